@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """Other people's files, read in place."""
+    if not SAMPLES.is_dir():
+        pytest.skip("the sample data is not beside this checkout")
+    return SAMPLES
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's cache or settings."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("NPUSCOPE_CACHE_DIR", str(folder / "cache"))
+    monkeypatch.setenv("NPUSCOPE_CONFIG_DIR", str(folder / "config"))
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs the command line, and returns its exit status, stdout and stderr."""
+    from viewer.cli.main import main
+
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as usage:
+            status = usage.code
+        return status, *capfd.readouterr()
+
+    return run

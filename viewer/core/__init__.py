@@ -1,0 +1,1 @@
+"""Everything but the window: files go in, one immutable trace and its analyses come out."""

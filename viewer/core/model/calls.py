@@ -1,0 +1,55 @@
+"""Where each task of a compiled task graph comes from.
+
+A *root* is a compiled loop body: a graph of calls, each of which runs a *leaf* (a subgraph) on one core.
+The runtime stitches *instances* of roots into batches, and a task is one execution of one call.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Ints
+from viewer.core.model.columns import Ragged, Text
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """One row per task. NONE, or 0 for a hash, is a value that the files do not give."""
+
+    op_bits: int
+    """A task id is `func_index << op_bits | op_index`."""
+    is_static: bool
+    """The program is one root, run once."""
+    listed: Flags
+    """The task has a row in the topology, and is not known only from its timing."""
+    instance: Ints
+    """Root instances are numbered through the whole run, in key order."""
+    root_name: Text
+    root_index: Ints
+    root_hash: Ints
+    opmagic: Ints
+    leaf_hash: Ints
+    leaf_index: Ints
+    """The leaf's number within its root."""
+    wrap_id: Ints
+    static_count: Ints
+    """How many of `successor_ids` are compile-time edges inside the root."""
+    successor_ids: Ragged
+    """Task ids as listed, repeats and unknown ids included."""
+
+    def func_index(self, ident: Ints) -> Ints:
+        return ident >> self.op_bits
+
+    def op_index(self, ident: Ints) -> Ints:
+        return ident & ((1 << self.op_bits) - 1)
+
+    @cached_property
+    def instance_offsets(self) -> Ints:
+        """The tasks of instance i are the rows from `offsets[i]` up to `offsets[i + 1]`."""
+        return np.searchsorted(self.instance, np.arange(self.instance.max(initial=NONE) + 2))
+
+    def tasks_of(self, instance: int) -> Ints:
+        return np.arange(*self.instance_offsets[instance : instance + 2])

@@ -1,0 +1,155 @@
+"""Columns of text and of lists, and operations on any dataclass whose fields are parallel columns."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from viewer.core.model.arrays import Flags, Ints, offsets_of, ranges, stable_order
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A column of strings, each stored once. The empty string means unknown."""
+
+    ids: Ints
+    values: tuple[str, ...]
+
+    @staticmethod
+    def of(strings: Iterable[str]) -> Text:
+        rows = list(strings)
+        numbers = {value: number for number, value in enumerate(dict.fromkeys(rows))}
+        return Text(np.fromiter(map(numbers.__getitem__, rows), np.int32, len(rows)), tuple(numbers))
+
+    @staticmethod
+    def repeat(value: str, count: int) -> Text:
+        return Text(np.broadcast_to(np.int32(0), count), (value,))
+
+    @staticmethod
+    def concat(columns: Sequence[Text]) -> Text:
+        numbers: dict[str, int] = {}
+        pieces: list[Ints] = [np.empty(0, np.int32)]
+        for column in columns:
+            renumbered = [numbers.setdefault(value, len(numbers)) for value in column.values]
+            pieces.append(np.array(renumbered, np.int32)[column.ids])
+        return Text(np.concatenate(pieces), tuple(numbers))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> str:
+        return self.values[int(self.ids[row])]
+
+    def tolist(self) -> list[str]:
+        return [self.values[number] for number in self.ids.tolist()]
+
+    def take(self, rows: Ints | Flags) -> Text:
+        return Text(self.ids[rows], self.values)
+
+    def map(self, change: Callable[[str], str]) -> Text:
+        return Text.of(map(change, self.values)).take(self.ids)
+
+    def where(self, test: Callable[[str], object]) -> Flags:
+        """Which rows pass a test, which runs once per distinct string."""
+        return np.array([bool(test(value)) for value in self.values], np.bool_)[self.ids]
+
+    def equals(self, *wanted: str) -> Flags:
+        return self.where(wanted.__contains__)
+
+    def replaced(self, rows: Flags, value: str) -> Text:
+        return Text.concat([self, Text.of([value])]).take(np.where(rows, len(self), np.arange(len(self))))
+
+    def gather(self, rows: Ints) -> Text:
+        """Like `take`, with the empty string where the row is NONE."""
+        return Text.concat([self, Text.of([""])]).take(rows)
+
+    def or_else(self, fallback: Text) -> Text:
+        """This column, with `fallback` in the rows where it is unknown."""
+        known = self.where(bool)
+        if known.all():
+            return self
+        return Text.concat([self, fallback]).take(np.arange(len(self)) + np.where(known, 0, len(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """A column of integer lists, in compressed sparse row form."""
+
+    offsets: Ints
+    values: Ints
+
+    @staticmethod
+    def of(lists: Sequence[Sequence[int]]) -> Ragged:
+        counts = np.fromiter(map(len, lists), np.int64, len(lists))
+        return Ragged(offsets_of(counts), np.fromiter(chain.from_iterable(lists), np.int64))
+
+    @staticmethod
+    def grouped(owners: Ints, values: Ints, count: int) -> Ragged:
+        """`count` lists, each holding the values that it owns, in their given order."""
+        return Ragged(offsets_of(np.bincount(owners, minlength=count)), values[stable_order(owners)])
+
+    @staticmethod
+    def concat(columns: Sequence[Ragged]) -> Ragged:
+        counts = np.concatenate([column.counts for column in columns])
+        return Ragged(offsets_of(counts), np.concatenate([column.values for column in columns]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Ints:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def counts(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """The row that each of `values` is in."""
+        return np.repeat(np.arange(len(self)), self.counts)
+
+    def take(self, rows: Ints | Flags) -> Ragged:
+        starts = self.offsets[:-1][rows]
+        counts = self.offsets[1:][rows] - starts
+        return Ragged(offsets_of(counts), self.values[ranges(starts, counts)])
+
+
+Rows = TypeVar("Rows")
+
+
+def take_rows(table: Rows, rows: Ints | Flags) -> Rows:
+    """A copy of a dataclass of columns with only these rows. Its other fields are kept."""
+
+    def take(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return value[rows]
+        if isinstance(value, Text | Ragged):
+            return value.take(rows)
+        return take_rows(value, rows) if dataclasses.is_dataclass(value) else value
+
+    return type(table)(**{name: take(getattr(table, name)) for name in _field_names(table)})
+
+
+def concat_rows(tables: Sequence[Rows]) -> Rows:
+    """Dataclasses of columns, one after another. Other fields come from the first."""
+
+    def concat(values: list[Any]) -> Any:
+        if isinstance(values[0], np.ndarray):
+            return np.concatenate(values)
+        if isinstance(values[0], Text | Ragged):
+            return type(values[0]).concat(values)
+        return concat_rows(values) if dataclasses.is_dataclass(values[0]) else values[0]
+
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    return type(first)(**{name: concat([getattr(t, name) for t in tables]) for name in _field_names(first)})
+
+
+def _field_names(table: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(table)]

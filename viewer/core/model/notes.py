@@ -1,0 +1,60 @@
+"""Load notes: the record of everything that reading skipped, repaired, assumed or found missing."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from strenum import StrEnum
+
+
+class NoteKind(StrEnum):
+    SKIPPED = "skipped"
+    REPAIRED = "repaired"
+    ASSUMED = "assumed"
+    MISSING = "missing"
+    CUT_SHORT = "cut_short"
+    DAMAGED = "damaged"
+    SUSPECT = "suspect"
+    SYNTHETIC = "synthetic"
+
+    @property
+    def loses_data(self) -> bool:
+        return self in (NoteKind.CUT_SHORT, NoteKind.DAMAGED)
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: NoteKind
+    path: str
+    what: str
+    count: int = 1
+    where: str = ""
+    """The first occurrence, such as `line 12` or `byte 4096`."""
+
+    @property
+    def message(self) -> str:
+        place = ", ".join(filter(None, [Path(self.path).name, self.where]))
+        times = f" ({self.count:,} times)" if self.count > 1 else ""
+        return f"{place}: {self.what}{times}"
+
+
+class NoteLog:
+    """Collects notes while reading, folding repeats into a count."""
+
+    def __init__(self) -> None:
+        self._notes: dict[tuple[str, str], Note] = {}
+
+    def add(self, kind: NoteKind, path: Path, what: str, count: int = 1, where: str = "") -> None:
+        """Record a note. A count of 0 records nothing, so callers need no test of their own."""
+        if count:
+            key = (str(path), what)
+            known = self._notes.get(key, Note(kind, str(path), what, 0, where))
+            self._notes[key] = replace(known, count=known.count + int(count))
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(self._notes.values())
+
+    def incomplete(self, *paths: Path | None) -> tuple[str, ...]:
+        """The names of those of `paths` that lost data."""
+        lossy = {note.path for note in self._notes.values() if note.kind.loses_data}
+        return tuple(path.name for path in paths if path and str(path) in lossy)

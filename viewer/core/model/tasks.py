@@ -1,0 +1,146 @@
+"""Tasks, the units of device work that every analysis counts, and the dependencies between them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from viewer.core.model.arrays import NO_TIME, Flags, Ints, distinct, no_rows, offsets_of, pair_keys
+from viewer.core.model.columns import Ragged, Text
+
+
+class Role(IntEnum):
+    COMPUTE = 0
+    COMMUNICATION = 1
+    COPY = 2
+    """Moves or sets memory. Neither computing nor communication in the overlap figures."""
+    HUB = 3
+    """A join or fork point that does no work."""
+
+
+class KeyStyle(Enum):
+    ORDINAL = "ordinal"
+    """`17`: the place in start order."""
+    BATCH = "batch"
+    """`0:5`: the batch and the id within it."""
+    RING = "ring"
+    """`r2t12`: the two halves of the id."""
+
+    def spell(self, batch: int, ident: int) -> str:
+        if self is KeyStyle.BATCH:
+            return f"{batch}:{ident}"
+        return f"r{ident >> 32}t{ident & 0xFFFFFFFF}" if self is KeyStyle.RING else str(ident)
+
+
+@dataclass(frozen=True, eq=False)
+class Tasks:
+    """One row per task, sorted by key."""
+
+    key_style: KeyStyle
+    batch: Ints
+    """Batches run one after another, and no edge crosses them. 0 where there is only one."""
+    ident: Ints
+    name: Text
+    op_type: Text
+    """Tasks of one type run the same code: one operator type, or one compiled subgraph."""
+    kind: Text
+    """The core type or engine."""
+    role: Ints
+    start_ns: Ints
+    end_ns: Ints
+    """From the first execution's start to the last one's end; both NO_TIME if never timed."""
+    busy_ns: Ints
+    """The sum of the executions' durations; 0 for a hub."""
+    first_slice: Ints
+
+    def __len__(self) -> int:
+        return len(self.ident)
+
+    @cached_property
+    def is_hub(self) -> Flags:
+        return np.equal(self.role, int(Role.HUB))
+
+    @cached_property
+    def is_timed(self) -> Flags:
+        return np.not_equal(self.start_ns, NO_TIME)
+
+    @cached_property
+    def is_work(self) -> Flags:
+        """Timed, and not a hub: what spans, sums and utilisation cover."""
+        return self.is_timed & ~self.is_hub
+
+    @cached_property
+    def duration_ns(self) -> Ints:
+        """First start to last end; 0 for hubs and untimed tasks."""
+        return np.where(self.is_work, self.end_ns - self.start_ns, 0)
+
+    @cached_property
+    def span_ns(self) -> tuple[int, int] | None:
+        """The first start and the last end of any work."""
+        work = self.is_work
+        return (int(self.start_ns[work].min()), int(self.end_ns[work].max())) if work.any() else None
+
+    def key(self, task: int) -> str:
+        return self.key_style.spell(int(self.batch[task]), int(self.ident[task]))
+
+    def keys_of(self, tasks: Ints) -> list[str]:
+        return list(map(self.key_style.spell, self.batch[tasks].tolist(), self.ident[tasks].tolist()))
+
+    def title(self, task: int) -> str:
+        return f"{self.name[task]} ({self.key(task)})"
+
+    def find(self, key: str) -> int | None:
+        numbers = [int(digits) for digits in re.findall(r"\d{1,18}", key)]
+        if not numbers:
+            return None
+        ident = numbers[0] << 32 | numbers[-1] if self.key_style is KeyStyle.RING else numbers[-1]
+        return next((t for t in np.flatnonzero(self.ident == ident).tolist() if self.key(t) == key), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Arrows:
+    """The two ends in time of each flow arrow that was read as an edge."""
+
+    source: Ints
+    target: Ints
+    leaves_ns: Ints
+    arrives_ns: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The distinct dependencies that the files record. A part has them only if it has a graph."""
+
+    successors: Ragged
+    dangling_task: Ints
+    dangling_key: tuple[str, ...]
+    """Recorded neighbours that are no task, each beside the task that names it."""
+    arrows: Arrows | None = None
+
+    @staticmethod
+    def between(source: Ints, target: Ints, task_count: int, arrows: Arrows | None = None) -> Edges:
+        pairs = distinct(pair_keys(source, target))
+        offsets = offsets_of(np.bincount(pairs >> 32, minlength=task_count))
+        return Edges(Ragged(offsets, pairs & 0xFFFFFFFF), no_rows(), (), arrows)
+
+    def __len__(self) -> int:
+        return len(self.successors.values)
+
+    def __bool__(self) -> bool:
+        return True  # a graph with no edges is still a graph
+
+    @cached_property
+    def source(self) -> Ints:
+        return self.successors.owners
+
+    @property
+    def target(self) -> Ints:
+        return self.successors.values
+
+    @cached_property
+    def predecessors(self) -> Ragged:
+        return Ragged.grouped(self.target, self.source, len(self.successors))

@@ -1,0 +1,57 @@
+"""Progress and cancellation for long work.
+
+Whoever starts the work watches it with a `Monitor`. The work calls `report` or `checkpoint` now and
+then, and needs no handle: the monitor travels in the thread's context.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, float | None], None]
+
+
+class Cancelled(BaseException):
+    """Unwinds cancelled work. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+
+class Monitor:
+    def __init__(self, listener: Listener | None = None) -> None:
+        self.listener = listener
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        token = _monitor.set(self)
+        try:
+            yield
+        finally:
+            _monitor.reset(token)
+
+
+_monitor: ContextVar[Monitor | None] = ContextVar("monitor", default=None)
+
+
+def checkpoint() -> None:
+    """Stop here if the work was cancelled."""
+    monitor = _monitor.get()
+    if monitor and monitor.cancelled:
+        raise Cancelled
+
+
+def report(activity: str, fraction: float | None = None) -> None:
+    """Say what is being done and, where known, how much of it is. Also a checkpoint."""
+    checkpoint()
+    monitor = _monitor.get()
+    if monitor and monitor.listener:
+        monitor.listener(activity, fraction)
+
+
+def blocks(count: int, size: int = 16_384) -> Iterator[range]:
+    """`range(count)` in pieces with a checkpoint before each, for loops too hot to check every step."""
+    for start in range(0, count, size):
+        checkpoint()
+        yield range(start, min(start + size, count))

@@ -1,0 +1,47 @@
+"""Quantities as people read them."""
+
+from collections.abc import Sequence
+
+_TIME_UNITS = ((1_000_000_000, "s"), (1_000_000, "ms"), (1_000, "µs"))
+_BYTE_UNITS = ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB"))
+
+
+def duration(ns: float) -> str:
+    """Four significant digits, in the largest unit that keeps the number at 1 or more."""
+    for scale, unit in _TIME_UNITS:
+        if abs(ns) >= scale:
+            value = ns / scale
+            return f"{value:,.0f} {unit}" if abs(value) >= 1000 else f"{value:.4g} {unit}"
+    return f"{ns:.0f} ns"
+
+
+def instant(ns: int, resolution_ns: int = 1) -> str:
+    """A position in time, exact down to `resolution_ns`."""
+    size = abs(ns)
+    scale, unit = next((entry for entry in _TIME_UNITS if size >= entry[0]), (1, "ns"))
+    decimals = len(str(scale)) - len(str(resolution_ns))
+    fraction = f".{size % scale:0{len(str(scale)) - 1}d}"[: decimals + 1] if decimals > 0 else ""
+    return f"{'-' if ns < 0 else ''}{size // scale}{fraction} {unit}" if ns else "0"
+
+
+def byte_size(size: int) -> str:
+    for scale, unit in _BYTE_UNITS:
+        if size >= scale:
+            return f"{size / scale:.4g} {unit}"
+    return f"{size} B"
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f}%"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], total: int | None = None) -> str:
+    """`a, b and c`; or `a, b and 7 more` where `items` are only the first of `total`."""
+    words = list(items)
+    if total is not None and total > len(words):
+        words.append(f"{total - len(words):,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

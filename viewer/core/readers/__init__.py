@@ -1,0 +1,1 @@
+"""Files to traces. `registry` states what a reader owes its callers."""

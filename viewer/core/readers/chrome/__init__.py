@@ -1,0 +1,1 @@
+"""Chrome trace JSON, the container that most producers share."""

@@ -1,0 +1,100 @@
+"""Decodes blocks on several cores.
+
+A worker is this module run as a program. Unlike `multiprocessing`, that never imports the caller's
+script again, and a worker ends by itself when its pipe closes, however its parent died.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+
+from viewer.core.readers.chrome.decoding import decode_block
+from viewer.core.readers.chrome.events import Events
+
+_MAX_WORKERS = 6
+"""More would wait for the parent, which reads the file."""
+
+Decoded = Generator[tuple[bytes, Events | None]]
+
+
+def decode_here(blocks: Iterable[bytes]) -> Decoded:
+    return ((block, decode_block(block)) for block in blocks)
+
+
+def decode_in_workers(blocks: Iterable[bytes]) -> Decoded:
+    """Each block with its `decode_block`, in order. Closing the generator ends the workers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers: list[_Worker] = []
+    idle: SimpleQueue[_Worker] = SimpleQueue()
+
+    def decode(block: bytes) -> tuple[bytes, Events | None]:
+        worker = idle.get()
+        try:
+            return block, worker.decode(block)
+        finally:
+            idle.put(worker)
+
+    count = min(cores, _MAX_WORKERS)
+    threads = ThreadPoolExecutor(count)
+    pending: deque[Future[tuple[bytes, Events | None]]] = deque()
+    try:
+        for _ in range(count):
+            workers.append(_Worker())
+            idle.put(workers[-1])
+        for block in blocks:
+            pending.append(threads.submit(decode, block))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.close()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        # -c, with the first entry of the path removed, keeps the user's current folder off it.
+        program = f"import sys; del sys.path[0]; from {__name__} import serve; serve()"
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", program],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,  # Ctrl+C is the parent's to handle
+        )
+
+    def decode(self, block: bytes) -> Events | None:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests is not None
+        assert replies is not None
+        try:
+            pickle.dump(block, requests)
+            requests.flush()
+            events: Events | None = pickle.load(replies)
+        except (OSError, EOFError, pickle.UnpicklingError):  # it was killed, perhaps for memory
+            return decode_block(block)
+        return events
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            self._process.communicate()
+
+
+def serve() -> None:
+    gc.disable()  # decoding makes no cycles, and collections over its many tuples cost a tenth of the time
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            pickle.dump(decode_block(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    os._exit(0)  # nobody is left to flush to

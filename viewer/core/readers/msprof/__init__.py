@@ -1,0 +1,1 @@
+"""What msprof and the Ascend PyTorch Profiler leave behind."""

@@ -1,0 +1,71 @@
+"""The two shapes that every profiler file is brought to: a table of kernels, and a scene to draw them in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Ints
+from viewer.core.model.columns import Text
+from viewer.core.model.components import Components
+from viewer.core.model.kernels import Kernels
+from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
+
+HARDWARE, COMMUNICATION = "Ascend Hardware", "Communication"
+COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
+_NO_ID = 0xFFFFFFFF
+_ENGINES = ("AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "MIX_AIV", "AI_CPU", "DSA_SQE", *COLLECTIVE_ENGINES)
+_ENGINE_OF_KERNEL = {"AICORE": "AI_CORE", "AIVEC": "AI_VECTOR_CORE", "AICPU": "AI_CPU"}
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRows:
+    name: Text
+    op_type: Text
+    engine: Text
+    start_ns: Ints
+    end_ns: Ints
+    kernels: Kernels
+    components: Components
+
+    def __len__(self) -> int:
+        return len(self.start_ns)
+
+    @staticmethod
+    def without_counters(name: Text, task_type: Text, start_ns: Ints, end_ns: Ints, kernels: Kernels) -> KernelRows:
+        """Rows as the runtime describes them, by a task type in place of an engine."""
+        count = len(name)
+        nothing = Components.unknown(count)
+        return KernelRows(name, Text.repeat("", count), task_type.map(_engine), start_ns, end_ns, kernels, nothing)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One device's timeline, with the host's, before its tasks are settled."""
+
+    lanes: tuple[Lane, ...]
+    slices: Slices
+    candidates: Ints
+    """The slices that a row of a kernel table could be."""
+    described: KernelRows
+    """What this source knows of each candidate."""
+    is_work: Flags
+    """Which candidates are tasks if there is no kernel table."""
+    counters: tuple[Counter, ...] = ()
+    links: Links = field(default_factory=Links.none)
+    events: EventIndex | None = None
+
+
+def does_work(task_type: Text) -> Flags:
+    """Kernels and collectives, as opposed to events, notifies and copies."""
+    return task_type.where(lambda name: name in _ENGINES or name.startswith("KERNEL_"))
+
+
+def known_ids(ids: Ints) -> Ints:
+    return np.where(ids == _NO_ID, NONE, ids)
+
+
+def _engine(task_type: str) -> str:
+    kernel = task_type.removeprefix("KERNEL_")
+    return _ENGINE_OF_KERNEL.get(kernel, kernel)

@@ -1,0 +1,69 @@
+"""Read-only access to a profiler database, a table of columns at a time."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewer.core.errors import InputError
+from viewer.core.model.arrays import NONE, Floats, Ints
+from viewer.core.model.columns import Text
+from viewer.core.progress import report
+from viewer.core.readers.files import opened
+
+_ROWS_PER_FETCH = 20_000
+
+
+def is_database(path: Path) -> bool:
+    with opened(path) as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+class Database:
+    """Tables without data are absent and columns vary, so both read as empty or unknown."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self._connection = connection
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        self.strings: dict[int, str] = {}
+        if "STRING_IDS" in self.tables:
+            self.strings = dict(connection.execute("SELECT id, IFNULL(CAST(value AS TEXT), '') FROM STRING_IDS"))
+
+    def integers(self, table: str, *columns: str) -> dict[str, Ints]:
+        values = self._select(table, columns, f"IFNULL(CAST({{}} AS INTEGER), {NONE})", np.int64)
+        return dict(zip(columns, values, strict=True))
+
+    def floats(self, table: str, column: str) -> Floats:
+        values: Floats = self._select(table, (column,), "CAST({} AS REAL)", np.float64)[0]
+        return values
+
+    def text(self, string_ids: Ints) -> Text:
+        numbers, rows = np.unique(string_ids, return_inverse=True)
+        strings = (self.strings.get(number, "").strip('"') for number in numbers.tolist())
+        return Text.of("" if string == "N/A" else string for string in strings).take(rows)
+
+    def _select(self, table: str, columns: tuple[str, ...], cast: str, dtype: type) -> Any:
+        pieces: list[Any] = [np.empty((0, len(columns)), dtype)]
+        if table in self.tables:
+            present = {row[1] for row in self._connection.execute(f"PRAGMA table_info({table})")}
+            selected = ", ".join(cast.format(column if column in present else "NULL") for column in columns)
+            cursor = self._connection.execute(f"SELECT {selected} FROM {table} NOT INDEXED")  # in one order
+            while rows := cursor.fetchmany(_ROWS_PER_FETCH):
+                report(f"Reading {table} of {self.path.name}")
+                pieces.append(np.array(rows, dtype))
+        return np.concatenate(pieces).T
+
+
+@contextmanager
+def open_database(path: Path) -> Iterator[Database]:
+    try:
+        # `immutable` keeps SQLite from making lock and journal files beside the user's.
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+            yield Database(path, connection)
+    except sqlite3.Error as error:
+        raise InputError(path, f"the database cannot be read ({error})") from error

@@ -1,0 +1,40 @@
+"""Draws rows that come with no timeline of their own: a lane for each stream, and one for collectives."""
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Ints
+from viewer.core.model.columns import Text
+from viewer.core.model.timeline import Lane, Slices
+from viewer.core.readers.builder import arrange, draft_slices
+from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, COMMUNICATION, HARDWARE, KernelRows, Scene
+
+_COLLECTIVES = 1 << 40
+
+
+def stream_slices(rows: KernelRows, first_lane: int = 0) -> tuple[list[Lane], Slices]:
+    """Lanes, numbered from `first_lane`, and a draft slice for each row."""
+    streams = np.where(rows.engine.equals(*COLLECTIVE_ENGINES), _COLLECTIVES, rows.kernels.stream)
+    numbers, lane = np.unique(streams, return_inverse=True)
+    name = rows.name.or_else(rows.engine).or_else(Text.repeat("N/A", len(rows)))
+    return [_lane(number) for number in numbers.tolist()], draft_slices(
+        lane + first_lane, rows.start_ns, rows.end_ns, name
+    )
+
+
+def scene_of(rows: KernelRows, is_work: Flags) -> Scene:
+    lanes, draft = stream_slices(rows)
+    slices, order = arrange(lanes, draft)
+    return Scene(tuple(lanes), slices, places_in(order), rows, is_work)
+
+
+def places_in(order: Ints) -> Ints:
+    """The arranged row of each draft row."""
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order))
+    return places
+
+
+def _lane(stream: int) -> Lane:
+    if stream == _COLLECTIVES:
+        return Lane(COMMUNICATION, "Collectives")
+    return Lane(HARDWARE, "Kernels" if stream == NONE else f"Stream {stream}")

@@ -1,0 +1,126 @@
+"""The kernel table (`op_summary`, `kernel_details`) and the list of all device tasks (`task_time`)."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.core.errors import InputError
+from viewer.core.model.arrays import NO_TIME, Flags, Ints
+from viewer.core.model.columns import Text
+from viewer.core.model.kernels import Kernels
+from viewer.core.model.notes import NoteLog
+from viewer.core.readers.msprof.rows import KernelRows, does_work, known_ids
+from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
+from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables.schema import Schema, spelling
+from viewer.core.readers.tables.table import Table
+from viewer.core.readers.timestamps import MICROSECONDS, NANOSECONDS
+
+PIPE_COUNTERS = "pipe counters"
+_NANOSECOND_START = "Task Start Time"
+_TOTALS = {"aic": "aicore_time(us)", "aiv": "aiv_time(us)", "": "aicore_time(us)"}
+_RATIOS = {
+    (side, pipe): (f"{side}_{pipe}_ratio",) if side else (f"{pipe}_ratio", f"{pipe}_exe_ratio")
+    for side in _TOTALS
+    for pipe in PIPES
+}
+KERNEL_TABLE = Schema(
+    "a kernel table",
+    {
+        "name": ("Op Name", "Name"),
+        "start": ("Task Start Time(us)", "Start Time(us)", _NANOSECOND_START),
+        "duration": ("Task Duration(us)", "Duration(us)"),
+        "wait": ("Task Wait Time(us)", "Wait Time(us)"),
+        "type": ("OP Type", "Type"),
+        "engine": ("Task Type", "Accelerator Core"),
+        "device": ("Device_id",),
+        "stream": ("Stream ID",),
+        "task": ("Task ID",),
+        "batch": ("Batch ID",),
+        "subtask": ("Context ID",),
+        "model": ("Model ID",),
+        "step": ("Step Id",),
+        "blocks": ("Block Dim", "Block Num"),
+        **{
+            f"{side} {what}": (f"{side} {what}",)
+            for side in ("Input", "Output")
+            for what in ("Shapes", "Data Types", "Formats")
+        },
+        **{total: (total,) for total in _TOTALS.values()},
+        **{headers[0]: headers for headers in _RATIOS.values()},
+    },
+    required=("name", "start", "duration"),
+)
+TASK_TIME = Schema(
+    "a task time table",
+    {
+        "name": ("kernel_name",),
+        "start": ("task_start(us)",),
+        "duration": ("task_time(us)",),
+        "type": ("kernel_type",),
+        "device": ("Device_id",),
+        "stream": ("stream_id",),
+        "task": ("task_id",),
+    },
+    required=("name", "start", "duration", "type"),
+)
+
+
+def read_kernel_table(path: Path, notes: NoteLog) -> KernelRows:
+    table = read_table(path, KERNEL_TABLE, notes)
+    start_ns, end_ns = _keep_timed_rows(table)
+
+    def tensors(field: str) -> Text:
+        return table.text(field).map(lambda cell: cell.strip('"'))  # shapes are quoted twice
+
+    kernels = Kernels(
+        device=table.integers("device"),
+        stream=table.integers("stream"),
+        task_id=table.integers("task"),
+        batch_id=table.integers("batch"),
+        subtask=known_ids(table.integers("subtask")),
+        model=known_ids(table.integers("model")),
+        step=table.integers("step"),
+        block_count=table.integers("blocks"),
+        wait_ns=table.times_ns("wait"),
+        input_shapes=tensors("Input Shapes"),
+        input_dtypes=tensors("Input Data Types"),
+        input_formats=tensors("Input Formats"),
+        output_shapes=tensors("Output Shapes"),
+        output_dtypes=tensors("Output Data Types"),
+        output_formats=tensors("Output Formats"),
+    )
+    totals_s = {total: table.floats(total) / 1e6 for total in set(_TOTALS.values())}
+    pipes = [
+        Pipe(side, pipe, table.floats(headers[0]), totals_s[_TOTALS[side]])
+        for (side, pipe), headers in _RATIOS.items()
+        if headers[0] in table
+    ]
+    components = components_from_pipes(pipes, (end_ns - start_ns) / 1e9, PIPE_COUNTERS)
+    return KernelRows(
+        table.text("name"), table.text("type"), table.text("engine"), start_ns, end_ns, kernels, components
+    )
+
+
+def read_task_time(path: Path, notes: NoteLog) -> tuple[KernelRows, Flags]:
+    """Every device task, and which of them are work."""
+    table = read_table(path, TASK_TIME, notes)
+    start_ns, end_ns = _keep_timed_rows(table)
+    device, stream, task_id = map(table.integers, ("device", "stream", "task"))
+    kernels = replace(Kernels.unknown(len(table)), device=device, stream=stream, task_id=task_id)
+    task_type = table.text("type")
+    return KernelRows.without_counters(table.text("name"), task_type, start_ns, end_ns, kernels), does_work(task_type)
+
+
+def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
+    in_ns = spelling(table.header.names[table.header.places["start"]]) == spelling(_NANOSECOND_START)
+    start_ns = table.times_ns("start", NANOSECONDS if in_ns else MICROSECONDS)
+    duration_ns = table.times_ns("duration")
+    timed = (start_ns != NO_TIME) & (duration_ns >= 0)
+    if not timed.any():
+        cause = (
+            f"no row has a start and a duration that are numbers, from line {table.lines[0]} on" if len(table) else ""
+        )
+        raise InputError(table.path, cause or "it has a header but no rows")
+    table.note(~timed, "a row whose start or duration is not a finite number was skipped")
+    table.select(timed)
+    return start_ns[timed], start_ns[timed] + duration_ns[timed]

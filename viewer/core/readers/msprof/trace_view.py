@@ -1,0 +1,69 @@
+"""`trace_view.json` and `msprof_*.json`. Processes are recognised by name, as their ids vary."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE
+from viewer.core.model.kernels import Kernels
+from viewer.core.model.notes import NoteLog
+from viewer.core.model.timeline import Lane
+from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
+from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, KernelRows, Scene, does_work, known_ids
+
+_COLLECTIVE_PROCESSES = ("HCCL", COMMUNICATION)
+_HOST_PROCESSES = ("Python", "CANN")
+
+
+def is_ascend(timeline: ChromeTimeline) -> bool:
+    return any(thread.process_name in (HARDWARE, "CANN") for thread in timeline.threads)
+
+
+def scenes_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, Scene]:
+    """The key is NONE where the trace does not number its only device."""
+    devices = {pid: _device(heading) for pid, heading in timeline.processes.groups.items()}
+    used = sorted({devices[thread.pid] for thread in timeline.threads if thread.process_name == HARDWARE})
+    if len(used) <= 1:
+        device = used[0] if used else NONE
+        return {device: _scene(timeline, device, notes)}
+    pids = {device: {pid for pid, own in devices.items() if own in (device, NONE)} for device in used}
+    return {device: _scene(timeline.only(pids[device]), device, notes) for device in used}
+
+
+def _device(heading: str) -> int:
+    match = re.search(r"\(NPU ?(\d{1,4})\)", heading)
+    return int(match[1]) if match else NONE
+
+
+def _holds_collectives(lane: Lane, thread: Thread) -> bool:
+    return thread.process_name in _COLLECTIVE_PROCESSES and not lane.name.startswith("Plane")
+
+
+def _scene(timeline: ChromeTimeline, device: int, notes: NoteLog) -> Scene:
+    slices = timeline.slices
+    is_collective = timeline.on_lanes(_holds_collectives)
+    rows = np.flatnonzero(is_collective | timeline.on_lanes(lambda _, thread: thread.process_name == HARDWARE))
+    is_collective = is_collective[rows]
+    task_type = timeline.picked_text("Task Type", rows).replaced(is_collective, "COMMUNICATION")
+
+    tids = np.array([int(t.tid) if re.fullmatch(r"\d{1,9}", t.tid) else NONE for t in timeline.threads], np.int64)
+    kernels = replace(
+        Kernels.unknown(len(rows)),
+        device=np.full(len(rows), device),
+        stream=np.where(is_collective, NONE, tids[slices.lane[rows]]),
+        task_id=timeline.picked_ids("Task Id", rows),
+        batch_id=timeline.picked_ids("Batch Id", rows),
+        subtask=known_ids(timeline.picked_ids("Subtask Id", rows)),
+        model=known_ids(timeline.picked_ids("Model Id", rows)),
+    )
+    described = KernelRows.without_counters(
+        slices.name.take(rows), task_type, slices.start_ns[rows], slices.end_ns[rows], kernels
+    )
+    lanes = tuple(
+        replace(lane, secondary=thread.process_name in _HOST_PROCESSES)
+        for lane, thread in zip(timeline.lanes, timeline.threads, strict=True)
+    )
+    return Scene(
+        lanes, slices, rows, described, does_work(task_type), timeline.counters, timeline.links(notes), timeline.events
+    )

@@ -1,0 +1,45 @@
+"""Bound components from the hardware's pipe counters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.core.model.arrays import Floats
+from viewer.core.model.columns import Text
+from viewer.core.model.components import Components
+
+PIPES = ("mac", "vec", "scalar", "mte1", "mte2", "mte3", "fixpipe")
+_MEMORY_PIPES = ("mte2", "mte3", "fixpipe")
+
+
+class Pipe(NamedTuple):
+    side: str
+    """`aic`, `aiv`, or empty where the chip has one core type."""
+    name: str
+    ratio: Floats
+    """Busy time over the side's total time, per task; NaN where unknown."""
+    total_s: Floats
+
+
+def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str) -> Components:
+    count = len(duration_s)
+    memory, mma, gp = np.zeros((3, count))
+    known = np.zeros(count, np.bool_)
+    busiest, busiest_ratio = np.zeros(count, np.int32), np.zeros(count)
+    for number, pipe in enumerate(pipes, 1):
+        known |= ~np.isnan(pipe.ratio)
+        ratio = np.nan_to_num(pipe.ratio).round(3)  # as the CSV has it, so that the database agrees
+        # A total is 0 when the block count is unknown, and far too large when its counter overflowed.
+        seconds = ratio * np.where(pipe.total_s > 0, np.minimum(pipe.total_s, duration_s), duration_s)
+        component = memory if pipe.name in _MEMORY_PIPES else {"mac": mma, "vec": gp}.get(pipe.name)
+        if component is not None:
+            np.maximum(component, seconds, out=component)
+        busiest[ratio > busiest_ratio] = number
+        np.maximum(busiest_ratio, ratio, out=busiest_ratio)
+
+    seconds = np.column_stack([memory, np.zeros(count), mma, gp, np.maximum(mma, gp)])  # pipes run in parallel
+    seconds[~known] = np.nan
+    names = ("", *(f"{pipe.side} {pipe.name}".lstrip() for pipe in pipes))
+    sources = Text(known.astype(np.int32), ("", source))
+    return Components(seconds, sources, Text(busiest, names), np.where(busiest > 0, busiest_ratio, np.nan))

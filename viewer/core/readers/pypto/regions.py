@@ -1,0 +1,54 @@
+"""A CALL's `attr`: for each operand, the box that it touches, as expressions in the loop index."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from viewer.core.model.program import Expression
+
+_CONSTANT, _SYMBOL, _OPERATION = 0, 1, 2
+_OPERATORS = {3: "+", 4: "-", 5: "*", 6: "/", 7: "%"}
+_MAX_TERMS = 200
+
+Box = tuple[tuple[Expression, ...], tuple[Expression, ...]]
+"""Offset and shape."""
+
+
+def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str) -> list[Box] | None:
+    """None if the attribute is not laid out as expected."""
+    items = msgspec.json.decode(attr)
+    boxes, place = [], 2
+    try:
+        for _ in range(operand_count):
+            length = items[place]
+            rank, spare = divmod(length - 1, 4)
+            terms = [expression(item, index_name) for item in items[place + 2 : place + 2 + 2 * rank]]
+            if spare or rank < 0 or len(terms) != 2 * rank or items[1] < operand_count:
+                return None
+            boxes.append((tuple(terms[:rank]), tuple(terms[rank:])))
+            place += 1 + length
+    except (TypeError, LookupError):
+        return None
+    return boxes
+
+
+def expression(item: Any, index_name: str = "") -> Expression:
+    if not isinstance(item, list) or len(item) > _MAX_TERMS:
+        return ()
+    try:
+        return tuple(_terms(iter(item), index_name))
+    except (ValueError, StopIteration, TypeError):
+        return ()
+
+
+def _terms(tokens: Iterator[Any], index_name: str) -> list[int | str]:
+    kind, value = next(tokens), next(tokens)
+    if kind == _CONSTANT and isinstance(value, int) and abs(value) < 1 << 62:
+        return [value]
+    if kind == _SYMBOL and value == index_name:
+        return ["i"]
+    if kind == _OPERATION and value in _OPERATORS and 2 <= (count := next(tokens)) < _MAX_TERMS:
+        operands = [term for _ in range(count) for term in _terms(tokens, index_name)]
+        return [*[_OPERATORS[value]] * (count - 1), *operands]
+    raise ValueError("not arithmetic on the loop index")

@@ -1,0 +1,183 @@
+"""Joins the files of one run by task key."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from viewer.core.model.arrays import distinct, find_sorted, gather, no_rows, pair_keys, run_starts
+from viewer.core.model.calls import Calls
+from viewer.core.model.columns import Text, concat_rows, take_rows
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.tasks import Edges, KeyStyle, Role
+from viewer.core.model.timeline import Slices
+from viewer.core.model.trace import Part
+from viewer.core.progress import report
+from viewer.core.readers.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
+from viewer.core.readers.cores import HUB
+from viewer.core.readers.plan import Contents, Options
+from viewer.core.readers.pypto import naming
+from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
+from viewer.core.readers.pypto.pmu import read_pmu
+from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
+from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
+from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us, with_hubs_in_their_batches
+from viewer.core.readers.pypto.topology import Topology, in_key_order, infer_op_bits, read_dynamic, read_static
+from viewer.core.readers.tolerance import Attempts
+
+DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.json"
+RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
+
+
+def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes: NoteLog) -> Contents:
+    """`files` are keyed by their usual names."""
+    attempts = Attempts(asked_for, notes)
+    functions = attempts.read(files.get(PROGRAM), read_functions)
+    swimlane = attempts.read(files.get(SWIMLANE), read_swimlane)
+    graph = attempts.read(files.get(DYNAMIC_GRAPH), read_dynamic) or attempts.read(files.get(STATIC_GRAPH), read_static)
+    if graph is None and functions and (graph := embedded_topology(functions)):
+        graph = in_key_order(graph, files[PROGRAM], notes)
+    timings, assumed_rate = _timings(attempts.read(files.get(RAW_TIMINGS), read_raw), swimlane, options, notes)
+    if graph is None and timings is None:
+        raise attempts.nothing_read(
+            f"this run has neither a task graph ({DYNAMIC_GRAPH} or {STATIC_GRAPH}) nor timings"
+        )
+
+    report("Joining tasks")
+    if timings is not None:
+        timings = with_hubs_in_their_batches(timings, graph, notes)
+    has_graph = graph is not None or (swimlane is not None and swimlane.has_edges)
+    if graph is None and swimlane is not None:
+        graph = swimlane.topology
+        what = "an arrow's task is a guess, as fake slices coincide; the topology file would settle it"
+        notes.add(NoteKind.ASSUMED, files[SWIMLANE], what, swimlane.guessed_edges)
+    topology = _with_all_that_is_known(graph, timings, swimlane, notes)
+    program = join_program(functions, topology) if functions else None
+    dump = read_dump(files, topology, attempts)
+
+    roots, labels = naming.root_names(topology, program, dump), naming.task_labels(topology, program)
+    kinds = naming.task_kinds(topology, program)
+    types = naming.subgraph_types(topology, program, labels, roots, kinds)
+    is_hub = kinds.where(lambda kind: kind.startswith(HUB))
+    names = labels.or_else(types).replaced(is_hub, "hub")
+    slices = _slices(timings, topology, names)
+    role = np.where(is_hub, Role.HUB, Role.COMPUTE)
+    tasks = timed_tasks(slices, KeyStyle.BATCH, topology.batch, topology.ident, names, types, kinds, role)
+
+    if timings is None:
+        notes.add(NoteKind.MISSING, asked_for, "the run has no timings; runtime_debug_mode=1 records them")
+    else:
+        notes.add(NoteKind.MISSING, timings.path, "a task has no timing", int((~tasks.is_timed & ~is_hub).sum()))
+    if not has_graph:
+        notes.add(NoteKind.MISSING, asked_for, f"the run has no task graph ({DYNAMIC_GRAPH} or {STATIC_GRAPH})")
+    if program is not None:
+        unjoined = int(((program.call_of_task < 0) & ~is_hub & topology.listed).sum())
+        notes.add(NoteKind.MISSING, files[PROGRAM], "a task could not be matched to a call in it", unjoined)
+    part = Part(
+        name="main",
+        lanes=tuple(core.lane for core in timings.cores) if timings else (),
+        slices=slices,
+        tasks=tasks,
+        counters=swimlane.counters if swimlane else (),
+        events=swimlane.events if swimlane else None,
+        edges=_edges(topology) if has_graph else None,
+        calls=_calls(topology, roots),
+        program=program,
+        dump=dump,
+        components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
+        focus_ns=focus_of(slices, asked_for, notes),
+        incomplete=notes.incomplete(
+            *map(files.get, [DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS])
+        ),
+        assumed_ticks_per_us=assumed_rate,
+    )
+    return Contents("pypto", [part])
+
+
+def _timings(
+    raw: Timings | None, swimlane: Swimlane | None, options: Options, notes: NoteLog
+) -> tuple[Timings | None, float | None]:
+    """The timings in nanoseconds, and their tick rate if no file revealed it. Raw records win."""
+    if raw is None:
+        if swimlane is None:
+            return None, None
+        what = "a slice on the fake core was skipped, as its time is invented"
+        notes.add(NoteKind.SKIPPED, swimlane.timings.path, what, swimlane.fake_count)
+        return swimlane.timings, None
+    if options.ticks_per_us:
+        return raw.in_nanoseconds(options.ticks_per_us), options.ticks_per_us
+    if swimlane and (rate := revealed_ticks_per_us(raw, swimlane.timings)):
+        return raw.in_nanoseconds(rate), None
+    rate = raw.usual_ticks_per_us
+    what = (
+        f"no file gives the clock rate, so {rate} ticks per µs were assumed (A2 and A3 have 50, "
+        "Ascend 950 has 1000, the simulator 1800); set it with --ticks-per-us or File > Clock Rate"
+    )
+    notes.add(NoteKind.ASSUMED, raw.path, what)
+    return raw.in_nanoseconds(rate), rate
+
+
+def _with_all_that_is_known(
+    graph: Topology | None, timings: Timings | None, swimlane: Swimlane | None, notes: NoteLog
+) -> Topology:
+    """The graph's tasks and any that only the timings know, with the gaps in each filled from the others."""
+    topology = graph or Topology.bare(no_rows(), no_rows(), infer_op_bits(timings.ident if timings else no_rows()))
+    if timings is None:
+        return topology
+    strays = distinct(timings.keys[find_sorted(topology.keys, timings.keys) < 0])
+    if len(strays):
+        added = Topology.bare(strays >> 32, strays & 0xFFFFFFFF, topology.op_bits)
+        topology = concat_rows([topology, replace(added, listed=np.zeros(len(strays), np.bool_))])
+        topology = take_rows(topology, np.argsort(topology.keys))
+        if graph is not None:
+            what = "a timed task is not in the task graph, so its dependencies are unknown"
+            notes.add(NoteKind.DAMAGED, timings.path, what, len(strays))
+
+    record = np.full(len(topology.ident), len(timings.ident))
+    record[find_sorted(topology.keys, timings.keys)] = np.arange(len(timings.ident))
+    ran_on = Text.of([*(core.type for core in timings.cores), ""]).take(np.append(timings.core, -1)[record])
+    leaf_index = np.where(topology.leaf_index >= 0, topology.leaf_index, np.append(timings.leaf_index, -1)[record])
+    topology = replace(topology, core_type=topology.core_type.or_else(ran_on), leaf_index=leaf_index)
+    if swimlane is None:
+        return topology
+    labels = swimlane.topology.label.gather(find_sorted(swimlane.topology.keys, topology.keys))
+    return replace(topology, label=topology.label.or_else(labels))
+
+
+def _slices(timings: Timings | None, topology: Topology, names: Text) -> Slices:
+    if timings is None:
+        return no_slices()
+    task = find_sorted(topology.keys, timings.keys)
+    draft = draft_slices(timings.core, timings.start, timings.end, names.take(task), task=task, event=timings.event)
+    return arrange([core.lane for core in timings.cores], draft)[0]
+
+
+def _edges(topology: Topology) -> Edges:
+    source, named = topology.successors.owners, topology.successors.values
+    target = np.where(named >> 32 == 0, find_sorted(topology.keys, pair_keys(topology.batch[source], named)), -1)
+    known = gather(topology.listed, target, False)
+    dangling = dict.fromkeys(zip(source[~known].tolist(), named[~known].tolist(), strict=True))
+    return replace(
+        Edges.between(source[known], target[known], len(topology.ident)),
+        dangling_task=np.array([task for task, _ in dangling], np.int64),
+        dangling_key=tuple(f"{topology.batch[task]}:{ident}" for task, ident in dangling),
+    )
+
+
+def _calls(topology: Topology, root_names: Text) -> Calls:
+    return Calls(
+        op_bits=topology.op_bits,
+        is_static=topology.is_static,
+        listed=topology.listed,
+        instance=np.cumsum(run_starts(topology.batch, topology.ident >> topology.op_bits)) - 1,
+        root_name=root_names,
+        root_index=topology.root_index,
+        root_hash=topology.root_hash,
+        opmagic=topology.opmagic,
+        leaf_hash=topology.leaf_hash,
+        leaf_index=topology.leaf_index,
+        wrap_id=topology.wrap_id,
+        static_count=topology.static_count,
+        successor_ids=topology.successors,
+    )

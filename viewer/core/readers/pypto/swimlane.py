@@ -1,0 +1,133 @@
+"""`merged_swimlane.json`: a Chrome trace that restates the timings and the graph."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from viewer.core.errors import InputError
+from viewer.core.model.arrays import NONE, Ints, gather, groups, run_starts
+from viewer.core.model.columns import Ragged, Text, take_rows
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.timeline import Counter, EventIndex
+from viewer.core.progress import blocks
+from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
+from viewer.core.readers.cores import Core, core_type
+from viewer.core.readers.pypto.json_types import signed
+from viewer.core.readers.pypto.timings import Timings
+from viewer.core.readers.pypto.topology import STATIC_OP_BITS, Topology, in_key_order, infer_op_bits
+
+_NAME = re.compile(r"(\d{1,9})-(\d{1,6})-(\d{1,7})--?\d+-(-?\d{1,9})\((.*)\)", re.S)
+_HINT = re.compile(r"rootHash:([-\w]+), callOpMagic:(-?\d{1,18}), leafHash:([-\w]+)")
+_CORE = re.compile(r"(AIC|AIV|HUB|AI-CPU)_(\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Swimlane:
+    topology: Topology
+    has_edges: bool
+    timings: Timings
+    fake_count: int
+    guessed_edges: int
+    counters: tuple[Counter, ...]
+    events: EventIndex
+
+
+def looks_like_swimlane(head: str) -> bool:
+    return '"Machine View"' in head or "callOpMagic:" in head
+
+
+def read_swimlane(path: Path, notes: NoteLog) -> Swimlane:
+    timeline = read_timeline([path], notes)
+    slices = timeline.slices
+    is_task = slices.name.where(_NAME.fullmatch) & slices.is_span
+    rows = np.flatnonzero(is_task)
+    if not len(rows):
+        raise InputError(path, "it holds no task slices")
+    notes.add(NoteKind.SKIPPED, path, "a slice that is not named like a task was skipped", int((~is_task).sum()))
+
+    processes = timeline.processes
+    listed = (_core(processes.thread_name(*thread)) for thread in processes.named_threads())
+    cores = sorted({core for core in listed if core}, key=lambda core: core.sort_key)
+    lane_cores = [_core(lane.name) for lane in timeline.lanes]
+    core = np.array([cores.index(c) if c else NONE for c in lane_cores])[slices.lane[rows]]
+    real = core >= 0  # the rest are on the fake core, with invented times
+
+    topology = _describe(timeline, rows)
+    source, target, guessed = _edges(timeline, rows)
+    topology = replace(
+        topology,
+        core_type=Text.of(c.type if c else "" for c in lane_cores).take(slices.lane[rows]),
+        label=topology.label.map(lambda label: "" if label == "fake" else label),
+        successors=Ragged.grouped(source, topology.ident[target], len(rows)),
+    )
+    start_ns, end_ns, event = slices.start_ns[rows], slices.end_ns[rows], slices.event[rows]
+    timings = Timings(
+        path, tuple(cores), core, topology.batch, topology.ident, topology.leaf_index, start_ns, end_ns, event
+    )
+    return Swimlane(
+        topology=in_key_order(topology, path, NoteLog()),  # a task that ran twice is no fault here
+        has_edges=bool(len(source)),
+        timings=take_rows(timings, real),
+        fake_count=int((~real).sum()),
+        guessed_edges=guessed,
+        counters=tuple(replace(counter, group="Counters derived by PyPTO") for counter in timeline.counters),
+        events=timeline.events,
+    )
+
+
+def _core(lane_name: str) -> Core | None:
+    match = _CORE.fullmatch(lane_name)
+    return Core(core_type(match[1]), int(match[2])) if match else None
+
+
+def _describe(timeline: ChromeTimeline, rows: Ints) -> Topology:
+    """A task for each of these slices, from its name and its hint."""
+    names, hints = timeline.slices.name.take(rows), timeline.picked_text("event-hint", rows)
+    numbers, labels = np.empty((len(rows), 7), np.int64), []
+    for block in blocks(len(rows)):
+        for place in block:
+            name, hint = _NAME.fullmatch(names[place]), _HINT.search(hints[place])
+            assert name is not None
+            hashes = (signed(hint[1]), int(hint[2]), signed(hint[3])) if hint else (0, NONE, 0)
+            numbers[place] = (*map(int, name.groups()[:4]), *hashes)
+            labels.append(name[5])
+    batch, func_index, op_index, leaf_index, root_hash, opmagic, leaf_hash = numbers.T
+
+    ident = timeline.picked_ids("taskId", rows) & 0xFFFFFFFF
+    op_bits = infer_op_bits(ident)
+    if not np.array_equal(ident, func_index << op_bits | op_index):  # made from a static graph, where all are 0
+        op_bits = 20 if func_index.any() else STATIC_OP_BITS
+        ident = (func_index << op_bits | op_index) & 0xFFFFFFFF
+    return replace(
+        Topology.bare(batch, ident, op_bits),
+        label=Text.of(labels),
+        root_hash=root_hash,
+        opmagic=opmagic,
+        leaf_hash=leaf_hash,
+        leaf_index=leaf_index,
+        wrap_id=timeline.picked_ids("wrapId", rows),
+    )
+
+
+def _edges(timeline: ChromeTimeline, rows: Ints) -> tuple[Ints, Ints, int]:
+    """Each arrow's ends, as places in `rows`; and how many could as well belong to another slice."""
+    slices, flows = timeline.slices, timeline.flows
+    lane = slices.lane[rows]
+    source, source_tied = _nearest(lane, slices.end_ns[rows], flows.source_lane, flows.leaves_ns)
+    target, target_tied = _nearest(lane, slices.start_ns[rows], flows.target_lane, flows.arrives_ns)
+    found = (source >= 0) & (target >= 0)
+    return source[found], target[found], source_tied + target_tied + int((~found).sum())
+
+
+def _nearest(lane: Ints, edge_ns: Ints, point_lane: Ints, point_ns: Ints) -> tuple[Ints, int]:
+    """An arrow leaves at a slice's end, which rounding can put inside the next one; so match by distance."""
+    nearest, tied = np.full(len(point_ns), NONE), np.zeros(len(lane), np.bool_)
+    for number, members in groups(lane):
+        members = members[np.argsort(edge_ns[members], kind="stable")]
+        times_ns, points = edge_ns[members], point_lane == number
+        nearest[points] = members[np.searchsorted(times_ns[:-1] + np.diff(times_ns) // 2, point_ns[points])]
+        repeated = ~run_starts(times_ns)
+        tied[members] = repeated | np.roll(repeated, -1)
+    return nearest, int(gather(tied, nearest, False).sum())

@@ -1,0 +1,1 @@
+"""The `dfx_outputs` folder of a PyPTO 3 run."""

@@ -1,0 +1,77 @@
+"""What a table should hold, and how its header is found."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_DELIMITERS = ",;\t|"
+_MAX_LINES_ABOVE_HEADER = 50
+
+
+def spelling(header: str) -> str:
+    """A header without what people change when they retype it: case, spacing and punctuation."""
+    return re.sub(r"[\W_]", "", header.casefold().replace("\u03bc", "u"))
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    """Counted from 1."""
+    delimiter: str
+    names: tuple[str, ...]
+    places: Mapping[str, int]
+    """The column of each of the schema's fields that is present."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    title: str
+    """Completes "it is not ...", as in `a kernel table`."""
+    columns: Mapping[str, tuple[str, ...]]
+    """Each field's header spellings, the preferred one first."""
+    required: tuple[str, ...]
+    tail: str | None = None
+    """A field that stands for any number of cells."""
+    evidence: bool = False
+    """Rules rely on every row, so a doubtful one, such as a last line with no end, counts as damage."""
+    keep_others: bool = False
+    """Columns that the schema does not name are read too, under their own headers."""
+
+    @staticmethod
+    def plain(title: str, required: str, optional: str = "", tail: str | None = None) -> "Schema":
+        """Evidence whose fields are named as their headers. The names are separated by spaces."""
+        columns = {name: (name,) for name in [*required.split(), *optional.split()]}
+        return Schema(title, columns, tuple(required.split()), tail, evidence=True)
+
+    def best_header(self, head: str) -> Header | None:
+        """The line near the top that names the most required columns, if it names over half of them."""
+        best, best_count = None, len(self.required) // 2
+        for number, line in enumerate(re.split(r"\r\n?|\n", head)[: _MAX_LINES_ABOVE_HEADER + 1], 1):
+            for delimiter in filter(line.__contains__, _DELIMITERS):
+                header = self._header(number, line, delimiter)
+                if not self.missing(header):
+                    return header
+                count = len(self.required) - len(self.missing(header))
+                if count > best_count:
+                    best, best_count = header, count
+        return best
+
+    def matches(self, head: str) -> bool:
+        header = self.best_header(head)
+        return header is not None and not self.missing(header)
+
+    def missing(self, header: Header) -> list[str]:
+        return [self.columns[field][0] for field in self.required if field not in header.places]
+
+    def _header(self, number: int, line: str, delimiter: str) -> Header:
+        cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
+        names = tuple(cell.strip() for cell in cells)
+        found = {spelling(name): place for place, name in reversed(list(enumerate(names)))}
+        places = {
+            field: found[spelling(alias)]
+            for field, aliases in self.columns.items()
+            for alias in reversed(aliases)
+            if spelling(alias) in found
+        }
+        return Header(number, delimiter, names, places)

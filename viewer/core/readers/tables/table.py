@@ -1,0 +1,210 @@
+"""A table's cells, converted a column at a time. A cell that cannot be is noted, never guessed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from viewer.core.errors import InputError
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Floats, Ints, offsets_of
+from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.progress import checkpoint
+from viewer.core.readers import timestamps
+from viewer.core.readers.tables import numbers
+from viewer.core.readers.tables.schema import Header, Schema
+
+BLANKS = ("", "N/A", "n/a", "NA", "#N/A")
+MAX_LIST_ITEMS = 1_000_000
+_ROUNDED = r"^\d[.,]?\d{0,13}[eE]\+?(1[1-9])$"
+
+
+@dataclass
+class Table:
+    path: Path
+    schema: Schema
+    header: Header
+    notes: NoteLog
+    lines: Ints
+    """The line of the file that each row is on."""
+    cells: dict[str, pa.Array]
+    """Text by field. The schema's tail is a list per row."""
+    _decimal_mark: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.cells
+
+    def select(self, rows: Flags) -> None:
+        if not rows.all():
+            self.lines = self.lines[rows]
+            self.cells = {field: cells.filter(pa.array(rows)) for field, cells in self.cells.items()}
+
+    def note(self, rows: Flags, what: str, kind: NoteKind | None = None) -> None:
+        """Note a fault of these rows, if there are any."""
+        if rows.any():
+            kind = kind or (NoteKind.DAMAGED if self.schema.evidence else NoteKind.SKIPPED)
+            self.notes.add(kind, self.path, what, int(rows.sum()), f"line {self.lines[rows.argmax()]}")
+
+    def require_integers(self, *fields: str) -> list[Ints]:
+        """These columns, after dropping every row where one of them is no whole number from 0 up."""
+        columns = [self._integers(self._trimmed(field))[0] for field in fields]
+        usable = np.ones(len(self), np.bool_)
+        for field, values in zip(fields, columns, strict=True):
+            self.note(usable & (values < 0), f"a row whose {self._title(field)} is no number was skipped")
+            usable &= values >= 0
+        self.select(usable)
+        return [values[usable] for values in columns]
+
+    def text(self, field: str) -> Text:
+        """Blank cells, and an absent column, read as the empty string."""
+        if field not in self:
+            return Text.repeat("", len(self))
+        return _text(self.cells[field]).map(lambda cell: "" if cell.strip() in BLANKS else cell.strip())
+
+    def integers(self, field: str) -> Ints:
+        """NONE where unknown. A value of 2**63 or more wraps, as a hash may."""
+        if field not in self:
+            return np.full(len(self), NONE)
+        cells = self._trimmed(field)
+        values, bad = self._integers(cells)
+        self.note(bad, f"{self._title(field)} is no whole number, and was read as unknown")
+        if len(values) and values.view(np.uint64).max(where=values != NONE, initial=0) >= 10**11:
+            self._note_rounding(field, cells)
+        return values
+
+    def floats(self, field: str) -> Floats:
+        """NaN where unknown."""
+        if field not in self:
+            return np.full(len(self), np.nan)
+        try:
+            values: Floats = pc.cast(self.cells[field], pa.float64()).to_numpy(zero_copy_only=False)
+            if self._decimal_mark != ",":
+                return np.where(np.isfinite(values), values, np.nan)
+        except pa.ArrowInvalid:
+            pass
+        plain = self.plain_numbers(field)
+        values = np.array([_float(cell) for cell in plain.values], np.float64)[plain.ids]
+        bad = np.isnan(values) & plain.where(bool)
+        self.note(bad, f"{self._title(field)} is no number, and was read as unknown")
+        return values
+
+    def times_ns(self, field: str, unit: int = timestamps.MICROSECONDS) -> Ints:
+        """NO_TIME where the cell is no finite number, which the caller must note."""
+        if field not in self:
+            return np.full(len(self), NO_TIME)
+        cells = self._trimmed(field)
+        values = _plain_times_ns(cells, unit)
+        if self._decimal_mark != "," and (values == NO_TIME).sum() == cells.null_count:
+            return values
+        self._note_rounding(field, cells)
+        plain = self.plain_numbers(field)
+        return timestamps.parse_all_ns([cell.encode() for cell in plain.values], unit)[plain.ids]
+
+    def plain_numbers(self, field: str) -> Text:
+        """The cells' own digits, with a decimal point and no grouping."""
+        cells = self.text(field)
+        mark = numbers.decimal_mark(cells.values) or self._decimal_mark
+        self._decimal_mark = mark
+        if mark is None and (doubtful := cells.where(lambda cell: re.fullmatch(r"\d{1,3},\d{3}", cell))).any():
+            mark = self._mark_of_other_columns() or ("," if self.header.delimiter == ";" else None)
+            if mark is None:
+                row = int(doubtful.argmax())
+                cause = f"the comma in {cells[row]!r} may mark decimals or thousands; save it with decimal points"
+                raise InputError(self.path, f"line {self.lines[row]}: {cause}")
+        return cells.map(lambda cell: numbers.plain_number(cell, mark or "."))
+
+    def tail(self) -> Ragged:
+        """The whole numbers in the schema's tail, without its empty cells."""
+        field = str(self.schema.tail)
+        return self._ragged(field, self.cells[field]) if field in self else Ragged.of([()] * len(self))
+
+    def bracketed_lists(self, field: str) -> Ragged:
+        """The whole numbers in cells like `[1;2/3]`."""
+        if field not in self:
+            return Ragged.of([()] * len(self))
+        inside = pc.ascii_trim(self.cells[field].fill_null(""), "[] \t")
+        longest = pc.max(pc.count_substring(inside, ";")).as_py() or 0
+        if longest >= MAX_LIST_ITEMS:
+            raise InputError(self.path, f"a {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
+        return self._ragged(field, pc.split_pattern(pc.replace_substring(inside, "/", ";"), ";"))
+
+    def _ragged(self, field: str, lists: pa.Array) -> Ragged:
+        owners = pc.list_parent_indices(lists).to_numpy()
+        items = _blank_to_null(pc.ascii_trim_whitespace(lists.flatten()))
+        values, bad = self._integers(items)
+        what = f"an item of {self._title(field)} that is no whole number was skipped"
+        self.note(np.bincount(owners[bad], minlength=len(self)) > 0, what)
+        kept = ~bad & items.is_valid().to_numpy(zero_copy_only=False)
+        return Ragged(offsets_of(np.bincount(owners[kept], minlength=len(self))), values[kept])
+
+    def _integers(self, cells: pa.Array) -> tuple[Ints, Flags]:
+        """The values, and which cells hold something else."""
+        checkpoint()
+        for width in (pa.int64(), pa.uint64()):
+            try:
+                values = pc.cast(cells, width).view(pa.int64()).fill_null(NONE).to_numpy()
+                return values, np.zeros(len(cells), np.bool_)
+            except pa.ArrowInvalid:
+                pass
+        text = _text(cells)
+        mark = numbers.decimal_mark(text.values) or ("," if self.header.delimiter == ";" else ".")
+        parsed = [numbers.whole_number(numbers.plain_number(cell, mark)) for cell in text.values]
+        wrapped = np.array([(NONE if n is None else n) % (1 << 64) for n in parsed], np.uint64).view(np.int64)
+        bad = np.array([n is None and cell not in BLANKS for n, cell in zip(parsed, text.values, strict=True)])
+        return wrapped[text.ids], bad[text.ids]
+
+    def _mark_of_other_columns(self) -> str | None:
+        samples = (cells[:1000].drop_null() for field, cells in self.cells.items() if field != self.schema.tail)
+        return numbers.decimal_mark(cell.strip() for sample in samples for cell in sample.to_pylist())
+
+    def _note_rounding(self, field: str, cells: pa.Array) -> None:
+        rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy(zero_copy_only=False)
+        if rounded.any():
+            what = (
+                f"{self._title(field)} was rounded to {cells[int(rounded.argmax())].as_py()}, probably by a "
+                "spreadsheet, so whatever rests on it is wrong; open the original file"
+            )
+            self.note(rounded, what, NoteKind.DAMAGED)
+
+    def _trimmed(self, field: str) -> pa.Array:
+        return _blank_to_null(pc.ascii_trim_whitespace(self.cells[field]))
+
+    def _title(self, field: str) -> str:
+        return self.header.names[self.header.places[field]] if field in self.header.places else field
+
+
+def _blank_to_null(cells: pa.Array) -> pa.Array:
+    blank = pc.equal(cells, "")
+    return pc.if_else(blank, None, cells) if blank.true_count else cells
+
+
+def _text(cells: pa.Array) -> Text:
+    checkpoint()
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    return Text(encoded.indices.to_numpy(), tuple(cell or "" for cell in encoded.dictionary.to_pylist()))
+
+
+def _float(cell: str) -> float:
+    try:
+        value = float(cell)
+    except ValueError:
+        return np.nan
+    return value if np.isfinite(value) else np.nan
+
+
+def _plain_times_ns(cells: pa.Array, unit: int) -> Ints:
+    width = min(timestamps.WIDTH, (pc.max(pc.binary_length(cells)).as_py() or 0) + 1)
+    pieces: list[Any] = [np.empty(0, np.int64)]
+    for start in range(0, len(cells), 65_536):  # small enough to stay in the processor's cache
+        checkpoint()
+        padded = pc.ascii_rpad(cells.slice(start, 65_536).fill_null(""), width, "\0").cast(pa.large_binary())
+        characters = np.frombuffer(pc.binary_slice(padded, 0, width).buffers()[2], np.uint8, len(padded) * width)
+        pieces.append(timestamps.parse_plain_ns(characters.reshape(-1, width), unit))
+    return np.concatenate(pieces)

@@ -1,0 +1,1 @@
+"""Pure functions from one part of a trace to figures and tables."""

@@ -1,0 +1,120 @@
+"""What limits each task: memory, communication, or one of the two kinds of arithmetic."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, sum_by
+from viewer.core.model.columns import Text
+from viewer.core.model.components import Components, Times, resolve_times
+from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
+from viewer.core.model.trace import Part
+
+_MOVES = ("COPY", "_TO_", "VIEW", "ASSEMBLE", "RESHAPE", "ALLOC")
+
+
+class Bound(IntEnum):
+    """The first four are in the order of their components."""
+
+    MEMORY = 0
+    COMMUNICATION = 1
+    MMA = 2
+    GP = 3
+    UNKNOWN = 4
+
+    @property
+    def key(self) -> str:
+        return BOUND_KEYS[self]
+
+    @property
+    def label(self) -> str:
+        return ("Memory", "Communication", "Cube (MMA)", "Vector (GP)", "Unknown")[self]
+
+
+BOUND_KEYS = ("memory_bound", "communication_bound", "compute_bound_mma", "compute_bound_gp", "unknown_bound")
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    components: Components
+    bound: Ints
+
+    @property
+    def is_estimate(self) -> bool:
+        return bool(self.components.source.where(lambda source: source.startswith("estimated")).any())
+
+    def breakdown(self, counted: Flags, time_ns: Ints) -> dict[Bound, tuple[int, int]]:
+        """The tasks and the time of each bound that occurs among the counted tasks."""
+        bound = self.bound[counted]
+        counts, totals = np.bincount(bound, minlength=len(Bound)), sum_by(bound, time_ns[counted], len(Bound))
+        return {which: (int(counts[which]), int(totals[which])) for which in Bound if counts[which]}
+
+
+def classify(seconds: Floats) -> Ints:
+    """The bound of each row of `Times`. It is not simply the largest component: mma and gp count together."""
+    memory, communication, mma, gp, stated = seconds.T
+    compute = np.where(stated == 0, mma + gp, stated)
+    conditions = {
+        Bound.UNKNOWN: ~((memory > 0) | (communication > 0) | (compute > 0)),
+        Bound.MEMORY: (memory >= communication) & (memory >= compute),
+        Bound.COMMUNICATION: communication >= compute,
+        Bound.MMA: (mma >= gp) | ~((mma > 0) | (gp > 0)),
+    }
+    return np.select(list(conditions.values()), [np.int8(bound) for bound in conditions], np.int8(Bound.GP))
+
+
+def classify_statistics(statistics: object) -> tuple[Times, Bound]:
+    times = resolve_times(statistics)
+    return times, Bound(int(classify(np.array([times]))[0]))
+
+
+def bounds_of(part: Part) -> Bounds | None:
+    """From measurements where there are any, else estimated from the program; None with neither."""
+    components, estimate = part.components, _estimate(part)
+    if components and estimate:
+        measured = components.source.where(bool)
+        seconds = np.where(measured[:, None], components.seconds, estimate.seconds)
+        source: Text = components.source.or_else(estimate.source)
+        components = Components(seconds, source, components.busiest_pipe, components.busiest_ratio)
+    components = components or estimate
+    return None if components is None else Bounds(components, classify(components.seconds))
+
+
+def how_to_learn_bounds(part: Part) -> str:
+    """What to capture so that unknown bounds become known."""
+    if part.calls:
+        return "A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement."
+    if part.components and "estimated by TensorCast" in part.components.source.values:
+        return "TensorCast gives no statistics for views, nor for ops that it looked up in its database."
+    return (
+        "Pipe counters would tell: on Ascend, profile with msprof --aic-metrics=PipeUtilization, or with "
+        "torch_npu.profiler at Level1 and aic_metrics PipeUtilization."
+    )
+
+
+def component_of(operator: Operator) -> Bound:
+    """The component that an operator's time counts towards; UNKNOWN for on-chip moves and synchronisation."""
+    tensors = operator.inputs + operator.outputs
+    if any(tensor.memory == DEVICE_MEMORY for tensor in tensors):
+        return Bound.MEMORY
+    if operator.opcode.startswith("A_MUL"):
+        return Bound.MMA
+    return Bound.GP if tensors and not any(move in operator.opcode for move in _MOVES) else Bound.UNKNOWN
+
+
+def _estimate(part: Part) -> Components | None:
+    program, tasks = part.program, part.tasks
+    if program is None or tasks.span_ns is None:
+        return None
+    shares = np.array([*map(_latency_shares, program.leaves), [np.nan] * 5])
+    leaf_of_call = np.array([NONE if call.leaf is None else call.leaf for call in program.calls], np.int64)
+    leaf = np.where(tasks.is_work, gather(leaf_of_call, program.call_of_task, NONE), NONE)
+    return Components.of(shares[leaf] * (tasks.busy_ns / 1e9)[:, None], "estimated from the compiler's latencies")
+
+
+def _latency_shares(leaf: Leaf) -> list[float]:
+    cycles = [0] * len(Bound)
+    for operator in leaf.operators:
+        cycles[component_of(operator)] += operator.latency
+    return [*(cycles[component] / max(1, sum(cycles)) for component in range(4)), 0.0]

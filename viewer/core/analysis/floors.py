@@ -1,0 +1,54 @@
+"""How short the run could be: with unlimited cores, and with no dependencies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.dag import Dag
+from viewer.core.model.arrays import Ints, max_by, run_starts, sum_by
+from viewer.core.model.trace import Part
+
+
+@dataclass(frozen=True, eq=False)
+class DependencyFloor:
+    floor_ns: int
+    """The longest path by measured duration, summed over batches."""
+    slack_ns: Ints
+    """How much longer each task could run without lengthening it."""
+
+
+@dataclass(frozen=True)
+class CoreLoad:
+    core_type: str
+    cores: int
+    """All that the file lists, idle ones too."""
+    busy_ns: int
+
+    @property
+    def floor_ns(self) -> int:
+        return round(self.busy_ns / self.cores)
+
+    def utilisation(self, span_ns: int) -> float:
+        return self.busy_ns / (self.cores * span_ns) if span_ns else 0.0
+
+
+def dependency_floor(part: Part, dag: Dag) -> DependencyFloor:
+    duration_ns = part.tasks.duration_ns
+    through_ns = dag.longest_before(duration_ns) + duration_ns + dag.longest_after(duration_ns)
+    batch = np.cumsum(run_starts(part.tasks.batch)) - 1
+    longest_ns = max_by(batch, through_ns, int(batch[-1]) + 1)
+    return DependencyFloor(int(longest_ns.sum()), longest_ns[batch] - through_ns)
+
+
+def core_loads(part: Part) -> list[CoreLoad]:
+    core_types = [lane.core_type for lane in part.lanes]
+    if not any(core_types):
+        return []
+    slices = part.slices
+    rows = np.flatnonzero(slices.task >= 0)
+    rows = rows[part.tasks.is_work[slices.task[rows]]]
+    busy_ns = sum_by(slices.lane[rows], slices.end_ns[rows] - slices.start_ns[rows], len(core_types))
+    return [
+        CoreLoad(name, core_types.count(name), int(busy_ns[np.array(core_types) == name].sum()))
+        for name in dict.fromkeys(filter(None, core_types))
+    ]

@@ -1,0 +1,95 @@
+"""The shape of a task graph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.dag import Dag
+from viewer.core.model.arrays import NONE, Ints, gather, groups, pair_keys, run_offsets
+from viewer.core.model.program import DEVICE_MEMORY, Call
+from viewer.core.model.tasks import Edges
+from viewer.core.model.trace import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The least, the most and the mean of a figure, with every task that ties."""
+
+    least: int
+    least_tasks: Ints
+    most: int
+    most_tasks: Ints
+    total: int
+    count: int
+
+    @staticmethod
+    def of(values: Ints) -> Spread | None:
+        """Negative values are unknown; None if all are."""
+        known = values[values >= 0]
+        if not len(known):
+            return None
+        least, most = int(known.min()), int(known.max())
+        ties = np.flatnonzero(values == least), np.flatnonzero(values == most)
+        return Spread(least, ties[0], most, ties[1], int(known.sum()), len(known))
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+
+@dataclass(frozen=True, eq=False)
+class GraphStats:
+    level: Ints
+    """Each task's longest distance from a source."""
+    widest_level: Ints
+    """The tasks of the fullest level of one batch."""
+    by_kind: dict[str, Ints]
+    by_type: dict[str, Ints]
+    fan_in: Spread | None
+    fan_out: Spread | None
+    cycles: Spread | None
+    memory_bytes: Spread | None
+    duration_ns: Spread | None
+
+    @property
+    def depth(self) -> int:
+        return int(self.level.max(initial=NONE)) + 1
+
+    @property
+    def width(self) -> int:
+        return len(self.widest_level)
+
+    @property
+    def tasks_per_type(self) -> float:
+        return round(len(self.level) / max(1, len(self.by_type)), 4)
+
+
+def graph_stats(part: Part, edges: Edges, dag: Dag) -> GraphStats:
+    tasks, program = part.tasks, part.program
+    level = dag.longest_before(np.ones(len(tasks), np.int64))
+    keys = pair_keys(tasks.batch, level)
+    ordered = np.sort(keys)
+    offsets = run_offsets(ordered)
+    widest = np.flatnonzero(keys == ordered[offsets[np.diff(offsets).argmax()]]) if len(tasks) else level
+
+    def of_calls(values: list[int]) -> Spread | None:
+        return Spread.of(gather(np.array(values, np.int64), program.call_of_task, NONE)) if program else None
+
+    calls = program.calls if program else ()
+    return GraphStats(
+        level=level,
+        widest_level=widest,
+        by_kind={tasks.kind.values[kind]: rows for kind, rows in groups(tasks.kind.ids)},
+        by_type={tasks.op_type.values[op_type]: rows for op_type, rows in groups(tasks.op_type.ids)},
+        fan_in=Spread.of(edges.predecessors.counts),
+        fan_out=Spread.of(edges.successors.counts),
+        cycles=of_calls([NONE if call.cycles is None else min(call.cycles, 1 << 62) for call in calls]),
+        memory_bytes=of_calls([min(_device_bytes(call), 1 << 62) for call in calls]),
+        duration_ns=Spread.of(np.where(tasks.is_work, tasks.duration_ns, NONE)),
+    )
+
+
+def _device_bytes(call: Call) -> int:
+    return sum(max(0, tensor.size_bytes) for tensor in call.operands if tensor.memory == DEVICE_MEMORY)

@@ -1,0 +1,91 @@
+"""Which host calls launched each task, and what that says about an idle device."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, run_starts
+from viewer.core.model.timeline import Slices
+from viewer.core.model.trace import Part
+
+
+class GapCause(IntEnum):
+    HOST_BOUND = 0
+    """The next task was launched after the gap began."""
+    QUEUED = 1
+    """It was launched before."""
+    UNATTRIBUTED = 2
+
+    @property
+    def label(self) -> str:
+        return ("host-bound", "queued", "unattributed")[self]
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceGaps:
+    """One row per time that no task ran, longest first."""
+
+    start_ns: Ints
+    end_ns: Ints
+    next_task: Ints
+    call: Ints
+    """The slice that launched it, or NONE."""
+    cause: Ints
+
+    def total_ns(self, cause: GapCause) -> int:
+        return int((self.end_ns - self.start_ns)[self.cause == cause].sum())
+
+
+def launching_calls(part: Part) -> Ints:
+    """For each task, the last host call on the way to it, or NONE."""
+    slices, links = part.slices, part.links
+    launches = (slices.task[links.target] >= 0) & (slices.task[links.source] < 0)
+    source, task = links.source[launches], slices.task[links.target[launches]]
+    order = np.lexsort((-slices.start_ns[source], task))
+    last = order[run_starts(task[order])]
+    calls = np.full(len(part.tasks), NONE)
+    calls[task[last]] = source[last]
+    return calls
+
+
+def gap_causes(part: Part, calls: Ints, gap_start_ns: Ints) -> Ints:
+    launched_ns = gather(part.slices.start_ns, calls, NO_TIME)
+    return np.select(
+        [calls < 0, launched_ns > gap_start_ns], [GapCause.UNATTRIBUTED, GapCause.HOST_BOUND], GapCause.QUEUED
+    )
+
+
+def device_gaps(part: Part, calls: Ints, scope: Scope) -> DeviceGaps:
+    """The gaps in the scope's range before a task that passes its filter."""
+    tasks = part.tasks
+    work = np.flatnonzero(tasks.is_work)
+    work = work[np.argsort(tasks.start_ns[work], kind="stable")]
+    busy = Intervals.union(tasks.start_ns[work], tasks.end_ns[work])
+    start_ns, end_ns = busy.end_ns[:-1], busy.start_ns[1:]
+    next_task = work[np.searchsorted(tasks.start_ns[work], end_ns)]
+    cause = gap_causes(part, calls[next_task], start_ns)
+    if scope.time_range:
+        start_ns, end_ns = start_ns.clip(*scope.time_range), end_ns.clip(*scope.time_range)
+    rows = np.flatnonzero((end_ns > start_ns) & scope.passes[next_task])
+    rows = rows[np.argsort((start_ns - end_ns)[rows], kind="stable")]
+    return DeviceGaps(start_ns[rows], end_ns[rows], next_task[rows], calls[next_task[rows]], cause[rows])
+
+
+def enclosing_slice(slices: Slices, row: int) -> int | None:
+    depth = int(slices.depth[row])
+    if not depth:
+        return None
+    parent = int(slices.last_started(slices.tracks(int(slices.lane[row]))[depth - 1], slices.start_ns[[row]])[0])
+    return parent if parent >= 0 and slices.end_ns[parent] >= slices.end_ns[row] else None
+
+
+def launch_chain(part: Part, row: int) -> list[int]:
+    """The host slices that led to a slice, outermost first: a framework operator, then the runtime call."""
+    slices, links = part.slices, part.links
+    calls = sorted(set(links.source[links.target == row].tolist()) - {row}, key=lambda call: slices.start_ns[call])
+    if len(calls) == 1 and (parent := enclosing_slice(slices, calls[0])) is not None:
+        return [parent, *calls]
+    return calls

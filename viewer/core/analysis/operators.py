@@ -1,0 +1,113 @@
+"""Tasks summed up by operator."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from strenum import StrEnum
+
+from viewer.core.analysis import arrow
+from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
+from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import Ints, offsets_of, stable_order, sum_by
+from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.tasks import Role
+from viewer.core.model.trace import Part
+from viewer.core.progress import checkpoint
+
+SHARE_COLUMNS = ("memory_share", "communication_share", "mma_share", "gp_share")
+
+
+class Grouping(StrEnum):
+    TYPE = "type"
+    NAME = "name"
+    TYPE_AND_SHAPE = "shape"
+
+
+@dataclass(frozen=True, eq=False)
+class Operators:
+    table: pa.Table
+    """Largest total first. Totals and shares count time within the range; the other figures, whole tasks."""
+    tasks: Ragged
+    """The tasks of each row."""
+
+
+def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
+    part, tasks = facts.part, facts.part.tasks
+    rows = np.flatnonzero(scope.work)
+    keys = {"name": tasks.name if grouping is Grouping.NAME else tasks.op_type, "kind": tasks.kind}
+    if grouping is Grouping.TYPE_AND_SHAPE:
+        keys["input_shapes"] = part.kernels.input_shapes if part.kernels else Text.repeat("", len(tasks))
+    group, total_ns = _groups_by_falling_total([key.take(rows) for key in keys.values()], scope.time_ns[rows])
+
+    counts = np.bincount(group, minlength=len(total_ns))
+    members = Ragged(offsets_of(counts), rows[stable_order(group)])
+    firsts = members.values[members.offsets[:-1]]
+    checkpoint()
+    durations_ns = tasks.busy_ns[members.values]
+    for first, stop in zip(
+        members.offsets[:-1][counts > 1].tolist(), members.offsets[1:][counts > 1].tolist(), strict=True
+    ):
+        durations_ns[first:stop].sort()
+
+    def percentile(percent: int) -> Ints:  # by nearest rank, so that it is a duration that occurred
+        return durations_ns[members.offsets[:-1] + -(-counts * percent // 100) - 1]
+
+    communicates = (tasks.role[firsts] == Role.COMMUNICATION).astype(np.int8)
+    columns = {
+        **{name: arrow.text(key.take(firsts)) for name, key in keys.items()},
+        "count": counts,
+        "total_ns": total_ns,
+        "self_ns": sum_by(group, _self_time_ns(part, scope.time_ns)[rows], len(counts)),
+        "mean_ns": sum_by(group, tasks.busy_ns[rows], len(counts)) / counts,
+        "p50_ns": percentile(50),
+        "p99_ns": percentile(99),
+        "min_ns": durations_ns[members.offsets[:-1]],
+        "max_ns": percentile(100),
+        "share": total_ns / sum_by(communicates, total_ns, 2)[communicates].clip(min=1),
+    }
+    return Operators(pa.table(columns | _bound_columns(facts.bounds, rows, group, len(counts), scope)), members)
+
+
+def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:
+    combined = np.zeros(len(time_ns), np.int64)
+    for key in keys:
+        combined = combined * len(key.values) + key.ids
+    group = pa.array(combined).dictionary_encode().indices.to_numpy()  # a hash table, where numpy would sort
+    total_ns = sum_by(group, time_ns, int(group.max(initial=-1)) + 1)
+    order = np.argsort(-total_ns, kind="stable")
+    return np.argsort(order)[group], total_ns[order]
+
+
+def _self_time_ns(part: Part, time_ns: Ints) -> Ints:
+    """Each task's time less its children's. Only a plain trace's tasks nest; a device's merely overlap."""
+    slices = part.slices
+    if part.kernels or any(lane.core_type for lane in part.lanes):
+        return time_ns
+    self_ns = time_ns.copy()
+    for lane in range(len(part.lanes)):
+        for outer, inner in pairwise(slices.tracks(lane)):
+            checkpoint()
+            child = np.arange(inner.start, inner.stop)
+            parent = slices.last_started(outer, slices.start_ns[child])
+            nested = (parent >= 0) & (slices.end_ns[parent] >= slices.end_ns[child])
+            nested &= (slices.task[parent] >= 0) & (slices.task[child] >= 0)
+            np.subtract.at(self_ns, slices.task[parent[nested]], time_ns[slices.task[child[nested]]])
+    return self_ns
+
+
+def _bound_columns(bounds: Bounds | None, rows: Ints, group: Ints, count: int, scope: Scope) -> dict[str, pa.Array]:
+    """The bound that most of the time has, and each component's share of the four."""
+    if bounds is None:
+        return {"bound": pa.nulls(count, pa.string()), **dict.fromkeys(SHARE_COLUMNS, pa.nulls(count, pa.float64()))}
+    # The 1 lets tasks of no duration vote too.
+    by_bound = sum_by(group * len(Bound) + bounds.bound[rows], scope.time_ns[rows] + 1, count * len(Bound))
+    seconds = np.array([sum_by(group, np.nan_to_num(bounds.components.seconds[rows, c]), count) for c in range(4)])
+    total = seconds.sum(axis=0)
+    shares = seconds / np.where(total > 0, total, np.nan)
+    return {
+        "bound": arrow.text(Text(by_bound.reshape(count, len(Bound)).argmax(axis=1), BOUND_KEYS)),
+        **dict(zip(SHARE_COLUMNS, map(arrow.floats, shares), strict=True)),
+    }

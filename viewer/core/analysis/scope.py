@@ -1,0 +1,37 @@
+"""The tasks that the metrics are about: those within a time range and a filter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.model.arrays import Flags, Ints, sum_by
+from viewer.core.model.trace import Part
+
+TimeRange = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    time_range: TimeRange | None
+    passes: Flags
+    """Which tasks pass the filter."""
+    tasks: Flags
+    """Those that also touch the range, if there is one."""
+    work: Flags
+    """Those of `tasks` that are timed and no hub."""
+    time_ns: Ints
+    """Each task's busy time within the range."""
+
+
+def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | None = None) -> Scope:
+    tasks, slices = part.tasks, part.slices
+    passes = np.ones(len(tasks), np.bool_) if passes is None else passes
+    if time_range is None:
+        return Scope(None, passes, passes, passes & tasks.is_work, tasks.busy_ns)
+    begin_ns, end_ns = time_range
+    chosen = (
+        passes & tasks.is_timed & (tasks.start_ns < end_ns) & ((tasks.end_ns > begin_ns) | (tasks.start_ns >= begin_ns))
+    )
+    rows = np.flatnonzero((slices.task >= 0) & (slices.start_ns < end_ns) & (slices.end_ns > begin_ns))
+    inside_ns = np.minimum(slices.end_ns[rows], end_ns) - np.maximum(slices.start_ns[rows], begin_ns)
+    return Scope(time_range, passes, chosen, chosen & tasks.is_work, sum_by(slices.task[rows], inside_ns, len(tasks)))

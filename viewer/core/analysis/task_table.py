@@ -1,0 +1,69 @@
+"""Tasks and edges as tables."""
+
+import numpy as np
+import pyarrow as pa
+
+from viewer.core.analysis import arrow
+from viewer.core.analysis.bounds import BOUND_KEYS
+from viewer.core.analysis.facts import Facts
+from viewer.core.model.arrays import NO_TIME, Ints, no_rows
+from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.trace import Part
+
+COMPONENT_COLUMNS = ("memory_time_s", "communication_time_s", "mma_ops_time_s", "gp_ops_time_s")
+
+
+def task_table(facts: Facts, rows: Ints | None = None) -> pa.Table:
+    """Some tasks, or all of them in start order with untimed ones last."""
+    part, records, bounds, floor = facts.part, facts.records, facts.bounds, facts.dependency_floor
+    tasks = part.tasks
+    rows = records.start_order if rows is None else rows
+    start_ns, is_work = tasks.start_ns[rows], tasks.is_work[rows]
+    nothing = pa.nulls(len(rows), pa.float64())
+    columns = {
+        "key": arrow.keys(tasks, rows),
+        "name": arrow.text(tasks.name.take(rows)),
+        "kind": arrow.text(tasks.kind.take(rows)),
+        "lane": arrow.text(Text.of(lane.name for lane in part.lanes).gather(records.lane[rows])),
+        "start_ns": arrow.times(start_ns),
+        "duration_ns": arrow.times(np.where(start_ns == NO_TIME, NO_TIME, tasks.duration_ns[rows])),
+        "wait_ns": arrow.times(records.wait_ns[rows]),
+        "stream_gap_ns": arrow.times(records.stream_gap_ns[rows]),
+        "batch_id": arrow.ids(records.batch_id[rows]),
+        "bound": arrow.text(
+            Text(bounds.bound[rows], BOUND_KEYS).replaced(~is_work, "") if bounds else Text.repeat("", len(rows))
+        ),
+        **{
+            name: arrow.floats(bounds.components.seconds[rows, place]) if bounds else nothing
+            for place, name in enumerate(COMPONENT_COLUMNS)
+        },
+        "slack_ns": arrow.times(floor.slack_ns[rows]) if floor else nothing.cast(pa.int64()),
+        "type": arrow.text(tasks.op_type.take(rows)),
+        "busy_ns": arrow.times(np.where(start_ns == NO_TIME, NO_TIME, tasks.busy_ns[rows])),
+    }
+    if bounds:
+        columns["bound_source"] = arrow.text(bounds.components.source.take(rows))
+        columns["busiest_pipe"] = arrow.text(bounds.components.busiest_pipe.take(rows))
+        columns["busiest_pipe_ratio"] = arrow.floats(bounds.components.busiest_ratio[rows])
+    if part.kernels:
+        kernels = take_rows(part.kernels, rows)
+        columns |= {
+            "device_id": arrow.ids(kernels.device),
+            "stream_id": arrow.ids(kernels.stream),
+            "task_id": arrow.ids(kernels.task_id),
+            "subtask_id": arrow.ids(kernels.subtask),
+            "model_id": arrow.ids(kernels.model),
+            "step_id": arrow.ids(kernels.step),
+            "input_shapes": arrow.text(kernels.input_shapes),
+            "input_dtypes": arrow.text(kernels.input_dtypes),
+            "output_shapes": arrow.text(kernels.output_shapes),
+            "output_dtypes": arrow.text(kernels.output_dtypes),
+        }
+    return pa.table(columns)
+
+
+def edge_table(part: Part) -> pa.Table:
+    """The distinct recorded dependencies."""
+    source, target = (part.edges.source, part.edges.target) if part.edges else (no_rows(), no_rows())
+    kind = arrow.text(Text.repeat("recorded", len(source)))
+    return pa.table({"source": arrow.keys(part.tasks, source), "target": arrow.keys(part.tasks, target), "kind": kind})

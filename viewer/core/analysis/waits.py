@@ -1,0 +1,119 @@
+"""Why each core stood idle before each task: its producer had not finished, or it had not been dispatched."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.dag import Dag
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, run_starts, sum_by
+from viewer.core.model.tasks import Tasks
+from viewer.core.model.timeline import Counter
+from viewer.core.model.trace import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Waits:
+    ready_ns: Ints
+    """Per task: when its last predecessor ended. A hub with stamps counts as one."""
+    producer: Ints
+    """Per task: the last task with work to end before it could start, or NONE."""
+    slice: Ints
+    """Every execution, by lane and start. The fields below have a row for each."""
+    previous: Ints
+    """The task before it on its lane, or NONE."""
+    free_ns: Ints
+    """When the core became free."""
+    producer_wait_ns: Ints
+    dispatch_wait_ns: Ints
+
+    def place_of(self, slice_row: int) -> int | None:
+        places = np.flatnonzero(self.slice == slice_row)
+        return int(places[0]) if len(places) else None
+
+
+@dataclass(frozen=True)
+class IdleCause:
+    what: str
+    idle_ns: int
+    """Summed over cores."""
+    worst_slice: int | None
+    """The execution after the longest such gap."""
+
+
+def waits_of(part: Part, dag: Dag) -> Waits:
+    tasks, slices = part.tasks, part.slices
+    earliest_ns = tasks.start_ns[tasks.is_timed].min()
+    ready_ns = gather(tasks.end_ns, _last_before(tasks, dag, tasks.is_timed), earliest_ns)
+
+    rows = np.flatnonzero(slices.task >= 0)
+    rows = rows[tasks.is_work[slices.task[rows]]]
+    on_cores = any(lane.core_type for lane in part.lanes)
+    if on_cores:  # otherwise slices nest, and only a sibling comes before
+        rows = rows[np.lexsort((slices.start_ns[rows], slices.lane[rows]))]
+    is_first = run_starts(slices.lane[rows]) if on_cores else run_starts(slices.lane[rows], slices.depth[rows])
+    free_ns = np.where(is_first, earliest_ns, np.roll(slices.end_ns[rows], 1))
+    gap_ns = (slices.start_ns[rows] - free_ns).clip(min=0)
+    producer_wait_ns = (ready_ns[slices.task[rows]] - free_ns).clip(0, gap_ns)
+    return Waits(
+        ready_ns=ready_ns,
+        producer=_last_before(tasks, dag, tasks.is_work),
+        slice=rows,
+        previous=np.where(is_first, NONE, np.roll(slices.task[rows], 1)),
+        free_ns=free_ns,
+        producer_wait_ns=producer_wait_ns,
+        dispatch_wait_ns=gap_ns - producer_wait_ns,
+    )
+
+
+def _last_before(tasks: Tasks, dag: Dag, counts: Flags) -> Ints:
+    """Each task's last predecessor to end. A batch's last task precedes all of the next batch."""
+    latest = dag.latest_predecessor(tasks.end_ns, counts)
+    if tasks.batch[0] == tasks.batch[-1]:
+        return latest
+    rows = np.flatnonzero(counts)
+    rows = rows[np.lexsort((-rows, tasks.end_ns[rows], tasks.batch[rows]))]
+    closers = rows[np.roll(run_starts(tasks.batch[rows]), -1)]
+    barrier = gather(closers, np.searchsorted(tasks.batch[closers], tasks.batch) - 1, NONE)
+    barrier_ns = gather(tasks.end_ns, barrier, NO_TIME)
+    return np.where(barrier_ns > gather(tasks.end_ns, latest, NO_TIME), barrier, latest)
+
+
+def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
+    """Where the cores' idle time within the span went, largest first."""
+    tasks, slices = part.tasks, part.slices
+    cores = sum(bool(lane.core_type) for lane in part.lanes)
+    if tasks.span_ns is None or not cores:
+        return []
+    begin_ns, end_ns = tasks.span_ns
+    early_ns = (begin_ns - waits.free_ns).clip(min=0)  # hubs may be stamped before the span begins
+    producer_ns = (waits.producer_wait_ns - early_ns).clip(min=0)
+    dispatch_ns = waits.producer_wait_ns + waits.dispatch_wait_ns - early_ns - producer_ns
+
+    def cause(what: str, idle_ns: Ints) -> IdleCause:
+        return IdleCause(what, int(idle_ns.sum()), int(waits.slice[idle_ns.argmax()]))
+
+    blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
+    names = (*tasks.name.values, "a hub")
+    worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:5].tolist()
+    causes = [cause(f"waiting for {names[name]}", producer_ns * (blamed == name)) for name in worst_names]
+    causes.append(cause("waiting for dispatch, though ready", dispatch_ns))
+    is_last = np.roll(waits.previous == NONE, -1)
+    causes.append(
+        IdleCause("after a core's last task", int((end_ns - slices.end_ns[waits.slice[is_last]]).sum()), None)
+    )
+    unused = cores - len(distinct(slices.lane[waits.slice]))
+    causes.append(IdleCause("on cores that ran nothing", unused * (end_ns - begin_ns), None))
+    return sorted((cause for cause in causes if cause.idle_ns > 0), key=lambda cause: -cause.idle_ns)
+
+
+def ready_counters(part: Part, waits: Waits) -> tuple[Counter, ...]:
+    """How many tasks were ready but not yet started, over time, for each core type."""
+    tasks = part.tasks
+    counters = []
+    for kind in dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type):
+        rows = np.flatnonzero(tasks.is_work & tasks.kind.equals(kind) & (waits.ready_ns < tasks.start_ns))
+        time_ns, place = np.unique(np.append(waits.ready_ns[rows], tasks.start_ns[rows]), return_inverse=True)
+        change = sum_by(place, np.repeat([1.0, -1.0], len(rows)), len(time_ns))
+        if len(rows):
+            counters.append(Counter("Ready, not started", f"{kind} tasks", time_ns, np.cumsum(change)))
+    return tuple(counters)

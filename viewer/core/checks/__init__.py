@@ -1,0 +1,1 @@
+"""The dependency rules. `registry` lists and runs them."""

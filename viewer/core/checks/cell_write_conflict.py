@@ -1,0 +1,83 @@
+"""Two tasks write one cell, and neither reaches the other."""
+
+import numpy as np
+
+from viewer.core.analysis.reach import Reach
+from viewer.core.checks.cells import Cells, cell_details, cells_of, where_text
+from viewer.core.checks.findings import Category, Severity
+from viewer.core.checks.rule import Outcome, Subject
+from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, pair_keys, ranges
+from viewer.core.model.dump import DeclaredOps
+
+_MOST_WRITERS_IN_PAIRS = 64
+"""Up to here every pair is asked about. Beyond it, two passes over the graph for the one cell cost less."""
+
+
+def check(subject: Subject, outcome: Outcome) -> None:
+    cells, reach = subject.shared(cells_of), subject.facts.reach
+    judged = _judged_cells(subject, cells, outcome)
+    uses = np.flatnonzero(cells.use_writes & judged[cells.use_cell])
+    uses = uses[np.lexsort((reach.rank[cells.use_task[uses]], cells.use_cell[uses]))]
+    cell, task = cells.use_cell[uses], cells.use_task[uses]
+
+    # A cell's writers are all ordered exactly if, in topological order, each reaches the next.
+    before = np.flatnonzero(cell[:-1] == cell[1:])
+    breaks = before[~reach.reaches(task[before], task[before + 1])]
+    in_raced_cell = mask_of(cell[breaks], len(judged))[cell]
+    racing = np.flatnonzero(in_raced_cell)[_racing(reach, cell[in_raced_cell], task[in_raced_cell])]
+
+    for number, members in groups(cell[racing]):
+        writers = sorted(task[racing[members]].tolist())
+        gaps = breaks[slice(*np.searchsorted(breaks, racing[members[[0, -1]]]))]
+        absent = tuple(zip(task[gaps].tolist(), task[gaps + 1].tolist(), strict=True))
+        slot, cell_number = int(cells.slot[number]), int(cells.number[number])
+        message = (
+            f"{len(writers):,} tasks write {where_text(subject.dump, slot, cell_number)} "
+            f"in no fixed order: {subject.named(writers)}"
+        )
+        details = cell_details(subject.dump, slot, cell_number, *absent[0], other_writes=True)
+        outcome.add(Category.OVERLAP, Severity.ERROR, message, writers, absent_edges=absent, **details)
+
+
+def _judged_cells(subject: Subject, cells: Cells, outcome: Outcome) -> Flags:
+    count = len(cells.slot)
+    writers = np.bincount(cells.use_cell[cells.use_writes], minlength=count)
+    for reason, excused in cells.excuses.items():
+        outcome.skip((excused & (writers > 0)).sum(), reason)
+    judged = ~cells.excused & (writers > 0)
+    accumulated = mask_of(cells.use_cell[cells.use_writes & cells.use_reads], count)
+    harmless = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(subject.dump.declared))
+    outcome.skip(harmless.sum(), "that no writer reads, in a slot that no other root uses")
+    if subject.dump.declared is None:
+        outcome.remarks.append("no static_topo.csv in the dump, so no slot counts as shared")
+    outcome.checked = int((judged & ~harmless).sum())
+    return np.logical_and(judged, ~harmless)
+
+
+def _shared_slots(declared: DeclaredOps | None) -> Ints:
+    """Slots that are some function's input and some function's output, and that more than one lists."""
+    if declared is None:
+        return np.empty(0, np.int64)
+    lists = declared.input_slots, declared.output_slots
+    listings = distinct(np.concatenate([pair_keys(slots.values, declared.func_key[slots.owners]) for slots in lists]))
+    slots, functions = np.unique(listings >> 32, return_counts=True)
+    return slots[(functions > 1) & np.isin(slots, lists[0].values) & np.isin(slots, lists[1].values)]
+
+
+def _racing(reach: Reach, cell: Ints, task: Ints) -> Flags:
+    """Which writers are unordered with another of their cell. They are sorted by cell, then rank."""
+    first, stop = np.searchsorted(cell, cell, "left"), np.searchsorted(cell, cell, "right")
+    is_crowded = stop - first > _MOST_WRITERS_IN_PAIRS
+    few = np.flatnonzero(~is_crowded)
+    later_count = stop[few] - few - 1
+    one, other = np.repeat(few, later_count), ranges(few + 1, later_count)
+    apart = ~reach.reaches(task[one], task[other])
+    racing = mask_of(np.append(one[apart], other[apart]), len(cell))
+
+    known: dict[bytes, Flags] = {}  # neighbouring cells often have the very same writers
+    for start in distinct(first[is_crowded]).tolist():
+        writers = task[start : stop[start]]
+        if writers.tobytes() not in known:
+            known[writers.tobytes()] = reach.unordered_within(writers)
+        racing[start : stop[start]] = known[writers.tobytes()]
+    return racing

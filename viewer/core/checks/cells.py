@@ -1,0 +1,97 @@
+"""Who reads and writes each cell, and which cells the two cell rules may judge."""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from viewer.core.checks.findings import Access, Conflict
+from viewer.core.checks.rule import Subject, needed
+from viewer.core.model.arrays import Flags, Ints, find_sorted, mask_of, number_rows, pair_keys, ranges, run_starts
+from viewer.core.model.dump import Dump
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A cell here is one batch's use of one cell of one slot. A *use* is all that one task does to it."""
+
+    slot: Ints
+    number: Ints
+    excuses: dict[str, Flags]
+    """The cells that cannot be judged, by reason. No cell has two."""
+    use_cell: Ints
+    use_task: Ints
+    """Uses are sorted by cell, then task."""
+    use_writes: Flags
+    use_reads: Flags
+    use_concrete: Flags
+
+    @property
+    def excused(self) -> Flags:
+        return reduce(operator.or_, self.excuses.values())
+
+
+def cells_of(subject: Subject) -> Cells:
+    dump = subject.dump
+    accesses = needed(dump.accesses, "no dyn_slot_access.csv in the dump")
+    partial_slots = needed(dump.partial_slots, "no slot_cell_table.csv in the dump")
+    row = accesses.cells.owners
+    known = accesses.task[row] >= 0
+    row, number = row[known], accesses.cells.values[known]
+    cell, firsts = number_rows(accesses.batch[row], accesses.slot[row], number)
+    batch, slot = accesses.batch[row[firsts]], accesses.slot[row[firsts]]
+
+    order = np.argsort(pair_keys(cell, accesses.task[row]), kind="stable")  # keeps a task's first row first
+    row, cell = row[order], cell[order]
+    is_first = run_starts(cell, accesses.task[row])
+    use, use_count = np.cumsum(is_first) - 1, int(is_first.sum())
+    use_cell, concrete = cell[is_first], accesses.concrete[row[is_first]]
+    writes, reads = (mask_of(use[accesses.writes[row]], use_count), mask_of(use[~accesses.writes[row]], use_count))
+
+    whole = ~np.isin(slot, list(partial_slots))
+    vague = ~whole & mask_of(use_cell[writes & ~concrete], len(slot))
+    reused = ~whole & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(subject))
+    excuses = {
+        "in a slot that is written whole": whole,
+        "with a writer that is not concrete": vague,
+        "in a slot whose memory is reused": reused,
+    }
+    return Cells(slot, number[firsts], excuses, use_cell, accesses.task[row[is_first]], writes, reads, concrete)
+
+
+def _reused_slots(subject: Subject) -> Ints:
+    """Keys of (batch, slot). A stitch has no batch, so it counts if just one batch holds both its tasks."""
+    stitches, tasks = subject.dump.stitches, subject.tasks
+    if stitches is None:
+        return np.empty(0, np.int64)
+    rows = np.flatnonzero(stitches.kind.equals("reuse") & (stitches.slot >= 0))
+    by_id = np.argsort(tasks.ident, kind="stable")
+    first, last = (np.searchsorted(tasks.ident[by_id], stitches.consumer_id[rows], side) for side in ("left", "right"))
+    row, batch = np.repeat(rows, last - first), tasks.batch[by_id[ranges(first, last - first)]]
+    holds_both = find_sorted(pair_keys(tasks.batch, tasks.ident), pair_keys(batch, stitches.producer_id[row])) >= 0
+    row, batch = row[holds_both], batch[holds_both]
+    only = np.bincount(row)[row] == 1
+    return pair_keys(batch[only], stitches.slot[row[only]])
+
+
+def where_text(dump: Dump, slot: int, cell: int) -> str:
+    tensor = dump.slot(slot).tensor
+    return f"cell {cell} of {tensor} (slot {slot})" if tensor else f"cell {cell} of slot {slot}"
+
+
+def cell_details(dump: Dump, slot: int, cell: int, writer: int, other: int, other_writes: bool) -> dict[str, Any]:
+    """The fields of a finding about two tasks that meet in a cell."""
+    grid = (dump.partial_slots or {})[slot]
+    unit = f"cells of {' × '.join(map(str, grid.cell_shape))}" if grid.cell_shape else "cells"
+    accesses = Access(writer, True, (cell,), (1,)), Access(other, other_writes, (cell,), (1,))
+    conflict = Conflict((max(grid.cell_count, cell + 1),), *accesses, unit)
+    names = dump.slot(slot)
+    return {
+        "slot": slot,
+        "cell": cell,
+        "tensor": names.tensor or None,
+        "func": names.func or None,
+        "conflict": conflict,
+    }

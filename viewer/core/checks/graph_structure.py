@@ -1,0 +1,40 @@
+"""The graph has no cycle, and no edge to a task that does not exist."""
+
+from collections import deque
+from itertools import pairwise
+
+import numpy as np
+
+from viewer.core.checks.findings import Category, Severity
+from viewer.core.checks.rule import Outcome, Subject
+
+
+def check(subject: Subject, outcome: Outcome) -> None:
+    edges, dag, key = subject.edges, subject.facts.dag, subject.tasks.key
+    outcome.checked = len(edges) + len(edges.dangling_key)
+    on_cycles = edges.source[dag.cyclic_edges]
+    for start in on_cycles[np.unique(dag.rank[on_cycles], return_index=True)[1]].tolist():
+        cycle = _shortest_cycle(subject, start)
+        shown = [*map(key, cycle[:6]), *(["…"] if len(cycle) > 6 else []), key(start)]
+        message = f"A cycle, in which no task can ever start: {' → '.join(shown)}"
+        outcome.add(Category.LINKAGE, Severity.ERROR, message, cycle, illegal_edges=tuple(pairwise([*cycle, start])))
+    for task, absent in zip(edges.dangling_task.tolist(), edges.dangling_key, strict=True):
+        outcome.add(
+            Category.LINKAGE, Severity.WARNING, f"{key(task)} has an edge to {absent}, which does not exist", [task]
+        )
+
+
+def _shortest_cycle(subject: Subject, start: int) -> list[int]:
+    rank, successors = subject.facts.dag.rank, subject.edges.successors
+    came_from: dict[int, int] = {}
+    queue = deque([start])
+    while start not in came_from:
+        task = queue.popleft()
+        for after in successors[task].tolist():
+            if rank[after] == rank[start] and after not in came_from:
+                came_from[after] = task
+                queue.append(after)
+    cycle = [came_from[start]]
+    while cycle[-1] != start:
+        cycle.append(came_from[cycle[-1]])
+    return cycle[::-1]

@@ -1,0 +1,134 @@
+"""Two unordered tasks touch the same box of a tensor, by the offsets in the compiled program.
+
+Tensors are matched only within one root, and across its instances only for writes that move with the loop
+index. Anything bolder gave false alarms on correct runs.
+"""
+
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from viewer.core.checks.boxes import Boxes, intersecting, races
+from viewer.core.checks.findings import Access, Conflict
+from viewer.core.checks.races import add_race
+from viewer.core.checks.rule import Outcome, Subject, needed
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather, groups, number_rows, run_starts
+from viewer.core.model.calls import Calls
+from viewer.core.model.columns import concat_rows, take_rows
+from viewer.core.model.program import Expression, Program, Region
+from viewer.core.progress import checkpoint
+
+_NO_PROGRAM = "no program.json"
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
+
+
+@dataclass(frozen=True, eq=False)
+class _Touches:
+    """One row per region of each task."""
+
+    task: Ints
+    region: Ints
+    root: Ints
+    raw_magic: Ints
+    writes: Flags
+    moves: Flags
+    """Its offset depends on the loop index."""
+    low: Ints
+    high: Ints
+
+
+def check(subject: Subject, outcome: Outcome) -> None:
+    program, calls = needed(subject.part.program, _NO_PROGRAM), needed(subject.part.calls, _NO_PROGRAM)
+    outcome.skip(((program.call_of_task < 0) & ~subject.tasks.is_hub).sum(), "of tasks that are not in program.json")
+    pieces = list(_touches(program, calls, outcome))
+    if not pieces:
+        return
+    touches = concat_rows(pieces)
+    task, instance = touches.task, calls.instance[touches.task]
+    inside = Boxes(number_rows(instance, touches.raw_magic)[0], touches.low, touches.high, touches.writes)
+    moving = np.flatnonzero(touches.writes & touches.moves)
+    of_root = number_rows(subject.tasks.batch[task], touches.root, touches.raw_magic)[0]
+    across = take_rows(Boxes(of_root, touches.low, touches.high, touches.writes), moving)
+    candidates = chain(intersecting(inside), ((moving[one], moving[other]) for one, other in intersecting(across)))
+    one, other = races(subject, task, candidates, outcome)
+
+    # One finding per pair of tasks and tensor; two writes outrank a read and a write.
+    order = np.lexsort((~(touches.writes[one] & touches.writes[other]), touches.raw_magic[one], task[other], task[one]))
+    order = order[run_starts(task[one][order], task[other][order], touches.raw_magic[one][order])]
+    for rows in zip(one[order].tolist(), other[order].tolist(), strict=True):
+        region = program.calls[program.call_of_task[task[rows[0]]]].regions[touches.region[rows[0]]]
+        rank = len(region.offset)
+        low, size = touches.low[rows, :rank], (touches.high[rows, :rank] - touches.low[rows, :rank])
+        first, second = (
+            Access(int(task[row]), bool(touches.writes[row]), tuple(low[side].tolist()), tuple(size[side].tolist()))
+            for side, row in enumerate(rows)
+        )
+        extent = region.raw_shape if len(region.raw_shape) == rank else (0,) * rank
+        extent = tuple(np.maximum(extent, (low + size).max(axis=0)).tolist())  # a dynamic side is given as -1
+        add_race(
+            subject, outcome, region.tensor.name or f"tensor {region.tensor.raw_magic}", Conflict(extent, first, second)
+        )
+
+
+def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touches]:
+    index, trusted = _loop_indexes(program, calls)
+    written = {(call.root, r.tensor.raw_magic) for call in program.calls for r in call.regions if r.writes}
+    dimensions = max((len(region.offset) for call in program.calls for region in call.regions), default=0) or 1
+    joined = np.flatnonzero(program.call_of_task >= 0)
+    for number, members in groups(program.call_of_task[joined]):
+        checkpoint()
+        call, tasks = program.calls[number], joined[members]
+        outcome.skip(len(tasks) * (len(call.operands) - len(call.regions)), "that could not be read")
+        for place, region in enumerate(call.regions):
+            is_written = (call.root, region.tensor.raw_magic) in written
+            if is_written and (excuse := _excuse(region, trusted[call.root])):
+                outcome.skip(len(tasks), excuse)
+                continue
+            outcome.checked += len(tasks)
+            if not is_written:
+                continue
+            low, size = (np.zeros((len(tasks), dimensions), np.int64), np.ones((len(tasks), dimensions), np.int64))
+            for side, (offset, length) in enumerate(zip(region.offset, region.shape, strict=True)):
+                low[:, side], size[:, side] = _evaluate(offset, index[tasks]), _evaluate(length, index[tasks])
+            constants = (place, call.root, region.tensor.raw_magic, region.writes, any("i" in e for e in region.offset))
+            columns: list[Any] = [tasks, *(np.full(len(tasks), value) for value in constants), low, low + size]
+            yield take_rows(_Touches(*columns), size.min(axis=1) > 0)
+
+
+def _excuse(region: Region, loop_is_trusted: bool) -> str:
+    expressions = (*region.offset, *region.shape)
+    if region.atomic:
+        return "written by an atomic add"
+    if not all(expressions):
+        return "that depend on more than the loop index"
+    if not loop_is_trusted and any("i" in expression for expression in expressions):
+        return "in a loop whose bounds are not constant, or do not match its instances"
+    return ""
+
+
+def _loop_indexes(program: Program, calls: Calls) -> tuple[Ints, list[bool]]:
+    """Each task's loop index, and for each root whether that can be trusted. No file records it."""
+    root = gather(np.array([call.root for call in program.calls], np.int64), program.call_of_task, NONE)
+    index, trusted = np.zeros(len(root), np.int64), []
+    for number, bounds in enumerate(root_model.indexes for root_model in program.roots):
+        own = root == number
+        instances = distinct(calls.instance[own])
+        trusted.append(bounds is not None and len(range(*bounds)) == len(instances))
+        if bounds is not None:
+            index[own] = bounds[0] + np.searchsorted(instances, calls.instance[own]) * bounds[2]
+    return index, trusted
+
+
+def _evaluate(expression: Expression, index: Ints) -> Any:
+    stack: list[Any] = []
+    with np.errstate(all="ignore"):
+        for term in reversed(expression):
+            if term in _ARITHMETIC:
+                stack.append(_ARITHMETIC[str(term)](stack.pop(), stack.pop()))
+            else:
+                stack.append(index if term == "i" else np.int64(term))
+    return stack[0]

@@ -1,0 +1,87 @@
+"""What a rule is given, and where it puts what it finds."""
+
+import collections
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.facts import Facts
+from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.core.model.dump import Dump
+from viewer.core.model.tasks import Edges
+from viewer.core.progress import checkpoint
+
+DEFAULT_TOLERANCE_NS = 1000
+"""On a real device a successor's start can be stamped up to about 0.7 us before its predecessor's end."""
+NO_DUMP = "no dep_verify_dump; a run with runtime_debug_mode=3 writes it"
+Needed = TypeVar("Needed")
+
+
+class NotApplicableError(Exception):
+    """The trace lacks what a rule needs. The message says what."""
+
+
+def needed(value: Needed | None, otherwise: str) -> Needed:
+    if value is None:
+        raise NotApplicableError(otherwise)
+    return value
+
+
+class Subject:
+    """A part that has a graph, under check."""
+
+    def __init__(self, facts: Facts, edges: Edges, tolerance_ns: int) -> None:
+        self.facts = facts
+        self.part = facts.part
+        self.tasks = facts.part.tasks
+        self.edges = edges
+        self.tolerance_ns = tolerance_ns
+        self._shared: dict[Callable[..., Any], Any] = {}
+
+    @cached_property
+    def dump(self) -> Dump:
+        return needed(self.part.dump, NO_DUMP)
+
+    def shared(self, compute: Callable[["Subject"], Needed]) -> Needed:
+        """The result of work that several rules need, done once."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        result: Needed = self._shared[compute]
+        return result
+
+    def named(self, tasks: Sequence[int], most: int = 4) -> str:
+        return units.listed([self.tasks.key(task) for task in tasks[:most]], len(tasks))
+
+    def func_of(self, task: int) -> str | None:
+        return self.part.calls.root_name[task] if self.part.calls else None
+
+
+class Outcome:
+    def __init__(self, rule: str) -> None:
+        self.findings: list[Finding] = []
+        self.checked = 0
+        self.skipped: collections.Counter[str] = collections.Counter()
+        self.remarks: list[str] = []
+        self.gave_up = False
+        """A limit stopped the rule early, so the trace cannot pass."""
+        self._rule = rule
+
+    def skip(self, count: int | np.integer[Any], reason: str) -> None:
+        if count:
+            self.skipped[reason] += int(count)
+
+    def add(self, category: Category, severity: Severity, message: str, tasks: Sequence[int], **details: Any) -> None:
+        checkpoint()
+        self.findings.append(Finding(category, severity, message, tuple(tasks), rule=self._rule, **details))
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    title: str
+    unit: str
+    check: Callable[[Subject, Outcome], None]

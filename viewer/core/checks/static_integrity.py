@@ -1,0 +1,54 @@
+"""Each task's edges inside its root instance are the ones that the compiler declared."""
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.checks.findings import Category, Severity
+from viewer.core.checks.rule import NO_DUMP, Outcome, Subject, needed
+from viewer.core.model.arrays import Ints, distinct, find, find_sorted, pair_keys, ranks_within
+
+
+def check(subject: Subject, outcome: Outcome) -> None:
+    declared = needed(subject.dump.declared, "no static_topo.csv in the dump")
+    calls, tasks = needed(subject.part.calls, NO_DUMP), subject.tasks
+    has_root = calls.root_index >= 0
+    outcome.skip((~has_root).sum(), "whose root the task graph does not give")
+    outcome.checked = int(has_root.sum())
+    op_index = calls.op_index(tasks.ident)
+    row = find(pair_keys(declared.func_key, declared.op_index), pair_keys(calls.root_index, op_index))
+
+    known = np.flatnonzero(has_root & (row >= 0))
+    wanted, listed = declared.successors.take(row[known]), calls.successor_ids.take(known)
+    owner = known[wanted.owners]
+    expected = distinct(pair_keys(owner, tasks.ident[owner] - op_index[owner] + wanted.values))
+    owner = known[listed.owners]
+    is_static = np.where(
+        calls.static_count[owner] >= 0,
+        ranks_within(listed.counts) < calls.static_count[owner],
+        calls.func_index(listed.values) == calls.func_index(tasks.ident[owner]),  # older files give no count
+    )
+    actual = distinct(pair_keys(owner, listed.values)[is_static])
+    lost, unexpected = expected[find_sorted(actual, expected) < 0], actual[find_sorted(expected, actual) < 0]
+
+    task_keys = pair_keys(tasks.batch, tasks.ident)
+
+    def of_task(pairs: Ints, task: int) -> tuple[str, tuple[tuple[int, int], ...]]:
+        ids = pairs[slice(*np.searchsorted(pairs, [task << 32, task + 1 << 32]))] & 0xFFFFFFFF
+        targets = find_sorted(task_keys, int(tasks.batch[task]) << 32 | ids)
+        names = units.listed([f"{tasks.batch[task]}:{ident}" for ident in ids[:4]], len(ids))
+        return names, tuple((task, target) for target in targets[targets >= 0].tolist())
+
+    undeclared = np.flatnonzero(has_root & (row < 0))
+    for task in distinct(np.concatenate([undeclared, lost >> 32, unexpected >> 32])).tolist():
+        (lost_names, absent), (unexpected_names, illegal) = of_task(lost, task), of_task(unexpected, task)
+        faults = [f"has lost its declared edge to {lost_names}"] if lost_names else []
+        faults += [f"has an undeclared edge to {unexpected_names}"] if unexpected_names else []
+        fault = (
+            " and ".join(faults)
+            or f"is operation {op_index[task]} of root {calls.root_index[task]}, which is not declared"
+        )
+        func = declared.func_name[row[task]] or None if row[task] >= 0 else None
+        message = f"{tasks.key(task)} {fault}"
+        outcome.add(
+            Category.MISSING, Severity.ERROR, message, [task], func=func, absent_edges=absent, illegal_edges=illegal
+        )

@@ -1,0 +1,1 @@
+"""The synthetic run behind `--demo`."""

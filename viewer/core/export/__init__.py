@@ -1,0 +1,1 @@
+"""Results as files. Everything is written through `writer`."""

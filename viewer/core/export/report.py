@@ -1,0 +1,41 @@
+"""The result of the rules, as JSON and as the CSV that PyPTO's own checker writes."""
+
+from pathlib import Path
+from typing import Any
+
+from viewer.core.checks.findings import Report
+from viewer.core.export.writer import Inputs, write_csv
+from viewer.core.model.tasks import Tasks
+
+_CSV_COLUMNS = ("category", "rule", "slot", "tensor", "func", "cell", "message", "severity", "tasks")
+
+
+def report_document(report: Report, tasks: Tasks) -> dict[str, Any]:
+    findings = [
+        {
+            "category": str(finding.category),
+            "rule": finding.rule,
+            "severity": str(finding.severity),
+            "slot": finding.slot,
+            "tensor": finding.tensor,
+            "func": finding.func,
+            "cell": finding.cell,
+            "tasks": [tasks.key(task) for task in finding.tasks],
+            "message": finding.message,
+        }
+        for finding in report.findings
+    ]
+    coverage = [
+        {"rule": entry.rule, "checked": entry.checked, "skipped": entry.skipped, "reason": entry.reason or None}
+        for entry in report.coverage
+    ]
+    return {"status": str(report.status), "caveat": report.caveat or None, "findings": findings, "coverage": coverage}
+
+
+def write_report_csv(path: Path, report: Report, tasks: Tasks, inputs: Inputs) -> None:
+    findings = (
+        finding | {"tasks": " ".join(finding["tasks"])} for finding in report_document(report, tasks)["findings"]
+    )
+    write_csv(
+        path, [_CSV_COLUMNS, *([finding[column] for column in _CSV_COLUMNS] for finding in findings)], inputs, bom=True
+    )

@@ -1,0 +1,1 @@
+"""What the graph pane shows: small diagrams cut from a large graph, and their layout."""

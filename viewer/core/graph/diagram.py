@@ -1,0 +1,117 @@
+"""A diagram: a graph small enough to read, with no positions yet."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from viewer.core.model.arrays import Ints, no_rows
+
+
+class Level(Enum):
+    RUN = auto()
+    ROOT = auto()
+    """The instances of one root. The subject is the id of its name."""
+    INSTANCE = auto()
+    TYPE = auto()
+    """The tasks of one type. The subject is its id."""
+    TASK = auto()
+    """A task among its neighbours."""
+    OPERATORS = auto()
+    """The operator graph inside a task."""
+    SLICE = auto()
+    """A slice that is no task, with what it launched."""
+    PATHS = auto()
+    """All paths between the subject and the other task."""
+    CHAIN = auto()
+    WITNESS = auto()
+    """The subject is a finding's place in the report."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the run the graph pane stands."""
+
+    level: Level = Level.RUN
+    subject: int = 0
+    other: int = 0
+
+
+ALL = 1_000_000
+"""A depth that stands for no limit."""
+
+
+@dataclass(frozen=True)
+class Options:
+    upstream: int = 2
+    downstream: int = 2
+    by_type: bool = False
+    hide_hubs: bool = False
+    hide_redundant: bool = False
+    expanded: tuple[Hashable, ...] = ()
+    """The id of a "more" node, once for each time that it was clicked."""
+
+    def room(self, more_id: Hashable, usual: int) -> int:
+        """How many nodes may stand before that "more" node."""
+        return usual << min(self.expanded.count(more_id), 16)
+
+
+class NodeKind(Enum):
+    TASK = auto()
+    HUB = auto()
+    GROUP = auto()
+    MORE = auto()
+    HOST = auto()
+    OPERATOR = auto()
+    TENSOR = auto()
+
+
+class EdgeKind(Enum):
+    RECORDED = auto()
+    INDIRECT = auto()
+    """A recorded path whose inner tasks are not shown."""
+    INFERRED = auto()
+    """No evidence of a dependency: stream order, a launch, or waiting for a core."""
+    ABSENT = auto()
+    ILLEGAL = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    id: Hashable
+    kind: NodeKind
+    lines: tuple[str, ...]
+    """A title, then details."""
+    tasks: Ints = field(default_factory=no_rows)
+    inside: Place | None = None
+    """Where going into it leads."""
+    slice: int | None = None
+    component: int | None = None
+    """The `Bound` that an operator's time counts towards."""
+    tooltip: str = ""
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: Hashable
+    target: Hashable
+    kind: EdgeKind = EdgeKind.RECORDED
+    label: str = ""
+
+
+@dataclass(eq=False)
+class Diagram:
+    caption: str = ""
+    nodes: dict[Hashable, Node] = field(default_factory=dict)
+    edges: dict[tuple[Hashable, Hashable], Edge] = field(default_factory=dict)
+    focus: Hashable = None
+    """The node to centre on."""
+
+    def add(self, node: Node) -> None:
+        self.nodes.setdefault(node.id, node)
+
+    def connect(self, source: Hashable, target: Hashable, kind: EdgeKind = EdgeKind.RECORDED, label: str = "") -> None:
+        """Add an edge, or replace the one that is there. It is ignored unless both nodes are shown."""
+        if source in self.nodes and target in self.nodes:
+            self.edges[source, target] = Edge(source, target, kind, label)

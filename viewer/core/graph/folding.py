@@ -1,0 +1,119 @@
+"""Many tasks as few nodes: by root, by root instance, or by type."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.graph.diagram import Diagram, Level, Options, Place
+from viewer.core.graph.nodes import add_tasks, group_node, more_node
+from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, pair_keys
+from viewer.core.model.trace import Part
+
+MOST_TASKS = 48
+MOST_GROUPS = 64
+_MOST_BUNDLES = 600
+_MORE = "more"
+
+
+def has_instances(part: Part) -> bool:
+    return part.calls is not None and not part.calls.is_static and len(part.calls.instance_offsets) > 2
+
+
+def instance_title(part: Part, instance: int) -> str:
+    assert part.calls is not None
+    first = int(part.calls.instance_offsets[instance])
+    batch = f"{part.tasks.batch[first]}:" if part.tasks.batch[-1] else ""
+    return f"{part.calls.root_name[first]} #{batch}{part.tasks.ident[first] >> part.calls.op_bits}"
+
+
+def whole_run(part: Part, options: Options) -> Diagram:
+    everything = np.arange(len(part.tasks))
+    if options.by_type or not has_instances(part) or part.calls is None:
+        return of_tasks(part, everything, options)
+    roots = part.calls.root_name
+    if len(part.calls.instance_offsets) - 1 <= MOST_GROUPS or len(roots.values) == 1:
+        return by_instance(part, everything, options)
+    diagram = _folded(part, everything, roots.ids, Level.ROOT, roots.values.__getitem__, options)
+    diagram.caption = "The run's roots. Double-click one to see its instances."
+    return diagram
+
+
+def by_instance(part: Part, tasks: Ints, options: Options) -> Diagram:
+    assert part.calls is not None
+    diagram = _folded(part, tasks, part.calls.instance, Level.INSTANCE, lambda i: instance_title(part, i), options)
+    diagram.caption = "Root instances. Double-click one to see its tasks."
+    return diagram
+
+
+def of_tasks(part: Part, tasks: Ints, options: Options) -> Diagram:
+    """The tasks themselves if they are few enough to read, and otherwise their types."""
+    if len(tasks) <= MOST_TASKS and not options.by_type:
+        return listed(part, tasks, options)
+    types = part.tasks.op_type
+    diagram = _folded(part, tasks, types.ids, Level.TYPE, types.values.__getitem__, options)
+    diagram.caption = f"{units.counted(len(tasks), 'task')}, folded by type. Click a type to light its tasks."
+    return diagram
+
+
+def listed(part: Part, tasks: Ints, options: Options) -> Diagram:
+    if options.hide_hubs:
+        tasks = tasks[~part.tasks.is_hub[tasks]]
+    diagram, room = Diagram(), options.room(_MORE, MOST_TASKS)
+    add_tasks(diagram, part, tasks[:room].tolist(), options.hide_hubs)
+    if len(tasks) > room:
+        diagram.add(more_node(_MORE, len(tasks) - room, tasks[room:]))
+    return diagram
+
+
+def _folded(
+    part: Part, tasks: Ints, group_of_task: Ints, level: Level, title: Callable[[int], str], options: Options
+) -> Diagram:
+    """A node per group, in order of first task, with the edges between two groups bundled into one."""
+    source, target = _edges_among(part, tasks, options.hide_hubs and level is Level.TYPE)
+    if options.hide_hubs and level is Level.TYPE:
+        tasks = tasks[~part.tasks.is_hub[tasks]]
+    numbers, firsts = np.unique(group_of_task[tasks], return_index=True)
+    shown = numbers[np.argsort(firsts)][: options.room(_MORE, MOST_GROUPS)]
+    slot_of_group = np.full(int(group_of_task.max(initial=0)) + 1, NONE)
+    slot_of_group[shown] = np.arange(len(shown))
+    slot = slot_of_group[group_of_task]
+
+    diagram, visible = Diagram(), tasks[slot[tasks] >= 0]
+    for place, members in groups(slot[visible]):
+        diagram.add(group_node(part, title(int(shown[place])), visible[members], Place(level, int(shown[place]))))
+    ids = list(diagram.nodes)
+    if len(shown) < len(numbers):
+        diagram.add(more_node(_MORE, len(numbers) - len(shown), tasks[slot[tasks] < 0]))
+
+    between = (slot[source] >= 0) & (slot[target] >= 0) & (slot[source] != slot[target])
+    bundles, counts = np.unique(pair_keys(slot[source[between]], slot[target[between]]), return_counts=True)
+    for place in np.sort(np.argsort(-counts, kind="stable")[:_MOST_BUNDLES]).tolist():
+        bundle, count = int(bundles[place]), int(counts[place])
+        diagram.connect(ids[bundle >> 32], ids[bundle & 0xFFFFFFFF], label=f"×{count:,}" if count > 1 else "")
+    return diagram
+
+
+def _edges_among(part: Part, tasks: Ints, bypass_hubs: bool) -> tuple[Ints, Ints]:
+    assert part.edges is not None
+    is_hub, successors = part.tasks.is_hub, part.edges.successors
+    lists = successors.take(tasks)
+    source, target = tasks[lists.owners], lists.values
+    if bypass_hubs:
+        # Tasks of one type fold into one node, so one of them may stand for all that lead into a hub.
+        stand_in = np.zeros(len(part.tasks.op_type.values), np.int64)
+        stand_in[part.tasks.op_type.ids[tasks]] = tasks
+        source, target = source[~is_hub[source]], target[~is_hub[source]]
+        passed = np.empty(0, np.int64)
+        while is_hub[target].any():
+            into = is_hub[target]
+            fresh = np.setdiff1d(
+                distinct(pair_keys(stand_in[part.tasks.op_type.ids[source[into]]], target[into])), passed
+            )
+            passed, beyond = np.append(passed, fresh), successors.take(fresh & 0xFFFFFFFF)
+            source, target = (
+                np.append(source[~into], fresh[beyond.owners] >> 32),
+                np.append(target[~into], beyond.values),
+            )
+    inside = mask_of(tasks, len(is_hub))[target]
+    return source[inside], target[inside]

@@ -1,0 +1,59 @@
+"""What stands in for dependencies where none are recorded: stream order and the launch chain."""
+
+from collections.abc import Hashable
+from itertools import pairwise
+
+from viewer.core import units
+from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.launches import launch_chain
+from viewer.core.graph.diagram import Diagram, EdgeKind, Node, NodeKind, Options
+from viewer.core.graph.nodes import task_node
+from viewer.core.model.trace import Part
+
+_CAPTION = "No dependencies are recorded. Dashed arrows are only stream order and launches."
+_MOST_STEPS = 40
+_MOST_LAUNCHED = 12
+
+
+def around_task(facts: Facts, task: int, options: Options) -> Diagram:
+    part, records = facts.part, facts.records
+    stream = [task]
+    for _ in range(min(options.upstream, _MOST_STEPS)):
+        stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []
+    for _ in range(min(options.downstream, _MOST_STEPS)):
+        stream += [int(records.after[stream[-1]])] if records.after[stream[-1]] >= 0 else []
+    diagram = Diagram(_CAPTION, focus=task)
+    for member in stream:
+        diagram.add(task_node(part, member))
+    for edge in pairwise(stream):
+        diagram.connect(*edge, EdgeKind.INFERRED, "stream")
+    if part.tasks.is_timed[task]:
+        _add_launch_chain(diagram, part, int(part.tasks.first_slice[task]))
+    return diagram
+
+
+def around_slice(part: Part, row: int) -> Diagram:
+    diagram = Diagram(_CAPTION if part.edges is None else "This slice is not a task.")
+    diagram.focus = _add_launch_chain(diagram, part, row)
+    for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
+        diagram.connect(diagram.focus, _add_slice(diagram, part, launched), EdgeKind.INFERRED, "launch")
+    return diagram
+
+
+def _add_launch_chain(diagram: Diagram, part: Part, row: int) -> Hashable:
+    chain = [_add_slice(diagram, part, member) for member in (*launch_chain(part, row)[-_MOST_LAUNCHED:], row)]
+    for edge in pairwise(chain):
+        diagram.connect(*edge, EdgeKind.INFERRED, "launch" if edge[1] == chain[-1] else "calls")
+    return chain[-1]
+
+
+def _add_slice(diagram: Diagram, part: Part, row: int) -> Hashable:
+    slices = part.slices
+    if slices.task[row] >= 0:
+        node = task_node(part, int(slices.task[row]))
+    else:
+        duration = units.duration(int(slices.end_ns[row] - slices.start_ns[row]))
+        detail = f"{duration} · {part.lanes[slices.lane[row]].group}"
+        node = Node(("slice", row), NodeKind.HOST, (slices.name[row], detail), slice=row)
+    diagram.add(node)
+    return node.id

@@ -1,0 +1,84 @@
+"""Nodes for tasks and for groups of them, and the recorded edges among those shown."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.graph.diagram import Diagram, EdgeKind, Level, Node, NodeKind, Place
+from viewer.core.model.arrays import Ints, distinct, no_rows
+from viewer.core.model.columns import Ragged
+from viewer.core.model.trace import Part
+from viewer.core.progress import checkpoint
+
+
+def task_node(part: Part, task: int) -> Node:
+    """Its id is the task's row."""
+    tasks = part.tasks
+    timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
+    kind = "" if tasks.is_hub[task] or tasks.kind[task] == "N/A" else tasks.kind[task]
+    detail = " · ".join(filter(None, [tasks.key(task), timing or kind]))
+    inside = Place(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
+    node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK
+    return Node(task, node_kind, (tasks.name[task], detail), np.array([task]), inside)
+
+
+def group_node(part: Part, title: str, tasks: Ints, inside: Place) -> Node:
+    busy_ns = int(part.tasks.busy_ns[tasks].sum())
+    detail = " · ".join(filter(None, [units.counted(len(tasks), "task"), units.duration(busy_ns) if busy_ns else ""]))
+    return Node(inside, NodeKind.GROUP, (title, detail), tasks, inside)
+
+
+def more_node(more_id: Hashable, count: int, tasks: Ints | None = None) -> Node:
+    return Node(more_id, NodeKind.MORE, (f"+{count:,} more",), no_rows() if tasks is None else tasks)
+
+
+def add_tasks(diagram: Diagram, part: Part, tasks: Iterable[int], hide_hubs: bool = False) -> None:
+    """Add tasks, and every recorded edge among the diagram's tasks."""
+    for task in tasks:
+        diagram.add(task_node(part, task))
+    if part.edges is None:
+        return
+    shown = np.array([node for node in diagram.nodes if isinstance(node, int)], np.int64)
+    for task in shown.tolist():
+        checkpoint()
+        direct = part.edges.successors[task]
+        if hide_hubs:
+            beyond = neighbours(part, part.edges.successors, direct[part.tasks.is_hub[direct]], hide_hubs)
+            for target in beyond[np.isin(beyond, shown)].tolist():
+                diagram.connect(task, target, EdgeKind.INDIRECT)
+        for target in direct[np.isin(direct, shown)].tolist():
+            diagram.connect(task, target)
+
+
+def neighbours(part: Part, adjacency: Ragged, tasks: Ints, hide_hubs: bool) -> Ints:
+    """The tasks one step away, or, with hubs hidden, the first tasks beyond any hubs."""
+    found = distinct(adjacency.take(tasks).values)
+    passed = no_rows()
+    while hide_hubs and len(hubs := np.setdiff1d(found[part.tasks.is_hub[found]], passed)):
+        passed = np.append(passed, hubs)
+        found = distinct(np.append(found, adjacency.take(hubs).values))
+    return found[~part.tasks.is_hub[found]] if hide_hubs else found
+
+
+def remove_redundant_edges(diagram: Diagram) -> None:
+    """Remove each recorded edge that a longer path in the diagram already implies."""
+    ordering = (EdgeKind.RECORDED, EdgeKind.INDIRECT)
+    after: dict[Hashable, set[Hashable]] = {node: set() for node in diagram.nodes}
+    for edge in diagram.edges.values():
+        if edge.kind in ordering and NodeKind.MORE not in (
+            diagram.nodes[edge.source].kind,
+            diagram.nodes[edge.target].kind,
+        ):
+            after[edge.source].add(edge.target)
+    for source, targets in after.items():
+        checkpoint()
+        reached: set[Hashable] = set()
+        pending = [far for near in targets for far in after[near]]
+        while pending:
+            if (node := pending.pop()) not in reached:
+                reached.add(node)
+                pending += after[node]
+        if source not in reached:  # on a cycle every edge is implied by the others
+            for target in targets & reached:
+                del diagram.edges[source, target]

@@ -1,0 +1,126 @@
+"""Diagrams of how tasks are connected: all paths between two, the critical chain, and a finding's witness."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.chain import Chain
+from viewer.core.analysis.facts import Facts
+from viewer.core.checks.findings import Finding
+from viewer.core.graph.diagram import Diagram, EdgeKind, Options
+from viewer.core.graph.folding import MOST_TASKS, of_tasks
+from viewer.core.graph.nodes import add_tasks, more_node
+from viewer.core.model.arrays import Flags
+from viewer.core.model.columns import Ragged
+from viewer.core.model.trace import Part
+from viewer.core.progress import checkpoint
+
+_WITNESS_TASKS = 8
+_MOST_ANCESTORS = 50_000
+_LONGEST_PATH_SHOWN = 5
+
+
+def between(facts: Facts, one: int, other: int, options: Options) -> Diagram:
+    part, rank = facts.part, facts.dag.rank
+    assert part.edges is not None
+    first, last = sorted((one, other), key=lambda task: rank[task])
+    after_first = _search(part.edges.successors, first, len(rank), rank <= rank[last])
+    if last not in after_first:
+        diagram = Diagram(f"No path connects {part.tasks.key(one)} and {part.tasks.key(other)}: they are unordered.")
+        add_tasks(diagram, part, [one, other])
+        return diagram
+    on_paths = sorted(after_first.keys() & _search(part.edges.predecessors, last, len(rank), rank >= rank[first]))
+    diagram = of_tasks(part, np.array(on_paths), options)
+    diagram.caption = f"All paths from {part.tasks.key(first)} to {part.tasks.key(last)}. {diagram.caption}"
+    return diagram
+
+
+def chain_diagram(part: Part, chain: Chain, options: Options) -> Diagram:
+    room = options.room("earlier", MOST_TASKS)
+    tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()
+    diagram = Diagram("The critical chain. Each arrow carries the wait before the next task.")
+    add_tasks(diagram, part, tasks)
+    recorded, by_core = set(diagram.edges), set(chain.by_core[-room:].tolist())
+    diagram.edges.clear()
+    for edge, wait_ns in zip(pairwise(tasks), waits_ns[1:], strict=True):
+        wait = units.duration(wait_ns) if wait_ns else ""
+        if edge[1] in by_core:
+            diagram.connect(*edge, EdgeKind.INFERRED, f"same core\n{wait}".strip())
+        else:
+            diagram.connect(*edge, EdgeKind.RECORDED if edge in recorded else EdgeKind.INDIRECT, wait)
+    if len(chain.tasks) > room:
+        diagram.add(more_node("earlier", len(chain.tasks) - room, chain.tasks[:-room]))
+        diagram.connect("earlier", tasks[0], EdgeKind.INDIRECT)
+    return diagram
+
+
+def witness(facts: Facts, finding: Finding, options: Options) -> Diagram:
+    """The finding's tasks, their nearest common ancestor and the paths from it, and the edges at fault."""
+    part = facts.part
+    assert part.edges is not None
+    faulty = [*finding.absent_edges, *finding.illegal_edges]
+    involved = list(dict.fromkeys([*(task for edge in faulty for task in edge), *finding.tasks]))
+    shown = involved[: options.room("tasks", _WITNESS_TASKS)]
+    diagram = Diagram(focus=shown[0] if shown else None)
+    if not shown:
+        diagram.caption = "The task graph holds none of this finding's tasks."
+    paths = _paths_from_common_ancestor(facts, shown) if finding.absent_edges else []
+    on_paths = [task for path in paths for task in (path if len(path) <= _LONGEST_PATH_SHOWN else path[:2] + path[-2:])]
+    context = _context(part, shown) if not paths else []
+    add_tasks(diagram, part, [*sorted({*shown, *on_paths}), *context])
+    for path in paths:
+        if len(path) > _LONGEST_PATH_SHOWN and (path[1], path[-2]) not in diagram.edges:
+            diagram.connect(path[1], path[-2], EdgeKind.INDIRECT, f"via {units.counted(len(path) - 4, 'task')}")
+    for edge in finding.absent_edges:
+        diagram.connect(*edge, EdgeKind.ABSENT, "missing")
+    for edge in finding.illegal_edges:
+        diagram.connect(*edge, EdgeKind.ILLEGAL, "too early" if finding.rule == "rule_timing_order" else "illegal")
+    if len(involved) > len(shown):
+        diagram.add(more_node("tasks", len(involved) - len(shown), np.array(involved[len(shown) :])))
+
+    if paths:
+        diagram.caption = (
+            f"Their nearest common ancestor is {part.tasks.title(paths[0][0])}. The dashed edge is missing."
+        )
+    elif finding.absent_edges:
+        diagram.caption = "No common ancestor is near: nothing orders these tasks. The dashed edge is missing."
+    return diagram
+
+
+def _context(part: Part, tasks: Sequence[int]) -> list[int]:
+    """A neighbour on each side, so that the tasks are not seen out of nowhere."""
+    assert part.edges is not None
+    sides = (part.edges.predecessors, part.edges.successors) if len(tasks) <= 4 else ()
+    return [other for task in tasks for side in sides for other in side[task][:1].tolist()]
+
+
+def _paths_from_common_ancestor(facts: Facts, tasks: Sequence[int]) -> list[list[int]]:
+    assert facts.part.edges is not None
+    searches = [_search(facts.part.edges.predecessors, task, _MOST_ANCESTORS) for task in tasks]
+    common = set.intersection(*map(set, searches))
+    if not common:
+        return []
+    ancestor = max(common, key=lambda task: facts.dag.rank[task])
+    paths = []
+    for toward_task in searches:
+        paths.append([ancestor])
+        while toward_task[paths[-1][-1]] != paths[-1][-1]:
+            paths[-1].append(toward_task[paths[-1][-1]])
+    return paths
+
+
+def _search(adjacency: Ragged, start: int, limit: int, allowed: Flags | None = None) -> dict[int, int]:
+    """Breadth first: each task found, with the one that it was found from."""
+    found_from = {start: start}
+    queue = deque([start])
+    while queue and len(found_from) < limit:
+        checkpoint()
+        task = queue.popleft()
+        for other in adjacency[task].tolist():
+            if other not in found_from and (allowed is None or allowed[other]):
+                found_from[other] = task
+                queue.append(other)
+    return found_from

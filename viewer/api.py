@@ -1,0 +1,57 @@
+"""The public API. Each function returns plain data, under the keys that the command line prints."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from viewer.core.analysis.bounds import classify_statistics
+from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.summary import summary_of
+from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
+from viewer.core.checks.registry import run_checks
+from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
+from viewer.core.errors import NpuscopeError
+from viewer.core.export.graph_stats import graph_stats_document
+from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.report import report_document
+from viewer.core.loading import load
+from viewer.core.model.trace import Trace
+
+__all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "graph_stats", "load", "summary"]
+
+
+def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
+    """The overview of one part, by default the first."""
+    return summary_of(trace, Facts(trace.part(part)))
+
+
+def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
+    """Run every rule, and return the `status`, the `findings` and the `coverage`."""
+    facts = Facts(trace.part(part))
+    return report_document(run_checks(facts, tolerance_ns), facts.part.tasks)
+
+
+def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
+    """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
+    figures: dict[str, Any] = graph_stats_document(Facts(trace.part(part)))["execution_graph_analysis"]
+    return figures
+
+
+def bounds(trace: Trace, *, part: str | None = None) -> dict[str, list[Any]]:
+    """Each task's key, name, bound and four components, as columns in start order. Unknown is None."""
+    table = task_table(Facts(trace.part(part)))
+    columns: dict[str, list[Any]] = table.select(["key", "name", "bound", *COMPONENT_COLUMNS]).to_pydict()
+    return columns
+
+
+def bound_of(statistics: object) -> dict[str, Any]:
+    """The bound and four components of one operator, from statistics keyed as TensorCast keys them."""
+    times, bound = classify_statistics(statistics)
+    return {"bound": bound.key, **dict(zip(COMPONENT_COLUMNS, times, strict=False))}
+
+
+def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> None:
+    """Write `tasks`, `operators`, `edges`, `graph-stats` or `tuner` to a file, as the command line does."""
+    if what not in EXPORTS:
+        raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
+    EXPORTS[what](Facts(trace.part(part)), Path(path), trace.files)

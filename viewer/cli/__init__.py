@@ -1,0 +1,1 @@
+"""The command line. Only the window and `screenshot` import Qt."""

@@ -1,0 +1,111 @@
+"""The command line's grammar."""
+
+import argparse
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+COMMANDS = {
+    "summary": "print the overview of one part",
+    "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
+    "export": "write tasks, operators, edges, graph-stats or tuner cases to a file",
+    "screenshot": "draw the whole window to a PNG file, without a display",
+}
+EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str, epilog: str = "") -> None:
+        # Without abbreviations, a new flag can never change what a script's existing one means.
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """The namespace's `command` is one of COMMANDS, or `window`."""
+    if not words or words[0] not in COMMANDS:
+        return _window_parser().parse_args(words, argparse.Namespace(command="window"))
+    parser = _command_parser(words[0])
+    arguments = parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
+    if (arguments.path is None) != arguments.demo:
+        parser.error("give a PATH or --demo, but not both" if arguments.demo else "a PATH is required")
+    if words[0] == "export" and arguments.what != "tuner" and (arguments.top or arguments.tiles or arguments.all):
+        parser.error("--top, --tiles and --all are for `export tuner`")
+    return arguments
+
+
+def _window_parser() -> _Parser:
+    listing = "\n".join(f"  {name:<12}{text}" for name, text in COMMANDS.items())
+    description = "Opens traces and tuner sweeps from Ascend NPUs in a window."
+    parser = _Parser("npuscope", description, f"commands, each with its own --help:\n{listing}")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders, shown side by side")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    _add_loading(parser)
+    return parser
+
+
+def _command_parser(command: str) -> _Parser:
+    parser = _Parser(f"npuscope {command}", COMMANDS[command])
+    if command == "export":
+        parser.add_argument("what", choices=EXPORT_KINDS, metavar="WHAT", help=", ".join(EXPORT_KINDS))
+    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
+    parser.add_argument("--part", metavar="NAME", help="a rank, device or model; by default the first")
+    if command in ("summary", "check"):
+        parser.add_argument("--json", action="store_true", help="print JSON")
+    else:
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
+    if command == "check":
+        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the findings as CSV")
+        parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+        parser.add_argument(
+            "--tolerance-ns", type=_count, default=1000, metavar="N", help="how early a task may start (1000)"
+        )
+    if command == "export":
+        parser.add_argument(
+            "--top", type=_positive_count, metavar="N", help="tuner: the N fastest cases, fastest first"
+        )
+        parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
+        parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
+    if command == "screenshot":
+        parser.add_argument("--select", metavar="KEY", help="the key of a task to select")
+        parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
+        parser.add_argument("--theme", choices=("light", "dark"), default="light")
+    _add_loading(parser)
+    return parser
+
+
+def _add_loading(parser: _Parser) -> None:
+    parser.add_argument("--demo", action="store_true", help="use a synthetic PyPTO run with three planted faults")
+    parser.add_argument("--ticks-per-us", type=_rate, metavar="RATE", help="the clock rate of raw PyPTO timings")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache of large traces")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _positive_count(text: str) -> int:
+    if not _count(text):
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def _rate(text: str) -> float:
+    rate = float(text) if re.fullmatch(r"\d+\.?\d*", text) else math.nan
+    if not 0.01 <= rate <= 100_000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rate from 0.01 to 100000")
+    return rate
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)[xX](\d+)", text)
+    if not match or not all(200 <= int(side) <= 8000 for side in match.groups()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size like 1600x1000, with sides from 200 to 8000")
+    return int(match[1]), int(match[2])

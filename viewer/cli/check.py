@@ -1,0 +1,44 @@
+"""`npuscope check`."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from viewer.cli.inputs import load_trace
+from viewer.cli.terminal import print_json, print_table, say, showing_progress
+from viewer.core import units
+from viewer.core.analysis.facts import Facts
+from viewer.core.checks.findings import Report, Status
+from viewer.core.checks.registry import run_checks
+from viewer.core.export.report import report_document, write_report_csv
+from viewer.core.export.writer import json_text
+
+_EXIT_STATUS = {Status.PASS: 0, Status.FAIL: 1, Status.UNCHECKED: 3}
+_MOST_PRINTED = 200
+
+
+def run(arguments: Namespace) -> int:
+    trace = load_trace(arguments)
+    part = trace.part(arguments.part)
+    with showing_progress():
+        report = run_checks(Facts(part), arguments.tolerance_ns)
+    if arguments.strict and report.findings:
+        report = replace(report, status=Status.FAIL)
+    if arguments.csv:
+        write_report_csv(arguments.csv, report, part.tasks, trace.files)
+    if arguments.json:
+        print_json(json_text(report_document(report, part.tasks)))
+    else:
+        _print(report)
+    return _EXIT_STATUS[report.status]
+
+
+def _print(report: Report) -> None:
+    for finding in report.findings[:_MOST_PRINTED]:
+        say(f"{finding.severity}: {finding.category} [{finding.rule}]\n  {finding.message}")
+    if len(report.findings) > _MOST_PRINTED:
+        say(f"... and {len(report.findings) - _MOST_PRINTED:,} more; --csv and --json list them all")
+    if report.findings:
+        say()
+    rows = [(c.rule, units.counted(c.checked, c.unit), f"{c.skipped:,}", c.reason) for c in report.coverage]
+    print_table(("Rule", "Checked", "Skipped", "Why"), rows, right_aligned=(1, 2))
+    say(f"\n{report.status.upper()}: {report.tally}. {report.caveat}".rstrip())

@@ -1,0 +1,65 @@
+"""Output for people: progress and warnings on stderr, tables on stdout."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from viewer.core.progress import Monitor
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text from a file must not steer the terminal, nor fail in its encoding."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return _CONTROL.sub("\ufffd", text).encode(encoding, "replace").decode(encoding)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    print(f"npuscope: note: {printable(text)}", file=sys.stderr)
+
+
+def print_json(text: str) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (
+        Column(title, justify="right" if place in right_aligned else "left", overflow="fold")
+        for place, title in enumerate(header)
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 400).print(table)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """A bar that disappears afterwards, if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("", total=1)
+
+        def show(activity: str, fraction: float | None) -> None:
+            progress.update(task, description=printable(activity), completed=min(fraction or 0, 0.999))
+
+        with Monitor(show).watching():
+            yield

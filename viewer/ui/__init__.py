@@ -1,0 +1,1 @@
+"""The Qt window. Panes share one `ViewState` and never call each other."""

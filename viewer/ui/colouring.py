@@ -1,0 +1,114 @@
+"""The colour of each task and slice, and the legend that explains it."""
+
+import re
+import zlib
+from enum import Enum
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.bounds import Bound
+from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
+from viewer.core.model.columns import Text
+from viewer.core.study import PartStudy
+from viewer.ui.theme import BOUND_FILLS, FILLS, NEUTRAL_FILL, RAMP_FILLS
+
+_SAMPLE = 100_000
+
+
+class ColourBy(Enum):
+    NAME = "name"
+    KIND = "core type"
+    BOUND = "bound"
+    DURATION = "duration"
+    SLACK = "slack"
+
+
+def _argb(fills: tuple[str, ...]) -> Ints:
+    return np.array([0xFF000000 | int(fill[1:], 16) for fill in fills], np.uint32)
+
+
+_NEUTRAL = _argb((NEUTRAL_FILL,))[0]
+
+
+class _FillOfText:
+    """A few names get a fill each. Many share by a hash, worked out only for those that come into view."""
+
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._fills = _argb(FILLS)
+        self.is_distinct = len(text.values) <= 2 * len(FILLS) and len(set(filter(None, text.values))) <= len(FILLS)
+        self._places = np.full(len(text.values), NONE, np.int8)
+        if self.is_distinct:
+            self._places[:] = [self.names.index(value) if value else 0 for value in text.values]
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(set(filter(None, self._text.values)), key=lambda name: (name.lower() == "hub", name))
+
+    def of(self, rows: Ints) -> Ints:
+        ids = self._text.ids[rows]
+        if (unknown := self._places[ids] < 0).any():
+            for number in distinct(ids[unknown]).tolist():
+                stem = re.sub(r"\d+", "", self._text.values[number][:200])  # so that numbered twins match
+                self._places[number] = zlib.crc32(stem.encode(errors="replace")) % len(FILLS)
+        return self._fills[self._places[ids]]
+
+
+class Colouring:
+    """Colours are 0xAARRGGBB."""
+
+    def __init__(self, study: PartStudy, colour_by: ColourBy) -> None:
+        self._part, facts = study.part, study.facts
+        tasks = self._part.tasks
+        self._colour_by = colour_by
+        self._slice_names = _FillOfText(self._part.slices.name)
+        self._text: _FillOfText | None = None
+        self._values: Ints | None = None
+        self._steps: Ints = no_rows()
+        self.legend: list[tuple[str, str]] = []
+        """Fills with their meanings. One with no fill is a remark."""
+        if colour_by in (ColourBy.NAME, ColourBy.KIND):
+            self._text = _FillOfText(tasks.name if colour_by is ColourBy.NAME else tasks.kind)
+            if self._text.is_distinct:
+                self.legend = [
+                    entry for entry in zip(FILLS, self._text.names, strict=False) if entry[1].lower() != "hub"
+                ]
+        elif colour_by is ColourBy.BOUND and facts.bounds:
+            self._values, self._steps, self._fills = (facts.bounds.bound, np.arange(len(Bound) - 1), _argb(BOUND_FILLS))
+            self.legend = [(BOUND_FILLS[bound], bound.label) for bound in Bound]
+            self.legend += [("", "(estimated)")] if facts.bounds.is_estimate else []
+        elif colour_by is ColourBy.DURATION and tasks.span_ns:
+            self._ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
+        elif colour_by is ColourBy.SLACK and facts.dependency_floor:
+            self._ramp(facts.dependency_floor.slack_ns, RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
+        else:
+            self.legend = [("", f"This trace gives no {colour_by.value}.")]
+
+    def _ramp(self, values_ns: Ints, fills: tuple[str, ...], quantiles: list[float]) -> None:
+        work = np.flatnonzero(self._part.tasks.is_work)
+        sample = np.sort(values_ns[work[:: 1 + len(work) // _SAMPLE]])
+        self._values, self._steps = values_ns, distinct(sample[[int(share * len(sample)) for share in quantiles]])
+        self._fills = _argb(fills)
+        labels = [*(f"≤ {units.duration(step)}" for step in self._steps.tolist()), "more"]
+        self.legend = list(zip(fills, labels, strict=False))
+
+    def of_tasks(self, tasks: Ints) -> Ints:
+        if self._text:
+            return np.where(self._part.tasks.is_hub[tasks], _NEUTRAL, self._text.of(tasks))
+        if self._values is None:
+            return np.full(len(tasks), _NEUTRAL)
+        colours = self._fills[np.searchsorted(self._steps, self._values[tasks])]
+        return np.where(self._part.tasks.is_work[tasks], colours, _NEUTRAL)
+
+    def of_slices(self, rows: Ints) -> Ints:
+        task = self._part.slices.task[rows]
+        is_task = task >= 0
+        if is_task.all():
+            return self.of_tasks(task)
+        # Where the legend names the tasks' colours, no other slice may borrow one.
+        by_name = self._colour_by is ColourBy.NAME and not self.legend
+        colours = self._slice_names.of(rows) if by_name else np.full(len(rows), _NEUTRAL)
+        if is_task.any():
+            colours[is_task] = self.of_tasks(task[is_task])
+        return colours

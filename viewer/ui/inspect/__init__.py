@@ -1,0 +1,1 @@
+"""Details of the selection, findings and load notes."""

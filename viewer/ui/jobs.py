@@ -1,0 +1,116 @@
+"""Runs slow work off the GUI thread."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+
+from viewer.core.errors import NpuscopeError
+from viewer.core.progress import Cancelled, Monitor
+
+Result = TypeVar("Result")
+_PROGRESS_INTERVAL_S = 0.05
+
+
+@dataclass(eq=False)
+class _Job:
+    monitor: Monitor
+    done: Callable[[Any], object]
+    failed: Callable[[str], object] | None
+
+
+class Jobs(QObject):
+    """A job replaces the one before it under the same key, whose result is then dropped."""
+
+    progressed = Signal(object, str, object)  # key, activity, fraction or None
+    ended = Signal(object)  # key
+    failed = Signal(str)  # for a job with no handler of its own
+    announced = Signal(str)  # good news for the status bar
+    _finished = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._current: dict[Hashable, _Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        key: Hashable,
+        work: Callable[[], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[str], object] | None = None,
+    ) -> None:
+        """`work` must touch no widget. `done` and `failed` run on the GUI thread."""
+        self.cancel(key)
+        self._current[key] = job = _Job(Monitor(self._listener(key)), done, failed)
+        thread = threading.Thread(target=self._run, args=(key, job.monitor, work), daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+
+    def is_running(self, key: Hashable) -> bool:
+        return key in self._current
+
+    def cancel(self, key: Hashable) -> None:
+        if job := self._current.pop(key, None):
+            job.monitor.cancel()
+            self.ended.emit(key)
+
+    def stop(self, patience_s: float = 0.8) -> None:
+        """Cancel everything, and give the threads a moment to clean up after themselves."""
+        for key in list(self._current):
+            self.cancel(key)
+        deadline = time.monotonic() + patience_s
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def settle(self) -> None:
+        """Run the event loop until no job is left. For screenshots and tests."""
+        while True:
+            QCoreApplication.processEvents()
+            QCoreApplication.processEvents()  # the first may only have started a zero timer
+            if not self._current:
+                return
+            time.sleep(0.002)
+
+    def _listener(self, key: Hashable) -> Callable[[str, float | None], None]:
+        last_told = 0.0
+
+        def tell(activity: str, fraction: float | None) -> None:
+            nonlocal last_told
+            if time.monotonic() - last_told > _PROGRESS_INTERVAL_S:
+                last_told = time.monotonic()
+                self.progressed.emit(key, activity, fraction)
+
+        return tell
+
+    def _run(self, key: Hashable, monitor: Monitor, work: Callable[[], object]) -> None:
+        result, error = None, None
+        try:
+            with monitor.watching():
+                result = work()
+        except Cancelled:
+            return
+        except NpuscopeError as expected:
+            error = str(expected)
+        except Exception as bug:
+            traceback.print_exc()
+            error = f"An internal error stopped this: {type(bug).__name__}: {bug}"
+        with suppress(RuntimeError):  # the window is gone
+            self._finished.emit([key, monitor, result, error])
+
+    def _deliver(self, outcome: list[Any]) -> None:
+        key, monitor, result, error = outcome
+        if monitor.cancelled:
+            return
+        job = self._current.pop(key)
+        self.ended.emit(key)
+        if error is None:
+            job.done(result)
+        else:
+            (job.failed or self.failed.emit)(error)

@@ -1,0 +1,77 @@
+"""Colours. The hues are Paul Tol's, which stay apart for colour-blind eyes."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+from viewer.core.checks.findings import Category
+
+FILLS = ("#77AADD", "#44BB99", "#EEDD88", "#99DDFF", "#FFAABB", "#BBCC33", "#EE8866", "#BBAAEE", "#AAAA00")
+"""For slices, nodes and bars, in either theme. Text on them is INK_ON_FILL."""
+NEUTRAL_FILL = "#C4C8CE"
+BOUND_FILLS = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", NEUTRAL_FILL)
+RAMP_FILLS = ("#FFF7BC", "#FEE391", "#FEC44F", "#FB9A29", "#EC7014")
+INK_ON_FILL = "#14181D"
+MODES = ("system", "light", "dark")
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    base: str
+    stripe: str
+    line: str
+    ink: str
+    faint: str
+    accent: str
+    good: str
+    categories: tuple[str, str, str]
+
+    def of_category(self, category: Category) -> str:
+        return self.categories[list(Category).index(category)]
+
+
+LIGHT = Theme("#F1F3F5", "#FFFFFF", "#F6F8FA", "#D5DAE0", "#1B1F24", "#5C6670", "#0B63C5", "#117733",
+              ("#CC2211", "#C96A00", "#8833BB"))  # fmt: skip
+DARK = Theme("#262B31", "#1A1E23", "#20252B", "#3C444D", "#E4E8EC", "#9BA5AF", "#6CB2FF", "#55CC88",
+             ("#FF5544", "#FFA726", "#CC88FF"))  # fmt: skip
+
+
+def theme() -> Theme:
+    return DARK if QGuiApplication.palette().base().color().lightness() < 128 else LIGHT
+
+
+def translucent(colour: str, alpha: int) -> QColor:
+    result = QColor(colour)
+    result.setAlpha(alpha)
+    return result
+
+
+def canvas_font(pixels: int = 11, bold: bool = False) -> QFont:
+    """Canvases size their rows and nodes in pixels, so their text is sized so too."""
+    font = QGuiApplication.font()
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    return font
+
+
+def apply_theme(mode: str) -> None:
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(chosen.window), QColor(chosen.window))
+    roles = {
+        chosen.base: (role.Base, role.ToolTipBase, role.HighlightedText),
+        chosen.stripe: (role.AlternateBase,),
+        chosen.ink: (role.Text, role.WindowText, role.ButtonText, role.ToolTipText),
+        chosen.faint: (role.PlaceholderText,),
+        chosen.accent: (role.Highlight, role.Link, role.Accent),
+    }
+    for colour, its_roles in roles.items():
+        for its_role in its_roles:
+            palette.setColor(its_role, QColor(colour))
+    for its_role in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, its_role, translucent(chosen.ink, 90))
+    QApplication.setPalette(palette)

@@ -1,0 +1,179 @@
+"""The timeline's picture, and what the mouse does to it."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
+
+from viewer.core.analysis.activity import gap_around
+from viewer.core.analysis.scope import TimeRange
+from viewer.ui.state import ViewState
+from viewer.ui.theme import theme
+from viewer.ui.timeline.axis import Axis
+from viewer.ui.timeline.frame import RULER_PX, Frame
+from viewer.ui.timeline.hints import hint_at
+from viewer.ui.timeline.lanes import LanePainter
+from viewer.ui.timeline.overlays import SelectionPainter, paint_ruler, paint_stretch
+from viewer.ui.timeline.rows import Row, RowKey, Rows
+from viewer.ui.widgets.page import tooltip
+
+NAMES_PX = 140
+_ZOOM_PER_NOTCH = 1.35
+_PANNING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+@dataclass
+class _Drag:
+    start: QPointF
+    axis: Axis
+    scroll_px: int
+    pans: bool
+    has_moved: bool = False
+    stretch: TimeRange | None = None
+
+
+class TimelineCanvas(QWidget):
+    def __init__(self, state: ViewState, scroll_bar: QScrollBar) -> None:
+        super().__init__()
+        self.rows = Rows()
+        self._state, self._scroll_bar = state, scroll_bar
+        self._drag: _Drag | None = None
+        self._pointer_x: float | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(NAMES_PX + 100, RULER_PX + 30)
+
+    def frame(self) -> Frame:
+        viewport, study = self._state.viewport, self._state.study
+        assert study is not None
+        axis = Axis(viewport.begin_ns, viewport.end_ns, NAMES_PX, self.width() - NAMES_PX)
+        return Frame(study, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF())
+
+    @property
+    def pointer_time_ns(self) -> int | None:
+        return None if self._pointer_x is None else self.frame().axis.time_at(self._pointer_x)
+
+    def zoom(self, factor: float) -> None:
+        """About the pointer if it is over the lanes, else about the selection if in view, else the middle."""
+        frame, x, selection = self.frame(), self._pointer_x, self._state.selection
+        if x is None and selection.slice is not None:
+            x = frame.rect_of(selection.part, selection.slice).center().x()
+        anchor = 0.5 if x is None else (x - NAMES_PX) / frame.axis.width_px
+        self._state.viewport.zoom(factor, anchor if 0 <= anchor <= 1 else 0.5)
+
+    def fit_scroll_bar(self) -> None:
+        if self._state.study:
+            room_px = self.height() - self.frame().scrolling_top_px
+            self._scroll_bar.setRange(0, max(0, self.rows.scrolling.height_px - room_px))
+            self._scroll_bar.setPageStep(room_px)
+            self._scroll_bar.setSingleStep(self.rows.track_px)
+        self.update()
+
+    def toggle(self, keys: set[RowKey], row: Row) -> None:
+        self.rows.toggle(keys, row)
+        self.fit_scroll_bar()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        state = self._state
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            if state.study is None:
+                return
+            frame = self.frame()
+            paint_ruler(painter, frame, state.viewport.origin_ns)
+            lanes = LanePainter(painter, frame, state)
+            lanes.paint(pinned=True)
+            lanes.paint(pinned=False)
+            for mark in state.viewport.marks:
+                paint_stretch(painter, frame, mark, theme().good)
+            if stretch := (self._drag and self._drag.stretch) or state.time_range:
+                paint_stretch(painter, frame, stretch, theme().accent)
+            SelectionPainter(painter, frame, state).paint()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.study:
+            hint = hint_at(self.frame(), QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
+            return True
+        if event.type() == QEvent.Type.Resize:
+            self.fit_scroll_bar()
+        elif event.type() == QEvent.Type.Leave:
+            self._pointer_x = None
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        across, along = event.angleDelta().x() / 120, event.angleDelta().y() / 120
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            anchor = (event.position().x() - NAMES_PX) / (self.width() - NAMES_PX)
+            if along:
+                self._state.viewport.zoom(_ZOOM_PER_NOTCH**along, max(0, anchor))
+        elif abs(across) > abs(along) or (along and event.modifiers() & Qt.KeyboardModifier.ShiftModifier):
+            self._state.viewport.pan(-0.1 * (across or along))
+        else:
+            self._scroll_bar.setValue(self._scroll_bar.value() - round(along * 54))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            pans = event.button() == Qt.MouseButton.MiddleButton or bool(event.modifiers() & _PANNING)
+            self._drag = _Drag(event.position(), self.frame().axis, self._scroll_bar.value(), pans)
+        else:
+            event.ignore()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer_x = event.position().x() if event.position().x() >= NAMES_PX else None
+        drag = self._drag
+        if drag is None:
+            return
+        moved = event.position() - drag.start
+        drag.has_moved |= moved.manhattanLength() >= QApplication.startDragDistance()
+        if drag.has_moved and drag.pans:
+            shift_ns = round(moved.x() * drag.axis.ns_per_px)
+            self._state.viewport.show(drag.axis.begin_ns - shift_ns, drag.axis.end_ns - shift_ns, gesture=True)
+            self._scroll_bar.setValue(drag.scroll_px - round(moved.y()))
+        elif drag.has_moved:
+            begin_ns, end_ns = sorted(drag.axis.time_at(point.x()) for point in (drag.start, event.position()))
+            drag.stretch = (begin_ns, end_ns) if begin_ns < end_ns else None
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, self._drag = self._drag, None
+        if drag and drag.stretch:
+            self._state.set_time_range(drag.stretch)
+        elif drag and not drag.has_moved and not drag.pans:
+            self._click(event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if hit := self.frame().slice_at(event.position()):
+            slices = self.frame().study.parts[hit[0]].part.slices
+            self._state.viewport.frame(int(slices.start_ns[hit[1]]), int(slices.end_ns[hit[1]]))
+        else:
+            self.mousePressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        row = self.frame().row_at(event.pos().y())
+        if row is None or row.is_heading:
+            return
+        menu, rows = QMenu(self), self.rows
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(
+            "Unpin Lane" if row.key in rows.pinned_keys else "Pin Lane", lambda: self.toggle(rows.pinned_keys, row)
+        )
+        menu.addAction("Hide Lane", lambda: self.toggle(rows.hidden, row))
+        menu.popup(event.globalPos())
+
+    def _click(self, point: QPointF) -> None:
+        frame, state = self.frame(), self._state
+        row, time_ns = frame.row_at(point.y()), frame.axis.time_at(point.x())
+        if row and (row.is_heading or point.x() < NAMES_PX):
+            if row.can_collapse:
+                self.toggle(self.rows.collapsed, row)
+        elif hit := frame.slice_at(point):
+            state.select_slice(hit[1], hit[0], reveal=False)
+        elif row and (after := gap_around(frame.study.parts[row.part].part, row.tracks, time_ns)):
+            state.select_slice(after[0], row.part, after[1], reveal=False)
+        else:
+            state.set_time_range(None)
+            if point.y() >= RULER_PX:
+                state.clear_selection()

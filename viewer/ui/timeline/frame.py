@@ -1,0 +1,92 @@
+"""Where everything is in one picture of the timeline. Painting and hit testing both go through it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+
+from viewer.core.analysis.activity import pixel_edges
+from viewer.core.model.arrays import NONE, Ints
+from viewer.core.study import Study
+from viewer.ui.timeline.axis import Axis
+from viewer.ui.timeline.rows import HEADING_PX, Row, Rows
+
+RULER_PX = 22
+_REACH_PX = 3
+
+
+@dataclass(frozen=True)
+class Frame:
+    study: Study
+    rows: Rows
+    axis: Axis
+    height_px: int
+    scroll_px: int
+    pixel_ratio: float
+
+    @property
+    def scrolling_top_px(self) -> int:
+        """Pinned rows lie between the ruler and this, and may take half of the height."""
+        return RULER_PX + min(self.rows.pinned.height_px, self.height_px // 2)
+
+    @cached_property
+    def edges_ns(self) -> Ints:
+        """The time at the left of each device pixel, and at the right of the last."""
+        return pixel_edges(self.axis.begin_ns, self.axis.end_ns, max(1, round(self.axis.width_px * self.pixel_ratio)))
+
+    @cached_property
+    def last_ns(self) -> Ints:
+        """The last nanosecond of each device pixel."""
+        last_ns: Ints = np.maximum(self.edges_ns[1:] - 1, self.edges_ns[:-1])
+        return last_ns
+
+    def visible(self, pinned: bool) -> Iterator[tuple[Row, int, int]]:
+        """Each row in view, with its top and its height."""
+        stack = self.rows.pinned if pinned else self.rows.scrolling
+        top_px, bottom_px = (RULER_PX, self.scrolling_top_px) if pinned else (self.scrolling_top_px, self.height_px)
+        shift_px = top_px - (0 if pinned else self.scroll_px)
+        for place in stack.between(top_px - shift_px, bottom_px - 1 - shift_px):
+            yield (stack.rows[place], stack.tops_px[place] + shift_px, stack.tops_px[place + 1] - stack.tops_px[place])
+
+    def top_of(self, row: Row) -> int:
+        if row in self.rows.pinned.place_of:
+            return RULER_PX + self.rows.pinned.tops_px[self.rows.pinned.place_of[row]]
+        return self.scrolling_top_px - self.scroll_px + self.rows.scrolling.tops_px[self.rows.scrolling.place_of[row]]
+
+    def rect_of(self, part: int, slice_row: int) -> QRectF:
+        """On its track, or on whatever hides that. It may be out of view."""
+        slices = self.study.parts[part].part.slices
+        row = self.rows.row_of(part, int(slices.lane[slice_row]))
+        depth = 0 if row.is_heading or row.key in self.rows.collapsed else int(slices.depth[slice_row])
+        left, right = self.axis.x(slices.start_ns[slice_row]), self.axis.x(slices.end_ns[slice_row])
+        height = HEADING_PX if row.is_heading else self.rows.track_px
+        return QRectF(left, self.top_of(row) + depth * height, max(1, right - left), height - 1)
+
+    def row_at(self, y_px: float) -> Row | None:
+        in_view = self.visible(pinned=y_px < self.scrolling_top_px) if y_px >= RULER_PX else iter(())
+        return next((row for row, top, height in in_view if top <= y_px < top + height), None)
+
+    def track_at(self, row: Row, y_px: float) -> range | None:
+        tracks = self.rows.shown_tracks(row)
+        return tracks[min(len(tracks) - 1, int(y_px - self.top_of(row)) // self.rows.track_px)] if tracks else None
+
+    def slices_by_pixel(self, part: int, track: range, pixels: slice = slice(None)) -> Ints:
+        """The slice that each device pixel shows, or NONE. However short, a slice takes the pixel it starts in."""
+        slices, left_ns = self.study.parts[part].part.slices, self.edges_ns[:-1][pixels]
+        rows = slices.last_started(track, self.last_ns[pixels])
+        is_new = np.diff(rows, prepend=slices.last_started(track, left_ns[:1] - 1)) > 0
+        return np.where(is_new | (slices.end_ns[rows] > left_ns), rows, NONE)
+
+    def slice_at(self, point: QPointF) -> tuple[int, int] | None:
+        """The part and the slice drawn under a point, or within a few pixels of it."""
+        row = self.row_at(point.y())
+        track = self.track_at(row, point.y()) if row else None
+        if row is None or track is None or not self.axis.left_px <= point.x() < self.axis.right_px:
+            return None
+        pixel, reach = (int((point.x() - self.axis.left_px) * self.pixel_ratio), round(_REACH_PX * self.pixel_ratio))
+        first = max(0, pixel - reach)
+        nearby = self.slices_by_pixel(row.part, track, slice(first, pixel + reach + 1))
+        drawn = np.flatnonzero(nearby >= 0)
+        return (row.part, int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]])) if len(drawn) else None

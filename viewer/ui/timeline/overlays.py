@@ -1,0 +1,133 @@
+"""What is painted over the rows: the ruler, ranges and marks, the selection and its arrows."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from viewer.core import units
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.graph.nodes import neighbours
+from viewer.core.model.arrays import Ints
+from viewer.ui.state import ViewState
+from viewer.ui.theme import canvas_font, theme, translucent
+from viewer.ui.timeline.axis import Axis
+from viewer.ui.timeline.frame import RULER_PX, Frame
+from viewer.ui.widgets.arrows import draw_arrow
+
+_MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
+
+
+def paint_ruler(painter: QPainter, frame: Frame, origin_ns: int) -> None:
+    """Deep in, a tick would need more digits than fit, so ticks count from the one named in the corner."""
+    axis = frame.axis
+    ticks = axis.ticks(origin_ns, 95)
+    is_deep = abs(axis.begin_ns - origin_ns) > 10_000 * ticks.step
+    zero_ns = ticks.start if is_deep else origin_ns
+    painter.setFont(canvas_font())
+    painter.fillRect(0, 0, axis.right_px, RULER_PX, QColor(theme().window))
+    for tick_ns in ticks:
+        x = round(axis.x(tick_ns))
+        painter.fillRect(x, RULER_PX - 8, 1, frame.height_px, translucent(theme().line, 150))
+        painter.setPen(QColor(theme().faint))
+        painter.drawText(x + 3, RULER_PX - 7, ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step))
+    if is_deep:
+        painter.setPen(QColor(theme().ink))
+        painter.drawText(6, RULER_PX - 7, units.instant(zero_ns - origin_ns, ticks.step))
+    for line in (
+        QRect(0, frame.scrolling_top_px - 1, axis.right_px, 1),
+        QRect(axis.left_px - 1, 0, 1, frame.height_px),
+    ):
+        painter.fillRect(line, QColor(theme().line))
+
+
+def paint_stretch(painter: QPainter, frame: Frame, stretch: TimeRange, colour: str) -> None:
+    """A range or a mark, with its length on the ruler."""
+    axis = frame.axis
+    left, right = axis.x(stretch[0]), axis.x(stretch[1])
+    painter.setClipRect(QRect(axis.left_px, 0, axis.width_px, frame.height_px))
+    painter.fillRect(QRectF(left, 0, right - left, frame.height_px), translucent(colour, 26))
+    for x in (left, right):
+        painter.fillRect(QRectF(x, 0, 1, frame.height_px), QColor(colour))
+    if right >= axis.left_px and left <= axis.right_px:
+        text = units.duration(stretch[1] - stretch[0]) if stretch[1] > stretch[0] else "mark"
+        painter.setFont(canvas_font(bold=True))
+        width = painter.fontMetrics().horizontalAdvance(text) + 12
+        middle = (max(left, axis.left_px) + min(right, axis.right_px)) / 2
+        label = QRectF(max(axis.left_px, min(middle - width / 2, axis.right_px - width)), 2, width, RULER_PX - 5)
+        painter.fillRect(label, QColor(colour))
+        painter.setPen(QColor(theme().base))
+        painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)
+    painter.setClipping(False)
+
+
+class SelectionPainter:
+    def __init__(self, painter: QPainter, frame: Frame, state: ViewState) -> None:
+        self._painter, self._frame, self._state = painter, frame, state
+        self._selection, self._part = state.selection, state.current.part
+
+    def paint(self) -> None:
+        painter, selection, axis = self._painter, self._selection, self._frame.axis
+        painter.save()
+        painter.setClipRect(QRect(axis.left_px, RULER_PX, axis.width_px, self._frame.height_px))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._state.shows_chain:
+            self._chain(axis)
+        if selection.finding is not None:
+            finding = self._state.current.report.findings[selection.finding]
+            colour = QColor(theme().of_category(finding.category))
+            self._task_arrows(finding.absent_edges[:_MOST_ARROWS], QPen(colour, 2, Qt.PenStyle.DashLine))
+            self._task_arrows(finding.illegal_edges[:_MOST_ARROWS], QPen(colour, 2))
+        if selection.slice is not None:
+            self._dependencies(selection.slice)
+            self._outline(selection.slice)
+        painter.restore()
+
+    def _rect(self, row: int) -> QRectF:
+        return self._frame.rect_of(self._selection.part, row)
+
+    def _outline(self, selected: int) -> None:
+        task, gap = self._selection.task, self._selection.gap
+        if gap:
+            rect = self._rect(selected)
+            rect.setCoords(self._frame.axis.x(gap[0]), rect.top(), self._frame.axis.x(gap[1]), rect.bottom())
+            self._painter.fillRect(rect, QBrush(QColor(theme().accent), Qt.BrushStyle.BDiagPattern))
+        self._painter.setPen(QPen(QColor(theme().ink), 2))
+        for row in [selected] if task is None else self._part.executions[task][:200].tolist():
+            self._painter.drawRect(self._rect(row))
+
+    def _dependencies(self, row: int) -> None:
+        part, task = self._part, self._selection.task
+        if task is not None and part.edges:
+            before, after = (
+                neighbours(part, side, np.array([task]), hide_hubs=True)[:_MOST_ARROWS].tolist()
+                for side in (part.edges.predecessors, part.edges.successors)
+            )
+            self._task_arrows(((other, task) for other in before), QPen(QColor(theme().ink), 1))
+            self._task_arrows(((task, other) for other in after), QPen(QColor(theme().accent), 1))
+        pen = QPen(QColor(theme().ink), 1, Qt.PenStyle.DashLine)
+        for link in part.links.touching(row)[:_MOST_ARROWS].tolist():
+            source, target = self._rect(part.links.source[link]), self._rect(part.links.target[link])
+            self._arrow(QPointF(source.left(), source.center().y()), target, pen)
+
+    def _chain(self, axis: Axis) -> None:
+        chain = self._state.current.facts.chain
+        assert chain is not None
+        first, stop = np.searchsorted(chain.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
+        in_view: Ints = chain.tasks[max(0, first - 1) : stop + 1]
+        if len(in_view) <= _MOST_CHAIN_ARROWS:
+            self._task_arrows(pairwise(in_view.tolist()), QPen(QColor(theme().ink), 1.4))
+
+    def _task_arrows(self, edges: Iterable[tuple[int, int]], pen: QPen) -> None:
+        tasks = self._part.tasks
+        for source, target in edges:
+            if tasks.is_timed[source] and tasks.is_timed[target]:
+                tail = self._rect(int(self._part.executions[source][-1]))
+                self._arrow(QPointF(tail.right(), tail.center().y()), self._rect(tasks.first_slice[target]), pen)
+
+    def _arrow(self, tail: QPointF, target: QRectF, pen: QPen) -> None:
+        ends = tail, QPointF(target.left(), target.center().y())
+        near_view = [QPointF(end.x(), max(-2000, min(end.y(), self._frame.height_px + 2000))) for end in ends]
+        draw_arrow(self._painter, near_view, pen)

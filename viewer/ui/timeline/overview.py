@@ -1,0 +1,99 @@
+"""The strip above the timeline: how busy the whole trace is, and which stretch is in view."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from viewer.core import units
+from viewer.ui.state import ViewState
+from viewer.ui.theme import FILLS, canvas_font, theme, translucent
+from viewer.ui.timeline.axis import Axis
+from viewer.ui.timeline.canvas import NAMES_PX
+
+_HEIGHT_PX = 34
+
+
+class OverviewStrip(QWidget):
+    """Dragging the stretch in view moves it; dragging anywhere else picks a new one."""
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__()
+        self._state = state
+        self._outline = QPainterPath()
+        self._marks: list[tuple[float, int]] = []
+        self._pressed_ns = 0
+        self._grabbed_at_ns: int | None = None
+        self.setFixedHeight(_HEIGHT_PX)
+        self.setCursor(Qt.CursorShape.SizeHorCursor)
+        state.opened.connect(self._load)
+        state.viewport.changed.connect(self.update)
+
+    def _load(self) -> None:
+        study = self._state.study
+        assert study is not None
+        heights = np.sqrt(study.concurrency.clip(min=0) / (study.concurrency.max() or 1))  # so that lulls show
+        points = [
+            QPointF((place + side) / len(heights), height) for place, height in enumerate(heights) for side in (0, 1)
+        ]
+        self._outline = QPainterPath()
+        self._outline.addPolygon(QPolygonF([QPointF(0, 0), *points, QPointF(1, 0)]))
+        self._marks = []
+        for part in study.parts:
+            slices, axis = part.part.slices, Axis(*study.home_ns, 0, 500)
+            places, firsts = np.unique(axis.xs(slices.start_ns[part.marked_slices]).round(), return_index=True)
+            self._marks += zip(
+                (places / 500).tolist(), part.mark[slices.task[part.marked_slices[firsts]]].tolist(), strict=True
+            )
+        self.update()
+
+    def _axis(self) -> Axis:
+        return Axis(*self._state.viewport.home_ns, NAMES_PX, self.width() - NAMES_PX)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        axis, viewport = self._axis(), self._state.viewport
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            painter.setFont(canvas_font())
+            painter.setPen(QColor(theme().faint))
+            text = f"{units.duration(axis.end_ns - axis.begin_ns)} in all\n{units.duration(viewport.span_ns)} in view"
+            painter.drawText(QRectF(6, 0, NAMES_PX, _HEIGHT_PX), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, _HEIGHT_PX))
+            painter.save()
+            painter.translate(NAMES_PX, _HEIGHT_PX)
+            painter.scale(axis.width_px, 5 - _HEIGHT_PX)
+            painter.fillPath(self._outline, QColor(FILLS[0]))
+            painter.restore()
+            left, right = axis.x(viewport.begin_ns), axis.x(viewport.end_ns)
+            for shaded in (QRectF(0, 0, left, _HEIGHT_PX), QRectF(right, 0, self.width(), _HEIGHT_PX)):
+                painter.fillRect(shaded, translucent(theme().window, 185))
+            for fraction, category in self._marks:
+                painter.fillRect(
+                    QRectF(NAMES_PX + fraction * axis.width_px, 0, 3, 7), QColor(theme().categories[category])
+                )
+            painter.setPen(QColor(theme().accent))
+            painter.drawRect(QRectF(left, 0.5, max(1, right - left), _HEIGHT_PX - 1))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        viewport, axis = self._state.viewport, self._axis()
+        self._pressed_ns = axis.time_at(event.position().x())
+        is_zoomed_in = viewport.span_ns < axis.end_ns - axis.begin_ns
+        is_inside = axis.x(viewport.begin_ns) - 3 <= event.position().x() <= axis.x(viewport.end_ns) + 3
+        self._grabbed_at_ns = self._pressed_ns - viewport.begin_ns if is_zoomed_in and is_inside else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        viewport, time_ns = self._state.viewport, self._axis().time_at(event.position().x())
+        if self._grabbed_at_ns is not None:
+            begin_ns = time_ns - self._grabbed_at_ns
+            viewport.show(begin_ns, begin_ns + viewport.span_ns, gesture=True)
+        elif self._has_moved(event):
+            viewport.show(min(time_ns, self._pressed_ns), max(time_ns, self._pressed_ns), gesture=True)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        viewport = self._state.viewport
+        if self._grabbed_at_ns is None and not self._has_moved(event):
+            begin_ns = self._pressed_ns - viewport.span_ns // 2
+            viewport.show(begin_ns, begin_ns + viewport.span_ns)
+
+    def _has_moved(self, event: QMouseEvent) -> bool:
+        return abs(event.position().x() - self._axis().x(self._pressed_ns)) > 3

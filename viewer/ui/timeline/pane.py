@@ -1,0 +1,148 @@
+"""The timeline pane: the overview strip over the lanes."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollBar, QStackedWidget, QWidget
+
+from viewer.core.export.writer import write_bytes
+from viewer.ui.navigation import selected_time
+from viewer.ui.state import ViewState
+from viewer.ui.theme import theme
+from viewer.ui.timeline.canvas import TimelineCanvas
+from viewer.ui.timeline.overview import OverviewStrip
+from viewer.ui.timeline.rows import COMPACT_TRACK_PX, TRACK_PX
+from viewer.ui.widgets.controls import column, row
+from viewer.ui.widgets.page import Page, PageView
+from viewer.ui.widgets.saving import png_bytes, save
+
+_MOST_UNCOVERED = 8
+
+
+class TimelinePane(QStackedWidget):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__()
+        self._state = state
+        self._shown_files: tuple[str, ...] = ()
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.canvas = TimelineCanvas(state, self.scroll_bar)
+        self.overview = OverviewStrip(state)
+        self._lanes, self._nothing = QWidget(), PageView()
+        layout = row(column(self.overview, self.canvas, grow=self.canvas), self.scroll_bar, margin=0)
+        layout.setSpacing(0)
+        self._lanes.setLayout(layout)
+        self._nothing.setMinimumHeight(60)
+        self.addWidget(self._nothing)
+        self.addWidget(self._lanes)
+
+        state.opened.connect(self._load)
+        state.reveal_wanted.connect(self._reveal)
+        state.looks_changed.connect(self._explain_emptiness)
+        repaints = state.viewport.changed, state.selection_changed, state.scope_changed, state.looks_changed
+        for signal in (*repaints, self.scroll_bar.valueChanged):
+            signal.connect(self._repaint)
+
+    @property
+    def has_lanes(self) -> bool:
+        return bool(self.canvas.rows.groups)
+
+    def set_compact(self, compact: bool) -> None:
+        self.canvas.rows.track_px = COMPACT_TRACK_PX if compact else TRACK_PX
+        self._restack()
+
+    def set_all_collapsed(self, collapsed: bool) -> None:
+        rows = self.canvas.rows
+        rows.collapsed = {group.key for group in rows.groups} if collapsed else set()
+        self._restack()
+
+    def show_hidden_lanes(self) -> None:
+        self.canvas.rows.hidden.clear()
+        self._restack()
+
+    def pin_selected_lane(self) -> None:
+        self._toggle_selected_lane(self.canvas.rows.pinned_keys)
+
+    def hide_selected_lane(self) -> None:
+        self._toggle_selected_lane(self.canvas.rows.hidden)
+
+    def toggle_mark(self) -> None:
+        """Mark the range, else the selection, else the time under the pointer; or remove that mark."""
+        time_ns = self.canvas.pointer_time_ns
+        mark = self._state.time_range or selected_time(self._state) or (None if time_ns is None else (time_ns, time_ns))
+        if mark:
+            self._state.viewport.toggle_mark(mark)
+            self._state.set_time_range(None)
+
+    def save_picture(self) -> None:
+        image, inputs = self._lanes.grab().toImage(), self._shown_files
+        save(
+            self,
+            self._state.jobs,
+            "timeline",
+            {".png": "PNG"},
+            lambda path: write_bytes(path, png_bytes(image), inputs),
+        )
+
+    def _toggle_selected_lane(self, keys: set[tuple[str, ...]]) -> None:
+        selection = self._state.selection
+        if selection.slice is not None:
+            lane = self.canvas.rows.row_of(selection.part, int(self._state.current.part.slices.lane[selection.slice]))
+            if not lane.is_heading:
+                self.canvas.toggle(keys, lane)
+
+    def _repaint(self) -> None:
+        self.canvas.update()
+
+    def _restack(self) -> None:
+        self.canvas.rows.restack()
+        self.canvas.fit_scroll_bar()
+
+    def _load(self) -> None:
+        study = self._state.study
+        assert study is not None
+        is_reload, self._shown_files = study.trace.files == self._shown_files, study.trace.files
+        self.canvas.rows.load(study, keep_arrangement=is_reload)
+        self.canvas.fit_scroll_bar()
+        if not is_reload:
+            self.scroll_bar.setValue(0)
+        self.setCurrentWidget(self._lanes if self.has_lanes else self._nothing)
+
+    def _explain_emptiness(self) -> None:
+        page = Page(theme())
+        page.heading("No timings, so no timeline")
+        page.paragraph(
+            'A PyPTO run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
+            "and merged_swimlane.json. The graph and the checks need none."
+        )
+        self._nothing.show_page(page)
+
+    def _reveal(self) -> None:
+        state, rows = self._state, self.canvas.rows
+        selection, part = state.selection, state.current.part
+        stretch = selected_time(state)
+        if stretch is None:
+            return
+        if selection.finding is not None:
+            margin_ns = stretch[1] - stretch[0]
+            state.viewport.show(stretch[0] - margin_ns, stretch[1] + margin_ns)
+        else:
+            state.viewport.bring_into_view(*stretch)
+
+        firsts = part.tasks.first_slice[selection.tasks[:_MOST_UNCOVERED]]
+        shown = firsts[firsts >= 0].tolist() if selection.slice is None else [selection.slice]
+        for row_number in shown:
+            rows.uncover(selection.part, int(part.slices.lane[row_number]), int(part.slices.depth[row_number]))
+        self.canvas.fit_scroll_bar()
+        lanes = {number: rows.row_of(selection.part, int(part.slices.lane[number])) for number in shown}
+        scrolling = [number for number, lane in lanes.items() if lane in rows.scrolling.place_of]
+        self._scroll_to([self.canvas.frame().rect_of(selection.part, number).top() for number in scrolling])
+
+    def _scroll_to(self, tops_px: list[float]) -> None:
+        """Show them all if they fit, and otherwise as many as do."""
+        frame = self.canvas.frame()
+        low, high = frame.scrolling_top_px, frame.height_px - frame.rows.track_px
+        tops = np.sort(tops_px)
+        if len(tops) and not (low <= tops[0] and tops[-1] <= high):
+            fitting = np.searchsorted(tops, tops + (high - low), "right") - np.arange(len(tops))
+            first = int(fitting.argmax())
+            middle = (tops[first] + tops[first + fitting[first] - 1]) / 2
+            self.scroll_bar.setValue(round(self.scroll_bar.value() + middle - (low + high) / 2))

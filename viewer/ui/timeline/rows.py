@@ -1,0 +1,160 @@
+"""Which rows the timeline shows and where: headings, lanes and counters, collapsed, pinned or hidden."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+
+from viewer.core.checks.findings import Category
+from viewer.core.model.timeline import Counter
+from viewer.core.study import PartStudy, Study
+
+HEADING_PX, COUNTER_PX = 20, 30
+TRACK_PX, COMPACT_TRACK_PX = 17, 6
+_DEEP_LANE = 12
+"""A lane with more tracks opens folded, unless it is all there is to see."""
+
+RowKey = tuple[str, ...]
+"""Made of names, so that it survives a reload."""
+
+
+@dataclass(eq=False)
+class Row:
+    key: RowKey
+    part: int
+    title: str
+    lane: int | None = None
+    tracks: list[range] = field(default_factory=list)
+    counter: Counter | None = None
+    members: list[Row] = field(default_factory=list)
+    """What a heading stands over."""
+    group: str = ""
+    category: Category | None = None
+    """The gravest finding in it."""
+    is_secondary: bool = False
+
+    @property
+    def is_heading(self) -> bool:
+        return self.lane is None and self.counter is None
+
+    @property
+    def can_collapse(self) -> bool:
+        return self.is_heading or len(self.tracks) > 1
+
+
+class Stack:
+    """Rows from top to bottom. Finding those in view costs the same however many there are."""
+
+    def __init__(self, rows: list[Row], heights_px: list[int]) -> None:
+        self.rows = rows
+        self.tops_px = [0, *accumulate(heights_px)]
+        self.place_of = {row: place for place, row in enumerate(rows)}
+
+    @property
+    def height_px(self) -> int:
+        return self.tops_px[-1]
+
+    def between(self, top_px: float, bottom_px: float) -> range:
+        first = max(0, bisect_right(self.tops_px, top_px) - 1)
+        return range(first, min(len(self.rows), bisect_right(self.tops_px, bottom_px)))
+
+
+class Rows:
+    def __init__(self) -> None:
+        self.groups: list[Row] = []
+        self.collapsed: set[RowKey] = set()
+        self.pinned_keys: set[RowKey] = set()
+        self.hidden: set[RowKey] = set()
+        self.track_px = TRACK_PX
+        self.pinned = self.scrolling = Stack([], [])
+        self._of_lane: dict[tuple[int, int], tuple[Row, Row]] = {}
+
+    def load(self, study: Study, keep_arrangement: bool) -> None:
+        several = len(study.parts) > 1
+        self.groups = [group for number, part in enumerate(study.parts) for group in _groups(number, part, several)]
+        self.groups.sort(key=lambda group: group.is_secondary)  # every part's work comes before any host
+        self._of_lane = {
+            (row.part, row.lane): (g, row) for g in self.groups for row in g.members if row.lane is not None
+        }
+        if not keep_arrangement:
+            self.pinned_keys, self.hidden = set(), set()
+            busy = [group for group in self.groups if not group.is_secondary]
+            self.collapsed = {group.key for group in self.groups if group.is_secondary and busy}
+            lanes = [row for _, row in self._of_lane.values()]
+            self.collapsed |= {row.key for row in lanes if len(row.tracks) > _DEEP_LANE and len(lanes) > 8}
+        self.restack()
+
+    def restack(self) -> None:
+        pinned, scrolling = [], []
+        for group in self.groups:
+            members = [row for row in group.members if row.key not in self.hidden]
+            pinned += [row for row in members if row.key in self.pinned_keys]
+            scrolling.append(group)
+            if group.key not in self.collapsed:
+                scrolling += [row for row in members if row.key not in self.pinned_keys]
+        self.pinned, self.scrolling = (Stack(rows, list(map(self._height_px, rows))) for rows in (pinned, scrolling))
+
+    def toggle(self, keys: set[RowKey], row: Row) -> None:
+        keys ^= {row.key}
+        self.restack()
+
+    def shown_tracks(self, row: Row) -> list[range]:
+        return row.tracks[:1] if row.key in self.collapsed else row.tracks
+
+    def row_of(self, part: int, lane: int) -> Row:
+        """The lane's row, or its group's heading if the lane is out of sight."""
+        group, row = self._of_lane[part, lane]
+        return row if row in self.scrolling.place_of or row in self.pinned.place_of else group
+
+    def uncover(self, part: int, lane: int, depth: int) -> None:
+        group, row = self._of_lane[part, lane]
+        covers = {row.key} if depth else set()
+        covers |= set() if row.key in self.pinned_keys else {group.key}
+        if covers & self.collapsed or row.key in self.hidden:
+            self.collapsed -= covers
+            self.hidden.discard(row.key)
+            self.restack()
+
+    def hides_findings(self, row: Row) -> bool:
+        if row.is_heading and row.key not in self.collapsed:
+            return bool(self.hidden) and any(m.category and m.key in self.hidden for m in row.members)
+        return row.category is not None
+
+    def _height_px(self, row: Row) -> int:
+        if row.lane is None:
+            return HEADING_PX if row.is_heading else COUNTER_PX
+        return self.track_px * max(1, len(self.shown_tracks(row)))
+
+
+def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
+    part = study.part
+    groups: dict[str, Row] = {}
+
+    def group_of(name: str) -> Row:
+        title = f"{part.name} · {name}" if name_the_part else name
+        return groups.setdefault(name, Row((part.name, name), number, title, group=name, is_secondary=True))
+
+    for counter in study.facts.ready_counters:
+        group_of(counter.group).is_secondary = False
+    has_tasks = (
+        np.bincount(part.slices.lane[part.tasks.first_slice[part.tasks.is_timed]], minlength=len(part.lanes)) > 0
+    )
+    marked_lanes = part.slices.lane[study.marked_slices]
+    for place, lane in enumerate(part.lanes):
+        marked = study.marked_slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
+        group, tracks = group_of(lane.group), part.slices.tracks(place)
+        row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
+        row.category = study.category_of(part.slices.task[marked])
+        group.members.append(row)
+        group.is_secondary &= lane.secondary or not tracks or not has_tasks[place]
+    for counter in (*study.facts.ready_counters, *part.counters):
+        group = group_of(counter.group)
+        group.members.append(
+            Row((*group.key, counter.name), number, counter.name, counter=counter, group=counter.group)
+        )
+    for group in groups.values():
+        group.category = next((c for c in Category if any(row.category is c for row in group.members)), None)
+    return list(groups.values())

@@ -1,0 +1,101 @@
+"""The stretch of time in view, in integer nanoseconds, with its history and the user's marks."""
+
+import time
+from collections import deque
+
+from PySide6.QtCore import QObject, Signal
+
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.model.arrays import NEVER
+
+MIN_SPAN_NS = 2
+_SAME_GESTURE_S = 0.6
+
+
+class Viewport(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.begin_ns, self.end_ns = self.home_ns = self._limits_ns = 0, MIN_SPAN_NS
+        self.marks: list[TimeRange] = []
+        self._past: deque[TimeRange] = deque(maxlen=100)
+        self._last_moved = 0.0
+
+    @property
+    def span_ns(self) -> int:
+        return self.end_ns - self.begin_ns
+
+    @property
+    def origin_ns(self) -> int:
+        """What is shown as time 0."""
+        return self.home_ns[0]
+
+    def reset(self, home_ns: TimeRange, extent_ns: TimeRange) -> None:
+        self.home_ns = home_ns
+        self._limits_ns = _padded(*extent_ns, 50)
+        self.marks.clear()
+        self.go_home()
+        self._past.clear()
+
+    def go_home(self) -> None:
+        self.show(*_padded(*self.home_ns, 100))
+
+    def show(self, begin_ns: int, end_ns: int, *, gesture: bool = False) -> None:
+        """Steps of one gesture, such as a turn of the wheel, are undone together."""
+        low_ns, high_ns = self._limits_ns
+        span_ns = min(max(end_ns - begin_ns, MIN_SPAN_NS), high_ns - low_ns, NEVER)
+        begin_ns = max(low_ns, min(begin_ns, high_ns - span_ns))
+        if (begin_ns, begin_ns + span_ns) == (self.begin_ns, self.end_ns):
+            return
+        if not gesture or time.monotonic() - self._last_moved > _SAME_GESTURE_S:
+            self._past.append((self.begin_ns, self.end_ns))
+        self._last_moved = time.monotonic() if gesture else 0
+        self.begin_ns, self.end_ns = begin_ns, begin_ns + span_ns
+        self.changed.emit()
+
+    def zoom(self, factor: float, anchor: float = 0.5) -> None:
+        """Magnify, keeping still the time at `anchor`, a fraction of the width."""
+        span_ns = round(self.span_ns / factor)
+        span_ns = max(MIN_SPAN_NS, span_ns if span_ns != self.span_ns else span_ns + (1 if factor < 1 else -1))
+        begin_ns = self.begin_ns + round((self.span_ns - span_ns) * anchor)
+        self.show(begin_ns, begin_ns + span_ns, gesture=True)
+
+    def pan(self, widths: float) -> None:
+        shift_ns = round(self.span_ns * widths) or (1 if widths > 0 else -1)
+        self.show(self.begin_ns + shift_ns, self.end_ns + shift_ns, gesture=True)
+
+    def frame(self, begin_ns: int, end_ns: int) -> None:
+        self.show(*_padded(begin_ns, end_ns, 4))
+
+    def bring_into_view(self, begin_ns: int, end_ns: int) -> None:
+        """Move as little as will show this stretch at a size that can be seen."""
+        length_ns = end_ns - begin_ns
+        if length_ns and length_ns * 400 < self.span_ns:
+            self.show(begin_ns - 15 * length_ns, end_ns + 15 * length_ns)
+        elif begin_ns >= self.begin_ns and end_ns <= self.end_ns:
+            return
+        elif length_ns > self.span_ns:
+            self.frame(begin_ns, end_ns)
+        else:
+            begin_ns -= (self.span_ns - length_ns) // 2
+            self.show(begin_ns, begin_ns + self.span_ns)
+
+    def undo(self) -> None:
+        if self._past:
+            self.begin_ns, self.end_ns = self._past.pop()
+            self._last_moved = 0
+            self.changed.emit()
+
+    def toggle_mark(self, mark: TimeRange) -> None:
+        self.marks = [other for other in self.marks if other != mark] if mark in self.marks else [*self.marks, mark]
+        self.changed.emit()
+
+    def clear_marks(self) -> None:
+        self.marks = []
+        self.changed.emit()
+
+
+def _padded(begin_ns: int, end_ns: int, parts: int) -> TimeRange:
+    margin_ns = max(1, (end_ns - begin_ns) // parts)
+    return begin_ns - margin_ns, end_ns + margin_ns

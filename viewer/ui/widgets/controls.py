@@ -1,0 +1,64 @@
+"""Shorthands for small, common widgets."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QSizePolicy, QToolButton, QWidget
+
+
+def plain_label(text: str = "", *, wrap: bool = False) -> QLabel:
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if wrap:
+        label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def tool_button(text: str, tip: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    if clicked:
+        button.clicked.connect(lambda: clicked())
+    return button
+
+
+def narrow_combo(characters: int = 8) -> QComboBox:
+    """One whose longest item does not widen its pane."""
+    combo = QComboBox(minimumContentsLength=characters)
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return combo
+
+
+def row(*items: QWidget | QLayout | None, grow: QWidget | None = None, margin: int = 3) -> QBoxLayout:
+    """None is a spring."""
+    return _box(QBoxLayout.Direction.LeftToRight, items, grow, margin, spacing=4)
+
+
+def column(*items: QWidget | QLayout | None, grow: QWidget | None = None, margin: int = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, grow, margin, spacing=0)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    items: tuple[QWidget | QLayout | None, ...],
+    grow: QWidget | None,
+    margin: int,
+    spacing: int,
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QWidget):
+            layout.addWidget(item, int(item is grow))
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def menu_text(text: str) -> str:
+    """In menus and on buttons, a single `&` would vanish."""
+    return text.replace("&", "&&")

@@ -1,0 +1,202 @@
+"""A table of any length over Arrow columns. Sorting and filtering move only an index, in the background."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
+
+from viewer.core.analysis.table_order import visible_rows
+from viewer.core.export.writer import inert
+from viewer.core.model.arrays import Ints, no_rows, ranges
+from viewer.ui.jobs import Jobs
+from viewer.ui.widgets.page import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_SAMPLE_ROWS, _WIDEST_COLUMN, _MOST_COPIED = 30, 190, 100_000
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    title: str
+    show: Callable[[Any], str] = str
+    """Turns a value that is not null into text."""
+    tip: str = ""
+
+
+class TableModel(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table = pa.table({})
+        self.columns: Sequence[Column] = ()
+        self.rows: Ints = no_rows()
+        """The table's row at each shown row."""
+
+    def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
+        self.beginResetModel()
+        self.table, self.columns, self.rows = table, columns, rows
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def text(self, row: int, column: int) -> str:
+        value = self.table[self.columns[column].name][int(self.rows[row])].as_py()
+        return "" if value is None else self.columns[column].show(value)
+
+    def is_numeric(self, column: int) -> bool:
+        kind = self.table.schema.field(self.columns[column].name).type
+        return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if not index.isValid():
+            return None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.text(index.row(), index.column())
+        if role == Qt.ItemDataRole.ToolTipRole and not self.is_numeric(index.column()):
+            return tooltip(self.text(index.row(), index.column()))
+        return self._alignment(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or not 0 <= section < len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(column.tip or column.title)
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return self._alignment(section)
+        return column.title if role == Qt.ItemDataRole.DisplayRole else None
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if self.is_numeric(column) else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class CopyingTableView(QTableView):
+    """Selects whole rows, and copies them on Ctrl+C."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent, showGrid=False, wordWrap=False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+
+    def selected_places(self) -> Ints:
+        """The selected rows as shown. Asking Qt for them would make an object of each."""
+        selection = self.selectionModel().selection()
+        spans = np.array(
+            [(span.top(), span.height()) for span in map(selection.at, range(selection.count()))], np.int64
+        )
+        return np.unique(ranges(*spans.reshape(-1, 2).T))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.matches(QKeySequence.StandardKey.Copy):
+            super().keyPressEvent(event)
+            return
+        model, places = self.model(), self.selected_places()
+        columns = range(model.columnCount())
+        lines = [[model.headerData(column, Qt.Orientation.Horizontal) for column in columns]]
+        lines += [[model.index(row, column).data() for column in columns] for row in places[:_MOST_COPIED].tolist()]
+        if len(places) > _MOST_COPIED:
+            lines.append([f"{len(places) - _MOST_COPIED:,} more rows were not copied; export the table instead"])
+        text = "\n".join("\t".join(inert(" ".join(str(cell or "").split())) for cell in line) for line in lines)
+        QGuiApplication.clipboard().setText(text)
+
+
+class Table(CopyingTableView):
+    row_chosen = Signal(int)
+    row_activated = Signal(int)
+    """Both give the row of the Arrow table, however the view is sorted."""
+    rows_changed = Signal()
+
+    def __init__(self, jobs: Jobs, model: type[TableModel] = TableModel) -> None:
+        super().__init__()
+        self.source = model(self)
+        self.setModel(self.source)
+        self.setAlternatingRowColors(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._jobs, self._filter, self._is_following = jobs, "", False
+        self._sorted_by: tuple[str, bool] | None = None
+        self.horizontalHeader().setSectionsClickable(True)
+        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().sectionClicked.connect(self._sort_by)
+        self.selectionModel().currentRowChanged.connect(self._chosen)
+        self.activated.connect(self._activated)
+
+    def show_table(self, table: pa.Table, columns: Sequence[Column]) -> None:
+        """Columns that the table lacks, or that hold nothing, are left out."""
+        filled = {name for name in table.column_names if not len(table) or table[name].null_count < len(table)}
+        self._jobs.cancel(self)
+        self._apply(table, [column for column in columns if column.name in filled], np.arange(len(table)))
+        self._fit_columns()
+        if self._sorted_by or self._filter:
+            self._reorder()
+
+    def set_filter(self, text: str) -> None:
+        self._filter = text
+        self._reorder()
+
+    def follow(self, row: int | None) -> None:
+        """Show a row of the Arrow table as selected, without telling anyone."""
+        places = np.flatnonzero(self.source.rows == row) if row is not None else no_rows()
+        self._is_following = True
+        if not len(places):
+            self.selectionModel().clear()
+        elif self.currentIndex().row() != places[0]:
+            self.setCurrentIndex(self.source.index(int(places[0]), max(0, self.columnAt(0))))
+        self._is_following = False
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        QWidget.focusInEvent(self, event)  # QTableView would make the first row current, and so choose it
+
+    def _sort_by(self, section: int) -> None:
+        name = self.source.columns[section].name
+        was_descending = self._sorted_by[1] if self._sorted_by and self._sorted_by[0] == name else None
+        self._sorted_by = (name, self.source.is_numeric(section) if was_descending is None else not was_descending)
+        self._reorder()
+
+    def _reorder(self) -> None:
+        table, columns, text, sorted_by = (self.source.table, self.source.columns, self._filter, self._sorted_by)
+        searched = [column.name for column in columns]
+        sorted_by = sorted_by if sorted_by and sorted_by[0] in searched else None
+        self._jobs.start(
+            self, lambda: visible_rows(table, searched, text, sorted_by), lambda rows: self._apply(table, columns, rows)
+        )
+
+    def _apply(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
+        self.source.show(table, columns, rows)
+        name, descending = self._sorted_by or ("", False)
+        section = next((place for place, column in enumerate(columns) if column.name == name), -1)
+        with QSignalBlocker(self.horizontalHeader()):
+            order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+            self.horizontalHeader().setSortIndicator(section, order)
+        self.rows_changed.emit()
+
+    def _fit_columns(self) -> None:
+        width_of, count = self.fontMetrics().horizontalAdvance, len(self.source.rows)
+        sample = {*range(min(count, _SAMPLE_ROWS)), *range(0, count, 1 + count // _SAMPLE_ROWS)}
+        for place, column in enumerate(self.source.columns):
+            widest = max((width_of(self.source.text(row, place)[:80]) for row in sample), default=0)
+            self.setColumnWidth(place, max(width_of(column.title) + 16, min(_WIDEST_COLUMN, widest + 14)))
+
+    def _chosen(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._is_following:
+            self.row_chosen.emit(int(self.source.rows[index.row()]))
+
+    def _activated(self, index: QModelIndex) -> None:
+        self.row_activated.emit(int(self.source.rows[index.row()]))

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from viewer.cli import tuner
 from viewer.cli.inputs import load_trace
 from viewer.cli.terminal import showing_progress
 from viewer.core.analysis.facts import Facts
@@ -10,6 +11,10 @@ from viewer.core.export.kinds import EXPORTS
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.what == "tuner":
+        return tuner.export(arguments)
+    if tuner.names_sweep(arguments):
+        raise InputError(arguments.path, f"it is a tuner sweep, which has no {arguments.what}; use `export tuner`")
     trace = load_trace(arguments)
     part = trace.part(arguments.part)
     if arguments.what == "graph-stats" and part.edges is None and part.health_report is None:

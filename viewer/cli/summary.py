@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from viewer.cli import tuner
 from viewer.cli.inputs import load_trace
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core import units
@@ -13,6 +14,8 @@ from viewer.core.export.writer import json_text
 
 
 def run(arguments: Namespace) -> int:
+    if tuner.names_sweep(arguments):
+        return tuner.summarise(arguments)
     trace = load_trace(arguments)
     facts = Facts(trace.part(arguments.part))
     with showing_progress():

@@ -1,1 +1,1 @@
-"""Tuner sweeps."""
+"""Tuner sweeps: many timed tilings, or *cases*, of one or more matmul problems."""

@@ -1,0 +1,71 @@
+"""A trace's matmuls as tuner cases: the list of problems that a model needs tuned."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
+from viewer.core.model.arrays import Ints
+from viewer.core.model.columns import Text
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.trace import Part
+from viewer.core.progress import blocks
+from viewer.core.tuner.csv_files import tile_cells
+from viewer.core.tuner.description import kind_of
+from viewer.core.tuner.sweep import DURATION, Sweep
+
+_TUNER_DTYPES = ("u8", "int8", "int32", "fp16", "bf16", "fp32")
+_NO_MATMUL = Matmul(("", "", ""))
+
+
+def sweep_of_part(part: Part, *, every_task: bool = False) -> Sweep:
+    """One case per matmul, in start order. Its notes are about the part."""
+    tasks, notes, place = part.tasks, NoteLog(), Path(part.name)
+    every_task |= _is_tiled_run(part)
+    rows = np.flatnonzero(tasks.is_work) if every_task else matmul_tasks(part)
+    rows = rows[np.argsort(tasks.start_ns[rows], kind="stable")]
+    matmuls = [matmul_of(part, int(rows[row])) or _NO_MATMUL for block in blocks(len(rows)) for row in block]
+
+    unsized = sum(not matmul.m for matmul in matmuls if matmul is not _NO_MATMUL)
+    notes.add(
+        NoteKind.MISSING, place, "a matmul's shapes are missing, fractal or grouped, so m, n and k are 0", unsized
+    )
+    for dtype in sorted({dtype for matmul in set(matmuls) for dtype in matmul.dtypes} - {"", *_TUNER_DTYPES}):
+        notes.add(NoteKind.MISSING, place, f"the tuner has no name for the type {dtype}, which was left empty")
+    if not len(rows):
+        what = "it has no timed task" if every_task else "it has no matmul; --all writes every timed task"
+        notes.add(NoteKind.MISSING, place, what)
+
+    description = tasks.name.take(rows)
+    cells = {
+        "case_id": Text.of(map(str, range(1, len(rows) + 1))),
+        DURATION: Text.of(f"{ns // 1000}.{ns % 1000:03d}" for ns in tasks.busy_ns[rows].tolist()),
+        "device_id": Text.of(map(str, _devices(part, rows).tolist())),
+        "operation": tasks.op_type.take(rows) if every_task else Text.repeat("Gemm", len(rows)),
+        "description": description,
+        **{side: Text.of(str(getattr(matmul, side)) for matmul in matmuls) for side in "mnk"},
+        **{name: Text.of(_operand(matmul, index) for matmul in matmuls) for index, name in enumerate("ABC")},
+        **tile_cells(description.map(lambda name: name if kind_of(name) else "")),  # other names hold no tiles
+    }
+    if any(matmul.batch_count for matmul in matmuls):
+        cells["batch_count"] = Text.of(str(matmul.batch_count or "") for matmul in matmuls)
+    return Sweep(cells, Text.repeat(part.name, len(rows)), Text.repeat("mstuner", len(rows)), notes=notes.notes)
+
+
+def _is_tiled_run(part: Part) -> bool:
+    """PyPTO's tasks are fused pieces of operators, each on one core, so none is a matmul by itself."""
+    return part.kernels is None and (part.calls is not None or any(lane.core_type for lane in part.lanes))
+
+
+def _devices(part: Part, rows: Ints) -> Ints:
+    named = re.search(r"\bdevice(\d{1,9})$", part.name)
+    fallback = np.full(len(rows), int(named[1]) if named else 0)
+    if part.kernels is None:
+        return fallback
+    return np.where(part.kernels.device[rows] >= 0, part.kernels.device[rows], fallback)
+
+
+def _operand(matmul: Matmul, index: int) -> str:
+    dtype, layout = matmul.dtypes[index], (*matmul.layouts, "row" if matmul.m else "")[index]
+    return f"{dtype if dtype in _TUNER_DTYPES else ''}:{layout}"

@@ -1,0 +1,124 @@
+"""How each case stands among the others.
+
+A *size* is m, n, k and the batch count on one device: what one run of the tuner ranks, whatever the kernels.
+A *family* is a computation at any size: the operands' types and layouts, and any grouping.
+A *problem* is a family at a size. Only its cases can stand in for each other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups, number_rows, ranks_within
+from viewer.core.model.columns import Text
+from viewer.core.tuner.sweep import Sweep
+
+TOP = 10
+_FAMILY_EXTRAS = ("element_size", "group_count")
+_LAUNCH_OPTIONS = ("Provider", "split_k_mode", "split_k_slices", "raster_order", "swizzle_size")
+"""What cutlass_profiler varies without changing the kernel's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Per case, except where said."""
+
+    size: Ints
+    family: Ints
+    problem: Ints
+    rank: Ints
+    """From 1 within the size; NONE if not measured."""
+    behind: Floats
+    """How much slower than the best of its problem, as a fraction; NaN if not measured."""
+    best: Ints
+    """Per problem: its fastest case, or NONE."""
+    size_names: tuple[str, ...]
+    problem_names: tuple[str, ...]
+
+    @property
+    def is_top(self) -> Flags:
+        return (self.rank > 0) & (self.rank <= TOP)
+
+    def within(self, percent: float) -> Flags:
+        return self.behind <= percent / 100 + 1e-12  # a case exactly on the limit is inside
+
+
+@dataclass(frozen=True)
+class Compromise:
+    """The configuration whose worst loss over a family's sizes is least."""
+
+    cases: tuple[int, ...]
+    """Its case at each size where it was measured."""
+    size_count: int
+    """The sizes at which anything of the family was measured."""
+    worst_behind: float
+    mean_behind: float
+
+
+def ranking_of(sweep: Sweep) -> Ranking:
+    m, n, k, batch = (np.nan_to_num(sweep.numbers(field)) for field in (*"mnk", "batch_count"))
+    size, size_firsts = number_rows(m, n, k, batch.clip(min=1), sweep.cells["device_id"].ids, sweep.tool.ids)
+    family, _ = number_rows(
+        *(sweep.text(field).ids for field in ("operation", *"ABC", *_FAMILY_EXTRAS)),
+        np.where(sweep.text("group_count").where(bool), sweep.kind.ids, NONE),  # each kind groups another axis
+        np.where(m * n * k > 0, NONE, sweep.cells["description"].ids),  # with no size, only the name is left
+    )
+    problem, problem_firsts = number_rows(size, family)
+
+    fastest = sweep.fastest()
+    rank = np.full(len(sweep), NONE)
+    rank[fastest[np.argsort(size[fastest], kind="stable")]] = 1 + ranks_within(np.bincount(size[fastest]))
+    best = np.full(len(problem_firsts), NONE)
+    solved, places = np.unique(problem[fastest], return_index=True)
+    best[solved] = fastest[places]
+    behind = sweep.duration_us / gather(sweep.duration_us, best, np.nan)[problem] - 1
+
+    size_names = _size_names(sweep, size_firsts)
+    problem_names = tuple(
+        size_names[size[row]] + (f", {family_name(sweep, row)}" if family.any() else "")
+        for row in problem_firsts.tolist()
+    )
+    return Ranking(size, family, problem, rank, behind, best, size_names, problem_names)
+
+
+def compromises(sweep: Sweep, ranking: Ranking) -> list[Compromise]:
+    """One for each family with a configuration measured at several sizes. Covering more comes before losing less."""
+    configuration, _ = number_rows(*(sweep.text(field).ids for field in ("description", *_LAUNCH_OPTIONS)))
+    fastest, found = sweep.fastest(), []
+    for _, places in groups(ranking.family[fastest]):
+        rows = fastest[places]
+        rows = rows[number_rows(configuration[rows], ranking.size[rows])[1]]  # of repeats, the fastest
+        _, starts, counts = np.unique(configuration[rows], return_index=True, return_counts=True)
+        if counts.max() < 2:
+            continue
+        size_count = len(np.unique(ranking.size[rows]))
+        worst = np.maximum.reduceat(ranking.behind[rows], starts)
+        mean = np.add.reduceat(ranking.behind[rows], starts) / counts
+        winner = np.lexsort((mean, worst, -counts))[0]
+        cases = rows[starts[winner] :][: counts[winner]]
+        found.append(Compromise(tuple(cases.tolist()), size_count, float(worst[winner]), float(mean[winner])))
+    return found
+
+
+def family_name(sweep: Sweep, row: int) -> str:
+    cells = sweep.cells
+    if not all(cells[side][row].strip("0") for side in "mnk"):
+        return cells["description"][row]
+    extras = [f"{field} {sweep.text(field)[row]}" for field in _FAMILY_EXTRAS if sweep.text(field)[row]]
+    grouping = [sweep.kind[row]] if sweep.text("group_count")[row] else []
+    return ", ".join([" ".join(cells[operand][row] for operand in "ABC"), *grouping, *extras])
+
+
+def _size_names(sweep: Sweep, rows: Ints) -> tuple[str, ...]:
+    def differs(column: Text) -> bool:
+        return len(np.unique(column.ids)) > 1
+
+    device, batch = sweep.cells["device_id"], sweep.text("batch_count")
+    names_device, names_tool = differs(device), differs(sweep.tool)
+    return tuple(
+        "×".join(sweep.cells[side][row] or "?" for side in "mnk")
+        + (f", batch {batch[row]}" if batch[row] not in ("", "1") else "")
+        + (f", device {device[row]}" if names_device else "")
+        + (f", {sweep.tool[row]}" if names_tool else "")
+        for row in rows.tolist()
+    )

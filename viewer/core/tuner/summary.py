@@ -1,0 +1,52 @@
+"""The overview of a sweep, as the plain data that `summary --json` prints."""
+
+from typing import Any
+
+import numpy as np
+
+from viewer.core.tuner.ranking import TOP, Ranking, compromises, family_name
+from viewer.core.tuner.sweep import TILE_FIELDS, Sweep
+
+_TRACE_KEYS = (
+    "parts", "part", "slices", "tasks", "edges", "start_ns", "span_ns", "task_time_ns", "bounds", "overlap", "floors",
+)  # fmt: skip
+
+
+def sweep_summary(sweep: Sweep, ranking: Ranking) -> dict[str, Any]:
+    whole = {field: sweep.numbers(field) for field in ("case_id", "device_id", *"mnk")}
+
+    def case(row: int) -> dict[str, Any]:
+        return {
+            **{field: None if np.isnan(values[row]) else int(values[row]) for field, values in whole.items()},
+            "duration_us": float(sweep.duration_us[row]),
+            **{field: sweep.cells[field][row] for field in ("operation", "description", *"ABC", *TILE_FIELDS)},
+            "kind": sweep.kind[row],
+            "extras": {field: sweep.cells[field][row] for field in sweep.extras if sweep.cells[field][row]},
+            "tflops": None if np.isnan(sweep.tflops[row]) else float(sweep.tflops[row]),
+            "behind_best": float(ranking.behind[row]),
+            "file": sweep.source[row],
+        }
+
+    return {
+        "format": sweep.format,
+        **dict.fromkeys(_TRACE_KEYS),
+        "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in sweep.notes],
+        "cases": len(sweep),
+        "measured": int(sweep.is_measured.sum()),
+        "top": [case(row) for row in sweep.fastest(TOP).tolist()],
+        "sizes": [
+            {"size": name, "top": [case(row) for row in sweep.fastest(TOP, ranking.size == size).tolist()]}
+            for size, name in enumerate(ranking.size_names)
+        ],
+        "compromises": [
+            {
+                "family": family_name(sweep, found.cases[0]),
+                "description": sweep.cells["description"][found.cases[0]],
+                "sizes_measured": len(found.cases),
+                "sizes": found.size_count,
+                "worst_behind_best": found.worst_behind,
+                "mean_behind_best": found.mean_behind,
+            }
+            for found in compromises(sweep, ranking)
+        ],
+    }

@@ -1,0 +1,77 @@
+"""The cases as a table with their derived columns, and the filter over it."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from viewer.core.analysis import arrow
+from viewer.core.analysis.table_order import visible_rows
+from viewer.core.model.arrays import Flags, Floats, mask_of
+from viewer.core.model.columns import Text
+from viewer.core.readers.tables.schema import spelling
+from viewer.core.tuner.description import tile_side
+from viewer.core.tuner.parameters import natural_key
+from viewer.core.tuner.ranking import Ranking
+from viewer.core.tuner.sweep import TILE_FIELDS, Sweep, numbers_in
+
+EXTRA = "extra "
+"""Starts an extra column's name, which could otherwise be a derived one's."""
+_OPERATORS = {
+    "<=": np.less_equal, ">=": np.greater_equal, "!=": np.not_equal, "<": np.less, ">": np.greater, "=": np.equal,
+}  # fmt: skip
+_COMPARISON = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(\d+\.?\d*|\.\d+)")
+
+
+def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
+    """Tiles hold their `natural_key`, so that they sort by their numbers."""
+
+    def typed(column: Text) -> pa.Array:
+        numbers = numbers_in(column)
+        return arrow.text(column) if (np.isnan(numbers) & column.where(bool)).any() else arrow.floats(numbers)
+
+    return pa.table(
+        {
+            "rank": arrow.ids(ranking.rank),
+            "time": arrow.floats(sweep.duration_us),
+            "behind": arrow.floats(100 * ranking.behind),
+            "tflops": arrow.floats(sweep.tflops),
+            "kind": arrow.text(sweep.kind),
+            **{field: arrow.text(sweep.cells[field].map(natural_key)) for field in TILE_FIELDS},
+            **{field: typed(sweep.cells[field]) for field in ("case_id", "device_id", *"mnk")},
+            **{field: arrow.text(sweep.cells[field]) for field in ("operation", "description", *"ABC")},
+            **{EXTRA + field: typed(sweep.cells[field]) for field in sweep.extras},
+            "file": arrow.text(sweep.source),
+        }
+    )
+
+
+def matching(sweep: Sweep, ranking: Ranking, text: str) -> Flags:
+    """The cases that pass every word: a comparison such as `l1m>=64`, or else a part of some text cell."""
+    passes, words = np.ones(len(sweep), np.bool_), []
+    for word in re.sub(r"\s*(<=|>=|!=|[<>=])\s*", r"\1", text).split():
+        comparison = _COMPARISON.fullmatch(word.removesuffix("%"))
+        if comparison and (values := _numbers_named(sweep, ranking, comparison[1])) is not None:
+            passes &= _OPERATORS[comparison[2]](values, float(comparison[3])) & ~np.isnan(values)
+        else:
+            words.append(word)
+    if not words:
+        return passes
+    searched = [*(sweep.cells[f] for f in ("description", "operation", *"ABC", *TILE_FIELDS)), sweep.source]
+    searched += [sweep.cells[field] for field in sweep.extras if np.isnan(sweep.numbers(field)).all()]
+    table = pa.table({str(place): arrow.text(column) for place, column in enumerate(searched)})
+    return passes & mask_of(visible_rows(table, table.column_names, " ".join(words), None), len(sweep))
+
+
+def _numbers_named(sweep: Sweep, ranking: Ranking, name: str) -> Floats | None:
+    name = spelling(name)
+    if side := re.fullmatch(r"(l[01])([mnk])", name):
+        return numbers_in(sweep.cells[f"{side[1]}_tile_shape"].map(lambda tile: tile_side(tile, "mnk".index(side[2]))))
+    derived = {
+        "time": sweep.duration_us,
+        "behind": (100 * ranking.behind).round(9),
+        "tflops": sweep.tflops,
+        "rank": np.where(ranking.rank > 0, ranking.rank, np.nan),
+    }
+    fields = {spelling(field): field for field in sweep.cells} | {"case": "case_id", "device": "device_id"}
+    return derived[name] if name in derived else sweep.numbers(fields[name]) if name in fields else None

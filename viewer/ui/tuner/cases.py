@@ -1,0 +1,128 @@
+"""The table of cases."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from viewer.core.analysis.table_order import visible_rows
+from viewer.core.model.arrays import Flags, Ints, no_rows
+from viewer.core.tuner.case_table import EXTRA, case_table
+from viewer.core.tuner.sweep import TILE_FIELDS, Sweep
+from viewer.ui.jobs import Jobs
+from viewer.ui.theme import theme, translucent
+from viewer.ui.tuner.state import TunerState
+from viewer.ui.widgets.table import Column, Index, Table, TableModel
+
+NEAR_BEST_ALPHA = 56
+STAR = "★"
+
+
+class CaseModel(TableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.is_top = self.is_near_best = self.is_measured = np.zeros(0, np.bool_)
+
+    def text(self, row: int, column: int) -> str:
+        name, case = self.columns[column].name, self.rows[row]
+        if name == "time" and not self.is_measured[case]:
+            return "not measured"
+        return f"{STAR} " * bool(name == "rank" and self.is_top[case]) + super().text(row, column)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if not index.isValid():
+            return None
+        case = self.rows[index.row()]
+        if role == Qt.ItemDataRole.BackgroundRole and self.is_near_best[case]:
+            return translucent(theme().good, NEAR_BEST_ALPHA)
+        if role == Qt.ItemDataRole.ForegroundRole and not self.is_measured[case]:
+            return QColor(theme().faint)
+        if role == Qt.ItemDataRole.FontRole and self.is_top[case] and index.column() < 2:
+            font = QGuiApplication.font()
+            font.setBold(True)
+            return font
+        return super().data(index, role)
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        """Short text is centred, or it would run into the number on its left."""
+        is_short = self.columns[column].name in (*TILE_FIELDS, *"ABC")
+        return Qt.AlignmentFlag.AlignCenter if is_short else super()._alignment(column)
+
+
+class CaseTable(Table):
+    """The base class sorts every case; the state's filters then hide some."""
+
+    source: CaseModel
+
+    def __init__(self, jobs: Jobs, state: TunerState) -> None:
+        super().__init__(jobs, CaseModel)
+        self._state = state
+        self._order: Ints = no_rows()
+        self._passes: Flags = np.zeros(0, np.bool_)
+        self.row_chosen.connect(state.select)
+        state.opened.connect(self._open)
+        state.filtered.connect(self._refilter)
+        state.selected.connect(self._follow_selection)
+
+    def selected_cases(self) -> Ints:
+        return self.source.rows[self.selected_places()]
+
+    def _open(self) -> None:
+        sweep, ranking = self._state.sweep, self._state.ranking
+        self.source.is_top, self.source.is_measured = ranking.is_top, sweep.is_measured
+        self.source.is_near_best = ranking.within(self._state.near_percent)
+        self._passes, self._sorted_by = np.ones(len(sweep), np.bool_), None
+        self.show_table(table := case_table(sweep, ranking), _columns(sweep, len(ranking.size_names) > 1))
+        self._sorted_by = ("rank", False)  # here and not in a job, so that the rows never jump
+        self._order = visible_rows(table, (), "", self._sorted_by)
+
+    def _refilter(self) -> None:
+        self.source.is_near_best = self._state.ranking.within(self._state.near_percent)
+        self._passes = self._state.passing(self._state.filters)
+        self._apply(self.source.table, self.source.columns, self._order)
+
+    def _apply(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
+        self._order = rows
+        super()._apply(table, columns, rows[self._passes[rows]])
+        self.follow(self._state.case)
+        self.scrollToTop()
+
+    def _follow_selection(self) -> None:
+        self.follow(self._state.case)
+        self.scrollTo(self.currentIndex())
+
+
+def _columns(sweep: Sweep, has_several_sizes: bool) -> list[Column]:
+    def number(value: float | str) -> str:
+        return value if isinstance(value, str) else f"{value:.15g}"
+
+    def unpadded(key: str) -> str:
+        return key.replace("\t", "")
+
+    def behind(percent: float) -> str:
+        return f"+{percent:,.1f}%" if percent else "best"
+
+    sizes = [Column(side, side, number) for side in "mnk"]
+    return [
+        Column("rank", "Rank", tip=f"Among the cases of one size on one device; {STAR} marks the top ten"),
+        Column("time", "Time (µs)", "{:,.3f}".format, "The tuner's last launch; zero in the file means not measured"),
+        Column("behind", "Behind", behind, "Slower than the best case of the same size, types and layouts"),
+        Column("tflops", "TFLOP/s", "{:,.2f}".format, "2·m·n·k over the time; empty where that is not the work done"),
+        *(sizes if has_several_sizes else []),
+        Column("l1_tile_shape", "L1 tile", unpadded, "M×N×K; for cutlass_profiler, the thread block's tile"),
+        Column("l0_tile_shape", "L0 tile", unpadded, "M×N×K"),
+        Column("swizzle", "Swizzle", lambda key: unpadded(key).removeprefix("swizzle"), "Offset × direction"),
+        Column("kind", "Kind"),
+        Column("case_id", "Case", number),
+        *([] if has_several_sizes else sizes),
+        *(Column(operand, operand) for operand in "ABC"),
+        Column("device_id", "Device", number),
+        *([Column("file", "File")] if len(sweep.files) > 1 else []),
+        Column("operation", "Operation"),
+        Column("description", "Description"),
+        *(Column(EXTRA + field, field, number) for field in sweep.extras),
+    ]

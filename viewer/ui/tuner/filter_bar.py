@@ -1,0 +1,69 @@
+"""The controls that choose which cases are shown."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QWidget
+
+from viewer.ui.tuner.state import TunerState
+from viewer.ui.widgets.controls import narrow_combo, plain_label, row
+from viewer.ui.widgets.page import tooltip
+
+_FILTER_HELP = """A case must pass every word.
+A word is part of a description, tile, type or file name, or a comparison with = != < <= > >=.
+Numbers to compare: time, behind, tflops, rank, case, device, m, n, k,
+l1m, l1n, l1k, l0m, l0n, l0k, and any extra column."""
+
+
+class FilterBar(QWidget):
+    def __init__(self, state: TunerState) -> None:
+        super().__init__()
+        self._state = state
+        self.text = QLineEdit(placeholderText="Filter: 64x128   l1k>=192   time<20", clearButtonEnabled=True)
+        self.text.setAccessibleName("Filter the cases")
+        self.text.setToolTip(tooltip(_FILTER_HELP))
+        self.problem = narrow_combo(34)
+        self.problem.setAccessibleName("Problem")
+        self.percent = QDoubleSpinBox(decimals=1, maximum=1000, suffix=" %")
+        self.percent.setValue(state.near_percent)
+        self.percent.setAccessibleName("Highlight the cases within this percentage of the best")
+        self.only_near = QCheckBox("Hide the rest")
+        near = row(plain_label("  Highlight within"), self.percent, plain_label("of the best "), self.only_near)
+        self.setLayout(row(self.text, self.problem, near, grow=self.text, margin=0))
+
+        self.text.textChanged.connect(self._apply)
+        self.problem.currentIndexChanged.connect(self._apply)
+        self.only_near.toggled.connect(self._apply)
+        self.percent.valueChanged.connect(state.set_near_percent)
+        state.opened.connect(self._open)
+        state.filtered.connect(self._follow)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.text.text():
+            self.text.clear()
+        else:
+            super().keyPressEvent(event)
+
+    def _open(self) -> None:
+        names = self._state.ranking.problem_names
+        with QSignalBlocker(self.problem):
+            self.problem.clear()
+            self.problem.addItems([f"All {len(names):,} problems", *names])
+        self.problem.view().setMinimumWidth(min(900, self.problem.view().sizeHintForColumn(0) + 30))
+        self.problem.setVisible(len(names) > 1)
+
+    def _apply(self) -> None:
+        place, filters = self.problem.currentIndex(), self._state.filters
+        problem = place - 1 if place > 0 else None
+        self._state.set_filters(
+            replace(filters, text=self.text.text(), problem=problem, only_near_best=self.only_near.isChecked())
+        )
+
+    def _follow(self) -> None:
+        filters = self._state.filters
+        with QSignalBlocker(self.text), QSignalBlocker(self.problem), QSignalBlocker(self.only_near):
+            if self.text.text() != filters.text:  # or the cursor would jump while typing
+                self.text.setText(filters.text)
+            self.problem.setCurrentIndex(0 if filters.problem is None else filters.problem + 1)
+            self.only_near.setChecked(filters.only_near_best)

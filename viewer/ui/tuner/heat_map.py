@@ -1,0 +1,207 @@
+"""The best case over two parameters."""
+
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from viewer.core import units
+from viewer.core.tuner.parameters import Grid, Measure, Parameter, grid_of, measure_of
+from viewer.ui.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
+from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
+from viewer.ui.tuner.state import Pick, TunerState, pick_name
+from viewer.ui.widgets.controls import column, plain_label, row
+from viewer.ui.widgets.page import tooltip
+
+_STEPS = (2, 5, 15, 50)
+"""Percent behind the best cell at which the colour changes. Fixed, so that noise never looks like a pattern."""
+_FILLS = RAMP_FILLS[::-1]
+_MARGIN, _LINE, _WIDEST_LABEL = 8, 17, 150
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+class HeatMap(QWidget):
+    def __init__(self, state: TunerState) -> None:
+        super().__init__()
+        self._state = state
+        self._title, self.canvas = chart_title(), HeatCanvas(state)
+        self.y_choice, self.x_choice = parameter_combo("Heat map rows"), parameter_combo("Heat map columns")
+        bar = row(self._title, None, self.y_choice, plain_label("×"), self.x_choice)
+        self.setLayout(column(bar, self.canvas, grow=self.canvas))
+        state.opened.connect(self._open)
+        state.filtered.connect(self._refresh)
+        for choice in (self.x_choice, self.y_choice):
+            choice.currentIndexChanged.connect(self._choose)
+
+    def _open(self) -> None:
+        offer(self.y_choice, self._state.parameters, 0)
+        offer(self.x_choice, self._state.parameters, 1)
+
+    def _choose(self) -> None:
+        self._state.set_filters(replace(self._state.filters, cell=()))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        state = self._state
+        among = state.passing(replace(state.filters, cell=()))  # its own pick must not empty the other cells
+        measure = measure_of(state.sweep, state.ranking, among)
+        self._title.setText("Least % behind the best" if measure.is_relative else "Best time (µs)")
+        if state.parameters:
+            x, y = (state.parameters[choice.currentIndex()] for choice in (self.x_choice, self.y_choice))
+            self.canvas.show_grid(grid_of(x, y, measure, among), x, y, measure)
+        else:
+            self.canvas.clear()
+
+
+class HeatCanvas(QWidget):
+    """Painted directly, since what a cell and its labels can show depends on their size in pixels."""
+
+    _x: Parameter
+    _y: Parameter
+    _measure: Measure
+
+    def __init__(self, state: TunerState) -> None:
+        super().__init__()
+        self._state = state
+        self.grid: Grid | None = None
+        self._label_width = 0
+        self.setMinimumHeight(150)
+        state.selected.connect(self.update)
+
+    def show_grid(self, grid: Grid, x: Parameter, y: Parameter, measure: Measure) -> None:
+        self.grid, self._x, self._y, self._measure = grid if grid.best.size else None, x, y, measure
+        widths = (QFontMetrics(canvas_font()).horizontalAdvance(y.values[place]) for place in grid.y_places)
+        self._label_width = min(_WIDEST_LABEL, max(widths, default=0) + 2)
+        self.update()
+
+    def clear(self) -> None:
+        self.grid = None
+        self.update()
+
+    def cell_rect(self, line: int, place: int) -> QRectF:
+        assert self.grid is not None
+        area, (lines, places) = self._area(), self.grid.best.shape
+        width, height = area.width() / places, area.height() / lines
+        left, right = (round(area.left() + edge * width) for edge in (place, place + 1))
+        top, bottom = (round(area.top() + edge * height) for edge in (line, line + 1))
+        return QRectF(left, top, right - left, bottom - top)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        cell, state = self._cell_at(event.position()), self._state
+        if event.button() != Qt.MouseButton.LeftButton or self.grid is None:
+            return
+        if cell is None or self._pick(*cell) == state.filters.cell:
+            state.set_filters(replace(state.filters, cell=()))
+            return
+        best_case = int(self.grid.best_case[cell])
+        state.set_filters(replace(state.filters, cell=self._pick(*cell)))
+        if best_case >= 0:
+            state.select(best_case)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            cell = self._cell_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(self._describe(*cell)) if cell else "", self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            painter.setFont(canvas_font())
+            painter.setPen(QColor(theme().faint))
+            if self.grid is None:
+                reason = "No case shown has both parameters" if self._state.parameters else "No parameter varies"
+                painter.drawText(self.rect(), _CENTRED, reason)
+                return
+            self._paint_axes(painter, self.grid)
+            self._paint_legend(painter)
+            self._paint_cells(painter, self.grid)
+            self._paint_marks(painter, self.grid)
+
+    def _area(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(_LINE + self._label_width + _MARGIN, _MARGIN, -_MARGIN, -2 * _LINE - 6)
+
+    def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        """Its line and its place in the line, if it has a case."""
+        area = self._area()
+        if self.grid is None or not area.contains(point):
+            return None
+        lines, places = self.grid.best.shape
+        line = min(lines - 1, int((point.y() - area.top()) / area.height() * lines))
+        place = min(places - 1, int((point.x() - area.left()) / area.width() * places))
+        return (line, place) if self.grid.case_count[line, place] else None
+
+    def _pick(self, line: int, place: int) -> Pick:
+        assert self.grid is not None
+        return (self._y, int(self.grid.y_places[line])), (self._x, int(self.grid.x_places[place]))
+
+    def _describe(self, line: int, place: int) -> str:
+        assert self.grid is not None
+        best, cases = self.grid.best[line, place], units.counted(int(self.grid.case_count[line, place]), "case")
+        result = f"{cases}, none measured" if np.isnan(best) else f"Best of {cases}: {with_unit(best, self._measure)}"
+        return f"{pick_name(self._pick(line, place))}\n{result}\nClick to list them"
+
+    def _paint_axes(self, painter: QPainter, grid: Grid) -> None:
+        area, cell, metrics = self._area(), self.cell_rect(0, 0), painter.fontMetrics()
+        for line in range(0, len(grid.y_places), ceil(13 / max(cell.height(), 0.1))):
+            text = metrics.elidedText(self._y.values[grid.y_places[line]], Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL)
+            box = QRectF(_LINE, self.cell_rect(line, 0).center().y() - _LINE / 2, self._label_width + 3, _LINE)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+        step = ceil(34 / max(cell.width(), 0.1))
+        for place in range(0, len(grid.x_places), step):
+            width = int(step * cell.width())
+            text = metrics.elidedText(self._x.values[grid.x_places[place]], Qt.TextElideMode.ElideMiddle, width - 2)
+            left = self.cell_rect(0, place).center().x() - width / 2
+            painter.drawText(QRectF(left, area.bottom(), width, _LINE), _CENTRED, text)
+        title_box = QRectF(area.right() - 100, area.bottom() + _LINE, 100, _LINE)
+        painter.drawText(title_box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, self._x.title)
+        painter.save()
+        painter.rotate(-90)
+        painter.drawText(QRectF(-area.bottom(), 1, area.height(), _LINE), _CENTRED, self._y.title)
+        painter.restore()
+
+    def _paint_legend(self, painter: QPainter) -> None:
+        x, top = float(_MARGIN), self._area().bottom() + _LINE
+        labels = [f"Within {_STEPS[0]}%", *(f"{step}%" for step in _STEPS[1:]), "slower"]
+        for fill, label in zip(_FILLS, labels, strict=True):
+            painter.fillRect(QRectF(x, top + 4, 10, 10), QColor(fill))
+            width = painter.fontMetrics().horizontalAdvance(label) + 2
+            painter.drawText(QRectF(x + 13, top, width, _LINE), Qt.AlignmentFlag.AlignVCenter, label)
+            x += width + 22
+
+    def _paint_cells(self, painter: QPainter, grid: Grid) -> None:
+        measured = grid.best[~np.isnan(grid.best)]
+        least = measured.min() if len(measured) else 1.0
+        behind = grid.best if self._measure.is_relative else 100 * (grid.best / least - 1)
+        for line, place in np.argwhere(grid.case_count).tolist():
+            rect, value = self.cell_rect(line, place), grid.best[line, place]
+            gap = 1 if min(rect.width(), rect.height()) > 6 else 0
+            if np.isnan(value):
+                fill, ink, text = theme().line, theme().ink, "–"
+            else:
+                fill, ink = _FILLS[int(np.searchsorted(_STEPS, behind[line, place]))], INK_ON_FILL
+                text = f"{value:,.1f}%" if self._measure.is_relative else short_value(value)
+            painter.fillRect(rect.adjusted(0, 0, -gap, -gap), QColor(fill))
+            painter.setFont(canvas_font(bold=bool(value == least)))
+            if rect.height() >= 12 and painter.fontMetrics().horizontalAdvance(text) <= rect.width() - 2:
+                painter.setPen(QColor(ink))
+                painter.drawText(rect, _CENTRED, text)
+
+    def _paint_marks(self, painter: QPainter, grid: Grid) -> None:
+        """The picked cell, or else the selected case's."""
+        picked, case = self._state.filters.cell, self._state.case
+        if picked:
+            (_, y), (_, x) = picked
+        elif case is not None:
+            y, x = int(self._y.place[case]), int(self._x.place[case])
+        else:
+            return
+        for line, place in np.argwhere(np.outer(grid.y_places == y, grid.x_places == x)).tolist():
+            pen = QPen(QColor(theme().accent), 4 if picked else 2)
+            pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+            painter.setPen(pen)
+            painter.drawRect(self.cell_rect(line, place).toRect())

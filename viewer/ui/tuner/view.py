@@ -1,0 +1,147 @@
+"""The tuner view: lays its panes out, and exports."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
+
+from viewer.core import units
+from viewer.core.export.tuner import write_cases
+from viewer.core.model.arrays import Ints
+from viewer.core.tuner.sweep import Sweep
+from viewer.ui.jobs import Jobs
+from viewer.ui.tuner.cases import CaseTable
+from viewer.ui.tuner.details import CaseDetails
+from viewer.ui.tuner.filter_bar import FilterBar
+from viewer.ui.tuner.heat_map import HeatMap
+from viewer.ui.tuner.spread import SpreadPlot
+from viewer.ui.tuner.state import Filters, TunerState, pick_name
+from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
+from viewer.ui.widgets.saving import save
+
+EXPORT_CHOICES = ("all", "filtered", "selected")
+
+
+class TunerView(QWidget):
+    def __init__(self, jobs: Jobs, other_inputs: Callable[[], tuple[str, ...]] = tuple) -> None:
+        """`other_inputs` gives further files that an export must not overwrite."""
+        super().__init__()
+        self._jobs, self._other_inputs = jobs, other_inputs
+        self.state = state = TunerState(self)
+        self.filter_bar, self.table, self.details = FilterBar(state), CaseTable(jobs, state), CaseDetails(state)
+        self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
+        self.tally = plain_label(wrap=True)
+        self.tally.setIndent(4)
+        self.pick_button = tool_button("", "Clear what was picked in the charts", state.clear_picks)
+        self.pick_button.setAutoRaise(False)
+        self.pick_button.hide()
+
+        self.export_menu = QMenu(self)
+        self.export_actions = {which: self.export_menu.addAction(which) for which in EXPORT_CHOICES}
+        for which, action in self.export_actions.items():
+            action.triggered.connect(partial(self._export_chosen, which))
+        self.export_menu.addSeparator()
+        self.with_tiles = self.export_menu.addAction("Append the tile and swizzle columns")
+        self.with_tiles.setCheckable(True)
+        self.export_menu.aboutToShow.connect(self._count_exports)
+        self.export_button = QPushButton("Export")
+        self.export_button.setMenu(self.export_menu)
+        self.export_button.setEnabled(False)
+
+        self._lay_out()
+        self.table.rows_changed.connect(self._count_cases)
+        self.table.row_chosen.connect(self.details.show_block)
+
+    def show_sweep(self, sweep: Sweep) -> None:
+        self.state.open(sweep)
+        self.export_button.setEnabled(True)
+
+    def refresh_theme(self) -> None:
+        if self.state.is_open:
+            self.spread.refresh()
+            self.details.list_problems()
+        self.update()
+
+    def select_case(self, row: int) -> None:
+        """`row` is a row of the sweep. Filters that hide it are lifted."""
+        self.state.reveal(row)
+        self.details.show_block()
+
+    def focus_filter(self) -> None:
+        self.filter_bar.text.setFocus()
+        self.filter_bar.text.selectAll()
+
+    def export_cases(self, which: str) -> None:
+        """`all` in run order, or the `filtered` or `selected` cases in the table's order."""
+        if not self.state.is_open:
+            return
+        sweep, rows, tiles = self.state.sweep, self._cases(which), self.with_tiles.isChecked()
+        if which != "all" and not len(rows):
+            self._jobs.announced.emit("No case is selected" if which == "selected" else "No case passes the filter")
+            return
+        inputs = self._other_inputs()
+        name = f"{Path(sweep.files[0]).stem if len(sweep.files) == 1 else 'sweep'}-{which}"
+        save(
+            self,
+            self._jobs,
+            name,
+            {".csv": "mstuner CSV"},
+            lambda to: write_cases(to, sweep, inputs, rows, tiles=tiles),
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.state.set_filters(Filters())
+        else:
+            super().keyPressEvent(event)
+
+    def _lay_out(self) -> None:
+        cases = QWidget()
+        self.tally.setMinimumHeight(self.heat_map.x_choice.sizeHint().height())  # level with the heat map's bar
+        cases.setLayout(column(row(self.tally, self.pick_button, grow=self.tally), self.table, grow=self.table))
+        left = _split(Qt.Orientation.Vertical, (cases, 610), (self.details, 390))
+        right = _split(Qt.Orientation.Vertical, (self.heat_map, 530), (self.spread, 470))
+        panes = _split(Qt.Orientation.Horizontal, (left, 630), (right, 370))
+        self.setLayout(column(row(self.filter_bar, self.export_button, grow=self.filter_bar), panes, grow=panes))
+
+    def _cases(self, which: str) -> Ints:
+        everything = np.arange(len(self.state.sweep))
+        return {"all": everything, "filtered": self.table.source.rows, "selected": self.table.selected_cases()}[which]
+
+    def _export_chosen(self, which: str, _checked: bool = False) -> None:
+        self.export_cases(which)
+
+    def _count_exports(self) -> None:
+        for which, action in self.export_actions.items():
+            count = len(self._cases(which))
+            action.setText(f"{which.capitalize()} cases ({count:,})…")
+            action.setEnabled(which == "all" or count > 0)
+
+    def _count_cases(self) -> None:
+        state, rows = self.state, self.table.source.rows
+        total, names = units.counted(len(state.sweep), "case"), state.ranking.problem_names
+        unmeasured = int((~state.sweep.is_measured[rows]).sum())
+        pieces = (
+            total if len(rows) == len(state.sweep) else f"{len(rows):,} of {total}",
+            names[0] if len(names) == 1 else "",
+            f"{state.ranking.within(state.near_percent)[rows].sum():,} within {state.near_percent:g}% of the best",
+            f"{unmeasured:,} not measured" if unmeasured else "",
+        )
+        self.tally.setText(" · ".join(filter(None, pieces)))
+        picked = pick_name(state.filters.cell + state.filters.box)
+        self.pick_button.setText(
+            menu_text(self.fontMetrics().elidedText(picked, Qt.TextElideMode.ElideRight, 320)) + "  ✕"
+        )
+        self.pick_button.setVisible(bool(picked))
+
+
+def _split(orientation: Qt.Orientation, *panes: tuple[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for pane, _ in panes:
+        splitter.addWidget(pane)
+    splitter.setSizes([10 * share for _, share in panes])  # above every minimum, so that they act as shares
+    return splitter

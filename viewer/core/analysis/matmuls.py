@@ -20,7 +20,7 @@ _ELEMENT_BYTES = {"fp32": 4, "int32": 4, "fp16": 2, "bf16": 2, "int8": 1, "u8": 
 
 @dataclass(frozen=True)
 class Matmul:
-    """C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing or fractal."""
+    """C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing, fractal or irregular."""
 
     dtypes: tuple[str, str, str]
     """Of A, B and C, spelled `fp16`, `bf16`, `fp32`, `int8` and so on; empty if unknown."""
@@ -63,7 +63,7 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
     shapes, dtypes, formats = map(three, inputs, outputs)
     dtype_a, dtype_b, dtype_c = map(_dtype, dtypes)
     unsized = Matmul((dtype_a, dtype_b, dtype_c))
-    a, b, c = ([int(size) for size in re.findall(r"-?\d+", shape)] for shape in shapes)
+    a, b, c = map(_dimensions, shapes)
     if (
         min(map(len, (a, b, c))) < 2
         or min(*a, *b, *c) <= 0
@@ -83,6 +83,11 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
     sizes = [prod(shape) * _ELEMENT_BYTES.get(dtype, 0) for shape, dtype in zip((a, b, c), unsized.dtypes, strict=True)]
     batch_count = prod(c[:-2]) if len(c) > 2 else None
     return Matmul(unsized.dtypes, m, n, k, batch_count, (layout(a, m), layout(b, k)), sum(sizes) if all(sizes) else 0)
+
+
+def _dimensions(shape: str) -> list[int]:
+    """0 stands for a size that no tensor has."""
+    return [int(size) if len(size) <= 12 else 0 for size in re.findall(r"-?\d+", shape)]
 
 
 def _dtype(spelled: str) -> str:

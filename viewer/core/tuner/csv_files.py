@@ -11,11 +11,12 @@ from viewer.core.readers.tables.reading import read_table
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.tables.table import Table
 from viewer.core.tuner.description import tiling_of
-from viewer.core.tuner.recognising import CUTLASS, MSTUNER
+from viewer.core.tuner.recognising import CUTLASS, KNOWN_EXTRAS, MSTUNER
 from viewer.core.tuner.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS, Cells
 
 NOT_MEASURED = "0.000"
-_WHOLE_FIELDS = ("case_id", "device_id", "m", "n", "k", "batch_count", "element_size", "group_count")
+_WHOLE_FIELDS = ("case_id", "device_id", *"mnk", *KNOWN_EXTRAS, "cta_m", "cta_n", "cta_k", "Bytes", "Flops")
+_CUTLASS_RATES = ("Flops/Byte", "GB/s", "GFLOPs")
 _CUTLASS_DTYPES = {"f16": "fp16", "f32": "fp32", "s8": "int8", "s32": "int32"}
 
 
@@ -31,17 +32,19 @@ def read_mstuner_csv(path: Path, notes: NoteLog) -> Cells:
 def read_cutlass_csv(path: Path, notes: NoteLog) -> Cells:
     table = _read_cases(path, CUTLASS, notes)
     cells = _cells_of(table, us_per_unit=1000)
+    blank = Text.repeat("", len(table))
     is_sound = cells["Disposition"].where(lambda cell: cell.lower() in ("passed", "not_verified"))
     has_time = ~cells[DURATION].equals("0", NOT_MEASURED)
     table.note(has_time & ~is_sound, "the time of a kernel that did not pass was read as not measured")
-    sides = zip(*(table.text(f"cta_{axis}").tolist() for axis in "mnk"), strict=True)
+    sides = zip(*(cells.get(f"cta_{axis}", blank).tolist() for axis in "mnk"), strict=True)
     return cells | {
         "case_id": Text.of(map(str, range(1, len(table) + 1))),  # `Problem` is no row id
         DURATION: cells[DURATION].replaced(~(has_time & is_sound), NOT_MEASURED),
         "device_id": Text.repeat("0", len(table)),
         "operation": cells["operation"].map(str.capitalize),
         **{operand: cells[operand].map(_mstuner_operand) for operand in "ABC"},
-        **dict.fromkeys(TILE_FIELDS, Text.repeat("", len(table))),
+        **{rate: table.plain_numbers(rate) for rate in _CUTLASS_RATES if rate in table},
+        **dict.fromkeys(TILE_FIELDS, blank),
         "l1_tile_shape": Text.of("x".join(tile) if all(tile) else "" for tile in sides),
     }
 
@@ -71,9 +74,9 @@ def _read_cases(path: Path, schema: Schema, notes: NoteLog) -> Table:
     for name, count in Counter(filter(None, table.header.names)).items():
         if count > 1:
             notes.add(NoteKind.SKIPPED, path, f"{count} columns are named {name}, and only one was read")
-    # A total or a remark under the table is no case.
-    is_case = table.text("description").where(bool) | (table.text("m").where(bool) & table.text("n").where(bool))
-    table.note(~is_case, "a row with neither a description nor a size was skipped")
+    has_id, has_size = (table.text(field).where(re.compile(r"\d").match) for field in ("case_id", "m"))
+    is_case = has_id | (has_size & table.text("description").where(bool))
+    table.note(~is_case, "a row that is no case, such as a total, was skipped")
     table.select(is_case)
     return table
 

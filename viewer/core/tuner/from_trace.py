@@ -29,7 +29,7 @@ def sweep_of_part(part: Part, *, every_task: bool = False) -> Sweep:
 
     unsized = sum(not matmul.m for matmul in matmuls if matmul is not _NO_MATMUL)
     notes.add(
-        NoteKind.MISSING, place, "a matmul's shapes are missing, fractal or grouped, so m, n and k are 0", unsized
+        NoteKind.MISSING, place, "a matmul's shapes are missing, fractal or irregular, so m, n and k are 0", unsized
     )
     for dtype in sorted({dtype for matmul in set(matmuls) for dtype in matmul.dtypes} - {"", *_TUNER_DTYPES}):
         notes.add(NoteKind.MISSING, place, f"the tuner has no name for the type {dtype}, which was left empty")

@@ -9,16 +9,18 @@ from viewer.core.readers.files import HEAD_BYTES, files_under, head, opened
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.tuner.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS
 
+KNOWN_EXTRAS = ("batch_count", "element_size", "group_count")
+"""These change the problem, so they are found however their headers were retyped."""
 MSTUNER = Schema(
     "an mstuner result",
-    {field: (field,) for field in (*FIXED_FIELDS, *TILE_FIELDS)},
+    {field: (field,) for field in (*FIXED_FIELDS, *TILE_FIELDS, *KNOWN_EXTRAS)},
     required=("case_id", DURATION, "description", "m", "n", "k"),
     keep_others=True,
 )
 CUTLASS = Schema(
     "a cutlass_profiler result for GEMM",
     {"description": ("Operation",), DURATION: ("Runtime",), "operation": ("OperationKind",)}
-    | {name: (name,) for name in ("Provider", "Disposition", "cta_m", "cta_n", "cta_k", *"mnkABC")},
+    | {name: (name,) for name in ("Provider", "Disposition", "cta_m", "cta_n", "cta_k", "batch_count", *"mnkABC")},
     required=("description", DURATION, "Provider", "Disposition", *"mnk"),
     keep_others=True,
 )

@@ -20,7 +20,7 @@ def add_tuning_advice(page: Page, sweep: Sweep, part: Part, task: int, show_case
         return
     page.heading("Tuning")
     if not matmul.m:
-        page.paragraph(page.faint("Its shapes are missing, fractal or grouped, so no tuned case can be matched."))
+        page.paragraph(page.faint("Its shapes are missing, fractal or irregular, so no tuned case can be matched."))
     elif tuned := best_tuned(sweep, matmul, part, task):
         _add_saving(page, sweep, matmul, tuned, show_case)
     else:

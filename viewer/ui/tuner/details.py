@@ -26,6 +26,7 @@ class CaseDetails(QTabWidget):
         self.block = QPlainTextEdit(readOnly=True, placeholderText="Select a case to see it as the tuner prints it")
         self.block.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.block.setFrameShape(QFrame.Shape.NoFrame)
+        self.block.setAcceptDrops(False)  # files dropped here are for the window
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(11)
         self.block.setFont(font)

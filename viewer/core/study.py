@@ -31,6 +31,9 @@ class PartStudy:
     marked_slices: Ints
     """Rising."""
     on_chain: Flags
+    notable: Flags
+    """Has a finding, or is on the critical chain."""
+    lane_has_tasks: Flags
     activity: dict[str, Intervals]
 
     @property
@@ -79,12 +82,15 @@ def _part_study(part: Part) -> PartStudy:
     mark = np.full(count, NONE, np.int8)
     for place in reversed(range(len(CATEGORIES))):
         mark[task[category[finding] == place]] = place
+    on_chain = mask_of(facts.chain.tasks if facts.chain else no_rows(), count)
     return PartStudy(
         facts=facts,
         report=report,
         findings_of_task=Ragged.grouped(task, finding, count),
         mark=mark,
         marked_slices=np.sort(part.executions.take(np.flatnonzero(mark >= 0)).values),
-        on_chain=mask_of(facts.chain.tasks if facts.chain else no_rows(), count),
+        on_chain=on_chain,
+        notable=on_chain | (mark >= 0),
+        lane_has_tasks=mask_of(part.slices.lane[part.slices.task >= 0], len(part.lanes)),
         activity=group_activity(part),
     )

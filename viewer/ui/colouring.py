@@ -11,7 +11,7 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.study import PartStudy
-from viewer.ui.theme import BOUND_FILLS, FILLS, NEUTRAL_FILL, RAMP_FILLS
+from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, FILLS, NEUTRAL_FILL, RAMP_FILLS
 
 _SAMPLE = 100_000
 
@@ -28,14 +28,21 @@ def _argb(fills: tuple[str, ...]) -> Ints:
     return np.array([0xFF000000 | int(fill[1:], 16) for fill in fills], np.uint32)
 
 
-_NEUTRAL = _argb((NEUTRAL_FILL,))[0]
+_NEUTRAL, _BACKGROUND = _argb((NEUTRAL_FILL, BACKGROUND_FILL))
+
+
+def usual_colours(study: PartStudy) -> ColourBy:
+    """A profile has too many kernel names to tell apart, and its bounds say more, if it has them."""
+    bounds = study.facts.bounds
+    is_computed = bounds is not None and np.isin(bounds.bound[:_SAMPLE], (Bound.MEMORY, Bound.MMA, Bound.GP)).any()
+    return ColourBy.BOUND if study.part.kernels and is_computed else ColourBy.NAME
 
 
 class _FillOfText:
     """A few names get a fill each. Many share by a hash, worked out only for those that come into view."""
 
     def __init__(self, text: Text) -> None:
-        self._text = text
+        self._text = text = text.compact() if len(text) < _SAMPLE else text  # a long column would stall the window
         self._fills = _argb(FILLS)
         self.is_distinct = len(text.values) <= 2 * len(FILLS) and len(set(filter(None, text.values))) <= len(FILLS)
         self._places = np.full(len(text.values), NONE, np.int8)
@@ -62,6 +69,8 @@ class Colouring:
         self._part, facts = study.part, study.facts
         tasks = self._part.tasks
         self._colour_by = colour_by
+        work_groups = {lane.group for lane, busy in zip(self._part.lanes, study.lane_has_tasks, strict=True) if busy}
+        self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
         self._slice_names = _FillOfText(self._part.slices.name)
         self._text: _FillOfText | None = None
         self._values: Ints | None = None
@@ -108,7 +117,9 @@ class Colouring:
             return self.of_tasks(task)
         # Where the legend names the tasks' colours, no other slice may borrow one.
         by_name = self._colour_by is ColourBy.NAME and not self.legend
-        colours = self._slice_names.of(rows) if by_name else np.full(len(rows), _NEUTRAL)
+        colours = np.full(len(rows), _BACKGROUND)
+        if by_name:  # among tasks, what is none is waiting or bookkeeping, and must not look like work
+            colours = np.where(self._among_tasks[self._part.slices.lane[rows]], colours, self._slice_names.of(rows))
         if is_task.any():
             colours[is_task] = self.of_tasks(task[is_task])
         return colours

@@ -76,6 +76,12 @@ def go_to(state: ViewState, place: Place) -> None:
         state.look_at(place)
 
 
+def go_in(state: ViewState) -> None:
+    task, program = state.selection.task, state.current.part.program
+    if task is not None and program and program.leaf(task):
+        go_to(state, Place(Level.OPERATORS, task))
+
+
 def go_out(state: ViewState) -> None:
     trail = breadcrumb(state.current.part, state.selection.place)
     if len(trail) > 1:

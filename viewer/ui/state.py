@@ -11,8 +11,10 @@ from viewer.core.analysis.scope import TimeRange
 from viewer.core.analysis.search import Matches
 from viewer.core.graph.diagram import Level, Place
 from viewer.core.model.arrays import Flags, Ints, mask_of
+from viewer.core.model.notes import Note
 from viewer.core.study import PartStudy, Study
-from viewer.ui.colouring import ColourBy, Colouring
+from viewer.core.tuner.sweep import Sweep
+from viewer.ui.colouring import ColourBy, Colouring, usual_colours
 from viewer.ui.jobs import Jobs
 from viewer.ui.selection import Selection
 from viewer.ui.viewport import Viewport
@@ -30,13 +32,16 @@ class ViewState(QObject):
     scope_changed = Signal()
     """The time range or the filter."""
     looks_changed = Signal()
-    """Colours, the critical chain or the theme."""
+    """Colours, the critical chain or the theme. It is sent only while a trace is open."""
+    theme_changed = Signal()
+    sweep_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.jobs = Jobs(self)
         self.viewport = Viewport(self)
         self.study: Study | None = None
+        self.sweep: Sweep | None = None
         self.selection = Selection()
         self.time_range: TimeRange | None = None
         self.bound_filter: Bound | None = None
@@ -60,7 +65,12 @@ class ViewState(QObject):
     def colouring(self) -> Colouring:
         return self.colourings[self.selection.part]
 
-    def open(self, study: Study) -> None:
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*(self.study.trace.notes if self.study else ()), *(self.sweep.notes if self.sweep is not None else ()))
+
+    def open(self, study: Study, colour_by: ColourBy | None = None) -> None:
+        self.colour_by = colour_by or usual_colours(study.parts[0])
         self.study, self.selection = study, Selection()
         self.time_range, self.shows_chain = None, False
         self._past.clear()
@@ -70,6 +80,31 @@ class ViewState(QObject):
         self._forget_filter()
         for signal in (self.opened, self.part_changed, self.looks_changed, self.scope_changed, self.selection_changed):
             signal.emit()
+
+    def reopen(self, study: Study) -> None:
+        """Open a trace that was read again, keeping whatever of the view still applies."""
+        viewport, task, marks = self.viewport, self.selection.task, self.viewport.marks
+        name, key = self.current.part.name, None if task is None else self.current.part.tasks.key(task)
+        in_view, time_range, shows_chain = (viewport.begin_ns, viewport.end_ns), self.time_range, self.shows_chain
+        self.open(study, self.colour_by)
+        if name in study.trace.part_names:
+            self.select_part(study.trace.part_names.index(name))
+        self.show_chain(shows_chain)
+        if key is not None and (task := self.current.part.tasks.find(key)) is not None:
+            self.select_task(task, reveal=False)
+        if in_view[0] < study.extent_ns[1] and in_view[1] > study.extent_ns[0]:
+            viewport.marks = marks
+            viewport.show(*in_view)
+            self.set_time_range(time_range)
+
+    def open_sweep(self, sweep: Sweep) -> None:
+        self.sweep = sweep
+        self.sweep_changed.emit()
+
+    def refresh_theme(self) -> None:
+        self.theme_changed.emit()
+        if self.study:
+            self.looks_changed.emit()
 
     def select(self, selection: Selection, *, reveal: bool = True) -> None:
         if not selection.same_as(self.selection):

@@ -10,7 +10,9 @@ from viewer.core.checks.findings import Category
 
 FILLS = ("#77AADD", "#44BB99", "#EEDD88", "#99DDFF", "#FFAABB", "#BBCC33", "#EE8866", "#BBAAEE", "#AAAA00")
 """For slices, nodes and bars, in either theme. Text on them is INK_ON_FILL."""
-NEUTRAL_FILL = "#C4C8CE"
+NEUTRAL_FILL = "#B4BAC2"
+BACKGROUND_FILL = "#DDE1E6"
+"""For slices that are no task."""
 BOUND_FILLS = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", NEUTRAL_FILL)
 RAMP_FILLS = ("#FFF7BC", "#FEE391", "#FEC44F", "#FB9A29", "#EC7014")
 INK_ON_FILL = "#14181D"

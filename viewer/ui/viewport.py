@@ -34,7 +34,7 @@ class Viewport(QObject):
     def reset(self, home_ns: TimeRange, extent_ns: TimeRange) -> None:
         self.home_ns = home_ns
         self._limits_ns = _padded(*extent_ns, 50)
-        self.marks.clear()
+        self.marks = []
         self.go_home()
         self._past.clear()
 

@@ -10,6 +10,7 @@ from viewer.core.analysis.graph_stats import GraphStats, graph_stats
 from viewer.core.analysis.launches import launching_calls
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
+from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.waits import IdleCause, Waits, idle_causes, ready_counters, waits_of
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.model.tasks import Edges
@@ -54,7 +55,7 @@ class Facts:
 
     @cached_property
     def core_loads(self) -> list[CoreLoad]:
-        return core_loads(self.part)
+        return core_loads(self.part, scope_of(self.part))
 
     @property
     def work_floor_ns(self) -> int | None:

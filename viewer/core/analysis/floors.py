@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.dag import Dag
-from viewer.core.model.arrays import Ints, max_by, run_starts, sum_by
+from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import NEVER, NO_TIME, Ints, max_by, run_starts, sum_by
 from viewer.core.model.trace import Part
 
 
@@ -40,14 +41,15 @@ def dependency_floor(part: Part, dag: Dag) -> DependencyFloor:
     return DependencyFloor(int(longest_ns.sum()), longest_ns[batch] - through_ns)
 
 
-def core_loads(part: Part) -> list[CoreLoad]:
+def core_loads(part: Part, scope: Scope) -> list[CoreLoad]:
     core_types = [lane.core_type for lane in part.lanes]
     if not any(core_types):
         return []
     slices = part.slices
     rows = np.flatnonzero(slices.task >= 0)
-    rows = rows[part.tasks.is_work[slices.task[rows]]]
-    busy_ns = sum_by(slices.lane[rows], slices.end_ns[rows] - slices.start_ns[rows], len(core_types))
+    rows = rows[scope.work[slices.task[rows]]]
+    start_ns, end_ns = (ns[rows].clip(*scope.time_range or (NO_TIME, NEVER)) for ns in (slices.start_ns, slices.end_ns))
+    busy_ns = sum_by(slices.lane[rows], end_ns - start_ns, len(core_types))
     return [
         CoreLoad(name, core_types.count(name), int(busy_ns[np.array(core_types) == name].sum()))
         for name in dict.fromkeys(filter(None, core_types))

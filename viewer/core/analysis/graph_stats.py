@@ -43,6 +43,8 @@ class Spread:
 class GraphStats:
     level: Ints
     """Each task's longest distance from a source."""
+    tasks_per_level: Ints
+    """Over all batches."""
     widest_level: Ints
     """The tasks of the fullest level of one batch."""
     by_kind: dict[str, Ints]
@@ -55,7 +57,7 @@ class GraphStats:
 
     @property
     def depth(self) -> int:
-        return int(self.level.max(initial=NONE)) + 1
+        return len(self.tasks_per_level)
 
     @property
     def width(self) -> int:
@@ -80,6 +82,7 @@ def graph_stats(part: Part, edges: Edges, dag: Dag) -> GraphStats:
     calls = program.calls if program else ()
     return GraphStats(
         level=level,
+        tasks_per_level=np.bincount(level),
         widest_level=widest,
         by_kind={tasks.kind.values[kind]: rows for kind, rows in groups(tasks.kind.ids)},
         by_type={tasks.op_type.values[op_type]: rows for op_type, rows in groups(tasks.op_type.ids)},

@@ -11,13 +11,14 @@ from viewer.core.analysis import arrow
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
 from viewer.core.analysis.facts import Facts
 from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import Ints, offsets_of, stable_order, sum_by
+from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, stable_order, sum_by
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.tasks import Role
 from viewer.core.model.trace import Part
 from viewer.core.progress import checkpoint
 
 SHARE_COLUMNS = ("memory_share", "communication_share", "mma_share", "gp_share")
+_HISTOGRAM_BINS = 31
 
 
 class Grouping(StrEnum):
@@ -32,6 +33,17 @@ class Operators:
     """Largest total first. Totals and shares count time within the range; the other figures, whole tasks."""
     tasks: Ragged
     """The tasks of each row."""
+    row_of_task: Ints
+
+    def row_of(self, task: int) -> int | None:
+        return int(self.row_of_task[task]) if self.row_of_task[task] >= 0 else None
+
+
+def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
+    """Counts, and the edges of their bins."""
+    low_ns, high_ns = float(durations_ns.min()), float(durations_ns.max())
+    margin_ns = 0 if high_ns - low_ns > high_ns / 1000 else max(10, high_ns / 20)
+    return np.histogram(durations_ns, _HISTOGRAM_BINS, (low_ns - margin_ns, high_ns + margin_ns))
 
 
 def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
@@ -68,7 +80,10 @@ def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE)
         "max_ns": percentile(100),
         "share": total_ns / sum_by(communicates, total_ns, 2)[communicates].clip(min=1),
     }
-    return Operators(pa.table(columns | _bound_columns(facts.bounds, rows, group, len(counts), scope)), members)
+    row_of_task = np.full(len(tasks), NONE, np.int32)
+    row_of_task[rows] = group
+    columns |= _bound_columns(facts.bounds, rows, group, len(counts), scope)
+    return Operators(pa.table(columns), members, row_of_task)
 
 
 def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:

@@ -20,6 +20,10 @@ class Device:
     """Of the matrix unit, by dtype, in 10^12 operations a second."""
     bandwidth_tib_s: float
 
+    def ridge(self, dtype: str) -> float:
+        """The operations per byte at which memory stops being the limit."""
+        return self.peak_tflops[dtype] * 1e12 / (self.bandwidth_tib_s * 2**40)
+
     def attainable_tflops(self, intensity: Floats, dtype: str) -> Floats:
         return (intensity * (self.bandwidth_tib_s * 2**40 / 1e12)).clip(max=self.peak_tflops[dtype])
 

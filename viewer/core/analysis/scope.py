@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import Flags, Ints, sum_by
 from viewer.core.model.trace import Part
 
@@ -35,3 +36,9 @@ def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | No
     rows = np.flatnonzero((slices.task >= 0) & (slices.start_ns < end_ns) & (slices.end_ns > begin_ns))
     inside_ns = np.minimum(slices.end_ns[rows], end_ns) - np.maximum(slices.start_ns[rows], begin_ns)
     return Scope(time_range, passes, chosen, chosen & tasks.is_work, sum_by(slices.task[rows], inside_ns, len(tasks)))
+
+
+def busy_time_ns(part: Part, scope: Scope) -> int:
+    """The time in which at least one of the scope's tasks ran."""
+    busy = Intervals.union(part.tasks.start_ns[scope.work], part.tasks.end_ns[scope.work])
+    return int(busy.between(*np.array(scope.time_range)[:, None])[0]) if scope.time_range else busy.total_ns

@@ -1,11 +1,11 @@
 """Why each core stood idle before each task: its producer had not finished, or it had not been dispatched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from viewer.core.analysis.dag import Dag
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, run_starts, sum_by
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, no_rows, run_starts, sum_by
 from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter
 from viewer.core.model.trace import Part
@@ -31,13 +31,15 @@ class Waits:
         return int(places[0]) if len(places) else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class IdleCause:
     what: str
     idle_ns: int
     """Summed over cores."""
-    worst_slice: int | None
+    worst_slice: int | None = None
     """The execution after the longest such gap."""
+    tasks: Ints = field(default_factory=no_rows)
+    """Where no execution follows: the tasks that the idle time comes after."""
 
 
 def waits_of(part: Part, dag: Dag) -> Waits:
@@ -95,14 +97,13 @@ def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
     blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
     names = (*tasks.name.values, "a hub")
     worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:5].tolist()
-    causes = [cause(f"waiting for {names[name]}", producer_ns * (blamed == name)) for name in worst_names]
-    causes.append(cause("waiting for dispatch, though ready", dispatch_ns))
-    is_last = np.roll(waits.previous == NONE, -1)
-    causes.append(
-        IdleCause("after a core's last task", int((end_ns - slices.end_ns[waits.slice[is_last]]).sum()), None)
-    )
+    causes = [cause(f"Waiting for {names[name]}", producer_ns * (blamed == name)) for name in worst_names]
+    causes.append(cause("Waiting for dispatch", dispatch_ns))
+    last = waits.slice[np.roll(waits.previous == NONE, -1)]
+    tail_ns = int((end_ns - slices.end_ns[last]).sum())
+    causes.append(IdleCause("After a core's last task", tail_ns, tasks=distinct(slices.task[last])))
     unused = cores - len(distinct(slices.lane[waits.slice]))
-    causes.append(IdleCause("on cores that ran nothing", unused * (end_ns - begin_ns), None))
+    causes.append(IdleCause("Cores that ran nothing", unused * (end_ns - begin_ns)))
     return sorted((cause for cause in causes if cause.idle_ns > 0), key=lambda cause: -cause.idle_ns)
 
 

@@ -42,10 +42,6 @@ class Access(NamedTuple):
     offset: tuple[int, ...]
     shape: tuple[int, ...]
 
-    @property
-    def box_text(self) -> str:
-        return box_text(self.offset, self.shape)
-
 
 class Conflict(NamedTuple):
     """Two accesses to one tensor that meet."""

@@ -105,8 +105,8 @@ class Diagram:
     caption: str = ""
     nodes: dict[Hashable, Node] = field(default_factory=dict)
     edges: dict[tuple[Hashable, Hashable], Edge] = field(default_factory=dict)
-    focus: Hashable = None
-    """The node to centre on."""
+    focus: tuple[Hashable, ...] = ()
+    """The nodes to centre on."""
 
     def add(self, node: Node) -> None:
         self.nodes.setdefault(node.id, node)

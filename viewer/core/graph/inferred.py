@@ -22,7 +22,7 @@ def around_task(facts: Facts, task: int, options: Options) -> Diagram:
         stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []
     for _ in range(min(options.downstream, _MOST_STEPS)):
         stream += [int(records.after[stream[-1]])] if records.after[stream[-1]] >= 0 else []
-    diagram = Diagram(_CAPTION, focus=task)
+    diagram = Diagram(_CAPTION, focus=(task,))
     for member in stream:
         diagram.add(task_node(part, member))
     for edge in pairwise(stream):
@@ -34,9 +34,10 @@ def around_task(facts: Facts, task: int, options: Options) -> Diagram:
 
 def around_slice(part: Part, row: int) -> Diagram:
     diagram = Diagram(_CAPTION if part.edges is None else "This slice is not a task.")
-    diagram.focus = _add_launch_chain(diagram, part, row)
+    own = _add_launch_chain(diagram, part, row)
+    diagram.focus = (own,)
     for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
-        diagram.connect(diagram.focus, _add_slice(diagram, part, launched), EdgeKind.INFERRED, "launch")
+        diagram.connect(own, _add_slice(diagram, part, launched), EdgeKind.INFERRED, "launch")
     return diagram
 
 

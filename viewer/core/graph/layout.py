@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from viewer.core.graph.diagram import Diagram, Node, NodeKind
+from viewer.core.graph.diagram import Diagram, Node
 from viewer.core.progress import checkpoint
 
 Point = tuple[float, float]
@@ -16,7 +16,7 @@ EdgeId = tuple[Hashable, Hashable]
 
 _LINE_HEIGHT, _PADDING, _CHARACTER_WIDTH = 15, 5, 6.6
 _MIN_WIDTH, _MAX_WIDTH = 72, 190
-_LAYER_GAP, _LABELLED_LAYER_GAP, _NODE_GAP, _BEND_GAP, _PIECE_GAP = 40, 74, 9, 4, 20
+_LAYER_GAP, _LABELLED_LAYER_GAP, _NODE_GAP, _BEND_GAP, _PIECE_GAP = 34, 62, 9, 4, 20
 _SWEEPS = 4
 _MOST_BENDS = 4000
 _ASPECT = 2.4
@@ -85,9 +85,8 @@ def _connected_pieces(diagram: Diagram) -> Iterator[tuple[list[Hashable], list[E
 
 
 def _size(node: Node) -> Point:
-    badge_room = 0 if node.kind is NodeKind.MORE else 14
-    characters = max([len(node.lines[0]) * 1.15, *map(len, node.lines[1:])])
-    width = min(_MAX_WIDTH, max(_MIN_WIDTH, characters * _CHARACTER_WIDTH + 2 * _PADDING + badge_room))
+    characters = max([len(node.lines[0]) * 1.22, *map(len, node.lines[1:])])
+    width = min(_MAX_WIDTH, max(_MIN_WIDTH, characters * _CHARACTER_WIDTH + 2 * _PADDING))
     return width, len(node.lines) * _LINE_HEIGHT + 2 * _PADDING
 
 

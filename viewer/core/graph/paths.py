@@ -64,7 +64,7 @@ def witness(facts: Facts, finding: Finding, options: Options) -> Diagram:
     faulty = [*finding.absent_edges, *finding.illegal_edges]
     involved = list(dict.fromkeys([*(task for edge in faulty for task in edge), *finding.tasks]))
     shown = involved[: options.room("tasks", _WITNESS_TASKS)]
-    diagram = Diagram(focus=shown[0] if shown else None)
+    diagram = Diagram(focus=tuple(shown))
     if not shown:
         diagram.caption = "The task graph holds none of this finding's tasks."
     paths = _paths_from_common_ancestor(facts, shown) if finding.absent_edges else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -50,6 +50,11 @@ class Text:
 
     def take(self, rows: Ints | Flags) -> Text:
         return Text(self.ids[rows], self.values)
+
+    def compact(self) -> Text:
+        """Without the strings that no row uses."""
+        is_used = np.bincount(self.ids, minlength=len(self.values)) > 0
+        return Text((np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], tuple(compress(self.values, is_used)))
 
     def map(self, change: Callable[[str], str]) -> Text:
         return Text.of(map(change, self.values)).take(self.ids)

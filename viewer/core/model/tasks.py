@@ -93,6 +93,10 @@ class Tasks:
     def title(self, task: int) -> str:
         return f"{self.name[task]} ({self.key(task)})"
 
+    def time_together_ns(self, one: int, other: int) -> int:
+        """How long two timed tasks ran at once; if they did not, minus the time between them."""
+        return int(self.end_ns[[one, other]].min() - self.start_ns[[one, other]].max())
+
     def find(self, key: str) -> int | None:
         numbers = [int(digits) for digits in re.findall(r"\d{1,18}", key)]
         if not numbers:

@@ -31,7 +31,7 @@ class Axis:
 
     def xs(self, times_ns: Ints) -> Floats:
         offsets_px: Floats = (times_ns - self.begin_ns) / self.ns_per_px
-        return self.left_px + offsets_px.clip(-_OFF_SCREEN_PX, self.width_px + _OFF_SCREEN_PX)
+        return (offsets_px + self.left_px).clip(-_OFF_SCREEN_PX, self.right_px + _OFF_SCREEN_PX)
 
     def time_at(self, x_px: float) -> int:
         return self.begin_ns + int(max(0, min(x_px - self.left_px, self.width_px)) * self.ns_per_px)

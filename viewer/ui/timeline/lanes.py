@@ -13,8 +13,8 @@ from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.rows import Row
 from viewer.ui.widgets.badges import draw_badge
 
-_LABEL_MIN_PX, _BORDER_MIN_PX, _TEXT_MIN_HEIGHT_PX = 26, 4, 12
-_DIMMED_ALPHA = 0x38000000
+_LABEL_MIN_PX, _BORDER_MIN_PX, _TEXT_MIN_HEIGHT_PX = 22, 4, 12
+_DIMMED_ALPHA = 0x48000000
 _LEFT_CENTRE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -134,6 +134,8 @@ class LanePainter:
             )
             painter.setPen(pens[lit])
             text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
+            if len(text) < 5:  # `mat` says more than `m…`
+                text = name[: len(text) + (metrics.horizontalAdvance(name[: len(text) + 1]) <= room)]
             painter.drawText(QPointF(self._axis.left_px + left / ratio + 3, baseline), text)
 
     def _instants(self, part: int, rows: Ints, lefts: Ints, top: int) -> None:

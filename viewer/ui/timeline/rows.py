@@ -14,8 +14,6 @@ from viewer.core.study import PartStudy, Study
 
 HEADING_PX, COUNTER_PX = 20, 30
 TRACK_PX, COMPACT_TRACK_PX = 17, 6
-_DEEP_LANE = 12
-"""A lane with more tracks opens folded, unless it is all there is to see."""
 
 RowKey = tuple[str, ...]
 """Made of names, so that it survives a reload."""
@@ -83,8 +81,7 @@ class Rows:
             self.pinned_keys, self.hidden = set(), set()
             busy = [group for group in self.groups if not group.is_secondary]
             self.collapsed = {group.key for group in self.groups if group.is_secondary and busy}
-            lanes = [row for _, row in self._of_lane.values()]
-            self.collapsed |= {row.key for row in lanes if len(row.tracks) > _DEEP_LANE and len(lanes) > 8}
+            self.collapsed |= {row.key for group in busy for row in group.members if row.is_secondary}
         self.restack()
 
     def restack(self) -> None:
@@ -139,9 +136,6 @@ def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
 
     for counter in study.facts.ready_counters:
         group_of(counter.group).is_secondary = False
-    has_tasks = (
-        np.bincount(part.slices.lane[part.tasks.first_slice[part.tasks.is_timed]], minlength=len(part.lanes)) > 0
-    )
     marked_lanes = part.slices.lane[study.marked_slices]
     for place, lane in enumerate(part.lanes):
         marked = study.marked_slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
@@ -149,7 +143,8 @@ def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
         row.category = study.category_of(part.slices.task[marked])
         group.members.append(row)
-        group.is_secondary &= lane.secondary or not tracks or not has_tasks[place]
+        row.is_secondary = lane.secondary or not study.lane_has_tasks[place]
+        group.is_secondary &= row.is_secondary
     for counter in (*study.facts.ready_counters, *part.counters):
         group = group_of(counter.group)
         group.members.append(

@@ -78,11 +78,16 @@ class Page:
         )
         self._blocks.append(f'<table cellspacing="0" cellpadding="1">{"".join(cells)}</table>')
 
-    def bars(self, rows: Iterable[tuple[object, Sequence[tuple[str, float]], object]]) -> None:
+    def bars(
+        self,
+        rows: Iterable[tuple[object, Sequence[tuple[str, float]], object]],
+        label_percent: int = 46,
+        value_percent: int = 24,
+    ) -> None:
         """Rows of a label, a stacked bar and a value. A segment is a fill and its fraction of the full width."""
         cells = (
-            f'<tr><td width="42%">{join(label)}</td><td valign="middle">{self._bar(segments)}</td>'
-            f'<td width="24%" align="right" style="white-space:nowrap">{join(value)}</td></tr>'
+            f'<tr><td width="{label_percent}%">{join(label)}</td><td valign="middle">{self._bar(segments)}</td>'
+            f'<td width="{value_percent}%" align="right" style="white-space:nowrap">{join(value)}</td></tr>'
             for label, segments, value in rows
         )
         self._blocks.append(f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(cells)}</table>')
@@ -107,6 +112,7 @@ def swatch(fill: str, label: object) -> Html:
 class PageView(QTextBrowser):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, openLinks=False)
+        self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
         self._actions: list[Callable[[], object]] = []
@@ -118,10 +124,5 @@ class PageView(QTextBrowser):
         self.setHtml(page.html)
         self.verticalScrollBar().setValue(position if keep_scroll else 0)
 
-    def forget_actions(self) -> None:
-        """Until the next page, as links may point into a trace that is gone."""
-        self._actions = []
-
     def _follow(self, url: QUrl) -> None:
-        if int(url.path()) < len(self._actions):
-            self._actions[int(url.path())]()
+        self._actions[int(url.path())]()

@@ -48,7 +48,6 @@ def _terms(tokens: Iterator[Any], index_name: str) -> list[int | str]:
         return [value]
     if kind == _SYMBOL and value == index_name:
         return ["i"]
-    if kind == _OPERATION and value in _OPERATORS and 2 <= (count := next(tokens)) < _MAX_TERMS:
-        operands = [term for _ in range(count) for term in _terms(tokens, index_name)]
-        return [*[_OPERATORS[value]] * (count - 1), *operands]
+    if kind == _OPERATION and value in _OPERATORS:  # only a call states its argument count
+        return [_OPERATORS[value], *_terms(tokens, index_name), *_terms(tokens, index_name)]
     raise ValueError("not arithmetic on the loop index")

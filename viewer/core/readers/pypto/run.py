@@ -60,7 +60,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes
     kinds = naming.task_kinds(topology, program)
     types = naming.subgraph_types(topology, program, labels, roots, kinds)
     is_hub = kinds.where(lambda kind: kind.startswith(HUB))
-    names = labels.or_else(types).replaced(is_hub, "hub")
+    names = labels.or_else(types).replaced(is_hub, "hub").compact()
     slices = _slices(timings, topology, names)
     role = np.where(is_hub, Role.HUB, Role.COMPUTE)
     tasks = timed_tasks(slices, KeyStyle.BATCH, topology.batch, topology.ident, names, types, kinds, role)

@@ -1,0 +1,100 @@
+"""Writes small synthetic inputs in the real file formats."""
+
+import json
+
+import viewer
+from viewer.core.analysis.facts import Facts
+
+TOPOLOGY_HEADER = (
+    "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
+)
+KERNEL_HEADER = "Step Id,Task ID,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us),Context ID"
+
+
+def write(path, *lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def write_json(path, document):
+    return write(path, json.dumps(document))
+
+
+def span(name, ts, dur, tid=1, pid=1, **more):
+    return {"ph": "X", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, **more}
+
+
+def chrome(folder, *events):
+    return viewer.load(write_json(folder / "trace.json", events))
+
+
+def task_id(task):
+    """Task n is the only operation of root instance n."""
+    return task << 16
+
+
+def key(task):
+    return f"0:{task_id(task)}"
+
+
+def write_graph(folder, count, edges, *, hubs=(), times=None):
+    """`times` maps a task to its core, start and end, in ticks."""
+    successors = [[] for _ in range(count)]
+    for source, target in edges:
+        successors[source].append(task_id(target))
+    rows = ([0, task_id(t), 0, 7, 1, 0, 9, 4 * (t in hubs), 0, -1, 0, *successors[t]] for t in range(count))
+    write(folder / "dyn_topo.txt", TOPOLOGY_HEADER, *(",".join(map(str, row)) for row in rows))
+    if times:
+        cores = {}
+        for task, (core, start, end) in times.items():
+            cores.setdefault(core, []).append({"taskId": task_id(task), "execStart": start, "execEnd": end})
+        records = [{"blockIdx": core, "coreType": "AIV", "tasks": runs} for core, runs in cores.items()]
+        write_json(folder / "tilefwk_L1_prof_data.json", records)
+    return folder
+
+
+def write_cell_accesses(folder, accesses):
+    """Each is a task, `R` or `W`, and a cell of slot 1, which is partial and shared."""
+    dump = folder / "dep_verify_dump"
+    write(dump / "slot_cell_table.csv", "slotIdx,stitchPolicy,cellShape,cellCount", "1,partial,[8;8],4")
+    write(
+        dump / "static_topo.csv",
+        "funcKey,rootHash,rawName,opIdx,incastSlots,outcastSlots,staticSuccessors",
+        '0,7,"a",0,[0],[1]',
+        '1,8,"b",0,[1],[2]',
+    )
+    rows = (f"0,1,{task},0,{task_id(task)},{access},[{cell}],1" for task, access, cell in accesses)
+    write(dump / "dyn_slot_access.csv", "seqNo,slotIdx,funcIdx,opIdx,taskId,accessType,cellIdxList,allConcrete", *rows)
+
+
+def write_memory_accesses(folder, accesses):
+    """Each is a task, `R` or `W`, a base, an end, an offset, a shape and a raw shape."""
+
+    def row(task, access, base, end, *lists):
+        cells = (f"[{';'.join(map(str, items))}]" for items in lists)
+        return f"0,{task},0,{task_id(task)},0,{access},{base},{end},{','.join(cells)},LOCAL,1,5"
+
+    header = (
+        "seqNo,funcIdx,opIdx,taskId,rootIndex,accessType,base,end,offset,shape,rawShape,location,allConcrete,rawMagic"
+    )
+    write(folder / "dep_verify_dump" / "mem_rawtensor_access.csv", header, *(row(*access) for access in accesses))
+
+
+def facts_of(path, part=None):
+    """Ticks are nanoseconds."""
+    return Facts(viewer.load(path, ticks_per_us=1000).part(part))
+
+
+def found(path, rule):
+    return [
+        finding for finding in viewer.check(viewer.load(path, ticks_per_us=1000))["findings"] if finding["rule"] == rule
+    ]
+
+
+def coverage(path, rule):
+    return next(entry for entry in viewer.check(viewer.load(path))["coverage"] if entry["rule"] == rule)
+
+
+def messages(trace):
+    return " | ".join(note.message for note in trace.notes)

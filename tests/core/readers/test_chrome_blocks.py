@@ -1,0 +1,90 @@
+"""Where a file is cut into blocks must never change what is read."""
+
+import json
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.builders import span, write_json
+from viewer.core.model.notes import NoteLog
+from viewer.core.model.timeline import EventIndex
+from viewer.core.progress import Cancelled, Monitor
+from viewer.core.readers.chrome import stream
+from viewer.core.readers.chrome.args import _read_event
+
+tricky_text = st.lists(
+    st.sampled_from(['},{"ph":"X"', "}, {", "]", "[", '"', "\\", '\\"', "nan", "é", "矩", "a", ","])
+).map("".join)
+tricky_values = st.recursive(
+    tricky_text | st.integers(0, 9),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["ph", "name", "ts"]), inner, max_size=2)
+    ),
+    max_leaves=6,
+)
+lookalikes = st.just([span("x", 1, 1), span("y", 2, 2), span("z", 3, 3)])
+events = st.builds(
+    lambda name, ts, value: span(name, ts, 1, args={"v": value}),
+    tricky_text,
+    st.integers(0, 99),
+    tricky_values | lookalikes,
+)
+
+
+@given(st.lists(events, max_size=8), st.integers(5, 300), st.sampled_from([None, 1]), st.booleans(), st.booleans())
+def test_any_block_size_gives_what_a_plain_parse_does(tmp_path, listed, block_bytes, indent, wrapped, ascii_only):
+    document = {"traceEvents": listed, "samples": [span("no event", 0, 1)] * 3} if wrapped else listed
+    path = tmp_path / "trace.json"
+    path.write_bytes(json.dumps(document, indent=indent, ensure_ascii=ascii_only).encode())
+    notes = NoteLog()
+    file = stream.read_events([path], notes, block_bytes)
+    assert file.events.spans.name.tolist() == [event["name"] for event in listed]
+    assert file.events.spans.time_ns.tolist() == [1000 * event["ts"] for event in listed]
+    index = EventIndex(tuple(file.blocks), [], [])
+    assert [json.loads(bytes(_read_event(index, n).args)) for n in file.events.spans.event] == [
+        e["args"] for e in listed
+    ]
+    assert notes.notes == ()
+
+
+@given(st.lists(events, min_size=1, max_size=5), st.integers(5, 300), st.data())
+def test_a_file_cut_anywhere_keeps_exactly_its_whole_events(tmp_path, listed, block_bytes, data):
+    text = json.dumps(listed)
+    cut = data.draw(st.integers(1, len(text) - 1))
+    (tmp_path / "trace.json").write_text(text[:cut])
+    notes = NoteLog()
+    file = stream.read_events([tmp_path / "trace.json"], notes, block_bytes)
+    whole = sum(len(json.dumps(listed[: count + 1])) - 1 <= cut for count in range(len(listed)))
+    assert len(file.events.spans.name) == whole
+    assert [note.kind for note in notes.notes] == ["cut_short"]
+
+
+@pytest.fixture
+def large_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "_WORTH_WORKERS_BYTES", 0)
+    return write_json(
+        tmp_path / "trace.json", [span(f"s{n}", n, 1, args={"v": [span("x", 0, 0)] * 2}) for n in range(3000)]
+    )
+
+
+def test_workers_give_the_same_events_and_end(large_file):
+    file = stream.read_events([large_file], NoteLog(), 20_000)
+    assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
+    assert psutil.Process().children() == []
+
+
+def test_cancelling_leaves_no_worker_behind(large_file):
+    workers_seen = []
+
+    def cancel_halfway(_, fraction):
+        if fraction and fraction > 0.5:
+            workers_seen.extend(psutil.Process().children())
+            monitor.cancel()
+
+    monitor = Monitor(cancel_halfway)
+    with pytest.raises(Cancelled), monitor.watching():
+        stream.read_events([large_file], NoteLog(), 20_000)
+    assert workers_seen
+    assert psutil.Process().children() == []

@@ -1,0 +1,21 @@
+"""`npuscope [PATH...]`."""
+
+from argparse import Namespace
+from importlib.metadata import version
+
+from viewer.cli.display import importing_qt, require_display
+from viewer.core.errors import InputError
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.version:
+        print(f"npuscope {version('npuscope')}")
+        return 0
+    for path in arguments.paths:
+        if not path.exists():
+            raise InputError(path, "there is no such file or folder, nor such a command (see npuscope --help)")
+    require_display()
+    with importing_qt():
+        from viewer.ui.application import run_window
+        from viewer.ui.opener import Request
+    return run_window(Request(tuple(arguments.paths), arguments.demo, arguments.ticks_per_us, not arguments.no_cache))

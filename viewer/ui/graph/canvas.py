@@ -1,0 +1,162 @@
+"""Shows a picture of the graph, pans and zooms it, and says which node was clicked."""
+
+from collections.abc import Hashable
+from functools import reduce
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+
+from viewer.core.graph.diagram import Node, NodeKind
+from viewer.ui.graph.drawing import Picture, paint_picture
+from viewer.ui.theme import theme
+from viewer.ui.widgets.page import tooltip
+
+_READABLE_SCALE, _MIN_SCALE, _MAX_SCALE = 0.72, 0.05, 3.0
+
+
+class GraphCanvas(QWidget):
+    clicked = Signal(object)
+    shift_clicked = Signal(object)
+    double_clicked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture = Picture()
+        self.selected: Hashable = None
+        self._scale, self._centre = 1.0, QPointF()
+        self._was_moved = False
+        self._pressed_at: QPointF | None = None
+        self._pressed_centre = QPointF()
+        self._pressed_node: Node | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(200, 80)
+
+    def show_picture(self, picture: Picture, keep_view: bool) -> None:
+        self.picture = picture
+        self._was_moved &= keep_view
+        if not self._was_moved:
+            self._centre_on_focus()
+        self.update()
+
+    def forget_press(self) -> None:
+        self._pressed_node = None
+
+    def fit(self) -> None:
+        self._scale, self._centre, self._was_moved = self._fitting_scale(), self.picture.bounds.center(), True
+        self.update()
+
+    def position_of(self, node_id: Hashable) -> QPointF:
+        return self._transform().map(self.picture.rect_of(node_id).center())
+
+    def node_at(self, position: QPointF) -> Node | None:
+        point, picture = self._transform().inverted()[0].map(position), self.picture
+        return next((node for node in picture.diagram.nodes.values() if picture.rect_of(node.id).contains(point)), None)
+
+    def _fitting_scale(self) -> float:
+        bounds = self.picture.bounds
+        return max(_MIN_SCALE, min(1.0, self.width() / bounds.width(), self.height() / bounds.height()))
+
+    def _centre_on_focus(self) -> None:
+        """As near to the focus as leaves no more out of sight than must be, and never too small to read."""
+        picture, bounds = self.picture, self.picture.bounds
+        self._scale = max(_READABLE_SCALE, self._fitting_scale())
+        has_focus = bool(picture.diagram.focus)
+        focus = (
+            reduce(QRectF.united, map(picture.rect_of, picture.diagram.focus)).center()
+            if has_focus
+            else bounds.center()
+        )
+
+        def settle(wanted: float, low: float, high: float, room: int) -> float:
+            ends = low + room / self._scale / 2, high - room / self._scale / 2
+            return max(min(ends), min(wanted, max(ends)))
+
+        fits_across = bounds.width() * self._scale <= self.width() + 1
+        x = focus.x() if has_focus or fits_across else bounds.left()
+        self._centre = QPointF(
+            settle(x, bounds.left(), bounds.right(), self.width()),
+            settle(focus.y(), bounds.top(), bounds.bottom(), self.height()),
+        )
+
+    def _transform(self) -> QTransform:
+        centred = QTransform().translate(self.width() / 2, self.height() / 2).scale(self._scale, self._scale)
+        return centred.translate(-self._centre.x(), -self._centre.y())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            area = self._transform().inverted()[0].mapRect(QRectF(self.rect()))
+            painter.setTransform(self._transform())
+            paint_picture(painter, self.picture, self.selected, area)
+            painter.resetTransform()
+            self._paint_scroll_hints(painter, area)
+
+    def _paint_scroll_hints(self, painter: QPainter, area: QRectF) -> None:
+        """Thin bars that show how much of the picture is out of sight."""
+        whole = self.picture.bounds | area
+        x, width = ((area.left() - whole.left()) / whole.width(), area.width() / whole.width())
+        y, height = ((area.top() - whole.top()) / whole.height(), area.height() / whole.height())
+        if width < 0.99:
+            painter.fillRect(
+                QRectF(x * self.width(), self.height() - 4, width * self.width(), 3), QColor(theme().faint)
+            )
+        if height < 0.99:
+            painter.fillRect(
+                QRectF(self.width() - 4, y * self.height(), 3, height * self.height()), QColor(theme().faint)
+            )
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            node = self.node_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(_hint(node)) if node else "", self)
+            return True
+        if event.type() == QEvent.Type.Resize and not self._was_moved:
+            self._centre_on_focus()
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turn = QPointF(event.angleDelta()) / 120
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            from_middle = event.position() - QRectF(self.rect()).center()
+            anchor = self._centre + from_middle / self._scale
+            self._scale = max(_MIN_SCALE, min(self._scale * 1.2 ** turn.y(), _MAX_SCALE))
+            self._centre = anchor - from_middle / self._scale
+        else:
+            sideways = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._centre -= (QPointF(turn.y(), turn.x()) if sideways else turn) * 50 / self._scale
+        self._was_moved = True
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed_at, self._pressed_centre = event.position(), QPointF(self._centre)
+            self._pressed_node = self.node_at(event.position())
+        else:
+            event.ignore()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed_at is None:
+            over_node = self.node_at(event.position())
+            self.setCursor(Qt.CursorShape.PointingHandCursor if over_node else Qt.CursorShape.OpenHandCursor)
+        elif (moved := event.position() - self._pressed_at).manhattanLength() >= QApplication.startDragDistance():
+            self._centre, self._pressed_node, self._was_moved = self._pressed_centre - moved / self._scale, None, True
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed_at is not None and self._pressed_node:
+            shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            (self.shift_clicked if shifted else self.clicked).emit(self._pressed_node)
+        self._pressed_at = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        # The first click may already have redrawn the graph, so what is under the pointer now is not meant.
+        if self._pressed_node:
+            self.double_clicked.emit(self._pressed_node)
+
+
+def _hint(node: Node) -> str:
+    if node.kind is NodeKind.MORE:
+        return "Click to show more"
+    return node.tooltip or "\n".join([*node.lines, *(["Double-click to go inside"] if node.inside else [])])

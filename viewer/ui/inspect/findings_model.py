@@ -1,0 +1,85 @@
+"""Findings as a flat list under a heading per category, which stays quick at any length."""
+
+import textwrap
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.ui.theme import canvas_font, theme, translucent
+from viewer.ui.widgets.badges import draw_badge
+from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.table import Index
+
+_ROOT = QModelIndex()
+
+
+class FindingsModel(QAbstractListModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.findings: tuple[Finding, ...] = ()
+        self.by_category: dict[Category, list[int]] = {}
+        self.collapsed: set[Category] = set()
+        self.rows: list[Category | int] = []
+        """A heading, or a place in `findings`."""
+
+    def show(self, findings: tuple[Finding, ...], listed: list[int]) -> None:
+        self.findings = findings
+        self.by_category = {}
+        for place in listed:
+            self.by_category.setdefault(findings[place].category, []).append(place)
+        self._relist()
+
+    def toggle(self, category: Category) -> None:
+        self.collapsed ^= {category}
+        self._relist()
+
+    def _relist(self) -> None:
+        self.beginResetModel()
+        self.rows = []
+        for category, places in self.by_category.items():
+            self.rows += [category, *(() if category in self.collapsed else places)]
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return "Finding" if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if not index.isValid() or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        row = self.rows[index.row()]
+        if isinstance(row, Category):
+            text = f"{row.label} ({len(self.by_category[row]):,})"
+        else:
+            finding = self.findings[row]
+            text = f"Warning: {finding.message}" if finding.severity is Severity.WARNING else finding.message
+        return text if role == Qt.ItemDataRole.DisplayRole else tooltip(textwrap.fill(text, 70))
+
+
+class FindingDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model = index.model()
+        assert isinstance(model, FindingsModel)
+        row, rect, text = model.rows[index.row()], option.rect, index.data()
+        painter.save()
+        painter.setPen(QColor(theme().ink))
+        painter.setFont(canvas_font(12, bold=isinstance(row, Category)))
+        if isinstance(row, Category):
+            painter.fillRect(rect, QColor(theme().stripe))
+            painter.drawText(
+                rect.adjusted(5, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "▸" if row in model.collapsed else "▾"
+            )
+            draw_badge(painter, QPointF(rect.left() + 27, rect.center().y() + 1), 7, row)
+        elif option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(rect, QColor(theme().base))
+            painter.fillRect(rect, translucent(theme().accent, 55))
+            painter.fillRect(QRect(rect.left(), rect.top(), 3, rect.height()), QColor(theme().accent))
+        text_rect = rect.adjusted(40 if isinstance(row, Category) else 20, 0, -4, 0)
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, text_rect.width())
+        painter.drawText(text_rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+        painter.restore()

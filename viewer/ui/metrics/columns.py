@@ -1,0 +1,57 @@
+"""How the task and operator tables show their columns."""
+
+from viewer.core import units
+from viewer.core.analysis.bounds import BOUND_KEYS, Bound
+from viewer.ui.widgets.table import Column
+
+
+def _bound(key: str) -> str:
+    return Bound(BOUND_KEYS.index(key)).label
+
+
+OPERATOR_COLUMNS = (
+    Column("name", "Operator"),
+    Column("count", "Count", "{:,}".format),
+    Column("total_ns", "Total", units.duration, "Time within the selected range"),
+    Column("share", "Share", units.percent, "Of compute time; for a collective, of communication time"),
+    Column("mean_ns", "Mean", units.duration),
+    Column("max_ns", "Max", units.duration),
+    Column("bound", "Bound", _bound, "The bound that most of its time has"),
+    Column("input_shapes", "Input shapes"),
+    Column("kind", "Kind"),
+    Column("self_ns", "Self", units.duration, "Total, less the time of nested tasks"),
+    Column("p50_ns", "p50", units.duration),
+    Column("p99_ns", "p99", units.duration),
+    *(
+        Column(f"{name}_share", title, units.percent, "Its share of the four components, not of the duration")
+        for name, title in (("memory", "Memory"), ("communication", "Comm"), ("mma", "MMA"), ("gp", "GP"))
+    ),
+)
+
+
+def task_columns(origin_ns: int) -> tuple[Column, ...]:
+    ids = {
+        "stream": "Stream",
+        "task": "Task id",
+        "batch": "Batch",
+        "subtask": "Sub-task",
+        "model": "Model",
+        "step": "Step",
+    }
+    return (
+        Column("key", "Key"),
+        Column("name", "Name"),
+        Column("duration_ns", "Duration", units.duration),
+        Column("start_ns", "Start", lambda start_ns: units.instant(start_ns - origin_ns)),
+        Column("kind", "Kind"),
+        Column("lane", "Lane"),
+        Column("slack_ns", "Slack", units.duration),
+        Column("bound", "Bound", _bound),
+        Column("busiest_pipe", "Busiest pipe"),
+        Column("wait_ns", "Wait", units.duration, "Since the end of the previous task anywhere on the device"),
+        Column("stream_gap_ns", "Stream gap", units.duration, "Since the end of the previous task on its lane"),
+        Column("type", "Type"),
+        *(Column(f"{name}_id", title) for name, title in ids.items()),
+        Column("input_shapes", "Input shapes"),
+        Column("output_shapes", "Output shapes"),
+    )

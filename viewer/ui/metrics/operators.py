@@ -1,0 +1,105 @@
+"""The Operators tab: tasks summed up by operator, with a histogram of the chosen one's durations."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+
+from viewer.core import units
+from viewer.core.analysis.operators import Grouping, Operators, duration_histogram, operators_of
+from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import Floats, Ints
+from viewer.ui.metrics.columns import OPERATOR_COLUMNS
+from viewer.ui.metrics.table_tab import TableTab
+from viewer.ui.state import ViewState
+from viewer.ui.theme import FILLS
+from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
+from viewer.ui.widgets.plots import new_plot, reset_plot
+
+_GROUPINGS = {"By type": Grouping.TYPE, "By name": Grouping.NAME, "By type and shape": Grouping.TYPE_AND_SHAPE}
+
+
+class OperatorsTab(TableTab):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state, "operators")
+        self._operators: Operators | None = None
+        self._chosen: int | None = None
+        self.grouping, self.hint, self.histogram = narrow_combo(8), plain_label(wrap=True), new_plot(self)
+        self.grouping.addItems(list(_GROUPINGS))
+        self.grouping.view().setMinimumWidth(150)
+        self.histogram.setFixedHeight(115)
+        self.histogram.hide()
+        self.hint.setContentsMargins(6, 2, 6, 2)
+        controls = row(self.grouping, self.filter, self.count, self.export_button)
+        self.setLayout(column(controls, self.table, self.histogram, self.hint, grow=self.table))
+        self.grouping.currentIndexChanged.connect(self.invalidate)
+        self.table.row_chosen.connect(self._choose)
+        self.table.row_activated.connect(self._step)
+        self.table.rows_changed.connect(self._follow_selection)
+        state.selection_changed.connect(self._follow_selection)
+
+    def prepare(self) -> Callable[[Scope], Operators]:
+        facts, grouping = self.state.current.facts, _GROUPINGS[self.grouping.currentText()]
+        return lambda scope: operators_of(facts, scope, grouping)
+
+    def present(self, result: Operators) -> None:
+        self._operators, self._chosen = result, None
+        self.table.show_table(result.table, OPERATOR_COLUMNS)
+        empty = (
+            "No timed task is in the range and filter."
+            if self.state.current.part.tasks.span_ns
+            else "No task is timed."
+        )
+        self.hint.setText(
+            "Click a row to light its tasks; double-click to step through them." if len(result.table) else empty
+        )
+
+    def forget(self) -> None:
+        self._operators = None
+        super().forget()
+
+    def _choose(self, table_row: int) -> None:
+        assert self._operators is not None
+        self._show_histogram(table_row)
+        self.state.select_tasks(
+            self._operators.tasks[table_row], self._operators.table["name"][table_row].as_py() or ""
+        )
+
+    def _step(self, table_row: int) -> None:
+        """To the instance that starts next after the selected one."""
+        assert self._operators is not None
+        tasks, start_ns = self._operators.tasks[table_row], self.state.current.part.tasks.start_ns
+        if (task := self.state.selection.task) is not None:
+            is_later = (start_ns[tasks] > start_ns[task]) | ((start_ns[tasks] == start_ns[task]) & (tasks > task))
+            tasks = tasks[is_later] if is_later.any() else tasks
+        self.state.select_task(int(tasks[start_ns[tasks].argmin()]))
+
+    def _follow_selection(self) -> None:
+        operators, selection = self._operators, self.state.selection
+        table_row = None
+        if operators and selection.task is not None:
+            table_row = operators.row_of(selection.task)
+        elif (
+            operators
+            and self._chosen is not None
+            and np.shares_memory(selection.tasks[:1], operators.tasks[self._chosen][:1])
+        ):
+            table_row = self._chosen
+        self.table.follow(table_row)
+        self._show_histogram(table_row)
+
+    def _show_histogram(self, table_row: int | None) -> None:
+        self.histogram.setVisible(table_row is not None)
+        if table_row is not None and table_row != self._chosen and self._operators:
+            busy_ns, tasks = self.state.current.part.tasks.busy_ns, self._operators.tasks[table_row]
+            self.state.jobs.start(self.histogram, lambda: duration_histogram(busy_ns[tasks]), self._plot)
+        self._chosen = table_row
+
+    def _plot(self, histogram: tuple[Ints, Floats]) -> None:
+        counts, edges_ns = histogram
+        reset_plot(self.histogram, "", "tasks")
+        self.histogram.addItem(
+            pg.BarGraphItem(x0=edges_ns[:-1], x1=edges_ns[1:], height=counts, brush=FILLS[0], pen=None)
+        )
+        ticks_ns = np.linspace(edges_ns[0], edges_ns[-1], 9)[1::2].tolist()
+        self.histogram.getAxis("bottom").setTicks([[(tick_ns, units.duration(tick_ns)) for tick_ns in ticks_ns]])

@@ -1,0 +1,63 @@
+"""What the metrics tabs share: they work only while in view, and only in the background."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from viewer.core import units
+from viewer.core.analysis.scope import Scope, scope_of
+from viewer.ui.state import ViewState
+
+
+class Tab(QWidget):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__()
+        self.state = state
+        self._is_stale = False
+        self._timer = QTimer(self, singleShot=True, interval=0)  # several signals in a row cost one refresh
+        self._timer.timeout.connect(self._refresh)
+        state.part_changed.connect(self.forget)
+        state.scope_changed.connect(self.invalidate)
+        state.theme_changed.connect(self.invalidate)
+
+    def prepare(self) -> Callable[[Scope], Any]:
+        """Capture the inputs here, on the GUI thread, and return the work."""
+        raise NotImplementedError
+
+    def present(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop whatever refers to the part that was current until now."""
+        raise NotImplementedError
+
+    def invalidate(self) -> None:
+        self._is_stale = True
+        self.state.jobs.cancel(self)
+        self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+
+    def _refresh(self) -> None:
+        state = self.state
+        if self._is_stale and self.isVisible() and state.study:
+            self._is_stale = False
+            work, part, time_range, passes = self.prepare(), state.current.part, state.time_range, state.passes
+            state.jobs.start(self, lambda: work(scope_of(part, time_range, passes)), self.present)
+
+
+def scope_text(state: ViewState) -> str:
+    """The range and the filter in words; empty if there is neither."""
+    limits = []
+    if state.time_range:
+        begin_ns, end_ns = state.time_range
+        limits.append(f"{units.duration(end_ns - begin_ns)} from {units.duration(begin_ns - state.viewport.origin_ns)}")
+    if state.bound_filter is not None:
+        limits.append(f"bound: {state.bound_filter.label}")
+    if state.matches is not None:
+        limits.append("search matches")
+    return " · ".join(limits)

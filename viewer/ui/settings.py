@@ -1,0 +1,55 @@
+"""What the window remembers: recent files, the theme, and where the panes were."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QByteArray, QSettings
+
+from viewer.ui.theme import MODES
+
+LAYOUT_VERSION = 1
+_MOST_RECENT = 10
+
+
+class Settings:
+    """One INI file. A value that is missing or unreadable gives its default."""
+
+    def __init__(self, in_memory: bool = False) -> None:
+        folder = Path(os.environ.get("NPUSCOPE_CONFIG_DIR") or platformdirs.user_config_dir("npuscope"))
+        self._file = None if in_memory else QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+        self._values = {key: self._file.value(key) for key in self._file.allKeys()} if self._file else {}
+
+    @property
+    def recent(self) -> list[Path]:
+        stored = self._values.get("recent") or []
+        return [Path(str(path)) for path in (stored if isinstance(stored, list) else [stored])]
+
+    def remember(self, path: Path) -> None:
+        paths = dict.fromkeys([path.resolve(), *self.recent])
+        self._write("recent", [str(recent) for recent in paths][:_MOST_RECENT])
+
+    @property
+    def theme(self) -> str:
+        stored = str(self._values.get("theme"))
+        return stored if stored in MODES else MODES[0]
+
+    @theme.setter
+    def theme(self, mode: str) -> None:
+        self._write("theme", mode)
+
+    @property
+    def layout(self) -> tuple[QByteArray, QByteArray] | None:
+        """The window's geometry, and its docks."""
+        geometry, docks = self._values.get("geometry"), self._values.get("docks")
+        return (geometry, docks) if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray) else None
+
+    def keep_layout(self, geometry: QByteArray, docks: QByteArray) -> None:
+        self._write("geometry", geometry)
+        self._write("docks", docks)
+
+    def _write(self, key: str, value: object) -> None:
+        self._values[key] = value
+        if self._file:
+            self._file.setValue(key, value)
+            self._file.sync()

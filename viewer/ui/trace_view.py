@@ -1,0 +1,54 @@
+"""All the panes of a trace, around one state."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QMainWindow
+
+from viewer.ui.docks import Docks
+from viewer.ui.graph.pane import GraphPane
+from viewer.ui.inspect.details import DetailsPane
+from viewer.ui.inspect.findings import FindingsPane
+from viewer.ui.inspect.notes import NotesPane
+from viewer.ui.metrics.pane import MetricsPane
+from viewer.ui.state import ViewState
+from viewer.ui.timeline.pane import TimelinePane
+from viewer.ui.toolbar import TraceToolBar
+from viewer.ui.widgets.page import Page
+
+
+class TraceView(QMainWindow):
+    def __init__(self, state: ViewState, advise: Callable[[Page, int], None]) -> None:
+        super().__init__()
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self._state = state
+        self.timeline, self.graph, self.metrics = TimelinePane(state), GraphPane(state), MetricsPane(state)
+        self.details, self.findings, self.notes = DetailsPane(state, advise), FindingsPane(state), NotesPane(state)
+        self.toolbar = TraceToolBar(state, self.timeline.canvas)
+        self.addToolBar(self.toolbar)
+        self.toolbar.toggleViewAction().setVisible(False)
+        self.setCentralWidget(self.timeline)
+        self.docks = Docks(self, self.graph, self.details, self.metrics, self.findings, self.notes)
+        self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)
+        for dock in self.docks.all:
+            dock.topLevelChanged.connect(self._note_arranged)
+            dock.toggleViewAction().triggered.connect(self._note_arranged)
+
+    def fit_panes(self) -> None:
+        if self._state.study:
+            study = self._state.current
+            self.docks.fit(self.timeline.has_lanes, study.part.edges is not None, bool(study.report.findings))
+
+    def reset_layout(self) -> None:
+        self.graph.enlarged.setChecked(False)
+        self.docks.reset()
+        self.fit_panes()
+
+    def event(self, event: QEvent) -> bool:
+        # The only things of the view itself that the mouse can press are the separators between panes.
+        if event.type() == QEvent.Type.MouseButtonPress and self.testAttribute(Qt.WidgetAttribute.WA_SetCursor):
+            self._note_arranged()
+        return super().event(event)
+
+    def _note_arranged(self) -> None:
+        self.docks.note_arranged()

@@ -50,8 +50,11 @@ def bound_of(statistics: object) -> dict[str, Any]:
     return {"bound": bound.key, **dict(zip(COMPONENT_COLUMNS, times, strict=False))}
 
 
-def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> None:
-    """Write `tasks`, `operators`, `edges`, `graph-stats` or `tuner` to a file, as the command line does."""
+def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> list[str]:
+    """Write `tasks`, `operators`, `edges`, `graph-stats` or `tuner` to a file, as the command line does.
+
+    Returns notes on anything that could not be filled in.
+    """
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
-    EXPORTS[what](Facts(trace.part(part)), Path(path), trace.files)
+    return [note.message for note in EXPORTS[what](Facts(trace.part(part)), Path(path), trace.files) or ()]

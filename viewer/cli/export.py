@@ -13,8 +13,6 @@ from viewer.core.export.kinds import EXPORTS
 def run(arguments: Namespace) -> int:
     if arguments.what == "tuner":
         return tuner.export(arguments)
-    if tuner.names_sweep(arguments):
-        raise InputError(arguments.path, f"it is a tuner sweep, which has no {arguments.what}; use `export tuner`")
     trace = load_trace(arguments)
     part = trace.part(arguments.part)
     if arguments.what == "graph-stats" and part.edges is None and part.health_report is None:

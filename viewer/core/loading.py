@@ -11,6 +11,7 @@ from viewer.core.model.notes import NoteLog
 from viewer.core.model.trace import Trace
 from viewer.core.readers.plan import Options
 from viewer.core.readers.registry import plan_for
+from viewer.core.tuner.reading import is_sweep
 
 
 def load(path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use_cache: bool = True) -> Trace:
@@ -20,6 +21,8 @@ def load(path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use
     """
     path, options = Path(path), Options(ticks_per_us)
     try:
+        if is_sweep(path):
+            raise InputError(path, "it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it")
         plan = plan_for(path)
         entry = cache.entry_for(plan.files, options) if use_cache else None
         if entry and (cached := cache.fetch(entry)):

@@ -10,7 +10,7 @@ from viewer.core.model.notes import NoteKind
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import plain_label, tool_button
 
-_MESSAGE_MS = 6000
+_MESSAGE_MS = 10_000
 
 
 class StatusBar(QStatusBar):

@@ -10,6 +10,8 @@ from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter
 from viewer.core.model.trace import Part
 
+_MOST_PRODUCERS = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Waits:
@@ -96,8 +98,9 @@ def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
 
     blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
     names = (*tasks.name.values, "a hub")
-    worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:5].tolist()
+    worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:_MOST_PRODUCERS].tolist()
     causes = [cause(f"Waiting for {names[name]}", producer_ns * (blamed == name)) for name in worst_names]
+    causes.append(cause("Waiting for other tasks", producer_ns * ~np.isin(blamed, worst_names)))
     causes.append(cause("Waiting for dispatch", dispatch_ns))
     last = waits.slice[np.roll(waits.previous == NONE, -1)]
     tail_ns = int((end_ns - slices.end_ns[last]).sum())

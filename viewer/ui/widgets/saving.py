@@ -1,12 +1,13 @@
 """Asks where to save, and saves in the background."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from viewer.core.model.notes import Note
 from viewer.ui.jobs import Jobs
 
 TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet"}
@@ -24,10 +25,16 @@ def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None
     return path if path.suffix or completed.exists() else completed
 
 
-def save(parent: QWidget, jobs: Jobs, name: str, formats: dict[str, str], write: Callable[[Path], object]) -> None:
-    """`write` runs off the GUI thread."""
+def save(
+    parent: QWidget, jobs: Jobs, name: str, formats: dict[str, str], write: Callable[[Path], Sequence[Note] | None]
+) -> None:
+    """`write` runs off the GUI thread, and may return notes for the user."""
     if path := ask_path(parent, name, formats):
-        jobs.start(("save", path), lambda: write(path), lambda _: jobs.announced.emit(f"Saved {path}"))
+
+        def announce(notes: Sequence[Note] | None) -> None:
+            jobs.announced.emit(". ".join([f"Saved {path}", *(note.message for note in notes or ())]))
+
+        jobs.start(("save", path), lambda: write(path), announce)
 
 
 def png_bytes(image: QImage) -> bytes:

@@ -1,6 +1,7 @@
-"""Reads a slice's args from its file, when someone asks for them."""
+"""Reads events from their file again: a slice's args when someone asks for them, or all of them."""
 
 from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from viewer.core.errors import InputError
 from viewer.core.model.timeline import EventBlock, EventIndex
 from viewer.core.model.trace import Part
+from viewer.core.progress import checkpoint
 from viewer.core.readers.chrome.decoding import Event, parse_event, parse_events
 from viewer.core.readers.files import opened
 from viewer.core.readers.json_scan import top_level_values
@@ -29,7 +31,7 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
         return {}
     args: dict[str, Any] = {}
     for number in [event, *index.end_events[np.flatnonzero(index.begin_events == event)].tolist()]:
-        parsed = _read_event(index, number)
+        parsed = read_event(index, number)
         if parsed and parsed.cat:
             args["category"] = parsed.cat
         if parsed and parsed.args:
@@ -38,13 +40,25 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
     return args
 
 
-def _read_event(index: EventIndex, number: int) -> Event | None:
+def read_event(index: EventIndex, number: int) -> Event | None:
+    """None if it is damaged."""
     block = index.blocks[bisect_right(index.blocks, number, key=lambda block: block.first_event) - 1]
-    text, place = _text_of(block), number - block.first_event
+    return _events_of(block)[number - block.first_event]
+
+
+def read_again(index: EventIndex) -> Iterator[tuple[int, Event]]:
+    """Every sound event with its number, for a reader that needs more of them than the columns keep."""
+    for block in index.blocks:
+        checkpoint()
+        yield from ((number, event) for number, event in enumerate(_events_of(block), block.first_event) if event)
+
+
+def _events_of(block: EventBlock) -> Sequence[Event | None]:
+    text = _text_of(block)
     try:
-        return parse_events(text)[place]
+        return parse_events(text)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return parse_event(text[top_level_values(text)[0][place]])
+        return [parse_event(text[place]) for place in top_level_values(text)[0]]
 
 
 def _text_of(block: EventBlock) -> bytes:

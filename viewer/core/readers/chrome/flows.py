@@ -15,14 +15,14 @@ from viewer.core.readers.chrome.events import FlowPoints
 
 @dataclass(frozen=True, eq=False)
 class Flows:
-    """One row per arrow. An end that lies on no slice has a lane and a time, but its slice is NONE."""
+    """One row per arrow. `source` and `target` are slices, or NONE where an end lies on none."""
 
     category: Text
     label: Text
     source: Ints
     target: Ints
-    source_lane: Ints
-    target_lane: Ints
+    source_event: Ints
+    target_event: Ints
     leaves_ns: Ints
     arrives_ns: Ints
 
@@ -54,8 +54,8 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
         label=points.label.take(tail),
         source=owner[tail],
         target=owner[head],
-        source_lane=lane[tail],
-        target_lane=lane[head],
+        source_event=points.event[tail],
+        target_event=points.event[head],
         leaves_ns=points.time_ns[tail],
         arrives_ns=points.time_ns[head],
     )

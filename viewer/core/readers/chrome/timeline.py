@@ -114,8 +114,6 @@ class ChromeTimeline:
                 flows,
                 source=gather(new_row, flows.source, NONE),
                 target=gather(new_row, flows.target, NONE),
-                source_lane=gather(new_lane, flows.source_lane, NONE),
-                target_lane=gather(new_lane, flows.target_lane, NONE),
             ),
         )
 

@@ -1,11 +1,12 @@
 """`dep_verify_dump/`: the tables that a run in debug mode 3 writes for verification."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints, find_sorted, pair_keys
+from viewer.core.model.columns import Rows
 from viewer.core.model.dump import CellGrid, DeclaredOps, Dump, MemoryAccesses, Slot, SlotAccesses, Stitches
 from viewer.core.model.notes import NoteKind
 from viewer.core.readers.pypto.topology import Topology
@@ -37,18 +38,18 @@ SCHEMAS = {
 def read_dump(files: Mapping[str, Path], topology: Topology, attempts: Attempts) -> Dump | None:
     """`files` are keyed by their usual names."""
 
-    def table(name: str) -> Table | None:
-        return attempts.read(files.get(name), lambda path, notes: read_table(path, SCHEMAS[name], notes))
+    def read(name: str, convert: Callable[[Table], Rows]) -> Rows | None:
+        return attempts.read(files.get(name), lambda path, notes: convert(read_table(path, SCHEMAS[name], notes)))
 
     if not files.keys() & SCHEMAS.keys():
         return None
     return Dump(
-        slots={} if (t := table("slot_mapping.csv")) is None else _slots(t),
-        partial_slots=None if (t := table("slot_cell_table.csv")) is None else _partial_slots(t),
-        declared=None if (t := table("static_topo.csv")) is None else _declared(t),
-        accesses=None if (t := table("dyn_slot_access.csv")) is None else _accesses(t, topology),
-        stitches=None if (t := table("dyn_stitch_edges.csv")) is None else _stitches(t),
-        memory=None if (t := table("mem_rawtensor_access.csv")) is None else _memory(t, topology),
+        slots=read("slot_mapping.csv", _slots) or {},
+        partial_slots=read("slot_cell_table.csv", _partial_slots),
+        declared=read("static_topo.csv", _declared),
+        accesses=read("dyn_slot_access.csv", lambda table: _accesses(table, topology)),
+        stitches=read("dyn_stitch_edges.csv", _stitches),
+        memory=read("mem_rawtensor_access.csv", lambda table: _memory(table, topology)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +35,10 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes
     """`files` are keyed by their usual names."""
     attempts = Attempts(asked_for, notes)
     functions = attempts.read(files.get(PROGRAM), read_functions)
-    swimlane = attempts.read(files.get(SWIMLANE), read_swimlane)
     graph = attempts.read(files.get(DYNAMIC_GRAPH), read_dynamic) or attempts.read(files.get(STATIC_GRAPH), read_static)
     if graph is None and functions and (graph := embedded_topology(functions)):
         graph = in_key_order(graph, files[PROGRAM], notes)
+    swimlane = attempts.read(files.get(SWIMLANE), partial(read_swimlane, with_edges=graph is None))
     timings, assumed_rate = _timings(attempts.read(files.get(RAW_TIMINGS), read_raw), swimlane, options, notes)
     if graph is None and timings is None:
         raise attempts.nothing_read(

@@ -4,14 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import NONE, Ints, gather, groups, run_starts
+from viewer.core.model.arrays import NONE, Floats, Ints, gather, groups, no_rows, run_starts
 from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import Counter, EventIndex
 from viewer.core.progress import blocks
+from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.cores import Core, core_type
 from viewer.core.readers.pypto.json_types import signed
@@ -38,7 +40,7 @@ def looks_like_swimlane(head: str) -> bool:
     return '"Machine View"' in head or "callOpMagic:" in head
 
 
-def read_swimlane(path: Path, notes: NoteLog) -> Swimlane:
+def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
     timeline = read_timeline([path], notes)
     slices = timeline.slices
     is_task = slices.name.where(_NAME.fullmatch) & slices.is_span
@@ -55,7 +57,7 @@ def read_swimlane(path: Path, notes: NoteLog) -> Swimlane:
     real = core >= 0  # the rest are on the fake core, with invented times
 
     topology = _describe(timeline, rows)
-    source, target, guessed = _edges(timeline, rows)
+    source, target, guessed = _edges(timeline, rows) if with_edges else (no_rows(), no_rows(), 0)
     topology = replace(
         topology,
         core_type=Text.of(c.type if c else "" for c in lane_cores).take(slices.lane[rows]),
@@ -112,22 +114,42 @@ def _describe(timeline: ChromeTimeline, rows: Ints) -> Topology:
 
 
 def _edges(timeline: ChromeTimeline, rows: Ints) -> tuple[Ints, Ints, int]:
-    """Each arrow's ends, as places in `rows`; and how many could as well belong to another slice."""
+    """Each arrow's ends, as places in `rows`; and how many could as well belong to another slice.
+
+    Simulated hubs are a nanosecond apart, so times are read again here without rounding.
+    """
     slices, flows = timeline.slices, timeline.flows
-    lane = slices.lane[rows]
-    source, source_tied = _nearest(lane, slices.end_ns[rows], flows.source_lane, flows.leaves_ns)
-    target, target_tied = _nearest(lane, slices.start_ns[rows], flows.target_lane, flows.arrives_ns)
+    lanes = {(thread.pid, thread.tid): number for number, thread in enumerate(timeline.threads)}
+    wanted = {*slices.event[rows].tolist(), *flows.source_event.tolist(), *flows.target_event.tolist()}
+    placed = {
+        number: (lanes.get((str(event.pid), str(event.tid)), NONE), _microseconds(event.ts), _microseconds(event.dur))
+        for number, event in read_again(timeline.events)
+        if number in wanted
+    }
+    own, tails, heads = (
+        np.array([placed.get(number, (NONE, 0, 0)) for number in events.tolist()], np.float64).reshape(-1, 3).T
+        for events in (slices.event[rows], flows.source_event, flows.target_event)
+    )
+    source, source_tied = _nearest(slices.lane[rows], own[1] + own[2], tails[0], tails[1])
+    target, target_tied = _nearest(slices.lane[rows], own[1], heads[0], heads[1])
     found = (source >= 0) & (target >= 0)
     return source[found], target[found], source_tied + target_tied + int((~found).sum())
 
 
-def _nearest(lane: Ints, edge_ns: Ints, point_lane: Ints, point_ns: Ints) -> tuple[Ints, int]:
-    """An arrow leaves at a slice's end, which rounding can put inside the next one; so match by distance."""
-    nearest, tied = np.full(len(point_ns), NONE), np.zeros(len(lane), np.bool_)
+def _microseconds(raw: msgspec.Raw) -> float:
+    try:
+        return float(np.clip(float(bytes(raw).strip(b'"')), -1e16, 1e16))
+    except ValueError:
+        return 0
+
+
+def _nearest(lane: Ints, edge_us: Floats, point_lane: Floats, point_us: Floats) -> tuple[Ints, int]:
+    """An arrow leaves at a slice's very end, which may be the start of the next one; so match by distance."""
+    nearest, tied = np.full(len(point_us), NONE), np.zeros(len(lane), np.bool_)
     for number, members in groups(lane):
-        members = members[np.argsort(edge_ns[members], kind="stable")]
-        times_ns, points = edge_ns[members], point_lane == number
-        nearest[points] = members[np.searchsorted(times_ns[:-1] + np.diff(times_ns) // 2, point_ns[points])]
-        repeated = ~run_starts(times_ns)
+        members = members[np.argsort(edge_us[members], kind="stable")]
+        times_us, points = edge_us[members], point_lane == number
+        nearest[points] = members[np.searchsorted((times_us[:-1] + times_us[1:]) / 2, point_us[points])]
+        repeated = ~run_starts(times_us)
         tied[members] = repeated | np.roll(repeated, -1)
     return nearest, int(gather(tied, nearest, False).sum())

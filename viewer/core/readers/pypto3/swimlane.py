@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, gather
+from viewer.core.model.arrays import NONE, Ints, gather
 from viewer.core.model.notes import NoteLog
-from viewer.core.readers.chrome.timeline import read_timeline
+from viewer.core.readers.chrome.args import read_again
+from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.cores import Core
 from viewer.core.readers.pypto3.executions import Activity, Execution, Executions
 
@@ -44,8 +45,25 @@ def read_swimlane(path: Path, notes: NoteLog) -> Executions:
             own_lane = core.lane if core else replace(timeline.lanes[lane], secondary=True)
             result.activities.append(Activity(own_lane, name, start_ns, end_ns))
 
-    flows = timeline.flows
-    source, target = gather(task_ids, flows.source, NONE), gather(task_ids, flows.target, NONE)
-    wanted = flows.label.equals("dependency") & (source >= 0) & (target >= 0)
-    result.edges = list(zip(source[wanted].tolist(), target[wanted].tolist(), strict=True)) or None
+    result.edges = _dependencies(timeline, task_ids) or None
     return result
+
+
+def _dependencies(timeline: ChromeTimeline, task_ids: Ints) -> list[tuple[int, int]]:
+    """An arrow's end may lie on the setup before its task. Its `bind_id` is the `id` of the slice that is meant."""
+    flows, rows = timeline.flows, np.flatnonzero(task_ids >= 0)
+    task_of_event = dict(zip(timeline.slices.event[rows].tolist(), task_ids[rows].tolist(), strict=True))
+    task_of_slice_id, bind_ids = {}, {}
+    for number, event in read_again(timeline.events):
+        if number in task_of_event:
+            task_of_slice_id[event.id] = task_of_event[number]
+        elif event.bind_id is not None:
+            bind_ids[number] = event.bind_id
+
+    def tasks_at(events: Ints, slices: Ints) -> list[int]:
+        wanted = flows.label.equals("dependency")
+        ends = zip(events[wanted].tolist(), gather(task_ids, slices[wanted], NONE).tolist(), strict=True)
+        return [task_of_slice_id.get(bind_ids[end], NONE) if end in bind_ids else by_time for end, by_time in ends]
+
+    pairs = zip(tasks_at(flows.source_event, flows.source), tasks_at(flows.target_event, flows.target), strict=True)
+    return [pair for pair in pairs if NONE not in pair]

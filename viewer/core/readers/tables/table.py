@@ -132,7 +132,7 @@ class Table:
         inside = pc.ascii_trim(self.cells[field].fill_null(""), "[] \t")
         longest = pc.max(pc.count_substring(inside, ";")).as_py() or 0
         if longest >= MAX_LIST_ITEMS:
-            raise InputError(self.path, f"a {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
+            raise InputError(self.path, f"a list in {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
         return self._ragged(field, pc.split_pattern(pc.replace_substring(inside, "/", ";"), ";"))
 
     def _ragged(self, field: str, lists: pa.Array) -> Ragged:

@@ -61,7 +61,8 @@ def test_statistics_as_python_text_are_parsed_and_never_run(tmp_path):
 
 
 def test_components_from_pipe_counters(tmp_path):
-    header = "Name,Accelerator Core,Start Time(us),Duration(us),aicore_time(us),aic_mac_ratio,aic_mte2_ratio,aiv_time(us),aiv_vec_ratio,aiv_scalar_ratio"  # fmt: skip
+    header = "Name,Accelerator Core,Start Time(us),Duration(us),aicore_time(us),aic_mac_ratio,aic_mte2_ratio"
+    header += ",aiv_time(us),aiv_vec_ratio,aiv_scalar_ratio"
     rows = [
         "a,MIX_AIC,0,10,8,0.5,0.6,9000,0.4,0.9",
         "b,AI_CORE,20,10,0,0.7,0.2,0,0,0",

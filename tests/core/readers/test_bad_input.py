@@ -144,14 +144,16 @@ def originals(tmp_path_factory):
     (root / "database").mkdir()
     with closing(sqlite3.connect(root / "database/msprof_1.db")) as database:
         database.executescript(
-            "PRAGMA page_size = 512; CREATE TABLE STRING_IDS(id, value); INSERT INTO STRING_IDS VALUES (0, 'KERNEL_AIVEC');"
+            "PRAGMA page_size = 512; CREATE TABLE STRING_IDS(id, value);"
+            "INSERT INTO STRING_IDS VALUES (0, 'KERNEL_AIVEC');"
             "CREATE TABLE TASK(startNs, endNs, taskType); INSERT INTO TASK VALUES (10, 30, 0), (40, 45, 0);"
         )
     return root
 
 
 TOKEN = re.compile(rb'"[^"\n]*"|-?[\d.]+|\w+')
-JUNK = [b"", b"-1", b"0", b"1e999", b"nan", b"null", b"true", b"[]", b"{}", b'""', b'"x"', b"1.5", b"\xff", b"\0", b'"', b",", b"\n", b"4294967296", b"9223372036854775807", b"9" * 30]  # fmt: skip
+JUNK = [b"", b"\xff", b"\0", b"\n", b"9" * 30, b"4294967296", b"9223372036854775807"]
+JUNK += b'-1 0 1.5 1e999 nan null true [] {} "" "x" " ,'.split()
 
 
 @pytest.mark.parametrize(

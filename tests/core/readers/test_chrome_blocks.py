@@ -12,7 +12,7 @@ from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import EventIndex
 from viewer.core.progress import Cancelled, Monitor
 from viewer.core.readers.chrome import stream
-from viewer.core.readers.chrome.args import _read_event
+from viewer.core.readers.chrome.args import read_event
 
 tricky_text = st.lists(
     st.sampled_from(['},{"ph":"X"', "}, {", "]", "[", '"', "\\", '\\"', "nan", "é", "矩", "a", ","])
@@ -43,7 +43,7 @@ def test_any_block_size_gives_what_a_plain_parse_does(tmp_path, listed, block_by
     assert file.events.spans.name.tolist() == [event["name"] for event in listed]
     assert file.events.spans.time_ns.tolist() == [1000 * event["ts"] for event in listed]
     index = EventIndex(tuple(file.blocks), [], [])
-    assert [json.loads(bytes(_read_event(index, n).args)) for n in file.events.spans.event] == [
+    assert [json.loads(bytes(read_event(index, n).args)) for n in file.events.spans.event] == [
         e["args"] for e in listed
     ]
     assert notes.notes == ()

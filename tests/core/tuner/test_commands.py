@@ -57,7 +57,7 @@ def test_names_stay_text(tmp_path, export):
     [
         ("export tuner in.csv -o in.csv", "one of the input files"),
         ("export tuner in.csv -o out.parquet", "only as CSV"),
-        ("export tasks in.csv -o out.csv", "has no tasks"),
+        ("export tasks in.csv -o out.csv", "not a trace"),
         ("summary in.csv --part rank0", "has no parts"),
     ],
 )

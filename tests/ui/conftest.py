@@ -1,0 +1,50 @@
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from tests.builders import write_graph
+from tests.ui.driver import Driver
+from viewer.ui.application import application
+from viewer.ui.settings import Settings
+from viewer.ui.window import MainWindow
+
+
+@pytest.fixture
+def new_window(qtbot):
+    """Makes windows. A job that fails with nobody to hear of it fails the test."""
+    application()
+    failures = []
+
+    def make():
+        window = MainWindow(Settings())
+        qtbot.addWidget(window)
+        window.state.jobs.failed.connect(failures.append)
+        window.resize(1600, 1000)
+        with qtbot.waitActive(window):
+            window.show()
+        return Driver(window)
+
+    yield make
+    assert failures == []
+
+
+@pytest.fixture
+def ui(new_window):
+    return new_window()
+
+
+@pytest.fixture
+def diamond(tmp_path):
+    """0 → 1, 2 → 3 → 4, in nanoseconds. Task 3 waits 200 for task 2, then 50 for dispatch."""
+    times = {0: (0, 0, 100), 1: (0, 100, 200), 2: (1, 120, 400), 3: (0, 450, 600), 4: (0, 600, 1000)}
+    return write_graph(tmp_path / "diamond", 5, [(0, 1), (0, 2), (1, 3), (2, 3), (3, 4)], times=times)
+
+
+@pytest.fixture
+def save_as(monkeypatch, tmp_path):
+    """Answers the next save dialog with this name."""
+
+    def answer(name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+        return tmp_path / name
+
+    return answer

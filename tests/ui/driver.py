@@ -1,0 +1,95 @@
+"""Drives the window with real mouse and key events."""
+
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QTextCursor, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from viewer.ui.opener import Request
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+SHIFT, CONTROL, ALT = (
+    Qt.KeyboardModifier.ShiftModifier,
+    Qt.KeyboardModifier.ControlModifier,
+    Qt.KeyboardModifier.AltModifier,
+)
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.state, self.view = window, window.state, window.trace_view
+        self.timeline, self.graph, self.metrics = self.view.timeline.canvas, self.view.graph.canvas, self.view.metrics
+
+    @property
+    def tasks(self):
+        return self.state.current.part.tasks
+
+    @property
+    def details(self):
+        return " ".join(self.view.details.text.toPlainText().split())
+
+    @property
+    def trail(self):
+        return [title for title, _ in self.view.graph.breadcrumb.trail]
+
+    @property
+    def in_view(self):
+        return self.state.viewport.begin_ns, self.state.viewport.end_ns
+
+    def settle(self):
+        self.state.jobs.settle()
+        return self
+
+    def open(self, *paths):
+        self.window.opener.open(Request(paths, demo=not paths, ticks_per_us=1000))
+        return self.settle()
+
+    def press(self, key, modifiers=PLAIN):
+        QTest.keyClick(QApplication.focusWidget(), key, modifiers)
+        self.settle()
+
+    def click(self, widget, point=None, modifiers=PLAIN):
+        QTest.mouseClick(widget, LEFT, modifiers, widget.rect().center() if point is None else QPointF(point).toPoint())
+        self.settle()
+
+    def double_click(self, widget, point):
+        self.click(widget, point)
+        QTest.mouseDClick(widget, LEFT, PLAIN, QPointF(point).toPoint())
+        self.settle()
+
+    def drag(self, widget, start, end, modifiers=PLAIN):
+        QTest.mousePress(widget, LEFT, modifiers, start)
+        QTest.mouseMove(widget, end)
+        QTest.mouseRelease(widget, LEFT, modifiers, end)
+        self.settle()
+
+    def wheel(self, widget, point, notches, modifiers=PLAIN):
+        turn = QPoint(0, 120 * notches)
+        phase, button = Qt.ScrollPhase.NoScrollPhase, Qt.MouseButton.NoButton
+        QApplication.sendEvent(widget, QWheelEvent(point, point, QPoint(), turn, button, modifiers, phase, False))
+
+    def slice_rect(self, task):
+        return self.timeline.frame().rect_of(self.state.selection.part, int(self.tasks.first_slice[task]))
+
+    def click_task(self, task):
+        self.click(self.timeline, self.slice_rect(task).center())
+
+    def click_node(self, node_id, modifiers=PLAIN):
+        self.click(self.graph, self.graph.position_of(node_id), modifiers)
+
+    def click_link(self, view, text):
+        found = view.document().find(text)
+        while not found.isNull() and not found.charFormat().isAnchor():
+            found = view.document().find(text, found)
+        assert not found.isNull(), f"no link {text!r} in {view.toPlainText()!r}"
+        found.setPosition(found.selectionStart() + 1, QTextCursor.MoveMode.MoveAnchor)
+        view.setTextCursor(found)
+        self.click(view.viewport(), view.cursorRect().center())
+
+    def click_cell(self, table, row, column=0):
+        self.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
+
+    def show_tab(self, tab):
+        bar = self.metrics.tabs.tabBar()
+        self.click(bar, bar.tabRect(self.metrics.tabs.indexOf(tab)).center())
+        return tab

@@ -1,0 +1,102 @@
+import csv
+import math
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QAbstractItemModelTester, QTest
+
+from tests.builders import write
+from tests.ui.driver import CONTROL
+
+
+@pytest.fixture
+def profile(tmp_path):
+    return write(
+        tmp_path / "kernel_details.csv",
+        "Step Id,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us),aic_mac_ratio,aic_mte2_ratio,"
+        "Input Shapes,Input Data Types,Output Shapes,Output Data Types",
+        '1,2,mm,MatMul,AI_CORE,0,40,0.9,0.1,"512,256;256,1024",FLOAT16;FLOAT16,"512,1024",FLOAT16',
+        "1,2,=add(),Add,AI_CORE,50,5,0.1,0.8,,,,",
+        "2,2,add2,Add,AI_CORE,60,7,0.1,0.8,,,,",
+        "2,2,add3,Add,AI_CORE,90,10,0.1,0.8,,,,",
+    )
+
+
+def column(table, title):
+    place = [shown.title for shown in table.source.columns].index(title)
+    return [table.source.text(row, place) for row in range(table.source.rowCount())]
+
+
+def sort_by(ui, table, title):
+    header, place = table.horizontalHeader(), [shown.title for shown in table.source.columns].index(title)
+    ui.click(header.viewport(), QPoint(header.sectionViewportPosition(place) + 15, 8))
+
+
+def test_operators_sort_light_their_tasks_and_step_through_them(ui, profile):
+    tab = ui.open(profile).show_tab(ui.metrics.operators)
+    QAbstractItemModelTester(tab.table.source, QAbstractItemModelTester.FailureReportingMode.Warning, tab)
+    assert (column(tab.table, "Total"), column(tab.table, "Share")) == (["40 µs", "22 µs"], ["64.5%", "35.5%"])
+    sort_by(ui, tab.table, "Count")
+    assert column(tab.table, "Operator") == ["Add", "MatMul"]
+    ui.click_cell(tab.table, 0)
+    assert (ui.state.lit.tolist(), tab.histogram.isVisible()) == ([False, True, True, True], True)
+    visited = []
+    for _ in range(4):
+        ui.double_click(tab.table.viewport(), tab.table.visualRect(tab.table.source.index(0, 0)).center())
+        visited.append(ui.state.selection.task)
+    assert visited == [1, 2, 3, 1]
+
+
+def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
+    tab = ui.open(profile).show_tab(ui.metrics.tasks)
+    QTest.keyClicks(tab.filter, "ADD")
+    sort_by(ui.settle(), tab.table, "Duration")
+    assert column(tab.table, "Name") == ["add3", "add2", "=add()"]
+    ui.click_cell(tab.table, 2)
+    assert ui.state.selection.task == 1
+    ui.press(Qt.Key.Key_C, CONTROL)
+    assert QGuiApplication.clipboard().text().splitlines()[1].startswith("1\t'=add()\t5 µs")
+    path = save_as("tasks.csv")
+    ui.click(tab.export_button)
+    assert [row["name"] for row in csv.DictReader(path.read_text().splitlines())] == ["add3", "add2", "'=add()"]
+
+
+def test_a_bound_filters_the_other_panes(ui, profile):
+    ui.click_link(ui.open(profile).metrics.overview.text, "Memory")
+    assert ui.state.lit.tolist() == [False, True, True, True]
+    assert column(ui.show_tab(ui.metrics.operators).table, "Operator") == ["Add"]
+    ui.click_task(0)
+    assert "Bound: Cube (MMA)" in ui.details
+    assert "Busiest pipe aic mac, 90.0% busy" in ui.details
+
+
+def test_steps_state_their_window_and_select_it(ui, profile):
+    page = ui.open(profile).show_tab(ui.metrics.steps).text
+    assert "60 µs 75/0/25%" in page.toPlainText()
+    ui.click_link(page, "Step 2")
+    assert ui.state.time_range == (60_000, 100_000)
+    ui.click_link(page, "23 µs")
+    assert "Unattributed" in ui.details
+
+
+def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, profile):
+    tab = ui.open(profile).show_tab(ui.metrics.roofline)
+    operations, size_bytes = 2 * 512 * 256 * 1024, 2 * (512 * 256 + 256 * 1024 + 512 * 1024)
+    tflops = operations / 40e-6 / 1e12
+    tab.peak.setValue(round(2 * tflops, 1))
+    assert (tab.device.currentText(), "reaches 50.1% of the roof" in tab.caption.text()) == ("Edited", True)
+    tab.plot.grab()
+    point = tab.plot.getViewBox().mapViewToScene(QPointF(math.log10(operations / size_bytes), math.log10(tflops)))
+    ui.click(tab.plot.viewport(), tab.plot.mapFromScene(point))
+    assert ui.state.selection.task == 0
+
+
+def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
+    ui.open(samples / "msprof/pt-level2")
+    other = ui.state.study.parts[1].part
+    longest = int(other.tasks.busy_ns.argmax())
+    ui.press(Qt.Key.Key_L)
+    ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())
+    assert (ui.view.toolbar.part.currentText(), ui.state.selection.task) == ("rank1", longest)
+    assert "Where 128.8 ms went" in ui.metrics.overview.text.toPlainText()

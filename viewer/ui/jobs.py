@@ -53,6 +53,10 @@ class Jobs(QObject):
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._current)
+
     def is_running(self, key: Hashable) -> bool:
         return key in self._current
 
@@ -74,7 +78,7 @@ class Jobs(QObject):
         while True:
             QCoreApplication.processEvents()
             QCoreApplication.processEvents()  # the first may only have started a zero timer
-            if not self._current:
+            if not self.is_busy:
                 return
             time.sleep(0.002)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,9 +23,8 @@ class Text:
 
     @staticmethod
     def of(strings: Iterable[str]) -> Text:
-        rows = list(strings)
-        numbers = {value: number for number, value in enumerate(dict.fromkeys(rows))}
-        return Text(np.fromiter(map(numbers.__getitem__, rows), np.int32, len(rows)), tuple(numbers))
+        numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        return Text(np.fromiter(map(numbers.__getitem__, strings), np.int32), tuple(numbers))
 
     @staticmethod
     def repeat(value: str, count: int) -> Text:
@@ -54,7 +54,7 @@ class Text:
     def compact(self) -> Text:
         """Without the strings that no row uses."""
         is_used = np.bincount(self.ids, minlength=len(self.values)) > 0
-        return Text((np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], tuple(compress(self.values, is_used)))
+        return Text((np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], tuple(itertools.compress(self.values, is_used)))
 
     def map(self, change: Callable[[str], str]) -> Text:
         return Text.of(map(change, self.values)).take(self.ids)
@@ -91,7 +91,7 @@ class Ragged:
     @staticmethod
     def of(lists: Sequence[Sequence[int]]) -> Ragged:
         counts = np.fromiter(map(len, lists), np.int64, len(lists))
-        return Ragged(offsets_of(counts), np.fromiter(chain.from_iterable(lists), np.int64))
+        return Ragged(offsets_of(counts), np.fromiter(itertools.chain.from_iterable(lists), np.int64))
 
     @staticmethod
     def grouped(owners: Ints, values: Ints, count: int) -> Ragged:

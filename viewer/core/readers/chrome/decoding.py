@@ -2,7 +2,7 @@
 
 import collections
 import math
-from hashlib import blake2b
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from msgspec import Raw
 from viewer.core.model.arrays import NO_TIME, Ints
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Samples, Spans, track_of
+from viewer.core.readers.chrome.hashing import hashes
 from viewer.core.readers.chrome.picking import pick_args
 from viewer.core.readers.json_scan import null_non_finite, top_level_values
 from viewer.core.readers.timestamps import parse_all_ns
@@ -20,8 +21,8 @@ _Scalar = str | int | float | bool | None
 _ABSENT = Raw(b"")
 _SLICES, _ASYNC, _FLOWS = "XBEiI", "benSTpF", "stf"
 _FAMILIES = dict.fromkeys(_SLICES + _ASYNC, "X") | dict.fromkeys(_FLOWS, "s") | {"C": "C", "M": "M"}
-_COUNTER_LABELS = ("acc_id",)
-"""Counter args that say which unit was sampled, and are no series themselves."""
+_COUNTER_LABEL = "acc_id"
+"""A counter arg that says which unit was sampled, and is no series itself."""
 
 
 class Event(msgspec.Struct, gc=False):
@@ -87,16 +88,14 @@ def _unknown_phase(phase: str) -> str:
 
 
 def _columns(events: list[Event]) -> Events:
-    by_family: dict[str | None, list[int]] = {family: [] for family in (*_FAMILIES.values(), None)}
-    appenders = {phase: by_family[family].append for phase, family in _FAMILIES.items()}
-    unknown = by_family[None].append
-    for place, event in enumerate(events):
-        appenders.get(event.ph, unknown)(place)
+    phases = Text.of(map(attrgetter("ph"), events))
+    families = phases.map(lambda phase: _FAMILIES.get(phase, ""))
 
     def family(name: str) -> tuple[Ints, list[Event]]:
-        return np.array(by_family[name], np.int32), [events[place] for place in by_family[name]]
+        places = np.flatnonzero(families.equals(name)).astype(np.int32)
+        return places, list(map(events.__getitem__, places.tolist()))
 
-    skipped = collections.Counter(_unknown_phase(events[place].ph) for place in by_family[None])
+    skipped = collections.Counter(_unknown_phase(event.ph) for event in family("")[1])
     span_places, span_events = family("X")
     spans = _spans(span_places, span_events)
     points = concat_rows([_flow_points(*family("s")), *_bound_flow_points(span_places, span_events)])
@@ -119,7 +118,7 @@ def _spans(places: Ints, events: list[Event]) -> Spans:
     phase = _phases(events)
     key = np.zeros(len(events), np.int64)
     is_async = np.flatnonzero(np.isin(phase, list(_ASYNC.encode())))
-    key[is_async] = _hashes([_async_key(events[row]) for row in is_async.tolist()])
+    key[is_async] = hashes([_async_key(events[row]) for row in is_async.tolist()])
     return Spans(
         event=places,
         phase=phase,
@@ -147,15 +146,13 @@ def _flow_points(places: Ints, events: list[Event], own_phase: str = "") -> Flow
     if own_phase:
         keys = [f"bind\0{event.bind_id}" for event in events]
     else:
-        keys = [f"{event.cat}\0{event.name}\0{_identity(event)}" for event in events]
+        keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in events]
     return FlowPoints(
         event=places,
         phase=np.full(len(events), ord(own_phase), np.uint8) if own_phase else _phases(events),
         track=_tracks(events),
-        category=_text([event.cat for event in events]),
-        label=Text.of([str(event.name).rstrip("0123456789") for event in events]),
         time_ns=_times_ns([event.ts for event in events]),
-        key=_hashes(keys),
+        key=hashes(keys),
         enclosed=np.array([event.ph != "f" or event.bp == "e" for event in events], np.bool_),
         own_slice=np.full(len(events), bool(own_phase)),
     )
@@ -172,24 +169,28 @@ def _bound_flow_points(places: Ints, events: list[Event]) -> list[FlowPoints]:
 
 
 def _samples(places: Ints, events: list[Event], skipped: collections.Counter[str]) -> Samples:
-    rows, series, values = [], [], []
-    for row, event in enumerate(events):
-        args = _args(event)
-        labels = [f" {args.pop(label)}" for label in _COUNTER_LABELS if label in args]
-        counter = f"{event.name}{'' if event.id is None else f' {event.id}'}{''.join(labels)}"
-        for name, value in args.items():
-            rows.append(row)
-            series.append(counter if name in (counter, "value", "size") else f"{counter} · {name}")
-            values.append(_finite(value))
-    skipped["a counter sample that is not a finite number is shown as missing"] = sum(map(math.isnan, values))
-    owners = np.array(rows, np.int64)
+    all_args = msgspec.json.decode(b"[%b]" % b",".join([event.args or b"0" for event in events]))
+    all_args = [args if isinstance(args, dict) else {} for args in all_args]
+    series: list[Any] = []
+    for event, args in zip(events, all_args, strict=True):
+        unit = str(args.pop(_COUNTER_LABEL, ""))
+        series += [(event.name, event.id, unit, arg) for arg in args]
+    values = np.array([_finite(value) for args in all_args for value in args.values()], np.float64)
+    skipped["a counter sample that is not a finite number is shown as missing"] = int(np.isnan(values).sum())
+    owners = np.repeat(np.arange(len(events)), np.array(list(map(len, all_args)), np.int64))
     return Samples(
         event=places[owners],
         pid=_text([event.pid for event in events]).take(owners),
-        series=Text.of(series),
+        series=Text.of(series).map(lambda parts: _series_name(*parts)),
         time_ns=_times_ns([event.ts for event in events])[owners],
-        value=np.array(values, np.float64),
+        value=values,
     )
+
+
+def _series_name(*parts: object) -> str:
+    *counter_parts, arg = parts
+    counter = " ".join(str(part) for part in counter_parts if part not in (None, ""))
+    return counter if arg in (counter, "value", "size") else f"{counter} · {arg}"
 
 
 def _finite(value: Any) -> float:
@@ -214,14 +215,9 @@ def _text(values: list[Any]) -> Text:
 
 
 def _tracks(events: list[Event]) -> Text:
-    pairs: list[Any] = [(event.pid, event.tid) for event in events]
+    pairs: Any = map(attrgetter("pid", "tid"), events)
     return Text.of(pairs).map(lambda pair: track_of(pair[0], pair[1]))
 
 
 def _times_ns(raws: list[Raw]) -> Ints:
     return parse_all_ns(b"\0".join(raws).replace(b'"', b"").split(b"\0") if raws else [])
-
-
-def _hashes(keys: list[str]) -> Ints:
-    """Ids are opaque and of any length. 64 bits keep millions apart, and sort as numbers."""
-    return np.frombuffer(b"".join([blake2b(key.encode(), digest_size=8).digest() for key in keys]), np.int64)

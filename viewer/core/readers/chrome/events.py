@@ -44,9 +44,6 @@ class FlowPoints:
     event: Ints
     phase: Ints
     track: Text
-    category: Text
-    label: Text
-    """The name without a trailing number, as some producers put the id there."""
     time_ns: Ints
     key: Ints
     """A hash of what makes points one chain."""

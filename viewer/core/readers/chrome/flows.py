@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, find, groups, run_starts
-from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import SliceFlag, Slices
 from viewer.core.progress import report
@@ -17,8 +16,6 @@ from viewer.core.readers.chrome.events import FlowPoints
 class Flows:
     """One row per arrow. `source` and `target` are slices, or NONE where an end lies on none."""
 
-    category: Text
-    label: Text
     source: Ints
     target: Ints
     source_event: Ints
@@ -50,8 +47,6 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
         owner[points.own_slice] = find(slices.event, points.event[points.own_slice])
 
     return Flows(
-        category=points.category.take(tail),
-        label=points.label.take(tail),
         source=owner[tail],
         target=owner[head],
         source_event=points.event[tail],

@@ -57,13 +57,17 @@ def _dependencies(timeline: ChromeTimeline, task_ids: Ints) -> list[tuple[int, i
     for number, event in read_again(timeline.events):
         if number in task_of_event:
             task_of_slice_id[event.id] = task_of_event[number]
-        elif event.bind_id is not None:
+        elif event.name == "dependency":
             bind_ids[number] = event.bind_id
 
+    wanted = np.isin(flows.source_event, list(bind_ids))
+
     def tasks_at(events: Ints, slices: Ints) -> list[int]:
-        wanted = flows.label.equals("dependency")
         ends = zip(events[wanted].tolist(), gather(task_ids, slices[wanted], NONE).tolist(), strict=True)
-        return [task_of_slice_id.get(bind_ids[end], NONE) if end in bind_ids else by_time for end, by_time in ends]
+        return [
+            by_time if (bound := bind_ids.get(end)) is None else task_of_slice_id.get(bound, NONE)
+            for end, by_time in ends
+        ]
 
     pairs = zip(tasks_at(flows.source_event, flows.source), tasks_at(flows.target_event, flows.target), strict=True)
     return [pair for pair in pairs if NONE not in pair]

@@ -4,11 +4,13 @@ import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 _DELIMITERS = ",;\t|"
 _MAX_LINES_ABOVE_HEADER = 50
 
 
+@lru_cache(maxsize=1024)
 def spelling(header: str) -> str:
     """A header without what people change when they retype it: case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", header.casefold().replace("\u03bc", "u"))
@@ -48,6 +50,8 @@ class Schema:
         """The line near the top that names the most required columns, if it names over half of them."""
         best, best_count = None, len(self.required) // 2
         for number, line in enumerate(re.split(r"\r\n?|\n", head)[: _MAX_LINES_ABOVE_HEADER + 1], 1):
+            if not self._may_be_header(line):
+                continue
             for delimiter in filter(line.__contains__, _DELIMITERS):
                 header = self._header(number, line, delimiter)
                 if not self.missing(header):
@@ -63,6 +67,11 @@ class Schema:
 
     def missing(self, header: Header) -> list[str]:
         return [self.columns[field][0] for field in self.required if field not in header.places]
+
+    def _may_be_header(self, line: str) -> bool:
+        spelled = spelling(line)
+        named = sum(any(spelling(alias) in spelled for alias in self.columns[field]) for field in self.required)
+        return named > len(self.required) // 2
 
     def _header(self, number: int, line: str, delimiter: str) -> Header:
         cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))

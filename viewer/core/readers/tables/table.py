@@ -31,7 +31,7 @@ class Table:
     notes: NoteLog
     lines: Ints
     """The line of the file that each row is on."""
-    cells: dict[str, pa.Array]
+    cells: dict[str, pa.ChunkedArray]
     """Text by field. The schema's tail is a list per row."""
     _decimal_mark: str | None = None
 
@@ -84,7 +84,7 @@ class Table:
         if field not in self:
             return np.full(len(self), np.nan)
         try:
-            values: Floats = pc.cast(self.cells[field], pa.float64()).to_numpy(zero_copy_only=False)
+            values: Floats = pc.cast(self.cells[field], pa.float64()).to_numpy()
             if self._decimal_mark != ",":
                 return np.where(np.isfinite(values), values, np.nan)
         except pa.ArrowInvalid:
@@ -135,21 +135,21 @@ class Table:
             raise InputError(self.path, f"a list in {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
         return self._ragged(field, pc.split_pattern(pc.replace_substring(inside, "/", ";"), ";"))
 
-    def _ragged(self, field: str, lists: pa.Array) -> Ragged:
+    def _ragged(self, field: str, lists: pa.ChunkedArray) -> Ragged:
         owners = pc.list_parent_indices(lists).to_numpy()
-        items = _blank_to_null(pc.ascii_trim_whitespace(lists.flatten()))
+        items = _blank_to_null(pc.ascii_trim_whitespace(pc.list_flatten(lists)))
         values, bad = self._integers(items)
         what = f"an item of {self._title(field)} that is no whole number was skipped"
         self.note(np.bincount(owners[bad], minlength=len(self)) > 0, what)
-        kept = ~bad & items.is_valid().to_numpy(zero_copy_only=False)
+        kept = ~bad & items.is_valid().to_numpy()
         return Ragged(offsets_of(np.bincount(owners[kept], minlength=len(self))), values[kept])
 
-    def _integers(self, cells: pa.Array) -> tuple[Ints, Flags]:
+    def _integers(self, cells: pa.ChunkedArray) -> tuple[Ints, Flags]:
         """The values, and which cells hold something else."""
         checkpoint()
         for width in (pa.int64(), pa.uint64()):
             try:
-                values = pc.cast(cells, width).view(pa.int64()).fill_null(NONE).to_numpy()
+                values = pc.cast(cells, width).combine_chunks().view(pa.int64()).fill_null(NONE).to_numpy()
                 return values, np.zeros(len(cells), np.bool_)
             except pa.ArrowInvalid:
                 pass
@@ -164,8 +164,8 @@ class Table:
         samples = (cells[:1000].drop_null() for field, cells in self.cells.items() if field != self.schema.tail)
         return numbers.decimal_mark(cell.strip() for sample in samples for cell in sample.to_pylist())
 
-    def _note_rounding(self, field: str, cells: pa.Array) -> None:
-        rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy(zero_copy_only=False)
+    def _note_rounding(self, field: str, cells: pa.ChunkedArray) -> None:
+        rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy()
         if rounded.any():
             what = (
                 f"{self._title(field)} was rounded to {cells[int(rounded.argmax())].as_py()}, probably by a "
@@ -173,21 +173,21 @@ class Table:
             )
             self.note(rounded, what, NoteKind.DAMAGED)
 
-    def _trimmed(self, field: str) -> pa.Array:
+    def _trimmed(self, field: str) -> pa.ChunkedArray:
         return _blank_to_null(pc.ascii_trim_whitespace(self.cells[field]))
 
     def _title(self, field: str) -> str:
         return self.header.names[self.header.places[field]] if field in self.header.places else field
 
 
-def _blank_to_null(cells: pa.Array) -> pa.Array:
+def _blank_to_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     blank = pc.equal(cells, "")
-    return pc.if_else(blank, None, cells) if blank.true_count else cells
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
 
-def _text(cells: pa.Array) -> Text:
+def _text(cells: pa.ChunkedArray) -> Text:
     checkpoint()
-    encoded = cells.dictionary_encode(null_encoding="encode")
+    encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
     return Text(encoded.indices.to_numpy(), tuple(cell or "" for cell in encoded.dictionary.to_pylist()))
 
 
@@ -199,12 +199,14 @@ def _float(cell: str) -> float:
     return value if np.isfinite(value) else np.nan
 
 
-def _plain_times_ns(cells: pa.Array, unit: int) -> Ints:
+def _plain_times_ns(cells: pa.ChunkedArray, unit: int) -> Ints:
     width = min(timestamps.WIDTH, (pc.max(pc.binary_length(cells)).as_py() or 0) + 1)
     pieces: list[Any] = [np.empty(0, np.int64)]
     for start in range(0, len(cells), 65_536):  # small enough to stay in the processor's cache
         checkpoint()
-        padded = pc.ascii_rpad(cells.slice(start, 65_536).fill_null(""), width, "\0").cast(pa.large_binary())
+        padded = pc.ascii_rpad(cells.slice(start, 65_536).combine_chunks().fill_null(""), width, "\0").cast(
+            pa.large_binary()
+        )
         characters = np.frombuffer(pc.binary_slice(padded, 0, width).buffers()[2], np.uint8, len(padded) * width)
         pieces.append(timestamps.parse_plain_ns(characters.reshape(-1, width), unit))
     return np.concatenate(pieces)

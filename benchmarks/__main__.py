@@ -1,0 +1,38 @@
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import checking, opening, window
+
+
+def main() -> None:
+    benchmarks: dict[str, Callable[[], None]] = {
+        "json": lambda: opening.json_trace(arguments.folder, arguments.peer),
+        "table": lambda: opening.kernel_table(arguments.folder),
+        "check": lambda: checking.dump(arguments.folder),
+        "frames": window.frames,
+        "stalls": lambda: window.stalls(arguments.folder),
+        "graph": lambda: window.neighbourhoods(arguments.folder),
+        "reopen": lambda: window.reopening(arguments.folder),
+    }
+    parser = argparse.ArgumentParser("scripts/benchmark", description="Run alone, on an otherwise idle machine.")
+    parser.add_argument("--only", choices=benchmarks, help="run one benchmark")
+    parser.add_argument("--peer", metavar="COMMAND", help="another reader to time; the trace's path is appended")
+    parser.add_argument(
+        "--folder", type=Path, default=Path(tempfile.gettempdir(), "npuscope-benchmarks"), help="for 4 GB of inputs"
+    )
+    arguments = parser.parse_args()
+    os.environ |= {"NPUSCOPE_CACHE_DIR": str(arguments.folder / "cache"), "QT_QPA_PLATFORM": "offscreen"}
+    if arguments.only:
+        benchmarks[arguments.only]()
+        return
+    print("| Work | npuscope | Against | Result |\n|---|---|---|---|", flush=True)
+    for name in benchmarks:  # a process each, so that none inherits another's memory
+        subprocess.run([sys.executable, "-m", "benchmarks", *sys.argv[1:], "--only", name], check=True)
+
+
+main()

@@ -1,0 +1,179 @@
+"""Generates the input files. Each is written once and kept in the work folder."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+_EPOCH_NS = 1_790_000_000_000_000_000
+_EVENTS_PER_OPERATOR = 10
+_OPERATORS = [f"{stem}{variant}" for stem in ("MatMul", "Add", "Cast", "Softmax", "Norm") for variant in range(40)]
+_STAGES, _CHAINED_CALLS, _CALLS_PER_BATCH, _OPS = 16, 4, 1024, 64
+
+
+def _generated(path: Path, pieces: Callable[[], Iterable[str]]) -> Path:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}")
+        with partial.open("w") as file:
+            file.writelines(pieces())
+        partial.rename(path)
+    return path
+
+
+def _us(ns: int) -> str:
+    return f"{ns // 1000}.{ns % 1000:03d}"
+
+
+def trace_view(folder: Path, events: int) -> Path:
+    """Like a real one: epoch times as strings, nested host slices with long args, kernels, flows, counters."""
+    return _generated(folder / f"trace-{events}" / "trace_view.json", lambda: _trace_pieces(events))
+
+
+def _trace_pieces(events: int) -> Iterator[str]:
+    noise = random.Random(1)
+    stack = ";\\r\\n".join(f"/opt/model/layers/block_{n}.py({17 * n}): forward" for n in range(14))
+    yield "["
+    for number in range(events // _EVENTS_PER_OPERATOR):
+        name, thread, stream = noise.choice(_OPERATORS), 100 + number % 4, 2 + number % 6
+        host_ns = _EPOCH_NS + 60_000 * number + noise.randrange(1000)
+        host, operator, call, device = (
+            _us(host_ns + delay) for delay in (0, 2000, 9000, 70_000 + noise.randrange(9000))
+        )
+        python, cann, npu = f'"pid": 1, "tid": {thread}', f'"pid": 2, "tid": {thread}', f'"pid": 3, "tid": {stream}'
+        launch = f'"name": "torch_to_npu", "id": {host_ns}, "cat": "async_npu", "bp": "e"'
+        enqueue = f'"name": "HostToDevice{number}", "id": "{number}", "cat": "HostToDevice"'
+        yield (
+            f'{{"ph": "X", "name": "model/layers.py({number % 90}): forward", {python}, "ts": "{host}", "dur": 50.25, '
+            f'"cat": "python_function", "args": {{"Python id": {number}, "Python parent id": {number // 7}}}}}, '
+            f'{{"ph": "X", "name": "aten::{name}", {python}, "ts": "{operator}", "dur": {noise.uniform(20, 40):.2f}, '
+            f'"cat": "cpu_op", "args": {{"Sequence number": {number}, "Call stack": "{stack}"}}}}, '
+            f'{{"ph": "X", "name": "aclnn{name}", {python}, "ts": "{call}", "dur": 8.5, "cat": "cpu_op", '
+            f'"args": {{"Input Dims": "32,{number % 512};32", "Input type": "float;float"}}}}, '
+            f'{{"name": "AscendCL@aclnn{name}", {cann}, "ts": "{call}", "dur": 6.125, "ph": "X", '
+            f'"args": {{"Thread Id": {thread}, "level": "acl", "connection_id": {number}}}}}, '
+            f'{{"name": "{name}", {npu}, "ts": "{device}", "dur": {noise.uniform(2, 45):.3f}, "ph": "X", '
+            f'"args": {{"Model Id": 4294967295, "Task Type": "AI_CORE", "Physic Stream Id": {stream}, '
+            f'"Task Id": {number // 6 % 65536}, "Batch Id": {number // 6 // 65536}, "Subtask Id": 4294967295}}}}, '
+            f'{{"ph": "s", {launch}, {python}, "ts": "{call}"}}, {{"ph": "f", {launch}, {npu}, "ts": "{device}"}}, '
+            f'{{"ph": "s", {enqueue}, {cann}, "ts": "{call}"}}, '
+            f'{{"ph": "f", {enqueue}, {npu}, "ts": "{device}", "bp": "e"}}, '
+            f'{{"name": "HBM {number % 4}/Read", "ts": "{host}", "pid": 4, "tid": 0, "ph": "C", '
+            f'"args": {{"Read(MB/s)": {noise.uniform(0, 9000):.1f}}}}}, '
+        )
+    processes = enumerate(("Python", "CANN", "Ascend Hardware", "HBM"), 1)
+    yield ", ".join(
+        f'{{"ph": "M", "name": "process_name", "pid": {pid}, "args": {{"name": "{n}"}}}}' for pid, n in processes
+    )
+    yield "]"
+
+
+def kernel_table(folder: Path, rows: int) -> Path:
+    """The 46 columns of a Level2 `kernel_details.csv`."""
+    return _generated(folder / f"table-{rows}" / "kernel_details.csv", lambda: _kernel_lines(rows))
+
+
+def _kernel_lines(rows: int) -> Iterator[str]:
+    def counters(side: str, *pipes: str) -> str:
+        columns = (f"{side}_{pipe}_{what}" for pipe in pipes for what in ("time(us)", "ratio"))
+        return f"{side}_total_cycles,{','.join(columns)},{side}_icache_miss_rate"
+
+    yield (
+        "Step Id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start Time(us),Duration(us),"
+        "Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,Input Data Types,Input Formats,"
+        "Output Shapes,Output Data Types,Output Formats,Context ID,"
+        f"aicore_time(us),{counters('aic', 'mac', 'scalar', 'mte1', 'mte2', 'fixpipe')},"
+        f"aiv_time(us),{counters('aiv', 'vec', 'scalar', 'mte2', 'mte3')},cube_utilization(%)\n"
+    )
+    noise = random.Random(2)
+    measured = [
+        ",".join(str(noise.randrange(10**6)) if n in (1, 14) else f"{noise.random():.3f}" for n in range(25))
+        for _ in range(5000)
+    ]
+    for row in range(rows):
+        name, side = noise.choice(_OPERATORS), 64 << noise.randrange(6)
+        yield (
+            f"{row // 50_000},4294967295,{row // 4 % 65536},{2 + row % 4},"
+            f"aclnn{name}_{name}AiCore_{name},{name},dynamic,"
+            f"AI_CORE,{_us(_EPOCH_NS + 60_000 * row)}\t,{noise.uniform(2, 55):.3f},{noise.uniform(0, 50):.3f},24,0,NO,"
+            f'"""4096,{side};{side},1024""",DT_BF16;DT_BF16,ND;ND,"""4096,1024""",DT_BF16,ND,N/A,{noise.choice(measured)}\n'
+        )
+
+
+def dependency_dump(folder: Path, batches: int) -> Path:
+    """Batches of 1,024 calls of 64 operations: 16 stages, each cell written by 4 chained calls. It is correct."""
+    run = folder / f"dump-{batches}"
+    files = {
+        "dyn_topo.txt": lambda: _topology_lines(batches),
+        "dep_verify_dump/static_topo.csv": _declared_lines,
+        "dep_verify_dump/slot_cell_table.csv": _cell_lines,
+        "dep_verify_dump/dyn_slot_access.csv": lambda: _access_lines(batches),
+        "dep_verify_dump/dyn_stitch_edges.csv": lambda: _stitch_lines(batches),
+    }
+    for name, lines in files.items():
+        _generated(run / name, lines)
+    return run
+
+
+_CALLS_PER_STAGE = _CALLS_PER_BATCH // _STAGES
+_CELLS = _CALLS_PER_STAGE // _CHAINED_CALLS
+_LAST = _OPS - 1
+
+
+def _static_successors(op: int) -> list[int]:
+    return list(range(1, _LAST)) if op == 0 else [_LAST] if op < _LAST else []
+
+
+def _stitched(call: int) -> list[tuple[int, int]]:
+    """The calls and operations that wait for this call's last operation."""
+    stage, place = divmod(call, _CALLS_PER_STAGE)
+    if (place + 1) % _CHAINED_CALLS:
+        return [(call + 1, _LAST)]
+    readers = range(place // _CHAINED_CALLS, _CALLS_PER_STAGE, _CELLS) if stage + 1 < _STAGES else ()
+    return [((stage + 1) * _CALLS_PER_STAGE + reader, 0) for reader in readers]
+
+
+def _topology_lines(batches: int) -> Iterator[str]:
+    yield "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,"
+    yield "coreType,psgId,wrapId,staticSuccCount,successors\n"
+    for batch in range(batches):
+        for call in range(_CALLS_PER_BATCH):
+            stage = call // _CALLS_PER_STAGE
+            for op in range(_OPS):
+                static = [call << 16 | other for other in _static_successors(op)]
+                stitched = [other << 16 | other_op for other, other_op in _stitched(call)] if op == _LAST else []
+                origin = stage, 17 * 10**18 + stage, 10_000 + op, op % 3, 9 * 10**18 + op % 3, op % 2, op % 3
+                yield ",".join(map(str, (batch, call << 16 | op, *origin, -1, len(static), *static, *stitched))) + "\n"
+
+
+def _declared_lines() -> Iterator[str]:
+    yield "funcKey,rootHash,rawName,opIdx,incastSlots,outcastSlots,staticSuccessors\n"
+    for stage in range(_STAGES):
+        for op in range(_OPS):
+            declared = stage, 17 * 10**18 + stage, f'"stage{stage}"', op, f"[{stage};{stage + 1}]", f"[{stage + 1}]"
+            yield ",".join(map(str, (*declared, *_static_successors(op)))) + "\n"
+
+
+def _cell_lines() -> Iterator[str]:
+    yield "slotIdx,stitchPolicy,rootHash,funcKey,cellShape,cellCount,outcastCount\n"
+    yield from (f"{stage + 1},partial,0,-1,[64;128],{_CELLS},1\n" for stage in range(_STAGES))
+
+
+def _access_lines(batches: int) -> Iterator[str]:
+    yield "seqNo,slotIdx,funcIdx,opIdx,taskId,accessType,cellIdxList,allConcrete\n"
+    for batch in range(batches):
+        for call in range(_CALLS_PER_BATCH):
+            stage, place = divmod(call, _CALLS_PER_STAGE)
+            yield f"{batch},{stage},{call},0,{call << 16},R,[{place % _CELLS}],1\n"
+            for access in "WR" if place % _CHAINED_CALLS else "W":
+                cell = place // _CHAINED_CALLS
+                yield f"{batch},{stage + 1},{call},{_LAST},{call << 16 | _LAST},{access},[{cell}],1\n"
+
+
+def _stitch_lines(batches: int) -> Iterator[str]:
+    ends = (f"{end}{what}" for end in ("producer", "consumer") for what in ("FuncKey", "FuncIdx", "OpIdx", "TaskId"))
+    yield f"stitchKind,slotIdx,{','.join(ends)}\n"
+    for call in list(range(_CALLS_PER_BATCH)) * batches:
+        stage = call // _CALLS_PER_STAGE
+        for other, op in _stitched(call):
+            consumer = f"{other // _CALLS_PER_STAGE},{other},{op},{other << 16 | op}"
+            yield f"default,{stage + 1},{stage},{call},{_LAST},{call << 16 | _LAST},{consumer}\n"

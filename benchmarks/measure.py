@@ -1,0 +1,77 @@
+"""Times whole processes, and prints results as the rows of a Markdown table."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import psutil
+
+MB = 1e6
+_SAMPLE_INTERVAL_S = 0.01
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+    @property
+    def document(self) -> Any:
+        return json.loads(self.output)
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_mb:,.0f} MB"
+
+
+def npuscope(*words: object) -> list[str]:
+    return [sys.executable, "-m", "viewer", *map(str, words)]
+
+
+def python(program: str, *words: object) -> list[str]:
+    return [sys.executable, "-c", program, *map(str, words)]
+
+
+def cost(command: Sequence[str], repeats: int = 3, before_each: Callable[[], object] = tuple) -> Cost:
+    """The median time. Memory is watched in a run of its own, as watching takes a share of a core."""
+    before_each()
+    peak_mb = _peak_mb(command)
+    times, output = [], ""
+    for _ in range(repeats):
+        before_each()
+        started = time.perf_counter()
+        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        times.append(time.perf_counter() - started)
+    return Cost(statistics.median(times), peak_mb, output)
+
+
+def _peak_mb(command: Sequence[str]) -> float:
+    """The largest sum of resident memory over the process and its children."""
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children())))
+            time.sleep(_SAMPLE_INTERVAL_S)
+    return peak / MB
+
+
+def result(
+    work: str, ours: object, against: object = "", value: float | None = None, limit: float = 0, unit: str = "×"
+) -> None:
+    verdict = (
+        ""
+        if value is None
+        else f"{value:,.2f}{unit} (at most {limit:,g}{unit}){'' if value <= limit else ' **missed**'}"
+    )
+    print(f"| {work} | {ours} | {against} | {verdict} |", flush=True)
+
+
+def expect(what: str, actual: object, expected: object) -> None:
+    """A fast wrong answer is no result."""
+    if actual != expected:
+        raise SystemExit(f"{what} is {actual}, not {expected}")

@@ -8,7 +8,7 @@ from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.facts import Facts
 from viewer.core.analysis.summary import summary_of
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
-from viewer.core.checks.registry import run_checks
+from viewer.core.checks.registry import worst_part
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.graph_stats import graph_stats_document
@@ -26,9 +26,9 @@ def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
 
 
 def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
-    """Run every rule, and return the `status`, the `findings` and the `coverage`."""
-    facts = Facts(trace.part(part))
-    return report_document(run_checks(facts, tolerance_ns), facts.part.tasks)
+    """Run every rule on one part, or on all and return the worst: its `status`, `findings` and `coverage`."""
+    worst, report = worst_part(trace, part, tolerance_ns)
+    return report_document(report, worst)
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,6 @@ from tests.builders import span, write_json
 from viewer.core import cache, loading
 from viewer.core.demo.files import write_demo
 from viewer.core.readers.chrome.args import args_of
-from viewer.core.readers.plan import Plan
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def readings(monkeypatch):
 
     def counting(path):
         plan = plan_for(path)
-        return Plan(plan.files, lambda *arguments: done.append(path) or plan.read(*arguments))
+        return replace(plan, read=lambda *arguments: done.append(path) or plan.read(*arguments))
 
     monkeypatch.setattr(loading, "plan_for", counting)
     return done

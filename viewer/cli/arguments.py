@@ -54,7 +54,9 @@ def _command_parser(command: str) -> _Parser:
     if command == "export":
         parser.add_argument("what", choices=EXPORT_KINDS, metavar="WHAT", help=", ".join(EXPORT_KINDS))
     parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
-    parser.add_argument("--part", metavar="NAME", help="a rank, device or model; by default the first")
+    parser.add_argument(
+        "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
+    )
     if command in ("summary", "check"):
         parser.add_argument("--json", action="store_true", help="print JSON")
     else:

@@ -6,9 +6,8 @@ from dataclasses import replace
 from viewer.cli.inputs import load_trace
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core import units
-from viewer.core.analysis.facts import Facts
 from viewer.core.checks.findings import Report, Status
-from viewer.core.checks.registry import run_checks
+from viewer.core.checks.registry import worst_part
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import json_text
 
@@ -18,16 +17,17 @@ _MOST_PRINTED = 200
 
 def run(arguments: Namespace) -> int:
     trace = load_trace(arguments)
-    part = trace.part(arguments.part)
     with showing_progress():
-        report = run_checks(Facts(part), arguments.tolerance_ns)
+        part, report = worst_part(trace, arguments.part, arguments.tolerance_ns)
     if arguments.strict and report.findings:
         report = replace(report, status=Status.FAIL)
     if arguments.csv:
-        write_report_csv(arguments.csv, report, part.tasks, trace.files)
+        write_report_csv(arguments.csv, report, part, trace.files)
     if arguments.json:
-        print_json(json_text(report_document(report, part.tasks)))
+        print_json(json_text(report_document(report, part)))
     else:
+        if len(trace.parts) > 1 and arguments.part is None:
+            say(f"Checked {units.listed(trace.part_names)}. This is {part.name}; none is worse.\n")
         _print(report)
     return _EXIT_STATUS[report.status]
 

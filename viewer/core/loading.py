@@ -24,7 +24,7 @@ def load(path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use
         if is_sweep(path):
             raise InputError(path, "it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it")
         plan = plan_for(path)
-        entry = cache.entry_for(plan.files, options) if use_cache else None
+        entry = cache.entry_for(plan.files, (options, plan.notes)) if use_cache else None
         if entry and (cached := cache.fetch(entry)):
             return replace(cached, path=str(path))
         notes = NoteLog()
@@ -32,7 +32,7 @@ def load(path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use
     except OSError as error:
         raise InputError(Path(error.filename or path), f"it cannot be read ({error.strerror})") from error
     files = tuple(str(file.resolve()) for file in plan.files)
-    trace = Trace(contents.format, str(path), files, tuple(contents.parts), notes.notes)
+    trace = Trace(contents.format, str(path), files, tuple(contents.parts), plan.notes + notes.notes)
     if entry:
         cache.store(entry, trace)
     return trace

@@ -1,8 +1,10 @@
 """Quantities as people read them."""
 
+import re
 from collections.abc import Sequence
 
 _TIME_UNITS = ((1_000_000_000, "s"), (1_000_000, "ms"), (1_000, "µs"))
+_BOILERPLATE = re.compile(r"^(tensor_cast\.|aten\.|aten::|prims\.|aclnn|AscendCL@|void )|\.default$")
 _BYTE_UNITS = ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB"))
 
 
@@ -33,6 +35,11 @@ def byte_size(size: int) -> str:
 
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}%"
+
+
+def bare_name(name: str) -> str:
+    """An operator's name without the parts that all its neighbours share, for where room is short."""
+    return _BOILERPLATE.sub("", name) or name
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

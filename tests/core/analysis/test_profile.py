@@ -103,9 +103,9 @@ def test_wait_stream_gap_and_overlap(worked_example):
     part, records = worked_example.part, worked_example.records
     assert (records.wait_ns // 1000).tolist() == [0, 2, 0, 15]
     assert (records.stream_gap_ns // 1000).tolist() == [0, 0, 10, 15]
-    assert times_us(overlap_of(part, scope_of(part))) == [20, 100, 90, 2]
-    assert times_us(overlap_of(part, scope_of(part, (5000, 22_000)))) == [7, 10, 8, 2]
-    assert [times_us(step) for step in overlap_by_step(part, scope_of(part))] == [[15, 28, 23, 2], [5, 5, 0, 0]]
+    assert times_us(overlap_of(part)) == [20, 100, 90, 2]
+    assert times_us(overlap_of(part, (5000, 22_000))) == [7, 10, 8, 2]
+    assert [times_us(step) for step in overlap_by_step(part)] == [[15, 28, 23, 2], [5, 5, 0, 0]]
 
 
 def test_operators_follow_the_range_and_the_filter(worked_example):
@@ -172,7 +172,7 @@ def test_overlap_agrees_with_step_trace_time(samples):
     assert len(tables) == 7
     for path in tables:
         part, expected = facts_of(path).part, rows_of(path.with_name("step_trace_time.csv"))
-        for step, row in zip(overlap_by_step(part, scope_of(part)), expected, strict=True):
+        for step, row in zip(overlap_by_step(part), expected, strict=True):
             wanted = [
                 float(row[key]) for key in ("Computing", "Communication", "Communication(Not Overlapped)", "Free")
             ]

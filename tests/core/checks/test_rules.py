@@ -155,3 +155,28 @@ def test_a_loop_that_cannot_be_trusted_is_skipped(tmp_path, loop_program, end):
 def test_an_atomic_add_is_no_race(tmp_path, loop_program):
     loop_program[3]["operations"][0]["op_attr"] = {"atomic_add": 1}
     assert region_result(tmp_path, loop_program) == ([], 3)
+
+
+@pytest.mark.parametrize("name", ["dyn_slot_access.csv", "slot_cell_table.csv", "static_topo.csv"])
+def test_a_dump_table_with_only_its_header_is_no_pass(tmp_path, name):
+    write_cell_accesses(write_graph(tmp_path, 2, [(0, 1)]), [(0, "W", 0), (1, "W", 0)])
+    assert viewer.check(viewer.load(tmp_path))["status"] == "pass"
+    path = tmp_path / "dep_verify_dump" / name
+    write(path, path.read_text().splitlines()[0])
+    report = viewer.check(viewer.load(tmp_path))
+    assert (report["status"], report["findings"]) == ("unchecked", [])
+
+
+def test_a_renamed_dump_folder_is_still_checked(tmp_path):
+    write_cell_accesses(write_graph(tmp_path, 2, []), [(0, "W", 0), (1, "W", 0)])
+    (tmp_path / "dep_verify_dump").rename(tmp_path / "dump")
+    assert len(found(tmp_path, "rule_cell_write_conflict")) == 1
+
+
+def test_one_ranks_fault_does_not_hide_behind_anothers_pass(tmp_path):
+    for rank, edges in enumerate([[(1, 2)], [(1, 2), (2, 1)]]):
+        deps = {"tasks": [{"task_id": 1}, {"task_id": 2}], "edges": [{"pred": a, "succ": b} for a, b in edges]}
+        write_json(tmp_path / f"rank{rank}/d0/deps.json", deps)
+    trace = viewer.load(tmp_path)
+    assert [viewer.check(trace, part=part)["status"] for part in (None, "rank0")] == ["fail", "pass"]
+    assert viewer.check(trace)["part"] == "rank1"

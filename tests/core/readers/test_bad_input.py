@@ -60,6 +60,7 @@ def test_an_unreadable_file(tmp_path, monkeypatch):
 
 def test_limits_on_a_line_and_on_a_list(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(reading, "_PIECE_BYTES", 1 << 18)
     with pytest.raises(viewer.NpuscopeError, match="is over 1 MiB, the limit"):
         viewer.load(write(tmp_path / "a" / "dyn_topo.txt", TOPOLOGY_HEADER, "0," * (3 << 20)))
     monkeypatch.setattr(table, "MAX_LIST_ITEMS", 10)

@@ -220,3 +220,30 @@ class TestEdgeCases:
         assert len(slices_of(trace)) == 3
         assert trace.part().focus_ns == (1790000000000000000, 1790000000000015000)
         assert "'stray' is an outlier" in messages(trace)
+
+
+def test_an_id_used_again_at_the_instant_of_its_finish(tmp_path):
+    slices = span("a", 0, 5), span("b", 10, 5, tid=2), span("c", 10, 5), span("d", 20, 5, tid=2)
+    points = point("s", 1), point("f", 10, 2, bp="e"), point("s", 10), point("f", 20, 2, bp="e")
+    assert edges_of(chrome(tmp_path, *slices, *points)) == {("a", "b"), ("c", "d")}
+
+
+def test_a_named_async_end_closes_its_own_begin(tmp_path):
+    events = (point(phase, ts, name=name) for phase, ts, name in zip("bbee", (0, 1, 2, 9), "abab", strict=True))
+    assert slices_of(chrome(tmp_path, *events)) == {"a": [0, 2000, 0], "b": [1000, 9000, 1]}
+
+
+def test_a_request_and_its_reply_are_no_cycle_unless_one_runs_backwards(tmp_path):
+    def status(reply_arrives):
+        request = point("s", 10), point("f", 20, 2, bp="e")
+        reply = point("s", 45, 2, id=2), point("f", reply_arrives, bp="e", id=2)
+        return viewer.check(chrome(tmp_path, span("client", 0, 100), span("server", 20, 30, tid=2), *request, *reply))[
+            "status"
+        ]
+
+    assert (status(60), status(5)) == ("pass", "fail")
+
+
+def test_a_host_only_pytorch_trace_has_no_recorded_edges(tmp_path):
+    ops = span("forward", 0, 5, cat="cpu_op"), span("backward", 10, 5, cat="cpu_op")
+    assert viewer.check(chrome(tmp_path, *ops, point("s", 0), point("f", 10, bp="e")))["status"] == "unchecked"

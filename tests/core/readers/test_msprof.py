@@ -154,3 +154,37 @@ def test_a_database_with_few_tables_and_columns(tmp_path):
         )
     summary = viewer.summary(viewer.load(tmp_path / "any name?.sqlite"))
     assert (summary["slices"], summary["tasks"], summary["task_time_ns"]) == (2, 1, 20)
+
+
+def test_ranks_gathered_in_one_folder_are_not_added_together(tmp_path):
+    for rank in (0, 1):
+        write(tmp_path / f"kernel_details_{rank}.csv", KERNEL_HEADER, kernel(1, 1))
+    assert {part.name: len(part.tasks) for part in viewer.load(tmp_path).parts} == {"rank0": 1, "rank1": 1}
+
+
+def test_files_that_may_be_different_runs_are_not_joined(tmp_path):
+    for name in ("op_summary_1.csv", "op_summary_2.csv"):
+        write(tmp_path / name, KERNEL_HEADER, kernel(1, 1))
+    with pytest.raises(viewer.NpuscopeError, match="may be different runs"):
+        viewer.load(tmp_path)
+
+
+def test_unrelated_files_above_the_ranks_change_nothing(tmp_path):
+    for rank in (0, 1):
+        write(tmp_path / f"r{rank}/ASCEND_PROFILER_OUTPUT/kernel_details.csv", KERNEL_HEADER, kernel(1, 1))
+        write_json(tmp_path / f"r{rank}/profiler_info_{rank}.json", {"rank_id": rank})
+    write_json(tmp_path / "tools/deps.json", {"numpy": "1"})
+    with closing(sqlite3.connect(tmp_path / "cluster_analysis.db")) as database:
+        database.execute("CREATE TABLE Summary(x)")
+    assert viewer.load(tmp_path).part_names == ["rank0", "rank1"]
+
+
+def test_an_older_exports_extra_slice_is_left_out_and_a_lost_slice_is_noted(tmp_path):
+    for year, pieces in ((2025, (0, 1, 2, 3)), (2026, (0, 2))):
+        for piece in pieces:
+            write(
+                tmp_path / f"op_summary_slice_{piece}_{year}0101000000.csv", KERNEL_HEADER, kernel(piece, piece, year)
+            )
+    trace = viewer.load(tmp_path)
+    assert trace.part().tasks.name.tolist() == ["2026", "2026"]
+    assert "a slice of this export is not in the folder" in messages(trace)

@@ -163,3 +163,8 @@ def test_every_health_report_opens_by_itself(samples):
     for path in reports:
         document = json.loads(path.read_text())
         assert viewer.graph_stats(viewer.load(path)) == document.get("execution_graph_analysis", document)
+
+
+def test_a_record_that_was_never_stamped_is_no_timing(tmp_path):
+    trace = viewer.load(write_graph(tmp_path, 2, [], times={0: (0, 10**12, 10**12 + 50), 1: (1, 0, 0)}))
+    assert (viewer.summary(trace)["span_ns"], "never stamped" in messages(trace)) == (1000, True)

@@ -7,6 +7,7 @@ import pytest
 
 import viewer
 from tests.builders import TOPOLOGY_HEADER, messages, write
+from viewer.core.readers.tables import reading
 
 KERNELS = [
     ["Name", "Type", "Start Time(us)", "Duration(us)", "Stream ID", "Input Shapes", "aic_mac_ratio"],
@@ -108,3 +109,12 @@ def test_a_row_that_breaks_off_is_not_read_as_a_shorter_one(tmp_path):
     trace = viewer.load(tmp_path / "t.csv")
     assert trace.part().tasks.name.tolist() == ["a"]
     assert "breaks off inside a row" in messages(trace)
+
+
+@pytest.mark.parametrize("piece_bytes", [61, 100, 777])
+def test_where_a_file_is_cut_into_pieces_changes_nothing(tmp_path, monkeypatch, piece_bytes):
+    monkeypatch.setattr(reading, "_PIECE_BYTES", piece_bytes)
+    names = [f'a,\n"b"{n}' if n % 7 == 0 else f"k{n}" for n in range(200)]
+    (tmp_path / "t.csv").write_bytes(saved([HEADER.split(","), *([name, n, 1] for n, name in enumerate(names))]))
+    trace = viewer.load(tmp_path / "t.csv")
+    assert (trace.part().tasks.name.tolist(), trace.notes) == (names, ())

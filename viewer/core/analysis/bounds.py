@@ -87,6 +87,8 @@ def how_to_learn_bounds(part: Part) -> str:
         return "A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement."
     if part.components and "estimated by TensorCast" in part.components.source.values:
         return "TensorCast gives no statistics for views, nor for ops that it looked up in its database."
+    if "kernel" in part.tasks.kind.values:
+        return "A GPU trace has no counters, so only its collectives have a bound."
     return (
         "Pipe counters would tell: on Ascend, profile with msprof --aic-metrics=PipeUtilization, or with "
         "torch_npu.profiler at Level1 and aic_metrics PipeUtilization."

@@ -78,6 +78,7 @@ def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE)
         "p99_ns": percentile(99),
         "min_ns": durations_ns[members.offsets[:-1]],
         "max_ns": percentile(100),
+        "share_of": arrow.text(Text(communicates, ("compute", "communication"))),
         "share": total_ns / sum_by(communicates, total_ns, 2)[communicates].clip(min=1),
     }
     row_of_task = np.full(len(tasks), NONE, np.int32)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import Flags, min_by
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.model.arrays import min_by
 from viewer.core.model.tasks import Role
 from viewer.core.model.trace import Part
 
@@ -31,15 +31,18 @@ class Overlap:
         return self.window_ns - self.computing_ns - self.communication_not_overlapped_ns
 
 
-def overlap_of(part: Part, scope: Scope) -> Overlap | None:
-    """Over the scope's range, or else from the first task's start to the last one's end."""
-    window = scope.time_range or part.tasks.span_ns
+def overlap_of(part: Part, time_range: TimeRange | None = None) -> Overlap | None:
+    """Over the range, or else from the first task's start to the last one's end.
+
+    It takes no filter: the time of the tasks left out would read as free.
+    """
+    window = time_range or part.tasks.span_ns
     if part.kernels is None or window is None:
         return None
-    return _overlaps(part, scope.work, [(None, *window)])[0]
+    return _overlaps(part, [(None, *window)])[0]
 
 
-def overlap_by_step(part: Part, scope: Scope) -> list[Overlap]:
+def overlap_by_step(part: Part, time_range: TimeRange | None = None) -> list[Overlap]:
     """A step's window runs from its first task to the next step's; the last one's, to its own last end."""
     tasks, kernels = part.tasks, part.kernels
     if kernels is None or not (in_step := tasks.is_work & (kernels.step >= 0)).any():
@@ -48,16 +51,18 @@ def overlap_by_step(part: Part, scope: Scope) -> list[Overlap]:
     begins_ns = min_by(step_of_task, tasks.start_ns[in_step], len(steps))
     order = np.argsort(begins_ns, kind="stable")
     ends_ns = np.append(begins_ns[order][1:], tasks.end_ns[in_step][step_of_task == order[-1]].max())
-    low_ns, high_ns = scope.time_range or (begins_ns.min(), ends_ns.max())
+    low_ns, high_ns = time_range or (begins_ns.min(), ends_ns.max())
     bounds_ns = np.clip([begins_ns[order], ends_ns], low_ns, high_ns).tolist()
     windows = zip(steps[order].tolist(), *bounds_ns, strict=True)
-    return _overlaps(part, scope.work, [(step, begin, end) for step, begin, end in windows if begin < end])
+    return _overlaps(part, [(step, begin, end) for step, begin, end in windows if begin < end])
 
 
-def _overlaps(part: Part, counted: Flags, windows: list[tuple[int | None, int, int]]) -> list[Overlap]:
+def _overlaps(part: Part, windows: list[tuple[int | None, int, int]]) -> list[Overlap]:
     tasks = part.tasks
-    communicates = counted & (tasks.role == Role.COMMUNICATION)
-    computes = counted & (tasks.role == Role.COMPUTE) & ~tasks.name.where(lambda n: n.endswith(_SERVES_COMMUNICATION))
+    communicates = tasks.is_work & (tasks.role == Role.COMMUNICATION)
+    computes = (
+        tasks.is_work & (tasks.role == Role.COMPUTE) & ~tasks.name.where(lambda n: n.endswith(_SERVES_COMMUNICATION))
+    )
     begins_ns, ends_ns = np.array([window[1:] for window in windows], np.int64).reshape(-1, 2).T
     computing, communication, either = (
         Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows]).between(begins_ns, ends_ns).tolist()

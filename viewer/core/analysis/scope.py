@@ -42,3 +42,9 @@ def busy_time_ns(part: Part, scope: Scope) -> int:
     """The time in which at least one of the scope's tasks ran."""
     busy = Intervals.union(part.tasks.start_ns[scope.work], part.tasks.end_ns[scope.work])
     return int(busy.between(*np.array(scope.time_range)[:, None])[0]) if scope.time_range else busy.total_ns
+
+
+def span_ns(part: Part, scope: Scope) -> int:
+    """From the first start to the last end of the scope's tasks, within its range. It must have some."""
+    ends_ns = np.array([part.tasks.start_ns[scope.work].min(), part.tasks.end_ns[scope.work].max()])
+    return int(np.ptp(ends_ns.clip(*scope.time_range) if scope.time_range else ends_ns))

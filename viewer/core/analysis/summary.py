@@ -12,7 +12,7 @@ _OVERLAP_KEYS = ("computing_ns", "communication_ns", "communication_not_overlapp
 
 def summary_of(trace: Trace, facts: Facts) -> dict[str, Any]:
     part, scope = facts.part, scope_of(facts.part)
-    span, overlap, floor = part.tasks.span_ns, overlap_of(part, scope), facts.dependency_floor
+    span, overlap, floor = part.tasks.span_ns, overlap_of(part), facts.dependency_floor
     breakdown = facts.bounds.breakdown(scope.work, scope.time_ns) if facts.bounds else {}
     floors = {"dependency_ns": floor.floor_ns if floor else None, "work_ns": facts.work_floor_ns}
     return {

@@ -14,6 +14,7 @@ from viewer.core.checks import (
 )
 from viewer.core.checks.findings import Category, Coverage, Finding, Report, Severity, Status
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, Subject
+from viewer.core.model.trace import Part, Trace
 from viewer.core.progress import report
 
 RULES = (
@@ -28,8 +29,16 @@ RULES = (
 )
 NO_GRAPH = (
     "The trace records no dependencies. A PyPTO run made with runtime_debug_mode=1 has its task graph, "
-    "and one made with 3 has the full dump; msprof and Kineto never record any."
+    "and one made with runtime_debug_mode=3 has the full dump; msprof and Kineto never record any."
 )
+
+
+def worst_part(trace: Trace, name: str | None, tolerance_ns: int) -> tuple[Part, Report]:
+    """The named part's report; or, so that no rank's fault hides behind another's pass, the worst of all."""
+    parts = trace.parts if name is None else (trace.part(name),)
+    checked = [(part, run_checks(Facts(part), tolerance_ns)) for part in parts]
+    gravity = (Status.PASS, Status.UNCHECKED, Status.FAIL)
+    return max(checked, key=lambda entry: (gravity.index(entry[1].status), bool(entry[1].findings)))
 
 
 def run_checks(facts: Facts, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rules: tuple[Rule, ...] = RULES) -> Report:

@@ -11,13 +11,17 @@ from viewer.core.model.arrays import Ints, distinct, find, find_sorted, pair_key
 def check(subject: Subject, outcome: Outcome) -> None:
     declared = needed(subject.dump.declared, "no static_topo.csv in the dump")
     calls, tasks = needed(subject.part.calls, NO_DUMP), subject.tasks
-    has_root = calls.root_index >= 0
-    outcome.skip((~has_root).sum(), "whose root the task graph does not give")
-    outcome.checked = int(has_root.sum())
     op_index = calls.op_index(tasks.ident)
     row = find(pair_keys(declared.func_key, declared.op_index), pair_keys(calls.root_index, op_index))
+    judged = calls.root_index >= 0
+    outcome.skip((~judged).sum(), "whose root the task graph does not give")
+    is_cut = ((row < 0) | (row == len(declared.func_key) - 1)) & (not declared.is_whole)
+    is_cut[-1:] |= not calls.is_whole
+    outcome.skip((judged & is_cut).sum(), "whose row may have been cut off")
+    judged &= ~is_cut
+    outcome.checked = int(judged.sum())
 
-    known = np.flatnonzero(has_root & (row >= 0))
+    known = np.flatnonzero(judged & (row >= 0))
     wanted, listed = declared.successors.take(row[known]), calls.successor_ids.take(known)
     owner = known[wanted.owners]
     expected = distinct(pair_keys(owner, tasks.ident[owner] - op_index[owner] + wanted.values))
@@ -38,7 +42,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
         names = units.listed([f"{tasks.batch[task]}:{ident}" for ident in ids[:4]], len(ids))
         return names, tuple((task, target) for target in targets[targets >= 0].tolist())
 
-    undeclared = np.flatnonzero(has_root & (row < 0))
+    undeclared = np.flatnonzero(judged & (row < 0))
     for task in distinct(np.concatenate([undeclared, lost >> 32, unexpected >> 32])).tolist():
         (lost_names, absent), (unexpected_names, illegal) = of_task(lost, task), of_task(unexpected, task)
         faults = [f"has lost its declared edge to {lost_names}"] if lost_names else []

@@ -13,10 +13,13 @@ def check(subject: Subject, outcome: Outcome) -> None:
     dump = subject.dump
     stitches = needed(dump.stitches, "no dyn_stitch_edges.csv in the dump")
     declared = needed(dump.declared, "no static_topo.csv in the dump")
-    outcome.checked = len(stitches.slot)
     operations = pair_keys(declared.func_key, declared.op_index)
     producer = find(operations, pair_keys(stitches.producer_func, stitches.producer_op))
     consumer = find(operations, pair_keys(stitches.consumer_func, stitches.consumer_op))
+
+    is_cut = ((producer < 0) | (consumer < 0)) & (not declared.is_whole)
+    outcome.skip(is_cut.sum(), "whose declaration may have been cut off")
+    outcome.checked = int((~is_cut).sum())
 
     def lacks_slot(rows: Ints, slots: Ragged) -> Flags:
         is_listed = np.isin(pair_keys(rows, stitches.slot), pair_keys(slots.owners, slots.values))
@@ -28,7 +31,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
         "the producer does not write that slot": lacks_slot(producer, declared.output_slots),
         "the consumer does not read that slot": lacks_slot(consumer, declared.input_slots),
     }
-    faulty = np.flatnonzero(np.logical_or.reduce(list(faults.values())))
+    faulty = np.flatnonzero(np.logical_or.reduce(list(faults.values())) & ~is_cut)
     by_id = np.argsort(subject.tasks.ident, kind="stable") if len(faulty) else faulty
     sorted_ids = subject.tasks.ident[by_id]
     for row in faulty.tolist():

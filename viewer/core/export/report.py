@@ -5,12 +5,12 @@ from typing import Any
 
 from viewer.core.checks.findings import Report
 from viewer.core.export.writer import Inputs, write_csv
-from viewer.core.model.tasks import Tasks
+from viewer.core.model.trace import Part
 
 _CSV_COLUMNS = ("category", "rule", "slot", "tensor", "func", "cell", "message", "severity", "tasks")
 
 
-def report_document(report: Report, tasks: Tasks) -> dict[str, Any]:
+def report_document(report: Report, part: Part) -> dict[str, Any]:
     findings = [
         {
             "category": str(finding.category),
@@ -20,7 +20,7 @@ def report_document(report: Report, tasks: Tasks) -> dict[str, Any]:
             "tensor": finding.tensor,
             "func": finding.func,
             "cell": finding.cell,
-            "tasks": [tasks.key(task) for task in finding.tasks],
+            "tasks": [part.tasks.key(task) for task in finding.tasks],
             "message": finding.message,
         }
         for finding in report.findings
@@ -29,12 +29,18 @@ def report_document(report: Report, tasks: Tasks) -> dict[str, Any]:
         {"rule": entry.rule, "checked": entry.checked, "skipped": entry.skipped, "reason": entry.reason or None}
         for entry in report.coverage
     ]
-    return {"status": str(report.status), "caveat": report.caveat or None, "findings": findings, "coverage": coverage}
+    return {
+        "status": str(report.status),
+        "part": part.name,
+        "caveat": report.caveat or None,
+        "findings": findings,
+        "coverage": coverage,
+    }
 
 
-def write_report_csv(path: Path, report: Report, tasks: Tasks, inputs: Inputs) -> None:
+def write_report_csv(path: Path, report: Report, part: Part, inputs: Inputs) -> None:
     findings = (
-        finding | {"tasks": " ".join(finding["tasks"])} for finding in report_document(report, tasks)["findings"]
+        finding | {"tasks": " ".join(finding["tasks"])} for finding in report_document(report, part)["findings"]
     )
     write_csv(
         path, [_CSV_COLUMNS, *([finding[column] for column in _CSV_COLUMNS] for finding in findings)], inputs, bom=True

@@ -81,7 +81,7 @@ def _connected_pieces(diagram: Diagram) -> Iterator[tuple[list[Hashable], list[E
         pieces.setdefault(id(piece_of[node]), ([], []))[0].append(node)
     for edge in diagram.edges:
         pieces[id(piece_of[edge[0]])][1].append(edge)
-    return iter(pieces.values())
+    return iter(sorted(pieces.values(), key=lambda piece: -len(piece[0])))
 
 
 def _size(node: Node) -> Point:

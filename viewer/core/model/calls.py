@@ -23,6 +23,8 @@ class Calls:
     """A task id is `func_index << op_bits | op_index`."""
     is_static: bool
     """The program is one root, run once."""
+    is_whole: bool
+    """False if the topology was cut short or damaged, so that its last row may lack successors."""
     listed: Flags
     """The task has a row in the topology, and is not known only from its timing."""
     instance: Ints

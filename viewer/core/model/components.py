@@ -56,6 +56,8 @@ class Components:
 
 
 STATISTIC_KEYS = ("memory_access_time_s", "comm_time_s", "mma_ops_time_s", "gp_ops_time_s", "compute_time_s")
+_HUGE = 10**300
+"""JSON allows integers that no float can hold."""
 
 
 def resolve_times(statistics: object) -> Times:
@@ -70,7 +72,9 @@ def resolve_times(statistics: object) -> Times:
 
 
 def _number(value: object) -> float:
-    return float(value) if isinstance(value, int | float) else 0.0
+    if isinstance(value, int):
+        return float(max(-_HUGE, min(value, _HUGE)))
+    return value if isinstance(value, float) else 0.0
 
 
 def _sum_at_every_depth(mapping: Mapping[object, object], wanted: str) -> float:

@@ -34,6 +34,8 @@ class DeclaredOps:
     output_slots: Ragged
     successors: Ragged
     """Operation indexes in the same root."""
+    is_whole: bool
+    """False if the file was cut short or damaged, so that an absent row proves nothing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,6 @@ class Lane:
     """Set where the lane is one core of the device, busy or not."""
     flat: bool = False
     """Its slices overlap only by rounding, so they share one row."""
-    secondary: bool = False
-    """Restates or supports the device's work. Its group opens collapsed."""
 
 
 class SliceFlag(IntFlag):

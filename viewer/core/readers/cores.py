@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.timestamps import LIMIT_NS
 
@@ -30,6 +30,11 @@ class Core(NamedTuple):
 def core_type(spelled: str) -> str:
     """`AIC` for `aic` or `AIC_0`, and `AICPU` for `AI-CPU`."""
     return spelled.upper().rstrip("_0123456789").replace("-", "")
+
+
+def never_stamped(start_ticks: Ints) -> Flags:
+    """A device's counter runs from boot, so a 0 among large values is a record that was not filled in."""
+    return ~start_ticks.astype(np.bool_) & bool(start_ticks.max(initial=0) > 10**9)
 
 
 def ticks_to_ns(ticks: Ints, ticks_per_us: float) -> Ints:

@@ -23,10 +23,11 @@ _LAUNCH_CATEGORIES = ("cuda_runtime", "cuda_driver", "runtime")
 
 def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
     is_task = _is_task(timeline)
-    if not is_task.any() or not ("correlation" in timeline.picked or "schemaVersion" in timeline.properties):
+    has_launched_kernels = is_task.any() and "correlation" in timeline.picked
+    if not (has_launched_kernels or "schemaVersion" in timeline.properties or "cpu_op" in timeline.category.values):
         return None
     devices = sorted({timeline.threads[lane].pid for lane in distinct(timeline.slices.lane[is_task])}, key=natural_key)
-    if len(devices) == 1:
+    if len(devices) <= 1:
         distributed = timeline.properties.get("distributedInfo")
         rank = distributed.get("rank") if isinstance(distributed, dict) else None
         return Contents("kineto", [_part(f"rank{rank}" if isinstance(rank, int) else "main", timeline, notes)])
@@ -46,7 +47,9 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
     slices, tasks = tasks_from_slices(timeline.slices, rows, kind, op_type=_function_names(names), role=role)
 
     links = _with_correlated_launches(timeline, timeline.links(notes), rows)
-    ids = np.array([[_number(thread.pid), _number(thread.tid)] for thread in timeline.threads])[slices.lane[rows]]
+    ids = np.array([[_number(thread.pid), _number(thread.tid)] for thread in timeline.threads], np.int64).reshape(
+        -1, 2
+    )[slices.lane[rows]]
     kernels = replace(
         Kernels.unknown(len(rows)), device=ids[:, 0], stream=ids[:, 1], step=steps_of(slices, links, rows)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from viewer.core.model.notes import NoteLog
+from viewer.core.model.notes import Note, NoteLog
 from viewer.core.model.trace import Part
 
 
@@ -25,3 +25,5 @@ class Plan:
     files: tuple[Path, ...]
     """Every file that `read` depends on. The cache is keyed on them."""
     read: Callable[[Options, NoteLog], Contents]
+    notes: tuple[Note, ...] = ()
+    """On the files that were passed over."""

@@ -22,6 +22,7 @@ READERS: tuple[Callable[[Path], Plan | None], ...] = (
     pypto3.locate,
     pypto.locate,
     msprof.locate,
+    pypto.locate_below,
     any_chrome.locate,
 )
 _KNOWN = "a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"

@@ -59,7 +59,7 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
 def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
     """The points at the tail and at the head of each arrow."""
     stage = np.searchsorted([ord("s"), ord("t")], points.phase) + 2 * (points.phase == ord("f"))  # s, t, f
-    order = np.lexsort((stage, points.time_ns, points.key))
+    order = np.lexsort((points.event, points.time_ns, points.key))
     first_of_id = run_starts(points.key[order])
     is_start = stage[order] == 0
     id_number = np.cumsum(first_of_id) - 1

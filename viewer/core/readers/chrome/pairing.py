@@ -11,6 +11,8 @@ from viewer.core.model.timeline import SliceFlag
 from viewer.core.progress import blocks
 from viewer.core.readers.chrome.events import Spans
 
+_MOST_OPEN_SEARCHED = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Paired:
@@ -43,7 +45,7 @@ def pair_spans(spans: Spans, path: Path, notes: NoteLog) -> Paired:
     # that order is the pairing; time order could only guess.
     in_file_order = _alternates(stack, is_begin[rows], spans.time_ns[rows]) & is_async[rows]
     order = np.lexsort((np.where(in_file_order, 0, spans.time_ns[rows]), stack))
-    begins, ends = _match(rows[order], run_starts(stack[order]), is_begin)
+    begins, ends = _match(rows[order], run_starts(stack[order]), is_begin, np.where(is_async, spans.name.ids, NONE))
     end_ns[begins] = spans.time_ns[ends]
 
     unfinished = (of_phase("X") & ~has_duration) | backwards | is_begin
@@ -72,9 +74,10 @@ def _alternates(stack: Ints, is_begin: Flags, time_ns: Ints) -> Flags:
     return result
 
 
-def _match(rows: Ints, starts_stack: Flags, is_begin: Flags) -> tuple[Ints, Ints]:
+def _match(rows: Ints, starts_stack: Flags, is_begin: Flags, names: Ints) -> tuple[Ints, Ints]:
+    """An end closes the latest open begin of its own name, if it has one, and otherwise the latest."""
     opener = np.full(len(rows), NONE)
-    row_at, opener_at = scalars(rows), scalars(opener)
+    row_at, opener_at, name_of = scalars(rows), scalars(opener), scalars(names)
     fresh, opens = starts_stack.tobytes(), is_begin[rows].tobytes()
     open_rows: list[int] = []
     for block in blocks(len(rows)):
@@ -84,5 +87,9 @@ def _match(rows: Ints, starts_stack: Flags, is_begin: Flags) -> tuple[Ints, Ints
             if opens[place]:
                 open_rows.append(row_at[place])
             elif open_rows:
-                opener_at[place] = open_rows.pop()
+                name, latest = name_of[row_at[place]], len(open_rows) - 1
+                if name_of[open_rows[latest]] != name:
+                    nearby = range(latest, max(-1, latest - _MOST_OPEN_SEARCHED), -1)
+                    latest = next((depth for depth in nearby if name_of[open_rows[depth]] == name), latest)
+                opener_at[place] = open_rows.pop(latest)
     return opener[opener >= 0], rows[opener >= 0]

@@ -156,7 +156,7 @@ def _collectives(database: Database, tasks: _DeviceTasks) -> _DeviceTasks:
 def _host(database: Database) -> _Host:
     steps = database.integers("STEP_TIME", "id", "startNs", "endNs")
     names = Text.of(f"ProfilerStep#{step}" for step in steps["id"].tolist())
-    lanes = [Lane("Python", "Steps", secondary=True)] if len(names) else []
+    lanes = [Lane("Python", "Steps")] if len(names) else []
     ends_ns = np.maximum(steps["startNs"], steps["endNs"])
     drafts = [draft_slices(np.zeros(len(names), np.int32), steps["startNs"], ends_ns, names)]
     launches: list[tuple[Ints, Ints]] = []
@@ -172,7 +172,7 @@ def _host(database: Database) -> _Host:
         threads, lane = np.unique(call["globalTid"] & 0xFFFFFFFF, return_inverse=True)
         ends_ns = np.maximum(call["startNs"], call["endNs"])
         drafts.append(draft_slices(lane + len(lanes), call["startNs"], ends_ns, database.text(call["name"])))
-        lanes += [Lane(group, f"Thread {thread}", secondary=True) for thread in threads.tolist()]
+        lanes += [Lane(group, f"Thread {thread}") for thread in threads.tolist()]
     return _Host(lanes, concat_rows(drafts), launches)
 
 

@@ -19,7 +19,7 @@ from viewer.core.readers.msprof.rows import KernelRows, Scene
 from viewer.core.readers.msprof.streams import scene_of
 from viewer.core.readers.msprof.text_tables import read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, scenes_by_device
-from viewer.core.readers.plan import Contents
+from viewer.core.readers.plan import Contents, Options
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
@@ -50,7 +50,7 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
     return Contents(FORMAT, _parts(run, {}, scenes_by_device(timeline, notes), notes))
 
 
-def read_runs(asked_for: Path, runs: Sequence[Run], notes: NoteLog) -> Contents:
+def read_runs(asked_for: Path, runs: Sequence[Run], _: Options, notes: NoteLog) -> Contents:
     attempts = Attempts(asked_for, notes)
     found = [(run, part) for run in runs for part in _read_run(run, attempts, notes)]
     if not found:
@@ -85,6 +85,8 @@ def _read_run(run: Run, attempts: Attempts, notes: NoteLog) -> list[Part]:
 
 def _by_device(rows: KernelRows) -> dict[int, KernelRows]:
     devices = distinct(rows.kernels.device).tolist()
+    if len(devices) == 2 and NONE in devices:  # a row that names no device can only be the one device's
+        devices.remove(NONE)
     return {d: rows if len(devices) == 1 else take_rows(rows, rows.kernels.device == d) for d in devices}
 
 

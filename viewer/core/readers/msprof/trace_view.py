@@ -13,16 +13,17 @@ from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
 from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, KernelRows, Scene, does_work, known_ids
 
 _COLLECTIVE_PROCESSES = ("HCCL", COMMUNICATION)
-_HOST_PROCESSES = ("Python", "CANN")
 
 
 def is_ascend(timeline: ChromeTimeline) -> bool:
-    return any(thread.process_name in (HARDWARE, "CANN") for thread in timeline.threads)
+    processes = {thread.process_name for thread in timeline.threads}
+    return bool(processes & {HARDWARE, "CANN"}) or ("Python" in processes and "cpu_op" in timeline.category.values)
 
 
 def scenes_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, Scene]:
     """The key is NONE where the trace does not number its only device."""
-    devices = {pid: _device(heading) for pid, heading in timeline.processes.groups.items()}
+    has_several = len({thread.pid for thread in timeline.threads if thread.process_name == HARDWARE}) > 1
+    devices = {pid: _device(pid, heading, has_several) for pid, heading in timeline.processes.groups.items()}
     used = sorted({devices[thread.pid] for thread in timeline.threads if thread.process_name == HARDWARE})
     if len(used) <= 1:
         device = used[0] if used else NONE
@@ -31,9 +32,10 @@ def scenes_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, Scen
     return {device: _scene(timeline.only(pids[device]), device, notes) for device in used}
 
 
-def _device(heading: str) -> int:
-    match = re.search(r"\(NPU ?(\d{1,4})\)", heading)
-    return int(match[1]) if match else NONE
+def _device(pid: str, heading: str, has_several: bool) -> int:
+    if match := re.search(r"\(NPU ?(\d{1,4})\)", heading):
+        return int(match[1])
+    return int(pid) & 31 if has_several and "(NPU)" in heading and pid.isdecimal() else NONE  # its low five bits
 
 
 def _holds_collectives(lane: Lane, thread: Thread) -> bool:
@@ -60,10 +62,13 @@ def _scene(timeline: ChromeTimeline, device: int, notes: NoteLog) -> Scene:
     described = KernelRows.without_counters(
         slices.name.take(rows), task_type, slices.start_ns[rows], slices.end_ns[rows], kernels
     )
-    lanes = tuple(
-        replace(lane, secondary=thread.process_name in _HOST_PROCESSES)
-        for lane, thread in zip(timeline.lanes, timeline.threads, strict=True)
-    )
     return Scene(
-        lanes, slices, rows, described, does_work(task_type), timeline.counters, timeline.links(notes), timeline.events
+        timeline.lanes,
+        slices,
+        rows,
+        described,
+        does_work(task_type),
+        timeline.counters,
+        timeline.links(notes),
+        timeline.events,
     )

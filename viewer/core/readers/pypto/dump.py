@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core.model.arrays import NONE, Flags, Ints, find_sorted, pair_keys
 from viewer.core.model.columns import Rows
 from viewer.core.model.dump import CellGrid, DeclaredOps, Dump, MemoryAccesses, Slot, SlotAccesses, Stitches
-from viewer.core.model.notes import NoteKind
+from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.pypto.topology import Topology
 from viewer.core.readers.tables.reading import read_table
 from viewer.core.readers.tables.schema import Schema
@@ -39,7 +39,7 @@ def read_dump(files: Mapping[str, Path], topology: Topology, attempts: Attempts)
     """`files` are keyed by their usual names."""
 
     def read(name: str, convert: Callable[[Table], Rows]) -> Rows | None:
-        return attempts.read(files.get(name), lambda path, notes: convert(read_table(path, SCHEMAS[name], notes)))
+        return attempts.read(files.get(name), lambda path, notes: convert(_table(path, name, files, notes)))
 
     if not files.keys() & SCHEMAS.keys():
         return None
@@ -51,6 +51,15 @@ def read_dump(files: Mapping[str, Path], topology: Topology, attempts: Attempts)
         stitches=read("dyn_stitch_edges.csv", _stitches),
         memory=read("mem_rawtensor_access.csv", lambda table: _memory(table, topology)),
     )
+
+
+def _table(path: Path, name: str, files: Mapping[str, Path], notes: NoteLog) -> Table:
+    table = read_table(path, SCHEMAS[name], notes)
+    # The runtime creates most of these with their first row, and cell accesses need cells.
+    may_be_empty = name == "slot_mapping.csv" or (name == "slot_cell_table.csv" and "dyn_slot_access.csv" not in files)
+    if not len(table) and not may_be_empty:
+        notes.add(NoteKind.CUT_SHORT, path, "the file has a header but no rows")
+    return table
 
 
 def _slots(table: Table) -> dict[int, Slot]:
@@ -74,7 +83,8 @@ def _partial_slots(table: Table) -> dict[int, CellGrid]:
 def _declared(table: Table) -> DeclaredOps:
     func_key, op_index = table.require_integers("funcKey", "opIdx")
     inputs, outputs = table.bracketed_lists("incastSlots"), table.bracketed_lists("outcastSlots")
-    return DeclaredOps(func_key, op_index, table.text("rawName"), inputs, outputs, table.tail())
+    is_whole = not table.notes.incomplete(table.path)
+    return DeclaredOps(func_key, op_index, table.text("rawName"), inputs, outputs, table.tail(), is_whole)
 
 
 def _accesses(table: Table, topology: Topology) -> SlotAccesses:

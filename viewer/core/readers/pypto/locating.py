@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from viewer.core.errors import InputError
+from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.files import files_under, head
 from viewer.core.readers.plan import Plan
 from viewer.core.readers.pypto import dump, pmu, topology
@@ -22,10 +23,26 @@ _MAX_FILES_SNIFFED = 40
 
 
 def locate(path: Path) -> Plan | None:
-    files = _files_in(_run_folder(path), by_content=True) if path.is_dir() else _files_around(path)
-    if not files and path.is_dir():
-        files = _only_run_under(path)
-    return Plan(tuple(files.values()), partial(read_run, path, files)) if files else None
+    return _plan(path, _files_in(_run_folder(path), by_content=True) if path.is_dir() else _files_around(path))
+
+
+def locate_below(path: Path) -> Plan | None:
+    """The only run somewhere inside a folder."""
+    marks = (DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS)
+    runs = sorted({_run_folder(f.parent).resolve() for f in files_under(path, depth=3) if f.name in marks})
+    if len(runs) > 1:
+        raise InputError(path, f"it holds {len(runs)} PyPTO runs; open one of them, such as {runs[-1].name}")
+    return _plan(path, _files_in(runs[0], by_content=True)) if runs else None
+
+
+def _plan(path: Path, files: dict[str, Path]) -> Plan | None:
+    notes = NoteLog()
+    if RAW_TIMINGS in files and SWIMLANE in files and not files[RAW_TIMINGS].parent.samefile(files[SWIMLANE].parent):
+        # One is the device's and one the simulator's. Keep what was asked for, or else the device's.
+        kept = max(RAW_TIMINGS, SWIMLANE, key=lambda r: (files[r] == path, files[r].parent.name not in _SUBFOLDERS))
+        other = files.pop(SWIMLANE if kept == RAW_TIMINGS else RAW_TIMINGS)
+        notes.add(NoteKind.SKIPPED, other, f"it lies apart from {files[kept].name}, so it may be another run's")
+    return Plan(tuple(files.values()), partial(read_run, path, files), notes.notes) if files else None
 
 
 def _files_around(path: Path) -> dict[str, Path]:
@@ -54,15 +71,12 @@ def _files_in(folder: Path, by_content: bool) -> dict[str, Path]:
         role = _role_by_content(head(file))
         if role and role not in files and found.setdefault(role, file) != file:
             raise InputError(folder, f"both {found[role].name} and {file.name} are a {role}; open one of them")
+    if (
+        by_content and files | found and not (files | found).keys() & dump.SCHEMAS.keys()
+    ):  # the dump's folder may be renamed
+        moved = [file for file in files_under(folder, depth=1) if file.name in dump.SCHEMAS]
+        found |= {file.name: file for file in moved} if len({file.parent for file in moved}) == 1 else {}
     return files | found
-
-
-def _only_run_under(folder: Path) -> dict[str, Path]:
-    marks = (DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS)
-    runs = sorted({_run_folder(f.parent).resolve() for f in files_under(folder, depth=3) if f.name in marks})
-    if len(runs) > 1:
-        raise InputError(folder, f"it holds {len(runs)} PyPTO runs; open one of them, such as {runs[-1].name}")
-    return _files_in(runs[0], by_content=True) if runs else {}
 
 
 def _role_by_content(text: str) -> str | None:

@@ -83,7 +83,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes
         counters=swimlane.counters if swimlane else (),
         events=swimlane.events if swimlane else None,
         edges=_edges(topology) if has_graph else None,
-        calls=_calls(topology, roots),
+        calls=_calls(topology, roots, is_whole=not notes.incomplete(files.get(DYNAMIC_GRAPH))),
         program=program,
         dump=dump,
         components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
@@ -100,7 +100,7 @@ def _timings(
     raw: Timings | None, swimlane: Swimlane | None, options: Options, notes: NoteLog
 ) -> tuple[Timings | None, float | None]:
     """The timings in nanoseconds, and their tick rate if no file revealed it. Raw records win."""
-    if raw is None:
+    if raw is None or (swimlane is not None and not len(raw.ident)):
         if swimlane is None:
             return None, None
         what = "a slice on the fake core was skipped, as its time is invented"
@@ -166,10 +166,11 @@ def _edges(topology: Topology) -> Edges:
     )
 
 
-def _calls(topology: Topology, root_names: Text) -> Calls:
+def _calls(topology: Topology, root_names: Text, is_whole: bool) -> Calls:
     return Calls(
         op_bits=topology.op_bits,
         is_static=topology.is_static,
+        is_whole=is_whole,
         listed=topology.listed,
         instance=np.cumsum(run_starts(topology.batch, topology.ident >> topology.op_bits)) - 1,
         root_name=root_names,

@@ -37,7 +37,7 @@ class Swimlane:
 
 
 def looks_like_swimlane(head: str) -> bool:
-    return '"Machine View"' in head or "callOpMagic:" in head
+    return "callOpMagic:" in head or ('"Machine View"' in head and bool(_CORE.search(head)))
 
 
 def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:

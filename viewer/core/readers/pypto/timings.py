@@ -11,7 +11,7 @@ import numpy as np
 from viewer.core.model.arrays import NONE, Flags, Ints, find, pair_keys
 from viewer.core.model.columns import take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.cores import HUB, Core, core_type, ticks_to_ns
+from viewer.core.readers.cores import HUB, Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto.json_types import Id, Number
 from viewer.core.readers.pypto.topology import Topology
@@ -57,6 +57,7 @@ class _Execution(msgspec.Struct, rename="camel", gc=False):
     exec_end: Number
     seq_no: Id = 0
     sub_graph_id: Number = NONE
+    leaf_index: Number = NONE
     complete_seq: int | None = None
 
 
@@ -71,7 +72,9 @@ def read_raw(path: Path, notes: NoteLog) -> Timings:
     owners = [Core(core_type(record.core_type), record.block_idx + 1) for record in records]
     cores = sorted(set(owners), key=lambda core: core.sort_key)
     runs = [run for record in records for run in record.tasks or ()]
-    rows = [(run.seq_no, run.task_id, run.sub_graph_id, run.exec_start, run.exec_end) for run in runs]
+    rows = [
+        (run.seq_no, run.task_id, max(run.sub_graph_id, run.leaf_index), run.exec_start, run.exec_end) for run in runs
+    ]
     batch, ident, leaf_index, start, end = np.array(rows, np.int64).reshape(-1, 5).T
     core = np.repeat(np.array([cores.index(owner) for owner in owners], int), [len(r.tasks or ()) for r in records])
     simulated = any(run.complete_seq is not None for run in runs[:1])
@@ -79,8 +82,8 @@ def read_raw(path: Path, notes: NoteLog) -> Timings:
         path, tuple(cores), core, batch, ident, leaf_index, start, end, np.full(len(runs), NONE), simulated
     )
 
-    sound = (start >= 0) & (end >= start) & (ident >> 32 == 0)
-    what = "a record that ends before it starts, or has an impossible id, was skipped"
+    sound = (start >= 0) & (end >= start) & (ident >> 32 == 0) & ~never_stamped(start)
+    what = "a record that was never stamped, ends before it starts, or has an impossible id was skipped"
     notes.add(NoteKind.SKIPPED, path, what, int((~sound).sum()))
     return take_rows(timings, sound)
 

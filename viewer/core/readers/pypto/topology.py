@@ -162,11 +162,8 @@ def _note_lost_rows(topology: Topology, path: Path, notes: NoteLog) -> None:
     last_id = int(topology.ident[-1])
     named = topology.successors.take(topology.batch == topology.batch[-1]).values
     beyond = distinct(named[named > last_id])
-    next_instance = (last_id >> topology.op_bits) + 1
-    ops_per_root = int((topology.ident & (1 << topology.op_bits) - 1).max()) + 1
-    follows = (beyond == last_id + 1) | (
-        (beyond >> topology.op_bits == next_instance) & (beyond & (1 << topology.op_bits) - 1 < ops_per_root)
-    )
+    op_mask = (1 << topology.op_bits) - 1
+    follows = (beyond == last_id + 1) | (beyond & op_mask <= (topology.ident & op_mask).max())
     if follows.any():
         what = f"it seems cut short: it ends at task {last_id}, but names {beyond[follows][0]} as a successor"
         notes.add(NoteKind.CUT_SHORT, path, what)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from viewer.core.errors import InputError
-from viewer.core.model.notes import NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.builder import natural_key
 from viewer.core.readers.files import files_under, head
 from viewer.core.readers.plan import Contents, Options, Plan
@@ -19,6 +19,7 @@ _ROLE_BY_NAME = {
     "names": re.compile(r"name_map.*\.json"),
     "swimlane": re.compile(r"merged_swimlane_.*\.json"),
 }
+_MAX_FILES_SNIFFED = 40
 
 
 def locate(path: Path) -> Plan | None:
@@ -26,7 +27,7 @@ def locate(path: Path) -> Plan | None:
         role = _role_by_content(head(path))
         if role is None:
             return None
-        devices = {"main": replace(_files_in(path.parent), **{role: path})}
+        devices = {"main": replace(_files_in(path.parent, by_content=False), **{role: path})}
     else:
         devices = _devices_under(path)
     files = tuple(file for device in devices.values() for file in astuple(device) if file)
@@ -34,33 +35,47 @@ def locate(path: Path) -> Plan | None:
 
 
 def _read(asked_for: Path, devices: dict[str, DeviceFiles], _: Options, notes: NoteLog) -> Contents:
-    return Contents("pypto3", [read_device(name, files, asked_for, notes) for name, files in devices.items()])
+    parts, failures = [], []
+    for name, files in devices.items():
+        try:
+            parts.append(read_device(name, files, asked_for, notes))
+        except InputError as error:
+            failures.append(error)
+            notes.add(NoteKind.DAMAGED, error.path, f"{name} was skipped, because {error.cause}")
+    if not parts:
+        raise failures[0]
+    return Contents("pypto3", parts)
 
 
 def _devices_under(folder: Path) -> dict[str, DeviceFiles]:
-    own = _files_in(folder)
+    own = _files_in(folder, by_content=True)
     if own.deps or own.records or own.swimlane:
         return {"main": own}
     marked = {file.parent for file in files_under(folder, depth=4) if _role_by_name(file) in ("deps", "records")}
     folders = sorted(marked, key=lambda path: natural_key(str(path)))
-    if len(folders) == 1:
-        return {"main": _files_in(folders[0])}
     numbered = [re.search(r"rank(\d+)/d(\d+)$", path.resolve().as_posix()) for path in folders]
     ranks = [f"rank{match[1]}" for match in numbered if match]
     names = ranks if len(set(ranks)) == len(ranks) else [f"rank{m[1]}-device{m[2]}" for m in numbered if m]
+    if len(folders) == 1:
+        names = names or ["main"]
     if len(set(names)) != len(folders):
         raise InputError(folder, f"it holds {len(folders)} PyPTO 3 runs; open one of them, such as {folders[-1]}")
-    return dict(zip(names, map(_files_in, folders), strict=True))
+    return {name: _files_in(path, by_content=True) for name, path in zip(names, folders, strict=True)}
 
 
-def _files_in(folder: Path) -> DeviceFiles:
+def _files_in(folder: Path, by_content: bool) -> DeviceFiles:
     """Of several with one role the last wins, as their names end in the time."""
-    return DeviceFiles(**{role: file for file in files_under(folder, depth=0) if (role := _role_by_name(file))})
+    files = files_under(folder, depth=0)
+    renamed = [file for file in files if file.suffix == ".json"][:_MAX_FILES_SNIFFED] if by_content else []
+    found = {role: file for file in renamed if (role := _role_by_content(head(file)))}
+    return DeviceFiles(**(found | {role: file for file in files if (role := _role_by_name(file))}))
 
 
 def _role_by_name(file: Path) -> str | None:
+    """Other tools write a `deps.json` too, so a name counts only if the content agrees or is empty."""
     role = next((role for role, pattern in _ROLE_BY_NAME.items() if pattern.fullmatch(file.name)), None)
-    return None if role == "swimlane" and not looks_like_swimlane(head(file)) else role
+    text = head(file) if role in ("deps", "swimlane") else ""
+    return role if not text.strip() or _role_by_content(text) == role else None
 
 
 def _role_by_content(text: str) -> str | None:

@@ -1,5 +1,6 @@
 """The swimlane records: raw ticks since June 2026, and microseconds with successors before."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.tasks import KeyStyle
 from viewer.core.model.timeline import Lane
-from viewer.core.readers.cores import Core, core_type, ticks_to_ns
+from viewer.core.readers.cores import Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto3.executions import Activity, Execution, Executions, TaskId
 
@@ -72,6 +73,9 @@ def read_records(path: Path, notes: NoteLog) -> Executions:
 
 
 def _from_ticks(path: Path, document: _Document, rows: list[list[int]], notes: NoteLog) -> Executions:
+    unstamped = never_stamped(np.array([row[3] for row in rows], np.int64))
+    notes.add(NoteKind.SKIPPED, path, "a record that was never stamped was skipped", int(unstamped.sum()))
+    rows = list(compress(rows, ~unstamped))
     types = dict(enumerate(map(core_type, document.metadata.core_types)))
     cores = {number: Core(types.get(number, "CORE"), number) for number in {*types, *(row[0] for row in rows)}}
     runs = [Execution(cores[row[0]], row[1], row[3], row[4]) for row in rows]
@@ -80,12 +84,12 @@ def _from_ticks(path: Path, document: _Document, rows: list[list[int]], notes: N
     task_ids = {(row[0], row[2]): row[1] for row in rows}
     for number, register, dispatch, finish, *_ in document.aicpu_tasks:
         if (number, register) in task_ids and finish:
-            lane = Lane("Dispatch to finish", cores[number].lane.name, secondary=True)
+            lane = Lane("Dispatch to finish", cores[number].lane.name)
             activities.append(Activity(lane, KeyStyle.RING.spell(0, task_ids[number, register]), dispatch, finish))
     threads = {"Scheduler": document.aicpu_scheduler_phases, "Orchestrator": document.aicpu_orchestrator_phases}
     for role, phases_by_thread in threads.items():
         for thread, phases in enumerate(phases_by_thread):
-            lane = Lane(f"AI CPU {role.lower()}", f"{role} {thread}", secondary=True)
+            lane = Lane(f"AI CPU {role.lower()}", f"{role} {thread}")
             activities += [Activity(lane, phase.kind, phase.start_cycles, phase.end_cycles) for phase in phases]
 
     if not document.metadata.clock_freq_hz:

@@ -80,6 +80,7 @@ def read_device(name: str, files: DeviceFiles, asked_for: Path, notes: NoteLog) 
     zeros = np.zeros(len(ident), np.int64)
     tasks = timed_tasks(slices, KeyStyle.RING, zeros, ident, names, names, _kinds(ident, kernels, ran), zeros)
     pairs = [(edge.pred, edge.succ) for edge in deps.edges] if deps else ran.edges
+    notes.add(NoteKind.MISSING, ran.path, "a task has no timing", int((~tasks.is_timed).sum()) if ran.runs else 0)
     if pairs is None:
         notes.add(NoteKind.MISSING, asked_for, "the run has no deps.json, so no task graph")
     return Part(

@@ -1,7 +1,6 @@
 """The merged swimlane, which shows every task twice and repeats each edge per pair of cores."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,7 @@ _TASK = re.compile(r"(.*)\((?:r(\d{1,9}))?t(\d{1,9})\)", re.S)
 
 
 def looks_like_swimlane(head: str) -> bool:
-    return any(f'"{name}"' in head for name in _WORKER_PROCESSES) and '"ph"' in head
+    return any(f'"{name}"' in head for name in _WORKER_PROCESSES) and '"ph"' in head and bool(_CORE.search(head))
 
 
 def read_swimlane(path: Path, notes: NoteLog) -> Executions:
@@ -42,7 +41,7 @@ def read_swimlane(path: Path, notes: NoteLog) -> Executions:
             result.runs.append(Execution(core, task_id, start_ns, end_ns))
             result.names.setdefault(task_id, match[1])
         else:
-            own_lane = core.lane if core else replace(timeline.lanes[lane], secondary=True)
+            own_lane = core.lane if core else timeline.lanes[lane]
             result.activities.append(Activity(own_lane, name, start_ns, end_ns))
 
     result.edges = _dependencies(timeline, task_ids) or None

@@ -40,5 +40,6 @@ ensure_venv() {
     echo "Setting up $root/.venv" >&2
     [[ -x $bin/pip ]] || "${PYTHON:-python3}" -m venv "$root/.venv"
     "$bin/pip" install --quiet --disable-pip-version-check --editable "$2" >&2
+    "$bin/python" -m compileall -q "$root/viewer"
     cp "$root/pyproject.toml" "$stamp"
 }

@@ -71,8 +71,8 @@ def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
 
 
 def test_a_statistic_selects_its_tasks(ui, diamond):
-    ui.click_link(ui.open(diamond).show_tab(ui.metrics.graph).text, "2 (1)")
-    assert ui.state.selection.task == 3
+    ui.click_link(ui.open(diamond).show_tab(ui.metrics.graph).text, "400 ns")
+    assert ui.state.selection.task == 4
 
 
 def test_saving_the_graph_and_the_timeline(ui, diamond, save_as):

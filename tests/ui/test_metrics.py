@@ -73,7 +73,7 @@ def test_a_bound_filters_the_other_panes(ui, profile):
 
 def test_steps_state_their_window_and_select_it(ui, profile):
     page = ui.open(profile).show_tab(ui.metrics.steps).text
-    assert "60 µs 75/0/25%" in page.toPlainText()
+    assert "60 µs ■ 75% ■ 0% ■ 25%" in " ".join(page.toPlainText().split())
     ui.click_link(page, "Step 2")
     assert ui.state.time_range == (60_000, 100_000)
     ui.click_link(page, "23 µs")

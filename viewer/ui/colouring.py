@@ -57,7 +57,7 @@ class _FillOfText:
         ids = self._text.ids[rows]
         if (unknown := self._places[ids] < 0).any():
             for number in distinct(ids[unknown]).tolist():
-                stem = re.sub(r"\d+", "", self._text.values[number][:200])  # so that numbered twins match
+                stem = re.sub(r"[_#][_\d]+$", "", self._text.values[number][:200])  # so that numbered twins match
                 self._places[number] = zlib.crc32(stem.encode(errors="replace")) % len(FILLS)
         return self._fills[self._places[ids]]
 

@@ -57,7 +57,7 @@ class Docks:
 
     def store(self) -> QByteArray:
         """Empty unless the user has arranged the panes, so that they go on fitting themselves to each trace."""
-        return self._window.saveState(LAYOUT_VERSION) if self._is_users else QByteArray()
+        return (self._before_enlarging or self._window.saveState(LAYOUT_VERSION)) if self._is_users else QByteArray()
 
     def note_arranged(self) -> None:
         self._is_users = True
@@ -82,14 +82,14 @@ class Docks:
         """Give the graph most of the window for a while."""
         window = self._window
         if enlarged:
-            self._before_enlarging = window.saveState()
+            self._before_enlarging = window.saveState(LAYOUT_VERSION)
             self.bring_up(self.graph)
             for dock in (self.metrics, self.findings, self.notes):
                 dock.hide()
             window.resizeDocks([self.graph], [round(0.75 * window.height())], _DOWN)
             window.resizeDocks([self.graph, self.details], [window.width() - 330, 330], _ACROSS)
         elif self._before_enlarging:
-            window.restoreState(self._before_enlarging)
+            window.restoreState(self._before_enlarging, LAYOUT_VERSION)
             self._before_enlarging = None
 
     def toggle_lower(self) -> None:

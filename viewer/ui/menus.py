@@ -157,9 +157,7 @@ class Menus:
 
     def _appearance(self, menu: QMenu) -> None:
         window, view = self._window, self._view
-        view.toolbar.chain.setShortcut(QKeySequence("C"))
-        menu.addAction(view.toolbar.chain)
-        self._enabled_when[view.toolbar.chain] = lambda: self._shows_trace() and self._state.current.facts.chain
+        self._add(menu, "Critical &Chain On or Off", "C", view.toolbar.chain.click)
         colours = menu.addMenu("Colour &By")
         for number, choice in enumerate(ColourBy, 1):
             self._add(colours, choice.value.title(), str(number), partial(self._state.set_colour_by, choice))

@@ -185,11 +185,10 @@ class ViewState(QObject):
         self.looks_changed.emit()
 
     def show_chain(self, shown: bool) -> None:
-        if shown == self.shows_chain or (shown and self.current.facts.chain is None):
-            return
-        self.shows_chain = shown
-        if shown:
-            self.select(Selection(self.selection.part, place=Place(Level.CHAIN)))
+        chain = self.current.facts.chain
+        self.shows_chain = shown and chain is not None
+        if shown and chain:
+            self.select_tasks(chain.tasks, "The critical chain", Place(Level.CHAIN))
         elif self.selection.place.level is Level.CHAIN:
             self.clear_selection()
         self._relight()

@@ -1,8 +1,7 @@
 """The toolbar: search, the part in focus, and what colour means."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QToolBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QToolBar, QWidget
 
 from viewer.ui.colouring import ColourBy
 from viewer.ui.search_box import SearchBox
@@ -20,21 +19,23 @@ class TraceToolBar(QToolBar):
         self.part.setToolTip("The part that the graph, metrics and findings are about")
         self.part.view().setMinimumWidth(240)
         self.colour_by.addItems([f"Colour by {choice.value}" for choice in ColourBy])
-        self.chain = QAction("Critical &Chain", self, checkable=True, toolTip="Light the critical chain (C)")
-        self.chain.setIconText("Critical chain")
+        self.chain = QCheckBox("Critical chain")
+        self.chain.setToolTip("Light the tasks that decided when the run ended (C)")
+        self.chain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for combo in (self.part, self.colour_by):
             combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or W and S would pick items instead of zooming
 
         self.addWidget(self.search)
         self.addSeparator()
         self._part_slot = self.addWidget(self.part)
-        self.addAction(self.chain)
+        self.addWidget(self.chain)
+        self.addSeparator()
         self.addWidget(self.colour_by)
         self.addWidget(Legend(state))
 
         self.part.activated.connect(state.select_part)
         self.colour_by.activated.connect(self._choose_colours)
-        self.chain.triggered.connect(state.show_chain)
+        self.chain.clicked.connect(state.show_chain)
         state.opened.connect(self._list_parts)
         state.looks_changed.connect(self._follow_state)
 

@@ -30,6 +30,7 @@ class TraceView(QMainWindow):
         self.setCentralWidget(self.timeline)
         self.docks = Docks(self, self.graph, self.details, self.metrics, self.findings, self.notes)
         self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)
+        self.graph.enlarged.toggled.connect(self.timeline.keep_selection_in_view)
         for dock in self.docks.all:
             dock.topLevelChanged.connect(self._note_arranged)
             dock.toggleViewAction().triggered.connect(self._note_arranged)

@@ -25,6 +25,7 @@ from viewer.ui.widgets.controls import column, plain_label
 from viewer.ui.widgets.page import Page, PageView
 from viewer.ui.widgets.saving import TABLE_FORMATS, save
 
+_USUAL_SIZE, _FRAME = QSize(1600, 1000), QSize(8, 40)
 _EXPORT_FORMATS = {"graph-stats": {".json": "JSON"}, "tuner": {".csv": "mstuner CSV"}}
 
 
@@ -54,7 +55,7 @@ class MainWindow(QMainWindow):
 
         self._apply_theme()
         self._turn_to(self.start_screen)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_USUAL_SIZE))
         if layout := self.settings.layout:
             self.restoreGeometry(layout[0])
             self.trace_view.docks.restore(layout[1])
@@ -129,7 +130,6 @@ class MainWindow(QMainWindow):
             self.state.forward()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.trace_view.graph.enlarged.setChecked(False)
         self.settings.keep_layout(self.saveGeometry(), self.trace_view.docks.store())
         self.state.jobs.stop()
 
@@ -142,6 +142,7 @@ class MainWindow(QMainWindow):
             self.trace_view.timeline.canvas.setFocus()
             if self.state.current.report.findings and not self.state.selection:
                 self.state.select_finding(0, reveal=False)
+                self.trace_view.timeline.keep_selection_in_view()
 
     def _show_sweep(self) -> None:
         assert self.state.sweep is not None

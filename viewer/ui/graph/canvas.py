@@ -12,7 +12,7 @@ from viewer.ui.graph.drawing import Picture, paint_picture
 from viewer.ui.theme import theme
 from viewer.ui.widgets.page import tooltip
 
-_READABLE_SCALE, _MIN_SCALE, _MAX_SCALE = 0.72, 0.05, 3.0
+_MIN_SCALE, _SMALLEST_FIT, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.62, 0.8, 3.0
 
 
 class GraphCanvas(QWidget):
@@ -61,22 +61,17 @@ class GraphCanvas(QWidget):
     def _centre_on_focus(self) -> None:
         """As near to the focus as leaves no more out of sight than must be, and never too small to read."""
         picture, bounds = self.picture, self.picture.bounds
-        self._scale = max(_READABLE_SCALE, self._fitting_scale())
-        has_focus = bool(picture.diagram.focus)
-        focus = (
-            reduce(QRectF.united, map(picture.rect_of, picture.diagram.focus)).center()
-            if has_focus
-            else bounds.center()
-        )
+        self._scale = self._fitting_scale() if self._fitting_scale() >= _SMALLEST_FIT else _READABLE_SCALE
+        boxes = picture.layout.boxes
+        first = sorted(boxes, key=lambda node: (boxes[node].x, boxes[node].y))[:1]
+        focus = reduce(QRectF.united, map(picture.rect_of, picture.diagram.focus or first), QRectF()).center()
 
         def settle(wanted: float, low: float, high: float, room: int) -> float:
             ends = low + room / self._scale / 2, high - room / self._scale / 2
             return max(min(ends), min(wanted, max(ends)))
 
-        fits_across = bounds.width() * self._scale <= self.width() + 1
-        x = focus.x() if has_focus or fits_across else bounds.left()
         self._centre = QPointF(
-            settle(x, bounds.left(), bounds.right(), self.width()),
+            settle(focus.x(), bounds.left(), bounds.right(), self.width()),
             settle(focus.y(), bounds.top(), bounds.bottom(), self.height()),
         )
 

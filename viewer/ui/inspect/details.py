@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 from PySide6.QtWidgets import QWidget
 
+from viewer.core.graph.diagram import Level
 from viewer.core.readers.chrome.args import args_of
 from viewer.ui.inspect.conflict import ConflictView
 from viewer.ui.inspect.finding_page import write_finding
 from viewer.ui.inspect.links import Links
-from viewer.ui.inspect.other_pages import write_gap, write_nothing, write_set
+from viewer.ui.inspect.other_pages import write_chain, write_gap, write_nothing, write_set
 from viewer.ui.inspect.task_page import write_slice, write_task
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
@@ -26,6 +27,7 @@ class DetailsPane(QWidget):
         super().__init__()
         self._state, self._advise = state, advise
         self.text, self.conflict = PageView(), ConflictView()
+        self.setMinimumWidth(250)
         self.setLayout(column(self.text, self.conflict, grow=self.text))
         for signal in (state.selection_changed, state.looks_changed, state.sweep_changed):
             signal.connect(self._refresh)
@@ -47,6 +49,8 @@ class DetailsPane(QWidget):
             self._advise(page, selection.task)
         elif selection.slice is not None:
             write_slice(links, selection.slice)
+        elif selection.place.level is Level.CHAIN and (chain := state.current.facts.chain):
+            write_chain(links, chain)
         elif len(selection.tasks):
             write_set(links, selection.tasks, selection.title)
         else:

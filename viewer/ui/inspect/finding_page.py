@@ -30,7 +30,9 @@ def write_finding(links: Links, finding: Finding) -> None:
             (swatch(fill, "Writes" if access.writes else "Reads"), join(region, ": ", _task(links, access.task)))
         )
     others = [task for task in finding.tasks if task not in described]
-    rows += [("Also" if described else "Task", _task(links, task)) for task in others[:_MOST_TASKS]]
+    rows += [
+        ("Writes too" if finding.cell is not None else "Task", _task(links, task)) for task in others[:_MOST_TASKS]
+    ]
     if len(others) > _MOST_TASKS:
         rows.append(("", f"and {len(others) - _MOST_TASKS:,} more, all lit on the timeline"))
     for title, edges in (("Missing edge", finding.absent_edges), ("Edge at fault", finding.illegal_edges)):

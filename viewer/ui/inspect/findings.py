@@ -41,7 +41,7 @@ class FindingsPane(QSplitter):
         self.coverage.setMinimumHeight(56)
         self.addWidget(self._browser)
         self.addWidget(self.coverage)
-        self.setStretchFactor(0, 1)
+        self.setStretchFactor(1, 1)
 
         state.part_changed.connect(self._load)
         state.looks_changed.connect(self._write_coverage)
@@ -56,17 +56,17 @@ class FindingsPane(QSplitter):
 
     def export(self) -> None:
         assert self._state.study is not None
-        report, tasks, inputs = (
+        report, part, inputs = (
             self._state.current.report,
-            self._state.current.part.tasks,
+            self._state.current.part,
             self._state.study.trace.files,
         )
 
         def write(path: Path) -> None:
             if path.suffix.lower() == ".json":
-                write_json(path, report_document(report, tasks), inputs)
+                write_json(path, report_document(report, part), inputs)
             else:
-                write_report_csv(path, report, tasks, inputs)
+                write_report_csv(path, report, part, inputs)
 
         save(self, self._state.jobs, "findings", {".csv": "CSV", ".json": "JSON"}, write)
 
@@ -76,7 +76,8 @@ class FindingsPane(QSplitter):
             _offer(combo, field, sorted({str(value) for finding in findings if (value := getattr(finding, field))}))
         self.model.collapsed.clear()
         self._browser.setVisible(bool(findings))
-        self.setSizes([2 * self.height() // 3, self.height() // 3])
+        self.setStretchFactor(0, 1 if len(findings) < 8 else 3)
+        self.setSizes([140 + 20 * min(len(findings), 12), 110])
         self._relist()
 
     def _relist(self) -> None:
@@ -141,7 +142,9 @@ def coverage_page(report: Report) -> Page:
         page.paragraph(verdict, ". ", report.caveat)
         return page
     skipped = sum(entry.skipped for entry in report.coverage)
-    extent = f"{len(ran)} of {len(report.coverage)} rules had something to check; {skipped:,} skipped."
+    extent = f"{len(ran)} of {len(report.coverage)} rules ran" + (
+        f", skipping {units.counted(skipped, 'item')}." if skipped else "."
+    )
     page.paragraph(verdict, f": {report.tally}. {extent} ", bold(report.caveat))
     page.facts((entry.title, _extent(page, entry)) for entry in ran)
     idle: dict[str, list[str]] = {}

@@ -3,12 +3,15 @@
 import numpy as np
 
 from viewer.core import units
+from viewer.core.analysis.chain import Chain
 from viewer.core.analysis.launches import GapCause, gap_causes
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.model.arrays import Ints
 from viewer.ui.inspect.links import Links
 from viewer.ui.theme import FILLS
 from viewer.ui.widgets.page import bold, swatch
+
+_MOST_CHAIN_TASKS = 40
 
 
 def write_gap(links: Links, gap: TimeRange, row: int) -> None:
@@ -65,16 +68,23 @@ def write_set(links: Links, tasks: Ints, title: str) -> None:
         page.paragraph(links.finding(place), ": ", links.study.report.findings[place].message)
 
 
+def write_chain(links: Links, chain: Chain) -> None:
+    page = links.page
+    page.title("The critical chain")
+    running, waiting = (units.duration(int(ns.sum())) for ns in (chain.run_ns, chain.wait_ns))
+    page.paragraph(f"Each task was held up by the one before. They run for {running} and wait for {waiting}.")
+    shown = np.sort(np.argsort(-(chain.run_ns + chain.wait_ns))[:_MOST_CHAIN_TASKS]).tolist()
+    if len(shown) < len(chain.tasks):
+        page.paragraph(page.faint(f"The {len(shown)} costliest of {len(chain.tasks):,}:"))
+
+    def times(place: int) -> str:
+        return f"waits {units.duration(int(chain.wait_ns[place]))}, runs {units.duration(int(chain.run_ns[place]))}"
+
+    page.facts((links.task(int(chain.tasks[place])), times(place)) for place in shown)
+
+
 def write_nothing(links: Links) -> None:
-    page, chain = links.page, links.study.facts.chain
-    if links.state.shows_chain and chain:
-        page.title("The critical chain")
-        page.paragraph("From the task that ends last, back to whichever of its producers and its core held it up.")
-        times = {"Running": chain.run_ns, "Waiting": chain.wait_ns}
-        page.facts(
-            [("Tasks", f"{len(chain.tasks):,}"), *((name, units.duration(int(ns.sum()))) for name, ns in times.items())]
-        )
-        return
+    page = links.page
     page.heading("Nothing is selected")
     hints = {
         "Click a slice": "its details and dependencies",

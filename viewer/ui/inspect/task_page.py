@@ -29,9 +29,9 @@ def write_task(links: Links, task: int, row: int | None) -> None:
     page.title(shortened(tasks.name[task], 300), " ", page.faint(tasks.key(task)))
     for place in study.findings_of_task[task][:5].tolist():
         page.paragraph(links.finding(place), ": ", study.report.findings[place].message)
-    if study.part.program and (leaf := study.part.program.leaf(task)):
+    if study.part.program and study.part.program.leaf(task):
         inside = partial(go_to, links.state, Place(Level.OPERATORS, task))
-        page.paragraph(page.link(f"Open its operator graph ({len(leaf.operators):,} steps)", inside))
+        page.paragraph(page.link("Open its operator graph", inside))
 
     executions = len(study.part.executions[task])
     same_type = partial(go_to, links.state, Place(Level.TYPE, int(tasks.op_type.ids[task])))
@@ -95,7 +95,7 @@ def _origin(links: Links, task: int) -> list[tuple[str, object]]:
     return [
         ("Root", None if calls.is_static else instance),
         ("Source", call.source if call else None),
-        ("Estimate", f"{call.cycles:,} cycles" if call and call.cycles else None),
+        ("Estimate", f"{call.cycles:,} cycles, without synchronisation" if call and call.cycles else None),
     ]
 
 

@@ -1,5 +1,8 @@
 """How the task and operator tables show their columns."""
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from viewer.core import units
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.ui.widgets.table import Column
@@ -13,10 +16,11 @@ OPERATOR_COLUMNS = (
     Column("name", "Operator"),
     Column("count", "Count", "{:,}".format),
     Column("total_ns", "Total", units.duration, "Time within the selected range"),
-    Column("share", "Share", units.percent, "Of compute time; for a collective, of communication time"),
+    Column("compute_share", "Share", units.percent, "Of compute time"),
     Column("mean_ns", "Mean", units.duration),
     Column("max_ns", "Max", units.duration),
     Column("bound", "Bound", _bound, "The bound that most of its time has"),
+    Column("collective_share", "Of comm.", units.percent, "A collective's share of communication time"),
     Column("input_shapes", "Input shapes"),
     Column("kind", "Kind"),
     Column("self_ns", "Self", units.duration, "Total, less the time of nested tasks"),
@@ -27,6 +31,13 @@ OPERATOR_COLUMNS = (
         for name, title in (("memory", "Memory"), ("communication", "Comm"), ("mma", "MMA"), ("gp", "GP"))
     ),
 )
+
+
+def with_shares_apart(operators: pa.Table) -> pa.Table:
+    """Shares of two different wholes would look wrong in one column."""
+    is_compute = pc.equal(operators["share_of"], "compute")
+    operators = operators.append_column("compute_share", pc.if_else(is_compute, operators["share"], None))
+    return operators.append_column("collective_share", pc.if_else(is_compute, None, operators["share"]))
 
 
 def task_columns(origin_ns: int) -> tuple[Column, ...]:

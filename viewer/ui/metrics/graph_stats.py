@@ -11,6 +11,7 @@ from viewer.core import units
 from viewer.core.analysis.graph_stats import GraphStats, Spread
 from viewer.core.analysis.scope import Scope
 from viewer.core.graph.diagram import Level, Place
+from viewer.core.model.arrays import Ints
 from viewer.ui.inspect.links import Links, shortened
 from viewer.ui.metrics.page_tab import PageTab
 from viewer.ui.navigation import go_to
@@ -66,53 +67,47 @@ def _write_stats(links: Links, _: Scope) -> None:
 
 
 def _write_shape(links: Links, stats: GraphStats, edge_count: int) -> None:
-    def spread(figure: Spread | None, title: str, show: Callable[[Any], str]) -> Html | None:
-        if figure is None:
-            return None
-        least = links.all(figure.least_tasks, f"{show(figure.least)} ({len(figure.least_tasks):,})", f"Least {title}")
-        most = links.all(figure.most_tasks, f"{show(figure.most)} ({len(figure.most_tasks):,})", f"Most {title}")
-        faint = links.page.faint
-        return join(faint("min\u00a0"), least, faint(" max\u00a0"), most, faint(" mean\u00a0"), show(figure.mean))
-
-    def number(value: float) -> str:
-        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
     page, memory = links.page, stats.memory_bytes
-    kinds = (
-        links.all(tasks, f"{len(tasks):,} {kind or 'unknown'}", kind)
-        for kind, tasks in list(stats.by_kind.items())[:12]
-    )
-    page.heading("The whole graph", page.faint(" (in brackets: how many tasks tie)"))
+
+    def who(value: str, tasks: Ints, title: str) -> Html:
+        return join(links.all(tasks, value, title), page.faint(f"\u00a0({units.counted(len(tasks), 'task')})"))
+
+    def spread(figure: Spread | None, title: str, show: Callable[[float], str]) -> tuple[str, object]:
+        if figure is None:
+            return title, None
+        least = who(show(figure.least), figure.least_tasks, f"{title}: least")
+        most = who(show(figure.most), figure.most_tasks, f"{title}: most")
+        return title, join(least, " to ", most, f", mean\u00a0{show(figure.mean)}")
+
+    kinds = [links.all(tasks, f"{len(tasks):,} {kind or 'unknown'}", kind) for kind, tasks in stats.by_kind.items()]
+    deepest = np.flatnonzero(stats.level == stats.depth - 1)
+    page.heading("The whole graph")
     page.facts(
         [
-            ("Tasks", join(f"{len(stats.level):,}: ", join(*kinds, separator=", "))),
+            ("Tasks", join(f"{len(stats.level):,}: ", join(*kinds[:12], separator=", "))),
             ("Edges", f"{edge_count:,}"),
-            (
-                "Depth",
-                links.all(np.flatnonzero(stats.level == stats.depth - 1), f"{stats.depth:,}", "The deepest level"),
-            ),
+            ("Depth", links.all(deepest, f"{stats.depth:,}", "The deepest level")),
             ("Width", links.all(stats.widest_level, f"{stats.width:,}", "The widest level")),
-            ("Fan-in", spread(stats.fan_in, "fan-in", number)),
-            ("Fan-out", spread(stats.fan_out, "fan-out", number)),
-            (
-                "Cycles",
-                spread(stats.cycles, "cycles", lambda cycles: f"{int(cycles):,}") or page.faint("needs program.json"),
-            ),
-            ("Measured", spread(stats.duration_ns, "measured duration", units.duration)),
-            (
-                "Peak memory",
-                memory
-                and links.all(
-                    memory.most_tasks, f"{units.byte_size(memory.most)} ({len(memory.most_tasks):,})", "Peak memory"
-                ),
-            ),
+            spread(stats.fan_in, "Fan-in", _number),
+            spread(stats.fan_out, "Fan-out", _number),
+            spread(stats.duration_ns, "Duration", units.duration),
+            spread(stats.cycles, "Est. cycles", lambda cycles: f"{int(cycles):,}"),
+            ("Peak memory", memory and who(units.byte_size(memory.most), memory.most_tasks, "Peak memory")),
         ]
     )
+    if stats.cycles is None and links.study.part.calls:
+        page.paragraph(page.faint("Estimated cycles and peak memory come from program.json."))
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def _write_types(links: Links, stats: GraphStats) -> None:
     page, op_type = links.page, links.study.part.tasks.op_type
-    page.heading(f"Isomorphism: {units.counted(len(stats.by_type), 'type')}, {stats.tasks_per_type:g} tasks each")
+    page.heading(
+        f"Isomorphism: {units.counted(len(stats.by_type), 'type')}, {_number(stats.tasks_per_type)} tasks per type"
+    )
     largest = sorted(stats.by_type.items(), key=lambda entry: -len(entry[1]))[:_MOST_TYPES]
     page.bars(
         (

@@ -9,7 +9,7 @@ from viewer.core import units
 from viewer.core.analysis.operators import Grouping, Operators, duration_histogram, operators_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats, Ints
-from viewer.ui.metrics.columns import OPERATOR_COLUMNS
+from viewer.ui.metrics.columns import OPERATOR_COLUMNS, with_shares_apart
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import FILLS
@@ -44,7 +44,7 @@ class OperatorsTab(TableTab):
 
     def present(self, result: Operators) -> None:
         self._operators, self._chosen = result, None
-        self.table.show_table(result.table, OPERATOR_COLUMNS)
+        self.table.show_table(with_shares_apart(result.table), OPERATOR_COLUMNS)
         empty = (
             "No timed task is in the range and filter."
             if self.state.current.part.tasks.span_ns

@@ -5,14 +5,14 @@ from functools import partial
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.operators import Grouping, operators_of
-from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of
+from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
 from viewer.core.model.arrays import distinct
 from viewer.ui.colouring import ColourBy
 from viewer.ui.inspect.links import Links, shortened
 from viewer.ui.metrics.verdict import write_verdict
 from viewer.ui.state import ViewState
 from viewer.ui.theme import BOUND_FILLS, FILLS
-from viewer.ui.widgets.page import bold, swatch
+from viewer.ui.widgets.page import bold, join, swatch
 
 _TOP_OPERATORS = 5
 
@@ -38,17 +38,21 @@ def _write_bounds(links: Links, scope: Scope) -> None:
     page.heading("Task time by bound", page.faint(" (estimated)") if bounds.is_estimate else "")
     page.bars(
         (
-            swatch(
-                BOUND_FILLS[bound],
-                page.link(
-                    bold(bound.label, " ✓") if bound is state.bound_filter else bound.label,
-                    partial(_filter_by, state, bound),
+            (
+                swatch(
+                    BOUND_FILLS[bound],
+                    page.link(
+                        bold(bound.label, " ✓") if bound is state.bound_filter else bound.label,
+                        partial(_filter_by, state, bound),
+                    ),
                 ),
-            ),
-            [(BOUND_FILLS[bound], time_ns / total_ns)],
-            f"{units.percent(time_ns / total_ns)} · {count:,}",
-        )
-        for bound, (count, time_ns) in sorted(breakdown.items(), key=lambda entry: -entry[1][1])
+                [(BOUND_FILLS[bound], time_ns / total_ns)],
+                join(page.faint(units.counted(count, "task")), " ", units.percent(time_ns / total_ns)),
+            )
+            for bound, (count, time_ns) in sorted(breakdown.items(), key=lambda entry: -entry[1][1])
+        ),
+        label_percent=38,
+        value_percent=34,
     )
     if Bound.UNKNOWN in breakdown and (breakdown[Bound.UNKNOWN][1] > total_ns / 20 or len(breakdown) == 1):
         page.paragraph(page.faint(how_to_learn_bounds(links.study.part)))
@@ -67,7 +71,11 @@ def _write_top_operators(links: Links, scope: Scope) -> None:
     page.heading("Most time")
     page.bars(
         (
-            links.all(operators.tasks[place], shortened(row["name"] or "unnamed", 24), row["name"] or "unnamed"),
+            links.all(
+                operators.tasks[place],
+                shortened(units.bare_name(row["name"] or "unnamed"), 26),
+                row["name"] or "unnamed",
+            ),
             [(FILLS[0], row["total_ns"] / max(1, top[0]["total_ns"]))],
             units.duration(row["total_ns"]),
         )
@@ -86,7 +94,7 @@ def _write_totals(links: Links, scope: Scope) -> None:
     page.facts(
         [
             ("Tasks", f"{int(scope.tasks.sum()):,}" + ("" if scope.tasks.all() else f" of {len(tasks):,}")),
-            ("Span", units.duration(int(tasks.end_ns[work].max() - tasks.start_ns[work].min())) if timed else None),
+            ("Span", units.duration(span_ns(part, scope)) if timed else None),
             ("Task time", units.duration(int(scope.time_ns[work].sum())) if timed else None),
             ("Busy", units.duration(busy_time_ns(part, scope)) if timed else None),
             ("Edges", f"{len(part.edges):,}" if part.edges else "none recorded"),

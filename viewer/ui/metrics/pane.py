@@ -33,7 +33,7 @@ class MetricsPane(QWidget):
 
     def _show_scope(self) -> None:
         text = scope_text(self._state)
-        self.scope.setText(f"Only {text}")
+        self.scope.setText(f"Limited to: {text}")
         self._banner.setVisible(bool(text))
 
     def _clear_scope(self) -> None:

@@ -1,5 +1,6 @@
 """The Roofline tab: each matmul against the peaks of a device that the user picks or edits."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QDoubleSpinBox
 from viewer.core import units
 from viewer.core.analysis.roofline import Device, Roofline, known_devices, roofline_of
 from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import Floats
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import FILLS, theme
@@ -95,12 +97,17 @@ class RooflineTab(Tab):
         across = np.append(roofline.intensity[rows], device.ridge(dtype))
         xs = np.array([across.min() / 3, device.ridge(dtype), across.max() * 3])
         self.plot.plot(xs, device.attainable_tflops(xs, dtype), pen=pg.mkPen(theme().ink, width=1))
+        ys = np.append(roofline.tflops[rows], device.attainable_tflops(xs, dtype))
+        for side, values in (("bottom", xs), ("left", ys)):
+            self.plot.getAxis(side).setTicks([_round_ticks(values)])
         if not len(rows):
             self.caption.setText(_NO_MATMULS)
             return
 
-        reached = np.median(roofline.tflops[rows] / device.attainable_tflops(roofline.intensity[rows], dtype))
+        shares = roofline.tflops[rows] / device.attainable_tflops(roofline.intensity[rows], dtype)
+        reached, above = float(np.median(shares)), int((shares > 1).sum())
         left_out = f" {roofline.left_out:,} with unknown shapes are left out." if roofline.left_out else ""
+        left_out += f" {above:,} lie above it: operands were in cache, or this is another device." if above else ""
         self.caption.setText(
             f"{units.counted(len(rows), 'matmul')}; the median reaches {units.percent(reached)} of the roof.{left_out}"
             " The trace does not name its device: pick it above. Peaks are TensorCast's planning figures."
@@ -116,3 +123,11 @@ class RooflineTab(Tab):
 
     def _choose(self, _: Any, points: Any) -> None:
         self.state.select_task(int(points[0].data()))
+
+
+def _round_ticks(values: Floats) -> list[tuple[float, str]]:
+    """Plain numbers on a logarithmic axis, few enough to read."""
+    low, high = np.log10([values.min(), values.max()]).tolist()
+    multiples = (1, 2, 5) if high - low < 2.5 else (1,)
+    ticks = [multiple * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for multiple in multiples]
+    return [(math.log10(tick), f"{tick:,.10g}") for tick in ticks]

@@ -6,11 +6,11 @@ from functools import partial
 from viewer.core import units
 from viewer.core.analysis.launches import GapCause, device_gaps
 from viewer.core.analysis.overlap import Overlap, overlap_by_step, overlap_of
-from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.analysis.scope import Scope
 from viewer.ui.inspect.links import Links
 from viewer.ui.metrics.verdict import OVERLAP_FILLS, gap_link, overlap_times_ns
 from viewer.ui.state import ViewState
-from viewer.ui.widgets.page import Page, bold, join, swatch
+from viewer.ui.widgets.page import Html, Page, bold, join, swatch
 
 _MOST_STEPS, _MOST_GAPS = 100, 12
 
@@ -31,9 +31,7 @@ def write_steps(links: Links, scope: Scope) -> None:
             overlap,
         )
         for number, other in enumerate(state.study.parts)
-        if (
-            overlap := overlap_of(other.part, scope if other is links.study else scope_of(other.part, scope.time_range))
-        )
+        if (overlap := overlap_of(other.part, scope.time_range))
     ]
     page.heading("By part" if len(by_part) > 1 else "In all")
     page.paragraph(
@@ -41,7 +39,7 @@ def write_steps(links: Links, scope: Scope) -> None:
     )
     _write_bars(page, by_part)
 
-    steps = overlap_by_step(part, scope)
+    steps = overlap_by_step(part, scope.time_range)
     page.heading(f"By step, {part.name}")
     if steps:
         page.paragraph(page.faint("Window: a step's first task to the next step's first."))
@@ -69,13 +67,14 @@ def _write_bars(page: Page, rows: Sequence[tuple[object, Callable[[], object], O
             )
             for name, action, overlap in rows
         ),
-        label_percent=18,
-        value_percent=38,
+        label_percent=16,
+        value_percent=52,
     )
 
 
-def _shares(overlap: Overlap) -> str:
-    return "/".join(f"{100 * ns / max(1, overlap.window_ns):.0f}" for ns in overlap_times_ns(overlap)) + "%"
+def _shares(overlap: Overlap) -> Html:
+    shares = zip(OVERLAP_FILLS.values(), overlap_times_ns(overlap), strict=True)
+    return join(*(swatch(fill, f"{100 * ns / max(1, overlap.window_ns):.0f}%") for fill, ns in shares), separator=" ")
 
 
 def _show_step(state: ViewState, step: Overlap) -> None:

@@ -54,10 +54,10 @@ def scope_text(state: ViewState) -> str:
     """The range and the filter in words; empty if there is neither."""
     limits = []
     if state.time_range:
-        begin_ns, end_ns = state.time_range
-        limits.append(f"{units.duration(end_ns - begin_ns)} from {units.duration(begin_ns - state.viewport.origin_ns)}")
+        begin, end = (units.duration(time_ns - state.viewport.origin_ns) for time_ns in state.time_range)
+        limits.append(f"{begin} to {end}")
     if state.bound_filter is not None:
-        limits.append(f"bound: {state.bound_filter.label}")
+        limits.append(f"bound {state.bound_filter.label}")
     if state.matches is not None:
         limits.append("search matches")
     return " · ".join(limits)

@@ -9,12 +9,19 @@ from viewer.core.analysis.launches import DeviceGaps, GapCause, device_gaps
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.analysis.waits import IdleCause
+from viewer.core.model.tasks import Role
 from viewer.ui.inspect.links import Links, shortened
 from viewer.ui.state import ViewState
 from viewer.ui.theme import BOUND_FILLS, FILLS, NEUTRAL_FILL
 from viewer.ui.widgets.page import Html, bold, join, swatch
 
 OVERLAP_FILLS = {"Computing": FILLS[1], "Communication, not overlapped": BOUND_FILLS[1], "Free": NEUTRAL_FILL}
+NO_LAUNCHES = "Its cause needs host calls, which only a JSON timeline or a profiler database has."
+_LEADS = (
+    "The device mostly computes",
+    "Most time is communication that is not overlapped",
+    "The device is mostly free",
+)
 _NEAR_THE_FLOOR = 1.25
 _MOST_CAUSES = 4
 
@@ -28,7 +35,7 @@ def write_verdict(links: Links, scope: Scope) -> None:
     facts, span = links.study.facts, links.study.part.tasks.span_ns
     if span is None:
         return
-    if overlap := overlap_of(facts.part, scope):
+    if overlap := overlap_of(facts.part, scope.time_range):
         _write_device_verdict(links, overlap, scope)
     elif facts.dependency_floor or facts.core_loads:
         _write_floors(links, span[1] - span[0], is_whole_run=scope.time_range is None)
@@ -41,18 +48,17 @@ def _write_floors(links: Links, span_ns: int, is_whole_run: bool) -> None:
     floor_ns = max(dependency_ns or 0, work_ns or 0, 1)
     page.heading("Why it took ", units.duration(span_ns), "" if is_whole_run else page.faint(" (whole run)"))
     if dependency_ns is None:
-        binding = "No dependencies are recorded, so there is no dependency floor."
+        binding, remedy = "No dependencies are recorded, so only the work floor is known", "more cores"
     elif dependency_ns >= (work_ns or 0):
-        binding = "The dependency floor binds: a shorter chain would help, and more cores would not."
+        binding, remedy = "The dependency floor binds", "a shorter chain of tasks"
     else:
         busiest = max(facts.core_loads, key=lambda load: load.floor_ns).core_type
-        binding = f"The work floor binds: less {busiest} work, or more such cores, would help."
-    excess = span_ns / floor_ns
-    page.paragraph(
-        binding,
-        " ",
-        bold(f"The run is {excess:.1f}× its floor.") if excess > _NEAR_THE_FLOOR else "The run is close to it.",
-    )
+        binding, remedy = "The work floor binds", f"less {busiest} work, or more such cores"
+    if span_ns > _NEAR_THE_FLOOR * floor_ns:
+        excess = f"{units.duration(span_ns - floor_ns)} is lost to scheduling"
+        page.paragraph(f"{binding}, but ", bold(f"the run is {span_ns / floor_ns:.1f}× that"), f": {excess}.")
+    else:
+        page.paragraph(f"{binding}, and the run is close to it. Going faster takes ", bold(remedy), ".")
     rows = {"Measured span": span_ns, "Dependency floor": dependency_ns, "Work floor": work_ns}
     scale_ns = max(span_ns, floor_ns)
     page.bars(
@@ -115,13 +121,12 @@ def _select_gap(state: ViewState, row: int) -> None:
 def _write_device_verdict(links: Links, overlap: Overlap, scope: Scope) -> None:
     page, facts = links.page, links.study.facts
     times_ns, window_ns = overlap_times_ns(overlap), max(1, overlap.window_ns)
-    page.heading(f"Where {units.duration(overlap.window_ns)} went")
-    window = "the selected range" if scope.time_range else "first task to last"
+    page.heading(
+        f"Where {units.duration(overlap.window_ns)} went", "" if scope.passes.all() else page.faint(" (all tasks)")
+    )
+    window = "the selected range" if scope.time_range else "the time from first task to last"
     largest = times_ns.index(max(times_ns))
-    lead = ("The device mostly computes", "Communication that nothing hides takes most", "The device is mostly free")[
-        largest
-    ]
-    page.paragraph(bold(lead), f": {units.percent(times_ns[largest] / window_ns)} of the window ({window}).")
+    page.paragraph(bold(_LEADS[largest]), f": {units.percent(times_ns[largest] / window_ns)} of {window}.")
     page.bars(
         (swatch(fill, name.split(",")[0]), [(fill, ns / window_ns)], units.duration(ns))
         for (name, fill), ns in zip(OVERLAP_FILLS.items(), times_ns, strict=True)
@@ -129,13 +134,15 @@ def _write_device_verdict(links: Links, overlap: Overlap, scope: Scope) -> None:
     if hidden_ns := overlap.communication_ns - overlap.communication_not_overlapped_ns:
         page.paragraph(page.faint(f"Another {units.duration(hidden_ns)} of communication is hidden behind computing."))
 
+    if copying_ns := int(scope.time_ns[scope.work & (facts.part.tasks.role == Role.COPY)].sum()):
+        page.paragraph(page.faint(f"Copies, {units.duration(copying_ns)} in all, count as free time."))
+
     gaps = device_gaps(facts.part, facts.launching_calls, scope)
     if len(gaps.cause):
         cause = max(GapCause, key=gaps.total_ns)
         share = gaps.total_ns(cause) / int((gaps.end_ns - gaps.start_ns).sum())
-        page.paragraph(
-            f"Idle time is {units.percent(share)} {cause.label}. The longest gap is ", gap_link(links, gaps, 0), "."
-        )
+        why = f"Idle time is {units.percent(share)} {cause.label}." if len(facts.part.links.source) else NO_LAUNCHES
+        page.paragraph("The longest idle gap is ", gap_link(links, gaps, 0), ". ", why)
 
 
 def gap_link(links: Links, gaps: DeviceGaps, place: int) -> Html:

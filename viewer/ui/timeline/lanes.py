@@ -2,8 +2,9 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPolygonF
 
+from viewer.core import units
 from viewer.core.model.arrays import Flags, Ints, run_offsets
 from viewer.core.model.timeline import Counter, SliceFlag
 from viewer.core.study import CATEGORIES
@@ -13,7 +14,8 @@ from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.rows import Row
 from viewer.ui.widgets.badges import draw_badge
 
-_LABEL_MIN_PX, _BORDER_MIN_PX, _TEXT_MIN_HEIGHT_PX = 22, 4, 12
+_LABEL_MIN_PX, _BORDER_MIN_PX, _TEXT_MIN_HEIGHT_PX = 25, 4, 12
+_LONGEST_LABEL = 400
 _DIMMED_ALPHA = 0x48000000
 _LEFT_CENTRE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -109,8 +111,8 @@ class LanePainter:
 
     def _is_lit(self, part: int, rows: Ints) -> Flags:
         state = self._state
-        if state.lit is None or part != state.selection.part:
-            return np.ones(len(rows), np.bool_)
+        if state.lit is None or part != state.selection.part:  # a filter speaks only of the current part
+            return np.full(len(rows), state.passes is None)
         task = state.current.part.slices.task[rows]
         is_lit = np.zeros(len(rows), np.bool_)
         is_lit[task >= 0] = state.lit[task[task >= 0]]
@@ -129,13 +131,9 @@ class LanePainter:
         pens = QColor(self._theme.faint), QColor(INK_ON_FILL)
         for row, left, width, lit in zip(rows.tolist(), lefts.tolist(), widths.tolist(), is_lit.tolist(), strict=True):
             room = int(width / ratio) - 5
-            name = slices.name[row][: room // 3] + (
-                " (unfinished)" if int(slices.flags[row]) & SliceFlag.UNFINISHED else ""
-            )
+            unfinished = " (unfinished)" if int(slices.flags[row]) & SliceFlag.UNFINISHED else ""
+            text = _fitted(slices.name[row][:_LONGEST_LABEL] + unfinished, room, metrics)
             painter.setPen(pens[lit])
-            text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
-            if len(text) < 5:  # `mat` says more than `m…`
-                text = name[: len(text) + (metrics.horizontalAdvance(name[: len(text) + 1]) <= room)]
             painter.drawText(QPointF(self._axis.left_px + left / ratio + 3, baseline), text)
 
     def _instants(self, part: int, rows: Ints, lefts: Ints, top: int) -> None:
@@ -178,3 +176,15 @@ class LanePainter:
         self._painter.drawText(
             QRect(self._axis.left_px, top, self._axis.width_px - 4, height), corner, f"max {high:,.6g}"
         )
+
+
+def _fitted(name: str, room_px: int, metrics: QFontMetrics) -> str:
+    text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room_px)
+    if text == name:
+        return text
+    name = units.bare_name(name)
+    text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room_px)
+    if len(text) >= 5 or text == name:
+        return text
+    start = name[: len(text)]  # `mat` says more than `ma…`, but `leaf5` must not stand for `leaf57`
+    return "" if len(start) < 3 else text if start[-1].isdigit() else start

@@ -56,7 +56,13 @@ class OverviewStrip(QWidget):
             painter.fillRect(self.rect(), QColor(theme().base))
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
-            text = f"{units.duration(axis.end_ns - axis.begin_ns)} in all\n{units.duration(viewport.span_ns)} in view"
+            whole_ns = axis.end_ns - axis.begin_ns
+            in_view = (
+                "all"
+                if viewport.begin_ns <= axis.begin_ns < axis.end_ns <= viewport.end_ns
+                else units.duration(viewport.span_ns)
+            )
+            text = f"Trace: {units.duration(whole_ns)}\nIn view: {in_view}"
             painter.drawText(QRectF(6, 0, NAMES_PX, _HEIGHT_PX), Qt.AlignmentFlag.AlignVCenter, text)
             painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, _HEIGHT_PX))
             painter.save()

@@ -1,7 +1,7 @@
 """The timeline pane: the overview strip over the lanes."""
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollBar, QStackedWidget, QWidget
 
 from viewer.core.export.writer import write_bytes
@@ -15,7 +15,7 @@ from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page import Page, PageView
 from viewer.ui.widgets.saving import png_bytes, save
 
-_MOST_UNCOVERED = 8
+_MOST_UNCOVERED = 32
 
 
 class TimelinePane(QStackedWidget):
@@ -44,6 +44,10 @@ class TimelinePane(QStackedWidget):
     @property
     def has_lanes(self) -> bool:
         return bool(self.canvas.rows.groups)
+
+    def keep_selection_in_view(self) -> None:
+        """Once the panes have taken their new sizes."""
+        QTimer.singleShot(0, self, self._scroll_to_selection)
 
     def set_compact(self, compact: bool) -> None:
         self.canvas.rows.track_px = COMPACT_TRACK_PX if compact else TRACK_PX
@@ -116,8 +120,7 @@ class TimelinePane(QStackedWidget):
         self._nothing.show_page(page)
 
     def _reveal(self) -> None:
-        state, rows = self._state, self.canvas.rows
-        selection, part = state.selection, state.current.part
+        state, selection = self._state, self._state.selection
         stretch = selected_time(state)
         if stretch is None:
             return
@@ -126,7 +129,10 @@ class TimelinePane(QStackedWidget):
             state.viewport.show(stretch[0] - margin_ns, stretch[1] + margin_ns)
         else:
             state.viewport.bring_into_view(*stretch)
+        self._scroll_to_selection()
 
+    def _scroll_to_selection(self) -> None:
+        selection, part, rows = self._state.selection, self._state.current.part, self.canvas.rows
         firsts = part.tasks.first_slice[selection.tasks[:_MOST_UNCOVERED]]
         shown = firsts[firsts >= 0].tolist() if selection.slice is None else [selection.slice]
         for row_number in shown:

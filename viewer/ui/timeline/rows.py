@@ -80,7 +80,7 @@ class Rows:
         if not keep_arrangement:
             self.pinned_keys, self.hidden = set(), set()
             busy = [group for group in self.groups if not group.is_secondary]
-            self.collapsed = {group.key for group in self.groups if group.is_secondary and busy}
+            self.collapsed = {group.key for group in self.groups if busy and _opens_collapsed(group, study)}
             self.collapsed |= {row.key for group in busy for row in group.members if row.is_secondary}
         self.restack()
 
@@ -126,6 +126,12 @@ class Rows:
         return self.track_px * max(1, len(self.shown_tracks(row)))
 
 
+def _opens_collapsed(group: Row, study: Study) -> bool:
+    """A host's lanes explain an idle device, so they stay open unless cores or ranks need the room."""
+    is_crowded = len(study.parts) > 1 or bool(study.parts[0].facts.core_loads)
+    return group.is_secondary and (is_crowded or not any(row.tracks for row in group.members))
+
+
 def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
     part = study.part
     groups: dict[str, Row] = {}
@@ -143,7 +149,7 @@ def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
         row.category = study.category_of(part.slices.task[marked])
         group.members.append(row)
-        row.is_secondary = lane.secondary or not study.lane_has_tasks[place]
+        row.is_secondary = not study.lane_has_tasks[place]
         group.is_secondary &= row.is_secondary
     for counter in (*study.facts.ready_counters, *part.counters):
         group = group_of(counter.group)

@@ -27,7 +27,7 @@ def reset_plot(plot: pg.PlotWidget, bottom: str, left: str) -> None:
         axis.setPen(theme().line)
         axis.setTextPen(theme().faint)
         axis.setTickFont(canvas_font())
-        axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
+        axis.setStyle(maxTickLevel=1, hideOverlappingLabels=side == "bottom")
         axis.enableAutoSIPrefix(False)
         axis.setLabel(html.escape(title), color=theme().faint, **{"font-size": "11px"})  # always parsed as HTML
     plot.enableAutoRange()

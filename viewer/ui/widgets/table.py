@@ -18,7 +18,7 @@ from viewer.ui.widgets.page import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_SAMPLE_ROWS, _WIDEST_COLUMN, _MOST_COPIED = 30, 190, 100_000
+_SAMPLE_ROWS, _WIDEST_COLUMN, _MOST_COPIED = 30, 150, 100_000
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,17 @@ float64 resolves today's epoch only to 256 ns, so no time passes through one.
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Decimal, InvalidOperation
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from viewer.core.model.arrays import NO_TIME, Ints
 
+Buffer: TypeAlias = Any
+"""Anything that holds bytes. Python names this only from 3.12."""
 LIMIT_NS = 1 << 62
 """About 146 years. Times stay below it so that the sum or difference of two fits in int64."""
-WIDTH = 32
+_WIDEST = 32
 """Longer texts take the slow path."""
 MICROSECONDS, NANOSECONDS = 3, 0
 """A unit, as the number of its decimals that make up a nanosecond."""
@@ -28,37 +30,39 @@ def parse_ns(text: str, unit: int = MICROSECONDS) -> int:
     return value if abs(value) < LIMIT_NS else NO_TIME
 
 
-def parse_all_ns(texts: Sequence[bytes], unit: int = MICROSECONDS) -> Ints:
-    """`parse_ns` for many numbers."""
-    width = min(WIDTH, max(map(len, texts), default=0) + 1)
-    values = parse_plain_ns(np.array(texts, f"S{width}").view(np.uint8).reshape(-1, width), unit)
-    for row in np.flatnonzero(values == NO_TIME).tolist():
-        if texts[row]:
-            values[row] = parse_ns(texts[row].decode("latin-1"), unit)
+def parse_all_ns(texts: Sequence[Buffer], unit: int = MICROSECONDS) -> Ints:
+    """`parse_ns` for many numbers, which may be in quotes."""
+    joined = b"\0".join([*texts, b""]).translate(None, b'"')
+    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
+    if len(ends) != len(texts):  # a text holds a NUL of its own, so it is no number
+        return parse_all_ns([b"" if b"\0" in bytes(text) else text for text in texts], unit)
+    starts = np.append(0, ends + 1)[:-1]
+    values = parse_plain_ns(joined, starts, ends - starts, unit)
+    for row in np.flatnonzero((values == NO_TIME) & (ends > starts)).tolist():
+        values[row] = parse_ns(joined[starts[row] : ends[row]].decode("latin-1"), unit)
     return values
 
 
-def parse_plain_ns(characters: NDArray[np.uint8], unit: int) -> Ints:
-    """Parse rows of NUL-padded digits with at most one point. Any other row gives NO_TIME."""
-    columns = np.ascontiguousarray(characters.T)
-    digits = columns - np.uint8(ord("0"))
-    is_digit, is_point = digits < 10, columns == ord(".")
-    length = (columns != 0).sum(axis=0, dtype=np.int8)
-    digit_count, point_count = is_digit.sum(axis=0, dtype=np.int8), is_point.sum(axis=0, dtype=np.int8)
-    point = np.where(point_count > 0, is_point.argmax(axis=0), length).astype(np.int8)
-    plain = (digit_count > 0) & (point_count <= 1) & (digit_count + point_count == length)
-    plain &= (point + unit <= 19) & (columns[-1] == 0)
+def parse_plain_ns(text: Buffer, starts: Ints, lengths: Ints, unit: int) -> Ints:
+    """Parse stretches of a text that are digits with at most one point. Any other gives NO_TIME."""
+    width = min(_WIDEST, int(lengths.max(initial=0))) + 1
+    padded = np.append(np.frombuffer(text, np.uint8), np.zeros(width, np.uint8))
+    is_inside = np.arange(width, dtype=np.uint8) < lengths.clip(max=width).astype(np.uint8)[:, None]
+    characters = np.lib.stride_tricks.sliding_window_view(padded, width)[starts]
+    digits = (characters - np.uint8(ord("0"))) * is_inside
+    point = ((characters == ord(".")) | ~is_inside).argmax(axis=1)
+    digits[np.arange(len(point)), point] = 0
+    is_plain = (lengths > (point < lengths)) & (lengths < width) & (point + unit <= 19)
+    if digits.max(initial=0) > 9:
+        is_plain &= digits.max(axis=1) <= 9
 
-    value = np.zeros(len(point), np.uint64)
-    next_digit = np.zeros(len(point), np.uint8)
-    inexact_half = np.zeros(len(point), np.bool_)
-    for place, (digit, present) in enumerate(zip(digits, is_digit, strict=True)):
-        decimal = place - point
-        kept = present & (decimal <= unit)
-        value *= kept * np.uint8(9) + np.uint8(1)
-        value += digit * kept
-        next_digit += digit * (present & (decimal == unit + 1))
-        inexact_half |= present & (decimal > unit + 1) & (digit > 0)
-    value *= (10 ** (unit - (length - point - 1).clip(0, unit).astype(np.int64))).astype(np.uint64)
-    value += (next_digit > 5) | ((next_digit == 5) & (inexact_half | (value % 2 == 1)))
-    return np.where(plain & (value < LIMIT_NS), value.astype(np.int64), NO_TIME)
+    values = np.full(len(point), NO_TIME)
+    for whole in np.flatnonzero(np.bincount(point[is_plain])).tolist():  # few: most numbers are equally long
+        rows = np.flatnonzero(is_plain & (point == whole))
+        kept, rest = np.hsplit(digits[rows], [whole + 1 + unit])
+        weights = [*(10 ** (whole + unit - 1 - place) for place in range(whole)), 0, *(10 ** np.arange(unit)[::-1])]
+        value = kept @ np.array(weights[: kept.shape[1]], np.uint64)
+        if rest.any():
+            value += (rest[:, 0] > 5) | ((rest[:, 0] == 5) & (rest[:, 1:].any(axis=1) | (value % 2 == 1)))
+        values[rows] = np.where(value < LIMIT_NS, value.astype(np.int64), NO_TIME)
+    return values

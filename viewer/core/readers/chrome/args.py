@@ -12,7 +12,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.timeline import EventBlock, EventIndex
 from viewer.core.model.trace import Part
 from viewer.core.progress import checkpoint
-from viewer.core.readers.chrome.decoding import Event, parse_event, parse_events
+from viewer.core.readers.chrome.parsing import Event, parse_event, parse_events
 from viewer.core.readers.files import opened
 from viewer.core.readers.json_scan import top_level_values
 

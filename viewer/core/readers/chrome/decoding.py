@@ -1,58 +1,37 @@
 """Decodes a block of events, the text between two commas of the array, into columns."""
 
+from __future__ import annotations
+
 import collections
 import math
+from dataclasses import dataclass, replace
+from itertools import compress
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Raw
 
-from viewer.core.model.arrays import NO_TIME, Ints
+from viewer.core.model.arrays import NO_TIME, Flags, Ints, mask_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Samples, Spans, track_of
 from viewer.core.readers.chrome.hashing import hashes
-from viewer.core.readers.chrome.picking import pick_args
-from viewer.core.readers.json_scan import null_non_finite, top_level_values
+from viewer.core.readers.chrome.parsing import UNREADABLE, Event, parse_event, parse_events
+from viewer.core.readers.chrome.picking import HOST_CATEGORIES, pick_args
+from viewer.core.readers.json_scan import top_level_values
 from viewer.core.readers.timestamps import parse_all_ns
 
-_Scalar = str | int | float | bool | None
-_ABSENT = Raw(b"")
 _SLICES, _ASYNC, _FLOWS = "XBEiI", "benSTpF", "stf"
-_FAMILIES = dict.fromkeys(_SLICES + _ASYNC, "X") | dict.fromkeys(_FLOWS, "s") | {"C": "C", "M": "M"}
+_PHASES = frozenset(_SLICES + _ASYNC + _FLOWS + "CM")
 _COUNTER_LABEL = "acc_id"
 """A counter arg that says which unit was sampled, and is no series itself."""
-
-
-class Event(msgspec.Struct, gc=False):
-    ph: str = ""
-    name: _Scalar = ""
-    cat: _Scalar = ""
-    pid: _Scalar = 0
-    tid: _Scalar = 0
-    ts: Raw = _ABSENT
-    dur: Raw = _ABSENT
-    args: Raw = _ABSENT
-    id: _Scalar = None
-    id2: dict[str, _Scalar] | None = None
-    scope: _Scalar = None
-    bp: _Scalar = None
-    bind_id: _Scalar = None
-    flow_in: _Scalar = False
-    flow_out: _Scalar = False
-
-
-_decode_events = msgspec.json.Decoder(list[Event]).decode
-_decode_event = msgspec.json.Decoder(Event).decode
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 def decode_block(text: bytes) -> Events | None:
     """None unless the text is a sequence of whole, well-formed events, perhaps with a comma after it."""
     try:
         return _columns(parse_events(text))
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
 
 
@@ -64,71 +43,72 @@ def decode_each(text: bytes) -> Events:
     return columns
 
 
-def parse_event(text: bytes) -> Event | None:
-    try:
-        event: Event = _decode_event(null_non_finite(text))
-        msgspec.json.decode(event.args or b"0")
-    except _UNREADABLE:
-        return None
-    return event
-
-
-def parse_events(text: bytes) -> list[Event]:
-    text = text.removesuffix(b",")
-    try:
-        return _decode_events(b"[%b]" % text)
-    except msgspec.DecodeError as error:
-        if "invalid character" not in str(error) and "invalid number" not in str(error):
-            raise
-    return _decode_events(b"[%b]" % null_non_finite(text))
-
-
 def _unknown_phase(phase: str) -> str:
     return f"an event of phase {phase[:10]!r}, which is not drawn, was skipped"
 
 
+@dataclass(frozen=True, eq=False)
+class _Some:
+    """Events, with the columns that every kind of them has."""
+
+    events: list[Event]
+    place: Ints
+    phase: Ints
+    pid: Text
+    track: Text
+    category: Text
+    time_ns: Ints
+
+    @staticmethod
+    def of(events: list[Event]) -> _Some:
+        # These four vary so little that looking them up together costs hardly more than one alone.
+        tuples: Any = map(attrgetter("ph", "pid", "tid", "cat"), events)
+        shared = Text.of(tuples)
+        return _Some(
+            events=events,
+            place=np.arange(len(events), dtype=np.int32),
+            phase=np.array([ord(own[0]) if own[0] in _PHASES else 0 for own in shared.values], np.uint8)[shared.ids],
+            pid=shared.map(lambda own: str(own[1])),
+            track=shared.map(lambda own: track_of(own[1], own[2])),
+            category=shared.map(lambda own: _as_text(own[3])),
+            time_ns=parse_all_ns([event.ts for event in events]),
+        )
+
+    def take(self, chosen: Flags) -> _Some:
+        return replace(take_rows(self, chosen), events=list(compress(self.events, chosen.tobytes())))
+
+
 def _columns(events: list[Event]) -> Events:
-    phases = Text.of(map(attrgetter("ph"), events))
-    families = phases.map(lambda phase: _FAMILIES.get(phase, ""))
+    everything = _Some.of(events)
+    is_timed = everything.time_ns != NO_TIME
 
-    def family(name: str) -> tuple[Ints, list[Event]]:
-        places = np.flatnonzero(families.equals(name)).astype(np.int32)
-        return places, list(map(events.__getitem__, places.tolist()))
+    def of_phase(phases: str) -> Flags:
+        return mask_of(np.frombuffer(phases.encode(), np.uint8), 256)[everything.phase]
 
-    skipped = collections.Counter(_unknown_phase(event.ph) for event in family("")[1])
-    span_places, span_events = family("X")
-    spans = _spans(span_places, span_events)
-    points = concat_rows([_flow_points(*family("s")), *_bound_flow_points(span_places, span_events)])
-    samples = _samples(*family("C"), skipped)
-
-    timed = [table.time_ns != NO_TIME for table in (spans, points, samples)]
-    skipped["an event whose ts is not a finite number was skipped"] = sum(int((~t).sum()) for t in timed)
+    skipped = collections.Counter(_unknown_phase(event.ph) for event in everything.take(of_phase("\0")).events)
+    untimed = ~is_timed & ~of_phase("M\0")
+    skipped["an event whose ts is not a finite number was skipped"] = int(untimed.sum())
+    spans, flows, counters = (everything.take(of_phase(kind) & is_timed) for kind in (_SLICES + _ASYNC, _FLOWS, "C"))
+    worth_picking = spans.take(~spans.category.equals(*HOST_CATEGORIES))
+    metadata = everything.take(of_phase("M")).events
     return Events(
         count=len(events),
-        spans=take_rows(spans, timed[0]),
-        flow_points=take_rows(points, timed[1]),
-        samples=take_rows(samples, timed[2]),
-        picked=pick_args(span_places, [event.args for event in span_events]),
-        metadata=[Metadatum(str(e.name), str(e.pid), str(e.tid), _args(e)) for e in family("M")[1]],
+        spans=_spans(spans),
+        flow_points=concat_rows([_flow_points(flows), *_bound_flow_points(spans)]),
+        samples=_samples(counters, skipped),
+        picked=pick_args(worth_picking.place, [event.args for event in worth_picking.events]),
+        metadata=[Metadatum(str(event.name), str(event.pid), str(event.tid), _args(event)) for event in metadata],
         skipped=+skipped,
     )
 
 
-def _spans(places: Ints, events: list[Event]) -> Spans:
-    phase = _phases(events)
-    key = np.zeros(len(events), np.int64)
-    is_async = np.flatnonzero(np.isin(phase, list(_ASYNC.encode())))
-    key[is_async] = hashes([_async_key(events[row]) for row in is_async.tolist()])
-    return Spans(
-        event=places,
-        phase=phase,
-        track=_tracks(events),
-        name=_text([event.name for event in events]),
-        category=_text([event.cat for event in events]),
-        time_ns=_times_ns([event.ts for event in events]),
-        duration_ns=_times_ns([event.dur for event in events]),
-        key=key,
-    )
+def _spans(some: _Some) -> Spans:
+    key = np.zeros(len(some.events), np.int64)
+    is_async = np.flatnonzero(np.isin(some.phase, list(_ASYNC.encode())))
+    key[is_async] = hashes([_async_key(some.events[row]) for row in is_async.tolist()])
+    name = Text.of(map(attrgetter("name"), some.events)).map(_as_text)
+    duration_ns = parse_all_ns([event.dur for event in some.events])
+    return Spans(some.place, some.phase, some.track, name, some.category, some.time_ns, duration_ns, key)
 
 
 def _async_key(event: Event) -> str:
@@ -142,49 +122,36 @@ def _identity(event: Event) -> object:
     return (event.pid, event.id2["local"]) if "local" in event.id2 else event.id2.get("global")
 
 
-def _flow_points(places: Ints, events: list[Event], own_phase: str = "") -> FlowPoints:
-    if own_phase:
-        keys = [f"bind\0{event.bind_id}" for event in events]
-    else:
-        keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in events]
-    return FlowPoints(
-        event=places,
-        phase=np.full(len(events), ord(own_phase), np.uint8) if own_phase else _phases(events),
-        track=_tracks(events),
-        time_ns=_times_ns([event.ts for event in events]),
-        key=hashes(keys),
-        enclosed=np.array([event.ph != "f" or event.bp == "e" for event in events], np.bool_),
-        own_slice=np.full(len(events), bool(own_phase)),
-    )
+def _flow_points(some: _Some) -> FlowPoints:
+    keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in some.events]
+    enclosed = (some.phase != ord("f")) | np.array([event.bp == "e" for event in some.events], np.bool_)
+    no_slice = np.zeros(len(keys), np.bool_)
+    return FlowPoints(some.place, some.phase, some.track, some.time_ns, hashes(keys), enclosed, own_slice=no_slice)
 
 
-def _bound_flow_points(places: Ints, events: list[Event]) -> list[FlowPoints]:
+def _bound_flow_points(spans: _Some) -> list[FlowPoints]:
     """The second form of flow: slices that share a `bind_id`. One that is both in and out is a step."""
-    rows: dict[str, list[int]] = {}
-    for row in [row for row, event in enumerate(events) if event.bind_id is not None]:
-        event = events[row]
-        if event.flow_in or event.flow_out:
-            rows.setdefault("s" if not event.flow_in else "t" if event.flow_out else "f", []).append(row)
-    return [_flow_points(places[some], [events[row] for row in some], phase) for phase, some in rows.items()]
+    is_bound = [event.bind_id is not None and bool(event.flow_in or event.flow_out) for event in spans.events]
+    if not any(is_bound):
+        return []
+    some = spans.take(np.array(is_bound))
+    phase = np.array([ord("s" if not e.flow_in else "t" if e.flow_out else "f") for e in some.events], np.uint8)
+    keys, always = hashes([f"bind\0{event.bind_id}" for event in some.events]), np.ones(len(phase), np.bool_)
+    return [FlowPoints(some.place, phase, some.track, some.time_ns, keys, enclosed=always, own_slice=always)]
 
 
-def _samples(places: Ints, events: list[Event], skipped: collections.Counter[str]) -> Samples:
-    all_args = msgspec.json.decode(b"[%b]" % b",".join([event.args or b"0" for event in events]))
+def _samples(some: _Some, skipped: collections.Counter[str]) -> Samples:
+    all_args = msgspec.json.decode(b"[%b]" % b",".join([event.args or b"0" for event in some.events]))
     all_args = [args if isinstance(args, dict) else {} for args in all_args]
-    series: list[Any] = []
-    for event, args in zip(events, all_args, strict=True):
-        unit = str(args.pop(_COUNTER_LABEL, ""))
-        series += [(event.name, event.id, unit, arg) for arg in args]
+    units = [str(args.pop(_COUNTER_LABEL, "")) for args in all_args]
+    listed: Any = [
+        (e.name, e.id, u, arg) for e, u, args in zip(some.events, units, all_args, strict=True) for arg in args
+    ]
     values = np.array([_finite(value) for args in all_args for value in args.values()], np.float64)
     skipped["a counter sample that is not a finite number is shown as missing"] = int(np.isnan(values).sum())
-    owners = np.repeat(np.arange(len(events)), np.array(list(map(len, all_args)), np.int64))
-    return Samples(
-        event=places[owners],
-        pid=_text([event.pid for event in events]).take(owners),
-        series=Text.of(series).map(lambda parts: _series_name(*parts)),
-        time_ns=_times_ns([event.ts for event in events])[owners],
-        value=values,
-    )
+    owners = np.repeat(np.arange(len(all_args)), np.array(list(map(len, all_args)), np.int64))
+    series = Text.of(listed).map(lambda parts: _series_name(*parts))
+    return Samples(some.place[owners], some.pid.take(owners), series, some.time_ns[owners], values)
 
 
 def _series_name(*parts: object) -> str:
@@ -206,18 +173,5 @@ def _args(event: Event) -> dict[str, Any]:
     return args if isinstance(args, dict) else {}
 
 
-def _phases(events: list[Event]) -> Ints:
-    return np.frombuffer("".join([event.ph for event in events]).encode(), np.uint8)
-
-
-def _text(values: list[Any]) -> Text:
-    return Text.of(values).map(lambda value: "" if value is None else str(value))
-
-
-def _tracks(events: list[Event]) -> Text:
-    pairs: Any = map(attrgetter("pid", "tid"), events)
-    return Text.of(pairs).map(lambda pair: track_of(pair[0], pair[1]))
-
-
-def _times_ns(raws: list[Raw]) -> Ints:
-    return parse_all_ns(b"\0".join(raws).replace(b'"', b"").split(b"\0") if raws else [])
+def _as_text(value: object) -> str:
+    return "" if value is None else str(value)

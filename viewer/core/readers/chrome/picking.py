@@ -15,6 +15,8 @@ from viewer.core.readers.chrome.events import Picked
 
 TIMES = "times"
 """The name under which a slice's bound components are picked, as a row of `Times`."""
+HOST_CATEGORIES = ("cpu_op", "python_function")
+"""PyTorch's host slices have none of these args, but their call stacks are most of a profile's bytes."""
 
 _ENUM_REPR = re.compile(r"<[\w.]+: ('[^']*')>")
 _MAX_PYTHON_TEXT = 100_000

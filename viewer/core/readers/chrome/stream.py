@@ -179,6 +179,6 @@ def _cut_at_commas(blocks: Iterator[bytes]) -> Iterator[bytes]:
         search_from = max(0, len(block) - (1 << 16))
         commas = (m.end(1) for m in _BETWEEN_OBJECTS.finditer(block, search_from) if m[2] in _EVENT_KEYS)
         cut = next(commas, len(block))
-        yield left + block[:cut]
+        yield b"".join((left, memoryview(block)[:cut]))
         left = block[cut:]
     yield left

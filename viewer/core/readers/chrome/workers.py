@@ -20,6 +20,7 @@ from viewer.core.readers.chrome.events import Events
 
 _MAX_WORKERS = 6
 """More would wait for the parent, which reads the file."""
+_PIPE_BYTES = 1 << 20
 
 Decoded = Generator[tuple[bytes, Events | None]]
 
@@ -69,6 +70,7 @@ class _Worker:
             [sys.executable, "-c", program],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pipesize=_PIPE_BYTES,
             env=environment,
             start_new_session=True,  # Ctrl+C is the parent's to handle
         )

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,8 @@ from viewer.core.readers.tables.schema import Header, Schema
 
 BLANKS = ("", "N/A", "n/a", "NA", "#N/A")
 MAX_LIST_ITEMS = 1_000_000
+_TIMES_AT_ONCE = 16_384
+"""Few enough to stay in the processor's cache."""
 _ROUNDED = r"^\d[.,]?\d{0,13}[eE]\+?(1[1-9])$"
 
 
@@ -200,13 +201,11 @@ def _float(cell: str) -> float:
 
 
 def _plain_times_ns(cells: pa.ChunkedArray, unit: int) -> Ints:
-    width = min(timestamps.WIDTH, (pc.max(pc.binary_length(cells)).as_py() or 0) + 1)
-    pieces: list[Any] = [np.empty(0, np.int64)]
-    for start in range(0, len(cells), 65_536):  # small enough to stay in the processor's cache
+    pieces: list[Ints] = [np.empty(0, np.int64)]
+    for start in range(0, len(cells), _TIMES_AT_ONCE):
         checkpoint()
-        padded = pc.ascii_rpad(cells.slice(start, 65_536).combine_chunks().fill_null(""), width, "\0").cast(
-            pa.large_binary()
-        )
-        characters = np.frombuffer(pc.binary_slice(padded, 0, width).buffers()[2], np.uint8, len(padded) * width)
-        pieces.append(timestamps.parse_plain_ns(characters.reshape(-1, width), unit))
+        piece = pa.concat_arrays(cells.slice(start, _TIMES_AT_ONCE).fill_null("").chunks)
+        _, offsets, text = piece.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(piece) + 1)
+        pieces.append(timestamps.parse_plain_ns(text or b"", bounds[:-1], np.diff(bounds), unit))
     return np.concatenate(pieces)

@@ -4,11 +4,12 @@ import gc
 import shutil
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
-from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from benchmarks import inputs
@@ -67,12 +68,10 @@ def _frame_ms(window: MainWindow, study: Study) -> float:
     _show(window, study)
     viewport, times_s = window.state.viewport, []
     for factor in [1.4] * 40 + [1 / 1.4] * 40:
-        viewport.zoom(factor, 0.37)
-        for widths in (0, 0.1, -0.1):
-            if widths:
-                viewport.pan(widths)
+        for move in (partial(viewport.zoom, factor, 0.37), partial(viewport.pan, 0.1), partial(viewport.pan, -0.1)):
             started = time.perf_counter()
-            window.trace_view.timeline.repaint()
+            move()
+            QCoreApplication.processEvents()  # paints
             times_s.append(time.perf_counter() - started)
     return 1000 * float(np.percentile(times_s, 95))
 

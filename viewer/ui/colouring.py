@@ -104,7 +104,8 @@ class Colouring:
 
     def of_tasks(self, tasks: Ints) -> Ints:
         if self._text:
-            return np.where(self._part.tasks.is_hub[tasks], _NEUTRAL, self._text.of(tasks))
+            colours = self._text.of(tasks)
+            return np.where(self._part.tasks.is_hub[tasks], _NEUTRAL, colours) if self._part.calls else colours
         if self._values is None:
             return np.full(len(tasks), _NEUTRAL)
         colours = self._fills[np.searchsorted(self._steps, self._values[tasks])]

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from viewer.core.progress import blocks
+
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -16,6 +18,7 @@ NONE = -1
 NO_TIME = -(1 << 63)
 """An unknown time. It is less than every real one."""
 NEVER = (1 << 63) - 1
+_FOLDED_AT_ONCE = 1 << 17
 
 
 def no_rows() -> Ints:
@@ -107,21 +110,23 @@ def pair_keys(high: Ints, low: Ints) -> Ints:
 
 
 def sum_by(ids: Ints, values: NDArray[Any], count: int) -> NDArray[Any]:
-    totals = np.zeros(count, values.dtype)
-    np.add.at(totals, ids, values)  # bincount would sum nanoseconds in floats
-    return totals
+    return _fold(np.add, np.zeros(count, values.dtype), ids, values)  # bincount would sum nanoseconds in floats
 
 
 def max_by(ids: Ints, values: Ints, count: int, empty: int = NO_TIME) -> Ints:
-    largest = np.full(count, empty, np.int64)
-    np.maximum.at(largest, ids, values.astype(np.int64, copy=False))
-    return largest
+    return _fold(np.maximum, np.full(count, empty, np.int64), ids, values)
 
 
 def min_by(ids: Ints, values: Ints, count: int, empty: int = NEVER) -> Ints:
-    smallest = np.full(count, empty, np.int64)
-    np.minimum.at(smallest, ids, values.astype(np.int64, copy=False))
-    return smallest
+    return _fold(np.minimum, np.full(count, empty, np.int64), ids, values)
+
+
+def _fold(combine: np.ufunc, totals: NDArray[Any], ids: Ints, values: NDArray[Any]) -> NDArray[Any]:
+    """In pieces, because `at` keeps the GIL and would stall the window."""
+    for block in blocks(len(ids), _FOLDED_AT_ONCE):
+        rows = slice(block.start, block.stop)
+        combine.at(totals, ids[rows], values[rows].astype(totals.dtype, copy=False))
+    return totals
 
 
 def mask_of(rows: Ints, count: int) -> Flags:

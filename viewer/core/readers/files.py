@@ -13,7 +13,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.progress import report
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
 MAX_EXPANSION = 500
 """Real traces shrink 10 to 40 times under gzip; a file made to fill memory, about 1,000 times."""

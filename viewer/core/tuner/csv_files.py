@@ -1,18 +1,23 @@
 """The CSV files of mstuner and of NVIDIA's cutlass_profiler, as cells in mstuner's spelling."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
-from viewer.core.readers.tables.table import Table
 from viewer.core.tuner.description import tiling_of
 from viewer.core.tuner.recognising import CUTLASS, KNOWN_EXTRAS, MSTUNER
 from viewer.core.tuner.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS, Cells
+
+if TYPE_CHECKING:
+    from viewer.core.readers.tables.table import Table
 
 NOT_MEASURED = "0.000"
 _WHOLE_FIELDS = ("case_id", "device_id", *"mnk", *KNOWN_EXTRAS, "cta_m", "cta_n", "cta_k", "Bytes", "Flops")

@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRect, Qt
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QRegion,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
 
 from viewer.core.analysis.activity import gap_around
@@ -71,6 +80,13 @@ class TimelineCanvas(QWidget):
             self._scroll_bar.setSingleStep(self.rows.track_px)
         self.update()
 
+    def update_times(self) -> None:
+        """Repaint all but the lanes' names, which panning and zooming leave as they are."""
+        self.update(QRegion(self.rect()) - QRegion(self._names_rect()))
+
+    def _names_rect(self) -> QRect:
+        return QRect(0, RULER_PX, NAMES_PX - 1, self.height())
+
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         self.rows.toggle(keys, row)
         self.fit_scroll_bar()
@@ -84,8 +100,9 @@ class TimelineCanvas(QWidget):
             frame = self.frame()
             paint_ruler(painter, frame, state.viewport.origin_ns)
             lanes = LanePainter(painter, frame, state)
-            lanes.paint(pinned=True)
-            lanes.paint(pinned=False)
+            with_names = event.region().intersects(self._names_rect())
+            lanes.paint(True, with_names)
+            lanes.paint(False, with_names)
             for mark in state.viewport.marks:
                 paint_stretch(painter, frame, mark, theme().good)
             if stretch := (self._drag and self._drag.stretch) or state.time_range:

@@ -6,15 +6,17 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor
 
 from viewer.core.analysis.activity import pixel_edges
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.study import Study
+from viewer.ui.theme import theme
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.rows import HEADING_PX, Row, Rows
 
 RULER_PX = 22
-_REACH_PX = 3
+_REACH_PX, _TICK_GAP_PX = 3, 95
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,18 @@ class Frame:
         """The last nanosecond of each device pixel."""
         last_ns: Ints = np.maximum(self.edges_ns[1:] - 1, self.edges_ns[:-1])
         return last_ns
+
+    @cached_property
+    def ticks_ns(self) -> range:
+        return self.axis.ticks(self.study.home_ns[0], _TICK_GAP_PX)
+
+    @cached_property
+    def background(self) -> Ints:
+        """The colour of each device pixel of an empty track: the grid."""
+        colours = np.full(len(self.last_ns), QColor(theme().base).rgb(), np.uint32)
+        pixels = ((self.axis.xs(np.array(self.ticks_ns)).round() - self.axis.left_px) * self.pixel_ratio).astype(int)
+        colours[pixels[pixels < len(colours)]] = QColor(theme().window).rgb()
+        return colours
 
     def visible(self, pinned: bool) -> Iterator[tuple[Row, int, int]]:
         """Each row in view, with its top and its height."""
@@ -75,9 +89,14 @@ class Frame:
     def slices_by_pixel(self, part: int, track: range, pixels: slice = slice(None)) -> Ints:
         """The slice that each device pixel shows, or NONE. However short, a slice takes the pixel it starts in."""
         slices, left_ns = self.study.parts[part].part.slices, self.edges_ns[:-1][pixels]
-        rows = slices.last_started(track, self.last_ns[pixels])
-        is_new = np.diff(rows, prepend=slices.last_started(track, left_ns[:1] - 1)) > 0
-        return np.where(is_new | (slices.end_ns[rows] > left_ns), rows, NONE)
+        last_ns, start_ns = self.last_ns[pixels], slices.start_ns[track.start : track.stop]
+        first, stop = start_ns.searchsorted((left_ns[0], last_ns[-1] + 1)).tolist()
+        started = start_ns[first:stop].searchsorted(last_ns, "right")
+        rows = started + (track.start + first - 1)
+        is_shown = slices.end_ns[rows] > left_ns
+        is_shown[1:] |= started[1:] > started[:-1]
+        is_shown[0] |= started[0] > 0
+        return np.where(is_shown if first else is_shown & (started > 0), rows, NONE)
 
     def slice_at(self, point: QPointF) -> tuple[int, int] | None:
         """The part and the slice drawn under a point, or within a few pixels of it."""

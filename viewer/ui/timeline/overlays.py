@@ -23,14 +23,15 @@ _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
 def paint_ruler(painter: QPainter, frame: Frame, origin_ns: int) -> None:
     """Deep in, a tick would need more digits than fit, so ticks count from the one named in the corner."""
     axis = frame.axis
-    ticks = axis.ticks(origin_ns, 95)
+    ticks = frame.ticks_ns
     is_deep = abs(axis.begin_ns - origin_ns) > 10_000 * ticks.step
     zero_ns = ticks.start if is_deep else origin_ns
     painter.setFont(canvas_font())
     painter.fillRect(0, 0, axis.right_px, RULER_PX, QColor(theme().window))
     for tick_ns in ticks:
         x = round(axis.x(tick_ns))
-        painter.fillRect(x, RULER_PX - 8, 1, frame.height_px, translucent(theme().line, 150))
+        painter.fillRect(x, RULER_PX - 8, 1, 8, QColor(theme().line))
+        painter.fillRect(x, RULER_PX, 1, frame.height_px, QColor(theme().window))
         painter.setPen(QColor(theme().faint))
         painter.drawText(x + 3, RULER_PX - 7, ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step))
     if is_deep:

@@ -37,8 +37,8 @@ class TimelinePane(QStackedWidget):
         state.opened.connect(self._load)
         state.reveal_wanted.connect(self._reveal)
         state.looks_changed.connect(self._explain_emptiness)
-        repaints = state.viewport.changed, state.selection_changed, state.scope_changed, state.looks_changed
-        for signal in (*repaints, self.scroll_bar.valueChanged):
+        state.viewport.changed.connect(self.canvas.update_times)
+        for signal in (state.selection_changed, state.scope_changed, state.looks_changed, self.scroll_bar.valueChanged):
             signal.connect(self._repaint)
 
     @property

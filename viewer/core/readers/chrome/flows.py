@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, find, groups, run_starts
+from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, find, groups, pair_keys, run_starts
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import SliceFlag, Slices
 from viewer.core.progress import report
@@ -59,7 +59,9 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
 def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
     """The points at the tail and at the head of each arrow."""
     stage = np.searchsorted([ord("s"), ord("t")], points.phase) + 2 * (points.phase == ord("f"))  # s, t, f
-    order = np.lexsort((points.event, points.time_ns, points.key))
+    order = np.lexsort((points.event, points.time_ns))  # nearly sorted already, and so quick
+    id_number = np.unique(points.key[order], return_inverse=True)[1]
+    order = order[np.sort(pair_keys(id_number, np.arange(len(order)))) & 0xFFFFFFFF]
     first_of_id = run_starts(points.key[order])
     is_start = stage[order] == 0
     id_number = np.cumsum(first_of_id) - 1
@@ -69,7 +71,7 @@ def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
     starts_so_far = np.cumsum(is_start)
     starts_before_id = (starts_so_far - is_start)[first_of_id][id_number]
     use = np.maximum(starts_so_far - starts_before_id, 1)
-    by_chain = np.lexsort((stage[order], use, id_number))
+    by_chain = np.argsort(pair_keys(id_number, 4 * use + stage[order]), kind="stable")
     order, new_chain = order[by_chain], run_starts(id_number[by_chain], use[by_chain])
 
     # An arrow leaves from the last point that was not a finish, so one start may have several finishes.

@@ -1,7 +1,10 @@
 """The kernel table (`op_summary`, `kernel_details`) and the list of all device tasks (`task_time`)."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from viewer.core.errors import InputError
 from viewer.core.model.arrays import NO_TIME, Flags, Ints
@@ -10,10 +13,12 @@ from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers.msprof.rows import KernelRows, does_work, known_ids
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
-from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema, spelling
-from viewer.core.readers.tables.table import Table
 from viewer.core.readers.timestamps import MICROSECONDS, NANOSECONDS
+
+if TYPE_CHECKING:
+    from viewer.core.readers.tables.table import Table
 
 PIPE_COUNTERS = "pipe counters"
 _NANOSECOND_START = "Task Start Time"

@@ -1,7 +1,10 @@
 """`dep_verify_dump/`: the tables that a run in debug mode 3 writes for verification."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +13,12 @@ from viewer.core.model.columns import Rows
 from viewer.core.model.dump import CellGrid, DeclaredOps, Dump, MemoryAccesses, Slot, SlotAccesses, Stitches
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.pypto.topology import Topology
-from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
-from viewer.core.readers.tables.table import Table
 from viewer.core.readers.tolerance import Attempts
+
+if TYPE_CHECKING:
+    from viewer.core.readers.tables.table import Table
 
 SCHEMAS = {
     "slot_mapping.csv": Schema.plain("a slot mapping", "runtimeSlotIdx tensorName", "funcRawName"),

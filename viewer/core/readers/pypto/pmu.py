@@ -10,7 +10,7 @@ from viewer.core.model.components import Components
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.tasks import Tasks
 from viewer.core.readers.pipes import Pipe, components_from_pipes
-from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 
 SCHEMA = Schema(

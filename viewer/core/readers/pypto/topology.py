@@ -15,7 +15,7 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto.json_types import Id
-from viewer.core.readers.tables.reading import read_table
+from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 
 DYNAMIC = Schema.plain(

@@ -21,7 +21,7 @@ MAX_LINE_BYTES = 32 << 20
 _PIECE_BYTES = 8 << 20
 
 
-def read_table(path: Path, schema: Schema, notes: NoteLog) -> Table:
+def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
     pieces = _whole_lines(path, notes)
     first = next(pieces)
     header = schema.best_header(first[:HEAD_BYTES].decode(errors="replace"))

@@ -1,0 +1,124 @@
+"""Paints slices. A track is one line of pixels looked up in its sorted starts, so the cost follows the view.
+
+All the tracks in view are worked out as one array: numpy's cost per call would otherwise be most of a frame.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from viewer.core.model.arrays import Flags, Ints, gather, run_starts
+from viewer.core.model.timeline import SliceFlag
+from viewer.core.study import CATEGORIES
+from viewer.ui.state import ViewState
+from viewer.ui.theme import theme
+from viewer.ui.timeline.frame import Frame
+from viewer.ui.timeline.labels import atlas_for
+from viewer.ui.widgets.badges import draw_badge
+
+TEXT_MIN_HEIGHT_PX = 12
+_LABEL_MIN_PX, _BORDER_MIN_PX, _BADGE_GAP_PX = 25, 4, 8
+
+
+class Placed(NamedTuple):
+    track: range
+    top: int
+
+
+class _Runs(NamedTuple):
+    """Stretches of pixels that show one slice. `left` counts through all the tracks, one after another."""
+
+    row: Ints
+    left: Ints
+    width: Ints
+    is_lit: Flags
+
+    def where(self, chosen: Flags) -> "_Runs":
+        return _Runs(self.row[chosen], self.left[chosen], self.width[chosen], self.is_lit[chosen])
+
+
+class TrackPainter:
+    def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int) -> None:
+        self._painter, self._frame, self._state, self._part = painter, frame, state, part
+        self._study, self._axis = frame.study.parts[part], frame.axis
+        self._slices, self._width, self._height = self._study.part.slices, len(frame.last_ns), frame.rows.track_px - 1
+
+    def paint(self, placed: Sequence[Placed]) -> None:
+        by_pixel = np.concatenate([self._frame.slices_by_pixel(self._part, track) for track, _ in placed])
+        lefts = np.flatnonzero(run_starts(by_pixel))  # no two tracks share a slice, so only gaps run across them
+        rows, widths = by_pixel[lefts], np.diff(lefts, append=len(by_pixel))
+        is_slice = rows >= 0
+        runs = _Runs(rows[is_slice], lefts[is_slice], widths[is_slice], self._is_lit(rows[is_slice]))
+
+        colours = np.zeros(len(rows), np.uint32)
+        colours[is_slice] = self._fills(runs)
+        pixels = np.repeat(colours, widths)
+        borders = (runs.left + runs.width - 1)[runs.width >= _BORDER_MIN_PX]
+        pixels[borders] -= (pixels[borders] >> 2) & 0x3F3F3F
+        lines = pixels.reshape(-1, self._width)
+        for place in np.flatnonzero(lines.any(axis=1)).tolist():
+            line = np.where(lines[place], lines[place], self._frame.background)
+            self._draw(QImage(line.data, self._width, 1, QImage.Format.Format_RGB32), placed[place].top)
+
+        if self._height >= TEXT_MIN_HEIGHT_PX:
+            self._labels(runs.where(runs.width >= _LABEL_MIN_PX * self._frame.pixel_ratio), placed)
+        self._instants(runs, placed)
+        for track, top in placed if len(self._study.marked_slices) else ():
+            self._marks(track, top)
+
+    def _draw(self, image: QImage, top: int) -> None:
+        self._painter.drawImage(QRect(self._axis.left_px, top, self._axis.width_px, self._height), image)
+
+    def _is_lit(self, rows: Ints) -> Flags:
+        state = self._state
+        if state.lit is None or self._part != state.selection.part:  # a filter speaks only of the current part
+            return np.full(len(rows), state.passes is None)
+        task = self._slices.task[rows]
+        is_lit: Flags = gather(state.lit, task, False)
+        if state.matches is not None and state.lit is state.passes:
+            is_lit |= (task < 0) & state.matches.slice_mask[rows]
+        return is_lit
+
+    def _fills(self, runs: _Runs) -> Ints:
+        fills = self._state.colourings[self._part].of_slices(runs.row)
+        if runs.is_lit.all():
+            return fills
+        dimmed = (fills >> 2 & 0x3F3F3F) + 3 * (QColor(theme().base).rgb() >> 2 & 0x3F3F3F) | 0xFF000000
+        return np.where(runs.is_lit, fills, dimmed)
+
+    def _labels(self, runs: _Runs, placed: Sequence[Placed]) -> None:
+        if not len(runs.row):
+            return
+        names = self._slices.name.take(runs.row).tolist()
+        for place in np.flatnonzero(self._slices.flags[runs.row] & int(SliceFlag.UNFINISHED)).tolist():
+            names[place] += " (unfinished)"
+        labelled, line = np.unique(runs.left // self._width, return_inverse=True)
+        lefts, atlas = line * self._width + runs.left % self._width, atlas_for(self._height, self._frame.pixel_ratio)
+        strips = atlas.strips(names, lefts, runs.width, runs.is_lit, self._width, theme().faint)
+        for place, strip in zip(labelled.tolist(), strips, strict=True):
+            self._draw(strip, placed[place].top)
+
+    def _instants(self, runs: _Runs, placed: Sequence[Placed]) -> None:
+        is_instant = self._slices.flags[runs.row] & int(SliceFlag.INSTANT) > 0
+        lefts = runs.left[is_instant]
+        for left in lefts[run_starts(lefts // 4)].tolist():
+            place, x = divmod(left, self._width)
+            notch = QRectF(self._axis.left_px + max(0, x / self._frame.pixel_ratio - 1), placed[place].top, 4, 4)
+            self._painter.fillRect(notch, QColor(theme().faint))
+
+    def _marks(self, track: range, top: int) -> None:
+        study, slices, axis, height = self._study, self._slices, self._axis, self._height
+        first, last = slices.last_started(track, np.array([axis.begin_ns, axis.end_ns])).tolist()
+        marked = study.marked_slices[slice(*np.searchsorted(study.marked_slices, [max(first, track.start), last + 1]))]
+        marked = marked[slices.end_ns[marked] >= axis.begin_ns]
+        lefts = axis.xs(slices.start_ns[marked]).clip(min=axis.left_px)
+        apart = np.unique(lefts // _BADGE_GAP_PX, return_index=True)[1]  # or badges would hide each other
+        for row, left in zip(marked[apart].tolist(), lefts[apart].tolist(), strict=True):
+            category = CATEGORIES[study.mark[slices.task[row]]]
+            colour, width = QColor(theme().of_category(category)), max(2, axis.x(slices.end_ns[row]) - left)
+            for edge in ((left, top, width, 2), (left, top + height - 2, width, 2), (left, top, 2, height)):
+                self._painter.fillRect(QRectF(*edge), colour)
+            draw_badge(self._painter, QPointF(min(left + width, axis.right_px - 7), top + height / 2), 6.5, category)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measure import cost, expect, npuscope, python, result
+from benchmarks.measure import costs, expect, npuscope, python, result
 
 _YARDSTICK = """
 import csv, pathlib, sys
@@ -20,8 +20,8 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.*"):
 
 def dump(folder: Path) -> None:
     small, large = inputs.dependency_dump(folder, 4), inputs.dependency_dump(folder, 40)
-    plain = cost(python(_YARDSTICK, small))
-    ours, tenfold = (cost(npuscope("check", path, "--json", "--no-cache")) for path in (small, large))
+    commands = (npuscope("check", path, "--json", "--no-cache") for path in (small, large))
+    plain, ours, tenfold = costs(python(_YARDSTICK, small), *commands, repeats=3)
     checked = [entry["checked"] for entry in ours.document["coverage"][:2]]
     expect("cells and tasks checked", checked, [4 * 16 * 16, 262_144])
     expect("findings", ours.document["findings"] + tenfold.document["findings"], [])

@@ -36,21 +36,29 @@ def python(program: str, *words: object) -> list[str]:
     return [sys.executable, "-c", program, *map(str, words)]
 
 
-def cost(command: Sequence[str], repeats: int = 3, before_each: Callable[[], object] = tuple) -> Cost:
-    """The median time. Memory is watched in a run of its own, as watching takes a share of a core."""
-    before_each()
-    peak_mb = _peak_mb(command)
-    times, output = [], ""
-    for _ in range(repeats):
+def costs(*commands: Sequence[str], repeats: int = 5, before_each: Callable[[], object] = tuple) -> list[Cost]:
+    """Each command's median time. They take turns, so that a slow minute of the machine hits all alike.
+
+    Memory is watched in a run of its own, as watching takes a share of a core.
+    """
+
+    def timed(command: Sequence[str]) -> tuple[float, str]:
         before_each()
         started = time.perf_counter()
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        times.append(time.perf_counter() - started)
-    return Cost(statistics.median(times), peak_mb, output)
+        return time.perf_counter() - started, output
+
+    peaks_mb = [_peak_mb(command, before_each) for command in commands]
+    by_command = zip(*([timed(command) for command in commands] for _ in range(repeats)), strict=True)
+    return [
+        Cost(statistics.median(seconds for seconds, _ in runs), peak_mb, runs[-1][1])
+        for runs, peak_mb in zip(by_command, peaks_mb, strict=True)
+    ]
 
 
-def _peak_mb(command: Sequence[str]) -> float:
+def _peak_mb(command: Sequence[str], before: Callable[[], object]) -> float:
     """The largest sum of resident memory over the process and its children."""
+    before()
     peak = 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:

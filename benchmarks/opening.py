@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measure import MB, cost, expect, npuscope, python, result
+from benchmarks.measure import MB, costs, expect, npuscope, python, result
 from viewer.core import cache
 
 
@@ -15,9 +15,12 @@ def _clear_cache() -> None:
 
 def json_trace(folder: Path, peer: str | None) -> None:
     path = inputs.trace_view(folder, 1_000_000)
-    plain = cost(python("import json, sys; json.load(open(sys.argv[1]))", path))
-    first = cost(npuscope("summary", path, "--json"), before_each=_clear_cache)
-    again = cost(npuscope("summary", path, "--json"))
+    yardstick, ours = (
+        python("import json, sys; json.load(open(sys.argv[1]))", path),
+        npuscope("summary", path, "--json"),
+    )
+    plain, first = costs(yardstick, ours, before_each=_clear_cache)
+    (again,) = costs(ours)
     for run in (first, again):
         expect("slices and tasks", (run.document["slices"], run.document["tasks"]), (500_000, 100_000))
     work = f"`summary`, 1M events ({path.stat().st_size / MB:.0f} MB)"
@@ -25,10 +28,11 @@ def json_trace(folder: Path, peer: str | None) -> None:
     result(f"{work}: memory", "", "", first.peak_mb / plain.peak_mb, 0.4)
     result("the same file again", again, "`json.load`", again.seconds / plain.seconds, 0.15)
     if peer:
-        result("the peer, on the same file", "", cost([*shlex.split(peer), str(path)]))
+        result("the peer, on the same file", "", costs([*shlex.split(peer), str(path)], repeats=3)[0])
 
     path = inputs.trace_view(folder, 10_000_000)
-    huge, size_mb = cost(npuscope("summary", path, "--json"), 1, _clear_cache), path.stat().st_size / MB
+    (huge,) = costs(npuscope("summary", path, "--json"), repeats=1, before_each=_clear_cache)
+    size_mb = path.stat().st_size / MB
     expect("slices", huge.document["slices"], 5_000_000)
     result(f"`summary`, 10M events ({size_mb:,.0f} MB): time", huge, "1M events", huge.seconds / first.seconds, 12)
     result("`summary`, 10M events: memory", "", "the file's size", huge.peak_mb / size_mb, 1)
@@ -36,8 +40,8 @@ def json_trace(folder: Path, peer: str | None) -> None:
 
 def kernel_table(folder: Path) -> None:
     path = inputs.kernel_table(folder, 1_000_000)
-    plain = cost(python("import csv, sys; list(csv.reader(open(sys.argv[1], newline='')))", path))
-    ours = cost(npuscope("summary", path, "--json"), before_each=_clear_cache)
+    yardstick = python("import csv, sys; list(csv.reader(open(sys.argv[1], newline='')))", path)
+    plain, ours = costs(yardstick, npuscope("summary", path, "--json"), repeats=3, before_each=_clear_cache)
     expect("tasks", ours.document["tasks"], 1_000_000)
     result(
         "`summary`, 1M kernels in 46 columns", ours, f"`list(csv.reader)`: {plain}", ours.seconds / plain.seconds, 0.5

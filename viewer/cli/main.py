@@ -1,5 +1,6 @@
 """The entry point: parses, dispatches, and turns errors into one line and an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 def main(words: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if words is None else words)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
+    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
     try:
         # Each command is a module of its own, so that it pays only for its own imports.
         status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)

@@ -53,7 +53,7 @@ class LabelAtlas:
             strip = np.ascontiguousarray(coverage[:, first : first + width])
             image = QImage(strip.data, width, len(strip), width, QImage.Format.Format_Indexed8)
             image.setColorTable(_colour_table(dim_ink))
-            yield image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)  # Qt blends only this quickly
+            yield image
 
     def _add(self, name: str) -> tuple[int, int, int, int]:
         whole, bare_name = self._draw(name), units.bare_name(name)

@@ -124,7 +124,7 @@ def _identity(event: Event) -> object:
 
 def _flow_points(some: _Some) -> FlowPoints:
     keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in some.events]
-    enclosed = (some.phase != ord("f")) | np.array([event.bp == "e" for event in some.events], np.bool_)
+    enclosed = (some.phase != ord("f")) | Text.of(map(attrgetter("bp"), some.events)).equals("e")
     no_slice = np.zeros(len(keys), np.bool_)
     return FlowPoints(some.place, some.phase, some.track, some.time_ns, hashes(keys), enclosed, own_slice=no_slice)
 

@@ -23,15 +23,17 @@ _MAX_PYTHON_TEXT = 100_000
 
 
 def _texts(values: list[Any]) -> Text:
-    return Text.of(["" if value is None else str(value) for value in values])
+    return Text.of(map(str, values)).map(lambda text: "" if text == "None" else text)
 
 
 def _integers(values: list[Any]) -> Ints:
-    return np.array([value if type(value) is int and 0 <= value < 1 << 63 else _id(value) for value in values])
+    are_plain = set(map(type, values)) == {int} and 0 <= min(values) <= max(values) < 1 << 63
+    return np.array(values if are_plain else list(map(_id, values)), np.int64)
 
 
 def _id(value: object) -> int:
-    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 19 else NONE
+    text = str(value)
+    return int(text) if text.isdecimal() and len(text) < 19 else NONE
 
 
 class _Pick:
@@ -87,11 +89,12 @@ _PICKS: tuple[_Pick | _PickTimes, ...] = (
 def pick_args(events: Ints, args: Sequence[msgspec.Raw]) -> dict[str, Picked]:
     """Find the slices worth a second look by searching their bytes, and decode only those."""
     joined = b"".join(args)
-    ends = np.cumsum(np.fromiter(map(len, args), np.int64, len(args)))
+    lengths = np.fromiter(map(len, args), np.int64, len(args))
+    ends = np.cumsum(lengths)
     picked: dict[str, Picked] = {}
     for pick in _PICKS:
         rows = distinct(np.searchsorted(ends, _occurrences(joined, pick.marker), "right"))
-        objects = [row for row in rows.tolist() if memoryview(args[row])[0] == ord("{")]
+        objects = rows[np.frombuffer(joined, np.uint8)[(ends - lengths)[rows]] == ord("{")].tolist()
         if objects:
             columns = pick.read(b"[%b]" % b",".join([args[row] for row in objects]))
             picked |= {name: Picked(events[objects], values) for name, values in columns.items()}

@@ -1,10 +1,9 @@
 """Decodes blocks on several cores.
 
-A worker is this module run as a program. Unlike `multiprocessing`, that never imports the caller's
+A worker is a Python process that runs `serve`. Unlike `multiprocessing`, that never imports the caller's
 script again, and a worker ends by itself when its pipe closes, however its parent died.
 """
 
-import gc
 import os
 import pickle
 import subprocess
@@ -20,7 +19,14 @@ from viewer.core.readers.chrome.events import Events
 
 _MAX_WORKERS = 6
 """More would wait for the parent, which reads the file."""
-_PIPE_BYTES = 1 << 20
+_PIPE_BYTES, _SIZE_BYTES = 1 << 20, 8
+_WORKER_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONUNBUFFERED": "",
+    # Or glibc hands each block's buffers back to the system, and pays a fault per page for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 Decoded = Generator[tuple[bytes, Events | None]]
 
@@ -63,9 +69,9 @@ def decode_in_workers(blocks: Iterable[bytes]) -> Decoded:
 
 class _Worker:
     def __init__(self) -> None:
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        # -c, with the first entry of the path removed, keeps the user's current folder off it.
-        program = f"import sys; del sys.path[0]; from {__name__} import serve; serve()"
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), **_WORKER_SETTINGS}
+        # Decoding makes no cycles to collect. The path's first entry would be the user's current folder.
+        program = f"import gc, sys; gc.disable(); del sys.path[0]; from {__name__} import serve; serve()"
         self._process = subprocess.Popen(
             [sys.executable, "-c", program],
             stdin=subprocess.PIPE,
@@ -80,7 +86,8 @@ class _Worker:
         assert requests is not None
         assert replies is not None
         try:
-            pickle.dump(block, requests)
+            requests.write(len(block).to_bytes(_SIZE_BYTES, "little"))
+            requests.write(block)
             requests.flush()
             events: Events | None = pickle.load(replies)
         except (OSError, EOFError, pickle.UnpicklingError):  # it was killed, perhaps for memory
@@ -94,9 +101,9 @@ class _Worker:
 
 
 def serve() -> None:
-    gc.disable()  # decoding makes no cycles, and collections over its many tuples cost a tenth of the time
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        while True:
-            pickle.dump(decode_block(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    with suppress(BrokenPipeError):
+        while size := requests.read(_SIZE_BYTES):
+            replies.write(pickle.dumps(decode_block(requests.read(int.from_bytes(size, "little")))))
+            replies.flush()
     os._exit(0)  # nobody is left to flush to

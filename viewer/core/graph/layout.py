@@ -14,7 +14,7 @@ from viewer.core.progress import checkpoint
 Point = tuple[float, float]
 EdgeId = tuple[Hashable, Hashable]
 
-_LINE_HEIGHT, _PADDING, _CHARACTER_WIDTH = 15, 5, 6.6
+_LINE_HEIGHT, _PADDING, _CHARACTER_WIDTH = 15, 5, 7.0
 _MIN_WIDTH, _MAX_WIDTH = 72, 190
 _LAYER_GAP, _LABELLED_LAYER_GAP, _NODE_GAP, _BEND_GAP, _PIECE_GAP = 34, 62, 9, 4, 20
 _SWEEPS = 4
@@ -85,7 +85,7 @@ def _connected_pieces(diagram: Diagram) -> Iterator[tuple[list[Hashable], list[E
 
 
 def _size(node: Node) -> Point:
-    characters = max([len(node.lines[0]) * 1.22, *map(len, node.lines[1:])])
+    characters = max([len(node.lines[0]) * 1.15, *map(len, node.lines[1:])])
     width = min(_MAX_WIDTH, max(_MIN_WIDTH, characters * _CHARACTER_WIDTH + 2 * _PADDING))
     return width, len(node.lines) * _LINE_HEIGHT + 2 * _PADDING
 

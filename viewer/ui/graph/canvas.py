@@ -68,6 +68,8 @@ class GraphCanvas(QWidget):
 
         def settle(wanted: float, low: float, high: float, room: int) -> float:
             ends = low + room / self._scale / 2, high - room / self._scale / 2
+            if ends[0] >= ends[1] and not picture.diagram.focus:
+                return (low + high) / 2
             return max(min(ends), min(wanted, max(ends)))
 
         self._centre = QPointF(

@@ -118,7 +118,7 @@ class Colouring:
             return self.of_tasks(task)
         # Where the legend names the tasks' colours, no other slice may borrow one.
         by_name = self._colour_by is ColourBy.NAME and not self.legend
-        colours = np.full(len(rows), _BACKGROUND)
+        colours: Ints = np.full(len(rows), _BACKGROUND)
         if by_name:  # among tasks, what is none is waiting or bookkeeping, and must not look like work
             colours = np.where(self._among_tasks[self._part.slices.lane[rows]], colours, self._slice_names.of(rows))
         if is_task.any():

@@ -1,5 +1,7 @@
 """Opens files in the background. The view changes only once they have all been read."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,6 +39,12 @@ def read(request: Request) -> Opened:
     return Opened(study_of(side_by_side(traces)) if traces else None, load_sweep(sweeps) if sweeps else None)
 
 
+def _return_freed_memory() -> None:
+    """glibc would hold on to the reader's scratch space and the previous trace."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class Opener(QObject):
     opened = Signal(object, object)  # the Request, and what it Opened
     failed = Signal(str)
@@ -71,6 +79,7 @@ class Opener(QObject):
             self.sweep_request = request
             self._state.open_sweep(opened.sweep)
         self.opened.emit(request, opened)
+        self._state.jobs.start(_return_freed_memory, _return_freed_memory, lambda _: None)
 
     def _start(self, request: Request, done: Callable[[Opened], object]) -> None:
         self._state.jobs.start(self, lambda: read(request), done, self.failed.emit)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -134,6 +134,9 @@ class MainWindow(QMainWindow):
         self.state.jobs.stop()
 
     def _show_opened(self, request: Request, opened: Opened) -> None:
+        # Filling the panes and first painting them are both slow, so input gets a turn between the two.
+        self.pages.setUpdatesEnabled(False)
+        QTimer.singleShot(0, self, lambda: self.pages.setUpdatesEnabled(True))
         for path in reversed(request.paths):
             self.settings.remember(path)
         self._turn_to(self.trace_view if opened.study else self.tuner_view)

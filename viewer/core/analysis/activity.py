@@ -14,7 +14,7 @@ _NEARBY_SLICES = 1000
 def pixel_edges(begin_ns: int, end_ns: int, count: int) -> Ints:
     """`count + 1` evenly spaced times, in integers throughout, so that they hold at any zoom and epoch."""
     step, rest = divmod(end_ns - begin_ns, count)
-    places = np.arange(count + 1)
+    places: Ints = np.arange(count + 1)
     return begin_ns + places * step + places * rest // count
 
 

@@ -88,7 +88,7 @@ def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE)
 
 
 def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:
-    combined = np.zeros(len(time_ns), np.int64)
+    combined: Ints = np.zeros(len(time_ns), np.int64)
     for key in keys:
         combined = combined * len(key.values) + key.ids
     group = pa.array(combined).dictionary_encode().indices.to_numpy()  # a hash table, where numpy would sort

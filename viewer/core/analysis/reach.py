@@ -90,5 +90,5 @@ def _is_skipped(tails: Ints, heads: Ints, members: Ints) -> Flags:
     raise_along(tails[~into_member], heads[~into_member], latest)
     reached_by = np.full(len(members), NONE)  # the last earlier member to reach each one
     np.maximum.at(reached_by, latest[heads[into_member]], latest[tails[into_member]])
-    least_after = np.minimum.accumulate(np.append(reached_by[1:], len(members))[::-1])[::-1]
-    return np.less(least_after, np.arange(len(members)))
+    least_after: Ints = np.minimum.accumulate(np.append(reached_by[1:], len(members))[::-1])[::-1]
+    return least_after < np.arange(len(members))

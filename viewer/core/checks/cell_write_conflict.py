@@ -61,7 +61,8 @@ def _shared_slots(declared: DeclaredOps | None) -> Ints:
     lists = declared.input_slots, declared.output_slots
     listings = distinct(np.concatenate([pair_keys(slots.values, declared.func_key[slots.owners]) for slots in lists]))
     slots, functions = np.unique(listings >> 32, return_counts=True)
-    return slots[(functions > 1) & np.isin(slots, lists[0].values) & np.isin(slots, lists[1].values)]
+    shared: Ints = slots[(functions > 1) & np.isin(slots, lists[0].values) & np.isin(slots, lists[1].values)]
+    return shared
 
 
 def _racing(reach: Reach, cell: Ints, task: Ints) -> Flags:

@@ -104,7 +104,7 @@ def _edges_among(part: Part, tasks: Ints, bypass_hubs: bool) -> tuple[Ints, Ints
         stand_in = np.zeros(len(part.tasks.op_type.values), np.int64)
         stand_in[part.tasks.op_type.ids[tasks]] = tasks
         source, target = source[~is_hub[source]], target[~is_hub[source]]
-        passed = np.empty(0, np.int64)
+        passed: Ints = np.empty(0, np.int64)
         while is_hub[target].any():
             into = is_hub[target]
             fresh = np.setdiff1d(

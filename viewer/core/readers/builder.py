@@ -94,7 +94,8 @@ def timed_tasks(
 
 def in_start_order(slices: Slices, rows: Ints) -> Ints:
     """Rows sorted by start, and by their place in the file on a tie."""
-    return rows[np.lexsort((slices.event[rows], slices.start_ns[rows]))]
+    order: Ints = np.lexsort((slices.event[rows], slices.start_ns[rows]))
+    return rows[order]
 
 
 def tasks_from_slices(

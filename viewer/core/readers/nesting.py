@@ -19,7 +19,7 @@ _VECTORISED_DEPTHS = 48
 def depths(start_ns: Ints, end_ns: Ints) -> Ints:
     """The depth of each slice; they must be sorted by start, longer first."""
     depth = np.zeros(len(start_ns), np.int32)
-    left = np.arange(len(start_ns))
+    left: Ints = np.arange(len(start_ns))
     for level in range(1, _VECTORISED_DEPTHS + 1):
         checkpoint()
         below = ~_top_track(start_ns, end_ns)

@@ -57,7 +57,7 @@ class TrackPainter:
         colours[is_slice] = self._fills(runs)
         pixels = np.repeat(colours, widths)
         borders = (runs.left + runs.width - 1)[runs.width >= _BORDER_MIN_PX]
-        pixels[borders] -= (pixels[borders] >> 2) & 0x3F3F3F
+        pixels[borders] -= (pixels[borders] >> np.uint32(2)) & np.uint32(0x3F3F3F)
         lines = pixels.reshape(-1, self._width)
         for place in np.flatnonzero(lines.any(axis=1)).tolist():
             line = np.where(lines[place], lines[place], self._frame.background)

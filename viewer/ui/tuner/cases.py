@@ -25,7 +25,8 @@ STAR = "★"
 class CaseModel(TableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.is_top = self.is_near_best = self.is_measured = np.zeros(0, np.bool_)
+        no_cases: Flags = np.zeros(0, np.bool_)
+        self.is_top = self.is_near_best = self.is_measured = no_cases
 
     def text(self, row: int, column: int) -> str:
         name, case = self.columns[column].name, self.rows[row]

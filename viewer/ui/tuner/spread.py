@@ -95,7 +95,7 @@ class SpreadPlot(QWidget):
     def _choose_scale(self, least: float, greatest: float) -> None:
         base = 100 * self._measure.is_relative
         self._is_log = greatest + base > _LOG_ABOVE_RATIO * (least + base)
-        values = np.outer(10.0 ** np.arange(1 if base else -3, 13), (1, 2, 5)).ravel()
+        values: Floats = np.outer(10.0 ** np.arange(1 if base else -3, 13), (1.0, 2.0, 5.0)).ravel()
         values = np.append(0, values[values >= 50]) if base else values
         ticks = [(height, f"{value:,.10g}") for height, value in zip(self._height(values), values, strict=True)]
         self.plot.getAxis("left").setTicks([ticks] if self._is_log else None)

@@ -85,7 +85,8 @@ def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
 
 def _innermost(slices: Slices, lane: int, times_ns: Ints) -> Ints:
     """The slice around each time. Its start counts as inside; its end only if nothing else is there."""
-    inside, touching = np.full(len(times_ns), NONE), np.full(len(times_ns), NONE)
+    inside: Ints = np.full(len(times_ns), NONE)
+    touching = inside.copy()
     for track in slices.tracks(lane) if len(times_ns) else []:
         rows = slices.last_started(track, times_ns)
         start_ns, end_ns = slices.start_ns[rows], slices.end_ns[rows]

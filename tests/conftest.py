@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # on Python 3.10, Arrow walks every unfrozen object each time it reads a table
 
 
 @pytest.fixture(scope="session")

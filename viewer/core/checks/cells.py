@@ -26,7 +26,6 @@ class Cells:
     """Uses are sorted by cell, then task."""
     use_writes: Flags
     use_reads: Flags
-    use_concrete: Flags
 
     @property
     def excused(self) -> Flags:
@@ -58,7 +57,7 @@ def cells_of(subject: Subject) -> Cells:
         "with a writer that is not concrete": vague,
         "in a slot whose memory is reused": reused,
     }
-    return Cells(slot, number[firsts], excuses, use_cell, accesses.task[row[is_first]], writes, reads, concrete)
+    return Cells(slot, number[firsts], excuses, use_cell, accesses.task[row[is_first]], writes, reads)
 
 
 def _reused_slots(subject: Subject) -> Ints:

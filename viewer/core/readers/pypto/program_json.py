@@ -6,7 +6,7 @@ import msgspec
 
 from viewer.core.readers.pypto.json_types import Id, Number
 
-TILE_GRAPH, ROOT_GRAPH = 1, 2
+ROOT_GRAPH = 2
 STATIC_FUNCTION = 1
 
 

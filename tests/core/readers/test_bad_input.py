@@ -4,6 +4,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -152,6 +153,13 @@ def originals(tmp_path_factory):
     return root
 
 
+def test_a_database_whose_schema_is_no_text(originals, tmp_path):
+    path = tmp_path / "msprof_1.db"
+    path.write_bytes((originals / "database" / path.name).read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE"))
+    with pytest.raises(viewer.NpuscopeError, match=r"msprof_1\.db.*cannot be read"):
+        viewer.load(path)
+
+
 TOKEN = re.compile(rb'"[^"\n]*"|-?[\d.]+|\w+')
 JUNK = [b"", b"\xff", b"\0", b"\n", b"9" * 30, b"4294967296", b"9223372036854775807"]
 JUNK += b'-1 0 1.5 1e999 nan null true [] {} "" "x" " ,'.split()
@@ -162,9 +170,9 @@ JUNK += b'-1 0 1.5 1e999 nan null true [] {} "" "x" " ,'.split()
     ["dynamic", "static", "chrome", "merged", "msprof", "task_time", "tensorcast", "kineto", "pypto3", "database"],
 )
 @settings(max_examples=120)
-@given(random=st.randoms(use_true_random=True))
-def test_a_mutated_file_gives_a_trace_or_our_own_error(originals, tmp_path, name, random):
-    folder = tmp_path / name
+@given(seed=st.integers(0, 119))
+def test_a_mutated_file_gives_a_trace_or_our_own_error(originals, tmp_path, name, seed):
+    folder, random = tmp_path / name, Random(seed)
     shutil.copytree(originals / name, folder, dirs_exist_ok=True)
     path = random.choice(sorted(file for file in folder.rglob("*") if file.is_file()))
     data = path.read_bytes()

@@ -67,3 +67,5 @@ def open_database(path: Path) -> Iterator[Database]:
             yield Database(path, connection)
     except sqlite3.Error as error:
         raise InputError(path, f"the database cannot be read ({error})") from error
+    except UnicodeDecodeError as error:  # SQLite's own complaint quotes the damaged bytes
+        raise InputError(path, "the database cannot be read (its schema is damaged)") from error

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, Flags, Ints, gather, max_by, scalars
+from viewer.core.model.arrays import NONE, Flags, Ints, gather, max_by, no_rows, scalars
 from viewer.core.model.columns import Ragged
 from viewer.core.model.tasks import Edges
 from viewer.core.progress import blocks, checkpoint
@@ -29,7 +29,7 @@ class Dag:
     def of(edges: Edges) -> Dag:
         source, target = edges.source, edges.target
         if (source < target).all():
-            return Dag(np.arange(len(edges.successors)), source, target, np.empty(0, np.int64))
+            return Dag(np.arange(len(edges.successors)), source, target, no_rows())
         rank = _component_ranks(edges.predecessors)
         on_cycle = rank[source] == rank[target]
         order = np.argsort(rank[source], kind="stable")

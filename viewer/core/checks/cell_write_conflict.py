@@ -6,7 +6,7 @@ from viewer.core.analysis.reach import Reach
 from viewer.core.checks.cells import Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, Subject
-from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, pair_keys, ranges
+from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges
 from viewer.core.model.dump import DeclaredOps
 
 _MOST_WRITERS_IN_PAIRS = 64
@@ -57,7 +57,7 @@ def _judged_cells(subject: Subject, cells: Cells, outcome: Outcome) -> Flags:
 def _shared_slots(declared: DeclaredOps | None) -> Ints:
     """Slots that are some function's input and some function's output, and that more than one lists."""
     if declared is None:
-        return np.empty(0, np.int64)
+        return no_rows()
     lists = declared.input_slots, declared.output_slots
     listings = distinct(np.concatenate([pair_keys(slots.values, declared.func_key[slots.owners]) for slots in lists]))
     slots, functions = np.unique(listings >> 32, return_counts=True)

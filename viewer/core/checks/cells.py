@@ -9,7 +9,17 @@ import numpy as np
 
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.rule import Subject, needed
-from viewer.core.model.arrays import Flags, Ints, find_sorted, mask_of, number_rows, pair_keys, ranges, run_starts
+from viewer.core.model.arrays import (
+    Flags,
+    Ints,
+    find_sorted,
+    mask_of,
+    no_rows,
+    number_rows,
+    pair_keys,
+    ranges,
+    run_starts,
+)
 from viewer.core.model.dump import Dump
 
 
@@ -64,7 +74,7 @@ def _reused_slots(subject: Subject) -> Ints:
     """Keys of (batch, slot). A stitch has no batch, so it counts if just one batch holds both its tasks."""
     stitches, tasks = subject.dump.stitches, subject.tasks
     if stitches is None:
-        return np.empty(0, np.int64)
+        return no_rows()
     rows = np.flatnonzero(stitches.kind.equals("reuse") & (stitches.slot >= 0))
     by_id = np.argsort(tasks.ident, kind="stable")
     first, last = (np.searchsorted(tasks.ident[by_id], stitches.consumer_id[rows], side) for side in ("left", "right"))

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.graph.diagram import Diagram, Level, Options, Place
 from viewer.core.graph.nodes import add_tasks, group_node, more_node
-from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, pair_keys
+from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, no_rows, pair_keys
 from viewer.core.model.trace import Part
 
 MOST_TASKS = 48
@@ -104,7 +104,7 @@ def _edges_among(part: Part, tasks: Ints, bypass_hubs: bool) -> tuple[Ints, Ints
         stand_in = np.zeros(len(part.tasks.op_type.values), np.int64)
         stand_in[part.tasks.op_type.ids[tasks]] = tasks
         source, target = source[~is_hub[source]], target[~is_hub[source]]
-        passed: Ints = np.empty(0, np.int64)
+        passed = no_rows()
         while is_hub[target].any():
             into = is_hub[target]
             fresh = np.setdiff1d(

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, pair_keys, run_starts, sum_by
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, no_rows, pair_keys, run_starts, sum_by
 from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB
@@ -68,7 +68,7 @@ class Topology:
             leaf_index=none,
             wrap_id=none,
             static_count=none,
-            successors=Ragged(np.zeros(count + 1, np.int64), np.empty(0, np.int64)),
+            successors=Ragged(np.zeros(count + 1, np.int64), no_rows()),
         )
 
     @property

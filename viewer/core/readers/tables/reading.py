@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import Flags
+from viewer.core.model.arrays import Flags, no_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.files import HEAD_BYTES, TextFile
 from viewer.core.readers.tables.schema import Header, Schema
@@ -35,7 +35,7 @@ def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
     parts = []
     for text in chain([body], pieces):
         offset += len(text)
-        part = Table(path, schema, header, notes, np.empty(0, np.int64), {})
+        part = Table(path, schema, header, notes, no_rows(), {})
         line += split_piece(part, _with_last_line_settled(text, part, offset), line)
         parts.append(part)
     cells = {field: _joined([part.cells[field] for part in parts]) for field in parts[0].cells}

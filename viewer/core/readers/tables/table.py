@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Floats, Ints, offsets_of
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Floats, Ints, no_rows, offsets_of
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.progress import checkpoint
@@ -201,7 +201,7 @@ def _float(cell: str) -> float:
 
 
 def _plain_times_ns(cells: pa.ChunkedArray, unit: int) -> Ints:
-    pieces: list[Ints] = [np.empty(0, np.int64)]
+    pieces: list[Ints] = [no_rows()]
     for start in range(0, len(cells), _TIMES_AT_ONCE):
         checkpoint()
         piece = pa.concat_arrays(cells.slice(start, _TIMES_AT_ONCE).fill_null("").chunks)

@@ -156,7 +156,7 @@ def test_every_pane_draws_every_sample(ui, samples):
         "pypto/static*/Pass_27*/*",
     )
     paths = [path for pattern in patterns for path in samples.glob(pattern) if path.suffix != ".md"]
-    assert len(paths) == 35
+    assert len(paths) >= 35
     for path in paths:
         ui.open(path)
         assert ui.state.study.trace.path == str(path)

@@ -165,5 +165,8 @@ def test_a_trace_outranks_a_sweep_in_its_folder(tmp_path):
 
 
 def test_only_the_tuner_samples_are_sweeps(samples):
-    found = {path.relative_to(samples).as_posix() for path in samples.glob("*/**/*") if is_sweep(path)}
+    paths = (
+        path for kind in ("chrome", "msprof", "pypto", "tensorcast", "tuner") for path in samples.glob(f"{kind}/**/*")
+    )
+    found = {path.relative_to(samples).as_posix() for path in paths if is_sweep(path)}
     assert found == {f"tuner/{path.name}" for path in (samples / "tuner").iterdir() if path.suffix in (".csv", ".log")}

@@ -13,6 +13,8 @@ def main() -> None:
     benchmarks: dict[str, Callable[[], None]] = {
         "json": lambda: opening.json_trace(arguments.folder, arguments.peer),
         "table": lambda: opening.kernel_table(arguments.folder),
+        "rank": lambda: opening.one_rank(arguments.folder),
+        "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),

@@ -2,8 +2,21 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
+RANKS, KERNELS_PER_RANK = 512, 2000
+_SUMMARIES = (
+    "step_trace_time.csv", "op_statistic.csv", "api_statistic.csv", "communication.json", "communication_matrix.json",
+    "analysis.db", "memory_record.csv", "operator_memory.csv",
+)  # fmt: skip
+_BY_PRODUCTS = (
+    "profiler_metadata.json",
+    "FRAMEWORK/torch.op_range",
+    "PROF_000001_20260101120000000_X/device_0/data/stars_soc.data.0.slice_0",
+    "PROF_000001_20260101120000000_X/host/data/aging.api_event.data.slice_0",
+    *(f"ASCEND_PROFILER_OUTPUT/{name}" for name in _SUMMARIES),
+)
 _EPOCH_NS = 1_790_000_000_000_000_000
 _EVENTS_PER_OPERATOR = 10
 _OPERATORS = [f"{stem}{variant}" for stem in ("MatMul", "Add", "Cast", "Softmax", "Norm") for variant in range(40)]
@@ -13,10 +26,10 @@ _STAGES, _CHAINED_CALLS, _CALLS_PER_BATCH, _OPS = 16, 4, 1024, 64
 def _generated(path: Path, pieces: Callable[[], Iterable[str]]) -> Path:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}")
-        with partial.open("w") as file:
+        unfinished = path.with_name(f".{path.name}")
+        with unfinished.open("w") as file:
             file.writelines(pieces())
-        partial.rename(path)
+        unfinished.rename(path)
     return path
 
 
@@ -70,6 +83,24 @@ def _trace_pieces(events: int) -> Iterator[str]:
 def kernel_table(folder: Path, rows: int) -> Path:
     """The 46 columns of a Level2 `kernel_details.csv`."""
     return _generated(folder / f"table-{rows}" / "kernel_details.csv", lambda: _kernel_lines(rows))
+
+
+def job(folder: Path, ranks: int) -> Path:
+    """Ranks as the PyTorch Profiler leaves them, with the summaries and raw folders that a scan must get past."""
+    root, table = folder / f"job-{ranks}", "".join(_kernel_lines(KERNELS_PER_RANK))
+    for rank in range(ranks):
+        files = {
+            f"profiler_info_{rank}.json": f'{{"rank_id": {rank}}}',
+            "ASCEND_PROFILER_OUTPUT/kernel_details.csv": table,
+            **dict.fromkeys(_BY_PRODUCTS, "{}"),
+        }
+        for name, text in files.items():
+            _generated(rank_folder(root, rank) / name, partial(text.splitlines, keepends=True))
+    return root
+
+
+def rank_folder(job_folder: Path, rank: int) -> Path:
+    return job_folder / f"node{rank // 8}_{4000 + rank}_20260101120000000_ascend_pt"
 
 
 def _kernel_lines(rows: int) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.measure import MB, costs, expect, npuscope, python, result
-from viewer.core import cache
+from viewer.core.workspace import cache
 
 
 def _clear_cache() -> None:
@@ -46,3 +46,16 @@ def kernel_table(folder: Path) -> None:
     result(
         "`summary`, 1M kernels in 46 columns", ours, f"`list(csv.reader)`: {plain}", ours.seconds / plain.seconds, 0.5
     )
+
+
+def one_rank(folder: Path) -> None:
+    job, rank = inputs.job(folder, inputs.RANKS), inputs.RANKS - 12
+    of_many = npuscope("summary", job, "--json", "--part", f"rank{rank}")
+    alone, among = costs(npuscope("summary", inputs.rank_folder(job, rank), "--json"), of_many, repeats=9)
+    expect(
+        "parts and tasks",
+        (len(among.document["parts"]), among.document["tasks"]),
+        (inputs.RANKS, inputs.KERNELS_PER_RANK),
+    )
+    work = f"`summary --part`, one rank of {inputs.RANKS}"
+    result(work, among, f"that rank alone: {alone}", among.seconds / alone.seconds, 2)

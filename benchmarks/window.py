@@ -14,18 +14,19 @@ from PySide6.QtTest import QTest
 
 from benchmarks import inputs
 from benchmarks.measure import MB, expect, result
-from viewer.core import cache
-from viewer.core.graph.diagram import Level, Options, Place
+from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
 from viewer.core.graph.layout import lay_out
-from viewer.core.graph.places import diagram_at
-from viewer.core.loading import load
+from viewer.core.graph.viewpoints import diagram_at
+from viewer.core.model.builder import arrange, draft_slices, in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
+from viewer.core.model.part import Capture, Part
 from viewer.core.model.timeline import Lane
-from viewer.core.model.trace import Part, Trace
-from viewer.core.readers.builder import arrange, draft_slices, in_start_order, tasks_from_slices
-from viewer.core.study import Study, study_of
+from viewer.core.readers.plan import Contents, PartPlan, RunPlan
+from viewer.core.workspace import cache
+from viewer.core.workspace.opening import Opened, open_sources, read_portion
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
 from viewer.ui.application import application, keep_responsive
-from viewer.ui.opener import Opened, Request
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.window import MainWindow
 
@@ -42,7 +43,7 @@ def _window() -> MainWindow:
     return window
 
 
-def _study(slice_count: int, lane_count: int) -> Study:
+def _synthetic_run(slice_count: int, lane_count: int) -> Opened:
     """Evenly busy lanes, on which every slice is a task."""
     noise, period_ns = np.random.default_rng(1), _SPAN_NS * lane_count // slice_count
     turn, lane = np.divmod(np.arange(slice_count), lane_count)
@@ -54,18 +55,21 @@ def _study(slice_count: int, lane_count: int) -> Study:
     slices, tasks = tasks_from_slices(
         slices, in_start_order(slices, np.arange(slice_count)), Text.repeat("op", slice_count)
     )
-    part = Part("main", lanes, slices, tasks, focus_ns=(int(start_ns.min()), int(end_ns.max())))
-    return study_of(Trace("synthetic", "synthetic", (f"{slice_count} on {lane_count}",), (part,), ()))
+    part = Part("main", lanes, slices, tasks, capture=Capture(focus_ns=(int(start_ns.min()), int(end_ns.max()))))
+    path = Path("synthetic")
+    plan = PartPlan(part.name, path, (), lambda *_: Contents("synthetic", [part]))
+    run = Run(RunPlan("synthetic", path, (plan,)), Source(path))
+    return Opened(runs=[run], portions=[read_portion(run)])
 
 
-def _show(window: MainWindow, study: Study) -> None:
-    window.opener.show(Request(), Opened(study, None))
+def _show(window: MainWindow, opened: Opened) -> None:
+    window.opener.show(opened)
     window.state.jobs.settle()
 
 
-def _frame_ms(window: MainWindow, study: Study) -> float:
+def _frame_ms(window: MainWindow, opened: Opened) -> float:
     """The 95th percentile, while zooming in 40 steps and out again, and panning at each."""
-    _show(window, study)
+    _show(window, opened)
     viewport, times_s = window.state.viewport, []
     for factor in [1.4] * 40 + [1 / 1.4] * 40:
         for move in (partial(viewport.zoom, factor, 0.37), partial(viewport.pan, 0.1), partial(viewport.pan, -0.1)):
@@ -78,10 +82,10 @@ def _frame_ms(window: MainWindow, study: Study) -> float:
 
 def frames() -> None:
     window = _window()
-    for dock in window.trace_view.docks.all:
+    for dock in window.workbench.trace_view.docks.all:
         dock.hide()
     small, large, many = (
-        _frame_ms(window, _study(*size)) for size in ((10**4, _LANES), (10**7, _LANES), (10**7, 2000))
+        _frame_ms(window, _synthetic_run(*size)) for size in ((10**4, _LANES), (10**7, _LANES), (10**7, 2000))
     )
     result(
         "a frame of pan and zoom, 10M slices", f"{large:.1f} ms", f"10,000 slices: {small:.1f} ms", large / small, 1.5
@@ -112,13 +116,13 @@ def _longest_stall_ms(window: MainWindow, act: Callable[[], object]) -> float:
 def stalls(folder: Path) -> None:
     window, path = _window(), inputs.trace_view(folder, 10_000_000)
     keep_responsive(application())
-    state, view = window.state, window.trace_view
+    state, view = window.state, window.workbench.trace_view
     shutil.rmtree(cache.folder(), ignore_errors=True)
-    stall_ms = _longest_stall_ms(window, lambda: window.opener.open_paths([path]))
+    stall_ms = _longest_stall_ms(window, lambda: window.commands.open_path(path))
     expect("slices", len(state.current.part.slices), 5_000_000)
     result("longest stall: loading 10M events", f"{stall_ms:.0f} ms", "", stall_ms, 100, " ms")
 
-    _show(window, _study(10**7, _LANES))
+    _show(window, _synthetic_run(10**7, _LANES))
     canvas, point, (begin_ns, end_ns) = view.timeline.canvas, QPointF(700, 200), state.viewport.home_ns
     actions: dict[str, Callable[[], object]] = {
         "hover": lambda: expect("a hint", bool(hint_at(canvas.frame(), point)), True),
@@ -129,17 +133,21 @@ def stalls(folder: Path) -> None:
     for name, act in actions.items():
         stall_ms = _longest_stall_ms(window, act)
         result(f"longest stall: {name}, 10M slices", f"{stall_ms:.0f} ms", "", stall_ms, 100, " ms")
-    expect("a selection and matches", (state.selection.task is not None, bool(state.matches)), (True, True))
+    expect("a selection and matches", (state.selection.task is not None, bool(state.filter.matches)), (True, True))
     window.close()
 
 
 def neighbourhoods(folder: Path) -> None:
     def median_ms(batches: int) -> float:
-        (study,) = study_of(load(inputs.dependency_dump(folder, batches), use_cache=False)).parts
+        ((analysed,),) = open_sources([Source(inputs.dependency_dump(folder, batches), use_cache=False)]).portions
         times_s = []
-        for task in np.random.default_rng(1).integers(0, len(study.part.tasks), 300).tolist():
+        for task in np.random.default_rng(1).integers(0, len(analysed.part.tasks), 300).tolist():
             started = time.perf_counter()
-            lay_out(diagram_at(Place(Level.TASK, task), study.facts, study.report, Options(), study.notable))
+            lay_out(
+                diagram_at(
+                    Viewpoint(Level.TASK, task), analysed.analyses, analysed.report, DiagramOptions(), analysed.notable
+                )
+            )
             times_s.append(time.perf_counter() - started)
         return 1000 * float(np.median(times_s))
 
@@ -150,7 +158,7 @@ def neighbourhoods(folder: Path) -> None:
 def reopening(folder: Path) -> None:
     window, path, resident_mb = _window(), inputs.trace_view(folder, 200_000), []
     for _ in range(20):
-        window.opener.open(Request((path,), use_cache=False))
+        window.opener.open([Source(path, use_cache=False)])
         window.state.jobs.settle()
         gc.collect()
         resident_mb.append(psutil.Process().memory_info().rss / MB)
@@ -158,4 +166,19 @@ def reopening(folder: Path) -> None:
     result(
         "memory, opens 16 to 20 of 200,000 events", f"{late:.0f} MB", f"opens 1 to 5: {early:.0f} MB", late / early, 1.1
     )
+    window.close()
+
+
+def stepping(folder: Path) -> None:
+    window, resident_mb = _window(), []
+    window.commands.open_path(inputs.job(folder, inputs.RANKS))
+    for _ in range(inputs.RANKS):
+        window.state.jobs.settle()
+        gc.collect()
+        resident_mb.append(psutil.Process().memory_info().rss / MB)
+        window.navigator.step_part(1)
+    expect("the last rank", window.state.current.part.name, f"rank{inputs.RANKS - 1}")
+    early, late = max(resident_mb[:32]), max(resident_mb)
+    work = f"peak memory, stepping through {inputs.RANKS} ranks in the window"
+    result(work, f"{late:.0f} MB", f"the first 32: {early:.0f} MB", late / early, 1.1)
     window.close()

@@ -3,7 +3,10 @@
 import json
 
 import viewer
-from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.workspace.opening import open_sources
+from viewer.core.workspace.source import Source, sweep_in
+from viewer.core.workspace.workspace import Workspace
 
 TOPOLOGY_HEADER = (
     "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
@@ -81,9 +84,53 @@ def write_memory_accesses(folder, accesses):
     write(folder / "dep_verify_dump" / "mem_rawtensor_access.csv", header, *(row(*access) for access in accesses))
 
 
-def facts_of(path, part=None):
+def analyses_of(path, part=None):
     """Ticks are nanoseconds."""
-    return Facts(viewer.load(path, ticks_per_us=1000).part(part))
+    return Analyses(viewer.load(path, ticks_per_us=1000).part(part))
+
+
+def is_sweep(path):
+    try:
+        return not Source(path, as_one=True).scan().runs
+    except viewer.NpuscopeError:
+        return False
+
+
+def load_sweep(paths):
+    return sweep_in(*(Source(path).scan() for path in paths))
+
+
+def opened_workspace(*paths):
+    workspace = Workspace()
+    workspace.take(open_sources([Source(path, ticks_per_us=1000) for path in paths]))
+    return workspace
+
+
+def write_kernels(path, *kernels, device=0):
+    """Each is a name, a start and a duration in µs, and perhaps a step."""
+    rows = (
+        f"{device},{step[0] if step else 'N/A'},{task},2,{name},{name},AI_CORE,{start_us},{duration_us},N/A"
+        for task, (name, start_us, duration_us, *step) in enumerate(kernels)
+    )
+    return write(path, f"Device_id,{KERNEL_HEADER}", *rows)
+
+
+def write_rank(folder, rank, *kernels):
+    """As the PyTorch Profiler lays it out. By default rank n runs one kernel for n + 1 µs."""
+    write_json(folder / f"profiler_info_{rank}.json", {"rank_id": rank})
+    return write_kernels(folder / "ASCEND_PROFILER_OUTPUT/kernel_details.csv", *kernels or [("Add", 10, rank + 1)])
+
+
+def write_job(folder, rank_count):
+    for rank in range(rank_count):
+        write_rank(folder / f"w{rank}_ascend_pt", rank)
+    return folder
+
+
+def write_one_case(path, duration_us=10):
+    kernel = "catlass_gemm_x_64x128x128_64x128x64_swizzle3x1"
+    case = f"1,{duration_us:.3f},0,Gemm,{kernel},256,512,1024,fp16:row,fp16:row,fp16:row"
+    return write(path, "case_id,task_duration(us),device_id,operation,description,m,n,k,A,B,C", case)
 
 
 def found(path, rule):

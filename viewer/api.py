@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import classify_statistics
-from viewer.core.analysis.facts import Facts
-from viewer.core.analysis.summary import summary_of
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 from viewer.core.checks.registry import worst_part
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
@@ -14,32 +13,32 @@ from viewer.core.errors import NpuscopeError
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.report import report_document
-from viewer.core.loading import load
-from viewer.core.model.trace import Trace
+from viewer.core.export.summary import summary_document
+from viewer.core.workspace.trace import Trace, load
 
 __all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "graph_stats", "load", "summary"]
 
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
-    return summary_of(trace, Facts(trace.part(part)))
+    return summary_document(trace, part)
 
 
 def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
     """Run every rule on one part, or on all and return the worst: its `status`, `findings` and `coverage`."""
-    worst, report = worst_part(trace, part, tolerance_ns)
+    worst, report = worst_part(trace.parts if part is None else [trace.part(part)], tolerance_ns)
     return report_document(report, worst)
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
-    figures: dict[str, Any] = graph_stats_document(Facts(trace.part(part)))["execution_graph_analysis"]
+    figures: dict[str, Any] = graph_stats_document(Analyses(trace.part(part)))["execution_graph_analysis"]
     return figures
 
 
 def bounds(trace: Trace, *, part: str | None = None) -> dict[str, list[Any]]:
     """Each task's key, name, bound and four components, as columns in start order. Unknown is None."""
-    table = task_table(Facts(trace.part(part)))
+    table = task_table(Analyses(trace.part(part)))
     columns: dict[str, list[Any]] = table.select(["key", "name", "bound", *COMPONENT_COLUMNS]).to_pydict()
     return columns
 
@@ -57,4 +56,4 @@ def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str |
     """
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
-    return [note.message for note in EXPORTS[what](Facts(trace.part(part)), Path(path), trace.files) or ()]
+    return [note.message for note in EXPORTS[what](Analyses(trace.part(part)), Path(path), trace.files) or ()]

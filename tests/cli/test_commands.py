@@ -9,7 +9,7 @@ import pytest
 
 import viewer
 import viewer.api
-from tests.builders import KERNEL_HEADER, TOPOLOGY_HEADER, key, span, write, write_graph, write_json
+from tests.builders import KERNEL_HEADER, TOPOLOGY_HEADER, key, span, write, write_graph, write_job, write_json
 from viewer.cli.arguments import EXPORT_KINDS
 from viewer.core.export.kinds import EXPORTS
 
@@ -42,6 +42,7 @@ def test_summary_json(cli, run):
         "bounds": None,
         "overlap": None,
         "floors": {"dependency_ns": 3000, "work_ns": 3000},
+        "verdict": "The dependency floor binds, but the run is 1.3× that: 1 µs is lost to scheduling.",
     }
     assert (status, err.count("npuscope: note:")) == (0, 2)
 
@@ -170,6 +171,17 @@ def test_screenshot_needs_no_display(run, tmp_path):
     assert picture.read_bytes()[16:24] == (1366).to_bytes(4, "big") + (768).to_bytes(4, "big")
     result = in_a_process("-m", "viewer", "screenshot", run, "-o", picture, "--select", "9:9")
     assert (result.returncode, "no task has the key '9:9'" in result.stderr) == (2, True)
+
+
+def test_screenshot_takes_several_paths(run, tmp_path):
+    other, picture = write_job(tmp_path / "job", 12), tmp_path / "window.png"
+
+    def shoot(*words):
+        result = in_a_process("-m", "viewer", "screenshot", run, other, "-o", picture, *words)
+        return result.returncode, result.stderr
+
+    assert shoot("--part", "job/rank11", "--select", "0") == (0, "")
+    assert shoot("--part", "rank12") == (2, "npuscope: no run or part is named 'rank12'; the runs are run, job\n")
 
 
 def test_the_public_api_is_exactly_what_is_listed():

@@ -21,7 +21,7 @@ def new_window(qtbot):
         window.resize(1600, 1000)
         with qtbot.waitActive(window):
             window.show()
-        return Driver(window)
+        return Driver(window, failures)
 
     yield make
     assert failures == []

@@ -1,11 +1,11 @@
 """Drives the window with real mouse and key events."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QTextCursor, QWheelEvent
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QTextCursor, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from viewer.ui.opener import Request
+from viewer.core.workspace.source import Source
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 SHIFT, CONTROL, ALT = (
@@ -16,8 +16,11 @@ SHIFT, CONTROL, ALT = (
 
 
 class Driver:
-    def __init__(self, window):
-        self.window, self.state, self.view = window, window.state, window.trace_view
+    def __init__(self, window, failures):
+        self.failures = failures
+        """Of jobs. A test that expects one takes it out."""
+        self.window, self.state, self.view = window, window.state, window.workbench.trace_view
+        self.bench, self.workspace = window.workbench, window.state.workspace
         self.timeline, self.graph, self.metrics = self.view.timeline.canvas, self.view.graph.canvas, self.view.metrics
 
     @property
@@ -33,6 +36,14 @@ class Driver:
         return [title for title, _ in self.view.graph.breadcrumb.trail]
 
     @property
+    def lit(self):
+        return self.state.highlight and self.state.highlight.tasks
+
+    @property
+    def overview(self):
+        return " ".join(self.metrics.overview.text.toPlainText().split())
+
+    @property
     def in_view(self):
         return self.state.viewport.begin_ns, self.state.viewport.end_ns
 
@@ -41,7 +52,21 @@ class Driver:
         return self
 
     def open(self, *paths):
-        self.window.opener.open(Request(paths, demo=not paths, ticks_per_us=1000))
+        self.window.opener.open([Source(path, ticks_per_us=1000) for path in paths] or [Source.demo()])
+        return self.settle()
+
+    def drop(self, *paths):
+        dropped = QMimeData()
+        dropped.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        for event in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(self.window, event(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+        return self
+
+    def trigger(self, text):
+        """The enabled menu item that reads so."""
+        (action,) = [own for own in self.window.findChildren(QAction) if own.text().replace("&", "") == text]
+        assert action.isEnabled(), text
+        action.trigger()
         return self.settle()
 
     def press(self, key, modifiers=PLAIN):
@@ -69,7 +94,7 @@ class Driver:
         QApplication.sendEvent(widget, QWheelEvent(point, point, QPoint(), turn, button, modifiers, phase, False))
 
     def slice_rect(self, task):
-        return self.timeline.frame().rect_of(self.state.selection.part, int(self.tasks.first_slice[task]))
+        return self.timeline.frame().rect_of(self.state.current_place, int(self.tasks.first_slice[task]))
 
     def click_task(self, task):
         self.click(self.timeline, self.slice_rect(task).center())

@@ -1,7 +1,6 @@
 import json
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtTest import QAbstractItemModelTester
 
 from tests.builders import span, write_graph, write_json, write_memory_accesses
 from tests.ui.driver import SHIFT
@@ -24,7 +23,6 @@ def test_the_three_racing_nodes_are_marked_and_in_view(ui, samples):
 
 def test_clicking_a_finding_brings_its_tasks_into_view_in_both_panes(ui):
     pane = ui.open().view.findings
-    QAbstractItemModelTester(pane.model, QAbstractItemModelTester.FailureReportingMode.Warning, pane)
     ui.click_cell(pane.list, pane.model.rows.index(2))
     assert len(ui.state.selection.tasks) == 2
     for task in ui.state.selection.tasks.tolist():
@@ -70,7 +68,7 @@ def test_coverage_is_in_view_and_no_graph_reads_not_checked(ui, diamond, tmp_pat
     ui.open(write_json(tmp_path / "t.json", [span("a", 0, 1)]))
     assert coverage.toPlainText().startswith("Not checked")
     assert "runtime_debug_mode=1" in coverage.toPlainText()
-    assert ui.window.status.findings_button.text() == "not checked"
+    assert ui.bench.status.findings_button.text() == "not checked"
 
 
 def test_the_report_is_exported_as_by_check(ui, cli, save_as, tmp_path):

@@ -31,7 +31,7 @@ def test_double_click_goes_in_and_backspace_goes_out(ui):
     instance = nodes(ui, NodeKind.GROUP)[0]
     ui.graph.fit()
     ui.double_click(ui.graph, ui.graph.position_of(instance.id))
-    assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.state.lit.sum()) == (["Run", "norm #0"], 5, 5)
+    assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["Run", "norm #0"], 5, 5)
     ui.double_click(ui.graph, ui.graph.position_of(4))
     assert ui.trail == ["Run", "norm #0", "rms_scale (0:4)", "Operators"]
     assert [node.lines[0] for node in nodes(ui, NodeKind.OPERATOR)] == ["COPY_IN", "ROWSUM", "SQRT", "DIV", "COPY_OUT"]
@@ -44,7 +44,7 @@ def test_choosing_a_type_lights_its_tasks(ui):
     ui.open().press(Key.Key_T)
     ui.graph.fit()
     ui.click_node(next(node.id for node in nodes(ui, NodeKind.GROUP) if node.lines[0].startswith("softmax")))
-    assert ui.tasks.name.take(ui.state.lit).tolist() == ["softmax"] * 12
+    assert ui.tasks.name.take(ui.lit).tolist() == ["softmax"] * 12
 
 
 def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
@@ -58,16 +58,16 @@ def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
 
 def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
     overview = ui.open(diamond).metrics.overview.text
-    assert "The dependency floor binds" in overview.toPlainText()
+    assert "The dependency floor binds, and the run is close to it." in ui.overview  # 1,000 ns against 930
     ui.click_link(overview, "critical chain")
-    assert (list(ui.graph.picture.diagram.nodes), ui.state.lit.tolist()) == (
+    assert (list(ui.graph.picture.diagram.nodes), ui.lit.tolist()) == (
         [0, 2, 3, 4],
         [True, False, True, True, True],
     )
     ui.click_node(2)
     assert "Slack 0 ns · on the critical chain" in ui.details
     ui.press(Key.Key_C)
-    assert (ui.state.lit, ui.view.toolbar.chain.isChecked()) == (None, False)
+    assert (ui.lit, ui.view.toolbar.chain.isChecked()) == (None, False)
 
 
 def test_a_statistic_selects_its_tasks(ui, diamond):

@@ -4,7 +4,7 @@ import math
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtTest import QAbstractItemModelTester, QTest
+from PySide6.QtTest import QTest
 
 from tests.builders import write
 from tests.ui.driver import CONTROL
@@ -35,12 +35,11 @@ def sort_by(ui, table, title):
 
 def test_operators_sort_light_their_tasks_and_step_through_them(ui, profile):
     tab = ui.open(profile).show_tab(ui.metrics.operators)
-    QAbstractItemModelTester(tab.table.source, QAbstractItemModelTester.FailureReportingMode.Warning, tab)
     assert (column(tab.table, "Total"), column(tab.table, "Share")) == (["40 µs", "22 µs"], ["64.5%", "35.5%"])
     sort_by(ui, tab.table, "Count")
     assert column(tab.table, "Operator") == ["Add", "MatMul"]
     ui.click_cell(tab.table, 0)
-    assert (ui.state.lit.tolist(), tab.histogram.isVisible()) == ([False, True, True, True], True)
+    assert (ui.lit.tolist(), tab.histogram.isVisible()) == ([False, True, True, True], True)
     visited = []
     for _ in range(4):
         ui.double_click(tab.table.viewport(), tab.table.visualRect(tab.table.source.index(0, 0)).center())
@@ -64,7 +63,7 @@ def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
 
 def test_a_bound_filters_the_other_panes(ui, profile):
     ui.click_link(ui.open(profile).metrics.overview.text, "Memory")
-    assert ui.state.lit.tolist() == [False, True, True, True]
+    assert ui.lit.tolist() == [False, True, True, True]
     assert column(ui.show_tab(ui.metrics.operators).table, "Operator") == ["Add"]
     ui.click_task(0)
     assert "Bound: Cube (MMA)" in ui.details
@@ -94,7 +93,7 @@ def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, pr
 
 def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     ui.open(samples / "msprof/pt-level2")
-    other = ui.state.study.parts[1].part
+    other = ui.state.lineup[1].analysed.part
     longest = int(other.tasks.busy_ns.argmax())
     ui.press(Qt.Key.Key_L)
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())

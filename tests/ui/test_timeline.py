@@ -127,10 +127,10 @@ def test_a_short_slice_stays_visible_and_can_be_clicked(ui, long_trace):
 
 
 def test_one_nanosecond_at_the_far_end_is_drawn_exactly(ui, long_trace):
-    far_ns = 1790003600000000000
+    far_ns = 3600 * 10**9
     ui.open(long_trace).state.viewport.show(far_ns - 1, far_ns + 4)
     frame = ui.timeline.frame()
-    shown = frame.slices_by_pixel(0, frame.study.trace.part().slices.tracks(0)[0])
+    shown = frame.slices_by_pixel(0, frame.part(0).slices.tracks(0)[0])
     assert [shown[len(shown) * tenth // 10] for tenth in (1, 3, 5, 7, 9)] == [-1, 2, -1, 3, -1]
 
 
@@ -148,15 +148,15 @@ def test_search_counts_steps_and_filters(ui, qtbot, tmp_path):
     ui.press(Key.Key_Return)
     assert (ui.state.selection.task, search.count.text()) == (2, "2 of 2")
     ui.press(Key.Key_Return, SHIFT)
-    assert (ui.state.selection.task, ui.state.lit.tolist()) == (0, [True, False, True, False])
+    assert (ui.state.selection.task, ui.lit.tolist()) == (0, [True, False, True, False])
     ui.click(search.regex)
     search.edit.setText("^(m|w")
     qtbot.waitUntil(lambda: search.count.text() == "invalid pattern")
     search.edit.setText("^(m|w)")
-    qtbot.waitUntil(lambda: ui.state.lit is not None and ui.state.lit.tolist() == [False, True, False, True])
+    qtbot.waitUntil(lambda: ui.lit is not None and ui.lit.tolist() == [False, True, False, True])
     search.edit.setFocus()
     ui.press(Key.Key_Escape)
-    qtbot.waitUntil(lambda: ui.state.matches is None)
+    qtbot.waitUntil(lambda: ui.state.filter.matches is None)
 
 
 def test_a_collapsed_group_that_hides_a_finding_shows_a_badge(ui):

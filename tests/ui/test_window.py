@@ -3,40 +3,35 @@ import threading
 import weakref
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextDocumentFragment
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox, QTextBrowser
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTextBrowser
 
-from tests.builders import span, write, write_graph, write_json
-from tests.ui.driver import CONTROL, LEFT, PLAIN, SHIFT
+from tests.builders import span, write, write_graph, write_json, write_one_case
+from tests.ui.driver import CONTROL, SHIFT
 from viewer.core import progress
 from viewer.ui import opener
 from viewer.ui.colouring import ColourBy
 from viewer.ui.theme import DARK, LIGHT, theme
 from viewer.ui.timeline.hints import hint_at
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 Key = Qt.Key
 
 
 def test_the_start_screen_opens_the_demo_which_says_that_it_is_synthetic(ui):
-    assert "PyPTO run" in ui.window.start_screen.toPlainText()
-    ui.click_link(ui.window.start_screen, "demo")
-    assert (len(ui.tasks), ui.window.banner.isVisible()) == (300, True)
-    assert "synthetic" in ui.window.banner.text()
+    assert "PyPTO run" in ui.bench.start_screen.toPlainText()
+    ui.click_link(ui.bench.start_screen, "demo")
+    assert (len(ui.tasks), ui.bench.banner.isVisible()) == (300, True)
+    assert "synthetic" in ui.bench.banner.text()
 
 
 def test_opening_by_dialog_and_by_dropping(ui, diamond, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(diamond))
     ui.press(Key.Key_O, CONTROL | SHIFT)
     assert ui.window.windowTitle() == "diamond – npuscope"
-    dropped = QMimeData()
-    dropped.setUrls(
-        [QUrl.fromLocalFile(str(write_json(tmp_path / f"{name}.json", [span(name, 0, 1)]))) for name in "ab"]
-    )
-    for event in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(ui.window, event(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
-    assert ui.settle().state.study.trace.part_names == ["a.json", "b.json"]
+    ui.drop(*(write_json(tmp_path / f"{name}.json", [span(name, 0, 1)]) for name in "ab")).settle()
+    assert [shown.title for shown in ui.state.lineup] == ["diamond", "a.json", "b.json"]
 
 
 def test_a_file_that_fails_leaves_the_open_trace_as_it_was(ui, diamond, tmp_path):
@@ -59,9 +54,9 @@ def test_loading_is_off_the_gui_thread_with_progress_and_cancel(ui, qtbot, diamo
             stopped.set()
 
     ui.open(diamond)
-    monkeypatch.setattr(opener, "read", endless)
-    ui.window.opener.open_paths([diamond])
-    status = ui.window.status
+    monkeypatch.setattr(opener, "open_sources", endless)
+    ui.window.commands.open_path(diamond)
+    status = ui.bench.status
     qtbot.waitUntil(lambda: status.activity.text() == "Reading for ever" and status.progress.value() == 500)
     ui.click(status.cancel_button)
     assert stopped.wait(10)
@@ -103,14 +98,14 @@ def test_a_trace_that_was_replaced_is_freed(ui, diamond):
 def test_recent_files_the_theme_and_the_layout_are_remembered(new_window, diamond):
     first = new_window().open(diamond)
     first.view.docks.details.toggleViewAction().trigger()
-    first.window.set_theme("dark")
+    first.window.commands.set_theme("dark")
     first.window.close()
     second = new_window()
     assert theme() is DARK
-    second.click_link(second.window.start_screen, "diamond")
+    second.click_link(second.bench.start_screen, "diamond")
     assert (second.view.docks.details.isVisible(), second.view.docks.graph.isVisible()) == (False, True)
     second.view.reset_layout()
-    second.window.set_theme("light")
+    second.window.commands.set_theme("light")
     assert (second.view.docks.details.isVisible(), theme()) == (True, LIGHT)
 
 
@@ -137,10 +132,9 @@ def test_a_sweep_beside_a_trace_advises_its_matmuls(ui, tmp_path):
     profile = write(
         tmp_path / "kernels.csv", header, 'mm,MatMul,0,40,"256,1024;1024,512",FLOAT16;FLOAT16,"256,512",FLOAT16'
     )
-    case = "1,10.000,0,Gemm,catlass_gemm_x_64x128x128_64x128x64_swizzle3x1,256,512,1024,fp16:row,fp16:row,fp16:row"
-    sweep = write(tmp_path / "sweep.csv", "case_id,task_duration(us),device_id,operation,description,m,n,k,A,B,C", case)
+    sweep = write_one_case(tmp_path / "sweep.csv")
     ui.open(profile).open(sweep)
-    assert ui.window.tuner_view.isVisible()
+    assert ui.bench.tuner_view.isVisible()
     ui.press(Key.Key_T, CONTROL)
     ui.click_task(0)
     assert "Possible saving 30 µs (75.0%)" in ui.details
@@ -159,7 +153,7 @@ def test_every_pane_draws_every_sample(ui, samples):
     assert len(paths) >= 35
     for path in paths:
         ui.open(path)
-        assert ui.state.study.trace.path == str(path)
+        assert ui.state.current.run.source.path == path
         for step, colour_by in enumerate([*ColourBy, ColourBy.NAME]):
             ui.metrics.tabs.setCurrentIndex(step)
             ui.state.set_colour_by(colour_by)

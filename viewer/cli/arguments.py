@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NoReturn
 
 COMMANDS = {
-    "summary": "print the overview of one part",
+    "summary": "print the overview of one part, and why it took as long as it did",
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
     "export": "write tasks, operators, edges, graph-stats or tuner cases to a file",
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
+_SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
 EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner")
 
 
@@ -32,7 +33,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return _window_parser().parse_args(words, argparse.Namespace(command="window"))
     parser = _command_parser(words[0])
     arguments = parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
-    if (arguments.path is None) != arguments.demo:
+    if words[0] != "screenshot":
+        arguments.paths = [] if arguments.path is None else [arguments.path]
+    if bool(arguments.paths) == arguments.demo:
         parser.error("give a PATH or --demo, but not both" if arguments.demo else "a PATH is required")
     if words[0] == "export" and arguments.what != "tuner" and (arguments.top or arguments.tiles or arguments.all):
         parser.error("--top, --tiles and --all are for `export tuner`")
@@ -43,7 +46,7 @@ def _window_parser() -> _Parser:
     listing = "\n".join(f"  {name:<12}{text}" for name, text in COMMANDS.items())
     description = "Opens traces and tuner sweeps from Ascend NPUs in a window."
     parser = _Parser("npuscope", description, f"commands, each with its own --help:\n{listing}")
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or folders, shown side by side")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     parser.add_argument("--version", action="store_true", help="print the version")
     _add_loading(parser)
     return parser
@@ -53,7 +56,10 @@ def _command_parser(command: str) -> _Parser:
     parser = _Parser(f"npuscope {command}", COMMANDS[command])
     if command == "export":
         parser.add_argument("what", choices=EXPORT_KINDS, metavar="WHAT", help=", ".join(EXPORT_KINDS))
-    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
+    if command == "screenshot":
+        parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
+    else:
+        parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
     parser.add_argument(
         "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
     )

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from viewer.cli.inputs import load_trace
+from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core import units
 from viewer.core.checks.findings import Report, Status
@@ -16,9 +16,13 @@ _MOST_PRINTED = 200
 
 
 def run(arguments: Namespace) -> int:
-    trace = load_trace(arguments)
+    given = Input(arguments)
+    trace = given.trace
+    parts = trace.parts if arguments.part is None else [given.part()]
     with showing_progress():
-        part, report = worst_part(trace, arguments.part, arguments.tolerance_ns)
+        part, report = worst_part(parts, arguments.tolerance_ns)
+    if arguments.part is None:
+        given.print_notes()
     if arguments.strict and report.findings:
         report = replace(report, status=Status.FAIL)
     if arguments.csv:
@@ -26,7 +30,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json(json_text(report_document(report, part)))
     else:
-        if len(trace.parts) > 1 and arguments.part is None:
+        if len(trace.part_names) > 1 and arguments.part is None:
             say(f"Checked {units.listed(trace.part_names)}. This is {part.name}; none is worse.\n")
         _print(report)
     return _EXIT_STATUS[report.status]

@@ -3,20 +3,21 @@
 from argparse import Namespace
 
 from viewer.cli import tuner
-from viewer.cli.inputs import load_trace
+from viewer.cli.inputs import Input
 from viewer.cli.terminal import showing_progress
-from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import InputError
 from viewer.core.export.kinds import EXPORTS
+from viewer.core.model.health_report import HealthReport
 
 
 def run(arguments: Namespace) -> int:
+    given = Input(arguments)
     if arguments.what == "tuner":
-        return tuner.export(arguments)
-    trace = load_trace(arguments)
-    part = trace.part(arguments.part)
-    if arguments.what == "graph-stats" and part.edges is None and part.health_report is None:
-        raise InputError(arguments.path, "it records no dependencies, so it has no graph statistics")
+        return tuner.export(arguments, given)
+    part = given.part()
+    if arguments.what == "graph-stats" and part.edges is None and part.tables.get(HealthReport) is None:
+        raise InputError(given.path, "it records no dependencies, so it has no graph statistics")
     with showing_progress():
-        EXPORTS[arguments.what](Facts(part), arguments.output, trace.files)
+        EXPORTS[arguments.what](Analyses(part), arguments.output, given.trace.files)
     return 0

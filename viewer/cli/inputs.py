@@ -1,22 +1,60 @@
-"""Loads what a command's arguments name."""
+"""Opens what a command's arguments name."""
 
 from argparse import Namespace
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
 from viewer.cli.terminal import showing_progress, warn
-from viewer.core.loading import load
-from viewer.core.model.trace import Trace
+from viewer.core.errors import InputError
+from viewer.core.model.part import Part
+from viewer.core.model.sweep import Sweep
+from viewer.core.workspace.source import Source, sweep_in
+from viewer.core.workspace.trace import Trace
 
 
-def load_trace(arguments: Namespace) -> Trace:
-    """Load notes go to stderr."""
-    with showing_progress():
-        if arguments.demo:
-            from viewer.core.demo.files import load_demo
+def sources_of(arguments: Namespace) -> list[Source]:
+    """For the commands that take several paths."""
+    sources = [Source(path, arguments.ticks_per_us, not arguments.no_cache) for path in arguments.paths]
+    return [Source.demo(), *sources] if arguments.demo else sources
 
-            trace = load_demo()
-        else:
-            trace = load(arguments.path, ticks_per_us=arguments.ticks_per_us, use_cache=not arguments.no_cache)
-    trace.part(arguments.part)  # an unknown name should be the only message
-    for note in trace.notes:
-        warn(note.message)
-    return trace
+
+class Input:
+    """The one run or sweep that a command is about. Load notes go to stderr."""
+
+    def __init__(self, arguments: Namespace) -> None:
+        self._part_name: str | None = arguments.part
+        self._source = replace(sources_of(arguments)[0], as_one=True)
+        with showing_progress():
+            self._inventory = self._source.scan()
+
+    @property
+    def path(self) -> Path:
+        return self._source.path
+
+    @property
+    def is_sweep(self) -> bool:
+        return not self._inventory.runs
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace(self._source, self._inventory, lazy=True)
+
+    def part(self) -> Part:
+        with showing_progress():
+            part = self.trace.part(self._part_name)
+        self.print_notes(None if self._part_name is None else part.name)
+        return part
+
+    def print_notes(self, only_part: str | None = None) -> None:
+        for note in self.trace.run.notes_so_far(only_part):
+            warn(note.message)
+
+    def sweep(self) -> Sweep:
+        if self._part_name is not None:
+            raise InputError(self.path, "it is a tuner sweep, which has no parts")
+        with showing_progress():
+            sweep = sweep_in(self._inventory)
+        for note in sweep.notes:
+            warn(note.message)
+        return sweep

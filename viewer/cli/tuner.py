@@ -3,30 +3,23 @@
 from argparse import Namespace
 from typing import Any
 
-from viewer.cli.inputs import load_trace
+from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress, warn
 from viewer.core import units
-from viewer.core.errors import InputError
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import json_text
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
-from viewer.core.tuner.reading import is_sweep, load_sweep
 from viewer.core.tuner.summary import sweep_summary
-from viewer.core.tuner.sweep import Sweep
 
 
-def names_sweep(arguments: Namespace) -> bool:
-    return arguments.path is not None and is_sweep(arguments.path)
-
-
-def summarise(arguments: Namespace) -> int:
-    sweep = _load(arguments)
+def summarise(arguments: Namespace, given: Input) -> int:
+    sweep = given.sweep()
     summary = sweep_summary(sweep, ranking_of(sweep))
     if arguments.json:
         print_json(json_text(summary))
         return 0
-    say(f"{arguments.path} ({sweep.format})")
+    say(f"{given.path} ({sweep.format})")
     say(f"{units.counted(len(sweep), 'case')}, {summary['measured']:,} measured")
     for size in summary["sizes"]:
         say(f"\nTop 10 of {size['size']}:")
@@ -38,14 +31,14 @@ def summarise(arguments: Namespace) -> int:
     return 0
 
 
-def export(arguments: Namespace) -> int:
+def export(arguments: Namespace, given: Input) -> int:
     inputs: tuple[str, ...] = ()
-    if names_sweep(arguments):
-        sweep = _load(arguments)
+    if given.is_sweep:
+        sweep = given.sweep()
     else:
-        trace = load_trace(arguments)
+        part = given.part()
         with showing_progress():
-            sweep, inputs = sweep_of_part(trace.part(arguments.part), every_task=arguments.all), trace.files
+            sweep, inputs = sweep_of_part(part, every_task=arguments.all), given.trace.files
         for note in sweep.notes:
             warn(note.message)
     rows = sweep.fastest(arguments.top) if arguments.top else None
@@ -53,16 +46,6 @@ def export(arguments: Namespace) -> int:
     if arguments.top and (size_count := len(ranking_of(sweep).size_names)) > 1:
         warn(f"--top took the fastest of all {size_count:,} sizes together, which favours the small ones")
     return 0
-
-
-def _load(arguments: Namespace) -> Sweep:
-    if arguments.part is not None:
-        raise InputError(arguments.path, "it is a tuner sweep, which has no parts")
-    with showing_progress():
-        sweep = load_sweep([arguments.path])
-    for note in sweep.notes:
-        warn(note.message)
-    return sweep
 
 
 def _print_cases(cases: list[dict[str, Any]]) -> None:

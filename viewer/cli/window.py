@@ -15,7 +15,8 @@ def run(arguments: Namespace) -> int:
         if not path.exists():
             raise InputError(path, "there is no such file or folder, nor such a command (see npuscope --help)")
     require_display()
+    from viewer.cli.inputs import sources_of  # --version should not wait for numpy
+
     with importing_qt():
         from viewer.ui.application import run_window
-        from viewer.ui.opener import Request
-    return run_window(Request(tuple(arguments.paths), arguments.demo, arguments.ticks_per_us, not arguments.no_cache))
+    return run_window(sources_of(arguments), use_cache=not arguments.no_cache)

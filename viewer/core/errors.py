@@ -15,5 +15,9 @@ class InputError(NpuscopeError):
         self.path = path
         self.cause = cause
 
+    @staticmethod
+    def unreadable(path: Path, error: OSError) -> "InputError":
+        return InputError(Path(error.filename or path), f"it cannot be read ({error.strerror or error})")
+
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from enum import Enum
 
 import numpy as np
@@ -10,7 +11,7 @@ from viewer.core import units
 from viewer.core.analysis.bounds import Bound
 from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
 from viewer.core.model.columns import Text
-from viewer.core.study import PartStudy
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, FILLS, NEUTRAL_FILL, RAMP_FILLS
 
 _SAMPLE = 100_000
@@ -31,11 +32,12 @@ def _argb(fills: tuple[str, ...]) -> Ints:
 _NEUTRAL, _BACKGROUND = _argb((NEUTRAL_FILL, BACKGROUND_FILL))
 
 
-def usual_colours(study: PartStudy) -> ColourBy:
+def _suits_bounds(analysed: AnalysedPart) -> bool:
     """A profile has too many kernel names to tell apart, and its bounds say more, if it has them."""
-    bounds = study.facts.bounds
-    is_computed = bounds is not None and np.isin(bounds.bound[:_SAMPLE], (Bound.MEMORY, Bound.MMA, Bound.GP)).any()
-    return ColourBy.BOUND if study.part.kernels and is_computed else ColourBy.NAME
+    bounds = analysed.analyses.bounds
+    if bounds is None or analysed.part.kernels is None:
+        return False
+    return bool(np.isin(bounds.bound[:_SAMPLE], (Bound.MEMORY, Bound.MMA, Bound.GP)).any())
 
 
 class _FillOfText:
@@ -65,11 +67,11 @@ class _FillOfText:
 class Colouring:
     """Colours are 0xAARRGGBB."""
 
-    def __init__(self, study: PartStudy, colour_by: ColourBy) -> None:
-        self._part, facts = study.part, study.facts
+    def __init__(self, analysed: AnalysedPart, colour_by: ColourBy) -> None:
+        self._part, analyses = analysed.part, analysed.analyses
         tasks = self._part.tasks
         self._colour_by = colour_by
-        work_groups = {lane.group for lane, busy in zip(self._part.lanes, study.lane_has_tasks, strict=True) if busy}
+        work_groups = {lane.group for lane, busy in zip(self._part.lanes, analysed.lane_has_tasks, strict=True) if busy}
         self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
         self._slice_names = _FillOfText(self._part.slices.name)
         self._text: _FillOfText | None = None
@@ -83,14 +85,18 @@ class Colouring:
                 self.legend = [
                     entry for entry in zip(FILLS, self._text.names, strict=False) if entry[1].lower() != "hub"
                 ]
-        elif colour_by is ColourBy.BOUND and facts.bounds:
-            self._values, self._steps, self._fills = (facts.bounds.bound, np.arange(len(Bound) - 1), _argb(BOUND_FILLS))
+        elif colour_by is ColourBy.BOUND and analyses.bounds:
+            self._values, self._steps, self._fills = (
+                analyses.bounds.bound,
+                np.arange(len(Bound) - 1),
+                _argb(BOUND_FILLS),
+            )
             self.legend = [(BOUND_FILLS[bound], bound.label) for bound in Bound]
-            self.legend += [("", "(estimated)")] if facts.bounds.is_estimate else []
+            self.legend += [("", "(estimated)")] if analyses.bounds.is_estimate else []
         elif colour_by is ColourBy.DURATION and tasks.span_ns:
             self._ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
-        elif colour_by is ColourBy.SLACK and facts.dependency_floor:
-            self._ramp(facts.dependency_floor.slack_ns, RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
+        elif colour_by is ColourBy.SLACK and analyses.dependency_floor:
+            self._ramp(analyses.dependency_floor.slack_ns, RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
         else:
             self.legend = [("", f"This trace gives no {colour_by.value}.")]
 
@@ -124,3 +130,27 @@ class Colouring:
         if is_task.any():
             colours[is_task] = self.of_tasks(task[is_task])
         return colours
+
+
+class Colours:
+    """What colour means on the timeline, and each shown part's colouring."""
+
+    def __init__(self) -> None:
+        self.by = ColourBy.NAME
+        self._is_chosen = False
+        self._colourings: dict[AnalysedPart, Colouring] = {}
+
+    def of(self, analysed: AnalysedPart) -> Colouring:
+        if analysed not in self._colourings:
+            self._colourings[analysed] = Colouring(analysed, self.by)
+        return self._colourings[analysed]
+
+    def choose(self, colour_by: ColourBy) -> None:
+        self.by, self._is_chosen, self._colourings = colour_by, True, {}
+
+    def fit(self, parts: Sequence[AnalysedPart]) -> None:
+        """Until the user chooses, colour means what suits all of these."""
+        usual = ColourBy.BOUND if all(map(_suits_bounds, parts)) else ColourBy.NAME
+        suits = self.by if self._is_chosen else usual
+        self._colourings = {part: own for part, own in self._colourings.items() if part in parts and suits is self.by}
+        self.by = suits

@@ -2,13 +2,13 @@
 
 from importlib.metadata import version
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QMessageBox, QWidget
 
-from viewer.ui.theme import theme
+from viewer.core.pages.page import Page
 from viewer.ui.widgets.controls import column
-from viewer.ui.widgets.page import Page, PageView
+from viewer.ui.widgets.page_view import PageView
 
 _MOUSE = {
     "Timeline": {
@@ -44,11 +44,11 @@ def show_about(parent: QWidget) -> None:
 
 def show_keys(window: QMainWindow) -> None:
     """The keys are read from the menus, so this list cannot fall behind."""
-    page = Page(theme())
+    page = Page()
     for pane, gestures in _MOUSE.items():
         page.heading(f"{pane}: mouse")
-        page.facts(gestures.items())
-    for menu in window.findChildren(QMenu):
+        page.values(gestures.items())
+    for menu in [menu for menu in window.findChildren(QMenu) if menu.title()]:
         keyed = [
             (
                 ", ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()),
@@ -59,11 +59,15 @@ def show_keys(window: QMainWindow) -> None:
         ]
         if keyed:
             page.heading(menu.menuAction().iconText())
-            page.facts(keyed)
-    dialog, view = QDialog(window), PageView()
+            page.values(keyed)
+    show_page(window, "Keys and mouse", page, QSize(460, 640))
+
+
+def show_page(parent: QWidget, title: str, page: Page, size: QSize) -> None:
+    dialog, view = QDialog(parent), PageView()
     view.show_page(page)
-    dialog.setWindowTitle("Keys and mouse")
+    dialog.setWindowTitle(title)
     dialog.setLayout(column(view))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.resize(460, 640)
+    dialog.resize(size)
     dialog.show()

@@ -1,32 +1,34 @@
 """Every action, in a menu, with its keys."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from viewer.ui import dialogs, navigation
+from viewer.ui import dialogs, moves
 from viewer.ui.colouring import ColourBy
-from viewer.ui.opener import Request
+from viewer.ui.commands import Commands
+from viewer.ui.navigator import Navigator
+from viewer.ui.state import ViewState
 from viewer.ui.theme import MODES
 from viewer.ui.widgets.controls import menu_text
-
-if TYPE_CHECKING:
-    from viewer.ui.window import MainWindow
+from viewer.ui.workbench import Workbench
 
 _ZOOM_STEP, _PAN_STEP = 1.4, 0.12
 
 
-class Menus:
-    def __init__(self, window: MainWindow) -> None:
-        self._window, self._state, self._view = window, window.state, window.trace_view
+class Menus(QObject):
+    def __init__(
+        self, window: QMainWindow, state: ViewState, navigator: Navigator, workbench: Workbench, commands: Commands
+    ) -> None:
+        super().__init__(window)
+        self._window, self._state, self._navigator = window, state, navigator
+        self._workbench, self._view, self._commands = workbench, workbench.trace_view, commands
         self._enabled_when: dict[QAction, Callable[[], object]] = {}
         self._file(window.menuBar().addMenu("&File"))
+        self._runs(window.menuBar().addMenu("&Runs"))
         self._timeline(window.menuBar().addMenu("&Timeline"))
         self._go(window.menuBar().addMenu("G&o"))
         self._graph(self._view.graph.menu)
@@ -34,8 +36,11 @@ class Menus:
         help_menu = window.menuBar().addMenu("&Help")
         self._add(help_menu, "&Keys and Mouse", "?|F1", partial(dialogs.show_keys, window), _always)
         self._add(help_menu, "&About", "", partial(dialogs.show_about, window), _always)
+        workbench.turned.connect(self._refresh)
+        state.selection_changed.connect(self._refresh)
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
+        self._ranks_apart.setChecked(self._commands.aligner.moves_parts_apart)
         for action, condition in self._enabled_when.items():
             action.setEnabled(bool(condition()))
 
@@ -59,47 +64,91 @@ class Menus:
         return action
 
     def _shows_trace(self) -> bool:
-        return self._window.pages.currentWidget() is self._view
+        return self._workbench.shows_trace
+
+    def _shows_run(self) -> bool:
+        return self._state.is_open and self._workbench.sweep_in_view is None
 
     def _has_sweep(self) -> bool:
-        return self._state.sweep is not None
+        return self._state.workspace.sweep is not None
+
+    def _shows_input(self) -> bool:
+        return self._state.is_open or self._workbench.sweep_in_view is not None
 
     def _file(self, menu: QMenu) -> None:
-        window, state, view, add = self._window, self._state, self._view, self._add
-        add(menu, "&Open Files…", "Ctrl+O", window.choose_files, _always)
-        add(menu, "Open &Folder…", "Ctrl+Shift+O", window.choose_folder, _always)
+        commands, view, add = self._commands, self._view, self._add
+        add(menu, "&Open Files…", "Ctrl+O", commands.open_files, _always)
+        add(menu, "Open &Folder…", "Ctrl+Shift+O", commands.open_folder, _always)
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
-        add(menu, "Open the Synthetic &Demo", "", partial(window.opener.open, Request(demo=True)), _always)
-        add(menu, "Re&load", "F5", window.reload, lambda: state.study or self._has_sweep())
-        add(
-            menu,
-            "&Clock Rate…",
-            "",
-            window.ask_clock_rate,
-            lambda: state.study and state.current.part.assumed_ticks_per_us,
-        )
+        add(menu, "Open the Synthetic &Demo", "", commands.open_demo, _always)
+        menu.addSeparator()
+        add_run = add(menu, "&Add Run…", "Ctrl+Shift+A", commands.add_folder, _always)
+        self._workbench.run_list.add_button.clicked.connect(add_run.trigger)
+        add(menu, "Add Run from F&iles…", "", commands.add_files, _always)
+        add(menu, "Re&load", "F5", commands.reload, self._shows_input)
+        add(menu, "Close the Ru&n or Sweep", "Ctrl+W", commands.close, self._shows_input)
+        add(menu, "&Clock Rate…", "", commands.ask_clock_rate, self._has_assumed_clock_rate)
         menu.addSeparator()
         export = menu.addMenu("&Export")
-        add(export, "&Tasks…", "Ctrl+E", partial(window.export, "tasks"))
-        add(export, "&Operators…", "", partial(window.export, "operators"))
-        add(export, "&Edges…", "", partial(window.export, "edges"))
-        add(export, "&Graph Statistics…", "", partial(window.export, "graph-stats"))
+        add(export, "&Tasks…", "Ctrl+E", partial(commands.export, "tasks"))
+        add(export, "&Operators…", "", partial(commands.export, "operators"))
+        add(export, "&Edges…", "", partial(commands.export, "edges"))
+        add(export, "&Graph Statistics…", "", partial(commands.export, "graph-stats"), self._shows_run)
         add(export, "&Findings…", "", view.findings.export)
-        add(export, "&Matmuls as Tuner Cases…", "", partial(window.export, "tuner"))
+        add(export, "&Matmuls as Tuner Cases…", "", partial(commands.export, "tuner"))
         export.addSeparator()
-        for which in ("all", "filtered", "selected"):
-            add(export, f"{which.capitalize()} Sweep Cases…", "", partial(window.export_cases, which), self._has_sweep)
+        export_cases = self._workbench.tuner_view.export_cases
+        add(export, "All Sweep Cases…", "", partial(export_cases, "all"), self._has_sweep)
+        add(export, "Filtered Sweep Cases…", "", partial(export_cases, "filtered"), self._has_sweep)
+        add(export, "Selected Sweep Cases…", "", partial(export_cases, "selected"), self._has_sweep)
         add(menu, "Save the Timeline as &PNG…", "Ctrl+Shift+S", view.timeline.save_picture)
         menu.addSeparator()
-        add(menu, "&Quit", "Ctrl+Q", window.close, _always)
+        add(menu, "&Quit", "Ctrl+Q", self._window.close, _always)
+
+    def _has_assumed_clock_rate(self) -> bool:
+        return self._shows_run() and self._state.current.part.capture.assumed_ticks_per_us is not None
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
-        for path in self._window.settings.recent:
-            menu.addAction(menu_text(str(path)), partial(self._window.opener.open_paths, [path]))
+        for path in self._commands.settings.recent:
+            menu.addAction(menu_text(str(path)), partial(self._commands.open_path, path))
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
+
+    def _runs(self, menu: QMenu) -> None:
+        state, navigator, aligner, add = self._state, self._navigator, self._commands.aligner, partial(self._add, menu)
+
+        def has_other_runs() -> bool:
+            return self._shows_run() and len(state.workspace.runs) > 1
+
+        def has_other_parts() -> bool:
+            return self._shows_run() and len(state.current.run.part_names) > 1
+
+        def has_steps() -> bool:
+            return self._shows_trace() and state.current.has_steps
+
+        def has_selected_slice() -> bool:
+            return self._shows_trace() and state.selection.slice is not None
+
+        def can_undo() -> bool:
+            return self._shows_trace() and state.workspace.can_undo_alignment
+
+        add("&Next Run", "Ctrl+PgDown", partial(navigator.step_run, 1), has_other_runs)
+        add("&Previous Run", "Ctrl+PgUp", partial(navigator.step_run, -1), has_other_runs)
+        add("Next Rank or Part", "Alt+Down", partial(navigator.step_part, 1), has_other_parts)
+        add("Previous Rank or Part", "Alt+Up", partial(navigator.step_part, -1), has_other_parts)
+        add("&Rename the Run", "F2", self._workbench.rename_run, self._shows_run)
+        menu.addSeparator()
+        by_start = add("Align by &Start", "", aligner.by_start)
+        by_step = add("Align by a S&tep…", "", self._commands.ask_step_to_align_by, has_steps)
+        by_slice = add("&Align by the Selected Slice", "Shift+A", aligner.by_selected_slice, has_selected_slice)
+        self._ranks_apart = add("Align Each Rank by &Itself", "", aligner.toggle_moving_parts_apart)
+        self._ranks_apart.setCheckable(True)
+        undo = add("&Undo Alignment", "Ctrl+Z", aligner.undo, can_undo)
+        beside_list = QMenu(self._workbench.run_list)
+        beside_list.addActions([by_start, by_step, by_slice, self._ranks_apart, undo])
+        self._workbench.run_list.align_button.setMenu(beside_list)
 
     def _timeline(self, menu: QMenu) -> None:
         state, timeline, add = self._state, self._view.timeline, partial(self._add, menu)
@@ -107,7 +156,7 @@ class Menus:
         add("Zoom &Out", "S", partial(timeline.canvas.zoom, 1 / _ZOOM_STEP))
         add("Pan &Left", "A", partial(state.viewport.pan, -_PAN_STEP))
         add("Pan &Right", "D", partial(state.viewport.pan, _PAN_STEP))
-        add("Zoom to the &Selection", "F|Shift+Z", partial(navigation.zoom_to_selection, state))
+        add("Zoom to the &Selection", "F|Shift+Z", partial(moves.zoom_to_selection, state))
         add("&Undo Zoom", "Backspace", state.viewport.undo, only_in=timeline)
         add("Reset &Zoom", "Ctrl+0", state.viewport.go_home)
         menu.addSeparator()
@@ -124,39 +173,38 @@ class Menus:
 
     def _go(self, menu: QMenu) -> None:
         state, view, add = self._state, self._view, partial(self._add, menu)
-        add("&Back", "Alt+Left", state.back)
-        add("&Forward", "Alt+Right", state.forward)
+        add("&Back", "Alt+Left", self._navigator.back, self._shows_run)
+        add("&Forward", "Alt+Right", self._navigator.forward, self._shows_run)
         menu.addSeparator()
-        add("Previous Slice", ",", partial(navigation.step_slice, state, -1))
-        add("Next Slice", ".", partial(navigation.step_slice, state, 1))
-        add("&Producer That Finished Last", "[", partial(navigation.follow_edge, state, True))
-        add("&Consumer That Started First", "]", partial(navigation.follow_edge, state, False))
+        add("Previous Slice", ",", partial(moves.step_slice, state, -1))
+        add("Next Slice", ".", partial(moves.step_slice, state, 1))
+        add("&Producer That Finished Last", "[", partial(moves.follow_edge, state, True))
+        add("&Consumer That Started First", "]", partial(moves.follow_edge, state, False))
         add("&Next Finding", "N", partial(view.findings.step, 1))
         add("Previous Finding", "Shift+N", partial(view.findings.step, -1))
         menu.addSeparator()
-        add("&Search", "/|Ctrl+F", self._window.begin_search, lambda: state.study or self._has_sweep())
+        add("&Search", "/|Ctrl+F", self._workbench.begin_search, self._shows_input)
         add("Next Match", "Return|F3", partial(view.toolbar.search.step, 1), only_in=view.timeline)
         add("Previous Match", "Shift+Return|Shift+F3", partial(view.toolbar.search.step, -1), only_in=view.timeline)
         menu.addSeparator()
-        add("C&lear the Range or Selection", "Esc", partial(navigation.clear, state))
+        add("C&lear the Range or Selection", "Esc", partial(moves.clear, state))
 
     def _graph(self, menu: QMenu) -> None:
         graph, add = self._view.graph, partial(self._add, menu)
         self._window.menuBar().addMenu(menu)
-        for action, key in zip(
-            (graph.by_type, graph.hide_hubs, graph.hide_redundant, graph.enlarged), "TURE", strict=True
-        ):
+        keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R", graph.enlarged: "E"}
+        for action, key in keys.items():
             action.setShortcut(QKeySequence(key))
             self._enabled_when[action] = self._shows_trace
         menu.addSeparator()
-        add("Go &Into the Selected Task", "I", partial(navigation.go_in, self._state))
-        add("Go &Out", "Backspace", partial(navigation.go_out, self._state), only_in=graph)
+        add("Go &Into the Selected Task", "I", partial(moves.go_in, self._state))
+        add("Go &Out", "Backspace", partial(moves.go_out, self._state), only_in=graph)
         add("&Fit the Whole Graph", "G", graph.canvas.fit)
         menu.addSeparator()
         add("&Save as PNG, SVG or DOT…", "Ctrl+Shift+G", graph.save_picture)
 
     def _appearance(self, menu: QMenu) -> None:
-        window, view = self._window, self._view
+        commands, view = self._commands, self._view
         self._add(menu, "Critical &Chain On or Off", "C", view.toolbar.chain.click)
         colours = menu.addMenu("Colour &By")
         for number, choice in enumerate(ColourBy, 1):
@@ -164,10 +212,10 @@ class Menus:
         themes, one_theme = menu.addMenu("&Theme"), QActionGroup(menu)
         for mode in MODES:
             action = one_theme.addAction(
-                self._add(themes, mode.capitalize(), "", partial(window.set_theme, mode), _always)
+                self._add(themes, mode.capitalize(), "", partial(commands.set_theme, mode), _always)
             )
             action.setCheckable(True)
-            action.setChecked(mode == window.settings.theme)
+            action.setChecked(mode == commands.settings.theme)
         menu.addSeparator()
         for dock in view.docks.all:
             menu.addAction(dock.toggleViewAction())
@@ -178,8 +226,8 @@ class Menus:
             menu,
             "&Switch Between Trace and Sweep",
             "Ctrl+T",
-            window.switch_page,
-            lambda: self._state.study and self._has_sweep(),
+            self._workbench.switch_page,
+            lambda: self._state.is_open and self._has_sweep(),
         )
 
 

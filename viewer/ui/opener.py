@@ -1,42 +1,24 @@
-"""Opens files in the background. The view changes only once they have all been read."""
+"""Opens, reloads and closes runs and sweeps. The view changes only once the files have been read."""
 
 import ctypes
 import platform
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from viewer.core.demo.files import load_demo
-from viewer.core.loading import load, side_by_side
-from viewer.core.study import Study, study_of
-from viewer.core.tuner.reading import is_sweep, load_sweep
-from viewer.core.tuner.sweep import Sweep
+from viewer.core import units
+from viewer.core.graph.diagram import Viewpoint
+from viewer.core.messages import _
+from viewer.core.workspace.history import History
+from viewer.core.workspace.opening import Opened, open_sources, reopen_run, reopen_sweep
+from viewer.core.workspace.pointing import selection_at, target_of
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
+from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
-
-
-@dataclass(frozen=True)
-class Request:
-    paths: tuple[Path, ...] = ()
-    demo: bool = False
-    ticks_per_us: float | None = None
-    use_cache: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class Opened:
-    study: Study | None
-    sweep: Sweep | None
-
-
-def read(request: Request) -> Opened:
-    sweeps = [path for path in request.paths if is_sweep(path)]
-    traces = [load_demo()] if request.demo else []
-    for path in request.paths:
-        if path not in sweeps:
-            traces.append(load(path, ticks_per_us=request.ticks_per_us, use_cache=request.use_cache))
-    return Opened(study_of(side_by_side(traces)) if traces else None, load_sweep(sweeps) if sweeps else None)
 
 
 def _return_freed_memory() -> None:
@@ -46,41 +28,147 @@ def _return_freed_memory() -> None:
 
 
 class Opener(QObject):
-    opened = Signal(object, object)  # the Request, and what it Opened
+    """One piece of work runs at a time. Opening anew drops the others; adding and reloading wait their turn."""
+
+    opened = Signal(object)  # the Opened
     failed = Signal(str)
 
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__(state)
-        self._state = state
+        self._state, self._navigator, self._workspace = state, navigator, state.workspace
+        self._waiting: deque[Callable[[], None]] = deque()
         self.use_cache = True
-        self.trace_request = self.sweep_request = Request()
 
-    def open_paths(self, paths: Sequence[Path]) -> None:
-        self.open(Request(tuple(paths), use_cache=self.use_cache))
+    def sources(self, paths: Sequence[Path]) -> list[Source]:
+        return [Source(path, use_cache=self.use_cache) for path in paths]
 
-    def open(self, request: Request) -> None:
-        self._start(request, lambda opened: self.show(request, opened))
+    def open(self, sources: Sequence[Source]) -> None:
+        """Runs take the place of the open runs, and a sweep that of the open sweep."""
+        self._waiting.clear()
+        self._start(partial(open_sources, sources), self.show)
 
-    def reload(self, request: Request) -> None:
-        """Read again, and keep the view."""
-        self._start(request, lambda opened: self.show(request, opened, keep_view=True))
+    def add(self, sources: Sequence[Source]) -> None:
+        self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), self._add))
 
-    def set_clock_rate(self, ticks_per_us: float) -> None:
-        self.open(replace(self.trace_request, ticks_per_us=ticks_per_us))
+    def reload_run(self, ticks_per_us: float | None = None) -> None:
+        """The current run, keeping the view; or with another clock rate, which leaves no view to keep."""
+        key = self._state.current.run.key
 
-    def cancel(self) -> None:
-        self._state.jobs.cancel(self)
+        def start() -> None:
+            run = self._workspace.run(key)
+            if run is None:
+                self._start_next()
+                return
+            names = [shown.analysed.part.name for shown in self._state.lineup if shown.analysed.run is run]
+            rate = ticks_per_us or run.source.ticks_per_us
+            work = partial(reopen_run, run, names, self._workspace.known_files(), rate)
+            self._start(work, self._add if ticks_per_us else self._show_reloaded)
 
-    def show(self, request: Request, opened: Opened, keep_view: bool = False) -> None:
-        if opened.study:
-            self.trace_request = request
-            (self._state.reopen if keep_view else self._state.open)(opened.study)
+        self._in_turn(start)
+
+    def reload_sweep(self) -> None:
+        def start() -> None:
+            if sources := self._workspace.sweep_sources:
+                self._start(partial(reopen_sweep, sources), self._take)
+            else:
+                self._start_next()
+
+        self._in_turn(start)
+
+    def show(self, opened: Opened) -> None:
+        """In place of what is open."""
+        if opened.runs:
+            self._navigator.stop()
+            self._workspace.close_all_runs()
+            self._state.history = History()
+            self._state.empty()
+        self._add(opened)
+
+    def close_run(self, run: Run) -> None:
+        state, workspace = self._state, self._workspace
+        place, is_current = workspace.runs.index(run), state.is_open and state.current.run is run
+        if (bound_for := self._navigator.bound_for) and bound_for.run == run.key:
+            self._navigator.stop()
+        workspace.close(run)
+        state.history.forget_run(run.key)
+        nearest_first = [*workspace.runs[place:], *reversed(workspace.runs[:place])]
+        others = [other for other in nearest_first if not other.failure]
+        successor = next((other for other in others if workspace.in_memory(other)), None)
+        if not is_current:
+            state.catch_up()
+        elif successor:
+            self._navigator.choose(successor)
+        else:
+            state.empty()
+        if others and not state.is_open:
+            self._navigator.choose(others[0])
+        state.runs_changed.emit()
+        self._free_memory()
+
+    def close_sweep(self) -> None:
+        self._workspace.close_sweep()
+        self._state.sweep_changed.emit()
+
+    def _add(self, opened: Opened) -> None:
+        self._workspace.take(opened, keeping=self._state.pinned_parts)
+        if opened.portions:
+            self._navigator.stop()
+            self._navigator.enter(opened.portions[0][0])
+        self._tell_of(opened)
+        self.opened.emit(opened)
+
+    def _take(self, opened: Opened) -> None:
+        self._workspace.take(opened, keeping=self._state.pinned_parts)
+        self._tell_of(opened)
+
+    def _show_reloaded(self, opened: Opened) -> None:
+        state = self._state
+        if self._workspace.run(opened.runs[0].key) is None or not state.is_open:  # it was closed meanwhile
+            return
+        target = target_of(state.current, state.selection)
+        self._workspace.take(opened, keeping={*state.pinned_parts, state.current.key})
+        parts = [shown.analysed for shown in self._workspace.lineup()]
+        if part := next((part for part in parts if part.key == state.current.key), None):
+            state.stand_on(part, selection_at(part, target, Viewpoint()), reveal=False, remember=False)
+            if not state.viewport.touches(state.viewport.home_ns):
+                state.viewport.go_home()
+        else:
+            self._navigator.enter(opened.portions[0][0])
+        self._tell_of(opened)
+        if new_runs := opened.runs[1:]:
+            labels = units.listed([self._workspace.label(run) for run in new_runs[:3]], len(new_runs))
+            state.jobs.announced.emit(_("New in the folder: {runs}").format(runs=labels))
+
+    def _tell_of(self, opened: Opened) -> None:
+        self._state.runs_changed.emit()
         if opened.sweep is not None:
-            self.sweep_request = request
-            self._state.open_sweep(opened.sweep)
-        self.opened.emit(request, opened)
-        self._state.jobs.start(_return_freed_memory, _return_freed_memory, lambda _: None)
+            self._state.sweep_changed.emit()
+        if opened.problems:
+            self.failed.emit("\n\n".join(opened.problems[:5]))
+        self._free_memory()
 
-    def _start(self, request: Request, done: Callable[[Opened], object]) -> None:
-        self._state.jobs.start(self, lambda: read(request), done, self.failed.emit)
-        self._state.jobs.progressed.emit(self, "Opening", None)
+    def _free_memory(self) -> None:
+        self._state.jobs.start(_return_freed_memory, _return_freed_memory, lambda _result: None)
+
+    def _in_turn(self, start: Callable[[], None]) -> None:
+        if self._state.jobs.is_running(self):
+            self._waiting.append(start)
+        else:
+            self._waiting.clear()  # left over from work that the user cancelled
+            start()
+
+    def _start(self, work: Callable[[], Opened], show: Callable[[Opened], None]) -> None:
+        def done(opened: Opened) -> None:
+            show(opened)
+            self._start_next()
+
+        def failed(message: str) -> None:
+            self.failed.emit(message)
+            self._start_next()
+
+        self._state.jobs.start(self, work, done, failed)
+        self._state.jobs.progressed.emit(self, _("Opening"), None)
+
+    def _start_next(self) -> None:
+        if self._waiting:
+            self._waiting.popleft()()

@@ -8,7 +8,7 @@ from viewer.core import units
 from viewer.core.analysis.search import Matches, search
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import plain_label, row, tool_button
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 _TYPING_PAUSE_MS = 150
 
@@ -19,6 +19,7 @@ class SearchBox(QWidget):
         self._state, self._after_leaving = state, after_leaving
         self._place: int | None = None
         self._pending_step = 0
+        self._has_matches = False
         self.edit = QLineEdit(placeholderText="Search names or a key  (/)", clearButtonEnabled=True)
         self.edit.setFixedWidth(200)
         self.regex, self.count = tool_button(".*", "Search with a regular expression"), plain_label()
@@ -31,6 +32,8 @@ class SearchBox(QWidget):
         self.edit.textChanged.connect(self._restart_timer)
         self.edit.installEventFilter(self)
         self.regex.toggled.connect(self._search)
+        state.emptied.connect(self._drop)
+        state.run_changed.connect(self._drop)
         state.part_changed.connect(self._search)
         state.scope_changed.connect(self._notice_clearing)
 
@@ -39,7 +42,7 @@ class SearchBox(QWidget):
         self.edit.selectAll()
 
     def step(self, step: int) -> None:
-        matches = self._state.matches
+        matches = self._state.filter.matches
         if self._timer.isActive() or self._state.jobs.is_running(self):
             self._pending_step = step
         elif matches:
@@ -72,17 +75,17 @@ class SearchBox(QWidget):
         state, text, as_regex = self._state, self.edit.text(), self.regex.isChecked()
         self._timer.stop()
         state.jobs.cancel(self)
-        if state.study and text:
+        if state.is_open and text:
             part = state.current.part
             state.jobs.start(self, lambda: search(part, text, as_regex), self._show, self._show_mistake)
-        elif state.study and (state.matches is not None or self.count.text()):
+        elif state.is_open and (state.filter.matches is not None or self.count.text()):
             self._show(None)
 
     def _show(self, matches: Matches | None) -> None:
         self._place, step, self._pending_step = None, self._pending_step, 0
-        self.count.setText("")
+        self._has_matches = matches is not None
         self.count.setToolTip("")
-        self._state.set_filter(self._state.bound_filter, matches)
+        self._state.set_filter(self._state.filter.bound, matches)
         self.count.setText("" if matches is None else units.counted(len(matches), "match", "matches"))
         if step:
             self.step(step)
@@ -94,8 +97,13 @@ class SearchBox(QWidget):
 
     def _notice_clearing(self) -> None:
         """Another pane dropped the filter."""
-        is_showing_matches = self.count.text()[:1].isdigit()
-        if is_showing_matches and self._state.matches is None and not self._state.jobs.is_running(self):
-            self.count.clear()
-            with QSignalBlocker(self.edit):
-                self.edit.clear()
+        if self._has_matches and self._state.filter.matches is None and not self._state.jobs.is_running(self):
+            self._drop()
+
+    def _drop(self) -> None:
+        self._timer.stop()
+        self._state.jobs.cancel(self)
+        self._pending_step, self._has_matches = 0, False
+        self.count.clear()
+        with QSignalBlocker(self.edit):
+            self.edit.clear()

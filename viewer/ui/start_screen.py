@@ -1,32 +1,47 @@
 """What the window shows before anything is open."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
+from enum import Enum, auto
 from pathlib import Path
 
-from viewer.ui.theme import theme
-from viewer.ui.widgets.page import Html, Page, bold, join
-
-_OPENS = {
-    "PyPTO run": "an output_* or dfx_outputs folder, or any file of it; a health report",
-    "Ascend profile": "a PROF_* or *_ascend_pt folder, or a folder of ranks; a kernel table; a profiler database",
-    "Chrome trace": "JSON, plain or gzip: trace_view, TensorCast, Kineto and any other",
-    "Tuner sweep": "CSVs and logs of mstuner, and CSVs of cutlass_profiler",
-}
+from viewer.core.messages import _
+from viewer.core.pages.page import Page, Paragraph, Style
+from viewer.core.pages.text import faint, join, link
 
 
-def start_page(
-    commands: Mapping[str, Callable[[], object]], recent: Sequence[Path], open_path: Callable[[Path], object]
-) -> Page:
-    page = Page(theme())
-    page.paragraph(Html('<span style="font-size:28px; font-weight:bold">npuscope</span>'))
-    page.paragraph("What is it waiting for, what limits it, and is it correct?")
-    links = (page.link(bold(text), command) for text, command in commands.items())
-    page.heading(join(*links, separator=" &nbsp;·&nbsp; "))
-    page.paragraph(page.faint("Or drop files and folders anywhere on this window. They are recognised by content."))
-    page.heading("What it opens")
-    page.facts(_OPENS.items())
+class StartCommand(Enum):
+    OPEN_FOLDER = auto()
+    OPEN_FILES = auto()
+    OPEN_DEMO = auto()
+
+
+def start_page(recent: Sequence[Path]) -> Page:
+    page = Page([Paragraph(join("npuscope"), Style.BANNER)])
+    page.paragraph(_("What is it waiting for, what limits it, and is it correct?"))
+    commands = (
+        link(_("Open a folder…"), StartCommand.OPEN_FOLDER),
+        link(_("Open files…"), StartCommand.OPEN_FILES),
+        link(_("Try the synthetic demo"), StartCommand.OPEN_DEMO),
+    )
+    page.heading(join(*commands, separator=" \u00a0·\u00a0 "))
+    page.paragraph(faint(_("Or drop files and folders anywhere on this window. They are recognised by content.")))
+    page.heading(_("What it opens"))
+    page.values(
+        [
+            (_("PyPTO run"), _("an output_* or dfx_outputs folder, or any file of it; a health report")),
+            (
+                _("Ascend profile"),
+                _("a PROF_* or *_ascend_pt folder, or a folder of ranks; a kernel table; a profiler database"),
+            ),
+            (
+                _("Chrome trace"),
+                _("JSON, plain or gzip: trace_view, TensorCast, Kineto and any other; a folder of ranks"),
+            ),
+            (_("Tuner sweep"), _("CSVs and logs of mstuner, and CSVs of cutlass_profiler")),
+            (_("Several runs"), _("a folder that holds them, such as PyPTO's output/; or drop one after another")),
+        ]
+    )
     if recent:
-        page.heading("Recent")
-        page.facts((page.link(path.name, partial(open_path, path)), page.faint(path.parent)) for path in recent)
+        page.heading(_("Recent"))
+        page.values((link(path.name, path), faint(path.parent)) for path in recent)
     return page

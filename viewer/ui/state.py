@@ -1,169 +1,164 @@
-"""The one state that all panes observe and change."""
+"""The one state that all panes observe and change: where in the workspace the user is."""
 
-from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.analysis.bounds import Bound
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.analysis.search import Matches
-from viewer.core.graph.diagram import Level, Place
+from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.messages import _
 from viewer.core.model.arrays import Flags, Ints, mask_of
-from viewer.core.model.notes import Note
-from viewer.core.study import PartStudy, Study
-from viewer.core.tuner.sweep import Sweep
-from viewer.ui.colouring import ColourBy, Colouring, usual_colours
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.history import History
+from viewer.core.workspace.lineup import Lineup, ShownPart, extent_of, home_of
+from viewer.core.workspace.pointing import target_of
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.workspace import Workspace
+from viewer.ui.colouring import ColourBy, Colouring, Colours
 from viewer.ui.jobs import Jobs
-from viewer.ui.selection import Selection
 from viewer.ui.viewport import Viewport
+from viewer.ui.widgets.saving import Saver
 
-_HISTORY = 200
+
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    """What stands out in the current part, while the rest is dimmed."""
+
+    tasks: Flags
+    other_slices: Flags | None = None
+    """Which slices that are no task stand out too."""
 
 
 class ViewState(QObject):
-    opened = Signal()
-    """Another trace. `part_changed` and the rest follow."""
+    """It never waits for a file. `Navigator` and `Opener` bring parts into memory, and then call it."""
+
+    emptied = Signal()
+    """No part is current any more. Panes let go of what they hold."""
+    runs_changed = Signal()
+    """Which runs are open, what they are called, or how they are aligned."""
+    lineup_changed = Signal()
+    """Which parts are on the timeline, or where on its axis."""
+    run_changed = Signal()
     part_changed = Signal()
     selection_changed = Signal()
     reveal_wanted = Signal()
     """The selection was made somewhere else, and should be scrolled to."""
+    part_chosen = Signal()
+    """The part as a whole was asked for, and should be scrolled to."""
     scope_changed = Signal()
     """The time range or the filter."""
     looks_changed = Signal()
-    """Colours, the critical chain or the theme. It is sent only while a trace is open."""
+    """Colours, the critical chain or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
     sweep_changed = Signal()
+    link_followed = Signal(object)
+    """Any pane may send a link's `Destination`."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.jobs = Jobs(self)
-        self.viewport = Viewport(self)
-        self.study: Study | None = None
-        self.sweep: Sweep | None = None
-        self.selection = Selection()
+        self.workspace, self.history, self.colours = Workspace(), History(), Colours()
+        self.jobs, self.viewport = Jobs(self), Viewport(self)
+        self.saver = Saver(self.jobs, self.workspace.input_files)
+        self.lineup: Lineup = ()
+        self.pinned_parts: set[PartKey] = set()
+        """Those with a pinned lane, which stay on the timeline."""
         self.time_range: TimeRange | None = None
-        self.bound_filter: Bound | None = None
-        self.matches: Matches | None = None
-        self.passes: Flags | None = None
-        """The current part's tasks that pass the filter, if there is one."""
-        self.lit: Flags | None = None
-        """The current part's tasks to stand out, if any are to."""
-        self.colour_by = ColourBy.NAME
-        self.colourings: list[Colouring] = []
-        self.shows_chain = False
-        self._past: deque[Selection] = deque(maxlen=_HISTORY)
-        self._future: list[Selection] = []
+        """On the shared axis."""
+        self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
+        self.highlight: Highlight | None = None
+        self._current: AnalysedPart | None = None
 
     @property
-    def current(self) -> PartStudy:
-        assert self.study is not None
-        return self.study.parts[self.selection.part]
+    def is_open(self) -> bool:
+        return self._current is not None
+
+    @property
+    def current(self) -> AnalysedPart:
+        """The part that the selection is in, and that all panes but the timeline are about."""
+        assert self._current is not None
+        return self._current
+
+    @property
+    def current_place(self) -> int:
+        """In the lineup."""
+        return next(place for place, shown in enumerate(self.lineup) if shown.analysed is self._current)
+
+    @property
+    def shown(self) -> ShownPart:
+        return self.lineup[self.current_place]
 
     @property
     def colouring(self) -> Colouring:
-        return self.colourings[self.selection.part]
+        return self.colours.of(self.current)
 
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        return (*(self.study.trace.notes if self.study else ()), *(self.sweep.notes if self.sweep is not None else ()))
+    def empty(self) -> None:
+        self._current, self.lineup, self.time_range, self.highlight = None, (), None, None
+        self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
+        self.colours = Colours()
+        self.emptied.emit()
 
-    def open(self, study: Study, colour_by: ColourBy | None = None) -> None:
-        self.colour_by = colour_by or usual_colours(study.parts[0])
-        self.study, self.selection = study, Selection()
-        self.time_range, self.shows_chain = None, False
-        self._past.clear()
-        self._future.clear()
-        self.colourings = [Colouring(part, self.colour_by) for part in study.parts]
-        self.viewport.reset(study.home_ns, study.extent_ns)
-        self._forget_filter()
-        for signal in (self.opened, self.part_changed, self.looks_changed, self.scope_changed, self.selection_changed):
-            signal.emit()
+    def stand_on(self, part: AnalysedPart, selection: Selection, *, reveal: bool = True, remember: bool = True) -> None:
+        """Select in any part that the workspace shows, and catch up with whatever else has changed in it."""
+        before, self._current, self.selection = self._current, part, selection
+        if before is not part:
+            self.filter = TaskFilter()
+            self.shows_chain &= part.analyses.chain is not None
+        if remember:
+            self.history.visit(target_of(part, selection))
+        self._relight()
+        has_new_lineup = self._take_lineup()
+        if before is not part or has_new_lineup:
+            self.viewport.set_bounds(home_of(self.lineup, part.run), extent_of(self.lineup))
+            changes = [self.lineup_changed] if has_new_lineup else []
+            changes += [self.run_changed] if before is None or before.run.key != part.run.key else []
+            changes += [self.part_changed] if before is not part else []
+            for signal in (*changes, self.looks_changed, self.scope_changed):
+                signal.emit()
+        self.selection_changed.emit()
+        if reveal:
+            self.reveal_wanted.emit()
 
-    def reopen(self, study: Study) -> None:
-        """Open a trace that was read again, keeping whatever of the view still applies."""
-        viewport, task, marks = self.viewport, self.selection.task, self.viewport.marks
-        name, key = self.current.part.name, None if task is None else self.current.part.tasks.key(task)
-        in_view, time_range, shows_chain = (viewport.begin_ns, viewport.end_ns), self.time_range, self.shows_chain
-        self.open(study, self.colour_by)
-        if name in study.trace.part_names:
-            self.select_part(study.trace.part_names.index(name))
-        self.show_chain(shows_chain)
-        if key is not None and (task := self.current.part.tasks.find(key)) is not None:
-            self.select_task(task, reveal=False)
-        if in_view[0] < study.extent_ns[1] and in_view[1] > study.extent_ns[0]:
-            viewport.marks = marks
-            viewport.show(*in_view)
-            self.set_time_range(time_range)
-
-    def open_sweep(self, sweep: Sweep) -> None:
-        self.sweep = sweep
-        self.sweep_changed.emit()
+    def catch_up(self) -> None:
+        """With a change to the workspace that left the current part in it. The view stays on the same slices."""
+        if self.is_open:
+            moved_ns = self.shown.origin_ns - self.workspace.alignment.origin_ns(self.current)
+            self.time_range = self.time_range and shifted(self.time_range, moved_ns)
+            self.viewport.shift(moved_ns)
+            self.stand_on(self.current, self.selection, reveal=False, remember=False)
 
     def refresh_theme(self) -> None:
         self.theme_changed.emit()
-        if self.study:
+        if self.is_open:
             self.looks_changed.emit()
 
     def select(self, selection: Selection, *, reveal: bool = True) -> None:
-        if not selection.same_as(self.selection):
-            self._past.append(self.selection)
-            self._future.clear()
-        self._show(selection, reveal)
+        self.stand_on(self.current, selection, reveal=reveal)
 
-    def select_task(self, task: int, *, reveal: bool = True) -> None:
-        first = int(self.current.part.tasks.first_slice[task])
-        selection = Selection(self.selection.part, task, first if first >= 0 else None, place=Place(Level.TASK, task))
-        self.select(selection, reveal=reveal)
+    def select_task(self, task: int) -> None:
+        self.select(Selection.of_task(self.current.part, task))
 
-    def select_slice(
-        self, row: int, part: int | None = None, gap: TimeRange | None = None, *, reveal: bool = True
-    ) -> None:
-        assert self.study is not None
-        part = self.selection.part if part is None else part
-        task = int(self.study.parts[part].part.slices.task[row])
-        place = Place(Level.TASK, task) if task >= 0 else Place(Level.SLICE, row)
-        self.select(Selection(part, task if task >= 0 else None, row, gap=gap, place=place), reveal=reveal)
+    def select_slice(self, row: int) -> None:
+        self.select(Selection.of_slice(self.current.part, row))
 
-    def select_tasks(self, tasks: Ints, title: str, place: Place | None = None) -> None:
-        """Light a set of tasks. The graph pane stays where it is unless given a place."""
-        if len(tasks) == 1 and place is None:
+    def select_tasks(self, tasks: Ints, title: str, viewpoint: Viewpoint | None = None) -> None:
+        """Light a set of tasks. The graph pane stays where it is unless given a viewpoint."""
+        if len(tasks) == 1 and viewpoint is None:
             self.select_task(int(tasks[0]))
         else:
-            self.select(Selection(self.selection.part, tasks=tasks, title=title, place=place or self.selection.place))
+            self.select(Selection(tasks=tasks, title=title, viewpoint=viewpoint or self.selection.viewpoint))
 
-    def select_finding(self, finding: int, *, reveal: bool = True) -> None:
-        found = self.current.report.findings[finding]
-        involved = {*found.tasks, *(task for edge in found.absent_edges + found.illegal_edges for task in edge)}
-        tasks, place = np.array(sorted(involved), np.int64), Place(Level.WITNESS, finding)
-        self.select(Selection(self.selection.part, tasks=tasks, finding=finding, place=place), reveal=reveal)
-
-    def select_part(self, part: int) -> None:
-        if part != self.selection.part:
-            self.select(Selection(part))
+    def select_finding(self, number: int, *, reveal: bool = True) -> None:
+        self.select(Selection.of_finding(self.current.report, number), reveal=reveal)
 
     def clear_selection(self) -> None:
-        self.select(Selection(self.selection.part))
+        self.select(Selection())
 
-    def look_at(self, place: Place) -> None:
+    def look_from(self, viewpoint: Viewpoint) -> None:
         """Move the graph pane, and keep the selection."""
-        self.select(replace(self.selection, place=place), reveal=False)
-
-    @property
-    def can_go(self) -> tuple[bool, bool]:
-        """Back, and forward."""
-        return bool(self._past), bool(self._future)
-
-    def back(self) -> None:
-        if self._past:
-            self._future.append(self.selection)
-            self._show(self._past.pop(), reveal=True)
-
-    def forward(self) -> None:
-        if self._future:
-            self._past.append(self.selection)
-            self._show(self._future.pop(), reveal=True)
+        self.select(replace(self.selection, viewpoint=viewpoint), reveal=False)
 
     def set_time_range(self, time_range: TimeRange | None) -> None:
         if time_range != self.time_range:
@@ -171,46 +166,39 @@ class ViewState(QObject):
             self.scope_changed.emit()
 
     def set_filter(self, bound: Bound | None, matches: Matches | None) -> None:
-        self.bound_filter, self.matches = bound, matches
-        bounds = self.current.facts.bounds
-        self.passes = None if matches is None else matches.task_mask
-        if bound is not None and bounds is not None:
-            self.passes = (bounds.bound == bound) & (True if self.passes is None else self.passes)
+        self.filter = TaskFilter.of(self.current.analyses, bound, matches)
         self._relight()
         self.scope_changed.emit()
 
     def set_colour_by(self, colour_by: ColourBy) -> None:
-        self.colour_by = colour_by
-        self.colourings = [Colouring(part, colour_by) for part in (self.study.parts if self.study else ())]
+        self.colours.choose(colour_by)
         self.looks_changed.emit()
 
     def show_chain(self, shown: bool) -> None:
-        chain = self.current.facts.chain
+        chain = self.current.analyses.chain
         self.shows_chain = shown and chain is not None
         if shown and chain:
-            self.select_tasks(chain.tasks, "The critical chain", Place(Level.CHAIN))
-        elif self.selection.place.level is Level.CHAIN:
+            self.select_tasks(chain.tasks, _("The critical chain"), Viewpoint(Level.CHAIN))
+        elif self.selection.viewpoint.level is Level.CHAIN:
             self.clear_selection()
         self._relight()
         self.looks_changed.emit()
 
-    def _show(self, selection: Selection, reveal: bool) -> None:
-        other_part, self.selection = selection.part != self.selection.part, selection
-        if other_part:
-            self.shows_chain &= self.current.facts.chain is not None
-            self._forget_filter()
-            for signal in (self.part_changed, self.looks_changed, self.scope_changed):
-                signal.emit()
-        self._relight()
-        self.selection_changed.emit()
-        if reveal:
-            self.reveal_wanted.emit()
-
-    def _forget_filter(self) -> None:
-        self.bound_filter = self.matches = self.passes = self.lit = None
+    def _take_lineup(self) -> bool:
+        lineup = self.workspace.lineup()
+        if lineup == self.lineup:
+            return False
+        self.lineup = lineup
+        self.colours.fit([shown.analysed for shown in lineup])
+        return True
 
     def _relight(self) -> None:
+        matches, passes = self.filter.matches, self.filter.passes
         if len(self.selection.tasks):
-            self.lit = mask_of(self.selection.tasks, len(self.current.part.tasks))
+            self.highlight = Highlight(mask_of(self.selection.tasks, len(self.current.part.tasks)))
+        elif self.shows_chain:
+            self.highlight = Highlight(self.current.on_chain)
+        elif passes is not None:
+            self.highlight = Highlight(passes, None if matches is None else matches.slice_mask)
         else:
-            self.lit = self.current.on_chain if self.shows_chain else self.passes
+            self.highlight = None

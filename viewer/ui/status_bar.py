@@ -1,22 +1,25 @@
 """The status bar: what is open, what the checks said, and the progress of long work."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
-from viewer.core import units
-from viewer.core.checks.findings import Status
-from viewer.core.model.notes import NoteKind
-from viewer.ui.state import ViewState
-from viewer.ui.widgets.controls import plain_label, tool_button
+from viewer.core.messages import _, ngettext
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.coverage import check_in_brief
+from viewer.core.pages.evidence import task_count
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.ui.jobs import Jobs
+from viewer.ui.widgets.controls import plain_label, row, tool_button
 
 _MESSAGE_MS = 10_000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, jobs: Jobs) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._state = state
+        self._jobs = jobs
         self._watched: Hashable = None
         self.counts, self.activity, self.progress = plain_label(), plain_label(), QProgressBar(textVisible=False)
         self.findings_button = tool_button("", "Show the findings and the coverage")
@@ -24,44 +27,54 @@ class StatusBar(QStatusBar):
         self.cancel_button = tool_button("Cancel", "Stop this work", self._cancel)
         self.progress.setFixedSize(160, 12)
         self.counts.setIndent(6)
-        for widget in (self.counts, self.findings_button, self.notes_button):
-            self.addWidget(widget)
+        about_input = QWidget()  # Qt shows its own children again after each message, hidden or not
+        about_input.setLayout(row(self.counts, self.findings_button, self.notes_button, margin=0))
+        self.addWidget(about_input)
         self._progress_widgets = self.activity, self.progress, self.cancel_button
         for progress_widget in self._progress_widgets:
             self.addPermanentWidget(progress_widget)
         self._end_progress(None)
-        self.refresh()
-        state.part_changed.connect(self.refresh)
-        state.sweep_changed.connect(self.refresh)
-        state.jobs.progressed.connect(self._show_progress)
-        state.jobs.ended.connect(self._end_progress)
-        state.jobs.announced.connect(self._announce)
+        self.show_nothing()
+        jobs.progressed.connect(self._show_progress)
+        jobs.ended.connect(self._end_progress)
+        jobs.announced.connect(self._announce)
 
-    def refresh(self) -> None:
-        state = self._state
-        counts = [units.counted(len(state.sweep), "tuner case")] if state.sweep is not None else []
-        if state.study:
-            part, report = state.current.part, state.current.report
-            edges = units.counted(len(part.edges), "edge") if part.edges else "no recorded edges"
-            is_synthetic = any(note.kind is NoteKind.SYNTHETIC for note in state.notes)
-            counts = [*["Synthetic demo data"][:is_synthetic], units.counted(len(part.tasks), "task"), edges, *counts]
-            found = (
-                [units.counted(len(report.findings), "finding")]
-                if report.findings or report.status is Status.PASS
-                else []
-            )
-            self.findings_button.setText(", ".join(found + ["not checked"] * (report.status is Status.UNCHECKED)))
+    def show_nothing(self) -> None:
+        self.counts.clear()
+        self.findings_button.hide()
+        self.notes_button.hide()
+
+    def show_part(self, analysed: AnalysedPart) -> None:
+        part, notes = analysed.part, analysed.notes
+        counts = [task_count(len(part.tasks))]
+        if part.edges:
+            counts.append(ngettext("{count:,} edge", "{count:,} edges", len(part.edges)).format(count=len(part.edges)))
+        else:
+            counts.append(_("no recorded edges"))
+        if any(note.kind is NoteKind.SYNTHETIC for note in notes):
+            counts.insert(0, _("Synthetic demo data"))
         self.counts.setText(" · ".join(counts))
-        self.findings_button.setVisible(state.study is not None)
-        is_lossy = any(note.kind.loses_data for note in state.notes)
-        self.notes_button.setText(f"{'⚠ ' * is_lossy}{units.counted(len(state.notes), 'load note')}")
-        self.notes_button.setVisible(state.study is not None)
+        self.findings_button.setText(check_in_brief(analysed.report))
+        self.findings_button.show()
+        self.show_notes(notes)
+
+    def show_sweep(self, sweep: Sweep) -> None:
+        self.counts.setText(
+            ngettext("{count:,} tuner case", "{count:,} tuner cases", len(sweep)).format(count=len(sweep))
+        )
+        self.findings_button.hide()
+        self.show_notes(sweep.notes)
+
+    def show_notes(self, notes: Sequence[Note]) -> None:
+        text = ngettext("{count:,} load note", "{count:,} load notes", len(notes)).format(count=len(notes))
+        self.notes_button.setText(f"⚠ {text}" if any(note.kind.loses_data for note in notes) else text)
+        self.notes_button.show()
 
     def _announce(self, message: str) -> None:
         self.showMessage(message, _MESSAGE_MS)
 
     def _show_progress(self, key: Hashable, activity: str, fraction: float | None) -> None:
-        if self._state.jobs.is_running(key):  # a report may arrive after its job was cancelled
+        if self._jobs.is_running(key):  # a report may arrive after its job was cancelled
             self._watched = key
             self.activity.setText(activity[:80])
             self.progress.setRange(0, 0 if fraction is None else 1000)
@@ -77,4 +90,4 @@ class StatusBar(QStatusBar):
             widget.setVisible(visible)
 
     def _cancel(self) -> None:
-        self._state.jobs.cancel(self._watched)
+        self._jobs.cancel(self._watched)

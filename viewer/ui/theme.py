@@ -7,6 +7,9 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.checks.findings import Category
+from viewer.core.pages.evidence import BOUND_HUES, CATEGORY_HUES
+from viewer.core.pages.html import Palette
+from viewer.core.pages.text import Hue
 
 FILLS = ("#77AADD", "#44BB99", "#EEDD88", "#99DDFF", "#FFAABB", "#BBCC33", "#EE8866", "#BBAAEE", "#AAAA00")
 """For slices, nodes and bars, in either theme. Text on them is INK_ON_FILL."""
@@ -14,6 +17,8 @@ NEUTRAL_FILL = "#B4BAC2"
 BACKGROUND_FILL = "#DDE1E6"
 """For slices that are no task."""
 BOUND_FILLS = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", NEUTRAL_FILL)
+ACCESS_FILLS = FILLS[0], FILLS[2]
+"""For the two regions of a conflict."""
 RAMP_FILLS = ("#FFF7BC", "#FEE391", "#FEC44F", "#FB9A29", "#EC7014")
 INK_ON_FILL = "#14181D"
 MODES = ("system", "light", "dark")
@@ -33,6 +38,24 @@ class Theme:
 
     def of_category(self, category: Category) -> str:
         return self.categories[list(Category).index(category)]
+
+    @property
+    def palette(self) -> Palette:
+        return {
+            Hue.FAINT: self.faint,
+            Hue.LINK: self.accent,
+            Hue.GOOD: self.good,
+            Hue.BAD: self.of_category(Category.OVERLAP),
+            Hue.DOUBTFUL: self.of_category(Category.MISSING),
+            **{hue: self.of_category(category) for category, hue in CATEGORY_HUES.items()},
+            Hue.EMPTY: self.window,
+            Hue.AMOUNT: FILLS[0],
+            Hue.BUSY: FILLS[1],
+            Hue.WAITING: FILLS[6],
+            **{hue: BOUND_FILLS[bound] for bound, hue in BOUND_HUES.items()},
+            Hue.FIRST_ACCESS: ACCESS_FILLS[0],
+            Hue.SECOND_ACCESS: ACCESS_FILLS[1],
+        }
 
 
 LIGHT = Theme("#F1F3F5", "#FFFFFF", "#F6F8FA", "#D5DAE0", "#1B1F24", "#5C6670", "#0B63C5", "#117733",

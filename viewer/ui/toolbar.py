@@ -4,20 +4,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QToolBar, QWidget
 
 from viewer.ui.colouring import ColourBy
+from viewer.ui.legend import Legend
+from viewer.ui.navigator import Navigator
 from viewer.ui.search_box import SearchBox
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import narrow_combo
-from viewer.ui.widgets.legend import Legend
 
 
 class TraceToolBar(QToolBar):
-    def __init__(self, state: ViewState, timeline: QWidget) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator, timeline: QWidget) -> None:
         super().__init__("Toolbar", movable=False)
         self.setObjectName("toolbar")
-        self._state = state
+        self._state, self._navigator = state, navigator
+        self._listed: list[str] = []
         self.search, self.part, self.colour_by = SearchBox(state, timeline), narrow_combo(8), QComboBox()
-        self.part.setToolTip("The part that the graph, metrics and findings are about")
+        self.part.setToolTip("The part that the graph, metrics and findings are about (Alt+Up, Alt+Down)")
         self.part.view().setMinimumWidth(240)
+        self.part.setStyleSheet("combobox-popup: 0")  # or Fusion lists hundreds of ranks without a scroll bar
+        self.part.setMaxVisibleItems(24)
         self.colour_by.addItems([f"Colour by {choice.value}" for choice in ColourBy])
         self.chain = QCheckBox("Critical chain")
         self.chain.setToolTip("Light the tasks that decided when the run ended (C)")
@@ -33,24 +37,34 @@ class TraceToolBar(QToolBar):
         self.addWidget(self.colour_by)
         self.addWidget(Legend(state))
 
-        self.part.activated.connect(state.select_part)
+        self.part.textActivated.connect(self._choose_part)
         self.colour_by.activated.connect(self._choose_colours)
         self.chain.clicked.connect(state.show_chain)
-        state.opened.connect(self._list_parts)
+        for signal in (state.part_changed, state.runs_changed, navigator.bound_for_changed):
+            signal.connect(self._list_parts)
         state.looks_changed.connect(self._follow_state)
 
     def _choose_colours(self, index: int) -> None:
         self._state.set_colour_by(list(ColourBy)[index])
 
+    def _choose_part(self, name: str) -> None:
+        self._navigator.choose(self._state.current.run, name)
+
     def _list_parts(self) -> None:
-        assert self._state.study is not None
-        self.part.clear()
-        self.part.addItems(self._state.study.trace.part_names)
-        self._part_slot.setVisible(self.part.count() > 1)
+        if not self._state.is_open:
+            return
+        run, bound_for = self._state.current.run, self._navigator.bound_for
+        if run.part_names != self._listed:
+            self._listed = run.part_names
+            self.part.clear()
+            self.part.addItems(self._listed)
+        self.part.setCurrentText(
+            bound_for.part if bound_for and bound_for.run == run.key else self._state.current.part.name
+        )
+        self._part_slot.setVisible(len(self._listed) > 1)
 
     def _follow_state(self) -> None:
         state = self._state
-        self.part.setCurrentIndex(state.selection.part)
-        self.colour_by.setCurrentIndex(list(ColourBy).index(state.colour_by))
+        self.colour_by.setCurrentIndex(list(ColourBy).index(state.colours.by))
         self.chain.setChecked(state.shows_chain)
-        self.chain.setEnabled(state.current.facts.chain is not None)
+        self.chain.setEnabled(state.current.analyses.chain is not None)

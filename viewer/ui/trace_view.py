@@ -1,7 +1,5 @@
 """All the panes of a trace, around one state."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QMainWindow
 
@@ -11,20 +9,20 @@ from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.inspect.findings import FindingsPane
 from viewer.ui.inspect.notes import NotesPane
 from viewer.ui.metrics.pane import MetricsPane
+from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.toolbar import TraceToolBar
-from viewer.ui.widgets.page import Page
 
 
 class TraceView(QMainWindow):
-    def __init__(self, state: ViewState, advise: Callable[[Page, int], None]) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self._state = state
-        self.timeline, self.graph, self.metrics = TimelinePane(state), GraphPane(state), MetricsPane(state)
-        self.details, self.findings, self.notes = DetailsPane(state, advise), FindingsPane(state), NotesPane(state)
-        self.toolbar = TraceToolBar(state, self.timeline.canvas)
+        self.timeline, self.graph, self.metrics = TimelinePane(state), GraphPane(state, navigator), MetricsPane(state)
+        self.details, self.findings, self.notes = DetailsPane(state), FindingsPane(state), NotesPane(state)
+        self.toolbar = TraceToolBar(state, navigator, self.timeline.canvas)
         self.addToolBar(self.toolbar)
         self.toolbar.toggleViewAction().setVisible(False)
         self.setCentralWidget(self.timeline)
@@ -36,9 +34,10 @@ class TraceView(QMainWindow):
             dock.toggleViewAction().triggered.connect(self._note_arranged)
 
     def fit_panes(self) -> None:
-        if self._state.study:
-            study = self._state.current
-            self.docks.fit(self.timeline.has_lanes, study.part.edges is not None, bool(study.report.findings))
+        if self._state.is_open:
+            analysed = self._state.current
+            self.docks.fit(self.timeline.has_lanes, analysed.part.edges is not None, bool(analysed.report.findings))
+            self.timeline.keep_selection_in_view()
 
     def reset_layout(self) -> None:
         self.graph.enlarged.setChecked(False)

@@ -1,11 +1,11 @@
-"""The stretch of time in view, in integer nanoseconds, with its history and the user's marks."""
+"""The stretch of the shared time axis that is in view, with its history and the user's marks."""
 
 import time
 from collections import deque
 
 from PySide6.QtCore import QObject, Signal
 
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, hull, shifted
 from viewer.core.model.arrays import NEVER
 
 MIN_SPAN_NS = 2
@@ -27,16 +27,29 @@ class Viewport(QObject):
         return self.end_ns - self.begin_ns
 
     @property
-    def origin_ns(self) -> int:
-        """What is shown as time 0."""
-        return self.home_ns[0]
+    def is_at_home(self) -> bool:
+        return (self.begin_ns, self.end_ns) == _padded(*self.home_ns, 100)
 
-    def reset(self, home_ns: TimeRange, extent_ns: TimeRange) -> None:
+    def touches(self, time_range: TimeRange) -> bool:
+        return self.begin_ns < time_range[1] and self.end_ns > time_range[0]
+
+    def set_bounds(self, home_ns: TimeRange, extent_ns: TimeRange | None) -> None:
+        """The view stays where it is until it is next moved."""
         self.home_ns = home_ns
-        self._limits_ns = _padded(*extent_ns, 50)
+        self._limits_ns = _padded(*hull([home_ns, extent_ns]) or home_ns, 50)
+        self.changed.emit()
+
+    def start_afresh(self) -> None:
         self.marks = []
         self.go_home()
         self._past.clear()
+
+    def shift(self, by_ns: int) -> None:
+        """Follow a run that has moved along the axis, so that the view and the marks stay on the same slices."""
+        self.begin_ns, self.end_ns = self.begin_ns + by_ns, self.end_ns + by_ns
+        self.marks = [shifted(mark, by_ns) for mark in self.marks]
+        self._past = deque((shifted(earlier, by_ns) for earlier in self._past), self._past.maxlen)
+        self.changed.emit()
 
     def go_home(self) -> None:
         self.show(*_padded(*self.home_ns, 100))

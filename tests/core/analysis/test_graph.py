@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import viewer
-from tests.builders import facts_of, write_graph
+from tests.builders import analyses_of, write_graph
 from tests.oracles import all_paths, graphs
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.dag import Dag
-from viewer.core.analysis.facts import Facts
 from viewer.core.model.tasks import Edges
 
 TIMED = [
@@ -47,23 +47,23 @@ def test_depth_width_floors_and_slack_equal_brute_force(tmp_path, graph, data):
     durations = data.draw(st.lists(st.integers(1, 50), min_size=count, max_size=count))
     hubs = data.draw(st.sets(st.integers(1, count - 1)))
     times = {task: (task % 3, 100 * task, 100 * task + durations[task]) for task in range(count) if task not in hubs}
-    facts = facts_of(write_graph(tmp_path, count, edges, hubs=hubs, times=times))
+    analyses = analyses_of(write_graph(tmp_path, count, edges, hubs=hubs, times=times))
     paths = all_paths(count, edges)
 
     def length(path):
         return sum(durations[task] for task in path if task not in hubs)
 
     levels = [max(len(path) for path in paths if path[-1] == task) for task in range(count)]
-    assert (facts.graph_stats.depth, facts.graph_stats.width) == (
+    assert (analyses.graph_stats.depth, analyses.graph_stats.width) == (
         max(levels),
         max(collections.Counter(levels).values()),
     )
     floor = max(map(length, paths))
-    assert facts.dependency_floor.floor_ns == floor
-    assert facts.dependency_floor.slack_ns.tolist() == [
+    assert analyses.dependency_floor.floor_ns == floor
+    assert analyses.dependency_floor.slack_ns.tolist() == [
         floor - max(length(p) for p in paths if t in p) for t in range(count)
     ]
-    assert facts.work_floor_ns == round(length(range(count)) / len({core for core, _, _ in times.values()}))
+    assert analyses.work_floor_ns == round(length(range(count)) / len({core for core, _, _ in times.values()}))
 
 
 @given(graphs(cyclic=True), st.data())
@@ -72,58 +72,60 @@ def test_the_chain_adds_up_to_the_span_whatever_the_graph_and_times(tmp_path, gr
     runs = data.draw(
         st.lists(st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(0, 9)), min_size=count, max_size=count)
     )
-    facts = facts_of(write_graph(tmp_path, count, edges, times={t: (c, s, s + d) for t, (c, s, d) in enumerate(runs)}))
-    assert facts.chain.run_ns.sum() + facts.chain.wait_ns.sum() == max(s + d for _, s, d in runs) - min(
+    analyses = analyses_of(
+        write_graph(tmp_path, count, edges, times={t: (c, s, s + d) for t, (c, s, d) in enumerate(runs)})
+    )
+    assert analyses.chain.run_ns.sum() + analyses.chain.wait_ns.sum() == max(s + d for _, s, d in runs) - min(
         s for _, s, _ in runs
     )
-    assert min(facts.chain.run_ns.min(), facts.chain.wait_ns.min()) >= 0
+    assert min(analyses.chain.run_ns.min(), analyses.chain.wait_ns.min()) >= 0
 
 
 def test_a_worked_schedule(tmp_path):
     """Task 3 waits on core 1 from 10 to 40 for task 0, behind hub 2, and 5 more for dispatch. Task 4 follows it."""
     times = {0: (0, 0, 40), 1: (1, 0, 10), 3: (1, 45, 60), 4: (1, 62, 70)}
-    facts = facts_of(write_graph(tmp_path, 5, [(0, 2), (2, 3), (1, 4)], hubs=[2], times=times))
-    waits, chain = facts.waits, facts.chain
-    place = waits.place_of(facts.part.tasks.first_slice[3])
+    analyses = analyses_of(write_graph(tmp_path, 5, [(0, 2), (2, 3), (1, 4)], hubs=[2], times=times))
+    waits, chain = analyses.waits, analyses.chain
+    place = waits.place_of(analyses.part.tasks.first_slice[3])
     assert (waits.producer[3], waits.producer_wait_ns[place], waits.dispatch_wait_ns[place]) == (0, 30, 5)
     assert (chain.tasks.tolist(), chain.wait_ns.tolist(), chain.by_core.tolist()) == ([0, 3, 4], [0, 5, 2], [4])
-    assert [cause.idle_ns for cause in facts.idle_causes] == [30, 30, 7]
-    (ready,) = facts.ready_counters
+    assert [cause.idle_ns for cause in analyses.idle_causes] == [30, 30, 7]
+    (ready,) = analyses.ready_counters
     assert (ready.time_ns.tolist(), ready.value.tolist()) == ([10, 40, 45, 62], [1, 2, 1, 0])
 
 
 @pytest.mark.parametrize("name", TIMED)
 def test_the_chain_and_the_idle_causes_add_up_on_the_samples(samples, name):
-    facts = Facts(viewer.load(samples / "pypto" / name).part())
-    begin_ns, end_ns = facts.part.tasks.span_ns
-    assert facts.chain.run_ns.sum() + facts.chain.wait_ns.sum() == end_ns - begin_ns
-    idle_ns = sum(load.cores * (end_ns - begin_ns) - load.busy_ns for load in facts.core_loads)
-    assert sum(cause.idle_ns for cause in facts.idle_causes) == idle_ns
+    analyses = Analyses(viewer.load(samples / "pypto" / name).part())
+    begin_ns, end_ns = analyses.part.tasks.span_ns
+    assert analyses.chain.run_ns.sum() + analyses.chain.wait_ns.sum() == end_ns - begin_ns
+    idle_ns = sum(load.cores * (end_ns - begin_ns) - load.busy_ns for load in analyses.core_loads)
+    assert sum(cause.idle_ns for cause in analyses.idle_causes) == idle_ns
 
 
 def test_the_chain_crosses_batches(samples):
-    facts = Facts(viewer.load(samples / "pypto/sim-batches").part())
-    assert set(facts.part.tasks.batch[facts.chain.tasks].tolist()) == {0, 1, 2}
+    analyses = Analyses(viewer.load(samples / "pypto/sim-batches").part())
+    assert set(analyses.part.tasks.batch[analyses.chain.tasks].tolist()) == {0, 1, 2}
 
 
 @pytest.mark.parametrize("name", ["sim-softmax", "sim-attention", "sim-pipeline", "sim-overlap"])
 def test_waits_agree_with_the_bubble_log(samples, name):
-    facts = Facts(viewer.load(samples / "pypto" / name).part())
+    analyses = Analyses(viewer.load(samples / "pypto" / name).part())
     log = (samples / "pypto" / name / "CostModelSimulationOutput/bubble_analysis.log").read_text()
     cores = re.findall(r"\[(AI[CV]_\d+)\].*?Wait Schedule Time: (\S+)\s+Wait Predecessor Time: (\S+)", log, re.S)
     assert len(cores) == 72
-    lane_names = np.array([lane.name for lane in facts.part.lanes])[facts.part.slices.lane[facts.waits.slice]]
+    lane_names = np.array([lane.name for lane in analyses.part.lanes])[analyses.part.slices.lane[analyses.waits.slice]]
     for core, dispatch_us, producer_us in cores:
-        assert facts.waits.dispatch_wait_ns[lane_names == core].sum() == pytest.approx(
+        assert analyses.waits.dispatch_wait_ns[lane_names == core].sum() == pytest.approx(
             1000 * float(dispatch_us), abs=10
         )
-        assert facts.waits.producer_wait_ns[lane_names == core].sum() == pytest.approx(
+        assert analyses.waits.producer_wait_ns[lane_names == core].sum() == pytest.approx(
             1000 * float(producer_us), abs=10
         )
 
 
 def test_utilisation_of_the_device_run(samples):
-    loads = Facts(viewer.load(samples / "pypto/device-mla-prolog").part()).core_loads
+    loads = Analyses(viewer.load(samples / "pypto/device-mla-prolog").part()).core_loads
     assert [(load.core_type, load.cores) for load in loads] == [("AIC", 20), ("AIV", 32)]
     assert sum(load.busy_ns for load in loads) / (52 * 2_386_500) == pytest.approx(0.2542, abs=5e-5)
 

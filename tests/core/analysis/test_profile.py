@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import viewer
-from tests.builders import KERNEL_HEADER, chrome, facts_of, span, write
-from viewer.core.analysis.facts import Facts
+from tests.builders import KERNEL_HEADER, analyses_of, chrome, span, write
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.launches import GapCause, device_gaps
 from viewer.core.analysis.operators import Grouping, operators_of
 from viewer.core.analysis.overlap import overlap_by_step, overlap_of
@@ -38,7 +38,7 @@ def test_the_bound_rule_on_every_case(samples):
 def test_tensorcast_bounds_event_for_event(samples, name):
     ours = {}
     for part in viewer.load(samples / "tensorcast" / f"{name}.trace.json").parts:
-        table = task_table(Facts(part), np.arange(len(part.tasks))).to_pylist()
+        table = task_table(Analyses(part), np.arange(len(part.tasks))).to_pylist()
         ours |= dict(zip(part.slices.event[part.tasks.first_slice].tolist(), table, strict=True))
     expected = rows_of(samples / "tensorcast" / f"{name}.expected.csv")
     assert len(ours) == len(expected)
@@ -69,8 +69,8 @@ def test_components_from_pipe_counters(tmp_path):
         "c,HCCL,40,10" + ",N/A" * 6,
         "d,AI_CPU,60,1" + ",N/A" * 6,
     ]
-    facts = facts_of(write(tmp_path / "t.csv", header, *rows))
-    table = task_table(facts).to_pydict()
+    analyses = analyses_of(write(tmp_path / "t.csv", header, *rows))
+    table = task_table(analyses).to_pydict()
     assert table["bound"] == ["memory_bound", "compute_bound_mma", "communication_bound", "unknown_bound"]
     assert [table[column][0] for column in COMPONENT_COLUMNS] == pytest.approx([4.8e-6, 0, 4e-6, 4e-6])
     assert (table["mma_ops_time_s"][1], table["busiest_pipe"][0]) == (pytest.approx(7e-6), "aiv scalar")
@@ -91,7 +91,7 @@ def worked_example(tmp_path):
         "1,2,2,C,Add,AI_CORE,20,5,N/A",
         "2,3,2,D,Mul,AI_CORE,40,5,N/A",
     ]
-    return facts_of(write(tmp_path / "t.csv", KERNEL_HEADER, *rows))
+    return analyses_of(write(tmp_path / "t.csv", KERNEL_HEADER, *rows))
 
 
 def times_us(overlap):
@@ -120,8 +120,8 @@ def test_operators_follow_the_range_and_the_filter(worked_example):
 
 def test_self_time_and_percentiles(tmp_path):
     children = [span("child", 200 * n, n + 1) for n in range(100)]
-    facts = Facts(chrome(tmp_path, span("parent", 0, 30_000), *children).part())
-    parent, child = operators_of(facts, scope_of(facts.part), Grouping.NAME).table.to_pylist()
+    analyses = Analyses(chrome(tmp_path, span("parent", 0, 30_000), *children).part())
+    parent, child = operators_of(analyses, scope_of(analyses.part), Grouping.NAME).table.to_pylist()
     assert parent["self_ns"] == (30_000 - 5050) * 1000
     assert (child["p50_ns"], child["p99_ns"], child["mean_ns"]) == (50_000, 99_000, 50_500)
 
@@ -138,7 +138,7 @@ def test_batch_ids_count_wraps_but_not_sub_tasks(tmp_path):
         (2, 1, "N/A"),
     ]
     rows = (f"1,{task},{stream},k,k,AI_CORE,{start},1,{context}" for start, (stream, task, context) in enumerate(ids))
-    assert facts_of(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)).records.batch_id.tolist() == [
+    assert analyses_of(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)).records.batch_id.tolist() == [
         0,
         0,
         0,
@@ -151,7 +151,7 @@ def test_batch_ids_count_wraps_but_not_sub_tasks(tmp_path):
 
 
 def test_no_false_wrap_in_the_sample_with_sub_tasks(samples):
-    assert facts_of(samples / "msprof/pt-2023-arith").records.batch_id.max() == 0
+    assert analyses_of(samples / "msprof/pt-2023-arith").records.batch_id.max() == 0
 
 
 def kernel_tables(samples):
@@ -160,7 +160,7 @@ def kernel_tables(samples):
 
 def test_computed_wait_agrees_with_the_exported_column(samples):
     for path in kernel_tables(samples):
-        part = facts_of(path).part
+        part = analyses_of(path).part
         tolerance_ns = 1 if "pt-level" in str(path) else 250
         assert (
             np.abs(computed_wait_ns(part, np.arange(len(part.tasks))) - part.kernels.wait_ns).max() <= tolerance_ns
@@ -171,7 +171,7 @@ def test_overlap_agrees_with_step_trace_time(samples):
     tables = [path for path in kernel_tables(samples) if path.with_name("step_trace_time.csv").exists()]
     assert len(tables) == 7
     for path in tables:
-        part, expected = facts_of(path).part, rows_of(path.with_name("step_trace_time.csv"))
+        part, expected = analyses_of(path).part, rows_of(path.with_name("step_trace_time.csv"))
         for step, row in zip(overlap_by_step(part), expected, strict=True):
             wanted = [
                 float(row[key]) for key in ("Computing", "Communication", "Communication(Not Overlapped)", "Free")
@@ -183,8 +183,10 @@ def test_operators_agree_with_op_statistic(samples):
     pairs = [(path, other) for path in kernel_tables(samples) for other in path.parent.glob("op_statistic*.csv")]
     assert len(pairs) == 7
     for path, statistic in pairs:
-        facts = facts_of(path)
-        ours = {(row["name"], row["kind"]): row for row in operators_of(facts, scope_of(facts.part)).table.to_pylist()}
+        analyses = analyses_of(path)
+        ours = {
+            (row["name"], row["kind"]): row for row in operators_of(analyses, scope_of(analyses.part)).table.to_pylist()
+        }
         for row in rows_of(statistic):
             own = ours[row["OP Type"], row["Core Type"]]
             assert own["count"] == int(row["Count"])
@@ -201,11 +203,11 @@ def test_idle_gaps_name_their_cause(tmp_path):
         return span(name, start, 1, pid=2, cat="cuda_runtime", args={"correlation": correlation})
 
     events = kernel(10, 1), kernel(50, 2), kernel(80, 3), kernel(100, 4), launch("late", 45, 2), launch("early", 47, 3)
-    facts = Facts(chrome(tmp_path, *events).part())
-    gaps = device_gaps(facts.part, facts.launching_calls, scope_of(facts.part))
+    analyses = Analyses(chrome(tmp_path, *events).part())
+    gaps = device_gaps(analyses.part, analyses.launching_calls, scope_of(analyses.part))
     assert (gaps.end_ns - gaps.start_ns).tolist() == [30_000, 20_000, 10_000]
     assert gaps.cause.tolist() == [GapCause.HOST_BOUND, GapCause.QUEUED, GapCause.UNATTRIBUTED]
-    assert facts.part.slices.name[gaps.call[0]] == "late"
+    assert analyses.part.slices.name[gaps.call[0]] == "late"
 
 
 def test_the_roofline_of_one_matmul(tmp_path):
@@ -214,7 +216,7 @@ def test_the_roofline_of_one_matmul(tmp_path):
         'm,MatMulV2,0,266.09,"4096,4096;4096,2048",FLOAT16;FLOAT16,"4096,2048",FLOAT16',
         "n,MatMulV2,300,1,N/A,N/A,N/A,N/A",
     ]
-    part = facts_of(write(tmp_path / "t.csv", header, *rows)).part
+    part = analyses_of(write(tmp_path / "t.csv", header, *rows)).part
     roofline, operations = roofline_of(part, scope_of(part)), 2 * 4096 * 4096 * 2048
     assert (roofline.intensity.tolist(), roofline.left_out) == ([operations / 67_108_864], 1)
     assert roofline.tflops[0] == pytest.approx(operations / 266.09e-6 / 1e12)

@@ -3,9 +3,9 @@ import pytest
 import viewer
 from tests.builders import (
     TOPOLOGY_HEADER,
+    analyses_of,
     chrome,
     coverage,
-    facts_of,
     found,
     key,
     span,
@@ -18,11 +18,12 @@ from tests.builders import (
 from viewer.core.checks import boxes
 from viewer.core.checks.registry import RULES, run_checks
 from viewer.core.checks.rule import Rule
-from viewer.core.demo.files import load_demo
+from viewer.core.demo.files import temporary_demo
+from viewer.core.demo.model import TICKS_PER_US
 
 
 def test_the_demo_has_a_fault_of_each_category():
-    report = viewer.check(load_demo())
+    report = viewer.check(viewer.load(temporary_demo(), ticks_per_us=TICKS_PER_US))
     assert [(finding["category"], finding["rule"]) for finding in report["findings"]] == [
         ("ConcurrentWriteOverlap", "rule_cell_write_conflict"),
         ("MissingDependency", "rule_static_integrity"),
@@ -34,7 +35,7 @@ def test_the_demo_has_a_fault_of_each_category():
 
 def test_a_crash_is_reported_and_is_no_pass(tmp_path):
     broken = Rule("rule_broken", "Broken", "task", lambda *_: 1 / 0)
-    report = run_checks(facts_of(write_graph(tmp_path, 2, [(0, 1)])), rules=(broken, *RULES))
+    report = run_checks(analyses_of(write_graph(tmp_path, 2, [(0, 1)])), rules=(broken, *RULES))
     assert (report.status, report.caveat) == ("unchecked", "rule_broken crashed.")
     assert "ZeroDivisionError" in report.coverage[0].reason
     assert report.coverage[-1].checked == 1

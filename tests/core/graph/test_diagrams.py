@@ -3,12 +3,12 @@ from itertools import combinations
 import numpy as np
 from hypothesis import given
 
-from tests.builders import facts_of, write_cell_accesses, write_graph
+from tests.builders import analyses_of, write_cell_accesses, write_graph
 from tests.oracles import descendants, graphs
 from viewer.core.checks.registry import run_checks
-from viewer.core.graph.diagram import ALL, EdgeKind, Level, NodeKind, Options, Place
+from viewer.core.graph.diagram import ALL, DiagramOptions, EdgeKind, Level, NodeKind, Viewpoint
 from viewer.core.graph.layout import lay_out
-from viewer.core.graph.places import breadcrumb, diagram_at
+from viewer.core.graph.viewpoints import breadcrumb, diagram_at
 
 WHOLE = {
     "upstream": ALL,
@@ -18,24 +18,28 @@ WHOLE = {
 
 
 def diagram(folder, place, notable=(), **options):
-    facts = facts_of(folder)
+    analyses = analyses_of(folder)
     return diagram_at(
-        place, facts, run_checks(facts), Options(**options), np.isin(np.arange(len(facts.part.tasks)), notable)
+        place,
+        analyses,
+        run_checks(analyses),
+        DiagramOptions(**options),
+        np.isin(np.arange(len(analyses.part.tasks)), notable),
     )
 
 
 def test_depth_is_separate_for_each_side(tmp_path):
     write_graph(tmp_path, 7, [(n, n + 1) for n in range(6)])
-    assert set(diagram(tmp_path, Place(Level.TASK, 3), upstream=1, downstream=2).nodes) == {2, 3, 4, 5}
-    assert set(diagram(tmp_path, Place(Level.TASK, 3), upstream=ALL, downstream=0).nodes) == {0, 1, 2, 3}
+    assert set(diagram(tmp_path, Viewpoint(Level.TASK, 3), upstream=1, downstream=2).nodes) == {2, 3, 4, 5}
+    assert set(diagram(tmp_path, Viewpoint(Level.TASK, 3), upstream=ALL, downstream=0).nodes) == {0, 1, 2, 3}
 
 
 def test_a_wide_fan_out_becomes_a_node_that_expands(tmp_path):
     write_graph(tmp_path, 3001, [(0, n) for n in range(1, 3001)])
-    folded = diagram(tmp_path, Place(Level.TASK, 0), notable=[2999])
+    folded = diagram(tmp_path, Viewpoint(Level.TASK, 0), notable=[2999])
     (more,) = (node for node in folded.nodes.values() if node.kind is NodeKind.MORE)
     assert (more.lines, 2999 in folded.nodes, (0, more.id) in folded.edges) == (("+2,992 more",), True, True)
-    assert diagram(tmp_path, Place(Level.TASK, 0), expanded=(more.id,)).nodes[more.id].lines == ("+2,984 more",)
+    assert diagram(tmp_path, Viewpoint(Level.TASK, 0), expanded=(more.id,)).nodes[more.id].lines == ("+2,984 more",)
 
 
 @given(graphs())
@@ -44,7 +48,7 @@ def test_hiding_hubs_and_redundant_edges_keeps_what_reaches_what(tmp_path, graph
     hubs = range(1, count, 3)
     shown = diagram(
         write_graph(tmp_path, count, edges, hubs=hubs),
-        Place(Level.TASK, 0),
+        Viewpoint(Level.TASK, 0),
         hide_hubs=True,
         hide_redundant=True,
         **WHOLE,
@@ -62,37 +66,37 @@ def test_paths_between_holds_exactly_the_tasks_on_a_path(tmp_path, graph):
     count, edges = graph
     reached = descendants(count, edges)
     inner = {t for t in range(count) for a, b in ((0, 1), (1, 0)) if t in reached[a] and b in reached[t]}
-    assert set(diagram(write_graph(tmp_path, count, edges), Place(Level.PATHS, 0, 1)).nodes) == {0, 1} | inner
+    assert set(diagram(write_graph(tmp_path, count, edges), Viewpoint(Level.PATHS, 0, 1)).nodes) == {0, 1} | inner
 
 
 def test_a_witness_has_the_nearest_common_ancestor_and_the_absent_edge(tmp_path):
     edges = [(0, 1), (1, 2), (1, 3), *((n, n + 1) for n in range(3, 12))]
     write_cell_accesses(write_graph(tmp_path, 13, edges), [(2, "W", 0), (12, "W", 0)])
-    shown = diagram(tmp_path, Place(Level.WITNESS, 0))
+    shown = diagram(tmp_path, Viewpoint(Level.WITNESS, 0))
     kinds = {edge: drawn.kind for edge, drawn in shown.edges.items() if drawn.kind is not EdgeKind.RECORDED}
     assert (set(shown.nodes), kinds) == ({1, 2, 3, 11, 12}, {(3, 11): EdgeKind.INDIRECT, (2, 12): EdgeKind.ABSENT})
     assert shown.edges[3, 11].label == "via 7 tasks"
 
 
 def test_types_fold_with_counts_and_bundles(samples):
-    shown = diagram(samples / "pypto/static-attention", Place(), by_type=True)
+    shown = diagram(samples / "pypto/static-attention", Viewpoint(), by_type=True)
     assert [node.lines[1] for node in shown.nodes.values()] == ["16 tasks", "16 tasks", "4 tasks"]
     assert [edge.label for edge in shown.edges.values()] == ["×64", "×16"]
 
 
 def test_types_stay_connected_with_hubs_hidden(samples):
-    shown = diagram(samples / "pypto/sim-pipeline", Place(), by_type=True, hide_hubs=True)
+    shown = diagram(samples / "pypto/sim-pipeline", Viewpoint(), by_type=True, hide_hubs=True)
     names = [tuple(shown.nodes[end].lines[0].split()[0] for end in edge) for edge in shown.edges]
     assert names == [("rmsnorm", "proj"), ("proj", "softmax")]
 
 
 def test_the_operator_graph_and_the_way_to_it(samples):
     folder = samples / "pypto/sim-attention"
-    shown = diagram(folder, Place(Level.OPERATORS, 1))
+    shown = diagram(folder, Viewpoint(Level.OPERATORS, 1))
     titles = {(shown.nodes[a].lines[0], shown.nodes[b].lines[0]) for a, b in shown.edges}
     assert titles >= {("q", "COPY_IN"), ("COPY_IN", "L1_TO_L0A"), ("L1_TO_L0A", "A_MUL_B"), ("A_MUL_B", "COPY_OUT")}
     assert ("A_MUL_B", "64×128 FP32 L0C", "137 cyc · kernels.py:15") in [node.lines for node in shown.nodes.values()]
-    assert [title for title, _ in breadcrumb(facts_of(folder).part, Place(Level.OPERATORS, 1))] == [
+    assert [title for title, _ in breadcrumb(analyses_of(folder).part, Viewpoint(Level.OPERATORS, 1))] == [
         "Run",
         "heads #0",
         "qk (0:1)",
@@ -101,7 +105,7 @@ def test_the_operator_graph_and_the_way_to_it(samples):
 
 
 def test_without_dependencies_every_edge_is_marked_inferred(samples):
-    shown = diagram(samples / "msprof/pt-level2", Place(Level.TASK, 20))
+    shown = diagram(samples / "msprof/pt-level2", Viewpoint(Level.TASK, 20))
     assert {edge.kind for edge in shown.edges.values()} == {EdgeKind.INFERRED}
     assert {edge.label for edge in shown.edges.values()} == {"stream", "calls", "launch"}
 
@@ -109,7 +113,7 @@ def test_without_dependencies_every_edge_is_marked_inferred(samples):
 @given(graphs() | graphs(cyclic=True))
 def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, graph):
     count, edges = graph
-    shown = diagram(write_graph(tmp_path, count, edges), Place(Level.TYPE, 0))
+    shown = diagram(write_graph(tmp_path, count, edges), Viewpoint(Level.TYPE, 0))
     layout = lay_out(shown)
     assert (len(layout.boxes), set(layout.routes)) == (count, set(edges))
     for a, b in combinations(layout.boxes.values(), 2):

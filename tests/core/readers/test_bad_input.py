@@ -14,7 +14,7 @@ import viewer
 from tests.builders import KERNEL_HEADER, TOPOLOGY_HEADER, span, write, write_graph, write_json, write_memory_accesses
 from viewer.core.demo.files import write_demo
 from viewer.core.readers.tables import reading, table
-from viewer.core.study import study_of
+from viewer.core.workspace.analysed import AnalysedPart
 
 
 @pytest.mark.parametrize(
@@ -187,5 +187,6 @@ def test_a_mutated_file_gives_a_trace_or_our_own_error(originals, tmp_path, name
         assert str(tmp_path) in str(error)  # noqa: PT017 (either outcome is right)
         return
     assert json.dumps(viewer.summary(trace))
-    assert not any(entry.crashed for part in study_of(trace).parts for entry in part.report.coverage)
+    analysed = [AnalysedPart(trace.run, part).prepared() for part in trace.parts]
+    assert not any(entry.crashed for part in analysed for entry in part.report.coverage)
     viewer.export(trace, "operators", tmp_path / "out.csv")

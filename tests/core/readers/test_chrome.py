@@ -218,7 +218,7 @@ class TestEdgeCases:
     def test_zero_timestamp(self, case):
         trace = case("zero-timestamp")
         assert len(slices_of(trace)) == 3
-        assert trace.part().focus_ns == (1790000000000000000, 1790000000000015000)
+        assert trace.part().capture.focus_ns == (1790000000000000000, 1790000000000015000)
         assert "'stray' is an outlier" in messages(trace)
 
 

@@ -61,6 +61,11 @@ def test_a_file_cut_anywhere_keeps_exactly_its_whole_events(tmp_path, listed, bl
     assert [note.kind for note in notes.notes] == ["cut_short"]
 
 
+def workers():
+    """Less the helper that loky keeps for cleaning up its semaphores."""
+    return [child for child in psutil.Process().children() if "resource_tracker" not in " ".join(child.cmdline())]
+
+
 @pytest.fixture
 def large_file(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "_WORTH_WORKERS_BYTES", 0)
@@ -72,7 +77,7 @@ def large_file(tmp_path, monkeypatch):
 def test_workers_give_the_same_events_and_end(large_file):
     file = stream.read_events([large_file], NoteLog(), 20_000)
     assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
-    assert psutil.Process().children() == []
+    assert workers() == []
 
 
 def test_cancelling_leaves_no_worker_behind(large_file):
@@ -80,11 +85,25 @@ def test_cancelling_leaves_no_worker_behind(large_file):
 
     def cancel_halfway(_, fraction):
         if fraction and fraction > 0.5:
-            workers_seen.extend(psutil.Process().children())
+            workers_seen.extend(workers())
             monitor.cancel()
 
     monitor = Monitor(cancel_halfway)
     with pytest.raises(Cancelled), monitor.watching():
         stream.read_events([large_file], NoteLog(), 20_000)
     assert workers_seen
-    assert psutil.Process().children() == []
+    assert workers() == []
+
+
+def test_the_blocks_of_a_worker_that_is_killed_are_decoded_here(large_file):
+    killed = []
+
+    def kill_halfway(_, fraction):
+        if fraction and fraction > 0.5 and not killed:
+            killed.append(workers()[0])
+            killed[0].kill()
+
+    with Monitor(kill_halfway).watching():
+        file = stream.read_events([large_file], NoteLog(), 20_000)
+    assert killed
+    assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.core.tuner.synthetic import kernel, write_kernels
+from viewer import load
 from viewer.core.analysis.matmuls import matmul_of
-from viewer.core.loading import load
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from tests.builders import load_sweep
 from tests.core.tuner.synthetic import case, read_rows, write_sweep
 from viewer.core.tuner.case_table import matching
 from viewer.core.tuner.parameters import grid_of, measure_of, parameters_of, spread_of
 from viewer.core.tuner.ranking import compromises, ranking_of
-from viewer.core.tuner.reading import load_sweep
 
 INT8 = "int8:column,int8:column,int32:row"
 

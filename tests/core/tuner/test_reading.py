@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pytest
 
+from tests.builders import is_sweep, load_sweep
 from tests.core.tuner.synthetic import HEADER, case, description, kernel, read_rows, write_kernels, write_sweep
 from viewer.core.errors import InputError
-from viewer.core.tuner.description import kind_of, tiling_of
-from viewer.core.tuner.reading import is_sweep, load_sweep
-from viewer.core.tuner.terminal_log import case_block
+from viewer.core.model.tiling import kind_of, tiling_of
+from viewer.core.tuner.printing import case_block
 
 RULE = "=" * 32
 CUTLASS_HEADER = "Problem,Provider,OperationKind,Operation,Disposition,m,n,k,A,B,C,cta_m,cta_n,cta_k,Runtime"

@@ -3,10 +3,11 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from tests.builders import load_sweep
 from tests.core.tuner.synthetic import HEADER, case, description, read_rows, write_sweep
-from viewer.core.tuner.reading import load_sweep
 from viewer.ui.jobs import Jobs
 from viewer.ui.tuner.view import TunerView
+from viewer.ui.widgets.saving import Saver
 
 LEFT = Qt.MouseButton.LeftButton
 CASES = [
@@ -26,7 +27,7 @@ class Bench:
         self.qtbot, self.folder, self.owner, self.errors = qtbot, folder, QWidget(), []
         self.jobs = Jobs(self.owner)
         self.jobs.failed.connect(self.errors.append)
-        self.view = TunerView(self.jobs, lambda: (str(folder / "trace.json"),))
+        self.view = TunerView(self.jobs, Saver(self.jobs, lambda: (str(folder / "trace.json"),)))
         self.target = folder / "out.csv"
         qtbot.addWidget(self.view)
         self.view.resize(1366, 700)

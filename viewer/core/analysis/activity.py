@@ -4,7 +4,7 @@ import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import Floats, Ints, no_rows, offsets_of
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 from viewer.core.progress import checkpoint
 
 _NEARBY_SLICES = 1000

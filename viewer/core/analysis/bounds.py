@@ -1,15 +1,15 @@
 """What limits each task: memory, communication, or one of the two kinds of arithmetic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, sum_by
-from viewer.core.model.columns import Text
 from viewer.core.model.components import Components, Times, resolve_times
+from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
-from viewer.core.model.trace import Part
 
 _MOVES = ("COPY", "_TO_", "VIEW", "ASSEMBLE", "RESHAPE", "ALLOC")
 
@@ -29,9 +29,10 @@ class Bound(IntEnum):
 
     @property
     def label(self) -> str:
-        return ("Memory", "Communication", "Cube (MMA)", "Vector (GP)", "Unknown")[self]
+        return _(_LABELS[self])
 
 
+_LABELS = (N_("Memory"), N_("Communication"), N_("Cube (MMA)"), N_("Vector (GP)"), N_("Unknown"))
 BOUND_KEYS = ("memory_bound", "communication_bound", "compute_bound_mma", "compute_bound_gp", "unknown_bound")
 
 
@@ -42,7 +43,7 @@ class Bounds:
 
     @property
     def is_estimate(self) -> bool:
-        return bool(self.components.source.where(lambda source: source.startswith("estimated")).any())
+        return bool(self.components.is_estimate.any())
 
     def breakdown(self, counted: Flags, time_ns: Ints) -> dict[Bound, tuple[int, int]]:
         """The tasks and the time of each bound that occurs among the counted tasks."""
@@ -74,22 +75,21 @@ def bounds_of(part: Part) -> Bounds | None:
     components, estimate = part.components, _estimate(part)
     if components and estimate:
         measured = components.source.where(bool)
-        seconds = np.where(measured[:, None], components.seconds, estimate.seconds)
-        source: Text = components.source.or_else(estimate.source)
-        components = Components(seconds, source, components.busiest_pipe, components.busiest_ratio)
+        components = replace(
+            components,
+            seconds=np.where(measured[:, None], components.seconds, estimate.seconds),
+            source=components.source.or_else(estimate.source),
+            is_estimate=np.where(measured, components.is_estimate, estimate.is_estimate),
+        )
     components = components or estimate
     return None if components is None else Bounds(components, classify(components.seconds))
 
 
 def how_to_learn_bounds(part: Part) -> str:
     """What to capture so that unknown bounds become known."""
-    if part.calls:
-        return "A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement."
-    if part.components and "estimated by TensorCast" in part.components.source.values:
-        return "TensorCast gives no statistics for views, nor for ops that it looked up in its database."
-    if "kernel" in part.tasks.kind.values:
-        return "A GPU trace has no counters, so only its collectives have a bound."
-    return (
+    if part.capture.how_to_learn_bounds:
+        return _(part.capture.how_to_learn_bounds)
+    return _(
         "Pipe counters would tell: on Ascend, profile with msprof --aic-metrics=PipeUtilization, or with "
         "torch_npu.profiler at Level1 and aic_metrics PipeUtilization."
     )
@@ -112,7 +112,8 @@ def _estimate(part: Part) -> Components | None:
     shares = np.array([*map(_latency_shares, program.leaves), [np.nan] * 5])
     leaf_of_call = np.array([NONE if call.leaf is None else call.leaf for call in program.calls], np.int64)
     leaf = np.where(tasks.is_work, gather(leaf_of_call, program.call_of_task, NONE), NONE)
-    return Components.of(shares[leaf] * (tasks.busy_ns / 1e9)[:, None], "estimated from the compiler's latencies")
+    seconds = shares[leaf] * (tasks.busy_ns / 1e9)[:, None]
+    return Components.of(seconds, "estimated from the compiler's latencies", estimated=True)
 
 
 def _latency_shares(leaf: Leaf) -> list[float]:

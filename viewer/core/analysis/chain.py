@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.waits import Waits
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, scalars
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import NEVER, NO_TIME, Ints, max_by, run_starts, sum_by
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True, eq=False)

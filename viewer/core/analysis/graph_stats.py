@@ -8,13 +8,13 @@ import numpy as np
 
 from viewer.core.analysis.dag import Dag
 from viewer.core.model.arrays import NONE, Ints, gather, groups, pair_keys, run_offsets
+from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Call
 from viewer.core.model.tasks import Edges
-from viewer.core.model.trace import Part
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Extremes:
     """The least, the most and the mean of a figure, with every task that ties."""
 
     least: int
@@ -25,14 +25,14 @@ class Spread:
     count: int
 
     @staticmethod
-    def of(values: Ints) -> Spread | None:
+    def of(values: Ints) -> Extremes | None:
         """Negative values are unknown; None if all are."""
         known = values[values >= 0]
         if not len(known):
             return None
         least, most = int(known.min()), int(known.max())
         ties = np.flatnonzero(values == least), np.flatnonzero(values == most)
-        return Spread(least, ties[0], most, ties[1], int(known.sum()), len(known))
+        return Extremes(least, ties[0], most, ties[1], int(known.sum()), len(known))
 
     @property
     def mean(self) -> float:
@@ -49,11 +49,11 @@ class GraphStats:
     """The tasks of the fullest level of one batch."""
     by_kind: dict[str, Ints]
     by_type: dict[str, Ints]
-    fan_in: Spread | None
-    fan_out: Spread | None
-    cycles: Spread | None
-    memory_bytes: Spread | None
-    duration_ns: Spread | None
+    fan_in: Extremes | None
+    fan_out: Extremes | None
+    cycles: Extremes | None
+    memory_bytes: Extremes | None
+    duration_ns: Extremes | None
 
     @property
     def depth(self) -> int:
@@ -76,8 +76,8 @@ def graph_stats(part: Part, edges: Edges, dag: Dag) -> GraphStats:
     offsets = run_offsets(ordered)
     widest = np.flatnonzero(keys == ordered[offsets[np.diff(offsets).argmax()]]) if len(tasks) else level
 
-    def of_calls(values: list[int]) -> Spread | None:
-        return Spread.of(gather(np.array(values, np.int64), program.call_of_task, NONE)) if program else None
+    def of_calls(values: list[int]) -> Extremes | None:
+        return Extremes.of(gather(np.array(values, np.int64), program.call_of_task, NONE)) if program else None
 
     calls = program.calls if program else ()
     return GraphStats(
@@ -86,11 +86,11 @@ def graph_stats(part: Part, edges: Edges, dag: Dag) -> GraphStats:
         widest_level=widest,
         by_kind={tasks.kind.values[kind]: rows for kind, rows in groups(tasks.kind.ids)},
         by_type={tasks.op_type.values[op_type]: rows for op_type, rows in groups(tasks.op_type.ids)},
-        fan_in=Spread.of(edges.predecessors.counts),
-        fan_out=Spread.of(edges.successors.counts),
+        fan_in=Extremes.of(edges.predecessors.counts),
+        fan_out=Extremes.of(edges.successors.counts),
         cycles=of_calls([NONE if call.cycles is None else min(call.cycles, 1 << 62) for call in calls]),
         memory_bytes=of_calls([min(_device_bytes(call), 1 << 62) for call in calls]),
-        duration_ns=Spread.of(np.where(tasks.is_work, tasks.duration_ns, NONE)),
+        duration_ns=Extremes.of(np.where(tasks.is_work, tasks.duration_ns, NONE)),
     )
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import Scope
+from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, run_starts
+from viewer.core.model.part import Part
 from viewer.core.model.timeline import Slices
-from viewer.core.model.trace import Part
 
 
 class GapCause(IntEnum):
@@ -21,7 +22,7 @@ class GapCause(IntEnum):
 
     @property
     def label(self) -> str:
-        return ("host-bound", "queued", "unattributed")[self]
+        return (_("host-bound"), _("queued"), _("unattributed"))[self]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,12 @@ class DeviceGaps:
 
     def total_ns(self, cause: GapCause) -> int:
         return int((self.end_ns - self.start_ns)[self.cause == cause].sum())
+
+    @property
+    def main_cause(self) -> tuple[GapCause, float]:
+        """With its share of the idle time. There must be a gap."""
+        cause = max(GapCause, key=self.total_ns)
+        return cause, self.total_ns(cause) / int((self.end_ns - self.start_ns).sum())
 
 
 def launching_calls(part: Part) -> Ints:

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from viewer.core.model.arrays import Ints
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 _MATMUL = re.compile(r"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.\w*linear")
 _DTYPES = {

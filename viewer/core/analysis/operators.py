@@ -8,13 +8,13 @@ import pyarrow as pa
 from strenum import StrEnum
 
 from viewer.core.analysis import arrow
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
-from viewer.core.analysis.facts import Facts
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, stable_order, sum_by
 from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.model.trace import Part
 from viewer.core.progress import checkpoint
 
 SHARE_COLUMNS = ("memory_share", "communication_share", "mma_share", "gp_share")
@@ -46,8 +46,8 @@ def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
     return np.histogram(durations_ns, _HISTOGRAM_BINS, (low_ns - margin_ns, high_ns + margin_ns))
 
 
-def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
-    part, tasks = facts.part, facts.part.tasks
+def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
+    part, tasks = analyses.part, analyses.part.tasks
     rows = np.flatnonzero(scope.work)
     keys = {"name": tasks.name if grouping is Grouping.NAME else tasks.op_type, "kind": tasks.kind}
     if grouping is Grouping.TYPE_AND_SHAPE:
@@ -83,7 +83,7 @@ def operators_of(facts: Facts, scope: Scope, grouping: Grouping = Grouping.TYPE)
     }
     row_of_task = np.full(len(tasks), NONE, np.int32)
     row_of_task[rows] = group
-    columns |= _bound_columns(facts.bounds, rows, group, len(counts), scope)
+    columns |= _bound_columns(analyses.bounds, rows, group, len(counts), scope)
     return Operators(pa.table(columns), members, row_of_task)
 
 

@@ -7,10 +7,8 @@ import numpy as np
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.model.arrays import min_by
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.model.trace import Part
-
-_SERVES_COMMUNICATION = ("AicpuKernel", "AivKernel")
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,7 @@ def overlap_by_step(part: Part, time_range: TimeRange | None = None) -> list[Ove
 def _overlaps(part: Part, windows: list[tuple[int | None, int, int]]) -> list[Overlap]:
     tasks = part.tasks
     communicates = tasks.is_work & (tasks.role == Role.COMMUNICATION)
-    computes = (
-        tasks.is_work & (tasks.role == Role.COMPUTE) & ~tasks.name.where(lambda n: n.endswith(_SERVES_COMMUNICATION))
-    )
+    computes = tasks.is_work & (tasks.role == Role.COMPUTE)
     begins_ns, ends_ns = np.array([window[1:] for window in windows], np.int64).reshape(-1, 2).T
     computing, communication, either = (
         Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows]).between(begins_ns, ends_ns).tolist()

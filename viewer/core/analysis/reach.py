@@ -55,7 +55,12 @@ class Reach:
         return unordered[member]
 
     def _sweep(self, tail: Ints, head: Ints) -> Flags:
-        """`head` is sorted."""
+        """Whether each tail reaches its head. `head` is sorted.
+
+        With the edges 0→2, 1→3 and 2→3, ask "0→3?" and "1→2?". Source 0 gets bit 0b01, and source 1 gets 0b10.
+        Following the edges in order leaves 0b01 on node 2, and 0b11 on node 3.
+        Node 3 has source 0's bit, so the first answer is yes. Node 2 lacks source 1's, so the second is no.
+        """
         sources, bits = np.unique(tail, return_inverse=True)
         first, last = np.searchsorted(self._tails, [sources[0], head[-1]])
         inside = self._heads[first:last] <= head[-1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, run_starts, stable_order
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from viewer.core.analysis.matmuls import matmul_of, matmul_tasks
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats, Ints, number_rows
 from viewer.core.model.columns import Text
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Roofline:
     """Operations per byte, with each operand moved once."""
     tflops: Floats
     left_out: int
+
+    def share_of_roof(self, device: Device, dtype: str) -> Floats:
+        """What each matmul of that dtype reaches of what the device could do at its intensity."""
+        rows = self.dtype.equals(dtype)
+        return self.tflops[rows] / device.attainable_tflops(self.intensity[rows], dtype)
 
 
 class _DeviceFile(msgspec.Struct):

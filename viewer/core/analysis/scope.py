@@ -1,14 +1,24 @@
 """The tasks that the metrics are about: those within a time range and a filter."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import Flags, Ints, sum_by
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 TimeRange = tuple[int, int]
+
+
+def hull(time_ranges: Iterable[TimeRange | None]) -> TimeRange | None:
+    known = [time_range for time_range in time_ranges if time_range]
+    return (min(begin for begin, _ in known), max(end for _, end in known)) if known else None
+
+
+def shifted(time_range: TimeRange, by_ns: int) -> TimeRange:
+    return time_range[0] + by_ns, time_range[1] + by_ns
 
 
 @dataclass(frozen=True, eq=False)

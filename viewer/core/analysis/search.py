@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core.errors import NpuscopeError
 from viewer.core.model.arrays import Flags, Ints
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,18 +4,18 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS
-from viewer.core.analysis.facts import Facts
 from viewer.core.model.arrays import NO_TIME, Ints, no_rows
 from viewer.core.model.columns import Text, take_rows
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 COMPONENT_COLUMNS = ("memory_time_s", "communication_time_s", "mma_ops_time_s", "gp_ops_time_s")
 
 
-def task_table(facts: Facts, rows: Ints | None = None) -> pa.Table:
+def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
     """Some tasks, or all of them in start order with untimed ones last."""
-    part, records, bounds, floor = facts.part, facts.records, facts.bounds, facts.dependency_floor
+    part, records, bounds, floor = analyses.part, analyses.records, analyses.bounds, analyses.dependency_floor
     tasks = part.tasks
     rows = records.start_order if rows is None else rows
     start_ns, is_work = tasks.start_ns[rows], tasks.is_work[rows]

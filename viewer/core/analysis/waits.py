@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from viewer.core.analysis.dag import Dag
+from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, no_rows, run_starts, sum_by
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter
-from viewer.core.model.trace import Part
 
 _MOST_PRODUCERS = 20
 
@@ -27,6 +28,12 @@ class Waits:
     """When the core became free."""
     producer_wait_ns: Ints
     dispatch_wait_ns: Ints
+
+    def producer_wait_since(self, begin_ns: int, places: Ints) -> Ints:
+        """The part of these executions' waits that lies after a time. Hubs may be stamped before the first task."""
+        early_ns = (begin_ns - self.free_ns[places]).clip(min=0)
+        since_ns: Ints = (self.producer_wait_ns[places] - early_ns).clip(min=0)
+        return since_ns
 
     def place_of(self, slice_row: int) -> int | None:
         places = np.flatnonzero(self.slice == slice_row)
@@ -89,24 +96,24 @@ def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
     if tasks.span_ns is None or not cores:
         return []
     begin_ns, end_ns = tasks.span_ns
-    early_ns = (begin_ns - waits.free_ns).clip(min=0)  # hubs may be stamped before the span begins
-    producer_ns = (waits.producer_wait_ns - early_ns).clip(min=0)
-    dispatch_ns = waits.producer_wait_ns + waits.dispatch_wait_ns - early_ns - producer_ns
+    producer_ns = waits.producer_wait_since(begin_ns, np.arange(len(waits.slice)))
+    dispatch_ns = np.minimum(waits.dispatch_wait_ns, slices.start_ns[waits.slice] - begin_ns)
 
     def cause(what: str, idle_ns: Ints) -> IdleCause:
         return IdleCause(what, int(idle_ns.sum()), int(waits.slice[idle_ns.argmax()]))
 
     blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
-    names = (*tasks.name.values, "a hub")
+    names = (*tasks.name.values, _("a hub"))
     worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:_MOST_PRODUCERS].tolist()
-    causes = [cause(f"Waiting for {names[name]}", producer_ns * (blamed == name)) for name in worst_names]
-    causes.append(cause("Waiting for other tasks", producer_ns * ~np.isin(blamed, worst_names)))
-    causes.append(cause("Waiting for dispatch", dispatch_ns))
+    waiting_for = _("Waiting for {task}")
+    causes = [cause(waiting_for.format(task=names[name]), producer_ns * (blamed == name)) for name in worst_names]
+    causes.append(cause(_("Waiting for other tasks"), producer_ns * ~np.isin(blamed, worst_names)))
+    causes.append(cause(_("Waiting for dispatch"), dispatch_ns))
     last = waits.slice[np.roll(waits.previous == NONE, -1)]
     tail_ns = int((end_ns - slices.end_ns[last]).sum())
-    causes.append(IdleCause("After a core's last task", tail_ns, tasks=distinct(slices.task[last])))
+    causes.append(IdleCause(_("After a core's last task"), tail_ns, tasks=distinct(slices.task[last])))
     unused = cores - len(distinct(slices.lane[waits.slice]))
-    causes.append(IdleCause("Cores that ran nothing", unused * (end_ns - begin_ns)))
+    causes.append(IdleCause(_("Cores that ran nothing"), unused * (end_ns - begin_ns)))
     return sorted((cause for cause in causes if cause.idle_ns > 0), key=lambda cause: -cause.idle_ns)
 
 

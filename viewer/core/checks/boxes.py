@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.checks.rule import Outcome, Subject
+from viewer.core.checks.rule import Outcome, RuleInput
 from viewer.core.model.arrays import Flags, Ints, number_rows, offsets_of, ranges
 from viewer.core.progress import checkpoint
 
@@ -64,7 +64,7 @@ def _sweep(boxes: Boxes, group: Ints, dimension: int) -> Iterator[tuple[Ints, In
     yield order[~writes], first_write, (stop_write - first_write).clip(min=0), order[writes]
 
 
-def races(subject: Subject, task: Ints, candidates: Iterable[Pairs], outcome: Outcome) -> Pairs:
+def races(given: RuleInput, task: Ints, candidates: Iterable[Pairs], outcome: Outcome) -> Pairs:
     """The pairs of rows whose tasks are unordered, the lower task first, sorted by task."""
     found: list[Ints] = [np.empty((2, 0), np.int64)]
     compared = 0
@@ -74,7 +74,7 @@ def races(subject: Subject, task: Ints, candidates: Iterable[Pairs], outcome: Ou
             break
         compared += len(one)
         pairs = np.array([one, other])[:, task[one] != task[other]]
-        found.append(pairs[:, subject.facts.reach.unordered(*task[pairs])])
+        found.append(pairs[:, given.analyses.reach.unordered(*task[pairs])])
     pairs = np.concatenate(found, axis=1)
     if outcome.gave_up or pairs.shape[1] > MAX_RACES:
         outcome.gave_up, pairs = True, pairs[:, :MAX_RACES]

@@ -5,7 +5,7 @@ import numpy as np
 from viewer.core.analysis.reach import Reach
 from viewer.core.checks.cells import Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import Outcome, Subject
+from viewer.core.checks.rule import Outcome, RuleInput
 from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges
 from viewer.core.model.dump import DeclaredOps
 
@@ -13,9 +13,9 @@ _MOST_WRITERS_IN_PAIRS = 64
 """Up to here every pair is asked about. Beyond it, two passes over the graph for the one cell cost less."""
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    cells, reach = subject.shared(cells_of), subject.facts.reach
-    judged = _judged_cells(subject, cells, outcome)
+def check(given: RuleInput, outcome: Outcome) -> None:
+    cells, reach = given.shared(cells_of), given.analyses.reach
+    judged = _judged_cells(given, cells, outcome)
     uses = np.flatnonzero(cells.use_writes & judged[cells.use_cell])
     uses = uses[np.lexsort((reach.rank[cells.use_task[uses]], cells.use_cell[uses]))]
     cell, task = cells.use_cell[uses], cells.use_task[uses]
@@ -32,23 +32,23 @@ def check(subject: Subject, outcome: Outcome) -> None:
         absent = tuple(zip(task[gaps].tolist(), task[gaps + 1].tolist(), strict=True))
         slot, cell_number = int(cells.slot[number]), int(cells.number[number])
         message = (
-            f"{len(writers):,} tasks write {where_text(subject.dump, slot, cell_number)} "
-            f"in no fixed order: {subject.named(writers)}"
+            f"{len(writers):,} tasks write {where_text(given.dump, slot, cell_number)} "
+            f"in no fixed order: {given.named(writers)}"
         )
-        details = cell_details(subject.dump, slot, cell_number, *absent[0], other_writes=True)
+        details = cell_details(given.dump, slot, cell_number, *absent[0], other_writes=True)
         outcome.add(Category.OVERLAP, Severity.ERROR, message, writers, absent_edges=absent, **details)
 
 
-def _judged_cells(subject: Subject, cells: Cells, outcome: Outcome) -> Flags:
+def _judged_cells(given: RuleInput, cells: Cells, outcome: Outcome) -> Flags:
     count = len(cells.slot)
     writers = np.bincount(cells.use_cell[cells.use_writes], minlength=count)
     for reason, excused in cells.excuses.items():
         outcome.skip((excused & (writers > 0)).sum(), reason)
     judged = ~cells.excused & (writers > 0)
     accumulated = mask_of(cells.use_cell[cells.use_writes & cells.use_reads], count)
-    harmless = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(subject.dump.declared))
+    harmless = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(given.dump.declared))
     outcome.skip(harmless.sum(), "that no writer reads, in a slot that no other root uses")
-    if subject.dump.declared is None:
+    if given.dump.declared is None:
         outcome.remarks.append("no static_topo.csv in the dump, so no slot counts as shared")
     outcome.checked = int((judged & ~harmless).sum())
     return np.logical_and(judged, ~harmless)

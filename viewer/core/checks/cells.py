@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from viewer.core.checks.findings import Access, Conflict
-from viewer.core.checks.rule import Subject, needed
+from viewer.core.checks.rule import RuleInput, needed
 from viewer.core.model.arrays import (
     Flags,
     Ints,
@@ -42,8 +42,8 @@ class Cells:
         return reduce(operator.or_, self.excuses.values())
 
 
-def cells_of(subject: Subject) -> Cells:
-    dump = subject.dump
+def cells_of(given: RuleInput) -> Cells:
+    dump = given.dump
     accesses = needed(dump.accesses, "no dyn_slot_access.csv in the dump")
     partial_slots = needed(dump.partial_slots, "no slot_cell_table.csv in the dump")
     row = accesses.cells.owners
@@ -61,7 +61,7 @@ def cells_of(subject: Subject) -> Cells:
 
     whole = ~np.isin(slot, list(partial_slots))
     vague = ~whole & mask_of(use_cell[writes & ~concrete], len(slot))
-    reused = ~whole & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(subject))
+    reused = ~whole & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(given))
     excuses = {
         "in a slot that is written whole": whole,
         "with a writer that is not concrete": vague,
@@ -70,9 +70,9 @@ def cells_of(subject: Subject) -> Cells:
     return Cells(slot, number[firsts], excuses, use_cell, accesses.task[row[is_first]], writes, reads)
 
 
-def _reused_slots(subject: Subject) -> Ints:
+def _reused_slots(given: RuleInput) -> Ints:
     """Keys of (batch, slot). A stitch has no batch, so it counts if just one batch holds both its tasks."""
-    stitches, tasks = subject.dump.stitches, subject.tasks
+    stitches, tasks = given.dump.stitches, given.tasks
     if stitches is None:
         return no_rows()
     rows = np.flatnonzero(stitches.kind.equals("reuse") & (stitches.slot >= 0))

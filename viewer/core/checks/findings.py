@@ -9,6 +9,7 @@ from typing import NamedTuple
 from strenum import StrEnum
 
 from viewer.core import units
+from viewer.core.messages import _
 
 
 class Category(StrEnum):
@@ -20,7 +21,12 @@ class Category(StrEnum):
 
     @property
     def label(self) -> str:
-        return {"OVERLAP": "Write race", "MISSING": "Missing dependency", "LINKAGE": "Illegal linkage"}[self.name]
+        labels = {
+            Category.OVERLAP: _("Write race"),
+            Category.MISSING: _("Missing dependency"),
+            Category.LINKAGE: _("Illegal linkage"),
+        }
+        return labels[self]
 
 
 class Severity(StrEnum):

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import Outcome, Subject
+from viewer.core.checks.rule import Outcome, RuleInput
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    edges, dag, key = subject.edges, subject.facts.dag, subject.tasks.key
+def check(given: RuleInput, outcome: Outcome) -> None:
+    edges, dag, key = given.edges, given.analyses.dag, given.tasks.key
     outcome.checked = len(edges) + len(edges.dangling_key)
     on_cycles = edges.source[dag.cyclic_edges]
     if edges.arrows:  # a request and its reply join two slices both ways, and rightly, if both run forwards
@@ -18,7 +18,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
         on_cycles = on_cycles[np.isin(dag.rank[on_cycles], dag.rank[backwards])]
         outcome.skip(len(dag.cyclic_edges) - len(on_cycles), "in a ring of flows that all run forwards in time")
     for start in on_cycles[np.unique(dag.rank[on_cycles], return_index=True)[1]].tolist():
-        cycle = _shortest_cycle(subject, start)
+        cycle = _shortest_cycle(given, start)
         shown = [*map(key, cycle[:6]), *(["…"] if len(cycle) > 6 else []), key(start)]
         message = f"A cycle, in which no task can ever start: {' → '.join(shown)}"
         outcome.add(Category.LINKAGE, Severity.ERROR, message, cycle, illegal_edges=tuple(pairwise([*cycle, start])))
@@ -28,8 +28,8 @@ def check(subject: Subject, outcome: Outcome) -> None:
         )
 
 
-def _shortest_cycle(subject: Subject, start: int) -> list[int]:
-    rank, successors = subject.facts.dag.rank, subject.edges.successors
+def _shortest_cycle(given: RuleInput, start: int) -> list[int]:
+    rank, successors = given.analyses.dag.rank, given.edges.successors
     came_from: dict[int, int] = {}
     queue = deque([start])
     while start not in came_from:

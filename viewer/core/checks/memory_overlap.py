@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting, races
 from viewer.core.checks.findings import Access, Category, Conflict, Severity
 from viewer.core.checks.races import add_race
-from viewer.core.checks.rule import Outcome, Subject, needed
+from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import Ints, mask_of, number_rows, ranges, ranks_within
 from viewer.core.model.columns import Ragged, take_rows
 from viewer.core.model.dump import MemoryAccesses
@@ -16,13 +16,13 @@ from viewer.core.model.dump import MemoryAccesses
 _MAX_RANK = 16
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    rows = _checkable(needed(subject.dump.memory, "no mem_rawtensor_access.csv in the dump"), outcome)
+def check(given: RuleInput, outcome: Outcome) -> None:
+    rows = _checkable(needed(given.dump.memory, "no mem_rawtensor_access.csv in the dump"), outcome)
     outcome.checked = len(rows.task)
     if not len(rows.task):
         return
     # Rows of one view see the same bytes as the same tensor, so that their boxes can be compared.
-    batch, raw_shape = subject.tasks.batch[rows.task], _padded(rows.raw_shape, 0)
+    batch, raw_shape = given.tasks.batch[rows.task], _padded(rows.raw_shape, 0)
     view, firsts = number_rows(batch, rows.base, rows.end, rows.shape.counts, rows.raw_shape.counts, *raw_shape.T)
     low = _padded(rows.offset, 0)
     boxes = Boxes(view, low, low + _padded(rows.shape, 1), rows.writes)
@@ -30,12 +30,12 @@ def check(subject: Subject, outcome: Outcome) -> None:
     ranges_of_views = Boxes(batch[firsts], rows.base[firsts, None], rows.end[firsts, None], is_written)
     candidates = chain(intersecting(boxes), _across_views(rows, boxes, intersecting(ranges_of_views)))
 
-    for one, other in zip(*(side.tolist() for side in races(subject, rows.task, candidates, outcome)), strict=True):
+    for one, other in zip(*(side.tolist() for side in races(given, rows.task, candidates, outcome)), strict=True):
         magic = int(rows.raw_magic[one])
         tensor = f"tensor {magic}" if magic >= 0 else f"tensor at {int(rows.base[one]):#x}"
         lines = f" (lines {rows.line[one]} and {rows.line[other]})"
         if mismatch := _mismatch(rows, one, other):
-            _add_mismatch(subject, outcome, rows, one, other, tensor, mismatch + lines)
+            _add_mismatch(given, outcome, rows, one, other, tensor, mismatch + lines)
             continue
         first, second = (
             _access(rows, row, rows.offset[row].tolist(), rows.shape[row].tolist()) for row in (one, other)
@@ -44,7 +44,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
             rows.raw_shape[one] if len(rows.raw_shape[one]) == len(first.shape) else boxes.high[[one, other]].max(0)
         )
         remark = f", in bytes {int(rows.base[one]):#x} to {int(rows.end[one]):#x}{lines}"
-        add_race(subject, outcome, tensor, Conflict(tuple(extent[: len(first.shape)].tolist()), first, second), remark)
+        add_race(given, outcome, tensor, Conflict(tuple(extent[: len(first.shape)].tolist()), first, second), remark)
 
 
 def _checkable(rows: MemoryAccesses, outcome: Outcome) -> MemoryAccesses:
@@ -101,14 +101,14 @@ def _access(rows: MemoryAccesses, row: int, offset: list[int], shape: list[int])
 
 
 def _add_mismatch(
-    subject: Subject, outcome: Outcome, rows: MemoryAccesses, one: int, other: int, tensor: str, mismatch: str
+    given: RuleInput, outcome: Outcome, rows: MemoryAccesses, one: int, other: int, tensor: str, mismatch: str
 ) -> None:
     bases, ends = rows.base[[one, other]].tolist(), rows.end[[one, other]].tolist()
     origin = min(bases)
     first, second = (_access(rows, r, [b - origin], [e - b]) for r, b, e in zip((one, other), bases, ends, strict=True))
     tasks = first.task, second.task
     shared = f"bytes {max(bases):#x} to {min(ends):#x}"
-    message = f"{subject.named(tasks)} share {shared} in no fixed order, and {mismatch}"
+    message = f"{given.named(tasks)} share {shared} in no fixed order, and {mismatch}"
     conflict = Conflict((max(ends) - origin,), first, second, f"bytes from {origin:#x}")
-    details = {"tensor": tensor, "func": subject.func_of(first.task), "conflict": conflict}
+    details = {"tensor": tensor, "func": given.func_of(first.task), "conflict": conflict}
     outcome.add(Category.LINKAGE, Severity.ERROR, message, tasks, absent_edges=(tasks,), **details)

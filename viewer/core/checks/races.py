@@ -1,12 +1,12 @@
 """Puts a race between two boxes into words."""
 
 from viewer.core.checks.findings import Category, Conflict, Severity, box_text
-from viewer.core.checks.rule import Outcome, Subject
+from viewer.core.checks.rule import Outcome, RuleInput
 
 
-def add_race(subject: Subject, outcome: Outcome, tensor: str, conflict: Conflict, remark: str = "") -> None:
+def add_race(given: RuleInput, outcome: Outcome, tensor: str, conflict: Conflict, remark: str = "") -> None:
     first, second = conflict.first, conflict.second
-    where, key = f"{tensor}{box_text(*conflict.intersection)}", subject.tasks.key
+    where, key = f"{tensor}{box_text(*conflict.intersection)}", given.tasks.key
     if first.writes and second.writes:
         category, message = (
             Category.OVERLAP,
@@ -17,5 +17,5 @@ def add_race(subject: Subject, outcome: Outcome, tensor: str, conflict: Conflict
         category = Category.MISSING
         message = f"{key(reader.task)} reads {where} and {key(writer.task)} writes it, in no fixed order"
     tasks = first.task, second.task
-    details = {"tensor": tensor, "func": subject.func_of(first.task), "conflict": conflict}
+    details = {"tensor": tensor, "func": given.func_of(first.task), "conflict": conflict}
     outcome.add(category, Severity.ERROR, message + remark, tasks, absent_edges=(tasks,), **details)

@@ -15,7 +15,7 @@ import numpy as np
 from viewer.core.checks.boxes import Boxes, intersecting, races
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.races import add_race
-from viewer.core.checks.rule import Outcome, Subject, needed
+from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather, groups, number_rows, run_starts
 from viewer.core.model.calls import Calls
 from viewer.core.model.columns import concat_rows, take_rows
@@ -41,9 +41,9 @@ class _Touches:
     high: Ints
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    program, calls = needed(subject.part.program, _NO_PROGRAM), needed(subject.part.calls, _NO_PROGRAM)
-    outcome.skip(((program.call_of_task < 0) & ~subject.tasks.is_hub).sum(), "of tasks that are not in program.json")
+def check(given: RuleInput, outcome: Outcome) -> None:
+    program, calls = needed(given.part.program, _NO_PROGRAM), needed(given.part.calls, _NO_PROGRAM)
+    outcome.skip(((program.call_of_task < 0) & ~given.tasks.is_hub).sum(), "of tasks that are not in program.json")
     pieces = list(_touches(program, calls, outcome))
     if not pieces:
         return
@@ -51,10 +51,10 @@ def check(subject: Subject, outcome: Outcome) -> None:
     task, instance = touches.task, calls.instance[touches.task]
     inside = Boxes(number_rows(instance, touches.raw_magic)[0], touches.low, touches.high, touches.writes)
     moving = np.flatnonzero(touches.writes & touches.moves)
-    of_root = number_rows(subject.tasks.batch[task], touches.root, touches.raw_magic)[0]
+    of_root = number_rows(given.tasks.batch[task], touches.root, touches.raw_magic)[0]
     across = take_rows(Boxes(of_root, touches.low, touches.high, touches.writes), moving)
     candidates = chain(intersecting(inside), ((moving[one], moving[other]) for one, other in intersecting(across)))
-    one, other = races(subject, task, candidates, outcome)
+    one, other = races(given, task, candidates, outcome)
 
     # One finding per pair of tasks and tensor; two writes outrank a read and a write.
     order = np.lexsort((~(touches.writes[one] & touches.writes[other]), touches.raw_magic[one], task[other], task[one]))
@@ -70,7 +70,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
         extent = region.raw_shape if len(region.raw_shape) == rank else (0,) * rank
         extent = tuple(np.maximum(extent, (low + size).max(axis=0)).tolist())  # a dynamic side is given as -1
         add_race(
-            subject, outcome, region.tensor.name or f"tensor {region.tensor.raw_magic}", Conflict(extent, first, second)
+            given, outcome, region.tensor.name or f"tensor {region.tensor.raw_magic}", Conflict(extent, first, second)
         )
 
 

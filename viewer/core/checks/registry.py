@@ -1,7 +1,9 @@
 """Lists the rules and runs them."""
 
+from collections.abc import Iterable
+
 from viewer.core import units
-from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks import (
     cell_write_conflict,
     graph_structure,
@@ -13,8 +15,8 @@ from viewer.core.checks import (
     unordered_read,
 )
 from viewer.core.checks.findings import Category, Coverage, Finding, Report, Severity, Status
-from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, Subject
-from viewer.core.model.trace import Part, Trace
+from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
+from viewer.core.model.part import Part
 from viewer.core.progress import report
 
 RULES = (
@@ -33,30 +35,29 @@ NO_GRAPH = (
 )
 
 
-def worst_part(trace: Trace, name: str | None, tolerance_ns: int) -> tuple[Part, Report]:
-    """The named part's report; or, so that no rank's fault hides behind another's pass, the worst of all."""
-    parts = trace.parts if name is None else (trace.part(name),)
-    checked = [(part, run_checks(Facts(part), tolerance_ns)) for part in parts]
+def worst_part(parts: Iterable[Part], tolerance_ns: int) -> tuple[Part, Report]:
+    """So that no rank's fault hides behind another's pass. Only the worst so far is kept in memory."""
+    checked = ((part, run_checks(Analyses(part), tolerance_ns)) for part in parts)
     gravity = (Status.PASS, Status.UNCHECKED, Status.FAIL)
     return max(checked, key=lambda entry: (gravity.index(entry[1].status), bool(entry[1].findings)))
 
 
-def run_checks(facts: Facts, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rules: tuple[Rule, ...] = RULES) -> Report:
-    part = facts.part
+def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rules: tuple[Rule, ...] = RULES) -> Report:
+    part = analyses.part
     if part.edges is None:
         nothing = tuple(Coverage(rule.name, rule.title, rule.unit, 0, 0, "no recorded graph") for rule in rules)
         return Report(Status.UNCHECKED, (), nothing, NO_GRAPH)
 
-    subject = Subject(facts, part.edges, tolerance_ns)
+    given = RuleInput(analyses, part.edges, tolerance_ns)
     findings: list[Finding] = []
     coverage, caveats = [], []
-    if part.incomplete:
-        caveats.append(f"Cut short or damaged: {units.listed(part.incomplete)}. See the load notes.")
+    if part.capture.incomplete:
+        caveats.append(f"Cut short or damaged: {units.listed(part.capture.incomplete)}. See the load notes.")
     for done, rule in enumerate(rules):
         report(f"Checking {rule.title.lower()}", done / len(rules))
         outcome, crashed = Outcome(rule.name), False
         try:
-            rule.check(subject, outcome)
+            rule.check(given, outcome)
         except NotApplicableError as error:
             outcome.remarks.append(str(error))
         except Exception as error:  # a broken rule must neither hide the others' findings nor pass

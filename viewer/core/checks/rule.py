@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Category, Finding, Severity
 from viewer.core.model.dump import Dump
 from viewer.core.model.tasks import Edges
@@ -31,22 +31,22 @@ def needed(value: Needed | None, otherwise: str) -> Needed:
     return value
 
 
-class Subject:
+class RuleInput:
     """A part that has a graph, under check."""
 
-    def __init__(self, facts: Facts, edges: Edges, tolerance_ns: int) -> None:
-        self.facts = facts
-        self.part = facts.part
-        self.tasks = facts.part.tasks
+    def __init__(self, analyses: Analyses, edges: Edges, tolerance_ns: int) -> None:
+        self.analyses = analyses
+        self.part = analyses.part
+        self.tasks = analyses.part.tasks
         self.edges = edges
         self.tolerance_ns = tolerance_ns
         self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property
     def dump(self) -> Dump:
-        return needed(self.part.dump, NO_DUMP)
+        return needed(self.part.tables.get(Dump), NO_DUMP)
 
-    def shared(self, compute: Callable[["Subject"], Needed]) -> Needed:
+    def shared(self, compute: Callable[["RuleInput"], Needed]) -> Needed:
         """The result of work that several rules need, done once."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)
@@ -84,4 +84,4 @@ class Rule:
     name: str
     title: str
     unit: str
-    check: Callable[[Subject, Outcome], None]
+    check: Callable[[RuleInput, Outcome], None]

@@ -3,14 +3,14 @@
 import numpy as np
 
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import NO_DUMP, Outcome, Subject, needed
+from viewer.core.checks.rule import NO_DUMP, Outcome, RuleInput, needed
 from viewer.core.model.arrays import Flags, Ints, find, pair_keys
 from viewer.core.model.columns import Ragged
 from viewer.core.model.dump import Stitches
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    dump = subject.dump
+def check(given: RuleInput, outcome: Outcome) -> None:
+    dump = given.dump
     stitches = needed(dump.stitches, "no dyn_stitch_edges.csv in the dump")
     declared = needed(dump.declared, "no static_topo.csv in the dump")
     operations = pair_keys(declared.func_key, declared.op_index)
@@ -32,11 +32,11 @@ def check(subject: Subject, outcome: Outcome) -> None:
         "the consumer does not read that slot": lacks_slot(consumer, declared.input_slots),
     }
     faulty = np.flatnonzero(np.logical_or.reduce(list(faults.values())) & ~is_cut)
-    by_id = np.argsort(subject.tasks.ident, kind="stable") if len(faulty) else faulty
-    sorted_ids = subject.tasks.ident[by_id]
+    by_id = np.argsort(given.tasks.ident, kind="stable") if len(faulty) else faulty
+    sorted_ids = given.tasks.ident[by_id]
     for row in faulty.tolist():
         wanted_id = stitches.consumer_id[row]
-        tasks = _tasks(subject, stitches, row, by_id[slice(*np.searchsorted(sorted_ids, [wanted_id, wanted_id + 1]))])
+        tasks = _tasks(given, stitches, row, by_id[slice(*np.searchsorted(sorted_ids, [wanted_id, wanted_id + 1]))])
         slot = int(stitches.slot[row])
         names = dump.slot(slot)
         carried = f"{names.tensor} (slot {slot})" if names.tensor else f"slot {slot}"
@@ -53,13 +53,13 @@ def check(subject: Subject, outcome: Outcome) -> None:
         outcome.add(Category.LINKAGE, Severity.ERROR, message, tasks, **details)
 
 
-def _tasks(subject: Subject, stitches: Stitches, row: int, with_consumer_id: Ints) -> list[int]:
+def _tasks(given: RuleInput, stitches: Stitches, row: int, with_consumer_id: Ints) -> list[int]:
     """The consumer, then the producer if the graph shows it. The row's own producer id can be wrong."""
-    calls, ident = needed(subject.part.calls, NO_DUMP), subject.tasks.ident
+    calls, ident = needed(given.part.calls, NO_DUMP), given.tasks.ident
     of_that_root = with_consumer_id[calls.root_index[with_consumer_id] == stitches.consumer_func[row]]
     best: tuple[int, list[int]] = (-1, [])
     for consumer in (of_that_root if len(of_that_root) else with_consumer_id).tolist():
-        before = subject.edges.predecessors[consumer]
+        before = given.edges.predecessors[consumer]
         is_that_op = (calls.root_index[before] == stitches.producer_func[row]) & (
             calls.op_index(ident[before]) == stitches.producer_op[row]
         )

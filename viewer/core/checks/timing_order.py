@@ -4,33 +4,33 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import Outcome, Subject, needed
+from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import distinct, pair_keys
 from viewer.core.model.tasks import Arrows
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    tasks, edges = subject.tasks, subject.edges
+def check(given: RuleInput, outcome: Outcome) -> None:
+    tasks, edges = given.tasks, given.edges
     needed(tasks.span_ns, "no timings")
     if edges.arrows:
-        _check_arrows(subject, edges.arrows, outcome)
+        _check_arrows(given, edges.arrows, outcome)
         return
 
     # Behind a hub or an untimed task stands the last of its own predecessors to end.
     stands_for = np.where(
-        tasks.is_work, np.arange(len(tasks)), subject.facts.dag.latest_predecessor(tasks.end_ns, tasks.is_work)
+        tasks.is_work, np.arange(len(tasks)), given.analyses.dag.latest_predecessor(tasks.end_ns, tasks.is_work)
     )
     into_work = tasks.is_work[edges.target]
     untimed = ~into_work & ~tasks.is_hub[edges.target]
     outcome.skip(untimed.sum(), "into a task with no timing")
     source, target = stands_for[edges.source[into_work]], edges.target[into_work]
-    wrap_id = subject.part.calls.wrap_id if subject.part.calls else np.full(len(tasks), -1)
+    wrap_id = given.part.calls.wrap_id if given.part.calls else np.full(len(tasks), -1)
     wrapped = (source >= 0) & (wrap_id[source] >= 0) & (wrap_id[source] == wrap_id[target])
     outcome.skip(wrapped.sum(), "between tasks that are launched together")
     outcome.checked = len(edges) - int(untimed.sum()) - int(wrapped.sum())
 
     early = (source >= 0) & (source != target) & ~wrapped
-    early &= tasks.end_ns[source] - tasks.start_ns[target] > subject.tolerance_ns
+    early &= tasks.end_ns[source] - tasks.start_ns[target] > given.tolerance_ns
     for pair in distinct(pair_keys(source[early], target[early])).tolist():
         before, after = pair >> 32, pair & 0xFFFFFFFF
         lead = units.duration(int(tasks.end_ns[before] - tasks.start_ns[after]))
@@ -38,11 +38,11 @@ def check(subject: Subject, outcome: Outcome) -> None:
         outcome.add(Category.MISSING, Severity.WARNING, message, [before, after], illegal_edges=((before, after),))
 
 
-def _check_arrows(subject: Subject, arrows: Arrows, outcome: Outcome) -> None:
+def _check_arrows(given: RuleInput, arrows: Arrows, outcome: Outcome) -> None:
     """A flow's source may rightly still be running, so only the arrow's own two ends are compared."""
     outcome.checked = len(arrows.source)
-    backwards_ns, title = arrows.leaves_ns - arrows.arrives_ns, subject.tasks.title
-    for row in np.flatnonzero(backwards_ns > subject.tolerance_ns).tolist():
+    backwards_ns, title = arrows.leaves_ns - arrows.arrives_ns, given.tasks.title
+    for row in np.flatnonzero(backwards_ns > given.tolerance_ns).tolist():
         edge = int(arrows.source[row]), int(arrows.target[row])
         lead = units.duration(int(backwards_ns[row]))
         message = f"The flow from {title(edge[0])} to {title(edge[1])} runs {lead} backwards"

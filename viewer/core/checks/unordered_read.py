@@ -4,12 +4,12 @@ import numpy as np
 
 from viewer.core.checks.cells import cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import NO_DUMP, Outcome, Subject, needed
+from viewer.core.checks.rule import NO_DUMP, Outcome, RuleInput, needed
 from viewer.core.model.arrays import mask_of, pair_keys, ranges
 
 
-def check(subject: Subject, outcome: Outcome) -> None:
-    cells, calls = subject.shared(cells_of), needed(subject.part.calls, NO_DUMP)
+def check(given: RuleInput, outcome: Outcome) -> None:
+    cells, calls = given.shared(cells_of), needed(given.part.calls, NO_DUMP)
     cell, task = cells.use_cell, cells.use_task
     is_written = mask_of(cell[cells.use_writes], len(cells.slot))
     only_reads = cells.use_reads & ~cells.use_writes & is_written[cell]
@@ -19,7 +19,7 @@ def check(subject: Subject, outcome: Outcome) -> None:
     outcome.checked = len(readers)
 
     # Uses are sorted by cell and task, and so also by cell and root instance.
-    key = pair_keys(cell, calls.func_index(subject.tasks.ident[task]))
+    key = pair_keys(cell, calls.func_index(given.tasks.ident[task]))
     writers = np.flatnonzero(cells.use_writes)
     stop = np.searchsorted(key[writers], key[readers])
     has_earlier = (stop > 0) & (cell[writers[stop - 1]] == cell[readers])
@@ -27,14 +27,14 @@ def check(subject: Subject, outcome: Outcome) -> None:
     first = np.searchsorted(key[writers], key[writers[stop - 1]])
 
     asker = np.repeat(np.arange(len(readers)), stop - first)
-    reached = subject.facts.reach.reaches(task[writers[ranges(first, stop - first)]], task[readers[asker]])
+    reached = given.analyses.reach.reaches(task[writers[ranges(first, stop - first)]], task[readers[asker]])
     for place in np.flatnonzero(~mask_of(asker[reached], len(readers))).tolist():
         reader, sources = int(task[readers[place]]), task[writers[first[place] : stop[place]]].tolist()
         slot, number = int(cells.slot[cell[readers[place]]]), int(cells.number[cell[readers[place]]])
         message = (
-            f"{subject.tasks.key(reader)} reads {where_text(subject.dump, slot, number)} "
-            f"without waiting for {subject.named(sources)} to write it"
+            f"{given.tasks.key(reader)} reads {where_text(given.dump, slot, number)} "
+            f"without waiting for {given.named(sources)} to write it"
         )
-        details = cell_details(subject.dump, slot, number, sources[-1], reader, other_writes=False)
+        details = cell_details(given.dump, slot, number, sources[-1], reader, other_writes=False)
         absent = ((sources[-1], reader),)
         outcome.add(Category.MISSING, Severity.WARNING, message, [*sources, reader], absent_edges=absent, **details)

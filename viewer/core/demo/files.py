@@ -5,26 +5,20 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from viewer.core.demo import model
 from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, Task
 from viewer.core.demo.program import leaf_hash, opmagic, program_document, root_hash
-from viewer.core.loading import load
-from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.trace import Trace
 
-DESCRIPTION = "This run is synthetic: its graph and times are made up, and it has one planted fault of each category."
 _CLOCK_START = 5_000_000
 
 
-def load_demo() -> Trace:
+def temporary_demo() -> Path:
+    """The demo, in a folder that lasts as long as the process."""
     scratch = tempfile.mkdtemp(prefix="npuscope-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    folder = write_demo(Path(scratch) / "synthetic-demo")
-    trace = load(folder, ticks_per_us=model.TICKS_PER_US)
-    return replace(trace, notes=(Note(NoteKind.SYNTHETIC, str(folder), DESCRIPTION), *trace.notes))
+    return write_demo(Path(scratch) / "synthetic-demo")
 
 
 def write_demo(folder: Path) -> Path:
@@ -83,7 +77,7 @@ def _write_declarations(dump: Path) -> None:
                 op,
                 f"[{key};{key + 1}]",
                 f"[{key + 1}]",
-                *[JOIN][: op < JOIN],
+                *([JOIN] if op < JOIN else []),
             )
             for key, root in enumerate(ROOTS)
             for op in range(PARTS + 1)

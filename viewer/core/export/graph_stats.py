@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from viewer.core.analysis.facts import Facts
-from viewer.core.analysis.graph_stats import GraphStats, Spread
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.graph_stats import Extremes, GraphStats
 from viewer.core.errors import NpuscopeError
 from viewer.core.model.arrays import Ints
-from viewer.core.model.trace import Part
+from viewer.core.model.health_report import HealthReport
+from viewer.core.model.part import Part
 
 _KIND_KEYS = {
     "AIC": "aic", "AIV": "aiv", "AICPU": "aicpu", "MIX": "mix", "HUB": "hub", "GMATOMIC": "gmatomic",
@@ -14,10 +15,10 @@ _KIND_KEYS = {
 }  # fmt: skip
 
 
-def graph_stats_document(facts: Facts) -> dict[str, Any]:
-    part, stats = facts.part, facts.graph_stats
-    if part.health_report is not None:
-        return {"execution_graph_analysis": part.health_report}
+def graph_stats_document(analyses: Analyses) -> dict[str, Any]:
+    part, stats = analyses.part, analyses.graph_stats
+    if health_report := part.tables.get(HealthReport):
+        return {"execution_graph_analysis": health_report.figures}
     if stats is None:
         raise NpuscopeError(f"part {part.name} records no dependencies, so it has no graph statistics")
     is_static = part.calls is not None and part.calls.is_static
@@ -25,17 +26,17 @@ def graph_stats_document(facts: Facts) -> dict[str, Any]:
     def ids(tasks: Ints) -> list[Any]:
         return list(part.tasks.ident[tasks].tolist()) if is_static else part.tasks.keys_of(tasks)
 
-    def extremes(spread: Spread | None) -> dict[str, Any] | None:
-        if spread is None:
+    def extremes(figure: Extremes | None) -> dict[str, Any] | None:
+        if figure is None:
             return None
         return {
-            "MIN": {"value": spread.least, "subgraph": ids(spread.least_tasks)},
-            "MAX": {"value": spread.most, "subgraph": ids(spread.most_tasks)},
-            "AVG": spread.mean,
+            "MIN": {"value": figure.least, "subgraph": ids(figure.least_tasks)},
+            "MAX": {"value": figure.most, "subgraph": ids(figure.most_tasks)},
+            "AVG": figure.mean,
         }
 
-    def most(value_key: str, tasks_key: str, spread: Spread | None) -> dict[str, Any]:
-        return {value_key: spread and spread.most, tasks_key: spread and ids(spread.most_tasks)}
+    def most(value_key: str, tasks_key: str, figure: Extremes | None) -> dict[str, Any]:
+        return {value_key: figure and figure.most, tasks_key: figure and ids(figure.most_tasks)}
 
     cycles = stats.cycles
     figures = {

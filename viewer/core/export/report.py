@@ -5,7 +5,7 @@ from typing import Any
 
 from viewer.core.checks.findings import Report
 from viewer.core.export.writer import Inputs, write_csv
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 _CSV_COLUMNS = ("category", "rule", "slot", "tensor", "func", "cell", "message", "severity", "tasks")
 

@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.writer import Inputs, write_csv
 from viewer.core.model.arrays import Ints
-from viewer.core.tuner.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
+from viewer.core.model.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
 
 
 def write_cases(path: Path, sweep: Sweep, inputs: Inputs, rows: Ints | None = None, *, tiles: bool = False) -> None:

@@ -30,7 +30,7 @@ class Level(Enum):
 
 
 @dataclass(frozen=True)
-class Place:
+class Viewpoint:
     """Where in the run the graph pane stands."""
 
     level: Level = Level.RUN
@@ -43,7 +43,7 @@ ALL = 1_000_000
 
 
 @dataclass(frozen=True)
-class Options:
+class DiagramOptions:
     upstream: int = 2
     downstream: int = 2
     by_type: bool = False
@@ -84,7 +84,7 @@ class Node:
     lines: tuple[str, ...]
     """A title, then details."""
     tasks: Ints = field(default_factory=no_rows)
-    inside: Place | None = None
+    inside: Viewpoint | None = None
     """Where going into it leads."""
     slice: int | None = None
     component: int | None = None

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from viewer.core import units
-from viewer.core.graph.diagram import Diagram, Level, Options, Place
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
 from viewer.core.graph.nodes import add_tasks, group_node, more_node
 from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, no_rows, pair_keys
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 MOST_TASKS = 48
 MOST_GROUPS = 64
@@ -27,7 +27,7 @@ def instance_title(part: Part, instance: int) -> str:
     return f"{part.calls.root_name[first]} #{batch}{part.tasks.ident[first] >> part.calls.op_bits}"
 
 
-def whole_run(part: Part, options: Options) -> Diagram:
+def whole_run(part: Part, options: DiagramOptions) -> Diagram:
     everything = np.arange(len(part.tasks))
     if options.by_type or not has_instances(part) or part.calls is None:
         return of_tasks(part, everything, options)
@@ -39,14 +39,14 @@ def whole_run(part: Part, options: Options) -> Diagram:
     return diagram
 
 
-def by_instance(part: Part, tasks: Ints, options: Options) -> Diagram:
+def by_instance(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     assert part.calls is not None
     diagram = _folded(part, tasks, part.calls.instance, Level.INSTANCE, lambda i: instance_title(part, i), options)
     diagram.caption = "Root instances. Double-click one to see its tasks."
     return diagram
 
 
-def of_tasks(part: Part, tasks: Ints, options: Options) -> Diagram:
+def of_tasks(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     """The tasks themselves if they are few enough to read, and otherwise their types."""
     if len(tasks) <= MOST_TASKS and not options.by_type:
         return listed(part, tasks, options)
@@ -56,7 +56,7 @@ def of_tasks(part: Part, tasks: Ints, options: Options) -> Diagram:
     return diagram
 
 
-def listed(part: Part, tasks: Ints, options: Options) -> Diagram:
+def listed(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     if options.hide_hubs:
         tasks = tasks[~part.tasks.is_hub[tasks]]
     diagram, room = Diagram(), options.room(_MORE, MOST_TASKS)
@@ -67,7 +67,7 @@ def listed(part: Part, tasks: Ints, options: Options) -> Diagram:
 
 
 def _folded(
-    part: Part, tasks: Ints, group_of_task: Ints, level: Level, title: Callable[[int], str], options: Options
+    part: Part, tasks: Ints, group_of_task: Ints, level: Level, title: Callable[[int], str], options: DiagramOptions
 ) -> Diagram:
     """A node per group, in order of first task, with the edges between two groups bundled into one."""
     source, target = _edges_among(part, tasks, options.hide_hubs and level is Level.TYPE)
@@ -81,7 +81,7 @@ def _folded(
 
     diagram, visible = Diagram(), tasks[slot[tasks] >= 0]
     for place, members in groups(slot[visible]):
-        diagram.add(group_node(part, title(int(shown[place])), visible[members], Place(level, int(shown[place]))))
+        diagram.add(group_node(part, title(int(shown[place])), visible[members], Viewpoint(level, int(shown[place]))))
     ids = list(diagram.nodes)
     if len(shown) < len(numbers):
         diagram.add(more_node(_MORE, len(numbers) - len(shown), tasks[slot[tasks] < 0]))

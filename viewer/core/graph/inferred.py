@@ -4,19 +4,19 @@ from collections.abc import Hashable
 from itertools import pairwise
 
 from viewer.core import units
-from viewer.core.analysis.facts import Facts
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.launches import launch_chain
-from viewer.core.graph.diagram import Diagram, EdgeKind, Node, NodeKind, Options
+from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Node, NodeKind
 from viewer.core.graph.nodes import task_node
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 _CAPTION = "No dependencies are recorded. Dashed arrows are only stream order and launches."
 _MOST_STEPS = 40
 _MOST_LAUNCHED = 12
 
 
-def around_task(facts: Facts, task: int, options: Options) -> Diagram:
-    part, records = facts.part, facts.records
+def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagram:
+    part, records = analyses.part, analyses.records
     stream = [task]
     for _ in range(min(options.upstream, _MOST_STEPS)):
         stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from viewer.core.graph.diagram import Diagram, Options
+from viewer.core.graph.diagram import Diagram, DiagramOptions
 from viewer.core.graph.nodes import add_tasks, more_node, neighbours, task_node
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.columns import Ragged
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
-from viewer.core.model.trace import Part
 
 NODES_PER_STEP = 8
 NODES_PER_SIDE = 120
 
 
-def neighbourhood(part: Part, edges: Edges, task: int, options: Options, notable: Flags) -> Diagram:
+def neighbourhood(part: Part, edges: Edges, task: int, options: DiagramOptions, notable: Flags) -> Diagram:
     """Where a step holds too many tasks, the `notable` ones are shown first."""
     diagram = Diagram(focus=(task,))
     diagram.add(task_node(part, task))
@@ -26,7 +26,7 @@ def neighbourhood(part: Part, edges: Edges, task: int, options: Options, notable
 
 
 def _grow(
-    diagram: Diagram, part: Part, task: int, side: str, adjacency: Ragged, options: Options, notable: Flags
+    diagram: Diagram, part: Part, task: int, side: str, adjacency: Ragged, options: DiagramOptions, notable: Flags
 ) -> None:
     front, seen, shown = np.array([task]), np.array([task]), 0
     for step in range(options.upstream if side == "upstream" else options.downstream):

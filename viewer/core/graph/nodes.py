@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from viewer.core import units
-from viewer.core.graph.diagram import Diagram, EdgeKind, Level, Node, NodeKind, Place
+from viewer.core.graph.diagram import Diagram, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Ragged
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 from viewer.core.progress import checkpoint
 
 
@@ -18,12 +18,12 @@ def task_node(part: Part, task: int) -> Node:
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or tasks.kind[task] == "N/A" else tasks.kind[task]
     detail = " · ".join(filter(None, [tasks.key(task), timing or kind]))
-    inside = Place(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
+    inside = Viewpoint(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
     node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK
     return Node(task, node_kind, (tasks.name[task], detail), np.array([task]), inside)
 
 
-def group_node(part: Part, title: str, tasks: Ints, inside: Place) -> Node:
+def group_node(part: Part, title: str, tasks: Ints, inside: Viewpoint) -> Node:
     busy_ns = int(part.tasks.busy_ns[tasks].sum())
     detail = " · ".join(filter(None, [units.counted(len(tasks), "task"), units.duration(busy_ns) if busy_ns else ""]))
     return Node(inside, NodeKind.GROUP, (title, detail), tasks, inside)

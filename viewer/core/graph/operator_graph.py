@@ -2,7 +2,7 @@
 
 from viewer.core import units
 from viewer.core.analysis.bounds import component_of
-from viewer.core.graph.diagram import Diagram, Node, NodeKind, Options
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Node, NodeKind
 from viewer.core.graph.nodes import more_node
 from viewer.core.model.program import Leaf, Operator, Tensor
 
@@ -13,7 +13,7 @@ def tensor_text(tensor: Tensor) -> str:
     return " ".join(filter(None, ["×".join(map(str, tensor.shape)) or "scalar", tensor.dtype, tensor.memory]))
 
 
-def operator_graph(leaf: Leaf, options: Options) -> Diagram:
+def operator_graph(leaf: Leaf, options: DiagramOptions) -> Diagram:
     operators = [operator for operator in leaf.operators if operator.inputs or operator.outputs]
     shown = operators[: options.room("more", _MOST_OPERATORS)]
     cycles, syncs = sum(operator.latency for operator in leaf.operators), len(leaf.operators) - len(operators)

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.chain import Chain
-from viewer.core.analysis.facts import Facts
 from viewer.core.checks.findings import Finding
-from viewer.core.graph.diagram import Diagram, EdgeKind, Options
+from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind
 from viewer.core.graph.folding import MOST_TASKS, of_tasks
 from viewer.core.graph.nodes import add_tasks, more_node
 from viewer.core.model.arrays import Flags
 from viewer.core.model.columns import Ragged
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 from viewer.core.progress import checkpoint
 
 _WITNESS_TASKS = 8
@@ -23,8 +23,8 @@ _MOST_ANCESTORS = 50_000
 _LONGEST_PATH_SHOWN = 5
 
 
-def between(facts: Facts, one: int, other: int, options: Options) -> Diagram:
-    part, rank = facts.part, facts.dag.rank
+def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -> Diagram:
+    part, rank = analyses.part, analyses.dag.rank
     assert part.edges is not None
     first, last = sorted((one, other), key=lambda task: rank[task])
     after_first = _search(part.edges.successors, first, len(rank), rank <= rank[last])
@@ -38,7 +38,7 @@ def between(facts: Facts, one: int, other: int, options: Options) -> Diagram:
     return diagram
 
 
-def chain_diagram(part: Part, chain: Chain, options: Options) -> Diagram:
+def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     room = options.room("earlier", MOST_TASKS)
     tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()
     diagram = Diagram("The critical chain. Each arrow carries the wait before the next task.")
@@ -57,9 +57,9 @@ def chain_diagram(part: Part, chain: Chain, options: Options) -> Diagram:
     return diagram
 
 
-def witness(facts: Facts, finding: Finding, options: Options) -> Diagram:
+def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Diagram:
     """The finding's tasks, their nearest common ancestor and the paths from it, and the edges at fault."""
-    part = facts.part
+    part = analyses.part
     assert part.edges is not None
     faulty = [*finding.absent_edges, *finding.illegal_edges]
     involved = list(dict.fromkeys([*(task for edge in faulty for task in edge), *finding.tasks]))
@@ -67,7 +67,7 @@ def witness(facts: Facts, finding: Finding, options: Options) -> Diagram:
     diagram = Diagram(focus=tuple(shown))
     if not shown:
         diagram.caption = "The task graph holds none of this finding's tasks."
-    paths = _paths_from_common_ancestor(facts, shown) if finding.absent_edges else []
+    paths = _paths_from_common_ancestor(analyses, shown) if finding.absent_edges else []
     on_paths = [task for path in paths for task in (path if len(path) <= _LONGEST_PATH_SHOWN else path[:2] + path[-2:])]
     context = _context(part, shown) if not paths else []
     add_tasks(diagram, part, [*sorted({*shown, *on_paths}), *context])
@@ -97,13 +97,13 @@ def _context(part: Part, tasks: Sequence[int]) -> list[int]:
     return [other for task in tasks for side in sides for other in side[task][:1].tolist()]
 
 
-def _paths_from_common_ancestor(facts: Facts, tasks: Sequence[int]) -> list[list[int]]:
-    assert facts.part.edges is not None
-    searches = [_search(facts.part.edges.predecessors, task, _MOST_ANCESTORS) for task in tasks]
+def _paths_from_common_ancestor(analyses: Analyses, tasks: Sequence[int]) -> list[list[int]]:
+    assert analyses.part.edges is not None
+    searches = [_search(analyses.part.edges.predecessors, task, _MOST_ANCESTORS) for task in tasks]
     common = set.intersection(*map(set, searches))
     if not common:
         return []
-    ancestor = max(common, key=lambda task: facts.dag.rank[task])
+    ancestor = max(common, key=lambda task: analyses.dag.rank[task])
     paths = []
     for toward_task in searches:
         paths.append([ancestor])

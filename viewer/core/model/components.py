@@ -30,7 +30,8 @@ class Components:
     seconds: Floats
     """A column for each field of `Times`. A row is NaN where nothing is known."""
     source: Text
-    """Where the row came from, in words; one that starts with `estimated` is not a measurement."""
+    """Where the row came from, in words."""
+    is_estimate: Flags
     busiest_pipe: Text
     busiest_ratio: Floats
 
@@ -39,11 +40,11 @@ class Components:
         return Components.of(np.broadcast_to(np.nan, (count, len(Times._fields))), "")
 
     @staticmethod
-    def of(seconds: Floats, source: str) -> Components:
+    def of(seconds: Floats, source: str, *, estimated: bool = False) -> Components:
         """Components that come with no pipe counters."""
-        count = len(seconds)
-        sources = Text((~np.isnan(seconds[:, 0])).astype(np.int32), ("", source))
-        return Components(seconds, sources, Text.repeat("", count), np.full(count, np.nan))
+        count, known = len(seconds), ~np.isnan(seconds[:, 0])
+        sources = Text(known.astype(np.int32), ("", source))
+        return Components(seconds, sources, known & estimated, Text.repeat("", count), np.full(count, np.nan))
 
     def with_collectives(self, is_collective: Flags, duration_ns: Ints) -> Components:
         """A collective's whole duration is communication, whatever its counters say."""
@@ -52,7 +53,8 @@ class Components:
         seconds = self.seconds.copy()
         seconds[is_collective] = 0
         seconds[is_collective, Times._fields.index("communication")] = duration_ns[is_collective] / 1e9
-        return replace(self, seconds=seconds, source=self.source.replaced(is_collective, "the collective's duration"))
+        source = self.source.replaced(is_collective, "the collective's duration")
+        return replace(self, seconds=seconds, source=source, is_estimate=self.is_estimate & ~is_collective)
 
 
 STATISTIC_KEYS = ("memory_access_time_s", "comm_time_s", "mma_ops_time_s", "gp_ops_time_s", "compute_time_s")

@@ -37,4 +37,20 @@ class Kernels:
     def unknown(count: int) -> Kernels:
         no_id, no_text = np.broadcast_to(np.int64(NONE), count), Text.repeat("", count)
         no_time = np.broadcast_to(np.int64(NO_TIME), count)
-        return Kernels(*(no_id,) * 8, no_time, *(no_text,) * 6)
+        return Kernels(
+            device=no_id,
+            stream=no_id,
+            task_id=no_id,
+            batch_id=no_id,
+            subtask=no_id,
+            model=no_id,
+            step=no_id,
+            block_count=no_id,
+            wait_ns=no_time,
+            input_shapes=no_text,
+            input_dtypes=no_text,
+            input_formats=no_text,
+            output_shapes=no_text,
+            output_dtypes=no_text,
+            output_formats=no_text,
+        )

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import NO_TIME, Flags, Ints, distinct, no_rows, offsets_of, pair_keys
+from viewer.core.model.arrays import NO_TIME, Flags, Ints, distinct, find_sorted, no_rows, offsets_of, pair_keys
 from viewer.core.model.columns import Ragged, Text
 
 
@@ -20,6 +20,8 @@ class Role(IntEnum):
     """Moves or sets memory. Neither computing nor communication in the overlap figures."""
     HUB = 3
     """A join or fork point that does no work."""
+    SERVES_COMMUNICATION = 4
+    """A kernel that only drives a collective. Like a copy, it is neither computing nor communication."""
 
 
 class KeyStyle(Enum):
@@ -96,6 +98,21 @@ class Tasks:
     def time_together_ns(self, one: int, other: int) -> int:
         """How long two timed tasks ran at once; if they did not, minus the time between them."""
         return int(self.end_ns[[one, other]].min() - self.start_ns[[one, other]].max())
+
+    def key_numbers(self, tasks: Ints) -> Ints:
+        """Each key as one number, for sets too large to spell."""
+        if self.key_style is KeyStyle.ORDINAL:
+            return tasks
+        return (
+            pair_keys(self.batch[tasks], self.ident[tasks]) if self.key_style is KeyStyle.BATCH else self.ident[tasks]
+        )
+
+    def with_key_numbers(self, numbers: Ints) -> Ints:
+        """The tasks that have these `key_numbers`, leaving out any that there is none for."""
+        if self.key_style is KeyStyle.ORDINAL:
+            return numbers if numbers.max(initial=0) < len(self) else numbers[numbers < len(self)]
+        tasks = find_sorted(self.key_numbers(np.arange(len(self))), numbers)
+        return tasks[tasks >= 0]
 
     def find(self, key: str) -> int | None:
         numbers = [int(digits) for digits in re.findall(r"\d{1,18}", key)]

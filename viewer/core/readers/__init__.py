@@ -1,1 +1,1 @@
-"""Files to traces. `registry` states what a reader owes its callers."""
+"""Files to parts. Start with `scan`; `reader` states what each reader owes it."""

@@ -1,8 +1,12 @@
-"""A Chrome trace by itself. Metadata may come last, so its producer is known only once it is read."""
+"""Chrome traces that stand by themselves. Metadata may come last, so the producer is known only after reading."""
 
+import os
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteLog
@@ -10,9 +14,11 @@ from viewer.core.readers import kineto, tensorcast
 from viewer.core.readers.chrome import plain
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
-from viewer.core.readers.files import files_under, head
+from viewer.core.readers.files import HEAD_BYTES, opened
+from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof import run as msprof
-from viewer.core.readers.plan import Contents, Options, Plan
+from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
+from viewer.core.readers.reader import Claimed, Entry, Reader
 
 PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     tensorcast.interpret,
@@ -20,25 +26,53 @@ PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     kineto.interpret,
 )
 """Each returns None for a trace that is not its own."""
+_STATED_RANK = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,9})')
 
 
-def locate(path: Path) -> Plan | None:
-    if path.is_dir():
-        traces = [file for file in files_under(path, depth=0) if looks_like_trace(head(file))]
-        if len(traces) > 1:
-            names = ", ".join(trace.name for trace in traces[:3])
-            raise InputError(path, f"it holds {len(traces)} separate traces, such as {names}; open one of them")
-        return locate(traces[0]) if traces else None
+class _TraceFile(NamedTuple):
+    rank: int | None
+
+
+def _role_by_content(file: Entry) -> _TraceFile | None:
+    if not (looks_like_trace(file.head) or '"distributedInfo"' in file.head):
+        return None
+    stated = _STATED_RANK.search(file.head) or _STATED_RANK.search(_tail(file.path))
+    ranks = (int(stated[1]) if stated else None, rank_in_words(file.name), rank_in_words(file.folder.name))
+    return _TraceFile(next((rank for rank in ranks if rank is not None), None))
+
+
+def _tail(path: Path) -> str:
+    """Kineto may state the rank after the events. The end of a gzip file says nothing, and matches nothing."""
+    with opened(path) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - HEAD_BYTES))
+        return file.read().decode("latin-1")
+
+
+def _plans_in(claimed: Claimed[_TraceFile]) -> list[PartPlan]:
+    ranks = {folder / name: role.rank for folder, roles in claimed.roles.items() for name, role in roles.items()}
+    is_job = len(set(ranks.values()) - {None}) > 1
+    return [_plan(path, rank if is_job else None) for path, rank in ranks.items()]
+
+
+def _plan_around(file: Entry) -> PartPlan | None:
     # `traceEvents` may lie beyond the head, so any JSON that no other reader wanted is worth a try.
-    return Plan((path,), partial(_read, path)) if head(path).lstrip().startswith(("[", "{")) else None
+    return _plan(file.path, None) if file.head.lstrip().startswith(("[", "{")) else None
 
 
-def _read(path: Path, _: Options, notes: NoteLog) -> Contents:
+def _plan(path: Path, rank: int | None) -> PartPlan:
+    return PartPlan("main" if rank is None else f"rank{rank}", path, (path,), partial(_read, path, rank), rank=rank)
+
+
+def _read(path: Path, rank: int | None, _: ReadOptions, notes: NoteLog) -> Contents:
     timeline = read_timeline([path], notes)
     if not len(timeline.slices) and not timeline.counters:
         causes = [note.what for note in notes.notes][:1]
         raise InputError(path, "; ".join(["it holds no slices or counters of a Chrome trace", *causes]))
-    for interpret in PRODUCERS:
-        if contents := interpret(timeline, notes):
-            return contents
-    return plain.interpret(timeline, notes)
+    known = next(filter(None, (interpret(timeline, notes) for interpret in PRODUCERS)), None)
+    format_name, parts = known or plain.interpret(timeline, notes)
+    if rank is not None:
+        parts = [replace(part, name=f"rank{rank}-{part.name}" if len(parts) > 1 else f"rank{rank}") for part in parts]
+    return Contents(format_name, parts)
+
+
+READER = Reader("Chrome trace", _plan_around, role_by_content=_role_by_content, plans_in=_plans_in)

@@ -15,12 +15,12 @@ from viewer.core.progress import report
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
+GZIP_RATIO = 15
+"""About how many times a trace shrinks, for guessing the work in a file."""
 MAX_EXPANSION = 500
 """Real traces shrink 10 to 40 times under gzip; a file made to fill memory, about 1,000 times."""
 _EXPANSION_GRACE_BYTES = 32 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
-_MAX_FOLDER_DEPTH = 6
-_MAX_FOLDER_ENTRIES = 200_000
 
 
 class TextFile:
@@ -106,7 +106,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise InputError(path, f"it cannot be read ({error.strerror or error})") from error
+        raise InputError.unreadable(path, error) from error
 
 
 def read_text(path: Path, notes: NoteLog) -> bytes:
@@ -121,24 +121,12 @@ def head(path: Path) -> str:
         return ""
 
 
-def files_under(folder: Path, depth: int = _MAX_FOLDER_DEPTH) -> list[Path]:
-    """The regular files in a folder and `depth` levels below it, shallow ones first. None is hidden."""
-    found: list[Path] = []
-    level, seen = [folder], 0
-    for _ in range(depth + 1):
-        entries = [entry for parent in level for entry in _visible_entries(parent)]
-        seen += len(entries)
-        if seen > _MAX_FOLDER_ENTRIES:
-            raise InputError(folder, f"it holds over {_MAX_FOLDER_ENTRIES:,} files; open the run's own folder")
-        found += [Path(entry) for entry in entries if os.path.isfile(entry)]  # noqa: PTH113 (never raises)
-        level = [Path(entry) for entry in entries if os.path.isdir(entry)]  # noqa: PTH112
-    return found
+def files_in(folder: Path) -> list[Path]:
+    """The neighbours of a file that was opened by itself. None is hidden."""
+    return sorted(file for file in folder.glob("[!.]*") if os.path.isfile(file))  # noqa: PTH113 (never raises)
 
 
-def _visible_entries(folder: Path) -> list[os.DirEntry[str]]:
-    report(f"Looking through {folder.name}")
-    try:
-        with os.scandir(folder) as entries:
-            return sorted((entry for entry in entries if not entry.name.startswith(".")), key=lambda e: e.name)
-    except OSError:
-        return []
+def explain_refusal(file: Path, known: str) -> InputError:
+    """Why a file is none of the `known` things. It raises the cause where there is a plainer one."""
+    first_block = next(TextFile(file, NoteLog()).blocks(), b"")
+    return InputError(file, f"it is not {known}" if first_block.strip() else "it is empty")

@@ -4,20 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Ints, distinct, find, mask_of
+from viewer.core.model.builder import in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
-from viewer.core.model.trace import Part
-from viewer.core.readers.builder import in_start_order, natural_key, tasks_from_slices
+from viewer.core.names import natural_key
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.plan import Contents
 from viewer.core.readers.steps import steps_of
 
 _TASK_CATEGORIES = ("kernel", "gpu_memcpy", "gpu_memset", "memcpy", "memset")
+_UNKNOWN_BOUNDS = N_("A GPU trace has no counters, so only its collectives have a bound.")
 _LAUNCH_CATEGORIES = ("cuda_runtime", "cuda_driver", "runtime")
 
 
@@ -47,14 +50,17 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
     slices, tasks = tasks_from_slices(timeline.slices, rows, kind, op_type=_function_names(names), role=role)
 
     links = _with_correlated_launches(timeline, timeline.links(notes), rows)
-    ids = np.array([[_number(thread.pid), _number(thread.tid)] for thread in timeline.threads], np.int64).reshape(
-        -1, 2
-    )[slices.lane[rows]]
+    device_of_lane = np.array([_number(thread.pid) for thread in timeline.threads], np.int64)
+    stream_of_lane = np.array([_number(thread.tid) for thread in timeline.threads], np.int64)
     kernels = replace(
-        Kernels.unknown(len(rows)), device=ids[:, 0], stream=ids[:, 1], step=steps_of(slices, links, rows)
+        Kernels.unknown(len(rows)),
+        device=device_of_lane[slices.lane[rows]],
+        stream=stream_of_lane[slices.lane[rows]],
+        step=steps_of(slices, links, rows),
     )
     components = Components.unknown(len(rows)).with_collectives(is_collective, tasks.busy_ns)
-    return replace(timeline.part(name, slices, tasks, notes), links=links, kernels=kernels, components=components)
+    part = timeline.part(name, slices, tasks, notes, _UNKNOWN_BOUNDS)
+    return replace(part, links=links, kernels=kernels, components=components)
 
 
 def _function_names(signatures: Text) -> Text:

@@ -42,4 +42,10 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
     seconds[~known] = np.nan
     names = ("", *(f"{pipe.side} {pipe.name}".lstrip() for pipe in pipes))
     sources = Text(known.astype(np.int32), ("", source))
-    return Components(seconds, sources, Text(busiest, names), np.where(busiest > 0, busiest_ratio, np.nan))
+    return Components(
+        seconds=seconds,
+        source=sources,
+        is_estimate=np.zeros(count, np.bool_),
+        busiest_pipe=Text(busiest, names),
+        busiest_ratio=np.where(busiest > 0, busiest_ratio, np.nan),
+    )

@@ -1,4 +1,4 @@
-"""What a reader answers when it recognises a path."""
+"""What a reader answers when it recognises files: how to read them, should anyone ask."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viewer.core.model.notes import Note, NoteLog
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     ticks_per_us: float | None = None
     """The clock rate of raw timings whose files do not reveal it."""
 
@@ -20,10 +20,51 @@ class Contents(NamedTuple):
     parts: Sequence[Part]
 
 
-@dataclass(frozen=True)
-class Plan:
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What came of carrying out a plan. It is what the cache keeps."""
+
+    format: str
+    parts: tuple[Part, ...]
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class PartPlan:
+    """One rank or device. It can be pickled, and needs nothing from its neighbours."""
+
+    name: str
+    """What its part is expected to be called. Reading may prove it wrong, or find several parts."""
+    path: Path
+    """The folder or file that stands for it."""
     files: tuple[Path, ...]
-    """Every file that `read` depends on. The cache is keyed on them."""
-    read: Callable[[Options, NoteLog], Contents]
+    """Every file that `read` depends on. Its cache entry is keyed on them."""
+    read: Callable[[ReadOptions, NoteLog], Contents]
     notes: tuple[Note, ...] = ()
-    """On the files that were passed over."""
+    """On its files that were passed over."""
+    rank: int | None = None
+    device: int | None = None
+    doubt: str = ""
+    """Why it must not be taken for a part of the same run as the plans beside it."""
+    is_stray: bool = False
+    """It lies below the opened folder and lacks the files that mark a run, so it may be a copy of another's."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path in self.files else self.path
+
+
+@dataclass(frozen=True, eq=False)
+class RunPlan:
+    """One capture."""
+
+    producer: str
+    """The `Reader.producer` that recognised it."""
+    path: Path
+    parts: tuple[PartPlan, ...]
+    notes: tuple[Note, ...] = ()
+    """On what belongs to no one part, such as the folder of a rank that left nothing to read."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(file for part in self.parts for file in part.files)

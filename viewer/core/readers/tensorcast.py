@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.messages import N_
+from viewer.core.model.builder import in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.model.trace import Part
-from viewer.core.readers.builder import in_start_order, tasks_from_slices
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.plan import Contents
 
 _TENSOR = re.compile(r"size=\(([\d, ]*)\)(?:,\s*dtype=torch\.(\w+))?")
 _COLLECTIVE = re.compile(r"tensor_cast\.(all_reduce|all_gather|all_to_all|reduce_scatter|pipeline_send_recv)\b")
+_UNKNOWN_BOUNDS = N_("TensorCast gives no statistics for views, nor for ops that it looked up in its database.")
 _STAGE_PREFIX = re.compile(r"^pp_\w+:")
 
 
@@ -48,8 +50,11 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         output_dtypes=outputs.map(_dtypes),
     )
     times = timeline.picked_times(rows)
-    components = Components.unknown(len(rows)) if times is None else Components.of(times, "estimated by TensorCast")
-    return replace(timeline.part(name, slices, tasks, notes), kernels=kernels, components=components)
+    if times is None:
+        components = Components.unknown(len(rows))
+    else:
+        components = Components.of(times, "estimated by TensorCast", estimated=True)
+    return replace(timeline.part(name, slices, tasks, notes, _UNKNOWN_BOUNDS), kernels=kernels, components=components)
 
 
 def _shapes(python_text: str) -> str:

@@ -44,7 +44,12 @@ def parse_all_ns(texts: Sequence[Buffer], unit: int = MICROSECONDS) -> Ints:
 
 
 def parse_plain_ns(text: Buffer, starts: Ints, lengths: Ints, unit: int) -> Ints:
-    """Parse stretches of a text that are digits with at most one point. Any other gives NO_TIME."""
+    """Parse stretches of a text that are digits with at most one point. Any other gives NO_TIME.
+
+    Each number becomes a row of digits, with 0 for its point:  `12.3456` µs is 1 2 0 3 4 5 | 6
+    Rows with the point in one column share their weights:      10000 1000 0 100 10 1, giving 12,345 ns
+    The digits beyond the bar then round it, half to even:      12,346 ns
+    """
     width = min(_WIDEST, int(lengths.max(initial=0))) + 1
     padded = np.append(np.frombuffer(text, np.uint8), np.zeros(width, np.uint8))
     is_inside = np.arange(width, dtype=np.uint8) < lengths.clip(max=width).astype(np.uint8)[:, None]

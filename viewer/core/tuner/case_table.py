@@ -9,11 +9,11 @@ from viewer.core.analysis import arrow
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Flags, Floats, mask_of
 from viewer.core.model.columns import Text
-from viewer.core.readers.tables.schema import spelling
-from viewer.core.tuner.description import tile_side
-from viewer.core.tuner.parameters import natural_key
+from viewer.core.model.sweep import TILE_FIELDS, Sweep, numbers_in
+from viewer.core.model.tiling import tile_side
+from viewer.core.names import spelling
+from viewer.core.tuner.parameters import sortable_text
 from viewer.core.tuner.ranking import Ranking
-from viewer.core.tuner.sweep import TILE_FIELDS, Sweep, numbers_in
 
 EXTRA = "extra "
 """Starts an extra column's name, which could otherwise be a derived one's."""
@@ -24,7 +24,7 @@ _COMPARISON = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(\d+\.?\d*|\.\d+)")
 
 
 def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
-    """Tiles hold their `natural_key`, so that they sort by their numbers."""
+    """Tiles hold their `sortable_text`, so that they sort by their numbers."""
 
     def typed(column: Text) -> pa.Array:
         numbers = numbers_in(column)
@@ -37,7 +37,7 @@ def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
             "behind": arrow.floats(100 * ranking.behind),
             "tflops": arrow.floats(sweep.tflops),
             "kind": arrow.text(sweep.kind),
-            **{field: arrow.text(sweep.cells[field].map(natural_key)) for field in TILE_FIELDS},
+            **{field: arrow.text(sweep.cells[field].map(sortable_text)) for field in TILE_FIELDS},
             **{field: typed(sweep.cells[field]) for field in ("case_id", "device_id", *"mnk")},
             **{field: arrow.text(sweep.cells[field]) for field in ("operation", "description", *"ABC")},
             **{EXTRA + field: typed(sweep.cells[field]) for field in sweep.extras},

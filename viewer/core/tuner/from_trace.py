@@ -1,6 +1,5 @@
 """A trace's matmuls as tuner cases: the list of problems that a model needs tuned."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +8,10 @@ from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.trace import Part
+from viewer.core.model.part import Part
+from viewer.core.model.sweep import DURATION, Sweep, tile_cells
+from viewer.core.model.tiling import kind_of
 from viewer.core.progress import blocks
-from viewer.core.tuner.csv_files import tile_cells
-from viewer.core.tuner.description import kind_of
-from viewer.core.tuner.sweep import DURATION, Sweep
 
 _TUNER_DTYPES = ("u8", "int8", "int32", "fp16", "bf16", "fp32")
 _NO_MATMUL = Matmul(("", "", ""))
@@ -59,8 +57,7 @@ def _is_tiled_run(part: Part) -> bool:
 
 
 def _devices(part: Part, rows: Ints) -> Ints:
-    named = re.search(r"\bdevice(\d{1,9})$", part.name)
-    fallback = np.full(len(rows), int(named[1]) if named else 0)
+    fallback = np.full(len(rows), part.capture.device or 0)
     if part.kernels is None:
         return fallback
     return np.where(part.kernels.device[rows] >= 0, part.kernels.device[rows], fallback)

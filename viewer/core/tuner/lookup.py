@@ -6,8 +6,8 @@ import numpy as np
 
 from viewer.core.analysis.matmuls import Matmul
 from viewer.core.model.arrays import Flags, Ints
-from viewer.core.model.trace import Part
-from viewer.core.tuner.sweep import Sweep
+from viewer.core.model.part import Part
+from viewer.core.model.sweep import Sweep
 
 
 @dataclass(frozen=True)

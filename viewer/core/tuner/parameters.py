@@ -9,9 +9,9 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups
 from viewer.core.model.columns import Text
-from viewer.core.tuner.description import tile_side
+from viewer.core.model.sweep import Sweep
+from viewer.core.model.tiling import tile_side
 from viewer.core.tuner.ranking import Ranking
-from viewer.core.tuner.sweep import Sweep
 
 MOST_VALUES = 200
 _RESULTS = ("Bytes", "Flops", "Flops/Byte", "GB/s", "GFLOPs", "Disposition", "Status", "Problem")
@@ -57,7 +57,7 @@ class Spread:
     case_count: Ints
 
 
-def natural_key(text: str) -> str:
+def sortable_text(text: str) -> str:
     """Text that sorts `64x128` before `128x64`: each number is padded with tabs."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].rjust(12, "\t"), text)
 
@@ -69,7 +69,7 @@ def parameters_of(sweep: Sweep, ranking: Ranking) -> list[Parameter]:
         used = {column.values[number] for number in np.unique(column.ids).tolist()} - {""}
         if not (1 if title in ("L1 M", "L1 N") else 2) <= len(used) <= MOST_VALUES:
             continue
-        values = tuple(sorted(used, key=natural_key))
+        values = tuple(sorted(used, key=sortable_text))
         places = {value: place for place, value in enumerate(values)}
         place = np.array([places.get(value, NONE) for value in column.values])[column.ids]
         is_copy = any(other.values == values and np.array_equal(other.place, place) for other in found)

@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups, number_rows, ranks_within
 from viewer.core.model.columns import Text
-from viewer.core.tuner.sweep import Sweep
+from viewer.core.model.sweep import Sweep
 
 TOP = 10
 _FAMILY_EXTRAS = ("element_size", "group_count")

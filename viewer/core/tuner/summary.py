@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tuner.ranking import TOP, Ranking, compromises, family_name
-from viewer.core.tuner.sweep import TILE_FIELDS, Sweep
 
 _TRACE_KEYS = (
     "parts", "part", "slices", "tasks", "edges", "start_ns", "span_ns", "task_time_ns", "bounds", "overlap", "floors",
+    "verdict",
 )  # fmt: skip
 
 

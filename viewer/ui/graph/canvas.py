@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 from viewer.core.graph.diagram import Node, NodeKind
 from viewer.ui.graph.drawing import Picture, paint_picture
 from viewer.ui.theme import theme
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 _MIN_SCALE, _SMALLEST_FIT, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.62, 0.8, 3.0
 

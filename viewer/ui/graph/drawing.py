@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from viewer.core.checks.findings import Category
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
 from viewer.core.graph.layout import Layout
-from viewer.core.study import PartStudy
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.colouring import Colouring
 from viewer.ui.theme import BOUND_FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme, translucent
 from viewer.ui.widgets.arrows import draw_arrow
@@ -50,7 +50,7 @@ class Picture:
         return QRectF(*self.layout.boxes[node_id])
 
 
-def look_of(node: Node, study: PartStudy, colouring: Colouring, shows_chain: bool) -> Look:
+def look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chain: bool) -> Look:
     if node.kind is NodeKind.OPERATOR and node.component is not None:
         return Look(BOUND_FILLS[node.component])
     if node.kind is NodeKind.HOST:
@@ -60,7 +60,7 @@ def look_of(node: Node, study: PartStudy, colouring: Colouring, shows_chain: boo
         sample = node.tasks[:: 1 + len(node.tasks) // _COLOUR_SAMPLE]
         colours, counts = np.unique(colouring.of_tasks(sample), return_counts=True)
         fill = QColor.fromRgba(int(colours[counts.argmax()])).name()
-    return Look(fill, study.category_of(node.tasks), shows_chain and bool(study.on_chain[node.tasks].any()))
+    return Look(fill, analysed.marks.category_of(node.tasks), shows_chain and bool(analysed.on_chain[node.tasks].any()))
 
 
 def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area: QRectF) -> None:

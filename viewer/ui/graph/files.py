@@ -17,7 +17,7 @@ FORMATS = {".png": "PNG", ".svg": "SVG", ".dot": "Graphviz DOT"}
 _LONGEST_SIDE_PX = 16_000
 
 
-def write_picture(path: Path, picture: Picture, selected: Hashable, inputs: Inputs) -> None:
+def write_picture(picture: Picture, selected: Hashable, path: Path, inputs: Inputs) -> None:
     """The whole diagram, in the format that the suffix names."""
     size = picture.bounds.size().toSize()
     if path.suffix.lower() in (".dot", ".gv"):

@@ -1,39 +1,41 @@
 """The dependency graph pane."""
 
 from collections.abc import Hashable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
-from viewer.core.graph.diagram import ALL, Level, Node, NodeKind, Options, Place
+from viewer.core.graph.diagram import ALL, DiagramOptions, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.layout import lay_out
-from viewer.core.graph.places import diagram_at
-from viewer.core.study import PartStudy
+from viewer.core.graph.viewpoints import diagram_at
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.graph.breadcrumb import Breadcrumb
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, look_of
 from viewer.ui.graph.files import FORMATS, write_picture
-from viewer.ui.navigation import go_to
+from viewer.ui.moves import go_to
+from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
-from viewer.ui.widgets.saving import save
 
 _DEPTHS = {**{str(depth): depth for depth in (0, 1, 2, 3, 4, 5, 6, 8, 12, 20)}, "all": ALL}
 
 
 class GraphPane(QWidget):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__()
         self._state = state
         self._expanded: tuple[Hashable, ...] = ()
-        self._wanted: tuple[PartStudy, Place] | None = None
-        self._shown: tuple[PartStudy, Place] | None = None
+        self._wanted: tuple[AnalysedPart, Viewpoint] | None = None
+        self._shown: tuple[AnalysedPart, Viewpoint] | None = None
         self.canvas, self.breadcrumb, self.caption = GraphCanvas(), Breadcrumb(state), plain_label(wrap=True)
         self.caption.setContentsMargins(6, 2, 6, 2)
-        self.back_button = tool_button("←", "Back (Alt+Left)", state.back)
-        self.forward_button = tool_button("→", "Forward (Alt+Right)", state.forward)
-        self.upstream, self.downstream = self._depth_combo("In", "upstream"), self._depth_combo("Out", "downstream")
+        self.back_button = tool_button("←", "Back (Alt+Left)", navigator.back)
+        self.forward_button = tool_button("→", "Forward (Alt+Right)", navigator.forward)
+        self.upstream = self._depth_combo("In", "upstream", DiagramOptions().upstream)
+        self.downstream = self._depth_combo("Out", "downstream", DiagramOptions().downstream)
 
         self.menu = QMenu("&Graph", self)
         self.by_type = self._option("Fold by &Type")
@@ -52,6 +54,7 @@ class GraphPane(QWidget):
             column(row(*controls, grow=self.breadcrumb, margin=2), self.canvas, self.caption, grow=self.canvas)
         )
 
+        state.emptied.connect(self._forget)
         state.selection_changed.connect(self._follow_selection)
         state.looks_changed.connect(self._redraw)
         self.canvas.clicked.connect(self._click)
@@ -59,17 +62,16 @@ class GraphPane(QWidget):
         self.canvas.double_clicked.connect(self._go_into)
 
     def save_picture(self) -> None:
-        assert self._state.study is not None
-        picture, selected, inputs = self.canvas.picture, self.canvas.selected, self._state.study.trace.files
-        save(self, self._state.jobs, "graph", FORMATS, lambda path: write_picture(path, picture, selected, inputs))
+        write = partial(write_picture, self.canvas.picture, self.canvas.selected)
+        self._state.saver.save(self, "graph", FORMATS, write)
 
-    def _depth_combo(self, title: str, side: str) -> QComboBox:
+    def _depth_combo(self, title: str, side: str, usual_depth: int) -> QComboBox:
         combo = QComboBox()
         combo.setToolTip(f"How many steps {side} to show")
         combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for text, depth in _DEPTHS.items():
             combo.addItem(f"{title} {text}", depth)
-        combo.setCurrentIndex(combo.findData(getattr(Options(), side)))
+        combo.setCurrentIndex(combo.findData(usual_depth))
         combo.currentIndexChanged.connect(self._reshape)
         return combo
 
@@ -81,37 +83,47 @@ class GraphPane(QWidget):
 
     def _follow_selection(self) -> None:
         state, selection = self._state, self._state.selection
-        for button, can_go in zip((self.back_button, self.forward_button), state.can_go, strict=True):
-            button.setEnabled(can_go)
+        self.back_button.setEnabled(state.history.can_go_back)
+        self.forward_button.setEnabled(state.history.can_go_forward)
         for combo in (self.upstream, self.downstream):
-            combo.setVisible(selection.place.level is Level.TASK)
-        if self._wanted != (state.current, selection.place):
-            if self._wanted and self._wanted[0] is not state.current:  # its nodes name another part's tasks
-                self.canvas.show_picture(Picture(), keep_view=False)
-                self.canvas.forget_press()
-            self._expanded = ()
+            combo.setVisible(selection.viewpoint.level is Level.TASK)
+        if self._wanted != (state.current, selection.viewpoint):
             self._redraw()
         self._mark_selected()
 
+    def _forget(self) -> None:
+        self._state.jobs.cancel(self)
+        self._wanted = self._shown = None
+        self.canvas.show_picture(Picture(), keep_view=False)
+        self.canvas.forget_press()
+
     def _mark_selected(self) -> None:
         selection = self._state.selection
-        groups = (n.id for n in self.canvas.picture.diagram.nodes.values() if n.tasks is selection.tasks)
+        nodes = self.canvas.picture.diagram.nodes.values()
+        groups = (node.id for node in nodes if node.kind is NodeKind.GROUP and selection.is_set(node.tasks))
         own = selection.task if selection.task is not None else ("slice", selection.slice)
         self.canvas.selected = next(groups, own)
         self.canvas.update()
 
     def _reshape(self) -> None:
         self._shown = None
-        if self.sender() is self.by_type and self._state.selection.place.level not in (Level.RUN, Level.INSTANCE):
-            self._state.look_at(Place())
+        if self.sender() is self.by_type and self._state.selection.viewpoint.level not in (Level.RUN, Level.INSTANCE):
+            self._state.look_from(Viewpoint())
         self._redraw()
 
     def _redraw(self) -> None:
         state = self._state
-        if state.study is None:
+        if not state.is_open:
             return
-        study, place, colouring, shows_chain = state.current, state.selection.place, state.colouring, state.shows_chain
-        options = Options(
+        if self._wanted != (state.current, state.selection.viewpoint):
+            self._expanded = ()
+        analysed, viewpoint, colouring, shows_chain = (
+            state.current,
+            state.selection.viewpoint,
+            state.colouring,
+            state.shows_chain,
+        )
+        options = DiagramOptions(
             upstream=self.upstream.currentData(),
             downstream=self.downstream.currentData(),
             by_type=self.by_type.isChecked(),
@@ -119,12 +131,14 @@ class GraphPane(QWidget):
             hide_redundant=self.hide_redundant.isChecked(),
             expanded=self._expanded,
         )
-        self._wanted = study, place
+        if self._wanted and self._wanted[0] is not analysed:  # its nodes name another part's tasks
+            self._forget()
+        self._wanted = analysed, viewpoint
 
         def draw() -> Picture:
-            diagram = diagram_at(place, study.facts, study.report, options, study.notable)
-            looks = {node.id: look_of(node, study, colouring, shows_chain) for node in diagram.nodes.values()}
-            fault = study.report.findings[place.subject].category if place.level is Level.WITNESS else None
+            diagram = diagram_at(viewpoint, analysed.analyses, analysed.report, options, analysed.notable)
+            looks = {node.id: look_of(node, analysed, colouring, shows_chain) for node in diagram.nodes.values()}
+            fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
             return Picture(diagram, lay_out(diagram), looks, fault)
 
         state.jobs.start(self, draw, self._show, self.caption.setText)
@@ -140,7 +154,7 @@ class GraphPane(QWidget):
             self._expanded += (node.id,)
             self._redraw()
         elif node.kind is NodeKind.GROUP:
-            self._state.select_tasks(node.tasks, node.lines[0], self._state.selection.place)
+            self._state.select_tasks(node.tasks, node.lines[0], self._state.selection.viewpoint)
         elif node.slice is not None:
             self._state.select_slice(node.slice)
         elif len(node.tasks):
@@ -149,7 +163,7 @@ class GraphPane(QWidget):
     def _show_paths_to(self, node: Node) -> None:
         task = self._state.selection.task
         if task is not None and isinstance(node.id, int) and node.id != task and self._state.current.part.edges:
-            self._state.look_at(Place(Level.PATHS, task, node.id))
+            self._state.look_from(Viewpoint(Level.PATHS, task, node.id))
         else:
             self._click(node)
 

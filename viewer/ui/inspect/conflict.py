@@ -5,9 +5,8 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.checks.findings import Conflict
-from viewer.ui.theme import FILLS, canvas_font, theme, translucent
+from viewer.ui.theme import ACCESS_FILLS, canvas_font, theme, translucent
 
-ACCESS_FILLS = FILLS[0], FILLS[2]
 _MOST_CELL_LINES = 64
 
 

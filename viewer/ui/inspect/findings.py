@@ -1,24 +1,28 @@
 """The Findings pane: what the rules found, and how much they could look at."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
 
-from viewer.core import units
-from viewer.core.checks.findings import Category, Coverage, Report, Status
+from viewer.core.checks.findings import Category, Finding
 from viewer.core.export.report import report_document, write_report_csv
-from viewer.core.export.writer import write_json
+from viewer.core.export.writer import Inputs, write_json
+from viewer.core.pages.coverage import coverage_page
 from viewer.ui.inspect.findings_model import FindingDelegate, FindingsModel
-from viewer.ui.navigation import step_finding
+from viewer.ui.moves import step_finding
 from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
 from viewer.ui.widgets.controls import column, narrow_combo, row, tool_button
-from viewer.ui.widgets.page import Html, Page, PageView, bold, coloured, join
-from viewer.ui.widgets.saving import save
+from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.table import CopyingTableView
 
 _MOST_CHOICES = 500
+_FIELDS: dict[str, Callable[[Finding], str | None]] = {
+    "severity": lambda finding: finding.severity,
+    "rule": lambda finding: finding.rule,
+    "tensor": lambda finding: finding.tensor,
+}
 
 
 class FindingsPane(QSplitter):
@@ -31,7 +35,7 @@ class FindingsPane(QSplitter):
         self.list.setModel(self.model)
         self.list.setItemDelegate(FindingDelegate(self))
         self.list.horizontalHeader().hide()
-        self.filters = {field: narrow_combo(5) for field in ("severity", "rule", "tensor")}
+        self.filters = {field: narrow_combo(5) for field in _FIELDS}
         self.previous_button = tool_button("↑", "Previous finding (Shift+N)", lambda: self.step(-1))
         self.next_button = tool_button("↓", "Next finding (N)", lambda: self.step(1))
         export = tool_button("Export…", "Save the whole report as CSV or JSON", self.export)
@@ -55,25 +59,20 @@ class FindingsPane(QSplitter):
         step_finding(self._state, self._listed, step)
 
     def export(self) -> None:
-        assert self._state.study is not None
-        report, part, inputs = (
-            self._state.current.report,
-            self._state.current.part,
-            self._state.study.trace.files,
-        )
+        report, part = self._state.current.report, self._state.current.part
 
-        def write(path: Path) -> None:
+        def write(path: Path, inputs: Inputs) -> None:
             if path.suffix.lower() == ".json":
                 write_json(path, report_document(report, part), inputs)
             else:
                 write_report_csv(path, report, part, inputs)
 
-        save(self, self._state.jobs, "findings", {".csv": "CSV", ".json": "JSON"}, write)
+        self._state.saver.save(self, "findings", {".csv": "CSV", ".json": "JSON"}, write)
 
     def _load(self) -> None:
         findings = self._state.current.report.findings
         for field, combo in self.filters.items():
-            _offer(combo, field, sorted({str(value) for finding in findings if (value := getattr(finding, field))}))
+            _offer(combo, field, sorted({str(value) for finding in findings if (value := _FIELDS[field](finding))}))
         self.model.collapsed.clear()
         self._browser.setVisible(bool(findings))
         self.setStretchFactor(0, 1 if len(findings) < 8 else 3)
@@ -85,7 +84,7 @@ class FindingsPane(QSplitter):
         self._listed = list(range(len(findings)))
         for field, combo in self.filters.items():
             if wanted := combo.currentData():
-                self._listed = [place for place in self._listed if getattr(findings[place], field) == wanted]
+                self._listed = [place for place in self._listed if _FIELDS[field](findings[place]) == wanted]
         self.model.show(findings, self._listed)
         self._follow_selection()
 
@@ -126,39 +125,3 @@ def _offer(combo: QComboBox, field: str, values: list[str]) -> None:
         for value in values[:_MOST_CHOICES]:
             combo.addItem(value.removeprefix("rule_").replace("_", " ") if field == "rule" else value, value)
     combo.view().setMinimumWidth(180)
-
-
-def coverage_page(report: Report) -> Page:
-    page = Page(theme())
-    ran = [entry for entry in report.coverage if entry.checked]
-    words = {Status.PASS: "Passed", Status.FAIL: "Failed", Status.UNCHECKED: "Not checked"}
-    colours = {
-        Status.PASS: page.theme.good,
-        Status.FAIL: page.theme.categories[0],
-        Status.UNCHECKED: page.theme.categories[1],
-    }
-    verdict = coloured(colours[report.status], bold(words[report.status]))
-    if all(entry.reason == report.coverage[0].reason for entry in report.coverage) and not ran:
-        page.paragraph(verdict, ". ", report.caveat)
-        return page
-    skipped = sum(entry.skipped for entry in report.coverage)
-    extent = f"{len(ran)} of {len(report.coverage)} rules ran" + (
-        f", skipping {units.counted(skipped, 'item')}." if skipped else "."
-    )
-    page.paragraph(verdict, f": {report.tally}. {extent} ", bold(report.caveat))
-    page.facts((entry.title, _extent(page, entry)) for entry in ran)
-    idle: dict[str, list[str]] = {}
-    for entry in report.coverage:
-        if not entry.checked:
-            idle.setdefault(_why(entry) or "nothing to check", []).append(entry.title.lower())
-    for reason, titles in idle.items():
-        page.paragraph(page.faint(f"Not run: {units.listed(titles)} ({reason})."))
-    return page
-
-
-def _extent(page: Page, entry: Coverage) -> Html:
-    return join(units.counted(entry.checked, entry.unit), page.faint(f" · {_why(entry)}" if entry.reason else ""))
-
-
-def _why(entry: Coverage) -> str:
-    return f"skipped {entry.reason}" if entry.skipped else entry.reason

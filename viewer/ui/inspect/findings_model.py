@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from viewer.core.checks.findings import Category, Finding, Severity
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.badges import draw_badge
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.table import Index
 
 _ROOT = QModelIndex()

@@ -1,8 +1,8 @@
-"""The list of load notes."""
+"""The load notes of the current part."""
 
+from viewer.core.pages.notes import part_notes_page
 from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
-from viewer.ui.widgets.page import Page, PageView, bold, coloured
+from viewer.ui.widgets.page_view import PageView
 
 
 class NotesPane(PageView):
@@ -10,17 +10,8 @@ class NotesPane(PageView):
         super().__init__()
         self._state = state
         state.looks_changed.connect(self._refresh)
-        state.sweep_changed.connect(self._refresh)
+        state.runs_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        page, state = Page(theme()), self._state
-        for note in sorted(state.notes, key=lambda note: not note.kind.loses_data):
-            kind = note.kind.replace("_", " ").capitalize()
-            page.paragraph(
-                bold(coloured(theme().categories[0] if note.kind.loses_data else theme().ink, kind)), " ", note.message
-            )
-        if not state.notes:
-            page.paragraph("Nothing was skipped, repaired or assumed.")
-        page.heading("Files read")
-        page.paragraph(page.faint("\n".join(state.study.trace.files if state.study else ())))
-        self.show_page(page)
+        if self._state.is_open:
+            self.show_page(part_notes_page(self._state.workspace, self._state.current))

@@ -39,8 +39,8 @@ class OperatorsTab(TableTab):
         state.selection_changed.connect(self._follow_selection)
 
     def prepare(self) -> Callable[[Scope], Operators]:
-        facts, grouping = self.state.current.facts, _GROUPINGS[self.grouping.currentText()]
-        return lambda scope: operators_of(facts, scope, grouping)
+        analyses, grouping = self.state.current.analyses, _GROUPINGS[self.grouping.currentText()]
+        return lambda scope: operators_of(analyses, scope, grouping)
 
     def present(self, result: Operators) -> None:
         self._operators, self._chosen = result, None
@@ -56,6 +56,7 @@ class OperatorsTab(TableTab):
 
     def forget(self) -> None:
         self._operators = None
+        self.state.jobs.cancel(self.histogram)
         super().forget()
 
     def _choose(self, table_row: int) -> None:
@@ -79,11 +80,7 @@ class OperatorsTab(TableTab):
         table_row = None
         if operators and selection.task is not None:
             table_row = operators.row_of(selection.task)
-        elif (
-            operators
-            and self._chosen is not None
-            and np.shares_memory(selection.tasks[:1], operators.tasks[self._chosen][:1])
-        ):
+        elif operators and self._chosen is not None and selection.is_set(operators.tasks[self._chosen]):
             table_row = self._chosen
         self.table.follow(table_row)
         self._show_histogram(table_row)

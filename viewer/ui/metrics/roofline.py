@@ -9,10 +9,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from viewer.core import units
 from viewer.core.analysis.roofline import Device, Roofline, known_devices, roofline_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats
+from viewer.core.pages.roofline import roofline_caption
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import FILLS, theme
@@ -20,9 +20,6 @@ from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _MOST_POINTS = 3000
-_NO_MATMULS = (
-    "No matmul with known shapes. The PyTorch Profiler records shapes at Level1 or higher; fractal layouts hide them."
-)
 
 
 class RooflineTab(Tab):
@@ -100,23 +97,16 @@ class RooflineTab(Tab):
         ys = np.append(roofline.tflops[rows], device.attainable_tflops(xs, dtype))
         for side, values in (("bottom", xs), ("left", ys)):
             self.plot.getAxis(side).setTicks([_round_ticks(values)])
+        self.caption.setText(roofline_caption(roofline, device, dtype))
         if not len(rows):
-            self.caption.setText(_NO_MATMULS)
             return
 
-        shares = roofline.tflops[rows] / device.attainable_tflops(roofline.intensity[rows], dtype)
-        reached, above = float(np.median(shares)), int((shares > 1).sum())
-        left_out = f" {roofline.left_out:,} with unknown shapes are left out." if roofline.left_out else ""
-        left_out += f" {above:,} lie above it: operands were in cache, or this is another device." if above else ""
-        self.caption.setText(
-            f"{units.counted(len(rows), 'matmul')}; the median reaches {units.percent(reached)} of the roof.{left_out}"
-            " The trace does not name its device: pick it above. Peaks are TensorCast's planning figures."
+        sampled, selected = (
+            rows[:: 1 + len(rows) // _MOST_POINTS],
+            rows[roofline.tasks[rows] == self.state.selection.task],
         )
-        is_selected = roofline.tasks[rows] == self.state.selection.task
-        rows = np.append(rows[:: 1 + len(rows) // _MOST_POINTS], rows[is_selected])
-        brushes = [pg.mkBrush(FILLS[0])] * (len(rows) - int(is_selected.sum())) + [pg.mkBrush(FILLS[6])] * int(
-            is_selected.sum()
-        )
+        rows = np.append(sampled, selected)
+        brushes = [pg.mkBrush(FILLS[0])] * len(sampled) + [pg.mkBrush(FILLS[6])] * len(selected)
         x, y = np.log10(roofline.intensity[rows]), np.log10(roofline.tflops[rows])
         self.points.setData(x, y, data=roofline.tasks[rows], brush=brushes, pen=pg.mkPen(theme().faint))
         self.plot.addItem(self.points)

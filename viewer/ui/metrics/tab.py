@@ -19,7 +19,9 @@ class Tab(QWidget):
         self._is_stale = False
         self._timer = QTimer(self, singleShot=True, interval=0)  # several signals in a row cost one refresh
         self._timer.timeout.connect(self._refresh)
-        state.part_changed.connect(self.forget)
+        for signal in (state.part_changed, state.emptied):
+            signal.connect(self.forget)
+        state.emptied.connect(self.invalidate)
         state.scope_changed.connect(self.invalidate)
         state.theme_changed.connect(self.invalidate)
 
@@ -44,9 +46,10 @@ class Tab(QWidget):
 
     def _refresh(self) -> None:
         state = self.state
-        if self._is_stale and self.isVisible() and state.study:
+        if self._is_stale and self.isVisible() and state.is_open:
             self._is_stale = False
-            work, part, time_range, passes = self.prepare(), state.current.part, state.time_range, state.passes
+            work, part = self.prepare(), state.current.part
+            time_range, passes = state.shown.on_clock(state.time_range), state.filter.passes
             state.jobs.start(self, lambda: work(scope_of(part, time_range, passes)), self.present)
 
 
@@ -54,10 +57,10 @@ def scope_text(state: ViewState) -> str:
     """The range and the filter in words; empty if there is neither."""
     limits = []
     if state.time_range:
-        begin, end = (units.duration(time_ns - state.viewport.origin_ns) for time_ns in state.time_range)
+        begin, end = map(units.duration, state.time_range)
         limits.append(f"{begin} to {end}")
-    if state.bound_filter is not None:
-        limits.append(f"bound {state.bound_filter.label}")
-    if state.matches is not None:
+    if state.filter.bound is not None:
+        limits.append(f"bound {state.filter.bound.label}")
+    if state.filter.matches is not None:
         limits.append("search matches")
     return " · ".join(limits)

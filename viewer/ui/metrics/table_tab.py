@@ -7,15 +7,15 @@ from viewer.core.export.tables import write_table
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import plain_label, tool_button
-from viewer.ui.widgets.saving import TABLE_FORMATS, save
-from viewer.ui.widgets.table import Table
+from viewer.ui.widgets.saving import TABLE_FORMATS
+from viewer.ui.widgets.table import SortableTable
 
 
 class TableTab(Tab):
     def __init__(self, state: ViewState, noun: str) -> None:
         super().__init__(state)
         self._noun = noun
-        self.table, self.count = Table(state.jobs), plain_label()
+        self.table, self.count = SortableTable(state.jobs), plain_label()
         self.filter = QLineEdit(placeholderText=f"Filter {noun}", clearButtonEnabled=True)
         self.export_button = tool_button("Export…", "Save the rows as shown, as CSV or Parquet", self.export)
         self.filter.textChanged.connect(self.table.set_filter)
@@ -25,9 +25,10 @@ class TableTab(Tab):
         self.table.show_table(pa.table({}), ())
 
     def export(self) -> None:
-        assert self.state.study is not None
-        table, rows, inputs = self.table.source.table, self.table.source.rows, self.state.study.trace.files
-        save(self, self.state.jobs, self._noun, TABLE_FORMATS, lambda path: write_table(path, table.take(rows), inputs))
+        table, rows = self.table.source.table, self.table.source.rows
+        self.state.saver.save(
+            self, self._noun, TABLE_FORMATS, lambda path, inputs: write_table(path, table.take(rows), inputs)
+        )
 
     def _count_rows(self) -> None:
         self.count.setText(f"{len(self.table.source.rows):,}")

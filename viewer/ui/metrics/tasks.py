@@ -24,17 +24,17 @@ class TasksTab(TableTab):
         state.selection_changed.connect(self._follow_selection)
 
     def prepare(self) -> Callable[[Scope], tuple[Ints, pa.Table]]:
-        facts = self.state.current.facts
+        analyses = self.state.current.analyses
 
         def work(scope: Scope) -> tuple[Ints, pa.Table]:
-            tasks = facts.records.start_order[scope.tasks[facts.records.start_order]]
-            return tasks, task_table(facts, tasks)
+            tasks = analyses.records.start_order[scope.tasks[analyses.records.start_order]]
+            return tasks, task_table(analyses, tasks)
 
         return work
 
     def present(self, result: tuple[Ints, pa.Table]) -> None:
         self._tasks, table = result
-        self.table.show_table(table, task_columns(self.state.viewport.origin_ns))
+        self.table.show_table(table, task_columns(self.state.shown.origin_ns))
 
     def forget(self) -> None:
         self._tasks = no_rows()

@@ -1,6 +1,6 @@
 """Time to pixels and back. The view's start is subtracted in integers, before any float sees a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,9 +36,12 @@ class Axis:
     def time_at(self, x_px: float) -> int:
         return self.begin_ns + int(max(0, min(x_px - self.left_px, self.width_px)) * self.ns_per_px)
 
-    def ticks(self, origin_ns: int, least_gap_px: int) -> range:
-        """Round times, counted from the origin, at least that far apart."""
+    def shifted(self, by_ns: int) -> "Axis":
+        return replace(self, begin_ns=self.begin_ns + by_ns, end_ns=self.end_ns + by_ns)
+
+    def ticks(self, least_gap_px: int) -> range:
+        """Round times, at least that far apart."""
         least_ns = max(1.0, self.ns_per_px * least_gap_px)
         power = 10 ** (len(str(int(least_ns))) - 1)
         step_ns = next(power * multiple for multiple in (1, 2, 5, 10) if power * multiple >= least_ns)
-        return range(self.begin_ns + (origin_ns - self.begin_ns) % step_ns, self.end_ns + 1, step_ns)
+        return range(self.begin_ns + -self.begin_ns % step_ns, self.end_ns + 1, step_ns)

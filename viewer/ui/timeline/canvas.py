@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
 
 from viewer.core.analysis.activity import gap_around
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.workspace.selection import Selection
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
 from viewer.ui.timeline.axis import Axis
@@ -25,7 +26,7 @@ from viewer.ui.timeline.hints import hint_at
 from viewer.ui.timeline.lanes import LanePainter
 from viewer.ui.timeline.overlays import SelectionPainter, paint_ruler, paint_stretch
 from viewer.ui.timeline.rows import Row, RowKey, Rows
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 NAMES_PX = 140
 _ZOOM_PER_NOTCH = 1.35
@@ -55,10 +56,9 @@ class TimelineCanvas(QWidget):
         self.setMinimumSize(NAMES_PX + 100, RULER_PX + 30)
 
     def frame(self) -> Frame:
-        viewport, study = self._state.viewport, self._state.study
-        assert study is not None
+        viewport, lineup = self._state.viewport, self._state.lineup
         axis = Axis(viewport.begin_ns, viewport.end_ns, NAMES_PX, self.width() - NAMES_PX)
-        return Frame(study, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF())
+        return Frame(lineup, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF())
 
     @property
     def pointer_time_ns(self) -> int | None:
@@ -68,12 +68,12 @@ class TimelineCanvas(QWidget):
         """About the pointer if it is over the lanes, else about the selection if in view, else the middle."""
         frame, x, selection = self.frame(), self._pointer_x, self._state.selection
         if x is None and selection.slice is not None:
-            x = frame.rect_of(selection.part, selection.slice).center().x()
+            x = frame.rect_of(self._state.current_place, selection.slice).center().x()
         anchor = 0.5 if x is None else (x - NAMES_PX) / frame.axis.width_px
         self._state.viewport.zoom(factor, anchor if 0 <= anchor <= 1 else 0.5)
 
     def fit_scroll_bar(self) -> None:
-        if self._state.study:
+        if self._state.is_open:
             room_px = self.height() - self.frame().scrolling_top_px
             self._scroll_bar.setRange(0, max(0, self.rows.scrolling.height_px - room_px))
             self._scroll_bar.setPageStep(room_px)
@@ -89,16 +89,17 @@ class TimelineCanvas(QWidget):
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         self.rows.toggle(keys, row)
+        self._state.pinned_parts = self.rows.pinned_parts
         self.fit_scroll_bar()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         state = self._state
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().base))
-            if state.study is None:
+            if not state.is_open:
                 return
             frame = self.frame()
-            paint_ruler(painter, frame, state.viewport.origin_ns)
+            paint_ruler(painter, frame, state.workspace.alignment.anchor)
             lanes = LanePainter(painter, frame, state)
             with_names = event.region().intersects(self._names_rect())
             lanes.paint(True, with_names)
@@ -110,7 +111,7 @@ class TimelineCanvas(QWidget):
             SelectionPainter(painter, frame, state).paint()
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.study:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.is_open:
             hint = hint_at(self.frame(), QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
             return True
@@ -163,8 +164,9 @@ class TimelineCanvas(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if hit := self.frame().slice_at(event.position()):
-            slices = self.frame().study.parts[hit[0]].part.slices
-            self._state.viewport.frame(int(slices.start_ns[hit[1]]), int(slices.end_ns[hit[1]]))
+            shown, row = self._state.lineup[hit[0]], hit[1]
+            slices, origin_ns = shown.analysed.part.slices, shown.origin_ns
+            self._state.viewport.frame(int(slices.start_ns[row]) - origin_ns, int(slices.end_ns[row]) - origin_ns)
         else:
             self.mousePressEvent(event)
 
@@ -182,14 +184,21 @@ class TimelineCanvas(QWidget):
 
     def _click(self, point: QPointF) -> None:
         frame, state = self.frame(), self._state
-        row, time_ns = frame.row_at(point.y()), frame.axis.time_at(point.x())
+        row = frame.row_at(point.y())
+
+        def select(part: int, slice_row: int, gap: TimeRange | None = None) -> None:
+            analysed = frame.lineup[part].analysed
+            state.stand_on(analysed, Selection.of_slice(analysed.part, slice_row, gap), reveal=False)
+
         if row and (row.is_heading or point.x() < NAMES_PX):
             if row.can_collapse:
                 self.toggle(self.rows.collapsed, row)
         elif hit := frame.slice_at(point):
-            state.select_slice(hit[1], hit[0], reveal=False)
-        elif row and (after := gap_around(frame.study.parts[row.part].part, row.tracks, time_ns)):
-            state.select_slice(after[0], row.part, after[1], reveal=False)
+            select(*hit)
+        elif row and (
+            after := gap_around(frame.part(row.part), row.tracks, frame.clocks[row.part].axis.time_at(point.x()))
+        ):
+            select(row.part, *after)
         else:
             state.set_time_range(None)
             if point.y() >= RULER_PX:

@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor
 
 from viewer.core.analysis.activity import pixel_edges
 from viewer.core.model.arrays import NONE, Ints
-from viewer.core.study import Study
+from viewer.core.model.part import Part
+from viewer.core.workspace.lineup import Lineup
 from viewer.ui.theme import theme
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.rows import HEADING_PX, Row, Rows
@@ -20,10 +21,32 @@ _REACH_PX, _TICK_GAP_PX = 3, 95
 
 
 @dataclass(frozen=True)
+class Clock:
+    """The view, in the times of one part's own clock."""
+
+    axis: Axis
+    pixel_count: int
+
+    @cached_property
+    def edges_ns(self) -> Ints:
+        """The time at the left of each device pixel, and at the right of the last."""
+        return pixel_edges(self.axis.begin_ns, self.axis.end_ns, self.pixel_count)
+
+    @cached_property
+    def last_ns(self) -> Ints:
+        """The last nanosecond of each device pixel."""
+        last_ns: Ints = np.maximum(self.edges_ns[1:] - 1, self.edges_ns[:-1])
+        return last_ns
+
+
+@dataclass(frozen=True)
 class Frame:
-    study: Study
+    """A `part` here is a place in the lineup."""
+
+    lineup: Lineup
     rows: Rows
     axis: Axis
+    """The shared one. Each part's own clock has its own, in `clocks`."""
     height_px: int
     scroll_px: int
     pixel_ratio: float
@@ -33,25 +56,26 @@ class Frame:
         """Pinned rows lie between the ruler and this, and may take half of the height."""
         return RULER_PX + min(self.rows.pinned.height_px, self.height_px // 2)
 
-    @cached_property
-    def edges_ns(self) -> Ints:
-        """The time at the left of each device pixel, and at the right of the last."""
-        return pixel_edges(self.axis.begin_ns, self.axis.end_ns, max(1, round(self.axis.width_px * self.pixel_ratio)))
+    @property
+    def pixel_count(self) -> int:
+        """Of the device, across the lanes."""
+        return max(1, round(self.axis.width_px * self.pixel_ratio))
 
     @cached_property
-    def last_ns(self) -> Ints:
-        """The last nanosecond of each device pixel."""
-        last_ns: Ints = np.maximum(self.edges_ns[1:] - 1, self.edges_ns[:-1])
-        return last_ns
+    def clocks(self) -> list[Clock]:
+        return [Clock(self.axis.shifted(shown.origin_ns), self.pixel_count) for shown in self.lineup]
+
+    def part(self, part: int) -> Part:
+        return self.lineup[part].analysed.part
 
     @cached_property
     def ticks_ns(self) -> range:
-        return self.axis.ticks(self.study.home_ns[0], _TICK_GAP_PX)
+        return self.axis.ticks(_TICK_GAP_PX)
 
     @cached_property
     def background(self) -> Ints:
         """The colour of each device pixel of an empty track: the grid."""
-        colours = np.full(len(self.last_ns), QColor(theme().base).rgb(), np.uint32)
+        colours = np.full(self.pixel_count, QColor(theme().base).rgb(), np.uint32)
         pixels = ((self.axis.xs(np.array(self.ticks_ns)).round() - self.axis.left_px) * self.pixel_ratio).astype(int)
         colours[pixels[pixels < len(colours)]] = QColor(theme().window).rgb()
         return colours
@@ -71,10 +95,10 @@ class Frame:
 
     def rect_of(self, part: int, slice_row: int) -> QRectF:
         """On its track, or on whatever hides that. It may be out of view."""
-        slices = self.study.parts[part].part.slices
+        slices, axis = self.part(part).slices, self.clocks[part].axis
         row = self.rows.row_of(part, int(slices.lane[slice_row]))
         depth = 0 if row.is_heading or row.key in self.rows.collapsed else int(slices.depth[slice_row])
-        left, right = self.axis.x(slices.start_ns[slice_row]), self.axis.x(slices.end_ns[slice_row])
+        left, right = axis.x(slices.start_ns[slice_row]), axis.x(slices.end_ns[slice_row])
         height = HEADING_PX if row.is_heading else self.rows.track_px
         return QRectF(left, self.top_of(row) + depth * height, max(1, right - left), height - 1)
 
@@ -88,8 +112,8 @@ class Frame:
 
     def slices_by_pixel(self, part: int, track: range, pixels: slice = slice(None)) -> Ints:
         """The slice that each device pixel shows, or NONE. However short, a slice takes the pixel it starts in."""
-        slices, left_ns = self.study.parts[part].part.slices, self.edges_ns[:-1][pixels]
-        last_ns, start_ns = self.last_ns[pixels], slices.start_ns[track.start : track.stop]
+        slices, left_ns = self.part(part).slices, self.clocks[part].edges_ns[:-1][pixels]
+        last_ns, start_ns = self.clocks[part].last_ns[pixels], slices.start_ns[track.start : track.stop]
         first, stop = start_ns.searchsorted((left_ns[0], last_ns[-1] + 1)).tolist()
         started = start_ns[first:stop].searchsorted(last_ns, "right")
         rows = started + (track.start + first - 1)

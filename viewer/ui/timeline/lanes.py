@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 from viewer.core.model.timeline import Counter
 from viewer.ui.state import ViewState
 from viewer.ui.theme import FILLS, canvas_font, theme, translucent
-from viewer.ui.timeline.frame import RULER_PX, Frame
+from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
 from viewer.ui.timeline.rows import Row
 from viewer.ui.timeline.tracks import TEXT_MIN_HEIGHT_PX, Placed, TrackPainter
 from viewer.ui.widgets.badges import draw_badge
@@ -33,7 +33,7 @@ class LanePainter:
                 continue
             painter.fillRect(0, row_top + height - 1, self._axis.right_px, 1, rule)
             if row.counter:
-                self._counter(row.counter, row_top, height)
+                self._counter(row.counter, frame.clocks[row.part], row_top, height)
             tracks = frame.rows.shown_tracks(row)
             for depth in range(
                 max(0, (top - row_top) // track_px), min(len(tracks), (bottom - row_top) // track_px + 1)
@@ -48,17 +48,18 @@ class LanePainter:
     def _heading(self, row: Row, top: int, height: int) -> None:
         painter, frame = self._painter, self._frame
         painter.fillRect(0, top, self._axis.right_px, height - 1, QColor(self._theme.window))
-        activity = frame.study.parts[row.part].activity.get(row.group)
+        activity = frame.lineup[row.part].analysed.activity.get(row.group)
         is_collapsed = row.key in frame.rows.collapsed
         if is_collapsed and activity and len(activity.start_ns):
-            last = np.searchsorted(activity.start_ns, frame.last_ns, "right") - 1
-            is_busy = (last >= 0) & (activity.end_ns[last] >= frame.edges_ns[:-1])
+            last = np.searchsorted(activity.start_ns, frame.clocks[row.part].last_ns, "right") - 1
+            is_busy = (last >= 0) & (activity.end_ns[last] >= frame.clocks[row.part].edges_ns[:-1])
             line = is_busy * np.uint32(translucent(self._theme.faint, 130).rgba())
             image = QImage(line.data, len(line), 1, QImage.Format.Format_ARGB32)
             painter.drawImage(QRect(self._axis.left_px, top + height - 5, self._axis.width_px, 3), image)
-        self._triangle(QPointF(9, top + height / 2), is_collapsed)
+        if row.can_collapse:
+            self._triangle(QPointF(9, top + height / 2), is_collapsed)
         painter.setFont(self._bold)
-        painter.setPen(QColor(self._theme.ink if row.part == self._state.selection.part else self._theme.faint))
+        painter.setPen(QColor(self._theme.ink if row.part == self._state.current_place else self._theme.faint))
         painter.drawText(QRect(18, top, self._axis.right_px, height - 2), _LEFT_CENTRE, row.title)
         if row.category and frame.rows.hides_findings(row):
             after_title = 30 + painter.fontMetrics().horizontalAdvance(row.title)
@@ -89,9 +90,9 @@ class LanePainter:
         painter.drawPolygon(QPolygonF([centre + QPointF(x, y) for x, y in corners]))
         painter.restore()
 
-    def _counter(self, counter: Counter, top: int, height: int) -> None:
+    def _counter(self, counter: Counter, clock: Clock, top: int, height: int) -> None:
         """Each pixel shows the largest value within it, so that no spike is lost."""
-        held = np.searchsorted(counter.time_ns, self._frame.edges_ns, "right") - 1
+        held = np.searchsorted(counter.time_ns, clock.edges_ns, "right") - 1
         values = counter.largest_between(held)
         if np.isnan(values).all():
             return

@@ -11,6 +11,7 @@ from viewer.core import units
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
 from viewer.core.model.arrays import Ints
+from viewer.core.workspace.alignment import Anchor, Start
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
@@ -20,12 +21,12 @@ from viewer.ui.widgets.arrows import draw_arrow
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
 
 
-def paint_ruler(painter: QPainter, frame: Frame, origin_ns: int) -> None:
+def paint_ruler(painter: QPainter, frame: Frame, anchor: Anchor) -> None:
     """Deep in, a tick would need more digits than fit, so ticks count from the one named in the corner."""
     axis = frame.axis
     ticks = frame.ticks_ns
-    is_deep = abs(axis.begin_ns - origin_ns) > 10_000 * ticks.step
-    zero_ns = ticks.start if is_deep else origin_ns
+    is_deep = abs(axis.begin_ns) > 10_000 * ticks.step
+    zero_ns = ticks.start if is_deep else 0
     painter.setFont(canvas_font())
     painter.fillRect(0, 0, axis.right_px, RULER_PX, QColor(theme().window))
     for tick_ns in ticks:
@@ -34,9 +35,12 @@ def paint_ruler(painter: QPainter, frame: Frame, origin_ns: int) -> None:
         painter.fillRect(x, RULER_PX, 1, frame.height_px, QColor(theme().window))
         painter.setPen(QColor(theme().faint))
         painter.drawText(x + 3, RULER_PX - 7, ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step))
+    painter.setPen(QColor(theme().ink))
     if is_deep:
-        painter.setPen(QColor(theme().ink))
-        painter.drawText(6, RULER_PX - 7, units.instant(zero_ns - origin_ns, ticks.step))
+        painter.drawText(6, RULER_PX - 7, units.instant(zero_ns, ticks.step))
+    elif anchor != Start():
+        zero = painter.fontMetrics().elidedText(f"0 = {anchor}", Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
+        painter.drawText(6, RULER_PX - 7, zero)
     for line in (
         QRect(0, frame.scrolling_top_px - 1, axis.right_px, 1),
         QRect(axis.left_px - 1, 0, 1, frame.height_px),
@@ -68,9 +72,11 @@ class SelectionPainter:
     def __init__(self, painter: QPainter, frame: Frame, state: ViewState) -> None:
         self._painter, self._frame, self._state = painter, frame, state
         self._selection, self._part = state.selection, state.current.part
+        self._place = state.current_place
+        self._axis = frame.clocks[self._place].axis
 
     def paint(self) -> None:
-        painter, selection, axis = self._painter, self._selection, self._frame.axis
+        painter, selection, axis = self._painter, self._selection, self._axis
         painter.save()
         painter.setClipRect(QRect(axis.left_px, RULER_PX, axis.width_px, self._frame.height_px))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -87,13 +93,13 @@ class SelectionPainter:
         painter.restore()
 
     def _rect(self, row: int) -> QRectF:
-        return self._frame.rect_of(self._selection.part, row)
+        return self._frame.rect_of(self._place, row)
 
     def _outline(self, selected: int) -> None:
         task, gap = self._selection.task, self._selection.gap
         if gap:
             rect = self._rect(selected)
-            rect.setCoords(self._frame.axis.x(gap[0]), rect.top(), self._frame.axis.x(gap[1]), rect.bottom())
+            rect.setCoords(self._axis.x(gap[0]), rect.top(), self._axis.x(gap[1]), rect.bottom())
             self._painter.fillRect(rect, QBrush(QColor(theme().accent), Qt.BrushStyle.BDiagPattern))
         self._painter.setPen(QPen(QColor(theme().ink), 2))
         for row in [selected] if task is None else self._part.executions[task][:200].tolist():
@@ -114,7 +120,7 @@ class SelectionPainter:
             self._arrow(QPointF(source.left(), source.center().y()), target, pen)
 
     def _chain(self, axis: Axis) -> None:
-        chain = self._state.current.facts.chain
+        chain = self._state.current.analyses.chain
         assert chain is not None
         first, stop = np.searchsorted(chain.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
         in_view: Ints = chain.tasks[max(0, first - 1) : stop + 1]

@@ -1,4 +1,4 @@
-"""The strip above the timeline: how busy the whole trace is, and which stretch is in view."""
+"""The strip above the timeline: how busy the chosen run is, and which stretch is in view."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -6,12 +6,15 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEve
 from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
+from viewer.core.messages import _
+from viewer.core.workspace.lineup import concurrency_of_run, time_of_run
 from viewer.ui.state import ViewState
 from viewer.ui.theme import FILLS, canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.canvas import NAMES_PX
 
 _HEIGHT_PX = 34
+_BINS, _MARK_BINS = 1024, 500
 
 
 class OverviewStrip(QWidget):
@@ -22,29 +25,35 @@ class OverviewStrip(QWidget):
         self._state = state
         self._outline = QPainterPath()
         self._marks: list[tuple[float, int]] = []
+        self._run_ns = 0
         self._pressed_ns = 0
         self._grabbed_at_ns: int | None = None
         self.setFixedHeight(_HEIGHT_PX)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        state.opened.connect(self._load)
+        state.lineup_changed.connect(self._load)
+        state.run_changed.connect(self._load)
         state.viewport.changed.connect(self.update)
 
     def _load(self) -> None:
-        study = self._state.study
-        assert study is not None
-        heights = np.sqrt(study.concurrency.clip(min=0) / (study.concurrency.max() or 1))  # so that lulls show
+        state = self._state
+        run, home_ns = state.current.run, state.viewport.home_ns
+        begin_ns, end_ns = time_of_run(state.lineup, run) or (0, 0)
+        self._run_ns = end_ns - begin_ns
+        busy = concurrency_of_run(state.lineup, run, home_ns, _BINS)
+        heights = np.sqrt(busy.clip(min=0) / (busy.max() or 1))  # so that lulls show
         points = [
             QPointF((place + side) / len(heights), height) for place, height in enumerate(heights) for side in (0, 1)
         ]
         self._outline = QPainterPath()
         self._outline.addPolygon(QPolygonF([QPointF(0, 0), *points, QPointF(1, 0)]))
         self._marks = []
-        for part in study.parts:
-            slices, axis = part.part.slices, Axis(*study.home_ns, 0, 500)
-            places, firsts = np.unique(axis.xs(slices.start_ns[part.marked_slices]).round(), return_index=True)
-            self._marks += zip(
-                (places / 500).tolist(), part.mark[slices.task[part.marked_slices[firsts]]].tolist(), strict=True
-            )
+        for shown in state.lineup:
+            if shown.analysed.run is run:
+                slices, marks = shown.analysed.part.slices, shown.analysed.marks
+                axis = Axis(*home_ns, 0, _MARK_BINS).shifted(shown.origin_ns)
+                bins, firsts = np.unique(axis.xs(slices.start_ns[marks.slices]).round(), return_index=True)
+                categories = marks.of_task[slices.task[marks.slices[firsts]]]
+                self._marks += zip((bins / _MARK_BINS).tolist(), categories.tolist(), strict=True)
         self.update()
 
     def _axis(self) -> Axis:
@@ -56,13 +65,12 @@ class OverviewStrip(QWidget):
             painter.fillRect(self.rect(), QColor(theme().base))
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
-            whole_ns = axis.end_ns - axis.begin_ns
             in_view = (
-                "all"
+                _("all")
                 if viewport.begin_ns <= axis.begin_ns < axis.end_ns <= viewport.end_ns
                 else units.duration(viewport.span_ns)
             )
-            text = f"Trace: {units.duration(whole_ns)}\nIn view: {in_view}"
+            text = _("Run: {length}\nIn view: {in_view}").format(length=units.duration(self._run_ns), in_view=in_view)
             painter.drawText(QRectF(6, 0, NAMES_PX, _HEIGHT_PX), Qt.AlignmentFlag.AlignVCenter, text)
             painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, _HEIGHT_PX))
             painter.save()

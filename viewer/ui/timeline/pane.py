@@ -5,24 +5,24 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollBar, QStackedWidget, QWidget
 
 from viewer.core.export.writer import write_bytes
-from viewer.ui.navigation import selected_time
+from viewer.core.pages.notes import no_timings_page
+from viewer.ui.moves import selected_time
 from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
 from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.overview import OverviewStrip
 from viewer.ui.timeline.rows import COMPACT_TRACK_PX, TRACK_PX
 from viewer.ui.widgets.controls import column, row
-from viewer.ui.widgets.page import Page, PageView
-from viewer.ui.widgets.saving import png_bytes, save
+from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.saving import png_bytes
 
 _MOST_UNCOVERED = 32
+_LEAST_SHOWN_PX = 120
 
 
 class TimelinePane(QStackedWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self._shown_files: tuple[str, ...] = ()
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
         self.overview = OverviewStrip(state)
@@ -34,7 +34,10 @@ class TimelinePane(QStackedWidget):
         self.addWidget(self._nothing)
         self.addWidget(self._lanes)
 
-        state.opened.connect(self._load)
+        state.emptied.connect(self._forget)
+        state.lineup_changed.connect(self._load)
+        state.part_changed.connect(self._choose_page)
+        state.part_chosen.connect(self._reveal_part)
         state.reveal_wanted.connect(self._reveal)
         state.looks_changed.connect(self._explain_emptiness)
         state.viewport.changed.connect(self.canvas.update_times)
@@ -43,7 +46,7 @@ class TimelinePane(QStackedWidget):
 
     @property
     def has_lanes(self) -> bool:
-        return bool(self.canvas.rows.groups)
+        return any(group.part == self._state.current_place for group in self.canvas.rows.groups)
 
     def keep_selection_in_view(self) -> None:
         """Once the panes have taken their new sizes."""
@@ -77,19 +80,17 @@ class TimelinePane(QStackedWidget):
             self._state.set_time_range(None)
 
     def save_picture(self) -> None:
-        image, inputs = self._lanes.grab().toImage(), self._shown_files
-        save(
-            self,
-            self._state.jobs,
-            "timeline",
-            {".png": "PNG"},
-            lambda path: write_bytes(path, png_bytes(image), inputs),
+        image = self._lanes.grab().toImage()
+        self._state.saver.save(
+            self, "timeline", {".png": "PNG"}, lambda path, inputs: write_bytes(path, png_bytes(image), inputs)
         )
 
     def _toggle_selected_lane(self, keys: set[tuple[str, ...]]) -> None:
         selection = self._state.selection
         if selection.slice is not None:
-            lane = self.canvas.rows.row_of(selection.part, int(self._state.current.part.slices.lane[selection.slice]))
+            lane = self.canvas.rows.row_of(
+                self._state.current_place, int(self._state.current.part.slices.lane[selection.slice])
+            )
             if not lane.is_heading:
                 self.canvas.toggle(keys, lane)
 
@@ -100,24 +101,28 @@ class TimelinePane(QStackedWidget):
         self.canvas.rows.restack()
         self.canvas.fit_scroll_bar()
 
+    def _forget(self) -> None:
+        self.canvas.rows.forget()
+        self._state.pinned_parts = set()
+        self.scroll_bar.setValue(0)
+
     def _load(self) -> None:
-        study = self._state.study
-        assert study is not None
-        is_reload, self._shown_files = study.trace.files == self._shown_files, study.trace.files
-        self.canvas.rows.load(study, keep_arrangement=is_reload)
+        self.canvas.rows.load(self._state.lineup)
         self.canvas.fit_scroll_bar()
-        if not is_reload:
-            self.scroll_bar.setValue(0)
+
+    def _choose_page(self) -> None:
         self.setCurrentWidget(self._lanes if self.has_lanes else self._nothing)
 
+    def _reveal_part(self) -> None:
+        """Scroll to its first heading, unless its lanes are in view already."""
+        rows, frame = self.canvas.rows, self.canvas.frame()
+        own = [group for group in rows.groups if group.part == self._state.current_place]
+        if own and not frame.scrolling_top_px <= frame.top_of(own[0]) <= frame.height_px - _LEAST_SHOWN_PX:
+            self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[own[0]]])
+        self.keep_selection_in_view()
+
     def _explain_emptiness(self) -> None:
-        page = Page(theme())
-        page.heading("No timings, so no timeline")
-        page.paragraph(
-            'A PyPTO run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
-            "and merged_swimlane.json. The graph and the checks need none."
-        )
-        self._nothing.show_page(page)
+        self._nothing.show_page(no_timings_page())
 
     def _reveal(self) -> None:
         state, selection = self._state, self._state.selection
@@ -132,15 +137,18 @@ class TimelinePane(QStackedWidget):
         self._scroll_to_selection()
 
     def _scroll_to_selection(self) -> None:
-        selection, part, rows = self._state.selection, self._state.current.part, self.canvas.rows
+        state, rows = self._state, self.canvas.rows
+        if not state.is_open:
+            return
+        selection, part, place = state.selection, state.current.part, state.current_place
         firsts = part.tasks.first_slice[selection.tasks[:_MOST_UNCOVERED]]
         shown = firsts[firsts >= 0].tolist() if selection.slice is None else [selection.slice]
         for row_number in shown:
-            rows.uncover(selection.part, int(part.slices.lane[row_number]), int(part.slices.depth[row_number]))
+            rows.uncover(place, int(part.slices.lane[row_number]), int(part.slices.depth[row_number]))
         self.canvas.fit_scroll_bar()
-        lanes = {number: rows.row_of(selection.part, int(part.slices.lane[number])) for number in shown}
+        lanes = {number: rows.row_of(place, int(part.slices.lane[number])) for number in shown}
         scrolling = [number for number, lane in lanes.items() if lane in rows.scrolling.place_of]
-        self._scroll_to([self.canvas.frame().rect_of(selection.part, number).top() for number in scrolling])
+        self._scroll_to([self.canvas.frame().rect_of(place, number).top() for number in scrolling])
 
     def _scroll_to(self, tops_px: list[float]) -> None:
         """Show them all if they fit, and otherwise as many as do."""

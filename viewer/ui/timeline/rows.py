@@ -9,20 +9,23 @@ from itertools import accumulate
 import numpy as np
 
 from viewer.core.checks.findings import Category
+from viewer.core.messages import _
 from viewer.core.model.timeline import Counter
-from viewer.core.study import PartStudy, Study
+from viewer.core.workspace.analysed import PartKey
+from viewer.core.workspace.lineup import Lineup, ShownPart
 
 HEADING_PX, COUNTER_PX = 20, 30
 TRACK_PX, COMPACT_TRACK_PX = 17, 6
 
 RowKey = tuple[str, ...]
-"""Made of names, so that it survives a reload."""
+"""A part's key and then further names, so that it survives a reload."""
 
 
 @dataclass(eq=False)
 class Row:
     key: RowKey
     part: int
+    """A place in the lineup."""
     title: str
     lane: int | None = None
     tracks: list[range] = field(default_factory=list)
@@ -40,7 +43,7 @@ class Row:
 
     @property
     def can_collapse(self) -> bool:
-        return self.is_heading or len(self.tracks) > 1
+        return bool(self.members) or len(self.tracks) > 1
 
 
 class Stack:
@@ -69,29 +72,53 @@ class Rows:
         self.track_px = TRACK_PX
         self.pinned = self.scrolling = Stack([], [])
         self._of_lane: dict[tuple[int, int], tuple[Row, Row]] = {}
+        self._pin_headings: list[Row] = []
+        """For each part, what says where its pinned lanes are from. None are needed while there is only one."""
+        self._arranged: set[PartKey] = set()
 
-    def load(self, study: Study, keep_arrangement: bool) -> None:
-        several = len(study.parts) > 1
-        self.groups = [group for number, part in enumerate(study.parts) for group in _groups(number, part, several)]
+    @property
+    def pinned_parts(self) -> set[PartKey]:
+        return {(key[0], key[1]) for key in self.pinned_keys}
+
+    def load(self, lineup: Lineup) -> None:
+        """What the user has collapsed, pinned or hidden stays so, in any part that was here before."""
+        has_several_runs = len({shown.analysed.run for shown in lineup}) > 1
+        has_several_parts = has_several_runs or any(len(shown.analysed.run.part_names) > 1 for shown in lineup)
+        self.groups, self._pin_headings = [], []
+        for place, shown in enumerate(lineup):
+            owner = shown.title if has_several_runs else shown.analysed.part.name
+            groups = _groups(place, shown, f"{owner} · " if has_several_parts else "")
+            if shown.analysed.key not in self._arranged:
+                self._arranged.add(shown.analysed.key)
+                self.collapsed |= _first_collapsed(groups, len(lineup) > 1 or bool(shown.analysed.analyses.core_loads))
+            self.groups += groups
+            if has_several_parts:
+                self._pin_headings.append(
+                    Row(shown.analysed.key, place, _("Pinned from {part}").format(part=shown.title))
+                )
         self.groups.sort(key=lambda group: group.is_secondary)  # every part's work comes before any host
         self._of_lane = {
             (row.part, row.lane): (g, row) for g in self.groups for row in g.members if row.lane is not None
         }
-        if not keep_arrangement:
-            self.pinned_keys, self.hidden = set(), set()
-            busy = [group for group in self.groups if not group.is_secondary]
-            self.collapsed = {group.key for group in self.groups if busy and _opens_collapsed(group, study)}
-            self.collapsed |= {row.key for group in busy for row in group.members if row.is_secondary}
         self.restack()
 
+    def forget(self) -> None:
+        self.collapsed, self.pinned_keys, self.hidden, self._arranged = set(), set(), set(), set()
+        self.load(())
+
     def restack(self) -> None:
-        pinned, scrolling = [], []
+        pinned_by_part: dict[int, list[Row]] = {}
+        scrolling = []
         for group in self.groups:
             members = [row for row in group.members if row.key not in self.hidden]
-            pinned += [row for row in members if row.key in self.pinned_keys]
+            if pinned_here := [row for row in members if row.key in self.pinned_keys]:
+                pinned_by_part.setdefault(group.part, self._pin_headings[group.part : group.part + 1]).extend(
+                    pinned_here
+                )
             scrolling.append(group)
             if group.key not in self.collapsed:
                 scrolling += [row for row in members if row.key not in self.pinned_keys]
+        pinned = [row for part in sorted(pinned_by_part) for row in pinned_by_part[part]]
         self.pinned, self.scrolling = (Stack(rows, list(map(self._height_px, rows))) for rows in (pinned, scrolling))
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
@@ -126,32 +153,39 @@ class Rows:
         return self.track_px * max(1, len(self.shown_tracks(row)))
 
 
-def _opens_collapsed(group: Row, study: Study) -> bool:
+def _first_collapsed(groups: list[Row], is_crowded: bool) -> set[RowKey]:
     """A host's lanes explain an idle device, so they stay open unless cores or ranks need the room."""
-    is_crowded = len(study.parts) > 1 or bool(study.parts[0].facts.core_loads)
-    return group.is_secondary and (is_crowded or not any(row.tracks for row in group.members))
+    busy = [group for group in groups if not group.is_secondary]
+    if not busy:
+        return set()
+    hosts = [group for group in groups if group.is_secondary]
+    return {
+        *(group.key for group in hosts if is_crowded or not any(row.tracks for row in group.members)),
+        *(row.key for group in busy for row in group.members if row.is_secondary),
+    }
 
 
-def _groups(number: int, study: PartStudy, name_the_part: bool) -> list[Row]:
-    part = study.part
+def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
+    analysed, part = shown.analysed, shown.analysed.part
     groups: dict[str, Row] = {}
 
     def group_of(name: str) -> Row:
-        title = f"{part.name} · {name}" if name_the_part else name
-        return groups.setdefault(name, Row((part.name, name), number, title, group=name, is_secondary=True))
+        return groups.setdefault(
+            name, Row((*analysed.key, name), number, title_prefix + name, group=name, is_secondary=True)
+        )
 
-    for counter in study.facts.ready_counters:
+    for counter in analysed.analyses.ready_counters:
         group_of(counter.group).is_secondary = False
-    marked_lanes = part.slices.lane[study.marked_slices]
+    marked_lanes = part.slices.lane[analysed.marks.slices]
     for place, lane in enumerate(part.lanes):
-        marked = study.marked_slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
+        marked = analysed.marks.slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
         group, tracks = group_of(lane.group), part.slices.tracks(place)
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
-        row.category = study.category_of(part.slices.task[marked])
+        row.category = analysed.marks.category_of(part.slices.task[marked])
         group.members.append(row)
-        row.is_secondary = not study.lane_has_tasks[place]
+        row.is_secondary = not analysed.lane_has_tasks[place]
         group.is_secondary &= row.is_secondary
-    for counter in (*study.facts.ready_counters, *part.counters):
+    for counter in (*analysed.analyses.ready_counters, *part.counters):
         group = group_of(counter.group)
         group.members.append(
             Row((*group.key, counter.name), number, counter.name, counter=counter, group=counter.group)

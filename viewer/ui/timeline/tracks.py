@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from viewer.core.model.arrays import Flags, Ints, gather, run_starts
 from viewer.core.model.timeline import SliceFlag
-from viewer.core.study import CATEGORIES
+from viewer.core.workspace.analysed import CATEGORIES
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
 from viewer.ui.timeline.frame import Frame
@@ -43,8 +43,8 @@ class _Runs(NamedTuple):
 class TrackPainter:
     def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int) -> None:
         self._painter, self._frame, self._state, self._part = painter, frame, state, part
-        self._study, self._axis = frame.study.parts[part], frame.axis
-        self._slices, self._width, self._height = self._study.part.slices, len(frame.last_ns), frame.rows.track_px - 1
+        self._analysed, self._axis = frame.lineup[part].analysed, frame.clocks[part].axis
+        self._slices, self._width, self._height = self._analysed.part.slices, frame.pixel_count, frame.rows.track_px - 1
 
     def paint(self, placed: Sequence[Placed]) -> None:
         by_pixel = np.concatenate([self._frame.slices_by_pixel(self._part, track) for track, _ in placed])
@@ -66,24 +66,26 @@ class TrackPainter:
         if self._height >= TEXT_MIN_HEIGHT_PX:
             self._labels(runs.where(runs.width >= _LABEL_MIN_PX * self._frame.pixel_ratio), placed)
         self._instants(runs, placed)
-        for track, top in placed if len(self._study.marked_slices) else ():
+        for track, top in placed if len(self._analysed.marks.slices) else ():
             self._marks(track, top)
 
     def _draw(self, image: QImage, top: int) -> None:
         self._painter.drawImage(QRect(self._axis.left_px, top, self._axis.width_px, self._height), image)
 
     def _is_lit(self, rows: Ints) -> Flags:
-        state = self._state
-        if state.lit is None or self._part != state.selection.part:  # a filter speaks only of the current part
-            return np.full(len(rows), state.passes is None)
+        state, highlight = self._state, self._state.highlight
+        if highlight is None or self._analysed is not state.current:
+            # A filter speaks only of the current part, and dims the rest of its run. Other runs are left alone.
+            is_dimmed = state.filter.passes is not None and self._analysed.run is state.current.run
+            return np.full(len(rows), not is_dimmed)
         task = self._slices.task[rows]
-        is_lit: Flags = gather(state.lit, task, False)
-        if state.matches is not None and state.lit is state.passes:
-            is_lit |= (task < 0) & state.matches.slice_mask[rows]
+        is_lit: Flags = gather(highlight.tasks, task, False)
+        if highlight.other_slices is not None:
+            is_lit |= (task < 0) & highlight.other_slices[rows]
         return is_lit
 
     def _fills(self, runs: _Runs) -> Ints:
-        fills = self._state.colourings[self._part].of_slices(runs.row)
+        fills = self._state.colours.of(self._analysed).of_slices(runs.row)
         if runs.is_lit.all():
             return fills
         dimmed = (fills >> 2 & 0x3F3F3F) + 3 * (QColor(theme().base).rgb() >> 2 & 0x3F3F3F) | 0xFF000000
@@ -110,14 +112,16 @@ class TrackPainter:
             self._painter.fillRect(notch, QColor(theme().faint))
 
     def _marks(self, track: range, top: int) -> None:
-        study, slices, axis, height = self._study, self._slices, self._axis, self._height
+        analysed, slices, axis, height = self._analysed, self._slices, self._axis, self._height
         first, last = slices.last_started(track, np.array([axis.begin_ns, axis.end_ns])).tolist()
-        marked = study.marked_slices[slice(*np.searchsorted(study.marked_slices, [max(first, track.start), last + 1]))]
+        marked = analysed.marks.slices[
+            slice(*np.searchsorted(analysed.marks.slices, [max(first, track.start), last + 1]))
+        ]
         marked = marked[slices.end_ns[marked] >= axis.begin_ns]
         lefts = axis.xs(slices.start_ns[marked]).clip(min=axis.left_px)
         apart = np.unique(lefts // _BADGE_GAP_PX, return_index=True)[1]  # or badges would hide each other
         for row, left in zip(marked[apart].tolist(), lefts[apart].tolist(), strict=True):
-            category = CATEGORIES[study.mark[slices.task[row]]]
+            category = CATEGORIES[analysed.marks.of_task[slices.task[row]]]
             colour, width = QColor(theme().of_category(category)), max(2, axis.x(slices.end_ns[row]) - left)
             for edge in ((left, top, width, 2), (left, top + height - 2, width, 2), (left, top, 2, height)):
                 self._painter.fillRect(QRectF(*edge), colour)

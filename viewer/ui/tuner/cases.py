@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Flags, Ints, no_rows
+from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tuner.case_table import EXTRA, case_table
-from viewer.core.tuner.sweep import TILE_FIELDS, Sweep
 from viewer.ui.jobs import Jobs
 from viewer.ui.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.table import Column, Index, Table, TableModel
+from viewer.ui.widgets.table import Column, Index, SortableTable, TableModel
 
 NEAR_BEST_ALPHA = 56
 STAR = "★"
@@ -32,7 +32,8 @@ class CaseModel(TableModel):
         name, case = self.columns[column].name, self.rows[row]
         if name == "time" and not self.is_measured[case]:
             return "not measured"
-        return f"{STAR} " * bool(name == "rank" and self.is_top[case]) + super().text(row, column)
+        text = super().text(row, column)
+        return f"{STAR} {text}" if name == "rank" and self.is_top[case] else text
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if not index.isValid():
@@ -54,7 +55,7 @@ class CaseModel(TableModel):
         return Qt.AlignmentFlag.AlignCenter if is_short else super()._alignment(column)
 
 
-class CaseTable(Table):
+class CaseTable(SortableTable):
     """The base class sorts every case; the state's filters then hide some."""
 
     source: CaseModel

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QWidget
 
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import narrow_combo, plain_label, row
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 _FILTER_HELP = """A case must pass every word.
 A word is part of a description, tile, type or file name, or a comparison with = != < <= > >=.

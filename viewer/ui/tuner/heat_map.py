@@ -14,7 +14,7 @@ from viewer.ui.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 _STEPS = (2, 5, 15, 50)
 """Percent behind the best cell at which the colour changes. Fixed, so that noise never looks like a pattern."""

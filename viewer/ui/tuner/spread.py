@@ -17,7 +17,7 @@ from viewer.ui.theme import FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _BOX_WIDTH = 0.6

@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.model.arrays import Flags
+from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.case_table import matching
 from viewer.core.tuner.parameters import Parameter, parameters_of
 from viewer.core.tuner.ranking import Ranking, ranking_of
-from viewer.core.tuner.sweep import Sweep
 
 Pick = tuple[tuple[Parameter, int], ...]
 """Values chosen in a chart: each a parameter and a place among its values."""

@@ -1,6 +1,5 @@
 """The tuner view: lays its panes out, and exports."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
 from viewer.core import units
 from viewer.core.export.tuner import write_cases
 from viewer.core.model.arrays import Ints
-from viewer.core.tuner.sweep import Sweep
+from viewer.core.model.sweep import Sweep
 from viewer.ui.jobs import Jobs
 from viewer.ui.tuner.cases import CaseTable
 from viewer.ui.tuner.details import CaseDetails
@@ -21,16 +20,15 @@ from viewer.ui.tuner.heat_map import HeatMap
 from viewer.ui.tuner.spread import SpreadPlot
 from viewer.ui.tuner.state import Filters, TunerState, pick_name
 from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
-from viewer.ui.widgets.saving import save
+from viewer.ui.widgets.saving import Saver
 
 EXPORT_CHOICES = ("all", "filtered", "selected")
 
 
 class TunerView(QWidget):
-    def __init__(self, jobs: Jobs, other_inputs: Callable[[], tuple[str, ...]] = tuple) -> None:
-        """`other_inputs` gives further files that an export must not overwrite."""
+    def __init__(self, jobs: Jobs, saver: Saver) -> None:
         super().__init__()
-        self._jobs, self._other_inputs = jobs, other_inputs
+        self._jobs, self._saver = jobs, saver
         self.state = state = TunerState(self)
         self.filter_bar, self.table, self.details = FilterBar(state), CaseTable(jobs, state), CaseDetails(state)
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
@@ -83,14 +81,12 @@ class TunerView(QWidget):
         if which != "all" and not len(rows):
             self._jobs.announced.emit("No case is selected" if which == "selected" else "No case passes the filter")
             return
-        inputs = self._other_inputs()
         name = f"{Path(sweep.files[0]).stem if len(sweep.files) == 1 else 'sweep'}-{which}"
-        save(
+        self._saver.save(
             self,
-            self._jobs,
             name,
             {".csv": "mstuner CSV"},
-            lambda to: write_cases(to, sweep, inputs, rows, tiles=tiles),
+            lambda path, inputs: write_cases(path, sweep, inputs, rows, tiles=tiles),
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

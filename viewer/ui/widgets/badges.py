@@ -6,7 +6,6 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from viewer.core.checks.findings import Category
 from viewer.ui.theme import theme
 
-SYMBOLS = {Category.OVERLAP: "◆", Category.MISSING: "▲", Category.LINKAGE: "●"}
 _CORNERS = {
     Category.OVERLAP: ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0)),
     Category.MISSING: ((0, -1.05), (1.1, 0.9), (-1.1, 0.9)),

@@ -1,12 +1,15 @@
 """Asks where to save, and saves in the background."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from viewer.core.export.writer import Inputs
+from viewer.core.messages import _
 from viewer.core.model.notes import Note
 from viewer.ui.jobs import Jobs
 
@@ -25,16 +28,29 @@ def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None
     return path if path.suffix or completed.exists() else completed
 
 
-def save(
-    parent: QWidget, jobs: Jobs, name: str, formats: dict[str, str], write: Callable[[Path], Sequence[Note] | None]
-) -> None:
-    """`write` runs off the GUI thread, and may return notes for the user."""
-    if path := ask_path(parent, name, formats):
+class Saver:
+    """Every file that the window writes goes through here, so that none can overwrite an open input."""
+
+    def __init__(self, jobs: Jobs, open_inputs: Callable[[], Inputs]) -> None:
+        self._jobs, self._open_inputs = jobs, open_inputs
+
+    def save(
+        self,
+        parent: QWidget,
+        name: str,
+        formats: dict[str, str],
+        write: Callable[[Path, Inputs], Sequence[Note] | None],
+    ) -> None:
+        """`write` runs off the GUI thread. It is given the inputs to refuse, and may return notes for the user."""
+        path = ask_path(parent, name, formats)
+        if path is None:
+            return
 
         def announce(notes: Sequence[Note] | None) -> None:
-            jobs.announced.emit(". ".join([f"Saved {path}", *(note.message for note in notes or ())]))
+            saved = _("Saved {path}").format(path=path)
+            self._jobs.announced.emit(". ".join([saved, *(note.message for note in notes or ())]))
 
-        jobs.start(("save", path), lambda: write(path), announce)
+        self._jobs.start(("save", path), partial(write, path, self._open_inputs()), announce)
 
 
 def png_bytes(image: QImage) -> bytes:

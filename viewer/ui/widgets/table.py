@@ -14,7 +14,7 @@ from viewer.core.analysis.table_order import visible_rows
 from viewer.core.export.writer import inert
 from viewer.core.model.arrays import Ints, no_rows, ranges
 from viewer.ui.jobs import Jobs
-from viewer.ui.widgets.page import tooltip
+from viewer.ui.widgets.page_view import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -118,7 +118,7 @@ class CopyingTableView(QTableView):
         QGuiApplication.clipboard().setText(text)
 
 
-class Table(CopyingTableView):
+class SortableTable(CopyingTableView):
     row_chosen = Signal(int)
     row_activated = Signal(int)
     """Both give the row of the Arrow table, however the view is sorted."""

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.model.part import Part
 from viewer.core.model.timeline import EventBlock, EventIndex
-from viewer.core.model.trace import Part
 from viewer.core.progress import checkpoint
 from viewer.core.readers.chrome.parsing import Event, parse_event, parse_events
 from viewer.core.readers.files import opened

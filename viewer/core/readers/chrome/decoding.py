@@ -48,7 +48,7 @@ def _unknown_phase(phase: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class _Some:
+class _Batch:
     """Events, with the columns that every kind of them has."""
 
     events: list[Event]
@@ -60,11 +60,11 @@ class _Some:
     time_ns: Ints
 
     @staticmethod
-    def of(events: list[Event]) -> _Some:
+    def of(events: list[Event]) -> _Batch:
         # These four vary so little that looking them up together costs hardly more than one alone.
         tuples: Any = map(attrgetter("ph", "pid", "tid", "cat"), events)
         shared = Text.of(tuples)
-        return _Some(
+        return _Batch(
             events=events,
             place=np.arange(len(events), dtype=np.int32),
             phase=np.array([ord(own[0]) if own[0] in _PHASES else 0 for own in shared.values], np.uint8)[shared.ids],
@@ -74,12 +74,12 @@ class _Some:
             time_ns=parse_all_ns([event.ts for event in events]),
         )
 
-    def take(self, chosen: Flags) -> _Some:
+    def take(self, chosen: Flags) -> _Batch:
         return replace(take_rows(self, chosen), events=list(compress(self.events, chosen.tobytes())))
 
 
 def _columns(events: list[Event]) -> Events:
-    everything = _Some.of(events)
+    everything = _Batch.of(events)
     is_timed = everything.time_ns != NO_TIME
 
     def of_phase(phases: str) -> Flags:
@@ -102,13 +102,13 @@ def _columns(events: list[Event]) -> Events:
     )
 
 
-def _spans(some: _Some) -> Spans:
-    key = np.zeros(len(some.events), np.int64)
-    is_async = np.flatnonzero(np.isin(some.phase, list(_ASYNC.encode())))
-    key[is_async] = hashes([_async_key(some.events[row]) for row in is_async.tolist()])
-    name = Text.of(map(attrgetter("name"), some.events)).map(_as_text)
-    duration_ns = parse_all_ns([event.dur for event in some.events])
-    return Spans(some.place, some.phase, some.track, name, some.category, some.time_ns, duration_ns, key)
+def _spans(batch: _Batch) -> Spans:
+    key = np.zeros(len(batch.events), np.int64)
+    is_async = np.flatnonzero(np.isin(batch.phase, list(_ASYNC.encode())))
+    key[is_async] = hashes([_async_key(batch.events[row]) for row in is_async.tolist()])
+    name = Text.of(map(attrgetter("name"), batch.events)).map(_as_text)
+    duration_ns = parse_all_ns([event.dur for event in batch.events])
+    return Spans(batch.place, batch.phase, batch.track, name, batch.category, batch.time_ns, duration_ns, key)
 
 
 def _async_key(event: Event) -> str:
@@ -122,36 +122,36 @@ def _identity(event: Event) -> object:
     return (event.pid, event.id2["local"]) if "local" in event.id2 else event.id2.get("global")
 
 
-def _flow_points(some: _Some) -> FlowPoints:
-    keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in some.events]
-    enclosed = (some.phase != ord("f")) | Text.of(map(attrgetter("bp"), some.events)).equals("e")
+def _flow_points(batch: _Batch) -> FlowPoints:
+    keys = [f"{e.cat}\0{e.name}\0{e.id if e.id2 is None else _identity(e)}" for e in batch.events]
+    enclosed = (batch.phase != ord("f")) | Text.of(map(attrgetter("bp"), batch.events)).equals("e")
     no_slice = np.zeros(len(keys), np.bool_)
-    return FlowPoints(some.place, some.phase, some.track, some.time_ns, hashes(keys), enclosed, own_slice=no_slice)
+    return FlowPoints(batch.place, batch.phase, batch.track, batch.time_ns, hashes(keys), enclosed, own_slice=no_slice)
 
 
-def _bound_flow_points(spans: _Some) -> list[FlowPoints]:
+def _bound_flow_points(spans: _Batch) -> list[FlowPoints]:
     """The second form of flow: slices that share a `bind_id`. One that is both in and out is a step."""
     is_bound = [event.bind_id is not None and bool(event.flow_in or event.flow_out) for event in spans.events]
     if not any(is_bound):
         return []
-    some = spans.take(np.array(is_bound))
-    phase = np.array([ord("s" if not e.flow_in else "t" if e.flow_out else "f") for e in some.events], np.uint8)
-    keys, always = hashes([f"bind\0{event.bind_id}" for event in some.events]), np.ones(len(phase), np.bool_)
-    return [FlowPoints(some.place, phase, some.track, some.time_ns, keys, enclosed=always, own_slice=always)]
+    batch = spans.take(np.array(is_bound))
+    phase = np.array([ord("s" if not e.flow_in else "t" if e.flow_out else "f") for e in batch.events], np.uint8)
+    keys, always = hashes([f"bind\0{event.bind_id}" for event in batch.events]), np.ones(len(phase), np.bool_)
+    return [FlowPoints(batch.place, phase, batch.track, batch.time_ns, keys, enclosed=always, own_slice=always)]
 
 
-def _samples(some: _Some, skipped: collections.Counter[str]) -> Samples:
-    all_args = msgspec.json.decode(b"[%b]" % b",".join([event.args or b"0" for event in some.events]))
+def _samples(batch: _Batch, skipped: collections.Counter[str]) -> Samples:
+    all_args = msgspec.json.decode(b"[%b]" % b",".join([event.args or b"0" for event in batch.events]))
     all_args = [args if isinstance(args, dict) else {} for args in all_args]
     units = [str(args.pop(_COUNTER_LABEL, "")) for args in all_args]
     listed: Any = [
-        (e.name, e.id, u, arg) for e, u, args in zip(some.events, units, all_args, strict=True) for arg in args
+        (e.name, e.id, u, arg) for e, u, args in zip(batch.events, units, all_args, strict=True) for arg in args
     ]
     values = np.array([_finite(value) for args in all_args for value in args.values()], np.float64)
     skipped["a counter sample that is not a finite number is shown as missing"] = int(np.isnan(values).sum())
     owners = np.repeat(np.arange(len(all_args)), np.array(list(map(len, all_args)), np.int64))
     series = Text.of(listed).map(lambda parts: _series_name(*parts))
-    return Samples(some.place[owners], some.pid.take(owners), series, some.time_ns[owners], values)
+    return Samples(batch.place[owners], batch.pid.take(owners), series, batch.time_ns[owners], values)
 
 
 def _series_name(*parts: object) -> str:

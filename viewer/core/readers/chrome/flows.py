@@ -57,7 +57,12 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
 
 
 def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
-    """The points at the tail and at the head of each arrow."""
+    """The points at the tail and at the head of each arrow.
+
+    Points of one id, in time order:  s t f f s f
+    They form two chains:             s t f f | s f
+    Which hold four arrows:           s→t, t→f, t→f | s→f
+    """
     stage = np.searchsorted([ord("s"), ord("t")], points.phase) + 2 * (points.phase == ord("f"))  # s, t, f
     order = np.lexsort((points.event, points.time_ns))  # nearly sorted already, and so quick
     id_number = np.unique(points.key[order], return_inverse=True)[1]

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.model.builder import in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.tasks import Arrows, Edges
-from viewer.core.readers.builder import in_start_order, tasks_from_slices
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.plan import Contents
 

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterable
 from typing import Any
 
-from viewer.core.readers.builder import natural_key
+from viewer.core.names import natural_key
 from viewer.core.readers.chrome.events import Metadatum
 
 

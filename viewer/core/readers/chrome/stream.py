@@ -19,16 +19,17 @@ import numpy as np
 from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import EventBlock
+from viewer.core.processes import map_in_processes
 from viewer.core.readers import json_scan
 from viewer.core.readers.chrome.args import pack
 from viewer.core.readers.chrome.decoding import decode_block, decode_each
 from viewer.core.readers.chrome.events import Events
-from viewer.core.readers.chrome.workers import decode_here, decode_in_workers
-from viewer.core.readers.files import BLOCK_BYTES, TextFile
+from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
 
 MAX_EVENT_BYTES = 32 << 20
 _WORTH_WORKERS_BYTES = 24 << 20
-_GZIP_RATIO = 15
+_MOST_WORKERS = 6
+"""More would wait for the parent, which reads the file."""
 _BETWEEN_OBJECTS = re.compile(rb'\}\s*(,)\s*\{\s*("[^"]*")')
 _EVENT_KEYS = (b'"ph"', b'"name"', b'"cat"', b'"pid"', b'"tid"', b'"ts"', b'"args"', b'"dur"', b'"id"')
 _ARRAY_KEY = re.compile(rb'"traceEvents"\s*:\s*\[')
@@ -69,11 +70,15 @@ class _Reading:
         file = TextFile(path, self.notes)
         stored = file.blocks(self.block_bytes)
         opening, rest = _split_at_array(path, stored)
-        large = path.stat().st_size * (1 if file.verbatim else _GZIP_RATIO) > _WORTH_WORKERS_BYTES
-        decode = decode_in_workers if large else decode_here
+        large = path.stat().st_size * (1 if file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES
+        blocks = _cut_at_commas(chain([rest], stored))
+        if large:
+            decoded = map_in_processes(decode_block, blocks, _MOST_WORKERS)
+        else:
+            decoded = ((block, decode_block(block)) for block in blocks)
 
         offset, carried, closing_text = len(opening), b"", None
-        with closing(decode(_cut_at_commas(chain([rest], stored)))) as results:
+        with closing(decoded) as results:
             for block, events in results:
                 if closing_text is not None:
                     closing_text += block

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, find_sorted, gather, groups, number_rows
+from viewer.core.model.builder import arrange, draft_slices, focus_of
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
-from viewer.core.model.trace import Part
-from viewer.core.readers.builder import arrange, draft_slices, focus_of, natural_key
+from viewer.core.names import natural_key
 from viewer.core.readers.chrome.events import Picked, Samples, pid_and_tid, track_of
 from viewer.core.readers.chrome.flows import Flows, bind_flows
 from viewer.core.readers.chrome.pairing import pair_spans
@@ -85,13 +86,14 @@ class ChromeTimeline:
         notes.add(NoteKind.SKIPPED, self.path, "a flow arrow with an end on no slice was skipped", int((~bound).sum()))
         return Links(self.flows.source[bound], self.flows.target[bound])
 
-    def part(self, name: str, slices: Slices, tasks: Tasks, notes: NoteLog) -> Part:
+    def part(self, name: str, slices: Slices, tasks: Tasks, notes: NoteLog, how_to_learn_bounds: str = "") -> Part:
         """A part with these lanes and counters. `slices` are this timeline's, with their tasks set."""
-        focus_ns = focus_of(slices, self.path, notes)
-        incomplete = notes.incomplete(self.path)
-        return Part(
-            name, self.lanes, slices, tasks, self.counters, events=self.events, focus_ns=focus_ns, incomplete=incomplete
+        capture = Capture(
+            focus_ns=focus_of(slices, self.path, notes),
+            incomplete=notes.incomplete(self.path),
+            how_to_learn_bounds=how_to_learn_bounds,
         )
+        return Part(name, self.lanes, slices, tasks, self.counters, events=self.events, capture=capture)
 
     def only(self, pids: set[str]) -> ChromeTimeline:
         """The timeline of some of the processes, with the arrows that stay within them."""

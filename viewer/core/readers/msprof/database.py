@@ -7,12 +7,12 @@ import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, find, gather, groups, number_rows
+from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.timeline import Counter, Lane, Links, Slices
-from viewer.core.readers.builder import arrange, draft_slices
-from viewer.core.readers.msprof.rows import KernelRows, Scene, does_work, known_ids
+from viewer.core.model.timeline import Counter, Lane, Links
+from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, does_work, known_ids
 from viewer.core.readers.msprof.sqlite import Database, open_database
 from viewer.core.readers.msprof.streams import places_in, stream_slices
 from viewer.core.readers.msprof.text_tables import PIPE_COUNTERS
@@ -20,6 +20,7 @@ from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
 
 _PYTORCH_OPERATOR = 50001
 _TENSOR_COLUMNS = [f"{side}{what}" for side in ("input", "output") for what in ("Shapes", "DataTypes", "Formats")]
+_TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId", "taskId", "modelId")
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
 _SAMPLED_TABLES = {"HBM", "LLC", "NPU_MEM", "ACC_PMU", "SOC_BANDWIDTH_LEVEL", "DDR", "QOS", "PCIE", "HCCS", "NIC"}
 
@@ -35,13 +36,13 @@ class _DeviceTasks:
 @dataclass(frozen=True, eq=False)
 class _Host:
     lanes: list[Lane]
-    draft: Slices
+    draft: SliceDraft
     launches: list[tuple[Ints, Ints]]
     """For each layer of the host: connection ids, and the draft row of the call behind each."""
 
 
-def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, Scene], int | None]:
-    """Each device's scene, and the rank if the database gives one."""
+def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline], int | None]:
+    """Each device's timeline, and the rank if the database gives one."""
     with open_database(path) as database:
         if not database.tables.intersection(_READ_TABLES):
             raise InputError(path, "this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
@@ -54,32 +55,18 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, Scene], int | N
         sound = (tasks.rows.start_ns >= 0) & (tasks.rows.end_ns >= tasks.rows.start_ns)
         notes.add(NoteKind.SKIPPED, path, "a task with no start, or an end before it, was skipped", int((~sound).sum()))
         devices = distinct(tasks.rows.kernels.device[sound]).tolist() or [NONE]
-        scenes = {
-            device: _scene(
+        drawn = {
+            device: _device_timeline(
                 take_rows(tasks, sound & (tasks.rows.kernels.device == device)), host, _clock(database, device)
             )
             for device in devices
         }
         ranks = distinct(database.integers("RANK_DEVICE_MAP", "rankId")["rankId"])
-    return scenes, int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
+    return drawn, int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
 
 def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
-    task = database.integers(
-        "TASK",
-        *[
-            "startNs",
-            "endNs",
-            "deviceId",
-            "connectionId",
-            "globalTaskId",
-            "taskType",
-            "contextId",
-            "streamId",
-            "taskId",
-            "modelId",
-        ],
-    )
+    task = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
     info = database.integers(
         "COMPUTE_TASK_INFO", "name", "globalTaskId", "blockDim", "blockNum", "taskType", "opType", *_TENSOR_COLUMNS
     )
@@ -88,18 +75,20 @@ def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
     def described(column: str) -> Text:
         return database.text(info[column]).gather(joined)
 
-    unknown = Kernels.unknown(len(joined))
-    kernels = Kernels(
-        task["deviceId"],
-        task["streamId"],
-        task["taskId"],
-        unknown.batch_id,
-        known_ids(task["contextId"]),
-        known_ids(task["modelId"]),
-        unknown.step,
-        gather(np.maximum(info["blockDim"], info["blockNum"]), joined, NONE),
-        unknown.wait_ns,
-        *map(described, _TENSOR_COLUMNS),
+    kernels = replace(
+        Kernels.unknown(len(joined)),
+        device=task["deviceId"],
+        stream=task["streamId"],
+        task_id=task["taskId"],
+        subtask=known_ids(task["contextId"]),
+        model=known_ids(task["modelId"]),
+        block_count=gather(np.maximum(info["blockDim"], info["blockNum"]), joined, NONE),
+        input_shapes=described("inputShapes"),
+        input_dtypes=described("inputDataTypes"),
+        input_formats=described("inputFormats"),
+        output_shapes=described("outputShapes"),
+        output_dtypes=described("outputDataTypes"),
+        output_formats=described("outputFormats"),
     )
     task_type, duration_s = database.text(task["taskType"]), (task["endNs"] - task["startNs"]) / 1e9
     rows = KernelRows(
@@ -184,7 +173,7 @@ def _clock(database: Database, device: int) -> tuple[Counter, ...]:
     return (counter,) if len(rows) else ()
 
 
-def _scene(tasks: _DeviceTasks, host: _Host, counters: tuple[Counter, ...]) -> Scene:
+def _device_timeline(tasks: _DeviceTasks, host: _Host, counters: tuple[Counter, ...]) -> DeviceTimeline:
     device_lanes, device_draft = stream_slices(tasks.rows, first_lane=len(host.lanes))
     lanes = (*host.lanes, *device_lanes)
     slices, order = arrange(lanes, concat_rows([host.draft, device_draft]))
@@ -193,6 +182,6 @@ def _scene(tasks: _DeviceTasks, host: _Host, counters: tuple[Counter, ...]) -> S
     calls = [gather(rows, find(connections, tasks.connection), NONE) for connections, rows in host.launches]
     source, target = np.concatenate(calls), np.tile(candidates, len(calls))
     linked = (source >= 0) & np.tile(tasks.connection >= 0, len(calls))
-    return Scene(
+    return DeviceTimeline(
         lanes, slices, candidates, tasks.rows, tasks.is_work, counters, Links(places[source[linked]], target[linked])
     )

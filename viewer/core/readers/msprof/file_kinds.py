@@ -3,58 +3,81 @@
 import re
 from collections.abc import Sequence
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path
 
 from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.builder import natural_key
+from viewer.core.names import natural_key
 from viewer.core.readers.chrome.stream import looks_like_trace
-from viewer.core.readers.files import head
 from viewer.core.readers.msprof.sqlite import is_database
 from viewer.core.readers.msprof.text_tables import KERNEL_TABLE, TASK_TIME
+from viewer.core.readers.reader import Entry
 
 ITERATION = re.compile(r"(_\d{1,6}){3}\.")
 """Device, model and iteration: 2023 exports have a file for each."""
 _EXPORT_TIME = re.compile(r"_(\d{14})(?=\.)")
 _SLICE = re.compile(r"_slice_(\d+)")
 _RANK = re.compile(r"(?:kernel_details|trace_view|ascend_pytorch_profiler|profiler_info)_(\d{1,9})\.")
-_BY_PRODUCT = re.compile(r"op_statistic|api_statistic|step_trace|communication|profiler_(info|metadata)|.*analysis\.db")
+_RAW_FOLDERS = ("data", "sqlite", "FRAMEWORK", "logs", "log")
+_HOLDS_RAW_FOLDERS = re.compile(r"device_\d+|host|PROF_.*|.*_ascend_(pt|ms)")
 
 
-class Kind(Enum):
-    """The value is its usual name."""
+class FileKind(Enum):
+    """The value matches its usual names."""
 
-    TABLE = r"(kernel_details|op_summary)(_slice)?[_\d]*\.csv(\.gz)?"
-    TRACE = r"(trace_view|msprof)(_slice)?[_\d]*\.json(\.gz)?"
-    DATABASE = r"(msprof|ascend_pytorch_profiler)[_\d]*\.db"
-    TASK_TIME = r"task_time(_slice)?[_\d]*\.csv(\.gz)?"
+    TABLE = re.compile(r"(kernel_details|op_summary)(_slice)?[_\d]*\.csv(\.gz)?")
+    TRACE = re.compile(r"(trace_view|msprof)(_slice)?[_\d]*\.json(\.gz)?")
+    DATABASE = re.compile(r"(msprof|ascend_pytorch_profiler)[_\d]*\.db")
+    TASK_TIME = re.compile(r"task_time(_slice)?[_\d]*\.csv(\.gz)?")
+    RANK_INFO = re.compile(r"profiler_info.*\.json")
+    SUMMARY = re.compile(
+        r"(op_statistic|api_statistic|step_trace(_time)?|communication(_matrix|_statistic)?|profiler_metadata)"
+        r"(_slice)?[_\d]*\.(csv|json)|.*analysis\.db"
+    )
+    RAW = re.compile(
+        r"(info|sample|incompatible_features)\.json[.\d]*|(start|end)_info[.\d]*|(dev|host)_start\.log.*|.*\.done"
+    )
+    OTHER_OUTPUT = re.compile(
+        r"(memory_record|operator_memory|npu_mem|npu_module_mem|operator_details|data_preprocess|l2_cache|hccl_statistic"
+        r"|fusion_op|aicpu|hbm|hccs|llc_read_write|nic|pcie|roce|soc_pmu|msprof_tx|prof_rule)(_slice)?[_\d]*\.(csv|json)"
+        r"|README\.txt|(all_file|analyse)\.complete"
+    )
+    """Listed so that a scan need not open thousands of them to learn that they hold no tasks."""
 
 
-def kind_by_name(file: Path) -> Kind | None:
-    return next((kind for kind in Kind if re.fullmatch(kind.value, file.name)), None)
+WITH_TASKS = (FileKind.TABLE, FileKind.TRACE, FileKind.DATABASE, FileKind.TASK_TIME)
 
 
-def kind_by_content(file: Path) -> Kind | None:
-    text = head(file)
+@lru_cache(maxsize=4096)  # every rank has the same names
+def kind_by_name(name: str) -> FileKind | None:
+    return next((kind for kind in FileKind if kind.value.fullmatch(name)), None)
+
+
+def kind_by_content(file: Entry) -> FileKind | None:
+    text = file.head
     if looks_like_trace(text):
-        return Kind.TRACE if re.search(r'"(Ascend Hardware|Physic Stream Id|AscendCL@)', text) else None
+        return FileKind.TRACE if re.search(r'"(Ascend Hardware|Physic Stream Id|AscendCL@)', text) else None
     if text.lstrip().startswith(("[", "{")):
         return None
     if KERNEL_TABLE.best_header(text):  # even one that lacks a column, so that the reader can say which
-        return Kind.TABLE
+        return FileKind.TABLE
     if TASK_TIME.matches(text):
-        return Kind.TASK_TIME
-    return Kind.DATABASE if is_database(file) else None
+        return FileKind.TASK_TIME
+    return FileKind.DATABASE if is_database(file.path) else None
 
 
-def is_by_product(file: Path) -> bool:
-    """A summary that belongs to a profile, but holds no tasks."""
-    return bool(_BY_PRODUCT.match(file.name))
+def is_raw_folder(folder: Entry) -> bool:
+    return folder.name in _RAW_FOLDERS and bool(_HOLDS_RAW_FOLDERS.fullmatch(folder.folder.name))
 
 
 def rank_in_name(file: Path) -> int | None:
     match = _RANK.match(file.name)
     return int(match[1]) if match else None
+
+
+class RivalExportsError(InputError):
+    """Files of one kind in one folder that nothing shows to be of one run."""
 
 
 def newest_export(files: Sequence[Path], notes: NoteLog) -> tuple[Path, ...]:
@@ -69,12 +92,13 @@ def newest_export(files: Sequence[Path], notes: NoteLog) -> tuple[Path, ...]:
         rivals = [file for file in firsts if not _is_superseded(file, first)]
         if len(rivals) > 1:
             names = f"{rivals[0].name} and {rivals[1].name}"
-            raise InputError(first.parent, f"{names} may be different runs; open one, or name both")
+            raise RivalExportsError(first.parent, f"{names} may be different runs; open one, or name both")
         later = (file for file in files if _slice_number(file) and _exported_at(file) >= _exported_at(first))
         pieces = {_slice_number(file): file for file in sorted(later, key=_exported_at) if _SLICE.search(first.name)}
         chosen = [first, *(pieces[number] for number in sorted(pieces) if pieces[number] != first)]
-    for file in set(files) - set(chosen):
-        notes.add(NoteKind.SKIPPED, file, "another export of the same run was read instead")
+    for file in files:
+        if file not in chosen:
+            notes.add(NoteKind.SKIPPED, file, "another export of the same run was read instead")
     if chosen:
         lost = max(map(_slice_number, chosen)) + 1 - len(chosen)
         notes.add(NoteKind.MISSING, chosen[0], "a slice of this export is not in the folder", max(0, lost))

@@ -1,4 +1,4 @@
-"""Makes one part of a device's kernel table and its scene, counting each task once."""
+"""Makes one part of a device's kernel table and its timeline, counting each task once."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,71 +6,82 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of, number_rows, run_starts
+from viewer.core.model.builder import arrange, draft_of, focus_of, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
-from viewer.core.model.trace import Part
 from viewer.core.progress import report
-from viewer.core.readers.builder import arrange, focus_of, tasks_from_slices
-from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, KernelRows, Scene
-from viewer.core.readers.msprof.streams import places_in, scene_of, stream_slices
+from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.streams import places_in, stream_slices, timeline_of
 from viewer.core.readers.steps import steps_of
 
+_SERVES_COMMUNICATION = ("AicpuKernel", "AivKernel")
 _TOLERANCE_NS = 1000
 """The files of one run agree on a start to within about 30 ns."""
 
 
-def join(name: str, table: KernelRows | None, scene: Scene | None, path: Path, notes: NoteLog) -> Part:
-    """The kernel table says what the tasks are. Without one, the scene's kernels and collectives are."""
+def join(
+    name: str, device: int | None, table: KernelRows | None, timeline: DeviceTimeline | None, path: Path, notes: NoteLog
+) -> Part:
+    """The kernel table says what the tasks are. Without one, the timeline's kernels and collectives are."""
     report("Joining tasks")
     if table is None:
-        assert scene is not None
-        table, rows = take_rows(scene.described, scene.is_work), scene.candidates[scene.is_work]
-    elif scene is None:
-        scene = scene_of(table, np.ones(len(table), np.bool_))
-        rows = scene.candidates
+        assert timeline is not None
+        table, rows = take_rows(timeline.described, timeline.is_work), timeline.candidates[timeline.is_work]
+    elif timeline is None:
+        timeline = timeline_of(table, np.ones(len(table), np.bool_))
+        rows = timeline.candidates
     else:
-        table, scene, rows = _matched(table, scene, path, notes)
+        table, timeline, rows = _matched(table, timeline, path, notes)
 
     if (np.diff(table.start_ns) < 0).any():
         order = np.argsort(table.start_ns, kind="stable")
         table, rows = take_rows(table, order), rows[order]
-    role = np.where(table.engine.equals(*COLLECTIVE_ENGINES), Role.COMMUNICATION, Role.COMPUTE)
+    is_collective = table.engine.equals(*COLLECTIVE_ENGINES)
+    serves_collective = table.name.where(lambda kernel: kernel.endswith(_SERVES_COMMUNICATION))
+    role = np.select([is_collective, serves_collective], [Role.COMMUNICATION, Role.SERVES_COMMUNICATION], Role.COMPUTE)
     unnamed = Text.repeat("N/A", len(table))
     names = table.name.or_else(unnamed)
     slices, tasks = tasks_from_slices(
-        scene.slices, rows, table.engine.or_else(unnamed), op_type=table.op_type.or_else(names), role=role
+        timeline.slices, rows, table.engine.or_else(unnamed), op_type=table.op_type.or_else(names), role=role
     )
     kernels = table.kernels
     if (kernels.step == NONE).all():
-        kernels = replace(kernels, step=steps_of(slices, scene.links, rows))
+        kernels = replace(kernels, step=steps_of(slices, timeline.links, rows))
     return Part(
         name,
-        scene.lanes,
+        timeline.lanes,
         slices,
         replace(tasks, name=names, start_ns=table.start_ns, end_ns=table.end_ns, busy_ns=table.end_ns - table.start_ns),
-        scene.counters,
-        scene.links,
-        scene.events,
+        timeline.counters,
+        timeline.links,
+        timeline.events,
         kernels=kernels,
-        components=table.components.with_collectives(role == Role.COMMUNICATION, table.end_ns - table.start_ns),
-        focus_ns=focus_of(slices, path, notes),
+        components=table.components.with_collectives(is_collective, table.end_ns - table.start_ns),
+        capture=Capture(focus_ns=focus_of(slices, path, notes), device=device),
     )
 
 
-def _matched(table: KernelRows, scene: Scene, path: Path, notes: NoteLog) -> tuple[KernelRows, Scene, Ints]:
-    """The table with ids that only the scene knows; the scene with a slice for every row; those slices."""
-    match = _candidate_of_each_row(table, scene.described)
-    own, other = table.kernels, scene.described.kernels
+def _matched(
+    table: KernelRows, timeline: DeviceTimeline, path: Path, notes: NoteLog
+) -> tuple[KernelRows, DeviceTimeline, Ints]:
+    """The table with ids that only the timeline knows; the timeline with a slice for every row; those slices."""
+    match = _candidate_of_each_row(table, timeline.described)
+    own, other = table.kernels, timeline.described.kernels
 
-    def filled(column: str) -> Ints:
-        known: Ints = getattr(own, column)
-        return np.where(known >= 0, known, gather(getattr(other, column), match, NONE))
+    def filled(known: Ints, on_timeline: Ints) -> Ints:
+        return np.where(known >= 0, known, gather(on_timeline, match, NONE))
 
-    kernels = replace(own, stream=filled("stream"), task_id=filled("task_id"), batch_id=filled("batch_id"))
-    table, rows = replace(table, kernels=kernels), gather(scene.candidates, match, NONE)
-    unlisted = scene.is_work & ~mask_of(match[match >= 0], len(scene.is_work))
+    kernels = replace(
+        own,
+        stream=filled(own.stream, other.stream),
+        task_id=filled(own.task_id, other.task_id),
+        batch_id=filled(own.batch_id, other.batch_id),
+    )
+    table, rows = replace(table, kernels=kernels), gather(timeline.candidates, match, NONE)
+    unlisted = timeline.is_work & ~mask_of(match[match >= 0], len(timeline.is_work))
     notes.add(
         NoteKind.MISSING,
         path,
@@ -78,25 +89,24 @@ def _matched(table: KernelRows, scene: Scene, path: Path, notes: NoteLog) -> tup
         int(unlisted.sum()),
     )
     if (match >= 0).all():
-        return table, scene, rows
+        return table, timeline, rows
 
     notes.add(NoteKind.MISSING, path, "a row has no slice on the timeline, and is drawn apart", int((match < 0).sum()))
-    new_lanes, draft = stream_slices(take_rows(table, match < 0), first_lane=len(scene.lanes))
-    lanes = (*scene.lanes, *(replace(lane, group="Only in the kernel table") for lane in new_lanes))
-    slices, order = arrange(lanes, concat_rows([scene.slices, draft]))
+    new_lanes, draft = stream_slices(take_rows(table, match < 0), first_lane=len(timeline.lanes))
+    lanes = (*timeline.lanes, *(replace(lane, group="Only in the kernel table") for lane in new_lanes))
+    slices, order = arrange(lanes, concat_rows([draft_of(timeline.slices), draft]))
     places = places_in(order)
-    rows[match < 0] = len(scene.slices) + np.arange(len(draft))
-    links = Links(places[scene.links.source], places[scene.links.target])
-    return table, replace(scene, lanes=lanes, slices=slices, links=links), places[rows]
+    rows[match < 0] = len(timeline.slices) + np.arange(len(draft))
+    links = Links(places[timeline.links.source], places[timeline.links.target])
+    return table, replace(timeline, lanes=lanes, slices=slices, links=links), places[rows]
 
 
 def _candidate_of_each_row(table: KernelRows, candidates: KernelRows) -> Ints:
     """Ids repeat and collectives have none, so each way of matching also asks for the nearest start."""
     count = len(table)
-    stream, task_id, subtask = (
-        np.append(getattr(table.kernels, column), getattr(candidates.kernels, column))
-        for column in ("stream", "task_id", "subtask")
-    )
+    stream = np.append(table.kernels.stream, candidates.kernels.stream)
+    task_id = np.append(table.kernels.task_id, candidates.kernels.task_id)
+    subtask = np.append(table.kernels.subtask, candidates.kernels.subtask)
     names = Text.concat([table.name, candidates.name]).ids
     start_ns, end_ns = (np.append(table.start_ns, candidates.start_ns), np.append(table.end_ns, candidates.end_ns))
     has_id = task_id >= 0

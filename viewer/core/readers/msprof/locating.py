@@ -1,147 +1,220 @@
-"""Finds the runs in a profiler folder of any level and layout, or the run around one file."""
+"""Makes a plan of each rank's files, in a profiler folder of any level and layout, or around one file."""
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from viewer.core.errors import InputError
-from viewer.core.model.arrays import NONE
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.files import files_under, head
+from viewer.core.readers.files import files_in
+from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof.file_kinds import (
     ITERATION,
-    Kind,
-    is_by_product,
+    WITH_TASKS,
+    FileKind,
+    RivalExportsError,
+    is_raw_folder,
     is_slice,
     kind_by_content,
     kind_by_name,
     newest_export,
     rank_in_name,
 )
-from viewer.core.readers.msprof.run import Run, read_runs
-from viewer.core.readers.plan import Plan
+from viewer.core.readers.msprof.peeking import expected_numbers, stated_rank
+from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
+from viewer.core.readers.plan import PartPlan
+from viewer.core.readers.reader import Claimed, Entry, Reader
 
 _OUTPUT_FOLDERS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output", "timeline", "summary")
-_RAW_FOLDERS = ("data", "sqlite", "host", "FRAMEWORK", "logs", "log")
-_RAW_FILE = re.compile(r"/(device_\d+|host)/(data/|info\.json|sample\.json)")
-_MAX_FILES_SNIFFED = 200
+_DEVICE_FOLDER = re.compile(r"device_(\d{1,4})")
+_SUMMARIES = (FileKind.SUMMARY, FileKind.RANK_INFO)
+
+_Kinds = dict[Path, FileKind]
 
 
-def locate(path: Path) -> Plan | None:
-    notes = NoteLog()
-    runs = _runs_under(path.resolve(), notes) if path.is_dir() else _run_around(path, notes)
-    files = tuple(file for run in runs for file in (*run.files, *_rank_files(run.folder)))
-    return Plan(files, partial(read_runs, path, runs), notes.notes) if runs else None
+def _role_by_name(entry: Entry) -> FileKind | None:
+    if entry.is_folder:
+        return FileKind.RAW if is_raw_folder(entry) else None
+    return kind_by_name(entry.name)
 
 
-def _run_around(path: Path, notes: NoteLog) -> list[Run]:
-    """That file with its other slices; and the kernel table too, if it is a timeline."""
+def _folder_meant(path: Path) -> Path | None:
+    """A profile's summary stands for the profile."""
+    if kind_by_name(path.name) not in _SUMMARIES:
+        return None
     parent = path.parent.resolve()
-    folder = _run_folder(parent)
-    if is_by_product(path) and (folder != parent or _rank_files(parent)):
-        return _runs_under(folder, notes)
-    kind = kind_by_content(path) or kind_by_name(path)
-    if kind is None:
-        return []
+    return _rank_folder(parent) if parent.name in _OUTPUT_FOLDERS or _rank_infos_on_disk(parent) else None
 
-    beside = files_under(path.parent, depth=0) + files_under(folder / "summary", depth=0)
-    slices = [file for file in beside if kind_by_name(file) is kind and is_slice(file)] if is_slice(path) else []
-    files = {kind: slices if path in newest_export(slices, NoteLog()) else [path]}
-    if kind in (Kind.TRACE, Kind.TASK_TIME) and kind_by_name(path):
+
+def _plan_around(file: Entry) -> PartPlan | None:
+    """That file with its other slices; and the kernel table too, if it is a timeline."""
+    path, named_kind = file.path, kind_by_name(file.name)
+    kind = kind_by_content(file) or named_kind
+    if kind not in WITH_TASKS:
+        return None
+    folder = _rank_folder(file.folder.resolve())
+    beside = files_in(file.folder) + files_in(folder / "summary")
+    slices = [other for other in beside if kind_by_name(other.name) is kind and is_slice(other)]
+    files = dict.fromkeys(slices if is_slice(path) and path in newest_export(slices, NoteLog()) else [path], kind)
+    if kind in (FileKind.TRACE, FileKind.TASK_TIME) and named_kind in WITH_TASKS:
         iteration = ITERATION.search(path.name)
-        tables = (file for file in beside if kind_by_name(file) is Kind.TABLE)
-        files[Kind.TABLE] = [
-            file
-            for file in tables
-            if rank_in_name(file) == rank_in_name(path) and (not iteration or iteration[0] in file.name)
-        ]
-    return [_run(folder, files, notes)]
+        for table in (other for other in beside if kind_by_name(other.name) is FileKind.TABLE):
+            if rank_in_name(table) == rank_in_name(path) and (not iteration or iteration[0] in table.name):
+                files[table] = FileKind.TABLE
+    rank_infos, notes = _rank_infos_on_disk(folder), NoteLog()
+    return _plan(path, _rank_files(folder, files, rank_infos, notes), rank_infos, notes)
 
 
-def _runs_under(folder: Path, notes: NoteLog) -> list[Run]:
-    everything = files_under(folder)
-    exported = [file for file in everything if not _is_raw(file.relative_to(folder))]
-    kinds = _kinds_of(exported, notes)
-    by_folder: dict[Path, list[Path]] = {}
-    for file in kinds:
-        by_folder.setdefault(_run_folder(file.parent), []).append(file)
-    for inner in sorted(by_folder, reverse=True):  # PyTorch keeps msprof's own export of the same run
-        outers = (up for up in inner.parents if up in by_folder and _is_run_folder(up, by_folder[up]))
-        if not _rank_files(inner) and (outer := next(outers, None)):
-            by_folder[outer] += by_folder.pop(inner)
-
-    summarised = {_run_folder(file.parent) for file in exported if is_by_product(file)}
-    empty = sorted(path for path in summarised if not by_folder.keys() & {path, *path.parents} and path != folder)
-    if not by_folder:
-        _explain_absence(folder, everything, sorted(summarised))
-    for path in empty:
-        notes.add(NoteKind.SKIPPED, path, "this folder has no kernel table, timeline or database to show")
+def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
+    by_rank_folder = _files_by_rank_folder(claimed)
+    for folder in _folders_without_tasks(claimed, by_rank_folder, _SUMMARIES):
+        claimed.notes.add(NoteKind.SKIPPED, folder, "this folder has no kernel table, timeline or database to show")
+    for profile in dict.fromkeys(map(_profile_of, _folders_without_tasks(claimed, by_rank_folder, [FileKind.RAW]))):
+        if profile and profile not in by_rank_folder and not any(profile in own.parents for own in by_rank_folder):
+            claimed.notes.add(NoteKind.SKIPPED, profile, _how_to_export(profile))
     return [
-        _run(run_folder, {kind: _nearest([file for file in own if kinds[file] is kind]) for kind in Kind}, notes)
-        for run_folder, files in by_folder.items()
-        for own in _by_rank(files)
+        plan
+        for folder, files in by_rank_folder.items()
+        for plan in _plans_of_folder(folder, files, _rank_infos(folder, claimed))
     ]
 
 
-def _kinds_of(files: Sequence[Path], notes: NoteLog) -> dict[Path, Kind]:
-    """By name, and by content where no file beside it has the usual name of that kind."""
-    kinds = {file: kind for file in files if (kind := kind_by_name(file))}
-    named = {(file.parent, kind) for file, kind in kinds.items()}
-    for file in [file for file in files if file not in kinds and not is_by_product(file)][:_MAX_FILES_SNIFFED]:
-        kind = kind_by_content(file)
-        if kind and (file.parent, kind) in named:
-            notes.add(NoteKind.SKIPPED, file, "the file of this kind with the usual name was read instead")
-        elif kind:
-            kinds[file] = kind
-    return kinds
+def _files_by_rank_folder(claimed: Claimed[FileKind]) -> dict[Path, _Kinds]:
+    by_folder: dict[Path, _Kinds] = {}
+    made_by_profiler = set()
+    for folder, kinds in claimed.roles.items():
+        if with_tasks := {folder / name: kind for name, kind in kinds.items() if kind in WITH_TASKS}:
+            rank_folder = _rank_folder(folder)
+            by_folder.setdefault(rank_folder, {}).update(with_tasks)
+            has_database = any(kind_by_name(name) is FileKind.DATABASE for name in kinds)
+            if rank_folder is not folder or has_database or FileKind.RANK_INFO in kinds.values():
+                made_by_profiler.add(rank_folder)
+    for inner in reversed(list(by_folder)):  # PyTorch keeps msprof's own export of the same rank
+        if not _rank_infos(inner, claimed):
+            outers = (up for up in inner.parents if up in made_by_profiler and up in by_folder)
+            if outer := next(outers, None):
+                by_folder[outer] |= by_folder.pop(inner)
+    return by_folder
 
 
-def _by_rank(files: list[Path]) -> list[list[Path]]:
+def _folders_without_tasks(
+    claimed: Claimed[FileKind], with_tasks: Mapping[Path, _Kinds], wanted: Sequence[FileKind]
+) -> list[Path]:
+    """Rank folders that hold files of the wanted kinds, and are in no rank that can be read."""
+    holders = {_rank_folder(at) for at, kinds in claimed.roles.items() if any(k in wanted for k in kinds.values())}
+    holders -= {claimed.root, *with_tasks}
+    return sorted(folder for folder in holders if not any(up in with_tasks for up in folder.parents))
+
+
+def _plans_of_folder(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[PartPlan]:
     """People gather the files of several ranks in one folder."""
-    ranks = dict.fromkeys(map(rank_in_name, files))
-    if len(ranks.keys() - {None}) <= 1:
-        return [files]
-    return [[file for file in files if rank_in_name(file) == rank] for rank in ranks]
+    by_rank: dict[int | None, _Kinds] = {}
+    for file, kind in files.items():
+        by_rank.setdefault(rank_in_name(file), {})[file] = kind
+    if len(by_rank.keys() - {None}) <= 1:
+        return _plans_of_rank(folder, files, rank_infos)
+    info_of_rank = {rank_in_name(info): [info] for info in rank_infos}
+    return [
+        replace(plan, path=plan.files[0])
+        for rank, own in by_rank.items()
+        for plan in _plans_of_rank(folder, own, rank_infos if rank is None else info_of_rank.get(rank, []))
+    ]
 
 
-def _nearest(files: list[Path]) -> list[Path]:
-    nearest = min((file.parent for file in files), key=lambda parent: len(parent.parts), default=None)
-    return [file for file in files if file.parent == nearest]
+def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[PartPlan]:
+    """One plan, unless files of one kind compete: then those that share a stem are a rank or a run of their own."""
+    notes = NoteLog()
+    try:
+        rank = _rank_files(folder, _preferred(files, notes), rank_infos, notes)
+    except RivalExportsError as rivalry:
+        by_stem: dict[Path, _Kinds] = {}
+        for file, kind in files.items():
+            by_stem.setdefault(file.with_name(file.name.removesuffix(".gz")).with_suffix(""), {})[file] = kind
+        return [_rival_plan(folder, own, rank_infos, rivalry.cause) for own in by_stem.values()]
+    return [_plan(folder, rank, rank_infos, notes)]
 
 
-def _run(folder: Path, files: Mapping[Kind, Sequence[Path]], notes: NoteLog) -> Run:
-    tables, traces, databases, task_times = (newest_export(files.get(kind, ()), notes) for kind in Kind)
-    infos = _rank_files(folder)
-    stated = [int(rank) for info in infos for rank in re.findall(r'"rank_id"\s*:\s*"?(\d{1,9})', head(info))]
-    ranks = [*map(rank_in_name, (*tables, *traces, *databases)), *stated, *map(rank_in_name, infos)]
-    device = re.fullmatch(r"device_(\d{1,4})", folder.name)
-    rank = next((rank for rank in ranks if rank is not None), None)
-    return Run(folder, rank, int(device[1]) if device else NONE, tables, traces, databases, task_times)
+def _rival_plan(folder: Path, files: _Kinds, rank_infos: list[Path], doubt: str) -> PartPlan:
+    first, notes = next(iter(files)), NoteLog()
+    rank = _rank_files(folder, files, rank_infos, notes)
+    if (number := rank_in_words(first.name)) is not None:
+        return _plan(first, replace(rank, number=number), rank_infos, notes)
+    return replace(_plan(first, rank, rank_infos, notes), doubt=doubt)
 
 
-def _rank_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("profiler_info*.json"))
+def _preferred(files: _Kinds, notes: NoteLog) -> _Kinds:
+    """Of each kind, the files nearest the top. One with the usual name wins over a renamed neighbour."""
+    preferred: _Kinds = {}
+    for kind in WITH_TASKS:
+        own = [file for file in files if files[file] is kind]
+        if len(own) > 1:
+            named_in = {file.parent for file in own if kind_by_name(file.name)}
+            for file in [file for file in own if file.parent in named_in and not kind_by_name(file.name)]:
+                notes.add(NoteKind.SKIPPED, file, "the file of this kind with the usual name was read instead")
+                own.remove(file)
+            nearest = min((file.parent for file in own), key=lambda parent: len(parent.parts))
+            own = [file for file in own if file.parent == nearest]
+        preferred |= dict.fromkeys(own, kind)
+    return preferred
 
 
-def _run_folder(folder: Path) -> Path:
+def _rank_files(folder: Path, files: _Kinds, rank_infos: list[Path], notes: NoteLog) -> RankFiles:
+    tables, traces, databases, task_times = (
+        newest_export([file for file, own in files.items() if own is kind], notes) for kind in WITH_TASKS
+    )
+    number = stated_rank((*tables, *traces, *databases), rank_infos)
+    device = _DEVICE_FOLDER.fullmatch(folder.name)
+    return RankFiles(number, int(device[1]) if device else None, tables, traces, databases, task_times)
+
+
+def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -> PartPlan:
+    number, device = (rank.number, None) if rank.number is not None else expected_numbers(rank)
+    name = part_name(number, device)
+    if number is None:  # a folder's name is enough to tell ranks from runs, though parts are not named by it
+        number = rank_in_words(path.name)
+    files, read = (*rank.files, *rank_infos), partial(read_rank, path, rank)
+    return PartPlan(name, path, files, read, notes.notes, number, device if number is None else None)
+
+
+def _rank_folder(folder: Path) -> Path:
     return folder.parent if folder.name in _OUTPUT_FOLDERS else folder
 
 
-def _is_run_folder(folder: Path, files: Sequence[Path]) -> bool:
-    """Whether a profiler made it, so that whatever lies below is the same run."""
-    is_output = (file.parent != folder or kind_by_name(file) is Kind.DATABASE for file in files)
-    return bool(_rank_files(folder)) or any(is_output)
+def _rank_infos(folder: Path, claimed: Claimed[FileKind]) -> list[Path]:
+    if claimed.root.name in _OUTPUT_FOLDERS and folder == claimed.root.parent:  # the scan began below it
+        return _rank_infos_on_disk(folder)
+    return [folder / name for name, kind in claimed.roles.get(folder, {}).items() if kind is FileKind.RANK_INFO]
 
 
-def _is_raw(relative: Path) -> bool:
-    return kind_by_name(relative) is None and any(name in _RAW_FOLDERS for name in relative.parent.parts)
+def _rank_infos_on_disk(folder: Path) -> list[Path]:
+    return sorted(folder.glob("profiler_info*.json"))
 
 
-def _explain_absence(folder: Path, files: Sequence[Path], summarised: Sequence[Path]) -> None:
-    if raw := next((file for file in files if _RAW_FILE.search(file.as_posix())), None):
-        profile = next((up for up in raw.parents if up.name.startswith("PROF_")), folder)
-        remedy = f"msprof --export=on --output={profile}"
-        raise InputError(folder, f"it holds only unparsed raw data; export it with: {remedy}")
-    if any(_rank_files(run) or any((run / name).is_dir() for name in _OUTPUT_FOLDERS) for run in summarised):
-        raise InputError(folder, "this profile holds only summaries: no kernel table, timeline or profiler database")
+def _profile_of(raw_folder: Path) -> Path | None:
+    """The `PROF_*` folder around a device's or the host's raw data."""
+    return raw_folder.parent if raw_folder.name == "host" or _DEVICE_FOLDER.fullmatch(raw_folder.name) else None
+
+
+def _how_to_export(profile: Path) -> str:
+    return f"it holds only unparsed raw data; export it with: msprof --export=on --output={profile}"
+
+
+def is_export_folder(folder: Path, claimed: Claimed[FileKind]) -> bool:
+    """Whether a profiler wrote its results there."""
+    return folder.name in _OUTPUT_FOLDERS and any(kind in WITH_TASKS for kind in claimed.roles.get(folder, {}).values())
+
+
+def explain_absence(claimed: Claimed[FileKind]) -> str | None:
+    """Why a folder that has a profiler's files has no plan."""
+    for folder, kinds in claimed.roles.items():
+        if FileKind.RAW in kinds.values() and (profile := _profile_of(folder)):
+            return _how_to_export(profile)
+    for folder, kinds in claimed.roles.items():
+        is_summarised = FileKind.SUMMARY in kinds.values() and folder.name in _OUTPUT_FOLDERS
+        if is_summarised or FileKind.RANK_INFO in kinds.values():
+            return "this profile holds only summaries: no kernel table, timeline or profiler database"
+    return None
+
+
+READER = Reader("Ascend profile", _plan_around, _role_by_name, kind_by_content, _plans_in, _folder_meant)

@@ -1,4 +1,4 @@
-"""The two shapes that every profiler file is brought to: a table of kernels, and a scene to draw them in."""
+"""The two shapes that every profiler file is brought to: a table of kernels, and a timeline to draw them in."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class KernelRows:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class DeviceTimeline:
     """One device's timeline, with the host's, before its tasks are settled."""
 
     lanes: tuple[Lane, ...]

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,15 @@ from viewer.core.errors import InputError
 from viewer.core.model.arrays import NONE, Floats, Ints
 from viewer.core.model.columns import Text
 from viewer.core.progress import report
-from viewer.core.readers.files import opened
 
 _ROWS_PER_FETCH = 20_000
+_ALL_ROWS = -1
 
 
 def is_database(path: Path) -> bool:
-    with opened(path) as file:
+    with suppress(OSError), path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"
+    return False
 
 
 class Database:
@@ -30,12 +32,15 @@ class Database:
         self._connection = connection
         connection.text_factory = lambda data: data.decode(errors="replace")
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        self.strings: dict[int, str] = {}
-        if "STRING_IDS" in self.tables:
-            self.strings = dict(connection.execute("SELECT id, IFNULL(CAST(value AS TEXT), '') FROM STRING_IDS"))
 
-    def integers(self, table: str, *columns: str) -> dict[str, Ints]:
-        values = self._select(table, columns, f"IFNULL(CAST({{}} AS INTEGER), {NONE})", np.int64)
+    @cached_property
+    def strings(self) -> dict[int, str]:
+        if "STRING_IDS" not in self.tables:
+            return {}
+        return dict(self._connection.execute("SELECT id, IFNULL(CAST(value AS TEXT), '') FROM STRING_IDS"))
+
+    def integers(self, table: str, *columns: str, most: int = _ALL_ROWS) -> dict[str, Ints]:
+        values = self._select(table, columns, f"IFNULL(CAST({{}} AS INTEGER), {NONE})", np.int64, most)
         return dict(zip(columns, values, strict=True))
 
     def floats(self, table: str, column: str) -> Floats:
@@ -47,12 +52,13 @@ class Database:
         strings = (self.strings.get(number, "").strip('"') for number in numbers.tolist())
         return Text.of("" if string == "N/A" else string for string in strings).take(rows)
 
-    def _select(self, table: str, columns: tuple[str, ...], cast: str, dtype: type) -> Any:
+    def _select(self, table: str, columns: tuple[str, ...], cast: str, dtype: type, most: int = _ALL_ROWS) -> Any:
         pieces: list[Any] = [np.empty((0, len(columns)), dtype)]
         if table in self.tables:
             present = {row[1] for row in self._connection.execute(f"PRAGMA table_info({table})")}
             selected = ", ".join(cast.format(column if column in present else "NULL") for column in columns)
-            cursor = self._connection.execute(f"SELECT {selected} FROM {table} NOT INDEXED")  # in one order
+            query = f"SELECT {selected} FROM {table} NOT INDEXED LIMIT {most}"  # with no index, in one order
+            cursor = self._connection.execute(query)
             while rows := cursor.fetchmany(_ROWS_PER_FETCH):
                 report(f"Reading {table} of {self.path.name}")
                 pieces.append(np.array(rows, dtype))

@@ -3,15 +3,15 @@
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints
+from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text
-from viewer.core.model.timeline import Lane, Slices
-from viewer.core.readers.builder import arrange, draft_slices
-from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, COMMUNICATION, HARDWARE, KernelRows, Scene
+from viewer.core.model.timeline import Lane
+from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows
 
 _COLLECTIVES = 1 << 40
 
 
-def stream_slices(rows: KernelRows, first_lane: int = 0) -> tuple[list[Lane], Slices]:
+def stream_slices(rows: KernelRows, first_lane: int = 0) -> tuple[list[Lane], SliceDraft]:
     """Lanes, numbered from `first_lane`, and a draft slice for each row."""
     streams = np.where(rows.engine.equals(*COLLECTIVE_ENGINES), _COLLECTIVES, rows.kernels.stream)
     numbers, lane = np.unique(streams, return_inverse=True)
@@ -21,10 +21,10 @@ def stream_slices(rows: KernelRows, first_lane: int = 0) -> tuple[list[Lane], Sl
     )
 
 
-def scene_of(rows: KernelRows, is_work: Flags) -> Scene:
+def timeline_of(rows: KernelRows, is_work: Flags) -> DeviceTimeline:
     lanes, draft = stream_slices(rows)
     slices, order = arrange(lanes, draft)
-    return Scene(tuple(lanes), slices, places_in(order), rows, is_work)
+    return DeviceTimeline(tuple(lanes), slices, places_in(order), rows, is_work)
 
 
 def places_in(order: Ints) -> Ints:

@@ -11,10 +11,11 @@ from viewer.core.model.arrays import NO_TIME, Flags, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
+from viewer.core.names import spelling
 from viewer.core.readers.msprof.rows import KernelRows, does_work, known_ids
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
 from viewer.core.readers.tables import read_table
-from viewer.core.readers.tables.schema import Schema, spelling
+from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.timestamps import MICROSECONDS, NANOSECONDS
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
-from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, KernelRows, Scene, does_work, known_ids
+from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows, does_work, known_ids
 
 _COLLECTIVE_PROCESSES = ("HCCL", COMMUNICATION)
 
@@ -20,16 +20,16 @@ def is_ascend(timeline: ChromeTimeline) -> bool:
     return bool(processes & {HARDWARE, "CANN"}) or ("Python" in processes and "cpu_op" in timeline.category.values)
 
 
-def scenes_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, Scene]:
+def timelines_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, DeviceTimeline]:
     """The key is NONE where the trace does not number its only device."""
     has_several = len({thread.pid for thread in timeline.threads if thread.process_name == HARDWARE}) > 1
     devices = {pid: _device(pid, heading, has_several) for pid, heading in timeline.processes.groups.items()}
     used = sorted({devices[thread.pid] for thread in timeline.threads if thread.process_name == HARDWARE})
     if len(used) <= 1:
         device = used[0] if used else NONE
-        return {device: _scene(timeline, device, notes)}
+        return {device: _device_timeline(timeline, device, notes)}
     pids = {device: {pid for pid, own in devices.items() if own in (device, NONE)} for device in used}
-    return {device: _scene(timeline.only(pids[device]), device, notes) for device in used}
+    return {device: _device_timeline(timeline.only(pids[device]), device, notes) for device in used}
 
 
 def _device(pid: str, heading: str, has_several: bool) -> int:
@@ -42,7 +42,7 @@ def _holds_collectives(lane: Lane, thread: Thread) -> bool:
     return thread.process_name in _COLLECTIVE_PROCESSES and not lane.name.startswith("Plane")
 
 
-def _scene(timeline: ChromeTimeline, device: int, notes: NoteLog) -> Scene:
+def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> DeviceTimeline:
     slices = timeline.slices
     is_collective = timeline.on_lanes(_holds_collectives)
     rows = np.flatnonzero(is_collective | timeline.on_lanes(lambda _, thread: thread.process_name == HARDWARE))
@@ -62,7 +62,7 @@ def _scene(timeline: ChromeTimeline, device: int, notes: NoteLog) -> Scene:
     described = KernelRows.without_counters(
         slices.name.take(rows), task_type, slices.start_ns[rows], slices.end_ns[rows], kernels
     )
-    return Scene(
+    return DeviceTimeline(
         timeline.lanes,
         slices,
         rows,

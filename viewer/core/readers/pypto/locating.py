@@ -1,15 +1,18 @@
-"""Finds the files of a run, from its folder or from any one of them."""
+"""Makes a plan of a run's files, from a folder above them or from any one of them."""
 
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.files import files_under, head
-from viewer.core.readers.plan import Plan
+from viewer.core.readers.files import files_in
+from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto import dump, pmu, topology
 from viewer.core.readers.pypto.run import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE, read_run
 from viewer.core.readers.pypto.swimlane import looks_like_swimlane
+from viewer.core.readers.reader import Claimed, Entry, Reader
 
 _SUBFOLDERS = ("CostModelSimulationOutput", "dep_verify_dump")
 _SCHEMAS = {DYNAMIC_GRAPH: topology.DYNAMIC, PMU: pmu.SCHEMA, **dump.SCHEMAS}
@@ -17,69 +20,93 @@ _ROLES = {name: name for name in (STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, 
     "tilefwk_prof_data.json": RAW_TIMINGS,
     "_simulate.swim.json": RAW_TIMINGS,
 }
-"""The part that a file plays, by its usual name."""
-_BY_PRODUCTS = ("bubble_analysis.log", "tmp_topo_json.json", "mem_overview.txt", "mem_workspace_range.csv")
-_MAX_FILES_SNIFFED = 40
+"""The role that a file plays, by its usual name. A role is spelled as the most usual one."""
+_MAKES_A_RUN = {DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS}
+_BY_PRODUCT = "by-product"
+_BY_PRODUCT_NAMES = ("bubble_analysis.log", "tmp_topo_json.json", "mem_overview.txt", "mem_workspace_range.csv")
+_COMPILER_PASS = re.compile(r"Pass_\d+_\w+")
 
 
-def locate(path: Path) -> Plan | None:
-    return _plan(path, _files_in(_run_folder(path), by_content=True) if path.is_dir() else _files_around(path))
+def _folder_meant(path: Path) -> Path | None:
+    return path.resolve().parent if path.resolve().name in _SUBFOLDERS and path.is_dir() else None
 
 
-def locate_below(path: Path) -> Plan | None:
-    """The only run somewhere inside a folder."""
-    marks = (DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS)
-    runs = sorted({_run_folder(f.parent).resolve() for f in files_under(path, depth=3) if f.name in marks})
-    if len(runs) > 1:
-        raise InputError(path, f"it holds {len(runs)} PyPTO runs; open one of them, such as {runs[-1].name}")
-    return _plan(path, _files_in(runs[0], by_content=True)) if runs else None
+def _plan_around(file: Entry) -> PartPlan | None:
+    """Only files with their usual names are joined to it: a renamed neighbour may be another run's."""
+    is_by_product = _role_by_name(file) == _BY_PRODUCT
+    role = None if is_by_product else _role_by_content(file)
+    if role is None and not is_by_product and '"ph"' not in file.head:
+        role = _ROLES.get(file.name)  # so that a damaged file gets its own reader's message
+    if role is None and not is_by_product:
+        return None
+    folder = _folder_meant(file.folder) or file.folder
+    beside = [path for name in ("", *_SUBFOLDERS) for path in files_in(folder / name) if path.name in _ROLES]
+    files = {own: path for path in reversed(beside) if (own := _role_by_name(Entry.at(path)))}
+    if role:
+        files[role] = file.path
+    return _plan(file.path, files, NoteLog()) if files else None
 
 
-def _plan(path: Path, files: dict[str, Path]) -> Plan | None:
+def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
+    by_run: dict[Path, dict[Path, str]] = {}
+    for folder, roles in claimed.roles.items():
+        if own := {folder / name: role for name, role in roles.items() if role != _BY_PRODUCT}:
+            by_run.setdefault(folder.parent if folder.name in _SUBFOLDERS else folder, {}).update(own)
+    _adopt_renamed_dumps(by_run)
+    plans: list[PartPlan] = []
+    for folder, files in by_run.items():
+        if folder == claimed.root or not _MAKES_A_RUN.isdisjoint(files.values()):
+            is_stray = folder != claimed.root and _MAKES_A_RUN.isdisjoint(file.name for file in files)
+            plans += [replace(plan, is_stray=is_stray) for plan in _plans_of_folder(folder, files)]
+        else:
+            claimed.notes.add(NoteKind.SKIPPED, next(iter(files)), "no task graph or timings lie beside it")
+    return plans
+
+
+def _adopt_renamed_dumps(by_run: dict[Path, dict[Path, str]]) -> None:
+    dumps = [folder for folder, files in by_run.items() if set(files.values()) <= dump.SCHEMAS.keys()]
+    for folder in dumps:
+        run = by_run.get(folder.parent)
+        is_only_one = sum(other.parent == folder.parent for other in dumps) == 1
+        if run and is_only_one and dump.SCHEMAS.keys().isdisjoint(run.values()):
+            run.update(by_run.pop(folder))
+
+
+def _plans_of_folder(folder: Path, roles: Mapping[Path, str]) -> Iterator[PartPlan]:
+    """One run, unless renamed files compete for a role: then each of them is one."""
+    usual = {role: path for path, role in reversed(list(roles.items())) if _ROLES.get(path.name) == role}
+    renamed = {path: role for path, role in roles.items() if role not in usual}
+    shares = {folder: renamed}
+    if len(set(renamed.values())) < len(renamed):
+        shares = {path: {path: role} for path, role in renamed.items()}
     notes = NoteLog()
+    for path, role in roles.items():
+        if usual.get(role, path) != path:
+            notes.add(NoteKind.SKIPPED, path, f"{usual[role].relative_to(folder)} was read instead")
+    for path, own in shares.items():
+        yield _plan(path, usual | {role: file for file, role in own.items()}, notes)
+
+
+def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
     if RAW_TIMINGS in files and SWIMLANE in files and not files[RAW_TIMINGS].parent.samefile(files[SWIMLANE].parent):
         # One is the device's and one the simulator's. Keep what was asked for, or else the device's.
         kept = max(RAW_TIMINGS, SWIMLANE, key=lambda r: (files[r] == path, files[r].parent.name not in _SUBFOLDERS))
         other = files.pop(SWIMLANE if kept == RAW_TIMINGS else RAW_TIMINGS)
         notes.add(NoteKind.SKIPPED, other, f"it lies apart from {files[kept].name}, so it may be another run's")
-    return Plan(tuple(files.values()), partial(read_run, path, files), notes.notes) if files else None
+    return PartPlan("main", path, tuple(files.values()), partial(read_run, path, files), notes.notes)
 
 
-def _files_around(path: Path) -> dict[str, Path]:
-    """Only files with their usual names are joined to it: a renamed neighbour may be another run's."""
-    if path.name in _BY_PRODUCTS or ("_simulate." in path.name and path.name not in _ROLES):
-        return _files_in(_run_folder(path.parent), by_content=False)
-    text = head(path)
-    role = _role_by_content(text)
-    if role is None and '"ph"' not in text:
-        role = _ROLES.get(path.name)  # so that a damaged file gets its own reader's message
-    return {**_files_in(_run_folder(path.parent), by_content=False), role: path} if role else {}
+def _role_by_name(entry: Entry) -> str | None:
+    if entry.is_folder:
+        return _BY_PRODUCT if _COMPILER_PASS.fullmatch(entry.name) else None
+    if entry.name == SWIMLANE and entry.head.strip() and not looks_like_swimlane(entry.head):
+        return None
+    is_by_product = entry.name in _BY_PRODUCT_NAMES or "_simulate." in entry.name
+    return _ROLES.get(entry.name, _BY_PRODUCT if is_by_product else None)
 
 
-def _run_folder(folder: Path) -> Path:
-    return folder.resolve().parent if folder.resolve().name in _SUBFOLDERS else folder
-
-
-def _files_in(folder: Path, by_content: bool) -> dict[str, Path]:
-    candidates = [file for name in ("", *_SUBFOLDERS) for file in files_under(folder / name, depth=0)]
-    files = {_ROLES[file.name]: file for file in reversed(candidates) if file.name in _ROLES}
-    if SWIMLANE in files and (text := head(files[SWIMLANE])).strip() and not looks_like_swimlane(text):
-        del files[SWIMLANE]
-    renamed = [f for f in candidates if f.name not in (*_ROLES, *_BY_PRODUCTS) and "_simulate." not in f.name]
-    found: dict[str, Path] = {}
-    for file in renamed[:_MAX_FILES_SNIFFED] if by_content else []:
-        role = _role_by_content(head(file))
-        if role and role not in files and found.setdefault(role, file) != file:
-            raise InputError(folder, f"both {found[role].name} and {file.name} are a {role}; open one of them")
-    if (
-        by_content and files | found and not (files | found).keys() & dump.SCHEMAS.keys()
-    ):  # the dump's folder may be renamed
-        moved = [file for file in files_under(folder, depth=1) if file.name in dump.SCHEMAS]
-        found |= {file.name: file for file in moved} if len({file.parent for file in moved}) == 1 else {}
-    return files | found
-
-
-def _role_by_content(text: str) -> str | None:
+def _role_by_content(file: Entry) -> str | None:
+    text = file.head
     if not text.lstrip().startswith(("[", "{")):
         return next((role for role, schema in _SCHEMAS.items() if schema.matches(text)), None)
     if looks_like_swimlane(text):
@@ -91,3 +118,6 @@ def _role_by_content(text: str) -> str | None:
     if '"successors"' in text and '"taskId"' in text and '"seqNo"' not in text:
         return STATIC_GRAPH
     return PROGRAM if '"functions"' in text and ('"funcmagic"' in text or '"entryhash"' in text) else None
+
+
+READER = Reader("PyPTO", _plan_around, _role_by_name, _role_by_content, _plans_in, _folder_meant)

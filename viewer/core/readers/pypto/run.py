@@ -7,17 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import distinct, find_sorted, gather, no_rows, pair_keys, run_starts
+from viewer.core.model.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
 from viewer.core.model.calls import Calls
 from viewer.core.model.columns import Text, concat_rows, take_rows
+from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Slices
-from viewer.core.model.trace import Part
 from viewer.core.progress import report
-from viewer.core.readers.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
 from viewer.core.readers.cores import HUB
-from viewer.core.readers.plan import Contents, Options
+from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto import naming
 from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
 from viewer.core.readers.pypto.pmu import read_pmu
@@ -29,9 +31,11 @@ from viewer.core.readers.tolerance import Attempts
 
 DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.json"
 RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
+_EVIDENCE = (DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS)
+_UNKNOWN_BOUNDS = N_("A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement.")
 
 
-def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes: NoteLog) -> Contents:
+def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, notes: NoteLog) -> Contents:
     """`files` are keyed by their usual names."""
     attempts = Attempts(asked_for, notes)
     functions = attempts.read(files.get(PROGRAM), read_functions)
@@ -85,19 +89,20 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: Options, notes
         edges=_edges(topology) if has_graph else None,
         calls=_calls(topology, roots, is_whole=not notes.incomplete(files.get(DYNAMIC_GRAPH))),
         program=program,
-        dump=dump,
         components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
-        focus_ns=focus_of(slices, asked_for, notes),
-        incomplete=notes.incomplete(
-            *map(files.get, [DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS])
+        tables=ExtraTables(dump),
+        capture=Capture(
+            focus_ns=focus_of(slices, asked_for, notes),
+            incomplete=notes.incomplete(*map(files.get, _EVIDENCE)),
+            assumed_ticks_per_us=assumed_rate,
+            how_to_learn_bounds=_UNKNOWN_BOUNDS,
         ),
-        assumed_ticks_per_us=assumed_rate,
     )
     return Contents("pypto", [part])
 
 
 def _timings(
-    raw: Timings | None, swimlane: Swimlane | None, options: Options, notes: NoteLog
+    raw: Timings | None, swimlane: Swimlane | None, options: ReadOptions, notes: NoteLog
 ) -> tuple[Timings | None, float | None]:
     """The timings in nanoseconds, and their tick rate if no file revealed it. Raw records win."""
     if raw is None or (swimlane is not None and not len(raw.ident)):

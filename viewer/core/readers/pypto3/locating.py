@@ -1,84 +1,87 @@
-"""Finds each device's files, from a folder above them or from any one of them."""
+"""Makes a plan of each device's files, from a folder above them or from any one of them."""
 
 import re
-from dataclasses import astuple, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.builder import natural_key
-from viewer.core.readers.files import files_under, head
-from viewer.core.readers.plan import Contents, Options, Plan
+from viewer.core.readers.files import files_in
+from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto3.run import DeviceFiles, read_device
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
+from viewer.core.readers.reader import Claimed, Entry, Reader
 
-_ROLE_BY_NAME = {
-    "deps": re.compile(r"deps\.json"),
-    "records": re.compile(r"(l2|chip)_(swimlane|perf)_records.*\.json"),
-    "names": re.compile(r"name_map.*\.json"),
-    "swimlane": re.compile(r"merged_swimlane_.*\.json"),
-}
-_MAX_FILES_SNIFFED = 40
-
-
-def locate(path: Path) -> Plan | None:
-    if path.is_file():
-        role = _role_by_content(head(path))
-        if role is None:
-            return None
-        devices = {"main": replace(_files_in(path.parent, by_content=False), **{role: path})}
-    else:
-        devices = _devices_under(path)
-    files = tuple(file for device in devices.values() for file in astuple(device) if file)
-    return Plan(files, partial(_read, path, devices)) if files else None
+_USUAL_NAME = re.compile(
+    r"(?P<deps>deps)\.json|(?P<records>(?:l2|chip)_(?:swimlane|perf)_records.*)\.json"
+    r"|(?P<names>name_map.*)\.json|(?P<swimlane>merged_swimlane_.*)\.json"
+)
+"""Each group is named as the field of `DeviceFiles` that such a file fills."""
+_DEVICE_FOLDER = re.compile(r"rank(\d{1,9})/d(\d{1,9})$")
 
 
-def _read(asked_for: Path, devices: dict[str, DeviceFiles], _: Options, notes: NoteLog) -> Contents:
-    parts, failures = [], []
-    for name, files in devices.items():
-        try:
-            parts.append(read_device(name, files, asked_for, notes))
-        except InputError as error:
-            failures.append(error)
-            notes.add(NoteKind.DAMAGED, error.path, f"{name} was skipped, because {error.cause}")
-    if not parts:
-        raise failures[0]
-    return Contents("pypto3", parts)
+def _plan_around(file: Entry) -> PartPlan | None:
+    role = _role_by_content(file)
+    if role is None:
+        return None
+    beside = {own: path for path in files_in(file.folder) if (own := _role_by_name(Entry.at(path)))}
+    return _plan("main", file.path, beside | {role: file.path}, NoteLog())
 
 
-def _devices_under(folder: Path) -> dict[str, DeviceFiles]:
-    own = _files_in(folder, by_content=True)
-    if own.deps or own.records or own.swimlane:
-        return {"main": own}
-    marked = {file.parent for file in files_under(folder, depth=4) if _role_by_name(file) in ("deps", "records")}
-    folders = sorted(marked, key=lambda path: natural_key(str(path)))
-    numbered = [re.search(r"rank(\d+)/d(\d+)$", path.resolve().as_posix()) for path in folders]
-    ranks = [f"rank{match[1]}" for match in numbered if match]
-    names = ranks if len(set(ranks)) == len(ranks) else [f"rank{m[1]}-device{m[2]}" for m in numbered if m]
-    if len(folders) == 1:
-        names = names or ["main"]
-    if len(set(names)) != len(folders):
-        raise InputError(folder, f"it holds {len(folders)} PyPTO 3 runs; open one of them, such as {folders[-1]}")
-    return {name: _files_in(path, by_content=True) for name, path in zip(names, folders, strict=True)}
+def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
+    folders = [folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}]
+    numbered = {folder: match for folder in folders if (match := _DEVICE_FOLDER.search(folder.as_posix()))}
+    numbered.pop(claimed.root, None)
+    devices_of_rank = Counter(folder.parent for folder in numbered)
+    names_need_device = any(count > 1 for count in devices_of_rank.values())
+
+    def plan(folder: Path) -> PartPlan:
+        notes = NoteLog()
+        files = _one_file_per_role(folder, claimed.roles[folder], notes)
+        if folder not in numbered:
+            return _plan("main", folder, files, notes)
+        rank, device = map(int, numbered[folder].groups())
+        name = f"rank{rank}-device{device}" if names_need_device else f"rank{rank}"
+        return _plan(name, folder, files, notes, rank, device)
+
+    def is_stray(folder: Path) -> bool:
+        marks = (name for name, role in claimed.roles[folder].items() if role in ("deps", "records"))
+        return folder != claimed.root and not any(map(_USUAL_NAME.fullmatch, marks))
+
+    return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
 
 
-def _files_in(folder: Path, by_content: bool) -> DeviceFiles:
-    """Of several with one role the last wins, as their names end in the time."""
-    files = files_under(folder, depth=0)
-    renamed = [file for file in files if file.suffix == ".json"][:_MAX_FILES_SNIFFED] if by_content else []
-    found = {role: file for file in renamed if (role := _role_by_content(head(file)))}
-    return DeviceFiles(**(found | {role: file for file in files if (role := _role_by_name(file))}))
+def _plan(
+    name: str, path: Path, files: Mapping[str, Path], notes: NoteLog, rank: int | None = None, device: int | None = None
+) -> PartPlan:
+    read = partial(read_device, path if rank is None else path.parent, name, device, DeviceFiles(**files))
+    own_device = None if name == f"rank{rank}" else device  # the same rank on another device is another run
+    return PartPlan(name, path, tuple(files.values()), read, notes.notes, rank, own_device)
 
 
-def _role_by_name(file: Path) -> str | None:
+def _one_file_per_role(folder: Path, roles: Mapping[str, str], notes: NoteLog) -> dict[str, Path]:
+    """The usual name wins, and then the last, as names end in the time."""
+    names = sorted(roles, key=lambda name: (bool(_USUAL_NAME.fullmatch(name)), name))
+    chosen = {roles[name]: name for name in names}
+    for name in names:
+        if name != chosen[roles[name]]:
+            notes.add(NoteKind.SKIPPED, folder / name, f"{chosen[roles[name]]} was read instead")
+    return {role: folder / name for role, name in chosen.items()}
+
+
+def _role_by_name(file: Entry) -> str | None:
     """Other tools write a `deps.json` too, so a name counts only if the content agrees or is empty."""
-    role = next((role for role, pattern in _ROLE_BY_NAME.items() if pattern.fullmatch(file.name)), None)
-    text = head(file) if role in ("deps", "swimlane") else ""
-    return role if not text.strip() or _role_by_content(text) == role else None
+    match = _USUAL_NAME.fullmatch(file.name)
+    if match is None or file.is_folder:
+        return None
+    needs_proof = match.lastgroup in ("deps", "swimlane") and file.head.strip()
+    return match.lastgroup if not needs_proof or _role_by_content(file) == match.lastgroup else None
 
 
-def _role_by_content(text: str) -> str | None:
+def _role_by_content(file: Entry) -> str | None:
+    text = file.head
     if looks_like_swimlane(text):
         return "swimlane"
     if not text.lstrip().startswith("{") or '"ph"' in text:
@@ -88,3 +91,6 @@ def _role_by_content(text: str) -> str | None:
     if re.search(r'"((l2|chip)_swimlane_level|aicore_tasks|start_time_us)"', text):
         return "records"
     return "deps" if '"kernel_ids"' in text or ('"pred"' in text and '"succ"' in text) else None
+
+
+READER = Reader("PyPTO 3", _plan_around, _role_by_name, _role_by_content, _plans_in)

@@ -7,13 +7,15 @@ import msgspec
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Ints, distinct, find_sorted
+from viewer.core.model.builder import arrange, draft_slices, focus_of, timed_tasks
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Edges, KeyStyle
 from viewer.core.model.timeline import Lane, Slices
-from viewer.core.model.trace import Part
-from viewer.core.readers.builder import arrange, draft_slices, focus_of, natural_key, timed_tasks
+from viewer.core.names import natural_key
 from viewer.core.readers.documents import read_json
+from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto3.executions import Executions, TaskId
 from viewer.core.readers.pypto3.records import read_records
 from viewer.core.readers.pypto3.swimlane import read_swimlane
@@ -48,7 +50,9 @@ class _NameMap(msgspec.Struct):
     callable_id_to_name: dict[int, str] = {}
 
 
-def read_device(name: str, files: DeviceFiles, asked_for: Path, notes: NoteLog) -> Part:
+def read_device(
+    asked_for: Path, name: str, device: int | None, files: DeviceFiles, _: ReadOptions, notes: NoteLog
+) -> Contents:
     attempts = Attempts(asked_for, notes)
     deps = attempts.read(files.deps, lambda path, notes: read_json(path, _Deps, notes, record_depth=2))
     name_map = attempts.read(files.names, lambda path, notes: read_json(path, _NameMap, notes)) or _NameMap()
@@ -83,16 +87,20 @@ def read_device(name: str, files: DeviceFiles, asked_for: Path, notes: NoteLog) 
     notes.add(NoteKind.MISSING, ran.path, "a task has no timing", int((~tasks.is_timed).sum()) if ran.runs else 0)
     if pairs is None:
         notes.add(NoteKind.MISSING, asked_for, "the run has no deps.json, so no task graph")
-    return Part(
+    part = Part(
         name,
         lanes,
         slices,
         tasks,
         ran.counters,
         edges=None if pairs is None else _edges(pairs, ident, files.deps or ran.path, notes),
-        focus_ns=focus_of(slices, ran.path, notes),
-        incomplete=notes.incomplete(files.deps, files.records, files.swimlane),
+        capture=Capture(
+            focus_ns=focus_of(slices, ran.path, notes),
+            incomplete=notes.incomplete(files.deps, files.records, files.swimlane),
+            device=device,
+        ),
     )
+    return Contents("pypto3", [part])
 
 
 def _kinds(ident: Ints, kernels: dict[int, list[int]], ran: Executions) -> Text:

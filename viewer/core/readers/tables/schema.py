@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from viewer.core.names import spelling
+
 _DELIMITERS = ",;\t|"
 _MAX_LINES_ABOVE_HEADER = 50
 
 
-@lru_cache(maxsize=1024)
-def spelling(header: str) -> str:
-    """A header without what people change when they retype it: case, spacing and punctuation."""
-    return re.sub(r"[\W_]", "", header.casefold().replace("\u03bc", "u"))
+@lru_cache(maxsize=1)  # a scan holds each file against every schema
+def _top_lines(head: str) -> list[tuple[int, str]]:
+    """The lines that may be the header, each with its number."""
+    lines = re.split(r"\r\n?|\n", head, maxsplit=_MAX_LINES_ABOVE_HEADER + 1)[: _MAX_LINES_ABOVE_HEADER + 1]
+    return list(enumerate(lines, 1))
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Schema:
     def best_header(self, head: str) -> Header | None:
         """The line near the top that names the most required columns, if it names over half of them."""
         best, best_count = None, len(self.required) // 2
-        for number, line in enumerate(re.split(r"\r\n?|\n", head)[: _MAX_LINES_ABOVE_HEADER + 1], 1):
+        for number, line in _top_lines(head):
             if not self._may_be_header(line):
                 continue
             for delimiter in filter(line.__contains__, _DELIMITERS):

@@ -1,0 +1,245 @@
+"""Several runs, and runs of many ranks, in the window."""
+
+import gc
+import threading
+import weakref
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox, QTextBrowser
+
+from tests.builders import (
+    KERNEL_HEADER,
+    write,
+    write_graph,
+    write_job,
+    write_json,
+    write_one_case,
+    write_rank,
+)
+from tests.ui.driver import ALT, CONTROL, SHIFT
+from viewer.ui import opener
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def control(tmp_path):
+    return write_rank(tmp_path / "control/PROF_1", 0, ("Add", 1000, 10, 1), ("Mul", 1040, 20, 2)).parents[1]
+
+
+@pytest.fixture
+def trial(tmp_path):
+    kernels = ("Add", 9_000_000, 10, 1), ("Mul", 9_000_070, 10, 2)
+    return write_rank(tmp_path / "test/PROF_2", 0, *kernels).parents[1]
+
+
+def listed(ui):
+    runs = ui.bench.run_list.list
+    return [runs.item(row).text() for row in range(runs.count())]
+
+
+def click_run(ui, row, x=30):
+    runs = ui.bench.run_list.list
+    ui.click(runs.viewport(), QPoint(x, runs.visualItemRect(runs.item(row)).center().y()))
+
+
+def left_of(ui, place, task):
+    """In pixels."""
+    frame = ui.timeline.frame()
+    return frame.rect_of(place, int(frame.part(place).tasks.first_slice[task])).left()
+
+
+def test_add_run_lists_both_and_starts_each_at_zero(ui, control, trial, monkeypatch):
+    assert not ui.open(control).bench.run_list.isVisible()
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(trial))
+    ui.trigger("Add Run…")
+    assert (ui.bench.run_list.isVisible(), listed(ui)) == (True, ["control", "test"])
+    assert left_of(ui, 0, 0) == left_of(ui, 1, 0) == ui.timeline.frame().axis.x(0)
+    assert ui.state.viewport.span_ns < 100_000
+
+
+def test_the_title_and_the_panes_follow_the_chosen_run(ui, control, trial):
+    ui.open(control).drop(trial).settle()
+    assert (ui.window.windowTitle(), "Where 80 µs went" in ui.overview) == ("test · rank0 – npuscope", True)
+    click_run(ui, 0)
+    assert (ui.window.windowTitle(), "Where 60 µs went" in ui.overview) == ("control · rank0 – npuscope", True)
+    frame = ui.timeline.frame()
+    ui.click(ui.timeline, frame.rect_of(1, int(frame.part(1).tasks.first_slice[1])).center())
+    assert (ui.bench.run_list.list.currentRow(), "Start 70.000 µs" in ui.details) == (1, True)
+    ui.press(Key.Key_Left, ALT)
+    assert ui.window.windowTitle().startswith("control")
+
+
+def test_a_range_covers_the_same_stretch_of_either_run(ui, control, trial):
+    ui.open(control, trial).state.set_time_range((5000, 50_000))
+    assert "Task time 15 µs" in ui.settle().overview
+    ui.press(Key.Key_PageDown, CONTROL)
+    assert "Task time 5 µs" in ui.overview
+
+
+def test_renaming_and_closing(ui, control, trial):
+    ui.open(control, trial).press(Key.Key_F2)
+    QTest.keyClicks(QApplication.focusWidget(), "was 128")  # letters that are shortcuts elsewhere
+    ui.press(Key.Key_Return)
+    assert (listed(ui), ui.window.windowTitle()) == (["was 128", "test"], "was 128 · rank0 – npuscope")
+    assert ui.timeline.rows.groups[0].title.startswith("was 128")
+    closed = weakref.ref(ui.state.current.part)
+    click_run(ui, 0, x=ui.bench.run_list.list.width() - 10)
+    gc.collect()
+    assert (listed(ui), len(ui.state.lineup), closed()) == (["PROF_2"], 1, None)
+    ui.trigger("Close the Run or Sweep")
+    assert (ui.bench.start_screen.isVisible(), ui.window.windowTitle()) == (True, "npuscope")
+
+
+def test_the_same_run_dropped_twice_is_listed_once(ui, control, trial):
+    ui.open(control).drop(trial).drop(control / "profiler_info_0.json").settle()
+    assert listed(ui) == ["control", "test"]
+
+
+def test_aligning_by_a_slice_or_a_step_and_undoing_it(ui, control, trial, monkeypatch):
+    ui.open(control, trial).click_task(1)
+    before = left_of(ui, 0, 1)
+    ui.press(Key.Key_A, SHIFT)
+    assert left_of(ui, 0, 1) == left_of(ui, 1, 1) == before
+    assert "Start 0" in ui.details
+    ui.press(Key.Key_Z, CONTROL)
+    assert left_of(ui, 0, 0) == left_of(ui, 1, 0)
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("2", True))
+    ui.trigger("Align by a Step…")
+    assert left_of(ui, 0, 1) == left_of(ui, 1, 1) == ui.timeline.frame().axis.x(0)
+    ui.trigger("Align by Start")
+    assert left_of(ui, 0, 0) == left_of(ui, 1, 0) == ui.timeline.frame().axis.x(0)
+
+
+def test_pinned_lanes_say_where_they_are_from(ui, control, trial):
+    ui.open(control, trial)
+    for row in (0, 1):
+        click_run(ui, row)
+        ui.click_task(0)
+        ui.press(Key.Key_P)
+    titles = [row.title for row in ui.timeline.rows.pinned.rows]
+    assert titles == ["Pinned from control · rank0", "Stream 2", "Pinned from test · rank0", "Stream 2"]
+
+
+def test_many_ranks_open_on_one_and_a_pinned_one_stays(ui, tmp_path):
+    ui.open(write_job(tmp_path / "job", 12)).click_task(0)
+    assert (len(ui.state.lineup), ui.view.toolbar.part.count()) == (1, 12)
+    ui.press(Key.Key_P)
+    for _ in range(3):
+        QTest.keyClick(ui.timeline, Key.Key_Down, ALT)  # faster than they can be read
+    ui.settle()
+    assert [shown.title for shown in ui.state.lineup] == ["job · rank0", "job · rank3"]
+    assert (ui.view.toolbar.part.currentText(), "Where 4 µs went" in ui.overview) == ("rank3", True)
+
+
+def test_back_reads_a_rank_again_that_has_left_memory(ui, tmp_path):
+    ui.open(write_job(tmp_path / "job", 12)).click_task(0)
+    for _ in range(11):
+        ui.press(Key.Key_Down, ALT)
+    assert ui.workspace.in_memory(ui.workspace.runs[0], "rank0") is None
+    for _ in range(11):
+        ui.press(Key.Key_Left, ALT)
+    assert (ui.state.current.part.name, ui.state.selection.task) == ("rank0", 0)
+
+
+def test_a_rank_that_cannot_be_read_says_why_and_leaves_the_view(ui, tmp_path):
+    write(write_job(tmp_path, 12) / "w1_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv", KERNEL_HEADER)
+    ui.open(tmp_path).press(Key.Key_Down, ALT)
+    assert "header but no rows" in ui.failures.pop()
+    assert (ui.view.toolbar.part.currentText(), "rank1 was skipped" in ui.view.notes.toPlainText()) == ("rank0", True)
+
+
+def test_a_run_that_cannot_be_read_is_listed_beside_those_that_can(ui, tmp_path):
+    write_graph(tmp_path / "good", 2, [])
+    write(tmp_path / "killed/dyn_topo.txt")
+    ui.open(tmp_path)
+    assert (listed(ui), len(ui.tasks)) == (["good", "killed"], 2)
+    assert ui.bench.run_list.list.item(1).data(Qt.ItemDataRole.UserRole) == "cannot be read"
+
+
+def test_reload_finds_a_new_run_in_the_folder_but_not_one_that_was_closed(ui, tmp_path):
+    for name in ("a", "b"):
+        write_graph(tmp_path / name, 1, [])
+    ui.open(tmp_path).trigger("Close the Run or Sweep")
+    write_graph(tmp_path / "c", 1, [])
+    ui.press(Key.Key_F5)
+    assert (listed(ui), ui.window.windowTitle()) == (["b", "c"], "b – npuscope")
+
+
+def test_a_health_report_is_a_page_and_no_trace(ui, tmp_path):
+    ui.open(write_json(tmp_path / "report.json", {"totalOpCount": 41}))
+    assert (ui.view.isVisible(), "totalOpCount 41" in " ".join(ui.bench.report_view.toPlainText().split())) == (
+        False,
+        True,
+    )
+
+
+EXPORTS = {
+    "tasks tab": lambda ui: ui.click(ui.show_tab(ui.metrics.tasks).export_button),
+    "operators tab": lambda ui: ui.click(ui.show_tab(ui.metrics.operators).export_button),
+    **{
+        item: lambda ui, item=item: ui.trigger(item)
+        for item in ("Tasks…", "Findings…", "All Sweep Cases…", "Save the Timeline as PNG…", "Save as PNG, SVG or DOT…")
+    },
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_no_export_overwrites_any_open_input(ui, control, tmp_path, save_as, export):
+    ui.open(control, write_job(tmp_path / "job", 12), write_one_case(tmp_path / "sweep.csv"))
+    for name in ("sweep.csv", "job/w7_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv"):
+        before = save_as(name).read_bytes()
+        EXPORTS[export](ui)
+        assert (tmp_path / name).read_bytes() == before
+        box = ui.window.findChildren(QMessageBox)[-1]
+        assert f"{name}: it is one of the input files" in ui.failures.pop()
+        box.close()
+
+
+def test_reloading_the_sweep_leaves_the_trace_that_was_opened_since(ui, control, trial, tmp_path):
+    ui.open(control, write_one_case(tmp_path / "sweep.csv", 10)).open(trial)
+    write_one_case(tmp_path / "sweep.csv", 7)
+    ui.trigger("Switch Between Trace and Sweep").trigger("Reload")
+    assert ([run.plan.path for run in ui.workspace.runs], ui.workspace.sweep.duration_us.tolist()) == ([trial], [7])
+    assert ui.bench.tuner_view.isVisible()
+
+
+@pytest.mark.parametrize(("how", "expected"), [("open", ["PROF_2"]), ("add", ["control", "test"])])
+def test_f5_during_a_load_does_not_drop_it(ui, control, trial, monkeypatch, how, expected):
+    ui.open(control)
+    may_go_on, open_sources = threading.Event(), opener.open_sources
+    monkeypatch.setattr(opener, "open_sources", lambda *given: may_go_on.wait(10) and open_sources(*given))
+    getattr(ui.window.opener, how)(ui.window.opener.sources([trial]))
+    QTest.keyClick(ui.timeline, Key.Key_F5)
+    may_go_on.set()
+    assert (listed(ui.settle()), ui.state.current.run.plan.path) == (expected, trial)
+
+
+@pytest.mark.parametrize("how", ["open", "drop"])
+def test_a_search_does_not_outlive_its_run(ui, qtbot, control, trial, how):
+    search = ui.open(control).view.toolbar.search
+    search.edit.setText("Mul")
+    qtbot.waitUntil(lambda: search.count.text() == "1 match")
+    getattr(ui, how)(trial).settle()
+    assert (search.edit.text(), search.count.text(), ui.state.highlight) == ("", "", None)
+
+
+def test_back_visits_each_of_two_sets_that_share_a_title(ui, tmp_path):
+    rows = (f"1,{n},2,k,Cast,{engine},{10 * n},{5 + n},N/A" for n, engine in enumerate(["AI_CORE", "AI_CPU"] * 2))
+    table = ui.open(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)).show_tab(ui.metrics.operators).table
+    ui.click_cell(table, 0)
+    ui.click_cell(table, 1)
+    assert (ui.state.selection.title, ui.state.selection.tasks.tolist()) == ("Cast", [0, 2])
+    ui.trigger("Back")
+    assert (ui.state.selection.title, ui.state.selection.tasks.tolist()) == ("Cast", [1, 3])
+
+
+def test_a_sweep_opened_alone_shows_its_load_notes(ui, tmp_path):
+    sweep = write_one_case(tmp_path / "sweep.csv")
+    ui.open(write(sweep, *sweep.read_text().splitlines(), "Total,10,,,,,,,,,"))
+    button = ui.bench.status.notes_button
+    assert (button.isVisible(), button.text()) == (True, "1 load note")
+    ui.click(button)
+    assert "a row that is no case" in ui.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()

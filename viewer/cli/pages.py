@@ -1,0 +1,26 @@
+"""Renders a page in the terminal. Links are only text there."""
+
+from viewer.cli.terminal import print_table, say
+from viewer.core.pages.page import Bars, LabelledValues, Page, Paragraph, Segments, Style, WideBar
+
+_BAR_CHARACTERS = 20
+_SHADES = "█▒░"
+
+
+def print_page(page: Page) -> None:
+    for block in page.blocks:
+        match block:
+            case Paragraph(text, style):
+                say(str(text) if style is Style.PLAIN else f"\n{text}")
+            case LabelledValues(rows):
+                print_table(("", ""), [(str(label), str(value)) for label, value in rows])
+            case Bars(bars):
+                cells = [(str(label), _bar(segments), str(value)) for label, segments, value in bars]
+                print_table(("", "", ""), cells, right_aligned=(2,))
+            case WideBar(segments):
+                say(_bar(segments))
+
+
+def _bar(segments: Segments) -> str:
+    widths = (round(fraction * _BAR_CHARACTERS) for _, fraction in segments)
+    return "".join(_SHADES[place % len(_SHADES)] * width for place, width in enumerate(widths))

@@ -1,0 +1,90 @@
+"""The analyses of one part that do not depend on the view, each computed when first asked for."""
+
+from functools import cached_property
+
+from viewer.core.analysis.bounds import Bounds, bounds_of
+from viewer.core.analysis.chain import Chain, critical_chain
+from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
+from viewer.core.analysis.graph_stats import GraphStats, graph_stats
+from viewer.core.analysis.launches import launching_calls
+from viewer.core.analysis.reach import Reach
+from viewer.core.analysis.records import Records, records_of
+from viewer.core.analysis.scope import scope_of
+from viewer.core.analysis.waits import IdleCause, Waits, idle_causes, ready_counters, waits_of
+from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Edges
+from viewer.core.model.timeline import Counter
+from viewer.core.progress import report
+
+
+class Analyses:
+    """An analysis is None where the part lacks what it needs: a graph, timings or both."""
+
+    def __init__(self, part: Part) -> None:
+        self.part = part
+
+    def compute_all(self) -> None:
+        """For the window, which does this in the background and can then ask for any of them at no cost."""
+        names = [name for name, member in vars(Analyses).items() if isinstance(member, cached_property)]
+        for done, name in enumerate(names):
+            report("Analysing", done / len(names))
+            getattr(self, name)
+        _ = (self.part.executions, self.part.slices.tracks(0), self.part.links.touching(0), self.part.tasks.duration_ns)
+
+    @property
+    def is_timed_graph(self) -> bool:
+        return self.part.edges is not None and self.part.tasks.span_ns is not None
+
+    @cached_property
+    def dag(self) -> Dag:
+        return Dag.of(self.part.edges or Edges.between(no_rows(), no_rows(), len(self.part.tasks)))
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.dag)
+
+    @cached_property
+    def graph_stats(self) -> GraphStats | None:
+        return graph_stats(self.part, self.part.edges, self.dag) if self.part.edges else None
+
+    @cached_property
+    def dependency_floor(self) -> DependencyFloor | None:
+        return dependency_floor(self.part, self.dag) if self.is_timed_graph else None
+
+    @cached_property
+    def core_loads(self) -> list[CoreLoad]:
+        return core_loads(self.part, scope_of(self.part))
+
+    @property
+    def work_floor_ns(self) -> int | None:
+        return max((load.floor_ns for load in self.core_loads), default=None)
+
+    @cached_property
+    def waits(self) -> Waits | None:
+        return waits_of(self.part, self.dag) if self.is_timed_graph else None
+
+    @cached_property
+    def idle_causes(self) -> list[IdleCause]:
+        return idle_causes(self.part, self.waits) if self.waits else []
+
+    @cached_property
+    def ready_counters(self) -> tuple[Counter, ...]:
+        return ready_counters(self.part, self.waits) if self.waits else ()
+
+    @cached_property
+    def chain(self) -> Chain | None:
+        return critical_chain(self.part, self.waits) if self.waits else None
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        return bounds_of(self.part)
+
+    @cached_property
+    def records(self) -> Records:
+        return records_of(self.part)
+
+    @cached_property
+    def launching_calls(self) -> Ints:
+        return launching_calls(self.part)

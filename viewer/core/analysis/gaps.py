@@ -1,0 +1,43 @@
+"""Why one lane stood idle before one task."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.launches import GapCause, gap_causes
+from viewer.core.analysis.scope import TimeRange
+
+
+@dataclass(frozen=True)
+class GraphGap:
+    """The two add up to the gap."""
+
+    producer_ns: int
+    dispatch_ns: int
+    producer: int | None
+    """None for a hub."""
+
+
+@dataclass(frozen=True)
+class LaunchGap:
+    cause: GapCause
+    call: int
+    """The slice that launched the task."""
+    launched_after_ns: int
+    """From the gap's beginning; negative if the call came before it."""
+
+
+def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap | LaunchGap | None:
+    """None if the trace records neither dependencies nor a launch for the task that follows."""
+    part, waits = analyses.part, analyses.waits
+    task = int(part.slices.task[next_slice])
+    if waits and (place := waits.place_of(next_slice)) is not None:
+        producer_ns = int(waits.producer_wait_since(gap[0], np.array([place]))[0])
+        producer = int(waits.producer[task])
+        return GraphGap(producer_ns, gap[1] - gap[0] - producer_ns, producer if producer >= 0 else None)
+    call = int(analyses.launching_calls[task])
+    cause = GapCause(int(gap_causes(part, np.array([call]), np.array([gap[0]]))[0]))
+    if cause is GapCause.UNATTRIBUTED:
+        return None
+    return LaunchGap(cause, call, int(part.slices.start_ns[call]) - gap[0])

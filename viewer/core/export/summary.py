@@ -1,0 +1,45 @@
+"""The overview of one part, as the plain data that `summary --json` prints."""
+
+from typing import Any
+
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.overlap import Overlap, overlap_of
+from viewer.core.analysis.scope import scope_of
+from viewer.core.analysis.verdict import verdict_of
+from viewer.core.pages.verdict import verdict_sentence
+from viewer.core.workspace.trace import Trace
+
+
+def summary_document(trace: Trace, part_name: str | None) -> dict[str, Any]:
+    """With a name, the notes on the run's other parts are left out."""
+    part = trace.part(part_name)
+    analyses, scope = Analyses(part), scope_of(part)
+    verdict, notes = verdict_of(analyses), trace.run.notes_so_far(None if part_name is None else part.name)
+    span, overlap, floor = part.tasks.span_ns, overlap_of(part), analyses.dependency_floor
+    breakdown = analyses.bounds.breakdown(scope.work, scope.time_ns) if analyses.bounds else {}
+    floors = {"dependency_ns": floor.floor_ns if floor else None, "work_ns": analyses.work_floor_ns}
+    return {
+        "format": trace.format,
+        "parts": trace.part_names,
+        "part": part.name,
+        "slices": int(part.slices.is_span.sum()),
+        "tasks": len(part.tasks),
+        "edges": len(part.edges or ()),
+        "start_ns": span[0] if span else None,
+        "span_ns": span[1] - span[0] if span else None,
+        "task_time_ns": int(part.tasks.busy_ns.sum()) if span else None,
+        "bounds": {bound.key: {"tasks": count, "time_ns": ns} for bound, (count, ns) in breakdown.items()} or None,
+        "overlap": _overlap_document(overlap) if overlap else None,
+        "floors": floors if floor or analyses.core_loads else None,
+        "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
+        "verdict": str(verdict_sentence(verdict)) if verdict else None,
+    }
+
+
+def _overlap_document(overlap: Overlap) -> dict[str, int]:
+    return {
+        "computing_ns": overlap.computing_ns,
+        "communication_ns": overlap.communication_ns,
+        "communication_not_overlapped_ns": overlap.communication_not_overlapped_ns,
+        "free_ns": overlap.free_ns,
+    }

@@ -1,0 +1,186 @@
+"""The one way from rows to a part: draft the slices, arrange them, make the tasks, and finish."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, is_dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by, no_rows, stable_order, sum_by
+from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.nesting import depths
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Part
+from viewer.core.model.soundness import first_flaw
+from viewer.core.model.tasks import KeyStyle, Role, Tasks
+from viewer.core.model.timeline import Lane, Slices
+from viewer.core.progress import report
+
+_WILD_DISTANCE_NS = 60 * 10**9
+_WILD_DISTANCE_IN_SPANS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class SliceDraft:
+    """The columns of `Slices` in any order and without depths, until `arrange` settles both."""
+
+    lane: Ints
+    start_ns: Ints
+    end_ns: Ints
+    name: Text
+    flags: Ints
+    task: Ints
+    event: Ints
+
+    def __len__(self) -> int:
+        return len(self.start_ns)
+
+
+def draft_slices(
+    lane: Ints,
+    start_ns: Ints,
+    end_ns: Ints,
+    name: Text,
+    *,
+    task: Ints | None = None,
+    flags: Ints | None = None,
+    event: Ints | None = None,
+) -> SliceDraft:
+    count = len(start_ns)
+    return SliceDraft(
+        lane=lane.astype(np.int32, copy=False),
+        start_ns=start_ns,
+        end_ns=end_ns,
+        name=name,
+        flags=np.zeros(count, np.uint8) if flags is None else flags,
+        task=np.full(count, NONE, np.int32) if task is None else task.astype(np.int32),
+        event=np.full(count, NONE, np.int32) if event is None else event,
+    )
+
+
+def draft_of(slices: Slices) -> SliceDraft:
+    """For slices that are to be arranged again."""
+    return draft_slices(
+        slices.lane,
+        slices.start_ns,
+        slices.end_ns,
+        slices.name,
+        task=slices.task,
+        flags=slices.flags,
+        event=slices.event,
+    )
+
+
+def no_slices() -> Slices:
+    return arrange((), draft_slices(no_rows(), no_rows(), no_rows(), Text.of([])))[0]
+
+
+def arrange(lanes: Sequence[Lane], draft: SliceDraft) -> tuple[Slices, Ints]:
+    """Nest and sort slices. Also returns the draft's row for each arranged one."""
+    order = np.empty(len(draft), np.int64)
+    depth = np.zeros(len(draft), np.int32)
+    done = 0
+    for lane, rows in groups(draft.lane):
+        report("Nesting slices", done / len(draft))
+        placed = slice(done, done + len(rows))
+        if lanes[lane].flat:
+            order[placed] = rows[np.lexsort((draft.end_ns[rows], draft.start_ns[rows]))]
+        else:
+            rows = rows[np.lexsort((-draft.end_ns[rows], draft.start_ns[rows]))]
+            lane_depth = depths(draft.start_ns[rows], draft.end_ns[rows])
+            by_depth = stable_order(lane_depth)
+            order[placed], depth[placed] = rows[by_depth], lane_depth[by_depth]
+        done += len(rows)
+    return Slices(depth=depth, **vars(take_rows(draft, order))), order
+
+
+def timed_tasks(
+    slices: Slices, key_style: KeyStyle, batch: Ints, ident: Ints, name: Text, op_type: Text, kind: Text, role: Ints
+) -> Tasks:
+    """Tasks, sorted by key, that take their times from the slices that point at them."""
+    count = len(ident)
+    rows = np.flatnonzero(slices.task >= 0)
+    task, start_ns, end_ns = slices.task[rows], slices.start_ns[rows], slices.end_ns[rows]
+    first_ns, last_ns = min_by(task, start_ns, count), max_by(task, end_ns, count)
+    timed = last_ns != NO_TIME
+    is_first = start_ns == first_ns[task]
+    return Tasks(
+        key_style=key_style,
+        batch=batch,
+        ident=ident,
+        name=name,
+        op_type=op_type,
+        kind=kind,
+        role=role.astype(np.int8),
+        start_ns=np.where(timed, first_ns, NO_TIME),
+        end_ns=last_ns,
+        busy_ns=np.where(role == Role.HUB, 0, sum_by(task, end_ns - start_ns, count)),
+        first_slice=np.where(timed, min_by(task[is_first], rows[is_first], count), NONE),
+    )
+
+
+def in_start_order(slices: Slices, rows: Ints) -> Ints:
+    """Rows sorted by start, and by their place in the file on a tie."""
+    order: Ints = np.lexsort((slices.event[rows], slices.start_ns[rows]))
+    return rows[order]
+
+
+def tasks_from_slices(
+    slices: Slices, rows: Ints, kind: Text, *, op_type: Text | None = None, role: Ints | None = None
+) -> tuple[Slices, Tasks]:
+    """Make a task of each of `rows`, which are in start order. The columns given follow `rows`."""
+    count = len(rows)
+    task = np.full(len(slices), NONE, np.int32)
+    task[rows] = np.arange(count)
+    name, start_ns, end_ns = slices.name.take(rows), slices.start_ns[rows], slices.end_ns[rows]
+    return replace(slices, task=task), Tasks(
+        key_style=KeyStyle.ORDINAL,
+        batch=np.zeros(count, np.int32),
+        ident=np.arange(count),
+        name=name,
+        op_type=name if op_type is None else op_type,
+        kind=kind,
+        role=np.zeros(count, np.int8) if role is None else role.astype(np.int8),
+        start_ns=start_ns,
+        end_ns=end_ns,
+        busy_ns=end_ns - start_ns,
+        first_slice=rows,
+    )
+
+
+def focus_of(slices: Slices, path: Path, notes: NoteLog) -> tuple[int, int] | None:
+    """The time that holds the slices, leaving out a few that lie absurdly far from the rest."""
+    if not len(slices):
+        return None
+    start_ns, end_ns = slices.start_ns, slices.end_ns
+    if len(slices) >= 3:
+        few = max(1, len(slices) // 100)
+        low, high = np.partition(start_ns, [few, -few - 1])[[few, -few - 1]].tolist()
+        bulk_end = int(end_ns[(start_ns >= low) & (start_ns <= high)].max())
+        reach = max(_WILD_DISTANCE_NS, _WILD_DISTANCE_IN_SPANS * (bulk_end - low))
+        wild = (end_ns < low - reach) | (start_ns > bulk_end + reach)
+        if wild.any():
+            first = int(wild.argmax())
+            distance = units.duration(abs(int(start_ns[first]) - low))
+            what = f"{slices.name[first]!r} is an outlier, {distance} from the rest; the view opens without it"
+            notes.add(NoteKind.SUSPECT, path, what, int(wild.sum()))
+            start_ns, end_ns = start_ns[~wild], end_ns[~wild]
+    return int(start_ns.min()), int(end_ns.max())
+
+
+def finished(part: Part) -> Part:
+    """The part, checked and with its columns made read-only. A flaw is a bug in whatever built it."""
+    if flaw := first_flaw(part):
+        raise ValueError(f"part {part.name} was built wrongly: {flaw}")
+    for table in (part, *part.counters, *part.tables.by_schema.values()):
+        _freeze(table)
+    return part
+
+
+def _freeze(value: object) -> None:
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    elif is_dataclass(value):
+        for member in vars(value).values():
+            _freeze(member)

@@ -1,0 +1,22 @@
+"""Tables that only some captures have. To add one, write its dataclass and list it in SCHEMAS."""
+
+from typing import Any, TypeVar
+
+from viewer.core.model.dump import Dump
+from viewer.core.model.health_report import HealthReport
+
+Table = TypeVar("Table")
+SCHEMAS: dict[str, type] = {schema.__name__: schema for schema in (Dump, HealthReport)}
+
+
+class ExtraTables:
+    """At most one table of each schema."""
+
+    def __init__(self, *tables: object) -> None:
+        """A None is left out."""
+        self.by_schema: dict[str, Any] = {type(table).__name__: table for table in tables if table is not None}
+        if unlisted := self.by_schema.keys() - SCHEMAS.keys():
+            raise TypeError(f"{unlisted.pop()} is not listed in SCHEMAS, so the cache could not read it back")
+
+    def get(self, schema: type[Table]) -> Table | None:
+        return self.by_schema.get(schema.__name__)

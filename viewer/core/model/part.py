@@ -1,0 +1,61 @@
+"""A part: everything read about one rank, device or performance model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from viewer.core.model.calls import Calls
+from viewer.core.model.columns import Ragged
+from viewer.core.model.components import Components
+from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernels import Kernels
+from viewer.core.model.program import Program
+from viewer.core.model.tasks import Edges, Tasks
+from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices, slices_by_task
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What the reader knows of how a part was recorded, so that nobody else need ask which tool wrote it."""
+
+    focus_ns: tuple[int, int] | None = None
+    """The time that holds the slices, less any with a wild timestamp."""
+    incomplete: tuple[str, ...] = ()
+    """Files that the rules depend on and that were cut short or damaged."""
+    assumed_ticks_per_us: float | None = None
+    """The clock rate behind the times, where no file reveals it."""
+    device: int | None = None
+    how_to_learn_bounds: str = ""
+    """What to record so that unknown bounds become known, where it is not pipe counters. Not yet translated."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Part:
+    """A piece of a run that must not be added to the others.
+
+    The optional fields are what panes and rules ask about, in place of the file format.
+    """
+
+    name: str
+    lanes: tuple[Lane, ...]
+    slices: Slices
+    tasks: Tasks
+    counters: tuple[Counter, ...] = ()
+    links: Links = field(default_factory=Links.none)
+    events: EventIndex | None = None
+    edges: Edges | None = None
+    calls: Calls | None = None
+    program: Program | None = None
+    kernels: Kernels | None = None
+    components: Components | None = None
+    tables: ExtraTables = field(default_factory=ExtraTables)
+    capture: Capture = field(default_factory=Capture)
+
+    def __repr__(self) -> str:
+        return f"<Part {self.name}: {len(self.tasks)} tasks>"
+
+    @cached_property
+    def executions(self) -> Ragged:
+        """Each task's slices, in start order."""
+        return slices_by_task(self.slices, len(self.tasks))

@@ -1,0 +1,114 @@
+"""The sweep: every case read from some tuner files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viewer.core.model.arrays import Flags, Floats, Ints
+from viewer.core.model.columns import Text
+from viewer.core.model.notes import Note
+from viewer.core.model.tiling import Tiling, kind_of, tiling_of
+
+DURATION = "task_duration(us)"
+FIXED_FIELDS = ("case_id", DURATION, "device_id", "operation", "description", "m", "n", "k", "A", "B", "C")
+TILE_FIELDS = Tiling._fields
+
+Cells = Mapping[str, Text]
+"""Columns by mstuner's names. All fixed and tile fields are there; any other is an extra."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """One row per case, in run order. Cells stay text, spelled as mstuner spells them, so an export is exact."""
+
+    cells: Cells
+    source: Text
+    """The file that each case is from."""
+    tool: Text
+    """`mstuner` or `cutlass`, per case."""
+    format: str = "mstuner"
+    files: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __repr__(self) -> str:
+        return f"<Sweep {self.format}: {len(self)} cases>"
+
+    def text(self, field: str) -> Text:
+        """An extra that no case has reads as empty."""
+        return self.cells[field] if field in self.cells else Text.repeat("", len(self))
+
+    def ran_on_gpu(self, case: int) -> bool:
+        return self.tool[case] == "cutlass"
+
+    def numbers(self, field: str) -> Floats:
+        """NaN where the cell is no number."""
+        return numbers_in(self.text(field))
+
+    @cached_property
+    def extras(self) -> tuple[str, ...]:
+        """In the tuner's order. UTF-8 bytes sort as their characters do."""
+        return tuple(sorted(set(self.cells) - {*FIXED_FIELDS, *TILE_FIELDS}))
+
+    @cached_property
+    def duration_us(self) -> Floats:
+        """NaN where not measured, which the tuner writes as zero."""
+        written = self.numbers(DURATION)
+        return np.where(written > 0, written, np.nan)
+
+    @cached_property
+    def is_measured(self) -> Flags:
+        return ~np.isnan(self.duration_us)
+
+    @cached_property
+    def kind(self) -> Text:
+        return self.cells["description"].map(kind_of).or_else(self.text("op_class"))
+
+    @cached_property
+    def tflops(self) -> Floats:
+        """NaN where the time or the work is unknown."""
+        m, n, k = map(self.numbers, "mnk")
+        operations = 2 * m * n * k * np.nan_to_num(self.numbers("batch_count"), nan=1)
+        # This kind's groups add up to m rather than k.
+        other_work = self.kind.where(lambda kind: kind.removeprefix("08_") == "grouped_matmul") & (m != k)
+        return np.where((operations > 0) & ~other_work, operations / self.duration_us / 1e6, np.nan)
+
+    def fastest(self, count: int | None = None, among: Flags | None = None) -> Ints:
+        """Measured cases, fastest first; equal ones in run order."""
+        rows = np.flatnonzero(self.is_measured if among is None else self.is_measured & among)
+        return rows[np.argsort(self.duration_us[rows], kind="stable")][:count]
+
+
+def numbers_in(column: Text) -> Floats:
+    def number(cell: str) -> float:
+        try:
+            value = float(cell)
+        except ValueError:
+            return np.nan
+        return value if abs(value) < 1e20 and "_" not in cell else np.nan
+
+    return np.array([number(cell) for cell in column.values], np.float64)[column.ids]
+
+
+def joined_cells(pieces: Sequence[Cells]) -> Cells:
+    """One after another. A case without some extra has an empty cell there."""
+    fields = dict.fromkeys(field for piece in pieces for field in piece)
+    blanks = [Text.repeat("", len(piece["case_id"])) for piece in pieces]
+    return {
+        field: Text.concat([piece.get(field, blank) for piece, blank in zip(pieces, blanks, strict=True)])
+        for field in fields
+    }
+
+
+def tile_cells(description: Text) -> dict[str, Text]:
+    tilings = [tiling_of(text) for text in description.values]
+    return {
+        field: Text.of(tiling[place] for tiling in tilings).take(description.ids)
+        for place, field in enumerate(TILE_FIELDS)
+    }

@@ -1,0 +1,1 @@
+"""What npuscope has to say, as documents that the window, the terminal and HTML can each render."""

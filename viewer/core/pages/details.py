@@ -1,0 +1,128 @@
+"""The page for whatever is selected."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.chain import Chain
+from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
+from viewer.core.analysis.launches import GapCause
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.graph.diagram import Level
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.evidence import Evidence, and_more
+from viewer.core.pages.finding import write_finding
+from viewer.core.pages.page import Page
+from viewer.core.pages.sweep import write_tuning_advice
+from viewer.core.pages.task import write_slice, write_task
+from viewer.core.pages.text import Hue, faint, sentence, swatch
+from viewer.core.workspace.lineup import ShownPart
+from viewer.core.workspace.selection import Selection
+
+_MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
+
+
+def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) -> Page | None:
+    """None if nothing is selected."""
+    page, evidence = Page(), Evidence(shown.analysed)
+    if selection.finding is not None:
+        write_finding(page, evidence, shown.analysed.report.findings[selection.finding])
+    elif selection.gap and selection.slice is not None:
+        _write_gap(page, evidence, selection.gap, selection.slice)
+    elif selection.task is not None:
+        write_task(page, evidence, selection.task, selection.slice, shown.origin_ns)
+        if sweep is not None:
+            write_tuning_advice(page, sweep, evidence.part, selection.task)
+    elif selection.slice is not None:
+        write_slice(page, evidence, selection.slice, shown.origin_ns)
+    elif selection.viewpoint.level is Level.CHAIN and evidence.analyses.chain:
+        _write_chain(page, evidence, evidence.analyses.chain)
+    elif len(selection.tasks):
+        _write_set(page, evidence, selection.tasks, selection.title)
+    else:
+        return None
+    return page
+
+
+def write_args(page: Page, args: Mapping[str, Any]) -> None:
+    page.heading(_("Args"))
+    shown = list(args.items())[:_MOST_ARGS]
+    page.values((name, own if isinstance(own, str) else msgspec.json.encode(own).decode()) for name, own in shown)
+    if len(args) > _MOST_ARGS:
+        page.paragraph(faint(and_more(len(args) - _MOST_ARGS)))
+
+
+def _write_gap(page: Page, evidence: Evidence, gap: TimeRange, next_slice: int) -> None:
+    part = evidence.part
+    lane, length = part.lanes[part.slices.lane[next_slice]], units.duration(gap[1] - gap[0])
+    page.title(_("{lane} idle for {time}").format(lane=lane.name, time=length))
+    page.paragraph(sentence(_("It then ran {task}."), task=evidence.task(int(part.slices.task[next_slice]))))
+    match explain_gap(evidence.analyses, gap, next_slice):
+        case GraphGap() as waits:
+            _write_waits(page, evidence, waits)
+        case LaunchGap(cause, call, launched_after_ns):
+            if cause is GapCause.HOST_BOUND:
+                message = _("**Host-bound.** {call} launched it only {time} into the gap.")
+            else:
+                message = _("**Queued.** {call} launched it {time} before the gap.")
+            page.paragraph(sentence(message, call=evidence.slice(call), time=units.duration(abs(launched_after_ns))))
+        case None:
+            page.paragraph(
+                sentence(_("**Unattributed.** The trace records neither dependencies nor a launch for that task."))
+            )
+
+
+def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
+    total_ns = max(1, waits.producer_ns + waits.dispatch_ns)
+    page.wide_bar([(Hue.WAITING, waits.producer_ns / total_ns), (Hue.AMOUNT, waits.dispatch_ns / total_ns)])
+    if waits.producer_ns:
+        producer = _("a hub") if waits.producer is None else evidence.task(waits.producer)
+        message = _("**{time}** waiting for its producer, {task}.")
+        page.paragraph(swatch(Hue.WAITING, sentence(message, time=units.duration(waits.producer_ns), task=producer)))
+    else:
+        page.paragraph(_("No wait for a producer: the task was ready before the core was free."))
+    message = _("**{time}** waiting for dispatch, with the task ready.")
+    page.paragraph(swatch(Hue.AMOUNT, sentence(message, time=units.duration(waits.dispatch_ns))))
+
+
+def _write_set(page: Page, evidence: Evidence, tasks: Ints, title: str) -> None:
+    columns, marks = evidence.part.tasks, evidence.analysed.marks
+    page.title(title)
+    first = evidence.first_tasks(tasks[:_MOST_NAMED], title, _MOST_NAMED)
+    rows: list[tuple[str, object]] = [(_("Tasks"), f"{len(tasks):,}"), (_("First"), first)]
+    if len(work := tasks[columns.is_work[tasks]]):
+        busy_ns = columns.busy_ns[work]
+        rows += [
+            (_("Span"), units.duration(int(columns.end_ns[work].max() - columns.start_ns[work].min()))),
+            (_("Total"), units.duration(int(busy_ns.sum()))),
+            (_("Mean"), units.duration(float(busy_ns.mean()))),
+            (_("Longest"), evidence.task(int(work[busy_ns.argmax()]))),
+        ]
+    page.values(rows)
+    flagged = tasks[marks.of_task[tasks] >= 0][:100]
+    for number in np.unique(marks.findings_of_task.take(flagged).values)[:_MOST_FINDINGS].tolist():
+        page.paragraph(evidence.finding(number))
+
+
+def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
+    def times(message: str, run_ns: int, wait_ns: int) -> str:
+        return message.format(running=units.duration(run_ns), waiting=units.duration(wait_ns))
+
+    page.title(_("The critical chain"))
+    in_all = _("Each task was held up by the one before. They run for {running} and wait for {waiting}.")
+    page.paragraph(times(in_all, int(chain.run_ns.sum()), int(chain.wait_ns.sum())))
+    places = np.sort(np.argsort(-(chain.run_ns + chain.wait_ns))[:_MOST_CHAIN_TASKS]).tolist()
+    if len(places) < len(chain.tasks):
+        page.paragraph(
+            faint(_("The {count} costliest of {total:,}:").format(count=len(places), total=len(chain.tasks)))
+        )
+    each = _("waits {waiting}, runs {running}")
+    page.values(
+        (evidence.task(int(chain.tasks[place])), times(each, int(chain.run_ns[place]), int(chain.wait_ns[place])))
+        for place in places
+    )

@@ -1,0 +1,80 @@
+"""Links to the tasks, slices and findings of one part, as every page writes them."""
+
+from dataclasses import replace
+
+from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.checks.findings import Category
+from viewer.core.graph.diagram import Viewpoint
+from viewer.core.messages import _, ngettext
+from viewer.core.model.arrays import Ints
+from viewer.core.pages.text import Hue, RichText, coloured, join, link, shortened
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.pointing import graph_key, target_of
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import Target, TaskKeys
+
+BOUND_HUES = {
+    Bound.MEMORY: Hue.MEMORY,
+    Bound.COMMUNICATION: Hue.COMMUNICATION,
+    Bound.MMA: Hue.CUBE,
+    Bound.GP: Hue.VECTOR,
+    Bound.UNKNOWN: Hue.NEUTRAL,
+}
+CATEGORY_HUES = {
+    Category.OVERLAP: Hue.RACE,
+    Category.MISSING: Hue.MISSING_DEPENDENCY,
+    Category.LINKAGE: Hue.ILLEGAL_LINKAGE,
+}
+SYMBOLS = {Category.OVERLAP: "◆", Category.MISSING: "▲", Category.LINKAGE: "●"}
+
+
+def task_count(count: int) -> str:
+    return ngettext("{count:,} task", "{count:,} tasks", count).format(count=count)
+
+
+def and_more(count: int) -> str:
+    return _("and {count:,} more").format(count=count)
+
+
+class Evidence:
+    def __init__(self, analysed: AnalysedPart) -> None:
+        self.analysed, self.part, self.analyses = analysed, analysed.part, analysed.analyses
+        self.whole_part = Target(*analysed.key)
+
+    def task(self, task: int) -> RichText:
+        tasks = self.part.tasks
+        key = tasks.key(task)
+        return link(f"{shortened(tasks.name[task])} ({key})", replace(self.whole_part, task=key))
+
+    def tasks(self, text: object, tasks: Ints, title: str) -> RichText:
+        """`title` names the set once it is selected."""
+        if len(tasks) == 1:
+            return link(text, replace(self.whole_part, task=self.part.tasks.key(int(tasks[0]))))
+        return link(text, replace(self.whole_part, tasks=TaskKeys(self.part.tasks.key_numbers(tasks)), title=title))
+
+    def first_tasks(self, tasks: Ints, title: str, most: int = 3) -> RichText:
+        """The first few, then a link to them all."""
+        links = [self.task(task) for task in tasks[:most].tolist()]
+        if len(tasks) > most:
+            links.append(self.tasks(_("all {count:,}").format(count=len(tasks)), tasks, title))
+        return join(*links, separator=", ")
+
+    def slice(self, row: int) -> RichText:
+        return link(shortened(self.part.slices.name[row]), target_of(self.analysed, Selection.of_slice(self.part, row)))
+
+    def gap(self, text: object, gap: TimeRange | None, next_slice: int) -> RichText:
+        return link(text, target_of(self.analysed, Selection.of_slice(self.part, next_slice, gap)))
+
+    def finding(self, number: int) -> RichText:
+        """Its sign, its category as a link, and its message."""
+        report = self.analysed.report
+        category, target = (
+            report.findings[number].category,
+            target_of(self.analysed, Selection.of_finding(report, number)),
+        )
+        symbol = coloured(CATEGORY_HUES[category], SYMBOLS[category])
+        return join(symbol, " ", link(category.label, target), ": ", report.findings[number].message)
+
+    def in_graph(self, text: object, viewpoint: Viewpoint) -> RichText:
+        return link(text, replace(self.whole_part, graph=graph_key(self.part, viewpoint)))

@@ -1,0 +1,76 @@
+"""A page as HTML, within the subset that Qt's text widgets understand."""
+
+import html
+from collections.abc import Mapping
+
+from viewer.core.pages.page import Bars, Block, LabelledValues, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.text import Destination, Hue, RichText, Span, faint
+
+Palette = Mapping[Hue, str]
+
+_LONGEST_TEXT = 2000
+_THINNEST_SEGMENT = 0.004
+_PARAGRAPH_STYLES = {
+    Style.BANNER: "margin:2px 0 4px 0; font-size:28px; font-weight:bold",
+    Style.TITLE: "margin:0 0 4px 0; font-size:large; font-weight:bold",
+    Style.HEADING: "margin:10px 0 3px 0; font-weight:bold",
+    Style.PLAIN: "margin:2px 0 4px 0",
+}
+
+
+def escaped(text: str) -> str:
+    return html.escape(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…").replace("\n", "<br>")
+
+
+class HtmlWriter:
+    def __init__(self, palette: Palette) -> None:
+        self._palette = palette
+        self.destinations: list[Destination] = []
+        """A link's address is `link:` and its place in this list."""
+
+    def page(self, page: Page) -> str:
+        return "".join(self._block(block, is_first=place == 0) for place, block in enumerate(page.blocks))
+
+    def text(self, text: RichText) -> str:
+        return "".join(map(self._span, text.spans))
+
+    def _span(self, span: Span) -> str:
+        markup = f"<b>{escaped(span.text)}</b>" if span.is_bold else escaped(span.text)
+        colour = f"color:{self._palette[span.hue]}" if span.hue else ""
+        if span.leads_to is None:
+            return f'<span style="{colour}">{markup}</span>' if colour else markup
+        self.destinations.append(span.leads_to)
+        return f'<a href="link:{len(self.destinations) - 1}" style="{colour}; text-decoration:none">{markup}</a>'
+
+    def _block(self, block: Block, is_first: bool) -> str:
+        match block:
+            case Paragraph(text, style):
+                flush_with_top = "; margin-top:0" if is_first else ""
+                return f'<p style="{_PARAGRAPH_STYLES[style]}{flush_with_top}">{self.text(text)}</p>'
+            case LabelledValues(rows):
+                cells = (
+                    f'<tr><td style="padding-right:12px; white-space:nowrap">{self.text(faint(label))}</td>'
+                    f"<td>{self.text(value)}</td></tr>"
+                    for label, value in rows
+                )
+                return f'<table cellspacing="0" cellpadding="1">{"".join(cells)}</table>'
+            case Bars(bars, label_percent, value_percent):
+                cells = (
+                    f'<tr><td width="{label_percent}%">{self.text(label)}</td>'
+                    f'<td valign="middle">{self._bar(segments)}</td>'
+                    f'<td width="{value_percent}%" align="right" style="white-space:nowrap">{self.text(value)}</td>'
+                    "</tr>"
+                    for label, segments, value in bars
+                )
+                return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(cells)}</table>'
+            case WideBar(segments):
+                return self._bar(segments)
+
+    def _bar(self, segments: Segments) -> str:
+        rest = 1 - sum(fraction for _, fraction in segments)
+        cells = (
+            f'<td width="{100 * fraction:.1f}%" bgcolor="{self._palette[hue]}" style="font-size:8px"></td>'
+            for hue, fraction in (*segments, (Hue.EMPTY, rest))
+            if fraction >= _THINNEST_SEGMENT
+        )
+        return f'<table width="100%" cellspacing="0" cellpadding="0"><tr>{"".join(cells)}</tr></table>'

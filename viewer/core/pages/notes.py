@@ -1,0 +1,75 @@
+"""What reading skipped, repaired or assumed, and which files it read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from viewer.core.messages import N_, _
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.evidence import and_more
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, bold, coloured, faint
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.workspace import Workspace
+
+_KIND_LABELS = {
+    NoteKind.SKIPPED: N_("Skipped"),
+    NoteKind.REPAIRED: N_("Repaired"),
+    NoteKind.ASSUMED: N_("Assumed"),
+    NoteKind.MISSING: N_("Missing"),
+    NoteKind.CUT_SHORT: N_("Cut short"),
+    NoteKind.DAMAGED: N_("Damaged"),
+    NoteKind.SUSPECT: N_("Suspect"),
+    NoteKind.SYNTHETIC: N_("Synthetic"),
+}
+_MOST_NOTES, _MOST_FILES = 600, 30
+
+
+def part_notes_page(workspace: Workspace, analysed: AnalysedPart) -> Page:
+    run = analysed.run
+    return _notes_page(analysed.notes, run.plan_of(analysed.part.name).files, workspace.unread.get(run.source, ()))
+
+
+def sweep_notes_page(sweep: Sweep) -> Page:
+    return _notes_page(sweep.notes, list(map(Path, sweep.files)), unread=())
+
+
+def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Path]) -> Page:
+    page = Page()
+    for note in sorted(notes, key=lambda note: not note.kind.loses_data)[:_MOST_NOTES]:
+        label = bold(_(_KIND_LABELS[note.kind]))
+        page.sentences(coloured(Hue.BAD, label) if note.kind.loses_data else label, note.message)
+    if len(notes) > _MOST_NOTES:
+        page.paragraph(and_more(len(notes) - _MOST_NOTES))
+    if not notes:
+        page.paragraph(_("Nothing was skipped, repaired or assumed."))
+    _write_files(page, _("Files read"), read)
+    _write_files(page, _("Files in the folder that no reader knows"), unread)
+    return page
+
+
+def urgent_notes(notes: Sequence[Note]) -> str:
+    """The first few that must not wait to be looked up."""
+    urgent = [note for note in notes if note.kind.loses_data or note.kind is NoteKind.SYNTHETIC]
+    return " ".join(note.what if note.kind is NoteKind.SYNTHETIC else f"{note.message}." for note in urgent[:2])
+
+
+def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:
+    if files:
+        page.heading(heading)
+        for file in files[:_MOST_FILES]:
+            page.paragraph(faint(file))
+        if len(files) > _MOST_FILES:
+            page.paragraph(faint(and_more(len(files) - _MOST_FILES)))
+
+
+def no_timings_page() -> Page:
+    page = Page()
+    page.heading(_("No timings, so no timeline"))
+    page.paragraph(
+        _(
+            'A PyPTO run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
+            "and merged_swimlane.json. The graph and the checks need none."
+        )
+    )
+    return page

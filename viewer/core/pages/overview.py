@@ -1,0 +1,93 @@
+"""The overview of one part: the verdict, then where its tasks' time goes."""
+
+from dataclasses import replace
+
+from viewer.core import units
+from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.operators import Grouping, operators_of
+from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
+from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.messages import _
+from viewer.core.model.arrays import distinct
+from viewer.core.pages.evidence import BOUND_HUES, Evidence, task_count
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
+from viewer.core.pages.verdict import write_verdict
+from viewer.core.workspace.analysed import AnalysedPart
+
+_TOP_OPERATORS = 5
+_NOTABLE_UNKNOWN_SHARE = 0.05
+
+
+def overview_page(analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope) -> Page:
+    page, evidence = Page(), Evidence(analysed)
+    write_verdict(page, evidence, scope)
+    if scope.work.any():
+        _write_bounds(page, evidence, scope, task_filter)
+        _write_top_operators(page, evidence, scope)
+    _write_totals(page, evidence, scope)
+    return page
+
+
+def _write_bounds(page: Page, evidence: Evidence, scope: Scope, task_filter: TaskFilter) -> None:
+    bounds, matches = evidence.analyses.bounds, task_filter.matches
+    if bounds is None:
+        return
+    # The filter by bound must not hide the other bounds here, or there would be no way to choose one.
+    unfiltered = scope_of(evidence.part, scope.time_range, None if matches is None else matches.task_mask)
+    breakdown = bounds.breakdown(unfiltered.work, unfiltered.time_ns)
+    total_ns = max(1, sum(time_ns for _count, time_ns in breakdown.values()))
+
+    def label(bound: Bound) -> RichText:
+        text = bold(bound.label, " ✓") if bound is task_filter.bound else bound.label
+        return swatch(BOUND_HUES[bound], link(text, replace(evidence.whole_part, bound=bound)))
+
+    page.heading(_("Task time by bound"), faint(" ", _("(estimated)")) if bounds.is_estimate else "")
+    page.bars(
+        (
+            (
+                label(bound),
+                [(BOUND_HUES[bound], ns / total_ns)],
+                join(faint(task_count(count)), " ", units.percent(ns / total_ns)),
+            )
+            for bound, (count, ns) in sorted(breakdown.items(), key=lambda entry: -entry[1][1])
+        ),
+        label_percent=38,
+        value_percent=34,
+    )
+    unknown = breakdown.get(Bound.UNKNOWN)
+    if unknown and (unknown[1] > _NOTABLE_UNKNOWN_SHARE * total_ns or len(breakdown) == 1):
+        page.paragraph(faint(how_to_learn_bounds(evidence.part)))
+
+
+def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
+    operators = operators_of(evidence.analyses, scope, Grouping.NAME if evidence.part.calls else Grouping.TYPE)
+    top = operators.table.slice(0, _TOP_OPERATORS).to_pylist()
+    rows = []
+    for place, row in enumerate(top):
+        name, total_ns = row["name"] or _("unnamed"), row["total_ns"]
+        label = evidence.tasks(shortened(units.bare_name(name), 26), operators.tasks[place], name)
+        rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0]["total_ns"]))], units.duration(total_ns)))
+    page.heading(_("Most time"))
+    page.bars(rows)
+
+
+def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
+    part, stats = evidence.part, evidence.analyses.graph_stats
+    counted = "{count:,}" if scope.tasks.all() else _("{count:,} of {total:,}")
+    rows = [(_("Tasks"), counted.format(count=int(scope.tasks.sum()), total=len(part.tasks)))]
+    if scope.work.any():
+        rows += [
+            (_("Span"), units.duration(span_ns(part, scope))),
+            (_("Task time"), units.duration(int(scope.time_ns[scope.work].sum()))),
+            (_("Busy"), units.duration(busy_time_ns(part, scope))),
+        ]
+    rows.append((_("Edges"), f"{len(part.edges):,}" if part.edges else _("none recorded")))
+    if stats:
+        rows.append((_("Depth and width"), _("{depth:,} and {width:,}").format(depth=stats.depth, width=stats.width)))
+    if part.calls:
+        rows.append((_("Batches"), f"{len(distinct(part.tasks.batch)):,}"))
+    if part.tasks.span_ns is None:
+        rows.append((_("Timings"), _("none, so no floors, bounds or operator times")))
+    page.heading(_("Totals"))
+    page.values(rows)

@@ -1,0 +1,76 @@
+"""A document of headings, paragraphs, labelled values and bars."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from viewer.core.pages.text import Hue, RichText, join
+
+Segments = Sequence[tuple[Hue, float]]
+"""The pieces of a bar, each with its fraction of the full width."""
+
+
+class Style(Enum):
+    BANNER = auto()
+    TITLE = auto()
+    HEADING = auto()
+    PLAIN = auto()
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: RichText
+    style: Style = Style.PLAIN
+
+
+@dataclass(frozen=True)
+class LabelledValues:
+    rows: tuple[tuple[RichText, RichText], ...]
+
+
+@dataclass(frozen=True)
+class Bars:
+    rows: tuple[tuple[RichText, Segments, RichText], ...]
+    """A label, a bar and a value."""
+    label_percent: int
+    value_percent: int
+
+
+@dataclass(frozen=True)
+class WideBar:
+    segments: Segments
+
+
+Block = Paragraph | LabelledValues | Bars | WideBar
+
+
+@dataclass
+class Page:
+    blocks: list[Block] = field(default_factory=list)
+
+    def title(self, *pieces: object) -> None:
+        self.blocks.append(Paragraph(join(*pieces), Style.TITLE))
+
+    def heading(self, *pieces: object) -> None:
+        self.blocks.append(Paragraph(join(*pieces), Style.HEADING))
+
+    def paragraph(self, *pieces: object) -> None:
+        self.blocks.append(Paragraph(join(*pieces)))
+
+    def sentences(self, *sentences: object) -> None:
+        """A paragraph of those that are not empty."""
+        self.paragraph(join(*filter(None, sentences), separator=" "))
+
+    def values(self, rows: Iterable[tuple[object, object]]) -> None:
+        """A row whose value is None or empty is left out."""
+        filled = ((join(label), join(value)) for label, value in rows if value is not None)
+        self.blocks.append(LabelledValues(tuple((label, value) for label, value in filled if value)))
+
+    def bars(
+        self, rows: Iterable[tuple[object, Segments, object]], label_percent: int = 46, value_percent: int = 24
+    ) -> None:
+        joined = tuple((join(label), segments, join(value)) for label, segments, value in rows)
+        self.blocks.append(Bars(joined, label_percent, value_percent))
+
+    def wide_bar(self, segments: Segments) -> None:
+        self.blocks.append(WideBar(segments))

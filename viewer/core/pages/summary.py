@@ -1,0 +1,54 @@
+"""The overview of one part, as the terminal prints it."""
+
+from collections.abc import Iterator
+
+from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.overlap import overlap_of
+from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.messages import _
+from viewer.core.pages.evidence import Evidence, task_count
+from viewer.core.pages.page import Page
+from viewer.core.pages.verdict import write_verdict_in_brief
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.run import listed_names
+
+
+def summary_page(analysed: AnalysedPart) -> Page:
+    page, part, names, scope = Page(), analysed.part, analysed.run.part_names, scope_of(analysed.part)
+    among = _("{part} (of {parts})").format(part=part.name, parts=listed_names(names))
+    page.values(
+        [
+            (_("Part"), among if len(names) > 1 else part.name),
+            (_("Slices"), f"{int(part.slices.is_span.sum()):,}"),
+            (_("Tasks"), f"{len(part.tasks):,}"),
+            (_("Edges"), f"{len(part.edges or ()):,}"),
+            *_times(analysed.analyses, scope),
+        ]
+    )
+    write_verdict_in_brief(page, Evidence(analysed), scope)
+    return page
+
+
+def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
+    tasks, floor, work_ns = analyses.part.tasks, analyses.dependency_floor, analyses.work_floor_ns
+    if tasks.span_ns is None:
+        return
+    span_ns = tasks.span_ns[1] - tasks.span_ns[0]
+    yield _("Span"), units.duration(span_ns)
+    yield _("Task time"), units.duration(int(tasks.busy_ns.sum()))
+    if floor or work_ns is not None:
+        yield _("Dependency floor"), units.duration(floor.floor_ns) if floor else _("no recorded graph")
+        yield _("Work floor"), _("no recorded cores") if work_ns is None else units.duration(work_ns)
+    for load in analyses.core_loads:
+        share = _("{share} of {count} cores").format(share=units.percent(load.utilisation(span_ns)), count=load.cores)
+        yield _("{type} utilisation").format(type=load.core_type), share
+    if overlap := overlap_of(analyses.part):
+        yield _("Computing"), units.duration(overlap.computing_ns)
+        yield _("Communication"), units.duration(overlap.communication_ns)
+        yield _("Communication not overlapped"), units.duration(overlap.communication_not_overlapped_ns)
+        yield _("Free"), units.duration(overlap.free_ns)
+    if bounds := analyses.bounds:
+        for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
+            label = _("{bound} (estimated)").format(bound=bound.key) if bounds.is_estimate else bound.key
+            yield label, _("{time} in {tasks}").format(time=units.duration(time_ns), tasks=task_count(count))

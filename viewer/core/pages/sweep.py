@@ -1,0 +1,112 @@
+"""What a tuner sweep says: of its own problems, and of a matmul in a trace."""
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.matmuls import Matmul, matmul_of
+from viewer.core.messages import _
+from viewer.core.model.arrays import groups
+from viewer.core.model.part import Part
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, link, sentence
+from viewer.core.tuner.lookup import Tuned, best_tuned, cases_of_size
+from viewer.core.tuner.printing import configuration_name
+from viewer.core.tuner.ranking import Ranking, compromises, family_name
+from viewer.core.workspace.target import SweepCase
+
+_MOST_LISTED = 200
+
+
+def best_cases_page(sweep: Sweep, ranking: Ranking) -> Page:
+    page = Page()
+    _write_compromises(page, sweep, ranking)
+    listed = np.arange(len(ranking.best))[:_MOST_LISTED]
+    examples = np.unique(ranking.problem, return_index=True)[1][listed]  # a case of each problem
+    for _family, problems in groups(ranking.family[examples]):
+        page.heading(_("Best for {family}").format(family=family_name(sweep, int(examples[problems[0]]))))
+        sizes_and_cases = zip(ranking.size[examples[problems]], ranking.best[problems].tolist(), strict=True)
+        page.values((ranking.size_names[size], _best(sweep, case)) for size, case in sizes_and_cases)
+    if len(ranking.best) > _MOST_LISTED:
+        message = _("{count:,} more; filter by behind=0 to list all.")
+        page.paragraph(faint(message.format(count=len(ranking.best) - _MOST_LISTED)))
+    return page
+
+
+def write_tuning_advice(page: Page, sweep: Sweep, part: Part, task: int) -> None:
+    """Writes nothing for a task that is no matmul."""
+    matmul = matmul_of(part, task)
+    if matmul is None or not part.tasks.is_work[task]:
+        return
+    page.heading(_("Tuning"))
+    if not matmul.m:
+        page.paragraph(faint(_("Its shapes are missing, fractal or irregular, so no tuned case can be matched.")))
+    elif tuned := best_tuned(sweep, matmul, part, task):
+        _write_saving(page, sweep, matmul, tuned)
+    else:
+        cases = np.flatnonzero(cases_of_size(sweep, matmul)).tolist()
+        others = sorted({sweep.cells["A"][case].partition(":")[0] for case in cases} - {"", matmul.dtypes[0]})
+        page.sentences(
+            faint(_("The sweep has no measured case for {problem}.").format(problem=_problem_name(matmul))),
+            faint(_("It has this size only in {types}.").format(types=units.listed(others))) if others else None,
+        )
+
+
+def _case_link(sweep: Sweep, case: int) -> RichText:
+    return link(configuration_name(sweep, case), SweepCase(case))
+
+
+def _write_compromises(page: Page, sweep: Sweep, ranking: Ranking) -> None:
+    found_all = compromises(sweep, ranking)[:_MOST_LISTED]
+    for found in found_all:
+        case, count = found.cases[0], len(found.cases)
+        if count == found.size_count:
+            heading = _("Loses least across all {count} sizes of {family}")
+        else:
+            heading = _("Loses least across {count} of {total} sizes of {family}")
+        page.heading(heading.format(count=count, total=found.size_count, family=family_name(sweep, case)))
+        page.paragraph(
+            sentence(
+                _("{case} is at most **{worst}** behind the best, and {mean} on average."),
+                case=_case_link(sweep, case),
+                worst=units.percent(found.worst_behind),
+                mean=units.percent(found.mean_behind),
+            )
+        )
+    if len(ranking.size_names) > 1 and not found_all:
+        page.paragraph(faint(_("No configuration was measured at more than one size.")))
+
+
+def _best(sweep: Sweep, case: int) -> object:
+    if case < 0:
+        return _("nothing measured")
+    return join(bold(f"{sweep.duration_us[case]:,.3f}\u00a0µs"), "\u2003", _case_link(sweep, case))
+
+
+def _write_saving(page: Page, sweep: Sweep, matmul: Matmul, tuned: Tuned) -> None:
+    share = units.percent(tuned.saving_ns / max(1, tuned.saving_ns + tuned.time_ns))
+    saving = coloured(Hue.GOOD, bold(f"{units.duration(tuned.saving_ns)} ({share})"))
+    in_all = _("{time} over {count:,} tasks of this shape").format(
+        time=units.duration(tuned.alike_saving_ns), count=tuned.alike_count
+    )
+    page.values(
+        [
+            (_("Problem"), _problem_name(matmul)),
+            (_("Best tuned time"), units.duration(tuned.time_ns)),
+            (_("Case"), _case_link(sweep, tuned.case)),
+            (_("Possible saving"), saving if tuned.saving_ns > 0 else _("none: this task is already as fast")),
+            (_("Saving in all"), in_all if tuned.alike_count > 1 and tuned.alike_saving_ns else None),
+        ]
+    )
+    page.sentences(
+        faint(_("That case has other operand layouts.")) if tuned.has_other_layout else None,
+        faint(_("That case ran on a GPU.") if sweep.ran_on_gpu(tuned.case) else _("This assumes the same chip.")),
+    )
+
+
+def _problem_name(matmul: Matmul) -> str:
+    size = f"{matmul.m}×{matmul.n}×{matmul.k}"
+    if (matmul.batch_count or 1) > 1:
+        size = _("{size}, batch {count}").format(size=size, count=matmul.batch_count)
+    dtypes = list(dict.fromkeys(filter(None, matmul.dtypes[:2])))
+    return _("{size} in {types}").format(size=size, types=units.listed(dtypes)) if dtypes else size

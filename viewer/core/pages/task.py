@@ -1,0 +1,171 @@
+"""A task, or a slice that is none."""
+
+from itertools import zip_longest
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.launches import launch_chain
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.messages import _
+from viewer.core.model.arrays import NO_TIME, NONE, Ints
+from viewer.core.model.timeline import SliceFlag
+from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import RichText, bold, faint, join, shortened, swatch
+
+_LONGEST_TITLE, _MOST_FINDINGS, _MOST_LAUNCHES, _MOST_TENSORS = 300, 5, 4, 8
+
+_Rows = list[tuple[str, object]]
+
+
+def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> None:
+    page.title(shortened(evidence.part.slices.name[row], _LONGEST_TITLE))
+    page.values([*_timing(evidence, row, origin_ns), *_launches(evidence, row)])
+
+
+def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int) -> None:
+    """`row` is the execution that was chosen, if the task has any."""
+    part, tasks = evidence.part, evidence.part.tasks
+    page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(tasks.key(task)))
+    for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
+        page.paragraph(evidence.finding(number))
+    if part.program and part.program.leaf(task):
+        page.paragraph(evidence.in_graph(_("Open its operator graph"), Viewpoint(Level.OPERATORS, task)))
+
+    rows: _Rows = [(_("Time"), _("never timed"))] if row is None else _timing(evidence, row, origin_ns)
+    if (count := len(part.executions[task])) > 1:
+        busy = units.duration(int(tasks.busy_ns[task]))
+        rows.append((_("Executions"), _("{count:,}, {time} in all").format(count=count, time=busy)))
+    if floor := evidence.analyses.dependency_floor:
+        slack = _("{time} · on the critical chain") if evidence.analysed.on_chain[task] else "{time}"
+        rows.append((_("Slack"), slack.format(time=units.duration(int(floor.slack_ns[task])))))
+    same_type = evidence.in_graph(shortened(tasks.op_type[task]), Viewpoint(Level.TYPE, int(tasks.op_type.ids[task])))
+    rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
+    rows += _origin(evidence, task) + _dependencies(evidence, task)
+    page.values(rows if row is None else rows + _launches(evidence, row))
+    if tasks.is_work[task]:
+        _write_bound(page, evidence, task)
+    _write_record(page, evidence, task)
+
+
+def _timing(evidence: Evidence, row: int, origin_ns: int) -> _Rows:
+    slices = evidence.part.slices
+    start_ns, end_ns, flags = int(slices.start_ns[row]), int(slices.end_ns[row]), int(slices.flags[row])
+    lane = evidence.part.lanes[slices.lane[row]]
+    length = bold(_("an instant") if flags & SliceFlag.INSTANT else units.instant(end_ns - start_ns))
+    return [
+        (_("Duration"), join(length, " ", _("(unfinished)")) if flags & SliceFlag.UNFINISHED else length),
+        (_("Start"), units.instant(start_ns - origin_ns)),
+        (_("Lane"), lane.name if lane.core_type else f"{lane.name}, {lane.group}"),
+    ]
+
+
+def _launches(evidence: Evidence, row: int) -> _Rows:
+    links = evidence.part.links
+    if not len(links.touching(row)):
+        return []
+    callers = launch_chain(evidence.part, row)[-_MOST_LAUNCHES:]
+    launched = links.target[links.source == row][:_MOST_LAUNCHES].tolist()
+    return [
+        (_("Launched by"), join(*map(evidence.slice, callers), separator=" → ")),
+        (_("Launches"), join(*map(evidence.slice, launched), separator=", ")),
+    ]
+
+
+def _origin(evidence: Evidence, task: int) -> _Rows:
+    calls, program = evidence.part.calls, evidence.part.program
+    rows: _Rows = []
+    if calls and not calls.is_static:
+        instance, operation = divmod(int(evidence.part.tasks.ident[task]), 1 << calls.op_bits)
+        message = _("{root} #{instance}, operation {operation}")
+        rows.append((_("Root"), message.format(root=calls.root_name[task], instance=instance, operation=operation)))
+    if program and (call := program.call(task)):
+        rows.append((_("Source"), call.source))
+        if call.cycles:
+            rows.append((_("Estimate"), _("{count:,} cycles, without synchronisation").format(count=call.cycles)))
+    return rows
+
+
+def _dependencies(evidence: Evidence, task: int) -> _Rows:
+    edges, waits = evidence.part.edges, evidence.analyses.waits
+    if edges is None:
+        return []
+    key, producer = evidence.part.tasks.key(task), int(waits.producer[task]) if waits else NONE
+    before, after = edges.predecessors[task], edges.successors[task]
+    return [
+        (_("Predecessors"), evidence.first_tasks(before, _("Predecessors of {key}").format(key=key)) or _("none")),
+        (_("Last to finish"), evidence.task(producer) if producer >= 0 and before.tolist() != [producer] else None),
+        (_("Successors"), evidence.first_tasks(after, _("Successors of {key}").format(key=key)) or _("none")),
+    ]
+
+
+def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
+    bounds = evidence.analyses.bounds
+    if bounds is None:
+        return
+    components, bound = bounds.components, Bound(int(bounds.bound[task]))
+    is_estimate = components.is_estimate[task] and bound is not Bound.UNKNOWN
+    page.heading(_("Bound: {bound}").format(bound=bound.label), faint(" · ", _("estimated")) if is_estimate else "")
+    if bound is Bound.UNKNOWN:
+        page.paragraph(faint(how_to_learn_bounds(evidence.part)))
+    else:
+        # Side by side, not stacked: pipes run in parallel, so the components can add up to more than the task.
+        times_ns = dict(zip(Bound, (components.seconds[task, : Bound.UNKNOWN] * 1e9).tolist(), strict=False))
+        scale_ns = max(*times_ns.values(), int(evidence.part.tasks.busy_ns[task]), 1)
+        page.bars(
+            (swatch(BOUND_HUES[which], which.label), [(BOUND_HUES[which], ns / scale_ns)], units.duration(ns))
+            for which, ns in times_ns.items()
+            if ns > 0
+        )
+    ratio = components.busiest_ratio[task]
+    busiest = _("{pipe}, {share} busy").format(pipe=components.busiest_pipe[task], share=units.percent(ratio))
+    page.values([(_("Busiest pipe"), None if np.isnan(ratio) else busiest), (_("From"), components.source[task])])
+
+
+def _write_record(page: Page, evidence: Evidence, task: int) -> None:
+    kernels, records = evidence.part.kernels, evidence.analyses.records
+    if kernels is None:
+        return
+    ids = {
+        _("stream"): kernels.stream,
+        _("task"): kernels.task_id,
+        _("batch"): records.batch_id,
+        _("sub-task"): kernels.subtask,
+        _("model"): kernels.model,
+        _("step"): kernels.step,
+        _("device"): kernels.device,
+    }
+
+    def time(column: Ints, meaning: str) -> RichText | None:
+        return None if column[task] == NO_TIME else join(units.duration(int(column[task])), " ", faint(meaning))
+
+    page.heading(_("Record"))
+    page.values(
+        [
+            (_("Ids"), ", ".join(f"{name} {column[task]}" for name, column in ids.items() if column[task] >= 0)),
+            (_("Blocks"), int(kernels.block_count[task]) if kernels.block_count[task] > 0 else None),
+            (_("Wait"), time(records.wait_ns, _("since the device's previous task"))),
+            (_("Stream gap"), time(records.stream_gap_ns, _("since its lane's previous task"))),
+            (
+                _("Inputs"),
+                _tensors(kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task]),
+            ),
+            (
+                _("Outputs"),
+                _tensors(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task]),
+            ),
+            (_("File's clock"), f"{evidence.part.tasks.start_ns[task]} ns"),
+        ]
+    )
+
+
+def _tensors(shapes: str, dtypes: str, formats: str) -> str:
+    if not shapes:
+        return ""
+    described = zip_longest(shapes.split(";"), dtypes.split(";"), formats.split(";"), fillvalue="")
+    lines = [f"[{shape}] {dtype} {layout}".strip() for shape, dtype, layout in described]
+    if len(lines) > _MOST_TENSORS:
+        lines[_MOST_TENSORS:] = [and_more(len(lines) - _MOST_TENSORS)]
+    return "\n".join(lines)

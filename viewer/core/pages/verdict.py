@@ -1,0 +1,198 @@
+"""Why the run took this long."""
+
+from viewer.core import units
+from viewer.core.analysis.activity import gap_around
+from viewer.core.analysis.floors import core_loads
+from viewer.core.analysis.launches import DeviceGaps, device_gaps
+from viewer.core.analysis.scope import Scope
+from viewer.core.analysis.verdict import (
+    DeviceUse,
+    DeviceVerdict,
+    Floor,
+    FloorVerdict,
+    Verdict,
+    times_by_use,
+    verdict_of,
+)
+from viewer.core.analysis.waits import IdleCause
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.tasks import Role
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, shortened, swatch
+
+USE_HUES = {DeviceUse.COMPUTING: Hue.BUSY, DeviceUse.COMMUNICATION: Hue.COMMUNICATION, DeviceUse.FREE: Hue.NEUTRAL}
+_USE_LABELS = {
+    DeviceUse.COMPUTING: N_("Computing"),
+    DeviceUse.COMMUNICATION: N_("Communication"),
+    DeviceUse.FREE: N_("Free"),
+}
+_OF_THE_RUN = {
+    DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of the time from first task to last."),
+    DeviceUse.COMMUNICATION: N_(
+        "**Most time is communication that is not overlapped**: {share} of the time from first task to last."
+    ),
+    DeviceUse.FREE: N_("**The device is mostly free**: {share} of the time from first task to last."),
+}
+_OF_THE_RANGE = {
+    DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of the selected range."),
+    DeviceUse.COMMUNICATION: N_(
+        "**Most time is communication that is not overlapped**: {share} of the selected range."
+    ),
+    DeviceUse.FREE: N_("**The device is mostly free**: {share} of the selected range."),
+}
+_NEAR = {
+    Floor.DEPENDENCY: N_(
+        "The dependency floor binds, and the run is close to it. Going faster takes **a shorter chain of tasks**."
+    ),
+    Floor.WORK: N_(
+        "The work floor binds, and the run is close to it. Going faster takes **less {core} work, or more such cores**."
+    ),
+}
+_FAR = {
+    Floor.DEPENDENCY: N_(
+        "The dependency floor binds, but **the run is {ratio:.1f}× that**: {excess} is lost to scheduling."
+    ),
+    Floor.WORK: N_("The work floor binds, but **the run is {ratio:.1f}× that**: {excess} is lost to scheduling."),
+}
+_FAR_WITH_NO_GRAPH = N_(
+    "**The run is {ratio:.1f}× its work floor.** No dependencies are recorded, so it is not known whether they or "
+    "scheduling cost the other {excess}."
+)
+_MOST_CAUSES = 4
+
+
+def verdict_sentence(verdict: Verdict) -> RichText:
+    if isinstance(verdict, DeviceVerdict):
+        messages = _OF_THE_RUN if verdict.is_whole_run else _OF_THE_RANGE
+        return sentence(_(messages[verdict.largest]), share=units.percent(verdict.largest_share))
+    if verdict.is_near_the_floor:
+        return sentence(_(_NEAR[verdict.binding]), core=verdict.busiest_core_type)
+    message = _FAR_WITH_NO_GRAPH if verdict.dependency_ns is None else _FAR[verdict.binding]
+    excess = units.duration(verdict.span_ns - verdict.floor_ns)
+    return sentence(_(message), ratio=verdict.span_ns / verdict.floor_ns, excess=excess)
+
+
+def write_verdict(page: Page, evidence: Evidence, scope: Scope) -> None:
+    verdict = verdict_of(evidence.analyses, scope.time_range)
+    if isinstance(verdict, DeviceVerdict):
+        _write_device_time(page, evidence, verdict, scope)
+        _write_idle_device(page, evidence, scope)
+    elif verdict:
+        _write_floors(page, verdict, scope)
+        _write_chain(page, evidence)
+        _write_cores(page, evidence, scope)
+
+
+def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None:
+    """Its sentences alone, for a page that has the figures already."""
+    if verdict := verdict_of(evidence.analyses, scope.time_range):
+        page.heading(_("Why it took this long"))
+        page.paragraph(verdict_sentence(verdict))
+        if isinstance(verdict, DeviceVerdict):
+            _write_idle_device(page, evidence, scope)
+        else:
+            _write_chain(page, evidence)
+
+
+def gap_link(evidence: Evidence, gaps: DeviceGaps, place: int) -> RichText:
+    begin_ns, end_ns = int(gaps.start_ns[place]), int(gaps.end_ns[place])
+    next_slice = int(evidence.part.tasks.first_slice[gaps.next_task[place]])
+    return evidence.gap(units.duration(end_ns - begin_ns), (begin_ns, end_ns), next_slice)
+
+
+def _whole_run_remark(scope: Scope) -> RichText:
+    return faint(" ", _("(whole run)")) if scope.time_range else RichText()
+
+
+def _write_floors(page: Page, verdict: FloorVerdict, scope: Scope) -> None:
+    page.heading(_("Why it took {time}").format(time=units.duration(verdict.span_ns)), _whole_run_remark(scope))
+    page.paragraph(verdict_sentence(verdict))
+    floors = (
+        (Floor.DEPENDENCY, _("Dependency floor"), verdict.dependency_ns),
+        (Floor.WORK, _("Work floor"), verdict.work_ns),
+    )
+    rows = [(join(_("Measured span")), Hue.AMOUNT, verdict.span_ns)]
+    rows += [
+        (bold(label) if floor is verdict.binding else join(label), Hue.BUSY, time_ns)
+        for floor, label, time_ns in floors
+        if time_ns is not None
+    ]
+    scale_ns = max(verdict.span_ns, verdict.floor_ns)
+    page.bars((label, [(hue, time_ns / scale_ns)], units.duration(time_ns)) for label, hue, time_ns in rows)
+
+
+def _write_chain(page: Page, evidence: Evidence) -> None:
+    if chain := evidence.analyses.chain:
+        count = len(chain.tasks)
+        name = ngettext("The critical chain of {count:,} task", "The critical chain of {count:,} tasks", count)
+        page.paragraph(
+            sentence(
+                _("{chain} runs for {running} and waits for {waiting}. Its longest task is {task}."),
+                chain=evidence.in_graph(name.format(count=count), Viewpoint(Level.CHAIN)),
+                running=units.duration(int(chain.run_ns.sum())),
+                waiting=units.duration(int(chain.wait_ns.sum())),
+                task=evidence.task(int(chain.tasks[chain.run_ns.argmax()])),
+            )
+        )
+
+
+def _write_cores(page: Page, evidence: Evidence, scope: Scope) -> None:
+    window = scope.time_range or evidence.part.tasks.span_ns
+    if not evidence.analyses.core_loads or window is None:
+        return
+    page.heading(_("Utilisation"))
+    rows = []
+    for load in core_loads(evidence.part, scope):
+        label = ngettext("{type}, {count:,} core", "{type}, {count:,} cores", load.cores)
+        share = load.utilisation(window[1] - window[0])
+        rows.append((label.format(type=load.core_type, count=load.cores), [(Hue.BUSY, share)], units.percent(share)))
+    page.bars(rows)
+    if causes := evidence.analyses.idle_causes:
+        total_ns = sum(cause.idle_ns for cause in causes)
+        shares = [(cause, cause.idle_ns / total_ns) for cause in causes[:_MOST_CAUSES]]
+        page.heading(_("Idle core time"), _whole_run_remark(scope))
+        page.bars(
+            (_cause_link(evidence, cause), [(Hue.WAITING, share)], units.percent(share)) for cause, share in shares
+        )
+
+
+def _cause_link(evidence: Evidence, cause: IdleCause) -> RichText:
+    text, slices, row = shortened(cause.what, 36), evidence.part.slices, cause.worst_slice
+    if row is not None:
+        around = gap_around(evidence.part, slices.tracks(int(slices.lane[row])), int(slices.start_ns[row]) - 1)
+        return evidence.gap(text, around[1] if around else None, row)
+    return evidence.tasks(text, cause.tasks, _("Each core's last task")) if len(cause.tasks) else join(text)
+
+
+def _write_device_time(page: Page, evidence: Evidence, verdict: DeviceVerdict, scope: Scope) -> None:
+    overlap = verdict.overlap
+    heading = _("Where {time} went").format(time=units.duration(overlap.window_ns))
+    page.heading(heading, "" if scope.passes.all() else faint(" ", _("(all tasks)")))
+    page.paragraph(verdict_sentence(verdict))
+    page.bars(
+        (
+            swatch(USE_HUES[use], _(_USE_LABELS[use])),
+            [(USE_HUES[use], ns / max(1, overlap.window_ns))],
+            units.duration(ns),
+        )
+        for use, ns in times_by_use(overlap).items()
+    )
+    if hidden_ns := overlap.communication_ns - overlap.communication_not_overlapped_ns:
+        message = _("Another {time} of communication is hidden behind computing.")
+        page.paragraph(faint(message.format(time=units.duration(hidden_ns))))
+    if copying_ns := int(scope.time_ns[scope.work & (evidence.part.tasks.role == Role.COPY)].sum()):
+        page.paragraph(faint(_("Copies, {time} in all, count as free time.").format(time=units.duration(copying_ns))))
+
+
+def _write_idle_device(page: Page, evidence: Evidence, scope: Scope) -> None:
+    gaps = device_gaps(evidence.part, evidence.analyses.launching_calls, scope)
+    if not len(gaps.cause):
+        return
+    cause, share = gaps.main_cause
+    if len(evidence.part.links.source):
+        why = _("Idle time is {share} {cause}.").format(share=units.percent(share), cause=cause.label)
+    else:
+        why = _("Its cause needs host calls, which only a JSON timeline or a profiler database has.")
+    page.sentences(sentence(_("The longest idle gap is {gap}."), gap=gap_link(evidence, gaps, 0)), why)

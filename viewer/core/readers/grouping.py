@@ -1,0 +1,127 @@
+"""Decides which ranks and devices were captured together. No file says so, so it goes by numbers and names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timezone
+from itertools import pairwise
+from pathlib import Path
+
+from viewer.core.names import natural_key, shared_depth
+from viewer.core.readers.plan import PartPlan, RunPlan
+
+_MOST_SECONDS_APART = 300
+"""The processes of one job start within this of each other. It matters only where they have no ranks."""
+_CALENDAR_TIME = re.compile(r"(?<!\d)(20\d\d)([01]\d)([0-3]\d)_?([0-2]\d)([0-5]\d)([0-5]\d)")
+_EPOCH_TIME = re.compile(r"\.(1\d{9})(\d{3})\d*\.pt\.trace")
+_RANK = re.compile(r"(?<![a-z])rank[-_ ]?(\d{1,9})", re.IGNORECASE)
+_ONE_PROCESS = re.compile(r"PROF_.*|.*_ascend_(pt|ms)|rank[-_]?\d+")
+"""Folders that hold one process's output, never a whole job's."""
+
+_Plans = Sequence[PartPlan]
+
+
+def rank_in_words(name: str) -> int | None:
+    """The 3 of `worker_rank-3.json`."""
+    match = _RANK.search(name)
+    return int(match[1]) if match else None
+
+
+def captured_at_s(path: Path) -> float | None:
+    """The time that a tool wrote into the name of this file or of a folder just above it. Its zone is unknown."""
+    for name in reversed(path.parts[-2:]):
+        if match := _EPOCH_TIME.search(name):
+            return int(match[1]) + int(match[2]) / 1000
+        if match := _CALENDAR_TIME.search(name):
+            year, month, day, hour, minute, second = map(int, match.groups())
+            try:
+                return datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc).timestamp()
+            except ValueError:  # some other number
+                continue
+    return None
+
+
+def group_into_runs(producer: str, plans: _Plans) -> list[RunPlan]:
+    """Oldest first where names tell the time, and otherwise by name."""
+    groups = _split(plans) if plans else []
+    folders = [Path(*group[0].path.parts[: shared_depth([plan.path for plan in group])]) for group in groups]
+    sharing = Counter(folders)
+    runs = [
+        RunPlan(producer, folder if sharing[folder] == 1 else _first_path(group), tuple(group))
+        for folder, group in zip(folders, groups, strict=True)
+    ]
+    return sorted(runs, key=lambda run: (captured_at_s(run.parts[0].path) or 0, natural_key(str(run.path))))
+
+
+def _first_path(plans: _Plans) -> Path:
+    first = min(plans, key=lambda plan: plan.rank or 0)
+    return first.path
+
+
+def _split(plans: _Plans) -> list[_Plans]:
+    """By folder for as long as that tells them apart, as in `control/node0/rank3` and `test/node0/rank3`."""
+    if _are_one_job(plans):
+        return [plans]
+    homes = [_job_folder(plan) for plan in plans]
+    depth = shared_depth(homes)
+    by_folder: dict[tuple[str, ...], list[PartPlan]] = {}
+    for plan, home in zip(plans, homes, strict=True):
+        by_folder.setdefault(home.parts[: depth + 1], []).append(plan)
+    if len(by_folder) > 1:
+        return [run for group in by_folder.values() for run in _split(group)]
+    ranked = [plan for plan in plans if plan.rank is not None]
+    others = [plan for plan in plans if plan.rank is None]
+    return [run for group in (ranked, others) if group for run in _split_neighbours(group)]
+
+
+def _job_folder(plan: PartPlan) -> Path:
+    return next((up for up in plan.path.parents if not _ONE_PROCESS.fullmatch(up.name)), plan.path)
+
+
+def _split_neighbours(plans: _Plans) -> list[_Plans]:
+    """Captures that went to one folder part at the longest pauses between them."""
+    timed = [(time_s, plan) for plan in plans if (time_s := captured_at_s(plan.path)) is not None]
+    if len(timed) < len(plans):
+        return _split_by_repeats(plans)
+    runs: list[_Plans] = []
+    pending = [sorted(timed, key=lambda entry: entry[0])]
+    while pending:
+        stretch = pending.pop()
+        group = [plan for _, plan in stretch]
+        pauses_s = [later[0] - earlier[0] for earlier, later in pairwise(stretch)]
+        if _are_one_job(group) or not any(pauses_s):
+            runs += _split_by_repeats(group)
+        else:
+            cut = pauses_s.index(max(pauses_s)) + 1
+            pending += [stretch[:cut], stretch[cut:]]
+    return runs
+
+
+def _split_by_repeats(plans: _Plans) -> list[_Plans]:
+    """The first of each rank, by name, goes to the first run; the second to the second."""
+    if _are_one_job(plans):
+        return [plans]
+    if plans[0].rank is None:
+        return [[plan] for plan in plans]
+    runs: dict[int, list[PartPlan]] = {}
+    seen: Counter[tuple[int | None, int | None]] = Counter()
+    for plan in sorted(plans, key=lambda plan: natural_key(str(plan.path))):
+        runs.setdefault(seen[plan.rank, plan.device], []).append(plan)
+        seen[plan.rank, plan.device] += 1
+    return list(runs.values())
+
+
+def _are_one_job(plans: _Plans) -> bool:
+    if len(plans) == 1:
+        return True
+    if len({(plan.rank, plan.device) for plan in plans}) < len(plans):
+        return False
+    if all(plan.rank is not None for plan in plans):
+        return True
+    if any(plan.rank is not None or plan.device is None or plan.doubt for plan in plans):
+        return False
+    if all(plan.path == plans[0].path.parent / f"device_{plan.device}" for plan in plans):
+        return True
+    times_s = [time_s for plan in plans if (time_s := captured_at_s(plan.path)) is not None]
+    are_neighbours = len({_job_folder(plan) for plan in plans}) == 1
+    return are_neighbours and len(times_s) == len(plans) and max(times_s) - min(times_s) <= _MOST_SECONDS_APART

@@ -1,0 +1,132 @@
+"""The one look at a path that says what it holds: runs, their ranks, sweeps, and files that nothing reads."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from viewer.core.errors import InputError
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.readers import any_chrome, health_report
+from viewer.core.readers.files import explain_refusal
+from viewer.core.readers.grouping import group_into_runs
+from viewer.core.readers.msprof import locating as msprof
+from viewer.core.readers.plan import RunPlan
+from viewer.core.readers.pypto import locating as pypto
+from viewer.core.readers.pypto3 import locating as pypto3
+from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.sweeps.recognising import sweep_kind
+from viewer.core.readers.walking import walk
+
+READERS: tuple[Reader[Any], ...] = (
+    health_report.READER,
+    pypto3.READER,
+    pypto.READER,
+    msprof.READER,
+    any_chrome.READER,
+)
+"""The first to claim a file gets it."""
+_KNOWN = "a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
+_NEVER_DATA = (
+    ".py", ".pyc", ".c", ".cc", ".cpp", ".cce", ".h", ".hpp", ".o", ".so", ".sh", ".md", ".html", ".png", ".jpg",
+    ".svg", ".npy", ".pt", ".pth", ".safetensors", ".onnx", ".om",
+)  # fmt: skip
+"""Below the top level, files that end so are not opened. A workspace may hold tens of thousands."""
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """It has a run or a sweep, at least."""
+
+    path: Path
+    """As it was asked for."""
+    root: Path
+    """The file or folder that was looked at, resolved."""
+    runs: tuple[RunPlan, ...] = ()
+    sweep_files: tuple[Path, ...] = ()
+    unread: tuple[Path, ...] = ()
+    """Files that no reader knows."""
+
+
+def scan(path: Path) -> Inventory:
+    """Looks at names, and at the start of files whose names say nothing. Raises `InputError` if it finds nothing."""
+    try:
+        if not path.exists():
+            raise InputError(path, "there is no such file or folder")
+        if not (path.is_dir() or path.is_file()):
+            raise InputError(path, "it is not a regular file; save its contents to one first")
+        folder = next(filter(None, (reader.folder_meant(path) for reader in READERS)), path)
+        return _FolderScan(path, folder.resolve()).inventory() if folder.is_dir() else _scan_file(path)
+    except OSError as error:
+        raise InputError.unreadable(path, error) from error
+
+
+def _scan_file(file: Path) -> Inventory:
+    entry = Entry.at(file)
+    if sweep_kind(entry.head):
+        return Inventory(file, file.resolve(), sweep_files=(file,))
+    for reader in READERS:
+        if plan := reader.plan_around(entry):
+            return Inventory(file, file.resolve(), (RunPlan(reader.producer, file.resolve(), (plan,)),))
+    raise explain_refusal(file, _KNOWN)
+
+
+class _FolderScan:
+    def __init__(self, asked_for: Path, root: Path) -> None:
+        self._asked_for, self._root = asked_for, root
+        self._notes = NoteLog()
+        self._claimed: dict[Reader[Any], Claimed[Any]] = {reader: Claimed(root, self._notes) for reader in READERS}
+        self._sweep_files: list[Path] = []
+        self._unread: list[Path] = []
+
+    def inventory(self) -> Inventory:
+        for file in walk(self._root, lambda folder: not self._claim_by_name(folder), self._notes):
+            if not (self._claim_by_name(file) or self._claim_by_content(file)):
+                self._unread.append(file.path)
+        self._leave_out_partial_timelines()
+        runs = [
+            run
+            for reader, claimed in self._claimed.items()
+            for run in group_into_runs(reader.producer, reader.plans_in(claimed))
+        ]
+        if not runs and not self._sweep_files:
+            cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
+            raise InputError(self._asked_for, "; ".join([cause, *self._unseen()]))
+        if len(runs) == 1:
+            runs = [replace(runs[0], path=self._root)]
+        sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
+        return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread)
+
+    def _claim_by_name(self, entry: Entry) -> bool:
+        return any(self._claim(reader, entry, reader.role_by_name(entry)) for reader in READERS)
+
+    def _claim_by_content(self, file: Entry) -> bool:
+        if file.folder != self._root and file.name.endswith(_NEVER_DATA):
+            return False
+        if sweep_kind(file.head):
+            self._sweep_files.append(file.path)
+            return True
+        return any(self._claim(reader, file, reader.role_by_content(file)) for reader in READERS)
+
+    def _claim(self, reader: Reader[Any], entry: Entry, role: object) -> bool:
+        if role is not None:
+            self._claimed[reader].roles.setdefault(entry.folder, {})[entry.name] = role
+        return role is not None
+
+    def _leave_out_partial_timelines(self) -> None:
+        """Older profilers write each layer of their timeline again as a trace of its own. Those are no runs."""
+        traces, profiles = self._claimed[any_chrome.READER].roles, self._claimed[msprof.READER]
+        for folder in [folder for folder in traces if msprof.is_export_folder(folder, profiles)]:
+            names = list(traces.pop(folder))
+            what = "a further trace among a profile's own files was not read; open it by itself to see it"
+            self._notes.add(NoteKind.SKIPPED, folder / names[0], what, len(names))
+
+    def _unseen(self) -> list[str]:
+        return [note.message for note in self._notes.notes if note.kind is NoteKind.MISSING][:1]
+
+    def _with_notes(self, runs: list[RunPlan]) -> tuple[RunPlan, ...]:
+        """A note goes to the runs that it lies in, or else to all."""
+        notes: dict[RunPlan, list[Note]] = {run: [] for run in runs}
+        for note in self._notes.notes:
+            for run in [run for run in runs if Path(note.path).is_relative_to(run.path)] or runs:
+                notes[run].append(note)
+        return tuple(replace(run, notes=tuple(own)) for run, own in notes.items())

@@ -1,0 +1,1 @@
+"""The results of mstuner and of cutlass_profiler."""

@@ -1,0 +1,128 @@
+"""Puts runs on one time axis, by choosing the moment on each one's own clock that is shown as zero."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from viewer.core.analysis.overlap import overlap_by_step
+from viewer.core.analysis.scope import hull
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints
+from viewer.core.model.builder import in_start_order
+from viewer.core.model.part import Part
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+
+
+@dataclass(frozen=True)
+class Start:
+    """The first slice of all."""
+
+    def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
+        home_ns = hull(part.home_ns for part in parts)
+        return home_ns[0] if home_ns else None
+
+    def __str__(self) -> str:
+        return _("the start")
+
+
+@dataclass(frozen=True)
+class Step:
+    """The first task of the step of this number. A run that has none takes the step at this position."""
+
+    number: int
+    position: int
+
+    def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
+        steps = [step for analysed in parts for step in overlap_by_step(analysed.part)]
+        numbers = sorted({step.step for step in steps if step.step is not None})
+        if self.number not in numbers and self.position >= len(numbers):
+            return None
+        number = self.number if self.number in numbers else numbers[self.position]
+        return min(step.begin_ns for step in steps if step.step == number)
+
+    def __str__(self) -> str:
+        return _("step {number}").format(number=self.number)
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """The start of, say, the third slice of some name. It is sought first in the part of the same name."""
+
+    part: str
+    name: str
+    is_task: bool
+    """A kernel and the host's call to it may share a name."""
+    position: int
+
+    @staticmethod
+    def of(part: Part, slice_row: int) -> Occurrence:
+        name, is_task = part.slices.name[slice_row], bool(part.slices.task[slice_row] >= 0)
+        return Occurrence(part.name, name, is_task, int((_namesakes(part, name, is_task) == slice_row).argmax()))
+
+    def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
+        for analysed in sorted(parts, key=lambda analysed: analysed.part.name != self.part):
+            rows = _namesakes(analysed.part, self.name, self.is_task)
+            if self.position < len(rows):
+                return int(analysed.part.slices.start_ns[rows[self.position]])
+        return None
+
+    def __str__(self) -> str:
+        return f"{self.name} #{self.position + 1}"
+
+
+Anchor = Start | Step | Occurrence
+
+
+def _namesakes(part: Part, name: str, is_task: bool) -> Ints:
+    rows = np.flatnonzero(part.slices.name.equals(name))
+    return in_start_order(part.slices, rows[(part.slices.task[rows] >= 0) == is_task])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    anchor: Anchor = Start()
+    moves_parts_apart: bool = False
+    """Each part finds the anchor for itself. Otherwise the parts of a run keep their shared clock."""
+    origins_ns: Mapping[PartKey, int] = field(default_factory=dict)
+    """A whole run's is under the empty name. Once set it stays, so that reading another rank moves nothing."""
+
+    def origin_ns(self, part: AnalysedPart) -> int:
+        return self.origins_ns.get(self._mover(part), 0)
+
+    def covering(self, parts: Sequence[AnalysedPart]) -> Alignment:
+        """With an origin for each of these that has none yet: the anchor, or failing that its start."""
+        origins_ns = dict(self.origins_ns)
+        for mover, own in self._by_mover(parts).items():
+            if mover not in origins_ns:
+                times_ns = (anchor.time_in(own) for anchor in (self.anchor, Start()))
+                if (time_ns := next((time_ns for time_ns in times_ns if time_ns is not None), None)) is not None:
+                    origins_ns[mover] = time_ns
+        return replace(self, origins_ns=origins_ns)
+
+    def moved_to(
+        self, anchor: Anchor, moves_parts_apart: bool, parts: Sequence[AnalysedPart]
+    ) -> tuple[Alignment, list[PartKey]]:
+        """Also returns the runs or parts that lack the anchor. They stay where they are."""
+        moved = Alignment(anchor, moves_parts_apart)
+        origins_ns, unmoved = {}, []
+        for mover, own in moved._by_mover(parts).items():
+            time_ns = anchor.time_in(own)
+            origins_ns[mover] = self.origin_ns(own[0]) if time_ns is None else time_ns
+            if time_ns is None and any(part.home_ns for part in own):
+                unmoved.append(mover)
+        return replace(moved, origins_ns=origins_ns), unmoved
+
+    def forgetting(self, run_key: str) -> Alignment:
+        return replace(self, origins_ns={mover: ns for mover, ns in self.origins_ns.items() if mover[0] != run_key})
+
+    def _mover(self, part: AnalysedPart) -> PartKey:
+        return part.key if self.moves_parts_apart else (part.run.key, "")
+
+    def _by_mover(self, parts: Sequence[AnalysedPart]) -> dict[PartKey, list[AnalysedPart]]:
+        by_mover: dict[PartKey, list[AnalysedPart]] = {}
+        for part in parts:
+            by_mover.setdefault(self._mover(part), []).append(part)
+        return by_mover

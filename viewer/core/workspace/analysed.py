@@ -1,0 +1,127 @@
+"""A part with what has been worked out about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from viewer.core.analysis.activity import concurrency, group_activity
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.scope import TimeRange, hull
+from viewer.core.checks.findings import Category, Report
+from viewer.core.checks.registry import run_checks
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, mask_of, no_rows
+from viewer.core.model.columns import Ragged
+from viewer.core.model.notes import Note
+from viewer.core.model.part import Part
+from viewer.core.readers.chrome.args import args_of
+from viewer.core.workspace.run import Run
+
+CATEGORIES = tuple(Category)
+_OVERVIEW_BINS = 1024
+
+PartKey = tuple[str, str]
+"""A run's key and a part's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Where the findings are."""
+
+    findings_of_task: Ragged
+    """Places in the report."""
+    of_task: Ints
+    """The place in CATEGORIES of each task's gravest finding, or NONE."""
+    slices: Ints
+    """Those of marked tasks, rising."""
+
+    def category_of(self, tasks: Ints) -> Category | None:
+        marks = self.of_task[tasks]
+        marks = marks[marks >= 0]
+        return CATEGORIES[marks.min()] if len(marks) else None
+
+
+class AnalysedPart:
+    """Everything is worked out when first asked for, unless `prepared` has done it all beforehand."""
+
+    def __init__(self, run: Run, part: Part) -> None:
+        self.run, self.part, self.analyses = run, part, Analyses(part)
+        self.key: PartKey = run.key, part.name
+
+    def prepared(self) -> "AnalysedPart":
+        """For the window, which calls this in the background, so that no click waits for an analysis."""
+        self.analyses.compute_all()
+        for name, member in vars(AnalysedPart).items():
+            if isinstance(member, cached_property):
+                getattr(self, name)
+        return self
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """Its own and its run's."""
+        return self.run.notes_so_far(self.part.name)
+
+    def args_of(self, slice_row: int) -> dict[str, Any]:
+        """They are read from the file, so this may be slow."""
+        return args_of(self.part, slice_row)
+
+    @cached_property
+    def report(self) -> Report:
+        return run_checks(self.analyses)
+
+    @cached_property
+    def marks(self) -> Marks:
+        findings, count = self.report.findings, len(self.part.tasks)
+        task = np.fromiter(chain.from_iterable(finding.tasks for finding in findings), np.int64)
+        finding = np.repeat(np.arange(len(findings)), [len(finding.tasks) for finding in findings])
+        category = np.array([CATEGORIES.index(finding.category) for finding in findings], np.int8)
+        of_task = np.full(count, NONE, np.int8)
+        for place in reversed(range(len(CATEGORIES))):
+            of_task[task[category[finding] == place]] = place
+        slices = np.sort(self.part.executions.take(np.flatnonzero(of_task >= 0)).values)
+        return Marks(Ragged.grouped(task, finding, count), of_task, slices)
+
+    @cached_property
+    def on_chain(self) -> Flags:
+        return mask_of(self.analyses.chain.tasks if self.analyses.chain else no_rows(), len(self.part.tasks))
+
+    @cached_property
+    def notable(self) -> Flags:
+        """Which tasks have a finding, or are on the critical chain."""
+        notable: Flags = self.on_chain | (self.marks.of_task >= 0)
+        return notable
+
+    @cached_property
+    def lane_has_tasks(self) -> Flags:
+        return mask_of(self.part.slices.lane[self.part.slices.task >= 0], len(self.part.lanes))
+
+    @cached_property
+    def has_steps(self) -> bool:
+        return self.part.kernels is not None and bool((self.part.kernels.step >= 0).any())
+
+    @cached_property
+    def activity(self) -> dict[str, Intervals]:
+        return group_activity(self.part)
+
+    @cached_property
+    def home_ns(self) -> TimeRange | None:
+        """What the timeline opens on, by the part's own clock. None if nothing in it has a time."""
+        return self.part.capture.focus_ns or hull(self._counter_times_ns())
+
+    @cached_property
+    def extent_ns(self) -> TimeRange | None:
+        """Everything, outliers and counters too."""
+        slices = self.part.slices
+        of_slices = (int(slices.start_ns.min()), int(slices.end_ns.max())) if len(slices) else None
+        return hull([of_slices, *self._counter_times_ns()])
+
+    @cached_property
+    def concurrency(self) -> Floats:
+        """In even bins over `home_ns`."""
+        return concurrency(self.part, *self.home_ns or (0, 1), _OVERVIEW_BINS)
+
+    def _counter_times_ns(self) -> list[TimeRange]:
+        return [(int(own.time_ns[0]), int(own.time_ns[-1])) for own in self.part.counters if len(own.time_ns)]

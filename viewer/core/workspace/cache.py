@@ -1,0 +1,154 @@
+"""Keeps what was read of each large rank as memory-mapped columns, so that it reopens at once.
+
+An entry is one file: the arrays, aligned; a MessagePack description of the parts that points at them; and
+a footer with a checksum. The cache is disposable, so every failure here only costs time.
+"""
+
+import hashlib
+import mmap
+import os
+import struct
+import tempfile
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
+from viewer.core.progress import report
+from viewer.core.readers.files import GZIP_RATIO
+from viewer.core.readers.plan import PartPlan, Reading, ReadOptions
+
+MIN_SOURCE_BYTES = 16 << 20
+"""Anything smaller is read in a moment anyway."""
+MAX_CACHE_BYTES = 4 << 30
+_FOOTER = struct.Struct("<QI")  # where the description starts; the CRC-32 of all before the footer
+_ALIGNMENT = 64
+_PIECE_BYTES = 32 << 20
+_ABANDONED_AFTER_S = 3600
+
+
+def folder() -> Path:
+    return Path(os.environ.get("NPUSCOPE_CACHE_DIR") or platformdirs.user_cache_dir("npuscope"))
+
+
+def text_bytes(files: Sequence[Path]) -> int:
+    """About how much there is to parse."""
+    return sum(file.stat().st_size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
+
+
+def entry_for(plan: PartPlan, options: ReadOptions) -> Path | None:
+    """Where the plan's reading belongs, or None if it is too small to keep."""
+    if text_bytes(plan.files) < MIN_SOURCE_BYTES:
+        return None
+    stats = [file.stat() for file in plan.files]
+    identities = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in stats]
+    key = repr((_reader_version(), options, plan.name, [file.resolve() for file in plan.files], identities))
+    return folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.trace"
+
+
+def fetch(entry: Path) -> Reading | None:
+    try:
+        with entry.open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            size = len(mapped) - _FOOTER.size
+            description_start, expected = _FOOTER.unpack(mapped[size:])
+            checksum = 0
+            for start in range(0, size, _PIECE_BYTES):  # read, not mapped, so that it does not stay resident
+                report("Reading the cache", start / size)
+                checksum = zlib.crc32(file.read(min(_PIECE_BYTES, size - start)), checksum)
+        if checksum != expected:
+            return None
+
+        def restore(wanted: type, stored: Any) -> Any:
+            if wanted is ExtraTables:
+                return ExtraTables(*(msgspec.convert(stored[name], SCHEMAS[name], dec_hook=restore) for name in stored))
+            dtype, shape, offset = stored
+            return np.frombuffer(mapped, dtype, int(np.prod(shape)), offset).reshape(shape)
+
+        reading = msgspec.msgpack.decode(mapped[description_start:size], type=Reading, dec_hook=restore)
+    except (OSError, ValueError, struct.error, msgspec.DecodeError):
+        return None
+    with suppress(OSError):
+        entry.touch()  # the least recently used entry goes first
+    return reading
+
+
+def store(entry: Path, reading: Reading) -> None:
+    """An entry that could not stay under the cap even alone is not written."""
+    report("Writing the cache")
+    with suppress(OSError, UnicodeError, OverflowError):
+        arrays, description = _laid_out(reading)
+        if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
+            return
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        handle, temporary = tempfile.mkstemp(".partial", dir=entry.parent)
+        try:
+            with os.fdopen(handle, "wb") as file:
+                _write(file, arrays, description)
+            Path(temporary).replace(entry)
+        finally:
+            Path(temporary).unlink(missing_ok=True)
+        _make_room_for(entry)
+
+
+def _padded(size: int) -> int:
+    return size + -size % _ALIGNMENT
+
+
+def _laid_out(reading: Reading) -> tuple[list[NDArray[Any]], bytes]:
+    """The arrays in the order that they are to be written, and the description that points at them."""
+    arrays: list[NDArray[Any]] = []
+    offset = 0
+
+    def describe(value: Any) -> object:
+        nonlocal offset
+        if isinstance(value, ExtraTables):
+            return value.by_schema
+        if isinstance(value, np.generic):
+            return value.item()
+        arrays.append(value)
+        start, offset = offset, offset + _padded(value.nbytes)
+        return value.dtype.str, value.shape, start
+
+    return arrays, msgspec.msgpack.encode(reading, enc_hook=describe)
+
+
+def _write(file: IO[bytes], arrays: list[NDArray[Any]], description: bytes) -> None:
+    checksum = 0
+    for array in arrays:
+        report("Writing the cache")
+        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+        for piece in (data, bytes(_padded(array.nbytes) - array.nbytes)):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+    start = file.tell()
+    file.write(description + _FOOTER.pack(start, zlib.crc32(description, checksum)))
+
+
+def _make_room_for(newest: Path) -> None:
+    for partial in newest.parent.glob("tmp*.partial"):
+        if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
+            partial.unlink()
+    total = newest.stat().st_size
+    others = set(newest.parent.glob("[0-9a-f]" * 32 + ".trace")) - {newest}  # the user's files may be there too
+    for entry in sorted(others, key=lambda entry: entry.stat().st_mtime_ns, reverse=True):
+        total += entry.stat().st_size
+        if total > MAX_CACHE_BYTES:
+            entry.unlink()
+
+
+@cache
+def _reader_version() -> str:
+    """A digest of the readers' and the model's own code, so that nobody can forget to raise a number."""
+    core = Path(__file__).parents[1]
+    sources = sorted([Path(__file__), *core.glob("model/*.py"), *core.glob("readers/**/*.py")])
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

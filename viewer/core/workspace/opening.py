@@ -1,0 +1,123 @@
+"""The slow half of opening: from paths to runs and analysed parts. It touches no workspace, so any thread may do it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from viewer.core.errors import InputError
+from viewer.core.model.sweep import Sweep
+from viewer.core.readers.grouping import captured_at_s
+from viewer.core.readers.scan import Inventory
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.run import SMALL_BYTES, Run
+from viewer.core.workspace.source import Source, sweep_in
+
+MOST_RUNS_SHOWN = 8
+
+Portion = tuple[AnalysedPart, ...]
+"""Parts of one run that were read together, and that come onto the timeline and leave it together."""
+
+
+@dataclass(eq=False)
+class Opened:
+    sources: Sequence[Source] = ()
+    """Those that the user asked for."""
+    runs: list[Run] = field(default_factory=list)
+    portions: list[Portion] = field(default_factory=list)
+    """The first is the one to look at."""
+    sweep: Sweep | None = None
+    sweep_sources: tuple[Source, ...] = ()
+    unread: dict[Source, tuple[Path, ...]] = field(default_factory=dict)
+    """For each source that was looked at, the files in it that no reader knows."""
+    problems: list[str] = field(default_factory=list)
+    """With what was found in a folder beside things that did open."""
+
+
+def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> Opened:
+    """Raises if any of the sources yields nothing. Any sweep files join those of the `joining` sources."""
+    inventories = {source: source.scan() for source in sources}
+    opened = Opened(sources, unread={source: inventory.unread for source, inventory in inventories.items()})
+    seen_files: set[frozenset[str]] = set()
+    for source, inventory in inventories.items():
+        runs = [Run(plan, source) for plan in inventory.runs]
+        runs = [run for run in runs if frozenset(run.files) not in seen_files]  # such as two files of one run
+        seen_files |= {frozenset(run.files) for run in runs}
+        opened.runs += runs
+        try:
+            opened.portions += _first_portions(runs, opened.problems)
+        except InputError as error:
+            if not inventory.sweep_files:
+                raise
+            opened.runs = [run for run in opened.runs if run not in runs]
+            opened.problems.append(str(error))
+    with_sweeps = {source: inventory for source, inventory in inventories.items() if inventory.sweep_files}
+    if with_sweeps:
+        _add_sweep(opened, {source: source.scan() for source in joining} | with_sweeps, list(with_sweeps.values()))
+    return opened
+
+
+def reopen_sweep(sources: Sequence[Source]) -> Opened:
+    inventories = [source.scan() for source in sources]
+    if not any(inventory.sweep_files for inventory in inventories):
+        raise InputError(sources[0].path, "it holds no tuner sweep any more")
+    return Opened(sweep=sweep_in(*inventories), sweep_sources=tuple(sources))
+
+
+def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], ticks_per_us: float | None) -> Opened:
+    """The run as its files are now, with these parts read. After it come runs that are new in its folder."""
+    source = replace(run.source, ticks_per_us=ticks_per_us)
+    inventory = source.scan()
+    found = [Run(plan, source) for plan in inventory.runs]
+    overlaps = [len(set(run.files).intersection(other.files)) for other in found]
+    if not any(overlaps):  # a new capture has taken its place
+        overlaps = [int(other.plan.path == run.plan.path) for other in found]
+    if not any(overlaps):
+        raise InputError(run.plan.path, "this run is no longer there")
+    again = Run(found.pop(overlaps.index(max(overlaps))).plan, source, run.key)
+    still_there = [] if again.is_small else [name for name in names if name in again.part_names]
+    one_name_per_plan = {again.plan_of(name): name for name in still_there}
+    portions = [read_portion(again, name) for name in one_name_per_plan.values()] or [read_portion(again)]
+    new_runs = [other for other in found if not any(file in known_files for file in other.files)]
+    return Opened(runs=[again, *new_runs], portions=portions, unread={source: inventory.unread})
+
+
+def read_portion(run: Run, name: str | None = None) -> Portion:
+    """The portion with that part in it, or else the one that the run opens on."""
+    expected = run.part_names
+    parts = run.read_first() if name is None or run.is_small else run.read_named(name)
+    if name is not None and run.is_small and name not in (*expected, *run.part_names):
+        raise run.no_such_part(name)
+    return tuple(AnalysedPart(run, part).prepared() for part in parts)
+
+
+def part_named(portion: Portion, name: str | None) -> AnalysedPart:
+    """Or else the first, as when `rank3` turned out to be `rank3-device0` and more."""
+    return next((part for part in portion if part.part.name == name), portion[0])
+
+
+def _first_portions(runs: list[Run], problems: list[str]) -> list[Portion]:
+    """Of one folder's runs: all if they are few and small, or else one. The newest leads, where names tell."""
+    if all(captured_at_s(run.plan.parts[0].path) for run in runs):
+        runs = runs[::-1]
+    are_light = len(runs) <= MOST_RUNS_SHOWN and sum(run.text_bytes for run in runs) <= SMALL_BYTES
+    portions, failures = [], []
+    for run in runs:
+        try:
+            portions.append(read_portion(run))
+        except InputError as error:
+            failures.append(error)
+        if portions and not are_light:
+            break
+    if failures and not portions:
+        raise failures[0]
+    problems += map(str, failures)
+    return portions
+
+
+def _add_sweep(opened: Opened, inventories: dict[Source, Inventory], asked_for: list[Inventory]) -> None:
+    try:
+        opened.sweep, opened.sweep_sources = sweep_in(*inventories.values()), tuple(inventories)
+    except InputError as error:
+        if not opened.portions or not all(inventory.runs for inventory in asked_for):
+            raise
+        opened.problems.append(str(error))  # it only happened to lie in a run's folder

@@ -1,0 +1,40 @@
+"""Names for the parts of a run that stay distinct although the parts are read one at a time."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from viewer.core.names import natural_key
+from viewer.core.readers.plan import PartPlan, RunPlan
+
+
+class PartNames:
+    """A part is called what its reader calls it, after its folder where that would clash: `PROF_a device0`.
+
+    A plan that has not been read goes by the name that it expects.
+    """
+
+    def __init__(self, run: RunPlan) -> None:
+        self._root = run.path
+        self._own: dict[PartPlan, Sequence[str]] = {}
+        self._full: dict[PartPlan, Sequence[str]] = {}
+        self.in_order: dict[str, PartPlan] = {}
+        self.learn({plan: [plan.name] for plan in run.parts})
+
+    def of(self, plan: PartPlan) -> Sequence[str]:
+        return self._full[plan]
+
+    def learn(self, own_names: Mapping[PartPlan, Sequence[str]]) -> None:
+        """Name these plans' parts anew. The others keep their names, which somebody may be using."""
+        self._own |= own_names
+        uses = Counter(name for names in self._own.values() for name in names)
+        taken = {name for plan, names in self._full.items() if plan not in own_names for name in names}
+        for plan, names in own_names.items():
+            self._full[plan] = [name if uses[name] == 1 else self._qualified(name, plan, taken) for name in names]
+            taken.update(self._full[plan])
+        named = [(name, plan) for plan, names in self._full.items() for name in names]
+        self.in_order = dict(sorted(named, key=lambda entry: natural_key(entry[0])) if len(self._full) > 1 else named)
+
+    def _qualified(self, name: str, plan: PartPlan, taken: set[str]) -> str:
+        by_folder = f"{os.path.relpath(plan.folder, self._root)} {name}"
+        return by_folder if by_folder not in taken else f"{os.path.relpath(plan.files[0], self._root)} {name}"

@@ -1,0 +1,105 @@
+"""From a selection to a target, and back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.model.part import Part
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import GraphKey, SliceKey, Target, TaskKeys
+
+
+def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
+    part = analysed.part
+    return Target(
+        *analysed.key,
+        task=None if selection.task is None else part.tasks.key(selection.task),
+        tasks=TaskKeys(part.tasks.key_numbers(selection.tasks)),
+        title=selection.title,
+        slice=None if selection.slice is None else _slice_key(part, selection.slice),
+        gap=selection.gap,
+        finding=selection.finding,
+        graph=graph_key(part, selection.viewpoint),
+    )
+
+
+def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
+    """As much of the target as the part has. `standing_at` serves if the target does not place the graph pane."""
+    part = analysed.part
+    task = None if target.task is None else part.tasks.find(target.task)
+    row = None if target.slice is None else _slice_row(part, target.slice)
+    tasks = part.tasks.with_key_numbers(target.tasks.numbers)
+    if target.finding is not None:
+        is_there = target.finding < len(analysed.report.findings)
+        selection = Selection.of_finding(analysed.report, target.finding) if is_there else Selection()
+        selection = selection if selection.is_set(tasks) else Selection()  # or its number is another's by now
+    elif row is not None and int(part.slices.task[row]) == (-1 if task is None else task):
+        selection = Selection.of_slice(part, row, target.gap)
+    elif task is not None:
+        selection = Selection.of_task(part, task)
+    else:
+        selection = Selection(tasks=tasks, title=target.title, viewpoint=standing_at if len(tasks) else Viewpoint())
+    if target.graph and (viewpoint := _viewpoint(part, target.graph)):
+        return replace(selection, viewpoint=viewpoint) if selection else Selection.at(part, viewpoint)
+    return selection
+
+
+def graph_key(part: Part, viewpoint: Viewpoint) -> GraphKey:
+    subject, tasks = viewpoint.subject, part.tasks
+    names: tuple[str, ...] = ()
+    match viewpoint.level:
+        case Level.TASK | Level.OPERATORS:
+            names = (tasks.key(subject),)
+        case Level.PATHS:
+            names = (tasks.key(subject), tasks.key(viewpoint.other))
+        case Level.INSTANCE if part.calls:
+            names = (tasks.key(int(part.calls.instance_offsets[subject])),)
+        case Level.ROOT if part.calls:
+            names = (part.calls.root_name.values[subject],)
+        case Level.TYPE:
+            names = (tasks.op_type.values[subject],)
+    return GraphKey(viewpoint.level, names)
+
+
+def _viewpoint(part: Part, key: GraphKey) -> Viewpoint | None:
+    """None if the part lacks what it names. That of a slice or a finding comes with the selection instead."""
+    level = key.level
+    if level in (Level.RUN, Level.CHAIN):
+        return Viewpoint(level)
+    if level in (Level.TYPE, Level.ROOT):
+        column = part.calls.root_name if level is Level.ROOT and part.calls else part.tasks.op_type
+        return Viewpoint(level, column.values.index(key.names[0])) if key.names[0] in column.values else None
+    tasks = [task for name in key.names if (task := part.tasks.find(name)) is not None]
+    if not tasks or len(tasks) < len(key.names):
+        return None
+    if level is Level.INSTANCE:
+        return Viewpoint(level, int(part.calls.instance[tasks[0]])) if part.calls else None
+    return Viewpoint(level, *tasks)
+
+
+def _slice_key(part: Part, row: int) -> SliceKey:
+    slices = part.slices
+    number, depth, start_ns = int(slices.lane[row]), int(slices.depth[row]), int(slices.start_ns[row])
+    lane = part.lanes[number]
+    lane_twin = _lanes_named(part, lane.group, lane.name).index(number)
+    twin = row - _first_from(part, slices.tracks(number)[depth], start_ns)
+    return SliceKey(lane.group, lane.name, lane_twin, depth, start_ns, twin)
+
+
+def _slice_row(part: Part, key: SliceKey) -> int | None:
+    lanes = _lanes_named(part, key.group, key.lane)
+    tracks = part.slices.tracks(lanes[key.lane_twin]) if key.lane_twin < len(lanes) else []
+    if key.depth >= len(tracks):
+        return None
+    row = _first_from(part, tracks[key.depth], key.start_ns) + key.twin
+    return row if row in tracks[key.depth] and part.slices.start_ns[row] == key.start_ns else None
+
+
+def _lanes_named(part: Part, group: str, name: str) -> list[int]:
+    return [number for number, lane in enumerate(part.lanes) if lane.name == name and lane.group == group]
+
+
+def _first_from(part: Part, track: range, time_ns: int) -> int:
+    return track.start + int(np.searchsorted(part.slices.start_ns[track.start : track.stop], time_ns))

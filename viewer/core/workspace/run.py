@@ -1,0 +1,162 @@
+"""One capture, whose parts are read when they are asked for."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from viewer.core import units
+from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.part import Part
+from viewer.core.readers.plan import PartPlan, RunPlan
+from viewer.core.workspace import cache
+from viewer.core.workspace.part_names import PartNames
+from viewer.core.workspace.source import Source
+
+FEW_PARTS = 8
+SMALL_BYTES = 128 << 20
+"""A run within both limits is read whole. Any other is read a rank at a time."""
+_MOST_NAMES_LISTED = 16
+_learning = threading.Lock()
+"""A job that was overtaken may still be reading. One lock serves all runs, so that a run can be pickled."""
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    format: str | None
+    notes: tuple[Note, ...]
+    failure: InputError | None = None
+
+
+class Run:
+    """It remembers what reading has revealed, such as names and notes, and keeps no part."""
+
+    def __init__(self, plan: RunPlan, source: Source, key: str | None = None) -> None:
+        self.plan, self.source = plan, source
+        self.key = key or str(plan.path)
+        """What a `Target` knows it by. It outlasts renaming and reloading."""
+        self.notes = (*source.notes, *plan.notes)
+        """Those that belong to no one part."""
+        self._names = PartNames(plan)
+        self._outcomes: dict[PartPlan, _Outcome] = {}
+
+    @property
+    def part_names(self) -> list[str]:
+        """Less any that turned out to be unreadable."""
+        return list(self._names.in_order)
+
+    @property
+    def format(self) -> str | None:
+        """Known once a part has been read."""
+        return next((outcome.format for outcome in list(self._outcomes.values()) if outcome.format), None)
+
+    @property
+    def failure(self) -> InputError | None:
+        """Why nothing of it can be read, if that is so."""
+        return None if self._names.in_order else self._outcomes[self.plan.parts[0]].failure
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        """Of every part, read or not."""
+        return tuple(str(file.resolve()) for file in self.plan.files)
+
+    @cached_property
+    def text_bytes(self) -> int:
+        return cache.text_bytes([file for file in self.plan.files if file.exists()])
+
+    @property
+    def has_few_parts(self) -> bool:
+        return len(self.plan.parts) <= FEW_PARTS
+
+    @property
+    def is_small(self) -> bool:
+        return self.has_few_parts and self.text_bytes <= SMALL_BYTES
+
+    def plan_of(self, name: str) -> PartPlan:
+        return self._names.in_order[name]
+
+    def notes_so_far(self, only_part: str | None = None) -> tuple[Note, ...]:
+        """The run's own, those on each part that has been read or on just one, and those on parts that were lost."""
+        wanted = None if only_part is None else self.plan_of(only_part)
+        outcomes = ((plan, self._outcomes[plan]) for plan in self.plan.parts if plan in self._outcomes)
+        kept = (outcome for plan, outcome in outcomes if wanted in (None, plan) or outcome.failure)
+        return (*self.notes, *(note for outcome in kept for note in outcome.notes))
+
+    def read_all(self) -> list[Part]:
+        parts = self._read(self.plan.parts)
+        if self.failure:
+            raise self.failure
+        return parts
+
+    def read_first(self) -> list[Part]:
+        """What it opens on: all of a small run, or else the first rank that can be read."""
+        return next(self.read_in_turn())
+
+    def read_in_turn(self) -> Iterator[list[Part]]:
+        """Every part, in portions that are small enough to hold."""
+        if self.is_small:
+            yield self.read_all()
+            return
+        for plan in dict.fromkeys(self._names.in_order.values()):
+            if parts := self._read([plan]):
+                yield parts
+        if self.failure:
+            raise self.failure
+
+    def read_named(self, name: str) -> list[Part]:
+        """The part of that name, and after it any others that had to be read with it."""
+        for plans in self._where_to_look_for(name):
+            expected = self._names.in_order.get(name)
+            parts = self._read(plans)
+            if expected and (failure := self._outcomes[expected].failure):
+                raise failure
+            if name not in self._names.in_order and expected:  # `rank3` turned out to be on several devices
+                name = self._names.of(expected)[0]
+            if any(part.name == name for part in parts):
+                return sorted(parts, key=lambda part: part.name != name)
+        raise self.failure or self.no_such_part(name)
+
+    def _where_to_look_for(self, name: str) -> Iterator[Sequence[PartPlan]]:
+        plans = self.plan.parts
+        unranked = [plan for plan in plans if plan.rank is None]
+        if unranked and self.is_small:  # their names are guesses, and depend on each other
+            yield plans
+        elif name in self._names.in_order:
+            yield [self.plan_of(name)]
+        else:
+            alike = [plan for plan in plans if name == plan.name or name.startswith(f"{plan.name}-")]
+            yield from ([plan] for plan in dict.fromkeys([*alike, *unranked]))
+
+    def _read(self, plans: Sequence[PartPlan]) -> list[Part]:
+        parts: dict[PartPlan, Sequence[Part]] = {}
+        outcomes: dict[PartPlan, _Outcome] = {}
+        for plan in plans:
+            notes = NoteLog()
+            try:
+                reading = self.source.read(plan, notes)
+            except InputError as error:
+                what = f"{units.listed(self._names.of(plan) or [plan.name])} was skipped, because {error.cause}"
+                notes.add(NoteKind.DAMAGED, error.path, what)
+                # A copy, as the error's own traceback would keep all that had been read.
+                parts[plan], outcomes[plan] = (), _Outcome(None, plan.notes + notes.notes, InputError(*error.args))
+            else:
+                parts[plan], outcomes[plan] = reading.parts, _Outcome(reading.format, plan.notes + reading.notes)
+        with _learning:
+            self._outcomes |= outcomes
+            self._names.learn({plan: [part.name for part in own] for plan, own in parts.items()})
+            named = {
+                name: part for plan, own in parts.items() for name, part in zip(self._names.of(plan), own, strict=True)
+            }
+            return [replace(named[name], name=name) for name in self._names.in_order if name in named]
+
+    def no_such_part(self, name: str) -> NpuscopeError:
+        lost = (outcome.failure for plan, outcome in self._outcomes.items() if plan.name == name)
+        return next(filter(None, lost), None) or NpuscopeError(
+            f"{self.source.path}: no part is named {name!r}; it has {listed_names(self.part_names)}"
+        )
+
+
+def listed_names(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES_LISTED
+    return ", ".join(names[:_MOST_NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")

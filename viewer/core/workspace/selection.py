@@ -1,0 +1,78 @@
+"""What is selected in one part, as rows. A `Target` says the same in names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.checks.findings import Report
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.graph.viewpoints import breadcrumb
+from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.part import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A task, another slice, a set of tasks, a finding or a gap; and where the graph pane stands."""
+
+    task: int | None = None
+    slice: int | None = None
+    tasks: Ints = field(default_factory=no_rows)
+    """Lit in every pane, when a set or a finding is selected."""
+    title: str = ""
+    finding: int | None = None
+    gap: TimeRange | None = None
+    """The idle time before `slice`."""
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
+
+    @staticmethod
+    def of_task(part: Part, task: int, viewpoint: Viewpoint | None = None) -> Selection:
+        first = int(part.tasks.first_slice[task])
+        return Selection(task, first if first >= 0 else None, viewpoint=viewpoint or Viewpoint(Level.TASK, task))
+
+    @staticmethod
+    def of_slice(part: Part, row: int, gap: TimeRange | None = None) -> Selection:
+        task = int(part.slices.task[row])
+        if task < 0:
+            return Selection(slice=row, gap=gap, viewpoint=Viewpoint(Level.SLICE, row))
+        return Selection(task, row, gap=gap, viewpoint=Viewpoint(Level.TASK, task))
+
+    @staticmethod
+    def of_finding(report: Report, number: int) -> Selection:
+        finding = report.findings[number]
+        involved = {*finding.tasks, *(task for edge in finding.absent_edges + finding.illegal_edges for task in edge)}
+        tasks = np.array(sorted(involved), np.int64)
+        return Selection(tasks=tasks, finding=number, viewpoint=Viewpoint(Level.WITNESS, number))
+
+    @staticmethod
+    def at(part: Part, viewpoint: Viewpoint) -> Selection:
+        """What a viewpoint in the graph is about."""
+        level, subject = viewpoint.level, viewpoint.subject
+        if level in (Level.TASK, Level.OPERATORS):
+            return Selection.of_task(part, subject, viewpoint)
+        if level is Level.INSTANCE and part.calls:
+            tasks = part.calls.tasks_of(subject)
+        elif level is Level.ROOT and part.calls:
+            tasks = np.flatnonzero(part.calls.root_name.ids == subject)
+        elif level is Level.TYPE:
+            tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
+        else:
+            return Selection(viewpoint=viewpoint)
+        return Selection(tasks=tasks, title=breadcrumb(part, viewpoint)[-1][0], viewpoint=viewpoint)
+
+    def __bool__(self) -> bool:
+        return self.task is not None or self.slice is not None or self.finding is not None or len(self.tasks) > 0
+
+    def is_set(self, tasks: Ints) -> bool:
+        """Whether exactly these tasks are selected, as a set."""
+        return len(tasks) > 0 and np.array_equal(self.tasks[:1], tasks[:1]) and np.array_equal(self.tasks, tasks)
+
+    def time_in(self, part: Part) -> TimeRange | None:
+        if self.slice is not None:
+            start_ns = self.gap[0] if self.gap else int(part.slices.start_ns[self.slice])
+            return start_ns, int(part.slices.end_ns[self.slice])
+        timed = self.tasks[part.tasks.is_timed[self.tasks]]
+        return (int(part.tasks.start_ns[timed].min()), int(part.tasks.end_ns[timed].max())) if len(timed) else None

@@ -1,0 +1,66 @@
+"""A path that the user opened, with how to read it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from viewer.core.errors import InputError
+from viewer.core.model.builder import finished
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.sweep import Sweep
+from viewer.core.readers.choosing import means_sweep, only_run
+from viewer.core.readers.plan import PartPlan, Reading, ReadOptions
+from viewer.core.readers.scan import Inventory, scan
+from viewer.core.readers.sweeps.reading import read_sweep
+from viewer.core.workspace import cache
+
+_DEMO_NOTE = "This run is synthetic: its graph and times are made up, and it has one planted fault of each category."
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    ticks_per_us: float | None = None
+    use_cache: bool = True
+    as_one: bool = False
+    """It stands for one run or one sweep, whatever else it holds, as on the command line."""
+    is_demo: bool = False
+
+    @staticmethod
+    def demo() -> Source:
+        from viewer.core.demo import files, model  # most commands never need them
+
+        return Source(files.temporary_demo(), model.TICKS_PER_US, is_demo=True)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """For every run in it."""
+        return (Note(NoteKind.SYNTHETIC, str(self.path), _DEMO_NOTE),) if self.is_demo else ()
+
+    def scan(self) -> Inventory:
+        inventory = scan(self.path)
+        if not self.as_one:
+            return inventory
+        if means_sweep(inventory):
+            return replace(inventory, runs=())
+        return replace(inventory, runs=(only_run(inventory),), sweep_files=())
+
+    def read(self, plan: PartPlan, notes: NoteLog) -> Reading:
+        """From the cache if it is there. `notes` keeps what was learnt before a failure."""
+        options = ReadOptions(self.ticks_per_us)
+        try:
+            entry = cache.entry_for(plan, options) if self.use_cache else None
+            if entry and (cached := cache.fetch(entry)):
+                return cached
+            format_name, parts = plan.read(options, notes)
+        except OSError as error:
+            raise InputError.unreadable(plan.path, error) from error
+        reading = Reading(format_name, tuple(map(finished, parts)), notes.notes)
+        if entry:
+            cache.store(entry, reading)
+        return reading
+
+
+def sweep_in(*inventories: Inventory) -> Sweep:
+    return read_sweep([file for inventory in inventories for file in inventory.sweep_files])

@@ -1,0 +1,76 @@
+"""Plain data that points at evidence.
+
+It goes by names, keys and times, never by rows, so it keeps no part in memory and still holds after a reload.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.graph.diagram import Level
+from viewer.core.model.arrays import Ints, no_rows
+
+
+@dataclass(frozen=True, eq=False)
+class TaskKeys:
+    """The keys of any number of tasks, as `Tasks.key_numbers` gives them."""
+
+    numbers: Ints = field(default_factory=no_rows)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TaskKeys) and np.array_equal(self.numbers, other.numbers)
+
+    def __hash__(self) -> int:
+        return len(self)
+
+
+@dataclass(frozen=True)
+class SliceKey:
+    group: str
+    lane: str
+    lane_twin: int
+    """Which of the lanes that have this group and name."""
+    depth: int
+    start_ns: int
+    twin: int
+    """Which of the slices that start there and then."""
+
+
+@dataclass(frozen=True)
+class GraphKey:
+    """A `Viewpoint` in names: of one or two tasks' keys, a type, a root or an instance, as the level asks."""
+
+    level: Level
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    """Times are on the part's own clock. With nothing but a run and a part, it points at the part as a whole."""
+
+    run: str
+    part: str
+    task: str | None = None
+    tasks: TaskKeys = field(default_factory=TaskKeys)
+    title: str = ""
+    slice: SliceKey | None = None
+    gap: TimeRange | None = None
+    finding: int | None = None
+    """Its number in the report."""
+    graph: GraphKey | None = None
+    """None leaves the graph pane where it is."""
+    time_range: TimeRange | None = None
+    bound: Bound | None = None
+    """Stands for the tasks that have it."""
+
+
+@dataclass(frozen=True)
+class SweepCase:
+    row: int

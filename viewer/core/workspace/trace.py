@@ -1,0 +1,78 @@
+"""The one run that a path stands for, as the API and the command line see it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from viewer.core.errors import InputError
+from viewer.core.model.notes import Note
+from viewer.core.model.part import Part
+from viewer.core.readers.scan import Inventory
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
+
+
+class Trace:
+    """A run that was opened with `load`. Its public attributes are `format`, `files` and `part_names`."""
+
+    def __init__(self, source: Source, inventory: Inventory, *, lazy: bool) -> None:
+        if not inventory.runs:
+            cause = "it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it"
+            raise InputError(source.path, cause)
+        self.run = Run(inventory.runs[0], source)
+        self.path = str(source.path)
+        self._is_lazy = lazy
+        if not lazy:
+            _ = self.run.files  # resolved now, as the caller may yet change its working folder
+        self._kept = [] if lazy else self.run.read_all()
+        """All of the parts, or those that were read last."""
+
+    def __repr__(self) -> str:
+        return f"<Trace {self.run.format or 'not yet read'} {self.path}: {', '.join(self.part_names)}>"
+
+    @property
+    def format(self) -> str:
+        if self.run.format is None:
+            self.part()
+        return str(self.run.format)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.run.files
+
+    @property
+    def part_names(self) -> list[str]:
+        return self.run.part_names
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.run.notes_so_far()
+
+    @property
+    def parts(self) -> Iterator[Part]:
+        """Each in turn."""
+        for portion in self.run.read_in_turn() if self._is_lazy else [self._kept]:
+            yield from portion
+
+    def part(self, name: str | None = None) -> Part:
+        """The part of that name; by default the first."""
+        wanted = next(iter(self.part_names), None) if name is None else name
+        if kept := next((part for part in self._kept if part.name == wanted), None):
+            return kept
+        if not self._is_lazy:
+            raise self.run.no_such_part(str(name))
+        self._kept = []  # or two ranks would be in memory at once
+        self._kept = self.run.read_first() if name is None else self.run.read_named(name)
+        return self._kept[0]
+
+
+def load(
+    path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use_cache: bool = True, lazy: bool = False
+) -> Trace:
+    """Read a file or a folder, recognised by its content. Raises `NpuscopeError` if it cannot be read.
+
+    `ticks_per_us` is the clock rate of raw PyPTO timings. With `lazy`, a rank is read only when it is asked for,
+    and is let go when the next is.
+    """
+    source = Source(Path(path), ticks_per_us, use_cache, as_one=True)
+    return Trace(source, source.scan(), lazy=lazy)

@@ -1,0 +1,148 @@
+"""Everything that is open, and which parts of it are in memory and on the timeline."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from viewer.core.model.sweep import Sweep
+from viewer.core.names import labels_of, natural_key
+from viewer.core.workspace.alignment import Alignment, Anchor
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.lineup import Lineup, ShownPart
+from viewer.core.workspace.opening import MOST_RUNS_SHOWN, Opened, Portion
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
+
+MOST_SPARE_PORTIONS, MOST_SPARE_SLICES = 8, 2_000_000
+"""How much stays in memory, once it has left the timeline, in case the user comes back to it."""
+
+
+class Workspace:
+    """It does no slow work: `opening` does that, and its results are handed in. Use it from one thread."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.sweep: Sweep | None = None
+        self.sweep_sources: tuple[Source, ...] = ()
+        self.unread: dict[Source, tuple[Path, ...]] = {}
+        self.alignment = Alignment()
+        self._earlier_alignments: list[Alignment] = []
+        self._usual_labels: dict[str, str] = {}
+        self._given_labels: dict[str, str] = {}
+        self._closed_files: set[str] = set()
+        self._shown: list[Portion] = []
+        self._spare: list[Portion] = []
+        """In both, the one that was looked at last comes last."""
+
+    def run(self, key: str) -> Run | None:
+        return next((run for run in self.runs if run.key == key), None)
+
+    def label(self, run: Run) -> str:
+        return self._given_labels.get(run.key) or self._usual_labels[run.key]
+
+    def rename(self, run: Run, label: str) -> None:
+        """An empty label brings back the usual one."""
+        self._given_labels[run.key] = label.strip()
+
+    def input_files(self) -> tuple[str, ...]:
+        """What no export may overwrite: the files of every rank of every run, read or not, and of the sweep."""
+        of_sweep = () if self.sweep is None else self.sweep.files
+        return (*(file for run in self.runs for file in run.files), *of_sweep)
+
+    def known_files(self) -> frozenset[str]:
+        """Those of runs that are open or that the user closed, and that a reload should not bring as new."""
+        return frozenset((*self.input_files(), *self._closed_files))
+
+    def take(self, opened: Opened, keeping: Collection[PartKey] = ()) -> None:
+        """A run that is open already gives way to its new reading."""
+        places = {identity: place for place, run in enumerate(self.runs) for identity in _identities(run)}
+        for run in opened.runs:
+            place = next((places[identity] for identity in _identities(run) if identity in places), None)
+            if place is None:
+                self.runs.append(run)
+            else:
+                self._let_go_of(self.runs[place])
+                self._given_labels[run.key] = self._given_labels.pop(self.runs[place].key, "")
+                self.runs[place] = run
+        self._relabel()
+        keeping = {*keeping, *(part.key for portion in opened.portions for part in portion)}
+        for portion in reversed(opened.portions):
+            self.show(portion, keeping)
+        self.unread |= opened.unread
+        if opened.sweep is not None:
+            self.sweep, self.sweep_sources = opened.sweep, opened.sweep_sources
+
+    def close(self, run: Run) -> None:
+        self._let_go_of(run)
+        self.runs.remove(run)
+        self._closed_files.update(run.files)
+        self._given_labels.pop(run.key, None)
+        self._relabel()
+
+    def close_all_runs(self) -> None:
+        self.runs, self._shown, self._spare = [], [], []
+        self.alignment, self._earlier_alignments = Alignment(), []
+        self.unread, self._given_labels, self._closed_files = {}, {}, set()
+
+    def close_sweep(self) -> None:
+        self.sweep, self.sweep_sources = None, ()
+
+    def in_memory(self, run: Run, name: str | None = None) -> Portion | None:
+        """The portion with that part in it, or by default the run's that was looked at last."""
+        portions = (portion for portion in reversed(self._spare + self._shown) if portion[0].run is run)
+        return next((own for own in portions if any(name in (None, part.part.name) for part in own)), None)
+
+    def show(self, portion: Portion, keeping: Collection[PartKey] = ()) -> None:
+        """Put it on the timeline. What makes way for it is never one of the parts to be kept."""
+        run = portion[0].run
+        others = [other for other in self._shown if other is not portion]
+        latest_runs = list(dict.fromkeys([run, *(other[0].run for other in reversed(others))]))[:MOST_RUNS_SHOWN]
+
+        def stays(other: Portion) -> bool:
+            is_wanted = run.has_few_parts if other[0].run is run else other[0].run in latest_runs
+            return is_wanted or any(part.key in keeping for part in other)
+
+        self._shown = [*filter(stays, others), portion]
+        self._spare = [other for other in self._spare + others if other not in self._shown][-MOST_SPARE_PORTIONS:]
+        while sum(len(part.part.slices) for spare in self._spare for part in spare) > MOST_SPARE_SLICES:
+            del self._spare[0]
+        self.alignment = self.alignment.covering(self._shown_parts())
+
+    def lineup(self) -> Lineup:
+        """The parts on the timeline, from the top."""
+        return tuple(
+            ShownPart(part, self.alignment.origin_ns(part), self.label(part.run)) for part in self._shown_parts()
+        )
+
+    def align(self, anchor: Anchor, moves_parts_apart: bool = False) -> list[str]:
+        """Returns the names of the runs or parts that lack the anchor, and so did not move."""
+        moved, unmoved = self.alignment.moved_to(anchor, moves_parts_apart, self._shown_parts())
+        if moved != self.alignment:
+            self._earlier_alignments.append(self.alignment)
+            self.alignment = moved
+        labels = {run.key: self.label(run) for run in self.runs}
+        return [f"{labels[key]} {name}".strip() for key, name in unmoved]
+
+    @property
+    def can_undo_alignment(self) -> bool:
+        return bool(self._earlier_alignments)
+
+    def undo_alignment(self) -> None:
+        self.alignment = self._earlier_alignments.pop().covering(self._shown_parts())
+
+    def _shown_parts(self) -> list[AnalysedPart]:
+        portions = sorted(self._shown, key=lambda own: (self.runs.index(own[0].run), natural_key(own[0].part.name)))
+        return [part for portion in portions for part in portion]
+
+    def _let_go_of(self, run: Run) -> None:
+        self._shown = [portion for portion in self._shown if portion[0].run is not run]
+        self._spare = [portion for portion in self._spare if portion[0].run is not run]
+        self.alignment = self.alignment.forgetting(run.key)
+        self._earlier_alignments = [alignment.forgetting(run.key) for alignment in self._earlier_alignments]
+
+    def _relabel(self) -> None:
+        labels = labels_of([run.plan.path for run in self.runs])
+        self._usual_labels = {run.key: label for run, label in zip(self.runs, labels, strict=True)}
+
+
+def _identities(run: Run) -> tuple[str, frozenset[str]]:
+    return run.key, frozenset(run.files)

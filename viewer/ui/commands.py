@@ -1,0 +1,106 @@
+"""The commands that ask the user something first, or that depend on what is in view."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from viewer.core.export.kinds import EXPORTS
+from viewer.core.messages import _
+from viewer.core.workspace.source import Source
+from viewer.ui.aligner import Aligner
+from viewer.ui.opener import Opener
+from viewer.ui.settings import Settings
+from viewer.ui.start_screen import start_page
+from viewer.ui.state import ViewState
+from viewer.ui.theme import apply_theme
+from viewer.ui.widgets.saving import TABLE_FORMATS
+from viewer.ui.workbench import Workbench
+
+_EXPORT_FORMATS = {"graph-stats": {".json": "JSON"}, "tuner": {".csv": "mstuner CSV"}}
+
+
+class Commands:
+    def __init__(self, state: ViewState, opener: Opener, workbench: Workbench, settings: Settings) -> None:
+        self._state, self._opener, self._workbench = state, opener, workbench
+        self.settings, self.aligner = settings, Aligner(state)
+
+    def open_path(self, path: Path) -> None:
+        self._opener.open(self._opener.sources([path]))
+
+    def open_files(self) -> None:
+        if sources := self._ask_for_files(_("Open Files")):
+            self._opener.open(sources)
+
+    def open_folder(self) -> None:
+        if sources := self._ask_for_folder(_("Open Folder")):
+            self._opener.open(sources)
+
+    def open_demo(self) -> None:
+        self._opener.open([Source.demo()])
+
+    def add_files(self) -> None:
+        if sources := self._ask_for_files(_("Add Run from Files")):
+            self._opener.add(sources)
+
+    def add_folder(self) -> None:
+        if sources := self._ask_for_folder(_("Add Run")):
+            self._opener.add(sources)
+
+    def reload(self) -> None:
+        if self._workbench.sweep_in_view is None:
+            self._opener.reload_run()
+        else:
+            self._opener.reload_sweep()
+
+    def close(self) -> None:
+        if self._workbench.sweep_in_view is None:
+            self._opener.close_run(self._state.current.run)
+        else:
+            self._opener.close_sweep()
+
+    def ask_clock_rate(self) -> None:
+        label = _("Ticks per µs (A2 and A3: 50, Ascend 950: 1000, the simulator: 1800)")
+        rate = self._state.current.part.capture.assumed_ticks_per_us or 50
+        rate, accepted = QInputDialog.getDouble(self._workbench, _("Clock Rate"), label, rate, 0.01, 100_000, 2)
+        if accepted:
+            self._opener.reload_run(rate)
+
+    def ask_step_to_align_by(self) -> None:
+        steps, analysed, task = self.aligner.steps(), self._state.current, self._state.selection.task
+        own_step = int(analysed.part.kernels.step[task]) if analysed.part.kernels and task is not None else None
+        label = _(
+            "Show the start of this step as zero.\n"
+            "A run that numbers its steps otherwise takes the one at the same position."
+        )
+        choices, usual = list(map(str, steps)), steps.index(own_step) if own_step in steps else 0
+        choice, accepted = QInputDialog.getItem(self._workbench, _("Align by a Step"), label, choices, usual, False)
+        if accepted and self._state.is_open and self._state.current is analysed:
+            self.aligner.by_step(int(choice))
+
+    def export(self, what: str) -> None:
+        write = partial(EXPORTS[what], self._state.current.analyses)
+        self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
+
+    def set_theme(self, mode: str) -> None:
+        self.settings.theme = mode
+        self.apply_theme()
+
+    def apply_theme(self) -> None:
+        apply_theme(self.settings.theme)
+        self.refresh_start_screen()
+        self._state.refresh_theme()
+
+    def refresh_start_screen(self) -> None:
+        self._workbench.start_screen.show_page(start_page(self.settings.recent))
+
+    def _ask_for_files(self, title: str) -> list[Source]:
+        names = QFileDialog.getOpenFileNames(self._workbench, title, self._last_folder())[0]
+        return self._opener.sources([Path(name) for name in names])
+
+    def _ask_for_folder(self, title: str) -> list[Source]:
+        name = QFileDialog.getExistingDirectory(self._workbench, title, self._last_folder())
+        return self._opener.sources([Path(name)] if name else [])
+
+    def _last_folder(self) -> str:
+        return str(next((path.parent for path in self.settings.recent), Path.cwd()))

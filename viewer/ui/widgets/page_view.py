@@ -1,0 +1,39 @@
+"""Shows a page, and says which of its links is clicked."""
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
+
+from viewer.core.pages.html import HtmlWriter, escaped
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Destination
+from viewer.ui.theme import theme
+
+_LONGEST_TIP_LINE, _MOST_TIP_LINES = 120, 30
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so every one is made to be."""
+    lines = text.splitlines()[:_MOST_TIP_LINES]
+    cut = (line if len(line) <= _LONGEST_TIP_LINE else f"{line[:_LONGEST_TIP_LINE]}…" for line in lines)
+    return f'<p style="white-space:pre">{"<br>".join(map(escaped, cut))}</p>'
+
+
+class PageView(QTextBrowser):
+    followed = Signal(object)  # the link's Destination
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent, openLinks=False)
+        self.setAcceptDrops(False)  # files dropped here are for the window
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.document().setDocumentMargin(8)
+        self._destinations: list[Destination] = []
+        self.anchorClicked.connect(self._follow)
+
+    def show_page(self, page: Page, *, keep_scroll: bool = False) -> None:
+        position, writer = self.verticalScrollBar().value(), HtmlWriter(theme().palette)
+        self.setHtml(writer.page(page))
+        self._destinations = writer.destinations
+        self.verticalScrollBar().setValue(position if keep_scroll else 0)
+
+    def _follow(self, url: QUrl) -> None:
+        self.followed.emit(self._destinations[int(url.path())])

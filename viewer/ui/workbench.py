@@ -1,0 +1,167 @@
+"""The window's middle: the list of runs, beside the start screen, a trace, a compiler's report or a sweep."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+
+from viewer.core.messages import _
+from viewer.core.model.health_report import HealthReport
+from viewer.core.model.notes import Note
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.graph_stats import health_report_page
+from viewer.core.pages.notes import part_notes_page, sweep_notes_page, urgent_notes
+from viewer.core.workspace.opening import Opened
+from viewer.core.workspace.target import SweepCase
+from viewer.ui import dialogs
+from viewer.ui.navigator import Navigator
+from viewer.ui.run_list import RunList
+from viewer.ui.state import ViewState
+from viewer.ui.status_bar import StatusBar
+from viewer.ui.trace_view import TraceView
+from viewer.ui.tuner.view import TunerView
+from viewer.ui.widgets.controls import column, plain_label
+from viewer.ui.widgets.page_view import PageView
+
+_RUN_LIST_PX = 200
+_NOTES_SIZE = QSize(640, 360)
+
+
+class Workbench(QWidget):
+    turned = Signal(str)
+    """Something else may be in view. It carries that thing's name."""
+
+    def __init__(self, state: ViewState, navigator: Navigator) -> None:
+        super().__init__()
+        self._state = state
+        self._wants_sweep = False
+        self.run_list, self.status = RunList(state, navigator), StatusBar(state.jobs)
+        self.start_screen, self.report_view = PageView(), PageView()
+        self.trace_view, self.tuner_view = TraceView(state, navigator), TunerView(state.jobs, state.saver)
+        self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
+        self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self._assemble()
+
+        for signal in (state.emptied, state.runs_changed, state.part_changed, state.theme_changed):
+            signal.connect(self._refresh)
+        state.sweep_changed.connect(self._take_sweep)
+        state.theme_changed.connect(self.tuner_view.refresh_theme)
+        state.part_chosen.connect(self._turn_to_chosen_part)
+        state.link_followed.connect(self._follow_link)
+        self.switcher.currentChanged.connect(self._follow_switcher)
+        self.status.findings_button.clicked.connect(self._show_findings)
+        self.status.notes_button.clicked.connect(self._show_notes)
+        self._refresh()
+
+    @property
+    def shows_trace(self) -> bool:
+        return self._stack.currentWidget() is self.trace_view
+
+    @property
+    def sweep_in_view(self) -> Sweep | None:
+        return self._state.workspace.sweep if self._stack.currentWidget() is self.tuner_view else None
+
+    def switch_page(self) -> None:
+        self._turn(to_sweep=self.sweep_in_view is None)
+
+    def show_opened(self, opened: Opened) -> None:
+        # Filling the panes and first painting them are both slow, so input gets a turn between the two.
+        self._stack.setUpdatesEnabled(False)
+        QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
+        self._turn(to_sweep=not opened.portions)
+        if opened.portions:
+            self.trace_view.timeline.canvas.setFocus()
+
+    def begin_search(self) -> None:
+        if self.sweep_in_view is None:
+            self.trace_view.toolbar.search.begin()
+        else:
+            self.tuner_view.focus_filter()
+
+    def rename_run(self) -> None:
+        self.run_list.show()  # a lone run has no list until now
+        self.run_list.rename_current()
+
+    def _assemble(self) -> None:
+        self.start_screen.document().setDocumentMargin(56)
+        self.report_view.document().setDocumentMargin(24)
+        self.banner.setStyleSheet("background: #FFF2BF; color: #3D3000; padding: 3px 8px")
+        self.switcher.addTab(_("Trace"))
+        self.switcher.addTab(_("Sweep"))
+        for view in (self.start_screen, self.trace_view, self.report_view, self.tuner_view):
+            self._stack.addWidget(view)
+        beside_list = QWidget()
+        beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
+        self._splitter.addWidget(self.run_list)
+        self._splitter.addWidget(beside_list)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([_RUN_LIST_PX, 1])
+        self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
+
+    def _turn(self, to_sweep: bool) -> None:
+        self._wants_sweep = to_sweep
+        self._refresh()
+
+    def _refresh(self) -> None:
+        state, sweep = self._state, self._state.workspace.sweep
+        has_runs = bool(state.workspace.runs)
+        notes: tuple[Note, ...] = ()
+        name = ""
+        if sweep is not None and (self._wants_sweep or not has_runs):
+            self._stack.setCurrentWidget(self.tuner_view)
+            self.status.show_sweep(sweep)
+            notes, name = sweep.notes, Path(sweep.files[0]).name
+        elif state.is_open:
+            self._show_part()
+            notes, name = state.current.notes, state.shown.title
+        else:
+            self._stack.setCurrentWidget(self.start_screen)
+            self.status.show_nothing()
+        self.banner.setText(urgent_notes(notes))
+        self.banner.setVisible(bool(self.banner.text()))
+        has_choice = len(state.workspace.runs) > 1 or (has_runs and not state.is_open)
+        self.run_list.setVisible(has_choice and self.sweep_in_view is None)
+        self.switcher.setVisible(has_runs and sweep is not None)
+        with QSignalBlocker(self.switcher):
+            self.switcher.setCurrentIndex(int(self.sweep_in_view is not None))
+        self.turned.emit(name)
+
+    def _show_part(self) -> None:
+        analysed = self._state.current
+        if report := analysed.part.tables.get(HealthReport):
+            self.report_view.show_page(health_report_page(report))
+            self._stack.setCurrentWidget(self.report_view)
+            self.status.show_nothing()
+            self.status.show_notes(analysed.notes)
+        else:
+            self._stack.setCurrentWidget(self.trace_view)
+            self.status.show_part(analysed)
+
+    def _take_sweep(self) -> None:
+        if (sweep := self._state.workspace.sweep) is not None:
+            self.tuner_view.show_sweep(sweep)
+        self._refresh()
+
+    def _turn_to_chosen_part(self) -> None:
+        self._turn(to_sweep=False)
+        QTimer.singleShot(0, self, self.trace_view.fit_panes)  # once the list of runs has taken its room
+
+    def _follow_switcher(self, index: int) -> None:
+        self._turn(to_sweep=bool(index))
+
+    def _follow_link(self, destination: object) -> None:
+        if isinstance(destination, SweepCase):
+            self._turn(to_sweep=True)
+            self.tuner_view.select_case(destination.row)
+
+    def _show_findings(self) -> None:
+        self.trace_view.docks.bring_up(self.trace_view.docks.findings)
+
+    def _show_notes(self) -> None:
+        if self.shows_trace:
+            self.trace_view.docks.bring_up(self.trace_view.docks.notes)
+        elif (sweep := self.sweep_in_view) is not None:
+            dialogs.show_page(self, _("Load Notes"), sweep_notes_page(sweep), _NOTES_SIZE)
+        else:
+            page = part_notes_page(self._state.workspace, self._state.current)
+            dialogs.show_page(self, _("Load Notes"), page, _NOTES_SIZE)

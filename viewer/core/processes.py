@@ -1,21 +1,25 @@
 """Runs a pure function over many items on several cores."""
 
 import gc
+import os
 import signal
+import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
+from importlib.machinery import PathFinder
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_IDLE_TIMEOUT_S = 10
-"""A worker ends by itself after this long without work, as when its parent was killed."""
+_PARENT_CHECK_INTERVAL_S = 0.5
+_ALSO_NEEDED_TO_START = {"loky", "cloudpickle", "psutil", "argparse", "pkgutil", "runpy"}
 _WORKER_SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONSAFEPATH": "1",  # or a `random.py` in the user's current folder would be imported
     # Or glibc hands each item's buffers back to the system, and pays a fault per page for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
@@ -31,8 +35,11 @@ def map_in_processes(
     """
     import loky  # slow to import, and small files never need it
 
+    if _current_folder_hides_a_module():
+        yield from ((item, function(item)) for item in items)
+        return
     count = min(loky.cpu_count(), most_workers)
-    pool = loky.ProcessPoolExecutor(count, timeout=_IDLE_TIMEOUT_S, initializer=_prepare_worker, env=_WORKER_SETTINGS)
+    pool = loky.ProcessPoolExecutor(count, initializer=_prepare_worker, initargs=(os.getpid(),), env=_WORKER_SETTINGS)
     pending: deque[tuple[Item, Future[Result] | None]] = deque()
 
     def submit(item: Item) -> Future[Result] | None:
@@ -59,6 +66,22 @@ def map_in_processes(
         pool.shutdown(kill_workers=True)
 
 
-def _prepare_worker() -> None:
+def _current_folder_hides_a_module() -> bool:
+    """loky's processes start with that folder first on their path, and would run the user's own `random.py`."""
+    needed = (sys.stdlib_module_names & sys.modules.keys()) | _ALSO_NEEDED_TO_START
+    found = (PathFinder.find_spec(name, [""]) for name in needed)
+    return any(spec and spec.origin for spec in found)
+
+
+def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
-    gc.set_threshold(1_000_000)  # decoding makes many objects and no cycles
+    gc.disable()  # the work makes many objects and no cycles
+    if os.name == "posix":  # elsewhere a launcher may stand between the two
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed would wait for ever to hand over its result."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_INTERVAL_S)
+    os._exit(1)

@@ -3,7 +3,7 @@
 from viewer.core import units
 from viewer.core.analysis.overlap import overlap_by_step
 from viewer.core.messages import _
-from viewer.core.workspace.alignment import Anchor, Occurrence, Start, Step
+from viewer.core.workspace.alignment import Anchor, FirstTask, Occurrence, Start, Step
 from viewer.ui.state import ViewState
 
 _MOST_NAMED = 3
@@ -23,6 +23,11 @@ class Aligner:
     def by_start(self) -> None:
         self._align(Start(), self.moves_parts_apart)
         self._state.viewport.go_home()
+
+    def by_first_task(self) -> None:
+        self._align(FirstTask(), self.moves_parts_apart)
+        if time_range := self._state.shown.on_axis(self._state.current.part.tasks.span_ns):
+            self._state.viewport.frame(*time_range)
 
     def by_step(self, number: int) -> None:
         state = self._state

@@ -141,13 +141,14 @@ class Menus(QObject):
         add("&Rename the Run", "F2", self._workbench.rename_run, self._shows_run)
         menu.addSeparator()
         by_start = add("Align by &Start", "", aligner.by_start)
+        by_task = add("Align by the &First Task", "", aligner.by_first_task)
         by_step = add("Align by a S&tep…", "", self._commands.ask_step_to_align_by, has_steps)
         by_slice = add("&Align by the Selected Slice", "Shift+A", aligner.by_selected_slice, has_selected_slice)
         self._ranks_apart = add("Align Each Rank by &Itself", "", aligner.toggle_moving_parts_apart)
         self._ranks_apart.setCheckable(True)
         undo = add("&Undo Alignment", "Ctrl+Z", aligner.undo, can_undo)
         beside_list = QMenu(self._workbench.run_list)
-        beside_list.addActions([by_start, by_step, by_slice, self._ranks_apart, undo])
+        beside_list.addActions([by_start, by_task, by_step, by_slice, self._ranks_apart, undo])
         self._workbench.run_list.align_button.setMenu(beside_list)
 
     def _timeline(self, menu: QMenu) -> None:

@@ -107,3 +107,10 @@ def test_the_blocks_of_a_worker_that_is_killed_are_decoded_here(large_file):
         file = stream.read_events([large_file], NoteLog(), 20_000)
     assert killed
     assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
+
+
+def test_a_script_in_the_current_folder_is_never_run_by_a_worker(large_file, tmp_path, monkeypatch):
+    (tmp_path / "random.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(tmp_path)
+    assert len(stream.read_events([large_file], NoteLog(), 20_000).events.spans.name) == 3000
+    assert not (tmp_path / "ran").exists()

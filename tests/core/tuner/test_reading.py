@@ -9,6 +9,7 @@ from tests.builders import is_sweep, load_sweep
 from tests.core.tuner.synthetic import HEADER, case, description, kernel, read_rows, write_kernels, write_sweep
 from viewer.core.errors import InputError
 from viewer.core.model.tiling import kind_of, tiling_of
+from viewer.core.readers.sweeps.reading import read_sweep
 from viewer.core.tuner.printing import case_block
 
 RULE = "=" * 32
@@ -150,8 +151,9 @@ def test_an_incorrect_cutlass_kernel_is_never_the_fastest(tmp_path):
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(tmp_path, text, cause):
+    (tmp_path / "bad.csv").write_text(text)
     with pytest.raises(InputError, match=rf"bad\.csv: .*{cause}"):
-        loaded(tmp_path / "bad.csv", text)
+        read_sweep([tmp_path / "bad.csv"])
 
 
 def test_a_trace_outranks_a_sweep_in_its_folder(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.builders import opened_workspace, write_job, write_kernels, write_rank
-from viewer.core.workspace.alignment import Occurrence, Start, Step
+from tests.builders import opened_workspace, span, write_job, write_json, write_kernels, write_rank
+from viewer.core.workspace.alignment import FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.opening import read_portion
 
 
@@ -31,6 +31,13 @@ def test_each_run_starts_at_zero_and_its_ranks_share_a_clock(workspace):
 def test_a_step_is_matched_by_its_number_or_else_its_position(workspace):
     assert workspace.align(Step(number=6, position=1)) == []
     assert starts_us(workspace) == [-18, -15, -100]
+
+
+def test_the_first_task_may_come_long_after_the_first_slice(tmp_path):
+    events = [span("setup", 100, 5, cat="cpu_op"), span("k", 900, 5, pid=0, cat="kernel")]
+    workspace = opened_workspace(write_json(tmp_path / "t.json", events))
+    workspace.align(FirstTask())
+    assert starts_us(workspace) == [-800]
 
 
 def test_a_slice_is_matched_by_its_name_and_turn(workspace):

@@ -29,6 +29,18 @@ class Start:
 
 
 @dataclass(frozen=True)
+class FirstTask:
+    """Where the device's work begins, which may be long after the profiler's."""
+
+    def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
+        span_ns = hull(analysed.part.tasks.span_ns for analysed in parts)
+        return span_ns[0] if span_ns else None
+
+    def __str__(self) -> str:
+        return _("the first task")
+
+
+@dataclass(frozen=True)
 class Step:
     """The first task of the step of this number. A run that has none takes the step at this position."""
 
@@ -73,7 +85,7 @@ class Occurrence:
         return f"{self.name} #{self.position + 1}"
 
 
-Anchor = Start | Step | Occurrence
+Anchor = Start | FirstTask | Step | Occurrence
 
 
 def _namesakes(part: Part, name: str, is_task: bool) -> Ints:

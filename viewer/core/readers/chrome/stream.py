@@ -47,7 +47,7 @@ class EventFile:
 
 
 def looks_like_trace(head: str) -> bool:
-    return bool(re.match(r'\s*\[\s*\{.*"ph"\s*:|\s*\{.*"traceEvents"\s*:', head, re.S))
+    return bool(re.match(r'\s*\[\s*\{.*?"ph"\s*:|\s*\{.*?"traceEvents"\s*:', head, re.S))
 
 
 def read_events(paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES) -> EventFile:

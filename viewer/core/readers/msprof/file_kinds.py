@@ -19,6 +19,7 @@ ITERATION = re.compile(r"(_\d{1,6}){3}\.")
 _EXPORT_TIME = re.compile(r"_(\d{14})(?=\.)")
 _SLICE = re.compile(r"_slice_(\d+)")
 _RANK = re.compile(r"(?:kernel_details|trace_view|ascend_pytorch_profiler|profiler_info)_(\d{1,9})\.")
+_ASCEND_WORDS = ('"Ascend Hardware', '"Physic Stream Id', '"AscendCL@')
 _RAW_FOLDERS = ("data", "sqlite", "FRAMEWORK", "logs", "log")
 _HOLDS_RAW_FOLDERS = re.compile(r"device_\d+|host|PROF_.*|.*_ascend_(pt|ms)")
 
@@ -57,7 +58,7 @@ def kind_by_name(name: str) -> FileKind | None:
 def kind_by_content(file: Entry) -> FileKind | None:
     text = file.head
     if looks_like_trace(text):
-        return FileKind.TRACE if re.search(r'"(Ascend Hardware|Physic Stream Id|AscendCL@)', text) else None
+        return FileKind.TRACE if any(word in text for word in _ASCEND_WORDS) else None
     if text.lstrip().startswith(("[", "{")):
         return None
     if KERNEL_TABLE.best_header(text):  # even one that lacks a column, so that the reader can say which

@@ -4,19 +4,25 @@ import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from viewer.core.names import spelling
 
 _DELIMITERS = ",;\t|"
 _MAX_LINES_ABOVE_HEADER = 50
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 
 
 @lru_cache(maxsize=1)  # a scan holds each file against every schema
-def _top_lines(head: str) -> list[tuple[int, str]]:
-    """The lines that may be the header, each with its number."""
+def _top_of(head: str) -> tuple[list[str], str]:
+    """The lines that may be the header, and the letters in all of them."""
     lines = re.split(r"\r\n?|\n", head, maxsplit=_MAX_LINES_ABOVE_HEADER + 1)[: _MAX_LINES_ABOVE_HEADER + 1]
-    return list(enumerate(lines, 1))
+    return lines, _letters("".join(lines))
+
+
+def _letters(text: str) -> str:
+    """Those of its `spelling`, which is all that a first sifting needs, and is many times quicker."""
+    return text.casefold().replace("\u03bc", "u").encode("ascii", "ignore").translate(None, _NOT_LETTERS).decode()
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,9 @@ class Schema:
     def best_header(self, head: str) -> Header | None:
         """The line near the top that names the most required columns, if it names over half of them."""
         best, best_count = None, len(self.required) // 2
-        for number, line in _top_lines(head):
-            if not self._may_be_header(line):
+        lines, all_letters = _top_of(head)
+        for number, line in enumerate(lines if self._may_be_named_in(all_letters) else [], 1):
+            if not self._may_be_named_in(_letters(line)):
                 continue
             for delimiter in filter(line.__contains__, _DELIMITERS):
                 header = self._header(number, line, delimiter)
@@ -71,9 +78,12 @@ class Schema:
     def missing(self, header: Header) -> list[str]:
         return [self.columns[field][0] for field in self.required if field not in header.places]
 
-    def _may_be_header(self, line: str) -> bool:
-        spelled = spelling(line)
-        named = sum(any(spelling(alias) in spelled for alias in self.columns[field]) for field in self.required)
+    @cached_property
+    def _required_letters(self) -> list[list[str]]:
+        return [[_letters(alias) for alias in self.columns[field]] for field in self.required]
+
+    def _may_be_named_in(self, letters: str) -> bool:
+        named = sum(any(alias in letters for alias in aliases) for aliases in self._required_letters)
         return named > len(self.required) // 2
 
     def _header(self, number: int, line: str, delimiter: str) -> Header:

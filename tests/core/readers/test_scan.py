@@ -166,8 +166,9 @@ def test_the_layers_of_an_old_export_are_no_runs(tmp_path):
 def test_sweeps_and_unknown_files_are_listed_too(tmp_path):
     write_graph(tmp_path, 1, [])
     sweep, unknown = write_one_case(tmp_path / "tuning/cases.csv"), write(tmp_path / "todo.txt", "try 128")
+    archived = write_one_case(tmp_path / "tuning/2025/old/cases.csv")
     inventory = scan(tmp_path)
-    assert (len(inventory.runs), inventory.sweep_files, inventory.unread) == (1, (sweep,), (unknown,))
+    assert (len(inventory.runs), inventory.sweep_files, inventory.unread) == (1, (sweep,), (unknown, archived))
     assert viewer.load(tmp_path).format == "pypto"
 
 

@@ -44,7 +44,7 @@ def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Pa
     if not notes:
         page.paragraph(_("Nothing was skipped, repaired or assumed."))
     _write_files(page, _("Files read"), read)
-    _write_files(page, _("Files in the folder that no reader knows"), unread)
+    _write_files(page, _("Other files in the folder, which were not read"), unread)
     return page
 
 

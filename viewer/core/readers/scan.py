@@ -26,6 +26,8 @@ READERS: tuple[Reader[Any], ...] = (
 )
 """The first to claim a file gets it."""
 _KNOWN = "a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
+_DEEPEST_SWEEP = 2
+"""Sweeps are joined into one, so those further down, as in an archive, are left alone."""
 _NEVER_DATA = (
     ".py", ".pyc", ".c", ".cc", ".cpp", ".cce", ".h", ".hpp", ".o", ".so", ".sh", ".md", ".html", ".png", ".jpg",
     ".svg", ".npy", ".pt", ".pth", ".safetensors", ".onnx", ".om",
@@ -44,7 +46,7 @@ class Inventory:
     runs: tuple[RunPlan, ...] = ()
     sweep_files: tuple[Path, ...] = ()
     unread: tuple[Path, ...] = ()
-    """Files that no reader knows."""
+    """Files that nothing reads."""
 
 
 def scan(path: Path) -> Inventory:
@@ -103,7 +105,8 @@ class _FolderScan:
         if file.folder != self._root and file.name.endswith(_NEVER_DATA):
             return False
         if sweep_kind(file.head):
-            self._sweep_files.append(file.path)
+            is_near = len(file.folder.parts) - len(self._root.parts) <= _DEEPEST_SWEEP
+            (self._sweep_files if is_near else self._unread).append(file.path)
             return True
         return any(self._claim(reader, file, reader.role_by_content(file)) for reader in READERS)
 

@@ -28,7 +28,7 @@ class Opened:
     sweep: Sweep | None = None
     sweep_sources: tuple[Source, ...] = ()
     unread: dict[Source, tuple[Path, ...]] = field(default_factory=dict)
-    """For each source that was looked at, the files in it that no reader knows."""
+    """For each source that was looked at, the files in it that nothing reads."""
     problems: list[str] = field(default_factory=list)
     """With what was found in a folder beside things that did open."""
 

@@ -213,3 +213,52 @@ def test_real_profiles_side_by_side(samples):
     found = {run.path.relative_to(samples / "msprof").parts[0]: len(run.parts) for run in scan(samples / "msprof").runs}
     assert len(found) == 10
     assert (found["prof-2023-graph"], found["prof-matmul"], found["pt-db-level2"], found["pt-level2"]) == (2, 1, 2, 2)
+
+
+@pytest.mark.parametrize("content", [b"", bytes(100), b"\x1f\x8b\x08", b"Killed\n"])
+def test_a_rank_that_left_no_trace_in_its_file_is_noted(tmp_path, content):
+    for rank in (0, 1):
+        write_kineto(tmp_path / f"w{rank}.json", rank)
+    (tmp_path / "w2.json").write_bytes(content)
+    write_json(tmp_path / "config.json", {"lr": 1})
+    write(tmp_path / "parse.py", 'trace["distributedInfo"]')
+    assert [(note.kind, note.message[:8]) for note in viewer.load(tmp_path).notes] == [("damaged", "w2.json:")]
+
+
+@pytest.mark.parametrize(
+    "name", ["my_simulate.json", "sample.json", "aicpu.json", "communication.json", "PROF_x/data/t.json"]
+)
+def test_a_name_that_a_profiler_uses_too_hides_no_trace_elsewhere(tmp_path, name):
+    write_json(tmp_path / name, [span("a", 0, 3)])
+    assert viewer.summary(viewer.load(tmp_path))["span_ns"] == 3000
+
+
+@pytest.mark.parametrize(
+    "add_other",
+    [
+        lambda folder: write_kineto(folder / "old/t.json", 0),
+        lambda folder: write_kernels(folder / "logs/x.csv", ADD),
+        lambda folder: write_graph(folder / "a/b/c/d", 1, []),
+    ],
+)
+def test_what_lies_below_in_an_odd_place_does_not_displace_the_trace_at_the_top(tmp_path, add_other):
+    write_kineto(tmp_path / "t.json", 1, duration_us=7)
+    add_other(tmp_path)
+    trace = viewer.load(tmp_path)
+    assert (trace.part_names, viewer.summary(trace)["span_ns"]) == (["rank1"], 7000)
+    assert "this is a separate run" in messages(trace)
+
+
+def test_a_linked_folder_is_read_and_counts_once(tmp_path):
+    write_rank(tmp_path / "job/.store/r0", 0)
+    write_rank(tmp_path / "elsewhere", 1)
+    for link, target in (("r0", "job/.store/r0"), ("r1", "elsewhere"), ("again", "elsewhere")):
+        (tmp_path / "job" / link).symlink_to(tmp_path / target)
+    assert viewer.load(tmp_path / "job").part_names == ["rank0", "rank1"]
+
+
+def test_captures_part_by_turn_where_hosts_clocks_differ_by_more_than_the_pause(tmp_path):
+    for rank, minute in ((0, 10), (1, 30)):
+        for second in (10, 20):
+            write_rank(tmp_path / f"r{rank}_2026010112{minute}{second}_ascend_pt", rank)
+    assert [[name[-12:-10] for name in run] for run in runs_in(tmp_path)] == [["10", "10"], ["20", "20"]]

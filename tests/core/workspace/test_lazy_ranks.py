@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 import viewer
-from tests.builders import KERNEL_HEADER, opened_workspace, write, write_graph, write_job
+from tests.builders import KERNEL_HEADER, opened_workspace, write, write_graph, write_job, write_rank
 from viewer.core.workspace import run as run_module
 from viewer.core.workspace.opening import read_portion
 from viewer.core.workspace.source import Source
@@ -97,3 +97,21 @@ def test_a_folder_of_many_runs_opens_on_the_newest_and_shows_a_bounded_number(tm
     for run in workspace.runs[:-1]:
         workspace.show(read_portion(run))
     assert [shown.analysed.run for shown in workspace.lineup()] == workspace.runs[3:-1]
+
+
+@pytest.mark.parametrize("first_devices", [(0, 1), (0,) * 300 + (1,)], ids=["seen at once", "seen only on reading"])
+@pytest.mark.parametrize(("count", "prefix"), [(1, ""), (9, "rank0 ")])
+def test_names_that_cannot_be_guessed_are_those_of_a_whole_reading(cli, tmp_path, first_devices, count, prefix):
+    for number in range(count):
+        rows = (f"{device},1,1,2,k,k,AI_CORE,0,{10 * number + device + 1},N/A" for device in first_devices)
+        write(tmp_path / f"rank{number}/kernel_details.csv", f"Device_id,{KERNEL_HEADER}", *rows)
+    for words, part, span_ns in (([], "device0", 1000), (["--part", f"{prefix}device1"], "device1", 2000)):
+        summary = json.loads(cli("summary", tmp_path, "--json", *words)[1])
+        assert (summary["part"], summary["span_ns"], len(summary["parts"])) == (prefix + part, span_ns, 2 * count)
+
+
+def test_a_repeated_rank_that_turns_out_to_have_two_devices(cli, job):
+    table = write_rank(job / "again", 0)
+    write(table, *table.read_text().splitlines(), "1,1,1,2,k,k,AI_CORE,0,5,N/A")
+    summary = json.loads(cli("summary", job, "--json")[1])
+    assert (summary["part"], summary["parts"][:3]) == ("rank0", ["rank0", "rank0-device0", "rank0-device1"])

@@ -26,7 +26,9 @@ PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     kineto.interpret,
 )
 """Each returns None for a trace that is not its own."""
-_STATED_RANK = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,9})')
+_KINETO_OPENING = re.compile(r'\s*\{\s*"schemaVersion"\s*:\s*\d+\s*,\s*"deviceProperties"')
+"""A large job's metadata may fill the head, and put the events beyond it."""
+_STATED_RANK = re.compile(r'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*"?(\d{1,9})')
 
 
 class _TraceFile(NamedTuple):
@@ -34,7 +36,7 @@ class _TraceFile(NamedTuple):
 
 
 def _role_by_content(file: Entry) -> _TraceFile | None:
-    if not (looks_like_trace(file.head) or '"distributedInfo"' in file.head):
+    if not (looks_like_trace(file.head) or _KINETO_OPENING.match(file.head)):
         return None
     stated = _STATED_RANK.search(file.head) or _STATED_RANK.search(_tail(file.path))
     ranks = (int(stated[1]) if stated else None, rank_in_words(file.name), rank_in_words(file.folder.name))
@@ -49,9 +51,15 @@ def _tail(path: Path) -> str:
 
 
 def _plans_in(claimed: Claimed[_TraceFile]) -> list[PartPlan]:
-    ranks = {folder / name: role.rank for folder, roles in claimed.roles.items() for name, role in roles.items()}
-    is_job = len(set(ranks.values()) - {None}) > 1
-    return [_plan(path, rank if is_job else None) for path, rank in ranks.items()]
+    """A rank counts only among others, and not those of an `old/` folder further down."""
+    by_depth: dict[int, dict[Path, int | None]] = {}
+    for folder, roles in claimed.roles.items():
+        by_depth.setdefault(claimed.depth_of(folder), {}).update({folder / name: roles[name].rank for name in roles})
+    plans = []
+    for ranks in by_depth.values():
+        is_job = len(set(ranks.values()) - {None}) > 1
+        plans += [_plan(path, rank if is_job else None) for path, rank in ranks.items()]
+    return plans
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
@@ -60,7 +68,8 @@ def _plan_around(file: Entry) -> PartPlan | None:
 
 
 def _plan(path: Path, rank: int | None) -> PartPlan:
-    return PartPlan("main" if rank is None else f"rank{rank}", path, (path,), partial(_read, path, rank), rank=rank)
+    name = "main" if rank is None else f"rank{rank}"
+    return PartPlan(name, path, (path,), partial(_read, path, rank), rank=rank, is_name_known=rank is not None)
 
 
 def _read(path: Path, rank: int | None, _: ReadOptions, notes: NoteLog) -> Contents:

@@ -47,15 +47,25 @@ def group_into_runs(producer: str, plans: _Plans) -> list[RunPlan]:
     folders = [Path(*group[0].path.parts[: shared_depth([plan.path for plan in group])]) for group in groups]
     sharing = Counter(folders)
     runs = [
-        RunPlan(producer, folder if sharing[folder] == 1 else _first_path(group), tuple(group))
+        RunPlan(
+            producer,
+            folder if sharing[folder] == 1 else min(group, key=lambda plan: _rank(plan) or 0).path,
+            tuple(group),
+        )
         for folder, group in zip(folders, groups, strict=True)
     ]
     return sorted(runs, key=lambda run: (captured_at_s(run.parts[0].path) or 0, natural_key(str(run.path))))
 
 
-def _first_path(plans: _Plans) -> Path:
-    first = min(plans, key=lambda plan: plan.rank or 0)
-    return first.path
+def _rank(plan: PartPlan) -> int | None:
+    """A folder called `rank3` is enough to tell ranks from runs, though no part is named by it."""
+    return rank_in_words(plan.path.name) if plan.rank is None and plan.path not in plan.files else plan.rank
+
+
+def _seat(plan: PartPlan) -> tuple[int | None, int | None]:
+    """What no two plans of one run share."""
+    rank = _rank(plan)
+    return rank, plan.device if rank == plan.rank else None
 
 
 def _split(plans: _Plans) -> list[_Plans]:
@@ -69,8 +79,8 @@ def _split(plans: _Plans) -> list[_Plans]:
         by_folder.setdefault(home.parts[: depth + 1], []).append(plan)
     if len(by_folder) > 1:
         return [run for group in by_folder.values() for run in _split(group)]
-    ranked = [plan for plan in plans if plan.rank is not None]
-    others = [plan for plan in plans if plan.rank is None]
+    ranked = [plan for plan in plans if _rank(plan) is not None]
+    others = [plan for plan in plans if _rank(plan) is None]
     return [run for group in (ranked, others) if group for run in _split_neighbours(group)]
 
 
@@ -81,7 +91,9 @@ def _job_folder(plan: PartPlan) -> Path:
 def _split_neighbours(plans: _Plans) -> list[_Plans]:
     """Captures that went to one folder part at the longest pauses between them."""
     timed = [(time_s, plan) for plan in plans if (time_s := captured_at_s(plan.path)) is not None]
-    if len(timed) < len(plans):
+    repeats = set(Counter(map(_seat, plans)).values())
+    has_every_rank_each_time = _rank(plans[0]) is not None and len(repeats) == 1
+    if len(timed) < len(plans) or has_every_rank_each_time:
         return _split_by_repeats(plans)
     runs: list[_Plans] = []
     pending = [sorted(timed, key=lambda entry: entry[0])]
@@ -98,27 +110,28 @@ def _split_neighbours(plans: _Plans) -> list[_Plans]:
 
 
 def _split_by_repeats(plans: _Plans) -> list[_Plans]:
-    """The first of each rank, by name, goes to the first run; the second to the second."""
+    """The first of each rank, by time or else by name, goes to the first run; the second to the second."""
     if _are_one_job(plans):
         return [plans]
-    if plans[0].rank is None:
+    if _rank(plans[0]) is None:
         return [[plan] for plan in plans]
     runs: dict[int, list[PartPlan]] = {}
     seen: Counter[tuple[int | None, int | None]] = Counter()
-    for plan in sorted(plans, key=lambda plan: natural_key(str(plan.path))):
-        runs.setdefault(seen[plan.rank, plan.device], []).append(plan)
-        seen[plan.rank, plan.device] += 1
+    for plan in sorted(plans, key=lambda plan: (captured_at_s(plan.path) or 0, natural_key(str(plan.path)))):
+        runs.setdefault(seen[_seat(plan)], []).append(plan)
+        seen[_seat(plan)] += 1
     return list(runs.values())
 
 
 def _are_one_job(plans: _Plans) -> bool:
     if len(plans) == 1:
         return True
-    if len({(plan.rank, plan.device) for plan in plans}) < len(plans):
+    depths_of_files = {len(plan.path.parts) for plan in plans if plan.path in plan.files}
+    if len(set(map(_seat, plans))) < len(plans) or len(depths_of_files) > 1:
         return False
-    if all(plan.rank is not None for plan in plans):
+    if all(_rank(plan) is not None for plan in plans):
         return True
-    if any(plan.rank is not None or plan.device is None or plan.doubt for plan in plans):
+    if any(_rank(plan) is not None or plan.device is None or plan.doubt for plan in plans):
         return False
     if all(plan.path == plans[0].path.parent / f"device_{plan.device}" for plan in plans):
         return True

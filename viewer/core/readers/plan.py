@@ -44,10 +44,12 @@ class PartPlan:
     """On its files that were passed over."""
     rank: int | None = None
     device: int | None = None
+    is_name_known: bool = True
+    """False where the start of its files does not tell, so that `name` only stands in."""
     doubt: str = ""
     """Why it must not be taken for a part of the same run as the plans beside it."""
     is_stray: bool = False
-    """It lies below the opened folder and lacks the files that mark a run, so it may be a copy of another's."""
+    """It lies deep down or in an odd place, or lacks the files that mark a run. The command line takes it last."""
 
     @property
     def folder(self) -> Path:

@@ -21,8 +21,8 @@ Role = TypeVar("Role")
 class Entry:
     """A file or a folder that the scan has met. A job has thousands, so nothing is worked out until asked for."""
 
-    def __init__(self, folder: Path, name: str, is_folder: bool = False) -> None:
-        self.folder, self.name, self.is_folder = folder, name, is_folder
+    def __init__(self, folder: Path, name: str, is_folder: bool = False, is_link: bool = False) -> None:
+        self.folder, self.name, self.is_folder, self.is_link = folder, name, is_folder, is_link
 
     @staticmethod
     def at(file: Path) -> "Entry":
@@ -46,6 +46,9 @@ class Claimed(Generic[Role]):
     """For what concerns no one plan."""
     roles: dict[Path, dict[str, Role]] = field(default_factory=dict)
     """By folder, shallow ones first, and then by name."""
+
+    def depth_of(self, folder: Path) -> int:
+        return len(folder.parts) - len(self.root.parts)
 
 
 def _nothing(_: object) -> None:

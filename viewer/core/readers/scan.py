@@ -1,5 +1,6 @@
 """The one look at a path that says what it holds: runs, their ranks, sweeps, and files that nothing reads."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 from viewer.core.errors import InputError
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, health_report
-from viewer.core.readers.files import explain_refusal
+from viewer.core.readers.files import explain_refusal, head
 from viewer.core.readers.grouping import group_into_runs
 from viewer.core.readers.msprof import locating as msprof
-from viewer.core.readers.plan import RunPlan
+from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
 from viewer.core.readers.reader import Claimed, Entry, Reader
@@ -72,6 +73,10 @@ def _scan_file(file: Path) -> Inventory:
     raise explain_refusal(file, _KNOWN)
 
 
+def _without_numbers(file: Path) -> str:
+    return re.sub(r"\d+", "", file.name)
+
+
 class _FolderScan:
     def __init__(self, asked_for: Path, root: Path) -> None:
         self._asked_for, self._root = asked_for, root
@@ -79,16 +84,20 @@ class _FolderScan:
         self._claimed: dict[Reader[Any], Claimed[Any]] = {reader: Claimed(root, self._notes) for reader in READERS}
         self._sweep_files: list[Path] = []
         self._unread: list[Path] = []
+        self._has_linked_folders = False
+        self._renamed: list[Path] = []
+        """Those that a reader claimed by their content."""
 
     def inventory(self) -> Inventory:
-        for file in walk(self._root, lambda folder: not self._claim_by_name(folder), self._notes):
+        for file in walk(self._root, self._enters, self._notes):
             if not (self._claim_by_name(file) or self._claim_by_content(file)):
                 self._unread.append(file.path)
         self._leave_out_partial_timelines()
+        self._note_lost_traces()
         runs = [
             run
             for reader, claimed in self._claimed.items()
-            for run in group_into_runs(reader.producer, reader.plans_in(claimed))
+            for run in group_into_runs(reader.producer, self._each_once(reader.plans_in(claimed)))
         ]
         if not runs and not self._sweep_files:
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
@@ -97,6 +106,26 @@ class _FolderScan:
             runs = [replace(runs[0], path=self._root)]
         sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
         return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread)
+
+    def _enters(self, folder: Entry) -> bool:
+        self._has_linked_folders |= folder.is_link
+        return not self._claim_by_name(folder)
+
+    def _each_once(self, plans: list[PartPlan]) -> list[PartPlan]:
+        """What a link such as `latest` leads to counts once, and under its own name."""
+        if not self._has_linked_folders:
+            return plans
+        linked_first = sorted(plans, key=lambda plan: plan.path == plan.path.resolve())
+        kept = set({frozenset(file.resolve() for file in plan.files): plan for plan in linked_first}.values())
+        return [plan for plan in plans if plan in kept]
+
+    def _note_lost_traces(self) -> None:
+        """A rank that crashed leaves a file that is empty or damaged, and so one that no reader claims."""
+        shapes, suffixes = {_without_numbers(file) for file in self._renamed}, {file.suffix for file in self._renamed}
+        for file in self._unread:
+            if _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n")):
+                what = "it is named like the traces that were found, but is empty or no trace; a rank may be lost"
+                self._notes.add(NoteKind.DAMAGED, file, what)
 
     def _claim_by_name(self, entry: Entry) -> bool:
         return any(self._claim(reader, entry, reader.role_by_name(entry)) for reader in READERS)
@@ -108,7 +137,9 @@ class _FolderScan:
             is_near = len(file.folder.parts) - len(self._root.parts) <= _DEEPEST_SWEEP
             (self._sweep_files if is_near else self._unread).append(file.path)
             return True
-        return any(self._claim(reader, file, reader.role_by_content(file)) for reader in READERS)
+        if is_claimed := any(self._claim(reader, file, reader.role_by_content(file)) for reader in READERS):
+            self._renamed.append(file.path)
+        return is_claimed
 
     def _claim(self, reader: Reader[Any], entry: Entry, role: object) -> bool:
         if role is not None:

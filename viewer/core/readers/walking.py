@@ -24,10 +24,10 @@ def walk(root: Path, enters: Callable[[Entry], bool], notes: NoteLog) -> Iterato
             if seen > MAX_ENTRIES:
                 raise InputError(root, f"it holds over {MAX_ENTRIES:,} files; open the run's own folder")
             for item in listed:
-                is_file, is_folder = _kind_of(item, root, notes)
+                is_file, is_folder = _kind_of(item, notes)
                 if is_file:
                     yield Entry(folder, item.name)
-                elif is_folder and enters(entry := Entry(folder, item.name, is_folder=True)):
+                elif is_folder and enters(entry := Entry(folder, item.name, is_folder=True, is_link=item.is_symlink())):
                     next_level.append(entry.path)
         level = next_level
     if level:
@@ -47,8 +47,8 @@ def _listing(folder: Path, root: Path, notes: NoteLog) -> list[os.DirEntry[str]]
         return []
 
 
-def _kind_of(item: os.DirEntry[str], root: Path, notes: NoteLog) -> tuple[bool, bool]:
-    """Whether it is a regular file, and whether it is a folder that the walk would not reach otherwise."""
+def _kind_of(item: os.DirEntry[str], notes: NoteLog) -> tuple[bool, bool]:
+    """Whether it is a regular file, and whether it is a folder that does not lead back up."""
     if not item.is_symlink():
         return item.is_file(), item.is_dir()
     link = Path(item)
@@ -60,5 +60,5 @@ def _kind_of(item: os.DirEntry[str], root: Path, notes: NoteLog) -> tuple[bool, 
     if not item.is_dir():
         return item.is_file(), False
     target = link.resolve()
-    leads_back = target.is_relative_to(root) or any(up.resolve().is_relative_to(target) for up in link.parents)
+    leads_back = any(up.resolve().is_relative_to(target) for up in link.parents)
     return False, not leads_back

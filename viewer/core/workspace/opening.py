@@ -85,7 +85,7 @@ def read_portion(run: Run, name: str | None = None) -> Portion:
     """The portion with that part in it, or else the one that the run opens on."""
     expected = run.part_names
     parts = run.read_first() if name is None or run.is_small else run.read_named(name)
-    if name is not None and run.is_small and name not in (*expected, *run.part_names):
+    if name is not None and name not in (*expected, *run.part_names):
         raise run.no_such_part(name)
     return tuple(AnalysedPart(run, part).prepared() for part in parts)
 

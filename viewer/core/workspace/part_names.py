@@ -19,13 +19,34 @@ class PartNames:
         self._own: dict[PartPlan, Sequence[str]] = {}
         self._full: dict[PartPlan, Sequence[str]] = {}
         self.in_order: dict[str, PartPlan] = {}
-        self.learn({plan: [plan.name] for plan in run.parts})
+        self._assign({plan: [plan.name] for plan in run.parts})
+        self._expected = dict(self.in_order)
+        self.are_settled = all(plan.is_name_known for plan in run.parts)
+        """False while a plan's name only stands in, and once a wrong guess may have spoilt others."""
 
     def of(self, plan: PartPlan) -> Sequence[str]:
         return self._full[plan]
 
+    def plan_for(self, name: str) -> PartPlan | None:
+        return self.in_order.get(name) or self._expected.get(name) or self._expected.get(name.rpartition("-")[0])
+
     def learn(self, own_names: Mapping[PartPlan, Sequence[str]]) -> None:
         """Name these plans' parts anew. The others keep their names, which somebody may be using."""
+        if len(own_names) == len(self._own):
+            self.are_settled = True
+        elif any(names != self._own[plan] and self._bears_on_others(plan) for plan, names in own_names.items()):
+            self.are_settled = False
+        self._assign(own_names)
+
+    def settle(self) -> None:
+        """Once every plan has been read."""
+        self.learn(dict(self._own))
+
+    def _bears_on_others(self, plan: PartPlan) -> bool:
+        """Whether other parts' names depend on its own. Those of a rank that occurs once cannot."""
+        return plan.rank is None or self._full[plan] != self._own[plan]
+
+    def _assign(self, own_names: Mapping[PartPlan, Sequence[str]]) -> None:
         self._own |= own_names
         uses = Counter(name for names in self._own.values() for name in names)
         taken = {name for plan, names in self._full.items() if plan not in own_names for name in names}

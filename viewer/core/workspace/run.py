@@ -71,7 +71,8 @@ class Run:
 
     @property
     def is_small(self) -> bool:
-        return self.has_few_parts and self.text_bytes <= SMALL_BYTES
+        """Whether it is read whole, as one that has a single plan must be."""
+        return len(self.plan.parts) == 1 or (self.has_few_parts and self.text_bytes <= SMALL_BYTES)
 
     def plan_of(self, name: str) -> PartPlan:
         return self._names.in_order[name]
@@ -105,28 +106,31 @@ class Run:
             raise self.failure
 
     def read_named(self, name: str) -> list[Part]:
-        """The part of that name, and after it any others that had to be read with it."""
-        for plans in self._where_to_look_for(name):
-            expected = self._names.in_order.get(name)
-            parts = self._read(plans)
-            if expected and (failure := self._outcomes[expected].failure):
-                raise failure
-            if name not in self._names.in_order and expected:  # `rank3` turned out to be on several devices
-                name = self._names.of(expected)[0]
-            if any(part.name == name for part in parts):
-                return sorted(parts, key=lambda part: part.name != name)
-        raise self.failure or self.no_such_part(name)
+        """That part with any others of its rank. `rank3` and `rank3-device1` lead to the same plan."""
+        plan = self._names.plan_for(name)
+        if plan is None:
+            raise self.no_such_part(name)
+        parts = self._read([plan])
+        if failure := self._outcomes[plan].failure:
+            raise failure
+        return parts
 
-    def _where_to_look_for(self, name: str) -> Iterator[Sequence[PartPlan]]:
-        plans = self.plan.parts
-        unranked = [plan for plan in plans if plan.rank is None]
-        if unranked and self.is_small:  # their names are guesses, and depend on each other
-            yield plans
-        elif name in self._names.in_order:
-            yield [self.plan_of(name)]
-        else:
-            alike = [plan for plan in plans if name == plan.name or name.startswith(f"{plan.name}-")]
-            yield from ([plan] for plan in dict.fromkeys([*alike, *unranked]))
+    @property
+    def names_are_settled(self) -> bool:
+        """False if only reading every plan can tell what the parts are called, and which is the first."""
+        return self._names.are_settled
+
+    def could_have(self, name: str) -> bool:
+        """Whether a part of this name may yet turn up, though no plan promises it."""
+        unread = (plan for plan in self.plan.parts if plan not in self._outcomes)
+        return self._names.plan_for(name) is None and any(plan.rank is None for plan in unread)
+
+    def settle_names(self) -> None:
+        """Reads every plan, one at a time, and keeps none."""
+        for plan in self.plan.parts:
+            self._read([plan])
+        with _learning:
+            self._names.settle()
 
     def _read(self, plans: Sequence[PartPlan]) -> list[Part]:
         parts: dict[PartPlan, Sequence[Part]] = {}
@@ -137,9 +141,10 @@ class Run:
                 reading = self.source.read(plan, notes)
             except InputError as error:
                 what = f"{units.listed(self._names.of(plan) or [plan.name])} was skipped, because {error.cause}"
-                notes.add(NoteKind.DAMAGED, error.path, what)
+                others = tuple(note for note in notes.notes if not note.what.endswith(error.cause))
+                lost = (*plan.notes, *others, Note(NoteKind.DAMAGED, str(error.path), what))
                 # A copy, as the error's own traceback would keep all that had been read.
-                parts[plan], outcomes[plan] = (), _Outcome(None, plan.notes + notes.notes, InputError(*error.args))
+                parts[plan], outcomes[plan] = (), _Outcome(None, lost, InputError(*error.args))
             else:
                 parts[plan], outcomes[plan] = reading.parts, _Outcome(reading.format, plan.notes + reading.notes)
         with _learning:

@@ -51,19 +51,37 @@ class Trace:
     @property
     def parts(self) -> Iterator[Part]:
         """Each in turn."""
-        for portion in self.run.read_in_turn() if self._is_lazy else [self._kept]:
+        if not self._is_lazy:
+            yield from self._kept
+            return
+        if not (self.run.names_are_settled or self.run.is_small):
+            self.run.settle_names()
+        for portion in self.run.read_in_turn():
             yield from portion
 
     def part(self, name: str | None = None) -> Part:
         """The part of that name; by default the first."""
+        if self._is_lazy and not self._find_kept(name):
+            self._kept = []  # or two ranks would be in memory at once
+            self._kept = self._read(name)
+        if part := self._find_kept(name):
+            return part
+        raise self.run.no_such_part(str(name))
+
+    def _find_kept(self, name: str | None) -> Part | None:
         wanted = next(iter(self.part_names), None) if name is None else name
-        if kept := next((part for part in self._kept if part.name == wanted), None):
-            return kept
-        if not self._is_lazy:
-            raise self.run.no_such_part(str(name))
-        self._kept = []  # or two ranks would be in memory at once
-        self._kept = self.run.read_first() if name is None else self.run.read_named(name)
-        return self._kept[0]
+        return next((part for part in self._kept if part.name == wanted), None)
+
+    def _read(self, name: str | None) -> list[Part]:
+        """Scripts rely on names, so where a guess at them will not do, every plan is read to be sure."""
+        run = self.run
+        is_in_doubt = not run.names_are_settled or (name is not None and run.could_have(name))
+        if run.is_small and (name is None or is_in_doubt):
+            return run.read_all()
+        if is_in_doubt:
+            run.settle_names()
+        parts = run.read_first() if name is None else run.read_named(name)
+        return parts if run.names_are_settled else self._read(name)
 
 
 def load(

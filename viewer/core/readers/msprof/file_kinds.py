@@ -20,8 +20,7 @@ _EXPORT_TIME = re.compile(r"_(\d{14})(?=\.)")
 _SLICE = re.compile(r"_slice_(\d+)")
 _RANK = re.compile(r"(?:kernel_details|trace_view|ascend_pytorch_profiler|profiler_info)_(\d{1,9})\.")
 _ASCEND_WORDS = ('"Ascend Hardware', '"Physic Stream Id', '"AscendCL@')
-_RAW_FOLDERS = ("data", "sqlite", "FRAMEWORK", "logs", "log")
-_HOLDS_RAW_FOLDERS = re.compile(r"device_\d+|host|PROF_.*|.*_ascend_(pt|ms)")
+_RAW_FOLDER = re.compile(r"(device_\d+|host)/(data|sqlite)|.*_ascend_(pt|ms)/(FRAMEWORK|logs)")
 
 
 class FileKind(Enum):
@@ -32,10 +31,7 @@ class FileKind(Enum):
     DATABASE = re.compile(r"(msprof|ascend_pytorch_profiler)[_\d]*\.db")
     TASK_TIME = re.compile(r"task_time(_slice)?[_\d]*\.csv(\.gz)?")
     RANK_INFO = re.compile(r"profiler_info.*\.json")
-    SUMMARY = re.compile(
-        r"(op_statistic|api_statistic|step_trace(_time)?|communication(_matrix|_statistic)?|profiler_metadata)"
-        r"(_slice)?[_\d]*\.(csv|json)|.*analysis\.db"
-    )
+    SUMMARY = re.compile(r"(op_statistic|api_statistic|step_trace|communication|profiler_metadata).*|.*analysis\.db")
     RAW = re.compile(
         r"(info|sample|incompatible_features)\.json[.\d]*|(start|end)_info[.\d]*|(dev|host)_start\.log.*|.*\.done"
     )
@@ -69,7 +65,7 @@ def kind_by_content(file: Entry) -> FileKind | None:
 
 
 def is_raw_folder(folder: Entry) -> bool:
-    return folder.name in _RAW_FOLDERS and bool(_HOLDS_RAW_FOLDERS.fullmatch(folder.folder.name))
+    return bool(_RAW_FOLDER.fullmatch(f"{folder.folder.name}/{folder.name}"))
 
 
 def rank_in_name(file: Path) -> int | None:

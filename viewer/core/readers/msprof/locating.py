@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.files import files_in
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof.file_kinds import (
@@ -21,13 +22,16 @@ from viewer.core.readers.msprof.file_kinds import (
     newest_export,
     rank_in_name,
 )
-from viewer.core.readers.msprof.peeking import expected_numbers, stated_rank
+from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.reader import Claimed, Entry, Reader
 
 _OUTPUT_FOLDERS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output", "timeline", "summary")
+_USUAL_SUFFIX = re.compile(r"(?<=.)\.(csv|json|db)(\.gz)?$")
 _DEVICE_FOLDER = re.compile(r"device_(\d{1,4})")
+_PROFILERS_OWN_FOLDER = re.compile(rf"{'|'.join(_OUTPUT_FOLDERS)}|device_\d+|host")
+_OTHER_DATA_FOLDERS = {"data", "sqlite", "host", "FRAMEWORK", "logs", "log"}
 _SUMMARIES = (FileKind.SUMMARY, FileKind.RANK_INFO)
 
 _Kinds = dict[Path, FileKind]
@@ -36,7 +40,13 @@ _Kinds = dict[Path, FileKind]
 def _role_by_name(entry: Entry) -> FileKind | None:
     if entry.is_folder:
         return FileKind.RAW if is_raw_folder(entry) else None
-    return kind_by_name(entry.name)
+    kind = kind_by_name(entry.name)
+    if kind is None or kind in WITH_TASKS or kind is FileKind.RANK_INFO:
+        return kind
+    if _PROFILERS_OWN_FOLDER.fullmatch(entry.folder.name) or entry.name == "profiler_metadata.json":
+        return kind
+    # Elsewhere, anybody's trace may have so plain a name.
+    return kind if kind is FileKind.SUMMARY and not looks_like_trace(entry.head) else None
 
 
 def _folder_meant(path: Path) -> Path | None:
@@ -74,10 +84,16 @@ def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
         if profile and profile not in by_rank_folder and not any(profile in own.parents for own in by_rank_folder):
             claimed.notes.add(NoteKind.SKIPPED, profile, _how_to_export(profile))
     return [
-        plan
+        replace(plan, is_stray=True) if _is_among_logs(plan, claimed.root) else plan
         for folder, files in by_rank_folder.items()
         for plan in _plans_of_folder(folder, files, _rank_infos(folder, claimed))
     ]
+
+
+def _is_among_logs(plan: PartPlan, root: Path) -> bool:
+    """Only its content says that it is a profile, and it lies where other tables and databases do."""
+    is_renamed = all(kind_by_name(file.name) not in WITH_TASKS for file in plan.files)
+    return is_renamed and not _OTHER_DATA_FOLDERS.isdisjoint(plan.folder.parts[len(root.parts) :])
 
 
 def _files_by_rank_folder(claimed: Claimed[FileKind]) -> dict[Path, _Kinds]:
@@ -130,7 +146,7 @@ def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[
     except RivalExportsError as rivalry:
         by_stem: dict[Path, _Kinds] = {}
         for file, kind in files.items():
-            by_stem.setdefault(file.with_name(file.name.removesuffix(".gz")).with_suffix(""), {})[file] = kind
+            by_stem.setdefault(file.parent / _USUAL_SUFFIX.sub("", file.name), {})[file] = kind
         return [_rival_plan(folder, own, rank_infos, rivalry.cause) for own in by_stem.values()]
     return [_plan(folder, rank, rank_infos, notes)]
 
@@ -169,12 +185,18 @@ def _rank_files(folder: Path, files: _Kinds, rank_infos: list[Path], notes: Note
 
 
 def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -> PartPlan:
-    number, device = (rank.number, None) if rank.number is not None else expected_numbers(rank)
-    name = part_name(number, device)
-    if number is None:  # a folder's name is enough to tell ranks from runs, though parts are not named by it
-        number = rank_in_words(path.name)
-    files, read = (*rank.files, *rank_infos), partial(read_rank, path, rank)
-    return PartPlan(name, path, files, read, notes.notes, number, device if number is None else None)
+    known = Expected(rank.number, None, is_certain=True)
+    number, device, is_certain = expected_numbers(rank) if rank.number is None else known
+    return PartPlan(
+        name=part_name(number, device),
+        path=path,
+        files=(*rank.files, *rank_infos),
+        read=partial(read_rank, path, rank),
+        notes=notes.notes,
+        rank=number,
+        device=device if number is None else None,
+        is_name_known=is_certain,
+    )
 
 
 def _rank_folder(folder: Path) -> Path:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from viewer.core.errors import InputError
 from viewer.core.readers.files import head
@@ -25,16 +26,25 @@ def stated_rank(files: Sequence[Path], rank_infos: Sequence[Path]) -> int | None
     return next((rank for rank in ranks if rank is not None), None)
 
 
-def expected_numbers(rank: RankFiles) -> tuple[int | None, int | None]:
+class Expected(NamedTuple):
+    rank: int | None
+    device: int | None
+    is_certain: bool
+
+
+def expected_numbers(rank: RankFiles) -> Expected:
     """For files that state no rank: the one in their database, if any, and the one device that they begin with."""
     ranks: set[int] = set()
-    devices = _devices_in_table([*rank.tables, *rank.task_times][0]) if rank.tables or rank.task_times else set()
+    tables = (*rank.tables, *rank.task_times)
+    devices = _devices_in_table(tables[0]) if tables else set()
     if rank.databases and not (rank.tables and rank.traces):
         ranks, stored_devices = _numbers_in_database(rank.databases[0])
         devices = devices or stored_devices
     if rank.traces and not devices:
         devices = set(map(int, _DEVICE_LABEL.findall(head(rank.traces[0]))))
-    return _only(ranks), _only(devices) if devices else rank.device
+    if devices:
+        return Expected(_only(ranks), _only(devices), is_certain=len(devices) == 1)
+    return Expected(_only(ranks), rank.device, is_certain=not rank.traces)  # a timeline may name it further on
 
 
 def _only(numbers: set[int]) -> int | None:

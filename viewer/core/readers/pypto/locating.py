@@ -22,6 +22,7 @@ _ROLES = {name: name for name in (STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, 
 }
 """The role that a file plays, by its usual name. A role is spelled as the most usual one."""
 _MAKES_A_RUN = {DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS}
+_DEEPEST_RUN = 3
 _BY_PRODUCT = "by-product"
 _BY_PRODUCT_NAMES = ("bubble_analysis.log", "tmp_topo_json.json", "mem_overview.txt", "mem_workspace_range.csv")
 _COMPILER_PASS = re.compile(r"Pass_\d+_\w+")
@@ -56,7 +57,9 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
     plans: list[PartPlan] = []
     for folder, files in by_run.items():
         if folder == claimed.root or not _MAKES_A_RUN.isdisjoint(files.values()):
-            is_stray = folder != claimed.root and _MAKES_A_RUN.isdisjoint(file.name for file in files)
+            marks = (file for file in files if file.name in _MAKES_A_RUN)
+            is_marked = any(claimed.depth_of(mark.parent) <= _DEEPEST_RUN for mark in marks)
+            is_stray = folder != claimed.root and not is_marked
             plans += [replace(plan, is_stray=is_stray) for plan in _plans_of_folder(folder, files)]
         else:
             claimed.notes.add(NoteKind.SKIPPED, next(iter(files)), "no task graph or timings lie beside it")
@@ -101,7 +104,8 @@ def _role_by_name(entry: Entry) -> str | None:
         return _BY_PRODUCT if _COMPILER_PASS.fullmatch(entry.name) else None
     if entry.name == SWIMLANE and entry.head.strip() and not looks_like_swimlane(entry.head):
         return None
-    is_by_product = entry.name in _BY_PRODUCT_NAMES or "_simulate." in entry.name
+    is_simulators = "_simulate." in entry.name and (entry.folder.name in _SUBFOLDERS or not entry.name[0].isalpha())
+    is_by_product = is_simulators or entry.name in _BY_PRODUCT_NAMES
     return _ROLES.get(entry.name, _BY_PRODUCT if is_by_product else None)
 
 

@@ -1,7 +1,6 @@
 """Makes a plan of each device's files, from a folder above them or from any one of them."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -19,6 +18,7 @@ _USUAL_NAME = re.compile(
     r"|(?P<names>name_map.*)\.json|(?P<swimlane>merged_swimlane_.*)\.json"
 )
 """Each group is named as the field of `DeviceFiles` that such a file fills."""
+_DEEPEST_RUN = 4
 _DEVICE_FOLDER = re.compile(r"rank(\d{1,9})/d(\d{1,9})$")
 
 
@@ -32,25 +32,32 @@ def _plan_around(file: Entry) -> PartPlan | None:
 
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
     folders = [folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}]
-    numbered = {folder: match for folder in folders if (match := _DEVICE_FOLDER.search(folder.as_posix()))}
-    numbered.pop(claimed.root, None)
-    devices_of_rank = Counter(folder.parent for folder in numbered)
-    names_need_device = any(count > 1 for count in devices_of_rank.values())
+    numbered = {folder: numbers for folder in folders if folder != claimed.root and (numbers := _numbers_of(folder))}
+    ranks, devices = {rank for rank, _ in numbered.values()}, set(numbered.values())
+    is_one_job = len(devices) == len(numbered)
+    names_need_device = len(ranks if is_one_job else {folder.parent for folder in numbered}) < len(numbered)
 
     def plan(folder: Path) -> PartPlan:
         notes = NoteLog()
         files = _one_file_per_role(folder, claimed.roles[folder], notes)
         if folder not in numbered:
             return _plan("main", folder, files, notes)
-        rank, device = map(int, numbered[folder].groups())
+        rank, device = numbered[folder]
         name = f"rank{rank}-device{device}" if names_need_device else f"rank{rank}"
         return _plan(name, folder, files, notes, rank, device)
 
     def is_stray(folder: Path) -> bool:
         marks = (name for name, role in claimed.roles[folder].items() if role in ("deps", "records"))
-        return folder != claimed.root and not any(map(_USUAL_NAME.fullmatch, marks))
+        is_marked = claimed.depth_of(folder) <= _DEEPEST_RUN and any(map(_USUAL_NAME.fullmatch, marks))
+        return folder != claimed.root and not is_marked
 
     return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
+
+
+def _numbers_of(folder: Path) -> tuple[int, int] | None:
+    """The rank and the device."""
+    match = _DEVICE_FOLDER.search(folder.as_posix()) or _DEVICE_FOLDER.search(folder.resolve().as_posix())
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def _plan(

@@ -13,7 +13,11 @@ from viewer.core.names import below_shared_folder, labels_of
         (["/x/control/PROF_000001_20260101000000", "/x/test/PROF_000001_20260102000000"], ["control", "test"]),
         (
             ["/o/output_20260101_000000", "/o/output_20260102_000000"],
-            ["output_20260101_000000", "output_20260102_000000"],
+            ["2026-01-01 00:00:00", "2026-01-02 00:00:00"],
+        ),
+        (
+            ["/o/PROF_1_20260101093000_A", "/o/PROF_1_20260101093000_B"],
+            ["PROF_1_20260101093000_A", "PROF_1_20260101093000_B"],
         ),
         (["/home/me/before", "/mnt/share/after"], ["before", "after"]),
         (["/x/a/on", "/x/a/off", "/x/b/on", "/x/b/off"], ["a/on", "a/off", "b/on", "b/off"]),

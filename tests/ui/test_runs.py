@@ -1,6 +1,7 @@
 """Several runs, and runs of many ranks, in the window."""
 
 import gc
+import shutil
 import threading
 import weakref
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, 
 
 from tests.builders import (
     KERNEL_HEADER,
+    span,
     write,
     write_graph,
     write_job,
@@ -215,6 +217,84 @@ def test_f5_during_a_load_does_not_drop_it(ui, control, trial, monkeypatch, how,
     QTest.keyClick(ui.timeline, Key.Key_F5)
     may_go_on.set()
     assert (listed(ui.settle()), ui.state.current.run.plan.path) == (expected, trial)
+
+
+@pytest.fixture
+def held_reload(monkeypatch):
+    """Reloads wait until it is set."""
+    may_go_on = threading.Event()
+    for name in ("reopen_run", "reopen_sweep"):
+        work = getattr(opener, name)
+        monkeypatch.setattr(opener, name, lambda *given, work=work: may_go_on.wait(10) and work(*given))
+    return may_go_on
+
+
+def test_a_rank_chosen_during_a_reload_is_the_one_shown_after_it(ui, qtbot, tmp_path, held_reload):
+    ui.open(write_job(tmp_path / "job", 12)).window.opener.reload_run()
+    ui.window.navigator.step_part(1)
+    qtbot.waitUntil(lambda: ui.state.current.part.name == "rank1")
+    held_reload.set()
+    assert (ui.settle().state.current.part.name, ui.state.current.run) == ("rank1", ui.workspace.runs[0])
+
+
+def test_what_is_closed_during_its_reload_stays_closed(ui, control, trial, tmp_path, held_reload):
+    ui.open(control, trial, write_one_case(tmp_path / "sweep.csv"))
+    for reload, close in (
+        (ui.window.opener.reload_sweep, ui.window.opener.close_sweep),
+        (lambda: ui.window.opener.reload_run(50), lambda: ui.window.opener.close_run(ui.workspace.runs[0])),
+    ):
+        held_reload.clear()
+        reload()
+        close()
+        held_reload.set()
+        ui.settle()
+    assert (ui.workspace.sweep, [run.plan.path for run in ui.workspace.runs]) == (None, [trial])
+
+
+def test_a_reload_that_finds_the_rank_gone_says_so_and_back_skips_it(ui, qtbot, tmp_path):
+    job = write_job(tmp_path / "job", 12)
+    ui.open(job).press(Key.Key_Down, ALT)
+    shutil.rmtree(ui.state.current.run.plan_of("rank1").path)
+    with qtbot.waitSignal(ui.state.jobs.announced) as told:
+        ui.press(Key.Key_F5)
+    assert (told.args, ui.state.current.part.name) == (["rank1 is no longer there."], "rank0")
+    assert not ui.state.history.can_go_back
+
+
+def test_a_reload_moves_a_run_only_if_it_is_a_new_capture(ui, control):
+    ui.open(control).click_task(1)
+    ui.press(Key.Key_A, SHIFT)
+    other = write_rank(control.parents[1] / "other/PROF_3", 0, ("Sub", 5, 10, 1)).parents[1]
+    ui.drop(other).settle().click_task(0)
+    ui.press(Key.Key_A, SHIFT)
+    click_run(ui, 0)
+    ui.press(Key.Key_F5)
+    assert ui.state.shown.origin_ns == 1_040_000
+    assert ui.workspace.alignment.zero_in_words(ui.state.current) == "Not aligned"
+    write_rank(control, 0, ("Add", 7000, 10, 1), ("Sub", 7020, 10, 1))
+    ui.press(Key.Key_F5)
+    assert ui.state.shown.origin_ns == 7_020_000
+    assert ui.workspace.alignment.zero_in_words(ui.state.current) == "0 = Sub #1"
+
+
+def test_an_added_run_is_not_limited_to_a_range_drawn_on_another(ui, control, trial):
+    ui.open(control).state.set_time_range((0, 20_000))
+    assert (ui.drop(trial).settle().state.time_range, "Where 80 µs went" in ui.overview) == (None, True)
+
+
+def test_one_bad_path_in_a_drop_does_not_lose_the_others(ui, control, trial, tmp_path):
+    ui.open(control).drop(write(tmp_path / "notes.md", "# Notes"), trial).settle()
+    assert (listed(ui), "notes.md" in ui.window.findChild(QMessageBox).text()) == (["control", "test"], True)
+
+
+def test_two_kinds_of_run_in_one_folder_are_told_apart(ui, tmp_path):
+    folder = write_rank(tmp_path / "mix", 0, ("Add", 1000, 10, 1)).parents[1]
+    for rank in (0, 1):
+        write_json(folder / f"worker_rank{rank}.json", [span("step", 5_000_000, 10)])
+    assert listed(ui.open(folder)) == ["mix (Ascend profile)", "mix (Chrome trace)"]
+    assert [shown.home_ns[0] for shown in ui.state.lineup] == [0, 0, 0]
+    click_run(ui, 1)
+    assert ui.state.current.run.plan.producer == "Chrome trace"
 
 
 @pytest.mark.parametrize("how", ["open", "drop"])

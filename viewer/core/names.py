@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timezone
 from functools import lru_cache
 from pathlib import PurePath
 
 _MADE_BY_A_TOOL = re.compile(r".*\d{8}.*|PROF_.*|.*_ascend_(pt|ms)|ASCEND_PROFILER_OUTPUT|mindstudio_profiler_output")
+_CALENDAR_TIME = re.compile(r"(?<!\d)(20\d\d)([01]\d)([0-3]\d)_?([0-2]\d)([0-5]\d)([0-5]\d)")
 
 
 def natural_key(text: str) -> list[tuple[int, str]]:
@@ -18,6 +21,15 @@ def natural_key(text: str) -> list[tuple[int, str]]:
 def spelling(header: str) -> str:
     """A header without what people change when they retype it: case, spacing and punctuation."""
     return re.sub(r"[\W_]", "", header.casefold().replace("\u03bc", "u"))
+
+
+def time_in_name(name: str) -> datetime | None:
+    """The time that a tool wrote into a name, as in `PROF_000001_20260716124658116_X`. Its zone is taken as UTC."""
+    if match := _CALENDAR_TIME.search(name):
+        year, month, day, hour, minute, second = map(int, match.groups())
+        with suppress(ValueError):  # some other number
+            return datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
+    return None
 
 
 def shared_depth(paths: Sequence[PurePath]) -> int:
@@ -35,7 +47,8 @@ def below_shared_folder(files: Sequence[PurePath]) -> list[str]:
 def labels_of(paths: Sequence[PurePath]) -> list[str]:
     """A short name for each path that tells it from the others: `control` for `exp/control/PROF_0001`.
 
-    It is the last name in the path that no other path has, and for choice one that a person gave.
+    It is the last name in the path that no other path has, and for choice one that a person gave. A tool's long
+    name gives way to the time in it.
     """
     users = Counter(name for path in paths for name in set(path.parts))
 
@@ -46,5 +59,10 @@ def labels_of(paths: Sequence[PurePath]) -> list[str]:
 
     if len(paths) == 1:
         return [paths[0].name or str(paths[0])]
-    labels = [label(path) for path in paths]
+    names = [label(path) for path in paths]
+    times = [time_in_name(name) if _MADE_BY_A_TOOL.fullmatch(name) else None for name in names]
+    labels = [
+        f"{time:%Y-%m-%d %H:%M:%S}" if time and times.count(time) == 1 else name
+        for name, time in zip(names, times, strict=True)
+    ]
     return [own if labels.count(own) == 1 else str(path) for own, path in zip(labels, paths, strict=True)]

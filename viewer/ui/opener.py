@@ -62,14 +62,17 @@ class Opener(QObject):
             names = [shown.analysed.part.name for shown in self._state.lineup if shown.analysed.run is run]
             rate = ticks_per_us or run.source.ticks_per_us
             work = partial(reopen_run, run, names, self._workspace.known_files(), rate)
-            self._start(work, self._add if ticks_per_us else self._show_reloaded)
+            show = self._add if ticks_per_us else self._show_reloaded
+            self._start(work, show, is_wanted=lambda: run in self._workspace.runs)
 
         self._in_turn(start)
 
     def reload_sweep(self) -> None:
         def start() -> None:
             if sources := self._workspace.sweep_sources:
-                self._start(partial(reopen_sweep, sources), self._take)
+                self._start(
+                    partial(reopen_sweep, sources), self._take, is_wanted=lambda: self._workspace.sweep is not None
+                )
             else:
                 self._start_next()
 
@@ -90,7 +93,7 @@ class Opener(QObject):
         if (bound_for := self._navigator.bound_for) and bound_for.run == run.key:
             self._navigator.stop()
         workspace.close(run)
-        state.history.forget_run(run.key)
+        state.history.forget(lambda target: target.run == run.key)
         nearest_first = [*workspace.runs[place:], *reversed(workspace.runs[:place])]
         others = [other for other in nearest_first if not other.failure]
         successor = next((other for other in others if workspace.in_memory(other)), None)
@@ -113,6 +116,7 @@ class Opener(QObject):
         self._workspace.take(opened, keeping=self._state.pinned_parts)
         if opened.portions:
             self._navigator.stop()
+            self._state.set_time_range(None)  # it was drawn on another run
             self._navigator.enter(opened.portions[0][0])
         self._tell_of(opened)
         self.opened.emit(opened)
@@ -122,18 +126,24 @@ class Opener(QObject):
         self._tell_of(opened)
 
     def _show_reloaded(self, opened: Opened) -> None:
-        state = self._state
-        if self._workspace.run(opened.runs[0].key) is None or not state.is_open:  # it was closed meanwhile
+        state, run, bound_for = self._state, opened.runs[0], self._navigator.bound_for
+        if bound_for is None or not state.is_open:
             return
         target = target_of(state.current, state.selection)
         self._workspace.take(opened, keeping={*state.pinned_parts, state.current.key})
+        state.history.forget(lambda earlier: earlier.run == run.key and earlier.part not in run.part_names)
         parts = [shown.analysed for shown in self._workspace.lineup()]
         if part := next((part for part in parts if part.key == state.current.key), None):
             state.stand_on(part, selection_at(part, target, Viewpoint()), reveal=False, remember=False)
             if not state.viewport.touches(state.viewport.home_ns):
                 state.viewport.go_home()
         else:
-            self._navigator.enter(opened.portions[0][0])
+            self._navigator.enter(opened.portions[0][0], remember=target.part not in run.part_names)
+        if bound_for.run == run.key and bound_for.part not in ("", state.current.part.name):
+            if bound_for.part in run.part_names:  # the user went on to it while the run was being read
+                self._navigator.go(bound_for)
+            else:
+                state.jobs.announced.emit(_("{part} is no longer there.").format(part=bound_for.part))
         self._tell_of(opened)
         if new_runs := opened.runs[1:]:
             labels = units.listed([self._workspace.label(run) for run in new_runs[:3]], len(new_runs))
@@ -143,8 +153,8 @@ class Opener(QObject):
         self._state.runs_changed.emit()
         if opened.sweep is not None:
             self._state.sweep_changed.emit()
-        if opened.problems:
-            self.failed.emit("\n\n".join(opened.problems[:5]))
+        if problems := [*map(str, opened.refusals), *opened.problems]:
+            self.failed.emit("\n\n".join(problems[:5]))
         self._free_memory()
 
     def _free_memory(self) -> None:
@@ -157,9 +167,14 @@ class Opener(QObject):
             self._waiting.clear()  # left over from work that the user cancelled
             start()
 
-    def _start(self, work: Callable[[], Opened], show: Callable[[Opened], None]) -> None:
+    def _start(
+        self, work: Callable[[], Opened], show: Callable[[Opened], None], is_wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        """What is being reloaded may be closed before the work is done."""
+
         def done(opened: Opened) -> None:
-            show(opened)
+            if is_wanted():
+                show(opened)
             self._start_next()
 
         def failed(message: str) -> None:

@@ -28,6 +28,8 @@ def take_screenshot(
     sources: Sequence[Source], size: tuple[int, int], theme: str, part: str | None, key: str | None
 ) -> Screenshot:
     opened = open_sources(sources)
+    if opened.refusals:
+        raise opened.refusals[0]
     problems, opened.problems = opened.problems, []  # a dialog would not be in the picture
     application()
     qInstallMessageHandler(_unless_offscreen_noise)

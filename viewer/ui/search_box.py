@@ -1,6 +1,6 @@
 """Search: dims what does not match, narrows the metrics to what does, and steps through the matches."""
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
@@ -101,9 +101,8 @@ class SearchBox(QWidget):
             self._drop()
 
     def _drop(self) -> None:
+        self.edit.clear()
         self._timer.stop()
         self._state.jobs.cancel(self)
         self._pending_step, self._has_matches = 0, False
         self.count.clear()
-        with QSignalBlocker(self.edit):
-            self.edit.clear()

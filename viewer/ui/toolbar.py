@@ -20,7 +20,7 @@ class TraceToolBar(QToolBar):
         self.search, self.part, self.colour_by = SearchBox(state, timeline), narrow_combo(8), QComboBox()
         self.part.setToolTip("The part that the graph, metrics and findings are about (Alt+Up, Alt+Down)")
         self.part.view().setMinimumWidth(240)
-        self.part.setStyleSheet("combobox-popup: 0")  # or Fusion lists hundreds of ranks without a scroll bar
+        self._style_part_list()
         self.part.setMaxVisibleItems(24)
         self.colour_by.addItems([f"Colour by {choice.value}" for choice in ColourBy])
         self.chain = QCheckBox("Critical chain")
@@ -43,6 +43,11 @@ class TraceToolBar(QToolBar):
         for signal in (state.part_changed, state.runs_changed, navigator.bound_for_changed):
             signal.connect(self._list_parts)
         state.looks_changed.connect(self._follow_state)
+        state.theme_changed.connect(self._style_part_list)
+
+    def _style_part_list(self) -> None:
+        """Or Fusion lists hundreds of ranks without a scroll bar. A style sheet holds the palette that it met."""
+        self.part.setStyleSheet("combobox-popup: 0")
 
     def _choose_colours(self, index: int) -> None:
         self._state.set_colour_by(list(ColourBy)[index])

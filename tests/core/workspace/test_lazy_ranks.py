@@ -93,7 +93,7 @@ def test_a_folder_of_many_runs_opens_on_the_newest_and_shows_a_bounded_number(tm
         write_graph(tmp_path / f"output_202601{day}_120000", 1, [])
     workspace = opened_workspace(tmp_path)
     assert (len(workspace.runs), len(readings)) == (12, 1)
-    assert [shown.title for shown in workspace.lineup()] == ["output_20260121_120000"]
+    assert [shown.title for shown in workspace.lineup()] == ["2026-01-21 12:00:00"]
     for run in workspace.runs[:-1]:
         workspace.show(read_portion(run))
     assert [shown.analysed.run for shown in workspace.lineup()] == workspace.runs[3:-1]

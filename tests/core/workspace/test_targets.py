@@ -63,5 +63,5 @@ def test_history_forgets_a_closed_run():
     history = History()
     for run in "abac":
         history.visit(Target(run, "main"))
-    history.forget_run("b")
+    history.forget(lambda target: target.run == "b")
     assert (history.back(), history.can_go_back, history.forward()) == (Target("a", "main"), False, Target("c", "main"))

@@ -59,4 +59,6 @@ def _objection(runs: list[RunPlan]) -> str | None:
     if runs[0].producer == msprof.READER.producer:
         return next((part.doubt for run in runs for part in run.parts if part.doubt), None)
     kind = "separate traces" if runs[0].producer == any_chrome.READER.producer else f"{runs[0].producer} runs"
-    return f"it holds {len(runs)} {kind}; open one of them, such as {runs[-1].path}, or open the folder in the window"
+    is_mingled = len(runs[-1].parts) > 1 and runs[-1].path in runs[-1].files
+    advice = "give each a folder of its own" if is_mingled else f"open one of them, such as {runs[-1].path}"
+    return f"it holds {len(runs)} {kind}; {advice}, or open the folder in the window"

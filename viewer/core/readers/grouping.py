@@ -3,16 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime, timezone
 from itertools import pairwise
 from pathlib import Path
 
-from viewer.core.names import natural_key, shared_depth
+from viewer.core.names import natural_key, shared_depth, time_in_name
 from viewer.core.readers.plan import PartPlan, RunPlan
 
 _MOST_SECONDS_APART = 300
 """The processes of one job start within this of each other. It matters only where they have no ranks."""
-_CALENDAR_TIME = re.compile(r"(?<!\d)(20\d\d)([01]\d)([0-3]\d)_?([0-2]\d)([0-5]\d)([0-5]\d)")
 _EPOCH_TIME = re.compile(r"\.(1\d{9})(\d{3})\d*\.pt\.trace")
 _RANK = re.compile(r"(?<![a-z])rank[-_ ]?(\d{1,9})", re.IGNORECASE)
 _ONE_PROCESS = re.compile(r"PROF_.*|.*_ascend_(pt|ms)|rank[-_]?\d+")
@@ -32,12 +30,8 @@ def captured_at_s(path: Path) -> float | None:
     for name in reversed(path.parts[-2:]):
         if match := _EPOCH_TIME.search(name):
             return int(match[1]) + int(match[2]) / 1000
-        if match := _CALENDAR_TIME.search(name):
-            year, month, day, hour, minute, second = map(int, match.groups())
-            try:
-                return datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc).timestamp()
-            except ValueError:  # some other number
-                continue
+        if time := time_in_name(name):
+            return time.timestamp()
     return None
 
 

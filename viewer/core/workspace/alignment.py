@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -100,35 +100,43 @@ class Alignment:
     """Each part finds the anchor for itself. Otherwise the parts of a run keep their shared clock."""
     origins_ns: Mapping[PartKey, int] = field(default_factory=dict)
     """A whole run's is under the empty name. Once set it stays, so that reading another rank moves nothing."""
+    lacking: tuple[PartKey, ...] = ()
+    """The runs or parts whose origin is not the anchor, as they have no such moment."""
 
     def origin_ns(self, part: AnalysedPart) -> int:
         return self.origins_ns.get(self._mover(part), 0)
 
+    def zero_in_words(self, part: AnalysedPart) -> str:
+        """Empty while zero is where anyone would expect it."""
+        if self._mover(part) in self.lacking:
+            return _("Not aligned")
+        return "" if self.anchor == Start() else f"0 = {self.anchor}"
+
     def covering(self, parts: Sequence[AnalysedPart]) -> Alignment:
         """With an origin for each of these that has none yet: the anchor, or failing that its start."""
-        origins_ns = dict(self.origins_ns)
-        for mover, own in self._by_mover(parts).items():
-            if mover not in origins_ns:
-                times_ns = (anchor.time_in(own) for anchor in (self.anchor, Start()))
-                if (time_ns := next((time_ns for time_ns in times_ns if time_ns is not None), None)) is not None:
-                    origins_ns[mover] = time_ns
-        return replace(self, origins_ns=origins_ns)
+        return self._placing(parts, Start().time_in)
 
-    def moved_to(
-        self, anchor: Anchor, moves_parts_apart: bool, parts: Sequence[AnalysedPart]
-    ) -> tuple[Alignment, list[PartKey]]:
-        """Also returns the runs or parts that lack the anchor. They stay where they are."""
-        moved = Alignment(anchor, moves_parts_apart)
-        origins_ns, unmoved = {}, []
-        for mover, own in moved._by_mover(parts).items():
-            time_ns = anchor.time_in(own)
-            origins_ns[mover] = self.origin_ns(own[0]) if time_ns is None else time_ns
-            if time_ns is None and any(part.home_ns for part in own):
-                unmoved.append(mover)
-        return replace(moved, origins_ns=origins_ns), unmoved
+    def moved_to(self, anchor: Anchor, moves_parts_apart: bool, parts: Sequence[AnalysedPart]) -> Alignment:
+        """Runs or parts that lack the anchor stay where they are."""
+        return Alignment(anchor, moves_parts_apart)._placing(parts, lambda own: self.origin_ns(own[0]))
 
     def forgetting(self, run_key: str) -> Alignment:
-        return replace(self, origins_ns={mover: ns for mover, ns in self.origins_ns.items() if mover[0] != run_key})
+        origins_ns = {mover: ns for mover, ns in self.origins_ns.items() if mover[0] != run_key}
+        return replace(self, origins_ns=origins_ns, lacking=tuple(own for own in self.lacking if own in origins_ns))
+
+    def _placing(
+        self, parts: Sequence[AnalysedPart], otherwise: Callable[[Sequence[AnalysedPart]], int | None]
+    ) -> Alignment:
+        origins_ns, lacking = dict(self.origins_ns), list(self.lacking)
+        for mover, own in self._by_mover([part for part in parts if part.home_ns]).items():
+            if mover in origins_ns:
+                continue
+            time_ns = self.anchor.time_in(own)
+            if time_ns is None:
+                time_ns = otherwise(own)
+                lacking.append(mover)
+            origins_ns[mover] = time_ns or 0
+        return replace(self, origins_ns=origins_ns, lacking=tuple(lacking))
 
     def _mover(self, part: AnalysedPart) -> PartKey:
         return part.key if self.moves_parts_apart else (part.run.key, "")

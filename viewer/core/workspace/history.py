@@ -1,6 +1,7 @@
 """Where the user has been, for Back and Forward."""
 
-from itertools import groupby
+from collections.abc import Callable
+from itertools import filterfalse, groupby
 
 from viewer.core.workspace.target import Target
 
@@ -34,8 +35,8 @@ class History:
         self._past.append(self._future.pop())
         return self._past[-1]
 
-    def forget_run(self, key: str) -> None:
+    def forget(self, is_gone: Callable[[Target], bool]) -> None:
         def without(targets: list[Target]) -> list[Target]:
-            return [target for target, _ in groupby(target for target in targets if target.run != key)]
+            return [target for target, _ in groupby(filterfalse(is_gone, targets))]
 
         self._past, self._future = without(self._past), without(self._future)

@@ -21,7 +21,9 @@ Portion = tuple[AnalysedPart, ...]
 @dataclass(eq=False)
 class Opened:
     sources: Sequence[Source] = ()
-    """Those that the user asked for."""
+    """Those that the user asked for, and that opened."""
+    refusals: list[InputError] = field(default_factory=list)
+    """Why the others did not."""
     runs: list[Run] = field(default_factory=list)
     portions: list[Portion] = field(default_factory=list)
     """The first is the one to look at."""
@@ -34,22 +36,20 @@ class Opened:
 
 
 def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> Opened:
-    """Raises if any of the sources yields nothing. Any sweep files join those of the `joining` sources."""
-    inventories = {source: source.scan() for source in sources}
-    opened = Opened(sources, unread={source: inventory.unread for source, inventory in inventories.items()})
-    seen_files: set[frozenset[str]] = set()
-    for source, inventory in inventories.items():
-        runs = [Run(plan, source) for plan in inventory.runs]
-        runs = [run for run in runs if frozenset(run.files) not in seen_files]  # such as two files of one run
-        seen_files |= {frozenset(run.files) for run in runs}
-        opened.runs += runs
+    """Raises if none of the sources yields anything. Any sweep files join those of the `joining` sources."""
+    opened, inventories = Opened(), {}
+    for source in dict.fromkeys(sources):
         try:
-            opened.portions += _first_portions(runs, opened.problems)
+            inventory = source.scan()
+            _add_runs(opened, source, inventory)
         except InputError as error:
-            if not inventory.sweep_files:
-                raise
-            opened.runs = [run for run in opened.runs if run not in runs]
-            opened.problems.append(str(error))
+            opened.refusals.append(error)
+        else:
+            inventories[source] = inventory
+    if opened.refusals and not inventories:
+        raise opened.refusals[0]
+    opened.sources = list(inventories)
+    opened.unread = {source: inventory.unread for source, inventory in inventories.items()}
     with_sweeps = {source: inventory for source, inventory in inventories.items() if inventory.sweep_files}
     if with_sweeps:
         _add_sweep(opened, {source: source.scan() for source in joining} | with_sweeps, list(with_sweeps.values()))
@@ -70,7 +70,9 @@ def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], tic
     found = [Run(plan, source) for plan in inventory.runs]
     overlaps = [len(set(run.files).intersection(other.files)) for other in found]
     if not any(overlaps):  # a new capture has taken its place
-        overlaps = [int(other.plan.path == run.plan.path) for other in found]
+        overlaps = [
+            int((other.plan.producer, other.plan.path) == (run.plan.producer, run.plan.path)) for other in found
+        ]
     if not any(overlaps):
         raise InputError(run.plan.path, "this run is no longer there")
     again = Run(found.pop(overlaps.index(max(overlaps))).plan, source, run.key)
@@ -93,6 +95,20 @@ def read_portion(run: Run, name: str | None = None) -> Portion:
 def part_named(portion: Portion, name: str | None) -> AnalysedPart:
     """Or else the first, as when `rank3` turned out to be `rank3-device0` and more."""
     return next((part for part in portion if part.part.name == name), portion[0])
+
+
+def _add_runs(opened: Opened, source: Source, inventory: Inventory) -> None:
+    seen_files = {frozenset(run.files) for run in opened.runs}  # two paths may be files of one run
+    runs = [Run(plan, source) for plan in inventory.runs]
+    runs = [run for run in runs if frozenset(run.files) not in seen_files]
+    try:
+        opened.portions += _first_portions(runs, opened.problems)
+    except InputError as error:
+        if not inventory.sweep_files:
+            raise
+        opened.problems.append(str(error))
+    else:
+        opened.runs += runs
 
 
 def _first_portions(runs: list[Run], problems: list[str]) -> list[Portion]:
@@ -118,6 +134,9 @@ def _add_sweep(opened: Opened, inventories: dict[Source, Inventory], asked_for: 
     try:
         opened.sweep, opened.sweep_sources = sweep_in(*inventories.values()), tuple(inventories)
     except InputError as error:
-        if not opened.portions or not all(inventory.runs for inventory in asked_for):
+        if not opened.portions:
             raise
-        opened.problems.append(str(error))  # it only happened to lie in a run's folder
+        if all(inventory.runs for inventory in asked_for):  # it only happened to lie in a run's folder
+            opened.problems.append(str(error))
+        else:
+            opened.refusals.append(error)

@@ -34,7 +34,7 @@ class Run:
 
     def __init__(self, plan: RunPlan, source: Source, key: str | None = None) -> None:
         self.plan, self.source = plan, source
-        self.key = key or str(plan.path)
+        self.key = key or f"{plan.producer} {plan.path}"
         """What a `Target` knows it by. It outlasts renaming and reloading."""
         self.notes = (*source.notes, *plan.notes)
         """Those that belong to no one part."""

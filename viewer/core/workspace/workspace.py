@@ -1,5 +1,6 @@
 """Everything that is open, and which parts of it are in memory and on the timeline."""
 
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -60,6 +61,8 @@ class Workspace:
             if place is None:
                 self.runs.append(run)
             else:
+                if not self._has_same_clock(self.runs[place], opened):
+                    self._forget_origins(self.runs[place])
                 self._let_go_of(self.runs[place])
                 self._given_labels[run.key] = self._given_labels.pop(self.runs[place].key, "")
                 self.runs[place] = run
@@ -73,6 +76,7 @@ class Workspace:
 
     def close(self, run: Run) -> None:
         self._let_go_of(run)
+        self._forget_origins(run)
         self.runs.remove(run)
         self._closed_files.update(run.files)
         self._given_labels.pop(run.key, None)
@@ -115,12 +119,12 @@ class Workspace:
 
     def align(self, anchor: Anchor, moves_parts_apart: bool = False) -> list[str]:
         """Returns the names of the runs or parts that lack the anchor, and so did not move."""
-        moved, unmoved = self.alignment.moved_to(anchor, moves_parts_apart, self._shown_parts())
+        moved = self.alignment.moved_to(anchor, moves_parts_apart, self._shown_parts())
         if moved != self.alignment:
             self._earlier_alignments.append(self.alignment)
             self.alignment = moved
         labels = {run.key: self.label(run) for run in self.runs}
-        return [f"{labels[key]} {name}".strip() for key, name in unmoved]
+        return [f"{labels[key]} {name}".strip() for key, name in moved.lacking]
 
     @property
     def can_undo_alignment(self) -> bool:
@@ -136,12 +140,22 @@ class Workspace:
     def _let_go_of(self, run: Run) -> None:
         self._shown = [portion for portion in self._shown if portion[0].run is not run]
         self._spare = [portion for portion in self._spare if portion[0].run is not run]
+
+    def _has_same_clock(self, run: Run, reading: Opened) -> bool:
+        before = {(part.key, part.home_ns) for portion in self._shown for part in portion if part.run is run}
+        return any((part.key, part.home_ns) in before for portion in reading.portions for part in portion)
+
+    def _forget_origins(self, run: Run) -> None:
         self.alignment = self.alignment.forgetting(run.key)
         self._earlier_alignments = [alignment.forgetting(run.key) for alignment in self._earlier_alignments]
 
     def _relabel(self) -> None:
-        labels = labels_of([run.plan.path for run in self.runs])
-        self._usual_labels = {run.key: label for run, label in zip(self.runs, labels, strict=True)}
+        sharing = Counter(run.plan.path for run in self.runs)
+        labels = dict(zip(sharing, labels_of(list(sharing)), strict=True))
+        self._usual_labels = {
+            run.key: labels[run.plan.path] + (f" ({run.plan.producer})" if sharing[run.plan.path] > 1 else "")
+            for run in self.runs
+        }
 
 
 def _identities(run: Run) -> tuple[str, frozenset[str]]:

@@ -99,7 +99,7 @@ class TimelineCanvas(QWidget):
             if not state.is_open:
                 return
             frame = self.frame()
-            paint_ruler(painter, frame, state.workspace.alignment.anchor)
+            paint_ruler(painter, frame, state.workspace.alignment.zero_in_words(state.current))
             lanes = LanePainter(painter, frame, state)
             with_names = event.region().intersects(self._names_rect())
             lanes.paint(True, with_names)

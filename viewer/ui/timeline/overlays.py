@@ -11,7 +11,6 @@ from viewer.core import units
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
 from viewer.core.model.arrays import Ints
-from viewer.core.workspace.alignment import Anchor, Start
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
@@ -21,7 +20,7 @@ from viewer.ui.widgets.arrows import draw_arrow
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
 
 
-def paint_ruler(painter: QPainter, frame: Frame, anchor: Anchor) -> None:
+def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
     """Deep in, a tick would need more digits than fit, so ticks count from the one named in the corner."""
     axis = frame.axis
     ticks = frame.ticks_ns
@@ -38,8 +37,8 @@ def paint_ruler(painter: QPainter, frame: Frame, anchor: Anchor) -> None:
     painter.setPen(QColor(theme().ink))
     if is_deep:
         painter.drawText(6, RULER_PX - 7, units.instant(zero_ns, ticks.step))
-    elif anchor != Start():
-        zero = painter.fontMetrics().elidedText(f"0 = {anchor}", Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
+    elif zero_in_words:
+        zero = painter.fontMetrics().elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
         painter.drawText(6, RULER_PX - 7, zero)
     for line in (
         QRect(0, frame.scrolling_top_px - 1, axis.right_px, 1),

@@ -81,6 +81,12 @@ def test_a_range_covers_the_same_stretch_of_either_run(ui, control, trial):
     assert "Task time 5 µs" in ui.overview
 
 
+def test_the_runs_take_turns_down_the_timeline(ui, tmp_path):
+    ui.open(write_job(tmp_path / "a", 2), write_job(tmp_path / "b", 2))
+    owners = [group.title.rpartition(" · ")[0] for group in ui.timeline.rows.groups]
+    assert owners == ["a · rank0", "b · rank0", "a · rank1", "b · rank1"]
+
+
 def test_renaming_and_closing(ui, control, trial):
     ui.open(control, trial).press(Key.Key_F2)
     QTest.keyClicks(QApplication.focusWidget(), "was 128")  # letters that are shortcuts elsewhere

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, count
 
 import numpy as np
 
@@ -96,7 +98,7 @@ class Rows:
                 self._pin_headings.append(
                     Row(shown.analysed.key, place, _("Pinned from {part}").format(part=shown.title))
                 )
-        self.groups.sort(key=lambda group: group.is_secondary)  # every part's work comes before any host
+        self.groups = _like_beside_like(self.groups, lineup)
         self._of_lane = {
             (row.part, row.lane): (g, row) for g in self.groups for row in g.members if row.lane is not None
         }
@@ -151,6 +153,16 @@ class Rows:
         if row.lane is None:
             return HEADING_PX if row.is_heading else COUNTER_PX
         return self.track_px * max(1, len(self.shown_tracks(row)))
+
+
+def _like_beside_like(groups: list[Row], lineup: Lineup) -> list[Row]:
+    """Every part's work comes before any host. The runs take turns, so that a group lies above its counterparts."""
+    turns: dict[tuple[bool, str], Iterator[int]] = defaultdict(count)
+    order = {
+        group: (group.is_secondary, next(turns[group.is_secondary, lineup[group.part].analysed.run.key]))
+        for group in groups
+    }
+    return sorted(groups, key=order.__getitem__)
 
 
 def _first_collapsed(groups: list[Row], is_crowded: bool) -> set[RowKey]:

@@ -2,6 +2,7 @@
 
 from viewer.core import units
 from viewer.core.analysis.overlap import overlap_by_step
+from viewer.core.analysis.scope import TimeRange
 from viewer.core.messages import _
 from viewer.core.workspace.alignment import Anchor, FirstTask, Occurrence, Start, Step
 from viewer.ui.state import ViewState
@@ -18,7 +19,7 @@ class Aligner:
         return self._workspace.alignment.moves_parts_apart
 
     def steps(self) -> list[int]:
-        return sorted(step.step for step in overlap_by_step(self._state.current.part) if step.step is not None)
+        return sorted(self._time_by_step())
 
     def by_start(self) -> None:
         self._align(Start(), self.moves_parts_apart)
@@ -26,15 +27,12 @@ class Aligner:
 
     def by_first_task(self) -> None:
         self._align(FirstTask(), self.moves_parts_apart)
-        if time_range := self._state.shown.on_axis(self._state.current.part.tasks.span_ns):
-            self._state.viewport.frame(*time_range)
+        self._frame(self._state.current.part.tasks.span_ns)
 
     def by_step(self, number: int) -> None:
-        state = self._state
-        self._align(Step(number, self.steps().index(number)), self.moves_parts_apart)
-        step = next(step for step in overlap_by_step(state.current.part) if step.step == number)
-        if time_range := state.shown.on_axis((step.begin_ns, step.end_ns)):
-            state.viewport.frame(*time_range)
+        time_by_step = self._time_by_step()
+        self._align(Step(number, sorted(time_by_step).index(number)), self.moves_parts_apart)
+        self._frame(time_by_step[number])
 
     def by_selected_slice(self) -> None:
         if (row := self._state.selection.slice) is not None:
@@ -46,6 +44,14 @@ class Aligner:
     def undo(self) -> None:
         self._workspace.undo_alignment()
         self._show(_("Zero is {anchor} again.").format(anchor=self._workspace.alignment.anchor))
+
+    def _time_by_step(self) -> dict[int, TimeRange]:
+        steps = overlap_by_step(self._state.current.part)
+        return {step.step: (step.begin_ns, step.end_ns) for step in steps if step.step is not None}
+
+    def _frame(self, on_clock: TimeRange | None) -> None:
+        if on_axis := self._state.shown.on_axis(on_clock):
+            self._state.viewport.frame(*on_axis)
 
     def _align(self, anchor: Anchor, moves_parts_apart: bool) -> None:
         if unmoved := self._workspace.align(anchor, moves_parts_apart):

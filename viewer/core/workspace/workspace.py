@@ -112,7 +112,7 @@ class Workspace:
         self.alignment = self.alignment.covering(self._shown_parts())
 
     def lineup(self) -> Lineup:
-        """The parts on the timeline, from the top."""
+        """The parts on the timeline, by run and then by name."""
         return tuple(
             ShownPart(part, self.alignment.origin_ns(part), self.label(part.run)) for part in self._shown_parts()
         )

@@ -25,6 +25,8 @@ class Capture:
     """Files that the rules depend on and that were cut short or damaged."""
     assumed_ticks_per_us: float | None = None
     """The clock rate behind the times, where no file reveals it."""
+    is_simulated: bool = False
+    """Its times come from a simulator or a performance model, so nothing may call them measured."""
     device: int | None = None
     how_to_learn_bounds: str = ""
     """What to record so that unknown bounds become known, where it is not pipe counters. Not yet translated."""

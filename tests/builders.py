@@ -1,6 +1,8 @@
 """Writes small synthetic inputs in the real file formats."""
 
 import json
+import shutil
+from pathlib import Path
 
 import viewer
 from viewer.core.analysis.analyses import Analyses
@@ -12,6 +14,11 @@ TOPOLOGY_HEADER = (
     "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
 )
 KERNEL_HEADER = "Step Id,Task ID,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us),Context ID"
+
+
+def case(name, folder):
+    """A copy of one of the small synthetic inputs in tests/cases."""
+    return shutil.copytree(Path(__file__).parent / "cases" / name, folder / name)
 
 
 def write(path, *lines):
@@ -82,6 +89,28 @@ def write_memory_accesses(folder, accesses):
         "seqNo,funcIdx,opIdx,taskId,rootIndex,accessType,base,end,offset,shape,rawShape,location,allConcrete,rawMagic"
     )
     write(folder / "dep_verify_dump" / "mem_rawtensor_access.csv", header, *(row(*access) for access in accesses))
+
+
+def argument(direction, shape, strides=(1,), offset=0, tensor=55, dtype="FLOAT32"):
+    view = {"shape": list(shape), "start_offset": str(offset), "strides": list(strides)}
+    return {"type": direction, "tensor_id": str(tensor), "dtype": dtype, **view}
+
+
+def write_deps(folder, arguments, edges=(), *, manual=(), addresses=None):
+    """A PyPTO 3 graph in which task n has the n-th list of arguments. An edge may end in further keys."""
+    tasks = [
+        {
+            "task_id": str(task),
+            "scope": "manual" if task in manual else "auto",
+            "kernel_ids": [-1, task, -1],
+            "args": [{"idx": place, **view} for place, view in enumerate(own)],
+        }
+        for task, own in enumerate(arguments)
+    ]
+    tensors = [{"tensor_id": str(tensor), "buffer_addr": str(address)} for tensor, address in (addresses or {}).items()]
+    edges = [{"pred": str(edge[0]), "succ": str(edge[1]), "source": "explicit", **dict(*edge[2:])} for edge in edges]
+    write_json(folder / "deps.json", {"tasks": tasks, "tensors": tensors, "edges": edges})
+    return folder
 
 
 def analyses_of(path, part=None):

@@ -7,13 +7,14 @@ from typing import Any
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
-from viewer.core.checks.registry import worst_part
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.trace import Trace, load
 
 __all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "graph_stats", "load", "summary"]
@@ -21,12 +22,12 @@ __all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "g
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
-    return summary_document(trace, part)
+    return summary_document(trace, AnalysedPart(trace.run, trace.part(part)), with_other_parts_notes=part is None)
 
 
 def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
-    """Run every rule on one part, or on all and return the worst: its `status`, `findings` and `coverage`."""
-    worst, report = worst_part(trace.parts if part is None else [trace.part(part)], tolerance_ns)
+    """Run every rule on one part, or on all and return the worst: its `status`, `races`, `findings` and more."""
+    worst, report = worst_part(trace, part, tolerance_ns)
     return report_document(report, worst)
 
 

@@ -28,7 +28,7 @@ def rows_of(path, encoding="utf-8"):
 def test_summary_json(cli, run):
     status, out, err = cli("summary", run, "--json")
     summary = json.loads(out)
-    assert [note["kind"] for note in summary.pop("notes")] == ["assumed", "missing"]
+    assert [note["kind"] for note in summary.pop("notes")] == ["assumed", "assumed", "missing"]
     assert summary == {
         "format": "pypto",
         "parts": ["main"],
@@ -43,8 +43,9 @@ def test_summary_json(cli, run):
         "overlap": None,
         "floors": {"dependency_ns": 3000, "work_ns": 3000},
         "verdict": "The dependency floor binds, but the run is 1.3× that: 1 µs is lost to scheduling.",
+        "simulated": False,
     }
-    assert (status, err.count("npuscope: note:")) == (0, 2)
+    assert (status, err.count("npuscope: note:")) == (0, 3)
 
 
 def test_summary_for_people(cli, run):

@@ -70,6 +70,7 @@ def _command_parser(command: str) -> _Parser:
     if command == "check":
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the findings as CSV")
         parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+        parser.add_argument("--require-races", action="store_true", help="exit 3 if no race rule checked anything")
         parser.add_argument(
             "--tolerance-ns", type=_count, default=1000, metavar="N", help="how early a task may start (1000)"
         )
@@ -90,6 +91,12 @@ def _command_parser(command: str) -> _Parser:
 def _add_loading(parser: _Parser) -> None:
     parser.add_argument("--demo", action="store_true", help="use a synthetic PyPTO run with three planted faults")
     parser.add_argument("--ticks-per-us", type=_rate, metavar="RATE", help="the clock rate of raw PyPTO timings")
+    parser.add_argument(
+        "--cube-cores",
+        type=_core_count,
+        metavar="N",
+        help="how many a PyPTO device has, if its files list only busy ones",
+    )
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache of large traces")
 
 
@@ -102,6 +109,12 @@ def _count(text: str) -> int:
 def _positive_count(text: str) -> int:
     if not _count(text):
         raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def _core_count(text: str) -> int:
+    if not 1 <= _count(text) <= 1000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of cores from 1 to 1000")
     return int(text)
 
 

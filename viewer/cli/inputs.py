@@ -15,7 +15,10 @@ from viewer.core.workspace.trace import Trace
 
 def sources_of(arguments: Namespace) -> list[Source]:
     """For the commands that take several paths."""
-    sources = [Source(path, arguments.ticks_per_us, not arguments.no_cache) for path in arguments.paths]
+    sources = [
+        Source(path, arguments.ticks_per_us, not arguments.no_cache, cube_cores=arguments.cube_cores)
+        for path in arguments.paths
+    ]
     return [Source.demo(), *sources] if arguments.demo else sources
 
 

@@ -66,6 +66,13 @@ class Commands:
         if accepted:
             self._opener.reload_run(rate)
 
+    def ask_core_count(self) -> None:
+        label = _("Cube cores of the device. It has twice as many vector cores.")
+        count = self._state.current.part.capture.assumed_cube_cores or 24
+        count, accepted = QInputDialog.getInt(self._workbench, _("Core Count"), label, count, 1, 1000)
+        if accepted:
+            self._opener.reload_run(cube_cores=count)
+
     def ask_step_to_align_by(self) -> None:
         steps, analysed, task = self.aligner.steps(), self._state.current, self._state.selection.task
         own_step = int(analysed.part.kernels.step[task]) if analysed.part.kernels and task is not None else None

@@ -89,6 +89,7 @@ class Menus(QObject):
         add(menu, "Re&load", "F5", commands.reload, self._shows_input)
         add(menu, "Close the Ru&n or Sweep", "Ctrl+W", commands.close, self._shows_input)
         add(menu, "&Clock Rate…", "", commands.ask_clock_rate, self._has_assumed_clock_rate)
+        add(menu, "Core Co&unt…", "", commands.ask_core_count, self._has_assumed_core_count)
         menu.addSeparator()
         export = menu.addMenu("&Export")
         add(export, "&Tasks…", "Ctrl+E", partial(commands.export, "tasks"))
@@ -108,6 +109,9 @@ class Menus(QObject):
 
     def _has_assumed_clock_rate(self) -> bool:
         return self._shows_run() and self._state.current.part.capture.assumed_ticks_per_us is not None
+
+    def _has_assumed_core_count(self) -> bool:
+        return self._shows_run() and self._state.current.part.capture.assumed_cube_cores is not None
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

@@ -4,6 +4,7 @@ import ctypes
 import platform
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -50,8 +51,8 @@ class Opener(QObject):
     def add(self, sources: Sequence[Source]) -> None:
         self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), self._add))
 
-    def reload_run(self, ticks_per_us: float | None = None) -> None:
-        """The current run, keeping the view; or with another clock rate, which leaves no view to keep."""
+    def reload_run(self, ticks_per_us: float | None = None, cube_cores: int | None = None) -> None:
+        """The current run, keeping the view; or with another clock rate or core count, which leaves no view to keep."""
         key = self._state.current.run.key
 
         def start() -> None:
@@ -61,8 +62,9 @@ class Opener(QObject):
                 return
             names = [shown.analysed.part.name for shown in self._state.lineup if shown.analysed.run is run]
             rate = ticks_per_us or run.source.ticks_per_us
-            work = partial(reopen_run, run, names, self._workspace.known_files(), rate)
-            show = self._add if ticks_per_us else self._show_reloaded
+            source = replace(run.source, ticks_per_us=rate, cube_cores=cube_cores or run.source.cube_cores)
+            work = partial(reopen_run, run, names, self._workspace.known_files(), source)
+            show = self._add if ticks_per_us or cube_cores else self._show_reloaded
             self._start(work, show, is_wanted=lambda: run in self._workspace.runs)
 
         self._in_turn(start)

@@ -53,6 +53,8 @@ class StatusBar(QStatusBar):
             counts.append(_("no recorded edges"))
         if any(note.kind is NoteKind.SYNTHETIC for note in notes):
             counts.insert(0, _("Synthetic demo data"))
+        elif part.capture.is_simulated:
+            counts.insert(0, _("Simulated timings"))
         self.counts.setText(" · ".join(counts))
         self.findings_button.setText(check_in_brief(analysed.report))
         self.findings_button.show()

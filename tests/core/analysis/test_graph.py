@@ -126,7 +126,8 @@ def test_waits_agree_with_the_bubble_log(samples, name):
 
 def test_utilisation_of_the_device_run(samples):
     loads = Analyses(viewer.load(samples / "pypto/device-mla-prolog").part()).core_loads
-    assert [(load.core_type, load.cores) for load in loads] == [("AIC", 20), ("AIV", 32)]
+    assert [(load.core_type, load.cores) for load in loads] == [("AIC", 20), ("AIV", 40)]
+    # PyPTO's own figure counts only the 52 cores that ran.
     assert sum(load.busy_ns for load in loads) / (52 * 2_386_500) == pytest.approx(0.2542, abs=5e-5)
 
 

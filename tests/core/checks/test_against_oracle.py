@@ -1,13 +1,27 @@
 """Each reachability rule, on random graphs, against brute force."""
 
-from itertools import combinations
+from itertools import combinations, product
+from operator import mul
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.builders import found, key, write_cell_accesses, write_graph, write_json, write_memory_accesses
+from tests.builders import (
+    TOPOLOGY_HEADER,
+    argument,
+    coverage,
+    found,
+    key,
+    task_id,
+    write,
+    write_cell_accesses,
+    write_deps,
+    write_graph,
+    write_json,
+    write_memory_accesses,
+)
 from tests.oracles import descendants, graphs, unordered
 from viewer.core.analysis import reach
 from viewer.core.analysis.dag import Dag
@@ -146,3 +160,95 @@ def test_each_knot_of_cycles_is_named_once_by_a_real_cycle(tmp_path, graph):
     ]
     assert len(cycles) == len(knots)
     assert all(edge in edges for cycle in cycles for edge in zip(cycle, cycle[1:] + cycle[:1], strict=True))
+
+
+ELEMENT_BYTES = {"INT8": 1, "FLOAT16": 2, "FLOAT32": 4}
+
+
+@st.composite
+def views(draw):
+    rank = draw(st.integers(1, 3))
+    shape = draw(st.lists(st.integers(1, 4), min_size=rank, max_size=rank))
+    strides = draw(st.lists(st.sampled_from([0, 1, 1, 2, 3, 4, 8, 8, 16]), min_size=rank, max_size=rank))
+    direction = draw(st.sampled_from(["INPUT", "INOUT", "OUTPUT_EXISTING"]))
+    dtype = draw(st.sampled_from(["FLOAT32"] * 3 + list(ELEMENT_BYTES)))
+    return argument(direction, shape, strides, draw(st.integers(0, 20)), draw(st.integers(1, 3)), dtype)
+
+
+def bytes_of(view):
+    size, indexes = ELEMENT_BYTES[view["dtype"]], product(*map(range, view["shape"]))
+    elements = (int(view["start_offset"]) + sum(map(mul, index, view["strides"])) for index in indexes)
+    return {element * size + byte for element in elements for byte in range(size)}
+
+
+@settings(max_examples=300)
+@given(graphs(most=6) | graphs(most=6, cyclic=True), st.data())
+def test_argument_overlap(tmp_path, graph, data):
+    count, edges = graph
+    arguments = data.draw(st.lists(st.lists(views(), max_size=3), min_size=count, max_size=count))
+    manual = data.draw(st.sets(tasks_of(count), max_size=2))
+    addresses = {1: 0x1000, 2: 0x1000, 3: 0x9000}
+    write_deps(tmp_path, arguments, edges, manual=manual, addresses=addresses)
+
+    reached, expected, skipped = descendants(count, edges), {}, set()
+    for a, b in combinations(range(count), 2):
+        for one, other in product(arguments[a], arguments[b]) if unordered(reached, a, b) else ():
+            address, readers = addresses[int(one["tensor_id"])], [one["type"], other["type"]].count("INPUT")
+            if address != addresses[int(other["tensor_id"])] or readers == 2 or not bytes_of(one) & bytes_of(other):
+                continue
+            if manual & {a, b}:
+                skipped.add((a, b))
+            elif expected.get(pair := (f"r0t{a}", f"r0t{b}", f"buffer {address:#x}")) != "ConcurrentWriteOverlap":
+                expected[pair] = "MissingDependency" if readers else "ConcurrentWriteOverlap"
+    findings = found(tmp_path, "rule_argument_overlap")
+    assert sorted(((*f["tasks"], f["tensor"]), f["category"]) for f in findings) == sorted(expected.items())
+    assert coverage(tmp_path, "rule_argument_overlap")["skipped"] == len(skipped)
+
+
+ROOTS, OPERATIONS, SLOTS = st.integers(0, 2), st.integers(0, 2), st.integers(0, 3)
+declarations = st.dictionaries(
+    st.tuples(ROOTS, OPERATIONS), st.tuples(st.sets(SLOTS), st.sets(SLOTS), st.sets(OPERATIONS)), min_size=1
+)
+
+
+def write_declarations(folder, declared):
+    """By root and operation: input slots, output slots and successors."""
+
+    def row(root, operation, inputs, outputs, successors):
+        slots = (f"[{';'.join(map(str, own))}]" for own in (inputs, outputs))
+        return ",".join(map(str, [root, 7, '"f"', operation, *slots, *successors]))
+
+    header = "funcKey,rootHash,rawName,opIdx,incastSlots,outcastSlots,staticSuccessors"
+    write(folder / "dep_verify_dump/static_topo.csv", header, *(row(*key, *own) for key, own in declared.items()))
+
+
+@given(declarations, st.lists(ROOTS, min_size=1, max_size=3), st.data())
+def test_static_integrity(tmp_path, declared, root_of_instance, data):
+    rows, expected = [], []
+    for batch, (instance, root), operation in product((0, 1), enumerate(root_of_instance), range(3)):
+        wanted = declared[root, operation][2] if (root, operation) in declared else None
+        listed = data.draw(st.just(sorted(wanted or ())) | st.lists(OPERATIONS, max_size=3))
+        stitched = data.draw(st.lists(st.integers(0, len(root_of_instance) - 1).map(task_id), max_size=1))
+        successors = [task_id(instance) | successor for successor in listed] + stitched
+        rows.append([batch, task_id(instance) | operation, root, 7, 1, 0, 9, 0, 0, -1, len(listed), *successors])
+        if set(listed) != wanted:
+            expected.append([f"{batch}:{task_id(instance) | operation}"])
+    write(tmp_path / "dyn_topo.txt", TOPOLOGY_HEADER, *(",".join(map(str, row)) for row in rows))
+    write_declarations(tmp_path, declared)
+    assert [f["tasks"] for f in found(tmp_path, "rule_static_integrity")] == expected
+
+
+stitch = st.tuples(st.sampled_from(["default", "fullCover", "reuse"]), SLOTS, ROOTS, OPERATIONS, ROOTS, OPERATIONS)
+
+
+@given(declarations, st.lists(stitch, min_size=1, max_size=8))
+def test_stitch_legality(tmp_path, declared, stitches):
+    write_declarations(write_graph(tmp_path, 2, [(0, 1)]), declared)
+    header = "stitchKind,slotIdx,producerFuncKey,producerOpIdx,consumerFuncKey,consumerOpIdx"
+    write(tmp_path / "dep_verify_dump/dyn_stitch_edges.csv", header, *(",".join(map(str, row)) for row in stitches))
+    expected = []
+    for line, (kind, slot, *ends) in enumerate(stitches, 2):
+        producer, consumer = declared.get(tuple(ends[:2])), declared.get(tuple(ends[2:]))
+        if not (producer and consumer and (kind == "reuse" or (slot in producer[1] and slot in consumer[0]))):
+            expected.append((slot, f"{line})"))
+    assert [(f["slot"], f["message"].split()[-1]) for f in found(tmp_path, "rule_stitch_legality")] == expected

@@ -38,7 +38,7 @@ def test_a_crash_is_reported_and_is_no_pass(tmp_path):
     report = run_checks(analyses_of(write_graph(tmp_path, 2, [(0, 1)])), rules=(broken, *RULES))
     assert (report.status, report.caveat) == ("unchecked", "rule_broken crashed.")
     assert "ZeroDivisionError" in report.coverage[0].reason
-    assert report.coverage[-1].checked == 1
+    assert {entry.rule: entry.checked for entry in report.coverage}["rule_graph_structure"] == 1
 
 
 def test_no_graph_is_unchecked_but_a_graph_with_no_edges_is_checked(tmp_path):

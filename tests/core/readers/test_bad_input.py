@@ -188,5 +188,5 @@ def test_a_mutated_file_gives_a_trace_or_our_own_error(originals, tmp_path, name
         return
     assert json.dumps(viewer.summary(trace))
     analysed = [AnalysedPart(trace.run, part).prepared() for part in trace.parts]
-    assert not any(entry.crashed for part in analysed for entry in part.report.coverage)
+    assert not any("crashed" in part.report.caveat for part in analysed)
     viewer.export(trace, "operators", tmp_path / "out.csv")

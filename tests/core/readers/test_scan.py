@@ -222,7 +222,9 @@ def test_a_rank_that_left_no_trace_in_its_file_is_noted(tmp_path, content):
     (tmp_path / "w2.json").write_bytes(content)
     write_json(tmp_path / "config.json", {"lr": 1})
     write(tmp_path / "parse.py", 'trace["distributedInfo"]')
-    assert [(note.kind, note.message[:8]) for note in viewer.load(tmp_path).notes] == [("damaged", "w2.json:")]
+    lost, unread = viewer.load(tmp_path).notes
+    assert (lost.kind, lost.message[:8]) == ("damaged", "w2.json:")
+    assert (unread.kind, unread.what) == ("skipped", "nothing read 2 files in it: config.json and parse.py")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.bounds import Bounds, bounds_of
 from viewer.core.analysis.chain import Chain, critical_chain
 from viewer.core.analysis.dag import Dag
@@ -42,6 +43,10 @@ class Analyses:
         return Dag.of(self.part.edges or Edges.between(no_rows(), no_rows(), len(self.part.tasks)))
 
     @cached_property
+    def batches(self) -> Batches:
+        return Batches.of(self.part.tasks)
+
+    @cached_property
     def reach(self) -> Reach:
         return Reach(self.dag)
 
@@ -51,7 +56,7 @@ class Analyses:
 
     @cached_property
     def dependency_floor(self) -> DependencyFloor | None:
-        return dependency_floor(self.part, self.dag) if self.is_timed_graph else None
+        return dependency_floor(self.part, self.dag, self.batches) if self.is_timed_graph else None
 
     @cached_property
     def core_loads(self) -> list[CoreLoad]:
@@ -63,7 +68,7 @@ class Analyses:
 
     @cached_property
     def waits(self) -> Waits | None:
-        return waits_of(self.part, self.dag) if self.is_timed_graph else None
+        return waits_of(self.part, self.dag, self.batches) if self.is_timed_graph else None
 
     @cached_property
     def idle_causes(self) -> list[IdleCause]:

@@ -34,5 +34,5 @@ def keys(tasks: Tasks, rows: Ints) -> pa.Array:
     if tasks.key_style is KeyStyle.BATCH:
         return pc.binary_join_element_wise(digits(tasks.batch[rows]), digits(ident), ":")
     if tasks.key_style is KeyStyle.RING:
-        return pc.binary_join_element_wise("r", digits(ident >> 32), "t", digits(ident & 0xFFFFFFFF), "")
+        return pc.binary_join_element_wise("r", digits(ident >> 32 & 0xFFFFFFFF), "t", digits(ident & 0xFFFFFFFF), "")
     return digits(ident)

@@ -82,7 +82,11 @@ def bounds_of(part: Part) -> Bounds | None:
             is_estimate=np.where(measured, components.is_estimate, estimate.is_estimate),
         )
     components = components or estimate
-    return None if components is None else Bounds(components, classify(components.seconds))
+    if components is None:
+        return None
+    if components.shares is None:
+        return Bounds(components, classify(components.seconds))
+    return Bounds(components, classify(np.where(np.isnan(components.seconds), components.shares, components.seconds)))
 
 
 def how_to_learn_bounds(part: Part) -> str:

@@ -43,6 +43,12 @@ class Dag:
     def longest_after(self, weight: Ints) -> Ints:
         return _longest(self.target[::-1], self.source[::-1], weight)
 
+    def leads_to(self, wanted: Flags) -> Flags:
+        """Which tasks are one of these, or reach one."""
+        marks = wanted.astype(np.int64)
+        raise_along(self.target[::-1], self.source[::-1], marks)
+        return marks.astype(np.bool_)
+
     def latest_predecessor(self, end_ns: Ints, counts: Flags) -> Ints:
         """The predecessor that ended last, looking through those that do not count. Ties go to the lowest."""
         by_end = np.lexsort((-np.arange(len(end_ns)), end_ns))

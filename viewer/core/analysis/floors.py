@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import NEVER, NO_TIME, Ints, max_by, run_starts, sum_by
+from viewer.core.model.arrays import NEVER, NO_TIME, Ints, max_by, sum_by
 from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True, eq=False)
 class DependencyFloor:
     floor_ns: int
-    """The longest path by measured duration, summed over batches."""
+    """The longest path by duration, summed over batches that ran one after another."""
     slack_ns: Ints
     """How much longer each task could run without lengthening it."""
 
@@ -33,12 +34,13 @@ class CoreLoad:
         return self.busy_ns / (self.cores * span_ns) if span_ns else 0.0
 
 
-def dependency_floor(part: Part, dag: Dag) -> DependencyFloor:
+def dependency_floor(part: Part, dag: Dag, batches: Batches) -> DependencyFloor:
     duration_ns = part.tasks.duration_ns
     through_ns = dag.longest_before(duration_ns) + duration_ns + dag.longest_after(duration_ns)
-    batch = np.cumsum(run_starts(part.tasks.batch)) - 1
-    longest_ns = max_by(batch, through_ns, int(batch[-1]) + 1)
-    return DependencyFloor(int(longest_ns.sum()), longest_ns[batch] - through_ns)
+    longest_ns = max_by(batches.of_task, through_ns, len(batches))
+    series_ns = batches.longest_through(longest_ns)
+    room_ns = longest_ns + series_ns.max() - series_ns
+    return DependencyFloor(int(series_ns.max()), room_ns[batches.of_task] - through_ns)
 
 
 def core_loads(part: Part, scope: Scope) -> list[CoreLoad]:

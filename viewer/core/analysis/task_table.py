@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.bounds import BOUND_KEYS
+from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.model.arrays import NO_TIME, Ints, no_rows
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.part import Part
@@ -19,6 +19,9 @@ def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
     tasks = part.tasks
     rows = records.start_order if rows is None else rows
     start_ns, is_work = tasks.start_ns[rows], tasks.is_work[rows]
+    bound = Text.repeat("", len(rows))
+    if bounds:
+        bound = Text(bounds.bound[rows], BOUND_KEYS).replaced(~is_work & (bounds.bound[rows] == Bound.UNKNOWN), "")
     nothing = pa.nulls(len(rows), pa.float64())
     columns = {
         "key": arrow.keys(tasks, rows),
@@ -30,9 +33,7 @@ def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
         "wait_ns": arrow.times(records.wait_ns[rows]),
         "stream_gap_ns": arrow.times(records.stream_gap_ns[rows]),
         "batch_id": arrow.ids(records.batch_id[rows]),
-        "bound": arrow.text(
-            Text(bounds.bound[rows], BOUND_KEYS).replaced(~is_work, "") if bounds else Text.repeat("", len(rows))
-        ),
+        "bound": arrow.text(bound),
         **{
             name: arrow.floats(bounds.components.seconds[rows, place]) if bounds else nothing
             for place, name in enumerate(COMPONENT_COLUMNS)

@@ -9,6 +9,8 @@ from viewer.core.analysis.scope import TimeRange
 
 NEAR_THE_FLOOR = 1.25
 """A run that takes longer than this many times its floor has more to gain from scheduling than from less work."""
+_STAMP_ERROR = 1.02
+"""A device stamps some starts a little early, which can lift a floor just above the span."""
 
 
 class Floor(Enum):
@@ -40,6 +42,10 @@ class FloorVerdict:
     @property
     def floor_ns(self) -> int:
         return max(self.dependency_ns or 0, self.work_ns or 0, 1)
+
+    @property
+    def is_possible(self) -> bool:
+        return self.floor_ns <= _STAMP_ERROR * max(self.span_ns, 1)
 
     @property
     def is_near_the_floor(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.dag import Dag
 from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, no_rows, run_starts, sum_by
@@ -51,10 +52,10 @@ class IdleCause:
     """Where no execution follows: the tasks that the idle time comes after."""
 
 
-def waits_of(part: Part, dag: Dag) -> Waits:
+def waits_of(part: Part, dag: Dag, batches: Batches) -> Waits:
     tasks, slices = part.tasks, part.slices
     earliest_ns = tasks.start_ns[tasks.is_timed].min()
-    ready_ns = gather(tasks.end_ns, _last_before(tasks, dag, tasks.is_timed), earliest_ns)
+    ready_ns = gather(tasks.end_ns, _last_before(tasks, dag, batches, tasks.is_timed), earliest_ns)
 
     rows = np.flatnonzero(slices.task >= 0)
     rows = rows[tasks.is_work[slices.task[rows]]]
@@ -67,7 +68,7 @@ def waits_of(part: Part, dag: Dag) -> Waits:
     producer_wait_ns = (ready_ns[slices.task[rows]] - free_ns).clip(0, gap_ns)
     return Waits(
         ready_ns=ready_ns,
-        producer=_last_before(tasks, dag, tasks.is_work),
+        producer=_last_before(tasks, dag, batches, tasks.is_work),
         slice=rows,
         previous=np.where(is_first, NONE, np.roll(slices.task[rows], 1)),
         free_ns=free_ns,
@@ -76,15 +77,16 @@ def waits_of(part: Part, dag: Dag) -> Waits:
     )
 
 
-def _last_before(tasks: Tasks, dag: Dag, counts: Flags) -> Ints:
-    """Each task's last predecessor to end. A batch's last task precedes all of the next batch."""
+def _last_before(tasks: Tasks, dag: Dag, batches: Batches, counts: Flags) -> Ints:
+    """Each task's last predecessor to end. A batch's last task precedes all of the batches that follow it."""
     latest = dag.latest_predecessor(tasks.end_ns, counts)
-    if tasks.batch[0] == tasks.batch[-1]:
+    if len(batches) == 1:
         return latest
     rows = np.flatnonzero(counts)
-    rows = rows[np.lexsort((-rows, tasks.end_ns[rows], tasks.batch[rows]))]
-    closers = rows[np.roll(run_starts(tasks.batch[rows]), -1)]
-    barrier = gather(closers, np.searchsorted(tasks.batch[closers], tasks.batch) - 1, NONE)
+    rows = rows[np.lexsort((-rows, tasks.end_ns[rows], batches.of_task[rows]))]
+    closers = rows[np.roll(run_starts(batches.of_task[rows]), -1)]
+    closed = np.searchsorted(batches.of_task[closers], batches.ended_before[batches.of_task])
+    barrier = gather(closers, closed - 1, NONE)
     barrier_ns = gather(tasks.end_ns, barrier, NO_TIME)
     return np.where(barrier_ns > gather(tasks.end_ns, latest, NO_TIME), barrier, latest)
 

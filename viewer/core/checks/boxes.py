@@ -67,17 +67,18 @@ def _sweep(boxes: Boxes, group: Ints, dimension: int) -> Iterator[tuple[Ints, In
 def races(given: RuleInput, task: Ints, candidates: Iterable[Pairs], outcome: Outcome) -> Pairs:
     """The pairs of rows whose tasks are unordered, the lower task first, sorted by task."""
     found: list[Ints] = [np.empty((2, 0), np.int64)]
-    compared = 0
+    compared, gave_up = 0, False
     for one, other in candidates:
         if compared > MAX_PAIRS or sum(pairs.shape[1] for pairs in found) > MAX_RACES:
-            outcome.gave_up = True
+            gave_up = True
             break
         compared += len(one)
         pairs = np.array([one, other])[:, task[one] != task[other]]
         found.append(pairs[:, given.analyses.reach.unordered(*task[pairs])])
     pairs = np.concatenate(found, axis=1)
-    if outcome.gave_up or pairs.shape[1] > MAX_RACES:
-        outcome.gave_up, pairs = True, pairs[:, :MAX_RACES]
+    if gave_up or pairs.shape[1] > MAX_RACES:
+        pairs = pairs[:, :MAX_RACES]
+        outcome.caveats.append("stopped at its limit")
         outcome.remarks.append(f"stopped at the limit of {MAX_PAIRS:,} intersecting pairs or {MAX_RACES:,} races")
     pairs = np.where(task[pairs[0]] < task[pairs[1]], pairs, pairs[::-1])
     pairs = pairs[:, np.lexsort((pairs[1], pairs[0], task[pairs[1]], task[pairs[0]]))]

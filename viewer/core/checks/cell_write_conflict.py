@@ -42,16 +42,17 @@ def check(given: RuleInput, outcome: Outcome) -> None:
 def _judged_cells(given: RuleInput, cells: Cells, outcome: Outcome) -> Flags:
     count = len(cells.slot)
     writers = np.bincount(cells.use_cell[cells.use_writes], minlength=count)
+    outcome.exempt((cells.is_whole & (writers > 0)).sum(), "in a slot that is written whole")
     for reason, excused in cells.excuses.items():
         outcome.skip((excused & (writers > 0)).sum(), reason)
     judged = ~cells.excused & (writers > 0)
     accumulated = mask_of(cells.use_cell[cells.use_writes & cells.use_reads], count)
-    harmless = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(given.dump.declared))
-    outcome.skip(harmless.sum(), "that no writer reads, in a slot that no other root uses")
+    unread = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(given.dump.declared))
+    outcome.skip(unread.sum(), "that no writer reads, in a slot that no other root uses")
     if given.dump.declared is None:
         outcome.remarks.append("no static_topo.csv in the dump, so no slot counts as shared")
-    outcome.checked = int((judged & ~harmless).sum())
-    return np.logical_and(judged, ~harmless)
+    outcome.checked = int((judged & ~unread).sum())
+    return np.logical_and(judged, ~unread)
 
 
 def _shared_slots(declared: DeclaredOps | None) -> Ints:

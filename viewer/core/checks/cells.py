@@ -29,17 +29,20 @@ class Cells:
 
     slot: Ints
     number: Ints
+    is_whole: Flags
+    """Its slot is written whole, and so is ordered by stitching, not cell by cell."""
     excuses: dict[str, Flags]
-    """The cells that cannot be judged, by reason. No cell has two."""
+    """The other cells that cannot be judged, by reason. No cell has two."""
     use_cell: Ints
     use_task: Ints
     """Uses are sorted by cell, then task."""
     use_writes: Flags
     use_reads: Flags
+    use_reads_concretely: Flags
 
     @property
     def excused(self) -> Flags:
-        return reduce(operator.or_, self.excuses.values())
+        return reduce(operator.or_, self.excuses.values(), self.is_whole)
 
 
 def cells_of(given: RuleInput) -> Cells:
@@ -56,18 +59,30 @@ def cells_of(given: RuleInput) -> Cells:
     row, cell = row[order], cell[order]
     is_first = run_starts(cell, accesses.task[row])
     use, use_count = np.cumsum(is_first) - 1, int(is_first.sum())
-    use_cell, concrete = cell[is_first], accesses.concrete[row[is_first]]
-    writes, reads = (mask_of(use[accesses.writes[row]], use_count), mask_of(use[~accesses.writes[row]], use_count))
+    use_cell, is_write, is_concrete = cell[is_first], accesses.writes[row], accesses.concrete[row]
+    writes, reads = mask_of(use[is_write], use_count), mask_of(use[~is_write], use_count)
+    first_writes = np.flatnonzero(is_write)[run_starts(use[is_write])]
 
-    whole = ~np.isin(slot, list(partial_slots))
-    vague = ~whole & mask_of(use_cell[writes & ~concrete], len(slot))
-    reused = ~whole & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(given))
+    partial = np.isin(slot, list(partial_slots))
+    whole = ~partial & np.isin(slot, dump.whole_slots)
+    vague = partial & mask_of(cell[first_writes[~is_concrete[first_writes]]], len(slot))
+    reused = partial & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(given))
     excuses = {
-        "in a slot that is written whole": whole,
+        "in a slot that the cell table lacks": ~partial & ~whole,
         "with a writer that is not concrete": vague,
         "in a slot whose memory is reused": reused,
     }
-    return Cells(slot, number[firsts], excuses, use_cell, accesses.task[row[is_first]], writes, reads)
+    return Cells(
+        slot=slot,
+        number=number[firsts],
+        is_whole=whole,
+        excuses=excuses,
+        use_cell=use_cell,
+        use_task=accesses.task[row[is_first]],
+        use_writes=writes,
+        use_reads=reads,
+        use_reads_concretely=mask_of(use[~is_write & is_concrete], use_count),
+    )
 
 
 def _reused_slots(given: RuleInput) -> Ints:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,6 +37,14 @@ class Severity(StrEnum):
 class Status(StrEnum):
     PASS = "pass"
     FAIL = "fail"
+    UNCHECKED = "unchecked"
+
+
+class Races(StrEnum):
+    """How far the race rules got, from best to worst."""
+
+    CHECKED = "checked"
+    PARTLY = "partly"
     UNCHECKED = "unchecked"
 
 
@@ -100,16 +108,32 @@ class Coverage:
     checked: int
     skipped: int
     reason: str
-    crashed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    status: Status
     findings: tuple[Finding, ...]
     coverage: tuple[Coverage, ...]
+    races: Races
+    races_reason: str = ""
+    """Why races were not wholly checked, or how to record what that takes."""
     caveat: str = ""
-    """Why the check is not complete, if it is not."""
+    """What evidence was missing or lost, if any was. With one, nothing passes."""
+    is_strict: bool = False
+    """Warnings fail too."""
+
+    @cached_property
+    def status(self) -> Status:
+        if any(self.is_strict or finding.severity is Severity.ERROR for finding in self.findings):
+            return Status.FAIL
+        return Status.UNCHECKED if self.caveat else Status.PASS
+
+    def with_caveat(self, caveat: str) -> Report:
+        """For evidence that was lost before any rule could see it."""
+        report = replace(self, caveat=f"{self.caveat} {caveat}".strip())
+        if caveat and self.races is Races.CHECKED:
+            return replace(report, races=Races.PARTLY, races_reason=_("Some of the evidence is lost or incomplete."))
+        return report
 
     @cached_property
     def tally(self) -> str:

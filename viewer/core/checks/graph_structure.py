@@ -16,7 +16,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     if edges.arrows:  # a request and its reply join two slices both ways, and rightly, if both run forwards
         backwards = edges.arrows.source[edges.arrows.leaves_ns > edges.arrows.arrives_ns]
         on_cycles = on_cycles[np.isin(dag.rank[on_cycles], dag.rank[backwards])]
-        outcome.skip(len(dag.cyclic_edges) - len(on_cycles), "in a ring of flows that all run forwards in time")
+        outcome.exempt(len(dag.cyclic_edges) - len(on_cycles), "in a ring of flows that all run forwards in time")
     for start in on_cycles[np.unique(dag.rank[on_cycles], return_index=True)[1]].tolist():
         cycle = _shortest_cycle(given, start)
         shown = [*map(key, cycle[:6]), *(["…"] if len(cycle) > 6 else []), key(start)]

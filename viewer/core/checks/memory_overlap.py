@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting, races
 from viewer.core.checks.findings import Access, Category, Conflict, Severity
 from viewer.core.checks.races import add_race
@@ -17,8 +18,17 @@ _MAX_RANK = 16
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    rows = _checkable(needed(given.dump.memory, "no mem_rawtensor_access.csv in the dump"), outcome)
+    rows = needed(given.dump.memory, "no mem_rawtensor_access.csv in the dump")
+    if given.dump.holds_several_launches:
+        outcome.skip(len(rows.task), "of several launches, which cannot be told apart")
+        return
+    rows = _checkable(rows, outcome)
     outcome.checked = len(rows.task)
+    # PyPTO's own checker fails a run for either.
+    if skipped := outcome.skipped.total():
+        outcome.caveats.append(f"could not check {units.counted(skipped, 'operand')}")
+    if given.edges.dangling_key:
+        outcome.caveats.append("needs every successor to have a row in the task graph")
     if not len(rows.task):
         return
     # Rows of one view see the same bytes as the same tensor, so that their boxes can be compared.

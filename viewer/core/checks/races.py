@@ -7,6 +7,8 @@ from viewer.core.checks.rule import Outcome, RuleInput
 def add_race(given: RuleInput, outcome: Outcome, tensor: str, conflict: Conflict, remark: str = "") -> None:
     first, second = conflict.first, conflict.second
     where, key = f"{tensor}{box_text(*conflict.intersection)}", given.tasks.key
+    if conflict.unit == "bytes":
+        where = f"bytes {box_text(*conflict.intersection)} of {tensor}"
     if first.writes and second.writes:
         category, message = (
             Category.OVERLAP,

@@ -22,7 +22,6 @@ from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.program import Expression, Program, Region
 from viewer.core.progress import checkpoint
 
-_NO_PROGRAM = "no program.json"
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
 
 
@@ -42,7 +41,7 @@ class _Touches:
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    program, calls = needed(given.part.program, _NO_PROGRAM), needed(given.part.calls, _NO_PROGRAM)
+    calls, program = given.calls, needed(given.part.program, "no program.json")
     outcome.skip(((program.call_of_task < 0) & ~given.tasks.is_hub).sum(), "of tasks that are not in program.json")
     pieces = list(_touches(program, calls, outcome))
     if not pieces:
@@ -85,6 +84,9 @@ def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touc
         outcome.skip(len(tasks) * (len(call.operands) - len(call.regions)), "that could not be read")
         for place, region in enumerate(call.regions):
             is_written = (call.root, region.tensor.raw_magic) in written
+            if region.atomic:
+                outcome.exempt(len(tasks), "written by an atomic add")
+                continue
             if is_written and (excuse := _excuse(region, trusted[call.root])):
                 outcome.skip(len(tasks), excuse)
                 continue
@@ -101,8 +103,6 @@ def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touc
 
 def _excuse(region: Region, loop_is_trusted: bool) -> str:
     expressions = (*region.offset, *region.shape)
-    if region.atomic:
-        return "written by an atomic add"
     if not all(expressions):
         return "that depend on more than the loop index"
     if not loop_is_trusted and any("i" in expression for expression in expressions):

@@ -1,10 +1,11 @@
 """Lists the rules and runs them."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks import (
+    argument_overlap,
     cell_write_conflict,
     graph_structure,
     memory_overlap,
@@ -14,65 +15,102 @@ from viewer.core.checks import (
     timing_order,
     unordered_read,
 )
-from viewer.core.checks.findings import Category, Coverage, Finding, Report, Severity, Status
+from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
-from viewer.core.model.part import Part
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import mask_of
 from viewer.core.progress import report
 
 RULES = (
-    Rule("rule_cell_write_conflict", "Cell write conflict", "cell", cell_write_conflict.check),
+    Rule("rule_cell_write_conflict", "Cell write conflict", "cell", cell_write_conflict.check, finds_races=True),
     Rule("rule_static_integrity", "Static integrity", "task", static_integrity.check),
     Rule("rule_stitch_legality", "Stitch legality", "stitch edge", stitch_legality.check),
-    Rule("rule_unordered_read", "Unordered read", "read", unordered_read.check),
-    Rule("rule_memory_overlap", "Memory overlap", "operand", memory_overlap.check),
-    Rule("rule_region_conflict", "Region conflict", "region", region_conflict.check),
+    Rule("rule_unordered_read", "Unordered read", "read", unordered_read.check, finds_races=True),
+    Rule("rule_memory_overlap", "Memory overlap", "operand", memory_overlap.check, finds_races=True),
+    Rule("rule_region_conflict", "Region conflict", "region", region_conflict.check, finds_races=True),
     Rule("rule_timing_order", "Timing order", "edge", timing_order.check),
     Rule("rule_graph_structure", "Graph structure", "edge", graph_structure.check),
+    Rule("rule_argument_overlap", "Argument overlap", "argument", argument_overlap.check, finds_races=True),
 )
-NO_GRAPH = (
-    "The trace records no dependencies. A PyPTO run made with runtime_debug_mode=1 has its task graph, "
-    "and one made with runtime_debug_mode=3 has the full dump; msprof and Kineto never record any."
+_ONLY_PYPTO_HAS_A_GRAPH = N_(
+    "Profilers never do. A PyPTO run made with runtime_debug_mode=1 does, or in PyPTO 3 with --enable-dep-gen."
 )
-
-
-def worst_part(parts: Iterable[Part], tolerance_ns: int) -> tuple[Part, Report]:
-    """So that no rank's fault hides behind another's pass. Only the worst so far is kept in memory."""
-    checked = ((part, run_checks(Analyses(part), tolerance_ns)) for part in parts)
-    gravity = (Status.PASS, Status.UNCHECKED, Status.FAIL)
-    return max(checked, key=lambda entry: (gravity.index(entry[1].status), bool(entry[1].findings)))
+_CATEGORY_ORDER = {category: place for place, category in enumerate(Category)}
 
 
 def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rules: tuple[Rule, ...] = RULES) -> Report:
-    part = analyses.part
+    part, capture = analyses.part, analyses.part.capture
+    lost = ""
+    if capture.incomplete:
+        lost = f"Cut short or damaged: {units.listed(capture.incomplete)}. See the load notes."
     if part.edges is None:
         nothing = tuple(Coverage(rule.name, rule.title, rule.unit, 0, 0, "no recorded graph") for rule in rules)
-        return Report(Status.UNCHECKED, (), nothing, NO_GRAPH)
-
+        advice = _(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
+        no_graph = _("The trace records no dependencies. {advice}").format(advice=advice)
+        return Report((), nothing, Races.UNCHECKED, no_graph, no_graph).with_caveat(lost)
     given = RuleInput(analyses, part.edges, tolerance_ns)
-    findings: list[Finding] = []
-    coverage, caveats = [], []
-    if part.capture.incomplete:
-        caveats.append(f"Cut short or damaged: {units.listed(part.capture.incomplete)}. See the load notes.")
+    outcomes = {}
     for done, rule in enumerate(rules):
         report(f"Checking {rule.title.lower()}", done / len(rules))
-        outcome, crashed = Outcome(rule.name), False
-        try:
-            rule.check(given, outcome)
-        except NotApplicableError as error:
-            outcome.remarks.append(str(error))
-        except Exception as error:  # a broken rule must neither hide the others' findings nor pass
-            outcome.remarks.append(f"the rule crashed: {type(error).__name__}: {error}")
-            outcome.checked, crashed = 0, True
-        if crashed or outcome.gave_up:
-            caveats.append(f"{rule.name} {'crashed' if crashed else 'stopped at its limit'}.")
-        reason = "; ".join([*(f"{count:,} {why}" for why, count in outcome.skipped.items()), *outcome.remarks])
-        coverage.append(
-            Coverage(rule.name, rule.title, rule.unit, outcome.checked, outcome.skipped.total(), reason, crashed)
-        )
-        findings += outcome.findings
+        outcomes[rule] = _outcome_of(rule, given)
+    caveats = [f"{rule.name} {caveat}." for rule, outcome in outcomes.items() for caveat in outcome.caveats]
+    races, races_reason = _how_far_races_were_checked(given, outcomes)
+    findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
+    findings.sort(key=lambda finding: _CATEGORY_ORDER[finding.category])
+    coverage = tuple(_coverage(rule, outcome) for rule, outcome in outcomes.items())
+    return Report(tuple(findings), coverage, races, races_reason, " ".join(caveats)).with_caveat(lost)
 
-    place = {category: place for place, category in enumerate(Category)}
-    findings.sort(key=lambda finding: place[finding.category])
-    failed = any(finding.severity is Severity.ERROR for finding in findings)
-    status = Status.FAIL if failed else Status.UNCHECKED if caveats else Status.PASS
-    return Report(status, tuple(findings), tuple(coverage), " ".join(caveats))
+
+def _outcome_of(rule: Rule, given: RuleInput) -> Outcome:
+    outcome = Outcome(rule.name)
+    try:
+        rule.check(given, outcome)
+    except NotApplicableError as error:
+        outcome.remarks.append(str(error))
+    except Exception as error:  # a broken rule must neither hide the others' findings nor pass
+        outcome.remarks.append(f"the rule crashed: {type(error).__name__}: {error}")
+        outcome.checked = 0
+        outcome.caveats.append("crashed")
+    if rule.finds_races and outcome.findings:
+        _doubt_races_that_a_lost_edge_may_order(given, outcome)
+    return outcome
+
+
+def _doubt_races_that_a_lost_edge_may_order(given: RuleInput, outcome: Outcome) -> None:
+    """A path that is not known must begin with known edges that lead to a task whose successors are not all known."""
+    edges = given.edges
+    if not (edges.is_damaged or edges.dangling_key):
+        return
+    may_reach_more = given.analyses.dag.leads_to(mask_of(edges.dangling_task, len(given.tasks)) | edges.is_damaged)
+    doubtful = [
+        place
+        for place, finding in enumerate(outcome.findings)
+        if all(may_reach_more[one] or may_reach_more[other] for one, other in finding.absent_edges)
+    ]
+    for place in doubtful:
+        finding = outcome.findings[place]
+        message = f"{finding.message}, unless a lost edge orders them"
+        outcome.findings[place] = replace(finding, severity=Severity.WARNING, message=message)
+    if doubtful:
+        outcome.caveats.append(f"could not decide {units.counted(len(doubtful), 'race')}, as the graph is incomplete")
+
+
+def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
+    outcomes = {rule: outcome for rule, outcome in outcomes.items() if rule.finds_races}
+    undecided = [rule.title for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats]
+    reason = _("{rules} met something that could not be decided.").format(rules=units.listed(undecided))
+    if not any(outcome.checked for outcome in outcomes.values()):
+        if undecided:
+            return Races.UNCHECKED, reason
+        advice = given.part.capture.how_to_record_accesses
+        return Races.UNCHECKED, f"{_('Nothing says which memory each task touches.')} {advice and _(advice)}".strip()
+    if undecided:
+        return Races.PARTLY, reason
+    if given.analyses.batches.ran_side_by_side:
+        return Races.PARTLY, _("Batches ran side by side, and tasks of different batches are not compared.")
+    return Races.CHECKED, ""
+
+
+def _coverage(rule: Rule, outcome: Outcome) -> Coverage:
+    reason = "; ".join([*(f"{count:,} {why}" for why, count in outcome.skipped.items()), *outcome.remarks])
+    return Coverage(rule.name, rule.title, rule.unit, outcome.checked, outcome.skipped.total(), reason)

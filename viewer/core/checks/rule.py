@@ -11,13 +11,14 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.core.model.calls import Calls
 from viewer.core.model.dump import Dump
 from viewer.core.model.tasks import Edges
 from viewer.core.progress import checkpoint
 
 DEFAULT_TOLERANCE_NS = 1000
 """On a real device a successor's start can be stamped up to about 0.7 us before its predecessor's end."""
-NO_DUMP = "no dep_verify_dump; a run with runtime_debug_mode=3 writes it"
+OTHER_KIND = "not for this kind of trace"
 Needed = TypeVar("Needed")
 
 
@@ -44,7 +45,12 @@ class RuleInput:
 
     @cached_property
     def dump(self) -> Dump:
-        return needed(self.part.tables.get(Dump), NO_DUMP)
+        otherwise = "no dep_verify_dump; a run with runtime_debug_mode=3 writes it" if self.part.calls else OTHER_KIND
+        return needed(self.part.tables.get(Dump), otherwise)
+
+    @cached_property
+    def calls(self) -> Calls:
+        return needed(self.part.calls, OTHER_KIND)
 
     def shared(self, compute: Callable[["RuleInput"], Needed]) -> Needed:
         """The result of work that several rules need, done once."""
@@ -66,11 +72,19 @@ class Outcome:
         self.checked = 0
         self.skipped: collections.Counter[str] = collections.Counter()
         self.remarks: list[str] = []
-        self.gave_up = False
-        """A limit stopped the rule early, so the trace cannot pass."""
+        self.is_undecided = False
+        """It met something that may or may not be a fault."""
+        self.caveats: list[str] = []
+        """Why the trace cannot pass, each following the rule's name."""
         self._rule = rule
 
     def skip(self, count: int | np.integer[Any], reason: str) -> None:
+        """For what the rule cannot decide."""
+        self.exempt(count, reason)
+        self.is_undecided |= bool(count)
+
+    def exempt(self, count: int | np.integer[Any], reason: str) -> None:
+        """For what is no fault, whatever the order of its tasks."""
         if count:
             self.skipped[reason] += int(count)
 
@@ -85,3 +99,4 @@ class Rule:
     title: str
     unit: str
     check: Callable[[RuleInput, Outcome], None]
+    finds_races: bool = False

@@ -4,13 +4,13 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import NO_DUMP, Outcome, RuleInput, needed
+from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import Ints, distinct, find, find_sorted, pair_keys, ranks_within
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
     declared = needed(given.dump.declared, "no static_topo.csv in the dump")
-    calls, tasks = needed(given.part.calls, NO_DUMP), given.tasks
+    calls, tasks = given.calls, given.tasks
     op_index = calls.op_index(tasks.ident)
     row = find(pair_keys(declared.func_key, declared.op_index), pair_keys(calls.root_index, op_index))
     judged = calls.root_index >= 0

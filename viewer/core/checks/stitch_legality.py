@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import NO_DUMP, Outcome, RuleInput, needed
+from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import Flags, Ints, find, pair_keys
 from viewer.core.model.columns import Ragged
 from viewer.core.model.dump import Stitches
@@ -55,7 +55,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
 
 def _tasks(given: RuleInput, stitches: Stitches, row: int, with_consumer_id: Ints) -> list[int]:
     """The consumer, then the producer if the graph shows it. The row's own producer id can be wrong."""
-    calls, ident = needed(given.part.calls, NO_DUMP), given.tasks.ident
+    calls, ident = given.calls, given.tasks.ident
     of_that_root = with_consumer_id[calls.root_index[with_consumer_id] == stitches.consumer_func[row]]
     best: tuple[int, list[int]] = (-1, [])
     for consumer in (of_that_root if len(of_that_root) else with_consumer_id).tolist():

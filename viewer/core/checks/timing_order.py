@@ -26,7 +26,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     source, target = stands_for[edges.source[into_work]], edges.target[into_work]
     wrap_id = given.part.calls.wrap_id if given.part.calls else np.full(len(tasks), -1)
     wrapped = (source >= 0) & (wrap_id[source] >= 0) & (wrap_id[source] == wrap_id[target])
-    outcome.skip(wrapped.sum(), "between tasks that are launched together")
+    outcome.exempt(wrapped.sum(), "between tasks that are launched together")
     outcome.checked = len(edges) - int(untimed.sum()) - int(wrapped.sum())
 
     early = (source >= 0) & (source != target) & ~wrapped

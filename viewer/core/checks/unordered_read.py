@@ -4,18 +4,21 @@ import numpy as np
 
 from viewer.core.checks.cells import cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
-from viewer.core.checks.rule import NO_DUMP, Outcome, RuleInput, needed
+from viewer.core.checks.rule import Outcome, RuleInput
 from viewer.core.model.arrays import mask_of, pair_keys, ranges
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    cells, calls = given.shared(cells_of), needed(given.part.calls, NO_DUMP)
+    cells, calls = given.shared(cells_of), given.calls
     cell, task = cells.use_cell, cells.use_task
     is_written = mask_of(cell[cells.use_writes], len(cells.slot))
     only_reads = cells.use_reads & ~cells.use_writes & is_written[cell]
+    outcome.exempt((only_reads & cells.is_whole[cell]).sum(), "of a cell in a slot that is written whole")
     for reason, excused in cells.excuses.items():
         outcome.skip((only_reads & excused[cell]).sum(), f"of a cell {reason}")
-    readers = np.flatnonzero(only_reads & ~cells.excused[cell])
+    judged = only_reads & ~cells.excused[cell]
+    outcome.skip((judged & ~cells.use_reads_concretely).sum(), "that are not concrete")
+    readers = np.flatnonzero(judged & cells.use_reads_concretely)
     outcome.checked = len(readers)
 
     # Uses are sorted by cell and task, and so also by cell and root instance.

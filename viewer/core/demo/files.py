@@ -111,14 +111,21 @@ def _stitch_row(producer: Task, consumer: Task) -> tuple[object, ...]:
 
 
 def _timings(tasks: list[Task]) -> list[dict[str, object]]:
+    """With `completeSeq`, which marks them as simulated."""
     types = [core_type for core_type, count in model.CORES.items() for _ in range(count)]
     return [
         {
             "blockIdx": core,
             "coreType": core_type,
             "tasks": [
-                {"seqNo": 0, "taskId": t.id, "execStart": _CLOCK_START + t.start, "execEnd": _CLOCK_START + t.end}
-                for t in tasks
+                {
+                    "seqNo": 0,
+                    "taskId": t.id,
+                    "execStart": _CLOCK_START + t.start,
+                    "execEnd": _CLOCK_START + t.end,
+                    "completeSeq": place,
+                }
+                for place, t in enumerate(tasks)
                 if t.core == core
             ],
         }

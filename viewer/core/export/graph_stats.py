@@ -53,6 +53,7 @@ def graph_stats_document(analyses: Analyses) -> dict[str, Any]:
         "minCycleSubgraphs": cycles and ids(cycles.least_tasks),
         "avgSubgraphCycle": cycles and cycles.total // cycles.count,
         "measuredDurationNs": extremes(stats.duration_ns),
+        "durationsAreSimulated": part.capture.is_simulated,
         **most("peakMemoryUsage", "peakMemoryUsageSubgraphs", stats.memory_bytes),
         "uniqueSubgraphTypes": len(stats.by_type),
         "homogeneityRatio": stats.tasks_per_type,

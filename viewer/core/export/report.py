@@ -35,6 +35,8 @@ def report_document(report: Report, part: Part) -> dict[str, Any]:
         "caveat": report.caveat or None,
         "findings": findings,
         "coverage": coverage,
+        "races": str(report.races),
+        "races_reason": report.races_reason or None,
     }
 
 

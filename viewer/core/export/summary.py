@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.verdict import verdict_of
 from viewer.core.pages.verdict import verdict_sentence
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.trace import Trace
 
 
-def summary_document(trace: Trace, part_name: str | None) -> dict[str, Any]:
-    """With a name, the notes on the run's other parts are left out."""
-    part = trace.part(part_name)
-    analyses, scope = Analyses(part), scope_of(part)
-    verdict, notes = verdict_of(analyses), trace.run.notes_so_far(None if part_name is None else part.name)
+def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: bool) -> dict[str, Any]:
+    part, analyses = analysed.part, analysed.analyses
+    scope, verdict = scope_of(part), verdict_of(analyses)
+    notes = trace.run.notes_so_far(None if with_other_parts_notes else part.name) + analysed.notes_on_figures
     span, overlap, floor = part.tasks.span_ns, overlap_of(part), analyses.dependency_floor
     breakdown = analyses.bounds.breakdown(scope.work, scope.time_ns) if analyses.bounds else {}
     floors = {"dependency_ns": floor.floor_ns if floor else None, "work_ns": analyses.work_floor_ns}
@@ -33,6 +32,7 @@ def summary_document(trace: Trace, part_name: str | None) -> dict[str, Any]:
         "floors": floors if floor or analyses.core_loads else None,
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
         "verdict": str(verdict_sentence(verdict)) if verdict else None,
+        "simulated": part.capture.is_simulated,
     }
 
 

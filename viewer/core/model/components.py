@@ -34,6 +34,8 @@ class Components:
     is_estimate: Flags
     busiest_pipe: Text
     busiest_ratio: Floats
+    shares: Floats | None = None
+    """Like `seconds`, in fractions of the task, where counters give those for tasks that were never timed."""
 
     @staticmethod
     def unknown(count: int) -> Components:

@@ -85,8 +85,11 @@ class Dump:
     """A table is None where its file is absent."""
 
     slots: dict[int, Slot]
+    holds_several_launches: bool
+    """Their rows lie in the same files, and nothing says which launch a row is of."""
     partial_slots: dict[int, CellGrid] | None
     """The slots whose cells are written piecemeal."""
+    whole_slots: tuple[int, ...]
     declared: DeclaredOps | None
     accesses: SlotAccesses | None
     stitches: Stitches | None

@@ -54,6 +54,10 @@ class NoteLog:
     def notes(self) -> tuple[Note, ...]:
         return tuple(self._notes.values())
 
+    def is_damaged(self, path: Path | None) -> bool:
+        """Anywhere, as opposed to only at its end."""
+        return any(note.kind is NoteKind.DAMAGED and note.path == str(path) for note in self._notes.values())
+
     def incomplete(self, *paths: Path | None) -> tuple[str, ...]:
         """The names of those of `paths` that lost data."""
         lossy = {note.path for note in self._notes.values() if note.kind.loses_data}

@@ -28,8 +28,14 @@ class Capture:
     is_simulated: bool = False
     """Its times come from a simulator or a performance model, so nothing may call them measured."""
     device: int | None = None
+    assumed_cube_cores: int | None = None
+    """Set where the files list only the cores that ran: how many cube cores the device was taken to have."""
     how_to_learn_bounds: str = ""
-    """What to record so that unknown bounds become known, where it is not pipe counters. Not yet translated."""
+    """What to record so that unknown bounds become known, where it is not pipe counters."""
+    how_to_record_graph: str = ""
+    how_to_record_accesses: str = ""
+    how_to_record_timings: str = ""
+    """All four name the options of the tool that wrote the part, and are not yet translated."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

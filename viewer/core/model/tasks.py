@@ -30,12 +30,12 @@ class KeyStyle(Enum):
     BATCH = "batch"
     """`0:5`: the batch and the id within it."""
     RING = "ring"
-    """`r2t12`: the two halves of the id."""
+    """`r2t12`: the two halves of an unsigned id, whose bits are kept in an int64."""
 
     def spell(self, batch: int, ident: int) -> str:
         if self is KeyStyle.BATCH:
             return f"{batch}:{ident}"
-        return f"r{ident >> 32}t{ident & 0xFFFFFFFF}" if self is KeyStyle.RING else str(ident)
+        return f"r{ident >> 32 & 0xFFFFFFFF}t{ident & 0xFFFFFFFF}" if self is KeyStyle.RING else str(ident)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +118,8 @@ class Tasks:
         numbers = [int(digits) for digits in re.findall(r"\d{1,18}", key)]
         if not numbers:
             return None
-        ident = numbers[0] << 32 | numbers[-1] if self.key_style is KeyStyle.RING else numbers[-1]
-        return next((t for t in np.flatnonzero(self.ident == ident).tolist() if self.key(t) == key), None)
+        alike = np.flatnonzero(self.ident & 0xFFFFFFFF == numbers[-1])
+        return next((task for task in alike.tolist() if self.key(task) == key), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +141,8 @@ class Edges:
     dangling_key: tuple[str, ...]
     """Recorded neighbours that are no task, each beside the task that names it."""
     arrows: Arrows | None = None
+    is_damaged: bool = False
+    """Any task may have lost successors to damage in the file."""
 
     @staticmethod
     def between(source: Ints, target: Ints, task_count: int, arrows: Arrows | None = None) -> Edges:

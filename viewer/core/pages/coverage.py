@@ -1,25 +1,47 @@
 """What the rules concluded, and how much they could look at."""
 
 from viewer.core import units
-from viewer.core.checks.findings import Coverage, Report, Status
+from viewer.core.checks.findings import Coverage, Races, Report, Status
+from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join
 
-_STATUSES = {
-    Status.PASS: (N_("Passed"), Hue.GOOD),
-    Status.FAIL: (N_("Failed"), Hue.BAD),
-    Status.UNCHECKED: (N_("Not checked"), Hue.DOUBTFUL),
+_RACES = {
+    Races.CHECKED: N_("Races checked"),
+    Races.PARTLY: N_("Races only partly checked"),
+    Races.UNCHECKED: N_("Races not checked"),
 }
 
 
+def races_in_brief(report: Report) -> str:
+    return _(_RACES[report.races])
+
+
+def races_sentence(report: Report) -> RichText:
+    """It is green only if the run passed too."""
+    lead = bold(races_in_brief(report), ".")
+    if report.races is not Races.CHECKED:
+        return join(coloured(Hue.DOUBTFUL, lead), " ", report.races_reason)
+    return coloured(Hue.GOOD, lead) if report.status is Status.PASS else lead
+
+
+def _status(report: Report) -> RichText:
+    if report.status is Status.FAIL:
+        return coloured(Hue.BAD, bold(_("Failed")))
+    if report.status is Status.UNCHECKED:
+        return coloured(Hue.DOUBTFUL, bold(_("Not checked")))
+    return coloured(Hue.GOOD, bold(_("Passed"))) if report.races is Races.CHECKED else join(_("In what was checked"))
+
+
 def coverage_page(report: Report) -> Page:
-    page, (word, hue) = Page(), _STATUSES[report.status]
-    status = coloured(hue, bold(_(word)))
+    page, status = Page(), _status(report)
+    page.paragraph(races_sentence(report))
     ran = [entry for entry in report.coverage if entry.checked]
     if not ran and len({entry.reason for entry in report.coverage}) == 1:
-        page.paragraph(status, ". ", report.caveat)
+        page.sentences(bold(report.caveat.removeprefix(report.races_reason).strip()))
         return page
+    applicable = [entry for entry in report.coverage if entry.reason != OTHER_KIND]
     if skipped := sum(entry.skipped for entry in report.coverage):
         extent = ngettext(
             "{ran} of {total} rules ran, skipping {skipped:,} item.",
@@ -28,11 +50,11 @@ def coverage_page(report: Report) -> Page:
         )
     else:
         extent = _("{ran} of {total} rules ran.")
-    extent = extent.format(ran=len(ran), total=len(report.coverage), skipped=skipped)
+    extent = extent.format(ran=len(ran), total=len(applicable), skipped=skipped)
     page.sentences(join(status, f": {report.tally}."), extent, bold(report.caveat))
     page.values((entry.title, _extent(entry)) for entry in ran)
     idle: dict[str, list[str]] = {}
-    for entry in report.coverage:
+    for entry in applicable:
         if not entry.checked:
             idle.setdefault(_why(entry) or _("nothing to check"), []).append(entry.title.lower())
     for reason, titles in idle.items():
@@ -42,11 +64,11 @@ def coverage_page(report: Report) -> Page:
 
 def check_in_brief(report: Report) -> str:
     count = len(report.findings)
-    if report.status is not Status.UNCHECKED:
-        return ngettext("{count:,} finding", "{count:,} findings", count).format(count=count)
-    if not count:
-        return _("not checked")
-    return ngettext("{count:,} finding, not checked", "{count:,} findings, not checked", count).format(count=count)
+    findings = ngettext("{count:,} finding", "{count:,} findings", count).format(count=count)
+    if report.races is Races.CHECKED and report.status is not Status.UNCHECKED:
+        return findings
+    limit = _("Not wholly checked") if report.races is Races.CHECKED else races_in_brief(report)
+    return f"{limit} · {findings}" if count else limit
 
 
 def _extent(entry: Coverage) -> RichText:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viewer.core.messages import N_, _
 from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.part import Capture
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.evidence import and_more
 from viewer.core.pages.page import Page
@@ -63,13 +64,9 @@ def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:
             page.paragraph(faint(and_more(len(files) - _MOST_FILES)))
 
 
-def no_timings_page() -> Page:
+def no_timings_page(capture: Capture) -> Page:
     page = Page()
     page.heading(_("No timings, so no timeline"))
-    page.paragraph(
-        _(
-            'A PyPTO run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
-            "and merged_swimlane.json. The graph and the checks need none."
-        )
-    )
+    if capture.how_to_record_timings:
+        page.sentences(_(capture.how_to_record_timings), _("The graph and the checks need none."))
     return page

@@ -88,6 +88,8 @@ def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
     if part.calls:
         rows.append((_("Batches"), f"{len(distinct(part.tasks.batch)):,}"))
     if part.tasks.span_ns is None:
-        rows.append((_("Timings"), _("none, so no floors, bounds or operator times")))
+        rows.append((_("Timings"), _("none, so no floors or operator times")))
+    elif part.capture.is_simulated:
+        rows.append((_("Timings"), _("simulated")))
     page.heading(_("Totals"))
     page.values(rows)

@@ -35,6 +35,8 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
     if tasks.span_ns is None:
         return
     span_ns = tasks.span_ns[1] - tasks.span_ns[0]
+    if analyses.part.capture.is_simulated:
+        yield _("Timings"), _("simulated")
     yield _("Span"), units.duration(span_ns)
     yield _("Task time"), units.duration(int(tasks.busy_ns.sum()))
     if floor or work_ns is not None:

@@ -45,7 +45,8 @@ def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origi
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
-    if tasks.is_work[task]:
+    bounds = evidence.analyses.bounds
+    if tasks.is_work[task] or (bounds and bounds.bound[task] != Bound.UNKNOWN):
         _write_bound(page, evidence, task)
     _write_record(page, evidence, task)
 
@@ -110,7 +111,7 @@ def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
     page.heading(_("Bound: {bound}").format(bound=bound.label), faint(" · ", _("estimated")) if is_estimate else "")
     if bound is Bound.UNKNOWN:
         page.paragraph(faint(how_to_learn_bounds(evidence.part)))
-    else:
+    elif evidence.part.tasks.is_work[task]:
         # Side by side, not stacked: pipes run in parallel, so the components can add up to more than the task.
         times_ns = dict(zip(Bound, (components.seconds[task, : Bound.UNKNOWN] * 1e9).tolist(), strict=False))
         scale_ns = max(*times_ns.values(), int(evidence.part.tasks.busy_ns[task]), 1)

@@ -67,6 +67,8 @@ def verdict_sentence(verdict: Verdict) -> RichText:
     if isinstance(verdict, DeviceVerdict):
         messages = _OF_THE_RUN if verdict.is_whole_run else _OF_THE_RANGE
         return sentence(_(messages[verdict.largest]), share=units.percent(verdict.largest_share))
+    if not verdict.is_possible:
+        return sentence(_("**A floor is above the span**, so the timings contradict the graph or the cores."))
     if verdict.is_near_the_floor:
         return sentence(_(_NEAR[verdict.binding]), core=verdict.busiest_core_type)
     message = _FAR_WITH_NO_GRAPH if verdict.dependency_ns is None else _FAR[verdict.binding]
@@ -80,7 +82,7 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope) -> None:
         _write_device_time(page, evidence, verdict, scope)
         _write_idle_device(page, evidence, scope)
     elif verdict:
-        _write_floors(page, verdict, scope)
+        _write_floors(page, verdict, scope, evidence.part.capture.is_simulated)
         _write_chain(page, evidence)
         _write_cores(page, evidence, scope)
 
@@ -106,14 +108,14 @@ def _whole_run_remark(scope: Scope) -> RichText:
     return faint(" ", _("(whole run)")) if scope.time_range else RichText()
 
 
-def _write_floors(page: Page, verdict: FloorVerdict, scope: Scope) -> None:
+def _write_floors(page: Page, verdict: FloorVerdict, scope: Scope, is_simulated: bool) -> None:
     page.heading(_("Why it took {time}").format(time=units.duration(verdict.span_ns)), _whole_run_remark(scope))
     page.paragraph(verdict_sentence(verdict))
     floors = (
         (Floor.DEPENDENCY, _("Dependency floor"), verdict.dependency_ns),
         (Floor.WORK, _("Work floor"), verdict.work_ns),
     )
-    rows = [(join(_("Measured span")), Hue.AMOUNT, verdict.span_ns)]
+    rows = [(join(_("Simulated span") if is_simulated else _("Measured span")), Hue.AMOUNT, verdict.span_ns)]
     rows += [
         (bold(label) if floor is verdict.binding else join(label), Hue.BUSY, time_ns)
         for floor, label, time_ns in floors
@@ -169,7 +171,8 @@ def _cause_link(evidence: Evidence, cause: IdleCause) -> RichText:
 def _write_device_time(page: Page, evidence: Evidence, verdict: DeviceVerdict, scope: Scope) -> None:
     overlap = verdict.overlap
     heading = _("Where {time} went").format(time=units.duration(overlap.window_ns))
-    page.heading(heading, "" if scope.passes.all() else faint(" ", _("(all tasks)")))
+    simulated = faint(" ", _("(simulated)")) if evidence.part.capture.is_simulated else ""
+    page.heading(heading, simulated, "" if scope.passes.all() else faint(" ", _("(all tasks)")))
     page.paragraph(verdict_sentence(verdict))
     page.bars(
         (

@@ -9,8 +9,8 @@ from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.timestamps import LIMIT_NS
 
-HUB = "HUB"
-_GROUPS = {"AIC": "Cube cores (AIC)", "AIV": "Vector cores (AIV)", "AICPU": "AI CPU", HUB: "Hubs"}
+HUB, AICPU = "HUB", "AICPU"
+_GROUPS = {"AIC": "Cube cores (AIC)", "AIV": "Vector cores (AIV)", AICPU: "AI CPU", HUB: "Hubs"}
 
 
 class Core(NamedTuple):

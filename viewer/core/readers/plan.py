@@ -13,6 +13,8 @@ from viewer.core.model.part import Part
 class ReadOptions:
     ticks_per_us: float | None = None
     """The clock rate of raw timings whose files do not reveal it."""
+    cube_cores: int | None = None
+    """How many a device has whose files list only the cores that ran."""
 
 
 class Contents(NamedTuple):

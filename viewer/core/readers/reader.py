@@ -21,8 +21,12 @@ Role = TypeVar("Role")
 class Entry:
     """A file or a folder that the scan has met. A job has thousands, so nothing is worked out until asked for."""
 
-    def __init__(self, folder: Path, name: str, is_folder: bool = False, is_link: bool = False) -> None:
+    def __init__(
+        self, folder: Path, name: str, *, is_folder: bool = False, is_link: bool = False, is_readable: bool = True
+    ) -> None:
         self.folder, self.name, self.is_folder, self.is_link = folder, name, is_folder, is_link
+        self.is_readable = is_readable
+        """False for a link that leads nowhere, a pipe and the like."""
 
     @staticmethod
     def at(file: Path) -> "Entry":
@@ -71,3 +75,5 @@ class Reader(Generic[Role]):
     plans_in: Callable[[Claimed[Role]], list[PartPlan]] = _no_plans
     folder_meant: Callable[[Path], Path | None] = _nothing
     """The folder to scan in place of a path that is only a piece of one."""
+    always_holds_evidence: Callable[[Path], object] = _nothing
+    """Whether a file or folder so named belongs to the run beside it, and is a loss if nothing is read from it."""

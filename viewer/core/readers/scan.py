@@ -1,6 +1,5 @@
 """The one look at a path that says what it holds: runs, their ranks, sweeps, and files that nothing reads."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from viewer.core.errors import InputError
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, health_report
-from viewer.core.readers.files import explain_refusal, head
+from viewer.core.readers.files import explain_refusal
 from viewer.core.readers.grouping import group_into_runs
+from viewer.core.readers.leftovers import note_lost_evidence, note_lost_traces, notes_on_unread_files
 from viewer.core.readers.msprof import locating as msprof
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
@@ -73,10 +73,6 @@ def _scan_file(file: Path) -> Inventory:
     raise explain_refusal(file, _KNOWN)
 
 
-def _without_numbers(file: Path) -> str:
-    return re.sub(r"\d+", "", file.name)
-
-
 class _FolderScan:
     def __init__(self, asked_for: Path, root: Path) -> None:
         self._asked_for, self._root = asked_for, root
@@ -84,21 +80,22 @@ class _FolderScan:
         self._claimed: dict[Reader[Any], Claimed[Any]] = {reader: Claimed(root, self._notes) for reader in READERS}
         self._sweep_files: list[Path] = []
         self._unread: list[Path] = []
+        self._folders: list[Path] = []
         self._has_linked_folders = False
         self._renamed: list[Path] = []
         """Those that a reader claimed by their content."""
 
     def inventory(self) -> Inventory:
         for file in walk(self._root, self._enters, self._notes):
-            if not (self._claim_by_name(file) or self._claim_by_content(file)):
+            if not file.is_readable or not (self._claim_by_name(file) or self._claim_by_content(file)):
                 self._unread.append(file.path)
         self._leave_out_partial_timelines()
-        self._note_lost_traces()
-        runs = [
-            run
-            for reader, claimed in self._claimed.items()
-            for run in group_into_runs(reader.producer, self._each_once(reader.plans_in(claimed)))
-        ]
+        note_lost_traces(self._renamed, self._unread, self._notes)
+        runs = []
+        for reader, claimed in self._claimed.items():
+            plans = self._each_once(reader.plans_in(claimed))
+            note_lost_evidence(reader, plans, self._folders + self._unread, self._notes)
+            runs += group_into_runs(reader.producer, plans)
         if not runs and not self._sweep_files:
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
             raise InputError(self._asked_for, "; ".join([cause, *self._unseen()]))
@@ -109,6 +106,7 @@ class _FolderScan:
 
     def _enters(self, folder: Entry) -> bool:
         self._has_linked_folders |= folder.is_link
+        self._folders.append(folder.path)
         return not self._claim_by_name(folder)
 
     def _each_once(self, plans: list[PartPlan]) -> list[PartPlan]:
@@ -118,14 +116,6 @@ class _FolderScan:
         linked_first = sorted(plans, key=lambda plan: plan.path == plan.path.resolve())
         kept = set({frozenset(file.resolve() for file in plan.files): plan for plan in linked_first}.values())
         return [plan for plan in plans if plan in kept]
-
-    def _note_lost_traces(self) -> None:
-        """A rank that crashed leaves a file that is empty or damaged, and so one that no reader claims."""
-        shapes, suffixes = {_without_numbers(file) for file in self._renamed}, {file.suffix for file in self._renamed}
-        for file in self._unread:
-            if _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n")):
-                what = "it is named like the traces that were found, but is empty or no trace; a rank may be lost"
-                self._notes.add(NoteKind.DAMAGED, file, what)
 
     def _claim_by_name(self, entry: Entry) -> bool:
         return any(self._claim(reader, entry, reader.role_by_name(entry)) for reader in READERS)
@@ -155,7 +145,7 @@ class _FolderScan:
             self._notes.add(NoteKind.SKIPPED, folder / names[0], what, len(names))
 
     def _unseen(self) -> list[str]:
-        return [note.message for note in self._notes.notes if note.kind is NoteKind.MISSING][:1]
+        return [note.message for note in self._notes.notes if note.kind is not NoteKind.SKIPPED][:1]
 
     def _with_notes(self, runs: list[RunPlan]) -> tuple[RunPlan, ...]:
         """A note goes to the runs that it lies in, or else to all."""
@@ -163,4 +153,5 @@ class _FolderScan:
         for note in self._notes.notes:
             for run in [run for run in runs if Path(note.path).is_relative_to(run.path)] or runs:
                 notes[run].append(note)
-        return tuple(replace(run, notes=tuple(own)) for run, own in notes.items())
+        noted = [replace(run, notes=tuple(own)) for run, own in notes.items()]
+        return tuple(replace(run, notes=run.notes + notes_on_unread_files(run, self._unread)) for run in noted)

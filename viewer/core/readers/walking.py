@@ -1,4 +1,4 @@
-"""Walks a folder, shallow levels first."""
+"""Lists folders. What cannot be looked into is noted, as it may have held evidence."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,20 +14,22 @@ MAX_ENTRIES = 200_000
 
 
 def walk(root: Path, enters: Callable[[Entry], bool], notes: NoteLog) -> Iterator[Entry]:
-    """The regular files below a resolved folder, but for hidden ones. What cannot be looked into is noted."""
+    """All below a resolved folder but the folders themselves and what is hidden, shallow levels first."""
+    os.scandir(root).close()  # that the folder itself cannot be read is an error, not a note
+    followed: set[tuple[Path, str]] = set()
     level, seen = [root], 0
     for _ in range(MAX_DEPTH + 1):
         next_level = []
         for folder in level:
-            listed = _listing(folder, root, notes)
+            report(f"Looking through {folder.name}")
+            listed = entries_in(folder, notes)
             seen += len(listed)
             if seen > MAX_ENTRIES:
                 raise InputError(root, f"it holds over {MAX_ENTRIES:,} files; open the run's own folder")
-            for item in listed:
-                is_file, is_folder = _kind_of(item, notes)
-                if is_file:
-                    yield Entry(folder, item.name)
-                elif is_folder and enters(entry := Entry(folder, item.name, is_folder=True, is_link=item.is_symlink())):
+            for entry in listed:
+                if not entry.is_folder:
+                    yield entry
+                elif _is_new(entry, followed) and enters(entry):
                     next_level.append(entry.path)
         level = next_level
     if level:
@@ -35,30 +37,46 @@ def walk(root: Path, enters: Callable[[Entry], bool], notes: NoteLog) -> Iterato
         notes.add(NoteKind.SKIPPED, level[0], what, len(level))
 
 
-def _listing(folder: Path, root: Path, notes: NoteLog) -> list[os.DirEntry[str]]:
-    report(f"Looking through {folder.name}")
+def _is_new(folder: Entry, followed: set[tuple[Path, str]]) -> bool:
+    """Whether it is no link back up, nor one that was followed already by another way."""
+    if not folder.is_link:
+        return True
+    link, target = (folder.folder.resolve(), folder.name), folder.path.resolve()
+    if link in followed or any(up.resolve().is_relative_to(target) for up in folder.path.parents):
+        return False
+    followed.add(link)
+    return True
+
+
+def entries_in(folder: Path, notes: NoteLog) -> list[Entry]:
+    """By name, without hidden ones. A folder that does not exist has none."""
     try:
         with os.scandir(folder) as items:
-            return sorted((item for item in items if not item.name.startswith(".")), key=lambda item: item.name)
+            shown = sorted((item for item in items if not item.name.startswith(".")), key=lambda item: item.name)
     except OSError as error:
-        if folder == root:
-            raise
-        notes.add(NoteKind.MISSING, folder, f"this folder cannot be read ({error.strerror})")
+        if os.path.lexists(folder):
+            notes.add(NoteKind.DAMAGED, folder, f"this folder cannot be read ({error.strerror})")
         return []
+    return [_entry(folder, item, notes) for item in shown]
 
 
-def _kind_of(item: os.DirEntry[str], notes: NoteLog) -> tuple[bool, bool]:
-    """Whether it is a regular file, and whether it is a folder that does not lead back up."""
-    if not item.is_symlink():
-        return item.is_file(), item.is_dir()
-    link = Path(item)
-    try:
-        link.stat()
-    except OSError as error:
-        notes.add(NoteKind.MISSING, link, f"this link leads nowhere ({error.strerror})")
-        return False, False
-    if not item.is_dir():
-        return item.is_file(), False
-    target = link.resolve()
-    leads_back = any(up.resolve().is_relative_to(target) for up in link.parents)
-    return False, not leads_back
+def _entry(folder: Path, item: os.DirEntry[str], notes: NoteLog) -> Entry:
+    if item.is_symlink():
+        try:
+            item.stat()
+        except OSError as error:
+            notes.add(NoteKind.MISSING, folder / item.name, f"this link leads nowhere ({error.strerror})")
+            return Entry(folder, item.name, is_link=True, is_readable=False)
+    is_folder = item.is_dir()
+    return Entry(
+        folder, item.name, is_folder=is_folder, is_link=item.is_symlink(), is_readable=is_folder or item.is_file()
+    )
+
+
+def neighbours(folder: Path, notes: NoteLog, always_holds_evidence: Callable[[Path], object]) -> list[Entry]:
+    """The files beside one that was opened by itself."""
+    entries = entries_in(folder, notes)
+    for entry in entries:
+        if (entry.is_folder or not entry.is_readable) and entry.path.suffix and always_holds_evidence(entry.path):
+            notes.add(NoteKind.DAMAGED, entry.path, "it should be a file of this run, but is none that can be read")
+    return [entry for entry in entries if entry.is_readable and not entry.is_folder]

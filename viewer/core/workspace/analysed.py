@@ -10,6 +10,7 @@ import numpy as np
 from viewer.core.analysis.activity import concurrency, group_activity
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.plausibility import notes_on_figures
 from viewer.core.analysis.scope import TimeRange, hull
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
@@ -18,6 +19,7 @@ from viewer.core.model.columns import Ragged
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.workspace.checking import with_losses
 from viewer.core.workspace.run import Run
 
 CATEGORIES = tuple(Category)
@@ -62,7 +64,12 @@ class AnalysedPart:
     @property
     def notes(self) -> tuple[Note, ...]:
         """Its own and its run's."""
-        return self.run.notes_so_far(self.part.name)
+        return self.run.notes_so_far(self.part.name) + self.notes_on_figures
+
+    @cached_property
+    def notes_on_figures(self) -> tuple[Note, ...]:
+        name = self.part.name
+        return notes_on_figures(self.analyses, self.run.plan_of(name).path, self.run.notes_so_far(name))
 
     def args_of(self, slice_row: int) -> dict[str, Any]:
         """They are read from the file, so this may be slow."""
@@ -70,7 +77,7 @@ class AnalysedPart:
 
     @cached_property
     def report(self) -> Report:
-        return run_checks(self.analyses)
+        return with_losses(run_checks(self.analyses), self.run.losses())
 
     @cached_property
     def marks(self) -> Marks:

@@ -1,7 +1,7 @@
 """The slow half of opening: from paths to runs and analysed parts. It touches no workspace, so any thread may do it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from viewer.core.errors import InputError
@@ -63,9 +63,8 @@ def reopen_sweep(sources: Sequence[Source]) -> Opened:
     return Opened(sweep=sweep_in(*inventories), sweep_sources=tuple(sources))
 
 
-def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], ticks_per_us: float | None) -> Opened:
+def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], source: Source) -> Opened:
     """The run as its files are now, with these parts read. After it come runs that are new in its folder."""
-    source = replace(run.source, ticks_per_us=ticks_per_us)
     inventory = source.scan()
     found = [Run(plan, source) for plan in inventory.runs]
     overlaps = [len(set(run.files).intersection(other.files)) for other in found]

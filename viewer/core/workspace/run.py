@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from viewer.core import units
 from viewer.core.errors import InputError, NpuscopeError
@@ -83,6 +84,24 @@ class Run:
         outcomes = ((plan, self._outcomes[plan]) for plan in self.plan.parts if plan in self._outcomes)
         kept = (outcome for plan, outcome in outcomes if wanted in (None, plan) or outcome.failure)
         return (*self.notes, *(note for outcome in kept for note in outcome.notes))
+
+    def losses(self, only_part: str | None = None) -> tuple[Note, ...]:
+        """The notes on ranks, folders and files that no rule could see: all so far, or those in one part's folder."""
+        unseen = [note for note in self.notes if note.kind.loses_data]
+        if only_part is not None:
+            plans = [self.plan_of(only_part)]
+            unseen = [note for note in unseen if self._is_only_in(plans[0], Path(note.path))]
+        else:
+            plans = list(self.plan.parts)
+        for plan in plans:
+            unseen += [note for note in plan.notes if note.kind.loses_data]
+            if (outcome := self._outcomes.get(plan)) and outcome.failure:
+                unseen.append(outcome.notes[-1])
+        return tuple(unseen)
+
+    def _is_only_in(self, plan: PartPlan, path: Path) -> bool:
+        shares_folder = any(other.folder == plan.folder for other in self.plan.parts if other is not plan)
+        return path.is_relative_to(plan.folder) and not shares_folder
 
     def read_all(self) -> list[Part]:
         parts = self._read(self.plan.parts)

@@ -26,6 +26,7 @@ class Source:
     as_one: bool = False
     """It stands for one run or one sweep, whatever else it holds, as on the command line."""
     is_demo: bool = False
+    cube_cores: int | None = None
 
     @staticmethod
     def demo() -> Source:
@@ -48,7 +49,7 @@ class Source:
 
     def read(self, plan: PartPlan, notes: NoteLog) -> Reading:
         """From the cache if it is there. `notes` keeps what was learnt before a failure."""
-        options = ReadOptions(self.ticks_per_us)
+        options = ReadOptions(self.ticks_per_us, self.cube_cores)
         try:
             entry = cache.entry_for(plan, options) if self.use_cache else None
             if entry and (cached := cache.fetch(entry)):

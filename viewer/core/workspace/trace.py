@@ -85,12 +85,17 @@ class Trace:
 
 
 def load(
-    path: str | os.PathLike[str], *, ticks_per_us: float | None = None, use_cache: bool = True, lazy: bool = False
+    path: str | os.PathLike[str],
+    *,
+    ticks_per_us: float | None = None,
+    use_cache: bool = True,
+    lazy: bool = False,
+    cube_cores: int | None = None,
 ) -> Trace:
     """Read a file or a folder, recognised by its content. Raises `NpuscopeError` if it cannot be read.
 
-    `ticks_per_us` is the clock rate of raw PyPTO timings. With `lazy`, a rank is read only when it is asked for,
-    and is let go when the next is.
+    `ticks_per_us` is the clock rate of raw PyPTO timings, and `cube_cores` the size of a device whose files list
+    only the cores that ran. With `lazy`, a rank is read only when it is asked for, and is let go when the next is.
     """
-    source = Source(Path(path), ticks_per_us, use_cache, as_one=True)
+    source = Source(Path(path), ticks_per_us, use_cache, as_one=True, cube_cores=cube_cores)
     return Trace(source, source.scan(), lazy=lazy)

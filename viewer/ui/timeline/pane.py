@@ -122,7 +122,7 @@ class TimelinePane(QStackedWidget):
         self.keep_selection_in_view()
 
     def _explain_emptiness(self) -> None:
-        self._nothing.show_page(no_timings_page())
+        self._nothing.show_page(no_timings_page(self._state.current.part.capture))
 
     def _reveal(self) -> None:
         state, selection = self._state, self._state.selection

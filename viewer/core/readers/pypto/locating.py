@@ -7,14 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.files import files_in
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto import dump, pmu, topology
 from viewer.core.readers.pypto.run import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE, read_run
 from viewer.core.readers.pypto.swimlane import looks_like_swimlane
+from viewer.core.readers.pypto.timings import SIMULATOR_FOLDER
 from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.walking import neighbours
 
-_SUBFOLDERS = ("CostModelSimulationOutput", "dep_verify_dump")
+_DUMP_FOLDER = "dep_verify_dump"
+_SUBFOLDERS = (SIMULATOR_FOLDER, _DUMP_FOLDER)
 _SCHEMAS = {DYNAMIC_GRAPH: topology.DYNAMIC, PMU: pmu.SCHEMA, **dump.SCHEMAS}
 _ROLES = {name: name for name in (STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *_SCHEMAS)} | {
     "tilefwk_prof_data.json": RAW_TIMINGS,
@@ -41,11 +43,12 @@ def _plan_around(file: Entry) -> PartPlan | None:
     if role is None and not is_by_product:
         return None
     folder = _folder_meant(file.folder) or file.folder
-    beside = [path for name in ("", *_SUBFOLDERS) for path in files_in(folder / name) if path.name in _ROLES]
-    files = {own: path for path in reversed(beside) if (own := _role_by_name(Entry.at(path)))}
+    notes = NoteLog()
+    beside = [other for name in ("", *_SUBFOLDERS) for other in neighbours(folder / name, notes, _holds_evidence)]
+    files = {own: other.path for other in reversed(beside) if other.name in _ROLES and (own := _role_by_name(other))}
     if role:
         files[role] = file.path
-    return _plan(file.path, files, NoteLog()) if files else None
+    return _plan(file.path, files, notes) if files else None
 
 
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
@@ -109,6 +112,10 @@ def _role_by_name(entry: Entry) -> str | None:
     return _ROLES.get(entry.name, _BY_PRODUCT if is_by_product else None)
 
 
+def _holds_evidence(path: Path) -> bool:
+    return path.name in (_DUMP_FOLDER, DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, *dump.SCHEMAS)
+
+
 def _role_by_content(file: Entry) -> str | None:
     text = file.head
     if not text.lstrip().startswith(("[", "{")):
@@ -124,4 +131,4 @@ def _role_by_content(file: Entry) -> str | None:
     return PROGRAM if '"functions"' in text and ('"funcmagic"' in text or '"entryhash"' in text) else None
 
 
-READER = Reader("PyPTO", _plan_around, _role_by_name, _role_by_content, _plans_in, _folder_meant)
+READER = Reader("PyPTO", _plan_around, _role_by_name, _role_by_content, _plans_in, _folder_meant, _holds_evidence)

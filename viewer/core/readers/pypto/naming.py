@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, Ints, find, gather, number_rows
+from viewer.core.model.arrays import NONE, Ints, find, gather, max_by, number_rows
 from viewer.core.model.columns import Text
 from viewer.core.model.dump import Dump
 from viewer.core.model.program import Leaf, Program
@@ -53,11 +53,15 @@ def subgraph_types(topology: Topology, program: Program | None, labels: Text, ro
     identity = np.choose(way, [0, leaf, topology.leaf_hash, topology.leaf_name.ids, topology.leaf_index])
     numbers, firsts = number_rows(way, identity)
 
+    indexes = max_by(numbers, topology.leaf_index, len(firsts))
+
     def name(task: int) -> str:
         if is_hub[task]:
             return "hub"
         compiled = program.leaves[leaf[task]].name if program and leaf[task] >= 0 else topology.leaf_name[task]
-        index = int(topology.leaf_index[task])
+        index = int(indexes[numbers[task]])
+        if topology.is_static and index >= 0:  # the only number that a swimlane knows it by
+            compiled = ""
         own = (
             "".join(re.findall(r"leaf\d+", compiled)[-1:])
             or short_name(compiled)
@@ -69,6 +73,14 @@ def subgraph_types(topology: Topology, program: Program | None, labels: Text, ro
     in_order_of_use = np.argsort(firsts)
     names = _made_distinct([name(task) for task in firsts[in_order_of_use].tolist()])
     return Text(np.argsort(in_order_of_use)[numbers], names)
+
+
+def task_names(topology: Topology, labels: Text, types: Text, kinds: Text) -> Text:
+    names = labels.or_else(types)
+    if topology.is_static and (topology.leaf_index >= 0).any():
+        # A swimlane knows nothing of a task that never ran, and the task must have the same name there.
+        names = names.replaced(~labels.where(bool) & (topology.leaf_index < 0), "untimed")
+    return names.replaced(kinds.where(lambda kind: kind.startswith(HUB)), "hub").compact()
 
 
 def _leaves(topology: Topology, program: Program | None) -> Ints:

@@ -1,6 +1,7 @@
 """`tilefwk_prof_pmu.csv`: how many cycles each pipe of a core was busy, per task."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -33,14 +34,17 @@ def read_pmu(path: Path, tasks: Tasks, notes: NoteLog) -> Components | None:
 
     total = sum_by(task, cycles, len(tasks)).astype(np.float64)
     total[total == 0] = np.nan
-    duration_s = tasks.busy_ns / 1e9
+    whole = np.ones(len(tasks))
     pipes = []
     for column in table.cells:
         if match := _BUSY_COUNTER.search(column):
             name = match[1].lower()
             busy = sum_by(task, np.nan_to_num(table.floats(column)), len(tasks))
-            pipes.append(Pipe("", _PIPE_NAMES.get(name, name), busy / total, duration_s))
+            pipes.append(Pipe("", _PIPE_NAMES.get(name, name), busy / total, whole))
     if not pipes:
         notes.add(NoteKind.MISSING, path, "its event group has no pipe counters, so it gives no bounds")
         return None
-    return components_from_pipes(pipes, duration_s, "PMU cycle counters")
+    # The counters come from a run of their own, and need no clock to say what limits a task.
+    shares = components_from_pipes(pipes, whole, "PMU cycle counters")
+    duration_s = np.where(tasks.is_work, tasks.busy_ns / 1e9, np.nan)
+    return replace(shares, seconds=shares.seconds * duration_s[:, None], shares=shares.seconds)

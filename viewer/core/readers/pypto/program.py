@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.model.arrays import NONE, number_rows
-from viewer.core.model.notes import NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.program import DEVICE_MEMORY, Call, Leaf, Operator, Program, Region, Root, Tensor
 from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
@@ -52,7 +52,7 @@ def embedded_topology(functions: list[stored.Function]) -> Topology | None:
     return static_topology([StaticTask(entry.esg_id, entry.out_graph) for entry in root.topo.entrys])
 
 
-def join_program(functions: list[stored.Function], topology: Topology) -> Program:
+def join_program(functions: list[stored.Function], topology: Topology, path: Path, notes: NoteLog) -> Program:
     roots = [function for function in functions if function.is_root]
     callees = {signed(operation.calleehash) for root in roots for operation in root.operations}
     leaves = [f for f in functions if signed(f.hash) in callees - {0} and not f.is_root]
@@ -71,6 +71,9 @@ def join_program(functions: list[stored.Function], topology: Topology) -> Progra
             leaf = leaf_numbers.get(signed(operation.calleehash))
             callee = None if leaf is None else leaves[leaf]
             call_numbers[signed(root.hash), operation.opmagic] = len(calls)
+            regions = _regions(operation, tensors, loop, callee)
+            if operation.states_regions and not regions:
+                notes.add(NoteKind.DAMAGED, path, "a call's regions could not be read", where=f"op {operation.opmagic}")
             calls.append(
                 Call(
                     root=len(models),
@@ -80,7 +83,7 @@ def join_program(functions: list[stored.Function], topology: Topology) -> Progra
                     leaf_index=leaf_indexes.get(callee.funcmagic) if callee else None,
                     cycles=cycles.get(operation.subgraphid),
                     operands=tensors.of(operation.ioperands + operation.ooperands),
-                    regions=_regions(operation, tensors, loop, callee),
+                    regions=regions,
                 )
             )
         models.append(Root(short_name(root.rawname), _indexes(loop)))

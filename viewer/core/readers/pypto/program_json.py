@@ -30,6 +30,13 @@ class Operation(msgspec.Struct, gc=False):
     op_attr: dict[str, Any] | None = None
     attr: msgspec.Raw = msgspec.Raw(b"null")
 
+    @property
+    def states_regions(self) -> bool:
+        """Old files give no `attr`, or one with only the callee."""
+        items = msgspec.json.decode(self.attr)
+        is_bare = items is None or (isinstance(items, list) and len(items) <= 2)
+        return bool(self.ioperands or self.ooperands) and not is_bare
+
 
 class MemoryType(msgspec.Struct, gc=False):
     asis: int = -1

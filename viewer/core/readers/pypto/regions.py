@@ -23,14 +23,26 @@ def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str) -> list[Box
         for _ in range(operand_count):
             length = items[place]
             rank, spare = divmod(length - 1, 4)
-            terms = [expression(item, index_name) for item in items[place + 2 : place + 2 + 2 * rank]]
-            if spare or rank < 0 or len(terms) != 2 * rank or items[1] < operand_count:
+            sides = items[place + 2 : place + 2 + 2 * rank]
+            if spare or rank < 0 or len(sides) != 2 * rank or items[1] < operand_count or not all(map(_is_item, sides)):
                 return None
+            terms = [expression(item, index_name) for item in sides]
             boxes.append((tuple(terms[:rank]), tuple(terms[rank:])))
             place += 1 + length
     except (TypeError, LookupError):
         return None
     return boxes
+
+
+def _is_item(item: object) -> bool:
+    match item:
+        case [int(kind), int()]:
+            return kind == _CONSTANT
+        case [int(kind), str()]:
+            return kind == _SYMBOL
+        case [int(kind), int(), _, *_]:
+            return kind == _OPERATION
+    return False
 
 
 def expression(item: Any, index_name: str = "") -> Expression:

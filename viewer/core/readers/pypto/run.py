@@ -19,20 +19,35 @@ from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Slices
 from viewer.core.progress import report
 from viewer.core.readers.cores import HUB
+from viewer.core.readers.idle_cores import Numbering, with_idle_cores
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto import naming
 from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
+from viewer.core.readers.pypto.misplaced import in_their_batches
 from viewer.core.readers.pypto.pmu import read_pmu
 from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
 from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
-from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us, with_hubs_in_their_batches
+from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us
 from viewer.core.readers.pypto.topology import Topology, in_key_order, infer_op_bits, read_dynamic, read_static
 from viewer.core.readers.tolerance import Attempts
 
 DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.json"
 RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
 _EVIDENCE = (DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS)
-_UNKNOWN_BOUNDS = N_("A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement.")
+_NUMBERING = Numbering(first=1, fewest_cube_cores=8)
+_ADVICE = Capture(
+    how_to_learn_bounds=N_(
+        "A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement."
+    ),
+    how_to_record_graph=N_("A run with runtime_debug_mode=1 writes its task graph."),
+    how_to_record_accesses=N_(
+        "Keep the run's program.json beside its task graph, or run with runtime_debug_mode=3 for the full dump."
+    ),
+    how_to_record_timings=N_(
+        'A run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
+        "and merged_swimlane.json."
+    ),
+)
 
 
 def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, notes: NoteLog) -> Contents:
@@ -50,22 +65,29 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
         )
 
     report("Joining tasks")
+    assumed_cube_cores = None
     if timings is not None:
-        timings = with_hubs_in_their_batches(timings, graph, notes)
+        timings = in_their_batches(timings, graph, notes)
+        if not timings.simulated and timings.cores:
+            cores, assumed_cube_cores = with_idle_cores(
+                timings.cores, _NUMBERING, options.cube_cores, timings.path, notes
+            )
+            timings = timings.with_cores(cores)
     has_graph = graph is not None or (swimlane is not None and swimlane.has_edges)
+    graph_file = files.get(DYNAMIC_GRAPH) or files.get(STATIC_GRAPH)
     if graph is None and swimlane is not None:
-        graph = swimlane.topology
+        graph, graph_file = swimlane.topology, files[SWIMLANE]
         what = "an arrow's task is a guess, as fake slices coincide; the topology file would settle it"
         notes.add(NoteKind.ASSUMED, files[SWIMLANE], what, swimlane.guessed_edges)
     topology = _with_all_that_is_known(graph, timings, swimlane, notes)
-    program = join_program(functions, topology) if functions else None
-    dump = read_dump(files, topology, attempts)
+    program = join_program(functions, topology, files[PROGRAM], notes) if functions else None
+    dump = read_dump(files, topology, attempts, notes)
 
     roots, labels = naming.root_names(topology, program, dump), naming.task_labels(topology, program)
     kinds = naming.task_kinds(topology, program)
     types = naming.subgraph_types(topology, program, labels, roots, kinds)
     is_hub = kinds.where(lambda kind: kind.startswith(HUB))
-    names = labels.or_else(types).replaced(is_hub, "hub").compact()
+    names = naming.task_names(topology, labels, types, kinds)
     slices = _slices(timings, topology, names)
     role = np.where(is_hub, Role.HUB, Role.COMPUTE)
     tasks = timed_tasks(slices, KeyStyle.BATCH, topology.batch, topology.ident, names, types, kinds, role)
@@ -86,16 +108,18 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
         tasks=tasks,
         counters=swimlane.counters if swimlane else (),
         events=swimlane.events if swimlane else None,
-        edges=_edges(topology) if has_graph else None,
+        edges=_edges(topology, notes.is_damaged(graph_file)) if has_graph else None,
         calls=_calls(topology, roots, is_whole=not notes.incomplete(files.get(DYNAMIC_GRAPH))),
         program=program,
         components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
         tables=ExtraTables(dump),
-        capture=Capture(
+        capture=replace(
+            _ADVICE,
             focus_ns=focus_of(slices, asked_for, notes),
             incomplete=notes.incomplete(*map(files.get, _EVIDENCE)),
             assumed_ticks_per_us=assumed_rate,
-            how_to_learn_bounds=_UNKNOWN_BOUNDS,
+            assumed_cube_cores=assumed_cube_cores,
+            is_simulated=timings is not None and timings.simulated,
         ),
     )
     return Contents("pypto", [part])
@@ -159,7 +183,7 @@ def _slices(timings: Timings | None, topology: Topology, names: Text) -> Slices:
     return arrange([core.lane for core in timings.cores], draft)[0]
 
 
-def _edges(topology: Topology) -> Edges:
+def _edges(topology: Topology, is_damaged: bool) -> Edges:
     source, named = topology.successors.owners, topology.successors.values
     target = np.where(named >> 32 == 0, find_sorted(topology.keys, pair_keys(topology.batch[source], named)), -1)
     known = gather(topology.listed, target, False)
@@ -168,6 +192,7 @@ def _edges(topology: Topology) -> Edges:
         Edges.between(source[known], target[known], len(topology.ident)),
         dangling_task=np.array([task for task, _ in dangling], np.int64),
         dangling_key=tuple(f"{topology.batch[task]}:{ident}" for task, ident in dangling),
+        is_damaged=is_damaged,
     )
 
 

@@ -15,9 +15,9 @@ from viewer.core.model.timeline import Counter, EventIndex
 from viewer.core.progress import blocks
 from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
-from viewer.core.readers.cores import Core, core_type
+from viewer.core.readers.cores import HUB, Core, core_type
 from viewer.core.readers.pypto.json_types import signed
-from viewer.core.readers.pypto.timings import Timings
+from viewer.core.readers.pypto.timings import Timings, is_simulators
 from viewer.core.readers.pypto.topology import STATIC_OP_BITS, Topology, in_key_order, infer_op_bits
 
 _NAME = re.compile(r"(\d{1,9})-(\d{1,6})-(\d{1,7})--?\d+-(-?\d{1,9})\((.*)\)", re.S)
@@ -62,11 +62,23 @@ def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
         topology,
         core_type=Text.of(c.type if c else "" for c in lane_cores).take(slices.lane[rows]),
         label=topology.label.map(lambda label: "" if label == "fake" else label),
+        leaf_index=np.where(real | (topology.leaf_hash != 0), topology.leaf_index, NONE),  # invented with the time
         successors=Ragged.grouped(source, topology.ident[target], len(rows)),
     )
     start_ns, end_ns, event = slices.start_ns[rows], slices.end_ns[rows], slices.event[rows]
+    # Only the simulator times hubs, and only it lists cores that ran nothing.
+    simulated = is_simulators(path) or any(own.type == HUB or own not in lane_cores for own in cores)
     timings = Timings(
-        path, tuple(cores), core, topology.batch, topology.ident, topology.leaf_index, start_ns, end_ns, event
+        path,
+        tuple(cores),
+        core,
+        topology.batch,
+        topology.ident,
+        topology.leaf_index,
+        start_ns,
+        end_ns,
+        event,
+        simulated,
     )
     return Swimlane(
         topology=in_key_order(topology, path, NoteLog()),  # a task that ran twice is no fault here

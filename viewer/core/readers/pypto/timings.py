@@ -14,8 +14,8 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB, Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto.json_types import Id, Number
-from viewer.core.readers.pypto.topology import Topology
 
+SIMULATOR_FOLDER = "CostModelSimulationOutput"
 _A2_TICKS_PER_US, _ASCEND_950_TICKS_PER_US, _SIMULATOR_TICKS_PER_US = 50, 1000, 1800
 
 
@@ -39,9 +39,13 @@ class Timings:
     def keys(self) -> Ints:
         return pair_keys(self.batch, self.ident)
 
-    @property
-    def on_hub(self) -> Flags:
-        return np.array([core.type == HUB for core in self.cores], np.bool_)[self.core]
+    def ran_on(self, core_type: str) -> Flags:
+        return np.array([core.type == core_type for core in self.cores], np.bool_)[self.core]
+
+    def with_cores(self, cores: list[Core]) -> Timings:
+        """Its own must be among them."""
+        places = np.array([cores.index(core) for core in self.cores], np.int64)
+        return replace(self, cores=tuple(cores), core=places[self.core])
 
     @property
     def usual_ticks_per_us(self) -> float:
@@ -67,6 +71,10 @@ class _CoreRecord(msgspec.Struct, rename="camel"):
     tasks: list[_Execution] | None = None
 
 
+def is_simulators(path: Path) -> bool:
+    return path.parent.name == SIMULATOR_FOLDER
+
+
 def read_raw(path: Path, notes: NoteLog) -> Timings:
     records = read_json(path, list[_CoreRecord], notes, record_depth=3)
     owners = [Core(core_type(record.core_type), record.block_idx + 1) for record in records]
@@ -77,7 +85,7 @@ def read_raw(path: Path, notes: NoteLog) -> Timings:
     ]
     batch, ident, leaf_index, start, end = np.array(rows, np.int64).reshape(-1, 5).T
     core = np.repeat(np.array([cores.index(owner) for owner in owners], int), [len(r.tasks or ()) for r in records])
-    simulated = any(run.complete_seq is not None for run in runs[:1])
+    simulated = any(run.complete_seq is not None for run in runs[:1]) or is_simulators(path)
     timings = Timings(
         path, tuple(cores), core, batch, ident, leaf_index, start, end, np.full(len(runs), NONE), simulated
     )
@@ -90,7 +98,7 @@ def read_raw(path: Path, notes: NoteLog) -> Timings:
 
 def revealed_ticks_per_us(raw: Timings, merged: Timings) -> float | None:
     """The rate at which a swimlane was converted from these records, if it was."""
-    raw, merged = take_rows(raw, ~raw.on_hub), take_rows(merged, ~merged.on_hub)
+    raw, merged = take_rows(raw, ~raw.ran_on(HUB)), take_rows(merged, ~merged.ran_on(HUB))
     places = find(merged.keys, raw.keys)
     raw, merged = take_rows(raw, places >= 0), take_rows(merged, places[places >= 0])
     if not (merged.end - merged.start).sum():
@@ -101,24 +109,3 @@ def revealed_ticks_per_us(raw: Timings, merged: Timings) -> float | None:
         return None
     known = (_A2_TICKS_PER_US, _ASCEND_950_TICKS_PER_US, _SIMULATOR_TICKS_PER_US)
     return next((rate for rate in known if abs(by_span / rate - 1) < 0.005), by_span)
-
-
-def with_hubs_in_their_batches(timings: Timings, topology: Topology | None, notes: NoteLog) -> Timings:
-    """Undo a defect of the 0.2.0 simulator, which stamps the hubs of every batch with seqNo 0."""
-    hubs = np.flatnonzero(timings.on_hub)
-    if not len(hubs) or timings.batch[hubs].any() or not timings.batch.any():
-        return timings
-    if topology is not None:
-        # Batches run in turn, so the k-th record of an id is the k-th batch to have such a hub.
-        listed = np.flatnonzero(topology.core_type.where(lambda name: name.startswith(HUB)))
-        listed = listed[np.lexsort((topology.batch[listed], topology.ident[listed]))]
-        hubs = hubs[np.lexsort((timings.start[hubs], timings.ident[hubs]))]
-        if np.array_equal(timings.ident[hubs], topology.ident[listed]):
-            batch = timings.batch.copy()
-            batch[hubs] = topology.batch[listed]
-            what = "a hub that the simulator stamped with batch 0 was moved to its own batch"
-            notes.add(NoteKind.REPAIRED, timings.path, what, int(np.count_nonzero(batch[hubs])))
-            return replace(timings, batch=batch)
-    what = "the simulator stamped the hubs of all batches with batch 0, so a hub's time was skipped"
-    notes.add(NoteKind.SKIPPED, timings.path, what, len(hubs))
-    return take_rows(timings, ~timings.on_hub)

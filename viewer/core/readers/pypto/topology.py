@@ -14,6 +14,7 @@ from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB
 from viewer.core.readers.documents import read_json
+from viewer.core.readers.pypto.evidence import note_blanks
 from viewer.core.readers.pypto.json_types import Id
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
@@ -33,6 +34,8 @@ class Topology:
     """One row per task. The columns mean what they do in `Calls`."""
 
     op_bits: int
+    has_repeats: bool
+    """Its file listed a task twice."""
     listed: Flags
     batch: Ints
     ident: Ints
@@ -55,6 +58,7 @@ class Topology:
         none, no_hash, no_text = np.full(count, NONE), np.zeros(count, np.int64), Text.repeat("", count)
         return Topology(
             op_bits=op_bits,
+            has_repeats=False,
             listed=np.ones(count, np.bool_),
             batch=batch,
             ident=ident,
@@ -97,6 +101,7 @@ def read_dynamic(path: Path, notes: NoteLog) -> Topology:
         values = table.integers(field)
         return np.where(values == NONE, 0, values)
 
+    note_blanks(table, "rootIndex", "rootHash", "opmagic", "staticSuccCount")
     codes, core_ids = np.unique(table.integers("coreType"), return_inverse=True)
     topology = replace(
         Topology.bare(batch, ident, 16 if "staticSuccCount" in table else infer_op_bits(ident)),
@@ -110,6 +115,9 @@ def read_dynamic(path: Path, notes: NoteLog) -> Topology:
         static_count=table.integers("staticSuccCount"),
         successors=table.tail(),
     )
+    has_no_count = (topology.static_count < NONE) | (topology.static_count > topology.successors.counts)
+    table.note(has_no_count, "a row lists fewer successors than its staticSuccCount", NoteKind.SUSPECT)
+    table.note(topology.root_index < NONE, "rootIndex is negative")
     topology = in_key_order(topology, path, notes)
     _note_lost_rows(topology, path, notes)
     return topology
@@ -151,7 +159,7 @@ def in_key_order(topology: Topology, path: Path, notes: NoteLog) -> Topology:
     what = "a task is listed again, as after a second launch into one folder; its last row was read"
     notes.add(NoteKind.SKIPPED, path, what, int((~is_last & ~differs).sum()))
     notes.add(NoteKind.DAMAGED, path, f"{what}, and the earlier one differs", int(differs.sum()))
-    return take_rows(topology, order[is_last])
+    return replace(take_rows(topology, order[is_last]), has_repeats=not is_last.all())
 
 
 def _note_lost_rows(topology: Topology, path: Path, notes: NoteLog) -> None:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, NamedTuple
-
-from msgspec import Meta
+from typing import NamedTuple
 
 from viewer.core.model.timeline import Counter, Lane
 from viewer.core.readers.cores import Core
 
-TaskId = Annotated[int, Meta(ge=0, lt=1 << 62)]
+DUMMY = "dummy"
+"""The name of a task that only joins others."""
 
 
 class Execution(NamedTuple):
@@ -17,6 +16,9 @@ class Execution(NamedTuple):
     task_id: int
     start_ns: int
     end_ns: int
+    kernel: str = ""
+    """Its name, where the file gives one."""
+    kernel_id: int = -1
 
 
 class Activity(NamedTuple):
@@ -29,14 +31,25 @@ class Activity(NamedTuple):
 
 
 @dataclass
-class Executions:
+class Launch:
+    """One run of the program. A file may hold several, whose task ids repeat."""
+
+    executions: list[Execution] = field(default_factory=list)
+    activities: list[Activity] = field(default_factory=list)
+    never_ran: dict[int, str] = field(default_factory=dict)
+    """The names of tasks that the scheduler retired itself, by id: dummies, and those whose predicate was false."""
+    edges: list[tuple[int, int]] | None = None
+
+    @property
+    def spans(self) -> list[Execution | Activity]:
+        return [*self.executions, *self.activities]
+
+
+@dataclass
+class Timings:
     path: Path
     cores: list[Core]
-    runs: list[Execution]
-    activities: list[Activity] = field(default_factory=list)
+    lists_idle_cores: bool
+    launches: dict[int | None, Launch]
+    """By epoch, which older files do not give."""
     counters: tuple[Counter, ...] = ()
-    names: dict[int, str] = field(default_factory=dict)
-    """By task id."""
-    kernels: dict[int, int] = field(default_factory=dict)
-    """By task id."""
-    edges: list[tuple[int, int]] | None = None

@@ -4,30 +4,37 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.files import files_in
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto3.run import DeviceFiles, read_device
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
 from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.walking import neighbours
 
 _USUAL_NAME = re.compile(
     r"(?P<deps>deps)\.json|(?P<records>(?:l2|chip)_(?:swimlane|perf)_records.*)\.json"
     r"|(?P<names>name_map.*)\.json|(?P<swimlane>merged_swimlane_.*)\.json"
 )
 """Each group is named as the field of `DeviceFiles` that such a file fills."""
+_DEPS, _RECORDS = "deps.json", re.compile(r"(l2|chip)_(swimlane|perf)_records\.json")
 _DEEPEST_RUN = 4
+_DEPS_KEYS = (('"kernel_ids"',), ('"start_offset"',), ('"pred"', '"succ"'), ('"tasks"', '"tensors"', '"edges"'))
+"""Any one of these sets marks a `deps.json`. The last is all that a run with no tasks has."""
 _DEVICE_FOLDER = re.compile(r"rank(\d{1,9})/d(\d{1,9})$")
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
-    role = _role_by_content(file)
+    role, notes = _role_by_content(file), NoteLog()
     if role is None:
         return None
-    beside = {own: path for path in files_in(file.folder) if (own := _role_by_name(Entry.at(path)))}
-    return _plan("main", file.path, beside | {role: file.path}, NoteLog())
+    files = {}
+    for other in neighbours(file.folder, notes, _holds_evidence):
+        if own := _role_by_name(other) or ("deps" if other.name == _DEPS else None):
+            files[own] = other.path
+    return _plan("main", file.path, files | {role: file.path}, notes)
 
 
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
@@ -51,6 +58,10 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
         is_marked = claimed.depth_of(folder) <= _DEEPEST_RUN and any(map(_USUAL_NAME.fullmatch, marks))
         return folder != claimed.root and not is_marked
 
+    if ranks and (absent := max(ranks) - min(ranks) + 1 - len(ranks)):
+        first = next(rank for rank in count(min(ranks)) if rank not in ranks)
+        what = f"the ranks' numbers leave a gap, first at rank{first}; nothing is known of such a rank"
+        claimed.notes.add(NoteKind.MISSING, claimed.root, what, absent)
     return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
 
 
@@ -87,6 +98,11 @@ def _role_by_name(file: Entry) -> str | None:
     return match.lastgroup if not needs_proof or _role_by_content(file) == match.lastgroup else None
 
 
+def _holds_evidence(path: Path) -> bool:
+    is_of_a_device = re.fullmatch(r"rank\d+", path.name) or _DEVICE_FOLDER.search(path.as_posix())
+    return bool(is_of_a_device or path.name == _DEPS or _RECORDS.fullmatch(path.name))
+
+
 def _role_by_content(file: Entry) -> str | None:
     text = file.head
     if looks_like_swimlane(text):
@@ -97,7 +113,9 @@ def _role_by_content(file: Entry) -> str | None:
         return "names"
     if re.search(r'"((l2|chip)_swimlane_level|aicore_tasks|start_time_us)"', text):
         return "records"
-    return "deps" if '"kernel_ids"' in text or ('"pred"' in text and '"succ"' in text) else None
+    return "deps" if any(all(key in text for key in keys) for keys in _DEPS_KEYS) else None
 
 
-READER = Reader("PyPTO 3", _plan_around, _role_by_name, _role_by_content, _plans_in)
+READER = Reader(
+    "PyPTO 3", _plan_around, _role_by_name, _role_by_content, _plans_in, always_holds_evidence=_holds_evidence
+)

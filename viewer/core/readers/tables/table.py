@@ -69,6 +69,11 @@ class Table:
             return Text.repeat("", len(self))
         return _text(self.cells[field]).map(lambda cell: "" if cell.strip() in BLANKS else cell.strip())
 
+    def is_blank(self, field: str) -> Flags:
+        cells = pc.ascii_trim_whitespace(self.cells[field].fill_null(""))
+        blank: Flags = pc.is_in(cells, pa.array(BLANKS)).to_numpy()
+        return blank
+
     def integers(self, field: str) -> Ints:
         """NONE where unknown. A value of 2**63 or more wraps, as a hash may."""
         if field not in self:

@@ -1,0 +1,99 @@
+"""Races between the arguments of PyPTO 3 tasks."""
+
+import json
+
+import pytest
+
+import viewer
+from tests.builders import argument, case, coverage, found, messages, write_deps, write_json
+from viewer.core.checks import argument_overlap, strided
+
+WHOLE = [64]
+WRITE, READ = argument("OUTPUT_EXISTING", WHOLE), argument("INPUT", WHOLE)
+
+
+def verdict(folder):
+    report = viewer.check(viewer.load(folder))
+    return report["status"], report["races"], [finding["tasks"] for finding in report["findings"]]
+
+
+def test_a_write_after_a_read_needs_an_edge(tmp_path):
+    folder = case("pypto3-write-after-read", tmp_path)
+    (finding,) = viewer.check(viewer.load(folder))["findings"]
+    assert (finding["severity"], finding["category"]) == ("error", "MissingDependency")
+    assert finding["message"] == "r0t1 reads tensor 55[0:64] and r0t2 writes it, in no fixed order (arguments 0 and 0)"
+    deps = json.loads((folder / "deps.json").read_text())
+    write_json(folder / "deps.json", deps | {"edges": [*deps["edges"], {"pred": "1", "succ": "2"}]})
+    assert (verdict(folder)[:2], found(folder, "rule_argument_overlap")) == (("pass", "checked"), [])
+
+
+def test_interleaved_columns_are_no_overlap(tmp_path):
+    tiles = [[argument("INOUT", [16, 128], [512, 1], offset=128 * column)] for column in range(4)]
+    assert verdict(write_deps(tmp_path, tiles)) == ("pass", "checked", [])
+    tiles.append([argument("INPUT", [2, 4], [512, 1], offset=3 * 512 + 126)])
+    assert [
+        f["message"].split(" and ")[0] for f in viewer.check(viewer.load(write_deps(tmp_path, tiles)))["findings"]
+    ] == [
+        "r0t4 reads tensor 55[3:5, 126:128]",
+        "r0t4 reads tensor 55[3:5, 128:130]",
+    ]
+
+
+def test_an_address_that_is_allocated_again_is_another_buffer(tmp_path):
+    def made_by(allocation, task):
+        return allocation, task, {"source": "creator", "arg": 0}
+
+    write_deps(tmp_path, [[WRITE]] * 2, [made_by(100, 0), made_by(100, 1)])
+    assert verdict(tmp_path) == ("fail", "checked", [["r0t0", "r0t1"]])
+    write_deps(tmp_path, [[WRITE]] * 2, [made_by(100, 0), made_by(101, 1)])
+    assert verdict(tmp_path) == ("pass", "checked", [])
+    write_deps(tmp_path, [[WRITE]] * 3, [made_by(100, 0), made_by(101, 1), (0, 2)])
+    assert verdict(tmp_path) == ("pass", "partly", [])
+
+
+def test_an_edge_that_only_retains_memory_orders_nothing(tmp_path):
+    assert verdict(write_deps(tmp_path, [[WRITE], [READ]], [(0, 1, {"flags": ["wait"]})]))[0] == "pass"
+    assert verdict(write_deps(tmp_path, [[WRITE], [READ]], [(0, 1, {"flags": ["retain"]})]))[0] == "fail"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [argument("NO_DEP", WHOLE), argument("INPUT", WHOLE, offset=1000, dtype="FP6")],
+    ids=["no direction", "unknown size"],
+)
+def test_what_cannot_be_decided_is_counted(tmp_path, other):
+    write_deps(tmp_path, [[WRITE, argument("INPUT", WHOLE, tensor=9)], [other]])
+    assert verdict(tmp_path) == ("pass", "partly", [])
+    assert coverage(tmp_path, "rule_argument_overlap")["skipped"] == 1
+
+
+def test_views_that_the_solver_gives_up_on_are_counted(tmp_path, monkeypatch):
+    views = [[argument("INOUT", [9, 9], [37, 101])], [argument("INOUT", [9, 9], [43, 97], offset=1)]]
+    assert verdict(write_deps(tmp_path, views))[0] == "fail"
+    monkeypatch.setattr(strided, "_MOST_WORK", 0)
+    assert verdict(tmp_path) == ("pass", "unchecked", [])
+
+
+def test_too_many_manual_pairs_to_count_still_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(argument_overlap, "_MOST_DOUBTFUL_PAIRS", -1)
+    assert verdict(write_deps(tmp_path, [[WRITE]] * 3, manual=range(3)))[:2] == ("pass", "partly")
+
+
+@pytest.mark.parametrize(
+    "garbage", [{"type": "OUTPTU"}, {"tensor_id": "?"}, {"tensor_id": None}, {"strides": []}, {"shape": None}]
+)
+def test_garbage_in_an_argument_is_lost_evidence(tmp_path, garbage):
+    assert verdict(write_deps(tmp_path, [[WRITE], [READ | garbage]])) == ("unchecked", "partly", [])
+    assert "was skipped" in messages(viewer.load(tmp_path))
+
+
+def test_a_file_cut_among_its_edges_raises_no_false_alarms(tmp_path):
+    path = write_deps(tmp_path, [[WRITE]] * 4, [(0, 1), (1, 2), (2, 3)]) / "deps.json"
+    path.write_text(path.read_text()[:-30])
+    assert verdict(tmp_path) == ("unchecked", "unchecked", [])
+
+
+def test_manual_scopes_of_the_real_run_are_skipped_and_counted(samples):
+    assert verdict(samples / "pypto/simpler-decode") == ("pass", "partly", [])
+    # Its notes count 13,434 pairs of writers. Pairs of a reader and a writer come on top.
+    assert coverage(samples / "pypto/simpler-decode", "rule_argument_overlap")["skipped"] > 13_434

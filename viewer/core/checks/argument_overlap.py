@@ -1,0 +1,187 @@
+"""Two unordered tasks declare views of one buffer that share an element, and at least one writes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.checks.boxes import Boxes, Pairs, intersecting, races
+from viewer.core.checks.findings import Access, Conflict
+from viewer.core.checks.races import add_race
+from viewer.core.checks.rule import OTHER_KIND, NotApplicableError, Outcome, RuleInput
+from viewer.core.checks.strided import View, usual_row_bytes
+from viewer.core.model.arguments import Arguments
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, max_by, min_by, pair_keys, run_starts
+from viewer.core.model.columns import take_rows
+from viewer.core.model.tasks import KeyStyle
+from viewer.core.progress import checkpoint
+
+_FIRST_BYTE = View(0, (1,), (1,))
+_MOST_DOUBTFUL_PAIRS = 5_000_000
+"""They are only counted, which is not worth a long wait."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """Where each argument lies in its buffer."""
+
+    views: list[View]
+    view: Ints
+    """Each argument's place in `views`. Many arguments share one."""
+    boxes: Boxes
+    row_bytes: Ints
+    fills_box: Flags
+
+
+def check(given: RuleInput, outcome: Outcome) -> None:
+    arguments = given.part.tables.get(Arguments)
+    if arguments is None:
+        is_pypto3 = given.tasks.key_style is KeyStyle.RING
+        raise NotApplicableError("no whole deps.json with the tasks' arguments" if is_pypto3 else OTHER_KIND)
+    if arguments.undeclared_tasks:
+        outcome.is_undecided = True
+        outcome.remarks.append(f"{arguments.undeclared_tasks:,} of the tasks ran work whose views are not declared")
+    if not len(arguments.task):
+        return
+    layout, is_doubtful = _layout(arguments), arguments.doubt.where(bool)
+    sure = np.flatnonzero(~is_doubtful)
+    candidates = ((sure[one], sure[other]) for one, other in intersecting(take_rows(layout.boxes, sure)))
+    one, other = races(given, arguments.task, (_of_one_life(arguments, pairs) for pairs in candidates), outcome)
+    shared, too_hard = _share_a_byte(layout, one, other)
+    unsure = {
+        "whose views are too irregular to compare": too_hard,
+        "that see one buffer as data types of unknown size": _have_unknown_sizes(arguments)[one],
+        "on memory that was allocated again between them, or may have been": shared
+        & _may_be_of_different_lives(arguments, one, other),
+    }
+    is_decided = np.ones(len(arguments.task), np.bool_)
+    for reason, skipped in unsure.items():
+        _skip_pairs(arguments, (one[skipped], other[skipped]), reason, is_decided, outcome)
+        shared &= ~skipped
+    _add_races(given, arguments, layout, (one[shared], other[shared]), outcome)
+    if is_doubtful.any():
+        _count_doubtful_pairs(given, arguments, layout, is_decided, outcome)
+    outcome.checked = int(is_decided.sum())
+
+
+def _layout(arguments: Arguments) -> _Layout:
+    element_bytes = arguments.element_bytes.clip(min=1).tolist()
+    # Where sizes are unknown, all of the buffer's views must meet, so that no pair is cleared by mistake.
+    is_sizeless = _have_unknown_sizes(arguments).tolist()
+    numbers: dict[tuple[int, View], int] = {}
+    view = np.empty(len(element_bytes), np.int64)
+    for row, (buffer, offset) in enumerate(zip(arguments.buffer.ids.tolist(), arguments.offset.tolist(), strict=True)):
+        checkpoint()
+        own = View.of_elements(
+            offset, arguments.shape[row].tolist(), arguments.strides[row].tolist(), element_bytes[row]
+        )
+        view[row] = numbers.setdefault((buffer, _FIRST_BYTE if is_sizeless[row] else own), len(numbers))
+    views, row_bytes = [own for _, own in numbers], np.empty(len(numbers), np.int64)
+    for _, members in groups(np.array([buffer for buffer, _ in numbers])):
+        row_bytes[members] = usual_row_bytes([views[member] for member in members.tolist()])
+    with_rows = list(zip(views, row_bytes.tolist(), strict=True))
+    corners = np.array([own.box(length) for own, length in with_rows])[view]
+    fills_box = np.array([own.fills_box(length) for own, length in with_rows])[view]
+    boxes = Boxes(arguments.buffer.ids, corners[:, :2], corners[:, 2:], arguments.writes)
+    return _Layout(views, view, boxes, row_bytes[view], fills_box)
+
+
+def _varies_in_buffer(arguments: Arguments, values: Ints, counted: Flags) -> Flags:
+    """For each argument, whether the counted ones of its buffer have more than one value."""
+    buffer, count = arguments.buffer.ids[counted], int(arguments.buffer.ids.max()) + 1
+    varies: Flags = min_by(buffer, values[counted], count) < max_by(buffer, values[counted], count)
+    return varies[arguments.buffer.ids]
+
+
+def _have_unknown_sizes(arguments: Arguments) -> Flags:
+    """The size of a data type matters only if the buffer is seen as another too."""
+    is_mixed = _varies_in_buffer(arguments, arguments.dtype.ids, np.ones(len(arguments.task), np.bool_))
+    return np.logical_and(is_mixed, np.isin(arguments.buffer.ids, arguments.buffer.ids[arguments.element_bytes == 0]))
+
+
+def _of_one_life(arguments: Arguments, pairs: Pairs) -> Pairs:
+    """The runtime hands an address out again only after its last user has finished, and records no edge for that."""
+    one, other = (arguments.allocation[side] for side in pairs)
+    kept = (one == other) | (one == NONE) | (other == NONE)
+    return pairs[0][kept], pairs[1][kept]
+
+
+def _may_be_of_different_lives(arguments: Arguments, one: Ints, other: Ints) -> Flags:
+    is_known = arguments.allocation != NONE
+    is_reused = _varies_in_buffer(arguments, arguments.allocation, is_known)
+    may_differ: Flags = is_reused[one] & ~(is_known[one] & is_known[other])
+    return may_differ
+
+
+def _share_a_byte(layout: _Layout, one: Ints, other: Ints) -> tuple[Flags, Flags]:
+    """Of pairs whose boxes meet: which do, and of which that is too hard to tell."""
+    shared, too_hard = np.ones(len(one), np.bool_), np.zeros(len(one), np.bool_)
+    unsettled = ~(layout.fills_box[one] & layout.fills_box[other]) & (layout.view[one] != layout.view[other])
+    keys, which = np.unique(pair_keys(layout.view[one], layout.view[other])[unsettled], return_inverse=True)
+    answers = []
+    for key in keys.tolist():
+        checkpoint()
+        answers.append(layout.views[key >> 32].shares_a_byte_with(layout.views[key & 0xFFFFFFFF]))
+    shared[unsettled] = np.array([answer is True for answer in answers], np.bool_)[which]
+    too_hard[unsettled] = np.array([answer is None for answer in answers], np.bool_)[which]
+    return shared, too_hard
+
+
+def _skip_pairs(arguments: Arguments, pairs: Pairs, reason: str, is_decided: Flags, outcome: Outcome) -> None:
+    tasks = np.sort([arguments.task[pairs[0]], arguments.task[pairs[1]]], axis=0)
+    outcome.skip(len(distinct(pair_keys(*tasks))), f"pairs of tasks {reason}")
+    is_decided[pairs[0]] = is_decided[pairs[1]] = False
+
+
+def _count_doubtful_pairs(
+    given: RuleInput, arguments: Arguments, layout: _Layout, is_decided: Flags, outcome: Outcome
+) -> None:
+    """Those that would be races, if what the tasks declare were what they touch."""
+    is_doubtful, task = arguments.doubt.where(bool), arguments.task
+    found: list[Ints] = [np.empty((2, 0), np.int64)]
+    for one, other in _first_pairs(intersecting(layout.boxes), outcome):
+        pairs = np.array([one, other])[:, (is_doubtful[one] | is_doubtful[other]) & (task[one] != task[other])]
+        pairs = pairs[:, given.analyses.reach.unordered(*task[pairs])]
+        found.append(pairs[:, np.logical_or(*_share_a_byte(layout, *pairs))])
+    one, other = np.concatenate(found, axis=1)
+    for doubt, members in groups(arguments.doubt.ids[np.where(is_doubtful[one], one, other)]):
+        _skip_pairs(arguments, (one[members], other[members]), arguments.doubt.values[doubt], is_decided, outcome)
+
+
+def _first_pairs(candidates: Iterator[Pairs], outcome: Outcome) -> Iterator[Pairs]:
+    seen = 0
+    for pairs in candidates:
+        if seen > _MOST_DOUBTFUL_PAIRS:
+            outcome.is_undecided = True
+            outcome.remarks.append(f"only the first {_MOST_DOUBTFUL_PAIRS:,} pairs were looked at for that count")
+            return
+        seen += len(pairs[0])
+        yield pairs
+
+
+def _add_races(given: RuleInput, arguments: Arguments, layout: _Layout, pairs: Pairs, outcome: Outcome) -> None:
+    """One finding per pair of tasks and buffer; two writes outrank a read and a write."""
+    one, other = pairs
+    keys = arguments.task[one], arguments.task[other], arguments.buffer.ids[one]
+    order = np.lexsort((~(arguments.writes[one] & arguments.writes[other]), *keys[::-1]))
+    order = order[run_starts(*(key[order] for key in keys))]
+    for rows in map(list, zip(one[order].tolist(), other[order].tolist(), strict=True)):
+        remark = f" (arguments {arguments.position[rows[0]]} and {arguments.position[rows[1]]}"
+        remark += ")" if layout.fills_box[rows].all() else "; they share only a part of that box)"
+        add_race(given, outcome, arguments.buffer[rows[0]], _conflict(arguments, layout, rows), remark)
+
+
+def _conflict(arguments: Arguments, layout: _Layout, rows: list[int]) -> Conflict:
+    """In elements where both views agree on their size, and otherwise in bytes."""
+    low, high, row_bytes = layout.boxes.low[rows], layout.boxes.high[rows], int(layout.row_bytes[rows[0]])
+    size = max(1, int(arguments.element_bytes[rows[0]]))
+    in_elements = len(set(arguments.element_bytes[rows].tolist())) == 1 and not row_bytes % size
+    scale = np.array([1, size if in_elements else 1])
+    sides = slice(0 if high[:, 0].max() > 1 else 1, None)  # one row needs no row numbers
+    offsets, shapes = (low // scale)[:, sides].tolist(), ((high - low) // scale)[:, sides].tolist()
+    first, second = (
+        Access(int(arguments.task[row]), bool(arguments.writes[row]), tuple(offset), tuple(shape))
+        for row, offset, shape in zip(rows, offsets, shapes, strict=True)
+    )
+    extent = (np.array([high[:, 0].max(), row_bytes]) // scale)[sides]
+    return Conflict(tuple(extent.tolist()), first, second, "elements" if in_elements else "bytes")

@@ -252,9 +252,8 @@ def test_no_tasks_and_negative_times_are_noted(tmp_path):
         return [(note["kind"], note["message"].split(": ")[1]) for note in viewer.summary(viewer.load(path))["notes"]]
 
     counter = {"ph": "C", "name": "c", "pid": 1, "ts": 1, "args": {"value": 1}}
-    counted = notes(write_json(tmp_path / "a/t.json", [counter]))
-    assert ("missing", "it holds no tasks, so there are no figures") in notes(
-        write_deps(tmp_path / "a", []) / "deps.json"
-    )
+    no_tasks = ("missing", "it holds no tasks, so there are no figures")
+    assert no_tasks in notes(write_json(tmp_path / "a/t.json", [counter]))
+    assert no_tasks in notes(write_deps(tmp_path / "c", []))
     early = write_json(tmp_path / "b/t.json", [span("a", -5, 1), span("b", 1, 1)])
     assert notes(early) == [("suspect", "a task starts at a negative time")]

@@ -39,7 +39,7 @@ def records_of(part: Part) -> Records:
 
     wait_ns = computed_wait_ns(part, work)
     if part.kernels:
-        wait_ns = np.where(part.kernels.wait_ns == NO_TIME, wait_ns, part.kernels.wait_ns)
+        wait_ns = np.where(tasks.is_timed & (part.kernels.wait_ns != NO_TIME), part.kernels.wait_ns, wait_ns)
     return Records(
         start_order=np.append(timed, np.flatnonzero(~tasks.is_timed)),
         lane=lane,

@@ -97,6 +97,17 @@ def find(haystack: Ints, needles: Ints) -> Ints:
     return gather(order, find_sorted(haystack[order], needles), NONE)
 
 
+def find_in_turn(haystack: Ints, needles: Ints) -> Ints:
+    """Like `find`, but a needle's nth occurrence gets its nth place: [7, 7, 7] in [7, 5, 7] gives [0, 2, NONE]."""
+    order, needle_order = np.argsort(haystack, kind="stable"), np.argsort(needles, kind="stable")
+    haystack, needles = haystack[order], needles[needle_order]
+    places = np.searchsorted(haystack, needles) + ranks_within(np.diff(run_offsets(needles)))
+    places[places >= np.searchsorted(haystack, needles, "right")] = NONE
+    found = np.empty(len(needles), np.int64)
+    found[needle_order] = gather(order, places, NONE)
+    return found
+
+
 def gather(values: NDArray[Any], rows: Ints, missing: float) -> NDArray[Any]:
     """`values[rows]`, with `missing` where the row is NONE."""
     if not len(values):

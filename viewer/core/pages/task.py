@@ -126,7 +126,7 @@ def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
 
 
 def _write_record(page: Page, evidence: Evidence, task: int) -> None:
-    kernels, records = evidence.part.kernels, evidence.analyses.records
+    tasks, kernels, records = evidence.part.tasks, evidence.part.kernels, evidence.analyses.records
     if kernels is None:
         return
     ids = {
@@ -157,7 +157,7 @@ def _write_record(page: Page, evidence: Evidence, task: int) -> None:
                 _("Outputs"),
                 _tensors(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task]),
             ),
-            (_("File's clock"), f"{evidence.part.tasks.start_ns[task]} ns"),
+            (_("File's clock"), f"{tasks.start_ns[task]} ns" if tasks.is_timed[task] else None),
         ]
     )
 

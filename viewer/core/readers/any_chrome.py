@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteLog
-from viewer.core.readers import kineto, tensorcast
+from viewer.core.readers import tensorcast
 from viewer.core.readers.chrome import plain
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.files import HEAD_BYTES, opened
 from viewer.core.readers.grouping import rank_in_words
+from viewer.core.readers.kineto import run as kineto
 from viewer.core.readers.msprof import run as msprof
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import Claimed, Entry, Reader

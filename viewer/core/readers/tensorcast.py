@@ -15,6 +15,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.plan import Contents
+from viewer.core.readers.plausibility import note_overruns
 
 _TENSOR = re.compile(r"size=\(([\d, ]*)\)(?:,\s*dtype=torch\.(\w+))?")
 _COLLECTIVE = re.compile(r"tensor_cast\.(all_reduce|all_gather|all_to_all|reduce_scatter|pipeline_send_recv)\b")
@@ -54,7 +55,10 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         components = Components.unknown(len(rows))
     else:
         components = Components.of(times, "estimated by TensorCast", estimated=True)
-    return replace(timeline.part(name, slices, tasks, notes, _UNKNOWN_BOUNDS), kernels=kernels, components=components)
+    part = timeline.part(name, slices, tasks, notes, _UNKNOWN_BOUNDS)
+    part = replace(part, kernels=kernels, components=components, capture=replace(part.capture, is_simulated=True))
+    note_overruns(part, timeline.path, notes)
+    return part
 
 
 def _shapes(python_text: str) -> str:

@@ -90,15 +90,21 @@ def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
 
 def _innermost(slices: Slices, lane: int, times_ns: Ints) -> Ints:
     """The slice around each time. Its start counts as inside; its end only if nothing else is there."""
+    by_time = np.argsort(times_ns, kind="stable")
+    sorted_ns = times_ns[by_time]
     inside: Ints = np.full(len(times_ns), NONE)
     touching = inside.copy()
     for track in slices.tracks(lane) if len(times_ns) else []:
-        rows = slices.last_started(track, times_ns)
+        # Only the times within the track's reach: unstamped kernels pile up into thousands of short tracks.
+        first = np.searchsorted(sorted_ns, slices.start_ns[track.start])
+        near = by_time[first : np.searchsorted(sorted_ns, slices.end_ns[track.stop - 1], "right")]
+        near_ns, best = times_ns[near], inside[near]
+        rows = slices.last_started(track, near_ns)
         start_ns, end_ns = slices.start_ns[rows], slices.end_ns[rows]
-        usable = (rows >= 0) & (slices.flags[rows] & int(SliceFlag.INSTANT) == 0)
-        is_later = (inside < 0) | (start_ns >= slices.start_ns[inside])
-        inside = np.where(usable & is_later & ((times_ns < end_ns) | (times_ns == start_ns)), rows, inside)
-        touching = np.where(usable & (times_ns == end_ns), rows, touching)
+        usable = slices.flags[rows] & int(SliceFlag.INSTANT) == 0
+        is_later = (best < 0) | (start_ns >= slices.start_ns[best])
+        inside[near] = np.where(usable & is_later & ((near_ns < end_ns) | (near_ns == start_ns)), rows, best)
+        touching[near] = np.where(usable & (near_ns == end_ns), rows, touching[near])
     return np.where(inside >= 0, inside, touching)
 
 

@@ -17,7 +17,7 @@ from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
 from viewer.core.names import natural_key
-from viewer.core.readers.chrome.events import Picked, Samples, pid_and_tid, track_of
+from viewer.core.readers.chrome.events import FlowPoints, Picked, Samples, pid_and_tid, track_of
 from viewer.core.readers.chrome.flows import Flows, bind_flows
 from viewer.core.readers.chrome.pairing import pair_spans
 from viewer.core.readers.chrome.picking import TIMES
@@ -50,6 +50,7 @@ class ChromeTimeline:
     """One per slice."""
     counters: tuple[Counter, ...]
     flows: Flows
+    flow_points: FlowPoints
     events: EventIndex
     picked: dict[str, Picked]
     processes: Processes
@@ -119,6 +120,12 @@ class ChromeTimeline:
             ),
         )
 
+    def with_own_flows(self) -> ChromeTimeline:
+        """After `only`: the arrows as they would be, had no other process used the same flow ids."""
+        lane = _lanes_of(self.flow_points.track, self.threads)
+        points = take_rows(self.flow_points, lane >= 0)
+        return replace(self, flows=bind_flows(points, lane[lane >= 0], self.slices, self.path, NoteLog()))
+
     def _places(self, name: str, rows: Ints) -> Ints:
         return find_sorted(self.picked[name].event, self.slices.event[rows])
 
@@ -137,17 +144,14 @@ def read_timeline(paths: Sequence[Path], notes: NoteLog) -> ChromeTimeline:
     used = [pid_and_tid(track.values[number]) for number in np.flatnonzero(np.bincount(track.ids))]
     processes = Processes(events.metadata, {pid for pid, _ in used} | set(events.samples.pid.values))
     used.sort(key=lambda pair: (*processes.sort_key(*pair)[:2], pair[1].startswith(_ASYNC), processes.sort_key(*pair)))
-    lane_numbers = {track_of(*pair): number for number, pair in enumerate(used)}
-
-    def lanes_of(tracks: Text) -> Ints:
-        return np.array([lane_numbers.get(value, NONE) for value in tracks.values], np.int32)[tracks.ids]
+    threads = tuple(Thread(pid, tid, processes.name(pid)) for pid, tid in used)
 
     # TensorCast rounds each start and duration to 1 us, so neighbours overlap without nesting.
     flat = "simulation_shapes" in events.picked
     lanes = tuple(Lane(processes.groups[pid], _lane_name(processes, pid, tid), flat=flat) for pid, tid in used)
     rows = np.flatnonzero(paired.is_slice)
     draft = draft_slices(
-        lanes_of(track),
+        _lanes_of(track, threads),
         spans.time_ns[rows],
         paired.end_ns[rows],
         spans.name.take(rows),
@@ -159,16 +163,22 @@ def read_timeline(paths: Sequence[Path], notes: NoteLog) -> ChromeTimeline:
     return ChromeTimeline(
         path=file.path,
         lanes=lanes,
-        threads=tuple(Thread(pid, tid, processes.name(pid)) for pid, tid in used),
+        threads=threads,
         slices=slices,
         category=spans.category.take(rows[order]),
         counters=_counters(events.samples, processes),
-        flows=bind_flows(events.flow_points, lanes_of(events.flow_points.track), slices, file.path, notes),
+        flows=bind_flows(events.flow_points, _lanes_of(events.flow_points.track, threads), slices, file.path, notes),
+        flow_points=events.flow_points,
         events=EventIndex(tuple(file.blocks), spans.event[paired.begins], spans.event[paired.ends]),
         picked=events.picked,
         processes=processes,
         properties=file.properties,
     )
+
+
+def _lanes_of(tracks: Text, threads: Sequence[Thread]) -> Ints:
+    numbers = {track_of(thread.pid, thread.tid): number for number, thread in enumerate(threads)}
+    return np.array([numbers.get(value, NONE) for value in tracks.values], np.int32)[tracks.ids]
 
 
 def _with_async_tracks(track: Text, category: Text, is_async: Flags) -> Text:

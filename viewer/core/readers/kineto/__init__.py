@@ -1,0 +1,1 @@
+"""PyTorch's profiler on GPUs and other accelerators."""

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.model.arrays import Floats
+from viewer.core.model.arrays import Flags, Floats
 from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
 
 PIPES = ("mac", "vec", "scalar", "mte1", "mte2", "mte3", "fixpipe")
 _MEMORY_PIPES = ("mte2", "mte3", "fixpipe")
+_DECIDING_PIPES = ("mac", "vec", *_MEMORY_PIPES)
+_SATURATED = 0.8
+"""The ratio from which Ascend's own advisor calls a pipe the bound."""
 
 
 class Pipe(NamedTuple):
@@ -39,6 +42,7 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
         np.maximum(busiest_ratio, ratio, out=busiest_ratio)
 
     seconds = np.column_stack([memory, np.zeros(count), mma, gp, np.maximum(mma, gp)])  # pipes run in parallel
+    known &= ~_may_hide_its_bound(pipes, count)
     seconds[~known] = np.nan
     names = ("", *(f"{pipe.side} {pipe.name}".lstrip() for pipe in pipes))
     sources = Text(known.astype(np.int32), ("", source))
@@ -49,3 +53,15 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
         busiest_pipe=Text(busiest, names),
         busiest_ratio=np.where(busiest > 0, busiest_ratio, np.nan),
     )
+
+
+def _may_hide_its_bound(pipes: Sequence[Pipe], count: int) -> Flags:
+    """A core was counted but for one pipe, as 310B leaves out `vec`, and no other pipe is busy enough to decide."""
+    has_gap, is_saturated = np.zeros((2, count), np.bool_)
+    for side in {pipe.side for pipe in pipes}:
+        ratios = [pipe.ratio for pipe in pipes if pipe.side == side and pipe.name in _DECIDING_PIPES]
+        is_blank = np.array([np.isnan(ratio) for ratio in ratios], np.bool_).reshape(len(ratios), count)
+        has_gap |= is_blank.any(axis=0) & ~is_blank.all(axis=0)
+        for ratio in ratios:
+            is_saturated |= ratio >= _SATURATED
+    return has_gap & ~is_saturated

@@ -6,22 +6,37 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, find, gather, groups, number_rows
+from viewer.core.model.arrays import (
+    NONE,
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    find,
+    find_in_turn,
+    gather,
+    groups,
+    number_rows,
+)
 from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import Counter, Lane, Links
-from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, does_work, known_ids
-from viewer.core.readers.msprof.sqlite import Database, open_database
+from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
+from viewer.core.readers.msprof.sqlite import Database, how_to_merge, open_database, unmerged_log
 from viewer.core.readers.msprof.streams import places_in, stream_slices
+from viewer.core.readers.msprof.task_types import engine_of, is_kernel, is_left_out, note_kernels_without_operator
 from viewer.core.readers.msprof.text_tables import PIPE_COUNTERS
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
+from viewer.core.readers.timestamps import LIMIT_NS
 
 _PYTORCH_OPERATOR = 50001
 _TENSOR_COLUMNS = [f"{side}{what}" for side in ("input", "output") for what in ("Shapes", "DataTypes", "Formats")]
 _TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId", "taskId", "modelId")
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
+_OPERATOR_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
+"""The second has the AI CPU kernels that drive collectives, which the kernel table lists like any other."""
 _SAMPLED_TABLES = {"HBM", "LLC", "NPU_MEM", "ACC_PMU", "SOC_BANDWIDTH_LEVEL", "DDR", "QOS", "PCIE", "HCCS", "NIC"}
 
 
@@ -44,32 +59,58 @@ class _Host:
 def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline], int | None]:
     """Each device's timeline, and the rank if the database gives one."""
     with open_database(path) as database:
+        if log := unmerged_log(path):
+            if not any(map(database.has_rows, _READ_TABLES)):
+                raise InputError(path, f"its tables are still in {log.name}; {how_to_merge(log)}")
+            what = f"the rows that are still in {log.name} were not read; {how_to_merge(log)}"
+            notes.add(NoteKind.CUT_SHORT, path, what)
         if not database.tables.intersection(_READ_TABLES):
             raise InputError(path, "this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
-        if (log := path.with_name(f"{path.name}-wal")).is_file() and log.stat().st_size:
-            notes.add(NoteKind.CUT_SHORT, path, f"its writer has not finished; the rows in {log.name} were not read")
         if unread := sorted(database.tables & _SAMPLED_TABLES):
             notes.add(NoteKind.SKIPPED, path, f"the sampled counters in {', '.join(unread)} are not drawn")
-        tasks, host = _stream_tasks(database, notes), _host(database)
-        tasks = concat_rows([tasks, _collectives(database, tasks)])
-        sound = (tasks.rows.start_ns >= 0) & (tasks.rows.end_ns >= tasks.rows.start_ns)
-        notes.add(NoteKind.SKIPPED, path, "a task with no start, or an end before it, was skipped", int((~sound).sum()))
-        devices = distinct(tasks.rows.kernels.device[sound]).tolist() or [NONE]
+        tasks, host = _stream_tasks(database, notes), _host(database, notes)
+        tasks = concat_rows([tasks, _collectives(database, tasks, notes)])
         drawn = {
             device: _device_timeline(
-                take_rows(tasks, sound & (tasks.rows.kernels.device == device)), host, _clock(database, device)
+                take_rows(tasks, tasks.rows.kernels.device == device), host, _clock(database, device)
             )
-            for device in devices
+            for device in distinct(tasks.rows.kernels.device).tolist() or [NONE]
         }
         ranks = distinct(database.integers("RANK_DEVICE_MAP", "rankId")["rankId"])
     return drawn, int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
 
-def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
-    task = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
-    info = database.integers(
-        "COMPUTE_TASK_INFO", "name", "globalTaskId", "blockDim", "blockNum", "taskType", "opType", *_TENSOR_COLUMNS
+def _timed_rows(database: Database, table: str, notes: NoteLog, *columns: str) -> dict[str, Ints]:
+    """These columns, with `startNs` and an `endNs` that is not before it."""
+    rows = database.integers(table, "startNs", "endNs", *columns)
+
+    def note(kind: NoteKind, faulty: Flags, fault: str) -> None:
+        notes.add(kind, database.path, f"a row of {table} {fault}", int(faulty.sum()))
+
+    is_wild = np.logical_or.reduce([(rows[end] <= -LIMIT_NS) | (rows[end] >= LIMIT_NS) for end in ("startNs", "endNs")])
+    if is_wild.any():
+        note(NoteKind.SKIPPED, is_wild, "has a time that no clock gives, and was skipped")
+        rows = {column: values[~is_wild] for column, values in rows.items()}
+    note(NoteKind.SUSPECT, rows["startNs"] < 0, "has no start, or a negative one")
+    note(
+        NoteKind.REPAIRED, rows["endNs"] < rows["startNs"], "has no end, or a negative duration; it is drawn with none"
     )
+    return rows | {"endNs": np.maximum(rows["startNs"], rows["endNs"])}
+
+
+def _operators(database: Database) -> dict[str, Ints]:
+    pieces = []
+    for table in _OPERATOR_TABLES:
+        # Beside `blockNum`, `blockDim` is the id of a string: the shape of a SIMT block.
+        blocks = "blockNum" if "blockNum" in database.columns(table) else "blockDim"
+        piece = database.integers(table, "name", "globalTaskId", "taskType", "opType", blocks, *_TENSOR_COLUMNS)
+        piece["blocks"] = piece.pop(blocks)
+        pieces.append(piece)
+    return {column: np.concatenate([piece[column] for piece in pieces]) for column in pieces[0]}
+
+
+def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
+    task, info = _timed_rows(database, "TASK", notes, "taskType", *_TASK_IDS), _operators(database)
     joined = find(info["globalTaskId"], task["globalTaskId"])
 
     def described(column: str) -> Text:
@@ -82,7 +123,7 @@ def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
         task_id=task["taskId"],
         subtask=known_ids(task["contextId"]),
         model=known_ids(task["modelId"]),
-        block_count=gather(np.maximum(info["blockDim"], info["blockNum"]), joined, NONE),
+        block_count=gather(info["blocks"], joined, NONE),
         input_shapes=described("inputShapes"),
         input_dtypes=described("inputDataTypes"),
         input_formats=described("inputFormats"),
@@ -94,33 +135,42 @@ def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
     rows = KernelRows(
         name=described("name").or_else(task_type),
         op_type=described("opType"),
-        engine=described("taskType"),
+        engine=described("taskType").or_else(task_type.map(engine_of)),
         start_ns=task["startNs"],
         end_ns=task["endNs"],
         kernels=kernels,
-        components=components_from_pipes(_pipes(database, task["globalTaskId"]), duration_s, PIPE_COUNTERS),
+        components=components_from_pipes(
+            _pipes(database, task["globalTaskId"], task["startNs"]), duration_s, PIPE_COUNTERS
+        ),
     )
-    is_work = joined >= 0 if len(info["name"]) else does_work(task_type)
+    is_runtime_kernel = is_kernel(task_type, rows.name)
+    is_work = np.where(joined >= 0, ~is_left_out(rows.engine, rows.name), is_runtime_kernel & (joined < 0).all())
 
     launch = number_rows(task["deviceId"], task["streamId"], task["taskId"], task["connectionId"])[0]
     is_wrapper = ~is_work & (kernels.subtask == NONE) & np.isin(launch, launch[is_work & (kernels.subtask >= 0)])
     what = "the wrapper row of a MIX kernel was skipped, as the text files do"
     notes.add(NoteKind.SKIPPED, database.path, what, int(is_wrapper.sum()))
+    is_unnamed = is_runtime_kernel & (joined < 0) & ~is_work & ~np.isin(launch, launch[kernels.subtask >= 0])
+    note_kernels_without_operator(is_unnamed, database.path, notes)
     return take_rows(_DeviceTasks(rows, is_work, task["connectionId"]), ~is_wrapper)
 
 
-def _pipes(database: Database, task_ids: Ints) -> list[Pipe]:
+def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
+    """The replays of a graph share their ids, and each counter then has a row per replay, in the order they ran."""
     keys, values = (
         database.integers("TASK_PMU_INFO", "globalTaskId", "name"),
         database.floats("TASK_PMU_INFO", "value"),
     )
     names = database.text(keys["name"])
-    counters: dict[str, Floats] = {
-        names.values[name].replace("_exe_", "_"): gather(
-            values[rows], find(keys["globalTaskId"][rows], task_ids), np.nan
-        )
-        for name, rows in groups(names.ids)
-    }
+    by_start = np.argsort(start_ns, kind="stable")
+    counters: dict[str, Floats] = {}
+    for name, rows in groups(names.ids):
+        if (counter := names.values[name].replace("_exe_", "_")).endswith(("_ratio", "total_time")):
+            counters[counter] = np.empty(len(task_ids))
+            places = find_in_turn(keys["globalTaskId"][rows], task_ids[by_start])
+            counters[counter][by_start] = gather(values[rows], places, np.nan)
+    if database.text(database.integers("NPU_INFO", "name")["name"]).where(lambda chip: "310B" in chip).any():
+        counters["vec_ratio"] = np.full(len(task_ids), np.nan)  # whatever is stored, the kernel table has N/A
     no_total = np.zeros(len(task_ids))
     return [
         Pipe(side, pipe, counters[ratio], counters.get(f"{side}_total_time".lstrip("_"), no_total) / 1e9)
@@ -130,8 +180,8 @@ def _pipes(database: Database, task_ids: Ints) -> list[Pipe]:
     ]
 
 
-def _collectives(database: Database, tasks: _DeviceTasks) -> _DeviceTasks:
-    op = database.integers("COMMUNICATION_OP", "opName", "startNs", "endNs", "connectionId", "opType", "deviceId")
+def _collectives(database: Database, tasks: _DeviceTasks, notes: NoteLog) -> _DeviceTasks:
+    op = _timed_rows(database, "COMMUNICATION_OP", notes, "opName", "connectionId", "opType", "deviceId")
     count, devices = len(op["opName"]), tasks.rows.kernels.device
     device = gather(devices, find(tasks.connection, op["connectionId"]), devices[0] if len(devices) else NONE)
     kernels = replace(Kernels.unknown(count), device=np.where(op["deviceId"] >= 0, op["deviceId"], device))
@@ -142,15 +192,14 @@ def _collectives(database: Database, tasks: _DeviceTasks) -> _DeviceTasks:
     )
 
 
-def _host(database: Database) -> _Host:
-    steps = database.integers("STEP_TIME", "id", "startNs", "endNs")
+def _host(database: Database, notes: NoteLog) -> _Host:
+    steps = _timed_rows(database, "STEP_TIME", notes, "id")
     names = Text.of(f"ProfilerStep#{step}" for step in steps["id"].tolist())
     lanes = [Lane("Python", "Steps")] if len(names) else []
-    ends_ns = np.maximum(steps["startNs"], steps["endNs"])
-    drafts = [draft_slices(np.zeros(len(names), np.int32), steps["startNs"], ends_ns, names)]
+    drafts = [draft_slices(np.zeros(len(names), np.int32), steps["startNs"], steps["endNs"], names)]
     launches: list[tuple[Ints, Ints]] = []
     for group, table in (("Python", "PYTORCH_API"), ("CANN", "CANN_API")):
-        call = database.integers(table, "startNs", "endNs", "globalTid", "connectionId", "name", "type")
+        call = _timed_rows(database, table, notes, "globalTid", "connectionId", "name", "type")
         first_row = sum(map(len, drafts))
         if table == "CANN_API":
             launches.append((call["connectionId"], first_row + np.arange(len(call["name"]))))
@@ -159,8 +208,7 @@ def _host(database: Database) -> _Host:
             owner = find(np.where(call["type"] == _PYTORCH_OPERATOR, call["connectionId"], NONE), alias["id"])
             launches.append((alias["connectionId"][owner >= 0], first_row + owner[owner >= 0]))
         threads, lane = np.unique(call["globalTid"] & 0xFFFFFFFF, return_inverse=True)
-        ends_ns = np.maximum(call["startNs"], call["endNs"])
-        drafts.append(draft_slices(lane + len(lanes), call["startNs"], ends_ns, database.text(call["name"])))
+        drafts.append(draft_slices(lane + len(lanes), call["startNs"], call["endNs"], database.text(call["name"])))
         lanes += [Lane(group, f"Thread {thread}") for thread in threads.tolist()]
     return _Host(lanes, concat_rows(drafts), launches)
 

@@ -1,5 +1,6 @@
 """What each file of a profile is, and which files are the pieces of one export."""
 
+import math
 import re
 from collections.abc import Sequence
 from enum import Enum
@@ -8,16 +9,18 @@ from pathlib import Path
 
 from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.names import natural_key
+from viewer.core.names import natural_key, time_in_name
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.msprof.sqlite import is_database
 from viewer.core.readers.msprof.text_tables import KERNEL_TABLE, TASK_TIME
 from viewer.core.readers.reader import Entry
 
-ITERATION = re.compile(r"(_\d{1,6}){3}\.")
-"""Device, model and iteration: 2023 exports have a file for each."""
+_ITERATION = re.compile(r"(_\d{1,6}){3}(?=(_slice_\d+)?(_\d{14})?\.)")
+"""Device, model and iteration: a graph's export has a file for each."""
 _EXPORT_TIME = re.compile(r"_(\d{14})(?=\.)")
 _SLICE = re.compile(r"_slice_(\d+)")
+_MOST_SECONDS_EARLY = 600
+"""Slices are written side by side and each is stamped as it is, so a later one may bear the earlier time."""
 _RANK = re.compile(r"(?:kernel_details|trace_view|ascend_pytorch_profiler|profiler_info)_(\d{1,9})\.")
 _ASCEND_WORDS = ('"Ascend Hardware', '"Physic Stream Id', '"AscendCL@')
 _RAW_FOLDER = re.compile(r"(device_\d+|host)/(data|sqlite)|.*_ascend_(pt|ms)/(FRAMEWORK|logs)")
@@ -26,10 +29,10 @@ _RAW_FOLDER = re.compile(r"(device_\d+|host)/(data|sqlite)|.*_ascend_(pt|ms)/(FR
 class FileKind(Enum):
     """The value matches its usual names."""
 
-    TABLE = re.compile(r"(kernel_details|op_summary)(_slice)?[_\d]*\.csv(\.gz)?")
-    TRACE = re.compile(r"(trace_view|msprof)(_slice)?[_\d]*\.json(\.gz)?")
+    TABLE = re.compile(r"(kernel_details|op_summary)[_\d]*(slice[_\d]*)?\.csv(\.gz)?")
+    TRACE = re.compile(r"(trace_view|msprof)[_\d]*(slice[_\d]*)?\.json(\.gz)?")
     DATABASE = re.compile(r"(msprof|ascend_pytorch_profiler)[_\d]*\.db")
-    TASK_TIME = re.compile(r"task_time(_slice)?[_\d]*\.csv(\.gz)?")
+    TASK_TIME = re.compile(r"task_time[_\d]*(slice[_\d]*)?\.csv(\.gz)?")
     RANK_INFO = re.compile(r"profiler_info.*\.json")
     SUMMARY = re.compile(r"(op_statistic|api_statistic|step_trace|communication|profiler_metadata).*|.*analysis\.db")
     RAW = re.compile(
@@ -37,7 +40,7 @@ class FileKind(Enum):
     )
     OTHER_OUTPUT = re.compile(
         r"(memory_record|operator_memory|npu_mem|npu_module_mem|operator_details|data_preprocess|l2_cache|hccl_statistic"
-        r"|fusion_op|aicpu|hbm|hccs|llc_read_write|nic|pcie|roce|soc_pmu|msprof_tx|prof_rule)(_slice)?[_\d]*\.(csv|json)"
+        r"|fusion_op|aicpu|hbm|hccs|llc_read_write|nic|pcie|roce|soc_pmu|msprof_tx|prof_rule)[_\d]*(slice[_\d]*)?\.(csv|json)"
         r"|README\.txt|(all_file|analyse)\.complete"
     )
     """Listed so that a scan need not open thousands of them to learn that they hold no tasks."""
@@ -79,31 +82,71 @@ class RivalExportsError(InputError):
 
 def newest_export(files: Sequence[Path], notes: NoteLog) -> tuple[Path, ...]:
     """Of files of one kind in one folder: the pieces of the latest export, in order."""
-    if len(files) <= 1:
-        chosen = list(files)
-    elif all(ITERATION.search(file.name) for file in files):
-        chosen = sorted(files, key=lambda file: natural_key(file.name))
-    else:
-        firsts = [file for file in files if not _slice_number(file)] or [min(files)]
-        first = max(firsts, key=lambda file: (file.name.startswith("kernel_details"), _exported_at(file)))
-        rivals = [file for file in firsts if not _is_superseded(file, first)]
-        if len(rivals) > 1:
-            names = f"{rivals[0].name} and {rivals[1].name}"
-            raise RivalExportsError(first.parent, f"{names} may be different runs; open one, or name both")
-        later = (file for file in files if _slice_number(file) and _exported_at(file) >= _exported_at(first))
-        pieces = {_slice_number(file): file for file in sorted(later, key=_exported_at) if _SLICE.search(first.name)}
-        chosen = [first, *(pieces[number] for number in sorted(pieces) if pieces[number] != first)]
+    by_iteration: dict[str, list[Path]] = {}
+    is_per_iteration = all(map(iteration_of, files))
+    for file in sorted(files, key=lambda file: natural_key(file.name)):
+        by_iteration.setdefault(iteration_of(file) if is_per_iteration else "", []).append(file)
+    chosen: list[Path] = []
+    for own in by_iteration.values():
+        pieces = _pieces_from(_newest_first_piece(own), own)
+        lost = _slice_number(pieces[-1]) + 1 - len(pieces)
+        notes.add(NoteKind.MISSING, pieces[0], "a slice of this export is not in the folder", max(0, lost))
+        chosen += pieces
     for file in files:
         if file not in chosen:
             notes.add(NoteKind.SKIPPED, file, "another export of the same run was read instead")
-    if chosen:
-        lost = max(map(_slice_number, chosen)) + 1 - len(chosen)
-        notes.add(NoteKind.MISSING, chosen[0], "a slice of this export is not in the folder", max(0, lost))
     return tuple(chosen)
 
 
-def is_slice(file: Path) -> bool:
-    return bool(_SLICE.search(file.name))
+def export_around(file: Path, beside: Sequence[Path]) -> list[Path]:
+    """The pieces of the export that this file is one of."""
+    series = [other for other in beside if _series(other) == _series(file)]
+    exports = (_pieces_from(first, series) for first in _first_pieces(series))
+    return next((pieces for pieces in exports if file in pieces), [file])
+
+
+def iteration_of(file: Path) -> str:
+    match = _ITERATION.search(file.name)
+    return match[0] if match else ""
+
+
+def _first_pieces(files: Sequence[Path]) -> list[Path]:
+    """A device's first piece has no slice number at all."""
+    lowest = min(map(_slice_number, files), default=0)
+    return [file for file in files if _slice_number(file) == lowest]
+
+
+def _newest_first_piece(files: Sequence[Path]) -> Path:
+    firsts = _first_pieces(files)
+    first = max(firsts, key=lambda file: (file.name.startswith("kernel_details"), _exported_at(file)))
+    rivals = [file for file in firsts if not _is_superseded(file, first)]
+    if len(rivals) > 1:
+        names = f"{rivals[0].name} and {rivals[1].name}"
+        raise RivalExportsError(first.parent, f"{names} may be different runs; open one, or name both")
+    return first
+
+
+def _pieces_from(first: Path, files: Sequence[Path]) -> list[Path]:
+    """A later slice goes with the first piece that is nearest to it in time."""
+    series = [file for file in files if _series(file) == _series(first)]
+    firsts = _first_pieces(series)
+
+    def distance_s(piece: Path, start: Path) -> float:
+        after_s = _exported_at_s(piece) - _exported_at_s(start)
+        most_early_s = _MOST_SECONDS_EARLY if _SLICE.search(start.name) else 0
+        return abs(after_s) if after_s >= -most_early_s else math.inf
+
+    def is_own(piece: Path) -> bool:
+        return math.inf > distance_s(piece, first) <= min(distance_s(piece, start) for start in firsts)
+
+    later = sorted((file for file in series if file not in firsts and is_own(file)), key=_exported_at)
+    by_number = {_slice_number(file): file for file in later}
+    return [first, *(by_number[number] for number in sorted(by_number))]
+
+
+def _series(file: Path) -> str:
+    """What the names of all pieces of all exports of one table or timeline share."""
+    return _SLICE.sub("", _EXPORT_TIME.sub("", file.name)).removesuffix(".gz")
 
 
 def _is_superseded(file: Path, newest: Path) -> bool:
@@ -114,6 +157,11 @@ def _is_superseded(file: Path, newest: Path) -> bool:
 
 def _exported_at(file: Path) -> str:
     return "".join(_EXPORT_TIME.findall(file.name))
+
+
+def _exported_at_s(file: Path) -> float:
+    time = time_in_name(f"_{_exported_at(file)}")
+    return time.timestamp() if time else 0
 
 
 def _slice_number(file: Path) -> int:

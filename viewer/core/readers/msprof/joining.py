@@ -5,21 +5,29 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of, number_rows, run_starts
-from viewer.core.model.builder import arrange, draft_of, focus_of, tasks_from_slices
+from viewer.core.model.builder import arrange, draft_of, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
 from viewer.core.progress import report
-from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.collectives import note_fused_without_communication, repeats_collective
+from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import places_in, stream_slices, timeline_of
+from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel, serves_collective
+from viewer.core.readers.plausibility import vetted
 from viewer.core.readers.steps import steps_of
 
-_SERVES_COMMUNICATION = ("AicpuKernel", "AivKernel")
 _TOLERANCE_NS = 1000
 """The files of one run agree on a start to within about 30 ns."""
+_HOW_TO_CAPTURE = (
+    "profile with msprof --task-time=on, or add ProfilerActivity.NPU to the activities of torch_npu.profiler, "
+    "and synchronise the device before profiling stops"
+)
+_UNCOUNTED_PIPE = N_("This chip does not count every pipe, and none of those that it counts is busy enough to decide.")
 
 
 def join(
@@ -36,12 +44,22 @@ def join(
     else:
         table, timeline, rows = _matched(table, timeline, path, notes)
 
+    if (is_repeat := repeats_collective(table, path, notes)).any():
+        table, rows = take_rows(table, ~is_repeat), rows[~is_repeat]
+    note_fused_without_communication(table, path, notes)
     if (np.diff(table.start_ns) < 0).any():
         order = np.argsort(table.start_ns, kind="stable")
         table, rows = take_rows(table, order), rows[order]
+    return vetted(_part(name, device, table, timeline, rows, path, notes), path, notes, _HOW_TO_CAPTURE)
+
+
+def _part(
+    name: str, device: int | None, table: KernelRows, timeline: DeviceTimeline, rows: Ints, path: Path, notes: NoteLog
+) -> Part:
+    """`rows` has the slice of each of the table's rows."""
     is_collective = table.engine.equals(*COLLECTIVE_ENGINES)
-    serves_collective = table.name.where(lambda kernel: kernel.endswith(_SERVES_COMMUNICATION))
-    role = np.select([is_collective, serves_collective], [Role.COMMUNICATION, Role.SERVES_COMMUNICATION], Role.COMPUTE)
+    serves = serves_collective(table.name)
+    role = np.select([is_collective, serves], [Role.COMMUNICATION, Role.SERVES_COMMUNICATION], Role.COMPUTE)
     unnamed = Text.repeat("N/A", len(table))
     names = table.name.or_else(unnamed)
     slices, tasks = tasks_from_slices(
@@ -50,6 +68,9 @@ def join(
     kernels = table.kernels
     if (kernels.step == NONE).all():
         kernels = replace(kernels, step=steps_of(slices, timeline.links, rows))
+    components = table.components.with_collectives(is_collective, table.end_ns - table.start_ns)
+    undecided = int((components.busiest_pipe.where(bool) & ~components.source.where(bool)).sum())
+    notes.add(NoteKind.MISSING, path, "a kernel lacks the counter of one pipe, so its bound is unknown", undecided)
     return Part(
         name,
         timeline.lanes,
@@ -59,15 +80,15 @@ def join(
         timeline.links,
         timeline.events,
         kernels=kernels,
-        components=table.components.with_collectives(is_collective, table.end_ns - table.start_ns),
-        capture=Capture(focus_ns=focus_of(slices, path, notes), device=device),
+        components=components,
+        capture=Capture(device=device, how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""),
     )
 
 
 def _matched(
     table: KernelRows, timeline: DeviceTimeline, path: Path, notes: NoteLog
 ) -> tuple[KernelRows, DeviceTimeline, Ints]:
-    """The table with ids that only the timeline knows; the timeline with a slice for every row; those slices."""
+    """The table with what only the timeline knows; the timeline with a slice for every row; those slices."""
     match = _candidate_of_each_row(table, timeline.described)
     own, other = table.kernels, timeline.described.kernels
 
@@ -80,8 +101,11 @@ def _matched(
         task_id=filled(own.task_id, other.task_id),
         batch_id=filled(own.batch_id, other.batch_id),
     )
-    table, rows = replace(table, kernels=kernels), gather(timeline.candidates, match, NONE)
+    table = replace(table, engine=table.engine.or_else(timeline.described.engine.gather(match)), kernels=kernels)
+    table, match = _with_unlisted_collectives(table, match, timeline, path, notes)
+    rows = gather(timeline.candidates, match, NONE)
     unlisted = timeline.is_work & ~mask_of(match[match >= 0], len(timeline.is_work))
+    unlisted &= ~is_aiv_kernel(timeline.described.name)  # its collective stands for it
     notes.add(
         NoteKind.MISSING,
         path,
@@ -99,6 +123,24 @@ def _matched(
     rows[match < 0] = len(timeline.slices) + np.arange(len(draft))
     links = Links(places[timeline.links.source], places[timeline.links.target])
     return table, replace(timeline, lanes=lanes, slices=slices, links=links), places[rows]
+
+
+def _with_unlisted_collectives(
+    table: KernelRows, match: Ints, timeline: DeviceTimeline, path: Path, notes: NoteLog
+) -> tuple[KernelRows, Ints]:
+    """Many versions give the communication of a fused matmul (MC2) a slice, but no row. `match` grows alike."""
+    described = timeline.described
+    drawn_apart = set(table.name.take(match < 0).compact().values)
+    is_unlisted = timeline.is_work & described.engine.equals(*COLLECTIVE_ENGINES) & ~is_aiv_kernel(described.name)
+    is_unlisted &= ~mask_of(match[match >= 0], len(described)) & ~described.name.where(drawn_apart.__contains__)
+    if not is_unlisted.any():
+        return table, match
+    what = "a collective on the timeline has no row, and was counted from the timeline"
+    notes.add(NoteKind.REPAIRED, path, what, int(is_unlisted.sum()))
+    added, by_start = take_rows(described, is_unlisted), np.argsort(table.start_ns, kind="stable")
+    row_before = by_start[(np.searchsorted(table.start_ns[by_start], added.start_ns, "right") - 1).clip(min=0)]
+    added = replace(added, kernels=replace(added.kernels, step=table.kernels.step[row_before]))
+    return concat_rows([table, added]), np.append(match, np.flatnonzero(is_unlisted))
 
 
 def _candidate_of_each_row(table: KernelRows, candidates: KernelRows) -> Ints:

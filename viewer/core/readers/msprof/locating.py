@@ -11,12 +11,12 @@ from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.files import files_in
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof.file_kinds import (
-    ITERATION,
     WITH_TASKS,
     FileKind,
     RivalExportsError,
+    export_around,
     is_raw_folder,
-    is_slice,
+    iteration_of,
     kind_by_content,
     kind_by_name,
     newest_export,
@@ -65,12 +65,10 @@ def _plan_around(file: Entry) -> PartPlan | None:
         return None
     folder = _rank_folder(file.folder.resolve())
     beside = files_in(file.folder) + files_in(folder / "summary")
-    slices = [other for other in beside if kind_by_name(other.name) is kind and is_slice(other)]
-    files = dict.fromkeys(slices if is_slice(path) and path in newest_export(slices, NoteLog()) else [path], kind)
+    files = dict.fromkeys(export_around(path, [other for other in beside if other.parent == path.parent]), kind)
     if kind in (FileKind.TRACE, FileKind.TASK_TIME) and named_kind in WITH_TASKS:
-        iteration = ITERATION.search(path.name)
         for table in (other for other in beside if kind_by_name(other.name) is FileKind.TABLE):
-            if rank_in_name(table) == rank_in_name(path) and (not iteration or iteration[0] in table.name):
+            if rank_in_name(table) == rank_in_name(path) and iteration_of(path) in ("", iteration_of(table)):
                 files[table] = FileKind.TABLE
     rank_infos, notes = _rank_infos_on_disk(folder), NoteLog()
     return _plan(path, _rank_files(folder, files, rank_infos, notes), rank_infos, notes)

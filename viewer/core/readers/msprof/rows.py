@@ -11,12 +11,10 @@ from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
+from viewer.core.readers.msprof.task_types import engine_of
 
 HARDWARE, COMMUNICATION = "Ascend Hardware", "Communication"
-COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
 _NO_ID = 0xFFFFFFFF
-_ENGINES = ("AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "MIX_AIV", "AI_CPU", "DSA_SQE", *COLLECTIVE_ENGINES)
-_ENGINE_OF_KERNEL = {"AICORE": "AI_CORE", "AIVEC": "AI_VECTOR_CORE", "AICPU": "AI_CPU"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +35,7 @@ class KernelRows:
         """Rows as the runtime describes them, by a task type in place of an engine."""
         count = len(name)
         nothing = Components.unknown(count)
-        return KernelRows(name, Text.repeat("", count), task_type.map(_engine), start_ns, end_ns, kernels, nothing)
+        return KernelRows(name, Text.repeat("", count), task_type.map(engine_of), start_ns, end_ns, kernels, nothing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +55,5 @@ class DeviceTimeline:
     events: EventIndex | None = None
 
 
-def does_work(task_type: Text) -> Flags:
-    """Kernels and collectives, as opposed to events, notifies and copies."""
-    return task_type.where(lambda name: name in _ENGINES or name.startswith("KERNEL_"))
-
-
 def known_ids(ids: Ints) -> Ints:
     return np.where(ids == _NO_ID, NONE, ids)
-
-
-def _engine(task_type: str) -> str:
-    kernel = task_type.removeprefix("KERNEL_")
-    return _ENGINE_OF_KERNEL.get(kernel, kernel)

@@ -14,7 +14,7 @@ from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import timeline_of
-from viewer.core.readers.msprof.text_tables import read_kernel_table, read_task_time
+from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, timelines_by_device
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.tolerance import Attempts
@@ -73,8 +73,12 @@ def _read_parts(rank: RankFiles, attempts: Attempts, notes: NoteLog) -> list[Par
     listed = [] if drawn else [read for path in rank.task_times if (read := attempts.read(path, read_task_time))]
     if listed:
         rows = concat_rows([rows for rows, _ in listed])
-        is_work = np.concatenate([flags for _, flags in listed])
-        drawn = {d: timeline_of(own, is_work[rows.kernels.device == d]) for d, own in _by_device(rows).items()}
+        is_kernel = np.concatenate([flags for _, flags in listed])
+        guesses = NoteLog() if tables else notes  # a kernel table overrules them
+        by_device = _by_device(rows)
+        for device, own in by_device.items():
+            kernels = is_kernel if len(by_device) == 1 else is_kernel[rows.kernels.device == device]
+            drawn[device] = timeline_of(own, listed_in_task_time(own, kernels, rank.task_times[0], guesses))
     return _parts(rank, tables, drawn, notes)
 
 

@@ -6,14 +6,16 @@ from viewer.core.model.arrays import NONE, Flags, Ints
 from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.timeline import Lane
-from viewer.core.readers.msprof.rows import COLLECTIVE_ENGINES, COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel
 
 _COLLECTIVES = 1 << 40
 
 
 def stream_slices(rows: KernelRows, first_lane: int = 0) -> tuple[list[Lane], SliceDraft]:
     """Lanes, numbered from `first_lane`, and a draft slice for each row."""
-    streams = np.where(rows.engine.equals(*COLLECTIVE_ENGINES), _COLLECTIVES, rows.kernels.stream)
+    is_collective = rows.engine.equals(*COLLECTIVE_ENGINES) & ~is_aiv_kernel(rows.name)
+    streams = np.where(is_collective, _COLLECTIVES, rows.kernels.stream)
     numbers, lane = np.unique(streams, return_inverse=True)
     name = rows.name.or_else(rows.engine).or_else(Text.repeat("N/A", len(rows)))
     return [_lane(number) for number in numbers.tolist()], draft_slices(

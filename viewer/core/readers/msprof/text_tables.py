@@ -6,13 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from viewer.core.errors import InputError
 from viewer.core.model.arrays import NO_TIME, Flags, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.kernels import Kernels
-from viewer.core.model.notes import NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import spelling
-from viewer.core.readers.msprof.rows import KernelRows, does_work, known_ids
+from viewer.core.readers.msprof.rows import KernelRows, known_ids
+from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, has_operator, is_kernel, listed_kernels
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
@@ -44,7 +47,7 @@ KERNEL_TABLE = Schema(
         "batch": ("Batch ID",),
         "subtask": ("Context ID",),
         "model": ("Model ID",),
-        "step": ("Step Id",),
+        "step": ("Step Id", "Infer ID"),
         "blocks": ("Block Dim", "Block Num"),
         **{
             f"{side} {what}": (f"{side} {what}",)
@@ -85,7 +88,7 @@ def read_kernel_table(path: Path, notes: NoteLog) -> KernelRows:
         batch_id=table.integers("batch"),
         subtask=known_ids(table.integers("subtask")),
         model=known_ids(table.integers("model")),
-        step=table.integers("step"),
+        step=known_ids(table.integers("step")),
         block_count=table.integers("blocks"),
         wait_ns=table.times_ns("wait"),
         input_shapes=tensors("Input Shapes"),
@@ -108,25 +111,44 @@ def read_kernel_table(path: Path, notes: NoteLog) -> KernelRows:
 
 
 def read_task_time(path: Path, notes: NoteLog) -> tuple[KernelRows, Flags]:
-    """Every device task, and which of them are work."""
+    """Every device task, and which of them are kernels."""
     table = read_table(path, TASK_TIME, notes)
     start_ns, end_ns = _keep_timed_rows(table)
     device, stream, task_id = map(table.integers, ("device", "stream", "task"))
     kernels = replace(Kernels.unknown(len(table)), device=device, stream=stream, task_id=task_id)
     task_type = table.text("type")
-    return KernelRows.without_counters(table.text("name"), task_type, start_ns, end_ns, kernels), does_work(task_type)
+    rows = KernelRows.without_counters(table.text("name"), task_type, start_ns, end_ns, kernels)
+    return rows, is_kernel(task_type, rows.name)
+
+
+def listed_in_task_time(rows: KernelRows, kernels: Flags, path: Path, notes: NoteLog) -> Flags:
+    """Which of one device's kernels the kernel table would list."""
+    if (rows.engine.equals(*COLLECTIVE_ENGINES) & ~kernels).any():
+        what = "it lists the steps of collectives but not the collectives; the kernel table or the timeline has those"
+        notes.add(NoteKind.MISSING, path, what)
+    is_named, on_cpu = kernels & has_operator(rows.name), kernels & rows.engine.equals("AI_CPU")
+    if is_named.any() and not (is_named & on_cpu).any():  # some versions name no AI CPU kernel here
+        is_named |= on_cpu
+        first, *second = np.flatnonzero(kernels)[np.argsort(rows.start_ns[kernels], kind="stable")[:2]].tolist()
+        if on_cpu[first] and (rows.end_ns[first] <= rows.start_ns[second]).all():
+            is_named[first] = False
+            what = "a nameless AI CPU task before every kernel was taken for the runtime's own; the timeline would tell"
+            notes.add(NoteKind.ASSUMED, path, what)
+    return listed_kernels(kernels, is_named, path, notes)
 
 
 def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
     in_ns = spelling(table.header.names[table.header.places["start"]]) == spelling(_NANOSECOND_START)
     start_ns = table.times_ns("start", NANOSECONDS if in_ns else MICROSECONDS)
     duration_ns = table.times_ns("duration")
-    timed = (start_ns != NO_TIME) & (duration_ns >= 0)
+    timed = (start_ns != NO_TIME) & (duration_ns != NO_TIME)
     if not timed.any():
         cause = (
             f"no row has a start and a duration that are numbers, from line {table.lines[0]} on" if len(table) else ""
         )
         raise InputError(table.path, cause or "it has a header but no rows")
     table.note(~timed, "a row whose start or duration is not a finite number was skipped")
+    table.note(timed & (duration_ns < 0), "a row has a negative duration; it is counted with none", NoteKind.REPAIRED)
+    table.note(timed & (start_ns < 0), "a row starts at a negative time", NoteKind.SUSPECT)
     table.select(timed)
-    return start_ns[timed], start_ns[timed] + duration_ns[timed]
+    return start_ns[timed], start_ns[timed] + duration_ns[timed].clip(min=0)

@@ -10,7 +10,8 @@ from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
-from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows, does_work, known_ids
+from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows, known_ids
+from viewer.core.readers.msprof.task_types import has_operator, is_kernel, listed_kernels
 
 _COLLECTIVE_PROCESSES = ("HCCL", COMMUNICATION)
 
@@ -62,12 +63,14 @@ def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> D
     described = KernelRows.without_counters(
         slices.name.take(rows), task_type, slices.start_ns[rows], slices.end_ns[rows], kernels
     )
+    is_stream_kernel = is_kernel(task_type, described.name) & ~is_collective
+    is_listed = listed_kernels(is_stream_kernel, has_operator(described.name), timeline.path, notes)
     return DeviceTimeline(
         timeline.lanes,
         slices,
         rows,
         described,
-        does_work(task_type),
+        is_listed | is_collective,
         timeline.counters,
         timeline.links(notes),
         timeline.events,

@@ -1,0 +1,64 @@
+import os
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import PurePosixPath, PureWindowsPath
+
+import pytest
+
+import viewer
+from tests.core.readers.profiles import EPOCH_US, Task, notes_of, write_database
+from viewer.core.readers.msprof.sqlite import read_only_uri
+
+only_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PureWindowsPath(r"\\server\share\a b\x.db"), "file:////server/share/a%20b/x.db"),
+        (PureWindowsPath(r"C:\runs\x.db"), "file:///C:/runs/x.db"),
+        (PurePosixPath("/runs/50%?#.db"), "file:///runs/50%25%3F%23.db"),
+    ],
+)
+def test_the_uri_has_no_authority(path, uri):
+    assert read_only_uri(path) == f"{uri}?mode=ro&immutable=1"
+
+
+@only_linux
+def test_sqlite_opens_the_uri_of_a_share(tmp_path):
+    """Linux reads `//tmp/x` as `/tmp/x`, so the first two folders can pose as a server and its share."""
+    share = PureWindowsPath(f"/{write_database(tmp_path, [Task('a', 1, 1)])}")
+    assert share.drive.startswith("\\\\")
+    with closing(sqlite3.connect(read_only_uri(share), uri=True)) as database:
+        assert database.execute("SELECT count(*) FROM TASK").fetchone() == (1,)
+
+
+@only_linux
+@pytest.mark.parametrize("name", ["100%41", "what?mode=rw", "#1", "性能", os.fsdecode(b"\xd0\xd4\xc4\xdc\xff")])
+def test_a_database_opens_in_a_folder_of_any_name(tmp_path, name):
+    path = write_database(tmp_path / "plain", [Task("a", 1, 1)])
+    assert len(viewer.load(path.parent.rename(tmp_path / name) / path.name).part().tasks) == 1
+
+
+@pytest.mark.parametrize("has_empty_tables", [False, True])
+def test_tables_that_are_still_in_the_log_say_so(tmp_path, has_empty_tables):
+    path = tmp_path / "msprof_1.db"
+    with closing(sqlite3.connect(path, isolation_level=None)) as writer:
+        if has_empty_tables:
+            writer.execute("CREATE TABLE TASK(startNs, endNs)")
+        writer.executescript(
+            "PRAGMA journal_mode=WAL; CREATE TABLE IF NOT EXISTS TASK(startNs, endNs); INSERT INTO TASK VALUES (1, 2)"
+        )
+        for opened in (path, tmp_path):
+            with pytest.raises(viewer.NpuscopeError, match=r"tables are still in msprof_1\.db-wal.*wal_checkpoint"):
+                viewer.load(opened)
+        writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        assert len(viewer.load(path).part().slices) == 1
+
+
+def test_rows_that_are_still_in_the_log_get_a_note(tmp_path):
+    path = write_database(tmp_path, [Task("a", EPOCH_US, 1)])
+    with closing(sqlite3.connect(path, isolation_level=None)) as writer:
+        writer.executescript("PRAGMA journal_mode=WAL; INSERT INTO TASK SELECT * FROM TASK")
+        assert notes_of(viewer.load(path), "-wal") == [("cut_short", 1)]

@@ -10,7 +10,9 @@ import numpy as np
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 
-_MATMUL = re.compile(r"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.\w*linear")
+_LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)*\b"
+"""As in `static_quant_linear_int4_all_reduce`. Followed by anything else, the word is an adjective: `linear_attn`."""
+_MATMUL = re.compile(rf"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.{_LINEAR_LAYER}")
 _DTYPES = {
     "float": "fp32", "float32": "fp32", "float16": "fp16", "half": "fp16", "bf16": "bf16", "bfloat16": "bf16",
     "uint8": "u8", "float8_e4m3fn": "fp8", "float8_e5m2": "fp8",

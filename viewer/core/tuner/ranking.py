@@ -15,6 +15,8 @@ from viewer.core.model.sweep import Sweep
 
 TOP = 10
 _FAMILY_EXTRAS = ("element_size", "group_count")
+_CUTLASS_FAMILY_EXTRAS = ("D", "beta")
+"""The output's type and layout, and whether C is read. Every row has them, so names give them only if they vary."""
 _LAUNCH_OPTIONS = ("Provider", "split_k_mode", "split_k_slices", "raster_order", "swizzle_size")
 """What cutlass_profiler varies without changing the kernel's name."""
 
@@ -59,7 +61,7 @@ def ranking_of(sweep: Sweep) -> Ranking:
     m, n, k, batch = (np.nan_to_num(sweep.numbers(field)) for field in (*"mnk", "batch_count"))
     size, size_firsts = number_rows(m, n, k, batch.clip(min=1), sweep.cells["device_id"].ids, sweep.tool.ids)
     family, _ = number_rows(
-        *(sweep.text(field).ids for field in ("operation", *"ABC", *_FAMILY_EXTRAS)),
+        *(sweep.text(field).ids for field in ("operation", *"ABC", *_FAMILY_EXTRAS, *_CUTLASS_FAMILY_EXTRAS)),
         np.where(sweep.text("group_count").where(bool), sweep.kind.ids, NONE),  # each kind groups another axis
         np.where(m * n * k > 0, NONE, sweep.cells["description"].ids),  # with no size, only the name is left
     )
@@ -104,7 +106,8 @@ def family_name(sweep: Sweep, row: int) -> str:
     cells = sweep.cells
     if not all(cells[side][row].strip("0") for side in "mnk"):
         return cells["description"][row]
-    extras = [f"{field} {sweep.text(field)[row]}" for field in _FAMILY_EXTRAS if sweep.text(field)[row]]
+    varying = [field for field in _CUTLASS_FAMILY_EXTRAS if len(sweep.text(field).values) > 1]
+    extras = [f"{field} {sweep.text(field)[row]}" for field in (*varying, *_FAMILY_EXTRAS) if sweep.text(field)[row]]
     grouping = [sweep.kind[row]] if sweep.text("group_count")[row] else []
     return ", ".join([" ".join(cells[operand][row] for operand in "ABC"), *grouping, *extras])
 

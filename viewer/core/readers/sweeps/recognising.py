@@ -17,7 +17,10 @@ MSTUNER = Schema(
 CUTLASS = Schema(
     "a cutlass_profiler result for GEMM",
     {"description": ("Operation",), DURATION: ("Runtime",), "operation": ("OperationKind",)}
-    | {name: (name,) for name in ("Provider", "Disposition", "cta_m", "cta_n", "cta_k", "batch_count", *"mnkABC")},
+    | {
+        name: (name,)
+        for name in ("Provider", "Disposition", "cta_m", "cta_n", "cta_k", "batch_count", "beta", *"mnkABCD")
+    },
     required=("description", DURATION, "Provider", "Disposition", *"mnk"),
     keep_others=True,
 )

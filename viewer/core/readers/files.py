@@ -2,10 +2,13 @@
 
 import codecs
 import gzip
+import math
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,7 +23,10 @@ GZIP_RATIO = 15
 MAX_EXPANSION = 500
 """Real traces shrink 10 to 40 times under gzip; a file made to fill memory, about 1,000 times."""
 _EXPANSION_GRACE_BYTES = 32 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(.?\0|(?=.*\0)([^\x01-\x08]*[\x01-\x08]){3})", re.S)
+"""With no byte order mark: a NUL at once, or one among other control bytes. NULs alone may be damage in text."""
+_MAY_CONTINUE_A_CHARACTER = bytes(range(0x30, 0x100))
 
 
 class TextFile:
@@ -30,33 +36,41 @@ class TextFile:
         self.path = path
         self.verbatim = True
         """Whether offsets in the text read so far are offsets in the file."""
+        self.version = ""
+        """The `version_of` the file as it was before its first byte was read."""
         self._notes = notes
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-        decoder: codecs.IncrementalDecoder | None = None
-        for number, block in enumerate(self._stored_blocks(size)):
-            if decoder is None and not _is_plain(block, first=not number):
-                decoder = self._decoder(block, first=not number)
-            if decoder is not None:
-                text = decoder.decode(block)
-                what = "bytes that are not text in the file's encoding were replaced by \ufffd"
-                self._notes.add(NoteKind.REPAIRED, self.path, what, text.count("\ufffd"))
-                converted = (text if number else text.removeprefix("\ufeff")).encode()
-                self.verbatim &= converted == block
-                block = converted
-            yield block
+        stored = self._stored_blocks(size)
+        for number, block in enumerate(stored):
+            if not number and _BINARY.match(block, 0, 1024):
+                raise InputError(self.path, "it is a binary file, or UTF-16 with no byte order mark")
+            yield from [block] if block.isascii() else self._converted(block + next(stored, b""), stored)
 
-    def _decoder(self, block: bytes, first: bool) -> codecs.IncrementalDecoder:
-        encoding = _encoding_of(block)
-        if encoding is None and first and b"\0" in block[:1024]:
-            raise InputError(self.path, "it is a binary file, not a trace or a table")
-        if encoding in ("gb18030", "cp1252"):
-            self._notes.add(NoteKind.ASSUMED, self.path, f"it is not UTF-8, and was read as {encoding}")
-        return codecs.getincrementaldecoder(encoding or "utf_8")("replace")
+    def _converted(self, first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+        from charset_normalizer import from_bytes  # slow to import, and most files are ASCII
+
+        sample = first.rstrip(_MAY_CONTINUE_A_CHARACTER)
+        sample += b" " * (len(sample) % 2)  # whole characters in UTF-16 too
+        # Its ranking is made for prose, and would take 5% of short UTF-8 names for Chinese; so ours decides.
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
+        if encoding == "gb18030":
+            what = "it is not UTF-8, and was read as gb18030; if that is wrong, save it as UTF-8"
+            self._notes.add(NoteKind.ASSUMED, self.path, what)
+        decoder = codecs.getincrementaldecoder(encoding.replace("utf_8", "utf_8_sig"))("replace")
+        for block in chain([first], rest):
+            text = decoder.decode(block)
+            what = "bytes that are not text in the file's encoding were replaced by \ufffd"
+            self._notes.add(NoteKind.REPAIRED, self.path, what, text.count("\ufffd"))
+            converted = text.encode()
+            self.verbatim &= converted == block
+            yield converted
 
     def _stored_blocks(self, size: int) -> Iterator[bytes]:
         with opened(self.path) as file:
             total = max(1, os.fstat(file.fileno()).st_size)
+            self.version = version_of(file)
             zipped = file.read(2) == b"\x1f\x8b"
             self.verbatim = not zipped
             file.seek(0)
@@ -83,20 +97,10 @@ class TextFile:
         yield bytes(block)
 
 
-def _is_plain(block: bytes, first: bool) -> bool:
-    return block.isascii() and not (first and b"\0" in block[:1024])
-
-
-def _encoding_of(block: bytes) -> str | None:
-    from charset_normalizer import from_bytes  # slow to import, and most files are ASCII
-
-    whole_lines = block[: block.rfind(b"\n") + 1 or len(block)]  # a block may end inside a character
-    if b"\0" in block[:1024]:
-        whole_lines = block[: len(block) & ~1]
-    elif "\ufffd" not in codecs.getincrementaldecoder("utf_8")("replace").decode(block):
-        return "utf_8"
-    best = from_bytes(whole_lines, cp_isolation=_ENCODINGS).best()
-    return best.encoding if best else None
+def version_of(file: BinaryIO) -> str:
+    """Differs once the file is written or replaced, even if its size and modification time are put back."""
+    status = os.fstat(file.fileno())
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 @contextmanager
@@ -128,5 +132,7 @@ def files_in(folder: Path) -> list[Path]:
 
 def explain_refusal(file: Path, known: str) -> InputError:
     """Why a file is none of the `known` things. It raises the cause where there is a plainer one."""
-    first_block = next(TextFile(file, NoteLog()).blocks(), b"")
-    return InputError(file, f"it is not {known}" if first_block.strip() else "it is empty")
+    notes = NoteLog()
+    first_block = next(TextFile(file, notes).blocks(), b"")
+    causes = [f"it is not {known}" if first_block.strip() else "it is empty", *(note.what for note in notes.notes)]
+    return InputError(file, "; ".join(causes))

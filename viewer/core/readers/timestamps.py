@@ -27,7 +27,7 @@ def parse_ns(text: str, unit: int = MICROSECONDS) -> int:
         value = int(Decimal(text).scaleb(unit).quantize(Decimal(1), ROUND_HALF_EVEN))
     except (InvalidOperation, ValueError, ArithmeticError):
         return NO_TIME
-    return value if abs(value) < LIMIT_NS else NO_TIME
+    return value if abs(value) < LIMIT_NS and "_" not in text else NO_TIME
 
 
 def parse_all_ns(texts: Sequence[Buffer], unit: int = MICROSECONDS) -> Ints:

@@ -58,6 +58,7 @@ KERNEL_TABLE = Schema(
         **{headers[0]: headers for headers in _RATIOS.values()},
     },
     required=("name", "start", "duration"),
+    texts=("name", "Input Shapes", "Output Shapes"),
 )
 TASK_TIME = Schema(
     "a task time table",

@@ -14,10 +14,9 @@ from viewer.core.model.arrays import Flags, no_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.files import HEAD_BYTES, TextFile
 from viewer.core.readers.tables.schema import Header, Schema
-from viewer.core.readers.tables.splitting import is_blank, split_piece
+from viewer.core.readers.tables.splitting import MAX_LINE_BYTES, count_of, is_blank, split_piece
 from viewer.core.readers.tables.table import Table
 
-MAX_LINE_BYTES = 32 << 20
 _PIECE_BYTES = 8 << 20
 
 
@@ -28,7 +27,8 @@ def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
     if header is None or schema.missing(header):
         missing = schema.missing(header) if header else [schema.columns[field][0] for field in schema.required]
         cause = f"no header names {', '.join(missing)}" if first.strip() else "it is empty"
-        raise InputError(path, f"it is not {schema.title}: {cause}")
+        causes = [cause, *(note.what for note in notes.notes if note.path == str(path))]
+        raise InputError(path, f"it is not {schema.title}: {'; '.join(causes)}")
 
     body = b"".join(first.split(b"\n", header.line)[header.line :])
     line, offset = header.line + 1, len(first) - len(body)
@@ -58,9 +58,11 @@ def _whole_lines(path: Path, notes: NoteLog) -> Iterator[bytes]:
         cut = left.rfind(b"\n") + 1
         if len(left) - cut > MAX_LINE_BYTES:
             raise InputError(path, f"the line at byte {offset + cut} is over {MAX_LINE_BYTES >> 20} MiB, the limit")
-        quotes = np.count_nonzero(np.frombuffer(left, np.uint8, cut) == ord('"'))
-        if cut and (quotes % 2 == 0 or len(left) > MAX_LINE_BYTES):  # one stray quote must not swallow the file
-            yield left[:cut]
+        piece = left[:cut]
+        if piece and (
+            count_of(b'"', piece) % 2 == 0 or cut > MAX_LINE_BYTES
+        ):  # a stray quote must not swallow the file
+            yield piece
             left, offset = left[cut:], offset + cut
     yield left
 

@@ -48,12 +48,15 @@ class Schema:
     """Rules rely on every row, so a doubtful one, such as a last line with no end, counts as damage."""
     keep_others: bool = False
     """Columns that the schema does not name are read too, under their own headers."""
+    texts: tuple[str, ...] = ()
+    """Fields of free text, which may hold anything: the shape `32,3` is no sign of a decimal comma."""
 
     @staticmethod
     def plain(title: str, required: str, optional: str = "", tail: str | None = None) -> "Schema":
         """Evidence whose fields are named as their headers. The names are separated by spaces."""
         columns = {name: (name,) for name in [*required.split(), *optional.split()]}
-        return Schema(title, columns, tuple(required.split()), tail, evidence=True)
+        texts = tuple(name for name in columns if name.endswith("Name"))
+        return Schema(title, columns, tuple(required.split()), tail, evidence=True, texts=texts)
 
     def best_header(self, head: str) -> Header | None:
         """The line near the top that names the most required columns, if it names over half of them."""
@@ -87,6 +90,7 @@ class Schema:
         return named > len(self.required) // 2
 
     def _header(self, number: int, line: str, delimiter: str) -> Header:
+        line = line.replace('"', "") if line.count('"') % 2 else line
         cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
         names = tuple(cell.strip() for cell in cells)
         found = {spelling(name): place for place, name in reversed(list(enumerate(names)))}

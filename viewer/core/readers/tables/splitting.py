@@ -1,19 +1,26 @@
-"""Splits lines into cells: with Arrow's CSV parser where they are regular, and more slowly where they are not."""
+"""Splits lines into cells: with Arrow's CSV parser where they are regular, and with `csv` where they are not."""
 
 import csv
 import io
+import re
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from viewer.core.errors import InputError
-from viewer.core.model.arrays import Flags, Ints, offsets_of, ranges
+from viewer.core.model.arrays import Flags, offsets_of, ranges
 from viewer.core.model.notes import NoteKind
 from viewer.core.progress import checkpoint
 from viewer.core.readers.files import HEAD_BYTES
 from viewer.core.readers.tables.table import BLANKS, Table
+
+MAX_LINE_BYTES = 32 << 20
+_MOST_LINES_IN_A_ROW = 100
+_ROWS_AT_ONCE = 512
+"""Few enough to stay in the processor's cache, and to be gone before the garbage collector comes."""
+_ROW = pa.list_(pa.string())
 
 
 def split_piece(table: Table, text: bytes, first_line: int) -> int:
@@ -24,13 +31,20 @@ def split_piece(table: Table, text: bytes, first_line: int) -> int:
         places = {
             name: place for place, name in enumerate(header.names) if name and place not in places.values()
         } | places
-    if not table.schema.tail and _split_regular(table, text, places):
-        table.lines = first_line + np.arange(len(next(iter(table.cells.values()))))
-        return len(table)
-    rows, lines = _rows_of_cells(table, text, first_line)
-    table.lines = first_line + lines
-    _split_ragged(table, rows, places)
-    return text.count(b"\n")
+    line_count = count_of(b"\n", text)
+    if not table.schema.tail and _split_regular(table, text, line_count, places):
+        table.lines = first_line + np.arange(line_count)
+        return line_count
+    lines = io.StringIO(text.decode(errors="replace"), newline="").readlines()
+    _split_ragged(
+        table, _rows_of_cells(table, lines, first_line, is_plain=b'"' not in text and b"\0" not in text), places
+    )
+    return len(lines)
+
+
+def count_of(byte: bytes, text: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
 def is_blank(table: Table) -> Flags:
@@ -41,11 +55,13 @@ def is_blank(table: Table) -> Flags:
     return blank
 
 
-def _split_regular(table: Table, text: bytes, places: dict[str, int]) -> bool:
+def _split_regular(table: Table, text: bytes, line_count: int, places: dict[str, int]) -> bool:
     """Succeeds if every row has the header's width and fits on its line."""
     delimiter, names = table.header.delimiter, list(map(str, range(len(table.header.names))))
     wanted = [names[place] for place in set(places.values())]
     if text.find(f'{delimiter} "'.encode(), 0, HEAD_BYTES) >= 0:  # Arrow sees a quote only at a cell's very start
+        return False
+    if b"\0" in text or count_of(b'"', text) % 2:
         return False
     try:
         parsed = pyarrow.csv.read_csv(
@@ -62,28 +78,49 @@ def _split_regular(table: Table, text: bytes, places: dict[str, int]) -> bool:
     except pa.ArrowInvalid:
         return False
     table.cells = {field: parsed[names[place]] for field, place in places.items()}
-    return True
+    return len(parsed) == line_count
 
 
-def _rows_of_cells(table: Table, text: bytes, first_line: int) -> tuple[pa.ListArray, Ints]:
-    """The rows, and the line that each is on, counted from 0."""
-    delimiter = table.header.delimiter
-    if b'"' not in text:
-        lines = pc.split_pattern(pa.array([text.decode(errors="replace")]), "\n").flatten()[:-1]
-        return pc.split_pattern(lines, delimiter), np.arange(len(lines))
-
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    source = io.StringIO(text.decode(errors="replace"), newline="")
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    cells, lines = [], []
-    try:
-        for row in reader:
+def _rows_of_cells(table: Table, lines: list[str], first_line: int, is_plain: bool) -> pa.ListArray:
+    """Sets the table's lines too. A damaged line becomes a blank row."""
+    csv.field_size_limit(max(MAX_LINE_BYTES, csv.field_size_limit()))
+    if is_plain:
+        table.lines = first_line + np.arange(len(lines))
+        rows = csv.reader(lines, delimiter=table.header.delimiter)
+        batches = [pa.array([], _ROW)]
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
             checkpoint()
-            cells.append(row)
-            lines.append(reader.line_num - 1)
-    except csv.Error as error:
-        raise InputError(table.path, f"line {first_line + reader.line_num - 1}: {error}") from error
-    return pa.array(cells, pa.list_(pa.string())), np.array(lines, np.int64)
+            batches.append(pa.array(batch, _ROW))
+        return pa.concat_arrays(batches)
+    cells, starts, start = [], [], 0
+    while start < len(lines):
+        checkpoint()
+        row, line_count = _first_row(table, lines[start : start + _MOST_LINES_IN_A_ROW])
+        cells.append(row)
+        starts.append(start)
+        start += line_count
+    table.lines = first_line + np.array(starts, np.int64)
+    damaged = np.array([row is None for row in cells])
+    table.note(damaged, "a line with a stray quote or a NUL byte was skipped", NoteKind.DAMAGED)
+    return pa.array([row or [] for row in cells], _ROW)
+
+
+def _first_row(table: Table, lines: list[str]) -> tuple[list[str] | None, int]:
+    """Its cells, or None if the first line is damaged; and the number of lines that it takes."""
+    delimiter, width, schema = table.header.delimiter, len(table.header.names), table.schema
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=lines[0].count('"') % 2 == 1)
+    try:
+        row = next(reader)
+    except csv.Error:
+        return None, 1
+    if broken := "".join(cell for cell in row if "\n" in cell):
+        # Two stray quotes make such a cell too, but theirs holds a whole row's delimiters.
+        is_sound = not schema.evidence and len(row) == width and broken.count(delimiter) < width - 1
+    elif schema.tail:  # any width will do, so only its content shows that a cell is several in quotes
+        is_sound = not any(delimiter in cell and re.fullmatch(rf"[-\d{delimiter}]+", cell) for cell in row)
+    else:
+        is_sound = len(row) >= width or lines[0].count(delimiter) != width - 1
+    return (row, reader.line_num) if is_sound and "\0" not in "".join(row) else (None, 1)
 
 
 def _split_ragged(table: Table, rows: pa.ListArray, places: dict[str, int]) -> None:

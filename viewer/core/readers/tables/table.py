@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,9 @@ BLANKS = ("", "N/A", "n/a", "NA", "#N/A")
 MAX_LIST_ITEMS = 1_000_000
 _TIMES_AT_ONCE = 16_384
 """Few enough to stay in the processor's cache."""
+_ROWS_SAMPLED = 1000
+_GARBLED = re.compile('["\0-\x1f\ufffd]')
+_LIST = r"^\[([^;]+(;[^;]+)*)?\]$"
 _ROUNDED = r"^\d[.,]?\d{0,13}[eE]\+?(1[1-9])$"
 
 
@@ -34,7 +38,6 @@ class Table:
     """The line of the file that each row is on."""
     cells: dict[str, pa.ChunkedArray]
     """Text by field. The schema's tail is a list per row."""
-    _decimal_mark: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -67,7 +70,12 @@ class Table:
         """Blank cells, and an absent column, read as the empty string."""
         if field not in self:
             return Text.repeat("", len(self))
-        return _text(self.cells[field]).map(lambda cell: "" if cell.strip() in BLANKS else cell.strip())
+        cells = _text(self.cells[field]).map(lambda cell: "" if cell.strip() in BLANKS else cell.strip())
+        if self.schema.evidence and field not in self.schema.texts:
+            self.note(
+                cells.where(_GARBLED.search), f"{self._title(field)} holds a stray quote or a byte that is no text"
+            )
+        return cells
 
     def is_blank(self, field: str) -> Flags:
         cells = pc.ascii_trim_whitespace(self.cells[field].fill_null(""))
@@ -96,8 +104,9 @@ class Table:
         except pa.ArrowInvalid:
             pass
         plain = self.plain_numbers(field)
-        values = np.array([_float(cell) for cell in plain.values], np.float64)[plain.ids]
-        bad = np.isnan(values) & plain.where(bool)
+        values = np.array([float(cell or "nan") for cell in plain.values], np.float64)[plain.ids]
+        values[np.isinf(values)] = np.nan
+        bad = np.isnan(values) & self.text(field).where(bool)
         self.note(bad, f"{self._title(field)} is no number, and was read as unknown")
         return values
 
@@ -114,17 +123,19 @@ class Table:
         return timestamps.parse_all_ns([cell.encode() for cell in plain.values], unit)[plain.ids]
 
     def plain_numbers(self, field: str) -> Text:
-        """The cells' own digits, with a decimal point and no grouping."""
-        cells = self.text(field)
-        mark = numbers.decimal_mark(cells.values) or self._decimal_mark
-        self._decimal_mark = mark
-        if mark is None and (doubtful := cells.where(lambda cell: re.fullmatch(r"\d{1,3},\d{3}", cell))).any():
-            mark = self._mark_of_other_columns() or ("," if self.header.delimiter == ";" else None)
-            if mark is None:
-                row = int(doubtful.argmax())
-                cause = f"the comma in {cells[row]!r} may mark decimals or thousands; save it with decimal points"
+        """The cells' own digits, with a decimal point and no grouping. Empty where there is no number."""
+        cells, mark = self.text(field), self._decimal_mark
+        other_mark = "." if mark == "," else ","
+        grouped = cells.where(lambda cell: other_mark in cell and numbers.COULD_BE_GROUPED.fullmatch(cell))
+        if grouped.any():
+            row = int(grouped.argmax())
+            if self._mark_counts[other_mark] or not self._mark_counts[mark]:
+                name = "comma" if other_mark == "," else "point"
+                cause = f"the {name} in {cells[row]!r} may mark decimals or thousands; save it with decimal points"
                 raise InputError(self.path, f"line {self.lines[row]}: {cause}")
-        return cells.map(lambda cell: numbers.plain_number(cell, mark or "."))
+            what = f"the decimal mark is {mark!r}, so {other_mark!r} in {self._title(field)} was read as thousands"
+            self.note(grouped, what, NoteKind.ASSUMED)
+        return cells.map(lambda cell: numbers.plain_number(cell, mark))
 
     def tail(self) -> Ragged:
         """The whole numbers in the schema's tail, without its empty cells."""
@@ -135,7 +146,11 @@ class Table:
         """The whole numbers in cells like `[1;2/3]`."""
         if field not in self:
             return Ragged.of([()] * len(self))
-        inside = pc.ascii_trim(self.cells[field].fill_null(""), "[] \t")
+        cells = pc.ascii_trim_whitespace(self.cells[field].fill_null(""))
+        is_list = pc.match_substring_regex(cells, _LIST)
+        is_missed = field in self.schema.required or pc.not_equal(cells, "").to_numpy()
+        self.note(~is_list.to_numpy() & is_missed, f"{self._title(field)} is no list like [1;2], and was read as empty")
+        inside = pc.if_else(is_list, pc.utf8_slice_codeunits(cells, 1, -1), "")
         longest = pc.max(pc.count_substring(inside, ";")).as_py() or 0
         if longest >= MAX_LIST_ITEMS:
             raise InputError(self.path, f"a list in {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
@@ -153,22 +168,46 @@ class Table:
     def _integers(self, cells: pa.ChunkedArray) -> tuple[Ints, Flags]:
         """The values, and which cells hold something else."""
         checkpoint()
-        for width in (pa.int64(), pa.uint64()):
+        has_hex = any(pc.any(pc.starts_with(cells, prefix)).as_py() for prefix in ("0x", "0X"))  # Arrow would take it
+        for width in () if has_hex else (pa.int64(), pa.uint64()):
             try:
                 values = pc.cast(cells, width).combine_chunks().view(pa.int64()).fill_null(NONE).to_numpy()
                 return values, np.zeros(len(cells), np.bool_)
             except pa.ArrowInvalid:
                 pass
         text = _text(cells)
-        mark = numbers.decimal_mark(text.values) or ("," if self.header.delimiter == ";" else ".")
-        parsed = [numbers.whole_number(numbers.plain_number(cell, mark)) for cell in text.values]
+        parsed = [numbers.whole_number(numbers.plain_number(cell, self._decimal_mark)) for cell in text.values]
         wrapped = np.array([(NONE if n is None else n) % (1 << 64) for n in parsed], np.uint64).view(np.int64)
         bad = np.array([n is None and cell not in BLANKS for n, cell in zip(parsed, text.values, strict=True)])
         return wrapped[text.ids], bad[text.ids]
 
-    def _mark_of_other_columns(self) -> str | None:
-        samples = (cells[:1000].drop_null() for field, cells in self.cells.items() if field != self.schema.tail)
-        return numbers.decimal_mark(cell.strip() for sample in samples for cell in sample.to_pylist())
+    @cached_property
+    def _mark_counts(self) -> dict[str, int]:
+        """How many cells can be read with only that decimal mark: at the top of the file, or else anywhere."""
+        for row_count in (_ROWS_SAMPLED, len(self)):
+            chunks = [chunk for cells in self._number_columns for chunk in cells[:row_count].chunks]
+            cells = pa.chunked_array(chunks, pa.string())
+            cells = pc.ascii_trim_whitespace(cells.filter(pc.invert(pc.ascii_is_decimal(cells))))
+            point, comma = (pc.match_substring_regex(cells, f"^{numbers.WRITTEN_WITH[mark]}$") for mark in ".,")
+            counts = {
+                ".": len(cells.filter(pc.and_not(point, comma))),
+                ",": len(cells.filter(pc.and_not(comma, point))),
+            }
+            if any(counts.values()) or row_count >= len(self):
+                break
+        return counts
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """One for the whole file, so that the order in which columns are read changes nothing."""
+        if any(self._mark_counts.values()):
+            return "," if self._mark_counts[","] > self._mark_counts["."] else "."
+        commas = (pc.any(pc.match_substring(cells, ",")).as_py() for cells in self._number_columns)
+        return "," if self.header.delimiter == ";" and any(commas) else "."
+
+    @property
+    def _number_columns(self) -> list[pa.ChunkedArray]:
+        return [cells for field, cells in self.cells.items() if field not in (self.schema.tail, *self.schema.texts)]
 
     def _note_rounding(self, field: str, cells: pa.ChunkedArray) -> None:
         rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy()
@@ -195,14 +234,6 @@ def _text(cells: pa.ChunkedArray) -> Text:
     checkpoint()
     encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
     return Text(encoded.indices.to_numpy(), tuple(cell or "" for cell in encoded.dictionary.to_pylist()))
-
-
-def _float(cell: str) -> float:
-    try:
-        value = float(cell)
-    except ValueError:
-        return np.nan
-    return value if np.isfinite(value) else np.nan
 
 
 def _plain_times_ns(cells: pa.ChunkedArray, unit: int) -> Ints:

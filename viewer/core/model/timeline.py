@@ -117,13 +117,15 @@ class Links:
 class EventBlock:
     """A run of whole JSON events in a file."""
 
-    path: str
-    modified_ns: int
+    path: bytes
+    """As the system has it, which need not be UTF-8."""
+    version: str
+    """Of the file, when reading began."""
     offset: int
     size: int
     first_event: int
     packed: Ints | None = None
-    """The block itself, compressed, where the file cannot be read from an offset."""
+    """The block itself, compressed, where the file cannot be read from an offset, or was damaged."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,24 @@
 """Finds the structure of JSON text that a parser would refuse: unfinished, damaged, or a piece of more."""
 
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 
+from viewer.core.errors import InputError
 from viewer.core.model.arrays import Ints
 
 MAX_NESTING = 200
-_STRING_OR_NON_FINITE = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*"?)|[-+]?\b(?:nan|inf(?:inity)?)\b', re.I | re.S)
+ZEROED = b"\0" * 4
+"""What a crash leaves where data never reached the disk. Fewer NULs may be part of a name."""
+_STRING = rb'"[^"\\]*(?:\\.[^"\\]*)*"?'
+_NON_FINITE = rb"[-+]?\b(?:nan|inf(?:inity)?)\b"
+_STRING_OR_NON_FINITE = re.compile(b"(%b)|%b" % (_STRING, _NON_FINITE), re.I | re.S)
+_UNESCAPED_NON_FINITE = re.compile(rb"(?<!\\)" + _NON_FINITE, re.I)
+_CONTROL = re.compile(rb"[\0-\x1f]")
+_PART_OF_A_TOKEN = re.compile(r"[\w.+\\-]{0,32}")
+_lenient_decode = json.JSONDecoder(strict=False, parse_int=len).raw_decode  # `int` refuses very long numbers
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 
@@ -21,31 +32,48 @@ def brackets(text: bytes) -> tuple[Ints, Ints]:
     return offsets, np.cumsum(steps[offsets], dtype=np.int32)
 
 
-def nesting_of(text: bytes) -> int:
-    return int(brackets(text)[1].max(initial=0))
+def too_deep(path: Path, text: bytes) -> InputError:
+    return InputError(path, f"its JSON nests {brackets(text)[1].max(initial=0):,} deep; the limit is {MAX_NESTING}")
 
 
-def top_level_values(text: bytes) -> tuple[list[slice], int | None]:
-    """In the inside of an array: its whole objects and arrays, and the offset of its `]` if that is here."""
+def top_level_values(text: bytes) -> list[slice]:
+    """In the inside of an array: its whole objects and arrays. Beyond any damage they may be wrong."""
     offsets, depth = brackets(text)
-    end = None
-    if (depth < 0).any():
-        closing = int((depth < 0).argmax())
-        end, offsets, depth = int(offsets[closing]), offsets[:closing], depth[:closing]
-    opens = offsets[(depth == 1) & (np.diff(depth, prepend=0) > 0)]
-    return list(map(slice, opens.tolist(), (offsets[depth == 0] + 1).tolist())), end
+    inside = np.logical_and.accumulate(depth >= 0)
+    opens = offsets[inside & (depth == 1) & (np.diff(depth, prepend=0) > 0)]
+    return list(map(slice, opens.tolist(), (offsets[inside & (depth == 0)] + 1).tolist()))
 
 
-def close_truncated(text: bytes, record_depth: int) -> bytes | None:
-    """Cut an unfinished document after its last whole record and close its brackets; None if it has none."""
-    offsets, depth = brackets(text)
-    ends = np.flatnonzero((np.diff(depth, prepend=0) < 0) & (depth <= record_depth) & (depth > 0))
-    if not len(ends):
-        return None
-    last = int(ends[-1])
-    opens = np.diff(depth[:last], prepend=0) > 0
-    still_open = [offsets[:last][opens & (depth[:last] == level)][-1] for level in range(depth[last], 0, -1)]
-    return text[: offsets[last] + 1] + bytes(text[offset] + 2 for offset in still_open)  # `[` + 2 is `]`
+class UnfinishedError(Exception):
+    """The text ends inside a value that is sound so far."""
+
+
+def value_end(text: bytes, start: int) -> int | None:
+    """Where the value that begins at `start` ends; None if it is damaged beyond what `mended` puts right."""
+    size = 1024
+    while True:  # in a window that grows, as the cost of an error is that of all the text before it
+        window = text[start : start + size]
+        if b"nan" in (lowered := window.lower()) or b"inf" in lowered:
+            window = _UNESCAPED_NON_FINITE.sub(lambda match: b"1" * len(match[0]), window)
+        try:
+            end = _lenient_decode(window.decode("latin-1"))[1]
+            return None if ZEROED in window[:end] else start + end
+        except json.JSONDecodeError as error:
+            breaks_off = error.msg.startswith("Unterminated") or _PART_OF_A_TOKEN.fullmatch(error.doc, error.pos)
+            if not breaks_off or ZEROED in window:
+                return None
+        if start + size >= len(text):
+            raise UnfinishedError
+        size *= 8
+
+
+def mended(text: bytes) -> bytes:
+    """With the control bytes in its strings escaped, and `null` for what is not finite."""
+
+    def escaped(control: re.Match[bytes]) -> bytes:
+        return b"\\u%04x" % ord(control[0])
+
+    return _STRING_OR_NON_FINITE.sub(lambda match: _CONTROL.sub(escaped, match[1] or b"null"), text)
 
 
 def null_non_finite(text: bytes) -> bytes:

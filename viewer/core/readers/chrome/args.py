@@ -1,7 +1,8 @@
 """Reads events from their file again: a slice's args when someone asks for them, or all of them."""
 
+import os
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ from viewer.core.errors import InputError
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import EventBlock, EventIndex
 from viewer.core.progress import checkpoint
-from viewer.core.readers.chrome.parsing import Event, parse_event, parse_events
-from viewer.core.readers.files import opened
-from viewer.core.readers.json_scan import top_level_values
+from viewer.core.readers.chrome.parsing import Event, parse_events
+from viewer.core.readers.files import opened, version_of
 
 
 def pack(block: bytes) -> bytes:
@@ -32,33 +32,24 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
     args: dict[str, Any] = {}
     for number in [event, *index.end_events[np.flatnonzero(index.begin_events == event)].tolist()]:
         parsed = read_event(index, number)
-        if parsed and parsed.cat:
+        if parsed.cat:
             args["category"] = parsed.cat
-        if parsed and parsed.args:
+        if parsed.args:
             own = msgspec.json.decode(parsed.args, strict=False)
             args |= own if isinstance(own, dict) else {"args": own}
     return args
 
 
-def read_event(index: EventIndex, number: int) -> Event | None:
-    """None if it is damaged."""
+def read_event(index: EventIndex, number: int) -> Event:
     block = index.blocks[bisect_right(index.blocks, number, key=lambda block: block.first_event) - 1]
-    return _events_of(block)[number - block.first_event]
+    return parse_events(_text_of(block))[number - block.first_event]
 
 
 def read_again(index: EventIndex) -> Iterator[tuple[int, Event]]:
-    """Every sound event with its number, for a reader that needs more of them than the columns keep."""
+    """Every event with its number, for a reader that needs more of them than the columns keep."""
     for block in index.blocks:
         checkpoint()
-        yield from ((number, event) for number, event in enumerate(_events_of(block), block.first_event) if event)
-
-
-def _events_of(block: EventBlock) -> Sequence[Event | None]:
-    text = _text_of(block)
-    try:
-        return parse_events(text)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return [parse_event(text[place]) for place in top_level_values(text)[0]]
+        yield from enumerate(parse_events(_text_of(block)), block.first_event)
 
 
 def _text_of(block: EventBlock) -> bytes:
@@ -67,9 +58,10 @@ def _text_of(block: EventBlock) -> bytes:
 
         text: bytes = pa.Codec("zstd").decompress(block.packed.data, block.size, asbytes=True)
         return text
-    path = Path(block.path)
+    path = Path(os.fsdecode(block.path))
     with opened(path) as file:
-        if path.stat().st_mtime_ns != block.modified_ns:
-            raise InputError(path, "it has changed since it was opened; reload it to see args")
         file.seek(block.offset)
-        return file.read(block.size)
+        text = file.read(block.size)
+        if version_of(file) != block.version:  # asked last, so that a write during the read counts too
+            raise InputError(path, "it has changed since it was opened; reload it to see args")
+    return text

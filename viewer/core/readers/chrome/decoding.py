@@ -16,9 +16,8 @@ from viewer.core.model.arrays import NO_TIME, Flags, Ints, mask_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Samples, Spans, track_of
 from viewer.core.readers.chrome.hashing import hashes
-from viewer.core.readers.chrome.parsing import UNREADABLE, Event, parse_event, parse_events
+from viewer.core.readers.chrome.parsing import UNREADABLE, Event, parse_events
 from viewer.core.readers.chrome.picking import HOST_CATEGORIES, pick_args
-from viewer.core.readers.json_scan import top_level_values
 from viewer.core.readers.timestamps import parse_all_ns
 
 _SLICES, _ASYNC, _FLOWS = "XBEiI", "benSTpF", "stf"
@@ -35,12 +34,8 @@ def decode_block(text: bytes) -> Events | None:
         return None
 
 
-def decode_each(text: bytes) -> Events:
-    """Event by event, counting those that are damaged. The text must start between two events."""
-    events = [parse_event(text[place]) for place in top_level_values(text)[0]]
-    columns = _columns([event or Event("?") for event in events])
-    columns.unreadable = columns.skipped.pop(_unknown_phase("?"), int(bool(text)))  # or the damage is between them
-    return columns
+def no_events() -> Events:
+    return _columns([])
 
 
 def _unknown_phase(phase: str) -> str:

@@ -90,7 +90,6 @@ class Events:
     metadata: list[Metadatum]
     skipped: collections.Counter[str]
     """How many events were passed over, by reason."""
-    unreadable: int = 0
 
     def renumber(self, first_event: int) -> None:
         """Count events from the start of the file, not of the block."""
@@ -109,5 +108,4 @@ class Events:
             picked={name: concat_rows([b.picked[name] for b in blocks if name in b.picked]) for name in names},
             metadata=[metadatum for block in blocks for metadatum in block.metadata],
             skipped=sum((block.skipped for block in blocks), collections.Counter()),
-            unreadable=sum(block.unreadable for block in blocks),
         )

@@ -32,14 +32,12 @@ _decode_event = msgspec.json.Decoder(Event).decode
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
-def parse_event(text: bytes) -> Event | None:
-    """None if it is damaged."""
+def is_event(text: bytes) -> bool:
     try:
-        event: Event = _decode_event(null_non_finite(text))
-        msgspec.json.decode(event.args or b"0")
+        msgspec.json.decode(_decode_event(text).args or b"0")
     except UNREADABLE:
-        return None
-    return event
+        return False
+    return True
 
 
 def parse_events(text: bytes) -> list[Event]:

@@ -2,14 +2,16 @@
 
 Blocks are cut at something that looks like the comma between two events. That may really lie inside a
 string or a nested array, but then the block fails to decode: one that starts between two events and
-decodes must also end between two. After a failure an exact scan finds the true place.
+decodes must also end between two. After a failure an exact scan finds the true place. What even
+that cannot get past is damage, and is left to `salvage`.
 """
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,10 @@ from viewer.core.model.timeline import EventBlock
 from viewer.core.processes import map_in_processes
 from viewer.core.readers import json_scan
 from viewer.core.readers.chrome.args import pack
-from viewer.core.readers.chrome.decoding import decode_block, decode_each
+from viewer.core.readers.chrome.decoding import decode_block, no_events
 from viewer.core.readers.chrome.events import Events
+from viewer.core.readers.chrome.parsing import UNREADABLE
+from viewer.core.readers.chrome.salvage import AFTER_AN_EVENT, events_in, salvage, skip_separators
 from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
 
 MAX_EVENT_BYTES = 32 << 20
@@ -33,6 +37,9 @@ _MOST_WORKERS = 6
 _BETWEEN_OBJECTS = re.compile(rb'\}\s*(,)\s*\{\s*("[^"]*")')
 _EVENT_KEYS = (b'"ph"', b'"name"', b'"cat"', b'"pid"', b'"tid"', b'"ts"', b'"args"', b'"dur"', b'"id"')
 _ARRAY_KEY = re.compile(rb'"traceEvents"\s*:\s*\[')
+_ARRAY_END = re.compile(rb'\](?=\s*(,\s*"|\}?[\s\x1a]*\Z))')
+_MOST_ENDS_TRIED = 1000
+_LOST = "an event that is not valid JSON, or has a field of the wrong type, was skipped"
 
 
 @dataclass
@@ -51,113 +58,154 @@ def looks_like_trace(head: str) -> bool:
 
 
 def read_events(paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES) -> EventFile:
-    reading = _Reading(notes, block_bytes)
+    decoded: list[Events] = []
+    blocks: list[EventBlock] = []
+    properties: dict[str, Any] = {}
     for path in paths:
-        reading.read(path)
-    return EventFile(paths[0], Events.concat(reading.decoded or [decode_each(b"")]), reading.blocks, reading.properties)
+        properties |= _Reading(TextFile(path, notes), notes, decoded, blocks).read(block_bytes)
+    return EventFile(paths[0], Events.concat(decoded or [no_events()]), blocks, properties)
 
 
 @dataclass
 class _Reading:
-    notes: NoteLog
-    block_bytes: int
-    decoded: list[Events] = field(default_factory=list)
-    blocks: list[EventBlock] = field(default_factory=list)
-    properties: dict[str, Any] = field(default_factory=dict)
-    event_count: int = 0
+    """Of one file, whose blocks are appended to those of the files before it."""
 
-    def read(self, path: Path) -> None:
-        file = TextFile(path, self.notes)
-        stored = file.blocks(self.block_bytes)
+    file: TextFile
+    notes: NoteLog
+    decoded: list[Events]
+    blocks: list[EventBlock]
+    offset: int = 0
+    left: bytes = b""
+    """The text from `offset` on that has been read, and not yet understood."""
+
+    def read(self, block_bytes: int) -> dict[str, Any]:
+        """Returns the keys beside `traceEvents`."""
+        path, stored = self.file.path, self.file.blocks(block_bytes)
         opening, rest = _split_at_array(path, stored)
-        large = path.stat().st_size * (1 if file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES
+        large = path.stat().st_size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES
         blocks = _cut_at_commas(chain([rest], stored))
         if large:
             decoded = map_in_processes(decode_block, blocks, _MOST_WORKERS)
         else:
             decoded = ((block, decode_block(block)) for block in blocks)
 
-        offset, carried, closing_text = len(opening), b"", None
+        self.offset = len(opening)
         with closing(decoded) as results:
             for block, events in results:
-                if closing_text is not None:
-                    closing_text += block
-                    if len(closing_text) > MAX_EVENT_BYTES:
-                        break
-                elif events is not None and not carried:
-                    self._keep(file, block, offset, events)
-                    offset += len(block)
-                else:
-                    carried += block
-                    used, closing_text = self._keep_whole_events(file, carried, offset)
-                    offset, carried = offset + used, carried[used:]
-                    if len(carried) > MAX_EVENT_BYTES and closing_text is None:
-                        break
+                if events is not None and not self.left:
+                    self._keep(block, events, self.file.verbatim)
+                    self.offset += len(block)
+                    continue
+                self.left += block
+                self._keep_whole_events()
+                self._keep_salvaged_events(past_bracket=len(self.left) > MAX_EVENT_BYTES)
+                if len(self.left) > MAX_EVENT_BYTES:
+                    break
 
-        if closing_text is None:
-            self._note_unfinished(path, carried, offset, is_object=opening.lstrip().startswith(b"{"))
-        self._read_properties(path, opening, closing_text, offset)
-
-    def _keep_whole_events(self, file: TextFile, text: bytes, offset: int) -> tuple[int, bytes | None]:
-        """Keep what an exact scan shows whole. Returns its length, and any text after the array."""
-        if len(text) > self.block_bytes and (nesting := json_scan.nesting_of(text)) > json_scan.MAX_NESTING:
-            raise _too_deep(file.path, nesting)
-        values, array_end = json_scan.top_level_values(text)
-        used = values[-1].stop if values else 0
-        if values:
-            start = values[0].start
-            events = decode_block(text[start:used])
-            if events is None and (nesting := json_scan.nesting_of(text[start:used])) > json_scan.MAX_NESTING:
-                raise _too_deep(file.path, nesting)
-            self._keep(file, text[start:used], offset + start, events or decode_each(text[start:used]))
-        if array_end is not None:
-            return array_end, text[array_end:]
-        return (len(text) if not text[used:].strip(b", \t\r\n") else used), None
-
-    def _keep(self, file: TextFile, block: bytes, offset: int, events: Events) -> None:
-        where = f"from byte {offset}" if self.blocks else ""
-        for what, count in events.skipped.items():
-            self.notes.add(NoteKind.SKIPPED, file.path, what, count, where)
-        what = "an event that is not valid JSON, or has a field of the wrong type, was skipped"
-        self.notes.add(NoteKind.DAMAGED, file.path, what, events.unreadable, f"from byte {offset}")
-
-        packed = None if file.verbatim else np.frombuffer(pack(block), np.uint8)
-        modified_ns = file.path.stat().st_mtime_ns
-        self.blocks.append(
-            EventBlock(str(file.path.resolve()), modified_ns, offset, len(block), self.event_count, packed)
-        )
-        events.renumber(self.event_count)
-        self.decoded.append(events)
-        self.event_count += events.count
-
-    def _note_unfinished(self, path: Path, left: bytes, offset: int, is_object: bool) -> None:
-        if (nesting := json_scan.nesting_of(left)) > json_scan.MAX_NESTING:
-            raise _too_deep(path, nesting)
-        where = f"byte {offset + len(left) - len(left.lstrip(b', ' + bytes([9, 10, 13])))}"
-        if len(left) > MAX_EVENT_BYTES:
-            what = f"an event is over {MAX_EVENT_BYTES >> 20} MiB, the limit; nothing after it was read"
-            self.notes.add(NoteKind.DAMAGED, path, what, where=where)
-        elif left or is_object:
-            what = "the file breaks off, or is damaged from here on; the events before were read"
-            self.notes.add(NoteKind.CUT_SHORT, path, what, where=where)
-        else:
-            what = "the array has no closing bracket, as when its writer is still running or was killed"
-            self.notes.add(NoteKind.CUT_SHORT, path, what, where=where)
-
-    def _read_properties(self, path: Path, opening: bytes, closing_text: bytes | None, offset: int) -> None:
         is_object = opening.lstrip().startswith(b"{")
-        rest = (b"]}" if is_object else b"]") if closing_text is None else closing_text.rstrip(b" \t\r\n\x1a")
+        before = _properties(opening + b"]}") if is_object else {}
+        if before is None:
+            self.notes.add(NoteKind.DAMAGED, path, "the text before the events is not valid JSON, and was skipped")
+        return (before or {}) | self._read_end(is_object)
+
+    def _keep_whole_events(self) -> None:
+        """Those that an exact scan shows whole, unless there is damage among them."""
+        self._advance(skip_separators(self.left))
+        values = json_scan.top_level_values(self.left)
+        if values and AFTER_AN_EVENT.match(self.left, values[-1].stop):
+            block = self.left[: values[-1].stop]
+            if events := decode_block(block):
+                self._keep(block, events, self.file.verbatim)
+                self._advance(len(block))
+
+    def _keep_salvaged_events(self, past_bracket: bool) -> None:
+        path = self.file.path
         try:
-            frame = msgspec.json.decode(json_scan.null_non_finite(opening + rest))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            what = "the text after the events is not valid JSON, and was skipped"
-            self.notes.add(NoteKind.DAMAGED, path, what, where=f"byte {offset}")
+            found = salvage(self.left, past_bracket)
+        except RecursionError as error:
+            raise json_scan.too_deep(path, self.left) from error
+        block = b",".join(found.events)
+        if block and (events := decode_block(block)):
+            self._keep(block, events, is_in_file=False)
         else:
-            self.properties |= frame if is_object else {}
+            found.lost += len(found.events)
+        self.notes.add(NoteKind.DAMAGED, path, _LOST, found.lost, f"byte {self.offset + found.first_loss}")
+        what = "an event with a flaw in its JSON, such as a control byte in a name or no comma before it, was mended"
+        self.notes.add(NoteKind.REPAIRED, path, what, found.mended, f"from byte {self.offset}")
+        self._advance(found.used)
+
+    def _advance(self, size: int) -> None:
+        if json_scan.ZEROED in self.left[:size]:
+            what = "it has a run of NUL bytes, which may hide more events than are counted as lost"
+            where = f"byte {self.offset + self.left.index(json_scan.ZEROED)}"
+            self.notes.add(NoteKind.SUSPECT, self.file.path, what, where=where)
+        self.offset, self.left = self.offset + size, self.left[size:]
+
+    def _keep(self, block: bytes, events: Events, is_in_file: bool) -> None:
+        where = f"from byte {self.offset}" if self.blocks else ""
+        for what, count in events.skipped.items():
+            self.notes.add(NoteKind.SKIPPED, self.file.path, what, count, where)
+        packed = None if is_in_file else np.frombuffer(pack(block), np.uint8)
+        first_event = self.blocks[-1].first_event + self.decoded[-1].count if self.blocks else 0
+        path = os.fsencode(self.file.path.resolve())
+        self.blocks.append(EventBlock(path, self.file.version, self.offset, len(block), first_event, packed))
+        events.renumber(first_event)
+        self.decoded.append(events)
+
+    def _read_end(self, is_object: bool) -> dict[str, Any]:
+        """What is left should close the array. Returns the keys after it."""
+
+        def properties_from(start: int) -> dict[str, Any] | None:
+            rest = self.left[start:].rstrip(b" \t\r\n\x1a")
+            return _properties(b'{"traceEvents":[' + rest + (b"" if is_object else b"}"))
+
+        def note(kind: NoteKind, what: str, count: int = 1) -> None:
+            self.notes.add(kind, self.file.path, what, count, f"byte {self.offset}")
+
+        while self.left.startswith(b"]"):
+            if (properties := properties_from(0)) is not None:
+                return properties
+            offset = self.offset
+            self._keep_salvaged_events(past_bracket=True)
+            if self.offset == offset:
+                note(NoteKind.DAMAGED, "the text after the events is not valid JSON, and was skipped")
+                return {}
+        if len(self.left) > MAX_EVENT_BYTES:
+            note(
+                NoteKind.DAMAGED, f"an event is over {MAX_EVENT_BYTES >> 20} MiB, the limit; nothing after it was read"
+            )
+            return {}
+        if _is_damaged(self.left):
+            note(NoteKind.DAMAGED, _LOST, events_in(self.left))
+            for end in islice(_ARRAY_END.finditer(self.left), _MOST_ENDS_TRIED):
+                if (properties := properties_from(end.start())) is not None:
+                    return properties
+        if self.left or is_object:
+            note(NoteKind.CUT_SHORT, "the file breaks off, or is damaged from here on; the events before were read")
+        else:
+            note(
+                NoteKind.CUT_SHORT,
+                "the array has no closing bracket, as when its writer is still running or was killed",
+            )
+        return {}
 
 
-def _too_deep(path: Path, nesting: int) -> InputError:
-    return InputError(path, f"its JSON nests {nesting:,} deep; the limit is {json_scan.MAX_NESTING}")
+def _properties(text: bytes) -> dict[str, Any] | None:
+    try:
+        return msgspec.json.decode(json_scan.mended(text), type=dict[str, Any])
+    except UNREADABLE:
+        return None
+
+
+def _is_damaged(text: bytes) -> bool:
+    """As opposed to only unfinished."""
+    try:
+        json_scan.value_end(text, 0)
+    except json_scan.UnfinishedError:
+        return False
+    except RecursionError:
+        pass
+    return True
 
 
 def _split_at_array(path: Path, blocks: Iterator[bytes]) -> tuple[bytes, bytes]:
@@ -171,9 +219,9 @@ def _split_at_array(path: Path, blocks: Iterator[bytes]) -> tuple[bytes, bytes]:
         if first not in (b"", b"{") or len(text) > MAX_EVENT_BYTES:
             break
         for match in _ARRAY_KEY.finditer(text):
-            offsets, depth = json_scan.brackets(text[: match.end()])
-            if offsets[-1] == match.end() - 1 and depth[-1] == 2:
-                return text[: match.end()], text[match.end() :]
+            opening = text[: match.end()]
+            if _properties(opening + b"]}") is not None or _is_damaged(opening.lstrip()):  # else it is nested
+                return opening, text[match.end() :]
     raise InputError(path, "it is not a Chrome trace: it is no JSON array, and has no traceEvents array")
 
 

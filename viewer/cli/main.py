@@ -3,30 +3,54 @@
 import gc
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from viewer.cli.arguments import parse
-from viewer.cli.terminal import printable
-from viewer.core.errors import NpuscopeError
+from viewer.cli.terminal import complain, flush_stdout, hold_closed_streams
+from viewer.core.errors import explained
 
-BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+ERROR, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = parse(sys.argv[1:] if words is None else words)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
-    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
+    """Python's own status for an uncaught error is 1, which here means that a check failed."""
     try:
-        # Each command is a module of its own, so that it pays only for its own imports.
-        status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
-        sys.stdout.flush()
-    except NpuscopeError as error:
-        print(f"npuscope: {printable(str(error))}", file=sys.stderr)
-        return BAD_INPUT
+        hold_closed_streams()
+        return _run(sys.argv[1:] if words is None else words)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
         return BROKEN_PIPE
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)  # they may hold the memory that has run out
+        with suppress(OSError):
+            complain(explained(error))
+        return ERROR
+    finally:
+        _drop_unwritable_output()
+
+
+def _run(words: Sequence[str]) -> int:
+    try:
+        arguments = parse(words)
+    except SystemExit:
+        flush_stdout()  # the help
+        raise
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
+    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
+    # Each command is a module of its own, so that it pays only for its own imports.
+    status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
+    flush_stdout()
     return status
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python tries again as it exits, complains, and changes the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

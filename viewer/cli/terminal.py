@@ -1,13 +1,39 @@
 """Output for people: progress and warnings on stderr, tables on stdout."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from viewer.core.errors import NpuscopeError
 from viewer.core.progress import Monitor
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def hold_closed_streams() -> None:
+    """Or the next file to be opened would take a closed one's number. Writing to a closed stdout still fails."""
+    for name, access in (("stdin", os.O_RDONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, access)  # the lowest free number, which is the closed one
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w", encoding="utf-8"))
+
+
+@contextmanager
+def _writing_to_stdout() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise NpuscopeError(f"standard output cannot be written ({error.strerror or error})") from error
+
+
+def flush_stdout() -> None:
+    with _writing_to_stdout():
+        sys.stdout.flush()
 
 
 def printable(text: str) -> str:
@@ -17,16 +43,23 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    print(printable(text))
+    with _writing_to_stdout():
+        print(printable(text))
 
 
 def warn(text: str) -> None:
-    print(f"npuscope: note: {printable(text)}", file=sys.stderr)
+    complain(f"note: {text}")
+
+
+def complain(text: str) -> None:
+    """In one line, even if a file's name has several."""
+    print("npuscope:", " ".join(printable(text).splitlines()), file=sys.stderr)
 
 
 def print_json(text: str) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
+    with _writing_to_stdout():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:
@@ -42,7 +75,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right_alig
     table = Table(*columns, box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 400).print(table)
+
+    class RaisingConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1
+
+    with _writing_to_stdout():
+        RaisingConsole(width=None if sys.stdout.isatty() else 400).print(table)
 
 
 @contextmanager

@@ -1,5 +1,8 @@
-"""Errors that are the user's to fix, as opposed to bugs."""
+"""Errors that are the user's to fix, as opposed to bugs; and how to put any error in one line."""
 
+import os
+import traceback
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -21,3 +24,18 @@ class InputError(NpuscopeError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+def explained(error: BaseException) -> str:
+    """The message for any error. With NPUSCOPE_TRACEBACK set, its traceback goes to stderr too."""
+    if os.environ.get("NPUSCOPE_TRACEBACK"):
+        with suppress(OSError):
+            traceback.print_exception(error)
+    if isinstance(error, NpuscopeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return f"an unexpected error stopped this ({cause}); set NPUSCOPE_TRACEBACK=1 to see where"

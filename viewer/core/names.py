@@ -17,6 +17,11 @@ def natural_key(text: str) -> list[tuple[int, str]]:
     return [(len(piece), piece) if place % 2 else (0, piece) for place, piece in enumerate(re.split(r"(\d+)", text))]
 
 
+def encodable(text: str) -> str:
+    """Python holds the bytes of a file's name that are not UTF-8 as surrogates, which no encoder takes."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 @lru_cache(maxsize=1024)
 def spelling(header: str) -> str:
     """A header without what people change when they retype it: case, spacing and punctuation."""

@@ -50,10 +50,10 @@ def map_in_processes(
 
     def take_oldest() -> tuple[Item, Result]:
         item, future = pending.popleft()
-        with suppress(BrokenExecutor):
+        with suppress(BrokenExecutor, MemoryError):
             if future:
                 return item, future.result()
-        return item, function(item)  # a worker was killed, perhaps for memory
+        return item, function(item)  # a worker was killed, or ran out of memory
 
     try:
         for item in items:

@@ -5,11 +5,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import resources
+from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from viewer.core.errors import explained
 from viewer.core.workspace.source import Source
 from viewer.ui.settings import Settings
 from viewer.ui.window import MainWindow
@@ -44,11 +46,25 @@ def _collect_garbage() -> None:
         gc.collect(sum(due[1:]) if due[1] else 0)
 
 
+def show_uncaught_errors(window: MainWindow) -> None:
+    """Qt carries on after an error in a slot, and would leave only a traceback on a stderr that nobody sees."""
+    shown: set[str] = set()
+
+    def show(_kind: type[BaseException], error: BaseException, _traceback: TracebackType | None) -> None:
+        message, jobs = explained(error), window.state.jobs
+        channel = jobs.announced if message in shown else jobs.failed  # one in painting comes back with every frame
+        shown.add(message)
+        QTimer.singleShot(0, window, lambda: channel.emit(message))
+
+    sys.excepthook = show
+
+
 def run_window(sources: Sequence[Source], use_cache: bool) -> int:
     app = application()
     window = MainWindow(Settings())
     window.opener.use_cache = use_cache
     keep_responsive(app)
+    show_uncaught_errors(window)
     signal.signal(signal.SIGINT, lambda *_: window.close() and app.exit(130))
     window.show()
     if sources:

@@ -2,7 +2,6 @@
 
 import threading
 import time
-import traceback
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
-from viewer.core.errors import NpuscopeError
+from viewer.core.errors import explained
 from viewer.core.progress import Cancelled, Monitor
 
 Result = TypeVar("Result")
@@ -100,11 +99,8 @@ class Jobs(QObject):
                 result = work()
         except Cancelled:
             return
-        except NpuscopeError as expected:
-            error = str(expected)
-        except Exception as bug:
-            traceback.print_exc()
-            error = f"An internal error stopped this: {type(bug).__name__}: {bug}"
+        except Exception as failure:
+            error = explained(failure)
         with suppress(RuntimeError):  # the window is gone
             self._finished.emit([key, monitor, result, error])
 

@@ -35,6 +35,9 @@ def take_screenshot(
     qInstallMessageHandler(_unless_offscreen_noise)
     window = MainWindow()
     state = window.state
+    uncaught: list[BaseException] = []  # Qt carries on after an error in a slot
+    usual_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: uncaught.append(error)
+    state.jobs.failed.connect(lambda message: uncaught.append(NpuscopeError(message)))
     try:
         window.commands.set_theme(theme)
         window.setFixedSize(*size)
@@ -51,8 +54,12 @@ def take_screenshot(
                 raise InputError(sources[0].path, f"no task has the key {key!r}")
             state.select_task(task)
         state.jobs.settle()
-        return Screenshot(window.grab().toImage(), state.workspace.input_files(), problems)
+        image = window.grab().toImage()
+        if uncaught:
+            raise uncaught[0]
+        return Screenshot(image, state.workspace.input_files(), problems)
     finally:
+        sys.excepthook = usual_hook
         window.close()
 
 

@@ -1,5 +1,6 @@
 """A diagram in Graphviz's DOT language."""
 
+from viewer.core.export.writer import fit_for_xml
 from viewer.core.graph.diagram import Diagram, EdgeKind
 
 _STYLES = {
@@ -24,5 +25,5 @@ def dot_text(diagram: Diagram) -> str:
 
 
 def _quoted(*lines: str) -> str:
-    text = "\n".join(filter(None, lines)).translate(_ESCAPES)
+    text = fit_for_xml("\n".join(filter(None, lines))).translate(_ESCAPES)  # Graphviz copies it into SVG
     return f'"{text}"'

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import json
 import os
 import re
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,9 +16,12 @@ from typing import BinaryIO
 import msgspec
 
 from viewer.core.errors import NpuscopeError
+from viewer.core.names import encodable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MOST_LINKS = 8
 
 Inputs = Iterable[str | Path]
 
@@ -27,9 +32,15 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
     try:
         if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
             raise NpuscopeError(f"{path}: it is one of the input files, and will not be overwritten")
+        if (descriptor := _descriptor_named(path)) is not None:  # opening it anew would empty a file behind it
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            with os.fdopen(descriptor, "wb", closefd=False) as file:
+                yield file
+            return
         if path.exists() and not path.is_file():  # a pipe or a terminal cannot be renamed over
-            with path.open("wb") as stream:
-                yield stream
+            with path.open("wb") as file:
+                yield file
             return
         target = path.resolve()
         temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
@@ -44,7 +55,20 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
+        if isinstance(error, BrokenPipeError) and _descriptor_named(path) == 1:
+            raise  # as under `| head`
         raise NpuscopeError(f"{path}: it cannot be written ({error.strerror or error})") from error
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """1 for `/dev/fd/1`, and for links to it such as `/dev/stdout`."""
+    for _ in range(_MOST_LINKS):
+        if re.fullmatch("[0-9]{1,9}", path.name) and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def write_bytes(path: Path, data: bytes, inputs: Inputs) -> None:
@@ -57,7 +81,16 @@ def write_json(path: Path, document: object, inputs: Inputs) -> None:
 
 
 def json_text(document: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(document), indent=2).decode() + "\n"
+    try:
+        compact = msgspec.json.encode(document)
+    except UnicodeEncodeError:  # a file's name is not UTF-8
+        compact = msgspec.json.encode(json.loads(encodable(json.dumps(document, ensure_ascii=False))))
+    return msgspec.json.format(compact, indent=2).decode() + "\n"
+
+
+def fit_for_xml(text: str) -> str:
+    """XML has no way to write most control characters, not even escaped."""
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]], inputs: Inputs, *, bom: bool = False) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from viewer.core.checks.findings import Category
+from viewer.core.export.writer import fit_for_xml
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
 from viewer.core.graph.layout import Layout
 from viewer.core.workspace.analysed import AnalysedPart
@@ -119,7 +120,7 @@ def _paint_label(painter: QPainter, picture: Picture, edge: Edge) -> None:
     rect.moveCenter(QPointF((x0 + x1) / 2 - 2, (y0 + y1) / 2 - lift))
     painter.fillRect(rect, translucent(theme().base, 215))
     painter.setPen(QColor(fault or theme().faint))
-    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, edge.label)
+    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, fit_for_xml(edge.label))
 
 
 def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_selected: bool) -> None:
@@ -149,6 +150,6 @@ def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_sele
         painter.setFont(canvas_font(11 if number else 12, bold=not number))
         text = painter.fontMetrics().elidedText(line[:300], Qt.TextElideMode.ElideMiddle, int(rect.width()) - 10)
         line_rect = QRectF(rect.left(), rect.top() + 5 + number * _LINE_HEIGHT, rect.width(), _LINE_HEIGHT)
-        painter.drawText(line_rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)
+        painter.drawText(line_rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, fit_for_xml(text))
     if look.category:
         draw_badge(painter, rect.topRight() + QPointF(-2, 2), 9, look.category)

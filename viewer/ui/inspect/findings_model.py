@@ -46,6 +46,10 @@ class FindingsModel(QAbstractListModel):
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        """Qt's own is private in a list model, and copying asks for it."""
+        return 0 if parent.isValid() else 1
+
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         return "Finding" if role == Qt.ItemDataRole.DisplayRole else None
 

@@ -162,4 +162,4 @@ def test_every_pane_draws_every_sample(ui, samples):
             if step and len(ui.tasks):
                 ui.state.select_task(step * len(ui.tasks) // 6)
             ui.settle().window.grab()
-            assert "internal error" not in ui.view.graph.caption.text()
+            assert "unexpected error" not in ui.view.graph.caption.text()

@@ -1,6 +1,7 @@
 """The entry point: parses, dispatches, and turns errors into one line and an exit status."""
 
 import gc
+import mmap
 import os
 import sys
 import traceback
@@ -13,6 +14,7 @@ from viewer.cli.terminal import complain, flush_stdout, hold_closed_streams
 from viewer.core.errors import explained
 
 ERROR, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+_BYTES_TO_START = 112 << 20
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -40,6 +42,7 @@ def _run(words: Sequence[str]) -> int:
         flush_stdout()  # the help
         raise
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
+    mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
     gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
     # Each command is a module of its own, so that it pays only for its own imports.
     status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)

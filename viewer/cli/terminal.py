@@ -59,7 +59,9 @@ def complain(text: str) -> None:
 def print_json(text: str) -> None:
     with _writing_to_stdout():
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        left = memoryview(text.encode())
+        while left:  # an unbuffered stream takes what fits, and complains only at the next write
+            left = left[sys.stdout.buffer.write(left) :]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:

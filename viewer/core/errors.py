@@ -1,6 +1,8 @@
 """Errors that are the user's to fix, as opposed to bugs; and how to put any error in one line."""
 
+import errno
 import os
+import textwrap
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -33,9 +35,9 @@ def explained(error: BaseException) -> str:
             traceback.print_exception(error)
     if isinstance(error, NpuscopeError):
         return str(error)
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return "there is not enough memory"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300, placeholder=" ...")
     return f"an unexpected error stopped this ({cause}); set NPUSCOPE_TRACEBACK=1 to see where"

@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QByteArray, QSettings
 
+from viewer.core.names import encodable
 from viewer.ui.theme import MODES
 
 LAYOUT_VERSION = 1
@@ -27,7 +28,8 @@ class Settings:
 
     def remember(self, path: Path) -> None:
         paths = dict.fromkeys([path.resolve(), *self.recent])
-        self._write("recent", [str(recent) for recent in paths][:_MOST_RECENT])
+        # Qt would drop the bytes of a name that are not UTF-8, and so remember another path.
+        self._write("recent", [name for name in map(str, paths) if encodable(name) == name][:_MOST_RECENT])
 
     @property
     def theme(self) -> str:

@@ -67,6 +67,8 @@ def _outcome_of(rule: Rule, given: RuleInput) -> Outcome:
         rule.check(given, outcome)
     except NotApplicableError as error:
         outcome.remarks.append(str(error))
+    except MemoryError:
+        raise
     except Exception as error:  # a broken rule must neither hide the others' findings nor pass
         outcome.remarks.append(f"the rule crashed: {type(error).__name__}: {error}")
         outcome.checked = 0

@@ -11,7 +11,7 @@ from viewer.core.model.arrays import Flags, Floats, mask_of
 from viewer.core.model.columns import Text
 from viewer.core.model.sweep import TILE_FIELDS, Sweep, numbers_in
 from viewer.core.model.tiling import tile_side
-from viewer.core.names import spelling
+from viewer.core.names import encodable, spelling
 from viewer.core.tuner.parameters import sortable_text
 from viewer.core.tuner.ranking import Ranking
 
@@ -41,7 +41,7 @@ def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
             **{field: typed(sweep.cells[field]) for field in ("case_id", "device_id", *"mnk")},
             **{field: arrow.text(sweep.cells[field]) for field in ("operation", "description", *"ABC")},
             **{EXTRA + field: typed(sweep.cells[field]) for field in sweep.extras},
-            "file": arrow.text(sweep.source),
+            "file": arrow.text(sweep.source.map(encodable)),
         }
     )
 

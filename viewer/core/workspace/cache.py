@@ -11,8 +11,9 @@ import struct
 import tempfile
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -79,14 +80,14 @@ def fetch(entry: Path) -> Reading | None:
         return None
     with suppress(OSError):
         entry.touch()  # the least recently used entry goes first
-    return reading
+    return _with_note_paths(reading, lambda stored: os.fsdecode(stored.encode("latin-1")))
 
 
 def store(entry: Path, reading: Reading) -> None:
     """An entry that could not stay under the cap even alone is not written."""
     report("Writing the cache")
     with suppress(OSError, UnicodeError, OverflowError):
-        arrays, description = _laid_out(reading)
+        arrays, description = _laid_out(_with_note_paths(reading, lambda path: os.fsencode(path).decode("latin-1")))
         if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
             return
         entry.parent.mkdir(parents=True, exist_ok=True)
@@ -98,6 +99,11 @@ def store(entry: Path, reading: Reading) -> None:
         finally:
             Path(temporary).unlink(missing_ok=True)
         _make_room_for(entry)
+
+
+def _with_note_paths(reading: Reading, convert: Callable[[str], str]) -> Reading:
+    """A path need not be UTF-8, which MessagePack's text must be."""
+    return replace(reading, notes=tuple(replace(note, path=convert(note.path)) for note in reading.notes))
 
 
 def _padded(size: int) -> int:

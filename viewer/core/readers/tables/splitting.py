@@ -18,8 +18,8 @@ from viewer.core.readers.tables.table import BLANKS, Table
 
 MAX_LINE_BYTES = 32 << 20
 _MOST_LINES_IN_A_ROW = 100
-_ROWS_AT_ONCE = 512
-"""Few enough to stay in the processor's cache, and to be gone before the garbage collector comes."""
+_BYTES_AT_ONCE, _ROWS_AT_ONCE = 1 << 17, 512
+"""Few enough to stay in the processor's cache."""
 _ROW = pa.list_(pa.string())
 
 
@@ -35,7 +35,7 @@ def split_piece(table: Table, text: bytes, first_line: int) -> int:
     if not table.schema.tail and _split_regular(table, text, line_count, places):
         table.lines = first_line + np.arange(line_count)
         return line_count
-    lines = io.StringIO(text.decode(errors="replace"), newline="").readlines()
+    lines = list(io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline=""))
     _split_ragged(
         table, _rows_of_cells(table, lines, first_line, is_plain=b'"' not in text and b"\0" not in text), places
     )
@@ -44,7 +44,8 @@ def split_piece(table: Table, text: bytes, first_line: int) -> int:
 
 def count_of(byte: bytes, text: bytes) -> int:
     """Several times quicker than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
+    pieces = np.array_split(np.frombuffer(text, np.uint8), 1 + len(text) // _BYTES_AT_ONCE)
+    return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
 
 
 def is_blank(table: Table) -> Flags:

@@ -168,8 +168,7 @@ class Table:
     def _integers(self, cells: pa.ChunkedArray) -> tuple[Ints, Flags]:
         """The values, and which cells hold something else."""
         checkpoint()
-        has_hex = any(pc.any(pc.starts_with(cells, prefix)).as_py() for prefix in ("0x", "0X"))  # Arrow would take it
-        for width in () if has_hex else (pa.int64(), pa.uint64()):
+        for width in () if _may_hold_letters(cells) else (pa.int64(), pa.uint64()):  # Arrow would take `0x10`
             try:
                 values = pc.cast(cells, width).combine_chunks().view(pa.int64()).fill_null(NONE).to_numpy()
                 return values, np.zeros(len(cells), np.bool_)
@@ -223,6 +222,11 @@ class Table:
 
     def _title(self, field: str) -> str:
         return self.header.names[self.header.places[field]] if field in self.header.places else field
+
+
+def _may_hold_letters(cells: pa.ChunkedArray) -> bool:
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    return any(text.max(initial=0) > ord("9") for text in texts)
 
 
 def _blank_to_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -127,7 +127,9 @@ def named_ranks(path):
 
 
 def sweeps(path):
-    return [write_one_case(path / f"{NOT_UTF_8}{n}.csv", n) for n in (1, 2)][0].parent
+    for n in (1, 2):
+        write_one_case(path / f"{NOT_UTF_8}{n}.csv", n)
+    return path
 
 
 @pytest.mark.parametrize(

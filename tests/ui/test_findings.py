@@ -64,11 +64,11 @@ def test_a_hundred_thousand_findings(ui, tmp_path):
 def test_coverage_is_in_view_and_no_graph_reads_not_checked(ui, diamond, tmp_path):
     coverage = ui.open(diamond).view.findings.coverage
     assert coverage.isVisible()
-    assert "Passed: 0 errors, 0 warnings. 2 of 8 rules" in coverage.toPlainText()
+    assert coverage.toPlainText().startswith("Races not checked")
+    assert "2 of 8 rules" in coverage.toPlainText()
     ui.open(write_json(tmp_path / "t.json", [span("a", 0, 1)]))
-    assert coverage.toPlainText().startswith("Not checked")
-    assert "runtime_debug_mode=1" in coverage.toPlainText()
-    assert ui.bench.status.findings_button.text() == "not checked"
+    assert coverage.toPlainText().startswith("Races not checked. The trace records no dependencies.")
+    assert ui.bench.status.findings_button.text() == "Races not checked"
 
 
 def test_the_report_is_exported_as_by_check(ui, cli, save_as, tmp_path):

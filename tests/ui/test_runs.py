@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, 
 
 from tests.builders import (
     KERNEL_HEADER,
+    case,
     span,
     write,
     write_graph,
@@ -329,3 +330,10 @@ def test_a_sweep_opened_alone_shows_its_load_notes(ui, tmp_path):
     assert (button.isVisible(), button.text()) == (True, "1 load note")
     ui.click(button)
     assert "a row that is no case" in ui.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
+
+
+def test_the_core_count_can_be_set(ui, monkeypatch, tmp_path):
+    ui.open(case("device-idle-cores", tmp_path))
+    assert "AIC, 24 cores" in ui.overview
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (20, True))
+    assert "AIC, 20 cores" in ui.trigger("Core Count…").overview

@@ -256,4 +256,4 @@ def test_no_tasks_and_negative_times_are_noted(tmp_path):
     assert no_tasks in notes(write_json(tmp_path / "a/t.json", [counter]))
     assert no_tasks in notes(write_deps(tmp_path / "c", []))
     early = write_json(tmp_path / "b/t.json", [span("a", -5, 1), span("b", 1, 1)])
-    assert notes(early) == [("suspect", "a task starts at a negative time")]
+    assert notes(early) == [("suspect", "a slice starts at a negative time")]

@@ -264,3 +264,12 @@ def test_captures_part_by_turn_where_hosts_clocks_differ_by_more_than_the_pause(
         for second in (10, 20):
             write_rank(tmp_path / f"r{rank}_2026010112{minute}{second}_ascend_pt", rank)
     assert [[name[-12:-10] for name in run] for run in runs_in(tmp_path)] == [["10", "10"], ["20", "20"]]
+
+
+def test_a_profiles_own_results_that_nothing_reads_are_noted(tmp_path):
+    output = tmp_path / "ASCEND_PROFILER_OUTPUT"
+    write_kernels(output / "kernel_details.csv", ("Add", 1, 1))
+    for name in ("l2_cache.csv", "op_statistic.csv", "analyse.done"):
+        write(output / name, "")
+    (note,) = viewer.load(tmp_path).notes
+    assert note.what == "nothing read 2 files in it: l2_cache.csv and op_statistic.csv"

@@ -103,7 +103,7 @@ def test_a_folder_of_many_runs_opens_on_the_newest_and_shows_a_bounded_number(tm
 @pytest.mark.parametrize(("count", "prefix"), [(1, ""), (9, "rank0 ")])
 def test_names_that_cannot_be_guessed_are_those_of_a_whole_reading(cli, tmp_path, first_devices, count, prefix):
     for number in range(count):
-        rows = (f"{device},1,1,2,k,k,AI_CORE,0,{10 * number + device + 1},N/A" for device in first_devices)
+        rows = (f"{device},1,1,2,k,k,AI_CORE,5,{10 * number + device + 1},N/A" for device in first_devices)
         write(tmp_path / f"rank{number}/kernel_details.csv", f"Device_id,{KERNEL_HEADER}", *rows)
     for words, part, span_ns in (([], "device0", 1000), (["--part", f"{prefix}device1"], "device1", 2000)):
         summary = json.loads(cli("summary", tmp_path, "--json", *words)[1])

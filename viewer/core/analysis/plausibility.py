@@ -1,6 +1,6 @@
 """Notes on figures that cannot be true, or that rest on an inference, whatever format they came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from viewer.core import units
@@ -9,20 +9,17 @@ from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
 
 
-def notes_on_figures(analyses: Analyses, path: Path, from_reading: Sequence[Note]) -> tuple[Note, ...]:
-    """A reader may have explained a fault better already."""
-    explained = " ".join(note.what for note in from_reading)
-    return tuple(Note(kind, str(path), what, count) for kind, what, count in _remarks(analyses, explained) if count)
+def notes_on_figures(analyses: Analyses, path: Path) -> tuple[Note, ...]:
+    return tuple(Note(kind, str(path), what, count) for kind, what, count in _remarks(analyses) if count)
 
 
-def _remarks(analyses: Analyses, explained: str) -> Iterator[tuple[NoteKind, str, int]]:
+def _remarks(analyses: Analyses) -> Iterator[tuple[NoteKind, str, int]]:
     part, tasks = analyses.part, analyses.part.tasks
-    if not len(tasks) and part.tables.get(HealthReport) is None and "no tasks" not in explained:
+    is_profile = part.kernels is not None  # its reader says why it is empty, and how to capture more
+    if not len(tasks) and not is_profile and part.tables.get(HealthReport) is None:
         yield NoteKind.MISSING, "it holds no tasks, so there are no figures", 1
     if tasks.span_ns is None:
         return
-    if "negative" not in explained:
-        yield NoteKind.SUSPECT, "a task starts at a negative time", int((tasks.is_timed & (tasks.start_ns < 0)).sum())
     span_ns, dependency = tasks.span_ns[1] - tasks.span_ns[0], analyses.dependency_floor
     floors = (
         ("dependency", dependency.floor_ns if dependency else 0, "tasks began before their predecessors had ended"),

@@ -154,6 +154,7 @@ def focus_of(slices: Slices, path: Path, notes: NoteLog) -> tuple[int, int] | No
     if not len(slices):
         return None
     start_ns, end_ns = slices.start_ns, slices.end_ns
+    notes.add(NoteKind.SUSPECT, path, "a slice starts at a negative time", int((start_ns < 0).sum()))
     if len(slices) >= 3:
         few = max(1, len(slices) // 100)
         low, high = np.partition(start_ns, [few, -few - 1])[[few, -few - 1]].tolist()

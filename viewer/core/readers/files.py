@@ -4,7 +4,6 @@ import codecs
 import gzip
 import math
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +23,6 @@ MAX_EXPANSION = 500
 """Real traces shrink 10 to 40 times under gzip; a file made to fill memory, about 1,000 times."""
 _EXPANSION_GRACE_BYTES = 32 << 20
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
-_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)(.?\0|(?=.*\0)([^\x01-\x08]*[\x01-\x08]){3})", re.S)
-"""With no byte order mark: a NUL at once, or one among other control bytes. NULs alone may be damage in text."""
 _MAY_CONTINUE_A_CHARACTER = bytes(range(0x30, 0x100))
 
 
@@ -43,7 +40,7 @@ class TextFile:
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         stored = self._stored_blocks(size)
         for number, block in enumerate(stored):
-            if not number and _BINARY.match(block, 0, 1024):
+            if not number and b"\0" in block[:16] and not block.startswith((codecs.BOM_LE, codecs.BOM_BE)):
                 raise InputError(self.path, "it is a binary file, or UTF-16 with no byte order mark")
             yield from [block] if block.isascii() else self._converted(block + next(stored, b""), stored)
 
@@ -123,11 +120,6 @@ def head(path: Path) -> str:
         return next(TextFile(path, NoteLog()).blocks(HEAD_BYTES), b"").decode(errors="replace")
     except InputError:
         return ""
-
-
-def files_in(folder: Path) -> list[Path]:
-    """The neighbours of a file that was opened by itself. None is hidden."""
-    return sorted(file for file in folder.glob("[!.]*") if os.path.isfile(file))  # noqa: PTH113 (never raises)
 
 
 def explain_refusal(file: Path, known: str) -> InputError:

@@ -77,3 +77,5 @@ class Reader(Generic[Role]):
     """The folder to scan in place of a path that is only a piece of one."""
     always_holds_evidence: Callable[[Path], object] = _nothing
     """Whether a file or folder so named belongs to the run beside it, and is a loss if nothing is read from it."""
+    holds_results: Callable[[str], object] = _nothing
+    """Whether a claimed file of this name is worth a note if no plan reads it."""

@@ -73,6 +73,13 @@ def _scan_file(file: Path) -> Inventory:
     raise explain_refusal(file, _KNOWN)
 
 
+def _passed_over(reader: Reader[Any], claimed: Claimed[Any], plans: list[PartPlan]) -> list[Path]:
+    """Files that the reader knows, and in which users may expect something, but that it does not read."""
+    planned = {file for plan in plans for file in plan.files}
+    known = (folder / name for folder, roles in claimed.roles.items() for name in roles if reader.holds_results(name))
+    return [file for file in known if file not in planned]
+
+
 class _FolderScan:
     def __init__(self, asked_for: Path, root: Path) -> None:
         self._asked_for, self._root = asked_for, root
@@ -91,11 +98,13 @@ class _FolderScan:
                 self._unread.append(file.path)
         self._leave_out_partial_timelines()
         note_lost_traces(self._renamed, self._unread, self._notes)
-        runs = []
+        runs, passed_over = [], []
         for reader, claimed in self._claimed.items():
             plans = self._each_once(reader.plans_in(claimed))
             note_lost_evidence(reader, plans, self._folders + self._unread, self._notes)
             runs += group_into_runs(reader.producer, plans)
+            passed_over += _passed_over(reader, claimed, plans)
+        self._unread += passed_over
         if not runs and not self._sweep_files:
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
             raise InputError(self._asked_for, "; ".join([cause, *self._unseen()]))

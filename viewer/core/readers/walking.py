@@ -73,7 +73,9 @@ def _entry(folder: Path, item: os.DirEntry[str], notes: NoteLog) -> Entry:
     )
 
 
-def neighbours(folder: Path, notes: NoteLog, always_holds_evidence: Callable[[Path], object]) -> list[Entry]:
+def neighbours(
+    folder: Path, notes: NoteLog, always_holds_evidence: Callable[[Path], object] = lambda _: False
+) -> list[Entry]:
     """The files beside one that was opened by itself."""
     entries = entries_in(folder, notes)
     for entry in entries:

@@ -31,6 +31,8 @@ def sweep_of_part(part: Part, *, every_task: bool = False) -> Sweep:
     )
     for dtype in sorted({dtype for matmul in set(matmuls) for dtype in matmul.dtypes} - {"", *_TUNER_DTYPES}):
         notes.add(NoteKind.MISSING, place, f"the tuner has no name for the type {dtype}, which was left empty")
+    if part.capture.is_simulated:
+        notes.add(NoteKind.ASSUMED, place, "its durations are simulated, not measured")
     if not len(rows):
         what = "it has no timed task" if every_task else "it has no matmul; --all writes every timed task"
         notes.add(NoteKind.MISSING, place, what)

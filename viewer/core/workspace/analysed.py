@@ -68,8 +68,7 @@ class AnalysedPart:
 
     @cached_property
     def notes_on_figures(self) -> tuple[Note, ...]:
-        name = self.part.name
-        return notes_on_figures(self.analyses, self.run.plan_of(name).path, self.run.notes_so_far(name))
+        return notes_on_figures(self.analyses, self.run.plan_of(self.part.name).path)
 
     def args_of(self, slice_row: int) -> dict[str, Any]:
         """They are read from the file, so this may be slow."""

@@ -57,7 +57,6 @@ def pair_spans(spans: Spans, path: Path, notes: NoteLog) -> Paired:
     notes.add(NoteKind.REPAIRED, path, what, int((unfinished & ~backwards).sum()))
     what = "a slice has a negative duration; it is drawn with none, marked unfinished"
     notes.add(NoteKind.REPAIRED, path, what, int(backwards.sum()))
-    notes.add(NoteKind.SUSPECT, path, "a slice starts at a negative time", int(((spans.time_ns < 0) & ~is_end).sum()))
 
     flags = is_instant * np.uint8(SliceFlag.INSTANT) | unfinished * np.uint8(SliceFlag.UNFINISHED)
     return Paired(~is_end, is_async, end_ns, flags, begins, ends)

@@ -37,11 +37,11 @@ class FileKind(Enum):
     SUMMARY = re.compile(r"(op_statistic|api_statistic|step_trace|communication|profiler_metadata).*|.*analysis\.db")
     RAW = re.compile(
         r"(info|sample|incompatible_features)\.json[.\d]*|(start|end)_info[.\d]*|(dev|host)_start\.log.*|.*\.done"
+        r"|README\.txt|(all_file|analyse)\.complete"
     )
     OTHER_OUTPUT = re.compile(
         r"(memory_record|operator_memory|npu_mem|npu_module_mem|operator_details|data_preprocess|l2_cache|hccl_statistic"
         r"|fusion_op|aicpu|hbm|hccs|llc_read_write|nic|pcie|roce|soc_pmu|msprof_tx|prof_rule)[_\d]*(slice[_\d]*)?\.(csv|json)"
-        r"|README\.txt|(all_file|analyse)\.complete"
     )
     """Listed so that a scan need not open thousands of them to learn that they hold no tasks."""
 

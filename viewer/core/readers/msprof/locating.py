@@ -8,7 +8,6 @@ from pathlib import Path
 
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.chrome.stream import looks_like_trace
-from viewer.core.readers.files import files_in
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof.file_kinds import (
     WITH_TASKS,
@@ -26,6 +25,7 @@ from viewer.core.readers.msprof.peeking import Expected, expected_numbers, state
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.walking import neighbours
 
 _OUTPUT_FOLDERS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output", "timeline", "summary")
 _USUAL_SUFFIX = re.compile(r"(?<=.)\.(csv|json|db)(\.gz)?$")
@@ -64,13 +64,14 @@ def _plan_around(file: Entry) -> PartPlan | None:
     if kind not in WITH_TASKS:
         return None
     folder = _rank_folder(file.folder.resolve())
-    beside = files_in(file.folder) + files_in(folder / "summary")
+    notes = NoteLog()
+    beside = [other.path for near in (file.folder, folder / "summary") for other in neighbours(near, notes)]
     files = dict.fromkeys(export_around(path, [other for other in beside if other.parent == path.parent]), kind)
     if kind in (FileKind.TRACE, FileKind.TASK_TIME) and named_kind in WITH_TASKS:
         for table in (other for other in beside if kind_by_name(other.name) is FileKind.TABLE):
             if rank_in_name(table) == rank_in_name(path) and iteration_of(path) in ("", iteration_of(table)):
                 files[table] = FileKind.TABLE
-    rank_infos, notes = _rank_infos_on_disk(folder), NoteLog()
+    rank_infos = _rank_infos_on_disk(folder)
     return _plan(path, _rank_files(folder, files, rank_infos, notes), rank_infos, notes)
 
 
@@ -237,4 +238,16 @@ def explain_absence(claimed: Claimed[FileKind]) -> str | None:
     return None
 
 
-READER = Reader("Ascend profile", _plan_around, _role_by_name, kind_by_content, _plans_in, _folder_meant)
+def _holds_results(name: str) -> bool:
+    return kind_by_name(name) in (FileKind.SUMMARY, FileKind.OTHER_OUTPUT)
+
+
+READER = Reader(
+    "Ascend profile",
+    _plan_around,
+    _role_by_name,
+    kind_by_content,
+    _plans_in,
+    _folder_meant,
+    holds_results=_holds_results,
+)

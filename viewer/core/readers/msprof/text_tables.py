@@ -150,6 +150,5 @@ def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
         raise InputError(table.path, cause or "it has a header but no rows")
     table.note(~timed, "a row whose start or duration is not a finite number was skipped")
     table.note(timed & (duration_ns < 0), "a row has a negative duration; it is counted with none", NoteKind.REPAIRED)
-    table.note(timed & (start_ns < 0), "a row starts at a negative time", NoteKind.SUSPECT)
     table.select(timed)
     return start_ns[timed], start_ns[timed] + duration_ns[timed].clip(min=0)

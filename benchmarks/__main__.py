@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, opening, window
+from benchmarks import checking, comparing, opening, window
 
 
 def main() -> None:
@@ -16,6 +16,7 @@ def main() -> None:
         "rank": lambda: opening.one_rank(arguments.folder),
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
+        "compare": lambda: comparing.profiles(arguments.folder),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),
         "graph": lambda: window.neighbourhoods(arguments.folder),

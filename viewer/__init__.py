@@ -7,9 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from viewer.api import NpuscopeError, Trace, bound_of, bounds, check, export, graph_stats, load, summary
+    from viewer.api import NpuscopeError, Trace, bound_of, bounds, check, compare, export, graph_stats, load, summary
 
-__all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "graph_stats", "load", "summary"]
+__all__ = [
+    "NpuscopeError",
+    "Trace",
+    "bound_of",
+    "bounds",
+    "check",
+    "compare",
+    "export",
+    "graph_stats",
+    "load",
+    "summary",
+]
 
 
 def __getattr__(name: str) -> object:

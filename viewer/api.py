@@ -1,6 +1,7 @@
 """The public API. Each function returns plain data, under the keys that the command line prints."""
 
 import os
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,33 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
+from viewer.core.compare.comparison import compare_sides
+from viewer.core.compare.matching import MatchBy
+from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError
+from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.checking import worst_part
+from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
 
-__all__ = ["NpuscopeError", "Trace", "bound_of", "bounds", "check", "export", "graph_stats", "load", "summary"]
+__all__ = [
+    "NpuscopeError",
+    "Trace",
+    "bound_of",
+    "bounds",
+    "check",
+    "compare",
+    "export",
+    "graph_stats",
+    "load",
+    "summary",
+]
 
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
@@ -29,6 +47,28 @@ def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_
     """Run every rule on one part, or on all and return the worst: its `status`, `races`, `findings` and more."""
     worst, report = worst_part(trace, part, tolerance_ns)
     return report_document(report, worst)
+
+
+def compare(
+    *runs: Trace | str | os.PathLike[str],
+    by: str = "type",
+    per: str | None = None,
+    part: str | Sequence[str] | None = None,
+    step: int | Sequence[int] | None = None,
+    skip_steps: Collection[int] = (),
+    warm_up: int = 0,
+) -> dict[str, Any]:
+    """Each later run against the first, with the difference broken down. A folder of runs stands for its runs.
+
+    `part` and `step` are one for all, or a list with one for each side. With a list, one run is enough.
+    """
+    if by not in list(MatchBy) or per not in (None, *Per):
+        raise NpuscopeError(f"`by` is one of {', '.join(MatchBy)}, and `per` one of {', '.join(Per)}")
+    traces = [trace for run in runs for trace in ([run] if isinstance(run, Trace) else traces_in(Source(Path(run))))]
+    parts = [part] if isinstance(part, str) else part or ()
+    only = [step] if isinstance(step, int) else step or ()
+    base, *others = sides_of(traces, parts, StepChoice(Per(per) if per else None, only, skip_steps, warm_up))
+    return comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others])
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:

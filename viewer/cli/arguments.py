@@ -4,12 +4,14 @@ import argparse
 import math
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import NoReturn
 
 COMMANDS = {
     "summary": "print the overview of one part, and why it took as long as it did",
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
+    "compare": "say how much faster or slower runs are than a base, and why",
     "export": "write tasks, operators, edges, graph-stats or tuner cases to a file",
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
@@ -31,6 +33,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     """The namespace's `command` is one of COMMANDS, or `window`."""
     if not words or words[0] not in COMMANDS:
         return _window_parser().parse_args(words, argparse.Namespace(command="window"))
+    if words[0] == "compare":
+        return _compare_parser().parse_intermixed_args(words[1:], argparse.Namespace(command="compare", demo=False))
     parser = _command_parser(words[0])
     arguments = parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
     if words[0] != "screenshot":
@@ -48,6 +52,25 @@ def _window_parser() -> _Parser:
     parser = _Parser("npuscope", description, f"commands, each with its own --help:\n{listing}")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     parser.add_argument("--version", action="store_true", help="print the version")
+    _add_demo(parser)
+    _add_loading(parser)
+    return parser
+
+
+def _compare_parser() -> _Parser:
+    epilog = "To compare two ranks or steps of one run, give its path once, and --part or --step twice."
+    parser = _Parser("npuscope compare", COMMANDS["compare"], epilog)
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="the base first; a folder of runs gives its oldest first")
+    add("--json", action="store_true", help="print JSON")
+    add("--csv", type=Path, metavar="FILE", help="also write every row as CSV")
+    add("--by", choices=("type", "name", "shape", "family"), default="type", help="how operators are matched (type)")
+    add("--per", choices=("step", "run"), help="by default the mean step, if every run has steps")
+    add("--part", action="append", default=[], metavar="NAME", help="a rank, device or model; once, or once for each")
+    add("--step", action="append", default=[], type=_count, metavar="N", help="only this step; once, or once for each")
+    add("--skip-steps", action="extend", default=[], type=_counts, metavar="N,N", help="leave out these steps")
+    add("--warm-up", default=0, type=_count, metavar="N", help="leave out the first N steps of each run")
+    add("--fail-above", type=_percent, metavar="PERCENT", help="exit 1 if a run is over this much slower than the base")
     _add_loading(parser)
     return parser
 
@@ -84,12 +107,16 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("--select", metavar="KEY", help="the key of a task to select")
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
         parser.add_argument("--theme", choices=("light", "dark"), default="light")
+    _add_demo(parser)
     _add_loading(parser)
     return parser
 
 
-def _add_loading(parser: _Parser) -> None:
+def _add_demo(parser: _Parser) -> None:
     parser.add_argument("--demo", action="store_true", help="use a synthetic PyPTO run with three planted faults")
+
+
+def _add_loading(parser: _Parser) -> None:
     parser.add_argument("--ticks-per-us", type=_rate, metavar="RATE", help="the clock rate of raw PyPTO timings")
     parser.add_argument(
         "--cube-cores",
@@ -104,6 +131,16 @@ def _count(text: str) -> int:
     if not re.fullmatch(r"\d{1,18}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
     return int(text)
+
+
+def _counts(text: str) -> list[int]:
+    return [_count(item.strip()) for item in text.split(",")]
+
+
+def _percent(text: str) -> Fraction:
+    if not re.fullmatch(r"(\d{1,9}\.?\d{0,9}|\.\d{1,9})%?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 up, such as 2.5")
+    return Fraction(text.removesuffix("%"))
 
 
 def _positive_count(text: str) -> int:

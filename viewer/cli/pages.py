@@ -1,7 +1,7 @@
 """Renders a page in the terminal. Links are only text there."""
 
 from viewer.cli.terminal import print_table, say
-from viewer.core.pages.page import Bars, LabelledValues, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.page import Bars, Grid, LabelledValues, Page, Paragraph, Segments, Style, WideBar
 
 _BAR_CHARACTERS = 20
 _SHADES = "█▒░"
@@ -11,7 +11,7 @@ def print_page(page: Page) -> None:
     for block in page.blocks:
         match block:
             case Paragraph(text, style):
-                say(str(text) if style is Style.PLAIN else f"\n{text}")
+                say(str(text) if style in (Style.PLAIN, Style.LEAD) else f"\n{text}")
             case LabelledValues(rows):
                 print_table(("", ""), [(str(label), str(value)) for label, value in rows])
             case Bars(bars):
@@ -19,6 +19,8 @@ def print_page(page: Page) -> None:
                 print_table(("", "", ""), cells, right_aligned=(2,))
             case WideBar(segments):
                 say(_bar(segments))
+            case Grid(header, grid_rows, number_columns):
+                print_table(header, [list(map(str, row)) for row in grid_rows], number_columns)
 
 
 def _bar(segments: Segments) -> str:

@@ -17,6 +17,11 @@ def duration(ns: float) -> str:
     return f"{ns:.0f} ns"
 
 
+def difference(ns: float) -> str:
+    """A duration with its sign."""
+    return f"{'+' if ns > 0 else '−'}{duration(abs(ns))}" if ns else "0"
+
+
 def instant(ns: int, resolution_ns: int = 1) -> str:
     """A position in time, exact down to `resolution_ns`."""
     size = abs(ns)

@@ -1,5 +1,6 @@
 """The commands that ask the user something first, or that depend on what is in view."""
 
+import html
 from functools import partial
 from pathlib import Path
 
@@ -7,7 +8,10 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.messages import _
+from viewer.core.workspace.opening import Opened
+from viewer.core.workspace.picks import Pick, Question, baselines_for
 from viewer.core.workspace.source import Source
+from viewer.ui import moves
 from viewer.ui.aligner import Aligner
 from viewer.ui.opener import Opener
 from viewer.ui.settings import Settings
@@ -47,14 +51,44 @@ class Commands:
         if sources := self._ask_for_folder(_("Add Run")):
             self._opener.add(sources)
 
+    def ask_for_baseline(self) -> None:
+        """The part in view is the new side."""
+        analysed, workspace = self._state.current, self._state.workspace
+        here, choices = Pick(analysed.run, analysed.part.name), baselines_for(analysed, workspace)
+        from_disk = {_("A folder on disk…"): self._ask_for_folder, _("A file on disk…"): self._ask_for_files}
+        label = _("Compare {run} with this baseline:").format(run=html.escape(self._state.shown.title))
+        titles = [*choices, *from_disk]
+        title, accepted = QInputDialog.getItem(self._workbench, _("Compare With"), f"<p>{label}</p>", titles, 0, False)
+        if accepted and title in choices:
+            self._workbench.compare(choices[title])
+        elif accepted and (sources := from_disk[title](_("Compare With"))):
+            self._opener.add(sources, then=partial(self._compare_with_opened, here))
+
+    def _compare_with_opened(self, new: Pick, opened: Opened) -> None:
+        run = self._state.workspace.run(new.run.key)  # the folder may hold it too, so that it was read anew
+        others = [portion[0].run for portion in opened.portions] + opened.runs
+        if run and others:
+            base = next((other for other in others if other is not run), run)
+            self._workbench.compare(Question(Pick.like(base, new.part), Pick.like(run, new.part)))
+
+    def clear(self) -> None:
+        if self._workbench.shows_comparison:
+            self._workbench.comparison_view.clear_lights()
+        else:
+            moves.clear(self._state)
+
     def reload(self) -> None:
-        if self._workbench.sweep_in_view is None:
+        if self._workbench.shows_comparison and (question := self._workbench.comparison_view.state.question):
+            self._opener.reload_run(key=question.new.run.key)
+        elif self._workbench.sweep_in_view is None:
             self._opener.reload_run()
         else:
             self._opener.reload_sweep()
 
     def close(self) -> None:
-        if self._workbench.sweep_in_view is None:
+        if self._workbench.shows_comparison:
+            self._workbench.comparison_view.state.close()
+        elif self._workbench.sweep_in_view is None:
             self._opener.close_run(self._state.current.run)
         else:
             self._opener.close_sweep()

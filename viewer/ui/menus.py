@@ -13,6 +13,7 @@ from viewer.ui.commands import Commands
 from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
 from viewer.ui.theme import MODES
+from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.widgets.controls import menu_text
 from viewer.ui.workbench import Workbench
 
@@ -37,6 +38,7 @@ class Menus(QObject):
         self._add(help_menu, "&Keys and Mouse", "?|F1", partial(dialogs.show_keys, window), _always)
         self._add(help_menu, "&About", "", partial(dialogs.show_about, window), _always)
         workbench.turned.connect(self._refresh)
+        workbench.comparison_view.state.answered.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -66,8 +68,14 @@ class Menus(QObject):
     def _shows_trace(self) -> bool:
         return self._workbench.shows_trace
 
+    def _shows_a_timeline(self) -> bool:
+        return self._shows_trace() or self._shows_compared_runs()
+
+    def _shows_compared_runs(self) -> bool:
+        return self._workbench.shows_comparison and self._workbench.comparison_view.state.answer is not None
+
     def _shows_run(self) -> bool:
-        return self._state.is_open and self._workbench.sweep_in_view is None
+        return self._state.is_open and self._workbench.sweep_in_view is None and not self._workbench.shows_comparison
 
     def _has_sweep(self) -> bool:
         return self._state.workspace.sweep is not None
@@ -98,6 +106,7 @@ class Menus(QObject):
         add(export, "&Graph Statistics…", "", partial(commands.export, "graph-stats"), self._shows_run)
         add(export, "&Findings…", "", view.findings.export)
         add(export, "&Matmuls as Tuner Cases…", "", partial(commands.export, "tuner"))
+        add(export, "&Comparison…", "", self._workbench.comparison_view.export, self._shows_compared_runs)
         export.addSeparator()
         export_cases = self._workbench.tuner_view.export_cases
         add(export, "All Sweep Cases…", "", partial(export_cases, "all"), self._has_sweep)
@@ -144,6 +153,9 @@ class Menus(QObject):
         add("Previous Rank or Part", "Alt+Up", partial(navigator.step_part, -1), has_other_parts)
         add("&Rename the Run", "F2", self._workbench.rename_run, self._shows_run)
         menu.addSeparator()
+        compare = add("&Compare with…", "Ctrl+D", self._commands.ask_for_baseline)
+        self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
+        menu.addSeparator()
         by_start = add("Align by &Start", "", aligner.by_start)
         by_task = add("Align by the &First Task", "", aligner.by_first_task)
         by_step = add("Align by a S&tep…", "", self._commands.ask_step_to_align_by, has_steps)
@@ -157,13 +169,17 @@ class Menus(QObject):
 
     def _timeline(self, menu: QMenu) -> None:
         state, timeline, add = self._state, self._view.timeline, partial(self._add, menu)
-        add("Zoom &In", "W", partial(timeline.canvas.zoom, _ZOOM_STEP))
-        add("Zoom &Out", "S", partial(timeline.canvas.zoom, 1 / _ZOOM_STEP))
-        add("Pan &Left", "A", partial(state.viewport.pan, -_PAN_STEP))
-        add("Pan &Right", "D", partial(state.viewport.pan, _PAN_STEP))
-        add("Zoom to the &Selection", "F|Shift+Z", partial(moves.zoom_to_selection, state))
+
+        def add_move(text: str, keys: str, move: Callable[[TimelinePane], object]) -> None:
+            add(text, keys, lambda: move(self._workbench.timeline_in_use), self._shows_a_timeline)
+
+        add_move("Zoom &In", "W", lambda pane: pane.canvas.zoom(_ZOOM_STEP))
+        add_move("Zoom &Out", "S", lambda pane: pane.canvas.zoom(1 / _ZOOM_STEP))
+        add_move("Pan &Left", "A", lambda pane: pane.state.viewport.pan(-_PAN_STEP))
+        add_move("Pan &Right", "D", lambda pane: pane.state.viewport.pan(_PAN_STEP))
+        add_move("Zoom to the &Selection", "F|Shift+Z", lambda pane: moves.zoom_to_selection(pane.state))
         add("&Undo Zoom", "Backspace", state.viewport.undo, only_in=timeline)
-        add("Reset &Zoom", "Ctrl+0", state.viewport.go_home)
+        add_move("Reset &Zoom", "Ctrl+0", lambda pane: pane.state.viewport.go_home())
         menu.addSeparator()
         add("&Mark or Unmark", "M", timeline.toggle_mark)
         add("Remove All Marks", "Shift+M", state.viewport.clear_marks)
@@ -192,7 +208,7 @@ class Menus(QObject):
         add("Next Match", "Return|F3", partial(view.toolbar.search.step, 1), only_in=view.timeline)
         add("Previous Match", "Shift+Return|Shift+F3", partial(view.toolbar.search.step, -1), only_in=view.timeline)
         menu.addSeparator()
-        add("C&lear the Range or Selection", "Esc", partial(moves.clear, state))
+        add("C&lear the Range or Selection", "Esc", self._commands.clear, self._shows_a_timeline)
 
     def _graph(self, menu: QMenu) -> None:
         graph, add = self._view.graph, partial(self._add, menu)
@@ -229,10 +245,10 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(
             menu,
-            "&Switch Between Trace and Sweep",
+            "&Switch Between Trace, Sweep and Comparison",
             "Ctrl+T",
             self._workbench.switch_page,
-            lambda: self._state.is_open and self._has_sweep(),
+            lambda: len(self._workbench.tabs) > 1,
         )
 
 

@@ -48,12 +48,17 @@ class Opener(QObject):
         self._waiting.clear()
         self._start(partial(open_sources, sources), self.show)
 
-    def add(self, sources: Sequence[Source]) -> None:
-        self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), self._add))
+    def add(self, sources: Sequence[Source], then: Callable[[Opened], None] | None = None) -> None:
+        def show(opened: Opened) -> None:
+            self._add(opened)
+            if then:
+                then(opened)
 
-    def reload_run(self, ticks_per_us: float | None = None, cube_cores: int | None = None) -> None:
-        """The current run, keeping the view; or with another clock rate or core count, which leaves no view to keep."""
-        key = self._state.current.run.key
+        self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), show))
+
+    def reload_run(self, ticks_per_us: float | None = None, cube_cores: int | None = None, key: str = "") -> None:
+        """By default the current run. The view is kept, unless the clock rate or the core count changes."""
+        key = key or self._state.current.run.key
 
         def start() -> None:
             run = self._workspace.run(key)

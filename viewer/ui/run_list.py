@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QMenu,
+    QPushButton,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -38,11 +39,13 @@ class RunList(QWidget):
         self._runs: list[Run] = []
         self.list = _List()
         self.add_button = tool_button(_("Add…"), _("Open another run's folder beside these"))
+        self.compare_button = QPushButton(_("Compare with…"))
         self.align_button = tool_button(_("Align") + " ", _("Choose which moment of each run is shown as zero"))
         self.align_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         title = plain_label(_("Runs"))
         title.setIndent(_INSET_PX - 3)
-        self.setLayout(column(row(title, None, self.add_button, self.align_button), self.list, grow=self.list))
+        header = row(title, None, self.add_button, self.align_button)
+        self.setLayout(column(header, self.list, row(self.compare_button), grow=self.list))
         self.setMinimumWidth(150)
 
         self.list.currentRowChanged.connect(self._choose)

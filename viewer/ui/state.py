@@ -10,7 +10,7 @@ from viewer.core.analysis.search import Matches
 from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
-from viewer.core.model.arrays import Flags, Ints, mask_of
+from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.history import History
 from viewer.core.workspace.lineup import Lineup, ShownPart, extent_of, home_of
@@ -172,6 +172,11 @@ class ViewState(QObject):
 
     def set_colour_by(self, colour_by: ColourBy) -> None:
         self.colours.choose(colour_by)
+        self.looks_changed.emit()
+
+    def dim_everything(self) -> None:
+        """Until the selection next changes."""
+        self.highlight = Highlight(mask_of(no_rows(), len(self.current.part.tasks)))
         self.looks_changed.emit()
 
     def show_chain(self, shown: bool) -> None:

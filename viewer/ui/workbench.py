@@ -1,5 +1,6 @@
-"""The window's middle: the list of runs, beside the start screen, a trace, a compiler's report or a sweep."""
+"""The window's middle: the list of runs, beside the start screen, a trace, a report, a sweep or a comparison."""
 
+from enum import IntEnum
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
@@ -12,12 +13,16 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import part_notes_page, sweep_notes_page, urgent_notes
 from viewer.core.workspace.opening import Opened
+from viewer.core.workspace.picks import Question
 from viewer.core.workspace.target import SweepCase
 from viewer.ui import dialogs
+from viewer.ui.compare.state import ComparisonState
+from viewer.ui.compare.view import ComparisonView
 from viewer.ui.navigator import Navigator
 from viewer.ui.run_list import RunList
 from viewer.ui.state import ViewState
 from viewer.ui.status_bar import StatusBar
+from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.trace_view import TraceView
 from viewer.ui.tuner.view import TunerView
 from viewer.ui.widgets.controls import column, plain_label
@@ -27,6 +32,12 @@ _RUN_LIST_PX = 200
 _NOTES_SIZE = QSize(640, 360)
 
 
+class Tab(IntEnum):
+    TRACE = 0
+    SWEEP = 1
+    COMPARISON = 2
+
+
 class Workbench(QWidget):
     turned = Signal(str)
     """Something else may be in view. It carries that thing's name."""
@@ -34,18 +45,22 @@ class Workbench(QWidget):
     def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__()
         self._state = state
-        self._wants_sweep = False
+        self._wanted = Tab.TRACE
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.jobs)
         self.start_screen, self.report_view = PageView(), PageView()
         self.trace_view, self.tuner_view = TraceView(state, navigator), TunerView(state.jobs, state.saver)
+        self.comparison_view = ComparisonView(ComparisonState(state))
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self._assemble()
 
+        state.emptied.connect(self.comparison_view.state.close)
         for signal in (state.emptied, state.runs_changed, state.part_changed, state.theme_changed):
             signal.connect(self._refresh)
         state.sweep_changed.connect(self._take_sweep)
         state.theme_changed.connect(self.tuner_view.refresh_theme)
+        state.theme_changed.connect(self.comparison_view.refresh_theme)
+        self.comparison_view.state.asked.connect(self._refresh)
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
         self.switcher.currentChanged.connect(self._follow_switcher)
@@ -61,14 +76,34 @@ class Workbench(QWidget):
     def sweep_in_view(self) -> Sweep | None:
         return self._state.workspace.sweep if self._stack.currentWidget() is self.tuner_view else None
 
+    @property
+    def shows_comparison(self) -> bool:
+        return self._stack.currentWidget() is self.comparison_view
+
+    @property
+    def timeline_in_use(self) -> TimelinePane:
+        return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
+
+    @property
+    def tabs(self) -> list[Tab]:
+        """Those that have something to show."""
+        workspace, question = self._state.workspace, self.comparison_view.state.question
+        has_content = {Tab.TRACE: workspace.runs, Tab.SWEEP: workspace.sweep is not None, Tab.COMPARISON: question}
+        return [tab for tab in Tab if has_content[tab]]
+
     def switch_page(self) -> None:
-        self._turn(to_sweep=self.sweep_in_view is None)
+        tabs = self.tabs
+        self._turn(tabs[(tabs.index(Tab(self.switcher.currentIndex())) + 1) % len(tabs)])
+
+    def compare(self, question: Question) -> None:
+        self.comparison_view.state.ask(question)
+        self._turn(Tab.COMPARISON)
 
     def show_opened(self, opened: Opened) -> None:
         # Filling the panes and first painting them are both slow, so input gets a turn between the two.
         self._stack.setUpdatesEnabled(False)
         QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
-        self._turn(to_sweep=not opened.portions)
+        self._turn(Tab.TRACE if opened.portions else Tab.SWEEP)
         if opened.portions:
             self.trace_view.timeline.canvas.setFocus()
 
@@ -88,7 +123,8 @@ class Workbench(QWidget):
         self.banner.setStyleSheet("background: #FFF2BF; color: #3D3000; padding: 3px 8px")
         self.switcher.addTab(_("Trace"))
         self.switcher.addTab(_("Sweep"))
-        for view in (self.start_screen, self.trace_view, self.report_view, self.tuner_view):
+        self.switcher.addTab(_("Comparison"))
+        for view in (self.start_screen, self.trace_view, self.report_view, self.tuner_view, self.comparison_view):
             self._stack.addWidget(view)
         beside_list = QWidget()
         beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
@@ -98,16 +134,22 @@ class Workbench(QWidget):
         self._splitter.setSizes([_RUN_LIST_PX, 1])
         self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
 
-    def _turn(self, to_sweep: bool) -> None:
-        self._wants_sweep = to_sweep
+    def _turn(self, tab: Tab) -> None:
+        self._wanted = tab
         self._refresh()
 
     def _refresh(self) -> None:
         state, sweep = self._state, self._state.workspace.sweep
-        has_runs = bool(state.workspace.runs)
+        tabs, question = self.tabs, self.comparison_view.state.question
+        tab = self._wanted if self._wanted in tabs else next(iter(tabs), Tab.TRACE)
         notes: tuple[Note, ...] = ()
         name = ""
-        if sweep is not None and (self._wants_sweep or not has_runs):
+        if tab is Tab.COMPARISON and question:
+            self._stack.setCurrentWidget(self.comparison_view)
+            self.status.show_nothing()
+            base, new = (state.workspace.label(pick.run) for pick in (question.base, question.new))
+            name = _("{new} against {base}").format(new=new, base=base)
+        elif tab is Tab.SWEEP and sweep is not None:
             self._stack.setCurrentWidget(self.tuner_view)
             self.status.show_sweep(sweep)
             notes, name = sweep.notes, Path(sweep.files[0]).name
@@ -119,11 +161,13 @@ class Workbench(QWidget):
             self.status.show_nothing()
         self.banner.setText(urgent_notes(notes))
         self.banner.setVisible(bool(self.banner.text()))
-        has_choice = len(state.workspace.runs) > 1 or (has_runs and not state.is_open)
-        self.run_list.setVisible(has_choice and self.sweep_in_view is None)
-        self.switcher.setVisible(has_runs and sweep is not None)
+        has_choice = len(state.workspace.runs) > 1 or (Tab.TRACE in tabs and not state.is_open)
+        self.run_list.setVisible(has_choice and tab is Tab.TRACE)
+        self.switcher.setVisible(len(tabs) > 1)
         with QSignalBlocker(self.switcher):
-            self.switcher.setCurrentIndex(int(self.sweep_in_view is not None))
+            for own in Tab:
+                self.switcher.setTabVisible(own, own in tabs)
+            self.switcher.setCurrentIndex(tab)
         self.turned.emit(name)
 
     def _show_part(self) -> None:
@@ -143,15 +187,15 @@ class Workbench(QWidget):
         self._refresh()
 
     def _turn_to_chosen_part(self) -> None:
-        self._turn(to_sweep=False)
+        self._turn(Tab.TRACE)
         QTimer.singleShot(0, self, self.trace_view.fit_panes)  # once the list of runs has taken its room
 
     def _follow_switcher(self, index: int) -> None:
-        self._turn(to_sweep=bool(index))
+        self._turn(Tab(index))
 
     def _follow_link(self, destination: object) -> None:
         if isinstance(destination, SweepCase):
-            self._turn(to_sweep=True)
+            self._turn(Tab.SWEEP)
             self.tuner_view.select_case(destination.row)
 
     def _show_findings(self) -> None:

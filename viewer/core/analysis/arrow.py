@@ -4,9 +4,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from viewer.core.model.arrays import NO_TIME, Floats, Ints
+from viewer.core.model.arrays import NO_TIME, Floats, Ints, pair_keys, run_starts
 from viewer.core.model.columns import Text
 from viewer.core.model.tasks import KeyStyle, Tasks
+
+
+def number_by_first_use(first: Ints, *others: Ints) -> tuple[Ints, Ints]:
+    """Like `number_rows`, but in linear time: each row's number, and each number's first row.
+
+    The other columns hold ids, which are NONE or small.
+    """
+
+    def encoded(values: Ints) -> Ints:
+        numbers: Ints = pa.array(np.ascontiguousarray(values)).dictionary_encode().indices.to_numpy()
+        return numbers
+
+    numbers = encoded(first)
+    for column in others:
+        if column.min(initial=0) != column.max(initial=0):
+            numbers = encoded(pair_keys(numbers, column))
+    return numbers, np.flatnonzero(run_starts(np.maximum.accumulate(numbers)))
 
 
 def text(column: Text) -> pa.Array:

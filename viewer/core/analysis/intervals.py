@@ -24,6 +24,14 @@ class Intervals:
         opens[1:] = start_ns[1:] > reach_ns[:-1]
         return Intervals(start_ns[opens], reach_ns[np.roll(opens, -1)])
 
+    def __or__(self, other: Intervals) -> Intervals:
+        return Intervals.union(np.append(self.start_ns, other.start_ns), np.append(self.end_ns, other.end_ns))
+
+    def gaps(self, begin_ns: int, end_ns: int) -> Intervals:
+        """The rest of a window that holds them all."""
+        start_ns, stop_ns = np.append(begin_ns, self.end_ns), np.append(self.start_ns, end_ns)
+        return Intervals(start_ns[start_ns < stop_ns], stop_ns[start_ns < stop_ns])
+
     @property
     def total_ns(self) -> int:
         return int((self.end_ns - self.start_ns).sum())

@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
-from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, run_starts
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, max_by
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import Slices
 
@@ -51,11 +51,9 @@ def launching_calls(part: Part) -> Ints:
     slices, links = part.slices, part.links
     launches = (slices.task[links.target] >= 0) & (slices.task[links.source] < 0)
     source, task = links.source[launches], slices.task[links.target[launches]]
-    order = np.lexsort((-slices.start_ns[source], task))
-    last = order[run_starts(task[order])]
-    calls = np.full(len(part.tasks), NONE)
-    calls[task[last]] = source[last]
-    return calls
+    start_ns = slices.start_ns[source]
+    is_last = start_ns == max_by(task, start_ns, len(part.tasks))[task]
+    return max_by(task[is_last], source[is_last], len(part.tasks), NONE)
 
 
 def gap_causes(part: Part, calls: Ints, gap_start_ns: Ints) -> Ints:

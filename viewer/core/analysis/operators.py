@@ -88,11 +88,8 @@ def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping
 
 
 def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:
-    combined: Ints = np.zeros(len(time_ns), np.int64)
-    for key in keys:
-        combined = combined * len(key.values) + key.ids
-    group = pa.array(combined).dictionary_encode().indices.to_numpy()  # a hash table, where numpy would sort
-    total_ns = sum_by(group, time_ns, int(group.max(initial=-1)) + 1)
+    group, firsts = arrow.number_by_first_use(*(key.ids for key in keys))
+    total_ns = sum_by(group, time_ns, len(firsts))
     order = np.argsort(-total_ns, kind="stable")
     return np.argsort(order)[group], total_ns[order]
 

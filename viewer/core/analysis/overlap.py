@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.model.arrays import min_by
+from viewer.core.model.arrays import NEVER, NO_TIME, max_by, min_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 
@@ -40,19 +41,35 @@ def overlap_of(part: Part, time_range: TimeRange | None = None) -> Overlap | Non
     return _overlaps(part, [(None, *window)])[0]
 
 
-def overlap_by_step(part: Part, time_range: TimeRange | None = None) -> list[Overlap]:
-    """A step's window runs from its first task to the next step's; the last one's, to its own last end."""
+def step_extents(part: Part) -> dict[int, TimeRange]:
+    """From each step's first task to the end of its last, in time order."""
     tasks, kernels = part.tasks, part.kernels
-    if kernels is None or not (in_step := tasks.is_work & (kernels.step >= 0)).any():
-        return []
-    steps, step_of_task = np.unique(kernels.step[in_step], return_inverse=True)
-    begins_ns = min_by(step_of_task, tasks.start_ns[in_step], len(steps))
-    order = np.argsort(begins_ns, kind="stable")
-    ends_ns = np.append(begins_ns[order][1:], tasks.end_ns[in_step][step_of_task == order[-1]].max())
-    low_ns, high_ns = time_range or (begins_ns.min(), ends_ns.max())
-    bounds_ns = np.clip([begins_ns[order], ends_ns], low_ns, high_ns).tolist()
-    windows = zip(steps[order].tolist(), *bounds_ns, strict=True)
-    return _overlaps(part, [(step, begin, end) for step, begin, end in windows if begin < end])
+    if kernels is None:
+        return {}
+    rows = np.flatnonzero(tasks.is_work & (kernels.step >= 0))
+    number, firsts = number_by_first_use(kernels.step[rows])
+    begins_ns = min_by(number, tasks.start_ns[rows], len(firsts)).tolist()
+    ends_ns = max_by(number, tasks.end_ns[rows], len(firsts)).tolist()
+    in_order = sorted(zip(begins_ns, kernels.step[rows[firsts]].tolist(), ends_ns, strict=True))
+    return {step: (begin_ns, end_ns) for begin_ns, step, end_ns in in_order}
+
+
+def step_windows(extents: dict[int, TimeRange]) -> dict[int, TimeRange]:
+    """A window runs from a step's first task to the next step's; the last one's, to its own last end."""
+    begins_ns = [begin_ns for begin_ns, _ in extents.values()]
+    ends_ns = begins_ns[1:] + [end_ns for _, end_ns in extents.values()][-1:]
+    windows = zip(extents, begins_ns, ends_ns, strict=True)
+    return {step: (begin_ns, end_ns) for step, begin_ns, end_ns in windows if begin_ns < end_ns}
+
+
+def overlap_by_step(part: Part, time_range: TimeRange | None = None) -> list[Overlap]:
+    low_ns, high_ns = time_range or (NO_TIME, NEVER)
+    windows: list[tuple[int | None, int, int]] = [
+        (step, max(begin_ns, low_ns), min(end_ns, high_ns))
+        for step, (begin_ns, end_ns) in step_windows(step_extents(part)).items()
+        if max(begin_ns, low_ns) < min(end_ns, high_ns)
+    ]
+    return _overlaps(part, windows) if windows else []
 
 
 def _overlaps(part: Part, windows: list[tuple[int | None, int, int]]) -> list[Overlap]:

@@ -3,28 +3,28 @@
 from pathlib import Path
 from typing import Any
 
-from viewer.core.checks.findings import Report
+from viewer.core.checks.findings import Finding, Report
 from viewer.core.export.writer import Inputs, write_csv
 from viewer.core.model.part import Part
 
 _CSV_COLUMNS = ("category", "rule", "slot", "tensor", "func", "cell", "message", "severity", "tasks")
 
 
+def finding_document(finding: Finding, part: Part) -> dict[str, Any]:
+    return {
+        "category": str(finding.category),
+        "rule": finding.rule,
+        "severity": str(finding.severity),
+        "slot": finding.slot,
+        "tensor": finding.tensor,
+        "func": finding.func,
+        "cell": finding.cell,
+        "tasks": [part.tasks.key(task) for task in finding.tasks],
+        "message": finding.message,
+    }
+
+
 def report_document(report: Report, part: Part) -> dict[str, Any]:
-    findings = [
-        {
-            "category": str(finding.category),
-            "rule": finding.rule,
-            "severity": str(finding.severity),
-            "slot": finding.slot,
-            "tensor": finding.tensor,
-            "func": finding.func,
-            "cell": finding.cell,
-            "tasks": [part.tasks.key(task) for task in finding.tasks],
-            "message": finding.message,
-        }
-        for finding in report.findings
-    ]
     coverage = [
         {"rule": entry.rule, "checked": entry.checked, "skipped": entry.skipped, "reason": entry.reason or None}
         for entry in report.coverage
@@ -33,7 +33,7 @@ def report_document(report: Report, part: Part) -> dict[str, Any]:
         "status": str(report.status),
         "part": part.name,
         "caveat": report.caveat or None,
-        "findings": findings,
+        "findings": [finding_document(finding, part) for finding in report.findings],
         "coverage": coverage,
         "races": str(report.races),
         "races_reason": report.races_reason or None,

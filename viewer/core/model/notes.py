@@ -32,7 +32,10 @@ class Note:
 
     @property
     def message(self) -> str:
-        place = ", ".join(filter(None, [Path(self.path).name, self.where]))
+        return self.message_about(Path(self.path).name)
+
+    def message_about(self, file: str) -> str:
+        place = ", ".join(filter(None, [file, self.where]))
         times = f" ({self.count:,} times)" if self.count > 1 else ""
         return f"{place}: {self.what}{times}"
 

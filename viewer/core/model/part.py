@@ -28,6 +28,8 @@ class Capture:
     is_simulated: bool = False
     """Its times come from a simulator or a performance model, so nothing may call them measured."""
     device: int | None = None
+    profiler_level: str = ""
+    """Such as `Level1`, where the profile says. Higher levels record more, and slow the host more."""
     assumed_cube_cores: int | None = None
     """Set where the files list only the cores that ran: how many cube cores the device was taken to have."""
     how_to_learn_bounds: str = ""

@@ -29,6 +29,17 @@ class Tensor:
         return prod(self.shape) * self.element_bits // 8
 
 
+@dataclass(frozen=True, order=True)
+class Tile:
+    """A tile setting, with the lists that the kernel passed to PyPTO: one for vectors, and m, k and n for the cube."""
+
+    is_cube: bool
+    shapes: tuple[tuple[int, ...], ...]
+
+    def __str__(self) -> str:
+        return ", ".join(str(list(shape)) for shape in self.shapes)
+
+
 @dataclass(frozen=True)
 class Operator:
     magic: int
@@ -39,6 +50,7 @@ class Operator:
     outputs: tuple[Tensor, ...]
     source: str
     """`file:line`, or empty."""
+    tile: Tile | None
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,10 @@ class Leaf:
     name: str
     operators: tuple[Operator, ...]
     """In scheduled order."""
+
+    @property
+    def tiles(self) -> set[Tile]:
+        return {operator.tile for operator in self.operators if operator.tile}
 
 
 @dataclass(frozen=True)

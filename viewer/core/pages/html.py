@@ -3,7 +3,7 @@
 import html
 from collections.abc import Mapping
 
-from viewer.core.pages.page import Bars, Block, LabelledValues, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.page import Bars, Block, Grid, LabelledValues, Page, Paragraph, Segments, Style, WideBar
 from viewer.core.pages.text import Destination, Hue, RichText, Span, faint
 
 Palette = Mapping[Hue, str]
@@ -14,6 +14,7 @@ _PARAGRAPH_STYLES = {
     Style.BANNER: "margin:2px 0 4px 0; font-size:28px; font-weight:bold",
     Style.TITLE: "margin:0 0 4px 0; font-size:large; font-weight:bold",
     Style.HEADING: "margin:10px 0 3px 0; font-weight:bold",
+    Style.LEAD: "margin:0 0 2px 0; font-size:large",
     Style.PLAIN: "margin:2px 0 4px 0",
 }
 
@@ -65,6 +66,17 @@ class HtmlWriter:
                 return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(cells)}</table>'
             case WideBar(segments):
                 return self._bar(segments)
+            case Grid():
+                return self._grid(block)
+
+    def _grid(self, grid: Grid) -> str:
+        def cell(place: int, text: RichText) -> str:
+            side = "right" if place in grid.number_columns else "left"
+            return f'<td align="{side}" style="padding-right:14px">{self.text(text)}</td>'
+
+        rows = [tuple(map(faint, grid.header)), *grid.rows]
+        lines = (f"<tr>{''.join(cell(*placed) for placed in enumerate(row))}</tr>" for row in rows)
+        return f'<table cellspacing="0" cellpadding="1">{"".join(lines)}</table>'
 
     def _bar(self, segments: Segments) -> str:
         rest = 1 - sum(fraction for _, fraction in segments)

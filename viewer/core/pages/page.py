@@ -14,6 +14,7 @@ class Style(Enum):
     BANNER = auto()
     TITLE = auto()
     HEADING = auto()
+    LEAD = auto()
     PLAIN = auto()
 
 
@@ -41,7 +42,15 @@ class WideBar:
     segments: Segments
 
 
-Block = Paragraph | LabelledValues | Bars | WideBar
+@dataclass(frozen=True)
+class Grid:
+    header: tuple[str, ...]
+    rows: tuple[tuple[RichText, ...], ...]
+    number_columns: tuple[int, ...]
+    """They are aligned to the right."""
+
+
+Block = Paragraph | LabelledValues | Bars | WideBar | Grid
 
 
 @dataclass
@@ -74,3 +83,6 @@ class Page:
 
     def wide_bar(self, segments: Segments) -> None:
         self.blocks.append(WideBar(segments))
+
+    def grid(self, header: Sequence[str], rows: Iterable[Sequence[object]], numbers: Iterable[int] = ()) -> None:
+        self.blocks.append(Grid(tuple(header), tuple(tuple(map(join, row)) for row in rows), tuple(numbers)))

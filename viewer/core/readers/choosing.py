@@ -30,17 +30,23 @@ def means_sweep(inventory: Inventory) -> bool:
 
 def only_run(inventory: Inventory) -> RunPlan:
     """Several profiles count as one run, whose parts are named by their folders. Any run left out gets a note."""
-    runs = _preferred(inventory) or list(inventory.runs)
+    runs = runs_meant(inventory)
     if objection := _objection(runs):
         raise InputError(inventory.path, objection)
-    what = "this is a separate run, and was not read; open it by itself, or open the folder in the window"
-    left_out = [Note(NoteKind.SKIPPED, str(run.path), what) for run in inventory.runs if run not in runs]
     return replace(
         runs[0],
         path=inventory.root,
         parts=tuple(part for run in runs for part in run.parts),
-        notes=(*dict.fromkeys(note for run in runs for note in run.notes), *left_out),
+        notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
     )
+
+
+def runs_meant(inventory: Inventory) -> list[RunPlan]:
+    """Those of the first kind that it holds. The last has a note on each run that is left out."""
+    runs = _preferred(inventory) or list(inventory.runs)
+    what = "this is a separate run, and was not read; open it by itself, or open the folder in the window"
+    left_out = [Note(NoteKind.SKIPPED, str(run.path), what) for run in inventory.runs if run not in runs]
+    return [*runs[:-1], replace(runs[-1], notes=(*runs[-1].notes, *left_out))]
 
 
 def _preferred(inventory: Inventory) -> list[RunPlan]:

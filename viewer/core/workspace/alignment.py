@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from viewer.core.analysis.overlap import overlap_by_step
+from viewer.core.analysis.overlap import step_extents
 from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
@@ -48,12 +48,12 @@ class Step:
     position: int
 
     def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
-        steps = [step for analysed in parts for step in overlap_by_step(analysed.part)]
-        numbers = sorted({step.step for step in steps if step.step is not None})
+        extents = [step_extents(analysed.part) for analysed in parts]
+        numbers = sorted({step for own in extents for step in own})
         if self.number not in numbers and self.position >= len(numbers):
             return None
         number = self.number if self.number in numbers else numbers[self.position]
-        return min(step.begin_ns for step in steps if step.step == number)
+        return min(own[number][0] for own in extents if number in own)
 
     def __str__(self) -> str:
         return _("step {number}").format(number=self.number)

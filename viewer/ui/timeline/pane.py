@@ -22,7 +22,7 @@ _LEAST_SHOWN_PX = 120
 class TimelinePane(QStackedWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
-        self._state = state
+        self.state = state
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
         self.overview = OverviewStrip(state)
@@ -46,7 +46,7 @@ class TimelinePane(QStackedWidget):
 
     @property
     def has_lanes(self) -> bool:
-        return any(group.part == self._state.current_place for group in self.canvas.rows.groups)
+        return any(group.part == self.state.current_place for group in self.canvas.rows.groups)
 
     def keep_selection_in_view(self) -> None:
         """Once the panes have taken their new sizes."""
@@ -74,22 +74,22 @@ class TimelinePane(QStackedWidget):
     def toggle_mark(self) -> None:
         """Mark the range, else the selection, else the time under the pointer; or remove that mark."""
         time_ns = self.canvas.pointer_time_ns
-        mark = self._state.time_range or selected_time(self._state) or (None if time_ns is None else (time_ns, time_ns))
+        mark = self.state.time_range or selected_time(self.state) or (None if time_ns is None else (time_ns, time_ns))
         if mark:
-            self._state.viewport.toggle_mark(mark)
-            self._state.set_time_range(None)
+            self.state.viewport.toggle_mark(mark)
+            self.state.set_time_range(None)
 
     def save_picture(self) -> None:
         image = self._lanes.grab().toImage()
-        self._state.saver.save(
+        self.state.saver.save(
             self, "timeline", {".png": "PNG"}, lambda path, inputs: write_bytes(path, png_bytes(image), inputs)
         )
 
     def _toggle_selected_lane(self, keys: set[tuple[str, ...]]) -> None:
-        selection = self._state.selection
+        selection = self.state.selection
         if selection.slice is not None:
             lane = self.canvas.rows.row_of(
-                self._state.current_place, int(self._state.current.part.slices.lane[selection.slice])
+                self.state.current_place, int(self.state.current.part.slices.lane[selection.slice])
             )
             if not lane.is_heading:
                 self.canvas.toggle(keys, lane)
@@ -103,11 +103,11 @@ class TimelinePane(QStackedWidget):
 
     def _forget(self) -> None:
         self.canvas.rows.forget()
-        self._state.pinned_parts = set()
+        self.state.pinned_parts = set()
         self.scroll_bar.setValue(0)
 
     def _load(self) -> None:
-        self.canvas.rows.load(self._state.lineup)
+        self.canvas.rows.load(self.state.lineup)
         self.canvas.fit_scroll_bar()
 
     def _choose_page(self) -> None:
@@ -116,16 +116,16 @@ class TimelinePane(QStackedWidget):
     def _reveal_part(self) -> None:
         """Scroll to its first heading, unless its lanes are in view already."""
         rows, frame = self.canvas.rows, self.canvas.frame()
-        own = [group for group in rows.groups if group.part == self._state.current_place]
+        own = [group for group in rows.groups if group.part == self.state.current_place]
         if own and not frame.scrolling_top_px <= frame.top_of(own[0]) <= frame.height_px - _LEAST_SHOWN_PX:
             self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[own[0]]])
         self.keep_selection_in_view()
 
     def _explain_emptiness(self) -> None:
-        self._nothing.show_page(no_timings_page(self._state.current.part.capture))
+        self._nothing.show_page(no_timings_page(self.state.current.part.capture))
 
     def _reveal(self) -> None:
-        state, selection = self._state, self._state.selection
+        state, selection = self.state, self.state.selection
         stretch = selected_time(state)
         if stretch is None:
             return
@@ -137,7 +137,7 @@ class TimelinePane(QStackedWidget):
         self._scroll_to_selection()
 
     def _scroll_to_selection(self) -> None:
-        state, rows = self._state, self.canvas.rows
+        state, rows = self.state, self.canvas.rows
         if not state.is_open:
             return
         selection, part, place = state.selection, state.current.part, state.current_place

@@ -13,6 +13,14 @@ def plain_label(text: str = "", *, wrap: bool = False) -> QLabel:
     return label
 
 
+def bold_label(text: str = "") -> QLabel:
+    label = plain_label(text)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
 def tool_button(text: str, tip: str, clicked: Callable[[], object] | None = None) -> QToolButton:
     button = QToolButton(autoRaise=True)
     button.setText(text)

@@ -1,6 +1,8 @@
 """Shows a page, and says which of its links is clicked."""
 
-from PySide6.QtCore import QUrl, Signal
+from math import ceil
+
+from PySide6.QtCore import QSizeF, QUrl, Signal
 from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
 
 from viewer.core.pages.html import HtmlWriter, escaped
@@ -37,3 +39,15 @@ class PageView(QTextBrowser):
 
     def _follow(self, url: QUrl) -> None:
         self.followed.emit(self._destinations[int(url.path())])
+
+
+class FittedPageView(PageView):
+    """It is as tall as its page, up to a limit."""
+
+    def __init__(self, tallest_px: int = 120) -> None:
+        super().__init__()
+        self._tallest_px = tallest_px
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(min(self._tallest_px, ceil(size.height())))

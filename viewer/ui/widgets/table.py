@@ -18,7 +18,7 @@ from viewer.ui.widgets.page_view import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_SAMPLE_ROWS, _WIDEST_COLUMN, _MOST_COPIED = 30, 150, 100_000
+_SAMPLE_ROWS, _MOST_COPIED = 30, 100_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Column:
     show: Callable[[Any], str] = str
     """Turns a value that is not null into text."""
     tip: str = ""
+    widest_px: int = 150
 
 
 class TableModel(QAbstractTableModel):
@@ -192,7 +193,7 @@ class SortableTable(CopyingTableView):
         sample = {*range(min(count, _SAMPLE_ROWS)), *range(0, count, 1 + count // _SAMPLE_ROWS)}
         for place, column in enumerate(self.source.columns):
             widest = max((width_of(self.source.text(row, place)[:80]) for row in sample), default=0)
-            self.setColumnWidth(place, max(width_of(column.title) + 16, min(_WIDEST_COLUMN, widest + 14)))
+            self.setColumnWidth(place, max(width_of(column.title) + 16, min(column.widest_px, widest + 14)))
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_following:

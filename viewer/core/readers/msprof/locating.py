@@ -21,9 +21,9 @@ from viewer.core.readers.msprof.file_kinds import (
     newest_export,
     rank_in_name,
 )
-from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_rank
+from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_level, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
-from viewer.core.readers.plan import PartPlan
+from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import Claimed, Entry, Reader
 from viewer.core.readers.walking import neighbours
 
@@ -190,12 +190,16 @@ def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -
         name=part_name(number, device),
         path=path,
         files=(*rank.files, *rank_infos),
-        read=partial(read_rank, path, rank),
+        read=partial(_read, path, rank, rank_infos),
         notes=notes.notes,
         rank=number,
         device=device if number is None else None,
         is_name_known=is_certain,
     )
+
+
+def _read(path: Path, rank: RankFiles, rank_infos: list[Path], _: ReadOptions, notes: NoteLog) -> Contents:
+    return read_rank(path, replace(rank, profiler_level=stated_level(rank_infos)), notes)
 
 
 def _rank_folder(folder: Path) -> Path:

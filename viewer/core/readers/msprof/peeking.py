@@ -14,6 +14,7 @@ from viewer.core.readers.msprof.sqlite import open_database
 from viewer.core.readers.msprof.text_tables import KERNEL_TABLE, TASK_TIME
 
 _STATED_RANK = re.compile(r'"rank_id"\s*:\s*"?(\d{1,9})')
+_STATED_LEVEL = re.compile(r'"_?profiler_level"\s*:\s*"(\w+)"')
 _DEVICE_LABEL = re.compile(r'"labels"\s*:\s*"NPU ?(\d{1,4})"')
 _TASKS_SAMPLED = 200
 
@@ -24,6 +25,10 @@ def stated_rank(files: Sequence[Path], rank_infos: Sequence[Path]) -> int | None
     ranks += [int(rank) for info in rank_infos for rank in _STATED_RANK.findall(head(info))]
     ranks += [rank_in_name(info) for info in rank_infos]
     return next((rank for rank in ranks if rank is not None), None)
+
+
+def stated_level(rank_infos: Sequence[Path]) -> str:
+    return next((level for info in rank_infos for level in _STATED_LEVEL.findall(head(info))), "")
 
 
 class Expected(NamedTuple):

@@ -16,7 +16,7 @@ from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, timelines_by_device
-from viewer.core.readers.plan import Contents, ReadOptions
+from viewer.core.readers.plan import Contents
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
@@ -33,6 +33,7 @@ class RankFiles:
     traces: tuple[Path, ...] = ()
     databases: tuple[Path, ...] = ()
     task_times: tuple[Path, ...] = ()
+    profiler_level: str = ""
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -47,7 +48,7 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
     return Contents(FORMAT, _parts(rank, {}, timelines_by_device(timeline, notes), notes))
 
 
-def read_rank(asked_for: Path, rank: RankFiles, _: ReadOptions, notes: NoteLog) -> Contents:
+def read_rank(asked_for: Path, rank: RankFiles, notes: NoteLog) -> Contents:
     attempts = Attempts(asked_for, notes)
     if parts := _read_parts(rank, attempts, notes):
         return Contents(FORMAT, parts)
@@ -105,5 +106,6 @@ def _parts(
     for device in devices:
         number = rank.device if device == NONE else device
         name = part_name(rank.number, number, is_only_device=len(devices) == 1)
-        parts.append(join(name, number, tables.get(device), drawn.get(device), rank.files[0], notes))
+        part = join(name, number, tables.get(device), drawn.get(device), rank.files[0], notes)
+        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level)))
     return parts

@@ -14,6 +14,7 @@ from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto import program_json as stored
 from viewer.core.readers.pypto.json_types import signed
 from viewer.core.readers.pypto.regions import boxes_of, expression
+from viewer.core.readers.pypto.tiles import tile_of
 from viewer.core.readers.pypto.topology import StaticTask, Topology, static_topology
 
 # fmt: off
@@ -115,10 +116,11 @@ class _Tensors:
 def _leaf(function: stored.Function) -> Leaf:
     checkpoint()
     tensors = _Tensors(function)
-    operators = (
-        Operator(op.opmagic, op.opcode, op.latency, tensors.of(op.ioperands), tensors.of(op.ooperands), _source(op))
-        for op in function.operations
-    )
+    operators = []
+    for op in function.operations:
+        inputs, outputs = tensors.of(op.ioperands), tensors.of(op.ooperands)
+        tile = tile_of(op.opcode, inputs + outputs, op.tile)
+        operators.append(Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, _source(op), tile))
     return Leaf(short_name(function.rawname or function.func_magicname), tuple(operators))
 
 

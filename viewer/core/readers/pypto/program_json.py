@@ -29,6 +29,7 @@ class Operation(msgspec.Struct, gc=False):
     calleehash: int | str | None = None
     op_attr: dict[str, Any] | None = None
     attr: msgspec.Raw = msgspec.Raw(b"null")
+    tile: msgspec.Raw = msgspec.Raw(b"null")
 
     @property
     def states_regions(self) -> bool:

@@ -1,0 +1,125 @@
+"""Comparing runs in the window."""
+
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from tests.builders import write_job, write_kernels
+from tests.core.compare.test_steps import write_steps
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def compare_with(ui, monkeypatch):
+    def choose(title):
+        monkeypatch.setattr(
+            QInputDialog, "getItem", lambda _parent, _title, _label, items, *_: (items[items.index(title)], True)
+        )
+        return ui.trigger("Compare with…").bench.comparison_view
+
+    return choose
+
+
+@pytest.fixture
+def view(ui, tmp_path, compare_with):
+    ui.open(write_steps(tmp_path / "new.csv", [500, 102, 102]), write_steps(tmp_path / "old.csv", [90] * 2))
+    return compare_with("old.csv")
+
+
+def lit(view):
+    return [side.state.selection.tasks.tolist() for side in view.timelines.sides]
+
+
+def in_view(view):
+    return [(side.state.viewport.begin_ns, side.state.viewport.end_ns) for side in view.timelines.sides]
+
+
+def choose(ui, combo, text):
+    combo.setCurrentText(text)
+    combo.activated.emit(combo.currentIndex())
+    ui.settle()
+
+
+def test_a_step_is_left_out_with_a_click(ui, view):
+    assert view.isVisible()
+    assert "looks like a warm-up" in view.headline.toPlainText()
+    ui.click(view.step_bars[1], view.step_bars[1].bar_rect(0).center())
+    assert view.headline.toPlainText() == "12 µs slower a step, 12%; MatMulV2 is 100% of it."
+    assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 511_000]
+    ui.click(view.swap_button)
+    assert view.headline.toPlainText().startswith("12 µs faster")
+
+
+def test_a_row_lights_its_tasks_in_both_timelines(ui, view):
+    ui.click(view.waterfall, view.waterfall.row_rect(0).center())
+    assert lit(view) == [[0, 2], [0, 2, 4]]
+    ui.click_cell(view.tables.operators, 1)
+    assert lit(view) == [[1, 3], [1, 3, 5]]
+    ui.press(Key.Key_Escape)
+    assert lit(view) == [[], []]
+
+
+def test_the_timelines_zoom_together(ui, view):
+    whole = in_view(view)
+    ui.press(Key.Key_W)
+    ui.wheel(
+        view.timelines.base.pane.canvas, view.timelines.base.rect().center(), 1, Qt.KeyboardModifier.ControlModifier
+    )
+    base, new = in_view(view)
+    assert base == new
+    assert new[1] - new[0] == pytest.approx((whole[1][1] - whole[1][0]) / 1.4 / 1.35, abs=2)
+
+
+def test_two_steps_of_one_run(ui, tmp_path, compare_with):
+    ui.open(write_steps(tmp_path / "t.csv", [90, 70, 50]))
+    view = compare_with("Another step of this run")
+    assert view.headline.toPlainText().startswith("20 µs faster")
+    choose(ui, view.pickers[1].step, "Step 3")
+    assert view.headline.toPlainText().startswith("40 µs faster")
+    assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 181_000]
+
+
+def test_a_rank_that_was_not_read_yet(ui, tmp_path, compare_with):
+    ui.open(write_job(tmp_path, 12))
+    assert compare_with("rank10 of this run").headline.toPlainText().startswith("10 µs faster")
+
+
+def test_many_runs_get_a_row_each_with_the_best_marked(ui, tmp_path, compare_with):
+    ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (70, 90, 40)))
+    view = compare_with("tile90.csv")
+    table = view.tables.runs
+    assert view.tables.currentWidget() is table
+    assert table.source.table.select(["delta_ns", "remark"]).to_pydict() == {
+        "delta_ns": [-20_000, 0, -50_000],
+        "remark": ["", "base", "★ best"],
+    }
+    ui.click_cell(table, 2)
+    assert view.headline.toPlainText().startswith("50 µs faster")
+
+
+def test_a_baseline_from_disk_and_a_new_capture(ui, tmp_path, compare_with, monkeypatch, save_as):
+    ui.open(write_kernels(tmp_path / "new.csv", ("Add", 1, 8)))
+    write_kernels(tmp_path / "old/kernel_details.csv", ("Add", 1, 10))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "old"))
+    view = compare_with("A folder on disk…")
+    assert view.headline.toPlainText().startswith("2 µs faster")
+    write_kernels(tmp_path / "new.csv", ("Add", 1, 5))
+    ui.trigger("Reload")
+    assert (view.isVisible(), view.headline.toPlainText()[:11]) == (True, "5 µs faster")
+    saved = save_as("out.json")
+    ui.click(view.export_button)
+    assert json.loads(saved.read_text())["comparisons"][0]["delta_ns"] == -5000
+
+
+def test_closing_a_side_ends_the_comparison(ui, view):
+    ui.window.opener.close_run(ui.workspace.runs[1])
+    assert (view.isVisible(), ui.settle().bench.shows_trace, view.state.answer) == (False, True, None)
+
+
+def test_a_run_with_no_times_says_so(ui, tmp_path, compare_with, diamond):
+    (diamond / "tilefwk_L1_prof_data.json").unlink()
+    ui.open(write_steps(tmp_path / "t.csv", [9]), diamond)
+    assert "diamond has no timed tasks" in compare_with("diamond").headline.toPlainText()

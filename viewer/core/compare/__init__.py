@@ -1,0 +1,1 @@
+"""Two runs against each other, with every nanosecond of the difference given to a named cause."""

@@ -1,0 +1,102 @@
+"""A run's time, split into rows that add up to it exactly. Two breakdowns therefore subtract."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.launches import GapCause, gap_causes
+from viewer.core.compare.side import Members, Side
+from viewer.core.compare.timing import means_that_add_up
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, sum_by
+from viewer.core.model.columns import Text, concat_rows, take_rows
+from viewer.core.model.tasks import Role, Tasks
+
+IDLE_ROWS = {
+    GapCause.HOST_BOUND: "idle: host-bound",
+    GapCause.QUEUED: "idle: queued",
+    GapCause.UNATTRIBUTED: "idle: unattributed",
+}
+ALL_IDLE = "idle"
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    time_ns: dict[str, int]
+    members: Members
+    """Behind idle time or a wait is the task that ended it."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Pieces:
+    """Stretches of time, no two of which overlap."""
+
+    task: Ints
+    row: Text
+    time_ns: Ints
+
+
+def profile_breakdown(side: Side, row_of_task: Text) -> Breakdown:
+    """An instant goes to the compute task that is running, else to the collective, else to a cause of idleness."""
+    tasks = side.part.tasks
+    not_counted = side.timing.windows.gaps(*side.timing.span)
+    pieces, busy = [], Intervals.union(tasks.start_ns[:0], tasks.end_ns[:0])
+    for role in (Role.COMPUTE, Role.COMMUNICATION):
+        rows = _in_start_order(tasks, tasks.is_work & (tasks.role == role))
+        pieces.append(_Pieces(rows, row_of_task.take(rows), _time_as_earliest(tasks, rows, not_counted | busy)))
+        busy |= Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
+    return _summed([*pieces, _idle_pieces(side, busy, not_counted)], len(side.timing.times_ns))
+
+
+def _time_as_earliest(tasks: Tasks, rows: Ints, taken: Intervals) -> Ints:
+    """For how long each task was the earliest started of those running, outside the time that is taken.
+
+    That begins once all earlier ones have ended:  0–10, 2–6 and 4–13 get 0–10, nothing and 10–13.
+    """
+    end_ns = np.maximum.accumulate(tasks.end_ns[rows])
+    start_ns = np.maximum(tasks.start_ns[rows], np.append(NO_TIME, end_ns)[:-1])
+    time_ns: Ints = end_ns - start_ns - taken.between(start_ns, end_ns)
+    return time_ns
+
+
+def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces:
+    tasks, gaps = side.part.tasks, busy.gaps(*side.timing.span)
+    rows = _in_start_order(tasks, tasks.is_work & (tasks.role <= Role.COMMUNICATION))
+    next_task = np.append(rows, NONE)[np.searchsorted(tasks.start_ns[rows], gaps.end_ns)]
+    cause = gap_causes(side.part, gather(side.analyses.launching_calls, next_task, NONE), gaps.start_ns)
+    time_ns = gaps.end_ns - gaps.start_ns - not_counted.between(gaps.start_ns, gaps.end_ns)
+    return _Pieces(next_task, Text(cause, tuple(IDLE_ROWS[own] for own in GapCause)), time_ns)
+
+
+def _in_start_order(tasks: Tasks, wanted: Flags) -> Ints:
+    rows = np.flatnonzero(wanted)
+    return rows[np.argsort(tasks.start_ns[rows], kind="stable")]
+
+
+def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
+    """The critical chain's runs, and the waits between them."""
+    chain, waits = side.analyses.chain, side.analyses.waits
+    assert chain
+    assert waits
+    batch = side.part.tasks.batch[chain.tasks]
+    opens_batch = np.append(False, batch[1:] != batch[:-1])
+    for_batch_ns = np.where(opens_batch, chain.wait_ns, 0)
+    # The chain's last task has ended, so only a hub can have kept the next from being ready.
+    unready_ns = waits.ready_ns[chain.tasks] - (chain.start_ns - chain.wait_ns)
+    for_hubs_ns = unready_ns.clip(0, chain.wait_ns - for_batch_ns)
+    waits_ns = {
+        "wait: batch": for_batch_ns,
+        "wait: hubs": for_hubs_ns,
+        "wait: dispatch": chain.wait_ns - for_batch_ns - for_hubs_ns,
+    }
+    waited = [_Pieces(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
+    return _summed([_Pieces(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)
+
+
+def _summed(pieces: list[_Pieces], step_count: int) -> Breakdown:
+    joined = concat_rows([take_rows(own, own.time_ns > 0) for own in pieces])
+    rows = joined.row.compact()
+    totals_ns = sum_by(rows.ids, joined.time_ns, len(rows.values)).tolist()
+    by_name = dict(sorted(zip(rows.values, totals_ns, strict=True)))  # so that like runs are rounded alike
+    means_ns = means_that_add_up(list(by_name.values()), step_count)
+    return Breakdown(dict(zip(by_name, means_ns, strict=True)), Members(joined.task, rows))

@@ -1,0 +1,99 @@
+"""One run against a base."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from viewer.core.compare.breakdown import ALL_IDLE, IDLE_ROWS, Breakdown, chain_breakdown, profile_breakdown
+from viewer.core.compare.cautions import cautions
+from viewer.core.compare.graphs import GraphChanges, graph_changes
+from viewer.core.compare.matching import MatchBy, Matching, RowNames
+from viewer.core.compare.operators import OperatorChanges, operator_changes
+from viewer.core.compare.side import Side
+from viewer.core.model.arrays import Ints
+from viewer.core.progress import report
+
+
+@dataclass(frozen=True)
+class Cause:
+    what: str
+    base_ns: int
+    new_ns: int
+
+    @staticmethod
+    def of_all(what: str, causes: Collection["Cause"]) -> "Cause":
+        return Cause(what, sum(cause.base_ns for cause in causes), sum(cause.new_ns for cause in causes))
+
+    @property
+    def delta_ns(self) -> int:
+        return self.new_ns - self.base_ns
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    base: Side
+    new: Side
+    breakdowns: tuple[Breakdown, Breakdown]
+    operators: OperatorChanges
+    problems: OperatorChanges | None
+    """Where operators are matched by family: the same tasks, by family and size."""
+    graphs: GraphChanges | None
+    """Set if both are task graphs, whose breakdowns are then of the critical chain."""
+    cautions: tuple[str, ...]
+
+    @property
+    def delta_ns(self) -> int:
+        return self.new.timing.time_ns - self.base.timing.time_ns
+
+    @property
+    def is_noise(self) -> bool:
+        return self.new.timing.differs_by_noise_from(self.base.timing)
+
+    def is_slower_by_over(self, percent: Fraction) -> bool:
+        return 100 * self.delta_ns > percent * self.base.timing.time_ns
+
+    @property
+    def causes(self) -> list[Cause]:
+        """Their differences add up to `delta_ns`. The largest comes first, whichever way it goes."""
+        before, after = (breakdown.time_ns for breakdown in self.breakdowns)
+        causes = (Cause(what, before.get(what, 0), after.get(what, 0)) for what in before | after)
+        return _largest_first(causes)
+
+    @property
+    def telling_causes(self) -> list[Cause]:
+        """Idle time is one row here if only one side can say why it was idle, or it would just change rows."""
+        idle = [cause for cause in self.causes if cause.what in IDLE_ROWS.values()]
+        if self.base.knows_launches == self.new.knows_launches or not idle:
+            return self.causes
+        return _largest_first([Cause.of_all(ALL_IDLE, idle), *(own for own in self.causes if own not in idle)])
+
+    def tasks_behind(self, whats: Collection[str]) -> tuple[Ints, Ints]:
+        rows = {*whats, *(IDLE_ROWS.values() if ALL_IDLE in whats else ())}
+        return self.breakdowns[0].members.of(rows), self.breakdowns[1].members.of(rows)
+
+
+def _largest_first(causes: Iterable[Cause]) -> list[Cause]:
+    return sorted(causes, key=lambda cause: (-abs(cause.delta_ns), -cause.base_ns, cause.what))
+
+
+def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparison:
+    report(f"Comparing {new.label} with {base.label}")
+    matching = Matching(base.part, new.part)
+    by_family = by is MatchBy.FAMILY
+    base_rows, new_rows = matching.families if by_family else matching.types
+    are_graphs = base.analyses.is_timed_graph and new.analyses.is_timed_graph
+    breakdown = chain_breakdown if are_graphs else profile_breakdown
+
+    def changes(rows: RowNames) -> OperatorChanges:
+        return operator_changes(base, rows[0], new, rows[1])
+
+    operators = changes(matching.by(by))
+    return Comparison(
+        base=base,
+        new=new,
+        breakdowns=(breakdown(base, base_rows), breakdown(new, new_rows)),
+        operators=operators,
+        problems=changes(matching.problems()) if by_family else None,
+        graphs=graph_changes(base, new, matching.types) if are_graphs else None,
+        cautions=tuple(cautions(base, new, by, matching, operators)),
+    )

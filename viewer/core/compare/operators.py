@@ -1,0 +1,113 @@
+"""How often and for how long each operator ran on the two sides."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from strenum import StrEnum
+
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.compare.side import Members, Side
+from viewer.core.compare.timing import Spread, mean_ns
+from viewer.core.model.arrays import max_by, min_by, sum_by
+from viewer.core.model.columns import Text
+
+
+class Status(StrEnum):
+    SAME = "same"
+    CHANGED = "changed"
+    NEW = "new"
+    GONE = "gone"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Of one operator on one side, in a mean step where steps are compared."""
+
+    count: Fraction
+    total: Spread
+    mean_ns: int | None
+    """Of one task."""
+
+    @property
+    def total_ns(self) -> int:
+        return self.total.mean_ns
+
+
+@dataclass(frozen=True)
+class OperatorChange:
+    name: str
+    base: Usage
+    new: Usage
+
+    @property
+    def delta_ns(self) -> int:
+        return self.new.total_ns - self.base.total_ns
+
+    @property
+    def status(self) -> Status:
+        if not self.base.count or not self.new.count:
+            return Status.NEW if self.new.count else Status.GONE
+        is_same = self.base.count == self.new.count and self.base.total.agrees_with(self.new.total)
+        return Status.SAME if is_same else Status.CHANGED
+
+    @property
+    def by_count_ns(self) -> int:
+        """The part of the difference that would be there even if each task took as long as before."""
+        if not self.base.count:
+            return self.delta_ns
+        return round((self.new.count / self.base.count - 1) * self.base.total_ns)
+
+    @property
+    def by_speed_ns(self) -> int:
+        return self.delta_ns - self.by_count_ns
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorChanges:
+    rows: tuple[OperatorChange, ...]
+    """Largest difference first, whichever way it goes."""
+    base: Members
+    new: Members
+
+    @property
+    def shared_fraction(self) -> float:
+        """How much of a side's task time is in operators that both have, for the side where that is more."""
+        shared = [row for row in self.rows if row.base.count and row.new.count]
+        return max(
+            sum(row.base.total_ns for row in shared) / max(1, sum(row.base.total_ns for row in self.rows)),
+            sum(row.new.total_ns for row in shared) / max(1, sum(row.new.total_ns for row in self.rows)),
+        )
+
+
+def operator_changes(base: Side, base_rows: Text, new: Side, new_rows: Text) -> OperatorChanges:
+    base_members, new_members = _members(base, base_rows), _members(new, new_rows)
+    before, after = _usages(base, base_members), _usages(new, new_members)
+    unused = Usage(Fraction(0), Spread(0, 0, 0), None)
+    rows = [OperatorChange(name, before.get(name, unused), after.get(name, unused)) for name in before | after]
+    rows.sort(key=lambda row: (-abs(row.delta_ns), -row.base.total_ns, row.name))
+    return OperatorChanges(tuple(rows), base_members, new_members)
+
+
+def _members(side: Side, row_of_task: Text) -> Members:
+    counted = np.flatnonzero(side.window_of_task >= 0)
+    return Members(counted, row_of_task.take(counted).compact())
+
+
+def _usages(side: Side, members: Members) -> dict[str, Usage]:
+    row, names, steps = members.row.ids, members.row.values, len(side.timing.times_ns)
+    cell, firsts = number_by_first_use(row, side.window_of_task[members.tasks])  # one for each row and step
+    cell_row, cell_ns = row[firsts], sum_by(cell, side.part.tasks.busy_ns[members.tasks], len(firsts))
+    is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
+    figures = zip(
+        names,
+        np.bincount(row, minlength=len(names)).tolist(),
+        sum_by(cell_row, cell_ns, len(names)).tolist(),
+        np.where(is_in_every_step, min_by(cell_row, cell_ns, len(names)), 0).tolist(),
+        max_by(cell_row, cell_ns, len(names)).tolist(),
+        strict=True,
+    )
+    return {
+        name: Usage(Fraction(count, steps), Spread(least, mean_ns(total, steps), most), mean_ns(total, count))
+        for name, count, total, least, most in figures
+    }

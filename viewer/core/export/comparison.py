@@ -1,0 +1,134 @@
+"""Comparisons with one base, as the plain data that `compare --json` prints, and as CSV."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from viewer.core.compare.comparison import Comparison
+from viewer.core.compare.graphs import GraphChanges
+from viewer.core.compare.operators import OperatorChange, Status
+from viewer.core.compare.side import Side
+from viewer.core.compare.standings import standings
+from viewer.core.export.report import finding_document
+from viewer.core.export.writer import Inputs, write_csv, write_json
+from viewer.core.pages.comparison import lead_sentence
+
+_CSV_COLUMNS = (
+    "kind", "base", "new", "name", "base_count", "new_count", "base_ns", "new_ns", "delta_ns", "status",
+    "base_mean_ns", "new_mean_ns", "by_count_ns", "by_speed_ns",
+)  # fmt: skip
+
+
+def comparisons_document(comparisons: Sequence[Comparison]) -> dict[str, Any]:
+    sides = [comparisons[0].base, *(comparison.new for comparison in comparisons)]
+    base = sides[0].timing
+    ranked = zip(sides, standings(base, [side.timing for side in sides]), strict=True)
+    return {
+        "per": str(base.per),
+        "runs": [_run(side, standing.is_best) for side, standing in ranked],
+        "comparisons": [_comparison(comparison) for comparison in comparisons],
+    }
+
+
+def write_comparisons(comparisons: Sequence[Comparison], path: Path, inputs: Inputs) -> None:
+    """As JSON if the name says so, and otherwise as CSV."""
+    if path.suffix.lower() == ".json":
+        write_json(path, comparisons_document(comparisons), inputs)
+    else:
+        write_comparisons_csv(path, comparisons, inputs)
+
+
+def write_comparisons_csv(path: Path, comparisons: Sequence[Comparison], inputs: Inputs) -> None:
+    rows = [[row.get(column) for column in _CSV_COLUMNS] for own in comparisons for row in _csv_rows(own)]
+    write_csv(path, [_CSV_COLUMNS, *rows], inputs)
+
+
+def _csv_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    document, base, new = _comparison(comparison), comparison.base, comparison.new
+    labels = {"base": base.label, "new": new.label}
+    times = {"base_ns": base.timing.time_ns, "new_ns": new.timing.time_ns, "delta_ns": comparison.delta_ns}
+    yield {"kind": "total", **labels, "name": str(base.timing.per), **times}
+    yield from ({"kind": "breakdown", **labels, "name": row["what"], **row} for row in document["breakdown"])
+    for kind, key in (("operator", "operators"), ("shape", "shapes"), ("unmatched", "unmatched")):
+        yield from ({"kind": kind, **labels, **row} for row in document[key] or ())
+
+
+def _run(side: Side, is_best: bool) -> dict[str, Any]:
+    timing = side.timing
+    return {
+        "label": side.label,
+        "time_ns": timing.time_ns,
+        "steps": len(timing.kept_steps),
+        "part": side.part.name,
+        "step_times": [
+            {"step": step, "time_ns": end_ns - begin_ns, "left_out": step in timing.left_out}
+            for step, (begin_ns, end_ns) in timing.steps.items()
+        ],
+        "min_ns": min(timing.times_ns),
+        "max_ns": max(timing.times_ns),
+        "simulated": side.part.capture.is_simulated,
+        "best": is_best,
+    }
+
+
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    problems = comparison.problems
+    lone = (Status.NEW, Status.GONE)
+    return {
+        "base": comparison.base.label,
+        "new": comparison.new.label,
+        "delta_ns": comparison.delta_ns,
+        "noise": comparison.is_noise,
+        "verdict": str(lead_sentence(comparison)),
+        "notes": list(comparison.cautions),
+        "breakdown": [
+            {"what": cause.what, "base_ns": cause.base_ns, "new_ns": cause.new_ns, "delta_ns": cause.delta_ns}
+            for cause in comparison.causes
+        ],
+        "operators": [operator_document(row) for row in comparison.operators.rows],
+        "shapes": problems and [operator_document(row) for row in problems.rows if row.status not in lone],
+        "unmatched": problems and [operator_document(row) for row in problems.rows if row.status in lone],
+        "graph": comparison.graphs and _graph(comparison.graphs, comparison),
+    }
+
+
+def operator_document(row: OperatorChange) -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "base_count": _number(row.base.count),
+        "new_count": _number(row.new.count),
+        "base_ns": row.base.total_ns,
+        "new_ns": row.new.total_ns,
+        "delta_ns": row.delta_ns,
+        "status": str(row.status),
+        "base_mean_ns": row.base.mean_ns,
+        "new_mean_ns": row.new.mean_ns,
+        "by_count_ns": row.by_count_ns,
+        "by_speed_ns": row.by_speed_ns,
+    }
+
+
+def _number(count: Fraction) -> float:
+    return count.numerator if count.denominator == 1 else float(count)
+
+
+def _graph(changes: GraphChanges, comparison: Comparison) -> dict[str, Any]:
+    return {
+        "figures": [
+            {"what": f"{row.core_type} {row.figure.value}".strip(), "base": row.base, "new": row.new}
+            for row in changes.figures
+        ],
+        "tiles": [
+            {
+                "name": row.name,
+                "kind": "cube" if row.is_cube else "vector",
+                "base": list(map(str, row.base)),
+                "new": list(map(str, row.new)),
+            }
+            for row in changes.tiles
+        ],
+        "findings_came": [finding_document(finding, comparison.new.part) for finding in changes.came],
+        "findings_went": [finding_document(finding, comparison.base.part) for finding in changes.went],
+        "races": {"base": str(changes.races[0]), "new": str(changes.races[1])},
+    }

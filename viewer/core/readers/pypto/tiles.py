@@ -1,0 +1,37 @@
+"""The tile settings in `program.json`. Every operator carries all that were in force, whether or not they shaped it."""
+
+from functools import lru_cache
+
+import msgspec
+
+from viewer.core.model.program import Tensor, Tile
+
+_CUBE_WORDS = 14
+
+
+class _Settings(msgspec.Struct):
+    vec: tuple[int, ...] = ()
+    cube: tuple[int, ...] = ()
+    """Seven 64-bit numbers as 32-bit words, low word first: two for m, three for k and two for n."""
+
+
+def tile_of(opcode: str, operands: tuple[Tensor, ...], stored: msgspec.Raw) -> Tile | None:
+    cube, vector = _tiles(bytes(stored))
+    if opcode.startswith(("A_MUL", "AT_MUL")):
+        return cube
+    return vector if any(tensor.memory == "UB" for tensor in operands) else None
+
+
+@lru_cache(maxsize=256)
+def _tiles(stored: bytes) -> tuple[Tile | None, Tile | None]:
+    """None for one that is unset, or laid out in a way that no known version writes."""
+    try:
+        settings = msgspec.json.decode(stored, type=_Settings)
+    except msgspec.ValidationError:
+        return None, None
+    vector = Tile(False, (settings.vec,)) if any(settings.vec) else None
+    sizes, high_words = settings.cube[:_CUBE_WORDS:2], settings.cube[1:_CUBE_WORDS:2]
+    if len(settings.cube) < _CUBE_WORDS or any(high_words) or not any(sizes):
+        return None, vector
+    k = sizes[2:4] if sizes[3] == sizes[4] else sizes[2:5]  # the third is B's own, and by default the same as A's
+    return Tile(True, (sizes[:2], k, sizes[5:])), vector

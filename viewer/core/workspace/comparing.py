@@ -1,0 +1,135 @@
+"""From what a command or a script names to the sides of a comparison."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeVar
+
+from viewer.core import units
+from viewer.core.compare.side import Side
+from viewer.core.compare.timing import Per, Timing
+from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.names import labels_of
+from viewer.core.readers.choosing import means_sweep, runs_meant
+from viewer.core.readers.grouping import captured_at_s
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.trace import Trace
+
+Item = TypeVar("Item")
+_EPOCH_NS = 10**18
+"""A clock that has come this far tells the date."""
+
+
+@dataclass(frozen=True)
+class StepChoice:
+    per: Per | None = None
+    """By default steps are compared if every run has them."""
+    only: Sequence[int] = ()
+    """One step for all sides, or one for each."""
+    skipped: Collection[int] = ()
+    warm_up: int = 0
+    """How many of each run's first steps to leave out."""
+
+    @property
+    def is_about_steps(self) -> bool:
+        return bool(self.only or self.skipped or self.warm_up)
+
+
+def traces_in(source: Source) -> list[Trace]:
+    """The runs of a file or folder, oldest first."""
+    inventory = source.scan()
+    if means_sweep(inventory):
+        raise InputError(source.path, "it is a tuner sweep, and only traces can be compared")
+    traces = [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in runs_meant(inventory)]
+    for age_s in (_time_in_name_s, _time_on_clock_s, _time_written_s) if len(traces) > 1 else ():
+        ages_s = [age for age in map(age_s, traces) if age is not None]
+        if len(ages_s) == len(traces) and all(later - earlier >= 1 for earlier, later in pairwise(sorted(ages_s))):
+            return [trace for _, trace in sorted(zip(ages_s, traces, strict=True), key=lambda entry: entry[0])]
+    return traces
+
+
+def _time_in_name_s(trace: Trace) -> float | None:
+    return captured_at_s(trace.run.plan.parts[0].path)
+
+
+def _time_on_clock_s(trace: Trace) -> float | None:
+    span_ns = trace.part().tasks.span_ns
+    return span_ns[0] / 1e9 if span_ns and span_ns[0] > _EPOCH_NS else None
+
+
+def _time_written_s(trace: Trace) -> float:
+    return max(map(os.path.getmtime, trace.files))
+
+
+def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[Side]:
+    """One run, part or step stands for every side. Several of any of them give one to each side."""
+    count = max(len(traces), len(parts), len(steps.only))
+    if count < 2:
+        raise NpuscopeError("there is only one run to compare; name a second, or two of its parts or steps")
+    runs, only = _one_each(traces, count, "runs"), _one_each(steps.only or [None], count, "steps")
+    names = _one_each(parts or [None], count, "parts")
+    analysed = [AnalysedPart(trace.run, trace.part(name)) for trace, name in zip(runs, names, strict=True)]
+    paths = list(dict.fromkeys(trace.run.plan.path for trace in runs))
+    label_of_path = dict(zip(paths, labels_of(paths), strict=True))
+    labels = labels_of_sides([label_of_path[trace.run.plan.path] for trace in runs], analysed, only)
+    timings = [timing_of(own, label) for own, label in zip(analysed, labels, strict=True)]
+    if steps.per is Per.RUN and steps.is_about_steps:
+        raise NpuscopeError("steps cannot be chosen or left out where whole runs are compared")
+    if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and all(own.steps for own in timings)):
+        timings = [_per_step(*side, steps) for side in zip(timings, labels, only, strict=True)]
+        if unknown := [step for step in steps.skipped if not any(step in own.steps for own in timings)]:
+            raise NpuscopeError(f"no run has a step {unknown[0]} to leave out")
+    return [side_of(*side) for side in zip(analysed, labels, timings, strict=True)]
+
+
+def timing_of(analysed: AnalysedPart, label: str) -> Timing:
+    timing = Timing.of(analysed.part)
+    if timing is None:
+        raise NpuscopeError(f"{label} has no timed tasks, so there is nothing to compare")
+    return timing
+
+
+def side_of(analysed: AnalysedPart, label: str, timing: Timing) -> Side:
+    name = analysed.part.name
+    own_notes = set(analysed.run.notes_so_far(name)) - set(analysed.run.losses()) | set(analysed.run.losses(name))
+    is_incomplete = any(note.kind.loses_data for note in own_notes)
+    return Side(label, analysed.analyses, timing, lambda: analysed.report, is_incomplete)
+
+
+def _one_each(items: Sequence[Item], count: int, noun: str) -> Sequence[Item]:
+    if len(items) not in (1, count):
+        raise NpuscopeError(f"{len(items)} {noun} were given for {count} sides; give one for all, or one for each")
+    return [items[0]] * count if len(items) == 1 else items
+
+
+def _per_step(timing: Timing, label: str, only: int | None, steps: StepChoice) -> Timing:
+    if not timing.steps:
+        raise NpuscopeError(f"{label} has no steps, so only whole runs can be compared")
+    if only is not None and only not in timing.steps:
+        known = units.listed([str(step) for step in timing.steps][:12], len(timing.steps))
+        raise NpuscopeError(f"{label}: there is no step {only}; it has {known}")
+    if only is not None:
+        return timing.only(only)
+    timing = timing.per_step({*steps.skipped, *list(timing.steps)[: steps.warm_up]})
+    if not timing.kept_steps:
+        raise NpuscopeError(f"every step of {label} was left out")
+    return timing
+
+
+def labels_of_sides(
+    run_labels: Sequence[str], analysed: Sequence[AnalysedPart], steps: Sequence[int | None]
+) -> list[str]:
+    """Whatever tells the sides apart: the run, the part, the step, and failing those a number."""
+    has_several_parts = len({own.part.name for own in analysed}) > 1
+    labels, uses = [], Counter[str]()
+    for label, own, step in zip(run_labels, analysed, steps, strict=True):
+        if has_several_parts and len(own.run.part_names) > 1:
+            label += f" {own.part.name}"
+        if len(set(steps)) > 1 and step is not None:
+            label += f" step {step}"
+        uses[label] += 1
+        labels.append(label if uses[label] == 1 else f"{label} ({uses[label]})")
+    return labels

@@ -1,0 +1,98 @@
+"""What the window compares: a base and a new side, picked from the open runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from viewer.core.analysis.overlap import step_extents
+from viewer.core.compare.comparison import Comparison, compare_sides
+from viewer.core.compare.matching import MatchBy
+from viewer.core.compare.timing import Per, Timing
+from viewer.core.errors import NpuscopeError
+from viewer.core.messages import _
+from viewer.core.progress import report
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_of
+from viewer.core.workspace.opening import part_named, read_portion
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Pick:
+    run: Run
+    part: str
+    step: int | None = None
+    """None for the mean of the steps that are not left out."""
+    left_out: frozenset[int] = frozenset()
+
+    @staticmethod
+    def like(run: Run, part: str, left_out: frozenset[int] = frozenset()) -> "Pick":
+        """The part of that name if the run has one, and otherwise its first."""
+        names = run.part_names
+        return Pick(run, part if part in names or not names else names[0], left_out=left_out)
+
+    def counted(self, timing: Timing, per: Per) -> Timing:
+        if per is Per.RUN:
+            return timing
+        if self.step is not None and self.step in timing.steps:
+            return timing.only(self.step)
+        return timing.per_step(self.left_out if timing.steps.keys() - self.left_out else ())
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    parts: tuple[AnalysedPart, AnalysedPart]
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class Question:
+    base: Pick
+    new: Pick
+    by: MatchBy = MatchBy.TYPE
+    per: Per = Per.STEP
+    """Whole runs are compared all the same if either has no steps."""
+
+    def answer(self, run_labels: Mapping[Run, str], in_memory: Sequence[AnalysedPart]) -> Compared:
+        """It reads the parts that are not in memory, so it may be slow."""
+        picks, base = (self.base, self.new), _analysed(self.base, in_memory)
+        parts = base, _analysed(self.new, [base, *in_memory])
+        labels = labels_of_sides([run_labels[pick.run] for pick in picks], parts, [pick.step for pick in picks])
+        timings = list(map(timing_of, parts, labels))
+        per = self.per if all(timing.steps for timing in timings) else Per.RUN
+        counted = [pick.counted(timing, per) for pick, timing in zip(picks, timings, strict=True)]
+        base_side, new_side = map(side_of, parts, labels, counted)
+        return Compared(parts, compare_sides(base_side, new_side, self.by))
+
+
+def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Question]:
+    """By title: the other runs, those opened before it first; then its run's other parts; then its own steps."""
+    run, name = analysed.run, analysed.part.name
+    here, place = Pick(run, name), workspace.runs.index(run)
+    nearest_first = [*reversed(workspace.runs[:place]), *workspace.runs[place + 1 :]]
+    choices = {workspace.label(own): Question(Pick.like(own, name), here) for own in nearest_first if not own.failure}
+    for other in run.part_names:
+        if other != name:
+            choices[_("{part} of this run").format(part=other)] = Question(Pick(run, other), here)
+    if len(steps := list(step_extents(analysed.part))) > 1:
+        choices[_("Another step of this run")] = Question(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
+    return choices
+
+
+def _analysed(pick: Pick, in_memory: Sequence[AnalysedPart]) -> AnalysedPart:
+    known = (own for own in in_memory if own.run is pick.run and own.part.name == pick.part)
+    return next(known, None) or part_named(read_portion(pick.run, pick.part), pick.part)
+
+
+def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:
+    """It keeps no part, so there may be many. None for a run that cannot be read, or has no times."""
+    timings: list[Timing | None] = []
+    for pick in picks:
+        report("Timing the runs", len(timings) / len(picks))
+        try:
+            parts = pick.run.read_named(pick.part)
+        except NpuscopeError:
+            timings.append(None)
+        else:
+            timings.append(Timing.of(next((part for part in parts if part.name == pick.part), parts[0])))
+    return timings

@@ -1,0 +1,1 @@
+"""The view that sets one run against another."""

@@ -1,0 +1,73 @@
+"""The controls that pick one side: its run, its part and its steps."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from viewer.core.compare.timing import Per
+from viewer.core.messages import _
+from viewer.core.workspace.picks import Pick
+from viewer.ui.compare.state import ComparisonState
+from viewer.ui.widgets.controls import bold_label, narrow_combo, row
+from viewer.ui.widgets.page_view import tooltip
+
+
+class SidePicker(QWidget):
+    def __init__(self, state: ComparisonState, is_base: bool) -> None:
+        super().__init__()
+        self._state, self._is_base = state, is_base
+        self.run, self.part, self.step = narrow_combo(16), narrow_combo(7), narrow_combo(8)
+        self._steps: list[int] = []
+        title = bold_label(_("Base") if is_base else _("New"))
+        self.setLayout(row(title, self.run, self.part, self.step, margin=0))
+        self.run.activated.connect(self._pick_run)
+        self.part.textActivated.connect(self._pick_part)
+        self.step.activated.connect(self._pick_step)
+        state.asked.connect(self._refresh)
+        state.answered.connect(self._refresh)
+
+    @property
+    def _pick(self) -> Pick:
+        assert self._state.question
+        return self._state.question.base if self._is_base else self._state.question.new
+
+    def _refresh(self) -> None:
+        question, answer, workspace = self._state.question, self._state.answer, self._state.workspace
+        if question is None:
+            return
+        pick = self._pick
+        _fill(self.run, map(workspace.label, workspace.runs), workspace.label(pick.run))
+        self.run.setCurrentIndex(workspace.runs.index(pick.run))  # two may have one label
+        self.run.setToolTip(tooltip(str(pick.run.plan.path)))
+        _fill(self.part, pick.run.part_names, pick.part)
+        self.part.setVisible(self.part.count() > 1)
+        timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
+        have_steps = bool(timings) and all(timing.steps for timing in timings)
+        self._steps = list(timings[0 if self._is_base else 1].steps) if have_steps else []
+        _fill(self.step, [_("Mean step"), _("Whole run"), *(_("Step {step}").format(step=own) for own in self._steps)])
+        chosen = 2 + self._steps.index(pick.step) if pick.step in self._steps else 0
+        self.step.setCurrentIndex(1 if question.per is Per.RUN else chosen)
+        self.step.setVisible(have_steps)
+
+    def _pick_run(self, place: int) -> None:
+        self._state.pick(self._is_base, Pick.like(self._state.workspace.runs[place], self._pick.part))
+
+    def _pick_part(self, name: str) -> None:
+        self._state.pick(self._is_base, replace(self._pick, part=name))
+
+    def _pick_step(self, place: int) -> None:
+        question = self._state.question
+        assert question
+        if place == 1:
+            base, new = replace(question.base, step=None), replace(question.new, step=None)
+            self._state.ask(replace(question, base=base, new=new, per=Per.RUN))
+            return
+        question, pick = replace(question, per=Per.STEP), replace(self._pick, step=[None, None, *self._steps][place])
+        self._state.ask(replace(question, base=pick) if self._is_base else replace(question, new=pick))
+
+
+def _fill(combo: QComboBox, items: Iterable[str], current: str = "") -> None:
+    combo.clear()
+    combo.addItems(list(items))
+    combo.setCurrentText(current)

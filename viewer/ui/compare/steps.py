@@ -1,0 +1,79 @@
+"""One side's steps as bars. A click leaves a step out of the mean, or takes it back."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from viewer.core import units
+from viewer.core.compare.timing import Per, Timing
+from viewer.core.messages import _
+from viewer.core.pages.comparison import spread_in_words
+from viewer.ui.compare.state import ComparisonState
+from viewer.ui.theme import FILLS, canvas_font, theme
+from viewer.ui.widgets.page_view import tooltip
+
+_HEIGHT_PX, _CAPTION_PX, _MARGIN_PX, _WIDEST_BAR_PX = 54, 18, 8, 22
+
+
+class StepBars(QWidget):
+    def __init__(self, state: ComparisonState, is_base: bool) -> None:
+        super().__init__()
+        self._state, self._is_base = state, is_base
+        self._timing: Timing | None = None
+        self._tallest_ns = 1
+        self.setFixedHeight(_HEIGHT_PX)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        state.answered.connect(self._refresh)
+
+    def bar_rect(self, place: int) -> QRectF:
+        """The whole height in which the bar stands."""
+        assert self._timing
+        width_px = min(_WIDEST_BAR_PX, (self.width() - 2 * _MARGIN_PX) / len(self._timing.steps))
+        return QRectF(_MARGIN_PX + place * width_px, _CAPTION_PX, width_px, _HEIGHT_PX - _CAPTION_PX - 4)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().base))
+            if self._timing is None:
+                return
+            painter.setFont(canvas_font())
+            painter.setPen(QColor(theme().faint))
+            caption = _("Base: {steps}") if self._is_base else _("New: {steps}")
+            painter.drawText(_MARGIN_PX, _CAPTION_PX - 5, caption.format(steps=spread_in_words(self._timing)))
+            for place, (step, (begin_ns, end_ns)) in enumerate(self._timing.steps.items()):
+                bar = self.bar_rect(place)
+                bar.setTop(bar.bottom() - max(2, bar.height() * min(1, (end_ns - begin_ns) / self._tallest_ns)))
+                bar.setWidth(max(1, 0.85 * bar.width()))
+                painter.fillRect(bar, QColor(theme().line if step in self._timing.left_out else FILLS[0]))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._timing and (step := self._step_at(event.pos().x())) is not None:
+            begin_ns, end_ns = self._timing.steps[step]
+            action = _("Click to count it again") if step in self._timing.left_out else _("Click to leave it out")
+            about = _("Step {step}: {time}").format(step=step, time=units.duration(end_ns - begin_ns))
+            QToolTip.showText(event.globalPos(), tooltip(f"{about}\n{action}"), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        step, question = self._step_at(event.position().x()), self._state.question
+        if self._timing and question and step is not None and self._timing.kept_steps != [step]:
+            pick = question.base if self._is_base else question.new
+            self._state.pick(self._is_base, replace(pick, step=None, left_out=self._timing.left_out ^ {step}))
+
+    def _step_at(self, x: float) -> int | None:
+        if self._timing is None:
+            return None
+        place = int((x - _MARGIN_PX) // self.bar_rect(0).width())
+        return list(self._timing.steps)[place] if 0 <= place < len(self._timing.steps) else None
+
+    def _refresh(self) -> None:
+        answer = self._state.answer
+        timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
+        has_choice = any(timing.per is Per.STEP and len(timing.steps) > 1 for timing in timings)
+        self._timing = timings[0 if self._is_base else 1] if has_choice else None
+        self._tallest_ns = max((time_ns for timing in timings for time_ns in timing.times_ns), default=0) or 1
+        self.setVisible(has_choice)
+        self.update()

@@ -1,0 +1,132 @@
+"""The comparison's tables. Choosing a row lights its tasks in both timelines."""
+
+from functools import partial
+
+import pyarrow as pa
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from viewer.core import units
+from viewer.core.compare.operators import OperatorChanges
+from viewer.core.export.comparison import operator_document
+from viewer.core.messages import _
+from viewer.core.pages.comparison import change_in_words, count_in_words, spread_in_words, standing_in_words
+from viewer.core.pages.graph_changes import write_graph_changes
+from viewer.core.pages.page import Page
+from viewer.ui.compare.state import ComparisonState
+from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.table import Column, SortableTable
+
+_TIMES = (
+    Column("delta_ns", "Difference", units.difference),
+    Column("base_ns", "Base", units.duration),
+    Column("new_ns", "New", units.duration),
+)
+_CAUSE_COLUMNS = (Column("name", "Cause", widest_px=260), *_TIMES)
+_OPERATOR_COLUMNS = (
+    Column("name", "Operator", widest_px=200),
+    Column("change", "Change"),
+    *_TIMES,
+    Column("base_count", "Base count", count_in_words),
+    Column("new_count", "New count", count_in_words),
+    Column("base_mean_ns", "Base mean", units.duration),
+    Column("new_mean_ns", "New mean", units.duration),
+    Column("by_count_ns", "By count", units.difference, "The difference if each task took as long as before"),
+    Column("by_speed_ns", "By speed", units.difference, "The rest of the difference"),
+)
+_RUN_COLUMNS = (
+    Column("name", "Run", widest_px=260),
+    Column("time_ns", "Time", units.duration),
+    Column("delta_ns", "Difference", units.difference),
+    Column("fraction", "Change", "{:+.1%}".format),
+    Column("remark", "Remark"),
+    Column("steps", "Of", widest_px=260),
+)
+
+
+class ComparisonTables(QTabWidget):
+    cause_chosen = Signal(str)
+
+    def __init__(self, state: ComparisonState) -> None:
+        super().__init__(documentMode=True)
+        self._state = state
+        self.runs, self.causes, self.operators, self.shapes = (SortableTable(state.jobs) for _place in range(4))
+        self.graph = PageView()
+        titles: dict[QWidget, str] = {
+            self.runs: _("Runs"),
+            self.operators: _("Operators"),
+            self.causes: _("Breakdown"),
+            self.shapes: _("Shapes"),
+            self.graph: _("Graph, Tiles and Findings"),
+        }
+        for tab, title in titles.items():
+            self.addTab(tab, title)
+        for table in (self.causes, self.operators, self.shapes):
+            table.row_chosen.connect(partial(self._light, table, False))
+            table.row_activated.connect(partial(self._light, table, True))
+        self.runs.row_chosen.connect(self._pick_run)
+        self._load()
+        state.answered.connect(self._load)
+        state.runs_timed.connect(self._load_runs)
+
+    def show_graph_changes(self) -> None:
+        page, answer = Page(), self._state.answer
+        if answer and answer.comparison.graphs:
+            write_graph_changes(page, answer.comparison.graphs)
+        self.graph.show_page(page)
+        self.setTabVisible(self.indexOf(self.graph), bool(page.blocks))
+
+    def _load(self) -> None:
+        comparison = self._state.answer.comparison if self._state.answer else None
+        causes = [
+            {"name": own.what, "delta_ns": own.delta_ns, "base_ns": own.base_ns, "new_ns": own.new_ns}
+            for own in (comparison.causes if comparison else ())
+        ]
+        self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
+        self.operators.show_table(_operator_table(comparison.operators if comparison else None), _OPERATOR_COLUMNS)
+        self.shapes.show_table(_operator_table(comparison.problems if comparison else None), _OPERATOR_COLUMNS)
+        self.setTabVisible(self.indexOf(self.shapes), bool(comparison and comparison.problems))
+        self.show_graph_changes()
+        self._load_runs()
+
+    def _load_runs(self) -> None:
+        state, picks = self._state, self._state.candidates()
+        if self.isTabVisible(self.indexOf(self.runs)) != bool(picks):
+            self.setTabVisible(self.indexOf(self.runs), bool(picks))
+            self.setCurrentWidget(self.runs if picks else self.operators)
+        if not (picks and state.question and state.answer):
+            return
+        standing_of, rows = state.standings(), []
+        for pick in picks:
+            own = standing_of.get(pick)
+            rows.append(
+                {
+                    "name": state.workspace.label(pick.run),
+                    "time_ns": own and own.timing.time_ns,
+                    "delta_ns": own and own.delta_ns,
+                    "fraction": own and own.fraction,
+                    "remark": own and standing_in_words(own, is_base=pick == state.question.base),
+                    "steps": spread_in_words(own.timing) if own else _("no comparable time"),
+                }
+            )
+        self.runs.show_table(pa.Table.from_pylist(rows), _RUN_COLUMNS)
+        self.runs.follow([pick.run for pick in picks].index(state.question.new.run))
+
+    def _pick_run(self, row: int) -> None:
+        self._state.pick(False, self._state.candidates()[row])
+
+    def _light(self, table: SortableTable, zoom: bool, row: int) -> None:
+        assert self._state.answer
+        comparison, name = self._state.answer.comparison, table.source.table["name"][row].as_py()
+        changes = comparison.problems if table is self.shapes else comparison.operators
+        if table is self.causes or changes is None:
+            self._state.light(comparison.tasks_behind([name]), zoom)
+        else:
+            self._state.light((changes.base.of([name]), changes.new.of([name])), zoom)
+        self.cause_chosen.emit(name)
+
+
+def _operator_table(changes: OperatorChanges | None) -> pa.Table:
+    return pa.Table.from_pylist(
+        [operator_document(row) | {"change": change_in_words(row)} for row in (changes.rows if changes else ())]
+    )

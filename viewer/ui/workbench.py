@@ -54,9 +54,9 @@ class Workbench(QWidget):
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self._assemble()
 
-        state.emptied.connect(self.comparison_view.state.close)
         for signal in (state.emptied, state.runs_changed, state.part_changed, state.theme_changed):
             signal.connect(self._refresh)
+        state.emptied.connect(self.comparison_view.state.close)
         state.sweep_changed.connect(self._take_sweep)
         state.theme_changed.connect(self.tuner_view.refresh_theme)
         state.theme_changed.connect(self.comparison_view.refresh_theme)

@@ -42,6 +42,8 @@ class ComparisonState(QObject):
         self.asked.emit()
 
     def close(self) -> None:
+        if self.question is None:
+            return
         self.jobs.cancel(self)
         self.jobs.cancel(timings_of)
         self.question, self._timings = None, {}

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
@@ -18,7 +17,6 @@ from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
-from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
 from viewer.core.workspace.source import Source
@@ -40,7 +38,7 @@ __all__ = [
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
-    return summary_document(trace, AnalysedPart(trace.run, trace.part(part)), with_other_parts_notes=part is None)
+    return summary_document(trace, trace.analysed(part), with_other_parts_notes=part is None)
 
 
 def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
@@ -73,13 +71,13 @@ def compare(
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
-    figures: dict[str, Any] = graph_stats_document(Analyses(trace.part(part)))["execution_graph_analysis"]
+    figures: dict[str, Any] = graph_stats_document(trace.analysed(part).analyses)["execution_graph_analysis"]
     return figures
 
 
 def bounds(trace: Trace, *, part: str | None = None) -> dict[str, list[Any]]:
     """Each task's key, name, bound and four components, as columns in start order. Unknown is None."""
-    table = task_table(Analyses(trace.part(part)))
+    table = task_table(trace.analysed(part).analyses)
     columns: dict[str, list[Any]] = table.select(["key", "name", "bound", *COMPONENT_COLUMNS]).to_pydict()
     return columns
 
@@ -97,4 +95,4 @@ def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str |
     """
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
-    return [note.message for note in EXPORTS[what](Analyses(trace.part(part)), Path(path), trace.files) or ()]
+    return [note.message for note in EXPORTS[what](trace.analysed(part).analyses, Path(path), trace.files) or ()]

@@ -41,7 +41,7 @@ class Driver:
 
     @property
     def overview(self):
-        return " ".join(self.metrics.overview.text.toPlainText().split())
+        return " ".join(self.view.overview.page.text.toPlainText().split())
 
     @property
     def in_view(self):
@@ -115,6 +115,7 @@ class Driver:
         self.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
 
     def show_tab(self, tab):
-        bar = self.metrics.tabs.tabBar()
+        self.view.docks.bring_up(self.view.docks.metrics)
+        bar = self.settle().metrics.tabs.tabBar()
         self.click(bar, bar.tabRect(self.metrics.tabs.indexOf(tab)).center())
         return tab

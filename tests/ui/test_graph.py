@@ -57,7 +57,7 @@ def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
 
 
 def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
-    overview = ui.open(diamond).metrics.overview.text
+    overview = ui.open(diamond).view.overview.page.text
     assert "The dependency floor binds, and the run is close to it." in ui.overview  # 1,000 ns against 930
     ui.click_link(overview, "critical chain")
     assert (list(ui.graph.picture.diagram.nodes), ui.lit.tolist()) == (

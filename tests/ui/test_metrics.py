@@ -62,7 +62,7 @@ def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
 
 
 def test_a_bound_filters_the_other_panes(ui, profile):
-    ui.click_link(ui.open(profile).metrics.overview.text, "Memory")
+    ui.click_link(ui.open(profile).view.overview.page.text, "Memory")
     assert ui.lit.tolist() == [False, True, True, True]
     assert column(ui.show_tab(ui.metrics.operators).table, "Operator") == ["Add"]
     ui.click_task(0)
@@ -98,4 +98,4 @@ def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     ui.press(Qt.Key.Key_L)
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())
     assert (ui.view.toolbar.part.currentText(), ui.state.selection.task) == ("rank1", longest)
-    assert "Where 128.8 ms went" in ui.metrics.overview.text.toPlainText()
+    assert "Where 128.8 ms went" in ui.view.overview.page.text.toPlainText()

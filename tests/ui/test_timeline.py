@@ -55,7 +55,7 @@ def test_a_drag_selects_a_range_that_the_metrics_follow_and_m_marks(ui, diamond)
     ui.drag(ui.timeline, QPoint(round(axis.x(500)), 200), QPoint(round(axis.x(700)), 200))
     stretch = ui.state.time_range
     assert stretch == pytest.approx((500, 700), abs=2)
-    assert "2 of 5" in ui.metrics.overview.text.toPlainText()
+    assert "2 of 5" in ui.view.overview.page.text.toPlainText()
     ui.press(Key.Key_M)
     assert (ui.state.viewport.marks, ui.state.time_range) == ([stretch], None)
 

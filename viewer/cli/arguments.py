@@ -104,7 +104,7 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
         parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
     if command == "screenshot":
-        parser.add_argument("--select", metavar="KEY", help="the key of a task to select")
+        parser.add_argument("--select", metavar="KEY", help="a task to select, by its key or as 0-11-4")
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
         parser.add_argument("--theme", choices=("light", "dark"), default="light")
     _add_demo(parser)

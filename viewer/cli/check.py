@@ -5,10 +5,13 @@ from argparse import Namespace
 from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core import units
+from viewer.core.checks.causes import groups_of
 from viewer.core.checks.findings import Races, Report, Status
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import json_text
+from viewer.core.model.part import Part
 from viewer.core.pages.coverage import races_in_brief, races_sentence
+from viewer.core.pages.finding import culprit_sentence
 from viewer.core.workspace.checking import worst_part
 
 _EXIT_STATUS = {Status.PASS: 0, Status.FAIL: 1, Status.UNCHECKED: 3}
@@ -33,13 +36,21 @@ def run(arguments: Namespace) -> int:
         say(f"{races_sentence(report)}\n")
         if len(trace.part_names) > 1 and arguments.part is None:
             say(f"Checked {units.listed(trace.part_names)}. This is {part.name}; none is worse.\n")
-        _print(report)
+        _print(report, part)
     return _EXIT_STATUS[report.status]
 
 
-def _print(report: Report) -> None:
-    for finding in report.findings[:_MOST_PRINTED]:
-        say(f"{finding.severity}: {finding.category} [{finding.rule}]\n  {finding.message}")
+def _print(report: Report, part: Part) -> None:
+    room = _MOST_PRINTED
+    for group in groups_of(part, report.findings):
+        if not room:
+            break
+        say(f"{group.first.severity}: {group.first.category} [{group.first.rule}] {', '.join(group.sources)}".rstrip())
+        for place in group.places[:room]:
+            say(f"  {report.findings[place].message}")
+        count, room = len(group.places), max(0, room - len(group.places))
+        if remark := f"{f'These {count:,} have one cause.' if count > 1 else ''} {culprit_sentence(group)}".strip():
+            say(f"  {remark}")
     if len(report.findings) > _MOST_PRINTED:
         say(f"... and {len(report.findings) - _MOST_PRINTED:,} more; --csv and --json list them all")
     if report.findings:

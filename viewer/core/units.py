@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 _TIME_UNITS = ((1_000_000_000, "s"), (1_000_000, "ms"), (1_000, "µs"))
-_BOILERPLATE = re.compile(r"^(tensor_cast\.|aten\.|aten::|prims\.|aclnn|AscendCL@|void )|\.default$")
+_BOILERPLATE = re.compile(
+    r"^(void )?(tensor_cast\.|aten\.|prims\.|aclnn|AscendCL@|nccl(Dev)?Kernel_|Default/(.*/)?|(\w+::)*)|\.default$"
+)
 _BYTE_UNITS = ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB"))
 
 
@@ -57,3 +59,8 @@ def listed(items: Sequence[str], total: int | None = None) -> str:
     if total is not None and total > len(words):
         words.append(f"{total - len(words):,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def box_text(offset: Sequence[int], shape: Sequence[int]) -> str:
+    """As a slice in Python: `[16:32, 0:256]`."""
+    return f"[{', '.join(f'{start}:{start + size}' for start, size in zip(offset, shape, strict=True))}]"

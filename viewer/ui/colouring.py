@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from enum import Enum
 
 import numpy as np
@@ -12,7 +13,7 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, FILLS, NEUTRAL_FILL, RAMP_FILLS
+from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS
 
 _SAMPLE = 100_000
 
@@ -40,51 +41,67 @@ def _suits_bounds(analysed: AnalysedPart) -> bool:
     return bool(np.isin(bounds.bound[:_SAMPLE], (Bound.MEMORY, Bound.MMA, Bound.GP)).any())
 
 
+class NameFills:
+    """A fill for each common name, unlike its neighbours'. Once given it stays, so that parts and runs agree."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, int] = {}
+
+    def learn(self, neighbours: Mapping[str, Counter[str]]) -> None:
+        for name, beside in neighbours.items():
+            if name not in self.places:
+                uses = Counter(self.places[own] for own in neighbours if own in self.places)
+                clashes: Counter[int | None] = Counter()
+                for other, count in beside.items():
+                    clashes[self.places.get(other)] += count
+                costs = [(clashes[place], uses[place], place) for place in range(len(FILLS))]
+                self.places[name] = min(costs)[2]
+
+
 class _FillOfText:
-    """A few names get a fill each. Many share by a hash, worked out only for those that come into view."""
+    """Names that were given no fill share by a hash, worked out only for those that come into view."""
 
-    def __init__(self, text: Text) -> None:
-        self._text = text = text.compact() if len(text) < _SAMPLE else text  # a long column would stall the window
-        self._fills = _argb(FILLS)
-        self.is_distinct = len(text.values) <= 2 * len(FILLS) and len(set(filter(None, text.values))) <= len(FILLS)
+    def __init__(self, text: Text, fills: tuple[str, ...], given: Mapping[str, int]) -> None:
+        self._text, self._fills, self._given = text, _argb(fills), given
         self._places = np.full(len(text.values), NONE, np.int8)
-        if self.is_distinct:
-            self._places[:] = [self.names.index(value) if value else 0 for value in text.values]
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(set(filter(None, self._text.values)), key=lambda name: (name.lower() == "hub", name))
 
     def of(self, rows: Ints) -> Ints:
         ids = self._text.ids[rows]
         if (unknown := self._places[ids] < 0).any():
             for number in distinct(ids[unknown]).tolist():
-                stem = re.sub(r"[_#][_\d]+$", "", self._text.values[number][:200])  # so that numbered twins match
-                self._places[number] = zlib.crc32(stem.encode(errors="replace")) % len(FILLS)
+                name = self._text.values[number]
+                stem = re.sub(r"[_#][_\d]+$", "", name[:200])  # so that numbered twins match
+                self._places[number] = self._given.get(
+                    name, zlib.crc32(stem.encode(errors="replace")) % len(self._fills)
+                )
         return self._fills[self._places[ids]]
 
 
 class Colouring:
     """Colours are 0xAARRGGBB."""
 
-    def __init__(self, analysed: AnalysedPart, colour_by: ColourBy) -> None:
+    def __init__(self, analysed: AnalysedPart, colour_by: ColourBy, name_fills: NameFills) -> None:
         self._part, analyses = analysed.part, analysed.analyses
         tasks = self._part.tasks
-        self._colour_by = colour_by
         work_groups = {lane.group for lane, busy in zip(self._part.lanes, analysed.lane_has_tasks, strict=True) if busy}
         self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
-        self._slice_names = _FillOfText(self._part.slices.name)
+        self._slice_names = _FillOfText(self._part.slices.name, HOST_FILLS, {})
         self._text: _FillOfText | None = None
         self._values: Ints | None = None
         self._steps: Ints = no_rows()
         self.legend: list[tuple[str, str]] = []
         """Fills with their meanings. One with no fill is a remark."""
-        if colour_by in (ColourBy.NAME, ColourBy.KIND):
-            self._text = _FillOfText(tasks.name if colour_by is ColourBy.NAME else tasks.kind)
-            if self._text.is_distinct:
+        if colour_by is ColourBy.NAME:
+            name_fills.learn(analysed.neighbours)
+            self._text = _FillOfText(tasks.name, FILLS, name_fills.places)
+            if len(analysed.neighbours) <= len(FILLS):
                 self.legend = [
-                    entry for entry in zip(FILLS, self._text.names, strict=False) if entry[1].lower() != "hub"
+                    (FILLS[name_fills.places[name]], name) for name in sorted(filter(None, analysed.neighbours))
                 ]
+        elif colour_by is ColourBy.KIND:
+            kinds = sorted(set(filter(None, tasks.kind.values)) - {"HUB"})[: len(FILLS)]
+            self._text = _FillOfText(tasks.kind, FILLS, {kind: place for place, kind in enumerate(kinds)})
+            self.legend = list(zip(FILLS, kinds, strict=False))
         elif colour_by is ColourBy.BOUND and analyses.bounds:
             self._values, self._steps, self._fills = (
                 analyses.bounds.bound,
@@ -122,11 +139,10 @@ class Colouring:
         is_task = task >= 0
         if is_task.all():
             return self.of_tasks(task)
-        # Where the legend names the tasks' colours, no other slice may borrow one.
-        by_name = self._colour_by is ColourBy.NAME and not self.legend
-        colours: Ints = np.full(len(rows), _BACKGROUND)
-        if by_name:  # among tasks, what is none is waiting or bookkeeping, and must not look like work
-            colours = np.where(self._among_tasks[self._part.slices.lane[rows]], colours, self._slice_names.of(rows))
+        # Among tasks, what is none is waiting or bookkeeping, and must not look like work.
+        colours: Ints = np.where(
+            self._among_tasks[self._part.slices.lane[rows]], _BACKGROUND, self._slice_names.of(rows)
+        )
         if is_task.any():
             colours[is_task] = self.of_tasks(task[is_task])
         return colours
@@ -135,14 +151,14 @@ class Colouring:
 class Colours:
     """What colour means on the timeline, and each shown part's colouring."""
 
-    def __init__(self) -> None:
-        self.by = ColourBy.NAME
+    def __init__(self, name_fills: NameFills | None = None) -> None:
+        self.by, self._name_fills = ColourBy.NAME, name_fills or NameFills()
         self._is_chosen = False
         self._colourings: dict[AnalysedPart, Colouring] = {}
 
     def of(self, analysed: AnalysedPart) -> Colouring:
         if analysed not in self._colourings:
-            self._colourings[analysed] = Colouring(analysed, self.by)
+            self._colourings[analysed] = Colouring(analysed, self.by, self._name_fills)
         return self._colourings[analysed]
 
     def choose(self, colour_by: ColourBy) -> None:

@@ -15,6 +15,7 @@ from viewer.ui import moves
 from viewer.ui.aligner import Aligner
 from viewer.ui.opener import Opener
 from viewer.ui.settings import Settings
+from viewer.ui.sources import Sources
 from viewer.ui.start_screen import start_page
 from viewer.ui.state import ViewState
 from viewer.ui.theme import apply_theme
@@ -25,9 +26,11 @@ _EXPORT_FORMATS = {"graph-stats": {".json": "JSON"}, "tuner": {".csv": "mstuner 
 
 
 class Commands:
-    def __init__(self, state: ViewState, opener: Opener, workbench: Workbench, settings: Settings) -> None:
+    def __init__(
+        self, state: ViewState, opener: Opener, workbench: Workbench, settings: Settings, sources: Sources
+    ) -> None:
         self._state, self._opener, self._workbench = state, opener, workbench
-        self.settings, self.aligner = settings, Aligner(state)
+        self.settings, self.sources, self.aligner = settings, sources, Aligner(state)
 
     def open_path(self, path: Path) -> None:
         self._opener.open(self._opener.sources([path]))

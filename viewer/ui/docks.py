@@ -1,55 +1,94 @@
-"""The panes around the timeline, and where they go."""
+"""The panes around the timeline, and where they go for each kind of input."""
 
-from PySide6.QtCore import QByteArray, Qt
+from enum import Enum, auto
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from viewer.ui.settings import LAYOUT_VERSION
+from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
 _AREA = Qt.DockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_LEAST_SIDE_PX, _LEAST_LOWER_PX = 390, 270
 
 
-class Docks:
-    def __init__(
-        self, window: QMainWindow, graph: QWidget, details: QWidget, metrics: QWidget, findings: QWidget, notes: QWidget
-    ) -> None:
+class Contents(Enum):
+    PROFILE = auto()
+    """A wide table lies under the lanes, with the graph behind it."""
+    GRAPH = auto()
+    FINDINGS = auto()
+    """A graph with findings, whose list lies beside it."""
+
+
+class Panes(NamedTuple):
+    overview: QWidget
+    graph: QWidget
+    metrics: QWidget
+    details: QWidget
+    findings: QWidget
+    notes: QWidget
+
+
+class Docks(QObject):
+    def __init__(self, window: QMainWindow, panes: Panes) -> None:
+        super().__init__(window)
         self._window = window
-        self.graph, self.details = (
-            self._dock("graph", "Dependency Graph", graph),
-            self._dock("details", "Details", details),
-        )
-        self.metrics, self.findings = (
-            self._dock("metrics", "Metrics", metrics),
-            self._dock("findings", "Findings", findings),
-        )
-        self.notes = self._dock("notes", "Load Notes", notes)
-        self.all = self.graph, self.details, self.metrics, self.findings, self.notes
+        self._title_bars: dict[QDockWidget, QWidget] = {}
+        self.overview = self._dock("overview", "Overview", panes.overview)
+        self.graph = self._dock("graph", "Dependency Graph", panes.graph)
+        self.metrics = self._dock("metrics", "Metrics", panes.metrics)
+        self.details = self._dock("details", "Details", panes.details)
+        self.findings = self._dock("findings", "Findings", panes.findings)
+        self.notes = self._dock("notes", "Load Notes", panes.notes)
+        self.all = self.overview, self.graph, self.metrics, self.details, self.findings, self.notes
+        self._contents: Contents | None = None
         self._is_users = False
         self._before_enlarging: QByteArray | None = None
-        window.setDockNestingEnabled(True)
+        window.setDockOptions(
+            window.dockOptions() | window.DockOption.AllowNestedDocks | window.DockOption.GroupedDragging
+        )
         window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
-        window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.reset()
 
     def _dock(self, name: str, title: str, pane: QWidget) -> QDockWidget:
         dock = QDockWidget(title, self._window)
         dock.setObjectName(name)  # what a remembered layout knows it by
         dock.setWidget(pane)
+        self._title_bars[dock], holder = _title_bar(dock), QWidget()
+        holder.setLayout(column(self._title_bars[dock]))
+        dock.setTitleBarWidget(holder)
+        dock.visibilityChanged.connect(self._retitle, Qt.ConnectionType.QueuedConnection)
+        dock.topLevelChanged.connect(self._retitle, Qt.ConnectionType.QueuedConnection)
         return dock
 
+    def _retitle(self) -> None:
+        """A pane that has a tab needs no title as well."""
+        for dock in self.all:
+            has_tab = any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
+            self._title_bars[dock].setHidden(has_tab)
+
     def reset(self) -> None:
-        window = self._window
+        window, contents = self._window, self._contents
         for dock in self.all:
             dock.setFloating(False)
             window.removeDockWidget(dock)
-        window.addDockWidget(_AREA.BottomDockWidgetArea, self.graph)
-        window.splitDockWidget(self.graph, self.details, _ACROSS)
-        window.addDockWidget(_AREA.RightDockWidgetArea, self.metrics)
-        window.splitDockWidget(self.metrics, self.findings, _DOWN)
-        window.tabifyDockWidget(self.findings, self.notes)
+        window.addDockWidget(_AREA.RightDockWidgetArea, self.overview)
+        window.splitDockWidget(self.overview, self.details, _DOWN)
+        if contents is Contents.FINDINGS:
+            window.addDockWidget(_AREA.BottomDockWidgetArea, self.findings)
+            window.splitDockWidget(self.findings, self.graph, _ACROSS)
+        else:
+            window.addDockWidget(_AREA.BottomDockWidgetArea, self.graph)
+            window.tabifyDockWidget(self.details, self.findings)
+        window.tabifyDockWidget(self.graph, self.metrics)
+        window.tabifyDockWidget(self.details, self.notes)
         for dock in self.all:
-            dock.show()
-        self.findings.raise_()
+            dock.setVisible(dock is not self.findings or contents is not Contents.PROFILE)
+        (self.metrics if contents is Contents.PROFILE else self.graph).raise_()
+        (self.findings if contents is Contents.GRAPH else self.details).raise_()
         self._is_users = False
 
     def restore(self, stored: QByteArray) -> None:
@@ -62,21 +101,23 @@ class Docks:
     def note_arranged(self) -> None:
         self._is_users = True
 
-    def fit(self, has_timeline: bool, has_graph: bool, has_findings: bool) -> None:
-        """Give the room to the panes that have something to show, unless the user has arranged them."""
+    def fit(self, contents: Contents, timeline_px: int) -> None:
+        """Unless the user has arranged them. The timeline gets the height that it asks for, within reason."""
+        is_new, self._contents = contents is not self._contents, contents
         if self._is_users or self._before_enlarging:
             return
-        window = self._window
-        width, height = window.width(), window.height()
-        side_px = max(420, round(0.27 * width))
-        lower_px = round(height * (0.86 if not has_timeline else 0.44 if has_graph else 0.33))
-        findings_px = round(height * 0.4) if has_findings else round(height * 0.22) if has_graph else 130
-        window.resizeDocks([self.metrics], [side_px], _ACROSS)
-        window.resizeDocks([self.graph, self.details], [round((width - side_px) * s) for s in (0.65, 0.35)], _ACROSS)
-        window.resizeDocks([self.graph], [lower_px], _DOWN)
-        window.resizeDocks(
-            [self.metrics, self.findings, self.notes], [height - findings_px - 60, findings_px, findings_px], _DOWN
-        )
+        if is_new:
+            self.reset()
+        window, width, height = self._window, self._window.width(), self._window.height()
+        side_px = max(_LEAST_SIDE_PX, round(0.24 * width))
+        lower_px = min(max(height - timeline_px - 40, _LEAST_LOWER_PX, round(0.34 * height)), round(0.8 * height))
+        overview_px = round(height * {Contents.PROFILE: 0.56, Contents.GRAPH: 0.58, Contents.FINDINGS: 0.32}[contents])
+        window.resizeDocks([self.overview], [side_px], _ACROSS)
+        window.resizeDocks([self.overview, self.details], [overview_px, height - overview_px], _DOWN)
+        if contents is Contents.FINDINGS:
+            list_px = max(340, round(0.22 * width))
+            window.resizeDocks([self.findings, self.graph], [list_px, width - side_px - list_px], _ACROSS)
+        window.resizeDocks([self.graph, self.metrics], [lower_px, lower_px], _DOWN)
 
     def enlarge_graph(self, enlarged: bool) -> None:
         """Give the graph most of the window for a while."""
@@ -84,20 +125,41 @@ class Docks:
         if enlarged:
             self._before_enlarging = window.saveState(LAYOUT_VERSION)
             self.bring_up(self.graph)
-            for dock in (self.metrics, self.findings, self.notes):
+            for dock in (self.overview, self.metrics, self.findings, self.notes):
                 dock.hide()
             window.resizeDocks([self.graph], [round(0.75 * window.height())], _DOWN)
-            window.resizeDocks([self.graph, self.details], [window.width() - 330, 330], _ACROSS)
+            window.resizeDocks([self.details], [330], _ACROSS)
         elif self._before_enlarging:
             window.restoreState(self._before_enlarging, LAYOUT_VERSION)
             self._before_enlarging = None
 
     def toggle_lower(self) -> None:
-        shown = self.graph.isVisible() or self.details.isVisible()
-        for dock in (self.graph, self.details):
-            dock.setVisible(not shown)
+        lower = [dock for dock in self.all if self._window.dockWidgetArea(dock) is _AREA.BottomDockWidgetArea]
+        are_hidden = all(dock.isHidden() for dock in lower)
+        for dock in lower:
+            dock.setVisible(are_hidden)
+
+    def turn_to(self, dock: QDockWidget) -> None:
+        """If it is behind another tab. One that the user has closed stays so."""
+        if not dock.isHidden() and not self._is_users:
+            dock.raise_()
 
     @staticmethod
     def bring_up(dock: QDockWidget) -> None:
         dock.show()
         dock.raise_()
+
+
+def _title_bar(dock: QDockWidget) -> QWidget:
+    """Qt's own has black icons in any theme."""
+    bar, title = QWidget(), plain_label(dock.windowTitle())
+    title.setIndent(4)
+    buttons = (
+        tool_button("❐", "Float or dock this pane", lambda: dock.setFloating(not dock.isFloating())),
+        tool_button("✕", "Close this pane", dock.toggleViewAction().trigger),
+    )
+    for button in buttons:
+        button.setFixedSize(20, 17)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    bar.setLayout(row(title, None, *buttons, margin=0))
+    return bar

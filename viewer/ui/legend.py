@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme
+from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 
 _SWATCH, _GAP = 10, 12
@@ -30,7 +31,7 @@ class Legend(QWidget):
             painter.setPen(QColor(theme().ink))
             x, metrics = float(_GAP), painter.fontMetrics()
             for fill, label in self.entries:
-                text = metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, 130 if fill else 400)
+                text = fitted(metrics, label, 130 if fill else 400)
                 width = metrics.horizontalAdvance(text)
                 if x + _SWATCH + width + _GAP > self.width():
                     painter.drawText(QRectF(x, 0, _GAP, self.height()), Qt.AlignmentFlag.AlignVCenter, "…")

@@ -77,6 +77,9 @@ class Menus(QObject):
     def _shows_run(self) -> bool:
         return self._state.is_open and self._workbench.sweep_in_view is None and not self._workbench.shows_comparison
 
+    def _has_finding_selected(self) -> bool:
+        return self._shows_trace() and self._state.selection.finding is not None
+
     def _has_sweep(self) -> bool:
         return self._state.workspace.sweep is not None
 
@@ -98,6 +101,8 @@ class Menus(QObject):
         add(menu, "Close the Ru&n or Sweep", "Ctrl+W", commands.close, self._shows_input)
         add(menu, "&Clock Rate…", "", commands.ask_clock_rate, self._has_assumed_clock_rate)
         add(menu, "Core Co&unt…", "", commands.ask_core_count, self._has_assumed_core_count)
+        add(menu, "&Source Folder…", "", commands.sources.ask_for_folder, _always)
+        add(menu, "Edi&tor…", "", commands.sources.ask_for_editor, _always)
         menu.addSeparator()
         export = menu.addMenu("&Export")
         add(export, "&Tasks…", "Ctrl+E", partial(commands.export, "tasks"))
@@ -184,8 +189,7 @@ class Menus(QObject):
         add("&Mark or Unmark", "M", timeline.toggle_mark)
         add("Remove All Marks", "Shift+M", state.viewport.clear_marks)
         menu.addSeparator()
-        compact: QAction = add("&Compact Lanes", "L", lambda: timeline.set_compact(compact.isChecked()))
-        compact.setCheckable(True)
+        add_move("&Compact Lanes On or Off", "L", TimelinePane.toggle_compact)
         add("Collapse All", "Ctrl+-", partial(timeline.set_all_collapsed, True))
         add("Expand All", "Ctrl+=|Ctrl++", partial(timeline.set_all_collapsed, False))
         add("&Pin or Unpin the Selected Lane", "P", timeline.pin_selected_lane)
@@ -203,6 +207,7 @@ class Menus(QObject):
         add("&Consumer That Started First", "]", partial(moves.follow_edge, state, False))
         add("&Next Finding", "N", partial(view.findings.step, 1))
         add("Previous Finding", "Shift+N", partial(view.findings.step, -1))
+        add("Copy the Finding as &Markdown", "Ctrl+Shift+C", view.details.copy_finding, self._has_finding_selected)
         menu.addSeparator()
         add("&Search", "/|Ctrl+F", self._workbench.begin_search, self._shows_input)
         add("Next Match", "Return|F3", partial(view.toolbar.search.step, 1), only_in=view.timeline)

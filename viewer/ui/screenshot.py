@@ -49,9 +49,9 @@ def take_screenshot(
             state.workspace.show(portion)
             window.navigator.enter(chosen)
         if key is not None:
-            task = state.current.part.tasks.find(key) if state.is_open else None
+            task = state.current.part.find_task(key) if state.is_open else None
             if task is None:
-                raise InputError(sources[0].path, f"no task has the key {key!r}")
+                raise InputError(sources[0].path, f"no task has the key or label {key!r}")
             state.select_task(task)
         state.jobs.settle()
         image = window.grab().toImage()

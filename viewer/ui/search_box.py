@@ -20,8 +20,8 @@ class SearchBox(QWidget):
         self._place: int | None = None
         self._pending_step = 0
         self._has_matches = False
-        self.edit = QLineEdit(placeholderText="Search names or a key  (/)", clearButtonEnabled=True)
-        self.edit.setFixedWidth(200)
+        self.edit = QLineEdit(placeholderText="Name, id, tensor, file:line  (/)", clearButtonEnabled=True)
+        self.edit.setFixedWidth(220)
         self.regex, self.count = tool_button(".*", "Search with a regular expression"), plain_label()
         self.regex.setCheckable(True)
         self.setLayout(row(self.edit, self.regex, self.count, margin=0))

@@ -1,4 +1,4 @@
-"""What the window remembers: recent files, the theme, and where the panes were."""
+"""What the window remembers: recent files, the theme, the source folder, the editor, and where the panes were."""
 
 import os
 from pathlib import Path
@@ -39,6 +39,25 @@ class Settings:
     @theme.setter
     def theme(self, mode: str) -> None:
         self._write("theme", mode)
+
+    @property
+    def source_folder(self) -> Path | None:
+        stored = self._values.get("source_folder")
+        return Path(stored) if stored and isinstance(stored, str) else None
+
+    @source_folder.setter
+    def source_folder(self, folder: Path) -> None:
+        self._write("source_folder", str(folder))
+
+    @property
+    def editor(self) -> str:
+        """A command in which `{file}` and `{line}` stand for where to go."""
+        stored = self._values.get("editor")
+        return stored if isinstance(stored, str) else ""
+
+    @editor.setter
+    def editor(self, command: str) -> None:
+        self._write("editor", command)
 
     @property
     def layout(self) -> tuple[QByteArray, QByteArray] | None:

@@ -13,6 +13,10 @@ from viewer.core.pages.text import Hue
 
 FILLS = ("#77AADD", "#44BB99", "#EEDD88", "#99DDFF", "#FFAABB", "#BBCC33", "#EE8866", "#BBAAEE", "#AAAA00")
 """For slices, nodes and bars, in either theme. Text on them is INK_ON_FILL."""
+HOST_FILLS = ("#D9CFF0", "#F5D5DC", "#DDE6B8", "#F3DCC4", "#CDE6E0", "#E6D9CB", "#E9D3EC")
+"""Paler, so that what the host does never looks like work on the device."""
+AMOUNT_FILL = "#9E8FD0"
+"""For bars and points that mean no bound."""
 NEUTRAL_FILL = "#B4BAC2"
 BACKGROUND_FILL = "#DDE1E6"
 """For slices that are no task."""
@@ -49,7 +53,7 @@ class Theme:
             Hue.DOUBTFUL: self.of_category(Category.MISSING),
             **{hue: self.of_category(category) for category, hue in CATEGORY_HUES.items()},
             Hue.EMPTY: self.window,
-            Hue.AMOUNT: FILLS[0],
+            Hue.AMOUNT: AMOUNT_FILL,
             Hue.BUSY: FILLS[1],
             Hue.WAITING: FILLS[6],
             **{hue: BOUND_FILLS[bound] for bound, hue in BOUND_HUES.items()},

@@ -1,14 +1,14 @@
 """The toolbar: search, the part in focus, and what colour means."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QToolBar, QWidget
+from PySide6.QtWidgets import QComboBox, QToolBar, QWidget
 
 from viewer.ui.colouring import ColourBy
 from viewer.ui.legend import Legend
 from viewer.ui.navigator import Navigator
 from viewer.ui.search_box import SearchBox
 from viewer.ui.state import ViewState
-from viewer.ui.widgets.controls import narrow_combo
+from viewer.ui.widgets.controls import CheckBox, narrow_combo
 
 
 class TraceToolBar(QToolBar):
@@ -23,7 +23,7 @@ class TraceToolBar(QToolBar):
         self._style_part_list()
         self.part.setMaxVisibleItems(24)
         self.colour_by.addItems([f"Colour by {choice.value}" for choice in ColourBy])
-        self.chain = QCheckBox("Critical chain")
+        self.chain = CheckBox("Critical chain")
         self.chain.setToolTip("Light the tasks that decided when the run ended (C)")
         self.chain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for combo in (self.part, self.colour_by):

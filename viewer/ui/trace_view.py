@@ -3,30 +3,36 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QMainWindow
 
-from viewer.ui.docks import Docks
+from viewer.core.graph.diagram import Level
+from viewer.ui.docks import Contents, Docks, Panes
 from viewer.ui.graph.pane import GraphPane
 from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.inspect.findings import FindingsPane
 from viewer.ui.inspect.notes import NotesPane
-from viewer.ui.metrics.pane import MetricsPane
+from viewer.ui.metrics.pane import MetricsPane, OverviewPane
 from viewer.ui.navigator import Navigator
+from viewer.ui.sources import Sources
 from viewer.ui.state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.toolbar import TraceToolBar
 
 
 class TraceView(QMainWindow):
-    def __init__(self, state: ViewState, navigator: Navigator) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self._state = state
         self.timeline, self.graph, self.metrics = TimelinePane(state), GraphPane(state, navigator), MetricsPane(state)
-        self.details, self.findings, self.notes = DetailsPane(state), FindingsPane(state), NotesPane(state)
+        self.overview, self.details = OverviewPane(state), DetailsPane(state, sources)
+        self.findings, self.notes = FindingsPane(state), NotesPane(state)
         self.toolbar = TraceToolBar(state, navigator, self.timeline.canvas)
         self.addToolBar(self.toolbar)
         self.toolbar.toggleViewAction().setVisible(False)
         self.setCentralWidget(self.timeline)
-        self.docks = Docks(self, self.graph, self.details, self.metrics, self.findings, self.notes)
+        self.docks = Docks(
+            self, Panes(self.overview, self.graph, self.metrics, self.details, self.findings, self.notes)
+        )
+        state.selection_changed.connect(self._turn_to_selection)
         self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)
         self.graph.enlarged.toggled.connect(self.timeline.keep_selection_in_view)
         for dock in self.docks.all:
@@ -36,7 +42,10 @@ class TraceView(QMainWindow):
     def fit_panes(self) -> None:
         if self._state.is_open:
             analysed = self._state.current
-            self.docks.fit(self.timeline.has_lanes, analysed.part.edges is not None, bool(analysed.report.findings))
+            of_graph = Contents.FINDINGS if analysed.report.findings else Contents.GRAPH
+            self.docks.fit(
+                Contents.PROFILE if analysed.part.edges is None else of_graph, self.timeline.wanted_height_px
+            )
             self.timeline.keep_selection_in_view()
 
     def reset_layout(self) -> None:
@@ -49,6 +58,13 @@ class TraceView(QMainWindow):
         if event.type() == QEvent.Type.MouseButtonPress and self.testAttribute(Qt.WidgetAttribute.WA_SetCursor):
             self._note_arranged()
         return super().event(event)
+
+    def _turn_to_selection(self) -> None:
+        selection = self._state.selection
+        if selection:
+            self.docks.turn_to(self.docks.details)
+        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.CHAIN, Level.WITNESS):
+            self.docks.turn_to(self.docks.graph)
 
     def _note_arranged(self) -> None:
         self.docks.note_arranged()

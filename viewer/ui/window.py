@@ -15,6 +15,7 @@ from viewer.ui.menus import Menus
 from viewer.ui.navigator import Navigator
 from viewer.ui.opener import Opener
 from viewer.ui.settings import Settings
+from viewer.ui.sources import Sources
 from viewer.ui.start_screen import StartCommand
 from viewer.ui.state import ViewState
 from viewer.ui.workbench import Workbench
@@ -32,8 +33,9 @@ class MainWindow(QMainWindow):
         self.state = ViewState(self)
         self.navigator = Navigator(self.state)
         self.opener = Opener(self.state, self.navigator)
-        self.workbench = Workbench(self.state, self.navigator)
-        self.commands = Commands(self.state, self.opener, self.workbench, self.settings)
+        self.sources = Sources(self.state, self.settings, self)
+        self.workbench = Workbench(self.state, self.navigator, self.sources)
+        self.commands = Commands(self.state, self.opener, self.workbench, self.settings, self.sources)
         self.menus = Menus(self, self.state, self.navigator, self.workbench, self.commands)
         self.setCentralWidget(self.workbench)
         self.setStatusBar(self.workbench.status)

@@ -20,6 +20,7 @@ from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.view import ComparisonView
 from viewer.ui.navigator import Navigator
 from viewer.ui.run_list import RunList
+from viewer.ui.sources import Sources
 from viewer.ui.state import ViewState
 from viewer.ui.status_bar import StatusBar
 from viewer.ui.timeline.pane import TimelinePane
@@ -42,13 +43,13 @@ class Workbench(QWidget):
     turned = Signal(str)
     """Something else may be in view. It carries that thing's name."""
 
-    def __init__(self, state: ViewState, navigator: Navigator) -> None:
+    def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
         super().__init__()
         self._state = state
         self._wanted = Tab.TRACE
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.jobs)
         self.start_screen, self.report_view = PageView(), PageView()
-        self.trace_view, self.tuner_view = TraceView(state, navigator), TunerView(state.jobs, state.saver)
+        self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state.jobs, state.saver)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)

@@ -11,6 +11,7 @@ from viewer.core.analysis.graph_stats import GraphStats, graph_stats
 from viewer.core.analysis.launches import launching_calls
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
+from viewer.core.analysis.regions import LoopIndexes, loop_indexes
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.waits import IdleCause, Waits, idle_causes, ready_counters, waits_of
 from viewer.core.model.arrays import Ints, no_rows
@@ -81,6 +82,10 @@ class Analyses:
     @cached_property
     def chain(self) -> Chain | None:
         return critical_chain(self.part, self.waits) if self.waits else None
+
+    @cached_property
+    def loop_indexes(self) -> LoopIndexes | None:
+        return loop_indexes(self.part.program, self.part.calls) if self.part.program and self.part.calls else None
 
     @cached_property
     def bounds(self) -> Bounds | None:

@@ -17,6 +17,8 @@ class GraphGap:
     dispatch_ns: int
     producer: int | None
     """None for a hub."""
+    is_for_batch: bool
+    """The producer is the last task of the batch before."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap
     if waits and (place := waits.place_of(next_slice)) is not None:
         producer_ns = int(waits.producer_wait_since(gap[0], np.array([place]))[0])
         producer = int(waits.producer[task])
-        return GraphGap(producer_ns, gap[1] - gap[0] - producer_ns, producer if producer >= 0 else None)
+        dispatch_ns, is_for_batch = gap[1] - gap[0] - producer_ns, bool(waits.is_held_by_batch[task])
+        return GraphGap(producer_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch)
     call = int(analyses.launching_calls[task])
     cause = GapCause(int(gap_causes(part, np.array([call]), np.array([gap[0]]))[0]))
     if cause is GapCause.UNATTRIBUTED:

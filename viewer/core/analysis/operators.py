@@ -11,7 +11,7 @@ from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
 from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, stable_order, sum_by
+from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, run_offsets, stable_order, sum_by
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
@@ -39,6 +39,12 @@ class Operators:
         return int(self.row_of_task[task]) if self.row_of_task[task] >= 0 else None
 
 
+def executions_ns(part: Part, tasks: Ints) -> Ints:
+    rows = part.executions.take(tasks).values
+    durations_ns: Ints = part.slices.end_ns[rows] - part.slices.start_ns[rows]
+    return durations_ns
+
+
 def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
     """Counts, and the edges of their bins."""
     low_ns, high_ns = float(durations_ns.min()), float(durations_ns.max())
@@ -46,7 +52,10 @@ def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
     return np.histogram(durations_ns, _HISTOGRAM_BINS, (low_ns - margin_ns, high_ns + margin_ns))
 
 
-def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
+def operators_of(
+    analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE, per_execution: bool = False
+) -> Operators:
+    """A task that is spread over many cores runs once on each. `per_execution` is for the mean and percentiles."""
     part, tasks = analyses.part, analyses.part.tasks
     rows = np.flatnonzero(scope.work)
     keys = {"name": tasks.name if grouping is Grouping.NAME else tasks.op_type, "kind": tasks.kind}
@@ -58,14 +67,17 @@ def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping
     members = Ragged(offsets_of(counts), rows[stable_order(group)])
     firsts = members.values[members.offsets[:-1]]
     checkpoint()
-    durations_ns = tasks.busy_ns[members.values]
-    for first, stop in zip(
-        members.offsets[:-1][counts > 1].tolist(), members.offsets[1:][counts > 1].tolist(), strict=True
-    ):
+    executions = sum_by(group, part.executions.counts[rows], len(counts))
+    timed = executions if per_execution else counts
+    offsets = offsets_of(timed)
+    durations_ns = executions_ns(part, members.values) if per_execution else tasks.busy_ns[members.values]
+    for first, stop in zip(offsets[:-1][timed > 1].tolist(), offsets[1:][timed > 1].tolist(), strict=True):
         durations_ns[first:stop].sort()
+    busy_ns = sum_by(group, tasks.busy_ns[rows], len(counts))
 
     def percentile(percent: int) -> Ints:  # by nearest rank, so that it is a duration that occurred
-        return durations_ns[members.offsets[:-1] + -(-counts * percent // 100) - 1]
+        places: Ints = offsets[:-1] + -(-timed * percent // 100) - 1
+        return durations_ns[places]
 
     communicates = (tasks.role[firsts] == Role.COMMUNICATION).astype(np.int8)
     columns = {
@@ -73,10 +85,10 @@ def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping
         "count": counts,
         "total_ns": total_ns,
         "self_ns": sum_by(group, _self_time_ns(part, scope.time_ns)[rows], len(counts)),
-        "mean_ns": sum_by(group, tasks.busy_ns[rows], len(counts)) / counts,
+        "mean_ns": busy_ns / timed,
         "p50_ns": percentile(50),
         "p99_ns": percentile(99),
-        "min_ns": durations_ns[members.offsets[:-1]],
+        "min_ns": durations_ns[offsets[:-1]],
         "max_ns": percentile(100),
         "share_of": arrow.text(Text(communicates, ("compute", "communication"))),
         "share": total_ns / sum_by(communicates, total_ns, 2)[communicates].clip(min=1),
@@ -84,7 +96,19 @@ def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping
     row_of_task = np.full(len(tasks), NONE, np.int32)
     row_of_task[rows] = group
     columns |= _bound_columns(analyses.bounds, rows, group, len(counts), scope)
+    columns |= {"executions": executions, "execution_mean_ns": busy_ns / executions}
     return Operators(pa.table(columns), members, row_of_task)
+
+
+def main_shapes(part: Part, operators: Operators) -> pa.Array:
+    """For each row, the input shapes that most of its time is in, and how many others it has."""
+    rows, row = operators.tasks.values, operators.tasks.owners
+    shapes = part.kernels.input_shapes.take(rows) if part.kernels else Text.repeat("", len(rows))
+    number, firsts = arrow.number_by_first_use(row, shapes.ids)
+    by_row_and_time = np.lexsort((-sum_by(number, part.tasks.busy_ns[rows], len(firsts)), row[firsts]))
+    offsets = run_offsets(row[firsts][by_row_and_time])
+    mains = zip(shapes.take(firsts[by_row_and_time[offsets[:-1]]]).tolist(), np.diff(offsets).tolist(), strict=True)
+    return arrow.text(Text.of(f"{main}  +{count - 1:,}" if main and count > 1 else main for main, count in mains))
 
 
 def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:

@@ -1,13 +1,17 @@
-"""Finds slices and tasks by name or key."""
+"""Finds slices and tasks by name, id, tensor or source line."""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.touches import touching_tensors_named
 from viewer.core.errors import NpuscopeError
-from viewer.core.model.arrays import Flags, Ints
+from viewer.core.model.arrays import Flags, Ints, gather
 from viewer.core.model.part import Part
+from viewer.core.model.program import Program
+
+_INSTANCE = re.compile(r"(.+?) #(\d{1,9})(?:,? op(?:eration)? (\d{1,9}))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +27,42 @@ class Matches:
 
 
 def search(part: Part, text: str, as_regex: bool = False) -> Matches:
-    """Case is ignored. A task matches by its name, its type or its exact key."""
+    """Case is ignored. Names and types match in any part; ids, tensors and source lines only as a whole."""
     try:
-        matches = re.compile(text if as_regex else re.escape(text), re.IGNORECASE).search
+        pattern = re.compile(text if as_regex else re.escape(text), re.IGNORECASE)
     except (re.error, OverflowError, RecursionError) as error:
         raise NpuscopeError(f"not a regular expression: {error}") from error
-    tasks, slices = part.tasks, part.slices
+    tasks, slices, matches = part.tasks, part.slices, pattern.search
     task_mask = tasks.name.where(matches) | tasks.op_type.where(matches)
-    if (keyed := tasks.find(text.strip())) is not None:
-        task_mask[keyed] = True
+    task_mask |= touching_tensors_named(part, pattern.fullmatch) | _identified(part, text.strip())
     slice_mask = slices.name.where(matches) | np.append(task_mask, False)[slices.task]
     rows = np.flatnonzero(slice_mask)
     rows = rows[np.argsort(slices.start_ns[rows], kind="stable")]
     return Matches(slice_mask, task_mask, rows, np.flatnonzero(task_mask & ~tasks.is_timed))
+
+
+def _identified(part: Part, text: str) -> Flags:
+    found = np.zeros(len(part.tasks), np.bool_)
+    if (task := part.find_task(text)) is not None:
+        found[task] = True
+    calls, program = part.calls, part.program
+    if calls and (match := _INSTANCE.fullmatch(text)):
+        root, instance, operation = match.groups()
+        is_own = calls.root_name.equals(root) & (calls.func_index(part.tasks.ident) == int(instance))
+        found |= is_own if operation is None else is_own & (calls.op_index(part.tasks.ident) == int(operation))
+    if calls and re.fullmatch(r"[1-9]\d{0,19}", text) and int(text) < 1 << 64:
+        found |= calls.leaf_hash.view(np.uint64) == np.uint64(text)
+    if program and re.fullmatch(r".+:\d+", text):
+        found |= _on_source_line(program, text)
+    return found
+
+
+def _on_source_line(program: Program, line: str) -> Flags:
+    """A task is on its call's line, and on those of the operators inside it."""
+
+    def is_that(source: str) -> bool:
+        return f"/{source}".replace("\\", "/").endswith(f"/{line.lstrip('/')}")
+
+    leaves = [any(is_that(operator.source) for operator in leaf.operators) for leaf in program.leaves]
+    calls = [is_that(call.source) or (call.leaf is not None and leaves[call.leaf]) for call in program.calls]
+    return gather(np.array(calls, np.bool_), program.call_of_task, False)

@@ -21,6 +21,8 @@ class Waits:
     """Per task: when its last predecessor ended. A hub with stamps counts as one."""
     producer: Ints
     """Per task: the last task with work to end before it could start, or NONE."""
+    is_held_by_batch: Flags
+    """Per task: that producer is the last task of the batch before."""
     slice: Ints
     """Every execution, by lane and start. The fields below have a row for each."""
     previous: Ints
@@ -66,9 +68,11 @@ def waits_of(part: Part, dag: Dag, batches: Batches) -> Waits:
     free_ns = np.where(is_first, earliest_ns, np.roll(slices.end_ns[rows], 1))
     gap_ns = (slices.start_ns[rows] - free_ns).clip(min=0)
     producer_wait_ns = (ready_ns[slices.task[rows]] - free_ns).clip(0, gap_ns)
+    producer = _last_before(tasks, dag, batches, tasks.is_work)
     return Waits(
         ready_ns=ready_ns,
-        producer=_last_before(tasks, dag, batches, tasks.is_work),
+        producer=producer,
+        is_held_by_batch=(producer >= 0) & (tasks.batch[producer] != tasks.batch),
         slice=rows,
         previous=np.where(is_first, NONE, np.roll(slices.task[rows], 1)),
         free_ns=free_ns,
@@ -104,12 +108,15 @@ def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
     def cause(what: str, idle_ns: Ints) -> IdleCause:
         return IdleCause(what, int(idle_ns.sum()), int(waits.slice[idle_ns.argmax()]))
 
+    for_batch_ns = producer_ns * waits.is_held_by_batch[slices.task[waits.slice]]
+    producer_ns = producer_ns - for_batch_ns
     blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
     names = (*tasks.name.values, _("a hub"))
     worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:_MOST_PRODUCERS].tolist()
     waiting_for = _("Waiting for {task}")
     causes = [cause(waiting_for.format(task=names[name]), producer_ns * (blamed == name)) for name in worst_names]
     causes.append(cause(_("Waiting for other tasks"), producer_ns * ~np.isin(blamed, worst_names)))
+    causes.append(cause(_("Waiting for the batch before"), for_batch_ns))
     causes.append(cause(_("Waiting for dispatch"), dispatch_ns))
     last = waits.slice[np.roll(waits.previous == NONE, -1)]
     tail_ns = int((end_ns - slices.end_ns[last]).sum())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from strenum import StrEnum
 
 from viewer.core import units
 from viewer.core.messages import _
+from viewer.core.model.notes import Note
+
+_MOST_LOSSES_NAMED = 4
 
 
 class Category(StrEnum):
@@ -76,10 +80,6 @@ class Conflict(NamedTuple):
         return offset, tuple(end - start for start, end in zip(offset, ends, strict=True))
 
 
-def box_text(offset: tuple[int, ...], shape: tuple[int, ...]) -> str:
-    return f"[{', '.join(f'{start}:{start + size}' for start, size in zip(offset, shape, strict=True))}]"
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding:
     """Tasks are rows of the part's tasks."""
@@ -134,6 +134,12 @@ class Report:
         if caveat and self.races is Races.CHECKED:
             return replace(report, races=Races.PARTLY, races_reason=_("Some of the evidence is lost or incomplete."))
         return report
+
+    def with_losses(self, losses: Sequence[Note]) -> Report:
+        named = [f"{note.message}." for note in losses[:_MOST_LOSSES_NAMED]]
+        if more := len(losses) - len(named):
+            named.append(_("The load notes list {count:,} more.").format(count=more))
+        return self.with_caveat(" ".join(named))
 
     @cached_property
     def tally(self) -> str:

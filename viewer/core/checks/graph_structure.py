@@ -10,7 +10,7 @@ from viewer.core.checks.rule import Outcome, RuleInput
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    edges, dag, key = given.edges, given.analyses.dag, given.tasks.key
+    edges, dag, label = given.edges, given.analyses.dag, given.part.label
     outcome.checked = len(edges) + len(edges.dangling_key)
     on_cycles = edges.source[dag.cyclic_edges]
     if edges.arrows:  # a request and its reply join two slices both ways, and rightly, if both run forwards
@@ -19,12 +19,12 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         outcome.exempt(len(dag.cyclic_edges) - len(on_cycles), "in a ring of flows that all run forwards in time")
     for start in on_cycles[np.unique(dag.rank[on_cycles], return_index=True)[1]].tolist():
         cycle = _shortest_cycle(given, start)
-        shown = [*map(key, cycle[:6]), *(["…"] if len(cycle) > 6 else []), key(start)]
+        shown = [*map(label, cycle[:6]), *(["…"] if len(cycle) > 6 else []), label(start)]
         message = f"A cycle, in which no task can ever start: {' → '.join(shown)}"
         outcome.add(Category.LINKAGE, Severity.ERROR, message, cycle, illegal_edges=tuple(pairwise([*cycle, start])))
     for task, absent in zip(edges.dangling_task.tolist(), edges.dangling_key, strict=True):
         outcome.add(
-            Category.LINKAGE, Severity.WARNING, f"{key(task)} has an edge to {absent}, which does not exist", [task]
+            Category.LINKAGE, Severity.WARNING, f"{label(task)} has an edge to {absent}, which does not exist", [task]
         )
 
 

@@ -4,7 +4,6 @@ Tensors are matched only within one root, and across its instances only for writ
 index. Anything bolder gave false alarms on correct runs.
 """
 
-import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -12,17 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from viewer.core.analysis.regions import LoopIndexes, evaluate, loop_indexes
 from viewer.core.checks.boxes import Boxes, intersecting, races
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.races import add_race
 from viewer.core.checks.rule import Outcome, RuleInput, needed
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather, groups, number_rows, run_starts
-from viewer.core.model.calls import Calls
+from viewer.core.model.arrays import Flags, Ints, groups, number_rows, run_starts
 from viewer.core.model.columns import concat_rows, take_rows
-from viewer.core.model.program import Expression, Program, Region
+from viewer.core.model.program import Program
 from viewer.core.progress import checkpoint
-
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +40,7 @@ class _Touches:
 def check(given: RuleInput, outcome: Outcome) -> None:
     calls, program = given.calls, needed(given.part.program, "no program.json")
     outcome.skip(((program.call_of_task < 0) & ~given.tasks.is_hub).sum(), "of tasks that are not in program.json")
-    pieces = list(_touches(program, calls, outcome))
+    pieces = list(_touches(program, loop_indexes(program, calls), outcome))
     if not pieces:
         return
     touches = concat_rows(pieces)
@@ -73,8 +70,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         )
 
 
-def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touches]:
-    index, trusted = _loop_indexes(program, calls)
+def _touches(program: Program, loops: LoopIndexes, outcome: Outcome) -> Iterator[_Touches]:
     written = {(call.root, r.tensor.raw_magic) for call in program.calls for r in call.regions if r.writes}
     dimensions = max((len(region.offset) for call in program.calls for region in call.regions), default=0) or 1
     joined = np.flatnonzero(program.call_of_task >= 0)
@@ -87,7 +83,7 @@ def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touc
             if region.atomic:
                 outcome.exempt(len(tasks), "written by an atomic add")
                 continue
-            if is_written and (excuse := _excuse(region, trusted[call.root])):
+            if is_written and (excuse := loops.why_unknown(region, call.root)):
                 outcome.skip(len(tasks), excuse)
                 continue
             outcome.checked += len(tasks)
@@ -95,40 +91,10 @@ def _touches(program: Program, calls: Calls, outcome: Outcome) -> Iterator[_Touc
                 continue
             low, size = (np.zeros((len(tasks), dimensions), np.int64), np.ones((len(tasks), dimensions), np.int64))
             for side, (offset, length) in enumerate(zip(region.offset, region.shape, strict=True)):
-                low[:, side], size[:, side] = _evaluate(offset, index[tasks]), _evaluate(length, index[tasks])
+                low[:, side], size[:, side] = (
+                    evaluate(offset, loops.of_task[tasks]),
+                    evaluate(length, loops.of_task[tasks]),
+                )
             constants = (place, call.root, region.tensor.raw_magic, region.writes, any("i" in e for e in region.offset))
             columns: list[Any] = [tasks, *(np.full(len(tasks), value) for value in constants), low, low + size]
             yield take_rows(_Touches(*columns), size.min(axis=1) > 0)
-
-
-def _excuse(region: Region, loop_is_trusted: bool) -> str:
-    expressions = (*region.offset, *region.shape)
-    if not all(expressions):
-        return "that depend on more than the loop index"
-    if not loop_is_trusted and any("i" in expression for expression in expressions):
-        return "in a loop whose bounds are not constant, or do not match its instances"
-    return ""
-
-
-def _loop_indexes(program: Program, calls: Calls) -> tuple[Ints, list[bool]]:
-    """Each task's loop index, and for each root whether that can be trusted. No file records it."""
-    root = gather(np.array([call.root for call in program.calls], np.int64), program.call_of_task, NONE)
-    index, trusted = np.zeros(len(root), np.int64), []
-    for number, bounds in enumerate(root_model.indexes for root_model in program.roots):
-        own = root == number
-        instances = distinct(calls.instance[own])
-        trusted.append(bounds is not None and len(range(*bounds)) == len(instances))
-        if bounds is not None:
-            index[own] = bounds[0] + np.searchsorted(instances, calls.instance[own]) * bounds[2]
-    return index, trusted
-
-
-def _evaluate(expression: Expression, index: Ints) -> Any:
-    stack: list[Any] = []
-    with np.errstate(all="ignore"):
-        for term in reversed(expression):
-            if term in _ARITHMETIC:
-                stack.append(_ARITHMETIC[str(term)](stack.pop(), stack.pop()))
-            else:
-                stack.append(index if term == "i" else np.int64(term))
-    return stack[0]

@@ -60,7 +60,7 @@ class RuleInput:
         return result
 
     def named(self, tasks: Sequence[int], most: int = 4) -> str:
-        return units.listed([self.tasks.key(task) for task in tasks[:most]], len(tasks))
+        return units.listed([self.part.label(task) for task in tasks[:most]], len(tasks))
 
     def func_of(self, task: int) -> str | None:
         return self.part.calls.root_name[task] if self.part.calls else None

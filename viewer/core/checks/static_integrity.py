@@ -39,7 +39,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     def of_task(pairs: Ints, task: int) -> tuple[str, tuple[tuple[int, int], ...]]:
         ids = pairs[slice(*np.searchsorted(pairs, [task << 32, task + 1 << 32]))] & 0xFFFFFFFF
         targets = find_sorted(task_keys, int(tasks.batch[task]) << 32 | ids)
-        names = units.listed([f"{tasks.batch[task]}:{ident}" for ident in ids[:4]], len(ids))
+        names = units.listed([calls.label(int(tasks.batch[task]), ident) for ident in ids[:4].tolist()], len(ids))
         return names, tuple((task, target) for target in targets[targets >= 0].tolist())
 
     undeclared = np.flatnonzero(judged & (row < 0))
@@ -52,7 +52,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
             or f"is operation {op_index[task]} of root {calls.root_index[task]}, which is not declared"
         )
         func = declared.func_name[row[task]] or None if row[task] >= 0 else None
-        message = f"{tasks.key(task)} {fault}"
+        message = f"{given.part.label(task)} {fault}"
         outcome.add(
             Category.MISSING, Severity.ERROR, message, [task], func=func, absent_edges=absent, illegal_edges=illegal
         )

@@ -34,14 +34,14 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     for pair in distinct(pair_keys(source[early], target[early])).tolist():
         before, after = pair >> 32, pair & 0xFFFFFFFF
         lead = units.duration(int(tasks.end_ns[before] - tasks.start_ns[after]))
-        message = f"{tasks.title(after)} started {lead} before its predecessor {tasks.title(before)} ended"
+        message = f"{given.part.title(after)} started {lead} before its predecessor {given.part.title(before)} ended"
         outcome.add(Category.MISSING, Severity.WARNING, message, [before, after], illegal_edges=((before, after),))
 
 
 def _check_arrows(given: RuleInput, arrows: Arrows, outcome: Outcome) -> None:
     """A flow's source may rightly still be running, so only the arrow's own two ends are compared."""
     outcome.checked = len(arrows.source)
-    backwards_ns, title = arrows.leaves_ns - arrows.arrives_ns, given.tasks.title
+    backwards_ns, title = arrows.leaves_ns - arrows.arrives_ns, given.part.title
     for row in np.flatnonzero(backwards_ns > given.tolerance_ns).tolist():
         edge = int(arrows.source[row]), int(arrows.target[row])
         lead = units.duration(int(backwards_ns[row]))

@@ -35,7 +35,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         reader, sources = int(task[readers[place]]), task[writers[first[place] : stop[place]]].tolist()
         slot, number = int(cells.slot[cell[readers[place]]]), int(cells.number[cell[readers[place]]])
         message = (
-            f"{given.tasks.key(reader)} reads {where_text(given.dump, slot, number)} "
+            f"{given.part.label(reader)} reads {where_text(given.dump, slot, number)} "
             f"without waiting for {given.named(sources)} to write it"
         )
         details = cell_details(given.dump, slot, number, sources[-1], reader, other_writes=False)

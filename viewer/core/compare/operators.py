@@ -27,7 +27,7 @@ class Usage:
     count: Fraction
     total: Spread
     mean_ns: int | None
-    """Of one task."""
+    """Of one execution."""
 
     @property
     def total_ns(self) -> int:
@@ -98,16 +98,19 @@ def _usages(side: Side, members: Members) -> dict[str, Usage]:
     row, names, steps = members.row.ids, members.row.values, len(side.timing.times_ns)
     cell, firsts = number_by_first_use(row, side.window_of_task[members.tasks])  # one for each row and step
     cell_row, cell_ns = row[firsts], sum_by(cell, side.part.tasks.busy_ns[members.tasks], len(firsts))
+    task_of_slice = side.part.slices.task
+    executions = np.bincount(task_of_slice[task_of_slice >= 0], minlength=len(side.part.tasks))
     is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
     figures = zip(
         names,
         np.bincount(row, minlength=len(names)).tolist(),
+        sum_by(row, executions[members.tasks], len(names)).tolist(),
         sum_by(cell_row, cell_ns, len(names)).tolist(),
         np.where(is_in_every_step, min_by(cell_row, cell_ns, len(names)), 0).tolist(),
         max_by(cell_row, cell_ns, len(names)).tolist(),
         strict=True,
     )
     return {
-        name: Usage(Fraction(count, steps), Spread(least, mean_ns(total, steps), most), mean_ns(total, count))
-        for name, count, total, least, most in figures
+        name: Usage(Fraction(count, steps), Spread(least, mean_ns(total, steps), most), mean_ns(total, runs))
+        for name, count, runs, total, least, most in figures
     }

@@ -44,6 +44,7 @@ def _functions(number: int, root: Root) -> list[Json]:
         "functype": 4,
     }
     graph |= {"operations": calls, "programs": [leaf["funcmagic"] for leaf in leaves], **_device_tensors(number)}
+    graph |= {"incasts": [_INPUT], "outcasts": [_OUTPUT]}
     return [graph, {"hash": "0", "graphtype": 1, "root_func_magic": magic, "operations": tile_ops}, *leaves]
 
 
@@ -98,4 +99,5 @@ def _leaf(root: int, op_index: int, subgraph: Subgraph, source: int, target: int
             result = step(opcode, 65, [result], _UB)
     step("COPY_OUT", 110, [result], _DDR)
     magic, name = leaf_hash(root, op_index), f"TENSOR_{ROOTS[root].name}_leaf{int(op_index == JOIN)}"
+    leaf |= {"incasts": [source], "outcasts": [target]}
     return leaf | {"hash": str(magic), "funcmagic": magic, "rawname": name, "graphtype": 3, "operations": operations}

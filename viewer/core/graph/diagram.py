@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from viewer.core.analysis.touches import TensorKey
 from viewer.core.model.arrays import Ints, no_rows
 
 
@@ -38,6 +39,20 @@ class Viewpoint:
     other: int = 0
 
 
+@dataclass(frozen=True)
+class InnerOperator:
+    """Of the selected task's leaf."""
+
+    place: int
+
+
+@dataclass(frozen=True)
+class InnerTensor:
+    """One that never leaves the selected task."""
+
+    magic: int
+
+
 ALL = 1_000_000
 """A depth that stands for no limit."""
 
@@ -65,6 +80,8 @@ class NodeKind(Enum):
     HOST = auto()
     OPERATOR = auto()
     TENSOR = auto()
+    STUB = auto()
+    """Stands for tasks outside the view, at the end of an edge that leaves it."""
 
 
 class EdgeKind(Enum):
@@ -90,6 +107,8 @@ class Node:
     component: int | None = None
     """The `Bound` that an operator's time counts towards."""
     tooltip: str = ""
+    item: InnerOperator | InnerTensor | TensorKey | None = None
+    """What a click selects, where that is no task."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +117,12 @@ class Edge:
     target: Hashable
     kind: EdgeKind = EdgeKind.RECORDED
     label: str = ""
+    pairs: tuple[tuple[int, int], ...] = ()
+    """The recorded edges that it stands for, or the first of very many."""
+    count: int = 0
+    item: InnerTensor | TensorKey | None = None
+    """What it carries between operators."""
+    tooltip: str = ""
 
 
 @dataclass(eq=False)
@@ -107,11 +132,19 @@ class Diagram:
     edges: dict[tuple[Hashable, Hashable], Edge] = field(default_factory=dict)
     focus: tuple[Hashable, ...] = ()
     """The nodes to centre on."""
+    frames: dict[str, list[Hashable]] = field(default_factory=dict)
+    """Nodes that are drawn together under a title, one frame after another. No edge leaves a frame."""
+    frames_are_in_turn: bool = True
 
     def add(self, node: Node) -> None:
         self.nodes.setdefault(node.id, node)
 
     def connect(self, source: Hashable, target: Hashable, kind: EdgeKind = EdgeKind.RECORDED, label: str = "") -> None:
         """Add an edge, or replace the one that is there. It is ignored unless both nodes are shown."""
-        if source in self.nodes and target in self.nodes:
-            self.edges[source, target] = Edge(source, target, kind, label)
+        is_recorded = kind in (EdgeKind.RECORDED, EdgeKind.ILLEGAL)
+        pairs = ((source, target),) if is_recorded and isinstance(source, int) and isinstance(target, int) else ()
+        self.add_edge(Edge(source, target, kind, label, pairs, len(pairs)))
+
+    def add_edge(self, edge: Edge) -> None:
+        if edge.source in self.nodes and edge.target in self.nodes:
+            self.edges[edge.source, edge.target] = edge

@@ -6,13 +6,12 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
-from viewer.core.graph.nodes import add_tasks, group_node, more_node
+from viewer.core.graph.nodes import add_bundles, add_tasks, group_node, more_node
 from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, no_rows, pair_keys
 from viewer.core.model.part import Part
 
 MOST_TASKS = 48
 MOST_GROUPS = 64
-_MOST_BUNDLES = 600
 _MORE = "more"
 
 
@@ -87,10 +86,7 @@ def _folded(
         diagram.add(more_node(_MORE, len(numbers) - len(shown), tasks[slot[tasks] < 0]))
 
     between = (slot[source] >= 0) & (slot[target] >= 0) & (slot[source] != slot[target])
-    bundles, counts = np.unique(pair_keys(slot[source[between]], slot[target[between]]), return_counts=True)
-    for place in np.sort(np.argsort(-counts, kind="stable")[:_MOST_BUNDLES]).tolist():
-        bundle, count = int(bundles[place]), int(counts[place])
-        diagram.connect(ids[bundle >> 32], ids[bundle & 0xFFFFFFFF], label=f"×{count:,}" if count > 1 else "")
+    add_bundles(diagram, part, ids, slot, source[between], target[between])
     return diagram
 
 

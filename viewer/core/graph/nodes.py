@@ -1,15 +1,18 @@
 """Nodes for tasks and for groups of them, and the recorded edges among those shown."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.graph.diagram import Diagram, EdgeKind, Level, Node, NodeKind, Viewpoint
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
 from viewer.core.progress import checkpoint
+
+_MOST_BUNDLES, _MOST_PAIRS_KEPT = 600, 32
 
 
 def task_node(part: Part, task: int) -> Node:
@@ -17,7 +20,7 @@ def task_node(part: Part, task: int) -> Node:
     tasks = part.tasks
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or tasks.kind[task] == "N/A" else tasks.kind[task]
-    detail = " · ".join(filter(None, [tasks.key(task), timing or kind]))
+    detail = " · ".join(filter(None, [part.label(task), timing or kind]))
     inside = Viewpoint(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
     node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK
     return Node(task, node_kind, (tasks.name[task], detail), np.array([task]), inside)
@@ -25,7 +28,14 @@ def task_node(part: Part, task: int) -> Node:
 
 def group_node(part: Part, title: str, tasks: Ints, inside: Viewpoint) -> Node:
     busy_ns = int(part.tasks.busy_ns[tasks].sum())
-    detail = " · ".join(filter(None, [units.counted(len(tasks), "task"), units.duration(busy_ns) if busy_ns else ""]))
+    offsets = part.executions.offsets
+    executions = int((offsets[tasks + 1] - offsets[tasks]).sum())
+    if executions > len(tasks):
+        detail = f"{executions:,} runs of {units.duration(busy_ns / executions)}"
+    else:
+        detail = " · ".join(
+            filter(None, [units.counted(len(tasks), "task"), units.duration(busy_ns) if busy_ns else ""])
+        )
     return Node(inside, NodeKind.GROUP, (title, detail), tasks, inside)
 
 
@@ -82,3 +92,18 @@ def remove_redundant_edges(diagram: Diagram) -> None:
         if source not in reached:  # on a cycle every edge is implied by the others
             for target in targets & reached:
                 del diagram.edges[source, target]
+
+
+def add_bundles(
+    diagram: Diagram, part: Part, ids: Sequence[Hashable], place_of_task: Ints, source: Ints, target: Ints
+) -> None:
+    """One arrow for all of these edges between two nodes. `place_of_task` says which of `ids` a task is in."""
+    assert part.edges
+    bundle, firsts = number_by_first_use(place_of_task[source], place_of_task[target])
+    members = Ragged.grouped(bundle, np.arange(len(bundle)), len(firsts))
+    for number in np.sort(np.argsort(-members.counts, kind="stable")[:_MOST_BUNDLES]).tolist():
+        rows, count = members[number][:_MOST_PAIRS_KEPT], len(members[number])
+        pairs = zip(source[rows].tolist(), target[rows].tolist(), strict=True)
+        recorded = tuple(pair for pair in pairs if pair[1] in part.edges.successors[pair[0]])  # others pass hubs
+        ends = ids[place_of_task[source[rows[0]]]], ids[place_of_task[target[rows[0]]]]
+        diagram.add_edge(Edge(*ends, label=f"×{count:,}" if count > 1 else "", pairs=recorded, count=count))

@@ -1,10 +1,15 @@
 """The operators inside a task's subgraph, and the tensors that enter and leave it."""
 
+from collections.abc import Hashable
+from pathlib import PureWindowsPath
+
 from viewer.core import units
 from viewer.core.analysis.bounds import component_of
-from viewer.core.graph.diagram import Diagram, DiagramOptions, Node, NodeKind
+from viewer.core.analysis.touches import TensorKey, key_of
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, InnerOperator, InnerTensor, Node, NodeKind
 from viewer.core.graph.nodes import more_node
-from viewer.core.model.program import Leaf, Operator, Tensor
+from viewer.core.model.part import Part
+from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator, Tensor
 
 _MOST_OPERATORS = 150
 
@@ -13,48 +18,68 @@ def tensor_text(tensor: Tensor) -> str:
     return " ".join(filter(None, ["×".join(map(str, tensor.shape)) or "scalar", tensor.dtype, tensor.memory]))
 
 
-def operator_graph(leaf: Leaf, options: DiagramOptions) -> Diagram:
-    operators = [operator for operator in leaf.operators if operator.inputs or operator.outputs]
-    shown = operators[: options.room("more", _MOST_OPERATORS)]
+def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
+    """This task's own operands, by the magics that stand for them in its leaf."""
+    program, calls = part.program, part.calls
+    if not (program and calls and (call := program.call(task)) and (leaf := program.leaf(task))):
+        return {}
+    if len(leaf.boundary) != len(call.operands):
+        return {}
+    keys = (key_of(program, call, tensor, int(calls.instance[task])) for tensor in call.operands)
+    return dict(zip(leaf.boundary, zip(keys, call.operands, strict=True), strict=True))
+
+
+def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -> Diagram:
+    operators = [(place, own) for place, own in enumerate(leaf.operators) if own.inputs or own.outputs]
+    shown, outer = operators[: options.room("more", _MOST_OPERATORS)], outer_tensors(part, task)
     cycles, syncs = sum(operator.latency for operator in leaf.operators), len(leaf.operators) - len(operators)
     diagram = Diagram(f"{units.counted(len(operators), 'operator')}, {cycles:,} cycles by the compiler's estimate.")
     if syncs:
         diagram.caption += f" Not drawn: {units.counted(syncs, 'synchronisation step')}."
 
-    writers: dict[int, list[tuple[str, int]]] = {}
-    for place, operator in enumerate(shown):
-        diagram.add(_operator_node(("op", place), operator))
+    def described(tensor: Tensor) -> tuple[InnerTensor | TensorKey, str, str]:
+        if tensor.magic in outer:
+            key, operand = outer[tensor.magic]
+            return key, key.name, tensor_text(operand)
+        return InnerTensor(tensor.magic), tensor.name or f"tensor {tensor.magic}", tensor_text(tensor)
+
+    def end_for(tensor: Tensor, side: str) -> Hashable:
+        item, *lines = described(tensor)
+        diagram.add(Node((side, item), NodeKind.TENSOR, tuple(lines), item=item))
+        return side, item
+
+    def connect(source: Hashable, target: Hashable, tensor: Tensor) -> None:
+        item, name, text = described(tensor)
+        diagram.add_edge(Edge(source, target, item=item, tooltip=f"Data: {name}, {text}"))
+
+    writers: dict[int, list[Hashable]] = {}
+    for place, operator in shown:
+        diagram.add(_operator_node(InnerOperator(place), operator))
         for tensor in operator.outputs:
-            writers.setdefault(tensor.magic, []).append(("op", place))
-    read = {tensor.magic for operator in operators for tensor in operator.inputs}
-    for place, operator in enumerate(shown):
+            writers.setdefault(tensor.magic, []).append(InnerOperator(place))
+    read = {tensor.magic for _, operator in operators for tensor in operator.inputs}
+    for place, operator in shown:
+        own = InnerOperator(place)
         for tensor in operator.inputs:
-            earlier = [writer for writer in writers.get(tensor.magic, ()) if writer != ("op", place)]
-            for source in earlier or [_add_tensor(diagram, tensor)]:
-                diagram.connect(source, ("op", place))
+            earlier = [writer for writer in writers.get(tensor.magic, ()) if writer != own]
+            for source in earlier or [end_for(tensor, "in")]:
+                connect(source, own, tensor)
         for tensor in operator.outputs:
             if tensor.magic not in read:
-                diagram.connect(("op", place), _add_tensor(diagram, tensor))
+                connect(own, end_for(tensor, "out"), tensor)
     if len(shown) < len(operators):
         diagram.add(more_node("more", len(operators) - len(shown)))
     return diagram
 
 
-def _operator_node(node_id: tuple[str, int], operator: Operator) -> Node:
-    result = tensor_text(operator.outputs[0]) if operator.outputs else ""
-    cost = " · ".join(filter(None, [f"{operator.latency:,} cyc", operator.source]))
-    operands = [
-        f"{side} {tensor.name or tensor.magic}: {tensor_text(tensor)}"
-        for side, tensors in (("in", operator.inputs), ("out", operator.outputs))
-        for tensor in tensors
-    ]
-    tooltip = "\n".join([f"{operator.opcode} (op {operator.magic})", cost, *operands])
-    return Node(
-        node_id, NodeKind.OPERATOR, (operator.opcode, result, cost), component=component_of(operator), tooltip=tooltip
-    )
+def piece_worked_on(operator: Operator) -> Tensor | None:
+    """Its result; but of a copy out, the tile that it copies, since the result is the whole tensor."""
+    on_chip = (tensor for tensor in (*operator.outputs, *operator.inputs) if tensor.memory != DEVICE_MEMORY)
+    return next(on_chip, None) or next(iter(operator.outputs), None)
 
 
-def _add_tensor(diagram: Diagram, tensor: Tensor) -> tuple[str, int]:
-    node_id = "tensor", tensor.magic
-    diagram.add(Node(node_id, NodeKind.TENSOR, (tensor.name or f"tensor {tensor.magic}", tensor_text(tensor))))
-    return node_id
+def _operator_node(item: InnerOperator, operator: Operator) -> Node:
+    piece = piece_worked_on(operator)
+    line = PureWindowsPath(operator.source).name
+    lines = operator.opcode, tensor_text(piece) if piece else "", f"{operator.latency:,} cyc {line}".strip()
+    return Node(item, NodeKind.OPERATOR, lines, component=component_of(operator), item=item)

@@ -13,6 +13,7 @@ from viewer.core.checks.findings import Finding
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind
 from viewer.core.graph.folding import MOST_TASKS, of_tasks
 from viewer.core.graph.nodes import add_tasks, more_node
+from viewer.core.graph.surroundings import batch_edge
 from viewer.core.model.arrays import Flags
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
@@ -29,12 +30,12 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
     first, last = sorted((one, other), key=lambda task: rank[task])
     after_first = _search(part.edges.successors, first, len(rank), rank <= rank[last])
     if last not in after_first:
-        diagram = Diagram(f"No path connects {part.tasks.key(one)} and {part.tasks.key(other)}: they are unordered.")
+        diagram = Diagram(f"No path connects {part.label(one)} and {part.label(other)}: they are unordered.")
         add_tasks(diagram, part, [one, other])
         return diagram
     on_paths = sorted(after_first.keys() & _search(part.edges.predecessors, last, len(rank), rank >= rank[first]))
     diagram = of_tasks(part, np.array(on_paths), options)
-    diagram.caption = f"All paths from {part.tasks.key(first)} to {part.tasks.key(last)}. {diagram.caption}"
+    diagram.caption = f"All paths from {part.label(first)} to {part.label(last)}. {diagram.caption}"
     return diagram
 
 
@@ -47,7 +48,9 @@ def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     diagram.edges.clear()
     for edge, wait_ns in zip(pairwise(tasks), waits_ns[1:], strict=True):
         wait = units.duration(wait_ns) if wait_ns else ""
-        if edge[1] in by_core:
+        if part.tasks.batch[edge[0]] != part.tasks.batch[edge[1]] and edge[1] not in by_core:
+            diagram.add_edge(batch_edge(*edge, wait))
+        elif edge[1] in by_core:
             diagram.connect(*edge, EdgeKind.INFERRED, f"same core\n{wait}".strip())
         else:
             diagram.connect(*edge, EdgeKind.RECORDED if edge in recorded else EdgeKind.INDIRECT, wait)
@@ -82,9 +85,7 @@ def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Di
         diagram.add(more_node("tasks", len(involved) - len(shown), np.array(involved[len(shown) :])))
 
     if paths:
-        diagram.caption = (
-            f"Their nearest common ancestor is {part.tasks.title(paths[0][0])}. The dashed edge is missing."
-        )
+        diagram.caption = f"Their nearest common ancestor is {part.title(paths[0][0])}. The dashed edge is missing."
     elif finding.absent_edges:
         diagram.caption = "No common ancestor is near: nothing orders these tasks. The dashed edge is missing."
     return diagram

@@ -1,5 +1,7 @@
 """The diagram at each viewpoint in the run, and the way back out."""
 
+from functools import partial
+
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
@@ -9,6 +11,7 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
 from viewer.core.graph.neighbourhood import neighbourhood
 from viewer.core.graph.nodes import remove_redundant_edges
 from viewer.core.graph.operator_graph import operator_graph
+from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
 from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 
@@ -31,9 +34,15 @@ def _diagram(
     if not len(part.tasks):
         return Diagram("This file has no tasks, and so no graph.")
     if viewpoint.level is Level.OPERATORS and part.program and (leaf := part.program.leaf(subject)):
-        return operator_graph(leaf, options)
+        return operator_graph(part, subject, leaf, options)
     if viewpoint.level is Level.TYPE:
-        return folding.listed(part, np.flatnonzero(part.tasks.op_type.ids == subject), options)
+        tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
+        if len(tasks) == 1:
+            return _diagram(Viewpoint(Level.TASK, int(tasks[0])), analyses, report, options, notable)
+        diagram, types = folding.listed(part, tasks, options), part.tasks.op_type
+        if part.edges:
+            add_stubs(diagram, part, types.ids, Level.TYPE, types.values.__getitem__, options)
+        return diagram
     if viewpoint.level is Level.INSTANCE and part.calls and part.edges is None:
         return folding.listed(part, part.calls.tasks_of(subject), options)
     if part.edges is None:
@@ -45,24 +54,35 @@ def _diagram(
 
     match viewpoint.level:
         case Level.TASK:
-            return neighbourhood(part, part.edges, subject, options, notable)
+            diagram = neighbourhood(part, part.edges, subject, options, notable)
+            add_batch_before(diagram, analyses)
+            return diagram
         case Level.ROOT if part.calls:
-            return folding.by_instance(part, np.flatnonzero(part.calls.root_name.ids == subject), options)
+            roots = part.calls.root_name
+            diagram = folding.by_instance(part, np.flatnonzero(roots.ids == subject), options)
+            add_stubs(diagram, part, roots.ids, Level.ROOT, roots.values.__getitem__, options)
+            return diagram
         case Level.INSTANCE if part.calls:
-            return folding.of_tasks(part, part.calls.tasks_of(subject), options)
+            diagram = folding.of_tasks(part, part.calls.tasks_of(subject), options)
+            title = partial(folding.instance_title, part)
+            add_stubs(diagram, part, part.calls.instance, Level.INSTANCE, title, options)
+            add_batch_before(diagram, analyses)
+            return diagram
         case Level.PATHS:
             return paths.between(analyses, subject, viewpoint.other, options)
         case Level.CHAIN if analyses.chain:
             return paths.chain_diagram(part, analyses.chain, options)
         case Level.WITNESS:
             return paths.witness(analyses, report.findings[subject], options)
-    return folding.whole_run(part, options)
+    diagram = folding.whole_run(part, options)
+    frame_batches(diagram, analyses)
+    return diagram
 
 
 def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     """Each viewpoint from the whole run down to this one, with its title."""
     trail = [("Run", Viewpoint())]
-    calls, tasks, subject = part.calls, part.tasks, viewpoint.subject
+    calls, subject = part.calls, viewpoint.subject
     is_task = viewpoint.level in (Level.TASK, Level.OPERATORS)
     if calls and folding.has_instances(part) and (is_task or viewpoint.level is Level.INSTANCE):
         instance = int(calls.instance[subject]) if is_task else subject
@@ -71,7 +91,7 @@ def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
             trail.append((calls.root_name[first], Viewpoint(Level.ROOT, int(calls.root_name.ids[first]))))
         trail.append((folding.instance_title(part, instance), Viewpoint(Level.INSTANCE, instance)))
     if is_task:
-        trail.append((tasks.title(subject), Viewpoint(Level.TASK, subject)))
+        trail.append((part.title(subject), Viewpoint(Level.TASK, subject)))
     return trail if trail[-1][1] == viewpoint else [*trail, (_title(part, viewpoint), viewpoint)]
 
 
@@ -84,7 +104,7 @@ def _title(part: Part, viewpoint: Viewpoint) -> str:
         case Level.SLICE:
             return part.slices.name[viewpoint.subject]
         case Level.PATHS:
-            return f"Paths between {part.tasks.key(viewpoint.subject)} and {part.tasks.key(viewpoint.other)}"
+            return f"Paths between {part.label(viewpoint.subject)} and {part.label(viewpoint.other)}"
         case Level.WITNESS:
             return f"Finding {viewpoint.subject + 1}"
     return "Critical chain" if viewpoint.level is Level.CHAIN else "Operators"

@@ -4,10 +4,11 @@ from typing import Any, TypeVar
 
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.dump import Dump
+from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
 
 Table = TypeVar("Table")
-SCHEMAS: dict[str, type] = {schema.__name__: schema for schema in (Arguments, Dump, HealthReport)}
+SCHEMAS: dict[str, type] = {schema.__name__: schema for schema in (Arguments, Dump, EdgeOrigins, HealthReport)}
 
 
 class ExtraTables:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,8 +12,10 @@ from viewer.core.model.components import Components
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.program import Program
-from viewer.core.model.tasks import Edges, Tasks
+from viewer.core.model.tasks import Edges, KeyStyle, Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices, slices_by_task
+
+_LABEL = re.compile(r"(\d{1,9})-(\d{1,9})-(\d{1,9})(?:--?\d+--?\d+(?:\(.*\))?)?")
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,9 @@ class Capture:
     """What to record so that unknown bounds become known, where it is not pipe counters."""
     how_to_record_graph: str = ""
     how_to_record_accesses: str = ""
+    how_to_record_edge_reasons: str = ""
     how_to_record_timings: str = ""
-    """All four name the options of the tool that wrote the part, and are not yet translated."""
+    """All five name the options of the tool that wrote the part, and are not yet translated."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,3 +73,22 @@ class Part:
     def executions(self) -> Ragged:
         """Each task's slices, in start order."""
         return slices_by_task(self.slices, len(self.tasks))
+
+    def label(self, task: int) -> str:
+        """The id that people know a task by. Its key is for programs."""
+        if self.calls is None:
+            return self.tasks.key(task)
+        return self.calls.label(int(self.tasks.batch[task]), int(self.tasks.ident[task]))
+
+    def title(self, task: int) -> str:
+        return f"{self.tasks.name[task]} ({self.label(task)})"
+
+    def find_task(self, text: str) -> int | None:
+        """By its key or its label; or by PyPTO's whole name for it, which begins with the label."""
+        match = _LABEL.fullmatch(text)
+        if self.calls is None or match is None:
+            return self.tasks.find(text)
+        batch, instance, operation = map(int, match.groups())
+        if operation >> self.calls.op_bits:
+            return None
+        return self.tasks.find(KeyStyle.BATCH.spell(batch, instance << self.calls.op_bits | operation))

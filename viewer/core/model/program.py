@@ -58,6 +58,8 @@ class Leaf:
     name: str
     operators: tuple[Operator, ...]
     """In scheduled order."""
+    boundary: tuple[int, ...]
+    """The magic that stands here for each operand of a call. A shared leaf names only its first caller's tensors."""
 
     @property
     def tiles(self) -> set[Tile]:
@@ -96,6 +98,8 @@ class Root:
     name: str
     indexes: tuple[int, int, int] | None
     """The begin, end and step of the loop that runs it, if they are constant."""
+    boundary: tuple[int, ...]
+    """The raw magics of its inputs and outputs. Its other tensors are each instance's own."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,9 +92,6 @@ class Tasks:
     def keys_of(self, tasks: Ints) -> list[str]:
         return list(map(self.key_style.spell, self.batch[tasks].tolist(), self.ident[tasks].tolist()))
 
-    def title(self, task: int) -> str:
-        return f"{self.name[task]} ({self.key(task)})"
-
     def time_together_ns(self, one: int, other: int) -> int:
         """How long two timed tasks ran at once; if they did not, minus the time between them."""
         return int(self.end_ns[[one, other]].min() - self.start_ns[[one, other]].max())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
@@ -10,6 +11,9 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, no_rows, offsets_of, run_starts
 from viewer.core.model.columns import Ragged, Text
+
+_UNIT_IN_NAME = re.compile(r"\(([^()\s]{1,6})\)$|(?:^|· )([kKMGT]?i?B(?:/s)?|[kMG]?Hz|%)$")
+_KNOWN_UNITS = {r"^ReadyCount| tasks$": "tasks", r"Bw Level|_band_?width \d": "(level)", r"_ost \d": "requests"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,13 @@ class Counter:
     name: str
     time_ns: Ints
     value: Floats
+
+    @property
+    def unit(self) -> str:
+        """As far as its name tells."""
+        if match := _UNIT_IN_NAME.search(self.name):
+            return match[1] or match[2]
+        return next((unit for pattern, unit in _KNOWN_UNITS.items() if re.search(pattern, self.name)), "")
 
     def largest_between(self, samples: Ints) -> Floats:
         """The largest value from each of these rising samples to the next, both included. NONE has no value."""

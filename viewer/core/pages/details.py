@@ -11,18 +11,22 @@ from viewer.core.analysis.chain import Chain
 from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
 from viewer.core.analysis.launches import GapCause
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.graph.diagram import Level
+from viewer.core.analysis.touches import TensorKey
+from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
+from viewer.core.pages.edges import write_edges
 from viewer.core.pages.evidence import Evidence, and_more
-from viewer.core.pages.finding import write_finding
+from viewer.core.pages.finding import FindingCommand, write_finding
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import write_tuning_advice
 from viewer.core.pages.task import write_slice, write_task
-from viewer.core.pages.text import Hue, faint, sentence, swatch
+from viewer.core.pages.tensors import write_inner_tensor, write_operator, write_tensor
+from viewer.core.pages.text import Hue, faint, link, sentence, swatch
 from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import EdgeKeys
 
 _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
 
@@ -31,7 +35,10 @@ def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) ->
     """None if nothing is selected."""
     page, evidence = Page(), Evidence(shown.analysed)
     if selection.finding is not None:
-        write_finding(page, evidence, shown.analysed.report.findings[selection.finding])
+        write_finding(page, evidence, selection.finding)
+        page.paragraph(link(_("Copy as Markdown"), FindingCommand.COPY))
+    elif selection.item:
+        _write_item(page, evidence, selection)
     elif selection.gap and selection.slice is not None:
         _write_gap(page, evidence, selection.gap, selection.slice)
     elif selection.task is not None:
@@ -47,6 +54,19 @@ def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) ->
     else:
         return None
     return page
+
+
+def _write_item(page: Page, evidence: Evidence, selection: Selection) -> None:
+    part, item, task = evidence.part, selection.item, selection.task
+    if isinstance(item, EdgeKeys):
+        write_edges(page, evidence, selection.edges, item.count)
+    elif isinstance(item, TensorKey):
+        write_tensor(page, evidence, item)
+    elif task is not None and part.program and (leaf := part.program.leaf(task)):
+        if isinstance(item, InnerTensor):
+            write_inner_tensor(page, evidence, task, leaf, item)
+        elif item and item.place < len(leaf.operators):
+            write_operator(page, evidence, task, leaf, item)
 
 
 def write_args(page: Page, args: Mapping[str, Any]) -> None:
@@ -82,7 +102,10 @@ def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
     page.wide_bar([(Hue.WAITING, waits.producer_ns / total_ns), (Hue.AMOUNT, waits.dispatch_ns / total_ns)])
     if waits.producer_ns:
         producer = _("a hub") if waits.producer is None else evidence.task(waits.producer)
-        message = _("**{time}** waiting for its producer, {task}.")
+        if waits.is_for_batch:
+            message = _("**{time}** waiting for the batch before, which ended with {task}.")
+        else:
+            message = _("**{time}** waiting for its producer, {task}.")
         page.paragraph(swatch(Hue.WAITING, sentence(message, time=units.duration(waits.producer_ns), task=producer)))
     else:
         page.paragraph(_("No wait for a producer: the task was ready before the core was free."))
@@ -96,11 +119,12 @@ def _write_set(page: Page, evidence: Evidence, tasks: Ints, title: str) -> None:
     first = evidence.first_tasks(tasks[:_MOST_NAMED], title, _MOST_NAMED)
     rows: list[tuple[str, object]] = [(_("Tasks"), f"{len(tasks):,}"), (_("First"), first)]
     if len(work := tasks[columns.is_work[tasks]]):
-        busy_ns = columns.busy_ns[work]
+        busy_ns, executions = columns.busy_ns[work], int(evidence.part.executions.counts[work].sum())
         rows += [
             (_("Span"), units.duration(int(columns.end_ns[work].max() - columns.start_ns[work].min()))),
             (_("Total"), units.duration(int(busy_ns.sum()))),
-            (_("Mean"), units.duration(float(busy_ns.mean()))),
+            (_("Executions"), f"{executions:,}" if executions > len(work) else None),
+            (_("Mean"), units.duration(int(busy_ns.sum()) / executions)),
             (_("Longest"), evidence.task(int(work[busy_ns.argmax()]))),
         ]
     page.values(rows)
@@ -121,8 +145,13 @@ def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
         page.paragraph(
             faint(_("The {count} costliest of {total:,}:").format(count=len(places), total=len(chain.tasks)))
         )
-    each = _("waits {waiting}, runs {running}")
-    page.values(
-        (evidence.task(int(chain.tasks[place])), times(each, int(chain.run_ns[place]), int(chain.wait_ns[place])))
-        for place in places
-    )
+    batch, rows = evidence.part.tasks.batch[chain.tasks], []
+    for place in places:
+        if place and batch[place] != batch[place - 1]:
+            each = _("waits {waiting} after the batch before, runs {running}")
+        else:
+            each = _("waits {waiting}, runs {running}")
+        rows.append(
+            (evidence.task(int(chain.tasks[place])), times(each, int(chain.run_ns[place]), int(chain.wait_ns[place])))
+        )
+    page.values(rows)

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.touches import TensorKey
 from viewer.core.checks.findings import Category
-from viewer.core.graph.diagram import Viewpoint
+from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level, Viewpoint
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.text import Hue, RichText, coloured, join, link, shortened
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.pointing import graph_key, target_of
 from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import Target, TaskKeys
 
 BOUND_HUES = {
@@ -44,8 +46,21 @@ class Evidence:
 
     def task(self, task: int) -> RichText:
         tasks = self.part.tasks
-        key = tasks.key(task)
-        return link(f"{shortened(tasks.name[task])} ({key})", replace(self.whole_part, task=key))
+        text = f"{shortened(tasks.name[task])} ({self.part.label(task)})"
+        return link(text, replace(self.whole_part, task=tasks.key(task)))
+
+    def tensor(self, tensor: TensorKey) -> RichText:
+        return link(shortened(tensor.name), replace(self.whole_part, item=tensor))
+
+    def inside(self, text: object, task: int, item: InnerOperator | InnerTensor) -> RichText:
+        """Something in a task's operator graph."""
+        selection = Selection.of_task(self.part, task, Viewpoint(Level.OPERATORS, task))
+        return link(text, target_of(self.analysed, replace(selection, item=item)))
+
+    def source(self, reference: str) -> RichText:
+        """`file:line`, as a link that opens it."""
+        line = SourceLine.of(reference)
+        return join(reference) if line is None else link(shortened(reference), line)
 
     def tasks(self, text: object, tasks: Ints, title: str) -> RichText:
         """`title` names the set once it is selected."""

@@ -1,26 +1,83 @@
 """A finding, in plain words."""
 
+import textwrap
+from collections.abc import Sequence
+from enum import Enum, auto
+from pathlib import PureWindowsPath
+
 from viewer.core import units
-from viewer.core.checks.findings import Finding, box_text
+from viewer.core.checks.causes import Culprit, FindingGroup
+from viewer.core.checks.findings import Category, Finding
 from viewer.core.checks.observed import closest_pair
-from viewer.core.messages import _
-from viewer.core.model.tasks import Tasks
+from viewer.core.messages import _, ngettext
+from viewer.core.model.part import Part
 from viewer.core.pages.evidence import CATEGORY_HUES, SYMBOLS, Evidence
-from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence, swatch
+from viewer.core.pages.markdown import markdown
+from viewer.core.pages.page import Listing, Page
+from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, swatch
+from viewer.core.workspace.source_files import Excerpt
 
 _MOST_TASKS, _MOST_EDGES = 8, 3
 
 
-def write_finding(page: Page, evidence: Evidence, finding: Finding) -> None:
-    category = finding.category
+class FindingCommand(Enum):
+    COPY = auto()
+    NAME_SOURCE_FOLDER = auto()
+
+
+def group_title(group: FindingGroup) -> str:
+    first, count = group.first, len(group.places)
+    where = units.listed([PureWindowsPath(source).name for source in group.sources[:2]], len(group.sources))
+    culprit = {Culprit.KERNEL: _("kernel"), Culprit.FRAMEWORK: _("framework"), None: ""}[group.culprit]
+    title = first.category.label if count == 1 else f"{first.category.label} ×{count:,}"
+    return " · ".join(filter(None, [title, where or first.func, culprit, first.tensor]))
+
+
+def culprit_sentence(group: FindingGroup) -> RichText:
+    """It is inferred from the kind of finding alone."""
+    if group.culprit is None:
+        return RichText()
+    if group.culprit is Culprit.FRAMEWORK:
+        return sentence(_("It points at **the framework**, which draws and keeps the edges. Report it there."))
+    if group.first.category is Category.OVERLAP:
+        return sentence(_("It points at **the kernel**, whose offsets and shapes decide who writes where."))
+    return sentence(_("It points at **the kernel's orchestration**, which must ask for this order itself."))
+
+
+def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt]) -> str:
+    page = Page()
+    write_finding(page, evidence, number)
+    write_excerpts(page, excerpts)
+    return markdown(page)
+
+
+def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:
+    for excerpt in excerpts:
+        page.heading(link(f"{excerpt.path.name}:{excerpt.line.number}", excerpt.line))
+        if excerpt.lines:
+            text = textwrap.dedent("\n".join(excerpt.lines.values())).split("\n")
+            page.blocks.append(Listing(dict(zip(excerpt.lines, text, strict=True)), excerpt.line.number))
+        else:
+            page.paragraph(
+                faint(_("{path} has no such line, so it has changed since the run.").format(path=excerpt.path))
+            )
+
+
+def write_finding(page: Page, evidence: Evidence, number: int) -> None:
+    finding = evidence.analysed.report.findings[number]
+    category, group = finding.category, next(own for own in evidence.analysed.finding_groups if number in own.places)
     page.title(coloured(CATEGORY_HUES[category], SYMBOLS[category], " ", category.label), " ", faint(finding.severity))
+    others = len(group.places) - 1
+    alike = ngettext(
+        "{count:,} other finding has the same cause.", "{count:,} other findings have the same cause.", others
+    )
     page.paragraph(finding.message, ".")
+    page.sentences(culprit_sentence(group), alike.format(count=others) if others else "")
     rows = _task_rows(evidence, finding)
     for label, edges in ((_("Missing edge"), finding.absent_edges), (_("Edge at fault"), finding.illegal_edges)):
         rows += [(label, join(*map(evidence.task, edge), separator=" → ")) for edge in edges[:_MOST_EDGES]]
     rows += [
-        (_("In this run"), _what_happened(finding, evidence.part.tasks) if finding.absent_edges else None),
+        (_("In this run"), _what_happened(finding, evidence.part) if finding.absent_edges else None),
         (_("Tensor"), finding.tensor),
         (_("Slot"), finding.slot),
         (_("Function"), finding.func),
@@ -34,7 +91,7 @@ def _task_rows(evidence: Evidence, finding: Finding) -> list[tuple[object, objec
     accesses = (finding.conflict.first, finding.conflict.second) if finding.conflict else ()
     for access, hue in zip(accesses, (Hue.FIRST_ACCESS, Hue.SECOND_ACCESS), strict=False):
         region = (
-            box_text(access.offset, access.shape)
+            units.box_text(access.offset, access.shape)
             if finding.cell is None
             else _("cell {number}").format(number=finding.cell)
         )
@@ -51,11 +108,11 @@ def _task_rows(evidence: Evidence, finding: Finding) -> list[tuple[object, objec
 def _task_with_source(evidence: Evidence, task: int) -> RichText:
     program = evidence.part.program
     call = program.call(task) if program else None
-    return join(evidence.task(task), faint(" ", call.source) if call and call.source else "")
+    return join(evidence.task(task), *((" ", evidence.source(call.source)) if call and call.source else ()))
 
 
-def _what_happened(finding: Finding, tasks: Tasks) -> RichText:
-    pair = closest_pair(finding, tasks)
+def _what_happened(finding: Finding, part: Part) -> RichText:
+    pair = closest_pair(finding, part.tasks)
     if pair is None:
         return join(_("no timings, so it is not known whether they overlapped"))
     if pair.together_ns > 0:
@@ -65,4 +122,4 @@ def _what_happened(finding: Finding, tasks: Tasks) -> RichText:
     else:
         message = _("they did not overlap: {one} happened to end {time} before {other} began")
     time = units.duration(abs(pair.together_ns))
-    return sentence(message, one=tasks.key(pair.one), other=tasks.key(pair.other), time=time)
+    return sentence(message, one=part.label(pair.one), other=part.label(pair.other), time=time)

@@ -1,14 +1,16 @@
 """A page as HTML, within the subset that Qt's text widgets understand."""
 
 import html
+import re
 from collections.abc import Mapping
 
-from viewer.core.pages.page import Bars, Block, Grid, LabelledValues, Page, Paragraph, Segments, Style, WideBar
-from viewer.core.pages.text import Destination, Hue, RichText, Span, faint
+from viewer.core.pages.page import Bars, Block, Grid, LabelledValues, Listing, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.text import Destination, Hue, RichText, Span, bold, faint, join
 
 Palette = Mapping[Hue, str]
 
 _LONGEST_TEXT = 2000
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB)\b)")
 _THINNEST_SEGMENT = 0.004
 _PARAGRAPH_STYLES = {
     Style.BANNER: "margin:2px 0 4px 0; font-size:28px; font-weight:bold",
@@ -20,7 +22,8 @@ _PARAGRAPH_STYLES = {
 
 
 def escaped(text: str) -> str:
-    return html.escape(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…").replace("\n", "<br>")
+    text = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+    return html.escape(_BEFORE_A_UNIT.sub("\u00a0", text)).replace("\n", "<br>")
 
 
 class HtmlWriter:
@@ -68,6 +71,13 @@ class HtmlWriter:
                 return self._bar(segments)
             case Grid():
                 return self._grid(block)
+            case Listing(lines, marked):
+                numbered = (
+                    self.text(join(faint(f"{number:>4}  "), bold(line) if number == marked else line))
+                    for number, line in lines.items()
+                )
+                look = f"margin:2px 0; white-space:pre-wrap; background-color:{self._palette[Hue.EMPTY]}"
+                return f'<pre style="{look}">{"<br>".join(numbered)}</pre>'
 
     def _grid(self, grid: Grid) -> str:
         def cell(place: int, text: RichText) -> str:

@@ -1,6 +1,6 @@
 """A document of headings, paragraphs, labelled values and bars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -50,7 +50,15 @@ class Grid:
     """They are aligned to the right."""
 
 
-Block = Paragraph | LabelledValues | Bars | WideBar | Grid
+@dataclass(frozen=True)
+class Listing:
+    """Numbered lines of source code."""
+
+    lines: Mapping[int, str]
+    marked: int
+
+
+Block = Paragraph | LabelledValues | Bars | WideBar | Grid | Listing
 
 
 @dataclass

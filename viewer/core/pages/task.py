@@ -13,6 +13,7 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
 from viewer.core.pages.page import Page
+from viewer.core.pages.tensors import write_operands, write_settings
 from viewer.core.pages.text import RichText, bold, faint, join, shortened, swatch
 
 _LONGEST_TITLE, _MOST_FINDINGS, _MOST_LAUNCHES, _MOST_TENSORS = 300, 5, 4, 8
@@ -28,7 +29,7 @@ def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> Non
 def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int) -> None:
     """`row` is the execution that was chosen, if the task has any."""
     part, tasks = evidence.part, evidence.part.tasks
-    page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(tasks.key(task)))
+    page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(part.label(task)))
     for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
         page.paragraph(evidence.finding(number))
     if part.program and part.program.leaf(task):
@@ -45,10 +46,16 @@ def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origi
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
+    write_settings(page, evidence, task)
+    write_operands(page, evidence, task)
     bounds = evidence.analyses.bounds
     if tasks.is_work[task] or (bounds and bounds.bound[task] != Bound.UNKNOWN):
         _write_bound(page, evidence, task)
     _write_record(page, evidence, task)
+    if part.calls:
+        leaf_hash = int(part.calls.leaf_hash[task]) % (1 << 64)
+        page.heading(_("Ids"))
+        page.values([(_("Key"), tasks.key(task)), (_("Leaf hash"), leaf_hash or None)])
 
 
 def _timing(evidence: Evidence, row: int, origin_ns: int) -> _Rows:
@@ -80,10 +87,10 @@ def _origin(evidence: Evidence, task: int) -> _Rows:
     rows: _Rows = []
     if calls and not calls.is_static:
         instance, operation = divmod(int(evidence.part.tasks.ident[task]), 1 << calls.op_bits)
-        message = _("{root} #{instance}, operation {operation}")
+        message = _("{root} #{instance}, op {operation}")
         rows.append((_("Root"), message.format(root=calls.root_name[task], instance=instance, operation=operation)))
     if program and (call := program.call(task)):
-        rows.append((_("Source"), call.source))
+        rows.append((_("Source"), evidence.source(call.source)))
         if call.cycles:
             rows.append((_("Estimate"), _("{count:,} cycles, without synchronisation").format(count=call.cycles)))
     return rows
@@ -93,11 +100,12 @@ def _dependencies(evidence: Evidence, task: int) -> _Rows:
     edges, waits = evidence.part.edges, evidence.analyses.waits
     if edges is None:
         return []
-    key, producer = evidence.part.tasks.key(task), int(waits.producer[task]) if waits else NONE
+    key, producer = evidence.part.label(task), int(waits.producer[task]) if waits else NONE
+    last = _("Batch before") if waits and waits.is_held_by_batch[task] else _("Last to finish")
     before, after = edges.predecessors[task], edges.successors[task]
     return [
         (_("Predecessors"), evidence.first_tasks(before, _("Predecessors of {key}").format(key=key)) or _("none")),
-        (_("Last to finish"), evidence.task(producer) if producer >= 0 and before.tolist() != [producer] else None),
+        (last, evidence.task(producer) if producer >= 0 and before.tolist() != [producer] else None),
         (_("Successors"), evidence.first_tasks(after, _("Successors of {key}").format(key=key)) or _("none")),
     ]
 

@@ -8,9 +8,11 @@ from enum import Enum, auto
 from pathlib import Path
 from string import Formatter
 
+from viewer.core.units import bare_name
+from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import SweepCase, Target
 
-Destination = Target | SweepCase | Path | Enum
+Destination = Target | SweepCase | SourceLine | Path | Enum
 """Where a link leads. A path is something to open, and an enum member is a command of whoever shows the page."""
 
 
@@ -105,4 +107,6 @@ def swatch(hue: Hue, label: object) -> RichText:
 
 
 def shortened(name: str, most: int = 48) -> str:
+    """What its neighbours share goes first, so that what tells it apart stays."""
+    name = name if len(name) <= most else bare_name(name)
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"

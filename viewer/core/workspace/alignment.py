@@ -21,8 +21,8 @@ class Start:
     """The first slice of all."""
 
     def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
-        home_ns = hull(part.home_ns for part in parts)
-        return home_ns[0] if home_ns else None
+        captured_ns = hull(part.captured_ns for part in parts)
+        return captured_ns[0] if captured_ns else None
 
     def __str__(self) -> str:
         return _("the start")
@@ -128,7 +128,7 @@ class Alignment:
         self, parts: Sequence[AnalysedPart], otherwise: Callable[[Sequence[AnalysedPart]], int | None]
     ) -> Alignment:
         origins_ns, lacking = dict(self.origins_ns), list(self.lacking)
-        for mover, own in self._by_mover([part for part in parts if part.home_ns]).items():
+        for mover, own in self._by_mover([part for part in parts if part.captured_ns]).items():
             if mover in origins_ns:
                 continue
             time_ns = self.anchor.time_in(own)

@@ -1,5 +1,6 @@
 """A part with what has been worked out about it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -10,20 +11,21 @@ import numpy as np
 from viewer.core.analysis.activity import concurrency, group_activity
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.neighbours import commonest_neighbours
 from viewer.core.analysis.plausibility import notes_on_figures
 from viewer.core.analysis.scope import TimeRange, hull
+from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, mask_of, no_rows
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, min_by, no_rows
 from viewer.core.model.columns import Ragged
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
-from viewer.core.workspace.checking import with_losses
 from viewer.core.workspace.run import Run
 
 CATEGORIES = tuple(Category)
-_OVERVIEW_BINS = 1024
+_OVERVIEW_BINS, _SMALL_SHARE = 1024, 0.5
 
 PartKey = tuple[str, str]
 """A run's key and a part's name."""
@@ -76,7 +78,11 @@ class AnalysedPart:
 
     @cached_property
     def report(self) -> Report:
-        return with_losses(run_checks(self.analyses), self.run.losses())
+        return run_checks(self.analyses).with_losses(self.run.losses())
+
+    @cached_property
+    def finding_groups(self) -> list[FindingGroup]:
+        return groups_of(self.part, self.report.findings)
 
     @cached_property
     def marks(self) -> Marks:
@@ -102,7 +108,23 @@ class AnalysedPart:
 
     @cached_property
     def lane_has_tasks(self) -> Flags:
-        return mask_of(self.part.slices.lane[self.part.slices.task >= 0], len(self.part.lanes))
+        """Hubs do not count."""
+        slices = self.part.slices
+        return mask_of(slices.lane[~gather(self.part.tasks.is_hub, slices.task, True)], len(self.part.lanes))
+
+    @cached_property
+    def neighbours(self) -> dict[str, Counter[str]]:
+        return commonest_neighbours(self.part)
+
+    @cached_property
+    def batch_starts(self) -> tuple[Ints, Ints]:
+        """The batches' numbers and when each began, in time order. Empty if there is only one."""
+        tasks = self.part.tasks
+        if len(self.analyses.batches) == 1:
+            return no_rows(), no_rows()
+        numbers, place = np.unique(tasks.batch[tasks.is_work], return_inverse=True)
+        start_ns = min_by(place, tasks.start_ns[tasks.is_work], len(numbers))
+        return numbers[np.argsort(start_ns)], np.sort(start_ns)
 
     @cached_property
     def has_steps(self) -> bool:
@@ -113,9 +135,18 @@ class AnalysedPart:
         return group_activity(self.part)
 
     @cached_property
-    def home_ns(self) -> TimeRange | None:
-        """What the timeline opens on, by the part's own clock. None if nothing in it has a time."""
+    def captured_ns(self) -> TimeRange | None:
+        """By the part's own clock, and without wild outliers. None if nothing in it has a time."""
         return self.part.capture.focus_ns or hull(self._counter_times_ns())
+
+    @cached_property
+    def home_ns(self) -> TimeRange | None:
+        """What the timeline opens on: the device's work, where that is only a corner of the capture."""
+        captured, work = self.captured_ns, self.part.tasks.span_ns
+        if captured and work and 0 < work[1] - work[0] < _SMALL_SHARE * (captured[1] - captured[0]):
+            margin_ns = (work[1] - work[0]) // 25
+            return work[0] - margin_ns, work[1] + margin_ns
+        return captured
 
     @cached_property
     def extent_ns(self) -> TimeRange | None:

@@ -1,18 +1,14 @@
 """Checks a whole run, so that no rank's fault or loss hides behind another's pass."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Races, Report, Status
 from viewer.core.checks.registry import run_checks
-from viewer.core.messages import _
-from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.workspace.trace import Trace
 
 _GRAVITY = (Status.PASS, Status.UNCHECKED, Status.FAIL)
-_MOST_LOSSES_NAMED = 4
 
 
 def worst_part(trace: Trace, part_name: str | None, tolerance_ns: int, *, strict: bool = False) -> tuple[Part, Report]:
@@ -32,14 +28,7 @@ def worst_part(trace: Trace, part_name: str | None, tolerance_ns: int, *, strict
     name, least, reason = max(races, key=lambda entry: list(Races).index(entry[1]))
     if least is not report.races:
         report = replace(report, races=least, races_reason=f"{name}: {reason}")
-    return part, with_losses(report, trace.run.losses(None if part_name is None else part.name))
-
-
-def with_losses(report: Report, losses: Sequence[Note]) -> Report:
-    named = [f"{note.message}." for note in losses[:_MOST_LOSSES_NAMED]]
-    if more := len(losses) - len(named):
-        named.append(_("The load notes list {count:,} more.").format(count=more))
-    return report.with_caveat(" ".join(named))
+    return part, report.with_losses(trace.run.losses(None if part_name is None else part.name))
 
 
 def _gravity(report: Report) -> tuple[int, bool, int]:

@@ -71,7 +71,7 @@ def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -
         raise NpuscopeError("there is only one run to compare; name a second, or two of its parts or steps")
     runs, only = _one_each(traces, count, "runs"), _one_each(steps.only or [None], count, "steps")
     names = _one_each(parts or [None], count, "parts")
-    analysed = [AnalysedPart(trace.run, trace.part(name)) for trace, name in zip(runs, names, strict=True)]
+    analysed = [trace.analysed(name) for trace, name in zip(runs, names, strict=True)]
     paths = list(dict.fromkeys(trace.run.plan.path for trace in runs))
     label_of_path = dict(zip(paths, labels_of(paths), strict=True))
     labels = labels_of_sides([label_of_path[trace.run.plan.path] for trace in runs], analysed, only)

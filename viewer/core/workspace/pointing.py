@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.analysis.touches import TensorKey
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.part import Part
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import GraphKey, SliceKey, Target, TaskKeys
+from viewer.core.workspace.target import EdgeKeys, GraphKey, SliceKey, Target, TaskKeys
 
 
 def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
@@ -22,6 +23,7 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
         gap=selection.gap,
         finding=selection.finding,
         graph=graph_key(part, selection.viewpoint),
+        item=selection.item,
     )
 
 
@@ -41,6 +43,13 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
         selection = Selection.of_task(part, task)
     else:
         selection = Selection(tasks=tasks, title=target.title, viewpoint=standing_at if len(tasks) else Viewpoint())
+    if isinstance(target.item, TensorKey):
+        selection = Selection.of_tensor(part, target.item, standing_at)
+    elif isinstance(target.item, EdgeKeys) and len(tasks) == len(target.tasks):
+        ends = (part.tasks.with_key_numbers(own.numbers).tolist() for own in (target.item.sources, target.item.targets))
+        selection = Selection.of_edges(part, list(zip(*ends, strict=True)), target.item.count, standing_at)
+    elif target.item and selection.task is not None:
+        selection = replace(selection, item=target.item)
     if target.graph and (viewpoint := _viewpoint(part, target.graph)):
         return replace(selection, viewpoint=viewpoint) if selection else Selection.at(part, viewpoint)
     return selection

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.touches import TensorKey, users_of
 from viewer.core.checks.findings import Report
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.viewpoints import breadcrumb
-from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.part import Part
+from viewer.core.workspace.target import EdgeKeys, Item, TaskKeys
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,10 @@ class Selection:
     gap: TimeRange | None = None
     """The idle time before `slice`."""
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    item: Item | None = None
+    """An edge or a tensor, whose tasks are lit; or something inside the task."""
+    edges: tuple[tuple[int, int], ...] = ()
+    """Those that the item names."""
 
     @staticmethod
     def of_task(part: Part, task: int, viewpoint: Viewpoint | None = None) -> Selection:
@@ -46,6 +53,17 @@ class Selection:
         involved = {*finding.tasks, *(task for edge in finding.absent_edges + finding.illegal_edges for task in edge)}
         tasks = np.array(sorted(involved), np.int64)
         return Selection(tasks=tasks, finding=number, viewpoint=Viewpoint(Level.WITNESS, number))
+
+    @staticmethod
+    def of_edges(part: Part, pairs: Sequence[tuple[int, int]], count: int, viewpoint: Viewpoint) -> Selection:
+        ends = np.array(pairs, np.int64).T
+        sources, targets = (TaskKeys(part.tasks.key_numbers(own)) for own in ends)
+        item = EdgeKeys(sources, targets, count)
+        return Selection(tasks=distinct(ends.ravel()), viewpoint=viewpoint, item=item, edges=tuple(pairs))
+
+    @staticmethod
+    def of_tensor(part: Part, tensor: TensorKey, viewpoint: Viewpoint) -> Selection:
+        return Selection(tasks=np.union1d(*users_of(part, tensor)), viewpoint=viewpoint, item=tensor)
 
     @staticmethod
     def at(part: Part, viewpoint: Viewpoint) -> Selection:

@@ -11,7 +11,8 @@ import numpy as np
 
 from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.graph.diagram import Level
+from viewer.core.analysis.touches import TensorKey
+from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level
 from viewer.core.model.arrays import Ints, no_rows
 
 
@@ -52,6 +53,19 @@ class GraphKey:
 
 
 @dataclass(frozen=True)
+class EdgeKeys:
+    """Recorded edges that one arrow stands for. Of very many, only the first are named."""
+
+    sources: TaskKeys
+    targets: TaskKeys
+    count: int
+
+
+Item = EdgeKeys | TensorKey | InnerOperator | InnerTensor
+"""What can be selected besides tasks, slices, gaps and findings."""
+
+
+@dataclass(frozen=True)
 class Target:
     """Times are on the part's own clock. With nothing but a run and a part, it points at the part as a whole."""
 
@@ -69,6 +83,7 @@ class Target:
     time_range: TimeRange | None = None
     bound: Bound | None = None
     """Stands for the tasks that have it."""
+    item: Item | None = None
 
 
 @dataclass(frozen=True)

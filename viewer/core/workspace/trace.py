@@ -8,6 +8,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.scan import Inventory
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 
@@ -26,6 +27,7 @@ class Trace:
             _ = self.run.files  # resolved now, as the caller may yet change its working folder
         self._kept = [] if lazy else self.run.read_all()
         """All of the parts, or those that were read last."""
+        self._analysed: dict[Part, AnalysedPart] = {}
 
     def __repr__(self) -> str:
         return f"<Trace {self.run.format or 'not yet read'} {self.path}: {', '.join(self.part_names)}>"
@@ -62,11 +64,16 @@ class Trace:
     def part(self, name: str | None = None) -> Part:
         """The part of that name; by default the first."""
         if self._is_lazy and not self._find_kept(name):
-            self._kept = []  # or two ranks would be in memory at once
+            self._kept, self._analysed = [], {}  # or two ranks would be in memory at once
             self._kept = self._read(name)
         if part := self._find_kept(name):
             return part
         raise self.run.no_such_part(str(name))
+
+    def analysed(self, name: str | None = None) -> AnalysedPart:
+        """What is worked out about a part is kept for as long as the part is."""
+        part = self.part(name)
+        return self._analysed.setdefault(part, AnalysedPart(self.run, part))
 
     def _find_kept(self, name: str | None) -> Part | None:
         wanted = next(iter(self.part_names), None) if name is None else name

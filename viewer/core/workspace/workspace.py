@@ -142,8 +142,8 @@ class Workspace:
         self._spare = [portion for portion in self._spare if portion[0].run is not run]
 
     def _has_same_clock(self, run: Run, reading: Opened) -> bool:
-        before = {(part.key, part.home_ns) for portion in self._shown for part in portion if part.run is run}
-        return any((part.key, part.home_ns) in before for portion in reading.portions for part in portion)
+        before = {(part.key, part.captured_ns) for portion in self._shown for part in portion if part.run is run}
+        return any((part.key, part.captured_ns) in before for portion in reading.portions for part in portion)
 
     def _forget_origins(self, run: Run) -> None:
         self.alignment = self.alignment.forgetting(run.key)

@@ -11,7 +11,7 @@ from viewer.core.compare.timing import Per, Timing
 from viewer.core.messages import _
 from viewer.core.pages.comparison import spread_in_words
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.theme import FILLS, canvas_font, theme
+from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme
 from viewer.ui.widgets.page_view import tooltip
 
 _HEIGHT_PX, _CAPTION_PX, _MARGIN_PX, _WIDEST_BAR_PX = 54, 18, 8, 22
@@ -46,7 +46,7 @@ class StepBars(QWidget):
                 bar = self.bar_rect(place)
                 bar.setTop(bar.bottom() - max(2, bar.height() * min(1, (end_ns - begin_ns) / self._tallest_ns)))
                 bar.setWidth(max(1, 0.85 * bar.width()))
-                painter.fillRect(bar, QColor(theme().line if step in self._timing.left_out else FILLS[0]))
+                painter.fillRect(bar, QColor(theme().line if step in self._timing.left_out else AMOUNT_FILL))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._timing and (step := self._step_at(event.pos().x())) is not None:

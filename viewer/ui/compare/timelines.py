@@ -14,7 +14,7 @@ from viewer.core.workspace.alignment import Anchor, FirstTask, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.selection import Selection
-from viewer.ui.colouring import ColourBy
+from viewer.ui.colouring import ColourBy, Colours, NameFills
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
@@ -35,14 +35,14 @@ class SideTimeline(QWidget):
         self._label = ""
         self.state.selection_changed.connect(self._describe)
 
-    def show_side(self, analysed: AnalysedPart, side: Side) -> bool:
+    def show_side(self, analysed: AnalysedPart, side: Side, name_fills: NameFills) -> bool:
         """Zero is the start of the time that counts. Returns whether that has moved."""
         timing, self._label = side.timing, side.label
         anchor = Step(timing.kept_steps[0], 0) if timing.per is Per.STEP else FirstTask()
         has_moved = self._standing_on != (analysed, anchor)
         if has_moved:
             self.clear()
-            self._standing_on = analysed, anchor
+            self._standing_on, self.state.colours = (analysed, anchor), Colours(name_fills)
             self.state.workspace.take(Opened(runs=[analysed.run], portions=[(analysed,)]))
             self.state.workspace.align(anchor)
         self.state.stand_on(analysed, Selection(), reveal=False, remember=False)
@@ -72,7 +72,10 @@ class SideTimeline(QWidget):
         selection, tasks = self.state.selection, self.state.current.part.tasks
         words = [self._caption.format(run=self._label)]
         if selection.task is not None:
-            words += [tasks.title(selection.task), units.duration(int(tasks.duration_ns[selection.task]))]
+            words += [
+                self.state.current.part.title(selection.task),
+                units.duration(int(tasks.duration_ns[selection.task])),
+            ]
         elif count := len(selection.tasks):
             words.append(ngettext("{count:,} task is lit", "{count:,} tasks are lit", count).format(count=count))
         self.caption.setText(" · ".join(map(shortened, words)))
@@ -82,6 +85,7 @@ class TwinTimelines(QSplitter):
     def __init__(self, state: ComparisonState) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._state, self._is_following = state, False
+        self._name_fills = NameFills()
         self.base, self.new = self.sides = SideTimeline(_("Base: {run}")), SideTimeline(_("New: {run}"))
         for side in self.sides:
             self.addWidget(side)
@@ -102,7 +106,7 @@ class TwinTimelines(QSplitter):
                 timeline.clear()
             return
         sides = answer.comparison.base, answer.comparison.new
-        moved = list(map(SideTimeline.show_side, self.sides, answer.parts, sides))
+        moved = list(map(SideTimeline.show_side, self.sides, answer.parts, sides, [self._name_fills] * 2))
         homes, extents = [], []
         for timeline, side in zip(self.sides, sides, strict=True):
             windows, shown = side.timing.windows, timeline.state.shown

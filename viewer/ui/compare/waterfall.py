@@ -11,6 +11,7 @@ from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.messages import _
 from viewer.core.pages.comparison import largest_causes
 from viewer.ui.theme import FILLS, canvas_font, theme
+from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 
 _ROW_PX, _MARGIN_PX, _VALUE_PX = 21, 8, 76
@@ -84,7 +85,7 @@ class Waterfall(QWidget):
         painter.setFont(canvas_font(12, bold=is_total))
         painter.setPen(QColor(theme().ink))
         room_px = round(self.width() * _NAMES_SHARE) - _MARGIN_PX
-        name = painter.fontMetrics().elidedText(units.bare_name(name), Qt.TextElideMode.ElideMiddle, room_px)
+        name = fitted(painter.fontMetrics(), name, room_px)
         painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, name)
         painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, value)
 

@@ -9,6 +9,7 @@ from viewer.core.pages.html import escaped
 from viewer.ui.moves import go_to
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
+from viewer.ui.widgets.controls import fitted
 
 _WIDEST_CRUMB_PX = 170
 
@@ -25,8 +26,7 @@ class Breadcrumb(QLabel):
 
     def _refresh(self) -> None:
         self.trail = breadcrumb(self._state.current.part, self._state.selection.viewpoint)
-        elide = self.fontMetrics().elidedText
-        *above, here = (elide(title, Qt.TextElideMode.ElideMiddle, _WIDEST_CRUMB_PX) for title, _ in self.trail)
+        *above, here = (fitted(self.fontMetrics(), title, _WIDEST_CRUMB_PX) for title, _ in self.trail)
         style = f"color:{theme().accent}; text-decoration:none"
         links = (f'<a href="{place}" style="{style}">{escaped(title)}</a>' for place, title in enumerate(above))
         self.setText(" › ".join([*links, f"<b>{escaped(here)}</b>"]))

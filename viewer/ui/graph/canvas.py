@@ -1,34 +1,40 @@
-"""Shows a picture of the graph, pans and zooms it, and says which node was clicked."""
+"""Shows a picture of the graph, pans and zooms it, and says which node or edge was clicked."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import reduce
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from viewer.core.graph.diagram import Node, NodeKind
+from viewer.core.graph.diagram import Edge, Node, NodeKind
 from viewer.ui.graph.drawing import Picture, paint_picture
+from viewer.ui.graph.minimap import Minimap
 from viewer.ui.theme import theme
+from viewer.ui.widgets.arrows import curve_through
 from viewer.ui.widgets.page_view import tooltip
 
-_MIN_SCALE, _SMALLEST_FIT, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.62, 0.8, 3.0
+_MIN_SCALE, _SMALLEST_FIT, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.55, 0.75, 3.0
+_REACH_PX = 4
 
 
 class GraphCanvas(QWidget):
     clicked = Signal(object)
     shift_clicked = Signal(object)
     double_clicked = Signal(object)
+    resized = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, describe: Callable[[Edge], str]) -> None:
         super().__init__()
+        self._describe, self.minimap = describe, Minimap(self)
+        self.minimap.pointed_at.connect(self._move_to)
         self.picture = Picture()
         self.selected: Hashable = None
         self._scale, self._centre = 1.0, QPointF()
         self._was_moved = False
         self._pressed_at: QPointF | None = None
         self._pressed_centre = QPointF()
-        self._pressed_node: Node | None = None
+        self._pressed: Node | Edge | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(200, 80)
@@ -38,21 +44,29 @@ class GraphCanvas(QWidget):
         self._was_moved &= keep_view
         if not self._was_moved:
             self._centre_on_focus()
-        self.update()
+        self._show_view()
+
+    @property
+    def was_moved(self) -> bool:
+        """By the user, since the picture arrived."""
+        return self._was_moved
 
     def forget_press(self) -> None:
-        self._pressed_node = None
+        self._pressed = None
 
     def fit(self) -> None:
-        self._scale, self._centre, self._was_moved = self._fitting_scale(), self.picture.bounds.center(), True
-        self.update()
+        self._scale = self._fitting_scale()
+        self._move_to(self.picture.bounds.center())
 
     def position_of(self, node_id: Hashable) -> QPointF:
         return self._transform().map(self.picture.rect_of(node_id).center())
 
-    def node_at(self, position: QPointF) -> Node | None:
-        point, picture = self._transform().inverted()[0].map(position), self.picture
-        return next((node for node in picture.diagram.nodes.values() if picture.rect_of(node.id).contains(point)), None)
+    def middle_of(self, edge: Edge) -> QPointF:
+        return self._transform().map(curve_through(self.picture.route_of(edge)).pointAtPercent(0.5))
+
+    def thing_at(self, position: QPointF) -> Node | Edge | None:
+        point = self._transform().inverted()[0].map(position)
+        return self.picture.node_at(point) or self.picture.edge_at(point, _REACH_PX / self._scale)
 
     def _fitting_scale(self) -> float:
         bounds = self.picture.bounds
@@ -84,33 +98,35 @@ class GraphCanvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().base))
-            area = self._transform().inverted()[0].mapRect(QRectF(self.rect()))
             painter.setTransform(self._transform())
-            paint_picture(painter, self.picture, self.selected, area)
-            painter.resetTransform()
-            self._paint_scroll_hints(painter, area)
+            paint_picture(painter, self.picture, self.selected, self._in_view())
 
-    def _paint_scroll_hints(self, painter: QPainter, area: QRectF) -> None:
-        """Thin bars that show how much of the picture is out of sight."""
-        whole = self.picture.bounds | area
-        x, width = ((area.left() - whole.left()) / whole.width(), area.width() / whole.width())
-        y, height = ((area.top() - whole.top()) / whole.height(), area.height() / whole.height())
-        if width < 0.99:
-            painter.fillRect(
-                QRectF(x * self.width(), self.height() - 4, width * self.width(), 3), QColor(theme().faint)
-            )
-        if height < 0.99:
-            painter.fillRect(
-                QRectF(self.width() - 4, y * self.height(), 3, height * self.height()), QColor(theme().faint)
-            )
+    def _show_view(self) -> None:
+        self.minimap.show_view(self.picture, self._in_view())
+        self.update()
+
+    def _in_view(self) -> QRectF:
+        in_view: QRectF = self._transform().inverted()[0].mapRect(QRectF(self.rect()))
+        return in_view
+
+    def _move_to(self, centre: QPointF) -> None:
+        self._centre, self._was_moved = centre, True
+        self._show_view()
+
+    def hint_at(self, position: QPointF) -> str:
+        thing = self.thing_at(position)
+        if thing is None:
+            return ""
+        return self._describe(thing) if isinstance(thing, Edge) else _hint(thing)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            node = self.node_at(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), tooltip(_hint(node)) if node else "", self)
+            hint = self.hint_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
             return True
-        if event.type() == QEvent.Type.Resize and not self._was_moved:
-            self._centre_on_focus()
+        if event.type() == QEvent.Type.Resize:
+            self.show_picture(self.picture, keep_view=True)
+            self.resized.emit()
         return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -119,41 +135,41 @@ class GraphCanvas(QWidget):
             from_middle = event.position() - QRectF(self.rect()).center()
             anchor = self._centre + from_middle / self._scale
             self._scale = max(_MIN_SCALE, min(self._scale * 1.2 ** turn.y(), _MAX_SCALE))
-            self._centre = anchor - from_middle / self._scale
+            self._move_to(anchor - from_middle / self._scale)
         else:
             sideways = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self._centre -= (QPointF(turn.y(), turn.x()) if sideways else turn) * 50 / self._scale
-        self._was_moved = True
-        self.update()
+            self._move_to(self._centre - (QPointF(turn.y(), turn.x()) if sideways else turn) * 50 / self._scale)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._pressed_at, self._pressed_centre = event.position(), QPointF(self._centre)
-            self._pressed_node = self.node_at(event.position())
+            self._pressed = self.thing_at(event.position())
         else:
             event.ignore()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed_at is None:
-            over_node = self.node_at(event.position())
-            self.setCursor(Qt.CursorShape.PointingHandCursor if over_node else Qt.CursorShape.OpenHandCursor)
+            is_over = self.thing_at(event.position())
+            self.setCursor(Qt.CursorShape.PointingHandCursor if is_over else Qt.CursorShape.OpenHandCursor)
         elif (moved := event.position() - self._pressed_at).manhattanLength() >= QApplication.startDragDistance():
-            self._centre, self._pressed_node, self._was_moved = self._pressed_centre - moved / self._scale, None, True
-            self.update()
+            self._pressed = None
+            self._move_to(self._pressed_centre - moved / self._scale)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._pressed_at is not None and self._pressed_node:
+        if self._pressed_at is not None and self._pressed:
             shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            (self.shift_clicked if shifted else self.clicked).emit(self._pressed_node)
+            (self.shift_clicked if shifted else self.clicked).emit(self._pressed)
         self._pressed_at = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         # The first click may already have redrawn the graph, so what is under the pointer now is not meant.
-        if self._pressed_node:
-            self.double_clicked.emit(self._pressed_node)
+        if isinstance(self._pressed, Node):
+            self.double_clicked.emit(self._pressed)
 
 
 def _hint(node: Node) -> str:
     if node.kind is NodeKind.MORE:
         return "Click to show more"
+    if node.kind is NodeKind.STUB:
+        return "Click to follow the edges there"
     return node.tooltip or "\n".join([*node.lines, *(["Double-click to go inside"] if node.inside else [])])

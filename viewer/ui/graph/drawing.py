@@ -2,25 +2,27 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPathStroker, QPen
 
 from viewer.core.checks.findings import Category
 from viewer.core.export.writer import fit_for_xml
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
-from viewer.core.graph.layout import Layout
+from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.colouring import Colouring
 from viewer.ui.theme import BOUND_FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme, translucent
-from viewer.ui.widgets.arrows import draw_arrow
+from viewer.ui.widgets.arrows import curve_through, draw_arrow, draw_curved_arrow
 from viewer.ui.widgets.badges import draw_badge
+from viewer.ui.widgets.controls import fitted
 
-MARGIN = 16
 _LINE_HEIGHT = 15
 _COLOUR_SAMPLE = 2000
-_MOST_LABELS = 24
+_MOST_LABELS, _MOST_EDGES_TRIED = 24, 300
 _EDGE_STYLES = {
     EdgeKind.INDIRECT: Qt.PenStyle.DotLine,
     EdgeKind.INFERRED: Qt.PenStyle.DashLine,
@@ -50,12 +52,37 @@ class Picture:
     def rect_of(self, node_id: Hashable) -> QRectF:
         return QRectF(*self.layout.boxes[node_id])
 
+    def route_of(self, edge: Edge) -> list[QPointF]:
+        return [QPointF(*point) for point in self.layout.routes[edge.source, edge.target]]
+
+    @cached_property
+    def edge_bounds(self) -> dict[Edge, QRectF]:
+        """With room for a label."""
+        curves = {edge: curve_through(self.route_of(edge)) for edge in self.diagram.edges.values()}
+        return {edge: curve.controlPointRect().adjusted(-30, -30, 30, 30) for edge, curve in curves.items()}
+
+    def node_at(self, point: QPointF) -> Node | None:
+        return next((node for node in self.diagram.nodes.values() if self.rect_of(node.id).contains(point)), None)
+
+    def edge_at(self, point: QPointF, reach: float) -> Edge | None:
+        """The nearest, as far as trying a thin line before a thick one tells."""
+        near = [edge for edge, bounds in self.edge_bounds.items() if bounds.contains(point)][:_MOST_EDGES_TRIED]
+        stroker = QPainterPathStroker()
+        for width in (reach / 2, 2 * reach):
+            stroker.setWidth(width)
+            for edge in near:
+                if stroker.createStroke(curve_through(self.route_of(edge))).contains(point):
+                    return edge
+        return None
+
 
 def look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chain: bool) -> Look:
     if node.kind is NodeKind.OPERATOR and node.component is not None:
         return Look(BOUND_FILLS[node.component])
     if node.kind is NodeKind.HOST:
         return Look(NEUTRAL_FILL)
+    if node.kind is NodeKind.STUB:
+        return Look(None)
     fill = None
     if node.kind in (NodeKind.TASK, NodeKind.GROUP):
         sample = node.tasks[:: 1 + len(node.tasks) // _COLOUR_SAMPLE]
@@ -67,11 +94,8 @@ def look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chai
 def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area: QRectF) -> None:
     """Only what touches `area` is painted."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    edges = [
-        edge
-        for edge in picture.diagram.edges.values()
-        if area.intersects((picture.rect_of(edge.source) | picture.rect_of(edge.target)).adjusted(0, -400, 0, 400))
-    ]
+    _paint_frames(painter, picture)
+    edges = [edge for edge, bounds in picture.edge_bounds.items() if area.intersects(bounds)]
     for edge in sorted(edges, key=lambda edge: (edge.kind.value, selected in (edge.source, edge.target))):
         _paint_edge(painter, picture, edge, selected)
     for node in picture.diagram.nodes.values():
@@ -85,6 +109,24 @@ def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area:
             _paint_label(painter, picture, edge)
 
 
+def _paint_frames(painter: QPainter, picture: Picture) -> None:
+    rects = {title: QRectF(*box) for title, box in picture.layout.frames.items()}
+    painter.setFont(canvas_font(11, bold=True))
+    for title, rect in rects.items():
+        painter.setPen(QColor(theme().line))
+        painter.setBrush(QColor(theme().stripe))
+        painter.drawRoundedRect(rect, 6, 6)
+        painter.setPen(QColor(theme().faint))
+        painter.drawText(
+            QRectF(rect.left() + 10, rect.top(), rect.width(), FRAME_TITLE_HEIGHT), Qt.AlignmentFlag.AlignVCenter, title
+        )
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for earlier, later in pairwise(rects.values()) if picture.diagram.frames_are_in_turn else ():
+        if earlier.top() == later.top():
+            y = earlier.top() + min(earlier.height(), later.height()) / 2
+            draw_arrow(painter, [QPointF(earlier.right(), y), QPointF(later.left(), y)], QPen(QColor(theme().faint), 3))
+
+
 def _fault_colour(picture: Picture, edge: Edge) -> str | None:
     is_fault = edge.kind in (EdgeKind.ABSENT, EdgeKind.ILLEGAL)
     return theme().of_category(picture.fault) if is_fault and picture.fault else None
@@ -93,6 +135,8 @@ def _fault_colour(picture: Picture, edge: Edge) -> str | None:
 def _paint_edge(painter: QPainter, picture: Picture, edge: Edge, selected: Hashable) -> None:
     if fault := _fault_colour(picture, edge):
         pen = QPen(QColor(fault), 2.2)
+    elif selected == edge:
+        pen = QPen(QColor(theme().accent), 3)
     elif picture.looks[edge.source].on_chain and picture.looks[edge.target].on_chain:
         pen = QPen(QColor(theme().ink), 2)
     elif selected in (edge.source, edge.target):
@@ -100,38 +144,34 @@ def _paint_edge(painter: QPainter, picture: Picture, edge: Edge, selected: Hasha
     else:
         pen = QPen(translucent(theme().faint, 170), 1)
     pen.setStyle(_EDGE_STYLES.get(edge.kind, Qt.PenStyle.SolidLine))
-    points = [QPointF(*point) for point in picture.layout.routes[edge.source, edge.target]]
-    if edge.source == edge.target:
-        rect = picture.rect_of(edge.source)
-        points = [rect.topRight(), QPointF(rect.center().x(), rect.top() - 12), rect.topLeft() + QPointF(0, 4)]
-    draw_arrow(painter, points, pen, -1 if points[-1].x() < points[0].x() else 1)
+    draw_curved_arrow(painter, picture.route_of(edge), pen)
 
 
 def _paint_label(painter: QPainter, picture: Picture, edge: Edge) -> None:
-    route = picture.layout.routes[edge.source, edge.target]
-    if not route:
-        return
     fault = _fault_colour(picture, edge)
     painter.setFont(canvas_font(10, bold=bool(fault)))
     size = painter.fontMetrics().size(0, edge.label)
-    (x0, y0), (x1, y1) = route[:2] if route[0] < route[-1] else route[-2:]
-    lift = size.height() / 2 + 2 if abs(y1 - y0) < 12 else 0
-    rect = QRectF(0, 0, size.width() + 4, size.height())
-    rect.moveCenter(QPointF((x0 + x1) / 2 - 2, (y0 + y1) / 2 - lift))
+    rect, start, end = QRectF(0, 0, size.width() + 4, size.height()), *picture.route_of(edge)[0:4:3]
+    rect.moveCenter(curve_through(picture.route_of(edge)[:4]).pointAtPercent(0.5))
+    if abs(end.y() - start.y()) < 12:  # a straight edge is not hidden by its own label
+        rect.translate(-2, -size.height() / 2 - 2)
+    elif abs(rect.center().x() - start.x()) < 6:
+        rect.translate(rect.width() / 2 + 3, 0)
     painter.fillRect(rect, translucent(theme().base, 215))
     painter.setPen(QColor(fault or theme().faint))
     painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, fit_for_xml(edge.label))
 
 
 def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_selected: bool) -> None:
-    radius = 14 if node.kind in (NodeKind.HUB, NodeKind.MORE, NodeKind.TENSOR) else 4
+    radius = 14 if node.kind in (NodeKind.HUB, NodeKind.MORE, NodeKind.TENSOR, NodeKind.STUB) else 4
     fill = QColor(look.fill or theme().window)
     outline = QPen(fill.darker(135) if look.fill else QColor(theme().faint), 1)
     if look.category:
         outline = QPen(QColor(theme().of_category(look.category)), 3)
     elif look.on_chain:
         outline = QPen(QColor(theme().ink), 2.2)
-    if node.kind is NodeKind.MORE:
+    leads_on = node.kind in (NodeKind.MORE, NodeKind.STUB)
+    if leads_on:
         outline.setStyle(Qt.PenStyle.DashLine)
     if is_selected:
         painter.setPen(QPen(QColor(theme().accent), 2))
@@ -145,10 +185,10 @@ def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_sele
     painter.drawRoundedRect(rect, radius, radius)
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
-    painter.setPen(QColor(INK_ON_FILL if look.fill else theme().accent if node.kind is NodeKind.MORE else theme().ink))
+    painter.setPen(QColor(INK_ON_FILL if look.fill else theme().accent if leads_on else theme().ink))
     for number, line in enumerate(node.lines):
         painter.setFont(canvas_font(11 if number else 12, bold=not number))
-        text = painter.fontMetrics().elidedText(line[:300], Qt.TextElideMode.ElideMiddle, int(rect.width()) - 10)
+        text = fitted(painter.fontMetrics(), line, int(rect.width()) - 6)
         line_rect = QRectF(rect.left(), rect.top() + 5 + number * _LINE_HEIGHT, rect.width(), _LINE_HEIGHT)
         painter.drawText(line_rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, fit_for_xml(text))
     if look.category:

@@ -1,16 +1,33 @@
 """The dependency graph pane."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
-from viewer.core.graph.diagram import ALL, DiagramOptions, Level, Node, NodeKind, Viewpoint
+from viewer.core.analysis.touches import TensorKey
+from viewer.core.graph.diagram import (
+    ALL,
+    DiagramOptions,
+    Edge,
+    EdgeKind,
+    InnerOperator,
+    InnerTensor,
+    Level,
+    Node,
+    NodeKind,
+    Viewpoint,
+)
 from viewer.core.graph.layout import lay_out
 from viewer.core.graph.viewpoints import diagram_at
+from viewer.core.pages.edges import edges_in_brief
+from viewer.core.pages.evidence import Evidence
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import Item
 from viewer.ui.graph.breadcrumb import Breadcrumb
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, look_of
@@ -21,6 +38,14 @@ from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
 _DEPTHS = {**{str(depth): depth for depth in (0, 1, 2, 3, 4, 5, 6, 8, 12, 20)}, "all": ALL}
+_NOTICEABLE_PX = 40
+_USUAL_CAPTION = "Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."
+_EDGE_HINTS = {
+    EdgeKind.RECORDED: "Recorded edges that pass tasks which are not shown",
+    EdgeKind.INDIRECT: "A recorded path, through tasks that are not shown",
+    EdgeKind.INFERRED: "No dependency: only the order on a stream or core, or a launch",
+    EdgeKind.ABSENT: "This edge is missing",
+}
 
 
 class GraphPane(QWidget):
@@ -30,7 +55,10 @@ class GraphPane(QWidget):
         self._expanded: tuple[Hashable, ...] = ()
         self._wanted: tuple[AnalysedPart, Viewpoint] | None = None
         self._shown: tuple[AnalysedPart, Viewpoint] | None = None
-        self.canvas, self.breadcrumb, self.caption = GraphCanvas(), Breadcrumb(state), plain_label(wrap=True)
+        self._laid_out_for = QSize()
+        self._clicked_edge: Edge | None = None
+        self.canvas, self.breadcrumb = GraphCanvas(self._describe), Breadcrumb(state)
+        self.caption = plain_label(wrap=True)
         self.caption.setContentsMargins(6, 2, 6, 2)
         self.back_button = tool_button("←", "Back (Alt+Left)", navigator.back)
         self.forward_button = tool_button("→", "Forward (Alt+Right)", navigator.forward)
@@ -57,6 +85,7 @@ class GraphPane(QWidget):
         state.emptied.connect(self._forget)
         state.selection_changed.connect(self._follow_selection)
         state.looks_changed.connect(self._redraw)
+        self.canvas.resized.connect(self._suit_the_room, Qt.ConnectionType.QueuedConnection)
         self.canvas.clicked.connect(self._click)
         self.canvas.shift_clicked.connect(self._show_paths_to)
         self.canvas.double_clicked.connect(self._go_into)
@@ -102,8 +131,20 @@ class GraphPane(QWidget):
         nodes = self.canvas.picture.diagram.nodes.values()
         groups = (node.id for node in nodes if node.kind is NodeKind.GROUP and selection.is_set(node.tasks))
         own = selection.task if selection.task is not None else ("slice", selection.slice)
-        self.canvas.selected = next(groups, own)
+        self.canvas.selected = self._standing_for(selection.item) if selection.item else next(groups, own)
         self.canvas.update()
+
+    def _standing_for(self, item: Item) -> Hashable:
+        diagram = self.canvas.picture.diagram
+        nodes = (node.id for node in diagram.nodes.values() if node.item == item)
+        edges = (edge for edge in diagram.edges.values() if edge.item == item or edge == self._clicked_edge)
+        return next(nodes, None) or next(edges, None)
+
+    def _suit_the_room(self) -> None:
+        room, before = self.canvas.size(), self._laid_out_for
+        has_changed = max(abs(room.width() - before.width()), abs(room.height() - before.height())) > _NOTICEABLE_PX
+        if has_changed and self._wanted and not self.canvas.was_moved:
+            self._redraw()
 
     def _reshape(self) -> None:
         self._shown = None
@@ -133,24 +174,53 @@ class GraphPane(QWidget):
         )
         if self._wanted and self._wanted[0] is not analysed:  # its nodes name another part's tasks
             self._forget()
-        self._wanted = analysed, viewpoint
+        self._wanted, self._laid_out_for = (analysed, viewpoint), self.canvas.size()
+        room = self.canvas.width(), self.canvas.height()
 
         def draw() -> Picture:
             diagram = diagram_at(viewpoint, analysed.analyses, analysed.report, options, analysed.notable)
             looks = {node.id: look_of(node, analysed, colouring, shows_chain) for node in diagram.nodes.values()}
             fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
-            return Picture(diagram, lay_out(diagram), looks, fault)
+            return Picture(diagram, lay_out(diagram, room), looks, fault)
 
         state.jobs.start(self, draw, self._show, self.caption.setText)
 
     def _show(self, picture: Picture) -> None:
-        self.caption.setText(picture.diagram.caption or "Click a task to walk to it; Shift+click for the paths to it.")
+        self.caption.setText(picture.diagram.caption or _USUAL_CAPTION)
         self.canvas.show_picture(picture, keep_view=self._shown == self._wanted)
         self._shown = self._wanted
         self._mark_selected()
 
-    def _click(self, node: Node) -> None:
-        if node.kind is NodeKind.MORE:
+    def _describe(self, edge: Edge) -> str:
+        if edge.pairs:
+            return edges_in_brief(Evidence(self._state.current), edge.pairs)
+        return edge.tooltip or _EDGE_HINTS.get(edge.kind, "")
+
+    def _click_edge(self, edge: Edge) -> None:
+        state, self._clicked_edge = self._state, edge if edge.pairs else None
+        if edge.pairs:
+            viewpoint = state.selection.viewpoint
+            state.select(Selection.of_edges(state.current.part, edge.pairs, edge.count, viewpoint))
+        elif edge.item:
+            self._select_item(edge.item)
+        else:
+            state.jobs.announced.emit(self._describe(edge))
+
+    def _select_item(self, item: InnerOperator | InnerTensor | TensorKey) -> None:
+        part, viewpoint, self._clicked_edge = self._state.current.part, self._state.selection.viewpoint, None
+        if isinstance(item, TensorKey):
+            self._state.select(Selection.of_tensor(part, item, viewpoint))
+        else:
+            self._state.select(replace(Selection.at(part, viewpoint), item=item))
+
+    def _click(self, node: Node | Edge) -> None:
+        if isinstance(node, Edge):
+            self._click_edge(node)
+        elif node.item:
+            self._select_item(node.item)
+        elif node.kind is NodeKind.STUB and node.inside:
+            go_to(self._state, node.inside)
+        elif node.kind is NodeKind.MORE:
             self._expanded += (node.id,)
             self._redraw()
         elif node.kind is NodeKind.GROUP:
@@ -160,15 +230,15 @@ class GraphPane(QWidget):
         elif len(node.tasks):
             self._state.select_task(int(node.tasks[0]))
 
-    def _show_paths_to(self, node: Node) -> None:
-        task = self._state.selection.task
-        if task is not None and isinstance(node.id, int) and node.id != task and self._state.current.part.edges:
-            self._state.look_from(Viewpoint(Level.PATHS, task, node.id))
+    def _show_paths_to(self, node: Node | Edge) -> None:
+        task, other = self._state.selection.task, node.id if isinstance(node, Node) else None
+        if task is not None and isinstance(other, int) and other != task and self._state.current.part.edges:
+            self._state.look_from(Viewpoint(Level.PATHS, task, other))
         else:
             self._click(node)
 
     def _go_into(self, node: Node) -> None:
-        if node.inside:
+        if node.inside and node.kind is not NodeKind.STUB:  # its first click has led there already
             go_to(self._state, node.inside)
         elif node.kind is NodeKind.TASK and self._state.current.part.calls:
             self._state.jobs.announced.emit(

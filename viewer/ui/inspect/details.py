@@ -3,28 +3,52 @@
 from functools import partial
 from typing import Any
 
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from viewer.core.checks.causes import sources_of
 from viewer.core.messages import _
 from viewer.core.pages.details import details_page, write_args
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.finding import FindingCommand, finding_markdown, write_excerpts
 from viewer.core.pages.page import Page
+from viewer.core.pages.text import link
+from viewer.core.workspace.source_files import Excerpt, SourceLine
 from viewer.ui.inspect.conflict import ConflictView
+from viewer.ui.sources import Sources
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
 from viewer.ui.widgets.controls import column
 from viewer.ui.widgets.page_view import PageView
 
+_MOST_EXCERPTS = 3
+
 
 class DetailsPane(QWidget):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, sources: Sources) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._sources = state, sources
+        self._excerpts: list[Excerpt] = []
         self.text, self.conflict = PageView(), ConflictView()
         self.setMinimumWidth(250)
         self.setLayout(column(self.text, self.conflict, grow=self.text))
-        self.text.followed.connect(state.link_followed)
+        self.text.followed.connect(self._follow)
+        sources.folder_changed.connect(self._refresh)
         for signal in (state.selection_changed, state.looks_changed, state.sweep_changed, state.emptied):
             signal.connect(self._refresh)
+
+    def copy_finding(self) -> None:
+        if (number := self._state.selection.finding) is not None:
+            QGuiApplication.clipboard().setText(finding_markdown(Evidence(self._state.current), number, self._excerpts))
+            self._state.jobs.announced.emit(_("The finding was copied as Markdown."))
+
+    def _follow(self, destination: object) -> None:
+        if destination is FindingCommand.COPY:
+            self.copy_finding()
+        elif destination is FindingCommand.NAME_SOURCE_FOLDER:
+            self._sources.ask_for_folder()
+        else:
+            self._state.link_followed.emit(destination)
 
     def _refresh(self) -> None:
         state, selection = self._state, self._state.selection
@@ -39,11 +63,21 @@ class DetailsPane(QWidget):
         else:
             finding = state.current.report.findings[selection.finding]
             self.conflict.show_conflict(finding.conflict, theme().of_category(finding.category))
+            lines = list(filter(None, map(SourceLine.of, sources_of(state.current.part, finding))))[:_MOST_EXCERPTS]
+            self._excerpts = []
+            state.jobs.start(self, self._sources.excerpts_work(lines), partial(self._add_excerpts, page, len(lines)))
 
-        if state.current.part.events and not selection.gap and selection.slice is not None:
+        if state.current.part.events and not (selection.gap or selection.item) and selection.slice is not None:
             add_args = partial(self._add_args, page)
             read_args = partial(state.current.args_of, selection.slice)
             state.jobs.start(self, read_args, add_args, lambda cause: add_args({_("not read"): cause}))
+
+    def _add_excerpts(self, page: Page, wanted: int, excerpts: list[Excerpt]) -> None:
+        self._excerpts = excerpts
+        write_excerpts(page, excerpts)
+        if len(excerpts) < wanted:
+            page.paragraph(link(_("Name the source folder to see the lines…"), FindingCommand.NAME_SOURCE_FOLDER))
+        self.text.show_page(page, keep_scroll=True)
 
     def _add_args(self, page: Page, args: dict[str, Any]) -> None:
         if args:
@@ -58,6 +92,7 @@ def _hints_page() -> Page:
         [
             (_("Click a slice"), _("its details and dependencies")),
             (_("Click a gap"), _("what the lane was waiting for")),
+            (_("Click an edge"), _("why it exists")),
             (_("Drag"), _("metrics for that time")),
             ("W S, A D", _("zoom and pan")),
             ("?", _("all keys")),

@@ -6,7 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
 
-from viewer.core.checks.findings import Category, Finding
+from viewer.core.checks.causes import FindingGroup
+from viewer.core.checks.findings import Finding
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import Inputs, write_json
 from viewer.core.pages.coverage import coverage_page
@@ -81,22 +82,21 @@ class FindingsPane(QSplitter):
 
     def _relist(self) -> None:
         findings = self._state.current.report.findings
-        self._listed = list(range(len(findings)))
-        for field, combo in self.filters.items():
-            if wanted := combo.currentData():
-                self._listed = [place for place in self._listed if _FIELDS[field](findings[place]) == wanted]
-        self.model.show(findings, self._listed)
+        wanted = {field: combo.currentData() for field, combo in self.filters.items() if combo.currentData()}
+        listed = [
+            group
+            for group in self._state.current.finding_groups
+            if all(_FIELDS[field](group.first) == value for field, value in wanted.items())  # they all agree on these
+        ]
+        self._listed = [place for group in listed for place in group.places]
+        self.model.show(findings, listed)
         self._follow_selection()
 
     def _follow_selection(self) -> None:
         finding, model = self._state.selection.finding, self.model
         self._is_following = True
-        if (
-            finding is not None
-            and finding < len(model.findings)
-            and model.findings[finding].category in model.collapsed
-        ):
-            model.toggle(model.findings[finding].category)
+        for group in [group for group in model.collapsed if finding in group.places]:
+            model.toggle(group)
         if finding is None or finding not in model.rows:
             self.list.selectionModel().clear()
         elif (row := model.rows.index(finding)) != self.list.currentIndex().row():
@@ -109,7 +109,7 @@ class FindingsPane(QSplitter):
 
     def _click(self, index: QModelIndex) -> None:
         row = self.model.rows[index.row()]
-        if isinstance(row, Category):
+        if isinstance(row, FindingGroup):
             self.model.toggle(row)
         else:
             self._state.select_finding(row)  # again, if it is the current one, to bring it back into view

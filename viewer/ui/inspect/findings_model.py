@@ -1,4 +1,4 @@
-"""Findings as a flat list under a heading per category, which stays quick at any length."""
+"""Findings as a flat list under a heading per cause, which stays quick at any length."""
 
 import textwrap
 from typing import Any
@@ -7,7 +7,9 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.core.checks.causes import FindingGroup
+from viewer.core.checks.findings import Finding, Severity
+from viewer.core.pages.finding import group_title
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.badges import draw_badge
 from viewer.ui.widgets.page_view import tooltip
@@ -20,27 +22,24 @@ class FindingsModel(QAbstractListModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.findings: tuple[Finding, ...] = ()
-        self.by_category: dict[Category, list[int]] = {}
-        self.collapsed: set[Category] = set()
-        self.rows: list[Category | int] = []
+        self.listed: list[FindingGroup] = []
+        self.collapsed: set[FindingGroup] = set()
+        self.rows: list[FindingGroup | int] = []
         """A heading, or a place in `findings`."""
 
-    def show(self, findings: tuple[Finding, ...], listed: list[int]) -> None:
-        self.findings = findings
-        self.by_category = {}
-        for place in listed:
-            self.by_category.setdefault(findings[place].category, []).append(place)
+    def show(self, findings: tuple[Finding, ...], listed: list[FindingGroup]) -> None:
+        self.findings, self.listed = findings, listed
         self._relist()
 
-    def toggle(self, category: Category) -> None:
-        self.collapsed ^= {category}
+    def toggle(self, group: FindingGroup) -> None:
+        self.collapsed ^= {group}
         self._relist()
 
     def _relist(self) -> None:
         self.beginResetModel()
         self.rows = []
-        for category, places in self.by_category.items():
-            self.rows += [category, *(() if category in self.collapsed else places)]
+        for group in self.listed:
+            self.rows += [group, *(() if group in self.collapsed else group.places)]
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -57,8 +56,8 @@ class FindingsModel(QAbstractListModel):
         if not index.isValid() or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         row = self.rows[index.row()]
-        if isinstance(row, Category):
-            text = f"{row.label} ({len(self.by_category[row]):,})"
+        if isinstance(row, FindingGroup):
+            text = group_title(row)
         else:
             finding = self.findings[row]
             text = f"Warning: {finding.message}" if finding.severity is Severity.WARNING else finding.message
@@ -72,18 +71,18 @@ class FindingDelegate(QStyledItemDelegate):
         row, rect, text = model.rows[index.row()], option.rect, index.data()
         painter.save()
         painter.setPen(QColor(theme().ink))
-        painter.setFont(canvas_font(12, bold=isinstance(row, Category)))
-        if isinstance(row, Category):
+        painter.setFont(canvas_font(12, bold=isinstance(row, FindingGroup)))
+        if isinstance(row, FindingGroup):
             painter.fillRect(rect, QColor(theme().stripe))
             painter.drawText(
                 rect.adjusted(5, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "▸" if row in model.collapsed else "▾"
             )
-            draw_badge(painter, QPointF(rect.left() + 27, rect.center().y() + 1), 7, row)
+            draw_badge(painter, QPointF(rect.left() + 27, rect.center().y() + 1), 7, row.first.category)
         elif option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, QColor(theme().base))
             painter.fillRect(rect, translucent(theme().accent, 55))
             painter.fillRect(QRect(rect.left(), rect.top(), 3, rect.height()), QColor(theme().accent))
-        text_rect = rect.adjusted(40 if isinstance(row, Category) else 20, 0, -4, 0)
+        text_rect = rect.adjusted(40 if isinstance(row, FindingGroup) else 20, 0, -4, 0)
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, text_rect.width())
         painter.drawText(text_rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
         painter.restore()

@@ -13,15 +13,17 @@ def _bound(key: str) -> str:
 
 
 OPERATOR_COLUMNS = (
-    Column("name", "Operator"),
+    Column("name", "Operator", widest_px=260),
     Column("count", "Count", "{:,}".format),
+    Column("spread_over", "Executions", "{:,}".format, "A task that is spread over many cores runs once on each"),
     Column("total_ns", "Total", units.duration, "Time within the selected range"),
     Column("compute_share", "Share", units.percent, "Of compute time"),
-    Column("mean_ns", "Mean", units.duration),
+    Column("mean_ns", "Mean", units.duration, "Of one execution"),
     Column("max_ns", "Max", units.duration),
     Column("bound", "Bound", _bound, "The bound that most of its time has"),
+    Column("input_shapes", "Input shapes", widest_px=240),
+    Column("main_shapes", "Main shapes", tip="The input shapes with the most time, + how many others", widest_px=240),
     Column("collective_share", "Of comm.", units.percent, "A collective's share of communication time"),
-    Column("input_shapes", "Input shapes"),
     Column("kind", "Kind"),
     Column("self_ns", "Self", units.duration, "Total, less the time of nested tasks"),
     Column("p50_ns", "p50", units.duration),
@@ -34,9 +36,11 @@ OPERATOR_COLUMNS = (
 
 
 def with_shares_apart(operators: pa.Table) -> pa.Table:
-    """Shares of two different wholes would look wrong in one column."""
+    """Shares of two different wholes would look wrong in one column. Executions show only where they are not tasks."""
     is_compute = pc.equal(operators["share_of"], "compute")
     operators = operators.append_column("compute_share", pc.if_else(is_compute, operators["share"], None))
+    if operators["executions"] != operators["count"]:
+        operators = operators.append_column("spread_over", operators["executions"])
     return operators.append_column("collective_share", pc.if_else(is_compute, None, operators["share"]))
 
 
@@ -51,7 +55,7 @@ def task_columns(origin_ns: int) -> tuple[Column, ...]:
     }
     return (
         Column("key", "Key"),
-        Column("name", "Name"),
+        Column("name", "Name", widest_px=260),
         Column("duration_ns", "Duration", units.duration),
         Column("start_ns", "Start", lambda start_ns: units.instant(start_ns - origin_ns)),
         Column("kind", "Kind"),

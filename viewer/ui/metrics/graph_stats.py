@@ -11,7 +11,7 @@ from viewer.core.pages.graph_stats import graph_stats_page
 from viewer.core.pages.page import Page
 from viewer.ui.metrics.page_tab import PageTab
 from viewer.ui.state import ViewState
-from viewer.ui.theme import FILLS
+from viewer.ui.theme import AMOUNT_FILL
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _MOST_BARS = 500
@@ -41,7 +41,7 @@ class GraphStatsTab(PageTab):
             step = 1 + stats.depth // _MOST_BARS
             firsts = np.arange(0, stats.depth, step)
             heights = np.maximum.reduceat(stats.tasks_per_level, firsts)
-            self.plot.addItem(pg.BarGraphItem(x=firsts, height=heights, width=0.85 * step, brush=FILLS[0], pen=None))
+            self.plot.addItem(pg.BarGraphItem(x=firsts, height=heights, width=0.85 * step, brush=AMOUNT_FILL, pen=None))
             self.plot.getAxis("bottom").setTicks([[(x, str(x)) for x in range(0, stats.depth, 1 + stats.depth // 10)]])
 
     def _select_level(self, click: Any) -> None:

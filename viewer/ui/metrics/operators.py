@@ -1,18 +1,27 @@
 """The Operators tab: tasks summed up by operator, with a histogram of the chosen one's durations."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
-from viewer.core.analysis.operators import Grouping, Operators, duration_histogram, operators_of
+from viewer.core.analysis.operators import (
+    Grouping,
+    Operators,
+    duration_histogram,
+    executions_ns,
+    main_shapes,
+    operators_of,
+)
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats, Ints
 from viewer.ui.metrics.columns import OPERATOR_COLUMNS, with_shares_apart
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
-from viewer.ui.theme import FILLS
+from viewer.ui.theme import AMOUNT_FILL
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
@@ -24,14 +33,16 @@ class OperatorsTab(TableTab):
         super().__init__(state, "operators")
         self._operators: Operators | None = None
         self._chosen: int | None = None
-        self.grouping, self.hint, self.histogram = narrow_combo(8), plain_label(wrap=True), new_plot(self)
+        self.grouping, self.hint, self.histogram = narrow_combo(14), plain_label(wrap=True), new_plot(self)
         self.grouping.addItems(list(_GROUPINGS))
-        self.grouping.view().setMinimumWidth(150)
-        self.histogram.setFixedHeight(115)
+        self.hint.setIndent(10)
+        self.histogram.setFixedWidth(260)
         self.histogram.hide()
-        self.hint.setContentsMargins(6, 2, 6, 2)
-        controls = row(self.grouping, self.filter, self.count, self.export_button)
-        self.setLayout(column(controls, self.table, self.histogram, self.hint, grow=self.table))
+        self.filter.setMaximumWidth(220)
+        body = QWidget()
+        body.setLayout(row(self.table, self.histogram, grow=self.table, margin=0))
+        controls = row(self.grouping, self.filter, self.count, self.hint, self.export_button, grow=self.hint)
+        self.setLayout(column(controls, body, grow=body))
         self.grouping.currentIndexChanged.connect(self.invalidate)
         self.table.row_chosen.connect(self._choose)
         self.table.row_activated.connect(self._step)
@@ -40,11 +51,19 @@ class OperatorsTab(TableTab):
 
     def prepare(self) -> Callable[[Scope], Operators]:
         analyses, grouping = self.state.current.analyses, _GROUPINGS[self.grouping.currentText()]
-        return lambda scope: operators_of(analyses, scope, grouping)
+
+        def work(scope: Scope) -> Operators:
+            operators = operators_of(analyses, scope, grouping, per_execution=True)
+            table = with_shares_apart(operators.table)
+            if grouping is not Grouping.TYPE_AND_SHAPE:
+                table = table.append_column("main_shapes", main_shapes(analyses.part, operators))
+            return replace(operators, table=table)
+
+        return work
 
     def present(self, result: Operators) -> None:
         self._operators, self._chosen = result, None
-        self.table.show_table(with_shares_apart(result.table), OPERATOR_COLUMNS)
+        self.table.show_table(result.table, OPERATOR_COLUMNS)
         empty = (
             "No timed task is in the range and filter."
             if self.state.current.part.tasks.span_ns
@@ -88,15 +107,15 @@ class OperatorsTab(TableTab):
     def _show_histogram(self, table_row: int | None) -> None:
         self.histogram.setVisible(table_row is not None)
         if table_row is not None and table_row != self._chosen and self._operators:
-            busy_ns, tasks = self.state.current.part.tasks.busy_ns, self._operators.tasks[table_row]
-            self.state.jobs.start(self.histogram, lambda: duration_histogram(busy_ns[tasks]), self._plot)
+            part, tasks = self.state.current.part, self._operators.tasks[table_row]
+            self.state.jobs.start(self.histogram, lambda: duration_histogram(executions_ns(part, tasks)), self._plot)
         self._chosen = table_row
 
     def _plot(self, histogram: tuple[Ints, Floats]) -> None:
         counts, edges_ns = histogram
         reset_plot(self.histogram, "", "tasks")
         self.histogram.addItem(
-            pg.BarGraphItem(x0=edges_ns[:-1], x1=edges_ns[1:], height=counts, brush=FILLS[0], pen=None)
+            pg.BarGraphItem(x0=edges_ns[:-1], x1=edges_ns[1:], height=counts, brush=AMOUNT_FILL, pen=None)
         )
-        ticks_ns = np.linspace(edges_ns[0], edges_ns[-1], 9)[1::2].tolist()
+        ticks_ns = np.linspace(edges_ns[0], edges_ns[-1], 7)[1::2].tolist()
         self.histogram.getAxis("bottom").setTicks([[(tick_ns, units.duration(tick_ns)) for tick_ns in ticks_ns]])

@@ -1,4 +1,4 @@
-"""The metrics pane: its tabs, under a line that says which tasks they are about."""
+"""The overview, and the metrics' tabs. A line under each says which tasks it is about."""
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -13,15 +13,44 @@ from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
 
+class ScopeLine(QWidget):
+    """It comes and goes at the bottom of a pane, where it moves nothing."""
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__()
+        self._state = state
+        self.text = plain_label(wrap=True)
+        self.setLayout(
+            row(self.text, tool_button("Clear", "Drop the range and the filter", self._clear), grow=self.text)
+        )
+        self.hide()
+        state.scope_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        text = scope_text(self._state)
+        self.text.setText(f"Limited to: {text}")
+        self.setVisible(bool(text))
+
+    def _clear(self) -> None:
+        self._state.set_time_range(None)
+        self._state.set_filter(None, None)
+
+
+class OverviewPane(QWidget):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__()
+        self.page, self.scope = OverviewTab(state), ScopeLine(state)
+        self.setLayout(column(self.page, self.scope, grow=self.page))
+
+
 class MetricsPane(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.overview, self.operators, self.tasks = OverviewTab(state), OperatorsTab(state), TasksTab(state)
-        self.graph, self.steps, self.roofline = GraphStatsTab(state), StepsTab(state), RooflineTab(state)
+        self.operators, self.tasks, self.graph = OperatorsTab(state), TasksTab(state), GraphStatsTab(state)
+        self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
         self.tabs = QTabWidget(documentMode=True)
         titled = {
-            _("Overview"): self.overview,
             _("Operators"): self.operators,
             _("Tasks"): self.tasks,
             _("Graph"): self.graph,
@@ -30,26 +59,18 @@ class MetricsPane(QWidget):
         }
         for title, tab in titled.items():
             self.tabs.addTab(tab, title)
-        self.scope, self._banner = plain_label(wrap=True), QWidget()
-        clear = tool_button("Clear", "Drop the range and the filter", self._clear_scope)
-        self._banner.setLayout(row(self.scope, clear, grow=self.scope))
-        self._banner.hide()
-        self.setLayout(column(self._banner, self.tabs, grow=self.tabs))
-        state.scope_changed.connect(self._show_scope)
-        state.run_changed.connect(self._choose_tab)
+        self.setLayout(column(self.tabs, self.scope, grow=self.tabs))
+        state.part_changed.connect(self._choose_tabs)
 
-    def _show_scope(self) -> None:
-        text = scope_text(self._state)
-        self.scope.setText(f"Limited to: {text}")
-        self._banner.setVisible(bool(text))
-
-    def _clear_scope(self) -> None:
-        self._state.set_time_range(None)
-        self._state.set_filter(None, None)
-
-    def _choose_tab(self) -> None:
+    def _choose_tabs(self) -> None:
         part = self._state.current.part
-        if part.tasks.span_ns is None and part.edges:
-            self.tabs.setCurrentWidget(self.graph)
-        elif self.tabs.currentWidget() is self.graph and part.edges is None:
-            self.tabs.setCurrentWidget(self.overview)
+        has_content: dict[QWidget, bool] = {
+            self.operators: part.tasks.span_ns is not None or part.edges is None,
+            self.graph: part.edges is not None,
+            self.steps: part.kernels is not None,
+            self.roofline: part.kernels is not None,
+        }
+        for tab, is_wanted in has_content.items():
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), is_wanted)
+        if not has_content.get(self.tabs.currentWidget(), True):
+            self.tabs.setCurrentWidget(self.operators if has_content[self.operators] else self.graph)

@@ -15,7 +15,7 @@ from viewer.core.model.arrays import Floats
 from viewer.core.pages.roofline import roofline_caption
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
-from viewer.ui.theme import FILLS, theme
+from viewer.ui.theme import AMOUNT_FILL, FILLS, theme
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
@@ -106,7 +106,7 @@ class RooflineTab(Tab):
             rows[roofline.tasks[rows] == self.state.selection.task],
         )
         rows = np.append(sampled, selected)
-        brushes = [pg.mkBrush(FILLS[0])] * len(sampled) + [pg.mkBrush(FILLS[6])] * len(selected)
+        brushes = [pg.mkBrush(AMOUNT_FILL)] * len(sampled) + [pg.mkBrush(FILLS[6])] * len(selected)
         x, y = np.log10(roofline.intensity[rows]), np.log10(roofline.tflops[rows])
         self.points.setData(x, y, data=roofline.tasks[rows], brush=brushes, pen=pg.mkPen(theme().faint))
         self.plot.addItem(self.points)

@@ -24,7 +24,7 @@ from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.timeline.lanes import LanePainter
-from viewer.ui.timeline.overlays import SelectionPainter, paint_ruler, paint_stretch
+from viewer.ui.timeline.overlays import SelectionPainter, paint_batch_starts, paint_ruler, paint_stretch
 from viewer.ui.timeline.rows import Row, RowKey, Rows
 from viewer.ui.widgets.page_view import tooltip
 
@@ -104,6 +104,7 @@ class TimelineCanvas(QWidget):
             with_names = event.region().intersects(self._names_rect())
             lanes.paint(True, with_names)
             lanes.paint(False, with_names)
+            paint_batch_starts(painter, frame, state.current_place)
             for mark in state.viewport.marks:
                 paint_stretch(painter, frame, mark, theme().good)
             if stretch := (self._drag and self._drag.stretch) or state.time_range:

@@ -18,7 +18,7 @@ def hint_at(frame: Frame, point: QPointF) -> str:
     if row.counter:
         sample = int(np.searchsorted(row.counter.time_ns, frame.clocks[row.part].axis.time_at(point.x()), "right")) - 1
         value = row.counter.value[sample] if sample >= 0 else np.nan
-        return f"{row.title}: {'no sample' if np.isnan(value) else f'{value:,.6g}'}"
+        return f"{row.title}: {'no sample' if np.isnan(value) else f'{value:,.6g} {row.counter.unit}'}".strip()
     hit = frame.slice_at(point)
     return _slice_hint(frame.lineup[hit[0]], hit[1]) if hit else ""
 
@@ -29,7 +29,7 @@ def _slice_hint(shown: ShownPart, row: int) -> str:
     start_ns, flags = int(slices.start_ns[row]), int(slices.flags[row])
     length = "instant" if flags & SliceFlag.INSTANT else units.duration(int(slices.end_ns[row]) - start_ns)
     unfinished = ", unfinished" if flags & SliceFlag.UNFINISHED else ""
-    lines = [analysed.part.tasks.title(task) if task >= 0 else slices.name[row]]
+    lines = [analysed.part.title(task) if task >= 0 else slices.name[row]]
     lines.append(f"{length} at {units.instant(start_ns - origin_ns)}{unfinished}")
     if task >= 0:
         if floor := analysed.analyses.dependency_floor:

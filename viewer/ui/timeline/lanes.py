@@ -6,12 +6,13 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 
 from viewer.core.model.timeline import Counter
 from viewer.ui.state import ViewState
-from viewer.ui.theme import FILLS, canvas_font, theme, translucent
+from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
 from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
 from viewer.ui.timeline.rows import Row
 from viewer.ui.timeline.tracks import TEXT_MIN_HEIGHT_PX, Placed, TrackPainter
 from viewer.ui.widgets.badges import draw_badge
 
+_THIN_NAME_PX = 9
 _LEFT_CENTRE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -20,6 +21,7 @@ class LanePainter:
         self._painter, self._frame, self._state = painter, frame, state
         self._axis, self._theme = frame.axis, theme()
         self._font, self._bold = canvas_font(), canvas_font(bold=True)
+        self._names_end_px = 0
 
     def paint(self, pinned: bool, with_names: bool) -> None:
         frame, painter = self._frame, self._painter
@@ -31,7 +33,8 @@ class LanePainter:
             if row.is_heading:
                 self._heading(row, row_top, height)
                 continue
-            painter.fillRect(0, row_top + height - 1, self._axis.right_px, 1, rule)
+            if height >= _THIN_NAME_PX:
+                painter.fillRect(0, row_top + height - 1, self._axis.right_px, 1, rule)
             if row.counter:
                 self._counter(row.counter, frame.clocks[row.part], row_top, height)
             tracks = frame.rows.shown_tracks(row)
@@ -67,14 +70,20 @@ class LanePainter:
 
     def _name(self, row: Row, top: int, height: int) -> None:
         painter, rows = self._painter, self._frame.rows
-        height = height if row.counter else rows.track_px
+        height = rows.track_px if row.tracks else height
         if row.category:
             draw_badge(painter, QPointF(self._axis.left_px - 10, top + height / 2), min(5, height / 2), row.category)
-        if height < TEXT_MIN_HEIGHT_PX:
-            return
-        if row.can_collapse:
+        is_thin = height < TEXT_MIN_HEIGHT_PX
+        if is_thin:  # there is room for only every few lanes' names, each of which hangs from its own lane
+            if top < self._names_end_px:
+                return
+            height, self._names_end_px = _THIN_NAME_PX + 1, top + _THIN_NAME_PX
+            painter.fillRect(self._axis.left_px - 5, top + rows.track_px // 2, 4, 1, QColor(self._theme.faint))
+        elif top < self._names_end_px:
+            painter.fillRect(0, top + 3, self._axis.left_px - 1, height - 4, QColor(self._theme.base))
+        if row.can_collapse and not is_thin:
             self._triangle(QPointF(17, top + height / 2), row.key in rows.collapsed)
-        painter.setFont(self._font)
+        painter.setFont(canvas_font(_THIN_NAME_PX) if is_thin else self._font)
         width = self._axis.left_px - 26 - (16 if row.category else 4)
         painter.setPen(QColor(self._theme.ink if row.tracks or row.counter else self._theme.faint))
         title = painter.fontMetrics().elidedText(row.title, Qt.TextElideMode.ElideMiddle, width)
@@ -99,12 +108,11 @@ class LanePainter:
         low, high = min(0.0, float(np.nanmin(values))), float(np.nanmax(values))
         rows = round((height - 3) * self._frame.pixel_ratio)
         filled = np.nan_to_num((values - low) / (high - low or 1) * (rows - 1) + 1)
-        pixels = (np.arange(rows, 0, -1)[:, None] <= filled) * np.uint32(QColor(FILLS[0]).rgba())
+        pixels = (np.arange(rows, 0, -1)[:, None] <= filled) * np.uint32(QColor(AMOUNT_FILL).rgba())
         image = QImage(pixels.data, len(values), rows, QImage.Format.Format_ARGB32_Premultiplied)
         self._painter.drawImage(QRect(self._axis.left_px, top + 2, self._axis.width_px, height - 3), image)
         self._painter.setPen(QColor(self._theme.ink))
         self._painter.setFont(self._font)
         corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop
-        self._painter.drawText(
-            QRect(self._axis.left_px, top, self._axis.width_px - 4, height), corner, f"max {high:,.6g}"
-        )
+        label = f"max {high:,.6g} {counter.unit}".strip()
+        self._painter.drawText(QRect(self._axis.left_px, top, self._axis.width_px - 4, height), corner, label)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 from viewer.core import units
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
@@ -18,6 +19,7 @@ from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.widgets.arrows import draw_arrow
 
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
+_BATCH_GAP_PX = 12
 
 
 def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
@@ -67,6 +69,26 @@ def paint_stretch(painter: QPainter, frame: Frame, stretch: TimeRange, colour: s
     painter.setClipping(False)
 
 
+def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:
+    """Where they crowd, only as many as can be told apart."""
+    axis, (numbers, start_ns) = frame.clocks[part].axis, frame.lineup[part].analysed.batch_starts
+    in_view = np.flatnonzero((start_ns >= axis.begin_ns) & (start_ns <= axis.end_ns))
+    xs = axis.xs(start_ns[in_view])
+    apart = np.unique(xs // _BATCH_GAP_PX, return_index=True)[1]
+    painter.setFont(canvas_font(10))
+    free_x = 0.0
+    for number, x in zip(numbers[in_view[apart]].tolist(), xs[apart].tolist(), strict=True):
+        painter.setPen(QPen(QColor(theme().faint), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(round(x), RULER_PX, round(x), frame.height_px)
+        if x >= free_x:
+            text = _("batch {number}").format(number=number)
+            label = QRectF(x + 1, RULER_PX + 3, painter.fontMetrics().horizontalAdvance(text) + 8, 13)
+            painter.fillRect(label, QColor(theme().faint))
+            painter.setPen(QColor(theme().base))
+            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)
+            free_x = label.right() + 4
+
+
 class SelectionPainter:
     def __init__(self, painter: QPainter, frame: Frame, state: ViewState) -> None:
         self._painter, self._frame, self._state = painter, frame, state
@@ -86,6 +108,7 @@ class SelectionPainter:
             colour = QColor(theme().of_category(finding.category))
             self._task_arrows(finding.absent_edges[:_MOST_ARROWS], QPen(colour, 2, Qt.PenStyle.DashLine))
             self._task_arrows(finding.illegal_edges[:_MOST_ARROWS], QPen(colour, 2))
+        self._task_arrows(selection.edges, QPen(QColor(theme().accent), 1.6))
         if selection.slice is not None:
             self._dependencies(selection.slice)
             self._outline(selection.slice)

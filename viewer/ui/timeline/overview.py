@@ -6,10 +6,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEve
 from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
+from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
-from viewer.core.workspace.lineup import concurrency_of_run, time_of_run
+from viewer.core.workspace.lineup import concurrency_of_run
 from viewer.ui.state import ViewState
-from viewer.ui.theme import FILLS, canvas_font, theme, translucent
+from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.canvas import NAMES_PX
 
@@ -37,7 +38,9 @@ class OverviewStrip(QWidget):
     def _load(self) -> None:
         state = self._state
         run, home_ns = state.current.run, state.viewport.home_ns
-        begin_ns, end_ns = time_of_run(state.lineup, run) or (0, 0)
+        begin_ns, end_ns = hull(
+            own.on_axis(own.analysed.captured_ns) for own in state.lineup if own.analysed.run is run
+        ) or (0, 0)
         self._run_ns = end_ns - begin_ns
         busy = concurrency_of_run(state.lineup, run, home_ns, _BINS)
         heights = np.sqrt(busy.clip(min=0) / (busy.max() or 1))  # so that lulls show
@@ -68,6 +71,7 @@ class OverviewStrip(QWidget):
             in_view = (
                 _("all")
                 if viewport.begin_ns <= axis.begin_ns < axis.end_ns <= viewport.end_ns
+                and viewport.span_ns >= self._run_ns
                 else units.duration(viewport.span_ns)
             )
             text = _("Run: {length}\nIn view: {in_view}").format(length=units.duration(self._run_ns), in_view=in_view)
@@ -76,7 +80,7 @@ class OverviewStrip(QWidget):
             painter.save()
             painter.translate(NAMES_PX, _HEIGHT_PX)
             painter.scale(axis.width_px, 5 - _HEIGHT_PX)
-            painter.fillPath(self._outline, QColor(FILLS[0]))
+            painter.fillPath(self._outline, QColor(AMOUNT_FILL))
             painter.restore()
             left, right = axis.x(viewport.begin_ns), axis.x(viewport.end_ns)
             for shaded in (QRectF(0, 0, left, _HEIGHT_PX), QRectF(right, 0, self.width(), _HEIGHT_PX)):

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollBar, QStackedWidget, QWidget
 
 from viewer.core.export.writer import write_bytes
@@ -9,6 +10,7 @@ from viewer.core.pages.notes import no_timings_page
 from viewer.ui.moves import selected_time
 from viewer.ui.state import ViewState
 from viewer.ui.timeline.canvas import TimelineCanvas
+from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.overview import OverviewStrip
 from viewer.ui.timeline.rows import COMPACT_TRACK_PX, TRACK_PX
 from viewer.ui.widgets.controls import column, row
@@ -16,13 +18,15 @@ from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.saving import png_bytes
 
 _MOST_UNCOVERED = 32
-_LEAST_SHOWN_PX = 120
+_LEAST_SHOWN_PX, _FOR_THE_HOST_PX = 120, 220
 
 
 class TimelinePane(QStackedWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self.state = state
+        self._fits_cores = True
+        """Until the user chooses the lanes' height."""
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
         self.overview = OverviewStrip(state)
@@ -52,9 +56,30 @@ class TimelinePane(QStackedWidget):
         """Once the panes have taken their new sizes."""
         QTimer.singleShot(0, self, self._scroll_to_selection)
 
-    def set_compact(self, compact: bool) -> None:
-        self.canvas.rows.track_px = COMPACT_TRACK_PX if compact else TRACK_PX
+    @property
+    def wanted_height_px(self) -> int:
+        """For the lanes with tasks, and a few of the host's."""
+        rows = self.canvas.rows
+        lanes_px = min(rows.scrolling.height_px, rows.height_with(TRACK_PX) + _FOR_THE_HOST_PX)
+        return (
+            self.overview.height() + RULER_PX + max(lanes_px, rows.height_with(TRACK_PX)) + 8 if self.has_lanes else 0
+        )
+
+    def toggle_compact(self) -> None:
+        rows, self._fits_cores = self.canvas.rows, False
+        rows.track_px = COMPACT_TRACK_PX if rows.track_px == TRACK_PX else TRACK_PX
         self._restack()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_cores()
+
+    def _fit_cores(self) -> None:
+        if self._fits_cores and self.state.is_open:
+            self.canvas.rows.fit_cores(
+                self.height() - RULER_PX - (0 if self.overview.isHidden() else self.overview.height())
+            )
+            self._restack()
 
     def set_all_collapsed(self, collapsed: bool) -> None:
         rows = self.canvas.rows
@@ -103,11 +128,13 @@ class TimelinePane(QStackedWidget):
 
     def _forget(self) -> None:
         self.canvas.rows.forget()
+        self._fits_cores = True
         self.state.pinned_parts = set()
         self.scroll_bar.setValue(0)
 
     def _load(self) -> None:
         self.canvas.rows.load(self.state.lineup)
+        self._fit_cores()
         self.canvas.fit_scroll_bar()
 
     def _choose_page(self) -> None:
@@ -141,8 +168,8 @@ class TimelinePane(QStackedWidget):
         if not state.is_open:
             return
         selection, part, place = state.selection, state.current.part, state.current_place
-        firsts = part.tasks.first_slice[selection.tasks[:_MOST_UNCOVERED]]
-        shown = firsts[firsts >= 0].tolist() if selection.slice is None else [selection.slice]
+        firsts = part.tasks.first_slice[selection.tasks[part.tasks.is_work[selection.tasks]][:_MOST_UNCOVERED]]
+        shown = firsts.tolist() if selection.slice is None else [selection.slice]
         for row_number in shown:
             rows.uncover(place, int(part.slices.lane[row_number]), int(part.slices.depth[row_number]))
         self.canvas.fit_scroll_bar()

@@ -11,13 +11,15 @@ from itertools import accumulate, count
 import numpy as np
 
 from viewer.core.checks.findings import Category
-from viewer.core.messages import _
+from viewer.core.messages import _, ngettext
 from viewer.core.model.timeline import Counter
 from viewer.core.workspace.analysed import PartKey
 from viewer.core.workspace.lineup import Lineup, ShownPart
 
 HEADING_PX, COUNTER_PX = 20, 30
-TRACK_PX, COMPACT_TRACK_PX = 17, 6
+TRACK_PX, COMPACT_TRACK_PX, THINNEST_TRACK_PX = 17, 9, 3
+
+_THIN_TRACK_PX, _EMPTY_LANE_PX = 5, 17
 
 RowKey = tuple[str, ...]
 """A part's key and then further names, so that it survives a reload."""
@@ -38,6 +40,7 @@ class Row:
     category: Category | None = None
     """The gravest finding in it."""
     is_secondary: bool = False
+    is_core: bool = False
 
     @property
     def is_heading(self) -> bool:
@@ -121,7 +124,26 @@ class Rows:
             if group.key not in self.collapsed:
                 scrolling += [row for row in members if row.key not in self.pinned_keys]
         pinned = [row for part in sorted(pinned_by_part) for row in pinned_by_part[part]]
-        self.pinned, self.scrolling = (Stack(rows, list(map(self._height_px, rows))) for rows in (pinned, scrolling))
+        self.pinned, self.scrolling = (
+            Stack(rows, [self._height_px(row, self.track_px) for row in rows]) for rows in (pinned, scrolling)
+        )
+
+    def height_with(self, track_px: int) -> int:
+        """Of all that is open, down to the last lane with tasks."""
+        rows = [*self.pinned.rows, *self.scrolling.rows]
+        last = max((place for place, row in enumerate(rows) if row.tracks and not row.is_secondary), default=-1)
+        return sum(self._height_px(row, track_px) for row in rows[: last + 1])
+
+    def fit_cores(self, room_px: int) -> None:
+        """Make lanes just thin enough for every busy core to be in view. If need be, the counters above make way."""
+        self.track_px = TRACK_PX
+        if not any(row.is_core for row in self.scrolling.rows):
+            return
+        if self.height_with(_THIN_TRACK_PX) > room_px:
+            self.collapsed |= {group.key for group in self.groups if not any(row.tracks for row in group.members)}
+            self.restack()
+        fixed_px, per_px = self.height_with(0), self.height_with(1) - self.height_with(0)
+        self.track_px = max(THINNEST_TRACK_PX, min(TRACK_PX, (room_px - fixed_px) // max(1, per_px)))
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         keys ^= {row.key}
@@ -149,19 +171,26 @@ class Rows:
             return bool(self.hidden) and any(m.category and m.key in self.hidden for m in row.members)
         return row.category is not None
 
-    def _height_px(self, row: Row) -> int:
+    def _height_px(self, row: Row, track_px: int) -> int:
         if row.lane is None:
             return HEADING_PX if row.is_heading else COUNTER_PX
-        return self.track_px * max(1, len(self.shown_tracks(row)))
+        return track_px * len(self.shown_tracks(row)) if row.tracks else _EMPTY_LANE_PX
 
 
 def _like_beside_like(groups: list[Row], lineup: Lineup) -> list[Row]:
-    """Every part's work comes before any host. The runs take turns, so that a group lies above its counterparts."""
-    turns: dict[tuple[bool, str], Iterator[int]] = defaultdict(count)
-    order = {
-        group: (group.is_secondary, next(turns[group.is_secondary, lineup[group.part].analysed.run.key]))
-        for group in groups
-    }
+    """A rank's host follows its device, and counters come last. The runs take turns, so that like lies above like."""
+    runs = [shown.analysed.run for shown in lineup]
+    place_in_run = [runs[:place].count(run) for place, run in enumerate(runs)]
+    turns: dict[tuple[int, bool], Iterator[int]] = defaultdict(count)
+    order = {}
+    for group in groups:
+        comes_last = group.is_secondary and all(row.counter for row in group.members)
+        order[group] = (
+            comes_last,
+            place_in_run[group.part],
+            group.is_secondary,
+            next(turns[group.part, group.is_secondary]),
+        )
     return sorted(groups, key=order.__getitem__)
 
 
@@ -189,14 +218,22 @@ def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
     for counter in analysed.analyses.ready_counters:
         group_of(counter.group).is_secondary = False
     marked_lanes = part.slices.lane[analysed.marks.slices]
+    unused: dict[Row, list[int]] = {}
     for place, lane in enumerate(part.lanes):
         marked = analysed.marks.slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
         group, tracks = group_of(lane.group), part.slices.tracks(place)
+        if lane.core_type and not tracks:
+            unused.setdefault(group, []).append(place)
+            continue
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
         row.category = analysed.marks.category_of(part.slices.task[marked])
         group.members.append(row)
+        row.is_core = bool(lane.core_type)
         row.is_secondary = not analysed.lane_has_tasks[place]
         group.is_secondary &= row.is_secondary
+    for group, lanes in unused.items():
+        title = ngettext("{count:,} unused core", "{count:,} unused cores", len(lanes)).format(count=len(lanes))
+        group.members.append(Row((*group.key, "unused"), number, title, lanes[0], group=group.group))
     for counter in (*analysed.analyses.ready_counters, *part.counters):
         group = group_of(counter.group)
         group.members.append(

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.controls import narrow_combo, plain_label, row
+from viewer.ui.widgets.controls import CheckBox, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
 
 _FILTER_HELP = """A case must pass every word.
@@ -28,7 +28,7 @@ class FilterBar(QWidget):
         self.percent = QDoubleSpinBox(decimals=1, maximum=1000, suffix=" %")
         self.percent.setValue(state.near_percent)
         self.percent.setAccessibleName("Highlight the cases within this percentage of the best")
-        self.only_near = QCheckBox("Hide the rest")
+        self.only_near = CheckBox("Hide the rest")
         near = row(plain_label("  Highlight within"), self.percent, plain_label("of the best "), self.only_near)
         self.setLayout(row(self.text, self.problem, near, grow=self.text, margin=0))
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from viewer.core import units
 from viewer.core.model.arrays import Floats
 from viewer.core.tuner.parameters import Measure, Parameter, Spread, measure_of, spread_of
-from viewer.ui.theme import FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
+from viewer.ui.theme import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
@@ -79,7 +79,7 @@ class SpreadPlot(QWidget):
         self._choose_scale(spread.quartiles.min(), spread.quartiles.max())
         x, (least, lower, median, upper, greatest) = np.arange(len(spread.places)), self._height(spread.quartiles.T)
         picked, outline = self._state.filters.box, pg.mkPen(theme().faint)
-        fills = [FILLS[0] if picked in ((), self._pick(box)) else NEUTRAL_FILL for box in x.tolist()]
+        fills = [AMOUNT_FILL if picked in ((), self._pick(box)) else NEUTRAL_FILL for box in x.tolist()]
         whiskers = pg.ErrorBarItem(x=x, y=median, top=greatest - median, bottom=median - least, beam=0.25, pen=outline)
         self.plot.addItem(whiskers)
         self.plot.addItem(pg.BarGraphItem(x=x, width=_BOX_WIDTH, y0=lower, y1=upper, brushes=fills, pen=outline))

@@ -3,7 +3,22 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QLabel,
+    QLayout,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QToolButton,
+    QWidget,
+)
+
+from viewer.core import units
+from viewer.ui.theme import theme, translucent
 
 
 def plain_label(text: str = "", *, wrap: bool = False) -> QLabel:
@@ -70,3 +85,25 @@ def _box(
 def menu_text(text: str) -> str:
     """In menus and on buttons, a single `&` would vanish."""
     return text.replace("&", "&&")
+
+
+def fitted(metrics: QFontMetrics, name: str, width_px: int) -> str:
+    """What its neighbours share goes first, so that what tells it apart stays."""
+    name = name[:300]
+    if metrics.horizontalAdvance(name) <= width_px:
+        return name
+    return metrics.elidedText(units.bare_name(name), Qt.TextElideMode.ElideMiddle, width_px)
+
+
+class CheckBox(QCheckBox):
+    """Fusion outlines the box in a darker shade of the window, which a dark theme cannot show."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        option = QStyleOptionButton()
+        self.initStyleOption(option)
+        with QPainter(self) as painter:
+            painter.setPen(translucent(theme().faint, 255 if self.isEnabled() else 90))
+            painter.drawRect(
+                self.style().subElementRect(QStyle.SubElement.SE_CheckBoxIndicator, option, self).adjusted(0, 0, -1, -1)
+            )

@@ -6,14 +6,25 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QFrame,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
+from viewer.core import units
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.export.writer import inert
 from viewer.core.model.arrays import Ints, no_rows, ranges
 from viewer.ui.jobs import Jobs
+from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -119,6 +130,16 @@ class CopyingTableView(QTableView):
         QGuiApplication.clipboard().setText(text)
 
 
+class _NameDelegate(QStyledItemDelegate):
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.text = fitted(option.fontMetrics, option.text, option.rect.width() - 8)
+
+
+def _extremes(values: pa.ChunkedArray) -> list[float]:
+    return [value for value in pc.min_max(values).as_py().values() if value is not None]
+
+
 class SortableTable(CopyingTableView):
     row_chosen = Signal(int)
     row_activated = Signal(int)
@@ -131,6 +152,7 @@ class SortableTable(CopyingTableView):
         self.setModel(self.source)
         self.setAlternatingRowColors(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._names = _NameDelegate(self)
         self._jobs, self._filter, self._is_following = jobs, "", False
         self._sorted_by: tuple[str, bool] | None = None
         self.horizontalHeader().setSectionsClickable(True)
@@ -193,7 +215,13 @@ class SortableTable(CopyingTableView):
         sample = {*range(min(count, _SAMPLE_ROWS)), *range(0, count, 1 + count // _SAMPLE_ROWS)}
         for place, column in enumerate(self.source.columns):
             widest = max((width_of(self.source.text(row, place)[:80]) for row in sample), default=0)
-            self.setColumnWidth(place, max(width_of(column.title) + 16, min(column.widest_px, widest + 14)))
+            if self.source.is_numeric(place):  # a cut would hide the unit, so it has room for any digits
+                extremes = [column.show(value) for value in _extremes(self.source.table[column.name])]
+                widest = max([widest, *map(width_of, extremes), width_of("888.8 µs") * (column.show is units.duration)])
+            else:
+                widest = min(widest, column.widest_px - 14)
+            self.setColumnWidth(place, max(width_of(column.title) + 16, widest + 16))
+            self.setItemDelegateForColumn(place, self.itemDelegate() if self.source.is_numeric(place) else self._names)
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_following:

@@ -81,7 +81,7 @@ _PICKS: tuple[_Pick | _PickTimes, ...] = (
     _Pick({"Task Type": _texts, **dict.fromkeys(_ASCEND_IDS, _integers)}),
     _Pick({"correlation": _integers}),
     _Pick({"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts}),
-    _Pick({"event-hint": _texts, "taskId": _integers, "wrapId": _integers}),
+    _Pick({"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers}),
     _PickTimes(),
 )
 

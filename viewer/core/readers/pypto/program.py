@@ -87,7 +87,8 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
                     regions=regions,
                 )
             )
-        models.append(Root(short_name(root.rawname), _indexes(loop)))
+        boundary = tuple(tensor.raw_magic for tensor in tensors.of(root.boundary))
+        models.append(Root(short_name(root.rawname), _indexes(loop), boundary))
 
     if topology.is_static:
         call_of_task = np.where(topology.ident < (len(calls) if len(roots) == 1 else 0), topology.ident, NONE)
@@ -121,7 +122,7 @@ def _leaf(function: stored.Function) -> Leaf:
         inputs, outputs = tensors.of(op.ioperands), tensors.of(op.ooperands)
         tile = tile_of(op.opcode, inputs + outputs, op.tile)
         operators.append(Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, _source(op), tile))
-    return Leaf(short_name(function.rawname or function.func_magicname), tuple(operators))
+    return Leaf(short_name(function.rawname or function.func_magicname), tuple(operators), tuple(function.boundary))
 
 
 def _regions(

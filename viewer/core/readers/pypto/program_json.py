@@ -85,9 +85,16 @@ class Function(msgspec.Struct):
     operations: list[Operation] = []
     tensors: list[Tensor] = []
     rawtensors: list[RawTensor] = []
+    incasts: list[int | tuple[int, Any]] = []
+    outcasts: list[int | tuple[int, Any]] = []
+    """Magics, which newer files pair with their slots."""
     programs: list[int] = []
     topo: Topo | None = None
     dynamic: Loop | None = None
+
+    @property
+    def boundary(self) -> list[int]:
+        return [cast if isinstance(cast, int) else cast[0] for cast in self.incasts + self.outcasts]
 
     @property
     def is_root(self) -> bool:

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.messages import N_
-from viewer.core.model.arrays import distinct, find_sorted, gather, no_rows, pair_keys, run_starts
+from viewer.core.model.arrays import NONE, distinct, find, find_sorted, gather, no_rows, pair_keys, run_starts
 from viewer.core.model.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
-from viewer.core.model.calls import Calls
+from viewer.core.model.calls import Calls, label_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -43,6 +43,7 @@ _ADVICE = Capture(
     how_to_record_accesses=N_(
         "Keep the run's program.json beside its task graph, or run with runtime_debug_mode=3 for the full dump."
     ),
+    how_to_record_edge_reasons=N_("program.json tells what tasks touch, and runtime_debug_mode=3 records each stitch."),
     how_to_record_timings=N_(
         'A run with debug_options={"runtime_debug_mode": 1} writes them to tilefwk_L1_prof_data.json '
         "and merged_swimlane.json."
@@ -73,6 +74,8 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
                 timings.cores, _NUMBERING, options.cube_cores, timings.path, notes
             )
             timings = timings.with_cores(cores)
+        if swimlane is not None:
+            timings = _with_events(timings, swimlane.timings)
     has_graph = graph is not None or (swimlane is not None and swimlane.has_edges)
     graph_file = files.get(DYNAMIC_GRAPH) or files.get(STATIC_GRAPH)
     if graph is None and swimlane is not None:
@@ -148,6 +151,12 @@ def _timings(
     return raw.in_nanoseconds(rate), rate
 
 
+def _with_events(timings: Timings, drawn: Timings) -> Timings:
+    """Raw records have no args, so each borrows those of its slice in the swimlane."""
+    borrowed = gather(drawn.event, find(drawn.keys, timings.keys), NONE)
+    return replace(timings, event=np.where(timings.event >= 0, timings.event, borrowed))
+
+
 def _with_all_that_is_known(
     graph: Topology | None, timings: Timings | None, swimlane: Swimlane | None, notes: NoteLog
 ) -> Topology:
@@ -171,8 +180,10 @@ def _with_all_that_is_known(
     topology = replace(topology, core_type=topology.core_type.or_else(ran_on), leaf_index=leaf_index)
     if swimlane is None:
         return topology
-    labels = swimlane.topology.label.gather(find_sorted(swimlane.topology.keys, topology.keys))
-    return replace(topology, label=topology.label.or_else(labels))
+    drawn, rows = swimlane.topology, find_sorted(swimlane.topology.keys, topology.keys)
+    return replace(
+        topology, label=topology.label.or_else(drawn.label.gather(rows)), merge_hint=drawn.merge_hint.gather(rows)
+    )
 
 
 def _slices(timings: Timings | None, topology: Topology, names: Text) -> Slices:
@@ -191,7 +202,7 @@ def _edges(topology: Topology, is_damaged: bool) -> Edges:
     return replace(
         Edges.between(source[known], target[known], len(topology.ident)),
         dangling_task=np.array([task for task, _ in dangling], np.int64),
-        dangling_key=tuple(f"{topology.batch[task]}:{ident}" for task, ident in dangling),
+        dangling_key=tuple(label_of(int(topology.batch[task]), ident, topology.op_bits) for task, ident in dangling),
         is_damaged=is_damaged,
     )
 
@@ -212,4 +223,5 @@ def _calls(topology: Topology, root_names: Text, is_whole: bool) -> Calls:
         wrap_id=topology.wrap_id,
         static_count=topology.static_count,
         successor_ids=topology.successors,
+        merge_hint=topology.merge_hint,
     )

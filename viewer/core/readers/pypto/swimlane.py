@@ -117,6 +117,7 @@ def _describe(timeline: ChromeTimeline, rows: Ints) -> Topology:
     return replace(
         Topology.bare(batch, ident, op_bits),
         label=Text.of(labels),
+        merge_hint=timeline.picked_text("hashOrder-hint", rows),
         root_hash=root_hash,
         opmagic=opmagic,
         leaf_hash=leaf_hash,

@@ -41,6 +41,7 @@ class Topology:
     ident: Ints
     core_type: Text
     label: Text
+    merge_hint: Text
     leaf_name: Text
     root_index: Ints
     root_hash: Ints
@@ -64,6 +65,7 @@ class Topology:
             ident=ident,
             core_type=no_text,
             label=no_text,
+            merge_hint=no_text,
             leaf_name=no_text,
             root_index=none,
             root_hash=no_hash,

@@ -11,6 +11,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import NONE, Ints, find_sorted
 from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto3.ids import as_column
@@ -74,6 +75,7 @@ class Deps:
     """Of each tensor's buffer."""
     creators: dict[tuple[int, int], int]
     """For a task and one of its arguments, the task that allocated the buffer."""
+    recorded_edges: list[_Edge]
 
 
 def read_deps(path: Path, notes: NoteLog) -> Deps:
@@ -95,6 +97,17 @@ def read_deps(path: Path, notes: NoteLog) -> Deps:
         edges=None if document.edges is None else waits,
         addresses={str(t.tensor_id): t.buffer_addr for t in document.tensors} if document.tensors else None,
         creators={(edge.succ, edge.arg): edge.pred for edge in edges if edge.source == "creator"},
+        recorded_edges=edges,
+    )
+
+
+def edge_origins_of(deps: Deps, ident: Ints) -> EdgeOrigins:
+    edges = deps.recorded_edges
+    return EdgeOrigins(
+        source=find_sorted(ident, as_column([edge.pred for edge in edges])),
+        target=find_sorted(ident, as_column([edge.succ for edge in edges])),
+        origin=Text.of(edge.source for edge in edges),
+        position=as_column([edge.arg for edge in edges]),
     )
 
 

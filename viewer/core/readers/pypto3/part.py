@@ -15,7 +15,7 @@ from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Lane, Slices
 from viewer.core.names import natural_key
 from viewer.core.readers.cores import HUB
-from viewer.core.readers.pypto3.deps import Deps, Task, arguments_of
+from viewer.core.readers.pypto3.deps import Deps, Task, arguments_of, edge_origins_of
 from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, Timings
 from viewer.core.readers.pypto3.ids import as_column, outer_task_of
 from viewer.core.readers.pypto3.kernel_names import KernelNames
@@ -78,7 +78,10 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
         tasks,
         device.timings.counters,
         edges=None if pairs is None else _edges(pairs, ident, device.edges_path, notes),
-        tables=ExtraTables(device.deps and arguments_of(device.deps, ident, len(set(outer.values())), notes)),
+        tables=ExtraTables(
+            device.deps and arguments_of(device.deps, ident, len(set(outer.values())), notes),
+            device.deps and edge_origins_of(device.deps, ident),
+        ),
         capture=Capture(focus_ns=focus_of(slices, path, notes)),
     )
 

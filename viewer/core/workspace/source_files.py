@@ -1,0 +1,79 @@
+"""The kernel's own source, where it can be found. A trace names the files, so only source code is ever opened."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+
+from viewer.core.progress import checkpoint
+
+_SOURCE_SUFFIXES = (".py", ".cpp", ".cc", ".c", ".h", ".hpp", ".cce")
+_LARGEST_BYTES = 8 << 20
+_MOST_FOLDERS_SEARCHED, _LEVELS_ABOVE_A_RUN, _LINES_AROUND = 20_000, 2, 2
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    file: str
+    """As it was on the machine that compiled the kernel."""
+    number: int
+
+    @staticmethod
+    def of(reference: str) -> SourceLine | None:
+        match = re.fullmatch(r"([^\0]+):([1-9]\d{0,8})", reference)
+        return SourceLine(match[1], int(match[2])) if match and match[1].endswith(_SOURCE_SUFFIXES) else None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    path: Path
+    line: SourceLine
+    lines: dict[int, str]
+    """By number. Empty if the file is shorter than the trace says."""
+
+
+def find_source(line: SourceLine, run_folder: Path, source_folder: Path | None) -> Path | None:
+    """In the folder that the user named; else where the trace says; else above the run, where its script lay."""
+    names = PureWindowsPath(line.file).parts  # it splits at either slash
+    nearby = [run_folder, *run_folder.parents[:_LEVELS_ABOVE_A_RUN]]
+
+    def below(folders: Sequence[Path]) -> Iterator[Path]:
+        tails = (names[first:] for first in range(bool(PureWindowsPath(line.file).anchor), len(names)))
+        return (folder.joinpath(*tail) for tail in tails for folder in folders)
+
+    def candidates() -> Iterator[Path]:
+        if source_folder:
+            yield from below([source_folder])
+            yield from _only_file_named(names[-1], source_folder)
+        if line.file.startswith("/") and not line.file.startswith("//"):  # never another machine's share
+            yield Path(line.file)
+        yield from below(nearby)
+
+    return next(filter(os.path.isfile, candidates()), None)
+
+
+def excerpt_of(line: SourceLine, path: Path) -> Excerpt | None:
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        first = max(1, line.number - _LINES_AROUND)
+        lines = file.read(_LARGEST_BYTES).split("\n")[first - 1 : line.number + _LINES_AROUND]
+        numbered = dict(enumerate(lines, first))
+        return Excerpt(path, line, numbered if line.number in numbered else {})
+    return None
+
+
+def _only_file_named(name: str, root: Path) -> list[Path]:
+    """None if there are several, since another file's lines would mislead."""
+    found = []
+    for folder, subfolders, files in islice(os.walk(root), _MOST_FOLDERS_SEARCHED):
+        checkpoint()
+        subfolders[:] = [own for own in subfolders if not own.startswith(".")]
+        found += [Path(folder, name)] if name in files else []
+    return found if len(found) == 1 else []

@@ -14,9 +14,12 @@ from tests.builders import (
     case,
     messages,
     opened_workspace,
+    span,
     write_cell_accesses,
     write_deps,
     write_graph,
+    write_job,
+    write_json,
     write_memory_accesses,
 )
 from tests.core.pages.reading import text_of, texts_of
@@ -207,6 +210,7 @@ def test_a_folder_that_may_not_be_read(ordered_writers, monkeypatch, opened):
         ("rank1", empty),
         ("rank1/d0", empty),
         ("rank1", link_to_nowhere),
+        ("rank1", shutil.rmtree),
         ("rank1/d0/deps.json", lambda file: file.write_text("Killed")),
         ("rank1/d0/deps.json", lambda file: file.write_bytes(b"")),
     ],
@@ -230,6 +234,37 @@ def test_a_gap_among_the_ranks_is_noted(tmp_path):
     for rank in (0, 2):
         write_deps(tmp_path / f"rank{rank}/d0", [[WRITE]])
     assert "gap, first at rank1" in messages(viewer.load(tmp_path))
+
+
+@pytest.mark.parametrize("lose", [empty, lambda rank: (rank / "dyn_topo.txt").unlink()], ids=["all", "graph"])
+def test_a_lost_rank_of_the_older_line(tmp_path, lose):
+    for rank in ("rank0", "rank1"):
+        write_cell_accesses(write_graph(tmp_path / rank, 2, [(0, 1)]), [(0, "W", 0), (1, "W", 0)])
+    assert verdict(tmp_path) == ("pass", "checked")
+    lose(tmp_path / "rank1")
+    assert verdict(tmp_path) == ("unchecked", "partly")
+    assert "rank1" in check(tmp_path)["caveat"]
+
+
+def test_a_profile_s_empty_rank_folder_is_noted(tmp_path):
+    empty(write_job(tmp_path, 3) / "w2_ascend_pt")
+    assert "w2_ascend_pt: it should be a part of this run" in messages(viewer.load(tmp_path))
+
+
+@pytest.mark.parametrize(("link", "target"), [("rank7", "rank1"), ("rank1/d1", "d0"), ("rank1/latest", "d0")])
+def test_a_second_way_to_a_rank_is_neither_a_rank_nor_a_loss(tmp_path, link, target):
+    for rank in range(2):
+        write_deps(tmp_path / f"rank{rank}/d0", [[WRITE]])
+    (tmp_path / link).symlink_to(target)
+    assert (viewer.load(tmp_path).part_names, verdict(tmp_path)) == (["rank0", "rank1"], ("pass", "checked"))
+
+
+def test_a_link_to_a_rank_s_file_is_no_further_trace(tmp_path):
+    for rank in range(2):
+        trace = {"schemaVersion": 1, "distributedInfo": {"rank": rank}, "traceEvents": [span("k", 5, 1, cat="kernel")]}
+        write_json(tmp_path / f"worker{rank}.json", trace)
+    (tmp_path / "latest.json").symlink_to("worker0.json")
+    assert viewer.load(tmp_path).part_names == ["rank0", "rank1"]
 
 
 def test_links_add_nothing_and_lose_nothing(ordered_writers):

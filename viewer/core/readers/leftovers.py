@@ -23,7 +23,7 @@ def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequ
     above = homes.union(*(home.parents for home in homes))
     for path in expected:
         is_beside_the_run = path.parent in (homes if path.suffix else above)
-        if is_beside_the_run and path not in above:
+        if is_beside_the_run and above.isdisjoint([path, path.resolve()]) and not notes.is_damaged(path):
             notes.add(NoteKind.DAMAGED, path, "it should be a part of this run, but nothing could be read from it")
 
 

@@ -88,12 +88,13 @@ class _FolderScan:
         self._sweep_files: list[Path] = []
         self._unread: list[Path] = []
         self._folders: list[Path] = []
-        self._has_linked_folders = False
+        self._has_links = False
         self._renamed: list[Path] = []
         """Those that a reader claimed by their content."""
 
     def inventory(self) -> Inventory:
         for file in walk(self._root, self._enters, self._notes):
+            self._has_links |= file.is_link
             if not file.is_readable or not (self._claim_by_name(file) or self._claim_by_content(file)):
                 self._unread.append(file.path)
         self._leave_out_partial_timelines()
@@ -114,13 +115,13 @@ class _FolderScan:
         return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread)
 
     def _enters(self, folder: Entry) -> bool:
-        self._has_linked_folders |= folder.is_link
+        self._has_links |= folder.is_link
         self._folders.append(folder.path)
         return not self._claim_by_name(folder)
 
     def _each_once(self, plans: list[PartPlan]) -> list[PartPlan]:
         """What a link such as `latest` leads to counts once, and under its own name."""
-        if not self._has_linked_folders:
+        if not self._has_links:
             return plans
         linked_first = sorted(plans, key=lambda plan: plan.path == plan.path.resolve())
         kept = set({frozenset(file.resolve() for file in plan.files): plan for plan in linked_first}.values())

@@ -25,7 +25,7 @@ from viewer.core.readers.msprof.peeking import Expected, expected_numbers, state
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import Claimed, Entry, Reader
-from viewer.core.readers.walking import neighbours
+from viewer.core.readers.walking import entries_in, neighbours
 
 _OUTPUT_FOLDERS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output", "timeline", "summary")
 _USUAL_SUFFIX = re.compile(r"(?<=.)\.(csv|json|db)(\.gz)?$")
@@ -246,6 +246,11 @@ def _holds_results(name: str) -> bool:
     return kind_by_name(name) in (FileKind.SUMMARY, FileKind.OTHER_OUTPUT)
 
 
+def _is_empty_rank_folder(path: Path) -> bool:
+    """One that holds anything gets a note by its files."""
+    return path.name.endswith(("_ascend_pt", "_ascend_ms")) and path.is_dir() and not entries_in(path, NoteLog())
+
+
 READER = Reader(
     "Ascend profile",
     _plan_around,
@@ -253,5 +258,6 @@ READER = Reader(
     kind_by_content,
     _plans_in,
     _folder_meant,
+    always_holds_evidence=_is_empty_rank_folder,
     holds_results=_holds_results,
 )

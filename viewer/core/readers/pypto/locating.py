@@ -27,6 +27,7 @@ _MAKES_A_RUN = {DYNAMIC_GRAPH, STATIC_GRAPH, SWIMLANE, RAW_TIMINGS}
 _DEEPEST_RUN = 3
 _BY_PRODUCT = "by-product"
 _BY_PRODUCT_NAMES = ("bubble_analysis.log", "tmp_topo_json.json", "mem_overview.txt", "mem_workspace_range.csv")
+_RANK_FOLDER = re.compile(r"rank[-_]?\d+")
 _COMPILER_PASS = re.compile(r"Pass_\d+_\w+")
 
 
@@ -113,7 +114,8 @@ def _role_by_name(entry: Entry) -> str | None:
 
 
 def _holds_evidence(path: Path) -> bool:
-    return path.name in (_DUMP_FOLDER, DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, *dump.SCHEMAS)
+    is_of_a_run = path.name in (_DUMP_FOLDER, DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, *dump.SCHEMAS)
+    return is_of_a_run or bool(_RANK_FOLDER.fullmatch(path.name))
 
 
 def _role_by_content(file: Entry) -> str | None:

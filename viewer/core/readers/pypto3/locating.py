@@ -39,6 +39,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
 
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
     folders = [folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}]
+    folders = [folder for folder in folders if folder.resolve() == folder or folder.resolve() not in claimed.roles]
     numbered = {folder: numbers for folder in folders if folder != claimed.root and (numbers := _numbers_of(folder))}
     ranks, devices = {rank for rank, _ in numbered.values()}, set(numbered.values())
     is_one_job = len(devices) == len(numbered)
@@ -61,7 +62,7 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
     if ranks and (absent := max(ranks) - min(ranks) + 1 - len(ranks)):
         first = next(rank for rank in count(min(ranks)) if rank not in ranks)
         what = f"the ranks' numbers leave a gap, first at rank{first}; nothing is known of such a rank"
-        claimed.notes.add(NoteKind.MISSING, claimed.root, what, absent)
+        claimed.notes.add(NoteKind.DAMAGED, claimed.root, what, absent)
     return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
 
 

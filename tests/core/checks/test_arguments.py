@@ -97,3 +97,33 @@ def test_manual_scopes_of_the_real_run_are_skipped_and_counted(samples):
     assert verdict(samples / "pypto/simpler-decode") == ("pass", "partly", [])
     # Its notes count 13,434 pairs of writers. Pairs of a reader and a writer come on top.
     assert coverage(samples / "pypto/simpler-decode", "rule_argument_overlap")["skipped"] > 13_434
+
+
+def two_ids_of_one_buffer(folder):
+    arguments = [[WRITE], [argument("INPUT", WHOLE, tensor=56)]]
+    write_deps(folder, arguments, [(0, 1, {"flags": ["retain"]})], addresses={55: 4096, 56: 4096})
+    assert verdict(folder) == ("fail", "checked", [["r0t0", "r0t1"]])
+    return folder / "deps.json"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"buffer_addr"', '"buffer_add?"'),
+        ('"4096"', '"-4096"'),
+        ('"FLOAT32"', '"N/A"'),
+        ('"dtype"', '"dtyp?"'),
+        ('"retain"', '"ret?in"'),
+        ('"tasks"', '"task?"'),
+    ],
+)
+def test_garbage_clears_no_race(tmp_path, old, new):
+    deps = two_ids_of_one_buffer(tmp_path)
+    deps.write_text(deps.read_text().replace(old, new, 1))
+    assert verdict(tmp_path)[0] == "unchecked"
+
+
+def test_ids_stand_for_buffers_only_with_a_note(tmp_path):
+    deps = two_ids_of_one_buffer(tmp_path)
+    deps.write_text(deps.read_text().replace('"tensors"', '"tensor?"'))
+    assert "each id was taken for a buffer of its own" in messages(viewer.load(tmp_path))

@@ -140,6 +140,7 @@ def test_a_stray_quote_hides_no_race(tmp_path):
         ("dep_verify_dump/mem_rawtensor_access.csv", "location", "place"),
         ("dyn_topo.txt", ",65536\n", ",65536,17\n"),
         ("dyn_topo.txt", "0,0,0,7", "0,0,N/A,7"),
+        ("dyn_topo.txt", "0,0,0,7", "0,0,-1,7"),
     ],
 )
 def test_garbage_and_what_pypto_refuses_is_unchecked(ordered_writers, name, old, new):

@@ -119,7 +119,7 @@ def read_dynamic(path: Path, notes: NoteLog) -> Topology:
     )
     has_no_count = (topology.static_count < NONE) | (topology.static_count > topology.successors.counts)
     table.note(has_no_count, "a row lists fewer successors than its staticSuccCount", NoteKind.SUSPECT)
-    table.note(topology.root_index < NONE, "rootIndex is negative")
+    table.note((topology.root_index < 0) & ~table.is_blank("rootIndex"), "rootIndex is negative or no number")
     topology = in_key_order(topology, path, notes)
     _note_lost_rows(topology, path, notes)
     return topology

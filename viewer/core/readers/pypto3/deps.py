@@ -1,5 +1,6 @@
 """`deps.json`: every task that was submitted, its arguments, and the edges that the runtime drew from them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,8 @@ _WRITES = {"INPUT": False, "INOUT": True, "OUTPUT": True, "OUTPUT_EXISTING": Tru
 _BYTES = {"BOOL": 1, "FP8": 1, "HIFLOAT8": 1, "FLOAT8": 1, "BFLOAT16": 2, "FLOAT16": 2, "FLOAT32": 4, "FLOAT64": 8} | {
     f"{sign}INT{bits}": bits // 8 for sign in ("", "U") for bits in (8, 16, 32, 64)
 }
+_DATA_TYPE = re.compile(r"BOOL|UNKNOWN|[A-Z_]+\d\w*")
+"""A type that we do not know, such as FP6, still names its bits."""
 _MOST_DIMENSIONS, _MOST_ELEMENTS = 16, 1 << 56
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=_MOST_ELEMENTS)]
 
@@ -49,7 +52,7 @@ class Task(msgspec.Struct, gc=False):
 
 class _Tensor(msgspec.Struct, gc=False):
     tensor_id: int | str
-    buffer_addr: int = 0
+    buffer_addr: int = NONE
 
 
 class _Edge(msgspec.Struct, gc=False):
@@ -85,6 +88,14 @@ def read_deps(path: Path, notes: NoteLog) -> Deps:
     if document.edges is None:
         notes.add(NoteKind.DAMAGED, path, "it has no list of edges")
     listed, edges = document.tasks or [], document.edges or []
+    if document.tensors and not listed:
+        notes.add(NoteKind.DAMAGED, path, "it lists tensors, but none of the tasks that use them")
+    has_no_address = sum(not 0 <= tensor.buffer_addr < 1 << 64 for tensor in document.tensors or ())
+    notes.add(
+        NoteKind.DAMAGED, path, "a tensor has no address, so it cannot be told which share its buffer", has_no_address
+    )
+    has_no_meaning = sum(edge.flags not in (None, ["retain"]) and "wait" not in (edge.flags or ()) for edge in edges)
+    notes.add(NoteKind.DAMAGED, path, "an edge's flags say neither wait nor retain", has_no_meaning)
     tasks = {task.task_id: task for task in listed}
     differing = sum(task != tasks[task.task_id] for task in listed)
     notes.add(NoteKind.DAMAGED, path, "a task is listed again, differently; its last record was read", differing)
@@ -130,10 +141,18 @@ def arguments_of(deps: Deps, ident: Ints, graph_count: int, notes: NoteLog) -> A
                 undeclared.add(task.task_id)
             elif all(argument.shape or ()):
                 rows.append((task, place if argument.idx is None else argument.idx, argument))
-    sizeless = sum(argument.dtype.upper() not in _BYTES for _, _, argument in rows)
-    what = "an argument's data type is of unknown size, so it is compared only with others of that type"
-    notes.add(NoteKind.ASSUMED, deps.path, what, sizeless)
+    _note_doubts([argument for _, _, argument in rows], deps, notes)
     return _columns(rows, deps, ident, len(undeclared) + graph_count)
+
+
+def _note_doubts(arguments: list[_Argument], deps: Deps, notes: NoteLog) -> None:
+    sizeless = [argument.dtype.upper() for argument in arguments if argument.dtype.upper() not in _BYTES]
+    garbage = sum(not _DATA_TYPE.fullmatch(dtype) for dtype in sizeless)
+    notes.add(NoteKind.DAMAGED, deps.path, "an argument's dtype names no data type", garbage)
+    what = "an argument's data type is of unknown size, so it is compared only with others of that type"
+    notes.add(NoteKind.ASSUMED, deps.path, what, len(sizeless) - garbage)
+    if deps.addresses is None and len({str(argument.tensor_id) for argument in arguments}) > 1:
+        notes.add(NoteKind.ASSUMED, deps.path, "it lists no tensors, so each id was taken for a buffer of its own")
 
 
 def _fault_of(argument: _Argument, deps: Deps) -> tuple[NoteKind, str] | None:
@@ -158,7 +177,7 @@ def _columns(rows: list[tuple[Task, int, _Argument]], deps: Deps, ident: Ints, u
     addresses = deps.addresses or {}
     # A tensor's id stands for an address and a version, so two ids can mean one buffer.
     names = tensors.map(
-        lambda tensor: f"buffer {addresses[tensor]:#x}" if addresses.get(tensor) else f"tensor {tensor}"
+        lambda tensor: f"buffer {addresses[tensor]:#x}" if addresses.get(tensor, 0) > 0 else f"tensor {tensor}"
     )
     creators = Text.of(str(deps.creators.get((task.task_id, position), "")) for task, position, _ in rows)
     dtypes = Text.of(argument.dtype.upper() for argument in arguments)

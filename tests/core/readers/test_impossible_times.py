@@ -52,6 +52,13 @@ def test_a_trace_may_count_from_zero(tmp_path, write, later_us):
     assert trace.part().tasks.is_timed.all()
 
 
+@every_source
+@pytest.mark.parametrize(("later_us", "expected"), [(500, []), (5_000_000, [("suspect", 1)])])
+def test_a_kernel_at_zero_on_a_young_clock_is_doubted(tmp_path, write, later_us, expected):
+    trace = viewer.load(write(tmp_path, [Task("a", 0, 5), Task("b", later_us, 5), Task("c", later_us + 20, 5)]))
+    assert notes_of(trace, "starts at 0") == expected
+
+
 def test_a_kernel_at_zero_that_was_launched_later_is_unstamped(tmp_path):
     events = [launch(1, 5), kernel(1, 10, 5, "a"), launch(2, 20), kernel(2, 0, 5, "lost")]
     part = viewer.load(write_trace(tmp_path / "t.json", events)).part()

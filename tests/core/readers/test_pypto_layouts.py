@@ -257,3 +257,22 @@ def test_no_tasks_and_negative_times_are_noted(tmp_path):
     assert no_tasks in notes(write_deps(tmp_path / "c", []))
     early = write_json(tmp_path / "b/t.json", [span("a", -5, 1), span("b", 1, 1)])
     assert notes(early) == [("suspect", "a slice starts at a negative time")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ([[0, 0, 0, 100, 200], [0, 1, 1, 200, 300], [0, 2, 2, 300, 300], [1, 3, 0, 120, 180]], ""),
+        ([[0, 0, 0, 100, 200], [0, 0, 0, 100, 200]], "wholly within another"),
+        ([[0, 0, 0, 100, 900], [0, 1, 1, 200, 300], [0, 2, 2, 400, 500]], "may be wrong (2 times)"),
+        ([[0, 0, 0, 100, 200], [9, 1, 0, 100, 200]], "core_types does not list"),
+        ([], "no timings"),
+    ],
+    ids=["sound", "repeated", "overlong", "unlisted core", "empty"],
+)
+def test_records_that_cannot_be_true_get_a_note(tmp_path, rows, said):
+    write_deps(tmp_path, [[]] * 4)
+    metadata = {"clock_freq_hz": 50_000_000, "core_types": ["aiv", "aiv"]}
+    write_json(tmp_path / "chip_swimlane_records.json", {"metadata": metadata, "aicore_tasks": rows})
+    notes = messages(viewer.load(tmp_path))
+    assert said in notes if said else not notes

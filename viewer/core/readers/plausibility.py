@@ -10,16 +10,22 @@ from viewer.core.model.arrays import NEVER, Ints, groups, no_rows, run_offsets
 from viewer.core.model.builder import focus_of
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.model.tasks import Tasks
 from viewer.core.readers.stamps import without_unstamped
 
 _ROUNDING_NS = 2000
 """Some files round both starts and durations to whole microseconds."""
+_LONG_PAUSE_IN_SPANS = 100
 
 
 def vetted(part: Part, path: Path, notes: NoteLog, how_to_capture: str) -> Part:
     """The part with its unstamped kernels untimed, and its focus set. Its tasks must be in start order."""
     part = without_unstamped(part, path, notes)
     note_overruns(part, path, notes)
+    what = (
+        "a kernel starts at 0, long before all the others; if it has no timestamp, the span and free time are too long"
+    )
+    notes.add(NoteKind.SUSPECT, path, what, _count_alone_at_zero(part.tasks))
     if not len(part.tasks):
         if any(note.kind.loses_data for note in notes.notes):
             what = "no tasks were found in what could be read"
@@ -27,6 +33,17 @@ def vetted(part: Part, path: Path, notes: NoteLog, how_to_capture: str) -> Part:
             what = f"no device work was captured, so {part.name} has no tasks; {how_to_capture}"
         notes.add(NoteKind.MISSING, path, what)
     return replace(part, capture=replace(part.capture, focus_ns=focus_of(part.slices, path, notes)))
+
+
+def _count_alone_at_zero(tasks: Tasks) -> int:
+    """On a clock that began less than a minute ago, 0 may be a time or the lack of one."""
+    start_ns, end_ns = tasks.start_ns[tasks.is_timed], tasks.end_ns[tasks.is_timed]
+    at_zero, later = start_ns == 0, start_ns > 0
+    if not (at_zero.any() and later.any()):
+        return 0
+    pause_ns = int(start_ns[later].min() - end_ns[at_zero].max())
+    rest_ns = int(end_ns[later].max() - start_ns[later].min())
+    return int(at_zero.sum()) if pause_ns > _LONG_PAUSE_IN_SPANS * rest_ns else 0
 
 
 def note_overruns(part: Part, path: Path, notes: NoteLog) -> None:

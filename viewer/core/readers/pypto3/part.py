@@ -14,8 +14,8 @@ from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Lane, Slices
 from viewer.core.names import natural_key
-from viewer.core.readers.cores import HUB
 from viewer.core.readers.pypto3.deps import Deps, Task, arguments_of, edge_origins_of
+from viewer.core.readers.cores import HUB, Core
 from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, Timings
 from viewer.core.readers.pypto3.ids import as_column, outer_task_of
 from viewer.core.readers.pypto3.kernel_names import KernelNames
@@ -41,6 +41,8 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
     notes.add(
         NoteKind.SKIPPED, path, "a record that ends before it starts was skipped", len(launch.executions) - len(runs)
     )
+    what = "a record lies wholly within another on its core, so it may be a repeat, or its times may be wrong"
+    notes.add(NoteKind.SUSPECT, path, what, _count_covered(runs))
     outer = _outer_tasks(runs, submitted)
     what = "a graph's node counts as an execution of the graph's own task, as no file lists the edges inside"
     notes.add(NoteKind.REPAIRED, path, what, len(outer))
@@ -84,6 +86,17 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
         ),
         capture=Capture(focus_ns=focus_of(slices, path, notes)),
     )
+
+
+def _count_covered(runs: list[Execution]) -> int:
+    """A core runs one kernel at a time. A small overlap is left alone, as times are rounded."""
+    busy_until_ns: dict[Core, int] = {}
+    count = 0
+    for run in sorted(runs, key=lambda run: (run.start_ns, -run.end_ns)):
+        latest_ns = busy_until_ns.get(run.core, run.start_ns)
+        count += run.start_ns < run.end_ns <= latest_ns
+        busy_until_ns[run.core] = max(latest_ns, run.end_ns)
+    return count
 
 
 def _outer_tasks(runs: list[Execution], submitted: dict[int, Task]) -> dict[int, int]:

@@ -131,6 +131,8 @@ def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: No
     notes.add(NoteKind.SKIPPED, path, "a record that was never stamped was skipped", int(unstamped.sum()))
     rows = list(compress(rows, ~unstamped))
     types = dict(enumerate(map(core_type, document.metadata.core_types)))
+    what = "a record is of a core that core_types does not list as aic or aiv, so the work floor may be wrong"
+    notes.add(NoteKind.SUSPECT, path, what, sum(types.get(row.core) not in ("AIC", "AIV") for row in rows if types))
     cores = {number: Core(types.get(number, "CORE"), number) for number in {*types, *(row.core for row in rows)}}
     launches: _Launches = defaultdict(Launch)
     for row in rows:

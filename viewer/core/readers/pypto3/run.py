@@ -47,6 +47,8 @@ def read_device(
     timings = records or swimlane or Timings(asked_for, [], True, {None: Launch()})
     if not (records or swimlane):
         notes.add(NoteKind.MISSING, asked_for, "the run has no swimlane records, so no timings")
+    elif not any(launch.executions for launch in timings.launches.values()):
+        notes.add(NoteKind.MISSING, timings.path, "it records no task on any core, so the run has no timings")
     if records and swimlane:
         _borrow_edges(records, swimlane)
     assumed_cube_cores = None

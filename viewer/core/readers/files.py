@@ -40,7 +40,7 @@ class TextFile:
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         stored = self._stored_blocks(size)
         for number, block in enumerate(stored):
-            if not number and b"\0" in block[:16] and not block.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+            if not number and b"\0" in block[:8] and not block.startswith((codecs.BOM_LE, codecs.BOM_BE)):
                 raise InputError(self.path, "it is a binary file, or UTF-16 with no byte order mark")
             yield from [block] if block.isascii() else self._converted(block + next(stored, b""), stored)
 

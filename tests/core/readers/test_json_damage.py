@@ -227,3 +227,33 @@ def test_a_wrongly_typed_timing_costs_one_task_its_time(tmp_path):
     cores[0]["tasks"][1]["execEnd"] = "soon"
     write_json(folder / "tilefwk_L1_prof_data.json", cores)
     assert viewer.summary(viewer.load(folder, ticks_per_us=1000))["task_time_ns"] == 10
+
+
+def records_with(folder, old, new):
+    """Six rows on a core, six dispatches, and six phases on each of two threads."""
+    ticks = [(100 * number + 100, 100 * number + 150) for number in range(COUNT)]
+    document = {
+        "metadata": {"clock_freq_hz": 50_000_000, "core_types": ["aiv"]},
+        "aicore_tasks": [[0, number, number, start, end] for number, (start, end) in enumerate(ticks)],
+        "scheduler_tasks": {"records": [[0, number, start - 9, end + 9] for number, (start, end) in enumerate(ticks)]},
+        "aicpu_scheduler_phases": [
+            [{"kind": kind, "start_cycles": start + 1, "end_cycles": end + 1} for start, end in ticks]
+            for kind in ("wire", "release")
+        ],
+    }
+    text = json.dumps(document)
+    assert old in text
+    (folder / "chip_swimlane_records.json").write_text(text.replace(old, new, 1))
+    return viewer.load(folder)
+
+
+@pytest.mark.parametrize("garbage", ['"', "{", "\\", "x", "\0" * 8])
+@pytest.mark.parametrize(
+    ("old", "task_count", "slices_lost"),
+    [("300, 350", COUNT - 1, 2), ("291, 359", COUNT, 1), ("301, ", COUNT, 1)],
+    ids=["row, with its dispatch", "dispatch", "phase"],
+)
+def test_damage_in_swimlane_records_costs_one(tmp_path, garbage, old, task_count, slices_lost):
+    trace = records_with(tmp_path, old, garbage + old)
+    assert (len(trace.part().tasks), len(trace.part().slices)) == (task_count, 4 * COUNT - slices_lost)
+    assert sum(note.count for note in trace.notes if note.kind is NoteKind.DAMAGED) == 1

@@ -67,6 +67,8 @@ class DocumentSalvage:
                 return _Found(text, end)
 
         opener = self._text[start : start + 1]
+        if not depth and _is_list_of_records(schema):  # such as one thread's, which lie deeper than the others
+            depth = 1
         for option in _options(schema) if depth else ():
             if opener == b"[" and get_origin(option) is list:
                 return self._list(start, get_args(option)[0], depth - 1, list_end)
@@ -181,8 +183,16 @@ def _options(schema: Any) -> list[Any]:
     return [schema]
 
 
+def _is_list_of_records(schema: Any) -> bool:
+    return get_origin(schema) is list and _is_struct(get_args(schema)[0])
+
+
+def _is_struct(schema: Any) -> bool:
+    return not get_origin(schema) and isinstance(schema, type) and issubclass(schema, msgspec.Struct)
+
+
 def _fields(schema: Any) -> dict[bytes, Any]:
-    if get_origin(schema) or not (isinstance(schema, type) and issubclass(schema, msgspec.Struct)):
+    if not _is_struct(schema) or schema.__struct_config__.array_like:  # that is written as a list, with no keys
         return {}
     return {field.encode_name.encode(): field.type for field in msgspec.structs.fields(schema)}
 

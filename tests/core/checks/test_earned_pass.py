@@ -116,6 +116,26 @@ def test_unchecked_with_no_finding(tmp_path, name):
     assert (report["status"], report["races"], report["findings"]) == ("unchecked", "unchecked", [])
 
 
+@pytest.mark.parametrize(
+    ("launches", "expected"),
+    [
+        ([(0, 1), (1, 0)], ("unchecked", 0)),
+        ([(0, 1), (1, 0), (0, 1), (1, 0)], ("unchecked", 0)),
+        ([(0, 1), (0, 1)], ("pass", 0)),
+        ([(0, 0), (0, 0)], ("fail", 1)),
+    ],
+    ids=["swapped", "swapped twice", "alike", "alike with a race"],
+)
+def test_cells_of_different_launches_do_not_race(tmp_path, launches, expected):
+    """Each launch gives the cell that each of two unordered tasks writes."""
+    graph = write_graph(tmp_path, 2, []) / "dyn_topo.txt"
+    header, *rows = graph.read_text().splitlines(keepends=True)
+    graph.write_text("".join([header, *rows * len(launches)]))
+    write_cell_accesses(tmp_path, [(task, "W", cell) for cells in launches for task, cell in enumerate(cells)])
+    report = check(tmp_path)
+    assert (report["status"], len(report["findings"])) == expected
+
+
 def test_only_write_rows_decide_whether_a_writer_is_concrete(tmp_path):
     findings = check(case("cell-first-row-is-read", tmp_path))["findings"]
     assert [(f["rule"], f["severity"]) for f in findings] == [("rule_cell_write_conflict", "error")]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.core.analysis.reach import Reach
-from viewer.core.checks.cells import Cells, cell_details, cells_of, where_text
+from viewer.core.checks.cells import DIFFERS_BY_LAUNCH, Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
 from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges
@@ -45,6 +45,8 @@ def _judged_cells(given: RuleInput, cells: Cells, outcome: Outcome) -> Flags:
     outcome.exempt((cells.is_whole & (writers > 0)).sum(), "in a slot that is written whole")
     for reason, excused in cells.excuses.items():
         outcome.skip((excused & (writers > 0)).sum(), reason)
+    if cells.excuses[DIFFERS_BY_LAUNCH].any():
+        outcome.caveats.append("cannot tell the launches apart; record one to a folder of its own")
     judged = ~cells.excused & (writers > 0)
     accumulated = mask_of(cells.use_cell[cells.use_writes & cells.use_reads], count)
     unread = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(given.dump.declared))

@@ -22,6 +22,8 @@ from viewer.core.model.arrays import (
 )
 from viewer.core.model.dump import Dump
 
+DIFFERS_BY_LAUNCH = "that the folder's launches use differently"
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -67,10 +69,17 @@ def cells_of(given: RuleInput) -> Cells:
     whole = ~partial & np.isin(slot, dump.whole_slots)
     vague = partial & mask_of(cell[first_writes[~is_concrete[first_writes]]], len(slot))
     reused = partial & ~vague & np.isin(pair_keys(batch, slot), _reused_slots(given))
+    # Launches share the files, so only what every launch did is known to have happened together.
+    is_of_some_launches = np.zeros(use_count, np.bool_)
+    for counted in (is_write, ~is_write):
+        times = np.bincount(use[counted], minlength=use_count)
+        is_of_some_launches |= (times > 0) & (times < dump.launch_count)
+    mixed = partial & ~vague & ~reused & mask_of(use_cell[is_of_some_launches], len(slot))
     excuses = {
         "in a slot that the cell table lacks": ~partial & ~whole,
         "with a writer that is not concrete": vague,
         "in a slot whose memory is reused": reused,
+        DIFFERS_BY_LAUNCH: mixed,
     }
     return Cells(
         slot=slot,

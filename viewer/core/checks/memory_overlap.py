@@ -19,7 +19,7 @@ _MAX_RANK = 16
 
 def check(given: RuleInput, outcome: Outcome) -> None:
     rows = needed(given.dump.memory, "no mem_rawtensor_access.csv in the dump")
-    if given.dump.holds_several_launches:
+    if given.dump.launch_count > 1:
         outcome.skip(len(rows.task), "of several launches, which cannot be told apart")
         return
     rows = _checkable(rows, outcome)

@@ -85,7 +85,7 @@ class Dump:
     """A table is None where its file is absent."""
 
     slots: dict[int, Slot]
-    holds_several_launches: bool
+    launch_count: int
     """Their rows lie in the same files, and nothing says which launch a row is of."""
     partial_slots: dict[int, CellGrid] | None
     """The slots whose cells are written piecemeal."""

@@ -60,7 +60,7 @@ def read_dump(files: Mapping[str, Path], topology: Topology, attempts: Attempts,
     grids = read("slot_cell_table.csv", _grids)
     dump = Dump(
         slots=read("slot_mapping.csv", _slots) or {},
-        holds_several_launches=topology.has_repeats,
+        launch_count=topology.launch_count,
         partial_slots=None if grids is None else {slot: grid for slot, grid in grids.items() if grid},
         whole_slots=tuple(slot for slot, grid in (grids or {}).items() if grid is None),
         declared=read("static_topo.csv", _declared),
@@ -180,7 +180,7 @@ def _memory(table: Table, topology: Topology) -> MemoryAccesses:
 def _note_what_pypto_refuses(table: Table, ident: Ints, topology: Topology) -> None:
     if absent := [column for column in _MEMORY_COLUMNS if column not in table]:
         table.notes.add(NoteKind.DAMAGED, table.path, f"it has no column for {units.listed(absent)}")
-    if topology.has_repeats:
+    if topology.launch_count > 1:
         what = "the task graph lists tasks twice, so it holds several launches; record one to a folder of its own"
         table.notes.add(NoteKind.DAMAGED, table.path, what)
     note_blanks(table, "funcIdx", "opIdx", "rootIndex", "base", "end", "offset", "shape")

@@ -34,8 +34,8 @@ class Topology:
     """One row per task. The columns mean what they do in `Calls`."""
 
     op_bits: int
-    has_repeats: bool
-    """Its file listed a task twice."""
+    launch_count: int
+    """The most times that its file listed one task."""
     listed: Flags
     batch: Ints
     ident: Ints
@@ -59,7 +59,7 @@ class Topology:
         none, no_hash, no_text = np.full(count, NONE), np.zeros(count, np.int64), Text.repeat("", count)
         return Topology(
             op_bits=op_bits,
-            has_repeats=False,
+            launch_count=1,
             listed=np.ones(count, np.bool_),
             batch=batch,
             ident=ident,
@@ -161,7 +161,8 @@ def in_key_order(topology: Topology, path: Path, notes: NoteLog) -> Topology:
     what = "a task is listed again, as after a second launch into one folder; its last row was read"
     notes.add(NoteKind.SKIPPED, path, what, int((~is_last & ~differs).sum()))
     notes.add(NoteKind.DAMAGED, path, f"{what}, and the earlier one differs", int(differs.sum()))
-    return replace(take_rows(topology, order[is_last]), has_repeats=not is_last.all())
+    launch_count = int(np.unique(keys, return_counts=True)[1].max())
+    return replace(take_rows(topology, order[is_last]), launch_count=launch_count)
 
 
 def _note_lost_rows(topology: Topology, path: Path, notes: NoteLog) -> None:

@@ -127,3 +127,27 @@ def test_ids_stand_for_buffers_only_with_a_note(tmp_path):
     deps = two_ids_of_one_buffer(tmp_path)
     deps.write_text(deps.read_text().replace('"tensors"', '"tensor?"'))
     assert "each id was taken for a buffer of its own" in messages(viewer.load(tmp_path))
+
+
+def edit_task(folder, number, **fields):
+    deps = json.loads((folder / "deps.json").read_text())
+    deps["tasks"][number] |= fields
+    write_json(folder / "deps.json", deps)
+
+
+@pytest.mark.parametrize("direction", ["OUTPUT", "OUTPUT_EXISTING", "INOUT"])
+def test_each_kind_of_output_writes(tmp_path, direction):
+    assert verdict(write_deps(tmp_path, [[argument(direction, WHOLE)], [READ]]))[0] == "fail"
+
+
+@pytest.mark.parametrize("fields", [{"args": None}, {"kernel_ids": [-1, -1, -1]}], ids=["no arguments", "no kernel"])
+def test_a_task_whose_accesses_are_unknown_leaves_races_partly_checked(tmp_path, fields):
+    write_deps(tmp_path, [[WRITE, argument("INPUT", WHOLE, tensor=9)], [WRITE]])
+    edit_task(tmp_path, 1, **fields)
+    assert verdict(tmp_path) == ("pass", "partly", [])
+
+
+def test_a_timed_task_that_deps_json_lacks_is_lost_evidence(tmp_path):
+    write_deps(tmp_path, [[WRITE]])
+    write_json(tmp_path / "chip_swimlane_records.json", {"aicore_tasks": [[0, 0, 0, 10, 20], [0, 1, 1, 30, 40]]})
+    assert verdict(tmp_path) == ("unchecked", "partly", [])

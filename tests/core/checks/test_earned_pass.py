@@ -136,6 +136,13 @@ def test_cells_of_different_launches_do_not_race(tmp_path, launches, expected):
     assert (report["status"], len(report["findings"])) == expected
 
 
+def test_batches_that_ran_side_by_side_are_only_partly_checked(tmp_path):
+    folder = case("device-parallel-batches", tmp_path)
+    write_memory_accesses(folder, [(0, "W", *BOX)])
+    report = viewer.check(viewer.load(folder, ticks_per_us=50))
+    assert (report["races"], report["races_reason"][:24]) == ("partly", "Batches ran side by side")
+
+
 def test_only_write_rows_decide_whether_a_writer_is_concrete(tmp_path):
     findings = check(case("cell-first-row-is-read", tmp_path))["findings"]
     assert [(f["rule"], f["severity"]) for f in findings] == [("rule_cell_write_conflict", "error")]

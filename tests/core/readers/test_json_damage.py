@@ -257,3 +257,9 @@ def test_damage_in_swimlane_records_costs_one(tmp_path, garbage, old, task_count
     trace = records_with(tmp_path, old, garbage + old)
     assert (len(trace.part().tasks), len(trace.part().slices)) == (task_count, 4 * COUNT - slices_lost)
     assert sum(note.count for note in trace.notes if note.kind is NoteKind.DAMAGED) == 1
+
+
+def test_a_run_of_nul_bytes_may_hide_more_than_is_counted(tmp_path):
+    trace = records_with(tmp_path, "300, 350], [0, 3, 3, 400", "\0" * 24)
+    assert len(trace.part().tasks) == COUNT - 2
+    assert any("may hide more records" in note.what for note in trace.notes)

@@ -287,6 +287,14 @@ def test_a_second_way_to_a_rank_is_neither_a_rank_nor_a_loss(tmp_path, link, tar
     assert (viewer.load(tmp_path).part_names, verdict(tmp_path)) == (["rank0", "rank1"], ("pass", "checked"))
 
 
+def test_two_links_to_one_rank_elsewhere_count_once(tmp_path):
+    write_deps(tmp_path / "store/d0", [[WRITE]])
+    job = write_deps(tmp_path / "job/rank0/d0", [[WRITE]]).parent.parent
+    for link in ("rank1", "rank5"):
+        (job / link).symlink_to(tmp_path / "store")
+    assert (viewer.load(job).part_names, verdict(job)) == (["rank0", "rank1"], ("pass", "checked"))
+
+
 def test_a_link_to_a_rank_s_file_is_no_further_trace(tmp_path):
     for rank in range(2):
         trace = {"schemaVersion": 1, "distributedInfo": {"rank": rank}, "traceEvents": [span("k", 5, 1, cat="kernel")]}

@@ -21,9 +21,11 @@ def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequ
         return
     homes = {file.parent for plan in plans for file in plan.files}
     above = homes.union(*(home.parents for home in homes))
+    real_homes = {home.resolve() for home in homes}
+    read = above.union(real_homes, *(home.parents for home in real_homes))
     for path in expected:
         is_beside_the_run = path.parent in (homes if path.suffix else above)
-        if is_beside_the_run and above.isdisjoint([path, path.resolve()]) and not notes.is_damaged(path):
+        if is_beside_the_run and read.isdisjoint([path, path.resolve()]) and not notes.is_damaged(path):
             notes.add(NoteKind.DAMAGED, path, "it should be a part of this run, but nothing could be read from it")
 
 

@@ -38,8 +38,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
 
 
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
-    folders = [folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}]
-    folders = [folder for folder in folders if folder.resolve() == folder or folder.resolve() not in claimed.roles]
+    folders = _each_once([folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}])
     numbered = {folder: numbers for folder in folders if folder != claimed.root and (numbers := _numbers_of(folder))}
     ranks, devices = {rank for rank, _ in numbered.values()}, set(numbered.values())
     is_one_job = len(devices) == len(numbered)
@@ -64,6 +63,15 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
         what = f"the ranks' numbers leave a gap, first at rank{first}; nothing is known of such a rank"
         claimed.notes.add(NoteKind.DAMAGED, claimed.root, what, absent)
     return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
+
+
+def _each_once(folders: list[Path]) -> list[Path]:
+    """Under its own path, or else the first link to it. A second way to a rank must not pass for another rank."""
+    kept: dict[Path, Path] = {}
+    for folder in folders:
+        if (real := folder.resolve()) == folder or real not in kept:
+            kept[real] = folder
+    return list(kept.values())
 
 
 def _numbers_of(folder: Path) -> tuple[int, int] | None:

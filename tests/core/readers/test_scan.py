@@ -210,7 +210,8 @@ def test_a_plan_of_every_reader_can_be_sent_to_another_process(tmp_path):
 
 
 def test_real_profiles_side_by_side(samples):
-    found = {run.path.relative_to(samples / "msprof").parts[0]: len(run.parts) for run in scan(samples / "msprof").runs}
+    folder = (samples / "msprof").resolve()
+    found = {run.path.relative_to(folder).parts[0]: len(run.parts) for run in scan(folder).runs}
     assert len(found) == 10
     assert (found["prof-2023-graph"], found["prof-matmul"], found["pt-db-level2"], found["pt-level2"]) == (2, 1, 2, 2)
 

@@ -48,6 +48,10 @@ def key(task):
     return f"0:{task_id(task)}"
 
 
+def label(task):
+    return f"0-{task}-0"
+
+
 def write_graph(folder, count, edges, *, hubs=(), times=None):
     """`times` maps a task to its core, start and end, in ticks."""
     successors = [[] for _ in range(count)]
@@ -61,6 +65,18 @@ def write_graph(folder, count, edges, *, hubs=(), times=None):
             cores.setdefault(core, []).append({"taskId": task_id(task), "execStart": start, "execEnd": end})
         records = [{"blockIdx": core, "coreType": "AIV", "tasks": runs} for core, runs in cores.items()]
         write_json(folder / "tilefwk_L1_prof_data.json", records)
+    return folder
+
+
+def write_batches(folder, second_start):
+    """Two batches of one task each, of 100 ticks."""
+    write(folder / "dyn_topo.txt", TOPOLOGY_HEADER, *(f"{batch},0,0,7,1,0,9,0,0,-1,0" for batch in (0, 1)))
+    starts = enumerate((0, second_start))
+    cores = [
+        {"blockIdx": n, "coreType": "AIV", "tasks": [{"seqNo": n, "taskId": 0, "execStart": at, "execEnd": at + 100}]}
+        for n, at in starts
+    ]
+    write_json(folder / "tilefwk_L1_prof_data.json", cores)
     return folder
 
 

@@ -67,7 +67,7 @@ def test_check_exits_with_its_verdict(cli, run, tmp_path):
 
 def test_check_writes_the_report_as_json_and_csv(cli, tmp_path):
     report = json.loads(cli("check", "--demo", "--json", "--csv", tmp_path / "report.csv")[1])
-    assert list(report["findings"][0]) == [
+    assert list(report["findings"][0])[:9] == [
         "category",
         "rule",
         "severity",
@@ -82,7 +82,7 @@ def test_check_writes_the_report_as_json_and_csv(cli, tmp_path):
     assert (
         (tmp_path / "report.csv")
         .read_bytes()
-        .startswith(b"\xef\xbb\xbfcategory,rule,slot,tensor,func,cell,message,severity,tasks\n")
+        .startswith(b"\xef\xbb\xbfcategory,rule,slot,tensor,func,cell,message,severity,tasks,")
     )
     assert [row["tasks"].split() for row in rows_of(tmp_path / "report.csv", "utf-8-sig")] == [
         f["tasks"] for f in report["findings"]

@@ -45,18 +45,18 @@ def test_next_and_previous_follow_the_filter(ui):
     ui.press(Key.Key_N, SHIFT)
     assert (ui.state.selection.finding, edge_kinds(ui)) == (3, {EdgeKind.ILLEGAL})
     pane.filters["tensor"].setCurrentText("partial")
-    assert pane.model.rows == [Category.MISSING, 2]
+    assert pane.model.rows[1:] == [2]
     ui.click(pane.next_button)
     assert ui.state.selection.finding == 2
     ui.click_cell(pane.list, 0)
-    assert pane.model.rows == [Category.MISSING]
+    assert [group.places for group in pane.model.rows] == [[2]]
 
 
 def test_a_hundred_thousand_findings(ui, tmp_path):
     count = 450  # each pair of them is a race
     write_memory_accesses(write_graph(tmp_path, count, []), [(task, "W", 0, 8, [0], [1], []) for task in range(count)])
     pane = ui.open(tmp_path).view.findings
-    assert pane.model.index(0).data() == "Write race (101,025)"
+    assert pane.model.index(0).data() == "Write race ×101,025 · root 0 · kernel · tensor 5"
     ui.click(pane.previous_button)
     assert (ui.state.selection.tasks.tolist(), pane.list.currentIndex().row()) == ([448, 449], 101_025)
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
-from tests.builders import key, write_graph
+from tests.builders import label, write_graph
 from tests.ui.driver import ALT, CONTROL, SHIFT
 from viewer.core.graph.diagram import NodeKind
 
@@ -33,7 +33,7 @@ def test_double_click_goes_in_and_backspace_goes_out(ui):
     ui.double_click(ui.graph, ui.graph.position_of(instance.id))
     assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["Run", "norm #0"], 5, 5)
     ui.double_click(ui.graph, ui.graph.position_of(4))
-    assert ui.trail == ["Run", "norm #0", "rms_scale (0:4)", "Operators"]
+    assert ui.trail == ["Run", "norm #0", "rms_scale (0-0-4)", "Operators"]
     assert [node.lines[0] for node in nodes(ui, NodeKind.OPERATOR)] == ["COPY_IN", "ROWSUM", "SQRT", "DIV", "COPY_OUT"]
     for depth in (3, 2, 1):
         ui.press(Key.Key_Backspace)
@@ -53,7 +53,7 @@ def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
     assert len(nodes(ui, NodeKind.TASK)) == 17
     ui.graph.fit()
     ui.click_node(5, SHIFT)
-    assert (ui.trail[-1], set(ui.graph.picture.diagram.nodes)) == (f"Paths between {key(0)} and {key(5)}", {0, 5})
+    assert (ui.trail[-1], set(ui.graph.picture.diagram.nodes)) == ("Paths between 0-0-0 and 0-5-0", {0, 5})
 
 
 def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
@@ -82,7 +82,7 @@ def test_saving_the_graph_and_the_timeline(ui, diamond, save_as):
         save_as(path.name)
         ui.press(Key.Key_G, CONTROL | SHIFT)
     assert QImage(str(png)).width() > 600
-    assert any(key(3) in text for text in ElementTree.parse(svg).getroot().itertext())
+    assert any(label(3) in text for text in ElementTree.parse(svg).getroot().itertext())
     assert dot.read_text().count(" -> ") == 5
     timeline = save_as("timeline.png")
     ui.press(Key.Key_S, CONTROL | SHIFT)

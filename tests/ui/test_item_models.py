@@ -25,9 +25,9 @@ def test_the_metrics_tables(ui, check, tab, rows):
 def test_the_findings(ui, check):
     pane = ui.open().view.findings
     check(pane.model)
-    assert pane.model.rowCount() == 3 + 4
+    assert pane.model.rowCount() == 4 + 4
     ui.click_cell(pane.list, 0)
-    assert pane.model.rowCount() < 7
+    assert pane.model.rowCount() < 8
 
 
 def test_the_tuner_cases(ui, check, tmp_path):

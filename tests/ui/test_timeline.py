@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from tests.builders import key, span, write_json
+from tests.builders import key, label, span, write_json
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.ui.theme import theme
 from viewer.ui.timeline.hints import hint_at
@@ -18,7 +18,7 @@ def test_a_click_selects_in_every_pane(ui, diamond):
     assert (ui.state.selection.task, ui.graph.selected) == (2, 2)
     assert "Duration 280 ns" in ui.details
     assert table.source.text(table.currentIndex().row(), 0) == key(2)
-    assert f"({key(2)})\n280 ns at 120 ns" in hint_at(ui.timeline.frame(), ui.slice_rect(2).center())
+    assert f"({label(2)})\n280 ns at 120 ns" in hint_at(ui.timeline.frame(), ui.slice_rect(2).center())
 
 
 def test_keys_zoom_pan_undo_and_reset(ui, diamond):
@@ -74,7 +74,7 @@ def test_a_gap_says_whom_it_waited_for_and_leads_there(ui, diamond):
     assert "AIV_1 idle for 250 ns" in ui.details
     assert "200 ns waiting for its producer" in ui.details
     assert "50 ns waiting for dispatch" in ui.details
-    ui.click_link(ui.view.details.text, key(2))
+    ui.click_link(ui.view.details.text, label(2))
     assert ui.state.selection.task == 2
 
 

@@ -93,6 +93,8 @@ class Docks(QObject):
 
     def restore(self, stored: QByteArray) -> None:
         self._is_users = self._window.restoreState(stored, LAYOUT_VERSION)
+        if self._is_users and self.overview.objectName().encode("utf-16-be") not in stored.data():
+            self._window.tabifyDockWidget(self.metrics, self.overview)  # such a layout had it as the metrics' first tab
 
     def store(self) -> QByteArray:
         """Empty unless the user has arranged the panes, so that they go on fitting themselves to each trace."""

@@ -51,7 +51,7 @@ def take_screenshot(
         if key is not None:
             task = state.current.part.find_task(key) if state.is_open else None
             if task is None:
-                raise InputError(sources[0].path, f"no task has the key or label {key!r}")
+                raise InputError(sources[0].path, f"no task has the key {key!r}, nor that label")
             state.select_task(task)
         state.jobs.settle()
         image = window.grab().toImage()

@@ -87,7 +87,7 @@ def test_an_edge_to_nowhere_is_a_warning(tmp_path):
     report = viewer.check(viewer.load(write(tmp_path / "dyn_topo.txt", TOPOLOGY_HEADER, "0,0,0,1,1,0,9,0,0,-1,0,999")))
     assert report["status"] == "pass"
     assert [(f["severity"], f["message"]) for f in report["findings"]] == [
-        ("warning", "0:0 has an edge to 0:999, which does not exist")
+        ("warning", "0-0-0 has an edge to 0-0-999, which does not exist")
     ]
 
 
@@ -142,7 +142,7 @@ def region_result(folder, functions):
 
 def test_writes_across_iterations(tmp_path, loop_program):
     assert region_result(tmp_path, loop_program) == (
-        [f"{key(1)} and {key(2)} both write y[24:28] in no fixed order"],
+        ["0-1-0 and 0-2-0 both write y[24:28] in no fixed order"],
         0,
     )
 

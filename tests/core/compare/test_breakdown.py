@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import viewer
-from tests.builders import TOPOLOGY_HEADER, span, write, write_graph, write_json, write_kernels
+from tests.builders import span, write_batches, write_graph, write_json, write_kernels
 from tests.core.readers.profiles import kernel, launch, write_trace
 
 NAMES = ("a", "b", "c", "ncclAllReduce", "ncclAllGather", "Memcpy")
@@ -119,13 +119,8 @@ def test_a_wait_for_a_hub_is_told_from_dispatch(tmp_path):
 
 
 def test_a_wait_for_the_batch_before(tmp_path):
-    def run(name, start):
-        write(tmp_path / name / "dyn_topo.txt", TOPOLOGY_HEADER, *(f"{batch},0,0,7,1,0,9,0,0,-1,0" for batch in (0, 1)))
-        runs = [{"seqNo": n, "taskId": 0, "execStart": at, "execEnd": at + 100} for n, at in enumerate((0, start))]
-        write_json(tmp_path / name / "tilefwk_L1_prof_data.json", [{"blockIdx": 0, "coreType": "AIV", "tasks": runs}])
-        return viewer.load(tmp_path / name, ticks_per_us=1000)
-
-    assert deltas(compared(run("a", 130), run("b", 190))) == {"wait: batch": 60}
+    base, new = (viewer.load(write_batches(tmp_path / str(start), start), ticks_per_us=1000) for start in (130, 190))
+    assert deltas(compared(base, new)) == {"wait: batch": 60}
 
 
 def test_a_slower_slice_and_a_new_one(tmp_path):

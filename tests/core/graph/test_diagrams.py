@@ -1,9 +1,9 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from hypothesis import given
 
-from tests.builders import analyses_of, write_cell_accesses, write_graph
+from tests.builders import analyses_of, write_batches, write_cell_accesses, write_deps, write_graph
 from tests.oracles import descendants, graphs
 from viewer.core.checks.registry import run_checks
 from viewer.core.graph.diagram import ALL, DiagramOptions, EdgeKind, Level, NodeKind, Viewpoint
@@ -99,7 +99,7 @@ def test_the_operator_graph_and_the_way_to_it(samples):
     assert [title for title, _ in breadcrumb(analyses_of(folder).part, Viewpoint(Level.OPERATORS, 1))] == [
         "Run",
         "heads #0",
-        "qk (0:1)",
+        "qk (0-0-1)",
         "Operators",
     ]
 
@@ -114,9 +114,47 @@ def test_without_dependencies_every_edge_is_marked_inferred(samples):
 def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, graph):
     count, edges = graph
     shown = diagram(write_graph(tmp_path, count, edges), Viewpoint(Level.TYPE, 0))
-    layout = lay_out(shown)
-    assert (len(layout.boxes), set(layout.routes)) == (count, set(edges))
-    for a, b in combinations(layout.boxes.values(), 2):
-        assert a.x + a.width <= b.x or b.x + b.width <= a.x or a.y + a.height <= b.y or b.y + b.height <= a.y
+    for room in ((200, 900), (500, 300), (5000, 3000)):
+        layout = lay_out(shown, room)
+        assert (len(layout.boxes), set(layout.routes)) == (count, set(edges))
+        for a, b in combinations(layout.boxes.values(), 2):
+            assert a.x + a.width <= b.x or b.x + b.width <= a.x or a.y + a.height <= b.y or b.y + b.height <= a.y
     if not any(task in reached for task, reached in enumerate(descendants(count, edges))):
         assert all(layout.boxes[a].x + layout.boxes[a].width < layout.boxes[b].x for a, b in edges)
+
+
+def test_a_chain_is_turned_or_wound_to_suit_the_room(tmp_path):
+    shown = diagram(write_graph(tmp_path, 12, list(pairwise(range(12)))), Viewpoint(Level.TYPE, 0))
+    for room, shape in (((2000, 100), (12, 1)), ((160, 900), (1, 12)), ((600, 220), (4, 3))):
+        layout = lay_out(shown, room)
+        assert tuple(len({round(box[axis]) for box in layout.boxes.values()}) for axis in (0, 1)) == shape
+        assert layout.scale_in(room) > 0.9
+
+
+def test_a_roots_view_has_stubs_for_the_edges_that_leave_it(tmp_path):
+    folder = write_graph(tmp_path, 12, [(0, 1), *((1, other) for other in range(2, 12))])
+    shown = diagram(folder, Viewpoint(Level.INSTANCE, 1))
+    stubs = {node.lines[0]: node.inside for node in shown.nodes.values() if node.kind is NodeKind.STUB}
+    assert stubs == {
+        "from root 0 #0": Viewpoint(Level.INSTANCE, 0),
+        **{f"to root 0 #{other}": Viewpoint(Level.INSTANCE, other) for other in range(2, 8)},
+    }
+    assert (shown.nodes["to"].lines, sum(edge.count for edge in shown.edges.values())) == (("+4 more",), 11)
+
+
+def test_a_type_with_one_task_opens_on_its_neighbours(tmp_path):
+    folder = write_deps(tmp_path, [[], [], []], [(0, 1), (1, 2)])
+    middle = int(analyses_of(folder).part.tasks.op_type.ids[1])
+    assert set(diagram(folder, Viewpoint(Level.TYPE, middle)).edges) == {(0, 1), (1, 2)}
+
+
+def test_batches_are_framed_and_join_the_chain(tmp_path):
+    folder = write_batches(tmp_path, 130)
+    assert list(lay_out(diagram(folder, Viewpoint())).frames) == ["Batch 0", "Batch 1"]
+    for viewpoint in (Viewpoint(Level.CHAIN), Viewpoint(Level.TASK, 1)):
+        assert diagram(folder, viewpoint).edges[0, 1].label.startswith("batch before")
+
+
+def test_a_copy_out_shows_its_tile(samples):
+    shown = diagram(samples / "pypto/sim-attention", Viewpoint(Level.OPERATORS, 9))
+    assert [node.lines[1] for node in shown.nodes.values() if node.lines[0] == "COPY_OUT"] == ["16×512 FP16 UB"]

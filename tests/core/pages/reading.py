@@ -1,6 +1,6 @@
 """Reads a page as a person would."""
 
-from viewer.core.pages.page import Paragraph, WideBar
+from viewer.core.pages.page import Listing, Paragraph, WideBar
 from viewer.core.pages.text import RichText
 
 
@@ -8,7 +8,7 @@ def texts_of(page):
     for block in page.blocks:
         if isinstance(block, Paragraph):
             yield block.text
-        elif not isinstance(block, WideBar):
+        elif not isinstance(block, WideBar | Listing):
             yield from (cell for row in block.rows for cell in row if isinstance(cell, RichText))
 
 

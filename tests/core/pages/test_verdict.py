@@ -5,7 +5,7 @@ import json
 import pytest
 
 import viewer
-from tests.builders import KERNEL_HEADER, key, opened_workspace, span, write, write_graph, write_json
+from tests.builders import KERNEL_HEADER, key, label, opened_workspace, span, write, write_graph, write_json
 from tests.core.pages.reading import links_of, text_of
 from viewer.cli.pages import print_page
 from viewer.core.analysis.scope import scope_of
@@ -72,7 +72,7 @@ def test_the_terminal_the_json_and_the_window_say_the_same(cli, tmp_path, capfd)
     analysed = opened_workspace(tmp_path).lineup()[0].analysed
     page = overview_page(analysed, TaskFilter(), scope_of(analysed.part))
     assert said in text_of(page)
-    assert [target.task for text, target in links_of(page).items() if key(1) in text] == [key(1)]
+    assert [target.task for text, target in links_of(page).items() if label(1) in text] == [key(1)]
     print_page(page)
     assert f"Dependency floor {'█' * 10} 400 ns" in " ".join(capfd.readouterr().out.split())
 

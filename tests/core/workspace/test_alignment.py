@@ -15,7 +15,7 @@ def workspace(tmp_path):
 
 
 def starts_us(workspace):
-    return [shown.home_ns[0] // 1000 for shown in workspace.lineup()]
+    return [shown.on_axis(shown.analysed.captured_ns)[0] // 1000 for shown in workspace.lineup()]
 
 
 def occurrence(workspace, task):
@@ -76,5 +76,5 @@ def test_a_rank_that_is_read_later_keeps_the_runs_clock(tmp_path):
 def test_real_runs_hours_apart_both_start_at_zero(samples):
     lineup = opened_workspace(samples / "msprof/prof-matmul", samples / "msprof/pt-level2").lineup()
     for label in ("prof-matmul", "pt-level2"):
-        assert min(shown.home_ns[0] for shown in lineup if shown.run_label == label) == 0
-    assert max(shown.home_ns[1] for shown in lineup) < 60 * 10**9
+        assert min(shown.on_axis(shown.analysed.captured_ns)[0] for shown in lineup if shown.run_label == label) == 0
+    assert max(shown.on_axis(shown.analysed.captured_ns)[1] for shown in lineup) < 60 * 10**9

@@ -80,8 +80,10 @@ def _shared_data(analyses: Analyses, sources: list[int], targets: list[int]) -> 
 
 def _meeting(first: Touch, second: Touch) -> str | None:
     """Empty if they may meet, but the files do not tell where."""
+    if first.cells is not None and second.cells is not None:
+        return cells_text(np.array(sorted(first.cells & second.cells))) or None
     if first.box is None or second.box is None:
-        return first.where if first.where == second.where else ""
+        return ""
     shared = first.box & second.box
     return str(shared) if shared else None
 

@@ -13,7 +13,7 @@ from viewer.core.analysis.regions import evaluate
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather
-from viewer.core.model.dump import Dump
+from viewer.core.model.dump import Dump, SlotAccesses
 from viewer.core.model.part import Part
 from viewer.core.model.program import Call, Program, Region, Tensor
 
@@ -52,6 +52,7 @@ class Touch:
     """The part that is touched, in words. Empty if the files do not tell."""
     box: Box | None = None
     dtype: str = ""
+    cells: frozenset[int] | None = None
     position: int = NONE
     """Among the task's arguments, where a file numbers them."""
 
@@ -63,10 +64,7 @@ def touches_of(analyses: Analyses, task: int) -> list[Touch]:
     if arguments := part.tables.get(Arguments):
         return [_argument(arguments, row) for row in np.flatnonzero(arguments.task == task).tolist()]
     if (dump := part.tables.get(Dump)) and (accesses := dump.accesses):
-        return [
-            Touch(slot_key(dump, int(accesses.slot[row])), bool(accesses.writes[row]), cells_text(accesses.cells[row]))
-            for row in np.flatnonzero(accesses.task == task).tolist()
-        ]
+        return [_access(dump, accesses, row) for row in np.flatnonzero(accesses.task == task).tolist()]
     return []
 
 
@@ -135,8 +133,15 @@ def _operands(analyses: Analyses, call: Call, task: int) -> list[Touch]:
     return list(dict.fromkeys(map(touch, call.regions)))
 
 
+def _access(dump: Dump, accesses: SlotAccesses, row: int) -> Touch:
+    tensor, cells = slot_key(dump, int(accesses.slot[row])), accesses.cells[row]
+    return Touch(tensor, bool(accesses.writes[row]), cells_text(cells), cells=frozenset(cells.tolist()))
+
+
 def _argument(arguments: Arguments, row: int) -> Touch:
     shape, strides, offset = arguments.shape[row].tolist(), arguments.strides[row].tolist(), int(arguments.offset[row])
     where = _("{shape} from element {offset:,}, strides {strides}").format(shape=shape, offset=offset, strides=strides)
     tensor = TensorKey(arguments.buffer[row])
-    return Touch(tensor, bool(arguments.writes[row]), where, None, arguments.dtype[row], int(arguments.position[row]))
+    return Touch(
+        tensor, bool(arguments.writes[row]), where, dtype=arguments.dtype[row], position=int(arguments.position[row])
+    )

@@ -81,5 +81,5 @@ def piece_worked_on(operator: Operator) -> Tensor | None:
 def _operator_node(item: InnerOperator, operator: Operator) -> Node:
     piece = piece_worked_on(operator)
     line = PureWindowsPath(operator.source).name
-    lines = operator.opcode, tensor_text(piece) if piece else "", f"{operator.latency:,} cyc {line}".strip()
+    lines = operator.opcode, tensor_text(piece) if piece else "", f"{operator.latency:,} cyc · {line}".strip(" ·")
     return Node(item, NodeKind.OPERATOR, lines, component=component_of(operator), item=item)

@@ -69,7 +69,7 @@ def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
         label = evidence.tasks(shortened(units.bare_name(name), 26), operators.tasks[place], name)
         rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0]["total_ns"]))], units.duration(total_ns)))
     page.heading(_("Most time"))
-    page.bars(rows)
+    page.bars(rows, label_percent=56, value_percent=20)
 
 
 def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from viewer.core import units
 from viewer.core.analysis.operators import (
@@ -33,9 +33,10 @@ class OperatorsTab(TableTab):
         super().__init__(state, "operators")
         self._operators: Operators | None = None
         self._chosen: int | None = None
-        self.grouping, self.hint, self.histogram = narrow_combo(14), plain_label(wrap=True), new_plot(self)
+        self.grouping, self.hint, self.histogram = narrow_combo(14), plain_label(), new_plot(self)
         self.grouping.addItems(list(_GROUPINGS))
         self.hint.setIndent(10)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.histogram.setFixedWidth(260)
         self.histogram.hide()
         self.filter.setMaximumWidth(220)

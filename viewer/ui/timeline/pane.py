@@ -18,7 +18,7 @@ from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.saving import png_bytes
 
 _MOST_UNCOVERED = 32
-_LEAST_SHOWN_PX, _FOR_THE_HOST_PX = 120, 220
+_LEAST_SHOWN_PX, _FOR_THE_HOST_PX, _LEAST_WANTED_PX = 120, 220, 200
 
 
 class TimelinePane(QStackedWidget):
@@ -59,11 +59,11 @@ class TimelinePane(QStackedWidget):
     @property
     def wanted_height_px(self) -> int:
         """For the lanes with tasks, and a few of the host's."""
-        rows = self.canvas.rows
-        lanes_px = min(rows.scrolling.height_px, rows.height_with(TRACK_PX) + _FOR_THE_HOST_PX)
-        return (
-            self.overview.height() + RULER_PX + max(lanes_px, rows.height_with(TRACK_PX)) + 8 if self.has_lanes else 0
-        )
+        if not self.has_lanes:
+            return 0
+        work_px, all_px = self.canvas.rows.height_with(TRACK_PX), self.canvas.rows.scrolling.height_px
+        lanes_px = max(_LEAST_WANTED_PX, work_px, min(all_px, work_px + _FOR_THE_HOST_PX))
+        return self.overview.height() + RULER_PX + lanes_px + 8
 
     def toggle_compact(self) -> None:
         rows, self._fits_cores = self.canvas.rows, False

@@ -1,0 +1,132 @@
+"""The window follows what is open."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QColor
+
+from tests.builders import span, write_graph, write_json, write_kernels
+from tests.core.readers.profiles import kernel, launch, write_trace
+from viewer.core import units
+from viewer.core.model.timeline import Counter
+from viewer.core.pages.text import shortened
+from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
+
+
+def in_front(dock):
+    return dock.isVisible() and not dock.visibleRegion().isEmpty()
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (1920, 1080)])
+def test_every_busy_core_is_in_view_and_the_unused_share_a_row(ui, tmp_path, size):
+    run = write_graph(tmp_path, 72, [], times={task: (task, 10 + task, 200) for task in range(72)})
+    cores = json.loads((run / "tilefwk_L1_prof_data.json").read_text())
+    write_json(run / "tilefwk_L1_prof_data.json", cores + [{"blockIdx": n, "coreType": "AIV"} for n in range(72, 80)])
+    ui.window.resize(*size)
+    ui.open(run)
+    assert all(
+        0 < ui.slice_rect(task).top() < ui.slice_rect(task).bottom() <= ui.timeline.height() for task in range(72)
+    )
+    assert ui.timeline.rows.scrolling.rows[-1].title == "8 unused cores"
+
+
+def test_a_profile_gets_a_wide_table_and_no_empty_panes(ui, tmp_path, diamond):
+    docks, tabs = ui.view.docks, ui.metrics.tabs
+
+    def tab_titles():
+        return [tabs.tabText(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
+
+    ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5)))
+    assert (in_front(docks.metrics), in_front(docks.graph), docks.findings.isVisible()) == (True, False, False)
+    assert ui.metrics.width() > 0.7 * ui.window.width()
+    assert tab_titles() == ["Operators", "Tasks", "Steps", "Roofline"]
+    ui.open(diamond)
+    assert (in_front(docks.graph), in_front(docks.findings), tab_titles()) == (
+        True,
+        True,
+        ["Operators", "Tasks", "Graph"],
+    )
+    ui.state.select_task(0)
+    assert in_front(ui.settle().view.docks.details)
+
+
+def test_tabs_stay_put_when_a_range_is_chosen(ui, tmp_path):
+    bar = ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5))).metrics.tabs.tabBar()
+    before = bar.mapToGlobal(QPoint())
+    ui.state.set_time_range((0, 100))
+    assert (ui.settle().metrics.scope.isVisible(), bar.mapToGlobal(QPoint())) == (True, before)
+
+
+def test_it_opens_on_the_work_with_each_host_beside_its_device(ui, tmp_path):
+    for rank in (0, 1):
+        events = [span("setup", 1, 5, pid=100, cat="cpu_op"), launch(1, 9000), kernel(1, 9010, 100)]
+        write_trace(tmp_path / f"rank{rank}.json", events, distributedInfo={"rank": rank})
+    ui.open(tmp_path)
+    assert ui.slice_rect(0).width() > 0.7 * ui.timeline.frame().axis.width_px
+    assert [(group.part, group.is_secondary) for group in ui.timeline.rows.groups] == [
+        (0, False),
+        (0, True),
+        (1, False),
+        (1, True),
+    ]
+    host = np.flatnonzero(ui.state.current.part.slices.task < 0)
+    assert QColor(BACKGROUND_FILL).rgba() not in ui.state.colouring.of_slices(host)
+
+
+def test_the_chain_is_brought_into_view(ui, diamond):
+    ui.open(diamond).state.viewport.show(0, 20)
+    ui.click(ui.view.toolbar.chain, QPoint(6, ui.view.toolbar.chain.height() // 2))
+    assert ui.in_view[0] <= 0 < 1000 <= ui.in_view[1]
+
+
+def test_common_neighbours_differ_in_colour(ui, tmp_path):
+    kernels = [(f"op{place % 30}x", 10 * place + 1, 9) for place in range(300)]
+    colours = ui.open(write_kernels(tmp_path / "t.csv", *kernels)).state.colouring.of_tasks(np.arange(300))
+    assert (colours[1:] != colours[:-1]).all()
+
+
+def test_a_types_mean_is_per_execution(ui, tmp_path):
+    run = write_graph(tmp_path, 1, [])
+    cores = [
+        {"blockIdx": n, "coreType": "AIV", "tasks": [{"taskId": 0, "execStart": 1, "execEnd": 101}]} for n in range(3)
+    ]
+    write_json(run / "tilefwk_L1_prof_data.json", cores)
+    (row,) = ui.open(run).show_tab(ui.metrics.operators).table.source.table.to_pylist()
+    assert (row["total_ns"], row["mean_ns"], row["max_ns"], row["executions"]) == (300, 100, 100, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        ("AI Core Freq · MHz", "MHz"),
+        ("HBM 0/Read · Read(MB/s)", "MB/s"),
+        ("APP/HBM · KB", "KB"),
+        ("ReadyCount_AIC", "tasks"),
+        ("x", ""),
+    ],
+)
+def test_a_counters_unit(name, unit):
+    assert Counter("", name, np.arange(1), np.zeros(1)).unit == unit
+
+
+def test_a_name_is_cut_where_it_stays_telling():
+    assert shortened("tensor_cast.all_reduce.default", 20) == "all_reduce"
+    assert units.bare_name("Default/network-WithLossCell/_backbone-AlexNet/Cast-op7") == "Cast-op7"
+    assert units.bare_name("void at::native::reduce_kernel<4>") == "reduce_kernel<4>"
+
+
+def test_settings_of_the_first_release_still_serve(new_window, diamond):
+    folder = Path(os.environ["NPUSCOPE_CONFIG_DIR"])
+    folder.mkdir()
+    shutil.copy(Path(__file__).with_name("settings-layout-1.ini"), folder / "settings.ini")
+    ui = new_window()
+    assert (ui.window.settings.recent, theme()) == ([Path("/data/run1")], DARK)
+    docks = ui.open(diamond).view.docks
+    assert docks.overview in ui.view.tabifiedDockWidgets(docks.metrics)
+    assert all(map(in_front, (docks.graph, docks.details, docks.notes)))  # that user had turned to the notes
+    assert all(dock.height() > 100 for dock in (docks.overview, docks.metrics, docks.graph, docks.details))

@@ -19,7 +19,8 @@ from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
 
 
 def in_front(dock):
-    return dock.isVisible() and not dock.visibleRegion().isEmpty()
+    """Qt keeps a pane that is behind another tab far off to the left."""
+    return dock.isVisible() and dock.x() >= 0
 
 
 @pytest.mark.parametrize("size", [(1366, 768), (1920, 1080)])

@@ -112,7 +112,7 @@ class Docks(QObject):
             self.reset()
         window, width, height = self._window, self._window.width(), self._window.height()
         side_px = max(_LEAST_SIDE_PX, round(0.24 * width))
-        lower_px = min(max(height - timeline_px - 40, _LEAST_LOWER_PX, round(0.34 * height)), round(0.8 * height))
+        lower_px = min(max(height - timeline_px - 40, _LEAST_LOWER_PX, round(0.34 * height)), round(0.88 * height))
         overview_px = round(height * {Contents.PROFILE: 0.56, Contents.GRAPH: 0.58, Contents.FINDINGS: 0.32}[contents])
         window.resizeDocks([self.overview], [side_px], _ACROSS)
         window.resizeDocks([self.overview, self.details], [overview_px, height - overview_px], _DOWN)

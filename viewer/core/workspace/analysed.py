@@ -25,7 +25,7 @@ from viewer.core.readers.chrome.args import args_of
 from viewer.core.workspace.run import Run
 
 CATEGORIES = tuple(Category)
-_OVERVIEW_BINS, _SMALL_SHARE = 1024, 0.5
+_OVERVIEW_BINS, _SMALL_SHARE = 1024, 0.6
 
 PartKey = tuple[str, str]
 """A run's key and a part's name."""

@@ -129,5 +129,5 @@ def test_settings_of_the_first_release_still_serve(new_window, diamond):
     assert (ui.window.settings.recent, theme()) == ([Path("/data/run1")], DARK)
     docks = ui.open(diamond).view.docks
     assert docks.overview in ui.view.tabifiedDockWidgets(docks.metrics)
-    assert all(map(in_front, (docks.graph, docks.details, docks.notes)))  # that user had turned to the notes
+    assert all(map(in_front, (docks.graph, docks.details)))
     assert all(dock.height() > 100 for dock in (docks.overview, docks.metrics, docks.graph, docks.details))

@@ -4,14 +4,18 @@ from functools import cached_property
 
 from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.bounds import Bounds, bounds_of
-from viewer.core.analysis.chain import Chain, critical_chain
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
 from viewer.core.analysis.graph_stats import GraphStats, graph_stats
+from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.launches import launching_calls
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
 from viewer.core.analysis.regions import LoopIndexes, loop_indexes
+from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
+from viewer.core.analysis.replay.network import Network
+from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
+from viewer.core.analysis.replay.profiles import profile_network
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.waits import IdleCause, Waits, idle_causes, ready_counters, waits_of
 from viewer.core.model.arrays import Ints, no_rows
@@ -80,8 +84,34 @@ class Analyses:
         return ready_counters(self.part, self.waits) if self.waits else ()
 
     @cached_property
+    def host_calls(self) -> HostCalls:
+        return HostCalls.of(self.part)
+
+    @cached_property
+    def graph_network(self) -> GraphNetwork | None:
+        is_timed = self.part.kernels is None and self.part.tasks.span_ns is not None
+        return graph_network(self.part, self.dag, self.batches) if is_timed else None
+
+    @cached_property
+    def network(self) -> Network | None:
+        if self.part.kernels is None or self.part.tasks.span_ns is None:
+            return self.graph_network.network if self.graph_network else None
+        return profile_network(self.part, self.host_calls)
+
+    @cached_property
+    def path(self) -> CriticalPath | None:
+        """None where neither edges nor a runtime say what anything waits for."""
+        has_order = self.part.edges is not None or self.part.kernels is not None
+        return critical_path(self.part, self.network) if has_order and self.network else None
+
+    @cached_property
     def chain(self) -> Chain | None:
-        return critical_chain(self.part, self.waits) if self.waits else None
+        span_ns = self.part.tasks.span_ns
+        return chain_of(self.path, span_ns[0]) if self.path and span_ns else None
+
+    @cached_property
+    def replay_slack_ns(self) -> Ints | None:
+        return slack_of_tasks(self.part, self.network) if self.path and self.network else None
 
     @cached_property
     def loop_indexes(self) -> LoopIndexes | None:

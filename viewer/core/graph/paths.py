@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.chain import Chain
+from viewer.core.analysis.replay.path import Chain
 from viewer.core.checks.findings import Finding
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind
 from viewer.core.graph.folding import MOST_TASKS, of_tasks

@@ -9,12 +9,14 @@ import numpy as np
 from viewer.core import units
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by, no_rows, stable_order, sum_by
 from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.nesting import depths
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.soundness import first_flaw
 from viewer.core.model.tasks import KeyStyle, Role, Tasks
-from viewer.core.model.timeline import Lane, Slices
+from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.progress import report
 
 _WILD_DISTANCE_NS = 60 * 10**9
@@ -117,6 +119,35 @@ def timed_tasks(
         end_ns=last_ns,
         busy_ns=np.where(role == Role.HUB, 0, sum_by(task, end_ns - start_ns, count)),
         first_slice=np.where(timed, min_by(task[is_first], rows[is_first], count), NONE),
+    )
+
+
+def retimed(part: Part, lane: Ints, start_ns: Ints, end_ns: Ints, empty_lanes_kept: Sequence[int]) -> Part:
+    """The part with a new lane and new times for each slice. A slice on the lane NONE is left out.
+
+    What was measured of the old times goes: counters, args, pipe times, stated waits and the file's own wait column.
+    """
+    rows = np.flatnonzero(lane >= 0)
+    used = np.union1d(lane[rows], np.array(empty_lanes_kept, np.int64))
+    lanes = tuple(part.lanes[number] for number in used.tolist())
+    moved = replace(draft_of(part.slices), lane=np.searchsorted(used, lane).astype(np.int32), start_ns=start_ns)
+    slices, order = arrange(lanes, take_rows(replace(moved, end_ns=np.maximum(start_ns, end_ns)), rows))
+    new_row = np.full(len(lane), NONE)
+    new_row[rows[order]] = np.arange(len(rows))
+    links, old = Links(new_row[part.links.source], new_row[part.links.target]), part.tasks
+    return replace(
+        part,
+        lanes=lanes,
+        slices=slices,
+        tasks=timed_tasks(slices, old.key_style, old.batch, old.ident, old.name, old.op_type, old.kind, old.role),
+        counters=(),
+        links=take_rows(links, (links.source >= 0) & (links.target >= 0)),
+        events=None,
+        edges=part.edges and replace(part.edges, arrows=None),
+        kernels=part.kernels and replace(part.kernels, wait_ns=np.full(len(old), NO_TIME)),
+        components=None,
+        tables=ExtraTables(*(own for own in part.tables.by_schema.values() if not isinstance(own, StatedWaits))),
+        capture=replace(part.capture, focus_ns=(int(slices.start_ns.min()), int(slices.end_ns.max()))),
     )
 
 

@@ -12,6 +12,7 @@ from viewer.core.model.components import Components
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.program import Program
+from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.tasks import Edges, KeyStyle, Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices, slices_by_task
 
@@ -30,6 +31,9 @@ class Capture:
     """The clock rate behind the times, where no file reveals it."""
     is_simulated: bool = False
     """Its times come from a simulator or a performance model, so nothing may call them measured."""
+    is_predicted: bool = False
+    """Its times come from a replay with something changed. It counts as simulated too."""
+    runtime: RuntimeNames = field(default_factory=RuntimeNames)
     device: int | None = None
     profiler_level: str = ""
     """Such as `Level1`, where the profile says. Higher levels record more, and slow the host more."""

@@ -24,6 +24,8 @@ class Lane:
     """Set where the lane is one core of the device, busy or not."""
     flat: bool = False
     """Its slices overlap only by rounding, so they share one row."""
+    thread: str = ""
+    """Set where the lane is a thread of the host. One thread may have a lane for each layer of software."""
 
 
 class SliceFlag(IntFlag):

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.chain import Chain
 from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
 from viewer.core.analysis.launches import GapCause
+from viewer.core.analysis.replay.path import Chain
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.analysis.touches import TensorKey
 from viewer.core.graph.diagram import InnerTensor, Level

@@ -80,6 +80,7 @@ _ASCEND_IDS = ("Task Id", "Batch Id", "Subtask Id", "Model Id")
 _PICKS: tuple[_Pick | _PickTimes, ...] = (
     _Pick({"Task Type": _texts, **dict.fromkeys(_ASCEND_IDS, _integers)}),
     _Pick({"correlation": _integers}),
+    _Pick(dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers)),
     _Pick({"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts}),
     _Pick({"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers}),
     _PickTimes(),

@@ -10,6 +10,7 @@ from viewer.core.model.arrays import NONE, Ints, distinct, find, find_in_turn, m
 from viewer.core.model.builder import in_start_order, tasks_from_slices
 from viewer.core.model.columns import take_rows
 from viewer.core.model.components import Components
+from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.part import Capture, Part
@@ -18,6 +19,7 @@ from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
 from viewer.core.readers.kineto.activities import function_name, is_launch, is_task, roles
 from viewer.core.readers.kineto.devices import timelines_by_device
+from viewer.core.readers.kineto.runtime import NAMES, lanes_with_threads, stated_waits
 from viewer.core.readers.plan import Contents
 from viewer.core.readers.plausibility import vetted
 from viewer.core.readers.steps import steps_of
@@ -63,7 +65,7 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
     )
     part = Part(
         name,
-        timeline.lanes,
+        lanes_with_threads(timeline),
         slices,
         tasks,
         timeline.counters,
@@ -71,7 +73,8 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         timeline.events,
         kernels=kernels,
         components=Components.unknown(len(rows)).with_collectives(role == Role.COMMUNICATION, tasks.busy_ns),
-        capture=Capture(incomplete=notes.incomplete(timeline.path), how_to_learn_bounds=_UNKNOWN_BOUNDS),
+        tables=ExtraTables(stated_waits(timeline)),
+        capture=Capture(incomplete=notes.incomplete(timeline.path), runtime=NAMES, how_to_learn_bounds=_UNKNOWN_BOUNDS),
     )
     return vetted(part, timeline.path, notes, _HOW_TO_CAPTURE)
 

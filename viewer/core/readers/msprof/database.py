@@ -209,7 +209,7 @@ def _host(database: Database, notes: NoteLog) -> _Host:
             launches.append((alias["connectionId"][owner >= 0], first_row + owner[owner >= 0]))
         threads, lane = np.unique(call["globalTid"] & 0xFFFFFFFF, return_inverse=True)
         drafts.append(draft_slices(lane + len(lanes), call["startNs"], call["endNs"], database.text(call["name"])))
-        lanes += [Lane(group, f"Thread {thread}") for thread in threads.tolist()]
+        lanes += [Lane(group, f"Thread {thread}", thread=str(thread)) for thread in threads.tolist()]
     return _Host(lanes, concat_rows(drafts), launches)
 
 

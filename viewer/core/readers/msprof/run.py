@@ -9,6 +9,7 @@ from viewer.core.model.arrays import NONE, distinct
 from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.model.runtime import RuntimeNames
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
@@ -20,6 +21,20 @@ from viewer.core.readers.plan import Contents
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
+_NAMES = RuntimeNames(
+    call=r"^(AscendCL|Runtime|Node|HCCL|Model|GE)@|^acl(rt|mdl|op)|^launch$",
+    device_sync=r"SynchronizeDevice|DeviceSynchronize",
+    stream_sync=r"SynchronizeStream|StreamSynchronize|aclrtMemcpy$|MemCopySync$|aclmdl(RI)?Execute(V2)?$",
+    event_sync=r"SynchronizeEvent|EventSynchronize",
+    graph_launch=r"aclmdl(RI)?Execute|ModelExecute",
+    record_call=r"aclrtRecordEvent",
+    wait_call=r"aclrtStreamWaitEvent",
+    enqueue=r"^Enqueue",
+    dequeue=r"^Dequeue",
+    record=r"^EVENT_RECORD$",
+    wait=r"^EVENT_WAIT$",
+    copy=r"^MEMCPY_ASYNC$",
+)
 
 
 @dataclass(frozen=True)
@@ -107,5 +122,5 @@ def _parts(
         number = rank.device if device == NONE else device
         name = part_name(rank.number, number, is_only_device=len(devices) == 1)
         part = join(name, number, tables.get(device), drawn.get(device), rank.files[0], notes)
-        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level)))
+        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level, runtime=_NAMES)))
     return parts

@@ -43,6 +43,11 @@ def _holds_collectives(lane: Lane, thread: Thread) -> bool:
     return thread.process_name in _COLLECTIVE_PROCESSES and not lane.name.startswith("Plane")
 
 
+def _with_thread(lane: Lane, thread: Thread) -> Lane:
+    is_of_the_host = thread.process_name in ("Python", "CANN") or lane.group.endswith("(CPU)")
+    return replace(lane, thread=thread.tid) if is_of_the_host and not lane.name.endswith("(async)") else lane
+
+
 def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> DeviceTimeline:
     slices = timeline.slices
     is_collective = timeline.on_lanes(_holds_collectives)
@@ -66,7 +71,7 @@ def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> D
     is_stream_kernel = is_kernel(task_type, described.name) & ~is_collective
     is_listed = listed_kernels(is_stream_kernel, has_operator(described.name), timeline.path, notes)
     return DeviceTimeline(
-        timeline.lanes,
+        tuple(map(_with_thread, timeline.lanes, timeline.threads)),
         slices,
         rows,
         described,

@@ -1,0 +1,175 @@
+"""What the device's streams do, in order, and which of them waited for which."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, groups, max_by, no_rows, run_starts
+from viewer.core.model.part import Part
+from viewer.core.model.runtime import StatedWaits
+from viewer.core.model.tasks import Role
+
+_RELEASE_NS = 25_000
+"""What one stream waits for ends at most this long before the stream goes on."""
+_LEAST_UNEXPLAINED_NS = 2000
+
+Pairs = tuple[Ints, Ints]
+"""Operations that are waited for, and those that wait."""
+
+
+@dataclass(frozen=True, eq=False)
+class Operations:
+    """One row per task, event record, event wait or copy, by stream and start."""
+
+    slice: Ints
+    stream: Ints
+    """A lane. A collective is on the stream that it holds up, if that can be told, and not on its own lane."""
+    start_ns: Ints
+    end_ns: Ints
+    is_task: Flags
+    is_record: Flags
+    is_wait: Flags
+    call: Ints
+    """The host's call that launched it, or NONE."""
+    launched_ns: Ints
+    """When that call began, or else when the operation did."""
+
+    def __len__(self) -> int:
+        return len(self.slice)
+
+    @cached_property
+    def previous(self) -> Ints:
+        return np.where(run_starts(self.stream), NONE, np.arange(len(self)) - 1)
+
+    def last_ended_elsewhere(self, among: Flags, rows: Ints, times_ns: Ints) -> Ints:
+        """For each of `rows`, the last of `among` to end by its time on another stream, or NONE."""
+        candidates = np.flatnonzero(among)
+        candidates = candidates[np.argsort(self.end_ns[candidates], kind="stable")]
+        return self.last_elsewhere(candidates, np.searchsorted(self.end_ns[candidates], times_ns, "right"), rows)
+
+    def last_elsewhere(self, candidates: Ints, counts: Ints, rows: Ints) -> Ints:
+        """For each of `rows`, the last of the first so many candidates that is on another stream, or NONE."""
+        streams, last = self.stream[candidates], counts - 1
+        run_start = np.maximum.accumulate(np.where(run_starts(streams), np.arange(len(candidates)), 0))
+        is_own_stream = gather(streams, last, NONE) == self.stream[rows]
+        return gather(candidates, np.where(is_own_stream, gather(run_start, last, 0) - 1, last), NONE)
+
+
+def operations_of(part: Part, host: HostCalls) -> Operations:
+    slices, names = part.slices, part.capture.runtime
+    on_device = (slices.task < 0) & ~np.array([bool(lane.thread) for lane in part.lanes], np.bool_)[slices.lane]
+    is_record, is_wait, is_copy = (
+        on_device & slices.name.where(re.compile(pattern).search) for pattern in (names.record, names.wait, names.copy)
+    )
+    rows = np.flatnonzero((slices.task >= 0) | is_record | is_wait | is_copy)
+    stream = _streams(part, rows, np.flatnonzero(is_record))
+    order = np.lexsort((slices.end_ns[rows], slices.start_ns[rows], stream))
+    rows, start_ns = rows[order], slices.start_ns[rows[order]]
+    call = _linked_calls(part, host)[rows]
+    is_task = slices.task[rows] >= 0
+    for pattern, own in (
+        (names.record_call, is_record[rows]),
+        (names.wait_call, is_wait[rows]),
+        (names.graph_launch, is_task),
+    ):
+        unlinked = np.flatnonzero(own & (call < 0))
+        call[unlinked] = _last_begun(host, pattern, start_ns[unlinked])
+    launched_ns = np.where(call >= 0, gather(host.start_ns, call, 0), start_ns)
+    return Operations(
+        rows, stream[order], start_ns, slices.end_ns[rows], is_task, is_record[rows], is_wait[rows], call, launched_ns
+    )
+
+
+def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
+    """A collective that is drawn apart belongs to the stream that records an event as it ends."""
+    slices, stream = part.slices, part.slices.lane[rows].astype(np.int64)
+    is_collective = gather(part.tasks.role, slices.task[rows], NONE) == Role.COMMUNICATION
+    apart = np.flatnonzero(is_collective & ~np.isin(stream, slices.lane[records]))
+    records = records[np.argsort(slices.start_ns[records], kind="stable")]
+    end_ns = slices.end_ns[rows[apart]]
+    following = np.append(records, NONE)[np.searchsorted(slices.start_ns[records], end_ns)]
+    is_near = (following >= 0) & (slices.start_ns[following] - end_ns <= _RELEASE_NS)
+    for _, own in groups(stream[apart]):  # by majority, since a record on a busy stream may fall there by chance
+        votes = slices.lane[following[own[is_near[own]]]]
+        if 2 * len(votes) >= len(own):
+            stream[apart[own]] = np.bincount(votes).argmax()
+    return stream
+
+
+def _linked_calls(part: Part, host: HostCalls) -> Ints:
+    """For each slice, the last call that is linked to it and began before it."""
+    slices, links = part.slices, part.links
+    call = host.rows_of(links.source)
+    is_launch = (call >= 0) & (slices.start_ns[links.source] <= slices.start_ns[links.target])
+    call, target = call[is_launch], links.target[is_launch]
+    is_last = host.start_ns[call] == max_by(target, host.start_ns[call], len(slices))[target]
+    return max_by(target[is_last], call[is_last], len(slices), NONE)
+
+
+def _last_begun(host: HostCalls, pattern: str, times_ns: Ints) -> Ints:
+    calls = np.flatnonzero(host.named(pattern))
+    calls = calls[np.argsort(host.start_ns[calls], kind="stable")]
+    return gather(calls, np.searchsorted(host.start_ns[calls], times_ns, "right") - 1, NONE)
+
+
+def freeing_records(operations: Operations) -> Pairs:
+    """A wait that took time ended as its record did. Any other is for the last record asked for before it."""
+    waits = np.flatnonzero(operations.is_wait)
+    by_time = operations.last_ended_elsewhere(operations.is_record, waits, operations.end_ns[waits])
+    records = np.flatnonzero(operations.is_record)
+    records = records[np.argsort(operations.launched_ns[records], kind="stable")]
+    earlier = np.searchsorted(operations.launched_ns[records], operations.launched_ns[waits], "right")
+    by_order = operations.last_elsewhere(records, earlier, waits)
+    was_waited_for = gather(operations.end_ns, by_time, NO_TIME) > operations.start_ns[waits]
+    is_too_late = gather(operations.end_ns, by_order, NO_TIME) > operations.end_ns[waits]
+    return np.where(was_waited_for | is_too_late, by_time, by_order), waits
+
+
+def around_stated_waits(part: Part, operations: Operations, stated: StatedWaits) -> Pairs:
+    """The awaited stream's last launch before the record, and the waiting stream's first after the call."""
+    assert part.kernels
+    awaited, waiting = np.full((2, len(stated.stream)), NONE)
+    tasks = np.flatnonzero(operations.is_task)
+    stream_ids = part.kernels.stream[part.slices.task[operations.slice[tasks]]]
+    for stream, members in groups(stream_ids[stream_ids >= 0]):
+        rows = tasks[stream_ids >= 0][members]
+        launched_ns = np.maximum.accumulate(operations.launched_ns[rows])
+        own = stated.awaited_stream == stream
+        awaited[own] = gather(rows, np.searchsorted(launched_ns, stated.recorded_ns[own], "right") - 1, NONE)
+        own = stated.stream == stream
+        waiting[own] = np.append(rows, NONE)[np.searchsorted(launched_ns, stated.called_ns[own])]
+    return awaited, waiting
+
+
+def around_wait_calls(operations: Operations, called_ns: Ints) -> Pairs:
+    """Where only the call is known: the next task to be launched waits for the last one launched on another stream."""
+    tasks = np.flatnonzero(operations.is_task & (operations.call >= 0))
+    tasks = tasks[np.argsort(operations.launched_ns[tasks], kind="stable")]
+    earlier = np.searchsorted(operations.launched_ns[tasks], called_ns)
+    earlier = earlier[earlier < len(tasks)]
+    awaited, waiting = operations.last_elsewhere(tasks, earlier, tasks[earlier]), tasks[earlier]
+    is_possible = gather(operations.end_ns, awaited, NO_TIME) <= operations.start_ns[waiting]
+    return awaited[is_possible], waiting[is_possible]
+
+
+def behind_unexplained_starts(operations: Operations, known_cause_ns: Ints) -> Pairs:
+    """A task that began long after all its known causes, and just as another stream's task ended, waited for that.
+
+    With no launch to explain it, any length of gap will do. The device's idle time then keeps its length.
+    """
+    tasks = np.flatnonzero(operations.is_task)
+    if not len(tasks) or operations.stream[0] == operations.stream[-1]:
+        return no_rows(), no_rows()
+    start_ns, has_launch = operations.start_ns[tasks], operations.call[tasks] >= 0
+    other = operations.last_ended_elsewhere(operations.is_task, tasks, start_ns)
+    gap_ns = start_ns - gather(operations.end_ns, other, NO_TIME // 2)
+    unexplained_ns = start_ns - np.maximum(known_cause_ns[tasks], NO_TIME // 2)
+    usual_ns = max(_LEAST_UNEXPLAINED_NS, _RELEASE_NS if has_launch.any() else 0)
+    is_released = (gap_ns <= _RELEASE_NS) & (unexplained_ns > np.maximum(4 * gap_ns.clip(max=_RELEASE_NS), usual_ns))
+    is_adrift = ~has_launch & (unexplained_ns > np.maximum(gap_ns, _RELEASE_NS))
+    return other[is_released | is_adrift], tasks[is_released | is_adrift]

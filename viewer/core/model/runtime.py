@@ -1,0 +1,39 @@
+"""What a reader knows of the runtime between host and device, from which the order of events can be inferred."""
+
+from dataclasses import dataclass
+
+from viewer.core.model.arrays import Ints
+
+_NOTHING = "(?!)"
+
+
+@dataclass(frozen=True)
+class RuntimeNames:
+    """Patterns that are searched for in the names of slices."""
+
+    call: str = _NOTHING
+    """Any call into the runtime, as opposed to the framework."""
+    device_sync: str = _NOTHING
+    stream_sync: str = _NOTHING
+    """A blocking copy is one too."""
+    event_sync: str = _NOTHING
+    graph_launch: str = _NOTHING
+    record_call: str = _NOTHING
+    wait_call: str = _NOTHING
+    enqueue: str = _NOTHING
+    dequeue: str = _NOTHING
+    record: str = _NOTHING
+    wait: str = _NOTHING
+    copy: str = _NOTHING
+    """These three are on the device's streams, and are no tasks."""
+
+
+@dataclass(frozen=True, eq=False)
+class StatedWaits:
+    """Waits for an event that the profile itself states. Times are those of the host's calls."""
+
+    called_ns: Ints
+    stream: Ints
+    """The stream that waits, or NONE if the host does."""
+    recorded_ns: Ints
+    awaited_stream: Ints

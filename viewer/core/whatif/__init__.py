@@ -1,0 +1,1 @@
+"""Predicts a run with something changed."""

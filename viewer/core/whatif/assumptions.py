@@ -1,0 +1,69 @@
+"""What a prediction takes for granted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.messages import _
+from viewer.core.model.tasks import Role
+from viewer.core.whatif.predicting import Prediction
+
+
+def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
+    part, changes = analyses.part, prediction.changes
+    of_kind = _of_graph if part.kernels is None else _of_profile
+    found = [
+        _("Each task takes as long as it did, unless it is scaled, whatever runs beside it."),
+        *of_kind(analyses, prediction),
+    ]
+    if changes.host != 1 and not (prediction.replay.network.events.thread >= 0).any():
+        found.append(_("It records no host work, so scaling the host changes nothing."))
+    if changes.communication != 1 and not (part.tasks.role == Role.COMMUNICATION).any():
+        found.append(_("It has no collectives, so scaling communication changes nothing."))
+    if part.capture.is_simulated:
+        found.append(_("The run's own times are simulated, not measured."))
+    if part.capture.incomplete:
+        found.append(_("Some of the run could not be read, and is not replayed."))
+    return found
+
+
+def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
+    part, changes = analyses.part, prediction.changes
+    if changes.cores:
+        error = units.percent(abs(prediction.replayed_ns / max(1, prediction.measured_ns) - 1))
+        message = _(
+            "Tasks take, in their measured order, the core of their type that is free first. "
+            "With nothing changed that gives {time}, which is {error} from the measured run."
+        )
+        yield message.format(time=units.duration(prediction.replayed_ns), error=error)
+    else:
+        yield _("Each task stays on its core and keeps its turn there, where the scheduler might choose otherwise.")
+    if part.edges is None:
+        yield _("No dependencies are recorded, so each task keeps its wait after the one before it on its lane.")
+    if len(analyses.batches) > 1:
+        yield _("A batch begins once those before it have ended.")
+    if changes.added_edges:
+        yield _("An added edge costs the median delay of the recorded ones.")
+    replayed = work_of_events(part, prediction.replay.network)
+    if len(np.unique(replayed[replayed >= 0])) < part.tasks.is_work.sum():
+        yield _("Nested slices only stretch with the outermost one, so scaling them alone changes nothing.")
+
+
+def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
+    part, kinds = analyses.part, prediction.replay.network.edges.kind
+    yield _(
+        "A profile records no dependencies. They are inferred from launches, stream order, event waits and "
+        "synchronising calls."
+    )
+    if not (kinds == Wait.LAUNCH).any():
+        yield _(
+            "It records no launches, so the device's idle gaps keep their length, though the host may set their end."
+        )
+    if (kinds == Wait.QUEUE).any():
+        yield _("The task queue never fills.")
+    if (part.tasks.role == Role.COMMUNICATION).any():
+        yield _("Other ranks arrive as they did, relative to this one: a collective's time includes its wait for them.")

@@ -1,0 +1,161 @@
+"""A replay with changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.replay.graphs import GraphNetwork, Rewiring, graph_network
+from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
+from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.analysis.replay.placing import replay_on_cores
+from viewer.core.errors import NpuscopeError
+from viewer.core.model.arrays import NO_TIME, Floats, Ints, gather, pair_keys, sum_by
+from viewer.core.model.columns import Ragged
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Edges, Role
+from viewer.core.model.timeline import Lane
+from viewer.core.whatif.changes import Changes, Edge, Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    network: Network
+    start_ns: Ints
+    duration_ns: Ints
+    """Both are by event."""
+    span_ns: int
+    lanes: tuple[Lane, ...]
+    lane: Ints | None = None
+    """Each event's, where tasks were placed on cores anew."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    changes: Changes
+    measured_ns: int
+    replayed_ns: int
+    """With nothing changed. Only placing tasks on cores anew makes it differ from what was measured."""
+    replay: Replay
+    edges: Edges | None
+
+    @property
+    def predicted_ns(self) -> int:
+        return self.replay.span_ns
+
+
+def predict(analyses: Analyses, changes: Changes) -> Prediction:
+    part, network, graph = analyses.part, analyses.network, analyses.graph_network
+    if network is None or part.tasks.span_ns is None:
+        raise NpuscopeError("it has no timed tasks, so there is nothing to replay")
+    edges, changed = part.edges, graph
+    if changes.added_edges or changes.removed_edges:
+        edges, rewiring = _rewired(analyses, changes)
+        changed = graph_network(part, analyses.dag, analyses.batches, rewiring)
+    if changes.cores:
+        _check_cores(part, changes)
+        assert graph
+        assert changed
+        unchanged, replay = _on_cores(part, graph, Changes()), _on_cores(part, changed, changes)
+    else:
+        unchanged, replay = (
+            _replay(part, network, Changes()),
+            _replay(part, changed.network if changed else network, changes),
+        )
+    return Prediction(changes, part.tasks.span_ns[1] - part.tasks.span_ns[0], unchanged.span_ns, replay, edges)
+
+
+def savings_if_twice_as_fast(analyses: Analyses, groups: Ragged, most_steps: int) -> Ints:
+    """For each group of tasks. One that is off the critical path saves nothing, and needs no replay.
+
+    The others are replayed, by their time on the path, until `most_steps` edges have been followed; then NO_TIME.
+    """
+    part, network, chain = analyses.part, analyses.network, analyses.chain
+    if network is None or chain is None or part.tasks.span_ns is None:
+        return np.full(len(groups), NO_TIME)
+    on_path_ns = sum_by(groups.owners, sum_by(chain.tasks, chain.run_ns, len(part.tasks))[groups.values], len(groups))
+    savings_ns = np.where(on_path_ns > 0, NO_TIME, 0)
+    costliest = np.argsort(-on_path_ns, kind="stable")[
+        : min(np.count_nonzero(on_path_ns), most_steps // max(1, len(network.edges)))
+    ]
+    for group in costliest.tolist():
+        faster = Changes([Scaling("", groups[group], 0.5)])
+        savings_ns[group] = part.tasks.span_ns[1] - part.tasks.span_ns[0] - _replay(part, network, faster).span_ns
+    return savings_ns
+
+
+def _replay(part: Part, network: Network, changes: Changes) -> Replay:
+    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
+    start_ns = network.replay(duration_ns, delay_ns)
+    return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), part.lanes)
+
+
+def _on_cores(part: Part, graph: GraphNetwork, changes: Changes) -> Replay:
+    network, lanes = graph.network, _with_more_cores(part.lanes, changes)
+    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
+    core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * changes.dispatch).astype(np.int64)
+    types = [lane.core_type for lane in lanes]
+    cores = {name: [n for n, own in enumerate(types) if own == name][: changes.cores.get(name)] for name in types}
+    start_ns, lane = replay_on_cores(graph, types, cores, duration_ns, delay_ns, core_delay_ns)
+    return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), lanes, lane)
+
+
+def _with_more_cores(lanes: tuple[Lane, ...], changes: Changes) -> tuple[Lane, ...]:
+    def added() -> Iterator[Lane]:
+        for name, count in changes.cores.items():
+            own = [lane for lane in lanes if lane.core_type == name]
+            yield from (replace(own[0], name=f"{name} +{number + 1}") for number in range(count - len(own)))
+
+    return (*lanes, *added())
+
+
+def _factors(part: Part, network: Network, changes: Changes) -> tuple[Floats, Floats]:
+    of_task = np.where(part.tasks.role == Role.COMMUNICATION, float(changes.communication), 1.0)
+    for scaling in changes.scalings:
+        of_task[scaling.tasks] *= scaling.factor
+    of_wait = np.ones(len(Wait))
+    of_wait[list(HOST_WAITS)], of_wait[list(DISPATCH_WAITS)] = changes.host, changes.dispatch
+    return gather(of_task, work_of_events(part, network), 1.0), of_wait
+
+
+def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) -> int:
+    is_work = work_of_events(part, network) >= 0
+    return int((start_ns + duration_ns)[is_work].max() - start_ns[is_work].min())
+
+
+def _check_cores(part: Part, changes: Changes) -> None:
+    known = list(dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type))
+    if not known:
+        raise NpuscopeError("it does not say which core each task ran on, so their number cannot be changed")
+    if unknown := [name for name in changes.cores if name not in known]:
+        raise NpuscopeError(f"it has no cores of the type {unknown[0]!r}; it has {units.listed(known)}")
+
+
+def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
+    part, edges = analyses.part, analyses.part.edges
+    if edges is None:
+        raise NpuscopeError("it records no dependencies, so no edge can be added or removed")
+
+    def keys_of(own: Sequence[Edge]) -> Ints:
+        return pair_keys(*np.array(own, np.int64).reshape(-1, 2).T)
+
+    def refuse(key: int, cause: str) -> NpuscopeError:
+        return NpuscopeError(f"the edge from {part.label(key >> 32)} to {part.label(key & 0xFFFFFFFF)} {cause}")
+
+    recorded, removed = pair_keys(edges.source, edges.target), keys_of(changes.removed_edges)
+    if len(absent := np.setdiff1d(removed, recorded)):
+        raise refuse(int(absent[0]), "is not recorded, so it cannot be removed")
+    added = np.setdiff1d(keys_of(changes.added_edges), np.setdiff1d(recorded, removed))
+    keys = np.append(np.setdiff1d(recorded, removed), added)
+    changed = Edges.between(keys >> 32, keys & 0xFFFFFFFF, len(part.tasks))
+    dag, batches = Dag.of(changed), analyses.batches
+    source, target = added >> 32, added & 0xFFFFFFFF
+    leads_to_earlier_batch = batches.of_task[target] < batches.ended_before[batches.of_task[source]]
+    if len(closing := added[(dag.rank[source] == dag.rank[target]) | leads_to_earlier_batch]):
+        raise refuse(int(closing[0]), "would make a cycle, in which no task could start")
+    return changed, Rewiring(dag, added, removed)

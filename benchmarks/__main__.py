@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, comparing, opening, window
+from benchmarks import checking, comparing, opening, replaying, window
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
+        "replay": lambda: replaying.both(arguments.folder),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),
         "graph": lambda: window.neighbourhoods(arguments.folder),

@@ -3,9 +3,10 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
-RANKS, KERNELS_PER_RANK = 512, 2000
+RANKS, KERNELS_PER_RANK, CORES = 512, 2000, 64
 _SUMMARIES = (
     "step_trace_time.csv", "op_statistic.csv", "api_statistic.csv", "communication.json", "communication_matrix.json",
     "analysis.db", "memory_record.csv", "operator_memory.csv",
@@ -16,6 +17,9 @@ _BY_PRODUCTS = (
     "PROF_000001_20260101120000000_X/device_0/data/stars_soc.data.0.slice_0",
     "PROF_000001_20260101120000000_X/host/data/aging.api_event.data.slice_0",
     *(f"ASCEND_PROFILER_OUTPUT/{name}" for name in _SUMMARIES),
+)
+_TOPOLOGY_HEADER = (
+    "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors\n"
 )
 _EPOCH_NS = 1_790_000_000_000_000_000
 _EVENTS_PER_OPERATOR = 10
@@ -130,6 +134,46 @@ def _kernel_lines(rows: int) -> Iterator[str]:
         )
 
 
+def launches(folder: Path, kernels: int) -> Path:
+    """A Kineto trace of a host that launches a kernel of 8 µs every 20 µs."""
+
+    def pieces() -> Iterator[str]:
+        yield '{"schemaVersion": 1, "traceEvents": ['
+        for number in range(kernels):
+            shared = f'"ph": "X", "args": {{"correlation": {number}}}'
+            yield (
+                f'{", " if number else ""}{{{shared}, "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 9, '
+                f'"tid": 9, "ts": {20 * number}, "dur": 4}}, {{{shared}, "cat": "kernel", "name": "k{number % 50}", '
+                f'"pid": 0, "tid": 7, "ts": {20 * number + 5}, "dur": 8}}'
+            )
+        yield "]}"
+
+    return _generated(folder / f"launches-{kernels}" / "kineto.json", pieces)
+
+
+def timed_graph(folder: Path, tasks: int) -> Path:
+    """Layers with a task for each core, of 1,000 ticks and 100 apart. Each feeds two of the next layer."""
+    layers = tasks // CORES
+
+    def topology() -> Iterator[str]:
+        yield _TOPOLOGY_HEADER
+        for layer, core in product(range(layers), range(CORES)):
+            fed = [(layer + 1) << 16 | (core + step) % CORES for step in (0, 1) if layer + 1 < layers]
+            yield ",".join(map(str, (0, layer << 16 | core, 0, 7, core, 0, 9, 0, 0, -1, 0, *fed))) + "\n"
+
+    def timings() -> Iterator[str]:
+        for core in range(CORES):
+            runs = (
+                f'{{"taskId": {layer << 16 | core}, "execStart": {1100 * layer}, "execEnd": {1100 * layer + 1000}}}'
+                for layer in range(layers)
+            )
+            yield f'{"," if core else "["}{{"blockIdx": {core}, "coreType": "AIV", "tasks": [{", ".join(runs)}]}}'
+        yield "]"
+
+    _generated(folder / f"graph-{tasks}" / "dyn_topo.txt", topology)
+    return _generated(folder / f"graph-{tasks}" / "tilefwk_L1_prof_data.json", timings).parent
+
+
 def dependency_dump(folder: Path, batches: int) -> Path:
     """Batches of 1,024 calls of 64 operations: 16 stages, each cell written by 4 chained calls. It is correct."""
     run = folder / f"dump-{batches}"
@@ -164,8 +208,7 @@ def _stitched(call: int) -> list[tuple[int, int]]:
 
 
 def _topology_lines(batches: int) -> Iterator[str]:
-    yield "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,"
-    yield "coreType,psgId,wrapId,staticSuccCount,successors\n"
+    yield _TOPOLOGY_HEADER
     for batch in range(batches):
         for call in range(_CALLS_PER_BATCH):
             stage = call // _CALLS_PER_STAGE

@@ -7,7 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from viewer.api import NpuscopeError, Trace, bound_of, bounds, check, compare, export, graph_stats, load, summary
+    from viewer.api import (
+        NpuscopeError,
+        Trace,
+        bound_of,
+        bounds,
+        check,
+        compare,
+        export,
+        graph_stats,
+        load,
+        summary,
+        whatif,
+    )
 
 __all__ = [
     "NpuscopeError",
@@ -20,6 +32,7 @@ __all__ = [
     "graph_stats",
     "load",
     "summary",
+    "whatif",
 ]
 
 

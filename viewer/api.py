@@ -1,7 +1,7 @@
 """The public API. Each function returns plain data, under the keys that the command line prints."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,18 @@ from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
 from viewer.core.compare.comparison import compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
-from viewer.core.errors import NpuscopeError
+from viewer.core.errors import NpuscopeError, about
 from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
+from viewer.core.workspace.what_if import WhatIf
 
 __all__ = [
     "NpuscopeError",
@@ -33,6 +35,7 @@ __all__ = [
     "graph_stats",
     "load",
     "summary",
+    "whatif",
 ]
 
 
@@ -69,6 +72,38 @@ def compare(
     return comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others])
 
 
+def whatif(
+    trace: Trace,
+    *,
+    part: str | None = None,
+    scale: Mapping[str, float] | None = None,
+    host: float = 1,
+    communication: float = 1,
+    dispatch: float = 1,
+    cores: Mapping[str, int] | None = None,
+    add_edges: Iterable[tuple[str, str]] = (),
+    remove_edges: Iterable[tuple[str, str]] = (),
+    add_missing_edges: bool = False,
+) -> dict[str, Any]:
+    """The span that a replay predicts with these changes. A factor multiplies time, so 0.5 is twice as fast.
+
+    `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys.
+    """
+    analysed = trace.analysed(part)
+    what_if = WhatIf(
+        types=list((scale or {}).items()),
+        host=host,
+        communication=communication,
+        dispatch=dispatch,
+        cores=dict(cores or {}),
+        added_edges=list(add_edges),
+        removed_edges=list(remove_edges),
+        adds_missing_edges=add_missing_edges,
+    )
+    with about(trace.path):
+        return prediction_document(analysed.analyses, what_if.predict(analysed))
+
+
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
     figures: dict[str, Any] = graph_stats_document(trace.analysed(part).analyses)["execution_graph_analysis"]
@@ -89,10 +124,12 @@ def bound_of(statistics: object) -> dict[str, Any]:
 
 
 def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> list[str]:
-    """Write `tasks`, `operators`, `edges`, `graph-stats` or `tuner` to a file, as the command line does.
+    """Write `tasks`, `operators`, `edges`, `graph-stats`, `tuner`, `critical-path` or `host` to a file.
 
     Returns notes on anything that could not be filled in.
     """
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
-    return [note.message for note in EXPORTS[what](trace.analysed(part).analyses, Path(path), trace.files) or ()]
+    with about(trace.path):
+        notes = EXPORTS[what](trace.analysed(part).analyses, Path(path), trace.files)
+    return [note.message for note in notes or ()]

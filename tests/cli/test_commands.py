@@ -42,7 +42,8 @@ def test_summary_json(cli, run):
         "bounds": None,
         "overlap": None,
         "floors": {"dependency_ns": 3000, "work_ns": 3000},
-        "verdict": "The dependency floor binds, but the run is 1.3× that: 1 µs is lost to scheduling.",
+        "verdict": "The dependency floor binds, but the run is 1.3× that, or 1 µs more. "
+        "Idle AIV cores wait most for dispatch.",
         "simulated": False,
     }
     assert (status, err.count("npuscope: note:")) == (0, 3)

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,11 +13,12 @@ COMMANDS = {
     "summary": "print the overview of one part, and why it took as long as it did",
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
     "compare": "say how much faster or slower runs are than a base, and why",
-    "export": "write tasks, operators, edges, graph-stats or tuner cases to a file",
+    "whatif": "predict how long a run would take with something changed",
+    "export": "write tasks, operators, the critical path or another table to a file",
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
 _SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
-EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner")
+EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner", "critical-path", "host")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -86,7 +88,7 @@ def _command_parser(command: str) -> _Parser:
     parser.add_argument(
         "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
     )
-    if command in ("summary", "check"):
+    if command in ("summary", "check", "whatif"):
         parser.add_argument("--json", action="store_true", help="print JSON")
     else:
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
@@ -103,6 +105,8 @@ def _command_parser(command: str) -> _Parser:
         )
         parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
         parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
+    if command == "whatif":
+        _add_changes(parser)
     if command == "screenshot":
         parser.add_argument("--select", metavar="KEY", help="a task to select, by its key or as 0-11-4")
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
@@ -110,6 +114,19 @@ def _command_parser(command: str) -> _Parser:
     _add_demo(parser)
     _add_loading(parser)
     return parser
+
+
+def _add_changes(parser: _Parser) -> None:
+    add = parser.add_argument_group("changes", "A factor multiplies time, so 0.5 is twice as fast.").add_argument
+    many = partial(add, action="append", default=[])
+    many("--scale", type=_type_and_factor, metavar="TYPE=FACTOR", help="the tasks of an operator type")
+    add("--host", type=_factor, default=1, metavar="F", help="all of the host's work, but not its waits")
+    add("--communication", type=_factor, default=1, metavar="F", help="every collective")
+    add("--dispatch", type=_factor, default=1, metavar="F", help="the delay before a task that is ready starts")
+    many("--cores", type=_type_and_count, metavar="AIC=24", help="the number of cores of a type")
+    many("--add-edge", type=_two_keys, metavar="KEY,KEY", help="make the second task wait for the first")
+    many("--remove-edge", type=_two_keys, metavar="KEY,KEY", help="drop a recorded dependency")
+    add("--add-missing-edges", action="store_true", help="add every edge that `check` finds missing")
 
 
 def _add_demo(parser: _Parser) -> None:
@@ -141,6 +158,35 @@ def _percent(text: str) -> Fraction:
     if not re.fullmatch(r"(\d{1,9}\.?\d{0,9}|\.\d{1,9})%?", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 up, such as 2.5")
     return Fraction(text.removesuffix("%"))
+
+
+def _factor(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a factor from 0 up, such as 0.5")
+    return float(text)
+
+
+def _type_and_factor(text: str) -> tuple[str, float]:
+    name, factor = _name_and_value(text, "MatMulV2=0.5")
+    return name, _factor(factor)
+
+
+def _type_and_count(text: str) -> tuple[str, int]:
+    name, count = _name_and_value(text, "AIC=24")
+    return name, _core_count(count)
+
+
+def _name_and_value(text: str, example: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like {example}")
+    return name, value
+
+
+def _two_keys(text: str) -> list[str]:
+    if len(keys := text.split(",")) != 2:
+        raise argparse.ArgumentTypeError(f"{text!r} is not two tasks' keys with a comma between them")
+    return keys
 
 
 def _positive_count(text: str) -> int:

@@ -6,7 +6,7 @@ from viewer.cli import tuner
 from viewer.cli.inputs import Input
 from viewer.cli.terminal import showing_progress
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, about
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.model.health_report import HealthReport
 
@@ -18,6 +18,6 @@ def run(arguments: Namespace) -> int:
     part = given.part()
     if arguments.what == "graph-stats" and part.edges is None and part.tables.get(HealthReport) is None:
         raise InputError(given.path, "it records no dependencies, so it has no graph statistics")
-    with showing_progress():
+    with showing_progress(), about(given.path):
         EXPORTS[arguments.what](Analyses(part), arguments.output, given.trace.files)
     return 0

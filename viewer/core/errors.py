@@ -4,7 +4,8 @@ import errno
 import os
 import textwrap
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -41,3 +42,15 @@ def explained(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300, placeholder=" ...")
     return f"an unexpected error stopped this ({cause}); set NPUSCOPE_TRACEBACK=1 to see where"
+
+
+class RefusalError(NpuscopeError):
+    """A part lacks what was asked of it. The message is a cause, which `about` gives a file."""
+
+
+@contextmanager
+def about(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as error:
+        raise InputError(Path(path), str(error)) from error

@@ -112,8 +112,8 @@ class Colouring:
             self.legend += [("", "(estimated)")] if analyses.bounds.is_estimate else []
         elif colour_by is ColourBy.DURATION and tasks.span_ns:
             self._ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
-        elif colour_by is ColourBy.SLACK and analyses.dependency_floor:
-            self._ramp(analyses.dependency_floor.slack_ns, RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
+        elif colour_by is ColourBy.SLACK and analyses.replay_slack_ns is not None:
+            self._ramp(analyses.replay_slack_ns.clip(min=0), RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
         else:
             self.legend = [("", f"This trace gives no {colour_by.value}.")]
 

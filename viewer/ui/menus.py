@@ -108,6 +108,8 @@ class Menus(QObject):
         add(export, "&Tasks…", "Ctrl+E", partial(commands.export, "tasks"))
         add(export, "&Operators…", "", partial(commands.export, "operators"))
         add(export, "&Edges…", "", partial(commands.export, "edges"))
+        add(export, "Critical &Path…", "", partial(commands.export, "critical-path"), self._has_critical_path)
+        add(export, "&Host Calls…", "", partial(commands.export, "host"), self._has_host_calls)
         add(export, "&Graph Statistics…", "", partial(commands.export, "graph-stats"), self._shows_run)
         add(export, "&Findings…", "", view.findings.export)
         add(export, "&Matmuls as Tuner Cases…", "", partial(commands.export, "tuner"))
@@ -120,6 +122,15 @@ class Menus(QObject):
         add(menu, "Save the Timeline as &PNG…", "Ctrl+Shift+S", view.timeline.save_picture)
         menu.addSeparator()
         add(menu, "&Quit", "Ctrl+Q", self._window.close, _always)
+
+    def _has_critical_path(self) -> bool:
+        return self._shows_trace() and self._state.current.analyses.legs is not None
+
+    def _can_be_replayed(self) -> bool:
+        return self._shows_trace() and self._state.current.analyses.network is not None
+
+    def _has_host_calls(self) -> bool:
+        return self._shows_trace() and len(self._state.current.analyses.host_calls) > 0
 
     def _has_assumed_clock_rate(self) -> bool:
         return self._shows_run() and self._state.current.part.capture.assumed_ticks_per_us is not None
@@ -160,6 +171,7 @@ class Menus(QObject):
         menu.addSeparator()
         compare = add("&Compare with…", "Ctrl+D", self._commands.ask_for_baseline)
         self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
+        add("&What If…", "Ctrl+I", self._view.ask_what_if, self._can_be_replayed)
         menu.addSeparator()
         by_start = add("Align by &Start", "", aligner.by_start)
         by_task = add("Align by the &First Task", "", aligner.by_first_task)

@@ -39,6 +39,7 @@ class Opener(QObject):
         self._state, self._navigator, self._workspace = state, navigator, state.workspace
         self._waiting: deque[Callable[[], None]] = deque()
         self.use_cache = True
+        state.run_derived.connect(self._add)
 
     def sources(self, paths: Sequence[Path]) -> list[Source]:
         return [Source(path, use_cache=self.use_cache) for path in paths]
@@ -62,7 +63,9 @@ class Opener(QObject):
 
         def start() -> None:
             run = self._workspace.run(key)
-            if run is None:
+            if run and not run.files:
+                self._state.jobs.announced.emit(_("A prediction has no files to reload."))
+            if run is None or not run.files:
                 self._start_next()
                 return
             names = [shown.analysed.part.name for shown in self._state.lineup if shown.analysed.run is run]

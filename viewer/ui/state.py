@@ -54,6 +54,10 @@ class ViewState(QObject):
     """Colours, the critical chain or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
     sweep_changed = Signal()
+    run_derived = Signal(object)
+    """With an `Opened` that came from no file, and that should join the runs."""
+    comparison_wanted = Signal(object)
+    """With its `Question`."""
     link_followed = Signal(object)
     """Any pane may send a link's `Destination`."""
 
@@ -199,10 +203,11 @@ class ViewState(QObject):
 
     def _relight(self) -> None:
         matches, passes = self.filter.matches, self.filter.passes
-        if len(self.selection.tasks):
+        is_chain_selected = self.shows_chain and self.selection.is_set(self.current.chain_tasks)
+        if len(self.selection.tasks) and not is_chain_selected:
             self.highlight = Highlight(mask_of(self.selection.tasks, len(self.current.part.tasks)))
         elif self.shows_chain:
-            self.highlight = Highlight(self.current.on_chain)
+            self.highlight = Highlight(self.current.on_chain, self.current.slices_on_path)
         elif passes is not None:
             self.highlight = Highlight(passes, None if matches is None else matches.slice_mask)
         else:

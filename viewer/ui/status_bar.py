@@ -51,7 +51,9 @@ class StatusBar(QStatusBar):
             counts.append(ngettext("{count:,} edge", "{count:,} edges", len(part.edges)).format(count=len(part.edges)))
         else:
             counts.append(_("no recorded edges"))
-        if any(note.kind is NoteKind.SYNTHETIC for note in notes):
+        if part.capture.is_predicted:
+            counts.insert(0, _("Predicted timings"))
+        elif any(note.kind is NoteKind.SYNTHETIC for note in notes):
             counts.insert(0, _("Synthetic demo data"))
         elif part.capture.is_simulated:
             counts.insert(0, _("Simulated timings"))

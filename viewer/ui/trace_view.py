@@ -48,6 +48,10 @@ class TraceView(QMainWindow):
             )
             self.timeline.keep_selection_in_view()
 
+    def ask_what_if(self) -> None:
+        self.docks.bring_up(self.docks.metrics)
+        self.metrics.tabs.setCurrentWidget(self.metrics.what_if)
+
     def reset_layout(self) -> None:
         self.graph.enlarged.setChecked(False)
         self.docks.reset()

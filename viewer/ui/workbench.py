@@ -64,6 +64,7 @@ class Workbench(QWidget):
         self.comparison_view.state.asked.connect(self._refresh)
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
+        state.comparison_wanted.connect(self.compare)
         self.switcher.currentChanged.connect(self._follow_switcher)
         self.status.findings_button.clicked.connect(self._show_findings)
         self.status.notes_button.clicked.connect(self._show_notes)

@@ -89,7 +89,8 @@ def test_a_worked_schedule(tmp_path):
     place = waits.place_of(analyses.part.tasks.first_slice[3])
     assert (waits.producer[3], waits.producer_wait_ns[place], waits.dispatch_wait_ns[place]) == (0, 30, 5)
     assert (chain.tasks.tolist(), chain.wait_ns.tolist(), chain.by_core.tolist()) == ([0, 3, 4], [0, 5, 2], [4])
-    assert [cause.idle_ns for cause in analyses.idle_causes] == [30, 30, 7]
+    # Core 1 idles 30 for task 0. Core 0 then idles 15 + 8 for tasks 3 and 4, and both idle 5 + 2 for dispatch.
+    assert [cause.idle_ns for cause in analyses.idle_causes["AIV"]] == [53, 14]
     (ready,) = analyses.ready_counters
     assert (ready.time_ns.tolist(), ready.value.tolist()) == ([10, 40, 45, 62], [1, 2, 1, 0])
 
@@ -99,8 +100,9 @@ def test_the_chain_and_the_idle_causes_add_up_on_the_samples(samples, name):
     analyses = Analyses(viewer.load(samples / "pypto" / name).part())
     begin_ns, end_ns = analyses.part.tasks.span_ns
     assert analyses.chain.run_ns.sum() + analyses.chain.wait_ns.sum() == end_ns - begin_ns
-    idle_ns = sum(load.cores * (end_ns - begin_ns) - load.busy_ns for load in analyses.core_loads)
-    assert sum(cause.idle_ns for cause in analyses.idle_causes) == idle_ns
+    for load in analyses.core_loads:
+        idle_ns = load.cores * (end_ns - begin_ns) - load.busy_ns
+        assert sum(cause.idle_ns for cause in analyses.idle_causes[load.core_type]) == idle_ns
 
 
 def test_the_chain_crosses_batches(samples):

@@ -24,8 +24,8 @@ def verdict(path):
     [
         (0, "and the run is close to it. Going faster takes a shorter chain of tasks."),
         (100, "and the run is close to it. Going faster takes a shorter chain of tasks."),
-        (101, "but the run is 1.3× that: 101 ns is lost to scheduling."),
-        (800, "but the run is 3.0× that: 800 ns is lost to scheduling."),
+        (101, "but the run is 1.3× that, or 101 ns more. Idle AIV cores wait most for root 0 leaf0."),
+        (800, "but the run is 3.0× that, or 800 ns more. Idle AIV cores wait most for dispatch."),
     ],
 )
 def test_a_chain_of_400_ns_is_near_its_floor_up_to_500(tmp_path, pause_ns, expected):

@@ -7,17 +7,20 @@ from viewer.core.analysis.bounds import Bounds, bounds_of
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
 from viewer.core.analysis.graph_stats import GraphStats, graph_stats
+from viewer.core.analysis.hold_ups import HoldUps
 from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.idle_cores import IdleCause, idle_causes
 from viewer.core.analysis.launches import launching_calls
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
 from viewer.core.analysis.regions import LoopIndexes, loop_indexes
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
+from viewer.core.analysis.replay.legs import Legs, legs_of
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
 from viewer.core.analysis.replay.profiles import profile_network
-from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.waits import IdleCause, Waits, idle_causes, ready_counters, waits_of
+from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.analysis.waits import Waits, ready_counters, waits_of
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
@@ -38,6 +41,7 @@ class Analyses:
             report("Analysing", done / len(names))
             getattr(self, name)
         _ = (self.part.executions, self.part.slices.tracks(0), self.part.links.touching(0), self.part.tasks.duration_ns)
+        _ = (self.host_calls.nested_end_ns, self.host_calls.asked_by)
 
     @property
     def is_timed_graph(self) -> bool:
@@ -76,8 +80,15 @@ class Analyses:
         return waits_of(self.part, self.dag, self.batches) if self.is_timed_graph else None
 
     @cached_property
-    def idle_causes(self) -> list[IdleCause]:
-        return idle_causes(self.part, self.waits) if self.waits else []
+    def hold_ups(self) -> HoldUps | None:
+        return HoldUps(self.part, self.network) if self.waits and self.network else None
+
+    @cached_property
+    def idle_causes(self) -> dict[str, list[IdleCause]]:
+        return self.idle_causes_in(None)
+
+    def idle_causes_in(self, time_range: TimeRange | None) -> dict[str, list[IdleCause]]:
+        return idle_causes(self.part, self.waits, self.hold_ups, time_range) if self.waits and self.hold_ups else {}
 
     @cached_property
     def ready_counters(self) -> tuple[Counter, ...]:
@@ -103,6 +114,10 @@ class Analyses:
         """None where neither edges nor a runtime say what anything waits for."""
         has_order = self.part.edges is not None or self.part.kernels is not None
         return critical_path(self.part, self.network) if has_order and self.network else None
+
+    @cached_property
+    def legs(self) -> Legs | None:
+        return legs_of(self.path, self.host_calls) if self.path else None
 
     @cached_property
     def chain(self) -> Chain | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.idle_cores import IdleCause, causes_of
 from viewer.core.analysis.launches import GapCause, gap_causes
 from viewer.core.analysis.scope import TimeRange
 
@@ -19,6 +20,7 @@ class GraphGap:
     """None for a hub."""
     is_for_batch: bool
     """The producer is the last task of the batch before."""
+    root_causes: list[IdleCause]
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,12 @@ def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap
     """None if the trace records neither dependencies nor a launch for the task that follows."""
     part, waits = analyses.part, analyses.waits
     task = int(part.slices.task[next_slice])
-    if waits and (place := waits.place_of(next_slice)) is not None:
+    if waits and analyses.hold_ups and (place := waits.place_of(next_slice)) is not None:
         producer_ns = int(waits.producer_wait_since(gap[0], np.array([place]))[0])
         producer = int(waits.producer[task])
         dispatch_ns, is_for_batch = gap[1] - gap[0] - producer_ns, bool(waits.is_held_by_batch[task])
-        return GraphGap(producer_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch)
+        causes = causes_of(part, analyses.hold_ups.blame(*np.array([[next_slice], [gap[0]], [gap[1]]])))
+        return GraphGap(producer_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch, causes)
     call = int(analyses.launching_calls[task])
     cause = GapCause(int(gap_causes(part, np.array([call]), np.array([gap[0]]))[0]))
     if cause is GapCause.UNATTRIBUTED:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.model.arrays import Ints, offsets_of
+from viewer.core.model.arrays import Ints, offsets_of, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,13 @@ class Intervals:
 
     def __or__(self, other: Intervals) -> Intervals:
         return Intervals.union(np.append(self.start_ns, other.start_ns), np.append(self.end_ns, other.end_ns))
+
+    def __and__(self, other: Intervals) -> Intervals:
+        first = np.searchsorted(other.end_ns, self.start_ns, "right")
+        counts = (np.searchsorted(other.start_ns, self.end_ns) - first).clip(min=0)
+        own, others = np.repeat(np.arange(len(first)), counts), ranges(first, counts)
+        start_ns = np.maximum(self.start_ns[own], other.start_ns[others])
+        return Intervals(start_ns, np.minimum(self.end_ns[own], other.end_ns[others]))
 
     def gaps(self, begin_ns: int, end_ns: int) -> Intervals:
         """The rest of a window that holds them all."""

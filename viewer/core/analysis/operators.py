@@ -45,6 +45,13 @@ def executions_ns(part: Part, tasks: Ints) -> Ints:
     return durations_ns
 
 
+def types_by_time(part: Part) -> list[str]:
+    """Those of timed tasks, the longest in all first."""
+    types = part.tasks.op_type.take(part.tasks.is_work).compact()
+    total_ns = sum_by(types.ids, part.tasks.busy_ns[part.tasks.is_work], len(types.values))
+    return [types.values[place] for place in np.argsort(-total_ns, kind="stable").tolist()]
+
+
 def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
     """Counts, and the edges of their bins."""
     low_ns, high_ns = float(durations_ns.min()), float(durations_ns.max())

@@ -1,12 +1,15 @@
-"""Tasks and edges as tables."""
+"""Tasks, edges and the critical path as tables."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
-from viewer.core.model.arrays import NO_TIME, Ints, no_rows
+from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
+from viewer.core.analysis.replay.network import Wait
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, no_rows
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.part import Part
 
@@ -60,6 +63,8 @@ def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
             "output_shapes": arrow.text(kernels.output_shapes),
             "output_dtypes": arrow.text(kernels.output_dtypes),
         }
+    slack_ns = analyses.replay_slack_ns
+    columns["replay_slack_ns"] = nothing.cast(pa.int64()) if slack_ns is None else arrow.times(slack_ns[rows])
     return pa.table(columns)
 
 
@@ -68,3 +73,23 @@ def edge_table(part: Part) -> pa.Table:
     source, target = (part.edges.source, part.edges.target) if part.edges else (no_rows(), no_rows())
     kind = arrow.text(Text.repeat("recorded", len(source)))
     return pa.table({"source": arrow.keys(part.tasks, source), "target": arrow.keys(part.tasks, target), "kind": kind})
+
+
+def path_table(part: Part, legs: Legs) -> pa.Table:
+    """The durations add up to the span. The host's work is named after the call in which it ends."""
+    slices, is_task = part.slices, legs.task >= 0
+    wait_names = Text(legs.wait + 1, tuple(WAIT_NAMES.get(kind, "") for kind in range(NONE, len(Wait))))
+    kind = Text(np.select([is_task, legs.thread >= 0, legs.is_wait], [0, 1, 2], 3), ("task", "host", "wait", "other"))
+    name = part.tasks.name.gather(legs.task).or_else(slices.name.gather(legs.slice)).or_else(wait_names)
+    lane = Text.of(lane.name for lane in part.lanes).gather(gather(slices.lane, legs.slice, NONE))
+    return pa.table(
+        {
+            "key": pc.if_else(is_task, arrow.keys(part.tasks, legs.task), None),
+            "name": arrow.text(name),
+            "kind": arrow.text(kind),
+            "lane": arrow.text(lane),
+            "start_ns": legs.start_ns,
+            "duration_ns": legs.end_ns - legs.start_ns,
+            "inferred": np.full(len(legs), part.edges is None),
+        }
+    )

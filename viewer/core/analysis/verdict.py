@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.idle_cores import IdleCause
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import TimeRange
 
@@ -33,6 +34,8 @@ class FloorVerdict:
     dependency_ns: int | None
     work_ns: int | None
     busiest_core_type: str
+    main_idle_cause: IdleCause | None
+    """Of those cores."""
 
     @property
     def binding(self) -> Floor:
@@ -91,9 +94,11 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
     dependency, loads = analyses.dependency_floor, analyses.core_loads
     if dependency is None and not loads:
         return None
+    busiest = max(loads, key=lambda load: load.floor_ns).core_type if loads else ""
     return FloorVerdict(
         span_ns=span[1] - span[0],
         dependency_ns=dependency.floor_ns if dependency else None,
         work_ns=analyses.work_floor_ns,
-        busiest_core_type=max(loads, key=lambda load: load.floor_ns).core_type if loads else "",
+        busiest_core_type=busiest,
+        main_idle_cause=next(iter(analyses.idle_causes.get(busiest, ())), None),
     )

@@ -1,18 +1,15 @@
 """Why each core stood idle before each task: its producer had not finished, or it had not been dispatched."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.dag import Dag
-from viewer.core.messages import _
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, no_rows, run_starts, sum_by
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, run_starts, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Tasks
 from viewer.core.model.timeline import Counter
-
-_MOST_PRODUCERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +38,6 @@ class Waits:
     def place_of(self, slice_row: int) -> int | None:
         places = np.flatnonzero(self.slice == slice_row)
         return int(places[0]) if len(places) else None
-
-
-@dataclass(frozen=True, eq=False)
-class IdleCause:
-    what: str
-    idle_ns: int
-    """Summed over cores."""
-    worst_slice: int | None = None
-    """The execution after the longest such gap."""
-    tasks: Ints = field(default_factory=no_rows)
-    """Where no execution follows: the tasks that the idle time comes after."""
 
 
 def waits_of(part: Part, dag: Dag, batches: Batches) -> Waits:
@@ -93,37 +79,6 @@ def _last_before(tasks: Tasks, dag: Dag, batches: Batches, counts: Flags) -> Int
     barrier = gather(closers, closed - 1, NONE)
     barrier_ns = gather(tasks.end_ns, barrier, NO_TIME)
     return np.where(barrier_ns > gather(tasks.end_ns, latest, NO_TIME), barrier, latest)
-
-
-def idle_causes(part: Part, waits: Waits) -> list[IdleCause]:
-    """Where the cores' idle time within the span went, largest first."""
-    tasks, slices = part.tasks, part.slices
-    cores = sum(bool(lane.core_type) for lane in part.lanes)
-    if tasks.span_ns is None or not cores:
-        return []
-    begin_ns, end_ns = tasks.span_ns
-    producer_ns = waits.producer_wait_since(begin_ns, np.arange(len(waits.slice)))
-    dispatch_ns = np.minimum(waits.dispatch_wait_ns, slices.start_ns[waits.slice] - begin_ns)
-
-    def cause(what: str, idle_ns: Ints) -> IdleCause:
-        return IdleCause(what, int(idle_ns.sum()), int(waits.slice[idle_ns.argmax()]))
-
-    for_batch_ns = producer_ns * waits.is_held_by_batch[slices.task[waits.slice]]
-    producer_ns = producer_ns - for_batch_ns
-    blamed = gather(tasks.name.ids, waits.producer[slices.task[waits.slice]], len(tasks.name.values))
-    names = (*tasks.name.values, _("a hub"))
-    worst_names = np.argsort(-sum_by(blamed, producer_ns, len(names)))[:_MOST_PRODUCERS].tolist()
-    waiting_for = _("Waiting for {task}")
-    causes = [cause(waiting_for.format(task=names[name]), producer_ns * (blamed == name)) for name in worst_names]
-    causes.append(cause(_("Waiting for other tasks"), producer_ns * ~np.isin(blamed, worst_names)))
-    causes.append(cause(_("Waiting for the batch before"), for_batch_ns))
-    causes.append(cause(_("Waiting for dispatch"), dispatch_ns))
-    last = waits.slice[np.roll(waits.previous == NONE, -1)]
-    tail_ns = int((end_ns - slices.end_ns[last]).sum())
-    causes.append(IdleCause(_("After a core's last task"), tail_ns, tasks=distinct(slices.task[last])))
-    unused = cores - len(distinct(slices.lane[waits.slice]))
-    causes.append(IdleCause(_("Cores that ran nothing"), unused * (end_ns - begin_ns)))
-    return sorted((cause for cause in causes if cause.idle_ns > 0), key=lambda cause: -cause.idle_ns)
 
 
 def ready_counters(part: Part, waits: Waits) -> tuple[Counter, ...]:

@@ -43,11 +43,12 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
     lost = ""
     if capture.incomplete:
         lost = f"Cut short or damaged: {units.listed(capture.incomplete)}. See the load notes."
+    if capture.is_predicted:
+        return _unchecked(rules, "a prediction", _("A prediction is no evidence. Make the change, and check that run."))
     if part.edges is None:
-        nothing = tuple(Coverage(rule.name, rule.title, rule.unit, 0, 0, "no recorded graph") for rule in rules)
         advice = _(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
         no_graph = _("The trace records no dependencies. {advice}").format(advice=advice)
-        return Report((), nothing, Races.UNCHECKED, no_graph, no_graph).with_caveat(lost)
+        return _unchecked(rules, "no recorded graph", no_graph).with_caveat(lost)
     given = RuleInput(analyses, part.edges, tolerance_ns)
     outcomes = {}
     for done, rule in enumerate(rules):
@@ -59,6 +60,11 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
     findings.sort(key=lambda finding: _CATEGORY_ORDER[finding.category])
     coverage = tuple(_coverage(rule, outcome) for rule, outcome in outcomes.items())
     return Report(tuple(findings), coverage, races, races_reason, " ".join(caveats)).with_caveat(lost)
+
+
+def _unchecked(rules: tuple[Rule, ...], in_brief: str, reason: str) -> Report:
+    nothing = tuple(Coverage(rule.name, rule.title, rule.unit, 0, 0, in_brief) for rule in rules)
+    return Report((), nothing, Races.UNCHECKED, reason, reason)
 
 
 def _outcome_of(rule: Rule, given: RuleInput) -> Outcome:

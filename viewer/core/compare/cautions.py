@@ -20,14 +20,20 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
     yield from _on_levels(base, new, matching)
     if by is MatchBy.SHAPE and not matching.both_have_shapes:
         yield _("Not both runs recorded shapes, so operators are matched by type.")
-    if matching.leaves and matching.leaves.by_number:
+    is_replay = base.part.capture.is_predicted or new.part.capture.is_predicted
+    if matching.leaves and matching.leaves.by_number and not is_replay:
         yield _("Some tasks are matched only by their leaf's number, which may change. Keep each run's program.json.")
     if base.knows_launches != new.knows_launches:
         blind = new if base.knows_launches else base
         yield _("{run} recorded no launches, so all of its idle time is unattributed.").format(run=blind.label)
-    if base.part.capture.is_simulated != new.part.capture.is_simulated:
-        simulated = base if base.part.capture.is_simulated else new
-        yield _("The times of {run} are simulated, and the other's are measured.").format(run=simulated.label)
+    if base.part.capture.timing is not new.part.capture.timing:
+        one, other = (new, base) if new.part.capture.is_simulated else (base, new)
+        how, otherwise = (_(side.part.capture.timing.value) for side in (one, other))
+        message = _("The times of {run} are {how}, and the other's are {otherwise}.")
+        yield message.format(run=one.label, how=how, otherwise=otherwise)
+    if error_ns := new.part.capture.replay_error_ns - base.part.capture.replay_error_ns:
+        message = _("About {time} of the difference is the replay's own error, which shows with nothing changed.")
+        yield message.format(time=units.difference(error_ns))
     for side in (base, new):
         if side.is_incomplete:
             yield _("Some of {run} could not be read, so its times may be too low.").format(run=side.label)

@@ -31,7 +31,7 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
         "overlap": _overlap_document(overlap) if overlap else None,
         "floors": floors if floor or analyses.core_loads else None,
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
-        "verdict": str(verdict_sentence(verdict)) if verdict else None,
+        "verdict": str(verdict_sentence(part, verdict)) if verdict else None,
         "simulated": part.capture.is_simulated,
     }
 

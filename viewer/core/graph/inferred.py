@@ -1,26 +1,31 @@
-"""What stands in for dependencies where none are recorded: stream order and the launch chain."""
+"""What stands in for dependencies where none are recorded: stream order, launches and the critical path."""
 
 from collections.abc import Hashable
 from itertools import pairwise
 
+import numpy as np
+
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.launches import launch_chain
+from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Node, NodeKind
-from viewer.core.graph.nodes import task_node
+from viewer.core.graph.nodes import more_node, task_node
+from viewer.core.messages import _
 from viewer.core.model.part import Part
 
 _CAPTION = "No dependencies are recorded. Dashed arrows are only stream order and launches."
 _MOST_STEPS = 40
 _MOST_LAUNCHED = 12
+_MOST_LEGS = 20
 
 
 def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagram:
     part, records = analyses.part, analyses.records
     stream = [task]
-    for _ in range(min(options.upstream, _MOST_STEPS)):
+    for _step in range(min(options.upstream, _MOST_STEPS)):
         stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []
-    for _ in range(min(options.downstream, _MOST_STEPS)):
+    for _step in range(min(options.downstream, _MOST_STEPS)):
         stream += [int(records.after[stream[-1]])] if records.after[stream[-1]] >= 0 else []
     diagram = Diagram(_CAPTION, focus=(task,))
     for member in stream:
@@ -39,6 +44,34 @@ def around_slice(part: Part, row: int) -> Diagram:
     for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
         diagram.connect(own, _add_slice(diagram, part, launched), EdgeKind.INFERRED, "launch")
     return diagram
+
+
+def path_diagram(part: Part, legs: Legs, options: DiagramOptions) -> Diagram:
+    diagram = Diagram("The critical path. Every arrow is inferred, and carries its reason and its wait.")
+    stops = np.flatnonzero((legs.task >= 0) | (legs.thread >= 0))
+    shown = stops[-options.room("earlier", _MOST_LEGS) :].tolist()
+    nodes = [_leg_node(part, legs, leg) for leg in shown]
+    for node in nodes:
+        diagram.add(node)
+    for (before, after), (one, other) in zip(pairwise(shown), pairwise(nodes), strict=True):
+        waits = [leg for leg in range(before + 1, after) if legs.wait[leg] >= 0]
+        longest = max(waits, key=lambda leg: legs.end_ns[leg] - legs.start_ns[leg], default=None)
+        wait = units.duration(int(legs.start_ns[after] - legs.end_ns[before]))
+        label = "" if longest is None else f"{_(WAIT_NAMES[int(legs.wait[longest])])}\n{wait}"
+        diagram.connect(one.id, other.id, EdgeKind.INFERRED, label)
+    if hidden := len(stops) - len(shown):
+        earlier = legs.task[stops[:hidden]]
+        diagram.add(more_node("earlier", hidden, earlier[earlier >= 0]))
+        diagram.connect("earlier", nodes[0].id, EdgeKind.INDIRECT)
+    return diagram
+
+
+def _leg_node(part: Part, legs: Legs, leg: int) -> Node:
+    if legs.task[leg] >= 0:
+        return task_node(part, int(legs.task[leg]))
+    row, time = int(legs.slice[leg]), units.duration(int(legs.end_ns[leg] - legs.start_ns[leg]))
+    lines = _("Host work, {time}").format(time=time), _("until {call}").format(call=part.slices.name[row])
+    return Node(("leg", leg), NodeKind.HOST, lines, slice=row)
 
 
 def _add_launch_chain(diagram: Diagram, part: Part, row: int) -> Hashable:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 
+from viewer.core.messages import N_
 from viewer.core.model.calls import Calls
 from viewer.core.model.columns import Ragged
 from viewer.core.model.components import Components
@@ -17,6 +19,12 @@ from viewer.core.model.tasks import Edges, KeyStyle, Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices, slices_by_task
 
 _LABEL = re.compile(r"(\d{1,9})-(\d{1,9})-(\d{1,9})(?:--?\d+--?\d+(?:\(.*\))?)?")
+
+
+class Timed(Enum):
+    MEASURED = N_("measured")
+    SIMULATED = N_("simulated")
+    PREDICTED = N_("predicted")
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Capture:
     """Its times come from a simulator or a performance model, so nothing may call them measured."""
     is_predicted: bool = False
     """Its times come from a replay with something changed. It counts as simulated too."""
+    replay_error_ns: int = 0
+    """For a prediction: how much longer than the measured run its replay is with nothing changed."""
     runtime: RuntimeNames = field(default_factory=RuntimeNames)
     device: int | None = None
     profiler_level: str = ""
@@ -46,6 +56,12 @@ class Capture:
     how_to_record_edge_reasons: str = ""
     how_to_record_timings: str = ""
     """All five name the options of the tool that wrote the part, and are not yet translated."""
+
+    @property
+    def timing(self) -> Timed:
+        if self.is_predicted:
+            return Timed.PREDICTED
+        return Timed.SIMULATED if self.is_simulated else Timed.MEASURED
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,8 @@
 """What every analysis takes for granted about a part."""
 
 from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
@@ -32,10 +34,9 @@ def _conditions(part: Part) -> Iterator[tuple[str, bool]]:
     yield "a counter's samples are out of order", all(_is_sorted(counter.time_ns) for counter in part.counters)
 
 
-def _has_rows(table: object, count: int) -> bool:
-    return all(
-        len(column) == count for column in vars(table).values() if isinstance(column, np.ndarray | Text | Ragged)
-    )
+def _has_rows(table: Any, count: int) -> bool:
+    columns = (getattr(table, field.name) for field in fields(table))
+    return all(len(column) == count for column in columns if isinstance(column, np.ndarray | Text | Ragged))
 
 
 def _within(values: Ints, least: int, stop: int) -> bool:

@@ -128,7 +128,7 @@ def _run_row(side: Side, standing: Standing, is_base: bool) -> tuple[str, ...]:
     return (
         side.label,
         side.part.name,
-        _("{time} (simulated)").format(time=time) if side.part.capture.is_simulated else time,
+        f"{time} ({_(side.part.capture.timing.value)})" if side.part.capture.is_simulated else time,
         "" if is_base else units.difference(standing.delta_ns),
         spread_in_words(side.timing),
         standing_in_words(standing, is_base),

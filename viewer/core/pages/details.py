@@ -10,7 +10,6 @@ from viewer.core import units
 from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
 from viewer.core.analysis.launches import GapCause
 from viewer.core.analysis.replay.path import Chain
-from viewer.core.analysis.scope import TimeRange
 from viewer.core.analysis.touches import TensorKey
 from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
@@ -19,11 +18,14 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.edges import write_edges
 from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.finding import FindingCommand, write_finding
+from viewer.core.pages.host import write_host_during, write_host_on_path
+from viewer.core.pages.idle_cores import write_causes
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import write_tuning_advice
 from viewer.core.pages.task import write_slice, write_task
 from viewer.core.pages.tensors import write_inner_tensor, write_operator, write_tensor
 from viewer.core.pages.text import Hue, faint, link, sentence, swatch
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import EdgeKeys
@@ -32,15 +34,13 @@ _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
 
 
 def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) -> Page | None:
-    """None if nothing is selected."""
+    """None if nothing is selected. A gap has `gap_page`."""
     page, evidence = Page(), Evidence(shown.analysed)
     if selection.finding is not None:
         write_finding(page, evidence, selection.finding)
         page.paragraph(link(_("Copy as Markdown"), FindingCommand.COPY))
     elif selection.item:
         _write_item(page, evidence, selection)
-    elif selection.gap and selection.slice is not None:
-        _write_gap(page, evidence, selection.gap, selection.slice)
     elif selection.task is not None:
         write_task(page, evidence, selection.task, selection.slice, shown.origin_ns)
         if sweep is not None:
@@ -77,8 +77,10 @@ def write_args(page: Page, args: Mapping[str, Any]) -> None:
         page.paragraph(faint(and_more(len(args) - _MOST_ARGS)))
 
 
-def _write_gap(page: Page, evidence: Evidence, gap: TimeRange, next_slice: int) -> None:
-    part = evidence.part
+def gap_page(analysed: AnalysedPart, selection: Selection) -> Page:
+    page, evidence, part, gap, next_slice = Page(), Evidence(analysed), analysed.part, selection.gap, selection.slice
+    assert gap
+    assert next_slice is not None
     lane, length = part.lanes[part.slices.lane[next_slice]], units.duration(gap[1] - gap[0])
     page.title(_("{lane} idle for {time}").format(lane=lane.name, time=length))
     page.paragraph(sentence(_("It then ran {task}."), task=evidence.task(int(part.slices.task[next_slice]))))
@@ -91,10 +93,12 @@ def _write_gap(page: Page, evidence: Evidence, gap: TimeRange, next_slice: int) 
             else:
                 message = _("**Queued.** {call} launched it {time} before the gap.")
             page.paragraph(sentence(message, call=evidence.slice(call), time=units.duration(abs(launched_after_ns))))
+            write_host_during(page, evidence, gap)
         case None:
             page.paragraph(
                 sentence(_("**Unattributed.** The trace records neither dependencies nor a launch for that task."))
             )
+    return page
 
 
 def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
@@ -111,6 +115,9 @@ def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
         page.paragraph(_("No wait for a producer: the task was ready before the core was free."))
     message = _("**{time}** waiting for dispatch, with the task ready.")
     page.paragraph(swatch(Hue.AMOUNT, sentence(message, time=units.duration(waits.dispatch_ns))))
+    if waits.producer_ns and not waits.is_for_batch:
+        page.heading(_("What held it up, followed back"))
+        write_causes(page, evidence, waits.root_causes)
 
 
 def _write_set(page: Page, evidence: Evidence, tasks: Ints, title: str) -> None:
@@ -140,18 +147,19 @@ def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
     page.title(_("The critical chain"))
     in_all = _("Each task was held up by the one before. They run for {running} and wait for {waiting}.")
     page.paragraph(times(in_all, int(chain.run_ns.sum()), int(chain.wait_ns.sum())))
+    if evidence.part.edges is None:
+        page.paragraph(faint(_("It is inferred from launches, stream order, event waits and synchronising calls.")))
+        write_host_on_path(page, evidence)
     places = np.sort(np.argsort(-(chain.run_ns + chain.wait_ns))[:_MOST_CHAIN_TASKS]).tolist()
     if len(places) < len(chain.tasks):
         page.paragraph(
             faint(_("The {count} costliest of {total:,}:").format(count=len(places), total=len(chain.tasks)))
         )
-    batch, rows = evidence.part.tasks.batch[chain.tasks], []
+    batch = evidence.part.tasks.batch[chain.tasks]
     for place in places:
         if place and batch[place] != batch[place - 1]:
             each = _("waits {waiting} after the batch before, runs {running}")
         else:
             each = _("waits {waiting}, runs {running}")
-        rows.append(
-            (evidence.task(int(chain.tasks[place])), times(each, int(chain.run_ns[place]), int(chain.wait_ns[place])))
-        )
-    page.values(rows)
+        costs = faint(times(each, int(chain.run_ns[place]), int(chain.wait_ns[place])))
+        page.sentences(evidence.task(int(chain.tasks[place])), costs)

@@ -76,7 +76,8 @@ class Evidence:
         return join(*links, separator=", ")
 
     def slice(self, row: int) -> RichText:
-        return link(shortened(self.part.slices.name[row]), target_of(self.analysed, Selection.of_slice(self.part, row)))
+        name = self.part.slices.name[row].removeprefix("nn.Module: ")
+        return link(shortened(name), target_of(self.analysed, Selection.of_slice(self.part, row)))
 
     def gap(self, text: object, gap: TimeRange | None, next_slice: int) -> RichText:
         return link(text, target_of(self.analysed, Selection.of_slice(self.part, next_slice, gap)))

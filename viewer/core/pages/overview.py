@@ -90,6 +90,6 @@ def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
     if part.tasks.span_ns is None:
         rows.append((_("Timings"), _("none, so no floors or operator times")))
     elif part.capture.is_simulated:
-        rows.append((_("Timings"), _("simulated")))
+        rows.append((_("Timings"), _(part.capture.timing.value)))
     page.heading(_("Totals"))
     page.values(rows)

@@ -36,7 +36,7 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         return
     span_ns = tasks.span_ns[1] - tasks.span_ns[0]
     if analyses.part.capture.is_simulated:
-        yield _("Timings"), _("simulated")
+        yield _("Timings"), _(analyses.part.capture.timing.value)
     yield _("Span"), units.duration(span_ns)
     yield _("Task time"), units.duration(int(tasks.busy_ns.sum()))
     if floor or work_ns is not None:

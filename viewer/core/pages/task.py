@@ -12,6 +12,7 @@ from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
+from viewer.core.pages.host import write_origin
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import write_operands, write_settings
 from viewer.core.pages.text import RichText, bold, faint, join, shortened, swatch
@@ -24,6 +25,7 @@ _Rows = list[tuple[str, object]]
 def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> None:
     page.title(shortened(evidence.part.slices.name[row], _LONGEST_TITLE))
     page.values([*_timing(evidence, row, origin_ns), *_launches(evidence, row)])
+    write_origin(page, evidence, row)
 
 
 def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int) -> None:
@@ -39,13 +41,13 @@ def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origi
     if (count := len(part.executions[task])) > 1:
         busy = units.duration(int(tasks.busy_ns[task]))
         rows.append((_("Executions"), _("{count:,}, {time} in all").format(count=count, time=busy)))
-    if floor := evidence.analyses.dependency_floor:
-        slack = _("{time} · on the critical chain") if evidence.analysed.on_chain[task] else "{time}"
-        rows.append((_("Slack"), slack.format(time=units.duration(int(floor.slack_ns[task])))))
+    rows.append((_("Slack"), _slack(evidence, task)))
     same_type = evidence.in_graph(shortened(tasks.op_type[task]), Viewpoint(Level.TYPE, int(tasks.op_type.ids[task])))
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
+    if row is not None:
+        write_origin(page, evidence, row)
     write_settings(page, evidence, task)
     write_operands(page, evidence, task)
     bounds = evidence.analyses.bounds
@@ -68,6 +70,18 @@ def _timing(evidence: Evidence, row: int, origin_ns: int) -> _Rows:
         (_("Start"), units.instant(start_ns - origin_ns)),
         (_("Lane"), lane.name if lane.core_type else f"{lane.name}, {lane.group}"),
     ]
+
+
+def _slack(evidence: Evidence, task: int) -> str | None:
+    slack_ns = evidence.analyses.replay_slack_ns
+    if slack_ns is None or slack_ns[task] == NO_TIME:
+        return None
+    remarks = [units.duration(int(slack_ns[task]))]
+    if evidence.analysed.on_chain[task]:
+        remarks.append(_("on the critical chain"))
+    if evidence.part.edges is None:
+        remarks.append(_("inferred"))
+    return " · ".join(remarks)
 
 
 def _launches(evidence: Evidence, row: int) -> _Rows:

@@ -1,7 +1,6 @@
 """Why the run took this long."""
 
 from viewer.core import units
-from viewer.core.analysis.activity import gap_around
 from viewer.core.analysis.floors import core_loads
 from viewer.core.analysis.launches import DeviceGaps, device_gaps
 from viewer.core.analysis.scope import Scope
@@ -14,13 +13,15 @@ from viewer.core.analysis.verdict import (
     times_by_use,
     verdict_of,
 )
-from viewer.core.analysis.waits import IdleCause
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.part import Part, Timed
 from viewer.core.model.tasks import Role
 from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.host import host_sentence
+from viewer.core.pages.idle_cores import cause_in_words, write_idle_cores
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, shortened, swatch
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, swatch
 
 USE_HUES = {DeviceUse.COMPUTING: Hue.BUSY, DeviceUse.COMMUNICATION: Hue.COMMUNICATION, DeviceUse.FREE: Hue.NEUTRAL}
 _USE_LABELS = {
@@ -42,6 +43,11 @@ _OF_THE_RANGE = {
     ),
     DeviceUse.FREE: N_("**The device is mostly free**: {share} of the selected range."),
 }
+_SPAN_LABELS = {
+    Timed.MEASURED: N_("Measured span"),
+    Timed.SIMULATED: N_("Simulated span"),
+    Timed.PREDICTED: N_("Predicted span"),
+}
 _NEAR = {
     Floor.DEPENDENCY: N_(
         "The dependency floor binds, and the run is close to it. Going faster takes **a shorter chain of tasks**."
@@ -51,19 +57,16 @@ _NEAR = {
     ),
 }
 _FAR = {
-    Floor.DEPENDENCY: N_(
-        "The dependency floor binds, but **the run is {ratio:.1f}× that**: {excess} is lost to scheduling."
-    ),
-    Floor.WORK: N_("The work floor binds, but **the run is {ratio:.1f}× that**: {excess} is lost to scheduling."),
+    Floor.DEPENDENCY: N_("The dependency floor binds, but the run is {ratio:.1f}× that, or {excess} more."),
+    Floor.WORK: N_("The work floor binds, but the run is {ratio:.1f}× that, or {excess} more."),
 }
 _FAR_WITH_NO_GRAPH = N_(
     "**The run is {ratio:.1f}× its work floor.** No dependencies are recorded, so it is not known whether they or "
     "scheduling cost the other {excess}."
 )
-_MOST_CAUSES = 4
 
 
-def verdict_sentence(verdict: Verdict) -> RichText:
+def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
     if isinstance(verdict, DeviceVerdict):
         messages = _OF_THE_RUN if verdict.is_whole_run else _OF_THE_RANGE
         return sentence(_(messages[verdict.largest]), share=units.percent(verdict.largest_share))
@@ -73,7 +76,12 @@ def verdict_sentence(verdict: Verdict) -> RichText:
         return sentence(_(_NEAR[verdict.binding]), core=verdict.busiest_core_type)
     message = _FAR_WITH_NO_GRAPH if verdict.dependency_ns is None else _FAR[verdict.binding]
     excess = units.duration(verdict.span_ns - verdict.floor_ns)
-    return sentence(_(message), ratio=verdict.span_ns / verdict.floor_ns, excess=excess)
+    far = sentence(_(message), ratio=verdict.span_ns / verdict.floor_ns, excess=excess)
+    if verdict.main_idle_cause is None:
+        return far
+    cause = cause_in_words(part, verdict.main_idle_cause)
+    why = sentence(_("Idle {core} cores wait most for **{cause}**."), core=verdict.busiest_core_type, cause=cause)
+    return join(far, why, separator=" ")
 
 
 def write_verdict(page: Page, evidence: Evidence, scope: Scope) -> None:
@@ -81,8 +89,9 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope) -> None:
     if isinstance(verdict, DeviceVerdict):
         _write_device_time(page, evidence, verdict, scope)
         _write_idle_device(page, evidence, scope)
+        _write_chain(page, evidence)
     elif verdict:
-        _write_floors(page, verdict, scope, evidence.part.capture.is_simulated)
+        _write_floors(page, evidence.part, verdict, scope)
         _write_chain(page, evidence)
         _write_cores(page, evidence, scope)
 
@@ -91,7 +100,7 @@ def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None
     """Its sentences alone, for a page that has the figures already."""
     if verdict := verdict_of(evidence.analyses, scope.time_range):
         page.heading(_("Why it took this long"))
-        page.paragraph(verdict_sentence(verdict))
+        page.paragraph(verdict_sentence(evidence.part, verdict))
         if isinstance(verdict, DeviceVerdict):
             _write_idle_device(page, evidence, scope)
         else:
@@ -108,14 +117,14 @@ def _whole_run_remark(scope: Scope) -> RichText:
     return faint(" ", _("(whole run)")) if scope.time_range else RichText()
 
 
-def _write_floors(page: Page, verdict: FloorVerdict, scope: Scope, is_simulated: bool) -> None:
+def _write_floors(page: Page, part: Part, verdict: FloorVerdict, scope: Scope) -> None:
     page.heading(_("Why it took {time}").format(time=units.duration(verdict.span_ns)), _whole_run_remark(scope))
-    page.paragraph(verdict_sentence(verdict))
+    page.paragraph(verdict_sentence(part, verdict))
     floors = (
         (Floor.DEPENDENCY, _("Dependency floor"), verdict.dependency_ns),
         (Floor.WORK, _("Work floor"), verdict.work_ns),
     )
-    rows = [(join(_("Simulated span") if is_simulated else _("Measured span")), Hue.AMOUNT, verdict.span_ns)]
+    rows = [(join(_(_SPAN_LABELS[part.capture.timing])), Hue.AMOUNT, verdict.span_ns)]
     rows += [
         (bold(label) if floor is verdict.binding else join(label), Hue.BUSY, time_ns)
         for floor, label, time_ns in floors
@@ -129,6 +138,8 @@ def _write_chain(page: Page, evidence: Evidence) -> None:
     if chain := evidence.analyses.chain:
         count = len(chain.tasks)
         name = ngettext("The critical chain of {count:,} task", "The critical chain of {count:,} tasks", count)
+        if evidence.part.edges is None:
+            name = ngettext("The inferred chain of {count:,} task", "The inferred chain of {count:,} tasks", count)
         page.paragraph(
             sentence(
                 _("{chain} runs for {running} and waits for {waiting}. Its longest task is {task}."),
@@ -151,29 +162,15 @@ def _write_cores(page: Page, evidence: Evidence, scope: Scope) -> None:
         share = load.utilisation(window[1] - window[0])
         rows.append((label.format(type=load.core_type, count=load.cores), [(Hue.BUSY, share)], units.percent(share)))
     page.bars(rows)
-    if causes := evidence.analyses.idle_causes:
-        total_ns = sum(cause.idle_ns for cause in causes)
-        shares = [(cause, cause.idle_ns / total_ns) for cause in causes[:_MOST_CAUSES]]
-        page.heading(_("Idle core time"), _whole_run_remark(scope))
-        page.bars(
-            (_cause_link(evidence, cause), [(Hue.WAITING, share)], units.percent(share)) for cause, share in shares
-        )
-
-
-def _cause_link(evidence: Evidence, cause: IdleCause) -> RichText:
-    text, slices, row = shortened(cause.what, 36), evidence.part.slices, cause.worst_slice
-    if row is not None:
-        around = gap_around(evidence.part, slices.tracks(int(slices.lane[row])), int(slices.start_ns[row]) - 1)
-        return evidence.gap(text, around[1] if around else None, row)
-    return evidence.tasks(text, cause.tasks, _("Each core's last task")) if len(cause.tasks) else join(text)
+    write_idle_cores(page, evidence, scope)
 
 
 def _write_device_time(page: Page, evidence: Evidence, verdict: DeviceVerdict, scope: Scope) -> None:
     overlap = verdict.overlap
     heading = _("Where {time} went").format(time=units.duration(overlap.window_ns))
-    simulated = faint(" ", _("(simulated)")) if evidence.part.capture.is_simulated else ""
+    simulated = faint(f" ({_(evidence.part.capture.timing.value)})") if evidence.part.capture.is_simulated else ""
     page.heading(heading, simulated, "" if scope.passes.all() else faint(" ", _("(all tasks)")))
-    page.paragraph(verdict_sentence(verdict))
+    page.paragraph(verdict_sentence(evidence.part, verdict))
     page.bars(
         (
             swatch(USE_HUES[use], _(_USE_LABELS[use])),
@@ -199,3 +196,5 @@ def _write_idle_device(page: Page, evidence: Evidence, scope: Scope) -> None:
     else:
         why = _("Its cause needs host calls, which only a JSON timeline or a profiler database has.")
     page.sentences(sentence(_("The longest idle gap is {gap}."), gap=gap_link(evidence, gaps, 0)), why)
+    if on_the_host := host_sentence(evidence, scope.time_range):
+        page.paragraph(on_the_host)

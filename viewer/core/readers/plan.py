@@ -68,6 +68,8 @@ class RunPlan:
     parts: tuple[PartPlan, ...]
     notes: tuple[Note, ...] = ()
     """On what belongs to no one part, such as the folder of a rank that left nothing to read."""
+    title: str = ""
+    """For a run that no path stands for."""
 
     @property
     def files(self) -> tuple[Path, ...]:

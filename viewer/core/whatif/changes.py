@@ -2,14 +2,19 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.errors import NpuscopeError
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.operators import types_by_time
+from viewer.core.checks.findings import Report
+from viewer.core.errors import NpuscopeError, RefusalError
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
+from viewer.core.model.tasks import Edges
 
 MOST_FACTOR, MOST_CORES = 1000, 4096
 
@@ -59,16 +64,35 @@ def tasks_of_type(part: Part, name: str) -> Ints:
     for column in (tasks.op_type, tasks.name):
         if len(found := np.flatnonzero(column.equals(name) & tasks.is_work)):
             return found
-    known = sorted(tasks.op_type.take(tasks.is_work).compact().values)
+    known = types_by_time(part)
     near = difflib.get_close_matches(name, known, 5, 0.5) or known[:5]
-    raise NpuscopeError(f"no timed task has the type {name!r}; it has {units.listed(near, len(known))}")
+    raise RefusalError(f"no timed task has the type {name!r}; it has {units.listed(near, len(known))}")
 
 
 def edge_between(part: Part, source: str, target: str) -> Edge:
     def task(text: str) -> int:
         found = part.find_task(text.strip())
         if found is None:
-            raise NpuscopeError(f"no task has the key {text!r}, nor that label")
+            raise RefusalError(f"no task has the key {text!r}, nor that label")
         return found
 
     return task(source), task(target)
+
+
+def with_missing_edges(analyses: Analyses, report: Report, changes: Changes) -> Changes:
+    """To price the fix of every finding.
+
+    Two findings may ask for opposite orders. Then every edge follows the order in which the tasks ran.
+    """
+    missing = list(dict.fromkeys(edge for finding in report.findings for edge in finding.absent_edges))
+    if missing and analyses.graph_network and _closes_a_cycle(analyses, missing):
+        turn = analyses.graph_network.turn_of_task
+        missing = [(one, other) if turn[one] < turn[other] else (other, one) for one, other in missing]
+    return replace(changes, added_edges=list(dict.fromkeys([*changes.added_edges, *missing])))
+
+
+def _closes_a_cycle(analyses: Analyses, added: Sequence[Edge]) -> bool:
+    (source, target), dag = np.array(added).T, analyses.dag
+    edges = Edges.between(np.append(dag.source, source), np.append(dag.target, target), len(analyses.part.tasks))
+    rank = Dag.of(edges).rank
+    return bool((rank[source] == rank[target]).any())

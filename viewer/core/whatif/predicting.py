@@ -14,13 +14,12 @@ from viewer.core.analysis.replay.graphs import GraphNetwork, Rewiring, graph_net
 from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
-from viewer.core.errors import NpuscopeError
-from viewer.core.model.arrays import NO_TIME, Floats, Ints, gather, pair_keys, sum_by
-from viewer.core.model.columns import Ragged
+from viewer.core.errors import RefusalError
+from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges, Role
 from viewer.core.model.timeline import Lane
-from viewer.core.whatif.changes import Changes, Edge, Scaling
+from viewer.core.whatif.changes import Changes, Edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class Prediction:
 def predict(analyses: Analyses, changes: Changes) -> Prediction:
     part, network, graph = analyses.part, analyses.network, analyses.graph_network
     if network is None or part.tasks.span_ns is None:
-        raise NpuscopeError("it has no timed tasks, so there is nothing to replay")
+        raise RefusalError("it has no timed tasks, so there is nothing to replay")
     edges, changed = part.edges, graph
     if changes.added_edges or changes.removed_edges:
         edges, rewiring = _rewired(analyses, changes)
@@ -63,33 +62,12 @@ def predict(analyses: Analyses, changes: Changes) -> Prediction:
         assert changed
         unchanged, replay = _on_cores(part, graph, Changes()), _on_cores(part, changed, changes)
     else:
-        unchanged, replay = (
-            _replay(part, network, Changes()),
-            _replay(part, changed.network if changed else network, changes),
-        )
+        unchanged = replay_with(part, network, Changes())
+        replay = replay_with(part, changed.network if changed else network, changes)
     return Prediction(changes, part.tasks.span_ns[1] - part.tasks.span_ns[0], unchanged.span_ns, replay, edges)
 
 
-def savings_if_twice_as_fast(analyses: Analyses, groups: Ragged, most_steps: int) -> Ints:
-    """For each group of tasks. One that is off the critical path saves nothing, and needs no replay.
-
-    The others are replayed, by their time on the path, until `most_steps` edges have been followed; then NO_TIME.
-    """
-    part, network, chain = analyses.part, analyses.network, analyses.chain
-    if network is None or chain is None or part.tasks.span_ns is None:
-        return np.full(len(groups), NO_TIME)
-    on_path_ns = sum_by(groups.owners, sum_by(chain.tasks, chain.run_ns, len(part.tasks))[groups.values], len(groups))
-    savings_ns = np.where(on_path_ns > 0, NO_TIME, 0)
-    costliest = np.argsort(-on_path_ns, kind="stable")[
-        : min(np.count_nonzero(on_path_ns), most_steps // max(1, len(network.edges)))
-    ]
-    for group in costliest.tolist():
-        faster = Changes([Scaling("", groups[group], 0.5)])
-        savings_ns[group] = part.tasks.span_ns[1] - part.tasks.span_ns[0] - _replay(part, network, faster).span_ns
-    return savings_ns
-
-
-def _replay(part: Part, network: Network, changes: Changes) -> Replay:
+def replay_with(part: Part, network: Network, changes: Changes) -> Replay:
     duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
     start_ns = network.replay(duration_ns, delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), part.lanes)
@@ -131,21 +109,21 @@ def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) ->
 def _check_cores(part: Part, changes: Changes) -> None:
     known = list(dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type))
     if not known:
-        raise NpuscopeError("it does not say which core each task ran on, so their number cannot be changed")
+        raise RefusalError("it does not say which core each task ran on, so their number cannot be changed")
     if unknown := [name for name in changes.cores if name not in known]:
-        raise NpuscopeError(f"it has no cores of the type {unknown[0]!r}; it has {units.listed(known)}")
+        raise RefusalError(f"it has no cores of the type {unknown[0]!r}; it has {units.listed(known)}")
 
 
 def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
     part, edges = analyses.part, analyses.part.edges
     if edges is None:
-        raise NpuscopeError("it records no dependencies, so no edge can be added or removed")
+        raise RefusalError("it records no dependencies, so no edge can be added or removed")
 
     def keys_of(own: Sequence[Edge]) -> Ints:
         return pair_keys(*np.array(own, np.int64).reshape(-1, 2).T)
 
-    def refuse(key: int, cause: str) -> NpuscopeError:
-        return NpuscopeError(f"the edge from {part.label(key >> 32)} to {part.label(key & 0xFFFFFFFF)} {cause}")
+    def refuse(key: int, cause: str) -> RefusalError:
+        return RefusalError(f"the edge from {part.label(key >> 32)} to {part.label(key & 0xFFFFFFFF)} {cause}")
 
     recorded, removed = pair_keys(edges.source, edges.target), keys_of(changes.removed_edges)
     if len(absent := np.setdiff1d(removed, recorded)):

@@ -28,7 +28,9 @@ def predicted_part(analyses: Analyses, prediction: Prediction) -> Part:
         lane[rows] = np.where(replay.lane[own] >= 0, replay.lane[own], lane[rows])
     lanes = _without_removed_cores(replay, prediction)
     changed = retimed(replace(part, lanes=replay.lanes, edges=prediction.edges), lane, start_ns, end_ns, lanes)
-    return replace(changed, capture=replace(changed.capture, is_predicted=True, is_simulated=True))
+    error_ns = prediction.replayed_ns - prediction.measured_ns
+    capture = replace(changed.capture, is_predicted=True, is_simulated=True, replay_error_ns=error_ns)
+    return replace(changed, capture=capture)
 
 
 def _without_removed_cores(replay: Replay, prediction: Prediction) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.core.analysis.activity import concurrency, group_activity
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.host_time import slices_on_the_path
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.neighbours import commonest_neighbours
 from viewer.core.analysis.plausibility import notes_on_figures
@@ -96,9 +97,17 @@ class AnalysedPart:
         slices = np.sort(self.part.executions.take(np.flatnonzero(of_task >= 0)).values)
         return Marks(Ragged.grouped(task, finding, count), of_task, slices)
 
+    @property
+    def chain_tasks(self) -> Ints:
+        return self.analyses.chain.tasks if self.analyses.chain else no_rows()
+
     @cached_property
     def on_chain(self) -> Flags:
-        return mask_of(self.analyses.chain.tasks if self.analyses.chain else no_rows(), len(self.part.tasks))
+        return mask_of(self.chain_tasks, len(self.part.tasks))
+
+    @cached_property
+    def slices_on_path(self) -> Flags:
+        return slices_on_the_path(self.analyses)
 
     @cached_property
     def notable(self) -> Flags:

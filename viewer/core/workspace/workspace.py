@@ -150,13 +150,14 @@ class Workspace:
         self._earlier_alignments = [alignment.forgetting(run.key) for alignment in self._earlier_alignments]
 
     def _relabel(self) -> None:
-        sharing = Counter(run.plan.path for run in self.runs)
+        sharing = Counter(run.plan.path for run in self.runs if not run.plan.title)
         labels = dict(zip(sharing, labels_of(list(sharing)), strict=True))
         self._usual_labels = {
-            run.key: labels[run.plan.path] + (f" ({run.plan.producer})" if sharing[run.plan.path] > 1 else "")
+            run.key: run.plan.title
+            or labels[run.plan.path] + (f" ({run.plan.producer})" if sharing[run.plan.path] > 1 else "")
             for run in self.runs
         }
 
 
-def _identities(run: Run) -> tuple[str, frozenset[str]]:
-    return run.key, frozenset(run.files)
+def _identities(run: Run) -> list[str | frozenset[str]]:
+    return [run.key, frozenset(run.files)] if run.files else [run.key]

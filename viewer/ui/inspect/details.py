@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core.checks.causes import sources_of
 from viewer.core.messages import _
-from viewer.core.pages.details import details_page, write_args
+from viewer.core.pages.details import details_page, gap_page, write_args
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import FindingCommand, finding_markdown, write_excerpts
 from viewer.core.pages.page import Page
@@ -56,6 +56,10 @@ class DetailsPane(QWidget):
         if not state.is_open:
             self.text.show_page(Page())
             return
+        if selection.gap:  # its causes take a pass over the whole run
+            self.conflict.show_conflict(None)
+            state.jobs.start(self, partial(gap_page, state.current, selection), self.text.show_page)
+            return
         page = details_page(state.shown, selection, state.workspace.sweep) or _hints_page()
         self.text.show_page(page)
         if selection.finding is None:
@@ -67,7 +71,7 @@ class DetailsPane(QWidget):
             self._excerpts = []
             state.jobs.start(self, self._sources.excerpts_work(lines), partial(self._add_excerpts, page, len(lines)))
 
-        if state.current.part.events and not (selection.gap or selection.item) and selection.slice is not None:
+        if state.current.part.events and not selection.item and selection.slice is not None:
             add_args = partial(self._add_args, page)
             read_args = partial(state.current.args_of, selection.slice)
             state.jobs.start(self, read_args, add_args, lambda cause: add_args({_("not read"): cause}))

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from viewer.core import units
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
+from viewer.core.whatif.savings import SAVING_COLUMN
 from viewer.ui.widgets.table import Column
 
 
@@ -18,6 +19,7 @@ OPERATOR_COLUMNS = (
     Column("spread_over", "Executions", "{:,}".format, "A task that is spread over many cores runs once on each"),
     Column("total_ns", "Total", units.duration, "Time within the selected range"),
     Column("compute_share", "Share", units.percent, "Of compute time"),
+    Column(SAVING_COLUMN, "If 2× as fast", units.duration, "The predicted saving of the whole run"),
     Column("mean_ns", "Mean", units.duration, "Of one execution"),
     Column("max_ns", "Max", units.duration),
     Column("bound", "Bound", _bound, "The bound that most of its time has"),
@@ -32,6 +34,15 @@ OPERATOR_COLUMNS = (
         Column(f"{name}_share", title, units.percent, "Its share of the four components, not of the duration")
         for name, title in (("memory", "Memory"), ("communication", "Comm"), ("mma", "MMA"), ("gp", "GP"))
     ),
+)
+
+
+HOST_COLUMNS = (
+    Column("name", "Name", widest_px=240),
+    Column("idle_ns", "Device idle", units.duration, "The device ran nothing, and waited for this self time"),
+    Column("self_ns", "Self", units.duration, "Total, less the time that other rows have"),
+    Column("total_ns", "Total", units.duration, "With the calls inside"),
+    Column("count", "Count", "{:,}".format),
 )
 
 
@@ -60,7 +71,7 @@ def task_columns(origin_ns: int) -> tuple[Column, ...]:
         Column("start_ns", "Start", lambda start_ns: units.instant(start_ns - origin_ns)),
         Column("kind", "Kind"),
         Column("lane", "Lane"),
-        Column("slack_ns", "Slack", units.duration),
+        Column("replay_slack_ns", "Slack", units.duration, "How much longer it could run before the run ends later"),
         Column("bound", "Bound", _bound),
         Column("busiest_pipe", "Busiest pipe"),
         Column("wait_ns", "Wait", units.duration, "Since the end of the previous task anywhere on the device"),

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyqtgraph as pg
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -18,6 +20,7 @@ from viewer.core.analysis.operators import (
 )
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats, Ints
+from viewer.core.whatif.savings import SAVING_COLUMN, STEPS_IN_THE_WINDOW, savings_if_twice_as_fast
 from viewer.ui.metrics.columns import OPERATOR_COLUMNS, with_shares_apart
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
@@ -65,6 +68,8 @@ class OperatorsTab(TableTab):
     def present(self, result: Operators) -> None:
         self._operators, self._chosen = result, None
         self.table.show_table(result.table, OPERATOR_COLUMNS)
+        savings = partial(savings_if_twice_as_fast, self.state.current.analyses, result, STEPS_IN_THE_WINDOW)
+        self.state.jobs.start(savings_if_twice_as_fast, savings, self._add_savings)
         empty = (
             "No timed task is in the range and filter."
             if self.state.current.part.tasks.span_ns
@@ -77,7 +82,13 @@ class OperatorsTab(TableTab):
     def forget(self) -> None:
         self._operators = None
         self.state.jobs.cancel(self.histogram)
+        self.state.jobs.cancel(savings_if_twice_as_fast)
         super().forget()
+
+    def _add_savings(self, savings_ns: pa.Array) -> None:
+        """They take a replay each, so the table does not wait for them."""
+        assert self._operators is not None
+        self.table.show_table(self._operators.table.append_column(SAVING_COLUMN, savings_ns), OPERATOR_COLUMNS)
 
     def _choose(self, table_row: int) -> None:
         assert self._operators is not None

@@ -4,11 +4,13 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from viewer.core.messages import _
 from viewer.ui.metrics.graph_stats import GraphStatsTab
+from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
 from viewer.ui.metrics.roofline import RooflineTab
 from viewer.ui.metrics.tab import scope_text
 from viewer.ui.metrics.tasks import TasksTab
+from viewer.ui.metrics.what_if import WhatIfTab
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
@@ -49,6 +51,7 @@ class MetricsPane(QWidget):
         self._state = state
         self.operators, self.tasks, self.graph = OperatorsTab(state), TasksTab(state), GraphStatsTab(state)
         self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
+        self.host, self.what_if = HostTab(state), WhatIfTab(state)
         self.tabs = QTabWidget(documentMode=True)
         titled = {
             _("Operators"): self.operators,
@@ -56,6 +59,8 @@ class MetricsPane(QWidget):
             _("Graph"): self.graph,
             _("Steps"): self.steps,
             _("Roofline"): self.roofline,
+            _("Host"): self.host,
+            _("What if"): self.what_if,
         }
         for title, tab in titled.items():
             self.tabs.addTab(tab, title)
@@ -63,12 +68,14 @@ class MetricsPane(QWidget):
         state.part_changed.connect(self._choose_tabs)
 
     def _choose_tabs(self) -> None:
-        part = self._state.current.part
+        part, analyses = self._state.current.part, self._state.current.analyses
         has_content: dict[QWidget, bool] = {
             self.operators: part.tasks.span_ns is not None or part.edges is None,
             self.graph: part.edges is not None,
             self.steps: part.kernels is not None,
             self.roofline: part.kernels is not None,
+            self.host: len(analyses.host_calls) > 0,
+            self.what_if: analyses.network is not None,
         }
         for tab, is_wanted in has_content.items():
             self.tabs.setTabVisible(self.tabs.indexOf(tab), is_wanted)

@@ -32,8 +32,8 @@ def _slice_hint(shown: ShownPart, row: int) -> str:
     lines = [analysed.part.title(task) if task >= 0 else slices.name[row]]
     lines.append(f"{length} at {units.instant(start_ns - origin_ns)}{unfinished}")
     if task >= 0:
-        if floor := analysed.analyses.dependency_floor:
-            lines.append(f"Slack {units.duration(int(floor.slack_ns[task]))}")
+        if (slack_ns := analysed.analyses.replay_slack_ns) is not None and slack_ns[task] >= 0:
+            lines.append(f"Slack {units.duration(int(slack_ns[task]))}")
         findings = (analysed.report.findings[place] for place in analysed.marks.findings_of_task[task][:3].tolist())
         lines += [f"{finding.category.label}: {finding.message}" for finding in findings]
     return "\n".join(lines)

@@ -1,17 +1,17 @@
 """What is painted over the rows: the ruler, ranges and marks, the selection and its arrows."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from viewer.core import units
+from viewer.core.analysis.replay.legs import Legs
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
-from viewer.core.model.arrays import Ints
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
@@ -35,7 +35,9 @@ def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
         painter.fillRect(x, RULER_PX - 8, 1, 8, QColor(theme().line))
         painter.fillRect(x, RULER_PX, 1, frame.height_px, QColor(theme().window))
         painter.setPen(QColor(theme().faint))
-        painter.drawText(x + 3, RULER_PX - 7, ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step))
+        text = ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step)
+        if x + 3 + painter.fontMetrics().horizontalAdvance(text) <= axis.right_px:
+            painter.drawText(x + 3, RULER_PX - 7, text)
     painter.setPen(QColor(theme().ink))
     if is_deep:
         painter.drawText(6, RULER_PX - 7, units.instant(zero_ns, ticks.step))
@@ -142,12 +144,31 @@ class SelectionPainter:
             self._arrow(QPointF(source.left(), source.center().y()), target, pen)
 
     def _chain(self, axis: Axis) -> None:
-        chain = self._state.current.analyses.chain
-        assert chain is not None
-        first, stop = np.searchsorted(chain.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
-        in_view: Ints = chain.tasks[max(0, first - 1) : stop + 1]
-        if len(in_view) <= _MOST_CHAIN_ARROWS:
-            self._task_arrows(pairwise(in_view.tolist()), QPen(QColor(theme().ink), 1.4))
+        """A line along each stretch of the host's work, and arrows between all that run."""
+        legs = self._state.current.analyses.legs
+        assert legs is not None
+        first, stop = np.searchsorted(legs.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
+        near = np.arange(max(0, first - 3), min(len(legs), stop + 3))
+        stops = near[legs.slice[near] >= 0]
+        has_arrows = len(stops) <= _MOST_CHAIN_ARROWS
+        if not has_arrows:
+            on_host = stops[legs.thread[stops] >= 0]
+            stops = on_host[np.argsort(legs.start_ns[on_host] - legs.end_ns[on_host])[:_MOST_CHAIN_ARROWS]]
+        rects = [self._leg_rect(legs, leg) for leg in stops.tolist()]
+        for rect in compress(rects, legs.thread[stops] >= 0):
+            self._painter.fillRect(QRectF(rect.left(), rect.center().y() - 2, rect.width(), 4), QColor(theme().ink))
+        style = Qt.PenStyle.DashLine if self._part.edges is None else Qt.PenStyle.SolidLine
+        for one, other in pairwise(rects if has_arrows else ()):
+            self._arrow(QPointF(one.right(), one.center().y()), other, QPen(QColor(theme().ink), 1.4, style))
+
+    def _leg_rect(self, legs: Legs, leg: int) -> QRectF:
+        slices, row = self._part.slices, int(legs.slice[leg])
+        if legs.thread[leg] < 0:
+            return self._rect(row)
+        rect = self._rect(slices.tracks(int(slices.lane[row]))[0].start)
+        rect.setLeft(self._axis.x(int(legs.start_ns[leg])))
+        rect.setRight(self._axis.x(int(legs.end_ns[leg])))
+        return rect
 
     def _task_arrows(self, edges: Iterable[tuple[int, int]], pen: QPen) -> None:
         tasks = self._part.tasks

@@ -31,6 +31,8 @@ class GraphNetwork:
     """For each event, the core that it takes up, or NONE."""
     core_delay_ns: Ints
     """For each event, what passes between its core falling free and its start."""
+    turn_of_task: Ints
+    """Rises along every edge, and otherwise with time."""
 
 
 def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | None = None) -> GraphNetwork:
@@ -61,7 +63,7 @@ def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | N
     network = Network(
         events, rank, take_rows(edges, order), delays_ns[order], cause, cause_kind, np.arange(len(events))
     )
-    return GraphNetwork(network, lane, core_delay_ns)
+    return GraphNetwork(network, lane, core_delay_ns, rank[layout.last_of_task])
 
 
 def _in_turn(lane: Ints, rank: Ints) -> Waiting:
@@ -84,8 +86,8 @@ class _Layout:
         self._has_runs = self._runs.counts > 0
         self._gathered = np.flatnonzero(self._runs.counts != 1)
         self._start = len(rows) + len(self._gathered)
-        self._last_of_task = gather(self._runs.values, np.where(self._has_runs, self._runs.offsets[:-1], NONE), NONE)
-        self._last_of_task[self._gathered] = len(rows) + np.arange(len(self._gathered))
+        self.last_of_task = gather(self._runs.values, np.where(self._has_runs, self._runs.offsets[:-1], NONE), NONE)
+        self.last_of_task[self._gathered] = len(rows) + np.arange(len(self._gathered))
 
         start_ns, end_ns = slices.start_ns[rows], slices.end_ns[rows]
         self._origin_ns = int(start_ns.min())
@@ -102,7 +104,7 @@ class _Layout:
         )
 
     def dependencies(self, source: Ints, target: Ints) -> Waiting:
-        return self._into(Wait.DEPENDENCY, self._last_of_task[source], target)
+        return self._into(Wait.DEPENDENCY, self.last_of_task[source], target)
 
     def frame(self, source: Ints, target: Ints) -> list[Waiting]:
         """All that holds whatever the edges are: how tasks end, and how batches begin and end."""
@@ -112,8 +114,8 @@ class _Layout:
         firsts = np.flatnonzero(self._has_runs & ~mask_of(target[self._leads_anywhere(source, target)], count))
         ended, ends = batches.ended_before[batches.of_task[firsts]], self._start + 1 + np.arange(len(batches))
         return [
-            Waiting.of(Wait.JOIN, spread, self._last_of_task[self._task[spread]]),
-            Waiting.of(Wait.JOIN, self._last_of_task[lasts], ends[batches.of_task[lasts]]),
+            Waiting.of(Wait.JOIN, spread, self.last_of_task[self._task[spread]]),
+            Waiting.of(Wait.JOIN, self.last_of_task[lasts], ends[batches.of_task[lasts]]),
             Waiting.of(Wait.JOIN, ends[:-1], ends[1:]),
             self._into(Wait.START, np.full(int((ended == 0).sum()), self._start), firsts[ended == 0]),
             self._into(Wait.BATCH, self._start + ended[ended > 0], firsts[ended > 0]),
@@ -130,7 +132,7 @@ class _Layout:
         runs, is_untimed = self._runs.take(task), ~self._has_runs[task]
         into_runs = Waiting.of(kind, source_event[runs.owners], runs.values)
         return concat_rows(
-            [into_runs, Waiting.of(Wait.JOIN, source_event[is_untimed], self._last_of_task[task[is_untimed]])]
+            [into_runs, Waiting.of(Wait.JOIN, source_event[is_untimed], self.last_of_task[task[is_untimed]])]
         )
 
     def ranks(self, dag: Dag) -> Ints:

@@ -44,6 +44,7 @@ class Wait(IntEnum):
 
 DISPATCH_WAITS = (Wait.DEPENDENCY, Wait.CORE, Wait.START, Wait.STREAM, Wait.LAUNCH)
 HOST_WAITS = (Wait.WORK, Wait.SYNC_ITSELF, Wait.NEXT_IN_QUEUE, Wait.RESUME)
+_SHORT, _ROUNDS = 0.1, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +87,33 @@ class Waiting:
         return len(self.source)
 
 
-def kept_delays(events: Events, edges: Waiting) -> tuple[Ints, Ints, Ints]:
-    """Each edge's delay; for each event the edge that came last, or NONE; and each kind's median delay."""
+def kept_delays(events: Events, edges: Waiting, rounds: int = 0) -> tuple[Ints, Ints, Ints]:
+    """Each edge's delay; for each event the edge that came last, or NONE; and each kind's median delay.
+
+    Some kinds take longer to arrive. If a launch takes 6 µs and a stream's next task 1 µs, a launch 6 µs before the
+    start came later than a task that ended 4 µs before it. Each round judges anew by the short delays of the last.
+    """
     slack_ns = events.time_ns[edges.target] - events.end_ns[edges.source]
-    latest = np.flatnonzero(slack_ns == min_by(edges.target, slack_ns, len(events))[edges.target])
-    choice = min_by(edges.target[latest], edges.kind[latest].astype(np.int64) << 40 | latest, len(events))
-    last_edge = np.where(choice == NEVER, NONE, choice & ((1 << 40) - 1))
-    came_last = last_edge[last_edge >= 0]
-    delays_by_kind = (slack_ns[came_last[edges.kind[came_last] == kind]] for kind in Wait)
-    median_ns = np.array([max(0, np.median(own)) if len(own) else 0 for own in delays_by_kind], np.int64)
+
+    def of_each_kind(last_edge: Ints, quantile: float) -> Ints:
+        came_last = last_edge[last_edge >= 0]
+        delays_by_kind = (slack_ns[came_last[edges.kind[came_last] == kind]] for kind in Wait)
+        return np.array([max(0, np.quantile(own, quantile)) if len(own) else 0 for own in delays_by_kind], np.int64)
+
+    last_edge = _least(edges, slack_ns, len(events))
+    for _ in range(rounds):
+        last_edge = _least(edges, slack_ns - of_each_kind(last_edge, _SHORT)[edges.kind], len(events))
+    median_ns, came_last = of_each_kind(last_edge, 0.5), last_edge[last_edge >= 0]
     delay_ns = np.minimum(slack_ns, median_ns[edges.kind])
     delay_ns[came_last] = slack_ns[came_last]
     return delay_ns, last_edge, median_ns
+
+
+def _least(edges: Waiting, lead_ns: Ints, event_count: int) -> Ints:
+    """For each event, its edge with the least lead, or NONE. A tie goes to the first kind."""
+    least = np.flatnonzero(lead_ns == min_by(edges.target, lead_ns, event_count)[edges.target])
+    choice = min_by(edges.target[least], edges.kind[least].astype(np.int64) << 40 | least, event_count)
+    return np.where(choice == NEVER, NONE, choice & ((1 << 40) - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +136,7 @@ class Network:
         rank = ranks_of(np.argsort(events.time_ns, kind="stable"))
         edges = concat_rows(pieces)
         edges = take_rows(edges, rank[edges.source] < rank[edges.target])
-        delay_ns, last_edge, _ = kept_delays(events, edges)
+        delay_ns, last_edge, _ = kept_delays(events, edges, _ROUNDS)
         order = np.argsort(rank[edges.target], kind="stable")
         cause, cause_kind = gather(edges.source, last_edge, NONE), gather(edges.kind, last_edge, NONE)
         return Network(events, rank, take_rows(edges, order), delay_ns[order], cause, cause_kind, end_event)

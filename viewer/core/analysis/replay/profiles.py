@@ -85,7 +85,7 @@ class _HostSide:
         calls = operations.call[launched]
         is_blocking = np.isin(calls, syncs)
         launches = Moments.by(host, calls, np.where(is_blocking, host.start_ns[calls], operations.start_ns[launched]))
-        put, taken = threads.queue_pairs(part, host)
+        put, taken = host.queue_pairs
         puts, takes = Moments.by(host, put, host.start_ns[taken]), Moments.starts(host, taken)
         sync_starts, sync_ends = Moments.starts(host, syncs), Moments.ends(host, syncs)
 

@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from viewer.core.analysis.host_calls import HostCalls
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, groups, max_by, no_rows, run_starts
+from viewer.core.model.arrays import (
+    NEVER,
+    NO_TIME,
+    NONE,
+    Flags,
+    Ints,
+    gather,
+    groups,
+    max_by,
+    no_rows,
+    number_rows,
+    ranks_within,
+    run_starts,
+    stable_order,
+)
 from viewer.core.model.part import Part
 from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.tasks import Role
@@ -69,20 +83,20 @@ def operations_of(part: Part, host: HostCalls) -> Operations:
     rows = np.flatnonzero((slices.task >= 0) | is_record | is_wait | is_copy)
     stream = _streams(part, rows, np.flatnonzero(is_record))
     order = np.lexsort((slices.end_ns[rows], slices.start_ns[rows], stream))
-    rows, start_ns = rows[order], slices.start_ns[rows[order]]
-    call = _linked_calls(part, host)[rows]
-    is_task = slices.task[rows] >= 0
-    for pattern, own in (
-        (names.record_call, is_record[rows]),
-        (names.wait_call, is_wait[rows]),
-        (names.graph_launch, is_task),
-    ):
-        unlinked = np.flatnonzero(own & (call < 0))
-        call[unlinked] = _last_begun(host, pattern, start_ns[unlinked])
-    launched_ns = np.where(call >= 0, gather(host.start_ns, call, 0), start_ns)
-    return Operations(
-        rows, stream[order], start_ns, slices.end_ns[rows], is_task, is_record[rows], is_wait[rows], call, launched_ns
+    rows, call = rows[order], _linked_calls(part, host)[rows[order]]
+    linked = Operations(
+        slice=rows,
+        stream=stream[order],
+        start_ns=slices.start_ns[rows],
+        end_ns=slices.end_ns[rows],
+        is_task=slices.task[rows] >= 0,
+        is_record=is_record[rows],
+        is_wait=is_wait[rows],
+        call=call,
+        launched_ns=gather(host.start_ns, call, NO_TIME),
     )
+    call = np.where(call >= 0, call, _likely_calls(part, host, linked))
+    return replace(linked, call=call, launched_ns=np.where(call >= 0, gather(host.start_ns, call, 0), linked.start_ns))
 
 
 def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
@@ -111,10 +125,43 @@ def _linked_calls(part: Part, host: HostCalls) -> Ints:
     return max_by(target[is_last], call[is_last], len(slices), NONE)
 
 
-def _last_begun(host: HostCalls, pattern: str, times_ns: Ints) -> Ints:
-    calls = np.flatnonzero(host.named(pattern))
-    calls = calls[np.argsort(host.start_ns[calls], kind="stable")]
-    return gather(calls, np.searchsorted(host.start_ns[calls], times_ns, "right") - 1, NONE)
+def _likely_calls(part: Part, host: HostCalls, operations: Operations) -> Ints:
+    """For operations that no flow leads to: the last fitting call before they start, and before the next launch.
+
+    A queued record is the first after the launch before it. A graph's nth run belongs to its nth launch.
+    """
+    names, call = part.capture.runtime, np.full(len(operations), NONE)
+    after_ns, before_ns = np.empty((2, len(operations)), np.int64)
+    for _, rows in groups(operations.stream):
+        launched_ns = operations.launched_ns[rows]
+        after_ns[rows] = np.maximum.accumulate(launched_ns)
+        before_ns[rows] = np.minimum.accumulate(np.where(launched_ns == NO_TIME, NEVER, launched_ns)[::-1])[::-1]
+    before_ns = np.minimum(before_ns, operations.start_ns)
+    gap_ns = operations.start_ns - gather(operations.end_ns, operations.previous, NO_TIME // 2)
+    for pattern, is_own in (
+        (names.record_call, operations.is_record),
+        (names.wait_call, operations.is_wait),
+        (names.graph_launch, operations.is_task),
+    ):
+        rows, calls = np.flatnonzero(is_own & (operations.call < 0)), host.by_start(host.named(pattern))
+        place = np.searchsorted(host.start_ns[calls], before_ns[rows], "right") - 1
+        if is_own is operations.is_record:
+            is_queued = (gap_ns[rows] <= _LEAST_UNEXPLAINED_NS) & (after_ns[rows] != NO_TIME)
+            place = np.minimum(place, np.where(is_queued, np.searchsorted(host.start_ns[calls], after_ns[rows]), place))
+        elif is_own is operations.is_task and len(calls):
+            turn, runs = _turns(part, operations, rows)
+            place = np.minimum(place, np.where(runs == len(calls), turn, place))
+        call[rows] = gather(calls, place, NONE)
+    return call
+
+
+def _turns(part: Part, operations: Operations, rows: Ints) -> tuple[Ints, Ints]:
+    """A graph's tasks keep their ids from run to run. For each of these, which run it is, and of how many."""
+    assert part.kernels
+    same, _ = number_rows(operations.stream[rows], part.kernels.task_id[part.slices.task[operations.slice[rows]]])
+    counts, turn = np.bincount(same), np.empty(len(rows), np.int64)
+    turn[stable_order(same)] = ranks_within(counts)
+    return turn, counts[same]
 
 
 def freeing_records(operations: Operations) -> Pairs:

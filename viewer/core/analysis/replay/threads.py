@@ -93,18 +93,6 @@ def awaited_by_syncs(part: Part, host: HostCalls, operations: Operations, syncs:
     return np.concatenate([*awaited, chosen[~is_for_all]]), np.concatenate([*waiting, np.flatnonzero(~is_for_all)])
 
 
-def queue_pairs(part: Part, host: HostCalls) -> tuple[Ints, Ints]:
-    """Each enqueuing call with the one that takes its task off the queue: by their flow, or else by their turn."""
-    is_put, is_taken = host.named(part.capture.runtime.enqueue), host.named(part.capture.runtime.dequeue)
-    put, taken = host.rows_of(part.links.source), host.rows_of(part.links.target)
-    is_pair = gather(is_put, put, False) & gather(is_taken, taken, False)
-    put, taken = put[is_pair], taken[is_pair]
-    if not len(put) and is_put.sum() == is_taken.sum():
-        put, taken = (np.flatnonzero(own)[np.argsort(host.start_ns[own], kind="stable")] for own in (is_put, is_taken))
-    is_in_order = host.start_ns[put] <= host.start_ns[taken]
-    return put[is_in_order], taken[is_in_order]
-
-
 def handovers(signs: SignsOfLife, threads: list[int]) -> tuple[Moments, Moments]:
     """Where one thread falls silent just as another ends a long pause, as the main thread and autograd's do."""
     nothing = Moments(no_rows(), no_rows())

@@ -1,0 +1,74 @@
+"""The critical path as a list of stretches: a task runs, the host works, or something waits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.path import CriticalPath
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NONE, Flags, Ints, run_starts
+from viewer.core.model.columns import take_rows
+
+WAIT_NAMES = {
+    NONE: N_("start"),
+    Wait.START: N_("start"),
+    Wait.DEPENDENCY: N_("dispatch"),
+    Wait.JOIN: N_("dispatch"),
+    Wait.BATCH: N_("batch before"),
+    Wait.CORE: N_("same core"),
+    Wait.STREAM: N_("stream"),
+    Wait.EVENT: N_("event"),
+    Wait.EVENT_ITSELF: N_("event"),
+    Wait.LAUNCH: N_("launch"),
+    Wait.SYNC: N_("synchronisation"),
+    Wait.QUEUE: N_("task queue"),
+    Wait.HANDOVER: N_("handover"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Legs:
+    """In time order. Each begins where the one before ends, and together they are the span."""
+
+    start_ns: Ints
+    end_ns: Ints
+    task: Ints
+    slice: Ints
+    """What runs, or the call in which the host's work ends. NONE for a wait."""
+    thread: Ints
+    """Set for the host's work."""
+    wait: Ints
+    """For a wait, its key in WAIT_NAMES."""
+
+    def __len__(self) -> int:
+        return len(self.start_ns)
+
+    @property
+    def is_wait(self) -> Flags:
+        return self.slice < 0
+
+
+def legs_of(path: CriticalPath, host: HostCalls) -> Legs:
+    def in_turn(of_wait: Ints | int, of_run: Ints | int) -> Ints:
+        both = np.empty(2 * len(path.event), np.int64)
+        both[::2], both[1::2] = of_wait, of_run
+        return both
+
+    is_host = path.is_host_work
+    legs = Legs(
+        start_ns=in_turn(path.start_ns - path.wait_ns, path.start_ns),
+        end_ns=in_turn(path.start_ns, path.start_ns + path.run_ns),
+        task=in_turn(NONE, path.task),
+        slice=in_turn(NONE, path.slice),
+        thread=in_turn(np.where(is_host, path.thread, NONE), NONE),
+        wait=in_turn(np.where(is_host, NONE, path.kind), NONE),
+    )
+    legs = take_rows(legs, (legs.end_ns > legs.start_ns) | (legs.task >= 0))
+    begins = run_starts(legs.slice, legs.thread, legs.wait)
+    ends_ns, legs = legs.end_ns[np.roll(begins, -1)], take_rows(legs, begins)
+    legs.end_ns[:] = ends_ns
+    on_host = legs.thread >= 0
+    legs.slice[on_host] = host.slice[host.at(legs.thread[on_host], ends_ns[on_host])]
+    return legs

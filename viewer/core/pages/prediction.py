@@ -1,0 +1,52 @@
+"""A prediction, and what it assumes."""
+
+from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.errors import RefusalError
+from viewer.core.messages import _
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, sentence
+from viewer.core.whatif.assumptions import assumptions_of
+from viewer.core.whatif.predicting import Prediction
+
+
+def prediction_page(analyses: Analyses, prediction: Prediction) -> Page:
+    page = Page()
+    page.paragraph(_outcome(prediction))
+    measured = _("Simulated") if analyses.part.capture.is_simulated else _("Measured")
+    rows: list[tuple[object, Hue, int]] = [(measured, Hue.AMOUNT, prediction.measured_ns)]
+    if prediction.changes.cores:
+        rows.append((_("Replayed"), Hue.NEUTRAL, prediction.replayed_ns))
+    rows.append((bold(_("Predicted")), Hue.BUSY, prediction.predicted_ns))
+    longest_ns = max(1, *(time_ns for _label, _hue, time_ns in rows))
+    page.bars(((label, [(hue, ns / longest_ns)], units.duration(ns)) for label, hue, ns in rows), label_percent=24)
+    page.heading(_("It assumes"))
+    for assumption in assumptions_of(analyses, prediction):
+        page.paragraph(faint(assumption))
+    return page
+
+
+def _outcome(prediction: Prediction) -> RichText:
+    """Against the unchanged replay, so that its own error is not taken for a gain."""
+    gain_ns = prediction.replayed_ns - prediction.predicted_ns
+    if gain_ns > 0:
+        message = _("With {changes}, the run is predicted to be **{time} faster** ({share}).")
+    elif gain_ns < 0:
+        message = _("With {changes}, the run is predicted to be **{time} slower** ({share}).")
+    else:
+        message = _("With {changes}, the run is predicted to take **just as long**.")
+    share = units.percent(abs(gain_ns) / max(1, prediction.replayed_ns))
+    return sentence(message, changes=prediction.changes, time=units.duration(abs(gain_ns)), share=share)
+
+
+def invitation_page() -> Page:
+    page = Page()
+    page.heading(_("What would a change gain?"))
+    page.paragraph(_("Add a change, and the whole run is replayed with it. A factor of 0.5 is twice as fast."))
+    return page
+
+
+def refusal_page(error: RefusalError) -> Page:
+    page = Page()
+    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=error)))
+    return page

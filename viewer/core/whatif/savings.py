@@ -1,0 +1,32 @@
+"""What each operator would save if it were twice as fast."""
+
+import numpy as np
+import pyarrow as pa
+
+from viewer.core.analysis import arrow
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.operators import Operators
+from viewer.core.model.arrays import NO_TIME, sum_by
+from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.predicting import replay_with
+
+SAVING_COLUMN = "saving_if_twice_as_fast_ns"
+STEPS_IN_THE_WINDOW, STEPS_IN_AN_EXPORT = 20_000_000, 100_000_000
+
+
+def savings_if_twice_as_fast(analyses: Analyses, operators: Operators, most_steps: int) -> pa.Array:
+    """One that is off the critical path saves nothing, and needs no replay.
+
+    The others are replayed, by their time on the path, until `most_steps` edges have been followed. The rest are null.
+    """
+    part, network, chain, groups = analyses.part, analyses.network, analyses.chain, operators.tasks
+    if network is None or chain is None or part.tasks.span_ns is None:
+        return pa.nulls(len(groups), pa.int64())
+    of_task_ns = sum_by(chain.tasks, chain.run_ns, len(part.tasks))
+    on_path_ns = sum_by(groups.owners, of_task_ns[groups.values], len(groups))
+    savings_ns = np.where(on_path_ns > 0, NO_TIME, 0)
+    count = min(int(np.count_nonzero(on_path_ns)), most_steps // max(1, len(network.edges)))
+    for group in np.argsort(-on_path_ns, kind="stable")[:count].tolist():
+        faster = replay_with(part, network, Changes([Scaling("", groups[group], 0.5)]))
+        savings_ns[group] = part.tasks.span_ns[1] - part.tasks.span_ns[0] - faster.span_ns
+    return arrow.times(savings_ns)

@@ -1,0 +1,68 @@
+"""A question for the replay, as people ask it; and the run that its answer stands for."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from viewer.core.messages import _
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.readers.plan import Contents, PartPlan, RunPlan
+from viewer.core.whatif.changes import Changes, Scaling, edge_between, tasks_of_type, with_missing_edges
+from viewer.core.whatif.predicting import Prediction, predict
+from viewer.core.whatif.retiming import predicted_part
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.opening import Opened, read_portion
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.target import TaskKeys
+
+
+@dataclass
+class WhatIf:
+    """It goes by names and keys, so it outlasts a reload. A task that is scaled twice gets both factors."""
+
+    types: list[tuple[str, float]] = field(default_factory=list)
+    selections: list[tuple[str, TaskKeys, float]] = field(default_factory=list)
+    host: float = 1
+    communication: float = 1
+    dispatch: float = 1
+    cores: dict[str, int] = field(default_factory=dict)
+    added_edges: list[Sequence[str]] = field(default_factory=list)
+    removed_edges: list[Sequence[str]] = field(default_factory=list)
+    adds_missing_edges: bool = False
+
+    def predict(self, analysed: AnalysedPart) -> Prediction:
+        part = analysed.part
+        scalings = [Scaling(name, tasks_of_type(part, name), factor) for name, factor in self.types]
+        for title, keys, factor in self.selections:
+            scalings.append(Scaling(title, part.tasks.with_key_numbers(keys.numbers), factor))
+        added = [edge_between(part, *keys) for keys in self.added_edges]
+        removed = [edge_between(part, *keys) for keys in self.removed_edges]
+        changes = Changes(scalings, self.host, self.communication, self.dispatch, self.cores, added, removed)
+        if self.adds_missing_edges:
+            changes = with_missing_edges(analysed.analyses, analysed.report, changes)
+        return predict(analysed.analyses, changes)
+
+
+class PredictedRun(Run):
+    """It has no files. Its one part has the name and the tasks of the part that it comes from."""
+
+    def __init__(self, origin: AnalysedPart, origin_label: str, prediction: Prediction) -> None:
+        self.origin, path = origin, origin.run.plan.path
+        contents = Contents(_("predicted"), [predicted_part(origin.analyses, prediction)])
+        what = _("Predicted, not measured: a replay of {run} with {changes}.")
+        note = Note(NoteKind.SYNTHETIC, str(path), what.format(run=origin_label, changes=prediction.changes))
+        plan = PartPlan(origin.part.name, path, (), lambda _options, _notes: contents)
+        title = _("Predicted: {changes}").format(changes=prediction.changes)
+        run_plan = RunPlan(origin.run.plan.producer, path, (plan,), (note,), title)
+        digest = zlib.crc32(prediction.replay.start_ns.tobytes())  # the same answer again takes the place of the last
+        super().__init__(run_plan, replace(origin.run.source, use_cache=False), f"{origin.key} {title} {digest}")
+
+
+def open_prediction(origin: AnalysedPart, origin_label: str, prediction: Prediction) -> Opened:
+    run = PredictedRun(origin, origin_label, prediction)
+    return Opened(runs=[run], portions=[read_portion(run)])
+
+
+def measured_behind(analysed: AnalysedPart) -> AnalysedPart:
+    """The part itself, unless it is a prediction."""
+    return analysed.run.origin if isinstance(analysed.run, PredictedRun) else analysed

@@ -1,0 +1,114 @@
+"""The What-if tab: changes on the left, and what a replay predicts on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
+
+from viewer.core.analysis.scope import Scope
+from viewer.core.errors import RefusalError
+from viewer.core.messages import _
+from viewer.core.pages.page import Page
+from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
+from viewer.core.whatif.predicting import Prediction
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.opening import Opened
+from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.what_if import measured_behind, open_prediction
+from viewer.ui.metrics.changes import ChangeList
+from viewer.ui.metrics.tab import Tab
+from viewer.ui.state import ViewState
+from viewer.ui.widgets.controls import column, row
+from viewer.ui.widgets.page_view import PageView
+
+_LIST_PX = 290
+
+
+class WhatIfTab(Tab):
+    """Each part keeps its own changes. On a predicted run, it goes on from the part that the run came from."""
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self._lists: dict[PartKey, ChangeList] = {}
+        self._prediction: Prediction | None = None
+        self.text, self.menu, self._scroller = PageView(), QMenu(self), QScrollArea(widgetResizable=True)
+        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self.add_button = QPushButton(_("Add a Change"))
+        self.add_button.setMenu(self.menu)
+        self.show_button, self.compare_button = QPushButton(_("Show as a Run")), QPushButton(_("Compare"))
+        self.compare_button.setToolTip(_("Compare the predicted run with the measured one"))
+        left = QWidget()
+        left.setFixedWidth(_LIST_PX)
+        buttons = row(self.show_button, self.compare_button)
+        left.setLayout(column(row(self.add_button), self._scroller, buttons, grow=self._scroller))
+        self.setLayout(row(left, self.text, grow=self.text, margin=0))
+        self.menu.aboutToShow.connect(self._fill_menu)
+        self.show_button.clicked.connect(self._show_as_run)
+        self.compare_button.clicked.connect(self._compare)
+        state.emptied.connect(self._lists.clear)
+
+    @property
+    def changes(self) -> ChangeList:
+        key = self._measured.key
+        if key not in self._lists:
+            self._lists[key] = ChangeList()
+            self._lists[key].changed.connect(self.invalidate)
+        return self._lists[key]
+
+    @property
+    def _measured(self) -> AnalysedPart:
+        return measured_behind(self.state.current)
+
+    def prepare(self) -> Callable[[Scope], tuple[Page, Prediction | None]]:
+        if self._scroller.widget() is None:
+            self._scroller.setWidget(self.changes)
+        analysed, what_if, has_changes = self._measured, self.changes.what_if(), bool(self.changes.rows)
+        self._keep(None)
+
+        def work(_scope: Scope) -> tuple[Page, Prediction | None]:
+            if not has_changes:
+                return invitation_page(), None
+            try:
+                prediction = what_if.predict(analysed)
+            except RefusalError as error:
+                return refusal_page(error), None
+            return prediction_page(analysed.analyses, prediction), prediction
+
+        return work
+
+    def present(self, result: tuple[Page, Prediction | None]) -> None:
+        self.text.show_page(result[0])
+        self._keep(result[1])
+
+    def forget(self) -> None:
+        self.state.jobs.cancel(open_prediction)
+        self._scroller.takeWidget()
+        self.present((Page(), None))
+
+    def _keep(self, prediction: Prediction | None) -> None:
+        self._prediction = prediction
+        can_derive = prediction is not None and self.state.workspace.run(self._measured.run.key) is not None
+        self.show_button.setEnabled(can_derive)
+        self.compare_button.setEnabled(can_derive)
+
+    def _fill_menu(self) -> None:
+        self.menu.clear()
+        self.changes.offer(self.menu, self._measured, self.state.selection)
+
+    def _show_as_run(self) -> None:
+        self._derive(self.state.run_derived.emit)
+
+    def _compare(self) -> None:
+        self._derive(partial(self._compare_with, self._measured.key))
+
+    def _derive(self, then: Callable[[Opened], object]) -> None:
+        run = self.state.workspace.run(self._measured.run.key)
+        if run and self._prediction:
+            work = partial(open_prediction, self._measured, self.state.workspace.label(run), self._prediction)
+            self.state.jobs.start(open_prediction, work, then)
+
+    def _compare_with(self, measured: PartKey, opened: Opened) -> None:
+        self.state.run_derived.emit(opened)
+        run_key, part = measured
+        if run := self.state.workspace.run(run_key):
+            self.state.comparison_wanted.emit(Question(Pick(run, part), Pick(opened.runs[0], part)))

@@ -17,7 +17,7 @@ def main() -> None:
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
-        "replay": lambda: replaying.both(arguments.folder),
+        "replay": lambda: replaying.replays(arguments.folder),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),
         "graph": lambda: window.neighbourhoods(arguments.folder),

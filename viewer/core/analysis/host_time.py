@@ -66,7 +66,7 @@ class HostTable:
 
 def on_the_path(analyses: Analyses) -> dict[int, Intervals]:
     """For each thread, when the critical path runs along it."""
-    legs = analyses.legs
+    legs = analyses.legs if len(analyses.host_calls) else None
     if legs is None:
         return {}
     legs = take_rows(legs, legs.thread >= 0)

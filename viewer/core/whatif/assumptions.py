@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import _
+from viewer.core.model.arrays import mask_of
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.predicting import Prediction
 
@@ -49,7 +48,7 @@ def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     if changes.added_edges:
         yield _("An added edge costs the median delay of the recorded ones.")
     replayed = work_of_events(part, prediction.replay.network)
-    if len(np.unique(replayed[replayed >= 0])) < part.tasks.is_work.sum():
+    if mask_of(replayed[replayed >= 0], len(part.tasks)).sum() < part.tasks.is_work.sum():
         yield _("Nested slices only stretch with the outermost one, so scaling them alone changes nothing.")
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Floats, Ints, gather, min_by, scalars
+from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Floats, Ints, gather, groups, max_by, min_by, scalars
 from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.progress import blocks
 
@@ -44,6 +44,8 @@ class Wait(IntEnum):
 
 DISPATCH_WAITS = (Wait.DEPENDENCY, Wait.CORE, Wait.START, Wait.STREAM, Wait.LAUNCH)
 HOST_WAITS = (Wait.WORK, Wait.SYNC_ITSELF, Wait.NEXT_IN_QUEUE, Wait.RESUME)
+_STAND_INS = {Wait.CORE: Wait.DEPENDENCY, Wait.DEPENDENCY: Wait.CORE}
+"""Both are dispatch, so where one kind never came last, the other tells its delay."""
 _SHORT, _ROUNDS = 0.1, 3
 
 
@@ -97,8 +99,8 @@ def kept_delays(events: Events, edges: Waiting, rounds: int = 0) -> tuple[Ints, 
 
     def of_each_kind(last_edge: Ints, quantile: float) -> Ints:
         came_last = last_edge[last_edge >= 0]
-        delays_by_kind = (slack_ns[came_last[edges.kind[came_last] == kind]] for kind in Wait)
-        return np.array([max(0, np.quantile(own, quantile)) if len(own) else 0 for own in delays_by_kind], np.int64)
+        found = {kind: np.quantile(slack_ns[came_last[own]], quantile) for kind, own in groups(edges.kind[came_last])}
+        return np.array([max(0, found.get(kind, found.get(_STAND_INS.get(kind, kind), 0))) for kind in Wait], np.int64)
 
     last_edge = _least(edges, slack_ns, len(events))
     for _ in range(rounds):
@@ -154,8 +156,12 @@ class Network:
 
     def replay(self, duration_ns: Ints, delay_ns: Ints) -> Ints:
         """When each event begins."""
-        times_ns = self.first_times_ns()
-        _raise_all(times_ns, self.edges.source, self.edges.target, duration_ns[self.edges.source] + delay_ns)
+        times_ns, measured_ns, source = self.first_times_ns(), self.events.time_ns, self.edges.source
+        length_ns = duration_ns[source] + delay_ns
+        one_step_ns = np.maximum(times_ns, max_by(self.edges.target, measured_ns[source] + length_ns, len(times_ns)))
+        if np.array_equal(one_step_ns, measured_ns):  # the measured times still fit, and no others can
+            return one_step_ns
+        _raise_all(times_ns, source, self.edges.target, length_ns)
         return times_ns
 
     def slack_ns(self, counts: Flags) -> Ints:
@@ -180,10 +186,10 @@ def _times(values_ns: Ints, factor: Floats) -> Ints:
 
 def _raise_all(times_ns: Ints, source: Ints, target: Ints, length_ns: Ints) -> None:
     """One flat loop, as a path can be a million events long."""
-    time, sources, targets, lengths = map(scalars, (times_ns, source, target, length_ns))
+    time = scalars(times_ns)
     for block in blocks(len(source)):
         rows = slice(block.start, block.stop)
-        for tail, head, length in zip(sources[rows], targets[rows], lengths[rows], strict=True):
+        for tail, head, length in zip(*(own[rows].tolist() for own in (source, target, length_ns)), strict=True):
             reached = time[tail] + length
             if reached > time[head]:
                 time[head] = reached

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -26,20 +27,29 @@ def replay_on_cores(
     times_ns, lanes = network.first_times_ns(), np.full(len(network.events), NONE)
     heaps = {name: [(NO_TIME // 2, core) for core in cores] for name, cores in cores_of_type.items()}
     free = [heaps.get(name, []) for name in type_of_lane]
-    first_edge = offsets_of(np.bincount(network.rank[target], minlength=len(times_ns)))
-    time, lane, was_on, run, core_delay = map(scalars, (times_ns, lanes, graph.lane, duration_ns, core_delay_ns))
-    in_order, edge_at, sources, length = map(
-        scalars, (np.argsort(network.rank), first_edge, source, duration_ns[source] + delay_ns[kept])
-    )
+    in_order, length_ns = np.argsort(network.rank), duration_ns[source] + delay_ns[kept]
+    counts = np.bincount(target, minlength=len(times_ns))[in_order]
+    first_edge, time, lane = offsets_of(counts), scalars(times_ns), scalars(lanes)
     for block in blocks(len(times_ns)):
-        for place in block:
-            event = in_order[place]
+        events, own = in_order[block.start : block.stop], slice(first_edge[block.start], first_edge[block.stop])
+        edges = zip(source[own].tolist(), length_ns[own].tolist(), strict=True)
+        columns = (
+            events,
+            counts[block.start : block.stop],
+            graph.lane[events],
+            duration_ns[events],
+            core_delay_ns[events],
+        )
+        for event, count, was_on, run, core_delay in zip(*(column.tolist() for column in columns), strict=True):
             start = time[event]
-            for edge in range(edge_at[place], edge_at[place + 1]):
-                start = max(start, time[sources[edge]] + length[edge])
-            if was_on[event] >= 0:
-                heap = free[was_on[event]]
-                start, lane[event] = max(start, heap[0][0] + core_delay[event]), heap[0][1]
-                heapq.heapreplace(heap, (start + run[event], lane[event]))
+            for tail, length in islice(edges, count):
+                if (reached := time[tail] + length) > start:
+                    start = reached
+            if was_on >= 0:
+                free_since, core = free[was_on][0]
+                if free_since + core_delay > start:
+                    start = free_since + core_delay
+                heapq.heapreplace(free[was_on], (start + run, core))
+                lane[event] = core
             time[event] = start
     return times_ns, lanes

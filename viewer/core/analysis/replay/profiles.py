@@ -17,6 +17,7 @@ from viewer.core.model.arrays import (
     find,
     gather,
     groups,
+    mask_of,
     max_by,
     no_rows,
     run_starts,
@@ -131,7 +132,7 @@ class _HostSide:
 
     def _from_the_beginning(self, firsts: Ints) -> Waiting:
         """A thread that nothing is known to start is taken to be started by the host's work so far."""
-        unstarted = np.setdiff1d(firsts, concat_rows(self.edges).target)
+        unstarted = firsts[~mask_of(concat_rows(self.edges).target, len(self.events))[firsts]]
         earliest = firsts[np.argsort(self.events.time_ns[firsts], kind="stable")[:1]]
         return Waiting.of(Wait.WORK, np.repeat(earliest, len(unstarted)), unstarted)
 

@@ -12,6 +12,7 @@ from viewer.core.compare.comparison import compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
+from viewer.core.export.cluster import cluster_document, write_collectives
 from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.kinds import EXPORTS
@@ -20,6 +21,7 @@ from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.job import Helpers, Job
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
 from viewer.core.workspace.what_if import WhatIf
@@ -30,6 +32,7 @@ __all__ = [
     "bound_of",
     "bounds",
     "check",
+    "cluster",
     "compare",
     "export",
     "graph_stats",
@@ -104,6 +107,14 @@ def whatif(
         return prediction_document(analysed.analyses, what_if.predict(analysed))
 
 
+def cluster(
+    job: Trace | str | os.PathLike[str], *, workers: int | None = None, scheduler: str | None = None
+) -> dict[str, Any]:
+    """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
+    source = job.run.source if isinstance(job, Trace) else Source(Path(job))
+    return cluster_document(Job.at(source).cluster(Helpers(workers, scheduler)))
+
+
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
     figures: dict[str, Any] = graph_stats_document(trace.analysed(part).analyses)["execution_graph_analysis"]
@@ -124,12 +135,17 @@ def bound_of(statistics: object) -> dict[str, Any]:
 
 
 def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> list[str]:
-    """Write `tasks`, `operators`, `edges`, `graph-stats`, `tuner`, `critical-path` or `host` to a file.
+    """Write any table that `npuscope export` does, such as `tasks`, to a file.
 
     Returns notes on anything that could not be filled in.
     """
+    if what == "collectives":
+        joined = Job.at(trace.run.source).cluster(Helpers())
+        with about(trace.path):
+            write_collectives(Path(path), joined, trace.files, part)
+        return [note.message_about(note.path) for note in joined.notes]
     if what not in EXPORTS:
-        raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
+        raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")
     with about(trace.path):
         notes = EXPORTS[what](trace.analysed(part).analyses, Path(path), trace.files)
     return [note.message for note in notes or ()]

@@ -14,11 +14,12 @@ COMMANDS = {
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
     "compare": "say how much faster or slower runs are than a base, and why",
     "whatif": "predict how long a run would take with something changed",
+    "cluster": "say which rank of a job is slow, and why",
     "export": "write tasks, operators, the critical path or another table to a file",
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
 _SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
-EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner", "critical-path", "host")
+EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner", "critical-path", "host", "collectives", "memory")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,6 +55,7 @@ def _window_parser() -> _Parser:
     parser = _Parser("npuscope", description, f"commands, each with its own --help:\n{listing}")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     parser.add_argument("--version", action="store_true", help="print the version")
+    _add_helpers(parser)
     _add_demo(parser)
     _add_loading(parser)
     return parser
@@ -85,10 +87,13 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     else:
         parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
-    parser.add_argument(
-        "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
-    )
-    if command in ("summary", "check", "whatif"):
+    if command != "cluster":
+        parser.add_argument(
+            "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
+        )
+    if command in ("cluster", "export"):
+        _add_helpers(parser)
+    if command in ("summary", "check", "whatif", "cluster"):
         parser.add_argument("--json", action="store_true", help="print JSON")
     else:
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
@@ -127,6 +132,12 @@ def _add_changes(parser: _Parser) -> None:
     many("--add-edge", type=_two_keys, metavar="KEY,KEY", help="make the second task wait for the first")
     many("--remove-edge", type=_two_keys, metavar="KEY,KEY", help="drop a recorded dependency")
     add("--add-missing-edges", action="store_true", help="add every edge that `check` finds missing")
+
+
+def _add_helpers(parser: _Parser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--workers", type=_positive_count, metavar="N", help="how many local processes summarise a job's ranks")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do that, such as tcp://HOST:8786")
 
 
 def _add_demo(parser: _Parser) -> None:

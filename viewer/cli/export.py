@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from viewer.cli import tuner
+from viewer.cli import cluster, tuner
 from viewer.cli.inputs import Input
 from viewer.cli.terminal import showing_progress
 from viewer.core.analysis.analyses import Analyses
@@ -12,6 +12,8 @@ from viewer.core.model.health_report import HealthReport
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.what == "collectives":
+        return cluster.export(arguments)
     given = Input(arguments)
     if arguments.what == "tuner":
         return tuner.export(arguments, given)

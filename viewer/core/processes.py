@@ -7,11 +7,14 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib.machinery import PathFinder
 from typing import TypeVar
+
+from viewer.core.progress import checkpoint
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,6 +27,17 @@ _WORKER_SETTINGS = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
+_is_worker = ContextVar("is_worker", default=False)
+
+
+@contextmanager
+def as_a_worker() -> Iterator[None]:
+    """Work that is already one of many starts no processes of its own."""
+    token = _is_worker.set(True)
+    try:
+        yield
+    finally:
+        _is_worker.reset(token)
 
 
 def map_in_processes(
@@ -35,7 +49,7 @@ def map_in_processes(
     """
     import loky  # slow to import, and small files never need it
 
-    if _current_folder_hides_a_module():
+    if _is_worker.get() or _current_folder_hides_a_module():
         yield from ((item, function(item)) for item in items)
         return
     count = min(loky.cpu_count(), most_workers)
@@ -52,6 +66,8 @@ def map_in_processes(
         item, future = pending.popleft()
         with suppress(BrokenExecutor, MemoryError):
             if future:
+                while not wait([future], _PARENT_CHECK_INTERVAL_S).done:
+                    checkpoint()
                 return item, future.result()
         return item, function(item)  # a worker was killed, or ran out of memory
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.host_time import call_times, host_table
+from viewer.core.analysis.memory import allocations_table
 from viewer.core.analysis.operators import operators_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.task_table import edge_table, path_table, task_table
@@ -13,6 +14,7 @@ from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.tables import write_table
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import Inputs, write_json
+from viewer.core.model.memory import Memory
 from viewer.core.model.notes import Note
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.whatif.savings import SAVING_COLUMN, STEPS_IN_AN_EXPORT, savings_if_twice_as_fast
@@ -36,6 +38,12 @@ def _host(analyses: Analyses, path: Path, inputs: Inputs) -> None:
     write_table(path, host_table(analyses.host_calls, call_times(analyses)).table, inputs)
 
 
+def _memory(analyses: Analyses, path: Path, inputs: Inputs) -> None:
+    if (memory := analyses.part.tables.get(Memory)) is None:
+        raise RefusalError("it records no memory; profile with profile_memory=True")
+    write_table(path, allocations_table(memory), inputs)
+
+
 def _tuner_cases(analyses: Analyses, path: Path, inputs: Inputs) -> tuple[Note, ...]:
     sweep = sweep_of_part(analyses.part)
     write_cases(path, sweep, inputs)
@@ -50,5 +58,6 @@ EXPORTS: dict[str, Callable[[Analyses, Path, Inputs], tuple[Note, ...] | None]] 
     "tuner": _tuner_cases,
     "critical-path": _critical_path,
     "host": _host,
+    "memory": _memory,
 }
 """An export may return notes on what it could not fill in."""

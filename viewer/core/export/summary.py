@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.verdict import verdict_of
+from viewer.core.model.part import Part
 from viewer.core.pages.verdict import verdict_sentence
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.trace import Trace
@@ -33,7 +35,13 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
         "verdict": str(verdict_sentence(part, verdict)) if verdict else None,
         "simulated": part.capture.is_simulated,
+        "memory": memory_document(part),
     }
+
+
+def memory_document(part: Part) -> dict[str, int] | None:
+    peak = peak_in(part)
+    return {"peak_allocated_bytes": peak.allocated_bytes, "peak_reserved_bytes": peak.reserved_bytes} if peak else None
 
 
 def _overlap_document(overlap: Overlap) -> dict[str, int]:

@@ -9,7 +9,9 @@ import numpy as np
 from viewer.core import units
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by, no_rows, stable_order, sum_by
 from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.communication import Communication
 from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.memory import Memory
 from viewer.core.model.nesting import depths
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
@@ -19,6 +21,7 @@ from viewer.core.model.tasks import KeyStyle, Role, Tasks
 from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.progress import report
 
+_TIMED_TABLES = (Communication, Memory, StatedWaits)
 _WILD_DISTANCE_NS = 60 * 10**9
 _WILD_DISTANCE_IN_SPANS = 1000
 
@@ -125,7 +128,7 @@ def timed_tasks(
 def retimed(part: Part, lane: Ints, start_ns: Ints, end_ns: Ints, empty_lanes_kept: Sequence[int]) -> Part:
     """The part with a new lane and new times for each slice. A slice on the lane NONE is left out.
 
-    What was measured of the old times goes: counters, args, pipe times, stated waits and the file's own wait column.
+    What was measured of the old times goes: counters, args, pipe times, timed tables and the file's own wait column.
     """
     rows = np.flatnonzero(lane >= 0)
     used = np.union1d(lane[rows], np.array(empty_lanes_kept, np.int64))
@@ -146,7 +149,7 @@ def retimed(part: Part, lane: Ints, start_ns: Ints, end_ns: Ints, empty_lanes_ke
         edges=part.edges and replace(part.edges, arrows=None),
         kernels=part.kernels and replace(part.kernels, wait_ns=np.full(len(old), NO_TIME)),
         components=None,
-        tables=ExtraTables(*(own for own in part.tables.by_schema.values() if not isinstance(own, StatedWaits))),
+        tables=ExtraTables(*(own for own in part.tables.by_schema.values() if not isinstance(own, _TIMED_TABLES))),
         capture=replace(part.capture, focus_ns=(int(slices.start_ns.min()), int(slices.end_ns.max()))),
     )
 

@@ -3,14 +3,17 @@
 from typing import Any, TypeVar
 
 from viewer.core.model.arguments import Arguments
+from viewer.core.model.communication import Communication
 from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
+from viewer.core.model.memory import Memory
 from viewer.core.model.runtime import StatedWaits
 
 Table = TypeVar("Table")
 SCHEMAS: dict[str, type] = {
-    schema.__name__: schema for schema in (Arguments, Dump, EdgeOrigins, HealthReport, StatedWaits)
+    schema.__name__: schema
+    for schema in (Arguments, Communication, Dump, EdgeOrigins, HealthReport, Memory, StatedWaits)
 }
 
 

@@ -37,6 +37,7 @@ def only_run(inventory: Inventory) -> RunPlan:
         runs[0],
         path=inventory.root,
         parts=tuple(part for run in runs for part in run.parts),
+        summarised=tuple(rank for run in runs for rank in run.summarised),
         notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
     )
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -132,3 +133,26 @@ def _are_one_job(plans: _Plans) -> bool:
     times_s = [time_s for plan in plans if (time_s := captured_at_s(plan.path)) is not None]
     are_neighbours = len({_job_folder(plan) for plan in plans}) == 1
     return are_neighbours and len(times_s) == len(plans) and max(times_s) - min(times_s) <= _MOST_SECONDS_APART
+
+
+def with_summarised_ranks(producer: str, runs: Sequence[RunPlan], summarised: _Plans) -> list[RunPlan]:
+    """Each joins the run that it would be part of if it had tasks. Those of no run make runs that have no parts."""
+    ranked = [plan for plan in summarised if plan.rank is not None]
+    with_tasks = [plan for run in runs for plan in run.parts if plan.rank is not None]
+    jobs = [list(job) for job in _split([*with_tasks, *ranked])] if ranked else []
+    by_folder: dict[Path, list[PartPlan]] = {}
+    for plan in (plan for plan in summarised if plan.rank is None):
+        by_folder.setdefault(_job_folder(plan), []).append(plan)
+    for folder, plans in by_folder.items():
+        neighbours = [run.parts[0] for run in runs if _job_folder(run.parts[0]) == folder]
+        jobs.append(neighbours + plans if len(neighbours) == 1 else plans)
+
+    joined, place_of = list(runs), {plan: place for place, run in enumerate(runs) for plan in run.parts}
+    for job in jobs:
+        own = tuple(plan for plan in job if plan not in place_of)
+        if (place := next((place_of[plan] for plan in job if plan in place_of), None)) is not None:
+            joined[place] = replace(joined[place], summarised=joined[place].summarised + own)
+        else:
+            folder = Path(*own[0].path.parts[: shared_depth([plan.path for plan in own])])
+            joined.append(RunPlan(producer, folder, (), summarised=own))
+    return joined

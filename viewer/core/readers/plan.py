@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import Note, NoteLog
 from viewer.core.model.part import Part
 
@@ -32,6 +33,22 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
+class Records:
+    """What came of summarising a plan: a record for each of its devices, or none if it cannot be read."""
+
+    records: tuple[RankRecord, ...]
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryPlan:
+    """Small files from which a rank's record can be read without its timeline."""
+
+    files: tuple[Path, ...]
+    read: Callable[[NoteLog], RankRecord]
+
+
+@dataclass(frozen=True, eq=False)
 class PartPlan:
     """One rank or device. It can be pickled, and needs nothing from its neighbours."""
 
@@ -52,6 +69,7 @@ class PartPlan:
     """Why it must not be taken for a part of the same run as the plans beside it."""
     is_stray: bool = False
     """It lies deep down or in an odd place, or lacks the files that mark a run. The command line takes it last."""
+    summaries: SummaryPlan | None = None
 
     @property
     def folder(self) -> Path:
@@ -70,7 +88,11 @@ class RunPlan:
     """On what belongs to no one part, such as the folder of a rank that left nothing to read."""
     title: str = ""
     """For a run that no path stands for."""
+    summarised: tuple[PartPlan, ...] = ()
+    """Ranks of the same job that left only summaries. They count in its cluster, but are no parts."""
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(file for part in self.parts for file in part.files)
+        summaries = (part.summaries for part in (*self.parts, *self.summarised) if part.summaries)
+        of_parts = (file for part in self.parts for file in part.files)
+        return (*of_parts, *(file for own in summaries for file in own.files))

@@ -5,7 +5,7 @@ it claimed, to make plans of. A plan's `read` raises `InputError` for what it ca
 the `NoteLog` whatever it skips, repairs or assumes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -59,7 +59,7 @@ def _nothing(_: object) -> None:
     return None
 
 
-def _no_plans(_: object) -> list[PartPlan]:
+def _no_plans(*_: object) -> list[PartPlan]:
     return []
 
 
@@ -79,3 +79,5 @@ class Reader(Generic[Role]):
     """Whether a file or folder so named belongs to the run beside it, and is a loss if nothing is read from it."""
     holds_results: Callable[[str], object] = _nothing
     """Whether a claimed file of this name is worth a note if no plan reads it."""
+    summarised_in: Callable[[Claimed[Role], Sequence[PartPlan]], list[PartPlan]] = _no_plans
+    """Given the plans that have tasks, those for the ranks that left only summaries."""

@@ -8,7 +8,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, health_report
 from viewer.core.readers.files import explain_refusal
-from viewer.core.readers.grouping import group_into_runs
+from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
 from viewer.core.readers.leftovers import note_lost_evidence, note_lost_traces, notes_on_unread_files
 from viewer.core.readers.msprof import locating as msprof
 from viewer.core.readers.plan import PartPlan, RunPlan
@@ -38,7 +38,7 @@ _NEVER_DATA = (
 
 @dataclass(frozen=True)
 class Inventory:
-    """It has a run or a sweep, at least."""
+    """It has a run, a sweep or, if those were asked for, summaries."""
 
     path: Path
     """As it was asked for."""
@@ -48,9 +48,11 @@ class Inventory:
     sweep_files: tuple[Path, ...] = ()
     unread: tuple[Path, ...] = ()
     """Files that nothing reads."""
+    summarised: tuple[RunPlan, ...] = ()
+    """Jobs of which no rank has tasks."""
 
 
-def scan(path: Path) -> Inventory:
+def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
     """Looks at names, and at the start of files whose names say nothing. Raises `InputError` if it finds nothing."""
     try:
         if not path.exists():
@@ -58,7 +60,7 @@ def scan(path: Path) -> Inventory:
         if not (path.is_dir() or path.is_file()):
             raise InputError(path, "it is not a regular file; save its contents to one first")
         folder = next(filter(None, (reader.folder_meant(path) for reader in READERS)), path)
-        return _FolderScan(path, folder.resolve()).inventory() if folder.is_dir() else _scan_file(path)
+        return _FolderScan(path, folder.resolve()).inventory(summaries_will_do) if folder.is_dir() else _scan_file(path)
     except OSError as error:
         raise InputError.unreadable(path, error) from error
 
@@ -73,9 +75,9 @@ def _scan_file(file: Path) -> Inventory:
     raise explain_refusal(file, _KNOWN)
 
 
-def _passed_over(reader: Reader[Any], claimed: Claimed[Any], plans: list[PartPlan]) -> list[Path]:
+def _passed_over(reader: Reader[Any], claimed: Claimed[Any], runs: list[RunPlan]) -> list[Path]:
     """Files that the reader knows, and in which users may expect something, but that it does not read."""
-    planned = {file for plan in plans for file in plan.files}
+    planned = {file for run in runs for file in run.files}
     known = (folder / name for folder, roles in claimed.roles.items() for name in roles if reader.holds_results(name))
     return [file for file in known if file not in planned]
 
@@ -92,7 +94,7 @@ class _FolderScan:
         self._renamed: list[Path] = []
         """Those that a reader claimed by their content."""
 
-    def inventory(self) -> Inventory:
+    def inventory(self, summaries_will_do: bool) -> Inventory:
         for file in walk(self._root, self._enters, self._notes):
             self._has_links |= file.is_link
             if not file.is_readable or not (self._claim_by_name(file) or self._claim_by_content(file)):
@@ -103,16 +105,19 @@ class _FolderScan:
         for reader, claimed in self._claimed.items():
             plans = self._each_once(reader.plans_in(claimed))
             note_lost_evidence(reader, plans, self._folders + self._unread, self._notes)
-            runs += group_into_runs(reader.producer, plans)
-            passed_over += _passed_over(reader, claimed, plans)
+            own = group_into_runs(reader.producer, plans)
+            own = with_summarised_ranks(reader.producer, own, self._each_once(reader.summarised_in(claimed, plans)))
+            runs += own
+            passed_over += _passed_over(reader, claimed, own)
         self._unread += passed_over
-        if not runs and not self._sweep_files:
+        runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
+        if not (runs or self._sweep_files or (summarised and summaries_will_do)):
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
             raise InputError(self._asked_for, "; ".join([cause, *self._unseen()]))
         if len(runs) == 1:
             runs = [replace(runs[0], path=self._root)]
         sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
-        return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread)
+        return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread, tuple(summarised))
 
     def _enters(self, folder: Entry) -> bool:
         self._has_links |= folder.is_link
@@ -124,7 +129,9 @@ class _FolderScan:
         if not self._has_links:
             return plans
         linked_first = sorted(plans, key=lambda plan: plan.path == plan.path.resolve())
-        kept = set({frozenset(file.resolve() for file in plan.files): plan for plan in linked_first}.values())
+        kept = set(
+            {frozenset(file.resolve() for file in plan.files or [plan.path]): plan for plan in linked_first}.values()
+        )
         return [plan for plan in plans if plan in kept]
 
     def _claim_by_name(self, entry: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""Keeps what was read of each large rank as memory-mapped columns, so that it reopens at once.
+"""Keeps what was read of each large rank, and every rank's record, as memory-mapped columns.
 
 An entry is one file: the arrays, aligned; a MessagePack description of the parts that points at them; and
 a footer with a checksum. The cache is disposable, so every failure here only costs time.
@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -24,9 +24,9 @@ import platformdirs
 from numpy.typing import NDArray
 
 from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
-from viewer.core.progress import report
+from viewer.core.progress import checkpoint, report
 from viewer.core.readers.files import GZIP_RATIO
-from viewer.core.readers.plan import PartPlan, Reading, ReadOptions
+from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, Records
 
 MIN_SOURCE_BYTES = 16 << 20
 """Anything smaller is read in a moment anyway."""
@@ -35,6 +35,8 @@ _FOOTER = struct.Struct("<QI")  # where the description starts; the CRC-32 of al
 _ALIGNMENT = 64
 _PIECE_BYTES = 32 << 20
 _ABANDONED_AFTER_S = 3600
+
+Kept = TypeVar("Kept", Reading, Records)
 
 
 def folder() -> Path:
@@ -50,13 +52,21 @@ def entry_for(plan: PartPlan, options: ReadOptions) -> Path | None:
     """Where the plan's reading belongs, or None if it is too small to keep."""
     if text_bytes(plan.files) < MIN_SOURCE_BYTES:
         return None
-    stats = [file.stat() for file in plan.files]
+    return _entry(plan.files, options, plan.name)
+
+
+def entry_for_records(plan: PartPlan, is_thorough: bool) -> Path:
+    return _entry((*plan.files, *(plan.summaries.files if plan.summaries else ())), "records", is_thorough, plan.name)
+
+
+def _entry(files: Sequence[Path], *settings: object) -> Path:
+    stats = [file.stat() for file in files]
     identities = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in stats]
-    key = repr((_reader_version(), options, plan.name, [file.resolve() for file in plan.files], identities))
+    key = repr((_reader_version(), settings, [file.resolve() for file in files], identities))
     return folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.trace"
 
 
-def fetch(entry: Path) -> Reading | None:
+def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
     try:
         with entry.open("rb") as file:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -64,7 +74,8 @@ def fetch(entry: Path) -> Reading | None:
             description_start, expected = _FOOTER.unpack(mapped[size:])
             checksum = 0
             for start in range(0, size, _PIECE_BYTES):  # read, not mapped, so that it does not stay resident
-                report("Reading the cache", start / size)
+                if start:
+                    report("Reading the cache", start / size)
                 checksum = zlib.crc32(file.read(min(_PIECE_BYTES, size - start)), checksum)
         if checksum != expected:
             return None
@@ -75,7 +86,7 @@ def fetch(entry: Path) -> Reading | None:
             dtype, shape, offset = stored
             return np.frombuffer(mapped, dtype, int(np.prod(shape)), offset).reshape(shape)
 
-        reading = msgspec.msgpack.decode(mapped[description_start:size], type=Reading, dec_hook=restore)
+        reading = msgspec.msgpack.decode(mapped[description_start:size], type=kind, dec_hook=restore)
     except (OSError, ValueError, struct.error, msgspec.DecodeError):
         return None
     with suppress(OSError):
@@ -83,9 +94,8 @@ def fetch(entry: Path) -> Reading | None:
     return _with_note_paths(reading, lambda stored: os.fsdecode(stored.encode("latin-1")))
 
 
-def store(entry: Path, reading: Reading) -> None:
-    """An entry that could not stay under the cap even alone is not written."""
-    report("Writing the cache")
+def store(entry: Path, reading: Kept) -> None:
+    """An entry that could not stay under the cap even alone is not written. Call `make_room_for` after the last."""
     with suppress(OSError, UnicodeError, OverflowError):
         arrays, description = _laid_out(_with_note_paths(reading, lambda path: os.fsencode(path).decode("latin-1")))
         if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
@@ -98,10 +108,9 @@ def store(entry: Path, reading: Reading) -> None:
             Path(temporary).replace(entry)
         finally:
             Path(temporary).unlink(missing_ok=True)
-        _make_room_for(entry)
 
 
-def _with_note_paths(reading: Reading, convert: Callable[[str], str]) -> Reading:
+def _with_note_paths(reading: Kept, convert: Callable[[str], str]) -> Kept:
     """A path need not be UTF-8, which MessagePack's text must be."""
     return replace(reading, notes=tuple(replace(note, path=convert(note.path)) for note in reading.notes))
 
@@ -110,7 +119,7 @@ def _padded(size: int) -> int:
     return size + -size % _ALIGNMENT
 
 
-def _laid_out(reading: Reading) -> tuple[list[NDArray[Any]], bytes]:
+def _laid_out(reading: Kept) -> tuple[list[NDArray[Any]], bytes]:
     """The arrays in the order that they are to be written, and the description that points at them."""
     arrays: list[NDArray[Any]] = []
     offset = 0
@@ -131,7 +140,7 @@ def _laid_out(reading: Reading) -> tuple[list[NDArray[Any]], bytes]:
 def _write(file: IO[bytes], arrays: list[NDArray[Any]], description: bytes) -> None:
     checksum = 0
     for array in arrays:
-        report("Writing the cache")
+        checkpoint()
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         for piece in (data, bytes(_padded(array.nbytes) - array.nbytes)):
             file.write(piece)
@@ -140,7 +149,12 @@ def _write(file: IO[bytes], arrays: list[NDArray[Any]], description: bytes) -> N
     file.write(description + _FOOTER.pack(start, zlib.crc32(description, checksum)))
 
 
-def _make_room_for(newest: Path) -> None:
+def make_room_for(newest: Path) -> None:
+    with suppress(OSError):
+        _remove_oldest(newest)
+
+
+def _remove_oldest(newest: Path) -> None:
     for partial in newest.parent.glob("tmp*.partial"):
         if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
             partial.unlink()
@@ -156,5 +170,7 @@ def _make_room_for(newest: Path) -> None:
 def _reader_version() -> str:
     """A digest of the readers' and the model's own code, so that nobody can forget to raise a number."""
     core = Path(__file__).parents[1]
-    sources = sorted([Path(__file__), *core.glob("model/*.py"), *core.glob("readers/**/*.py")])
+    sources = sorted(
+        [Path(__file__), core / "cluster/records.py", *core.glob("model/*.py"), *core.glob("readers/**/*.py")]
+    )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

@@ -9,6 +9,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.sweep import Sweep
+from viewer.core.progress import report
 from viewer.core.readers.choosing import means_sweep, only_run
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions
 from viewer.core.readers.scan import Inventory, scan
@@ -39,8 +40,8 @@ class Source:
         """For every run in it."""
         return (Note(NoteKind.SYNTHETIC, str(self.path), _DEMO_NOTE),) if self.is_demo else ()
 
-    def scan(self) -> Inventory:
-        inventory = scan(self.path)
+    def scan(self, *, summaries_will_do: bool = False) -> Inventory:
+        inventory = scan(self.path, summaries_will_do=summaries_will_do and not self.as_one)
         if not self.as_one:
             return inventory
         if means_sweep(inventory):
@@ -52,14 +53,16 @@ class Source:
         options = ReadOptions(self.ticks_per_us, self.cube_cores)
         try:
             entry = cache.entry_for(plan, options) if self.use_cache else None
-            if entry and (cached := cache.fetch(entry)):
+            if entry and (cached := cache.fetch(entry, Reading)):
                 return cached
             format_name, parts = plan.read(options, notes)
         except OSError as error:
             raise InputError.unreadable(plan.path, error) from error
         reading = Reading(format_name, tuple(map(finished, parts)), notes.notes)
         if entry:
+            report("Writing the cache")
             cache.store(entry, reading)
+            cache.make_room_for(entry)
         return reading
 
 

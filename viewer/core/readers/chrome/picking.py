@@ -31,6 +31,11 @@ def _integers(values: list[Any]) -> Ints:
     return np.array(values if are_plain else list(map(_id, values)), np.int64)
 
 
+def _signed(values: list[Any]) -> Ints:
+    """0 where there is none."""
+    return np.array([int(text) if re.fullmatch(r"-?\d{1,18}", text) else 0 for text in map(str, values)], np.int64)
+
+
 def _id(value: object) -> int:
     text = str(value)
     return int(text) if text.isdecimal() and len(text) < 19 else NONE
@@ -77,8 +82,13 @@ def _unquoted(value: Any) -> Any:
 
 
 _ASCEND_IDS = ("Task Id", "Batch Id", "Subtask Id", "Model Id")
+_COUNTS = ("In msg nelems", "Out msg nelems")
+_ALLOCATION_IDS = ("Total Reserved", "Addr", "Device Type", "Device Id")
 _PICKS: tuple[_Pick | _PickTimes, ...] = (
     _Pick({"Task Type": _texts, **dict.fromkeys(_ASCEND_IDS, _integers)}),
+    _Pick({"dst rank": _integers, "src rank": _integers, "size(Byte)": _integers, "link type": _texts}),
+    _Pick(dict.fromkeys(("Collective name", "Process Group Name", "Process Group Ranks", "dtype", *_COUNTS), _texts)),
+    _Pick({"Total Allocated": _integers, **dict.fromkeys(_ALLOCATION_IDS, _integers), "Bytes": _signed}),
     _Pick({"correlation": _integers}),
     _Pick(dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers)),
     _Pick({"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts}),

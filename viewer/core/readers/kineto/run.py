@@ -18,7 +18,9 @@ from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
 from viewer.core.readers.kineto.activities import function_name, is_launch, is_task, roles
+from viewer.core.readers.kineto.collectives import communication_of
 from viewer.core.readers.kineto.devices import timelines_by_device
+from viewer.core.readers.kineto.memory import memory_of
 from viewer.core.readers.kineto.runtime import NAMES, lanes_with_threads, stated_waits
 from viewer.core.readers.plan import Contents
 from viewer.core.readers.plausibility import vetted
@@ -63,17 +65,19 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         stream=stream_of_lane[slices.lane[rows]],
         step=steps_of(slices, links, rows),
     )
+    memory, communicates = memory_of(timeline, distinct(kernels.device)), role == Role.COMMUNICATION
+    communication = communication_of(timeline, rows[communicates], function.take(communicates))
     part = Part(
         name,
         lanes_with_threads(timeline),
         slices,
         tasks,
-        timeline.counters,
+        (*(memory.counters if memory else ()), *timeline.counters),
         links,
         timeline.events,
         kernels=kernels,
-        components=Components.unknown(len(rows)).with_collectives(role == Role.COMMUNICATION, tasks.busy_ns),
-        tables=ExtraTables(stated_waits(timeline)),
+        components=Components.unknown(len(rows)).with_collectives(communicates, tasks.busy_ns),
+        tables=ExtraTables(stated_waits(timeline), memory, communication if communicates.any() else None),
         capture=Capture(incomplete=notes.incomplete(timeline.path), runtime=NAMES, how_to_learn_bounds=_UNKNOWN_BOUNDS),
     )
     return vetted(part, timeline.path, notes, _HOW_TO_CAPTURE)

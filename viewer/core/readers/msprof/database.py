@@ -22,9 +22,11 @@ from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.timeline import Counter, Lane, Links
+from viewer.core.model.timeline import Lane, Links
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
+from viewer.core.readers.msprof.sampled import sampled_counters
 from viewer.core.readers.msprof.sqlite import Database, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.stored_planes import DrawnGroups, Planes
 from viewer.core.readers.msprof.streams import places_in, stream_slices
 from viewer.core.readers.msprof.task_types import engine_of, is_kernel, is_left_out, note_kernels_without_operator
 from viewer.core.readers.msprof.text_tables import PIPE_COUNTERS
@@ -37,7 +39,6 @@ _TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId"
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
 _OPERATOR_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
 """The second has the AI CPU kernels that drive collectives, which the kernel table lists like any other."""
-_SAMPLED_TABLES = {"HBM", "LLC", "NPU_MEM", "ACC_PMU", "SOC_BANDWIDTH_LEVEL", "DDR", "QOS", "PCIE", "HCCS", "NIC"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +67,17 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
             notes.add(NoteKind.CUT_SHORT, path, what)
         if not database.tables.intersection(_READ_TABLES):
             raise InputError(path, "this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
-        if unread := sorted(database.tables & _SAMPLED_TABLES):
-            notes.add(NoteKind.SKIPPED, path, f"the sampled counters in {', '.join(unread)} are not drawn")
         tasks, host = _stream_tasks(database, notes), _host(database, notes)
-        tasks = concat_rows([tasks, _collectives(database, tasks, notes)])
-        drawn = {
-            device: _device_timeline(
-                take_rows(tasks, tasks.rows.kernels.device == device), host, _clock(database, device)
-            )
-            for device in distinct(tasks.rows.kernels.device).tolist() or [NONE]
-        }
+        collectives, group = _collectives(database, tasks, notes)
+        planes = Planes(database)
+        drawn = {}
+        for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [
+            NONE
+        ]:
+            is_own = collectives.rows.kernels.device == device
+            on_streams, own = take_rows(tasks, tasks.rows.kernels.device == device), take_rows(collectives, is_own)
+            timeline = _device_timeline(on_streams, own, planes.of_device(device, own.rows, group.take(is_own)), host)
+            drawn[device] = replace(timeline, counters=sampled_counters(database, device))
         ranks = distinct(database.integers("RANK_DEVICE_MAP", "rankId")["rankId"])
     return drawn, int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
@@ -180,16 +182,16 @@ def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
     ]
 
 
-def _collectives(database: Database, tasks: _DeviceTasks, notes: NoteLog) -> _DeviceTasks:
-    op = _timed_rows(database, "COMMUNICATION_OP", notes, "opName", "connectionId", "opType", "deviceId")
+def _collectives(database: Database, tasks: _DeviceTasks, notes: NoteLog) -> tuple[_DeviceTasks, Text]:
+    """With the name of each one's group."""
+    op = _timed_rows(database, "COMMUNICATION_OP", notes, "opName", "connectionId", "opType", "deviceId", "groupName")
     count, devices = len(op["opName"]), tasks.rows.kernels.device
     device = gather(devices, find(tasks.connection, op["connectionId"]), devices[0] if len(devices) else NONE)
     kernels = replace(Kernels.unknown(count), device=np.where(op["deviceId"] >= 0, op["deviceId"], device))
     engine = Text.repeat("COMMUNICATION", count)
     rows = KernelRows.without_counters(database.text(op["opName"]), engine, op["startNs"], op["endNs"], kernels)
-    return _DeviceTasks(
-        replace(rows, op_type=database.text(op["opType"])), np.ones(count, np.bool_), op["connectionId"]
-    )
+    rows = replace(rows, op_type=database.text(op["opType"]))
+    return _DeviceTasks(rows, np.ones(count, np.bool_), op["connectionId"]), database.text(op["groupName"])
 
 
 def _host(database: Database, notes: NoteLog) -> _Host:
@@ -213,23 +215,19 @@ def _host(database: Database, notes: NoteLog) -> _Host:
     return _Host(lanes, concat_rows(drafts), launches)
 
 
-def _clock(database: Database, device: int) -> tuple[Counter, ...]:
-    sample = database.integers("AICORE_FREQ", "deviceId", "timestampNs", "freq")
-    rows = np.flatnonzero(sample["deviceId"] == device)
-    rows = rows[np.argsort(sample["timestampNs"][rows])]
-    counter = Counter("AI Core Freq", "MHz", sample["timestampNs"][rows], sample["freq"][rows].astype(np.float64))
-    return (counter,) if len(rows) else ()
-
-
-def _device_timeline(tasks: _DeviceTasks, host: _Host, counters: tuple[Counter, ...]) -> DeviceTimeline:
-    device_lanes, device_draft = stream_slices(tasks.rows, first_lane=len(host.lanes))
-    lanes = (*host.lanes, *device_lanes)
-    slices, order = arrange(lanes, concat_rows([host.draft, device_draft]))
-    places = places_in(order)
-    candidates = places[len(host.draft) :]
+def _device_timeline(
+    on_streams: _DeviceTasks, collectives: _DeviceTasks, planes: DrawnGroups, host: _Host
+) -> DeviceTimeline:
+    stream_lanes, stream_draft = stream_slices(on_streams.rows, first_lane=len(host.lanes))
+    lanes = (*host.lanes, *stream_lanes, *planes.lanes)
+    planes_draft = replace(planes.draft, lane=planes.draft.lane + len(host.lanes) + len(stream_lanes))
+    slices, order = arrange(lanes, concat_rows([host.draft, stream_draft, planes_draft]))
+    places, tasks = places_in(order), concat_rows([on_streams, collectives])
+    candidates = places[len(host.draft) : len(host.draft) + len(tasks.rows)]
     calls = [gather(rows, find(connections, tasks.connection), NONE) for connections, rows in host.launches]
     source, target = np.concatenate(calls), np.tile(candidates, len(calls))
     linked = (source >= 0) & np.tile(tasks.connection >= 0, len(calls))
+    links = Links(places[source[linked]], target[linked])
     return DeviceTimeline(
-        lanes, slices, candidates, tasks.rows, tasks.is_work, counters, Links(places[source[linked]], target[linked])
+        lanes, slices, candidates, tasks.rows, tasks.is_work, links=links, communication=planes.communication
     )

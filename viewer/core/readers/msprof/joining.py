@@ -9,6 +9,7 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of, number_rows, run_starts
 from viewer.core.model.builder import arrange, draft_of, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
+from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Role
@@ -81,6 +82,7 @@ def _part(
         timeline.events,
         kernels=kernels,
         components=components,
+        tables=ExtraTables(timeline.communication),
         capture=Capture(device=device, how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""),
     )
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from viewer.core.errors import InputError
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.grouping import rank_in_words
@@ -21,9 +22,11 @@ from viewer.core.readers.msprof.file_kinds import (
     newest_export,
     rank_in_name,
 )
+from viewer.core.readers.msprof.memory import MEMORY_FILES
 from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_level, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
-from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
+from viewer.core.readers.msprof.summaries import METADATA, SUMMARY_FILES, read_summaries
+from viewer.core.readers.plan import Contents, PartPlan, ReadOptions, SummaryPlan
 from viewer.core.readers.reader import Claimed, Entry, Reader
 from viewer.core.readers.walking import entries_in, neighbours
 
@@ -85,8 +88,36 @@ def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
     return [
         replace(plan, is_stray=True) if _is_among_logs(plan, claimed.root) else plan
         for folder, files in by_rank_folder.items()
-        for plan in _plans_of_folder(folder, files, _rank_infos(folder, claimed))
+        for plan in _plans_of_folder(folder, files, _rank_infos(folder, claimed), _files_of_rank(folder, claimed))
     ]
+
+
+def summarised_ranks(claimed: Claimed[FileKind], with_tasks: Sequence[PartPlan]) -> list[PartPlan]:
+    """Plans for the ranks that left only summaries."""
+    taken, plans = {plan.folder for plan in with_tasks}, []
+    for folder in dict.fromkeys(map(_rank_folder, claimed.roles)):
+        if not taken.isdisjoint([folder, *folder.parents]):
+            continue
+        number, beside = stated_rank((), _rank_infos(folder, claimed)), _files_of_rank(folder, claimed)
+        number = rank_in_words(folder.name) if number is None else number
+        name = folder.name if number is None else part_name(number, None)
+        if (summaries := _summary_plan(name, number, beside)) and any(own.name != METADATA for own in summaries.files):
+            plans.append(PartPlan(name, folder, (), partial(_refuse, folder), rank=number, summaries=summaries))
+    return plans
+
+
+def _files_of_rank(folder: Path, claimed: Claimed[FileKind]) -> list[Path]:
+    homes = (folder, *(folder / name for name in _OUTPUT_FOLDERS))
+    return [home / name for home in homes for name in claimed.roles.get(home, ())]
+
+
+def _summary_plan(name: str, number: int | None, beside: Sequence[Path]) -> SummaryPlan | None:
+    files = tuple(file for file in beside if file.name in SUMMARY_FILES)
+    return SummaryPlan(files, partial(read_summaries, name, number, files)) if files else None
+
+
+def _refuse(folder: Path, _options: ReadOptions, _notes: NoteLog) -> Contents:
+    raise InputError(folder, "it holds no step times, collectives, kernel table, timeline or profiler database")
 
 
 def _is_among_logs(plan: PartPlan, root: Path) -> bool:
@@ -122,13 +153,13 @@ def _folders_without_tasks(
     return sorted(folder for folder in holders if not any(up in with_tasks for up in folder.parents))
 
 
-def _plans_of_folder(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[PartPlan]:
-    """People gather the files of several ranks in one folder."""
+def _plans_of_folder(folder: Path, files: _Kinds, rank_infos: list[Path], beside: Sequence[Path]) -> list[PartPlan]:
+    """People gather the files of several ranks in one folder. Nothing then says whose the files `beside` are."""
     by_rank: dict[int | None, _Kinds] = {}
     for file, kind in files.items():
         by_rank.setdefault(rank_in_name(file), {})[file] = kind
     if len(by_rank.keys() - {None}) <= 1:
-        return _plans_of_rank(folder, files, rank_infos)
+        return _plans_of_rank(folder, files, rank_infos, beside)
     info_of_rank = {rank_in_name(info): [info] for info in rank_infos}
     return [
         replace(plan, path=plan.files[0])
@@ -137,7 +168,7 @@ def _plans_of_folder(folder: Path, files: _Kinds, rank_infos: list[Path]) -> lis
     ]
 
 
-def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[PartPlan]:
+def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path], beside: Sequence[Path] = ()) -> list[PartPlan]:
     """One plan, unless files of one kind compete: then those that share a stem are a rank or a run of their own."""
     notes = NoteLog()
     try:
@@ -147,7 +178,17 @@ def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path]) -> list[
         for file, kind in files.items():
             by_stem.setdefault(file.parent / _USUAL_SUFFIX.sub("", file.name), {})[file] = kind
         return [_rival_plan(folder, own, rank_infos, rivalry.cause) for own in by_stem.values()]
-    return [_plan(folder, rank, rank_infos, notes)]
+    plan = _plan(folder, replace(rank, memory_tables=_memory_tables(beside)), rank_infos, notes)
+    return [replace(plan, summaries=_summary_plan(plan.name, plan.rank, beside))]
+
+
+def _memory_tables(beside: Sequence[Path]) -> tuple[Path, ...]:
+    """Of each kind, the pieces of the newest export."""
+    by_kind: dict[str, list[Path]] = {}
+    for file in beside:
+        if match := MEMORY_FILES.fullmatch(file.name):
+            by_kind.setdefault(match[1], []).append(file)
+    return tuple(piece for own in by_kind.values() for piece in export_around(max(own), own))
 
 
 def _rival_plan(folder: Path, files: _Kinds, rank_infos: list[Path], doubt: str) -> PartPlan:
@@ -260,4 +301,5 @@ READER = Reader(
     _folder_meant,
     always_holds_evidence=_is_empty_rank_folder,
     holds_results=_holds_results,
+    summarised_in=summarised_ranks,
 )

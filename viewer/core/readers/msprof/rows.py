@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints
 from viewer.core.model.columns import Text
+from viewer.core.model.communication import Communication
 from viewer.core.model.components import Components
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
@@ -53,6 +54,7 @@ class DeviceTimeline:
     counters: tuple[Counter, ...] = ()
     links: Links = field(default_factory=Links.none)
     events: EventIndex | None = None
+    communication: Communication | None = None
 
 
 def known_ids(ids: Ints) -> Ints:

@@ -7,12 +7,14 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, distinct
 from viewer.core.model.columns import concat_rows, take_rows
+from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
+from viewer.core.readers.msprof.memory import RankMemory, read_memory
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
@@ -49,10 +51,11 @@ class RankFiles:
     databases: tuple[Path, ...] = ()
     task_times: tuple[Path, ...] = ()
     profiler_level: str = ""
+    memory_tables: tuple[Path, ...] = ()
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return self.tables + self.traces + self.databases + self.task_times
+        return self.tables + self.traces + self.databases + self.task_times + self.memory_tables
 
 
 def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
@@ -66,7 +69,8 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
 def read_rank(asked_for: Path, rank: RankFiles, notes: NoteLog) -> Contents:
     attempts = Attempts(asked_for, notes)
     if parts := _read_parts(rank, attempts, notes):
-        return Contents(FORMAT, parts)
+        memory = read_memory(rank.memory_tables, rank.databases, attempts)
+        return Contents(FORMAT, [_with_memory(part, memory, is_only_device=len(parts) == 1) for part in parts])
     raise attempts.nothing_read("it holds no tasks")
 
 
@@ -74,6 +78,14 @@ def part_name(rank: int | None, device: int | None, is_only_device: bool = True)
     if rank is None:
         return "main" if device is None else f"device{device}"
     return f"rank{rank}" if is_only_device or device is None else f"rank{rank}-device{device}"
+
+
+def _with_memory(part: Part, of_rank: RankMemory, is_only_device: bool) -> Part:
+    """A lone device takes all, as the framework may number it otherwise than the driver does."""
+    device = None if is_only_device else part.capture.device
+    memory = of_rank.of_device(device)
+    counters = (*(memory.counters if memory else ()), *part.counters, *of_rank.module_counters(device))
+    return replace(part, counters=counters, tables=ExtraTables(*part.tables.by_schema.values(), memory))
 
 
 def _read_parts(rank: RankFiles, attempts: Attempts, notes: NoteLog) -> list[Part]:

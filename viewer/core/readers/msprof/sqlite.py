@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -54,6 +54,18 @@ class Database:
     def floats(self, table: str, column: str) -> Floats:
         values: Floats = self._select(table, (column,), "CAST(NULLIF({}, 'N/A') AS REAL)", np.float64)[0]
         return values
+
+    def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
+        """For a table that holds its own text. An unknown number is None."""
+        present = self.columns(table)
+        selected = [f"IFNULL(CAST({name} AS TEXT), '')" if name in present else "''" for name in texts]
+        selected += [
+            f"CAST(NULLIF(NULLIF({name}, 'N/A'), '') AS REAL)" if name in present else "NULL" for name in numbers
+        ]
+        return self._connection.execute(f"SELECT {', '.join(selected)} FROM {table}").fetchall() if present else []
+
+    def names_in(self, enum_table: str) -> dict[int, str]:
+        return {int(number): name for name, number in self.rows(enum_table, ["name"], ["id"]) if number is not None}
 
     def text(self, string_ids: Ints) -> Text:
         numbers, rows = np.unique(string_ids, return_inverse=True)

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE
+from viewer.core.model.arrays import NONE, Ints, distinct, gather, groups
+from viewer.core.model.columns import Text
+from viewer.core.model.communication import Communication
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
+from viewer.core.readers.msprof.planes import PlaneSteps, communication_of
 from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.task_types import has_operator, is_kernel, listed_kernels
 
 _COLLECTIVE_PROCESSES = ("HCCL", COMMUNICATION)
+_GROUP_NAME = re.compile(r"^Group (.+) Communication$")
 
 
 def is_ascend(timeline: ChromeTimeline) -> bool:
@@ -41,6 +45,10 @@ def _device(pid: str, heading: str, has_several: bool) -> int:
 
 def _holds_collectives(lane: Lane, thread: Thread) -> bool:
     return thread.process_name in _COLLECTIVE_PROCESSES and not lane.name.startswith("Plane")
+
+
+def _is_plane(lane: Lane, thread: Thread) -> bool:
+    return thread.process_name in _COLLECTIVE_PROCESSES and lane.name.startswith("Plane")
 
 
 def _with_thread(lane: Lane, thread: Thread) -> Lane:
@@ -79,4 +87,30 @@ def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> D
         timeline.counters,
         timeline.links(notes),
         timeline.events,
+        _communication(timeline, rows[is_collective]) if is_collective.any() else None,
     )
+
+
+def _communication(timeline: ChromeTimeline, collectives: Ints) -> Communication:
+    """A group's planes follow its own lane."""
+    slices = timeline.slices
+    rows = np.flatnonzero(timeline.on_lanes(_is_plane))
+    owner, group_lanes = np.full(len(rows), NONE), distinct(slices.lane[collectives])
+    group_lane = gather(group_lanes, np.searchsorted(group_lanes, slices.lane[rows]) - 1, group_lanes[0])
+    for lane, own in groups(group_lane):
+        candidates = np.flatnonzero(slices.lane[collectives] == lane)
+        candidates = candidates[np.argsort(slices.start_ns[collectives[candidates]], kind="stable")]
+        begun = np.searchsorted(slices.start_ns[collectives[candidates]], slices.start_ns[rows[own]], "right")
+        owner[own] = gather(candidates, begun - 1, NONE)
+    steps = PlaneSteps(
+        collective=np.where(slices.start_ns[rows] <= slices.end_ns[collectives[owner]], owner, NONE),
+        name=slices.name.take(rows),
+        duration_ns=slices.end_ns[rows] - slices.start_ns[rows],
+        source=timeline.picked_ids("src rank", rows),
+        target=timeline.picked_ids("dst rank", rows),
+        link=timeline.picked_text("link type", rows),
+        size_bytes=timeline.picked_ids("size(Byte)", rows),
+    )
+    names = Text.of("".join(_GROUP_NAME.findall(lane.name)) for lane in timeline.lanes).take(slices.lane[collectives])
+    times_ns = slices.start_ns[collectives], slices.end_ns[collectives]
+    return communication_of(slices.name.take(collectives).compact(), *times_ns, names, steps)

@@ -1,0 +1,65 @@
+"""Each rank's times, step by step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from viewer.core.cluster.matching import Matched
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, sum_by
+from viewer.core.model.communication import RankRecord
+
+
+class Figure(Enum):
+    COMPUTING = N_("Computing")
+    EXPOSED = N_("Exposed communication")
+    FREE = N_("Free")
+    WAITED = N_("Wait suffered")
+    CAUSED = N_("Wait caused")
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    steps: Ints
+    """Rising. NONE stands for whatever is in no step."""
+    has_step: Flags
+    """By member and step."""
+    by_step_ns: dict[Figure, Ints]
+    """By member and step. NONE is unknown."""
+
+    def total_ns(self, figure: Figure) -> Ints:
+        """By member. NONE if any of its steps lacks the figure."""
+        times_ns = self.by_step_ns[figure]
+        is_known = (times_ns >= 0).any(axis=1) & ((times_ns >= 0) | ~self.has_step).all(axis=1)
+        return np.where(is_known, times_ns.clip(min=0).sum(axis=1), NONE)
+
+    @property
+    def step_counts(self) -> Ints:
+        counts: Ints = self.has_step[:, self.steps != NONE].sum(axis=1).clip(min=1)
+        return counts
+
+    def mean_ns(self, figure: Figure) -> Floats:
+        """By member, over its steps. NaN is unknown."""
+        total_ns = self.total_ns(figure)
+        return np.where(total_ns >= 0, total_ns / self.step_counts, np.nan)
+
+
+def figures_of(records: Sequence[RankRecord], matched: Matched) -> Figures:
+    timed = [(member, record.steps) for member, record in enumerate(records) if record.steps]
+    steps = distinct(np.concatenate([distinct(matched.rows.step), *(own.step for _, own in timed)]))
+    shape = len(records), len(steps)
+    by_step_ns, has_step = {figure: np.full(shape, NONE) for figure in Figure}, np.zeros(shape, np.bool_)
+    for member, own in timed:
+        place = np.searchsorted(steps, own.step)
+        has_step[member, place] = True
+        columns = {Figure.COMPUTING: own.computing_ns, Figure.EXPOSED: own.exposed_ns, Figure.FREE: own.free_ns}
+        for figure, times_ns in columns.items():
+            by_step_ns[figure][member, place] = sum_by(place, times_ns, len(steps))[place]
+            by_step_ns[figure][member, place[times_ns < 0]] = NONE
+    cell = matched.member.astype(np.int64) * len(steps) + np.searchsorted(steps, matched.rows.step)
+    by_step_ns[Figure.WAITED] = sum_by(cell, matched.wait_ns, has_step.size).reshape(shape)
+    by_step_ns[Figure.CAUSED] = sum_by(cell[matched.last], matched.wait_ns, has_step.size).reshape(shape)
+    has_step |= (np.bincount(cell, minlength=has_step.size).reshape(shape) > 0) & ~has_step.any(axis=1, keepdims=True)
+    return Figures(steps, has_step, by_step_ns)

@@ -1,0 +1,125 @@
+"""Finds each collective's rows on all of its members, and from those who waited for whom."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.cluster.clocks import Clocks, clocks_of
+from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, max_by, min_by, ranks_within, stable_order
+from viewer.core.model.columns import Text
+from viewer.core.model.communication import Collectives
+
+_SEND_OR_RECEIVE = re.compile(r"^hcom_(send|receive)", re.IGNORECASE)
+_LAST_DIGITS = re.compile(r"__(\d{3})_")
+_PAIR_ENDS_WITHIN_NS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """One row per collective per member."""
+
+    rows: Collectives
+    member: Ints
+    key: Ints
+    """Shared by the rows of one collective."""
+    clocks: Clocks
+
+    @cached_property
+    def member_count(self) -> Ints:
+        return np.bincount(self.key)[self.key]
+
+    @property
+    def is_matched(self) -> Flags:
+        return self.member_count > 1
+
+    @property
+    def count(self) -> int:
+        return int((np.bincount(self.key) > 1).sum())
+
+    @cached_property
+    def last(self) -> Ints:
+        """The row of the last to arrive, which is the shortest. That needs no common clock."""
+        duration_ns, count = self.rows.duration_ns, int(self.key.max(initial=0)) + 1
+        shortest = np.flatnonzero(duration_ns == min_by(self.key, duration_ns, count)[self.key])
+        return min_by(self.key[shortest], shortest, count)[self.key]
+
+    @cached_property
+    def wait_ns(self) -> Ints:
+        return self.rows.duration_ns - self.rows.duration_ns[self.last]
+
+    @cached_property
+    def late_ns(self) -> Ints:
+        """How long after the first member it arrived."""
+        longest_ns = max_by(self.key, self.rows.duration_ns, int(self.key.max(initial=0)) + 1)
+        return longest_ns[self.key] - self.rows.duration_ns
+
+
+def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: bool) -> Matched:
+    """`rows` are by member and start."""
+    name = rows.name.map(lambda own: "" if goes_by_order else _SEND_OR_RECEIVE.sub("", own))
+    rows = replace(rows, group=_with_groups_guessed(rows.group, name))
+    key = number_by_first_use(rows.group.ids, name.ids, rows.is_pair.astype(np.int8))[0]
+    if (repeats := np.isin(key, key[_turns(key, member) > 0])).any():
+        key = number_by_first_use(key, np.where(repeats, rows.step, NONE))[0]
+        key = number_by_first_use(key, _turns(key, member))[0]
+
+    end_ns = rows.start_ns + rows.duration_ns
+    is_doubtful = rows.is_pair & (_members_of_groups(rows.group, member)[rows.group.ids] > 2)
+    if is_doubtful.any():
+        sure = clocks_of(member_count, member[~is_doubtful], key[~is_doubtful], end_ns[~is_doubtful])
+        key = _pairs_by_their_ends(key, is_doubtful, rows.group.ids, member, end_ns, sure)
+    return Matched(rows, member, key, clocks_of(member_count, member, key, end_ns))
+
+
+def _with_groups_guessed(group: Text, name: Text) -> Text:
+    """A kernel table has no group ids. Another rank's may fit the name; otherwise the name's three digits must do."""
+    is_known = group.where(bool)
+    if is_known.all():
+        return group
+    known_ids, names, count = group.ids[is_known], name.ids[is_known], len(name.values)
+    lowest, highest = min_by(names, known_ids, count), max_by(names, known_ids, count)
+    fitting = Text(np.arange(len(group.values)), group.values).gather(np.where(lowest == highest, lowest, NONE))
+    digits = name.map(lambda own: "".join(f"…{end}" for end in _LAST_DIGITS.findall(own)[:1]))
+    return group.or_else(fitting.take(name.ids)).or_else(digits)
+
+
+def _turns(key: Ints, member: Ints) -> Ints:
+    """How often each row's member had that key before."""
+    same = number_by_first_use(key, member)[0]
+    turn = np.empty(len(key), np.int32)
+    turn[stable_order(same)] = ranks_within(np.bincount(same))
+    return turn
+
+
+def _members_of_groups(group: Text, member: Ints) -> Ints:
+    return np.bincount(group.ids[number_by_first_use(group.ids, member)[1]], minlength=len(group.values))
+
+
+def _pairs_by_their_ends(
+    key: Ints, is_doubtful: Flags, group: Ints, member: Ints, end_ns: Ints, clocks: Clocks
+) -> Ints:
+    """In a longer pipeline each rank counts its own sends, so a name says nothing. The two sides do end together.
+
+    Where the clocks are not known, a name is trusted if exactly two members have it.
+    """
+    rows, count = np.flatnonzero(is_doubtful), int(group.max()) + 1
+    reference = clocks.reference[member[rows]]
+    has_one_clock = (min_by(group[rows], reference, count) == max_by(group[rows], reference, count))[group[rows]]
+    is_trusted = ~has_one_clock & (np.bincount(key)[key[rows]] == 2)
+    key = key.astype(np.int64)
+    key[rows[~is_trusted]] = key.max() + 1 + np.arange(int((~is_trusted).sum()))
+
+    rows, end_ns = rows[has_one_clock], end_ns - clocks.offset_ns[member]
+    rows = rows[np.lexsort((end_ns[rows], group[rows]))]
+    one, other = rows[:-1], rows[1:]
+    could_pair = (group[one] == group[other]) & (member[one] != member[other])
+    apart_ns = np.where(could_pair, end_ns[other] - end_ns[one], NEVER)
+    around_ns = np.concatenate([[NEVER], apart_ns, [NEVER]])
+    is_pair = (apart_ns <= _PAIR_ENDS_WITHIN_NS) & (apart_ns < around_ns[:-2]) & (apart_ns <= around_ns[2:])
+    key[other[is_pair]] = key[one[is_pair]]
+    return key

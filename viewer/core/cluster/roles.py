@@ -1,0 +1,54 @@
+"""Which ranks do the same work, and so may be set against each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.cluster.matching import Matched
+from viewer.core.model.arrays import Flags, Ints, min_by
+from viewer.core.model.communication import RankRecord
+
+
+def stages_of(records: Sequence[RankRecord], matched: Matched) -> Ints:
+    """By the metadata. Without it, ranks that send to each other are a pipeline, and so of different stages.
+
+    A stage is then all that groups join without holding two ranks of one pipeline.
+    """
+    if all(record.stage is not None for record in records):
+        return np.array([record.stage for record in records], np.int64)
+    rows, count = matched.rows, len(records)
+    if not rows.is_pair.any():
+        return np.zeros(count, np.int64)
+    pipeline = _joined(count, matched, rows.is_pair)
+    group, member = _memberships(matched, ~rows.is_pair)
+    pipelines = np.bincount(group[number_by_first_use(group, pipeline[member])[1]], minlength=len(rows.group.values))
+    stays_in_a_stage = pipelines == np.bincount(group, minlength=len(rows.group.values))
+    return np.unique(_joined(count, matched, ~rows.is_pair & stays_in_a_stage[rows.group.ids]), return_inverse=True)[1]
+
+
+def places_by_role(records: Sequence[RankRecord]) -> dict[str, list[int | None]]:
+    """For each parallel role that divides the job, each rank's place in its group."""
+    places: dict[str, list[int | None]] = {}
+    for member, record in enumerate(records):
+        for group in record.communication.groups:
+            if group.role not in ("", "default_group") and len(group.ranks) > 1 and record.rank in group.ranks:
+                places.setdefault(group.role, [None] * len(records))[member] = group.ranks.index(record.rank)
+    return dict(sorted(places.items(), key=lambda entry: entry[0] != "pp"))
+
+
+def _memberships(matched: Matched, among: Flags) -> tuple[Ints, Ints]:
+    group, member = matched.rows.group.ids[among], matched.member[among]
+    firsts = number_by_first_use(group, member)[1]
+    return group[firsts], member[firsts]
+
+
+def _joined(count: int, matched: Matched, among: Flags) -> Ints:
+    """For each member, the lowest that the groups of these rows link it to."""
+    (group, member), label = _memberships(matched, among), np.arange(count)
+    while True:
+        lowest = min_by(group, label[member], len(matched.rows.group.values))
+        lowered = np.minimum(label, min_by(member, lowest[group], count))
+        if np.array_equal(lowered, label):
+            return label
+        label = lowered[lowered]

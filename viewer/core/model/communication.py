@@ -1,0 +1,122 @@
+"""What one rank knows of its collectives and its steps. Unknown is NONE for a number, and empty for text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from viewer.core.model.arrays import NONE, Flags, Ints, no_rows
+from viewer.core.model.columns import Text
+
+
+@dataclass(frozen=True, eq=False)
+class Collectives:
+    """One row per collective, in start order."""
+
+    name: Text
+    start_ns: Ints
+    duration_ns: Ints
+    group: Text
+    """Its full id."""
+    step: Ints
+    is_pair: Flags
+    """A send or a receive, which need not involve the whole group."""
+    link: Text
+    size_bytes: Ints
+    transit_ns: Ints
+    """Summed over links, which may work at once."""
+    peer: Ints
+    """The member that it waited for longest, numbered within the group."""
+    peer_wait_ns: Ints
+    ran_before: Text
+    """The compute task that ended last before it."""
+
+    @staticmethod
+    def timed(name: Text, start_ns: Ints, duration_ns: Ints) -> Collectives:
+        """With nothing else known."""
+        no_number, no_text = np.broadcast_to(np.int32(NONE), len(name)), Text.repeat("", len(name))
+        return Collectives(
+            name=name,
+            start_ns=start_ns,
+            duration_ns=duration_ns,
+            group=no_text,
+            step=no_number,
+            is_pair=name.where(lambda own: own.lower().startswith(("hcom_send", "hcom_receive", "hcom_batchsendrecv"))),
+            link=no_text,
+            size_bytes=no_number,
+            transit_ns=no_number,
+            peer=no_number,
+            peer_wait_ns=no_number,
+            ran_before=no_text,
+        )
+
+    @staticmethod
+    def none() -> Collectives:
+        return Collectives.timed(Text.of([]), no_rows(), no_rows())
+
+    def __len__(self) -> int:
+        return len(self.start_ns)
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """Totals between this rank and its peers, all numbered within their group."""
+
+    group: Text
+    source: Ints
+    target: Ints
+    link: Text
+    size_bytes: Ints
+    transit_ns: Ints
+
+    @staticmethod
+    def none() -> Traffic:
+        return Traffic(Text.of([]), no_rows(), no_rows(), Text.of([]), no_rows(), no_rows())
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
+@dataclass(frozen=True)
+class Group:
+    id: str
+    role: str
+    """Such as `tp`, `dp` or `pp`."""
+    ranks: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Communication:
+    collectives: Collectives = field(default_factory=Collectives.none)
+    traffic: Traffic = field(default_factory=Traffic.none)
+    groups: tuple[Group, ...] = ()
+    world_size: int = 0
+    goes_by_order: bool = False
+    """Names do not tell one collective from the next, as with NCCL."""
+
+
+@dataclass(frozen=True, eq=False)
+class StepTimes:
+    """A capture without steps has one row, whose step is NONE."""
+
+    step: Ints
+    computing_ns: Ints
+    exposed_ns: Ints
+    """Communication that computing does not hide."""
+    free_ns: Ints
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+
+@dataclass(frozen=True, eq=False)
+class RankRecord:
+    """All that a cluster needs of one rank. It is small, whatever the size of the rank's profile."""
+
+    name: str
+    rank: int | None
+    steps: StepTimes | None
+    communication: Communication
+    stage: int | None = None
+    """Of the pipeline, where the profile says."""

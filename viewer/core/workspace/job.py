@@ -1,0 +1,188 @@
+"""Summarises each rank of a job by itself, here or on other machines, and joins the records."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, is_dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewer.core.cluster.cluster import Cluster, join
+from viewer.core.cluster.records import combined, record_of
+from viewer.core.errors import InputError, explained
+from viewer.core.model.columns import Text
+from viewer.core.model.communication import RankRecord
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.processes import as_a_worker, map_in_processes
+from viewer.core.progress import report
+from viewer.core.readers.grouping import rank_in_words
+from viewer.core.readers.plan import PartPlan, ReadOptions, Records, RunPlan
+from viewer.core.remote import map_on_cluster
+from viewer.core.workspace import cache
+from viewer.core.workspace.run import FEW_PARTS, SMALL_BYTES
+from viewer.core.workspace.source import Source
+
+_MOST_WORKERS = 16
+_WORTH_PROCESSES_BYTES, _BYTES_PER_RANK = 32 << 20, 100_000
+"""Starting them takes about a second. Opening a rank's files costs as much as reading that many bytes."""
+_MOST_LOOKED_INTO, _LARGEST_LOOKED_INTO_BYTES = 2, 512 << 20
+
+
+@dataclass(frozen=True)
+class Helpers:
+    workers: int | None = None
+    """Local processes. By default one for each core, if the job is large enough to gain."""
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    plan: RunPlan
+    source: Source
+
+    @staticmethod
+    def at(source: Source) -> Job:
+        inventory = replace(source, as_one=False).scan(summaries_will_do=True)
+        jobs = [*inventory.runs, *inventory.summarised]
+        jobs = [own for own in jobs if len(own.parts) + len(own.summarised) > 1] or jobs
+        if len(jobs) > 1:
+            raise InputError(source.path, f"it holds {len(jobs)} jobs; open one of them, such as {jobs[-1].path}")
+        if not jobs:
+            raise InputError(source.path, "it is a tuner sweep, which has no ranks")
+        return Job(jobs[0], source)
+
+    @property
+    def ranks(self) -> tuple[PartPlan, ...]:
+        return (*self.plan.parts, *self.plan.summarised)
+
+    def cluster(self, helpers: Helpers) -> Cluster:
+        """A small job's timelines are all read. Of a large one, summaries must do, but for a closer look at a few."""
+        is_small = len(self.ranks) <= FEW_PARTS and sum(map(_timeline_bytes, self.ranks)) <= SMALL_BYTES
+        found = self._summarise(self.ranks, is_small, helpers)
+        cluster = self._join(found)
+        if not is_small and (plans := _worth_a_closer_look(cluster, found)):
+            del cluster
+            closer = self._summarise(plans, True, helpers)
+            return self._join(found | {plan: own for plan, own in closer.items() if own.records})
+        return cluster
+
+    def _join(self, found: dict[PartPlan, Records]) -> Cluster:
+        notes = [note for note in self.plan.notes if note.kind.loses_data]
+        notes += [note for plan in self.ranks for note in found[plan].notes]
+        records = [record for plan in self.ranks for record in found[plan].records]
+        if not records:
+            raise InputError(self.source.path, "; ".join(["no rank can be read", *(own.message for own in notes[:2])]))
+        return join(records, notes)
+
+    def _summarise(self, plans: Sequence[PartPlan], is_thorough: bool, helpers: Helpers) -> dict[PartPlan, Records]:
+        found: dict[PartPlan, Records] = {}
+        entries: dict[PartPlan, Path] = {}
+        for plan in plans if self.source.use_cache else ():
+            report("Summarising ranks", len(found) / len(plans))
+            with suppress(OSError):
+                entries[plan] = cache.entry_for_records(plan, is_thorough)
+                if kept := cache.fetch(entries[plan], Records):
+                    found[plan] = _compact(kept)
+        missing = [plan for plan in plans if plan not in found]
+        with closing(_mapped(missing, is_thorough, helpers)) as results:
+            for plan, result in results:
+                report("Summarising ranks", len(found) / len(plans))
+                found[plan] = _lost(plan, _cause(result)) if isinstance(result, Exception) else _compact(result)
+                if plan in entries and not any(note.kind.loses_data for note in found[plan].notes):
+                    cache.store(entries[plan], found[plan])
+        if missing and missing[-1] in entries:
+            cache.make_room_for(entries[missing[-1]])
+        return found
+
+
+def summarise(plan: PartPlan, is_thorough: bool) -> Records:
+    """From its summaries; and from its timeline too, if they fall short or `is_thorough`."""
+    notes = NoteLog()
+    try:
+        summary = plan.summaries.read(notes) if plan.summaries else None
+        if summary and summary.steps and summary.communication.collectives and not (is_thorough and plan.files):
+            return Records((summary,), notes.notes)
+        return Records(_from_timeline(plan, summary, notes), notes.notes)
+    except Exception as error:  # one rank must not cost the others
+        return Records((), (*notes.notes, *_lost(plan, _cause(error)).notes))
+
+
+def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -> tuple[RankRecord, ...]:
+    own_notes = NoteLog()
+    try:
+        with as_a_worker():
+            parts = plan.read(ReadOptions(), own_notes).parts
+    except InputError as error:
+        if summary is None or not (summary.steps or summary.communication.collectives):
+            raise
+        notes.add(NoteKind.DAMAGED, error.path, f"only the summaries count, because {error.cause}", bool(plan.files))
+        return (summary,)
+    for note in own_notes.notes:
+        notes.add(note.kind, Path(note.path), note.what, note.count * note.kind.loses_data, note.where)
+    if any(part.kernels is None for part in parts):
+        raise InputError(plan.path, "it is no profile of a device")
+    records = tuple(record_of(part, rank_in_words(part.name)) for part in parts)
+    return (combined(summary, records[0]),) if summary and len(records) == 1 else records
+
+
+def _mapped(
+    plans: Sequence[PartPlan], is_thorough: bool, helpers: Helpers
+) -> Generator[tuple[PartPlan, Records | Exception], None, None]:
+    work = partial(summarise, is_thorough=is_thorough)
+    if helpers.scheduler:
+        return map_on_cluster(work, plans, helpers.scheduler)
+    is_large = sum(_bytes_to_read(plan, is_thorough) for plan in plans) > _WORTH_PROCESSES_BYTES
+    workers = min(len(plans), helpers.workers or (_MOST_WORKERS if is_large else 1))
+    return map_in_processes(work, plans, workers) if workers > 1 else ((plan, work(plan)) for plan in plans)
+
+
+def _timeline_bytes(plan: PartPlan) -> int:
+    return cache.text_bytes([file for file in plan.files if file.exists()])
+
+
+def _bytes_to_read(plan: PartPlan, is_thorough: bool) -> int:
+    summaries = [file for file in plan.summaries.files if file.exists()] if plan.summaries else []
+    needs_timeline = is_thorough or len(summaries) < 2
+    return _BYTES_PER_RANK + cache.text_bytes(summaries) + (_timeline_bytes(plan) if needs_timeline else 0)
+
+
+def _worth_a_closer_look(cluster: Cluster, found: dict[PartPlan, Records]) -> list[PartPlan]:
+    """Only a timeline tells what a slow rank ran before it was late, or which absent rank the others wait for."""
+    wanted = {cluster.records[slow.member].name for slow in cluster.slow[:_MOST_LOOKED_INTO]}
+    plans = [
+        plan
+        for plan, own in found.items()
+        if plan.files
+        and any(record.name in wanted or (cluster.absent and not wanted) for record in own.records)
+        and not any(record.communication.collectives.ran_before.where(bool).any() for record in own.records)
+    ]
+    return [plan for plan in plans[:_MOST_LOOKED_INTO] if _timeline_bytes(plan) <= _LARGEST_LOOKED_INTO_BYTES]
+
+
+def _compact(found: Records) -> Records:
+    """Ranks share their collectives' names. A copy of each column lets go of the cache's file."""
+    return replace(found, records=tuple(map(_copied, found.records)))
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, Text):
+        return Text(_copied(value.ids), tuple(map(sys.intern, value.values)))
+    if isinstance(value, np.ndarray):
+        is_uniform = len(value) and (value == value[0]).all()
+        return np.broadcast_to(value[0], len(value)) if is_uniform else value.copy()
+    if is_dataclass(value):
+        return type(value)(**{name: _copied(member) for name, member in vars(value).items()})
+    return value
+
+
+def _cause(error: Exception) -> str:
+    return error.cause if isinstance(error, InputError) else explained(error)
+
+
+def _lost(plan: PartPlan, cause: str) -> Records:
+    return Records((), (Note(NoteKind.DAMAGED, str(plan.path), f"{plan.name} was left out, because {cause}"),))

@@ -188,3 +188,10 @@ def test_findings_that_came_and_went(tmp_path):
     assert (graph["findings_came"], graph["findings_went"]) == ([], findings)
     assert compared(without_dump, whole)["graph"]["findings_came"] == findings
     assert compared(whole, whole)["graph"]["findings_came"] == []
+
+
+def test_what_runs_on_a_cube_core_is_a_matmul_whatever_its_name(samples):
+    run = samples / "pypto/sim-attention"
+    rows = compared(run, run, by="family")["operators"]
+    # Each of 16 heads has 8 qk and 2 pv on cube cores, and 8 softmax.
+    assert {row["name"]: row["base_count"] for row in rows} == {"matmul": 16 * 10, "normalisation": 16 * 8}

@@ -34,14 +34,23 @@ _LESSER_FAMILIES = {
 }
 """Their words also turn up in the names of fused kernels, so they are tried last."""
 _NONE_OF_THEM = re.compile(r"\b(reduce kernel|scatter|index|mem ?set|mem ?cpy)\b")
+_CUBE_CORE, _CUBE_FAMILIES = "AIC", ("attention", "convolution", "matmul")
 
 
 def families(tasks: Tasks, types: Text) -> Text:
-    """By the type, except for a C++ template, whose arguments say what it does."""
-    numbers, firsts = number_by_first_use(types.ids, tasks.name.ids, tasks.role)
+    """By the type, except for a C++ template, whose arguments say what it does.
+
+    A task graph's names are its author's, such as `qk`. But all that a cube core can do is multiply matrices.
+    """
+    numbers, firsts = number_by_first_use(types.ids, tasks.name.ids, tasks.role, tasks.kind.ids)
     names = zip(tasks.name.take(firsts).tolist(), types.take(firsts).tolist(), strict=True)
     telling = [name if "<" in name else type_in_name(op_type) for name, op_type in names]
-    return Text.of(map(cache(family_of), telling, tasks.role[firsts].tolist())).take(numbers)
+    by_name = map(cache(family_of), telling, tasks.role[firsts].tolist())
+    kinds = tasks.kind.take(firsts).tolist()
+    return Text.of(
+        "matmul" if kind == _CUBE_CORE and family not in _CUBE_FAMILIES else family
+        for family, kind in zip(by_name, kinds, strict=True)
+    ).take(numbers)
 
 
 def type_in_name(name: str) -> str:

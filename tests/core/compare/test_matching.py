@@ -195,3 +195,20 @@ def test_what_runs_on_a_cube_core_is_a_matmul_whatever_its_name(samples):
     rows = compared(run, run, by="family")["operators"]
     # Each of 16 heads has 8 qk and 2 pv on cube cores, and 8 softmax.
     assert {row["name"]: row["base_count"] for row in rows} == {"matmul": 16 * 10, "normalisation": 16 * 8}
+
+
+@pytest.mark.parametrize(
+    ("by", "expected"),
+    [("type", {"Cast": 3000}), ("name", {"Default/net/fc1/Cast": 0, "Default/net/fc2/Cast": 3000})],
+)
+def test_scoped_names_match_though_an_edit_renumbered_them(tmp_path, by, expected):
+    base = write_kernels(tmp_path / "a.csv", ("Default/net/fc1/Cast-op7", 1, 5), ("Default/net/fc2/Cast-op8", 11, 5))
+    new = write_kernels(tmp_path / "b.csv", ("Default/net/fc1/Cast-op8", 1, 5), ("Default/net/fc2/Cast-op9", 11, 8))
+    assert {row["name"]: row["delta_ns"] for row in compared(base, new, by=by)["operators"]} == expected
+
+
+def test_an_input_that_only_lists_sizes_is_not_the_size(tmp_path):
+    run = write_operators(
+        tmp_path / "a.csv", ("k", "Conv2DBackpropInput", 5, "4;6,3,3,16", ""), ("k", "Add", 1, "4;4", "")
+    )
+    assert set(statuses(compared(run, run, by="family")["shapes"])) == {"convolution 54×16", "elementwise 1×4"}

@@ -16,6 +16,9 @@ from viewer.core.model.tasks import Role
 
 _COLLECTIVE_NUMBERS = re.compile(r"(?<=^hcom_)([A-Za-z]+_)[_\d]+$")
 """Each call of a collective has a name of its own, such as `hcom_allReduce__868_0_1`."""
+_SCOPED_NAME = re.compile(r"(.+/.+)-op\d+(?:_\d+)?")
+"""MindSpore's, such as `Default/net/Cast-op271`. Any edit to the network renumbers them."""
+_MOST_DIMENSIONS = 8
 
 RowNames = tuple[Text, Text]
 """For the base's tasks, and for the new run's."""
@@ -51,8 +54,8 @@ class Matching:
             return self.leaves.base_rows, self.leaves.new_rows
         base, new = self._base, self._new
         return (
-            _without_call_numbers(_borrowed_types(base, new) if self.untyped is base else base.tasks.op_type),
-            _without_call_numbers(_borrowed_types(new, base) if self.untyped is new else new.tasks.op_type),
+            _plain_types(_borrowed_types(base, new) if self.untyped is base else base.tasks.op_type),
+            _plain_types(_borrowed_types(new, base) if self.untyped is new else new.tasks.op_type),
         )
 
     @cached_property
@@ -102,7 +105,22 @@ def _borrowed_types(untyped: Part, typed: Part) -> Text:
 
 
 def _without_call_numbers(names: Text) -> Text:
-    return names.map(lambda name: _COLLECTIVE_NUMBERS.sub(r"\1", name))
+    return names.map(_without_call_number)
+
+
+def _without_call_number(name: str) -> str:
+    scoped = _SCOPED_NAME.fullmatch(name)
+    return scoped[1] if scoped else _COLLECTIVE_NUMBERS.sub(r"\1", name)
+
+
+def _plain_types(types: Text) -> Text:
+    """Where a scoped name stands in for the type, the type is its last part."""
+
+    def plain(op_type: str) -> str:
+        bare = _without_call_number(op_type)
+        return type_in_name(bare) if _SCOPED_NAME.fullmatch(op_type) else bare
+
+    return types.map(plain)
 
 
 def _with_shapes(part: Part, types: Text) -> Text:
@@ -126,9 +144,13 @@ def _problems(part: Part, family: Text, types: Text, with_sizes: bool) -> Text:
 
 
 def _size(part: Part, task: int) -> str:
-    """Alike in any tool: a matmul's m×n×k, or else the first input as rows × its last dimension."""
+    """Alike in any tool: a matmul's m×n×k, or else the first input as rows × its last dimension.
+
+    An input that only lists sizes, as Conv2DBackpropInput's first does, is passed over.
+    """
     assert part.kernels
     if (matmul := matmul_of(part, task)) and matmul.m:
         return f"{matmul.m * (matmul.batch_count or 1)}×{matmul.n}×{matmul.k}"
-    sizes = [int(size) for size in re.findall(r"\d{1,12}", part.kernels.input_shapes[task].split(";")[0])]
+    shapes = [list(map(int, re.findall(r"\d{1,12}", own))) for own in part.kernels.input_shapes[task].split(";")]
+    sizes = next((shape for shape in shapes if prod(shape) > _MOST_DIMENSIONS), shapes[0])
     return f"{prod(sizes[:-1])}×{sizes[-1]}" if sizes else ""

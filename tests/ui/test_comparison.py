@@ -123,3 +123,15 @@ def test_a_run_with_no_times_says_so(ui, tmp_path, compare_with, diamond):
     (diamond / "tilefwk_L1_prof_data.json").unlink()
     ui.open(write_steps(tmp_path / "t.csv", [9]), diamond)
     assert "diamond has no timed tasks" in compare_with("diamond").headline.toPlainText()
+
+
+def test_a_side_says_that_it_has_none_of_the_lit_tasks(ui, tmp_path, compare_with):
+    ui.open(
+        write_kernels(tmp_path / "new.csv", ("Add", 1, 5), ("Mul", 6, 9)),
+        write_kernels(tmp_path / "old.csv", ("Add", 1, 5)),
+    )
+    view = compare_with("old.csv")
+    ui.click_cell(view.tables.operators, 0)
+    assert view.timelines.base.caption.text() == "Base: old.csv · has none of these tasks"
+    ui.click(view.swap_button)
+    assert view.timelines.base.caption.text() == "Base: new.csv"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import viewer
-from tests.builders import span, write, write_json, write_kernels
+from tests.builders import span, write, write_deps, write_graph, write_job, write_json, write_kernels
 from viewer.core.analysis.families import family_of
 from viewer.core.demo.files import write_demo
 from viewer.core.model.tasks import Role
@@ -212,3 +212,41 @@ def test_an_input_that_only_lists_sizes_is_not_the_size(tmp_path):
         tmp_path / "a.csv", ("k", "Conv2DBackpropInput", 5, "4;6,3,3,16", ""), ("k", "Add", 1, "4;4", "")
     )
     assert set(statuses(compared(run, run, by="family")["shapes"])) == {"convolution 54×16", "elementwise 1×4"}
+
+
+def on_cores(folder, count, each_ns):
+    records = [{"taskId": 0, "execStart": 1, "execEnd": 1 + each_ns}]
+    cores = [{"blockIdx": core, "coreType": "AIV", "tasks": records} for core in range(count)]
+    return write_json(write_graph(folder, 1, []) / "tilefwk_L1_prof_data.json", cores).parent
+
+
+def test_a_task_spread_over_more_cores_is_not_called_slower(tmp_path, cli):
+    runs = on_cores(tmp_path / "a", 2, 100), on_cores(tmp_path / "b", 4, 60)
+    (row,) = compared(*(viewer.load(run, ticks_per_us=1000) for run in runs))["operators"]
+    assert (row["base_executions"], row["new_executions"], row["delta_ns"]) == (2, 4, 4 * 60 - 2 * 100)
+    printed = " ".join(cli("compare", *runs, "--ticks-per-us", 1000)[1].split())
+    assert "1 (2 executions) → 1 (4 executions)" in printed
+    assert "more executions, each faster" in printed
+
+
+def test_idle_time_that_only_one_side_explains_is_one_row(samples, cli):
+    printed = cli("compare", samples / "msprof/pt-level0", samples / "msprof/pt-level2")[1]
+    assert [line.split()[0] for line in printed.splitlines() if line.startswith("idle")] == ["idle"]
+
+
+def test_families_are_not_said_to_match_by_shapes_that_are_missing(tmp_path, cli):
+    run = write_kernels(tmp_path / "a.csv", ("Add", 1, 5))
+    assert "Matched, without shapes" in cli("compare", run, run, "--by", "family")[1]
+
+
+def test_a_cause_that_the_rest_nearly_cancels(tmp_path):
+    base = write_kernels(tmp_path / "a.csv", ("Add", 1, 10), ("Mul", 11, 20))
+    new = write_kernels(tmp_path / "b.csv", ("Add", 1, 20), ("Mul", 21, 11))
+    assert compared(base, new)["verdict"].endswith("Add alone is +10 µs, and the rest offsets most of it.")
+
+
+def test_one_run_alone_is_told_how_to_become_two(tmp_path, cli):
+    assert "such as rank0 and rank1" in cli("compare", write_job(tmp_path / "job", 2))[2]
+    write_deps(tmp_path / "mixed/a", [[]])
+    on_cores(tmp_path / "mixed/b", 1, 5)
+    assert "not of the same kind as a, so name each run" in cli("compare", tmp_path / "mixed")[2]

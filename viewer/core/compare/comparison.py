@@ -37,6 +37,7 @@ class Comparison:
     operators: OperatorChanges
     problems: OperatorChanges | None
     """Where operators are matched by family: the same tasks, by family and size."""
+    both_have_shapes: bool
     graphs: GraphChanges | None
     """Set if both are task graphs, whose breakdowns are then of the critical chain."""
     cautions: tuple[str, ...]
@@ -94,6 +95,7 @@ def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparis
         breakdowns=(breakdown(base, base_rows), breakdown(new, new_rows)),
         operators=operators,
         problems=changes(matching.problems()) if by_family else None,
+        both_have_shapes=matching.both_have_shapes,
         graphs=graph_changes(base, new, matching.types) if are_graphs else None,
         cautions=tuple(cautions(base, new, by, matching, operators)),
     )

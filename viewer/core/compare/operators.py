@@ -28,6 +28,8 @@ class Usage:
     total: Spread
     mean_ns: int | None
     """Of one execution."""
+    executions: Fraction
+    """More than `count` where a task runs on several cores."""
 
     @property
     def total_ns(self) -> int:
@@ -83,7 +85,7 @@ class OperatorChanges:
 def operator_changes(base: Side, base_rows: Text, new: Side, new_rows: Text) -> OperatorChanges:
     base_members, new_members = _members(base, base_rows), _members(new, new_rows)
     before, after = _usages(base, base_members), _usages(new, new_members)
-    unused = Usage(Fraction(0), Spread(0, 0, 0), None)
+    unused = Usage(Fraction(0), Spread(0, 0, 0), None, Fraction(0))
     rows = [OperatorChange(name, before.get(name, unused), after.get(name, unused)) for name in before | after]
     rows.sort(key=lambda row: (-abs(row.delta_ns), -row.base.total_ns, row.name))
     return OperatorChanges(tuple(rows), base_members, new_members)
@@ -111,6 +113,11 @@ def _usages(side: Side, members: Members) -> dict[str, Usage]:
         strict=True,
     )
     return {
-        name: Usage(Fraction(count, steps), Spread(least, mean_ns(total, steps), most), mean_ns(total, runs))
+        name: Usage(
+            Fraction(count, steps),
+            Spread(least, mean_ns(total, steps), most),
+            mean_ns(total, runs),
+            Fraction(runs, steps),
+        )
         for name, count, runs, total, least, most in figures
     }

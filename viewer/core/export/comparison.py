@@ -16,7 +16,7 @@ from viewer.core.pages.comparison import lead_sentence
 
 _CSV_COLUMNS = (
     "kind", "base", "new", "name", "base_count", "new_count", "base_ns", "new_ns", "delta_ns", "status",
-    "base_mean_ns", "new_mean_ns", "by_count_ns", "by_speed_ns",
+    "base_mean_ns", "new_mean_ns", "by_count_ns", "by_speed_ns", "base_executions", "new_executions",
 )  # fmt: skip
 
 
@@ -106,6 +106,8 @@ def operator_document(row: OperatorChange) -> dict[str, Any]:
         "new_mean_ns": row.new.mean_ns,
         "by_count_ns": row.by_count_ns,
         "by_speed_ns": row.by_speed_ns,
+        "base_executions": _number(row.base.executions),
+        "new_executions": _number(row.new.executions),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from viewer.core import units
 from viewer.core.compare.comparison import Cause, Comparison
-from viewer.core.compare.operators import OperatorChange, Status
+from viewer.core.compare.operators import OperatorChange, Status, Usage
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import Standing, standings
 from viewer.core.compare.timing import Per, Timing
@@ -36,7 +36,9 @@ def lead_sentence(comparison: Comparison) -> RichText:
         )
     main = next(cause for cause in causes if cause.delta_ns * delta_ns > 0)
     how_much = coloured(hue_of(delta_ns), how_much)
-    if abs(main.delta_ns) > abs(delta_ns):
+    if abs(main.delta_ns) > 2 * abs(delta_ns):
+        message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets most of it.")
+    elif abs(main.delta_ns) > abs(delta_ns):
         message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets some of it.")
     else:
         message = _("{how_much}; **{cause}** is {share} of it.")
@@ -68,6 +70,8 @@ def change_in_words(row: OperatorChange) -> str:
         return {Status.SAME: _("same"), Status.NEW: _("new"), Status.GONE: _("gone")}[row.status]
     least_ns = _MINOR_SHARE * (abs(row.by_count_ns) + abs(row.by_speed_ns))
     words = []
+    if row.new.count == row.base.count and row.new.executions != row.base.executions:
+        return _on_other_cores(row)
     if row.new.count != row.base.count and abs(row.by_count_ns) >= least_ns:
         words.append(_("more often") if row.new.count > row.base.count else _("less often"))
     if abs(row.by_speed_ns) > least_ns:
@@ -75,9 +79,27 @@ def change_in_words(row: OperatorChange) -> str:
     return ", ".join(words)
 
 
+def _on_other_cores(row: OperatorChange) -> str:
+    """The same tasks, split into more or fewer executions."""
+    words = [_("more executions") if row.new.executions > row.base.executions else _("fewer executions")]
+    if row.new.mean_ns != row.base.mean_ns:
+        words.append(_("each slower") if (row.new.mean_ns or 0) > (row.base.mean_ns or 0) else _("each faster"))
+    return ", ".join(words)
+
+
 def count_in_words(count: float) -> str:
     """A mean step's count need not be whole."""
     return f"{count:,.2f}".rstrip("0").rstrip(".")
+
+
+def _count_and_executions(usage: Usage) -> str:
+    """The mean is of one execution, so count × mean would not give the total of a task that runs on many cores."""
+    count = count_in_words(float(usage.count))
+    if usage.executions == usage.count:
+        return count
+    return _("{count} ({executions} executions)").format(
+        count=count, executions=count_in_words(float(usage.executions))
+    )
 
 
 def spread_in_words(timing: Timing) -> str:
@@ -145,13 +167,14 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
             units.duration(cause.new_ns),
             units.difference(cause.delta_ns),
         )
-        for cause in largest_causes(comparison.causes, _MOST_ROWS)
+        for cause in largest_causes(comparison.telling_causes, _MOST_ROWS)
     )
     page.grid((_("Cause"), _("Base"), _("New"), _("Difference")), rows, numbers=(1, 2, 3))
     _write_operators(page, _("Operators"), comparison.operators.rows)
     if comparison.problems:
         is_matched = {row: bool(row.base.count and row.new.count) for row in comparison.problems.rows}
-        _write_operators(page, _("Matched shapes"), [row for row in is_matched if is_matched[row]])
+        title = _("Matched shapes") if comparison.both_have_shapes else _("Matched, without shapes")
+        _write_operators(page, title, [row for row in is_matched if is_matched[row]])
         _write_operators(page, _("Unmatched"), [row for row in is_matched if not is_matched[row]])
     if comparison.graphs:
         write_graph_changes(page, comparison.graphs)
@@ -174,7 +197,7 @@ def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> 
         sides = row.base, row.new
         return (
             shortened(row.name),
-            both(*(count_in_words(float(own.count)) for own in sides)),
+            both(*map(_count_and_executions, sides)),
             both(*("–" if own.mean_ns is None else units.duration(own.mean_ns) for own in sides)),
             both(*(units.duration(own.total_ns) for own in sides)),
             units.difference(row.delta_ns),

@@ -11,6 +11,7 @@ from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
 from viewer.core.readers.scan import Inventory
 
+SEPARATE_RUN = "this is a separate run, and was not read; open it by itself, or open the folder in the window"
 _ONLY_AT_THE_TOP, _ANYWHERE = True, False
 _PRECEDENCE = (
     (pypto3.READER, _ONLY_AT_THE_TOP),
@@ -45,8 +46,7 @@ def only_run(inventory: Inventory) -> RunPlan:
 def runs_meant(inventory: Inventory) -> list[RunPlan]:
     """Those of the first kind that it holds. The last has a note on each run that is left out."""
     runs = _preferred(inventory) or list(inventory.runs)
-    what = "this is a separate run, and was not read; open it by itself, or open the folder in the window"
-    left_out = [Note(NoteKind.SKIPPED, str(run.path), what) for run in inventory.runs if run not in runs]
+    left_out = [Note(NoteKind.SKIPPED, str(run.path), SEPARATE_RUN) for run in inventory.runs if run not in runs]
     return [*runs[:-1], replace(runs[-1], notes=(*runs[-1].notes, *left_out))]
 
 

@@ -12,7 +12,7 @@ from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.names import labels_of
-from viewer.core.readers.choosing import means_sweep, runs_meant
+from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.source import Source
@@ -68,7 +68,7 @@ def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -
     """One run, part or step stands for every side. Several of any of them give one to each side."""
     count = max(len(traces), len(parts), len(steps.only))
     if count < 2:
-        raise NpuscopeError("there is only one run to compare; name a second, or two of its parts or steps")
+        raise NpuscopeError(f"there is only one run to compare; {_how_to_get_two(traces[0])}")
     runs, only = _one_each(traces, count, "runs"), _one_each(steps.only or [None], count, "steps")
     names = _one_each(parts or [None], count, "parts")
     analysed = [trace.analysed(name) for trace, name in zip(runs, names, strict=True)]
@@ -83,6 +83,14 @@ def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -
         if unknown := [step for step in steps.skipped if not any(step in own.steps for own in timings)]:
             raise NpuscopeError(f"no run has a step {unknown[0]} to leave out")
     return [side_of(*side) for side in zip(analysed, labels, timings, strict=True)]
+
+
+def _how_to_get_two(trace: Trace) -> str:
+    if any(note.what == SEPARATE_RUN for note in trace.run.plan.notes):
+        return f"the folder's other runs are not of the same kind as {trace.run.plan.path.name}, so name each run"
+    if len(names := trace.part_names) > 1:
+        return f"name a second, or two of its parts, such as {names[0]} and {names[1]}"
+    return "name a second, or two of its parts or steps"
 
 
 def timing_of(analysed: AnalysedPart, label: str) -> Timing:

@@ -29,6 +29,8 @@ _OPERATOR_COLUMNS = (
     *_TIMES,
     Column("base_count", "Base count", count_in_words),
     Column("new_count", "New count", count_in_words),
+    Column("base_executions", "Base executions", count_in_words, "A task may run on many cores"),
+    Column("new_executions", "New executions", count_in_words, "A task may run on many cores"),
     Column("base_mean_ns", "Base mean", units.duration),
     Column("new_mean_ns", "New mean", units.duration),
     Column("by_count_ns", "By count", units.difference, "The difference if each task took as long as before"),
@@ -38,7 +40,7 @@ _RUN_COLUMNS = (
     Column("name", "Run", widest_px=260),
     Column("time_ns", "Time", units.duration),
     Column("delta_ns", "Difference", units.difference),
-    Column("fraction", "Change", "{:+.1%}".format),
+    Column("fraction", "Change", lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0"),
     Column("remark", "Remark"),
     Column("steps", "Of", widest_px=260),
 )
@@ -80,12 +82,14 @@ class ComparisonTables(QTabWidget):
         comparison = self._state.answer.comparison if self._state.answer else None
         causes = [
             {"name": own.what, "delta_ns": own.delta_ns, "base_ns": own.base_ns, "new_ns": own.new_ns}
-            for own in (comparison.causes if comparison else ())
+            for own in (comparison.telling_causes if comparison else ())
         ]
         self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
         self.operators.show_table(_operator_table(comparison.operators if comparison else None), _OPERATOR_COLUMNS)
         self.shapes.show_table(_operator_table(comparison.problems if comparison else None), _OPERATOR_COLUMNS)
         self.setTabVisible(self.indexOf(self.shapes), bool(comparison and comparison.problems))
+        has_shapes = comparison and comparison.both_have_shapes
+        self.setTabText(self.indexOf(self.shapes), _("Shapes") if has_shapes else _("Within Families"))
         self.show_graph_changes()
         self._load_runs()
 
@@ -127,6 +131,8 @@ class ComparisonTables(QTabWidget):
 
 
 def _operator_table(changes: OperatorChanges | None) -> pa.Table:
-    return pa.Table.from_pylist(
-        [operator_document(row) | {"change": change_in_words(row)} for row in (changes.rows if changes else ())]
-    )
+    rows = changes.rows if changes else ()
+    table = pa.Table.from_pylist([operator_document(row) | {"change": change_in_words(row)} for row in rows])
+    if rows and all(usage.executions == usage.count for row in rows for usage in (row.base, row.new)):
+        return table.drop_columns(["base_executions", "new_executions"])
+    return table

@@ -32,12 +32,12 @@ class SideTimeline(QWidget):
         self.caption.setContentsMargins(6, 2, 6, 2)
         self.setLayout(column(self.caption, self.pane, grow=self.pane))
         self._standing_on: tuple[AnalysedPart, Anchor] | None = None
-        self._label = ""
+        self._label, self._lacks_what_is_lit = "", False
         self.state.selection_changed.connect(self._describe)
 
     def show_side(self, analysed: AnalysedPart, side: Side, name_fills: NameFills) -> bool:
         """Zero is the start of the time that counts. Returns whether that has moved."""
-        timing, self._label = side.timing, side.label
+        timing, self._label, self._lacks_what_is_lit = side.timing, side.label, False
         anchor = Step(timing.kept_steps[0], 0) if timing.per is Per.STEP else FirstTask()
         has_moved = self._standing_on != (analysed, anchor)
         if has_moved:
@@ -47,6 +47,7 @@ class SideTimeline(QWidget):
             self.state.workspace.align(anchor)
         self.state.stand_on(analysed, Selection(), reveal=False, remember=False)
         self.state.set_colour_by(ColourBy.NAME)
+        self._describe()
         return has_moved
 
     def clear(self) -> None:
@@ -57,8 +58,10 @@ class SideTimeline(QWidget):
     def light(self, tasks: Ints, is_anything_lit: bool) -> None:
         """A side that has none of the tasks is dimmed as a whole."""
         self.state.stand_on(self.state.current, Selection(tasks=tasks), reveal=False, remember=False)
-        if is_anything_lit and not len(tasks):
+        self._lacks_what_is_lit = is_anything_lit and not len(tasks)
+        if self._lacks_what_is_lit:
             self.state.dim_everything()
+        self._describe()
         self.pane.keep_selection_in_view()
 
     def longest_selected(self) -> TimeRange | None:
@@ -78,6 +81,8 @@ class SideTimeline(QWidget):
             ]
         elif count := len(selection.tasks):
             words.append(ngettext("{count:,} task is lit", "{count:,} tasks are lit", count).format(count=count))
+        elif self._lacks_what_is_lit:
+            words.append(_("has none of these tasks"))
         self.caption.setText(" · ".join(map(shortened, words)))
 
 

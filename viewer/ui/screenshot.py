@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtGui import QImage
 
+from viewer.core.analysis.search import tasks_called
 from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.opening import Portion, open_sources, part_named, read_portion
@@ -49,10 +50,13 @@ def take_screenshot(
             state.workspace.show(portion)
             window.navigator.enter(chosen)
         if key is not None:
-            task = state.current.part.find_task(key) if state.is_open else None
-            if task is None:
+            tasks = tasks_called(state.current.part, key).nonzero()[0].tolist() if state.is_open else []
+            if not tasks:
                 raise InputError(sources[0].path, f"no task has the key {key!r}, nor that label")
-            state.select_task(task)
+            if len(tasks) > 1:
+                example = state.current.part.label(tasks[0])
+                raise InputError(sources[0].path, f"{key!r} stands for {len(tasks)} tasks; name one, such as {example}")
+            state.select_task(tasks[0])
         state.jobs.settle()
         image = window.grab().toImage()
         if uncaught:

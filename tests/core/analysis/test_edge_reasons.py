@@ -76,7 +76,9 @@ def test_without_a_dump_a_stitch_is_inferred_from_the_regions(samples):
     assert found == {(EdgeCause.STITCH, "n", True), (EdgeCause.STITCH, "p", True)}
 
 
-@pytest.mark.parametrize("text", ["0-1-4", "0:65540", "0-1-4-7-1(rms_scale)", "norm #1, op 4"])
+@pytest.mark.parametrize(
+    "text", ["0-1-4", "0:65540", "0-1-4-7-1(rms_scale)", "norm #1, op 4", "Norm #0:1, op 4", "rms_scale (0-1-4)"]
+)
 def test_a_task_is_found_by_any_of_its_ids(demo, text):
     assert np.flatnonzero(search(demo.part, text).task_mask).tolist() == [9]
 
@@ -103,3 +105,14 @@ def test_merge_groups_and_args_come_from_the_swimlane_beside_raw_records(tmp_pat
         MergeGroup("vec_nbuffer_setting", "func8_1", 2),
     ]
     assert json.dumps(analysed.args_of(0)) == json.dumps(args)
+
+
+@pytest.mark.parametrize(("text", "count"), [("prob #2:1", 6), ("prob #1:7", 6), ("prob #2:7", 0), ("norm (2-1-4)", 0)])
+def test_an_instance_is_found_as_its_node_names_it_among_batches(samples, text, count):
+    assert search(viewer.load(samples / "pypto/sim-batches").part(), text).task_mask.sum() == count
+
+
+def test_select_takes_a_root_and_an_operation(tmp_path, cli):
+    command = "screenshot", "--demo", "-o", tmp_path / "s.png", "--select"
+    assert cli(*command, "norm #1, op 4")[0] == 0
+    assert "stands for 5 tasks; name one, such as 0-1-0" in cli(*command, "norm #1")[2]

@@ -11,7 +11,9 @@ from viewer.core.model.arrays import Flags, Ints, gather
 from viewer.core.model.part import Part
 from viewer.core.model.program import Program
 
-_INSTANCE = re.compile(r"(.+?) #(\d{1,9})(?:,? op(?:eration)? (\d{1,9}))?")
+_INSTANCE = re.compile(r"(.+?) ?#(?:(\d{1,9}):)?(\d{1,9})(?:,? op(?:eration)? (\d{1,9}))?", re.IGNORECASE)
+"""`heads #11`, with perhaps a batch before the number and an operation after it."""
+_TITLE = re.compile(r".* \(([^()]+)\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +43,27 @@ def search(part: Part, text: str, as_regex: bool = False) -> Matches:
     return Matches(slice_mask, task_mask, rows, np.flatnonzero(task_mask & ~tasks.is_timed))
 
 
-def _identified(part: Part, text: str) -> Flags:
-    found = np.zeros(len(part.tasks), np.bool_)
+def tasks_called(part: Part, text: str) -> Flags:
+    """By any of the ways in which a task or a root instance is shown: `0-11-4`, `qk (0-11-4)`, `heads #11, op 4`."""
+    tasks, calls = part.tasks, part.calls
+    found = np.zeros(len(tasks), np.bool_)
     if (task := part.find_task(text)) is not None:
         found[task] = True
-    calls, program = part.calls, part.program
-    if calls and (match := _INSTANCE.fullmatch(text)):
-        root, instance, operation = match.groups()
-        is_own = calls.root_name.equals(root) & (calls.func_index(part.tasks.ident) == int(instance))
-        found |= is_own if operation is None else is_own & (calls.op_index(part.tasks.ident) == int(operation))
+    elif (title := _TITLE.fullmatch(text)) and (task := part.find_task(title[1])) is not None:
+        found[task] = part.title(task).casefold() == text.casefold()
+    elif calls and (match := _INSTANCE.fullmatch(text)):
+        root, batch, instance, operation = match.groups()
+        found = calls.root_name.where(lambda name: name.casefold() == root.casefold())
+        found &= calls.func_index(tasks.ident) == int(instance)
+        if batch is not None:
+            found &= tasks.batch == int(batch)
+        if operation is not None:
+            found &= calls.op_index(tasks.ident) == int(operation)
+    return found
+
+
+def _identified(part: Part, text: str) -> Flags:
+    found, calls, program = tasks_called(part, text), part.calls, part.program
     if calls and re.fullmatch(r"[1-9]\d{0,19}", text) and int(text) < 1 << 64:
         found |= calls.leaf_hash.view(np.uint64) == np.uint64(text)
     if program and re.fullmatch(r".+:\d+", text):

@@ -250,3 +250,8 @@ def test_one_run_alone_is_told_how_to_become_two(tmp_path, cli):
     write_deps(tmp_path / "mixed/a", [[]])
     on_cores(tmp_path / "mixed/b", 1, 5)
     assert "not of the same kind as a, so name each run" in cli("compare", tmp_path / "mixed")[2]
+
+
+def test_no_run_at_all():
+    with pytest.raises(viewer.NpuscopeError, match="no run"):
+        viewer.compare()

@@ -67,6 +67,8 @@ def _time_written_s(trace: Trace) -> float:
 def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[Side]:
     """One run, part or step stands for every side. Several of any of them give one to each side."""
     count = max(len(traces), len(parts), len(steps.only))
+    if not traces:
+        raise NpuscopeError("there is no run to compare")
     if count < 2:
         raise NpuscopeError(f"there is only one run to compare; {_how_to_get_two(traces[0])}")
     runs, only = _one_each(traces, count, "runs"), _one_each(steps.only or [None], count, "steps")

@@ -95,3 +95,23 @@ def test_a_finding_shows_its_lines_opens_them_and_is_copied(ui, tmp_path, monkey
     ui.click_link(ui.view.details.text, "synthetic_layer.py")
     qtbot.waitUntil(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text() != "", timeout=30_000)
     assert (tmp_path / "opened").read_text() == f"+{number}|{source}"
+
+
+def test_a_copied_finding_stands_by_itself(ui, samples):
+    ui.open(samples / "pypto/sim-overlap").trigger("Copy the Finding as Markdown")
+    copied = QGuiApplication.clipboard().text()
+    assert "- **Run:** sim-overlap\n" in copied
+    assert (copied.count("**Same cause:**"), copied.count("- **Writes:**")) == (3 - 1, 2)
+
+
+def test_an_edge_does_not_ask_for_a_file_that_the_run_has(ui, samples):
+    edge = next(iter(ui.open(samples / "pypto/sim-attention").graph.picture.diagram.edges.values()))
+    ui.click(ui.graph, ui.graph.middle_of(edge))
+    assert ("runtime_debug_mode=3" in ui.details, "program.json" in ui.details) == (True, False)
+
+
+def test_the_operator_graph_and_details_agree_on_the_cycles(ui, samples):
+    part = ui.open(samples / "pypto/sim-attention").state.current.part
+    caption = stand_at(ui, Level.OPERATORS, part.find_task("0-10-17")).caption
+    cycles = 8 * 73 + 13 * 137  # of its 21 operators
+    assert (f"{cycles:,} cycles" in caption, f"{cycles:,} cycles" in ui.details) == (True, True)

@@ -32,7 +32,7 @@ def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
 def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -> Diagram:
     operators = [(place, own) for place, own in enumerate(leaf.operators) if own.inputs or own.outputs]
     shown, outer = operators[: options.room("more", _MOST_OPERATORS)], outer_tensors(part, task)
-    cycles, syncs = sum(operator.latency for operator in leaf.operators), len(leaf.operators) - len(operators)
+    cycles, syncs = sum(operator.latency for _, operator in operators), len(leaf.operators) - len(operators)
     diagram = Diagram(f"{units.counted(len(operators), 'operator')}, {cycles:,} cycles by the compiler's estimate.")
     if syncs:
         diagram.caption += f" Not drawn: {units.counted(syncs, 'synchronisation step')}."

@@ -11,7 +11,7 @@ from viewer.core.checks.findings import Category, Finding
 from viewer.core.checks.observed import closest_pair
 from viewer.core.messages import _, ngettext
 from viewer.core.model.part import Part
-from viewer.core.pages.evidence import CATEGORY_HUES, SYMBOLS, Evidence
+from viewer.core.pages.evidence import CATEGORY_HUES, SYMBOLS, Evidence, and_more
 from viewer.core.pages.markdown import markdown
 from viewer.core.pages.page import Listing, Page
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, swatch
@@ -45,10 +45,22 @@ def culprit_sentence(group: FindingGroup) -> RichText:
 
 
 def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt]) -> str:
-    page = Page()
+    """Its reader has no window to look at, so it also names the run and the findings with the same cause."""
+    page, analysed = Page(), evidence.analysed
     write_finding(page, evidence, number)
+    part = analysed.part.name if len(analysed.run.part_names) > 1 else None
+    others = [place for place in _group_of(evidence, number).places if place != number]
+    rows: list[tuple[object, object]] = [(_("Run"), analysed.run.plan.path.name), (_("Part"), part)]
+    rows += [(_("Same cause"), analysed.report.findings[place].message) for place in others[:_MOST_TASKS]]
+    if len(others) > _MOST_TASKS:
+        rows.append(("", and_more(len(others) - _MOST_TASKS)))
+    page.values(rows)
     write_excerpts(page, excerpts)
     return markdown(page)
+
+
+def _group_of(evidence: Evidence, number: int) -> FindingGroup:
+    return next(own for own in evidence.analysed.finding_groups if number in own.places)
 
 
 def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:
@@ -65,7 +77,7 @@ def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:
 
 def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     finding = evidence.analysed.report.findings[number]
-    category, group = finding.category, next(own for own in evidence.analysed.finding_groups if number in own.places)
+    category, group = finding.category, _group_of(evidence, number)
     page.title(coloured(CATEGORY_HUES[category], SYMBOLS[category], " ", category.label), " ", faint(finding.severity))
     others = len(group.places) - 1
     alike = ngettext(

@@ -1,9 +1,9 @@
-"""A page as Markdown, to paste into a bug report. Links are only text there, and bars are left out."""
+"""A page as Markdown, to paste into a bug report. Links are only text there, and bars and swatches are left out."""
 
 import re
 
 from viewer.core.pages.page import Block, LabelledValues, Listing, Page, Paragraph, Style
-from viewer.core.pages.text import RichText
+from viewer.core.pages.text import SWATCH, RichText
 
 _MARKUP = re.compile(r"[\\`*<>|&~#@]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")
 _HEADINGS = {Style.TITLE: "### ", Style.HEADING: "#### "}
@@ -30,4 +30,5 @@ def _block(block: Block) -> str:
 
 def _text(text: RichText) -> str:
     pieces = ((_MARKUP.sub(r"\\\g<0>", " ".join(span.text.split("\n"))), span.is_bold) for span in text.spans)
-    return "".join(f"**{piece}**" if is_bold else piece for piece, is_bold in pieces)
+    marked_up = "".join(f"**{piece}**" if is_bold else piece for piece, is_bold in pieces)
+    return marked_up.removeprefix(f"{SWATCH}\u00a0")

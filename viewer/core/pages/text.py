@@ -60,6 +60,9 @@ class RichText:
         return bool(self.spans)
 
 
+SWATCH = "■"
+
+
 def join(*pieces: object, separator: str = "") -> RichText:
     """Whatever is not `RichText` is taken as plain text."""
     spans: list[Span] = []
@@ -103,7 +106,7 @@ def link(text: object, destination: Destination) -> RichText:
 
 
 def swatch(hue: Hue, label: object) -> RichText:
-    return join(coloured(hue, "■"), "\u00a0", label)
+    return join(coloured(hue, SWATCH), "\u00a0", label)
 
 
 def shortened(name: str, most: int = 48) -> str:

@@ -49,6 +49,9 @@ _ADVICE = Capture(
         "and merged_swimlane.json."
     ),
 )
+_ADVICE_WITH_PROGRAM = replace(
+    _ADVICE, how_to_record_edge_reasons=N_("A run with runtime_debug_mode=3 records the reason for each stitch.")
+)
 
 
 def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, notes: NoteLog) -> Contents:
@@ -117,7 +120,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
         components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
         tables=ExtraTables(dump),
         capture=replace(
-            _ADVICE,
+            _ADVICE if program is None else _ADVICE_WITH_PROGRAM,
             focus_ns=focus_of(slices, asked_for, notes),
             incomplete=notes.incomplete(*map(files.get, _EVIDENCE)),
             assumed_ticks_per_us=assumed_rate,

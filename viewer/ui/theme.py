@@ -104,3 +104,8 @@ def apply_theme(mode: str) -> None:
     for its_role in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, its_role, translucent(chosen.ink, 90))
     QApplication.setPalette(palette)
+    # Fusion outlines a menu and its check boxes in a darker shade of Window, which a dark theme cannot show.
+    # It fills the menu with Base, so Window is free to be lighter there.
+    if chosen is DARK:
+        palette.setColor(role.Window, QColor(chosen.faint))
+    QApplication.setPalette(palette, "QMenu")  # type: ignore[arg-type]  # the stubs ask for bytes, which Qt refuses

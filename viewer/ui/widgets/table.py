@@ -30,6 +30,7 @@ from viewer.ui.widgets.page_view import tooltip
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _SAMPLE_ROWS, _MOST_COPIED = 30, 100_000
+_INDENT = "   "
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class TableModel(QAbstractTableModel):
         kind = self.table.schema.field(self.columns[column].name).type
         return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
+    def indent(self, column: int) -> str:
+        """Text keeps left and numbers keep right, so text after a number would touch it."""
+        return _INDENT if column and self.is_numeric(column - 1) and not self.is_numeric(column) else ""
+
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if not index.isValid():
             return None
@@ -86,7 +91,7 @@ class TableModel(QAbstractTableModel):
             return tooltip(column.tip or column.title)
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return self._alignment(section)
-        return column.title if role == Qt.ItemDataRole.DisplayRole else None
+        return self.indent(section) + column.title if role == Qt.ItemDataRole.DisplayRole else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         side = Qt.AlignmentFlag.AlignRight if self.is_numeric(column) else Qt.AlignmentFlag.AlignLeft
@@ -131,9 +136,15 @@ class CopyingTableView(QTableView):
 
 
 class _NameDelegate(QStyledItemDelegate):
+    def __init__(self, model: TableModel, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._model = model
+
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        option.text = fitted(option.fontMetrics, option.text, option.rect.width() - 8)
+        indent = self._model.indent(index.column())
+        room_px = option.rect.width() - 8 - option.fontMetrics.horizontalAdvance(indent)
+        option.text = indent + fitted(option.fontMetrics, option.text, room_px)
 
 
 def _extremes(values: pa.ChunkedArray) -> list[float]:
@@ -152,7 +163,7 @@ class SortableTable(CopyingTableView):
         self.setModel(self.source)
         self.setAlternatingRowColors(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self._names = _NameDelegate(self)
+        self._names = _NameDelegate(self.source, self)
         self._jobs, self._filter, self._is_following = jobs, "", False
         self._sorted_by: tuple[str, bool] | None = None
         self.horizontalHeader().setSectionsClickable(True)
@@ -220,7 +231,7 @@ class SortableTable(CopyingTableView):
                 widest = max([widest, *map(width_of, extremes), width_of("888.8 µs") * (column.show is units.duration)])
             else:
                 widest = min(widest, column.widest_px - 14)
-            self.setColumnWidth(place, max(width_of(column.title) + 16, widest + 16))
+            self.setColumnWidth(place, max(width_of(column.title), widest) + width_of(self.source.indent(place)) + 16)
             self.setItemDelegateForColumn(place, self.itemDelegate() if self.source.is_numeric(place) else self._names)
 
     def _chosen(self, index: QModelIndex) -> None:

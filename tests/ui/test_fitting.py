@@ -6,16 +6,21 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QMenu
 
 from tests.builders import span, write_graph, write_json, write_kernels
 from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.core import units
+from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.timeline import Counter
 from viewer.core.pages.text import shortened
+from viewer.ui.moves import go_to
 from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
+from viewer.ui.widgets.table import Column, SortableTable
 
 
 def in_front(dock):
@@ -131,3 +136,35 @@ def test_settings_of_the_first_release_still_serve(new_window, diamond):
     assert docks.overview in ui.view.tabifiedDockWidgets(docks.metrics)
     assert all(map(in_front, (docks.graph, docks.details)))
     assert all(dock.height() > 100 for dock in (docks.overview, docks.metrics, docks.graph, docks.details))
+
+
+@pytest.mark.parametrize(
+    ("sample", "task"), [("device-mla-prolog", None), ("simpler-decode", None), ("sim-attention", "0-10-17")]
+)
+def test_real_graphs_arrive_whole_on_a_small_screen(ui, samples, sample, task):
+    ui.window.resize(1366, 768)
+    ui.open(samples / "pypto" / sample)
+    if task:
+        go_to(ui.state, Viewpoint(Level.OPERATORS, ui.state.current.part.find_task(task)))
+    graph = ui.settle().graph
+    assert all(graph.rect().contains(graph.position_of(node).toPoint()) for node in graph.picture.diagram.nodes)
+    assert not graph.minimap.isVisible()
+
+
+@pytest.mark.parametrize("modes", [("light", "dark"), ("dark", "light")])
+def test_a_menus_empty_check_box_can_be_seen(ui, modes):
+    menu = QMenu(ui.window)
+    menu.addAction(" ").setCheckable(True)
+    for mode in modes:
+        ui.window.commands.set_theme(mode)
+        ui.settle()
+    image = menu.grab().toImage()
+    across = [image.pixelColor(x, image.height() // 2).lightness() for x in range(3, image.width() - 3)]
+    assert max(across) - min(across) > 50
+
+
+def test_text_keeps_clear_of_the_number_before_it(ui):
+    table = SortableTable(ui.state.jobs)
+    table.show_table(pa.table({"a": ["x"], "b": [1], "c": ["y"], "d": ["z"]}), [Column(name, name) for name in "abcd"])
+    assert [bool(table.source.indent(place)) for place in range(4)] == [False, False, True, False]
+    assert table.source.index(0, 2).data() == "y"

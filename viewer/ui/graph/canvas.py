@@ -8,13 +8,13 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from viewer.core.graph.diagram import Edge, Node, NodeKind
-from viewer.ui.graph.drawing import Picture, paint_picture
+from viewer.ui.graph.drawing import SMALLEST_SCALE_BY_NAME, SMALLEST_SCALE_IN_FULL, Picture, paint_picture
 from viewer.ui.graph.minimap import Minimap
 from viewer.ui.theme import theme
 from viewer.ui.widgets.arrows import curve_through
 from viewer.ui.widgets.page_view import tooltip
 
-_MIN_SCALE, _SMALLEST_FIT, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.55, 0.75, 3.0
+_MIN_SCALE, _READABLE_SCALE, _MAX_SCALE = 0.05, 0.75, 3.0
 _REACH_PX = 4
 
 
@@ -75,7 +75,9 @@ class GraphCanvas(QWidget):
     def _centre_on_focus(self) -> None:
         """As near to the focus as leaves no more out of sight than must be, and never too small to read."""
         picture, bounds = self.picture, self.picture.bounds
-        self._scale = self._fitting_scale() if self._fitting_scale() >= _SMALLEST_FIT else _READABLE_SCALE
+        # Around a focus many nodes share a name, so their ids must show.
+        smallest = SMALLEST_SCALE_IN_FULL if picture.diagram.focus else SMALLEST_SCALE_BY_NAME
+        self._scale = self._fitting_scale() if self._fitting_scale() >= smallest else _READABLE_SCALE
         boxes = picture.layout.boxes
         first = sorted(boxes, key=lambda node: (boxes[node].x, boxes[node].y))[:1]
         focus = reduce(QRectF.united, map(picture.rect_of, picture.diagram.focus or first), QRectF()).center()
@@ -99,7 +101,7 @@ class GraphCanvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().base))
             painter.setTransform(self._transform())
-            paint_picture(painter, self.picture, self.selected, self._in_view())
+            paint_picture(painter, self.picture, self.selected, self._in_view(), self._scale)
 
     def _show_view(self) -> None:
         self.minimap.show_view(self.picture, self._in_view())

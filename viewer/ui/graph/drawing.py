@@ -20,7 +20,8 @@ from viewer.ui.widgets.arrows import curve_through, draw_arrow, draw_curved_arro
 from viewer.ui.widgets.badges import draw_badge
 from viewer.ui.widgets.controls import fitted
 
-_LINE_HEIGHT = 15
+SMALLEST_SCALE_IN_FULL, SMALLEST_SCALE_BY_NAME = 0.55, 0.35
+_LINE_HEIGHT, _NAME_ALONE_PX = 15, 11
 _COLOUR_SAMPLE = 2000
 _MOST_LABELS, _MOST_EDGES_TRIED = 24, 300
 _EDGE_STYLES = {
@@ -91,17 +92,17 @@ def look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chai
     return Look(fill, analysed.marks.category_of(node.tasks), shows_chain and bool(analysed.on_chain[node.tasks].any()))
 
 
-def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area: QRectF) -> None:
-    """Only what touches `area` is painted."""
+def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area: QRectF, scale: float = 1) -> None:
+    """Only what touches `area` is painted. At a small `scale`, nodes give only their names, in larger letters."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _paint_frames(painter, picture)
     edges = [edge for edge, bounds in picture.edge_bounds.items() if area.intersects(bounds)]
     for edge in sorted(edges, key=lambda edge: (edge.kind.value, selected in (edge.source, edge.target))):
-        _paint_edge(painter, picture, edge, selected)
+        _paint_edge(painter, picture, edge, selected, scale)
     for node in picture.diagram.nodes.values():
         if area.intersects(picture.rect_of(node.id)):
-            _paint_node(painter, node, picture.rect_of(node.id), picture.looks[node.id], node.id == selected)
-    has_few_labels = sum(bool(edge.label) for edge in edges) <= _MOST_LABELS
+            _paint_node(painter, node, picture.rect_of(node.id), picture.looks[node.id], node.id == selected, scale)
+    has_few_labels = scale >= SMALLEST_SCALE_IN_FULL and sum(bool(edge.label) for edge in edges) <= _MOST_LABELS
     for edge in edges:
         if edge.label and (
             has_few_labels or edge.kind is not EdgeKind.RECORDED or selected in (edge.source, edge.target)
@@ -132,7 +133,7 @@ def _fault_colour(picture: Picture, edge: Edge) -> str | None:
     return theme().of_category(picture.fault) if is_fault and picture.fault else None
 
 
-def _paint_edge(painter: QPainter, picture: Picture, edge: Edge, selected: Hashable) -> None:
+def _paint_edge(painter: QPainter, picture: Picture, edge: Edge, selected: Hashable, scale: float) -> None:
     if fault := _fault_colour(picture, edge):
         pen = QPen(QColor(fault), 2.2)
     elif selected == edge:
@@ -143,6 +144,8 @@ def _paint_edge(painter: QPainter, picture: Picture, edge: Edge, selected: Hasha
         pen = QPen(QColor(theme().accent), 1.4)
     else:
         pen = QPen(translucent(theme().faint, 170), 1)
+    if scale < SMALLEST_SCALE_IN_FULL:  # or the lines would fade away
+        pen.setWidthF(pen.widthF() * 2)
     pen.setStyle(_EDGE_STYLES.get(edge.kind, Qt.PenStyle.SolidLine))
     draw_curved_arrow(painter, picture.route_of(edge), pen)
 
@@ -162,7 +165,7 @@ def _paint_label(painter: QPainter, picture: Picture, edge: Edge) -> None:
     painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, fit_for_xml(edge.label))
 
 
-def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_selected: bool) -> None:
+def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_selected: bool, scale: float) -> None:
     radius = 14 if node.kind in (NodeKind.HUB, NodeKind.MORE, NodeKind.TENSOR, NodeKind.STUB) else 4
     fill = QColor(look.fill or theme().window)
     outline = QPen(fill.darker(135) if look.fill else QColor(theme().faint), 1)
@@ -186,10 +189,25 @@ def _paint_node(painter: QPainter, node: Node, rect: QRectF, look: Look, is_sele
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
     painter.setPen(QColor(INK_ON_FILL if look.fill else theme().accent if leads_on else theme().ink))
-    for number, line in enumerate(node.lines):
-        painter.setFont(canvas_font(11 if number else 12, bold=not number))
-        text = fitted(painter.fontMetrics(), line, int(rect.width()) - 6)
-        line_rect = QRectF(rect.left(), rect.top() + 5 + number * _LINE_HEIGHT, rect.width(), _LINE_HEIGHT)
-        painter.drawText(line_rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, fit_for_xml(text))
+    if scale < SMALLEST_SCALE_IN_FULL:
+        _paint_name_alone(painter, node.lines[0], rect, scale)
+    else:
+        for number, line in enumerate(node.lines):
+            painter.setFont(canvas_font(11 if number else 12, bold=not number))
+            top = rect.top() + 5 + number * _LINE_HEIGHT
+            _paint_line(painter, line, QRectF(rect.left(), top, rect.width(), _LINE_HEIGHT))
     if look.category:
         draw_badge(painter, rect.topRight() + QPointF(-2, 2), 9, look.category)
+
+
+def _paint_name_alone(painter: QPainter, name: str, rect: QRectF, scale: float) -> None:
+    """As large as its node allows, up to what is easy to read."""
+    painter.setFont(canvas_font(12))
+    widest = 12 * (rect.width() - 8) / max(1, painter.fontMetrics().horizontalAdvance(name[:300]))
+    painter.setFont(canvas_font(max(12, int(min(_NAME_ALONE_PX / scale, 0.7 * rect.height(), widest)))))
+    _paint_line(painter, name, rect)
+
+
+def _paint_line(painter: QPainter, line: str, rect: QRectF) -> None:
+    text = fitted(painter.fontMetrics(), line, int(rect.width()) - 6)
+    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, fit_for_xml(text))

@@ -33,6 +33,7 @@ _LESSER_FAMILIES = {
     ),
 }
 """Their words also turn up in the names of fused kernels, so they are tried last."""
+_NO_LINEAR_LAYER = re.compile(r"\b(linear index|(upsample|resize) linear)\b")
 _NONE_OF_THEM = re.compile(r"\b(reduce kernel|scatter|index|mem ?set|mem ?cpy)\b")
 _CUBE_CORE, _CUBE_FAMILIES = "AIC", ("attention", "convolution", "matmul")
 
@@ -65,6 +66,8 @@ def family_of(name: str, role: int = Role.COMPUTE) -> str:
     if role == Role.COMMUNICATION:
         return _first_match(_COLLECTIVES, words) or "other collective"
     if role != Role.COMPUTE:
+        return OTHER
+    if _NO_LINEAR_LAYER.search(words):
         return OTHER
     lesser = None if _NONE_OF_THEM.search(words) else _first_match(_LESSER_FAMILIES, words)
     return _first_match(_FAMILIES, words) or lesser or OTHER

@@ -9,7 +9,7 @@ from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per
 from viewer.core.messages import _
 
-_ALMOST_NOTHING, _NOTICEABLE = 0.2, 0.005
+_ALMOST_NOTHING, _NOTICEABLE, _TELLING = 0.2, 0.005, 0.05
 
 
 def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: OperatorChanges) -> Iterator[str]:
@@ -45,13 +45,20 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
     if base.timing.per is Per.RUN and all(counts) and counts[0] != counts[1]:
         message = _("Whole runs are compared, though one has {base} steps and the other {new}.")
         yield message.format(base=counts[0], new=counts[1])
+    if not all(counts) and max(counts) > 1:
+        message = _("Only {run} has steps, so all {count} of them stand against the whole of the other run.")
+        yield message.format(run=base.label if counts[0] else new.label, count=max(counts))
     base_lacks_ns, new_lacks_ns = (side.timing.spread.mean_ns - side.timing.time_ns for side in (base, new))
-    if abs(base_lacks_ns - new_lacks_ns) > _NOTICEABLE * base.timing.time_ns:
+    least_ns = max(_NOTICEABLE * base.timing.time_ns, _TELLING * abs(new.timing.time_ns - base.timing.time_ns))
+    if abs(base_lacks_ns - new_lacks_ns) > least_ns:
         message = _("{time} of the difference is only because no idle time follows a last step. Leave those out.")
         yield message.format(time=units.difference(base_lacks_ns - new_lacks_ns))
     for side in (base, new):
         if (step := side.timing.likely_warm_up) is not None:
             message = _("Step {step} of {run} looks like a warm-up. Leave it out, or it may hide a change.")
+            yield message.format(step=step, run=side.label)
+        if (step := side.timing.likely_stall) is not None:
+            message = _("Step {step} of {run} took far longer than most. Leave it out, or it may hide a change.")
             yield message.format(step=step, run=side.label)
 
 

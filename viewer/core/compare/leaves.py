@@ -107,6 +107,12 @@ def _grouped(subgraphs: Sequence[_Subgraph], key: Callable[[_Subgraph], Hashable
 
 
 def _name_by_types(group: list[_Subgraph]) -> str:
-    """As the base calls them."""
-    first, *others = sorted({own.label or own.type for own in group if own.is_base}, key=natural_key)
+    """As the base calls them, and then the new run if it gives them other labels."""
+    name = _first_of({own.label or own.type for own in group if own.is_base})
+    new_labels = {own.label for own in group if own.label and not own.is_base}
+    return f"{name} → {_first_of(new_labels)}" if new_labels else name
+
+
+def _first_of(names: set[str]) -> str:
+    first, *others = sorted(names, key=natural_key)
     return f"{first} +{len(others)}" if others else first

@@ -15,7 +15,7 @@ from viewer.core.analysis.overlap import step_extents, step_windows
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.model.part import Part
 
-_WARM_UP_FACTOR = 1.5
+_FAR_LONGER = 1.5
 
 
 class Per(StrEnum):
@@ -82,7 +82,14 @@ class Timing:
     def likely_warm_up(self) -> int | None:
         """The first step that counts, if it took far longer than the others."""
         first_ns, *others_ns = self._like_times_ns
-        return self.kept_steps[0] if others_ns and first_ns > _WARM_UP_FACTOR * median(others_ns) else None
+        return self.kept_steps[0] if others_ns and first_ns > _FAR_LONGER * median(others_ns) else None
+
+    @property
+    def likely_stall(self) -> int | None:
+        """The longest step after the first that counts, if it took far longer than most."""
+        times_ns = self._like_times_ns
+        longest_ns = max(times_ns[1:], default=0)
+        return self.kept_steps[times_ns.index(longest_ns, 1)] if longest_ns > _FAR_LONGER * median(times_ns) else None
 
     @property
     def _like_times_ns(self) -> list[int]:

@@ -57,6 +57,8 @@ def _share(part_ns: int, whole_ns: int) -> str:
     if not whole_ns:
         return _("up from nothing")
     percent = abs(100 * part_ns / whole_ns)
+    if 99.5 <= percent < 100:  # a run that is 100% faster would take no time
+        return _("over 99%")
     return f"{percent:,.0f}%" if percent >= 10 else f"{percent:.2g}%" if percent >= 0.01 else "<0.01%"
 
 
@@ -72,7 +74,8 @@ def change_in_words(row: OperatorChange) -> str:
     words = []
     if row.new.count == row.base.count and row.new.executions != row.base.executions:
         return _on_other_cores(row)
-    if row.new.count != row.base.count and abs(row.by_count_ns) >= least_ns:
+    extra_tasks = abs(row.new.count - row.base.count)
+    if extra_tasks and (abs(row.by_count_ns) >= least_ns or extra_tasks > _MINOR_SHARE * row.base.count):
         words.append(_("more often") if row.new.count > row.base.count else _("less often"))
     if abs(row.by_speed_ns) > least_ns:
         words.append(_("slower") if row.by_speed_ns > 0 else _("faster"))

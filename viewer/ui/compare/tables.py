@@ -117,7 +117,9 @@ class ComparisonTables(QTabWidget):
         self.runs.follow([pick.run for pick in picks].index(state.question.new.run))
 
     def _pick_run(self, row: int) -> None:
-        self._state.pick(False, self._state.candidates()[row])
+        question, pick = self._state.question, self._state.candidates()[row]
+        if question and pick != question.base:  # the base against itself would say nothing
+            self._state.pick(False, pick)
 
     def _light(self, table: SortableTable, zoom: bool, row: int) -> None:
         assert self._state.answer

@@ -27,7 +27,8 @@ class SideTimeline(QWidget):
     def __init__(self, caption: str) -> None:
         super().__init__()
         self.state = ViewState(self)
-        self.pane, self.caption, self._caption = TimelinePane(self.state), bold_label(), caption
+        self.pane = TimelinePane(self.state, thinnest_track_px=1)  # two runs of 72 cores share half a window
+        self.caption, self._caption = bold_label(), caption
         self.pane.overview.hide()
         self.caption.setContentsMargins(6, 2, 6, 2)
         self.setLayout(column(self.caption, self.pane, grow=self.pane))

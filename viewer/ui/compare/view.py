@@ -27,6 +27,8 @@ _MATCH_TITLES = {
     MatchBy.SHAPE: N_("Match by shape"),
     MatchBy.FAMILY: N_("Match by family"),
 }
+_SHARES_OF_HEIGHT, _SHARES_WITH_CORES = (460, 540), (360, 640)
+"""Of the figures, and of the timelines."""
 
 
 class ComparisonView(QWidget):
@@ -41,6 +43,7 @@ class ComparisonView(QWidget):
         self.export_button = tool_button(_("Export…"), _("Save the comparison as CSV or JSON"), self.export)
         self.match_by.addItems([_(title) for title in _MATCH_TITLES.values()])
         self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._shares = _SHARES_OF_HEIGHT
         self._assemble()
 
         self.match_by.activated.connect(self._match_by)
@@ -74,7 +77,7 @@ class ComparisonView(QWidget):
         figures.setSizes([370, 630])
         self._body.addWidget(figures)
         self._body.addWidget(self.timelines)
-        self._body.setSizes([460, 540])
+        self._body.setSizes(self._shares)
         close = tool_button("✕", _("End the comparison"), self.state.close)
         base, new = self.pickers
         controls = row(base, self.swap_button, new, plain_label(" "), self.match_by, None, self.export_button, close)
@@ -96,6 +99,14 @@ class ComparisonView(QWidget):
         self.waterfall.show_comparison(comparison)
         self.export_button.setEnabled(comparison is not None)
         self._body.setEnabled(comparison is not None)
+        if comparison:
+            self._share_height(_SHARES_WITH_CORES if comparison.graphs else _SHARES_OF_HEIGHT)
+
+    def _share_height(self, shares: tuple[int, int]) -> None:
+        """Only when they change, so that a dragged splitter stays."""
+        if shares != self._shares:
+            self._shares = shares
+            self._body.setSizes(shares)
 
     def _swap(self) -> None:
         if question := self.state.question:

@@ -100,7 +100,7 @@ class Frame:
         depth = 0 if row.is_heading or row.key in self.rows.collapsed else int(slices.depth[slice_row])
         left, right = axis.x(slices.start_ns[slice_row]), axis.x(slices.end_ns[slice_row])
         height = HEADING_PX if row.is_heading else self.rows.track_px
-        return QRectF(left, self.top_of(row) + depth * height, max(1, right - left), height - 1)
+        return QRectF(left, self.top_of(row) + depth * height, max(1, right - left), max(1, height - 1))
 
     def row_at(self, y_px: float) -> Row | None:
         in_view = self.visible(pinned=y_px < self.scrolling_top_px) if y_px >= RULER_PX else iter(())

@@ -12,7 +12,7 @@ from viewer.ui.state import ViewState
 from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.overview import OverviewStrip
-from viewer.ui.timeline.rows import COMPACT_TRACK_PX, TRACK_PX
+from viewer.ui.timeline.rows import COMPACT_TRACK_PX, THINNEST_TRACK_PX, TRACK_PX
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.saving import png_bytes
@@ -22,9 +22,9 @@ _LEAST_SHOWN_PX, _FOR_THE_HOST_PX, _LEAST_WANTED_PX = 120, 220, 200
 
 
 class TimelinePane(QStackedWidget):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, thinnest_track_px: int = THINNEST_TRACK_PX) -> None:
         super().__init__()
-        self.state = state
+        self.state, self._thinnest_track_px = state, thinnest_track_px
         self._fits_cores = True
         """Until the user chooses the lanes' height."""
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
@@ -76,9 +76,8 @@ class TimelinePane(QStackedWidget):
 
     def _fit_cores(self) -> None:
         if self._fits_cores and self.state.is_open:
-            self.canvas.rows.fit_cores(
-                self.height() - RULER_PX - (0 if self.overview.isHidden() else self.overview.height())
-            )
+            room_px = self.height() - RULER_PX - (0 if self.overview.isHidden() else self.overview.height())
+            self.canvas.rows.fit_cores(room_px, self._thinnest_track_px)
             self._restack()
 
     def set_all_collapsed(self, collapsed: bool) -> None:

@@ -134,7 +134,7 @@ class Rows:
         last = max((place for place, row in enumerate(rows) if row.tracks and not row.is_secondary), default=-1)
         return sum(self._height_px(row, track_px) for row in rows[: last + 1])
 
-    def fit_cores(self, room_px: int) -> None:
+    def fit_cores(self, room_px: int, thinnest_px: int) -> None:
         """Make lanes just thin enough for every busy core to be in view. If need be, the counters above make way."""
         self.track_px = TRACK_PX
         if not any(row.is_core for row in self.scrolling.rows):
@@ -143,7 +143,7 @@ class Rows:
             self.collapsed |= {group.key for group in self.groups if not any(row.tracks for row in group.members)}
             self.restack()
         fixed_px, per_px = self.height_with(0), self.height_with(1) - self.height_with(0)
-        self.track_px = max(THINNEST_TRACK_PX, min(TRACK_PX, (room_px - fixed_px) // max(1, per_px)))
+        self.track_px = max(thinnest_px, min(TRACK_PX, (room_px - fixed_px) // max(1, per_px)))
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         keys ^= {row.key}

@@ -44,7 +44,8 @@ class TrackPainter:
     def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int) -> None:
         self._painter, self._frame, self._state, self._part = painter, frame, state, part
         self._analysed, self._axis = frame.lineup[part].analysed, frame.clocks[part].axis
-        self._slices, self._width, self._height = self._analysed.part.slices, frame.pixel_count, frame.rows.track_px - 1
+        self._slices, self._width = self._analysed.part.slices, frame.pixel_count
+        self._height = max(1, frame.rows.track_px - 1)
 
     def paint(self, placed: Sequence[Placed]) -> None:
         by_pixel = np.concatenate([self._frame.slices_by_pixel(self._part, track) for track, _ in placed])

@@ -1,10 +1,13 @@
-"""What matters in a comparison can be seen."""
+"""What matters can be seen: every core of a comparison, and the work in a dark theme."""
 
+import numpy as np
 import pytest
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from tests.builders import write_graph
+from tests.builders import span, write_graph
 from tests.core.compare.test_steps import write_steps
+from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.core.workspace.picks import baselines_for
 from viewer.ui.theme import FILLS
 
@@ -33,3 +36,11 @@ def test_a_click_on_the_base_does_not_compare_it_with_itself(ui, tmp_path):
     view = compare_with(ui, "tile90.csv")
     ui.click_cell(view.tables.runs, 1)
     assert view.headline.toPlainText().startswith("20 µs faster")
+
+
+def test_the_host_does_not_outshine_the_work_in_the_dark(ui, tmp_path):
+    events = [span("setup", 1, 5, pid=100, cat="cpu_op"), launch(1, 9000), kernel(1, 9010, 100)]
+    ui.open(write_trace(tmp_path / "t.json", events)).window.commands.set_theme("dark")
+    host = np.flatnonzero(ui.settle().state.current.part.slices.task < 0)
+    brightest = max(QColor.fromRgba(int(fill)).lightness() for fill in ui.state.colouring.of_slices(host))
+    assert brightest < max(QColor(fill).lightness() for fill in FILLS)

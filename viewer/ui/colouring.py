@@ -13,7 +13,7 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS
+from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, DARK, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS, theme
 
 _SAMPLE = 100_000
 
@@ -143,6 +143,8 @@ class Colouring:
         colours: Ints = np.where(
             self._among_tasks[self._part.slices.lane[rows]], _BACKGROUND, self._slice_names.of(rows)
         )
+        if theme() is DARK:  # where pale fills would outshine the work
+            colours -= (colours >> np.uint32(2)) & np.uint32(0x3F3F3F)
         if is_task.any():
             colours[is_task] = self.of_tasks(task[is_task])
         return colours

@@ -142,7 +142,7 @@ def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str |
     if what == "collectives":
         joined = Job.at(trace.run.source).cluster(Helpers())
         with about(trace.path):
-            write_collectives(Path(path), joined, trace.files, part)
+            write_collectives(joined, Path(path), trace.files, part)
         return [note.message_about(note.path) for note in joined.notes]
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")

@@ -210,7 +210,7 @@ def test_no_export_overwrites_any_open_input(ui, control, tmp_path, save_as, exp
 def test_reloading_the_sweep_leaves_the_trace_that_was_opened_since(ui, control, trial, tmp_path):
     ui.open(control, write_one_case(tmp_path / "sweep.csv", 10)).open(trial)
     write_one_case(tmp_path / "sweep.csv", 7)
-    ui.trigger("Switch Between Trace, Sweep and Comparison").trigger("Reload")
+    ui.trigger("Switch to the Next View").trigger("Reload")
     assert ([run.plan.path for run in ui.workspace.runs], ui.workspace.sweep.duration_us.tolist()) == ([trial], [7])
     assert ui.bench.tuner_view.isVisible()
 

@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
 def export(arguments: Namespace) -> int:
     job, cluster = _summarised(arguments)
     with showing_progress(), about(job.source.path):
-        write_collectives(arguments.output, cluster, job.plan.files, arguments.part)
+        write_collectives(cluster, arguments.output, job.plan.files, arguments.part)
     return 0
 
 

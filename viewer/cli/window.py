@@ -16,7 +16,8 @@ def run(arguments: Namespace) -> int:
             raise InputError(path, "there is no such file or folder, nor such a command (see npuscope --help)")
     require_display()
     from viewer.cli.inputs import sources_of  # --version should not wait for numpy
+    from viewer.core.workspace.job import Helpers
 
     with importing_qt():
         from viewer.ui.application import run_window
-    return run_window(sources_of(arguments), use_cache=not arguments.no_cache)
+    return run_window(sources_of(arguments), not arguments.no_cache, Helpers(arguments.workers, arguments.scheduler))

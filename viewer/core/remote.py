@@ -32,7 +32,8 @@ def map_on_cluster(
     except (OSError, ValueError) as error:
         raise NpuscopeError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
-        waiting, pending = list(reversed(items)), {}
+        waiting = list(reversed(items))
+        pending: dict[distributed.Future, Item] = {}
         while waiting or pending:
             while waiting and len(pending) < _MOST_PENDING:
                 item = waiting.pop()

@@ -40,6 +40,10 @@ def byte_size(size: int) -> str:
     return f"{size} B"
 
 
+def byte_difference(size: int) -> str:
+    return f"{'+' if size > 0 else '−'}{byte_size(abs(size))}" if size else "0"
+
+
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}%"
 

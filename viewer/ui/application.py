@@ -12,6 +12,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.errors import explained
+from viewer.core.workspace.job import Helpers
 from viewer.core.workspace.source import Source
 from viewer.ui.settings import Settings
 from viewer.ui.window import MainWindow
@@ -59,10 +60,11 @@ def show_uncaught_errors(window: MainWindow) -> None:
     sys.excepthook = show
 
 
-def run_window(sources: Sequence[Source], use_cache: bool) -> int:
+def run_window(sources: Sequence[Source], use_cache: bool, helpers: Helpers) -> int:
     app = application()
     window = MainWindow(Settings())
     window.opener.use_cache = use_cache
+    window.workbench.summariser.helpers = helpers
     keep_responsive(app)
     show_uncaught_errors(window)
     signal.signal(signal.SIGINT, lambda *_: window.close() and app.exit(130))

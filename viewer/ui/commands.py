@@ -1,6 +1,7 @@
 """The commands that ask the user something first, or that depend on what is in view."""
 
 import html
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.messages import _
+from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Pick, Question, baselines_for
 from viewer.core.workspace.source import Source
@@ -83,6 +85,8 @@ class Commands:
     def reload(self) -> None:
         if self._workbench.shows_comparison and (question := self._workbench.comparison_view.state.question):
             self._opener.reload_run(key=question.new.run.key)
+        elif job := self._lone_job_in_view():
+            self._opener.add([job.source])
         elif self._workbench.sweep_in_view is None:
             self._opener.reload_run()
         else:
@@ -91,10 +95,27 @@ class Commands:
     def close(self) -> None:
         if self._workbench.shows_comparison:
             self._workbench.comparison_view.state.close()
+        elif self._lone_job_in_view():
+            self._opener.close_lone_job()
         elif self._workbench.sweep_in_view is None:
             self._opener.close_run(self._state.current.run)
         else:
             self._opener.close_sweep()
+
+    def _lone_job_in_view(self) -> Job | None:
+        summariser = self._workbench.summariser
+        return summariser.job if self._workbench.shows_cluster and summariser.run is None else None
+
+    def ask_for_scheduler(self) -> None:
+        summariser = self._workbench.summariser
+        label = _("Its workers summarise a job's ranks, such as tcp://HOST:8786.\nLeave it empty to use this machine.")
+        address, accepted = QInputDialog.getText(
+            self._workbench, _("Dask Scheduler"), label, text=summariser.helpers.scheduler or ""
+        )
+        if accepted:
+            summariser.helpers = replace(summariser.helpers, scheduler=address.strip() or None)
+            if summariser.cluster is None:
+                summariser.start()
 
     def ask_clock_rate(self) -> None:
         label = _("Ticks per µs (A2 and A3: 50, Ascend 950: 1000, the simulator: 1800)")

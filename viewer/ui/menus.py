@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from viewer.core.model.memory import Memory
 from viewer.ui import dialogs, moves
 from viewer.ui.colouring import ColourBy
 from viewer.ui.commands import Commands
@@ -84,7 +85,7 @@ class Menus(QObject):
         return self._state.workspace.sweep is not None
 
     def _shows_input(self) -> bool:
-        return self._state.is_open or self._workbench.sweep_in_view is not None
+        return self._state.is_open or self._workbench.sweep_in_view is not None or self._workbench.shows_cluster
 
     def _file(self, menu: QMenu) -> None:
         commands, view, add = self._commands, self._view, self._add
@@ -102,6 +103,7 @@ class Menus(QObject):
         add(menu, "&Clock Rate…", "", commands.ask_clock_rate, self._has_assumed_clock_rate)
         add(menu, "Core Co&unt…", "", commands.ask_core_count, self._has_assumed_core_count)
         add(menu, "&Source Folder…", "", commands.sources.ask_for_folder, _always)
+        add(menu, "Dask Sc&heduler…", "", commands.ask_for_scheduler, _always)
         add(menu, "Edi&tor…", "", commands.sources.ask_for_editor, _always)
         menu.addSeparator()
         export = menu.addMenu("&Export")
@@ -110,6 +112,10 @@ class Menus(QObject):
         add(export, "&Edges…", "", partial(commands.export, "edges"))
         add(export, "Critical &Path…", "", partial(commands.export, "critical-path"), self._has_critical_path)
         add(export, "&Host Calls…", "", partial(commands.export, "host"), self._has_host_calls)
+        add(
+            export, "Co&llectives…", "", self._workbench.cluster_view.export, lambda: self._workbench.summariser.cluster
+        )
+        add(export, "Memor&y…", "", partial(commands.export, "memory"), self._has_memory)
         add(export, "&Graph Statistics…", "", partial(commands.export, "graph-stats"), self._shows_run)
         add(export, "&Findings…", "", view.findings.export)
         add(export, "&Matmuls as Tuner Cases…", "", partial(commands.export, "tuner"))
@@ -128,6 +134,9 @@ class Menus(QObject):
 
     def _can_be_replayed(self) -> bool:
         return self._shows_trace() and self._state.current.analyses.network is not None
+
+    def _has_memory(self) -> bool:
+        return self._shows_trace() and self._state.current.part.tables.get(Memory) is not None
 
     def _has_host_calls(self) -> bool:
         return self._shows_trace() and len(self._state.current.analyses.host_calls) > 0
@@ -262,7 +271,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(
             menu,
-            "&Switch Between Trace, Sweep and Comparison",
+            "&Switch to the Next View",
             "Ctrl+T",
             self._workbench.switch_page,
             lambda: len(self._workbench.tabs) > 1,

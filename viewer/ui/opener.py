@@ -90,7 +90,7 @@ class Opener(QObject):
 
     def show(self, opened: Opened) -> None:
         """In place of what is open."""
-        if opened.runs:
+        if opened.runs or opened.lone_job:
             self._navigator.stop()
             self._workspace.close_all_runs()
             self._state.history = History()
@@ -117,6 +117,10 @@ class Opener(QObject):
             self._navigator.choose(others[0])
         state.runs_changed.emit()
         self._free_memory()
+
+    def close_lone_job(self) -> None:
+        self._workspace.lone_job = None
+        self._state.runs_changed.emit()
 
     def close_sweep(self) -> None:
         self._workspace.close_sweep()

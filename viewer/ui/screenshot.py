@@ -56,6 +56,8 @@ def take_screenshot(
             if len(tasks) > 1:
                 example = state.current.part.label(tasks[0])
                 raise InputError(sources[0].path, f"{key!r} stands for {len(tasks)} tasks; name one, such as {example}")
+            if window.workbench.shows_cluster:
+                window.navigator.enter(state.current)
             state.select_task(tasks[0])
         state.jobs.settle()
         image = window.grab().toImage()

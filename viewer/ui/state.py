@@ -8,6 +8,7 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.analysis.search import Matches
 from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
@@ -54,6 +55,8 @@ class ViewState(QObject):
     """Colours, the critical chain or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
     sweep_changed = Signal()
+    cluster_changed = Signal()
+    """A job has been summarised, or the work on that has begun or ended."""
     run_derived = Signal(object)
     """With an `Opened` that came from no file, and that should join the runs."""
     comparison_wanted = Signal(object)
@@ -93,6 +96,11 @@ class ViewState(QObject):
     @property
     def shown(self) -> ShownPart:
         return self.lineup[self.current_place]
+
+    @property
+    def cluster(self) -> Cluster | None:
+        """Of the current run, once that has been summarised."""
+        return self.workspace.clusters.get(self.current.run.plan) if self.is_open else None
 
     @property
     def colouring(self) -> Colouring:

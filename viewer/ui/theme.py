@@ -1,5 +1,6 @@
 """Colours. The hues are Paul Tol's, which stay apart for colour-blind eyes."""
 
+import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -76,6 +77,15 @@ def translucent(colour: str, alpha: int) -> QColor:
     result = QColor(colour)
     result.setAlpha(alpha)
     return result
+
+
+def ramp_colour(fraction: float) -> QColor:
+    """From the palest of RAMP_FILLS at 0 to the strongest at 1."""
+    place = min(max(fraction, 0), 1) * (len(RAMP_FILLS) - 1)
+    low, high = QColor(RAMP_FILLS[math.floor(place)]), QColor(RAMP_FILLS[math.ceil(place)])
+    channels = ((low.red(), high.red()), (low.green(), high.green()), (low.blue(), high.blue()))
+    red, green, blue = (round(one + (other - one) * (place % 1)) for one, other in channels)
+    return QColor(red, green, blue)
 
 
 def canvas_font(pixels: int = 11, bold: bool = False) -> QFont:

@@ -1,4 +1,4 @@
-"""The window's middle: the list of runs, beside the start screen, a trace, a report, a sweep or a comparison."""
+"""The window's middle: the runs, beside the start screen, a trace, a report, a sweep, a comparison or a cluster."""
 
 from enum import IntEnum
 from pathlib import Path
@@ -11,11 +11,12 @@ from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.graph_stats import health_report_page
-from viewer.core.pages.notes import part_notes_page, sweep_notes_page, urgent_notes
+from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Question
 from viewer.core.workspace.target import SweepCase
 from viewer.ui import dialogs
+from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.view import ComparisonView
 from viewer.ui.navigator import Navigator
@@ -23,10 +24,11 @@ from viewer.ui.run_list import RunList
 from viewer.ui.sources import Sources
 from viewer.ui.state import ViewState
 from viewer.ui.status_bar import StatusBar
+from viewer.ui.summariser import Summariser
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.trace_view import TraceView
 from viewer.ui.tuner.view import TunerView
-from viewer.ui.widgets.controls import column, plain_label
+from viewer.ui.widgets.controls import column, plain_label, show_tab
 from viewer.ui.widgets.page_view import PageView
 
 _RUN_LIST_PX = 200
@@ -37,6 +39,7 @@ class Tab(IntEnum):
     TRACE = 0
     SWEEP = 1
     COMPARISON = 2
+    CLUSTER = 3
 
 
 class Workbench(QWidget):
@@ -51,11 +54,19 @@ class Workbench(QWidget):
         self.start_screen, self.report_view = PageView(), PageView()
         self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state.jobs, state.saver)
         self.comparison_view = ComparisonView(ComparisonState(state))
+        self.summariser = Summariser(state)
+        self.cluster_view = ClusterView(state, self.summariser)
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self._assemble()
 
-        for signal in (state.emptied, state.runs_changed, state.part_changed, state.theme_changed):
+        for signal in (
+            state.emptied,
+            state.runs_changed,
+            state.part_changed,
+            state.theme_changed,
+            state.cluster_changed,
+        ):
             signal.connect(self._refresh)
         state.emptied.connect(self.comparison_view.state.close)
         state.sweep_changed.connect(self._take_sweep)
@@ -83,6 +94,10 @@ class Workbench(QWidget):
         return self._stack.currentWidget() is self.comparison_view
 
     @property
+    def shows_cluster(self) -> bool:
+        return self._stack.currentWidget() is self.cluster_view
+
+    @property
     def timeline_in_use(self) -> TimelinePane:
         return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
 
@@ -90,7 +105,12 @@ class Workbench(QWidget):
     def tabs(self) -> list[Tab]:
         """Those that have something to show."""
         workspace, question = self._state.workspace, self.comparison_view.state.question
-        has_content = {Tab.TRACE: workspace.runs, Tab.SWEEP: workspace.sweep is not None, Tab.COMPARISON: question}
+        has_content = {
+            Tab.TRACE: workspace.runs,
+            Tab.SWEEP: workspace.sweep is not None,
+            Tab.COMPARISON: question,
+            Tab.CLUSTER: self.summariser.has_several_ranks,
+        }
         return [tab for tab in Tab if has_content[tab]]
 
     def switch_page(self) -> None:
@@ -105,8 +125,9 @@ class Workbench(QWidget):
         # Filling the panes and first painting them are both slow, so input gets a turn between the two.
         self._stack.setUpdatesEnabled(False)
         QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
-        self._turn(Tab.TRACE if opened.portions else Tab.SWEEP)
-        if opened.portions:
+        is_a_job = opened.lone_job or (opened.portions and self.summariser.has_many_ranks)
+        self._turn(Tab.CLUSTER if is_a_job else Tab.TRACE if opened.portions else Tab.SWEEP)
+        if self.shows_trace:
             self.trace_view.timeline.canvas.setFocus()
 
     def begin_search(self) -> None:
@@ -126,7 +147,9 @@ class Workbench(QWidget):
         self.switcher.addTab(_("Trace"))
         self.switcher.addTab(_("Sweep"))
         self.switcher.addTab(_("Comparison"))
-        for view in (self.start_screen, self.trace_view, self.report_view, self.tuner_view, self.comparison_view):
+        self.switcher.addTab(_("Cluster"))
+        views = self.trace_view, self.report_view, self.tuner_view, self.comparison_view, self.cluster_view
+        for view in (self.start_screen, *views):
             self._stack.addWidget(view)
         beside_list = QWidget()
         beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
@@ -137,6 +160,8 @@ class Workbench(QWidget):
         self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
 
     def _turn(self, tab: Tab) -> None:
+        if self.shows_cluster and tab is Tab.TRACE:  # the panes had no size while it was in front
+            QTimer.singleShot(0, self, self.trace_view.fit_panes)
         self._wanted = tab
         self._refresh()
 
@@ -151,6 +176,12 @@ class Workbench(QWidget):
             self.status.show_nothing()
             base, new = (state.workspace.label(pick.run) for pick in (question.base, question.new))
             name = _("{new} against {base}").format(new=new, base=base)
+        elif tab is Tab.CLUSTER and (job := self.summariser.job):
+            self._stack.setCurrentWidget(self.cluster_view)
+            self.status.show_nothing()
+            name = state.workspace.label(run) if (run := self.summariser.run) else job.plan.path.name
+            if cluster := self.summariser.cluster:
+                self.status.show_notes(cluster.notes)
         elif tab is Tab.SWEEP and sweep is not None:
             self._stack.setCurrentWidget(self.tuner_view)
             self.status.show_sweep(sweep)
@@ -164,11 +195,11 @@ class Workbench(QWidget):
         self.banner.setText(urgent_notes(notes))
         self.banner.setVisible(bool(self.banner.text()))
         has_choice = len(state.workspace.runs) > 1 or (Tab.TRACE in tabs and not state.is_open)
-        self.run_list.setVisible(has_choice and tab is Tab.TRACE)
+        self.run_list.setVisible(has_choice and tab in (Tab.TRACE, Tab.CLUSTER))
         self.switcher.setVisible(len(tabs) > 1)
         with QSignalBlocker(self.switcher):
             for own in Tab:
-                self.switcher.setTabVisible(own, own in tabs)
+                show_tab(self.switcher, own, own in tabs)
             self.switcher.setCurrentIndex(tab)
         self.turned.emit(name)
 
@@ -206,6 +237,8 @@ class Workbench(QWidget):
     def _show_notes(self) -> None:
         if self.shows_trace:
             self.trace_view.docks.bring_up(self.trace_view.docks.notes)
+        elif self.shows_cluster and (cluster := self.summariser.cluster):
+            dialogs.show_page(self, _("Load Notes"), cluster_notes_page(cluster.notes), _NOTES_SIZE)
         elif (sweep := self.sweep_in_view) is not None:
             dialogs.show_page(self, _("Load Notes"), sweep_notes_page(sweep), _NOTES_SIZE)
         else:

@@ -48,7 +48,7 @@ def allocated_at(memory: Memory, time_ns: int) -> int:
 
 def alive_at(memory: Memory, time_ns: int) -> Flags:
     own = memory.allocations
-    return (own.allocated_ns <= time_ns) & ((own.released_ns == NO_TIME) | (own.released_ns > time_ns))
+    return (own.allocated_ns <= time_ns) & (never_released(memory) | (own.released_ns > time_ns))
 
 
 def never_released(memory: Memory) -> Flags:

@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.idle_cores import IdleCause
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.model.arrays import number_rows, sum_by
+from viewer.core.model.communication import Communication
+from viewer.core.model.part import Part
 
 NEAR_THE_FLOOR = 1.25
 """A run that takes longer than this many times its floor has more to gain from scheduling than from less work."""
@@ -56,11 +61,20 @@ class FloorVerdict:
 
 
 @dataclass(frozen=True)
+class PeerWait:
+    number: int
+    """Within the group."""
+    wait_ns: int
+
+
+@dataclass(frozen=True)
 class DeviceVerdict:
     """For a profile."""
 
     overlap: Overlap
     is_whole_run: bool
+    peer: PeerWait | None
+    """Set where most of the exposed communication is only a wait for one member."""
 
     @property
     def largest(self) -> DeviceUse:
@@ -90,7 +104,9 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
     if span is None:
         return None
     if overlap := overlap_of(analyses.part, time_range):
-        return DeviceVerdict(overlap, is_whole_run=time_range is None)
+        peer = _longest_peer_wait(analyses.part, (overlap.begin_ns, overlap.end_ns))
+        is_main = peer and 2 * peer.wait_ns > overlap.communication_ns
+        return DeviceVerdict(overlap, time_range is None, peer if is_main else None)
     dependency, loads = analyses.dependency_floor, analyses.core_loads
     if dependency is None and not loads:
         return None
@@ -102,3 +118,15 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
         busiest_core_type=busiest,
         main_idle_cause=next(iter(analyses.idle_causes.get(busiest, ())), None),
     )
+
+
+def _longest_peer_wait(part: Part, window: TimeRange) -> PeerWait | None:
+    """Of the collectives in the window, each of which counts at most with its time there."""
+    own = (part.tables.get(Communication) or Communication()).collectives
+    inside_ns = (own.start_ns + own.duration_ns).clip(*window) - own.start_ns.clip(*window)
+    rows = np.flatnonzero((own.peer >= 0) & (inside_ns > 0))
+    if not len(rows):
+        return None
+    peer, firsts = number_rows(own.group.ids[rows], own.peer[rows])
+    wait_ns = sum_by(peer, np.minimum(own.peer_wait_ns, inside_ns)[rows], len(firsts))
+    return PeerWait(int(own.peer[rows[firsts[wait_ns.argmax()]]]), int(wait_ns.max()))

@@ -21,6 +21,8 @@ from viewer.core.model.notes import Note
 from viewer.core.names import natural_key
 from viewer.core.progress import report
 
+_CLOCK_ERROR_NS = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
@@ -45,6 +47,11 @@ class Cluster:
         """How far its clock is ahead of the first rank's. None if no collectives link it to most of the job."""
         clocks = self.matched.clocks
         return int(clocks.offset_ns[member]) if clocks.reference[member] == self._reference else None
+
+    def clock_corrections_ns(self) -> dict[str, int]:
+        """By part. Empty if all are within the estimate's own error, as on one host."""
+        offsets_ns = {record.name: self.clock_offset_ns(member) or 0 for member, record in enumerate(self.records)}
+        return offsets_ns if max(map(abs, offsets_ns.values())) > _CLOCK_ERROR_NS else {}
 
     @cached_property
     def _reference(self) -> int:

@@ -25,9 +25,9 @@ def collective_tasks(part: Part) -> Ints:
 def communication_of(part: Part) -> Communication:
     """With a row for each of `collective_tasks`."""
     known, tasks, rows = part.tables.get(Communication) or Communication(), part.tasks, collective_tasks(part)
-    name = (tasks.op_type if known.goes_by_order else tasks.name).take(rows).compact()
     collectives = replace(
-        Collectives.timed(name, tasks.start_ns[rows], tasks.duration_ns[rows]), ran_before=_ran_before(part, rows)
+        Collectives.timed(_names(part, rows), tasks.start_ns[rows], tasks.duration_ns[rows]),
+        ran_before=_ran_before(part, rows),
     )
     if part.kernels:
         collectives = replace(collectives, step=part.kernels.step[rows].astype(np.int32))
@@ -44,6 +44,24 @@ def combined(summary: RankRecord, of_part: RankRecord) -> RankRecord:
     )
     rank = summary.rank if of_part.rank is None else of_part.rank
     return RankRecord(of_part.name, rank, summary.steps or of_part.steps, communication, summary.stage)
+
+
+def tasks_of_rows(part: Part, rows: Collectives) -> Ints:
+    """The task that each of the rank's own rows stands for, or NONE."""
+    tasks = collective_tasks(part)
+    return gather(tasks, _twins(rows.name, _names(part, tasks)), NONE)
+
+
+def _names(part: Part, tasks: Ints) -> Text:
+    """NCCL's are C++ signatures."""
+    known = part.tables.get(Communication)
+    return (part.tasks.op_type if known and known.goes_by_order else part.tasks.name).take(tasks).compact()
+
+
+def _twins(names: Text, others: Text) -> Ints:
+    """For each name, the other of the same name and turn."""
+    ids = Text.concat([names, others]).ids
+    return find_in_turn(ids[len(names) :], ids[: len(names)])
 
 
 def _step_times(part: Part) -> StepTimes | None:
@@ -68,9 +86,8 @@ def _ran_before(part: Part, collectives: Ints) -> Text:
 
 
 def _filled_in(own: Collectives, other: Collectives) -> Collectives:
-    """What it does not know is taken from the other's row of the same name and turn."""
-    names = Text.concat([own.name, other.name]).ids
-    twin = find_in_turn(names[len(own) :], names[: len(own)])
+    """What it does not know is taken from the other's rows."""
+    twin = _twins(own.name, other.name)
 
     def number(known: Ints, otherwise: Ints) -> Ints:
         return np.where(known >= 0, known, gather(otherwise, twin, NONE))

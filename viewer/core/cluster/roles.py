@@ -9,6 +9,8 @@ from viewer.core.cluster.matching import Matched
 from viewer.core.model.arrays import Flags, Ints, min_by
 from viewer.core.model.communication import RankRecord
 
+_MAIN_ROLES = ("pp", "dp", "tp", "ep", "cp")
+
 
 def stages_of(records: Sequence[RankRecord], matched: Matched) -> Ints:
     """By the metadata. Without it, ranks that send to each other are a pipeline, and so of different stages.
@@ -28,13 +30,17 @@ def stages_of(records: Sequence[RankRecord], matched: Matched) -> Ints:
 
 
 def places_by_role(records: Sequence[RankRecord]) -> dict[str, list[int | None]]:
-    """For each parallel role that divides the job, each rank's place in its group."""
+    """For each parallel role that all ranks have, each rank's place in its group. Roles that repeat are left out."""
     places: dict[str, list[int | None]] = {}
     for member, record in enumerate(records):
         for group in record.communication.groups:
             if group.role not in ("", "default_group") and len(group.ranks) > 1 and record.rank in group.ranks:
                 places.setdefault(group.role, [None] * len(records))[member] = group.ranks.index(record.rank)
-    return dict(sorted(places.items(), key=lambda entry: entry[0] != "pp"))
+    telling: dict[str, list[int | None]] = {}
+    for role in dict.fromkeys([*(role for role in _MAIN_ROLES if role in places), *places]):
+        if None not in places[role] and places[role] not in telling.values():
+            telling[role] = places[role]
+    return telling
 
 
 def _memberships(matched: Matched, among: Flags) -> tuple[Ints, Ints]:

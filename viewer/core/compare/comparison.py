@@ -11,6 +11,7 @@ from viewer.core.compare.matching import MatchBy, Matching, RowNames
 from viewer.core.compare.operators import OperatorChanges, operator_changes
 from viewer.core.compare.side import Side
 from viewer.core.model.arrays import Ints
+from viewer.core.model.tasks import Role
 from viewer.core.progress import report
 
 
@@ -67,6 +68,22 @@ class Comparison:
         if self.base.knows_launches == self.new.knows_launches or not idle:
             return self.causes
         return _largest_first([Cause.of_all(ALL_IDLE, idle), *(own for own in self.causes if own not in idle)])
+
+    @property
+    def own_cause_between_ranks(self) -> Cause | None:
+        """Ranks wait for each other, so their totals say little. This is the largest cause that is no collective."""
+        parts = self.base.part, self.new.part
+        are_ranks = parts[0].name != parts[1].name and all(part.name.startswith("rank") for part in parts)
+        if not are_ranks or not all((part.tasks.role == Role.COMMUNICATION).any() for part in parts):
+            return None
+
+        def is_own(cause: Cause) -> bool:
+            sides = zip(parts, self.tasks_behind([cause.what]), strict=True)
+            return cause.what in (ALL_IDLE, *IDLE_ROWS.values()) or not any(
+                (own.tasks.role[rows] == Role.COMMUNICATION).any() for own, rows in sides
+            )
+
+        return next((cause for cause in self.telling_causes if cause.delta_ns and is_own(cause)), None)
 
     def tasks_behind(self, whats: Collection[str]) -> tuple[Ints, Ints]:
         rows = {*whats, *(IDLE_ROWS.values() if ALL_IDLE in whats else ())}

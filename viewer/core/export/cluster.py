@@ -48,7 +48,7 @@ def cluster_document(cluster: Cluster) -> dict[str, Any]:
     }
 
 
-def write_collectives(path: Path, cluster: Cluster, inputs: Inputs, part: str | None = None) -> None:
+def write_collectives(cluster: Cluster, path: Path, inputs: Inputs, part: str | None = None) -> None:
     rows = np.arange(len(cluster.matched.key))
     if part is not None:
         if (member := cluster.member_named(part)) is None:

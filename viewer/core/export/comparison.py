@@ -11,6 +11,7 @@ from viewer.core.compare.operators import OperatorChange, Status
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import standings
 from viewer.core.export.report import finding_document
+from viewer.core.export.summary import memory_document
 from viewer.core.export.writer import Inputs, write_csv, write_json
 from viewer.core.pages.comparison import lead_sentence
 
@@ -69,6 +70,7 @@ def _run(side: Side, is_best: bool) -> dict[str, Any]:
         "max_ns": max(timing.times_ns),
         "simulated": side.part.capture.is_simulated,
         "best": is_best,
+        "memory": memory_document(side.part),
     }
 
 

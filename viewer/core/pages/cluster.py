@@ -54,7 +54,9 @@ def _imbalance(cluster: Cluster) -> Iterator[RichText]:
     by_stage = {stage: float(computing_ns[known[own]].mean()) for stage, own in groups(cluster.stage[known])}
     if by_stage and max(by_stage.values()) > _IMBALANCE * min(by_stage.values()):
         heavy, light = max(by_stage, key=by_stage.__getitem__), min(by_stage, key=by_stage.__getitem__)
-        message = _("The **stages are imbalanced**: stage {heavy} computes {most} a step, and stage {light} {least}.")
+        message = _(
+            "The **stages are imbalanced**: stage {heavy} computes {most} a step, against {least} in stage {light}."
+        )
         most, least = units.duration(by_stage[heavy]), units.duration(by_stage[light])
         yield sentence(message, heavy=heavy, light=light, most=most, least=least)
 

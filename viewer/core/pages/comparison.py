@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from viewer.core import units
+from viewer.core.analysis.memory import peak_in
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.compare.operators import OperatorChange, Status, Usage
 from viewer.core.compare.side import Side
@@ -10,6 +11,7 @@ from viewer.core.compare.standings import Standing, standings
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.graph_changes import write_graph_changes
+from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Paragraph, Style
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence, shortened
 
@@ -118,6 +120,14 @@ def spread_in_words(timing: Timing) -> str:
 def headline_page(comparison: Comparison) -> Page:
     page = Page()
     page.blocks.append(Paragraph(lead_sentence(comparison), Style.LEAD))
+    if cause := comparison.own_cause_between_ranks:
+        message = _("Ranks wait for each other. Outside collectives, the largest difference is **{cause}**, {time}.")
+        page.paragraph(sentence(message, cause=shortened(cause.what), time=units.difference(cause.delta_ns)))
+    base, new = peak_in(comparison.base.part), peak_in(comparison.new.part)
+    if base or new:
+        page.paragraph(
+            _("Peak memory: {base} before; {new} now.").format(base=peak_in_words(base), new=peak_in_words(new))
+        )
     if comparison.cautions:
         page.paragraph(coloured(Hue.DOUBTFUL, join(*comparison.cautions, separator=" ")))
     return page

@@ -11,6 +11,7 @@ from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
 from viewer.core.analysis.launches import GapCause
 from viewer.core.analysis.replay.path import Chain
 from viewer.core.analysis.touches import TensorKey
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
@@ -33,7 +34,9 @@ from viewer.core.workspace.target import EdgeKeys
 _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
 
 
-def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) -> Page | None:
+def details_page(
+    shown: ShownPart, selection: Selection, sweep: Sweep | None, cluster: Cluster | None = None
+) -> Page | None:
     """None if nothing is selected. A gap has `gap_page`."""
     page, evidence = Page(), Evidence(shown.analysed)
     if selection.finding is not None:
@@ -42,7 +45,7 @@ def details_page(shown: ShownPart, selection: Selection, sweep: Sweep | None) ->
     elif selection.item:
         _write_item(page, evidence, selection)
     elif selection.task is not None:
-        write_task(page, evidence, selection.task, selection.slice, shown.origin_ns)
+        write_task(page, evidence, selection.task, selection.slice, shown.origin_ns, cluster)
         if sweep is not None:
             write_tuning_advice(page, sweep, evidence.part, selection.task)
     elif selection.slice is not None:

@@ -1,6 +1,7 @@
 """What reading skipped, repaired or assumed, and which files it read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.core.messages import N_, _
@@ -33,6 +34,11 @@ def part_notes_page(workspace: Workspace, analysed: AnalysedPart) -> Page:
 
 def sweep_notes_page(sweep: Sweep) -> Page:
     return _notes_page(sweep.notes, list(map(Path, sweep.files)), unread=())
+
+
+def cluster_notes_page(notes: Sequence[Note]) -> Page:
+    """Ranks name their files alike, so each note gives its whole path."""
+    return _notes_page([replace(note, where=str(Path(note.path).parent)) for note in notes], read=(), unread=())
 
 
 def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Path]) -> Page:

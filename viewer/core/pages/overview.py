@@ -4,12 +4,15 @@ from dataclasses import replace
 
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.operators import Grouping, operators_of
 from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
 from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, task_count
+from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
 from viewer.core.pages.verdict import write_verdict
@@ -19,9 +22,11 @@ _TOP_OPERATORS = 5
 _NOTABLE_UNKNOWN_SHARE = 0.05
 
 
-def overview_page(analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope) -> Page:
+def overview_page(
+    analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None = None
+) -> Page:
     page, evidence = Page(), Evidence(analysed)
-    write_verdict(page, evidence, scope)
+    write_verdict(page, evidence, scope, cluster)
     if scope.work.any():
         _write_bounds(page, evidence, scope, task_filter)
         _write_top_operators(page, evidence, scope)
@@ -87,6 +92,8 @@ def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
         rows.append((_("Depth and width"), _("{depth:,} and {width:,}").format(depth=stats.depth, width=stats.width)))
     if part.calls:
         rows.append((_("Batches"), f"{len(distinct(part.tasks.batch)):,}"))
+    if peak := peak_in(part):
+        rows.append((_("Peak memory"), peak_in_words(peak)))
     if part.tasks.span_ns is None:
         rows.append((_("Timings"), _("none, so no floors or operator times")))
     elif part.capture.is_simulated:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import overlap_of
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
 from viewer.core.pages.evidence import Evidence, task_count
+from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page
 from viewer.core.pages.verdict import write_verdict_in_brief
 from viewer.core.workspace.analysed import AnalysedPart
@@ -50,6 +52,8 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         yield _("Communication"), units.duration(overlap.communication_ns)
         yield _("Communication not overlapped"), units.duration(overlap.communication_not_overlapped_ns)
         yield _("Free"), units.duration(overlap.free_ns)
+    if peak := peak_in(analyses.part):
+        yield _("Peak memory"), peak_in_words(peak)
     if bounds := analyses.bounds:
         for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
             label = _("{bound} (estimated)").format(bound=bound.key) if bounds.is_estimate else bound.key

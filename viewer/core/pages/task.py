@@ -7,10 +7,13 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.launches import launch_chain
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
+from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
+from viewer.core.pages.collectives import row_of_task, write_collective
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
 from viewer.core.pages.host import write_origin
 from viewer.core.pages.page import Page
@@ -28,7 +31,9 @@ def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> Non
     write_origin(page, evidence, row)
 
 
-def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int) -> None:
+def write_task(
+    page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int, cluster: Cluster | None = None
+) -> None:
     """`row` is the execution that was chosen, if the task has any."""
     part, tasks = evidence.part, evidence.part.tasks
     page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(part.label(task)))
@@ -46,6 +51,9 @@ def write_task(page: Page, evidence: Evidence, task: int, row: int | None, origi
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
+    if cluster and tasks.role[task] == Role.COMMUNICATION and (own := row_of_task(cluster, part, task)) is not None:
+        page.heading(_("Across its group"))
+        write_collective(page, cluster, own, evidence.analysed.run)
     if row is not None:
         write_origin(page, evidence, row)
     write_settings(page, evidence, task)

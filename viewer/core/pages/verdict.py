@@ -13,10 +13,12 @@ from viewer.core.analysis.verdict import (
     times_by_use,
     verdict_of,
 )
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.part import Part, Timed
 from viewer.core.model.tasks import Role
+from viewer.core.pages.collectives import write_waits_for_ranks
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.host import host_sentence
 from viewer.core.pages.idle_cores import cause_in_words, write_idle_cores
@@ -68,6 +70,10 @@ _FAR_WITH_NO_GRAPH = N_(
 
 def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
     if isinstance(verdict, DeviceVerdict):
+        if verdict.peer and verdict.largest is DeviceUse.COMMUNICATION:
+            message = _("**Most time is a wait for rank {peer}** of the group: {wait} of the {time} in collectives.")
+            wait, time = units.duration(verdict.peer.wait_ns), units.duration(verdict.overlap.communication_ns)
+            return sentence(message, peer=verdict.peer.number, wait=wait, time=time)
         messages = _OF_THE_RUN if verdict.is_whole_run else _OF_THE_RANGE
         return sentence(_(messages[verdict.largest]), share=units.percent(verdict.largest_share))
     if not verdict.is_possible:
@@ -84,10 +90,12 @@ def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
     return join(far, why, separator=" ")
 
 
-def write_verdict(page: Page, evidence: Evidence, scope: Scope) -> None:
+def write_verdict(page: Page, evidence: Evidence, scope: Scope, cluster: Cluster | None) -> None:
     verdict = verdict_of(evidence.analyses, scope.time_range)
     if isinstance(verdict, DeviceVerdict):
         _write_device_time(page, evidence, verdict, scope)
+        if cluster:
+            write_waits_for_ranks(page, cluster, evidence.part, evidence.analysed.run)
         _write_idle_device(page, evidence, scope)
         _write_chain(page, evidence)
     elif verdict:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -85,7 +86,20 @@ class Occurrence:
         return f"{self.name} #{self.position + 1}"
 
 
-Anchor = Start | FirstTask | Step | Occurrence
+@dataclass(frozen=True)
+class Moment:
+    """A time on one part's own clock."""
+
+    time_ns: int
+
+    def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
+        return self.time_ns
+
+    def __str__(self) -> str:
+        return _("the same moment")
+
+
+Anchor = Start | FirstTask | Step | Occurrence | Moment
 
 
 def _namesakes(part: Part, name: str, is_task: bool) -> Ints:
@@ -102,27 +116,40 @@ class Alignment:
     """A whole run's is under the empty name. Once set it stays, so that reading another rank moves nothing."""
     lacking: tuple[PartKey, ...] = ()
     """The runs or parts whose origin is not the anchor, as they have no such moment."""
+    clock_offsets_ns: Mapping[PartKey, int] = field(default_factory=dict)
+    """How far a part's clock is ahead of its run's."""
 
     def origin_ns(self, part: AnalysedPart) -> int:
-        return self.origins_ns.get(self._mover(part), 0)
+        return self.origins_ns.get(self._mover(part), 0) + self._offset_ns(part)
+
+    def with_clock_offsets(self, run_key: str, offsets_ns: Mapping[str, int]) -> Alignment:
+        """By part. The run has to find its origin anew."""
+        own = {(run_key, name): offset_ns for name, offset_ns in offsets_ns.items()}
+        without = self.forgetting(run_key)
+        return replace(without, clock_offsets_ns={**without.clock_offsets_ns, **own})
 
     def zero_in_words(self, part: AnalysedPart) -> str:
         """Empty while zero is where anyone would expect it."""
         if self._mover(part) in self.lacking:
             return _("Not aligned")
+        if self.anchor == Start() and not self.moves_parts_apart and part.key in self.clock_offsets_ns:
+            return _("Clocks corrected")
         return "" if self.anchor == Start() else f"0 = {self.anchor}"
 
     def covering(self, parts: Sequence[AnalysedPart]) -> Alignment:
         """With an origin for each of these that has none yet: the anchor, or failing that its start."""
-        return self._placing(parts, Start().time_in)
+        return self._placing(parts, partial(self._time_of, Start()))
 
     def moved_to(self, anchor: Anchor, moves_parts_apart: bool, parts: Sequence[AnalysedPart]) -> Alignment:
         """Runs or parts that lack the anchor stay where they are."""
-        return Alignment(anchor, moves_parts_apart)._placing(parts, lambda own: self.origin_ns(own[0]))
+        moved = Alignment(anchor, moves_parts_apart, clock_offsets_ns=self.clock_offsets_ns)
+        return moved._placing(parts, lambda own: self.origin_ns(own[0]) - moved._offset_ns(own[0]))
 
     def forgetting(self, run_key: str) -> Alignment:
         origins_ns = {mover: ns for mover, ns in self.origins_ns.items() if mover[0] != run_key}
-        return replace(self, origins_ns=origins_ns, lacking=tuple(own for own in self.lacking if own in origins_ns))
+        lacking = tuple(own for own in self.lacking if own in origins_ns)
+        offsets_ns = {part: ns for part, ns in self.clock_offsets_ns.items() if part[0] != run_key}
+        return replace(self, origins_ns=origins_ns, lacking=lacking, clock_offsets_ns=offsets_ns)
 
     def _placing(
         self, parts: Sequence[AnalysedPart], otherwise: Callable[[Sequence[AnalysedPart]], int | None]
@@ -131,12 +158,22 @@ class Alignment:
         for mover, own in self._by_mover([part for part in parts if part.captured_ns]).items():
             if mover in origins_ns:
                 continue
-            time_ns = self.anchor.time_in(own)
+            time_ns = self._time_of(self.anchor, own)
             if time_ns is None:
                 time_ns = otherwise(own)
                 lacking.append(mover)
             origins_ns[mover] = time_ns or 0
         return replace(self, origins_ns=origins_ns, lacking=tuple(lacking))
+
+    def _time_of(self, anchor: Anchor, parts: Sequence[AnalysedPart]) -> int | None:
+        """On the run's clock."""
+        time_ns = anchor.time_in(parts)
+        if time_ns is None or not any(map(self._offset_ns, parts)):
+            return time_ns
+        return time_ns - self._offset_ns(next(part for part in parts if anchor.time_in([part]) == time_ns))
+
+    def _offset_ns(self, part: AnalysedPart) -> int:
+        return 0 if self.moves_parts_apart else self.clock_offsets_ns.get(part.key, 0)
 
     def _mover(self, part: AnalysedPart) -> PartKey:
         return part.key if self.moves_parts_apart else (part.run.key, "")

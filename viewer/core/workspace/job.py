@@ -175,8 +175,8 @@ def _copied(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         is_uniform = len(value) and (value == value[0]).all()
         return np.broadcast_to(value[0], len(value)) if is_uniform else value.copy()
-    if is_dataclass(value):
-        return type(value)(**{name: _copied(member) for name, member in vars(value).items()})
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: _copied(member) for name, member in vars(value).items()})
     return value
 
 

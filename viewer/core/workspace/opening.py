@@ -9,6 +9,7 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.job import Job
 from viewer.core.workspace.run import SMALL_BYTES, Run
 from viewer.core.workspace.source import Source, sweep_in
 
@@ -27,6 +28,7 @@ class Opened:
     runs: list[Run] = field(default_factory=list)
     portions: list[Portion] = field(default_factory=list)
     """The first is the one to look at."""
+    lone_job: Job | None = None
     sweep: Sweep | None = None
     sweep_sources: tuple[Source, ...] = ()
     unread: dict[Source, tuple[Path, ...]] = field(default_factory=dict)
@@ -40,8 +42,9 @@ def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> O
     opened, inventories = Opened(), {}
     for source in dict.fromkeys(sources):
         try:
-            inventory = source.scan()
+            inventory = source.scan(summaries_will_do=True)
             _add_runs(opened, source, inventory)
+            _add_lone_job(opened, source, inventory)
         except InputError as error:
             opened.refusals.append(error)
         else:
@@ -108,6 +111,14 @@ def _add_runs(opened: Opened, source: Source, inventory: Inventory) -> None:
         opened.problems.append(str(error))
     else:
         opened.runs += runs
+
+
+def _add_lone_job(opened: Opened, source: Source, inventory: Inventory) -> None:
+    """Beside runs, such ranks have a load note."""
+    for plan in () if inventory.runs else inventory.summarised:
+        if opened.lone_job:
+            opened.problems.append(f"{plan.path}: only one job of summaries is open at a time; open it by itself")
+        opened.lone_job = opened.lone_job or Job(plan, source)
 
 
 def _first_portions(runs: list[Run], problems: list[str]) -> list[Portion]:

@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from viewer.core.analysis.overlap import step_extents
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.errors import NpuscopeError
 from viewer.core.messages import _
 from viewer.core.progress import report
+from viewer.core.workspace.alignment import Anchor, FirstTask, Moment, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_of
 from viewer.core.workspace.opening import part_named, read_portion
@@ -44,6 +48,21 @@ class Compared:
     parts: tuple[AnalysedPart, AnalysedPart]
     comparison: Comparison
 
+    def anchors(self, workspace: Workspace) -> tuple[Anchor, Anchor]:
+        """Zero is the start of the time that counts. Two ranks in one step share theirs, so lateness shows."""
+        base, new = (
+            Step(side.timing.kept_steps[0], 0) if side.timing.per is Per.STEP else FirstTask()
+            for side in (self.comparison.base, self.comparison.new)
+        )
+        run, cluster = self.parts[0].run, workspace.clusters.get(self.parts[0].run.plan)
+        if cluster is None or self.parts[1].run is not run or self.parts[0] is self.parts[1] or base != new:
+            return base, new
+        members = (cluster.member_named(own.part.name) for own in self.parts)
+        base_ns, new_ns = (None if member is None else cluster.clock_offset_ns(member) for member in members)
+        if base_ns is None or new_ns is None or (zero_ns := base.time_in(self.parts[:1])) is None:
+            return base, new
+        return base, Moment(zero_ns - base_ns + new_ns)
+
 
 @dataclass(frozen=True)
 class Question:
@@ -77,6 +96,18 @@ def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Que
     if len(steps := list(step_extents(analysed.part))) > 1:
         choices[_("Another step of this run")] = Question(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
     return choices
+
+
+def slow_against_typical(run: Run | None, cluster: Cluster) -> Question | None:
+    """The slowest rank that has a timeline. If its typical peer has none, another healthy one of its stage will do."""
+    names, slow_members = [record.name for record in cluster.records], {slow.member for slow in cluster.slow}
+    has_timeline = set(run.part_names if run else ())
+    for slow in (slow for slow in cluster.slow if names[slow.member] in has_timeline):
+        peers = [slow.typical, *np.flatnonzero(cluster.stage == cluster.stage[slow.member]).tolist()]
+        typical = next((own for own in peers if own not in slow_members and names[own] in has_timeline), None)
+        if run and typical is not None:
+            return Question(Pick(run, names[typical]), Pick(run, names[slow.member]))
+    return None
 
 
 def _analysed(pick: Pick, in_memory: Sequence[AnalysedPart]) -> AnalysedPart:

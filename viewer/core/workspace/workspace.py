@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.sweep import Sweep
 from viewer.core.names import labels_of, natural_key
+from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace.alignment import Alignment, Anchor
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.job import Job
 from viewer.core.workspace.lineup import Lineup, ShownPart
 from viewer.core.workspace.opening import MOST_RUNS_SHOWN, Opened, Portion
 from viewer.core.workspace.run import Run
@@ -24,6 +27,9 @@ class Workspace:
         self.runs: list[Run] = []
         self.sweep: Sweep | None = None
         self.sweep_sources: tuple[Source, ...] = ()
+        self.lone_job: Job | None = None
+        """One whose ranks left only summaries, and that so is no run."""
+        self.clusters: dict[RunPlan, Cluster] = {}
         self.unread: dict[Source, tuple[Path, ...]] = {}
         self.alignment = Alignment()
         self._earlier_alignments: list[Alignment] = []
@@ -47,7 +53,8 @@ class Workspace:
     def input_files(self) -> tuple[str, ...]:
         """What no export may overwrite: the files of every rank of every run, read or not, and of the sweep."""
         of_sweep = () if self.sweep is None else self.sweep.files
-        return (*(file for run in self.runs for file in run.files), *of_sweep)
+        of_job = map(str, self.lone_job.plan.files) if self.lone_job else ()
+        return (*(file for run in self.runs for file in run.files), *of_sweep, *of_job)
 
     def known_files(self) -> frozenset[str]:
         """Those of runs that are open or that the user closed, and that a reload should not bring as new."""
@@ -71,8 +78,18 @@ class Workspace:
         for portion in reversed(opened.portions):
             self.show(portion, keeping)
         self.unread |= opened.unread
+        self.lone_job = opened.lone_job or self.lone_job
         if opened.sweep is not None:
             self.sweep, self.sweep_sources = opened.sweep, opened.sweep_sources
+
+    def take_cluster(self, job: Job, cluster: Cluster) -> None:
+        """Its run's parts move by their clocks' offsets."""
+        run = next((run for run in self.runs if run.plan is job.plan), None)
+        if run or job is self.lone_job:
+            self.clusters[job.plan] = cluster
+        if run and (offsets_ns := cluster.clock_corrections_ns()):
+            self.alignment = self.alignment.with_clock_offsets(run.key, offsets_ns).covering(self._shown_parts())
+            self._earlier_alignments = [own.with_clock_offsets(run.key, offsets_ns) for own in self._earlier_alignments]
 
     def close(self, run: Run) -> None:
         self._let_go_of(run)
@@ -84,6 +101,7 @@ class Workspace:
 
     def close_all_runs(self) -> None:
         self.runs, self._shown, self._spare = [], [], []
+        self.lone_job, self.clusters = None, {}
         self.alignment, self._earlier_alignments = Alignment(), []
         self.unread, self._given_labels, self._closed_files = {}, {}, set()
 
@@ -138,6 +156,7 @@ class Workspace:
         return [part for portion in portions for part in portion]
 
     def _let_go_of(self, run: Run) -> None:
+        self.clusters.pop(run.plan, None)
         self._shown = [portion for portion in self._shown if portion[0].run is not run]
         self._spare = [portion for portion in self._spare if portion[0].run is not run]
 

@@ -14,6 +14,7 @@ from viewer.core.pages.comparison import change_in_words, count_in_words, spread
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
 from viewer.ui.compare.state import ComparisonState
+from viewer.ui.widgets.controls import show_tab
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.table import Column, SortableTable
 
@@ -76,7 +77,7 @@ class ComparisonTables(QTabWidget):
         if answer and answer.comparison.graphs:
             write_graph_changes(page, answer.comparison.graphs)
         self.graph.show_page(page)
-        self.setTabVisible(self.indexOf(self.graph), bool(page.blocks))
+        show_tab(self, self.indexOf(self.graph), bool(page.blocks))
 
     def _load(self) -> None:
         comparison = self._state.answer.comparison if self._state.answer else None
@@ -87,7 +88,7 @@ class ComparisonTables(QTabWidget):
         self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
         self.operators.show_table(_operator_table(comparison.operators if comparison else None), _OPERATOR_COLUMNS)
         self.shapes.show_table(_operator_table(comparison.problems if comparison else None), _OPERATOR_COLUMNS)
-        self.setTabVisible(self.indexOf(self.shapes), bool(comparison and comparison.problems))
+        show_tab(self, self.indexOf(self.shapes), bool(comparison and comparison.problems))
         has_shapes = comparison and comparison.both_have_shapes
         self.setTabText(self.indexOf(self.shapes), _("Shapes") if has_shapes else _("Within Families"))
         self.show_graph_changes()
@@ -96,7 +97,7 @@ class ComparisonTables(QTabWidget):
     def _load_runs(self) -> None:
         state, picks = self._state, self._state.candidates()
         if self.isTabVisible(self.indexOf(self.runs)) != bool(picks):
-            self.setTabVisible(self.indexOf(self.runs), bool(picks))
+            show_tab(self, self.indexOf(self.runs), bool(picks))
             self.setCurrentWidget(self.runs if picks else self.operators)
         if not (picks and state.question and state.answer):
             return

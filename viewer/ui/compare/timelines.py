@@ -6,11 +6,10 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from viewer.core import units
 from viewer.core.analysis.scope import TimeRange, hull, shifted
 from viewer.core.compare.side import Side
-from viewer.core.compare.timing import Per
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.text import shortened
-from viewer.core.workspace.alignment import Anchor, FirstTask, Step
+from viewer.core.workspace.alignment import Anchor
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.selection import Selection
@@ -36,10 +35,9 @@ class SideTimeline(QWidget):
         self._label, self._lacks_what_is_lit = "", False
         self.state.selection_changed.connect(self._describe)
 
-    def show_side(self, analysed: AnalysedPart, side: Side, name_fills: NameFills) -> bool:
-        """Zero is the start of the time that counts. Returns whether that has moved."""
-        timing, self._label, self._lacks_what_is_lit = side.timing, side.label, False
-        anchor = Step(timing.kept_steps[0], 0) if timing.per is Per.STEP else FirstTask()
+    def show_side(self, analysed: AnalysedPart, side: Side, anchor: Anchor, name_fills: NameFills) -> bool:
+        """Returns whether zero has moved."""
+        self._label, self._lacks_what_is_lit = side.label, False
         has_moved = self._standing_on != (analysed, anchor)
         if has_moved:
             self.clear()
@@ -112,7 +110,8 @@ class TwinTimelines(QSplitter):
                 timeline.clear()
             return
         sides = answer.comparison.base, answer.comparison.new
-        moved = list(map(SideTimeline.show_side, self.sides, answer.parts, sides, [self._name_fills] * 2))
+        anchors = answer.anchors(self._state.workspace)
+        moved = list(map(SideTimeline.show_side, self.sides, answer.parts, sides, anchors, [self._name_fills] * 2))
         homes, extents = [], []
         for timeline, side in zip(self.sides, sides, strict=True):
             windows, shown = side.timing.windows, timeline.state.shown

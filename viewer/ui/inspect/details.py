@@ -34,7 +34,13 @@ class DetailsPane(QWidget):
         self.setLayout(column(self.text, self.conflict, grow=self.text))
         self.text.followed.connect(self._follow)
         sources.folder_changed.connect(self._refresh)
-        for signal in (state.selection_changed, state.looks_changed, state.sweep_changed, state.emptied):
+        for signal in (
+            state.selection_changed,
+            state.looks_changed,
+            state.sweep_changed,
+            state.cluster_changed,
+            state.emptied,
+        ):
             signal.connect(self._refresh)
 
     def copy_finding(self) -> None:
@@ -60,7 +66,7 @@ class DetailsPane(QWidget):
             self.conflict.show_conflict(None)
             state.jobs.start(self, partial(gap_page, state.current, selection), self.text.show_page)
             return
-        page = details_page(state.shown, selection, state.workspace.sweep) or _hints_page()
+        page = details_page(state.shown, selection, state.workspace.sweep, state.cluster) or _hints_page()
         self.text.show_page(page)
         if selection.finding is None:
             self.conflict.show_conflict(None)

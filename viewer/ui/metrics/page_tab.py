@@ -31,8 +31,12 @@ class PageTab(Tab):
 
 
 class OverviewTab(PageTab):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        state.cluster_changed.connect(self.invalidate)
+
     def prepare(self) -> Callable[[Scope], Page]:
-        return partial(overview_page, self.state.current, self.state.filter)
+        return partial(overview_page, self.state.current, self.state.filter, cluster=self.state.cluster)
 
 
 class StepsTab(PageTab):

@@ -2,9 +2,13 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from viewer.core.cluster.records import collective_tasks
 from viewer.core.messages import _
+from viewer.core.model.memory import Memory
+from viewer.ui.metrics.collectives import CollectivesTab
 from viewer.ui.metrics.graph_stats import GraphStatsTab
 from viewer.ui.metrics.host import HostTab
+from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
 from viewer.ui.metrics.roofline import RooflineTab
@@ -12,7 +16,7 @@ from viewer.ui.metrics.tab import scope_text
 from viewer.ui.metrics.tasks import TasksTab
 from viewer.ui.metrics.what_if import WhatIfTab
 from viewer.ui.state import ViewState
-from viewer.ui.widgets.controls import column, plain_label, row, tool_button
+from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_button
 
 
 class ScopeLine(QWidget):
@@ -52,6 +56,7 @@ class MetricsPane(QWidget):
         self.operators, self.tasks, self.graph = OperatorsTab(state), TasksTab(state), GraphStatsTab(state)
         self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
         self.host, self.what_if = HostTab(state), WhatIfTab(state)
+        self.collectives, self.memory = CollectivesTab(state), MemoryTab(state)
         self.tabs = QTabWidget(documentMode=True)
         titled = {
             _("Operators"): self.operators,
@@ -60,6 +65,8 @@ class MetricsPane(QWidget):
             _("Steps"): self.steps,
             _("Roofline"): self.roofline,
             _("Host"): self.host,
+            _("Collectives"): self.collectives,
+            _("Memory"): self.memory,
             _("What if"): self.what_if,
         }
         for title, tab in titled.items():
@@ -75,9 +82,11 @@ class MetricsPane(QWidget):
             self.steps: part.kernels is not None,
             self.roofline: part.kernels is not None,
             self.host: len(analyses.host_calls) > 0,
+            self.collectives: not part.capture.is_simulated and len(collective_tasks(part)) > 0,
+            self.memory: part.tables.get(Memory) is not None,
             self.what_if: analyses.network is not None,
         }
         for tab, is_wanted in has_content.items():
-            self.tabs.setTabVisible(self.tabs.indexOf(tab), is_wanted)
+            show_tab(self.tabs, self.tabs.indexOf(tab), is_wanted)
         if not has_content.get(self.tabs.currentWidget(), True):
             self.tabs.setCurrentWidget(self.operators if has_content[self.operators] else self.graph)

@@ -7,7 +7,7 @@ from viewer.core.pages.sweep import best_cases_page
 from viewer.core.tuner.printing import case_block
 from viewer.core.workspace.target import SweepCase
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.controls import tool_button
+from viewer.ui.widgets.controls import show_tab, tool_button
 from viewer.ui.widgets.page_view import PageView
 
 
@@ -42,7 +42,7 @@ class CaseDetails(QTabWidget):
 
     def _open(self) -> None:
         has_several = len(self._state.ranking.best) > 1
-        self.setTabVisible(1, has_several)
+        show_tab(self, 1, has_several)
         self.setCurrentIndex(int(has_several))
         self.list_problems()
 

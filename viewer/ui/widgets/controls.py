@@ -13,6 +13,8 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyle,
     QStyleOptionButton,
+    QTabBar,
+    QTabWidget,
     QToolButton,
     QWidget,
 )
@@ -80,6 +82,12 @@ def _box(
         else:
             layout.addLayout(item)
     return layout
+
+
+def show_tab(tabs: QTabBar | QTabWidget, index: int, is_visible: bool) -> None:
+    """Told what it already knows, Qt forgets that another tab has changed, and keeps its old layout."""
+    if tabs.isTabVisible(index) != is_visible:
+        tabs.setTabVisible(index, is_visible)
 
 
 def menu_text(text: str) -> str:

@@ -9,11 +9,13 @@ from viewer.core.model.builder import SliceDraft, draft_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Communication
 from viewer.core.model.timeline import Lane
+from viewer.core.readers.msprof.groups import group_id
 from viewer.core.readers.msprof.planes import PlaneSteps, communication_of
 from viewer.core.readers.msprof.rows import COMMUNICATION, KernelRows
 from viewer.core.readers.msprof.sqlite import Database
 from viewer.core.readers.timestamps import LIMIT_NS
 
+_LONGEST_GROUP_NAME = 20
 _COLUMNS = ("name", "globalTaskId", "taskType", "planeId", "srcRank", "dstRank", "size", "linkType")
 
 
@@ -72,7 +74,8 @@ class Planes:
 def _title(group: str, plane: int) -> str:
     if plane != NONE:
         return f"Plane {plane}"
-    return f"Group {group} Communication" if group else "Collectives"
+    short = group if len(group) <= _LONGEST_GROUP_NAME else group_id(group)[-3:]  # as its collectives' names have it
+    return f"Group {short} Communication" if group else "Collectives"
 
 
 def _owners(collectives: KernelRows, name: Text, start_ns: Ints) -> Ints:

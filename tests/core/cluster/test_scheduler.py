@@ -1,0 +1,71 @@
+"""A real Dask scheduler and its workers, as processes on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import distributed
+import pytest
+
+import viewer
+from tests.core.cluster.jobs import SimulatedJob
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(*words):
+        command = [sys.executable, "-m", "dask", *map(str, words), "--host", "127.0.0.1", "--no-dashboard"]
+        started.append(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def scheduler(start, tmp_path):
+    file = tmp_path / "scheduler.json"
+    process = start("scheduler", "--port", 0, "--scheduler-file", file, "--dashboard-address", "127.0.0.1:0")
+    wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+    return process, json.loads(file.read_text())["address"]
+
+
+def test_a_worker_is_killed_mid_run(start, scheduler, tmp_path, monkeypatch):
+    job, address = SimulatedJob(4, 24, device={7: 1.3}).write(tmp_path / "job"), scheduler[1]
+    with monkeypatch.context() as patch:
+        patch.setenv("NPUSCOPE_CACHE_DIR", str(tmp_path / "another cache"))
+        expected = viewer.cluster(job, workers=1)
+    worker = ("worker", address, "--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+    doomed = start(*worker)
+    with distributed.Client(address, set_as_default=False) as watcher, ThreadPoolExecutor() as threads:
+        answer = threads.submit(viewer.cluster, job, scheduler=address)
+        wait_until(lambda: answer.done() or any(watcher.processing().values()))
+        doomed.kill()
+        assert not answer.done()
+        start(*worker)
+        assert answer.result(120) == expected
+    assert [own["part"] for own in expected["slow"]] == ["rank7"]
+
+
+def test_a_scheduler_that_has_gone_is_one_line(scheduler, tmp_path, cli, monkeypatch):
+    process, address = scheduler
+    process.kill()
+    process.wait()
+    monkeypatch.setattr("viewer.core.remote._CONNECT_TIMEOUT_S", 0.5)
+    status, out, err = cli("cluster", SimulatedJob().write(tmp_path / "job"), "--scheduler", address)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert f"{address}: no Dask scheduler answers there" in err

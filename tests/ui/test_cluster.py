@@ -1,0 +1,87 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.core.analysis.test_memory import write_text
+from tests.core.cluster.jobs import SimulatedJob
+from viewer.core.workspace.source import Source
+
+
+@pytest.fixture
+def view(ui, tmp_path):
+    ui.open(SimulatedJob(device={5: 1.3}, clocks_us={5: 90_000_000}).write(tmp_path / "job", tables=True))
+    return ui.bench.cluster_view
+
+
+def place_of(table, title):
+    return [column.title for column in table.source.columns].index(title)
+
+
+def test_a_job_opens_on_its_slow_rank(ui, view):
+    assert ui.bench.shows_cluster
+    assert ui.bench.switcher.height() > 10
+    assert view.headline.toPlainText().startswith("rank5 is slow: its device")
+    model, computing = view.ranks.source, place_of(view.ranks, "Computing")
+    view.ranks.horizontalHeader().sectionClicked.emit(computing)
+    ui.settle()
+    assert model.text(0, 0) == "rank5"
+    shades = [model.index(row, computing).data(Qt.ItemDataRole.BackgroundRole).lightness() for row in range(8)]
+    assert shades[0] < min(shades[1:]) - 50
+    assert view.matrix.hint_at(view.matrix.rect_of(4, 5).center()).startswith("Rank 4 to rank 5, HCCS")
+
+
+def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
+    ends_ns = {shown.on_axis(shown.analysed.part.tasks.span_ns)[1] for shown in ui.state.lineup}
+    assert len(ui.state.lineup) == 8
+    assert max(ends_ns) - min(ends_ns) <= 1000
+    assert 0 < max(ends_ns) < 10**9
+
+
+def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
+    ui.click(view.compare_button)
+    comparison = ui.bench.comparison_view
+    assert comparison.state.question.new.part == "rank5"
+    assert "the largest difference is MatMul, +" in comparison.headline.toPlainText()
+    base_ns, new_ns = (side.state.shown.origin_ns for side in comparison.timelines.sides)
+    assert new_ns - base_ns == pytest.approx(90 * 10**9, abs=1000)
+
+
+def test_a_collective_names_the_last_to_arrive(ui, view):
+    view.ranks.row_activated.emit([own.as_py() for own in view.ranks.source.table["part"]].index("rank4"))
+    ui.click_cell(ui.settle().show_tab(ui.metrics.collectives).table, 0)
+    assert ui.state.current.part.name == "rank4"
+    assert "Last to arrive rank5 It ran before MatMul" in ui.details
+    assert "waiting for other ranks, most of it for rank5" in ui.overview
+
+
+def test_summaries_alone_open_reload_and_close(ui, tmp_path):
+    ui.open(SimulatedJob(host={1: 5}).write(tmp_path))
+    view = ui.bench.cluster_view
+    assert (ui.bench.shows_cluster, view.compare_button.isEnabled()) == (True, False)
+    SimulatedJob().write(tmp_path)
+    ui.trigger("Reload")
+    assert view.headline.toPlainText().startswith("No rank is slow.")
+    assert not ui.trigger("Close the Run or Sweep").bench.shows_cluster
+
+
+def test_cancelled_work_can_be_started_again(ui, tmp_path):
+    summariser, view = ui.bench.summariser, ui.bench.cluster_view
+
+    def cancel(_opened):
+        ui.state.jobs.cancel(summariser)
+
+    ui.window.opener.opened.connect(cancel)
+    ui.window.opener.open([Source(SimulatedJob().write(tmp_path))])
+    ui.settle()
+    assert view.headline.toPlainText() == "The ranks are not summarised."
+    ui.click(view.start_button)
+    assert view.ranks.source.rowCount() == 8
+
+
+def test_a_click_on_the_memory_plot_shows_what_is_alive_then(ui, tmp_path):
+    tab = ui.open(write_text(tmp_path)).show_tab(ui.metrics.memory)
+    assert tab.peak.text().startswith("Peak: 103 MiB allocated, 220 MiB reserved")
+    box = tab.plot.getPlotItem().vb
+    point = box.viewRect().center()
+    point.setX((15_000 - ui.state.shown.origin_ns) / 1e6)
+    ui.click(tab.plot.viewport(), tab.plot.mapFromScene(box.mapViewToScene(point)))
+    assert tab.table.source.table["operator"].to_pylist() == ["(from before the capture)", "aten::mm", "(unknown)"]

@@ -1,0 +1,90 @@
+"""One collective across its members, and one rank's waits for the others."""
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.records import tasks_of_rows
+from viewer.core.cluster.tables import collectives_table
+from viewer.core.messages import _
+from viewer.core.model.arrays import sum_by
+from viewer.core.model.columns import take_rows
+from viewer.core.model.part import Part
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, faint, join, link, sentence, shortened
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.target import Target
+
+_MOST_MEMBERS, _NOTABLE_SHARE = 16, 0.05
+
+
+def row_of_task(cluster: Cluster, part: Part, task: int) -> int | None:
+    rows = np.flatnonzero(cluster.matched.member == cluster.member_named(part.name))
+    own = rows[tasks_of_rows(part, take_rows(cluster.matched.rows, rows)) == task]
+    return int(own[0]) if len(own) else None
+
+
+def collective_page(cluster: Cluster, row: int, run: Run | None) -> Page:
+    page = Page()
+    page.title(shortened(cluster.matched.rows.name[row]), " ", faint(cluster.records[cluster.matched.member[row]].name))
+    write_collective(page, cluster, row, run)
+    return page
+
+
+def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) -> None:
+    matched, (own,) = cluster.matched, collectives_table(cluster, np.array([row])).to_pylist()
+    last = own["last_arriver"] and _part_link(own["last_arriver"], run)
+    page.values(
+        [
+            (_("Wait"), _("unknown: no other member is open") if last is None else units.duration(own["wait_ns"])),
+            (_("Transfer"), last and units.duration(own["transfer_ns"])),
+            (_("Last to arrive"), last),
+            (_("It ran before"), own["ran_before"] and shortened(own["ran_before"])),
+            (_("Longest wait"), _peer(cluster, own["peer_in_group"], own["peer_rank"], own["peer_wait_ns"])),
+            (_("Moved"), own["bytes"] and units.byte_size(own["bytes"])),
+            (_("Bandwidth"), own["gb_per_s"] and f"{own['gb_per_s']:.3g} GB/s {own['link'] or ''}"),
+            (_("Group"), join(*filter(None, [own["role"], own["group"] and shortened(own["group"])]), separator=" · ")),
+        ]
+    )
+    rows = np.flatnonzero(matched.key == matched.key[row])
+    rows = rows[np.argsort(matched.wait_ns[rows], kind="stable")]
+    if len(rows) > 1:
+        longest_ns, transfer_ns = max(1, int(matched.rows.duration_ns[rows[-1]])), own["transfer_ns"]
+        page.heading(_("Each member's wait, then the transfer"))
+        page.bars(
+            (
+                (
+                    _part_link(cluster.records[matched.member[other]].name, run),
+                    [(Hue.WAITING, matched.wait_ns[other] / longest_ns), (Hue.BUSY, transfer_ns / longest_ns)],
+                    units.duration(int(matched.wait_ns[other])),
+                )
+                for other in rows[:_MOST_MEMBERS].tolist()
+            ),
+            label_percent=24,
+        )
+
+
+def write_waits_for_ranks(page: Page, cluster: Cluster, part: Part, run: Run) -> None:
+    matched, span_ns = cluster.matched, part.tasks.span_ns
+    rows = np.flatnonzero(matched.member == cluster.member_named(part.name))
+    by_cause_ns = sum_by(matched.member[matched.last[rows]], matched.wait_ns[rows], len(cluster.records))
+    if span_ns and by_cause_ns.sum() > _NOTABLE_SHARE * (span_ns[1] - span_ns[0]):
+        message = _("In all, **{time}** of its collectives is waiting for other ranks, most of it for {rank}.")
+        rank = _part_link(cluster.records[int(by_cause_ns.argmax())].name, run)
+        page.paragraph(sentence(message, time=units.duration(int(by_cause_ns.sum())), rank=rank))
+
+
+def _peer(cluster: Cluster, number: int | None, rank: int | None, wait_ns: int | None) -> str | None:
+    if number is None or wait_ns is None:
+        return None
+    if rank is None:
+        message = _("{time} for rank {number} of the group")
+    else:
+        message = (
+            _("{time} for rank {rank}, which is absent") if rank in cluster.absent else _("{time} for rank {rank}")
+        )
+    return message.format(time=units.duration(wait_ns), number=number, rank=rank)
+
+
+def _part_link(name: str, run: Run | None) -> RichText:
+    return link(name, Target(run.key, name)) if run and name in run.part_names else join(name)

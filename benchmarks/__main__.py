@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, comparing, opening, replaying, window
+from benchmarks import checking, clustering, comparing, opening, replaying, window
 
 
 def main() -> None:
@@ -18,6 +18,7 @@ def main() -> None:
         "check": lambda: checking.dump(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
         "replay": lambda: replaying.replays(arguments.folder),
+        "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),
         "graph": lambda: window.neighbourhoods(arguments.folder),
@@ -26,6 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark", description="Run alone, on an otherwise idle machine.")
     parser.add_argument("--only", choices=benchmarks, help="run one benchmark")
     parser.add_argument("--peer", metavar="COMMAND", help="another reader to time; the trace's path is appended")
+    parser.add_argument("--msprof-analyze", metavar="COMMAND", help="that tool, to time on the same job")
     parser.add_argument(
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "npuscope-benchmarks"), help="for 4 GB of inputs"
     )

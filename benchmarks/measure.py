@@ -1,6 +1,7 @@
 """Times whole processes, and prints results as the rows of a Markdown table."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import psutil
+
+from viewer.core.workspace import cache
 
 MB = 1e6
 _SAMPLE_INTERVAL_S = 0.01
@@ -34,6 +37,10 @@ def npuscope(*words: object) -> list[str]:
 
 def python(program: str, *words: object) -> list[str]:
     return [sys.executable, "-c", program, *map(str, words)]
+
+
+def clear_cache() -> None:
+    shutil.rmtree(cache.folder(), ignore_errors=True)
 
 
 def costs(*commands: Sequence[str], repeats: int = 5, before_each: Callable[[], object] = tuple) -> list[Cost]:

@@ -1,16 +1,10 @@
 """Opening large files, as whole processes."""
 
 import shlex
-import shutil
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measure import MB, costs, expect, npuscope, python, result
-from viewer.core.workspace import cache
-
-
-def _clear_cache() -> None:
-    shutil.rmtree(cache.folder(), ignore_errors=True)
+from benchmarks.measure import MB, clear_cache, costs, expect, npuscope, python, result
 
 
 def json_trace(folder: Path, peer: str | None) -> None:
@@ -19,7 +13,7 @@ def json_trace(folder: Path, peer: str | None) -> None:
         python("import json, sys; json.load(open(sys.argv[1]))", path),
         npuscope("summary", path, "--json"),
     )
-    plain, first = costs(yardstick, ours, before_each=_clear_cache)
+    plain, first = costs(yardstick, ours, before_each=clear_cache)
     (again,) = costs(ours)
     for run in (first, again):
         expect("slices and tasks", (run.document["slices"], run.document["tasks"]), (500_000, 100_000))
@@ -31,7 +25,7 @@ def json_trace(folder: Path, peer: str | None) -> None:
         result("the peer, on the same file", "", costs([*shlex.split(peer), str(path)], repeats=3)[0])
 
     path = inputs.trace_view(folder, 10_000_000)
-    (huge,) = costs(npuscope("summary", path, "--json"), repeats=1, before_each=_clear_cache)
+    (huge,) = costs(npuscope("summary", path, "--json"), repeats=1, before_each=clear_cache)
     size_mb = path.stat().st_size / MB
     expect("slices", huge.document["slices"], 5_000_000)
     result(f"`summary`, 10M events ({size_mb:,.0f} MB): time", huge, "1M events", huge.seconds / first.seconds, 12)
@@ -41,7 +35,7 @@ def json_trace(folder: Path, peer: str | None) -> None:
 def kernel_table(folder: Path) -> None:
     path = inputs.kernel_table(folder, 1_000_000)
     yardstick = python("import csv, sys; list(csv.reader(open(sys.argv[1], newline='')))", path)
-    plain, ours = costs(yardstick, npuscope("summary", path, "--json"), repeats=3, before_each=_clear_cache)
+    plain, ours = costs(yardstick, npuscope("summary", path, "--json"), repeats=3, before_each=clear_cache)
     expect("tasks", ours.document["tasks"], 1_000_000)
     result(
         "`summary`, 1M kernels in 46 columns", ours, f"`list(csv.reader)`: {plain}", ours.seconds / plain.seconds, 0.5

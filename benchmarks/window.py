@@ -1,7 +1,6 @@
 """The window under load, offscreen at 1920×1080: frames, stalls of the event loop, and memory."""
 
 import gc
-import shutil
 import time
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +12,7 @@ from PySide6.QtCore import QCoreApplication, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from benchmarks import inputs
-from benchmarks.measure import MB, expect, result
+from benchmarks.measure import MB, clear_cache, expect, result
 from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
 from viewer.core.graph.layout import lay_out
 from viewer.core.graph.viewpoints import diagram_at
@@ -22,7 +21,6 @@ from viewer.core.model.columns import Text
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
-from viewer.core.workspace import cache
 from viewer.core.workspace.opening import Opened, open_sources, read_portion
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
@@ -117,7 +115,7 @@ def stalls(folder: Path) -> None:
     window, path = _window(), inputs.trace_view(folder, 10_000_000)
     keep_responsive(application())
     state, view = window.state, window.workbench.trace_view
-    shutil.rmtree(cache.folder(), ignore_errors=True)
+    clear_cache()
     stall_ms = _longest_stall_ms(window, lambda: window.commands.open_path(path))
     expect("slices", len(state.current.part.slices), 5_000_000)
     result("longest stall: loading 10M events", f"{stall_ms:.0f} ms", "", stall_ms, 100, " ms")

@@ -45,6 +45,7 @@ def test_summary_json(cli, run):
         "verdict": "The dependency floor binds, but the run is 1.3× that, or 1 µs more. "
         "Idle AIV cores wait most for dispatch.",
         "simulated": False,
+        "memory": None,
     }
     assert (status, err.count("npuscope: note:")) == (0, 3)
 

@@ -55,7 +55,7 @@ def test_a_profile_gets_a_wide_table_and_no_empty_panes(ui, tmp_path, diamond):
     assert (in_front(docks.graph), in_front(docks.findings), tab_titles()) == (
         True,
         True,
-        ["Operators", "Tasks", "Graph"],
+        ["Operators", "Tasks", "Graph", "What if"],
     )
     ui.state.select_task(0)
     assert in_front(ui.settle().view.docks.details)

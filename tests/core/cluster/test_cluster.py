@@ -232,7 +232,8 @@ def test_a_database_has_the_planes_of_the_text_form(samples):
 def test_a_timeline_alone_gives_the_bytes_that_the_summaries_do(samples, cli):
     folder = samples / "msprof/pt-db-level2/rank0_ascend_pt/ASCEND_PROFILER_OUTPUT"
     with closing(sqlite3.connect(f"file:{folder}/analysis.db?immutable=1", uri=True)) as database:
-        query = "SELECT DISTINCT hccl_op_name, group_name, transit_size FROM CommAnalyzerBandwidth WHERE transport_type = 'HCCS'"
+        query = """SELECT DISTINCT hccl_op_name, group_name, transit_size
+                   FROM CommAnalyzerBandwidth WHERE transport_type = 'HCCS'"""
         expected = [(name, group, str(round(size * 1e6))) for name, group, size in database.execute(query)]
     rows = collectives(cli, folder / "ascend_pytorch_profiler_0.db")
     assert [(row["name"], row["group"], row["bytes"]) for row in rows] == expected

@@ -88,6 +88,7 @@ def show_tab(tabs: QTabBar | QTabWidget, index: int, is_visible: bool) -> None:
     """Told what it already knows, Qt forgets that another tab has changed, and keeps its old layout."""
     if tabs.isTabVisible(index) != is_visible:
         tabs.setTabVisible(index, is_visible)
+        tabs.updateGeometry()  # or a bar that once had no tab stays without height
 
 
 def menu_text(text: str) -> str:

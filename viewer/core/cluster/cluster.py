@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.cluster.blame import SlowRank, slow_ranks
-from viewer.core.cluster.figures import Figures, figures_of
+from viewer.core.cluster.blame import Cause, SlowRank, slow_ranks
+from viewer.core.cluster.figures import Figure, Figures, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
 from viewer.core.cluster.roles import stages_of
@@ -39,6 +39,12 @@ class Cluster:
     unplaced_links: int
     absent: Sequence[int]
     notes: Sequence[Note]
+
+    @property
+    def telling_figure(self) -> Figure:
+        """The one in which the slow rank stands out. A rank that was only held up causes waiting too."""
+        by_cause = {Cause.DEVICE: Figure.COMPUTING, Cause.HOST: Figure.FREE, Cause.LINK: Figure.EXPOSED}
+        return by_cause.get(self.slow[0].cause, Figure.CAUSED) if self.slow else Figure.CAUSED
 
     def member_named(self, name: str) -> int | None:
         return next((member for member, record in enumerate(self.records) if record.name == name), None)

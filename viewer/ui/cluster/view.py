@@ -104,7 +104,7 @@ class ClusterView(QWidget):
         self.group_by.addItem(_("In rank order"))
         self.group_by.setVisible(bool(roles))
         self.figure.setVisible(int((cluster.figures.steps >= 0).sum()) > 1)
-        self.figure.setCurrentIndex(list(Figure).index(Figure.CAUSED))
+        self.figure.setCurrentIndex(list(Figure).index(cluster.telling_figure))
         self._offer_comparison(cluster)
         self._show_ranks()
         self.matrix.show_links(cluster.links, cluster.unplaced_links)

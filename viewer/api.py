@@ -21,6 +21,7 @@ from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.givens import givens_for
 from viewer.core.workspace.job import Helpers, Job
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
@@ -134,9 +135,18 @@ def bound_of(statistics: object) -> dict[str, Any]:
     return {"bound": bound.key, **dict(zip(COMPONENT_COLUMNS, times, strict=False))}
 
 
-def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str | None = None) -> list[str]:
+def export(
+    trace: Trace,
+    what: str,
+    path: str | os.PathLike[str],
+    *,
+    part: str | None = None,
+    device: str | None = None,
+    shapes: Mapping[str, str] | None = None,
+) -> list[str]:
     """Write any table that `npuscope export` does, such as `tasks`, to a file.
 
+    `device` is part of a known device's name. `shapes` fill in missing ones by operator type, as `512x256x64 bf16`.
     Returns notes on anything that could not be filled in.
     """
     if what == "collectives":
@@ -147,5 +157,6 @@ def export(trace: Trace, what: str, path: str | os.PathLike[str], *, part: str |
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")
     with about(trace.path):
-        notes = EXPORTS[what](trace.analysed(part).analyses, Path(path), trace.files)
+        analyses = trace.analysed(part).analyses
+        notes = EXPORTS[what](analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
     return [note.message for note in notes or ()]

@@ -19,7 +19,10 @@ COMMANDS = {
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
 _SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
-EXPORT_KINDS = ("tasks", "operators", "edges", "graph-stats", "tuner", "critical-path", "host", "collectives", "memory")
+EXPORT_KINDS = (
+    "tasks", "operators", "edges", "graph-stats", "tuner", "problems", "efficiency", "critical-path", "host",
+    "collectives", "memory", "blocks", "instructions",
+)  # fmt: skip
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,8 +47,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         arguments.paths = [] if arguments.path is None else [arguments.path]
     if bool(arguments.paths) == arguments.demo:
         parser.error("give a PATH or --demo, but not both" if arguments.demo else "a PATH is required")
-    if words[0] == "export" and arguments.what != "tuner" and (arguments.top or arguments.tiles or arguments.all):
-        parser.error("--top, --tiles and --all are for `export tuner`")
+    if words[0] == "export":
+        is_about_cases = arguments.top or arguments.tiles or arguments.all
+        if arguments.what != "tuner" and (is_about_cases or arguments.problems):
+            parser.error("--top, --tiles and --all are for `export tuner`, and so is --problems")
+        if arguments.problems and is_about_cases:
+            parser.error("--problems does not go with --top, --tiles or --all")
+        arguments.what = "problems" if arguments.problems else arguments.what
     return arguments
 
 
@@ -110,6 +118,16 @@ def _command_parser(command: str) -> _Parser:
         )
         parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
         parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
+        parser.add_argument("--problems", action="store_true", help="tuner: a row per problem, with its command")
+        parser.add_argument("--device", metavar="NAME", help="whose peaks count, such as 313T, if not the inferred one")
+        parser.add_argument(
+            "--shape",
+            type=_type_and_shape,
+            action="append",
+            default=[],
+            metavar="TYPE=MxNxK",
+            help="fill in a missing one",
+        )
     if command == "whatif":
         _add_changes(parser)
     if command == "screenshot":
@@ -180,6 +198,10 @@ def _factor(text: str) -> float:
 def _type_and_factor(text: str) -> tuple[str, float]:
     name, factor = _name_and_value(text, "MatMulV2=0.5")
     return name, _factor(factor)
+
+
+def _type_and_shape(text: str) -> tuple[str, str]:
+    return _name_and_value(text, "MatMulV2=512x256x64:bf16")
 
 
 def _type_and_count(text: str) -> tuple[str, int]:

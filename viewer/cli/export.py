@@ -4,11 +4,12 @@ from argparse import Namespace
 
 from viewer.cli import cluster, tuner
 from viewer.cli.inputs import Input
-from viewer.cli.terminal import showing_progress
+from viewer.cli.terminal import showing_progress, warn
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import InputError, about
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.model.health_report import HealthReport
+from viewer.core.workspace.givens import givens_for
 
 
 def run(arguments: Namespace) -> int:
@@ -21,5 +22,9 @@ def run(arguments: Namespace) -> int:
     if arguments.what == "graph-stats" and part.edges is None and part.tables.get(HealthReport) is None:
         raise InputError(given.path, "it records no dependencies, so it has no graph statistics")
     with showing_progress(), about(given.path):
-        EXPORTS[arguments.what](Analyses(part), arguments.output, given.trace.files)
+        analyses = Analyses(part)
+        givens = givens_for(analyses, arguments.device, dict(arguments.shape))
+        notes = EXPORTS[arguments.what](analyses, givens, arguments.output, given.trace.files)
+    for note in notes or ():
+        warn(note.message)
     return 0

@@ -6,16 +6,19 @@ from typing import Any
 from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress, warn
 from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.errors import about
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import json_text
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.tuner.summary import sweep_summary
+from viewer.core.workspace.givens import givens_for
 
 
 def summarise(arguments: Namespace, given: Input) -> int:
     sweep = given.sweep()
-    summary = sweep_summary(sweep, ranking_of(sweep))
+    summary = sweep_summary(sweep)
     if arguments.json:
         print_json(json_text(summary))
         return 0
@@ -34,11 +37,12 @@ def summarise(arguments: Namespace, given: Input) -> int:
 def export(arguments: Namespace, given: Input) -> int:
     inputs: tuple[str, ...] = ()
     if given.is_sweep:
-        sweep = given.sweep()
+        sweep = given.sweep().by_case if arguments.top else given.sweep()
     else:
-        part = given.part()
-        with showing_progress():
-            sweep, inputs = sweep_of_part(part, every_task=arguments.all), given.trace.files
+        analyses = Analyses(given.part())
+        with showing_progress(), about(given.path):
+            workloads = analyses.efficiency(givens_for(analyses, arguments.device, dict(arguments.shape))).workloads
+            sweep, inputs = sweep_of_part(analyses.part, workloads, every_task=arguments.all), given.trace.files
         for note in sweep.notes:
             warn(note.message)
     rows = sweep.fastest(arguments.top) if arguments.top else None
@@ -55,7 +59,10 @@ def _print_cases(cases: list[dict[str, Any]]) -> None:
     columns = {
         "Case": [str(case["case_id"] or "") for case in cases],
         "Time (us)": [f"{case['duration_us']:.3f}" for case in cases],
+        "Spread": ["" if case["spread"] is None else f"{case['spread']:.1%} of {case['repeats']}" for case in cases],
         "TFLOP/s": ["" if case["tflops"] is None else f"{case['tflops']:.2f}" for case in cases],
         "Description": [case["description"] for case in cases],
     }
-    print_table(list(columns), zip(*columns.values(), strict=True), right_aligned=(0, 1, 2))
+    if not any(columns["Spread"]):
+        del columns["Spread"]
+    print_table(list(columns), zip(*columns.values(), strict=True), right_aligned=range(len(columns) - 1))

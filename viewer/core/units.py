@@ -48,6 +48,11 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}%"
 
 
+def rate(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 0.01 else f"{value:.3f}"
+
+
 def bare_name(name: str) -> str:
     """An operator's name without the parts that all its neighbours share, for where room is short."""
     return _BOILERPLATE.sub("", name) or name

@@ -144,7 +144,7 @@ class Commands:
             self.aligner.by_step(int(choice))
 
     def export(self, what: str) -> None:
-        write = partial(EXPORTS[what], self._state.current.analyses)
+        write = partial(EXPORTS[what], self._state.current.analyses, self._state.givens)
         self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
 
     def set_theme(self, mode: str) -> None:

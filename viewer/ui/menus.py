@@ -118,7 +118,8 @@ class Menus(QObject):
         add(export, "Memor&y…", "", partial(commands.export, "memory"), self._has_memory)
         add(export, "&Graph Statistics…", "", partial(commands.export, "graph-stats"), self._shows_run)
         add(export, "&Findings…", "", view.findings.export)
-        add(export, "&Matmuls as Tuner Cases…", "", partial(commands.export, "tuner"))
+        add(export, "Matmul P&roblems to Tune…", "", partial(commands.export, "problems"))
+        add(export, "Every &Matmul as a Tuner Case…", "", partial(commands.export, "tuner"))
         add(export, "&Comparison…", "", self._workbench.comparison_view.export, self._shows_compared_runs)
         export.addSeparator()
         export_cases = self._workbench.tuner_view.export_cases

@@ -37,6 +37,7 @@ def start_page(recent: Sequence[Path]) -> Page:
                 _("Chrome trace"),
                 _("JSON, plain or gzip: trace_view, TensorCast, Kineto and any other; a folder of ranks"),
             ),
+            (_("msprof op"), _("an OPPROF folder, from a board or the simulator")),
             (_("Tuner sweep"), _("CSVs and logs of mstuner, and CSVs of cutlass_profiler")),
             (_("Several runs"), _("a folder that holds them, such as PyPTO's output/; or drop one after another")),
         ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
 from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.analysis.search import Matches
 from viewer.core.analysis.task_filter import TaskFilter
@@ -55,6 +56,8 @@ class ViewState(QObject):
     """Colours, the critical chain or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
     sweep_changed = Signal()
+    givens_changed = Signal()
+    """The device or a typed shape."""
     cluster_changed = Signal()
     """A job has been summarised, or the work on that has begun or ended."""
     run_derived = Signal(object)
@@ -101,6 +104,10 @@ class ViewState(QObject):
     def cluster(self) -> Cluster | None:
         """Of the current run, once that has been summarised."""
         return self.workspace.clusters.get(self.current.run.plan) if self.is_open else None
+
+    @property
+    def givens(self) -> Givens:
+        return self.workspace.givens.get(self.current.run.key, NOTHING_GIVEN)
 
     @property
     def colouring(self) -> Colouring:
@@ -181,6 +188,10 @@ class ViewState(QObject):
         self.filter = TaskFilter.of(self.current.analyses, bound, matches)
         self._relight()
         self.scope_changed.emit()
+
+    def set_givens(self, givens: Givens) -> None:
+        self.workspace.givens[self.current.run.key] = givens
+        self.givens_changed.emit()
 
     def set_colour_by(self, colour_by: ColourBy) -> None:
         self.colours.choose(colour_by)

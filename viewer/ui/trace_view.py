@@ -4,6 +4,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QMainWindow
 
 from viewer.core.graph.diagram import Level
+from viewer.core.model.kernel_insides import Instructions
+from viewer.core.workspace.target import Scalings
 from viewer.ui.docks import Contents, Docks, Panes
 from viewer.ui.graph.pane import GraphPane
 from viewer.ui.inspect.details import DetailsPane
@@ -42,15 +44,21 @@ class TraceView(QMainWindow):
     def fit_panes(self) -> None:
         if self._state.is_open:
             analysed = self._state.current
+            is_profile = analysed.part.edges is None or analysed.part.tables.get(Instructions) is not None
             of_graph = Contents.FINDINGS if analysed.report.findings else Contents.GRAPH
-            self.docks.fit(
-                Contents.PROFILE if analysed.part.edges is None else of_graph, self.timeline.wanted_height_px
-            )
+            self.docks.fit(Contents.PROFILE if is_profile else of_graph, self.timeline.wanted_height_px)
             self.timeline.keep_selection_in_view()
 
     def ask_what_if(self) -> None:
         self.docks.bring_up(self.docks.metrics)
         self.metrics.tabs.setCurrentWidget(self.metrics.what_if)
+
+    def try_scalings(self, scalings: Scalings) -> None:
+        """They take the place of the changes that were listed."""
+        self.ask_what_if()
+        self.metrics.what_if.changes.clear()
+        for change in scalings.changes:
+            self.metrics.what_if.changes.scale_tasks(*change)
 
     def reset_layout(self) -> None:
         self.graph.enlarged.setChecked(False)

@@ -14,7 +14,7 @@ from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Question
-from viewer.core.workspace.target import SweepCase
+from viewer.core.workspace.target import Scalings, SweepCase, Target
 from viewer.ui import dialogs
 from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
@@ -52,7 +52,7 @@ class Workbench(QWidget):
         self._wanted = Tab.TRACE
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.jobs)
         self.start_screen, self.report_view = PageView(), PageView()
-        self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state.jobs, state.saver)
+        self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser = Summariser(state)
         self.cluster_view = ClusterView(state, self.summariser)
@@ -230,6 +230,11 @@ class Workbench(QWidget):
         if isinstance(destination, SweepCase):
             self._turn(Tab.SWEEP)
             self.tuner_view.select_case(destination.row)
+        elif isinstance(destination, Scalings):
+            self._turn_to_chosen_part()
+            self.trace_view.try_scalings(destination)
+        elif isinstance(destination, Target) and self.sweep_in_view:
+            self._turn_to_chosen_part()
 
     def _show_findings(self) -> None:
         self.trace_view.docks.bring_up(self.trace_view.docks.findings)

@@ -5,12 +5,16 @@ from functools import cached_property
 from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.bounds import Bounds, bounds_of
 from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.efficiency.devices import DeviceGuess, guess_device
+from viewer.core.analysis.efficiency.rates import Efficiency, Givens
+from viewer.core.analysis.efficiency.workloads import Workloads, workloads_of
 from viewer.core.analysis.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
 from viewer.core.analysis.graph_stats import GraphStats, graph_stats
 from viewer.core.analysis.hold_ups import HoldUps
 from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.idle_cores import IdleCause, idle_causes
 from viewer.core.analysis.launches import launching_calls
+from viewer.core.analysis.limiters import Limiters, limiters_of
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
 from viewer.core.analysis.regions import LoopIndexes, loop_indexes
@@ -18,10 +22,12 @@ from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
 from viewer.core.analysis.replay.legs import Legs, legs_of
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
+from viewer.core.analysis.replay.pipes import pipe_network
 from viewer.core.analysis.replay.profiles import profile_network
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.waits import Waits, ready_counters, waits_of
 from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Counter
@@ -45,7 +51,17 @@ class Analyses:
 
     @property
     def is_timed_graph(self) -> bool:
-        return self.part.edges is not None and self.part.tasks.span_ns is not None
+        return self.part.edges is not None and self._is_scheduled
+
+    @property
+    def _is_scheduled(self) -> bool:
+        """Its tasks are timed, and start when a scheduler picks them, not in the order of a stream or a program."""
+        part = self.part
+        return part.tasks.span_ns is not None and part.kernels is None and part.tables.get(Instructions) is None
+
+    @property
+    def is_path_inferred(self) -> bool:
+        return not self.is_timed_graph
 
     @cached_property
     def dag(self) -> Dag:
@@ -100,13 +116,14 @@ class Analyses:
 
     @cached_property
     def graph_network(self) -> GraphNetwork | None:
-        is_timed = self.part.kernels is None and self.part.tasks.span_ns is not None
-        return graph_network(self.part, self.dag, self.batches) if is_timed else None
+        return graph_network(self.part, self.dag, self.batches) if self._is_scheduled else None
 
     @cached_property
     def network(self) -> Network | None:
-        if self.part.kernels is None or self.part.tasks.span_ns is None:
+        if self.graph_network or self.part.tasks.span_ns is None:
             return self.graph_network.network if self.graph_network else None
+        if self.part.kernels is None and self.part.edges:
+            return pipe_network(self.part, self.part.edges)
         return profile_network(self.part, self.host_calls)
 
     @cached_property
@@ -135,6 +152,21 @@ class Analyses:
     @cached_property
     def bounds(self) -> Bounds | None:
         return bounds_of(self.part)
+
+    @cached_property
+    def limiters(self) -> Limiters | None:
+        return limiters_of(self.part.components)
+
+    @cached_property
+    def workloads(self) -> Workloads:
+        return workloads_of(self.part)
+
+    @cached_property
+    def device_guess(self) -> DeviceGuess:
+        return guess_device(self.part)
+
+    def efficiency(self, givens: Givens) -> Efficiency:
+        return Efficiency(self.workloads, self.device_guess, self.part.tasks.busy_ns, givens)
 
     @cached_property
     def records(self) -> Records:

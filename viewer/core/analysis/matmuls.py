@@ -3,26 +3,23 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from math import prod
 
 import numpy as np
 
+from viewer.core.analysis.operands import Operand, operands_of
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 
 _LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)*\b"
 """As in `static_quant_linear_int4_all_reduce`. Followed by anything else, the word is an adjective: `linear_attn`."""
 _MATMUL = re.compile(rf"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.{_LINEAR_LAYER}")
-_DTYPES = {
-    "float": "fp32", "float32": "fp32", "float16": "fp16", "half": "fp16", "bf16": "bf16", "bfloat16": "bf16",
-    "uint8": "u8", "float8_e4m3fn": "fp8", "float8_e5m2": "fp8",
-}  # fmt: skip
-_ELEMENT_BYTES = {"fp32": 4, "int32": 4, "fp16": 2, "bf16": 2, "int8": 1, "u8": 1, "fp8": 1}
 
 
 @dataclass(frozen=True)
 class Matmul:
-    """C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing, fractal or irregular."""
+    """C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing or irregular."""
 
     dtypes: tuple[str, str, str]
     """Of A, B and C, spelled `fp16`, `bf16`, `fp32`, `int8` and so on; empty if unknown."""
@@ -31,9 +28,10 @@ class Matmul:
     k: int = 0
     batch_count: int | None = None
     layouts: tuple[str, str] = ("", "")
-    """Of A and B: `row` or `column`, or empty where a square operand hides it."""
+    """Of A and B: `row` or `column`; `zN` or `nZ` for the same in fractals; empty where a square operand hides it."""
     size_bytes: int = 0
     """Of A, B and C together; 0 if a dtype is unknown."""
+    is_output_fractal: bool = False
 
     @property
     def operations(self) -> int:
@@ -59,39 +57,37 @@ def matmul_of(part: Part, task: int) -> Matmul | None:
 
 @lru_cache(maxsize=4096)
 def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_first: bool) -> Matmul:
-    def three(input_list: str, output_list: str) -> list[str]:
-        return [*f"{input_list};;".split(";")[bias_first:][:2], output_list.split(";")[0]]
-
-    shapes, dtypes, formats = map(three, inputs, outputs)
-    dtype_a, dtype_b, dtype_c = map(_dtype, dtypes)
-    unsized = Matmul((dtype_a, dtype_b, dtype_c))
-    a, b, c = map(_dimensions, shapes)
-    if (
-        min(map(len, (a, b, c))) < 2
-        or min(*a, *b, *c) <= 0
-        or any("FRACTAL" in name or "NZ" in name for name in formats)
-    ):
+    a, b = [*operands_of(*inputs), Operand(), Operand()][bias_first:][:2]
+    c = operands_of(*outputs)[0]
+    unsized = Matmul((a.dtype, b.dtype, c.dtype))
+    if min(len(own.shape) for own in (a, b, c)) < 2 or 0 in (*a.shape, *b.shape, *c.shape):
         return unsized
-    m, n = c[-2:]
-    if m not in a[-2:]:
-        return unsized
-    k = a[-1] if a[-2] == m else a[-2]
-    if sorted(b[-2:]) != sorted((k, n)):
-        return unsized
-
-    def layout(shape: list[int], rows: int) -> str:
-        return "" if shape[-2] == shape[-1] else "row" if shape[-2] == rows else "column"
-
-    sizes = [prod(shape) * _ELEMENT_BYTES.get(dtype, 0) for shape, dtype in zip((a, b, c), unsized.dtypes, strict=True)]
-    batch_count = prod(c[:-2]) if len(c) > 2 else None
-    return Matmul(unsized.dtypes, m, n, k, batch_count, (layout(a, m), layout(b, k)), sum(sizes) if all(sizes) else 0)
+    c_m, c_n = _sides(c, False)
+    for is_a_turned, is_b_turned in product((False, True), repeat=2):
+        (a_m, a_k), (b_k, b_n) = _sides(a, is_a_turned), _sides(b, is_b_turned)
+        m, n, k = _agreed(a_m, c_m), _agreed(b_n, c_n), _agreed(a_k, b_k)
+        if m and n and k:
+            sizes = [own.size_bytes for own in (a, b, c)]
+            layouts = _layout(a, is_a_turned), _layout(b, is_b_turned)
+            batch_count = prod(c.shape[:-2]) if len(c.shape) > 2 else None
+            size_bytes = sum(sizes) if all(sizes) else 0
+            return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, c.padding is not None)
+    return unsized
 
 
-def _dimensions(shape: str) -> list[int]:
-    """0 stands for a size that no tensor has."""
-    return [int(size) if len(size) <= 12 else 0 for size in re.findall(r"-?\d+", shape)]
+def _sides(operand: Operand, is_turned: bool) -> list[range]:
+    """The sizes that its rows and its columns may have had before any padding."""
+    padded = zip(operand.shape[-2:], operand.padding or (1, 1), strict=True)
+    sides = [range(size - multiple + 1, size + 1) for size, multiple in padded]
+    return sides[::-1] if is_turned else sides
 
 
-def _dtype(spelled: str) -> str:
-    name = spelled.strip().lower().removeprefix("dt_")
-    return _DTYPES.get(name, name)
+def _agreed(one: range, other: range) -> int:
+    """The largest size that both allow, or 0."""
+    size = min(one[-1], other[-1])
+    return size if size in one and size in other else 0
+
+
+def _layout(operand: Operand, is_turned: bool) -> str:
+    names = ("zN", "nZ") if operand.padding else ("row", "column")
+    return "" if operand.shape[-2] == operand.shape[-1] else names[is_turned]

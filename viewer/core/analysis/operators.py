@@ -10,6 +10,7 @@ from strenum import StrEnum
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
+from viewer.core.analysis.efficiency_tables import limiter_columns
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, run_offsets, stable_order, sum_by
 from viewer.core.model.columns import Ragged, Text
@@ -107,6 +108,23 @@ def operators_of(
     return Operators(pa.table(columns), members, row_of_task)
 
 
+def with_limiters(analyses: Analyses, operators: Operators, table: pa.Table) -> pa.Table:
+    """`table` has the operators' rows."""
+    tasks, row = operators.tasks.values, operators.tasks.owners
+    if analyses.limiters:
+        for name, column in limiter_columns(analyses.limiters, tasks, row, analyses.part.tasks.busy_ns[tasks]).items():
+            table = table.append_column(name, column)
+    return table
+
+
+def longest_in_all(key: Text, scope: Scope, count: int) -> list[tuple[str, Ints, int]]:
+    """The values of a column with the most time, whatever engine ran them: each with its tasks and that time."""
+    rows = np.flatnonzero(scope.work)
+    group, total_ns = _groups_by_falling_total([key.take(rows)], scope.time_ns[rows])
+    members = [rows[group == number] for number in range(min(count, len(total_ns)))]
+    return [(key[tasks[0]], tasks, int(ns)) for tasks, ns in zip(members, total_ns, strict=False)]
+
+
 def main_shapes(part: Part, operators: Operators) -> pa.Array:
     """For each row, the input shapes that most of its time is in, and how many others it has."""
     rows, row = operators.tasks.values, operators.tasks.owners
@@ -128,7 +146,7 @@ def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Int
 def _self_time_ns(part: Part, time_ns: Ints) -> Ints:
     """Each task's time less its children's. Only a plain trace's tasks nest; a device's merely overlap."""
     slices = part.slices
-    if part.kernels or any(lane.core_type for lane in part.lanes):
+    if part.kernels or any(lane.core_type or lane.is_pipe for lane in part.lanes):
         return time_ns
     self_ns = time_ns.copy()
     for lane in range(len(part.lanes)):

@@ -7,6 +7,8 @@ import pyarrow.compute as pc
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.analysis.efficiency_tables import task_columns
 from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, no_rows
@@ -16,7 +18,7 @@ from viewer.core.model.part import Part
 COMPONENT_COLUMNS = ("memory_time_s", "communication_time_s", "mma_ops_time_s", "gp_ops_time_s")
 
 
-def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
+def task_table(analyses: Analyses, rows: Ints | None = None, givens: Givens = NOTHING_GIVEN) -> pa.Table:
     """Some tasks, or all of them in start order with untimed ones last."""
     part, records, bounds, floor = analyses.part, analyses.records, analyses.bounds, analyses.dependency_floor
     tasks = part.tasks
@@ -65,7 +67,7 @@ def task_table(analyses: Analyses, rows: Ints | None = None) -> pa.Table:
         }
     slack_ns = analyses.replay_slack_ns
     columns["replay_slack_ns"] = nothing.cast(pa.int64()) if slack_ns is None else arrow.times(slack_ns[rows])
-    return pa.table(columns)
+    return pa.table(columns | task_columns(analyses, analyses.efficiency(givens), rows))
 
 
 def edge_table(part: Part) -> pa.Table:
@@ -75,7 +77,7 @@ def edge_table(part: Part) -> pa.Table:
     return pa.table({"source": arrow.keys(part.tasks, source), "target": arrow.keys(part.tasks, target), "kind": kind})
 
 
-def path_table(part: Part, legs: Legs) -> pa.Table:
+def path_table(part: Part, legs: Legs, is_inferred: bool) -> pa.Table:
     """The durations add up to the span. The host's work is named after the call in which it ends."""
     slices, is_task = part.slices, legs.task >= 0
     wait_names = Text(legs.wait + 1, tuple(WAIT_NAMES.get(kind, "") for kind in range(NONE, len(Wait))))
@@ -90,6 +92,6 @@ def path_table(part: Part, legs: Legs) -> pa.Table:
             "lane": arrow.text(lane),
             "start_ns": legs.start_ns,
             "duration_ns": legs.end_ns - legs.start_ns,
-            "inferred": np.full(len(legs), part.edges is None),
+            "inferred": np.full(len(legs), is_inferred),
         }
     )

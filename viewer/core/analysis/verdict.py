@@ -6,11 +6,14 @@ from enum import Enum, auto
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.blocks import Balance, balance_of, main_kernel
+from viewer.core.analysis.hot_spots import PipeLoad, pipe_loads
 from viewer.core.analysis.idle_cores import IdleCause
 from viewer.core.analysis.overlap import Overlap, overlap_of
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.model.arrays import number_rows, sum_by
 from viewer.core.model.communication import Communication
+from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.part import Part
 
 NEAR_THE_FLOOR = 1.25
@@ -86,7 +89,8 @@ class DeviceVerdict:
         return times_by_use(self.overlap)[self.largest] / max(1, self.overlap.window_ns)
 
 
-Verdict = FloorVerdict | DeviceVerdict
+Verdict = FloorVerdict | DeviceVerdict | Balance | PipeLoad
+"""The last two are for one kernel: how its blocks are balanced, or its busiest pipe in the simulator."""
 
 
 def times_by_use(overlap: Overlap) -> dict[DeviceUse, int]:
@@ -103,6 +107,10 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
     span = analyses.part.tasks.span_ns
     if span is None:
         return None
+    if blocks := analyses.part.tables.get(Blocks):
+        return balance_of(blocks, main_kernel(analyses.part, blocks))
+    if analyses.part.tables.get(Instructions):
+        return next(iter(pipe_loads(analyses.part, scope_of(analyses.part, time_range))), None)
     if overlap := overlap_of(analyses.part, time_range):
         peer = _longest_peer_wait(analyses.part, (overlap.begin_ns, overlap.end_ns))
         is_main = peer and 2 * peer.wait_ns > overlap.communication_ns

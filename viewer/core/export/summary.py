@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from viewer.core.analysis.limiters import Limit, LimitedTasks
 from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import scope_of
@@ -18,6 +19,7 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
     notes = trace.run.notes_so_far(None if with_other_parts_notes else part.name) + analysed.notes_on_figures
     span, overlap, floor = part.tasks.span_ns, overlap_of(part), analyses.dependency_floor
     breakdown = analyses.bounds.breakdown(scope.work, scope.time_ns) if analyses.bounds else {}
+    limiters = analyses.limiters.breakdown(scope.work, scope.time_ns) if analyses.limiters else []
     floors = {"dependency_ns": floor.floor_ns if floor else None, "work_ns": analyses.work_floor_ns}
     return {
         "format": trace.format,
@@ -36,12 +38,23 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
         "verdict": str(verdict_sentence(part, verdict)) if verdict else None,
         "simulated": part.capture.is_simulated,
         "memory": memory_document(part),
+        "limiters": [_limiter_document(own) for own in limiters] or None,
     }
 
 
 def memory_document(part: Part) -> dict[str, int] | None:
     peak = peak_in(part)
     return {"peak_allocated_bytes": peak.allocated_bytes, "peak_reserved_bytes": peak.reserved_bytes} if peak else None
+
+
+def _limiter_document(limited: LimitedTasks) -> dict[str, Any]:
+    return {
+        "limiter": limited.pipes[0] if limited.limit is Limit.PIPE else limited.limit.name.lower(),
+        "pipes": list(limited.pipes),
+        "ratio": round(limited.ratio, 3),
+        "tasks": len(limited.tasks),
+        "time_ns": limited.time_ns,
+    }
 
 
 def _overlap_document(overlap: Overlap) -> dict[str, int]:

@@ -11,6 +11,7 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Communication
 from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.memory import Memory
 from viewer.core.model.nesting import depths
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -21,7 +22,7 @@ from viewer.core.model.tasks import KeyStyle, Role, Tasks
 from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.progress import report
 
-_TIMED_TABLES = (Communication, Memory, StatedWaits)
+_TIMED_TABLES = (Blocks, Communication, Memory, StatedWaits)
 _WILD_DISTANCE_NS = 60 * 10**9
 _WILD_DISTANCE_IN_SPANS = 1000
 

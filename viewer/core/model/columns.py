@@ -1,17 +1,17 @@
-"""Columns of text and of lists, and operations on any dataclass whose fields are parallel columns."""
+"""Columns of text, of lists and of named figures, and operations on any dataclass whose fields are parallel columns."""
 
 from __future__ import annotations
 
 import dataclasses
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Ints, offsets_of, ranges, stable_order
+from viewer.core.model.arrays import Flags, Floats, Ints, offsets_of, ranges, stable_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +124,41 @@ class Ragged:
         return Ragged(offsets_of(counts), self.values[ranges(starts, counts)])
 
 
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Columns of figures, each under the name that a file gives it. NaN is unknown."""
+
+    names: tuple[str, ...]
+    values: Floats
+    """By row and name."""
+
+    @staticmethod
+    def of(columns: Mapping[str, Floats], count: int) -> Readings:
+        return Readings(tuple(columns), np.array(list(columns.values())).reshape(len(columns), count).T)
+
+    @staticmethod
+    def concat(columns: Sequence[Readings]) -> Readings:
+        names = dict.fromkeys(name for column in columns for name in column.names)
+        joined = {name: np.concatenate([column[name] for column in columns]) for name in names}
+        return Readings.of(joined, sum(map(len, columns)))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self.names:
+            return np.full(len(self), np.nan, self.values.dtype)
+        return self.values[:, self.names.index(name)]
+
+    def of_row(self, row: int) -> dict[str, float]:
+        """Those that are known."""
+        figures = zip(self.names, self.values[row].tolist(), strict=True)
+        return {name: value for name, value in figures if not np.isnan(value)}
+
+    def take(self, rows: Ints | Flags) -> Readings:
+        return Readings(self.names, self.values[rows])
+
+
 Rows = TypeVar("Rows")
 
 
@@ -133,7 +168,7 @@ def take_rows(table: Rows, rows: Ints | Flags) -> Rows:
     def take(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             return value[rows]
-        if isinstance(value, Text | Ragged):
+        if isinstance(value, Text | Ragged | Readings):
             return value.take(rows)
         return take_rows(value, rows) if dataclasses.is_dataclass(value) else value
 
@@ -146,7 +181,7 @@ def concat_rows(tables: Sequence[Rows]) -> Rows:
     def concat(values: list[Any]) -> Any:
         if isinstance(values[0], np.ndarray):
             return np.concatenate(values)
-        if isinstance(values[0], Text | Ragged):
+        if isinstance(values[0], Text | Ragged | Readings):
             return type(values[0]).concat(values)
         return concat_rows(values) if dataclasses.is_dataclass(values[0]) else values[0]
 

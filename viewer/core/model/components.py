@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.model.arrays import Flags, Floats, Ints
-from viewer.core.model.columns import Text
+from viewer.core.model.columns import Readings, Text
+
+NEAR_FULL = 0.8
+"""The ratio from which Ascend's own advisor calls a pipe the bound."""
 
 
 class Times(NamedTuple):
@@ -34,6 +37,8 @@ class Components:
     is_estimate: Flags
     busiest_pipe: Text
     busiest_ratio: Floats
+    pipes: Readings
+    """How busy each pipe was, from 0 to 1, under names such as `aic mac`."""
     shares: Floats | None = None
     """Like `seconds`, in fractions of the task, where counters give those for tasks that were never timed."""
 
@@ -46,7 +51,8 @@ class Components:
         """Components that come with no pipe counters."""
         count, known = len(seconds), ~np.isnan(seconds[:, 0])
         sources = Text(known.astype(np.int32), ("", source))
-        return Components(seconds, sources, known & estimated, Text.repeat("", count), np.full(count, np.nan))
+        no_pipe, no_ratio = Text.repeat("", count), np.full(count, np.nan)
+        return Components(seconds, sources, known & estimated, no_pipe, no_ratio, Readings.of({}, count))
 
     def with_collectives(self, is_collective: Flags, duration_ns: Ints) -> Components:
         """A collective's whole duration is communication, whatever its counters say."""

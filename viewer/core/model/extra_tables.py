@@ -7,13 +7,14 @@ from viewer.core.model.communication import Communication
 from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
+from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
 from viewer.core.model.runtime import StatedWaits
 
 Table = TypeVar("Table")
 SCHEMAS: dict[str, type] = {
     schema.__name__: schema
-    for schema in (Arguments, Communication, Dump, EdgeOrigins, HealthReport, Memory, StatedWaits)
+    for schema in (Arguments, Blocks, Communication, Dump, EdgeOrigins, HealthReport, Instructions, Memory, StatedWaits)
 }
 
 

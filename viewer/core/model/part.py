@@ -28,6 +28,14 @@ class Timed(Enum):
 
 
 @dataclass(frozen=True)
+class Chip:
+    """As far as the files tell."""
+
+    name: str = ""
+    clock_mhz: int = 0
+
+
+@dataclass(frozen=True)
 class Capture:
     """What the reader knows of how a part was recorded, so that nobody else need ask which tool wrote it."""
 
@@ -45,6 +53,7 @@ class Capture:
     """For a prediction: how much longer than the measured run its replay is with nothing changed."""
     runtime: RuntimeNames = field(default_factory=RuntimeNames)
     device: int | None = None
+    chip: Chip = field(default_factory=Chip)
     profiler_level: str = ""
     """Such as `Level1`, where the profile says. Higher levels record more, and slow the host more."""
     assumed_cube_cores: int | None = None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Ints
-from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.columns import Ragged, Readings, Text
 from viewer.core.model.part import Part
 
 
@@ -36,7 +36,7 @@ def _conditions(part: Part) -> Iterator[tuple[str, bool]]:
 
 def _has_rows(table: Any, count: int) -> bool:
     columns = (getattr(table, field.name) for field in fields(table))
-    return all(len(column) == count for column in columns if isinstance(column, np.ndarray | Text | Ragged))
+    return all(len(column) == count for column in columns if isinstance(column, np.ndarray | Text | Ragged | Readings))
 
 
 def _within(values: Ints, least: int, stop: int) -> bool:

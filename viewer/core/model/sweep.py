@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Floats, Ints
-from viewer.core.model.columns import Text
+from viewer.core.model.arrays import Flags, Floats, Ints, number_rows, offsets_of
+from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import Note
 from viewer.core.model.tiling import Tiling, kind_of, tiling_of
 
 DURATION = "task_duration(us)"
 FIXED_FIELDS = ("case_id", DURATION, "device_id", "operation", "description", "m", "n", "k", "A", "B", "C")
 TILE_FIELDS = Tiling._fields
+OUTCOME_FIELDS = ("Bytes", "Flops", "Flops/Byte", "GB/s", "GFLOPs", "Disposition", "Status", "Problem")
+"""Columns of cutlass_profiler that describe how a case went, not what it is."""
 
 Cells = Mapping[str, Text]
 """Columns by mstuner's names. All fixed and tile fields are there; any other is an extra."""
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Each case's measured samples."""
+
+    count: Ints
+    least_us: Floats
+    most_us: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +44,8 @@ class Sweep:
     format: str = "mstuner"
     files: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
+    repeats: Repeats | None = None
+    """Set where `by_case` has joined any rows."""
 
     def __len__(self) -> int:
         return len(self.source)
@@ -78,6 +91,33 @@ class Sweep:
         # This kind's groups add up to m rather than k.
         other_work = self.kind.where(lambda kind: kind.removeprefix("08_") == "grouped_matmul") & (m != k)
         return np.where((operations > 0) & ~other_work, operations / self.duration_us / 1e6, np.nan)
+
+    @cached_property
+    def by_case(self) -> Sweep:
+        """With one row for a case that was run several times. It has their median duration."""
+        fields = [field for field in self.cells if field not in ("case_id", DURATION, *TILE_FIELDS, *OUTCOME_FIELDS)]
+        nameless = np.where(self.cells["description"].where(bool), -1, np.arange(len(self)))
+        case, firsts = number_rows(nameless, self.tool.ids, *(self.cells[field].ids for field in fields))
+        if len(firsts) == len(self):
+            return self
+        by_time = np.lexsort((self.duration_us, case))  # NaN sorts last
+        start, count = offsets_of(np.bincount(case))[:-1], np.bincount(case[self.is_measured], minlength=len(firsts))
+        last = (count - 1).clip(min=0)
+        places = (by_time[start + own][np.argsort(firsts)] for own in (0, last // 2, count // 2, last))
+        least, lower, upper, most = places
+        median_us = (self.duration_us[lower] + self.duration_us[upper]) / 2
+        repeats = Repeats(count[np.argsort(firsts)], self.duration_us[least], self.duration_us[most])
+        cells = {field: column.take(lower) for field, column in self.cells.items()}
+        medians = Text.of(f"{us:.3f}" if own > 1 else "" for us, own in zip(median_us, repeats.count, strict=True))
+        cells[DURATION] = medians.or_else(cells[DURATION])
+        return replace(take_rows(self, lower), cells=cells, repeats=repeats)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """From the least sample to the greatest, over the median. NaN without repeats."""
+        if self.repeats is None:
+            return np.full(len(self), np.nan)
+        return np.where(self.repeats.count > 1, self.repeats.most_us - self.repeats.least_us, np.nan) / self.duration_us
 
     def fastest(self, count: int | None = None, among: Flags | None = None) -> Ints:
         """Measured cases, fastest first; equal ones in run order."""

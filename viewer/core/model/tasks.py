@@ -22,6 +22,8 @@ class Role(IntEnum):
     """A join or fork point that does no work."""
     SERVES_COMMUNICATION = 4
     """A kernel that only drives a collective. Like a copy, it is neither computing nor communication."""
+    WAIT = 5
+    """It only holds up its lane until its predecessors have ended."""
 
 
 class KeyStyle(Enum):

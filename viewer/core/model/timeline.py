@@ -26,6 +26,8 @@ class Lane:
     """Its slices overlap only by rounding, so they share one row."""
     thread: str = ""
     """Set where the lane is a thread of the host. One thread may have a lane for each layer of software."""
+    is_pipe: bool = False
+    """A core's pipe starts an instruction before the last has ended, so its slices overlap without nesting."""
 
 
 class SliceFlag(IntFlag):

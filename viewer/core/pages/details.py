@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from viewer.core import units
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
 from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
 from viewer.core.analysis.launches import GapCause
 from viewer.core.analysis.replay.path import Chain
@@ -35,7 +36,11 @@ _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
 
 
 def details_page(
-    shown: ShownPart, selection: Selection, sweep: Sweep | None, cluster: Cluster | None = None
+    shown: ShownPart,
+    selection: Selection,
+    sweep: Sweep | None,
+    cluster: Cluster | None = None,
+    givens: Givens = NOTHING_GIVEN,
 ) -> Page | None:
     """None if nothing is selected. A gap has `gap_page`."""
     page, evidence = Page(), Evidence(shown.analysed)
@@ -45,9 +50,10 @@ def details_page(
     elif selection.item:
         _write_item(page, evidence, selection)
     elif selection.task is not None:
-        write_task(page, evidence, selection.task, selection.slice, shown.origin_ns, cluster)
+        efficiency = evidence.analyses.efficiency(givens)
+        write_task(page, evidence, selection.task, selection.slice, shown.origin_ns, cluster, efficiency)
         if sweep is not None:
-            write_tuning_advice(page, sweep, evidence.part, selection.task)
+            write_tuning_advice(page, sweep.by_case, evidence.part, efficiency.workloads, selection.task)
     elif selection.slice is not None:
         write_slice(page, evidence, selection.slice, shown.origin_ns)
     elif selection.viewpoint.level is Level.CHAIN and evidence.analyses.chain:
@@ -153,6 +159,8 @@ def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
     if evidence.part.edges is None:
         page.paragraph(faint(_("It is inferred from launches, stream order, event waits and synchronising calls.")))
         write_host_on_path(page, evidence)
+    elif evidence.analyses.is_path_inferred:
+        page.paragraph(faint(_("It is inferred from flags, the order on each pipe, and what ended as a stall did.")))
     places = np.sort(np.argsort(-(chain.run_ns + chain.wait_ns))[:_MOST_CHAIN_TASKS]).tolist()
     if len(places) < len(chain.tasks):
         page.paragraph(

@@ -5,12 +5,13 @@ from dataclasses import replace
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.memory import peak_in
-from viewer.core.analysis.operators import Grouping, operators_of
+from viewer.core.analysis.operators import longest_in_all
 from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
 from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
+from viewer.core.pages.efficiency import write_limiters
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, task_count
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page
@@ -28,8 +29,9 @@ def overview_page(
     page, evidence = Page(), Evidence(analysed)
     write_verdict(page, evidence, scope, cluster)
     if scope.work.any():
-        _write_bounds(page, evidence, scope, task_filter)
+        write_limiters(page, evidence, scope)
         _write_top_operators(page, evidence, scope)
+        _write_bounds(page, evidence, scope, task_filter)
     _write_totals(page, evidence, scope)
     return page
 
@@ -66,13 +68,11 @@ def _write_bounds(page: Page, evidence: Evidence, scope: Scope, task_filter: Tas
 
 
 def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
-    operators = operators_of(evidence.analyses, scope, Grouping.NAME if evidence.part.calls else Grouping.TYPE)
-    top = operators.table.slice(0, _TOP_OPERATORS).to_pylist()
-    rows = []
-    for place, row in enumerate(top):
-        name, total_ns = row["name"] or _("unnamed"), row["total_ns"]
-        label = evidence.tasks(shortened(units.bare_name(name), 26), operators.tasks[place], name)
-        rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0]["total_ns"]))], units.duration(total_ns)))
+    tasks = evidence.part.tasks
+    top, rows = longest_in_all(tasks.name if evidence.part.calls else tasks.op_type, scope, _TOP_OPERATORS), []
+    for name, members, total_ns in top:
+        label = evidence.tasks(shortened(units.bare_name(name or _("unnamed")), 26), members, name or _("unnamed"))
+        rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0][2]))], units.duration(total_ns)))
     page.heading(_("Most time"))
     page.bars(rows, label_percent=56, value_percent=20)
 

@@ -8,12 +8,15 @@ from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import overlap_of
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
+from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import Evidence, task_count
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page
 from viewer.core.pages.verdict import write_verdict_in_brief
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.run import listed_names
+
+_MOST_LIMITERS = 3
 
 
 def summary_page(analysed: AnalysedPart) -> Page:
@@ -54,7 +57,13 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         yield _("Free"), units.duration(overlap.free_ns)
     if peak := peak_in(analyses.part):
         yield _("Peak memory"), peak_in_words(peak)
+    for own in analyses.limiters.breakdown(scope.work, scope.time_ns)[:_MOST_LIMITERS] if analyses.limiters else ():
+        yield limiter_name(own), _time_in_tasks(own.time_ns, len(own.tasks))
     if bounds := analyses.bounds:
         for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
             label = _("{bound} (estimated)").format(bound=bound.key) if bounds.is_estimate else bound.key
-            yield label, _("{time} in {tasks}").format(time=units.duration(time_ns), tasks=task_count(count))
+            yield label, _time_in_tasks(time_ns, count)
+
+
+def _time_in_tasks(time_ns: int, count: int) -> str:
+    return _("{time} in {tasks}").format(time=units.duration(time_ns), tasks=task_count(count))

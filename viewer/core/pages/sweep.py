@@ -3,17 +3,21 @@
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.matmuls import Matmul, matmul_of
+from viewer.core.analysis.efficiency.rates import Efficiency
+from viewer.core.analysis.efficiency.workloads import Workloads
+from viewer.core.analysis.matmuls import Matmul
 from viewer.core.messages import _
-from viewer.core.model.arrays import groups
+from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
+from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, link, sentence
-from viewer.core.tuner.lookup import Tuned, best_tuned, cases_of_size
+from viewer.core.tuner.lookup import Tuned, best_tuned, cases_of_size, tuned_problems
 from viewer.core.tuner.printing import configuration_name
+from viewer.core.tuner.problems import problems_of
 from viewer.core.tuner.ranking import Ranking, compromises, family_name
-from viewer.core.workspace.target import SweepCase
+from viewer.core.workspace.target import Scalings, SweepCase, TaskKeys
 
 _MOST_LISTED = 200
 
@@ -33,16 +37,55 @@ def best_cases_page(sweep: Sweep, ranking: Ranking) -> Page:
     return page
 
 
-def write_tuning_advice(page: Page, sweep: Sweep, part: Part, task: int) -> None:
+def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: str) -> Page:
+    """What the sweep's best cases would save in a trace."""
+    page, part = Page(), evidence.part
+    problems = problems_of(part, efficiency)
+    tuned = tuned_problems(sweep, part, problems)
+    gains = [own for own in tuned if own.saving_ns]
+    total_ns, saving_ns = sum(own.total_ns for own in problems), sum(own.saving_ns for own in gains)
+    message = _("The best cases would save **{saving}** of the {total} in the matmuls of {run}.")
+    covered = _("The sweep covers {count:,} of its {total:,} problems.").format(count=len(tuned), total=len(problems))
+    lead = sentence(message, saving=units.duration(saving_ns), total=units.duration(total_ns), run=title)
+    page.sentences(lead if tuned else None, covered, faint(_("This assumes the same chip.")) if tuned else None)
+    if not gains:
+        return page
+    changes = ((_problem_name(own.matmul), TaskKeys(part.tasks.key_numbers(own.gainers)), own.factor) for own in gains)
+    page.paragraph(link(_("Predict the effect on the step in What-if"), Scalings(tuple(changes))))
+
+    def row(own: Tuned) -> list[object]:
+        name, layouts = _problem_name(own.matmul), faint(" ", _("(other layouts)")) if own.has_other_layout else ""
+        times = map(units.duration, (own.time_ns + own.saving_ns / len(own.gainers), own.time_ns, own.saving_ns))
+        case = join(_case_link(sweep, own.case), layouts)
+        return [evidence.tasks(name, own.gainers, name), f"{len(own.gainers):,}", *times, case]
+
+    header = _("Problem"), _("Tasks"), _("Now"), _("Tuned"), _("Saving"), _("Case")
+    page.grid(header, map(row, gains[:_MOST_LISTED]), numbers=range(1, 5))
+    return page
+
+
+def baseline_sentence(ranking: Ranking, baseline: Ints, shown: Ints) -> str:
+    """For the shown problem in which the marked configuration is furthest behind."""
+    cases = baseline[np.unique(ranking.problem[shown])]
+    if not len(cases := cases[cases >= 0]):
+        return ""
+    case = cases[ranking.behind[cases].argmax()]
+    if ranking.is_tied[case] or not ranking.behind[case]:
+        return _("yours is as fast as the best")
+    message = _("the best saves {share} on yours") if len(cases) == 1 else _("the best saves up to {share} on yours")
+    return message.format(share=units.percent(1 - 1 / (1 + ranking.behind[case])))
+
+
+def write_tuning_advice(page: Page, sweep: Sweep, part: Part, workloads: Workloads, task: int) -> None:
     """Writes nothing for a task that is no matmul."""
-    matmul = matmul_of(part, task)
-    if matmul is None or not part.tasks.is_work[task]:
+    workload = workloads.of(task)
+    if workload is None or (matmul := workload.matmul) is None:
         return
     page.heading(_("Tuning"))
     if not matmul.m:
-        page.paragraph(faint(_("Its shapes are missing, fractal or irregular, so no tuned case can be matched.")))
-    elif tuned := best_tuned(sweep, matmul, part, task):
-        _write_saving(page, sweep, matmul, tuned)
+        page.paragraph(faint(_("Its shapes are missing or irregular. Type them under Efficiency to match a case.")))
+    elif tuned := best_tuned(sweep, matmul, part, np.flatnonzero(workloads.of_task == workloads.of_task[task])):
+        _write_saving(page, sweep, tuned, int(part.tasks.busy_ns[task]))
     else:
         cases = np.flatnonzero(cases_of_size(sweep, matmul)).tolist()
         others = sorted({sweep.cells["A"][case].partition(":")[0] for case in cases} - {"", matmul.dtypes[0]})
@@ -83,19 +126,17 @@ def _best(sweep: Sweep, case: int) -> object:
     return join(bold(f"{sweep.duration_us[case]:,.3f}\u00a0µs"), "\u2003", _case_link(sweep, case))
 
 
-def _write_saving(page: Page, sweep: Sweep, matmul: Matmul, tuned: Tuned) -> None:
-    share = units.percent(tuned.saving_ns / max(1, tuned.saving_ns + tuned.time_ns))
-    saving = coloured(Hue.GOOD, bold(f"{units.duration(tuned.saving_ns)} ({share})"))
-    in_all = _("{time} over {count:,} tasks of this shape").format(
-        time=units.duration(tuned.alike_saving_ns), count=tuned.alike_count
-    )
+def _write_saving(page: Page, sweep: Sweep, tuned: Tuned, now_ns: int) -> None:
+    saving_ns, count = now_ns - tuned.time_ns, len(tuned.gainers)
+    saving = coloured(Hue.GOOD, bold(f"{units.duration(saving_ns)} ({units.percent(saving_ns / max(1, now_ns))})"))
+    in_all = _("{time} over {count:,} tasks of this shape").format(time=units.duration(tuned.saving_ns), count=count)
     page.values(
         [
-            (_("Problem"), _problem_name(matmul)),
+            (_("Problem"), _problem_name(tuned.matmul)),
             (_("Best tuned time"), units.duration(tuned.time_ns)),
             (_("Case"), _case_link(sweep, tuned.case)),
-            (_("Possible saving"), saving if tuned.saving_ns > 0 else _("none: this task is already as fast")),
-            (_("Saving in all"), in_all if tuned.alike_count > 1 and tuned.alike_saving_ns else None),
+            (_("Possible saving"), saving if saving_ns > 0 else _("none: this task is already as fast")),
+            (_("Saving in all"), in_all if tuned.saving_ns > max(0, saving_ns) else None),
         ]
     )
     page.sentences(

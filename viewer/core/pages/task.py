@@ -2,10 +2,9 @@
 
 from itertools import zip_longest
 
-import numpy as np
-
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.launches import launch_chain
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -14,8 +13,10 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.collectives import row_of_task, write_collective
+from viewer.core.pages.efficiency import write_efficiency
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
 from viewer.core.pages.host import write_origin
+from viewer.core.pages.kernel_insides import insides_of_task
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import write_operands, write_settings
 from viewer.core.pages.text import RichText, bold, faint, join, shortened, swatch
@@ -32,7 +33,13 @@ def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> Non
 
 
 def write_task(
-    page: Page, evidence: Evidence, task: int, row: int | None, origin_ns: int, cluster: Cluster | None = None
+    page: Page,
+    evidence: Evidence,
+    task: int,
+    row: int | None,
+    origin_ns: int,
+    cluster: Cluster | None,
+    efficiency: Efficiency,
 ) -> None:
     """`row` is the execution that was chosen, if the task has any."""
     part, tasks = evidence.part, evidence.part.tasks
@@ -49,11 +56,12 @@ def write_task(
     rows.append((_("Slack"), _slack(evidence, task)))
     same_type = evidence.in_graph(shortened(tasks.op_type[task]), Viewpoint(Level.TYPE, int(tasks.op_type.ids[task])))
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
-    rows += _origin(evidence, task) + _dependencies(evidence, task)
+    rows += _origin(evidence, task) + insides_of_task(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
     if cluster and tasks.role[task] == Role.COMMUNICATION and (own := row_of_task(cluster, part, task)) is not None:
         page.heading(_("Across its group"))
         write_collective(page, cluster, own, evidence.analysed.run)
+    write_efficiency(page, evidence, efficiency, task)
     if row is not None:
         write_origin(page, evidence, row)
     write_settings(page, evidence, task)
@@ -87,7 +95,7 @@ def _slack(evidence: Evidence, task: int) -> str | None:
     remarks = [units.duration(int(slack_ns[task]))]
     if evidence.analysed.on_chain[task]:
         remarks.append(_("on the critical chain"))
-    if evidence.part.edges is None:
+    if evidence.analyses.is_path_inferred:
         remarks.append(_("inferred"))
     return " · ".join(remarks)
 
@@ -150,9 +158,7 @@ def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
             for which, ns in times_ns.items()
             if ns > 0
         )
-    ratio = components.busiest_ratio[task]
-    busiest = _("{pipe}, {share} busy").format(pipe=components.busiest_pipe[task], share=units.percent(ratio))
-    page.values([(_("Busiest pipe"), None if np.isnan(ratio) else busiest), (_("From"), components.source[task])])
+    page.values([(_("From"), components.source[task])])
 
 
 def _write_record(page: Page, evidence: Evidence, task: int) -> None:

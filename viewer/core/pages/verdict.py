@@ -1,7 +1,9 @@
 """Why the run took this long."""
 
 from viewer.core import units
+from viewer.core.analysis.blocks import Balance
 from viewer.core.analysis.floors import core_loads
+from viewer.core.analysis.hot_spots import PipeLoad
 from viewer.core.analysis.launches import DeviceGaps, device_gaps
 from viewer.core.analysis.scope import Scope
 from viewer.core.analysis.verdict import (
@@ -16,12 +18,14 @@ from viewer.core.analysis.verdict import (
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part, Timed
 from viewer.core.model.tasks import Role
 from viewer.core.pages.collectives import write_waits_for_ranks
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.host import host_sentence
 from viewer.core.pages.idle_cores import cause_in_words, write_idle_cores
+from viewer.core.pages.kernel_insides import balance_sentence, pipe_sentence, write_hot_lines, write_pipe_loads
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, swatch
 
@@ -69,6 +73,10 @@ _FAR_WITH_NO_GRAPH = N_(
 
 
 def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
+    if isinstance(verdict, Balance):
+        return balance_sentence(part, verdict)
+    if isinstance(verdict, PipeLoad):
+        return pipe_sentence(verdict)
     if isinstance(verdict, DeviceVerdict):
         if verdict.peer and verdict.largest is DeviceUse.COMMUNICATION:
             message = _("**Most time is a wait for rank {peer}** of the group: {wait} of the {time} in collectives.")
@@ -98,10 +106,15 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope, cluster: Cluster
             write_waits_for_ranks(page, cluster, evidence.part, evidence.analysed.run)
         _write_idle_device(page, evidence, scope)
         _write_chain(page, evidence)
-    elif verdict:
+    elif isinstance(verdict, FloorVerdict):
         _write_floors(page, evidence.part, verdict, scope)
         _write_chain(page, evidence)
         _write_cores(page, evidence, scope)
+    elif verdict:
+        write_verdict_in_brief(page, evidence, scope)
+    if instructions := evidence.part.tables.get(Instructions):
+        write_pipe_loads(page, evidence, scope)
+        write_hot_lines(page, evidence, instructions, scope)
 
 
 def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None:
@@ -146,7 +159,7 @@ def _write_chain(page: Page, evidence: Evidence) -> None:
     if chain := evidence.analyses.chain:
         count = len(chain.tasks)
         name = ngettext("The critical chain of {count:,} task", "The critical chain of {count:,} tasks", count)
-        if evidence.part.edges is None:
+        if evidence.analyses.is_path_inferred:
             name = ngettext("The inferred chain of {count:,} task", "The inferred chain of {count:,} tasks", count)
         page.paragraph(
             sentence(

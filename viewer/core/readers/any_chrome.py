@@ -18,11 +18,13 @@ from viewer.core.readers.files import HEAD_BYTES, opened
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.kineto import run as kineto
 from viewer.core.readers.msprof import run as msprof
+from viewer.core.readers.msprof_op import simulator
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import Claimed, Entry, Reader
 
 PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     tensorcast.interpret,
+    simulator.interpret,
     msprof.interpret,
     kineto.interpret,
 )

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.model.arrays import Flags, Floats
-from viewer.core.model.columns import Text
-from viewer.core.model.components import Components
+from viewer.core.model.columns import Readings, Text
+from viewer.core.model.components import NEAR_FULL, Components
 
 PIPES = ("mac", "vec", "scalar", "mte1", "mte2", "mte3", "fixpipe")
 _MEMORY_PIPES = ("mte2", "mte3", "fixpipe")
 _DECIDING_PIPES = ("mac", "vec", *_MEMORY_PIPES)
-_SATURATED = 0.8
-"""The ratio from which Ascend's own advisor calls a pipe the bound."""
 
 
 class Pipe(NamedTuple):
@@ -45,6 +43,9 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
     known &= ~_may_hide_its_bound(pipes, count)
     seconds[~known] = np.nan
     names = ("", *(f"{pipe.side} {pipe.name}".lstrip() for pipe in pipes))
+    ratios: dict[str, Floats] = {
+        name: pipe.ratio.round(3).astype(np.float32) for name, pipe in zip(names[1:], pipes, strict=True)
+    }
     sources = Text(known.astype(np.int32), ("", source))
     return Components(
         seconds=seconds,
@@ -52,6 +53,7 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
         is_estimate=np.zeros(count, np.bool_),
         busiest_pipe=Text(busiest, names),
         busiest_ratio=np.where(busiest > 0, busiest_ratio, np.nan),
+        pipes=Readings.of(ratios, count),
     )
 
 
@@ -63,5 +65,5 @@ def _may_hide_its_bound(pipes: Sequence[Pipe], count: int) -> Flags:
         is_blank = np.array([np.isnan(ratio) for ratio in ratios], np.bool_).reshape(len(ratios), count)
         has_gap |= is_blank.any(axis=0) & ~is_blank.all(axis=0)
         for ratio in ratios:
-            is_saturated |= ratio >= _SATURATED
+            is_saturated |= ratio >= NEAR_FULL
     return has_gap & ~is_saturated

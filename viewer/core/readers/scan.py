@@ -11,6 +11,7 @@ from viewer.core.readers.files import explain_refusal
 from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
 from viewer.core.readers.leftovers import note_lost_evidence, note_lost_traces, notes_on_unread_files
 from viewer.core.readers.msprof import locating as msprof
+from viewer.core.readers.msprof_op import locating as msprof_op
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
@@ -22,6 +23,7 @@ READERS: tuple[Reader[Any], ...] = (
     health_report.READER,
     pypto3.READER,
     pypto.READER,
+    msprof_op.READER,
     msprof.READER,
     any_chrome.READER,
 )

@@ -1,13 +1,15 @@
 """The cases as a table with their derived columns, and the filter over it."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.table_order import visible_rows
-from viewer.core.model.arrays import Flags, Floats, mask_of
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of
 from viewer.core.model.columns import Text
 from viewer.core.model.sweep import TILE_FIELDS, Sweep, numbers_in
 from viewer.core.model.tiling import tile_side
@@ -23,8 +25,9 @@ _OPERATORS = {
 _COMPARISON = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(\d+\.?\d*|\.\d+)")
 
 
-def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
-    """Tiles hold their `sortable_text`, so that they sort by their numbers."""
+def case_table(sweep: Sweep, ranking: Ranking, baseline: Ints) -> pa.Table:
+    """`baseline` is by problem. Tiles hold their `sortable_text`, so that they sort by their numbers."""
+    baseline_us = gather(sweep.duration_us, baseline, np.nan)[ranking.problem]
 
     def typed(column: Text) -> pa.Array:
         numbers = numbers_in(column)
@@ -35,6 +38,9 @@ def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
             "rank": arrow.ids(ranking.rank),
             "time": arrow.floats(sweep.duration_us),
             "behind": arrow.floats(100 * ranking.behind),
+            "saving": arrow.floats(100 * (1 - sweep.duration_us / baseline_us)),
+            "repeats": arrow.ids(sweep.repeats.count if sweep.repeats else np.full(len(sweep), NONE)),
+            "spread": arrow.floats(100 * sweep.spread),
             "tflops": arrow.floats(sweep.tflops),
             "kind": arrow.text(sweep.kind),
             **{field: arrow.text(sweep.cells[field].map(sortable_text)) for field in TILE_FIELDS},
@@ -44,6 +50,16 @@ def case_table(sweep: Sweep, ranking: Ranking) -> pa.Table:
             "file": arrow.text(sweep.source.map(encodable)),
         }
     )
+
+
+def as_shown(table: pa.Table, titles: Mapping[str, str], rows: Ints) -> pa.Table:
+    """Some columns of `case_table` under their titles, for an export."""
+
+    def column(name: str) -> pa.ChunkedArray:
+        cells = table[name].take(rows)
+        return pc.replace_substring(cells.cast(pa.string()), "\t", "") if name in TILE_FIELDS else cells
+
+    return pa.table(list(map(column, titles)), names=list(titles.values()))
 
 
 def matching(sweep: Sweep, ranking: Ranking, text: str) -> Flags:

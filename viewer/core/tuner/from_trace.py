@@ -4,31 +4,30 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
+from viewer.core.analysis.efficiency.workloads import Workloads
+from viewer.core.analysis.matmuls import Matmul, matmul_tasks
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import DURATION, Sweep, tile_cells
 from viewer.core.model.tiling import kind_of
-from viewer.core.progress import blocks
 
 _TUNER_DTYPES = ("u8", "int8", "int32", "fp16", "bf16", "fp32")
 _NO_MATMUL = Matmul(("", "", ""))
 
 
-def sweep_of_part(part: Part, *, every_task: bool = False) -> Sweep:
+def sweep_of_part(part: Part, workloads: Workloads, *, every_task: bool = False) -> Sweep:
     """One case per matmul, in start order. Its notes are about the part."""
     tasks, notes, place = part.tasks, NoteLog(), Path(part.name)
     every_task |= _is_tiled_run(part)
     rows = np.flatnonzero(tasks.is_work) if every_task else matmul_tasks(part)
     rows = rows[np.argsort(tasks.start_ns[rows], kind="stable")]
-    matmuls = [matmul_of(part, int(rows[row])) or _NO_MATMUL for block in blocks(len(rows)) for row in block]
+    of_workload = [*(own.matmul or _NO_MATMUL for own in workloads.distinct), _NO_MATMUL]
+    matmuls = [of_workload[number] for number in workloads.of_task[rows].tolist()]
 
     unsized = sum(not matmul.m for matmul in matmuls if matmul is not _NO_MATMUL)
-    notes.add(
-        NoteKind.MISSING, place, "a matmul's shapes are missing, fractal or irregular, so m, n and k are 0", unsized
-    )
+    notes.add(NoteKind.MISSING, place, "a matmul's shapes are missing or irregular, so m, n and k are 0", unsized)
     for dtype in sorted({dtype for matmul in set(matmuls) for dtype in matmul.dtypes} - {"", *_TUNER_DTYPES}):
         notes.add(NoteKind.MISSING, place, f"the tuner has no name for the type {dtype}, which was left empty")
     if part.capture.is_simulated:
@@ -45,7 +44,7 @@ def sweep_of_part(part: Part, *, every_task: bool = False) -> Sweep:
         "operation": tasks.op_type.take(rows) if every_task else Text.repeat("Gemm", len(rows)),
         "description": description,
         **{side: Text.of(str(getattr(matmul, side)) for matmul in matmuls) for side in "mnk"},
-        **{name: Text.of(_operand(matmul, index) for matmul in matmuls) for index, name in enumerate("ABC")},
+        **{name: Text.of(operand_cell(matmul, index) for matmul in matmuls) for index, name in enumerate("ABC")},
         **tile_cells(description.map(lambda name: name if kind_of(name) else "")),  # other names hold no tiles
     }
     if any(matmul.batch_count for matmul in matmuls):
@@ -65,6 +64,8 @@ def _devices(part: Part, rows: Ints) -> Ints:
     return np.where(part.kernels.device[rows] >= 0, part.kernels.device[rows], fallback)
 
 
-def _operand(matmul: Matmul, index: int) -> str:
-    dtype, layout = matmul.dtypes[index], (*matmul.layouts, "row" if matmul.m else "")[index]
+def operand_cell(matmul: Matmul, index: int) -> str:
+    """A, B or C as the tuner spells it."""
+    of_output = "zN" if matmul.is_output_fractal else "row" if matmul.m else ""
+    dtype, layout = matmul.dtypes[index], (*matmul.layouts, of_output)[index]
     return f"{dtype if dtype in _TUNER_DTYPES else ''}:{layout}"

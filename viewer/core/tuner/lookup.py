@@ -1,5 +1,6 @@
-"""What a sweep knows about one matmul of a trace."""
+"""What a sweep knows about the matmuls of a trace."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,22 +9,29 @@ from viewer.core.analysis.matmuls import Matmul
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
+from viewer.core.tuner.problems import Problem
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tuned:
+    matmul: Matmul
     case: int
     time_ns: int
     has_other_layout: bool
     """No case has the matmul's layouts, so this one would need an operand transposed."""
+    gainers: Ints
+    """Those of the tasks that are slower than the case."""
     saving_ns: int
-    """For the one task. Negative if it already beats the sweep."""
-    alike_count: int
-    alike_saving_ns: int
-    """Over the part's tasks of the same type and shapes, counting those that would gain."""
+    """Over those."""
+
+    @property
+    def factor(self) -> float:
+        """What the gainers' time would be multiplied by."""
+        tuned_ns = self.time_ns * len(self.gainers)
+        return tuned_ns / max(1, tuned_ns + self.saving_ns)
 
 
-def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, task: int) -> Tuned | None:
+def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, tasks: Ints) -> Tuned | None:
     """The fastest case of the same size and input types. C is not compared: some kinds put the accumulator there."""
     usable = cases_of_size(sweep, matmul)
     same_layout = usable.copy()
@@ -36,9 +44,15 @@ def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, task: int) -> Tuned | N
         return None
     case = int(sweep.fastest(1, same_layout if same_layout.any() else usable)[0])
     time_ns = round(float(sweep.duration_us[case]) * 1000)
-    savings_ns = part.tasks.busy_ns[_alike(part, task)] - time_ns
-    saving_ns = int(part.tasks.busy_ns[task]) - time_ns
-    return Tuned(case, time_ns, not same_layout.any(), saving_ns, len(savings_ns), int(savings_ns.clip(min=0).sum()))
+    gainers = tasks[part.tasks.busy_ns[tasks] > time_ns]
+    saving_ns = int((part.tasks.busy_ns[gainers] - time_ns).sum())
+    return Tuned(matmul, case, time_ns, not same_layout.any(), gainers, saving_ns)
+
+
+def tuned_problems(sweep: Sweep, part: Part, problems: Sequence[Problem]) -> list[Tuned]:
+    """Those that the sweep has a case for, largest saving first. A GPU's time promises nothing here."""
+    found = (best_tuned(sweep, own.matmul, part, own.tasks) for own in problems)
+    return sorted((own for own in found if own and not sweep.ran_on_gpu(own.case)), key=lambda own: -own.saving_ns)
 
 
 def cases_of_size(sweep: Sweep, matmul: Matmul) -> Flags:
@@ -48,11 +62,3 @@ def cases_of_size(sweep: Sweep, matmul: Matmul) -> Flags:
     for side in "mnk":
         same &= sweep.numbers(side) == getattr(matmul, side)
     return same
-
-
-def _alike(part: Part, task: int) -> Ints:
-    kernels, alike = part.kernels, part.tasks.is_work.copy()
-    shapes = (kernels.input_shapes, kernels.input_dtypes, kernels.output_shapes) if kernels else ()
-    for column in (part.tasks.op_type, *shapes):
-        alike &= column.ids == column.ids[task]
-    return np.flatnonzero(alike)

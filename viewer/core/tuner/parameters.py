@@ -9,13 +9,11 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups
 from viewer.core.model.columns import Text
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.sweep import OUTCOME_FIELDS, Sweep
 from viewer.core.model.tiling import tile_side
 from viewer.core.tuner.ranking import Ranking
 
 MOST_VALUES = 200
-_RESULTS = ("Bytes", "Flops", "Flops/Byte", "GB/s", "GFLOPs", "Disposition", "Status", "Problem")
-"""Columns of cutlass_profiler that describe the outcome, and so explain nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +77,18 @@ def parameters_of(sweep: Sweep, ranking: Ranking) -> list[Parameter]:
 
 
 def measure_of(sweep: Sweep, ranking: Ranking, among: Flags) -> Measure:
-    """Durations of different sizes cannot be compared, but their distances from the best can."""
-    is_relative = len(np.unique(ranking.size[among & sweep.is_measured])) > 1
+    """Durations of different problems cannot be compared, but their distances from the best can."""
+    is_relative = len(np.unique(ranking.problem[among & sweep.is_measured])) > 1
     return Measure(100 * ranking.behind if is_relative else sweep.duration_us, is_relative)
 
 
-def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags) -> Grid:
-    rows = np.flatnonzero(among & (x.place >= 0) & (y.place >= 0))
+def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags, frame: Flags) -> Grid:
+    """The cases of `frame` give the axes, so that hiding some leaves the others where they were."""
+    has_both = (x.place >= 0) & (y.place >= 0)
+    rows = np.flatnonzero(among & has_both)
     rows = rows[np.argsort(measure.values[rows], kind="stable")]  # NaN sorts last
-    x_places, columns = np.unique(x.place[rows], return_inverse=True)
-    y_places, lines = np.unique(y.place[rows], return_inverse=True)
+    x_places, y_places = (np.unique(own.place[(frame | among) & has_both]) for own in (x, y))
+    columns, lines = np.searchsorted(x_places, x.place[rows]), np.searchsorted(y_places, y.place[rows])
     cells, firsts, counts = np.unique(lines * len(x_places) + columns, return_index=True, return_counts=True)
     shape = len(y_places), len(x_places)
     best_case, case_count = np.full(shape, NONE), np.zeros(shape, np.int64)
@@ -114,7 +114,7 @@ def _candidates(sweep: Sweep, ranking: Ranking) -> Iterator[tuple[str, Text]]:
     yield "Swizzle", sweep.cells["swizzle"].map(lambda cell: cell.removeprefix("swizzle"))
     yield "Kind", sweep.kind
     for field in (*"mnkABC", "device_id", *sweep.extras):
-        if field not in _RESULTS:
+        if field not in OUTCOME_FIELDS:
             yield field, sweep.cells[field]
     yield "Problem", Text(ranking.problem, ranking.problem_names)
     yield "File", sweep.source

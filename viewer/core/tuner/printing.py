@@ -1,6 +1,9 @@
 """Cases in words."""
 
+import re
+
 from viewer.core.model.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
+from viewer.core.model.tiling import tile_side
 
 _PRINTED_FIELDS = (*FIXED_FIELDS[:5], *TILE_FIELDS, *FIXED_FIELDS[5:])
 
@@ -9,6 +12,20 @@ def case_block(sweep: Sweep, row: int) -> str:
     """A case as the tuner prints it."""
     names = [*_PRINTED_FIELDS, *(name for name in sweep.extras if sweep.cells[name][row])]
     return "".join(f"{name:>20} : {sweep.cells[name][row]}\n" for name in names)
+
+
+def catlass_types(sweep: Sweep, case: int) -> str:
+    """Its tiles and swizzle as the lines of a CATLASS kernel. Empty if it names no tiles."""
+    lines = []
+    for level in ("L1", "L0"):
+        sides = [tile_side(sweep.cells[f"{level.lower()}_tile_shape"][case], axis) for axis in range(3)]
+        if not all(sides):
+            return ""
+        lines.append(f"using {level}TileShape = GemmShape<{', '.join(sides)}>;\n")
+    if swizzle := re.fullmatch(r"swizzle(\d+)x(\d+)", sweep.cells["swizzle"][case]):
+        scheduler = f"Gemm::Block::GemmIdentityBlockSwizzle<{swizzle[1]}, {swizzle[2]}>"
+        lines.append(f"using BlockScheduler = typename {scheduler};\n")
+    return "".join(lines)
 
 
 def configuration_name(sweep: Sweep, case: int) -> str:

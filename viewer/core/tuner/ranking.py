@@ -5,6 +5,7 @@ A *family* is a computation at any size: the operands' types and layouts, and an
 A *problem* is a family at a size. Only its cases can stand in for each other.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,9 +30,11 @@ class Ranking:
     family: Ints
     problem: Ints
     rank: Ints
-    """From 1 within the size; NONE if not measured."""
+    """From 1 within the problem; NONE if not measured."""
     behind: Floats
     """How much slower than the best of its problem, as a fraction; NaN if not measured."""
+    is_tied: Flags
+    """Repeats show that it and the best could swap places."""
     best: Ints
     """Per problem: its fastest case, or NONE."""
     size_names: tuple[str, ...]
@@ -42,7 +45,7 @@ class Ranking:
         return (self.rank > 0) & (self.rank <= TOP)
 
     def within(self, percent: float) -> Flags:
-        return self.behind <= percent / 100 + 1e-12  # a case exactly on the limit is inside
+        return self.is_tied | (self.behind <= percent / 100 + 1e-12)  # a case exactly on the limit is inside
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def ranking_of(sweep: Sweep) -> Ranking:
 
     fastest = sweep.fastest()
     rank = np.full(len(sweep), NONE)
-    rank[fastest[np.argsort(size[fastest], kind="stable")]] = 1 + ranks_within(np.bincount(size[fastest]))
+    rank[fastest[np.argsort(problem[fastest], kind="stable")]] = 1 + ranks_within(np.bincount(problem[fastest]))
     best = np.full(len(problem_firsts), NONE)
     solved, places = np.unique(problem[fastest], return_index=True)
     best[solved] = fastest[places]
@@ -80,16 +83,32 @@ def ranking_of(sweep: Sweep) -> Ranking:
         size_names[size[row]] + (f", {family_name(sweep, row)}" if family.any() else "")
         for row in problem_firsts.tolist()
     )
-    return Ranking(size, family, problem, rank, behind, best, size_names, problem_names)
+    return Ranking(size, family, problem, rank, behind, _tied(sweep, best[problem]), best, size_names, problem_names)
+
+
+def usual_spread_percent(sweep: Sweep) -> float | None:
+    """How far apart the repeats of one case usually are."""
+    spread = sweep.spread[~np.isnan(sweep.spread)]
+    return 100 * float(np.median(spread)) if len(spread) else None
+
+
+def baselines(sweep: Sweep, ranking: Ranking, marked: Sequence[int]) -> Ints:
+    """For each problem, the measured case that has a marked one's configuration, or NONE. A later mark wins."""
+    configuration, baseline = _configurations(sweep), np.full(len(ranking.best), NONE)
+    for case in marked:
+        same = np.flatnonzero((configuration == configuration[case]) & sweep.is_measured)
+        baseline[ranking.problem[same]] = same
+    return baseline
 
 
 def compromises(sweep: Sweep, ranking: Ranking) -> list[Compromise]:
     """One for each family with a configuration measured at several sizes. Covering more comes before losing less."""
-    configuration, _ = number_rows(*(sweep.text(field).ids for field in ("description", *_LAUNCH_OPTIONS)))
-    fastest, found = sweep.fastest(), []
+    configuration, fastest, found = _configurations(sweep), sweep.fastest(), []
     for _, places in groups(ranking.family[fastest]):
         rows = fastest[places]
-        rows = rows[number_rows(configuration[rows], ranking.size[rows])[1]]  # of repeats, the fastest
+        rows = rows[
+            number_rows(configuration[rows], ranking.size[rows])[1]
+        ]  # of those that differ in another column, the fastest
         _, starts, counts = np.unique(configuration[rows], return_index=True, return_counts=True)
         if counts.max() < 2:
             continue
@@ -110,6 +129,20 @@ def family_name(sweep: Sweep, row: int) -> str:
     extras = [f"{field} {sweep.text(field)[row]}" for field in (*varying, *_FAMILY_EXTRAS) if sweep.text(field)[row]]
     grouping = [sweep.kind[row]] if sweep.text("group_count")[row] else []
     return ", ".join([" ".join(cells[operand][row] for operand in "ABC"), *grouping, *extras])
+
+
+def _configurations(sweep: Sweep) -> Ints:
+    return number_rows(*(sweep.text(field).ids for field in ("description", *_LAUNCH_OPTIONS)))[0]
+
+
+def _tied(sweep: Sweep, best: Ints) -> Flags:
+    """One of its samples is no slower than one of the best's."""
+    if sweep.repeats is None:
+        return np.zeros(len(sweep), np.bool_)
+    has_repeats = (sweep.repeats.count > 1) | (gather(sweep.repeats.count, best, 0) > 1)
+    overlaps = sweep.repeats.least_us <= gather(sweep.repeats.most_us, best, np.nan)
+    is_tied: Flags = has_repeats & overlaps & (best != np.arange(len(sweep)))
+    return is_tied
 
 
 def _size_names(sweep: Sweep, rows: Ints) -> tuple[str, ...]:

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
-from viewer.core.tuner.ranking import TOP, Ranking, compromises, family_name
+from viewer.core.tuner.ranking import TOP, compromises, family_name, ranking_of
 
 _TRACE_KEYS = (
     "parts", "part", "slices", "tasks", "edges", "start_ns", "span_ns", "task_time_ns", "bounds", "overlap", "floors",
-    "verdict",
+    "verdict", "memory", "limiters",
 )  # fmt: skip
 
 
-def sweep_summary(sweep: Sweep, ranking: Ranking) -> dict[str, Any]:
+def sweep_summary(samples: Sweep) -> dict[str, Any]:
+    sweep, ranking = samples.by_case, ranking_of(samples.by_case)
     whole = {field: sweep.numbers(field) for field in ("case_id", "device_id", *"mnk")}
 
     def case(row: int) -> dict[str, Any]:
@@ -26,14 +27,17 @@ def sweep_summary(sweep: Sweep, ranking: Ranking) -> dict[str, Any]:
             "tflops": None if np.isnan(sweep.tflops[row]) else float(sweep.tflops[row]),
             "behind_best": float(ranking.behind[row]),
             "file": sweep.source[row],
+            "repeats": int(sweep.repeats.count[row]) if sweep.repeats else 1,
+            "spread": None if np.isnan(sweep.spread[row]) else float(sweep.spread[row]),
+            "tied_with_best": bool(ranking.is_tied[row]),
         }
 
     return {
         "format": sweep.format,
         **dict.fromkeys(_TRACE_KEYS),
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in sweep.notes],
-        "cases": len(sweep),
-        "measured": int(sweep.is_measured.sum()),
+        "cases": len(samples),
+        "measured": int(samples.is_measured.sum()),
         "top": [case(row) for row in sweep.fastest(TOP).tolist()],
         "sizes": [
             {"size": name, "top": [case(row) for row in sweep.fastest(TOP, ranking.size == size).tolist()]}

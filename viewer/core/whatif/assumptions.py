@@ -32,7 +32,9 @@ def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
 
 def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     part, changes = analyses.part, prediction.changes
-    if changes.cores:
+    if analyses.graph_network is None:
+        yield _("Each pipe keeps its order. A stalled instruction is taken to wait for the last to end on its core.")
+    elif changes.cores:
         error = units.percent(abs(prediction.replayed_ns / max(1, prediction.measured_ns) - 1))
         message = _(
             "Tasks take, in their measured order, the core of their type that is free first. "

@@ -116,8 +116,8 @@ def _check_cores(part: Part, changes: Changes) -> None:
 
 def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
     part, edges = analyses.part, analyses.part.edges
-    if edges is None:
-        raise RefusalError("it records no dependencies, so no edge can be added or removed")
+    if edges is None or analyses.graph_network is None:
+        raise RefusalError("it records no dependencies that a scheduler follows, so no edge can be added or removed")
 
     def keys_of(own: Sequence[Edge]) -> Ints:
         return pair_keys(*np.array(own, np.int64).reshape(-1, 2).T)

@@ -89,3 +89,10 @@ class Target:
 @dataclass(frozen=True)
 class SweepCase:
     row: int
+
+
+@dataclass(frozen=True)
+class Scalings:
+    """Changes to try in the What-if tab of the current part: each a title, some tasks and a factor."""
+
+    changes: tuple[tuple[str, TaskKeys, float], ...]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+from viewer.core.analysis.efficiency.rates import Givens
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.sweep import Sweep
 from viewer.core.names import labels_of, natural_key
@@ -30,6 +31,8 @@ class Workspace:
         self.lone_job: Job | None = None
         """One whose ranks left only summaries, and that so is no run."""
         self.clusters: dict[RunPlan, Cluster] = {}
+        self.givens: dict[str, Givens] = {}
+        """By a run's key, so they outlast a reload."""
         self.unread: dict[Source, tuple[Path, ...]] = {}
         self.alignment = Alignment()
         self._earlier_alignments: list[Alignment] = []

@@ -38,6 +38,7 @@ class DetailsPane(QWidget):
             state.selection_changed,
             state.looks_changed,
             state.sweep_changed,
+            state.givens_changed,
             state.cluster_changed,
             state.emptied,
         ):
@@ -66,7 +67,7 @@ class DetailsPane(QWidget):
             self.conflict.show_conflict(None)
             state.jobs.start(self, partial(gap_page, state.current, selection), self.text.show_page)
             return
-        page = details_page(state.shown, selection, state.workspace.sweep, state.cluster) or _hints_page()
+        page = details_page(state.shown, selection, state.workspace.sweep, state.cluster, state.givens) or _hints_page()
         self.text.show_page(page)
         if selection.finding is None:
             self.conflict.show_conflict(None)

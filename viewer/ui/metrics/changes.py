@@ -58,7 +58,7 @@ class ChangeList(QWidget):
         for load in analyses.core_loads:
             text = _("Change the {type} Cores").format(type=menu_text(load.core_type))
             menu.addAction(text, partial(self.change_cores, load.core_type, load.cores))
-        if part.edges is not None:
+        if analyses.is_timed_graph:
             menu.addSeparator()
             pairs = selection.edges or [selected.tolist() if len(selected) == 2 else ()]
             ends = [part.label(task) for task in pairs[0]] or ["", ""]
@@ -71,8 +71,8 @@ class ChangeList(QWidget):
         factor = self._factor_box()
         self._add(name, [factor], lambda what_if: what_if.types.append((name, factor.value())))
 
-    def scale_tasks(self, title: str, keys: TaskKeys) -> None:
-        factor = self._factor_box()
+    def scale_tasks(self, title: str, keys: TaskKeys, at_first: float = 0.5) -> None:
+        factor = self._factor_box(at_first)
         self._add(title, [factor], lambda what_if: what_if.selections.append((title, keys, factor.value())))
 
     def scale_host(self) -> None:
@@ -124,8 +124,13 @@ class ChangeList(QWidget):
 
         self._add(_("Add the missing edges"), [], add_to)
 
-    def _factor_box(self) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(prefix="× ", maximum=MOST_FACTOR, singleStep=0.1, value=0.5)
+    def clear(self) -> None:
+        for line in list(self.rows):
+            self._remove(line)
+
+    def _factor_box(self, at_first: float = 0.5) -> QDoubleSpinBox:
+        box = QDoubleSpinBox(prefix="× ", maximum=MOST_FACTOR, singleStep=0.1, decimals=3)
+        box.setValue(at_first)
         box.setToolTip(_(_FACTOR_TIP))
         box.valueChanged.connect(self.changed)
         return box

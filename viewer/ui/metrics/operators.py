@@ -17,6 +17,7 @@ from viewer.core.analysis.operators import (
     executions_ns,
     main_shapes,
     operators_of,
+    with_limiters,
 )
 from viewer.core.analysis.scope import Scope
 from viewer.core.model.arrays import Floats, Ints
@@ -58,7 +59,7 @@ class OperatorsTab(TableTab):
 
         def work(scope: Scope) -> Operators:
             operators = operators_of(analyses, scope, grouping, per_execution=True)
-            table = with_shares_apart(operators.table)
+            table = with_limiters(analyses, operators, with_shares_apart(operators.table))
             if grouping is not Grouping.TYPE_AND_SHAPE:
                 table = table.append_column("main_shapes", main_shapes(analyses.part, operators))
             return replace(operators, table=table)

@@ -4,10 +4,14 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from viewer.core.cluster.records import collective_tasks
 from viewer.core.messages import _
+from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
+from viewer.ui.metrics.blocks import BlocksTab
 from viewer.ui.metrics.collectives import CollectivesTab
+from viewer.ui.metrics.efficiency import EfficiencyTab
 from viewer.ui.metrics.graph_stats import GraphStatsTab
 from viewer.ui.metrics.host import HostTab
+from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
@@ -57,12 +61,16 @@ class MetricsPane(QWidget):
         self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
         self.host, self.what_if = HostTab(state), WhatIfTab(state)
         self.collectives, self.memory = CollectivesTab(state), MemoryTab(state)
+        self.efficiency, self.blocks, self.hot_spots = EfficiencyTab(state), BlocksTab(state), HotSpotsTab(state)
         self.tabs = QTabWidget(documentMode=True)
         titled = {
+            _("Blocks"): self.blocks,
+            _("Hot spots"): self.hot_spots,
             _("Operators"): self.operators,
             _("Tasks"): self.tasks,
             _("Graph"): self.graph,
             _("Steps"): self.steps,
+            _("Efficiency"): self.efficiency,
             _("Roofline"): self.roofline,
             _("Host"): self.host,
             _("Collectives"): self.collectives,
@@ -76,17 +84,26 @@ class MetricsPane(QWidget):
 
     def _choose_tabs(self) -> None:
         part, analyses = self._state.current.part, self._state.current.analyses
+        has_rates = bool(part.kernels or analyses.limiters) or any(
+            own.operations for own in analyses.workloads.distinct
+        )
         has_content: dict[QWidget, bool] = {
             self.operators: part.tasks.span_ns is not None or part.edges is None,
             self.graph: part.edges is not None,
             self.steps: part.kernels is not None,
-            self.roofline: part.kernels is not None,
+            self.efficiency: has_rates,
+            self.roofline: has_rates,
+            self.blocks: part.tables.get(Blocks) is not None,
+            self.hot_spots: part.tables.get(Instructions) is not None,
             self.host: len(analyses.host_calls) > 0,
             self.collectives: not part.capture.is_simulated and len(collective_tasks(part)) > 0,
             self.memory: part.tables.get(Memory) is not None,
             self.what_if: analyses.network is not None,
         }
+        first = next((tab for tab in (self.blocks, self.hot_spots, self.operators) if has_content[tab]), self.graph)
+        is_new_kind = not self.tabs.isTabVisible(self.tabs.indexOf(first))
+        stays = has_content.get(self.tabs.currentWidget(), True) and not is_new_kind
         for tab, is_wanted in has_content.items():
             show_tab(self.tabs, self.tabs.indexOf(tab), is_wanted)
-        if not has_content.get(self.tabs.currentWidget(), True):
-            self.tabs.setCurrentWidget(self.operators if has_content[self.operators] else self.graph)
+        if not stays:
+            self.tabs.setCurrentWidget(first)

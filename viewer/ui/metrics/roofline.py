@@ -1,7 +1,8 @@
-"""The Roofline tab: each matmul against the peaks of a device that the user picks or edits."""
+"""The Roofline tab: each matmul and attention against the peaks of a device that the user picks or edits."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,17 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from viewer.core.analysis.roofline import Device, Roofline, known_devices, roofline_of
+from viewer.core.analysis.efficiency.roofline import Roofline, roofline_of
 from viewer.core.analysis.scope import Scope
+from viewer.core.messages import _
 from viewer.core.model.arrays import Floats
-from viewer.core.pages.roofline import roofline_caption
+from viewer.core.pages.efficiency import point_hint, roofline_caption
+from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import AMOUNT_FILL, FILLS, theme
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
+from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _MOST_POINTS = 3000
@@ -25,22 +29,18 @@ _MOST_POINTS = 3000
 class RooflineTab(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self._devices = known_devices()
         self._roofline: Roofline | None = None
-        self.device, self.dtype = narrow_combo(14), narrow_combo(3)
-        self.device.addItems([device.name for device in self._devices])
-        self.device.view().setMinimumWidth(240)
+        self.device, self.dtype = DevicePicker(state), narrow_combo(4)
         self.peak = QDoubleSpinBox(minimum=0.1, maximum=100_000, decimals=1, suffix=" TFLOP/s")
         self.bandwidth = QDoubleSpinBox(minimum=0.01, maximum=1000, singleStep=0.1, suffix=" TiB/s")
         self.plot, self.caption = new_plot(self), plain_label(wrap=True)
-        self.points = pg.ScatterPlotItem(size=9, hoverable=True, hoverSize=13, tip=None)
+        self.points = pg.ScatterPlotItem(size=9, hoverable=True, hoverSize=13, tip=self._hint)
         self.caption.setContentsMargins(6, 2, 6, 2)
-        pickers = row(self.device, self.dtype, grow=self.device)
-        peaks = row(plain_label("Peaks"), self.peak, self.bandwidth, None)
-        self.setLayout(column(pickers, peaks, self.plot, self.caption, grow=self.plot))
+        controls = row(self.device, self.dtype, plain_label(_("  Peaks")), self.peak, self.bandwidth, None)
+        self.setLayout(column(controls, self.plot, self.caption, grow=self.plot))
 
-        for combo in (self.device, self.dtype):
-            combo.currentIndexChanged.connect(self._take_peaks)
+        self.dtype.currentIndexChanged.connect(self._take_peaks)
+        state.givens_changed.connect(self.invalidate)
         for spin in (self.peak, self.bandwidth):
             spin.setKeyboardTracking(False)
             spin.valueChanged.connect(self._edit_peaks)
@@ -48,8 +48,8 @@ class RooflineTab(Tab):
         state.selection_changed.connect(self._draw)
 
     def prepare(self) -> Callable[[Scope], Roofline]:
-        part = self.state.current.part
-        return lambda scope: roofline_of(part, scope)
+        analyses, givens = self.state.current.analyses, self.state.givens
+        return lambda scope: roofline_of(analyses.efficiency(givens), scope)
 
     def present(self, result: Roofline) -> None:
         self._roofline, chosen = result, self.dtype.currentText()
@@ -64,24 +64,25 @@ class RooflineTab(Tab):
         self._roofline = None
 
     def _take_peaks(self) -> None:
-        device = self._devices[self.device.currentIndex()]
+        if self._roofline is None:
+            return
+        device = self._roofline.efficiency.device
         with QSignalBlocker(self.peak), QSignalBlocker(self.bandwidth):
             self.peak.setValue(device.peak_tflops.get(self.dtype.currentText(), device.peak_tflops["fp16"]))
             self.bandwidth.setValue(device.bandwidth_tib_s)
         self._draw()
 
     def _edit_peaks(self) -> None:
-        """Edits go to a copy at the end of the list, so that the published figures stay as they are."""
-        base = self._devices[self.device.currentIndex()]
-        edited = Device(
-            "Edited", base.peak_tflops | {self.dtype.currentText(): self.peak.value()}, self.bandwidth.value()
-        )
-        self._devices = [*known_devices(), edited]
-        with QSignalBlocker(self.device):
-            if self.device.count() < len(self._devices):
-                self.device.addItem(edited.name)
-            self.device.setCurrentIndex(len(self._devices) - 1)
-        self._draw()
+        """Edits go to a copy, so that the published figures stay as they are."""
+        if self._roofline:
+            base = self._roofline.efficiency.device
+            peaks = base.peak_tflops | {self.dtype.currentText(): self.peak.value()}
+            edited = replace(base, name=_("Edited"), peak_tflops=peaks, bandwidth_tib_s=self.bandwidth.value())
+            self.state.set_givens(replace(self.state.givens, device=edited))
+
+    def _hint(self, x: float, y: float, data: int) -> str:
+        """pyqtgraph passes these by name."""
+        return tooltip(point_hint(self.state.current.part, self._roofline.efficiency, data)) if self._roofline else ""
 
     def _draw(self) -> None:
         roofline, dtype = self._roofline, self.dtype.currentText()
@@ -90,14 +91,14 @@ class RooflineTab(Tab):
         reset_plot(self.plot, "operations per byte", "TFLOP/s")
         self.plot.setLogMode(True, True)
         rows = np.flatnonzero(roofline.dtype.equals(dtype))
-        device = Device("", {dtype: self.peak.value()}, self.bandwidth.value())
+        device = replace(roofline.efficiency.device, peak_tflops={dtype: self.peak.value()})
         across = np.append(roofline.intensity[rows], device.ridge(dtype))
         xs = np.array([across.min() / 3, device.ridge(dtype), across.max() * 3])
         self.plot.plot(xs, device.attainable_tflops(xs, dtype), pen=pg.mkPen(theme().ink, width=1))
         ys = np.append(roofline.tflops[rows], device.attainable_tflops(xs, dtype))
         for side, values in (("bottom", xs), ("left", ys)):
             self.plot.getAxis(side).setTicks([_round_ticks(values)])
-        self.caption.setText(roofline_caption(roofline, device, dtype))
+        self.caption.setText(roofline_caption(self.state.current.part, roofline, dtype))
         if not len(rows):
             return
 
@@ -111,7 +112,7 @@ class RooflineTab(Tab):
         self.points.setData(x, y, data=roofline.tasks[rows], brush=brushes, pen=pg.mkPen(theme().faint))
         self.plot.addItem(self.points)
 
-    def _choose(self, _: Any, points: Any) -> None:
+    def _choose(self, _item: Any, points: Any) -> None:
         self.state.select_task(int(points[0].data()))
 
 

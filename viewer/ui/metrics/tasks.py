@@ -8,7 +8,7 @@ import pyarrow as pa
 from viewer.core.analysis.scope import Scope
 from viewer.core.analysis.task_table import task_table
 from viewer.core.model.arrays import Ints, no_rows
-from viewer.ui.metrics.columns import task_columns
+from viewer.ui.metrics.columns import pipe_columns, task_columns
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, row
@@ -22,19 +22,20 @@ class TasksTab(TableTab):
         self.table.row_chosen.connect(self._choose)
         self.table.rows_changed.connect(self._follow_selection)
         state.selection_changed.connect(self._follow_selection)
+        state.givens_changed.connect(self.invalidate)
 
     def prepare(self) -> Callable[[Scope], tuple[Ints, pa.Table]]:
-        analyses = self.state.current.analyses
+        analyses, givens = self.state.current.analyses, self.state.givens
 
         def work(scope: Scope) -> tuple[Ints, pa.Table]:
             tasks = analyses.records.start_order[scope.tasks[analyses.records.start_order]]
-            return tasks, task_table(analyses, tasks)
+            return tasks, task_table(analyses, tasks, givens)
 
         return work
 
     def present(self, result: tuple[Ints, pa.Table]) -> None:
         self._tasks, table = result
-        self.table.show_table(table, task_columns(self.state.shown.origin_ns))
+        self.table.show_table(table, (*task_columns(self.state.shown.origin_ns), *pipe_columns(table)))
 
     def forget(self) -> None:
         self._tasks = no_rows()

@@ -10,29 +10,34 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.table_order import visible_rows
-from viewer.core.model.arrays import Flags, Ints, no_rows
+from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tuner.case_table import EXTRA, case_table
+from viewer.core.tuner.ranking import Ranking
 from viewer.ui.jobs import Jobs
 from viewer.ui.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.table import Column, Index, SortableTable, TableModel
 
 NEAR_BEST_ALPHA = 56
-STAR = "★"
+STAR, MINE = "★", "◆"
 
 
 class CaseModel(TableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         no_cases: Flags = np.zeros(0, np.bool_)
-        self.is_top = self.is_near_best = self.is_measured = no_cases
+        self.is_top = self.is_near_best = self.is_measured = self.is_tied = self.is_mine = no_cases
 
     def text(self, row: int, column: int) -> str:
         name, case = self.columns[column].name, self.rows[row]
         if name == "time" and not self.is_measured[case]:
             return "not measured"
+        if name == "saving" and self.is_mine[case]:
+            return f"{MINE} mine"
         text = super().text(row, column)
+        if name == "behind" and self.is_tied[case]:
+            return f"tied, {text}"
         return f"{STAR} {text}" if name == "rank" and self.is_top[case] else text
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -69,18 +74,33 @@ class CaseTable(SortableTable):
         state.opened.connect(self._open)
         state.filtered.connect(self._refilter)
         state.selected.connect(self._follow_selection)
+        state.baseline_changed.connect(self._take_baseline)
 
     def selected_cases(self) -> Ints:
         return self.source.rows[self.selected_places()]
 
     def _open(self) -> None:
         sweep, ranking = self._state.sweep, self._state.ranking
-        self.source.is_top, self.source.is_measured = ranking.is_top, sweep.is_measured
+        self.source.is_top, self.source.is_measured, self.source.is_tied = (
+            ranking.is_top,
+            sweep.is_measured,
+            ranking.is_tied,
+        )
         self.source.is_near_best = ranking.within(self._state.near_percent)
-        self._passes, self._sorted_by = np.ones(len(sweep), np.bool_), None
-        self.show_table(table := case_table(sweep, ranking), _columns(sweep, len(ranking.size_names) > 1))
-        self._sorted_by = ("rank", False)  # here and not in a job, so that the rows never jump
-        self._order = visible_rows(table, (), "", self._sorted_by)
+        self._passes = np.ones(len(sweep), np.bool_)
+        self._fill(("rank", False))
+
+    def _take_baseline(self) -> None:
+        self._fill(self._sorted_by)
+        self._refilter()
+        self._follow_selection()
+
+    def _fill(self, sorted_by: tuple[str, bool] | None) -> None:
+        sweep, ranking, baseline = self._state.sweep, self._state.ranking, self._state.baseline
+        self.source.is_mine, self._sorted_by = mask_of(baseline[baseline >= 0], len(sweep)), None
+        self.show_table(table := case_table(sweep, ranking, baseline), _columns(sweep, ranking))
+        self._sorted_by = sorted_by  # here and not in a job, so that the rows never jump
+        self._order = visible_rows(table, (), "", sorted_by)
 
     def _refilter(self) -> None:
         self.source.is_near_best = self._state.ranking.within(self._state.near_percent)
@@ -98,7 +118,7 @@ class CaseTable(SortableTable):
         self.scrollTo(self.currentIndex())
 
 
-def _columns(sweep: Sweep, has_several_sizes: bool) -> list[Column]:
+def _columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
     def number(value: float | str) -> str:
         return value if isinstance(value, str) else f"{value:.15g}"
 
@@ -108,20 +128,25 @@ def _columns(sweep: Sweep, has_several_sizes: bool) -> list[Column]:
     def behind(percent: float) -> str:
         return f"+{percent:,.1f}%" if percent else "best"
 
-    sizes = [Column(side, side, number) for side in "mnk"]
+    sizes, has_several_sizes = [Column(side, side, number) for side in "mnk"], len(ranking.size_names) > 1
+    operands, has_several_families = [Column(operand, operand) for operand in "ABC"], ranking.family.any()
     return [
-        Column("rank", "Rank", tip=f"Among the cases of one size on one device; {STAR} marks the top ten"),
-        Column("time", "Time (µs)", "{:,.3f}".format, "The tuner's last launch; zero in the file means not measured"),
+        Column("rank", "Rank", tip=f"Among the cases of one size, types and layouts; {STAR} marks the top ten"),
+        Column("time", "Time (µs)", "{:,.3f}".format, "The median of any repeats; zero in the file means not measured"),
         Column("behind", "Behind", behind, "Slower than the best case of the same size, types and layouts"),
+        Column("saving", "Saves", "{:+,.1f}%".format, "Against the configuration that is marked as mine"),
+        Column("spread", "Spread", "{:,.1f}%".format, "From its fastest sample to its slowest, over their median"),
+        Column("repeats", "Samples"),
         Column("tflops", "TFLOP/s", "{:,.2f}".format, "2·m·n·k over the time; empty where that is not the work done"),
         *(sizes if has_several_sizes else []),
+        *(operands[:1] if has_several_families else []),
         Column("l1_tile_shape", "L1 tile", unpadded, "M×N×K; for cutlass_profiler, the thread block's tile"),
         Column("l0_tile_shape", "L0 tile", unpadded, "M×N×K"),
         Column("swizzle", "Swizzle", lambda key: unpadded(key).removeprefix("swizzle"), "Offset × direction"),
         Column("kind", "Kind"),
         Column("case_id", "Case", number),
         *([] if has_several_sizes else sizes),
-        *(Column(operand, operand) for operand in "ABC"),
+        *(operands[1:] if has_several_families else operands),
         Column("device_id", "Device", number),
         *([Column("file", "File")] if len(sweep.files) > 1 else []),
         Column("operation", "Operation"),

@@ -1,20 +1,25 @@
-"""Under the table: the selected case as the tuner prints it, and the best case of each problem."""
+"""Under the table: the selected case, the best case of each problem, and what they would save."""
+
+from functools import partial
 
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget, QWidget
 
-from viewer.core.pages.sweep import best_cases_page
-from viewer.core.tuner.printing import case_block
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.page import Page
+from viewer.core.pages.sweep import best_cases_page, model_page
+from viewer.core.tuner.printing import case_block, catlass_types
 from viewer.core.workspace.target import SweepCase
+from viewer.ui.state import ViewState
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.controls import show_tab, tool_button
+from viewer.ui.widgets.controls import row, show_tab, tool_button
 from viewer.ui.widgets.page_view import PageView
 
 
 class CaseDetails(QTabWidget):
-    def __init__(self, state: TunerState) -> None:
+    def __init__(self, state: TunerState, view_state: ViewState) -> None:
         super().__init__(documentMode=True)
-        self._state = state
+        self._state, self._view_state = state, view_state
         self.block = QPlainTextEdit(readOnly=True, placeholderText="Select a case to see it as the tuner prints it")
         self.block.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.block.setFrameShape(QFrame.Shape.NoFrame)
@@ -22,11 +27,25 @@ class CaseDetails(QTabWidget):
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(11)
         self.block.setFont(font)
-        self.problems = PageView()
+        self.problems, self.model = PageView(), PageView()
         self.addTab(self.block, "Selected case")
         self.addTab(self.problems, "Best of each problem")
+        self.addTab(self.model, "In the model")
         self.copy_button = tool_button("Copy case", "Copy the selected case as the tuner prints it", self._copy)
-        self.setCornerWidget(self.copy_button)
+        self.code_button = tool_button("Copy C++", "Copy its tile and swizzle types for CATLASS", self._copy_code)
+        self.mark_button = tool_button("", "Hold every case against this configuration", state.toggle_baseline)
+        corner = QWidget()
+        corner.setLayout(row(self.mark_button, self.code_button, self.copy_button, margin=0))
+        self.setCornerWidget(corner)
+        self.model.followed.connect(view_state.link_followed)
+        for signal in (
+            view_state.part_changed,
+            view_state.emptied,
+            view_state.givens_changed,
+            view_state.theme_changed,
+        ):
+            signal.connect(self._total_for_the_model)
+        state.baseline_changed.connect(self._show_case)
         self.problems.followed.connect(self._reveal)
         state.opened.connect(self._open)
         state.selected.connect(self._show_case)
@@ -45,11 +64,30 @@ class CaseDetails(QTabWidget):
         show_tab(self, 1, has_several)
         self.setCurrentIndex(int(has_several))
         self.list_problems()
+        self._total_for_the_model()
+
+    def _total_for_the_model(self) -> None:
+        view = self._view_state
+        has_both = self._state.is_open and view.is_open and view.workspace.sweep is not None
+        show_tab(self, self.indexOf(self.model), has_both)
+        view.jobs.cancel(self)
+        self.model.show_page(Page())
+        if has_both:
+            evidence, efficiency = Evidence(view.current), view.current.analyses.efficiency(view.givens)
+            work = partial(model_page, self._state.sweep, evidence, efficiency, view.shown.title)
+            view.jobs.start(self, work, self.model.show_page)
 
     def _show_case(self) -> None:
         case = self._state.case
         self.block.setPlainText("" if case is None else case_block(self._state.sweep, case).removesuffix("\n"))
         self.copy_button.setEnabled(case is not None)
+        self.code_button.setEnabled(case is not None and bool(catlass_types(self._state.sweep, case)))
+        self.mark_button.setEnabled(case is not None and bool(self._state.sweep.is_measured[case]))
+        self.mark_button.setText("Unmark" if case in self._state.baseline else "Mark as mine")
+
+    def _copy_code(self) -> None:
+        if self._state.case is not None:
+            QGuiApplication.clipboard().setText(catlass_types(self._state.sweep, self._state.case))
 
     def _copy(self) -> None:
         if self._state.case is not None:

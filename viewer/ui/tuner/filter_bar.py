@@ -52,6 +52,8 @@ class FilterBar(QWidget):
             self.problem.addItems([f"All {len(names):,} problems", *names])
         self.problem.view().setMinimumWidth(min(900, self.problem.view().sizeHintForColumn(0) + 30))
         self.problem.setVisible(len(names) > 1)
+        with QSignalBlocker(self.percent):
+            self.percent.setValue(self._state.near_percent)
 
     def _apply(self) -> None:
         place, filters = self.problem.currentIndex(), self._state.filters

@@ -51,7 +51,7 @@ class HeatMap(QWidget):
         self._title.setText("Least % behind the best" if measure.is_relative else "Best time (µs)")
         if state.parameters:
             x, y = (state.parameters[choice.currentIndex()] for choice in (self.x_choice, self.y_choice))
-            self.canvas.show_grid(grid_of(x, y, measure, among), x, y, measure)
+            self.canvas.show_grid(grid_of(x, y, measure, among, state.in_problem), x, y, measure)
         else:
             self.canvas.clear()
 

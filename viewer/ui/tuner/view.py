@@ -9,10 +9,13 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
 
 from viewer.core import units
+from viewer.core.export.tables import write_table
 from viewer.core.export.tuner import write_cases
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
-from viewer.ui.jobs import Jobs
+from viewer.core.pages.sweep import baseline_sentence
+from viewer.core.tuner.case_table import as_shown
+from viewer.ui.state import ViewState
 from viewer.ui.tuner.cases import CaseTable
 from viewer.ui.tuner.details import CaseDetails
 from viewer.ui.tuner.filter_bar import FilterBar
@@ -20,17 +23,18 @@ from viewer.ui.tuner.heat_map import HeatMap
 from viewer.ui.tuner.spread import SpreadPlot
 from viewer.ui.tuner.state import Filters, TunerState, pick_name
 from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
-from viewer.ui.widgets.saving import Saver
+from viewer.ui.widgets.saving import TABLE_FORMATS
 
 EXPORT_CHOICES = ("all", "filtered", "selected")
 
 
 class TunerView(QWidget):
-    def __init__(self, jobs: Jobs, saver: Saver) -> None:
+    def __init__(self, view_state: ViewState) -> None:
         super().__init__()
-        self._jobs, self._saver = jobs, saver
+        self._jobs, self._saver = view_state.jobs, view_state.saver
         self.state = state = TunerState(self)
-        self.filter_bar, self.table, self.details = FilterBar(state), CaseTable(jobs, state), CaseDetails(state)
+        self.filter_bar, self.table = FilterBar(state), CaseTable(self._jobs, state)
+        self.details = CaseDetails(state, view_state)
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
         self.tally = plain_label(wrap=True)
         self.tally.setIndent(4)
@@ -45,6 +49,8 @@ class TunerView(QWidget):
         self.export_menu.addSeparator()
         self.with_tiles = self.export_menu.addAction("Append the tile and swizzle columns")
         self.with_tiles.setCheckable(True)
+        self.export_menu.addSeparator()
+        self.export_menu.addAction("The table as shown…", self.export_table)
         self.export_menu.aboutToShow.connect(self._count_exports)
         self.export_button = QPushButton("Export")
         self.export_button.setMenu(self.export_menu)
@@ -77,7 +83,8 @@ class TunerView(QWidget):
         """`all` in run order, or the `filtered` or `selected` cases in the table's order."""
         if not self.state.is_open:
             return
-        sweep, rows, tiles = self.state.sweep, self._cases(which), self.with_tiles.isChecked()
+        sweep = self.state.samples if which == "all" else self.state.sweep
+        rows, tiles = self._cases(which), self.with_tiles.isChecked()
         if which != "all" and not len(rows):
             self._jobs.announced.emit("No case is selected" if which == "selected" else "No case passes the filter")
             return
@@ -87,6 +94,13 @@ class TunerView(QWidget):
             name,
             {".csv": "mstuner CSV"},
             lambda path, inputs: write_cases(path, sweep, inputs, rows, tiles=tiles),
+        )
+
+    def export_table(self) -> None:
+        model = self.table.source
+        table, titles, rows = model.table, {own.name: own.title for own in model.columns}, model.rows
+        self._saver.save(
+            self, "cases", TABLE_FORMATS, lambda path, inputs: write_table(path, as_shown(table, titles, rows), inputs)
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -105,7 +119,7 @@ class TunerView(QWidget):
         self.setLayout(column(row(self.filter_bar, self.export_button, grow=self.filter_bar), panes, grow=panes))
 
     def _cases(self, which: str) -> Ints:
-        everything = np.arange(len(self.state.sweep))
+        everything = np.arange(len(self.state.samples))
         return {"all": everything, "filtered": self.table.source.rows, "selected": self.table.selected_cases()}[which]
 
     def _export_chosen(self, which: str, _checked: bool = False) -> None:
@@ -126,6 +140,8 @@ class TunerView(QWidget):
             names[0] if len(names) == 1 else "",
             f"{state.ranking.within(state.near_percent)[rows].sum():,} within {state.near_percent:g}% of the best",
             f"{unmeasured:,} not measured" if unmeasured else "",
+            f"medians of {len(state.samples):,} samples" if state.sweep.repeats else "",
+            baseline_sentence(state.ranking, state.baseline, rows),
         )
         self.tally.setText(" · ".join(filter(None, pieces)))
         picked = pick_name(state.filters.cell + state.filters.box)

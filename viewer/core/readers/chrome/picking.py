@@ -26,6 +26,11 @@ def _texts(values: list[Any]) -> Text:
     return Text.of(map(str, values)).map(lambda text: "" if text == "None" else text)
 
 
+def _flags(values: list[Any]) -> Text:
+    """Only a flag's details say anything that is needed, and the others are nearly all different."""
+    return Text.of(text if "PIPE" in text else "" for text in map(str, values))
+
+
 def _integers(values: list[Any]) -> Ints:
     are_plain = set(map(type, values)) == {int} and 0 <= min(values) <= max(values) < 1 << 63
     return np.array(values if are_plain else list(map(_id, values)), np.int64)
@@ -93,6 +98,7 @@ _PICKS: tuple[_Pick | _PickTimes, ...] = (
     _Pick(dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers)),
     _Pick({"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts}),
     _Pick({"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers}),
+    _Pick({"pc_addr": _texts, "code": _texts, "detail": _flags}),
     _PickTimes(),
 )
 

@@ -22,6 +22,7 @@ from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Lane, Links
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.sampled import sampled_counters
@@ -144,6 +145,7 @@ def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
         components=components_from_pipes(
             _pipes(database, task["globalTaskId"], task["startNs"]), duration_s, PIPE_COUNTERS
         ),
+        chip=_chip(database),
     )
     is_runtime_kernel = is_kernel(task_type, rows.name)
     is_work = np.where(joined >= 0, ~is_left_out(rows.engine, rows.name), is_runtime_kernel & (joined < 0).all())
@@ -155,6 +157,13 @@ def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
     is_unnamed = is_runtime_kernel & (joined < 0) & ~is_work & ~np.isin(launch, launch[kernels.subtask >= 0])
     note_kernels_without_operator(is_unnamed, database.path, notes)
     return take_rows(_DeviceTasks(rows, is_work, task["connectionId"]), ~is_wrapper)
+
+
+def _chip(database: Database) -> Chip:
+    """Its name is text in some versions, and a string's id in others."""
+    name = next((row[0] for row in database.rows("NPU_INFO", ["name"], [])), "")
+    clock_mhz = int(database.integers("AICORE_FREQ", "freq")["freq"].max(initial=0))
+    return Chip(database.strings.get(int(name), "") if name.isdecimal() else name, clock_mhz)
 
 
 def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
@@ -171,7 +180,7 @@ def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
             counters[counter] = np.empty(len(task_ids))
             places = find_in_turn(keys["globalTaskId"][rows], task_ids[by_start])
             counters[counter][by_start] = gather(values[rows], places, np.nan)
-    if database.text(database.integers("NPU_INFO", "name")["name"]).where(lambda chip: "310B" in chip).any():
+    if "310B" in _chip(database).name:
         counters["vec_ratio"] = np.full(len(task_ids), np.nan)  # whatever is stored, the kernel table has N/A
     no_total = np.zeros(len(task_ids))
     return [

@@ -11,7 +11,7 @@ from viewer.core.model.builder import arrange, draft_of, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Capture, Part
+from viewer.core.model.part import Capture, Chip, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
 from viewer.core.progress import report
@@ -83,8 +83,17 @@ def _part(
         kernels=kernels,
         components=components,
         tables=ExtraTables(timeline.communication),
-        capture=Capture(device=device, how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""),
+        capture=Capture(
+            device=device, chip=_chip(table, timeline), how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""
+        ),
     )
+
+
+def _chip(table: KernelRows, timeline: DeviceTimeline) -> Chip:
+    """An idle chip slows its clock, so the highest counts."""
+    drawn_mhz = [np.nan_to_num(own.value).max(initial=0) for own in timeline.counters if "AI Core Freq" in own.name]
+    stored = timeline.described.chip
+    return Chip(stored.name, stored.clock_mhz or round(max(drawn_mhz, default=0)) or table.chip.clock_mhz)
 
 
 def _matched(

@@ -11,6 +11,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.communication import Communication
 from viewer.core.model.components import Components
 from viewer.core.model.kernels import Kernels
+from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
 from viewer.core.readers.msprof.task_types import engine_of
 
@@ -27,6 +28,7 @@ class KernelRows:
     end_ns: Ints
     kernels: Kernels
     components: Components
+    chip: Chip = field(default_factory=Chip)
 
     def __len__(self) -> int:
         return len(self.start_ns)

@@ -1,0 +1,62 @@
+"""How evenly a kernel's work is spread over its blocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from viewer.core.analysis import arrow
+from viewer.core.model.arrays import Ints, groups, sum_by
+from viewer.core.model.kernel_insides import Blocks
+from viewer.core.model.part import Part
+
+_UNEVEN = 1.25
+"""The slowest block, over the mean."""
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Of one kernel, on the type of core that has its slowest block."""
+
+    task: int
+    core_type: str
+    count: int
+    least_ns: int
+    mean_ns: float
+    most_ns: int
+
+    @property
+    def is_uneven(self) -> bool:
+        return self.most_ns > _UNEVEN * self.mean_ns
+
+
+def balance_of(blocks: Blocks, task: int) -> Balance | None:
+    rows = np.flatnonzero(blocks.task == task)
+    if not len(rows):
+        return None
+    core_type = blocks.core_type.take(rows)
+    own = max((own for _, own in groups(core_type.ids)), key=lambda own: blocks.time_ns[rows[own]].max())
+    time_ns = blocks.time_ns[rows[own]]
+    return Balance(task, core_type[own[0]], len(own), int(time_ns.min()), float(time_ns.mean()), int(time_ns.max()))
+
+
+def main_kernel(part: Part, blocks: Blocks) -> int:
+    """Of the name with the most time, its longest launch."""
+    tasks, rows = part.tasks, np.unique(blocks.task)
+    name = tasks.name.ids[rows]
+    rows = rows[name == sum_by(name, tasks.busy_ns[rows], len(tasks.name.values)).argmax()]
+    return int(rows[tasks.busy_ns[rows].argmax()])
+
+
+def block_table(part: Part, blocks: Blocks, rows: Ints) -> pa.Table:
+    return pa.table(
+        {
+            "key": arrow.keys(part.tasks, blocks.task[rows]),
+            "kernel": arrow.text(part.tasks.name.take(blocks.task[rows])),
+            "block": blocks.number[rows],
+            "core": arrow.text(blocks.core.take(rows)),
+            "time_ns": blocks.time_ns[rows],
+            **{f"{pipe}_ratio": arrow.floats(blocks.pipes[pipe][rows].round(6)) for pipe in blocks.pipes.names},
+            **{name: arrow.floats(blocks.counters[name][rows]) for name in blocks.counters.names},
+        }
+    )

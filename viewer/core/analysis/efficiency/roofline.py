@@ -1,0 +1,44 @@
+"""The points of a roofline chart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.efficiency.rates import Efficiency
+from viewer.core.analysis.scope import Scope
+from viewer.core.model.arrays import Floats, Ints
+from viewer.core.model.columns import Text
+
+
+@dataclass(frozen=True, eq=False)
+class Roofline:
+    """One row per task whose operations and bytes are known."""
+
+    efficiency: Efficiency
+    tasks: Ints
+    dtype: Text
+    intensity: Floats
+    """Operations per byte."""
+    tflops: Floats
+    """For a task on one core, as if every core ran one."""
+    share_of_roof: Floats
+    left_out: int
+    """Matmuls of unknown size."""
+
+
+def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:
+    workloads = efficiency.workloads
+    tasks = np.flatnonzero(scope.work & (workloads.of_task >= 0))
+    rates, numbers = efficiency.of_tasks(tasks), workloads.of_task[tasks]
+    known = ~np.isnan(rates.tflops + rates.gb_per_s)
+    is_matmul = np.array([own.matmul is not None for own in workloads.distinct], np.bool_)[numbers]
+    cores = np.array([efficiency.device.cube_cores if own.is_on_one_core else 1 for own in workloads.distinct])
+    return Roofline(
+        efficiency,
+        tasks=tasks[known],
+        dtype=Text.of(own.dtype for own in workloads.distinct).take(numbers[known]),
+        intensity=(rates.demands.operations / rates.demands.size_bytes)[known],
+        tflops=(rates.tflops * cores[numbers])[known],
+        share_of_roof=rates.share_of_roof[known],
+        left_out=int((is_matmul & ~known).sum()),
+    )

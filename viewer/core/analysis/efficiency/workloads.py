@@ -1,0 +1,163 @@
+"""What each task has to compute and to move, as far as its shapes tell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.efficiency.attention import Attention, attention_of, is_backward
+from viewer.core.analysis.families import family_of
+from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
+from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
+from viewer.core.errors import RefusalError
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NONE, Ints, gather
+from viewer.core.model.part import Part
+from viewer.core.model.program import DEVICE_MEMORY, Leaf
+from viewer.core.model.tasks import Role
+from viewer.core.progress import blocks
+
+_STREAMING_FAMILIES = ("elementwise", "normalisation", "conversion")
+_TOUCHES_ONLY_A_PART = re.compile(r"strided|view|slice|like", re.IGNORECASE)
+_TYPED = re.compile(r"(\d{1,9}(?:\s*[x×*,]\s*\d{1,9}){2,4})[\s:]*(\w*)", re.IGNORECASE)
+SHAPE_FORMS = N_("M×N×K or batch×M×N×K; for attention, batch×heads×queries×keys×width. A type such as bf16 may follow")
+_TYPED_IN, _UNMASKED, _CAUSAL, _ONE_CORE = (
+    N_("The shape was typed in."),
+    N_("Every score is taken to be computed."),
+    N_("The mask is taken to be causal, so masked scores do not count."),
+    N_("It runs on one core, and is held against that core's share of the peaks."),
+)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What the tasks of one type and shape each do. 0 is unknown."""
+
+    op_type: str
+    input_shapes: str = ""
+    size: str = ""
+    """In words, such as `4096×2048×1024`."""
+    dtype: str = ""
+    operations: int = 0
+    """On the matrix unit."""
+    size_bytes: int = 0
+    """With each operand moved once."""
+    matmul: Matmul | None = None
+    is_on_one_core: bool = False
+    assumption: str = ""
+    """Not yet translated."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.op_type} {self.input_shapes}".strip()
+
+    @property
+    def takes_a_shape(self) -> bool:
+        return not self.operations or self.assumption == _TYPED_IN
+
+
+@dataclass(frozen=True, eq=False)
+class Workloads:
+    distinct: Sequence[Workload]
+    of_task: Ints
+    """NONE for a task that computes nothing."""
+
+    def with_typed_shapes(self, shapes: Mapping[str, str]) -> Workloads:
+        """By a workload's key or its type. What a file recorded is never overruled."""
+
+        def filled(own: Workload) -> Workload:
+            text = shapes.get(own.key) or shapes.get(own.op_type)
+            return with_typed_shape(own, text) if text and own.takes_a_shape else own
+
+        return replace(self, distinct=list(map(filled, self.distinct))) if shapes else self
+
+    def of(self, task: int) -> Workload | None:
+        return self.distinct[self.of_task[task]] if self.of_task[task] >= 0 else None
+
+
+def workloads_of(part: Part) -> Workloads:
+    tasks, kernels, program = part.tasks, part.kernels, part.program
+    rows = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMPUTE))
+    rows = np.union1d(rows, matmul_tasks(part))  # one may be fused with a collective
+    keys = [tasks.op_type.ids]
+    if kernels:
+        described = kernels.input_shapes, kernels.input_dtypes, kernels.input_formats, kernels.output_shapes
+        keys += [column.ids for column in (*described, kernels.output_dtypes)]
+    if program:
+        leaves = np.array([NONE if call.leaf is None else call.leaf for call in program.calls], np.int64)
+        keys.append(gather(leaves, program.call_of_task, NONE))
+    numbers, firsts = number_by_first_use(*(key[rows] for key in keys))
+    of_task = np.full(len(tasks), NONE, np.int32)
+    of_task[rows] = numbers
+    examples = rows[firsts].tolist()
+    return Workloads([_workload(part, examples[place]) for block in blocks(len(examples)) for place in block], of_task)
+
+
+def with_typed_shape(workload: Workload, text: str) -> Workload:
+    match = _TYPED.fullmatch(text.strip())
+    sizes = list(map(int, re.findall(r"\d+", match[1]))) if match else [0]
+    dtype = plain_dtype(match[2] if match else "") or workload.dtype or "fp16"
+    if 0 in sizes or dtype not in ELEMENT_BYTES:
+        raise RefusalError(f"{text!r} is no shape; write {SHAPE_FORMS}")
+    typed = replace(workload, size="×".join(map(str, sizes)), dtype=dtype, assumption=_TYPED_IN)
+    if len(sizes) == 5:
+        batch, heads, queries, keys, width = sizes
+        attention = Attention(batch * heads * queries * width, keys, 1, 0, is_backward(workload.op_type))
+        size_bytes = (4 if attention.is_backward else 2) * batch * heads * (queries + keys) * width
+        return replace(typed, operations=attention.operations, size_bytes=size_bytes * ELEMENT_BYTES[dtype])
+    *batches, m, n, k = sizes
+    size_bytes = prod(batches) * (m * k + k * n + m * n) * ELEMENT_BYTES[dtype]
+    matmul = Matmul((dtype, dtype, dtype), m, n, k, batches[0] if batches else None, size_bytes=size_bytes)
+    return replace(typed, operations=matmul.operations, size_bytes=size_bytes, matmul=matmul)
+
+
+def _workload(part: Part, task: int) -> Workload:
+    op_type, kernels = part.tasks.op_type[task], part.kernels
+    if part.program and (leaf := part.program.leaf(task)):
+        return _of_leaf(op_type, leaf)
+    if kernels is None:
+        return Workload(op_type, matmul=matmul_of(part, task))
+    inputs = operands_of(kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task])
+    outputs = operands_of(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task])
+    unsized = Workload(op_type, kernels.input_shapes[task], dtype=inputs[0].dtype)
+    if matmul := matmul_of(part, task):
+        size = "×".join(map(str, filter(None, (matmul.batch_count, matmul.m, matmul.n, matmul.k))))
+        sized = replace(unsized, size=size, dtype=matmul.dtypes[0], matmul=matmul)
+        return replace(sized, operations=matmul.operations, size_bytes=matmul.size_bytes)
+    family, sizes = family_of(op_type), [own.size_bytes for own in (*inputs, *outputs) if own.shape]
+    size_bytes = sum(sizes) if all(sizes) else 0
+    if family == "attention" and (attention := attention_of(op_type, inputs, outputs)):
+        size = f"{'×'.join(map(str, inputs[0].shape))} on {attention.key_length} keys"
+        assumption = _CAUSAL if attention.masked_share else _UNMASKED
+        return replace(
+            unsized, size=size, operations=attention.operations, size_bytes=size_bytes, assumption=assumption
+        )
+    is_streaming = family in _STREAMING_FAMILIES and not _TOUCHES_ONLY_A_PART.search(op_type)
+    return replace(unsized, size_bytes=size_bytes) if is_streaming else unsized
+
+
+def _of_leaf(op_type: str, leaf: Leaf) -> Workload:
+    """A PyPTO task multiplies tiles. A copy names the whole tensor on one side, and the tile on the other."""
+    products = [own for own in leaf.operators if own.opcode.startswith("A_MUL") and own.inputs and own.outputs]
+    sizes = []
+    for own in products:
+        m, n = (1, 1, *own.outputs[0].shape)[-2:]
+        sizes.append((m, n, prod(own.inputs[0].shape) // max(1, m)))
+    if not sizes:
+        return Workload(op_type)
+    copies = [(*own.inputs, *own.outputs) for own in leaf.operators if own.inputs and own.outputs]
+    copies = [tensors for tensors in copies if len({own.memory == DEVICE_MEMORY for own in tensors}) == 2]
+    return Workload(
+        op_type,
+        size=", ".join(f"{sizes.count(own)} of {'×'.join(map(str, own))}" for own in dict.fromkeys(sizes)),
+        dtype=plain_dtype(products[0].inputs[0].dtype),
+        operations=2 * sum(map(prod, sizes)),
+        size_bytes=sum(next(own.size_bytes for own in tensors if own.memory != DEVICE_MEMORY) for tensors in copies),
+        is_on_one_core=True,
+        assumption=_ONE_CORE,
+    )

@@ -1,0 +1,81 @@
+"""One kernel's blocks on a board, and its pipes and source lines in the simulator."""
+
+from viewer.core import units
+from viewer.core.analysis.blocks import Balance, balance_of
+from viewer.core.analysis.hot_spots import PipeLoad, hot_spots, pipe_loads
+from viewer.core.analysis.scope import Scope
+from viewer.core.messages import _
+from viewer.core.model.components import NEAR_FULL
+from viewer.core.model.kernel_insides import Blocks, Instructions
+from viewer.core.model.part import Part
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, faint, sentence, shortened
+
+_MOST_PIPES, _MOST_LINES = 8, 5
+
+
+def balance_sentence(part: Part, balance: Balance) -> RichText:
+    if balance.is_uneven:
+        message = _(
+            "**The blocks of {kernel} are badly balanced**: its {count} {core} cores take from {least} to {most}. "
+            "Spread evenly, each would take {mean}."
+        )
+    else:
+        message = _("The blocks of {kernel} are balanced: its {count} {core} cores take from {least} to {most}.")
+    least, mean, most = map(units.duration, (balance.least_ns, balance.mean_ns, balance.most_ns))
+    kernel = shortened(part.tasks.name[balance.task])
+    return sentence(
+        message, kernel=kernel, count=balance.count, core=balance.core_type, least=least, mean=mean, most=most
+    )
+
+
+def pipe_sentence(load: PipeLoad) -> RichText:
+    if load.share >= NEAR_FULL:
+        message = _("**{pipe}** limits it: on {core}, that pipe is {share} busy.")
+    else:
+        message = _("**Latency** limits it: no pipe is near full. The busiest is {pipe} on {core}, at {share}.")
+    return sentence(message, pipe=load.pipe, core=load.core, share=units.percent(load.share))
+
+
+def write_pipe_loads(page: Page, evidence: Evidence, scope: Scope) -> None:
+    busiest: dict[tuple[str, str], PipeLoad] = {}
+    for load in pipe_loads(evidence.part, scope):
+        busiest.setdefault((load.core.rpartition(".")[2].rstrip("0123456789"), load.pipe), load)
+    page.heading(_("Pipe utilisation"), faint(" ", _("(on its busiest core)")))
+    page.bars(
+        (
+            (
+                evidence.tasks(f"{core_type} {pipe}", load.tasks, f"{load.core} {pipe}"),
+                [(Hue.BUSY, load.share)],
+                units.percent(load.share),
+            )
+            for (core_type, pipe), load in list(busiest.items())[:_MOST_PIPES]
+        ),
+        label_percent=56,
+        value_percent=18,
+    )
+
+
+def write_hot_lines(page: Page, evidence: Evidence, instructions: Instructions, scope: Scope) -> None:
+    lines = hot_spots(evidence.analyses, instructions, scope, by_line=True).table.slice(0, _MOST_LINES).to_pylist()
+    page.heading(_("Hot source lines"))
+    if not lines:
+        page.paragraph(faint(_("The trace names no source lines. Build the kernel with -g to get them.")))
+    page.values((units.duration(own["total_ns"]), evidence.source(own["source"])) for own in lines)
+
+
+def insides_of_task(evidence: Evidence, task: int) -> list[tuple[str, object]]:
+    blocks, instructions = evidence.part.tables.get(Blocks), evidence.part.tables.get(Instructions)
+    if instructions:
+        return [(_("Address"), instructions.address[task]), (_("Source"), evidence.source(instructions.source[task]))]
+    if blocks and (balance := balance_of(blocks, task)):
+        least, mean, most = map(units.duration, (balance.least_ns, balance.mean_ns, balance.most_ns))
+        message = _("{count} {core} cores, {least} to {most}, mean {mean}")
+        return [
+            (
+                _("Blocks"),
+                message.format(count=balance.count, core=balance.core_type, least=least, most=most, mean=mean),
+            )
+        ]
+    return []

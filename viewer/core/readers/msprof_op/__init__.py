@@ -1,0 +1,3 @@
+"""`msprof op`, which profiles single kernels on a board or in the simulator."""
+
+FORMAT = "msprof-op"

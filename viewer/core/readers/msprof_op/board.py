@@ -1,0 +1,199 @@
+"""Kernels that ran on a board: a table that names each, and tables with a row for each block."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.core.errors import InputError
+from viewer.core.model.arrays import NONE, Ints, groups, no_rows, number_rows, offsets_of
+from viewer.core.model.builder import arrange, draft_slices, focus_of, tasks_from_slices
+from viewer.core.model.columns import Readings, Text, concat_rows, take_rows
+from viewer.core.model.components import Components
+from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernel_insides import Blocks
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.part import Capture, Chip, Part
+from viewer.core.model.timeline import Lane
+from viewer.core.progress import report
+from viewer.core.readers.msprof_op import FORMAT
+from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
+from viewer.core.readers.plan import Contents, ReadOptions
+from viewer.core.readers.tables import read_table
+from viewer.core.readers.tables.schema import Schema
+from viewer.core.readers.tolerance import Attempts
+
+KERNELS = Schema(
+    "a table of profiled kernels",
+    {
+        "name": ("Op Name",),
+        "duration": ("Task Duration(us)",),
+        "rated": ("Rated Freq",),
+        "engine": ("Op Type",),
+        "device": ("Device Id",),
+    },
+    required=("name", "duration"),
+    texts=("name",),
+)
+BLOCKS = Schema(
+    "a table of blocks", {"block": ("block_id",), "core": ("sub_block_id",)}, ("block", "core"), keep_others=True
+)
+_SIDES = {"cube": "aic", "vector": "aiv"}
+_HOW_TO_COUNT = "Pipe counters would tell: run msprof op with --aic-metrics=PipeUtilization, or with no such option."
+
+_BlockKey = tuple[int, int, str]
+"""The kernel's place in its table, the block, and the core."""
+
+
+class Launch(NamedTuple):
+    """The files of one folder."""
+
+    kernels: Path | None
+    blocks: tuple[Path, ...]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.kernels, *self.blocks) if self.kernels else self.blocks
+
+
+@dataclass(frozen=True, eq=False)
+class _Kernels:
+    name: Text
+    engine: Text
+    duration_ns: Ints
+    device: Ints
+    clock_mhz: Ints
+
+
+def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, notes: NoteLog) -> Contents:
+    attempts, all_kernels, all_blocks, count = Attempts(asked_for, notes), [], [], 0
+    for done, launch in enumerate(launches):
+        report("Reading kernels", done / len(launches))
+        kernels, blocks = attempts.read(launch.kernels, _read_kernels), _read_blocks(launch.blocks, attempts)
+        if kernels is None and len(blocks.task):
+            kernels = _stand_ins(launch.blocks[0], blocks, notes)
+        if kernels is None:
+            continue
+        if len(blocks.task) and blocks.task.max() + 1 != len(kernels.name):
+            what = "its blocks were skipped, because they cannot be shared out among the kernels that the folder lists"
+            notes.add(NoteKind.DAMAGED, launch.blocks[0], what)
+            blocks = take_rows(blocks, no_rows())
+        all_kernels.append(kernels)
+        all_blocks.append(replace(blocks, task=count + blocks.task))
+        count += len(kernels.name)
+    if not all_kernels:
+        raise attempts.nothing_read("it holds no kernel")
+    kernels, blocks = concat_rows(all_kernels), concat_rows(all_blocks)
+    what = "msprof op records no start times, so kernels are drawn end to end, and each block from its kernel's start"
+    notes.add(NoteKind.ASSUMED, asked_for, what)
+    parts = []
+    for device, rows in groups(kernels.device + 1):
+        own = take_rows(blocks, np.isin(blocks.task, rows))
+        own = replace(own, task=np.searchsorted(rows, own.task))
+        parts.append(_part(device - 1, take_rows(kernels, rows), own, asked_for, notes))
+    return Contents(FORMAT, parts)
+
+
+def _read_kernels(path: Path, notes: NoteLog) -> _Kernels:
+    table = read_table(path, KERNELS, notes)
+    duration_ns = table.times_ns("duration")
+    table.note(duration_ns < 0, "a kernel whose duration is no number from 0 up was skipped")
+    table.select(duration_ns >= 0)
+    if not len(table):
+        raise InputError(path, "it lists no kernel with a duration")
+    name = table.text("name").or_else(Text.repeat("N/A", len(table)))
+    return _Kernels(
+        name, table.text("engine"), duration_ns[duration_ns >= 0], *map(table.integers, ("device", "rated"))
+    )
+
+
+def _stand_ins(path: Path, blocks: Blocks, notes: NoteLog) -> _Kernels:
+    notes.add(NoteKind.ASSUMED, path, "with no OpBasicInfo.csv, a kernel is taken to last as long as its slowest block")
+    duration_ns = np.array([blocks.time_ns[rows].max() for _, rows in groups(blocks.task)])
+    count = len(duration_ns)
+    return _Kernels(Text.repeat("kernel", count), Text.repeat("", count), duration_ns, *np.full((2, count), NONE))
+
+
+def _read_blocks(paths: Sequence[Path], attempts: Attempts) -> Blocks:
+    figures: dict[_BlockKey, dict[str, float]] = {}
+    for path in sorted(paths, key=lambda own: "pipe" in own.name.lower()):  # its times are the ones that count
+        for key, own in (attempts.read(path, _read_figures) or {}).items():
+            figures.setdefault(key, {}).update(own)
+    keys = sorted(key for key, own in figures.items() if 0 <= own.get("time(us)", NONE) < 1e12)
+    names = dict.fromkeys(name for key in keys for name in figures[key])
+    columns = {name: np.array([figures[key].get(name, np.nan) for key in keys]) for name in names}
+    time_us, pipes = columns.pop("time(us)", np.empty(0)), {}
+    for pipe in PIPES:
+        stem = "cube" if pipe == "mac" else pipe
+        if (ratio := columns.pop(f"{stem}_ratio", None)) is not None:
+            pipes[pipe] = ratio
+        if (busy_us := columns.pop(f"{stem}_time(us)", None)) is not None:  # some versions' ratios are of the kernel
+            pipes[pipe] = busy_us / np.where(time_us > 0, time_us, np.nan)
+    return Blocks(
+        task=np.array([key[0] for key in keys], np.int64),
+        number=np.array([key[1] for key in keys], np.int64),
+        core=Text.of(key[2] for key in keys),
+        time_ns=np.rint(time_us * 1000).astype(np.int64),
+        pipes=Readings.of(pipes, len(keys)),
+        counters=Readings.of(columns, len(keys)),
+    )
+
+
+def _read_figures(path: Path, notes: NoteLog) -> dict[_BlockKey, dict[str, float]]:
+    """A row fills only its own side's columns, so the sides share names. A block that recurs is the next kernel's."""
+    table = read_table(path, BLOCKS, notes)
+    (number,) = table.require_integers("block")
+    headers = [header for header in table.cells if header and header not in BLOCKS.columns]
+    names = [re.sub(r"^(aic|aiv|aicore)_", "", header.strip().lower().replace(" ", "_")) for header in headers]
+    values = Readings.of({header: table.floats(header) for header in headers}, len(table)).values
+    figures: dict[_BlockKey, dict[str, float]] = {}
+    for block, core, row in zip(number.tolist(), table.text("core").tolist(), values.tolist(), strict=True):
+        kernel = next(turn for turn in range(len(table)) if (turn, block, core) not in figures)
+        figures[kernel, block, core] = {name: own for name, own in zip(names, row, strict=True) if not np.isnan(own)}
+    return figures
+
+
+def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: NoteLog) -> Part:
+    count, bounds_ns = len(kernels.name), offsets_of(kernels.duration_ns)
+    lane, firsts = number_rows(blocks.core_type.ids, blocks.number, blocks.core.ids)
+    lanes = [Lane("Kernels", "Kernel")]
+    lanes += [
+        Lane(f"Blocks on {blocks.core_type[row]} cores", f"{blocks.number[row]} {blocks.core[row]}") for row in firsts
+    ]
+    start_ns = np.append(bounds_ns[:-1], bounds_ns[blocks.task])
+    end_ns = start_ns + np.append(kernels.duration_ns, blocks.time_ns)
+    names = Text.concat([kernels.name, kernels.name.take(blocks.task)])
+    slices, order = arrange(lanes, draft_slices(np.append(np.zeros(count), 1 + lane), start_ns, end_ns, names))
+    slices, tasks = tasks_from_slices(slices, np.argsort(order)[:count], kernels.engine)
+    return Part(
+        "main" if device == NONE else f"device{device}",
+        tuple(lanes),
+        slices,
+        tasks,
+        components=_components(kernels.duration_ns, blocks),
+        tables=ExtraTables(blocks if len(blocks.task) else None),
+        capture=Capture(
+            focus_ns=focus_of(slices, path, notes),
+            device=None if device == NONE else device,
+            chip=Chip(clock_mhz=max(0, int(kernels.clock_mhz.max()))),
+            how_to_learn_bounds=_HOW_TO_COUNT,
+        ),
+    )
+
+
+def _components(duration_ns: Ints, blocks: Blocks) -> Components:
+    """A kernel ends with its slowest block, so that one's pipes count, on each type of core."""
+    pipes, whole_ns = [], np.where(duration_ns > 0, duration_ns, np.nan)
+    for core_type, rows in groups(blocks.core_type.ids):
+        slowest = np.full(len(duration_ns), NONE)
+        rows = rows[np.argsort(blocks.time_ns[rows], kind="stable")]
+        slowest[blocks.task[rows]] = rows
+        side = _SIDES.get(blocks.core_type.values[core_type], "")
+        for name in blocks.pipes.names:
+            if not np.isnan(blocks.pipes[name][rows]).all():
+                busy_ns = np.append(blocks.pipes[name] * blocks.time_ns, np.nan)[slowest]
+                pipes.append(Pipe(side, name, (busy_ns / whole_ns).clip(max=1), duration_ns / 1e9))
+    return components_from_pipes(pipes, duration_ns / 1e9, "pipe counters of its slowest block")

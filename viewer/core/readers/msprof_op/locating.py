@@ -1,0 +1,140 @@
+"""Which files belong to one run of `msprof op`.
+
+One kernel's files lie in the `OPPROF_*` folder itself. With several, each launch has `[device<N>/]<kernel>/<N>/`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from enum import Enum, auto
+from functools import partial
+from pathlib import Path
+
+from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.names import natural_key
+from viewer.core.readers.msprof_op.board import BLOCKS, KERNELS, Launch, read_board
+from viewer.core.readers.msprof_op.simulator import CORE, read_simulations
+from viewer.core.readers.plan import PartPlan
+from viewer.core.readers.reader import Claimed, Entry, Reader
+
+_SIMULATOR = "simulator"
+_BLOCK_TABLES = "PipeUtilization|ArithmeticUtilization|L2Cache|Memory|MemoryL0|MemoryUB|ResourceConflictRatio"
+_STAMP = re.compile(r"_(\d{14,20})\.csv$")
+
+
+class Role(Enum):
+    KERNELS = auto()
+    BLOCKS = auto()
+    TRACE = auto()
+    SUMS = auto()
+    """By instruction or by source line. The trace holds the same, and more."""
+    BY_PRODUCT = auto()
+
+
+_NAMES = {
+    Role.KERNELS: re.compile(r"OpBasicInfo(_\d+)?\.csv"),
+    Role.BLOCKS: re.compile(rf"({_BLOCK_TABLES})(_\d+)?\.csv"),
+    Role.SUMS: re.compile(r".*_(instr|code)_exe(_\d+)?\.csv"),
+    Role.BY_PRODUCT: re.compile(r"visualize_data\.bin"),
+}
+
+
+def _role_by_name(entry: Entry) -> Role | None:
+    if entry.is_folder:
+        is_dump = entry.name == "dump" and _root_of(entry.folder).name.startswith("OPPROF_")
+        return Role.BY_PRODUCT if is_dump else None
+    if entry.name == "trace.json" and (CORE.fullmatch(entry.folder.name) or entry.folder.name == _SIMULATOR):
+        return Role.TRACE if '"profilingType"' in entry.head or _SIMULATOR in entry.folder.parts[-2:] else None
+    return next((role for role, pattern in _NAMES.items() if pattern.fullmatch(entry.name)), None)
+
+
+def _role_by_content(file: Entry) -> Role | None:
+    header = KERNELS.best_header(file.head)
+    if header and not KERNELS.missing(header) and "rated" in header.places:
+        return Role.KERNELS
+    return Role.BLOCKS if BLOCKS.matches(file.head) else None
+
+
+def _root_of(launch: Path) -> Path:
+    if not launch.name.isdecimal():
+        return launch
+    above = launch.parent.parent
+    return above.parent if re.fullmatch(r"device\d+", above.name) else above
+
+
+def _plan_around(file: Entry) -> PartPlan | None:
+    """Any one table stands for its folder."""
+    if (_role_by_name(file) or _role_by_content(file)) not in (Role.KERNELS, Role.BLOCKS):
+        return None
+    beside = [Entry.at(path) for path in sorted(file.folder.glob("*.csv")) if path.is_file()]
+    roles = {own.name: role for own in beside if (role := _role_by_name(own))}
+    roles[file.name] = _role_by_name(file) or _role_by_content(file) or Role.BLOCKS
+    return _board_plan(file.path, _launches(file.folder, roles))
+
+
+def _plans_in(claimed: Claimed[Role]) -> list[PartPlan]:
+    boards: defaultdict[Path, list[Launch]] = defaultdict(list)
+    simulations: defaultdict[Path, dict[Path, bool]] = defaultdict(dict)
+    for folder, roles in claimed.roles.items():
+        if launches := _launches(folder, roles):
+            boards[_within(claimed.root, _root_of(folder))] += launches
+        if {Role.TRACE, Role.SUMS}.intersection(roles.values()):
+            home = folder.parent if CORE.fullmatch(folder.name) and folder != claimed.root else folder
+            simulations[home][folder] = Role.TRACE in roles.values()
+    by_root: defaultdict[Path, dict[Path, list[Path]]] = defaultdict(dict)
+    for home, folders in simulations.items():
+        launch = home.parent if home.name == _SIMULATOR else home
+        if traces := _traces(home, folders, claimed.notes):
+            by_root[_within(claimed.root, _root_of(launch))][launch] = traces
+    return [*map(_board_plan, boards, boards.values()), *map(_simulator_plan, by_root, by_root.values())]
+
+
+def _within(scanned: Path, folder: Path) -> Path:
+    return folder if folder.is_relative_to(scanned) else scanned
+
+
+def _launches(folder: Path, roles: Mapping[str, Role]) -> list[Launch]:
+    """Where several launches were copied into one folder, the times in their names tell them apart."""
+    kernels, blocks = ([folder / name for name in roles if roles[name] is role] for role in (Role.KERNELS, Role.BLOCKS))
+    if len(kernels) < 2:
+        return [Launch(next(iter(kernels), None), tuple(blocks))] if kernels or blocks else []
+    return [Launch(own, tuple(path for path in blocks if _stamp(path) == _stamp(own))) for own in kernels]
+
+
+def _stamp(path: Path) -> str:
+    return match[1] if (match := _STAMP.search(path.name)) else ""
+
+
+def _traces(home: Path, has_trace: Mapping[Path, bool], notes: NoteLog) -> list[Path]:
+    """The cores' own files have more in them than the one of all cores, which is taken if any of those is missing."""
+    cores = sorted((folder for folder in has_trace if folder != home), key=lambda folder: natural_key(folder.name))
+    lacking = [folder for folder in cores if not has_trace[folder]]
+    if has_trace.get(home) and (lacking or not cores):
+        return [home / "trace.json"]
+    for folder in lacking or ([] if cores else [home]):
+        notes.add(NoteKind.DAMAGED, folder, "this core has only its sums, and no trace.json")
+    return [folder / "trace.json" for folder in cores if has_trace[folder]]
+
+
+def _board_plan(path: Path, launches: list[Launch]) -> PartPlan:
+    in_order = sorted(launches, key=lambda own: (_stamp(own.files[0]), natural_key(str(own.files[0]))))
+    files = tuple(file for launch in in_order for file in launch.files)
+    return PartPlan("main", path, files, partial(read_board, path, in_order), is_name_known=False)
+
+
+def _simulator_plan(root: Path, by_launch: Mapping[Path, list[Path]]) -> PartPlan:
+    launches = sorted(by_launch, key=lambda launch: natural_key(str(launch)))
+    names = ["-".join(launch.relative_to(root).parts) or "main" for launch in launches] if launches[1:] else ["main"]
+    traces = {name: by_launch[launch] for name, launch in zip(names, launches, strict=True)}
+    files = tuple(file for own in traces.values() for file in own)
+    return PartPlan(names[0], root, files, partial(read_simulations, root, traces), is_name_known=len(names) == 1)
+
+
+READER = Reader(
+    "msprof op",
+    _plan_around,
+    role_by_name=_role_by_name,
+    role_by_content=_role_by_content,
+    plans_in=_plans_in,
+    holds_results=_NAMES[Role.BLOCKS].fullmatch,
+)

@@ -1,0 +1,85 @@
+"""The distinct matmuls of a trace, worst first, each with the command that tunes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from viewer.core.analysis import arrow
+from viewer.core.analysis.efficiency.rates import Efficiency
+from viewer.core.analysis.matmuls import Matmul
+from viewer.core.model.arrays import Ints, groups
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.part import Part
+from viewer.core.tuner.from_trace import operand_cell
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    matmul: Matmul
+    tasks: Ints
+    total_ns: int
+    lost_ns: float
+    """Against the roofline. NaN if the device has no known peak for its type."""
+
+    @property
+    def operands(self) -> dict[str, str]:
+        return {name: operand_cell(self.matmul, index) for index, name in enumerate("ABC")}
+
+    @property
+    def command(self) -> str:
+        """The tuner filters its kernels by an operand only if it is given both the type and the layout."""
+        sizes = [f"--{side}={getattr(self.matmul, side)}" for side in "mnk"]
+        filters = [f"--{name}={cell}" for name, cell in self.operands.items() if all(cell.split(":"))]
+        words = [f"{self.matmul.m}x{self.matmul.n}x{self.matmul.k}", *":".join(self.operands.values()).split(":")]
+        return " ".join(["mstuner_catlass", *sizes, *filters, f"--output={'_'.join(filter(None, words))}.csv"])
+
+
+def problems_of(part: Part, efficiency: Efficiency) -> list[Problem]:
+    """Operators of different types are one problem if they multiply the same."""
+    alike: dict[object, tuple[Matmul, list[Ints]]] = {}
+    rows = np.flatnonzero(efficiency.workloads.of_task >= 0)
+    for number, places in groups(efficiency.workloads.of_task[rows]):
+        if (matmul := efficiency.workloads.distinct[number].matmul) and matmul.m:
+            key = matmul.m, matmul.n, matmul.k, matmul.batch_count or 1, *(operand_cell(matmul, n) for n in range(3))
+            alike.setdefault(key, (matmul, []))[1].append(rows[places])
+    problems = []
+    for matmul, pieces in alike.values():
+        tasks, busy_ns = np.sort(np.concatenate(pieces)), part.tasks.busy_ns
+        lost_ns = float(efficiency.of_tasks(tasks[busy_ns[tasks] > 0]).lost_ns.sum())
+        problems.append(Problem(matmul, tasks, int(busy_ns[tasks].sum()), lost_ns))
+    return sorted(problems, key=lambda own: (-np.nan_to_num(own.lost_ns, nan=-1), -own.total_ns))
+
+
+def problem_table(part: Part, problems: list[Problem]) -> pa.Table:
+    total_ns = np.array([own.total_ns for own in problems], np.int64)
+    counts = np.array([len(own.tasks) for own in problems], np.int64)
+    operations = np.array([own.matmul.operations for own in problems], np.float64)
+    types = (part.tasks.op_type.take(own.tasks).compact().values for own in problems)
+    return pa.table(
+        {
+            **{side: pa.array([getattr(own.matmul, side) for own in problems], pa.int64()) for side in "mnk"},
+            **{name: pa.array([own.operands[name] for own in problems], pa.string()) for name in "ABC"},
+            "batch_count": pa.array([own.matmul.batch_count or 1 for own in problems], pa.int64()),
+            "count": counts,
+            "total_ns": total_ns,
+            "mean_ns": (total_ns / counts).round().astype(np.int64),
+            "lost_ns": arrow.floats(np.array([own.lost_ns for own in problems]).round()).cast(pa.int64()),
+            "tflops": arrow.floats((operations * counts / np.where(total_ns > 0, total_ns, np.nan) / 1e3).round(2)),
+            "operators": pa.array([" ".join(sorted(own)) for own in types], pa.string()),
+            "command": pa.array([own.command for own in problems], pa.string()),
+        }
+    )
+
+
+def notes_on_problems(part: Part, efficiency: Efficiency, problems: list[Problem]) -> tuple[Note, ...]:
+    notes, place, workloads = NoteLog(), Path(part.name), efficiency.workloads
+    is_unsized = np.array([*(own.matmul is not None and not own.matmul.m for own in workloads.distinct), False])
+    what = "a matmul whose shapes are missing or irregular was left out; type its shape, or give it with --shape"
+    notes.add(NoteKind.MISSING, place, what, int(is_unsized[workloads.of_task].sum()))
+    what = "the tuner takes no batch, so the command for a batched problem tunes one of its products"
+    notes.add(NoteKind.ASSUMED, place, what, sum((own.matmul.batch_count or 1) > 1 for own in problems))
+    if not problems and not is_unsized.any():
+        notes.add(NoteKind.MISSING, place, "it has no matmul that runs as a kernel of its own")
+    return notes.notes

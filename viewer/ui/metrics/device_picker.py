@@ -1,0 +1,34 @@
+"""The choice of the device whose peaks a run is held against."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox
+
+from viewer.core.analysis.efficiency.devices import Device, known_devices
+from viewer.core.messages import _
+from viewer.ui.state import ViewState
+
+
+class DevicePicker(QComboBox):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(minimumContentsLength=26)
+        self._state = state
+        self._devices: list[Device | None] = []
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setAccessibleName(_("Device"))
+        self.setToolTip(_("The peaks are TensorCast's planning figures, not measurements"))
+        self.view().setMinimumWidth(320)
+        self.activated.connect(self._choose)
+        state.part_changed.connect(self._follow)
+        state.givens_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        guess, chosen = self._state.current.analyses.device_guess, self._state.givens.device
+        usual = _("{device} (inferred)") if guess.clues else _("{device} (assumed)")
+        self._devices = [None, *known_devices(), *([chosen] if chosen and chosen not in known_devices() else [])]
+        self.clear()
+        self.addItems([own.name if own else usual.format(device=guess.device.name) for own in self._devices])
+        self.setCurrentIndex(self._devices.index(chosen))
+
+    def _choose(self, place: int) -> None:
+        self._state.set_givens(replace(self._state.givens, device=self._devices[place]))

@@ -46,6 +46,7 @@ def test_summary_json(cli, run):
         "Idle AIV cores wait most for dispatch.",
         "simulated": False,
         "memory": None,
+        "limiters": None,
     }
     assert (status, err.count("npuscope: note:")) == (0, 3)
 

@@ -67,7 +67,7 @@ def test_a_bound_filters_the_other_panes(ui, profile):
     assert column(ui.show_tab(ui.metrics.operators).table, "Operator") == ["Add"]
     ui.click_task(0)
     assert "Bound: Cube (MMA)" in ui.details
-    assert "Busiest pipe aic mac, 90.0% busy" in ui.details
+    assert "aic mac limits it, at 90.0% busy" in ui.details
 
 
 def test_steps_state_their_window_and_select_it(ui, profile):
@@ -84,7 +84,9 @@ def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, pr
     operations, size_bytes = 2 * 512 * 256 * 1024, 2 * (512 * 256 + 256 * 1024 + 512 * 1024)
     tflops = operations / 40e-6 / 1e12
     tab.peak.setValue(round(2 * tflops, 1))
+    ui.settle()
     assert (tab.device.currentText(), "reaches 50.1% of the roof" in tab.caption.text()) == ("Edited", True)
+    assert "512×1024×256 fp16" in tab.points.opts["tip"](x=0, y=0, data=0)
     tab.plot.grab()
     point = tab.plot.getViewBox().mapViewToScene(QPointF(math.log10(operations / size_bytes), math.log10(tflops)))
     ui.click(tab.plot.viewport(), tab.plot.mapFromScene(point))

@@ -46,6 +46,12 @@ def test_either_text_file_gives_the_frameworks_own_peak(tmp_path, lacking):
     assert viewer.summary(viewer.load(write_text(tmp_path, **lacking)))["memory"] == PEAKS
 
 
+def test_the_hosts_allocations_and_a_total_row_do_not_count(tmp_path):
+    others = "aten::empty,9.0,25\t,,,,,999.0,999.0,999.0,,,,,CPU", "Total,11776.0,,,,,,,,,,,,,"
+    trace = viewer.load(write_text(tmp_path, (*OPERATORS, *others), ()))
+    assert (viewer.summary(trace)["memory"], len(trace.part().tables.get(Memory).allocations.operator)) == (PEAKS, 4)
+
+
 def test_what_is_alive_and_what_is_never_released(tmp_path):
     part = viewer.load(write_text(tmp_path)).part()
     memory = part.tables.get(Memory)

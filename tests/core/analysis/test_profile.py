@@ -12,7 +12,6 @@ from viewer.core.analysis.launches import GapCause, device_gaps
 from viewer.core.analysis.operators import Grouping, operators_of
 from viewer.core.analysis.overlap import overlap_by_step, overlap_of
 from viewer.core.analysis.records import computed_wait_ns
-from viewer.core.analysis.roofline import known_devices, roofline_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.search import search
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
@@ -208,16 +207,3 @@ def test_idle_gaps_name_their_cause(tmp_path):
     assert (gaps.end_ns - gaps.start_ns).tolist() == [30_000, 20_000, 10_000]
     assert gaps.cause.tolist() == [GapCause.HOST_BOUND, GapCause.QUEUED, GapCause.UNATTRIBUTED]
     assert analyses.part.slices.name[gaps.call[0]] == "late"
-
-
-def test_the_roofline_of_one_matmul(tmp_path):
-    header = "Name,Type,Start Time(us),Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types"
-    rows = [
-        'm,MatMulV2,0,266.09,"4096,4096;4096,2048",FLOAT16;FLOAT16,"4096,2048",FLOAT16',
-        "n,MatMulV2,300,1,N/A,N/A,N/A,N/A",
-    ]
-    part = analyses_of(write(tmp_path / "t.csv", header, *rows)).part
-    roofline, operations = roofline_of(part, scope_of(part)), 2 * 4096 * 4096 * 2048
-    assert (roofline.intensity.tolist(), roofline.left_out) == ([operations / 67_108_864], 1)
-    assert roofline.tflops[0] == pytest.approx(operations / 266.09e-6 / 1e12)
-    assert known_devices()[0].attainable_tflops(np.array([1, 1024]), "fp16") == pytest.approx([1.6 * 2**40 / 1e12, 376])

@@ -63,6 +63,43 @@ def test_a_slow_link(tmp_path):
     assert answer["slow"] == [{"part": "rank2", "cause": "link", "excess_ns": 6 * 2 * TRANSFER_US * 1000}]
 
 
+def test_a_slow_link_under_nccl(tmp_path):
+    job = SimulatedJob(2, 4, link={5: 4})
+    assert ("rank5", "link") in slow(viewer.cluster(job.write_kineto(tmp_path)))
+
+
+def test_a_pipeline_that_nothing_else_links_is_paired_by_its_ends(tmp_path):
+    job = SimulatedJob(1, 1, 4)
+    for rank, own in job.collectives.items():
+        job.collectives[rank] = [row for row in own if "allReduce" not in row[0]]
+    answer = viewer.cluster(job.write(tmp_path))
+    assert (answer["collectives"], {rank["clock_offset_ns"] for rank in answer["ranks"]}) == (3 * 4, {0})
+
+
+def test_ranks_that_only_pass_data_around_do_the_same_work(tmp_path):
+    job = SimulatedJob(4, 1, device={2: 1.3})
+    for rank, own in job.collectives.items():
+        renamed = (
+            name.replace("allReduce", "batchSendRecv") if n % 5 < 4 else name for n, (name, *_) in enumerate(own)
+        )
+        job.collectives[rank] = [(name, *row[1:]) for name, row in zip(renamed, own, strict=True)]
+    assert slow(viewer.cluster(job.write(tmp_path, metadata=False))) == [("rank2", "device")]
+
+
+def test_most_ranks_being_slow_is_said(tmp_path):
+    verdict = viewer.cluster(SimulatedJob(device=dict.fromkeys(range(2, 8), 1.3)).write(tmp_path))["verdict"]
+    assert verdict.endswith("a step longer than rank0 and rank1.")
+
+
+def test_a_total_row_is_no_step(tmp_path):
+    folder = SimulatedJob().write(tmp_path)
+    expected = viewer.cluster(folder)["ranks"]
+    with (output(folder, 0) / "step_trace_time.csv").open("a") as file:
+        file.write("Total,80000,9000,8000\n")
+    answer = viewer.cluster(folder)
+    assert (answer["ranks"], len(answer["notes"])) == (expected, 1)
+
+
 def test_half_of_the_ranks_may_be_slow(tmp_path):
     answer = viewer.cluster(SimulatedJob(1, 4, device={1: 1.2, 2: 1.5}).write(tmp_path))
     assert slow(answer) == [("rank2", "device"), ("rank1", "device")]

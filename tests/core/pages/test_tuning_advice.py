@@ -1,9 +1,8 @@
 import pytest
 
-from tests.builders import load_sweep
+from tests.builders import analyses_of, load_sweep
 from tests.core.pages.reading import links_of, text_of
 from tests.core.tuner.synthetic import case, kernel, write_kernels, write_sweep
-from viewer import load
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import write_tuning_advice
 
@@ -24,7 +23,8 @@ def advise(tmp_path):
     def run(*kernels):
         """The advice on the first kernel, and the cases that its links lead to."""
         page = Page()
-        write_tuning_advice(page, sweep, load(write_kernels(tmp_path / "kernels.csv", *kernels)).part(), 0)
+        analyses = analyses_of(write_kernels(tmp_path / "kernels.csv", *kernels))
+        write_tuning_advice(page, sweep, analyses.part, analyses.workloads, 0)
         return text_of(page), [case.row for case in links_of(page).values()]
 
     return run
@@ -33,7 +33,7 @@ def advise(tmp_path):
 def test_saving_against_the_same_types_and_layouts(advise):
     text, shown = advise(kernel(*PLAIN, time=20), kernel(*PLAIN, time=17), kernel(*PLAIN, time=9))
     assert shown == [1]
-    for expected in ("15 µs", "5 µs (25.0%)", "7 µs over 3 tasks"):
+    for expected in ("15 µs", "5 µs (25.0%)", "7 µs over 2 tasks"):
         assert expected in text
 
 
@@ -49,7 +49,7 @@ def test_another_layout_is_only_a_fallback(advise):
     [
         (kernel(*PLAIN, dtype="DT_BF16"), "256×512×1024 in bf16. It has this size only in fp16 and int8."),
         (kernel("2,256,1024;2,1024,512", "2,256,512"), "no measured case for 256×512×1024, batch 2 in fp16."),
-        (kernel(*PLAIN, layout="FRACTAL_NZ"), "no tuned case can be matched."),
+        (kernel(*PLAIN, layout="FRACTAL_Z"), "to match a case."),
     ],
 )
 def test_says_what_the_sweep_lacks(advise, task, expected):

@@ -101,10 +101,10 @@ def test_matmuls_of_a_kernel_table(tmp_path, export):
         "1,1.050,5,Gemm,a_kernel,2,4,3,fp16:row,fp16:row,fp16:row,",
         "2,10.000,5,Gemm,a_kernel,2,4,3,bf16:column,bf16:column,bf16:row,",
         "3,10.000,5,Gemm,a_kernel,2,4,2,fp32:,fp32:row,fp32:row,30",
-        "4,10.000,5,Gemm,a_kernel,0,0,0,fp16:,fp16:,fp16:,",
+        "4,10.000,5,Gemm,a_kernel,16,16,16,fp16:,fp16:,fp16:zN,",
         "5,10.000,5,Gemm,x_MATMUL,0,0,0,:,:,:,",
     ]
-    assert "m, n and k are 0 (2 times)" in export.errors
+    assert export.errors.endswith("m, n and k are 0\n")
     viewer.export(viewer.load(path), "tuner", tmp_path / "api.csv")
     assert (tmp_path / "api.csv").read_bytes() == (tmp_path / "out.csv").read_bytes()
     assert [row["operation"] for row in read_rows(export(path, "--all"))][:3] == ["MatMulV2", "Add", "MatMulV2"]
@@ -116,8 +116,7 @@ def test_matmuls_of_a_training_step(samples, export):
     kernels = sorted((k for k in kernels if "matmul" in k["Type"].lower()), key=lambda k: float(k["Start Time(us)"]))
     rows = read_rows(export(folder, "--part", "rank2"))
     assert len(rows) == 342
-    assert sum(row["m"] == row["n"] == row["k"] == "0" for row in rows) == 2
-    assert "m, n and k are 0 (2 times)" in export.errors
+    assert sum((row["m"], row["n"], row["k"]) == ("151936", "1024", "4096") for row in rows) == 2  # stored as NZ
     for row, source in zip(rows, kernels, strict=True):
         assert (row["description"], float(row["task_duration(us)"])) == (source["Name"], float(source["Duration(us)"]))
         if "FRACTAL" not in source["Input Formats"]:

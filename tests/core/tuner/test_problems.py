@@ -4,6 +4,7 @@ import pytest
 
 import viewer
 from tests.builders import chrome, load_sweep, span, write
+from viewer.core.analysis.efficiency.workloads import workloads_of
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 
@@ -16,7 +17,9 @@ def test_only_linear_layers_are_matmuls(tmp_path):
     layers = ["static_quant_linear", "static_quant_linear_int4_all_reduce", "fp8_linear", "mxfp4_linear_all_reduce"]
     others = ["linear_attn_gated_rmsnorm", "linear_attention", "kimi_linear_attn_decode", "upsample_bilinear"]
     part = simulated(tmp_path, *(f"tensor_cast.{op}.default" for op in layers + others)).part()
-    assert [name.split(".")[1] for name in sweep_of_part(part).cells["description"].tolist()] == layers
+    assert [
+        name.split(".")[1] for name in sweep_of_part(part, workloads_of(part)).cells["description"].tolist()
+    ] == layers
 
 
 def test_linear_attention_exports_no_case(tmp_path):

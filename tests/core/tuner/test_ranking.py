@@ -21,11 +21,11 @@ def ranked(tmp_path):
     return rank
 
 
-def test_rank_is_within_a_size_and_distance_within_a_problem(ranked):
+def test_rank_and_distance_are_within_a_problem(ranked):
     _, ranking = ranked(
         case(21), case(0), case(20), case(10, operands=INT8), case(90, size="8,8,8"), case(30, device=1)
     )
-    assert ranking.rank.tolist() == [3, -1, 2, 1, 1, 1]
+    assert ranking.rank.tolist() == [2, -1, 1, 1, 1, 1]
     np.testing.assert_allclose(ranking.behind, [0.05, np.nan, 0, 0, 0, 0])
     assert ranking.within(5).tolist() == [True, False, True, True, True, True]
 
@@ -77,7 +77,7 @@ def test_grid_and_spread_leave_out_what_was_not_measured(ranked):
     parameters, measure = parameters_of(sweep, ranking), measure_of(sweep, ranking, everything)
     assert [parameter.title for parameter in parameters] == ["L1 M", "L1 N", "L1 K"]  # L0 M and N only repeat them
     assert parameters[0].values == ("32", "128")
-    grid = grid_of(parameters[1], parameters[0], measure, everything)
+    grid = grid_of(parameters[1], parameters[0], measure, everything, everything)
     np.testing.assert_equal(grid.best, [[np.nan, 7], [5, np.nan]])
     assert (grid.case_count.tolist(), grid.best_case.tolist()) == ([[1, 1], [3, 0]], [[-1, 4], [1, -1]])
     assert spread_of(parameters[0], measure, everything).quartiles.tolist() == [[7] * 5, [5, 6, 7, 8, 9]]

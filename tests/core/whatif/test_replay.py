@@ -108,7 +108,7 @@ def test_the_path_leads_through_the_host(tmp_path):
     events = [launch(1, 0), kernel(1, 3, 10, "a"), launch(2, 50), kernel(2, 53, 10, "b")]
     rows = exported(viewer.load(write_trace(tmp_path / "t.json", events)), "critical-path", tmp_path)
     assert [(row["kind"], row["name"], int(row["duration_ns"]), row["inferred"]) for row in rows] == [
-        ("host", "cudaLaunchKernel", 48_000, "True"),
+        ("host", "host work", 48_000, "True"),
         ("wait", "launch", 2000, "True"),
         ("task", "b", 10_000, "True"),
     ]
@@ -129,6 +129,31 @@ def test_each_run_of_an_ascend_graph_waits_for_its_own_launch(tmp_path):
     events += [span("AscendCL@aclmdlRIExecuteAsync", 61, 4, pid=2)]
     events += [span("k", 463, 150, args={"Task Type": "AI_CORE", "Task Id": 1})]
     assert viewer.whatif(viewer.load(write_json(tmp_path / "msprof_1.json", events)), host=5)["predicted_ns"] == 603_000
+
+
+def test_a_wait_for_an_event_that_did_not_block_is_for_the_kernel_before_its_record(tmp_path):
+    events = [launch(1, 0), launch(2, 2, name="cudaEventRecord"), launch(3, 4), kernel(1, 5, 100, "a")]
+    events += [
+        kernel(3, 106, 10, "b"),
+        launch(4, 200, name="cudaEventSynchronize"),
+        launch(5, 1201),
+        kernel(5, 1206, 10),
+    ]
+    trace = viewer.load(write_trace(tmp_path / "t.json", events))
+    gains_ns = [
+        viewer.whatif(trace, scale={name: 5 if name == "a" else 41})["predicted_ns"] - 1_211_000 for name in "ab"
+    ]
+    assert gains_ns == pytest.approx([505_000 - 200_000, 0], abs=3000)
+
+
+def test_dispatch_leaves_a_long_idle_gap_alone(tmp_path):
+    trace = viewer.load(write_kernels(tmp_path / "t.csv", ("a", 1, 10), ("b", 13, 10), ("c", 1023, 10)))
+    assert viewer.whatif(trace, dispatch=0)["predicted_ns"] == (30 + 1000 - 25) * 1000
+
+
+def test_a_wait_for_another_rank_is_pointed_out(samples):
+    first = viewer.whatif(viewer.load(samples / "msprof/pt-level2"), communication=0.5)["assumptions"][0]
+    assert "is a wait for rank 5" in first
 
 
 def test_a_table_alone_says_that_it_knows_no_host(tmp_path):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tests.builders import load_sweep
 from tests.core.tuner.synthetic import HEADER, case, description, read_rows, write_sweep
-from viewer.ui.jobs import Jobs
+from viewer.ui.state import ViewState
 from viewer.ui.tuner.view import TunerView
 from viewer.ui.widgets.saving import Saver
 
@@ -25,9 +25,11 @@ class Bench:
 
     def __init__(self, qtbot, folder):
         self.qtbot, self.folder, self.owner, self.errors = qtbot, folder, QWidget(), []
-        self.jobs = Jobs(self.owner)
+        state = ViewState(self.owner)
+        self.jobs = state.jobs
+        state.saver = Saver(self.jobs, lambda: (str(folder / "trace.json"),))
         self.jobs.failed.connect(self.errors.append)
-        self.view = TunerView(self.jobs, Saver(self.jobs, lambda: (str(folder / "trace.json"),)))
+        self.view = TunerView(state)
         self.target = folder / "out.csv"
         qtbot.addWidget(self.view)
         self.view.resize(1366, 700)
@@ -145,7 +147,7 @@ def test_heat_map_and_table_are_linked(bench):
     assert "L1 M = 128, L1 N = 128" in bench.view.pick_button.text()
     bench.qtbot.mouseClick(canvas, LEFT, pos=cell)
     bench.type_filter("l1k=256")
-    assert canvas.grid.best.tolist() == [[12, 20]]
+    assert canvas.grid.best[1].tolist() == [12, 20]
 
 
 def test_spread_and_table_are_linked(bench):
@@ -203,9 +205,60 @@ def test_sweeps_with_little_to_show(bench, cases):
 
 def test_every_parameter_of_every_sample_draws(bench, samples):
     bench.show(samples / "tuner")
-    assert len(bench.case_ids) == 1210 + 2 + 1701 + 52
+    assert len(bench.case_ids) == 1210 + 2 + 1701 + 52 - 1  # two files time one case
     for place in range(len(bench.view.state.parameters)):
         bench.view.heat_map.x_choice.setCurrentIndex(place)
         bench.view.spread.choice.setCurrentIndex(place)
         bench.view.grab()
     assert bench.view.width() == 1366
+
+
+def test_my_configuration_is_the_baseline_at_every_size(bench):
+    bench.open(*CASES, case("50.000", "128x256x256", size="8,8,8"), case("40.000", "32x128x128", size="8,8,8"))
+    bench.view.select_case(5)
+    bench.view.details.mark_button.click()
+    assert dict(zip(bench.case_ids, bench.column("Saves"), strict=True)) == {
+        1: "-50.0%",
+        2: "+48.0%",
+        3: "",
+        4: "+40.0%",
+        5: "+50.0%",
+        6: "◆ mine",
+        7: "◆ mine",
+        8: "+20.0%",
+    }
+    assert bench.view.tally.text().endswith("the best saves up to 50.0% on yours")
+    bench.view.details.mark_button.click()
+    assert "yours" not in bench.view.tally.text()
+
+
+def test_a_case_is_copied_as_catlass_types(bench):
+    bench.open(*CASES)
+    bench.view.details.code_button.click()
+    assert QGuiApplication.clipboard().text().splitlines() == [
+        "using L1TileShape = GemmShape<128, 256, 128>;",
+        "using L0TileShape = GemmShape<128, 256, 32>;",
+        "using BlockScheduler = typename Gemm::Block::GemmIdentityBlockSwizzle<3, 0>;",
+    ]
+
+
+def test_the_table_is_exported_as_shown(bench):
+    bench.open(*CASES)
+    bench.type_filter("time<11")
+    bench.view.export_table()
+    bench.jobs.settle()
+    best, second = read_rows(bench.target)
+    assert (best["L1 tile"], second["Rank"]) == ("128x256x128", "2")
+    assert [float(second["Behind"]), float(best["TFLOP/s"])] == pytest.approx([4, 2 * 256 * 512 * 1024 / 10e6])
+
+
+def test_hiding_the_rest_leaves_the_heat_map_its_axes(bench):
+    bench.open(*CASES)
+    bench.view.filter_bar.percent.setValue(1)
+    bench.view.filter_bar.only_near.setChecked(True)
+    assert bench.view.heat_map.canvas.grid.case_count.tolist() == [[0, 0], [0, 1]]
+
+
+def test_each_type_has_its_own_best_in_the_heat_map(bench):
+    bench.open(case("10.000", "32x128x128"), case("2.000", "128x128x128", operands="int8:row,int8:row,int32:row"))
+    assert bench.view.heat_map.canvas.grid.best.ravel().tolist() == [0, 0]

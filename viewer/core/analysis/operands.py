@@ -11,7 +11,7 @@ ELEMENT_BYTES = {
 }  # fmt: skip
 _DTYPES = {
     "float": "fp32", "float32": "fp32", "float16": "fp16", "half": "fp16", "bfloat16": "bf16",
-    "uint8": "u8", "float8_e4m3fn": "fp8", "float8_e5m2": "fp8",
+    "uint8": "u8", "float8_e4m3fn": "fp8", "float8_e5m2": "fp8", "n/a": "",
 }  # fmt: skip
 _FRACTAL_ROWS = 16
 

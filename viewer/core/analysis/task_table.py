@@ -9,8 +9,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
 from viewer.core.analysis.efficiency_tables import task_columns
-from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
-from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.legs import Legs, leg_names
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, no_rows
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.part import Part
@@ -78,16 +77,14 @@ def edge_table(part: Part) -> pa.Table:
 
 
 def path_table(part: Part, legs: Legs, is_inferred: bool) -> pa.Table:
-    """The durations add up to the span. The host's work is named after the call in which it ends."""
+    """The durations add up to the span."""
     slices, is_task = part.slices, legs.task >= 0
-    wait_names = Text(legs.wait + 1, tuple(WAIT_NAMES.get(kind, "") for kind in range(NONE, len(Wait))))
     kind = Text(np.select([is_task, legs.thread >= 0, legs.is_wait], [0, 1, 2], 3), ("task", "host", "wait", "other"))
-    name = part.tasks.name.gather(legs.task).or_else(slices.name.gather(legs.slice)).or_else(wait_names)
     lane = Text.of(lane.name for lane in part.lanes).gather(gather(slices.lane, legs.slice, NONE))
     return pa.table(
         {
             "key": pc.if_else(is_task, arrow.keys(part.tasks, legs.task), None),
-            "name": arrow.text(name),
+            "name": arrow.text(leg_names(part, legs)),
             "kind": arrow.text(kind),
             "lane": arrow.text(lane),
             "start_ns": legs.start_ns,

@@ -93,5 +93,6 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     report("Looking for slow ranks")
     figures, stage, numbering = figures_of(records, matched), stages_of(records, matched), Numbering(records)
     links, unplaced = numbering.links()
-    slow = slow_ranks(figures, matched, stage)
-    return Cluster(records, matched, figures, stage, slow, numbering, links, unplaced, numbering.absent(links), notes)
+    absent = numbering.absent(links)
+    slow = slow_ranks(figures, matched, stage, is_whole=not absent)
+    return Cluster(records, matched, figures, stage, slow, numbering, links, unplaced, absent, notes)

@@ -40,6 +40,11 @@ class Figures:
         counts: Ints = self.has_step[:, self.steps != NONE].sum(axis=1).clip(min=1)
         return counts
 
+    def known_ns(self, figure: Figure) -> Floats:
+        """By member and step. NaN is unknown."""
+        times_ns = self.by_step_ns[figure]
+        return np.where(self.has_step & (times_ns >= 0), times_ns, np.nan)
+
     def mean_ns(self, figure: Figure) -> Floats:
         """By member, over its steps. NaN is unknown."""
         total_ns = self.total_ns(figure)

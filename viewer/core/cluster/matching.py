@@ -10,13 +10,13 @@ import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.clocks import Clocks, clocks_of
-from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, max_by, min_by, ranks_within, stable_order
+from viewer.core.model.arrays import NEVER, NONE, Flags, Floats, Ints, max_by, min_by, sum_by, turns
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives
 
 _SEND_OR_RECEIVE = re.compile(r"^hcom_(send|receive)", re.IGNORECASE)
 _LAST_DIGITS = re.compile(r"__(\d{3})_")
-_PAIR_ENDS_WITHIN_NS = 500_000
+_PAIR_ENDS_WITHIN_NS, _NEARLY_ALL = 500_000, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +90,7 @@ def _with_groups_guessed(group: Text, name: Text) -> Text:
 
 def _turns(key: Ints, member: Ints) -> Ints:
     """How often each row's member had that key before."""
-    same = number_by_first_use(key, member)[0]
-    turn = np.empty(len(key), np.int32)
-    turn[stable_order(same)] = ranks_within(np.bincount(same))
-    return turn
+    return turns(number_by_first_use(key, member)[0])
 
 
 def _members_of_groups(group: Text, member: Ints) -> Ints:
@@ -105,21 +102,34 @@ def _pairs_by_their_ends(
 ) -> Ints:
     """In a longer pipeline each rank counts its own sends, so a name says nothing. The two sides do end together.
 
-    Where the clocks are not known, a name is trusted if exactly two members have it.
+    Where nothing else links the clocks, they are taken for one if that pairs nearly all of a group's rows. Failing
+    that, names must do, if each is on exactly two members.
     """
     rows, count = np.flatnonzero(is_doubtful), int(group.max()) + 1
+
+    def share_of_group(passes: Flags) -> Floats:
+        shares: Floats = sum_by(group[rows], passes * 1.0, count)[group[rows]] / np.bincount(group[rows])[group[rows]]
+        return shares
+
     reference = clocks.reference[member[rows]]
     has_one_clock = (min_by(group[rows], reference, count) == max_by(group[rows], reference, count))[group[rows]]
-    is_trusted = ~has_one_clock & (np.bincount(key)[key[rows]] == 2)
+    first = _first_of_each_pair(
+        group[rows], member[rows], end_ns[rows] - clocks.offset_ns[member[rows]] * has_one_clock
+    )
+    goes_by_ends = has_one_clock | (share_of_group(np.bincount(first)[first] == 2) >= _NEARLY_ALL)
+    goes_by_name = ~goes_by_ends & (share_of_group(np.bincount(key)[key[rows]] == 2) == 1)
     key = key.astype(np.int64)
-    key[rows[~is_trusted]] = key.max() + 1 + np.arange(int((~is_trusted).sum()))
+    key[rows[~goes_by_name]] = key.max() + 1 + np.where(goes_by_ends, first, np.arange(len(rows)))[~goes_by_name]
+    return key
 
-    rows, end_ns = rows[has_one_clock], end_ns - clocks.offset_ns[member]
-    rows = rows[np.lexsort((end_ns[rows], group[rows]))]
-    one, other = rows[:-1], rows[1:]
+
+def _first_of_each_pair(group: Ints, member: Ints, end_ns: Ints) -> Ints:
+    """For each row, the earlier of itself and the row that ends with it."""
+    first, order = np.arange(len(group)), np.lexsort((end_ns, group))
+    one, other = order[:-1], order[1:]
     could_pair = (group[one] == group[other]) & (member[one] != member[other])
     apart_ns = np.where(could_pair, end_ns[other] - end_ns[one], NEVER)
     around_ns = np.concatenate([[NEVER], apart_ns, [NEVER]])
     is_pair = (apart_ns <= _PAIR_ENDS_WITHIN_NS) & (apart_ns < around_ns[:-2]) & (apart_ns <= around_ns[2:])
-    key[other[is_pair]] = key[one[is_pair]]
-    return key
+    first[other[is_pair]] = one[is_pair]
+    return first

@@ -15,18 +15,23 @@ _MAIN_ROLES = ("pp", "dp", "tp", "ep", "cp")
 def stages_of(records: Sequence[RankRecord], matched: Matched) -> Ints:
     """By the metadata. Without it, ranks that send to each other are a pipeline, and so of different stages.
 
-    A stage is then all that groups join without holding two ranks of one pipeline.
+    A stage is then all that groups join without holding two ranks of one pipeline. Where that leaves each rank
+    alone, though all communicate alike, they only pass data around, as in ring attention.
     """
     if all(record.stage is not None for record in records):
         return np.array([record.stage for record in records], np.int64)
     rows, count = matched.rows, len(records)
     if not rows.is_pair.any():
         return np.zeros(count, np.int64)
-    pipeline = _joined(count, matched, rows.is_pair)
-    group, member = _memberships(matched, ~rows.is_pair)
+    is_paired = rows.is_pair & matched.is_matched
+    link = np.where(is_paired, len(rows.group.values) + matched.key, rows.group.ids)
+    pipeline = _joined(count, link, matched.member, is_paired if is_paired.any() else rows.is_pair)
+    group, member = _memberships(rows.group.ids, matched.member, ~rows.is_pair)
     pipelines = np.bincount(group[number_by_first_use(group, pipeline[member])[1]], minlength=len(rows.group.values))
     stays_in_a_stage = pipelines == np.bincount(group, minlength=len(rows.group.values))
-    return np.unique(_joined(count, matched, ~rows.is_pair & stays_in_a_stage[rows.group.ids]), return_inverse=True)[1]
+    stage = _joined(count, rows.group.ids, matched.member, ~rows.is_pair & stays_in_a_stage[rows.group.ids])
+    is_a_ring = count > 2 and np.bincount(stage).max() == 1 and _all_communicate_alike(matched)
+    return np.zeros(count, np.int64) if is_a_ring else np.unique(stage, return_inverse=True)[1]
 
 
 def places_by_role(records: Sequence[RankRecord]) -> dict[str, list[int | None]]:
@@ -43,17 +48,22 @@ def places_by_role(records: Sequence[RankRecord]) -> dict[str, list[int | None]]
     return telling
 
 
-def _memberships(matched: Matched, among: Flags) -> tuple[Ints, Ints]:
-    group, member = matched.rows.group.ids[among], matched.member[among]
-    firsts = number_by_first_use(group, member)[1]
-    return group[firsts], member[firsts]
+def _all_communicate_alike(matched: Matched) -> bool:
+    """The ends of a pipeline send and receive less often than its middle."""
+    sends = np.bincount(matched.member, matched.rows.is_pair)
+    return bool(np.ptp(sends) == 0 and np.ptp(np.bincount(matched.member)) == 0)
 
 
-def _joined(count: int, matched: Matched, among: Flags) -> Ints:
+def _memberships(group: Ints, member: Ints, among: Flags) -> tuple[Ints, Ints]:
+    firsts = number_by_first_use(group[among], member[among])[1]
+    return group[among][firsts], member[among][firsts]
+
+
+def _joined(count: int, group: Ints, member: Ints, among: Flags) -> Ints:
     """For each member, the lowest that the groups of these rows link it to."""
-    (group, member), label = _memberships(matched, among), np.arange(count)
+    (group, member), label = _memberships(group, member, among), np.arange(count)
     while True:
-        lowest = min_by(group, label[member], len(matched.rows.group.values))
+        lowest = min_by(group, label[member], int(group.max(initial=0)) + 1)
         lowered = np.minimum(label, min_by(member, lowest[group], count))
         if np.array_equal(lowered, label):
             return label

@@ -67,6 +67,13 @@ def stable_order(ids: Ints) -> Ints:
     return np.argsort(ids.astype(np.uint16) if narrow else ids, kind="stable")
 
 
+def turns(ids: Ints) -> Ints:
+    """How often each row's id has come before."""
+    turn = np.empty(len(ids), np.int64)
+    turn[stable_order(ids)] = ranks_within(np.bincount(ids))
+    return turn
+
+
 def groups(ids: Ints) -> Iterator[tuple[int, Ints]]:
     """Each distinct non-negative id, rising, with the rows that hold it."""
     order = stable_order(ids)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Floats, Ints, number_rows, offsets_of
+from viewer.core.model.arrays import Flags, Floats, Ints, number_rows, offsets_of, run_starts, turns
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import Note
 from viewer.core.model.tiling import Tiling, kind_of, tiling_of
@@ -94,10 +94,11 @@ class Sweep:
 
     @cached_property
     def by_case(self) -> Sweep:
-        """With one row for a case that was run several times. It has their median duration."""
+        """With one row for a case that several runs of the tuner timed. It has their median duration."""
         fields = [field for field in self.cells if field not in ("case_id", DURATION, *TILE_FIELDS, *OUTCOME_FIELDS)]
-        nameless = np.where(self.cells["description"].where(bool), -1, np.arange(len(self)))
-        case, firsts = number_rows(nameless, self.tool.ids, *(self.cells[field].ids for field in fields))
+        alike = number_rows(self.tool.ids, *(self.cells[field].ids for field in fields))[0]
+        begins_a_run = run_starts(self.source.ids) | (np.diff(self.numbers("case_id"), prepend=np.nan) <= 0)
+        case, firsts = number_rows(alike, turns(number_rows(alike, np.cumsum(begins_a_run))[0]))
         if len(firsts) == len(self):
             return self
         by_time = np.lexsort((self.duration_us, case))  # NaN sorts last

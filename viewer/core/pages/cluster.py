@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.cluster.blame import Cause
+from viewer.core.cluster.blame import Cause, fast_ranks
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
 from viewer.core.messages import N_, _, ngettext
@@ -34,11 +34,11 @@ def cluster_verdict(cluster: Cluster) -> RichText:
         lead = sentence(_("**One rank cannot be set against others.**"))
     elif np.bincount(cluster.stage).max() == 1:
         lead = sentence(_("**No two ranks do the same work**, so none can be called slow."))
-    elif cluster.absent:
+    elif cluster.absent or any(note.kind.loses_data for note in cluster.notes):
         lead = sentence(_("**None of these {count:,} ranks is slow.**"), count=len(cluster.records))
     else:
         lead = sentence(_("**No rank is slow.**"))
-    return join(lead, *_wait_for_absent(cluster), *_imbalance(cluster), separator=" ")
+    return join(lead, *_wait_for_absent(cluster), *_ahead_of_most(cluster), *_imbalance(cluster), separator=" ")
 
 
 def _wait_for_absent(cluster: Cluster) -> Iterator[RichText]:
@@ -46,6 +46,13 @@ def _wait_for_absent(cluster: Cluster) -> Iterator[RichText]:
     if (longest := cluster.longest_wait_for_absent()) and longest[1] > _NOTABLE_SHARE * np.nan_to_num(step_ns).max():
         message = _("The wait is for **rank {rank}**, whose profile is absent: {time} a step.")
         yield sentence(message, rank=longest[0], time=units.duration(longest[1]))
+
+
+def _ahead_of_most(cluster: Cluster) -> Iterator[RichText]:
+    if leads_ns := fast_ranks(cluster.figures, cluster.matched, cluster.stage):
+        names = units.listed([cluster.records[member].name for member in leads_ns][:_MOST_NAMED], len(leads_ns))
+        message = _("But **most take {time} a step longer** than {ranks}.")
+        yield sentence(message, time=units.duration(min(leads_ns.values())), ranks=names)
 
 
 def _imbalance(cluster: Cluster) -> Iterator[RichText]:
@@ -79,6 +86,13 @@ def cautions(cluster: Cluster) -> Iterator[str]:
         yield _("Some collectives have no group id, and are matched by name or order alone.")
     if any(record.communication.goes_by_order for record in cluster.records) and _counts_differ(cluster):
         yield _("The members of a group ran different numbers of collectives, so matching them by order may be wrong.")
+    if not absent and (unpaired := int((matched.rows.is_pair & ~matched.is_matched).sum())):
+        message = ngettext(
+            "{count:,} send or receive has no partner.", "{count:,} sends and receives have no partner.", unpaired
+        )
+        yield message.format(count=unpaired)
+    if cluster.slow and cluster.figures.step_counts.max() == 1:
+        yield _("There is only one step, so this may be chance.")
     if cluster.stage.max() > 0 and any(record.stage is None for record in cluster.records):
         yield _("The stages are inferred from which ranks send to each other.")
 

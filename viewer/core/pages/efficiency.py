@@ -198,6 +198,8 @@ def _against_the_roofline(rates: Rates, limited: LimitedTasks | None) -> str:
         return _(
             "By the roofline the cube should limit it. Data is moved more than once, or in pieces that are too small."
         )
+    if not should_compute and pipes.intersection(_MEMORY_PIPES) and rates.share_of_roof[0] < 1 / 2:
+        return _("It moves data all the time, yet slowly: in small pieces, or on a device with less bandwidth.")
     if should_compute and pipes == {"vec"}:
         return _("The roofline counts only the cube's work, but here the cube waits for the vector unit.")
     if not should_compute and not pipes.intersection(_MEMORY_PIPES):

@@ -6,6 +6,7 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.analysis.verdict import DeviceVerdict, verdict_of
 from viewer.core.messages import _
 from viewer.core.model.arrays import mask_of
 from viewer.core.model.tasks import Role
@@ -16,6 +17,7 @@ def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
     part, changes = analyses.part, prediction.changes
     of_kind = _of_graph if part.kernels is None else _of_profile
     found = [
+        *_warnings(analyses, prediction),
         _("Each task takes as long as it did, unless it is scaled, whatever runs beside it."),
         *of_kind(analyses, prediction),
     ]
@@ -28,6 +30,20 @@ def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
     if part.capture.incomplete:
         found.append(_("Some of the run could not be read, and is not replayed."))
     return found
+
+
+def _warnings(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
+    """Where the headline alone would mislead."""
+    verdict, replay, span = verdict_of(analyses), prediction.replay, analyses.part.tasks.span_ns
+    if isinstance(verdict, DeviceVerdict) and verdict.peer:
+        message = _(
+            "{wait} of this rank's collectives is a wait for rank {peer} of the "
+            "group. A faster link would not shorten that, and a gain on this rank alone would only lengthen it."
+        )
+        yield message.format(wait=units.duration(verdict.peer.wait_ns), peer=verdict.peer.number)
+    end_ns = int((replay.start_ns + replay.duration_ns)[work_of_events(analyses.part, replay.network) >= 0].max())
+    if span and end_ns <= span[1] and prediction.predicted_ns > prediction.replayed_ns:
+        yield _("The last task ends no later. The span grows only because the first one starts sooner.")
 
 
 def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:

@@ -157,9 +157,11 @@ class SelectionPainter:
         rects = [self._leg_rect(legs, leg) for leg in stops.tolist()]
         for rect in compress(rects, legs.thread[stops] >= 0):
             self._painter.fillRect(QRectF(rect.left(), rect.center().y() - 2, rect.width(), 4), QColor(theme().ink))
-        style = Qt.PenStyle.DashLine if self._part.edges is None else Qt.PenStyle.SolidLine
+        style = Qt.PenStyle.DashLine if self._state.current.analyses.is_path_inferred else Qt.PenStyle.SolidLine
+        is_pipelined = any(lane.is_pipe for lane in self._part.lanes)  # an arrow for each overlap would hide them all
         for one, other in pairwise(rects if has_arrows else ()):
-            self._arrow(QPointF(one.right(), one.center().y()), other, QPen(QColor(theme().ink), 1.4, style))
+            if not is_pipelined or other.left() >= one.right() > one.left() + 4:
+                self._arrow(QPointF(one.right(), one.center().y()), other, QPen(QColor(theme().ink), 1.4, style))
 
     def _leg_rect(self, legs: Legs, leg: int) -> QRectF:
         slices, row = self._part.slices, int(legs.slice[leg])

@@ -41,6 +41,7 @@ class Row:
     """The gravest finding in it."""
     is_secondary: bool = False
     is_core: bool = False
+    is_pipe: bool = False
 
     @property
     def is_heading(self) -> bool:
@@ -202,7 +203,7 @@ def _first_collapsed(groups: list[Row], is_crowded: bool) -> set[RowKey]:
     hosts = [group for group in groups if group.is_secondary]
     return {
         *(group.key for group in hosts if is_crowded or not any(row.tracks for row in group.members)),
-        *(row.key for group in busy for row in group.members if row.is_secondary),
+        *(row.key for group in busy for row in group.members if row.is_secondary or row.is_pipe),
     }
 
 
@@ -228,7 +229,7 @@ def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
         row.category = analysed.marks.category_of(part.slices.task[marked])
         group.members.append(row)
-        row.is_core = bool(lane.core_type)
+        row.is_core, row.is_pipe = bool(lane.core_type), lane.is_pipe
         row.is_secondary = not analysed.lane_has_tasks[place]
         group.is_secondary &= row.is_secondary
     for group, lanes in unused.items():

@@ -9,8 +9,10 @@ from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import CriticalPath
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Ints, run_starts
-from viewer.core.model.columns import take_rows
+from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.part import Part
 
+HOST_WORK = N_("host work")
 WAIT_NAMES = {
     NONE: N_("start"),
     Wait.START: N_("start"),
@@ -48,6 +50,18 @@ class Legs:
     @property
     def is_wait(self) -> Flags:
         return self.slice < 0
+
+
+def leg_names(part: Part, legs: Legs) -> Text:
+    """The host's work is named after the call in which it ends only if that call is most of it."""
+    slices = part.slices
+    inside_ns = np.minimum(slices.end_ns[legs.slice], legs.end_ns) - np.maximum(
+        slices.start_ns[legs.slice], legs.start_ns
+    )
+    is_many_calls = (legs.thread >= 0) & (2 * inside_ns < legs.end_ns - legs.start_ns)
+    waits = Text(legs.wait + 1, tuple(WAIT_NAMES.get(kind, "") for kind in range(NONE, len(Wait))))
+    names = part.tasks.name.gather(legs.task).or_else(slices.name.gather(legs.slice)).or_else(waits)
+    return names.replaced(is_many_calls, HOST_WORK)
 
 
 def legs_of(path: CriticalPath, host: HostCalls) -> Legs:

@@ -47,6 +47,8 @@ HOST_WAITS = (Wait.WORK, Wait.SYNC_ITSELF, Wait.NEXT_IN_QUEUE, Wait.RESUME)
 _STAND_INS = {Wait.CORE: Wait.DEPENDENCY, Wait.DEPENDENCY: Wait.CORE}
 """Both are dispatch, so where one kind never came last, the other tells its delay."""
 _SHORT, _ROUNDS = 0.1, 3
+_LONGEST_DISPATCH_NS = 25_000
+"""The rest of a longer gap on a stream is a wait for something that the profile does not show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,8 @@ class Network:
     def scaled(self, duration_factor: Floats, delay_factor: Floats) -> tuple[Ints, Ints]:
         """Durations, by event, and delays, by `Wait`. An overlap with the event before shrinks as that event does."""
         factor = np.where(self.delay_ns < 0, duration_factor[self.edges.source], delay_factor[self.edges.kind])
-        return _times(self.events.duration_ns, duration_factor), _times(self.delay_ns, factor)
+        idle_ns = np.where(self.edges.kind == Wait.STREAM, self.delay_ns - _LONGEST_DISPATCH_NS, 0).clip(min=0)
+        return _times(self.events.duration_ns, duration_factor), idle_ns + _times(self.delay_ns - idle_ns, factor)
 
     def first_times_ns(self) -> Ints:
         """Where a replay begins: an event that waits for nothing stays where it was."""

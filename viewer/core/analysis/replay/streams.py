@@ -20,9 +20,8 @@ from viewer.core.model.arrays import (
     max_by,
     no_rows,
     number_rows,
-    ranks_within,
     run_starts,
-    stable_order,
+    turns,
 )
 from viewer.core.model.part import Part
 from viewer.core.model.runtime import StatedWaits
@@ -159,9 +158,7 @@ def _turns(part: Part, operations: Operations, rows: Ints) -> tuple[Ints, Ints]:
     """A graph's tasks keep their ids from run to run. For each of these, which run it is, and of how many."""
     assert part.kernels
     same, _ = number_rows(operations.stream[rows], part.kernels.task_id[part.slices.task[operations.slice[rows]]])
-    counts, turn = np.bincount(same), np.empty(len(rows), np.int64)
-    turn[stable_order(same)] = ranks_within(counts)
-    return turn, counts[same]
+    return turns(same), np.bincount(same)[same]
 
 
 def freeing_records(operations: Operations) -> Pairs:
@@ -205,18 +202,18 @@ def around_wait_calls(operations: Operations, called_ns: Ints) -> Pairs:
 
 
 def behind_unexplained_starts(operations: Operations, known_cause_ns: Ints) -> Pairs:
-    """A task that began long after all its known causes, and just as another stream's task ended, waited for that.
+    """What began long after all its known causes, and just as another stream's task ended, waited for that.
 
     With no launch to explain it, any length of gap will do. The device's idle time then keeps its length.
     """
-    tasks = np.flatnonzero(operations.is_task)
-    if not len(tasks) or operations.stream[0] == operations.stream[-1]:
+    if not len(operations) or operations.stream[0] == operations.stream[-1]:
         return no_rows(), no_rows()
-    start_ns, has_launch = operations.start_ns[tasks], operations.call[tasks] >= 0
-    other = operations.last_ended_elsewhere(operations.is_task, tasks, start_ns)
+    rows, start_ns, has_launch = np.arange(len(operations)), operations.start_ns, operations.call >= 0
+    other = operations.last_ended_elsewhere(operations.is_task, rows, start_ns)
     gap_ns = start_ns - gather(operations.end_ns, other, NO_TIME // 2)
-    unexplained_ns = start_ns - np.maximum(known_cause_ns[tasks], NO_TIME // 2)
+    unexplained_ns = start_ns - np.maximum(known_cause_ns, NO_TIME // 2)
     usual_ns = max(_LEAST_UNEXPLAINED_NS, _RELEASE_NS if has_launch.any() else 0)
     is_released = (gap_ns <= _RELEASE_NS) & (unexplained_ns > np.maximum(4 * gap_ns.clip(max=_RELEASE_NS), usual_ns))
     is_adrift = ~has_launch & (unexplained_ns > np.maximum(gap_ns, _RELEASE_NS))
-    return other[is_released | is_adrift], tasks[is_released | is_adrift]
+    waited = (is_released & operations.is_task) | is_adrift
+    return other[waited], rows[waited]

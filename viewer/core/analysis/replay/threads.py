@@ -76,16 +76,25 @@ def awaited_by_syncs(part: Part, host: HostCalls, operations: Operations, syncs:
     """Operations, and places in `syncs`.
 
     No file says which stream a call waits for. Of those with nothing left to do, take the last to fall idle.
+    A wait for an event that did not block is for what was launched before the last record.
     """
     names, start_ns, end_ns = part.capture.runtime, host.start_ns[syncs], host.end_ns[syncs]
     is_for_all = host.named(names.device_sync)[syncs]
-    may_leave_work = host.named(names.event_sync)[syncs] & (end_ns - start_ns > _LEAST_PAUSE_NS)
+    is_for_event, records_ns = (
+        host.named(names.event_sync)[syncs],
+        np.sort(host.start_ns[host.named(names.record_call)]),
+    )
+    may_leave_work = is_for_event & (end_ns - start_ns > _LEAST_PAUSE_NS)
+    recorded_ns = gather(records_ns, np.searchsorted(records_ns, start_ns) - 1, NO_TIME)
+    goes_by_record = is_for_event & ~may_leave_work & (recorded_ns != NO_TIME)
     chosen, chosen_ns = np.full(len(syncs), NONE), np.full(len(syncs), NO_TIME)
     awaited, waiting = [], []
     for _, rows in groups(operations.stream):
         ended = np.searchsorted(np.maximum.accumulate(operations.end_ns[rows]), end_ns, "right")
-        last = gather(rows, ended - 1, NONE)
-        is_drained = np.append(operations.launched_ns[rows], NEVER)[ended] >= start_ns
+        recorded = np.searchsorted(np.maximum.accumulate(operations.launched_ns[rows]), recorded_ns, "right")
+        is_by_record = goes_by_record & (recorded <= ended)
+        last = gather(rows, np.where(is_by_record, recorded, ended) - 1, NONE)
+        is_drained = is_by_record | (np.append(operations.launched_ns[rows], NEVER)[ended] >= start_ns)
         last_ns = np.where(is_drained | may_leave_work, gather(operations.end_ns, last, NO_TIME), NO_TIME)
         chosen, chosen_ns = np.where(last_ns > chosen_ns, last, chosen), np.maximum(last_ns, chosen_ns)
         awaited.append(last[is_for_all])

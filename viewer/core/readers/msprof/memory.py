@@ -159,6 +159,7 @@ def _operators(device: Ints, allocations: Allocations, totals: Sequence[Ints]) -
 
 def _read_totals(path: Path, notes: NoteLog) -> _Totals:
     table = read_table(path, _TOTALS, notes)
+    table.select(~_is_on_the_host(table))
     time_ns = table.times_ns("time")
     table.note(time_ns == NO_TIME, "a row whose timestamp is no number was skipped")
     return _Totals(
@@ -171,6 +172,9 @@ def _read_operators(path: Path, notes: NoteLog) -> _Operators:
     is_sized = ~np.isnan(table.floats("size"))
     table.note(~is_sized, "an allocation with no size was skipped")
     table.select(is_sized)
+    is_timed = (table.times_ns("Allocation") != NO_TIME) | (table.times_ns("Release") != NO_TIME)
+    table.note(~is_timed, "a row with no time of allocation or release was skipped")
+    table.select(is_timed & ~_is_on_the_host(table))
     allocated_ns, released_ns, duration_ns = map(table.times_ns, ("Allocation", "Release", "duration"))
     is_implied = (released_ns == NO_TIME) & (allocated_ns != NO_TIME) & (duration_ns != NO_TIME)
     released_ns = np.where(is_implied, allocated_ns + duration_ns, released_ns)
@@ -184,6 +188,10 @@ def _bytes(table: Table, field: str) -> Ints:
     is_in_kb = field in table and "KB" in table.header.names[table.header.places[field]].upper()
     size = np.abs(table.floats(field)) * (1024 if is_in_kb else MIB)
     return np.rint(np.where(size < 2.0**62, size, NONE)).astype(np.int64)
+
+
+def _is_on_the_host(table: Table) -> Flags:
+    return table.text("device").where(lambda name: name.upper().startswith("CPU"))
 
 
 def _devices(table: Table) -> Ints:

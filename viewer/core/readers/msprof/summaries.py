@@ -84,6 +84,10 @@ def read_summaries(name: str, rank: int | None, files: Sequence[Path], notes: No
 
 def _read_steps(path: Path, notes: NoteLog) -> StepTimes:
     table = read_table(path, _STEP_TABLE, notes)
+    is_a_step = table.text("step").where(lambda step: _step_number(step) != NONE)
+    if is_a_step.any():  # otherwise the capture had no steps, and its one row is the whole
+        table.note(~is_a_step, "a row that names no step was skipped")
+        table.select(is_a_step)
     return _step_times(table.text("step").tolist(), *map(table.floats, ("computing", "exposed", "free")))
 
 

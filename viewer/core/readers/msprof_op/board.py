@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import NONE, Ints, groups, no_rows, number_rows, offsets_of
+from viewer.core.model.arrays import NONE, Ints, groups, max_by, no_rows, number_rows, offsets_of
 from viewer.core.model.builder import arrange, draft_slices, focus_of, tasks_from_slices
 from viewer.core.model.columns import Readings, Text, concat_rows, take_rows
 from viewer.core.model.components import Components
@@ -158,7 +158,8 @@ def _read_figures(path: Path, notes: NoteLog) -> dict[_BlockKey, dict[str, float
 
 def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: NoteLog) -> Part:
     count, bounds_ns = len(kernels.name), offsets_of(kernels.duration_ns)
-    lane, firsts = number_rows(blocks.core_type.ids, blocks.number, blocks.core.ids)
+    longest_ns = max_by(blocks.core_type.ids, blocks.time_ns, len(blocks.core_type.values))
+    lane, firsts = number_rows(-longest_ns[blocks.core_type.ids], blocks.core_type.ids, blocks.number, blocks.core.ids)
     lanes = [Lane("Kernels", "Kernel")]
     lanes += [
         Lane(f"Blocks on {blocks.core_type[row]} cores", f"{blocks.number[row]} {blocks.core[row]}") for row in firsts

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from viewer.api import (
         NpuscopeError,
         Trace,
+        advise,
         bound_of,
         bounds,
         check,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "NpuscopeError",
     "Trace",
+    "advise",
     "bound_of",
     "bounds",
     "check",

@@ -12,6 +12,7 @@ from viewer.core.compare.comparison import compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
+from viewer.core.export.advice import advice_document
 from viewer.core.export.cluster import cluster_document, write_collectives
 from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
@@ -19,6 +20,7 @@ from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
+from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
 from viewer.core.workspace.givens import givens_for
@@ -74,6 +76,12 @@ def compare(
     only = [step] if isinstance(step, int) else step or ()
     base, *others = sides_of(traces, parts, StepChoice(Per(per) if per else None, only, skip_steps, warm_up))
     return comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others])
+
+
+def advise(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
+    """What to change, largest predicted saving first, and which rules could run."""
+    analysed = trace.analysed(part)
+    return advice_document(analysed, counsel_for(analysed))
 
 
 def whatif(

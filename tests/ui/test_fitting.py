@@ -50,12 +50,12 @@ def test_a_profile_gets_a_wide_table_and_no_empty_panes(ui, tmp_path, diamond):
     ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5)))
     assert (in_front(docks.metrics), in_front(docks.graph), docks.findings.isVisible()) == (True, False, False)
     assert ui.metrics.width() > 0.7 * ui.window.width()
-    assert tab_titles() == ["Operators", "Tasks", "Steps", "Efficiency", "Roofline", "What if"]
+    assert tab_titles() == ["Operators", "Tasks", "Steps", "Efficiency", "Roofline", "Advice", "What if"]
     ui.open(diamond)
     assert (in_front(docks.graph), in_front(docks.findings), tab_titles()) == (
         True,
         True,
-        ["Operators", "Tasks", "Graph", "What if"],
+        ["Operators", "Tasks", "Graph", "Advice", "What if"],
     )
     ui.state.select_task(0)
     assert in_front(ui.settle().view.docks.details)

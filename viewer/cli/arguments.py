@@ -12,6 +12,7 @@ from typing import NoReturn
 COMMANDS = {
     "summary": "print the overview of one part, and why it took as long as it did",
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
+    "advise": "say what to change, and how much time each change would save",
     "compare": "say how much faster or slower runs are than a base, and why",
     "whatif": "predict how long a run would take with something changed",
     "cluster": "say which rank of a job is slow, and why",
@@ -101,7 +102,7 @@ def _command_parser(command: str) -> _Parser:
         )
     if command in ("cluster", "export"):
         _add_helpers(parser)
-    if command in ("summary", "check", "whatif", "cluster"):
+    if command in ("summary", "check", "advise", "whatif", "cluster"):
         parser.add_argument("--json", action="store_true", help="print JSON")
     else:
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
+from viewer.core.advice.advising import Counsel
 from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
 from viewer.core.analysis.scope import TimeRange, shifted
@@ -60,6 +61,7 @@ class ViewState(QObject):
     """The device or a typed shape."""
     cluster_changed = Signal()
     """A job has been summarised, or the work on that has begun or ended."""
+    counsel_changed = Signal()
     run_derived = Signal(object)
     """With an `Opened` that came from no file, and that should join the runs."""
     comparison_wanted = Signal(object)
@@ -79,6 +81,8 @@ class ViewState(QObject):
         """On the shared axis."""
         self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
         self.highlight: Highlight | None = None
+        self.counsel: Counsel | None = None
+        """The advice on the current part, once it has been worked out."""
         self._current: AnalysedPart | None = None
 
     @property

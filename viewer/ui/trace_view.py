@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from viewer.core.graph.diagram import Level
 from viewer.core.model.kernel_insides import Instructions
+from viewer.core.pages.advice import AdviceCommand
 from viewer.core.workspace.target import Scalings
 from viewer.ui.docks import Contents, Docks, Panes
 from viewer.ui.graph.pane import GraphPane
@@ -35,6 +36,7 @@ class TraceView(QMainWindow):
             self, Panes(self.overview, self.graph, self.metrics, self.details, self.findings, self.notes)
         )
         state.selection_changed.connect(self._turn_to_selection)
+        state.link_followed.connect(self._follow_link)
         self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)
         self.graph.enlarged.toggled.connect(self.timeline.keep_selection_in_view)
         for dock in self.docks.all:
@@ -70,6 +72,11 @@ class TraceView(QMainWindow):
         if event.type() == QEvent.Type.MouseButtonPress and self.testAttribute(Qt.WidgetAttribute.WA_SetCursor):
             self._note_arranged()
         return super().event(event)
+
+    def _follow_link(self, destination: object) -> None:
+        if destination is AdviceCommand.SHOW_ALL:
+            self.docks.bring_up(self.docks.metrics)
+            self.metrics.tabs.setCurrentWidget(self.metrics.advice)
 
     def _turn_to_selection(self) -> None:
         selection = self._state.selection

@@ -16,6 +16,7 @@ from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Question
 from viewer.core.workspace.target import Scalings, SweepCase, Target
 from viewer.ui import dialogs
+from viewer.ui.adviser import Adviser
 from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.view import ComparisonView
@@ -54,7 +55,7 @@ class Workbench(QWidget):
         self.start_screen, self.report_view = PageView(), PageView()
         self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
-        self.summariser = Summariser(state)
+        self.summariser, self._adviser = Summariser(state), Adviser(state)
         self.cluster_view = ClusterView(state, self.summariser)
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)

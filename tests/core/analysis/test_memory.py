@@ -63,6 +63,11 @@ def test_what_is_alive_and_what_is_never_released(tmp_path):
     assert [(own.name, own.value.max()) for own in part.counters] == [("Allocated (MiB)", 103), ("Reserved (MiB)", 220)]
 
 
+def test_what_has_been_released_is_not_alive(tmp_path):
+    memory = viewer.load(write_text(tmp_path)).part().tables.get(Memory)
+    assert memory.allocations.operator.take(alive_at(memory, 35_000)).tolist() == ["aten::add", ""]
+
+
 def test_the_export_and_the_comparison(tmp_path):
     trace = viewer.load(write_text(tmp_path / "new"))
     viewer.export(trace, "memory", tmp_path / "out.csv")

@@ -34,6 +34,11 @@ class Matmul:
     is_output_fractal: bool = False
 
     @property
+    def size(self) -> str:
+        """Such as `4096×2048×1024`, after any batch count. Empty if it is unknown."""
+        return "×".join(map(str, filter(None, (self.batch_count, self.m, self.n, self.k))))
+
+    @property
     def operations(self) -> int:
         return 2 * self.m * self.n * self.k * (self.batch_count or 1)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from viewer.core import units
+from viewer.core.advice.advising import Counsel
 from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.operators import longest_in_all
@@ -11,6 +12,7 @@ from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
+from viewer.core.pages.advice import write_top_advice
 from viewer.core.pages.efficiency import write_limiters
 from viewer.core.pages.evidence import BOUND_HUES, Evidence, task_count
 from viewer.core.pages.memory import peak_in_words
@@ -24,9 +26,15 @@ _NOTABLE_UNKNOWN_SHARE = 0.05
 
 
 def overview_page(
-    analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None = None
+    analysed: AnalysedPart,
+    task_filter: TaskFilter,
+    scope: Scope,
+    cluster: Cluster | None = None,
+    counsel: Counsel | None = None,
 ) -> Page:
     page, evidence = Page(), Evidence(analysed)
+    if scope.work.any() and scope.tasks.all() and not scope.time_range:  # advice is on the whole run
+        write_top_advice(page, evidence, counsel)
     write_verdict(page, evidence, scope, cluster)
     if scope.work.any():
         write_limiters(page, evidence, scope)

@@ -10,9 +10,9 @@ from string import Formatter
 
 from viewer.core.units import bare_name
 from viewer.core.workspace.source_files import SourceLine
-from viewer.core.workspace.target import Scalings, SweepCase, Target
+from viewer.core.workspace.target import Scalings, SweepCase, Target, Tick
 
-Destination = Target | Scalings | SweepCase | SourceLine | Path | Enum
+Destination = Target | Scalings | SweepCase | Tick | SourceLine | Path | Enum
 """Where a link leads. A path is something to open, and an enum member is a command of whoever shows the page."""
 
 

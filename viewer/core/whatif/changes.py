@@ -1,7 +1,7 @@
 """What may be changed in a replay, and what people call those things."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,13 +10,15 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.operators import types_by_time
+from viewer.core.analysis.replay.network import Network
 from viewer.core.checks.findings import Report
 from viewer.core.errors import NpuscopeError, RefusalError
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 
 MOST_FACTOR, MOST_CORES = 1000, 4096
+WHOLE_EDGE = 1 << 56
 
 Edge = tuple[int, int]
 
@@ -25,7 +27,15 @@ Edge = tuple[int, int]
 class Scaling:
     title: str
     tasks: Ints
-    factor: float
+    factor: float | Floats
+    """For all of them, or for each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trim:
+    title: str
+    cut_ns: Callable[[Network], Ints]
+    """What to take off each edge's delay. WHOLE_EDGE drops the edge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +49,11 @@ class Changes:
     cores: Mapping[str, int] = field(default_factory=dict)
     added_edges: Sequence[Edge] = ()
     removed_edges: Sequence[Edge] = ()
+    trims: Sequence[Trim] = ()
 
     def __post_init__(self) -> None:
         for factor in (self.host, self.communication, self.dispatch, *(own.factor for own in self.scalings)):
-            if not 0 <= factor <= MOST_FACTOR:
+            if not np.all((factor >= 0) & (factor <= MOST_FACTOR)):
                 raise NpuscopeError(f"{factor} is not a factor from 0 to {MOST_FACTOR}")
         for count in self.cores.values():
             if count != int(count) or not 1 <= count <= MOST_CORES:
@@ -51,7 +62,8 @@ class Changes:
     def __str__(self) -> str:
         factors = [(own.title, own.factor) for own in self.scalings]
         factors += [("host", self.host), ("communication", self.communication), ("dispatch", self.dispatch)]
-        words = [f"{title} ×{factor:g}" for title, factor in factors if factor != 1]
+        words = [title if np.ndim(by) else f"{title} ×{by:g}" for title, by in factors if np.any(by != 1)]
+        words += [trim.title for trim in self.trims]
         words += [f"{count} {core_type}" for core_type, count in self.cores.items()]
         for sign, edges in (("+", self.added_edges), ("−", self.removed_edges)):
             words += [f"{sign}{units.counted(len(edges), 'edge')}"] if edges else []

@@ -19,7 +19,7 @@ from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges, Role
 from viewer.core.model.timeline import Lane
-from viewer.core.whatif.changes import Changes, Edge
+from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +68,14 @@ def predict(analyses: Analyses, changes: Changes) -> Prediction:
 
 
 def replay_with(part: Part, network: Network, changes: Changes) -> Replay:
-    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
+    duration_ns, delay_ns = _changed_times(part, network, changes)
     start_ns = network.replay(duration_ns, delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), part.lanes)
 
 
 def _on_cores(part: Part, graph: GraphNetwork, changes: Changes) -> Replay:
     network, lanes = graph.network, _with_more_cores(part.lanes, changes)
-    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
+    duration_ns, delay_ns = _changed_times(part, network, changes)
     core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * changes.dispatch).astype(np.int64)
     types = [lane.core_type for lane in lanes]
     cores = {name: [n for n, own in enumerate(types) if own == name][: changes.cores.get(name)] for name in types}
@@ -90,6 +90,14 @@ def _with_more_cores(lanes: tuple[Lane, ...], changes: Changes) -> tuple[Lane, .
             yield from (replace(own[0], name=f"{name} +{number + 1}") for number in range(count - len(own)))
 
     return (*lanes, *added())
+
+
+def _changed_times(part: Part, network: Network, changes: Changes) -> tuple[Ints, Ints]:
+    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
+    for trim in changes.trims:
+        cut_ns = trim.cut_ns(network)
+        delay_ns = np.where(cut_ns == WHOLE_EDGE, -WHOLE_EDGE, delay_ns - np.minimum(cut_ns, delay_ns.clip(min=0)))
+    return duration_ns, delay_ns
 
 
 def _factors(part: Part, network: Network, changes: Changes) -> tuple[Floats, Floats]:

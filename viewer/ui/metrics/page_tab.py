@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+from viewer.core.advice.advising import together
 from viewer.core.analysis.scope import Scope
+from viewer.core.pages.advice import advice_page, write_top_advice
+from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.page import Page
 from viewer.core.pages.steps import steps_page
+from viewer.core.workspace.target import Tick
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column
@@ -34,9 +38,41 @@ class OverviewTab(PageTab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         state.cluster_changed.connect(self.invalidate)
+        state.counsel_changed.connect(self.invalidate)
 
     def prepare(self) -> Callable[[Scope], Page]:
-        return partial(overview_page, self.state.current, self.state.filter, cluster=self.state.cluster)
+        state = self.state
+        return partial(overview_page, state.current, state.filter, cluster=state.cluster, counsel=state.counsel)
+
+
+class AdviceTab(PageTab):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self._ticked: frozenset[int] = frozenset()
+        self.text.followed.connect(self._follow)
+        state.counsel_changed.connect(self._start_afresh)
+
+    def prepare(self) -> Callable[[Scope], Page]:
+        evidence, counsel, ticked = Evidence(self.state.current), self.state.counsel, self._ticked
+
+        def work(_scope: Scope) -> Page:
+            if counsel is None:
+                write_top_advice(waiting := Page(), evidence, None)
+                return waiting
+            joint = together(evidence.analyses, [counsel.advice[own] for own in sorted(ticked)]) if ticked else None
+            return advice_page(evidence, counsel, ticked, joint)
+
+        return work
+
+    def _follow(self, destination: object) -> None:
+        if isinstance(destination, Tick):
+            self._ticked ^= {destination.number}
+            self.invalidate()
+
+    def _start_afresh(self) -> None:
+        self._ticked = frozenset()
+        self.forget()
+        self.invalidate()
 
 
 class StepsTab(PageTab):

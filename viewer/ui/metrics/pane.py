@@ -14,7 +14,7 @@ from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
-from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
+from viewer.ui.metrics.page_tab import AdviceTab, OverviewTab, StepsTab
 from viewer.ui.metrics.roofline import RooflineTab
 from viewer.ui.metrics.tab import scope_text
 from viewer.ui.metrics.tasks import TasksTab
@@ -59,7 +59,7 @@ class MetricsPane(QWidget):
         self._state = state
         self.operators, self.tasks, self.graph = OperatorsTab(state), TasksTab(state), GraphStatsTab(state)
         self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
-        self.host, self.what_if = HostTab(state), WhatIfTab(state)
+        self.host, self.advice, self.what_if = HostTab(state), AdviceTab(state), WhatIfTab(state)
         self.collectives, self.memory = CollectivesTab(state), MemoryTab(state)
         self.efficiency, self.blocks, self.hot_spots = EfficiencyTab(state), BlocksTab(state), HotSpotsTab(state)
         self.tabs = QTabWidget(documentMode=True)
@@ -75,6 +75,7 @@ class MetricsPane(QWidget):
             _("Host"): self.host,
             _("Collectives"): self.collectives,
             _("Memory"): self.memory,
+            _("Advice"): self.advice,
             _("What if"): self.what_if,
         }
         for title, tab in titled.items():
@@ -98,6 +99,7 @@ class MetricsPane(QWidget):
             self.host: len(analyses.host_calls) > 0,
             self.collectives: not part.capture.is_simulated and len(collective_tasks(part)) > 0,
             self.memory: part.tables.get(Memory) is not None,
+            self.advice: analyses.network is not None,
             self.what_if: analyses.network is not None,
         }
         first = next((tab for tab in (self.blocks, self.hot_spots, self.operators) if has_content[tab]), self.graph)

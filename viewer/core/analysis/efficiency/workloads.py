@@ -126,8 +126,7 @@ def _workload(part: Part, task: int) -> Workload:
     outputs = operands_of(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task])
     unsized = Workload(op_type, kernels.input_shapes[task], dtype=inputs[0].dtype)
     if matmul := matmul_of(part, task):
-        size = "×".join(map(str, filter(None, (matmul.batch_count, matmul.m, matmul.n, matmul.k))))
-        sized = replace(unsized, size=size, dtype=matmul.dtypes[0], matmul=matmul)
+        sized = replace(unsized, size=matmul.size, dtype=matmul.dtypes[0], matmul=matmul)
         return replace(sized, operations=matmul.operations, size_bytes=matmul.size_bytes)
     family, sizes = family_of(op_type), [own.size_bytes for own in (*inputs, *outputs) if own.shape]
     size_bytes = sum(sizes) if all(sizes) else 0

@@ -152,9 +152,9 @@ class Network:
         return _times(self.events.duration_ns, duration_factor), idle_ns + _times(self.delay_ns - idle_ns, factor)
 
     def first_times_ns(self) -> Ints:
-        """Where a replay begins: an event that waits for nothing stays where it was."""
+        """Where a replay begins: an event that waits for nothing stays where it was, and none precedes the first."""
         times_ns = self.events.time_ns.copy()
-        times_ns[self.edges.target] = NO_TIME
+        times_ns[self.edges.target] = times_ns.min()
         return times_ns
 
     def replay(self, duration_ns: Ints, delay_ns: Ints) -> Ints:

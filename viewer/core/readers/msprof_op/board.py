@@ -1,6 +1,7 @@
 """Kernels that ran on a board: a table that names each, and tables with a row for each block."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -99,6 +100,9 @@ def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, note
 
 def _read_kernels(path: Path, notes: NoteLog) -> _Kernels:
     table = read_table(path, KERNELS, notes)
+    if (is_typed := table.text("engine").where(bool)).any():
+        table.note(~is_typed, "a row with no Op Type was taken for no kernel, and skipped")
+        table.select(is_typed)
     duration_ns = table.times_ns("duration")
     table.note(duration_ns < 0, "a kernel whose duration is no number from 0 up was skipped")
     table.select(duration_ns >= 0)
@@ -147,13 +151,18 @@ def _read_figures(path: Path, notes: NoteLog) -> dict[_BlockKey, dict[str, float
     table = read_table(path, BLOCKS, notes)
     (number,) = table.require_integers("block")
     headers = [header for header in table.cells if header and header not in BLOCKS.columns]
-    names = [re.sub(r"^(aic|aiv|aicore)_", "", header.strip().lower().replace(" ", "_")) for header in headers]
+    names = [re.sub(r"^(aic|aiv|aicore)_", "", _as_written(header)) for header in headers]
     values = Readings.of({header: table.floats(header) for header in headers}, len(table)).values
     figures: dict[_BlockKey, dict[str, float]] = {}
     for block, core, row in zip(number.tolist(), table.text("core").tolist(), values.tolist(), strict=True):
         kernel = next(turn for turn in range(len(table)) if (turn, block, core) not in figures)
         figures[kernel, block, core] = {name: own for name, own in zip(names, row, strict=True) if not np.isnan(own)}
     return figures
+
+
+def _as_written(header: str) -> str:
+    """Whatever case, spacing and brackets it was retyped with."""
+    return re.sub(r"\s*\(", "(", unicodedata.normalize("NFKC", header).strip().lower()).replace(" ", "_")
 
 
 def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: NoteLog) -> Part:

@@ -1,0 +1,1 @@
+"""What to change, ranked by the time that it would save."""

@@ -1,0 +1,70 @@
+"""Runs the rules, prices what they suggest, and ranks it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from viewer.core.advice.registry import RULES
+from viewer.core.advice.rule import LackError, Subject, Suggestion, needed
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.messages import N_, _
+from viewer.core.progress import report
+from viewer.core.whatif.changes import Changes
+from viewer.core.whatif.predicting import Prediction, predict
+
+LEAST_SHARE = 0.01
+"""Of the span."""
+
+
+class Advice(NamedTuple):
+    rule: str
+    suggestion: Suggestion
+    saving_ns: int
+
+    @property
+    def basis(self) -> str:
+        return _("An upper bound, predicted by a replay in which {what}.").format(what=self.suggestion.remedy_in_words)
+
+
+class RuleCoverage(NamedTuple):
+    rule: str
+    lack: str | None
+    """Why it could not run. Not yet translated."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counsel:
+    advice: Sequence[Advice]
+    """Largest saving first."""
+    coverage: Sequence[RuleCoverage]
+    span_ns: int
+
+
+def advise(subject: Subject) -> Counsel:
+    advice, coverage = [], []
+    for done, (name, rule) in enumerate(RULES.items()):
+        report("Looking for what to change", done / len(RULES))
+        try:
+            needed(subject.span_ns, subject.part.capture.how_to_record_timings or N_("no task is timed"))
+            suggestions = list(rule(subject))
+        except LackError as lack:
+            coverage.append(RuleCoverage(name, str(lack)))
+            continue
+        coverage.append(RuleCoverage(name, None))
+        for suggestion in suggestions:
+            saving_ns = subject.span_ns - predict(subject.analyses, suggestion.remedy).predicted_ns
+            if saving_ns >= LEAST_SHARE * subject.span_ns:
+                advice.append(Advice(name, suggestion, saving_ns))
+    return Counsel(sorted(advice, key=lambda own: -own.saving_ns), coverage, subject.span_ns)
+
+
+def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:
+    """Savings do not add up: one remedy may move the critical path away from another's tasks."""
+    remedies = [own.suggestion.remedy for own in advice]
+    changes = Changes(
+        scalings=[scaling for own in remedies for scaling in own.scalings],
+        added_edges=[edge for own in remedies for edge in own.added_edges],
+        removed_edges=[edge for own in remedies for edge in own.removed_edges],
+        trims=[trim for own in remedies for trim in own.trims],
+    )
+    return predict(analyses, changes)

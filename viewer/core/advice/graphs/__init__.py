@@ -1,0 +1,1 @@
+"""Rules for a task graph on cores."""

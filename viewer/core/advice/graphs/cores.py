@@ -1,0 +1,47 @@
+"""What the rules for task graphs share."""
+
+import numpy as np
+
+from viewer.core.advice.rule import OTHER_KIND, Subject, needed
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Edges
+
+SMALL_NS = 10_000
+"""A task under this is too short to split, and costs about as much to dispatch as to run."""
+CUBE = "AIC"
+
+
+def recorded_graph(subject: Subject) -> Edges:
+    needed(subject.analyses.core_loads, OTHER_KIND)
+    return needed(subject.part.edges, subject.part.capture.how_to_record_graph or OTHER_KIND)
+
+
+def cores_of(part: Part, tasks: Ints) -> tuple[str, Ints]:
+    """The type of core that the first of them ran on, and the lanes of all such cores."""
+    core_type = part.lanes[part.slices.lane[part.tasks.first_slice[tasks[0]]]].core_type
+    return core_type, np.flatnonzero([lane.core_type == core_type for lane in part.lanes])
+
+
+def core_name(core_type: str) -> str:
+    return {CUBE: _("cube"), "AIV": _("vector")}.get(core_type, core_type)
+
+
+def tile_setting(part: Part, tasks: Ints) -> str:
+    """The call that tiles them, with its present arguments where the program has them."""
+    is_cube = cores_of(part, tasks)[0] == CUBE
+    if part.calls is None:
+        return _("the tile shape")
+    leaf = part.program.leaf(int(tasks[0])) if part.program else None
+    tiles = sorted(tile for tile in (leaf.tiles if leaf else ()) if tile.is_cube == is_cube)
+    name = "set_cube_tile_shapes" if is_cube else "set_vec_tile_shapes"
+    return _("{setting} (now {tile})").format(setting=name, tile=tiles[0]) if tiles else name
+
+
+def merge_setting(part: Part, tasks: Ints, setting: str) -> str:
+    """A pass option, with the key that stands for these tasks. -1 stands for all."""
+    groups = part.calls.merge_groups(int(tasks[0])) if part.calls else []
+    if key := next((group.hash_order for group in groups if group.setting == setting), None):
+        return _("{setting} at the hashOrder key {key}").format(setting=setting, key=key)
+    return _("{setting} (its key is their hashOrder, or -1 for all)").format(setting=setting)

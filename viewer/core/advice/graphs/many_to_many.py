@@ -1,0 +1,78 @@
+"""Every task of one type waits for every task of another, so none can start early."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.core.advice.graphs.cores import recorded_graph, tile_setting
+from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints, distinct, sum_by
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Edges
+from viewer.core.progress import checkpoint
+from viewer.core.whatif.changes import Changes, Edge
+
+_LEAST_ON_EACH_SIDE, _MOST_PAIRS = 4, 2
+
+
+class _Mesh(NamedTuple):
+    producers: Ints
+    consumers: Ints
+    direct: Ints
+    """What each consumer has an edge from: the producers, or hubs that gather them."""
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    part, by_types = subject.part, _meshes(subject.part, recorded_graph(subject))
+
+    def on_chain_ns(types: tuple[str, str]) -> int:
+        return sum(int(subject.on_chain_ns[own.consumers].sum()) for own in by_types[types])
+
+    for before, after in sorted(filter(on_chain_ns, by_types), key=on_chain_ns, reverse=True)[:_MOST_PAIRS]:
+        meshes = by_types[before, after]
+        main = max(meshes, key=lambda own: len(own.producers) * len(own.consumers))
+        tasks = distinct(np.concatenate([tasks for own in meshes for tasks in (own.producers, own.consumers)]))
+        removed = [(one, other) for own in meshes for one in own.direct.tolist() for other in own.consumers.tolist()]
+        title = _("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
+        fix = _("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")
+        yield Suggestion(
+            title.format(consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
+            fix.format(one=tile_setting(part, main.producers), other=tile_setting(part, main.consumers)),
+            Changes(removed_edges=removed, added_edges=[edge for own in meshes for edge in _matched(part, own)]),
+            _("each waits only for its share of them"),
+            tasks,
+            sources=subject.sources_of(tasks),
+        )
+
+
+def _meshes(part: Part, edges: Edges) -> dict[tuple[str, str], list[_Mesh]]:
+    """By the names of the two sides. A consumer's other inputs do not matter."""
+    tasks, before = part.tasks, edges.predecessors
+    fan_in = sum_by(edges.target, np.where(tasks.is_hub, before.counts, 1)[edges.source], len(tasks))
+    consumers: defaultdict[tuple[str, bytes], list[int]] = defaultdict(list)
+    for task in np.flatnonzero(tasks.is_work & (fan_in >= _LEAST_ON_EACH_SIDE)).tolist():
+        checkpoint()
+        direct = before[task]
+        names = np.where(tasks.is_hub[direct], -1, tasks.name.ids[direct])
+        for name in set(names.tolist()):
+            consumers[tasks.name[task], direct[names == name].tobytes()].append(task)
+    found: defaultdict[tuple[str, str], list[_Mesh]] = defaultdict(list)
+    for (after, sources), own in consumers.items():
+        direct = np.frombuffer(sources, before.values.dtype)
+        producers = distinct(np.append(direct, before.take(direct[tasks.is_hub[direct]]).values))
+        producers = producers[tasks.is_work[producers]]
+        if min(len(own), len(producers)) >= _LEAST_ON_EACH_SIDE and len(distinct(tasks.name.ids[producers])) == 1:
+            found[tasks.name[producers[0]], after].append(_Mesh(producers, np.array(own), direct))
+    return found
+
+
+def _matched(part: Part, mesh: _Mesh) -> list[Edge]:
+    """The first to end feed the first to start."""
+    producers = mesh.producers[np.argsort(part.tasks.end_ns[mesh.producers], kind="stable")]
+    consumers = mesh.consumers[np.argsort(part.tasks.start_ns[mesh.consumers], kind="stable")]
+    count = max(len(producers), len(consumers))
+    sources, targets = (own[np.arange(count) * len(own) // count].tolist() for own in (producers, consumers))
+    return list(zip(sources, targets, strict=True))

@@ -1,0 +1,91 @@
+"""One region of a tensor is copied in again, by the same task or by its siblings."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.graphs.cores import CUBE, cores_of, merge_setting, tile_setting
+from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.analysis.touches import touches_of
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import Ints
+from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
+from viewer.core.whatif.changes import Changes, Scaling
+
+_MOST_TYPES, _MOST_SAMPLED = 3, 2000
+_LEAST_REPEATED_SHARE = 0.25
+_NO_PROGRAM = N_("it needs the run's program.json")
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    part = subject.part
+    needed(part.calls and subject.analyses.core_loads, OTHER_KIND)
+    program = needed(part.program, _NO_PROGRAM)
+    known = np.flatnonzero(part.tasks.is_work & (program.call_of_task >= 0))
+    for name, tasks in costliest(part.tasks.name, known, subject.on_chain_ns, _MOST_TYPES):
+        if (leaf := program.leaf(int(tasks[0]))) is None or not (copied_bytes := _copied_bytes(leaf)):
+            continue
+        siblings = tasks[part.tasks.batch[tasks] == part.tasks.batch[tasks[0]]]
+        core_type, cores = cores_of(part, tasks)
+        needed_bytes, tensor, readers = _needed_bytes(
+            subject, siblings[:_MOST_SAMPLED], max(1, len(siblings) / len(cores))
+        )
+        repeated = 1 - needed_bytes / copied_bytes
+        if not needed_bytes or repeated < _LEAST_REPEATED_SHARE:
+            continue
+        copying = sum(own.latency for own in _copies_in(leaf)) / max(1, sum(own.latency for own in leaf.operators))
+        if readers > 1:
+            title = _(
+                "{readers:,} {name} tasks each copy in the same part of {tensor}; {share} of their loads could go."
+            )
+            setting = "cube_l1_reuse_setting" if core_type == CUBE else "vec_nbuffer_setting"
+            fix = _("Merge those that share it, with {setting}.").format(setting=merge_setting(part, tasks, setting))
+        else:
+            title = _("Each {name} task copies in the same data more than once; {share} of its loads could go.")
+            fix = _("Read it once and reuse the result, or enlarge {tile}.").format(tile=tile_setting(part, tasks))
+        yield Suggestion(
+            title.format(readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
+            fix,
+            Changes([Scaling(_("{name} without repeated copies").format(name=name), tasks, 1 - copying * repeated)]),
+            _("they skip those loads, whose time is estimated from the compiler's latencies"),
+            tasks,
+            sources=subject.sources_of(tasks),
+        )
+
+
+def _copies_in(leaf: Leaf) -> list[Operator]:
+    return [
+        own
+        for own in leaf.operators
+        if own.inputs and own.outputs and own.inputs[0].memory == DEVICE_MEMORY != own.outputs[0].memory
+    ]
+
+
+def _copied_bytes(leaf: Leaf) -> int:
+    return sum(own.outputs[0].size_bytes for own in _copies_in(leaf))
+
+
+def _needed_bytes(subject: Subject, siblings: Ints, most_merged: float) -> tuple[float, str, int]:
+    """What a task would load if siblings were merged, though never so far as to leave a core without one.
+
+    Also the tensor that gains most by that, and how many read each part of it. 0 if any region is unknown.
+    """
+    reads = [touch for task in siblings.tolist() for touch in touches_of(subject.analyses, task) if not touch.writes]
+    bits, total_bytes, worst = _element_bits(subject, int(siblings[0])), 0.0, (0.0, "", 1)
+    for touch, readers in Counter(reads).items():
+        if touch.box is None or touch.dtype not in bits:
+            return 0, "", 1
+        all_bytes = readers * prod(touch.box.shape) * bits[touch.dtype] / 8
+        own_bytes = all_bytes / min(readers, most_merged)
+        total_bytes += own_bytes
+        if all_bytes - own_bytes > worst[0]:
+            worst = all_bytes - own_bytes, touch.tensor.name, readers
+    return total_bytes / len(siblings), worst[1], worst[2]
+
+
+def _element_bits(subject: Subject, task: int) -> dict[str, int]:
+    call = subject.part.program.call(task) if subject.part.program else None
+    return {region.tensor.dtype: region.tensor.element_bits for region in call.regions} if call else {}

@@ -1,0 +1,56 @@
+"""Many alike tasks are so short that dispatching them holds up the critical chain."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.graphs.cores import CUBE, SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
+from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.analysis.replay.network import Network, Wait
+from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints, sum_by
+from viewer.core.model.part import Part
+from viewer.core.whatif.changes import Changes, Trim
+
+_LEAST_COUNT, _MOST_TYPES = 16, 3
+_LEAST_DISPATCH_SHARE = 0.1
+"""Of their time on the chain."""
+_DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    recorded_graph(subject)
+    part, path = subject.part, needed(subject.analyses.path, OTHER_KIND)
+    dispatched = (path.task >= 0) & np.isin(path.kind, _DISPATCH)
+    dispatch_ns = sum_by(path.task[dispatched], path.wait_ns[dispatched], len(part.tasks))
+    is_small = part.tasks.is_work & (part.tasks.busy_ns < SMALL_NS * part.executions.counts)
+    by_name = {
+        name: tasks
+        for name, tasks in costliest(part.tasks.name, np.flatnonzero(is_small), dispatch_ns, _MOST_TYPES)
+        if part.executions.counts[tasks].sum() >= _LEAST_COUNT
+        and dispatch_ns[tasks].sum() >= _LEAST_DISPATCH_SHARE * subject.on_chain_ns[tasks].sum()
+    }
+    if not by_name:
+        return
+    (name, worst), tasks = next(iter(by_name.items())), np.sort(np.concatenate(list(by_name.values())))
+    count, lost = int(part.executions.counts[tasks].sum()), units.duration(int(dispatch_ns[tasks].sum()))
+    title = _("{count:,} {names} tasks average only {mean}, and the critical chain waits {lost} to dispatch them.")
+    mean = units.duration(part.tasks.busy_ns[tasks].sum() / count)
+    setting = "cube_nbuffer_setting" if cores_of(part, worst)[0] == CUBE else "vec_nbuffer_setting"
+    fix = _("For {name}, enlarge {tile}, or merge with {setting}.") if part.calls else _("Give each {name} more work.")
+    yield Suggestion(
+        title.format(count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
+        fix.format(name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
+        Changes(trims=[Trim(_("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))]),
+        _("they start as soon as they are ready"),
+        tasks,
+        sources=subject.sources_of(tasks),
+    )
+
+
+def _dispatch_ns(part: Part, tasks: Ints, network: Network) -> Ints:
+    is_theirs = np.isin(work_of_events(part, network)[network.edges.target], tasks)
+    return np.where(is_theirs & np.isin(network.edges.kind, _DISPATCH), network.delay_ns.clip(min=0), 0)

@@ -1,0 +1,1 @@
+"""Rules for a host that keeps the device waiting."""

@@ -1,0 +1,21 @@
+"""The device idles while Python collects garbage."""
+
+from collections.abc import Iterator
+
+from viewer.core.advice.host.pauses import GARBAGE_COLLECTION, host_of, slices_named, suggest_for_pauses
+from viewer.core.advice.rule import Subject, Suggestion, needed
+from viewer.core.messages import N_, _
+
+_NOT_RECORDED = N_("no collection was recorded; torch_npu.profiler records them with gc_detect_threshold set")
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    host_of(subject)
+    needed(len(collections := slices_named(subject.part, GARBAGE_COLLECTION)), _NOT_RECORDED)
+    return suggest_for_pauses(
+        subject,
+        collections,
+        _("The device idles for {time} while Python collects garbage."),
+        _("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
+        _("no garbage is collected"),
+    )

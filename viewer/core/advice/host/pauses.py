@@ -1,0 +1,86 @@
+"""What the rules for the host share: calls under which the device idles, and replays without them."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
+from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.host_time import OWN_FRAME
+from viewer.core.analysis.intervals import Intervals
+from viewer.core.analysis.replay.network import HOST_WAITS, Network
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NONE, Ints, groups
+from viewer.core.model.part import Part
+from viewer.core.whatif.changes import Changes, Trim
+
+DATA_LOADER = r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$"
+GARBAGE_COLLECTION = r"^(Python )?GC$|^<built-in function collect>$"
+COMPILATION = r"[oO]pCompile|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile"
+_NO_HOST = N_("it needs the host's calls: open the JSON timeline or the database, profiled with the CPU activity on")
+_FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): ")
+
+
+def host_of(subject: Subject) -> HostCalls:
+    needed(subject.part.kernels and not subject.part.capture.is_simulated, OTHER_KIND)
+    return needed(subject.analyses.host_calls, _NO_HOST)
+
+
+def slices_named(part: Part, pattern: str) -> Ints:
+    slices = part.slices
+    return np.flatnonzero(slices.name.where(re.compile(pattern).search) & (slices.task < 0) & slices.is_span)
+
+
+def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
+    """For each edge along a thread, its time under these slices. One that is on no thread stops them all."""
+    part, threads, events, edges = subject.part, subject.analyses.host_calls.threads, network.events, network.edges
+    of_lane = np.array([threads.index(lane.thread) if lane.thread else NONE for lane in part.lanes], np.int64)
+    thread_of_call, under_ns = of_lane[part.slices.lane[calls]], np.zeros(len(edges), np.int64)
+    along = np.flatnonzero(np.isin(edges.kind, HOST_WAITS))
+    for thread, places in groups(events.thread[edges.target[along]]):
+        own, rows = calls[np.isin(thread_of_call, (thread, NONE))], along[places]
+        under = Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own])
+        under_ns[rows] = under.between(events.time_ns[edges.source[rows]], events.time_ns[edges.target[rows]])
+    return under_ns
+
+
+def device_idle(part: Part) -> Intervals:
+    busy = Intervals.union(part.tasks.start_ns[part.tasks.is_work], part.tasks.end_ns[part.tasks.is_work])
+    return Intervals(busy.end_ns[:-1], busy.start_ns[1:])
+
+
+def next_tasks(part: Part, times_ns: Ints) -> Ints:
+    """The first to start after each time."""
+    work = np.flatnonzero(part.tasks.is_work)
+    work = work[np.argsort(part.tasks.start_ns[work], kind="stable")]
+    found = np.unique(np.append(work, NONE)[np.searchsorted(part.tasks.start_ns[work], times_ns)])
+    return found[found >= 0]
+
+
+def python_line(host: HostCalls, call: int) -> tuple[str, ...]:
+    """`file:line` of the innermost function outside the framework that led to a call, if stacks were recorded."""
+    frames = (host.name[own] for own in (host.stack(call) if call >= 0 else ()))
+    match = next((_FILE_AND_LINE.match(frame) for frame in frames if re.search(OWN_FRAME, frame)), None)
+    return (f"{match[1]}:{match[2]}",) if match else ()
+
+
+def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, remedy: str) -> Iterator[Suggestion]:
+    """`title` takes the idle `time`, and the `count` of the calls."""
+    part, host = subject.part, host_of(subject)
+    start_ns, end_ns, idle = part.slices.start_ns[calls], part.slices.end_ns[calls], device_idle(part)
+    pauses = Intervals.union(start_ns, end_ns)
+    idle_ns = idle.between(pauses.start_ns, pauses.end_ns)
+    if idle_ns.any():
+        worst = int(calls[idle.between(start_ns, end_ns).argmax()])
+        yield Suggestion(
+            title.format(time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
+            fix,
+            Changes(trims=[Trim(remedy, partial(time_under_ns, subject, calls))]),
+            remedy,
+            next_tasks(part, pauses.end_ns[idle_ns > 0]),
+            worst,
+            python_line(host, int(host.rows_of(np.array([worst]))[0])),
+        )

@@ -1,0 +1,1 @@
+"""Rules for the kernels of a profile."""

@@ -1,0 +1,42 @@
+"""Operators fall back to the AI CPU."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.kernels.engines import ascend_kernels
+from viewer.core.advice.rule import Subject, Suggestion, costliest
+from viewer.core.analysis.families import type_in_name
+from viewer.core.analysis.operands import plain_dtype
+from viewer.core.messages import _, ngettext
+from viewer.core.model.tasks import Role
+from viewer.core.whatif.changes import Changes, Scaling
+
+_MEANT_FOR_IT = re.compile(r"pypto|tilefwk|KernelServer|GetNext", re.IGNORECASE)
+"""PyPTO's scheduler, and the wait for a graph's next batch."""
+_MOST_NAMED = 3
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    kernels, columns = ascend_kernels(subject), subject.part.tasks
+    is_fallback = (
+        columns.kind.equals("AI_CPU") & (columns.role == Role.COMPUTE) & ~columns.name.where(_MEANT_FOR_IT.search)
+    )
+    tasks, types = np.flatnonzero(is_fallback & columns.is_work), columns.op_type.map(type_in_name)
+    if not (worst := costliest(types, tasks, columns.busy_ns, _MOST_NAMED)):
+        return
+    dtypes = (plain_dtype(kernels.input_dtypes[own[0]].split(";")[0]) for _name, own in worst)
+    named = [f"{name} ({dtype})" if dtype else name for (name, _own), dtype in zip(worst, dtypes, strict=True)]
+    count = len(types.take(tasks).compact().values)
+    title = ngettext(
+        "{types} falls back to the AI CPU, for {time}.", "{types} fall back to the AI CPU, for {time}.", count
+    )
+    yield Suggestion(
+        title.format(types=units.listed(named, count), time=subject.time_of(tasks)),
+        _("Give them a dtype that the AI Core has a kernel for, such as int32 or fp32, or use an equivalent operator."),
+        Changes([Scaling(_("AI CPU operators"), tasks, 0)]),
+        _("they take no time"),
+        tasks,
+    )

@@ -1,0 +1,57 @@
+"""A kernel's blocks share its work unevenly, so most cores wait for a few."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.kernels.engines import blocks_and_cores
+from viewer.core.advice.rule import Subject, Suggestion, costliest
+from viewer.core.analysis.blocks import balance_of
+from viewer.core.messages import _
+from viewer.core.model.arrays import Floats, Ints
+from viewer.core.model.kernel_insides import Blocks
+from viewer.core.whatif.changes import Changes, Scaling
+
+_MOST_TYPES, _UNEVEN = 2, 0.8
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    blocks = subject.part.tables.get(Blocks)
+    return _as_measured(subject, blocks) if blocks else _by_their_count(subject)
+
+
+def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
+    columns = subject.part.tasks
+    uneven = {task: own for task in range(len(columns)) if (own := balance_of(blocks, task)) and own.is_uneven}
+    for name, tasks in costliest(columns.op_type, np.array(list(uneven), np.int64), columns.busy_ns, _MOST_TYPES):
+        main = uneven[tasks[columns.busy_ns[tasks].argmax()]]
+        spare_ns = np.array([uneven[task].most_ns - uneven[task].mean_ns for task in tasks])
+        least, mean, most = map(units.duration, (main.least_ns, main.mean_ns, main.most_ns))
+        title = _("The {count} blocks of {name} take from {least} to {most}, where an even share is {mean}.")
+        yield _suggestion(
+            title.format(count=main.count, name=name, least=least, most=most, mean=mean),
+            _("Change its tiling so that every block gets the same work: cut finer, or along another axis."),
+            name,
+            tasks,
+            (1 - spare_ns / columns.busy_ns[tasks].clip(min=1)).clip(min=0),
+        )
+
+
+def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
+    """A profile has no time for each block, but a count just over the cores must leave a thin last wave."""
+    columns, (blocks, cores) = subject.part.tasks, blocks_and_cores(subject)
+    filled = blocks / (-(-blocks // cores.clip(min=1)) * cores).clip(min=1)
+    uneven = np.flatnonzero((blocks > cores) & (filled < _UNEVEN))
+    for name, tasks in costliest(columns.op_type, uneven, subject.on_chain_ns, _MOST_TYPES):
+        main = tasks[columns.busy_ns[tasks].argmax()]
+        title = _("{name} has {blocks} blocks for {cores} cores, so its last wave leaves most of them unused.")
+        fix = _("Tile it into a multiple of {cores} blocks.").format(cores=cores[main])
+        yield _suggestion(
+            title.format(name=name, blocks=blocks[main], cores=cores[main]), fix, name, tasks, filled[tasks]
+        )
+
+
+def _suggestion(title: str, fix: str, name: str, tasks: Ints, factors: Floats) -> Suggestion:
+    remedy = Changes([Scaling(_("{name} balanced").format(name=name), tasks, factors)])
+    return Suggestion(title, fix, remedy, _("every core has the same work"), tasks)

@@ -1,0 +1,57 @@
+"""Kernels that only change a tensor's layout or dtype."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.families import type_in_name
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import Ints, sum_by
+from viewer.core.model.columns import Text
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Role
+from viewer.core.whatif.changes import Changes, Scaling
+
+_KINDS = {
+    re.compile(r"TransData|(?i:nchwToNhwc|nhwcToNchw)"): N_("Keep the tensor in one storage format across them."),
+    re.compile(r"^Cast$"): N_("Keep the tensor in one dtype across them, or fuse the cast into one."),
+    re.compile(r"^Transpose(D|V2)?$"): N_("Have one produce the order of axes that the other takes."),
+}
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    part = subject.part
+    needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
+    types = part.tasks.op_type.map(type_in_name)
+    for pattern, fix in _KINDS.items():
+        if len(tasks := np.flatnonzero(types.where(pattern.search) & part.tasks.is_work)):
+            ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
+            before, after, between = _costliest_place(part, types, tasks)
+            where = _("The largest part, {time}, is between {before} and {after}.")
+            yield Suggestion(
+                _("{name} takes {time} in {tasks}, and only converts data.").format(
+                    name=units.bare_name(name), time=subject.time_of(tasks), tasks=units.counted(len(tasks), "kernel")
+                ),
+                f"{where.format(time=subject.time_of(between), before=before, after=after)} {_(fix)}",
+                Changes([Scaling(name, tasks, 0)]),
+                _("they take no time"),
+                tasks,
+            )
+
+
+def _costliest_place(part: Part, types: Text, tasks: Ints) -> tuple[str, str, Ints]:
+    """A profile names no tensors, so the kernels that run on each side stand for the producer and the consumer."""
+    columns = part.tasks
+    is_other = columns.is_work & (columns.role != Role.COPY) & ~types.equals("MemSet")
+    is_other[tasks] = False
+    others = np.flatnonzero(is_other)
+    others = others[np.argsort(columns.start_ns[others], kind="stable")]
+    names = Text.concat([Text.of([_("the start")]), types.take(others), Text.of([_("the end")])]).map(units.bare_name)
+    place = np.searchsorted(columns.start_ns[others], columns.start_ns[tasks])
+    alike, firsts = number_by_first_use(names.ids[place], names.ids[place + 1])
+    worst = sum_by(alike, columns.busy_ns[tasks], len(firsts)).argmax()
+    return names[place[firsts[worst]]], names[place[firsts[worst]] + 1], tasks[alike == worst]

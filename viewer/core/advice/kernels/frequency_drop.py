@@ -1,0 +1,43 @@
+"""The AI Core's clock falls while kernels run."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.kernels.engines import AI_CORES, ascend_kernels
+from viewer.core.advice.rule import Subject, Suggestion, needed
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import Floats, Ints
+from viewer.core.whatif.changes import Changes, Scaling
+
+_DROPPED = 0.95
+_NO_CLOCK = N_("it needs the AI Core Freq counter, which a JSON timeline or a database has")
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    ascend_kernels(subject)
+    columns = subject.part.tasks
+    clock = needed(next((own for own in subject.part.counters if "AI Core Freq" in own.name), None), _NO_CLOCK)
+    time_ns, mhz = (own[clock.value > 0] for own in (clock.time_ns, clock.value))
+    needed(len(mhz), _NO_CLOCK)
+    tasks = np.flatnonzero(columns.is_work & columns.kind.equals(*AI_CORES) & (columns.busy_ns > 0))
+
+    def cycles_by(moments_ns: Ints) -> Floats:
+        sample = (np.searchsorted(time_ns, moments_ns, "right") - 1).clip(min=0)
+        before = np.append(0, np.cumsum(np.diff(time_ns) * mhz[:-1]))[sample]
+        cycles: Floats = before + (moments_ns - time_ns[sample]) * mhz[sample]
+        return cycles
+
+    mean_mhz = (cycles_by(columns.end_ns[tasks]) - cycles_by(columns.start_ns[tasks])) / columns.duration_ns[tasks]
+    if (is_slowed := mean_mhz < _DROPPED * mhz.max()).any():
+        slowed, (begin_ns, _end_ns) = tasks[is_slowed], columns.span_ns or (0, 0)
+        title = _("The clock falls from {most:,.0f} to {least:,.0f} MHz, first at {when}, and slows {time} of kernels.")
+        when = units.duration(int(columns.start_ns[slowed].min()) - begin_ns)
+        yield Suggestion(
+            title.format(most=mhz.max(), least=mean_mhz.min(), when=when, time=subject.time_of(slowed)),
+            _("Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."),
+            Changes([Scaling(_("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())]),
+            _("those kernels speed up with the clock"),
+            slowed,
+        )

@@ -1,0 +1,88 @@
+"""What an advice rule is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NONE, Ints, no_rows, sum_by
+from viewer.core.model.columns import Text
+from viewer.core.model.part import Part
+from viewer.core.model.sweep import Sweep
+from viewer.core.whatif.changes import Changes
+
+Value = TypeVar("Value")
+OTHER_KIND = N_("not for this kind of trace")
+
+
+class LackError(Exception):
+    """The rule cannot run. The message, not yet translated, says why and how to capture what is missing."""
+
+
+def needed(value: Value | None, lack: str) -> Value:
+    if not value:
+        raise LackError(lack)
+    return value
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    title: str
+    """A sentence on what is wrong."""
+    fix: str
+    remedy: Changes
+    """The run without the cause."""
+    remedy_in_words: str
+    """It completes "a replay in which"."""
+    tasks: Ints = field(default_factory=no_rows)
+    call: int = NONE
+    """A slice of the host, where that is the better evidence."""
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A part that has timed tasks, and whatever else is known that bears on it."""
+
+    analyses: Analyses
+    givens: Givens = NOTHING_GIVEN
+    cluster: Cluster | None = None
+    sweep: Sweep | None = None
+
+    @property
+    def part(self) -> Part:
+        return self.analyses.part
+
+    @property
+    def span_ns(self) -> int:
+        begin_ns, end_ns = self.part.tasks.span_ns or (0, 0)
+        return end_ns - begin_ns
+
+    @cached_property
+    def on_chain_ns(self) -> Ints:
+        """By task. Where nothing says what waits for what, every task's time counts."""
+        chain, tasks = self.analyses.chain, self.part.tasks
+        return sum_by(chain.tasks, chain.run_ns, len(tasks)) if chain else tasks.busy_ns
+
+    def time_of(self, tasks: Ints) -> str:
+        return units.duration(int(self.part.tasks.busy_ns[tasks].sum()))
+
+    def sources_of(self, tasks: Ints) -> tuple[str, ...]:
+        program = self.part.program
+        calls = (program.calls[own] for own in set(program.call_of_task[tasks].tolist()) - {NONE}) if program else ()
+        return tuple(sorted({call.source for call in calls} - {""}))
+
+
+Rule = Callable[[Subject], Iterator[Suggestion]]
+
+
+def costliest(key: Text, tasks: Ints, cost_ns: Ints, count: int) -> list[tuple[str, Ints]]:
+    """The values of a column that cost most among these tasks, each with its tasks. `cost_ns` is by task."""
+    total_ns = sum_by(key.ids[tasks], cost_ns[tasks], len(key.values))
+    worst = (-total_ns).argsort(kind="stable")[:count].tolist()
+    return [(key.values[own], tasks[key.ids[tasks] == own]) for own in worst if total_ns[own] > 0]

@@ -1,0 +1,103 @@
+"""What to change, and what that would save."""
+
+from collections.abc import Collection
+from enum import Enum, auto
+
+from viewer.core import units
+from viewer.core.advice.advising import LEAST_SHARE, Advice, Counsel
+from viewer.core.advice.rule import OTHER_KIND
+from viewer.core.analysis.verdict import verdict_of
+from viewer.core.messages import _
+from viewer.core.pages.evidence import Evidence, task_count
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, link, sentence
+from viewer.core.pages.verdict import verdict_sentence
+from viewer.core.whatif.predicting import Prediction
+from viewer.core.workspace.target import Tick
+
+_MOST_IN_THE_OVERVIEW, _MOST_SOURCES = 3, 3
+
+
+class AdviceCommand(Enum):
+    SHOW_ALL = auto()
+
+
+def advice_verdict(evidence: Evidence, counsel: Counsel) -> RichText:
+    verdict = verdict_of(evidence.analyses)
+    why = verdict_sentence(evidence.part, verdict) if verdict else None
+    return join(*filter(None, [why, None if counsel.advice else _nothing_found(counsel)]), separator=" ")
+
+
+def write_top_advice(page: Page, evidence: Evidence, counsel: Counsel | None) -> None:
+    """None while it is being worked out."""
+    if counsel is None:
+        page.paragraph(faint(_("Looking for what to change…")))
+    elif counsel.advice:
+        page.heading(
+            _("What to change"), " · ", link(_("all {count}").format(count=len(counsel.advice)), AdviceCommand.SHOW_ALL)
+        )
+        for advice in counsel.advice[:_MOST_IN_THE_OVERVIEW]:
+            page.sentences(coloured(Hue.GOOD, _saving(advice, counsel)), advice.suggestion.title)
+            page.sentences(faint("→ ", advice.suggestion.fix), _evidence(evidence, advice))
+    elif not all(own.lack for own in counsel.coverage):
+        page.sentences(faint(_nothing_found(counsel)), link(_("See which ran."), AdviceCommand.SHOW_ALL))
+
+
+def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | None, joint: Prediction | None) -> Page:
+    """`ticked` is None where nothing can be clicked. `joint` is the replay of those, or else of all."""
+    page = Page()
+    if not counsel.advice:
+        page.paragraph(_nothing_found(counsel))
+    elif joint:
+        saving_ns = joint.replayed_ns - joint.predicted_ns
+        message = (
+            _("Together, the ticked ones would save up to **{time}** ({share}).")
+            if ticked
+            else _("Savings do not add up. All of these together would save up to **{time}** ({share}).")
+        )
+        page.paragraph(
+            sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / counsel.span_ns))
+        )
+    elif len(counsel.advice) > 1:
+        page.paragraph(faint(_("Savings do not add up. Tick several to replay them together.")))
+    for number, advice in enumerate(counsel.advice):
+        if ticked is None:
+            lead = join(f"{number + 1}. ", _saving(advice, counsel))
+        else:
+            lead = link(join("☑ " if number in ticked else "☐ ", _saving(advice, counsel)), Tick(number))
+        page.heading(lead, " ", advice.suggestion.title)
+        sources = map(evidence.source, advice.suggestion.sources[:_MOST_SOURCES])
+        page.sentences(advice.suggestion.fix, None if ticked is None else _evidence(evidence, advice), *sources)
+        page.paragraph(faint(advice.basis))
+    _write_coverage(page, counsel)
+    return page
+
+
+def _nothing_found(counsel: Counsel) -> str:
+    if all(own.lack for own in counsel.coverage):
+        return _("No advice rule could run on this trace.")
+    return _("No rule that ran found a change worth {share:.0%} of the run.").format(share=LEAST_SHARE)
+
+
+def _saving(advice: Advice, counsel: Counsel) -> RichText:
+    time, share = units.duration(advice.saving_ns), f"{advice.saving_ns / counsel.span_ns:.0%}"
+    return bold(_("Saves up to {time} ({share}).").format(time=time, share=share))
+
+
+def _evidence(evidence: Evidence, advice: Advice) -> RichText:
+    suggestion = advice.suggestion
+    if suggestion.call >= 0:
+        return sentence(_("See {call}."), call=evidence.slice(suggestion.call))
+    tasks = evidence.tasks(task_count(len(suggestion.tasks)), suggestion.tasks, suggestion.title)
+    return sentence(_("See {tasks}."), tasks=tasks) if len(suggestion.tasks) else RichText()
+
+
+def _write_coverage(page: Page, counsel: Counsel) -> None:
+    by_lack: dict[str | None, list[str]] = {}
+    for rule, lack in sorted(counsel.coverage, key=lambda own: (own.lack is not None, own.lack == OTHER_KIND)):
+        by_lack.setdefault(lack, []).append(rule)
+    page.heading(_("Rules"))
+    page.values(
+        (_("Did not run") if lack else _("Ran"), join(", ".join(rules), faint(": ", _(lack)) if lack else ""))
+        for lack, rules in by_lack.items()
+    )

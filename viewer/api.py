@@ -32,6 +32,7 @@ from viewer.core.workspace.what_if import WhatIf
 __all__ = [
     "NpuscopeError",
     "Trace",
+    "advise",
     "bound_of",
     "bounds",
     "check",

@@ -21,6 +21,9 @@ def replays(folder: Path) -> None:
     built_s = _seconds(profile, (_TASKS - 1) * 20_000 + 8000)
     result("building the model of a profile of 1M kernels and launches", f"{built_s:.2f} s")
     result("a replay of it", "", "", _seconds(profile, (_TASKS - 1) * 10_000 + 8000, host=0.5), 2, " s")
+    started = time.perf_counter()
+    expect("the first advice", viewer.advise(profile)["advice"][0]["rule"], "host_bound")
+    result("advice on it", f"{time.perf_counter() - started:.2f} s")
 
 
 def _seconds(trace: viewer.Trace, expected_ns: int, **changes: Any) -> float:

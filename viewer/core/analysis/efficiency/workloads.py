@@ -16,7 +16,7 @@ from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Ints, gather
+from viewer.core.model.arrays import NONE, Ints, gather, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf
 from viewer.core.model.tasks import Role
@@ -82,8 +82,8 @@ class Workloads:
 
 def workloads_of(part: Part) -> Workloads:
     tasks, kernels, program = part.tasks, part.kernels, part.program
-    rows = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMPUTE))
-    rows = np.union1d(rows, matmul_tasks(part))  # one may be fused with a collective
+    is_matmul = mask_of(matmul_tasks(part), len(tasks))  # one may be fused with a collective
+    rows = np.flatnonzero(is_matmul | (tasks.is_work & (tasks.role == Role.COMPUTE)))
     keys = [tasks.op_type.ids]
     if kernels:
         described = kernels.input_shapes, kernels.input_dtypes, kernels.input_formats, kernels.output_shapes

@@ -79,10 +79,13 @@ def compare(
     return comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others])
 
 
-def advise(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
+def advise(
+    trace: Trace, *, part: str | None = None, device: str | None = None, shapes: Mapping[str, str] | None = None
+) -> dict[str, Any]:
     """What to change, largest predicted saving first, and which rules could run."""
     analysed = trace.analysed(part)
-    return advice_document(analysed, counsel_for(analysed))
+    with about(trace.path):
+        return advice_document(analysed, counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {})))
 
 
 def whatif(

@@ -120,6 +120,7 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
         parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
         parser.add_argument("--problems", action="store_true", help="tuner: a row per problem, with its command")
+    if command in ("export", "advise"):
         parser.add_argument("--device", metavar="NAME", help="whose peaks count, such as 313T, if not the inferred one")
         parser.add_argument(
             "--shape",

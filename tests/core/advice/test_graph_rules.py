@@ -55,6 +55,19 @@ def test_waves(tmp_path, runs, expected):
     assert savings_us(graph(tmp_path, runs), "waves") == expected
 
 
+def test_waves_that_depend_on_each_other_are_counted_apart(tmp_path):
+    later = [(0, core, 200 + start, 100) for _, core, start, _ in in_waves(10)]
+    (advice,) = advice_of(graph(tmp_path, in_waves(10) + later, [(9, n) for n in range(10, 20)]), "waves")
+    assert advice["saving_ns"] == 150_000
+    assert "10 root 0 leaf0 tasks on 8 vector cores take two" in advice["title"]
+
+
+def test_a_chain_of_several_types_is_one_piece_of_advice(tmp_path):
+    trace = graph(tmp_path, [(n % 2, n % 8, 80 * n, 80) for n in range(20)], [(n, n + 1) for n in range(19)])
+    (advice,) = advice_of(trace, "waves")
+    assert (advice["saving_ns"], "only 1 of the 8" in advice["title"]) == (20 * 70_000, True)
+
+
 @pytest.mark.parametrize(
     ("runs", "expected"), [(in_waves(32, 5, 3), [9]), (in_waves(32, 12, 3), []), (in_waves(32, 5), [])]
 )

@@ -69,8 +69,9 @@ def test_a_collection_on_a_lane_of_its_own_stops_the_thread(tmp_path):
 
 def test_synchronisation(tmp_path):
     """The host's 300 µs after the wait would have run behind the queued kernels."""
-    (advice,) = advice_of(host_run(tmp_path, "cudaStreamSynchronize", 300, kernel_us=200), "synchronisation")
-    assert (advice["saving_ns"], advice["sources"]) == (303_000, ["train.py:7"])
+    trace = host_run(tmp_path, "cudaStreamSynchronize", 300, kernel_us=200)
+    (advice,) = viewer.advise(trace)["advice"]  # and the host is not blamed too
+    assert (advice["rule"], advice["saving_ns"], advice["sources"]) == ("synchronisation", 303_000, ["train.py:7"])
     assert savings_us(host_run(tmp_path, "cudaStreamSynchronize", 1, kernel_us=200), "synchronisation") == []
 
 
@@ -102,10 +103,19 @@ def test_measured_blocks(tmp_path, blocks_us, expected):
     assert savings_us(viewer.load(write_launch(tmp_path, blocks_us=blocks_us)), "block_imbalance") == expected
 
 
-def test_a_loaded_sweep_replaces_the_roofline(tmp_path):
+def test_many_slow_shapes_count_together(tmp_path):
+    rows = (("MatMul", "AI_CORE", 100, 24, f"{m},64;64,32", f"{m},32") for m in range(100, 300))
+    assert savings_us(table(tmp_path, *rows), "low_efficiency") == [pytest.approx(200 * 100, rel=0.001)]
+
+
+def test_one_odd_kernel_does_not_change_the_device(tmp_path):
+    assert savings_us(table(tmp_path, ("Odd", "AI_CORE", 96, 28)), "block_imbalance") == [96 - 2 * 28]
+
+
+def test_a_loaded_sweep_gives_its_best_case(tmp_path):
     analyses = table(tmp_path, ("MatMul", "AI_CORE", 50, 24, "256,1024;1024,512", "256,512")).analysed(None).analyses
     sweep = load_sweep([write_sweep(tmp_path / "sweep.csv", case("20.000"))])
-    (advice,) = advise(Subject(analyses, sweep=sweep)).advice
+    _to_the_roofline, advice = advise(Subject(analyses, sweep=sweep)).advice
     assert (advice.saving_ns, "L1 64x128x128" in advice.suggestion.fix) == (30_000, True)
 
 

@@ -94,6 +94,14 @@ def test_problems_are_distinct_worst_first_and_never_unsized(exported):
     assert "was left out" in exported.notes[0]
 
 
+def test_experts_with_four_bit_weights(exported):
+    name, op_type, time, inputs, _, *rest = kernel("128,512;32,512,256", "128,256", op_type="GroupedMatmul")
+    grouped = name, op_type, time, inputs, "FLOAT16;INT4", *rest
+    assert "--group_count=32" in exported("problems", grouped)[0]["command"]
+    size_bytes = 2 * 128 * 512 + 32 * 512 * 256 / 2 + 2 * 128 * 256
+    assert float(exported("efficiency", grouped)[0]["gb_per_s"]) == pytest.approx(size_bytes / 10_000)
+
+
 def test_a_typed_shape_fills_only_what_is_missing(tmp_path, cli):
     path = write_kernels(tmp_path / "t.csv", kernel("N/A", "N/A"), kernel("2,3;3,4", "2,4", time=1))
     words = "export", "tuner", path, "--problems", "-o", tmp_path / "out.csv", "--shape"

@@ -55,8 +55,8 @@ def test_a_kernel_on_a_board(tmp_path):
     trace = viewer.load(write_launch(tmp_path))
     summary = viewer.summary(trace)
     assert (summary["format"], summary["tasks"], summary["task_time_ns"]) == ("msprof-op", 1, 101_000)
-    assert (list(summary["bounds"]), summary["limiters"][0]["ratio"]) == (["memory_bound"], round(90 / 101, 3))
-    assert "badly balanced: its 2 vector cores take from 20 µs to 100 µs" in summary["verdict"]
+    assert (list(summary["bounds"]), summary["limiters"][0]["ratio"]) == (["memory_bound"], 0.9)
+    assert "badly balanced: its 2 vector blocks take from 20 µs to 100 µs" in summary["verdict"]
     viewer.export(trace, "blocks", tmp_path / "out.csv")
     cube, first, second = read_rows(tmp_path / "out.csv")
     assert (cube["mac_ratio"], first["total_hit_rate(%)"], second["mte2_ratio"]) == ("0.5", "12.5", "0.9")
@@ -118,7 +118,9 @@ def test_a_renamed_trace_and_a_core_without_one(tmp_path):
 def test_the_real_board(samples):
     summary = viewer.summary(viewer.load(next((samples / "msprof-op").glob("*JD"))))
     assert (summary["tasks"], summary["task_time_ns"]) == (1, 494_240)
-    assert "40 vector cores take from 2.774 µs to 490.2 µs. Spread evenly, each would take 163 µs" in summary["verdict"]
+    assert (
+        "40 vector blocks take from 2.774 µs to 490.2 µs. Spread evenly, each would take 163 µs" in summary["verdict"]
+    )
 
 
 def test_the_real_simulator(samples):

@@ -18,6 +18,13 @@ def pixel_edges(begin_ns: int, end_ns: int, count: int) -> Ints:
     return begin_ns + places * step + places * rest // count
 
 
+def pipe_activity(part: Part) -> dict[int, Intervals]:
+    """By lane: when any instruction is in flight."""
+    tracks = {lane: part.slices.tracks(lane) for lane, own in enumerate(part.lanes) if own.is_pipe}
+    rows = {lane: slice(own[0].start, own[-1].stop) for lane, own in tracks.items() if own}
+    return {lane: Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own]) for lane, own in rows.items()}
+
+
 def group_activity(part: Part) -> dict[str, Intervals]:
     """For each group of lanes, when any of them has a slice."""
     outermost: dict[str, list[range]] = {}

@@ -24,6 +24,8 @@ class Balance:
     least_ns: int
     mean_ns: float
     most_ns: int
+    idle_count: int
+    """Of those that take under a tenth of the slowest's time."""
 
     @property
     def is_uneven(self) -> bool:
@@ -37,7 +39,8 @@ def balance_of(blocks: Blocks, task: int) -> Balance | None:
     core_type = blocks.core_type.take(rows)
     own = max((own for _, own in groups(core_type.ids)), key=lambda own: blocks.time_ns[rows[own]].max())
     time_ns = blocks.time_ns[rows[own]]
-    return Balance(task, core_type[own[0]], len(own), int(time_ns.min()), float(time_ns.mean()), int(time_ns.max()))
+    least_ns, most_ns, idle_count = int(time_ns.min()), int(time_ns.max()), int((10 * time_ns < time_ns.max()).sum())
+    return Balance(task, core_type[own[0]], len(own), least_ns, float(time_ns.mean()), most_ns, idle_count)
 
 
 def main_kernel(part: Part, blocks: Blocks) -> int:

@@ -32,6 +32,8 @@ class Matmul:
     size_bytes: int = 0
     """Of A, B and C together; 0 if a dtype is unknown."""
     is_output_fractal: bool = False
+    group_count: int | None = None
+    """Set where the rows of A are shared out among several B, as among experts."""
 
     @property
     def size(self) -> str:
@@ -76,7 +78,8 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
             layouts = _layout(a, is_a_turned), _layout(b, is_b_turned)
             batch_count = prod(c.shape[:-2]) if len(c.shape) > 2 else None
             size_bytes = sum(sizes) if all(sizes) else 0
-            return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, c.padding is not None)
+            group_count = prod(b.shape[:-2]) if len(b.shape) > 2 == len(c.shape) else None
+            return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, bool(c.padding), group_count)
     return unsized
 
 

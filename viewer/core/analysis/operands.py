@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 ELEMENT_BYTES = {
     "fp32": 4, "fp16": 2, "bf16": 2, "fp8": 1, "double": 8, "float64": 8,
-    "int64": 8, "int32": 4, "int16": 2, "int8": 1, "u8": 1, "bool": 1,
+    "int64": 8, "int32": 4, "int16": 2, "int8": 1, "u8": 1, "bool": 1, "int4": 0.5, "fp4": 0.5,
 }  # fmt: skip
 _DTYPES = {
     "float": "fp32", "float32": "fp32", "float16": "fp16", "half": "fp16", "bfloat16": "bf16",
@@ -27,7 +27,7 @@ class Operand(NamedTuple):
     @property
     def size_bytes(self) -> int:
         """0 if its dtype is unknown."""
-        return prod(self.shape) * ELEMENT_BYTES.get(self.dtype, 0) if self.shape else 0
+        return int(prod(self.shape) * ELEMENT_BYTES.get(self.dtype, 0)) if self.shape else 0
 
 
 def operands_of(shapes: str, dtypes: str, formats: str) -> list[Operand]:

@@ -14,7 +14,7 @@ from viewer.core.cluster.figures import Figure, Figures, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
 from viewer.core.cluster.roles import stages_of
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.columns import concat_rows
 from viewer.core.model.communication import Collectives, RankRecord
 from viewer.core.model.notes import Note
@@ -45,6 +45,13 @@ class Cluster:
         """The one in which the slow rank stands out. A rank that was only held up causes waiting too."""
         by_cause = {Cause.DEVICE: Figure.COMPUTING, Cause.HOST: Figure.FREE, Cause.LINK: Figure.EXPOSED}
         return by_cause.get(self.slow[0].cause, Figure.CAUSED) if self.slow else Figure.CAUSED
+
+    @property
+    def computing_by_stage_ns(self) -> dict[int, float]:
+        """In the mean step."""
+        computing_ns = self.figures.mean_ns(Figure.COMPUTING)
+        known = np.flatnonzero(~np.isnan(computing_ns))
+        return {stage: float(computing_ns[known[own]].mean()) for stage, own in groups(self.stage[known])}
 
     def member_named(self, name: str) -> int | None:
         return next((member for member, record in enumerate(self.records) if record.name == name), None)

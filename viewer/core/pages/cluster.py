@@ -9,7 +9,7 @@ from viewer.core.cluster.blame import Cause, fast_ranks
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
 from viewer.core.messages import N_, _, ngettext
-from viewer.core.model.arrays import groups, number_rows
+from viewer.core.model.arrays import number_rows
 from viewer.core.pages.page import Page, Paragraph, Style
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence
 
@@ -56,9 +56,7 @@ def _ahead_of_most(cluster: Cluster) -> Iterator[RichText]:
 
 
 def _imbalance(cluster: Cluster) -> Iterator[RichText]:
-    computing_ns = cluster.figures.mean_ns(Figure.COMPUTING)
-    known = np.flatnonzero(~np.isnan(computing_ns))
-    by_stage = {stage: float(computing_ns[known[own]].mean()) for stage, own in groups(cluster.stage[known])}
+    by_stage = cluster.computing_by_stage_ns
     if by_stage and max(by_stage.values()) > _IMBALANCE * min(by_stage.values()):
         heavy, light = max(by_stage, key=by_stage.__getitem__), min(by_stage, key=by_stage.__getitem__)
         message = _(

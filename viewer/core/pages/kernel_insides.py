@@ -18,11 +18,11 @@ _MOST_PIPES, _MOST_LINES = 8, 5
 def balance_sentence(part: Part, balance: Balance) -> RichText:
     if balance.is_uneven:
         message = _(
-            "**The blocks of {kernel} are badly balanced**: its {count} {core} cores take from {least} to {most}. "
+            "**The blocks of {kernel} are badly balanced**: its {count} {core} blocks take from {least} to {most}. "
             "Spread evenly, each would take {mean}."
         )
     else:
-        message = _("The blocks of {kernel} are balanced: its {count} {core} cores take from {least} to {most}.")
+        message = _("The blocks of {kernel} are balanced: its {count} {core} blocks take from {least} to {most}.")
     least, mean, most = map(units.duration, (balance.least_ns, balance.mean_ns, balance.most_ns))
     kernel = shortened(part.tasks.name[balance.task])
     return sentence(
@@ -71,7 +71,7 @@ def insides_of_task(evidence: Evidence, task: int) -> list[tuple[str, object]]:
         return [(_("Address"), instructions.address[task]), (_("Source"), evidence.source(instructions.source[task]))]
     if blocks and (balance := balance_of(blocks, task)):
         least, mean, most = map(units.duration, (balance.least_ns, balance.mean_ns, balance.most_ns))
-        message = _("{count} {core} cores, {least} to {most}, mean {mean}")
+        message = _("{count} {core} blocks, {least} to {most}, mean {mean}")
         return [
             (
                 _("Blocks"),

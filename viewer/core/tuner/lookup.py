@@ -56,8 +56,8 @@ def tuned_problems(sweep: Sweep, part: Part, problems: Sequence[Problem]) -> lis
 
 
 def cases_of_size(sweep: Sweep, matmul: Matmul) -> Flags:
-    """The measured cases with the matmul's m, n, k and batch count. A grouped kernel computes something else."""
-    same = sweep.is_measured & ~sweep.text("group_count").where(bool) & bool(matmul.m)
+    """The measured cases with the matmul's m, n, k, batch count and group count."""
+    same = sweep.is_measured & sweep.text("group_count").equals(str(matmul.group_count or "")) & bool(matmul.m)
     same &= np.nan_to_num(sweep.numbers("batch_count"), nan=1) == (matmul.batch_count or 1)
     for side in "mnk":
         same &= sweep.numbers(side) == getattr(matmul, side)

@@ -32,6 +32,7 @@ class Problem:
         """The tuner filters its kernels by an operand only if it is given both the type and the layout."""
         sizes = [f"--{side}={getattr(self.matmul, side)}" for side in "mnk"]
         filters = [f"--{name}={cell}" for name, cell in self.operands.items() if all(cell.split(":"))]
+        filters += [f"--group_count={self.matmul.group_count}"] if self.matmul.group_count else []
         words = [f"{self.matmul.m}x{self.matmul.n}x{self.matmul.k}", *":".join(self.operands.values()).split(":")]
         return " ".join(["mstuner_catlass", *sizes, *filters, f"--output={'_'.join(filter(None, words))}.csv"])
 
@@ -42,7 +43,8 @@ def problems_of(part: Part, efficiency: Efficiency) -> list[Problem]:
     rows = np.flatnonzero(efficiency.workloads.of_task >= 0)
     for number, places in groups(efficiency.workloads.of_task[rows]):
         if (matmul := efficiency.workloads.distinct[number].matmul) and matmul.m:
-            key = matmul.m, matmul.n, matmul.k, matmul.batch_count or 1, *(operand_cell(matmul, n) for n in range(3))
+            key: tuple[object, ...] = matmul.m, matmul.n, matmul.k, matmul.batch_count or 1, matmul.group_count
+            key += tuple(operand_cell(matmul, index) for index in range(3))
             alike.setdefault(key, (matmul, []))[1].append(rows[places])
     problems = []
     for matmul, pieces in alike.values():
@@ -62,6 +64,7 @@ def problem_table(part: Part, problems: list[Problem]) -> pa.Table:
             **{side: pa.array([getattr(own.matmul, side) for own in problems], pa.int64()) for side in "mnk"},
             **{name: pa.array([own.operands[name] for own in problems], pa.string()) for name in "ABC"},
             "batch_count": pa.array([own.matmul.batch_count or 1 for own in problems], pa.int64()),
+            "group_count": pa.array([own.matmul.group_count for own in problems], pa.int64()),
             "count": counts,
             "total_ns": total_ns,
             "mean_ns": (total_ns / counts).round().astype(np.int64),

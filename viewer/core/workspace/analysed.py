@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.core.analysis.activity import concurrency, group_activity
+from viewer.core.analysis.activity import concurrency, group_activity, pipe_activity
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.host_time import slices_on_the_path
 from viewer.core.analysis.intervals import Intervals
@@ -142,6 +142,10 @@ class AnalysedPart:
     @cached_property
     def activity(self) -> dict[str, Intervals]:
         return group_activity(self.part)
+
+    @cached_property
+    def pipe_activity(self) -> dict[int, Intervals]:
+        return pipe_activity(self.part)
 
     @cached_property
     def captured_ns(self) -> TimeRange | None:

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 
+from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.timeline import Counter
 from viewer.ui.state import ViewState
 from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
@@ -46,19 +47,17 @@ class LanePainter:
                 self._name(row, max(row_top, min(top, row_top + height - track_px)), height)
         for part, placed in tracks_by_part.items():
             TrackPainter(painter, frame, self._state, part).paint(placed)
+        for row, row_top, height in frame.visible(pinned):
+            if row.is_pipe and row.lane is not None and row.key in frame.rows.collapsed:
+                self._busy_line(row, frame.lineup[row.part].analysed.pipe_activity.get(row.lane), row_top + height - 4)
         painter.setClipping(False)
 
     def _heading(self, row: Row, top: int, height: int) -> None:
         painter, frame = self._painter, self._frame
         painter.fillRect(0, top, self._axis.right_px, height - 1, QColor(self._theme.window))
-        activity = frame.lineup[row.part].analysed.activity.get(row.group)
         is_collapsed = row.key in frame.rows.collapsed
-        if is_collapsed and activity and len(activity.start_ns):
-            last = np.searchsorted(activity.start_ns, frame.clocks[row.part].last_ns, "right") - 1
-            is_busy = (last >= 0) & (activity.end_ns[last] >= frame.clocks[row.part].edges_ns[:-1])
-            line = is_busy * np.uint32(translucent(self._theme.faint, 130).rgba())
-            image = QImage(line.data, len(line), 1, QImage.Format.Format_ARGB32)
-            painter.drawImage(QRect(self._axis.left_px, top + height - 5, self._axis.width_px, 3), image)
+        if is_collapsed:
+            self._busy_line(row, frame.lineup[row.part].analysed.activity.get(row.group), top + height - 5)
         if row.can_collapse:
             self._triangle(QPointF(9, top + height / 2), is_collapsed)
         painter.setFont(self._bold)
@@ -67,6 +66,16 @@ class LanePainter:
         if row.category and frame.rows.hides_findings(row):
             after_title = 30 + painter.fontMetrics().horizontalAdvance(row.title)
             draw_badge(painter, QPointF(after_title, top + height / 2), 7, row.category)
+
+    def _busy_line(self, row: Row, activity: Intervals | None, top: int) -> None:
+        """It stands for the slices that a collapsed row hides."""
+        if activity and len(activity.start_ns):
+            clock = self._frame.clocks[row.part]
+            last = np.searchsorted(activity.start_ns, clock.last_ns, "right") - 1
+            is_busy = (last >= 0) & (activity.end_ns[last] >= clock.edges_ns[:-1])
+            line = is_busy * np.uint32(translucent(self._theme.faint, 130).rgba())
+            image = QImage(line.data, len(line), 1, QImage.Format.Format_ARGB32)
+            self._painter.drawImage(QRect(self._axis.left_px, top, self._axis.width_px, 3), image)
 
     def _name(self, row: Row, top: int, height: int) -> None:
         painter, rows = self._painter, self._frame.rows

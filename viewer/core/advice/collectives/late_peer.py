@@ -7,6 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
 from viewer.core.advice.rule import Subject, Suggestion, costliest, needed
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.whatif.changes import Changes, Scaling
 
@@ -26,7 +27,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
-            fix = _("That is a pipeline's bubble. Move layers off the heavier stage, or use more micro-batches.")
+            fix = _in_a_pipeline(subject.cluster)
         else:
             fix = _(
                 "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives."
@@ -40,3 +41,11 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             _("{rank} arrives when this one does, and no other is late").format(rank=rank),
             tasks,
         )
+
+
+def _in_a_pipeline(cluster: Cluster | None) -> str:
+    by_stage_ns = cluster.computing_by_stage_ns if cluster else {}
+    if len(by_stage_ns) < 2:
+        return _("That is a pipeline's bubble. Use more micro-batches, or even out the stages.")
+    fix = _("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
+    return fix.format(stage=max(by_stage_ns, key=by_stage_ns.__getitem__))

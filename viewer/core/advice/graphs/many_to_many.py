@@ -37,15 +37,22 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         tasks = distinct(np.concatenate([tasks for own in meshes for tasks in (own.producers, own.consumers)]))
         removed = [(one, other) for own in meshes for one in own.direct.tolist() for other in own.consumers.tolist()]
         title = _("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
-        fix = _("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")
         yield Suggestion(
             title.format(consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
-            fix.format(one=tile_setting(part, main.producers), other=tile_setting(part, main.consumers)),
+            _fix(part, main),
             Changes(removed_edges=removed, added_edges=[edge for own in meshes for edge in _matched(part, own)]),
             _("each waits only for its share of them"),
             tasks,
             sources=subject.sources_of(tasks),
         )
+
+
+def _fix(part: Part, mesh: _Mesh) -> str:
+    one, other = tile_setting(part, mesh.producers), tile_setting(part, mesh.consumers)
+    if one == other:
+        return _("Cut both along the same axis with {setting}, so that each needs only its own.").format(setting=one)
+    fix = _("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")
+    return fix.format(one=one, other=other)
 
 
 def _meshes(part: Part, edges: Edges) -> dict[tuple[str, str], list[_Mesh]]:

@@ -1,85 +1,119 @@
 """A type's last wave leaves most cores idle, or it never fills half of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import _, ngettext
-from viewer.core.model.arrays import Ints, groups
+from viewer.core.model.arrays import Ints, groups, max_by, min_by
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Changes, Scaling
 
-_MOST_TYPES = 4
+_MOST_TYPES, _MOST_NAMED = 32, 3
 _WORTH_SPREADING = 0.9
 """If the cores are any busier than this meanwhile, other tasks fill the holes."""
 
 
-class _Burst(NamedTuple):
-    tasks: Ints
+class _Uneven(NamedTuple):
+    """The tasks of one type that could be spread better. The counts are those of its longest burst."""
+
+    name: str
+    scaling: Scaling
     executions: int
-    factor: float
-    time_ns: int
+    at_once: int
+    cores: int
+
+    @property
+    def is_narrow(self) -> bool:
+        return 2 * self.at_once < self.cores
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     part = subject.part
     needed(subject.analyses.core_loads, OTHER_KIND)
+    busy_cores = cache(partial(_busy_cores, part))
+    found = []
     for name, tasks in costliest(part.tasks.name, np.flatnonzero(part.tasks.is_work), subject.on_chain_ns, _MOST_TYPES):
         core_type, cores = cores_of(part, tasks)
-        if not (bursts := list(_uneven_bursts(part, tasks, cores)) if core_type else []):
-            continue
-        count, core = max(bursts, key=lambda own: own.time_ns).executions, core_name(core_type)
-        waves, last = ceil(count / len(cores)), count % len(cores)
-        if waves > 1:
-            title = _(
-                "{count:,} {name} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}."
-            )
-        else:
-            title = ngettext(
-                "{name} runs as a single task, on 1 of the {cores} {core} cores.",
-                "{name} runs only {count} tasks at a time, on {cores} {core} cores.",
-                count,
-            )
+        if core_type and (uneven := _uneven(subject, name, tasks, len(cores), busy_cores(core_type))):
+            found.append(uneven)
+    for own in [own for own in found if not own.is_narrow][:_MOST_NAMED]:
+        waves = ceil(own.executions / own.cores)
+        title = _("{count:,} {names} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}.")
         in_words = {2: _("two"), 3: _("three")}.get(waves, waves)
-        uneven = np.concatenate([own.tasks for own in bursts])
-        factors = np.repeat([own.factor for own in bursts], [len(own.tasks) for own in bursts])
-        yield Suggestion(
-            title.format(count=count, name=name, cores=len(cores), core=core, waves=in_words, last=last),
-            _("Change {tile} so that they number a multiple of {cores}.").format(
-                tile=tile_setting(part, tasks), cores=len(cores)
-            ),
-            Changes([Scaling(_("{name} spread evenly").format(name=name), uneven, factors)]),
-            _("their work is spread evenly over the idle cores"),
-            uneven,
-            sources=subject.sources_of(uneven),
+        yield _suggestion(subject, [own], title, count=own.executions, waves=in_words, last=own.executions % own.cores)
+    if narrow := [own for own in found if own.is_narrow]:
+        title = ngettext(
+            "{names} never fills more than {count} of the {cores} {core} cores.",
+            "{names} never fill half of the cores; {name} takes only {count} of the {cores} {core} ones.",
+            len(narrow),
         )
+        yield _suggestion(subject, narrow, title, count=narrow[0].at_once, name=narrow[0].name)
 
 
-def _uneven_bursts(part: Part, tasks: Ints, cores: Ints) -> Iterator[_Burst]:
-    """A burst is a stretch in which such tasks run with no pause."""
-    slices, columns, runs = part.slices, part.tasks, part.executions.take(tasks).values
-    usual_ns = int(np.median(slices.end_ns[runs] - slices.start_ns[runs]))
-    if usual_ns < SMALL_NS:
-        return
-    joined = Intervals.union(columns.start_ns[tasks], columns.end_ns[tasks] + usual_ns // 4)
-    bursts = Intervals(joined.start_ns, joined.end_ns - usual_ns // 4)
-    on_cores = np.flatnonzero(np.isin(slices.lane, cores) & (slices.task >= 0))
-    busy_ns = sum(
-        Intervals.union(slices.start_ns[on_cores[own]], slices.end_ns[on_cores[own]]).between(
-            bursts.start_ns, bursts.end_ns
-        )
-        for _lane, own in groups(slices.lane[on_cores])
+def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
+    part, first, tasks = subject.part, uneven[0], np.sort(np.concatenate([own.scaling.tasks for own in uneven]))
+    names = units.listed([own.name for own in uneven[:_MOST_NAMED]], len(uneven))
+    fix = _("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
+    return Suggestion(
+        title.format(names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures),
+        fix.format(tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
+        Changes([own.scaling for own in uneven]),
+        _("their work is spread evenly over the idle cores"),
+        tasks,
+        sources=subject.sources_of(tasks),
     )
-    length_ns = bursts.end_ns - bursts.start_ns
-    load = busy_ns / (len(cores) * length_ns.clip(min=1))
-    for burst, own in groups(np.searchsorted(bursts.start_ns, columns.start_ns[tasks], "right") - 1):
-        count = int(part.executions.counts[tasks[own]].sum())
-        filled = count / (len(cores) * ceil(count / len(cores)))
-        factor = max(filled, float(load[burst]), SMALL_NS / 2 / usual_ns)
-        if 0 < 2 * (count % len(cores)) < len(cores) and factor < _WORTH_SPREADING:
-            yield _Burst(tasks[own], count, factor, int(length_ns[burst]))
+
+
+def _busy_cores(part: Part, core_type: str) -> list[Intervals]:
+    slices, is_own = part.slices, np.array([lane.core_type == core_type for lane in part.lanes])
+    rows = np.flatnonzero(is_own[slices.lane] & (slices.task >= 0))
+    return [
+        Intervals.union(slices.start_ns[rows[own]], slices.end_ns[rows[own]])
+        for _lane, own in groups(slices.lane[rows])
+    ]
+
+
+def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence[Intervals]) -> _Uneven | None:
+    part, runs = subject.part, subject.part.executions.take(tasks)
+    start_ns, end_ns = part.slices.start_ns[runs.values], part.slices.end_ns[runs.values]
+    if (usual_ns := int(np.median(end_ns - start_ns))) < SMALL_NS:
+        return None
+    burst_of_task = _bursts(subject, tasks, usual_ns)
+    burst, count = burst_of_task[runs.owners], int(burst_of_task.max()) + 1
+    begin_ns, last_ns, executions = min_by(burst, start_ns, count), max_by(burst, end_ns, count), np.bincount(burst)
+    running = np.searchsorted(np.sort(start_ns), start_ns, "right") - np.searchsorted(
+        np.sort(end_ns), start_ns, "right"
+    )
+    at_once = max_by(burst, running, count)
+    load = sum(own.between(begin_ns, last_ns) for own in busy) / (cores * (last_ns - begin_ns).clip(min=1))
+    is_thin = (
+        (executions > cores)
+        & (at_once > cores / 2)
+        & (2 * (executions % cores) > 0)
+        & (2 * (executions % cores) < cores)
+    )
+    filled = np.where(is_thin, executions / (cores * np.ceil(executions / cores)), at_once / cores)
+    factor = np.maximum(filled, load).clip(min=SMALL_NS / 2 / usual_ns)
+    is_uneven = (is_thin | (2 * at_once < cores)) & (factor < _WORTH_SPREADING)
+    if not is_uneven.any():
+        return None
+    main, chosen = np.where(is_uneven, last_ns - begin_ns, -1).argmax(), is_uneven[burst_of_task]
+    scaling = Scaling(_("{name} spread evenly").format(name=name), tasks[chosen], factor[burst_of_task[chosen]])
+    return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores)
+
+
+def _bursts(subject: Subject, tasks: Ints, usual_ns: int) -> Ints:
+    """For each task, its burst: a stretch in which one of them is always ready or running."""
+    columns, waits = subject.part.tasks, subject.analyses.waits
+    start_ns = columns.start_ns[tasks]
+    ready_ns = np.minimum(waits.ready_ns[tasks], start_ns) + 1 if waits else start_ns - usual_ns // 4
+    bursts = Intervals.union(ready_ns, np.maximum(ready_ns, columns.end_ns[tasks]))
+    return np.searchsorted(bursts.start_ns, ready_ns, "right") - 1

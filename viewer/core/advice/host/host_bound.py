@@ -13,13 +13,14 @@ from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.host_time import HostGrouping, call_times, host_table, on_the_path
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.launches import GapCause, device_gaps
-from viewer.core.analysis.replay.network import HOST_WAITS, Network
+from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.analysis.scope import scope_of
 from viewer.core.messages import _
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import Changes, Trim
+from viewer.core.whatif.predicting import predict
 
 _LEAST_IDLE_SHARE, _MOST_CALLS = 0.05, 3
 _FEW_GAPS, _MOSTLY = 3, 0.7
@@ -27,12 +28,14 @@ _SMALL_NS, _RUN_LENGTH, _LEAST_RUNS = 20_000, 3, 8
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    """Pauses that another rule explains do not count."""
+    """Idle time that another rule explains does not count."""
     analyses, part, host = subject.analyses, subject.part, pauses.host_of(subject)
     paused = pauses.slices_named(part, f"{pauses.DATA_LOADER}|{pauses.GARBAGE_COLLECTION}|{pauses.COMPILATION}")
     idle, under = pauses.device_idle(part), Intervals.union(part.slices.start_ns[paused], part.slices.end_ns[paused])
     stretches = [on_path & idle for on_path in on_the_path(analyses).values()]
     idle_ns = sum(own.total_ns - (own & under).total_ns for own in stretches)
+    if analyses.path and (analyses.path.kind == Wait.SYNC).any():
+        idle_ns -= subject.span_ns - predict(analyses, pauses.without_synchronising()).predicted_ns
     if idle_ns < _LEAST_IDLE_SHARE * subject.span_ns:
         return
     calls = host_table(host, call_times(analyses), HostGrouping.FRAMEWORK_CALL)
@@ -60,7 +63,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         title.format(time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
         " ".join(filter(None, fixes)),
         Changes(trims=[Trim(_("instant launches"), partial(_launching_ns, subject, paused))]),
-        _("the host takes no time to launch, though some of its time is the profiler's own"),
+        _("launching takes no time, so that shorter gaps close too. Some of that time is the profiler's own"),
         np.sort(gaps.next_task[is_late]),
         worst,
         pauses.python_line(host, int(host.rows_of(np.array([worst]))[0])),

@@ -11,11 +11,11 @@ from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.host_time import OWN_FRAME
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.replay.network import HOST_WAITS, Network
-from viewer.core.messages import N_
+from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE, Ints, groups
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Changes, Trim
+from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
 
 DATA_LOADER = r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$"
 GARBAGE_COLLECTION = r"^(Python )?GC$|^<built-in function collect>$"
@@ -45,6 +45,13 @@ def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
         under = Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own])
         under_ns[rows] = under.between(events.time_ns[edges.source[rows]], events.time_ns[edges.target[rows]])
     return under_ns
+
+
+def without_synchronising() -> Changes:
+    def waits(network: Network) -> Ints:
+        return np.where(network.edges.kind == Wait.SYNC, WHOLE_EDGE, 0)
+
+    return Changes(trims=[Trim(_("no synchronisation"), waits)])
 
 
 def device_idle(part: Part) -> Intervals:

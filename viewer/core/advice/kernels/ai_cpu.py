@@ -35,7 +35,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     )
     yield Suggestion(
         title.format(types=units.listed(named, count), time=subject.time_of(tasks)),
-        _("Give them a dtype that the AI Core has a kernel for, such as int32 or fp32, or use an equivalent operator."),
+        _("Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."),
         Changes([Scaling(_("AI CPU operators"), tasks, 0)]),
         _("they take no time"),
         tasks,

@@ -17,8 +17,9 @@ _MOST_TYPES, _UNEVEN = 2, 0.8
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    blocks = subject.part.tables.get(Blocks)
-    return _as_measured(subject, blocks) if blocks else _by_their_count(subject)
+    yield from _by_their_count(subject)
+    if blocks := subject.part.tables.get(Blocks):
+        yield from _as_measured(subject, blocks)
 
 
 def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
@@ -29,8 +30,9 @@ def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
         spare_ns = np.array([uneven[task].most_ns - uneven[task].mean_ns for task in tasks])
         least, mean, most = map(units.duration, (main.least_ns, main.mean_ns, main.most_ns))
         title = _("The {count} blocks of {name} take from {least} to {most}, where an even share is {mean}.")
+        idle = _("{idle} of them do next to nothing.").format(idle=main.idle_count) if main.idle_count else ""
         yield _suggestion(
-            title.format(count=main.count, name=name, least=least, most=most, mean=mean),
+            f"{title.format(count=main.count, name=name, least=least, most=most, mean=mean)} {idle}".strip(),
             _("Change its tiling so that every block gets the same work: cut finer, or along another axis."),
             name,
             tasks,
@@ -39,7 +41,7 @@ def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
 
 
 def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
-    """A profile has no time for each block, but a count just over the cores must leave a thin last wave."""
+    """A count just over the cores must leave a thin last wave."""
     columns, (blocks, cores) = subject.part.tasks, blocks_and_cores(subject)
     filled = blocks / (-(-blocks // cores.clip(min=1)) * cores).clip(min=1)
     uneven = np.flatnonzero((blocks > cores) & (filled < _UNEVEN))

@@ -26,9 +26,9 @@ _KINDS = {
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     part = subject.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
-    types = part.tasks.op_type.map(type_in_name)
+    types, is_on_the_cpu = part.tasks.op_type.map(type_in_name), part.tasks.kind.equals("AI_CPU")
     for pattern, fix in _KINDS.items():
-        if len(tasks := np.flatnonzero(types.where(pattern.search) & part.tasks.is_work)):
+        if len(tasks := np.flatnonzero(types.where(pattern.search) & part.tasks.is_work & ~is_on_the_cpu)):
             ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
             before, after, between = _costliest_place(part, types, tasks)
             where = _("The largest part, {time}, is between {before} and {after}.")

@@ -3,8 +3,10 @@
 import numpy as np
 
 from viewer.core.advice.rule import OTHER_KIND, Subject, needed
+from viewer.core.analysis.blocks import balance_of
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints
+from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.kernels import Kernels
 
 LONG_NS = 20_000
@@ -22,9 +24,16 @@ def ascend_kernels(subject: Subject) -> Kernels:
 
 def blocks_and_cores(subject: Subject) -> tuple[Ints, Ints]:
     """By task: its blocks, and the cores that could have run them. Both are 0 where that is unknown or it is short."""
-    blocks, tasks = ascend_kernels(subject).block_count, subject.part.tasks
+    tasks, cube_cores = subject.part.tasks, subject.analyses.efficiency(subject.givens).device.cube_cores
+    if measured := subject.part.tables.get(Blocks):
+        blocks: Ints = np.zeros(len(tasks), np.int64)
+        cores: Ints = np.zeros(len(tasks), np.int64)
+        for task in range(len(tasks)):
+            if balance := balance_of(measured, task):
+                blocks[task], cores[task] = balance.count, cube_cores * (1 if balance.core_type == "cube" else 2)
+    else:
+        blocks = ascend_kernels(subject).block_count
+        cores = np.select([tasks.kind.equals(*_VECTOR), tasks.kind.equals(*_CUBE)], [2 * cube_cores, cube_cores])
     needed((blocks > 0).any(), NEEDS_LEVEL_1)
-    cube_cores = subject.analyses.efficiency(subject.givens).device.cube_cores
-    cores = np.select([tasks.kind.equals(*_VECTOR), tasks.kind.equals(*_CUBE)], [2 * cube_cores, cube_cores])
     counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS)
     return blocks * counts, cores * counts

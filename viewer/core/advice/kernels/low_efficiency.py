@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from viewer.core import units
 from viewer.core.advice.kernels.engines import LONG_NS
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.efficiency.rates import Efficiency
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.lookup import Tuned, tuned_problems
 from viewer.core.tuner.printing import configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
 from viewer.core.whatif.changes import Changes, Scaling
 
-_FAR_UNDER, _MOST_PROBLEMS = 0.5, 3
+_FAR_UNDER = 0.5
 _WITH_A_COLLECTIVE = re.compile(r"all_?(reduce|gather|to_?all)|reduce_?scatter", re.IGNORECASE)
 _NO_SHAPES = N_("its matmuls have no shapes: profile at Level1 or higher, or type them under Efficiency")
 
@@ -24,42 +27,65 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     problems = problems_of(part, efficiency)
     needed((problems or part.kernels) and not part.capture.is_simulated, OTHER_KIND)
     needed(problems or not any(own.matmul for own in efficiency.workloads.distinct), _NO_SHAPES)
-    sweep = subject.sweep.by_case if subject.sweep else None
-    tuned = tuned_problems(sweep, part, problems) if sweep else []
-    if sweep:
-        yield from (_to_the_best_case(sweep, own) for own in tuned[:_MOST_PROBLEMS] if own.saving_ns)
-    untuned = [own for own in problems if all(own.matmul is not other.matmul for other in tuned)]
-    untuned = [own for own in untuned if not _WITH_A_COLLECTIVE.search(part.tasks.op_type[own.tasks[0]])]
-    far_under = [
-        own for own in untuned if own.lost_ns > _FAR_UNDER * own.total_ns >= _FAR_UNDER * LONG_NS * len(own.tasks)
-    ]
-    yield from (_to_the_roofline(subject, efficiency, own) for own in far_under[:_MOST_PROBLEMS])
+    if subject.sweep is not None:
+        sweep = subject.sweep.by_case
+        if gains := [
+            own for own in tuned_problems(sweep, part, problems) if own.saving_ns and not own.has_other_layout
+        ]:
+            yield _to_the_best_cases(sweep, gains)
+    if far_under := [own for own in problems if _is_far_under(part, own)]:
+        yield _to_the_roofline(subject, efficiency, far_under)
 
 
-def _to_the_best_case(sweep: Sweep, tuned: Tuned) -> Suggestion:
+def _is_far_under(part: Part, problem: Problem) -> bool:
+    is_long = problem.total_ns >= LONG_NS * len(problem.tasks)
+    communicates = _WITH_A_COLLECTIVE.search(part.tasks.op_type[problem.tasks[0]])
+    return is_long and not communicates and problem.lost_ns > _FAR_UNDER * problem.total_ns
+
+
+def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
+    first = gains[0]
     title = _("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
-    now, size = units.duration(tuned.time_ns / tuned.factor), tuned.matmul.size
+    now, tuned = units.duration(first.time_ns / first.factor), units.duration(first.time_ns)
+    others = ngettext(
+        "It has a faster case for {count} more shape.", "It has faster cases for {count} more shapes.", len(gains) - 1
+    )
     return Suggestion(
-        title.format(size=size, now=now, tuned=units.duration(tuned.time_ns)),
-        _("Run it with {case}.").format(case=configuration_name(sweep, tuned.case)),
-        Changes([Scaling(size, tuned.gainers, tuned.factor)]),
-        _("it takes that case's time, which assumes the same chip"),
-        tuned.gainers,
+        " ".join([title, *([others] if gains[1:] else [])]).format(
+            size=first.matmul.size, now=now, tuned=tuned, count=len(gains) - 1
+        ),
+        _("Run it with {case}.").format(case=configuration_name(sweep, first.case)),
+        Changes([Scaling(own.matmul.size, own.gainers, own.factor) for own in gains]),
+        _("each takes its best case's time, which assumes the same chip"),
+        np.sort(np.concatenate([own.gainers for own in gains])),
     )
 
 
-def _to_the_roofline(subject: Subject, efficiency: Efficiency, problem: Problem) -> Suggestion:
-    share, size = 1 - problem.lost_ns / problem.total_ns, problem.matmul.size
-    title = _("The {size} matmul reaches only {share} of its roofline, and takes {time} in all.")
-    device = (
-        _("it runs at the roofline of {device}")
-        if not efficiency.guess or efficiency.guess.clues
-        else _("it runs at the roofline of {device}, which is assumed")
+def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Problem]) -> Suggestion:
+    tasks, shares = (
+        np.sort(np.concatenate([own.tasks for own in problems])),
+        [1 - own.lost_ns / own.total_ns for own in problems],
+    )
+    title = ngettext(
+        "The {size} matmul reaches only {share} of its roofline, and takes {time} in all.",
+        "{count:,} matmul shapes run under half of their roofline, for {time}. {size} loses most, at {share}.",
+        len(problems),
+    )
+    is_assumed = efficiency.guess is not None and not efficiency.guess.clues
+    remedy = (
+        _("they run at the roofline of {device}, which is assumed")
+        if is_assumed
+        else _("they run at the roofline of {device}")
     )
     return Suggestion(
-        title.format(size=size, share=units.percent(share), time=subject.time_of(problem.tasks)),
-        _("Tune its tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the command."),
-        Changes([Scaling(size, problem.tasks, share)]),
-        device.format(device=efficiency.device.name),
-        problem.tasks,
+        title.format(
+            count=len(problems),
+            size=problems[0].matmul.size,
+            share=units.percent(shares[0]),
+            time=subject.time_of(tasks),
+        ),
+        _("Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."),
+        Changes([Scaling(own.matmul.size, own.tasks, share) for own, share in zip(problems, shares, strict=True)]),
+        remedy.format(device=efficiency.device.name),
+        tasks,
     )

@@ -83,7 +83,9 @@ def guess_device(part: Part) -> DeviceGuess:
 
 
 def _cube_cores(part: Part) -> int:
-    """A large cube kernel takes one block for each core."""
+    """A large cube kernel takes one block for each core, so the count with the most time tells."""
     if part.kernels:
-        return int(part.kernels.block_count[part.tasks.kind.equals(*_CUBE_KINDS)].max(initial=0))
+        blocks, busy_ns = part.kernels.block_count, part.tasks.busy_ns * part.tasks.kind.equals(*_CUBE_KINDS)
+        time_ns = {own.cube_cores: int(busy_ns[blocks == own.cube_cores].sum()) for own in known_devices()}
+        return max(time_ns, key=time_ns.__getitem__) if any(time_ns.values()) else 0
     return 0 if part.capture.assumed_cube_cores else sum(lane.core_type == "AIC" for lane in part.lanes)

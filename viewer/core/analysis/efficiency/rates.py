@@ -45,10 +45,8 @@ class Demands:
 
     @property
     def roofline_ns(self) -> Floats:
-        """The least time that the peaks allow. It is unknown for arithmetic whose peak is."""
-        return np.where(
-            np.isnan(self.operations), self.moving_ns, np.maximum(self.computing_ns, np.nan_to_num(self.moving_ns))
-        )
+        """The least time that the peaks allow. It is unknown if a peak or a dtype's size is."""
+        return np.where(np.isnan(self.operations), self.moving_ns, np.maximum(self.computing_ns, self.moving_ns))
 
 
 @dataclass(frozen=True, eq=False)

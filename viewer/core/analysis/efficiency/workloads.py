@@ -109,9 +109,9 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
         batch, heads, queries, keys, width = sizes
         attention = Attention(batch * heads * queries * width, keys, 1, 0, is_backward(workload.op_type))
         size_bytes = (4 if attention.is_backward else 2) * batch * heads * (queries + keys) * width
-        return replace(typed, operations=attention.operations, size_bytes=size_bytes * ELEMENT_BYTES[dtype])
+        return replace(typed, operations=attention.operations, size_bytes=int(size_bytes * ELEMENT_BYTES[dtype]))
     *batches, m, n, k = sizes
-    size_bytes = prod(batches) * (m * k + k * n + m * n) * ELEMENT_BYTES[dtype]
+    size_bytes = int(prod(batches) * (m * k + k * n + m * n) * ELEMENT_BYTES[dtype])
     matmul = Matmul((dtype, dtype, dtype), m, n, k, batches[0] if batches else None, size_bytes=size_bytes)
     return replace(typed, operations=matmul.operations, size_bytes=size_bytes, matmul=matmul)
 

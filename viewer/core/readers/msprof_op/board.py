@@ -195,8 +195,12 @@ def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: Not
 
 
 def _components(duration_ns: Ints, blocks: Blocks) -> Components:
-    """A kernel ends with its slowest block, so that one's pipes count, on each type of core."""
-    pipes, whole_ns = [], np.where(duration_ns > 0, duration_ns, np.nan)
+    """A kernel ends with its slowest block, so that one's pipes count, on each type of core.
+
+    They are held against the slowest of all, not against the kernel, which may run several waves of blocks.
+    """
+    pipes, longest_ns = [], max_by(blocks.task, blocks.time_ns, len(duration_ns))
+    whole_ns = np.where(longest_ns > 0, longest_ns, np.nan)
     for core_type, rows in groups(blocks.core_type.ids):
         slowest = np.full(len(duration_ns), NONE)
         rows = rows[np.argsort(blocks.time_ns[rows], kind="stable")]

@@ -21,6 +21,7 @@ def main() -> None:
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,
         "stalls": lambda: window.stalls(arguments.folder),
+        "selecting": window.selecting,
         "graph": lambda: window.neighbourhoods(arguments.folder),
         "reopen": lambda: window.reopening(arguments.folder),
     }

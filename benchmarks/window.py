@@ -135,6 +135,22 @@ def stalls(folder: Path) -> None:
     window.close()
 
 
+def selecting() -> None:
+    window = _window()
+    keep_responsive(application())
+    _show(window, _synthetic_run(2_000_000, _LANES))
+    metrics = window.workbench.trace_view.metrics
+    metrics.tabs.setCurrentWidget(metrics.tasks)
+    window.state.jobs.settle()
+    table = metrics.tasks.table
+    for name, key in (("Ctrl+A", Qt.Key.Key_A), ("Ctrl+C", Qt.Key.Key_C)):
+        stall_ms = _longest_stall_ms(window, partial(QTest.keyClick, table, key, Qt.KeyboardModifier.ControlModifier))
+        result(f"longest stall: {name}, 2M rows", f"{stall_ms:.0f} ms", "", stall_ms, 100, " ms")
+    expect("selected rows", len(table.selected_places()), 2_000_000)
+    expect("lines copied", application().clipboard().text().count("\n"), 100_001)
+    window.close()
+
+
 def neighbourhoods(folder: Path) -> None:
     def median_ms(batches: int) -> float:
         ((analysed,),) = open_sources([Source(inputs.dependency_dump(folder, batches), use_cache=False)]).portions

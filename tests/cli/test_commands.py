@@ -104,6 +104,31 @@ def test_export_tasks_in_start_order_with_untimed_ones_last(cli, run, tmp_path):
     ]
 
 
+def test_export_slices_keeps_nesting_and_epoch_nanoseconds(cli, tmp_path):
+    start_us = 1_790_000_000_000_000
+    events = [
+        {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "Python"}},
+        {"ph": "M", "name": "thread_name", "pid": 1, "tid": 1, "args": {"name": "main"}},
+        span("inner", f"{start_us}.001", 2),
+        span("=outer", f"{start_us}.001", 9),
+        {"ph": "i", "name": "mark", "pid": 1, "tid": 1, "ts": start_us + 20},
+        {"ph": "B", "name": "open", "pid": 1, "tid": 1, "ts": start_us + 10},
+    ]
+    assert cli("export", "slices", write_json(tmp_path / "t.json", events), "-o", tmp_path / "s.parquet")[0] == 0
+    table = pyarrow.parquet.read_table(tmp_path / "s.parquet").to_pydict()
+    assert table["name"] == ["=outer", "inner", "open", "mark"]
+    assert [time_ns - 1000 * start_us for time_ns in table["start_ns"]] == [1, 1, 10_000, 20_000]
+    assert (table["depth"][:2], table["duration_ns"][:2]) == ([0, 1], [9000, 2000])
+    assert (table["unfinished"], table["instant"]) == ([False, False, True, False], [False, False, False, True])
+    assert (table["group"][0], table["lane"][0], table["key"][3]) == ("Python", "main", None)
+
+
+def test_export_slices_names_each_slices_task(cli, run, tmp_path):
+    assert cli("export", "slices", run, "-o", tmp_path / "slices.csv")[0] == 0
+    rows = rows_of(tmp_path / "slices.csv")
+    assert [(row["key"], row["start_ns"]) for row in rows] == [(key(1), "1000"), (key(0), "4000")]
+
+
 def test_export_edges_operators_and_graph_stats(cli, run, tmp_path):
     for what, name in (("edges", "edges.csv"), ("operators", "operators.parquet"), ("graph-stats", "stats.json")):
         assert cli("export", what, run, "-o", tmp_path / name)[0] == 0

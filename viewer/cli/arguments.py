@@ -22,7 +22,7 @@ COMMANDS = {
 _SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
 EXPORT_KINDS = (
     "tasks", "operators", "edges", "graph-stats", "tuner", "problems", "efficiency", "critical-path", "host",
-    "collectives", "memory", "blocks", "instructions",
+    "collectives", "memory", "blocks", "instructions", "slices",
 )  # fmt: skip
 
 

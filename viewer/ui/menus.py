@@ -108,6 +108,7 @@ class Menus(QObject):
         menu.addSeparator()
         export = menu.addMenu("&Export")
         add(export, "&Tasks…", "Ctrl+E", partial(commands.export, "tasks"))
+        add(export, "&Slices…", "", partial(commands.export, "slices"))
         add(export, "&Operators…", "", partial(commands.export, "operators"))
         add(export, "&Edges…", "", partial(commands.export, "edges"))
         add(export, "Critical &Path…", "", partial(commands.export, "critical-path"), self._has_critical_path)

@@ -1,13 +1,18 @@
 """Finds slices and tasks by name, id, tensor or source line."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from viewer.core.analysis.touches import touching_tensors_named
 from viewer.core.errors import NpuscopeError
 from viewer.core.model.arrays import Flags, Ints, gather
+from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.program import Program
 
@@ -30,14 +35,27 @@ class Matches:
 
 def search(part: Part, text: str, as_regex: bool = False) -> Matches:
     """Case is ignored. Names and types match in any part; ids, tensors and source lines only as a whole."""
-    try:
-        pattern = re.compile(text if as_regex else re.escape(text), re.IGNORECASE)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise NpuscopeError(f"not a regular expression: {error}") from error
-    tasks, slices, matches = part.tasks, part.slices, pattern.search
-    task_mask = tasks.name.where(matches) | tasks.op_type.where(matches)
-    task_mask |= touching_tensors_named(part, pattern.fullmatch) | _identified(part, text.strip())
-    slice_mask = slices.name.where(matches) | np.append(task_mask, False)[slices.task]
+    tasks, slices = part.tasks, part.slices
+    # RE2 takes linear time. Python's engine can take for ever, and holds every thread while it does.
+    kernel = pc.match_substring_regex if as_regex else pc.match_substring
+
+    def matching(names: Sequence[str], pattern: str) -> Flags:
+        try:
+            found = kernel(pa.array(names, pa.string()), pattern, ignore_case=True)
+        except pa.ArrowInvalid as error:
+            raise NpuscopeError(str(error)) from error
+        return np.asarray(found)
+
+    def contains(column: Text) -> Flags:
+        return matching(column.values, text)[column.ids]
+
+    @cache
+    def is_whole(name: str) -> bool:
+        return bool(matching([name], f"^(?:{text})$")[0]) if as_regex else name.casefold() == text.casefold()
+
+    task_mask = contains(tasks.name) | contains(tasks.op_type)
+    task_mask |= touching_tensors_named(part, is_whole) | _identified(part, text.strip())
+    slice_mask = contains(slices.name) | np.append(task_mask, False)[slices.task]
     rows = np.flatnonzero(slice_mask)
     rows = rows[np.argsort(slices.start_ns[rows], kind="stable")]
     return Matches(slice_mask, task_mask, rows, np.flatnonzero(task_mask & ~tasks.is_timed))

@@ -14,6 +14,7 @@ from viewer.core.analysis.hot_spots import hot_spots
 from viewer.core.analysis.memory import allocations_table
 from viewer.core.analysis.operators import operators_of, with_limiters
 from viewer.core.analysis.scope import scope_of
+from viewer.core.analysis.slice_table import slice_table
 from viewer.core.analysis.task_table import edge_table, path_table, task_table
 from viewer.core.errors import RefusalError
 from viewer.core.export.graph_stats import graph_stats_document
@@ -90,6 +91,7 @@ def _instructions(analyses: Analyses, _givens: Givens, path: Path, inputs: Input
 
 EXPORTS: dict[str, Callable[[Analyses, Givens, Path, Inputs], tuple[Note, ...] | None]] = {
     "tasks": lambda analyses, givens, path, inputs: write_table(path, task_table(analyses, givens=givens), inputs),
+    "slices": lambda analyses, _givens, path, inputs: write_table(path, slice_table(analyses.part), inputs),
     "operators": _operators,
     "edges": lambda analyses, _givens, path, inputs: write_table(path, edge_table(analyses.part), inputs),
     "graph-stats": lambda analyses, _givens, path, inputs: write_json(path, graph_stats_document(analyses), inputs),

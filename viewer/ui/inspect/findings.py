@@ -15,8 +15,8 @@ from viewer.ui.inspect.findings_model import FindingDelegate, FindingsModel
 from viewer.ui.moves import step_finding
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, row, tool_button
+from viewer.ui.widgets.copying_view import CopyingTableView
 from viewer.ui.widgets.page_view import PageView
-from viewer.ui.widgets.table import CopyingTableView
 
 _MOST_CHOICES = 500
 _FIELDS: dict[str, Callable[[Finding], str | None]] = {
@@ -32,8 +32,8 @@ class FindingsPane(QSplitter):
         self._state = state
         self._listed: list[int] = []
         self._is_following = False
-        self.model, self.list, self.coverage = FindingsModel(self), CopyingTableView(), PageView()
-        self.list.setModel(self.model)
+        self.model, self.list, self.coverage = FindingsModel(self), CopyingTableView(state.jobs), PageView()
+        self.list.show_model(self.model, self.model.lines_at)
         self.list.setItemDelegate(FindingDelegate(self))
         self.list.horizontalHeader().hide()
         self.filters = {field: narrow_combo(5) for field in _FIELDS}

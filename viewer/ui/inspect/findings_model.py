@@ -1,6 +1,7 @@
 """Findings as a flat list under a heading per cause, which stays quick at any length."""
 
 import textwrap
+from itertools import chain
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, Qt
@@ -9,13 +10,22 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from viewer.core.checks.causes import FindingGroup
 from viewer.core.checks.findings import Finding, Severity
+from viewer.core.model.arrays import Ints
 from viewer.core.pages.finding import group_title
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.badges import draw_badge
+from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.table import Index
 
 _ROOT = QModelIndex()
+
+
+def _text(findings: tuple[Finding, ...], row: FindingGroup | int) -> str:
+    if isinstance(row, FindingGroup):
+        return group_title(row)
+    finding = findings[row]
+    return f"Warning: {finding.message}" if finding.severity is Severity.WARNING else finding.message
 
 
 class FindingsModel(QAbstractListModel):
@@ -45,22 +55,14 @@ class FindingsModel(QAbstractListModel):
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        """Qt's own is private in a list model, and copying asks for it."""
-        return 0 if parent.isValid() else 1
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return "Finding" if role == Qt.ItemDataRole.DisplayRole else None
+    def lines_at(self, places: Ints) -> Lines:
+        findings, rows = self.findings, [self.rows[place] for place in places.tolist()]
+        return chain([["Finding"]], ([_text(findings, row)] for row in rows))
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if not index.isValid() or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
-        row = self.rows[index.row()]
-        if isinstance(row, FindingGroup):
-            text = group_title(row)
-        else:
-            finding = self.findings[row]
-            text = f"Warning: {finding.message}" if finding.severity is Severity.WARNING else finding.message
+        text = _text(self.findings, self.rows[index.row()])
         return text if role == Qt.ItemDataRole.DisplayRole else tooltip(textwrap.fill(text, 70))
 
 

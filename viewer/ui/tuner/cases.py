@@ -17,7 +17,7 @@ from viewer.core.tuner.ranking import Ranking
 from viewer.ui.jobs import Jobs
 from viewer.ui.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.table import Column, Index, SortableTable, TableModel
+from viewer.ui.widgets.table import Column, Index, SortableTable, TableModel, Wording
 
 NEAR_BEST_ALPHA = 56
 STAR, MINE = "★", "◆"
@@ -29,16 +29,21 @@ class CaseModel(TableModel):
         no_cases: Flags = np.zeros(0, np.bool_)
         self.is_top = self.is_near_best = self.is_measured = self.is_tied = self.is_mine = no_cases
 
-    def text(self, row: int, column: int) -> str:
-        name, case = self.columns[column].name, self.rows[row]
-        if name == "time" and not self.is_measured[case]:
-            return "not measured"
-        if name == "saving" and self.is_mine[case]:
-            return f"{MINE} mine"
-        text = super().text(row, column)
-        if name == "behind" and self.is_tied[case]:
-            return f"tied, {text}"
-        return f"{STAR} {text}" if name == "rank" and self.is_top[case] else text
+    def wording(self) -> Wording:
+        plain = super().wording()
+        is_top, is_measured, is_tied, is_mine = self.is_top, self.is_measured, self.is_tied, self.is_mine
+
+        def marked(column: Column, case: int, value: Any) -> str:
+            if column.name == "time" and not is_measured[case]:
+                return "not measured"
+            if column.name == "saving" and is_mine[case]:
+                return f"{MINE} mine"
+            text = plain(column, case, value)
+            if column.name == "behind" and is_tied[case]:
+                return f"tied, {text}"
+            return f"{STAR} {text}" if column.name == "rank" and is_top[case] else text
+
+        return marked
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if not index.isValid():

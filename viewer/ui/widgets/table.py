@@ -8,28 +8,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QFrame,
-    QHeaderView,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTableView,
     QWidget,
 )
 
 from viewer.core import units
 from viewer.core.analysis.table_order import visible_rows
-from viewer.core.export.writer import inert
-from viewer.core.model.arrays import Ints, no_rows, ranges
+from viewer.core.model.arrays import Ints, no_rows
 from viewer.ui.jobs import Jobs
 from viewer.ui.widgets.controls import fitted
+from viewer.ui.widgets.copying_view import CopyingTableView, Lines
 from viewer.ui.widgets.page_view import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_SAMPLE_ROWS, _MOST_COPIED = 30, 100_000
+_SAMPLE_ROWS, _ROWS_AT_ONCE = 30, 256
 _INDENT = "   "
 
 
@@ -41,6 +37,18 @@ class Column:
     """Turns a value that is not null into text."""
     tip: str = ""
     widest_px: int = 150
+
+
+Wording = Callable[[Column, int, Any], str]
+"""A cell's text, from its column, its row in the Arrow table and its value."""
+
+
+def _lines(table: pa.Table, columns: Sequence[Column], rows: Ints, wording: Wording) -> Lines:
+    yield [column.title for column in columns]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        for row, values in zip(some.tolist(), table.take(some).to_pylist(), strict=True):
+            yield [wording(column, row, values[column.name]) for column in columns]
 
 
 class TableModel(QAbstractTableModel):
@@ -62,9 +70,16 @@ class TableModel(QAbstractTableModel):
     def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
+    def wording(self) -> Wording:
+        """It keeps what it needs of the model as it is now, so a worker may use it."""
+        return lambda column, _row, value: "" if value is None else column.show(value)
+
     def text(self, row: int, column: int) -> str:
-        value = self.table[self.columns[column].name][int(self.rows[row])].as_py()
-        return "" if value is None else self.columns[column].show(value)
+        shown, source_row = self.columns[column], int(self.rows[row])
+        return self.wording()(shown, source_row, self.table[shown.name][source_row].as_py())
+
+    def lines_at(self, places: Ints) -> Lines:
+        return _lines(self.table, self.columns, self.rows[places], self.wording())
 
     def is_numeric(self, column: int) -> bool:
         kind = self.table.schema.field(self.columns[column].name).type
@@ -98,43 +113,6 @@ class TableModel(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class CopyingTableView(QTableView):
-    """Selects whole rows, and copies them on Ctrl+C."""
-
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, showGrid=False, wordWrap=False)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-
-    def selected_places(self) -> Ints:
-        """The selected rows as shown. Asking Qt for them would make an object of each."""
-        selection = self.selectionModel().selection()
-        spans = np.array(
-            [(span.top(), span.height()) for span in map(selection.at, range(selection.count()))], np.int64
-        )
-        return np.unique(ranges(*spans.reshape(-1, 2).T))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not event.matches(QKeySequence.StandardKey.Copy):
-            super().keyPressEvent(event)
-            return
-        model, places = self.model(), self.selected_places()
-        columns = range(model.columnCount())
-        lines = [[model.headerData(column, Qt.Orientation.Horizontal) for column in columns]]
-        lines += [[model.index(row, column).data() for column in columns] for row in places[:_MOST_COPIED].tolist()]
-        if len(places) > _MOST_COPIED:
-            lines.append([f"{len(places) - _MOST_COPIED:,} more rows were not copied; export the table instead"])
-        text = "\n".join("\t".join(inert(" ".join(str(cell or "").split())) for cell in line) for line in lines)
-        QGuiApplication.clipboard().setText(text)
-
-
 class _NameDelegate(QStyledItemDelegate):
     def __init__(self, model: TableModel, parent: QWidget) -> None:
         super().__init__(parent)
@@ -158,13 +136,13 @@ class SortableTable(CopyingTableView):
     rows_changed = Signal()
 
     def __init__(self, jobs: Jobs, model: type[TableModel] = TableModel) -> None:
-        super().__init__()
+        super().__init__(jobs)
         self.source = model(self)
-        self.setModel(self.source)
+        self.show_model(self.source, self.source.lines_at)
         self.setAlternatingRowColors(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._names = _NameDelegate(self.source, self)
-        self._jobs, self._filter, self._is_following = jobs, "", False
+        self._filter, self._is_following = "", False
         self._sorted_by: tuple[str, bool] | None = None
         self.horizontalHeader().setSectionsClickable(True)
         self.horizontalHeader().setSortIndicatorShown(True)

@@ -1,0 +1,50 @@
+import pyarrow as pa
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+from tests.ui.driver import CONTROL
+from viewer.ui.jobs import Jobs
+from viewer.ui.widgets.table import Column, SortableTable, TableModel
+
+ROWS = 100_005
+
+
+class CountingModel(TableModel):
+    rows_asked_about = 0
+
+    def flags(self, index):
+        self.rows_asked_about += 1
+        return super().flags(index)
+
+
+@pytest.fixture
+def jobs(qapp):
+    return Jobs(qapp)
+
+
+@pytest.fixture
+def table(qtbot, jobs):
+    table = SortableTable(jobs, CountingModel)
+    qtbot.addWidget(table)
+    columns = [Column("number", "Number"), Column("number", "Name", "n{}".format)]
+    table.show_table(pa.table({"number": range(ROWS)}), columns)
+    table.show()
+    QTest.keyClick(table, Qt.Key.Key_A, CONTROL)
+    return table
+
+
+def test_selecting_every_row_visits_only_those_in_view(table):
+    table.grab()
+    assert len(table.selected_places()) == ROWS
+    assert table.source.rows_asked_about < 1000
+
+
+def test_a_copy_holds_the_rows_as_they_were_and_says_what_it_left_out(table, jobs):
+    QTest.keyClick(table, Qt.Key.Key_C, CONTROL)
+    table.show_table(pa.table({"other": ["x"]}), [Column("other", "Other")])
+    jobs.settle()
+    *lines, last = QGuiApplication.clipboard().text().splitlines()
+    assert lines == ["Number\tName", *(f"{number}\tn{number}" for number in range(100_000))]
+    assert last.startswith("5 more rows were not copied")

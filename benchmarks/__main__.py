@@ -16,6 +16,7 @@ def main() -> None:
         "rank": lambda: opening.one_rank(arguments.folder),
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
+        "shapes": lambda: checking.hard_shapes(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
         "replay": lambda: replaying.replays(arguments.folder),
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),

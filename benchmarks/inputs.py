@@ -3,10 +3,9 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import product
 from pathlib import Path
 
-RANKS, KERNELS_PER_RANK, CORES = 512, 2000, 64
+RANKS, KERNELS_PER_RANK = 512, 2000
 _SUMMARIES = (
     "step_trace_time.csv", "op_statistic.csv", "api_statistic.csv", "communication.json", "communication_matrix.json",
     "analysis.db", "memory_record.csv", "operator_memory.csv",
@@ -18,16 +17,12 @@ _BY_PRODUCTS = (
     "PROF_000001_20260101120000000_X/host/data/aging.api_event.data.slice_0",
     *(f"ASCEND_PROFILER_OUTPUT/{name}" for name in _SUMMARIES),
 )
-_TOPOLOGY_HEADER = (
-    "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors\n"
-)
 _EPOCH_NS = 1_790_000_000_000_000_000
 _EVENTS_PER_OPERATOR = 10
 _OPERATORS = [f"{stem}{variant}" for stem in ("MatMul", "Add", "Cast", "Softmax", "Norm") for variant in range(40)]
-_STAGES, _CHAINED_CALLS, _CALLS_PER_BATCH, _OPS = 16, 4, 1024, 64
 
 
-def _generated(path: Path, pieces: Callable[[], Iterable[str]]) -> Path:
+def generated(path: Path, pieces: Callable[[], Iterable[str]]) -> Path:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_name(f".{path.name}")
@@ -43,7 +38,7 @@ def _us(ns: int) -> str:
 
 def trace_view(folder: Path, events: int) -> Path:
     """Like a real one: epoch times as strings, nested host slices with long args, kernels, flows, counters."""
-    return _generated(folder / f"trace-{events}" / "trace_view.json", lambda: _trace_pieces(events))
+    return generated(folder / f"trace-{events}" / "trace_view.json", lambda: _trace_pieces(events))
 
 
 def _trace_pieces(events: int) -> Iterator[str]:
@@ -86,7 +81,7 @@ def _trace_pieces(events: int) -> Iterator[str]:
 
 def kernel_table(folder: Path, rows: int) -> Path:
     """The 46 columns of a Level2 `kernel_details.csv`."""
-    return _generated(folder / f"table-{rows}" / "kernel_details.csv", lambda: _kernel_lines(rows))
+    return generated(folder / f"table-{rows}" / "kernel_details.csv", lambda: _kernel_lines(rows))
 
 
 def job(folder: Path, ranks: int) -> Path:
@@ -99,7 +94,7 @@ def job(folder: Path, ranks: int) -> Path:
             **dict.fromkeys(_BY_PRODUCTS, "{}"),
         }
         for name, text in files.items():
-            _generated(rank_folder(root, rank) / name, partial(text.splitlines, keepends=True))
+            generated(rank_folder(root, rank) / name, partial(text.splitlines, keepends=True))
     return root
 
 
@@ -148,106 +143,4 @@ def launches(folder: Path, kernels: int) -> Path:
             )
         yield "]}"
 
-    return _generated(folder / f"launches-{kernels}" / "kineto.json", pieces)
-
-
-def timed_graph(folder: Path, tasks: int) -> Path:
-    """Layers with a task for each core, of 1,000 ticks and 100 apart. Each feeds two of the next layer."""
-    layers = tasks // CORES
-
-    def topology() -> Iterator[str]:
-        yield _TOPOLOGY_HEADER
-        for layer, core in product(range(layers), range(CORES)):
-            fed = [(layer + 1) << 16 | (core + step) % CORES for step in (0, 1) if layer + 1 < layers]
-            yield ",".join(map(str, (0, layer << 16 | core, 0, 7, core, 0, 9, 0, 0, -1, 0, *fed))) + "\n"
-
-    def timings() -> Iterator[str]:
-        for core in range(CORES):
-            runs = (
-                f'{{"taskId": {layer << 16 | core}, "execStart": {1100 * layer}, "execEnd": {1100 * layer + 1000}}}'
-                for layer in range(layers)
-            )
-            yield f'{"," if core else "["}{{"blockIdx": {core}, "coreType": "AIV", "tasks": [{", ".join(runs)}]}}'
-        yield "]"
-
-    _generated(folder / f"graph-{tasks}" / "dyn_topo.txt", topology)
-    return _generated(folder / f"graph-{tasks}" / "tilefwk_L1_prof_data.json", timings).parent
-
-
-def dependency_dump(folder: Path, batches: int) -> Path:
-    """Batches of 1,024 calls of 64 operations: 16 stages, each cell written by 4 chained calls. It is correct."""
-    run = folder / f"dump-{batches}"
-    files = {
-        "dyn_topo.txt": lambda: _topology_lines(batches),
-        "dep_verify_dump/static_topo.csv": _declared_lines,
-        "dep_verify_dump/slot_cell_table.csv": _cell_lines,
-        "dep_verify_dump/dyn_slot_access.csv": lambda: _access_lines(batches),
-        "dep_verify_dump/dyn_stitch_edges.csv": lambda: _stitch_lines(batches),
-    }
-    for name, lines in files.items():
-        _generated(run / name, lines)
-    return run
-
-
-_CALLS_PER_STAGE = _CALLS_PER_BATCH // _STAGES
-_CELLS = _CALLS_PER_STAGE // _CHAINED_CALLS
-_LAST = _OPS - 1
-
-
-def _static_successors(op: int) -> list[int]:
-    return list(range(1, _LAST)) if op == 0 else [_LAST] if op < _LAST else []
-
-
-def _stitched(call: int) -> list[tuple[int, int]]:
-    """The calls and operations that wait for this call's last operation."""
-    stage, place = divmod(call, _CALLS_PER_STAGE)
-    if (place + 1) % _CHAINED_CALLS:
-        return [(call + 1, _LAST)]
-    readers = range(place // _CHAINED_CALLS, _CALLS_PER_STAGE, _CELLS) if stage + 1 < _STAGES else ()
-    return [((stage + 1) * _CALLS_PER_STAGE + reader, 0) for reader in readers]
-
-
-def _topology_lines(batches: int) -> Iterator[str]:
-    yield _TOPOLOGY_HEADER
-    for batch in range(batches):
-        for call in range(_CALLS_PER_BATCH):
-            stage = call // _CALLS_PER_STAGE
-            for op in range(_OPS):
-                static = [call << 16 | other for other in _static_successors(op)]
-                stitched = [other << 16 | other_op for other, other_op in _stitched(call)] if op == _LAST else []
-                origin = stage, 17 * 10**18 + stage, 10_000 + op, op % 3, 9 * 10**18 + op % 3, op % 2, op % 3
-                yield ",".join(map(str, (batch, call << 16 | op, *origin, -1, len(static), *static, *stitched))) + "\n"
-
-
-def _declared_lines() -> Iterator[str]:
-    yield "funcKey,rootHash,rawName,opIdx,incastSlots,outcastSlots,staticSuccessors\n"
-    for stage in range(_STAGES):
-        for op in range(_OPS):
-            declared = stage, 17 * 10**18 + stage, f'"stage{stage}"', op, f"[{stage};{stage + 1}]", f"[{stage + 1}]"
-            yield ",".join(map(str, (*declared, *_static_successors(op)))) + "\n"
-
-
-def _cell_lines() -> Iterator[str]:
-    yield "slotIdx,stitchPolicy,rootHash,funcKey,cellShape,cellCount,outcastCount\n"
-    yield from (f"{stage + 1},partial,0,-1,[64;128],{_CELLS},1\n" for stage in range(_STAGES))
-
-
-def _access_lines(batches: int) -> Iterator[str]:
-    yield "seqNo,slotIdx,funcIdx,opIdx,taskId,accessType,cellIdxList,allConcrete\n"
-    for batch in range(batches):
-        for call in range(_CALLS_PER_BATCH):
-            stage, place = divmod(call, _CALLS_PER_STAGE)
-            yield f"{batch},{stage},{call},0,{call << 16},R,[{place % _CELLS}],1\n"
-            for access in "WR" if place % _CHAINED_CALLS else "W":
-                cell = place // _CHAINED_CALLS
-                yield f"{batch},{stage + 1},{call},{_LAST},{call << 16 | _LAST},{access},[{cell}],1\n"
-
-
-def _stitch_lines(batches: int) -> Iterator[str]:
-    ends = (f"{end}{what}" for end in ("producer", "consumer") for what in ("FuncKey", "FuncIdx", "OpIdx", "TaskId"))
-    yield f"stitchKind,slotIdx,{','.join(ends)}\n"
-    for call in list(range(_CALLS_PER_BATCH)) * batches:
-        stage = call // _CALLS_PER_STAGE
-        for other, op in _stitched(call):
-            consumer = f"{other // _CALLS_PER_STAGE},{other},{op},{other << 16 | op}"
-            yield f"default,{stage + 1},{stage},{call},{_LAST},{call << 16 | _LAST},{consumer}\n"
+    return generated(folder / f"launches-{kernels}" / "kineto.json", pieces)

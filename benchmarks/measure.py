@@ -52,8 +52,10 @@ def costs(*commands: Sequence[str], repeats: int = 5, before_each: Callable[[], 
     def timed(command: Sequence[str]) -> tuple[float, str]:
         before_each()
         started = time.perf_counter()
-        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        return time.perf_counter() - started, output
+        finished = subprocess.run(command, capture_output=True, text=True)
+        if finished.returncode and not finished.stdout:  # `check` also fails when it has findings
+            raise SystemExit(finished.stderr)
+        return time.perf_counter() - started, finished.stdout
 
     peaks_mb = [_peak_mb(command, before_each) for command in commands]
     by_command = zip(*([timed(command) for command in commands] for _ in range(repeats)), strict=True)

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import viewer
-from benchmarks import inputs
+from benchmarks import graphs, inputs
 from benchmarks.measure import expect, result
 
 _TASKS = 1 << 20
 
 
 def replays(folder: Path) -> None:
-    graph, layers = viewer.load(inputs.timed_graph(folder, _TASKS), ticks_per_us=1000), _TASKS // inputs.CORES
+    graph, layers = viewer.load(graphs.timed_graph(folder, _TASKS), ticks_per_us=1000), _TASKS // graphs.CORES
     result("building the replay's model of a graph of 1M tasks", f"{_seconds(graph, layers * 1100 - 100):.2f} s")
     result("a replay of it", "", "", _seconds(graph, layers * 1050 - 50, dispatch=0.5), 2, " s")
-    both_s = _seconds(graph, 2 * layers * 1100 - 100, cores={"AIV": inputs.CORES // 2})
+    both_s = _seconds(graph, 2 * layers * 1100 - 100, cores={"AIV": graphs.CORES // 2})
     result("each of the two replays that a change of cores takes", "", "", both_s / 2, 2, " s")
     profile = viewer.load(inputs.launches(folder, _TASKS))
     built_s = _seconds(profile, (_TASKS - 1) * 20_000 + 8000)

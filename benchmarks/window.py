@@ -11,7 +11,7 @@ import psutil
 from PySide6.QtCore import QCoreApplication, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks import inputs
+from benchmarks import graphs, inputs
 from benchmarks.measure import MB, clear_cache, expect, result
 from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
 from viewer.core.graph.layout import lay_out
@@ -153,7 +153,7 @@ def selecting() -> None:
 
 def neighbourhoods(folder: Path) -> None:
     def median_ms(batches: int) -> float:
-        ((analysed,),) = open_sources([Source(inputs.dependency_dump(folder, batches), use_cache=False)]).portions
+        ((analysed,),) = open_sources([Source(graphs.dependency_dump(folder, batches), use_cache=False)]).portions
         times_s = []
         for task in np.random.default_rng(1).integers(0, len(analysed.part.tasks), 300).tolist():
             started = time.perf_counter()

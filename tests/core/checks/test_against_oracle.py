@@ -35,7 +35,7 @@ any_graph = graphs() | graphs(cyclic=True)
 def small_pieces(monkeypatch):
     """So that small graphs cross every boundary that large ones do."""
     monkeypatch.setattr(reach, "_SOURCES_PER_SWEEP", 3)
-    monkeypatch.setattr(cell_write_conflict, "_MOST_WRITERS_IN_PAIRS", 3)
+    monkeypatch.setattr(cell_write_conflict, "_MOST_CHAINS_IN_PAIRS", 3)
     monkeypatch.setattr(boxes, "_PAIRS_AT_ONCE", 4)
 
 
@@ -104,6 +104,25 @@ def test_memory_overlap(tmp_path, graph, data):
             elif meet(box_a, box_b):
                 expected.append(("ConcurrentWriteOverlap" if access_a == access_b else "MissingDependency", tasks))
     assert sorted((f["category"], f["tasks"]) for f in found(tmp_path, "rule_memory_overlap")) == sorted(expected)
+
+
+@given(st.sets(tasks_of(19), max_size=3), st.sets(st.tuples(tasks_of(20), tasks_of(20)), max_size=4), st.data())
+def test_long_chains_of_writers(tmp_path, lost, shortcuts, data):
+    edges = sorted({(a, a + 1) for a in range(19) if a not in lost} | {(a, b) for a, b in shortcuts if a < b})
+    uses = data.draw(
+        st.lists(st.tuples(st.sampled_from("RWWW"), st.sampled_from([0, 0, 1, 2])), min_size=20, max_size=20)
+    )
+    write_graph(tmp_path, 20, edges)
+    write_memory_accesses(tmp_path, [(task, access, 0, 8, [at], [2], [8]) for task, (access, at) in enumerate(uses)])
+    write_cell_accesses(tmp_path, [(task, access, 0) for task, (access, _) in enumerate(uses)])
+    reached = descendants(20, edges)
+    apart = [(a, b) for a, b in combinations(range(20), 2) if unordered(reached, a, b)]
+    conflicts = [(a, b) for a, b in apart if "W" in uses[a][0] + uses[b][0] and abs(uses[a][1] - uses[b][1]) < 2]
+    assert sorted(f["tasks"] for f in found(tmp_path, "rule_memory_overlap")) == sorted(
+        [key(a), key(b)] for a, b in conflicts
+    )
+    racing = sorted({task for a, b in apart if uses[a][0] == uses[b][0] == "W" for task in (a, b)})
+    assert [task for f in found(tmp_path, "rule_cell_write_conflict") for task in f["tasks"]] == list(map(key, racing))
 
 
 @given(any_graph, st.data())

@@ -15,7 +15,7 @@ from tests.builders import (
     write_json,
     write_memory_accesses,
 )
-from viewer.core.checks import boxes
+from viewer.core.checks import race_search
 from viewer.core.checks.registry import RULES, run_checks
 from viewer.core.checks.rule import Rule
 from viewer.core.demo.files import temporary_demo
@@ -104,10 +104,23 @@ def test_memory_rows_that_cannot_be_judged_are_counted(tmp_path):
 
 
 def test_a_rule_that_reaches_its_limit_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(boxes, "MAX_RACES", 2)
+    monkeypatch.setattr(race_search, "MAX_RACES", 2)
     write_memory_accesses(write_graph(tmp_path, 4, []), [(task, "W", 0, 8, [0], [1], []) for task in range(4)])
     report = viewer.check(viewer.load(tmp_path))
     assert (len(report["findings"]), report["caveat"]) == (2, "rule_memory_overlap stopped at its limit.")
+
+
+@pytest.mark.parametrize(("lost_edge", "racing_pairs"), [(None, 0), ((297, 298), 298 * 2)])
+def test_a_chain_on_one_buffer_costs_few_questions(tmp_path, monkeypatch, lost_edge, racing_pairs):
+    monkeypatch.setattr(race_search, "MAX_PAIRS", 5000)  # of 300² pairs
+    edges = [(task, task + 1) for task in range(299) if (task, task + 1) != lost_edge]
+    rows = [(task, access, 0, 8, [0], [1], []) for task in range(300) for access in "RW"]
+    write_memory_accesses(write_graph(tmp_path, 300, edges), rows)
+    report = viewer.check(viewer.load(tmp_path))
+    assert (report["races"], len({tuple(finding["tasks"]) for finding in report["findings"]})) == (
+        "checked",
+        racing_pairs,
+    )
 
 
 @pytest.fixture

@@ -1,17 +1,30 @@
 """Two unordered tasks declare views of one buffer that share an element, and at least one writes it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
-from viewer.core.checks.boxes import Boxes, Pairs, intersecting, races
+from viewer.core.checks.boxes import Boxes, Pairs, intersecting
 from viewer.core.checks.findings import Access, Conflict
+from viewer.core.checks.race_search import RaceSearch
 from viewer.core.checks.races import add_race
 from viewer.core.checks.rule import OTHER_KIND, NotApplicableError, Outcome, RuleInput
 from viewer.core.checks.strided import View, usual_row_bytes
 from viewer.core.model.arguments import Arguments
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, max_by, min_by, pair_keys, run_starts
+from viewer.core.model.arrays import (
+    NONE,
+    Flags,
+    Ints,
+    distinct,
+    groups,
+    max_by,
+    min_by,
+    number_rows,
+    pair_keys,
+    run_starts,
+)
 from viewer.core.model.columns import take_rows
 from viewer.core.model.tasks import KeyStyle
 from viewer.core.progress import checkpoint
@@ -44,9 +57,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     if not len(arguments.task):
         return
     layout, is_doubtful = _layout(arguments), arguments.doubt.where(bool)
-    sure = np.flatnonzero(~is_doubtful)
-    candidates = ((sure[one], sure[other]) for one, other in intersecting(take_rows(layout.boxes, sure)))
-    one, other = races(given, arguments.task, (_of_one_life(arguments, pairs) for pairs in candidates), outcome)
+    one, other = _search(given, arguments, layout.boxes, np.flatnonzero(~is_doubtful)).races(outcome)
     shared, too_hard = _share_a_byte(layout, one, other)
     unsure = {
         "whose views are too irregular to compare": too_hard,
@@ -99,11 +110,23 @@ def _have_unknown_sizes(arguments: Arguments) -> Flags:
     return np.logical_and(is_mixed, np.isin(arguments.buffer.ids, arguments.buffer.ids[arguments.element_bytes == 0]))
 
 
-def _of_one_life(arguments: Arguments, pairs: Pairs) -> Pairs:
-    """The runtime hands an address out again only after its last user has finished, and records no edge for that."""
-    one, other = (arguments.allocation[side] for side in pairs)
-    kept = (one == other) | (one == NONE) | (other == NONE)
-    return pairs[0][kept], pairs[1][kept]
+def _search(given: RuleInput, arguments: Arguments, boxes: Boxes, rows: Ints) -> RaceSearch:
+    """The runtime hands an address out again only after its last user has finished, and records no edge for that.
+
+    So only arguments of one allocation are compared, and those whose allocation is not known.
+    """
+    search, buffer, allocation = RaceSearch(given, arguments.task), arguments.buffer.ids, arguments.allocation
+    by_life = replace(boxes, group=number_rows(buffer, allocation)[0])
+    chains = search.chains(by_life, rows)
+    life, may_be_any = allocation[chains.firsts], np.isin(buffer, buffer[allocation == NONE])
+    by_known_life = replace(boxes, group=number_rows(buffer, np.where(may_be_any, NONE, allocation))[0])
+
+    def of_one_life(one: Ints, other: Ints) -> Pairs:
+        kept = (life[one] == life[other]) | (life[one] == NONE) | (life[other] == NONE)
+        return one[kept], other[kept]
+
+    search.between(chains, starmap(of_one_life, intersecting(take_rows(by_known_life, chains.firsts))))
+    return search
 
 
 def _may_be_of_different_lives(arguments: Arguments, one: Ints, other: Ints) -> Flags:

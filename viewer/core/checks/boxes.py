@@ -1,16 +1,13 @@
 """Finds the boxes that intersect, at least one of them written, without comparing every pair."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.checks.rule import Outcome, RuleInput
 from viewer.core.model.arrays import Flags, Ints, number_rows, offsets_of, ranges
 from viewer.core.progress import checkpoint
 
-MAX_PAIRS = 50_000_000
-MAX_RACES = 250_000
 _PAIRS_AT_ONCE = 1_000_000
 
 Pairs = tuple[Ints, Ints]
@@ -62,24 +59,3 @@ def _sweep(boxes: Boxes, group: Ints, dimension: int) -> Iterator[tuple[Ints, In
     writes_before = offsets_of(writes.astype(np.int64))
     first_write, stop_write = writes_before[first[~writes]], writes_before[stop[~writes]]
     yield order[~writes], first_write, (stop_write - first_write).clip(min=0), order[writes]
-
-
-def races(given: RuleInput, task: Ints, candidates: Iterable[Pairs], outcome: Outcome) -> Pairs:
-    """The pairs of rows whose tasks are unordered, the lower task first, sorted by task."""
-    found: list[Ints] = [np.empty((2, 0), np.int64)]
-    compared, gave_up = 0, False
-    for one, other in candidates:
-        if compared > MAX_PAIRS or sum(pairs.shape[1] for pairs in found) > MAX_RACES:
-            gave_up = True
-            break
-        compared += len(one)
-        pairs = np.array([one, other])[:, task[one] != task[other]]
-        found.append(pairs[:, given.analyses.reach.unordered(*task[pairs])])
-    pairs = np.concatenate(found, axis=1)
-    if gave_up or pairs.shape[1] > MAX_RACES:
-        pairs = pairs[:, :MAX_RACES]
-        outcome.caveats.append("stopped at its limit")
-        outcome.remarks.append(f"stopped at the limit of {MAX_PAIRS:,} intersecting pairs or {MAX_RACES:,} races")
-    pairs = np.where(task[pairs[0]] < task[pairs[1]], pairs, pairs[::-1])
-    pairs = pairs[:, np.lexsort((pairs[1], pairs[0], task[pairs[1]], task[pairs[0]]))]
-    return pairs[0], pairs[1]

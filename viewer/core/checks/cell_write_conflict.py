@@ -6,11 +6,11 @@ from viewer.core.analysis.reach import Reach
 from viewer.core.checks.cells import DIFFERS_BY_LAUNCH, Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
-from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges
+from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges, run_starts
 from viewer.core.model.dump import DeclaredOps
 
-_MOST_WRITERS_IN_PAIRS = 64
-"""Up to here every pair is asked about. Beyond it, two passes over the graph for the one cell cost less."""
+_MOST_CHAINS_IN_PAIRS = 64
+"""Up to here each writer is set against each chain. Beyond it, two passes over the graph for the cell cost less."""
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
@@ -23,8 +23,9 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     # A cell's writers are all ordered exactly if, in topological order, each reaches the next.
     before = np.flatnonzero(cell[:-1] == cell[1:])
     breaks = before[~reach.reaches(task[before], task[before + 1])]
-    in_raced_cell = mask_of(cell[breaks], len(judged))[cell]
-    racing = np.flatnonzero(in_raced_cell)[_racing(reach, cell[in_raced_cell], task[in_raced_cell])]
+    starts_chain = run_starts(cell) | mask_of(breaks + 1, len(cell))
+    raced = np.flatnonzero(mask_of(cell[breaks], len(judged))[cell])
+    racing = raced[_racing(reach, cell[raced], task[raced], starts_chain[raced])]
 
     for number, members in groups(cell[racing]):
         writers = sorted(task[racing[members]].tolist())
@@ -68,18 +69,28 @@ def _shared_slots(declared: DeclaredOps | None) -> Ints:
     return shared
 
 
-def _racing(reach: Reach, cell: Ints, task: Ints) -> Flags:
-    """Which writers are unordered with another of their cell. They are sorted by cell, then rank."""
+def _racing(reach: Reach, cell: Ints, task: Ints, starts_chain: Flags) -> Flags:
+    """Which writers are unordered with another of their cell. They are sorted by cell, then rank.
+
+    In a chain each reaches the next. So to be ordered with all of another chain, a writer need only
+    reach the head of a later one, or be reached from the end of an earlier one.
+    """
+    heads, ends = np.flatnonzero(starts_chain), np.flatnonzero(np.roll(starts_chain, -1))
+    chain = np.cumsum(starts_chain) - 1
     first, stop = np.searchsorted(cell, cell, "left"), np.searchsorted(cell, cell, "right")
-    is_crowded = stop - first > _MOST_WRITERS_IN_PAIRS
-    few = np.flatnonzero(~is_crowded)
-    later_count = stop[few] - few - 1
-    one, other = np.repeat(few, later_count), ranges(few + 1, later_count)
-    apart = ~reach.reaches(task[one], task[other])
-    racing = mask_of(np.append(one[apart], other[apart]), len(cell))
+    earlier, later = chain - chain[first], chain[stop - 1] - chain
+    is_crowded = earlier + later >= _MOST_CHAINS_IN_PAIRS
+
+    racing = np.zeros(len(cell), np.bool_)
+    racing[heads[earlier[heads] > 0]] = racing[ends[later[ends] > 0]] = True  # on either side of a break
+    asked = np.flatnonzero(~racing & ~is_crowded)
+    writer = np.repeat(asked, later[asked])
+    racing[writer[~reach.reaches(task[writer], task[heads[ranges(chain[asked] + 1, later[asked])]])]] = True
+    writer = np.repeat(asked, earlier[asked])
+    racing[writer[~reach.reaches(task[ends[ranges(chain[first[asked]], earlier[asked])]], task[writer])]] = True
 
     known: dict[bytes, Flags] = {}  # neighbouring cells often have the very same writers
-    for start in distinct(first[is_crowded]).tolist():
+    for start in distinct(first[is_crowded & ~racing]).tolist():
         writers = task[start : stop[start]]
         if writers.tobytes() not in known:
             known[writers.tobytes()] = reach.unordered_within(writers)

@@ -1,13 +1,13 @@
 """Two unordered tasks touch the same bytes, and at least one writes them."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting, races
+from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting
 from viewer.core.checks.findings import Access, Category, Conflict, Severity
+from viewer.core.checks.race_search import RaceSearch
 from viewer.core.checks.races import add_race
 from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import Ints, mask_of, number_rows, ranges, ranks_within
@@ -38,9 +38,13 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     boxes = Boxes(view, low, low + _padded(rows.shape, 1), rows.writes)
     is_written = mask_of(view[rows.writes], len(firsts))
     ranges_of_views = Boxes(batch[firsts], rows.base[firsts, None], rows.end[firsts, None], is_written)
-    candidates = chain(intersecting(boxes), _across_views(rows, boxes, intersecting(ranges_of_views)))
+    search = RaceSearch(given, rows.task)
+    chains = search.chains(boxes, np.arange(len(view)))
+    rows_of_chains, boxes_of_chains = take_rows(rows, chains.firsts), take_rows(boxes, chains.firsts)
+    search.between(chains, intersecting(boxes_of_chains))
+    search.between(chains, _across_views(rows_of_chains, boxes_of_chains, intersecting(ranges_of_views)))
 
-    for one, other in zip(*(side.tolist() for side in races(given, rows.task, candidates, outcome)), strict=True):
+    for one, other in zip(*(side.tolist() for side in search.races(outcome)), strict=True):
         magic = int(rows.raw_magic[one])
         tensor = f"tensor {magic}" if magic >= 0 else f"tensor at {int(rows.base[one]):#x}"
         lines = f" (lines {rows.line[one]} and {rows.line[other]})"

@@ -6,14 +6,14 @@ index. Anything bolder gave false alarms on correct runs.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from viewer.core.analysis.regions import LoopIndexes, evaluate, loop_indexes
-from viewer.core.checks.boxes import Boxes, intersecting, races
+from viewer.core.checks.boxes import Boxes
 from viewer.core.checks.findings import Access, Conflict
+from viewer.core.checks.race_search import RaceSearch
 from viewer.core.checks.races import add_race
 from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.model.arrays import Flags, Ints, groups, number_rows, run_starts
@@ -45,12 +45,13 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         return
     touches = concat_rows(pieces)
     task, instance = touches.task, calls.instance[touches.task]
-    inside = Boxes(number_rows(instance, touches.raw_magic)[0], touches.low, touches.high, touches.writes)
-    moving = np.flatnonzero(touches.writes & touches.moves)
+    of_instance = number_rows(instance, touches.raw_magic)[0]
     of_root = number_rows(given.tasks.batch[task], touches.root, touches.raw_magic)[0]
-    across = take_rows(Boxes(of_root, touches.low, touches.high, touches.writes), moving)
-    candidates = chain(intersecting(inside), ((moving[one], moving[other]) for one, other in intersecting(across)))
-    one, other = races(given, task, candidates, outcome)
+    search = RaceSearch(given, task)
+    search.among(Boxes(of_instance, touches.low, touches.high, touches.writes), np.arange(len(task)))
+    moving = np.flatnonzero(touches.writes & touches.moves)
+    search.among(Boxes(of_root, touches.low, touches.high, touches.writes), moving)
+    one, other = search.races(outcome)
 
     # One finding per pair of tasks and tensor; two writes outrank a read and a write.
     order = np.lexsort((~(touches.writes[one] & touches.writes[other]), touches.raw_magic[one], task[other], task[one]))

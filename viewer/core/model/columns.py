@@ -114,6 +114,11 @@ class Ragged:
         return np.diff(self.offsets)
 
     @property
+    def firsts(self) -> Ints:
+        """Of lists that are not empty."""
+        return self.values[self.offsets[:-1]]
+
+    @property
     def owners(self) -> Ints:
         """The row that each of `values` is in."""
         return np.repeat(np.arange(len(self)), self.counts)

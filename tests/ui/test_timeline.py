@@ -130,7 +130,7 @@ def test_one_nanosecond_at_the_far_end_is_drawn_exactly(ui, long_trace):
     far_ns = 3600 * 10**9
     ui.open(long_trace).state.viewport.show(far_ns - 1, far_ns + 4)
     frame = ui.timeline.frame()
-    shown = frame.slices_by_pixel(0, frame.part(0).slices.tracks(0)[0])
+    shown = frame.slices_by_pixel(0, frame.part(0).slices.tracks(0)[:1])
     assert [shown[len(shown) * tenth // 10] for tenth in (1, 3, 5, 7, 9)] == [-1, 2, -1, 3, -1]
 
 

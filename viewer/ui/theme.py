@@ -25,7 +25,8 @@ BOUND_FILLS = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", NEUTRAL_FILL)
 ACCESS_FILLS = FILLS[0], FILLS[2]
 """For the two regions of a conflict."""
 RAMP_FILLS = ("#FFF7BC", "#FEE391", "#FEC44F", "#FB9A29", "#EC7014")
-INK_ON_FILL = "#14181D"
+INK_ON_FILL = "#000000"
+"""The timeline's labels count on its being black."""
 MODES = ("system", "light", "dark")
 
 

@@ -13,6 +13,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.host_time import slices_on_the_path
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.neighbours import commonest_neighbours
+from viewer.core.analysis.pixels import SlicesByPixel
 from viewer.core.analysis.plausibility import notes_on_figures
 from viewer.core.analysis.scope import TimeRange, hull
 from viewer.core.checks.causes import FindingGroup, groups_of
@@ -142,6 +143,10 @@ class AnalysedPart:
     @cached_property
     def activity(self) -> dict[str, Intervals]:
         return group_activity(self.part)
+
+    @cached_property
+    def slices_by_pixel(self) -> SlicesByPixel:
+        return SlicesByPixel(self.part.slices)
 
     @cached_property
     def pipe_activity(self) -> dict[int, Intervals]:

@@ -1,6 +1,6 @@
 """Where everything is in one picture of the timeline. Painting and hit testing both go through it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
 from viewer.core.analysis.activity import pixel_edges
-from viewer.core.model.arrays import NONE, Ints
+from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.workspace.lineup import Lineup
 from viewer.ui.theme import theme
@@ -110,17 +110,10 @@ class Frame:
         tracks = self.rows.shown_tracks(row)
         return tracks[min(len(tracks) - 1, int(y_px - self.top_of(row)) // self.rows.track_px)] if tracks else None
 
-    def slices_by_pixel(self, part: int, track: range, pixels: slice = slice(None)) -> Ints:
-        """The slice that each device pixel shows, or NONE. However short, a slice takes the pixel it starts in."""
-        slices, left_ns = self.part(part).slices, self.clocks[part].edges_ns[:-1][pixels]
-        last_ns, start_ns = self.clocks[part].last_ns[pixels], slices.start_ns[track.start : track.stop]
-        first, stop = start_ns.searchsorted((left_ns[0], last_ns[-1] + 1)).tolist()
-        started = start_ns[first:stop].searchsorted(last_ns, "right")
-        rows = started + (track.start + first - 1)
-        is_shown = slices.end_ns[rows] > left_ns
-        is_shown[1:] |= started[1:] > started[:-1]
-        is_shown[0] |= started[0] > 0
-        return np.where(is_shown if first else is_shown & (started > 0), rows, NONE)
+    def slices_by_pixel(self, part: int, tracks: Sequence[range]) -> Ints:
+        """The slice that each device pixel shows, or NONE, track after track."""
+        axis = self.clocks[part].axis
+        return self.lineup[part].analysed.slices_by_pixel.in_view(tracks, axis.begin_ns, axis.end_ns, self.pixel_count)
 
     def slice_at(self, point: QPointF) -> tuple[int, int] | None:
         """The part and the slice drawn under a point, or within a few pixels of it."""
@@ -130,6 +123,6 @@ class Frame:
             return None
         pixel, reach = (int((point.x() - self.axis.left_px) * self.pixel_ratio), round(_REACH_PX * self.pixel_ratio))
         first = max(0, pixel - reach)
-        nearby = self.slices_by_pixel(row.part, track, slice(first, pixel + reach + 1))
+        nearby = self.slices_by_pixel(row.part, [track])[first : pixel + reach + 1]
         drawn = np.flatnonzero(nearby >= 0)
         return (row.part, int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]])) if len(drawn) else None

@@ -4,7 +4,6 @@ A frame can hold thousands, and Qt takes some 25 us to fit and draw each. So a n
 and a track's labels are then one gather of pixel columns.
 """
 
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,12 +12,13 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
 from viewer.core import units
 from viewer.core.model.arrays import Flags, Ints, ranges
+from viewer.core.model.columns import Text
 from viewer.ui.theme import INK_ON_FILL, canvas_font, translucent
 
 _ATLAS_COLUMNS, _WIDEST_PX, _LONGEST_NAME = 1 << 20, 900, 300
 _INSET_PX, _FADE_PX = 3, 9
 _LEVELS = 128
-"""Of coverage. The byte's top bit says that the slice is dimmed."""
+"""Of coverage, where some slices are dimmed. The byte's top bit says that the slice is dimmed."""
 
 
 class LabelAtlas:
@@ -30,13 +30,12 @@ class LabelAtlas:
         self._places: dict[str, tuple[int, int, int, int]] = {}
         self._used = 1  # column 0 stays blank
 
-    def strips(
-        self, names: Sequence[str], lefts: Ints, widths: Ints, is_lit: Flags, width: int, dim_ink: str
-    ) -> Iterator[QImage]:
-        """A picture for each `width` device pixels that `lefts` run through. A name that does not fit fades out."""
+    def strips(self, names: Text, lefts: Ints, widths: Ints, is_lit: Flags, width: int, dim_ink: str) -> QImage:
+        """One below another, a strip for each `width` device pixels that `lefts` run through. A long name fades out."""
         if self._used > _ATLAS_COLUMNS // 2:
             self._places, self._used = {}, 1
-        whole_start, whole, bare_start, bare = np.array([self._places.get(n) or self._add(n) for n in names]).T
+        places = np.array([self._places.get(name) or self._add(name) for name in names.values])
+        whole_start, whole, bare_start, bare = places[names.ids].T
         inset, fade = round(_INSET_PX * self._ratio), round(_FADE_PX * self._ratio)
         room = widths - inset - 2
         shown = np.where(whole <= room, whole, np.minimum(bare, room))
@@ -47,13 +46,16 @@ class LabelAtlas:
 
         fading = (lefts + inset + shown)[bare > room][:, None] + np.arange(-fade, 0)
         coverage[:, fading] = coverage[:, fading] * np.arange(fade, 0, -1, dtype=np.uint16) // (fade + 1)
-        if not is_lit.all():
+        is_all_lit = is_lit.all()  # then Qt takes the coverage for black ink, which it blends four times as fast
+        if not is_all_lit:
+            coverage >>= 1
             coverage[:, ranges(lefts[~is_lit], widths[~is_lit])] |= _LEVELS
-        for first in range(0, len(columns), width):
-            strip = np.ascontiguousarray(coverage[:, first : first + width])
-            image = QImage(strip.data, width, len(strip), width, QImage.Format.Format_Indexed8)
+        lines = np.ascontiguousarray(coverage.reshape(len(coverage), -1, width).swapaxes(0, 1))
+        kind = QImage.Format.Format_Alpha8 if is_all_lit else QImage.Format.Format_Indexed8
+        image = QImage(lines.data, width, len(lines) * len(coverage), width, kind)
+        if not is_all_lit:
             image.setColorTable(_colour_table(dim_ink))
-            yield image
+        return image
 
     def _add(self, name: str) -> tuple[int, int, int, int]:
         whole, bare_name = self._draw(name), units.bare_name(name)
@@ -73,7 +75,7 @@ class LabelAtlas:
                 painter.setFont(self._font)
                 painter.drawText(QPointF(0, self._baseline), name)
             alpha = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)[:, :width]
-            self._coverage[:, self._used : self._used + width] = alpha >> 1
+            self._coverage[:, self._used : self._used + width] = alpha
         self._used += width
         return self._used - width, width
 

@@ -30,25 +30,26 @@ def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
     zero_ns = ticks.start if is_deep else 0
     painter.setFont(canvas_font())
     painter.fillRect(0, 0, axis.right_px, RULER_PX, QColor(theme().window))
+    line, grid, metrics = QColor(theme().line), QColor(theme().window), painter.fontMetrics()
+    painter.setPen(QColor(theme().faint))
     for tick_ns in ticks:
         x = round(axis.x(tick_ns))
-        painter.fillRect(x, RULER_PX - 8, 1, 8, QColor(theme().line))
-        painter.fillRect(x, RULER_PX, 1, frame.height_px, QColor(theme().window))
-        painter.setPen(QColor(theme().faint))
+        painter.fillRect(x, RULER_PX - 8, 1, 8, line)
+        painter.fillRect(x, RULER_PX, 1, frame.height_px, grid)
         text = ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step)
-        if x + 3 + painter.fontMetrics().horizontalAdvance(text) <= axis.right_px:
+        if x + 3 + metrics.horizontalAdvance(text) <= axis.right_px:
             painter.drawText(x + 3, RULER_PX - 7, text)
     painter.setPen(QColor(theme().ink))
     if is_deep:
         painter.drawText(6, RULER_PX - 7, units.instant(zero_ns, ticks.step))
     elif zero_in_words:
-        zero = painter.fontMetrics().elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
+        zero = metrics.elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
         painter.drawText(6, RULER_PX - 7, zero)
-    for line in (
+    for edge in (
         QRect(0, frame.scrolling_top_px - 1, axis.right_px, 1),
         QRect(axis.left_px - 1, 0, 1, frame.height_px),
     ):
-        painter.fillRect(line, QColor(theme().line))
+        painter.fillRect(edge, line)
 
 
 def paint_stretch(painter: QPainter, frame: Frame, stretch: TimeRange, colour: str) -> None:

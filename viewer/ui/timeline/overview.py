@@ -1,8 +1,8 @@
 """The strip above the timeline: how busy the chosen run is, and which stretch is in view."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPolygonF
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
@@ -14,7 +14,7 @@ from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.canvas import NAMES_PX
 
-_HEIGHT_PX = 34
+_HEIGHT_PX, _CHART_PX = 34, 29
 _BINS, _MARK_BINS = 1024, 500
 
 
@@ -24,7 +24,7 @@ class OverviewStrip(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self._outline = QPainterPath()
+        self._chart = QImage()
         self._marks: list[tuple[float, int]] = []
         self._run_ns = 0
         self._pressed_ns = 0
@@ -44,11 +44,9 @@ class OverviewStrip(QWidget):
         self._run_ns = end_ns - begin_ns
         busy = concurrency_of_run(state.lineup, run, home_ns, _BINS)
         heights = np.sqrt(busy.clip(min=0) / (busy.max() or 1))  # so that lulls show
-        points = [
-            QPointF((place + side) / len(heights), height) for place, height in enumerate(heights) for side in (0, 1)
-        ]
-        self._outline = QPainterPath()
-        self._outline.addPolygon(QPolygonF([QPointF(0, 0), *points, QPointF(1, 0)]))
+        is_filled = np.arange(_CHART_PX, 0, -1)[:, None] <= np.round(_CHART_PX * heights)
+        pixels = is_filled * np.uint32(QColor(AMOUNT_FILL).rgba())
+        self._chart = QImage(pixels.data, len(heights), _CHART_PX, QImage.Format.Format_ARGB32_Premultiplied).copy()
         self._marks = []
         for shown in state.lineup:
             if shown.analysed.run is run:
@@ -77,11 +75,7 @@ class OverviewStrip(QWidget):
             text = _("Run: {length}\nIn view: {in_view}").format(length=units.duration(self._run_ns), in_view=in_view)
             painter.drawText(QRectF(6, 0, NAMES_PX, _HEIGHT_PX), Qt.AlignmentFlag.AlignVCenter, text)
             painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, _HEIGHT_PX))
-            painter.save()
-            painter.translate(NAMES_PX, _HEIGHT_PX)
-            painter.scale(axis.width_px, 5 - _HEIGHT_PX)
-            painter.fillPath(self._outline, QColor(AMOUNT_FILL))
-            painter.restore()
+            painter.drawImage(QRect(NAMES_PX, _HEIGHT_PX - _CHART_PX, axis.width_px, _CHART_PX), self._chart)
             left, right = axis.x(viewport.begin_ns), axis.x(viewport.end_ns)
             for shaded in (QRectF(0, 0, left, _HEIGHT_PX), QRectF(right, 0, self.width(), _HEIGHT_PX)):
                 painter.fillRect(shaded, translucent(theme().window, 185))

@@ -1,4 +1,4 @@
-"""Paints slices. A track is one line of pixels looked up in its sorted starts, so the cost follows the view.
+"""Paints slices. A track is one line of pixels, so the cost follows the view.
 
 All the tracks in view are worked out as one array: numpy's cost per call would otherwise be most of a frame.
 """
@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from viewer.core.model.arrays import Flags, Ints, gather, run_starts
+from viewer.core.model.columns import Text
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.analysed import CATEGORIES
 from viewer.ui.state import ViewState
@@ -48,7 +49,7 @@ class TrackPainter:
         self._height = max(1, frame.rows.track_px - 1)
 
     def paint(self, placed: Sequence[Placed]) -> None:
-        by_pixel = np.concatenate([self._frame.slices_by_pixel(self._part, track) for track, _ in placed])
+        by_pixel = self._frame.slices_by_pixel(self._part, [track for track, _ in placed])
         lefts = np.flatnonzero(run_starts(by_pixel))  # no two tracks share a slice, so only gaps run across them
         rows, widths = by_pixel[lefts], np.diff(lefts, append=len(by_pixel))
         is_slice = rows >= 0
@@ -60,9 +61,10 @@ class TrackPainter:
         borders = (runs.left + runs.width - 1)[runs.width >= _BORDER_MIN_PX]
         pixels[borders] -= (pixels[borders] >> np.uint32(2)) & np.uint32(0x3F3F3F)
         lines = pixels.reshape(-1, self._width)
+        filled = np.where(lines, lines, self._frame.background)
+        image = QImage(filled.data, self._width, len(filled), QImage.Format.Format_RGB32)
         for place in np.flatnonzero(lines.any(axis=1)).tolist():
-            line = np.where(lines[place], lines[place], self._frame.background)
-            self._draw(QImage(line.data, self._width, 1, QImage.Format.Format_RGB32), placed[place].top)
+            self._draw_strip(image, place, 1, placed[place].top)
 
         if self._height >= TEXT_MIN_HEIGHT_PX:
             self._labels(runs.where(runs.width >= _LABEL_MIN_PX * self._frame.pixel_ratio), placed)
@@ -70,8 +72,9 @@ class TrackPainter:
         for track, top in placed if len(self._analysed.marks.slices) else ():
             self._marks(track, top)
 
-    def _draw(self, image: QImage, top: int) -> None:
-        self._painter.drawImage(QRect(self._axis.left_px, top, self._axis.width_px, self._height), image)
+    def _draw_strip(self, strips: QImage, number: int, strip_px: int, top: int) -> None:
+        track = QRect(self._axis.left_px, top, self._axis.width_px, self._height)
+        self._painter.drawImage(track, strips, QRect(0, number * strip_px, self._width, strip_px))
 
     def _is_lit(self, rows: Ints) -> Flags:
         state, highlight = self._state, self._state.highlight
@@ -95,14 +98,16 @@ class TrackPainter:
     def _labels(self, runs: _Runs, placed: Sequence[Placed]) -> None:
         if not len(runs.row):
             return
-        names = self._slices.name.take(runs.row).tolist()
-        for place in np.flatnonzero(self._slices.flags[runs.row] & int(SliceFlag.UNFINISHED)).tolist():
-            names[place] += " (unfinished)"
+        is_unfinished = self._slices.flags[runs.row] & int(SliceFlag.UNFINISHED) > 0
+        keys, key_of_run = np.unique(2 * self._slices.name.ids[runs.row] + is_unfinished, return_inverse=True)
+        texts = (self._slices.name.values[key // 2] + (" (unfinished)" if key % 2 else "") for key in keys.tolist())
+        names = Text(key_of_run, tuple(texts))
         labelled, line = np.unique(runs.left // self._width, return_inverse=True)
         lefts, atlas = line * self._width + runs.left % self._width, atlas_for(self._height, self._frame.pixel_ratio)
         strips = atlas.strips(names, lefts, runs.width, runs.is_lit, self._width, theme().faint)
-        for place, strip in zip(labelled.tolist(), strips, strict=True):
-            self._draw(strip, placed[place].top)
+        strip_px = strips.height() // len(labelled)
+        for number, place in enumerate(labelled.tolist()):
+            self._draw_strip(strips, number, strip_px, placed[place].top)
 
     def _instants(self, runs: _Runs, placed: Sequence[Placed]) -> None:
         is_instant = self._slices.flags[runs.row] & int(SliceFlag.INSTANT) > 0

@@ -14,6 +14,8 @@ from viewer.core.progress import Cancelled, Monitor
 
 Result = TypeVar("Result")
 _PROGRESS_INTERVAL_S = 0.05
+_QUIET_ROUNDS = 3
+"""Of the event loop. A job's result may start a zero timer, which starts another, which starts the next job."""
 
 
 @dataclass(eq=False)
@@ -73,13 +75,14 @@ class Jobs(QObject):
             thread.join(max(0, deadline - time.monotonic()))
 
     def settle(self) -> None:
-        """Run the event loop until no job is left. For screenshots and tests."""
-        while True:
+        """Run the event loop until no job is left, and none is about to start. For screenshots and tests."""
+        quiet_rounds = 0
+        while quiet_rounds < _QUIET_ROUNDS:
+            was_busy = self.is_busy
             QCoreApplication.processEvents()
-            QCoreApplication.processEvents()  # the first may only have started a zero timer
-            if not self.is_busy:
-                return
-            time.sleep(0.002)
+            if self.is_busy:
+                time.sleep(0.002)
+            quiet_rounds = 0 if was_busy or self.is_busy else quiet_rounds + 1
 
     def _listener(self, key: Hashable) -> Callable[[str, float | None], None]:
         last_told = 0.0

@@ -1,0 +1,20 @@
+import pytest
+from PySide6.QtCore import QTimer
+
+from viewer.ui.jobs import Jobs
+
+
+@pytest.mark.parametrize("timers_between", [1, 2])
+def test_settling_waits_for_a_job_that_a_result_starts_through_zero_timers(qapp, timers_between):
+    jobs, results = Jobs(qapp), []
+
+    def start_second(timers):
+        if timers:
+            QTimer.singleShot(0, jobs, lambda: start_second(timers - 1))
+        else:
+            jobs.start("second", lambda: "second", results.append)
+
+    for _ in range(50):  # the first result may arrive in any round of the event loop
+        jobs.start("first", lambda: timers_between, start_second)
+        jobs.settle()
+        assert results.pop() == "second"

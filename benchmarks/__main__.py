@@ -13,6 +13,7 @@ def main() -> None:
     benchmarks: dict[str, Callable[[], None]] = {
         "json": lambda: opening.json_trace(arguments.folder, arguments.peer),
         "table": lambda: opening.kernel_table(arguments.folder),
+        "database": lambda: opening.msprof_database(arguments.folder, arguments.earlier),
         "rank": lambda: opening.one_rank(arguments.folder),
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
@@ -29,6 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark", description="Run alone, on an otherwise idle machine.")
     parser.add_argument("--only", choices=benchmarks, help="run one benchmark")
     parser.add_argument("--peer", metavar="COMMAND", help="another reader to time; the trace's path is appended")
+    parser.add_argument("--earlier", metavar="COMMAND", help="an earlier npuscope, to time on the same database")
     parser.add_argument("--msprof-analyze", metavar="COMMAND", help="that tool, to time on the same job")
     parser.add_argument(
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "npuscope-benchmarks"), help="for 4 GB of inputs"

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from benchmarks import inputs
+from benchmarks import database, inputs
 from benchmarks.measure import MB, clear_cache, costs, expect, npuscope, python, result
 
 
@@ -40,6 +40,21 @@ def kernel_table(folder: Path) -> None:
     result(
         "`summary`, 1M kernels in 46 columns", ours, f"`list(csv.reader)`: {plain}", ours.seconds / plain.seconds, 0.5
     )
+
+
+def msprof_database(folder: Path, earlier: str | None) -> None:
+    kernels = 125_000
+    path = database.profile(folder, kernels)
+    commands = [npuscope("summary", path, "--json")]
+    if earlier:
+        commands.append([*shlex.split(earlier), "summary", str(path), "--json"])
+    ours, *before = costs(*commands, repeats=3, before_each=clear_cache)
+    expect("kernels and collectives", ours.document["tasks"], kernels + kernels // 100)
+    work = f"`summary`, an msprof database ({path.stat().st_size / MB:.0f} MB)"
+    if before:
+        result(work, ours, f"the earlier release: {before[0]}", ours.seconds / before[0].seconds, 0.33)
+    else:
+        result(work, ours)
 
 
 def one_rank(folder: Path) -> None:

@@ -4,11 +4,12 @@ import sys
 from contextlib import closing
 from pathlib import PurePosixPath, PureWindowsPath
 
+import numpy as np
 import pytest
 
 import viewer
 from tests.core.readers.profiles import EPOCH_US, Task, notes_of, write_database
-from viewer.core.readers.msprof.sqlite import read_only_uri
+from viewer.core.readers.msprof.sqlite import open_database, read_only_uri
 
 only_linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 
@@ -62,3 +63,40 @@ def test_rows_that_are_still_in_the_log_get_a_note(tmp_path):
     with closing(sqlite3.connect(path, isolation_level=None)) as writer:
         writer.executescript("PRAGMA journal_mode=WAL; INSERT INTO TASK SELECT * FROM TASK")
         assert notes_of(viewer.load(path), "-wal") == [("cut_short", 1)]
+
+
+def long_table(path, rows, declared="(id INTEGER PRIMARY KEY, value)", value="NULL"):
+    """Its ids are the multiples of 3, from -300 on."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"CREATE TABLE T {declared}")
+        counting = f"WITH RECURSIVE c(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM c LIMIT {rows})"
+        database.execute(f"{counting} INSERT INTO T SELECT 3 * n - 300, {value} FROM c")
+    return path
+
+
+@pytest.mark.parametrize("ending", ["", "WITHOUT ROWID"])
+def test_a_table_that_threads_share_comes_whole_and_in_order(tmp_path, ending):
+    path = long_table(tmp_path / "t.db", 200_000, f"(id INTEGER PRIMARY KEY, value) {ending}")
+    with open_database(path) as database:
+        read = database.integers("T", "id", "value", "absent")
+    assert np.array_equal(read["id"], 3 * np.arange(200_000) - 300)
+    assert set(read["value"]) == set(read["absent"]) == {-1}
+
+
+def test_floats_may_begin_after_any_number_of_unknowns(tmp_path):
+    value = "CASE WHEN n < 70000 THEN NULL WHEN n = 70000 THEN 'N/A' WHEN n = 70001 THEN '0.5' ELSE 7 END"
+    with open_database(long_table(tmp_path / "t.db", 70_003, "(id, value)", value)) as database:
+        values = database.numbers("T", [], ["value"])["value"]
+    assert np.isnan(values[:70_001]).all()
+    assert values[70_001:].tolist() == [0.5, 7]
+
+
+@pytest.mark.parametrize("share_of_file", [0.05, 0.5, 0.95])
+@pytest.mark.parametrize("ending", ["", "WITHOUT ROWID"])
+def test_a_damaged_page_is_an_error_and_not_a_shorter_table(tmp_path, share_of_file, ending):
+    path = long_table(tmp_path / "t.db", 200_000, f"(id INTEGER PRIMARY KEY, value) {ending}")
+    with path.open("r+b") as file:
+        file.seek(int(path.stat().st_size * share_of_file) // 4096 * 4096)
+        file.write(b"\xff" * 4096)
+    with pytest.raises(viewer.NpuscopeError, match=r"t\.db.*cannot be read.*malformed"), open_database(path) as damaged:
+        damaged.integers("T", "id")

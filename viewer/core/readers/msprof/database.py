@@ -16,6 +16,7 @@ from viewer.core.model.arrays import (
     find_in_turn,
     gather,
     groups,
+    no_rows,
     number_rows,
 )
 from viewer.core.model.builder import SliceDraft, arrange, draft_slices
@@ -37,6 +38,7 @@ from viewer.core.readers.timestamps import LIMIT_NS
 _PYTORCH_OPERATOR = 50001
 _TENSOR_COLUMNS = [f"{side}{what}" for side in ("input", "output") for what in ("Shapes", "DataTypes", "Formats")]
 _TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId", "taskId", "modelId")
+_PIPE_COUNTER_ENDS = ("_ratio", "total_time")
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
 _OPERATOR_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
 """The second has the AI CPU kernels that drive collectives, which the kernel table lists like any other."""
@@ -68,13 +70,13 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
             notes.add(NoteKind.CUT_SHORT, path, what)
         if not database.tables.intersection(_READ_TABLES):
             raise InputError(path, "this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
-        tasks, host = _stream_tasks(database, notes), _host(database, notes)
+        stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
+        tasks, host = _stream_tasks(database, stored_tasks, notes), _host(database, notes)
         collectives, group = _collectives(database, tasks, notes)
-        planes = Planes(database)
+        planes = Planes(database, stored_tasks)
         drawn = {}
-        for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [
-            NONE
-        ]:
+        devices = distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist()
+        for device in devices or [NONE]:
             is_own = collectives.rows.kernels.device == device
             on_streams, own = take_rows(tasks, tasks.rows.kernels.device == device), take_rows(collectives, is_own)
             timeline = _device_timeline(on_streams, own, planes.of_device(device, own.rows, group.take(is_own)), host)
@@ -84,8 +86,11 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
 
 
 def _timed_rows(database: Database, table: str, notes: NoteLog, *columns: str) -> dict[str, Ints]:
-    """These columns, with `startNs` and an `endNs` that is not before it."""
-    rows = database.integers(table, "startNs", "endNs", *columns)
+    return _with_sound_times(database, table, database.integers(table, "startNs", "endNs", *columns), notes)
+
+
+def _with_sound_times(database: Database, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
+    """No `endNs` is left before its `startNs`."""
 
     def note(kind: NoteKind, faulty: Flags, fault: str) -> None:
         notes.add(kind, database.path, f"a row of {table} {fault}", int(faulty.sum()))
@@ -112,8 +117,8 @@ def _operators(database: Database) -> dict[str, Ints]:
     return {column: np.concatenate([piece[column] for piece in pieces]) for column in pieces[0]}
 
 
-def _stream_tasks(database: Database, notes: NoteLog) -> _DeviceTasks:
-    task, info = _timed_rows(database, "TASK", notes, "taskType", *_TASK_IDS), _operators(database)
+def _stream_tasks(database: Database, stored: dict[str, Ints], notes: NoteLog) -> _DeviceTasks:
+    task, info = _with_sound_times(database, "TASK", stored, notes), _operators(database)
     joined = find(info["globalTaskId"], task["globalTaskId"])
 
     def described(column: str) -> Text:
@@ -168,18 +173,20 @@ def _chip(database: Database) -> Chip:
 
 def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
     """The replays of a graph share their ids, and each counter then has a row per replay, in the order they ran."""
-    keys, values = (
-        database.integers("TASK_PMU_INFO", "globalTaskId", "name"),
-        database.floats("TASK_PMU_INFO", "value"),
-    )
-    names = database.text(keys["name"])
+    wanted = [str(number) for number, name in database.strings.items() if name.strip('"').endswith(_PIPE_COUNTER_ENDS)]
+    where = f"name IN ({', '.join(wanted)})" if "name" in database.columns("TASK_PMU_INFO") else "0"
+    stored = database.numbers("TASK_PMU_INFO", ["globalTaskId", "name"], ["value"], where)
+    names = database.text(stored["name"])
     by_start = np.argsort(start_ns, kind="stable")
     counters: dict[str, Floats] = {}
+    owners, places = no_rows(), np.full(len(task_ids), NONE)
     for name, rows in groups(names.ids):
-        if (counter := names.values[name].replace("_exe_", "_")).endswith(("_ratio", "total_time")):
-            counters[counter] = np.empty(len(task_ids))
-            places = find_in_turn(keys["globalTaskId"][rows], task_ids[by_start])
-            counters[counter][by_start] = gather(values[rows], places, np.nan)
+        if not np.array_equal(owners, stored["globalTaskId"][rows]):  # most counters are of the same tasks
+            owners = stored["globalTaskId"][rows]
+            places = find_in_turn(owners, task_ids[by_start])
+        values = np.empty(len(task_ids))
+        values[by_start] = gather(stored["value"][rows], places, np.nan)
+        counters[names.values[name].replace("_exe_", "_")] = values
     if "310B" in _chip(database).name:
         counters["vec_ratio"] = np.full(len(task_ids), np.nan)  # whatever is stored, the kernel table has N/A
     no_total = np.zeros(len(task_ids))
@@ -218,9 +225,11 @@ def _host(database: Database, notes: NoteLog) -> _Host:
             alias = database.integers("CONNECTION_IDS", "id", "connectionId")
             owner = find(np.where(call["type"] == _PYTORCH_OPERATOR, call["connectionId"], NONE), alias["id"])
             launches.append((alias["connectionId"][owner >= 0], first_row + owner[owner >= 0]))
-        threads, lane = np.unique(call["globalTid"] & 0xFFFFFFFF, return_inverse=True)
+        thread = call["globalTid"] & 0xFFFFFFFF
+        threads = distinct(thread)
+        lane = np.searchsorted(threads, thread)
         drafts.append(draft_slices(lane + len(lanes), call["startNs"], call["endNs"], database.text(call["name"])))
-        lanes += [Lane(group, f"Thread {thread}", thread=str(thread)) for thread in threads.tolist()]
+        lanes += [Lane(group, f"Thread {own}", thread=str(own)) for own in threads.tolist()]
     return _Host(lanes, concat_rows(drafts), launches)
 
 

@@ -66,11 +66,11 @@ def sampled_counters(database: Database, device: int) -> tuple[Counter, ...]:
 
 
 def _counters(database: Database, table: str, sampled: _Sampled, device: int) -> Iterator[Counter]:
-    ids = database.integers(table, "deviceId", "timestampNs", sampled.unit_id or "unit", sampled.label or "label")
-    devices, time_ns, unit, label = ids.values()
+    ids = "deviceId", "timestampNs", sampled.unit_id or "unit", sampled.label or "label"
+    values = database.numbers(table, ids, sorted(sampled.series.keys() & database.columns(table)))
+    devices, time_ns, unit, label = (values.pop(column) for column in ids)
     rows = np.flatnonzero((devices == device) | (device == NONE))
     rows = rows[np.argsort(time_ns[rows], kind="stable")]
-    values = {column: database.floats(table, column) for column in sampled.series.keys() & database.columns(table)}
     for _, places in groups(number_rows(unit[rows], label[rows])[0]):
         own = rows[places]
         words = [str(unit[own[0]]) if unit[own[0]] >= 0 else "", database.strings.get(int(label[own[0]]), "")]

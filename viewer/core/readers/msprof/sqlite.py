@@ -1,22 +1,30 @@
-"""Read-only access to a profiler database, a table of columns at a time."""
+"""Read-only access to a profiler database, a table of columns at a time.
+
+Text comes through `sqlite3`, which can mend bad bytes. Numbers come through ADBC, which makes no Python object
+for a cell and leaves the GIL free, so that threads can share a table.
+"""
 
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+import pyarrow as pa
 
 from viewer.core.errors import InputError
-from viewer.core.model.arrays import NONE, Floats, Ints
+from viewer.core.model.arrays import NONE, Ints, distinct
 from viewer.core.model.columns import Text
 from viewer.core.progress import report
 
-_ROWS_PER_FETCH = 20_000
+_ROWS_PER_BATCH = 65_536
+_MOST_PIECES, _MOST_THREADS = 32, 6
 _ALL_ROWS = -1
 
 
@@ -48,12 +56,27 @@ class Database:
         return table in self.tables and bool(self._connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall())
 
     def integers(self, table: str, *columns: str, most: int = _ALL_ROWS) -> dict[str, Ints]:
-        values = self._select(table, columns, f"IFNULL(CAST({{}} AS INTEGER), {NONE})", np.int64, most)
-        return dict(zip(columns, values, strict=True))
+        return self.numbers(table, columns, (), most=most)
 
-    def floats(self, table: str, column: str) -> Floats:
-        values: Floats = self._select(table, (column,), "CAST(NULLIF({}, 'N/A') AS REAL)", np.float64)[0]
-        return values
+    def numbers(
+        self, table: str, integers: Sequence[str], floats: Sequence[str], where: str = "1", most: int = _ALL_ROWS
+    ) -> dict[str, Any]:
+        """An unknown integer is NONE, and an unknown float NaN."""
+        present = self.columns(table) if table in self.tables else set()
+        # The driver takes a column's type from its first rows, so no cell may be NULL; and SQLite has no NaN.
+        selected = {name: f"IFNULL(CAST({name} AS INTEGER), {NONE})" for name in integers if name in present}
+        selected |= {name: f"IFNULL(CAST(NULLIF({name}, 'N/A') AS REAL), -9e999)" for name in floats if name in present}
+        batches = self._select(table, [*selected.values()] or ["0"], where, most) if present else []
+        count = sum(batch.num_rows for batch in batches)
+        read = {
+            name: np.concatenate([batch[place].to_numpy() for batch in batches])
+            for place, name in enumerate(selected if count else [])
+        }
+        columns = {name: read[name] if name in read else np.full(count, NONE) for name in integers}
+        for name in floats:
+            columns[name] = read[name] if name in read else np.full(count, np.nan)
+            columns[name][np.isneginf(columns[name])] = np.nan
+        return columns
 
     def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
         """For a table that holds its own text. An unknown number is None."""
@@ -68,21 +91,50 @@ class Database:
         return {int(number): name for name, number in self.rows(enum_table, ["name"], ["id"]) if number is not None}
 
     def text(self, string_ids: Ints) -> Text:
-        numbers, rows = np.unique(string_ids, return_inverse=True)
+        numbers = distinct(string_ids)
         strings = (self.strings.get(number, "").strip('"') for number in numbers.tolist())
-        return Text.of("" if string == "N/A" else string for string in strings).take(rows)
+        texts = Text.of("" if string == "N/A" else string for string in strings)
+        return texts.take(np.searchsorted(numbers, string_ids))
 
-    def _select(self, table: str, columns: tuple[str, ...], cast: str, dtype: type, most: int = _ALL_ROWS) -> Any:
-        pieces: list[Any] = [np.empty((0, len(columns)), dtype)]
-        if table in self.tables:
-            present = self.columns(table)
-            selected = ", ".join(cast.format(column if column in present else "NULL") for column in columns)
-            query = f"SELECT {selected} FROM {table} NOT INDEXED LIMIT {most}"  # with no index, in one order
-            cursor = self._connection.execute(query)
-            while rows := cursor.fetchmany(_ROWS_PER_FETCH):
-                report(f"Reading {table} of {self.path.name}")
-                pieces.append(np.array(rows, dtype))
-        return np.concatenate(pieces).T
+    def _select(self, table: str, selected: list[str], where: str, most: int) -> list[Any]:
+        """With no index, so that rows always come in the order of their ids."""
+        pieces = self._pieces(table) if most == _ALL_ROWS else ["1"]
+        select = f"SELECT {', '.join(selected)} FROM {table} NOT INDEXED"
+        queries = [f"{select} WHERE {piece} AND {where} LIMIT {most}" for piece in pieces]
+        batches = []
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+            for done, own in enumerate(threads.map(self._batches, queries), 1):
+                report(f"Reading {table} of {self.path.name}", done / len(queries))
+                batches += own
+        return batches
+
+    def _pieces(self, table: str) -> list[str]:
+        """Conditions that share out the table's rows."""
+        try:
+            ends = f"SELECT (SELECT IFNULL(MIN(rowid), 0) FROM {table}), (SELECT IFNULL(MAX(rowid), 0) FROM {table})"
+            first, last = self._connection.execute(ends).fetchone()
+        except sqlite3.OperationalError:  # a table WITHOUT ROWID
+            return ["1"]
+        step = max(_ROWS_PER_BATCH, (last - first) // _MOST_PIECES + 1)
+        starts = [*range(first, last + 1, step), last + 1]
+        return [f"rowid BETWEEN {start} AND {stop - 1}" for start, stop in pairwise(starts)]
+
+    def _batches(self, query: str) -> list[Any]:
+        import adbc_driver_manager as adbc  # only databases need it
+        import adbc_driver_sqlite
+
+        try:
+            with (
+                adbc_driver_sqlite.connect(read_only_uri(self.path.resolve())) as database,
+                adbc.AdbcConnection(database) as connection,
+                adbc.AdbcStatement(connection) as statement,
+            ):
+                statement.set_options(**{adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: str(_ROWS_PER_BATCH)})
+                statement.set_sql_query(query)
+                with pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader:
+                    return [batch for batch in reader if batch.num_rows]
+        except (adbc.Error, OSError) as error:
+            raise sqlite3.DatabaseError(str(error)) from error
 
 
 def unmerged_log(path: Path) -> Path | None:

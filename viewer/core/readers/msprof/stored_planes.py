@@ -28,16 +28,16 @@ class DrawnGroups:
 
 
 class Planes:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, task: dict[str, Ints]) -> None:
+        """`task` is the TASK table, as it is stored."""
         self._database = database
         step = database.integers("COMMUNICATION_TASK_INFO", *_COLUMNS)
-        task = database.integers("TASK" if len(step["name"]) else "", "globalTaskId", "deviceId", "startNs", "endNs")
         described = find(step["globalTaskId"], task["globalTaskId"])
         is_step = (
             (described >= 0) & (task["startNs"] >= 0) & (task["startNs"] <= task["endNs"]) & (task["endNs"] < LIMIT_NS)
         )
         self._step = {name: own[described[is_step]] for name, own in step.items()}
-        self._step |= {name: own[is_step] for name, own in task.items()}
+        self._step |= {name: task[name][is_step] for name in ("deviceId", "startNs", "endNs")}
 
     def of_device(self, device: int, collectives: KernelRows, group: Text) -> DrawnGroups:
         text, is_own = self._database.text, self._step["deviceId"] == device

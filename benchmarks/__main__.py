@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, clustering, comparing, opening, replaying, window
+from benchmarks import checking, clustering, comparing, opening, replaying, stalls, window
 
 
 def main() -> None:
@@ -22,13 +22,13 @@ def main() -> None:
         "replay": lambda: replaying.replays(arguments.folder),
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,
-        "stalls": lambda: window.stalls(arguments.folder),
-        "selecting": window.selecting,
+        "stalls": lambda: stalls.measure(arguments.folder, arguments.tour),
         "graph": lambda: window.neighbourhoods(arguments.folder),
         "reopen": lambda: window.reopening(arguments.folder),
     }
     parser = argparse.ArgumentParser("scripts/benchmark", description="Run alone, on an otherwise idle machine.")
     parser.add_argument("--only", choices=benchmarks, help="run one benchmark")
+    parser.add_argument("--tour", choices=stalls.TOURS, help="run one tour of the stalls benchmark")
     parser.add_argument("--peer", metavar="COMMAND", help="another reader to time; the trace's path is appended")
     parser.add_argument("--earlier", metavar="COMMAND", help="an earlier npuscope, to time on the same database")
     parser.add_argument("--msprof-analyze", metavar="COMMAND", help="that tool, to time on the same job")

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 RANKS, KERNELS_PER_RANK = 512, 2000
@@ -144,3 +145,19 @@ def launches(folder: Path, kernels: int) -> Path:
         yield "]}"
 
     return generated(folder / f"launches-{kernels}" / "kineto.json", pieces)
+
+
+def sweep(folder: Path, problems: int) -> Path:
+    """An mstuner CSV that tries 1,728 configurations on each problem."""
+
+    def lines() -> Iterator[str]:
+        noise, sides = random.Random(3), range(32, 257, 32)
+        configurations = list(product(sides, sides, (128, 256, 512), (32, 48, 64), ("3x0", "3x1", "1x0")))
+        yield "case_id,task_duration(us),device_id,operation,description,m,n,k,A,B,C\n"
+        for problem in range(problems):
+            for case, (m, n, k, l0_k, swizzle) in enumerate(configurations, 1):
+                name = f"catlass_gemm_00_basic_matmul{'_fp16xRowMajor' * 3}_{m}x{n}x{k}_{m}x{n}x{l0_k}_swizzle{swizzle}"
+                size = f"{256 * (1 + problem)},512,1024"
+                yield f"{case},{noise.uniform(15, 60) * (1 + problem):.3f},0,Gemm,{name},{size}{',fp16:row' * 3}\n"
+
+    return generated(folder / f"sweep-{problems}" / "results.csv", lines)

@@ -6,7 +6,8 @@ from PySide6.QtTest import QTest
 
 from tests.ui.driver import CONTROL
 from viewer.ui.jobs import Jobs
-from viewer.ui.widgets.table import Column, SortableTable, TableModel
+from viewer.ui.widgets.cells import Column, TableModel
+from viewer.ui.widgets.table import SortableTable
 
 ROWS = 100_005
 

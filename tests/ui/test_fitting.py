@@ -20,7 +20,8 @@ from viewer.core.model.timeline import Counter
 from viewer.core.pages.text import shortened
 from viewer.ui.moves import go_to
 from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
-from viewer.ui.widgets.table import Column, SortableTable
+from viewer.ui.widgets.cells import Column
+from viewer.ui.widgets.table import SortableTable
 
 
 def in_front(dock):

@@ -22,9 +22,9 @@ from viewer.core.workspace.run import Run
 from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
+from viewer.ui.widgets.cells import Index
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 from viewer.ui.widgets.page_view import tooltip
-from viewer.ui.widgets.table import Index
 
 _DETAIL = Qt.ItemDataRole.UserRole
 _ITEM_PX, _LINE_PX, _INSET_PX, _CLOSE_PX = 42, 17, 10, 22

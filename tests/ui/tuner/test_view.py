@@ -43,6 +43,7 @@ class Bench:
         self.jobs.settle()
 
     def column(self, title):
+        self.jobs.settle()
         model = self.view.table.model()
         place = [column.title for column in model.columns].index(title)
         return [model.index(row, place).data() for row in range(model.rowCount())]
@@ -54,6 +55,7 @@ class Bench:
     def type_filter(self, text):
         self.view.focus_filter()
         self.qtbot.keyClicks(self.view.filter_bar.text, text)
+        self.jobs.settle()
 
     def click_row(self, row, modifier=Qt.KeyboardModifier.NoModifier):
         table = self.view.table
@@ -130,7 +132,7 @@ def test_top_ten_and_near_best_stand_out(bench):
     bench.open(*(case(100 + 2 * step) for step in range(12)))
     model, bar = bench.view.table.model(), bench.view.filter_bar
     assert ["★" in rank for rank in bench.column("Rank")] == [True] * 10 + [False] * 2
-    tinted = [model.index(row, 0).data(Qt.ItemDataRole.BackgroundRole) is not None for row in range(12)]
+    tinted = [model.look(row, 0).fill is not None for row in range(12)]
     assert tinted == [True] * 3 + [False] * 9
     bench.qtbot.keyClick(bar.percent, Qt.Key.Key_Up)
     bench.qtbot.keyClick(bar.only_near, Qt.Key.Key_Space)
@@ -192,6 +194,7 @@ def test_markup_in_a_file_stays_text(bench):
     bench.open(*cases, extras=",<s>x")
     assert "<b>k</b>" in bench.view.details.problems.toPlainText()
     bench.view.spread.choice.setCurrentText("<s>x")
+    bench.jobs.settle()
     assert bench.view.spread.plot.getAxis("bottom").label.toPlainText().strip() == "<s>x"
 
 
@@ -209,6 +212,7 @@ def test_every_parameter_of_every_sample_draws(bench, samples):
     for place in range(len(bench.view.state.parameters)):
         bench.view.heat_map.x_choice.setCurrentIndex(place)
         bench.view.spread.choice.setCurrentIndex(place)
+        bench.jobs.settle()
         bench.view.grab()
     assert bench.view.width() == 1366
 
@@ -229,6 +233,7 @@ def test_my_configuration_is_the_baseline_at_every_size(bench):
     }
     assert bench.view.tally.text().endswith("the best saves up to 50.0% on yours")
     bench.view.details.mark_button.click()
+    bench.jobs.settle()
     assert "yours" not in bench.view.tally.text()
 
 
@@ -256,6 +261,7 @@ def test_hiding_the_rest_leaves_the_heat_map_its_axes(bench):
     bench.open(*CASES)
     bench.view.filter_bar.percent.setValue(1)
     bench.view.filter_bar.only_near.setChecked(True)
+    bench.jobs.settle()
     assert bench.view.heat_map.canvas.grid.case_count.tolist() == [[0, 0], [0, 1]]
 
 

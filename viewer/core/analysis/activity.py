@@ -1,5 +1,7 @@
 """When things ran and when they did not, as the timeline needs to know it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
@@ -57,7 +59,7 @@ def concurrency(part: Part, begin_ns: int, end_ns: int, bins: int) -> Floats:
     return busy_ns / np.diff(edges_ns).clip(min=1).astype(np.float64)
 
 
-def gap_around(part: Part, tracks: list[range], time_ns: int) -> tuple[int, tuple[int, int]] | None:
+def gap_around(part: Part, tracks: Sequence[range], time_ns: int) -> tuple[int, tuple[int, int]] | None:
     """If a lane runs no task at this time but does later: the next execution, and the idle time before it."""
     slices = part.slices
     begin_ns, following = int(part.tasks.span_ns[0]) if part.tasks.span_ns else time_ns, None

@@ -15,6 +15,7 @@ from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.idle_cores import IdleCause, idle_causes
 from viewer.core.analysis.launches import launching_calls
 from viewer.core.analysis.limiters import Limiters, limiters_of
+from viewer.core.analysis.overlap import step_extents
 from viewer.core.analysis.reach import Reach
 from viewer.core.analysis.records import Records, records_of
 from viewer.core.analysis.regions import LoopIndexes, loop_indexes
@@ -47,7 +48,11 @@ class Analyses:
             report("Analysing", done / len(names))
             getattr(self, name)
         _ = (self.part.executions, self.part.slices.tracks(0), self.part.links.touching(0), self.part.tasks.duration_ns)
-        _ = (self.host_calls.nested_end_ns, self.host_calls.asked_by)
+        _ = (self.host_calls.nested_end_ns, self.host_calls.asked_by, self.host_calls.rows_of(no_rows()))
+
+    @cached_property
+    def step_extents(self) -> dict[int, TimeRange]:
+        return step_extents(self.part)
 
     @property
     def is_timed_graph(self) -> bool:

@@ -51,11 +51,13 @@ class HostCalls:
 
     def rows_of(self, slices: Ints) -> Ints:
         """NONE for a slice that is no call."""
-        return np.append(self._by_slice, NONE)[find_sorted(self.slice[self._by_slice], slices)]
+        rows, sorted_slices = self._by_slice
+        return gather(rows, find_sorted(sorted_slices, slices), NONE)
 
     @cached_property
-    def _by_slice(self) -> Ints:
-        return np.argsort(self.slice, kind="stable")
+    def _by_slice(self) -> tuple[Ints, Ints]:
+        rows = np.argsort(self.slice, kind="stable")
+        return rows, self.slice[rows]
 
     @cached_property
     def caller(self) -> Ints:

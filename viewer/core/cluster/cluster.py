@@ -13,7 +13,7 @@ from viewer.core.cluster.blame import Cause, SlowRank, slow_ranks
 from viewer.core.cluster.figures import Figure, Figures, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
-from viewer.core.cluster.roles import stages_of
+from viewer.core.cluster.roles import places_by_role, stages_of
 from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.columns import concat_rows
 from viewer.core.model.communication import Collectives, RankRecord
@@ -39,6 +39,7 @@ class Cluster:
     unplaced_links: int
     absent: Sequence[int]
     notes: Sequence[Note]
+    places_by_role: dict[str, list[int | None]]
 
     @property
     def telling_figure(self) -> Figure:
@@ -102,4 +103,6 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     links, unplaced = numbering.links()
     absent = numbering.absent(links)
     slow = slow_ranks(figures, matched, stage, is_whole=not absent)
-    return Cluster(records, matched, figures, stage, slow, numbering, links, unplaced, absent, notes)
+    return Cluster(
+        records, matched, figures, stage, slow, numbering, links, unplaced, absent, notes, places_by_role(records)
+    )

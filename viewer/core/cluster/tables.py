@@ -6,7 +6,6 @@ import pyarrow as pa
 from viewer.core.analysis import arrow
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
-from viewer.core.cluster.roles import places_by_role
 from viewer.core.model.arrays import NONE, Ints, number_rows
 from viewer.core.model.columns import Text, take_rows
 
@@ -66,7 +65,7 @@ def ranks_table(cluster: Cluster, by_step: Figure) -> pa.Table:
     columns = {
         "part": pa.array([record.name for record in cluster.records], pa.string()),
         "slow": pa.array([causes.get(member) for member in members], pa.string()),
-        **{f"role {role}": pa.array(own, pa.int64()) for role, own in places_by_role(cluster.records).items()},
+        **{f"role {role}": pa.array(own, pa.int64()) for role, own in cluster.places_by_role.items()},
         **{figure.name: arrow.floats(figures.mean_ns(figure)) for figure in Figure},
     }
     for place, step in enumerate(figures.steps.tolist()):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from strenum import StrEnum
@@ -53,7 +54,7 @@ class OperatorChange:
         is_same = self.base.count == self.new.count and self.base.total.agrees_with(self.new.total)
         return Status.SAME if is_same else Status.CHANGED
 
-    @property
+    @cached_property
     def by_count_ns(self) -> int:
         """The part of the difference that would be there even if each task took as long as before."""
         if not self.base.count:

@@ -61,6 +61,15 @@ def distinct(values: Ints) -> Ints:
     return ordered[run_starts(ordered)]
 
 
+def largest(values: NDArray[Any], count: int) -> Ints:
+    """The rows of the greatest values, rising, found without a sort. Among equals, the first ones."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    least = np.partition(values, -count)[-count]
+    above = np.flatnonzero(values > least)
+    return np.sort(np.append(above, np.flatnonzero(values == least)[: count - len(above)]))
+
+
 def stable_order(ids: Ints) -> Ints:
     """A stable argsort of non-negative ids. Narrow ones take numpy's linear-time radix sort."""
     narrow = len(ids) and ids.max() < 1 << 16

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
@@ -65,14 +67,15 @@ class Slices:
         return np.append(np.flatnonzero(run_starts(self.lane, self.depth)), len(self))
 
     @cached_property
-    def _lane_of_track(self) -> Ints:
-        return self.lane[self.track_offsets[:-1]].astype(np.int64)
+    def _tracks_by_lane(self) -> dict[int, list[range]]:
+        offsets, tracks = self.track_offsets.tolist(), defaultdict(list)
+        for lane, track in zip(self.lane[offsets[:-1]].tolist(), map(range, offsets, offsets[1:]), strict=True):
+            tracks[lane].append(track)
+        return dict(tracks)
 
-    def tracks(self, lane: int) -> list[range]:
+    def tracks(self, lane: int) -> Sequence[range]:
         """The rows of each of a lane's tracks, outermost first."""
-        first, last = np.searchsorted(self._lane_of_track, [lane, lane + 1]).tolist()
-        offsets = self.track_offsets[first : last + 1].tolist()
-        return list(map(range, offsets, offsets[1:]))
+        return self._tracks_by_lane.get(lane, ())
 
     def last_started(self, track: range, times_ns: Ints) -> Ints:
         """For each time, the track's last slice to start at or before it, or NONE."""

@@ -15,7 +15,7 @@ from viewer.core.analysis.touches import TensorKey
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Ints, largest
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.edges import write_edges
 from viewer.core.pages.evidence import Evidence, and_more
@@ -161,14 +161,14 @@ def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
         write_host_on_path(page, evidence)
     elif evidence.analyses.is_path_inferred:
         page.paragraph(faint(_("It is inferred from flags, the order on each pipe, and what ended as a stall did.")))
-    places = np.sort(np.argsort(-(chain.run_ns + chain.wait_ns))[:_MOST_CHAIN_TASKS]).tolist()
+    places = largest(chain.run_ns + chain.wait_ns, _MOST_CHAIN_TASKS).tolist()
     if len(places) < len(chain.tasks):
         page.paragraph(
             faint(_("The {count} costliest of {total:,}:").format(count=len(places), total=len(chain.tasks)))
         )
-    batch = evidence.part.tasks.batch[chain.tasks]
+    batch = evidence.part.tasks.batch
     for place in places:
-        if place and batch[place] != batch[place - 1]:
+        if place and batch[chain.tasks[place]] != batch[chain.tasks[place - 1]]:
             each = _("waits {waiting} after the batch before, runs {running}")
         else:
             each = _("waits {waiting}, runs {running}")

@@ -1,7 +1,8 @@
 """Whole JSON documents, decoded straight into typed records."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast, get_args, get_origin
 
 import msgspec
 
@@ -12,6 +13,8 @@ from viewer.core.readers.files import read_text
 from viewer.core.readers.json_scan import ZEROED, too_deep
 
 Document = TypeVar("Document")
+_DECODED_AT_ONCE_BYTES = 4 << 20
+"""One call keeps the GIL, and so stalls the window, until it is done."""
 
 
 def read_json(path: Path, schema: type[Document], notes: NoteLog, *, record_depth: int = 0) -> Document:
@@ -19,13 +22,20 @@ def read_json(path: Path, schema: type[Document], notes: NoteLog, *, record_dept
     text = read_text(path, notes)
     try:
         try:
-            return msgspec.json.decode(text, type=schema, strict=False)  # ids come as numbers or as strings
+            return _decoded(text, schema)
         except msgspec.DecodeError as error:
-            return msgspec.json.decode(
-                _salvaged(path, text, schema, record_depth, error, notes), type=schema, strict=False
-            )
+            return _decoded(_salvaged(path, text, schema, record_depth, error, notes), schema)
     except RecursionError as error:
         raise too_deep(path, text) from error
+
+
+def _decoded(text: bytes, schema: type[Document]) -> Document:
+    """Not strictly, as ids come as numbers or as strings."""
+    if get_origin(schema) is list and len(text) > _DECODED_AT_ONCE_BYTES:
+        with suppress(msgspec.DecodeError):  # the error of the whole says where it is
+            decode = msgspec.json.Decoder(get_args(schema)[0], strict=False).decode
+            return cast(Document, [decode(item) for item in msgspec.json.decode(text, type=list[msgspec.Raw])])
+    return msgspec.json.decode(text, type=schema, strict=False)
 
 
 def _salvaged(path: Path, text: bytes, schema: object, depth: int, error: msgspec.DecodeError, notes: NoteLog) -> bytes:

@@ -8,7 +8,6 @@ from functools import partial
 
 import numpy as np
 
-from viewer.core.analysis.overlap import step_extents
 from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
@@ -49,7 +48,7 @@ class Step:
     position: int
 
     def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
-        extents = [step_extents(analysed.part) for analysed in parts]
+        extents = [analysed.analyses.step_extents for analysed in parts]
         numbers = sorted({step for own in extents for step in own})
         if self.number not in numbers and self.position >= len(numbers):
             return None

@@ -43,6 +43,8 @@ class Marks:
     """The place in CATEGORIES of each task's gravest finding, or NONE."""
     slices: Ints
     """Those of marked tasks, rising."""
+    of_lane: dict[int, Category]
+    """The gravest finding on each lane that has one."""
 
     def category_of(self, tasks: Ints) -> Category | None:
         marks = self.of_task[tasks]
@@ -96,7 +98,9 @@ class AnalysedPart:
         for place in reversed(range(len(CATEGORIES))):
             of_task[task[category[finding] == place]] = place
         slices = np.sort(self.part.executions.take(np.flatnonzero(of_task >= 0)).values)
-        return Marks(Ragged.grouped(task, finding, count), of_task, slices)
+        gravest = min_by(self.part.slices.lane[slices], of_task[self.part.slices.task[slices]], len(self.part.lanes))
+        of_lane = {lane: CATEGORIES[place] for lane, place in enumerate(gravest.tolist()) if place < len(CATEGORIES)}
+        return Marks(Ragged.grouped(task, finding, count), of_task, slices, of_lane)
 
     @property
     def chain_tasks(self) -> Ints:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.analysis.overlap import step_extents
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
@@ -93,7 +92,7 @@ def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Que
     for other in run.part_names:
         if other != name:
             choices[_("{part} of this run").format(part=other)] = Question(Pick(run, other), here)
-    if len(steps := list(step_extents(analysed.part))) > 1:
+    if len(steps := list(analysed.analyses.step_extents)) > 1:
         choices[_("Another step of this run")] = Question(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
     return choices
 

@@ -2,11 +2,9 @@
 
 import statistics
 from collections.abc import Sequence
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from viewer.core import units
@@ -14,7 +12,7 @@ from viewer.core.cluster.figures import Figure
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import Ints
 from viewer.ui.theme import INK_ON_FILL, ramp_colour
-from viewer.ui.widgets.table import Column, Index, TableModel
+from viewer.ui.widgets.cells import PLAIN, CellLook, Column, TableModel
 
 _SHORT_TITLES = {Figure.EXPOSED: N_("Exposed comm.")}
 _NOTABLE_SHARE = 0.1
@@ -52,12 +50,9 @@ class HeatMapModel(TableModel):
             self._scales[name] = usual, max(highest - usual, _NOTABLE_SHARE * step_ns, 1)
         super().show(table, columns, rows)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.BackgroundRole, Qt.ItemDataRole.ForegroundRole) or not index.isValid():
-            return super().data(index, role)
-        name = self.columns[index.column()].name
-        value = self.table[name][int(self.rows[index.row()])].as_py()
+    def look(self, row: int, column: int) -> CellLook:
+        name, value = self.columns[column].name, self.value(row, column)
         if name not in self._scales or value is None:
-            return None
+            return PLAIN
         usual, extent = self._scales[name]
-        return QColor(INK_ON_FILL) if role == Qt.ItemDataRole.ForegroundRole else ramp_colour((value - usual) / extent)
+        return CellLook(ramp_colour((value - usual) / extent), QColor(INK_ON_FILL))

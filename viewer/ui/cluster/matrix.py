@@ -1,6 +1,7 @@
 """The bandwidth between each two ranks."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
@@ -16,6 +17,10 @@ _LEFT_PX, _TOP_PX, _MARGIN_PX, _LARGEST_CELL_PX = 40, 44, 8, (72, 40)
 _LEAST_BYTES = 1 << 20
 """Less than this measures latency, not bandwidth."""
 _CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+def _fill_of(slowness: float) -> QColor:
+    return ramp_colour(slowness) if slowness >= 0 else QColor(BACKGROUND_FILL)
 
 
 class BandwidthMatrix(QWidget):
@@ -82,10 +87,13 @@ class BandwidthMatrix(QWidget):
     def _paint_cells(self, painter: QPainter) -> None:
         """The slowest last, so that none hides where cells are smaller than a pixel."""
         painter.setPen(QColor(INK_ON_FILL))
+        first, fill_of = (self._sources[0], self._targets[0]), cache(_fill_of)
+        across_px, down_px = self.rect_of(*first).width(), self.rect_of(*first).height()
+        width, height = self._drawn(*first).width(), self._drawn(*first).height()
         for link in sorted(self.links.values(), key=self._slowness):
-            rect, slowness = self._drawn(link.source, link.target), self._slowness(link)
-            painter.fillRect(rect, ramp_colour(slowness) if slowness >= 0 else QColor(BACKGROUND_FILL))
-            if rect.width() >= 34 and rect.height() >= 13:
+            left, top = _LEFT_PX + self._column[link.target] * across_px, _TOP_PX + self._row[link.source] * down_px
+            painter.fillRect(rect := QRectF(left, top, width, height), fill_of(round(self._slowness(link), 2)))
+            if width >= 34 and height >= 13:
                 painter.drawText(rect, _CENTRED, f"{link.gb_per_s:.3g}" if link.gb_per_s >= 1 else "<1")
 
     def _slowness(self, link: Link) -> float:

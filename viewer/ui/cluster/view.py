@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QPushButton, QSplitter, QTabWidget, QWidget
 
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
-from viewer.core.cluster.roles import places_by_role
 from viewer.core.cluster.tables import collectives_table, longest_waits, ranks_table
 from viewer.core.export.cluster import write_collectives
 from viewer.core.messages import _
@@ -97,7 +96,7 @@ class ClusterView(QWidget):
         self.headline.show_page(page)
 
     def _show_cluster(self, cluster: Cluster) -> None:
-        roles = list(places_by_role(cluster.records))
+        roles = list(cluster.places_by_role)
         self.group_by.clear()
         for role in roles:
             self.group_by.addItem(_("Group by {role}").format(role=role), role)

@@ -14,9 +14,10 @@ from viewer.core.pages.comparison import change_in_words, count_in_words, spread
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
 from viewer.ui.compare.state import ComparisonState
+from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.controls import show_tab
 from viewer.ui.widgets.page_view import PageView
-from viewer.ui.widgets.table import Column, SortableTable
+from viewer.ui.widgets.table import SortableTable
 
 _TIMES = (
     Column("delta_ns", "Difference", units.difference),
@@ -86,13 +87,18 @@ class ComparisonTables(QTabWidget):
             for own in (comparison.telling_causes if comparison else ())
         ]
         self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
-        self.operators.show_table(_operator_table(comparison.operators if comparison else None), _OPERATOR_COLUMNS)
-        self.shapes.show_table(_operator_table(comparison.problems if comparison else None), _OPERATOR_COLUMNS)
+        self._show_changes(self.operators, comparison.operators if comparison else None)
+        self._show_changes(self.shapes, comparison.problems if comparison else None)
         show_tab(self, self.indexOf(self.shapes), bool(comparison and comparison.problems))
         has_shapes = comparison and comparison.both_have_shapes
         self.setTabText(self.indexOf(self.shapes), _("Shapes") if has_shapes else _("Within Families"))
         self.show_graph_changes()
         self._load_runs()
+
+    def _show_changes(self, table: SortableTable, changes: OperatorChanges | None) -> None:
+        show = partial(table.show_table, columns=_OPERATOR_COLUMNS)
+        show(pa.table({}))
+        self._state.jobs.start((self, table), partial(_operator_table, changes), show)
 
     def _load_runs(self) -> None:
         state, picks = self._state, self._state.candidates()

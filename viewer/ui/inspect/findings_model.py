@@ -14,9 +14,9 @@ from viewer.core.model.arrays import Ints
 from viewer.core.pages.finding import group_title
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.badges import draw_badge
+from viewer.ui.widgets.cells import Index
 from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
-from viewer.ui.widgets.table import Index
 
 _ROOT = QModelIndex()
 

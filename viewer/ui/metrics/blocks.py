@@ -19,9 +19,9 @@ from viewer.core.pages.text import Hue
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
+from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
-from viewer.ui.widgets.table import Column
 
 _FIRST_COUNTERS = {
     "total_hit_rate(%)": "L2 hit %",

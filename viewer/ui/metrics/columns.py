@@ -7,7 +7,7 @@ from viewer.core import units
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.analysis.efficiency_tables import RATIO_SUFFIX
 from viewer.core.whatif.savings import SAVING_COLUMN
-from viewer.ui.widgets.table import Column
+from viewer.ui.widgets.cells import Column
 
 
 def _bound(key: str) -> str:

@@ -18,9 +18,9 @@ from viewer.ui.metrics.columns import SHAPE_COLUMNS, pipe_columns
 from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
+from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.controls import column, row, tool_button
 from viewer.ui.widgets.saving import TABLE_FORMATS
-from viewer.ui.widgets.table import Column
 
 
 class EfficiencyTab(TableTab):

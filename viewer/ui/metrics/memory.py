@@ -17,9 +17,9 @@ from viewer.core.pages.memory import peak_in_words
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import AMOUNT_FILL, NEUTRAL_FILL, theme
+from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
-from viewer.ui.widgets.table import Column
 
 _AT_PEAK, _AT_MOMENT, _NEVER_RELEASED, _BY_STEP = (
     N_("Alive at the peak"),

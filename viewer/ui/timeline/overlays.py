@@ -12,6 +12,7 @@ from viewer.core.analysis.replay.legs import Legs
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
+from viewer.core.model.arrays import largest
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
@@ -149,12 +150,12 @@ class SelectionPainter:
         legs = self._state.current.analyses.legs
         assert legs is not None
         first, stop = np.searchsorted(legs.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
-        near = np.arange(max(0, first - 3), min(len(legs), stop + 3))
-        stops = near[legs.slice[near] >= 0]
+        first = max(0, first - 3)
+        stops = first + np.flatnonzero(legs.slice[first : stop + 3] >= 0)
         has_arrows = len(stops) <= _MOST_CHAIN_ARROWS
         if not has_arrows:
             on_host = stops[legs.thread[stops] >= 0]
-            stops = on_host[np.argsort(legs.start_ns[on_host] - legs.end_ns[on_host])[:_MOST_CHAIN_ARROWS]]
+            stops = on_host[largest(legs.end_ns[on_host] - legs.start_ns[on_host], _MOST_CHAIN_ARROWS)]
         rects = [self._leg_rect(legs, leg) for leg in stops.tolist()]
         for rect in compress(rects, legs.thread[stops] >= 0):
             self._painter.fillRect(QRectF(rect.left(), rect.center().y() - 2, rect.width(), 4), QColor(theme().ink))

@@ -67,8 +67,8 @@ class TimelinePane(QStackedWidget):
 
     def toggle_compact(self) -> None:
         rows, self._fits_cores = self.canvas.rows, False
-        rows.track_px = COMPACT_TRACK_PX if rows.track_px == TRACK_PX else TRACK_PX
-        self._restack()
+        rows.set_track_px(COMPACT_TRACK_PX if rows.track_px == TRACK_PX else TRACK_PX)
+        self.canvas.fit_scroll_bar()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -78,7 +78,7 @@ class TimelinePane(QStackedWidget):
         if self._fits_cores and self.state.is_open:
             room_px = self.height() - RULER_PX - (0 if self.overview.isHidden() else self.overview.height())
             self.canvas.rows.fit_cores(room_px, self._thinnest_track_px)
-            self._restack()
+            self.canvas.fit_scroll_bar()
 
     def set_all_collapsed(self, collapsed: bool) -> None:
         rows = self.canvas.rows

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, count
-
-import numpy as np
 
 from viewer.core.checks.findings import Category
 from viewer.core.messages import _, ngettext
@@ -25,14 +24,14 @@ RowKey = tuple[str, ...]
 """A part's key and then further names, so that it survives a reload."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
     key: RowKey
     part: int
     """A place in the lineup."""
     title: str
     lane: int | None = None
-    tracks: list[range] = field(default_factory=list)
+    tracks: Sequence[range] = ()
     counter: Counter | None = None
     members: list[Row] = field(default_factory=list)
     """What a heading stands over."""
@@ -58,7 +57,10 @@ class Stack:
     def __init__(self, rows: list[Row], heights_px: list[int]) -> None:
         self.rows = rows
         self.tops_px = [0, *accumulate(heights_px)]
-        self.place_of = {row: place for place, row in enumerate(rows)}
+
+    @cached_property
+    def place_of(self) -> dict[Row, int]:
+        return dict(zip(self.rows, count()))
 
     @property
     def height_px(self) -> int:
@@ -116,14 +118,12 @@ class Rows:
         pinned_by_part: dict[int, list[Row]] = {}
         scrolling = []
         for group in self.groups:
-            members = [row for row in group.members if row.key not in self.hidden]
-            if pinned_here := [row for row in members if row.key in self.pinned_keys]:
-                pinned_by_part.setdefault(group.part, self._pin_headings[group.part : group.part + 1]).extend(
-                    pinned_here
-                )
-            scrolling.append(group)
-            if group.key not in self.collapsed:
-                scrolling += [row for row in members if row.key not in self.pinned_keys]
+            shown = _without(group.members, self.hidden)
+            unpinned = _without(shown, self.pinned_keys)
+            if len(unpinned) < len(shown):
+                above = pinned_by_part.setdefault(group.part, self._pin_headings[group.part : group.part + 1])
+                above += [row for row in shown if row.key in self.pinned_keys]
+            scrolling += [group] if group.key in self.collapsed else [group, *unpinned]
         pinned = [row for part in sorted(pinned_by_part) for row in pinned_by_part[part]]
         self.pinned, self.scrolling = (
             Stack(rows, [self._height_px(row, self.track_px) for row in rows]) for rows in (pinned, scrolling)
@@ -137,20 +137,25 @@ class Rows:
 
     def fit_cores(self, room_px: int, thinnest_px: int) -> None:
         """Make lanes just thin enough for every busy core to be in view. If need be, the counters above make way."""
-        self.track_px = TRACK_PX
         if not any(row.is_core for row in self.scrolling.rows):
+            self.set_track_px(TRACK_PX)
             return
         if self.height_with(_THIN_TRACK_PX) > room_px:
             self.collapsed |= {group.key for group in self.groups if not any(row.tracks for row in group.members)}
             self.restack()
         fixed_px, per_px = self.height_with(0), self.height_with(1) - self.height_with(0)
-        self.track_px = max(thinnest_px, min(TRACK_PX, (room_px - fixed_px) // max(1, per_px)))
+        self.set_track_px(max(thinnest_px, min(TRACK_PX, (room_px - fixed_px) // max(1, per_px))))
+
+    def set_track_px(self, track_px: int) -> None:
+        if track_px != self.track_px:
+            self.track_px = track_px
+            self.restack()
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         keys ^= {row.key}
         self.restack()
 
-    def shown_tracks(self, row: Row) -> list[range]:
+    def shown_tracks(self, row: Row) -> Sequence[range]:
         return row.tracks[:1] if row.key in self.collapsed else row.tracks
 
     def row_of(self, part: int, lane: int) -> Row:
@@ -175,7 +180,13 @@ class Rows:
     def _height_px(self, row: Row, track_px: int) -> int:
         if row.lane is None:
             return HEADING_PX if row.is_heading else COUNTER_PX
-        return track_px * len(self.shown_tracks(row)) if row.tracks else _EMPTY_LANE_PX
+        if len(row.tracks) > 1:
+            return track_px * len(self.shown_tracks(row))
+        return track_px if row.tracks else _EMPTY_LANE_PX
+
+
+def _without(rows: list[Row], keys: set[RowKey]) -> list[Row]:
+    return [row for row in rows if row.key not in keys] if keys else rows
 
 
 def _like_beside_like(groups: list[Row], lineup: Lineup) -> list[Row]:
@@ -212,25 +223,22 @@ def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
     groups: dict[str, Row] = {}
 
     def group_of(name: str) -> Row:
-        return groups.setdefault(
-            name, Row((*analysed.key, name), number, title_prefix + name, group=name, is_secondary=True)
-        )
+        if name not in groups:
+            groups[name] = Row((*analysed.key, name), number, title_prefix + name, group=name, is_secondary=True)
+        return groups[name]
 
     for counter in analysed.analyses.ready_counters:
         group_of(counter.group).is_secondary = False
-    marked_lanes = part.slices.lane[analysed.marks.slices]
     unused: dict[Row, list[int]] = {}
-    for place, lane in enumerate(part.lanes):
-        marked = analysed.marks.slices[slice(*np.searchsorted(marked_lanes, [place, place + 1]))]
+    for place, (lane, has_tasks) in enumerate(zip(part.lanes, analysed.lane_has_tasks.tolist(), strict=True)):
         group, tracks = group_of(lane.group), part.slices.tracks(place)
         if lane.core_type and not tracks:
             unused.setdefault(group, []).append(place)
             continue
         row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
-        row.category = analysed.marks.category_of(part.slices.task[marked])
+        row.category, row.is_core, row.is_pipe = analysed.marks.of_lane.get(place), bool(lane.core_type), lane.is_pipe
+        row.is_secondary = not has_tasks
         group.members.append(row)
-        row.is_core, row.is_pipe = bool(lane.core_type), lane.is_pipe
-        row.is_secondary = not analysed.lane_has_tasks[place]
         group.is_secondary &= row.is_secondary
     for group, lanes in unused.items():
         title = ngettext("{count:,} unused core", "{count:,} unused cores", len(lanes)).format(count=len(lanes))
@@ -241,5 +249,6 @@ def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
             Row((*group.key, counter.name), number, counter.name, counter=counter, group=counter.group)
         )
     for group in groups.values():
-        group.category = next((c for c in Category if any(row.category is c for row in group.members)), None)
+        found = {row.category for row in group.members}
+        group.category = next((category for category in Category if category in found), None)
     return list(groups.values())

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
-from viewer.core.tuner.case_table import EXTRA, case_table
+from viewer.core.tuner.case_table import EXTRA
 from viewer.core.tuner.ranking import Ranking
 from viewer.ui.jobs import Jobs
 from viewer.ui.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.table import Column, Index, SortableTable, TableModel, Wording
+from viewer.ui.widgets.cells import CellLook, Column, TableModel, Wording
+from viewer.ui.widgets.table import SortableTable
 
 NEAR_BEST_ALPHA = 56
 STAR, MINE = "★", "◆"
@@ -45,19 +46,13 @@ class CaseModel(TableModel):
 
         return marked
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if not index.isValid():
-            return None
-        case = self.rows[index.row()]
-        if role == Qt.ItemDataRole.BackgroundRole and self.is_near_best[case]:
-            return translucent(theme().good, NEAR_BEST_ALPHA)
-        if role == Qt.ItemDataRole.ForegroundRole and not self.is_measured[case]:
-            return QColor(theme().faint)
-        if role == Qt.ItemDataRole.FontRole and self.is_top[case] and index.column() < 2:
-            font = QGuiApplication.font()
-            font.setBold(True)
-            return font
-        return super().data(index, role)
+    def look(self, row: int, column: int) -> CellLook:
+        case = self.rows[row]
+        return CellLook(
+            fill=translucent(theme().good, NEAR_BEST_ALPHA) if self.is_near_best[case] else None,
+            ink=None if self.is_measured[case] else QColor(theme().faint),
+            is_bold=column < 2 and bool(self.is_top[case]),
+        )
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         """Short text is centred, or it would run into the number on its left."""
@@ -103,7 +98,7 @@ class CaseTable(SortableTable):
     def _fill(self, sorted_by: tuple[str, bool] | None) -> None:
         sweep, ranking, baseline = self._state.sweep, self._state.ranking, self._state.baseline
         self.source.is_mine, self._sorted_by = mask_of(baseline[baseline >= 0], len(sweep)), None
-        self.show_table(table := case_table(sweep, ranking, baseline), _columns(sweep, ranking))
+        self.show_table(table := self._state.ranked.table, _columns(sweep, ranking))
         self._sorted_by = sorted_by  # here and not in a job, so that the rows never jump
         self._order = visible_rows(table, (), "", sorted_by)
 

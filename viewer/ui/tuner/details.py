@@ -54,7 +54,8 @@ class CaseDetails(QTabWidget):
         self.setCurrentWidget(self.block)
 
     def list_problems(self) -> None:
-        self.problems.show_page(best_cases_page(self._state.sweep, self._state.ranking))
+        work = partial(best_cases_page, self._state.sweep, self._state.ranking)
+        self._state.jobs.start(self.problems, work, self.problems.show_page)
 
     def _reveal(self, case: SweepCase) -> None:
         self._state.reveal(case.row)
@@ -63,6 +64,7 @@ class CaseDetails(QTabWidget):
         has_several = len(self._state.ranking.best) > 1
         show_tab(self, 1, has_several)
         self.setCurrentIndex(int(has_several))
+        self.problems.show_page(Page())
         self.list_problems()
         self._total_for_the_model()
 

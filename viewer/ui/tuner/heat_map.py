@@ -37,6 +37,7 @@ class HeatMap(QWidget):
             choice.currentIndexChanged.connect(self._choose)
 
     def _open(self) -> None:
+        self.canvas.clear()
         offer(self.y_choice, self._state.parameters, 0)
         offer(self.x_choice, self._state.parameters, 1)
 
@@ -47,11 +48,20 @@ class HeatMap(QWidget):
     def _refresh(self) -> None:
         state = self._state
         among = state.passing(replace(state.filters, cell=()))  # its own pick must not empty the other cells
-        measure = measure_of(state.sweep, state.ranking, among)
+        sweep, ranking, frame = state.sweep, state.ranking, state.in_problem
+        choices = (self.x_choice, self.y_choice) if state.parameters else ()
+        axes = [state.parameters[choice.currentIndex()] for choice in choices]
+
+        def work() -> tuple[Measure, Grid | None]:
+            measure = measure_of(sweep, ranking, among)
+            return measure, grid_of(axes[0], axes[1], measure, among, frame) if axes else None
+
+        state.jobs.start(self, work, lambda result: self._present(axes, *result))
+
+    def _present(self, axes: list[Parameter], measure: Measure, grid: Grid | None) -> None:
         self._title.setText("Least % behind the best" if measure.is_relative else "Best time (µs)")
-        if state.parameters:
-            x, y = (state.parameters[choice.currentIndex()] for choice in (self.x_choice, self.y_choice))
-            self.canvas.show_grid(grid_of(x, y, measure, among, state.in_problem), x, y, measure)
+        if grid:
+            self.canvas.show_grid(grid, axes[0], axes[1], measure)
         else:
             self.canvas.clear()
 

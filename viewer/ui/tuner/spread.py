@@ -50,18 +50,25 @@ class SpreadPlot(QWidget):
     def refresh(self) -> None:
         state = self._state
         among = state.passing(replace(state.filters, box=()))  # its own pick must not remove the other boxes
-        self._measure = measure_of(state.sweep, state.ranking, among)
-        self._title.setText("Spread of % behind the best" if self._measure.is_relative else "Spread of times")
-        reset_plot(self.plot, self.choice.currentText(), "%" if self._measure.is_relative else "µs")
-        self.spread = None
-        if state.parameters:
-            self._parameter = state.parameters[self.choice.currentIndex()]
-            spread = spread_of(self._parameter, self._measure, among)
-            self.spread = spread if len(spread.places) else None
+        sweep, ranking = state.sweep, state.ranking
+        parameter = state.parameters[self.choice.currentIndex()] if state.parameters else None
+
+        def work() -> tuple[Measure, Spread | None]:
+            measure = measure_of(sweep, ranking, among)
+            return measure, spread_of(parameter, measure, among) if parameter else None
+
+        state.jobs.start(self, work, lambda result: self._present(parameter, *result))
+
+    def _present(self, parameter: Parameter | None, measure: Measure, spread: Spread | None) -> None:
+        self._measure, self.spread = measure, spread if spread and len(spread.places) else None
+        if parameter:
+            self._parameter = parameter
+        self._title.setText("Spread of % behind the best" if measure.is_relative else "Spread of times")
+        reset_plot(self.plot, self.choice.currentText(), "%" if measure.is_relative else "µs")
         for side in ("left", "bottom"):
             self.plot.showAxis(side, self.spread is not None)
         if self.spread is None:
-            reason = "No measured case shown has this parameter" if state.parameters else "No parameter varies"
+            reason = "No measured case shown has this parameter" if parameter else "No parameter varies"
             self.plot.addItem(text := pg.TextItem(reason, theme().faint, anchor=(0.5, 0.5)))
             text.setFont(canvas_font())
             self.plot.setRange(xRange=(-1, 1), yRange=(-1, 1))
@@ -69,6 +76,7 @@ class SpreadPlot(QWidget):
             self._draw(self.spread)
 
     def _open(self) -> None:
+        self.spread = None  # its places are those of the sweep before
         offer(self.choice, self._state.parameters, 0)
 
     def _choose(self) -> None:

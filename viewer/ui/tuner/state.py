@@ -1,6 +1,7 @@
 """What the tuner view's panes observe and change: the sweep, the filters and the selected case."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -8,8 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.case_table import matching
-from viewer.core.tuner.parameters import Parameter, parameters_of
-from viewer.core.tuner.ranking import Ranking, baselines, ranking_of, usual_spread_percent
+from viewer.core.tuner.parameters import Parameter
+from viewer.core.tuner.ranked import RankedSweep
+from viewer.core.tuner.ranking import Ranking
+from viewer.ui.jobs import Jobs
 
 Pick = tuple[tuple[Parameter, int], ...]
 """Values chosen in a chart: each a parameter and a place among its values."""
@@ -31,25 +34,28 @@ class TunerState(QObject):
     selected = Signal()
     baseline_changed = Signal()
 
-    samples: Sweep
-    """As read. All else is about `sweep`, which has one row for a repeated case."""
-    sweep: Sweep
-    ranking: Ranking
+    ranked: RankedSweep
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self.is_open = False
+        self.jobs, self.is_open = jobs, False
         self.parameters: list[Parameter] = []
         self.filters = Filters()
         self.near_percent = 5.0
         self.case: int | None = None
-        self._marked: list[int] = []
         self._matches: Flags = np.zeros(0, np.bool_)
 
     @property
+    def sweep(self) -> Sweep:
+        return self.ranked.sweep
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.ranked.ranking
+
+    @property
     def baseline(self) -> Ints:
-        """For each problem, the case that has the user's own configuration, or NONE."""
-        return baselines(self.sweep, self.ranking, self._marked)
+        return self.ranked.baseline
 
     @property
     def in_problem(self) -> Flags:
@@ -57,23 +63,22 @@ class TunerState(QObject):
         return np.ones(len(self.sweep), np.bool_) if problem is None else np.equal(self.ranking.problem, problem)
 
     def open(self, samples: Sweep) -> None:
-        sweep, spread_percent = samples.by_case, usual_spread_percent(samples.by_case)
-        self.samples, self.sweep, self.ranking, self.is_open = samples, sweep, ranking_of(sweep), True
-        self._marked, self.near_percent = [], self.near_percent if spread_percent is None else round(spread_percent, 1)
-        self.parameters = parameters_of(sweep, self.ranking)
-        self.filters, self._matches = Filters(), np.ones(len(sweep), np.bool_)
-        self.case = next(iter(sweep.fastest(1).tolist()), None)
-        self.opened.emit()
-        self.filtered.emit()
-        self.selected.emit()
+        """Until it has been ranked, the panes keep what they show, and nothing that changes it is taken."""
+        self.is_open = False
+        self.jobs.cancel(matching)
+        self.jobs.start(self, partial(RankedSweep.of, samples), self._take)
 
     def set_filters(self, filters: Filters) -> None:
         if not self.is_open or filters == self.filters:
             return
-        if filters.text != self.filters.text:
-            self._matches = matching(self.sweep, self.ranking, filters.text)
-        self.filters = filters
-        self.filtered.emit()
+        before, self.filters = self.filters, filters
+        if filters.text == before.text:
+            self.filtered.emit()
+        elif filters.text:
+            self.jobs.start(matching, partial(matching, self.sweep, self.ranking, filters.text), self._take_matches)
+        else:
+            self.jobs.cancel(matching)
+            self._take_matches(np.ones(len(self.sweep), np.bool_))
 
     def set_near_percent(self, percent: float) -> None:
         self.near_percent = percent
@@ -86,12 +91,14 @@ class TunerState(QObject):
 
     def toggle_baseline(self) -> None:
         """Mark the selected case as the user's own configuration, or drop the marks if it is that already."""
-        if self.case is not None:
-            self._marked = [] if self.case in self.baseline else [*self._marked, self.case]
-            self.baseline_changed.emit()
+        if self.is_open and self.case is not None:
+            marked = () if self.case in self.baseline else (*self.ranked.marked, self.case)
+            self.jobs.start(self, partial(self.ranked.marking, marked), self._take_marks)
 
     def reveal(self, case: int) -> None:
         """Select a case, and lift the filters if they hide it."""
+        if not self.is_open:
+            return
         if not self.passing(self.filters)[case]:
             self.set_filters(Filters())
         self.select(case)
@@ -109,6 +116,23 @@ class TunerState(QObject):
 
     def clear_picks(self) -> None:
         self.set_filters(replace(self.filters, cell=(), box=()))
+
+    def _take(self, ranked: RankedSweep) -> None:
+        self.ranked, self.parameters, self.case, self.is_open = ranked, ranked.parameters, ranked.fastest_case, True
+        if ranked.usual_spread_percent is not None:
+            self.near_percent = round(ranked.usual_spread_percent, 1)
+        self.filters, self._matches = Filters(), np.ones(len(ranked.sweep), np.bool_)
+        self.opened.emit()
+        self.filtered.emit()
+        self.selected.emit()
+
+    def _take_matches(self, matches: Flags) -> None:
+        self._matches = matches
+        self.filtered.emit()
+
+    def _take_marks(self, ranked: RankedSweep) -> None:
+        self.ranked = ranked
+        self.baseline_changed.emit()
 
 
 def pick_name(pick: Pick) -> str:

@@ -32,7 +32,7 @@ class TunerView(QWidget):
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
         self._jobs, self._saver = view_state.jobs, view_state.saver
-        self.state = state = TunerState(self)
+        self.state = state = TunerState(self._jobs, self)
         self.filter_bar, self.table = FilterBar(state), CaseTable(self._jobs, state)
         self.details = CaseDetails(state, view_state)
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
@@ -57,12 +57,12 @@ class TunerView(QWidget):
         self.export_button.setEnabled(False)
 
         self._lay_out()
+        state.opened.connect(partial(self.export_button.setEnabled, True))
         self.table.rows_changed.connect(self._count_cases)
         self.table.row_chosen.connect(self.details.show_block)
 
     def show_sweep(self, sweep: Sweep) -> None:
         self.state.open(sweep)
-        self.export_button.setEnabled(True)
 
     def refresh_theme(self) -> None:
         if self.state.is_open:
@@ -83,7 +83,7 @@ class TunerView(QWidget):
         """`all` in run order, or the `filtered` or `selected` cases in the table's order."""
         if not self.state.is_open:
             return
-        sweep = self.state.samples if which == "all" else self.state.sweep
+        sweep = self.state.ranked.samples if which == "all" else self.state.sweep
         rows, tiles = self._cases(which), self.with_tiles.isChecked()
         if which != "all" and not len(rows):
             self._jobs.announced.emit("No case is selected" if which == "selected" else "No case passes the filter")
@@ -119,7 +119,7 @@ class TunerView(QWidget):
         self.setLayout(column(row(self.filter_bar, self.export_button, grow=self.filter_bar), panes, grow=panes))
 
     def _cases(self, which: str) -> Ints:
-        everything = np.arange(len(self.state.samples))
+        everything = np.arange(len(self.state.ranked.samples))
         return {"all": everything, "filtered": self.table.source.rows, "selected": self.table.selected_cases()}[which]
 
     def _export_chosen(self, which: str, _checked: bool = False) -> None:
@@ -140,7 +140,7 @@ class TunerView(QWidget):
             names[0] if len(names) == 1 else "",
             f"{state.ranking.within(state.near_percent)[rows].sum():,} within {state.near_percent:g}% of the best",
             f"{unmeasured:,} not measured" if unmeasured else "",
-            f"medians of {len(state.samples):,} samples" if state.sweep.repeats else "",
+            f"medians of {len(state.ranked.samples):,} samples" if state.sweep.repeats else "",
             baseline_sentence(state.ranking, state.baseline, rows),
         )
         self.tally.setText(" · ".join(filter(None, pieces)))

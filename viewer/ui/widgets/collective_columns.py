@@ -1,7 +1,7 @@
 """How a table of collectives shows its columns."""
 
 from viewer.core import units
-from viewer.ui.widgets.table import Column
+from viewer.ui.widgets.cells import Column
 
 COLLECTIVE_COLUMNS = (
     Column("name", "Collective", widest_px=230),

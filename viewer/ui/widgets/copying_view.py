@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from viewer.core.export.writer import inert
 from viewer.core.messages import ngettext
-from viewer.core.model.arrays import Ints, distinct, ranges
+from viewer.core.model.arrays import Ints
 from viewer.core.progress import checkpoint
 from viewer.ui.jobs import Jobs
 
@@ -43,11 +43,10 @@ class CopyingTableView(QTableView):
 
     def selected_places(self) -> Ints:
         """The selected rows as shown. Asking Qt for them would make an object of each."""
-        selection = self.selectionModel().selection()
-        spans = np.array(
-            [(span.top(), span.height()) for span in map(selection.at, range(selection.count()))], np.int64
-        )
-        return distinct(ranges(*spans.reshape(-1, 2).T))
+        selection, is_selected = self.selectionModel().selection(), np.zeros(self.model().rowCount(), np.bool_)
+        for span in map(selection.at, range(selection.count())):
+            is_selected[span.top() : span.bottom() + 1] = True
+        return np.flatnonzero(is_selected)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):

@@ -1,5 +1,6 @@
 """The critical path: from the task that ends last, back through whatever each event waited for last."""
 
+from array import array
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,10 +55,10 @@ def critical_path(part: Part, network: Network) -> CriticalPath:
     assert part.tasks.span_ns
     events, task, (begin_ns, end_ns) = network.events, work_of_events(part, network), part.tasks.span_ns
     cause, time = scalars(network.cause), scalars(events.time_ns)
-    walked = [int(np.where(task >= 0, events.end_ns, NO_TIME).argmax())]
+    walked = array("q", [int(np.where(task >= 0, events.end_ns, NO_TIME).argmax())])
     while cause[walked[-1]] != NONE and time[walked[-1]] > begin_ns:
         walked.append(cause[walked[-1]])
-    path = np.array(walked[::-1])
+    path = np.array(walked)[::-1]
     start_ns = np.minimum.accumulate(events.time_ns[path][::-1])[::-1].clip(begin_ns, end_ns)
     stop_ns = np.clip(events.end_ns[path], start_ns, np.append(start_ns[1:], end_ns))
     return CriticalPath(

@@ -13,7 +13,7 @@ from viewer.core.errors import InputError
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import EventBlock, EventIndex
 from viewer.core.progress import checkpoint
-from viewer.core.readers.chrome.parsing import Event, parse_events
+from viewer.core.readers.chrome.parsing import Event, decode_event, parse_events, split_events
 from viewer.core.readers.files import opened, version_of
 
 
@@ -42,7 +42,7 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
 
 def read_event(index: EventIndex, number: int) -> Event:
     block = index.blocks[bisect_right(index.blocks, number, key=lambda block: block.first_event) - 1]
-    return parse_events(_text_of(block))[number - block.first_event]
+    return decode_event(split_events(_text_of(block))[number - block.first_event])
 
 
 def read_again(index: EventIndex) -> Iterator[tuple[int, Event]]:

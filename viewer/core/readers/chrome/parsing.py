@@ -1,10 +1,14 @@
 """JSON text to event records, with times and args left raw."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import msgspec
 from msgspec import Raw
 
 from viewer.core.readers.json_scan import null_non_finite
 
+Item = TypeVar("Item")
 _Scalar = str | int | float | bool | None
 _ABSENT = Raw(b"")
 
@@ -28,23 +32,33 @@ class Event(msgspec.Struct, gc=False):
 
 
 _decode_events = msgspec.json.Decoder(list[Event]).decode
-_decode_event = msgspec.json.Decoder(Event).decode
+_split_events = msgspec.json.Decoder(list[Raw]).decode
+decode_event = msgspec.json.Decoder(Event).decode
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 def is_event(text: bytes) -> bool:
     try:
-        msgspec.json.decode(_decode_event(text).args or b"0")
+        msgspec.json.decode(decode_event(text).args or b"0")
     except UNREADABLE:
         return False
     return True
 
 
 def parse_events(text: bytes) -> list[Event]:
+    return _items(text, _decode_events)
+
+
+def split_events(text: bytes) -> list[Raw]:
+    """Each event's own text, which is far quicker to find than to decode."""
+    return _items(text, _split_events)
+
+
+def _items(text: bytes, decode: Callable[[bytes], list[Item]]) -> list[Item]:
     array = b"".join((b"[", memoryview(text)[: len(text) - text.endswith(b",")], b"]"))
     try:
-        return _decode_events(array)
+        return decode(array)
     except msgspec.DecodeError as error:
         if "invalid character" not in str(error) and "invalid number" not in str(error):
             raise
-    return _decode_events(null_non_finite(array))
+    return decode(null_non_finite(array))

@@ -75,19 +75,24 @@ def is_simulators(path: Path) -> bool:
     return path.parent.name == SIMULATOR_FOLDER
 
 
+def _rows(runs: list[_Execution]) -> Ints:
+    rows = [
+        (run.seq_no, run.task_id, max(run.sub_graph_id, run.leaf_index), run.exec_start, run.exec_end) for run in runs
+    ]
+    return np.array(rows, np.int64).reshape(-1, 5)
+
+
 def read_raw(path: Path, notes: NoteLog) -> Timings:
     records = read_json(path, list[_CoreRecord], notes, record_depth=3)
     owners = [Core(core_type(record.core_type), record.block_idx + 1) for record in records]
     cores = sorted(set(owners), key=lambda core: core.sort_key)
-    runs = [run for record in records for run in record.tasks or ()]
-    rows = [
-        (run.seq_no, run.task_id, max(run.sub_graph_id, run.leaf_index), run.exec_start, run.exec_end) for run in runs
-    ]
-    batch, ident, leaf_index, start, end = np.array(rows, np.int64).reshape(-1, 5).T
+    rows = np.concatenate([_rows([]), *(_rows(record.tasks or []) for record in records)])
+    batch, ident, leaf_index, start, end = rows.T
     core = np.repeat(np.array([cores.index(owner) for owner in owners], int), [len(r.tasks or ()) for r in records])
-    simulated = any(run.complete_seq is not None for run in runs[:1]) or is_simulators(path)
+    first = next((record.tasks[0] for record in records if record.tasks), None)
+    simulated = (first is not None and first.complete_seq is not None) or is_simulators(path)
     timings = Timings(
-        path, tuple(cores), core, batch, ident, leaf_index, start, end, np.full(len(runs), NONE), simulated
+        path, tuple(cores), core, batch, ident, leaf_index, start, end, np.full(len(rows), NONE), simulated
     )
 
     sound = (start >= 0) & (end >= start) & (ident >> 32 == 0) & ~never_stamped(start)

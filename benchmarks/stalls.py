@@ -1,5 +1,6 @@
 """How long the window goes without answering, on tours of its views over the largest inputs."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -166,6 +167,7 @@ def measure(folder: Path, only: str | None) -> None:
     keep_responsive(application())
     for tour, title in [TOURS[only]] if only else TOURS.values():
         window = new_window()
+        longest_stall_ms(window, gc.collect)  # its own first paint, and the end of the window before it
         stalls_ms = [(name, longest_stall_ms(window, act)) for name, act in tour(window, folder)]
         listed = ", ".join(f"{name} {stall_ms:.0f}" for name, stall_ms in stalls_ms)
         result(f"longest stall, {title}", listed, "", max(stall_ms for _, stall_ms in stalls_ms), 100, " ms")

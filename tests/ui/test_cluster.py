@@ -24,7 +24,7 @@ def test_a_job_opens_on_its_slow_rank(ui, view):
     view.ranks.horizontalHeader().sectionClicked.emit(computing)
     ui.settle()
     assert model.text(0, 0) == "rank5"
-    shades = [model.look(row, computing).fill.lightness() for row in range(8)]
+    shades = [look.fill.lightness() for _, look in model.cells(range(8), computing)]
     assert shades[0] < min(shades[1:]) - 50
     assert view.matrix.hint_at(view.matrix.rect_of(4, 5).center()).startswith("Rank 4 to rank 5, HCCS")
 

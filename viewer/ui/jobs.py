@@ -1,5 +1,7 @@
 """Runs slow work off the GUI thread."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -14,8 +16,16 @@ from viewer.core.progress import Cancelled, Monitor
 
 Result = TypeVar("Result")
 _PROGRESS_INTERVAL_S = 0.05
+_NICENESS = 5
 _QUIET_ROUNDS = 3
 """Of the event loop. A job's result may start a zero timer, which starts another, which starts the next job."""
+
+
+def _yield_to_the_window() -> None:
+    """With more jobs than cores, painting would get only its share of one. Only Linux has a priority per thread."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICENESS)
 
 
 @dataclass(eq=False)
@@ -96,6 +106,7 @@ class Jobs(QObject):
         return tell
 
     def _run(self, key: Hashable, monitor: Monitor, work: Callable[[], object]) -> None:
+        _yield_to_the_window()
         result, error = None, None
         try:
             with monitor.watching():

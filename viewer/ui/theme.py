@@ -70,8 +70,11 @@ DARK = Theme("#262B31", "#1A1E23", "#20252B", "#3C444D", "#E4E8EC", "#9BA5AF", "
              ("#FF5544", "#FFA726", "#CC88FF"))  # fmt: skip
 
 
+_applied = LIGHT
+
+
 def theme() -> Theme:
-    return DARK if QGuiApplication.palette().base().color().lightness() < 128 else LIGHT
+    return _applied
 
 
 def translucent(colour: str, alpha: int) -> QColor:
@@ -98,8 +101,9 @@ def canvas_font(pixels: int = 11, bold: bool = False) -> QFont:
 
 
 def apply_theme(mode: str) -> None:
+    global _applied
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    chosen = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT
+    _applied = chosen = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT
     role = QPalette.ColorRole
     palette = QPalette(QColor(chosen.window), QColor(chosen.window))
     roles = {

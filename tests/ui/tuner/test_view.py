@@ -132,7 +132,7 @@ def test_top_ten_and_near_best_stand_out(bench):
     bench.open(*(case(100 + 2 * step) for step in range(12)))
     model, bar = bench.view.table.model(), bench.view.filter_bar
     assert ["★" in rank for rank in bench.column("Rank")] == [True] * 10 + [False] * 2
-    tinted = [model.look(row, 0).fill is not None for row in range(12)]
+    tinted = [look.fill is not None for _, look in model.cells(range(12), 0)]
     assert tinted == [True] * 3 + [False] * 9
     bench.qtbot.keyClick(bar.percent, Qt.Key.Key_Up)
     bench.qtbot.keyClick(bar.only_near, Qt.Key.Key_Space)

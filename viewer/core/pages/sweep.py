@@ -7,7 +7,7 @@ from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.efficiency.workloads import Workloads
 from viewer.core.analysis.matmuls import Matmul
 from viewer.core.messages import _
-from viewer.core.model.arrays import Ints, groups
+from viewer.core.model.arrays import Ints, groups, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.evidence import Evidence
@@ -66,7 +66,7 @@ def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: 
 
 def baseline_sentence(ranking: Ranking, baseline: Ints, shown: Ints) -> str:
     """For the shown problem in which the marked configuration is furthest behind."""
-    cases = baseline[np.unique(ranking.problem[shown])]
+    cases = baseline[mask_of(ranking.problem[shown], len(baseline))]
     if not len(cases := cases[cases >= 0]):
         return ""
     case = cases[ranking.behind[cases].argmax()]

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,9 +51,8 @@ class HeatMapModel(TableModel):
             self._scales[name] = usual, max(highest - usual, _NOTABLE_SHARE * step_ns, 1)
         super().show(table, columns, rows)
 
-    def look(self, row: int, column: int) -> CellLook:
-        name, value = self.columns[column].name, self.value(row, column)
-        if name not in self._scales or value is None:
+    def look(self, column: Column, row: int, value: Any) -> CellLook:
+        if column.name not in self._scales or value is None:
             return PLAIN
-        usual, extent = self._scales[name]
+        usual, extent = self._scales[column.name]
         return CellLook(ramp_colour((value - usual) / extent), QColor(INK_ON_FILL))

@@ -46,18 +46,17 @@ class CaseModel(TableModel):
 
         return marked
 
-    def look(self, row: int, column: int) -> CellLook:
-        case = self.rows[row]
+    def look(self, column: Column, row: int, value: Any) -> CellLook:
         return CellLook(
-            fill=translucent(theme().good, NEAR_BEST_ALPHA) if self.is_near_best[case] else None,
-            ink=None if self.is_measured[case] else QColor(theme().faint),
-            is_bold=column < 2 and bool(self.is_top[case]),
+            fill=translucent(theme().good, NEAR_BEST_ALPHA) if self.is_near_best[row] else None,
+            ink=None if self.is_measured[row] else QColor(theme().faint),
+            is_bold=column.name in ("rank", "time") and bool(self.is_top[row]),
         )
 
-    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+    def alignment(self, column: int) -> Qt.AlignmentFlag:
         """Short text is centred, or it would run into the number on its left."""
         is_short = self.columns[column].name in (*TILE_FIELDS, *"ABC")
-        return Qt.AlignmentFlag.AlignCenter if is_short else super()._alignment(column)
+        return Qt.AlignmentFlag.AlignCenter if is_short else super().alignment(column)
 
 
 class CaseTable(SortableTable):

@@ -1,4 +1,4 @@
-"""A table's cells: their text and look, from Arrow columns, and how they are painted."""
+"""A table's cells: their text and look, from Arrow columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,19 +6,17 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
 
 from viewer.core.model.arrays import Ints, no_rows
-from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROWS_AT_ONCE = 256
-_INDENT, _MARGIN_PX = "   ", 3
-_SELECTED, _ONE_LINE = QStyle.StateFlag.State_Selected, Qt.TextFlag.TextSingleLine.value
+_INDENT = "   "
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,6 @@ class TableModel(QAbstractTableModel):
         self.rows: Ints = no_rows()
         """The table's row at each shown row."""
         self.is_numeric: list[bool] = []
-        self.alignments: list[int] = []
         self._arrays: list[pa.ChunkedArray] = []
 
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
@@ -66,7 +63,6 @@ class TableModel(QAbstractTableModel):
         self.table, self.columns, self.rows = table, columns, rows
         self._arrays = [table[column.name] for column in columns]
         self.is_numeric = [pa.types.is_integer(own.type) or pa.types.is_floating(own.type) for own in self._arrays]
-        self.alignments = [self._alignment(place).value for place in range(len(columns))]
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -79,14 +75,25 @@ class TableModel(QAbstractTableModel):
         """It keeps what it needs of the model as it is now, so a worker may use it."""
         return lambda column, _row, value: "" if value is None else column.show(value)
 
-    def value(self, row: int, column: int) -> Any:
-        return self._arrays[column][int(self.rows[row])].as_py()
+    def look(self, column: Column, row: int, value: Any) -> CellLook:
+        """Its arguments are those of a `Wording`."""
+        return PLAIN
+
+    def texts(self, shown_rows: Sequence[int], column: int) -> list[str]:
+        wording = self.wording()
+        return [wording(self.columns[column], row, value) for row, value in self._values(shown_rows, column)]
 
     def text(self, row: int, column: int) -> str:
-        return self.wording()(self.columns[column], int(self.rows[row]), self.value(row, column))
+        return self.texts([row], column)[0]
 
-    def look(self, row: int, column: int) -> CellLook:
-        return PLAIN
+    def cells(self, shown_rows: Sequence[int], column: int) -> list[tuple[str, CellLook]]:
+        wording, own = self.wording(), self.columns[column]
+        values = self._values(shown_rows, column)
+        return [(wording(own, row, value), self.look(own, row, value)) for row, value in values]
+
+    def _values(self, shown_rows: Sequence[int], column: int) -> list[tuple[int, Any]]:
+        array = self._arrays[column]
+        return [(row, array[row].as_py()) for row in self.rows[list(shown_rows)].tolist()]
 
     def lines_at(self, places: Ints) -> Lines:
         return _lines(self.table, self.columns, self.rows[places], self.wording())
@@ -109,38 +116,9 @@ class TableModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             return tooltip(column.tip or column.title)
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return self.alignments[section]
+            return self.alignment(section)
         return self.indent(section) + column.title if role == Qt.ItemDataRole.DisplayRole else None
 
-    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+    def alignment(self, column: int) -> Qt.AlignmentFlag:
         side = Qt.AlignmentFlag.AlignRight if self.is_numeric[column] else Qt.AlignmentFlag.AlignLeft
         return side | Qt.AlignmentFlag.AlignVCenter
-
-
-class CellPainter(QStyledItemDelegate):
-    """Qt's own asks the model seven questions about each cell, which makes a full table take 150 ms to paint."""
-
-    def __init__(self, model: TableModel, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._model = model
-
-    def shown_text(self, row: int, column: int, metrics: QFontMetrics, width_px: int) -> str:
-        indent = self._model.indent(column)
-        room_px = width_px - metrics.horizontalAdvance(indent) if indent else width_px
-        return indent + fitted(metrics, self._model.text(row, column), room_px)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, column, rect, font = index.row(), index.column(), option.rect, option.font
-        fill, ink, is_bold = self._model.look(row, column)
-        if _SELECTED in option.state:
-            fill, ink = option.palette.highlight().color(), option.palette.highlightedText().color()
-        if fill is not None:
-            painter.fillRect(rect, fill)
-        if is_bold:
-            font = QFont(font)
-            font.setBold(True)
-        painter.setFont(font)
-        painter.setPen(option.palette.text().color() if ink is None else ink)
-        inside = rect.adjusted(_MARGIN_PX, 0, -_MARGIN_PX, 0)
-        text = self.shown_text(row, column, painter.fontMetrics(), inside.width())
-        painter.drawText(inside, self._model.alignments[column] | _ONE_LINE, text)

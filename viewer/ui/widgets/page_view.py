@@ -28,13 +28,16 @@ class PageView(QTextBrowser):
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
+        self._html = ""
         self._destinations: list[Destination] = []
         self.anchorClicked.connect(self._follow)
 
     def show_page(self, page: Page, *, keep_scroll: bool = False) -> None:
         position, writer = self.verticalScrollBar().value(), HtmlWriter(theme().palette)
-        self.setHtml(writer.page(page))
-        self._destinations = writer.destinations
+        html, self._destinations = writer.page(page), writer.destinations
+        if html != self._html:  # laying text out is slow, and many signals change nothing on a page
+            self._html = html
+            self.setHtml(html)
         self.verticalScrollBar().setValue(position if keep_scroll else 0)
 
     def _follow(self, url: QUrl) -> None:

@@ -7,14 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.ui.jobs import Jobs
-from viewer.ui.widgets.cells import CellPainter, Column, TableModel
+from viewer.ui.widgets.cell_painter import CellPainter
+from viewer.ui.widgets.cells import Column, TableModel
 from viewer.ui.widgets.copying_view import CopyingTableView
 
 _SAMPLED_NUMBERS, _SAMPLED_TEXTS = 12, 30
@@ -39,9 +40,7 @@ class SortableTable(CopyingTableView):
         super().__init__(jobs)
         self.source = model(self)
         self.show_model(self.source, self.source.lines_at)
-        self.setAlternatingRowColors(True)
-        self.cell_painter = CellPainter(self.source, self)
-        self.setItemDelegate(self.cell_painter)
+        self._cell_painter = CellPainter(self, self.source)
         self._filter, self._is_following = "", False
         self._sorted_by: tuple[str, bool] | None = None
         self.horizontalHeader().setSectionsClickable(True)
@@ -74,7 +73,8 @@ class SortableTable(CopyingTableView):
         self._is_following = False
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)  # from Python, so that the GIL is not fetched anew for every cell
+        with QPainter(self.viewport()) as painter:
+            self._cell_painter.paint(painter, event.rect())
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         QWidget.focusInEvent(self, event)  # QTableView would make the first row current, and so choose it
@@ -107,7 +107,7 @@ class SortableTable(CopyingTableView):
         for place, column in enumerate(source.columns):
             count, some = len(source.rows), _SAMPLED_NUMBERS if source.is_numeric[place] else _SAMPLED_TEXTS
             sample = {*range(min(count, some)), *range(0, count, 1 + count // some)}
-            widest = max((width_of(source.text(row, place)[:80]) for row in sample), default=0)
+            widest = max((width_of(text[:80]) for text in set(source.texts(list(sample), place))), default=0)
             if not source.is_numeric[place]:
                 widest = min(widest, column.widest_px - 14)
             elif column.show is units.duration:

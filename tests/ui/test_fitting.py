@@ -75,7 +75,7 @@ def test_it_opens_on_the_work_with_each_host_beside_its_device(ui, tmp_path):
         write_trace(tmp_path / f"rank{rank}.json", events, distributedInfo={"rank": rank})
     ui.open(tmp_path)
     assert ui.slice_rect(0).width() > 0.7 * ui.timeline.frame().axis.width_px
-    assert [(group.part, group.is_secondary) for group in ui.timeline.rows.groups] == [
+    assert [(ui.timeline.rows.part_of(group), group.is_secondary) for group in ui.timeline.rows.groups] == [
         (0, False),
         (0, True),
         (1, False),

@@ -84,7 +84,8 @@ def test_a_range_covers_the_same_stretch_of_either_run(ui, control, trial):
 
 def test_the_runs_take_turns_down_the_timeline(ui, tmp_path):
     ui.open(write_job(tmp_path / "a", 2), write_job(tmp_path / "b", 2))
-    owners = [group.title.rpartition(" · ")[0] for group in ui.timeline.rows.groups]
+    rows = ui.timeline.rows
+    owners = [rows.title_of(group).rpartition(" · ")[0] for group in rows.groups]
     assert owners == ["a · rank0", "b · rank0", "a · rank1", "b · rank1"]
 
 
@@ -93,7 +94,7 @@ def test_renaming_and_closing(ui, control, trial):
     QTest.keyClicks(QApplication.focusWidget(), "was 128")  # letters that are shortcuts elsewhere
     ui.press(Key.Key_Return)
     assert (listed(ui), ui.window.windowTitle()) == (["was 128", "test"], "was 128 · rank0 – npuscope")
-    assert ui.timeline.rows.groups[0].title.startswith("was 128")
+    assert ui.timeline.rows.title_of(ui.timeline.rows.groups[0]).startswith("was 128")
     closed = weakref.ref(ui.state.current.part)
     click_run(ui, 0, x=ui.bench.run_list.list.width() - 10)
     gc.collect()

@@ -24,6 +24,7 @@ from viewer.core.model.columns import Ragged
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.workspace.outline import Outline
 from viewer.core.workspace.run import Run
 
 CATEGORIES = tuple(Category)
@@ -125,6 +126,10 @@ class AnalysedPart:
         """Hubs do not count."""
         slices = self.part.slices
         return mask_of(slices.lane[~gather(self.part.tasks.is_hub, slices.task, True)], len(self.part.lanes))
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.key, self.part, self.analyses.ready_counters, self.lane_has_tasks, self.marks.of_lane)
 
     @cached_property
     def neighbours(self) -> dict[str, Counter[str]]:

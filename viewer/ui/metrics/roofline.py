@@ -23,7 +23,7 @@ from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
-_MOST_POINTS = 3000
+_MOST_POINTS = 1500
 
 
 class RooflineTab(Tab):

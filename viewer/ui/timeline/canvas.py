@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
 
 from viewer.core.analysis.activity import gap_around
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
 from viewer.ui.state import ViewState
 from viewer.ui.theme import theme
@@ -25,7 +26,7 @@ from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.timeline.lanes import LanePainter
 from viewer.ui.timeline.overlays import SelectionPainter, paint_batch_starts, paint_ruler, paint_stretch
-from viewer.ui.timeline.rows import Row, RowKey, Rows
+from viewer.ui.timeline.rows import Rows
 from viewer.ui.widgets.page_view import tooltip
 
 NAMES_PX = 140
@@ -185,21 +186,21 @@ class TimelineCanvas(QWidget):
 
     def _click(self, point: QPointF) -> None:
         frame, state = self.frame(), self._state
-        row = frame.row_at(point.y())
+        row, x_px = frame.row_at(point.y()), point.x()
 
         def select(part: int, slice_row: int, gap: TimeRange | None = None) -> None:
             analysed = frame.lineup[part].analysed
             state.stand_on(analysed, Selection.of_slice(analysed.part, slice_row, gap), reveal=False)
 
-        if row and (row.is_heading or point.x() < NAMES_PX):
+        if row and (row.is_heading or x_px < NAMES_PX):
             if row.can_collapse:
                 self.toggle(self.rows.collapsed, row)
         elif hit := frame.slice_at(point):
             select(*hit)
         elif row and (
-            after := gap_around(frame.part(row.part), row.tracks, frame.clocks[row.part].axis.time_at(point.x()))
+            after := gap_around(frame.owner_of(row).analysed.part, row.tracks, frame.clock_of(row).axis.time_at(x_px))
         ):
-            select(row.part, *after)
+            select(self.rows.part_of(row), *after)
         else:
             state.set_time_range(None)
             if point.y() >= RULER_PX:

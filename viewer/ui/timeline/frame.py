@@ -11,10 +11,11 @@ from PySide6.QtGui import QColor
 from viewer.core.analysis.activity import pixel_edges
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
-from viewer.core.workspace.lineup import Lineup
+from viewer.core.workspace.lineup import Lineup, ShownPart
+from viewer.core.workspace.outline import Row
 from viewer.ui.theme import theme
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.rows import HEADING_PX, Row, Rows
+from viewer.ui.timeline.rows import HEADING_PX, Rows
 
 RULER_PX = 22
 _REACH_PX, _TICK_GAP_PX = 3, 95
@@ -67,6 +68,12 @@ class Frame:
 
     def part(self, part: int) -> Part:
         return self.lineup[part].analysed.part
+
+    def owner_of(self, row: Row) -> ShownPart:
+        return self.lineup[self.rows.part_of(row)]
+
+    def clock_of(self, row: Row) -> Clock:
+        return self.clocks[self.rows.part_of(row)]
 
     @cached_property
     def ticks_ns(self) -> range:
@@ -123,6 +130,7 @@ class Frame:
             return None
         pixel, reach = (int((point.x() - self.axis.left_px) * self.pixel_ratio), round(_REACH_PX * self.pixel_ratio))
         first = max(0, pixel - reach)
-        nearby = self.slices_by_pixel(row.part, [track])[first : pixel + reach + 1]
+        part = self.rows.part_of(row)
+        nearby = self.slices_by_pixel(part, [track])[first : pixel + reach + 1]
         drawn = np.flatnonzero(nearby >= 0)
-        return (row.part, int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]])) if len(drawn) else None
+        return (part, int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]])) if len(drawn) else None

@@ -14,9 +14,9 @@ def hint_at(frame: Frame, point: QPointF) -> str:
     if row is None:
         return ""
     if point.x() < frame.axis.left_px:
-        return f"{row.title}\n{frame.lineup[row.part].title}"
+        return f"{frame.rows.title_of(row)}\n{frame.owner_of(row).title}"
     if row.counter:
-        sample = int(np.searchsorted(row.counter.time_ns, frame.clocks[row.part].axis.time_at(point.x()), "right")) - 1
+        sample = int(np.searchsorted(row.counter.time_ns, frame.clock_of(row).axis.time_at(point.x()), "right")) - 1
         value = row.counter.value[sample] if sample >= 0 else np.nan
         return f"{row.title}: {'no sample' if np.isnan(value) else f'{value:,.6g} {row.counter.unit}'}".strip()
     hit = frame.slice_at(point)

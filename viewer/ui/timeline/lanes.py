@@ -6,10 +6,10 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.timeline import Counter
+from viewer.core.workspace.outline import Row
 from viewer.ui.state import ViewState
 from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
 from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
-from viewer.ui.timeline.rows import Row
 from viewer.ui.timeline.tracks import TEXT_MIN_HEIGHT_PX, Placed, TrackPainter
 from viewer.ui.widgets.badges import draw_badge
 
@@ -37,19 +37,20 @@ class LanePainter:
             if height >= _THIN_NAME_PX:
                 painter.fillRect(0, row_top + height - 1, self._axis.right_px, 1, rule)
             if row.counter:
-                self._counter(row.counter, frame.clocks[row.part], row_top, height)
+                self._counter(row.counter, frame.clock_of(row), row_top, height)
             tracks = frame.rows.shown_tracks(row)
             for depth in range(
                 max(0, (top - row_top) // track_px), min(len(tracks), (bottom - row_top) // track_px + 1)
             ):
-                tracks_by_part.setdefault(row.part, []).append(Placed(tracks[depth], row_top + depth * track_px))
+                placed = tracks_by_part.setdefault(frame.rows.part_of(row), [])
+                placed.append(Placed(tracks[depth], row_top + depth * track_px))
             if with_names:
                 self._name(row, max(row_top, min(top, row_top + height - track_px)), height)
         for part, placed in tracks_by_part.items():
             TrackPainter(painter, frame, self._state, part).paint(placed)
         for row, row_top, height in frame.visible(pinned):
             if row.is_pipe and row.lane is not None and row.key in frame.rows.collapsed:
-                self._busy_line(row, frame.lineup[row.part].analysed.pipe_activity.get(row.lane), row_top + height - 4)
+                self._busy_line(row, frame.owner_of(row).analysed.pipe_activity.get(row.lane), row_top + height - 4)
         painter.setClipping(False)
 
     def _heading(self, row: Row, top: int, height: int) -> None:
@@ -57,20 +58,22 @@ class LanePainter:
         painter.fillRect(0, top, self._axis.right_px, height - 1, QColor(self._theme.window))
         is_collapsed = row.key in frame.rows.collapsed
         if is_collapsed:
-            self._busy_line(row, frame.lineup[row.part].analysed.activity.get(row.group), top + height - 5)
+            self._busy_line(row, frame.owner_of(row).analysed.activity.get(row.group), top + height - 5)
         if row.can_collapse:
             self._triangle(QPointF(9, top + height / 2), is_collapsed)
         painter.setFont(self._bold)
-        painter.setPen(QColor(self._theme.ink if row.part == self._state.current_place else self._theme.faint))
-        painter.drawText(QRect(18, top, self._axis.right_px, height - 2), _LEFT_CENTRE, row.title)
+        is_current = frame.rows.part_of(row) == self._state.current_place
+        painter.setPen(QColor(self._theme.ink if is_current else self._theme.faint))
+        title = frame.rows.title_of(row)
+        painter.drawText(QRect(18, top, self._axis.right_px, height - 2), _LEFT_CENTRE, title)
         if row.category and frame.rows.hides_findings(row):
-            after_title = 30 + painter.fontMetrics().horizontalAdvance(row.title)
+            after_title = 30 + painter.fontMetrics().horizontalAdvance(title)
             draw_badge(painter, QPointF(after_title, top + height / 2), 7, row.category)
 
     def _busy_line(self, row: Row, activity: Intervals | None, top: int) -> None:
         """It stands for the slices that a collapsed row hides."""
         if activity and len(activity.start_ns):
-            clock = self._frame.clocks[row.part]
+            clock = self._frame.clock_of(row)
             last = np.searchsorted(activity.start_ns, clock.last_ns, "right") - 1
             is_busy = (last >= 0) & (activity.end_ns[last] >= clock.edges_ns[:-1])
             line = is_busy * np.uint32(translucent(self._theme.faint, 130).rgba())

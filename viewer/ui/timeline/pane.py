@@ -50,7 +50,7 @@ class TimelinePane(QStackedWidget):
 
     @property
     def has_lanes(self) -> bool:
-        return any(group.part == self.state.current_place for group in self.canvas.rows.groups)
+        return any(self.canvas.rows.part_of(group) == self.state.current_place for group in self.canvas.rows.groups)
 
     def keep_selection_in_view(self) -> None:
         """Once the panes have taken their new sizes."""
@@ -142,7 +142,7 @@ class TimelinePane(QStackedWidget):
     def _reveal_part(self) -> None:
         """Scroll to its first heading, unless its lanes are in view already."""
         rows, frame = self.canvas.rows, self.canvas.frame()
-        own = [group for group in rows.groups if group.part == self.state.current_place]
+        own = [group for group in rows.groups if self.canvas.rows.part_of(group) == self.state.current_place]
         if own and not frame.scrolling_top_px <= frame.top_of(own[0]) <= frame.height_px - _LEAST_SHOWN_PX:
             self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[own[0]]])
         self.keep_selection_in_view()

@@ -5,50 +5,18 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, count
 
-from viewer.core.checks.findings import Category
-from viewer.core.messages import _, ngettext
-from viewer.core.model.timeline import Counter
+from viewer.core.messages import _
 from viewer.core.workspace.analysed import PartKey
-from viewer.core.workspace.lineup import Lineup, ShownPart
+from viewer.core.workspace.lineup import Lineup
+from viewer.core.workspace.outline import Row, RowKey
 
 HEADING_PX, COUNTER_PX = 20, 30
 TRACK_PX, COMPACT_TRACK_PX, THINNEST_TRACK_PX = 17, 9, 3
 
 _THIN_TRACK_PX, _EMPTY_LANE_PX = 5, 17
-
-RowKey = tuple[str, ...]
-"""A part's key and then further names, so that it survives a reload."""
-
-
-@dataclass(eq=False, slots=True)
-class Row:
-    key: RowKey
-    part: int
-    """A place in the lineup."""
-    title: str
-    lane: int | None = None
-    tracks: Sequence[range] = ()
-    counter: Counter | None = None
-    members: list[Row] = field(default_factory=list)
-    """What a heading stands over."""
-    group: str = ""
-    category: Category | None = None
-    """The gravest finding in it."""
-    is_secondary: bool = False
-    is_core: bool = False
-    is_pipe: bool = False
-
-    @property
-    def is_heading(self) -> bool:
-        return self.lane is None and self.counter is None
-
-    @property
-    def can_collapse(self) -> bool:
-        return bool(self.members) or len(self.tracks) > 1
 
 
 class Stack:
@@ -79,7 +47,10 @@ class Rows:
         self.hidden: set[RowKey] = set()
         self.track_px = TRACK_PX
         self.pinned = self.scrolling = Stack([], [])
-        self._of_lane: dict[tuple[int, int], tuple[Row, Row]] = {}
+        self._lineup: Lineup = ()
+        self._place_of_part: dict[RowKey, int] = {}
+        self._prefixes: dict[Row, str] = {}
+        """What says which part a heading is of."""
         self._pin_headings: list[Row] = []
         """For each part, what says where its pinned lanes are from. None are needed while there is only one."""
         self._arranged: set[PartKey] = set()
@@ -92,23 +63,27 @@ class Rows:
         """What the user has collapsed, pinned or hidden stays so, in any part that was here before."""
         has_several_runs = len({shown.analysed.run for shown in lineup}) > 1
         has_several_parts = has_several_runs or any(len(shown.analysed.run.part_names) > 1 for shown in lineup)
-        self.groups, self._pin_headings = [], []
-        for place, shown in enumerate(lineup):
+        self.groups, self._pin_headings, self._prefixes, self._lineup = [], [], {}, lineup
+        self._place_of_part = {shown.analysed.key: place for place, shown in enumerate(lineup)}
+        for shown in lineup:
             owner = shown.title if has_several_runs else shown.analysed.part.name
-            groups = _groups(place, shown, f"{owner} · " if has_several_parts else "")
+            groups = list(shown.analysed.outline.groups.values())
             if shown.analysed.key not in self._arranged:
                 self._arranged.add(shown.analysed.key)
                 self.collapsed |= _first_collapsed(groups, len(lineup) > 1 or bool(shown.analysed.analyses.core_loads))
             self.groups += groups
             if has_several_parts:
-                self._pin_headings.append(
-                    Row(shown.analysed.key, place, _("Pinned from {part}").format(part=shown.title))
-                )
-        self.groups = _like_beside_like(self.groups, lineup)
-        self._of_lane = {
-            (row.part, row.lane): (g, row) for g in self.groups for row in g.members if row.lane is not None
-        }
+                self._prefixes |= dict.fromkeys(groups, f"{owner} · ")
+                self._pin_headings.append(Row(shown.analysed.key, _("Pinned from {part}").format(part=shown.title)))
+        self.groups = self._like_beside_like()
         self.restack()
+
+    def part_of(self, row: Row) -> int:
+        """A place in the lineup."""
+        return self._place_of_part[row.key[:2]]
+
+    def title_of(self, row: Row) -> str:
+        return self._prefixes.get(row, "") + row.title
 
     def forget(self) -> None:
         self.collapsed, self.pinned_keys, self.hidden, self._arranged = set(), set(), set(), set()
@@ -121,7 +96,8 @@ class Rows:
             shown = _without(group.members, self.hidden)
             unpinned = _without(shown, self.pinned_keys)
             if len(unpinned) < len(shown):
-                above = pinned_by_part.setdefault(group.part, self._pin_headings[group.part : group.part + 1])
+                part = self.part_of(group)
+                above = pinned_by_part.setdefault(part, self._pin_headings[part : part + 1])
                 above += [row for row in shown if row.key in self.pinned_keys]
             scrolling += [group] if group.key in self.collapsed else [group, *unpinned]
         pinned = [row for part in sorted(pinned_by_part) for row in pinned_by_part[part]]
@@ -132,8 +108,9 @@ class Rows:
     def height_with(self, track_px: int) -> int:
         """Of all that is open, down to the last lane with tasks."""
         rows = [*self.pinned.rows, *self.scrolling.rows]
-        last = max((place for place, row in enumerate(rows) if row.tracks and not row.is_secondary), default=-1)
-        return sum(self._height_px(row, track_px) for row in rows[: last + 1])
+        while rows and (rows[-1].is_secondary or not rows[-1].tracks):
+            rows.pop()
+        return sum(self._height_px(row, track_px) for row in rows)
 
     def fit_cores(self, room_px: int, thinnest_px: int) -> None:
         """Make lanes just thin enough for every busy core to be in view. If need be, the counters above make way."""
@@ -160,11 +137,11 @@ class Rows:
 
     def row_of(self, part: int, lane: int) -> Row:
         """The lane's row, or its group's heading if the lane is out of sight."""
-        group, row = self._of_lane[part, lane]
+        group, row = self._group_and_row(part, lane)
         return row if row in self.scrolling.place_of or row in self.pinned.place_of else group
 
     def uncover(self, part: int, lane: int, depth: int) -> None:
-        group, row = self._of_lane[part, lane]
+        group, row = self._group_and_row(part, lane)
         covers = {row.key} if depth else set()
         covers |= set() if row.key in self.pinned_keys else {group.key}
         if covers & self.collapsed or row.key in self.hidden:
@@ -176,6 +153,21 @@ class Rows:
         if row.is_heading and row.key not in self.collapsed:
             return bool(self.hidden) and any(m.category and m.key in self.hidden for m in row.members)
         return row.category is not None
+
+    def _group_and_row(self, part: int, lane: int) -> tuple[Row, Row]:
+        outline = self._lineup[part].analysed.outline
+        return outline.groups[outline.of_lane[lane].group], outline.of_lane[lane]
+
+    def _like_beside_like(self) -> list[Row]:
+        """A rank's host follows its device, and counters come last. Runs take turns, so that like lies above like."""
+        runs = [shown.analysed.run for shown in self._lineup]
+        place_in_run = [runs[:place].count(run) for place, run in enumerate(runs)]
+        turns: dict[tuple[int, bool], Iterator[int]] = defaultdict(count)
+        order = {}
+        for group in self.groups:
+            part, comes_last = self.part_of(group), group.is_secondary and all(row.counter for row in group.members)
+            order[group] = comes_last, place_in_run[part], group.is_secondary, next(turns[part, group.is_secondary])
+        return sorted(self.groups, key=order.__getitem__)
 
     def _height_px(self, row: Row, track_px: int) -> int:
         if row.lane is None:
@@ -189,23 +181,6 @@ def _without(rows: list[Row], keys: set[RowKey]) -> list[Row]:
     return [row for row in rows if row.key not in keys] if keys else rows
 
 
-def _like_beside_like(groups: list[Row], lineup: Lineup) -> list[Row]:
-    """A rank's host follows its device, and counters come last. The runs take turns, so that like lies above like."""
-    runs = [shown.analysed.run for shown in lineup]
-    place_in_run = [runs[:place].count(run) for place, run in enumerate(runs)]
-    turns: dict[tuple[int, bool], Iterator[int]] = defaultdict(count)
-    order = {}
-    for group in groups:
-        comes_last = group.is_secondary and all(row.counter for row in group.members)
-        order[group] = (
-            comes_last,
-            place_in_run[group.part],
-            group.is_secondary,
-            next(turns[group.part, group.is_secondary]),
-        )
-    return sorted(groups, key=order.__getitem__)
-
-
 def _first_collapsed(groups: list[Row], is_crowded: bool) -> set[RowKey]:
     """A host's lanes explain an idle device, so they stay open unless cores or ranks need the room."""
     busy = [group for group in groups if not group.is_secondary]
@@ -216,39 +191,3 @@ def _first_collapsed(groups: list[Row], is_crowded: bool) -> set[RowKey]:
         *(group.key for group in hosts if is_crowded or not any(row.tracks for row in group.members)),
         *(row.key for group in busy for row in group.members if row.is_secondary or row.is_pipe),
     }
-
-
-def _groups(number: int, shown: ShownPart, title_prefix: str) -> list[Row]:
-    analysed, part = shown.analysed, shown.analysed.part
-    groups: dict[str, Row] = {}
-
-    def group_of(name: str) -> Row:
-        if name not in groups:
-            groups[name] = Row((*analysed.key, name), number, title_prefix + name, group=name, is_secondary=True)
-        return groups[name]
-
-    for counter in analysed.analyses.ready_counters:
-        group_of(counter.group).is_secondary = False
-    unused: dict[Row, list[int]] = {}
-    for place, (lane, has_tasks) in enumerate(zip(part.lanes, analysed.lane_has_tasks.tolist(), strict=True)):
-        group, tracks = group_of(lane.group), part.slices.tracks(place)
-        if lane.core_type and not tracks:
-            unused.setdefault(group, []).append(place)
-            continue
-        row = Row((*group.key, lane.name, str(place)), number, lane.name, place, tracks, group=lane.group)
-        row.category, row.is_core, row.is_pipe = analysed.marks.of_lane.get(place), bool(lane.core_type), lane.is_pipe
-        row.is_secondary = not has_tasks
-        group.members.append(row)
-        group.is_secondary &= row.is_secondary
-    for group, lanes in unused.items():
-        title = ngettext("{count:,} unused core", "{count:,} unused cores", len(lanes)).format(count=len(lanes))
-        group.members.append(Row((*group.key, "unused"), number, title, lanes[0], group=group.group))
-    for counter in (*analysed.analyses.ready_counters, *part.counters):
-        group = group_of(counter.group)
-        group.members.append(
-            Row((*group.key, counter.name), number, counter.name, counter=counter, group=counter.group)
-        )
-    for group in groups.values():
-        found = {row.category for row in group.members}
-        group.category = next((category for category in Category if category in found), None)
-    return list(groups.values())

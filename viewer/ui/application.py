@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import resources
 from types import TracebackType
 
 from PySide6.QtCore import QTimer
@@ -12,6 +11,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.errors import explained
+from viewer.core.resources import resource
 from viewer.core.workspace.job import Helpers
 from viewer.core.workspace.source import Source
 from viewer.ui.settings import Settings
@@ -26,7 +26,7 @@ def application() -> QApplication:
     if not isinstance(app, QApplication):
         app = QApplication(["npuscope"])
     app.setStyle("Fusion")  # the one style that follows our palette everywhere
-    app.setWindowIcon(QIcon(str(resources.files("viewer") / "resources" / "icon.svg")))
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     return app
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
 
 import msgspec
 
@@ -12,6 +11,7 @@ from viewer.core.messages import _
 from viewer.core.model.arrays import Floats
 from viewer.core.model.part import Part
 from viewer.core.names import spelling
+from viewer.core.resources import resource
 
 _CUBE_KINDS = ("AI_CORE", "MIX_AIC")
 
@@ -52,7 +52,7 @@ class _DeviceFile(msgspec.Struct):
 
 @cache
 def known_devices() -> tuple[Device, ...]:
-    text = resources.files("viewer").joinpath("resources/devices.json").read_bytes()
+    text = resource("devices.json").read_bytes()
     return msgspec.json.decode(text, type=_DeviceFile).devices
 
 

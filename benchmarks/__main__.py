@@ -12,6 +12,7 @@ from benchmarks import checking, clustering, comparing, opening, replaying, stal
 def main() -> None:
     benchmarks: dict[str, Callable[[], None]] = {
         "json": lambda: opening.json_trace(arguments.folder, arguments.peer),
+        "tiled": lambda: opening.tiled_traces(arguments.folder, arguments.tile, arguments.peer),
         "table": lambda: opening.kernel_table(arguments.folder),
         "database": lambda: opening.msprof_database(arguments.folder, arguments.earlier),
         "rank": lambda: opening.one_rank(arguments.folder),
@@ -30,6 +31,14 @@ def main() -> None:
     parser.add_argument("--only", choices=benchmarks, help="run one benchmark")
     parser.add_argument("--tour", choices=stalls.TOURS, help="run one tour of the stalls benchmark")
     parser.add_argument("--peer", metavar="COMMAND", help="another reader to time; the trace's path is appended")
+    parser.add_argument(
+        "--tile",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="TRACE",
+        help="a real Chrome trace to enlarge and open",
+    )
     parser.add_argument("--earlier", metavar="COMMAND", help="an earlier npuscope, to time on the same database")
     parser.add_argument("--msprof-analyze", metavar="COMMAND", help="that tool, to time on the same job")
     parser.add_argument(

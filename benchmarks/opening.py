@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from benchmarks import database, inputs
+from benchmarks import database, inputs, tiling
 from benchmarks.measure import MB, clear_cache, costs, expect, npuscope, python, result
 
 
@@ -18,7 +18,7 @@ def json_trace(folder: Path, peer: str | None) -> None:
     for run in (first, again):
         expect("slices and tasks", (run.document["slices"], run.document["tasks"]), (500_000, 100_000))
     work = f"`summary`, 1M events ({path.stat().st_size / MB:.0f} MB)"
-    result(f"{work}: time", first, f"`json.load`: {plain}", first.seconds / plain.seconds, 0.5)
+    result(f"{work}: time", first, f"`json.load`: {plain}", first.seconds / plain.seconds, 0.25)
     result(f"{work}: memory", "", "", first.peak_mb / plain.peak_mb, 0.4)
     result("the same file again", again, "`json.load`", again.seconds / plain.seconds, 0.15)
     if peer:
@@ -30,6 +30,20 @@ def json_trace(folder: Path, peer: str | None) -> None:
     expect("slices", huge.document["slices"], 5_000_000)
     result(f"`summary`, 10M events ({size_mb:,.0f} MB): time", huge, "1M events", huge.seconds / first.seconds, 12)
     result("`summary`, 10M events: memory", "", "the file's size", huge.peak_mb / size_mb, 1)
+
+
+def tiled_traces(folder: Path, samples: list[Path], peer: str | None) -> None:
+    for sample in samples:
+        path, slices = tiling.tiled(folder, sample)
+        opener = "gzip.open" if path.suffix == ".gz" else "open"
+        commands = [python(f"import gzip, json, sys; json.load({opener}(sys.argv[1]))", path)]
+        commands += [npuscope("summary", path, "--json"), *([[*shlex.split(peer), str(path)]] if peer else [])]
+        plain, ours, *others = costs(*commands, repeats=3, before_each=clear_cache)
+        expect("having every slice", ours.document["slices"] >= slices, True)  # instants are slices too
+        work = f"`summary`, {sample.name} tiled to {path.stat().st_size / MB:.0f} MB"
+        result(work, ours, f"`json.load`: {plain}", ours.seconds / plain.seconds, 0.25)
+        for other in others:
+            result("the peer, on the same file", "", other)
 
 
 def kernel_table(folder: Path) -> None:

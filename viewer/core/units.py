@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from viewer.core.messages import Message
+
 _TIME_UNITS = ((1_000_000_000, "s"), (1_000_000, "ms"), (1_000, "µs"))
 _BOILERPLATE = re.compile(
     r"^(void )?(tensor_cast\.|aten\.|prims\.|aclnn|AscendCL@|nccl(Dev)?Kernel_|Default/(.*/)?|(\w+::)*)|\.default$"
@@ -62,12 +64,21 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(items: Sequence[str], total: int | None = None) -> str:
+def listed(items: Sequence[str], total: int | None = None) -> Message:
     """`a, b and c`; or `a, b and 7 more` where `items` are only the first of `total`."""
-    words = list(items)
-    if total is not None and total > len(words):
-        words.append(f"{total - len(words):,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if total is not None and total > len(items):
+        return Message("{items} and {count:,} more", items=with_commas(items), count=total - len(items))
+    if len(items) < 2:
+        return with_commas(items)
+    return Message("{items} and {last}", items=with_commas(items[:-1]), last=items[-1])
+
+
+def with_commas(items: Sequence[str]) -> Message:
+    """`a, b, c`."""
+    if len(items) < 2:
+        return Message("{item}", item=items[0] if items else "")
+    half = len(items) // 2  # so that a long list does not nest too deeply to translate or to pickle
+    return Message("{items}, {more_items}", items=with_commas(items[:half]), more_items=with_commas(items[half:]))
 
 
 def box_text(offset: Sequence[int], shape: Sequence[int]) -> str:

@@ -8,9 +8,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from viewer.core.messages import N_, Message
+
+_USUAL_SYSTEM_ERRORS = (
+    N_("No such file or directory"),
+    N_("Permission denied"),
+    N_("Is a directory"),
+    N_("Not a directory"),
+    N_("No space left on device"),
+    N_("Read-only file system"),
+)
+"""The system words these, always in English. They are listed so that they get a translation."""
+
 
 class NpuscopeError(Exception):
     """A problem with a file or a request. The message is complete and fit to show."""
+
+    @property
+    def message(self) -> Message:
+        """What `str` gives, but it can be translated."""
+        return self.args[0] if self.args and isinstance(self.args[0], Message) else as_message(str(self))
 
 
 class InputError(NpuscopeError):
@@ -19,29 +36,53 @@ class InputError(NpuscopeError):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
         self.path = path
-        self.cause = cause
+        self.cause = as_message(cause)
 
     @staticmethod
     def unreadable(path: Path, error: OSError) -> "InputError":
-        return InputError(Path(error.filename or path), f"it cannot be read ({error.strerror or error})")
+        cause = Message("it cannot be read ({error})", error=system_reason(error))
+        return InputError(Path(error.filename or path), cause)
+
+    @property
+    def message(self) -> Message:
+        return Message("{path}: {cause}", path=self.path, cause=self.cause)
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
+        return str(self.message)
 
 
-def explained(error: BaseException) -> str:
+def as_message(text: str) -> Message:
+    """Text that was marked with `N_` must become a `Message` to be translated as the argument of another."""
+    template = text.replace("{", "{{").replace("}", "}}")
+    return text if isinstance(text, Message) else Message(template)
+
+
+def all_causes(first: str, *others: str) -> Message:
+    """`a; b; c`."""
+    if not others:
+        return as_message(first)
+    return Message("{cause}; {other_causes}", cause=as_message(first), other_causes=all_causes(*others))
+
+
+def system_reason(error: OSError) -> str:
+    reason = error.strerror or str(error)
+    return as_message(reason) if reason in _USUAL_SYSTEM_ERRORS else reason
+
+
+def explained(error: BaseException) -> Message:
     """The message for any error. With NPUSCOPE_TRACEBACK set, its traceback goes to stderr too."""
     if os.environ.get("NPUSCOPE_TRACEBACK"):
         with suppress(OSError):
             traceback.print_exception(error)
     if isinstance(error, NpuscopeError):
-        return str(error)
+        return error.message
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
-        return "there is not enough memory"
+        return Message("there is not enough memory")
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        reason = system_reason(error)
+        return Message("{path}: {cause}", path=error.filename, cause=reason) if error.filename else as_message(reason)
     cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300, placeholder=" ...")
-    return f"an unexpected error stopped this ({cause}); set NPUSCOPE_TRACEBACK=1 to see where"
+    return Message("an unexpected error stopped this ({cause}); set NPUSCOPE_TRACEBACK=1 to see where", cause=cause)
 
 
 class RefusalError(NpuscopeError):
@@ -53,4 +94,4 @@ def about(path: str | Path) -> Iterator[None]:
     try:
         yield
     except RefusalError as error:
-        raise InputError(Path(path), str(error)) from error
+        raise InputError(Path(path), error.message) from error

@@ -43,7 +43,10 @@ def checkpoint() -> None:
 
 
 def report(activity: str, fraction: float | None = None) -> None:
-    """Say what is being done and, where known, how much of it is. Also a checkpoint."""
+    """Say what is being done and, where known, how much of it is. Also a checkpoint.
+
+    Whoever shows `activity` translates it, so it is a `Message` or is marked with `N_`.
+    """
     checkpoint()
     monitor = _monitor.get()
     if monitor and monitor.listener:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
 from viewer.core.errors import explained
+from viewer.core.messages import _
 from viewer.core.progress import Cancelled, Monitor
 
 Result = TypeVar("Result")
@@ -57,7 +58,7 @@ class Jobs(QObject):
         done: Callable[[Result], object],
         failed: Callable[[str], object] | None = None,
     ) -> None:
-        """`work` must touch no widget. `done` and `failed` run on the GUI thread."""
+        """`work` must touch no widget. `done` and `failed` run on the GUI thread; `failed` gets translated text."""
         self.cancel(key)
         self._current[key] = job = _Job(Monitor(self._listener(key)), done, failed)
         thread = threading.Thread(target=self._run, args=(key, job.monitor, work), daemon=True)
@@ -101,7 +102,7 @@ class Jobs(QObject):
             nonlocal last_told
             if time.monotonic() - last_told > _PROGRESS_INTERVAL_S:
                 last_told = time.monotonic()
-                self.progressed.emit(key, activity, fraction)
+                self.progressed.emit(key, _(activity), fraction)
 
         return tell
 
@@ -114,7 +115,7 @@ class Jobs(QObject):
         except Cancelled:
             return
         except Exception as failure:
-            error = explained(failure)
+            error = _(explained(failure))
         with suppress(RuntimeError):  # the window is gone
             self._finished.emit([key, monitor, result, error])
 

@@ -22,9 +22,9 @@ class StatusBar(QStatusBar):
         self._jobs = jobs
         self._watched: Hashable = None
         self.counts, self.activity, self.progress = plain_label(), plain_label(), QProgressBar(textVisible=False)
-        self.findings_button = tool_button("", "Show the findings and the coverage")
-        self.notes_button = tool_button("", "Show what was skipped, repaired or assumed")
-        self.cancel_button = tool_button("Cancel", "Stop this work", self._cancel)
+        self.findings_button = tool_button("", _("Show the findings and the coverage"))
+        self.notes_button = tool_button("", _("Show what was skipped, repaired or assumed"))
+        self.cancel_button = tool_button(_("Cancel"), _("Stop this work"), self._cancel)
         self.progress.setFixedSize(160, 12)
         self.counts.setIndent(6)
         about_input = QWidget()  # Qt shows its own children again after each message, hidden or not

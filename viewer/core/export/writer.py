@@ -15,7 +15,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from viewer.core.errors import NpuscopeError
+from viewer.core.errors import NpuscopeError, system_reason
+from viewer.core.messages import Message
 from viewer.core.names import encodable
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -31,7 +32,7 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole. Any failure leaves the old one as it was."""
     try:
         if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-            raise NpuscopeError(f"{path}: it is one of the input files, and will not be overwritten")
+            raise NpuscopeError(Message("{path}: it is one of the input files, and will not be overwritten", path=path))
         if (descriptor := _descriptor_named(path)) is not None:  # opening it anew would empty a file behind it
             for stream in filter(None, (sys.stdout, sys.stderr)):
                 stream.flush()
@@ -57,7 +58,8 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
     except OSError as error:
         if isinstance(error, BrokenPipeError) and _descriptor_named(path) == 1:
             raise  # as under `| head`
-        raise NpuscopeError(f"{path}: it cannot be written ({error.strerror or error})") from error
+        message = Message("{path}: it cannot be written ({error})", path=path, error=system_reason(error))
+        raise NpuscopeError(message) from error
 
 
 def _descriptor_named(path: Path) -> int | None:
@@ -82,10 +84,17 @@ def write_json(path: Path, document: object, inputs: Inputs) -> None:
 
 def json_text(document: object) -> str:
     try:
-        compact = msgspec.json.encode(document)
+        compact = msgspec.json.encode(document, enc_hook=_in_english)
     except UnicodeEncodeError:  # a file's name is not UTF-8
         compact = msgspec.json.encode(json.loads(encodable(json.dumps(document, ensure_ascii=False))))
     return msgspec.json.format(compact, indent=2).decode() + "\n"
+
+
+def _in_english(value: object) -> str:
+    """msgspec takes no subclass of `str`."""
+    if not isinstance(value, Message):
+        raise TypeError(f"JSON cannot hold a {type(value).__name__}")
+    return str(value)
 
 
 def fit_for_xml(text: str) -> str:

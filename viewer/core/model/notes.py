@@ -5,6 +5,9 @@ from pathlib import Path
 
 from strenum import StrEnum
 
+from viewer.core.errors import as_message
+from viewer.core.messages import Message
+
 
 class NoteKind(StrEnum):
     SKIPPED = "skipped"
@@ -26,18 +29,30 @@ class Note:
     kind: NoteKind
     path: str
     what: str
+    """A `Message`, or marked with `N_`."""
     count: int = 1
     where: str = ""
     """The first occurrence, such as `line 12` or `byte 4096`."""
 
     @property
-    def message(self) -> str:
+    def message(self) -> Message:
         return self.message_about(Path(self.path).name)
 
-    def message_about(self, file: str) -> str:
-        place = ", ".join(filter(None, [file, self.where]))
-        times = f" ({self.count:,} times)" if self.count > 1 else ""
-        return f"{place}: {self.what}{times}"
+    def message_about(self, file: str) -> Message:
+        place, what = file or self.where, as_message(self.what)
+        if file and self.where:
+            place = Message("{file}, {where}", file=file, where=self.where)
+        if self.count > 1:
+            return Message("{place}: {what} ({count:,} times)", place=place, what=what, count=self.count)
+        return Message("{place}: {what}", place=place, what=what)
+
+
+def at_byte(offset: int) -> Message:
+    return Message("byte {offset}", offset=offset)
+
+
+def at_line(number: int) -> Message:
+    return Message("line {number}", number=number)
 
 
 class NoteLog:

@@ -64,7 +64,7 @@ class Capture:
     how_to_record_accesses: str = ""
     how_to_record_edge_reasons: str = ""
     how_to_record_timings: str = ""
-    """All five name the options of the tool that wrote the part, and are not yet translated."""
+    """All five name the options of the tool that wrote the part. The cache keeps no `Message` here, so use `N_`."""
 
     @property
     def timing(self) -> Timed:

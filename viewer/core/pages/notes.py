@@ -45,7 +45,7 @@ def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Pa
     page = Page()
     for note in sorted(notes, key=lambda note: not note.kind.loses_data)[:_MOST_NOTES]:
         label = bold(_(_KIND_LABELS[note.kind]))
-        page.sentences(coloured(Hue.BAD, label) if note.kind.loses_data else label, note.message)
+        page.sentences(coloured(Hue.BAD, label) if note.kind.loses_data else label, _(note.message))
     if len(notes) > _MOST_NOTES:
         page.paragraph(and_more(len(notes) - _MOST_NOTES))
     if not notes:
@@ -58,7 +58,10 @@ def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Pa
 def urgent_notes(notes: Sequence[Note]) -> str:
     """The first few that must not wait to be looked up."""
     urgent = [note for note in notes if note.kind.loses_data or note.kind is NoteKind.SYNTHETIC]
-    return " ".join(note.what if note.kind is NoteKind.SYNTHETIC else f"{note.message}." for note in urgent[:2])
+    return " ".join(
+        _(note.what) if note.kind is NoteKind.SYNTHETIC else _("{note}.").format(note=_(note.message))
+        for note in urgent[:2]
+    )
 
 
 def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:

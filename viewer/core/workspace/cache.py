@@ -5,6 +5,7 @@ a footer with a checksum. The cache is disposable, so every failure here only co
 """
 
 import hashlib
+import json
 import mmap
 import os
 import struct
@@ -23,6 +24,7 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
 from viewer.core.progress import checkpoint, report
 from viewer.core.readers.files import GZIP_RATIO
@@ -75,7 +77,7 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
             checksum = 0
             for start in range(0, size, _PIECE_BYTES):  # read, not mapped, so that it does not stay resident
                 if start:
-                    report("Reading the cache", start / size)
+                    report(N_("Reading the cache"), start / size)
                 checksum = zlib.crc32(file.read(min(_PIECE_BYTES, size - start)), checksum)
         if checksum != expected:
             return None
@@ -91,13 +93,13 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
         return None
     with suppress(OSError):
         entry.touch()  # the least recently used entry goes first
-    return _with_note_paths(reading, lambda stored: os.fsdecode(stored.encode("latin-1")))
+    return _with_note_texts(reading, _unpacked)
 
 
 def store(entry: Path, reading: Kept) -> None:
     """An entry that could not stay under the cap even alone is not written. Call `make_room_for` after the last."""
     with suppress(OSError, UnicodeError, OverflowError):
-        arrays, description = _laid_out(_with_note_paths(reading, lambda path: os.fsencode(path).decode("latin-1")))
+        arrays, description = _laid_out(_with_note_texts(reading, _packed))
         if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
             return
         entry.parent.mkdir(parents=True, exist_ok=True)
@@ -110,9 +112,34 @@ def store(entry: Path, reading: Kept) -> None:
             Path(temporary).unlink(missing_ok=True)
 
 
-def _with_note_paths(reading: Kept, convert: Callable[[str], str]) -> Kept:
-    """A path need not be UTF-8, which MessagePack's text must be."""
-    return replace(reading, notes=tuple(replace(note, path=convert(note.path)) for note in reading.notes))
+def _with_note_texts(reading: Kept, convert: Callable[[str], str]) -> Kept:
+    notes = tuple(
+        replace(note, path=convert(note.path), what=convert(note.what), where=convert(note.where))
+        for note in reading.notes
+    )
+    return replace(reading, notes=notes)
+
+
+def _packed(text: str) -> str:
+    """As JSON in ASCII. MessagePack's text has no room for a template, and must be UTF-8, which no path need be."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Message):
+            return [value.template, value.plural, {name: plain(own) for name, own in value.arguments.items()}]
+        return value.item() if isinstance(value, np.generic) else value
+
+    return json.dumps(plain(text))
+
+
+def _unpacked(packed: str) -> str:
+    def restored(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        template, plural, arguments = value
+        return Message(template, plural, **{name: restored(own) for name, own in arguments.items()})
+
+    text: str = restored(json.loads(packed))
+    return text
 
 
 def _padded(size: int) -> int:

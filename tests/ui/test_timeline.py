@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from tests.builders import key, label, span, write_json
 from tests.ui.driver import CONTROL, SHIFT
+from viewer.core.workspace.marks import Mark
 from viewer.ui.theme import theme
 from viewer.ui.timeline.hints import hint_at
 
@@ -57,7 +58,7 @@ def test_a_drag_selects_a_range_that_the_metrics_follow_and_m_marks(ui, diamond)
     assert stretch == pytest.approx((500, 700), abs=2)
     assert "2 of 5" in ui.view.overview.page.text.toPlainText()
     ui.press(Key.Key_M)
-    assert (ui.state.viewport.marks, ui.state.time_range) == ([stretch], None)
+    assert (ui.state.viewport.marks, ui.state.time_range) == ([Mark(stretch)], None)
 
 
 def test_keys_step_along_the_lane_and_along_edges(ui, diamond):

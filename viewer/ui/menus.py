@@ -210,7 +210,7 @@ class Menus(QObject):
         add_move("Reset &Zoom", "Ctrl+0", lambda pane: pane.state.viewport.go_home())
         menu.addSeparator()
         add("&Mark or Unmark", "M", timeline.toggle_mark)
-        add("Remove All Marks", "Shift+M", state.viewport.clear_marks)
+        add("Remove All Marks", "Shift+M", partial(state.viewport.set_marks, []))
         menu.addSeparator()
         add_move("&Compact Lanes On or Off", "L", TimelinePane.toggle_compact)
         add("Collapse All", "Ctrl+-", partial(timeline.set_all_collapsed, True))

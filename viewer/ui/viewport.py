@@ -2,11 +2,13 @@
 
 import time
 from collections import deque
+from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.analysis.scope import TimeRange, hull, shifted
 from viewer.core.model.arrays import NEVER
+from viewer.core.workspace.marks import Mark
 
 MIN_SPAN_NS = 2
 _SAME_GESTURE_S = 0.6
@@ -14,11 +16,12 @@ _SAME_GESTURE_S = 0.6
 
 class Viewport(QObject):
     changed = Signal()
+    marks_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.begin_ns, self.end_ns = self.home_ns = self._limits_ns = 0, MIN_SPAN_NS
-        self.marks: list[TimeRange] = []
+        self.marks: list[Mark] = []
         self._past: deque[TimeRange] = deque(maxlen=100)
         self._last_moved = 0.0
 
@@ -47,7 +50,7 @@ class Viewport(QObject):
     def shift(self, by_ns: int) -> None:
         """Follow a run that has moved along the axis, so that the view and the marks stay on the same slices."""
         self.begin_ns, self.end_ns = self.begin_ns + by_ns, self.end_ns + by_ns
-        self.marks = [shifted(mark, by_ns) for mark in self.marks]
+        self.marks = [mark.shifted(by_ns) for mark in self.marks]
         self._past = deque((shifted(earlier, by_ns) for earlier in self._past), self._past.maxlen)
         self.changed.emit()
 
@@ -100,13 +103,20 @@ class Viewport(QObject):
             self._last_moved = 0
             self.changed.emit()
 
-    def toggle_mark(self, mark: TimeRange) -> None:
-        self.marks = [other for other in self.marks if other != mark] if mark in self.marks else [*self.marks, mark]
-        self.changed.emit()
+    def mark_on(self, stretch: TimeRange) -> Mark | None:
+        return next((mark for mark in self.marks if mark.stretch == stretch), None)
 
-    def clear_marks(self) -> None:
-        self.marks = []
+    def put_mark(self, mark: Mark) -> None:
+        """In place of any on the same stretch."""
+        self.set_marks([*(other for other in self.marks if other.stretch != mark.stretch), mark])
+
+    def remove_mark(self, mark: Mark) -> None:
+        self.set_marks([other for other in self.marks if other != mark])
+
+    def set_marks(self, marks: Iterable[Mark]) -> None:
+        self.marks = sorted(marks, key=lambda mark: mark.stretch)
         self.changed.emit()
+        self.marks_changed.emit()
 
 
 def _padded(begin_ns: int, end_ns: int, parts: int) -> TimeRange:

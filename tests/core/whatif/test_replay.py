@@ -167,7 +167,8 @@ def test_a_table_alone_says_that_it_knows_no_host(tmp_path):
 
 def test_a_predicted_run_is_labelled_and_never_checked(fork):
     analysed = fork.analysed()
-    ((derived,),) = open_prediction(analysed, "run", WhatIf(cores={"AIV": 3}).predict(analysed)).portions
+    what_if = WhatIf(cores={"AIV": 3})
+    ((derived,),) = open_prediction(analysed, "run", what_if, what_if.predict(analysed)).portions
     assert derived.part.tasks.end_ns.tolist() == [100, 210, 210, 160]
     assert derived.notes[0].what == "Predicted, not measured: a replay of run with 3 AIV."
     assert (derived.report.status, derived.report.races) == ("unchecked", "unchecked")

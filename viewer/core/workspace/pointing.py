@@ -19,7 +19,7 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
         task=None if selection.task is None else part.tasks.key(selection.task),
         tasks=TaskKeys(part.tasks.key_numbers(selection.tasks)),
         title=selection.title,
-        slice=None if selection.slice is None else _slice_key(part, selection.slice),
+        slice=None if selection.slice is None else slice_key(part, selection.slice),
         gap=selection.gap,
         finding=selection.finding,
         graph=graph_key(part, selection.viewpoint),
@@ -31,7 +31,7 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
     """As much of the target as the part has. `standing_at` serves if the target does not place the graph pane."""
     part = analysed.part
     task = None if target.task is None else part.tasks.find(target.task)
-    row = None if target.slice is None else _slice_row(part, target.slice)
+    row = None if target.slice is None else slice_row(part, target.slice)
     tasks = part.tasks.with_key_numbers(target.tasks.numbers)
     if target.finding is not None:
         is_there = target.finding < len(analysed.report.findings)
@@ -88,7 +88,7 @@ def _viewpoint(part: Part, key: GraphKey) -> Viewpoint | None:
     return Viewpoint(level, *tasks)
 
 
-def _slice_key(part: Part, row: int) -> SliceKey:
+def slice_key(part: Part, row: int) -> SliceKey:
     slices = part.slices
     number, depth, start_ns = int(slices.lane[row]), int(slices.depth[row]), int(slices.start_ns[row])
     lane = part.lanes[number]
@@ -97,7 +97,7 @@ def _slice_key(part: Part, row: int) -> SliceKey:
     return SliceKey(lane.group, lane.name, lane_twin, depth, start_ns, twin)
 
 
-def _slice_row(part: Part, key: SliceKey) -> int | None:
+def slice_row(part: Part, key: SliceKey) -> int | None:
     lanes = _lanes_named(part, key.group, key.lane)
     tracks = part.slices.tracks(lanes[key.lane_twin]) if key.lane_twin < len(lanes) else []
     if key.depth >= len(tracks):

@@ -12,6 +12,7 @@ from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.workspace import cache
+from viewer.core.workspace.fingerprint import fingerprint
 from viewer.core.workspace.part_names import PartNames
 from viewer.core.workspace.source import Source
 
@@ -39,6 +40,7 @@ class Run:
         """What a `Target` knows it by. It outlasts renaming and reloading."""
         self.notes = (*source.notes, *plan.notes)
         """Those that belong to no one part."""
+        self.fingerprint = ""
         self._names = PartNames(plan)
         self._outcomes: dict[PartPlan, _Outcome] = {}
 
@@ -61,6 +63,11 @@ class Run:
     def files(self) -> tuple[str, ...]:
         """Of every part, read or not."""
         return tuple(str(file.resolve()) for file in self.plan.files)
+
+    def take_fingerprint(self) -> str:
+        """When it is first shown, as its files may change before a view of it is saved."""
+        self.fingerprint = self.fingerprint or fingerprint(self.plan.files)
+        return self.fingerprint
 
     @cached_property
     def text_bytes(self) -> int:

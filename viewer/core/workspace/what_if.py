@@ -46,8 +46,8 @@ class WhatIf:
 class PredictedRun(Run):
     """It has no files. Its one part has the name and the tasks of the part that it comes from."""
 
-    def __init__(self, origin: AnalysedPart, origin_label: str, prediction: Prediction) -> None:
-        self.origin, path = origin, origin.run.plan.path
+    def __init__(self, origin: AnalysedPart, origin_label: str, what_if: WhatIf, prediction: Prediction) -> None:
+        self.origin, self.what_if, path = origin, what_if, origin.run.plan.path
         contents = Contents(_("predicted"), [predicted_part(origin.analyses, prediction)])
         what = _("Predicted, not measured: a replay of {run} with {changes}.")
         note = Note(NoteKind.SYNTHETIC, str(path), what.format(run=origin_label, changes=prediction.changes))
@@ -58,8 +58,8 @@ class PredictedRun(Run):
         super().__init__(run_plan, replace(origin.run.source, use_cache=False), f"{origin.key} {title} {digest}")
 
 
-def open_prediction(origin: AnalysedPart, origin_label: str, prediction: Prediction) -> Opened:
-    run = PredictedRun(origin, origin_label, prediction)
+def open_prediction(origin: AnalysedPart, origin_label: str, what_if: WhatIf, prediction: Prediction) -> Opened:
+    run = PredictedRun(origin, origin_label, what_if, prediction)
     return Opened(runs=[run], portions=[read_portion(run)])
 
 

@@ -47,7 +47,10 @@ class Workspace:
         return next((run for run in self.runs if run.key == key), None)
 
     def label(self, run: Run) -> str:
-        return self._given_labels.get(run.key) or self._usual_labels[run.key]
+        return self.given_label(run) or self._usual_labels[run.key]
+
+    def given_label(self, run: Run) -> str:
+        return self._given_labels.get(run.key, "")
 
     def rename(self, run: Run, label: str) -> None:
         """An empty label brings back the usual one."""

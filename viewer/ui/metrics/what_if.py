@@ -1,6 +1,6 @@
 """The What-if tab: changes on the left, and what a replay predicts on the right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
@@ -14,7 +14,7 @@ from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Pick, Question
-from viewer.core.workspace.what_if import measured_behind, open_prediction
+from viewer.core.workspace.what_if import WhatIf, measured_behind, open_prediction
 from viewer.ui.metrics.changes import ChangeList
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
@@ -30,6 +30,7 @@ class WhatIfTab(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._lists: dict[PartKey, ChangeList] = {}
+        self._asked = WhatIf()
         self._prediction: Prediction | None = None
         self.text, self.menu, self._scroller = PageView(), QMenu(self), QScrollArea(widgetResizable=True)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
@@ -49,7 +50,16 @@ class WhatIfTab(Tab):
 
     @property
     def changes(self) -> ChangeList:
-        key = self._measured.key
+        return self._list_for(self._measured.key)
+
+    def what_ifs(self) -> dict[PartKey, WhatIf]:
+        return {key: changes.what_if() for key, changes in self._lists.items() if changes.rows}
+
+    def restore(self, what_ifs: Mapping[PartKey, WhatIf]) -> None:
+        for key, what_if in what_ifs.items():
+            self._list_for(key).restore(what_if)
+
+    def _list_for(self, key: PartKey) -> ChangeList:
         if key not in self._lists:
             self._lists[key] = ChangeList()
             self._lists[key].changed.connect(self.invalidate)
@@ -63,6 +73,7 @@ class WhatIfTab(Tab):
         if self._scroller.widget() is None:
             self._scroller.setWidget(self.changes)
         analysed, what_if, has_changes = self._measured, self.changes.what_if(), bool(self.changes.rows)
+        self._asked = what_if
         self._keep(None)
 
         def work(_scope: Scope) -> tuple[Page, Prediction | None]:
@@ -104,7 +115,8 @@ class WhatIfTab(Tab):
     def _derive(self, then: Callable[[Opened], object]) -> None:
         run = self.state.workspace.run(self._measured.run.key)
         if run and self._prediction:
-            work = partial(open_prediction, self._measured, self.state.workspace.label(run), self._prediction)
+            label = self.state.workspace.label(run)
+            work = partial(open_prediction, self._measured, label, self._asked, self._prediction)
             self.state.jobs.start(open_prediction, work, then)
 
     def _compare_with(self, measured: PartKey, opened: Opened) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QPointF, QRect, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -17,6 +17,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
 
 from viewer.core.analysis.activity import gap_around
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.messages import _
+from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
 from viewer.ui.state import ViewState
@@ -25,7 +27,7 @@ from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.timeline.lanes import LanePainter
-from viewer.ui.timeline.overlays import SelectionPainter, paint_batch_starts, paint_ruler, paint_stretch
+from viewer.ui.timeline.overlays import SelectionPainter, mark_at, paint_batch_starts, paint_ruler, paint_stretch
 from viewer.ui.timeline.rows import Rows
 from viewer.ui.widgets.page_view import tooltip
 
@@ -45,6 +47,8 @@ class _Drag:
 
 
 class TimelineCanvas(QWidget):
+    mark_text_wanted = Signal(object)  # the Mark
+
     def __init__(self, state: ViewState, scroll_bar: QScrollBar) -> None:
         super().__init__()
         self.rows = Rows()
@@ -109,12 +113,13 @@ class TimelineCanvas(QWidget):
             for mark in state.viewport.marks:
                 paint_stretch(painter, frame, mark, theme().good)
             if stretch := (self._drag and self._drag.stretch) or state.time_range:
-                paint_stretch(painter, frame, stretch, theme().accent)
+                paint_stretch(painter, frame, Mark(stretch), theme().accent)
             SelectionPainter(painter, frame, state).paint()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.is_open:
-            hint = hint_at(self.frame(), QPointF(event.pos()))
+            mark = self._mark_at(QPointF(event.pos()))
+            hint = mark.title if mark else hint_at(self.frame(), QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
             return True
         if event.type() == QEvent.Type.Resize:
@@ -165,7 +170,9 @@ class TimelineCanvas(QWidget):
             self._click(event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if hit := self.frame().slice_at(event.position()):
+        if mark := self._mark_at(event.position()):
+            self.mark_text_wanted.emit(mark)
+        elif hit := self.frame().slice_at(event.position()):
             shown, row = self._state.lineup[hit[0]], hit[1]
             slices, origin_ns = shown.analysed.part.slices, shown.origin_ns
             self._state.viewport.frame(int(slices.start_ns[row]) - origin_ns, int(slices.end_ns[row]) - origin_ns)
@@ -173,16 +180,22 @@ class TimelineCanvas(QWidget):
             self.mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        row = self.frame().row_at(event.pos().y())
-        if row is None or row.is_heading:
+        mark, row = self._mark_at(QPointF(event.pos())), self.frame().row_at(event.pos().y())
+        if mark is None and (row is None or row.is_heading):
             return
         menu, rows = QMenu(self), self.rows
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(
-            "Unpin Lane" if row.key in rows.pinned_keys else "Pin Lane", lambda: self.toggle(rows.pinned_keys, row)
-        )
-        menu.addAction("Hide Lane", lambda: self.toggle(rows.hidden, row))
+        if mark:
+            menu.addAction(_("Edit the Text…"), lambda: self.mark_text_wanted.emit(mark))
+            menu.addAction(_("Remove the Mark"), lambda: self._state.viewport.remove_mark(mark))
+        elif row:
+            pin = _("Unpin Lane") if row.key in rows.pinned_keys else _("Pin Lane")
+            menu.addAction(pin, lambda: self.toggle(rows.pinned_keys, row))
+            menu.addAction(_("Hide Lane"), lambda: self.toggle(rows.hidden, row))
         menu.popup(event.globalPos())
+
+    def _mark_at(self, point: QPointF) -> Mark | None:
+        return mark_at(self.frame(), self._state.viewport.marks, point)
 
     def _click(self, point: QPointF) -> None:
         frame, state = self.frame(), self._state

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from viewer.core import units
+from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.lineup import ShownPart
 from viewer.ui.timeline.frame import Frame
@@ -18,7 +19,8 @@ def hint_at(frame: Frame, point: QPointF) -> str:
     if row.counter:
         sample = int(np.searchsorted(row.counter.time_ns, frame.clock_of(row).axis.time_at(point.x()), "right")) - 1
         value = row.counter.value[sample] if sample >= 0 else np.nan
-        return f"{row.title}: {'no sample' if np.isnan(value) else f'{value:,.6g} {row.counter.unit}'}".strip()
+        reading = _("no sample") if np.isnan(value) else f"{value:,.6g} {row.counter.unit}"
+        return f"{row.title}: {reading}".strip()
     hit = frame.slice_at(point)
     return _slice_hint(frame.lineup[hit[0]], hit[1]) if hit else ""
 
@@ -27,13 +29,13 @@ def _slice_hint(shown: ShownPart, row: int) -> str:
     analysed, origin_ns = shown.analysed, shown.origin_ns
     slices, task = analysed.part.slices, int(analysed.part.slices.task[row])
     start_ns, flags = int(slices.start_ns[row]), int(slices.flags[row])
-    length = "instant" if flags & SliceFlag.INSTANT else units.duration(int(slices.end_ns[row]) - start_ns)
-    unfinished = ", unfinished" if flags & SliceFlag.UNFINISHED else ""
+    length = _("instant") if flags & SliceFlag.INSTANT else units.duration(int(slices.end_ns[row]) - start_ns)
+    when = _("{length} at {start}, unfinished") if flags & SliceFlag.UNFINISHED else _("{length} at {start}")
     lines = [analysed.part.title(task) if task >= 0 else slices.name[row]]
-    lines.append(f"{length} at {units.instant(start_ns - origin_ns)}{unfinished}")
+    lines.append(when.format(length=length, start=units.instant(start_ns - origin_ns)))
     if task >= 0:
         if (slack_ns := analysed.analyses.replay_slack_ns) is not None and slack_ns[task] >= 0:
-            lines.append(f"Slack {units.duration(int(slack_ns[task]))}")
+            lines.append(_("Slack {time}").format(time=units.duration(int(slack_ns[task]))))
         findings = (analysed.report.findings[place] for place in analysed.marks.findings_of_task[task][:3].tolist())
-        lines += [f"{finding.category.label}: {finding.message}" for finding in findings]
+        lines += [f"{_(finding.category.label)}: {_(finding.message)}" for finding in findings]
     return "\n".join(lines)

@@ -1,18 +1,18 @@
 """What is painted over the rows: the ruler, ranges and marks, the selection and its arrows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
 
 from viewer.core import units
 from viewer.core.analysis.replay.legs import Legs
-from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest
+from viewer.core.workspace.marks import Mark
 from viewer.ui.state import ViewState
 from viewer.ui.theme import canvas_font, theme, translucent
 from viewer.ui.timeline.axis import Axis
@@ -20,7 +20,7 @@ from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.widgets.arrows import draw_arrow
 
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
-_BATCH_GAP_PX = 12
+_BATCH_GAP_PX, _WIDEST_LABEL_PX = 12, 280
 
 
 def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
@@ -53,24 +53,37 @@ def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
         painter.fillRect(edge, line)
 
 
-def paint_stretch(painter: QPainter, frame: Frame, stretch: TimeRange, colour: str) -> None:
-    """A range or a mark, with its length on the ruler."""
+def paint_stretch(painter: QPainter, frame: Frame, mark: Mark, colour: str) -> None:
+    """A mark or the selected range, with its title on the ruler."""
     axis = frame.axis
-    left, right = axis.x(stretch[0]), axis.x(stretch[1])
+    left, right = map(axis.x, mark.stretch)
     painter.setClipRect(QRect(axis.left_px, 0, axis.width_px, frame.height_px))
     painter.fillRect(QRectF(left, 0, right - left, frame.height_px), translucent(colour, 26))
     for x in (left, right):
         painter.fillRect(QRectF(x, 0, 1, frame.height_px), QColor(colour))
-    if right >= axis.left_px and left <= axis.right_px:
-        text = units.duration(stretch[1] - stretch[0]) if stretch[1] > stretch[0] else "mark"
+    if label := label_of(frame, mark):
         painter.setFont(canvas_font(bold=True))
-        width = painter.fontMetrics().horizontalAdvance(text) + 12
-        middle = (max(left, axis.left_px) + min(right, axis.right_px)) / 2
-        label = QRectF(max(axis.left_px, min(middle - width / 2, axis.right_px - width)), 2, width, RULER_PX - 5)
-        painter.fillRect(label, QColor(colour))
+        painter.fillRect(label[0], QColor(colour))
         painter.setPen(QColor(theme().base))
-        painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawText(label[0], Qt.AlignmentFlag.AlignCenter, label[1])
     painter.setClipping(False)
+
+
+def label_of(frame: Frame, mark: Mark) -> tuple[QRectF, str] | None:
+    """Where it is on the ruler and what it says, if it is in view."""
+    axis, metrics = frame.axis, QFontMetrics(canvas_font(bold=True))
+    left, right = map(axis.x, mark.stretch)
+    if right < axis.left_px or left > axis.right_px:
+        return None
+    text = metrics.elidedText(" ".join(mark.title.split()), Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL_PX)
+    width = metrics.horizontalAdvance(text) + 12
+    middle = (max(left, axis.left_px) + min(right, axis.right_px)) / 2
+    return QRectF(max(axis.left_px, min(middle - width / 2, axis.right_px - width)), 2, width, RULER_PX - 5), text
+
+
+def mark_at(frame: Frame, marks: Sequence[Mark], point: QPointF) -> Mark | None:
+    """The one whose label is on top there."""
+    return next((mark for mark in reversed(marks) if (own := label_of(frame, mark)) and own[0].contains(point)), None)
 
 
 def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:

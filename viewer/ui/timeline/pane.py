@@ -3,10 +3,14 @@
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QScrollBar, QStackedWidget, QWidget
 
+from viewer.core.analysis.scope import TimeRange
 from viewer.core.export.writer import write_bytes
+from viewer.core.messages import _
 from viewer.core.pages.notes import no_timings_page
+from viewer.core.views.standpoint import LaneChoices
+from viewer.core.workspace.marks import Mark
 from viewer.ui.moves import selected_time
 from viewer.ui.state import ViewState
 from viewer.ui.timeline.canvas import TimelineCanvas
@@ -38,6 +42,7 @@ class TimelinePane(QStackedWidget):
         self.addWidget(self._nothing)
         self.addWidget(self._lanes)
 
+        self.canvas.mark_text_wanted.connect(self._ask_for_text)
         state.emptied.connect(self._forget)
         state.lineup_changed.connect(self._load)
         state.part_changed.connect(self._choose_page)
@@ -96,12 +101,48 @@ class TimelinePane(QStackedWidget):
         self._toggle_selected_lane(self.canvas.rows.hidden)
 
     def toggle_mark(self) -> None:
-        """Mark the range, else the selection, else the time under the pointer; or remove that mark."""
-        time_ns = self.canvas.pointer_time_ns
-        mark = self.state.time_range or selected_time(self.state) or (None if time_ns is None else (time_ns, time_ns))
-        if mark:
-            self.state.viewport.toggle_mark(mark)
+        viewport = self.state.viewport
+        if stretch := self._stretch_to_mark():
+            if mark := viewport.mark_on(stretch):
+                viewport.remove_mark(mark)
+            else:
+                viewport.put_mark(Mark(stretch))
             self.state.set_time_range(None)
+
+    def mark_with_text(self) -> None:
+        if stretch := self._stretch_to_mark():
+            self._ask_for_text(self.state.viewport.mark_on(stretch) or Mark(stretch))
+
+    def _stretch_to_mark(self) -> TimeRange | None:
+        """The range, else the selection, else the time under the pointer."""
+        time_ns = self.canvas.pointer_time_ns
+        stretch = self.state.time_range or selected_time(self.state)
+        if stretch is None and time_ns is None:
+            self.state.jobs.announced.emit(_("Select a slice or drag over a range first."))
+        return stretch or (None if time_ns is None else (time_ns, time_ns))
+
+    def _ask_for_text(self, mark: Mark) -> None:
+        text, accepted = QInputDialog.getText(self, _("Mark"), _("Text for this mark:"), text=mark.text)
+        if accepted and self.state.is_open:
+            self.state.viewport.put_mark(Mark(mark.stretch, text.strip()))
+            self.state.set_time_range(None)
+
+    def lane_choices(self) -> LaneChoices:
+        rows, top_px = self.canvas.rows, self.scroll_bar.value()
+        keys = [shown.analysed.key for shown in self.state.lineup]
+        collapsed = {part: {key for key in rows.collapsed if key[:2] == part} for part in keys}
+        top = next((rows.scrolling.rows[place].key for place in rows.scrolling.between(top_px, top_px)), None)
+        return LaneChoices(set(rows.pinned_keys), set(rows.hidden), collapsed, top)
+
+    def restore(self, lanes: LaneChoices) -> None:
+        rows = self.canvas.rows
+        rows.pinned_keys, rows.hidden = set(lanes.pinned), set(lanes.hidden)
+        rows.collapsed = {key for key in rows.collapsed if key[:2] not in lanes.collapsed}
+        rows.collapsed.update(*lanes.collapsed.values())
+        self.state.pinned_parts = rows.pinned_parts
+        self._restack()
+        tops_px = zip(rows.scrolling.rows, rows.scrolling.tops_px, strict=False)
+        self.scroll_bar.setValue(next((top_px for row, top_px in tops_px if row.key == lanes.top), 0))
 
     def save_picture(self) -> None:
         image = self._lanes.grab().toImage()

@@ -1,0 +1,38 @@
+"""Where the user stands in a workspace. The window gives one when it saves a view, and is given one to restore it."""
+
+from dataclasses import dataclass, field
+
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.marks import Mark
+from viewer.core.workspace.outline import RowKey
+from viewer.core.workspace.picks import Question
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.what_if import WhatIf
+
+
+@dataclass
+class LaneChoices:
+    pinned: set[RowKey] = field(default_factory=set)
+    hidden: set[RowKey] = field(default_factory=set)
+    collapsed: dict[PartKey, set[RowKey]] = field(default_factory=dict)
+    """A part that is not listed is collapsed as usual."""
+    top: RowKey | None = None
+
+
+@dataclass
+class Standpoint:
+    """Times are on the current part's own clock."""
+
+    current: AnalysedPart | None = None
+    selection: Selection = field(default_factory=Selection)
+    in_view_ns: TimeRange | None = None
+    time_range_ns: TimeRange | None = None
+    marks: list[Mark] = field(default_factory=list)
+    lanes: LaneChoices = field(default_factory=LaneChoices)
+    what_ifs: dict[PartKey, WhatIf] = field(default_factory=dict)
+    question: Question | None = None
+    tab: str = "trace"
+    shows_chain: bool = False
+    colour_by: str | None = None
+    """None until the user chooses."""

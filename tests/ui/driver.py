@@ -52,7 +52,7 @@ class Driver:
         return self
 
     def open(self, *paths):
-        self.window.opener.open([Source(path, ticks_per_us=1000) for path in paths] or [Source.demo()])
+        self.window.opener.open([Source(path, ticks_per_us=1000) for path in paths] or [Source.of_demo()])
         return self.settle()
 
     def drop(self, *paths):

@@ -19,7 +19,7 @@ def sources_of(arguments: Namespace) -> list[Source]:
         Source(path, arguments.ticks_per_us, not arguments.no_cache, cube_cores=arguments.cube_cores)
         for path in arguments.paths
     ]
-    return [Source.demo(), *sources] if arguments.demo else sources
+    return [Source.of_demo(), *sources] if arguments.demo else sources
 
 
 class Input:

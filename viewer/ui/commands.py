@@ -46,7 +46,7 @@ class Commands:
             self._opener.open(sources)
 
     def open_demo(self) -> None:
-        self._opener.open([Source.demo()])
+        self._opener.open([Source.of_demo()])
 
     def add_files(self) -> None:
         if sources := self._ask_for_files(_("Add Run from Files")):

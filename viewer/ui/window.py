@@ -74,7 +74,7 @@ class MainWindow(QMainWindow):
 
     def _show_opened(self, opened: Opened) -> None:
         for source in reversed(opened.sources):
-            if not source.is_demo:
+            if source.demo is None:
                 self.settings.remember(source.path)
         self.commands.refresh_start_screen()
         self.workbench.show_opened(opened)

@@ -18,12 +18,13 @@ from tests.builders import (
 from viewer.core.checks import race_search
 from viewer.core.checks.registry import RULES, run_checks
 from viewer.core.checks.rule import Rule
-from viewer.core.demo.files import temporary_demo
+from viewer.core.demo.folders import temporary_demo
+from viewer.core.demo.kinds import Demo
 from viewer.core.demo.model import TICKS_PER_US
 
 
 def test_the_demo_has_a_fault_of_each_category():
-    report = viewer.check(viewer.load(temporary_demo(), ticks_per_us=TICKS_PER_US))
+    report = viewer.check(viewer.load(temporary_demo(Demo.RACE), ticks_per_us=TICKS_PER_US))
     assert [(finding["category"], finding["rule"]) for finding in report["findings"]] == [
         ("ConcurrentWriteOverlap", "rule_cell_write_conflict"),
         ("MissingDependency", "rule_static_integrity"),

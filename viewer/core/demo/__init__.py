@@ -1,1 +1,1 @@
-"""The synthetic run behind `--demo`."""
+"""Synthetic inputs, written in the real tools' formats so that the ordinary readers open them."""

@@ -1,9 +1,6 @@
-"""Writes the demo in PyPTO's own file formats, so that the ordinary readers open it."""
+"""Writes the demo of a race in PyPTO's own file formats, so that the ordinary readers open it."""
 
-import atexit
 import json
-import shutil
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,13 +9,6 @@ from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, Task
 from viewer.core.demo.program import leaf_hash, opmagic, program_document, root_hash
 
 _CLOCK_START = 5_000_000
-
-
-def temporary_demo() -> Path:
-    """The demo, in a folder that lasts as long as the process."""
-    scratch = tempfile.mkdtemp(prefix="npuscope-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    return write_demo(Path(scratch) / "synthetic-demo")
 
 
 def write_demo(folder: Path) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from viewer.core.demo.kinds import Demo
 from viewer.core.errors import InputError
 from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
@@ -16,8 +17,6 @@ from viewer.core.readers.scan import Inventory, scan
 from viewer.core.readers.sweeps.reading import read_sweep
 from viewer.core.workspace import cache
 
-_DEMO_NOTE = "This run is synthetic: its graph and times are made up, and it has one planted fault of each category."
-
 
 @dataclass(frozen=True)
 class Source:
@@ -26,19 +25,20 @@ class Source:
     use_cache: bool = True
     as_one: bool = False
     """It stands for one run or one sweep, whatever else it holds, as on the command line."""
-    is_demo: bool = False
+    demo: Demo | None = None
     cube_cores: int | None = None
 
     @staticmethod
-    def demo() -> Source:
-        from viewer.core.demo import files, model  # most commands never need them
+    def of_demo(demo: Demo = Demo.RACE) -> Source:
+        from viewer.core.demo import folders, model  # most commands never need them
 
-        return Source(files.temporary_demo(), model.TICKS_PER_US, is_demo=True)
+        ticks_per_us = model.TICKS_PER_US if demo is Demo.RACE else None
+        return Source(folders.temporary_demo(demo), ticks_per_us, use_cache=False, demo=demo)
 
     @property
     def notes(self) -> tuple[Note, ...]:
         """For every run in it."""
-        return (Note(NoteKind.SYNTHETIC, str(self.path), _DEMO_NOTE),) if self.is_demo else ()
+        return (Note(NoteKind.SYNTHETIC, str(self.path), self.demo.note),) if self.demo else ()
 
     def scan(self, *, summaries_will_do: bool = False) -> Inventory:
         inventory = scan(self.path, summaries_will_do=summaries_will_do and not self.as_one)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from viewer.core.errors import NpuscopeError
+from viewer.core.messages import N_, Message
 from viewer.core.progress import checkpoint, report
 
 Item = TypeVar("Item")
@@ -23,14 +24,15 @@ def map_on_cluster(
     try:
         import distributed
     except ImportError as error:
-        raise NpuscopeError('a scheduler needs Dask: pip install ".[cluster]" in a checkout') from error
+        raise NpuscopeError(N_('a scheduler needs Dask: pip install ".[cluster]" in a checkout')) from error
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what matters is raised, and told in one line
-    report("Connecting to the scheduler")
+    report(N_("Connecting to the scheduler"))
     try:
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise NpuscopeError(f"{address}: no Dask scheduler answers there ({error})") from error
+        message = Message("{address}: no Dask scheduler answers there ({error})", address=address, error=error)
+        raise NpuscopeError(message) from error
     with client:
         waiting = list(reversed(items))
         pending: dict[distributed.Future, Item] = {}
@@ -40,13 +42,14 @@ def map_on_cluster(
                 pending[client.submit(function, item, pure=False)] = item
             checkpoint()
             if client.status != "running":
-                raise NpuscopeError(f"{address}: the connection to the scheduler was lost")
+                raise NpuscopeError(Message("{address}: the connection to the scheduler was lost", address=address))
             done = [future for future in pending if future.done()]
             for future in done:
                 if future.cancelled():
-                    raise NpuscopeError(f"{address}: the scheduler cancelled the work, or went away")
+                    message = Message("{address}: the scheduler cancelled the work, or went away", address=address)
+                    raise NpuscopeError(message)
                 yield pending.pop(future), future.exception() or future.result()
             if not done:
                 if not client.nthreads():
-                    report("Waiting for a worker to join the scheduler")
+                    report(N_("Waiting for a worker to join the scheduler"))
                 time.sleep(_POLL_S)

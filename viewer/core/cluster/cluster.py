@@ -14,6 +14,7 @@ from viewer.core.cluster.figures import Figure, Figures, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
 from viewer.core.cluster.roles import places_by_role, stages_of
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.columns import concat_rows
 from viewer.core.model.communication import Collectives, RankRecord
@@ -89,7 +90,7 @@ class Cluster:
 
 
 def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
-    report("Matching collectives")
+    report(N_("Matching collectives"))
     records = sorted(records, key=lambda record: (record.rank is None, record.rank or 0, natural_key(record.name)))
     collectives = [record.communication.collectives for record in records]
     member = np.repeat(np.arange(len(records), dtype=np.int32), list(map(len, collectives)))
@@ -98,7 +99,7 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     records = [
         replace(own, communication=replace(own.communication, collectives=Collectives.none())) for own in records
     ]
-    report("Looking for slow ranks")
+    report(N_("Looking for slow ranks"))
     figures, stage, numbering = figures_of(records, matched), stages_of(records, matched), Numbering(records)
     links, unplaced = numbering.links()
     absent = numbering.absent(links)

@@ -21,6 +21,7 @@ from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.tables import write_table
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import Inputs, write_json
+from viewer.core.messages import N_
 from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
 from viewer.core.model.notes import Note, NoteKind
@@ -38,19 +39,19 @@ def _operators(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) 
 
 def _critical_path(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
     if analyses.legs is None:
-        raise RefusalError("it has no critical path, which needs timed tasks with dependencies or on streams")
+        raise RefusalError(N_("it has no critical path, which needs timed tasks with dependencies or on streams"))
     write_table(path, path_table(analyses.part, analyses.legs, analyses.is_path_inferred), inputs)
 
 
 def _host(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
     if not len(analyses.host_calls):
-        raise RefusalError("it records no host calls, which only a profile's JSON timeline or database has")
+        raise RefusalError(N_("it records no host calls, which only a profile's JSON timeline or database has"))
     write_table(path, host_table(analyses.host_calls, call_times(analyses)).table, inputs)
 
 
 def _memory(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
     if (memory := analyses.part.tables.get(Memory)) is None:
-        raise RefusalError("it records no memory; profile with profile_memory=True")
+        raise RefusalError(N_("it records no memory; profile with profile_memory=True"))
     write_table(path, allocations_table(memory), inputs)
 
 
@@ -79,13 +80,13 @@ def _on_the_device(analyses: Analyses, givens: Givens) -> tuple[Note, ...]:
 
 def _blocks(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
     if (blocks := analyses.part.tables.get(Blocks)) is None:
-        raise RefusalError("it records no blocks, which only `msprof op` on a board does")
+        raise RefusalError(N_("it records no blocks, which only `msprof op` on a board does"))
     write_table(path, block_table(analyses.part, blocks, np.arange(len(blocks.task))), inputs)
 
 
 def _instructions(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
     if (instructions := analyses.part.tables.get(Instructions)) is None:
-        raise RefusalError("it records no instructions, which only `msprof op simulator` does")
+        raise RefusalError(N_("it records no instructions, which only `msprof op simulator` does"))
     write_table(path, hot_spots(analyses, instructions, scope_of(analyses.part), by_line=False).table, inputs)
 
 

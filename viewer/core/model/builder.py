@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core import units
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by, no_rows, stable_order, sum_by
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Communication
@@ -88,7 +89,7 @@ def arrange(lanes: Sequence[Lane], draft: SliceDraft) -> tuple[Slices, Ints]:
     depth = np.zeros(len(draft), np.int32)
     done = 0
     for lane, rows in groups(draft.lane):
-        report("Nesting slices", done / len(draft))
+        report(N_("Nesting slices"), done / len(draft))
         placed = slice(done, done + len(rows))
         if lanes[lane].flat:
             order[placed] = rows[np.lexsort((draft.end_ns[rows], draft.start_ns[rows]))]
@@ -189,7 +190,7 @@ def focus_of(slices: Slices, path: Path, notes: NoteLog) -> tuple[int, int] | No
     if not len(slices):
         return None
     start_ns, end_ns = slices.start_ns, slices.end_ns
-    notes.add(NoteKind.SUSPECT, path, "a slice starts at a negative time", int((start_ns < 0).sum()))
+    notes.add(NoteKind.SUSPECT, path, N_("a slice starts at a negative time"), int((start_ns < 0).sum()))
     if len(slices) >= 3:
         few = max(1, len(slices) // 100)
         low, high = np.partition(start_ns, [few, -few - 1])[[few, -few - 1]].tolist()
@@ -199,7 +200,11 @@ def focus_of(slices: Slices, path: Path, notes: NoteLog) -> tuple[int, int] | No
         if wild.any():
             first = int(wild.argmax())
             distance = units.duration(abs(int(start_ns[first]) - low))
-            what = f"{slices.name[first]!r} is an outlier, {distance} from the rest; the view opens without it"
+            what = Message(
+                "{name!r} is an outlier, {distance} from the rest; the view opens without it",
+                name=slices.name[first],
+                distance=distance,
+            )
             notes.add(NoteKind.SUSPECT, path, what, int(wild.sum()))
             start_ns, end_ns = start_ns[~wild], end_ns[~wild]
     return int(start_ns.min()), int(end_ns.max())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, Floats, Ints
 from viewer.core.model.columns import Readings, Text
 
@@ -33,7 +34,7 @@ class Components:
     seconds: Floats
     """A column for each field of `Times`. A row is NaN where nothing is known."""
     source: Text
-    """Where the row came from, in words."""
+    """Where the row came from, in words that are marked with `N_`."""
     is_estimate: Flags
     busiest_pipe: Text
     busiest_ratio: Floats
@@ -61,7 +62,7 @@ class Components:
         seconds = self.seconds.copy()
         seconds[is_collective] = 0
         seconds[is_collective, Times._fields.index("communication")] = duration_ns[is_collective] / 1e9
-        source = self.source.replaced(is_collective, "the collective's duration")
+        source = self.source.replaced(is_collective, N_("the collective's duration"))
         return replace(self, seconds=seconds, source=source, is_estimate=self.is_estimate & ~is_collective)
 
 

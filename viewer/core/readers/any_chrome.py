@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, all_causes
+from viewer.core.messages import N_
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers import tensorcast
 from viewer.core.readers.chrome import plain
@@ -79,7 +80,7 @@ def _read(path: Path, rank: int | None, _: ReadOptions, notes: NoteLog) -> Conte
     timeline = read_timeline([path], notes)
     if not len(timeline.slices) and not timeline.counters:
         causes = [note.what for note in notes.notes][:1]
-        raise InputError(path, "; ".join(["it holds no slices or counters of a Chrome trace", *causes]))
+        raise InputError(path, all_causes(N_("it holds no slices or counters of a Chrome trace"), *causes))
     known = next(filter(None, (interpret(timeline, notes) for interpret in PRODUCERS)), None)
     format_name, parts = known or plain.interpret(timeline, notes)
     if rank is not None:
@@ -87,4 +88,4 @@ def _read(path: Path, rank: int | None, _: ReadOptions, notes: NoteLog) -> Conte
     return Contents(format_name, parts)
 
 
-READER = Reader("Chrome trace", _plan_around, role_by_content=_role_by_content, plans_in=_plans_in)
+READER = Reader(N_("Chrome trace"), _plan_around, role_by_content=_role_by_content, plans_in=_plans_in)

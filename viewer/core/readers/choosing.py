@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, as_message
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.readers import any_chrome
 from viewer.core.readers.msprof import locating as msprof
@@ -11,7 +12,7 @@ from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
 from viewer.core.readers.scan import Inventory
 
-SEPARATE_RUN = "this is a separate run, and was not read; open it by itself, or open the folder in the window"
+SEPARATE_RUN = N_("this is a separate run, and was not read; open it by itself, or open the folder in the window")
 _ONLY_AT_THE_TOP, _ANYWHERE = True, False
 _PRECEDENCE = (
     (pypto3.READER, _ONLY_AT_THE_TOP),
@@ -65,7 +66,15 @@ def _objection(runs: list[RunPlan]) -> str | None:
         return None
     if runs[0].producer == msprof.READER.producer:
         return next((part.doubt for run in runs for part in run.parts if part.doubt), None)
-    kind = "separate traces" if runs[0].producer == any_chrome.READER.producer else f"{runs[0].producer} runs"
+    if runs[0].producer == any_chrome.READER.producer:
+        held = Message("{count} separate traces", count=len(runs))
+    else:
+        held = Message("{count} {producer} runs", count=len(runs), producer=as_message(runs[0].producer))
     is_mingled = len(runs[-1].parts) > 1 and runs[-1].path in runs[-1].files
-    advice = "give each a folder of its own" if is_mingled else f"open one of them, such as {runs[-1].path}"
-    return f"it holds {len(runs)} {kind}; {advice}, or open the folder in the window"
+    if is_mingled:
+        return Message("it holds {runs}; give each a folder of its own, or open the folder in the window", runs=held)
+    return Message(
+        "it holds {runs}; open one of them, such as {path}, or open the folder in the window",
+        runs=held,
+        path=runs[-1].path,
+    )

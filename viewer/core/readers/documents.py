@@ -7,7 +7,8 @@ from typing import TypeVar, cast, get_args, get_origin
 import msgspec
 
 from viewer.core.errors import InputError
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.messages import N_, Message
+from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.readers.document_salvage import DocumentSalvage
 from viewer.core.readers.files import read_text
 from viewer.core.readers.json_scan import ZEROED, too_deep
@@ -42,31 +43,34 @@ def _salvaged(path: Path, text: bytes, schema: object, depth: int, error: msgspe
     salvage = DocumentSalvage(text)
     sound = salvage.document(schema, depth)
     if sound is None:
-        cause = (
-            "does not have the expected layout" if isinstance(error, msgspec.ValidationError) else "is not valid JSON"
-        )
-        raise InputError(path, f"it {cause}: {error}") from error
+        if isinstance(error, msgspec.ValidationError):
+            raise InputError(path, Message("it does not have the expected layout: {error}", error=error)) from error
+        raise InputError(path, Message("it is not valid JSON: {error}", error=error)) from error
 
     def note(kind: NoteKind, what: str, offsets: list[int]) -> None:
-        notes.add(kind, path, what, len(offsets), f"byte {min(offsets, default=0)}")
+        notes.add(kind, path, what, len(offsets), at_byte(min(offsets, default=0)))
 
     note(
-        NoteKind.DAMAGED, "a record that is not valid JSON, or has a field of the wrong type, was skipped", salvage.lost
+        NoteKind.DAMAGED,
+        N_("a record that is not valid JSON, or has a field of the wrong type, was skipped"),
+        salvage.lost,
     )
     note(
-        NoteKind.DAMAGED, "damaged text between the lists of records was skipped, with any records in it", salvage.gaps
+        NoteKind.DAMAGED,
+        N_("damaged text between the lists of records was skipped, with any records in it"),
+        salvage.gaps,
     )
     note(
         NoteKind.REPAIRED,
-        "a flaw in the JSON, such as a control byte in a name or no comma, was mended",
+        N_("a flaw in the JSON, such as a control byte in a name or no comma, was mended"),
         salvage.mended,
     )
     if ZEROED in text:
         note(
             NoteKind.SUSPECT,
-            "it has a run of NUL bytes, which may hide more records than are counted as lost",
+            N_("it has a run of NUL bytes, which may hide more records than are counted as lost"),
             [text.index(ZEROED)],
         )
     if salvage.is_cut_short:
-        note(NoteKind.CUT_SHORT, "the file breaks off; its whole records were read", [len(text)])
+        note(NoteKind.CUT_SHORT, N_("the file breaks off; its whole records were read"), [len(text)])
     return sound

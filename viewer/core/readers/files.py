@@ -11,8 +11,9 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from viewer.core.errors import InputError
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.errors import InputError, all_causes
+from viewer.core.messages import N_, Message
+from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.progress import report
 
 BLOCK_BYTES = 4 << 20
@@ -41,7 +42,7 @@ class TextFile:
         stored = self._stored_blocks(size)
         for number, block in enumerate(stored):
             if not number and b"\0" in block[:8] and not block.startswith((codecs.BOM_LE, codecs.BOM_BE)):
-                raise InputError(self.path, "it is a binary file, or UTF-16 with no byte order mark")
+                raise InputError(self.path, N_("it is a binary file, or UTF-16 with no byte order mark"))
             yield from [block] if block.isascii() else self._converted(block + next(stored, b""), stored)
 
     def _converted(self, first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
@@ -53,12 +54,12 @@ class TextFile:
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
         encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
         if encoding == "gb18030":
-            what = "it is not UTF-8, and was read as gb18030; if that is wrong, save it as UTF-8"
+            what = N_("it is not UTF-8, and was read as gb18030; if that is wrong, save it as UTF-8")
             self._notes.add(NoteKind.ASSUMED, self.path, what)
         decoder = codecs.getincrementaldecoder(encoding.replace("utf_8", "utf_8_sig"))("replace")
         for block in chain([first], rest):
             text = decoder.decode(block)
-            what = "bytes that are not text in the file's encoding were replaced by \ufffd"
+            what = N_("bytes that are not text in the file's encoding were replaced by \ufffd")
             self._notes.add(NoteKind.REPAIRED, self.path, what, text.count("\ufffd"))
             converted = text.encode()
             self.verbatim &= converted == block
@@ -72,7 +73,7 @@ class TextFile:
             self.verbatim = not zipped
             file.seek(0)
             for block in self._unzipped(file, size) if zipped else iter(lambda: file.read(size), b""):
-                report(f"Reading {self.path.name}", file.tell() / total)
+                report(Message("Reading {file}", file=self.path.name), file.tell() / total)
                 yield block
 
     def _unzipped(self, file: BinaryIO, size: int) -> Iterator[bytes]:
@@ -81,16 +82,18 @@ class TextFile:
             try:
                 while piece := stream.read1(size - len(block)):
                     if stream.tell() > _EXPANSION_GRACE_BYTES + MAX_EXPANSION * file.tell():
-                        raise InputError(self.path, f"it expands over {MAX_EXPANSION} times, which is the limit")
+                        cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
+                        raise InputError(self.path, cause)
                     block += piece
                     if len(block) == size:
                         yield bytes(block)
                         block.clear()
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 if not stream.tell():
-                    raise InputError(self.path, f"it is a damaged gzip file ({error})") from error
+                    raise InputError(self.path, Message("it is a damaged gzip file ({error})", error=error)) from error
                 kind = NoteKind.CUT_SHORT if isinstance(error, EOFError) else NoteKind.DAMAGED
-                self._notes.add(kind, self.path, f"the gzip stream breaks off ({error})", where=f"byte {file.tell()}")
+                what = Message("the gzip stream breaks off ({error})", error=error)
+                self._notes.add(kind, self.path, what, where=at_byte(file.tell()))
         yield bytes(block)
 
 
@@ -122,9 +125,9 @@ def head(path: Path) -> str:
         return ""
 
 
-def explain_refusal(file: Path, known: str) -> InputError:
-    """Why a file is none of the `known` things. It raises the cause where there is a plainer one."""
+def explain_refusal(file: Path, refusal: str) -> InputError:
+    """The `refusal` says what the file is not. It raises the cause where there is a plainer one."""
     notes = NoteLog()
     first_block = next(TextFile(file, notes).blocks(), b"")
-    causes = [f"it is not {known}" if first_block.strip() else "it is empty", *(note.what for note in notes.notes)]
-    return InputError(file, "; ".join(causes))
+    cause = refusal if first_block.strip() else N_("it is empty")
+    return InputError(file, all_causes(cause, *(note.what for note in notes.notes)))

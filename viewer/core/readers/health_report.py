@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import no_rows
 from viewer.core.model.builder import no_slices, tasks_from_slices
 from viewer.core.model.columns import Text
@@ -34,5 +35,5 @@ def _read(path: Path, _: ReadOptions, notes: NoteLog) -> Contents:
     return Contents("pypto-health-report", [Part("main", (), slices, tasks, tables=ExtraTables(report))])
 
 
-READER: Reader[None] = Reader("PyPTO compiler", _plan_around)
+READER: Reader[None] = Reader(N_("PyPTO compiler"), _plan_around)
 """A compilation leaves dozens of reports, so in a folder none counts as a run."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viewer.core.errors import InputError
+from viewer.core.messages import Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import Core
 
-_HOW_TO_SET = "set the count with --cube-cores or File > Core Count"
 _MOST_CUBE_CORES = 64
 
 
@@ -33,20 +33,31 @@ def with_idle_cores(
 ) -> AllCores:
     cubes, vectors = ([core.number - numbering.first for core in listed if core.type == t] for t in ("AIC", "AIV"))
     if cube_cores is not None and (len(cubes) > cube_cores or len(vectors) > 2 * cube_cores):
-        ran = f"{len(cubes)} cube and {len(vectors)} vector cores"
-        raise InputError(path, f"it lists {ran}, more than a device with {cube_cores} cube cores has")
+        cause = Message(
+            "it lists {cubes} cube and {vectors} vector cores, more than a device with {count} cube cores has",
+            cubes=len(cubes),
+            vectors=len(vectors),
+            count=cube_cores,
+        )
+        raise InputError(path, cause)
     count = cube_cores or min(vectors, default=0)
     is_whole = (len(cubes), len(vectors)) == (count, 2 * count)
     if cube_cores is None and not is_whole:
         fits = max(cubes, default=0) < count <= _MOST_CUBE_CORES and max(vectors) < 3 * count
         if not fits or count < numbering.fewest_cube_cores:
-            what = "it lists only the cores that ran, so the work floor and utilisation may be too high"
-            notes.add(NoteKind.ASSUMED, path, f"{what}; {_HOW_TO_SET}")
+            what = Message(
+                "it lists only the cores that ran, so the work floor and utilisation may be too high; "
+                "set the count with --cube-cores or File > Core Count"
+            )
+            notes.add(NoteKind.ASSUMED, path, what)
             return AllCores(_in_order(listed), len(cubes))
-        what = (
-            f"it lists only the cores that ran; by their numbers, there are {count} cube and {2 * count} vector cores"
+        what = Message(
+            "it lists only the cores that ran; by their numbers, there are {cubes} cube and {vectors} vector cores; "
+            "if not, set the count with --cube-cores or File > Core Count",
+            cubes=count,
+            vectors=2 * count,
         )
-        notes.add(NoteKind.ASSUMED, path, f"{what}; if not, {_HOW_TO_SET}")
+        notes.add(NoteKind.ASSUMED, path, what)
     idle = _unlisted("AIC", cubes, range(count)) + _unlisted("AIV", vectors, range(count, 3 * count))
     idle = [Core(core.type, core.number + numbering.first) for core in idle]
     return AllCores(_in_order([*listed, *idle]), None if is_whole and cube_cores is None else count)

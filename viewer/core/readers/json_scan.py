@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 
 MAX_NESTING = 200
@@ -33,7 +34,10 @@ def brackets(text: bytes) -> tuple[Ints, Ints]:
 
 
 def too_deep(path: Path, text: bytes) -> InputError:
-    return InputError(path, f"its JSON nests {brackets(text)[1].max(initial=0):,} deep; the limit is {MAX_NESTING}")
+    depth = brackets(text)[1].max(initial=0)
+    return InputError(
+        path, Message("its JSON nests {depth:,} deep; the limit is {limit}", depth=depth, limit=MAX_NESTING)
+    )
 
 
 def top_level_values(text: bytes) -> list[slice]:

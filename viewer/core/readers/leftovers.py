@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.core import units
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers.files import head
 from viewer.core.readers.plan import PartPlan, RunPlan
@@ -26,7 +27,7 @@ def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequ
     for path in expected:
         is_beside_the_run = path.parent in (homes if path.suffix else above)
         if is_beside_the_run and read.isdisjoint([path, path.resolve()]) and not notes.is_damaged(path):
-            notes.add(NoteKind.DAMAGED, path, "it should be a part of this run, but nothing could be read from it")
+            notes.add(NoteKind.DAMAGED, path, N_("it should be a part of this run, but nothing could be read from it"))
 
 
 def note_lost_traces(recognised_by_content: Sequence[Path], unread: Sequence[Path], notes: NoteLog) -> None:
@@ -35,7 +36,7 @@ def note_lost_traces(recognised_by_content: Sequence[Path], unread: Sequence[Pat
     suffixes = {file.suffix for file in recognised_by_content}
     for file in unread:
         if _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n")):
-            what = "it is named like the traces that were found, but is empty or no trace; a rank may be lost"
+            what = N_("it is named like the traces that were found, but is empty or no trace; a rank may be lost")
             notes.add(NoteKind.DAMAGED, file, what)
 
 
@@ -51,5 +52,10 @@ def notes_on_unread_files(run: RunPlan, unread: Sequence[Path]) -> tuple[Note, .
     if not own:
         return ()
     names = list(dict.fromkeys(file.name for file in own))
-    listed = units.listed(names[:_MOST_NAMED], len(names))
-    return (Note(NoteKind.SKIPPED, str(folder), f"nothing read {units.counted(len(own), 'file')} in it: {listed}"),)
+    what = Message(
+        "nothing read {count:,} file in it: {files}",
+        "nothing read {count:,} files in it: {files}",
+        count=len(own),
+        files=units.listed(names[:_MOST_NAMED], len(names)),
+    )
+    return (Note(NoteKind.SKIPPED, str(folder), what),)

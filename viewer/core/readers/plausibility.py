@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core import units
+from viewer.core.errors import all_causes
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NEVER, Ints, groups, no_rows, run_offsets
 from viewer.core.model.builder import focus_of
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -22,15 +24,17 @@ def vetted(part: Part, path: Path, notes: NoteLog, how_to_capture: str) -> Part:
     """The part with its unstamped kernels untimed, and its focus set. Its tasks must be in start order."""
     part = without_unstamped(part, path, notes)
     note_overruns(part, path, notes)
-    what = (
+    what = N_(
         "a kernel starts at 0, long before all the others; if it has no timestamp, the span and free time are too long"
     )
     notes.add(NoteKind.SUSPECT, path, what, _count_alone_at_zero(part.tasks))
     if not len(part.tasks):
         if any(note.kind.loses_data for note in notes.notes):
-            what = "no tasks were found in what could be read"
+            what = N_("no tasks were found in what could be read")
         else:
-            what = f"no device work was captured, so {part.name} has no tasks; {how_to_capture}"
+            what = all_causes(
+                Message("no device work was captured, so {part} has no tasks", part=part.name), how_to_capture
+            )
         notes.add(NoteKind.MISSING, path, what)
     return replace(part, capture=replace(part.capture, focus_ns=focus_of(part.slices, path, notes)))
 
@@ -50,10 +54,13 @@ def note_overruns(part: Part, path: Path, notes: NoteLog) -> None:
     tasks, overrunning = part.tasks, _overrunning(part)
     if len(overrunning):
         worst = int(overrunning[tasks.busy_ns[overrunning].argmax()])
-        what = (
-            f"a kernel overruns later kernels of its stream, so its duration, and every figure that includes it, may "
-            f"be wrong; the longest is {tasks.op_type[worst]} (task {tasks.key(worst)} of {part.name}), "
-            f"at {units.duration(int(tasks.busy_ns[worst]))}"
+        what = Message(
+            "a kernel overruns later kernels of its stream, so its duration, and every figure that includes it, may "
+            "be wrong; the longest is {type} (task {task} of {part}), at {time}",
+            type=tasks.op_type[worst],
+            task=tasks.key(worst),
+            part=part.name,
+            time=units.duration(int(tasks.busy_ns[worst])),
         )
         notes.add(NoteKind.SUSPECT, path, what, len(overrunning))
 

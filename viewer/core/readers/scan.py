@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, all_causes
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, health_report
 from viewer.core.readers.files import explain_refusal
@@ -28,7 +29,10 @@ READERS: tuple[Reader[Any], ...] = (
     any_chrome.READER,
 )
 """The first to claim a file gets it."""
-_KNOWN = "a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
+_UNKNOWN_FILE = N_("it is not a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep")
+_UNKNOWN_FOLDER = N_(
+    "nothing in this folder is a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
+)
 _DEEPEST_SWEEP = 2
 """Sweeps are joined into one, so those further down, as in an archive, are left alone."""
 _NEVER_DATA = (
@@ -58,9 +62,9 @@ def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
     """Looks at names, and at the start of files whose names say nothing. Raises `InputError` if it finds nothing."""
     try:
         if not path.exists():
-            raise InputError(path, "there is no such file or folder")
+            raise InputError(path, N_("there is no such file or folder"))
         if not (path.is_dir() or path.is_file()):
-            raise InputError(path, "it is not a regular file; save its contents to one first")
+            raise InputError(path, N_("it is not a regular file; save its contents to one first"))
         folder = next(filter(None, (reader.folder_meant(path) for reader in READERS)), path)
         return _FolderScan(path, folder.resolve()).inventory(summaries_will_do) if folder.is_dir() else _scan_file(path)
     except OSError as error:
@@ -74,7 +78,7 @@ def _scan_file(file: Path) -> Inventory:
     for reader in READERS:
         if plan := reader.plan_around(entry):
             return Inventory(file, file.resolve(), (RunPlan(reader.producer, file.resolve(), (plan,)),))
-    raise explain_refusal(file, _KNOWN)
+    raise explain_refusal(file, _UNKNOWN_FILE)
 
 
 def _passed_over(reader: Reader[Any], claimed: Claimed[Any], runs: list[RunPlan]) -> list[Path]:
@@ -114,8 +118,8 @@ class _FolderScan:
         self._unread += passed_over
         runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
         if not (runs or self._sweep_files or (summarised and summaries_will_do)):
-            cause = msprof.explain_absence(self._claimed[msprof.READER]) or f"nothing in this folder is {_KNOWN}"
-            raise InputError(self._asked_for, "; ".join([cause, *self._unseen()]))
+            cause = msprof.explain_absence(self._claimed[msprof.READER]) or _UNKNOWN_FOLDER
+            raise InputError(self._asked_for, all_causes(cause, *self._unseen()))
         if len(runs) == 1:
             runs = [replace(runs[0], path=self._root)]
         sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
@@ -160,10 +164,10 @@ class _FolderScan:
         traces, profiles = self._claimed[any_chrome.READER].roles, self._claimed[msprof.READER]
         for folder in [folder for folder in traces if msprof.is_export_folder(folder, profiles)]:
             names = list(traces.pop(folder))
-            what = "a further trace among a profile's own files was not read; open it by itself to see it"
+            what = N_("a further trace among a profile's own files was not read; open it by itself to see it")
             self._notes.add(NoteKind.SKIPPED, folder / names[0], what, len(names))
 
-    def _unseen(self) -> list[str]:
+    def _unseen(self) -> list[Message]:
         return [note.message for note in self._notes.notes if note.kind is not NoteKind.SKIPPED][:1]
 
     def _with_notes(self, runs: list[RunPlan]) -> tuple[RunPlan, ...]:

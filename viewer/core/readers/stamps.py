@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, distinct, gather, mask_of
 from viewer.core.model.builder import arrange, draft_of
 from viewer.core.model.columns import take_rows
@@ -37,9 +38,9 @@ def without_unstamped(part: Part, path: Path, notes: NoteLog) -> Part:
     if not is_lost.any():
         return part
     is_untimed = is_lost[tasks.first_slice]
-    what = "a kernel has no timestamp (its start is 0 or negative), so it is untimed and not drawn"
+    what = N_("a kernel has no timestamp (its start is 0 or negative), so it is untimed and not drawn")
     notes.add(NoteKind.MISSING, path, what, int(is_untimed.sum()))
-    what = "a slice has no timestamp (its start is 0 or negative), and is not drawn"
+    what = N_("a slice has no timestamp (its start is 0 or negative), and is not drawn")
     notes.add(NoteKind.SKIPPED, path, what, int(is_lost.sum() - is_untimed.sum()))
 
     kept = np.flatnonzero(~is_lost)

@@ -54,7 +54,7 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
     if times is None:
         components = Components.unknown(len(rows))
     else:
-        components = Components.of(times, "estimated by TensorCast", estimated=True)
+        components = Components.of(times, N_("estimated by TensorCast"), estimated=True)
     part = timeline.part(name, slices, tasks, notes, _UNKNOWN_BOUNDS)
     part = replace(part, kernels=kernels, components=components, capture=replace(part.capture, is_simulated=True))
     note_overruns(part, timeline.path, notes)

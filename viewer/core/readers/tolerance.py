@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from viewer.core.errors import InputError
+from viewer.core.messages import Message
 from viewer.core.model.notes import NoteKind, NoteLog
 
 Result = TypeVar("Result")
@@ -27,7 +28,7 @@ class Attempts:
             if error.path == self._asked_for:
                 raise
             self.failures.append(error)
-            self._notes.add(NoteKind.DAMAGED, path, f"skipped, because {error.cause}")
+            self._notes.add(NoteKind.DAMAGED, path, Message("skipped, because {cause}", cause=error.cause))
             return None
 
     def nothing_read(self, cause: str) -> InputError:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, system_reason
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.progress import report
 from viewer.core.readers.reader import Entry
@@ -21,11 +22,12 @@ def walk(root: Path, enters: Callable[[Entry], bool], notes: NoteLog) -> Iterato
     for _ in range(MAX_DEPTH + 1):
         next_level = []
         for folder in level:
-            report(f"Looking through {folder.name}")
+            report(Message("Looking through {folder}", folder=folder.name))
             listed = entries_in(folder, notes)
             seen += len(listed)
             if seen > MAX_ENTRIES:
-                raise InputError(root, f"it holds over {MAX_ENTRIES:,} files; open the run's own folder")
+                cause = Message("it holds over {limit:,} files; open the run's own folder", limit=MAX_ENTRIES)
+                raise InputError(root, cause)
             for entry in listed:
                 if not entry.is_folder:
                     yield entry
@@ -33,7 +35,7 @@ def walk(root: Path, enters: Callable[[Entry], bool], notes: NoteLog) -> Iterato
                     next_level.append(entry.path)
         level = next_level
     if level:
-        what = f"a folder over {MAX_DEPTH} levels down was not looked into; open it by itself"
+        what = Message("a folder over {limit} levels down was not looked into; open it by itself", limit=MAX_DEPTH)
         notes.add(NoteKind.SKIPPED, level[0], what, len(level))
 
 
@@ -55,7 +57,8 @@ def entries_in(folder: Path, notes: NoteLog) -> list[Entry]:
             shown = sorted((item for item in items if not item.name.startswith(".")), key=lambda item: item.name)
     except OSError as error:
         if os.path.lexists(folder):
-            notes.add(NoteKind.DAMAGED, folder, f"this folder cannot be read ({error.strerror})")
+            what = Message("this folder cannot be read ({error})", error=system_reason(error))
+            notes.add(NoteKind.DAMAGED, folder, what)
         return []
     return [_entry(folder, item, notes) for item in shown]
 
@@ -65,7 +68,8 @@ def _entry(folder: Path, item: os.DirEntry[str], notes: NoteLog) -> Entry:
         try:
             item.stat()
         except OSError as error:
-            notes.add(NoteKind.MISSING, folder / item.name, f"this link leads nowhere ({error.strerror})")
+            what = Message("this link leads nowhere ({error})", error=system_reason(error))
+            notes.add(NoteKind.MISSING, folder / item.name, what)
             return Entry(folder, item.name, is_link=True, is_readable=False)
     is_folder = item.is_dir()
     return Entry(
@@ -80,5 +84,5 @@ def neighbours(
     entries = entries_in(folder, notes)
     for entry in entries:
         if (entry.is_folder or not entry.is_readable) and entry.path.suffix and always_holds_evidence(entry.path):
-            notes.add(NoteKind.DAMAGED, entry.path, "it should be a file of this run, but is none that can be read")
+            notes.add(NoteKind.DAMAGED, entry.path, N_("it should be a file of this run, but is none that can be read"))
     return [entry for entry in entries if entry.is_readable and not entry.is_folder]

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.efficiency.workloads import Workloads
 from viewer.core.analysis.matmuls import Matmul, matmul_tasks
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -27,13 +28,14 @@ def sweep_of_part(part: Part, workloads: Workloads, *, every_task: bool = False)
     matmuls = [of_workload[number] for number in workloads.of_task[rows].tolist()]
 
     unsized = sum(not matmul.m for matmul in matmuls if matmul is not _NO_MATMUL)
-    notes.add(NoteKind.MISSING, place, "a matmul's shapes are missing or irregular, so m, n and k are 0", unsized)
+    notes.add(NoteKind.MISSING, place, N_("a matmul's shapes are missing or irregular, so m, n and k are 0"), unsized)
     for dtype in sorted({dtype for matmul in set(matmuls) for dtype in matmul.dtypes} - {"", *_TUNER_DTYPES}):
-        notes.add(NoteKind.MISSING, place, f"the tuner has no name for the type {dtype}, which was left empty")
+        what: str = Message("the tuner has no name for the type {type}, which was left empty", type=dtype)
+        notes.add(NoteKind.MISSING, place, what)
     if part.capture.is_simulated:
-        notes.add(NoteKind.ASSUMED, place, "its durations are simulated, not measured")
+        notes.add(NoteKind.ASSUMED, place, N_("its durations are simulated, not measured"))
     if not len(rows):
-        what = "it has no timed task" if every_task else "it has no matmul; --all writes every timed task"
+        what = N_("it has no timed task") if every_task else N_("it has no matmul; --all writes every timed task")
         notes.add(NoteKind.MISSING, place, what)
 
     description = tasks.name.take(rows)

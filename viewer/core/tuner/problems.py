@@ -9,6 +9,7 @@ import pyarrow as pa
 from viewer.core.analysis import arrow
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.matmuls import Matmul
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
@@ -79,10 +80,10 @@ def problem_table(part: Part, problems: list[Problem]) -> pa.Table:
 def notes_on_problems(part: Part, efficiency: Efficiency, problems: list[Problem]) -> tuple[Note, ...]:
     notes, place, workloads = NoteLog(), Path(part.name), efficiency.workloads
     is_unsized = np.array([*(own.matmul is not None and not own.matmul.m for own in workloads.distinct), False])
-    what = "a matmul whose shapes are missing or irregular was left out; type its shape, or give it with --shape"
+    what = N_("a matmul whose shapes are missing or irregular was left out; type its shape, or give it with --shape")
     notes.add(NoteKind.MISSING, place, what, int(is_unsized[workloads.of_task].sum()))
-    what = "the tuner takes no batch, so the command for a batched problem tunes one of its products"
+    what = N_("the tuner takes no batch, so the command for a batched problem tunes one of its products")
     notes.add(NoteKind.ASSUMED, place, what, sum((own.matmul.batch_count or 1) > 1 for own in problems))
     if not problems and not is_unsized.any():
-        notes.add(NoteKind.MISSING, place, "it has no matmul that runs as a kernel of its own")
+        notes.add(NoteKind.MISSING, place, N_("it has no matmul that runs as a kernel of its own"))
     return notes.notes

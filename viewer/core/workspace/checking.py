@@ -5,6 +5,8 @@ from dataclasses import replace
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Races, Report, Status
 from viewer.core.checks.registry import run_checks
+from viewer.core.errors import as_message
+from viewer.core.messages import Message
 from viewer.core.model.part import Part
 from viewer.core.workspace.trace import Trace
 
@@ -27,7 +29,9 @@ def worst_part(trace: Trace, part_name: str | None, tolerance_ns: int, *, strict
     part, report = max(map(checked, parts), key=lambda entry: _gravity(entry[1]))
     name, least, reason = max(races, key=lambda entry: list(Races).index(entry[1]))
     if least is not report.races:
-        report = replace(report, races=least, races_reason=f"{name}: {reason}")
+        report = replace(
+            report, races=least, races_reason=Message("{place}: {what}", place=name, what=as_message(reason))
+        )
     return part, report.with_losses(trace.run.losses(None if part_name is None else part.name))
 
 

@@ -10,7 +10,8 @@ from typing import TypeVar
 from viewer.core import units
 from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per, Timing
-from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.errors import InputError, NpuscopeError, all_causes
+from viewer.core.messages import N_, Message
 from viewer.core.names import labels_of
 from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
 from viewer.core.readers.grouping import captured_at_s
@@ -42,7 +43,7 @@ def traces_in(source: Source) -> list[Trace]:
     """The runs of a file or folder, oldest first."""
     inventory = source.scan()
     if means_sweep(inventory):
-        raise InputError(source.path, "it is a tuner sweep, and only traces can be compared")
+        raise InputError(source.path, N_("it is a tuner sweep, and only traces can be compared"))
     traces = [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in runs_meant(inventory)]
     for age_s in (_time_in_name_s, _time_on_clock_s, _time_written_s) if len(traces) > 1 else ():
         ages_s = [age for age in map(age_s, traces) if age is not None]
@@ -68,37 +69,38 @@ def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -
     """One run, part or step stands for every side. Several of any of them give one to each side."""
     count = max(len(traces), len(parts), len(steps.only))
     if not traces:
-        raise NpuscopeError("there is no run to compare")
+        raise NpuscopeError(N_("there is no run to compare"))
     if count < 2:
-        raise NpuscopeError(f"there is only one run to compare; {_how_to_get_two(traces[0])}")
-    runs, only = _one_each(traces, count, "runs"), _one_each(steps.only or [None], count, "steps")
-    names = _one_each(parts or [None], count, "parts")
+        raise NpuscopeError(all_causes(N_("there is only one run to compare"), _how_to_get_two(traces[0])))
+    runs, only = _one_each(traces, count, Message("runs")), _one_each(steps.only or [None], count, Message("steps"))
+    names = _one_each(parts or [None], count, Message("parts"))
     analysed = [trace.analysed(name) for trace, name in zip(runs, names, strict=True)]
     paths = list(dict.fromkeys(trace.run.plan.path for trace in runs))
     label_of_path = dict(zip(paths, labels_of(paths), strict=True))
     labels = labels_of_sides([label_of_path[trace.run.plan.path] for trace in runs], analysed, only)
     timings = [timing_of(own, label) for own, label in zip(analysed, labels, strict=True)]
     if steps.per is Per.RUN and steps.is_about_steps:
-        raise NpuscopeError("steps cannot be chosen or left out where whole runs are compared")
+        raise NpuscopeError(N_("steps cannot be chosen or left out where whole runs are compared"))
     if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and all(own.steps for own in timings)):
         timings = [_per_step(*side, steps) for side in zip(timings, labels, only, strict=True)]
         if unknown := [step for step in steps.skipped if not any(step in own.steps for own in timings)]:
-            raise NpuscopeError(f"no run has a step {unknown[0]} to leave out")
+            raise NpuscopeError(Message("no run has a step {step} to leave out", step=unknown[0]))
     return [side_of(*side) for side in zip(analysed, labels, timings, strict=True)]
 
 
 def _how_to_get_two(trace: Trace) -> str:
     if any(note.what == SEPARATE_RUN for note in trace.run.plan.notes):
-        return f"the folder's other runs are not of the same kind as {trace.run.plan.path.name}, so name each run"
+        name = trace.run.plan.path.name
+        return Message("the folder's other runs are not of the same kind as {run}, so name each run", run=name)
     if len(names := trace.part_names) > 1:
-        return f"name a second, or two of its parts, such as {names[0]} and {names[1]}"
-    return "name a second, or two of its parts or steps"
+        return Message("name a second, or two of its parts, such as {one} and {other}", one=names[0], other=names[1])
+    return N_("name a second, or two of its parts or steps")
 
 
 def timing_of(analysed: AnalysedPart, label: str) -> Timing:
     timing = Timing.of(analysed.part)
     if timing is None:
-        raise NpuscopeError(f"{label} has no timed tasks, so there is nothing to compare")
+        raise NpuscopeError(Message("{run} has no timed tasks, so there is nothing to compare", run=label))
     return timing
 
 
@@ -109,23 +111,31 @@ def side_of(analysed: AnalysedPart, label: str, timing: Timing) -> Side:
     return Side(label, analysed.analyses, timing, lambda: analysed.report, is_incomplete)
 
 
-def _one_each(items: Sequence[Item], count: int, noun: str) -> Sequence[Item]:
+def _one_each(items: Sequence[Item], count: int, noun: Message) -> Sequence[Item]:
     if len(items) not in (1, count):
-        raise NpuscopeError(f"{len(items)} {noun} were given for {count} sides; give one for all, or one for each")
+        message = Message(
+            "{given} {things} were given for {count} sides; give one for all, or one for each",
+            given=len(items),
+            things=noun,
+            count=count,
+        )
+        raise NpuscopeError(message)
     return [items[0]] * count if len(items) == 1 else items
 
 
 def _per_step(timing: Timing, label: str, only: int | None, steps: StepChoice) -> Timing:
     if not timing.steps:
-        raise NpuscopeError(f"{label} has no steps, so only whole runs can be compared")
+        raise NpuscopeError(Message("{run} has no steps, so only whole runs can be compared", run=label))
     if only is not None and only not in timing.steps:
         known = units.listed([str(step) for step in timing.steps][:12], len(timing.steps))
-        raise NpuscopeError(f"{label}: there is no step {only}; it has {known}")
+        raise NpuscopeError(
+            Message("{run}: there is no step {step}; it has {steps}", run=label, step=only, steps=known)
+        )
     if only is not None:
         return timing.only(only)
     timing = timing.per_step({*steps.skipped, *list(timing.steps)[: steps.warm_up]})
     if not timing.kept_steps:
-        raise NpuscopeError(f"every step of {label} was left out")
+        raise NpuscopeError(Message("every step of {run} was left out", run=label))
     return timing
 
 

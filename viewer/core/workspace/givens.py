@@ -7,6 +7,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.devices import device_named
 from viewer.core.analysis.efficiency.rates import Givens
 from viewer.core.errors import RefusalError
+from viewer.core.messages import Message
 
 _MOST_NAMED = 5
 
@@ -16,6 +17,10 @@ def givens_for(analyses: Analyses, device: str | None, shapes: Mapping[str, str]
         unsized = [own for own in analyses.workloads.distinct if own.takes_a_shape]
         if not any(name in (own.op_type, own.key) for own in unsized):
             types = list(dict.fromkeys(own.op_type for own in sorted(unsized, key=lambda own: own.matmul is None)))
-            others = f"; these do: {units.listed(types[:_MOST_NAMED], len(types))}" if types else ""
-            raise RefusalError(f"no task of the type {name!r} lacks a shape{others}")
+            if not types:
+                raise RefusalError(Message("no task of the type {name!r} lacks a shape", name=name))
+            others = units.listed(types[:_MOST_NAMED], len(types))
+            raise RefusalError(
+                Message("no task of the type {name!r} lacks a shape; these do: {types}", name=name, types=others)
+            )
     return Givens(device_named(device) if device else None, shapes)

@@ -14,7 +14,8 @@ import numpy as np
 
 from viewer.core.cluster.cluster import Cluster, join
 from viewer.core.cluster.records import combined, record_of
-from viewer.core.errors import InputError, explained
+from viewer.core.errors import InputError, all_causes, explained
+from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import Note, NoteKind, NoteLog
@@ -51,9 +52,12 @@ class Job:
         jobs = [*inventory.runs, *inventory.summarised]
         jobs = [own for own in jobs if len(own.parts) + len(own.summarised) > 1] or jobs
         if len(jobs) > 1:
-            raise InputError(source.path, f"it holds {len(jobs)} jobs; open one of them, such as {jobs[-1].path}")
+            cause = Message(
+                "it holds {count} jobs; open one of them, such as {path}", count=len(jobs), path=jobs[-1].path
+            )
+            raise InputError(source.path, cause)
         if not jobs:
-            raise InputError(source.path, "it is a tuner sweep, which has no ranks")
+            raise InputError(source.path, N_("it is a tuner sweep, which has no ranks"))
         return Job(jobs[0], source)
 
     @property
@@ -76,14 +80,16 @@ class Job:
         notes += [note for plan in self.ranks for note in found[plan].notes]
         records = [record for plan in self.ranks for record in found[plan].records]
         if not records:
-            raise InputError(self.source.path, "; ".join(["no rank can be read", *(own.message for own in notes[:2])]))
+            raise InputError(
+                self.source.path, all_causes(N_("no rank can be read"), *(own.message for own in notes[:2]))
+            )
         return join(records, notes)
 
     def _summarise(self, plans: Sequence[PartPlan], is_thorough: bool, helpers: Helpers) -> dict[PartPlan, Records]:
         found: dict[PartPlan, Records] = {}
         entries: dict[PartPlan, Path] = {}
         for plan in plans if self.source.use_cache else ():
-            report("Summarising ranks", len(found) / len(plans))
+            report(N_("Summarising ranks"), len(found) / len(plans))
             with suppress(OSError):
                 entries[plan] = cache.entry_for_records(plan, is_thorough)
                 if kept := cache.fetch(entries[plan], Records):
@@ -91,7 +97,7 @@ class Job:
         missing = [plan for plan in plans if plan not in found]
         with closing(_mapped(missing, is_thorough, helpers)) as results:
             for plan, result in results:
-                report("Summarising ranks", len(found) / len(plans))
+                report(N_("Summarising ranks"), len(found) / len(plans))
                 found[plan] = _lost(plan, _cause(result)) if isinstance(result, Exception) else _compact(result)
                 if plan in entries and not any(note.kind.loses_data for note in found[plan].notes):
                     cache.store(entries[plan], found[plan])
@@ -120,12 +126,13 @@ def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -
     except InputError as error:
         if summary is None or not (summary.steps or summary.communication.collectives):
             raise
-        notes.add(NoteKind.DAMAGED, error.path, f"only the summaries count, because {error.cause}", bool(plan.files))
+        what = Message("only the summaries count, because {cause}", cause=error.cause)
+        notes.add(NoteKind.DAMAGED, error.path, what, bool(plan.files))
         return (summary,)
     for note in own_notes.notes:
         notes.add(note.kind, Path(note.path), note.what, note.count * note.kind.loses_data, note.where)
     if any(part.kernels is None for part in parts):
-        raise InputError(plan.path, "it is no profile of a device")
+        raise InputError(plan.path, N_("it is no profile of a device"))
     records = tuple(record_of(part, rank_in_words(part.name)) for part in parts)
     return (combined(summary, records[0]),) if summary and len(records) == 1 else records
 
@@ -180,9 +187,10 @@ def _copied(value: Any) -> Any:
     return value
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception) -> Message:
     return error.cause if isinstance(error, InputError) else explained(error)
 
 
-def _lost(plan: PartPlan, cause: str) -> Records:
-    return Records((), (Note(NoteKind.DAMAGED, str(plan.path), f"{plan.name} was left out, because {cause}"),))
+def _lost(plan: PartPlan, cause: Message) -> Records:
+    what = Message("{rank} was left out, because {cause}", rank=plan.name, cause=cause)
+    return Records((), (Note(NoteKind.DAMAGED, str(plan.path), what),))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from viewer.core import units
 from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.messages import Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.readers.plan import PartPlan, RunPlan
@@ -166,7 +167,8 @@ class Run:
             try:
                 reading = self.source.read(plan, notes)
             except InputError as error:
-                what = f"{units.listed(self._names.of(plan) or [plan.name])} was skipped, because {error.cause}"
+                names = units.listed(self._names.of(plan) or [plan.name])
+                what = Message("{parts} was skipped, because {cause}", parts=names, cause=error.cause)
                 others = tuple(note for note in notes.notes if not note.what.endswith(error.cause))
                 lost = (*plan.notes, *others, Note(NoteKind.DAMAGED, str(error.path), what))
                 # A copy, as the error's own traceback would keep all that had been read.
@@ -184,10 +186,16 @@ class Run:
     def no_such_part(self, name: str) -> NpuscopeError:
         lost = (outcome.failure for plan, outcome in self._outcomes.items() if plan.name == name)
         return next(filter(None, lost), None) or NpuscopeError(
-            f"{self.source.path}: no part is named {name!r}; it has {listed_names(self.part_names)}"
+            Message(
+                "{path}: no part is named {name!r}; it has {parts}",
+                path=self.source.path,
+                name=name,
+                parts=listed_names(self.part_names),
+            )
         )
 
 
-def listed_names(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMES_LISTED
-    return ", ".join(names[:_MOST_NAMES_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+def listed_names(names: Sequence[str]) -> Message:
+    if len(names) > _MOST_NAMES_LISTED:
+        return units.listed(names[:_MOST_NAMES_LISTED], len(names))
+    return units.with_commas(names)

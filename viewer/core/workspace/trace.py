@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.scan import Inventory
@@ -18,7 +19,7 @@ class Trace:
 
     def __init__(self, source: Source, inventory: Inventory, *, lazy: bool) -> None:
         if not inventory.runs:
-            cause = "it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it"
+            cause = N_("it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it")
             raise InputError(source.path, cause)
         self.run = Run(inventory.runs[0], source)
         self.path = str(source.path)

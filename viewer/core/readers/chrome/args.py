@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import EventBlock, EventIndex
 from viewer.core.progress import checkpoint
@@ -63,5 +64,5 @@ def _text_of(block: EventBlock) -> bytes:
         file.seek(block.offset)
         text = file.read(block.size)
         if version_of(file) != block.version:  # asked last, so that a write during the read counts too
-            raise InputError(path, "it has changed since it was opened; reload it to see args")
+            raise InputError(path, N_("it has changed since it was opened; reload it to see args"))
     return text

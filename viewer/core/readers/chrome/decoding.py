@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, Flags, Ints, mask_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Samples, Spans, track_of
@@ -38,8 +39,12 @@ def no_events() -> Events:
     return _columns([])
 
 
-def _unknown_phase(phase: str) -> str:
-    return f"an event of phase {phase[:10]!r}, which is not drawn, was skipped"
+def _unknown_phases(events: list[Event]) -> dict[str, int]:
+    counts = collections.Counter(event.ph[:10] for event in events)
+    return {
+        Message("an event of phase {phase!r}, which is not drawn, was skipped", phase=phase): count
+        for phase, count in counts.items()
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +85,9 @@ def _columns(events: list[Event]) -> Events:
     def of_phase(phases: str) -> Flags:
         return mask_of(np.frombuffer(phases.encode(), np.uint8), 256)[everything.phase]
 
-    skipped = collections.Counter(_unknown_phase(event.ph) for event in everything.take(of_phase("\0")).events)
+    skipped = collections.Counter(_unknown_phases(everything.take(of_phase("\0")).events))
     untimed = ~is_timed & ~of_phase("M\0")
-    skipped["an event whose ts is not a finite number was skipped"] = int(untimed.sum())
+    skipped[N_("an event whose ts is not a finite number was skipped")] = int(untimed.sum())
     spans, flows, counters = (everything.take(of_phase(kind) & is_timed) for kind in (_SLICES + _ASYNC, _FLOWS, "C"))
     worth_picking = spans.take(~spans.category.equals(*HOST_CATEGORIES))
     metadata = everything.take(of_phase("M")).events
@@ -143,7 +148,7 @@ def _samples(batch: _Batch, skipped: collections.Counter[str]) -> Samples:
         (e.name, e.id, u, arg) for e, u, args in zip(batch.events, units, all_args, strict=True) for arg in args
     ]
     values = np.array([_finite(value) for args in all_args for value in args.values()], np.float64)
-    skipped["a counter sample that is not a finite number is shown as missing"] = int(np.isnan(values).sum())
+    skipped[N_("a counter sample that is not a finite number is shown as missing")] = int(np.isnan(values).sum())
     owners = np.repeat(np.arange(len(all_args)), np.array(list(map(len, all_args)), np.int64))
     series = Text.of(listed).map(lambda parts: _series_name(*parts))
     return Samples(batch.place[owners], batch.pid.take(owners), series, batch.time_ns[owners], values)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, find, groups, pair_keys, run_starts
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import SliceFlag, Slices
@@ -30,11 +31,11 @@ class Flows:
 
 def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes: NoteLog) -> Flows:
     """`lane` is each point's, or NONE where its track has no slices."""
-    report("Following flows")
+    report(N_("Following flows"))
     tail, head = _chains(points)
     in_arrow = np.zeros(len(lane), np.bool_)
     in_arrow[tail] = in_arrow[head] = True
-    notes.add(NoteKind.MISSING, path, "a flow event has no other end", int((~in_arrow).sum()))
+    notes.add(NoteKind.MISSING, path, N_("a flow event has no other end"), int((~in_arrow).sum()))
 
     owner = np.full(len(lane), NONE)
     placed = np.flatnonzero(in_arrow & (lane >= 0) & ~points.own_slice)

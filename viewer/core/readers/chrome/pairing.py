@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, run_starts, scalars
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import SliceFlag
@@ -52,10 +53,10 @@ def pair_spans(spans: Spans, path: Path, notes: NoteLog) -> Paired:
     unfinished[begins] = False
     end_ns[unfinished & ~backwards] = end_ns.max(initial=0)
     stray_ends = int(is_end.sum()) - len(ends)
-    notes.add(NoteKind.SKIPPED, path, "a stray end event, with no begin, was skipped", stray_ends)
-    what = "a slice never ends; it runs to the end of the trace, marked unfinished"
+    notes.add(NoteKind.SKIPPED, path, N_("a stray end event, with no begin, was skipped"), stray_ends)
+    what = N_("a slice never ends; it runs to the end of the trace, marked unfinished")
     notes.add(NoteKind.REPAIRED, path, what, int((unfinished & ~backwards).sum()))
-    what = "a slice has a negative duration; it is drawn with none, marked unfinished"
+    what = N_("a slice has a negative duration; it is drawn with none, marked unfinished")
     notes.add(NoteKind.REPAIRED, path, what, int(backwards.sum()))
 
     flags = is_instant * np.uint8(SliceFlag.INSTANT) | unfinished * np.uint8(SliceFlag.UNFINISHED)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.builder import in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.components import Components
@@ -27,6 +28,6 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents:
     part = replace(
         timeline.part("main", slices, tasks, notes),
         edges=Edges.between(arrows.source, arrows.target, len(tasks), arrows) if real.any() else None,
-        components=None if times is None else Components.of(times, "the slice's args"),
+        components=None if times is None else Components.of(times, N_("the slice's args")),
     )
     return Contents("chrome", [part])

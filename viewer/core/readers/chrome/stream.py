@@ -19,7 +19,8 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.messages import N_, Message
+from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.model.timeline import EventBlock
 from viewer.core.processes import map_in_processes
 from viewer.core.readers import json_scan
@@ -39,7 +40,7 @@ _EVENT_KEYS = (b'"ph"', b'"name"', b'"cat"', b'"pid"', b'"tid"', b'"ts"', b'"arg
 _ARRAY_KEY = re.compile(rb'"traceEvents"\s*:\s*\[')
 _ARRAY_END = re.compile(rb'\](?=\s*(,\s*"|\}?[\s\x1a]*\Z))')
 _MOST_ENDS_TRIED = 1000
-_LOST = "an event that is not valid JSON, or has a field of the wrong type, was skipped"
+_LOST = N_("an event that is not valid JSON, or has a field of the wrong type, was skipped")
 
 
 @dataclass
@@ -105,7 +106,7 @@ class _Reading:
         is_object = opening.lstrip().startswith(b"{")
         before = _properties(opening + b"]}") if is_object else {}
         if before is None:
-            self.notes.add(NoteKind.DAMAGED, path, "the text before the events is not valid JSON, and was skipped")
+            self.notes.add(NoteKind.DAMAGED, path, N_("the text before the events is not valid JSON, and was skipped"))
         return (before or {}) | self._read_end(is_object)
 
     def _keep_whole_events(self) -> None:
@@ -129,20 +130,22 @@ class _Reading:
             self._keep(block, events, is_in_file=False)
         else:
             found.lost += len(found.events)
-        self.notes.add(NoteKind.DAMAGED, path, _LOST, found.lost, f"byte {self.offset + found.first_loss}")
-        what = "an event with a flaw in its JSON, such as a control byte in a name or no comma before it, was mended"
-        self.notes.add(NoteKind.REPAIRED, path, what, found.mended, f"from byte {self.offset}")
+        self.notes.add(NoteKind.DAMAGED, path, _LOST, found.lost, at_byte(self.offset + found.first_loss))
+        what = N_(
+            "an event with a flaw in its JSON, such as a control byte in a name or no comma before it, was mended"
+        )
+        self.notes.add(NoteKind.REPAIRED, path, what, found.mended, _from_byte(self.offset))
         self._advance(found.used)
 
     def _advance(self, size: int) -> None:
         if json_scan.ZEROED in self.left[:size]:
-            what = "it has a run of NUL bytes, which may hide more events than are counted as lost"
-            where = f"byte {self.offset + self.left.index(json_scan.ZEROED)}"
+            what = N_("it has a run of NUL bytes, which may hide more events than are counted as lost")
+            where = at_byte(self.offset + self.left.index(json_scan.ZEROED))
             self.notes.add(NoteKind.SUSPECT, self.file.path, what, where=where)
         self.offset, self.left = self.offset + size, self.left[size:]
 
     def _keep(self, block: bytes, events: Events, is_in_file: bool) -> None:
-        where = f"from byte {self.offset}" if self.blocks else ""
+        where = _from_byte(self.offset) if self.blocks else ""
         for what, count in events.skipped.items():
             self.notes.add(NoteKind.SKIPPED, self.file.path, what, count, where)
         packed = None if is_in_file else np.frombuffer(pack(block), np.uint8)
@@ -160,7 +163,7 @@ class _Reading:
             return _properties(b'{"traceEvents":[' + rest + (b"" if is_object else b"}"))
 
         def note(kind: NoteKind, what: str, count: int = 1) -> None:
-            self.notes.add(kind, self.file.path, what, count, f"byte {self.offset}")
+            self.notes.add(kind, self.file.path, what, count, at_byte(self.offset))
 
         while self.left.startswith(b"]"):
             if (properties := properties_from(0)) is not None:
@@ -168,12 +171,13 @@ class _Reading:
             offset = self.offset
             self._keep_salvaged_events(past_bracket=True)
             if self.offset == offset:
-                note(NoteKind.DAMAGED, "the text after the events is not valid JSON, and was skipped")
+                note(NoteKind.DAMAGED, N_("the text after the events is not valid JSON, and was skipped"))
                 return {}
         if len(self.left) > MAX_EVENT_BYTES:
-            note(
-                NoteKind.DAMAGED, f"an event is over {MAX_EVENT_BYTES >> 20} MiB, the limit; nothing after it was read"
+            what = Message(
+                "an event is over {size} MiB, the limit; nothing after it was read", size=MAX_EVENT_BYTES >> 20
             )
+            note(NoteKind.DAMAGED, what)
             return {}
         if _is_damaged(self.left):
             note(NoteKind.DAMAGED, _LOST, events_in(self.left))
@@ -181,11 +185,11 @@ class _Reading:
                 if (properties := properties_from(end.start())) is not None:
                     return properties
         if self.left or is_object:
-            note(NoteKind.CUT_SHORT, "the file breaks off, or is damaged from here on; the events before were read")
+            note(NoteKind.CUT_SHORT, N_("the file breaks off, or is damaged from here on; the events before were read"))
         else:
             note(
                 NoteKind.CUT_SHORT,
-                "the array has no closing bracket, as when its writer is still running or was killed",
+                N_("the array has no closing bracket, as when its writer is still running or was killed"),
             )
         return {}
 
@@ -222,7 +226,11 @@ def _split_at_array(path: Path, blocks: Iterator[bytes]) -> tuple[bytes, bytes]:
             opening = text[: match.end()]
             if _properties(opening + b"]}") is not None or _is_damaged(opening.lstrip()):  # else it is nested
                 return opening, text[match.end() :]
-    raise InputError(path, "it is not a Chrome trace: it is no JSON array, and has no traceEvents array")
+    raise InputError(path, N_("it is not a Chrome trace: it is no JSON array, and has no traceEvents array"))
+
+
+def _from_byte(offset: int) -> Message:
+    return Message("from byte {offset}", offset=offset)
 
 
 def _cut_at_commas(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, find_sorted, gather, groups, number_rows
 from viewer.core.model.builder import arrange, draft_slices, focus_of
 from viewer.core.model.columns import Text, take_rows
@@ -84,7 +85,9 @@ class ChromeTimeline:
     def links(self, notes: NoteLog) -> Links:
         """Every arrow with a slice at both ends."""
         bound = self.flows.is_bound
-        notes.add(NoteKind.SKIPPED, self.path, "a flow arrow with an end on no slice was skipped", int((~bound).sum()))
+        notes.add(
+            NoteKind.SKIPPED, self.path, N_("a flow arrow with an end on no slice was skipped"), int((~bound).sum())
+        )
         return Links(self.flows.source[bound], self.flows.target[bound])
 
     def part(self, name: str, slices: Slices, tasks: Tasks, notes: NoteLog, how_to_learn_bounds: str = "") -> Part:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, Ints, find, groups
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -52,7 +53,7 @@ def _by_process(timeline: ChromeTimeline, chosen: Flags) -> _ByPid:
 def _hosts_of_each(devices: _ByPid, hosts: _ByPid, path: Path, notes: NoteLog) -> dict[str, set[str]]:
     """Every device gets a host, as evenly as they fit. A host that is left over joins the device that fits best."""
     pairs = _likeliest_first(devices, hosts)
-    what = "several processes use the same launch ids, as merged ranks do; a device's own was chosen by their order"
+    what = N_("several processes use the same launch ids, as merged ranks do; a device's own was chosen by their order")
     notes.add(NoteKind.ASSUMED, path, what, sum(count > 1 for count in Counter(device for device, _ in pairs).values()))
 
     hosts_of: dict[str, set[str]] = {device: set() for device in devices}
@@ -66,7 +67,9 @@ def _hosts_of_each(devices: _ByPid, hosts: _ByPid, path: Path, notes: NoteLog) -
         if not device_count[host]:
             hosts_of[device].add(host)
             device_count[host] += 1
-    what = "several processes launch on one device number; if they are ranks on different GPUs, open their own files"
+    what = N_(
+        "several processes launch on one device number; if they are ranks on different GPUs, open their own files"
+    )
     notes.add(NoteKind.SUSPECT, path, what, sum(len(own) > 1 for own in hosts_of.values()))
     return hosts_of
 

@@ -27,7 +27,7 @@ from viewer.core.readers.plausibility import vetted
 from viewer.core.readers.steps import steps_of
 
 _UNKNOWN_BOUNDS = N_("A GPU trace has no counters, so only its collectives have a bound.")
-_HOW_TO_CAPTURE = "add the device's activity, such as ProfilerActivity.CUDA, to the activities of torch.profiler"
+_HOW_TO_CAPTURE = N_("add the device's activity, such as ProfilerActivity.CUDA, to the activities of torch.profiler")
 _RANK = re.compile(r"(\d{1,9})(\.0*)?")
 _STREAM = re.compile(r"stream (\d{1,9})", re.IGNORECASE)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, Flags
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.msprof.rows import KernelRows
@@ -16,14 +17,14 @@ _FUSED_MATMUL = re.compile(r"MatMul\w*(AllReduce|ReduceScatter|AlltoAll)|(AllGat
 def repeats_collective(rows: KernelRows, path: Path, notes: NoteLog) -> Flags:
     """In AIV mode, a collective has a second row for the kernel that carries it out."""
     is_repeat = _meets_collective(rows, is_aiv_kernel(rows.name))
-    what = "the AivKernel of a collective is drawn, but counted only as that collective"
+    what = N_("the AivKernel of a collective is drawn, but counted only as that collective")
     notes.add(NoteKind.SKIPPED, path, what, int(is_repeat.sum()))
     return is_repeat
 
 
 def note_fused_without_communication(rows: KernelRows, path: Path, notes: NoteLog) -> None:
     is_fused = rows.op_type.where(_FUSED_MATMUL.search) & rows.engine.equals("AI_CORE", "MIX_AIC")
-    what = (
+    what = N_(
         "the communication of a fused matmul is not listed, so it is not counted; the timeline of a profile at "
         "Level1 or higher may have it"
     )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, all_causes
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     NONE,
     Flags,
@@ -65,11 +66,15 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
     with open_database(path) as database:
         if log := unmerged_log(path):
             if not any(map(database.has_rows, _READ_TABLES)):
-                raise InputError(path, f"its tables are still in {log.name}; {how_to_merge(log)}")
-            what = f"the rows that are still in {log.name} were not read; {how_to_merge(log)}"
-            notes.add(NoteKind.CUT_SHORT, path, what)
+                raise InputError(
+                    path, all_causes(Message("its tables are still in {log}", log=log.name), how_to_merge(log))
+                )
+            what = Message("the rows that are still in {log} were not read", log=log.name)
+            notes.add(NoteKind.CUT_SHORT, path, all_causes(what, how_to_merge(log)))
         if not database.tables.intersection(_READ_TABLES):
-            raise InputError(path, "this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
+            raise InputError(
+                path, N_("this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
+            )
         stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
         tasks, host = _stream_tasks(database, stored_tasks, notes), _host(database, notes)
         collectives, group = _collectives(database, tasks, notes)
@@ -92,17 +97,19 @@ def _timed_rows(database: Database, table: str, notes: NoteLog, *columns: str) -
 def _with_sound_times(database: Database, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
     """No `endNs` is left before its `startNs`."""
 
-    def note(kind: NoteKind, faulty: Flags, fault: str) -> None:
-        notes.add(kind, database.path, f"a row of {table} {fault}", int(faulty.sum()))
+    def note(kind: NoteKind, faulty: Flags, what: str) -> None:
+        notes.add(kind, database.path, what, int(faulty.sum()))
 
     is_wild = np.logical_or.reduce([(rows[end] <= -LIMIT_NS) | (rows[end] >= LIMIT_NS) for end in ("startNs", "endNs")])
     if is_wild.any():
-        note(NoteKind.SKIPPED, is_wild, "has a time that no clock gives, and was skipped")
+        what = Message("a row of {table} has a time that no clock gives, and was skipped", table=table)
+        note(NoteKind.SKIPPED, is_wild, what)
         rows = {column: values[~is_wild] for column, values in rows.items()}
-    note(NoteKind.SUSPECT, rows["startNs"] < 0, "has no start, or a negative one")
     note(
-        NoteKind.REPAIRED, rows["endNs"] < rows["startNs"], "has no end, or a negative duration; it is drawn with none"
+        NoteKind.SUSPECT, rows["startNs"] < 0, Message("a row of {table} has no start, or a negative one", table=table)
     )
+    what = Message("a row of {table} has no end, or a negative duration; it is drawn with none", table=table)
+    note(NoteKind.REPAIRED, rows["endNs"] < rows["startNs"], what)
     return rows | {"endNs": np.maximum(rows["startNs"], rows["endNs"])}
 
 
@@ -157,7 +164,7 @@ def _stream_tasks(database: Database, stored: dict[str, Ints], notes: NoteLog) -
 
     launch = number_rows(task["deviceId"], task["streamId"], task["taskId"], task["connectionId"])[0]
     is_wrapper = ~is_work & (kernels.subtask == NONE) & np.isin(launch, launch[is_work & (kernels.subtask >= 0)])
-    what = "the wrapper row of a MIX kernel was skipped, as the text files do"
+    what = N_("the wrapper row of a MIX kernel was skipped, as the text files do")
     notes.add(NoteKind.SKIPPED, database.path, what, int(is_wrapper.sum()))
     is_unnamed = is_runtime_kernel & (joined < 0) & ~is_work & ~np.isin(launch, launch[kernels.subtask >= 0])
     note_kernels_without_operator(is_unnamed, database.path, notes)

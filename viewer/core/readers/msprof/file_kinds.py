@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import natural_key, time_in_name
 from viewer.core.readers.chrome.stream import looks_like_trace
@@ -90,11 +91,11 @@ def newest_export(files: Sequence[Path], notes: NoteLog) -> tuple[Path, ...]:
     for own in by_iteration.values():
         pieces = _pieces_from(_newest_first_piece(own), own)
         lost = _slice_number(pieces[-1]) + 1 - len(pieces)
-        notes.add(NoteKind.MISSING, pieces[0], "a slice of this export is not in the folder", max(0, lost))
+        notes.add(NoteKind.MISSING, pieces[0], N_("a slice of this export is not in the folder"), max(0, lost))
         chosen += pieces
     for file in files:
         if file not in chosen:
-            notes.add(NoteKind.SKIPPED, file, "another export of the same run was read instead")
+            notes.add(NoteKind.SKIPPED, file, N_("another export of the same run was read instead"))
     return tuple(chosen)
 
 
@@ -121,8 +122,10 @@ def _newest_first_piece(files: Sequence[Path]) -> Path:
     first = max(firsts, key=lambda file: (file.name.startswith("kernel_details"), _exported_at(file)))
     rivals = [file for file in firsts if not _is_superseded(file, first)]
     if len(rivals) > 1:
-        names = f"{rivals[0].name} and {rivals[1].name}"
-        raise RivalExportsError(first.parent, f"{names} may be different runs; open one, or name both")
+        cause = Message(
+            "{one} and {other} may be different runs; open one, or name both", one=rivals[0].name, other=rivals[1].name
+        )
+        raise RivalExportsError(first.parent, cause)
     return first
 
 

@@ -24,7 +24,7 @@ from viewer.core.readers.steps import steps_of
 
 _TOLERANCE_NS = 1000
 """The files of one run agree on a start to within about 30 ns."""
-_HOW_TO_CAPTURE = (
+_HOW_TO_CAPTURE = N_(
     "profile with msprof --task-time=on, or add ProfilerActivity.NPU to the activities of torch_npu.profiler, "
     "and synchronise the device before profiling stops"
 )
@@ -35,7 +35,7 @@ def join(
     name: str, device: int | None, table: KernelRows | None, timeline: DeviceTimeline | None, path: Path, notes: NoteLog
 ) -> Part:
     """The kernel table says what the tasks are. Without one, the timeline's kernels and collectives are."""
-    report("Joining tasks")
+    report(N_("Joining tasks"))
     if table is None:
         assert timeline is not None
         table, rows = take_rows(timeline.described, timeline.is_work), timeline.candidates[timeline.is_work]
@@ -71,7 +71,7 @@ def _part(
         kernels = replace(kernels, step=steps_of(slices, timeline.links, rows))
     components = table.components.with_collectives(is_collective, table.end_ns - table.start_ns)
     undecided = int((components.busiest_pipe.where(bool) & ~components.source.where(bool)).sum())
-    notes.add(NoteKind.MISSING, path, "a kernel lacks the counter of one pipe, so its bound is unknown", undecided)
+    notes.add(NoteKind.MISSING, path, N_("a kernel lacks the counter of one pipe, so its bound is unknown"), undecided)
     return Part(
         name,
         timeline.lanes,
@@ -120,13 +120,15 @@ def _matched(
     notes.add(
         NoteKind.MISSING,
         path,
-        "a kernel on the timeline has no row, so it is drawn but not counted",
+        N_("a kernel on the timeline has no row, so it is drawn but not counted"),
         int(unlisted.sum()),
     )
     if (match >= 0).all():
         return table, timeline, rows
 
-    notes.add(NoteKind.MISSING, path, "a row has no slice on the timeline, and is drawn apart", int((match < 0).sum()))
+    notes.add(
+        NoteKind.MISSING, path, N_("a row has no slice on the timeline, and is drawn apart"), int((match < 0).sum())
+    )
     new_lanes, draft = stream_slices(take_rows(table, match < 0), first_lane=len(timeline.lanes))
     lanes = (*timeline.lanes, *(replace(lane, group="Only in the kernel table") for lane in new_lanes))
     slices, order = arrange(lanes, concat_rows([draft_of(timeline.slices), draft]))
@@ -146,7 +148,7 @@ def _with_unlisted_collectives(
     is_unlisted &= ~mask_of(match[match >= 0], len(described)) & ~described.name.where(drawn_apart.__contains__)
     if not is_unlisted.any():
         return table, match
-    what = "a collective on the timeline has no row, and was counted from the timeline"
+    what = N_("a collective on the timeline has no row, and was counted from the timeline")
     notes.add(NoteKind.REPAIRED, path, what, int(is_unlisted.sum()))
     added, by_start = take_rows(described, is_unlisted), np.argsort(table.start_ns, kind="stable")
     row_before = by_start[(np.searchsorted(table.start_ns[by_start], added.start_ns, "right") - 1).clip(min=0)]

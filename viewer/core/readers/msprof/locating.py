@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.grouping import rank_in_words
@@ -81,7 +82,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
 def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
     by_rank_folder = _files_by_rank_folder(claimed)
     for folder in _folders_without_tasks(claimed, by_rank_folder, _SUMMARIES):
-        claimed.notes.add(NoteKind.SKIPPED, folder, "this folder has no kernel table, timeline or database to show")
+        claimed.notes.add(NoteKind.SKIPPED, folder, N_("this folder has no kernel table, timeline or database to show"))
     for profile in dict.fromkeys(map(_profile_of, _folders_without_tasks(claimed, by_rank_folder, [FileKind.RAW]))):
         if profile and profile not in by_rank_folder and not any(profile in own.parents for own in by_rank_folder):
             claimed.notes.add(NoteKind.SKIPPED, profile, _how_to_export(profile))
@@ -117,7 +118,7 @@ def _summary_plan(name: str, number: int | None, beside: Sequence[Path]) -> Summ
 
 
 def _refuse(folder: Path, _options: ReadOptions, _notes: NoteLog) -> Contents:
-    raise InputError(folder, "it holds no step times, collectives, kernel table, timeline or profiler database")
+    raise InputError(folder, N_("it holds no step times, collectives, kernel table, timeline or profiler database"))
 
 
 def _is_among_logs(plan: PartPlan, root: Path) -> bool:
@@ -207,7 +208,7 @@ def _preferred(files: _Kinds, notes: NoteLog) -> _Kinds:
         if len(own) > 1:
             named_in = {file.parent for file in own if kind_by_name(file.name)}
             for file in [file for file in own if file.parent in named_in and not kind_by_name(file.name)]:
-                notes.add(NoteKind.SKIPPED, file, "the file of this kind with the usual name was read instead")
+                notes.add(NoteKind.SKIPPED, file, N_("the file of this kind with the usual name was read instead"))
                 own.remove(file)
             nearest = min((file.parent for file in own), key=lambda parent: len(parent.parts))
             own = [file for file in own if file.parent == nearest]
@@ -263,7 +264,7 @@ def _profile_of(raw_folder: Path) -> Path | None:
 
 
 def _how_to_export(profile: Path) -> str:
-    return f"it holds only unparsed raw data; export it with: msprof --export=on --output={profile}"
+    return Message("it holds only unparsed raw data; export it with: msprof --export=on --output={path}", path=profile)
 
 
 def is_export_folder(folder: Path, claimed: Claimed[FileKind]) -> bool:
@@ -279,7 +280,7 @@ def explain_absence(claimed: Claimed[FileKind]) -> str | None:
     for folder, kinds in claimed.roles.items():
         is_summarised = FileKind.SUMMARY in kinds.values() and folder.name in _OUTPUT_FOLDERS
         if is_summarised or FileKind.RANK_INFO in kinds.values():
-            return "this profile holds only summaries: no kernel table, timeline or profiler database"
+            return N_("this profile holds only summaries: no kernel table, timeline or profiler database")
     return None
 
 
@@ -293,7 +294,7 @@ def _is_empty_rank_folder(path: Path) -> bool:
 
 
 READER = Reader(
-    "Ascend profile",
+    N_("Ascend profile"),
     _plan_around,
     _role_by_name,
     kind_by_content,

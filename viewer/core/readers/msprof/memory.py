@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, groups, no_rows
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.memory import MIB, Allocations, Memory
@@ -38,7 +39,7 @@ def _sized(title: str) -> tuple[str, ...]:
 
 _DEVICE = ("Device Type", "Device")
 _TOTALS = Schema(
-    "a table of memory records",
+    N_("a table of memory records"),
     {
         "component": ("Component",),
         "time": ("Timestamp(us)",),
@@ -49,7 +50,7 @@ _TOTALS = Schema(
     required=("component", "time", "reserved"),
 )
 _OPERATORS = Schema(
-    "a table of allocations",
+    N_("a table of allocations"),
     {
         "name": ("Name",),
         "size": _sized("Size"),
@@ -161,7 +162,7 @@ def _read_totals(path: Path, notes: NoteLog) -> _Totals:
     table = read_table(path, _TOTALS, notes)
     table.select(~_is_on_the_host(table))
     time_ns = table.times_ns("time")
-    table.note(time_ns == NO_TIME, "a row whose timestamp is no number was skipped")
+    table.note(time_ns == NO_TIME, N_("a row whose timestamp is no number was skipped"))
     return _Totals(
         _devices(table), table.text("component"), time_ns, _bytes(table, "allocated"), _bytes(table, "reserved")
     )
@@ -170,10 +171,10 @@ def _read_totals(path: Path, notes: NoteLog) -> _Totals:
 def _read_operators(path: Path, notes: NoteLog) -> _Operators:
     table = read_table(path, _OPERATORS, notes)
     is_sized = ~np.isnan(table.floats("size"))
-    table.note(~is_sized, "an allocation with no size was skipped")
+    table.note(~is_sized, N_("an allocation with no size was skipped"))
     table.select(is_sized)
     is_timed = (table.times_ns("Allocation") != NO_TIME) | (table.times_ns("Release") != NO_TIME)
-    table.note(~is_timed, "a row with no time of allocation or release was skipped")
+    table.note(~is_timed, N_("a row with no time of allocation or release was skipped"))
     table.select(is_timed & ~_is_on_the_host(table))
     allocated_ns, released_ns, duration_ns = map(table.times_ns, ("Allocation", "Release", "duration"))
     is_implied = (released_ns == NO_TIME) & (allocated_ns != NO_TIME) & (duration_ns != NO_TIME)

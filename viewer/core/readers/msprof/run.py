@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, distinct
 from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
@@ -71,7 +72,7 @@ def read_rank(asked_for: Path, rank: RankFiles, notes: NoteLog) -> Contents:
     if parts := _read_parts(rank, attempts, notes):
         memory = read_memory(rank.memory_tables, rank.databases, attempts)
         return Contents(FORMAT, [_with_memory(part, memory, is_only_device=len(parts) == 1) for part in parts])
-    raise attempts.nothing_read("it holds no tasks")
+    raise attempts.nothing_read(N_("it holds no tasks"))
 
 
 def part_name(rank: int | None, device: int | None, is_only_device: bool = True) -> str:
@@ -125,7 +126,7 @@ def _parts(
         tables, drawn = {device: next(iter(tables.values()))}, {device: next(iter(drawn.values()))}
     elif tables and NONE in drawn and NONE not in tables:
         notes.add(
-            NoteKind.SKIPPED, rank.files[-1], "the timeline does not number its devices, so only the table is shown"
+            NoteKind.SKIPPED, rank.files[-1], N_("the timeline does not number its devices, so only the table is shown")
         )
         drawn = {}
     devices = sorted({*tables, *drawn})

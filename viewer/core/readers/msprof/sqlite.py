@@ -18,7 +18,8 @@ from urllib.parse import quote
 import numpy as np
 import pyarrow as pa
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, all_causes
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, distinct
 from viewer.core.model.columns import Text
 from viewer.core.progress import report
@@ -104,7 +105,7 @@ class Database:
         batches = []
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
             for done, own in enumerate(threads.map(self._batches, queries), 1):
-                report(f"Reading {table} of {self.path.name}", done / len(queries))
+                report(Message("Reading {table} of {file}", table=table, file=self.path.name), done / len(queries))
                 batches += own
         return batches
 
@@ -145,7 +146,7 @@ def unmerged_log(path: Path) -> Path | None:
 
 def how_to_merge(log: Path) -> str:
     database = log.name.removesuffix("-wal")
-    return f'let its writer finish, or run: sqlite3 {database} "PRAGMA wal_checkpoint(TRUNCATE)"'
+    return Message('let its writer finish, or run: sqlite3 {file} "PRAGMA wal_checkpoint(TRUNCATE)"', file=database)
 
 
 def read_only_uri(path: PurePath) -> str:
@@ -161,8 +162,11 @@ def open_database(path: Path) -> Iterator[Database]:
         with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
             yield Database(path, connection)
     except sqlite3.Error as error:
-        log = unmerged_log(path)
-        advice = f", and part of it is still in {log.name}; {how_to_merge(log)}" if log else ""
-        raise InputError(path, f"the database cannot be read ({error}){advice}") from error
+        if log := unmerged_log(path):
+            cause = Message(
+                "the database cannot be read ({error}), and part of it is still in {log}", error=error, log=log.name
+            )
+            raise InputError(path, all_causes(cause, how_to_merge(log))) from error
+        raise InputError(path, Message("the database cannot be read ({error})", error=error)) from error
     except UnicodeDecodeError as error:  # SQLite's own complaint quotes the damaged bytes
-        raise InputError(path, "the database cannot be read (its schema is damaged)") from error
+        raise InputError(path, N_("the database cannot be read (its schema is damaged)")) from error

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Floats, Ints
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Collectives, Communication, RankRecord, StepTimes, Traffic
@@ -31,7 +32,7 @@ DATABASE, STEPS, TIMES, MATRIX, METADATA = (
 )
 SUMMARY_FILES = (DATABASE, STEPS, TIMES, MATRIX, METADATA)
 _STEP_TABLE = Schema(
-    "a table of step times",
+    N_("a table of step times"),
     {"step": ("Step",), "computing": ("Computing",), "exposed": ("Communication(Not Overlapped)",), "free": ("Free",)},
     required=("computing", "exposed", "free"),
 )
@@ -86,7 +87,7 @@ def _read_steps(path: Path, notes: NoteLog) -> StepTimes:
     table = read_table(path, _STEP_TABLE, notes)
     is_a_step = table.text("step").where(lambda step: _step_number(step) != NONE)
     if is_a_step.any():  # otherwise the capture had no steps, and its one row is the whole
-        table.note(~is_a_step, "a row that names no step was skipped")
+        table.note(~is_a_step, N_("a row that names no step was skipped"))
         table.select(is_a_step)
     return _step_times(table.text("step").tolist(), *map(table.floats, ("computing", "exposed", "free")))
 
@@ -150,7 +151,9 @@ def _collectives(operations: list[tuple[_Key, _Operation]], path: Path, notes: N
         transit_ns=_whole([own.time_ms for own in moved], _MS),
     )
     timed = np.flatnonzero((start_ns >= 0) & (duration_ns >= 0))
-    notes.add(NoteKind.SKIPPED, path, "a collective with no start or duration was skipped", len(start_ns) - len(timed))
+    notes.add(
+        NoteKind.SKIPPED, path, N_("a collective with no start or duration was skipped"), len(start_ns) - len(timed)
+    )
     return take_rows(collectives, timed[np.argsort(start_ns[timed], kind="stable")])
 
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -56,5 +57,5 @@ def listed_kernels(kernels: Flags, with_operator: Flags, path: Path, notes: Note
 
 
 def note_kernels_without_operator(kernels: Flags, path: Path, notes: NoteLog) -> None:
-    what = "a kernel with no operator, such as the runtime's own, is drawn but not counted, as in the kernel table"
+    what = N_("a kernel with no operator, such as the runtime's own, is drawn but not counted, as in the kernel table")
     notes.add(NoteKind.SKIPPED, path, what, int(kernels.sum()))

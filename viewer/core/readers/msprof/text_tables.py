@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, Flags, Floats, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.kernels import Kernels
@@ -25,7 +26,7 @@ from viewer.core.readers.timestamps import MICROSECONDS, NANOSECONDS
 if TYPE_CHECKING:
     from viewer.core.readers.tables.table import Table
 
-PIPE_COUNTERS = "pipe counters"
+PIPE_COUNTERS = N_("pipe counters")
 _NANOSECOND_START = "Task Start Time"
 _TOTALS = {"aic": "aicore_time(us)", "aiv": "aiv_time(us)", "": "aicore_time(us)"}
 _RATIOS = {
@@ -34,7 +35,7 @@ _RATIOS = {
     for pipe in PIPES
 }
 KERNEL_TABLE = Schema(
-    "a kernel table",
+    N_("a kernel table"),
     {
         "name": ("Op Name", "Name"),
         "start": ("Task Start Time(us)", "Start Time(us)", _NANOSECOND_START),
@@ -63,7 +64,7 @@ KERNEL_TABLE = Schema(
     texts=("name", "Input Shapes", "Output Shapes"),
 )
 TASK_TIME = Schema(
-    "a task time table",
+    N_("a task time table"),
     {
         "name": ("kernel_name",),
         "start": ("task_start(us)",),
@@ -133,7 +134,9 @@ def read_task_time(path: Path, notes: NoteLog) -> tuple[KernelRows, Flags]:
 def listed_in_task_time(rows: KernelRows, kernels: Flags, path: Path, notes: NoteLog) -> Flags:
     """Which of one device's kernels the kernel table would list."""
     if (rows.engine.equals(*COLLECTIVE_ENGINES) & ~kernels).any():
-        what = "it lists the steps of collectives but not the collectives; the kernel table or the timeline has those"
+        what = N_(
+            "it lists the steps of collectives but not the collectives; the kernel table or the timeline has those"
+        )
         notes.add(NoteKind.MISSING, path, what)
     is_named, on_cpu = kernels & has_operator(rows.name), kernels & rows.engine.equals("AI_CPU")
     if is_named.any() and not (is_named & on_cpu).any():  # some versions name no AI CPU kernel here
@@ -141,7 +144,9 @@ def listed_in_task_time(rows: KernelRows, kernels: Flags, path: Path, notes: Not
         first, *second = np.flatnonzero(kernels)[np.argsort(rows.start_ns[kernels], kind="stable")[:2]].tolist()
         if on_cpu[first] and (rows.end_ns[first] <= rows.start_ns[second]).all():
             is_named[first] = False
-            what = "a nameless AI CPU task before every kernel was taken for the runtime's own; the timeline would tell"
+            what = N_(
+                "a nameless AI CPU task before every kernel was taken for the runtime's own; the timeline would tell"
+            )
             notes.add(NoteKind.ASSUMED, path, what)
     return listed_kernels(kernels, is_named, path, notes)
 
@@ -151,12 +156,14 @@ def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
     start_ns = table.times_ns("start", NANOSECONDS if in_ns else MICROSECONDS)
     duration_ns = table.times_ns("duration")
     timed = (start_ns != NO_TIME) & (duration_ns != NO_TIME)
+    if not len(table):
+        raise InputError(table.path, N_("it has a header but no rows"))
     if not timed.any():
-        cause = (
-            f"no row has a start and a duration that are numbers, from line {table.lines[0]} on" if len(table) else ""
-        )
-        raise InputError(table.path, cause or "it has a header but no rows")
-    table.note(~timed, "a row whose start or duration is not a finite number was skipped")
-    table.note(timed & (duration_ns < 0), "a row has a negative duration; it is counted with none", NoteKind.REPAIRED)
+        cause = Message("no row has a start and a duration that are numbers, from line {line} on", line=table.lines[0])
+        raise InputError(table.path, cause)
+    table.note(~timed, N_("a row whose start or duration is not a finite number was skipped"))
+    table.note(
+        timed & (duration_ns < 0), N_("a row has a negative duration; it is counted with none"), NoteKind.REPAIRED
+    )
     table.select(timed)
     return start_ns[timed], start_ns[timed] + duration_ns[timed].clip(min=0)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, groups, max_by, no_rows, number_rows, offsets_of
 from viewer.core.model.builder import arrange, draft_slices, focus_of, tasks_from_slices
 from viewer.core.model.columns import Readings, Text, concat_rows, take_rows
@@ -28,7 +29,7 @@ from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.tolerance import Attempts
 
 KERNELS = Schema(
-    "a table of profiled kernels",
+    N_("a table of profiled kernels"),
     {
         "name": ("Op Name",),
         "duration": ("Task Duration(us)",),
@@ -40,10 +41,12 @@ KERNELS = Schema(
     texts=("name",),
 )
 BLOCKS = Schema(
-    "a table of blocks", {"block": ("block_id",), "core": ("sub_block_id",)}, ("block", "core"), keep_others=True
+    N_("a table of blocks"), {"block": ("block_id",), "core": ("sub_block_id",)}, ("block", "core"), keep_others=True
 )
 _SIDES = {"cube": "aic", "vector": "aiv"}
-_HOW_TO_COUNT = "Pipe counters would tell: run msprof op with --aic-metrics=PipeUtilization, or with no such option."
+_HOW_TO_COUNT = N_(
+    "Pipe counters would tell: run msprof op with --aic-metrics=PipeUtilization, or with no such option."
+)
 
 _BlockKey = tuple[int, int, str]
 """The kernel's place in its table, the block, and the core."""
@@ -72,23 +75,27 @@ class _Kernels:
 def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, notes: NoteLog) -> Contents:
     attempts, all_kernels, all_blocks, count = Attempts(asked_for, notes), [], [], 0
     for done, launch in enumerate(launches):
-        report("Reading kernels", done / len(launches))
+        report(N_("Reading kernels"), done / len(launches))
         kernels, blocks = attempts.read(launch.kernels, _read_kernels), _read_blocks(launch.blocks, attempts)
         if kernels is None and len(blocks.task):
             kernels = _stand_ins(launch.blocks[0], blocks, notes)
         if kernels is None:
             continue
         if len(blocks.task) and blocks.task.max() + 1 != len(kernels.name):
-            what = "its blocks were skipped, because they cannot be shared out among the kernels that the folder lists"
+            what = N_(
+                "its blocks were skipped, because they cannot be shared out among the kernels that the folder lists"
+            )
             notes.add(NoteKind.DAMAGED, launch.blocks[0], what)
             blocks = take_rows(blocks, no_rows())
         all_kernels.append(kernels)
         all_blocks.append(replace(blocks, task=count + blocks.task))
         count += len(kernels.name)
     if not all_kernels:
-        raise attempts.nothing_read("it holds no kernel")
+        raise attempts.nothing_read(N_("it holds no kernel"))
     kernels, blocks = concat_rows(all_kernels), concat_rows(all_blocks)
-    what = "msprof op records no start times, so kernels are drawn end to end, and each block from its kernel's start"
+    what = N_(
+        "msprof op records no start times, so kernels are drawn end to end, and each block from its kernel's start"
+    )
     notes.add(NoteKind.ASSUMED, asked_for, what)
     parts = []
     for device, rows in groups(kernels.device + 1):
@@ -101,13 +108,13 @@ def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, note
 def _read_kernels(path: Path, notes: NoteLog) -> _Kernels:
     table = read_table(path, KERNELS, notes)
     if (is_typed := table.text("engine").where(bool)).any():
-        table.note(~is_typed, "a row with no Op Type was taken for no kernel, and skipped")
+        table.note(~is_typed, N_("a row with no Op Type was taken for no kernel, and skipped"))
         table.select(is_typed)
     duration_ns = table.times_ns("duration")
-    table.note(duration_ns < 0, "a kernel whose duration is no number from 0 up was skipped")
+    table.note(duration_ns < 0, N_("a kernel whose duration is no number from 0 up was skipped"))
     table.select(duration_ns >= 0)
     if not len(table):
-        raise InputError(path, "it lists no kernel with a duration")
+        raise InputError(path, N_("it lists no kernel with a duration"))
     name = table.text("name").or_else(Text.repeat("N/A", len(table)))
     return _Kernels(
         name, table.text("engine"), duration_ns[duration_ns >= 0], *map(table.integers, ("device", "rated"))
@@ -115,7 +122,9 @@ def _read_kernels(path: Path, notes: NoteLog) -> _Kernels:
 
 
 def _stand_ins(path: Path, blocks: Blocks, notes: NoteLog) -> _Kernels:
-    notes.add(NoteKind.ASSUMED, path, "with no OpBasicInfo.csv, a kernel is taken to last as long as its slowest block")
+    notes.add(
+        NoteKind.ASSUMED, path, N_("with no OpBasicInfo.csv, a kernel is taken to last as long as its slowest block")
+    )
     duration_ns = np.array([blocks.time_ns[rows].max() for _, rows in groups(blocks.task)])
     count = len(duration_ns)
     return _Kernels(Text.repeat("kernel", count), Text.repeat("", count), duration_ns, *np.full((2, count), NONE))
@@ -210,4 +219,4 @@ def _components(duration_ns: Ints, blocks: Blocks) -> Components:
             if not np.isnan(blocks.pipes[name][rows]).all():
                 busy_ns = np.append(blocks.pipes[name] * blocks.time_ns, np.nan)[slowest]
                 pipes.append(Pipe(side, name, (busy_ns / whole_ns).clip(max=1), duration_ns / 1e9))
-    return components_from_pipes(pipes, duration_ns / 1e9, "pipe counters of its slowest block")
+    return components_from_pipes(pipes, duration_ns / 1e9, N_("pipe counters of its slowest block"))

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
+from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import natural_key
 from viewer.core.readers.msprof_op.board import BLOCKS, KERNELS, Launch, read_board
@@ -112,7 +113,7 @@ def _traces(home: Path, has_trace: Mapping[Path, bool], notes: NoteLog) -> list[
     if has_trace.get(home) and (lacking or not cores):
         return [home / "trace.json"]
     for folder in lacking or ([] if cores else [home]):
-        notes.add(NoteKind.DAMAGED, folder, "this core has only its sums, and no trace.json")
+        notes.add(NoteKind.DAMAGED, folder, N_("this core has only its sums, and no trace.json"))
     return [folder / "trace.json" for folder in cores if has_trace[folder]]
 
 

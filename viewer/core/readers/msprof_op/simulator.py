@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, mask_of
 from viewer.core.model.builder import SliceDraft, arrange, draft_of, focus_of, in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows
@@ -58,7 +59,7 @@ def read_simulations(asked_for: Path, traces: Mapping[str, Sequence[Path]], _: R
         if drawn := [timeline for timeline in timelines if timeline and len(timeline.slices)]:
             parts.append(_part(name, drawn, notes))
     if not parts:
-        raise attempts.nothing_read("its traces hold no instruction")
+        raise attempts.nothing_read(N_("its traces hold no instruction"))
     return Contents(FORMAT, parts)
 
 
@@ -84,7 +85,7 @@ def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Par
     source, target = np.append(source, tail[is_new]), np.append(target, head[is_new])
     unmet = int(((role == Role.WAIT) & ~mask_of(target, len(tasks))).sum())
     notes.add(
-        NoteKind.MISSING, timelines[0].path, "a flag is waited for, but the trace does not show who sets it", unmet
+        NoteKind.MISSING, timelines[0].path, N_("a flag is waited for, but the trace does not show who sets it"), unmet
     )
     arrows = Arrows(source, target, tasks.start_ns[source], tasks.end_ns[target])
     instructions = Instructions(described.address.take(order[rows]), described.stack.take(order[rows]).map(_users_line))

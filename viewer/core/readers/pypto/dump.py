@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from viewer.core import units
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, find_sorted, mask_of, pair_keys
 from viewer.core.model.columns import Rows
 from viewer.core.model.dump import CellGrid, DeclaredOps, Dump, MemoryAccesses, Slot, SlotAccesses, Stitches
@@ -28,21 +29,24 @@ _MEMORY_OP_BITS = 16
 _TRUE, _FALSE = ("1", "true", "1.0"), ("0", "false", "0.0")
 _STITCH_KINDS = ("default", "fullCover", "reuse", "partial")
 SCHEMAS = {
-    "slot_mapping.csv": Schema.plain("a slot mapping", "runtimeSlotIdx tensorName", "funcRawName"),
+    "slot_mapping.csv": Schema.plain(N_("a slot mapping"), "runtimeSlotIdx tensorName", "funcRawName"),
     "static_topo.csv": Schema.plain(
-        "a static topology", "funcKey opIdx incastSlots outcastSlots staticSuccessors", "rawName", "staticSuccessors"
+        N_("a static topology"),
+        "funcKey opIdx incastSlots outcastSlots staticSuccessors",
+        "rawName",
+        "staticSuccessors",
     ),
-    "slot_cell_table.csv": Schema.plain("a slot cell table", "slotIdx stitchPolicy", "cellShape cellCount"),
+    "slot_cell_table.csv": Schema.plain(N_("a slot cell table"), "slotIdx stitchPolicy", "cellShape cellCount"),
     "dyn_slot_access.csv": Schema.plain(
-        "a slot access table", "seqNo slotIdx taskId accessType cellIdxList", "allConcrete"
+        N_("a slot access table"), "seqNo slotIdx taskId accessType cellIdxList", "allConcrete"
     ),
     "dyn_stitch_edges.csv": Schema.plain(
-        "a stitch edge table",
+        N_("a stitch edge table"),
         "stitchKind slotIdx producerFuncKey producerOpIdx consumerFuncKey consumerOpIdx",
         "producerTaskId consumerTaskId",
     ),
     "mem_rawtensor_access.csv": Schema.plain(
-        "a memory access table",
+        N_("a memory access table"),
         "seqNo taskId accessType base end offset shape",
         " ".join([*_MEMORY_COLUMNS, "rawMagic"]),
     ),
@@ -87,7 +91,7 @@ def _note_absent_files(dump: Dump, files: Mapping[str, Path], topology: Topology
     )
     for witness, absent, kind, is_implied in absences:
         if is_implied and witness in files and absent not in files:
-            notes.add(kind, files[witness], f"{absent}, which belongs with it, is not in the dump")
+            notes.add(kind, files[witness], Message("{file}, which belongs with it, is not in the dump", file=absent))
 
 
 def _table(path: Path, name: str, files: Mapping[str, Path], notes: NoteLog) -> Table:
@@ -95,7 +99,7 @@ def _table(path: Path, name: str, files: Mapping[str, Path], notes: NoteLog) -> 
     # The runtime creates most of these with their first row, and cell accesses need cells.
     may_be_empty = name == "slot_mapping.csv" or (name == "slot_cell_table.csv" and "dyn_slot_access.csv" not in files)
     if not len(table) and not may_be_empty:
-        notes.add(NoteKind.CUT_SHORT, path, "the file has a header but no rows")
+        notes.add(NoteKind.CUT_SHORT, path, N_("the file has a header but no rows"))
     return table
 
 
@@ -133,10 +137,10 @@ def _accesses(table: Table, topology: Topology, grids: Collection[int] | None) -
     batch, ident, slot = table.require_integers("seqNo", "taskId", "slotIdx")
     note_blanks(table, "cellIdxList")
     cells = table.bracketed_lists("cellIdxList")
-    table.note(mask_of(cells.owners[cells.values < 0], len(table)), "a cell's number is negative")
+    table.note(mask_of(cells.owners[cells.values < 0], len(table)), N_("a cell's number is negative"))
     if grids is not None:
         is_unlisted = _writes(table) & ~np.isin(slot, list(grids))
-        table.note(is_unlisted, "a row writes a slot that the slot cell table lacks", NoteKind.MISSING)
+        table.note(is_unlisted, N_("a row writes a slot that the slot cell table lacks"), NoteKind.MISSING)
     return SlotAccesses(batch, _tasks(table, batch, ident, topology), slot, _writes(table), _concrete(table), cells)
 
 
@@ -145,7 +149,8 @@ def _stitches(table: Table) -> Stitches:
         "producerFuncKey", "producerOpIdx", "consumerFuncKey", "consumerOpIdx"
     )
     note_blanks(table, "slotIdx", "producerTaskId", "consumerTaskId")
-    table.note(~is_one_of(table, "stitchKind", _STITCH_KINDS), f"stitchKind is none of {', '.join(_STITCH_KINDS)}")
+    what = Message("stitchKind is none of {kinds}", kinds=units.with_commas(_STITCH_KINDS))
+    table.note(~is_one_of(table, "stitchKind", _STITCH_KINDS), what)
     return Stitches(
         line=table.lines,
         kind=table.text("stitchKind").map(str.lower),
@@ -179,15 +184,16 @@ def _memory(table: Table, topology: Topology) -> MemoryAccesses:
 
 def _note_what_pypto_refuses(table: Table, ident: Ints, topology: Topology) -> None:
     if absent := [column for column in _MEMORY_COLUMNS if column not in table]:
-        table.notes.add(NoteKind.DAMAGED, table.path, f"it has no column for {units.listed(absent)}")
+        what: str = Message("it has no column for {fields}", fields=units.listed(absent))
+        table.notes.add(NoteKind.DAMAGED, table.path, what)
     if topology.launch_count > 1:
-        what = "the task graph lists tasks twice, so it holds several launches; record one to a folder of its own"
+        what = N_("the task graph lists tasks twice, so it holds several launches; record one to a folder of its own")
         table.notes.add(NoteKind.DAMAGED, table.path, what)
     note_blanks(table, "funcIdx", "opIdx", "rootIndex", "base", "end", "offset", "shape")
     table.integers("rootIndex")
     if "funcIdx" in table and "opIdx" in table:
         composed = table.integers("funcIdx") << _MEMORY_OP_BITS | table.integers("opIdx") & (1 << _MEMORY_OP_BITS) - 1
-        table.note(composed != ident, "a row's taskId does not agree with its funcIdx and opIdx")
+        table.note(composed != ident, N_("a row's taskId does not agree with its funcIdx and opIdx"))
 
 
 def _keep_known_accesses(table: Table) -> None:
@@ -205,6 +211,6 @@ def _concrete(table: Table) -> Flags:
 
 def _tasks(table: Table, batch: Ints, ident: Ints, topology: Topology) -> Ints:
     task = np.where((batch | ident) >> 32 == 0, find_sorted(topology.keys, pair_keys(batch, ident)), NONE)
-    what = "a row names a task that is not in the task graph, which may be cut short or from another run"
+    what = N_("a row names a task that is not in the task graph, which may be cut short or from another run")
     table.note(task == NONE, what, NoteKind.DAMAGED)
     return task

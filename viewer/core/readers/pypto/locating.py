@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto import dump, pmu, topology
@@ -66,7 +67,7 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
             is_stray = folder != claimed.root and not is_marked
             plans += [replace(plan, is_stray=is_stray) for plan in _plans_of_folder(folder, files)]
         else:
-            claimed.notes.add(NoteKind.SKIPPED, next(iter(files)), "no task graph or timings lie beside it")
+            claimed.notes.add(NoteKind.SKIPPED, next(iter(files)), N_("no task graph or timings lie beside it"))
     return plans
 
 
@@ -89,7 +90,7 @@ def _plans_of_folder(folder: Path, roles: Mapping[Path, str]) -> Iterator[PartPl
     notes = NoteLog()
     for path, role in roles.items():
         if usual.get(role, path) != path:
-            notes.add(NoteKind.SKIPPED, path, f"{usual[role].relative_to(folder)} was read instead")
+            notes.add(NoteKind.SKIPPED, path, Message("{file} was read instead", file=usual[role].relative_to(folder)))
     for path, own in shares.items():
         yield _plan(path, usual | {role: file for file, role in own.items()}, notes)
 
@@ -99,7 +100,8 @@ def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
         # One is the device's and one the simulator's. Keep what was asked for, or else the device's.
         kept = max(RAW_TIMINGS, SWIMLANE, key=lambda r: (files[r] == path, files[r].parent.name not in _SUBFOLDERS))
         other = files.pop(SWIMLANE if kept == RAW_TIMINGS else RAW_TIMINGS)
-        notes.add(NoteKind.SKIPPED, other, f"it lies apart from {files[kept].name}, so it may be another run's")
+        what = Message("it lies apart from {file}, so it may be another run's", file=files[kept].name)
+        notes.add(NoteKind.SKIPPED, other, what)
     return PartPlan("main", path, tuple(files.values()), partial(read_run, path, files), notes.notes)
 
 

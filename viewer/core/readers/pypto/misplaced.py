@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NEVER, NO_TIME, Ints, distinct, groups, max_by, min_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -31,10 +32,10 @@ def _with_hubs_placed(timings: Timings, topology: Topology | None, notes: NoteLo
         if np.array_equal(timings.ident[hubs], topology.ident[listed]):
             batch = timings.batch.copy()
             batch[hubs] = topology.batch[listed]
-            what = "a hub that the simulator stamped with batch 0 was moved to its own batch"
+            what = N_("a hub that the simulator stamped with batch 0 was moved to its own batch")
             notes.add(NoteKind.REPAIRED, timings.path, what, int(np.count_nonzero(batch[hubs])))
             return replace(timings, batch=batch)
-    what = "the simulator stamped the hubs of all batches with batch 0, so a hub's time was skipped"
+    what = N_("the simulator stamped the hubs of all batches with batch 0, so a hub's time was skipped")
     notes.add(NoteKind.SKIPPED, timings.path, what, len(hubs))
     return take_rows(timings, ~timings.ran_on(HUB))
 
@@ -54,7 +55,7 @@ def _with_ai_cpu_tasks_placed(timings: Timings, topology: Topology | None, notes
             batch[own] = batches
         elif len(batches):  # some records were lost, or there is no graph to count them against
             batch[own] = _nearest_batches(others, batches, timings.start[own])
-    what = "an AI CPU record, which names no batch, was given to its own by order and time"
+    what = N_("an AI CPU record, which names no batch, was given to its own by order and time")
     notes.add(NoteKind.REPAIRED, timings.path, what, int(np.count_nonzero(batch[records])))
     return replace(timings, batch=batch)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import find_sorted, pair_keys, sum_by
 from viewer.core.model.components import Components
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -15,7 +16,7 @@ from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 
 SCHEMA = Schema(
-    "a PyPTO PMU table",
+    N_("a PyPTO PMU table"),
     {"batch": ("seqNo",), "ident": ("sub task id",), "cycles": ("total cycle", "total cycles")},
     required=("batch", "ident", "cycles"),
     keep_others=True,
@@ -28,7 +29,7 @@ def read_pmu(path: Path, tasks: Tasks, notes: NoteLog) -> Components | None:
     table = read_table(path, SCHEMA, notes)
     batch, ident, cycles = table.require_integers("batch", "ident", "cycles")
     task = find_sorted(pair_keys(tasks.batch, tasks.ident), pair_keys(batch, ident))
-    table.note(task < 0, "a row for a task that the run does not have was skipped")
+    table.note(task < 0, N_("a row for a task that the run does not have was skipped"))
     table.select(task >= 0)
     task, cycles = task[task >= 0], cycles[task >= 0]
 
@@ -42,9 +43,9 @@ def read_pmu(path: Path, tasks: Tasks, notes: NoteLog) -> Components | None:
             busy = sum_by(task, np.nan_to_num(table.floats(column)), len(tasks))
             pipes.append(Pipe("", _PIPE_NAMES.get(name, name), busy / total, whole))
     if not pipes:
-        notes.add(NoteKind.MISSING, path, "its event group has no pipe counters, so it gives no bounds")
+        notes.add(NoteKind.MISSING, path, N_("its event group has no pipe counters, so it gives no bounds"))
         return None
     # The counters come from a run of their own, and need no clock to say what limits a task.
-    shares = components_from_pipes(pipes, whole, "PMU cycle counters")
+    shares = components_from_pipes(pipes, whole, N_("PMU cycle counters"))
     duration_s = np.where(tasks.is_work, tasks.busy_ns / 1e9, np.nan)
     return replace(shares, seconds=shares.seconds * duration_s[:, None], shares=shares.seconds)

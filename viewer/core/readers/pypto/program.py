@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, number_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.program import DEVICE_MEMORY, Call, Leaf, Operator, Program, Region, Root, Tensor
@@ -74,7 +75,8 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
             call_numbers[signed(root.hash), operation.opmagic] = len(calls)
             regions = _regions(operation, tensors, loop, callee)
             if operation.states_regions and not regions:
-                notes.add(NoteKind.DAMAGED, path, "a call's regions could not be read", where=f"op {operation.opmagic}")
+                where = Message("op {number}", number=operation.opmagic)
+                notes.add(NoteKind.DAMAGED, path, N_("a call's regions could not be read"), where=where)
             calls.append(
                 Call(
                     root=len(models),

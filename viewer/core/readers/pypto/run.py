@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, distinct, find, find_sorted, gather, no_rows, pair_keys, run_starts
 from viewer.core.model.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
 from viewer.core.model.calls import Calls, label_of
@@ -65,10 +65,14 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
     timings, assumed_rate = _timings(attempts.read(files.get(RAW_TIMINGS), read_raw), swimlane, options, notes)
     if graph is None and timings is None:
         raise attempts.nothing_read(
-            f"this run has neither a task graph ({DYNAMIC_GRAPH} or {STATIC_GRAPH}) nor timings"
+            Message(
+                "this run has neither a task graph ({one} or {other}) nor timings",
+                one=DYNAMIC_GRAPH,
+                other=STATIC_GRAPH,
+            )
         )
 
-    report("Joining tasks")
+    report(N_("Joining tasks"))
     assumed_cube_cores = None
     if timings is not None:
         timings = in_their_batches(timings, graph, notes)
@@ -83,7 +87,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
     graph_file = files.get(DYNAMIC_GRAPH) or files.get(STATIC_GRAPH)
     if graph is None and swimlane is not None:
         graph, graph_file = swimlane.topology, files[SWIMLANE]
-        what = "an arrow's task is a guess, as fake slices coincide; the topology file would settle it"
+        what = N_("an arrow's task is a guess, as fake slices coincide; the topology file would settle it")
         notes.add(NoteKind.ASSUMED, files[SWIMLANE], what, swimlane.guessed_edges)
     topology = _with_all_that_is_known(graph, timings, swimlane, notes)
     program = join_program(functions, topology, files[PROGRAM], notes) if functions else None
@@ -99,14 +103,15 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
     tasks = timed_tasks(slices, KeyStyle.BATCH, topology.batch, topology.ident, names, types, kinds, role)
 
     if timings is None:
-        notes.add(NoteKind.MISSING, asked_for, "the run has no timings; runtime_debug_mode=1 records them")
+        notes.add(NoteKind.MISSING, asked_for, N_("the run has no timings; runtime_debug_mode=1 records them"))
     else:
-        notes.add(NoteKind.MISSING, timings.path, "a task has no timing", int((~tasks.is_timed & ~is_hub).sum()))
+        notes.add(NoteKind.MISSING, timings.path, N_("a task has no timing"), int((~tasks.is_timed & ~is_hub).sum()))
     if not has_graph:
-        notes.add(NoteKind.MISSING, asked_for, f"the run has no task graph ({DYNAMIC_GRAPH} or {STATIC_GRAPH})")
+        what = Message("the run has no task graph ({one} or {other})", one=DYNAMIC_GRAPH, other=STATIC_GRAPH)
+        notes.add(NoteKind.MISSING, asked_for, what)
     if program is not None:
         unjoined = int(((program.call_of_task < 0) & ~is_hub & topology.listed).sum())
-        notes.add(NoteKind.MISSING, files[PROGRAM], "a task could not be matched to a call in it", unjoined)
+        notes.add(NoteKind.MISSING, files[PROGRAM], N_("a task could not be matched to a call in it"), unjoined)
     part = Part(
         name="main",
         lanes=tuple(core.lane for core in timings.cores) if timings else (),
@@ -138,7 +143,7 @@ def _timings(
     if raw is None or (swimlane is not None and not len(raw.ident)):
         if swimlane is None:
             return None, None
-        what = "a slice on the fake core was skipped, as its time is invented"
+        what = N_("a slice on the fake core was skipped, as its time is invented")
         notes.add(NoteKind.SKIPPED, swimlane.timings.path, what, swimlane.fake_count)
         return swimlane.timings, None
     if options.ticks_per_us:
@@ -146,9 +151,10 @@ def _timings(
     if swimlane and (rate := revealed_ticks_per_us(raw, swimlane.timings)):
         return raw.in_nanoseconds(rate), None
     rate = raw.usual_ticks_per_us
-    what = (
-        f"no file gives the clock rate, so {rate} ticks per µs were assumed (A2 and A3 have 50, "
-        "Ascend 950 has 1000, the simulator 1800); set it with --ticks-per-us or File > Clock Rate"
+    what = Message(
+        "no file gives the clock rate, so {rate} ticks per µs were assumed (A2 and A3 have 50, "
+        "Ascend 950 has 1000, the simulator 1800); set it with --ticks-per-us or File > Clock Rate",
+        rate=rate,
     )
     notes.add(NoteKind.ASSUMED, raw.path, what)
     return raw.in_nanoseconds(rate), rate
@@ -173,7 +179,7 @@ def _with_all_that_is_known(
         topology = concat_rows([topology, replace(added, listed=np.zeros(len(strays), np.bool_))])
         topology = take_rows(topology, np.argsort(topology.keys))
         if graph is not None:
-            what = "a timed task is not in the task graph, so its dependencies are unknown"
+            what = N_("a timed task is not in the task graph, so its dependencies are unknown")
             notes.add(NoteKind.DAMAGED, timings.path, what, len(strays))
 
     record = np.full(len(topology.ident), len(timings.ident))

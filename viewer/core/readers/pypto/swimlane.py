@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Floats, Ints, gather, groups, no_rows, run_starts
 from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -46,8 +47,8 @@ def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
     is_task = slices.name.where(_NAME.fullmatch) & slices.is_span
     rows = np.flatnonzero(is_task)
     if not len(rows):
-        raise InputError(path, "it holds no task slices")
-    notes.add(NoteKind.SKIPPED, path, "a slice that is not named like a task was skipped", int((~is_task).sum()))
+        raise InputError(path, N_("it holds no task slices"))
+    notes.add(NoteKind.SKIPPED, path, N_("a slice that is not named like a task was skipped"), int((~is_task).sum()))
 
     processes = timeline.processes
     listed = (_core(processes.thread_name(*thread)) for thread in processes.named_threads())

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Ints, find, pair_keys
 from viewer.core.model.columns import take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -96,7 +97,7 @@ def read_raw(path: Path, notes: NoteLog) -> Timings:
     )
 
     sound = (start >= 0) & (end >= start) & (ident >> 32 == 0) & ~never_stamped(start)
-    what = "a record that was never stamped, ends before it starts, or has an impossible id was skipped"
+    what = N_("a record that was never stamped, ends before it starts, or has an impossible id was skipped")
     notes.add(NoteKind.SKIPPED, path, what, int((~sound).sum()))
     return take_rows(timings, sound)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, distinct, no_rows, pair_keys, run_starts, sum_by
 from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -20,7 +21,7 @@ from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 
 DYNAMIC = Schema.plain(
-    "a PyPTO task graph",
+    N_("a PyPTO task graph"),
     required="seqNo taskId rootIndex coreType successors",
     optional="rootHash opmagic leafHash funcHash psgId wrapId staticSuccCount",
     tail="successors",
@@ -95,7 +96,7 @@ def read_dynamic(path: Path, notes: NoteLog) -> Topology:
     table = read_table(path, DYNAMIC, notes)
     batch, ident = table.require_integers("seqNo", "taskId")
     fits = (batch < 1 << 31) & (ident < 1 << 32)
-    table.note(~fits, "a row whose seqNo or taskId is too large was skipped")
+    table.note(~fits, N_("a row whose seqNo or taskId is too large was skipped"))
     table.select(fits)
     batch, ident = batch[fits], ident[fits]
 
@@ -118,8 +119,8 @@ def read_dynamic(path: Path, notes: NoteLog) -> Topology:
         successors=table.tail(),
     )
     has_no_count = (topology.static_count < NONE) | (topology.static_count > topology.successors.counts)
-    table.note(has_no_count, "a row lists fewer successors than its staticSuccCount", NoteKind.SUSPECT)
-    table.note((topology.root_index < 0) & ~table.is_blank("rootIndex"), "rootIndex is negative or no number")
+    table.note(has_no_count, N_("a row lists fewer successors than its staticSuccCount"), NoteKind.SUSPECT)
+    table.note((topology.root_index < 0) & ~table.is_blank("rootIndex"), N_("rootIndex is negative or no number"))
     topology = in_key_order(topology, path, notes)
     _note_lost_rows(topology, path, notes)
     return topology
@@ -158,9 +159,13 @@ def in_key_order(topology: Topology, path: Path, notes: NoteLog) -> Topology:
     successors = topology.successors
     content = (sum_by(successors.owners, (successors.values + 1) ** 2, len(keys)) ^ topology.leaf_hash)[order]
     differs = ~is_last & (content != np.roll(content, -1))
-    what = "a task is listed again, as after a second launch into one folder; its last row was read"
+    what = N_("a task is listed again, as after a second launch into one folder; its last row was read")
     notes.add(NoteKind.SKIPPED, path, what, int((~is_last & ~differs).sum()))
-    notes.add(NoteKind.DAMAGED, path, f"{what}, and the earlier one differs", int(differs.sum()))
+    what = N_(
+        "a task is listed again, as after a second launch into one folder; its last row was read, "
+        "and the earlier one differs"
+    )
+    notes.add(NoteKind.DAMAGED, path, what, int(differs.sum()))
     launch_count = int(np.unique(keys, return_counts=True)[1].max())
     return replace(take_rows(topology, order[is_last]), launch_count=launch_count)
 
@@ -168,7 +173,7 @@ def in_key_order(topology: Topology, path: Path, notes: NoteLog) -> Topology:
 def _note_lost_rows(topology: Topology, path: Path, notes: NoteLog) -> None:
     """A file cut at a line's end looks whole, but its last batch names the tasks that would have followed."""
     if not len(topology.ident):
-        notes.add(NoteKind.CUT_SHORT, path, "the file has a header but no tasks")
+        notes.add(NoteKind.CUT_SHORT, path, N_("the file has a header but no tasks"))
         return
     last_id = int(topology.ident[-1])
     named = topology.successors.take(topology.batch == topology.batch[-1]).values
@@ -176,5 +181,9 @@ def _note_lost_rows(topology: Topology, path: Path, notes: NoteLog) -> None:
     op_mask = (1 << topology.op_bits) - 1
     follows = (beyond == last_id + 1) | (beyond & op_mask <= (topology.ident & op_mask).max())
     if follows.any():
-        what = f"it seems cut short: it ends at task {last_id}, but names {beyond[follows][0]} as a successor"
+        what = Message(
+            "it seems cut short: it ends at task {last}, but names {next} as a successor",
+            last=last_id,
+            next=beyond[follows][0],
+        )
         notes.add(NoteKind.CUT_SHORT, path, what)

@@ -8,7 +8,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from viewer.core import units
 from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import NONE, Ints, find_sorted
 from viewer.core.model.columns import Ragged, Text
@@ -84,23 +86,26 @@ class Deps:
 def read_deps(path: Path, notes: NoteLog) -> Deps:
     document = read_json(path, _Document, notes, record_depth=2)
     if document.tasks is None and document.edges is None:
-        raise InputError(path, "it lists neither tasks nor edges")
+        raise InputError(path, N_("it lists neither tasks nor edges"))
     if document.edges is None:
-        notes.add(NoteKind.DAMAGED, path, "it has no list of edges")
+        notes.add(NoteKind.DAMAGED, path, N_("it has no list of edges"))
     listed, edges = document.tasks or [], document.edges or []
     if document.tensors and not listed:
-        notes.add(NoteKind.DAMAGED, path, "it lists tensors, but none of the tasks that use them")
+        notes.add(NoteKind.DAMAGED, path, N_("it lists tensors, but none of the tasks that use them"))
     has_no_address = sum(not 0 <= tensor.buffer_addr < 1 << 64 for tensor in document.tensors or ())
     notes.add(
-        NoteKind.DAMAGED, path, "a tensor has no address, so it cannot be told which share its buffer", has_no_address
+        NoteKind.DAMAGED,
+        path,
+        N_("a tensor has no address, so it cannot be told which share its buffer"),
+        has_no_address,
     )
     has_no_meaning = sum(edge.flags not in (None, ["retain"]) and "wait" not in (edge.flags or ()) for edge in edges)
-    notes.add(NoteKind.DAMAGED, path, "an edge's flags say neither wait nor retain", has_no_meaning)
+    notes.add(NoteKind.DAMAGED, path, N_("an edge's flags say neither wait nor retain"), has_no_meaning)
     tasks = {task.task_id: task for task in listed}
     differing = sum(task != tasks[task.task_id] for task in listed)
-    notes.add(NoteKind.DAMAGED, path, "a task is listed again, differently; its last record was read", differing)
+    notes.add(NoteKind.DAMAGED, path, N_("a task is listed again, differently; its last record was read"), differing)
     waits = [(edge.pred, edge.succ) for edge in edges if edge.flags != ["retain"]]
-    what = "an edge only keeps its source's memory, and orders nothing, so it was skipped"
+    what = N_("an edge only keeps its source's memory, and orders nothing, so it was skipped")
     notes.add(NoteKind.SKIPPED, path, what, len(edges) - len(waits))
     return Deps(
         path,
@@ -129,15 +134,16 @@ def arguments_of(deps: Deps, ident: Ints, graph_count: int, notes: NoteLog) -> A
         return None
     rows: list[tuple[Task, int, _Argument]] = []
     undeclared = {task.task_id for task in deps.tasks.values() if task.args is None and not task.has_no_kernel}
-    notes.add(NoteKind.MISSING, deps.path, "a task does not list its arguments", len(undeclared))
+    notes.add(NoteKind.MISSING, deps.path, N_("a task does not list its arguments"), len(undeclared))
     for task in deps.tasks.values():
         if task.scope not in ("auto", "manual"):
-            notes.add(NoteKind.DAMAGED, deps.path, "a task's scope is neither auto nor manual")
+            notes.add(NoteKind.DAMAGED, deps.path, N_("a task's scope is neither auto nor manual"))
         for place, argument in enumerate(task.args or ()):
             if argument.type == "OUTPUT" and argument.tensor_id is None:
                 continue  # the runtime allocates it afresh, and orders all of its users after this task
             if fault := _fault_of(argument, deps):
-                notes.add(fault[0], deps.path, f"an argument {fault[1]} was skipped", where=f"task {task.task_id}")
+                kind, what = fault
+                notes.add(kind, deps.path, what, where=Message("task {task}", task=task.task_id))
                 undeclared.add(task.task_id)
             elif all(argument.shape or ()):
                 rows.append((task, place if argument.idx is None else argument.idx, argument))
@@ -148,26 +154,27 @@ def arguments_of(deps: Deps, ident: Ints, graph_count: int, notes: NoteLog) -> A
 def _note_doubts(arguments: list[_Argument], deps: Deps, notes: NoteLog) -> None:
     sizeless = [argument.dtype.upper() for argument in arguments if argument.dtype.upper() not in _BYTES]
     garbage = sum(not _DATA_TYPE.fullmatch(dtype) for dtype in sizeless)
-    notes.add(NoteKind.DAMAGED, deps.path, "an argument's dtype names no data type", garbage)
-    what = "an argument's data type is of unknown size, so it is compared only with others of that type"
+    notes.add(NoteKind.DAMAGED, deps.path, N_("an argument's dtype names no data type"), garbage)
+    what = N_("an argument's data type is of unknown size, so it is compared only with others of that type")
     notes.add(NoteKind.ASSUMED, deps.path, what, len(sizeless) - garbage)
     if deps.addresses is None and len({str(argument.tensor_id) for argument in arguments}) > 1:
-        notes.add(NoteKind.ASSUMED, deps.path, "it lists no tensors, so each id was taken for a buffer of its own")
+        notes.add(NoteKind.ASSUMED, deps.path, N_("it lists no tensors, so each id was taken for a buffer of its own"))
 
 
 def _fault_of(argument: _Argument, deps: Deps) -> tuple[NoteKind, str] | None:
     tensor, shape, strides = str(argument.tensor_id), argument.shape, argument.strides
     if argument.type not in _WRITES:
-        return NoteKind.DAMAGED, f"whose type is none of {', '.join(_WRITES)}"
+        types = units.with_commas(list(_WRITES))
+        return NoteKind.DAMAGED, Message("an argument whose type is none of {types} was skipped", types=types)
     if not tensor.isdecimal() or (deps.addresses is not None and tensor not in deps.addresses):
-        return NoteKind.DAMAGED, "that names no known tensor"
+        return NoteKind.DAMAGED, N_("an argument that names no known tensor was skipped")
     if strides is None and argument.start_offset is None:
-        return NoteKind.MISSING, "with no offset and strides, as in older files,"
+        return NoteKind.MISSING, N_("an argument with no offset and strides, as in older files, was skipped")
     if shape is None or strides is None or argument.start_offset is None or len(shape) != len(strides):
-        return NoteKind.DAMAGED, "whose shape, offset and strides do not go together"
+        return NoteKind.DAMAGED, N_("an argument whose shape, offset and strides do not go together was skipped")
     reach = sum(size * stride for size, stride in zip(shape, strides, strict=True))
     if len(shape) > _MOST_DIMENSIONS or reach >= _MOST_ELEMENTS:
-        return NoteKind.DAMAGED, "of an impossible size"
+        return NoteKind.DAMAGED, N_("an argument of an impossible size was skipped")
     return None
 
 
@@ -200,7 +207,7 @@ def _columns(rows: list[tuple[Task, int, _Argument]], deps: Deps, ident: Ints, u
 def _doubt(task: Task, argument: _Argument) -> str:
     """It completes "pairs of tasks ..."."""
     if task.scope != "auto":
-        return "with one in a manual scope, where whole tensors are declared"
+        return N_("with one in a manual scope, where whole tensors are declared")
     if task.has_no_kernel:
-        return "with one that runs no kernel of its own"
-    return "with an argument that is marked NO_DEP, and has no direction" if argument.type == "NO_DEP" else ""
+        return N_("with one that runs no kernel of its own")
+    return N_("with an argument that is marked NO_DEP, and has no direction") if argument.type == "NO_DEP" else ""

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from viewer.core.messages import Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto3.run import DeviceFiles, read_device
@@ -60,7 +61,9 @@ def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
 
     if ranks and (absent := max(ranks) - min(ranks) + 1 - len(ranks)):
         first = next(rank for rank in count(min(ranks)) if rank not in ranks)
-        what = f"the ranks' numbers leave a gap, first at rank{first}; nothing is known of such a rank"
+        what = Message(
+            "the ranks' numbers leave a gap, first at rank{rank}; nothing is known of such a rank", rank=first
+        )
         claimed.notes.add(NoteKind.DAMAGED, claimed.root, what, absent)
     return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
 
@@ -94,7 +97,7 @@ def _one_file_per_role(folder: Path, roles: Mapping[str, str], notes: NoteLog) -
     chosen = {roles[name]: name for name in names}
     for name in names:
         if name != chosen[roles[name]]:
-            notes.add(NoteKind.SKIPPED, folder / name, f"{chosen[roles[name]]} was read instead")
+            notes.add(NoteKind.SKIPPED, folder / name, Message("{file} was read instead", file=chosen[roles[name]]))
     return {role: folder / name for role, name in chosen.items()}
 
 

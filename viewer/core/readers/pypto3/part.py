@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, distinct, find, find_sorted
 from viewer.core.model.builder import arrange, draft_slices, focus_of, timed_tasks
 from viewer.core.model.columns import Text
@@ -39,12 +40,15 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
     path, submitted = device.timings.path, device.submitted
     runs = [run for run in launch.executions if run.end_ns >= run.start_ns]
     notes.add(
-        NoteKind.SKIPPED, path, "a record that ends before it starts was skipped", len(launch.executions) - len(runs)
+        NoteKind.SKIPPED,
+        path,
+        N_("a record that ends before it starts was skipped"),
+        len(launch.executions) - len(runs),
     )
-    what = "a record lies wholly within another on its core, so it may be a repeat, or its times may be wrong"
+    what = N_("a record lies wholly within another on its core, so it may be a repeat, or its times may be wrong")
     notes.add(NoteKind.SUSPECT, path, what, _count_covered(runs))
     outer = _outer_tasks(runs, submitted)
-    what = "a graph's node counts as an execution of the graph's own task, as no file lists the edges inside"
+    what = N_("a graph's node counts as an execution of the graph's own task, as no file lists the edges inside")
     notes.add(NoteKind.REPAIRED, path, what, len(outer))
     runs = [
         run._replace(kernel=device.names.of_execution(run), task_id=outer.get(run.task_id, run.task_id)) for run in runs
@@ -53,7 +57,9 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
     ident = distinct(as_column(list(names)))
     if device.deps:
         unknown = len({run.task_id for run in runs} - submitted.keys())
-        notes.add(NoteKind.DAMAGED, path, "a timed task is not in deps.json, so its dependencies are unknown", unknown)
+        notes.add(
+            NoteKind.DAMAGED, path, N_("a timed task is not in deps.json, so its dependencies are unknown"), unknown
+        )
 
     def by_task(texts: dict[int, str]) -> Text:
         return Text.of(texts.values()).gather(find(as_column(list(texts)), ident))
@@ -67,7 +73,7 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
     )
     is_explained = is_dummy | np.isin(ident, as_column(list(launch.never_ran)))
     notes.add(
-        NoteKind.MISSING, path, "a task has no timing", int((~tasks.is_timed & ~is_explained).sum()) if runs else 0
+        NoteKind.MISSING, path, N_("a task has no timing"), int((~tasks.is_timed & ~is_explained).sum()) if runs else 0
     )
     pairs = device.deps.edges if device.deps else launch.edges
     if pairs is not None and outer:
@@ -147,7 +153,7 @@ def _timeline(timings: Timings, launch: Launch, runs: list[Execution], ident: In
 def _edges(pairs: list[tuple[int, int]], ident: Ints, path: Path, notes: NoteLog) -> Edges:
     source_id, target_id = (as_column([pair[side] for pair in pairs]) for side in (0, 1))
     source, target = find_sorted(ident, source_id), find_sorted(ident, target_id)
-    what = "an edge starts at an allocation, which is no task, and was skipped"
+    what = N_("an edge starts at an allocation, which is no task, and was skipped")
     notes.add(NoteKind.SKIPPED, path, what, int((source < 0).sum()))
     known, dangling = (source >= 0) & (target >= 0), (source >= 0) & (target < 0)
     return replace(

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.tasks import KeyStyle
 from viewer.core.model.timeline import Lane
@@ -103,7 +104,7 @@ def read_records(path: Path, notes: NoteLog) -> Timings:
     if document.aicore_tasks is not None:
         return _from_ticks(path, document, document.aicore_tasks, notes)
     if document.tasks is None:
-        raise InputError(path, "it holds no task records")
+        raise InputError(path, N_("it holds no task records"))
     return _from_microseconds(path, document, document.tasks)
 
 
@@ -128,10 +129,10 @@ def _ns(start_us: float, end_us: float) -> tuple[int, int]:
 
 def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: NoteLog) -> Timings:
     unstamped = never_stamped(np.array([row.start for row in rows], np.int64))
-    notes.add(NoteKind.SKIPPED, path, "a record that was never stamped was skipped", int(unstamped.sum()))
+    notes.add(NoteKind.SKIPPED, path, N_("a record that was never stamped was skipped"), int(unstamped.sum()))
     rows = list(compress(rows, ~unstamped))
     types = dict(enumerate(map(core_type, document.metadata.core_types)))
-    what = "a record is of a core that core_types does not list as aic or aiv, so the work floor may be wrong"
+    what = N_("a record is of a core that core_types does not list as aic or aiv, so the work floor may be wrong")
     notes.add(NoteKind.SUSPECT, path, what, sum(types.get(row.core) not in ("AIC", "AIV") for row in rows if types))
     cores = {number: Core(types.get(number, "CORE"), number) for number in {*types, *(row.core for row in rows)}}
     launches: _Launches = defaultdict(Launch)
@@ -149,7 +150,8 @@ def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: No
         launch = launches[phase.run_epoch if phase.run_epoch in launches else first]
         _add_phase(launch, lane, phase, phase.start_cycles, phase.end_cycles)
     if not document.metadata.clock_freq_hz:
-        notes.add(NoteKind.ASSUMED, path, f"it gives no clock rate, so {_USUAL_CLOCK_HZ:,} Hz was assumed")
+        what = Message("it gives no clock rate, so {rate:,} Hz was assumed", rate=_USUAL_CLOCK_HZ)
+        notes.add(NoteKind.ASSUMED, path, what)
     _convert_ticks(launches, (document.metadata.clock_freq_hz or _USUAL_CLOCK_HZ) / 1e6)
     return Timings(path, list(cores.values()), lists_idle_cores=True, launches=dict(launches) or {None: Launch()})
 

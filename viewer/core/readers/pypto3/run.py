@@ -43,12 +43,12 @@ def read_device(
     records = attempts.read(files.records, read_records)
     swimlane = None if records and deps and name_map else attempts.read(files.swimlane, read_swimlane)
     if not (records or swimlane or deps):
-        raise attempts.nothing_read("this run has neither deps.json nor swimlane records")
+        raise attempts.nothing_read(N_("this run has neither deps.json nor swimlane records"))
     timings = records or swimlane or Timings(asked_for, [], True, {None: Launch()})
     if not (records or swimlane):
-        notes.add(NoteKind.MISSING, asked_for, "the run has no swimlane records, so no timings")
+        notes.add(NoteKind.MISSING, asked_for, N_("the run has no swimlane records, so no timings"))
     elif not any(launch.executions for launch in timings.launches.values()):
-        notes.add(NoteKind.MISSING, timings.path, "it records no task on any core, so the run has no timings")
+        notes.add(NoteKind.MISSING, timings.path, N_("it records no task on any core, so the run has no timings"))
     if records and swimlane:
         _borrow_edges(records, swimlane)
     assumed_cube_cores = None
@@ -64,7 +64,7 @@ def read_device(
         for place, epoch in enumerate(epochs, 1)
     ]
     if deps is None and any(part.edges is None for part in parts):
-        notes.add(NoteKind.MISSING, asked_for, "the run has no deps.json, so no task graph")
+        notes.add(NoteKind.MISSING, asked_for, N_("the run has no deps.json, so no task graph"))
     capture = replace(
         _ADVICE,
         incomplete=notes.incomplete(files.deps, files.records, None if records and deps else files.swimlane),

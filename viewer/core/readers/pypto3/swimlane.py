@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
@@ -83,7 +84,7 @@ def _extras(timeline: ChromeTimeline, notes: NoteLog) -> _Extras:
             try:
                 extras.args[number] = msgspec.json.decode(event.args or b"{}", type=_Args, strict=False)
             except msgspec.DecodeError:
-                notes.add(NoteKind.DAMAGED, timeline.path, "a slice's kernel duration or epoch is no number")
+                notes.add(NoteKind.DAMAGED, timeline.path, N_("a slice's kernel duration or epoch is no number"))
         elif event.name in _EDGES:
             extras.bind_ids[number] = event.bind_id
     return extras

@@ -8,6 +8,7 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS, Cells, tile_cells
@@ -28,7 +29,7 @@ def read_mstuner_csv(path: Path, notes: NoteLog) -> Cells:
     table = _read_cases(path, MSTUNER, notes)
     for field in FIXED_FIELDS:
         if field not in table:
-            notes.add(NoteKind.MISSING, path, f"it has no {field} column")
+            notes.add(NoteKind.MISSING, path, Message("it has no {field} column", field=field))
     cells = _cells_of(table, us_per_unit=1)
     return tile_cells(cells["description"]) | cells  # the columns of an export with tiles win
 
@@ -39,7 +40,7 @@ def read_cutlass_csv(path: Path, notes: NoteLog) -> Cells:
     blank = Text.repeat("", len(table))
     is_sound = cells["Disposition"].where(lambda cell: cell.lower() in ("passed", "not_verified"))
     has_time = ~cells[DURATION].equals("0", NOT_MEASURED)
-    table.note(has_time & ~is_sound, "the time of a kernel that did not pass was read as not measured")
+    table.note(has_time & ~is_sound, N_("the time of a kernel that did not pass was read as not measured"))
     sides = zip(*(cells.get(f"cta_{axis}", blank).tolist() for axis in "mnk"), strict=True)
     return cells | {
         "case_id": Text.of(map(str, range(1, len(table) + 1))),  # `Problem` is no row id
@@ -69,10 +70,11 @@ def _read_cases(path: Path, schema: Schema, notes: NoteLog) -> Table:
     table = read_table(path, schema, notes)
     for name, count in Counter(filter(None, table.header.names)).items():
         if count > 1:
-            notes.add(NoteKind.SKIPPED, path, f"{count} columns are named {name}, and only one was read")
+            what = Message("{count} columns are named {name}, and only one was read", count=count, name=name)
+            notes.add(NoteKind.SKIPPED, path, what)
     has_id, has_size = (table.text(field).where(re.compile(r"\d").match) for field in ("case_id", "m"))
     is_case = has_id | (has_size & table.text("description").where(bool))
-    table.note(~is_case, "a row that is no case, such as a total, was skipped")
+    table.note(~is_case, N_("a row that is no case, such as a total, was skipped"))
     table.select(is_case)
     return table
 
@@ -81,12 +83,13 @@ def _cells_of(table: Table, us_per_unit: int) -> dict[str, Text]:
     cells = {field: table.text(field) for field in dict.fromkeys([*FIXED_FIELDS, *table.cells])}
     durations = table.plain_numbers(DURATION).map(lambda number: duration_cell(number, us_per_unit))
     unreadable = ~durations.where(bool)
-    table.note(unreadable, "a duration that is no number from 0 up was read as not measured", NoteKind.REPAIRED)
+    table.note(unreadable, N_("a duration that is no number from 0 up was read as not measured"), NoteKind.REPAIRED)
     cells[DURATION] = durations.replaced(unreadable, NOT_MEASURED)
     for field in _WHOLE_FIELDS:
         if field in table and cells[field].where(lambda cell: not re.fullmatch(r"[0-9]{0,18}", cell)).any():
             values = table.integers(field)  # such as `1,024` or `128.0`, from a spreadsheet
-            table.note(cells[field].where(lambda cell: cell.startswith("-")), f"a negative {field} was read as unknown")
+            is_negative = cells[field].where(lambda cell: cell.startswith("-"))
+            table.note(is_negative, Message("a negative {field} was read as unknown", field=field))
             cells[field] = Text.of(str(value) if value >= 0 else "" for value in values.tolist())
     return cells
 

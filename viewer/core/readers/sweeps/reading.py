@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.sweep import FIXED_FIELDS, Cells, Sweep, joined_cells
@@ -19,7 +20,7 @@ _READERS = {
     SweepFileKind.MSTUNER_LOG: read_log,
     SweepFileKind.CUTLASS_CSV: read_cutlass_csv,
 }
-_KNOWN = "an mstuner CSV, an mstuner log or a cutlass_profiler CSV"
+_REFUSAL = N_("it is not an mstuner CSV, an mstuner log or a cutlass_profiler CSV")
 
 
 def read_sweep(files: Sequence[Path]) -> Sweep:
@@ -48,7 +49,7 @@ def read_sweep(files: Sequence[Path]) -> Sweep:
 def _kind(file: Path) -> SweepFileKind:
     if kind := sweep_kind(head(file)):
         return kind
-    raise explain_refusal(file, _KNOWN)
+    raise explain_refusal(file, _REFUSAL)
 
 
 def _without_repeats(log: Cells, tables: Sequence[Cells], path: Path, notes: NoteLog) -> Cells:
@@ -59,5 +60,5 @@ def _without_repeats(log: Cells, tables: Sequence[Cells], path: Path, notes: Not
 
     known = {case for table in tables for case in cases(table)}
     repeated = np.array([case in known for case in cases(log)], np.bool_)
-    notes.add(NoteKind.SKIPPED, path, "a case that an open CSV also holds was read once", int(repeated.sum()))
+    notes.add(NoteKind.SKIPPED, path, N_("a case that an open CSV also holds was read once"), int(repeated.sum()))
     return {field: column.take(~repeated) for field, column in log.items()}

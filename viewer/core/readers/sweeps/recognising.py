@@ -3,19 +3,20 @@
 import re
 from enum import Enum
 
+from viewer.core.messages import N_
 from viewer.core.model.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS
 from viewer.core.readers.tables.schema import Schema
 
 KNOWN_EXTRAS = ("batch_count", "element_size", "group_count")
 """These change the problem, so they are found however their headers were retyped."""
 MSTUNER = Schema(
-    "an mstuner result",
+    N_("an mstuner result"),
     {field: (field,) for field in (*FIXED_FIELDS, *TILE_FIELDS, *KNOWN_EXTRAS)},
     required=("case_id", DURATION, "description", "m", "n", "k"),
     keep_others=True,
 )
 CUTLASS = Schema(
-    "a cutlass_profiler result for GEMM",
+    N_("a cutlass_profiler result for GEMM"),
     {"description": ("Operation",), DURATION: ("Runtime",), "operation": ("OperationKind",)}
     | {
         name: (name,)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog, at_line
 from viewer.core.model.sweep import DURATION, FIXED_FIELDS, Cells, tile_cells
 from viewer.core.progress import checkpoint
 from viewer.core.readers.files import read_text
@@ -57,30 +58,30 @@ def _runs(path: Path, notes: NoteLog) -> list[_Run]:
         elif named and run.blocks and named[1] not in run.blocks[-1][1]:
             run.blocks[-1][1][named[1]] = (named[2] or "").strip()
         else:
-            notes.add(NoteKind.SKIPPED, path, "a line that is no part of a case was skipped", where=f"line {number}")
+            notes.add(NoteKind.SKIPPED, path, N_("a line that is no part of a case was skipped"), where=at_line(number))
     return runs
 
 
 def _cases_of(run: _Run, path: Path, notes: NoteLog) -> list[Case]:
     cases = []
     for number, case in run.blocks:
-        where = f"line {number}"
         if missing := [name for name in FIXED_FIELDS if name not in case]:
-            notes.add(NoteKind.DAMAGED, path, f"a case without its {missing[0]} was skipped", where=where)
+            what: str = Message("a case without its {field} was skipped", field=missing[0])
+            notes.add(NoteKind.DAMAGED, path, what, where=at_line(number))
             continue
         if not (duration := duration_cell(case[DURATION])):
-            what = "a duration that is no number from 0 up was read as not measured"
-            notes.add(NoteKind.REPAIRED, path, what, where=where)
+            what = N_("a duration that is no number from 0 up was read as not measured")
+            notes.add(NoteKind.REPAIRED, path, what, where=at_line(number))
         cases.append(case | {DURATION: duration or NOT_MEASURED})
     if run.top_lines is None:
-        notes.add(NoteKind.CUT_SHORT, path, "the log ends before its Top 10, so the run may be unfinished")
+        notes.add(NoteKind.CUT_SHORT, path, N_("the log ends before its Top 10, so the run may be unfinished"))
         return cases
 
     # The Top 10 of a whole log repeats its blocks, and may end in undefined rows. Only a shortened log needs it.
     printed, top = {case["case_id"] for case in cases}, list(_top_cases(run.top_lines))
     has_gaps = printed != set(map(str, range(1, len(printed) + 1)))
     if run.has_ellipsis or has_gaps or (top and top[0]["case_id"] not in printed):
-        notes.add(NoteKind.MISSING, path, "the log leaves cases out; its Top 10 was used for those without a block")
+        notes.add(NoteKind.MISSING, path, N_("the log leaves cases out; its Top 10 was used for those without a block"))
         cases += [case for case in top if case["case_id"] not in printed]
     return cases
 

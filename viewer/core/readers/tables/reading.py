@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from viewer.core.errors import InputError
+from viewer.core import units
+from viewer.core.errors import InputError, all_causes, as_message
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Flags, no_rows
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.readers.files import HEAD_BYTES, TextFile
 from viewer.core.readers.tables.schema import Header, Schema
 from viewer.core.readers.tables.splitting import MAX_LINE_BYTES, count_of, is_blank, split_piece
@@ -26,9 +28,13 @@ def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
     header = schema.best_header(first[:HEAD_BYTES].decode(errors="replace"))
     if header is None or schema.missing(header):
         missing = schema.missing(header) if header else [schema.columns[field][0] for field in schema.required]
-        cause = f"no header names {', '.join(missing)}" if first.strip() else "it is empty"
-        causes = [cause, *(note.what for note in notes.notes if note.path == str(path))]
-        raise InputError(path, f"it is not {schema.title}: {'; '.join(causes)}")
+        cause = (
+            Message("no header names {columns}", columns=units.with_commas(missing))
+            if first.strip()
+            else N_("it is empty")
+        )
+        causes = all_causes(cause, *(note.what for note in notes.notes if note.path == str(path)))
+        raise InputError(path, Message("it is not {table}: {causes}", table=as_message(schema.title), causes=causes))
 
     body = b"".join(first.split(b"\n", header.line)[header.line :])
     line, offset = header.line + 1, len(first) - len(body)
@@ -57,7 +63,12 @@ def _whole_lines(path: Path, notes: NoteLog) -> Iterator[bytes]:
         left += block.replace(b"\r", b"\n") if ends_with_cr else block
         cut = left.rfind(b"\n") + 1
         if len(left) - cut > MAX_LINE_BYTES:
-            raise InputError(path, f"the line at byte {offset + cut} is over {MAX_LINE_BYTES >> 20} MiB, the limit")
+            cause = Message(
+                "the line at byte {offset} is over {size} MiB, the limit",
+                offset=offset + cut,
+                size=MAX_LINE_BYTES >> 20,
+            )
+            raise InputError(path, cause)
         piece = left[:cut]
         if piece and (
             count_of(b'"', piece) % 2 == 0 or cut > MAX_LINE_BYTES
@@ -69,17 +80,19 @@ def _whole_lines(path: Path, notes: NoteLog) -> Iterator[bytes]:
 
 def _with_last_line_settled(text: bytes, table: Table, end_offset: int) -> bytes:
     """End a last line that has no end, or remove it if a killed writer plainly left it unfinished."""
-    header, where = table.header, f"byte {end_offset}"
+    header, where = table.header, at_byte(end_offset)
     start = text.rfind(b"\n") + 1
     line = text[start:]
     if not line.strip(b" \t\r\x1a"):
         return text[:start]
     cell_count = line.count(header.delimiter.encode()) + 1
     if cell_count < len(header.names) - bool(table.schema.tail) or line.count(b'"') % 2:
-        table.notes.add(NoteKind.CUT_SHORT, table.path, "the file breaks off inside a row, which was skipped", 1, where)
+        table.notes.add(
+            NoteKind.CUT_SHORT, table.path, N_("the file breaks off inside a row, which was skipped"), 1, where
+        )
         return text[:start]
     if table.schema.evidence:
-        what = "the last row has no line end, so the file may be cut short; add one if it is whole"
+        what = N_("the last row has no line end, so the file may be cut short; add one if it is whole")
         table.notes.add(NoteKind.CUT_SHORT, table.path, what, where=where)
     return text + b"\n"
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, offsets_of, ranges
 from viewer.core.model.notes import NoteKind
 from viewer.core.progress import checkpoint
@@ -102,7 +103,7 @@ def _rows_of_cells(table: Table, lines: list[str], first_line: int, is_plain: bo
         start += line_count
     table.lines = first_line + np.array(starts, np.int64)
     damaged = np.array([row is None for row in cells])
-    table.note(damaged, "a line with a stray quote or a NUL byte was skipped", NoteKind.DAMAGED)
+    table.note(damaged, N_("a line with a stray quote or a NUL byte was skipped"), NoteKind.DAMAGED)
     return pa.array([row or [] for row in cells], _ROW)
 
 
@@ -142,12 +143,12 @@ def _split_ragged(table: Table, rows: pa.ListArray, places: dict[str, int]) -> N
 
     short = ~is_blank(table) & (row_end - row_start < min(tail_place, width - names.count("")))
     kind = NoteKind.DAMAGED if table.schema.evidence else NoteKind.REPAIRED
-    table.note(short, "a row has fewer cells than the header; the rest were read as empty", kind)
+    table.note(short, N_("a row has fewer cells than the header; the rest were read as empty"), kind)
     if tail_place == width:
         extra_counts = (row_end - row_start - width).clip(min=0)
         filled = _is_filled(cells.take(ranges(row_start + width, extra_counts)))
         overlong = np.bincount(np.repeat(np.arange(len(table)), extra_counts)[filled], minlength=len(table)) > 0
-        table.note(overlong, "a row with more cells than the header was skipped")
+        table.note(overlong, N_("a row with more cells than the header was skipped"))
         table.select(~overlong)
 
 

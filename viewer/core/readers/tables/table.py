@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.core.errors import InputError
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Floats, Ints, no_rows, offsets_of
 from viewer.core.model.columns import Ragged, Text
-from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.model.notes import NoteKind, NoteLog, at_line
 from viewer.core.progress import checkpoint
 from viewer.core.readers import timestamps
 from viewer.core.readers.tables import numbers
@@ -54,14 +55,15 @@ class Table:
         """Note a fault of these rows, if there are any."""
         if rows.any():
             kind = kind or (NoteKind.DAMAGED if self.schema.evidence else NoteKind.SKIPPED)
-            self.notes.add(kind, self.path, what, int(rows.sum()), f"line {self.lines[rows.argmax()]}")
+            self.notes.add(kind, self.path, what, int(rows.sum()), at_line(self.lines[rows.argmax()]))
 
     def require_integers(self, *fields: str) -> list[Ints]:
         """These columns, after dropping every row where one of them is no whole number from 0 up."""
         columns = [self._integers(self._trimmed(field))[0] for field in fields]
         usable = np.ones(len(self), np.bool_)
         for field, values in zip(fields, columns, strict=True):
-            self.note(usable & (values < 0), f"a row whose {self._title(field)} is no number was skipped")
+            what = Message("a row whose {field} is no number was skipped", field=self._title(field))
+            self.note(usable & (values < 0), what)
             usable &= values >= 0
         self.select(usable)
         return [values[usable] for values in columns]
@@ -72,9 +74,8 @@ class Table:
             return Text.repeat("", len(self))
         cells = _text(self.cells[field]).map(lambda cell: "" if cell.strip() in BLANKS else cell.strip())
         if self.schema.evidence and field not in self.schema.texts:
-            self.note(
-                cells.where(_GARBLED.search), f"{self._title(field)} holds a stray quote or a byte that is no text"
-            )
+            what = Message("{field} holds a stray quote or a byte that is no text", field=self._title(field))
+            self.note(cells.where(_GARBLED.search), what)
         return cells
 
     def is_blank(self, field: str) -> Flags:
@@ -88,7 +89,7 @@ class Table:
             return np.full(len(self), NONE)
         cells = self._trimmed(field)
         values, bad = self._integers(cells)
-        self.note(bad, f"{self._title(field)} is no whole number, and was read as unknown")
+        self.note(bad, Message("{field} is no whole number, and was read as unknown", field=self._title(field)))
         if len(values) and values.view(np.uint64).max(where=values != NONE, initial=0) >= 10**11:
             self._note_rounding(field, cells)
         return values
@@ -107,7 +108,7 @@ class Table:
         values = np.array([float(cell or "nan") for cell in plain.values], np.float64)[plain.ids]
         values[np.isinf(values)] = np.nan
         bad = np.isnan(values) & self.text(field).where(bool)
-        self.note(bad, f"{self._title(field)} is no number, and was read as unknown")
+        self.note(bad, Message("{field} is no number, and was read as unknown", field=self._title(field)))
         return values
 
     def times_ns(self, field: str, unit: int = timestamps.MICROSECONDS) -> Ints:
@@ -130,10 +131,13 @@ class Table:
         if grouped.any():
             row = int(grouped.argmax())
             if self._mark_counts[other_mark] or not self._mark_counts[mark]:
-                name = "comma" if other_mark == "," else "point"
-                cause = f"the {name} in {cells[row]!r} may mark decimals or thousands; save it with decimal points"
-                raise InputError(self.path, f"line {self.lines[row]}: {cause}")
-            what = f"the decimal mark is {mark!r}, so {other_mark!r} in {self._title(field)} was read as thousands"
+                raise InputError(self.path, _ambiguous_mark(other_mark, cells[row], self.lines[row]))
+            what = Message(
+                "the decimal mark is {mark!r}, so {other_mark!r} in {field} was read as thousands",
+                mark=mark,
+                other_mark=other_mark,
+                field=self._title(field),
+            )
             self.note(grouped, what, NoteKind.ASSUMED)
         return cells.map(lambda cell: numbers.plain_number(cell, mark))
 
@@ -149,18 +153,22 @@ class Table:
         cells = pc.ascii_trim_whitespace(self.cells[field].fill_null(""))
         is_list = pc.match_substring_regex(cells, _LIST)
         is_missed = field in self.schema.required or pc.not_equal(cells, "").to_numpy()
-        self.note(~is_list.to_numpy() & is_missed, f"{self._title(field)} is no list like [1;2], and was read as empty")
+        what = Message("{field} is no list like [1;2], and was read as empty", field=self._title(field))
+        self.note(~is_list.to_numpy() & is_missed, what)
         inside = pc.if_else(is_list, pc.utf8_slice_codeunits(cells, 1, -1), "")
         longest = pc.max(pc.count_substring(inside, ";")).as_py() or 0
         if longest >= MAX_LIST_ITEMS:
-            raise InputError(self.path, f"a list in {self._title(field)} has over {MAX_LIST_ITEMS:,} items, the limit")
+            cause = Message(
+                "a list in {field} has over {limit:,} items, the limit", field=self._title(field), limit=MAX_LIST_ITEMS
+            )
+            raise InputError(self.path, cause)
         return self._ragged(field, pc.split_pattern(pc.replace_substring(inside, "/", ";"), ";"))
 
     def _ragged(self, field: str, lists: pa.ChunkedArray) -> Ragged:
         owners = pc.list_parent_indices(lists).to_numpy()
         items = _blank_to_null(pc.ascii_trim_whitespace(pc.list_flatten(lists)))
         values, bad = self._integers(items)
-        what = f"an item of {self._title(field)} that is no whole number was skipped"
+        what = Message("an item of {field} that is no whole number was skipped", field=self._title(field))
         self.note(np.bincount(owners[bad], minlength=len(self)) > 0, what)
         kept = ~bad & items.is_valid().to_numpy()
         return Ragged(offsets_of(np.bincount(owners[kept], minlength=len(self))), values[kept])
@@ -211,9 +219,11 @@ class Table:
     def _note_rounding(self, field: str, cells: pa.ChunkedArray) -> None:
         rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy()
         if rounded.any():
-            what = (
-                f"{self._title(field)} was rounded to {cells[int(rounded.argmax())].as_py()}, probably by a "
-                "spreadsheet, so whatever rests on it is wrong; open the original file"
+            what = Message(
+                "{field} was rounded to {value}, probably by a spreadsheet, so whatever rests on it is wrong; "
+                "open the original file",
+                field=self._title(field),
+                value=cells[int(rounded.argmax())].as_py(),
             )
             self.note(rounded, what, NoteKind.DAMAGED)
 
@@ -249,3 +259,11 @@ def _plain_times_ns(cells: pa.ChunkedArray, unit: int) -> Ints:
         bounds = np.frombuffer(offsets, np.int32, len(piece) + 1)
         pieces.append(timestamps.parse_plain_ns(text or b"", bounds[:-1], np.diff(bounds), unit))
     return np.concatenate(pieces)
+
+
+def _ambiguous_mark(mark: str, cell: str, line: int) -> Message:
+    if mark == ",":
+        cause = Message("the comma in {cell!r} may mark decimals or thousands; save it with decimal points", cell=cell)
+    else:
+        cause = Message("the point in {cell!r} may mark decimals or thousands; save it with decimal points", cell=cell)
+    return Message("{place}: {what}", place=at_line(line), what=cause)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from viewer.core.messages import N_
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups
 from viewer.core.model.columns import Text
 from viewer.core.model.sweep import OUTCOME_FIELDS, Sweep
@@ -113,9 +113,9 @@ def _candidates(sweep: Sweep, ranking: Ranking) -> Iterator[tuple[str, Text]]:
         for axis, side in enumerate("MNK"):
             yield f"{level.upper()} {side}", sweep.cells[f"{level}_tile_shape"].map(partial(tile_side, axis=axis))
     yield "Swizzle", sweep.cells["swizzle"].map(lambda cell: cell.removeprefix("swizzle"))
-    yield N_("Kind"), sweep.kind
+    yield Message("Kind"), sweep.kind
     for field in (*"mnkABC", "device_id", *sweep.extras):
         if field not in OUTCOME_FIELDS:
             yield field, sweep.cells[field]
-    yield N_("Problem"), Text(ranking.problem, ranking.problem_names)
-    yield N_("File"), sweep.source
+    yield Message("Problem"), Text(ranking.problem, ranking.problem_names)
+    yield Message("File"), sweep.source

@@ -28,11 +28,9 @@ def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
     header = schema.best_header(first[:HEAD_BYTES].decode(errors="replace"))
     if header is None or schema.missing(header):
         missing = schema.missing(header) if header else [schema.columns[field][0] for field in schema.required]
-        cause = (
-            Message("no header names {columns}", columns=units.with_commas(missing))
-            if first.strip()
-            else N_("it is empty")
-        )
+        cause = Message("it is empty")
+        if first.strip():
+            cause = Message("no header names {columns}", columns=units.with_commas(missing))
         causes = all_causes(cause, *(note.what for note in notes.notes if note.path == str(path)))
         raise InputError(path, Message("it is not {table}: {causes}", table=as_message(schema.title), causes=causes))
 

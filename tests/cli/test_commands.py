@@ -141,7 +141,7 @@ def test_export_edges_operators_and_graph_stats(cli, run, tmp_path):
         3,
         {"value": 0, "subgraph": [key(1)]},
     )
-    assert set(EXPORT_KINDS) == {*EXPORTS, "collectives"}
+    assert set(EXPORT_KINDS) == {*EXPORTS, "collectives", "trace"}
 
 
 def test_part_chooses_and_an_unknown_one_lists_the_choices(cli, tmp_path):

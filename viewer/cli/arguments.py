@@ -22,7 +22,7 @@ COMMANDS = {
 _SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
 EXPORT_KINDS = (
     "tasks", "operators", "edges", "graph-stats", "tuner", "problems", "efficiency", "critical-path", "host",
-    "collectives", "memory", "blocks", "instructions", "slices",
+    "collectives", "memory", "blocks", "instructions", "slices", "trace",
 )  # fmt: skip
 
 
@@ -54,6 +54,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
             parser.error("--top, --tiles and --all are for `export tuner`, and so is --problems")
         if arguments.problems and is_about_cases:
             parser.error("--problems does not go with --top, --tiles or --all")
+        from_ns, to_ns = arguments.from_ns, arguments.to_ns
+        if arguments.what != "trace" and (from_ns, to_ns) != (None, None):
+            parser.error("--from-us and --to-us are for `export trace`")
+        if from_ns is not None and to_ns is not None and from_ns >= to_ns:
+            parser.error("the time range is empty: --to-us must be greater than --from-us")
         arguments.what = "problems" if arguments.problems else arguments.what
     return arguments
 
@@ -120,6 +125,9 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("--tiles", action="store_true", help="tuner: append the tile and swizzle columns")
         parser.add_argument("--all", action="store_true", help="tuner: every timed task of a trace, not just matmuls")
         parser.add_argument("--problems", action="store_true", help="tuner: a row per problem, with its command")
+        add_time = partial(parser.add_argument, type=_microseconds_as_ns, metavar="US")
+        add_time("--from-us", dest="from_ns", help="trace: where the excerpt begins, from the run's start")
+        add_time("--to-us", dest="to_ns", help="trace: where it ends; a FILE that ends in .gz is compressed")
     if command in ("export", "advise"):
         parser.add_argument("--device", metavar="NAME", help="whose peaks count, such as 313T, if not the inferred one")
         parser.add_argument(
@@ -183,6 +191,12 @@ def _count(text: str) -> int:
 
 def _counts(text: str) -> list[int]:
     return [_count(item.strip()) for item in text.split(",")]
+
+
+def _microseconds_as_ns(text: str) -> int:
+    if not re.fullmatch(r"-?(\d{1,15}\.?\d{0,9}|\.\d{1,9})", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time in microseconds, such as 1250.5")
+    return round(Fraction(text) * 1000)
 
 
 def _percent(text: str) -> Fraction:

@@ -7,7 +7,7 @@ from typing import Any
 from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
-from viewer.core.readers import any_chrome, health_report
+from viewer.core.readers import any_chrome, excerpt, health_report
 from viewer.core.readers.files import explain_refusal
 from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
 from viewer.core.readers.leftovers import note_lost_evidence, note_lost_traces, notes_on_unread_files
@@ -21,6 +21,7 @@ from viewer.core.readers.sweeps.recognising import sweep_kind
 from viewer.core.readers.walking import walk
 
 READERS: tuple[Reader[Any], ...] = (
+    excerpt.READER,
     health_report.READER,
     pypto3.READER,
     pypto.READER,

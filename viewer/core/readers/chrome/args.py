@@ -43,17 +43,17 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
 
 def read_event(index: EventIndex, number: int) -> Event:
     block = index.blocks[bisect_right(index.blocks, number, key=lambda block: block.first_event) - 1]
-    return decode_event(split_events(_text_of(block))[number - block.first_event])
+    return decode_event(split_events(text_of(block))[number - block.first_event])
 
 
 def read_again(index: EventIndex) -> Iterator[tuple[int, Event]]:
     """Every event with its number, for a reader that needs more of them than the columns keep."""
     for block in index.blocks:
         checkpoint()
-        yield from enumerate(parse_events(_text_of(block)), block.first_event)
+        yield from enumerate(parse_events(text_of(block)), block.first_event)
 
 
-def _text_of(block: EventBlock) -> bytes:
+def text_of(block: EventBlock) -> bytes:
     if block.packed is not None:
         import pyarrow as pa
 

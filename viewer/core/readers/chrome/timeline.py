@@ -13,6 +13,7 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, find_sorted, gather, groups, number_rows
 from viewer.core.model.builder import arrange, draft_slices, focus_of
 from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.excerpt import HEADER_KEY
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Tasks
@@ -136,6 +137,8 @@ class ChromeTimeline:
 def read_timeline(paths: Sequence[Path], notes: NoteLog) -> ChromeTimeline:
     """Several paths are pieces of one trace, in order."""
     file = read_events(paths, notes)
+    what = N_("it is an excerpt of one time range; near its edges, the device may look idle when it was not")
+    notes.add(NoteKind.CUT_SHORT, file.path, what, HEADER_KEY in file.properties)  # whichever reader takes it
     events, spans = file.events, file.events.spans
     paired = pair_spans(spans, file.path, notes)
 

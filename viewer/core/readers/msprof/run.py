@@ -24,7 +24,7 @@ from viewer.core.readers.plan import Contents
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
-_NAMES = RuntimeNames(
+NAMES = RuntimeNames(
     call=r"^(AscendCL|Runtime|Node|HCCL|Model|GE)@|^acl(rt|mdl|op)|^launch$",
     device_sync=r"SynchronizeDevice|DeviceSynchronize",
     stream_sync=r"SynchronizeStream|StreamSynchronize|aclrtMemcpy$|MemCopySync$|aclmdl(RI)?Execute(V2)?$",
@@ -135,5 +135,5 @@ def _parts(
         number = rank.device if device == NONE else device
         name = part_name(rank.number, number, is_only_device=len(devices) == 1)
         part = join(name, number, tables.get(device), drawn.get(device), rank.files[0], notes)
-        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level, runtime=_NAMES)))
+        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level, runtime=NAMES)))
     return parts

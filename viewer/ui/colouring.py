@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.workspace.analysed import AnalysedPart
@@ -24,6 +25,13 @@ class ColourBy(Enum):
     BOUND = "bound"
     DURATION = "duration"
     SLACK = "slack"
+
+
+_NOT_GIVEN = {
+    ColourBy.BOUND: N_("This trace gives no bound."),
+    ColourBy.DURATION: N_("This trace gives no duration."),
+    ColourBy.SLACK: N_("This trace gives no slack."),
+}
 
 
 def _argb(fills: tuple[str, ...]) -> Ints:
@@ -109,20 +117,20 @@ class Colouring:
                 _argb(BOUND_FILLS),
             )
             self.legend = [(BOUND_FILLS[bound], bound.label) for bound in Bound]
-            self.legend += [("", "(estimated)")] if analyses.bounds.is_estimate else []
+            self.legend += [("", _("(estimated)"))] if analyses.bounds.is_estimate else []
         elif colour_by is ColourBy.DURATION and tasks.span_ns:
             self._ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
         elif colour_by is ColourBy.SLACK and analyses.replay_slack_ns is not None:
             self._ramp(analyses.replay_slack_ns.clip(min=0), RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
         else:
-            self.legend = [("", f"This trace gives no {colour_by.value}.")]
+            self.legend = [("", _(_NOT_GIVEN[colour_by]))]
 
     def _ramp(self, values_ns: Ints, fills: tuple[str, ...], quantiles: list[float]) -> None:
         work = np.flatnonzero(self._part.tasks.is_work)
         sample = np.sort(values_ns[work[:: 1 + len(work) // _SAMPLE]])
         self._values, self._steps = values_ns, distinct(sample[[int(share * len(sample)) for share in quantiles]])
         self._fills = _argb(fills)
-        labels = [*(f"≤ {units.duration(step)}" for step in self._steps.tolist()), "more"]
+        labels = [*(f"≤ {units.duration(step)}" for step in self._steps.tolist()), _("more")]
         self.legend = list(zip(fills, labels, strict=False))
 
     def of_tasks(self, tasks: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
+from viewer.core.messages import _
 from viewer.ui.settings import LAYOUT_VERSION
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
@@ -36,12 +37,12 @@ class Docks(QObject):
         super().__init__(window)
         self._window = window
         self._title_bars: dict[QDockWidget, QWidget] = {}
-        self.overview = self._dock("overview", "Overview", panes.overview)
-        self.graph = self._dock("graph", "Dependency Graph", panes.graph)
-        self.metrics = self._dock("metrics", "Metrics", panes.metrics)
-        self.details = self._dock("details", "Details", panes.details)
-        self.findings = self._dock("findings", "Findings", panes.findings)
-        self.notes = self._dock("notes", "Load Notes", panes.notes)
+        self.overview = self._dock("overview", _("Overview"), panes.overview)
+        self.graph = self._dock("graph", _("Dependency Graph"), panes.graph)
+        self.metrics = self._dock("metrics", _("Metrics"), panes.metrics)
+        self.details = self._dock("details", _("Details"), panes.details)
+        self.findings = self._dock("findings", _("Findings"), panes.findings)
+        self.notes = self._dock("notes", _("Load Notes"), panes.notes)
         self.all = self.overview, self.graph, self.metrics, self.details, self.findings, self.notes
         self._contents: Contents | None = None
         self._is_users = False
@@ -157,8 +158,8 @@ def _title_bar(dock: QDockWidget) -> QWidget:
     bar, title = QWidget(), plain_label(dock.windowTitle())
     title.setIndent(4)
     buttons = (
-        tool_button("❐", "Float or dock this pane", lambda: dock.setFloating(not dock.isFloating())),
-        tool_button("✕", "Close this pane", dock.toggleViewAction().trigger),
+        tool_button("❐", _("Float or dock this pane"), lambda: dock.setFloating(not dock.isFloating())),
+        tool_button("✕", _("Close this pane"), dock.toggleViewAction().trigger),
     )
     for button in buttons:
         button.setFixedSize(20, 17)

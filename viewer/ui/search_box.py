@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from viewer.core import units
 from viewer.core.analysis.search import Matches, search
+from viewer.core.messages import _, ngettext
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import plain_label, row, tool_button
 from viewer.ui.widgets.page_view import tooltip
@@ -20,9 +20,9 @@ class SearchBox(QWidget):
         self._place: int | None = None
         self._pending_step = 0
         self._has_matches = False
-        self.edit = QLineEdit(placeholderText="Name, id, tensor, file:line  (/)", clearButtonEnabled=True)
+        self.edit = QLineEdit(placeholderText=_("Name, id, tensor, file:line  (/)"), clearButtonEnabled=True)
         self.edit.setFixedWidth(220)
-        self.regex, self.count = tool_button(".*", "Search with a regular expression"), plain_label()
+        self.regex, self.count = tool_button(".*", _("Search with a regular expression")), plain_label()
         self.regex.setCheckable(True)
         self.setLayout(row(self.edit, self.regex, self.count, margin=0))
         self.count.setMinimumWidth(84)
@@ -47,7 +47,7 @@ class SearchBox(QWidget):
             self._pending_step = step
         elif matches:
             self._place = (min(step, 0) if self._place is None else self._place + step) % len(matches)
-            self.count.setText(f"{self._place + 1:,} of {len(matches):,}")
+            self.count.setText(_("{place:,} of {total:,}").format(place=self._place + 1, total=len(matches)))
             if self._place < len(matches.slices):
                 self._state.select_slice(int(matches.slices[self._place]))
             else:
@@ -86,13 +86,18 @@ class SearchBox(QWidget):
         self._has_matches = matches is not None
         self.count.setToolTip("")
         self._state.set_filter(self._state.filter.bound, matches)
-        self.count.setText("" if matches is None else units.counted(len(matches), "match", "matches"))
+        if matches is None:
+            self.count.clear()
+        else:
+            self.count.setText(
+                ngettext("{count:,} match", "{count:,} matches", len(matches)).format(count=len(matches))
+            )
         if step:
             self.step(step)
 
     def _show_mistake(self, cause: str) -> None:
         self._show(None)
-        self.count.setText("invalid pattern")
+        self.count.setText(_("invalid pattern"))
         self.count.setToolTip(tooltip(cause))
 
     def _notice_clearing(self) -> None:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QToolBar, QWidget
 
+from viewer.core.messages import N_, _
 from viewer.ui.colouring import ColourBy
 from viewer.ui.legend import Legend
 from viewer.ui.navigator import Navigator
@@ -10,21 +11,29 @@ from viewer.ui.search_box import SearchBox
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import CheckBox, narrow_combo
 
+_COLOUR_TITLES = {
+    ColourBy.NAME: N_("Colour by name"),
+    ColourBy.KIND: N_("Colour by core type"),
+    ColourBy.BOUND: N_("Colour by bound"),
+    ColourBy.DURATION: N_("Colour by duration"),
+    ColourBy.SLACK: N_("Colour by slack"),
+}
+
 
 class TraceToolBar(QToolBar):
     def __init__(self, state: ViewState, navigator: Navigator, timeline: QWidget) -> None:
-        super().__init__("Toolbar", movable=False)
+        super().__init__(_("Toolbar"), movable=False)
         self.setObjectName("toolbar")
         self._state, self._navigator = state, navigator
         self._listed: list[str] = []
         self.search, self.part, self.colour_by = SearchBox(state, timeline), narrow_combo(8), QComboBox()
-        self.part.setToolTip("The part that the graph, metrics and findings are about (Alt+Up, Alt+Down)")
+        self.part.setToolTip(_("The part that the graph, metrics and findings are about (Alt+Up, Alt+Down)"))
         self.part.view().setMinimumWidth(240)
         self._style_part_list()
         self.part.setMaxVisibleItems(24)
-        self.colour_by.addItems([f"Colour by {choice.value}" for choice in ColourBy])
-        self.chain = CheckBox("Critical chain")
-        self.chain.setToolTip("Light the tasks that decided when the run ended (C)")
+        self.colour_by.addItems([_(_COLOUR_TITLES[choice]) for choice in ColourBy])
+        self.chain = CheckBox(_("Critical chain"))
+        self.chain.setToolTip(_("Light the tasks that decided when the run ended (C)"))
         self.chain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for combo in (self.part, self.colour_by):
             combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or W and S would pick items instead of zooming

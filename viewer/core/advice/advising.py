@@ -7,7 +7,7 @@ from typing import NamedTuple
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import LackError, Subject, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message, _
 from viewer.core.progress import report
 from viewer.core.whatif.changes import Changes
 from viewer.core.whatif.predicting import Prediction, predict
@@ -23,7 +23,7 @@ class Advice(NamedTuple):
 
     @property
     def basis(self) -> str:
-        return _("An upper bound, predicted by a replay in which {what}.").format(what=self.suggestion.remedy_in_words)
+        return Message("An upper bound, predicted by a replay in which {what}.", what=self.suggestion.remedy_in_words)
 
 
 class RuleCoverage(NamedTuple):
@@ -43,12 +43,12 @@ class Counsel:
 def advise(subject: Subject) -> Counsel:
     advice, coverage = [], []
     for done, (name, rule) in enumerate(RULES.items()):
-        report("Looking for what to change", done / len(RULES))
+        report(_("Looking for what to change"), done / len(RULES))
         try:
             needed(subject.span_ns, subject.part.capture.how_to_record_timings or N_("no task is timed"))
             suggestions = list(rule(subject))
         except LackError as lack:
-            coverage.append(RuleCoverage(name, str(lack)))
+            coverage.append(RuleCoverage(name, lack.args[0]))
             continue
         coverage.append(RuleCoverage(name, None))
         for suggestion in suggestions:

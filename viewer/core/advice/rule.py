@@ -33,7 +33,7 @@ def needed(value: Value | None, lack: str) -> Value:
 @dataclass(frozen=True, eq=False)
 class Suggestion:
     title: str
-    """A sentence on what is wrong."""
+    """A sentence on what is wrong. Like the other texts, it is a `Message`."""
     fix: str
     remedy: Changes
     """The run without the cause."""

@@ -27,6 +27,7 @@ from viewer.core.analysis.replay.pipes import pipe_network
 from viewer.core.analysis.replay.profiles import profile_network
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.waits import Waits, ready_counters, waits_of
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part
@@ -45,7 +46,7 @@ class Analyses:
         """For the window, which does this in the background and can then ask for any of them at no cost."""
         names = [name for name, member in vars(Analyses).items() if isinstance(member, cached_property)]
         for done, name in enumerate(names):
-            report("Analysing", done / len(names))
+            report(N_("Analysing"), done / len(names))
             getattr(self, name)
         _ = (self.part.executions, self.part.slices.tracks(0), self.part.links.touching(0), self.part.tasks.duration_ns)
         _ = (self.host_calls.nested_end_ns, self.host_calls.asked_by, self.host_calls.rows_of(no_rows()))

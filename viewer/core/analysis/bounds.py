@@ -117,7 +117,7 @@ def _estimate(part: Part) -> Components | None:
     leaf_of_call = np.array([NONE if call.leaf is None else call.leaf for call in program.calls], np.int64)
     leaf = np.where(tasks.is_work, gather(leaf_of_call, program.call_of_task, NONE), NONE)
     seconds = shares[leaf] * (tasks.busy_ns / 1e9)[:, None]
-    return Components.of(seconds, "estimated from the compiler's latencies", estimated=True)
+    return Components.of(seconds, N_("estimated from the compiler's latencies"), estimated=True)
 
 
 def _latency_shares(leaf: Leaf) -> list[float]:

@@ -14,7 +14,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, gather, groups, max_by, sum_by
 from viewer.core.model.columns import take_rows
 
@@ -36,7 +36,7 @@ class HostGrouping(Enum):
     """To the innermost frame that is not the framework's own, or else the innermost."""
 
 
-_REST = {
+REST_ROWS = {
     HostGrouping.FRAMEWORK_CALL: N_("(between framework calls)"),
     HostGrouping.MODULE: N_("(outside any module)"),
     HostGrouping.PYTHON_FRAME: N_("(outside any Python frame)"),
@@ -124,7 +124,7 @@ def host_table(
     rest_ns = times.all_idle_ns - int(columns["idle_ns"].sum())
     if rest_ns and matching is None and grouping is not HostGrouping.CALL:
         rest = {key: pa.array([rest_ns if key == "idle_ns" else None], pa.int64()) for key in sums}
-        table, costliest = pa.concat_tables([table, _table((_(_REST[grouping]),), rest)]), np.append(costliest, NONE)
+        table, costliest = pa.concat_tables([table, _table((REST_ROWS[grouping],), rest)]), np.append(costliest, NONE)
     order = pc.sort_indices(table, [("idle_ns", "descending"), ("self_ns", "descending")]).to_numpy()
     return HostTable(table.take(order), costliest[order])
 

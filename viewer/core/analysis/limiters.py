@@ -6,9 +6,13 @@ from enum import IntEnum
 import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, Floats, Ints, groups
 from viewer.core.model.columns import Text
 from viewer.core.model.components import NEAR_FULL, Components
+
+WITHOUT_ONE_PIPE = N_("balanced"), N_("latency")
+"""The names of the limits that are no single pipe."""
 
 
 class Limit(IntEnum):
@@ -44,7 +48,7 @@ class Limiters:
     @property
     def name(self) -> Text:
         """As exports spell it: the pipe, `balanced`, `latency`, or nothing."""
-        words = Text(self.limit, ("", "", "balanced", "latency"))
+        words = Text(self.limit, ("", "", *WITHOUT_ONE_PIPE))
         return words.or_else(self.busiest).replaced(self.limit == Limit.UNKNOWN, "")
 
     def of_task(self, task: int) -> LimitedTasks:

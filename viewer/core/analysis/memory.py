@@ -9,13 +9,14 @@ import pyarrow as pa
 from viewer.core.analysis import arrow
 from viewer.core.analysis.overlap import step_extents, step_windows
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.messages import _
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NEVER, NO_TIME, Flags, max_by, sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.memory import Memory
 from viewer.core.model.part import Part
 
 _STEP_MARK = "ProfilerStep#"
+UNKNOWN_ROW, EARLIER_ROW = N_("(unknown)"), N_("(from before the capture)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def by_operator(memory: Memory, chosen: Flags, total_bytes: int | None = None) -
     own = take_rows(memory.allocations, chosen)
     name = own.operator.compact()
     rows = zip(
-        (operator or _("(unknown)") for operator in name.values),
+        (operator or UNKNOWN_ROW for operator in name.values),
         sum_by(name.ids, own.size_bytes, len(name.values)).tolist(),
         np.bincount(name.ids, minlength=len(name.values)).tolist(),
         max_by(name.ids, own.size_bytes, len(name.values)).tolist(),
@@ -68,7 +69,7 @@ def by_operator(memory: Memory, chosen: Flags, total_bytes: int | None = None) -
     )
     listed: list[tuple[str, int, int | None, int | None]] = list(rows)
     if total_bytes is not None and (rest := total_bytes - int(own.size_bytes[own.is_own].sum())) > 0:
-        listed.append((_("(from before the capture)"), rest, None, None))
+        listed.append((EARLIER_ROW, rest, None, None))
     schema = pa.schema({"operator": pa.string(), **dict.fromkeys(("bytes", "count", "largest_bytes"), pa.int64())})
     table = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in listed], schema)
     return table.sort_by([("bytes", "descending")])

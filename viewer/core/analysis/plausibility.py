@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.messages import N_, Message
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
 
@@ -17,16 +18,24 @@ def _remarks(analyses: Analyses) -> Iterator[tuple[NoteKind, str, int]]:
     part, tasks = analyses.part, analyses.part.tasks
     is_profile = part.kernels is not None  # its reader says why it is empty, and how to capture more
     if not len(tasks) and not is_profile and part.tables.get(HealthReport) is None:
-        yield NoteKind.MISSING, "it holds no tasks, so there are no figures", 1
+        yield NoteKind.MISSING, Message("it holds no tasks, so there are no figures"), 1
     if tasks.span_ns is None:
         return
     span_ns, dependency = tasks.span_ns[1] - tasks.span_ns[0], analyses.dependency_floor
-    floors = (
-        ("dependency", dependency.floor_ns if dependency else 0, "tasks began before their predecessors had ended"),
-        ("work", analyses.work_floor_ns or 0, "tasks overlap on one core, or there are more cores than were counted"),
+    floors = {
+        N_(
+            "the dependency floor, {floor}, is above the span, {span}, so it is no true floor: "
+            "tasks began before their predecessors had ended"
+        ): dependency.floor_ns if dependency else 0,
+        N_(
+            "the work floor, {floor}, is above the span, {span}, so it is no true floor: "
+            "tasks overlap on one core, or there are more cores than were counted"
+        ): analyses.work_floor_ns or 0,
+    }
+    for template, floor_ns in floors.items():
+        figures = Message(template, floor=units.duration(floor_ns), span=units.duration(span_ns))
+        yield NoteKind.SUSPECT, figures, int(floor_ns > span_ns)
+    what = Message(
+        "batches overlap in time, so they were taken to run side by side; the dependency floor adds only the others"
     )
-    for name, floor_ns, cause in floors:
-        figures = f"the {name} floor, {units.duration(floor_ns)}, is above the span, {units.duration(span_ns)}"
-        yield NoteKind.SUSPECT, f"{figures}, so it is no true floor: {cause}", int(floor_ns > span_ns)
-    what = "batches overlap in time, so they were taken to run side by side; the dependency floor adds only the others"
     yield NoteKind.ASSUMED, what, int(analyses.batches.ran_side_by_side)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, distinct, gather
 from viewer.core.model.calls import Calls
 from viewer.core.model.program import Expression, Program, Region
@@ -23,9 +24,9 @@ class LoopIndexes:
         """It completes "regions ...". Empty if the box is known."""
         expressions = (*region.offset, *region.shape)
         if not all(expressions):
-            return "that depend on more than the loop index"
+            return N_("that depend on more than the loop index")
         if not self.is_trusted[root] and any("i" in expression for expression in expressions):
-            return "in a loop whose bounds are not constant, or do not match its instances"
+            return N_("in a loop whose bounds are not constant, or do not match its instances")
         return ""
 
 

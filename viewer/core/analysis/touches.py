@@ -111,7 +111,7 @@ def slot_key(dump: Dump, slot: int) -> TensorKey:
 
 def cells_text(cells: Ints) -> str:
     listed = units.listed([str(cell) for cell in cells[:_MOST_CELLS_NAMED].tolist()], len(cells))
-    return ngettext("cell {cells}", "cells {cells}", len(cells)).format(cells=listed) if len(cells) else ""
+    return ngettext("cell {cells}", "cells {cells}", len(cells)).format(cells=_(listed)) if len(cells) else ""
 
 
 def _operands(analyses: Analyses, call: Call, task: int) -> list[Touch]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.dag import Dag
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, run_starts, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Tasks
@@ -90,5 +91,7 @@ def ready_counters(part: Part, waits: Waits) -> tuple[Counter, ...]:
         time_ns, place = np.unique(np.append(waits.ready_ns[rows], tasks.start_ns[rows]), return_inverse=True)
         change = sum_by(place, np.repeat([1.0, -1.0], len(rows)), len(time_ns))
         if len(rows):
-            counters.append(Counter("Ready, not started", f"{kind} tasks", time_ns, np.cumsum(change)))
+            counters.append(
+                Counter(Message("Ready, not started"), Message("{kind} tasks", kind=kind), time_ns, np.cumsum(change))
+            )
     return tuple(counters)

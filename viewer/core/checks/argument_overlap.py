@@ -6,12 +6,14 @@ from itertools import starmap
 
 import numpy as np
 
+from viewer.core.analysis.prose import kept
 from viewer.core.checks.boxes import Boxes, Pairs, intersecting
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.race_search import RaceSearch
-from viewer.core.checks.races import add_race
+from viewer.core.checks.races import add_race, race_in_words
 from viewer.core.checks.rule import OTHER_KIND, NotApplicableError, Outcome, RuleInput
 from viewer.core.checks.strided import View, usual_row_bytes
+from viewer.core.messages import N_, Message
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import (
     NONE,
@@ -50,19 +52,21 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     arguments = given.part.tables.get(Arguments)
     if arguments is None:
         is_pypto3 = given.tasks.key_style is KeyStyle.RING
-        raise NotApplicableError("no whole deps.json with the tasks' arguments" if is_pypto3 else OTHER_KIND)
+        raise NotApplicableError(N_("no whole deps.json with the tasks' arguments") if is_pypto3 else OTHER_KIND)
     if arguments.undeclared_tasks:
         outcome.is_undecided = True
-        outcome.remarks.append(f"{arguments.undeclared_tasks:,} of the tasks ran work whose views are not declared")
+        outcome.remarks.append(
+            Message("{count:,} of the tasks ran work whose views are not declared", count=arguments.undeclared_tasks)
+        )
     if not len(arguments.task):
         return
     layout, is_doubtful = _layout(arguments), arguments.doubt.where(bool)
     one, other = _search(given, arguments, layout.boxes, np.flatnonzero(~is_doubtful)).races(outcome)
     shared, too_hard = _share_a_byte(layout, one, other)
     unsure = {
-        "whose views are too irregular to compare": too_hard,
-        "that see one buffer as data types of unknown size": _have_unknown_sizes(arguments)[one],
-        "on memory that was allocated again between them, or may have been": shared
+        N_("whose views are too irregular to compare"): too_hard,
+        N_("that see one buffer as data types of unknown size"): _have_unknown_sizes(arguments)[one],
+        N_("on memory that was allocated again between them, or may have been"): shared
         & _may_be_of_different_lives(arguments, one, other),
     }
     is_decided = np.ones(len(arguments.task), np.bool_)
@@ -152,7 +156,7 @@ def _share_a_byte(layout: _Layout, one: Ints, other: Ints) -> tuple[Flags, Flags
 
 def _skip_pairs(arguments: Arguments, pairs: Pairs, reason: str, is_decided: Flags, outcome: Outcome) -> None:
     tasks = np.sort([arguments.task[pairs[0]], arguments.task[pairs[1]]], axis=0)
-    outcome.skip(len(distinct(pair_keys(*tasks))), f"pairs of tasks {reason}")
+    outcome.skip(len(distinct(pair_keys(*tasks))), Message("pairs of tasks {reason}", reason=kept(reason)))
     is_decided[pairs[0]] = is_decided[pairs[1]] = False
 
 
@@ -176,7 +180,9 @@ def _first_pairs(candidates: Iterator[Pairs], outcome: Outcome) -> Iterator[Pair
     for pairs in candidates:
         if seen > _MOST_DOUBTFUL_PAIRS:
             outcome.is_undecided = True
-            outcome.remarks.append(f"only the first {_MOST_DOUBTFUL_PAIRS:,} pairs were looked at for that count")
+            outcome.remarks.append(
+                Message("only the first {count:,} pairs were looked at for that count", count=_MOST_DOUBTFUL_PAIRS)
+            )
             return
         seen += len(pairs[0])
         yield pairs
@@ -189,9 +195,13 @@ def _add_races(given: RuleInput, arguments: Arguments, layout: _Layout, pairs: P
     order = np.lexsort((~(arguments.writes[one] & arguments.writes[other]), *keys[::-1]))
     order = order[run_starts(*(key[order] for key in keys))]
     for rows in map(list, zip(one[order].tolist(), other[order].tolist(), strict=True)):
-        remark = f" (arguments {arguments.position[rows[0]]} and {arguments.position[rows[1]]}"
-        remark += ")" if layout.fills_box[rows].all() else "; they share only a part of that box)"
-        add_race(given, outcome, arguments.buffer[rows[0]], _conflict(arguments, layout, rows), remark)
+        buffer, conflict = arguments.buffer[rows[0]], _conflict(arguments, layout, rows)
+        if layout.fills_box[rows].all():
+            template = N_("{race} (arguments {one} and {other})")
+        else:
+            template = N_("{race} (arguments {one} and {other}; they share only a part of that box)")
+        race, positions = race_in_words(given, buffer, conflict), arguments.position[rows]
+        add_race(given, outcome, buffer, conflict, Message(template, race=race, one=positions[0], other=positions[1]))
 
 
 def _conflict(arguments: Arguments, layout: _Layout, rows: list[int]) -> Conflict:
@@ -207,4 +217,4 @@ def _conflict(arguments: Arguments, layout: _Layout, rows: list[int]) -> Conflic
         for row, offset, shape in zip(rows, offsets, shapes, strict=True)
     )
     extent = (np.array([high[:, 0].max(), row_bytes]) // scale)[sides]
-    return Conflict(tuple(extent.tolist()), first, second, "elements" if in_elements else "bytes")
+    return Conflict(tuple(extent.tolist()), first, second, N_("elements") if in_elements else N_("bytes"))

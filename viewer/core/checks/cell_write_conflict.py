@@ -6,6 +6,7 @@ from viewer.core.analysis.reach import Reach
 from viewer.core.checks.cells import DIFFERS_BY_LAUNCH, Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Flags, Ints, distinct, groups, mask_of, no_rows, pair_keys, ranges, run_starts
 from viewer.core.model.dump import DeclaredOps
 
@@ -32,9 +33,11 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         gaps = breaks[slice(*np.searchsorted(breaks, racing[members[[0, -1]]]))]
         absent = tuple(zip(task[gaps].tolist(), task[gaps + 1].tolist(), strict=True))
         slot, cell_number = int(cells.slot[number]), int(cells.number[number])
-        message = (
-            f"{len(writers):,} tasks write {where_text(given.dump, slot, cell_number)} "
-            f"in no fixed order: {given.named(writers)}"
+        message = Message(
+            "{count:,} tasks write {where} in no fixed order: {tasks}",
+            count=len(writers),
+            where=where_text(given.dump, slot, cell_number),
+            tasks=given.named(writers),
         )
         details = cell_details(given.dump, slot, cell_number, *absent[0], other_writes=True)
         outcome.add(Category.OVERLAP, Severity.ERROR, message, writers, absent_edges=absent, **details)
@@ -43,17 +46,17 @@ def check(given: RuleInput, outcome: Outcome) -> None:
 def _judged_cells(given: RuleInput, cells: Cells, outcome: Outcome) -> Flags:
     count = len(cells.slot)
     writers = np.bincount(cells.use_cell[cells.use_writes], minlength=count)
-    outcome.exempt((cells.is_whole & (writers > 0)).sum(), "in a slot that is written whole")
+    outcome.exempt((cells.is_whole & (writers > 0)).sum(), N_("in a slot that is written whole"))
     for reason, excused in cells.excuses.items():
         outcome.skip((excused & (writers > 0)).sum(), reason)
     if cells.excuses[DIFFERS_BY_LAUNCH].any():
-        outcome.caveats.append("cannot tell the launches apart; record one to a folder of its own")
+        outcome.caveats.append(N_("cannot tell the launches apart; record one to a folder of its own"))
     judged = ~cells.excused & (writers > 0)
     accumulated = mask_of(cells.use_cell[cells.use_writes & cells.use_reads], count)
     unread = judged & (writers > 1) & ~accumulated & ~np.isin(cells.slot, _shared_slots(given.dump.declared))
-    outcome.skip(unread.sum(), "that no writer reads, in a slot that no other root uses")
+    outcome.skip(unread.sum(), N_("that no writer reads, in a slot that no other root uses"))
     if given.dump.declared is None:
-        outcome.remarks.append("no static_topo.csv in the dump, so no slot counts as shared")
+        outcome.remarks.append(N_("no static_topo.csv in the dump, so no slot counts as shared"))
     outcome.checked = int((judged & ~unread).sum())
     return np.logical_and(judged, ~unread)
 

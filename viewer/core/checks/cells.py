@@ -9,6 +9,7 @@ import numpy as np
 
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.rule import RuleInput, needed
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     Flags,
     Ints,
@@ -22,7 +23,7 @@ from viewer.core.model.arrays import (
 )
 from viewer.core.model.dump import Dump
 
-DIFFERS_BY_LAUNCH = "that the folder's launches use differently"
+DIFFERS_BY_LAUNCH = N_("that the folder's launches use differently")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ class Cells:
 
 def cells_of(given: RuleInput) -> Cells:
     dump = given.dump
-    accesses = needed(dump.accesses, "no dyn_slot_access.csv in the dump")
-    partial_slots = needed(dump.partial_slots, "no slot_cell_table.csv in the dump")
+    accesses = needed(dump.accesses, N_("no dyn_slot_access.csv in the dump"))
+    partial_slots = needed(dump.partial_slots, N_("no slot_cell_table.csv in the dump"))
     row = accesses.cells.owners
     known = accesses.task[row] >= 0
     row, number = row[known], accesses.cells.values[known]
@@ -76,9 +77,9 @@ def cells_of(given: RuleInput) -> Cells:
         is_of_some_launches |= (times > 0) & (times < dump.launch_count)
     mixed = partial & ~vague & ~reused & mask_of(use_cell[is_of_some_launches], len(slot))
     excuses = {
-        "in a slot that the cell table lacks": ~partial & ~whole,
-        "with a writer that is not concrete": vague,
-        "in a slot whose memory is reused": reused,
+        N_("in a slot that the cell table lacks"): ~partial & ~whole,
+        N_("with a writer that is not concrete"): vague,
+        N_("in a slot whose memory is reused"): reused,
         DIFFERS_BY_LAUNCH: mixed,
     }
     return Cells(
@@ -109,15 +110,16 @@ def _reused_slots(given: RuleInput) -> Ints:
     return pair_keys(batch[only], stitches.slot[row[only]])
 
 
-def where_text(dump: Dump, slot: int, cell: int) -> str:
-    tensor = dump.slot(slot).tensor
-    return f"cell {cell} of {tensor} (slot {slot})" if tensor else f"cell {cell} of slot {slot}"
+def where_text(dump: Dump, slot: int, cell: int) -> Message:
+    if tensor := dump.slot(slot).tensor:
+        return Message("cell {cell} of {tensor} (slot {slot})", cell=cell, tensor=tensor, slot=slot)
+    return Message("cell {cell} of slot {slot}", cell=cell, slot=slot)
 
 
 def cell_details(dump: Dump, slot: int, cell: int, writer: int, other: int, other_writes: bool) -> dict[str, Any]:
     """The fields of a finding about two tasks that meet in a cell."""
     grid = (dump.partial_slots or {})[slot]
-    unit = f"cells of {' × '.join(map(str, grid.cell_shape))}" if grid.cell_shape else "cells"
+    unit = Message("cells of {shape}", shape=" × ".join(map(str, grid.cell_shape))) if grid.cell_shape else N_("cells")
     accesses = Access(writer, True, (cell,), (1,)), Access(other, other_writes, (cell,), (1,))
     conflict = Conflict((max(grid.cell_count, cell + 1),), *accesses, unit)
     names = dump.slot(slot)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from strenum import StrEnum
 
-from viewer.core import units
-from viewer.core.messages import _
+from viewer.core.analysis.prose import sentences
+from viewer.core.messages import N_, Message, _
 from viewer.core.model.notes import Note
 
 _MOST_LOSSES_NAMED = 4
@@ -36,6 +36,10 @@ class Category(StrEnum):
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
+
+    @property
+    def label(self) -> str:
+        return _("error") if self is Severity.ERROR else _("warning")
 
 
 class Status(StrEnum):
@@ -68,14 +72,14 @@ class Conflict(NamedTuple):
     """The whole tensor's shape."""
     first: Access
     second: Access
-    unit: str = "elements"
+    unit: str = N_("elements")
 
     @property
     def intersection(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """Offset and shape."""
         a, b = self.first, self.second
         sides = list(zip(a.offset, a.shape, b.offset, b.shape, strict=True))
-        offset = tuple(max(at_a, at_b) for at_a, _, at_b, _ in sides)
+        offset = tuple(max(at_a, at_b) for at_a, _size_a, at_b, _size_b in sides)
         ends = [min(at_a + size_a, at_b + size_b) for at_a, size_a, at_b, size_b in sides]
         return offset, tuple(end - start for start, end in zip(offset, ends, strict=True))
 
@@ -109,6 +113,22 @@ class Coverage:
     skipped: int
     reason: str
 
+    @property
+    def extent(self) -> Message:
+        """How much was checked."""
+        count = self.checked
+        by_unit = {
+            "argument": Message("{count:,} argument", "{count:,} arguments", count=count),
+            "cell": Message("{count:,} cell", "{count:,} cells", count=count),
+            "edge": Message("{count:,} edge", "{count:,} edges", count=count),
+            "operand": Message("{count:,} operand", "{count:,} operands", count=count),
+            "read": Message("{count:,} read", "{count:,} reads", count=count),
+            "region": Message("{count:,} region", "{count:,} regions", count=count),
+            "stitch edge": Message("{count:,} stitch edge", "{count:,} stitch edges", count=count),
+            "task": Message("{count:,} task", "{count:,} tasks", count=count),
+        }
+        return by_unit[self.unit]
+
 
 @dataclass(frozen=True, eq=False)
 class Report:
@@ -130,18 +150,24 @@ class Report:
 
     def with_caveat(self, caveat: str) -> Report:
         """For evidence that was lost before any rule could see it."""
-        report = replace(self, caveat=f"{self.caveat} {caveat}".strip())
+        report = replace(self, caveat=sentences(self.caveat, caveat))
         if caveat and self.races is Races.CHECKED:
-            return replace(report, races=Races.PARTLY, races_reason=_("Some of the evidence is lost or incomplete."))
+            return replace(
+                report, races=Races.PARTLY, races_reason=Message("Some of the evidence is lost or incomplete.")
+            )
         return report
 
     def with_losses(self, losses: Sequence[Note]) -> Report:
-        named = [f"{note.message}." for note in losses[:_MOST_LOSSES_NAMED]]
+        named = [Message("{clause}.", clause=note.message) for note in losses[:_MOST_LOSSES_NAMED]]
         if more := len(losses) - len(named):
-            named.append(_("The load notes list {count:,} more.").format(count=more))
-        return self.with_caveat(" ".join(named))
+            named.append(Message("The load notes list {count:,} more.", count=more))
+        return self.with_caveat(sentences(*named))
 
     @cached_property
-    def tally(self) -> str:
+    def tally(self) -> Message:
         errors = sum(finding.severity is Severity.ERROR for finding in self.findings)
-        return f"{units.counted(errors, 'error')}, {units.counted(len(self.findings) - errors, 'warning')}"
+        return Message(
+            "{errors}, {warnings}",
+            errors=Message("{count:,} error", "{count:,} errors", count=errors),
+            warnings=Message("{count:,} warning", "{count:,} warnings", count=len(self.findings) - errors),
+        )

@@ -7,6 +7,7 @@ import numpy as np
 
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
+from viewer.core.messages import N_, Message
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
@@ -16,16 +17,15 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     if edges.arrows:  # a request and its reply join two slices both ways, and rightly, if both run forwards
         backwards = edges.arrows.source[edges.arrows.leaves_ns > edges.arrows.arrives_ns]
         on_cycles = on_cycles[np.isin(dag.rank[on_cycles], dag.rank[backwards])]
-        outcome.exempt(len(dag.cyclic_edges) - len(on_cycles), "in a ring of flows that all run forwards in time")
+        outcome.exempt(len(dag.cyclic_edges) - len(on_cycles), N_("in a ring of flows that all run forwards in time"))
     for start in on_cycles[np.unique(dag.rank[on_cycles], return_index=True)[1]].tolist():
         cycle = _shortest_cycle(given, start)
         shown = [*map(label, cycle[:6]), *(["…"] if len(cycle) > 6 else []), label(start)]
-        message = f"A cycle, in which no task can ever start: {' → '.join(shown)}"
+        message = Message("A cycle, in which no task can ever start: {tasks}", tasks=" → ".join(shown))
         outcome.add(Category.LINKAGE, Severity.ERROR, message, cycle, illegal_edges=tuple(pairwise([*cycle, start])))
     for task, absent in zip(edges.dangling_task.tolist(), edges.dangling_key, strict=True):
-        outcome.add(
-            Category.LINKAGE, Severity.WARNING, f"{label(task)} has an edge to {absent}, which does not exist", [task]
-        )
+        message = Message("{task} has an edge to {absent}, which does not exist", task=label(task), absent=absent)
+        outcome.add(Category.LINKAGE, Severity.WARNING, message, [task])
 
 
 def _shortest_cycle(given: RuleInput, start: int) -> list[int]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting
 from viewer.core.checks.findings import Access, Category, Conflict, Severity
 from viewer.core.checks.race_search import RaceSearch
-from viewer.core.checks.races import add_race
+from viewer.core.checks.races import add_race, race_in_words
 from viewer.core.checks.rule import Outcome, RuleInput, needed
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, mask_of, number_rows, ranges, ranks_within
 from viewer.core.model.columns import Ragged, take_rows
 from viewer.core.model.dump import MemoryAccesses
@@ -18,17 +18,19 @@ _MAX_RANK = 16
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    rows = needed(given.dump.memory, "no mem_rawtensor_access.csv in the dump")
+    rows = needed(given.dump.memory, N_("no mem_rawtensor_access.csv in the dump"))
     if given.dump.launch_count > 1:
-        outcome.skip(len(rows.task), "of several launches, which cannot be told apart")
+        outcome.skip(len(rows.task), N_("of several launches, which cannot be told apart"))
         return
     rows = _checkable(rows, outcome)
     outcome.checked = len(rows.task)
     # PyPTO's own checker fails a run for either.
     if skipped := outcome.skipped.total():
-        outcome.caveats.append(f"could not check {units.counted(skipped, 'operand')}")
+        outcome.caveats.append(
+            Message("could not check {count:,} operand", "could not check {count:,} operands", count=skipped)
+        )
     if given.edges.dangling_key:
-        outcome.caveats.append("needs every successor to have a row in the task graph")
+        outcome.caveats.append(N_("needs every successor to have a row in the task graph"))
     if not len(rows.task):
         return
     # Rows of one view see the same bytes as the same tensor, so that their boxes can be compared.
@@ -47,9 +49,8 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     for one, other in zip(*(side.tolist() for side in search.races(outcome)), strict=True):
         magic = int(rows.raw_magic[one])
         tensor = f"tensor {magic}" if magic >= 0 else f"tensor at {int(rows.base[one]):#x}"
-        lines = f" (lines {rows.line[one]} and {rows.line[other]})"
         if mismatch := _mismatch(rows, one, other):
-            _add_mismatch(given, outcome, rows, one, other, tensor, mismatch + lines)
+            _add_mismatch(given, outcome, rows, one, other, tensor, mismatch)
             continue
         first, second = (
             _access(rows, row, rows.offset[row].tolist(), rows.shape[row].tolist()) for row in (one, other)
@@ -57,19 +58,27 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         extent = (
             rows.raw_shape[one] if len(rows.raw_shape[one]) == len(first.shape) else boxes.high[[one, other]].max(0)
         )
-        remark = f", in bytes {int(rows.base[one]):#x} to {int(rows.end[one]):#x}{lines}"
-        add_race(given, outcome, tensor, Conflict(tuple(extent[: len(first.shape)].tolist()), first, second), remark)
+        conflict = Conflict(tuple(extent[: len(first.shape)].tolist()), first, second)
+        message = Message(
+            "{race}, in bytes {base:#x} to {end:#x} (lines {one} and {other})",
+            race=race_in_words(given, tensor, conflict),
+            base=int(rows.base[one]),
+            end=int(rows.end[one]),
+            one=rows.line[one],
+            other=rows.line[other],
+        )
+        add_race(given, outcome, tensor, conflict, message)
 
 
 def _checkable(rows: MemoryAccesses, outcome: Outcome) -> MemoryAccesses:
     rank = rows.shape.counts
     has_empty_side = mask_of(rows.shape.owners[rows.shape.values <= 0], len(rank))
     excuses = {
-        "of a task that is not in the graph": rows.task < 0,
-        "not concrete": ~rows.concrete,
-        "with no address range": (rows.end <= rows.base) | (rows.base < 0),
-        "with an empty or malformed box": (rank == 0) | has_empty_side | (rank != rows.offset.counts),
-        f"with over {_MAX_RANK} dimensions": np.maximum(rank, rows.raw_shape.counts) > _MAX_RANK,
+        N_("of a task that is not in the graph"): rows.task < 0,
+        N_("not concrete"): ~rows.concrete,
+        N_("with no address range"): (rows.end <= rows.base) | (rows.base < 0),
+        N_("with an empty or malformed box"): (rank == 0) | has_empty_side | (rank != rows.offset.counts),
+        Message("with over {count} dimensions", count=_MAX_RANK): np.maximum(rank, rows.raw_shape.counts) > _MAX_RANK,
     }
     checkable = np.ones(len(rank), np.bool_)
     for reason, excused in excuses.items():
@@ -102,11 +111,13 @@ def _across_views(rows: MemoryAccesses, boxes: Boxes, view_pairs: Iterator[Pairs
 def _mismatch(rows: MemoryAccesses, one: int, other: int) -> str:
     shapes = rows.raw_shape[one].tolist(), rows.raw_shape[other].tolist()
     if (rows.base[one], rows.end[one]) != (rows.base[other], rows.end[other]):
-        return "their tensors overlap only in part: INVALID_PARTIAL_ADDRESS_OVERLAP"
+        return Message("their tensors overlap only in part: INVALID_PARTIAL_ADDRESS_OVERLAP")
     if all(shapes) and shapes[0] != shapes[1]:
-        return f"they see it as {shapes[0]} and as {shapes[1]}: INVALID_RAW_SHAPE_MISMATCH"
+        return Message(
+            "they see it as {one} and as {other}: INVALID_RAW_SHAPE_MISMATCH", one=shapes[0], other=shapes[1]
+        )
     if len(rows.shape[one]) != len(rows.shape[other]):
-        return "their boxes differ in rank: INVALID_DIMENSION_MISMATCH"
+        return Message("their boxes differ in rank: INVALID_DIMENSION_MISMATCH")
     return ""
 
 
@@ -121,8 +132,15 @@ def _add_mismatch(
     origin = min(bases)
     first, second = (_access(rows, r, [b - origin], [e - b]) for r, b, e in zip((one, other), bases, ends, strict=True))
     tasks = first.task, second.task
-    shared = f"bytes {max(bases):#x} to {min(ends):#x}"
-    message = f"{given.named(tasks)} share {shared} in no fixed order, and {mismatch}"
-    conflict = Conflict((max(ends) - origin,), first, second, f"bytes from {origin:#x}")
+    message = Message(
+        "{tasks} share bytes {base:#x} to {end:#x} in no fixed order, and {mismatch} (lines {one} and {other})",
+        tasks=given.named(tasks),
+        base=max(bases),
+        end=min(ends),
+        mismatch=mismatch,
+        one=rows.line[one],
+        other=rows.line[other],
+    )
+    conflict = Conflict((max(ends) - origin,), first, second, Message("bytes from {origin:#x}", origin=origin))
     details = {"tensor": tensor, "func": given.func_of(first.task), "conflict": conflict}
     outcome.add(Category.LINKAGE, Severity.ERROR, message, tasks, absent_edges=(tasks,), **details)

@@ -11,6 +11,7 @@ import numpy as np
 
 from viewer.core.checks.boxes import Boxes, Pairs, expand, intersecting
 from viewer.core.checks.rule import Outcome, RuleInput
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Flags, Ints, pair_keys, ranks_within, run_starts
 from viewer.core.model.columns import Ragged, take_rows
 
@@ -59,8 +60,14 @@ class RaceSearch:
         """The pairs of rows found, the lower task first, sorted by task."""
         task, pairs = self._task, np.concatenate(self._found, axis=1)[:, :MAX_RACES]
         if self._is_at_limit:
-            outcome.caveats.append("stopped at its limit")
-            outcome.remarks.append(f"stopped at the limit of {MAX_PAIRS:,} intersecting pairs or {MAX_RACES:,} races")
+            outcome.caveats.append(N_("stopped at its limit"))
+            outcome.remarks.append(
+                Message(
+                    "stopped at the limit of {pairs:,} intersecting pairs or {races:,} races",
+                    pairs=MAX_PAIRS,
+                    races=MAX_RACES,
+                )
+            )
         pairs = np.where(task[pairs[0]] < task[pairs[1]], pairs, pairs[::-1])
         pairs = pairs[:, np.lexsort((pairs[1], pairs[0], task[pairs[1]], task[pairs[0]]))]
         return pairs[0], pairs[1]

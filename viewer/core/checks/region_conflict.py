@@ -14,8 +14,9 @@ from viewer.core.analysis.regions import LoopIndexes, evaluate, loop_indexes
 from viewer.core.checks.boxes import Boxes
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.race_search import RaceSearch
-from viewer.core.checks.races import add_race
+from viewer.core.checks.races import add_race, race_in_words
 from viewer.core.checks.rule import Outcome, RuleInput, needed
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, Ints, groups, number_rows, run_starts
 from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.program import Program
@@ -38,8 +39,8 @@ class _Touches:
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    calls, program = given.calls, needed(given.part.program, "no program.json")
-    outcome.skip(((program.call_of_task < 0) & ~given.tasks.is_hub).sum(), "of tasks that are not in program.json")
+    calls, program = given.calls, needed(given.part.program, N_("no program.json"))
+    outcome.skip(((program.call_of_task < 0) & ~given.tasks.is_hub).sum(), N_("of tasks that are not in program.json"))
     pieces = list(_touches(program, loop_indexes(program, calls), outcome))
     if not pieces:
         return
@@ -66,9 +67,8 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         )
         extent = region.raw_shape if len(region.raw_shape) == rank else (0,) * rank
         extent = tuple(np.maximum(extent, (low + size).max(axis=0)).tolist())  # a dynamic side is given as -1
-        add_race(
-            given, outcome, region.tensor.name or f"tensor {region.tensor.raw_magic}", Conflict(extent, first, second)
-        )
+        tensor, conflict = region.tensor.name or f"tensor {region.tensor.raw_magic}", Conflict(extent, first, second)
+        add_race(given, outcome, tensor, conflict, race_in_words(given, tensor, conflict))
 
 
 def _touches(program: Program, loops: LoopIndexes, outcome: Outcome) -> Iterator[_Touches]:
@@ -78,11 +78,11 @@ def _touches(program: Program, loops: LoopIndexes, outcome: Outcome) -> Iterator
     for number, members in groups(program.call_of_task[joined]):
         checkpoint()
         call, tasks = program.calls[number], joined[members]
-        outcome.skip(len(tasks) * (len(call.operands) - len(call.regions)), "that could not be read")
+        outcome.skip(len(tasks) * (len(call.operands) - len(call.regions)), N_("that could not be read"))
         for place, region in enumerate(call.regions):
             is_written = (call.root, region.tensor.raw_magic) in written
             if region.atomic:
-                outcome.exempt(len(tasks), "written by an atomic add")
+                outcome.exempt(len(tasks), N_("written by an atomic add"))
                 continue
             if is_written and (excuse := loops.why_unknown(region, call.root)):
                 outcome.skip(len(tasks), excuse)

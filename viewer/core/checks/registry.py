@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.prose import clauses, kept, sentences
 from viewer.core.checks import (
     argument_overlap,
     cell_write_conflict,
@@ -17,20 +18,20 @@ from viewer.core.checks import (
 )
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message, _
 from viewer.core.model.arrays import mask_of
 from viewer.core.progress import report
 
 RULES = (
-    Rule("rule_cell_write_conflict", "Cell write conflict", "cell", cell_write_conflict.check, finds_races=True),
-    Rule("rule_static_integrity", "Static integrity", "task", static_integrity.check),
-    Rule("rule_stitch_legality", "Stitch legality", "stitch edge", stitch_legality.check),
-    Rule("rule_unordered_read", "Unordered read", "read", unordered_read.check, finds_races=True),
-    Rule("rule_memory_overlap", "Memory overlap", "operand", memory_overlap.check, finds_races=True),
-    Rule("rule_region_conflict", "Region conflict", "region", region_conflict.check, finds_races=True),
-    Rule("rule_timing_order", "Timing order", "edge", timing_order.check),
-    Rule("rule_graph_structure", "Graph structure", "edge", graph_structure.check),
-    Rule("rule_argument_overlap", "Argument overlap", "argument", argument_overlap.check, finds_races=True),
+    Rule("rule_cell_write_conflict", N_("Cell write conflict"), "cell", cell_write_conflict.check, finds_races=True),
+    Rule("rule_static_integrity", N_("Static integrity"), "task", static_integrity.check),
+    Rule("rule_stitch_legality", N_("Stitch legality"), "stitch edge", stitch_legality.check),
+    Rule("rule_unordered_read", N_("Unordered read"), "read", unordered_read.check, finds_races=True),
+    Rule("rule_memory_overlap", N_("Memory overlap"), "operand", memory_overlap.check, finds_races=True),
+    Rule("rule_region_conflict", N_("Region conflict"), "region", region_conflict.check, finds_races=True),
+    Rule("rule_timing_order", N_("Timing order"), "edge", timing_order.check),
+    Rule("rule_graph_structure", N_("Graph structure"), "edge", graph_structure.check),
+    Rule("rule_argument_overlap", N_("Argument overlap"), "argument", argument_overlap.check, finds_races=True),
 )
 _ONLY_PYPTO_HAS_A_GRAPH = N_(
     "Profilers never do. A PyPTO run made with runtime_debug_mode=1 does, or in PyPTO 3 with --enable-dep-gen."
@@ -42,24 +43,30 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
     part, capture = analyses.part, analyses.part.capture
     lost = ""
     if capture.incomplete:
-        lost = f"Cut short or damaged: {units.listed(capture.incomplete)}. See the load notes."
+        lost = Message("Cut short or damaged: {files}. See the load notes.", files=units.listed(capture.incomplete))
     if capture.is_predicted:
-        return _unchecked(rules, "a prediction", _("A prediction is no evidence. Make the change, and check that run."))
+        return _unchecked(
+            rules, N_("a prediction"), Message("A prediction is no evidence. Make the change, and check that run.")
+        )
     if part.edges is None:
-        advice = _(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
-        no_graph = _("The trace records no dependencies. {advice}").format(advice=advice)
-        return _unchecked(rules, "no recorded graph", no_graph).with_caveat(lost)
+        advice = kept(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
+        no_graph = Message("The trace records no dependencies. {advice}", advice=advice)
+        return _unchecked(rules, N_("no recorded graph"), no_graph).with_caveat(lost)
     given = RuleInput(analyses, part.edges, tolerance_ns)
     outcomes = {}
     for done, rule in enumerate(rules):
-        report(f"Checking {rule.title.lower()}", done / len(rules))
+        report(_("Checking {rule}").format(rule=_(rule.title).lower()), done / len(rules))
         outcomes[rule] = _outcome_of(rule, given)
-    caveats = [f"{rule.name} {caveat}." for rule, outcome in outcomes.items() for caveat in outcome.caveats]
+    caveats = [
+        Message("{rule} {caveat}.", rule=rule.name, caveat=kept(caveat))
+        for rule, outcome in outcomes.items()
+        for caveat in outcome.caveats
+    ]
     races, races_reason = _how_far_races_were_checked(given, outcomes)
     findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
     findings.sort(key=lambda finding: _CATEGORY_ORDER[finding.category])
     coverage = tuple(_coverage(rule, outcome) for rule, outcome in outcomes.items())
-    return Report(tuple(findings), coverage, races, races_reason, " ".join(caveats)).with_caveat(lost)
+    return Report(tuple(findings), coverage, races, races_reason, sentences(*caveats)).with_caveat(lost)
 
 
 def _unchecked(rules: tuple[Rule, ...], in_brief: str, reason: str) -> Report:
@@ -72,13 +79,13 @@ def _outcome_of(rule: Rule, given: RuleInput) -> Outcome:
     try:
         rule.check(given, outcome)
     except NotApplicableError as error:
-        outcome.remarks.append(str(error))
+        outcome.remarks.append(error.args[0])
     except MemoryError:
         raise
     except Exception as error:  # a broken rule must neither hide the others' findings nor pass
-        outcome.remarks.append(f"the rule crashed: {type(error).__name__}: {error}")
+        outcome.remarks.append(Message("the rule crashed: {kind}: {error}", kind=type(error).__name__, error=error))
         outcome.checked = 0
-        outcome.caveats.append("crashed")
+        outcome.caveats.append(N_("crashed"))
     if rule.finds_races and outcome.findings:
         _doubt_races_that_a_lost_edge_may_order(given, outcome)
     return outcome
@@ -97,28 +104,35 @@ def _doubt_races_that_a_lost_edge_may_order(given: RuleInput, outcome: Outcome) 
     ]
     for place in doubtful:
         finding = outcome.findings[place]
-        message = f"{finding.message}, unless a lost edge orders them"
+        message = Message("{race}, unless a lost edge orders them", race=finding.message)
         outcome.findings[place] = replace(finding, severity=Severity.WARNING, message=message)
     if doubtful:
-        outcome.caveats.append(f"could not decide {units.counted(len(doubtful), 'race')}, as the graph is incomplete")
+        outcome.caveats.append(
+            Message(
+                "could not decide {count:,} race, as the graph is incomplete",
+                "could not decide {count:,} races, as the graph is incomplete",
+                count=len(doubtful),
+            )
+        )
 
 
 def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
     outcomes = {rule: outcome for rule, outcome in outcomes.items() if rule.finds_races}
-    undecided = [rule.title for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats]
-    reason = _("{rules} met something that could not be decided.").format(rules=units.listed(undecided))
+    undecided = [kept(rule.title) for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats]
+    reason = Message("{rules} met something that could not be decided.", rules=units.listed(undecided))
     if not any(outcome.checked for outcome in outcomes.values()):
         if undecided:
             return Races.UNCHECKED, reason
         advice = given.part.capture.how_to_record_accesses
-        return Races.UNCHECKED, f"{_('Nothing says which memory each task touches.')} {advice and _(advice)}".strip()
+        return Races.UNCHECKED, sentences(Message("Nothing says which memory each task touches."), kept(advice))
     if undecided:
         return Races.PARTLY, reason
     if given.analyses.batches.ran_side_by_side:
-        return Races.PARTLY, _("Batches ran side by side, and tasks of different batches are not compared.")
+        return Races.PARTLY, Message("Batches ran side by side, and tasks of different batches are not compared.")
     return Races.CHECKED, ""
 
 
 def _coverage(rule: Rule, outcome: Outcome) -> Coverage:
-    reason = "; ".join([*(f"{count:,} {why}" for why, count in outcome.skipped.items()), *outcome.remarks])
+    skips = (Message("{count:,} {why}", count=count, why=kept(why)) for why, count in outcome.skipped.items())
+    reason = clauses(*skips, *map(kept, outcome.remarks))
     return Coverage(rule.name, rule.title, rule.unit, outcome.checked, outcome.skipped.total(), reason)

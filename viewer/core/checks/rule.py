@@ -11,6 +11,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.core.messages import N_, Message
 from viewer.core.model.calls import Calls
 from viewer.core.model.dump import Dump
 from viewer.core.model.tasks import Edges
@@ -18,7 +19,7 @@ from viewer.core.progress import checkpoint
 
 DEFAULT_TOLERANCE_NS = 1000
 """On a real device a successor's start can be stamped up to about 0.7 us before its predecessor's end."""
-OTHER_KIND = "not for this kind of trace"
+OTHER_KIND = N_("not for this kind of trace")
 Needed = TypeVar("Needed")
 
 
@@ -45,7 +46,9 @@ class RuleInput:
 
     @cached_property
     def dump(self) -> Dump:
-        otherwise = "no dep_verify_dump; a run with runtime_debug_mode=3 writes it" if self.part.calls else OTHER_KIND
+        otherwise = (
+            N_("no dep_verify_dump; a run with runtime_debug_mode=3 writes it") if self.part.calls else OTHER_KIND
+        )
         return needed(self.part.tables.get(Dump), otherwise)
 
     @cached_property
@@ -59,7 +62,7 @@ class RuleInput:
         result: Needed = self._shared[compute]
         return result
 
-    def named(self, tasks: Sequence[int], most: int = 4) -> str:
+    def named(self, tasks: Sequence[int], most: int = 4) -> Message:
         return units.listed([self.part.label(task) for task in tasks[:most]], len(tasks))
 
     def func_of(self, task: int) -> str | None:
@@ -75,7 +78,7 @@ class Outcome:
         self.is_undecided = False
         """It met something that may or may not be a fault."""
         self.caveats: list[str] = []
-        """Why the trace cannot pass, each following the rule's name."""
+        """Why the trace cannot pass, each following the rule's name. Like reasons and remarks, not yet translated."""
         self._rule = rule
 
     def skip(self, count: int | np.integer[Any], reason: str) -> None:

@@ -5,19 +5,20 @@ import numpy as np
 from viewer.core import units
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput, needed
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, distinct, find, find_sorted, pair_keys, ranks_within
 
 
 def check(given: RuleInput, outcome: Outcome) -> None:
-    declared = needed(given.dump.declared, "no static_topo.csv in the dump")
+    declared = needed(given.dump.declared, N_("no static_topo.csv in the dump"))
     calls, tasks = given.calls, given.tasks
     op_index = calls.op_index(tasks.ident)
     row = find(pair_keys(declared.func_key, declared.op_index), pair_keys(calls.root_index, op_index))
     judged = calls.root_index >= 0
-    outcome.skip((~judged).sum(), "whose root the task graph does not give")
+    outcome.skip((~judged).sum(), N_("whose root the task graph does not give"))
     is_cut = ((row < 0) | (row == len(declared.func_key) - 1)) & (not declared.is_whole)
     is_cut[-1:] |= not calls.is_whole
-    outcome.skip((judged & is_cut).sum(), "whose row may have been cut off")
+    outcome.skip((judged & is_cut).sum(), N_("whose row may have been cut off"))
     judged &= ~is_cut
     outcome.checked = int(judged.sum())
 
@@ -45,14 +46,23 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     undeclared = np.flatnonzero(judged & (row < 0))
     for task in distinct(np.concatenate([undeclared, lost >> 32, unexpected >> 32])).tolist():
         (lost_names, absent), (unexpected_names, illegal) = of_task(lost, task), of_task(unexpected, task)
-        faults = [f"has lost its declared edge to {lost_names}"] if lost_names else []
-        faults += [f"has an undeclared edge to {unexpected_names}"] if unexpected_names else []
-        fault = (
-            " and ".join(faults)
-            or f"is operation {op_index[task]} of root {calls.root_index[task]}, which is not declared"
-        )
+        if lost_names and unexpected_names:
+            template = N_("{task} has lost its declared edge to {lost} and has an undeclared edge to {unexpected}")
+        elif lost_names:
+            template = N_("{task} has lost its declared edge to {lost}")
+        elif unexpected_names:
+            template = N_("{task} has an undeclared edge to {unexpected}")
+        else:
+            template = N_("{task} is operation {operation} of root {root}, which is not declared")
         func = declared.func_name[row[task]] or None if row[task] >= 0 else None
-        message = f"{given.part.label(task)} {fault}"
+        message = Message(
+            template,
+            task=given.part.label(task),
+            lost=lost_names,
+            unexpected=unexpected_names,
+            operation=op_index[task],
+            root=calls.root_index[task],
+        )
         outcome.add(
             Category.MISSING, Severity.ERROR, message, [task], func=func, absent_edges=absent, illegal_edges=illegal
         )

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput, needed
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Flags, Ints, find, pair_keys
 from viewer.core.model.columns import Ragged
 from viewer.core.model.dump import Stitches
@@ -11,14 +13,14 @@ from viewer.core.model.dump import Stitches
 
 def check(given: RuleInput, outcome: Outcome) -> None:
     dump = given.dump
-    stitches = needed(dump.stitches, "no dyn_stitch_edges.csv in the dump")
-    declared = needed(dump.declared, "no static_topo.csv in the dump")
+    stitches = needed(dump.stitches, N_("no dyn_stitch_edges.csv in the dump"))
+    declared = needed(dump.declared, N_("no static_topo.csv in the dump"))
     operations = pair_keys(declared.func_key, declared.op_index)
     producer = find(operations, pair_keys(stitches.producer_func, stitches.producer_op))
     consumer = find(operations, pair_keys(stitches.consumer_func, stitches.consumer_op))
 
     is_cut = ((producer < 0) | (consumer < 0)) & (not declared.is_whole)
-    outcome.skip(is_cut.sum(), "whose declaration may have been cut off")
+    outcome.skip(is_cut.sum(), N_("whose declaration may have been cut off"))
     outcome.checked = int((~is_cut).sum())
 
     def lacks_slot(rows: Ints, slots: Ragged) -> Flags:
@@ -26,10 +28,10 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         return np.logical_and((rows >= 0) & ~is_listed, ~stitches.kind.equals("reuse"))
 
     faults = {
-        "its producer is not declared": producer < 0,
-        "its consumer is not declared": consumer < 0,
-        "the producer does not write that slot": lacks_slot(producer, declared.output_slots),
-        "the consumer does not read that slot": lacks_slot(consumer, declared.input_slots),
+        Message("its producer is not declared"): producer < 0,
+        Message("its consumer is not declared"): consumer < 0,
+        Message("the producer does not write that slot"): lacks_slot(producer, declared.output_slots),
+        Message("the consumer does not read that slot"): lacks_slot(consumer, declared.input_slots),
     }
     faulty = np.flatnonzero(np.logical_or.reduce(list(faults.values())) & ~is_cut)
     by_id = np.argsort(given.tasks.ident, kind="stable") if len(faulty) else faulty
@@ -39,13 +41,17 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         tasks = _tasks(given, stitches, row, by_id[slice(*np.searchsorted(sorted_ids, [wanted_id, wanted_id + 1]))])
         slot = int(stitches.slot[row])
         names = dump.slot(slot)
-        carried = f"{names.tensor} (slot {slot})" if names.tensor else f"slot {slot}"
-        why = " and ".join(fault for fault, rows in faults.items() if rows[row])
-        message = (
-            f"The edge for {carried} from operation "
-            f"{stitches.producer_op[row]} of root {stitches.producer_func[row]} to operation "
-            f"{stitches.consumer_op[row]} of root {stitches.consumer_func[row]} is illegal: "
-            f"{why} (line {stitches.line[row]})"
+        carried = N_("{tensor} (slot {slot})") if names.tensor else N_("slot {slot}")
+        message = Message(
+            "The edge for {carried} from operation {producer} of root {producer_root} "
+            "to operation {consumer} of root {consumer_root} is illegal: {why} (line {line})",
+            carried=Message(carried, tensor=names.tensor, slot=slot),
+            producer=stitches.producer_op[row],
+            producer_root=stitches.producer_func[row],
+            consumer=stitches.consumer_op[row],
+            consumer_root=stitches.consumer_func[row],
+            why=units.listed([fault for fault, rows in faults.items() if rows[row]]),
+            line=stitches.line[row],
         )
         func = declared.func_name[consumer[row]] if consumer[row] >= 0 else names.func
         edges = ((tasks[1], tasks[0]),) if len(tasks) == 2 else ()

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from viewer.core.analysis.prose import kept
 from viewer.core.checks.cells import cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import mask_of, pair_keys, ranges
 
 
@@ -13,11 +15,11 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     cell, task = cells.use_cell, cells.use_task
     is_written = mask_of(cell[cells.use_writes], len(cells.slot))
     only_reads = cells.use_reads & ~cells.use_writes & is_written[cell]
-    outcome.exempt((only_reads & cells.is_whole[cell]).sum(), "of a cell in a slot that is written whole")
+    outcome.exempt((only_reads & cells.is_whole[cell]).sum(), N_("of a cell in a slot that is written whole"))
     for reason, excused in cells.excuses.items():
-        outcome.skip((only_reads & excused[cell]).sum(), f"of a cell {reason}")
+        outcome.skip((only_reads & excused[cell]).sum(), Message("of a cell {reason}", reason=kept(reason)))
     judged = only_reads & ~cells.excused[cell]
-    outcome.skip((judged & ~cells.use_reads_concretely).sum(), "that are not concrete")
+    outcome.skip((judged & ~cells.use_reads_concretely).sum(), N_("that are not concrete"))
     readers = np.flatnonzero(judged & cells.use_reads_concretely)
     outcome.checked = len(readers)
 
@@ -34,9 +36,11 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     for place in np.flatnonzero(~mask_of(asker[reached], len(readers))).tolist():
         reader, sources = int(task[readers[place]]), task[writers[first[place] : stop[place]]].tolist()
         slot, number = int(cells.slot[cell[readers[place]]]), int(cells.number[cell[readers[place]]])
-        message = (
-            f"{given.part.label(reader)} reads {where_text(given.dump, slot, number)} "
-            f"without waiting for {given.named(sources)} to write it"
+        message = Message(
+            "{reader} reads {where} without waiting for {writers} to write it",
+            reader=given.part.label(reader),
+            where=where_text(given.dump, slot, number),
+            writers=given.named(sources),
         )
         details = cell_details(given.dump, slot, number, sources[-1], reader, other_writes=False)
         absent = ((sources[-1], reader),)

@@ -8,16 +8,20 @@ from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.launches import GapCause, gap_causes
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import means_that_add_up
+from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, sum_by
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.tasks import Role, Tasks
 
 IDLE_ROWS = {
-    GapCause.HOST_BOUND: "idle: host-bound",
-    GapCause.QUEUED: "idle: queued",
-    GapCause.UNATTRIBUTED: "idle: unattributed",
+    GapCause.HOST_BOUND: N_("idle: host-bound"),
+    GapCause.QUEUED: N_("idle: queued"),
+    GapCause.UNATTRIBUTED: N_("idle: unattributed"),
 }
-ALL_IDLE = "idle"
+ALL_IDLE = N_("idle")
+_FOR_BATCH, _FOR_HUBS, _FOR_DISPATCH = N_("wait: batch"), N_("wait: hubs"), N_("wait: dispatch")
+OWN_ROWS = (*IDLE_ROWS.values(), ALL_IDLE, _FOR_BATCH, _FOR_HUBS, _FOR_DISPATCH)
+"""Those that are not named after an operator."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +89,9 @@ def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
     unready_ns = waits.ready_ns[chain.tasks] - (chain.start_ns - chain.wait_ns)
     for_hubs_ns = unready_ns.clip(0, chain.wait_ns - for_batch_ns)
     waits_ns = {
-        "wait: batch": for_batch_ns,
-        "wait: hubs": for_hubs_ns,
-        "wait: dispatch": chain.wait_ns - for_batch_ns - for_hubs_ns,
+        _FOR_BATCH: for_batch_ns,
+        _FOR_HUBS: for_hubs_ns,
+        _FOR_DISPATCH: chain.wait_ns - for_batch_ns - for_hubs_ns,
     }
     waited = [_Pieces(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
     return _summed([_Pieces(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)

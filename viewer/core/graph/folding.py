@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
 from viewer.core.graph.nodes import add_bundles, add_tasks, group_node, more_node
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, no_rows, pair_keys
 from viewer.core.model.part import Part
 
@@ -34,14 +34,14 @@ def whole_run(part: Part, options: DiagramOptions) -> Diagram:
     if len(part.calls.instance_offsets) - 1 <= MOST_GROUPS or len(roots.values) == 1:
         return by_instance(part, everything, options)
     diagram = _folded(part, everything, roots.ids, Level.ROOT, roots.values.__getitem__, options)
-    diagram.caption = "The run's roots. Double-click one to see its instances."
+    diagram.caption = _("The run's roots. Double-click one to see its instances.")
     return diagram
 
 
 def by_instance(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     assert part.calls is not None
     diagram = _folded(part, tasks, part.calls.instance, Level.INSTANCE, lambda i: instance_title(part, i), options)
-    diagram.caption = "Root instances. Double-click one to see its tasks."
+    diagram.caption = _("Root instances. Double-click one to see its tasks.")
     return diagram
 
 
@@ -51,7 +51,11 @@ def of_tasks(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
         return listed(part, tasks, options)
     types = part.tasks.op_type
     diagram = _folded(part, tasks, types.ids, Level.TYPE, types.values.__getitem__, options)
-    diagram.caption = f"{units.counted(len(tasks), 'task')}, folded by type. Click a type to light its tasks."
+    diagram.caption = ngettext(
+        "{count:,} task, folded by type. Click a type to light its tasks.",
+        "{count:,} tasks, folded by type. Click a type to light its tasks.",
+        len(tasks),
+    ).format(count=len(tasks))
     return diagram
 
 

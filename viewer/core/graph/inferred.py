@@ -11,10 +11,10 @@ from viewer.core.analysis.launches import launch_chain
 from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Node, NodeKind
 from viewer.core.graph.nodes import more_node, task_node
-from viewer.core.messages import _
+from viewer.core.messages import N_, _
 from viewer.core.model.part import Part
 
-_CAPTION = "No dependencies are recorded. Dashed arrows are only stream order and launches."
+_CAPTION = N_("No dependencies are recorded. Dashed arrows are only stream order and launches.")
 _MOST_STEPS = 40
 _MOST_LAUNCHED = 12
 _MOST_LEGS = 20
@@ -27,27 +27,27 @@ def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagr
         stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []
     for _step in range(min(options.downstream, _MOST_STEPS)):
         stream += [int(records.after[stream[-1]])] if records.after[stream[-1]] >= 0 else []
-    diagram = Diagram(_CAPTION, focus=(task,))
+    diagram = Diagram(_(_CAPTION), focus=(task,))
     for member in stream:
         diagram.add(task_node(part, member))
     for edge in pairwise(stream):
-        diagram.connect(*edge, EdgeKind.INFERRED, "stream")
+        diagram.connect(*edge, EdgeKind.INFERRED, _("stream"))
     if part.tasks.is_timed[task]:
         _add_launch_chain(diagram, part, int(part.tasks.first_slice[task]))
     return diagram
 
 
 def around_slice(part: Part, row: int) -> Diagram:
-    diagram = Diagram(_CAPTION if part.edges is None else "This slice is not a task.")
+    diagram = Diagram(_(_CAPTION) if part.edges is None else _("This slice is not a task."))
     own = _add_launch_chain(diagram, part, row)
     diagram.focus = (own,)
     for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
-        diagram.connect(own, _add_slice(diagram, part, launched), EdgeKind.INFERRED, "launch")
+        diagram.connect(own, _add_slice(diagram, part, launched), EdgeKind.INFERRED, _("launch"))
     return diagram
 
 
 def path_diagram(part: Part, legs: Legs, options: DiagramOptions) -> Diagram:
-    diagram = Diagram("The critical path. Every arrow is inferred, and carries its reason and its wait.")
+    diagram = Diagram(_("The critical path. Every arrow is inferred, and carries its reason and its wait."))
     stops = np.flatnonzero((legs.task >= 0) | (legs.thread >= 0))
     shown = stops[-options.room("earlier", _MOST_LEGS) :].tolist()
     nodes = [_leg_node(part, legs, leg) for leg in shown]
@@ -77,7 +77,7 @@ def _leg_node(part: Part, legs: Legs, leg: int) -> Node:
 def _add_launch_chain(diagram: Diagram, part: Part, row: int) -> Hashable:
     chain = [_add_slice(diagram, part, member) for member in (*launch_chain(part, row)[-_MOST_LAUNCHED:], row)]
     for edge in pairwise(chain):
-        diagram.connect(*edge, EdgeKind.INFERRED, "launch" if edge[1] == chain[-1] else "calls")
+        diagram.connect(*edge, EdgeKind.INFERRED, _("launch") if edge[1] == chain[-1] else _("calls"))
     return chain[-1]
 
 

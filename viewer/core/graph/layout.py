@@ -97,7 +97,7 @@ class _Pieces:
         usual, labelled = (24, 40) if self._is_turned else (34, 74)
         gaps: list[float] = [usual] * len(piece.layers)
         for edge, chain in piece.chains.items():
-            if len(self._diagram.edges[edge].label) > 4:
+            if _columns(self._diagram.edges[edge].label) > 4:
                 gaps[chain[0].layer] = labelled
         layout = _wound(piece, gaps, layers_per_row)
         return layout.transposed() if self._is_turned else layout
@@ -196,7 +196,12 @@ def _connected_pieces(diagram: Diagram) -> Iterator[tuple[list[Hashable], list[E
 
 def _size(node: Node, is_turned: bool) -> Point:
     """Along the edges, and across them."""
-    characters = max([len(node.lines[0]) * 1.15, *map(len, node.lines[1:])])
+    characters = max([_columns(node.lines[0]) * 1.15, *map(_columns, node.lines[1:])])
     width = min(_MAX_WIDTH, max(_MIN_WIDTH, characters * _CHARACTER_WIDTH + 2 * _PADDING))
     height = len(node.lines) * _LINE_HEIGHT + 2 * _PADDING
     return (height, width) if is_turned else (width, height)
+
+
+def _columns(text: str) -> int:
+    """A Chinese character is as wide as two letters."""
+    return len(text) if text.isascii() else sum(2 if east_asian_width(own) in "WF" else 1 for own in text)

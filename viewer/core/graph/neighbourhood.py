@@ -4,6 +4,7 @@ import numpy as np
 
 from viewer.core.graph.diagram import Diagram, DiagramOptions
 from viewer.core.graph.nodes import add_tasks, more_node, neighbours, task_node
+from viewer.core.messages import _
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
@@ -21,7 +22,7 @@ def neighbourhood(part: Part, edges: Edges, task: int, options: DiagramOptions, 
     _grow(diagram, part, task, "downstream", edges.successors, options, notable)
     add_tasks(diagram, part, (), options.hide_hubs)
     if not len(edges.predecessors[task]) and not len(edges.successors[task]):
-        diagram.caption = "This task has no recorded dependencies."
+        diagram.caption = _("This task has no recorded dependencies.")
     return diagram
 
 

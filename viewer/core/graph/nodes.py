@@ -7,6 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
@@ -31,16 +32,16 @@ def group_node(part: Part, title: str, tasks: Ints, inside: Viewpoint) -> Node:
     offsets = part.executions.offsets
     executions = int((offsets[tasks + 1] - offsets[tasks]).sum())
     if executions > len(tasks):
-        detail = f"{executions:,} runs of {units.duration(busy_ns / executions)}"
+        detail = _("{count:,} runs of {time}").format(count=executions, time=units.duration(busy_ns / executions))
     else:
-        detail = " · ".join(
-            filter(None, [units.counted(len(tasks), "task"), units.duration(busy_ns) if busy_ns else ""])
-        )
+        count = ngettext("{count:,} task", "{count:,} tasks", len(tasks)).format(count=len(tasks))
+        detail = " · ".join(filter(None, [count, units.duration(busy_ns) if busy_ns else ""]))
     return Node(inside, NodeKind.GROUP, (title, detail), tasks, inside)
 
 
 def more_node(more_id: Hashable, count: int, tasks: Ints | None = None) -> Node:
-    return Node(more_id, NodeKind.MORE, (f"+{count:,} more",), no_rows() if tasks is None else tasks)
+    title = _("+{count:,} more").format(count=count)
+    return Node(more_id, NodeKind.MORE, (title,), no_rows() if tasks is None else tasks)
 
 
 def add_tasks(diagram: Diagram, part: Part, tasks: Iterable[int], hide_hubs: bool = False) -> None:

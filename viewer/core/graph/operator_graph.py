@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
-from viewer.core import units
 from viewer.core.analysis.bounds import component_of
 from viewer.core.analysis.touches import TensorKey, key_of
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, InnerOperator, InnerTensor, Node, NodeKind
 from viewer.core.graph.nodes import more_node
+from viewer.core.messages import _, ngettext
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator, Tensor
 
@@ -15,7 +15,7 @@ _MOST_OPERATORS = 150
 
 
 def tensor_text(tensor: Tensor) -> str:
-    return " ".join(filter(None, ["×".join(map(str, tensor.shape)) or "scalar", tensor.dtype, tensor.memory]))
+    return " ".join(filter(None, ["×".join(map(str, tensor.shape)) or _("scalar"), tensor.dtype, tensor.memory]))
 
 
 def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
@@ -32,10 +32,18 @@ def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
 def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -> Diagram:
     operators = [(place, own) for place, own in enumerate(leaf.operators) if own.inputs or own.outputs]
     shown, outer = operators[: options.room("more", _MOST_OPERATORS)], outer_tensors(part, task)
-    cycles, syncs = sum(operator.latency for _, operator in operators), len(leaf.operators) - len(operators)
-    diagram = Diagram(f"{units.counted(len(operators), 'operator')}, {cycles:,} cycles by the compiler's estimate.")
+    cycles, syncs = sum(operator.latency for _place, operator in operators), len(leaf.operators) - len(operators)
+    caption = ngettext(
+        "{count:,} operator, {cycles:,} cycles by the compiler's estimate.",
+        "{count:,} operators, {cycles:,} cycles by the compiler's estimate.",
+        len(operators),
+    )
+    diagram = Diagram(caption.format(count=len(operators), cycles=cycles))
     if syncs:
-        diagram.caption += f" Not drawn: {units.counted(syncs, 'synchronisation step')}."
+        left_out = ngettext(
+            "Not drawn: {count:,} synchronisation step.", "Not drawn: {count:,} synchronisation steps.", syncs
+        )
+        diagram.caption += f" {left_out.format(count=syncs)}"
 
     def described(tensor: Tensor) -> tuple[InnerTensor | TensorKey, str, str]:
         if tensor.magic in outer:
@@ -50,14 +58,16 @@ def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -
 
     def connect(source: Hashable, target: Hashable, tensor: Tensor) -> None:
         item, name, text = described(tensor)
-        diagram.add_edge(Edge(source, target, item=item, tooltip=f"Data: {name}, {text}"))
+        diagram.add_edge(
+            Edge(source, target, item=item, tooltip=_("Data: {name}, {tensor}").format(name=name, tensor=text))
+        )
 
     writers: dict[int, list[Hashable]] = {}
     for place, operator in shown:
         diagram.add(_operator_node(InnerOperator(place), operator))
         for tensor in operator.outputs:
             writers.setdefault(tensor.magic, []).append(InnerOperator(place))
-    read = {tensor.magic for _, operator in operators for tensor in operator.inputs}
+    read = {tensor.magic for _place, operator in operators for tensor in operator.inputs}
     for place, operator in shown:
         own = InnerOperator(place)
         for tensor in operator.inputs:
@@ -81,5 +91,6 @@ def piece_worked_on(operator: Operator) -> Tensor | None:
 def _operator_node(item: InnerOperator, operator: Operator) -> Node:
     piece = piece_worked_on(operator)
     line = PureWindowsPath(operator.source).name
-    lines = operator.opcode, tensor_text(piece) if piece else "", f"{operator.latency:,} cyc · {line}".strip(" ·")
+    cycles = _("{count:,} cyc").format(count=operator.latency)
+    lines = operator.opcode, tensor_text(piece) if piece else "", f"{cycles} · {line}".strip(" ·")
     return Node(item, NodeKind.OPERATOR, lines, component=component_of(operator), item=item)

@@ -14,6 +14,7 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind
 from viewer.core.graph.folding import MOST_TASKS, of_tasks
 from viewer.core.graph.nodes import add_tasks, more_node
 from viewer.core.graph.surroundings import batch_edge
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Flags
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
@@ -30,19 +31,21 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
     first, last = sorted((one, other), key=lambda task: rank[task])
     after_first = _search(part.edges.successors, first, len(rank), rank <= rank[last])
     if last not in after_first:
-        diagram = Diagram(f"No path connects {part.label(one)} and {part.label(other)}: they are unordered.")
+        caption = _("No path connects {one} and {other}: they are unordered.")
+        diagram = Diagram(caption.format(one=part.label(one), other=part.label(other)))
         add_tasks(diagram, part, [one, other])
         return diagram
     on_paths = sorted(after_first.keys() & _search(part.edges.predecessors, last, len(rank), rank >= rank[first]))
     diagram = of_tasks(part, np.array(on_paths), options)
-    diagram.caption = f"All paths from {part.label(first)} to {part.label(last)}. {diagram.caption}"
+    caption = _("All paths from {first} to {last}.").format(first=part.label(first), last=part.label(last))
+    diagram.caption = f"{caption} {diagram.caption}"
     return diagram
 
 
 def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     room = options.room("earlier", MOST_TASKS)
     tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()
-    diagram = Diagram("The critical chain. Each arrow carries the wait before the next task.")
+    diagram = Diagram(_("The critical chain. Each arrow carries the wait before the next task."))
     add_tasks(diagram, part, tasks)
     recorded, by_core = set(diagram.edges), set(chain.by_core[-room:].tolist())
     diagram.edges.clear()
@@ -51,7 +54,7 @@ def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
         if part.tasks.batch[edge[0]] != part.tasks.batch[edge[1]] and edge[1] not in by_core:
             diagram.add_edge(batch_edge(*edge, wait))
         elif edge[1] in by_core:
-            diagram.connect(*edge, EdgeKind.INFERRED, f"same core\n{wait}".strip())
+            diagram.connect(*edge, EdgeKind.INFERRED, "\n".join([_("same core"), wait]).strip())
         else:
             diagram.connect(*edge, EdgeKind.RECORDED if edge in recorded else EdgeKind.INDIRECT, wait)
     if len(chain.tasks) > room:
@@ -69,25 +72,29 @@ def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Di
     shown = involved[: options.room("tasks", _WITNESS_TASKS)]
     diagram = Diagram(focus=tuple(shown))
     if not shown:
-        diagram.caption = "The task graph holds none of this finding's tasks."
+        diagram.caption = _("The task graph holds none of this finding's tasks.")
     paths = _paths_from_common_ancestor(analyses, shown) if finding.absent_edges else []
     on_paths = [task for path in paths for task in (path if len(path) <= _LONGEST_PATH_SHOWN else path[:2] + path[-2:])]
     context = _context(part, shown) if not paths else []
     add_tasks(diagram, part, [*sorted({*shown, *on_paths}), *context])
     for path in paths:
         if len(path) > _LONGEST_PATH_SHOWN and (path[1], path[-2]) not in diagram.edges:
-            diagram.connect(path[1], path[-2], EdgeKind.INDIRECT, f"via {units.counted(len(path) - 4, 'task')}")
+            via = ngettext("via {count:,} task", "via {count:,} tasks", len(path) - 4).format(count=len(path) - 4)
+            diagram.connect(path[1], path[-2], EdgeKind.INDIRECT, via)
     for edge in finding.absent_edges:
-        diagram.connect(*edge, EdgeKind.ABSENT, "missing")
+        diagram.connect(*edge, EdgeKind.ABSENT, _("missing"))
     for edge in finding.illegal_edges:
-        diagram.connect(*edge, EdgeKind.ILLEGAL, "too early" if finding.rule == "rule_timing_order" else "illegal")
+        diagram.connect(
+            *edge, EdgeKind.ILLEGAL, _("too early") if finding.rule == "rule_timing_order" else _("illegal")
+        )
     if len(involved) > len(shown):
         diagram.add(more_node("tasks", len(involved) - len(shown), np.array(involved[len(shown) :])))
 
     if paths:
-        diagram.caption = f"Their nearest common ancestor is {part.title(paths[0][0])}. The dashed edge is missing."
+        caption = _("Their nearest common ancestor is {task}. The dashed edge is missing.")
+        diagram.caption = caption.format(task=part.title(paths[0][0]))
     elif finding.absent_edges:
-        diagram.caption = "No common ancestor is near: nothing orders these tasks. The dashed edge is missing."
+        diagram.caption = _("No common ancestor is near: nothing orders these tasks. The dashed edge is missing.")
     return diagram
 
 

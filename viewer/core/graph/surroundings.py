@@ -7,6 +7,7 @@ import numpy as np
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.nodes import add_bundles, more_node, task_node
+from viewer.core.messages import _
 from viewer.core.model.arrays import NONE, Ints, distinct, groups
 from viewer.core.model.part import Part
 
@@ -33,14 +34,19 @@ def add_stubs(
         leaves = (place_of_task[lists.values] < 0) & ~np.isin(group_of_task[lists.values], group_of_task[inside])
         near, far = inside[lists.owners][leaves], lists.values[leaves]
         outside, room = list(groups(group_of_task[far])), options.room(side, _STUBS_PER_SIDE)
+        label = _("from {group}") if side == "from" else _("to {group}")
         stubs = [
             Node(
-                (side, group), NodeKind.STUB, (f"{side} {title(group)}",), distinct(far[rows]), Viewpoint(level, group)
+                (side, group),
+                NodeKind.STUB,
+                (label.format(group=title(group)),),
+                distinct(far[rows]),
+                Viewpoint(level, group),
             )
             for group, rows in outside[:room]
         ]
         if rest := outside[room:]:
-            stubs.append(more_node(side, len(rest), distinct(far[np.concatenate([rows for _, rows in rest])])))
+            stubs.append(more_node(side, len(rest), distinct(far[np.concatenate([rows for _group, rows in rest])])))
         places = place_of_task.copy()
         for stub in stubs:
             diagram.add(stub)
@@ -58,10 +64,10 @@ def frame_batches(diagram: Diagram, analyses: Analyses) -> None:
             return
         frames.setdefault(int(batch[node.tasks[0]]) if len(node.tasks) else max(frames, default=0), []).append(node.id)
     if len(frames) > 1:
-        diagram.frames = {f"Batch {number}": frames[number] for number in sorted(frames)}
+        diagram.frames = {_("Batch {number}").format(number=number): frames[number] for number in sorted(frames)}
         diagram.frames_are_in_turn = not analyses.batches.ran_side_by_side
         if diagram.frames_are_in_turn:
-            diagram.caption += " No edge crosses batches: each waits for the whole of the one before."
+            diagram.caption += " " + _("No edge crosses batches: each waits for the whole of the one before.")
 
 
 def add_batch_before(diagram: Diagram, analyses: Analyses) -> None:
@@ -76,5 +82,5 @@ def add_batch_before(diagram: Diagram, analyses: Analyses) -> None:
 
 
 def batch_edge(closer: int, task: int, wait: str = "") -> Edge:
-    tooltip = "No edge crosses batches. A batch begins once the whole of the one before has ended, with this task."
-    return Edge(closer, task, EdgeKind.INFERRED, f"batch before\n{wait}".strip(), tooltip=tooltip)
+    tooltip = _("No edge crosses batches. A batch begins once the whole of the one before has ended, with this task.")
+    return Edge(closer, task, EdgeKind.INFERRED, "\n".join([_("batch before"), wait]).strip(), tooltip=tooltip)

@@ -12,6 +12,7 @@ from viewer.core.graph.neighbourhood import neighbourhood
 from viewer.core.graph.nodes import remove_redundant_edges
 from viewer.core.graph.operator_graph import operator_graph
 from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
+from viewer.core.messages import _
 from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 
@@ -32,7 +33,7 @@ def _diagram(
     if viewpoint.level is Level.SLICE:
         return inferred.around_slice(part, subject)
     if not len(part.tasks):
-        return Diagram("This file has no tasks, and so no graph.")
+        return Diagram(_("This file has no tasks, and so no graph."))
     if viewpoint.level is Level.OPERATORS and part.program and (leaf := part.program.leaf(subject)):
         return operator_graph(part, subject, leaf, options)
     if viewpoint.level is Level.TYPE:
@@ -51,7 +52,7 @@ def _diagram(
         if viewpoint.level is Level.TASK:
             return inferred.around_task(analyses, subject, options)
         diagram = inferred.around_task(analyses, int(part.tasks.busy_ns.argmax()), options)
-        diagram.caption = f"Around the longest task. {diagram.caption}"
+        diagram.caption = " ".join([_("Around the longest task."), diagram.caption])
         return diagram
 
     match viewpoint.level:
@@ -83,7 +84,7 @@ def _diagram(
 
 def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     """Each viewpoint from the whole run down to this one, with its title."""
-    trail = [("Run", Viewpoint())]
+    trail = [(_("Run"), Viewpoint())]
     calls, subject = part.calls, viewpoint.subject
     is_task = viewpoint.level in (Level.TASK, Level.OPERATORS)
     if calls and folding.has_instances(part) and (is_task or viewpoint.level is Level.INSTANCE):
@@ -106,7 +107,8 @@ def _title(part: Part, viewpoint: Viewpoint) -> str:
         case Level.SLICE:
             return part.slices.name[viewpoint.subject]
         case Level.PATHS:
-            return f"Paths between {part.label(viewpoint.subject)} and {part.label(viewpoint.other)}"
+            one, other = part.label(viewpoint.subject), part.label(viewpoint.other)
+            return _("Paths between {one} and {other}").format(one=one, other=other)
         case Level.WITNESS:
-            return f"Finding {viewpoint.subject + 1}"
-    return "Critical chain" if viewpoint.level is Level.CHAIN else "Operators"
+            return _("Finding {number}").format(number=viewpoint.subject + 1)
+    return _("Critical chain") if viewpoint.level is Level.CHAIN else _("Operators")

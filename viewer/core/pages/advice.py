@@ -37,8 +37,8 @@ def write_top_advice(page: Page, evidence: Evidence, counsel: Counsel | None) ->
             _("What to change"), " · ", link(_("all {count}").format(count=len(counsel.advice)), AdviceCommand.SHOW_ALL)
         )
         for advice in counsel.advice[:_MOST_IN_THE_OVERVIEW]:
-            page.sentences(coloured(Hue.GOOD, _saving(advice, counsel)), advice.suggestion.title)
-            page.sentences(faint("→ ", advice.suggestion.fix), _evidence(evidence, advice))
+            page.sentences(coloured(Hue.GOOD, _saving(advice, counsel)), _(advice.suggestion.title))
+            page.sentences(faint("→ ", _(advice.suggestion.fix)), _evidence(evidence, advice))
     elif not all(own.lack for own in counsel.coverage):
         page.sentences(faint(_nothing_found(counsel)), link(_("See which ran."), AdviceCommand.SHOW_ALL))
 
@@ -65,10 +65,10 @@ def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | 
             lead = join(f"{number + 1}. ", _saving(advice, counsel))
         else:
             lead = link(join("☑ " if number in ticked else "☐ ", _saving(advice, counsel)), Tick(number))
-        page.heading(lead, " ", advice.suggestion.title)
+        page.heading(lead, " ", _(advice.suggestion.title))
         sources = map(evidence.source, advice.suggestion.sources[:_MOST_SOURCES])
-        page.sentences(advice.suggestion.fix, None if ticked is None else _evidence(evidence, advice), *sources)
-        page.paragraph(faint(advice.basis))
+        page.sentences(_(advice.suggestion.fix), None if ticked is None else _evidence(evidence, advice), *sources)
+        page.paragraph(faint(_(advice.basis)))
     _write_coverage(page, counsel)
     return page
 
@@ -88,7 +88,7 @@ def _evidence(evidence: Evidence, advice: Advice) -> RichText:
     suggestion = advice.suggestion
     if suggestion.call >= 0:
         return sentence(_("See {call}."), call=evidence.slice(suggestion.call))
-    tasks = evidence.tasks(task_count(len(suggestion.tasks)), suggestion.tasks, suggestion.title)
+    tasks = evidence.tasks(task_count(len(suggestion.tasks)), suggestion.tasks, _(suggestion.title))
     return sentence(_("See {tasks}."), tasks=tasks) if len(suggestion.tasks) else RichText()
 
 

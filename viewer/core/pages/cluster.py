@@ -28,7 +28,7 @@ def cluster_verdict(cluster: Cluster) -> RichText:
         names, worst = [cluster.records[slow.member].name for slow in cluster.slow], cluster.slow[0]
         lead = sentence(_(_SLOW[worst.cause]), rank=names[0], time=units.duration(worst.excess_ns))
         others = ngettext("{ranks} is slow too.", "{ranks} are slow too.", len(names) - 1)
-        too = others.format(ranks=units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1))
+        too = others.format(ranks=_(units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1)))
         return join(lead, too, separator=" ") if len(names) > 1 else lead
     if len(cluster.records) == 1:
         lead = sentence(_("**One rank cannot be set against others.**"))
@@ -52,7 +52,7 @@ def _ahead_of_most(cluster: Cluster) -> Iterator[RichText]:
     if leads_ns := fast_ranks(cluster.figures, cluster.matched, cluster.stage):
         names = units.listed([cluster.records[member].name for member in leads_ns][:_MOST_NAMED], len(leads_ns))
         message = _("But **most take {time} a step longer** than {ranks}.")
-        yield sentence(message, time=units.duration(min(leads_ns.values())), ranks=names)
+        yield sentence(message, time=units.duration(min(leads_ns.values())), ranks=_(names))
 
 
 def _imbalance(cluster: Cluster) -> Iterator[RichText]:
@@ -71,11 +71,11 @@ def cautions(cluster: Cluster) -> Iterator[str]:
     matched, absent = cluster.matched, cluster.absent
     if lost := [note for note in cluster.notes if note.kind.loses_data]:
         yield ngettext("{note}.", "{note}; and {more:,} more.", len(lost)).format(
-            note=lost[-1].message, more=len(lost) - 1
+            note=_(lost[-1].message), more=len(lost) - 1
         )
     if absent:
         ranks = units.listed(list(map(str, absent[:8])), len(absent))
-        yield ngettext("Rank {ranks} is absent.", "Ranks {ranks} are absent.", len(absent)).format(ranks=ranks)
+        yield ngettext("Rank {ranks} is absent.", "Ranks {ranks} are absent.", len(absent)).format(ranks=_(ranks))
     if len(cluster.records) == 1:
         return
     if not matched.count:
@@ -112,7 +112,7 @@ def headline_page(cluster: Cluster) -> Page:
 def cluster_page(cluster: Cluster) -> Page:
     """For the terminal. Of many ranks, those that cause the most waiting."""
     page, totals_ns = headline_page(cluster), {figure: cluster.figures.total_ns(figure) for figure in Figure}
-    causes = {slow.member: str(slow.cause) for slow in cluster.slow}
+    causes = {slow.member: _(slow.cause.value) for slow in cluster.slow}
     worst = [*causes, *np.argsort(-totals_ns[Figure.CAUSED], kind="stable").tolist()]
     members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from viewer.core import units
 from viewer.core.analysis.memory import peak_in
+from viewer.core.compare.breakdown import OWN_ROWS
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.compare.operators import OperatorChange, Status, Usage
 from viewer.core.compare.side import Side
@@ -45,14 +46,18 @@ def lead_sentence(comparison: Comparison) -> RichText:
     else:
         message = _("{how_much}; **{cause}** is {share} of it.")
     time, share = units.difference(main.delta_ns), _share(main.delta_ns, delta_ns)
-    return sentence(message, how_much=how_much, cause=shortened(main.what), time=time, share=share)
+    return sentence(message, how_much=how_much, cause=shortened(cause_name(main.what)), time=time, share=share)
+
+
+def cause_name(what: str) -> str:
+    return _(what) if what in OWN_ROWS else what
 
 
 def _no_change(causes: Sequence[Cause]) -> RichText:
     if not causes or not causes[0].delta_ns:
         return sentence(_("**No change.**"))
     message = _("**No change** in all, though {cause} is {time}.")
-    return sentence(message, cause=shortened(causes[0].what), time=units.difference(causes[0].delta_ns))
+    return sentence(message, cause=shortened(cause_name(causes[0].what)), time=units.difference(causes[0].delta_ns))
 
 
 def _share(part_ns: int, whole_ns: int) -> str:
@@ -122,14 +127,16 @@ def headline_page(comparison: Comparison) -> Page:
     page.blocks.append(Paragraph(lead_sentence(comparison), Style.LEAD))
     if cause := comparison.own_cause_between_ranks:
         message = _("Ranks wait for each other. Outside collectives, the largest difference is **{cause}**, {time}.")
-        page.paragraph(sentence(message, cause=shortened(cause.what), time=units.difference(cause.delta_ns)))
+        page.paragraph(
+            sentence(message, cause=shortened(cause_name(cause.what)), time=units.difference(cause.delta_ns))
+        )
     base, new = peak_in(comparison.base.part), peak_in(comparison.new.part)
     if base or new:
         page.paragraph(
             _("Peak memory: {base} before; {new} now.").format(base=peak_in_words(base), new=peak_in_words(new))
         )
     if comparison.cautions:
-        page.paragraph(coloured(Hue.DOUBTFUL, join(*comparison.cautions, separator=" ")))
+        page.paragraph(coloured(Hue.DOUBTFUL, join(*map(_, comparison.cautions), separator=" ")))
     return page
 
 
@@ -175,7 +182,7 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
     page.heading(title, f" ({of_run})" if of_run else "")
     rows = (
         (
-            shortened(cause.what),
+            shortened(cause_name(cause.what)),
             units.duration(cause.base_ns),
             units.duration(cause.new_ns),
             units.difference(cause.delta_ns),

@@ -5,7 +5,7 @@ from viewer.core.checks.findings import Coverage, Races, Report, Status
 from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join
+from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, sentence
 
 _RACES = {
     Races.CHECKED: N_("Races checked"),
@@ -20,9 +20,9 @@ def races_in_brief(report: Report) -> str:
 
 def races_sentence(report: Report) -> RichText:
     """It is green only if the run passed too."""
-    lead = bold(races_in_brief(report), ".")
+    lead = bold(_("{clause}.").format(clause=races_in_brief(report)))
     if report.races is not Races.CHECKED:
-        return join(coloured(Hue.DOUBTFUL, lead), " ", report.races_reason)
+        return join(coloured(Hue.DOUBTFUL, lead), " ", _(report.races_reason))
     return coloured(Hue.GOOD, lead) if report.status is Status.PASS else lead
 
 
@@ -39,7 +39,7 @@ def coverage_page(report: Report) -> Page:
     page.paragraph(races_sentence(report))
     ran = [entry for entry in report.coverage if entry.checked]
     if not ran and len({entry.reason for entry in report.coverage}) == 1:
-        page.sentences(bold(report.caveat.removeprefix(report.races_reason).strip()))
+        page.sentences(bold(_(report.caveat).removeprefix(_(report.races_reason)).strip()))
         return page
     applicable = [entry for entry in report.coverage if entry.reason != OTHER_KIND]
     if skipped := sum(entry.skipped for entry in report.coverage):
@@ -51,14 +51,16 @@ def coverage_page(report: Report) -> Page:
     else:
         extent = _("{ran} of {total} rules ran.")
     extent = extent.format(ran=len(ran), total=len(applicable), skipped=skipped)
-    page.sentences(join(status, f": {report.tally}."), extent, bold(report.caveat))
-    page.values((entry.title, _extent(entry)) for entry in ran)
+    page.sentences(
+        sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), extent, bold(_(report.caveat))
+    )
+    page.values((_(entry.title), _extent(entry)) for entry in ran)
     idle: dict[str, list[str]] = {}
     for entry in applicable:
         if not entry.checked:
-            idle.setdefault(_why(entry) or _("nothing to check"), []).append(entry.title.lower())
+            idle.setdefault(_why(entry) or _("nothing to check"), []).append(_(entry.title).lower())
     for reason, titles in idle.items():
-        page.paragraph(faint(_("Not run: {rules} ({reason}).").format(rules=units.listed(titles), reason=reason)))
+        page.paragraph(faint(_("Not run: {rules} ({reason}).").format(rules=_(units.listed(titles)), reason=reason)))
     return page
 
 
@@ -72,8 +74,8 @@ def check_in_brief(report: Report) -> str:
 
 
 def _extent(entry: Coverage) -> RichText:
-    return join(units.counted(entry.checked, entry.unit), faint(" · ", _why(entry)) if entry.reason else "")
+    return join(_(entry.extent), faint(" · ", _why(entry)) if entry.reason else "")
 
 
 def _why(entry: Coverage) -> str:
-    return _("skipped {items}").format(items=entry.reason) if entry.skipped else entry.reason
+    return _("skipped {items}").format(items=_(entry.reason)) if entry.skipped else _(entry.reason)

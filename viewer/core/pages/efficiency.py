@@ -7,8 +7,9 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.limiters import Limit, LimitedTasks
+from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import N_, Message, _, ngettext
 from viewer.core.model.components import NEAR_FULL
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence
@@ -78,11 +79,16 @@ def write_efficiency(page: Page, evidence: Evidence, efficiency: Efficiency, tas
     workload, rates = efficiency.workloads.of(task), efficiency.of_tasks(np.array([task]))
     if workload and not np.isnan([rates.tflops, rates.gb_per_s]).all():
         page.heading(_("Efficiency"))
-        page.values([(_("Size"), f"{workload.size} {workload.dtype}" if workload.size else None), *_rate_rows(rates)])
+        page.values(
+            [
+                (_("Size"), f"{translated(workload.size)} {workload.dtype}" if workload.size else None),
+                *_rate_rows(rates),
+            ]
+        )
         if remark := _against_the_roofline(rates, limited):
             page.paragraph(remark)
         assumption = _(workload.assumption) if workload.assumption else ""
-        page.sentences(faint(assumption), faint(device_sentence(evidence.part, efficiency)))
+        page.sentences(faint(assumption), faint(_(device_sentence(evidence.part, efficiency))))
 
 
 def write_pipes(page: Page, ratios: dict[str, float]) -> None:
@@ -95,17 +101,17 @@ def write_pipes(page: Page, ratios: dict[str, float]) -> None:
     )
 
 
-def device_sentence(part: Part, efficiency: Efficiency) -> str:
+def device_sentence(part: Part, efficiency: Efficiency) -> Message:
     guess, chip = efficiency.guess, part.capture.chip.name
     if guess is None:
-        message = _("The peaks are those of {device}, as you chose.")
+        message = N_("The peaks are those of {device}, as you chose.")
     elif guess.clues:
-        message = _("The peaks are those of {device}, inferred from {clues}.")
+        message = N_("The peaks are those of {device}, inferred from {clues}.")
     elif chip:
-        message = _("The peaks of {chip} are not known, so those of {device} are assumed.")
+        message = N_("The peaks of {chip} are not known, so those of {device} are assumed.")
     else:
-        message = _("The trace does not name its device, so the peaks of {device} are assumed.")
-    return message.format(device=efficiency.device.name, chip=chip, clues=units.listed(guess.clues if guess else ()))
+        message = N_("The trace does not name its device, so the peaks of {device} are assumed.")
+    return Message(message, device=efficiency.device.name, chip=chip, clues=units.listed(guess.clues if guess else ()))
 
 
 def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
@@ -115,7 +121,7 @@ def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
     )
     lines = [
         shortened(workload.op_type),
-        f"{workload.size} {workload.dtype}, {units.duration(part.tasks.busy_ns[task])}",
+        f"{translated(workload.size)} {workload.dtype}, {units.duration(part.tasks.busy_ns[task])}",
     ]
     return "\n".join([*lines, *(f"{label}: {value}" for label, value in _rate_rows(rates) if value)])
 
@@ -146,7 +152,7 @@ def roofline_caption(part: Part, roofline: Roofline, dtype: str) -> str:
         sentences.append(message.format(count=count))
     if any(own.is_on_one_core for own in roofline.efficiency.workloads.distinct):
         sentences.append(_("Each task is drawn as if every cube core ran one."))
-    return " ".join([*sentences, device_sentence(part, roofline.efficiency)])
+    return " ".join([*sentences, _(device_sentence(part, roofline.efficiency))])
 
 
 def _bare(pipe: str) -> str:

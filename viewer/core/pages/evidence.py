@@ -90,7 +90,7 @@ class Evidence:
             target_of(self.analysed, Selection.of_finding(report, number)),
         )
         symbol = coloured(CATEGORY_HUES[category], SYMBOLS[category])
-        return join(symbol, " ", link(category.label, target), ": ", report.findings[number].message)
+        return join(symbol, " ", link(category.label, target), ": ", _(report.findings[number].message))
 
     def in_graph(self, text: object, viewpoint: Viewpoint) -> RichText:
         return link(text, replace(self.whole_part, graph=graph_key(self.part, viewpoint)))

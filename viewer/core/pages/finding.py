@@ -27,7 +27,7 @@ class FindingCommand(Enum):
 
 def group_title(group: FindingGroup) -> str:
     first, count = group.first, len(group.places)
-    where = units.listed([PureWindowsPath(source).name for source in group.sources[:2]], len(group.sources))
+    where = _(units.listed([PureWindowsPath(source).name for source in group.sources[:2]], len(group.sources)))
     culprit = {Culprit.KERNEL: _("kernel"), Culprit.FRAMEWORK: _("framework"), None: ""}[group.culprit]
     title = first.category.label if count == 1 else f"{first.category.label} ×{count:,}"
     return " · ".join(filter(None, [title, where or first.func, culprit, first.tensor]))
@@ -51,7 +51,7 @@ def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt
     part = analysed.part.name if len(analysed.run.part_names) > 1 else None
     others = [place for place in _group_of(evidence, number).places if place != number]
     rows: list[tuple[object, object]] = [(_("Run"), analysed.run.plan.path.name), (_("Part"), part)]
-    rows += [(_("Same cause"), analysed.report.findings[place].message) for place in others[:_MOST_TASKS]]
+    rows += [(_("Same cause"), _(analysed.report.findings[place].message)) for place in others[:_MOST_TASKS]]
     if len(others) > _MOST_TASKS:
         rows.append(("", and_more(len(others) - _MOST_TASKS)))
     page.values(rows)
@@ -78,12 +78,14 @@ def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:
 def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     finding = evidence.analysed.report.findings[number]
     category, group = finding.category, _group_of(evidence, number)
-    page.title(coloured(CATEGORY_HUES[category], SYMBOLS[category], " ", category.label), " ", faint(finding.severity))
+    page.title(
+        coloured(CATEGORY_HUES[category], SYMBOLS[category], " ", category.label), " ", faint(finding.severity.label)
+    )
     others = len(group.places) - 1
     alike = ngettext(
         "{count:,} other finding has the same cause.", "{count:,} other findings have the same cause.", others
     )
-    page.paragraph(finding.message, ".")
+    page.paragraph(_("{clause}.").format(clause=_(finding.message)))
     page.sentences(culprit_sentence(group), alike.format(count=others) if others else "")
     rows = _task_rows(evidence, finding)
     for label, edges in ((_("Missing edge"), finding.absent_edges), (_("Edge at fault"), finding.illegal_edges)):

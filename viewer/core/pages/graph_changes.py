@@ -45,7 +45,7 @@ def write_graph_changes(page: Page, changes: GraphChanges) -> None:
 
 def _write_findings(page: Page, title: str, hue: Hue, findings: Sequence[Finding]) -> None:
     for finding in findings[:_MOST_FINDINGS]:
-        page.paragraph(coloured(hue, bold(title)), " ", finding.message)
+        page.paragraph(coloured(hue, bold(title)), " ", _(finding.message))
     if len(findings) > _MOST_FINDINGS:
         page.paragraph(faint(_("… and {count:,} more").format(count=len(findings) - _MOST_FINDINGS)))
 

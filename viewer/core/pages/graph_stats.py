@@ -23,7 +23,7 @@ def graph_stats_page(analysed: AnalysedPart) -> Page:
     page, stats, edges = Page(), analysed.analyses.graph_stats, analysed.part.edges
     if stats is None or edges is None:
         page.heading(_("No recorded graph"))
-        page.paragraph(analysed.report.caveat)
+        page.paragraph(_(analysed.report.caveat))
     else:
         _write_shape(page, Evidence(analysed), stats, len(edges))
         _write_types(page, Evidence(analysed), stats)

@@ -72,7 +72,7 @@ def write_host_during(page: Page, evidence: Evidence, time_range: TimeRange) -> 
 def _idle_rows(evidence: Evidence, calls: HostTable) -> list[tuple[RichText, int]]:
     rows = zip(calls.table.slice(0, _MOST_ROWS).to_pylist(), calls.costliest_slice[:_MOST_ROWS].tolist(), strict=True)
     return [
-        (faint(row["name"]) if call == NONE else evidence.slice(call), row["idle_ns"])
+        (faint(_(row["name"])) if call == NONE else evidence.slice(call), row["idle_ns"])
         for row, call in rows
         if row["idle_ns"]
     ]
@@ -99,7 +99,7 @@ def write_origin(page: Page, evidence: Evidence, row: int) -> None:
     page.values(
         [
             (_("Operator"), links(operators[-1:], "")),
-            (_("Module"), links(modules[:_MOST_ROWS], " in ")),
+            (_("Module"), links(modules[:_MOST_ROWS], _(" in "))),
             (_("Python line"), _python_line(evidence, host.name[(own_frames or frames)[0]]) if frames else None),
             (_("Stack"), links(frames[:_MOST_FRAMES], "\n")),
         ]

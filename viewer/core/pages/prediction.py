@@ -36,7 +36,7 @@ def _outcome(prediction: Prediction) -> RichText:
     else:
         message = _("With {changes}, the run is predicted to take **just as long**.")
     share = units.percent(abs(gain_ns) / max(1, prediction.replayed_ns))
-    return sentence(message, changes=prediction.changes, time=units.duration(abs(gain_ns)), share=share)
+    return sentence(message, changes=_(prediction.changes.in_words), time=units.duration(abs(gain_ns)), share=share)
 
 
 def invitation_page() -> Page:
@@ -48,5 +48,5 @@ def invitation_page() -> Page:
 
 def refusal_page(error: RefusalError) -> Page:
     page = Page()
-    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=error)))
+    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=_(error.args[0]))))
     return page

@@ -94,7 +94,7 @@ def _write_gaps(page: Page, evidence: Evidence, scope: Scope) -> None:
         page.paragraph(faint(_("The device was never idle.")))
         return
     totals = [f"{units.duration(gaps.total_ns(cause))} {cause.label}" for cause in GapCause if gaps.total_ns(cause)]
-    page.paragraph(faint(_("In all: {totals}.").format(totals=units.listed(totals))))
+    page.paragraph(faint(_("In all: {totals}.").format(totals=_(units.listed(totals)))))
     if not len(evidence.part.links.source):
         page.paragraph(
             faint(_("Causes need launch links, which trace_view.json, msprof_*.json and the databases have."))

@@ -6,6 +6,7 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import overlap_of
+from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
 from viewer.core.pages.efficiency import limiter_name
@@ -21,7 +22,7 @@ _MOST_LIMITERS = 3
 
 def summary_page(analysed: AnalysedPart) -> Page:
     page, part, names, scope = Page(), analysed.part, analysed.run.part_names, scope_of(analysed.part)
-    among = _("{part} (of {parts})").format(part=part.name, parts=listed_names(names))
+    among = _("{part} (of {parts})").format(part=part.name, parts=translated(listed_names(names)))
     page.values(
         [
             (_("Part"), among if len(names) > 1 else part.name),

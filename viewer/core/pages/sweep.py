@@ -6,7 +6,8 @@ from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.efficiency.workloads import Workloads
 from viewer.core.analysis.matmuls import Matmul
-from viewer.core.messages import _
+from viewer.core.analysis.prose import translated
+from viewer.core.messages import Message, _
 from viewer.core.model.arrays import Ints, groups, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
@@ -54,7 +55,8 @@ def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: 
     page.paragraph(link(_("Predict the effect on the step in What-if"), Scalings(tuple(changes))))
 
     def row(own: Tuned) -> list[object]:
-        name, layouts = _problem_name(own.matmul), faint(" ", _("(other layouts)")) if own.has_other_layout else ""
+        name = translated(_problem_name(own.matmul))
+        layouts = faint(" ", _("(other layouts)")) if own.has_other_layout else ""
         times = map(units.duration, (own.time_ns + own.saving_ns / len(own.gainers), own.time_ns, own.saving_ns))
         case = join(_case_link(sweep, own.case), layouts)
         return [evidence.tasks(name, own.gainers, name), f"{len(own.gainers):,}", *times, case]
@@ -90,8 +92,8 @@ def write_tuning_advice(page: Page, sweep: Sweep, part: Part, workloads: Workloa
         cases = np.flatnonzero(cases_of_size(sweep, matmul)).tolist()
         others = sorted({sweep.cells["A"][case].partition(":")[0] for case in cases} - {"", matmul.dtypes[0]})
         page.sentences(
-            faint(_("The sweep has no measured case for {problem}.").format(problem=_problem_name(matmul))),
-            faint(_("It has this size only in {types}.").format(types=units.listed(others))) if others else None,
+            faint(_("The sweep has no measured case for {problem}.").format(problem=translated(_problem_name(matmul)))),
+            faint(_("It has this size only in {types}.").format(types=_(units.listed(others)))) if others else None,
         )
 
 
@@ -132,7 +134,7 @@ def _write_saving(page: Page, sweep: Sweep, tuned: Tuned, now_ns: int) -> None:
     in_all = _("{time} over {count:,} tasks of this shape").format(time=units.duration(tuned.saving_ns), count=count)
     page.values(
         [
-            (_("Problem"), _problem_name(tuned.matmul)),
+            (_("Problem"), translated(_problem_name(tuned.matmul))),
             (_("Best tuned time"), units.duration(tuned.time_ns)),
             (_("Case"), _case_link(sweep, tuned.case)),
             (_("Possible saving"), saving if saving_ns > 0 else _("none: this task is already as fast")),
@@ -148,6 +150,6 @@ def _write_saving(page: Page, sweep: Sweep, tuned: Tuned, now_ns: int) -> None:
 def _problem_name(matmul: Matmul) -> str:
     size = f"{matmul.m}×{matmul.n}×{matmul.k}"
     if (matmul.batch_count or 1) > 1:
-        size = _("{size}, batch {count}").format(size=size, count=matmul.batch_count)
+        size = Message("{size}, batch {count}", size=size, count=matmul.batch_count)
     dtypes = list(dict.fromkeys(filter(None, matmul.dtypes[:2])))
-    return _("{size} in {types}").format(size=size, types=units.listed(dtypes)) if dtypes else size
+    return Message("{size} in {types}", size=size, types=units.listed(dtypes)) if dtypes else size

@@ -158,7 +158,7 @@ def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
             for which, ns in times_ns.items()
             if ns > 0
         )
-    page.values([(_("From"), components.source[task])])
+    page.values([(_("From"), _(components.source[task]))])
 
 
 def _write_record(page: Page, evidence: Evidence, task: int) -> None:

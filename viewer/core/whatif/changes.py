@@ -13,6 +13,7 @@ from viewer.core.analysis.operators import types_by_time
 from viewer.core.analysis.replay.network import Network
 from viewer.core.checks.findings import Report
 from viewer.core.errors import NpuscopeError, RefusalError
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
@@ -54,20 +55,37 @@ class Changes:
     def __post_init__(self) -> None:
         for factor in (self.host, self.communication, self.dispatch, *(own.factor for own in self.scalings)):
             if not np.all((factor >= 0) & (factor <= MOST_FACTOR)):
-                raise NpuscopeError(f"{factor} is not a factor from 0 to {MOST_FACTOR}")
+                raise NpuscopeError(
+                    Message("{factor} is not a factor from 0 to {most}", factor=factor, most=MOST_FACTOR)
+                )
         for count in self.cores.values():
             if count != int(count) or not 1 <= count <= MOST_CORES:
-                raise NpuscopeError(f"{count} is not a number of cores from 1 to {MOST_CORES}")
+                raise NpuscopeError(
+                    Message("{count} is not a number of cores from 1 to {most}", count=count, most=MOST_CORES)
+                )
 
     def __str__(self) -> str:
+        return str(self.in_words)
+
+    @property
+    def in_words(self) -> Message:
         factors = [(own.title, own.factor) for own in self.scalings]
-        factors += [("host", self.host), ("communication", self.communication), ("dispatch", self.dispatch)]
-        words = [title if np.ndim(by) else f"{title} ×{by:g}" for title, by in factors if np.any(by != 1)]
+        factors += [
+            (Message("host"), self.host),
+            (Message("communication"), self.communication),
+            (Message("dispatch"), self.dispatch),
+        ]
+        words = [
+            title if np.ndim(by) else Message("{what} ×{factor:g}", what=title, factor=by)
+            for title, by in factors
+            if np.any(by != 1)
+        ]
         words += [trim.title for trim in self.trims]
         words += [f"{count} {core_type}" for core_type, count in self.cores.items()]
         for sign, edges in (("+", self.added_edges), ("−", self.removed_edges)):
-            words += [f"{sign}{units.counted(len(edges), 'edge')}"] if edges else []
-        return ", ".join(words) or "no change"
+            if edges:
+                words.append(Message("{sign}{count:,} edge", "{sign}{count:,} edges", sign=sign, count=len(edges)))
+        return units.with_commas(words) if words else Message("no change")
 
 
 def tasks_of_type(part: Part, name: str) -> Ints:
@@ -78,14 +96,15 @@ def tasks_of_type(part: Part, name: str) -> Ints:
             return found
     known = types_by_time(part)
     near = difflib.get_close_matches(name, known, 5, 0.5) or known[:5]
-    raise RefusalError(f"no timed task has the type {name!r}; it has {units.listed(near, len(known))}")
+    types = units.listed(near, len(known))
+    raise RefusalError(Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types))
 
 
 def edge_between(part: Part, source: str, target: str) -> Edge:
     def task(text: str) -> int:
         found = part.find_task(text.strip())
         if found is None:
-            raise RefusalError(f"no task has the key {text!r}, nor that label")
+            raise RefusalError(Message("no task has the key {key}, nor that label", key=repr(text)))
         return found
 
     return task(source), task(target)

@@ -15,6 +15,7 @@ from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Netw
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
 from viewer.core.errors import RefusalError
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges, Role
@@ -51,7 +52,7 @@ class Prediction:
 def predict(analyses: Analyses, changes: Changes) -> Prediction:
     part, network, graph = analyses.part, analyses.network, analyses.graph_network
     if network is None or part.tasks.span_ns is None:
-        raise RefusalError("it has no timed tasks, so there is nothing to replay")
+        raise RefusalError(Message("it has no timed tasks, so there is nothing to replay"))
     edges, changed = part.edges, graph
     if changes.added_edges or changes.removed_edges:
         edges, rewiring = _rewired(analyses, changes)
@@ -117,25 +118,31 @@ def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) ->
 def _check_cores(part: Part, changes: Changes) -> None:
     known = list(dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type))
     if not known:
-        raise RefusalError("it does not say which core each task ran on, so their number cannot be changed")
+        raise RefusalError(Message("it does not say which core each task ran on, so their number cannot be changed"))
     if unknown := [name for name in changes.cores if name not in known]:
-        raise RefusalError(f"it has no cores of the type {unknown[0]!r}; it has {units.listed(known)}")
+        raise RefusalError(
+            Message(
+                "it has no cores of the type {name}; it has {types}", name=repr(unknown[0]), types=units.listed(known)
+            )
+        )
 
 
 def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
     part, edges = analyses.part, analyses.part.edges
     if edges is None or analyses.graph_network is None:
-        raise RefusalError("it records no dependencies that a scheduler follows, so no edge can be added or removed")
+        raise RefusalError(
+            Message("it records no dependencies that a scheduler follows, so no edge can be added or removed")
+        )
 
     def keys_of(own: Sequence[Edge]) -> Ints:
         return pair_keys(*np.array(own, np.int64).reshape(-1, 2).T)
 
-    def refuse(key: int, cause: str) -> RefusalError:
-        return RefusalError(f"the edge from {part.label(key >> 32)} to {part.label(key & 0xFFFFFFFF)} {cause}")
+    def refuse(key: int, template: str) -> RefusalError:
+        return RefusalError(Message(template, source=part.label(key >> 32), target=part.label(key & 0xFFFFFFFF)))
 
     recorded, removed = pair_keys(edges.source, edges.target), keys_of(changes.removed_edges)
     if len(absent := np.setdiff1d(removed, recorded)):
-        raise refuse(int(absent[0]), "is not recorded, so it cannot be removed")
+        raise refuse(int(absent[0]), N_("the edge from {source} to {target} is not recorded, so it cannot be removed"))
     added = np.setdiff1d(keys_of(changes.added_edges), np.setdiff1d(recorded, removed))
     keys = np.append(np.setdiff1d(recorded, removed), added)
     changed = Edges.between(keys >> 32, keys & 0xFFFFFFFF, len(part.tasks))
@@ -143,5 +150,7 @@ def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
     source, target = added >> 32, added & 0xFFFFFFFF
     leads_to_earlier_batch = batches.of_task[target] < batches.ended_before[batches.of_task[source]]
     if len(closing := added[(dag.rank[source] == dag.rank[target]) | leads_to_earlier_batch]):
-        raise refuse(int(closing[0]), "would make a cycle, in which no task could start")
+        raise refuse(
+            int(closing[0]), N_("the edge from {source} to {target} would make a cycle, in which no task could start")
+        )
     return changed, Rewiring(dag, added, removed)

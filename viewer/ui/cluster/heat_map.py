@@ -27,7 +27,7 @@ def rank_columns(table: pa.Table) -> list[Column]:
     steps = prefixed("step ")
     return [
         Column("part", _("Rank")),
-        Column("slow", _("Slow")),
+        Column("slow", _("Slow"), _),
         *(Column(name, name.removeprefix("role "), tip=_("Its place in this group")) for name in prefixed("role ")),
         *(Column(own.name, _(_SHORT_TITLES.get(own, own.value)), units.duration, _("The mean step")) for own in Figure),
         *(Column(name, _("Step {step}").format(step=name[5:]), units.duration) for name in steps if len(steps) > 1),

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from viewer.core import units
 from viewer.core.compare.operators import OperatorChanges
 from viewer.core.export.comparison import operator_document
-from viewer.core.messages import _
-from viewer.core.pages.comparison import change_in_words, count_in_words, spread_in_words, standing_in_words
+from viewer.core.messages import Message, _
+from viewer.core.pages.comparison import cause_name, change_in_words, count_in_words, spread_in_words, standing_in_words
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
 from viewer.ui.compare.state import ComparisonState
@@ -20,31 +20,36 @@ from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.table import SortableTable
 
 _TIMES = (
-    Column("delta_ns", "Difference", units.difference),
-    Column("base_ns", "Base", units.duration),
-    Column("new_ns", "New", units.duration),
+    Column("delta_ns", Message("Difference"), units.difference),
+    Column("base_ns", Message("Base"), units.duration),
+    Column("new_ns", Message("New"), units.duration),
 )
-_CAUSE_COLUMNS = (Column("name", "Cause", widest_px=260), *_TIMES)
+_CAUSE_COLUMNS = (Column("name", Message("Cause"), cause_name, widest_px=260), *_TIMES)
 _OPERATOR_COLUMNS = (
-    Column("name", "Operator", widest_px=200),
-    Column("change", "Change"),
+    Column("name", Message("Operator"), widest_px=200),
+    Column("change", Message("Change")),
     *_TIMES,
-    Column("base_count", "Base count", count_in_words),
-    Column("new_count", "New count", count_in_words),
-    Column("base_executions", "Base executions", count_in_words, "A task may run on many cores"),
-    Column("new_executions", "New executions", count_in_words, "A task may run on many cores"),
-    Column("base_mean_ns", "Base mean", units.duration),
-    Column("new_mean_ns", "New mean", units.duration),
-    Column("by_count_ns", "By count", units.difference, "The difference if each task took as long as before"),
-    Column("by_speed_ns", "By speed", units.difference, "The rest of the difference"),
+    Column("base_count", Message("Base count"), count_in_words),
+    Column("new_count", Message("New count"), count_in_words),
+    Column("base_executions", Message("Base executions"), count_in_words, Message("A task may run on many cores")),
+    Column("new_executions", Message("New executions"), count_in_words, Message("A task may run on many cores")),
+    Column("base_mean_ns", Message("Base mean"), units.duration),
+    Column("new_mean_ns", Message("New mean"), units.duration),
+    Column(
+        "by_count_ns",
+        Message("By count"),
+        units.difference,
+        Message("The difference if each task took as long as before"),
+    ),
+    Column("by_speed_ns", Message("By speed"), units.difference, Message("The rest of the difference")),
 )
 _RUN_COLUMNS = (
-    Column("name", "Run", widest_px=260),
-    Column("time_ns", "Time", units.duration),
-    Column("delta_ns", "Difference", units.difference),
-    Column("fraction", "Change", lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0"),
-    Column("remark", "Remark"),
-    Column("steps", "Of", widest_px=260),
+    Column("name", Message("Run"), widest_px=260),
+    Column("time_ns", Message("Time"), units.duration),
+    Column("delta_ns", Message("Difference"), units.difference),
+    Column("fraction", Message("Change"), lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0"),
+    Column("remark", Message("Remark")),
+    Column("steps", Message("Of"), widest_px=260),
 )
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from viewer.core import units
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.messages import _
-from viewer.core.pages.comparison import largest_causes
+from viewer.core.pages.comparison import cause_name, largest_causes
 from viewer.ui.theme import FILLS, canvas_font, theme
 from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
@@ -60,7 +60,7 @@ class Waterfall(QWidget):
             for place, cause in enumerate(rows):
                 if cause.what == self._marked:
                     painter.fillRect(self.row_rect(place), QColor(theme().window))
-                self._paint_words(painter, place, cause.what, units.difference(cause.delta_ns))
+                self._paint_words(painter, place, cause_name(cause.what), units.difference(cause.delta_ns))
                 self._paint_bar(painter, place, xs[place], xs[place + 1], cause.delta_ns)
             self._paint_words(painter, -1, base.label, units.duration(base.timing.time_ns), is_total=True)
             self._paint_words(painter, len(rows), new.label, units.duration(new.timing.time_ns), is_total=True)
@@ -95,7 +95,7 @@ class Waterfall(QWidget):
             times = _("{base} in the base, {new} in the new run").format(
                 base=units.duration(cause.base_ns), new=units.duration(cause.new_ns)
             )
-            QToolTip.showText(event.globalPos(), tooltip(f"{cause.what}\n{times}"), self)
+            QToolTip.showText(event.globalPos(), tooltip(f"{cause_name(cause.what)}\n{times}"), self)
             return True
         return super().event(event)
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from viewer.core.graph.diagram import Edge, Node, NodeKind
+from viewer.core.messages import _
 from viewer.ui.graph.drawing import SMALLEST_SCALE_BY_NAME, SMALLEST_SCALE_IN_FULL, Picture, paint_picture
 from viewer.ui.graph.minimap import Minimap
 from viewer.ui.theme import theme
@@ -171,7 +172,7 @@ class GraphCanvas(QWidget):
 
 def _hint(node: Node) -> str:
     if node.kind is NodeKind.MORE:
-        return "Click to show more"
+        return _("Click to show more")
     if node.kind is NodeKind.STUB:
-        return "Click to follow the edges there"
-    return node.tooltip or "\n".join([*node.lines, *(["Double-click to go inside"] if node.inside else [])])
+        return _("Click to follow the edges there")
+    return node.tooltip or "\n".join([*node.lines, *([_("Double-click to go inside")] if node.inside else [])])

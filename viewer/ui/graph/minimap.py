@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from viewer.core.messages import _
 from viewer.ui.graph.drawing import Picture
 from viewer.ui.theme import theme, translucent
 
@@ -17,7 +18,7 @@ class Minimap(QWidget):
         super().__init__(canvas)
         self._canvas, self._picture, self._in_view = canvas, Picture(), QRectF()
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setToolTip("The whole graph. Click or drag to move; G fits it")
+        self.setToolTip(_("The whole graph. Click or drag to move; G fits it"))
         self.hide()
 
     def show_view(self, picture: Picture, in_view: QRectF) -> None:

@@ -23,6 +23,7 @@ from viewer.core.graph.diagram import (
 )
 from viewer.core.graph.layout import lay_out
 from viewer.core.graph.viewpoints import diagram_at
+from viewer.core.messages import N_, _
 from viewer.core.pages.edges import edges_in_brief
 from viewer.core.pages.evidence import Evidence
 from viewer.core.workspace.analysed import AnalysedPart
@@ -37,14 +38,16 @@ from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
-_DEPTHS = {**{str(depth): depth for depth in (0, 1, 2, 3, 4, 5, 6, 8, 12, 20)}, "all": ALL}
+_DEPTHS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 20, ALL)
 _NOTICEABLE_PX = 40
-_USUAL_CAPTION = "Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."
+_USUAL_CAPTION = N_(
+    "Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."
+)
 _EDGE_HINTS = {
-    EdgeKind.RECORDED: "Recorded edges that pass tasks which are not shown",
-    EdgeKind.INDIRECT: "A recorded path, through tasks that are not shown",
-    EdgeKind.INFERRED: "No dependency: only the order on a stream or core, or a launch",
-    EdgeKind.ABSENT: "This edge is missing",
+    EdgeKind.RECORDED: N_("Recorded edges that pass tasks which are not shown"),
+    EdgeKind.INDIRECT: N_("A recorded path, through tasks that are not shown"),
+    EdgeKind.INFERRED: N_("No dependency: only the order on a stream or core, or a launch"),
+    EdgeKind.ABSENT: N_("This edge is missing"),
 }
 
 
@@ -60,21 +63,25 @@ class GraphPane(QWidget):
         self.canvas, self.breadcrumb = GraphCanvas(self._describe), Breadcrumb(state)
         self.caption = plain_label(wrap=True)
         self.caption.setContentsMargins(6, 2, 6, 2)
-        self.back_button = tool_button("←", "Back (Alt+Left)", navigator.back)
-        self.forward_button = tool_button("→", "Forward (Alt+Right)", navigator.forward)
-        self.upstream = self._depth_combo("In", "upstream", DiagramOptions().upstream)
-        self.downstream = self._depth_combo("Out", "downstream", DiagramOptions().downstream)
+        self.back_button = tool_button("←", _("Back (Alt+Left)"), navigator.back)
+        self.forward_button = tool_button("→", _("Forward (Alt+Right)"), navigator.forward)
+        self.upstream = self._depth_combo(
+            _("In {depth}"), _("How many steps upstream to show"), DiagramOptions().upstream
+        )
+        self.downstream = self._depth_combo(
+            _("Out {depth}"), _("How many steps downstream to show"), DiagramOptions().downstream
+        )
 
-        self.menu = QMenu("&Graph", self)
-        self.by_type = self._option("Fold by &Type")
-        self.hide_hubs = self._option("Hide &Hubs")
-        self.hide_redundant = self._option("Hide &Redundant Edges")
-        self.enlarged = self.menu.addAction("&Enlarge the Graph Pane")
+        self.menu = QMenu(_("&Graph"), self)
+        self.by_type = self._option(_("Fold by &Type"))
+        self.hide_hubs = self._option(_("Hide &Hubs"))
+        self.hide_redundant = self._option(_("Hide &Redundant Edges"))
+        self.enlarged = self.menu.addAction(_("&Enlarge the Graph Pane"))
         self.enlarged.setCheckable(True)
-        self.enlarged.setIconText("Enlarge")
+        self.enlarged.setIconText(_("Enlarge"))
         enlarge = QToolButton(autoRaise=True)
         enlarge.setDefaultAction(self.enlarged)
-        more = tool_button("Options ", "Folding, hiding and saving")
+        more = tool_button(_("Options") + " ", _("Folding, hiding and saving"))
         more.setMenu(self.menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         controls = self.back_button, self.forward_button, self.breadcrumb, self.upstream, self.downstream, enlarge, more
@@ -94,12 +101,12 @@ class GraphPane(QWidget):
         write = partial(write_picture, self.canvas.picture, self.canvas.selected)
         self._state.saver.save(self, "graph", FORMATS, write)
 
-    def _depth_combo(self, title: str, side: str, usual_depth: int) -> QComboBox:
+    def _depth_combo(self, title: str, tip: str, usual_depth: int) -> QComboBox:
         combo = QComboBox()
-        combo.setToolTip(f"How many steps {side} to show")
+        combo.setToolTip(tip)
         combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for text, depth in _DEPTHS.items():
-            combo.addItem(f"{title} {text}", depth)
+        for depth in _DEPTHS:
+            combo.addItem(title.format(depth=_("all") if depth == ALL else depth), depth)
         combo.setCurrentIndex(combo.findData(usual_depth))
         combo.currentIndexChanged.connect(self._reshape)
         return combo
@@ -186,7 +193,7 @@ class GraphPane(QWidget):
         state.jobs.start(self, draw, self._show, self.caption.setText)
 
     def _show(self, picture: Picture) -> None:
-        self.caption.setText(picture.diagram.caption or _USUAL_CAPTION)
+        self.caption.setText(picture.diagram.caption or _(_USUAL_CAPTION))
         self.canvas.show_picture(picture, keep_view=self._shown == self._wanted)
         self._shown = self._wanted
         self._mark_selected()
@@ -194,7 +201,7 @@ class GraphPane(QWidget):
     def _describe(self, edge: Edge) -> str:
         if edge.pairs:
             return edges_in_brief(Evidence(self._state.current), edge.pairs)
-        return edge.tooltip or _EDGE_HINTS.get(edge.kind, "")
+        return edge.tooltip or _(_EDGE_HINTS.get(edge.kind, ""))
 
     def _click_edge(self, edge: Edge) -> None:
         state, self._clicked_edge = self._state, edge if edge.pairs else None
@@ -242,5 +249,5 @@ class GraphPane(QWidget):
             go_to(self._state, node.inside)
         elif node.kind is NodeKind.TASK and self._state.current.part.calls:
             self._state.jobs.announced.emit(
-                "The operators inside a task come from program.json, which has none for it."
+                _("The operators inside a task come from program.json, which has none for it.")
             )

@@ -5,6 +5,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.checks.findings import Conflict
+from viewer.core.messages import _
 from viewer.ui.theme import ACCESS_FILLS, canvas_font, theme, translucent
 
 _MOST_CELL_LINES = 64
@@ -41,8 +42,7 @@ class ConflictView(QWidget):
             painter.fillRect(whole, QColor(theme().stripe))
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
-            shown = f", dimensions {sides[0]} and {sides[1]}" if len(conflict.extent) > 2 else ""
-            painter.drawText(12, 14, f"{' × '.join(f'{side:,}' for side in conflict.extent)} {conflict.unit}{shown}")
+            painter.drawText(12, 14, _caption(conflict, sides))
             painter.drawRect(whole)
             if conflict.unit.startswith("cells") and conflict.extent[0] <= _MOST_CELL_LINES:
                 for cell in range(conflict.extent[0]):
@@ -55,6 +55,14 @@ class ConflictView(QWidget):
             painter.setPen(QPen(QColor(self._colour), 2))
             painter.setBrush(QBrush(QColor(self._colour), Qt.BrushStyle.BDiagPattern))
             painter.drawRect(rect_of(*conflict.intersection))
+
+
+def _caption(conflict: Conflict, sides: list[int]) -> str:
+    size = " × ".join(f"{side:,}" for side in conflict.extent)
+    whole = _("{size} {unit}").format(size=size, unit=_(conflict.unit))
+    if len(conflict.extent) <= 2:
+        return whole
+    return _("{whole}, dimensions {one} and {other}").format(whole=whole, one=sides[0], other=sides[1])
 
 
 def _sides_to_draw(conflict: Conflict) -> list[int]:

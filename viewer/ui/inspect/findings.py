@@ -7,9 +7,11 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
 
 from viewer.core.checks.causes import FindingGroup
-from viewer.core.checks.findings import Finding
+from viewer.core.checks.findings import Finding, Severity
+from viewer.core.checks.registry import RULES
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import Inputs, write_json
+from viewer.core.messages import N_, _
 from viewer.core.pages.coverage import coverage_page
 from viewer.ui.inspect.findings_model import FindingDelegate, FindingsModel
 from viewer.ui.moves import step_finding
@@ -26,6 +28,10 @@ _FIELDS: dict[str, Callable[[Finding], str | None]] = {
 }
 
 
+_PROMPTS = {"severity": N_("Severity…"), "rule": N_("Rule…"), "tensor": N_("Tensor…")}
+_RULE_TITLES = {rule.name: rule.title for rule in RULES}
+
+
 class FindingsPane(QSplitter):
     def __init__(self, state: ViewState) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -37,9 +43,9 @@ class FindingsPane(QSplitter):
         self.list.setItemDelegate(FindingDelegate(self))
         self.list.horizontalHeader().hide()
         self.filters = {field: narrow_combo(5) for field in _FIELDS}
-        self.previous_button = tool_button("↑", "Previous finding (Shift+N)", lambda: self.step(-1))
-        self.next_button = tool_button("↓", "Next finding (N)", lambda: self.step(1))
-        export = tool_button("Export…", "Save the whole report as CSV or JSON", self.export)
+        self.previous_button = tool_button("↑", _("Previous finding (Shift+N)"), lambda: self.step(-1))
+        self.next_button = tool_button("↓", _("Next finding (N)"), lambda: self.step(1))
+        export = tool_button(_("Export…"), _("Save the whole report as CSV or JSON"), self.export)
         self._browser = QWidget()
         controls = row(*self.filters.values(), self.previous_button, self.next_button, export)
         self._browser.setLayout(column(controls, self.list, grow=self.list))
@@ -118,10 +124,16 @@ class FindingsPane(QSplitter):
         self.coverage.show_page(coverage_page(self._state.current.report))
 
 
+def _choice(field: str, value: str) -> str:
+    if field == "rule":
+        return _(_RULE_TITLES.get(value, value)).lower()
+    return Severity(value).label if field == "severity" else value
+
+
 def _offer(combo: QComboBox, field: str, values: list[str]) -> None:
     with QSignalBlocker(combo):
         combo.clear()
-        combo.addItem(field.capitalize() + "…")
+        combo.addItem(_(_PROMPTS[field]))
         for value in values[:_MOST_CHOICES]:
-            combo.addItem(value.removeprefix("rule_").replace("_", " ") if field == "rule" else value, value)
+            combo.addItem(_choice(field, value), value)
     combo.view().setMinimumWidth(180)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from viewer.core.checks.causes import FindingGroup
 from viewer.core.checks.findings import Finding, Severity
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.finding import group_title
 from viewer.ui.theme import canvas_font, theme, translucent
@@ -25,7 +26,8 @@ def _text(findings: tuple[Finding, ...], row: FindingGroup | int) -> str:
     if isinstance(row, FindingGroup):
         return group_title(row)
     finding = findings[row]
-    return f"Warning: {finding.message}" if finding.severity is Severity.WARNING else finding.message
+    message = _(finding.message)
+    return _("Warning: {message}").format(message=message) if finding.severity is Severity.WARNING else message
 
 
 class FindingsModel(QAbstractListModel):
@@ -57,7 +59,7 @@ class FindingsModel(QAbstractListModel):
 
     def lines_at(self, places: Ints) -> Lines:
         findings, rows = self.findings, [self.rows[place] for place in places.tolist()]
-        return chain([["Finding"]], ([_text(findings, row)] for row in rows))
+        return chain([[_("Finding")]], ([_text(findings, row)] for row in rows))
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if not index.isValid() or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):

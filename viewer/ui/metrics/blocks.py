@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSplitter
 from viewer.core import units
 from viewer.core.analysis.blocks import Balance, balance_of, block_table, main_kernel
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import _
+from viewer.core.messages import Message, _
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.pages.kernel_insides import balance_sentence
 from viewer.core.pages.text import Hue
@@ -24,9 +24,9 @@ from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _FIRST_COUNTERS = {
-    "total_hit_rate(%)": "L2 hit %",
-    "main_mem_read_bw(gb/s)": "Read GB/s",
-    "main_mem_write_bw(gb/s)": "Write GB/s",
+    "total_hit_rate(%)": Message("L2 hit %"),
+    "main_mem_read_bw(gb/s)": Message("Read GB/s"),
+    "main_mem_write_bw(gb/s)": Message("Write GB/s"),
 }
 
 
@@ -34,7 +34,7 @@ class BlocksTab(TableTab):
     """It shows the selected kernel, or else the main one."""
 
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "blocks")
+        super().__init__(state, "blocks", _("Filter blocks"))
         self._task: int | None = None
         self._chosen: int | None = None
         self._balance: Balance | None = None

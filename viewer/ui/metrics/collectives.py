@@ -19,7 +19,7 @@ from viewer.ui.widgets.controls import column, row
 
 class CollectivesTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "collectives")
+        super().__init__(state, "collectives", _("Filter collectives"))
         self._tasks: Ints = no_rows()
         self.setLayout(column(row(self.filter, self.count, self.export_button), self.table, grow=self.table))
         self.table.row_chosen.connect(self._choose)

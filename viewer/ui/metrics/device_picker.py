@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QComboBox
 
 from viewer.core.analysis.efficiency.devices import Device, known_devices
+from viewer.core.analysis.prose import translated
 from viewer.core.messages import _
 from viewer.ui.state import ViewState
 
@@ -27,7 +28,8 @@ class DevicePicker(QComboBox):
         usual = _("{device} (inferred)") if guess.clues else _("{device} (assumed)")
         self._devices = [None, *known_devices(), *([chosen] if chosen and chosen not in known_devices() else [])]
         self.clear()
-        self.addItems([own.name if own else usual.format(device=guess.device.name) for own in self._devices])
+        first = usual.format(device=guess.device.name)
+        self.addItems([translated(own.name) if own else first for own in self._devices])
         self.setCurrentIndex(self._devices.index(chosen))
 
     def _choose(self, place: int) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.efficiency.workloads import SHAPE_FORMS, Workload, with_typed_shape
 from viewer.core.analysis.efficiency_tables import Shapes, shapes_of
+from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope
 from viewer.core.errors import RefusalError
 from viewer.core.export.kinds import EXPORTS
@@ -25,7 +26,7 @@ from viewer.ui.widgets.saving import TABLE_FORMATS
 
 class EfficiencyTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "shapes")
+        super().__init__(state, "shapes", _("Filter shapes"))
         self._result: tuple[Efficiency, Shapes] | None = None
         self._chosen: Workload | None = None
         self.device, self.shape = DevicePicker(state), QLineEdit(placeholderText=_("Type its shape: M×N×K bf16"))
@@ -55,7 +56,12 @@ class EfficiencyTab(TableTab):
     def present(self, result: tuple[Efficiency, Shapes]) -> None:
         self._result, table = result, result[1].table
         assumption = Column("assumption", _("Assumption"), _, widest_px=420)
-        self.table.show_table(table, (*SHAPE_COLUMNS, *pipe_columns(table), assumption))
+        sizes = {own.size: translated(own.size) for own in result[0].workloads.distinct}
+        columns = (
+            replace(own, show=lambda text: sizes.get(text, text)) if own.name == "shape" else own
+            for own in SHAPE_COLUMNS
+        )
+        self.table.show_table(table, (*columns, *pipe_columns(table), assumption))
         self.problems_button.setVisible(any(own.matmul for own in result[0].workloads.distinct))
         if len(table) == 1:
             self._offer_shape(0)
@@ -68,7 +74,8 @@ class EfficiencyTab(TableTab):
     def _choose(self, table_row: int) -> None:
         if self._result:
             workload = self._offer_shape(table_row)
-            self.state.select_tasks(self._result[1].tasks[table_row], f"{workload.op_type} {workload.size}".strip())
+            title = f"{workload.op_type} {translated(workload.size)}".strip()
+            self.state.select_tasks(self._result[1].tasks[table_row], title)
 
     def _offer_shape(self, table_row: int) -> Workload:
         assert self._result
@@ -87,7 +94,7 @@ class EfficiencyTab(TableTab):
             if text:
                 with_typed_shape(self._chosen, text)
         except RefusalError as error:
-            self.state.jobs.announced.emit(str(error))
+            self.state.jobs.announced.emit(_(error.args[0]))
         else:
             self.state.set_givens(replace(givens, shapes={**givens.shapes, self._chosen.key: text}))
 

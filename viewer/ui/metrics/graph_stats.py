@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from viewer.core.analysis.scope import Scope
+from viewer.core.messages import _
 from viewer.core.pages.graph_stats import graph_stats_page
 from viewer.core.pages.page import Page
 from viewer.ui.metrics.page_tab import PageTab
@@ -22,7 +23,7 @@ class GraphStatsTab(PageTab):
         super().__init__(state)
         self.plot = new_plot(self)
         self.plot.setFixedHeight(115)
-        self.plot.setToolTip("A task's level is its longest distance from a source. Click one to select its tasks.")
+        self.plot.setToolTip(_("A task's level is its longest distance from a source. Click one to select its tasks."))
         self.plot.scene().sigMouseClicked.connect(self._select_level)
         layout = self.layout()
         assert layout is not None
@@ -37,7 +38,7 @@ class GraphStatsTab(PageTab):
         stats = self.state.current.analyses.graph_stats
         self.plot.setVisible(stats is not None and stats.depth > 0)
         if stats and stats.depth:
-            reset_plot(self.plot, "", "tasks per level")
+            reset_plot(self.plot, "", _("tasks per level"))
             step = 1 + stats.depth // _MOST_BARS
             firsts = np.arange(0, stats.depth, step)
             heights = np.maximum.reduceat(stats.tasks_per_level, firsts)
@@ -48,4 +49,4 @@ class GraphStatsTab(PageTab):
         stats = self.state.current.analyses.graph_stats
         level = round(self.plot.getViewBox().mapSceneToView(click.scenePos()).x())
         if stats and 0 <= level < stats.depth:
-            self.state.select_tasks(np.flatnonzero(stats.level == level), f"Level {level}")
+            self.state.select_tasks(np.flatnonzero(stats.level == level), _("Level {number}").format(number=level))

@@ -26,7 +26,7 @@ _ALL_TIME, _IDLE_TIME = N_("Flame graph"), N_("Flame graph, device idle")
 
 class HostTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "calls")
+        super().__init__(state, "calls", _("Filter calls"))
         self._slices: Ints = no_rows()
         self.form, self.flame_graph = narrow_combo(18), FlameGraph()
         for title in (*_TABLES, _ALL_TIME, _IDLE_TIME):

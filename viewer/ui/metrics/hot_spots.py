@@ -15,7 +15,7 @@ from viewer.ui.widgets.controls import column, narrow_combo, row
 
 class HotSpotsTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "instructions")
+        super().__init__(state, "instructions", _("Filter instructions"))
         self._spots: HotSpots | None = None
         self.grouping = narrow_combo(14)
         self.grouping.addItems([_("By instruction"), _("By source line")])

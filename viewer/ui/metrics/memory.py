@@ -9,15 +9,25 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from viewer.core import units
-from viewer.core.analysis.memory import Peak, alive_at, allocated_at, by_operator, by_step, never_released, peak_of
+from viewer.core.analysis.memory import (
+    EARLIER_ROW,
+    UNKNOWN_ROW,
+    Peak,
+    alive_at,
+    allocated_at,
+    by_operator,
+    by_step,
+    never_released,
+    peak_of,
+)
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message, _
 from viewer.core.model.memory import MIB, Memory
 from viewer.core.pages.memory import peak_in_words
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state import ViewState
 from viewer.ui.theme import AMOUNT_FILL, NEUTRAL_FILL, theme
-from viewer.ui.widgets.cells import Column
+from viewer.ui.widgets.cells import Column, translating
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
@@ -28,15 +38,15 @@ _AT_PEAK, _AT_MOMENT, _NEVER_RELEASED, _BY_STEP = (
     N_("Growth by step"),
 )
 _COLUMNS = (
-    Column("operator", "Allocated by", widest_px=200),
-    Column("bytes", "Size", units.byte_size),
-    Column("count", "Count", "{:,}".format),
-    Column("largest_bytes", "Largest", units.byte_size),
-    Column("step", "Step"),
-    Column("peak_bytes", "Peak", units.byte_size),
-    Column("reserved_bytes", "Reserved", units.byte_size),
-    Column("end_bytes", "At its end", units.byte_size),
-    Column("growth_bytes", "Growth", units.byte_difference, "Against the end of the step before"),
+    Column("operator", Message("Allocated by"), translating((UNKNOWN_ROW, EARLIER_ROW)), widest_px=200),
+    Column("bytes", Message("Size"), units.byte_size),
+    Column("count", Message("Count"), "{:,}".format),
+    Column("largest_bytes", Message("Largest"), units.byte_size),
+    Column("step", Message("Step")),
+    Column("peak_bytes", Message("Peak"), units.byte_size),
+    Column("reserved_bytes", Message("Reserved"), units.byte_size),
+    Column("end_bytes", Message("At its end"), units.byte_size),
+    Column("growth_bytes", Message("Growth"), units.byte_difference, Message("Against the end of the step before")),
 )
 _NS_PER_MS = 1e6
 
@@ -49,7 +59,7 @@ class _Shown(NamedTuple):
 
 class MemoryTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "allocations")
+        super().__init__(state, "allocations", _("Filter allocations"))
         self._clicked_ns: int | None = None
         self.form, self.peak, self.plot = narrow_combo(20), plain_label(), new_plot(self)
         for title in (_AT_PEAK, _AT_MOMENT, _NEVER_RELEASED, _BY_STEP):

@@ -20,6 +20,7 @@ from viewer.core.analysis.operators import (
     with_limiters,
 )
 from viewer.core.analysis.scope import Scope
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.whatif.savings import SAVING_COLUMN, STEPS_IN_THE_WINDOW, savings_if_twice_as_fast
 from viewer.ui.metrics.columns import OPERATOR_COLUMNS, with_shares_apart
@@ -29,16 +30,21 @@ from viewer.ui.theme import AMOUNT_FILL
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
-_GROUPINGS = {"By type": Grouping.TYPE, "By name": Grouping.NAME, "By type and shape": Grouping.TYPE_AND_SHAPE}
+_GROUPINGS = {
+    N_("By type"): Grouping.TYPE,
+    N_("By name"): Grouping.NAME,
+    N_("By type and shape"): Grouping.TYPE_AND_SHAPE,
+}
 
 
 class OperatorsTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "operators")
+        super().__init__(state, "operators", _("Filter operators"))
         self._operators: Operators | None = None
         self._chosen: int | None = None
         self.grouping, self.hint, self.histogram = narrow_combo(14), plain_label(), new_plot(self)
-        self.grouping.addItems(list(_GROUPINGS))
+        for title in _GROUPINGS:
+            self.grouping.addItem(_(title), title)
         self.hint.setIndent(10)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.histogram.setFixedWidth(260)
@@ -55,7 +61,7 @@ class OperatorsTab(TableTab):
         state.selection_changed.connect(self._follow_selection)
 
     def prepare(self) -> Callable[[Scope], Operators]:
-        analyses, grouping = self.state.current.analyses, _GROUPINGS[self.grouping.currentText()]
+        analyses, grouping = self.state.current.analyses, _GROUPINGS[self.grouping.currentData()]
 
         def work(scope: Scope) -> Operators:
             operators = operators_of(analyses, scope, grouping, per_execution=True)
@@ -72,12 +78,12 @@ class OperatorsTab(TableTab):
         savings = partial(savings_if_twice_as_fast, self.state.current.analyses, result, STEPS_IN_THE_WINDOW)
         self.state.jobs.start(savings_if_twice_as_fast, savings, self._add_savings)
         empty = (
-            "No timed task is in the range and filter."
+            _("No timed task is in the range and filter.")
             if self.state.current.part.tasks.span_ns
-            else "No task is timed."
+            else _("No task is timed.")
         )
         self.hint.setText(
-            "Click a row to light its tasks; double-click to step through them." if len(result.table) else empty
+            _("Click a row to light its tasks; double-click to step through them.") if len(result.table) else empty
         )
 
     def forget(self) -> None:
@@ -126,7 +132,7 @@ class OperatorsTab(TableTab):
 
     def _plot(self, histogram: tuple[Ints, Floats]) -> None:
         counts, edges_ns = histogram
-        reset_plot(self.histogram, "", "tasks")
+        reset_plot(self.histogram, "", _("tasks"))
         self.histogram.addItem(
             pg.BarGraphItem(x0=edges_ns[:-1], x1=edges_ns[1:], height=counts, brush=AMOUNT_FILL, pen=None)
         )

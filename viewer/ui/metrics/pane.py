@@ -31,14 +31,14 @@ class ScopeLine(QWidget):
         self._state = state
         self.text = plain_label(wrap=True)
         self.setLayout(
-            row(self.text, tool_button("Clear", "Drop the range and the filter", self._clear), grow=self.text)
+            row(self.text, tool_button(_("Clear"), _("Drop the range and the filter"), self._clear), grow=self.text)
         )
         self.hide()
         state.scope_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         text = scope_text(self._state)
-        self.text.setText(f"Limited to: {text}")
+        self.text.setText(_("Limited to: {scope}").format(scope=text))
         self.setVisible(bool(text))
 
     def _clear(self) -> None:

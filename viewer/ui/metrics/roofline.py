@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDoubleSpinBox
 
 from viewer.core.analysis.efficiency.roofline import Roofline, roofline_of
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import _
+from viewer.core.messages import Message, _
 from viewer.core.model.arrays import Floats
 from viewer.core.pages.efficiency import point_hint, roofline_caption
 from viewer.ui.metrics.device_picker import DevicePicker
@@ -77,7 +77,7 @@ class RooflineTab(Tab):
         if self._roofline:
             base = self._roofline.efficiency.device
             peaks = base.peak_tflops | {self.dtype.currentText(): self.peak.value()}
-            edited = replace(base, name=_("Edited"), peak_tflops=peaks, bandwidth_tib_s=self.bandwidth.value())
+            edited = replace(base, name=Message("Edited"), peak_tflops=peaks, bandwidth_tib_s=self.bandwidth.value())
             self.state.set_givens(replace(self.state.givens, device=edited))
 
     def _hint(self, x: float, y: float, data: int) -> str:
@@ -88,7 +88,7 @@ class RooflineTab(Tab):
         roofline, dtype = self._roofline, self.dtype.currentText()
         if roofline is None or not self.isVisible():
             return
-        reset_plot(self.plot, "operations per byte", "TFLOP/s")
+        reset_plot(self.plot, _("operations per byte"), "TFLOP/s")
         self.plot.setLogMode(True, True)
         rows = np.flatnonzero(roofline.dtype.equals(dtype))
         device = replace(roofline.efficiency.device, peak_tflops={dtype: self.peak.value()})

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
 from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.messages import _
 from viewer.ui.state import ViewState
 
 
@@ -58,9 +59,9 @@ def scope_text(state: ViewState) -> str:
     limits = []
     if state.time_range:
         begin, end = map(units.duration, state.time_range)
-        limits.append(f"{begin} to {end}")
+        limits.append(_("{begin} to {end}").format(begin=begin, end=end))
     if state.filter.bound is not None:
-        limits.append(f"bound {state.filter.bound.label}")
+        limits.append(_("bound {bound}").format(bound=state.filter.bound.label))
     if state.filter.matches is not None:
-        limits.append("search matches")
+        limits.append(_("search matches"))
     return " · ".join(limits)

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from viewer.core.analysis.scope import Scope
 from viewer.core.analysis.task_table import task_table
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.ui.metrics.columns import pipe_columns, task_columns
 from viewer.ui.metrics.table_tab import TableTab
@@ -16,7 +17,7 @@ from viewer.ui.widgets.controls import column, row
 
 class TasksTab(TableTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state, "tasks")
+        super().__init__(state, "tasks", _("Filter tasks"))
         self._tasks: Ints = no_rows()
         self.setLayout(column(row(self.filter, self.count, self.export_button), self.table, grow=self.table))
         self.table.row_chosen.connect(self._choose)

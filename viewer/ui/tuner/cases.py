@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.table_order import visible_rows
+from viewer.core.messages import Message, _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tuner.case_table import EXTRA
@@ -36,12 +37,12 @@ class CaseModel(TableModel):
 
         def marked(column: Column, case: int, value: Any) -> str:
             if column.name == "time" and not is_measured[case]:
-                return "not measured"
+                return _("not measured")
             if column.name == "saving" and is_mine[case]:
-                return f"{MINE} mine"
+                return _("{mark} mine").format(mark=MINE)
             text = plain(column, case, value)
             if column.name == "behind" and is_tied[case]:
-                return f"tied, {text}"
+                return _("tied, {behind}").format(behind=text)
             return f"{STAR} {text}" if column.name == "rank" and is_top[case] else text
 
         return marked
@@ -125,30 +126,66 @@ def _columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
         return key.replace("\t", "")
 
     def behind(percent: float) -> str:
-        return f"+{percent:,.1f}%" if percent else "best"
+        return f"+{percent:,.1f}%" if percent else _("best")
 
     sizes, has_several_sizes = [Column(side, side, number) for side in "mnk"], len(ranking.size_names) > 1
     operands, has_several_families = [Column(operand, operand) for operand in "ABC"], ranking.family.any()
     return [
-        Column("rank", "Rank", tip=f"Among the cases of one size, types and layouts; {STAR} marks the top ten"),
-        Column("time", "Time (µs)", "{:,.3f}".format, "The median of any repeats; zero in the file means not measured"),
-        Column("behind", "Behind", behind, "Slower than the best case of the same size, types and layouts"),
-        Column("saving", "Saves", "{:+,.1f}%".format, "Against the configuration that is marked as mine"),
-        Column("spread", "Spread", "{:,.1f}%".format, "From its fastest sample to its slowest, over their median"),
-        Column("repeats", "Samples"),
-        Column("tflops", "TFLOP/s", "{:,.2f}".format, "2·m·n·k over the time; empty where that is not the work done"),
+        Column(
+            "rank",
+            Message("Rank"),
+            tip=Message("Among the cases of one size, types and layouts; {mark} marks the top ten", mark=STAR),
+        ),
+        Column(
+            "time",
+            Message("Time (µs)"),
+            "{:,.3f}".format,
+            Message("The median of any repeats; zero in the file means not measured"),
+        ),
+        Column(
+            "behind",
+            Message("Behind"),
+            behind,
+            Message("Slower than the best case of the same size, types and layouts"),
+        ),
+        Column(
+            "saving", Message("Saves"), "{:+,.1f}%".format, Message("Against the configuration that is marked as mine")
+        ),
+        Column(
+            "spread",
+            Message("Spread"),
+            "{:,.1f}%".format,
+            Message("From its fastest sample to its slowest, over their median"),
+        ),
+        Column("repeats", Message("Samples")),
+        Column(
+            "tflops",
+            "TFLOP/s",
+            "{:,.2f}".format,
+            Message("2·m·n·k over the time; empty where that is not the work done"),
+        ),
         *(sizes if has_several_sizes else []),
         *(operands[:1] if has_several_families else []),
-        Column("l1_tile_shape", "L1 tile", unpadded, "M×N×K; for cutlass_profiler, the thread block's tile"),
-        Column("l0_tile_shape", "L0 tile", unpadded, "M×N×K"),
-        Column("swizzle", "Swizzle", lambda key: unpadded(key).removeprefix("swizzle"), "Offset × direction"),
-        Column("kind", "Kind"),
-        Column("case_id", "Case", number),
+        Column(
+            "l1_tile_shape",
+            Message("L1 tile"),
+            unpadded,
+            Message("M×N×K; for cutlass_profiler, the thread block's tile"),
+        ),
+        Column("l0_tile_shape", Message("L0 tile"), unpadded, "M×N×K"),
+        Column(
+            "swizzle",
+            Message("Swizzle"),
+            lambda key: unpadded(key).removeprefix("swizzle"),
+            Message("Offset × direction"),
+        ),
+        Column("kind", Message("Kind")),
+        Column("case_id", Message("Case"), number),
         *([] if has_several_sizes else sizes),
         *(operands[1:] if has_several_families else operands),
-        Column("device_id", "Device", number),
-        *([Column("file", "File")] if len(sweep.files) > 1 else []),
-        Column("operation", "Operation"),
-        Column("description", "Description"),
+        Column("device_id", Message("Device"), number),
+        *([Column("file", Message("File"))] if len(sweep.files) > 1 else []),
+        Column("operation", Message("Operation")),
+        Column("description", Message("Description")),
         *(Column(EXTRA + field, field, number) for field in sweep.extras),
     ]

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLabel
 
+from viewer.core.analysis.prose import translated
 from viewer.core.tuner.parameters import Measure, Parameter
 from viewer.ui.widgets.controls import narrow_combo, plain_label
 
@@ -17,7 +18,7 @@ def parameter_combo(name: str) -> QComboBox:
 def offer(combo: QComboBox, parameters: list[Parameter], chosen: int) -> None:
     with QSignalBlocker(combo):
         combo.clear()
-        combo.addItems([parameter.title for parameter in parameters])
+        combo.addItems([translated(parameter.title) for parameter in parameters])
         combo.setCurrentIndex(min(chosen, len(parameters) - 1))
     combo.setEnabled(bool(parameters))
 

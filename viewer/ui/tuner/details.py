@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget, QWidget
 
+from viewer.core.messages import _
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import best_cases_page, model_page
@@ -20,7 +21,7 @@ class CaseDetails(QTabWidget):
     def __init__(self, state: TunerState, view_state: ViewState) -> None:
         super().__init__(documentMode=True)
         self._state, self._view_state = state, view_state
-        self.block = QPlainTextEdit(readOnly=True, placeholderText="Select a case to see it as the tuner prints it")
+        self.block = QPlainTextEdit(readOnly=True, placeholderText=_("Select a case to see it as the tuner prints it"))
         self.block.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.block.setFrameShape(QFrame.Shape.NoFrame)
         self.block.setAcceptDrops(False)  # files dropped here are for the window
@@ -28,12 +29,12 @@ class CaseDetails(QTabWidget):
         font.setPixelSize(11)
         self.block.setFont(font)
         self.problems, self.model = PageView(), PageView()
-        self.addTab(self.block, "Selected case")
-        self.addTab(self.problems, "Best of each problem")
-        self.addTab(self.model, "In the model")
-        self.copy_button = tool_button("Copy case", "Copy the selected case as the tuner prints it", self._copy)
-        self.code_button = tool_button("Copy C++", "Copy its tile and swizzle types for CATLASS", self._copy_code)
-        self.mark_button = tool_button("", "Hold every case against this configuration", state.toggle_baseline)
+        self.addTab(self.block, _("Selected case"))
+        self.addTab(self.problems, _("Best of each problem"))
+        self.addTab(self.model, _("In the model"))
+        self.copy_button = tool_button(_("Copy case"), _("Copy the selected case as the tuner prints it"), self._copy)
+        self.code_button = tool_button(_("Copy C++"), _("Copy its tile and swizzle types for CATLASS"), self._copy_code)
+        self.mark_button = tool_button("", _("Hold every case against this configuration"), state.toggle_baseline)
         corner = QWidget()
         corner.setLayout(row(self.mark_button, self.code_button, self.copy_button, margin=0))
         self.setCornerWidget(corner)
@@ -85,7 +86,7 @@ class CaseDetails(QTabWidget):
         self.copy_button.setEnabled(case is not None)
         self.code_button.setEnabled(case is not None and bool(catlass_types(self._state.sweep, case)))
         self.mark_button.setEnabled(case is not None and bool(self._state.sweep.is_measured[case]))
-        self.mark_button.setText("Unmark" if case in self._state.baseline else "Mark as mine")
+        self.mark_button.setText(_("Unmark") if case in self._state.baseline else _("Mark as mine"))
 
     def _copy_code(self) -> None:
         if self._state.case is not None:

@@ -6,30 +6,34 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
+from viewer.core.messages import N_, _
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import CheckBox, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
 
-_FILTER_HELP = """A case must pass every word.
-A word is part of a description, tile, type or file name, or a comparison with = != < <= > >=.
-Numbers to compare: time, behind, tflops, rank, case, device, m, n, k,
-l1m, l1n, l1k, l0m, l0n, l0k, and any extra column."""
+_FILTER_HELP = N_(
+    "A case must pass every word.\n"
+    "A word is part of a description, tile, type or file name, or a comparison with = != < <= > >=.\n"
+    "Numbers to compare: time, behind, tflops, rank, case, device, m, n, k,\n"
+    "l1m, l1n, l1k, l0m, l0n, l0k, and any extra column."
+)
 
 
 class FilterBar(QWidget):
     def __init__(self, state: TunerState) -> None:
         super().__init__()
         self._state = state
-        self.text = QLineEdit(placeholderText="Filter: 64x128   l1k>=192   time<20", clearButtonEnabled=True)
-        self.text.setAccessibleName("Filter the cases")
-        self.text.setToolTip(tooltip(_FILTER_HELP))
+        self.text = QLineEdit(placeholderText=_("Filter: 64x128   l1k>=192   time<20"), clearButtonEnabled=True)
+        self.text.setAccessibleName(_("Filter the cases"))
+        self.text.setToolTip(tooltip(_(_FILTER_HELP)))
         self.problem = narrow_combo(34)
-        self.problem.setAccessibleName("Problem")
+        self.problem.setAccessibleName(_("Problem"))
         self.percent = QDoubleSpinBox(decimals=1, maximum=1000, suffix=" %")
         self.percent.setValue(state.near_percent)
-        self.percent.setAccessibleName("Highlight the cases within this percentage of the best")
-        self.only_near = CheckBox("Hide the rest")
-        near = row(plain_label("  Highlight within"), self.percent, plain_label("of the best "), self.only_near)
+        self.percent.setAccessibleName(_("Highlight the cases within this percentage of the best"))
+        self.only_near = CheckBox(_("Hide the rest"))
+        before, after = _("Highlight within {percent} of the best").split("{percent}")
+        near = row(plain_label(f"  {before.strip()}"), self.percent, plain_label(f"{after.strip()} "), self.only_near)
         self.setLayout(row(self.text, self.problem, near, grow=self.text, margin=0))
 
         self.text.textChanged.connect(self._apply)
@@ -49,7 +53,7 @@ class FilterBar(QWidget):
         names = self._state.ranking.problem_names
         with QSignalBlocker(self.problem):
             self.problem.clear()
-            self.problem.addItems([f"All {len(names):,} problems", *names])
+            self.problem.addItems([_("All {count:,} problems").format(count=len(names)), *map(translated, names)])
         self.problem.view().setMinimumWidth(min(900, self.problem.view().sizeHintForColumn(0) + 30))
         self.problem.setVisible(len(names) > 1)
         with QSignalBlocker(self.percent):

@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from viewer.core import units
+from viewer.core.analysis.prose import translated
+from viewer.core.messages import _, ngettext
 from viewer.core.tuner.parameters import Grid, Measure, Parameter, grid_of, measure_of
 from viewer.ui.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
@@ -28,7 +29,7 @@ class HeatMap(QWidget):
         super().__init__()
         self._state = state
         self._title, self.canvas = chart_title(), HeatCanvas(state)
-        self.y_choice, self.x_choice = parameter_combo("Heat map rows"), parameter_combo("Heat map columns")
+        self.y_choice, self.x_choice = parameter_combo(_("Heat map rows")), parameter_combo(_("Heat map columns"))
         bar = row(self._title, None, self.y_choice, plain_label("×"), self.x_choice)
         self.setLayout(column(bar, self.canvas, grow=self.canvas))
         state.opened.connect(self._open)
@@ -59,7 +60,7 @@ class HeatMap(QWidget):
         state.jobs.start(self, work, lambda result: self._present(axes, *result))
 
     def _present(self, axes: list[Parameter], measure: Measure, grid: Grid | None) -> None:
-        self._title.setText("Least % behind the best" if measure.is_relative else "Best time (µs)")
+        self._title.setText(_("Least % behind the best") if measure.is_relative else _("Best time (µs)"))
         if grid:
             self.canvas.show_grid(grid, axes[0], axes[1], measure)
         else:
@@ -124,7 +125,7 @@ class HeatCanvas(QWidget):
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
             if self.grid is None:
-                reason = "No case shown has both parameters" if self._state.parameters else "No parameter varies"
+                reason = _("No case shown has both parameters") if self._state.parameters else _("No parameter varies")
                 painter.drawText(self.rect(), _CENTRED, reason)
                 return
             self._paint_axes(painter, self.grid)
@@ -151,9 +152,15 @@ class HeatCanvas(QWidget):
 
     def _describe(self, line: int, place: int) -> str:
         assert self.grid is not None
-        best, cases = self.grid.best[line, place], units.counted(int(self.grid.case_count[line, place]), "case")
-        result = f"{cases}, none measured" if np.isnan(best) else f"Best of {cases}: {with_unit(best, self._measure)}"
-        return f"{pick_name(self._pick(line, place))}\n{result}\nClick to list them"
+        best, count = self.grid.best[line, place], int(self.grid.case_count[line, place])
+        if np.isnan(best):
+            result = ngettext("{count:,} case, none measured", "{count:,} cases, none measured", count).format(
+                count=count
+            )
+        else:
+            message = ngettext("Best of {count:,} case: {best}", "Best of {count:,} cases: {best}", count)
+            result = message.format(count=count, best=with_unit(best, self._measure))
+        return "\n".join([pick_name(self._pick(line, place)), result, _("Click to list them")])
 
     def _paint_axes(self, painter: QPainter, grid: Grid) -> None:
         area, cell, metrics = self._area(), self.cell_rect(0, 0), painter.fontMetrics()
@@ -168,15 +175,17 @@ class HeatCanvas(QWidget):
             left = self.cell_rect(0, place).center().x() - width / 2
             painter.drawText(QRectF(left, area.bottom(), width, _LINE), _CENTRED, text)
         title_box = QRectF(area.right() - 100, area.bottom() + _LINE, 100, _LINE)
-        painter.drawText(title_box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, self._x.title)
+        painter.drawText(
+            title_box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, translated(self._x.title)
+        )
         painter.save()
         painter.rotate(-90)
-        painter.drawText(QRectF(-area.bottom(), 1, area.height(), _LINE), _CENTRED, self._y.title)
+        painter.drawText(QRectF(-area.bottom(), 1, area.height(), _LINE), _CENTRED, translated(self._y.title))
         painter.restore()
 
     def _paint_legend(self, painter: QPainter) -> None:
         x, top = float(_MARGIN), self._area().bottom() + _LINE
-        labels = [f"Within {_STEPS[0]}%", *(f"{step}%" for step in _STEPS[1:]), "slower"]
+        labels = [_("Within {percent}%").format(percent=_STEPS[0]), *(f"{step}%" for step in _STEPS[1:]), _("slower")]
         for fill, label in zip(_FILLS, labels, strict=True):
             painter.fillRect(QRectF(x, top + 4, 10, 10), QColor(fill))
             width = painter.fontMetrics().horizontalAdvance(label) + 2
@@ -205,7 +214,7 @@ class HeatCanvas(QWidget):
         """The picked cell, or else the selected case's."""
         picked, case = self._state.filters.cell, self._state.case
         if picked:
-            (_, y), (_, x) = picked
+            y, x = (place for _parameter, place in picked)
         elif case is not None:
             y, x = int(self._y.place[case]), int(self._x.place[case])
         else:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from viewer.core import units
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Floats
 from viewer.core.tuner.parameters import Measure, Parameter, Spread, measure_of, spread_of
 from viewer.ui.theme import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
@@ -35,10 +35,10 @@ class SpreadPlot(QWidget):
         self._state = state
         self.spread: Spread | None = None
         self._is_log = False
-        self._title, self.choice = chart_title(), parameter_combo("Parameter of the spread")
+        self._title, self.choice = chart_title(), parameter_combo(_("Parameter of the spread"))
         self.plot = new_plot(self, 150)
         self._marker = pg.ScatterPlotItem(symbol="d", size=12)
-        self.setLayout(column(row(self._title, None, plain_label("by"), self.choice), self.plot, grow=self.plot))
+        self.setLayout(column(row(self._title, None, plain_label(_("by")), self.choice), self.plot, grow=self.plot))
         state.opened.connect(self._open)
         state.filtered.connect(self.refresh)
         state.selected.connect(self._mark_selection)
@@ -63,12 +63,12 @@ class SpreadPlot(QWidget):
         self._measure, self.spread = measure, spread if spread and len(spread.places) else None
         if parameter:
             self._parameter = parameter
-        self._title.setText("Spread of % behind the best" if measure.is_relative else "Spread of times")
+        self._title.setText(_("Spread of % behind the best") if measure.is_relative else _("Spread of times"))
         reset_plot(self.plot, self.choice.currentText(), "%" if measure.is_relative else "µs")
         for side in ("left", "bottom"):
             self.plot.showAxis(side, self.spread is not None)
         if self.spread is None:
-            reason = "No measured case shown has this parameter" if parameter else "No parameter varies"
+            reason = _("No measured case shown has this parameter") if parameter else _("No parameter varies")
             self.plot.addItem(text := pg.TextItem(reason, theme().faint, anchor=(0.5, 0.5)))
             text.setFont(canvas_font())
             self.plot.setRange(xRange=(-1, 1), yRange=(-1, 1))
@@ -152,10 +152,12 @@ class SpreadPlot(QWidget):
             self.plot.setToolTip("")
             return
         least, lower, median, upper, greatest = (with_unit(v, self._measure) for v in self.spread.quartiles[box])
+        count = int(self.spread.case_count[box])
+        cases = ngettext("{pick}: {count:,} measured case", "{pick}: {count:,} measured cases", count)
         lines = (
-            f"{pick_name(self._pick(box))}: {units.counted(int(self.spread.case_count[box]), 'measured case')}",
-            f"Best {least}, median {median}, worst {greatest}",
-            f"The middle half: {lower} to {upper}",
-            "Click to list them",
+            cases.format(pick=pick_name(self._pick(box)), count=count),
+            _("Best {least}, median {median}, worst {greatest}").format(least=least, median=median, greatest=greatest),
+            _("The middle half: {lower} to {upper}").format(lower=lower, upper=upper),
+            _("Click to list them"),
         )
         self.plot.setToolTip(tooltip("\n".join(lines)))

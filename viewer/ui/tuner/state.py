@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from viewer.core.analysis.prose import translated
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.case_table import matching
@@ -136,4 +137,5 @@ class TunerState(QObject):
 
 
 def pick_name(pick: Pick) -> str:
-    return ", ".join(dict.fromkeys(f"{parameter.title} = {parameter.values[place]}" for parameter, place in pick))
+    names = (f"{translated(parameter.title)} = {parameter.values[place]}" for parameter, place in pick)
+    return ", ".join(dict.fromkeys(names))

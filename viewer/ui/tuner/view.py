@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
 
-from viewer.core import units
+from viewer.core.analysis.prose import translated
 from viewer.core.export.tables import write_table
 from viewer.core.export.tuner import write_cases
+from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.sweep import baseline_sentence
@@ -25,7 +26,11 @@ from viewer.ui.tuner.state import Filters, TunerState, pick_name
 from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
 from viewer.ui.widgets.saving import TABLE_FORMATS
 
-EXPORT_CHOICES = ("all", "filtered", "selected")
+EXPORT_CHOICES = {
+    "all": N_("All cases ({count:,})…"),
+    "filtered": N_("Filtered cases ({count:,})…"),
+    "selected": N_("Selected cases ({count:,})…"),
+}
 
 
 class TunerView(QWidget):
@@ -38,7 +43,7 @@ class TunerView(QWidget):
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
         self.tally = plain_label(wrap=True)
         self.tally.setIndent(4)
-        self.pick_button = tool_button("", "Clear what was picked in the charts", state.clear_picks)
+        self.pick_button = tool_button("", _("Clear what was picked in the charts"), state.clear_picks)
         self.pick_button.setAutoRaise(False)
         self.pick_button.hide()
 
@@ -47,12 +52,12 @@ class TunerView(QWidget):
         for which, action in self.export_actions.items():
             action.triggered.connect(partial(self._export_chosen, which))
         self.export_menu.addSeparator()
-        self.with_tiles = self.export_menu.addAction("Append the tile and swizzle columns")
+        self.with_tiles = self.export_menu.addAction(_("Append the tile and swizzle columns"))
         self.with_tiles.setCheckable(True)
         self.export_menu.addSeparator()
-        self.export_menu.addAction("The table as shown…", self.export_table)
+        self.export_menu.addAction(_("The table as shown…"), self.export_table)
         self.export_menu.aboutToShow.connect(self._count_exports)
-        self.export_button = QPushButton("Export")
+        self.export_button = QPushButton(_("Export"))
         self.export_button.setMenu(self.export_menu)
         self.export_button.setEnabled(False)
 
@@ -86,7 +91,9 @@ class TunerView(QWidget):
         sweep = self.state.ranked.samples if which == "all" else self.state.sweep
         rows, tiles = self._cases(which), self.with_tiles.isChecked()
         if which != "all" and not len(rows):
-            self._jobs.announced.emit("No case is selected" if which == "selected" else "No case passes the filter")
+            self._jobs.announced.emit(
+                _("No case is selected") if which == "selected" else _("No case passes the filter")
+            )
             return
         name = f"{Path(sweep.files[0]).stem if len(sweep.files) == 1 else 'sweep'}-{which}"
         self._saver.save(
@@ -128,19 +135,24 @@ class TunerView(QWidget):
     def _count_exports(self) -> None:
         for which, action in self.export_actions.items():
             count = len(self._cases(which))
-            action.setText(f"{which.capitalize()} cases ({count:,})…")
+            action.setText(_(EXPORT_CHOICES[which]).format(count=count))
             action.setEnabled(which == "all" or count > 0)
 
     def _count_cases(self) -> None:
         state, rows = self.state, self.table.source.rows
-        total, names = units.counted(len(state.sweep), "case"), state.ranking.problem_names
+        total, names = len(state.sweep), state.ranking.problem_names
+        if len(rows) == total:
+            cases = ngettext("{total:,} case", "{total:,} cases", total)
+        else:
+            cases = ngettext("{count:,} of {total:,} case", "{count:,} of {total:,} cases", total)
+        near_best = state.ranking.within(state.near_percent)[rows].sum()
         unmeasured = int((~state.sweep.is_measured[rows]).sum())
         pieces = (
-            total if len(rows) == len(state.sweep) else f"{len(rows):,} of {total}",
-            names[0] if len(names) == 1 else "",
-            f"{state.ranking.within(state.near_percent)[rows].sum():,} within {state.near_percent:g}% of the best",
-            f"{unmeasured:,} not measured" if unmeasured else "",
-            f"medians of {len(state.ranked.samples):,} samples" if state.sweep.repeats else "",
+            cases.format(count=len(rows), total=total),
+            translated(names[0]) if len(names) == 1 else "",
+            _("{count:,} within {percent:g}% of the best").format(count=near_best, percent=state.near_percent),
+            _("{count:,} not measured").format(count=unmeasured) if unmeasured else "",
+            _("medians of {count:,} samples").format(count=len(state.ranked.samples)) if state.sweep.repeats else "",
             baseline_sentence(state.ranking, state.baseline, rows),
         )
         self.tally.setText(" · ".join(filter(None, pieces)))
@@ -153,7 +165,7 @@ class TunerView(QWidget):
 
 def _split(orientation: Qt.Orientation, *panes: tuple[QWidget, int]) -> QSplitter:
     splitter = QSplitter(orientation, childrenCollapsible=False)
-    for pane, _ in panes:
+    for pane, _share in panes:
         splitter.addWidget(pane)
-    splitter.setSizes([10 * share for _, share in panes])  # above every minimum, so that they act as shares
+    splitter.setSizes([10 * share for _pane, share in panes])  # above every minimum, so that they act as shares
     return splitter

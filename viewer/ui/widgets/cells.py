@@ -1,6 +1,6 @@
 """A table's cells: their text and look, from Arrow columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from viewer.core.analysis.prose import translated
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
@@ -28,6 +30,16 @@ class Column:
     tip: str = ""
     widest_px: int = 150
 
+    @property
+    def heading(self) -> str:
+        """A title or a tip is a `Message`, unless it is a name from the trace."""
+        return translated(self.title)
+
+
+def translating(own_words: Collection[str]) -> Callable[[str], str]:
+    """Shows a column that has a few of our own words among names from the trace. Its exports stay English."""
+    return lambda text: _(text) if text in own_words else text
+
 
 class CellLook(NamedTuple):
     fill: QColor | None = None
@@ -41,7 +53,7 @@ Wording = Callable[[Column, int, Any], str]
 
 
 def _lines(table: pa.Table, columns: Sequence[Column], rows: Ints, wording: Wording) -> Lines:
-    yield [column.title for column in columns]
+    yield [column.heading for column in columns]
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         some = rows[start : start + _ROWS_AT_ONCE]
         for row, values in zip(some.tolist(), table.take(some).to_pylist(), strict=True):
@@ -114,10 +126,10 @@ class TableModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip(column.tip or column.title)
+            return tooltip(translated(column.tip or column.title))
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return self.alignment(section)
-        return self.indent(section) + column.title if role == Qt.ItemDataRole.DisplayRole else None
+        return self.indent(section) + column.heading if role == Qt.ItemDataRole.DisplayRole else None
 
     def alignment(self, column: int) -> Qt.AlignmentFlag:
         side = Qt.AlignmentFlag.AlignRight if self.is_numeric[column] else Qt.AlignmentFlag.AlignLeft

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from viewer.core.export.writer import inert
-from viewer.core.messages import ngettext
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.progress import checkpoint
 from viewer.ui.jobs import Jobs
@@ -67,5 +67,5 @@ def _tab_separated(lines: Lines, left_out: int) -> str:
         checkpoint()
         texts.append("\t".join(inert(" ".join(cell.split())) for cell in line))
     if left_out > 0:
-        texts.append(f"{left_out:,} more rows were not copied; export the table instead")
+        texts.append(_("{count:,} more rows were not copied; export the table instead").format(count=left_out))
     return "\n".join(texts)

@@ -112,7 +112,7 @@ class SortableTable(CopyingTableView):
                 widest = min(widest, column.widest_px - 14)
             elif column.show is units.duration:
                 widest = max(widest, width_of("888.8 µs"))
-            self.setColumnWidth(place, max(width_of(column.title), widest) + width_of(source.indent(place)) + 16)
+            self.setColumnWidth(place, max(width_of(column.heading), widest) + width_of(source.indent(place)) + 16)
 
         # A cut would hide a number's unit, so its column has room for any.
         numeric = {place: column for place, column in enumerate(source.columns) if source.is_numeric[place]}

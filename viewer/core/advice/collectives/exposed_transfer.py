@@ -10,7 +10,8 @@ from viewer.core.advice.collectives.waits import Waited, waited_by
 from viewer.core.advice.rule import Subject, Suggestion, costliest
 from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.messages import _
+from viewer.core.analysis.prose import sentences
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import Changes, Scaling
@@ -34,16 +35,16 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_whole].sum() > exposed_ns.sum()
     if is_sure:
         title, remedy = (
-            _("{time} of transfers have no computing beside them, most of all {name}."),
-            _("computing hides them"),
+            N_("{time} of transfers have no computing beside them, most of all {name}."),
+            Message("computing hides them"),
         )
     else:
-        title = _("{time} of collectives have no computing beside them, most of all {name}. Some may be waits.")
-        remedy = _("computing hides them, waits included")
+        title = N_("{time} of collectives have no computing beside them, most of all {name}. Some may be waits.")
+        remedy = Message("computing hides them, waits included")
     yield Suggestion(
-        title.format(time=units.duration(int(exposed_ns.sum())), name=name),
-        " ".join(_fixes(waited, exposed_ns, is_sure)),
-        Changes([Scaling(_("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])]),
+        Message(title, time=units.duration(int(exposed_ns.sum())), name=name),
+        sentences(*_fixes(waited, exposed_ns, is_sure)),
+        Changes([Scaling(Message("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])]),
         remedy,
         tasks,
     )
@@ -51,14 +52,16 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 
 def _fixes(waited: Waited, exposed_ns: Ints, is_sure: bool) -> Iterator[str]:
     if not is_sure:
-        yield _("First tell waits from transfers: open all ranks together, profiled at Level1 or higher.")
-    yield _("Overlap them with computing: async_op=True, or the framework's option to overlap gradient reduction.")
+        yield Message("First tell waits from transfers: open all ranks together, profiled at Level1 or higher.")
+    yield Message(
+        "Overlap them with computing: async_op=True, or the framework's option to overlap gradient reduction."
+    )
     size_bytes, notable_ns = waited.size_bytes, _NOTABLE_SHARE * exposed_ns.sum()
     is_small = (size_bytes > 0) & (size_bytes < _SMALL_BYTES) & (exposed_ns > 0)
     if exposed_ns[is_small].sum() > notable_ns:
-        yield _("{count:,} move under 1 MiB; gather them into larger buckets (bucket_cap_mb).").format(
-            count=is_small.sum()
+        yield Message(
+            "{count:,} move under 1 MiB; gather them into larger buckets (bucket_cap_mb).", count=is_small.sum()
         )
     is_unaligned = (size_bytes > _ALIGNMENT_BYTES) & (size_bytes % _ALIGNMENT_BYTES > 0) & (exposed_ns > 0)
     if exposed_ns[is_unaligned].sum() > notable_ns:
-        yield _("{count:,} are not a multiple of 512 bytes; pad them.").format(count=is_unaligned.sum())
+        yield Message("{count:,} are not a multiple of 512 bytes; pad them.", count=is_unaligned.sum())

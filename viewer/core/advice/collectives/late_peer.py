@@ -8,7 +8,7 @@ from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
 from viewer.core.advice.rule import Subject, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import N_, Message
 from viewer.core.whatif.changes import Changes, Scaling
 
 _MOST_RANKS = 2
@@ -21,24 +21,26 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     mostly_wait = np.flatnonzero(2 * waited.wait_ns > busy_ns[waited.task])
     for rank, rows in costliest(waited.culprit, mostly_wait, waited.wait_ns, _MOST_RANKS):
         tasks, wait_ns = waited.task[rows], waited.wait_ns[rows]
-        title = ngettext(
+        title = Message(
             "This rank waits for {rank}: {wait} of the {time} in {count:,} collective.",
             "This rank waits for {rank}: {wait} of the {time} in {count:,} collectives.",
-            len(rows),
+            rank=rank,
+            wait=units.duration(int(wait_ns.sum())),
+            time=subject.time_of(tasks),
+            count=len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
             fix = _in_a_pipeline(subject.cluster)
         else:
-            fix = _(
-                "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives."
+            fix = Message(
+                "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives.",
+                rank=rank,
             )
         yield Suggestion(
-            title.format(
-                rank=rank, wait=units.duration(int(wait_ns.sum())), time=subject.time_of(tasks), count=len(rows)
-            ),
-            fix.format(rank=rank),
-            Changes([Scaling(_("{rank} on time").format(rank=rank), tasks, 1 - wait_ns / busy_ns[tasks])]),
-            _("{rank} arrives when this one does, and no other is late").format(rank=rank),
+            title,
+            fix,
+            Changes([Scaling(Message("{rank} on time", rank=rank), tasks, 1 - wait_ns / busy_ns[tasks])]),
+            Message("{rank} arrives when this one does, and no other is late", rank=rank),
             tasks,
         )
 
@@ -46,6 +48,6 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 def _in_a_pipeline(cluster: Cluster | None) -> str:
     by_stage_ns = cluster.computing_by_stage_ns if cluster else {}
     if len(by_stage_ns) < 2:
-        return _("That is a pipeline's bubble. Use more micro-batches, or even out the stages.")
-    fix = _("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
-    return fix.format(stage=max(by_stage_ns, key=by_stage_ns.__getitem__))
+        return Message("That is a pipeline's bubble. Use more micro-batches, or even out the stages.")
+    fix = N_("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
+    return Message(fix, stage=max(by_stage_ns, key=by_stage_ns.__getitem__))

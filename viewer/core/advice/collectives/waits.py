@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core.advice.rule import OTHER_KIND, Subject, needed
 from viewer.core.cluster.cluster import Cluster, join
 from viewer.core.cluster.records import collective_tasks, record_of, tasks_of_rows
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.columns import Text, take_rows
 
@@ -61,9 +61,9 @@ def _culprit(cluster: Cluster, row: int, is_peer: bool) -> str:
     if is_peer:
         rank = cluster.peer_rank(row)
         if rank is None:
-            return _("rank {number} of its group").format(number=cluster.matched.rows.peer[row])
+            return Message("rank {number} of its group", number=cluster.matched.rows.peer[row])
     else:
         last = cluster.records[int(cluster.matched.member[cluster.matched.last[row]])]
         if (rank := last.rank) is None:
             return last.name
-    return _("rank {rank}").format(rank=rank)
+    return Message("rank {rank}", rank=rank)

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core.advice.graphs.cores import recorded_graph
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.replay.network import Network, Wait
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
 
@@ -16,19 +16,19 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     recorded_graph(subject)
     waits = needed(subject.analyses.waits, OTHER_KIND)
     if count := int(np.count_nonzero(subject.analyses.batches.ended_before)):
-        title = ngettext(
+        title = Message(
             "Every core drains before the next stitch batch can begin.",
             "Every core drains at each of the {count:,} boundaries between stitch batches.",
-            count,
+            count=count,
         )
         yield Suggestion(
-            title.format(count=count),
-            _(
+            title,
+            Message(
                 "Raise stitch_function_max_num in runtime_options, so that there are fewer batches. Too large a value "
                 "costs host time before the first task, and memory."
             ),
-            Changes(trims=[Trim(_("no batch boundaries"), _barriers)]),
-            _("no batch waits for the one before, though it may need its results"),
+            Changes(trims=[Trim(Message("no batch boundaries"), _barriers)]),
+            Message("no batch waits for the one before, though it may need its results"),
             np.flatnonzero(waits.is_held_by_batch),
         )
 

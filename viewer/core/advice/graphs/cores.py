@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.core.advice.rule import OTHER_KIND, Subject, needed
-from viewer.core.messages import _
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
@@ -25,23 +25,23 @@ def cores_of(part: Part, tasks: Ints) -> tuple[str, Ints]:
 
 
 def core_name(core_type: str) -> str:
-    return {CUBE: _("cube"), "AIV": _("vector")}.get(core_type, core_type)
+    return {CUBE: Message("cube"), "AIV": Message("vector")}.get(core_type, core_type)
 
 
 def tile_setting(part: Part, tasks: Ints) -> str:
     """The call that tiles them, with its present arguments where the program has them."""
     is_cube = cores_of(part, tasks)[0] == CUBE
     if part.calls is None:
-        return _("the tile shape")
+        return Message("the tile shape")
     leaf = part.program.leaf(int(tasks[0])) if part.program else None
     tiles = sorted(tile for tile in (leaf.tiles if leaf else ()) if tile.is_cube == is_cube)
     name = "set_cube_tile_shapes" if is_cube else "set_vec_tile_shapes"
-    return _("{setting} (now {tile})").format(setting=name, tile=tiles[0]) if tiles else name
+    return Message("{setting} (now {tile})", setting=name, tile=tiles[0]) if tiles else name
 
 
 def merge_setting(part: Part, tasks: Ints, setting: str) -> str:
     """A pass option, with the key that stands for these tasks. -1 stands for all."""
     groups = part.calls.merge_groups(int(tasks[0])) if part.calls else []
     if key := next((group.hash_order for group in groups if group.setting == setting), None):
-        return _("{setting} at the hashOrder key {key}").format(setting=setting, key=key)
-    return _("{setting} (its key is their hashOrder, or -1 for all)").format(setting=setting)
+        return Message("{setting} at the hashOrder key {key}", setting=setting, key=key)
+    return Message("{setting} (its key is their hashOrder, or -1 for all)", setting=setting)

@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core.advice.graphs.cores import recorded_graph, tile_setting
 from viewer.core.advice.rule import Subject, Suggestion
-from viewer.core.messages import _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, distinct, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
@@ -36,12 +36,12 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         main = max(meshes, key=lambda own: len(own.producers) * len(own.consumers))
         tasks = distinct(np.concatenate([tasks for own in meshes for tasks in (own.producers, own.consumers)]))
         removed = [(one, other) for own in meshes for one in own.direct.tolist() for other in own.consumers.tolist()]
-        title = _("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
+        title = N_("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
         yield Suggestion(
-            title.format(consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
+            Message(title, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
             _fix(part, main),
             Changes(removed_edges=removed, added_edges=[edge for own in meshes for edge in _matched(part, own)]),
-            _("each waits only for its share of them"),
+            Message("each waits only for its share of them"),
             tasks,
             sources=subject.sources_of(tasks),
         )
@@ -50,9 +50,9 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 def _fix(part: Part, mesh: _Mesh) -> str:
     one, other = tile_setting(part, mesh.producers), tile_setting(part, mesh.consumers)
     if one == other:
-        return _("Cut both along the same axis with {setting}, so that each needs only its own.").format(setting=one)
-    fix = _("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")
-    return fix.format(one=one, other=other)
+        return Message("Cut both along the same axis with {setting}, so that each needs only its own.", setting=one)
+    fix = N_("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")
+    return Message(fix, one=one, other=other)
 
 
 def _meshes(part: Part, edges: Edges) -> dict[tuple[str, str], list[_Mesh]]:

@@ -10,7 +10,7 @@ from viewer.core import units
 from viewer.core.advice.graphs.cores import CUBE, cores_of, merge_setting, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.touches import touches_of
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 from viewer.core.whatif.changes import Changes, Scaling
@@ -38,19 +38,19 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             continue
         copying = sum(own.latency for own in _copies_in(leaf)) / max(1, sum(own.latency for own in leaf.operators))
         if readers > 1:
-            title = _(
+            title = N_(
                 "{readers:,} {name} tasks each copy in the same part of {tensor}; {share} of their loads could go."
             )
             setting = "cube_l1_reuse_setting" if core_type == CUBE else "vec_nbuffer_setting"
-            fix = _("Merge those that share it, with {setting}.").format(setting=merge_setting(part, tasks, setting))
+            fix = Message("Merge those that share it, with {setting}.", setting=merge_setting(part, tasks, setting))
         else:
-            title = _("Each {name} task copies in the same data more than once; {share} of its loads could go.")
-            fix = _("Read it once and reuse the result, or enlarge {tile}.").format(tile=tile_setting(part, tasks))
+            title = N_("Each {name} task copies in the same data more than once; {share} of its loads could go.")
+            fix = Message("Read it once and reuse the result, or enlarge {tile}.", tile=tile_setting(part, tasks))
         yield Suggestion(
-            title.format(readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
+            Message(title, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
             fix,
-            Changes([Scaling(_("{name} without repeated copies").format(name=name), tasks, 1 - copying * repeated)]),
-            _("they skip those loads, whose time is estimated from the compiler's latencies"),
+            Changes([Scaling(Message("{name} without repeated copies", name=name), tasks, 1 - copying * repeated)]),
+            Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
             sources=subject.sources_of(tasks),
         )

@@ -10,7 +10,7 @@ from viewer.core.advice.graphs.cores import CUBE, SMALL_NS, cores_of, merge_sett
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
-from viewer.core.messages import _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Changes, Trim
@@ -37,15 +37,17 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         return
     (name, worst), tasks = next(iter(by_name.items())), np.sort(np.concatenate(list(by_name.values())))
     count, lost = int(part.executions.counts[tasks].sum()), units.duration(int(dispatch_ns[tasks].sum()))
-    title = _("{count:,} {names} tasks average only {mean}, and the critical chain waits {lost} to dispatch them.")
+    title = N_("{count:,} {names} tasks average only {mean}, and the critical chain waits {lost} to dispatch them.")
     mean = units.duration(part.tasks.busy_ns[tasks].sum() / count)
     setting = "cube_nbuffer_setting" if cores_of(part, worst)[0] == CUBE else "vec_nbuffer_setting"
-    fix = _("For {name}, enlarge {tile}, or merge with {setting}.") if part.calls else _("Give each {name} more work.")
+    fix = (
+        N_("For {name}, enlarge {tile}, or merge with {setting}.") if part.calls else N_("Give each {name} more work.")
+    )
     yield Suggestion(
-        title.format(count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
-        fix.format(name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
-        Changes(trims=[Trim(_("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))]),
-        _("they start as soon as they are ready"),
+        Message(title, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
+        Message(fix, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
+        Changes(trims=[Trim(Message("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))]),
+        Message("they start as soon as they are ready"),
         tasks,
         sources=subject.sources_of(tasks),
     )

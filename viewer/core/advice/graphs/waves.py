@@ -11,7 +11,7 @@ from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, groups, max_by, min_by
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Changes, Scaling
@@ -46,27 +46,30 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             found.append(uneven)
     for own in [own for own in found if not own.is_narrow][:_MOST_NAMED]:
         waves = ceil(own.executions / own.cores)
-        title = _("{count:,} {names} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}.")
-        in_words = {2: _("two"), 3: _("three")}.get(waves, waves)
+        title = N_(
+            "{count:,} {names} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}."
+        )
+        in_words = {2: Message("two"), 3: Message("three")}.get(waves, waves)
         yield _suggestion(subject, [own], title, count=own.executions, waves=in_words, last=own.executions % own.cores)
     if narrow := [own for own in found if own.is_narrow]:
-        title = ngettext(
-            "{names} never fills more than {count} of the {cores} {core} cores.",
-            "{names} never fill half of the cores; {name} takes only {count} of the {cores} {core} ones.",
-            len(narrow),
-        )
+        if len(narrow) == 1:
+            title = N_("{names} never fills more than {count} of the {cores} {core} cores.")
+        else:
+            title = N_("{names} never fill half of the cores; {name} takes only {count} of the {cores} {core} ones.")
         yield _suggestion(subject, narrow, title, count=narrow[0].at_once, name=narrow[0].name)
 
 
 def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
     part, first, tasks = subject.part, uneven[0], np.sort(np.concatenate([own.scaling.tasks for own in uneven]))
     names = units.listed([own.name for own in uneven[:_MOST_NAMED]], len(uneven))
-    fix = _("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
+    fix = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
     return Suggestion(
-        title.format(names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures),
-        fix.format(tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
+        Message(
+            title, names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures
+        ),
+        Message(fix, tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
         Changes([own.scaling for own in uneven]),
-        _("their work is spread evenly over the idle cores"),
+        Message("their work is spread evenly over the idle cores"),
         tasks,
         sources=subject.sources_of(tasks),
     )
@@ -106,7 +109,7 @@ def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence
     if not is_uneven.any():
         return None
     main, chosen = np.where(is_uneven, last_ns - begin_ns, -1).argmax(), is_uneven[burst_of_task]
-    scaling = Scaling(_("{name} spread evenly").format(name=name), tasks[chosen], factor[burst_of_task[chosen]])
+    scaling = Scaling(Message("{name} spread evenly", name=name), tasks[chosen], factor[burst_of_task[chosen]])
     return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores)
 
 

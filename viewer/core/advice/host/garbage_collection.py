@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import GARBAGE_COLLECTION, host_of, slices_named, suggest_for_pauses
 from viewer.core.advice.rule import Subject, Suggestion, needed
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message
 
 _NOT_RECORDED = N_("no collection was recorded; torch_npu.profiler records them with gc_detect_threshold set")
 
@@ -15,7 +15,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     return suggest_for_pauses(
         subject,
         collections,
-        _("The device idles for {time} while Python collects garbage."),
-        _("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
-        _("no garbage is collected"),
+        N_("The device idles for {time} while Python collects garbage."),
+        Message("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
+        Message("no garbage is collected"),
     )

@@ -13,9 +13,10 @@ from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.host_time import HostGrouping, call_times, host_table, on_the_path
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.launches import GapCause, device_gaps
+from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.analysis.scope import scope_of
-from viewer.core.messages import _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
@@ -41,29 +42,31 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     calls = host_table(host, call_times(analyses), HostGrouping.FRAMEWORK_CALL)
     rows = zip(calls.table.slice(0, _MOST_CALLS).to_pylist(), calls.costliest_slice.tolist(), strict=False)
     costly = [(row, call) for row, call in rows if row["idle_ns"] > _LEAST_IDLE_SHARE * idle_ns]
-    names = [row["name"] if call >= 0 else _("the code between calls") for row, call in costly]
+    names = [row["name"] if call >= 0 else Message("the code between calls") for row, call in costly]
     times = [units.duration(row["idle_ns"]) for row, _call in costly]
-    costs = units.listed([f"{name} ({time})" for name, time in zip(names, times, strict=True)])
-    fixes = [_("What costs most is {calls}.").format(calls=costs) if costly else ""]
+    costs = units.listed(
+        [Message("{name} ({time})", name=name, time=time) for name, time in zip(names, times, strict=True)]
+    )
+    fixes = [Message("What costs most is {calls}.", calls=costs) if costly else ""]
     gaps = device_gaps(part, analyses.launching_calls, scope_of(part))
     is_late = (gaps.cause == GapCause.HOST_BOUND) & (
         2 * under.between(gaps.start_ns, gaps.end_ns) < gaps.end_ns - gaps.start_ns
     )
     late_ns = (gaps.end_ns - gaps.start_ns)[is_late]
     if late_ns[:_FEW_GAPS].sum() > _MOSTLY * idle_ns:
-        title = _("The device idles for {time} ({share}), mostly in a few long pauses of the host.")
+        title = N_("The device idles for {time} ({share}), mostly in a few long pauses of the host.")
         fixes.append(
-            _("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread.")
+            Message("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread.")
         )
     else:
-        title = _("The host cannot launch fast enough: the device idles for {time} ({share}).")
-        fixes += [_("Use graph mode: torch.compile, or a captured graph."), _commonest_run(part)]
+        title = N_("The host cannot launch fast enough: the device idles for {time} ({share}).")
+        fixes += [Message("Use graph mode: torch.compile, or a captured graph."), _commonest_run(part)]
     worst = next((call for _row, call in costly if call >= 0), NONE)
     yield Suggestion(
-        title.format(time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
-        " ".join(filter(None, fixes)),
-        Changes(trims=[Trim(_("instant launches"), partial(_launching_ns, subject, paused))]),
-        _("launching takes no time, so that shorter gaps close too. Some of that time is the profiler's own"),
+        Message(title, time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
+        sentences(*fixes),
+        Changes(trims=[Trim(Message("instant launches"), partial(_launching_ns, subject, paused))]),
+        Message("launching takes no time, so that shorter gaps close too. Some of that time is the profiler's own"),
         np.sort(gaps.next_task[is_late]),
         worst,
         pauses.python_line(host, int(host.rows_of(np.array([worst]))[0])),
@@ -92,5 +95,5 @@ def _commonest_run(part: Part) -> str:
     if counts.max() < _LEAST_RUNS:
         return ""
     if len(set(names)) == 1:
-        return _("Or batch the many small {name} kernels into fewer.").format(name=names[0])
-    return _("Or fuse {run}, which runs {count:,} times.").format(run=" → ".join(names), count=int(counts.max()))
+        return Message("Or batch the many small {name} kernels into fewer.", name=names[0])
+    return Message("Or fuse {run}, which runs {count:,} times.", run=" → ".join(names), count=int(counts.max()))

@@ -12,7 +12,7 @@ from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.host_time import OWN_FRAME
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, groups
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
@@ -51,7 +51,7 @@ def without_synchronising() -> Changes:
     def waits(network: Network) -> Ints:
         return np.where(network.edges.kind == Wait.SYNC, WHOLE_EDGE, 0)
 
-    return Changes(trims=[Trim(_("no synchronisation"), waits)])
+    return Changes(trims=[Trim(Message("no synchronisation"), waits)])
 
 
 def device_idle(part: Part) -> Intervals:
@@ -83,7 +83,7 @@ def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, reme
     if idle_ns.any():
         worst = int(calls[idle.between(start_ns, end_ns).argmax()])
         yield Suggestion(
-            title.format(time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
+            Message(title, time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
             fix,
             Changes(trims=[Trim(remedy, partial(time_under_ns, subject, calls))]),
             remedy,

@@ -10,8 +10,9 @@ from viewer.core.advice.host.pauses import host_of, next_tasks, python_line, wit
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.host_time import OPERATOR
+from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 
 _MOST_NAMED = 2
@@ -28,18 +29,22 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     operators = host.outermost(host.named(OPERATOR))[calls]
     names = Counter(host.name.take(np.where(operators >= 0, operators, calls)).tolist())
     lines = Counter(line for call in calls.tolist() for line in python_line(host, call))
-    title = ngettext(
+    title = Message(
         "The host waits for the device in {calls}, and the device then runs dry.",
         "The host waits for the device {count:,} times, in {calls}, and the device then runs dry.",
-        len(calls),
+        calls=_commonest(names),
+        count=len(calls),
     )
-    fix = _("Keep the value on the device, read it less often, or copy it with non_blocking=True.")
-    where = _("It is under {lines}.") if lines else _("Profile with with_stack=True to get its line.")
+    fix = Message("Keep the value on the device, read it less often, or copy it with non_blocking=True.")
+    if lines:
+        where = Message("It is under {lines}.", lines=_commonest(lines))
+    else:
+        where = Message("Profile with with_stack=True to get its line.")
     yield Suggestion(
-        title.format(calls=_commonest(names), count=len(calls)),
-        f"{fix} {where.format(lines=_commonest(lines))}",
+        title,
+        sentences(fix, where),
         without_synchronising(),
-        _("the host goes on without waiting"),
+        Message("the host goes on without waiting"),
         next_tasks(subject.part, host.end_ns[draining]),
         int(host.slice[draining[0]]),
         tuple(line for line, _count in lines.most_common()),

@@ -10,7 +10,7 @@ from viewer.core.advice.kernels.engines import ascend_kernels
 from viewer.core.advice.rule import Subject, Suggestion, costliest
 from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.operands import plain_dtype
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import Changes, Scaling
 
@@ -30,13 +30,19 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     dtypes = (plain_dtype(kernels.input_dtypes[own[0]].split(";")[0]) for _name, own in worst)
     named = [f"{name} ({dtype})" if dtype else name for (name, _own), dtype in zip(worst, dtypes, strict=True)]
     count = len(types.take(tasks).compact().values)
-    title = ngettext(
-        "{types} falls back to the AI CPU, for {time}.", "{types} fall back to the AI CPU, for {time}.", count
+    title = Message(
+        "{types} falls back to the AI CPU, for {time}.",
+        "{types} fall back to the AI CPU, for {time}.",
+        types=units.listed(named, count),
+        time=subject.time_of(tasks),
+        count=count,
     )
     yield Suggestion(
-        title.format(types=units.listed(named, count), time=subject.time_of(tasks)),
-        _("Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."),
-        Changes([Scaling(_("AI CPU operators"), tasks, 0)]),
-        _("they take no time"),
+        title,
+        Message(
+            "Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."
+        ),
+        Changes([Scaling(Message("AI CPU operators"), tasks, 0)]),
+        Message("they take no time"),
         tasks,
     )

@@ -8,7 +8,8 @@ from viewer.core import units
 from viewer.core.advice.kernels.engines import blocks_and_cores
 from viewer.core.advice.rule import Subject, Suggestion, costliest
 from viewer.core.analysis.blocks import balance_of
-from viewer.core.messages import _
+from viewer.core.analysis.prose import sentences
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.whatif.changes import Changes, Scaling
@@ -29,11 +30,11 @@ def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
         main = uneven[tasks[columns.busy_ns[tasks].argmax()]]
         spare_ns = np.array([uneven[task].most_ns - uneven[task].mean_ns for task in tasks])
         least, mean, most = map(units.duration, (main.least_ns, main.mean_ns, main.most_ns))
-        title = _("The {count} blocks of {name} take from {least} to {most}, where an even share is {mean}.")
-        idle = _("{idle} of them do next to nothing.").format(idle=main.idle_count) if main.idle_count else ""
+        title = N_("The {count} blocks of {name} take from {least} to {most}, where an even share is {mean}.")
+        idle = Message("{idle} of them do next to nothing.", idle=main.idle_count) if main.idle_count else ""
         yield _suggestion(
-            f"{title.format(count=main.count, name=name, least=least, most=most, mean=mean)} {idle}".strip(),
-            _("Change its tiling so that every block gets the same work: cut finer, or along another axis."),
+            sentences(Message(title, count=main.count, name=name, least=least, most=most, mean=mean), idle),
+            Message("Change its tiling so that every block gets the same work: cut finer, or along another axis."),
             name,
             tasks,
             (1 - spare_ns / columns.busy_ns[tasks].clip(min=1)).clip(min=0),
@@ -47,13 +48,13 @@ def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
     uneven = np.flatnonzero((blocks > cores) & (filled < _UNEVEN))
     for name, tasks in costliest(columns.op_type, uneven, subject.on_chain_ns, _MOST_TYPES):
         main = tasks[columns.busy_ns[tasks].argmax()]
-        title = _("{name} has {blocks} blocks for {cores} cores, so its last wave leaves most of them unused.")
-        fix = _("Tile it into a multiple of {cores} blocks.").format(cores=cores[main])
+        title = N_("{name} has {blocks} blocks for {cores} cores, so its last wave leaves most of them unused.")
+        fix = Message("Tile it into a multiple of {cores} blocks.", cores=cores[main])
         yield _suggestion(
-            title.format(name=name, blocks=blocks[main], cores=cores[main]), fix, name, tasks, filled[tasks]
+            Message(title, name=name, blocks=blocks[main], cores=cores[main]), fix, name, tasks, filled[tasks]
         )
 
 
 def _suggestion(title: str, fix: str, name: str, tasks: Ints, factors: Floats) -> Suggestion:
-    remedy = Changes([Scaling(_("{name} balanced").format(name=name), tasks, factors)])
-    return Suggestion(title, fix, remedy, _("every core has the same work"), tasks)
+    remedy = Changes([Scaling(Message("{name} balanced", name=name), tasks, factors)])
+    return Suggestion(title, fix, remedy, Message("every core has the same work"), tasks)

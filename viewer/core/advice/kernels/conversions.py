@@ -9,7 +9,8 @@ from viewer.core import units
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.families import type_in_name
-from viewer.core.messages import N_, _
+from viewer.core.analysis.prose import kept, sentences
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
@@ -31,14 +32,19 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         if len(tasks := np.flatnonzero(types.where(pattern.search) & part.tasks.is_work & ~is_on_the_cpu)):
             ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
             before, after, between = _costliest_place(part, types, tasks)
-            where = _("The largest part, {time}, is between {before} and {after}.")
+            where = N_("The largest part, {time}, is between {before} and {after}.")
+            title = Message(
+                "{name} takes {time} in {count:,} kernel, and only converts data.",
+                "{name} takes {time} in {count:,} kernels, and only converts data.",
+                name=units.bare_name(name),
+                time=subject.time_of(tasks),
+                count=len(tasks),
+            )
             yield Suggestion(
-                _("{name} takes {time} in {tasks}, and only converts data.").format(
-                    name=units.bare_name(name), time=subject.time_of(tasks), tasks=units.counted(len(tasks), "kernel")
-                ),
-                f"{where.format(time=subject.time_of(between), before=before, after=after)} {_(fix)}",
+                title,
+                sentences(Message(where, time=subject.time_of(between), before=before, after=after), kept(fix)),
                 Changes([Scaling(name, tasks, 0)]),
-                _("they take no time"),
+                Message("they take no time"),
                 tasks,
             )
 
@@ -50,7 +56,8 @@ def _costliest_place(part: Part, types: Text, tasks: Ints) -> tuple[str, str, In
     is_other[tasks] = False
     others = np.flatnonzero(is_other)
     others = others[np.argsort(columns.start_ns[others], kind="stable")]
-    names = Text.concat([Text.of([_("the start")]), types.take(others), Text.of([_("the end")])]).map(units.bare_name)
+    bare = types.take(others).map(units.bare_name)
+    names = Text.concat([Text.of([Message("the start")]), bare, Text.of([Message("the end")])])
     place = np.searchsorted(columns.start_ns[others], columns.start_ns[tasks])
     alike, firsts = number_by_first_use(names.ids[place], names.ids[place + 1])
     worst = sum_by(alike, columns.busy_ns[tasks], len(firsts)).argmax()

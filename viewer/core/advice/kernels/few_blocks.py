@@ -7,7 +7,8 @@ import numpy as np
 from viewer.core.advice.kernels.engines import LONG_NS, blocks_and_cores
 from viewer.core.advice.rule import Subject, Suggestion
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.messages import _
+from viewer.core.analysis.prose import sentences
+from viewer.core.messages import Message
 from viewer.core.model.arrays import sum_by
 from viewer.core.whatif.changes import Changes, Scaling
 
@@ -19,16 +20,21 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     factors = np.maximum(blocks[tasks] / cores[tasks], LONG_NS / 4 / columns.busy_ns[tasks])
     alike, firsts = number_by_first_use(columns.op_type.ids[tasks], blocks[tasks])
     worst = tasks[alike == sum_by(alike, subject.on_chain_ns[tasks] * (1 - factors), len(firsts)).argmax()]
-    title = _("{name} runs for {time} on only {blocks} of the {cores} cores.").format(
-        name=columns.op_type[worst[0]], time=subject.time_of(worst), blocks=blocks[worst[0]], cores=cores[worst[0]]
+    title = Message(
+        "{name} runs for {time} on only {blocks} of the {cores} cores.",
+        name=columns.op_type[worst[0]],
+        time=subject.time_of(worst),
+        blocks=blocks[worst[0]],
+        cores=cores[worst[0]],
     )
-    others = _("With the other kernels on too few, it is {time}.").format(time=subject.time_of(tasks))
+    others = Message("With the other kernels on too few, it is {time}.", time=subject.time_of(tasks))
     yield Suggestion(
-        f"{title} {others}" if len(firsts) > 1 else title,
-        _("Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.").format(
-            cores=cores[worst[0]]
+        sentences(title, others) if len(firsts) > 1 else title,
+        Message(
+            "Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.",
+            cores=cores[worst[0]],
         ),
-        Changes([Scaling(_("kernels on every core"), tasks, factors)]),
-        _("their work is spread over every core"),
+        Changes([Scaling(Message("kernels on every core"), tasks, factors)]),
+        Message("their work is spread over every core"),
         tasks,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.kernels.engines import AI_CORES, ascend_kernels
 from viewer.core.advice.rule import Subject, Suggestion, needed
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.whatif.changes import Changes, Scaling
 
@@ -32,12 +32,16 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     mean_mhz = (cycles_by(columns.end_ns[tasks]) - cycles_by(columns.start_ns[tasks])) / columns.duration_ns[tasks]
     if (is_slowed := mean_mhz < _DROPPED * mhz.max()).any():
         slowed, (begin_ns, _end_ns) = tasks[is_slowed], columns.span_ns or (0, 0)
-        title = _("The clock falls from {most:,.0f} to {least:,.0f} MHz, first at {when}, and slows {time} of kernels.")
+        title = N_(
+            "The clock falls from {most:,.0f} to {least:,.0f} MHz, first at {when}, and slows {time} of kernels."
+        )
         when = units.duration(int(columns.start_ns[slowed].min()) - begin_ns)
         yield Suggestion(
-            title.format(most=mhz.max(), least=mean_mhz.min(), when=when, time=subject.time_of(slowed)),
-            _("Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."),
-            Changes([Scaling(_("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())]),
-            _("those kernels speed up with the clock"),
+            Message(title, most=mhz.max(), least=mean_mhz.min(), when=when, time=subject.time_of(slowed)),
+            Message(
+                "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
+            ),
+            Changes([Scaling(Message("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())]),
+            Message("those kernels speed up with the clock"),
             slowed,
         )

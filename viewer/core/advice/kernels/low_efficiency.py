@@ -9,7 +9,8 @@ from viewer.core import units
 from viewer.core.advice.kernels.engines import LONG_NS
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.efficiency.rates import Efficiency
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.analysis.prose import sentences
+from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.lookup import Tuned, tuned_problems
@@ -45,18 +46,18 @@ def _is_far_under(part: Part, problem: Problem) -> bool:
 
 def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
     first = gains[0]
-    title = _("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
+    title = N_("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
     now, tuned = units.duration(first.time_ns / first.factor), units.duration(first.time_ns)
-    others = ngettext(
-        "It has a faster case for {count} more shape.", "It has faster cases for {count} more shapes.", len(gains) - 1
+    others = Message(
+        "It has a faster case for {count} more shape.",
+        "It has faster cases for {count} more shapes.",
+        count=len(gains) - 1,
     )
     return Suggestion(
-        " ".join([title, *([others] if gains[1:] else [])]).format(
-            size=first.matmul.size, now=now, tuned=tuned, count=len(gains) - 1
-        ),
-        _("Run it with {case}.").format(case=configuration_name(sweep, first.case)),
+        sentences(Message(title, size=first.matmul.size, now=now, tuned=tuned), others if gains[1:] else ""),
+        Message("Run it with {case}.", case=configuration_name(sweep, first.case)),
         Changes([Scaling(own.matmul.size, own.gainers, own.factor) for own in gains]),
-        _("each takes its best case's time, which assumes the same chip"),
+        Message("each takes its best case's time, which assumes the same chip"),
         np.sort(np.concatenate([own.gainers for own in gains])),
     )
 
@@ -66,26 +67,26 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         np.sort(np.concatenate([own.tasks for own in problems])),
         [1 - own.lost_ns / own.total_ns for own in problems],
     )
-    title = ngettext(
+    title = Message(
         "The {size} matmul reaches only {share} of its roofline, and takes {time} in all.",
         "{count:,} matmul shapes run under half of their roofline, for {time}. {size} loses most, at {share}.",
-        len(problems),
+        count=len(problems),
+        size=problems[0].matmul.size,
+        share=units.percent(shares[0]),
+        time=subject.time_of(tasks),
     )
     is_assumed = efficiency.guess is not None and not efficiency.guess.clues
     remedy = (
-        _("they run at the roofline of {device}, which is assumed")
+        N_("they run at the roofline of {device}, which is assumed")
         if is_assumed
-        else _("they run at the roofline of {device}")
+        else N_("they run at the roofline of {device}")
     )
     return Suggestion(
-        title.format(
-            count=len(problems),
-            size=problems[0].matmul.size,
-            share=units.percent(shares[0]),
-            time=subject.time_of(tasks),
+        title,
+        Message(
+            "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
         ),
-        _("Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."),
         Changes([Scaling(own.matmul.size, own.tasks, share) for own, share in zip(problems, shares, strict=True)]),
-        remedy.format(device=efficiency.device.name),
+        Message(remedy, device=efficiency.device.name),
         tasks,
     )

@@ -7,7 +7,7 @@ import msgspec
 
 from viewer.core import units
 from viewer.core.errors import NpuscopeError
-from viewer.core.messages import _
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Floats
 from viewer.core.model.part import Part
 from viewer.core.names import spelling
@@ -62,7 +62,9 @@ def device_named(words: str) -> Device:
         if spelling(words) in spelling(device.name):
             return device
     names = units.listed([repr(device.name) for device in known_devices()])
-    raise NpuscopeError(f"no device is called {words!r}; the known ones are {names}")
+    raise NpuscopeError(
+        Message("no device is called {name}; the known ones are {names}", name=repr(words), names=names)
+    )
 
 
 def guess_device(part: Part) -> DeviceGuess:
@@ -75,7 +77,7 @@ def guess_device(part: Part) -> DeviceGuess:
         clues.append(chip.name)
     if fitting := [own for own in devices if own.cube_cores == cores]:
         devices = fitting
-        clues.append(_("{count} cube cores").format(count=cores))
+        clues.append(Message("{count} cube cores", count=cores))
     if fitting := [own for own in devices if abs(own.clock_mhz - chip.clock_mhz) <= 50]:
         devices = fitting
         clues.append(f"{chip.clock_mhz:,} MHz")

@@ -9,13 +9,15 @@ from math import prod
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.efficiency.attention import Attention, attention_of, is_backward
 from viewer.core.analysis.families import family_of
 from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
+from viewer.core.analysis.prose import kept
 from viewer.core.errors import RefusalError
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf
@@ -103,7 +105,7 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
     sizes = list(map(int, re.findall(r"\d+", match[1]))) if match else [0]
     dtype = plain_dtype(match[2] if match else "") or workload.dtype or "fp16"
     if 0 in sizes or dtype not in ELEMENT_BYTES:
-        raise RefusalError(f"{text!r} is no shape; write {SHAPE_FORMS}")
+        raise RefusalError(Message("{text} is no shape; write {forms}", text=repr(text), forms=kept(SHAPE_FORMS)))
     typed = replace(workload, size="×".join(map(str, sizes)), dtype=dtype, assumption=_TYPED_IN)
     if len(sizes) == 5:
         batch, heads, queries, keys, width = sizes
@@ -131,7 +133,7 @@ def _workload(part: Part, task: int) -> Workload:
     family, sizes = family_of(op_type), [own.size_bytes for own in (*inputs, *outputs) if own.shape]
     size_bytes = sum(sizes) if all(sizes) else 0
     if family == "attention" and (attention := attention_of(op_type, inputs, outputs)):
-        size = f"{'×'.join(map(str, inputs[0].shape))} on {attention.key_length} keys"
+        size = Message("{shape} on {count} keys", shape="×".join(map(str, inputs[0].shape)), count=attention.key_length)
         assumption = _CAUSAL if attention.masked_share else _UNMASKED
         return replace(
             unsized, size=size, operations=attention.operations, size_bytes=size_bytes, assumption=assumption
@@ -153,7 +155,12 @@ def _of_leaf(op_type: str, leaf: Leaf) -> Workload:
     copies = [tensors for tensors in copies if len({own.memory == DEVICE_MEMORY for own in tensors}) == 2]
     return Workload(
         op_type,
-        size=", ".join(f"{sizes.count(own)} of {'×'.join(map(str, own))}" for own in dict.fromkeys(sizes)),
+        size=units.with_commas(
+            [
+                Message("{count} of {shape}", count=sizes.count(own), shape="×".join(map(str, own)))
+                for own in dict.fromkeys(sizes)
+            ]
+        ),
         dtype=plain_dtype(products[0].inputs[0].dtype),
         operations=2 * sum(map(prod, sizes)),
         size_bytes=sum(next(own.size_bytes for own in tensors if own.memory != DEVICE_MEMORY) for tensors in copies),

@@ -6,13 +6,13 @@ from itertools import starmap
 
 import numpy as np
 
-from viewer.core.analysis.prose import kept
 from viewer.core.checks.boxes import Boxes, Pairs, intersecting
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.race_search import RaceSearch
 from viewer.core.checks.races import add_race, race_in_words
 from viewer.core.checks.rule import OTHER_KIND, NotApplicableError, Outcome, RuleInput
 from viewer.core.checks.strided import View, usual_row_bytes
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import (
@@ -156,7 +156,7 @@ def _share_a_byte(layout: _Layout, one: Ints, other: Ints) -> tuple[Flags, Flags
 
 def _skip_pairs(arguments: Arguments, pairs: Pairs, reason: str, is_decided: Flags, outcome: Outcome) -> None:
     tasks = np.sort([arguments.task[pairs[0]], arguments.task[pairs[1]]], axis=0)
-    outcome.skip(len(distinct(pair_keys(*tasks))), Message("pairs of tasks {reason}", reason=kept(reason)))
+    outcome.skip(len(distinct(pair_keys(*tasks))), Message("pairs of tasks {reason}", reason=as_message(reason)))
     is_decided[pairs[0]] = is_decided[pairs[1]] = False
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.prose import clauses, kept, sentences
+from viewer.core.analysis.prose import sentences
 from viewer.core.checks import (
     argument_overlap,
     cell_write_conflict,
@@ -18,6 +18,7 @@ from viewer.core.checks import (
 )
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
+from viewer.core.errors import all_causes, as_message
 from viewer.core.messages import N_, Message, _
 from viewer.core.model.arrays import mask_of
 from viewer.core.progress import report
@@ -49,7 +50,7 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
             rules, N_("a prediction"), Message("A prediction is no evidence. Make the change, and check that run.")
         )
     if part.edges is None:
-        advice = kept(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
+        advice = as_message(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
         no_graph = Message("The trace records no dependencies. {advice}", advice=advice)
         return _unchecked(rules, N_("no recorded graph"), no_graph).with_caveat(lost)
     given = RuleInput(analyses, part.edges, tolerance_ns)
@@ -58,7 +59,7 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
         report(_("Checking {rule}").format(rule=_(rule.title).lower()), done / len(rules))
         outcomes[rule] = _outcome_of(rule, given)
     caveats = [
-        Message("{rule} {caveat}.", rule=rule.name, caveat=kept(caveat))
+        Message("{rule} {caveat}.", rule=rule.name, caveat=as_message(caveat))
         for rule, outcome in outcomes.items()
         for caveat in outcome.caveats
     ]
@@ -118,13 +119,15 @@ def _doubt_races_that_a_lost_edge_may_order(given: RuleInput, outcome: Outcome) 
 
 def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
     outcomes = {rule: outcome for rule, outcome in outcomes.items() if rule.finds_races}
-    undecided = [kept(rule.title) for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats]
+    undecided = [
+        as_message(rule.title) for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats
+    ]
     reason = Message("{rules} met something that could not be decided.", rules=units.listed(undecided))
     if not any(outcome.checked for outcome in outcomes.values()):
         if undecided:
             return Races.UNCHECKED, reason
         advice = given.part.capture.how_to_record_accesses
-        return Races.UNCHECKED, sentences(Message("Nothing says which memory each task touches."), kept(advice))
+        return Races.UNCHECKED, sentences(Message("Nothing says which memory each task touches."), as_message(advice))
     if undecided:
         return Races.PARTLY, reason
     if given.analyses.batches.ran_side_by_side:
@@ -133,6 +136,6 @@ def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome])
 
 
 def _coverage(rule: Rule, outcome: Outcome) -> Coverage:
-    skips = (Message("{count:,} {why}", count=count, why=kept(why)) for why, count in outcome.skipped.items())
-    reason = clauses(*skips, *map(kept, outcome.remarks))
+    skips = [Message("{count:,} {why}", count=count, why=as_message(why)) for why, count in outcome.skipped.items()]
+    reason = all_causes(*skips, *outcome.remarks) if skips or outcome.remarks else ""
     return Coverage(rule.name, rule.title, rule.unit, outcome.checked, outcome.skipped.total(), reason)

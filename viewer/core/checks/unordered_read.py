@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from viewer.core.analysis.prose import kept
 from viewer.core.checks.cells import cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import mask_of, pair_keys, ranges
 
@@ -17,7 +17,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     only_reads = cells.use_reads & ~cells.use_writes & is_written[cell]
     outcome.exempt((only_reads & cells.is_whole[cell]).sum(), N_("of a cell in a slot that is written whole"))
     for reason, excused in cells.excuses.items():
-        outcome.skip((only_reads & excused[cell]).sum(), Message("of a cell {reason}", reason=kept(reason)))
+        outcome.skip((only_reads & excused[cell]).sum(), Message("of a cell {reason}", reason=as_message(reason)))
     judged = only_reads & ~cells.excused[cell]
     outcome.skip((judged & ~cells.use_reads_concretely).sum(), N_("that are not concrete"))
     readers = np.flatnonzero(judged & cells.use_reads_concretely)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from viewer.core import units
-from viewer.core.analysis.prose import kept, sentences
+from viewer.core.analysis.prose import sentences
 from viewer.core.compare.matching import MatchBy, Matching
 from viewer.core.compare.operators import OperatorChanges
 from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 
 _ALMOST_NOTHING, _NOTICEABLE, _TELLING = 0.2, 0.005, 0.05
@@ -31,7 +32,7 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
         yield Message("{run} recorded no launches, so all of its idle time is unattributed.", run=blind.label)
     if base.part.capture.timing is not new.part.capture.timing:
         one, other = (new, base) if new.part.capture.is_simulated else (base, new)
-        how, otherwise = (kept(side.part.capture.timing.value) for side in (one, other))
+        how, otherwise = (as_message(side.part.capture.timing.value) for side in (one, other))
         message = N_("The times of {run} are {how}, and the other's are {otherwise}.")
         yield Message(message, run=one.label, how=how, otherwise=otherwise)
     if error_ns := new.part.capture.replay_error_ns - base.part.capture.replay_error_ns:

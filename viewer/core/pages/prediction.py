@@ -48,5 +48,5 @@ def invitation_page() -> Page:
 
 def refusal_page(error: RefusalError) -> Page:
     page = Page()
-    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=_(error.args[0]))))
+    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=_(error.message))))
     return page

@@ -92,7 +92,7 @@ class ClusterView(QWidget):
         page, summariser = headline_page(self._cluster) if self._cluster else Page(), self._summariser
         if self._cluster is None:
             waiting = _("Summarising the ranks…") if summariser.is_working else _("The ranks are not summarised.")
-            page.paragraph(coloured(Hue.BAD, _(summariser.failure)) if summariser.failure else waiting)
+            page.paragraph(coloured(Hue.BAD, summariser.failure) if summariser.failure else waiting)
         self.headline.show_page(page)
 
     def _show_cluster(self, cluster: Cluster) -> None:

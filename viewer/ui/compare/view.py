@@ -94,7 +94,7 @@ class ComparisonView(QWidget):
         comparison = self.state.answer.comparison if self.state.answer else None
         page = headline_page(comparison) if comparison else Page()
         if comparison is None:
-            page.paragraph(coloured(Hue.BAD, _(self.state.refusal)) if self.state.refusal else _("Comparing…"))
+            page.paragraph(coloured(Hue.BAD, self.state.refusal) if self.state.refusal else _("Comparing…"))
         self.headline.show_page(page)
         self.waterfall.show_comparison(comparison)
         self.export_button.setEnabled(comparison is not None)

@@ -94,7 +94,7 @@ class EfficiencyTab(TableTab):
             if text:
                 with_typed_shape(self._chosen, text)
         except RefusalError as error:
-            self.state.jobs.announced.emit(_(error.args[0]))
+            self.state.jobs.announced.emit(_(error.message))
         else:
             self.state.set_givens(replace(givens, shapes={**givens.shapes, self._chosen.key: text}))
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
+from viewer.core.analysis.prose import translated
 from viewer.core.messages import N_, _
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import CheckBox, narrow_combo, plain_label, row

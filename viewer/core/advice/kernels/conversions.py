@@ -9,7 +9,8 @@ from viewer.core import units
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.families import type_in_name
-from viewer.core.analysis.prose import kept, sentences
+from viewer.core.analysis.prose import sentences
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.columns import Text
@@ -42,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             )
             yield Suggestion(
                 title,
-                sentences(Message(where, time=subject.time_of(between), before=before, after=after), kept(fix)),
+                sentences(Message(where, time=subject.time_of(between), before=before, after=after), as_message(fix)),
                 Changes([Scaling(name, tasks, 0)]),
                 Message("they take no time"),
                 tasks,

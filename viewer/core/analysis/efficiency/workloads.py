@@ -15,8 +15,7 @@ from viewer.core.analysis.efficiency.attention import Attention, attention_of, i
 from viewer.core.analysis.families import family_of
 from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
-from viewer.core.analysis.prose import kept
-from viewer.core.errors import RefusalError
+from viewer.core.errors import RefusalError, as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of
 from viewer.core.model.part import Part
@@ -105,7 +104,7 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
     sizes = list(map(int, re.findall(r"\d+", match[1]))) if match else [0]
     dtype = plain_dtype(match[2] if match else "") or workload.dtype or "fp16"
     if 0 in sizes or dtype not in ELEMENT_BYTES:
-        raise RefusalError(Message("{text} is no shape; write {forms}", text=repr(text), forms=kept(SHAPE_FORMS)))
+        raise RefusalError(Message("{text} is no shape; write {forms}", text=repr(text), forms=as_message(SHAPE_FORMS)))
     typed = replace(workload, size="×".join(map(str, sizes)), dtype=dtype, assumption=_TYPED_IN)
     if len(sizes) == 5:
         batch, heads, queries, keys, width = sizes

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from viewer.core.graph.diagram import Diagram, Node
 from viewer.core.graph.layers import EdgeId, Layered, Slot, layered

@@ -14,6 +14,7 @@ from benchmarks import graphs, inputs
 from benchmarks.measure import clear_cache, expect, result
 from benchmarks.training_job import training_job
 from benchmarks.window import LANES, new_window, show, synthetic_run
+from viewer.core.views.restoring import Restored
 from viewer.core.workspace.picks import Pick, Question
 from viewer.core.workspace.source import Source
 from viewer.ui.application import application, keep_responsive
@@ -55,7 +56,7 @@ def _table(window: MainWindow, _folder: Path) -> Steps:
 
 def _lanes(window: MainWindow, _folder: Path) -> Steps:
     timeline = window.workbench.trace_view.timeline
-    yield "open", partial(window.opener.show, synthetic_run(10**6, 20_000))
+    yield "open", partial(window.opener.show, Restored(synthetic_run(10**6, 20_000)))
     yield "select", partial(window.state.select_task, 500_000)
     yield "collapse", partial(timeline.set_all_collapsed, True)
     yield "expand", partial(timeline.set_all_collapsed, False)

@@ -19,6 +19,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
+from viewer.core.views.restoring import Restored
 from viewer.core.workspace.opening import Opened, open_sources, read_portion
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
@@ -58,7 +59,7 @@ def synthetic_run(slice_count: int, lane_count: int) -> Opened:
 
 
 def show(window: MainWindow, opened: Opened) -> None:
-    window.opener.show(opened)
+    window.opener.show(Restored(opened))
     window.state.jobs.settle()
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from viewer.core.messages import ENGLISH, set_language
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -44,6 +46,8 @@ def cli(capfd):
             status = main([str(word) for word in words])
         except SystemExit as usage:
             status = usage.code
+        finally:
+            set_language(ENGLISH)
         return status, *capfd.readouterr()
 
     return run

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.workspace.source import Source
+from viewer.ui.palette import Palette
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 SHIFT, CONTROL, ALT = (
@@ -67,6 +68,13 @@ class Driver:
         (action,) = [own for own in self.window.findChildren(QAction) if own.text().replace("&", "") == text]
         assert action.isEnabled(), text
         action.trigger()
+        return self.settle()
+
+    def command(self, typed):
+        """Runs the first that the command palette lists."""
+        palette = self.trigger("Find a Command…").window.findChildren(Palette)[-1]
+        palette.edit.setText(typed)
+        QTest.keyClick(palette.edit, Qt.Key.Key_Return)
         return self.settle()
 
     def press(self, key, modifiers=PLAIN):

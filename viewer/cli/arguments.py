@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+from viewer.core.messages import LANGUAGES
+
 COMMANDS = {
     "summary": "print the overview of one part, and why it took as long as it did",
     "check": "run the dependency rules; exit 0 on pass, 1 on fail, 3 if unchecked",
@@ -17,9 +19,11 @@ COMMANDS = {
     "whatif": "predict how long a run would take with something changed",
     "cluster": "say which rank of a job is slow, and why",
     "export": "write tasks, operators, the critical path or another table to a file",
+    "report": "write the verdict, advice, findings and pictures as one web page",
     "screenshot": "draw the whole window to a PNG file, without a display",
 }
-_SEVERAL_PATHS = "files or folders; each run in them starts at zero, on one time axis"
+_WITH_SEVERAL_PATHS = ("screenshot", "report")
+_SEVERAL_PATHS = "files or folders, or one saved view; each run starts at zero, on one time axis"
 EXPORT_KINDS = (
     "tasks", "operators", "edges", "graph-stats", "tuner", "problems", "efficiency", "critical-path", "host",
     "collectives", "memory", "blocks", "instructions", "slices", "trace",
@@ -44,7 +48,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return _compare_parser().parse_intermixed_args(words[1:], argparse.Namespace(command="compare", demo=False))
     parser = _command_parser(words[0])
     arguments = parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
-    if words[0] != "screenshot":
+    if words[0] not in _WITH_SEVERAL_PATHS:
         arguments.paths = [] if arguments.path is None else [arguments.path]
     if bool(arguments.paths) == arguments.demo:
         parser.error("give a PATH or --demo, but not both" if arguments.demo else "a PATH is required")
@@ -71,7 +75,7 @@ def _window_parser() -> _Parser:
     parser.add_argument("--version", action="store_true", help="print the version")
     _add_helpers(parser)
     _add_demo(parser)
-    _add_loading(parser)
+    _add_common(parser)
     return parser
 
 
@@ -89,7 +93,7 @@ def _compare_parser() -> _Parser:
     add("--skip-steps", action="extend", default=[], type=_counts, metavar="N,N", help="leave out these steps")
     add("--warm-up", default=0, type=_count, metavar="N", help="leave out the first N steps of each run")
     add("--fail-above", type=_percent, metavar="PERCENT", help="exit 1 if a run is over this much slower than the base")
-    _add_loading(parser)
+    _add_common(parser)
     return parser
 
 
@@ -97,7 +101,7 @@ def _command_parser(command: str) -> _Parser:
     parser = _Parser(f"npuscope {command}", COMMANDS[command])
     if command == "export":
         parser.add_argument("what", choices=EXPORT_KINDS, metavar="WHAT", help=", ".join(EXPORT_KINDS))
-    if command == "screenshot":
+    if command in _WITH_SEVERAL_PATHS:
         parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     else:
         parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or a folder")
@@ -140,12 +144,14 @@ def _command_parser(command: str) -> _Parser:
         )
     if command == "whatif":
         _add_changes(parser)
+    if command == "report":
+        parser.add_argument("--source-folder", type=Path, metavar="FOLDER", help="where the kernel's source files are")
     if command == "screenshot":
         parser.add_argument("--select", metavar="KEY", help="a task to select, by its key or as 0-11-4")
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
         parser.add_argument("--theme", choices=("light", "dark"), default="light")
     _add_demo(parser)
-    _add_loading(parser)
+    _add_common(parser)
     return parser
 
 
@@ -172,7 +178,7 @@ def _add_demo(parser: _Parser) -> None:
     parser.add_argument("--demo", action="store_true", help="use a synthetic PyPTO run with three planted faults")
 
 
-def _add_loading(parser: _Parser) -> None:
+def _add_common(parser: _Parser) -> None:
     parser.add_argument("--ticks-per-us", type=_rate, metavar="RATE", help="the clock rate of raw PyPTO timings")
     parser.add_argument(
         "--cube-cores",
@@ -181,6 +187,7 @@ def _add_loading(parser: _Parser) -> None:
         help="how many a PyPTO device has, if its files list only busy ones",
     )
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache of large traces")
+    parser.add_argument("--language", choices=LANGUAGES, help="of what people read; JSON and CSV are always English")
 
 
 def _count(text: str) -> int:

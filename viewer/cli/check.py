@@ -9,6 +9,7 @@ from viewer.core.checks.causes import groups_of
 from viewer.core.checks.findings import Races, Report, Status
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import json_text
+from viewer.core.messages import ENGLISH, Message, _, speaking
 from viewer.core.model.part import Part
 from viewer.core.pages.coverage import races_in_brief, races_sentence
 from viewer.core.pages.finding import culprit_sentence
@@ -27,15 +28,17 @@ def run(arguments: Namespace) -> int:
     if arguments.part is None:
         given.print_notes()
     if arguments.require_races and report.races is Races.UNCHECKED:
-        report = report.with_caveat("Races were required to be checked, and were not.")
+        report = report.with_caveat(Message("Races were required to be checked, and were not."))
     if arguments.csv:
-        write_report_csv(arguments.csv, report, part, trace.files)
+        with speaking(ENGLISH):
+            write_report_csv(arguments.csv, report, part, trace.files)
     if arguments.json:
         print_json(json_text(report_document(report, part)))
     else:
         say(f"{races_sentence(report)}\n")
         if len(trace.part_names) > 1 and arguments.part is None:
-            say(f"Checked {units.listed(trace.part_names)}. This is {part.name}; none is worse.\n")
+            message = _("Checked {parts}. This is {part}; none is worse.")
+            say(message.format(parts=_(units.listed(trace.part_names)), part=part.name) + "\n")
         _print(report, part)
     return _EXIT_STATUS[report.status]
 
@@ -47,15 +50,16 @@ def _print(report: Report, part: Part) -> None:
             break
         say(f"{group.first.severity}: {group.first.category} [{group.first.rule}] {', '.join(group.sources)}".rstrip())
         for place in group.places[:room]:
-            say(f"  {report.findings[place].message}")
+            say(f"  {_(report.findings[place].message)}")
         count, room = len(group.places), max(0, room - len(group.places))
-        if remark := f"{f'These {count:,} have one cause.' if count > 1 else ''} {culprit_sentence(group)}".strip():
+        shared = _("These {count:,} have one cause.").format(count=count) if count > 1 else ""
+        if remark := f"{shared} {culprit_sentence(group)}".strip():
             say(f"  {remark}")
-    if len(report.findings) > _MOST_PRINTED:
-        say(f"... and {len(report.findings) - _MOST_PRINTED:,} more; --csv and --json list them all")
+    if (more := len(report.findings) - _MOST_PRINTED) > 0:
+        say(_("... and {count:,} more; --csv and --json list them all").format(count=more))
     if report.findings:
         say()
-    rows = [(c.rule, units.counted(c.checked, c.unit), f"{c.skipped:,}", c.reason) for c in report.coverage]
-    print_table(("Rule", "Checked", "Skipped", "Why"), rows, right_aligned=(1, 2))
+    rows = [(c.rule, _(c.extent), f"{c.skipped:,}", _(c.reason)) for c in report.coverage]
+    print_table((_("Rule"), _("Checked"), _("Skipped"), _("Why")), rows, right_aligned=(1, 2))
     limit = "" if report.status is not Status.PASS or report.races is Races.CHECKED else f"{races_in_brief(report)}."
-    say(f"\n{report.status.upper()}: {report.tally}. {report.caveat or limit}".rstrip())
+    say(f"\n{report.status.upper()}: {_(report.tally)}. {_(report.caveat) or limit}".rstrip())

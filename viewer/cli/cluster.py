@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from viewer.cli.inputs import sources_of
+from viewer.cli.inputs import one_source_of
 from viewer.cli.pages import print_page
 from viewer.cli.terminal import print_json, showing_progress, warn
 from viewer.core.cluster.cluster import Cluster
@@ -31,7 +31,7 @@ def export(arguments: Namespace) -> int:
 
 def _summarised(arguments: Namespace) -> tuple[Job, Cluster]:
     with showing_progress():
-        job = Job.at(sources_of(arguments)[0])
+        job = Job.at(one_source_of(arguments))
         cluster = job.cluster(Helpers(arguments.workers, arguments.scheduler))
     for note in cluster.notes:
         warn(note.message_about(note.path))  # ranks name their files alike

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
+from viewer.core.views.inputs import runs_meant_by
 from viewer.core.workspace.source import Source, sweep_in
 from viewer.core.workspace.trace import Trace
 
@@ -22,12 +24,16 @@ def sources_of(arguments: Namespace) -> list[Source]:
     return [Source.of_demo(), *sources] if arguments.demo else sources
 
 
+def one_source_of(arguments: Namespace) -> Source:
+    return runs_meant_by(sources_of(arguments)[0])[0]
+
+
 class Input:
     """The one run or sweep that a command is about. Load notes go to stderr."""
 
     def __init__(self, arguments: Namespace) -> None:
         self._part_name: str | None = arguments.part
-        self._source = replace(sources_of(arguments)[0], as_one=True)
+        self._source = replace(one_source_of(arguments), as_one=True)
         with showing_progress():
             self._inventory = self._source.scan()
 
@@ -55,7 +61,7 @@ class Input:
 
     def sweep(self) -> Sweep:
         if self._part_name is not None:
-            raise InputError(self.path, "it is a tuner sweep, which has no parts")
+            raise InputError(self.path, N_("it is a tuner sweep, which has no parts"))
         with showing_progress():
             sweep = sweep_in(self._inventory)
         for note in sweep.notes:

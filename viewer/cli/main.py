@@ -12,6 +12,7 @@ from importlib import import_module
 from viewer.cli.arguments import parse
 from viewer.cli.terminal import complain, flush_stdout, hold_closed_streams
 from viewer.core.errors import explained
+from viewer.core.messages import ENGLISH, _, set_language
 
 ERROR, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 _BYTES_TO_START = 112 << 20
@@ -29,7 +30,7 @@ def main(words: Sequence[str] | None = None) -> int:
     except Exception as error:
         traceback.clear_frames(error.__traceback__)  # they may hold the memory that has run out
         with suppress(OSError):
-            complain(explained(error))
+            complain(_(explained(error)))
         return ERROR
     finally:
         _drop_unwritable_output()
@@ -41,6 +42,8 @@ def _run(words: Sequence[str]) -> int:
     except SystemExit:
         flush_stdout()  # the help
         raise
+    is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
+    set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
     gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections

@@ -13,16 +13,16 @@ from viewer.core.export.writer import write_bytes
 def run(arguments: Namespace) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with importing_qt():
-        from viewer.ui.screenshot import take_screenshot
+        from viewer.ui.unattended import select_task, show_part, unattended_window
         from viewer.ui.widgets.saving import png_bytes
     sources = sources_of(arguments)
     if len(sources) == 1 and (arguments.part is not None or arguments.select is not None):
         sources = [replace(sources[0], as_one=True)]  # so that names and keys are those of the other commands
-    with showing_progress():
-        image, inputs, problems = take_screenshot(
-            sources, arguments.size, arguments.theme, arguments.part, arguments.select
-        )
-    for problem in problems:
-        warn(problem)
-    write_bytes(arguments.output, png_bytes(image), inputs)
+    with showing_progress(), unattended_window(sources, arguments.size, arguments.theme, warn) as window:
+        if arguments.part is not None:
+            show_part(window, arguments.part)
+        if arguments.select is not None:
+            select_task(window, arguments.select, sources[0].path)
+        image, inputs = window.grab().toImage(), window.state.workspace.input_files()
+    write_bytes(arguments.output, png_bytes(image), [*inputs, *arguments.paths])
     return 0

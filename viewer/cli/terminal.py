@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from viewer.core.errors import NpuscopeError
+from viewer.core.messages import _
 from viewer.core.progress import Monitor
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -48,7 +49,7 @@ def say(text: str = "") -> None:
 
 
 def warn(text: str) -> None:
-    complain(f"note: {text}")
+    complain(_("note: {text}").format(text=_(text)))
 
 
 def complain(text: str) -> None:
@@ -100,7 +101,7 @@ def showing_progress() -> Iterator[None]:
         task = progress.add_task("", total=1)
 
         def show(activity: str, fraction: float | None) -> None:
-            progress.update(task, description=printable(activity), completed=min(fraction or 0, 0.999))
+            progress.update(task, description=printable(_(activity)), completed=min(fraction or 0, 0.999))
 
         with Monitor(show).watching():
             yield

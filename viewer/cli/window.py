@@ -20,4 +20,5 @@ def run(arguments: Namespace) -> int:
 
     with importing_qt():
         from viewer.ui.application import run_window
-    return run_window(sources_of(arguments), not arguments.no_cache, Helpers(arguments.workers, arguments.scheduler))
+    helpers = Helpers(arguments.workers, arguments.scheduler)
+    return run_window(sources_of(arguments), not arguments.no_cache, helpers, arguments.language)

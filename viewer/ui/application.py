@@ -6,14 +6,16 @@ import sys
 from collections.abc import Sequence
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.errors import explained
+from viewer.core.messages import _
 from viewer.core.resources import resource
 from viewer.core.workspace.job import Helpers
 from viewer.core.workspace.source import Source
+from viewer.ui.language import apply_language
 from viewer.ui.settings import Settings
 from viewer.ui.window import MainWindow
 
@@ -52,7 +54,7 @@ def show_uncaught_errors(window: MainWindow) -> None:
     shown: set[str] = set()
 
     def show(_kind: type[BaseException], error: BaseException, _traceback: TracebackType | None) -> None:
-        message, jobs = explained(error), window.state.jobs
+        message, jobs = _(explained(error)), window.state.jobs
         channel = jobs.announced if message in shown else jobs.failed  # one in painting comes back with every frame
         shown.add(message)
         QTimer.singleShot(0, window, lambda: channel.emit(message))
@@ -60,15 +62,41 @@ def show_uncaught_errors(window: MainWindow) -> None:
     sys.excepthook = show
 
 
-def run_window(sources: Sequence[Source], use_cache: bool, helpers: Helpers) -> int:
-    app = application()
-    window = MainWindow(Settings())
-    window.opener.use_cache = use_cache
-    window.workbench.summariser.helpers = helpers
+class Desk:
+    """Holds the window. Another language takes a new one, which is brought to where the user was."""
+
+    def __init__(self, settings: Settings, language: str) -> None:
+        self._settings = settings
+        self.window = self._new_window(language)
+
+    def _new_window(self, language: str) -> MainWindow:
+        apply_language(language)
+        window = MainWindow(self._settings)
+        window.commands.language_chosen.connect(self._change_language, Qt.ConnectionType.QueuedConnection)
+        show_uncaught_errors(window)
+        window.show()
+        return window
+
+    def _change_language(self) -> None:
+        old = self.window
+        view = old.commands.views.capture().view
+        old.keep_layout()
+        self.window = self._new_window(self._settings.language)
+        self.window.opener.use_cache = old.opener.use_cache
+        self.window.workbench.summariser.helpers = old.workbench.summariser.helpers
+        old.close()
+        old.deleteLater()
+        if view.inputs:
+            self.window.opener.open_view(view)
+
+
+def run_window(sources: Sequence[Source], use_cache: bool, helpers: Helpers, language: str | None) -> int:
+    app, settings = application(), Settings()
+    desk = Desk(settings, language or settings.language)
+    desk.window.opener.use_cache = use_cache
+    desk.window.workbench.summariser.helpers = helpers
     keep_responsive(app)
-    show_uncaught_errors(window)
-    signal.signal(signal.SIGINT, lambda *_: window.close() and app.exit(130))
-    window.show()
+    signal.signal(signal.SIGINT, lambda *_: desk.window.close() and app.exit(130))
     if sources:
-        window.opener.open(sources)
+        desk.window.opener.open(sources)
     return app.exec()

@@ -163,7 +163,7 @@ class Colours:
 
     def __init__(self, name_fills: NameFills | None = None) -> None:
         self.by, self._name_fills = ColourBy.NAME, name_fills or NameFills()
-        self._is_chosen = False
+        self.chosen: ColourBy | None = None
         self._colourings: dict[AnalysedPart, Colouring] = {}
 
     def of(self, analysed: AnalysedPart) -> Colouring:
@@ -172,11 +172,11 @@ class Colours:
         return self._colourings[analysed]
 
     def choose(self, colour_by: ColourBy) -> None:
-        self.by, self._is_chosen, self._colourings = colour_by, True, {}
+        self.by, self.chosen, self._colourings = colour_by, colour_by, {}
 
     def fit(self, parts: Sequence[AnalysedPart]) -> None:
         """Until the user chooses, colour means what suits all of these."""
         usual = ColourBy.BOUND if all(map(_suits_bounds, parts)) else ColourBy.NAME
-        suits = self.by if self._is_chosen else usual
+        suits = self.chosen or usual
         self._colourings = {part: own for part, own in self._colourings.items() if part in parts and suits is self.by}
         self.by = suits

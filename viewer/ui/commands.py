@@ -5,8 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
+from viewer.core.analysis.scope import shifted
+from viewer.core.demo.kinds import Demo
+from viewer.core.export.chrome_trace import write_range
 from viewer.core.export.kinds import EXPORTS
 from viewer.core.messages import _
 from viewer.core.workspace.job import Job
@@ -16,23 +20,29 @@ from viewer.core.workspace.source import Source
 from viewer.ui import moves
 from viewer.ui.aligner import Aligner
 from viewer.ui.opener import Opener
+from viewer.ui.reporting import report_writer
 from viewer.ui.settings import Settings
 from viewer.ui.sources import Sources
 from viewer.ui.start_screen import start_page
 from viewer.ui.state import ViewState
 from viewer.ui.theme import apply_theme
+from viewer.ui.views import Views
 from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.workbench import Workbench
 
 _EXPORT_FORMATS = {"graph-stats": {".json": "JSON"}, "tuner": {".csv": "mstuner CSV"}}
 
 
-class Commands:
+class Commands(QObject):
+    language_chosen = Signal()
+
     def __init__(
         self, state: ViewState, opener: Opener, workbench: Workbench, settings: Settings, sources: Sources
     ) -> None:
+        super().__init__(state)
         self._state, self._opener, self._workbench = state, opener, workbench
         self.settings, self.sources, self.aligner = settings, sources, Aligner(state)
+        self.views = Views(state, opener, workbench)
 
     def open_path(self, path: Path) -> None:
         self._opener.open(self._opener.sources([path]))
@@ -45,8 +55,12 @@ class Commands:
         if sources := self._ask_for_folder(_("Open Folder")):
             self._opener.open(sources)
 
-    def open_demo(self) -> None:
-        self._opener.open([Source.of_demo()])
+    def open_demo(self, demo: Demo) -> None:
+        self._opener.open([Source.of_demo(demo)], then=self._compare_demo_runs if demo is Demo.COMPARISON else None)
+
+    def _compare_demo_runs(self, opened: Opened) -> None:
+        before, after = (Pick.like(run, "") for run in opened.runs)
+        self._workbench.compare(Question(before, after))
 
     def add_files(self) -> None:
         if sources := self._ask_for_files(_("Add Run from Files")):
@@ -146,6 +160,23 @@ class Commands:
     def export(self, what: str) -> None:
         write = partial(EXPORTS[what], self._state.current.analyses, self._state.givens)
         self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
+
+    def export_range(self) -> None:
+        """Of the current run's parts that are on the timeline. With no range selected, what is in view."""
+        state = self._state
+        on_axis = state.time_range or (state.viewport.begin_ns, state.viewport.end_ns)
+        of_run = [shown for shown in state.lineup if shown.analysed.run is state.current.run]
+        parts = [(shown.analysed, shifted(on_axis, shown.origin_ns)) for shown in of_run]
+        formats = {".json": _("Chrome trace"), ".json.gz": _("Chrome trace, compressed")}
+        state.saver.save(self._workbench, "excerpt", formats, partial(write_range, parts))
+
+    def write_report(self) -> None:
+        write = report_writer(self._state, self._workbench, self.sources)
+        self._state.saver.save(self._workbench, "report", {".html": _("Web page")}, write, is_for_people=True)
+
+    def set_language(self, choice: str) -> None:
+        self.settings.language = choice
+        self.language_chosen.emit()
 
     def set_theme(self, mode: str) -> None:
         self.settings.theme = mode

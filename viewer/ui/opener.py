@@ -11,15 +11,22 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core import units
+from viewer.core.errors import explained
 from viewer.core.graph.diagram import Viewpoint
 from viewer.core.messages import _
+from viewer.core.views.format import SavedView, is_view
+from viewer.core.views.remembering import open_as_left
+from viewer.core.views.restoring import Restored, open_view
 from viewer.core.workspace.history import History
 from viewer.core.workspace.opening import Opened, open_sources, reopen_run, reopen_sweep
 from viewer.core.workspace.pointing import selection_at, target_of
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
+from viewer.ui.jobs import Result
 from viewer.ui.navigator import Navigator
 from viewer.ui.state import ViewState
+
+_MOST_PROBLEMS = 5
 
 
 def _return_freed_memory() -> None:
@@ -33,23 +40,44 @@ class Opener(QObject):
 
     opened = Signal(object)  # the Opened
     failed = Signal(str)
+    leaving = Signal()
+    """Runs are about to be closed."""
+    restored = Signal(object)  # the Restored
+    view_differs = Signal(str)
 
     def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__(state)
         self._state, self._navigator, self._workspace = state, navigator, state.workspace
         self._waiting: deque[Callable[[], None]] = deque()
         self.use_cache = True
+        self.views_folder: Path | None = None
+        """Where the user's place in each trace is remembered."""
         state.run_derived.connect(self._add)
 
     def sources(self, paths: Sequence[Path]) -> list[Source]:
         return [Source(path, use_cache=self.use_cache) for path in paths]
 
-    def open(self, sources: Sequence[Source]) -> None:
+    def open(self, sources: Sequence[Source], then: Callable[[Opened], None] | None = None) -> None:
         """Runs take the place of the open runs, and a sweep that of the open sweep."""
+
+        def show(restored: Restored) -> None:
+            self.show(restored)
+            if then:
+                then(restored.opened)
+
         self._waiting.clear()
-        self._start(partial(open_sources, sources), self.show)
+        self._start(partial(open_as_left, sources, self.views_folder), show)
+
+    def open_view(self, view: SavedView) -> None:
+        """One that is in no file."""
+        self._start(partial(open_view, view, Path(), self.use_cache), self.show)
 
     def add(self, sources: Sequence[Source], then: Callable[[Opened], None] | None = None) -> None:
+        is_first = not (self._workspace.runs or self._workspace.sweep_sources or self._state.jobs.is_running(self))
+        if is_first or any(is_view(source.path) for source in sources):
+            self.open(sources)
+            return
+
         def show(opened: Opened) -> None:
             self._add(opened)
             if then:
@@ -88,17 +116,28 @@ class Opener(QObject):
 
         self._in_turn(start)
 
-    def show(self, opened: Opened) -> None:
+    def show(self, restored: Restored) -> None:
         """In place of what is open."""
-        if opened.runs or opened.lone_job:
+        if restored.opened.runs or restored.opened.lone_job:
+            self.leaving.emit()
             self._navigator.stop()
             self._workspace.close_all_runs()
             self._state.history = History()
             self._state.empty()
-        self._add(opened)
+        self._workspace.take(restored.opened, keeping=self._state.pinned_parts)
+        restored.arrange(self._workspace)
+        self._enter(restored.opened)
+        self.restored.emit(restored)
+        if restored.is_from_a_file and restored.remarks:
+            self.view_differs.emit("\n\n".join(restored.remarks[:_MOST_PROBLEMS]))
+        elif restored.remarks or (restored.standpoint and restored.standpoint.in_view_ns):
+            is_zoomed = restored.standpoint and restored.standpoint.in_view_ns
+            back = [_("This is where you were. Ctrl+0 shows the whole run.")] if is_zoomed else []
+            self._state.jobs.announced.emit(" ".join([*back, *restored.remarks]))
 
     def close_run(self, run: Run) -> None:
         state, workspace = self._state, self._workspace
+        self.leaving.emit()
         place, is_current = workspace.runs.index(run), state.is_open and state.current.run is run
         if (bound_for := self._navigator.bound_for) and bound_for.run == run.key:
             self._navigator.stop()
@@ -128,6 +167,9 @@ class Opener(QObject):
 
     def _add(self, opened: Opened) -> None:
         self._workspace.take(opened, keeping=self._state.pinned_parts)
+        self._enter(opened)
+
+    def _enter(self, opened: Opened) -> None:
         if opened.portions:
             self._navigator.stop()
             self._state.set_time_range(None)  # it was drawn on another run
@@ -161,14 +203,14 @@ class Opener(QObject):
         self._tell_of(opened)
         if new_runs := opened.runs[1:]:
             labels = units.listed([self._workspace.label(run) for run in new_runs[:3]], len(new_runs))
-            state.jobs.announced.emit(_("New in the folder: {runs}").format(runs=labels))
+            state.jobs.announced.emit(_("New in the folder: {runs}").format(runs=_(labels)))
 
     def _tell_of(self, opened: Opened) -> None:
         self._state.runs_changed.emit()
         if opened.sweep is not None:
             self._state.sweep_changed.emit()
-        if problems := [*map(str, opened.refusals), *opened.problems]:
-            self.failed.emit("\n\n".join(problems[:5]))
+        if problems := [*map(explained, opened.refusals), *opened.problems]:
+            self.failed.emit("\n\n".join(map(_, problems[:_MOST_PROBLEMS])))
         self._free_memory()
 
     def _free_memory(self) -> None:
@@ -182,13 +224,13 @@ class Opener(QObject):
             start()
 
     def _start(
-        self, work: Callable[[], Opened], show: Callable[[Opened], None], is_wanted: Callable[[], bool] = lambda: True
+        self, work: Callable[[], Result], show: Callable[[Result], None], is_wanted: Callable[[], bool] = lambda: True
     ) -> None:
         """What is being reloaded may be closed before the work is done."""
 
-        def done(opened: Opened) -> None:
+        def done(result: Result) -> None:
             if is_wanted():
-                show(opened)
+                show(result)
             self._start_next()
 
         def failed(message: str) -> None:

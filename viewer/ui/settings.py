@@ -1,4 +1,4 @@
-"""What the window remembers: recent files, the theme, the source folder, the editor, and where the panes were."""
+"""What the window remembers: recent files, the theme and language, the source folder, the editor and the layout."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,9 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QByteArray, QSettings
 
+from viewer.core.messages import LANGUAGES
 from viewer.core.names import encodable
+from viewer.ui.language import SYSTEM
 from viewer.ui.theme import MODES
 
 LAYOUT_VERSION = 1
@@ -19,6 +21,7 @@ class Settings:
     def __init__(self, in_memory: bool = False) -> None:
         folder = Path(os.environ.get("NPUSCOPE_CONFIG_DIR") or platformdirs.user_config_dir("npuscope"))
         self._file = None if in_memory else QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+        self.views_folder = None if in_memory else folder / "views"
         self._values = {key: self._file.value(key) for key in self._file.allKeys()} if self._file else {}
 
     @property
@@ -39,6 +42,15 @@ class Settings:
     @theme.setter
     def theme(self, mode: str) -> None:
         self._write("theme", mode)
+
+    @property
+    def language(self) -> str:
+        stored = str(self._values.get("language"))
+        return stored if stored in LANGUAGES else SYSTEM
+
+    @language.setter
+    def language(self, choice: str) -> None:
+        self._write("language", choice)
 
     @property
     def source_folder(self) -> Path | None:

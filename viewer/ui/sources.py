@@ -33,7 +33,7 @@ class Sources(QObject):
 
     def excerpts_work(self, lines: Sequence[SourceLine]) -> Callable[[], list[Excerpt]]:
         """For a job, as searching a folder may be slow. A line whose file is not found gives none."""
-        find = self._finder()
+        find = self.finder()
         return lambda: [own for line in lines if (path := find(line)) and (own := excerpt_of(line, path))]
 
     def ask_for_folder(self) -> None:
@@ -52,13 +52,13 @@ class Sources(QObject):
             self._settings.editor = command
         return accepted and bool(command.strip())
 
-    def _finder(self) -> Callable[[SourceLine], Path | None]:
+    def finder(self) -> Callable[[SourceLine], Path | None]:
         run_folder = self._state.current.run.plan_of(self._state.current.part.name).folder.resolve()
         return partial(find_source, run_folder=run_folder, source_folder=self._settings.source_folder)
 
     def _follow_link(self, destination: object) -> None:
         if isinstance(destination, SourceLine):
-            self._state.jobs.start(self, partial(self._finder(), destination), partial(self._open, destination))
+            self._state.jobs.start(self, partial(self.finder(), destination), partial(self._open, destination))
 
     def _open(self, line: SourceLine, path: Path | None) -> None:
         if path is None:

@@ -75,8 +75,10 @@ class Summariser(QObject):
     def _take(self, job: Job, cluster: Cluster) -> None:
         self._state.workspace.take_cluster(job, cluster)
         if cluster.clock_corrections_ns() and self._state.is_open:
+            was_at_home = self._state.viewport.is_at_home
             self._state.catch_up()
-            self._state.viewport.go_home()
+            if was_at_home:
+                self._state.viewport.go_home()
             self._state.jobs.announced.emit(_("The ranks' clocks differ. The timeline now allows for that."))
         self._state.cluster_changed.emit()
 

@@ -1,7 +1,7 @@
 """All the panes of a trace, around one state."""
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from viewer.core.graph.diagram import Level
 from viewer.core.model.kernel_insides import Instructions
@@ -51,9 +51,12 @@ class TraceView(QMainWindow):
             self.docks.fit(Contents.PROFILE if is_profile else of_graph, self.timeline.wanted_height_px)
             self.timeline.keep_selection_in_view()
 
-    def ask_what_if(self) -> None:
+    def _show_metrics(self, tab: QWidget) -> None:
         self.docks.bring_up(self.docks.metrics)
-        self.metrics.tabs.setCurrentWidget(self.metrics.what_if)
+        self.metrics.tabs.setCurrentWidget(tab)
+
+    def ask_what_if(self) -> None:
+        self._show_metrics(self.metrics.what_if)
 
     def try_scalings(self, scalings: Scalings) -> None:
         """They take the place of the changes that were listed."""
@@ -75,8 +78,7 @@ class TraceView(QMainWindow):
 
     def _follow_link(self, destination: object) -> None:
         if destination is AdviceCommand.SHOW_ALL:
-            self.docks.bring_up(self.docks.metrics)
-            self.metrics.tabs.setCurrentWidget(self.metrics.advice)
+            self._show_metrics(self.metrics.advice)
 
     def _turn_to_selection(self) -> None:
         selection = self._state.selection

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QMainWindow
 
+from viewer.core.demo.kinds import Demo
 from viewer.core.messages import _
 from viewer.core.workspace.opening import Opened
 from viewer.ui import dialogs
@@ -33,6 +34,7 @@ class MainWindow(QMainWindow):
         self.state = ViewState(self)
         self.navigator = Navigator(self.state)
         self.opener = Opener(self.state, self.navigator)
+        self.opener.views_folder = self.settings.views_folder
         self.sources = Sources(self.state, self.settings, self)
         self.workbench = Workbench(self.state, self.navigator, self.sources)
         self.commands = Commands(self.state, self.opener, self.workbench, self.settings, self.sources)
@@ -42,6 +44,7 @@ class MainWindow(QMainWindow):
 
         self.opener.opened.connect(self._show_opened)
         self.opener.failed.connect(partial(dialogs.show_message, self, _("This cannot be opened")))
+        self.opener.view_differs.connect(partial(dialogs.show_message, self, _("The view is not as it was saved")))
         self.state.jobs.failed.connect(partial(dialogs.show_message, self, _("This could not be done")))
         self.workbench.turned.connect(self._show_title)
         self.workbench.start_screen.followed.connect(self._follow_start_link)
@@ -68,8 +71,12 @@ class MainWindow(QMainWindow):
         elif event.button() == Qt.MouseButton.ForwardButton:
             self.navigator.forward()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
+    def keep_layout(self) -> None:
         self.settings.keep_layout(self.saveGeometry(), self.workbench.trace_view.docks.store())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.keep_layout()
+        self.commands.views.remember()
         self.state.jobs.stop()
 
     def _show_opened(self, opened: Opened) -> None:
@@ -82,14 +89,14 @@ class MainWindow(QMainWindow):
     def _show_title(self, name: str) -> None:
         self.setWindowTitle(f"{name} – npuscope" if name else "npuscope")
 
-    def _follow_start_link(self, destination: Path | StartCommand) -> None:
+    def _follow_start_link(self, destination: Path | StartCommand | Demo) -> None:
         match destination:
             case StartCommand.OPEN_FOLDER:
                 self.commands.open_folder()
             case StartCommand.OPEN_FILES:
                 self.commands.open_files()
-            case StartCommand.OPEN_DEMO:
-                self.commands.open_demo()
+            case Demo():
+                self.commands.open_demo(destination)
             case Path():
                 self.commands.open_path(destination)
 

@@ -51,6 +51,8 @@ class Workbench(QWidget):
         super().__init__()
         self._state = state
         self._wanted = Tab.TRACE
+        self.title = ""
+        """Of what is in view."""
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.jobs)
         self.start_screen, self.report_view = PageView(), PageView()
         self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state)
@@ -103,6 +105,11 @@ class Workbench(QWidget):
         return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
 
     @property
+    def tab(self) -> Tab:
+        tabs = self.tabs
+        return self._wanted if self._wanted in tabs else next(iter(tabs), Tab.TRACE)
+
+    @property
     def tabs(self) -> list[Tab]:
         """Those that have something to show."""
         workspace, question = self._state.workspace, self.comparison_view.state.question
@@ -116,18 +123,18 @@ class Workbench(QWidget):
 
     def switch_page(self) -> None:
         tabs = self.tabs
-        self._turn(tabs[(tabs.index(Tab(self.switcher.currentIndex())) + 1) % len(tabs)])
+        self.turn(tabs[(tabs.index(self.tab) + 1) % len(tabs)])
 
     def compare(self, question: Question) -> None:
         self.comparison_view.state.ask(question)
-        self._turn(Tab.COMPARISON)
+        self.turn(Tab.COMPARISON)
 
     def show_opened(self, opened: Opened) -> None:
         # Filling the panes and first painting them are both slow, so input gets a turn between the two.
         self._stack.setUpdatesEnabled(False)
         QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
         is_a_job = opened.lone_job or (opened.portions and self.summariser.has_many_ranks)
-        self._turn(Tab.CLUSTER if is_a_job else Tab.TRACE if opened.portions else Tab.SWEEP)
+        self.turn(Tab.CLUSTER if is_a_job else Tab.TRACE if opened.portions else Tab.SWEEP)
         if self.shows_trace:
             self.trace_view.timeline.canvas.setFocus()
 
@@ -160,7 +167,7 @@ class Workbench(QWidget):
         self._splitter.setSizes([_RUN_LIST_PX, 1])
         self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
 
-    def _turn(self, tab: Tab) -> None:
+    def turn(self, tab: Tab) -> None:
         if self.shows_cluster and tab is Tab.TRACE:  # the panes had no size while it was in front
             QTimer.singleShot(0, self, self.trace_view.fit_panes)
         self._wanted = tab
@@ -168,8 +175,7 @@ class Workbench(QWidget):
 
     def _refresh(self) -> None:
         state, sweep = self._state, self._state.workspace.sweep
-        tabs, question = self.tabs, self.comparison_view.state.question
-        tab = self._wanted if self._wanted in tabs else next(iter(tabs), Tab.TRACE)
+        tab, tabs, question = self.tab, self.tabs, self.comparison_view.state.question
         notes: tuple[Note, ...] = ()
         name = ""
         if tab is Tab.COMPARISON and question:
@@ -202,6 +208,7 @@ class Workbench(QWidget):
             for own in Tab:
                 show_tab(self.switcher, own, own in tabs)
             self.switcher.setCurrentIndex(tab)
+        self.title = name
         self.turned.emit(name)
 
     def _show_part(self) -> None:
@@ -221,15 +228,15 @@ class Workbench(QWidget):
         self._refresh()
 
     def _turn_to_chosen_part(self) -> None:
-        self._turn(Tab.TRACE)
+        self.turn(Tab.TRACE)
         QTimer.singleShot(0, self, self.trace_view.fit_panes)  # once the list of runs has taken its room
 
     def _follow_switcher(self, index: int) -> None:
-        self._turn(Tab(index))
+        self.turn(Tab(index))
 
     def _follow_link(self, destination: object) -> None:
         if isinstance(destination, SweepCase):
-            self._turn(Tab.SWEEP)
+            self.turn(Tab.SWEEP)
             self.tuner_view.select_case(destination.row)
         elif isinstance(destination, Scalings):
             self._turn_to_chosen_part()

@@ -27,8 +27,8 @@ def escaped(text: str) -> str:
 
 
 class HtmlWriter:
-    def __init__(self, palette: Palette) -> None:
-        self._palette = palette
+    def __init__(self, palette: Palette, *, has_links: bool = True) -> None:
+        self._palette, self._has_links = palette, has_links
         self.destinations: list[Destination] = []
         """A link's address is `link:` and its place in this list."""
 
@@ -40,8 +40,9 @@ class HtmlWriter:
 
     def _span(self, span: Span) -> str:
         markup = f"<b>{escaped(span.text)}</b>" if span.is_bold else escaped(span.text)
-        colour = f"color:{self._palette[span.hue]}" if span.hue else ""
-        if span.leads_to is None:
+        hue = None if span.hue is Hue.LINK and not self._has_links else span.hue
+        colour = f"color:{self._palette[hue]}" if hue else ""
+        if span.leads_to is None or not self._has_links:
             return f'<span style="{colour}">{markup}</span>' if colour else markup
         self.destinations.append(span.leads_to)
         return f'<a href="link:{len(self.destinations) - 1}" style="{colour}; text-decoration:none">{markup}</a>'

@@ -29,19 +29,19 @@ _MOST_NOTES, _MOST_FILES = 600, 30
 
 def part_notes_page(workspace: Workspace, analysed: AnalysedPart) -> Page:
     run = analysed.run
-    return _notes_page(analysed.notes, run.plan_of(analysed.part.name).files, workspace.unread.get(run.source, ()))
+    return notes_page(analysed.notes, run.plan_of(analysed.part.name).files, workspace.unread.get(run.source, ()))
 
 
 def sweep_notes_page(sweep: Sweep) -> Page:
-    return _notes_page(sweep.notes, list(map(Path, sweep.files)), unread=())
+    return notes_page(sweep.notes, list(map(Path, sweep.files)), unread=())
 
 
 def cluster_notes_page(notes: Sequence[Note]) -> Page:
     """Ranks name their files alike, so each note gives its whole path."""
-    return _notes_page([replace(note, where=str(Path(note.path).parent)) for note in notes], read=(), unread=())
+    return notes_page([replace(note, where=str(Path(note.path).parent)) for note in notes], read=(), unread=())
 
 
-def _notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Path]) -> Page:
+def notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Path]) -> Page:
     page = Page()
     for note in sorted(notes, key=lambda note: not note.kind.loses_data)[:_MOST_NOTES]:
         label = bold(_(_KIND_LABELS[note.kind]))

@@ -35,13 +35,19 @@ def overview_page(
     page, evidence = Page(), Evidence(analysed)
     if scope.work.any() and scope.tasks.all() and not scope.time_range:  # advice is on the whole run
         write_top_advice(page, evidence, counsel)
+    write_breakdown(page, evidence, task_filter, scope, cluster)
+    return page
+
+
+def write_breakdown(
+    page: Page, evidence: Evidence, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None
+) -> None:
     write_verdict(page, evidence, scope, cluster)
     if scope.work.any():
         write_limiters(page, evidence, scope)
         _write_top_operators(page, evidence, scope)
         _write_bounds(page, evidence, scope, task_filter)
     _write_totals(page, evidence, scope)
-    return page
 
 
 def _write_bounds(page: Page, evidence: Evidence, scope: Scope, task_filter: TaskFilter) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.views.format import ColourName, TabName
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import RowKey
@@ -32,7 +33,7 @@ class Standpoint:
     lanes: LaneChoices = field(default_factory=LaneChoices)
     what_ifs: dict[PartKey, WhatIf] = field(default_factory=dict)
     question: Question | None = None
-    tab: str = "trace"
+    tab: TabName = "trace"
     shows_chain: bool = False
-    colour_by: str | None = None
+    colour_by: ColourName | None = None
     """None until the user chooses."""

@@ -9,7 +9,7 @@ _MOST_SAMPLED, _PIECES, _PIECE_BYTES = 32, 16, 16 << 10
 
 
 def fingerprint(files: Iterable[Path]) -> str:
-    """Of every file's size, and of up to 256 KiB from each of the largest. Saved views hold it, so it may not change."""
+    """Of all the sizes, and of 256 KiB from each of the largest. Saved views hold it, so the method may not change."""
     sized = sorted(((file.stat().st_size, file) for file in set(files) if file.is_file()), reverse=True)
     digest = hashlib.sha256(repr([size for size, _file in sized]).encode())
     for size, file in sized[:_MOST_SAMPLED]:

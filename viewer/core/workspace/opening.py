@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from viewer.core.errors import InputError
+from viewer.core.errors import InputError, explained
+from viewer.core.messages import N_
 from viewer.core.model.sweep import Sweep
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.scan import Inventory
@@ -62,7 +63,7 @@ def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> O
 def reopen_sweep(sources: Sequence[Source]) -> Opened:
     inventories = [source.scan() for source in sources]
     if not any(inventory.sweep_files for inventory in inventories):
-        raise InputError(sources[0].path, "it holds no tuner sweep any more")
+        raise InputError(sources[0].path, N_("it holds no tuner sweep any more"))
     return Opened(sweep=sweep_in(*inventories), sweep_sources=tuple(sources))
 
 
@@ -76,7 +77,7 @@ def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], sou
             int((other.plan.producer, other.plan.path) == (run.plan.producer, run.plan.path)) for other in found
         ]
     if not any(overlaps):
-        raise InputError(run.plan.path, "this run is no longer there")
+        raise InputError(run.plan.path, N_("this run is no longer there"))
     again = Run(found.pop(overlaps.index(max(overlaps))).plan, source, run.key)
     still_there = [] if again.is_small else [name for name in names if name in again.part_names]
     one_name_per_plan = {again.plan_of(name): name for name in still_there}
@@ -109,7 +110,7 @@ def _add_runs(opened: Opened, source: Source, inventory: Inventory) -> None:
     except InputError as error:
         if not inventory.sweep_files:
             raise
-        opened.problems.append(str(error))
+        opened.problems.append(explained(error))
     else:
         opened.runs += runs
 
@@ -118,7 +119,8 @@ def _add_lone_job(opened: Opened, source: Source, inventory: Inventory) -> None:
     """Beside runs, such ranks have a load note."""
     for plan in () if inventory.runs else inventory.summarised:
         if opened.lone_job:
-            opened.problems.append(f"{plan.path}: only one job of summaries is open at a time; open it by itself")
+            cause = N_("only one job of summaries is open at a time; open it by itself")
+            opened.problems.append(explained(InputError(plan.path, cause)))
         opened.lone_job = opened.lone_job or Job(plan, source)
 
 
@@ -137,7 +139,7 @@ def _first_portions(runs: list[Run], problems: list[str]) -> list[Portion]:
             break
     if failures and not portions:
         raise failures[0]
-    problems += map(str, failures)
+    problems += map(explained, failures)
     return portions
 
 
@@ -148,6 +150,6 @@ def _add_sweep(opened: Opened, inventories: dict[Source, Inventory], asked_for: 
         if not opened.portions:
             raise
         if all(inventory.runs for inventory in asked_for):  # it only happened to lie in a run's folder
-            opened.problems.append(str(error))
+            opened.problems.append(explained(error))
         else:
             opened.refusals.append(error)

@@ -10,7 +10,7 @@ from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.errors import NpuscopeError
-from viewer.core.messages import _
+from viewer.core.messages import N_, _
 from viewer.core.progress import report
 from viewer.core.workspace.alignment import Anchor, FirstTask, Moment, Step
 from viewer.core.workspace.analysed import AnalysedPart
@@ -118,7 +118,7 @@ def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:
     """It keeps no part, so there may be many. None for a run that cannot be read, or has no times."""
     timings: list[Timing | None] = []
     for pick in picks:
-        report("Timing the runs", len(timings) / len(picks))
+        report(N_("Timing the runs"), len(timings) / len(picks))
         try:
             parts = pick.run.read_named(pick.part)
         except NpuscopeError:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.core.demo.kinds import Demo
 from viewer.core.errors import InputError
+from viewer.core.messages import N_
 from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.sweep import Sweep
@@ -60,7 +61,7 @@ class Source:
             raise InputError.unreadable(plan.path, error) from error
         reading = Reading(format_name, tuple(map(finished, parts)), notes.notes)
         if entry:
-            report("Writing the cache")
+            report(N_("Writing the cache"))
             cache.store(entry, reading)
             cache.make_room_for(entry)
         return reading

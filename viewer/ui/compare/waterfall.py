@@ -45,6 +45,9 @@ class Waterfall(QWidget):
         """As many as fit between the first row and the last."""
         return largest_causes(self._causes, max(2, (self.height() - _MARGIN_PX) // _ROW_PX - 2))
 
+    def height_for(self, most_causes: int) -> int:
+        return _MARGIN_PX + (2 + min(most_causes, len(self._causes))) * _ROW_PX
+
     def row_rect(self, place: int) -> QRectF:
         """The base's place is -1."""
         return QRectF(0, _MARGIN_PX / 2 + (place + 1) * _ROW_PX, self.width(), _ROW_PX)

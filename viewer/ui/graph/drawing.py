@@ -11,8 +11,9 @@ from PySide6.QtGui import QColor, QPainter, QPainterPathStroker, QPen
 
 from viewer.core.checks.findings import Category
 from viewer.core.export.writer import fit_for_xml
-from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
-from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
+from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout, lay_out
+from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.colouring import Colouring
 from viewer.ui.theme import BOUND_FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme, translucent
@@ -77,7 +78,21 @@ class Picture:
         return None
 
 
-def look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chain: bool) -> Look:
+def picture_at(
+    viewpoint: Viewpoint,
+    analysed: AnalysedPart,
+    options: DiagramOptions,
+    colouring: Colouring,
+    shows_chain: bool,
+    room_px: tuple[int, int],
+) -> Picture:
+    diagram = diagram_at(viewpoint, analysed.analyses, analysed.report, options, analysed.notable)
+    looks = {node.id: _look_of(node, analysed, colouring, shows_chain) for node in diagram.nodes.values()}
+    fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
+    return Picture(diagram, lay_out(diagram, room_px), looks, fault)
+
+
+def _look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_chain: bool) -> Look:
     if node.kind is NodeKind.OPERATOR and node.component is not None:
         return Look(BOUND_FILLS[node.component])
     if node.kind is NodeKind.HOST:

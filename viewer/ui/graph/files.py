@@ -30,11 +30,16 @@ def write_picture(picture: Picture, selected: Hashable, path: Path, inputs: Inpu
         _paint(generator, picture, selected, 1)
         data = bytes(buffer.data().data())
     else:
-        scale = min(2, _LONGEST_SIDE_PX / max(size.width(), size.height()))
-        image = QImage(size * scale, QImage.Format.Format_RGB32)
-        _paint(image, picture, selected, scale)
-        data = png_bytes(image)
+        data = png_bytes(image_of(picture, selected))
     write_bytes(path, data, inputs)
+
+
+def image_of(picture: Picture, selected: Hashable) -> QImage:
+    size = picture.bounds.size().toSize()
+    scale = min(2, _LONGEST_SIDE_PX / max(size.width(), size.height()))
+    image = QImage(size * scale, QImage.Format.Format_RGB32)
+    _paint(image, picture, selected, scale)
+    return image
 
 
 def _paint(device: QPaintDevice, picture: Picture, selected: Hashable, scale: float) -> None:

@@ -21,8 +21,6 @@ from viewer.core.graph.diagram import (
     NodeKind,
     Viewpoint,
 )
-from viewer.core.graph.layout import lay_out
-from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.messages import N_, _
 from viewer.core.pages.edges import edges_in_brief
 from viewer.core.pages.evidence import Evidence
@@ -31,7 +29,7 @@ from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import Item
 from viewer.ui.graph.breadcrumb import Breadcrumb
 from viewer.ui.graph.canvas import GraphCanvas
-from viewer.ui.graph.drawing import Picture, look_of
+from viewer.ui.graph.drawing import Picture, picture_at
 from viewer.ui.graph.files import FORMATS, write_picture
 from viewer.ui.moves import go_to
 from viewer.ui.navigator import Navigator
@@ -165,12 +163,7 @@ class GraphPane(QWidget):
             return
         if self._wanted != (state.current, state.selection.viewpoint):
             self._expanded = ()
-        analysed, viewpoint, colouring, shows_chain = (
-            state.current,
-            state.selection.viewpoint,
-            state.colouring,
-            state.shows_chain,
-        )
+        analysed, viewpoint = state.current, state.selection.viewpoint
         options = DiagramOptions(
             upstream=self.upstream.currentData(),
             downstream=self.downstream.currentData(),
@@ -183,13 +176,7 @@ class GraphPane(QWidget):
             self._forget()
         self._wanted, self._laid_out_for = (analysed, viewpoint), self.canvas.size()
         room = self.canvas.width(), self.canvas.height()
-
-        def draw() -> Picture:
-            diagram = diagram_at(viewpoint, analysed.analyses, analysed.report, options, analysed.notable)
-            looks = {node.id: look_of(node, analysed, colouring, shows_chain) for node in diagram.nodes.values()}
-            fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
-            return Picture(diagram, lay_out(diagram, room), looks, fault)
-
+        draw = partial(picture_at, viewpoint, analysed, options, state.colouring, state.shows_chain, room)
         state.jobs.start(self, draw, self._show, self.caption.setText)
 
     def _show(self, picture: Picture) -> None:

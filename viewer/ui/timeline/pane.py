@@ -31,6 +31,8 @@ class TimelinePane(QStackedWidget):
         self.state, self._thinnest_track_px = state, thinnest_track_px
         self._fits_cores = True
         """Until the user chooses the lanes' height."""
+        self._is_as_restored = False
+        """Until the selection next changes, it may be out of sight, as the user left it."""
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
         self.overview = OverviewStrip(state)
@@ -47,6 +49,7 @@ class TimelinePane(QStackedWidget):
         state.lineup_changed.connect(self._load)
         state.part_changed.connect(self._choose_page)
         state.part_chosen.connect(self._reveal_part)
+        state.selection_changed.connect(self._leave_restored_view)
         state.reveal_wanted.connect(self._reveal)
         state.looks_changed.connect(self._explain_emptiness)
         state.viewport.changed.connect(self.canvas.update_times)
@@ -143,6 +146,10 @@ class TimelinePane(QStackedWidget):
         self._restack()
         tops_px = zip(rows.scrolling.rows, rows.scrolling.tops_px, strict=False)
         self.scroll_bar.setValue(next((top_px for row, top_px in tops_px if row.key == lanes.top), 0))
+        self._is_as_restored = True
+
+    def _leave_restored_view(self) -> None:
+        self._is_as_restored = False
 
     def save_picture(self) -> None:
         image = self._lanes.grab().toImage()
@@ -205,7 +212,7 @@ class TimelinePane(QStackedWidget):
 
     def _scroll_to_selection(self) -> None:
         state, rows = self.state, self.canvas.rows
-        if not state.is_open:
+        if not state.is_open or self._is_as_restored:
             return
         selection, part, place = state.selection, state.current.part, state.current_place
         firsts = part.tasks.first_slice[selection.tasks[part.tasks.is_work[selection.tasks]][:_MOST_UNCOVERED]]

@@ -1,9 +1,10 @@
 """Shorthands for small, common widgets."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -94,6 +95,15 @@ def show_tab(tabs: QTabBar | QTabWidget, index: int, is_visible: bool) -> None:
 def menu_text(text: str) -> str:
     """In menus and on buttons, a single `&` would vanish."""
     return text.replace("&", "&&")
+
+
+def title_of(action: QAction) -> str:
+    """Without its accelerator, which a Chinese menu puts in brackets after the title."""
+    return re.sub(r"\(&\w\)|&(.)", r"\1", action.text())
+
+
+def keys_of(action: QAction) -> str:
+    return ", ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts())
 
 
 def fitted(metrics: QFontMetrics, name: str, width_px: int) -> str:

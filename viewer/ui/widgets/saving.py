@@ -1,7 +1,6 @@
 """Asks where to save, and saves in the background."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice
@@ -9,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from viewer.core.export.writer import Inputs
-from viewer.core.messages import _
+from viewer.core.messages import ENGLISH, _, language, speaking
 from viewer.core.model.notes import Note
 from viewer.ui.jobs import Jobs
 
@@ -19,7 +18,7 @@ TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet"}
 def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None:
     """`formats` names each suffix. A name typed without one gets the chosen format's."""
     filters = {f"{title} (*{suffix})": suffix for suffix, title in formats.items()}
-    typed, chosen = QFileDialog.getSaveFileName(parent, "Save", name + next(iter(formats)), ";;".join(filters))
+    typed, chosen = QFileDialog.getSaveFileName(parent, _("Save"), name + next(iter(formats)), ";;".join(filters))
     if not typed:
         return None
     path = Path(typed)
@@ -40,17 +39,28 @@ class Saver:
         name: str,
         formats: dict[str, str],
         write: Callable[[Path, Inputs], Sequence[Note] | None],
+        *,
+        is_for_people: bool = False,
     ) -> None:
-        """`write` runs off the GUI thread. It is given the inputs to refuse, and may return notes for the user."""
+        """`write` runs off the GUI thread. It is given the inputs to refuse, and may return notes for the user.
+
+        A file is in English, which programs rely on, unless it is for people.
+        """
         path = ask_path(parent, name, formats)
         if path is None:
             return
 
         def announce(notes: Sequence[Note] | None) -> None:
             saved = _("Saved {path}").format(path=path)
-            self._jobs.announced.emit(". ".join([saved, *(note.message for note in notes or ())]))
+            self._jobs.announced.emit(". ".join([saved, *(_(note.message) for note in notes or ())]))
 
-        self._jobs.start(("save", path), partial(write, path, self._open_inputs()), announce)
+        inputs = self._open_inputs()
+
+        def work() -> Sequence[Note] | None:
+            with speaking(language() if is_for_people else ENGLISH):
+                return write(path, inputs)
+
+        self._jobs.start(("save", path), work, announce)
 
 
 def png_bytes(image: QImage) -> bytes:

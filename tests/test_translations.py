@@ -1,0 +1,63 @@
+import ast
+import json
+import re
+
+import pytest
+
+from scripts.update_translations import ROOT, marked_messages, read_catalogue
+from viewer.core.messages import ENGLISH, LANGUAGES
+
+HAN = re.compile("[\u4e00-\u9fff]")
+PLACEHOLDER = re.compile(r"\{[^{}]*\}")
+
+
+@pytest.fixture(scope="module", params=sorted(LANGUAGES.keys() - {ENGLISH}))
+def translated(request):
+    """By the English: a singular with its plural or None."""
+    entries = [own for own in read_catalogue(ROOT / f"resources/translations/{request.param}.po") if own.id]
+    return {tuple(own.id) if own.pluralizable else (own.id, None): "".join(own.string) for own in entries}
+
+
+def test_every_message_is_translated_and_none_is_left_over(translated):
+    """If this fails, run scripts/update_translations.py, and fill in the empty entries."""
+    marked = set(marked_messages().items())
+    assert len(marked) > 1000
+    assert marked - {english for english, text in translated.items() if text} == set()
+    assert translated.keys() - marked == set()
+
+
+def test_placeholders_emphasis_and_accelerators_match(translated):
+    def shape(text):
+        return set(PLACEHOLDER.findall(text)), text.count("**"), bool(re.search(r"&\w", text))
+
+    assert [(one, text) for (one, many), text in translated.items() if shape(text) != shape(many or one)] == []
+
+
+def test_nothing_is_translated_before_the_language_is_chosen():
+    def calls_on_import(node):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "ngettext"):
+            yield node.lineno
+        is_function = isinstance(node, ast.FunctionDef | ast.Lambda)
+        for child in [node.args] if is_function else ast.iter_child_nodes(node):
+            yield from calls_on_import(child)
+
+    files = (ROOT / "viewer").rglob("*.py")
+    assert [(file.name, line) for file in files for line in calls_on_import(ast.parse(file.read_bytes()))] == []
+
+
+@pytest.mark.parametrize("command", ["summary", "check", "advise"])
+def test_the_terminal_is_english_unless_asked_and_json_always(cli, monkeypatch, command):
+    for variable in ("LANG", "LANGUAGE", "LC_ALL"):
+        monkeypatch.setenv(variable, "zh_CN.UTF-8")
+    assert not HAN.search("".join(cli(command, "--demo")[1:]))
+    assert all(map(HAN.search, cli(command, "--demo", "--language", "zh")[1:]))
+    assert json.loads(cli(command, "--demo", "--json", "--language", "zh")[1]) == json.loads(
+        cli(command, "--demo", "--json")[1]
+    )
+
+
+@pytest.mark.parametrize("words", [("check", "--csv"), ("export", "tasks", "-o"), ("export", "critical-path", "-o")])
+def test_csv_is_english_when_the_terminal_is_not(cli, tmp_path, words):
+    cli(*words, tmp_path / "zh.csv", "--demo", "--language", "zh")
+    cli(*words, tmp_path / "en.csv", "--demo")
+    assert (tmp_path / "zh.csv").read_bytes() == (tmp_path / "en.csv").read_bytes()

@@ -1,0 +1,46 @@
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMenu
+
+from tests.ui.driver import CONTROL, SHIFT
+from viewer.ui.colouring import ColourBy
+from viewer.ui.palette import Palette, commands_of
+
+
+def test_it_lists_every_action_that_has_a_key_or_is_in_a_menu(ui):
+    listed = {action for _way, action in commands_of(ui.open().window)}
+    submenus = {menu.menuAction() for menu in ui.window.findChildren(QMenu)}
+    in_bar = {action for menu in ui.window.menuBar().findChildren(QMenu) for action in menu.actions() if action.text()}
+    keyed = {action for action in ui.window.findChildren(QAction) if action.shortcuts()}
+    assert len(keyed) > 50
+    assert (in_bar | keyed) - submenus - listed == set()
+
+
+def test_words_in_any_order_find_a_command_and_the_arrows_choose(ui):
+    ui.open().press(Qt.Key.Key_P, CONTROL | SHIFT)
+    palette = ui.window.findChild(Palette)
+    QTest.keyClicks(palette.edit, "by COLOUR")
+    assert palette.list.topLevelItemCount() == len(ColourBy)
+    QTest.keyClick(palette.edit, Qt.Key.Key_Down)
+    QTest.keyClick(palette.edit, Qt.Key.Key_Return)
+    assert ui.settle().state.colours.by is ColourBy.KIND
+
+
+def test_a_command_that_cannot_run_now_does_nothing(ui):
+    ui.command("zoom in")
+    assert ui.window.findChild(Palette).isVisible()
+
+
+def test_it_reaches_a_tab_of_the_metrics(ui):
+    assert ui.open().command("advice").metrics.advice.isVisible()
+
+
+def test_the_first_screen_offers_three_demos(new_window):
+    race, comparison, job = uis = [new_window() for _ in range(3)]
+    for ui, text in zip(uis, ("A Write Race", "Before and After", "A Slow Rank"), strict=True):
+        ui.click_link(ui.bench.start_screen, text)
+        assert "synthetic" in ui.bench.banner.text()
+    assert "Write race" in race.details
+    assert comparison.bench.comparison_view.state.answer.comparison.delta_ns < 0
+    assert (job.bench.shows_cluster, len(job.state.cluster.slow)) == (True, 1)

@@ -1,0 +1,31 @@
+"""`npuscope report`."""
+
+import os
+from argparse import Namespace
+
+from viewer.cli.display import importing_qt
+from viewer.cli.inputs import sources_of
+from viewer.cli.terminal import showing_progress, warn
+from viewer.core.views.format import is_view
+
+_WINDOW_SIZE = 1600, 1200
+
+
+def run(arguments: Namespace) -> int:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with importing_qt():
+        from viewer.ui.reporting import report_writer
+        from viewer.ui.unattended import go_to_what_matters, show_part, unattended_window
+    sources = sources_of(arguments)
+    with showing_progress():
+        with unattended_window(sources, _WINDOW_SIZE, "light", warn) as window:
+            if not is_view(sources[0].path):
+                go_to_what_matters(window, arguments.part)
+            elif arguments.part is not None:
+                show_part(window, arguments.part)
+            if arguments.source_folder:
+                window.settings.source_folder = arguments.source_folder
+            write = report_writer(window.state, window.workbench, window.sources)
+            inputs = window.state.workspace.input_files()
+        write(arguments.output, [*inputs, *arguments.paths])
+    return 0

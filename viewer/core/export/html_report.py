@@ -1,0 +1,32 @@
+"""A report as one web page, which holds its own pictures and fetches nothing."""
+
+import base64
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from viewer.core.export.writer import Inputs, write_bytes
+from viewer.core.messages import _, language
+from viewer.core.pages.html import HtmlWriter, Palette
+from viewer.core.pages.page import Page
+from viewer.core.pages.report import WIDTH_PX, ReportContents, sections_of
+from viewer.core.resources import resource
+
+
+def write_report(contents: ReportContents, palette: Palette, path: Path, inputs: Inputs) -> None:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    writer = HtmlWriter(palette, has_links=False)
+    environment.tests["page"] = lambda piece: isinstance(piece, Page)
+    environment.filters["html"] = lambda page: Markup(writer.page(page))  # the writer has escaped all text
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    text = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
+        language=language(),
+        title=contents.title,
+        warning=contents.warning,
+        sections=list(sections_of(contents)),
+        width_px=WIDTH_PX,
+        footer=_("Written by npuscope {version}.").format(version=version("npuscope")),
+    )
+    write_bytes(path, text.encode(errors="replace"), inputs)

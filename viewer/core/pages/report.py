@@ -1,0 +1,199 @@
+"""What a report says, section by section. Its reader has neither the window nor the files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from viewer.core import units
+from viewer.core.advice.advising import Counsel, advise, together
+from viewer.core.advice.rule import Subject
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.analysis.operators import longest_in_all
+from viewer.core.analysis.scope import scope_of
+from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.compare.comparison import Comparison
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.messages import _
+from viewer.core.model.health_report import HealthReport
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.advice import advice_page
+from viewer.core.pages.cluster import cluster_page
+from viewer.core.pages.comparison import comparisons_page
+from viewer.core.pages.coverage import coverage_page
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.finding import write_excerpts, write_finding
+from viewer.core.pages.graph_stats import health_report_page
+from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
+from viewer.core.pages.overview import write_breakdown
+from viewer.core.pages.page import Page
+from viewer.core.pages.sweep import best_cases_page
+from viewer.core.pages.text import faint, shortened
+from viewer.core.tuner.ranking import ranking_of
+from viewer.core.workspace.lineup import ShownPart
+from viewer.core.workspace.marks import Mark
+from viewer.core.workspace.run import listed_names
+from viewer.core.workspace.source_files import SourceLine, excerpt_of
+
+WIDTH_PX = 1100
+_MOST_CAUSES, _MOST_EXCERPTS, _MOST_OPERATORS = 20, 3, 20
+
+Legend = Sequence[tuple[str, str]]
+"""Fills with their meanings. One with no fill is a remark."""
+
+
+@dataclass(frozen=True)
+class Drawn:
+    png: bytes
+    width_px: int
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    drawn: Drawn
+    caption: str
+    legend: Legend = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    pieces: Sequence[Page | Figure]
+
+
+@dataclass
+class ReportContents:
+    """A snapshot, which a worker may keep."""
+
+    title: str
+    shown: ShownPart | None = None
+    givens: Givens = NOTHING_GIVEN
+    marks: Sequence[Mark] = ()
+    unread: Sequence[Path] = ()
+    cluster: Cluster | None = None
+    comparison: Comparison | None = None
+    sweep: Sweep | None = None
+    timeline: Drawn | None = None
+    waterfall: Drawn | None = None
+    legend: Legend = ()
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    draw_graph: Callable[[Viewpoint], Drawn | None] = lambda _viewpoint: None
+    find_source: Callable[[SourceLine], Path | None] = lambda _line: None
+
+    @property
+    def warning(self) -> str:
+        """What must be read first: that data was lost, or is not real."""
+        of_sweep = () if self.sweep is None else self.sweep.notes
+        return urgent_notes([*(self.shown.analysed.notes if self.shown else ()), *of_sweep])
+
+
+def sections_of(contents: ReportContents) -> Iterator[Section]:
+    if contents.comparison:
+        caption = _("From the base's time to the new run's, one cause after another. Green is faster, orange slower.")
+        waterfall = [Figure(contents.waterfall, caption)] if contents.waterfall else []
+        yield Section(_("Comparison"), [comparisons_page([contents.comparison]), *waterfall])
+    if contents.cluster and len(contents.cluster.records) > 1:
+        yield Section(_("Cluster"), [cluster_page(contents.cluster)])
+    if contents.shown and (health := contents.shown.analysed.part.tables.get(HealthReport)):
+        yield Section(_("Overview"), [health_report_page(health)])
+    elif contents.shown:
+        yield from _on_the_part(contents, contents.shown)
+    if contents.sweep is not None:
+        yield Section(_("Sweep"), [best_cases_page(contents.sweep, ranking_of(contents.sweep))])
+    yield Section(_("Load Notes"), list(_notes(contents)))
+
+
+def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
+    analysed, evidence = shown.analysed, Evidence(shown.analysed)
+    yield Section(_("Verdict"), [_verdict(contents, shown)])
+    counsel = advise(Subject(analysed.analyses, contents.givens, contents.cluster, contents.sweep))
+    yield Section(_("Advice"), [_advice(evidence, counsel)])
+    yield Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, evidence)])
+    if contents.timeline:
+        caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
+        yield Section(_("Timeline"), [Figure(contents.timeline, caption, contents.legend)])
+    if contents.marks:
+        yield Section(_("Marks"), [_marks(contents.marks)])
+    if graph := _graph(contents, contents.viewpoint):
+        yield Section(_("Dependency Graph"), [graph])
+    if analysed.part.tasks.span_ns:
+        yield Section(_("Operators"), [_operators(evidence)])
+
+
+def _verdict(contents: ReportContents, shown: ShownPart) -> Page:
+    page, names = Page(), shown.analysed.run.part_names
+    if len(names) > 1 or contents.comparison:
+        message = _("From here on, the report is about {part} alone.").format(part=shown.title)
+        others = _("The run's parts are {parts}.").format(parts=_(listed_names(names))) if len(names) > 1 else ""
+        page.sentences(faint(message), faint(others))
+    write_breakdown(page, Evidence(shown.analysed), TaskFilter(), scope_of(shown.analysed.part), contents.cluster)
+    return page
+
+
+def _advice(evidence: Evidence, counsel: Counsel) -> Page:
+    joint = together(evidence.analyses, counsel.advice) if len(counsel.advice) > 1 else None
+    page = advice_page(evidence, counsel, None, joint)
+    if counsel.advice:
+        page.paragraph(faint(_("Savings are predicted by a replay of the run, not measured.")))
+    return page
+
+
+def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | Figure]:
+    """The first of each cause."""
+    groups = evidence.analysed.finding_groups
+    for group in groups[:_MOST_CAUSES]:
+        page, lines = Page(), list(filter(None, map(SourceLine.of, group.sources)))[:_MOST_EXCERPTS]
+        write_finding(page, evidence, group.places[0])
+        found = ((line, contents.find_source(line)) for line in lines)
+        write_excerpts(page, [own for line, path in found if path and (own := excerpt_of(line, path))])
+        yield page
+        if witness := _graph(contents, Viewpoint(Level.WITNESS, group.places[0])):
+            yield witness
+    if len(groups) > _MOST_CAUSES:
+        page = Page()
+        message = _("These are {count} of {total:,} causes. npuscope check --csv lists every finding.")
+        page.heading(message.format(count=_MOST_CAUSES, total=len(groups)))
+        yield page
+
+
+def _graph(contents: ReportContents, viewpoint: Viewpoint) -> Figure | None:
+    drawn = contents.draw_graph(viewpoint)
+    if drawn is None:
+        return None
+    arrows = _("A solid arrow is a recorded dependency, a dotted one a longer path, and a dashed one is not recorded.")
+    return Figure(drawn, f"{_(drawn.caption)} {arrows}".strip(), contents.legend)
+
+
+def _marks(marks: Sequence[Mark]) -> Page:
+    page = Page()
+    rows = ((units.instant(own.stretch[0]), units.duration(own.length_ns), own.text) for own in marks)
+    page.grid((_("Start"), _("Duration"), _("Text")), rows, numbers=(0, 1))
+    return page
+
+
+def _operators(evidence: Evidence) -> Page:
+    page, tasks, scope = Page(), evidence.part.tasks, scope_of(evidence.part)
+    all_ns = max(1, int(scope.time_ns[scope.work].sum()))
+    top = longest_in_all(tasks.name if evidence.part.calls else tasks.op_type, scope, _MOST_OPERATORS)
+    rows = (
+        (
+            shortened(name or _("unnamed"), 90),
+            f"{len(members):,}",
+            *map(units.duration, (total_ns, total_ns / len(members), scope.time_ns[members].max())),
+            units.percent(total_ns / all_ns),
+        )
+        for name, members, total_ns in top
+    )
+    page.grid((_("Name"), _("Count"), _("Total"), _("Mean"), _("Longest"), _("Share")), rows, numbers=range(1, 6))
+    return page
+
+
+def _notes(contents: ReportContents) -> Iterator[Page]:
+    if contents.shown:
+        analysed = contents.shown.analysed
+        yield notes_page(analysed.notes, analysed.run.plan_of(analysed.part.name).files, contents.unread)
+    if contents.cluster and (contents.cluster.notes or not contents.shown):
+        yield cluster_notes_page(contents.cluster.notes)
+    if contents.sweep is not None:
+        yield sweep_notes_page(contents.sweep)

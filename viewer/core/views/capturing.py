@@ -1,0 +1,165 @@
+"""From a workspace and a standpoint to a saved view."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import msgspec
+
+from viewer.core.analysis.scope import shifted
+from viewer.core.messages import _
+from viewer.core.views import naming
+from viewer.core.views.format import (
+    VERSION,
+    Measured,
+    PartRef,
+    Predicted,
+    SavedComparison,
+    SavedDevice,
+    SavedInput,
+    SavedLane,
+    SavedMark,
+    SavedPart,
+    SavedRun,
+    SavedSide,
+    SavedView,
+)
+from viewer.core.views.standpoint import Standpoint
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.fingerprint import fingerprint
+from viewer.core.workspace.opening import part_named
+from viewer.core.workspace.picks import Pick
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.what_if import PredictedRun
+from viewer.core.workspace.workspace import Workspace
+
+
+def open_sources_of(workspace: Workspace) -> list[Source]:
+    """One for each path."""
+    of_runs = [run.source for run in workspace.runs if not isinstance(run, PredictedRun)]
+    of_job = [workspace.lone_job.source] if workspace.lone_job else []
+    return list({source.path: source for source in (*of_runs, *of_job, *workspace.sweep_sources)}.values())
+
+
+def placed_in(folder: Path, view: SavedView) -> SavedView:
+    """With the way from there to each input, which still holds when both are moved together."""
+    inputs = [msgspec.structs.replace(own) for own in view.inputs]
+    for own in (own for own in inputs if own.absolute_path):
+        with suppress(ValueError):  # on another drive
+            own.path = Path(os.path.relpath(own.absolute_path, folder.resolve())).as_posix()
+    return msgspec.structs.replace(view, inputs=inputs)
+
+
+class Capture:
+    """A view of those of the workspace's runs that came from these sources."""
+
+    def __init__(self, workspace: Workspace, standpoint: Standpoint, sources: Sequence[Source]) -> None:
+        self._workspace, self.left_out = workspace, list[str]()
+        """What the view cannot hold, in words."""
+        self._input_ids = {source.path: number for number, source in enumerate(sources)}
+        runs = [run for run in workspace.runs if run.source.path in self._input_ids and self._can_be_saved(run)]
+        self._run_ids = {run.key: number for number, run in enumerate(runs)}
+        self._shown = [shown.analysed for shown in workspace.lineup() if shown.analysed.run in runs]
+        self._standpoint = self._moved_into_these_runs(standpoint)
+        self.view = SavedView(VERSION, [self._input(source) for source in sources], list(map(self._run, runs)))
+        self._add_fingerprints()
+        self._add_standpoint()
+
+    def _can_be_saved(self, run: Run) -> bool:
+        if isinstance(run, PredictedRun) and self._workspace.run(run.origin.run.key) is None:
+            message = _("{run} was left out, as the run that it was predicted from is closed")
+            self.left_out.append(message.format(run=self._workspace.label(run)))
+            return False
+        return True
+
+    def _moved_into_these_runs(self, standpoint: Standpoint) -> Standpoint:
+        """If the user stands on another, the marks and the view keep their places on the shared axis."""
+        if standpoint.current is None or standpoint.current in self._shown:
+            return standpoint
+        if not self._shown:
+            return Standpoint(what_ifs=standpoint.what_ifs)
+        origin_ns = self._workspace.alignment.origin_ns
+        by_ns = origin_ns(self._shown[0]) - origin_ns(standpoint.current)
+        return replace(
+            standpoint,
+            current=self._shown[0],
+            selection=Selection(),
+            shows_chain=False,
+            in_view_ns=standpoint.in_view_ns and shifted(standpoint.in_view_ns, by_ns),
+            time_range_ns=None,
+            marks=[mark.shifted(by_ns) for mark in standpoint.marks],
+        )
+
+    def _input(self, source: Source) -> SavedInput:
+        number = self._input_ids[source.path]
+        if source.demo:
+            return SavedInput(number, demo=source.demo.value)
+        return SavedInput(number, absolute_path=str(source.path.resolve()))
+
+    def _run(self, run: Run) -> SavedRun:
+        saved = SavedRun(self._run_ids[run.key], self._source(run), self._workspace.given_label(run))
+        if givens := self._workspace.givens.get(run.key):
+            saved.device = SavedDevice(**asdict(givens.device)) if givens.device else None
+            saved.shapes = dict(givens.shapes)
+        parts = {own.part.name: self._part(own) for own in self._shown if own.run is run}
+        for (run_key, name), what_if in self._standpoint.what_ifs.items():
+            if run_key == run.key:
+                portion = self._workspace.in_memory(run, name)
+                if portion is None and what_if.selections:
+                    message = _("The what-if changes to selected tasks of {part} were left out; show it and save again")
+                    self.left_out.append(message.format(part=name))
+                changes = naming.saved_changes(part_named(portion, name).part.tasks if portion else None, what_if)
+                parts.setdefault(name, SavedPart(name, is_shown=False)).what_if = changes
+        saved.parts = list(parts.values())
+        return saved
+
+    def _source(self, run: Run) -> Measured | Predicted:
+        if isinstance(run, PredictedRun):
+            origin = PartRef(self._run_ids[run.origin.run.key], run.origin.part.name)
+            return Predicted(origin, naming.saved_changes(run.origin.part.tasks, run.what_if))
+        return Measured(
+            input=self._input_ids[run.source.path],
+            producer=run.plan.producer,
+            path=naming.path_below_source(run),
+            fingerprint=run.fingerprint,
+            ticks_per_us=run.source.ticks_per_us,
+            cube_cores=run.source.cube_cores,
+        )
+
+    def _part(self, analysed: AnalysedPart) -> SavedPart:
+        lanes, names = self._standpoint.lanes, dict(naming.lane_names(analysed))
+        collapsed = lanes.collapsed.get(analysed.key, set())
+        pinned, hidden, folded = (
+            [SavedLane(*name) for key, name in names.items() if key in keys]
+            for keys in (lanes.pinned, lanes.hidden, collapsed)
+        )
+        top = SavedLane(*names[lanes.top]) if lanes.top in names else None
+        return SavedPart(analysed.part.name, pinned=pinned, hidden=hidden, collapsed=folded, top_lane=top)
+
+    def _add_fingerprints(self) -> None:
+        sweep, job = self._workspace.sweep, self._workspace.lone_job
+        if sweep is not None and all(source.path in self._input_ids for source in self._workspace.sweep_sources):
+            self.view.sweep_fingerprint = fingerprint(map(Path, sweep.files))
+        if job and job.source.path in self._input_ids:
+            self.view.job_fingerprint = fingerprint(job.plan.files)
+
+    def _add_standpoint(self) -> None:
+        view, here, question = self.view, self._standpoint, self._standpoint.question
+        view.alignment = naming.saved_alignment(self._workspace.alignment)
+        view.colour_by, view.shows_chain = here.colour_by, here.shows_chain
+        view.tab = "trace" if here.tab == "sweep" and not view.sweep_fingerprint else here.tab
+        if question and question.base.run.key in self._run_ids and question.new.run.key in self._run_ids:
+            sides = self._side(question.base), self._side(question.new)
+            view.comparison = SavedComparison(*sides, question.by.value, question.per.value)
+        if here.current:
+            view.current = PartRef(self._run_ids[here.current.run.key], here.current.part.name)
+            view.in_view_ns, view.time_range_ns = here.in_view_ns, here.time_range_ns
+            view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
+            view.selection = naming.saved_selection(here.current, here.selection)
+
+    def _side(self, pick: Pick) -> SavedSide:
+        return SavedSide(PartRef(self._run_ids[pick.run.key], pick.part), pick.step, sorted(pick.left_out))

@@ -1,0 +1,219 @@
+"""The `.npuscope` file. Users keep these, so a field may be added with a default, but never changed or removed.
+
+Any other change needs a higher VERSION, a step in `read_view` that upgrades the one before, and a fixture.
+Every time is on the clock of the part that the user stood on. A view holds no command and no address.
+"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from viewer.core.errors import InputError
+from viewer.core.export.writer import Inputs, write_bytes
+from viewer.core.messages import N_, Message
+
+SUFFIX, VERSION = ".npuscope", 1
+
+Time = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
+Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
+Cores = Annotated[int, Meta(ge=1, le=4096)]
+Factor = Annotated[float, Meta(ge=0, le=1000)]
+Rate = Annotated[float, Meta(gt=0, le=1e9)]
+FileName = Annotated[str, Meta(pattern="^[^\0]*$")]
+Stretch = tuple[Time, Time]
+TabName = Literal["trace", "sweep", "comparison", "cluster"]
+ColourName = Literal["name", "kind", "bound", "duration", "slack"]
+TaskName = str
+"""Its producer's key, such as `0:65537`; or where it has none, its name and start, such as `Add@1200`."""
+
+
+class _Record(msgspec.Struct, omit_defaults=True):
+    pass
+
+
+class SavedLane(_Record):
+    group: str
+    lane: str | None = None
+    """None stands for the group's heading."""
+    twin: Count = 0
+    """Which of the lanes that have this group and name."""
+
+
+class SavedSlice(_Record):
+    lane: SavedLane
+    depth: Count
+    start_ns: Time
+    twin: Count = 0
+
+
+class SavedSelection(_Record):
+    slice: SavedSlice | None = None
+    gap_ns: Stretch | None = None
+    task: TaskName | None = None
+    is_inside_task: bool = False
+    tasks: list[TaskName] = []
+    title: str = ""
+    finding_rule: str | None = None
+
+
+class SavedScaling(_Record):
+    title: str
+    tasks: list[TaskName]
+    factor: Factor
+
+
+class SavedChanges(_Record):
+    types: list[tuple[str, Factor]] = []
+    selections: list[SavedScaling] = []
+    host: Factor = 1
+    communication: Factor = 1
+    dispatch: Factor = 1
+    cores: dict[str, Cores] = {}
+    added_edges: list[tuple[str, str]] = []
+    removed_edges: list[tuple[str, str]] = []
+    adds_missing_edges: bool = False
+
+
+class SavedPart(_Record):
+    """One that is on the timeline, or that has what-if settings."""
+
+    name: str
+    is_shown: bool = True
+    pinned: list[SavedLane] = []
+    hidden: list[SavedLane] = []
+    collapsed: list[SavedLane] | None = None
+    top_lane: SavedLane | None = None
+    """Set in the part that the timeline is scrolled to."""
+    what_if: SavedChanges | None = None
+
+
+class SavedDevice(_Record):
+    """With its figures, which the user may have edited."""
+
+    name: str
+    peak_tflops: Annotated[dict[str, Rate], Meta(min_length=1)]
+    bandwidth_tib_s: Rate
+    chip: str
+    cube_cores: Count
+    clock_mhz: Count
+
+
+class PartRef(_Record):
+    run: Count
+    """A `SavedRun.id`."""
+    part: str
+
+
+class Measured(_Record, tag="measured", tag_field="kind"):
+    input: Count
+    """A `SavedInput.id`."""
+    producer: str
+    path: FileName
+    """Below the input. Empty for a run that is not below it, as when one of its files was opened."""
+    fingerprint: str = ""
+    ticks_per_us: Annotated[float, Meta(ge=0.01, le=100_000)] | None = None
+    cube_cores: Cores | None = None
+
+
+class Predicted(_Record, tag="predicted", tag_field="kind"):
+    origin: PartRef
+    changes: SavedChanges
+
+
+class SavedRun(_Record):
+    id: Count
+    source: Measured | Predicted
+    label: str = ""
+    """Only if the user gave it."""
+    device: SavedDevice | None = None
+    shapes: dict[str, str] = {}
+    parts: list[SavedPart] = []
+
+
+class SavedInput(_Record):
+    """A path that was opened, or a demo."""
+
+    id: Count
+    path: FileName = ""
+    """From the folder of the view, with forward slashes."""
+    absolute_path: FileName = ""
+    demo: Literal["race", "comparison", "slow-rank"] | None = None
+
+
+class SavedAlignment(_Record):
+    anchor: Literal["start", "first_task", "step", "slice"] = "start"
+    step: Count = 0
+    part: str = ""
+    name: str = ""
+    is_task: bool = False
+    position: Count = 0
+    """Which of the steps, or of the slices of that name."""
+    moves_parts_apart: bool = False
+
+
+class SavedSide(_Record):
+    of: PartRef
+    step: Count | None = None
+    left_out: list[Count] = []
+
+
+class SavedComparison(_Record):
+    base: SavedSide
+    new: SavedSide
+    by: Literal["type", "name", "shape", "family"]
+    per: Literal["step", "run"]
+
+
+class SavedMark(_Record):
+    stretch_ns: Stretch
+    text: str = ""
+
+
+class SavedView(_Record):
+    npuscope_view: int
+    inputs: Annotated[list[SavedInput], Meta(min_length=1)]
+    runs: list[SavedRun] = []
+    sweep_fingerprint: str = ""
+    job_fingerprint: str = ""
+    """Of a job that left only summaries."""
+    alignment: SavedAlignment = msgspec.field(default_factory=SavedAlignment)
+    comparison: SavedComparison | None = None
+    tab: TabName = "trace"
+    current: PartRef | None = None
+    in_view_ns: Stretch | None = None
+    time_range_ns: Stretch | None = None
+    marks: list[SavedMark] = []
+    selection: SavedSelection = msgspec.field(default_factory=SavedSelection)
+    shows_chain: bool = False
+    colour_by: ColourName | None = None
+
+
+class _Versioned(msgspec.Struct):
+    npuscope_view: Annotated[int, Meta(ge=1)]
+
+
+def is_view(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX and not path.is_dir()
+
+
+def read_view(path: Path) -> SavedView:
+    try:
+        document = json.loads(path.read_bytes())
+        version = msgspec.convert(document, _Versioned).npuscope_view
+        if version <= VERSION:
+            return msgspec.convert(document, SavedView)
+    except OSError as error:
+        raise InputError.unreadable(path, error) from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(path, Message("it is not a saved view, or it is damaged ({error})", error=error)) from error
+    cause = N_("a newer npuscope saved this view, in format {version}; this one reads up to {known}, so upgrade it")
+    raise InputError(path, Message(cause, version=version, known=VERSION))
+
+
+def write_view(path: Path, view: SavedView, inputs: Inputs) -> None:
+    text = json.dumps(msgspec.to_builtins(view), indent=1, ensure_ascii=False) + "\n"
+    # The stray bytes of a file name that is not UTF-8 come out as JSON's own escapes.
+    write_bytes(path, text.encode(errors="backslashreplace"), inputs)

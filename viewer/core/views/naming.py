@@ -1,0 +1,168 @@
+"""Between the rows of a part and the names that a saved view knows them by."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.model.arrays import Ints
+from viewer.core.model.tasks import KeyStyle, Tasks
+from viewer.core.views.format import (
+    SavedAlignment,
+    SavedChanges,
+    SavedLane,
+    SavedScaling,
+    SavedSelection,
+    SavedSlice,
+    TaskName,
+)
+from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.outline import RowKey
+from viewer.core.workspace.pointing import slice_key, slice_row
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import SliceKey, TaskKeys
+from viewer.core.workspace.what_if import WhatIf
+
+_MOST_SELECTED = 2000
+"""A larger selection is not worth its room in the file."""
+_START = re.compile(r"@(-?\d{1,19})(#\d+)?$")
+
+
+def task_names(tasks: Tasks, rows: Ints) -> list[TaskName]:
+    if tasks.key_style is not KeyStyle.ORDINAL:
+        return tasks.keys_of(rows)
+    name_of = {row: name for name, row in _starting_at(tasks, tasks.start_ns[rows])}
+    return [name_of[row] for row in rows.tolist()]
+
+
+def tasks_named(tasks: Tasks, names: Sequence[TaskName]) -> Ints:
+    """Leaving out those that it lacks."""
+    if not names:
+        row_of = {}
+    elif tasks.key_style is KeyStyle.ORDINAL:
+        starts_ns = (int(match[1]) for match in map(_START.search, names) if match)
+        row_of = dict(_starting_at(tasks, np.array([ns for ns in starts_ns if -(1 << 63) <= ns < 1 << 63], np.int64)))
+    else:
+        row_of = {key: row for row, key in enumerate(tasks.keys_of(np.arange(len(tasks))))}
+    return np.array([row_of[name] for name in names if name in row_of], np.int64)
+
+
+def _starting_at(tasks: Tasks, starts_ns: Ints) -> Iterator[tuple[TaskName, int]]:
+    """Namesakes that start together are `Add@1200`, `Add@1200#2` and so on."""
+    seen: Counter[str] = Counter()
+    for row in np.flatnonzero(np.isin(tasks.start_ns, starts_ns)).tolist():
+        name = f"{tasks.name[row]}@{tasks.start_ns[row]}"
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name}#{seen[name]}", row
+
+
+def lane_names(analysed: AnalysedPart) -> Iterator[tuple[RowKey, tuple[str, str | None, int]]]:
+    """Each row of the timeline, with the fields of its `SavedLane`."""
+    for group in analysed.outline.groups.values():
+        yield group.key, (group.group, None, 0)
+        seen: Counter[str] = Counter()
+        for row in group.members:
+            name = row.key[len(group.key)]
+            yield row.key, (group.group, name, seen[name])
+            seen[name] += 1
+
+
+def saved_selection(analysed: AnalysedPart, selection: Selection) -> SavedSelection:
+    part, saved = analysed.part, SavedSelection(gap_ns=selection.gap)
+    if selection.slice is not None:
+        key = slice_key(part, selection.slice)
+        saved.slice = SavedSlice(SavedLane(key.group, key.lane, key.lane_twin), key.depth, key.start_ns, key.twin)
+    if selection.task is not None:
+        (saved.task,) = task_names(part.tasks, np.array([selection.task]))
+        saved.is_inside_task = selection.viewpoint.level is Level.OPERATORS
+    if len(selection.tasks) <= _MOST_SELECTED:
+        saved.tasks, saved.title = task_names(part.tasks, selection.tasks), str(selection.title)
+    if selection.finding is not None:
+        saved.finding_rule = analysed.report.findings[selection.finding].rule
+    return saved
+
+
+def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
+    """As much of it as the part has."""
+    part, report = analysed.part, analysed.report
+    tasks, task = tasks_named(part.tasks, saved.tasks), tasks_named(part.tasks, [saved.task] if saved.task else [])
+    if saved.finding_rule:
+        alike = (number for number, finding in enumerate(report.findings) if finding.rule == saved.finding_rule)
+        candidates = (Selection.of_finding(report, number) for number in alike)
+        return next((own for own in candidates if own.is_set(tasks)), Selection())
+    if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
+        return Selection.at(part, Viewpoint(Level.OPERATORS, int(task[0])))
+    if saved.slice:
+        lane, own = saved.slice.lane, saved.slice
+        key = SliceKey(lane.group, lane.lane or "", lane.twin, own.depth, own.start_ns, own.twin)
+        if (row := slice_row(part, key)) is not None:
+            return Selection.of_slice(part, row, saved.gap_ns)
+    return Selection.of_task(part, int(task[0])) if len(task) else Selection(tasks=tasks, title=saved.title)
+
+
+def saved_changes(tasks: Tasks | None, what_if: WhatIf) -> SavedChanges:
+    """Without the tasks, selections cannot be named and are left out."""
+    selections = [
+        SavedScaling(str(title), task_names(tasks, tasks.with_key_numbers(keys.numbers)), factor)
+        for title, keys, factor in what_if.selections
+        if tasks is not None
+    ]
+    return SavedChanges(
+        types=list(what_if.types),
+        selections=selections,
+        host=what_if.host,
+        communication=what_if.communication,
+        dispatch=what_if.dispatch,
+        cores=dict(what_if.cores),
+        added_edges=[(source, target) for source, target in what_if.added_edges],
+        removed_edges=[(source, target) for source, target in what_if.removed_edges],
+        adds_missing_edges=what_if.adds_missing_edges,
+    )
+
+
+def what_if_of(tasks: Tasks, saved: SavedChanges) -> WhatIf:
+    selections = [
+        (own.title, TaskKeys(tasks.key_numbers(tasks_named(tasks, own.tasks))), own.factor) for own in saved.selections
+    ]
+    return WhatIf(
+        types=saved.types,
+        selections=selections,
+        host=saved.host,
+        communication=saved.communication,
+        dispatch=saved.dispatch,
+        cores=saved.cores,
+        added_edges=list(saved.added_edges),
+        removed_edges=list(saved.removed_edges),
+        adds_missing_edges=saved.adds_missing_edges,
+    )
+
+
+def saved_alignment(alignment: Alignment) -> SavedAlignment:
+    saved = SavedAlignment(moves_parts_apart=alignment.moves_parts_apart)
+    match alignment.anchor:
+        case FirstTask():
+            saved.anchor = "first_task"
+        case Step(number, position):
+            saved.anchor, saved.step, saved.position = "step", number, position
+        case Occurrence(part, name, is_task, position):
+            saved.anchor, saved.part, saved.name, saved.is_task, saved.position = "slice", part, name, is_task, position
+    return saved
+
+
+def anchor_of(saved: SavedAlignment) -> Anchor:
+    anchors: dict[str, Anchor] = {
+        "start": Start(),
+        "first_task": FirstTask(),
+        "step": Step(saved.step, saved.position),
+        "slice": Occurrence(saved.part, saved.name, saved.is_task, saved.position),
+    }
+    return anchors[saved.anchor]
+
+
+def path_below_source(run: Run) -> str:
+    own, source = run.plan.path.resolve(), run.source.path.resolve()
+    return own.relative_to(source).as_posix() if source in own.parents else ""

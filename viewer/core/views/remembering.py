@@ -1,0 +1,61 @@
+"""Keeps a view of whatever the user leaves, and brings it back when the same paths are opened again."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from viewer.core import units
+from viewer.core.errors import InputError, explained
+from viewer.core.messages import Message, _
+from viewer.core.views.capturing import Capture, open_sources_of
+from viewer.core.views.format import SUFFIX, VERSION, is_view, read_view, write_view
+from viewer.core.views.restoring import Restored, Restoring, open_view
+from viewer.core.views.standpoint import Standpoint
+from viewer.core.workspace.opening import open_sources
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.workspace import Workspace
+
+_MOST_NAMED = 3
+
+
+def remember(workspace: Workspace, standpoint: Standpoint, folder: Path) -> None:
+    """A view of all that is open, and one of each path that is on the timeline, as either may be opened next."""
+    sources = [source for source in open_sources_of(workspace) if not source.demo]
+    for some in dict.fromkeys([tuple(sources), *((source,) for source in sources)]):
+        view = Capture(workspace, standpoint, some).view
+        if view.current:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_view(_file_for(some, folder), view, inputs=())
+
+
+def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
+    """A saved view; or else these inputs, as the views in `folder` say that they were left."""
+    if views := [source for source in sources if is_view(source.path)]:
+        if len(sources) > 1:
+            raise InputError(views[0].path, Message("a saved view opens by itself; add other runs afterwards"))
+        return open_view(read_view(views[0].path), views[0].path, views[0].use_cache)
+    opened = open_sources(sources)
+    if folder is None or not (file := _file_for(sources, folder)).exists():
+        return Restored(opened)
+    try:
+        view = read_view(file)
+    except InputError as error:
+        return Restored(opened, remarks=[_(explained(error))])
+    by_path = {str(source.path.resolve()): source for source in sources}
+    by_id = {own.id: by_path[own.absolute_path] for own in view.inputs if own.absolute_path in by_path}
+    restoring = Restoring(view, by_id, opened)
+    # A new capture in the old one's place has another clock, so only what goes by names still holds.
+    is_same_capture = view.current is None or view.current.run not in restoring.changed
+    restored = restoring.restored(others := restoring.unnamed_runs, keeps_times=is_same_capture)
+    if others:
+        names = units.listed([run.plan.path.name for run in others[-_MOST_NAMED:]], len(others))
+        restored.remarks.append(_("Also in the folder: {runs}.").format(runs=_(names)))
+    return restored
+
+
+def _file_for(sources: Sequence[Source], folder: Path) -> Path:
+    """Its name has the version, so that an older npuscope never overwrites what a newer one remembered."""
+    paths = sorted({os.fsencode(source.path.resolve()) for source in sources})
+    digest = hashlib.sha256(b"\0".join(paths)).hexdigest()[:24]
+    return folder / f"{digest}-v{VERSION}{SUFFIX}"

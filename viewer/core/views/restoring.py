@@ -1,0 +1,221 @@
+"""From a saved view to what it stands for. It touches no workspace, so any thread may do it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from viewer.core.analysis.efficiency.devices import Device
+from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.compare.matching import MatchBy
+from viewer.core.compare.timing import Per
+from viewer.core.errors import InputError, NpuscopeError, explained
+from viewer.core.messages import Message, _
+from viewer.core.views import naming
+from viewer.core.views.format import (
+    Measured,
+    PartRef,
+    Predicted,
+    SavedLane,
+    SavedPart,
+    SavedRun,
+    SavedSide,
+    SavedView,
+    is_view,
+)
+from viewer.core.views.inputs import sources_in
+from viewer.core.views.standpoint import Standpoint
+from viewer.core.workspace.alignment import Anchor, Start
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.fingerprint import fingerprint
+from viewer.core.workspace.marks import Mark
+from viewer.core.workspace.opening import Opened, Portion, open_sources, read_portion
+from viewer.core.workspace.outline import RowKey
+from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.what_if import open_prediction
+from viewer.core.workspace.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Restored:
+    opened: Opened
+    standpoint: Standpoint | None = None
+    """None if there was no view to restore."""
+    labels: dict[Run, str] = field(default_factory=dict)
+    givens: dict[str, Givens] = field(default_factory=dict)
+    anchor: Anchor = field(default_factory=Start)
+    moves_parts_apart: bool = False
+    remarks: list[str] = field(default_factory=list)
+    """On what is not as it was when the view was saved."""
+
+    @property
+    def is_from_a_file(self) -> bool:
+        """As opposed to what npuscope remembered by itself."""
+        return any(is_view(source.path) for source in self.opened.sources)
+
+    def arrange(self, workspace: Workspace) -> None:
+        """Once the workspace has taken what was opened."""
+        for run, label in self.labels.items():
+            workspace.rename(run, label)
+        workspace.givens |= self.givens
+        if self.standpoint and self.opened.runs:
+            workspace.align(self.anchor, self.moves_parts_apart)
+
+
+def open_view(view: SavedView, file: Path, use_cache: bool) -> Restored:
+    """Exactly the runs that it names."""
+    sources, missing = sources_in(view, file, use_cache)
+    restoring = Restoring(view, sources, open_sources(list(sources.values())))
+    restored = restoring.restored(others=[])
+    if not (restored.opened.runs or restored.opened.lone_job or restored.opened.sweep is not None):
+        raise InputError(file, Message("none of its runs is there any more"))
+    restored.opened.sources = [Source(file)] if is_view(file) else []
+    restored.remarks[:0] = [_("{path} is missing.").format(path=path) for path in missing]
+    return restored
+
+
+class Restoring:
+    """Finds a view's runs among those that were opened, and reads the parts that it shows."""
+
+    def __init__(self, view: SavedView, sources: Mapping[int, Source], opened: Opened) -> None:
+        self._view, self._sources, self._opened = view, sources, opened
+        self._result = Restored(opened, anchor=naming.anchor_of(view.alignment))
+        self._standpoint = Standpoint(tab=view.tab, colour_by=view.colour_by)
+        self._runs: dict[int, Run] = {}
+        self._read: list[Portion] = list(opened.portions)
+        self._shown: list[Portion] = []
+        self.changed: set[int] = set()
+        for saved in sorted(view.runs, key=lambda saved: isinstance(saved.source, Predicted)):
+            self._restore_run(saved)
+        self._compare_fingerprints()
+
+    @property
+    def unnamed_runs(self) -> list[Run]:
+        named = {run.plan for run in self._runs.values()}
+        return [run for run in self._opened.runs if run.plan not in named]
+
+    def restored(self, others: list[Run], *, keeps_times: bool = True) -> Restored:
+        """`others` stay open beside the view's runs."""
+        view, here = self._view, self._standpoint
+        runs = [*(self._runs[saved.id] for saved in view.runs if saved.id in self._runs), *others]
+        if view.comparison and (base := self._pick(view.comparison.base)) and (new := self._pick(view.comparison.new)):
+            here.question = Question(base, new, MatchBy(view.comparison.by), Per(view.comparison.per))
+        current = view.current and self._part(view.current)
+        if current and keeps_times:
+            self._stand_on(current)
+        elif view.marks and keeps_times:
+            self._result.remarks.append(_("The marks are not shown, as the part that they were on is missing."))
+        portions = [*([self._portion_of(current)] if current else []), *self._shown]
+        portions = portions or [own for own in self._read if own[0].run in runs] or list(map(read_portion, runs[:1]))
+        opened = replace(self._opened, runs=list(dict.fromkeys(runs)), portions=list(dict.fromkeys(portions)))
+        return replace(self._result, opened=opened, standpoint=here, moves_parts_apart=view.alignment.moves_parts_apart)
+
+    def _restore_run(self, saved: SavedRun) -> None:
+        source = saved.source
+        run = self._measured(saved.id, source) if isinstance(source, Measured) else self._predicted(source)
+        if run is None:
+            return
+        self._runs[saved.id], self._result.labels[run] = run, saved.label
+        device = Device(**msgspec.structs.asdict(saved.device)) if saved.device else None
+        self._result.givens[run.key] = Givens(device, saved.shapes)
+        for own in saved.parts:
+            if analysed := self._part(PartRef(saved.id, own.name)):
+                self._restore_part(analysed, own)
+
+    def _measured(self, number: int, saved: Measured) -> Run | None:
+        source = self._sources.get(saved.input)
+        if source is None:
+            return None
+        alike = (run for run in self._opened.runs if run.source == source and run.plan.producer == saved.producer)
+        run = next((run for run in alike if naming.path_below_source(run) == saved.path), None)
+        if run is None:
+            self._result.remarks.append(_("{path} is missing.").format(path=source.path / saved.path))
+            return None
+        rate, cores = source.ticks_per_us or saved.ticks_per_us, source.cube_cores or saved.cube_cores
+        if (rate, cores) != (source.ticks_per_us, source.cube_cores):
+            run = Run(run.plan, replace(source, ticks_per_us=rate, cube_cores=cores))
+        if rate != saved.ticks_per_us or (saved.fingerprint and saved.fingerprint != run.take_fingerprint()):
+            self.changed.add(number)
+            self._remark_on_change(run.plan.path)
+        return run
+
+    def _predicted(self, saved: Predicted) -> Run | None:
+        origin = self._part(saved.origin)
+        if origin is None:
+            return None
+        what_if = naming.what_if_of(origin.part.tasks, saved.changes)
+        label = self._result.labels[origin.run] or origin.run.plan.path.name
+        try:
+            opened = open_prediction(origin, label, what_if, what_if.predict(origin))
+        except NpuscopeError as error:
+            remark = _("A prediction could not be made again: {cause}.")
+            self._result.remarks.append(remark.format(cause=_(explained(error))))
+            return None
+        self._read += opened.portions
+        return opened.runs[0]
+
+    def _restore_part(self, analysed: AnalysedPart, saved: SavedPart) -> None:
+        lanes, key_of = self._standpoint.lanes, {name: key for key, name in naming.lane_names(analysed)}
+
+        def keys(names: list[SavedLane]) -> set[RowKey]:
+            return {key for name in names if (key := key_of.get((name.group, name.lane, name.twin)))}
+
+        if saved.is_shown:
+            self._shown.append(self._portion_of(analysed))
+        if saved.what_if:
+            self._standpoint.what_ifs[analysed.key] = naming.what_if_of(analysed.part.tasks, saved.what_if)
+        if saved.collapsed is not None:
+            lanes.collapsed[analysed.key] = keys(saved.collapsed)
+        if saved.top_lane:
+            lanes.top = next(iter(keys([saved.top_lane])), None)
+        lanes.pinned |= keys(saved.pinned)
+        lanes.hidden |= keys(saved.hidden)
+
+    def _part(self, saved: PartRef) -> AnalysedPart | None:
+        run = self._runs.get(saved.run)
+        if run is None:
+            return None
+        remark = _("{path} has no part named {part} any more.").format(path=run.plan.path, part=saved.part)
+        if self._in_memory(run, saved.part) is None and remark not in self._result.remarks:
+            with suppress(NpuscopeError):
+                self._read.append(read_portion(run, saved.part))
+            if self._in_memory(run, saved.part) is None:
+                self._result.remarks.append(remark)
+        return self._in_memory(run, saved.part)
+
+    def _in_memory(self, run: Run, name: str) -> AnalysedPart | None:
+        parts = (own for portion in self._read for own in portion)
+        return next((own for own in parts if own.run is run and own.part.name == name), None)
+
+    def _portion_of(self, analysed: AnalysedPart) -> Portion:
+        return next(portion for portion in self._read if analysed in portion)
+
+    def _pick(self, saved: SavedSide) -> Pick | None:
+        analysed = self._part(saved.of)
+        return Pick(analysed.run, saved.of.part, saved.step, frozenset(saved.left_out)) if analysed else None
+
+    def _stand_on(self, current: AnalysedPart) -> None:
+        view, here = self._view, self._standpoint
+        here.current, here.selection = current, naming.selection_of(current, view.selection)
+        here.in_view_ns, here.time_range_ns = _forwards(view.in_view_ns), _forwards(view.time_range_ns)
+        here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
+        here.shows_chain = view.shows_chain
+
+    def _compare_fingerprints(self) -> None:
+        view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job
+        if sweep is not None and view.sweep_fingerprint not in ("", fingerprint(map(Path, sweep.files))):
+            self._remark_on_change(self._opened.sweep_sources[0].path)
+        if job and view.job_fingerprint not in ("", fingerprint(job.plan.files)):
+            self._remark_on_change(job.plan.path)
+
+    def _remark_on_change(self, path: Path) -> None:
+        self._result.remarks.append(_("{path} has changed since the view was saved.").format(path=path))
+
+
+def _forwards(stretch: TimeRange | None) -> TimeRange | None:
+    return stretch if stretch and stretch[0] < stretch[1] else None

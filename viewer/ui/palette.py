@@ -1,0 +1,90 @@
+"""The command palette: every action of the menus, found by typing part of its name."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QHeaderView,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
+
+from viewer.core.messages import _
+from viewer.ui.widgets.controls import column, keys_of, title_of
+
+_WIDTH_PX, _HEIGHT_PX = 620, 380
+_LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
+
+
+def commands_of(window: QMainWindow) -> Iterator[tuple[str, QAction]]:
+    """Each with its way through the menus, such as `File › Export › Tasks…`."""
+    menus = {menu.menuAction(): menu for menu in window.findChildren(QMenu)}
+
+    def walk(actions: Sequence[QAction], way: tuple[str, ...]) -> Iterator[tuple[str, QAction]]:
+        for action in actions:
+            if menu := menus.get(action):
+                menu.aboutToShow.emit()  # some fill themselves only now
+                yield from walk(menu.actions(), (*way, title_of(action)))
+            elif not action.isSeparator() and action.isVisible():
+                yield " › ".join([*way, title_of(action)]), action
+
+    return walk(window.menuBar().actions(), ())
+
+
+class Palette(QFrame):
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window, Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self._commands = list(commands_of(window))
+        self._listed: list[QAction] = []
+        self.edit = QLineEdit(placeholderText=_("Type part of a command's name"))
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        layout = column(self.edit, self.list, margin=6)
+        layout.setSpacing(6)
+        self.setLayout(layout)
+        self.edit.installEventFilter(self)
+        self.edit.textChanged.connect(self._list)
+        self.edit.returnPressed.connect(self._run)
+        self.list.itemClicked.connect(self._run)
+        self._list("")
+        self.resize(_WIDTH_PX, _HEIGHT_PX)
+        self.move(window.mapToGlobal(QPoint((window.width() - _WIDTH_PX) // 2, window.menuBar().height() + 8)))
+        self.edit.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
+            return QApplication.sendEvent(self.list, event)
+        return False
+
+    def _list(self, typed: str) -> None:
+        """Those that can run now come first, and among them those whose own name starts with what was typed."""
+        words = typed.casefold().split()
+        found = [(way, action) for way, action in self._commands if all(word in way.casefold() for word in words)]
+        start = " ".join(words)
+        found.sort(key=lambda own: (not own[1].isEnabled(), not title_of(own[1]).casefold().startswith(start)))
+        self._listed = [action for _way, action in found]
+        self.list.clear()
+        for way, action in found:
+            item = QTreeWidgetItem(self.list, [f"{way}  ✓" if action.isChecked() else way, keys_of(action)])
+            item.setDisabled(not action.isEnabled())
+        if first := self.list.topLevelItem(0):
+            self.list.setCurrentItem(first)
+
+    def _run(self) -> None:
+        place = self.list.currentIndex().row()
+        if place >= 0 and (action := self._listed[place]).isEnabled():
+            self.close()
+            action.trigger()

@@ -1,0 +1,111 @@
+"""A window with no display and no user, from which the command line takes a screenshot or a report."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import qInstallMessageHandler
+
+from viewer.core.analysis.search import tasks_called
+from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.messages import N_, Message, language
+from viewer.core.views.remembering import open_as_left
+from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.opening import Portion, part_named, read_portion
+from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.run import listed_names
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.workspace import Workspace
+from viewer.ui.application import application
+from viewer.ui.language import apply_language
+from viewer.ui.window import MainWindow
+
+
+@contextmanager
+def unattended_window(
+    sources: Sequence[Source], size: tuple[int, int], theme: str, warn: Callable[[str], None]
+) -> Iterator[MainWindow]:
+    """What would be a dialog goes to `warn`, or is raised when the block ends."""
+    restored = open_as_left(sources, folder=None)
+    if restored.opened.refusals:
+        raise restored.opened.refusals[0]
+    for remark in (*restored.remarks, *restored.opened.problems):
+        warn(remark)
+    restored.remarks, restored.opened.problems = [], []
+    application()
+    apply_language(language())
+    qInstallMessageHandler(_unless_offscreen_noise)
+    window = MainWindow()
+    uncaught: list[BaseException] = []  # Qt carries on after an error in a slot
+    usual_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: uncaught.append(error)
+    window.state.jobs.failed.connect(lambda message: uncaught.append(NpuscopeError(message)))
+    try:
+        window.commands.set_theme(theme)
+        window.setFixedSize(*size)
+        window.show()
+        window.opener.show(restored)
+        window.state.jobs.settle()
+        yield window
+        if uncaught:
+            raise uncaught[0]
+    finally:
+        sys.excepthook = usual_hook
+        window.close()
+
+
+def show_part(window: MainWindow, name: str) -> None:
+    if window.state.is_open:
+        portion, chosen = _read_part(window.state.workspace, name)
+        window.state.workspace.show(portion)
+        window.navigator.enter(chosen)
+        window.state.jobs.settle()
+
+
+def select_task(window: MainWindow, key: str, path: Path) -> None:
+    state = window.state
+    tasks = tasks_called(state.current.part, key).nonzero()[0].tolist() if state.is_open else []
+    if not tasks:
+        raise InputError(path, Message("no task has the key {key!r}, nor that label", key=key))
+    if len(tasks) > 1:
+        example = state.current.part.label(tasks[0])
+        cause = N_("{key!r} stands for {count} tasks; name one, such as {example}")
+        raise InputError(path, Message(cause, key=key, count=len(tasks), example=example))
+    if window.workbench.shows_cluster:
+        window.navigator.enter(state.current)
+    state.select_task(tasks[0])
+    state.jobs.settle()
+
+
+def go_to_what_matters(window: MainWindow, part: str | None) -> None:
+    """The last run, against the first; and in it the part that was asked for, or else its slowest rank."""
+    state = window.state
+    runs = [run for run in state.workspace.runs if not run.failure]
+    if not runs:
+        return
+    window.navigator.choose(runs[-1])
+    state.jobs.settle()
+    cluster, label = state.cluster, state.workspace.label(runs[-1])
+    slow = [cluster.records[own.member].name for own in cluster.slow] if cluster else []
+    if part := part or next((name for name in slow if name in runs[-1].part_names), None):
+        show_part(window, f"{label}/{part}" if part in runs[-1].part_names else part)
+    if (new := state.current).run is not runs[0]:
+        window.workbench.compare(Question(Pick.like(runs[0], new.part.name), Pick(new.run, new.part.name)))
+        state.jobs.settle()
+
+
+def _read_part(workspace: Workspace, name: str) -> tuple[Portion, AnalysedPart]:
+    """`name` is a part of the first run that has one so called, a run's label, or both as `label/part`."""
+    for run in workspace.runs:
+        label = workspace.label(run)
+        own_name = None if name == label and name not in run.part_names else name.removeprefix(f"{label}/")
+        if own_name is None or own_name in run.part_names or own_name != name or len(workspace.runs) == 1:
+            portion = workspace.in_memory(run, own_name) or read_portion(run, own_name)
+            return portion, part_named(portion, own_name)
+    labels = listed_names([workspace.label(run) for run in workspace.runs])
+    raise NpuscopeError(Message("no run or part is named {name!r}; the runs are {runs}", name=name, runs=labels))
+
+
+def _unless_offscreen_noise(_kind: object, _context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)

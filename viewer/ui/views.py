@@ -1,0 +1,107 @@
+"""Saves, remembers and restores where the user is."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+
+from viewer.core.errors import NpuscopeError, explained
+from viewer.core.export.writer import Inputs
+from viewer.core.messages import _
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.views.capturing import Capture, open_sources_of, placed_in
+from viewer.core.views.format import SUFFIX, ColourName, SavedView, TabName, write_view
+from viewer.core.views.remembering import remember
+from viewer.core.views.restoring import Restored
+from viewer.core.views.standpoint import Standpoint
+from viewer.ui.colouring import ColourBy
+from viewer.ui.opener import Opener
+from viewer.ui.state import ViewState
+from viewer.ui.workbench import Tab, Workbench
+
+_REMEMBER_AFTER_MS = 1000
+_TABS: dict[TabName, Tab] = {
+    "trace": Tab.TRACE,
+    "sweep": Tab.SWEEP,
+    "comparison": Tab.COMPARISON,
+    "cluster": Tab.CLUSTER,
+}
+_COLOURS: dict[ColourName, ColourBy] = {
+    "name": ColourBy.NAME,
+    "kind": ColourBy.KIND,
+    "bound": ColourBy.BOUND,
+    "duration": ColourBy.DURATION,
+    "slack": ColourBy.SLACK,
+}
+
+
+class Views(QObject):
+    def __init__(self, state: ViewState, opener: Opener, workbench: Workbench) -> None:
+        super().__init__(state)
+        self._state, self._opener, self._workbench = state, opener, workbench
+        self._timeline, self._what_if = workbench.trace_view.timeline, workbench.trace_view.metrics.what_if
+        self._timer = QTimer(self, singleShot=True, interval=_REMEMBER_AFTER_MS)
+        self._timer.timeout.connect(self.remember)
+        state.viewport.marks_changed.connect(self._timer.start)  # typed text should outlast a crash
+        opener.leaving.connect(self.remember)
+        opener.restored.connect(self._stand_at)
+
+    def capture(self) -> Capture:
+        workspace = self._state.workspace
+        return Capture(workspace, self._standpoint(), open_sources_of(workspace))
+
+    def save(self) -> None:
+        capture = self.capture()
+        write = partial(_write, capture.view, capture.left_out)
+        self._state.saver.save(self._workbench, "view", {SUFFIX: _("Saved view")}, write)
+
+    def remember(self) -> None:
+        self._timer.stop()
+        if self._opener.views_folder and self._state.is_open:
+            try:
+                remember(self._state.workspace, self._standpoint(), self._opener.views_folder)
+            except (NpuscopeError, OSError) as error:
+                message = _("This view could not be remembered: {cause}").format(cause=_(explained(error)))
+                self._state.jobs.announced.emit(message)
+
+    def _standpoint(self) -> Standpoint:
+        state, viewport = self._state, self._state.viewport
+        here = Standpoint(question=self._workbench.comparison_view.state.question)
+        here.tab = next(name for name, tab in _TABS.items() if tab is self._workbench.tab)
+        if state.is_open:
+            shown = state.shown
+            here.current, here.selection, here.shows_chain = state.current, state.selection, state.shows_chain
+            here.in_view_ns = None if viewport.is_at_home else shown.on_clock((viewport.begin_ns, viewport.end_ns))
+            here.time_range_ns = shown.on_clock(state.time_range)
+            here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
+            here.lanes, here.what_ifs = self._timeline.lane_choices(), self._what_if.what_ifs()
+            here.colour_by = next((name for name, by in _COLOURS.items() if by is state.colours.chosen), None)
+        return here
+
+    def _stand_at(self, restored: Restored) -> None:
+        state, here = self._state, restored.standpoint
+        if here is None:
+            return
+        if here.current:
+            state.stand_on(here.current, here.selection, reveal=False)
+            if here.shows_chain:
+                state.show_chain(True)
+                state.select(here.selection or state.selection, reveal=False)
+            shown = state.shown
+            state.viewport.set_marks(mark.shifted(-shown.origin_ns) for mark in here.marks)
+            state.set_time_range(shown.on_axis(here.time_range_ns))
+            if in_view_ns := shown.on_axis(here.in_view_ns):
+                state.viewport.show(*in_view_ns)
+        if restored.opened.runs:
+            self._what_if.restore(here.what_ifs)
+            self._timeline.restore(here.lanes)
+            if here.colour_by:
+                state.set_colour_by(_COLOURS[here.colour_by])
+        if here.question:
+            self._workbench.compare(here.question)
+        self._workbench.turn(_TABS[here.tab])
+
+
+def _write(view: SavedView, left_out: list[str], path: Path, inputs: Inputs) -> list[Note]:
+    write_view(path, placed_in(path.resolve().parent, view), inputs)
+    return [Note(NoteKind.SKIPPED, str(path), what) for what in left_out]

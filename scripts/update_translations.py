@@ -26,18 +26,18 @@ def marked_messages() -> dict[str, str | None]:
 
 def read_catalogue(path: Path) -> Catalog:
     with path.open("rb") as file:
-        return pofile.read_po(file, abort_invalid=True)
+        return pofile.read_po(file, locale=path.stem, abort_invalid=True)
 
 
 def update(path: Path) -> None:
-    catalogue, template = read_catalogue(path), Catalog()
+    catalogue, template = read_catalogue(path), Catalog(locale=path.stem)
     for singular, plural in marked_messages().items():
         template.add((singular, plural) if plural else singular)
     catalogue.update(template, no_fuzzy_matching=True, update_creation_date=False)
     for message in catalogue:
         message.flags.clear()  # Babel would take "50% of" for a printf format
     with path.open("wb") as file:
-        pofile.write_po(file, catalogue, width=0, ignore_obsolete=True)
+        pofile.write_po(file, catalogue, width=0, ignore_obsolete=True, omit_header=True)
 
 
 if __name__ == "__main__":

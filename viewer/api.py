@@ -165,10 +165,10 @@ def export(
         joined = Job.at(trace.run.source).cluster(Helpers())
         with about(trace.path):
             write_collectives(joined, Path(path), trace.files, part)
-        return [note.message_about(note.path) for note in joined.notes]
+        return [str(note.message_about(note.path)) for note in joined.notes]
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")
     with about(trace.path):
         analyses = trace.analysed(part).analyses
         notes = EXPORTS[what](analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
-    return [note.message for note in notes or ()]
+    return [str(note.message) for note in notes or ()]

@@ -10,6 +10,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import about
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import json_text
+from viewer.core.messages import _, ngettext
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.tuner.summary import sweep_summary
@@ -23,14 +24,16 @@ def summarise(arguments: Namespace, given: Input) -> int:
         print_json(json_text(summary))
         return 0
     say(f"{given.path} ({sweep.format})")
-    say(f"{units.counted(len(sweep), 'case')}, {summary['measured']:,} measured")
+    counts = ngettext("{count:,} case, {measured:,} measured", "{count:,} cases, {measured:,} measured", len(sweep))
+    say(counts.format(count=len(sweep), measured=summary["measured"]))
     for size in summary["sizes"]:
-        say(f"\nTop 10 of {size['size']}:")
+        say("\n" + _("Top 10 of {size}:").format(size=size["size"]))
         _print_cases(size["top"])
     for found in summary["compromises"]:
-        say(f"\nLoses least across {found['sizes_measured']} of {found['sizes']} sizes of {found['family']}:")
+        say("\n" + _("Loses least across {sizes_measured} of {sizes} sizes of {family}:").format_map(found))
         worst, mean = units.percent(found["worst_behind_best"]), units.percent(found["mean_behind_best"])
-        say(f"{found['description']}\nat most {worst} behind the best, and {mean} on average")
+        say(found["description"])
+        say(_("at most {worst} behind the best, and {mean} on average").format(worst=worst, mean=mean))
     return 0
 
 
@@ -54,15 +57,17 @@ def export(arguments: Namespace, given: Input) -> int:
 
 def _print_cases(cases: list[dict[str, Any]]) -> None:
     if not cases:
-        say("nothing was measured")
+        say(_("nothing was measured"))
         return
     columns = {
-        "Case": [str(case["case_id"] or "") for case in cases],
-        "Time (us)": [f"{case['duration_us']:.3f}" for case in cases],
-        "Spread": ["" if case["spread"] is None else f"{case['spread']:.1%} of {case['repeats']}" for case in cases],
+        _("Case"): [str(case["case_id"] or "") for case in cases],
+        _("Time (us)"): [f"{case['duration_us']:.3f}" for case in cases],
+        _("Spread"): [
+            "" if case["spread"] is None else _("{spread:.1%} of {repeats}").format_map(case) for case in cases
+        ],
         "TFLOP/s": ["" if case["tflops"] is None else f"{case['tflops']:.2f}" for case in cases],
-        "Description": [case["description"] for case in cases],
+        _("Description"): [case["description"] for case in cases],
     }
-    if not any(columns["Spread"]):
-        del columns["Spread"]
+    if not any(columns[_("Spread")]):
+        del columns[_("Spread")]
     print_table(list(columns), zip(*columns.values(), strict=True), right_aligned=range(len(columns) - 1))

@@ -105,6 +105,6 @@ def _catalogue(code: str) -> gettext.NullTranslations:
 
     compiled = io.BytesIO()
     with resource(f"translations/{code}.po").open("rb") as file:
-        mofile.write_mo(compiled, pofile.read_po(file))
+        mofile.write_mo(compiled, pofile.read_po(file, locale=code))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)

@@ -60,10 +60,6 @@ def bare_name(name: str) -> str:
     return _BOILERPLATE.sub("", name) or name
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def listed(items: Sequence[str], total: int | None = None) -> Message:
     """`a, b and c`; or `a, b and 7 more` where `items` are only the first of `total`."""
     if total is not None and total > len(items):

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 from PySide6.QtGui import QImage
 
-from tests.builders import chrome, span, write_kernels, write_one_case
+from tests.builders import write_kernels, write_one_case
 from viewer.core.demo.files import write_demo
 from viewer.core.demo.kinds import Demo
 from viewer.core.workspace.marks import Mark
@@ -53,14 +53,13 @@ def test_the_demos_report_has_each_finding_with_its_witness_and_source_lines(cli
     assert list(page.sections)[1:] == titles
     assert all(words in page["Findings"] for words in ("Write race", "Missing edge", "line_23 < 1"))
     assert "softmax" in page["Timeline"]  # the legend
-    assert [picture.width() > 300 for picture in page.pictures] == [True] * (3 + 2)
+    assert [picture.width() > 300 for picture in page.pictures] == [True] * (4 + 2)  # the lost edge breaks two rules
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
 
 
 def test_names_and_marks_stay_text(ui, tmp_path, save_as):
-    ui.open(
-        write_kernels(tmp_path / "<b>run/kernel_details.csv", ("<i>Add", 0, 10)), chrome(tmp_path, span(HOSTILE, 0, 5))
-    )
+    write_kernels(tmp_path / "<b>run/kernel_details.csv", ("<i>Add", 0, 10), (HOSTILE.replace('"', ""), 10, 5))
+    ui.open(tmp_path / "<b>run")
     ui.state.viewport.put_mark(Mark((1000, 3000), HOSTILE))
     path = save_as("report.html")
     ui.trigger("Write a Report…")

@@ -183,10 +183,12 @@ class Workbench(QWidget):
             self.status.show_nothing()
             base, new = (state.workspace.label(pick.run) for pick in (question.base, question.new))
             name = _("{new} against {base}").format(new=new, base=base)
+            notes = question.new.run.source.notes or question.base.run.source.notes
         elif tab is Tab.CLUSTER and (job := self.summariser.job):
             self._stack.setCurrentWidget(self.cluster_view)
             self.status.show_nothing()
             name = state.workspace.label(run) if (run := self.summariser.run) else job.plan.path.name
+            notes = job.source.notes
             if cluster := self.summariser.cluster:
                 self.status.show_notes(cluster.notes)
         elif tab is Tab.SWEEP and sweep is not None:

@@ -70,9 +70,8 @@ def cautions(cluster: Cluster) -> Iterator[str]:
     """What limits the verdict."""
     matched, absent = cluster.matched, cluster.absent
     if lost := [note for note in cluster.notes if note.kind.loses_data]:
-        yield ngettext("{note}.", "{note}; and {more:,} more.", len(lost)).format(
-            note=_(lost[-1].message), more=len(lost) - 1
-        )
+        message = _("{note}.") if len(lost) == 1 else _("{note}; and {more:,} more.")
+        yield message.format(note=_(lost[-1].message), more=len(lost) - 1)
     if absent:
         ranks = units.listed(list(map(str, absent[:8])), len(absent))
         yield ngettext("Rank {ranks} is absent.", "Ranks {ranks} are absent.", len(absent)).format(ranks=_(ranks))

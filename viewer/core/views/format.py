@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+import numpy as np
 from msgspec import Meta
 
 from viewer.core.errors import InputError
@@ -214,6 +215,10 @@ def read_view(path: Path) -> SavedView:
 
 
 def write_view(path: Path, view: SavedView, inputs: Inputs) -> None:
-    text = json.dumps(msgspec.to_builtins(view), indent=1, ensure_ascii=False) + "\n"
+    text = json.dumps(msgspec.to_builtins(view, enc_hook=_plain), indent=1, ensure_ascii=False) + "\n"
     # The stray bytes of a file name that is not UTF-8 come out as JSON's own escapes.
     write_bytes(path, text.encode(errors="backslashreplace"), inputs)
+
+
+def _plain(value: np.generic | Message) -> object:
+    return str(value) if isinstance(value, Message) else value.item()

@@ -49,7 +49,7 @@ def test_the_demos_report_has_each_finding_with_its_witness_and_source_lines(cli
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / source.rpartition("/")[2]).write_text("".join(f"line_{n} < 1\n" for n in range(1, 50)))
     page = report(cli, tmp_path, run, "--source-folder", tmp_path / "src")
-    titles = ["Verdict", "Advice", "Findings", "Timeline", "Dependency Graph", "Operators", "Load Notes"]
+    titles = ["Findings", "Verdict", "Advice", "Timeline", "Dependency Graph", "Operators", "Load Notes"]
     assert list(page.sections)[1:] == titles
     assert all(words in page["Findings"] for words in ("Write race", "Missing edge", "line_23 < 1"))
     assert "softmax" in page["Timeline"]  # the legend

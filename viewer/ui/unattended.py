@@ -89,6 +89,8 @@ def go_to_what_matters(window: MainWindow, part: str | None) -> None:
     slow = [cluster.records[own.member].name for own in cluster.slow] if cluster else []
     if part := part or next((name for name in slow if name in runs[-1].part_names), None):
         show_part(window, f"{label}/{part}" if part in runs[-1].part_names else part)
+    state.clear_selection()  # a finding would dim the rest of the timeline
+    state.jobs.settle()
     if (new := state.current).run is not runs[0]:
         window.workbench.compare(Question(Pick.like(runs[0], new.part.name), Pick(new.run, new.part.name)))
         state.jobs.settle()

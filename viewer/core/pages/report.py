@@ -106,10 +106,10 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
 
 def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
     analysed, evidence = shown.analysed, Evidence(shown.analysed)
-    yield Section(_("Verdict"), [_verdict(contents, shown)])
     counsel = advise(Subject(analysed.analyses, contents.givens, contents.cluster, contents.sweep))
-    yield Section(_("Advice"), [_advice(evidence, counsel)])
-    yield Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, evidence)])
+    speed = [Section(_("Verdict"), [_verdict(contents, shown)]), Section(_("Advice"), [_advice(evidence, counsel)])]
+    faults = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, evidence)])
+    yield from [faults, *speed] if analysed.report.findings else [*speed, faults]
     if contents.timeline:
         caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
         yield Section(_("Timeline"), [Figure(contents.timeline, caption, contents.legend)])
@@ -133,10 +133,7 @@ def _verdict(contents: ReportContents, shown: ShownPart) -> Page:
 
 def _advice(evidence: Evidence, counsel: Counsel) -> Page:
     joint = together(evidence.analyses, counsel.advice) if len(counsel.advice) > 1 else None
-    page = advice_page(evidence, counsel, None, joint)
-    if counsel.advice:
-        page.paragraph(faint(_("Savings are predicted by a replay of the run, not measured.")))
-    return page
+    return advice_page(evidence, counsel, None, joint)
 
 
 def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | Figure]:
@@ -162,7 +159,8 @@ def _graph(contents: ReportContents, viewpoint: Viewpoint) -> Figure | None:
     if drawn is None:
         return None
     arrows = _("A solid arrow is a recorded dependency, a dotted one a longer path, and a dashed one is not recorded.")
-    return Figure(drawn, f"{_(drawn.caption)} {arrows}".strip(), contents.legend)
+    needs_key = viewpoint.level is not Level.WITNESS and contents.shown and contents.shown.analysed.part.edges
+    return Figure(drawn, f"{_(drawn.caption)} {arrows if needs_key else ''}".strip(), contents.legend)
 
 
 def _marks(marks: Sequence[Mark]) -> Page:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import LackError, Subject, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.messages import N_, Message, _
+from viewer.core.messages import N_, Message
 from viewer.core.progress import report
 from viewer.core.whatif.changes import Changes
 from viewer.core.whatif.predicting import Prediction, predict
@@ -43,7 +43,7 @@ class Counsel:
 def advise(subject: Subject) -> Counsel:
     advice, coverage = [], []
     for done, (name, rule) in enumerate(RULES.items()):
-        report(_("Looking for what to change"), done / len(RULES))
+        report(N_("Looking for what to change"), done / len(RULES))
         try:
             needed(subject.span_ns, subject.part.capture.how_to_record_timings or N_("no task is timed"))
             suggestions = list(rule(subject))

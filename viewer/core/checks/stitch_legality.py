@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput, needed
 from viewer.core.messages import N_, Message
@@ -42,6 +41,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         slot = int(stitches.slot[row])
         names = dump.slot(slot)
         carried = N_("{tensor} (slot {slot})") if names.tensor else N_("slot {slot}")
+        why = [fault for fault, rows in faults.items() if rows[row]]  # at most one for each end
         message = Message(
             "The edge for {carried} from operation {producer} of root {producer_root} "
             "to operation {consumer} of root {consumer_root} is illegal: {why} (line {line})",
@@ -50,7 +50,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
             producer_root=stitches.producer_func[row],
             consumer=stitches.consumer_op[row],
             consumer_root=stitches.consumer_func[row],
-            why=units.listed([fault for fault, rows in faults.items() if rows[row]]),
+            why=Message("{fault} and {other_fault}", fault=why[0], other_fault=why[1]) if why[1:] else why[0],
             line=stitches.line[row],
         )
         func = declared.func_name[consumer[row]] if consumer[row] >= 0 else names.func

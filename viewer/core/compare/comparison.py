@@ -10,7 +10,7 @@ from viewer.core.compare.graphs import GraphChanges, graph_changes
 from viewer.core.compare.matching import MatchBy, Matching, RowNames
 from viewer.core.compare.operators import OperatorChanges, operator_changes
 from viewer.core.compare.side import Side
-from viewer.core.messages import _
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.tasks import Role
 from viewer.core.progress import report
@@ -96,7 +96,7 @@ def _largest_first(causes: Iterable[Cause]) -> list[Cause]:
 
 
 def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparison:
-    report(_("Comparing {new} with {base}").format(new=new.label, base=base.label))
+    report(Message("Comparing {new} with {base}", new=new.label, base=base.label))
     matching = Matching(base.part, new.part)
     by_family = by is MatchBy.FAMILY
     base_rows, new_rows = matching.families if by_family else matching.types

@@ -19,6 +19,12 @@ _SLOW = {
     Cause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
     Cause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
 }
+_CAUSES: dict[str, str] = {
+    Cause.DEVICE: N_("device"),
+    Cause.HOST: N_("host"),
+    Cause.LINK: N_("link"),
+    Cause.UNKNOWN: N_("unknown"),
+}
 _IMBALANCE, _NOTABLE_SHARE = 1.1, 0.05
 _MOST_NAMED, _MOST_RANKS_PRINTED = 3, 32
 
@@ -39,6 +45,10 @@ def cluster_verdict(cluster: Cluster) -> RichText:
     else:
         lead = sentence(_("**No rank is slow.**"))
     return join(lead, *_wait_for_absent(cluster), *_ahead_of_most(cluster), *_imbalance(cluster), separator=" ")
+
+
+def cause_of_slowness(cause: str) -> str:
+    return _(_CAUSES[cause])
 
 
 def _wait_for_absent(cluster: Cluster) -> Iterator[RichText]:
@@ -111,7 +121,7 @@ def headline_page(cluster: Cluster) -> Page:
 def cluster_page(cluster: Cluster) -> Page:
     """For the terminal. Of many ranks, those that cause the most waiting."""
     page, totals_ns = headline_page(cluster), {figure: cluster.figures.total_ns(figure) for figure in Figure}
-    causes = {slow.member: _(slow.cause.value) for slow in cluster.slow}
+    causes = {slow.member: cause_of_slowness(slow.cause) for slow in cluster.slow}
     worst = [*causes, *np.argsort(-totals_ns[Figure.CAUSED], kind="stable").tolist()]
     members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])
 

@@ -9,7 +9,7 @@ from viewer.core.workspace.run import Run
 def run_in_brief(run: Run, lineup: Lineup) -> str:
     if run.failure:
         return _("cannot be read")
-    words, count = [_(run.format)] if run.format else [], len(run.part_names)
+    words, count = [run.format] if run.format else [], len(run.part_names)
     if count > 1:
         words.append(ngettext("{count:,} part", "{count:,} parts", count).format(count=count))
     if time_ns := time_of_run(lineup, run):

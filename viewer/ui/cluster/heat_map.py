@@ -12,6 +12,7 @@ from viewer.core import units
 from viewer.core.cluster.figures import Figure
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import Ints
+from viewer.core.pages.cluster import cause_of_slowness
 from viewer.ui.theme import INK_ON_FILL, ramp_colour
 from viewer.ui.widgets.cells import PLAIN, CellLook, Column, TableModel
 
@@ -27,7 +28,7 @@ def rank_columns(table: pa.Table) -> list[Column]:
     steps = prefixed("step ")
     return [
         Column("part", _("Rank")),
-        Column("slow", _("Slow"), _),
+        Column("slow", _("Slow"), cause_of_slowness),
         *(Column(name, name.removeprefix("role "), tip=_("Its place in this group")) for name in prefixed("role ")),
         *(Column(own.name, _(_SHORT_TITLES.get(own, own.value)), units.duration, _("The mean step")) for own in Figure),
         *(Column(name, _("Step {step}").format(step=name[5:]), units.duration) for name in steps if len(steps) > 1),

@@ -1,0 +1,92 @@
+"""Takes the pictures in docs/pictures again, from synthetic data only. Names on the command line choose some of them.
+
+It needs no display, but ImageMagick's `convert`, and a CJK font for the Chinese picture.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import ceil
+from pathlib import Path
+
+from viewer.core.demo.kinds import Demo
+from viewer.core.messages import ENGLISH, set_language
+from viewer.core.workspace.source import Source
+from viewer.ui.unattended import go_to_what_matters, unattended_window
+from viewer.ui.widgets.saving import png_bytes
+from viewer.ui.window import MainWindow
+
+FOLDER, SIZE = Path(__file__).parents[1] / "docs/pictures", (1366, 768)
+
+
+def _sweep_lines() -> Iterator[str]:
+    """Invented times, which grow with the waves that a tile needs on 24 cores, and with the data that it loads."""
+    noise, sides, (m, n, k) = random.Random(3), range(32, 257, 32), (1024, 1536, 1024)
+    yield "case_id,task_duration(us),device_id,operation,description,m,n,k,A,B,C\n"
+    for case, (rows, columns, depth, swizzle) in enumerate(product(sides, sides, (128, 256), ("3x0", "3x1")), 1):
+        waves = ceil(ceil(m / rows) * ceil(n / columns) / 24)
+        time_us = (4 + waves * (rows * columns / 5000 + (rows + columns) / 120 + 40 / depth)) * noise.uniform(1, 1.08)
+        tiles = f"{rows}x{columns}x{depth}_{rows}x{columns}x64_swizzle{swizzle}"
+        name = f"catlass_gemm_00_basic_matmul{'_fp16xRowMajor' * 3}_{tiles}"
+        yield f"{case},{time_us:.3f},0,Gemm,{name},{m},{n},{k}{',fp16:row' * 3}\n"
+
+
+def _as_opened(_window: MainWindow) -> None:
+    pass
+
+
+def _alone(window: MainWindow) -> None:
+    """Of the demo's two runs, only the earlier stays open."""
+    (after,) = (run for run in window.state.workspace.runs if window.state.workspace.label(run) == "after")
+    window.opener.close_run(after)
+
+
+def _with_changes(window: MainWindow) -> None:
+    _alone(window)
+    window.state.jobs.settle()
+    view = window.workbench.trace_view
+    view.ask_what_if()
+    view.metrics.what_if.changes.scale_host(0.5)
+    view.metrics.what_if.changes.scale_type("MatMulV3", 0.8)
+
+
+def _compared(window: MainWindow) -> None:
+    go_to_what_matters(window, None)
+
+
+def take(name: str, source: Source, arrange: Callable[[MainWindow], None], language: str) -> None:
+    set_language(language)
+    with unattended_window([source], SIZE, "light", print) as window:
+        arrange(window)
+        window.state.jobs.settle()
+        png = png_bytes(window.grab().toImage())
+    palette = ["convert", "png:-", "+dither", "-colors", "255", "-strip", f"PNG8:{FOLDER / name}.png"]
+    subprocess.run(palette, input=png, check=True)
+
+
+def main(names: list[str]) -> None:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    FOLDER.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        sweep = Path(scratch) / "synthetic-sweep.csv"
+        sweep.write_text("".join(_sweep_lines()))
+        race, two_runs, job = map(Source.of_demo, (Demo.RACE, Demo.COMPARISON, Demo.SLOW_RANK))
+        pictures = {
+            "finding": (race, _as_opened, ENGLISH),
+            "advice": (two_runs, _alone, ENGLISH),
+            "what-if": (two_runs, _with_changes, ENGLISH),
+            "comparison": (two_runs, _compared, ENGLISH),
+            "cluster": (job, _as_opened, ENGLISH),
+            "sweep": (Source(sweep), _as_opened, ENGLISH),
+            "finding-zh": (race, _as_opened, "zh"),
+        }
+        for name in names or pictures:
+            take(name, *pictures[name])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+from viewer.cli.arguments import COMMANDS
 from viewer.core.checks.registry import RULES
 from viewer.core.demo.files import write_demo
 
@@ -20,8 +21,26 @@ def test_every_rule_is_described():
     assert re.findall(r"^\| `(rule_\w+)`", (ROOT / "docs/rules.md").read_text(), re.M) == [rule.name for rule in RULES]
 
 
+def test_every_command_and_flag_is_listed(cli):
+    manual = (ROOT / "docs/command-line.md").read_text()
+    helps = [cli(*words, "--help")[1] for words in ([], *([command] for command in COMMANDS))]
+    flags = set(re.findall(r"\[(--[a-z-]+)", "".join(helps)))
+    assert "--from-us" in flags
+    assert flags - set(re.findall(r"--[a-z-]+", manual)) == set()
+    assert [command for command in COMMANDS if f"`npuscope {command} " not in manual] == []
+
+
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    targets = [page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)", page.read_text())]
-    assert [target for target in targets if not target.exists()] == []
-    assert set(pages[1:]) <= set(targets)
+    pages = [ROOT / "README.md", ROOT / "README.zh.md", *ROOT.glob("docs/*.md")]
+    links = [
+        ((page.parent / file).resolve() if file else page.resolve(), anchor)
+        for page in pages
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text())
+    ]
+    assert [link for link in links if not link[0].exists() or (link[1] and link[1] not in anchors_of(link[0]))] == []
+    assert {file.resolve() for file in (*pages, *ROOT.glob("docs/pictures/*"))} <= {file for file, _ in links}
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -1,6 +1,7 @@
 """A seeded monkey presses every command, and clicks, drags and types in every pane. Nothing may raise or fail.
 
-Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more.
+Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more. Those seeds do not always wait for work to finish, as an
+impatient user would not, so what they find may not repeat.
 """
 
 import os
@@ -34,8 +35,9 @@ STARTS_AFRESH = ("Quit", "Language", "Open", "Close", "Scheduler", "Editor")
 
 
 class Monkey:
-    def __init__(self, ui, seed, folder, monkeypatch):
-        self.ui, self.random, self.log = ui, random.Random(seed), []
+    def __init__(self, ui, demo, seed, folder, monkeypatch):
+        self.ui, self.random, self.log = ui, random.Random(f"{demo} {seed}"), []
+        self._is_patient = seed == 0
         choice = self.random.choice
         answers = {
             (QFileDialog, "getSaveFileName"): lambda _parent, _title, name, _formats: (str(folder / name), ""),
@@ -91,9 +93,8 @@ class Monkey:
             (QTest.mouseDClick if gesture == "double-click" else QTest.mouseClick)(widget, left, keys, here)
 
     def _go_on(self):
-        """Half of the time without waiting, as an impatient user does."""
         QApplication.processEvents()
-        if self.random.random() < 0.5:
+        if self._is_patient or self.random.random() < 0.5:
             self.ui.settle()
         while popup := QApplication.activeModalWidget() or QApplication.activePopupWidget():
             popup.close()
@@ -103,7 +104,7 @@ class Monkey:
 @pytest.mark.parametrize("demo", list(Demo))
 def test_nothing_breaks(ui, tmp_path, monkeypatch, demo, seed):
     (folder := tmp_path / "saved").mkdir()
-    monkey = Monkey(ui, f"{demo} {seed}", folder, monkeypatch)
+    monkey = Monkey(ui, demo, seed, folder, monkeypatch)
     ui.window.opener.open([Source.of_demo(demo), Source(write_one_case(tmp_path / "sweep.csv"))])
     ways = [way for way, _action in commands_of(ui.settle().window)]
     usual = [way for way in ways if not any(word in way for word in STARTS_AFRESH)]

@@ -2,9 +2,12 @@ import ast
 import json
 import re
 
+import msgspec
 import pytest
 
+import viewer
 from scripts.update_translations import ROOT, marked_messages, read_catalogue
+from viewer.core.demo.files import write_demo
 from viewer.core.messages import ENGLISH, LANGUAGES
 
 HAN = re.compile("[\u4e00-\u9fff]")
@@ -61,3 +64,9 @@ def test_csv_is_english_when_the_terminal_is_not(cli, tmp_path, words):
     cli(*words, tmp_path / "zh.csv", "--demo", "--language", "zh")
     cli(*words, tmp_path / "en.csv", "--demo")
     assert (tmp_path / "zh.csv").read_bytes() == (tmp_path / "en.csv").read_bytes()
+
+
+def test_the_api_gives_ordinary_strings(tmp_path):
+    trace = viewer.load(write_demo(tmp_path / "run"))
+    for document in (viewer.summary(trace), viewer.check(trace), viewer.advise(trace), viewer.whatif(trace, host=2)):
+        assert json.loads(msgspec.json.encode(document)).keys() == document.keys()  # msgspec refuses a str's subclass

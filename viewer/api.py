@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
@@ -20,6 +20,7 @@ from viewer.core.export.kinds import EXPORTS
 from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
+from viewer.core.messages import Message
 from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
@@ -45,16 +46,18 @@ __all__ = [
     "whatif",
 ]
 
+Document = TypeVar("Document")
+
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
-    return summary_document(trace, trace.analysed(part), with_other_parts_notes=part is None)
+    return _plain(summary_document(trace, trace.analysed(part), with_other_parts_notes=part is None))
 
 
 def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
     """Run every rule on one part, or on all and return the worst: its `status`, `races`, `findings` and more."""
     worst, report = worst_part(trace, part, tolerance_ns)
-    return report_document(report, worst)
+    return _plain(report_document(report, worst))
 
 
 def compare(
@@ -76,7 +79,7 @@ def compare(
     parts = [part] if isinstance(part, str) else part or ()
     only = [step] if isinstance(step, int) else step or ()
     base, *others = sides_of(traces, parts, StepChoice(Per(per) if per else None, only, skip_steps, warm_up))
-    return comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others])
+    return _plain(comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others]))
 
 
 def advise(
@@ -85,7 +88,9 @@ def advise(
     """What to change, largest predicted saving first, and which rules could run."""
     analysed = trace.analysed(part)
     with about(trace.path):
-        return advice_document(analysed, counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {})))
+        return _plain(
+            advice_document(analysed, counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {})))
+        )
 
 
 def whatif(
@@ -117,7 +122,7 @@ def whatif(
         adds_missing_edges=add_missing_edges,
     )
     with about(trace.path):
-        return prediction_document(analysed.analyses, what_if.predict(analysed))
+        return _plain(prediction_document(analysed.analyses, what_if.predict(analysed)))
 
 
 def cluster(
@@ -125,7 +130,7 @@ def cluster(
 ) -> dict[str, Any]:
     """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
     source = job.run.source if isinstance(job, Trace) else Source(Path(job))
-    return cluster_document(Job.at(source).cluster(Helpers(workers, scheduler)))
+    return _plain(cluster_document(Job.at(source).cluster(Helpers(workers, scheduler))))
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
@@ -172,3 +177,15 @@ def export(
         analyses = trace.analysed(part).analyses
         notes = EXPORTS[what](analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
     return [str(note.message) for note in notes or ()]
+
+
+def _plain(document: Document) -> Document:
+    """With ordinary strings, as some serialisers refuse a `Message`."""
+    plain: Any = document
+    if isinstance(document, dict):
+        plain = {_plain(key): _plain(value) for key, value in document.items()}
+    elif type(document) in (list, tuple):
+        plain = type(plain)(map(_plain, plain))
+    elif isinstance(document, Message):
+        plain = str(document)
+    return cast(Document, plain)

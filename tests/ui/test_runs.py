@@ -191,7 +191,7 @@ EXPORTS = {
     "operators tab": lambda ui: ui.click(ui.show_tab(ui.metrics.operators).export_button),
     **{
         item: lambda ui, item=item: ui.trigger(item)
-        for item in ("Tasks…", "Findings…", "All Sweep Cases…", "Save the Timeline as PNG…", "Save as PNG, SVG or DOT…")
+        for item in ("Tasks…", "Findings…", "All Sweep Cases…", "The Timeline as PNG…", "Save as PNG, SVG or DOT…")
     },
 }
 

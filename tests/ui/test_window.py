@@ -5,7 +5,7 @@ import weakref
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTextBrowser
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTabBar, QTextBrowser
 
 from tests.builders import span, write, write_graph, write_json, write_one_case
 from tests.ui.driver import CONTROL, SHIFT
@@ -163,3 +163,11 @@ def test_every_pane_draws_every_sample(ui, samples):
                 ui.state.select_task(step * len(ui.tasks) // 6)
             ui.settle().window.grab()
             assert "unexpected error" not in ui.view.graph.caption.text()
+
+
+def test_a_double_click_on_a_tab_frees_its_pane(ui):
+    docks = ui.open().view.docks
+    bars = ui.view.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    (bar,) = [own for own in bars if own.isVisible() and own.tabText(1) == "Metrics"]
+    ui.double_click(bar, bar.tabRect(1).center())
+    assert [dock for dock in docks.all if dock.isFloating()] == [docks.metrics]

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QObject, Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from viewer.core.messages import _
 from viewer.ui.settings import LAYOUT_VERSION
@@ -47,9 +47,7 @@ class Docks(QObject):
         self._contents: Contents | None = None
         self._is_users = False
         self._before_enlarging: QByteArray | None = None
-        window.setDockOptions(
-            window.dockOptions() | window.DockOption.AllowNestedDocks | window.DockOption.GroupedDragging
-        )
+        window.setDockNestingEnabled(True)  # GroupedDragging would let tabs be dragged, but Qt crashes with it
         window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
         window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.reset()
@@ -70,6 +68,16 @@ class Docks(QObject):
         for dock in self.all:
             has_tab = any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
             self._title_bars[dock].setHidden(has_tab)
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            bar.setToolTip(_("Double-click a tab to move its pane"))
+            bar.tabBarDoubleClicked.connect(self._float_tab, Qt.ConnectionType.UniqueConnection)
+
+    def _float_tab(self, place: int) -> None:
+        bar = self.sender()
+        for dock in self.all:
+            if isinstance(bar, QTabBar) and dock.windowTitle() == bar.tabText(place):
+                dock.setFloating(True)
+                return
 
     def reset(self) -> None:
         window, contents = self._window, self._contents

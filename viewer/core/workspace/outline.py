@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from viewer.core.analysis.prose import translated
 from viewer.core.checks.findings import Category
 from viewer.core.messages import ngettext
 from viewer.core.model.arrays import Flags
@@ -57,14 +58,15 @@ class Outline:
         self._add_lanes(part, lane_has_tasks, finding_on_lane)
         for counter in (*ready_counters, *part.counters):
             group = self._group(counter.group)
-            group.members.append(Row((*group.key, counter.name), counter.name, counter=counter, group=counter.group))
+            title = translated(counter.name)
+            group.members.append(Row((*group.key, counter.name), title, counter=counter, group=counter.group))
         for group in self.groups.values():
             found = {row.category for row in group.members}
             group.category = next((category for category in Category if category in found), None)
 
     def _group(self, name: str) -> Row:
         if name not in self.groups:
-            self.groups[name] = Row((*self._key, name), name, group=name, is_secondary=True)
+            self.groups[name] = Row((*self._key, name), translated(name), group=name, is_secondary=True)
         return self.groups[name]
 
     def _add_lanes(self, part: Part, has_tasks: Flags, finding_on_lane: Mapping[int, Category]) -> None:

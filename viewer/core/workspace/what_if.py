@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from viewer.core.messages import N_, Message, _
+from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
 from viewer.core.whatif.changes import Changes, Scaling, edge_between, tasks_of_type, with_missing_edges
@@ -52,7 +52,7 @@ class PredictedRun(Run):
         what = N_("Predicted, not measured: a replay of {run} with {changes}.")
         note = Note(NoteKind.SYNTHETIC, str(path), Message(what, run=origin_label, changes=prediction.changes.in_words))
         plan = PartPlan(origin.part.name, path, (), lambda _options, _notes: contents)
-        title = _("Predicted: {changes}").format(changes=_(prediction.changes.in_words))
+        title = Message("Predicted: {changes}", changes=prediction.changes.in_words)
         run_plan = RunPlan(origin.run.plan.producer, path, (plan,), (note,), title)
         digest = zlib.crc32(prediction.replay.start_ns.tobytes())  # the same answer again takes the place of the last
         super().__init__(run_plan, replace(origin.run.source, use_cache=False), f"{origin.key} {title} {digest}")

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.analysis.prose import translated
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.sweep import Sweep
 from viewer.core.names import labels_of, natural_key
@@ -47,7 +48,7 @@ class Workspace:
         return next((run for run in self.runs if run.key == key), None)
 
     def label(self, run: Run) -> str:
-        return self.given_label(run) or self._usual_labels[run.key]
+        return self.given_label(run) or translated(self._usual_labels[run.key])
 
     def given_label(self, run: Run) -> str:
         return self._given_labels.get(run.key, "")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from viewer.core.compare.standings import Standing, standings
 from viewer.core.compare.timing import Per, Timing
+from viewer.core.messages import ENGLISH, speaking
 from viewer.core.model.arrays import Ints
 from viewer.core.workspace.picks import Compared, Pick, Question, timings_of
 from viewer.core.workspace.run import Run
@@ -37,7 +38,8 @@ class ComparisonState(QObject):
         self.question, workspace = question, self.workspace
         portions = (workspace.in_memory(pick.run, pick.part) or () for pick in (question.base, question.new))
         in_memory = [*(self.answer.parts if self.answer else ()), *(part for own in portions for part in own)]
-        labels = {run: workspace.label(run) for run in workspace.runs}
+        with speaking(ENGLISH):  # they go into exports
+            labels = {run: workspace.label(run) for run in workspace.runs}
         self.jobs.start(self, partial(question.answer, labels, in_memory), self._take, partial(self._take, None))
         self.asked.emit()
 

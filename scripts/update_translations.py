@@ -9,18 +9,20 @@ from pathlib import Path
 from babel.messages import Catalog, pofile
 
 ROOT = Path(__file__).parents[1]
-_MARKERS = ("_", "N_", "ngettext", "Message")
+_MARKERS = ("_", "N_", "ngettext", "Message", "Term")
 
 
-def marked_messages() -> dict[str, str | None]:
-    """Each with its plural, in the order of the source, so that a translator sees related ones together."""
-    messages: dict[str, str | None] = {}
+def marked_messages() -> dict[tuple[str, str | None], str | None]:
+    """The plural of each text and meaning, in the order of the source, so that related ones stay together."""
+    messages: dict[tuple[str, str | None], str | None] = {}
     for file in sorted((ROOT / "viewer").rglob("*.py")):
         calls = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
             texts = [own.value for own in call.args[:2] if isinstance(own, ast.Constant) and isinstance(own.value, str)]
             if texts and isinstance(call.func, ast.Name) and call.func.id in _MARKERS:
-                messages[texts[0]] = texts[1] if len(texts) > 1 else messages.get(texts[0])
+                second = texts[1] if len(texts) > 1 else None
+                meaning, plural = (second, None) if call.func.id == "Term" else (None, second)
+                messages[texts[0], meaning] = plural or messages.get((texts[0], meaning))
     return messages
 
 
@@ -31,8 +33,8 @@ def read_catalogue(path: Path) -> Catalog:
 
 def update(path: Path) -> None:
     catalogue, template = read_catalogue(path), Catalog(locale=path.stem)
-    for singular, plural in marked_messages().items():
-        template.add((singular, plural) if plural else singular)
+    for (singular, meaning), plural in marked_messages().items():
+        template.add((singular, plural) if plural else singular, context=meaning)
     catalogue.update(template, no_fuzzy_matching=True, update_creation_date=False)
     for message in catalogue:
         message.flags.clear()  # Babel would take "50% of" for a printf format

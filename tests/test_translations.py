@@ -1,5 +1,6 @@
 import ast
 import json
+import pickle
 import re
 
 import msgspec
@@ -8,7 +9,9 @@ import pytest
 import viewer
 from scripts.update_translations import ROOT, marked_messages, read_catalogue
 from viewer.core.demo.files import write_demo
-from viewer.core.messages import ENGLISH, LANGUAGES
+from viewer.core.messages import ENGLISH, LANGUAGES, Message, Term, _, in_a_row, speaking
+from viewer.core.pages.text import bold, join, sentence
+from viewer.core.units import listed
 
 HAN = re.compile("[\u4e00-\u9fff]")
 PLACEHOLDER = re.compile(r"\{[^{}]*\}")
@@ -16,14 +19,14 @@ PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 
 @pytest.fixture(scope="module", params=sorted(LANGUAGES.keys() - {ENGLISH}))
 def translated(request):
-    """By the English: a singular with its plural or None."""
+    """By the English: a singular with its plural or None, and its meaning or None."""
     entries = [own for own in read_catalogue(ROOT / f"resources/translations/{request.param}.po") if own.id]
-    return {tuple(own.id) if own.pluralizable else (own.id, None): "".join(own.string) for own in entries}
+    return {(*(own.id if own.pluralizable else (own.id, None)), own.context): "".join(own.string) for own in entries}
 
 
 def test_every_message_is_translated_and_none_is_left_over(translated):
     """If this fails, run scripts/update_translations.py, and fill in the empty entries."""
-    marked = set(marked_messages().items())
+    marked = {(one, many, meaning) for (one, meaning), many in marked_messages().items()}
     assert len(marked) > 1000
     assert marked - {english for english, text in translated.items() if text} == set()
     assert translated.keys() - marked == set()
@@ -33,7 +36,9 @@ def test_placeholders_emphasis_and_accelerators_match(translated):
     def shape(text):
         return set(PLACEHOLDER.findall(text)), text.count("**"), bool(re.search(r"&\w", text))
 
-    assert [(one, text) for (one, many), text in translated.items() if shape(text) != shape(many or one)] == []
+    assert [
+        (one, text) for (one, many, _meaning), text in translated.items() if shape(text) != shape(many or one)
+    ] == []
 
 
 def test_nothing_is_translated_before_the_language_is_chosen():
@@ -70,3 +75,19 @@ def test_the_api_gives_ordinary_strings(tmp_path):
     trace = viewer.load(write_demo(tmp_path / "run"))
     for document in (viewer.summary(trace), viewer.check(trace), viewer.advise(trace), viewer.whatif(trace, host=2)):
         assert json.loads(msgspec.json.encode(document)).keys() == document.keys()  # msgspec refuses a str's subclass
+
+
+def test_a_word_with_two_meanings_has_two_translations():
+    bound = pickle.loads(pickle.dumps(Term("Memory", "as a bound")))
+    assert _(bound) == "Memory"
+    with speaking("zh"):
+        assert (_(bound), _("Memory")) == ("访存", "内存")
+
+
+def test_chinese_has_spaces_only_beside_latin():
+    with speaking("zh"):
+        assert _(listed([Message("Computing"), Message("Free")])) == "计算和空闲"
+        assert _(listed(["Add", "我的 算子"])) == "Add 和我的 算子"
+    assert str(sentence("等待 {one} 和 {other} 结束", one=bold("通信"), other="Add")) == "等待通信和 Add 结束"
+    assert str(join(bold("甲。"), "Two.", "Three.", separator=" ")) == in_a_row("甲。", "", "Two.", "Three.")
+    assert in_a_row("甲。", "Two.", "Three.") == "甲。Two. Three."

@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QTextCursor, QWh
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from viewer.core.messages import _
 from viewer.core.workspace.source import Source
 from viewer.ui.palette import Palette
 
@@ -72,7 +73,7 @@ class Driver:
 
     def command(self, typed):
         """Runs the first that the command palette lists."""
-        palette = self.trigger("Find a Command…").window.findChildren(Palette)[-1]
+        palette = self.trigger(_("&Find a Command…").replace("&", "")).window.findChildren(Palette)[-1]
         palette.edit.setText(typed)
         QTest.keyClick(palette.edit, Qt.Key.Key_Return)
         return self.settle()

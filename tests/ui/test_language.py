@@ -64,3 +64,9 @@ def test_an_export_from_a_chinese_window_is_english(new_window, save_as):
         exported.append(ui.settle() and path.read_text())
     assert exported[0] == exported[1]
     assert "in no fixed order" in exported[0]
+
+
+def test_the_palette_of_a_chinese_window_also_knows_the_english_names(new_window):
+    apply_language("zh")
+    ui = new_window().open().command("metrics advice")
+    assert ui.metrics.advice.isVisible()

@@ -44,3 +44,8 @@ def test_the_first_screen_offers_three_demos(new_window):
     assert "Write race" in race.details
     assert comparison.bench.comparison_view.state.answer.comparison.delta_ns < 0
     assert (job.bench.shows_cluster, len(job.state.cluster.slow)) == (True, 1)
+
+
+def test_it_says_when_nothing_matches(ui):
+    palette = ui.command("no such thing").window.findChild(Palette)
+    assert palette.list.topLevelItem(0).text(0).startswith("No command")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QInputDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 from tests.builders import write_job, write_kernels, write_one_case
 from viewer.core.analysis.efficiency.devices import device_named
@@ -228,3 +228,18 @@ def test_a_mark_takes_a_text_and_can_be_found_again(ui, diamond, monkeypatch):
     ui.state.viewport.show(0, 100)
     ui.command("fixed")
     assert ui.state.viewport.touches((450, 600))
+
+
+def test_the_tab_of_the_metrics_comes_back_if_it_was_in_front(new_window, diamond):
+    first = opened(new_window(), diamond)
+    assert first.view.metrics_tab == ""
+    first.trigger("What If…").window.close()
+    assert opened(new_window(), diamond).view.metrics_tab == "what_if"
+
+
+def test_the_next_file_is_offered_in_the_folder_of_the_last(ui, save_as, monkeypatch):
+    folder, offered = save_as("first.npuscope").parent, []
+    ui.open().trigger("Save View…")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: offered.append(given[2]) or ("", ""))
+    ui.trigger("Save View…")
+    assert offered == [str(folder / "view.npuscope")]

@@ -16,7 +16,8 @@ from __future__ import annotations
 
 import gettext
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
@@ -27,6 +28,11 @@ from viewer.core.resources import resource
 ENGLISH = "en"
 LANGUAGES = {ENGLISH: "English", "zh": "简体中文"}
 """Each is named in its own words."""
+
+_WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+"""Chinese characters and their punctuation."""
+_SPACE_BEFORE_ARGUMENT = re.compile(rf"(?<={_WIDE.pattern}) (?=\{{(\w+)\}})")
+_SPACE_AFTER_ARGUMENT = re.compile(rf"\{{(\w+)\}} (?={_WIDE.pattern})")
 
 _usual_language = ENGLISH
 _passing_language: ContextVar[str | None] = ContextVar("language", default=None)
@@ -56,8 +62,24 @@ class Message(str):
         return partial(Message, **self.arguments), (self.template, self.plural)
 
 
+class Term(Message):
+    """A word that English also uses for something else, which another language may not: `Term("Rank", "by speed")`."""
+
+    meaning: str
+
+    def __new__(cls, word: str, meaning: str, /) -> Term:
+        term = str.__new__(cls, word)
+        term.template, term.plural, term.arguments, term.meaning = word, "", {}, meaning
+        return term
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Term, (self.template, self.meaning)
+
+
 def _(message: str) -> str:
     catalogue = _catalogue(language())
+    if isinstance(message, Term):
+        return catalogue.pgettext(message.meaning, message.template)
     if not isinstance(message, Message):
         return catalogue.gettext(message) if message else ""  # gettext keeps its own header under ""
     if message.plural:
@@ -65,7 +87,36 @@ def _(message: str) -> str:
     else:
         template = _(message.template)
     arguments = {name: _(value) if isinstance(value, Message) else value for name, value in message.arguments.items()}
-    return template.format(**arguments)
+    return spaced_for(template, arguments).format(**arguments)
+
+
+def spaced_for(template: str, arguments: Mapping[str, object]) -> str:
+    """Chinese sets off an argument with spaces in case it is Latin. Drops those that would part two Chinese words."""
+    if template.isascii():
+        return template
+
+    def before(found: re.Match[str]) -> str:
+        return "" if _WIDE.match(str(arguments[found[1]])[:1]) else " "
+
+    def after(found: re.Match[str]) -> str:
+        return found[0].rstrip() if _WIDE.match(str(arguments[found[1]])[-1:]) else found[0]
+
+    return _SPACE_AFTER_ARGUMENT.sub(after, _SPACE_BEFORE_ARGUMENT.sub(before, template))
+
+
+def space_after(sentence: str) -> str:
+    """A Chinese full stop brings its own."""
+    return "" if sentence.endswith("\u3002") else " "
+
+
+def in_a_row(*sentences: str) -> str:
+    """Those that are not empty, as one text."""
+    return "".join(own + space_after(own) for own in sentences if own).rstrip()
+
+
+def english_of(translation: str) -> list[str]:
+    """Every message that is translated so."""
+    return _sources(language()).get(translation, [])
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
@@ -95,6 +146,16 @@ def speaking(code: str) -> Iterator[None]:
         yield
     finally:
         _passing_language.reset(token)
+
+
+@cache
+def _sources(code: str) -> dict[str, list[str]]:
+    entries: dict[object, str] = getattr(_catalogue(code), "_catalog", {})  # gettext has no way to list them
+    sources: dict[str, list[str]] = {}
+    for key, text in entries.items():
+        if isinstance(key, str):  # a plural's is a pair
+            sources.setdefault(text, []).append(key.rpartition("\x04")[2])  # a term's meaning comes before that
+    return sources
 
 
 @cache

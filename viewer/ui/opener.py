@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from viewer.core import units
 from viewer.core.errors import explained
 from viewer.core.graph.diagram import Viewpoint
-from viewer.core.messages import _
+from viewer.core.messages import _, in_a_row
 from viewer.core.views.format import SavedView, is_view
 from viewer.core.views.remembering import open_as_left
 from viewer.core.views.restoring import Restored, open_view
@@ -133,7 +133,7 @@ class Opener(QObject):
         elif restored.remarks or (restored.standpoint and restored.standpoint.in_view_ns):
             is_zoomed = restored.standpoint and restored.standpoint.in_view_ns
             back = [_("This is where you were. Ctrl+0 shows the whole run.")] if is_zoomed else []
-            self._state.jobs.announced.emit(" ".join([*back, *restored.remarks]))
+            self._state.jobs.announced.emit(in_a_row(*back, *restored.remarks))
 
     def close_run(self, run: Run) -> None:
         state, workspace = self._state, self._workspace

@@ -1,6 +1,6 @@
 """The command palette: every action of the menus, found by typing part of its name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
@@ -15,14 +15,18 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from viewer.core.messages import _
+from viewer.core.messages import _, english_of
 from viewer.ui.widgets.controls import column, keys_of, title_of
 
 _WIDTH_PX, _HEIGHT_PX = 620, 380
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
-def commands_of(window: QMainWindow) -> Iterator[tuple[str, QAction]]:
+def _english_title_of(action: QAction) -> str:
+    return " ".join(english_of(action.text())).replace("&", "")
+
+
+def commands_of(window: QMainWindow, title: Callable[[QAction], str] = title_of) -> Iterator[tuple[str, QAction]]:
     """Each with its way through the menus, such as `File › Export › Tasks…`."""
     menus = {menu.menuAction(): menu for menu in window.findChildren(QMenu)}
 
@@ -30,9 +34,9 @@ def commands_of(window: QMainWindow) -> Iterator[tuple[str, QAction]]:
         for action in actions:
             if menu := menus.get(action):
                 menu.aboutToShow.emit()  # some fill themselves only now
-                yield from walk(menu.actions(), (*way, title_of(action)))
+                yield from walk(menu.actions(), (*way, title(action)))
             elif not action.isSeparator() and action.isVisible():
-                yield " › ".join([*way, title_of(action)]), action
+                yield " › ".join([*way, title(action)]), action
 
     return walk(window.menuBar().actions(), ())
 
@@ -42,6 +46,9 @@ class Palette(QFrame):
         super().__init__(window, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setFrameShape(QFrame.Shape.StyledPanel)
+        # English needs no input method, and is what the manual calls a command. Each walk refills some menus, so the
+        # actions are those of the last.
+        self._in_english = [way for way, _action in commands_of(window, _english_title_of)]
         self._commands = list(commands_of(window))
         self._listed: list[QAction] = []
         self.edit = QLineEdit(placeholderText=_("Type part of a command's name"))
@@ -72,7 +79,11 @@ class Palette(QFrame):
     def _list(self, typed: str) -> None:
         """Those that can run now come first, and among them those whose own name starts with what was typed."""
         words = typed.casefold().split()
-        found = [(way, action) for way, action in self._commands if all(word in way.casefold() for word in words)]
+        found = [
+            (way, action)
+            for (way, action), english in zip(self._commands, self._in_english, strict=True)
+            if all(word in f"{way} {english}".casefold() for word in words)
+        ]
         start = " ".join(words)
         found.sort(key=lambda own: (not own[1].isEnabled(), not title_of(own[1]).casefold().startswith(start)))
         self._listed = [action for _way, action in found]
@@ -82,9 +93,11 @@ class Palette(QFrame):
             item.setDisabled(not action.isEnabled())
         if first := self.list.topLevelItem(0):
             self.list.setCurrentItem(first)
+        else:
+            QTreeWidgetItem(self.list, [_("No command has these words in its name.")]).setDisabled(True)
 
     def _run(self) -> None:
         place = self.list.currentIndex().row()
-        if place >= 0 and (action := self._listed[place]).isEnabled():
+        if 0 <= place < len(self._listed) and (action := self._listed[place]).isEnabled():
             self.close()
             action.trigger()

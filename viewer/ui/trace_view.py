@@ -55,6 +55,19 @@ class TraceView(QMainWindow):
         self.docks.bring_up(self.docks.metrics)
         self.metrics.tabs.setCurrentWidget(tab)
 
+    @property
+    def metrics_tab(self) -> str:
+        """The name of the one in front, or nothing while the metrics are closed or behind another pane."""
+        # Qt puts a pane behind another by moving it off the window.
+        is_in_front = not self.docks.metrics.isHidden() and self.docks.metrics.geometry().right() > 0
+        return self.metrics.tab_names[self.metrics.tabs.currentIndex()] if is_in_front else ""
+
+    def turn_to_metrics_tab(self, name: str) -> None:
+        names, tabs = self.metrics.tab_names, self.metrics.tabs
+        if name in names and tabs.isTabVisible(names.index(name)):
+            tabs.setCurrentIndex(names.index(name))
+            self.docks.turn_to(self.docks.metrics)
+
     def ask_what_if(self) -> None:
         self._show_metrics(self.metrics.what_if)
 

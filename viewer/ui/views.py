@@ -75,6 +75,7 @@ class Views(QObject):
             here.time_range_ns = shown.on_clock(state.time_range)
             here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
             here.lanes, here.what_ifs = self._timeline.lane_choices(), self._what_if.what_ifs()
+            here.metrics_tab = self._workbench.trace_view.metrics_tab
             here.colour_by = next((name for name, by in _COLOURS.items() if by is state.colours.chosen), None)
         return here
 
@@ -100,6 +101,8 @@ class Views(QObject):
         if here.question:
             self._workbench.compare(here.question)
         self._workbench.turn(_TABS[here.tab])
+        view = self._workbench.trace_view
+        QTimer.singleShot(0, view, partial(view.turn_to_metrics_tab, here.metrics_tab))  # once the panes are fitted
 
 
 def _write(view: SavedView, left_out: list[str], path: Path, inputs: Inputs) -> list[Note]:

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Term, _
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, sum_by
 from viewer.core.model.components import Components, Times, resolve_times
 from viewer.core.model.part import Part
@@ -32,7 +32,7 @@ class Bound(IntEnum):
         return _(_LABELS[self])
 
 
-_LABELS = (N_("Memory"), N_("Communication"), N_("Cube (MMA)"), N_("Vector (GP)"), N_("Unknown"))
+_LABELS = (Term("Memory", "as a bound"), N_("Communication"), N_("Cube (MMA)"), N_("Vector (GP)"), N_("Unknown"))
 BOUND_KEYS = ("memory_bound", "communication_bound", "compute_bound_mma", "compute_bound_gp", "unknown_bound")
 
 

@@ -12,7 +12,7 @@ from viewer.core.graph.neighbourhood import neighbourhood
 from viewer.core.graph.nodes import remove_redundant_edges
 from viewer.core.graph.operator_graph import operator_graph
 from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
-from viewer.core.messages import _
+from viewer.core.messages import _, in_a_row
 from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 
@@ -52,7 +52,7 @@ def _diagram(
         if viewpoint.level is Level.TASK:
             return inferred.around_task(analyses, subject, options)
         diagram = inferred.around_task(analyses, int(part.tasks.busy_ns.argmax()), options)
-        diagram.caption = " ".join([_("Around the longest task."), diagram.caption])
+        diagram.caption = in_a_row(_("Around the longest task."), diagram.caption)
         return diagram
 
     match viewpoint.level:

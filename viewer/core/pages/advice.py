@@ -33,9 +33,9 @@ def write_top_advice(page: Page, evidence: Evidence, counsel: Counsel | None) ->
     if counsel is None:
         page.paragraph(faint(_("Looking for what to change…")))
     elif counsel.advice:
-        page.heading(
-            _("What to change"), " · ", link(_("all {count}").format(count=len(counsel.advice)), AdviceCommand.SHOW_ALL)
-        )
+        count = len(counsel.advice)
+        more = _("all {count}").format(count=count) if count > 1 else _("details")
+        page.heading(_("What to change"), " · ", link(more, AdviceCommand.SHOW_ALL))
         for advice in counsel.advice[:_MOST_IN_THE_OVERVIEW]:
             page.sentences(coloured(Hue.GOOD, _saving(advice, counsel)), _(advice.suggestion.title))
             page.sentences(faint("→ ", _(advice.suggestion.fix)), _evidence(evidence, advice))

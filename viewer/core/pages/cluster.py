@@ -8,7 +8,7 @@ from viewer.core import units
 from viewer.core.cluster.blame import Cause, fast_ranks
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import N_, _, in_a_row, ngettext
 from viewer.core.model.arrays import number_rows
 from viewer.core.pages.page import Page, Paragraph, Style
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence
@@ -114,7 +114,7 @@ def headline_page(cluster: Cluster) -> Page:
     page = Page([Paragraph(cluster_verdict(cluster), Style.LEAD)])
     counts = _("{ranks:,} ranks, with {collectives:,} collectives matched.")
     counted = faint(counts.format(ranks=len(cluster.records), collectives=cluster.matched.count))
-    page.sentences(counted if len(cluster.records) > 1 else "", coloured(Hue.DOUBTFUL, " ".join(cautions(cluster))))
+    page.sentences(counted if len(cluster.records) > 1 else "", coloured(Hue.DOUBTFUL, in_a_row(*cautions(cluster))))
     return page
 
 

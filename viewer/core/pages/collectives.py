@@ -11,7 +11,7 @@ from viewer.core.model.arrays import sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, faint, join, link, sentence, shortened
+from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, shortened
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import Target
 
@@ -46,6 +46,9 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
             (_("Group"), join(*filter(None, [own["role"], own["group"] and shortened(own["group"])]), separator=" · ")),
         ]
     )
+    if last and own["peer_rank"] in cluster.absent and own["peer_wait_ns"] > own["wait_ns"]:
+        message = _("Only the open ranks are compared, so the wait for an absent one counts as transfer here.")
+        page.paragraph(coloured(Hue.DOUBTFUL, message))
     rows = np.flatnonzero(matched.key == matched.key[row])
     rows = rows[np.argsort(matched.wait_ns[rows], kind="stable")]
     if len(rows) > 1:

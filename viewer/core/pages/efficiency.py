@@ -9,7 +9,7 @@ from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.limiters import Limit, LimitedTasks
 from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, Message, _, ngettext
+from viewer.core.messages import N_, Message, Term, _, in_a_row, ngettext
 from viewer.core.model.components import NEAR_FULL
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence
@@ -152,7 +152,7 @@ def roofline_caption(part: Part, roofline: Roofline, dtype: str) -> str:
         sentences.append(message.format(count=count))
     if any(own.is_on_one_core for own in roofline.efficiency.workloads.distinct):
         sentences.append(_("Each task is drawn as if every cube core ran one."))
-    return " ".join([*sentences, _(device_sentence(part, roofline.efficiency))])
+    return in_a_row(*sentences, _(device_sentence(part, roofline.efficiency)))
 
 
 def _bare(pipe: str) -> str:
@@ -168,7 +168,7 @@ def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
     lost = _("{lost}, against a roofline of {least}")
     return [
         (_("Arithmetic"), rate(rates.tflops[0], "TFLOP/s", demands.peak_tflops[0])),
-        (_("Data"), rate(rates.gb_per_s[0], "GB/s", demands.peak_gb_per_s[0])),
+        (_(Term("Data", "bytes a second")), rate(rates.gb_per_s[0], "GB/s", demands.peak_gb_per_s[0])),
         (
             _("Time lost"),
             None

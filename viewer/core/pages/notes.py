@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.part import Capture
 from viewer.core.model.sweep import Sweep
@@ -58,10 +58,11 @@ def notes_page(notes: Sequence[Note], read: Sequence[Path], unread: Sequence[Pat
 def urgent_notes(notes: Sequence[Note]) -> str:
     """The first few that must not wait to be looked up."""
     urgent = [note for note in notes if note.kind.loses_data or note.kind is NoteKind.SYNTHETIC]
-    return " ".join(
+    sentences = (
         _(note.what) if note.kind is NoteKind.SYNTHETIC else _("{note}.").format(note=_(note.message))
         for note in urgent[:2]
     )
+    return in_a_row(*sentences)
 
 
 def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:

@@ -14,9 +14,10 @@ from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison
 from viewer.core.graph.diagram import Level, Viewpoint
-from viewer.core.messages import _
+from viewer.core.messages import _, in_a_row
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.sweep import Sweep
+from viewer.core.model.tasks import Role
 from viewer.core.pages.advice import advice_page
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
@@ -160,7 +161,7 @@ def _graph(contents: ReportContents, viewpoint: Viewpoint) -> Figure | None:
         return None
     arrows = _("A solid arrow is a recorded dependency, a dotted one a longer path, and a dashed one is not recorded.")
     needs_key = viewpoint.level is not Level.WITNESS and contents.shown and contents.shown.analysed.part.edges
-    return Figure(drawn, f"{_(drawn.caption)} {arrows if needs_key else ''}".strip(), contents.legend)
+    return Figure(drawn, in_a_row(_(drawn.caption), arrows if needs_key else ""), contents.legend)
 
 
 def _marks(marks: Sequence[Mark]) -> Page:
@@ -172,14 +173,21 @@ def _marks(marks: Sequence[Mark]) -> Page:
 
 def _operators(evidence: Evidence) -> Page:
     page, tasks, scope = Page(), evidence.part.tasks, scope_of(evidence.part)
-    all_ns = max(1, int(scope.time_ns[scope.work].sum()))
+    communicates = tasks.role == Role.COMMUNICATION
+    all_ns = {kind: max(1, int(scope.time_ns[scope.work & (communicates == kind)].sum())) for kind in (False, True)}
+
+    def share(task: int, total_ns: int) -> str:
+        """As in the window: a collective runs beside the computing, so it is no part of that time."""
+        percent = units.percent(total_ns / all_ns[bool(communicates[task])])
+        return _("{percent} of communication").format(percent=percent) if communicates[task] else percent
+
     top = longest_in_all(tasks.name if evidence.part.calls else tasks.op_type, scope, _MOST_OPERATORS)
     rows = (
         (
             shortened(name or _("unnamed"), 90),
             f"{len(members):,}",
             *map(units.duration, (total_ns, total_ns / len(members), scope.time_ns[members].max())),
-            units.percent(total_ns / all_ns),
+            share(members[0], total_ns),
         )
         for name, members, total_ns in top
     )

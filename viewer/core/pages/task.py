@@ -8,7 +8,7 @@ from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.launches import launch_chain
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
-from viewer.core.messages import _
+from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
@@ -182,7 +182,7 @@ def _write_record(page: Page, evidence: Evidence, task: int) -> None:
     page.values(
         [
             (_("Ids"), ", ".join(f"{name} {column[task]}" for name, column in ids.items() if column[task] >= 0)),
-            (_("Blocks"), int(kernels.block_count[task]) if kernels.block_count[task] > 0 else None),
+            (_(Term("Blocks", "how many")), int(kernels.block_count[task]) if kernels.block_count[task] > 0 else None),
             (_("Wait"), time(records.wait_ns, _("since the device's previous task"))),
             (_("Stream gap"), time(records.stream_gap_ns, _("since its lane's previous task"))),
             (

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from string import Formatter
 
+from viewer.core.messages import space_after, spaced_for
 from viewer.core.units import bare_name
 from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import Scalings, SweepCase, Target, Tick
@@ -67,7 +68,8 @@ def join(*pieces: object, separator: str = "") -> RichText:
     """Whatever is not `RichText` is taken as plain text."""
     spans: list[Span] = []
     for place, piece in enumerate(pieces):
-        spans += [Span(separator)] if place else []
+        if place:
+            spans.append(Span(space_after(spans[-1].text) if spans and separator == " " else separator))
         spans += piece.spans if isinstance(piece, RichText) else [Span(str(piece))]
     return RichText(tuple(span for span in spans if span.text))
 
@@ -75,7 +77,7 @@ def join(*pieces: object, separator: str = "") -> RichText:
 def sentence(message: str, **arguments: object) -> RichText:
     """Like `message.format`, but arguments keep their links, and what the message puts in `**stars**` is bold."""
     pieces: list[RichText] = []
-    for place, stretch in enumerate(message.split("**")):
+    for place, stretch in enumerate(spaced_for(message, arguments).split("**")):
         filled = join(*_filled(stretch, arguments))
         pieces.append(bold(filled) if place % 2 else filled)
     return join(*pieces)

@@ -150,7 +150,7 @@ class Capture:
     def _add_standpoint(self) -> None:
         view, here, question = self.view, self._standpoint, self._standpoint.question
         view.alignment = naming.saved_alignment(self._workspace.alignment)
-        view.colour_by, view.shows_chain = here.colour_by, here.shows_chain
+        view.colour_by, view.shows_chain, view.metrics_tab = here.colour_by, here.shows_chain, here.metrics_tab
         view.tab = "trace" if here.tab == "sweep" and not view.sweep_fingerprint else here.tab
         if question and question.base.run.key in self._run_ids and question.new.run.key in self._run_ids:
             sides = self._side(question.base), self._side(question.new)

@@ -190,6 +190,8 @@ class SavedView(_Record):
     selection: SavedSelection = msgspec.field(default_factory=SavedSelection)
     shows_chain: bool = False
     colour_by: ColourName | None = None
+    metrics_tab: str = ""
+    """If it was in front. One that this version does not know is passed over."""
 
 
 class _Versioned(msgspec.Struct):

@@ -85,7 +85,7 @@ class Restoring:
     def __init__(self, view: SavedView, sources: Mapping[int, Source], opened: Opened) -> None:
         self._view, self._sources, self._opened = view, sources, opened
         self._result = Restored(opened, anchor=naming.anchor_of(view.alignment))
-        self._standpoint = Standpoint(tab=view.tab, colour_by=view.colour_by)
+        self._standpoint = Standpoint(tab=view.tab, metrics_tab=view.metrics_tab, colour_by=view.colour_by)
         self._runs: dict[int, Run] = {}
         self._read: list[Portion] = list(opened.portions)
         self._shown: list[Portion] = []

@@ -34,6 +34,7 @@ class Standpoint:
     what_ifs: dict[PartKey, WhatIf] = field(default_factory=dict)
     question: Question | None = None
     tab: TabName = "trace"
+    metrics_tab: str = ""
     shows_chain: bool = False
     colour_by: ColourName | None = None
     """None until the user chooses."""

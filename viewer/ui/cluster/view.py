@@ -64,7 +64,6 @@ class ClusterView(QWidget):
         export = tool_button(_("Export Collectives…"), _("Save every member's row of every collective"), self.export)
         controls = row(self.compare_button, self.group_by, self.figure, hint, None, export)
         above.setLayout(column(controls, self.ranks, grow=self.ranks))
-        self.ranks.horizontalHeader().setStretchLastSection(False)
         self.tabs.addTab(self.collectives, _("Collectives, by longest wait"))
         self.tabs.addTab(self.matrix, _("Bandwidth"))
         below.addWidget(self.tabs)

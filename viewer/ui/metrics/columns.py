@@ -8,7 +8,7 @@ from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.analysis.efficiency_tables import RATIO_SUFFIX
 from viewer.core.analysis.host_time import REST_ROWS
 from viewer.core.analysis.limiters import WITHOUT_ONE_PIPE
-from viewer.core.messages import Message
+from viewer.core.messages import Message, Term
 from viewer.core.whatif.savings import SAVING_COLUMN
 from viewer.ui.widgets.cells import Column, translating
 
@@ -24,7 +24,7 @@ _LIMITER_COLUMNS = (
         translating(WITHOUT_ONE_PIPE),
         Message("The pipe that is near full; balanced if two are, and latency if none is"),
     ),
-    Column("busiest_pipe_ratio", Message("Busy"), "{:.0%}".format, Message("How busy the busiest pipe is")),
+    Column("busiest_pipe_ratio", Term("Busy", "as a share"), "{:.0%}".format, Message("How busy the busiest pipe is")),
 )
 _RATE_COLUMNS = (
     Column("lost_ns", Message("Time lost"), units.duration, Message("Against the roofline")),
@@ -95,7 +95,7 @@ OPERATOR_COLUMNS = (
     *(
         Column(f"{name}_share", title, units.percent, Message("Its share of the four components, not of the duration"))
         for name, title in (
-            ("memory", Message("Memory")),
+            ("memory", Term("Memory", "as a bound")),
             ("communication", Message("Comm")),
             ("mma", "MMA"),
             ("gp", "GP"),

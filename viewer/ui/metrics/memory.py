@@ -21,7 +21,7 @@ from viewer.core.analysis.memory import (
     peak_of,
 )
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, Message, _
+from viewer.core.messages import N_, Message, Term, _
 from viewer.core.model.memory import MIB, Memory
 from viewer.core.pages.memory import peak_in_words
 from viewer.ui.metrics.table_tab import TableTab
@@ -39,7 +39,7 @@ _AT_PEAK, _AT_MOMENT, _NEVER_RELEASED, _BY_STEP = (
 )
 _COLUMNS = (
     Column("operator", Message("Allocated by"), translating((UNKNOWN_ROW, EARLIER_ROW)), widest_px=200),
-    Column("bytes", Message("Size"), units.byte_size),
+    Column("bytes", Term("Size", "in bytes"), units.byte_size),
     Column("count", Message("Count"), "{:,}".format),
     Column("largest_bytes", Message("Largest"), units.byte_size),
     Column("step", Message("Step")),

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from viewer.core.cluster.records import collective_tasks
-from viewer.core.messages import _
+from viewer.core.messages import Term, _
 from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
 from viewer.ui.metrics.blocks import BlocksTab
@@ -63,22 +63,24 @@ class MetricsPane(QWidget):
         self.collectives, self.memory = CollectivesTab(state), MemoryTab(state)
         self.efficiency, self.blocks, self.hot_spots = EfficiencyTab(state), BlocksTab(state), HotSpotsTab(state)
         self.tabs = QTabWidget(documentMode=True)
-        titled = {
-            _("Blocks"): self.blocks,
-            _("Hot spots"): self.hot_spots,
-            _("Operators"): self.operators,
-            _("Tasks"): self.tasks,
-            _("Graph"): self.graph,
-            _("Steps"): self.steps,
-            _("Efficiency"): self.efficiency,
-            _("Roofline"): self.roofline,
-            _("Host"): self.host,
-            _("Collectives"): self.collectives,
-            _("Memory"): self.memory,
-            _("Advice"): self.advice,
-            _("What if"): self.what_if,
+        tabs = {
+            "blocks": (_("Blocks"), self.blocks),
+            "hot_spots": (_("Hot spots"), self.hot_spots),
+            "operators": (_("Operators"), self.operators),
+            "tasks": (_("Tasks"), self.tasks),
+            "graph": (_(Term("Graph", "its statistics")), self.graph),
+            "steps": (_("Steps"), self.steps),
+            "efficiency": (_("Efficiency"), self.efficiency),
+            "roofline": (_("Roofline"), self.roofline),
+            "host": (_("Host"), self.host),
+            "collectives": (_("Collectives"), self.collectives),
+            "memory": (_("Memory"), self.memory),
+            "advice": (_("Advice"), self.advice),
+            "what_if": (_("What if"), self.what_if),
         }
-        for title, tab in titled.items():
+        self.tab_names = list(tabs)
+        """What saved views know them by."""
+        for title, tab in tabs.values():
             self.tabs.addTab(tab, title)
         self.setLayout(column(self.tabs, self.scope, grow=self.tabs))
         state.part_changed.connect(self._choose_tabs)

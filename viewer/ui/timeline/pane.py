@@ -125,7 +125,8 @@ class TimelinePane(QStackedWidget):
         return stretch or (None if time_ns is None else (time_ns, time_ns))
 
     def _ask_for_text(self, mark: Mark) -> None:
-        text, accepted = QInputDialog.getText(self, _("Mark"), _("Text for this mark:"), text=mark.text)
+        label = _("What happens here? The text is kept with the view, and is listed in a report.")
+        text, accepted = QInputDialog.getText(self, _("Mark"), label, text=mark.text)
         if accepted and self.state.is_open:
             self.state.viewport.put_mark(Mark(mark.stretch, text.strip()))
             self.state.set_time_range(None)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.table_order import visible_rows
-from viewer.core.messages import Message, _
+from viewer.core.messages import Message, Term, _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tuner.case_table import EXTRA
@@ -133,7 +133,7 @@ def _columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
     return [
         Column(
             "rank",
-            Message("Rank"),
+            Term("Rank", "by speed"),
             tip=Message("Among the cases of one size, types and layouts; {mark} marks the top ten", mark=STAR),
         ),
         Column(

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core.analysis.prose import translated
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import Term, _, ngettext
 from viewer.core.tuner.parameters import Grid, Measure, Parameter, grid_of, measure_of
 from viewer.ui.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
@@ -185,7 +185,8 @@ class HeatCanvas(QWidget):
 
     def _paint_legend(self, painter: QPainter) -> None:
         x, top = float(_MARGIN), self._area().bottom() + _LINE
-        labels = [_("Within {percent}%").format(percent=_STEPS[0]), *(f"{step}%" for step in _STEPS[1:]), _("slower")]
+        slower = _(Term("slower", "than the rest"))
+        labels = [_("Within {percent}%").format(percent=_STEPS[0]), *(f"{step}%" for step in _STEPS[1:]), slower]
         for fill, label in zip(_FILLS, labels, strict=True):
             painter.fillRect(QRectF(x, top + 4, 10, 10), QColor(fill))
             width = painter.fontMetrics().horizontalAdvance(label) + 2

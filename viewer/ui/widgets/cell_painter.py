@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QStaticText, QTransform
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QStaticText, QTextLayout, QTransform
 from PySide6.QtWidgets import QTableView
 
 from viewer.ui.widgets.cells import TableModel
@@ -41,19 +41,28 @@ class CellPainter:
                 if look.fill is not None and row not in selected:
                     painter.fillRect(left_px, top_px, width_px, height_px, look.fill)
                 if text:
-                    laid_out, used_px = self._laid_out(indent, text, room_px, look.is_bold)
+                    laid_out, used_px, lift_px = self._laid_out(indent, text, room_px, look.is_bold)
                     painter.setFont(self._fonts[look.is_bold])
                     painter.setPen(selected_ink if row in selected else plain_ink if look.ink is None else look.ink)
                     across_px = _MARGIN_PX + round(share * (room_px - used_px))
-                    painter.drawStaticText(QPointF(left_px + across_px, top_px + down_px), laid_out)
+                    painter.drawStaticText(QPointF(left_px + across_px, top_px + down_px - lift_px), laid_out)
 
-    def _lay_out(self, indent: str, text: str, room_px: int, is_bold: bool) -> tuple[QStaticText, float]:
+    def _lay_out(self, indent: str, text: str, room_px: int, is_bold: bool) -> tuple[QStaticText, float, int]:
         font = self._fonts[is_bold]
         metrics, one_line = QFontMetrics(font), " ".join(text[:300].splitlines())
         laid_out = QStaticText(indent + fitted(metrics, one_line, room_px - metrics.horizontalAdvance(indent)))
         laid_out.setTextFormat(Qt.TextFormat.PlainText)
         laid_out.prepare(QTransform(), font)
-        return laid_out, laid_out.size().width()
+        return laid_out, laid_out.size().width(), 0 if one_line.isascii() else _extra_ascent_px(laid_out.text(), font)
+
+
+def _extra_ascent_px(text: str, font: QFont) -> int:
+    """Chinese comes from a taller font, and would sit below its neighbours' baseline."""
+    layout = QTextLayout(text, font)
+    layout.beginLayout()
+    line = layout.createLine()
+    layout.endLayout()
+    return round(line.ascent()) - QFontMetrics(font).ascent()
 
 
 def _between(first: int, last: int, count: int) -> range:

@@ -5,12 +5,17 @@ from math import ceil
 from PySide6.QtCore import QSizeF, QUrl, Signal
 from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
 
+from viewer.core.messages import ENGLISH, language
 from viewer.core.pages.html import HtmlWriter, escaped
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Destination
 from viewer.ui.theme import theme
 
 _LONGEST_TIP_LINE, _MOST_TIP_LINES = 120, 30
+_EVEN_ROWS = """
+    td {{ line-height: {height_px}px; -qt-line-height-type: fixed }}
+    td[bgcolor] {{ line-height: 100%; -qt-line-height-type: proportional }}
+"""
 
 
 def tooltip(text: str) -> str:
@@ -28,6 +33,8 @@ class PageView(QTextBrowser):
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
+        if language() != ENGLISH:  # Chinese comes from a taller font, so a label would sit lower than its value
+            self.document().setDefaultStyleSheet(_EVEN_ROWS.format(height_px=self.fontMetrics().height() + 3))
         self._html = ""
         self._destinations: list[Destination] = []
         self.anchorClicked.connect(self._follow)

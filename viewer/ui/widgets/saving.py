@@ -32,6 +32,7 @@ class Saver:
 
     def __init__(self, jobs: Jobs, open_inputs: Callable[[], Inputs]) -> None:
         self._jobs, self._open_inputs = jobs, open_inputs
+        self._last_folder = Path()
 
     def save(
         self,
@@ -46,9 +47,10 @@ class Saver:
 
         A file is in English, which programs rely on, unless it is for people.
         """
-        path = ask_path(parent, name, formats)
+        path = ask_path(parent, str(self._last_folder / name), formats)
         if path is None:
             return
+        self._last_folder = path.parent
 
         def announce(notes: Sequence[Note] | None) -> None:
             saved = _("Saved {path}").format(path=path)

@@ -104,6 +104,8 @@ class SortableTable(CopyingTableView):
 
     def _fit_columns(self) -> None:
         source, width_of = self.source, self.fontMetrics().horizontalAdvance
+        # Stretched, a last column of numbers would stand far from the rest of its row.
+        self.horizontalHeader().setStretchLastSection(not any(source.is_numeric[-1:]))
         for place, column in enumerate(source.columns):
             count, some = len(source.rows), _SAMPLED_NUMBERS if source.is_numeric[place] else _SAMPLED_TEXTS
             sample = {*range(min(count, some)), *range(0, count, 1 + count // some)}

@@ -101,3 +101,9 @@ def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())
     assert (ui.view.toolbar.part.currentText(), ui.state.selection.task) == ("rank1", longest)
     assert "Where 128.8 ms went" in ui.view.overview.page.text.toPlainText()
+
+
+def test_a_search_does_not_change_what_the_overview_says_of_all_tasks(ui, profile, qtbot):
+    ui.open(profile).view.toolbar.search.edit.setText("add2")
+    qtbot.waitUntil(lambda: "(all tasks)" in ui.overview)
+    assert "The longest idle gap is 23" in ui.overview

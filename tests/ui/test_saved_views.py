@@ -233,8 +233,11 @@ def test_a_mark_takes_a_text_and_can_be_found_again(ui, diamond, monkeypatch):
 def test_the_tab_of_the_metrics_comes_back_if_it_was_in_front(new_window, diamond):
     first = opened(new_window(), diamond)
     assert first.view.metrics_tab == ""
+    first.state.select_task(2)
     first.trigger("What If…").window.close()
-    assert opened(new_window(), diamond).view.metrics_tab == "what_if"
+    view = opened(new_window(), diamond).view
+    assert view.metrics_tab == "what_if"
+    assert view.docks.details.geometry().right() > 0 > view.docks.findings.geometry().right()
 
 
 def test_the_next_file_is_offered_in_the_folder_of_the_last(ui, save_as, monkeypatch):

@@ -62,10 +62,12 @@ class TraceView(QMainWindow):
         is_in_front = not self.docks.metrics.isHidden() and self.docks.metrics.geometry().right() > 0
         return self.metrics.tab_names[self.metrics.tabs.currentIndex()] if is_in_front else ""
 
-    def turn_to_metrics_tab(self, name: str) -> None:
+    def turn_as_left(self, metrics_tab: str) -> None:
+        """To the panes that show a restored selection, and to that tab."""
+        self._turn_to_selection()
         names, tabs = self.metrics.tab_names, self.metrics.tabs
-        if name in names and tabs.isTabVisible(names.index(name)):
-            tabs.setCurrentIndex(names.index(name))
+        if metrics_tab in names and tabs.isTabVisible(names.index(metrics_tab)):
+            tabs.setCurrentIndex(names.index(metrics_tab))
             self.docks.turn_to(self.docks.metrics)
 
     def ask_what_if(self) -> None:

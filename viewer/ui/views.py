@@ -102,7 +102,7 @@ class Views(QObject):
             self._workbench.compare(here.question)
         self._workbench.turn(_TABS[here.tab])
         view = self._workbench.trace_view
-        QTimer.singleShot(0, view, partial(view.turn_to_metrics_tab, here.metrics_tab))  # once the panes are fitted
+        QTimer.singleShot(0, view, partial(view.turn_as_left, here.metrics_tab))  # once the panes are fitted
 
 
 def _write(view: SavedView, left_out: list[str], path: Path, inputs: Inputs) -> list[Note]:

@@ -7,7 +7,7 @@ from viewer.core.analysis.bounds import component_of
 from viewer.core.analysis.touches import TensorKey, key_of
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, InnerOperator, InnerTensor, Node, NodeKind
 from viewer.core.graph.nodes import more_node
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import _, in_a_row, ngettext
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator, Tensor
 
@@ -43,7 +43,7 @@ def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -
         left_out = ngettext(
             "Not drawn: {count:,} synchronisation step.", "Not drawn: {count:,} synchronisation steps.", syncs
         )
-        diagram.caption += f" {left_out.format(count=syncs)}"
+        diagram.caption = in_a_row(diagram.caption, left_out.format(count=syncs))
 
     def described(tensor: Tensor) -> tuple[InnerTensor | TensorKey, str, str]:
         if tensor.magic in outer:

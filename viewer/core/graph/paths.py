@@ -14,7 +14,7 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind
 from viewer.core.graph.folding import MOST_TASKS, of_tasks
 from viewer.core.graph.nodes import add_tasks, more_node
 from viewer.core.graph.surroundings import batch_edge
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import _, in_a_row, ngettext
 from viewer.core.model.arrays import Flags
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
@@ -38,7 +38,7 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
     on_paths = sorted(after_first.keys() & _search(part.edges.predecessors, last, len(rank), rank >= rank[first]))
     diagram = of_tasks(part, np.array(on_paths), options)
     caption = _("All paths from {first} to {last}.").format(first=part.label(first), last=part.label(last))
-    diagram.caption = f"{caption} {diagram.caption}"
+    diagram.caption = in_a_row(caption, diagram.caption)
     return diagram
 
 

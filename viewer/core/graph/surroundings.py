@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.nodes import add_bundles, more_node, task_node
-from viewer.core.messages import _
+from viewer.core.messages import _, in_a_row
 from viewer.core.model.arrays import NONE, Ints, distinct, groups
 from viewer.core.model.part import Part
 
@@ -67,7 +67,8 @@ def frame_batches(diagram: Diagram, analyses: Analyses) -> None:
         diagram.frames = {_("Batch {number}").format(number=number): frames[number] for number in sorted(frames)}
         diagram.frames_are_in_turn = not analyses.batches.ran_side_by_side
         if diagram.frames_are_in_turn:
-            diagram.caption += " " + _("No edge crosses batches: each waits for the whole of the one before.")
+            batches = _("No edge crosses batches: each waits for the whole of the one before.")
+            diagram.caption = in_a_row(diagram.caption, batches)
 
 
 def add_batch_before(diagram: Diagram, analyses: Analyses) -> None:

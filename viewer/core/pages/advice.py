@@ -65,7 +65,7 @@ def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | 
             lead = join(f"{number + 1}. ", _saving(advice, counsel))
         else:
             lead = link(join("☑ " if number in ticked else "☐ ", _saving(advice, counsel)), Tick(number))
-        page.heading(lead, " ", _(advice.suggestion.title))
+        page.heading(join(lead, _(advice.suggestion.title), separator=" "))
         sources = map(evidence.source, advice.suggestion.sources[:_MOST_SOURCES])
         page.sentences(_(advice.suggestion.fix), None if ticked is None else _evidence(evidence, advice), *sources)
         page.paragraph(faint(_(advice.basis)))

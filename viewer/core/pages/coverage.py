@@ -22,7 +22,7 @@ def races_sentence(report: Report) -> RichText:
     """It is green only if the run passed too."""
     lead = bold(_("{clause}.").format(clause=races_in_brief(report)))
     if report.races is not Races.CHECKED:
-        return join(coloured(Hue.DOUBTFUL, lead), " ", _(report.races_reason))
+        return join(coloured(Hue.DOUBTFUL, lead), _(report.races_reason), separator=" ")
     return coloured(Hue.GOOD, lead) if report.status is Status.PASS else lead
 
 

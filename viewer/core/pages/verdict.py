@@ -5,7 +5,7 @@ from viewer.core.analysis.blocks import Balance
 from viewer.core.analysis.floors import core_loads
 from viewer.core.analysis.hot_spots import PipeLoad
 from viewer.core.analysis.launches import DeviceGaps, device_gaps
-from viewer.core.analysis.scope import Scope
+from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.analysis.verdict import (
     DeviceUse,
     DeviceVerdict,
@@ -203,12 +203,14 @@ def _write_device_time(page: Page, evidence: Evidence, verdict: DeviceVerdict, s
     if hidden_ns := overlap.communication_ns - overlap.communication_not_overlapped_ns:
         message = _("Another {time} of communication is hidden behind computing.")
         page.paragraph(faint(message.format(time=units.duration(hidden_ns))))
-    if copying_ns := int(scope.time_ns[scope.work & (evidence.part.tasks.role == Role.COPY)].sum()):
+    all_tasks = scope if scope.passes.all() else scope_of(evidence.part, scope.time_range)
+    if copying_ns := int(all_tasks.time_ns[all_tasks.work & (evidence.part.tasks.role == Role.COPY)].sum()):
         page.paragraph(faint(_("Copies, {time} in all, count as free time.").format(time=units.duration(copying_ns))))
 
 
 def _write_idle_device(page: Page, evidence: Evidence, scope: Scope) -> None:
-    gaps = device_gaps(evidence.part, evidence.analyses.launching_calls, scope)
+    all_tasks = scope if scope.passes.all() else scope_of(evidence.part, scope.time_range)  # as the heading says
+    gaps = device_gaps(evidence.part, evidence.analyses.launching_calls, all_tasks)
     if not len(gaps.cause):
         return
     cause, share = gaps.main_cause

@@ -99,8 +99,9 @@ class LanePainter:
         width = self._axis.left_px - 26 - (16 if row.category else 4)
         painter.setPen(QColor(self._theme.ink if row.tracks or row.counter else self._theme.faint))
         title = painter.fontMetrics().elidedText(row.title, Qt.TextElideMode.ElideMiddle, width)
-        # A low lane would cut the underscore off AIC_1.
-        painter.drawText(QRect(26, top, width, height - 1), _LEFT_CENTRE | Qt.TextFlag.TextDontClip, title)
+        # A low lane would cut the underscore off AIC_1. A thin one's would touch the name below.
+        flags = _LEFT_CENTRE if is_thin else _LEFT_CENTRE | Qt.TextFlag.TextDontClip
+        painter.drawText(QRect(26, top, width, height - 1), flags, title)
 
     def _triangle(self, centre: QPointF, is_collapsed: bool) -> None:
         corners = ((-2, -4), (3, 0), (-2, 4)) if is_collapsed else ((-4, -2), (4, -2), (0, 3))

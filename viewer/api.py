@@ -88,9 +88,8 @@ def advise(
     """What to change, largest predicted saving first, and which rules could run."""
     analysed = trace.analysed(part)
     with about(trace.path):
-        return _plain(
-            advice_document(analysed, counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {})))
-        )
+        counsel = counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {}))
+        return _plain(advice_document(analysed, counsel))
 
 
 def whatif(

@@ -21,7 +21,7 @@ Key = Qt.Key
 
 def test_the_start_screen_opens_the_demo_which_says_that_it_is_synthetic(ui):
     assert "PyPTO run" in ui.bench.start_screen.toPlainText()
-    ui.click_link(ui.bench.start_screen, "demo")
+    ui.click_link(ui.bench.start_screen, "A Write Race")
     assert (len(ui.tasks), ui.bench.banner.isVisible()) == (300, True)
     assert "synthetic" in ui.bench.banner.text()
 
@@ -45,7 +45,7 @@ def test_a_file_that_fails_leaves_the_open_trace_as_it_was(ui, diamond, tmp_path
 def test_loading_is_off_the_gui_thread_with_progress_and_cancel(ui, qtbot, diamond, monkeypatch):
     stopped = threading.Event()
 
-    def endless(_):
+    def endless(*_):
         try:
             while True:
                 progress.report("Reading for ever", 0.5)
@@ -54,7 +54,7 @@ def test_loading_is_off_the_gui_thread_with_progress_and_cancel(ui, qtbot, diamo
             stopped.set()
 
     ui.open(diamond)
-    monkeypatch.setattr(opener, "open_sources", endless)
+    monkeypatch.setattr(opener, "open_as_left", endless)
     ui.window.commands.open_path(diamond)
     status = ui.bench.status
     qtbot.waitUntil(lambda: status.activity.text() == "Reading for ever" and status.progress.value() == 500)

@@ -22,6 +22,7 @@ from tests.builders import (
     write_rank,
 )
 from tests.ui.driver import ALT, CONTROL, SHIFT
+from viewer.core.workspace.source import Source
 from viewer.ui import opener
 
 Key = Qt.Key
@@ -219,8 +220,8 @@ def test_reloading_the_sweep_leaves_the_trace_that_was_opened_since(ui, control,
 @pytest.mark.parametrize(("how", "expected"), [("open", ["PROF_2"]), ("add", ["control", "test"])])
 def test_f5_during_a_load_does_not_drop_it(ui, control, trial, monkeypatch, how, expected):
     ui.open(control)
-    may_go_on, open_sources = threading.Event(), opener.open_sources
-    monkeypatch.setattr(opener, "open_sources", lambda *given: may_go_on.wait(10) and open_sources(*given))
+    may_go_on, scan = threading.Event(), Source.scan
+    monkeypatch.setattr(Source, "scan", lambda source, **options: may_go_on.wait(10) and scan(source, **options))
     getattr(ui.window.opener, how)(ui.window.opener.sources([trial]))
     QTest.keyClick(ui.timeline, Key.Key_F5)
     may_go_on.set()

@@ -66,7 +66,8 @@ def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | 
         else:
             lead = link(join("☑ " if number in ticked else "☐ ", _saving(advice, counsel)), Tick(number))
         page.heading(join(lead, _(advice.suggestion.title), separator=" "))
-        sources = map(evidence.source, advice.suggestion.sources[:_MOST_SOURCES])
+        unsaid = [own for own in advice.suggestion.sources if ticked is not None or own not in advice.suggestion.fix]
+        sources = map(evidence.source, unsaid[:_MOST_SOURCES])  # in the window they are links, so worth repeating
         page.sentences(_(advice.suggestion.fix), None if ticked is None else _evidence(evidence, advice), *sources)
         page.paragraph(faint(_(advice.basis)))
     _write_coverage(page, counsel)

@@ -8,7 +8,7 @@ from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import overlap_of
 from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope, scope_of
-from viewer.core.messages import _
+from viewer.core.messages import ENGLISH, _, language
 from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import Evidence, task_count
 from viewer.core.pages.memory import peak_in_words
@@ -62,7 +62,8 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         yield limiter_name(own), _time_in_tasks(own.time_ns, len(own.tasks))
     if bounds := analyses.bounds:
         for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
-            label = _("{bound} (estimated)").format(bound=bound.key) if bounds.is_estimate else bound.key
+            name = bound.key if language() == ENGLISH else bound.label  # the key is what JSON and CSV call it
+            label = _("{bound} (estimated)").format(bound=name) if bounds.is_estimate else name
             yield label, _time_in_tasks(time_ns, count)
 
 

@@ -61,7 +61,7 @@ def test_a_name_from_a_trace_is_left_alone(name):
 
 def test_a_list_of_any_length_is_translated_with_its_items():
     assert [units.listed("abc"[:count]) for count in range(4)] == ["", "a", "a and b", "a, b and c"]
-    assert _(units.listed(["a", "b", Message("it is empty")])) == "a、b 和 文件为空"
+    assert _(units.listed(["a", "b", Message("it is empty")])) == "a、b 和文件为空"
     assert _(units.listed(["a", "b"], 9)) == "a、b 及另外 7 个"
     assert _(pickle.loads(pickle.dumps(units.listed(["a"] * 5000)))).count("、") == 4998
 

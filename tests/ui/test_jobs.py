@@ -18,3 +18,12 @@ def test_settling_waits_for_a_job_that_a_result_starts_through_zero_timers(qapp,
         jobs.start("first", lambda: timers_between, start_second)
         jobs.settle()
         assert results.pop() == "second"
+
+
+def test_a_job_that_the_same_action_replaces_never_runs(qapp):
+    jobs, ran, results = Jobs(qapp), [], []
+    for name in ("replaced", "kept"):
+        jobs.start("key", lambda name=name: ran.append(name), lambda _nothing, name=name: results.append(name))
+    jobs.settle()
+    jobs.stop()
+    assert (ran, results) == (["kept"], ["kept"])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 
 from viewer.core.errors import explained
 from viewer.core.messages import _
@@ -61,9 +61,8 @@ class Jobs(QObject):
         """`work` must touch no widget. `done` and `failed` run on the GUI thread; `failed` gets translated text."""
         self.cancel(key)
         self._current[key] = job = _Job(Monitor(self._listener(key)), done, failed)
-        thread = threading.Thread(target=self._run, args=(key, job.monitor, work), daemon=True)
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-        thread.start()
+        # One action can start six jobs. Begun at once, they would share the GIL with the rest of that action.
+        QTimer.singleShot(0, self, lambda: self._begin(key, job.monitor, work))
 
     @property
     def is_busy(self) -> bool:
@@ -94,6 +93,13 @@ class Jobs(QObject):
             if self.is_busy:
                 time.sleep(0.002)
             quiet_rounds = 0 if was_busy or self.is_busy else quiet_rounds + 1
+
+    def _begin(self, key: Hashable, monitor: Monitor, work: Callable[[], object]) -> None:
+        if monitor.cancelled:
+            return
+        thread = threading.Thread(target=self._run, args=(key, monitor, work), daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
 
     def _listener(self, key: Hashable) -> Callable[[str, float | None], None]:
         last_told = 0.0

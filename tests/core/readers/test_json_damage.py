@@ -184,6 +184,24 @@ def test_a_damaged_row_costs_only_itself(tmp_path, row, victim):
     assert lost(notes) >= 1
 
 
+@pytest.mark.parametrize("place", range(3))
+def test_a_stray_bracket_between_records_costs_nothing(tmp_path, place):
+    def with_stray(items):
+        return ",".join(items[:place]) + "]" + "," * bool(place) + ",".join(items[place:])
+
+    everything, sound, faulty = list(range(COUNT)), ",".join(events()), with_stray(events())
+    found, notes = document(tmp_path, f"[{faulty}]", list[Record] | None, 1)
+    assert (times(found), [note.kind for note in notes.notes]) == (everything, ["repaired"])
+    rows = with_stray(["[1]", "[2]", "[3]"])
+    found, notes = document(tmp_path, f'{{"tasks": [{faulty}], "rows": [{rows}], "edges": [{sound}]}}', Document, 2)
+    assert (times(found.tasks), found.rows, times(found.edges)) == (everything, [[1], [2], [3]], everything)
+    assert [(note.kind, note.count) for note in notes.notes] == [("repaired", 2)]
+    cores = [f'{{"core": {n}, "tasks": [{sound}]}}' for n in range(3)]
+    for text in (with_stray(cores), ",".join(cores).replace(sound, faulty)):
+        found, notes = document(tmp_path, f"[{text}]", list[Core], 3)
+        assert ([times(core.tasks) for core in found], lost(notes)) == ([everything] * 3, 0)
+
+
 def test_a_core_that_is_lost_counts_its_records(tmp_path):
     sound = ",".join(events())
     text = f'[{{"core": "x", "tasks": [{sound}]}}, {{"core": 1, "tasks": [{sound}]}}]'

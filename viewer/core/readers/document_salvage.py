@@ -59,6 +59,8 @@ class DocumentSalvage:
         with suppress(UnfinishedError):
             end = value_end(self._text, start)
         end = end if end and _AFTER_A_VALUE.match(self._text, end) else None  # or a stray byte ended it early
+        if end and any(self._is_stray_bracket(end - 1, item_type, list_end) for item_type in _item_types(schema)):
+            end = None
         if end:
             if _fits(text := self._text[start:end], schema):
                 return _Found(text, end)
@@ -85,6 +87,10 @@ class DocumentSalvage:
         while (at := self._past_separators(at, needs_comma=bool(items))) < len(self._text):
             if list_end.match(self._text, at):
                 return _Found(b"[%b]" % b",".join(items), at + 1)
+            if self._is_stray_bracket(at, item_type, list_end):
+                self.mended.append(at)
+                at += 1
+                continue
             item, end = self._value(at, item_type, depth, _END_OF_AN_ITEM)
             if item is not None:
                 items.append(item)
@@ -127,25 +133,36 @@ class DocumentSalvage:
         self.is_cut_short |= at == len(self._text)
         return b"{%b}" % b",".join(b'"%b":%b' % member for member in members.items() if member[0] in fields), end
 
+    def _is_stray_bracket(self, at: int, item_type: Any, list_end: re.Pattern[bytes]) -> bool:
+        """It would close the list, but a sound item follows."""
+        if not self._text.startswith(b"]", at) or list_end.match(self._text, at):
+            return False
+        return self._is_sound_item(self._next(_NOT_SEPARATOR, at + 1), item_type)
+
+    def _is_sound_item(self, start: int, item_type: Any) -> bool:
+        try:
+            text = self._text[start : value_end(self._text, start) or 0]
+        except UnfinishedError:
+            return False
+        if not _fits(text, item_type):
+            return False
+        if text.startswith(b"{"):  # any object fits a record whose fields are all optional
+            keys = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            return not _field_names(item_type).isdisjoint(map(str.encode, keys))
+        return text.startswith(b"[")
+
     def _item_start(self, list_start: int, item_type: Any) -> re.Pattern[bytes]:
         """Finds the next item, or the first of a later list of the same kind."""
         opening = rb"\["
-        if fields := {name for option in _options(item_type) for name in _fields(option)}:
+        if fields := _field_names(item_type):
             opening = rb"\{\s*" + re.escape(next(self._first_keys(list_start, item_type, fields), b'"'))
         return re.compile(rb"(?:(?P<another_list>(?::|(?<!:)\[|\],)\s*\[)|[^:\[\s])\s*(?P<item>%b)" % opening)
 
     def _first_keys(self, start: int, item_type: Any, fields: set[bytes]) -> Iterator[bytes]:
         """Of the sound items from here on."""
         for match in _FIRST_KEY.finditer(self._text, start):
-            if match[1][1:-1] in fields:
+            if match[1][1:-1] in fields or self._is_sound_item(match.start(), item_type):
                 yield match[1]
-                continue
-            with suppress(UnfinishedError):
-                text = self._text[match.start() : value_end(self._text, match.start()) or 0]
-                if _fits(text, item_type) and fields & set(
-                    map(str.encode, msgspec.json.decode(text, type=dict[str, msgspec.Raw]))
-                ):
-                    yield match[1]
 
     def _breaks_off_in(self, start: int) -> bool:
         try:
@@ -181,6 +198,14 @@ def _options(schema: Any) -> list[Any]:
     if get_origin(schema) in (Union, UnionType):
         return [option for member in get_args(schema) for option in _options(member)]
     return [schema]
+
+
+def _item_types(schema: Any) -> list[Any]:
+    return [get_args(option)[0] for option in _options(schema) if get_origin(option) is list]
+
+
+def _field_names(schema: Any) -> set[bytes]:
+    return {name for option in _options(schema) for name in _fields(option)}
 
 
 def _is_list_of_records(schema: Any) -> bool:

@@ -16,6 +16,8 @@ from viewer.core.messages import ENGLISH, _, set_language
 
 ERROR, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 _BYTES_TO_START = 112 << 20
+_NO_IDLE_THREADS = {"OPENBLAS_NUM_THREADS": "1", "JE_ARROW_MALLOC_CONF": "background_thread:false"}
+"""numpy and Arrow would start threads that nothing here uses, and that keep workers from being forked."""
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -44,7 +46,8 @@ def _run(words: Sequence[str]) -> int:
         raise
     is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
     set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads start slowly
+    for name, value in _NO_IDLE_THREADS.items():
+        os.environ.setdefault(name, value)
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
     gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
     # Each command is a module of its own, so that it pays only for its own imports.

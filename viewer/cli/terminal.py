@@ -3,13 +3,15 @@
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from viewer.core.errors import NpuscopeError
 from viewer.core.messages import _
-from viewer.core.progress import Monitor
+from viewer.core.progress import Listener, Monitor
 
+_QUIET_S = 0.3
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -89,10 +91,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right_alig
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """A bar that disappears afterwards, if stderr is a terminal."""
+    """A bar that disappears afterwards, if stderr is a terminal.
+
+    It waits a moment, so that quick work neither flickers nor imports rich, and workers are forked before its thread.
+    """
     if not sys.stderr.isatty():
         yield
         return
+    due, draw = time.monotonic() + _QUIET_S, None
+
+    def show(activity: str, fraction: float | None) -> None:
+        nonlocal draw
+        if time.monotonic() >= due:
+            draw = draw or shown.enter_context(_bar())
+            draw(activity, fraction)
+
+    with ExitStack() as shown, Monitor(show).watching():
+        yield
+
+
+@contextmanager
+def _bar() -> Iterator[Listener]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -100,8 +119,7 @@ def showing_progress() -> Iterator[None]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("", total=1)
 
-        def show(activity: str, fraction: float | None) -> None:
+        def draw(activity: str, fraction: float | None) -> None:
             progress.update(task, description=printable(_(activity)), completed=min(fraction or 0, 0.999))
 
-        with Monitor(show).watching():
-            yield
+        yield draw

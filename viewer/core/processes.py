@@ -12,6 +12,7 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import TypeVar
 
 from viewer.core.progress import checkpoint
@@ -21,12 +22,7 @@ Result = TypeVar("Result")
 
 _PARENT_CHECK_INTERVAL_S = 0.5
 _ALSO_NEEDED_TO_START = {"loky", "cloudpickle", "psutil", "argparse", "pkgutil", "runpy"}
-_WORKER_SETTINGS = {
-    "OPENBLAS_NUM_THREADS": "1",
-    # Or glibc hands each item's buffers back to the system, and pays a fault per page for the next.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
+_LARGEST_KEPT_BYTES = 30 << 20
 _is_worker = ContextVar("is_worker", default=False)
 
 
@@ -47,13 +43,22 @@ def map_in_processes(
 
     Unlike `multiprocessing`, loky never imports the caller's script again.
     """
+    import multiprocessing
+
     import loky  # slow to import, and small files never need it
 
-    if _is_worker.get() or _current_folder_hides_a_module():
+    can_fork = _can_fork()
+    if _is_worker.get() or (not can_fork and _current_folder_hides_a_module()):
         yield from ((item, function(item)) for item in items)
         return
     count = min(loky.cpu_count(), most_workers)
-    pool = loky.ProcessPoolExecutor(count, initializer=_prepare_worker, initargs=(os.getpid(),), env=_WORKER_SETTINGS)
+    pool = loky.ProcessPoolExecutor(
+        count,
+        context=multiprocessing.get_context("fork") if can_fork else None,
+        initializer=_prepare_worker,
+        initargs=(os.getpid(),),
+        env={"OPENBLAS_NUM_THREADS": "1"},
+    )
     pending: deque[tuple[Item, Future[Result] | None]] = deque()
 
     def submit(item: Item) -> Future[Result] | None:
@@ -82,6 +87,13 @@ def map_in_processes(
         pool.shutdown(kill_workers=True)
 
 
+def _can_fork() -> bool:
+    """A copy of this process is ready at once, with all imported. It is safe if no other thread could hold a lock."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
+    return False
+
+
 def _current_folder_hides_a_module() -> bool:
     """loky's processes start with that folder first on their path, and would run the user's own `random.py`."""
     needed = (sys.stdlib_module_names & sys.modules.keys()) | _ALSO_NEEDED_TO_START
@@ -92,6 +104,9 @@ def _current_folder_hides_a_module() -> bool:
 def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     gc.disable()  # the work makes many objects and no cycles
+    # glibc keeps freed memory up to twice the largest buffer that it has seen freed. Otherwise it would hand each
+    # item's buffers back to the system, and pay a fault per page for the next.
+    bytes(_LARGEST_KEPT_BYTES)
     if os.name == "posix":  # elsewhere a launcher may stand between the two
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 

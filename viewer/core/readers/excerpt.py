@@ -33,7 +33,7 @@ from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.tasks import Arrows, Edges, KeyStyle, Tasks
 from viewer.core.model.timeline import Counter, Lane, Links, SliceFlag, Slices
 from viewer.core.progress import checkpoint
-from viewer.core.readers.chrome.args import text_of
+from viewer.core.readers.chrome.blocks import text_of
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.kineto import runtime as kineto
 from viewer.core.readers.msprof import run as msprof

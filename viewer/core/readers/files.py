@@ -11,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from isal import igzip, isal_zlib
+
 from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog, at_byte
@@ -77,13 +79,25 @@ class TextFile:
                 yield block
 
     def _unzipped(self, file: BinaryIO, size: int) -> Iterator[bytes]:
+        """ISA-L is five times as fast as zlib, but on meeting damage it drops the sound text just before."""
+        done = 0
+        try:
+            with igzip.IGzipFile(fileobj=file) as stream:
+                while block := stream.read(size):
+                    done += len(block)
+                    self._refuse_a_bomb(done, file)
+                    yield block
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile):
+            yield from self._unzipped_up_to_damage(file, size, done)
+
+    def _unzipped_up_to_damage(self, file: BinaryIO, size: int, start: int) -> Iterator[bytes]:
         block = bytearray()
+        file.seek(0)
         with gzip.GzipFile(fileobj=file) as stream:
             try:
+                stream.seek(start)
                 while piece := stream.read1(size - len(block)):
-                    if stream.tell() > _EXPANSION_GRACE_BYTES + MAX_EXPANSION * file.tell():
-                        cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
-                        raise InputError(self.path, cause)
+                    self._refuse_a_bomb(stream.tell(), file)
                     block += piece
                     if len(block) == size:
                         yield bytes(block)
@@ -95,6 +109,11 @@ class TextFile:
                 what = Message("the gzip stream breaks off ({error})", error=error)
                 self._notes.add(kind, self.path, what, where=at_byte(file.tell()))
         yield bytes(block)
+
+    def _refuse_a_bomb(self, text_bytes: int, file: BinaryIO) -> None:
+        if text_bytes > _EXPANSION_GRACE_BYTES + MAX_EXPANSION * file.tell():
+            cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
+            raise InputError(self.path, cause)
 
 
 def version_of(file: BinaryIO) -> str:

@@ -30,16 +30,23 @@ def parse_ns(text: str, unit: int = MICROSECONDS) -> int:
     return value if abs(value) < LIMIT_NS and "_" not in text else NO_TIME
 
 
-def parse_all_ns(texts: Sequence[Buffer], unit: int = MICROSECONDS) -> Ints:
-    """`parse_ns` for many numbers, which may be in quotes."""
-    joined = b"\0".join([*texts, b""]).translate(None, b'"')
-    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
-    if len(ends) != len(texts):  # a text holds a NUL of its own, so it is no number
-        return parse_all_ns([b"" if b"\0" in bytes(text) else text for text in texts], unit)
+def parse_all_ns(texts: Sequence[bytes], unit: int = MICROSECONDS) -> Ints:
+    """`parse_ns` for many numbers."""
+    return parse_joined_ns(b"".join(text.replace(b"\0", b"?") + b"\0" for text in texts), unit)
+
+
+def parse_joined_ns(joined: bytes, unit: int = MICROSECONDS) -> Ints:
+    """The same for numbers that are each followed by a NUL, and may be in quotes."""
+    characters = np.frombuffer(joined, np.uint8)
+    ends = np.flatnonzero(characters == 0)
     starts = np.append(0, ends + 1)[:-1]
-    values = parse_plain_ns(joined, starts, ends - starts, unit)
-    for row in np.flatnonzero((values == NO_TIME) & (ends > starts)).tolist():
-        values[row] = parse_ns(joined[starts[row] : ends[row]].decode("latin-1"), unit)
+    values = np.full(len(ends), NO_TIME)
+    rows = np.flatnonzero(ends > starts)
+    is_quoted = (characters[starts[rows]] == ord('"')) & (characters[ends[rows] - 1] == ord('"'))
+    starts, ends = starts[rows] + is_quoted, ends[rows] - is_quoted
+    values[rows] = plain = parse_plain_ns(joined, starts, (ends - starts).clip(min=0), unit)
+    for place in np.flatnonzero(plain == NO_TIME).tolist():
+        values[rows[place]] = parse_ns(joined[starts[place] : ends[place]].decode("latin-1"), unit)
     return values
 
 

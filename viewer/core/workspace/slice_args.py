@@ -10,7 +10,7 @@ from viewer.core.model.arrays import Ints, distinct, groups
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import EventIndex
 from viewer.core.progress import report
-from viewer.core.readers.chrome.args import text_of
+from viewer.core.readers.chrome.blocks import text_of
 from viewer.core.readers.chrome.parsing import decode_event, split_events
 
 

@@ -1,28 +1,17 @@
 """Reads events from their file again: a slice's args when someone asks for them, or all of them."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from viewer.core.errors import InputError
-from viewer.core.messages import N_
 from viewer.core.model.part import Part
-from viewer.core.model.timeline import EventBlock, EventIndex
+from viewer.core.model.timeline import EventIndex
 from viewer.core.progress import checkpoint
+from viewer.core.readers.chrome.blocks import text_of
 from viewer.core.readers.chrome.parsing import Event, decode_event, parse_events, split_events
-from viewer.core.readers.files import opened, version_of
-
-
-def pack(block: bytes) -> bytes:
-    import pyarrow as pa  # slow to import, and a plain file never needs it
-
-    packed: bytes = pa.Codec("zstd", compression_level=1).compress(block, asbytes=True)
-    return packed
 
 
 def args_of(part: Part, slice_row: int) -> dict[str, Any]:
@@ -51,18 +40,3 @@ def read_again(index: EventIndex) -> Iterator[tuple[int, Event]]:
     for block in index.blocks:
         checkpoint()
         yield from enumerate(parse_events(text_of(block)), block.first_event)
-
-
-def text_of(block: EventBlock) -> bytes:
-    if block.packed is not None:
-        import pyarrow as pa
-
-        text: bytes = pa.Codec("zstd").decompress(block.packed.data, block.size, asbytes=True)
-        return text
-    path = Path(os.fsdecode(block.path))
-    with opened(path) as file:
-        file.seek(block.offset)
-        text = file.read(block.size)
-        if version_of(file) != block.version:  # asked last, so that a write during the read counts too
-            raise InputError(path, N_("it has changed since it was opened; reload it to see args"))
-    return text

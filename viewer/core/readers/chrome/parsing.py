@@ -1,6 +1,7 @@
 """JSON text to event records, with times and args left raw."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import msgspec
@@ -11,6 +12,9 @@ from viewer.core.readers.json_scan import null_non_finite
 Item = TypeVar("Item")
 _Scalar = str | int | float | bool | None
 _ABSENT = Raw(b"")
+_PIECE_BYTES = 128 << 10
+_SEARCHED_BYTES = 64 << 10
+_LIKELY_BOUNDARY = re.compile(rb'\}\s*(,)\s*\{\s*"(?:ph|name|cat|pid|tid|ts|args|dur|id)"')
 
 
 class Event(msgspec.Struct, gc=False):
@@ -45,8 +49,28 @@ def is_event(text: bytes) -> bool:
     return True
 
 
+def likely_cut(text: bytes, start: int) -> int | None:
+    """Just after something near `start` that looks like the comma between two events."""
+    match = _LIKELY_BOUNDARY.search(text, start, start + _SEARCHED_BYTES)
+    return match.end(1) if match else None
+
+
 def parse_events(text: bytes) -> list[Event]:
     return _items(text, _decode_events)
+
+
+def parse_in_pieces(text: bytes) -> Iterator[list[Event]]:
+    """The same events, a few hundred at a time. No piece is empty."""
+    start = 0
+    while cut := likely_cut(text, start + _PIECE_BYTES):
+        try:
+            events = parse_events(text[start:cut])
+        except msgspec.DecodeError:  # the comma lies inside an event, or else the rest fails too
+            break
+        yield events
+        start = cut
+    if events := parse_events(text[start:]):
+        yield events
 
 
 def split_events(text: bytes) -> list[Raw]:

@@ -2,13 +2,16 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import chain, compress
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from viewer.core.model.arrays import NONE, Ints, distinct
+from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.components import STATISTIC_KEYS, resolve_times
 from viewer.core.readers.chrome.events import Picked
@@ -18,6 +21,7 @@ TIMES = "times"
 HOST_CATEGORIES = ("cpu_op", "python_function")
 """PyTorch's host slices have none of these args, but their call stacks are most of a profile's bytes."""
 
+_TIMES_MARKER = b"_time_s"
 _ENUM_REPR = re.compile(r"<[\w.]+: ('[^']*')>")
 _MAX_PYTHON_TEXT = 100_000
 
@@ -46,32 +50,6 @@ def _id(value: object) -> int:
     return int(text) if text.isdecimal() and len(text) < 19 else NONE
 
 
-class _Pick:
-    """Args that go together, wanted of each slice whose args hold the first of them."""
-
-    def __init__(self, columns: dict[str, Callable[[list[Any]], Any]]) -> None:
-        self.marker = f'"{next(iter(columns))}"'.encode()
-        self._columns = columns
-        renamed = {f"field{place}": name for place, name in enumerate(columns)}
-        record = msgspec.defstruct("Args", [(field, Any, None) for field in renamed], rename=renamed, gc=False)
-        self._decoder = msgspec.json.Decoder(list[record])  # type: ignore[valid-type]
-
-    def read(self, array: bytes) -> dict[str, Any]:
-        columns = zip(*map(msgspec.structs.astuple, self._decoder.decode(array)), strict=True)
-        return {name: convert(list(c)) for (name, convert), c in zip(self._columns.items(), columns, strict=True)}
-
-
-class _PickTimes:
-    marker = b"_time_s"
-
-    def read(self, array: bytes) -> dict[str, Any]:
-        rows = [
-            resolve_times(_unquoted(args)) if any(key in str(args) for key in STATISTIC_KEYS) else [np.nan] * 5
-            for args in msgspec.json.decode(array)
-        ]
-        return {TIMES: np.array(rows, np.float64)}
-
-
 def _unquoted(value: Any) -> Any:
     """Undo Python's `str()` on numbers and on nested mappings of them."""
     if isinstance(value, dict):
@@ -89,38 +67,52 @@ def _unquoted(value: Any) -> Any:
 _ASCEND_IDS = ("Task Id", "Batch Id", "Subtask Id", "Model Id")
 _COUNTS = ("In msg nelems", "Out msg nelems")
 _ALLOCATION_IDS = ("Total Reserved", "Addr", "Device Type", "Device Id")
-_PICKS: tuple[_Pick | _PickTimes, ...] = (
-    _Pick({"Task Type": _texts, **dict.fromkeys(_ASCEND_IDS, _integers)}),
-    _Pick({"dst rank": _integers, "src rank": _integers, "size(Byte)": _integers, "link type": _texts}),
-    _Pick(dict.fromkeys(("Collective name", "Process Group Name", "Process Group Ranks", "dtype", *_COUNTS), _texts)),
-    _Pick({"Total Allocated": _integers, **dict.fromkeys(_ALLOCATION_IDS, _integers), "Bytes": _signed}),
-    _Pick({"correlation": _integers}),
-    _Pick(dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers)),
-    _Pick({"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts}),
-    _Pick({"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers}),
-    _Pick({"pc_addr": _texts, "code": _texts, "detail": _flags}),
-    _PickTimes(),
+_PICKS: tuple[dict[str, Callable[[list[Any]], Any]], ...] = (
+    {"Task Type": _texts, **dict.fromkeys(_ASCEND_IDS, _integers)},
+    {"dst rank": _integers, "src rank": _integers, "size(Byte)": _integers, "link type": _texts},
+    dict.fromkeys(("Collective name", "Process Group Name", "Process Group Ranks", "dtype", *_COUNTS), _texts),
+    {"Total Allocated": _integers, **dict.fromkeys(_ALLOCATION_IDS, _integers), "Bytes": _signed},
+    {"correlation": _integers},
+    dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers),
+    {"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts},
+    {"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers},
+    {"pc_addr": _texts, "code": _texts, "detail": _flags},
 )
+"""Args that go together, wanted of each slice that has the first of them."""
+_FIELDS = {name: f"field{number}" for number, name in enumerate(chain.from_iterable(_PICKS))}
+_Args: Any = msgspec.defstruct(
+    "_Args",
+    [(field, Any, None) for field in _FIELDS.values()],
+    rename={field: name for name, field in _FIELDS.items()},
+    gc=False,
+    omit_defaults=True,
+)
+_NO_ARGS = _Args()
+_decode_args = msgspec.json.Decoder(list[_Args | list[Any] | str | float | bool | None]).decode
 
 
-def pick_args(events: Ints, args: Sequence[msgspec.Raw]) -> dict[str, Picked]:
-    """Find the slices worth a second look by searching their bytes, and decode only those."""
-    joined = b"".join(args)
-    lengths = np.fromiter(map(len, args), np.int64, len(args))
-    ends = np.cumsum(lengths)
-    picked: dict[str, Picked] = {}
+def pick_args(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
+    """`args` is the JSON text of each event's."""
+    array = msgspec.json.encode([own or None for own in args.tolist()])
+    records = [record if isinstance(record, _Args) else _NO_ARGS for record in _decode_args(array)]
+    found = msgspec.json.encode(records)
+    picked = _pick_times(events, args) if _TIMES_MARKER in array else {}
     for pick in _PICKS:
-        rows = distinct(np.searchsorted(ends, _occurrences(joined, pick.marker), "right"))
-        objects = rows[np.frombuffer(joined, np.uint8)[(ends - lengths)[rows]] == ord("{")].tolist()
-        if objects:
-            columns = pick.read(b"[%b]" % b",".join([args[row] for row in objects]))
-            picked |= {name: Picked(events[objects], values) for name, values in columns.items()}
+        first = next(iter(pick))
+        if f'"{first}":'.encode() not in found:  # far quicker than asking every record
+            continue
+        is_wanted = [value is not None for value in map(attrgetter(_FIELDS[first]), records)]
+        wanted, rows = list(compress(records, is_wanted)), np.flatnonzero(np.fromiter(is_wanted, np.bool_))
+        for name, convert in pick.items() if wanted else ():
+            picked[name] = Picked(events[rows], convert(list(map(attrgetter(_FIELDS[name]), wanted))))
     return picked
 
 
-def _occurrences(text: bytes, marker: bytes) -> list[int]:
-    places, place = [], text.find(marker)
-    while place >= 0:
-        places.append(place)
-        place = text.find(marker, place + 1)
-    return places
+def _pick_times(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
+    texts = enumerate(map(bytes, args.tolist()))
+    marked = {row: msgspec.json.decode(text) for row, text in texts if text.startswith(b"{") and _TIMES_MARKER in text}
+    times = [
+        resolve_times(_unquoted(own)) if any(key in str(own) for key in STATISTIC_KEYS) else [np.nan] * 5
+        for own in marked.values()
+    ]
+    return {TIMES: Picked(events[list(marked)], np.array(times, np.float64))} if marked else {}

@@ -6,17 +6,16 @@ decodes must also end between two. After a failure an exact scan finds the true 
 that cannot get past is damage, and is left to `salvage`.
 """
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
@@ -24,10 +23,10 @@ from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.model.timeline import EventBlock
 from viewer.core.processes import map_in_processes
 from viewer.core.readers import json_scan
-from viewer.core.readers.chrome.args import pack
+from viewer.core.readers.chrome.blocks import block_at, text_of
 from viewer.core.readers.chrome.decoding import decode_block, no_events
 from viewer.core.readers.chrome.events import Events
-from viewer.core.readers.chrome.parsing import UNREADABLE
+from viewer.core.readers.chrome.parsing import UNREADABLE, likely_cut
 from viewer.core.readers.chrome.salvage import AFTER_AN_EVENT, events_in, salvage, skip_separators
 from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
 
@@ -35,8 +34,6 @@ MAX_EVENT_BYTES = 32 << 20
 _WORTH_WORKERS_BYTES = 24 << 20
 _MOST_WORKERS = 6
 """More would wait for the parent, which reads the file."""
-_BETWEEN_OBJECTS = re.compile(rb'\}\s*(,)\s*\{\s*("[^"]*")')
-_EVENT_KEYS = (b'"ph"', b'"name"', b'"cat"', b'"pid"', b'"tid"', b'"ts"', b'"args"', b'"dur"', b'"id"')
 _ARRAY_KEY = re.compile(rb'"traceEvents"\s*:\s*\[')
 _ARRAY_END = re.compile(rb'\](?=\s*(,\s*"|\}?[\s\x1a]*\Z))')
 _MOST_ENDS_TRIED = 1000
@@ -83,21 +80,14 @@ class _Reading:
         """Returns the keys beside `traceEvents`."""
         path, stored = self.file.path, self.file.blocks(block_bytes)
         opening, rest = _split_at_array(path, stored)
-        large = path.stat().st_size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES
-        blocks = _cut_at_commas(chain([rest], stored))
-        if large:
-            decoded = map_in_processes(decode_block, blocks, _MOST_WORKERS)
-        else:
-            decoded = ((block, decode_block(block)) for block in blocks)
-
         self.offset = len(opening)
-        with closing(decoded) as results:
-            for block, events in results:
+        with closing(self._decode_all(_cut_at_commas(chain([rest], stored)))) as results:
+            for text, block, events in results:
                 if events is not None and not self.left:
-                    self._keep(block, events, self.file.verbatim)
-                    self.offset += len(block)
+                    self._keep(block, events)
+                    self.offset += len(text)
                     continue
-                self.left += block
+                self.left += text
                 self._keep_whole_events()
                 self._keep_salvaged_events(past_bracket=len(self.left) > MAX_EVENT_BYTES)
                 if len(self.left) > MAX_EVENT_BYTES:
@@ -109,15 +99,33 @@ class _Reading:
             self.notes.add(NoteKind.DAMAGED, path, N_("the text before the events is not valid JSON, and was skipped"))
         return (before or {}) | self._read_end(is_object)
 
+    def _decode_all(self, texts: Iterator[bytes]) -> Generator[tuple[bytes, EventBlock, Events | None], None, None]:
+        """Workers are told where a block lies and read it themselves, which is far quicker than a pipe."""
+        waiting: deque[bytes] = deque()
+
+        def blocks(offset: int) -> Iterator[EventBlock]:
+            for text in texts:
+                waiting.append(text)
+                yield block_at(self.file, offset, text)
+                offset += len(text)
+
+        if self.file.path.stat().st_size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES:
+            decoded = map_in_processes(_decode_stored, blocks(self.offset), _MOST_WORKERS)
+        else:
+            decoded = ((block, decode_block(waiting[0])) for block in blocks(self.offset))
+        with closing(decoded):
+            for block, events in decoded:
+                yield waiting.popleft(), block, events
+
     def _keep_whole_events(self) -> None:
         """Those that an exact scan shows whole, unless there is damage among them."""
         self._advance(skip_separators(self.left))
         values = json_scan.top_level_values(self.left)
         if values and AFTER_AN_EVENT.match(self.left, values[-1].stop):
-            block = self.left[: values[-1].stop]
-            if events := decode_block(block):
-                self._keep(block, events, self.file.verbatim)
-                self._advance(len(block))
+            text = self.left[: values[-1].stop]
+            if events := decode_block(text):
+                self._keep(block_at(self.file, self.offset, text), events)
+                self._advance(len(text))
 
     def _keep_salvaged_events(self, past_bracket: bool) -> None:
         path = self.file.path
@@ -125,9 +133,9 @@ class _Reading:
             found = salvage(self.left, past_bracket)
         except RecursionError as error:
             raise json_scan.too_deep(path, self.left) from error
-        block = b",".join(found.events)
-        if block and (events := decode_block(block)):
-            self._keep(block, events, is_in_file=False)
+        text = b",".join(found.events)
+        if text and (events := decode_block(text)):
+            self._keep(block_at(self.file, self.offset, text, is_mended=True), events)
         else:
             found.lost += len(found.events)
         self.notes.add(NoteKind.DAMAGED, path, _LOST, found.lost, at_byte(self.offset + found.first_loss))
@@ -144,14 +152,12 @@ class _Reading:
             self.notes.add(NoteKind.SUSPECT, self.file.path, what, where=where)
         self.offset, self.left = self.offset + size, self.left[size:]
 
-    def _keep(self, block: bytes, events: Events, is_in_file: bool) -> None:
+    def _keep(self, block: EventBlock, events: Events) -> None:
         where = _from_byte(self.offset) if self.blocks else ""
         for what, count in events.skipped.items():
             self.notes.add(NoteKind.SKIPPED, self.file.path, what, count, where)
-        packed = None if is_in_file else np.frombuffer(pack(block), np.uint8)
         first_event = self.blocks[-1].first_event + self.decoded[-1].count if self.blocks else 0
-        path = os.fsencode(self.file.path.resolve())
-        self.blocks.append(EventBlock(path, self.file.version, self.offset, len(block), first_event, packed))
+        self.blocks.append(replace(block, first_event=first_event))
         events.renumber(first_event)
         self.decoded.append(events)
 
@@ -192,6 +198,13 @@ class _Reading:
                 N_("the array has no closing bracket, as when its writer is still running or was killed"),
             )
         return {}
+
+
+def _decode_stored(block: EventBlock) -> Events | None:
+    try:
+        return decode_block(text_of(block))
+    except InputError:  # the file is still being written, so only the parent's copy of the text counts
+        return None
 
 
 def _properties(text: bytes) -> dict[str, Any] | None:
@@ -237,9 +250,7 @@ def _cut_at_commas(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """The same bytes, cut where possible just after what looks like the comma between two events."""
     left = b""
     for block in blocks:
-        search_from = max(0, len(block) - (1 << 16))
-        commas = (m.end(1) for m in _BETWEEN_OBJECTS.finditer(block, search_from) if m[2] in _EVENT_KEYS)
-        cut = next(commas, len(block))
+        cut = likely_cut(block, max(0, len(block) - (1 << 16))) or len(block)
         yield b"".join((left, memoryview(block)[:cut]))
         left = block[cut:]
     yield left

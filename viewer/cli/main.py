@@ -1,5 +1,6 @@
 """The entry point: parses, dispatches, and turns errors into one line and an exit status."""
 
+import atexit
 import gc
 import mmap
 import os
@@ -50,6 +51,7 @@ def _run(words: Sequence[str]) -> int:
         os.environ.setdefault(name, value)
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
     gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
+    atexit.register(gc.freeze)  # and exiting would take apart every module, only to hand all back to the system
     # Each command is a module of its own, so that it pays only for its own imports.
     status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
     flush_stdout()

@@ -86,7 +86,7 @@ def test_a_table_that_threads_share_comes_whole_and_in_order(tmp_path, ending):
 def test_floats_may_begin_after_any_number_of_unknowns(tmp_path):
     value = "CASE WHEN n < 70000 THEN NULL WHEN n = 70000 THEN 'N/A' WHEN n = 70001 THEN '0.5' ELSE 7 END"
     with open_database(long_table(tmp_path / "t.db", 70_003, "(id, value)", value)) as database:
-        values = database.numbers("T", [], ["value"])["value"]
+        values = database.ask("T", [], ["value"]).answer()["value"]
     assert np.isnan(values[:70_001]).all()
     assert values[70_001:].tolist() == [0.5, 7]
 

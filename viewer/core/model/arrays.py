@@ -72,8 +72,8 @@ def largest(values: NDArray[Any], count: int) -> Ints:
 
 def stable_order(ids: Ints) -> Ints:
     """A stable argsort of non-negative ids. Narrow ones take numpy's linear-time radix sort."""
-    narrow = len(ids) and ids.max() < 1 << 16
-    return np.argsort(ids.astype(np.uint16) if narrow else ids, kind="stable")
+    count = int(ids.max(initial=0)) + 1
+    return np.argsort(ids.astype(np.min_scalar_type(count)) if count < 1 << 16 else ids, kind="stable")
 
 
 def turns(ids: Ints) -> Ints:

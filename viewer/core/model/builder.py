@@ -55,14 +55,15 @@ def draft_slices(
     event: Ints | None = None,
 ) -> SliceDraft:
     count = len(start_ns)
+    nothing = np.broadcast_to(np.int32(NONE), count)
     return SliceDraft(
         lane=lane.astype(np.int32, copy=False),
         start_ns=start_ns,
         end_ns=end_ns,
         name=name,
-        flags=np.zeros(count, np.uint8) if flags is None else flags,
-        task=np.full(count, NONE, np.int32) if task is None else task.astype(np.int32),
-        event=np.full(count, NONE, np.int32) if event is None else event,
+        flags=np.broadcast_to(np.uint8(0), count) if flags is None else flags,
+        task=nothing if task is None else task.astype(np.int32),
+        event=nothing if event is None else event,
     )
 
 
@@ -91,11 +92,14 @@ def arrange(lanes: Sequence[Lane], draft: SliceDraft) -> tuple[Slices, Ints]:
     for lane, rows in groups(draft.lane):
         report(N_("Nesting slices"), done / len(draft))
         placed = slice(done, done + len(rows))
+        start_ns, end_ns = draft.start_ns[rows], draft.end_ns[rows]
+        if not (start_ns[1:] > start_ns[:-1]).all():
+            by_start = np.lexsort((end_ns if lanes[lane].flat else -end_ns, start_ns))
+            rows, start_ns, end_ns = rows[by_start], start_ns[by_start], end_ns[by_start]
         if lanes[lane].flat:
-            order[placed] = rows[np.lexsort((draft.end_ns[rows], draft.start_ns[rows]))]
+            order[placed] = rows
         else:
-            rows = rows[np.lexsort((-draft.end_ns[rows], draft.start_ns[rows]))]
-            lane_depth = depths(draft.start_ns[rows], draft.end_ns[rows])
+            lane_depth = depths(start_ns, end_ns)
             by_depth = stable_order(lane_depth)
             order[placed], depth[placed] = rows[by_depth], lane_depth[by_depth]
         done += len(rows)

@@ -11,7 +11,6 @@ import os
 import struct
 import tempfile
 import time
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,6 +21,7 @@ from typing import IO, Any, TypeVar
 import msgspec
 import numpy as np
 import platformdirs
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from viewer.core.messages import N_, Message
@@ -78,7 +78,7 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
             for start in range(0, size, _PIECE_BYTES):  # read, not mapped, so that it does not stay resident
                 if start:
                     report(N_("Reading the cache"), start / size)
-                checksum = zlib.crc32(file.read(min(_PIECE_BYTES, size - start)), checksum)
+                checksum = crc32(file.read(min(_PIECE_BYTES, size - start)), checksum)
         if checksum != expected:
             return None
 
@@ -149,6 +149,7 @@ def _padded(size: int) -> int:
 def _laid_out(reading: Kept) -> tuple[list[NDArray[Any]], bytes]:
     """The arrays in the order that they are to be written, and the description that points at them."""
     arrays: list[NDArray[Any]] = []
+    starts: dict[int, int] = {}
     offset = 0
 
     def describe(value: Any) -> object:
@@ -157,9 +158,10 @@ def _laid_out(reading: Kept) -> tuple[list[NDArray[Any]], bytes]:
             return value.by_schema
         if isinstance(value, np.generic):
             return value.item()
-        arrays.append(value)
-        start, offset = offset, offset + _padded(value.nbytes)
-        return value.dtype.str, value.shape, start
+        if id(value) not in starts:  # counters often share their times
+            arrays.append(value)
+            starts[id(value)], offset = offset, offset + _padded(value.nbytes)
+        return value.dtype.str, value.shape, starts[id(value)]
 
     return arrays, msgspec.msgpack.encode(reading, enc_hook=describe)
 
@@ -171,9 +173,9 @@ def _write(file: IO[bytes], arrays: list[NDArray[Any]], description: bytes) -> N
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         for piece in (data, bytes(_padded(array.nbytes) - array.nbytes)):
             file.write(piece)
-            checksum = zlib.crc32(piece, checksum)
+            checksum = crc32(piece, checksum)
     start = file.tell()
-    file.write(description + _FOOTER.pack(start, zlib.crc32(description, checksum)))
+    file.write(description + _FOOTER.pack(start, crc32(description, checksum)))
 
 
 def make_room_for(newest: Path) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,25 +21,26 @@ from viewer.core.model.arrays import (
     no_rows,
     number_rows,
 )
-from viewer.core.model.builder import SliceDraft, arrange, draft_slices
+from viewer.core.model.builder import arrange
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Chip
-from viewer.core.model.timeline import Lane, Links
+from viewer.core.model.timeline import Links
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
-from viewer.core.readers.msprof.sampled import sampled_counters
-from viewer.core.readers.msprof.sqlite import Database, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.sampled import SampledTables
+from viewer.core.readers.msprof.sqlite import Database, Query, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.stored_host import Host, HostTables
 from viewer.core.readers.msprof.stored_planes import DrawnGroups, Planes
+from viewer.core.readers.msprof.stored_times import with_sound_times
 from viewer.core.readers.msprof.streams import places_in, stream_slices
 from viewer.core.readers.msprof.task_types import engine_of, is_kernel, is_left_out, note_kernels_without_operator
 from viewer.core.readers.msprof.text_tables import PIPE_COUNTERS
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
-from viewer.core.readers.timestamps import LIMIT_NS
 
-_PYTORCH_OPERATOR = 50001
 _TENSOR_COLUMNS = [f"{side}{what}" for side in ("input", "output") for what in ("Shapes", "DataTypes", "Formats")]
 _TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId", "taskId", "modelId")
+_COLLECTIVE_COLUMNS = ("startNs", "endNs", "opName", "connectionId", "opType", "deviceId", "groupName")
 _PIPE_COUNTER_ENDS = ("_ratio", "total_time")
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
 _OPERATOR_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
@@ -52,13 +54,8 @@ class _DeviceTasks:
     connection: Ints
     """Shared with the host call that launched the task."""
 
-
-@dataclass(frozen=True, eq=False)
-class _Host:
-    lanes: list[Lane]
-    draft: SliceDraft
-    launches: list[tuple[Ints, Ints]]
-    """For each layer of the host: connection ids, and the draft row of the call behind each."""
+    def where(self, chosen: Flags) -> "_DeviceTasks":
+        return self if chosen.all() else take_rows(self, chosen)
 
 
 def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline], int | None]:
@@ -75,42 +72,31 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
             raise InputError(
                 path, N_("this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
             )
-        stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
-        tasks, host = _stream_tasks(database, stored_tasks, notes), _host(database, notes)
-        collectives, group = _collectives(database, tasks, notes)
-        planes = Planes(database, stored_tasks)
-        drawn = {}
-        devices = distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist()
-        for device in devices or [NONE]:
-            is_own = collectives.rows.kernels.device == device
-            on_streams, own = take_rows(tasks, tasks.rows.kernels.device == device), take_rows(collectives, is_own)
-            timeline = _device_timeline(on_streams, own, planes.of_device(device, own.rows, group.take(is_own)), host)
-            drawn[device] = replace(timeline, counters=sampled_counters(database, device))
         ranks = distinct(database.integers("RANK_DEVICE_MAP", "rankId")["rankId"])
-    return drawn, int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
+        return _timelines(database, notes), int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
 
-def _timed_rows(database: Database, table: str, notes: NoteLog, *columns: str) -> dict[str, Ints]:
-    return _with_sound_times(database, table, database.integers(table, "startNs", "endNs", *columns), notes)
+def _timelines(database: Database, notes: NoteLog) -> dict[int, DeviceTimeline]:
+    """Tables are read in the order of asking. Large ones are asked for when there is other work to do meanwhile."""
+    stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
+    planes, operators, chip = Planes(database, stored_tasks), _operators(database), _chip(database)
+    stored_tasks = with_sound_times(database, "TASK", stored_tasks, notes)
+    host_tables, pipe_counters = HostTables(database), _ask_for_pipe_counters(database)
+    stored_collectives = database.ask("COMMUNICATION_OP", _COLLECTIVE_COLUMNS)
+    host = host_tables.host(notes)
 
-
-def _with_sound_times(database: Database, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
-    """No `endNs` is left before its `startNs`."""
-
-    def note(kind: NoteKind, faulty: Flags, what: str) -> None:
-        notes.add(kind, database.path, what, int(faulty.sum()))
-
-    is_wild = np.logical_or.reduce([(rows[end] <= -LIMIT_NS) | (rows[end] >= LIMIT_NS) for end in ("startNs", "endNs")])
-    if is_wild.any():
-        what = Message("a row of {table} has a time that no clock gives, and was skipped", table=table)
-        note(NoteKind.SKIPPED, is_wild, what)
-        rows = {column: values[~is_wild] for column, values in rows.items()}
-    note(
-        NoteKind.SUSPECT, rows["startNs"] < 0, Message("a row of {table} has no start, or a negative one", table=table)
-    )
-    what = Message("a row of {table} has no end, or a negative duration; it is drawn with none", table=table)
-    note(NoteKind.REPAIRED, rows["endNs"] < rows["startNs"], what)
-    return rows | {"endNs": np.maximum(rows["startNs"], rows["endNs"])}
+    sampled = SampledTables(database)
+    pipes = _pipes(database, pipe_counters.answer(), stored_tasks, chip)
+    tasks = _stream_tasks(database, stored_tasks, operators, pipes, chip, notes)
+    del stored_tasks, operators, pipes  # the peak of memory is yet to come
+    collectives, group = _collectives(database, stored_collectives.answer(), tasks, notes)
+    drawn = {}
+    for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [NONE]:
+        is_own = collectives.rows.kernels.device == device
+        on_streams, own = tasks.where(tasks.rows.kernels.device == device), collectives.where(is_own)
+        timeline = _device_timeline(on_streams, own, planes.of_device(device, own.rows, group.take(is_own)), host)
+        drawn[device] = replace(timeline, counters=sampled.counters_of(device))
+    return drawn
 
 
 def _operators(database: Database) -> dict[str, Ints]:
@@ -124,8 +110,9 @@ def _operators(database: Database) -> dict[str, Ints]:
     return {column: np.concatenate([piece[column] for piece in pieces]) for column in pieces[0]}
 
 
-def _stream_tasks(database: Database, stored: dict[str, Ints], notes: NoteLog) -> _DeviceTasks:
-    task, info = _with_sound_times(database, "TASK", stored, notes), _operators(database)
+def _stream_tasks(
+    database: Database, task: dict[str, Ints], info: dict[str, Ints], pipes: list[Pipe], chip: Chip, notes: NoteLog
+) -> _DeviceTasks:
     joined = find(info["globalTaskId"], task["globalTaskId"])
 
     def described(column: str) -> Text:
@@ -154,10 +141,8 @@ def _stream_tasks(database: Database, stored: dict[str, Ints], notes: NoteLog) -
         start_ns=task["startNs"],
         end_ns=task["endNs"],
         kernels=kernels,
-        components=components_from_pipes(
-            _pipes(database, task["globalTaskId"], task["startNs"]), duration_s, PIPE_COUNTERS
-        ),
-        chip=_chip(database),
+        components=components_from_pipes(pipes, duration_s, PIPE_COUNTERS),
+        chip=chip,
     )
     is_runtime_kernel = is_kernel(task_type, rows.name)
     is_work = np.where(joined >= 0, ~is_left_out(rows.engine, rows.name), is_runtime_kernel & (joined < 0).all())
@@ -168,7 +153,7 @@ def _stream_tasks(database: Database, stored: dict[str, Ints], notes: NoteLog) -
     notes.add(NoteKind.SKIPPED, database.path, what, int(is_wrapper.sum()))
     is_unnamed = is_runtime_kernel & (joined < 0) & ~is_work & ~np.isin(launch, launch[kernels.subtask >= 0])
     note_kernels_without_operator(is_unnamed, database.path, notes)
-    return take_rows(_DeviceTasks(rows, is_work, task["connectionId"]), ~is_wrapper)
+    return _DeviceTasks(rows, is_work, task["connectionId"]).where(~is_wrapper)
 
 
 def _chip(database: Database) -> Chip:
@@ -178,23 +163,24 @@ def _chip(database: Database) -> Chip:
     return Chip(database.strings.get(int(name), "") if name.isdecimal() else name, clock_mhz)
 
 
-def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
-    """The replays of a graph share their ids, and each counter then has a row per replay, in the order they ran."""
+def _ask_for_pipe_counters(database: Database) -> Query:
     wanted = [str(number) for number, name in database.strings.items() if name.strip('"').endswith(_PIPE_COUNTER_ENDS)]
     where = f"name IN ({', '.join(wanted)})" if "name" in database.columns("TASK_PMU_INFO") else "0"
-    stored = database.numbers("TASK_PMU_INFO", ["globalTaskId", "name"], ["value"], where)
+    return database.ask("TASK_PMU_INFO", ["globalTaskId", "name"], ["value"], where)
+
+
+def _pipes(database: Database, stored: dict[str, Any], task: dict[str, Ints], chip: Chip) -> list[Pipe]:
+    """The replays of a graph share their ids, and each counter then has a row per replay, in the order they ran."""
     names = database.text(stored["name"])
-    by_start = np.argsort(start_ns, kind="stable")
+    task_ids, by_start = task["globalTaskId"], np.argsort(task["startNs"], kind="stable")
     counters: dict[str, Floats] = {}
     owners, places = no_rows(), np.full(len(task_ids), NONE)
     for name, rows in groups(names.ids):
         if not np.array_equal(owners, stored["globalTaskId"][rows]):  # most counters are of the same tasks
             owners = stored["globalTaskId"][rows]
-            places = find_in_turn(owners, task_ids[by_start])
-        values = np.empty(len(task_ids))
-        values[by_start] = gather(stored["value"][rows], places, np.nan)
-        counters[names.values[name].replace("_exe_", "_")] = values
-    if "310B" in _chip(database).name:
+            places[by_start] = find_in_turn(owners, task_ids[by_start])
+        counters[names.values[name].replace("_exe_", "_")] = gather(stored["value"][rows], places, np.nan)
+    if "310B" in chip.name:
         counters["vec_ratio"] = np.full(len(task_ids), np.nan)  # whatever is stored, the kernel table has N/A
     no_total = np.zeros(len(task_ids))
     return [
@@ -205,9 +191,11 @@ def _pipes(database: Database, task_ids: Ints, start_ns: Ints) -> list[Pipe]:
     ]
 
 
-def _collectives(database: Database, tasks: _DeviceTasks, notes: NoteLog) -> tuple[_DeviceTasks, Text]:
+def _collectives(
+    database: Database, stored: dict[str, Ints], tasks: _DeviceTasks, notes: NoteLog
+) -> tuple[_DeviceTasks, Text]:
     """With the name of each one's group."""
-    op = _timed_rows(database, "COMMUNICATION_OP", notes, "opName", "connectionId", "opType", "deviceId", "groupName")
+    op = with_sound_times(database, "COMMUNICATION_OP", stored, notes)
     count, devices = len(op["opName"]), tasks.rows.kernels.device
     device = gather(devices, find(tasks.connection, op["connectionId"]), devices[0] if len(devices) else NONE)
     kernels = replace(Kernels.unknown(count), device=np.where(op["deviceId"] >= 0, op["deviceId"], device))
@@ -217,42 +205,19 @@ def _collectives(database: Database, tasks: _DeviceTasks, notes: NoteLog) -> tup
     return _DeviceTasks(rows, np.ones(count, np.bool_), op["connectionId"]), database.text(op["groupName"])
 
 
-def _host(database: Database, notes: NoteLog) -> _Host:
-    steps = _timed_rows(database, "STEP_TIME", notes, "id")
-    names = Text.of(f"ProfilerStep#{step}" for step in steps["id"].tolist())
-    lanes = [Lane("Python", "Steps")] if len(names) else []
-    drafts = [draft_slices(np.zeros(len(names), np.int32), steps["startNs"], steps["endNs"], names)]
-    launches: list[tuple[Ints, Ints]] = []
-    for group, table in (("Python", "PYTORCH_API"), ("CANN", "CANN_API")):
-        call = _timed_rows(database, table, notes, "globalTid", "connectionId", "name", "type")
-        first_row = sum(map(len, drafts))
-        if table == "CANN_API":
-            launches.append((call["connectionId"], first_row + np.arange(len(call["name"]))))
-        else:
-            alias = database.integers("CONNECTION_IDS", "id", "connectionId")
-            owner = find(np.where(call["type"] == _PYTORCH_OPERATOR, call["connectionId"], NONE), alias["id"])
-            launches.append((alias["connectionId"][owner >= 0], first_row + owner[owner >= 0]))
-        thread = call["globalTid"] & 0xFFFFFFFF
-        threads = distinct(thread)
-        lane = np.searchsorted(threads, thread)
-        drafts.append(draft_slices(lane + len(lanes), call["startNs"], call["endNs"], database.text(call["name"])))
-        lanes += [Lane(group, f"Thread {own}", thread=str(own)) for own in threads.tolist()]
-    return _Host(lanes, concat_rows(drafts), launches)
-
-
 def _device_timeline(
-    on_streams: _DeviceTasks, collectives: _DeviceTasks, planes: DrawnGroups, host: _Host
+    on_streams: _DeviceTasks, collectives: _DeviceTasks, planes: DrawnGroups, host: Host
 ) -> DeviceTimeline:
     stream_lanes, stream_draft = stream_slices(on_streams.rows, first_lane=len(host.lanes))
     lanes = (*host.lanes, *stream_lanes, *planes.lanes)
     planes_draft = replace(planes.draft, lane=planes.draft.lane + len(host.lanes) + len(stream_lanes))
-    slices, order = arrange(lanes, concat_rows([host.draft, stream_draft, planes_draft]))
-    places, tasks = places_in(order), concat_rows([on_streams, collectives])
-    candidates = places[len(host.draft) : len(host.draft) + len(tasks.rows)]
+    on_device, order = arrange(lanes, concat_rows([stream_draft, planes_draft]))
+    slices, tasks = concat_rows([*host.layers, on_device]), concat_rows([on_streams, collectives])
+    candidates = host.slice_count + places_in(order)[: len(tasks.rows)]
     calls = [gather(rows, find(connections, tasks.connection), NONE) for connections, rows in host.launches]
     source, target = np.concatenate(calls), np.tile(candidates, len(calls))
     linked = (source >= 0) & np.tile(tasks.connection >= 0, len(calls))
-    links = Links(places[source[linked]], target[linked])
+    links = Links(source[linked], target[linked])
     return DeviceTimeline(
         lanes, slices, candidates, tasks.rows, tasks.is_work, links=links, communication=planes.communication
     )

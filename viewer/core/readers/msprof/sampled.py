@@ -1,16 +1,19 @@
 """The counters that a profiler database has samples of."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, groups, number_rows
+from viewer.core.model.arrays import NONE, distinct, groups, number_rows
 from viewer.core.model.memory import MIB
 from viewer.core.model.timeline import Counter
-from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite import Database, Query
 
 _MB = 1e6
+_MODULES = "NPU_MODULE_MEM"
 _NETWORK = {"rxByteRate": ("Receive (MB/s)", _MB), "txByteRate": ("Send (MB/s)", _MB)}
 
 
@@ -22,6 +25,10 @@ class _Sampled(NamedTuple):
     """A column that numbers the units that were sampled."""
     label: str = ""
     """A column of string ids that tells series apart."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return "deviceId", "timestampNs", self.unit_id or "unit", self.label or "label"
 
 
 _TABLES = {
@@ -58,36 +65,53 @@ _TABLES = {
 }
 
 
-def sampled_counters(database: Database, device: int) -> tuple[Counter, ...]:
-    own = (
-        _counters(database, table, sampled, device) for table, sampled in _TABLES.items() if table in database.tables
-    )
-    return tuple(counter for counters in (*own, _reserved_by_module(database, device)) for counter in counters)
+class SampledTables:
+    """They are read in the background, until the first device's counters are wanted."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._queries = {_MODULES: _ask_for_modules(database)}
+        for table, sampled in _TABLES.items():
+            if table in database.tables:
+                series = sorted(sampled.series.keys() & database.columns(table))
+                self._queries[table] = database.ask(table, sampled.ids, series)
+
+    def counters_of(self, device: int) -> tuple[Counter, ...]:
+        sampled = (self._counters(table, device) for table in _TABLES if table in self._tables)
+        return (*chain.from_iterable(sampled), *self._reserved_by_module(device))
+
+    @cached_property
+    def _tables(self) -> dict[str, dict[str, Any]]:
+        return {table: query.answer() for table, query in self._queries.items()}
+
+    def _counters(self, table: str, device: int) -> Iterator[Counter]:
+        sampled, values = _TABLES[table], self._tables[table]
+        devices, time_ns, unit, label = (values[column] for column in sampled.ids)
+        rows = np.flatnonzero((devices == device) | (device == NONE))
+        rows = rows[np.argsort(time_ns[rows], kind="stable")]
+        for _, places in groups(number_rows(unit[rows], label[rows])[0]):
+            own = rows[places]
+            own_ns, first = time_ns[own], own[0]
+            words = [str(unit[first]) if unit[first] >= 0 else "", self._database.strings.get(int(label[first]), "")]
+            for column, (title, scale) in sampled.series.items():
+                if column in values:
+                    name = " ".join(filter(None, [*words, title]))
+                    yield Counter(sampled.group, name, own_ns, values[column][own] / scale)
+
+    def _reserved_by_module(self, device: int) -> Iterator[Counter]:
+        devices, time_ns, module, size = self._tables[_MODULES].values()
+        names = self._database.names_in("ENUM_MODULE")
+        rows = np.flatnonzero(((devices == device) | (device == NONE)) & (module >= 0))
+        rows = rows[np.argsort(time_ns[rows], kind="stable")]
+        for number, places in groups(module[rows]):
+            if size[own := rows[places]].max() > 0:
+                yield Counter("Reserved by module", f"{names.get(number, number)} (MiB)", time_ns[own], size[own] / MIB)
 
 
-def _counters(database: Database, table: str, sampled: _Sampled, device: int) -> Iterator[Counter]:
-    ids = "deviceId", "timestampNs", sampled.unit_id or "unit", sampled.label or "label"
-    values = database.numbers(table, ids, sorted(sampled.series.keys() & database.columns(table)))
-    devices, time_ns, unit, label = (values.pop(column) for column in ids)
-    rows = np.flatnonzero((devices == device) | (device == NONE))
-    rows = rows[np.argsort(time_ns[rows], kind="stable")]
-    for _, places in groups(number_rows(unit[rows], label[rows])[0]):
-        own = rows[places]
-        words = [str(unit[own[0]]) if unit[own[0]] >= 0 else "", database.strings.get(int(label[own[0]]), "")]
-        for column, (title, scale) in sampled.series.items():
-            if column in values:
-                name = " ".join(filter(None, [*words, title]))
-                yield Counter(sampled.group, name, time_ns[own], values[column][own] / scale)
-
-
-def _reserved_by_module(database: Database, device: int) -> Iterator[Counter]:
-    """Most of the dozens of modules never reserve anything."""
-    devices, time_ns, module, size = database.integers(
-        "NPU_MODULE_MEM", "deviceId", "timestampNs", "moduleId", "totalReserved"
-    ).values()
-    names = database.names_in("ENUM_MODULE")
-    rows = np.flatnonzero(((devices == device) | (device == NONE)) & (module >= 0))
-    rows = rows[np.argsort(time_ns[rows], kind="stable")]
-    for number, places in groups(module[rows]):
-        if size[own := rows[places]].max() > 0:
-            yield Counter("Reserved by module", f"{names.get(number, number)} (MiB)", time_ns[own], size[own] / MIB)
+def _ask_for_modules(database: Database) -> Query:
+    """Most of the dozens of modules never reserve anything, and their rows are not worth reading."""
+    where = "0"
+    if {"moduleId", "totalReserved"} <= database.columns(_MODULES):
+        reserving = database.ask(_MODULES, ["moduleId"], where="totalReserved > 0").answer()["moduleId"]
+        where = f"moduleId IN ({', '.join(map(str, distinct(reserving)))})"
+    return database.ask(_MODULES, ("deviceId", "timestampNs", "moduleId", "totalReserved"), where=where)

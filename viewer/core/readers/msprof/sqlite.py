@@ -6,9 +6,11 @@ for a cell and leaves the GIL free, so that threads can share a table.
 
 import os
 import sqlite3
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path, PurePath
@@ -20,7 +22,7 @@ import pyarrow as pa
 
 from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import NONE, Ints, distinct
+from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.columns import Text
 from viewer.core.progress import report
 
@@ -35,12 +37,43 @@ def is_database(path: Path) -> bool:
     return False
 
 
+@dataclass(frozen=True)
+class Query:
+    """Columns of numbers that are being read."""
+
+    activity: str
+    integers: Sequence[str]
+    floats: Sequence[str]
+    selected: list[str]
+    """Those that the table has."""
+    pieces: deque[Future[list[Any]]]
+
+    def answer(self) -> dict[str, Any]:
+        """Given once. An unknown integer is NONE, and an unknown float NaN."""
+        batches, total = [], len(self.pieces)
+        while self.pieces:
+            batches += self.pieces.popleft().result()
+            report(self.activity, 1 - len(self.pieces) / total)
+        count = sum(batch.num_rows for batch in batches)
+        read = {
+            name: np.concatenate([batch[place].to_numpy() for batch in batches])
+            for place, name in enumerate(self.selected if count else [])
+        }
+        columns: dict[str, Any] = {}
+        for name in self.integers:
+            columns[name] = read[name] if name in read else np.full(count, NONE)
+        for name in self.floats:
+            columns[name] = read[name] if name in read else np.full(count, np.nan)
+            columns[name][np.isneginf(columns[name])] = np.nan
+        return columns
+
+
 class Database:
     """Tables without data are absent and columns vary, so both read as empty or unknown."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection, threads: ThreadPoolExecutor) -> None:
         self.path = path
-        self._connection = connection
+        self._connection, self._threads = connection, threads
         connection.text_factory = lambda data: data.decode(errors="replace")
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
@@ -57,27 +90,21 @@ class Database:
         return table in self.tables and bool(self._connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall())
 
     def integers(self, table: str, *columns: str, most: int = _ALL_ROWS) -> dict[str, Ints]:
-        return self.numbers(table, columns, (), most=most)
+        return self.ask(table, columns, most=most).answer()
 
-    def numbers(
-        self, table: str, integers: Sequence[str], floats: Sequence[str], where: str = "1", most: int = _ALL_ROWS
-    ) -> dict[str, Any]:
-        """An unknown integer is NONE, and an unknown float NaN."""
+    def ask(
+        self, table: str, integers: Sequence[str], floats: Sequence[str] = (), where: str = "1", most: int = _ALL_ROWS
+    ) -> Query:
+        """Other threads start reading at once, in the order of the rows' ids."""
         present = self.columns(table) if table in self.tables else set()
         # The driver takes a column's type from its first rows, so no cell may be NULL; and SQLite has no NaN.
         selected = {name: f"IFNULL(CAST({name} AS INTEGER), {NONE})" for name in integers if name in present}
         selected |= {name: f"IFNULL(CAST(NULLIF({name}, 'N/A') AS REAL), -9e999)" for name in floats if name in present}
-        batches = self._select(table, [*selected.values()] or ["0"], where, most) if present else []
-        count = sum(batch.num_rows for batch in batches)
-        read = {
-            name: np.concatenate([batch[place].to_numpy() for batch in batches])
-            for place, name in enumerate(selected if count else [])
-        }
-        columns = {name: read[name] if name in read else np.full(count, NONE) for name in integers}
-        for name in floats:
-            columns[name] = read[name] if name in read else np.full(count, np.nan)
-            columns[name][np.isneginf(columns[name])] = np.nan
-        return columns
+        select = f"SELECT {', '.join(selected.values()) or 0} FROM {table} NOT INDEXED"
+        pieces = [] if not present else self._pieces(table) if most == _ALL_ROWS else ["1"]
+        queries = [f"{select} WHERE {piece} AND {where} LIMIT {most}" for piece in pieces]
+        activity = Message("Reading {table} of {file}", table=table, file=self.path.name)
+        return Query(activity, integers, floats, list(selected), deque(map(self._submit, queries)))
 
     def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
         """For a table that holds its own text. An unknown number is None."""
@@ -92,22 +119,15 @@ class Database:
         return {int(number): name for name, number in self.rows(enum_table, ["name"], ["id"]) if number is not None}
 
     def text(self, string_ids: Ints) -> Text:
-        numbers = distinct(string_ids)
-        strings = (self.strings.get(number, "").strip('"') for number in numbers.tolist())
+        encoded = pa.array(np.ascontiguousarray(string_ids)).dictionary_encode()
+        numbers = encoded.dictionary.to_numpy()
+        rising = np.sort(numbers)
+        strings = (self.strings.get(number, "").strip('"') for number in rising.tolist())
         texts = Text.of("" if string == "N/A" else string for string in strings)
-        return texts.take(np.searchsorted(numbers, string_ids))
+        return texts.take(np.searchsorted(rising, numbers)).take(encoded.indices.to_numpy())
 
-    def _select(self, table: str, selected: list[str], where: str, most: int) -> list[Any]:
-        """With no index, so that rows always come in the order of their ids."""
-        pieces = self._pieces(table) if most == _ALL_ROWS else ["1"]
-        select = f"SELECT {', '.join(selected)} FROM {table} NOT INDEXED"
-        queries = [f"{select} WHERE {piece} AND {where} LIMIT {most}" for piece in pieces]
-        batches = []
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-            for done, own in enumerate(threads.map(self._batches, queries), 1):
-                report(Message("Reading {table} of {file}", table=table, file=self.path.name), done / len(queries))
-                batches += own
-        return batches
+    def _submit(self, query: str) -> Future[list[Any]]:
+        return self._threads.submit(self._batches, query)
 
     def _pieces(self, table: str) -> list[str]:
         """Conditions that share out the table's rows."""
@@ -158,9 +178,10 @@ def read_only_uri(path: PurePath) -> str:
 
 @contextmanager
 def open_database(path: Path) -> Iterator[Database]:
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
-            yield Database(path, connection)
+            yield Database(path, connection, threads)
     except sqlite3.Error as error:
         if log := unmerged_log(path):
             cause = Message(
@@ -170,3 +191,5 @@ def open_database(path: Path) -> Iterator[Database]:
         raise InputError(path, Message("the database cannot be read ({error})", error=error)) from error
     except UnicodeDecodeError as error:  # SQLite's own complaint quotes the damaged bytes
         raise InputError(path, N_("the database cannot be read (its schema is damaged)")) from error
+    finally:
+        threads.shutdown(cancel_futures=True)

@@ -4,17 +4,31 @@ import sys
 import psutil
 import pytest
 
+ALONE, WITH_A_THREAD = "", "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"
 PROGRAM = """
 import time
 from viewer.core.processes import map_in_processes
 for _ in map_in_processes(time.sleep, [0, 0, 600, 600], 2):
     print("working", flush=True)
 """
+ASKS_WHETHER_FORKED = """
+import colorsys
+from viewer.core.processes import map_in_processes
+print(*(answer for _, answer in map_in_processes(eval, ["'colorsys' in __import__('sys').modules"], 1)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="nothing is forked elsewhere")
+@pytest.mark.parametrize(("start", "is_forked"), [(ALONE, True), (WITH_A_THREAD, False)], ids=["alone", "threaded"])
+def test_workers_are_forked_only_if_there_is_no_other_thread(start, is_forked):
+    assert subprocess.check_output([sys.executable, "-c", start + ASKS_WHETHER_FORKED], text=True) == f"{is_forked}\n"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="only POSIX tells a process that its parent has gone")
-def test_workers_end_when_their_parent_is_killed():
-    with psutil.Popen([sys.executable, "-c", PROGRAM], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+@pytest.mark.parametrize("start", [ALONE, WITH_A_THREAD], ids=["alone", "threaded"])
+def test_workers_end_when_their_parent_is_killed(start):
+    command = [sys.executable, "-c", start + PROGRAM]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
         parent.stdout.readline()
         children = parent.children()
         parent.kill()

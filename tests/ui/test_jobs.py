@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
 
+from viewer.ui.inspect import details
 from viewer.ui.jobs import Jobs
 
 
@@ -27,3 +29,12 @@ def test_a_job_that_the_same_action_replaces_never_runs(qapp):
     jobs.settle()
     jobs.stop()
     assert (ran, results) == (["kept"], ["kept"])
+
+
+def test_the_page_of_a_large_selection_is_written_in_the_background(ui, diamond, monkeypatch):
+    monkeypatch.setattr(details, "_MOST_TASKS_AT_ONCE", 2)
+    ui.open(diamond)
+    ui.window.state.select_tasks(np.arange(3), "Three of them")
+    assert "Three of them" not in ui.details
+    ui.settle()
+    assert "Three of them" in ui.details

@@ -16,8 +16,9 @@ class Cancelled(BaseException):
 
 
 class Monitor:
-    def __init__(self, listener: Listener | None = None) -> None:
-        self.listener = listener
+    def __init__(self, listener: Listener | None = None, pause: Callable[[], None] | None = None) -> None:
+        """`pause` is called at each checkpoint, and may hold the work up."""
+        self.listener, self.pause = listener, pause
         self.cancelled = False
 
     def cancel(self) -> None:
@@ -38,6 +39,8 @@ _monitor: ContextVar[Monitor | None] = ContextVar("monitor", default=None)
 def checkpoint() -> None:
     """Stop here if the work was cancelled."""
     monitor = _monitor.get()
+    if monitor and monitor.pause and not monitor.cancelled:
+        monitor.pause()
     if monitor and monitor.cancelled:
         raise Cancelled
 

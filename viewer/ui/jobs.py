@@ -13,7 +13,8 @@ from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 
 from viewer.core.errors import explained
 from viewer.core.messages import _
-from viewer.core.progress import Cancelled, Monitor
+from viewer.core.progress import Cancelled, Monitor, checkpoint
+from viewer.ui.right_of_way import RightOfWay
 
 Result = TypeVar("Result")
 _PROGRESS_INTERVAL_S = 0.05
@@ -49,6 +50,8 @@ class Jobs(QObject):
         super().__init__(parent)
         self._current: dict[Hashable, _Job] = {}
         self._threads: list[threading.Thread] = []
+        self._right_of_way = RightOfWay(self)
+        self.ended.connect(self._rest_if_idle)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -60,7 +63,7 @@ class Jobs(QObject):
     ) -> None:
         """`work` must touch no widget. `done` and `failed` run on the GUI thread; `failed` gets translated text."""
         self.cancel(key)
-        self._current[key] = job = _Job(Monitor(self._listener(key)), done, failed)
+        self._current[key] = job = _Job(Monitor(self._listener(key), self._right_of_way.wait), done, failed)
         # One action can start six jobs. Begun at once, they would share the GIL with the rest of that action.
         QTimer.singleShot(0, self, lambda: self._begin(key, job.monitor, work))
 
@@ -99,7 +102,12 @@ class Jobs(QObject):
             return
         thread = threading.Thread(target=self._run, args=(key, monitor, work), daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        self._right_of_way.start()
         thread.start()
+
+    def _rest_if_idle(self) -> None:
+        if not self.is_busy:
+            self._right_of_way.stop()
 
     def _listener(self, key: Hashable) -> Callable[[str, float | None], None]:
         last_told = 0.0
@@ -117,6 +125,7 @@ class Jobs(QObject):
         result, error = None, None
         try:
             with monitor.watching():
+                checkpoint()  # the action that started the job has yet to be painted
                 result = work()
         except Cancelled:
             return

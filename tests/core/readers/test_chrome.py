@@ -2,6 +2,7 @@ import gzip
 import json
 import math
 import os
+import zlib
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ import pytest
 import viewer
 from tests.builders import chrome, messages, span, write, write_json
 from viewer.core.analysis.scope import busy_time_ns, scope_of
+from viewer.core.model.notes import NoteLog
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.readers.files import TextFile
 
 
 def slices_of(trace):
@@ -115,6 +118,15 @@ def test_a_damaged_event_costs_only_itself(tmp_path):
     assert set(slices_of(trace)) == {"a", "b"}
     assert "not valid JSON" in messages(trace)
     assert args_of(trace.part(), 1) == {}
+
+
+@pytest.mark.parametrize("kept_share", [0.01, 0.5, 0.999])
+def test_a_cut_gzip_file_gives_every_byte_that_zlib_can(tmp_path, kept_share):
+    packed = gzip.compress(json.dumps([span(f"s{n}", n, 1) for n in range(50_000)]).encode())
+    packed = packed[: int(len(packed) * kept_share)]
+    (tmp_path / "t.gz").write_bytes(packed)
+    blocks = TextFile(tmp_path / "t.gz", NoteLog()).blocks(1 << 18)
+    assert b"".join(blocks) == zlib.decompressobj(wbits=31).decompress(packed)
 
 
 def test_a_cut_gzip_file_keeps_its_whole_events(tmp_path):

@@ -1,5 +1,6 @@
 """Where a file is cut into blocks must never change what is read."""
 
+import gzip
 import json
 
 import psutil
@@ -11,8 +12,9 @@ from tests.builders import span, write_json
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import EventIndex
 from viewer.core.progress import Cancelled, Monitor
-from viewer.core.readers.chrome import stream
+from viewer.core.readers.chrome import parsing, stream
 from viewer.core.readers.chrome.args import read_event
+from viewer.core.readers.chrome.decoding import decode_block
 
 tricky_text = st.lists(
     st.sampled_from(['},{"ph":"X"', "}, {", "]", "[", '"', "\\", '\\"', "nan", "é", "矩", "a", ","])
@@ -49,6 +51,23 @@ def test_any_block_size_gives_what_a_plain_parse_does(tmp_path, listed, block_by
     assert notes.notes == ()
 
 
+@given(st.lists(events, max_size=8), st.integers(1, 200))
+def test_any_piece_size_gives_what_a_plain_parse_does(monkeypatch, listed, piece_bytes):
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", piece_bytes)
+    spans = decode_block(json.dumps(listed)[1:-1].encode()).spans
+    assert spans.name.tolist() == [event["name"] for event in listed]
+    assert spans.time_ns.tolist() == [1000 * event["ts"] for event in listed]
+
+
+def test_rare_fields_stay_with_their_events_in_later_pieces(monkeypatch):
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", 1)
+    listed = [span("plain", n, 1) for n in range(5)]
+    listed[1] |= {"bind_id": 7, "flow_out": True}
+    listed[4] |= {"bind_id": "7", "flow_in": True}
+    points = decode_block(json.dumps(listed)[1:-1].encode()).flow_points
+    assert (points.event.tolist(), bytes(points.phase), len(set(points.key))) == ([1, 4], b"sf", 1)
+
+
 @given(st.lists(events, min_size=1, max_size=5), st.integers(5, 300), st.data())
 def test_a_file_cut_anywhere_keeps_exactly_its_whole_events(tmp_path, listed, block_bytes, data):
     text = json.dumps(listed)
@@ -78,6 +97,26 @@ def test_workers_give_the_same_events_and_end(large_file):
     file = stream.read_events([large_file], NoteLog(), 20_000)
     assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
     assert workers() == []
+
+
+def test_workers_read_a_gzipped_file(large_file):
+    large_file.write_bytes(gzip.compress(large_file.read_bytes()))
+    file = stream.read_events([large_file], NoteLog(), 20_000)
+    assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
+    assert read_event(EventIndex(tuple(file.blocks), [], []), 2999).name == "s2999"
+
+
+def test_a_file_that_grows_under_the_workers_is_read_whole(large_file):
+    def grow(_, fraction):
+        if fraction and fraction < 0.5:
+            with large_file.open("a") as file:
+                file.write("\n")
+
+    notes = NoteLog()
+    with Monitor(grow).watching():
+        file = stream.read_events([large_file], notes, 20_000)
+    assert file.events.spans.name.tolist() == [f"s{n}" for n in range(3000)]
+    assert notes.notes == ()
 
 
 def test_cancelling_leaves_no_worker_behind(large_file):

@@ -100,3 +100,20 @@ def test_a_damaged_page_is_an_error_and_not_a_shorter_table(tmp_path, share_of_f
         file.write(b"\xff" * 4096)
     with pytest.raises(viewer.NpuscopeError, match=r"t\.db.*cannot be read.*malformed"), open_database(path) as damaged:
         damaged.integers("T", "id")
+
+
+def test_each_device_gets_its_own_samples_and_only_modules_that_reserve(tmp_path):
+    path = write_database(tmp_path, [Task("a", 1, 1)])
+    with closing(sqlite3.connect(path)) as database, database:
+        (device,) = database.execute("SELECT deviceId FROM TASK").fetchone()
+        database.execute("CREATE TABLE NPU_MODULE_MEM(moduleId, timestampNs, totalReserved, deviceId)")
+        modules = [(1, 20, 2 << 20, device), (1, 10, 0, device), (2, 10, 0, device), (2, 10, 1 << 20, device + 1)]
+        database.executemany("INSERT INTO NPU_MODULE_MEM VALUES (?, ?, ?, ?)", modules)
+        database.execute("CREATE TABLE DDR(deviceId, timestampNs, read, write)")
+        database.executemany("INSERT INTO DDR VALUES (?, ?, ?, ?)", [(device, 5, 3e6, 4e6), (device + 1, 5, 9e6, 9e6)])
+    counters = viewer.load(path).part().counters
+    assert [(own.name, own.time_ns.tolist(), own.value.tolist()) for own in counters] == [
+        ("Read (MB/s)", [5], [3]),
+        ("Write (MB/s)", [5], [4]),
+        ("1 (MiB)", [10, 20], [0, 2]),
+    ]

@@ -18,7 +18,7 @@ NONE = -1
 NO_TIME = -(1 << 63)
 """An unknown time. It is less than every real one."""
 NEVER = (1 << 63) - 1
-_FOLDED_AT_ONCE = 1 << 17
+_ROWS_AT_ONCE = 1 << 16
 
 
 def no_rows() -> Ints:
@@ -27,12 +27,21 @@ def no_rows() -> Ints:
 
 def ranks_within(counts: Ints) -> Ints:
     """0, 1, ... up to each count in turn: [2, 3] gives [0, 1, 0, 1, 2]."""
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return ranges(np.zeros(len(counts), np.int64), counts)
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """`range(start, start + count)` for each pair, joined."""
-    return np.repeat(starts, counts) + ranks_within(counts)
+    offsets = offsets_of(counts)
+    return repeated(starts - offsets[:-1], counts) + np.arange(offsets[-1])
+
+
+def repeated(values: Ints, counts: Ints) -> Ints:
+    """`np.repeat` in pieces, because it keeps the GIL and would stall the window."""
+    if len(values) <= _ROWS_AT_ONCE:
+        return np.repeat(values, counts)
+    pieces = (slice(block.start, block.stop) for block in blocks(len(values), _ROWS_AT_ONCE))
+    return np.concatenate([np.repeat(values[rows], counts[rows]) for rows in pieces])
 
 
 def offsets_of(counts: Ints) -> Ints:
@@ -150,7 +159,7 @@ def min_by(ids: Ints, values: Ints, count: int, empty: int = NEVER) -> Ints:
 
 def _fold(combine: np.ufunc, totals: NDArray[Any], ids: Ints, values: NDArray[Any]) -> NDArray[Any]:
     """In pieces, because `at` keeps the GIL and would stall the window."""
-    for block in blocks(len(ids), _FOLDED_AT_ONCE):
+    for block in blocks(len(ids), _ROWS_AT_ONCE):
         rows = slice(block.start, block.stop)
         combine.at(totals, ids[rows], values[rows].astype(totals.dtype, copy=False))
     return totals

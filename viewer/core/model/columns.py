@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Floats, Ints, offsets_of, ranges, stable_order
+from viewer.core.model.arrays import Flags, Floats, Ints, offsets_of, ranges, repeated, stable_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Ragged:
     @property
     def owners(self) -> Ints:
         """The row that each of `values` is in."""
-        return np.repeat(np.arange(len(self)), self.counts)
+        return repeated(np.arange(len(self)), self.counts)
 
     def take(self, rows: Ints | Flags) -> Ragged:
         starts = self.offsets[:-1][rows]

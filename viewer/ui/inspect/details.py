@@ -22,6 +22,8 @@ from viewer.ui.widgets.controls import column
 from viewer.ui.widgets.page_view import PageView
 
 _MOST_EXCERPTS = 3
+_MOST_TASKS_AT_ONCE = 20_000
+"""The page of a larger selection is written in the background."""
 
 
 class DetailsPane(QWidget):
@@ -67,7 +69,12 @@ class DetailsPane(QWidget):
             self.conflict.show_conflict(None)
             state.jobs.start(self, partial(gap_page, state.current, selection), self.text.show_page)
             return
-        page = details_page(state.shown, selection, state.workspace.sweep, state.cluster, state.givens) or _hints_page()
+        write = partial(details_page, state.shown, selection, state.workspace.sweep, state.cluster, state.givens)
+        if selection.finding is None and len(selection.tasks) > _MOST_TASKS_AT_ONCE:
+            self.conflict.show_conflict(None)
+            state.jobs.start(self, lambda: write() or Page(), self.text.show_page)
+            return
+        page = write() or _hints_page()
         self.text.show_page(page)
         if selection.finding is None:
             self.conflict.show_conflict(None)

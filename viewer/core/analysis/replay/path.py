@@ -2,12 +2,14 @@
 
 from array import array
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, gather, min_by, scalars
 from viewer.core.model.part import Part
+from viewer.core.progress import blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,9 @@ def critical_path(part: Part, network: Network) -> CriticalPath:
     events, task, (begin_ns, end_ns) = network.events, work_of_events(part, network), part.tasks.span_ns
     cause, time = scalars(network.cause), scalars(events.time_ns)
     walked = array("q", [int(np.where(task >= 0, events.end_ns, NO_TIME).argmax())])
-    while cause[walked[-1]] != NONE and time[walked[-1]] > begin_ns:
+    for _ in chain.from_iterable(blocks(len(task))):  # no path is longer, and each block is a checkpoint
+        if cause[walked[-1]] == NONE or time[walked[-1]] <= begin_ns:
+            break
         walked.append(cause[walked[-1]])
     path = np.array(walked)[::-1]
     start_ns = np.minimum.accumulate(events.time_ns[path][::-1])[::-1].clip(begin_ns, end_ns)

@@ -66,11 +66,10 @@ def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
     """
     stage = np.searchsorted([ord("s"), ord("t")], points.phase) + 2 * (points.phase == ord("f"))  # s, t, f
     order = np.lexsort((points.event, points.time_ns))  # nearly sorted already, and so quick
-    id_number = np.unique(points.key[order], return_inverse=True)[1]
-    order = order[np.sort(pair_keys(id_number, np.arange(len(order)))) & 0xFFFFFFFF]
+    order = order[np.argsort(points.key[order], kind="stable")]
     first_of_id = run_starts(points.key[order])
-    is_start = stage[order] == 0
-    id_number = np.cumsum(first_of_id) - 1
+    is_start = (stage[order] == 0).astype(np.int64)  # cumsum would keep the GIL while it converts
+    id_number = np.cumsum(first_of_id.astype(np.int64)) - 1
 
     # An id may be used again, so each start opens a chain. Points that precede an id's first start went
     # back in time, and belong to its chain all the same.

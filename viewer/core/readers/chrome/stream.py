@@ -61,7 +61,10 @@ def read_events(paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_
     properties: dict[str, Any] = {}
     for path in paths:
         properties |= _Reading(TextFile(path, notes), notes, decoded, blocks).read(block_bytes)
-    return EventFile(paths[0], Events.concat(decoded or [no_events()]), blocks, properties)
+    events = Events.concat(decoded or [no_events()])
+    while decoded:  # freeing them all in one step would keep the GIL for too long
+        decoded.pop()
+    return EventFile(paths[0], events, blocks, properties)
 
 
 @dataclass

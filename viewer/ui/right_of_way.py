@@ -1,0 +1,40 @@
+"""Holds jobs back while the window is working.
+
+Painting gives up the GIL hundreds of times a frame, and a job in a Python loop makes it wait for it each time.
+"""
+
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer
+
+_BEAT_MS = 8
+_LATE_S = 0.012
+_STUCK_S = 0.5
+"""A window that is silent for this long may be waiting for the job itself."""
+
+
+class RightOfWay(QObject):
+    """The window counts as working when it is late to serve a timer."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._last_beat = 0.0
+        self._timer = QTimer(self, interval=_BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+
+    def start(self) -> None:
+        if not self._timer.isActive():
+            self._beat()
+            self._timer.start()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self._last_beat = 0.0
+
+    def wait(self) -> None:
+        """For a job's thread to call."""
+        while _LATE_S < time.monotonic() - self._last_beat < _STUCK_S:
+            time.sleep(_BEAT_MS / 2000)
+
+    def _beat(self) -> None:
+        self._last_beat = time.monotonic()

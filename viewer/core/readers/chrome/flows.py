@@ -58,7 +58,7 @@ def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes
 
 
 def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
-    """The points at the tail and at the head of each arrow.
+    """The points at the tail and at the head of each arrow, in the order of the heads.
 
     Points of one id, in time order:  s t f f s f
     They form two chains:             s t f f | s f
@@ -85,7 +85,10 @@ def _chains(points: FlowPoints) -> tuple[Ints, Ints]:
     last_leader = np.maximum.accumulate(np.where(can_lead | new_chain, places, 0))
     tails = np.roll(last_leader, 1)
     is_head = ~new_chain & can_lead[tails]
-    return order[tails[is_head]], order[is_head]
+    tail_of = np.full(len(order), NONE)
+    tail_of[order[is_head]] = order[tails[is_head]]
+    heads = np.flatnonzero(tail_of >= 0)
+    return tail_of[heads], heads
 
 
 def _innermost(slices: Slices, lane: int, times_ns: Ints) -> Ints:

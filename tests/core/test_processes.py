@@ -16,6 +16,21 @@ import colorsys
 from viewer.core.processes import map_in_processes
 print(*(answer for _, answer in map_in_processes(eval, ["'colorsys' in __import__('sys').modules"], 1)))
 """
+INTERRUPTED_WHILE_FORKING = """
+import os, signal
+from viewer.core.processes import map_in_processes
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+try:
+    list(map_in_processes(abs, [1], 1))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="nothing is forked elsewhere")
+def test_ctrl_c_during_a_fork_is_not_lost():
+    assert subprocess.check_output([sys.executable, "-c", INTERRUPTED_WHILE_FORKING], text=True) == "interrupted\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="nothing is forked elsewhere")

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -62,7 +62,7 @@ def map_in_processes(
     pending: deque[tuple[Item, Future[Result] | None]] = deque()
 
     def submit(item: Item) -> Future[Result] | None:
-        with suppress(BrokenExecutor):
+        with suppress(BrokenExecutor), _interrupts_deferred() if can_fork else nullcontext():
             future: Future[Result] = pool.submit(function, item)
             return future
         return None
@@ -92,6 +92,16 @@ def _can_fork() -> bool:
     with suppress(OSError):
         return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
     return False
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Python drops a Ctrl+C that arrives while it forks."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _current_folder_hides_a_module() -> bool:

@@ -153,3 +153,14 @@ def test_a_script_in_the_current_folder_is_never_run_by_a_worker(large_file, tmp
     monkeypatch.chdir(tmp_path)
     assert len(stream.read_events([large_file], NoteLog(), 20_000).events.spans.name) == 3000
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("args", [b'{"stream": 1e999}', b"[1e999]", b'"text"', b"7", b"null"])
+def test_odd_args_cost_no_slice(args):
+    assert decode_block(b'{"ph": "X", "name": "a", "ts": 1, "dur": 1, "args": %b}' % args).spans.name.tolist() == ["a"]
+
+
+def test_args_that_go_together_are_picked_even_if_the_first_is_null():
+    listed = [span("a", 0, 1, args=args) for args in ({"Task Id": 2}, {"Task Type": None, "Task Id": 3})]
+    picked = decode_block(json.dumps(listed)[1:-1].encode()).picked["Task Id"]
+    assert (picked.event.tolist(), picked.values.tolist()) == ([1], [3])

@@ -107,7 +107,7 @@ def test_each_device_gets_its_own_samples_and_only_modules_that_reserve(tmp_path
     with closing(sqlite3.connect(path)) as database, database:
         (device,) = database.execute("SELECT deviceId FROM TASK").fetchone()
         database.execute("CREATE TABLE NPU_MODULE_MEM(moduleId, timestampNs, totalReserved, deviceId)")
-        modules = [(1, 20, 2 << 20, device), (1, 10, 0, device), (2, 10, 0, device), (2, 10, 1 << 20, device + 1)]
+        modules = [(1, 20, 2 << 20, device), ("1", 10, 0, device), (2, 10, 0, device), (2, 10, 1 << 20, device + 1)]
         database.executemany("INSERT INTO NPU_MODULE_MEM VALUES (?, ?, ?, ?)", modules)
         database.execute("CREATE TABLE DDR(deviceId, timestampNs, read, write)")
         database.executemany("INSERT INTO DDR VALUES (?, ?, ?, ?)", [(device, 5, 3e6, 4e6), (device + 1, 5, 9e6, 9e6)])

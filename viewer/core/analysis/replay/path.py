@@ -2,14 +2,15 @@
 
 from array import array
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, gather, min_by, scalars
 from viewer.core.model.part import Part
-from viewer.core.progress import blocks
+from viewer.core.progress import checkpoint
+
+_STEPS_PER_CHECKPOINT = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +59,10 @@ def critical_path(part: Part, network: Network) -> CriticalPath:
     events, task, (begin_ns, end_ns) = network.events, work_of_events(part, network), part.tasks.span_ns
     cause, time = scalars(network.cause), scalars(events.time_ns)
     walked = array("q", [int(np.where(task >= 0, events.end_ns, NO_TIME).argmax())])
-    for _ in chain.from_iterable(blocks(len(task))):  # no path is longer, and each block is a checkpoint
-        if cause[walked[-1]] == NONE or time[walked[-1]] <= begin_ns:
-            break
+    while cause[walked[-1]] != NONE and time[walked[-1]] > begin_ns:
         walked.append(cause[walked[-1]])
+        if not len(walked) % _STEPS_PER_CHECKPOINT:
+            checkpoint()
     path = np.array(walked)[::-1]
     start_ns = np.minimum.accumulate(events.time_ns[path][::-1])[::-1].clip(begin_ns, end_ns)
     stop_ns = np.clip(events.end_ns[path], start_ns, np.append(start_ns[1:], end_ns))

@@ -12,7 +12,7 @@ from viewer.core.model.columns import Text, concat_rows
 from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Spans, pid_and_tid
 from viewer.core.readers.chrome.fields import Fields, fields_of
 from viewer.core.readers.chrome.hashing import combined, hashes, text_hashes
-from viewer.core.readers.chrome.parsing import UNREADABLE, Event
+from viewer.core.readers.chrome.parsing import UNREADABLE
 from viewer.core.readers.chrome.picking import HOST_CATEGORIES, pick_args
 from viewer.core.readers.chrome.samples import samples_of
 
@@ -68,7 +68,7 @@ def _spans(spans: Fields) -> Spans:
     is_async = ~spans.phase.equals(*_SLICES)
     if is_async.any():
         own = spans.where(is_async)
-        legacy_name = text_hashes(own.name) * own.phase.equals(*_LEGACY_ASYNC)
+        legacy_name = np.where(own.phase.equals(*_LEGACY_ASYNC), text_hashes(own.name), 0)
         key[is_async] = combined(text_hashes(own.category), text_hashes(own.scope), legacy_name, _id_hashes(own))
     phase = _phase_codes(spans)
     return Spans(spans.place, phase, spans.track, spans.name, spans.category, spans.time_ns, spans.duration_ns, key)
@@ -77,14 +77,9 @@ def _spans(spans: Fields) -> Spans:
 def _id_hashes(events: Fields) -> Ints:
     ids = events.id.tolist()
     for row, event in events.rare_rows():
-        ids[row] = _identity(event)
+        if event.id2 is not None:
+            ids[row] = (event.pid, event.id2["local"]) if "local" in event.id2 else event.id2.get("global")
     return hashes(ids)
-
-
-def _identity(event: Event) -> object:
-    if event.id2 is None:
-        return event.id
-    return (event.pid, event.id2["local"]) if "local" in event.id2 else event.id2.get("global")
 
 
 def _flow_points(flows: Fields) -> FlowPoints:

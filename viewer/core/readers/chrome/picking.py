@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import UNSET
 from numpy.typing import NDArray
 
 from viewer.core.model.arrays import NONE, Ints
@@ -80,32 +81,37 @@ _PICKS: tuple[dict[str, Callable[[list[Any]], Any]], ...] = (
 )
 """Args that go together, wanted of each slice that has the first of them."""
 _FIELDS = {name: f"field{number}" for number, name in enumerate(chain.from_iterable(_PICKS))}
+_FIRSTS = [next(iter(pick)) for pick in _PICKS]
 _Args: Any = msgspec.defstruct(
     "_Args",
-    [(field, Any, None) for field in _FIELDS.values()],
+    [(field, Any, UNSET if name in _FIRSTS else None) for name, field in _FIELDS.items()],
     rename={field: name for name, field in _FIELDS.items()},
     gc=False,
     omit_defaults=True,
 )
 _NO_ARGS = _Args()
-_decode_args = msgspec.json.Decoder(list[_Args | list[Any] | str | float | bool | None]).decode
+# Without the hook, a number that is too large for a float would count as damage.
+_decode_args = msgspec.json.Decoder(list[_Args | list[Any] | str | float | bool | None], float_hook=float).decode
 
 
 def pick_args(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
     """`args` is the JSON text of each event's."""
     array = msgspec.json.encode([own or None for own in args.tolist()])
     records = [record if isinstance(record, _Args) else _NO_ARGS for record in _decode_args(array)]
-    found = msgspec.json.encode(records)
     picked = _pick_times(events, args) if _TIMES_MARKER in array else {}
-    for pick in _PICKS:
-        first = next(iter(pick))
-        if f'"{first}":'.encode() not in found:  # far quicker than asking every record
-            continue
-        is_wanted = [value is not None for value in map(attrgetter(_FIELDS[first]), records)]
-        wanted, rows = list(compress(records, is_wanted)), np.flatnonzero(np.fromiter(is_wanted, np.bool_))
-        for name, convert in pick.items() if wanted else ():
-            picked[name] = Picked(events[rows], convert(list(map(attrgetter(_FIELDS[name]), wanted))))
+    # Most picks are for another writer. Searching the few args that were kept shows it faster than asking each record.
+    kept = msgspec.json.encode(records)
+    for first, pick in zip(_FIRSTS, _PICKS, strict=True):
+        if f'"{first}":'.encode() in kept:
+            has_it = [value is not UNSET for value in _column(records, first)]
+            wanted, own = list(compress(records, has_it)), events[np.array(has_it)]
+            if wanted:  # each gets a copy, as they are renumbered in place
+                picked |= {name: Picked(own.copy(), convert(_column(wanted, name))) for name, convert in pick.items()}
     return picked
+
+
+def _column(records: list[Any], name: str) -> list[Any]:
+    return list(map(attrgetter(_FIELDS[name]), records))
 
 
 def _pick_times(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:

@@ -104,7 +104,7 @@ class _Reading:
 
     def _decode_all(self, texts: Iterator[bytes]) -> Generator[tuple[bytes, EventBlock, Events | None], None, None]:
         """Workers are told where a block lies and read it themselves, which is far quicker than a pipe."""
-        waiting: deque[bytes] = deque()
+        waiting: deque[bytes] = deque()  # the text of each block that is not yet decoded, oldest first
 
         def blocks(offset: int) -> Iterator[EventBlock]:
             for text in texts:

@@ -79,16 +79,19 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
 def _timelines(database: Database, notes: NoteLog) -> dict[int, DeviceTimeline]:
     """Tables are read in the order of asking. Large ones are asked for when there is other work to do meanwhile."""
     stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
-    planes, operators, chip = Planes(database, stored_tasks), _operators(database), _chip(database)
-    stored_tasks = with_sound_times(database, "TASK", stored_tasks, notes)
-    host_tables, pipe_counters = HostTables(database), _ask_for_pipe_counters(database)
+    planes = Planes(database, stored_tasks)
+    timed_tasks = with_sound_times(database, "TASK", stored_tasks, notes)
+    operators, chip = _operators(database), _chip(database)
+
+    host_tables = HostTables(database)
+    pipe_counters = _ask_for_pipe_counters(database)
     stored_collectives = database.ask("COMMUNICATION_OP", _COLLECTIVE_COLUMNS)
     host = host_tables.host(notes)
 
     sampled = SampledTables(database)
-    pipes = _pipes(database, pipe_counters.answer(), stored_tasks, chip)
-    tasks = _stream_tasks(database, stored_tasks, operators, pipes, chip, notes)
-    del stored_tasks, operators, pipes  # the peak of memory is yet to come
+    pipes = _pipes(database, pipe_counters.answer(), timed_tasks, chip)
+    tasks = _stream_tasks(database, timed_tasks, operators, pipes, chip, notes)
+    del stored_tasks, timed_tasks, operators, pipes  # the peak of memory is yet to come
     collectives, group = _collectives(database, stored_collectives.answer(), tasks, notes)
     drawn = {}
     for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [NONE]:

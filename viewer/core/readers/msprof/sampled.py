@@ -113,5 +113,5 @@ def _ask_for_modules(database: Database) -> Query:
     where = "0"
     if {"moduleId", "totalReserved"} <= database.columns(_MODULES):
         reserving = database.ask(_MODULES, ["moduleId"], where="totalReserved > 0").answer()["moduleId"]
-        where = f"moduleId IN ({', '.join(map(str, distinct(reserving)))})"
+        where = f"CAST(moduleId AS INTEGER) IN ({', '.join(map(str, distinct(reserving)))})"
     return database.ask(_MODULES, ("deviceId", "timestampNs", "moduleId", "totalReserved"), where=where)

@@ -6,7 +6,6 @@ for a cell and leaves the GIL free, so that threads can share a table.
 
 import os
 import sqlite3
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -37,7 +36,7 @@ def is_database(path: Path) -> bool:
     return False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Query:
     """Columns of numbers that are being read."""
 
@@ -46,14 +45,15 @@ class Query:
     floats: Sequence[str]
     selected: list[str]
     """Those that the table has."""
-    pieces: deque[Future[list[Any]]]
+    pieces: list[Future[list[Any]]]
 
     def answer(self) -> dict[str, Any]:
-        """Given once. An unknown integer is NONE, and an unknown float NaN."""
-        batches, total = [], len(self.pieces)
-        while self.pieces:
-            batches += self.pieces.popleft().result()
-            report(self.activity, 1 - len(self.pieces) / total)
+        """An unknown integer is NONE, and an unknown float NaN. It is given once, so that no second copy stays."""
+        pieces, batches = self.pieces, []
+        del self.pieces
+        for done, piece in enumerate(pieces, 1):
+            batches += piece.result()
+            report(self.activity, done / len(pieces))
         count = sum(batch.num_rows for batch in batches)
         read = {
             name: np.concatenate([batch[place].to_numpy() for batch in batches])
@@ -104,7 +104,8 @@ class Database:
         pieces = [] if not present else self._pieces(table) if most == _ALL_ROWS else ["1"]
         queries = [f"{select} WHERE {piece} AND {where} LIMIT {most}" for piece in pieces]
         activity = Message("Reading {table} of {file}", table=table, file=self.path.name)
-        return Query(activity, integers, floats, list(selected), deque(map(self._submit, queries)))
+        reading = [self._threads.submit(self._batches, query) for query in queries]
+        return Query(activity, integers, floats, list(selected), reading)
 
     def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
         """For a table that holds its own text. An unknown number is None."""
@@ -125,9 +126,6 @@ class Database:
         strings = (self.strings.get(number, "").strip('"') for number in rising.tolist())
         texts = Text.of("" if string == "N/A" else string for string in strings)
         return texts.take(np.searchsorted(rising, numbers)).take(encoded.indices.to_numpy())
-
-    def _submit(self, query: str) -> Future[list[Any]]:
-        return self._threads.submit(self._batches, query)
 
     def _pieces(self, table: str) -> list[str]:
         """Conditions that share out the table's rows."""

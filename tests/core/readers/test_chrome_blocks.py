@@ -12,6 +12,7 @@ from tests.builders import span, write_json
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import EventIndex
 from viewer.core.progress import Cancelled, Monitor
+from viewer.core.readers import json_scan
 from viewer.core.readers.chrome import parsing, stream
 from viewer.core.readers.chrome.args import read_event
 from viewer.core.readers.chrome.decoding import decode_block
@@ -164,3 +165,14 @@ def test_args_that_go_together_are_picked_even_if_the_first_is_null():
     listed = [span("a", 0, 1, args=args) for args in ({"Task Id": 2}, {"Task Type": None, "Task Id": 3})]
     picked = decode_block(json.dumps(listed)[1:-1].encode()).picked["Task Id"]
     assert (picked.event.tolist(), picked.values.tolist()) == ([1], [3])
+
+
+def test_a_long_damaged_tail_is_not_mended_once_for_each_bracket(tmp_path, monkeypatch):
+    mended_bytes, mended = [], json_scan.mended
+    monkeypatch.setattr(json_scan, "mended", lambda text: mended_bytes.append(len(text)) or mended(text))
+    damaged = ['{"ph": "X", "ts"1, "args": {"grid": [1], "n": 2}}'] * 500
+    text = f'{{"traceEvents": [{json.dumps(span("a", 0, 1))}, {", ".join(damaged)}], "list": [1], "rank": 3}}'
+    (tmp_path / "trace.json").write_text(text)
+    file = stream.read_events([tmp_path / "trace.json"], NoteLog())
+    assert (file.events.spans.name.tolist(), file.properties["list"], file.properties["rank"]) == (["a"], [1], 3)
+    assert sum(mended_bytes) < len(text)

@@ -36,7 +36,8 @@ _MOST_WORKERS = 6
 """More would wait for the parent, which reads the file."""
 _ARRAY_KEY = re.compile(rb'"traceEvents"\s*:\s*\[')
 _ARRAY_END = re.compile(rb'\](?=\s*(,\s*"|\}?[\s\x1a]*\Z))')
-_MOST_ENDS_TRIED = 1000
+_MOST_ENDS_TRIED, _GLANCE_BYTES = 1000, 64 << 10
+_PADDING = b" \t\r\n\x1a"
 _LOST = N_("an event that is not valid JSON, or has a field of the wrong type, was skipped")
 
 
@@ -168,7 +169,7 @@ class _Reading:
         """What is left should close the array. Returns the keys after it."""
 
         def properties_from(start: int) -> dict[str, Any] | None:
-            rest = self.left[start:].rstrip(b" \t\r\n\x1a")
+            rest = self.left[start:].rstrip(_PADDING)
             return _properties(b'{"traceEvents":[' + rest + (b"" if is_object else b"}"))
 
         def note(kind: NoteKind, what: str, count: int = 1) -> None:
@@ -191,6 +192,8 @@ class _Reading:
         if _is_damaged(self.left):
             note(NoteKind.DAMAGED, _LOST, events_in(self.left))
             for end in islice(_ARRAY_END.finditer(self.left), _MOST_ENDS_TRIED):
+                if not _may_end_the_file(self.left[end.start() : end.start() + _GLANCE_BYTES]):
+                    continue
                 if (properties := properties_from(end.start())) is not None:
                     return properties
         if self.left or is_object:
@@ -215,6 +218,16 @@ def _properties(text: bytes) -> dict[str, Any] | None:
         return msgspec.json.decode(json_scan.mended(text), type=dict[str, Any])
     except UNREADABLE:
         return None
+
+
+def _may_end_the_file(from_bracket: bytes) -> bool:
+    """A glance rules out most brackets, which saves mending all the text after each."""
+    text = b'{"traceEvents":[' + from_bracket
+    try:
+        end = json_scan.value_end(text, 0)
+    except (json_scan.UnfinishedError, RecursionError):
+        return True
+    return end is not None and not text[end:].strip(_PADDING)
 
 
 def _is_damaged(text: bytes) -> bool:

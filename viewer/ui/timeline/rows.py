@@ -30,6 +30,10 @@ class Stack:
     def place_of(self) -> dict[Row, int]:
         return dict(zip(self.rows, count()))
 
+    @cached_property
+    def has_cores(self) -> bool:
+        return any(row.is_core for row in self.rows)
+
     @property
     def height_px(self) -> int:
         return self.tops_px[-1]
@@ -110,11 +114,13 @@ class Rows:
         rows = [*self.pinned.rows, *self.scrolling.rows]
         while rows and (rows[-1].is_secondary or not rows[-1].tracks):
             rows.pop()
+        if track_px == self.track_px and len(rows) >= len(self.pinned.rows):  # then it is known already
+            return self.pinned.height_px + self.scrolling.tops_px[len(rows) - len(self.pinned.rows)]
         return sum(self._height_px(row, track_px) for row in rows)
 
     def fit_cores(self, room_px: int, thinnest_px: int) -> None:
         """Make lanes just thin enough for every busy core to be in view. If need be, the counters above make way."""
-        if not any(row.is_core for row in self.scrolling.rows):
+        if not self.scrolling.has_cores:
             self.set_track_px(TRACK_PX)
             return
         if self.height_with(_THIN_TRACK_PX) > room_px:

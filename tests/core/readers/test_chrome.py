@@ -129,6 +129,15 @@ def test_a_cut_gzip_file_gives_every_byte_that_zlib_can(tmp_path, kept_share):
     assert b"".join(blocks) == zlib.decompressobj(wbits=31).decompress(packed)
 
 
+def test_a_gzip_bomb_is_refused_early(tmp_path):
+    """At 1,000 times, it outruns the grace of 32 MiB and 500 times by 64 MiB, plus what zlib has read ahead."""
+    (tmp_path / "t.gz").write_bytes(gzip.compress(b" " * (400 << 20)))
+    sizes = []
+    with pytest.raises(viewer.NpuscopeError, match="expands over 500 times"):
+        sizes.extend(map(len, TextFile(tmp_path / "t.gz", NoteLog()).blocks()))
+    assert sum(sizes) <= 2 * ((32 << 20) + 500 * getattr(gzip, "READ_BUFFER_SIZE", 8192))
+
+
 def test_a_cut_gzip_file_keeps_its_whole_events(tmp_path):
     packed = gzip.compress(json.dumps([span(f"s{n}", n, 1) for n in range(5000)]).encode())
     (tmp_path / "t.gz").write_bytes(packed[: len(packed) // 2])

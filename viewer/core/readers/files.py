@@ -6,7 +6,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -79,25 +79,29 @@ class TextFile:
                 yield block
 
     def _unzipped(self, file: BinaryIO, size: int) -> Iterator[bytes]:
-        """ISA-L is five times as fast as zlib, but on meeting damage it drops the sound text just before."""
-        done = 0
-        try:
-            with igzip.IGzipFile(fileobj=file) as stream:
-                while block := stream.read(size):
-                    done += len(block)
-                    self._refuse_a_bomb(done, file)
-                    yield block
-        except (EOFError, isal_zlib.error, igzip.BadGzipFile):
-            yield from self._unzipped_up_to_damage(file, size, done)
+        """ISA-L is five times as fast as zlib, but it reads far ahead, and drops the sound text just before damage.
 
-    def _unzipped_up_to_damage(self, file: BinaryIO, size: int, start: int) -> Iterator[bytes]:
+        So zlib takes over at damage, and wherever the file may be expanding too much.
+        """
+        done = 0
+        with suppress(EOFError, isal_zlib.error, igzip.BadGzipFile), igzip.IGzipFile(fileobj=file) as stream:
+            while done + size <= _most_text_bytes(max(0, file.tell() - igzip.READ_BUFFER_SIZE)):
+                if not (block := stream.read(size)):
+                    return
+                done += len(block)
+                yield block
+        yield from self._unzipped_with_care(file, size, done)
+
+    def _unzipped_with_care(self, file: BinaryIO, size: int, start: int) -> Iterator[bytes]:
         block = bytearray()
         file.seek(0)
         with gzip.GzipFile(fileobj=file) as stream:
             try:
                 stream.seek(start)
                 while piece := stream.read1(size - len(block)):
-                    self._refuse_a_bomb(stream.tell(), file)
+                    if stream.tell() > _most_text_bytes(file.tell()):
+                        cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
+                        raise InputError(self.path, cause)
                     block += piece
                     if len(block) == size:
                         yield bytes(block)
@@ -110,10 +114,9 @@ class TextFile:
                 self._notes.add(kind, self.path, what, where=at_byte(file.tell()))
         yield bytes(block)
 
-    def _refuse_a_bomb(self, text_bytes: int, file: BinaryIO) -> None:
-        if text_bytes > _EXPANSION_GRACE_BYTES + MAX_EXPANSION * file.tell():
-            cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
-            raise InputError(self.path, cause)
+
+def _most_text_bytes(zipped_bytes: int) -> int:
+    return _EXPANSION_GRACE_BYTES + MAX_EXPANSION * zipped_bytes
 
 
 def version_of(file: BinaryIO) -> str:

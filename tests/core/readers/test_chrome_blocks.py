@@ -156,7 +156,7 @@ def test_a_script_in_the_current_folder_is_never_run_by_a_worker(large_file, tmp
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("args", [b'{"stream": 1e999}', b"[1e999]", b'"text"', b"7", b"null"])
+@pytest.mark.parametrize("args", [b'{"stream": 1e999}', b"[1e999]", b"1e999", b'"text"', b"7", b"null"])
 def test_odd_args_cost_no_slice(args):
     assert decode_block(b'{"ph": "X", "name": "a", "ts": 1, "dur": 1, "args": %b}' % args).spans.name.tolist() == ["a"]
 

@@ -169,8 +169,6 @@ Rows = TypeVar("Rows")
 
 def take_rows(table: Rows, rows: Ints | Flags) -> Rows:
     """A copy of a dataclass of columns with only these rows. Its other fields are kept."""
-    if rows.dtype == np.bool_:
-        rows = np.flatnonzero(rows)  # once, and not for each column
 
     def take(value: Any) -> Any:
         if isinstance(value, np.ndarray):

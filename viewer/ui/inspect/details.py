@@ -1,5 +1,6 @@
 """The Details pane."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -66,13 +67,11 @@ class DetailsPane(QWidget):
             self.text.show_page(Page())
             return
         if selection.gap:  # its causes take a pass over the whole run
-            self.conflict.show_conflict(None)
-            state.jobs.start(self, partial(gap_page, state.current, selection), self.text.show_page)
+            self._show_when_written(partial(gap_page, state.current, selection))
             return
         write = partial(details_page, state.shown, selection, state.workspace.sweep, state.cluster, state.givens)
         if selection.finding is None and len(selection.tasks) > _MOST_TASKS_AT_ONCE:
-            self.conflict.show_conflict(None)
-            state.jobs.start(self, lambda: write() or Page(), self.text.show_page)
+            self._show_when_written(lambda: write() or Page())
             return
         page = write() or _hints_page()
         self.text.show_page(page)
@@ -89,6 +88,10 @@ class DetailsPane(QWidget):
             add_args = partial(self._add_args, page)
             read_args = partial(state.current.args_of, selection.slice)
             state.jobs.start(self, read_args, add_args, lambda cause: add_args({_("not read"): cause}))
+
+    def _show_when_written(self, write: Callable[[], Page]) -> None:
+        self.conflict.show_conflict(None)
+        self._state.jobs.start(self, write, self.text.show_page)
 
     def _add_excerpts(self, page: Page, wanted: int, excerpts: list[Excerpt]) -> None:
         self._excerpts = excerpts

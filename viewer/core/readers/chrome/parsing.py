@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 _Scalar = str | int | float | bool | None
 _ABSENT = Raw(b"")
 _PIECE_BYTES = 128 << 10
-_SEARCHED_BYTES = 64 << 10
+SEARCHED_BYTES = 64 << 10
 _LIKELY_BOUNDARY = re.compile(rb'\}\s*(,)\s*\{\s*"(?:ph|name|cat|pid|tid|ts|args|dur|id)"')
 
 
@@ -51,7 +51,7 @@ def is_event(text: bytes) -> bool:
 
 def likely_cut(text: bytes, start: int) -> int | None:
     """Just after something near `start` that looks like the comma between two events."""
-    match = _LIKELY_BOUNDARY.search(text, start, start + _SEARCHED_BYTES)
+    match = _LIKELY_BOUNDARY.search(text, start, start + SEARCHED_BYTES)
     return match.end(1) if match else None
 
 

@@ -89,16 +89,17 @@ _Args: Any = msgspec.defstruct(
     gc=False,
     omit_defaults=True,
 )
-_NO_ARGS = _Args()
+_NO_ARGS = msgspec.Raw(b"{}")
 # Without the hook, a number that is too large for a float would count as damage.
-_decode_args = msgspec.json.Decoder(list[_Args | list[Any] | str | float | bool | None], float_hook=float).decode
+_decode_args = msgspec.json.Decoder(list[_Args], float_hook=float).decode
 
 
 def pick_args(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
     """`args` is the JSON text of each event's."""
-    array = msgspec.json.encode([own or None for own in args.tolist()])
-    records = [record if isinstance(record, _Args) else _NO_ARGS for record in _decode_args(array)]
-    picked = _pick_times(events, args) if _TIMES_MARKER in array else {}
+    objects = [own if own and memoryview(own)[0] == ord("{") else _NO_ARGS for own in args.tolist()]
+    array = msgspec.json.encode(objects)
+    records = _decode_args(array)
+    picked = _pick_times(events, objects) if _TIMES_MARKER in array else {}
     # Most picks are for another writer. Searching the few args that were kept shows it faster than asking each record.
     kept = msgspec.json.encode(records)
     for first, pick in zip(_FIRSTS, _PICKS, strict=True):
@@ -114,9 +115,9 @@ def _column(records: list[Any], name: str) -> list[Any]:
     return list(map(attrgetter(_FIELDS[name]), records))
 
 
-def _pick_times(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
-    texts = enumerate(map(bytes, args.tolist()))
-    marked = {row: msgspec.json.decode(text) for row, text in texts if text.startswith(b"{") and _TIMES_MARKER in text}
+def _pick_times(events: Ints, objects: list[msgspec.Raw]) -> dict[str, Picked]:
+    texts = enumerate(map(bytes, objects))
+    marked = {row: msgspec.json.decode(text) for row, text in texts if _TIMES_MARKER in text}
     times = [
         resolve_times(_unquoted(own)) if any(key in str(own) for key in STATISTIC_KEYS) else [np.nan] * 5
         for own in marked.values()

@@ -26,7 +26,7 @@ from viewer.core.readers import json_scan
 from viewer.core.readers.chrome.blocks import block_at, text_of
 from viewer.core.readers.chrome.decoding import decode_block, no_events
 from viewer.core.readers.chrome.events import Events
-from viewer.core.readers.chrome.parsing import UNREADABLE, likely_cut
+from viewer.core.readers.chrome.parsing import SEARCHED_BYTES, UNREADABLE, likely_cut
 from viewer.core.readers.chrome.salvage import AFTER_AN_EVENT, events_in, salvage, skip_separators
 from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
 
@@ -266,7 +266,7 @@ def _cut_at_commas(blocks: Iterator[bytes]) -> Iterator[bytes]:
     """The same bytes, cut where possible just after what looks like the comma between two events."""
     left = b""
     for block in blocks:
-        cut = likely_cut(block, max(0, len(block) - (1 << 16))) or len(block)
+        cut = likely_cut(block, max(0, len(block) - SEARCHED_BYTES)) or len(block)
         yield b"".join((left, memoryview(block)[:cut]))
         left = block[cut:]
     yield left

@@ -1,7 +1,8 @@
 """A seeded monkey presses every command, and clicks, drags and types in every pane. Nothing may raise or fail.
 
-Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more. Those seeds do not always wait for work to finish, as an
-impatient user would not, so what they find may not repeat.
+Qt's own timers and animations make two runs of a seed drift apart, so a failure may not repeat. It is a fault all the
+same: the traceback and the printed steps lead to it. Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more.
+Those seeds do not always wait for work to finish, as an impatient user would not.
 """
 
 import os

@@ -171,3 +171,30 @@ def test_a_double_click_on_a_tab_frees_its_pane(ui):
     (bar,) = [own for own in bars if own.isVisible() and own.tabText(1) == "Metrics"]
     ui.double_click(bar, bar.tabRect(1).center())
     assert [dock for dock in docks.all if dock.isFloating()] == [docks.metrics]
+
+
+def test_floating_panes_leave_with_the_last_run_and_return_with_the_next(ui):
+    docks = ui.open().view.docks
+    docks.findings.setFloating(True)
+    docks.notes.setFloating(True)
+    docks.notes.toggleViewAction().trigger()
+    assert ui.settle().view.findings.isVisible()
+
+    ui.trigger("Close the Run or Sweep")
+    assert not any(dock.isVisible() for dock in docks.all)
+    assert not any(dock.toggleViewAction().isEnabled() for dock in docks.all)
+
+    ui.open()
+    assert (docks.findings.isVisible(), docks.findings.isFloating(), docks.notes.isVisible()) == (True, True, False)
+
+
+def test_a_remembered_floating_pane_waits_for_a_run(new_window):
+    first = new_window().open()
+    first.view.docks.findings.setFloating(True)
+    first.trigger("Close the Run or Sweep").window.close()
+    second = new_window()
+    assert not second.view.docks.findings.isVisible()
+    second.window.close()
+
+    findings = new_window().open().view.docks.findings
+    assert (findings.isVisible(), findings.isFloating()) == (True, True)

@@ -47,6 +47,8 @@ class Docks(QObject):
         self._contents: Contents | None = None
         self._is_users = False
         self._before_enlarging: QByteArray | None = None
+        self._before_putting_away: QByteArray | None = None
+        self._put_away: list[QDockWidget] = []
         window.setDockNestingEnabled(True)  # GroupedDragging would let tabs be dragged, but Qt crashes with it
         window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
         window.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.North)
@@ -55,6 +57,7 @@ class Docks(QObject):
     def _dock(self, name: str, title: str, pane: QWidget) -> QDockWidget:
         dock = QDockWidget(title, self._window)
         dock.setObjectName(name)  # what a remembered layout knows it by
+        dock.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)  # the keys stay with the timeline
         dock.setWidget(pane)
         self._title_bars[dock], holder = _title_bar(dock), QWidget()
         holder.setLayout(column(self._title_bars[dock]))
@@ -104,10 +107,25 @@ class Docks(QObject):
         self._is_users = self._window.restoreState(stored, LAYOUT_VERSION)
         if self._is_users and self.overview.objectName().encode("utf-16-be") not in stored.data():
             self._window.tabifyDockWidget(self.metrics, self.overview)  # such a layout had it as the metrics' first tab
+        self.put_floating_away()
 
     def store(self) -> QByteArray:
         """Empty unless the user has arranged the panes, so that they go on fitting themselves to each trace."""
-        return (self._before_enlarging or self._window.saveState(LAYOUT_VERSION)) if self._is_users else QByteArray()
+        if not self._is_users:
+            return QByteArray()
+        return self._before_enlarging or self._before_putting_away or self._window.saveState(LAYOUT_VERSION)
+
+    def put_floating_away(self) -> None:
+        """While no run is open. Each is a window of its own, which would not go when the start screen comes."""
+        if floating := [dock for dock in self.all if dock.isFloating() and not dock.isHidden()]:
+            self._put_away, self._before_putting_away = floating, self._window.saveState(LAYOUT_VERSION)
+            for dock in floating:
+                dock.hide()
+
+    def bring_floating_back(self) -> None:
+        for dock in self._put_away:
+            dock.show()
+        self._put_away, self._before_putting_away = [], None
 
     def note_arranged(self) -> None:
         self._is_users = True

@@ -51,6 +51,10 @@ class Menus(QObject):
         for action, condition in self._enabled_when.items():
             action.setEnabled(condition())
 
+    def _enable_when(self, action: QAction, condition: Callable[[], bool]) -> None:
+        self._enabled_when[action] = condition
+        action.setEnabled(condition())
+
     def _add(
         self,
         menu: QMenu,
@@ -64,8 +68,7 @@ class Menus(QObject):
         action = menu.addAction(text)
         action.setShortcuts([QKeySequence(key) for key in keys.split("|") if key])
         action.triggered.connect(lambda: run())
-        self._enabled_when[action] = enabled_when or self._when.shows_trace
-        action.setEnabled(self._enabled_when[action]())
+        self._enable_when(action, enabled_when or self._when.shows_trace)
         if only_in:
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             only_in.addAction(action)
@@ -219,8 +222,7 @@ class Menus(QObject):
         keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R", graph.enlarged: "E"}
         for action, key in keys.items():
             action.setShortcut(QKeySequence(key))
-            action.setEnabled(False)
-            self._enabled_when[action] = self._when.shows_trace
+            self._enable_when(action, self._when.shows_trace)
         menu.addSeparator()
         add(_("Go &Into the Selected Task"), "I", partial(moves.go_in, self._state))
         add(_("Go &Out"), "Backspace", partial(moves.go_out, self._state), only_in=graph)
@@ -242,6 +244,7 @@ class Menus(QObject):
         menu.addSeparator()
         for dock in view.docks.all:
             menu.addAction(dock.toggleViewAction())
+            self._enable_when(dock.toggleViewAction(), self._when.shows_trace)
         self._metrics_tabs(menu.addMenu(_("Metrics Ta&b")))
         add(_("&Lower Panes On or Off"), "Q", view.docks.toggle_lower)
         add(_("&Reset the Layout"), "", view.reset_layout)

@@ -35,6 +35,8 @@ class TraceView(QMainWindow):
         self.docks = Docks(
             self, Panes(self.overview, self.graph, self.metrics, self.details, self.findings, self.notes)
         )
+        state.emptied.connect(self.docks.put_floating_away)
+        state.run_changed.connect(self.docks.bring_floating_back)
         state.selection_changed.connect(self._turn_to_selection)
         state.link_followed.connect(self._follow_link)
         self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 
 from viewer.ui.inspect import details
 from viewer.ui.jobs import Jobs
+from viewer.ui.timeline import canvas
 
 
 @pytest.mark.parametrize("timers_between", [1, 2])
@@ -29,6 +30,15 @@ def test_a_job_that_the_same_action_replaces_never_runs(qapp):
     jobs.settle()
     jobs.stop()
     assert (ran, results) == (["kept"], ["kept"])
+
+
+def test_a_run_is_first_painted_a_turn_after_it_is_opened(ui, diamond, monkeypatch):
+    happened, turn = [], QTimer(singleShot=True, interval=0)
+    monkeypatch.setattr(canvas, "paint_ruler", lambda *_: happened.append("painted"))
+    turn.timeout.connect(lambda: happened.append("a turn"))
+    ui.window.opener.opened.connect(lambda _opened: turn.start())
+    ui.open(diamond)
+    assert happened[:2] == ["a turn", "painted"]
 
 
 def test_the_page_of_a_large_selection_is_written_in_the_background(ui, diamond, monkeypatch):

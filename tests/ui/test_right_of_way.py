@@ -39,6 +39,18 @@ def test_a_job_goes_on_once_the_window_answers(qtbot, clock):
     assert clock.now == 100.05
 
 
+@pytest.mark.parametrize(("busy_turns", "begins_at_s"), [(0, 0), (2, 0.2), (50, 0.3)])
+def test_a_job_begins_in_a_lull_or_after_a_quarter_of_a_second(qapp, clock, monkeypatch, busy_turns, begins_at_s):
+    timers, begun, parent = [], [], QObject()
+    way = RightOfWay(parent)
+    monkeypatch.setattr(right_of_way, "QTimer", SimpleNamespace(singleShot=lambda *given: timers.append(given[-1])))
+    way.in_a_lull(lambda: begun.append(clock.now - 100))
+    for turn, fire in enumerate(timers):
+        clock.now += 0.1 if turn < busy_turns else 0
+        fire()
+    assert begun == [pytest.approx(begins_at_s)]
+
+
 def test_a_job_asks_as_it_starts_and_at_each_checkpoint(qapp, monkeypatch):
     happened, parent = [], QObject()
     monkeypatch.setattr(RightOfWay, "wait", lambda _: happened.append("asks"))

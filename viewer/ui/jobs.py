@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 
 from viewer.core.errors import explained
 from viewer.core.messages import _
@@ -64,8 +64,8 @@ class Jobs(QObject):
         """`work` must touch no widget. `done` and `failed` run on the GUI thread; `failed` gets translated text."""
         self.cancel(key)
         self._current[key] = job = _Job(Monitor(self._listener(key), self._right_of_way.wait), done, failed)
-        # One action can start six jobs. Begun at once, they would share the GIL with the rest of that action.
-        QTimer.singleShot(0, self, lambda: self._begin(key, job.monitor, work))
+        # One action can start six jobs. Begun at once, they would slow the rest of that action, and its painting.
+        self._right_of_way.in_a_lull(lambda: self._begin(key, job.monitor, work))
 
     @property
     def is_busy(self) -> bool:
@@ -125,7 +125,7 @@ class Jobs(QObject):
         result, error = None, None
         try:
             with monitor.watching():
-                checkpoint()  # the action that started the job has yet to be painted
+                checkpoint()  # no lull may have come
                 result = work()
         except Cancelled:
             return

@@ -4,11 +4,13 @@ Painting gives up the GIL hundreds of times a frame, and a job in a Python loop 
 """
 
 import time
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
 _BEAT_MS = 8
 _LATE_S = 0.012
+_LULL_S, _LONGEST_WAIT_FOR_A_LULL_S = 0.005, 0.25
 _STUCK_S = 0.5
 """A window that is silent for this long may be waiting for the job itself."""
 
@@ -30,6 +32,16 @@ class RightOfWay(QObject):
     def stop(self) -> None:
         self._timer.stop()
         self._last_beat = 0.0
+
+    def in_a_lull(self, begin: Callable[[], None]) -> None:
+        """Call it once the window has caught up. A job's first checkpoint may be a long numpy call away."""
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_A_LULL_S
+
+        def listen() -> None:
+            due = time.monotonic() + _LULL_S
+            QTimer.singleShot(1, self, lambda: listen() if due < time.monotonic() < deadline else begin())
+
+        listen()
 
     def wait(self) -> None:
         """For a job's thread to call."""

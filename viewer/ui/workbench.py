@@ -61,6 +61,9 @@ class Workbench(QWidget):
         self.cluster_view = ClusterView(state, self.summariser)
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        # `QTimer.singleShot(0)` only posts an event, which Qt would serve ahead of any input.
+        self._paint_timer = QTimer(self, singleShot=True, interval=0)
+        self._paint_timer.timeout.connect(self._paint_again)
         self._assemble()
 
         for signal in (
@@ -131,8 +134,8 @@ class Workbench(QWidget):
 
     def show_opened(self, opened: Opened) -> None:
         # Filling the panes and first painting them are both slow, so input gets a turn between the two.
-        self._stack.setUpdatesEnabled(False)
-        QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
+        self.window().setUpdatesEnabled(False)  # anything less is still painted along with its parent
+        QTimer.singleShot(0, self, self._paint_timer.start)  # once the panes are fitted
         is_a_job = opened.lone_job or (opened.portions and self.summariser.has_many_ranks)
         self.turn(Tab.CLUSTER if is_a_job else Tab.TRACE if opened.portions else Tab.SWEEP)
         if self.shows_trace:
@@ -223,6 +226,10 @@ class Workbench(QWidget):
         else:
             self._stack.setCurrentWidget(self.trace_view)
             self.status.show_part(analysed)
+
+    def _paint_again(self) -> None:
+        self.window().setUpdatesEnabled(True)
+        self.window().repaint()  # Qt takes an update to be on its way, though it has dropped that one
 
     def _take_sweep(self) -> None:
         if (sweep := self._state.workspace.sweep) is not None:

@@ -87,6 +87,14 @@ def map_in_processes(
         pool.shutdown(kill_workers=True)
 
 
+def keep_freed_memory() -> None:
+    """For work that makes the same large buffers again and again, and would pay a fault for each page of each.
+
+    glibc hands freed memory back to the system, but for twice the largest buffer that it has seen freed.
+    """
+    bytes(_LARGEST_KEPT_BYTES)
+
+
 def _can_fork() -> bool:
     """A copy of this process is ready at once, with all imported. It is safe if no other thread could hold a lock."""
     with suppress(OSError):
@@ -114,9 +122,7 @@ def _current_folder_hides_a_module() -> bool:
 def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     gc.disable()  # the work makes many objects and no cycles
-    # glibc keeps freed memory up to twice the largest buffer that it has seen freed. Otherwise it would hand each
-    # item's buffers back to the system, and pay a fault per page for the next.
-    bytes(_LARGEST_KEPT_BYTES)
+    keep_freed_memory()
     if os.name == "posix":  # elsewhere a launcher may stand between the two
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from viewer.core.errors import explained
 from viewer.core.messages import _
+from viewer.core.processes import keep_freed_memory
 from viewer.core.resources import resource
 from viewer.core.workspace.job import Helpers
 from viewer.core.workspace.source import Source
@@ -35,6 +36,7 @@ def application() -> QApplication:
 def keep_responsive(app: QApplication) -> None:
     # Painting gives up the GIL hundreds of times a frame, and by default waits 5 ms each time to get it back.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    keep_freed_memory()  # for the next frame
     # A collection on a worker thread could destroy a QObject there, so only the GUI thread collects.
     gc.freeze()
     gc.disable()

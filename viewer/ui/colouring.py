@@ -11,7 +11,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.bounds import Bound
 from viewer.core.messages import N_, _
-from viewer.core.model.arrays import NONE, Ints, distinct, no_rows
+from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.theme import BACKGROUND_FILL, BOUND_FILLS, DARK, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS, theme
@@ -71,18 +71,19 @@ class _FillOfText:
 
     def __init__(self, text: Text, fills: tuple[str, ...], given: Mapping[str, int]) -> None:
         self._text, self._fills, self._given = text, _argb(fills), given
-        self._places = np.full(len(text.values), NONE, np.int8)
+        self._fill_of_value = np.zeros(len(text.values), np.uint32)
 
     def of(self, rows: Ints) -> Ints:
-        ids = self._text.ids[rows]
-        if (unknown := self._places[ids] < 0).any():
-            for number in distinct(ids[unknown]).tolist():
-                name = self._text.values[number]
-                stem = re.sub(r"[_#][_\d]+$", "", name[:200])  # so that numbered twins match
-                self._places[number] = self._given.get(
-                    name, zlib.crc32(stem.encode(errors="replace")) % len(self._fills)
-                )
-        return self._fills[self._places[ids]]
+        ids = self._text.ids.take(rows)
+        fills = self._fill_of_value.take(ids)
+        if fills.all():
+            return fills
+        for number in distinct(ids[fills == 0]).tolist():
+            name = self._text.values[number]
+            stem = re.sub(r"[_#][_\d]+$", "", name[:200])  # so that numbered twins match
+            place = self._given.get(name, zlib.crc32(stem.encode(errors="replace")) % len(self._fills))
+            self._fill_of_value[number] = self._fills[place]
+        return self._fill_of_value.take(ids)
 
 
 class Colouring:
@@ -143,7 +144,7 @@ class Colouring:
         return np.where(self._part.tasks.is_work[tasks], colours, _NEUTRAL)
 
     def of_slices(self, rows: Ints) -> Ints:
-        task = self._part.slices.task[rows]
+        task = self._part.slices.task.take(rows)
         is_task = task >= 0
         if is_task.all():
             return self.of_tasks(task)

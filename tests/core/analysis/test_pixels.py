@@ -53,3 +53,28 @@ def test_a_busy_track_has_no_holes_and_loses_no_outlier(width_px):
     slices = laid_out([(1, length_ns) for length_ns in lengths_ns.tolist()], origin_ns=EPOCH_NS)
     shown = lengths_shown(slices, slices.tracks(0), EPOCH_NS, int(slices.end_ns[-1]), width_px)
     assert set(shown) == {8, 40, 50}
+
+
+@pytest.mark.parametrize("length_ns", [30, 49, 50, 63, 64, 65, 99, 100, 140])
+@pytest.mark.parametrize("ns_per_px", [64, 100, 127])
+def test_slices_of_about_a_pixel_leave_no_hole_between_them(length_ns, ns_per_px):
+    slices = laid_out([(0, length_ns)] * 3000, origin_ns=EPOCH_NS)
+    begin_ns = EPOCH_NS + 1234
+    assert set(lengths_shown(slices, slices.tracks(0), begin_ns, begin_ns + 500 * ns_per_px, 500)) == {length_ns}
+
+
+@pytest.mark.parametrize("scale", range(4, 17))
+def test_every_zoom_shows_the_longest_slice_of_each_pixel(scale):
+    """Far views read copies of the winners, and near ones the slices themselves. A slice starts every 16 ns."""
+    lengths_ns = np.random.default_rng(scale).integers(0, 5, (2, 1 << 15))
+    lengths_ns[:, 5::777] = np.arange(43) % 3 + 5
+    lanes = [np.column_stack([16 - np.append(16, own[:-1]), own]) for own in lengths_ns]
+    slices, width_px = laid_out(*lanes, origin_ns=EPOCH_NS), 8
+    shown = lengths_shown(slices, [*slices.tracks(0), *slices.tracks(1)], EPOCH_NS, EPOCH_NS + (8 << scale), width_px)
+    in_view = lengths_ns[:, : width_px << scale - 4]
+    assert shown == in_view.reshape(2 * width_px, -1).max(axis=1).tolist()
+
+
+def test_a_slice_of_years_still_wins_its_pixels():
+    slices = laid_out([(0, 5), (0, 1 << 61), (0, 5)])
+    assert lengths_shown(slices, slices.tracks(0), 0, (1 << 61) + 10, 4) == [1 << 61] * 4

@@ -63,6 +63,10 @@ class Slices:
         return ~(self.flags & int(SliceFlag.INSTANT)).astype(np.bool_)
 
     @cached_property
+    def has_instants(self) -> bool:
+        return bool(np.bitwise_or.reduce(self.flags) & SliceFlag.INSTANT)
+
+    @cached_property
     def track_offsets(self) -> Ints:
         return np.append(np.flatnonzero(run_starts(self.lane, self.depth)), len(self))
 

@@ -26,7 +26,9 @@ class LabelAtlas:
         self._ratio, self._font = pixel_ratio, canvas_font()
         self._metrics = QFontMetricsF(self._font)
         self._baseline = round((height_px + self._metrics.ascent() - self._metrics.descent()) / 2)
-        self._coverage = np.zeros((round(height_px * pixel_ratio), _ATLAS_COLUMNS), np.uint8)
+        self._height = round(height_px * pixel_ratio)
+        self._coverage = np.zeros((_ATLAS_COLUMNS, self._height), np.uint8)
+        """Column after column, so that each is copied in one piece."""
         self._places: dict[str, tuple[int, int, int, int]] = {}
         self._used = 1  # column 0 stays blank
 
@@ -42,17 +44,18 @@ class LabelAtlas:
         pixels = ranges(lefts + inset, shown)
         columns = np.zeros((lefts[-1] // width + 1) * width, np.int64)
         columns[pixels] = pixels + np.repeat(np.where(whole <= room, whole_start, bare_start) - lefts - inset, shown)
-        coverage = self._coverage.take(columns, axis=1)
+        coverage = self._coverage.take(columns, axis=0)
 
         fading = (lefts + inset + shown)[bare > room][:, None] + np.arange(-fade, 0)
-        coverage[:, fading] = coverage[:, fading] * np.arange(fade, 0, -1, dtype=np.uint16) // (fade + 1)
+        strength = np.arange(fade, 0, -1, dtype=np.uint16).repeat(self._height).reshape(fade, -1)
+        coverage[fading] = coverage.take(fading, axis=0) * strength // (fade + 1)
         is_all_lit = is_lit.all()  # then Qt takes the coverage for black ink, which it blends four times as fast
         if not is_all_lit:
             coverage >>= 1
-            coverage[:, ranges(lefts[~is_lit], widths[~is_lit])] |= _LEVELS
-        lines = np.ascontiguousarray(coverage.reshape(len(coverage), -1, width).swapaxes(0, 1))
+            coverage[ranges(lefts[~is_lit], widths[~is_lit])] |= _LEVELS
+        lines = np.ascontiguousarray(coverage.reshape(-1, width, self._height).swapaxes(1, 2))
         kind = QImage.Format.Format_Alpha8 if is_all_lit else QImage.Format.Format_Indexed8
-        image = QImage(lines.data, width, len(lines) * len(coverage), width, kind)
+        image = QImage(lines.data, width, len(lines) * self._height, width, kind)
         if not is_all_lit:
             image.setColorTable(_colour_table(dim_ink))
         return image
@@ -68,14 +71,14 @@ class LabelAtlas:
         width = int(min(self._metrics.horizontalAdvance(name) + 1, _WIDEST_PX) * self._ratio)
         width = min(width, _ATLAS_COLUMNS - self._used)
         if width:
-            image = QImage(width, len(self._coverage), QImage.Format.Format_Alpha8)
+            image = QImage(width, self._height, QImage.Format.Format_Alpha8)
             image.setDevicePixelRatio(self._ratio)
             image.fill(Qt.GlobalColor.transparent)
             with QPainter(image) as painter:
                 painter.setFont(self._font)
                 painter.drawText(QPointF(0, self._baseline), name)
             alpha = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)[:, :width]
-            self._coverage[:, self._used : self._used + width] = alpha
+            self._coverage[self._used : self._used + width] = alpha.T
         self._used += width
         return self._used - width, width
 

@@ -37,8 +37,9 @@ class _Runs(NamedTuple):
     width: Ints
     is_lit: Flags
 
-    def where(self, chosen: Flags) -> "_Runs":
-        return _Runs(self.row[chosen], self.left[chosen], self.width[chosen], self.is_lit[chosen])
+    def at_least(self, width: float) -> "_Runs":
+        wide = np.flatnonzero(self.width >= width)
+        return _Runs(self.row[wide], self.left[wide], self.width[wide], self.is_lit[wide])
 
 
 class TrackPainter:
@@ -53,12 +54,14 @@ class TrackPainter:
         lefts = np.flatnonzero(run_starts(by_pixel))  # no two tracks share a slice, so only gaps run across them
         rows, widths = by_pixel[lefts], np.diff(lefts, append=len(by_pixel))
         is_slice = rows >= 0
-        runs = _Runs(rows[is_slice], lefts[is_slice], widths[is_slice], self._is_lit(rows[is_slice]))
+        shown = rows[is_slice]
+        runs = _Runs(shown, lefts[is_slice], widths[is_slice], self._is_lit(shown))
 
         colours = np.zeros(len(rows), np.uint32)
         colours[is_slice] = self._fills(runs)
         pixels = np.repeat(colours, widths)
-        borders = (runs.left + runs.width - 1)[runs.width >= _BORDER_MIN_PX]
+        bordered = runs.at_least(_BORDER_MIN_PX)
+        borders = bordered.left + bordered.width - 1
         pixels[borders] -= (pixels[borders] >> np.uint32(2)) & np.uint32(0x3F3F3F)
         lines = pixels.reshape(-1, self._width)
         filled = np.where(lines, lines, self._frame.background)
@@ -67,8 +70,9 @@ class TrackPainter:
             self._draw_strip(image, place, 1, placed[place].top)
 
         if self._height >= TEXT_MIN_HEIGHT_PX:
-            self._labels(runs.where(runs.width >= _LABEL_MIN_PX * self._frame.pixel_ratio), placed)
-        self._instants(runs, placed)
+            self._labels(bordered.at_least(_LABEL_MIN_PX * self._frame.pixel_ratio), placed)
+        if self._slices.has_instants:
+            self._instants(runs, placed)
         for track, top in placed if len(self._analysed.marks.slices) else ():
             self._marks(track, top)
 

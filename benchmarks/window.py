@@ -23,7 +23,7 @@ from viewer.core.views.restoring import Restored
 from viewer.core.workspace.opening import Opened, open_sources, read_portion
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
-from viewer.ui.application import application
+from viewer.ui.application import application, keep_responsive
 from viewer.ui.window import MainWindow
 
 _SPAN_NS = 10**10
@@ -66,6 +66,12 @@ def show(window: MainWindow, opened: Opened) -> None:
 def _frame_ms(window: MainWindow, opened: Opened) -> float:
     """The 95th percentile, while zooming in 40 steps and out again, and panning at each."""
     show(window, opened)
+    view = window.workbench.trace_view
+    for dock in view.docks.all:  # opening a run brings them back
+        dock.hide()
+    QCoreApplication.processEvents()
+    lanes_in_view = sum(not row.is_heading for row, *_ in view.timeline.canvas.frame().visible(pinned=False))
+    expect("that the lanes fill the window", lanes_in_view >= LANES - 2, True)
     viewport, times_s = window.state.viewport, []
     for factor in [1.4] * 40 + [1 / 1.4] * 40:
         for move in (partial(viewport.zoom, factor, 0.37), partial(viewport.pan, 0.1), partial(viewport.pan, -0.1)):
@@ -77,15 +83,13 @@ def _frame_ms(window: MainWindow, opened: Opened) -> float:
 
 
 def frames() -> None:
+    keep_responsive(application())
     window = new_window()
-    for dock in window.workbench.trace_view.docks.all:
-        dock.hide()
     small, large, many = (
         _frame_ms(window, synthetic_run(*size)) for size in ((10**4, LANES), (10**7, LANES), (10**7, 2000))
     )
-    result(
-        "a frame of pan and zoom, 10M slices", f"{large:.1f} ms", f"10,000 slices: {small:.1f} ms", large / small, 1.5
-    )
+    result("a frame of pan and zoom, 10M slices", "", "", large, 16, " ms")
+    result("the same, against 10,000 slices", f"{large:.1f} ms", f"{small:.1f} ms", large / small, 1.5)
     result("the same on 2,000 lanes", f"{many:.1f} ms", f"{LANES} lanes", many / large, 1.5)
     window.close()
 

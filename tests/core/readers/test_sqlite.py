@@ -83,6 +83,15 @@ def test_a_table_that_threads_share_comes_whole_and_in_order(tmp_path, ending):
     assert set(read["value"]) == set(read["absent"]) == {-1}
 
 
+def test_rows_that_pass_a_condition_follow_each_other_though_whole_pieces_have_none(tmp_path):
+    with open_database(long_table(tmp_path / "t.db", 200_000, value="n")) as database:
+        read = database.ask(
+            "T", ["value", "absent"], where="(value < 5 OR value % 1000 = 0 AND value > 99999)"
+        ).answer()
+    assert read["value"].tolist() == [*range(5), *range(100_000, 200_000, 1000)]
+    assert len(read["absent"]) == 105
+
+
 def test_floats_may_begin_after_any_number_of_unknowns(tmp_path):
     value = "CASE WHEN n < 70000 THEN NULL WHEN n = 70000 THEN 'N/A' WHEN n = 70001 THEN '0.5' ELSE 7 END"
     with open_database(long_table(tmp_path / "t.db", 70_003, "(id, value)", value)) as database:

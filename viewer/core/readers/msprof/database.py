@@ -29,7 +29,8 @@ from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Links
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.sampled import SampledTables
-from viewer.core.readers.msprof.sqlite import Database, Query, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.sqlite import Database, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.sqlite_numbers import Query
 from viewer.core.readers.msprof.stored_host import Host, HostTables
 from viewer.core.readers.msprof.stored_planes import DrawnGroups, Planes
 from viewer.core.readers.msprof.stored_times import with_sound_times

@@ -10,7 +10,8 @@ import numpy as np
 from viewer.core.model.arrays import NONE, distinct, groups, number_rows
 from viewer.core.model.memory import MIB
 from viewer.core.model.timeline import Counter
-from viewer.core.readers.msprof.sqlite import Database, Query
+from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite_numbers import Query
 
 _MB = 1e6
 _MODULES = "NPU_MODULE_MEM"

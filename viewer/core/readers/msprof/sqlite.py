@@ -1,15 +1,13 @@
 """Read-only access to a profiler database, a table of columns at a time.
 
-Text comes through `sqlite3`, which can mend bad bytes. Numbers come through ADBC, which makes no Python object
-for a cell and leaves the GIL free, so that threads can share a table.
+Text comes through `sqlite3`, which can mend bad bytes, and numbers through `sqlite_numbers`.
 """
 
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path, PurePath
@@ -21,11 +19,10 @@ import pyarrow as pa
 
 from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import NONE, Ints
+from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
-from viewer.core.progress import report
+from viewer.core.readers.msprof.sqlite_numbers import ROWS_PER_BATCH, Query, as_float, as_integer
 
-_ROWS_PER_BATCH = 65_536
 _MOST_PIECES, _MOST_THREADS = 32, 6
 _ALL_ROWS = -1
 
@@ -36,43 +33,11 @@ def is_database(path: Path) -> bool:
     return False
 
 
-@dataclass
-class Query:
-    """Columns of numbers that are being read."""
-
-    activity: str
-    integers: Sequence[str]
-    floats: Sequence[str]
-    selected: list[str]
-    """Those that the table has."""
-    pieces: list[Future[list[Any]]]
-
-    def answer(self) -> dict[str, Any]:
-        """An unknown integer is NONE, and an unknown float NaN. It is given once, so that no second copy stays."""
-        pieces, batches = self.pieces, []
-        del self.pieces
-        for done, piece in enumerate(pieces, 1):
-            batches += piece.result()
-            report(self.activity, done / len(pieces))
-        count = sum(batch.num_rows for batch in batches)
-        read = {
-            name: np.concatenate([batch[place].to_numpy() for batch in batches])
-            for place, name in enumerate(self.selected if count else [])
-        }
-        columns: dict[str, Any] = {}
-        for name in self.integers:
-            columns[name] = read[name] if name in read else np.full(count, NONE)
-        for name in self.floats:
-            columns[name] = read[name] if name in read else np.full(count, np.nan)
-            columns[name][np.isneginf(columns[name])] = np.nan
-        return columns
-
-
 class Database:
     """Tables without data are absent and columns vary, so both read as empty or unknown."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, threads: ThreadPoolExecutor) -> None:
-        self.path = path
+        self.path, self._uri = path, read_only_uri(path.resolve())
         self._connection, self._threads = connection, threads
         connection.text_factory = lambda data: data.decode(errors="replace")
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -97,15 +62,21 @@ class Database:
     ) -> Query:
         """Other threads start reading at once, in the order of the rows' ids."""
         present = self.columns(table) if table in self.tables else set()
-        # The driver takes a column's type from its first rows, so no cell may be NULL; and SQLite has no NaN.
-        selected = {name: f"IFNULL(CAST({name} AS INTEGER), {NONE})" for name in integers if name in present}
-        selected |= {name: f"IFNULL(CAST(NULLIF({name}, 'N/A') AS REAL), -9e999)" for name in floats if name in present}
-        select = f"SELECT {', '.join(selected.values()) or 0} FROM {table} NOT INDEXED"
-        pieces = [] if not present else self._pieces(table) if most == _ALL_ROWS else ["1"]
-        queries = [f"{select} WHERE {piece} AND {where} LIMIT {most}" for piece in pieces]
+        selected = {name: as_integer(name) for name in integers if name in present}
+        selected |= {name: as_float(name) for name in floats if name in present}
+        if not present:
+            pieces, most_rows = [], 0
+        elif most == _ALL_ROWS:
+            pieces, most_rows = self._pieces(table), self._row_count(table)
+        else:
+            pieces, most_rows = ["1"], most
+
         activity = Message("Reading {table} of {file}", table=table, file=self.path.name)
-        reading = [self._threads.submit(self._batches, query) for query in queries]
-        return Query(activity, integers, floats, list(selected), reading)
+        query = Query(activity, dict.fromkeys(integers, int) | dict.fromkeys(floats, float), list(selected), most_rows)
+        select = f"SELECT {', '.join(selected.values()) or 0} FROM {table} NOT INDEXED"
+        for piece in pieces:
+            query.add_piece(self._threads, self._uri, f"{select} WHERE {piece} AND {where} LIMIT {most}")
+        return query
 
     def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
         """For a table that holds its own text. An unknown number is None."""
@@ -127,6 +98,10 @@ class Database:
         texts = Text.of("" if string == "N/A" else string for string in strings)
         return texts.take(np.searchsorted(rising, numbers)).take(encoded.indices.to_numpy())
 
+    def _row_count(self, table: str) -> int:
+        count: int = self._connection.execute(f"SELECT COUNT(*) FROM {table} NOT INDEXED").fetchone()[0]
+        return count
+
     def _pieces(self, table: str) -> list[str]:
         """Conditions that share out the table's rows."""
         try:
@@ -134,26 +109,9 @@ class Database:
             first, last = self._connection.execute(ends).fetchone()
         except sqlite3.OperationalError:  # a table WITHOUT ROWID
             return ["1"]
-        step = max(_ROWS_PER_BATCH, (last - first) // _MOST_PIECES + 1)
+        step = max(ROWS_PER_BATCH, (last - first) // _MOST_PIECES + 1)
         starts = [*range(first, last + 1, step), last + 1]
         return [f"rowid BETWEEN {start} AND {stop - 1}" for start, stop in pairwise(starts)]
-
-    def _batches(self, query: str) -> list[Any]:
-        import adbc_driver_manager as adbc  # only databases need it
-        import adbc_driver_sqlite
-
-        try:
-            with (
-                adbc_driver_sqlite.connect(read_only_uri(self.path.resolve())) as database,
-                adbc.AdbcConnection(database) as connection,
-                adbc.AdbcStatement(connection) as statement,
-            ):
-                statement.set_options(**{adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: str(_ROWS_PER_BATCH)})
-                statement.set_sql_query(query)
-                with pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader:
-                    return [batch for batch in reader if batch.num_rows]
-        except (adbc.Error, OSError) as error:
-            raise sqlite3.DatabaseError(str(error)) from error
 
 
 def unmerged_log(path: Path) -> Path | None:

@@ -24,5 +24,6 @@ def with_sound_times(database: Database, table: str, rows: dict[str, Ints], note
         NoteKind.SUSPECT, rows["startNs"] < 0, Message("a row of {table} has no start, or a negative one", table=table)
     )
     what = Message("a row of {table} has no end, or a negative duration; it is drawn with none", table=table)
-    note(NoteKind.REPAIRED, rows["endNs"] < rows["startNs"], what)
-    return rows | {"endNs": np.maximum(rows["startNs"], rows["endNs"])}
+    is_backwards = rows["endNs"] < rows["startNs"]
+    note(NoteKind.REPAIRED, is_backwards, what)
+    return rows | {"endNs": np.maximum(rows["startNs"], rows["endNs"])} if is_backwards.any() else rows

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QMenu
 from tests.builders import span, write_graph, write_json, write_kernels
 from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.core import units
+from viewer.core.demo.kinds import Demo
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.timeline import Counter
 from viewer.core.pages.text import shortened
@@ -40,6 +41,13 @@ def test_every_busy_core_is_in_view_and_the_unused_share_a_row(ui, tmp_path, siz
         0 < ui.slice_rect(task).top() < ui.slice_rect(task).bottom() <= ui.timeline.height() for task in range(72)
     )
     assert ui.timeline.rows.scrolling.rows[-1].title == "8 unused cores"
+
+
+@pytest.mark.parametrize("demo", Demo)
+def test_the_window_fits_a_full_hd_screen_at_150_percent(ui, demo):
+    ui.window.resize(1280, 680)
+    ui.window.commands.open_demo(demo)
+    assert ui.settle().window.size().toTuple() == (1280, 680)
 
 
 def test_a_profile_gets_a_wide_table_and_no_empty_panes(ui, tmp_path, diamond):

@@ -16,6 +16,7 @@ class DevicePicker(QComboBox):
         self._state = state
         self._devices: list[Device | None] = []
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumWidth(150)  # or the roofline's controls, even unseen, keep the window wider than a small screen
         self.setAccessibleName(_("Device"))
         self.setToolTip(_("The peaks are TensorCast's planning figures, not measurements"))
         self.view().setMinimumWidth(320)

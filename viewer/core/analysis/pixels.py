@@ -16,17 +16,17 @@ from viewer.core.progress import blocks, checkpoint
 
 _NEVER_OUTDONE = 64
 _SLICES_AT_ONCE = 1 << 16
-_THINNING = 4
-"""Each copy of winners has at most one slice in so many of the copy before."""
+_LARGEST_COPY, _NEXT_COPY = 1 / 8, 2 / 3
+"""The most that a copy of winners may hold: as a share of all the slices, and of the copy before."""
 
 
 class _Spans(NamedTuple):
     rows: Ints
     start_ns: Ints
-    end_ns: Ints
+    length_ns: Ints
 
-    def take(self, places: Ints) -> "_Spans":
-        return _Spans(self.rows.take(places), self.start_ns.take(places), self.end_ns.take(places))
+    def at(self, places: Ints | slice) -> "_Spans":
+        return _Spans(self.rows[places], self.start_ns[places], self.length_ns[places])
 
 
 class _Winners(NamedTuple):
@@ -50,11 +50,11 @@ class SlicesByPixel:
             outdone_counts += np.bincount(self._outdone_at[rows], minlength=len(outdone_counts))
 
         self._copies: list[_Winners] = []
-        copied = len(slices)
+        room = _LARGEST_COPY * len(slices)
         for scale, left in enumerate((len(slices) - outdone_counts.cumsum()).tolist()):
-            if 0 < left <= copied // _THINNING:
+            if 0 < left <= room:
                 checkpoint()
-                winners, copied = self._winners_among(range(len(slices)), scale), left
+                winners, room = self._winners_among(range(len(slices)), scale), _NEXT_COPY * left
                 self._copies.append(_Winners(scale, winners, self._outdone_at[winners.rows]))
 
     def in_view(self, tracks: Sequence[range], begin_ns: int, end_ns: int, width_px: int) -> Ints:
@@ -85,16 +85,18 @@ class SlicesByPixel:
         # Its rival may be out of view, so one that is outdone at the very edge leaves a pixel empty.
         winners = self._winners_among(range(first, stop), scale)
         middle_ns = winners.start_ns & -(1 << scale) | 1 << scale - 1
-        return winners.rows, middle_ns, winners.end_ns - winners.start_ns
+        return winners.rows, middle_ns, winners.length_ns
 
     def _winners_among(self, rows: range, scale: int) -> _Spans:
         """From the smallest copy that has them all."""
         for copy in reversed(self._copies):
             if copy.scale <= scale:
                 first, stop = copy.spans.rows.searchsorted((rows.start, rows.stop)).tolist()
-                return copy.spans.take(first + np.flatnonzero(copy.outdone_at[first:stop] > scale))
+                spans = copy.spans.at(slice(first, stop))
+                return spans if copy.scale == scale else spans.at(np.flatnonzero(copy.outdone_at[first:stop] > scale))
         won = rows.start + np.flatnonzero(self._outdone_at[rows.start : rows.stop] > scale)
-        return _Spans(won, self._slices.start_ns.take(won), self._slices.end_ns.take(won))
+        start_ns = self._slices.start_ns.take(won)
+        return _Spans(won, start_ns, self._slices.end_ns.take(won) - start_ns)
 
 
 def _outdone_at(track: Ints, start_ns: Ints, end_ns: Ints) -> Ints:

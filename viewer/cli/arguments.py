@@ -118,7 +118,12 @@ def _command_parser(command: str) -> _Parser:
     if command == "check":
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the findings as CSV")
         parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-        parser.add_argument("--require-races", action="store_true", help="exit 3 if no race rule checked anything")
+        parser.add_argument(
+            "--require-races",
+            action=argparse.BooleanOptionalAction,
+            default=True,
+            help="pass only if races were checked in full, and nothing suspicious was found",
+        )
         parser.add_argument(
             "--tolerance-ns", type=_count, default=1000, metavar="N", help="how early a task may start (1000)"
         )

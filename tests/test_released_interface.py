@@ -144,7 +144,7 @@ def test_check_reports_the_worst_of_all_ranks(cli, tmp_path):
     finding_keys = "category rule severity slot tensor func cell tasks message"
     assert report["findings"][0].keys() >= set(finding_keys.split())
     assert report["coverage"][0].keys() >= {"rule", "checked", "skipped", "reason"}
-    assert cli("check", tmp_path, "--part", "rank0")[0] == 0
+    assert cli("check", tmp_path, "--part", "rank0", "--no-require-races")[0] == 0
 
 
 @pytest.mark.parametrize("what", COLUMNS)

@@ -54,9 +54,14 @@ def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     return _plain(summary_document(trace, trace.analysed(part), with_other_parts_notes=part is None))
 
 
-def check(trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS) -> dict[str, Any]:
-    """Run every rule on one part, or on all and return the worst: its `status`, `races`, `findings` and more."""
-    worst, report = worst_part(trace, part, tolerance_ns)
+def check(
+    trace: Trace, *, part: str | None = None, tolerance_ns: int = DEFAULT_TOLERANCE_NS, require_races: bool = True
+) -> dict[str, Any]:
+    """Run every rule on one part, or on all and return the worst: its `status`, `races`, `findings` and more.
+
+    Without `require_races`, a run can pass although its races were not checked in full.
+    """
+    worst, report = worst_part(trace, part, tolerance_ns, require_races=require_races)
     return _plain(report_document(report, worst))
 
 

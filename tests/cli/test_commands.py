@@ -58,13 +58,9 @@ def test_summary_for_people(cli, run):
 def test_check_exits_with_its_verdict(cli, run, tmp_path):
     warned = write(tmp_path / "warned/dyn_topo.txt", TOPOLOGY_HEADER, "0,0,0,1,1,0,9,0,0,-1,0,999")
     graphless = write_json(tmp_path / "trace.json", [span("a", 0, 1)])
-    assert [cli("check", *words)[0] for words in ([run], [warned], [warned, "--strict"], ["--demo"], [graphless])] == [
-        0,
-        0,
-        1,
-        1,
-        3,
-    ]
+    commands = [run], [warned], [warned, "--strict"], ["--demo"], [graphless]
+    assert [cli("check", *words)[0] for words in commands] == [3, 3, 1, 1, 3]
+    assert [cli("check", *words, "--no-require-races")[0] for words in commands] == [0, 0, 1, 1, 3]
     assert "runtime_debug_mode" in cli("check", graphless)[1]
 
 
@@ -182,7 +178,8 @@ def in_a_process(*words, **environment):
 
 
 def test_only_the_window_and_screenshot_import_qt(run, tmp_path):
-    for words in (["summary", run], ["check", run], ["export", "tasks", run, "-o", tmp_path / "tasks.csv"]):
+    export = ["export", "tasks", run, "-o", tmp_path / "tasks.csv"]
+    for words in (["summary", run], ["check", run, "--no-require-races"], export):
         result = in_a_process("-X", "importtime", "-m", "viewer", *words)
         assert (result.returncode, "numpy" in result.stderr, "PySide6" in result.stderr) == (0, True, False)
 

@@ -74,7 +74,7 @@ def test_a_file_behind_a_descriptor_is_added_to(shell, tmp_path, path, number):
 
 def test_the_csv_of_a_check_comes_before_its_report(shell):
     status, out, _ = shell("npuscope check run --csv /dev/stdout")
-    assert (status, out.startswith("\ufeffcategory,"), "PASS" in out) == (0, True, True)
+    assert (status, out.startswith("\ufeffcategory,"), "UNCHECKED" in out) == (3, True, True)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core import units
 from viewer.core.checks.causes import groups_of
-from viewer.core.checks.findings import Races, Report, Status
+from viewer.core.checks.findings import Report, Status
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import json_text
-from viewer.core.messages import ENGLISH, Message, _, speaking
+from viewer.core.messages import ENGLISH, _, speaking
 from viewer.core.model.part import Part
-from viewer.core.pages.coverage import races_in_brief, races_sentence
+from viewer.core.pages.coverage import races_sentence, what_is_open
 from viewer.core.pages.finding import culprit_sentence
 from viewer.core.workspace.checking import worst_part
 
@@ -24,11 +24,11 @@ def run(arguments: Namespace) -> int:
     trace = given.trace
     name = None if arguments.part is None else given.part().name
     with showing_progress():
-        part, report = worst_part(trace, name, arguments.tolerance_ns, strict=arguments.strict)
+        part, report = worst_part(
+            trace, name, arguments.tolerance_ns, strict=arguments.strict, require_races=arguments.require_races
+        )
     if arguments.part is None:
         given.print_notes()
-    if arguments.require_races and report.races is Races.UNCHECKED:
-        report = report.with_caveat(Message("Races were required to be checked, and were not."))
     if arguments.csv:
         with speaking(ENGLISH):
             write_report_csv(arguments.csv, report, part, trace.files)
@@ -61,5 +61,4 @@ def _print(report: Report, part: Part) -> None:
         say()
     rows = [(c.rule, _(c.extent), f"{c.skipped:,}", _(c.reason)) for c in report.coverage]
     print_table((_("Rule"), _("Checked"), _("Skipped"), _("Why")), rows, right_aligned=(1, 2))
-    limit = "" if report.status is not Status.PASS or report.races is Races.CHECKED else f"{races_in_brief(report)}."
-    say(f"\n{report.status.upper()}: {_(report.tally)}. {_(report.caveat) or limit}".rstrip())
+    say(f"\n{report.status.upper()}: {_(report.tally)}. {what_is_open(report)}".rstrip())

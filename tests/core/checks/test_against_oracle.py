@@ -191,13 +191,16 @@ def views(draw):
     strides = draw(st.lists(st.sampled_from([0, 1, 1, 2, 3, 4, 8, 8, 16]), min_size=rank, max_size=rank))
     direction = draw(st.sampled_from(["INPUT", "INOUT", "OUTPUT_EXISTING"]))
     dtype = draw(st.sampled_from(["FLOAT32"] * 3 + list(ELEMENT_BYTES)))
-    return argument(direction, shape, strides, draw(st.integers(0, 20)), draw(st.integers(1, 3)), dtype)
+    return argument(direction, shape, strides, draw(st.integers(0, 20)), draw(st.integers(1, 4)), dtype)
+
+
+ADDRESSES = {"1": 0x1000, "2": 0x1000, "3": 0x9000, "4": 0x100A}
 
 
 def bytes_of(view):
     size, indexes = ELEMENT_BYTES[view["dtype"]], product(*map(range, view["shape"]))
     elements = (int(view["start_offset"]) + sum(map(mul, index, view["strides"])) for index in indexes)
-    return {element * size + byte for element in elements for byte in range(size)}
+    return {ADDRESSES[view["tensor_id"]] + element * size + byte for element in elements for byte in range(size)}
 
 
 @settings(max_examples=300)
@@ -206,22 +209,35 @@ def test_argument_overlap(tmp_path, graph, data):
     count, edges = graph
     arguments = data.draw(st.lists(st.lists(views(), max_size=3), min_size=count, max_size=count))
     manual = data.draw(st.sets(tasks_of(count), max_size=2))
-    addresses = {1: 0x1000, 2: 0x1000, 3: 0x9000}
-    write_deps(tmp_path, arguments, edges, manual=manual, addresses=addresses)
+    write_deps(tmp_path, arguments, edges, manual=manual, addresses=ADDRESSES)
 
-    reached, expected, skipped = descendants(count, edges), {}, set()
-    for a, b in combinations(range(count), 2):
-        for one, other in product(arguments[a], arguments[b]) if unordered(reached, a, b) else ():
-            address, readers = addresses[int(one["tensor_id"])], [one["type"], other["type"]].count("INPUT")
-            if address != addresses[int(other["tensor_id"])] or readers == 2 or not bytes_of(one) & bytes_of(other):
-                continue
-            if manual & {a, b}:
-                skipped.add((a, b))
-            elif expected.get(pair := (f"r0t{a}", f"r0t{b}", f"buffer {address:#x}")) != "ConcurrentWriteOverlap":
-                expected[pair] = "MissingDependency" if readers else "ConcurrentWriteOverlap"
+    reached = descendants(count, edges)
+    conflicts = [
+        (a, b, one, other, ADDRESSES[one["tensor_id"]] if len(bases) == 1 else None)
+        for a, b in combinations(range(count), 2)
+        for one, other in product(arguments[a], arguments[b])
+        if unordered(reached, a, b) and {one["type"], other["type"]} != {"INPUT"} and bytes_of(one) & bytes_of(other)
+        for bases in [{ADDRESSES[one["tensor_id"]], ADDRESSES[other["tensor_id"]]}]
+    ]
+    opted_out = {
+        base
+        for a, b, one, other, base in conflicts
+        if base and not manual & {a, b} and one["type"] != "INPUT" and other["type"] != "OUTPUT_EXISTING"
+    }
+    expected, in_manual_scope, untracked = {}, set(), set()
+    for a, b, one, other, base in conflicts:
+        if manual & {a, b}:
+            in_manual_scope.add((a, b))
+        elif base in opted_out:
+            untracked.add((a, b))
+        elif expected.get(pair := (f"r0t{a}", f"r0t{b}", one["tensor_id"] == "3")) != "ConcurrentWriteOverlap":
+            expected[pair] = (
+                "MissingDependency" if "INPUT" in (one["type"], other["type"]) else "ConcurrentWriteOverlap"
+            )
     findings = found(tmp_path, "rule_argument_overlap")
-    assert sorted(((*f["tasks"], f["tensor"]), f["category"]) for f in findings) == sorted(expected.items())
-    assert coverage(tmp_path, "rule_argument_overlap")["skipped"] == len(skipped)
+    listed = [((*f["tasks"], f["tensor"] == "buffer 0x9000"), f["category"]) for f in findings]
+    assert sorted(listed) == sorted(expected.items())
+    assert coverage(tmp_path, "rule_argument_overlap")["skipped"] == len(in_manual_scope) + len(untracked)
 
 
 ROOTS, OPERATIONS, SLOTS = st.integers(0, 2), st.integers(0, 2), st.integers(0, 3)

@@ -54,19 +54,47 @@ def ordered_writers(tmp_path):
     return folder
 
 
-def test_a_graph_alone_passes_but_says_that_races_were_not_checked(cli, tmp_path):
+def test_a_graph_alone_passes_only_for_a_script_that_accepts_less(cli, tmp_path):
     write_graph(tmp_path, 2, [(0, 1)])
     status, out, _ = cli("check", tmp_path)
-    assert (status, verdict(tmp_path)) == (0, ("pass", "unchecked"))
+    assert (status, verdict(tmp_path)) == (3, ("unchecked", "unchecked"))
     assert out.startswith("Races not checked.")
-    assert out.splitlines()[-1] == "PASS: 0 errors, 0 warnings. Races not checked."
+    assert out.splitlines()[-1] == "UNCHECKED: 0 errors, 0 warnings. Races not checked."
     assert cli("check", tmp_path, "--require-races")[0] == 3
+    status, out, _ = cli("check", tmp_path, "--no-require-races")
+    assert (status, out.splitlines()[-1]) == (0, "PASS: 0 errors, 0 warnings. Races not checked.")
+    assert check(tmp_path, require_races=False)["status"] == "pass"
 
 
-def test_requiring_races_changes_no_other_verdict(cli, tmp_path, ordered_writers):
+def test_a_race_that_cannot_be_decided_is_no_pass(tmp_path):
+    write_cell_accesses(write_graph(tmp_path, 2, []), [(0, "W", 0), (1, "W", 0)])
+    edit(tmp_path / "dep_verify_dump/dyn_slot_access.csv", "[0],1", "[0],0")
+    assert verdict(tmp_path) == ("unchecked", "unchecked")
+
+
+def test_a_warning_of_a_missing_dependency_is_no_pass(cli, tmp_path):
+    """Task 1 starts 90 µs before its producer ends."""
+    write_deps(tmp_path, [[WRITE], [WRITE]], [(0, 1)])
+    records = {"metadata": {"clock_freq_hz": 10**6}, "aicore_tasks": [[0, 0, 0, 10, 110], [1, 1, 1, 20, 120]]}
+    write_json(tmp_path / "chip_swimlane_records.json", records)
+    status, out, _ = cli("check", tmp_path)
+    assert (status, verdict(tmp_path)) == (3, ("unchecked", "checked"))
+    assert out.splitlines()[-1] == "UNCHECKED: 0 errors, 1 warning. A warning points at a missing dependency."
+    assert [cli("check", tmp_path, flag)[0] for flag in ("--no-require-races", "--strict")] == [0, 1]
+
+
+def test_an_excerpt_is_called_one_and_not_damaged(cli, tmp_path):
+    write_graph(tmp_path / "run", 2, [(0, 1)], times={0: (0, 0, 100), 1: (0, 100, 200)})
+    cli("export", "trace", tmp_path / "run", "-o", tmp_path / "cut.json")
+    status, out, _ = cli("check", tmp_path / "cut.json", "--no-require-races")
+    assert (status, "It is an excerpt" in out, "damaged" in out) == (3, True, False)
+
+
+def test_only_races_that_were_checked_in_full_pass(cli, tmp_path, ordered_writers):
     partly = write_deps(tmp_path / "partly", [[WRITE, argument("INPUT", [8], tensor=1)], [WRITE]], manual=[1])
     cycle = write_graph(tmp_path / "cycle", 2, [(0, 1), (1, 0)])
-    assert [cli("check", path, "--require-races")[0] for path in (ordered_writers, partly, cycle)] == [0, 0, 1]
+    assert [cli("check", path)[0] for path in (ordered_writers, partly, cycle)] == [0, 3, 1]
+    assert [cli("check", path, "--no-require-races")[0] for path in (ordered_writers, partly, cycle)] == [0, 0, 1]
 
 
 def test_only_checked_races_are_green(tmp_path, ordered_writers):
@@ -98,9 +126,9 @@ def test_advice_names_the_options_of_the_open_line(cli, tmp_path):
 def test_the_least_checked_rank_decides_races(cli, tmp_path):
     write_deps(tmp_path / "rank0/d0", [[WRITE]], [(0, 9)])
     write_deps(tmp_path / "rank1/d0", [[]])
-    report = check(tmp_path)
+    report = check(tmp_path, require_races=False)
     assert (report["part"], report["races"], report["races_reason"][:6]) == ("rank0", "unchecked", "rank1:")
-    assert [cli("check", tmp_path, "--require-races", *part)[0] for part in ([], ["--part", "rank0"])] == [3, 0]
+    assert [cli("check", tmp_path, *part)[0] for part in ([], ["--part", "rank0"])] == [3, 0]
 
 
 def test_strict_applies_before_the_worst_part_is_chosen(cli, tmp_path):
@@ -326,7 +354,7 @@ def memory_race(folder):
 
 
 def argument_race(folder):
-    write_deps(folder, [[WRITE], [argument("INPUT", [8])], []], [(0, 2)], addresses={55: 4096})
+    write_deps(folder, [[argument("INPUT", [8])], [WRITE], []], [(0, 2)], addresses={55: 4096})
     return "^$"
 
 

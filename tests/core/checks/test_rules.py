@@ -43,8 +43,8 @@ def test_a_crash_is_reported_and_is_no_pass(tmp_path):
 
 
 def test_no_graph_is_unchecked_but_a_graph_with_no_edges_is_checked(tmp_path):
-    assert viewer.check(chrome(tmp_path, span("a", 0, 1)))["status"] == "unchecked"
-    assert viewer.check(viewer.load(write_graph(tmp_path / "run", 2, [])))["status"] == "pass"
+    assert viewer.check(chrome(tmp_path, span("a", 0, 1)), require_races=False)["status"] == "unchecked"
+    assert viewer.check(viewer.load(write_graph(tmp_path / "run", 2, [])), require_races=False)["status"] == "pass"
 
 
 def test_ten_thousand_writers_of_one_cell_are_checked(tmp_path):
@@ -85,7 +85,8 @@ def test_tasks_launched_together_may_overlap(tmp_path):
 
 
 def test_an_edge_to_nowhere_is_a_warning(tmp_path):
-    report = viewer.check(viewer.load(write(tmp_path / "dyn_topo.txt", TOPOLOGY_HEADER, "0,0,0,1,1,0,9,0,0,-1,0,999")))
+    topology = write(tmp_path / "dyn_topo.txt", TOPOLOGY_HEADER, "0,0,0,1,1,0,9,0,0,-1,0,999")
+    report = viewer.check(viewer.load(topology), require_races=False)
     assert report["status"] == "pass"
     assert [(f["severity"], f["message"]) for f in report["findings"]] == [
         ("warning", "0-0-0 has an edge to 0-0-999, which does not exist")
@@ -193,5 +194,5 @@ def test_one_ranks_fault_does_not_hide_behind_anothers_pass(tmp_path):
         deps = {"tasks": [{"task_id": 1}, {"task_id": 2}], "edges": [{"pred": a, "succ": b} for a, b in edges]}
         write_json(tmp_path / f"rank{rank}/d0/deps.json", deps)
     trace = viewer.load(tmp_path)
-    assert [viewer.check(trace, part=part)["status"] for part in (None, "rank0")] == ["fail", "pass"]
+    assert [viewer.check(trace, part=part)["status"] for part in (None, "rank0")] == ["fail", "unchecked"]
     assert viewer.check(trace)["part"] == "rank1"

@@ -16,7 +16,8 @@ def test_every_planted_fault_is_found_and_nothing_else(samples):
         assert len(findings) == len(wanted), name
         assert [{key: finding[key] for key in want} for finding, want in zip(findings, wanted, strict=True)] == wanted
         assert all(finding["tasks"] for finding in findings)
-        assert report["status"] == ("pass" if name == "unordered-read" or not wanted else "fail")
+        is_undecided = name in ("unordered-read", "race-in-reused-slot", "race-not-concrete")
+        assert report["status"] == ("unchecked" if is_undecided else "fail" if wanted else "pass"), name
 
 
 @pytest.mark.parametrize(("name", "reason"), [("race-in-reused-slot", "reused"), ("race-not-concrete", "not concrete")])
@@ -48,7 +49,7 @@ def test_an_ordinary_run_shows_its_races(samples):
     ],
 )
 def test_correct_runs_have_no_findings(samples, name):
-    report = viewer.check(viewer.load(samples / "pypto" / name))
+    report = viewer.check(viewer.load(samples / "pypto" / name), require_races=False)
     assert (report["status"], report["findings"]) == ("pass", [])
 
 

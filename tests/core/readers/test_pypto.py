@@ -131,9 +131,9 @@ def test_a_run_killed_mid_write_opens_and_is_never_complete(tmp_path, name, kept
 
 def test_a_topology_cut_at_a_line_end_does_not_pass(tmp_path):
     path = write_graph(tmp_path, 4, [(0, 1), (1, 2), (2, 3)]) / "dyn_topo.txt"
-    assert viewer.check(viewer.load(path))["status"] == "pass"
+    assert viewer.check(viewer.load(path), require_races=False)["status"] == "pass"
     write(path, *path.read_text().splitlines()[:-1])
-    assert viewer.check(viewer.load(path))["status"] == "unchecked"
+    assert viewer.check(viewer.load(path), require_races=False)["status"] == "unchecked"
 
 
 def test_a_folder_of_runs_asks_for_one(tmp_path):

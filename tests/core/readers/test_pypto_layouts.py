@@ -147,7 +147,7 @@ def test_a_floor_above_the_span_is_suspect(cli, tmp_path):
 )
 def test_a_graphs_nodes_run_for_its_task(tmp_path, name, task_us, floor_us):
     trace = load(name, tmp_path)
-    summary, report = viewer.summary(trace), viewer.check(trace)
+    summary, report = viewer.summary(trace), viewer.check(trace, require_races=False)
     assert (summary["task_time_ns"], summary["floors"]["dependency_ns"]) == (task_us * US, floor_us * US)
     assert (report["status"], report["findings"]) == ("pass", [])
 

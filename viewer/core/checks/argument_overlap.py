@@ -58,6 +58,8 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         outcome.remarks.append(
             Message("{count:,} of the tasks ran work whose views are not declared", count=arguments.undeclared_tasks)
         )
+    outcome.skip(arguments.unplaced_outputs, N_("outputs with no recorded address, which a manual scope may use"))
+    outcome.checked = arguments.fresh_outputs - arguments.unplaced_outputs
     if not len(arguments.task):
         return
     layout, is_doubtful = _layout(arguments), arguments.doubt.where(bool)
@@ -68,15 +70,18 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         N_("that see one buffer as data types of unknown size"): _have_unknown_sizes(arguments)[one],
         N_("on memory that was allocated again between them, or may have been"): shared
         & _may_be_of_different_lives(arguments, one, other),
+        N_("on a tensor that seems to opt out of tracking with manual_dep"): _opt_out(arguments, one, other, shared),
     }
     is_decided = np.ones(len(arguments.task), np.bool_)
-    for reason, skipped in unsure.items():
+    is_open = np.ones(len(one), np.bool_)
+    for reason, applies in unsure.items():
+        skipped = applies & is_open
         _skip_pairs(arguments, (one[skipped], other[skipped]), reason, is_decided, outcome)
-        shared &= ~skipped
-    _add_races(given, arguments, layout, (one[shared], other[shared]), outcome)
+        is_open &= ~skipped
+    _add_races(given, arguments, layout, (one[shared & is_open], other[shared & is_open]), outcome)
     if is_doubtful.any():
         _count_doubtful_pairs(given, arguments, layout, is_decided, outcome)
-    outcome.checked = int(is_decided.sum())
+    outcome.checked += int(is_decided.sum())
 
 
 def _layout(arguments: Arguments) -> _Layout:
@@ -85,10 +90,11 @@ def _layout(arguments: Arguments) -> _Layout:
     is_sizeless = _have_unknown_sizes(arguments).tolist()
     numbers: dict[tuple[int, View], int] = {}
     view = np.empty(len(element_bytes), np.int64)
-    for row, (buffer, offset) in enumerate(zip(arguments.buffer.ids.tolist(), arguments.offset.tolist(), strict=True)):
+    places = zip(arguments.buffer.ids.tolist(), arguments.base_bytes.tolist(), arguments.offset.tolist(), strict=True)
+    for row, (buffer, base, offset) in enumerate(places):
         checkpoint()
         own = View.of_elements(
-            offset, arguments.shape[row].tolist(), arguments.strides[row].tolist(), element_bytes[row]
+            base, offset, arguments.shape[row].tolist(), arguments.strides[row].tolist(), element_bytes[row]
         )
         view[row] = numbers.setdefault((buffer, _FIRST_BYTE if is_sizeless[row] else own), len(numbers))
     views, row_bytes = [own for _, own in numbers], np.empty(len(numbers), np.int64)
@@ -109,8 +115,9 @@ def _varies_in_buffer(arguments: Arguments, values: Ints, counted: Flags) -> Fla
 
 
 def _have_unknown_sizes(arguments: Arguments) -> Flags:
-    """The size of a data type matters only if the buffer is seen as another too."""
-    is_mixed = _varies_in_buffer(arguments, arguments.dtype.ids, np.ones(len(arguments.task), np.bool_))
+    """The size of a data type matters only if the buffer is seen as another too, or from another base."""
+    seen_as = number_rows(arguments.dtype.ids, arguments.base_bytes)[0]
+    is_mixed = _varies_in_buffer(arguments, seen_as, np.ones(len(arguments.task), np.bool_))
     return np.logical_and(is_mixed, np.isin(arguments.buffer.ids, arguments.buffer.ids[arguments.element_bytes == 0]))
 
 
@@ -138,6 +145,18 @@ def _may_be_of_different_lives(arguments: Arguments, one: Ints, other: Ints) -> 
     is_reused = _varies_in_buffer(arguments, arguments.allocation, is_known)
     may_differ: Flags = is_reused[one] & ~(is_known[one] & is_known[other])
     return may_differ
+
+
+def _opt_out(arguments: Arguments, one: Ints, other: Ints, shared: Flags) -> Flags:
+    """Which unordered pairs are on a tensor that has opted out.
+
+    No file says so. It shows where a reader is not ordered after an earlier writer, which the runtime would have done.
+    """
+    tensor = number_rows(arguments.buffer.ids, arguments.base_bytes, arguments.allocation)[0]
+    earlier, later, is_one_tensor = np.minimum(one, other), np.maximum(one, other), tensor[one] == tensor[other]
+    shows_it = shared & is_one_tensor & arguments.writes[earlier] & arguments.awaits_writers[later]
+    has_opted_out: Flags = shared & is_one_tensor & np.isin(tensor[one], tensor[one[shows_it]])
+    return has_opted_out
 
 
 def _share_a_byte(layout: _Layout, one: Ints, other: Ints) -> tuple[Flags, Flags]:
@@ -208,7 +227,8 @@ def _conflict(arguments: Arguments, layout: _Layout, rows: list[int]) -> Conflic
     """In elements where both views agree on their size, and otherwise in bytes."""
     low, high, row_bytes = layout.boxes.low[rows], layout.boxes.high[rows], int(layout.row_bytes[rows[0]])
     size = max(1, int(arguments.element_bytes[rows[0]]))
-    in_elements = len(set(arguments.element_bytes[rows].tolist())) == 1 and not row_bytes % size
+    is_aligned = not row_bytes % size and not (arguments.base_bytes[rows] % size).any()
+    in_elements = len(set(arguments.element_bytes[rows].tolist())) == 1 and is_aligned
     scale = np.array([1, size if in_elements else 1])
     sides = slice(0 if high[:, 0].max() > 1 else 1, None)  # one row needs no row numbers
     offsets, shapes = (low // scale)[:, sides].tolist(), ((high - low) // scale)[:, sides].tolist()

@@ -141,12 +141,21 @@ class Report:
     """What evidence was missing or lost, if any was. With one, nothing passes."""
     is_strict: bool = False
     """Warnings fail too."""
+    requires_races: bool = True
+    """A pass needs races checked in full, and no warning of a missing dependency."""
 
     @cached_property
     def status(self) -> Status:
         if any(self.is_strict or finding.severity is Severity.ERROR for finding in self.findings):
             return Status.FAIL
-        return Status.UNCHECKED if self.caveat else Status.PASS
+        is_in_doubt = self.races is not Races.CHECKED or self.suspects_a_missing_dependency
+        return Status.UNCHECKED if self.caveat or (self.requires_races and is_in_doubt) else Status.PASS
+
+    @cached_property
+    def suspects_a_missing_dependency(self) -> bool:
+        return any(
+            finding.severity is Severity.WARNING and finding.category is Category.MISSING for finding in self.findings
+        )
 
     def with_caveat(self, caveat: str) -> Report:
         """For evidence that was lost before any rule could see it."""

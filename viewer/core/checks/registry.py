@@ -43,7 +43,9 @@ _CATEGORY_ORDER = {category: place for place, category in enumerate(Category)}
 def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rules: tuple[Rule, ...] = RULES) -> Report:
     part, capture = analyses.part, analyses.part.capture
     lost = ""
-    if capture.incomplete:
+    if capture.is_excerpt:
+        lost = Message("It is an excerpt, which lacks much of the evidence. Check the whole capture.")
+    elif capture.incomplete:
         lost = Message("Cut short or damaged: {files}. See the load notes.", files=units.listed(capture.incomplete))
     if capture.is_predicted:
         return _unchecked(

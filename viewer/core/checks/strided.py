@@ -24,11 +24,11 @@ class View:
     strides: tuple[int, ...]
 
     @staticmethod
-    def of_elements(offset: int, shape: list[int], strides: list[int], element_bytes: int) -> "View":
-        """Dimensions that go nowhere are left out."""
+    def of_elements(base: int, offset: int, shape: list[int], strides: list[int], element_bytes: int) -> "View":
+        """Only `base` is in bytes. Dimensions that go nowhere are left out."""
         moving = [(size, stride) for size, stride in zip(shape, strides, strict=True) if size > 1 and stride]
         sizes = (*(size for size, _ in moving), element_bytes)
-        return View(offset * element_bytes, sizes, (*(stride * element_bytes for _, stride in moving), 1))
+        return View(base + offset * element_bytes, sizes, (*(stride * element_bytes for _, stride in moving), 1))
 
     @property
     def end(self) -> int:

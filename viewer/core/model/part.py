@@ -43,6 +43,8 @@ class Capture:
     """The time that holds the slices, less any with a wild timestamp."""
     incomplete: tuple[str, ...] = ()
     """Files that the rules depend on and that were cut short or damaged."""
+    is_excerpt: bool = False
+    """It is one time range of a run, without what led up to it."""
     assumed_ticks_per_us: float | None = None
     """The clock rate behind the times, where no file reveals it."""
     is_simulated: bool = False

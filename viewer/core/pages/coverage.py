@@ -26,12 +26,21 @@ def races_sentence(report: Report) -> RichText:
     return coloured(Hue.GOOD, lead) if report.status is Status.PASS else lead
 
 
+def what_is_open(report: Report) -> str:
+    """What the check could not settle, to follow its status. Empty if it settled everything, or failed anyway."""
+    if report.caveat or report.status is Status.FAIL:
+        return _(report.caveat)
+    if report.suspects_a_missing_dependency:
+        return _("A warning points at a missing dependency.")
+    return "" if report.races is Races.CHECKED else _("{clause}.").format(clause=races_in_brief(report))
+
+
 def _status(report: Report) -> RichText:
     if report.status is Status.FAIL:
         return coloured(Hue.BAD, bold(_("Failed")))
     if report.status is Status.UNCHECKED:
-        return coloured(Hue.DOUBTFUL, bold(_("Not checked")))
-    return coloured(Hue.GOOD, bold(_("Passed"))) if report.races is Races.CHECKED else join(_("In what was checked"))
+        return coloured(Hue.DOUBTFUL, bold(_("No pass")))
+    return coloured(Hue.GOOD, bold(_("Passed")))
 
 
 def coverage_page(report: Report) -> Page:
@@ -51,9 +60,8 @@ def coverage_page(report: Report) -> Page:
     else:
         extent = _("{ran} of {total} rules ran.")
     extent = extent.format(ran=len(ran), total=len(applicable), skipped=skipped)
-    page.sentences(
-        sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), extent, bold(_(report.caveat))
-    )
+    unsettled = what_is_open(report) if report.races is Races.CHECKED else _(report.caveat)  # or it is said above
+    page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), extent, bold(unsettled))
     page.values((_(entry.title), _extent(entry)) for entry in ran)
     idle: dict[str, list[str]] = {}
     for entry in applicable:
@@ -67,7 +75,7 @@ def coverage_page(report: Report) -> Page:
 def check_in_brief(report: Report) -> str:
     count = len(report.findings)
     findings = ngettext("{count:,} finding", "{count:,} findings", count).format(count=count)
-    if report.races is Races.CHECKED and report.status is not Status.UNCHECKED:
+    if report.races is Races.CHECKED and not report.caveat:
         return findings
     limit = _("Not wholly checked") if report.races is Races.CHECKED else races_in_brief(report)
     return f"{limit} · {findings}" if count else limit

@@ -77,6 +77,7 @@ def _read(path: Path, _: ReadOptions, notes: NoteLog) -> Contents:
     notes.add(NoteKind.SYNTHETIC, path, N_("This is an excerpt of a run that was not measured."), header.is_synthetic)
     capture = Capture(
         incomplete=notes.incomplete(path),
+        is_excerpt=True,
         runtime=_RUNTIMES.get(header.format, RuntimeNames()),
         how_to_record_accesses=_ASK_FOR_ALL,
         how_to_record_edge_reasons=_ASK_FOR_ALL,

@@ -13,7 +13,9 @@ from viewer.core.workspace.trace import Trace
 _GRAVITY = (Status.PASS, Status.UNCHECKED, Status.FAIL)
 
 
-def worst_part(trace: Trace, part_name: str | None, tolerance_ns: int, *, strict: bool = False) -> tuple[Part, Report]:
+def worst_part(
+    trace: Trace, part_name: str | None, tolerance_ns: int, *, strict: bool = False, require_races: bool = True
+) -> tuple[Part, Report]:
     """The part of that name, or else the worst, with `races` of the one whose races were checked least.
 
     Only the worst so far is kept in memory.
@@ -21,7 +23,7 @@ def worst_part(trace: Trace, part_name: str | None, tolerance_ns: int, *, strict
     races: list[tuple[str, Races, str]] = []
 
     def checked(part: Part) -> tuple[Part, Report]:
-        report = replace(run_checks(Analyses(part), tolerance_ns), is_strict=strict)
+        report = replace(run_checks(Analyses(part), tolerance_ns), is_strict=strict, requires_races=require_races)
         races.append((part.name, report.races, report.races_reason))
         return part, report
 

@@ -16,7 +16,8 @@ from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Lane, Slices
 from viewer.core.names import natural_key
 from viewer.core.readers.cores import HUB, Core
-from viewer.core.readers.pypto3.deps import Deps, Task, arguments_of, edge_origins_of
+from viewer.core.readers.pypto3.arguments import arguments_of
+from viewer.core.readers.pypto3.deps import Deps, Task, edge_origins_of
 from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, Timings
 from viewer.core.readers.pypto3.ids import as_column, outer_task_of
 from viewer.core.readers.pypto3.kernel_names import KernelNames

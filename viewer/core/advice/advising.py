@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
-from viewer.core.advice.rule import LackError, Subject, Suggestion, needed
+from viewer.core.advice.rule import LEAST_SHARE, LackError, Subject, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import N_, Message
 from viewer.core.progress import report
 from viewer.core.whatif.changes import Changes
 from viewer.core.whatif.predicting import Prediction, predict
 
-LEAST_SHARE = 0.01
-"""Of the span."""
+_EXCERPT = N_("an excerpt lacks what led up to it; ask for advice on the whole capture")
 
 
 class Advice(NamedTuple):
@@ -45,6 +44,7 @@ def advise(subject: Subject) -> Counsel:
     for done, (name, rule) in enumerate(RULES.items()):
         report(N_("Looking for what to change"), done / len(RULES))
         try:
+            needed(not subject.part.capture.is_excerpt, _EXCERPT)
             needed(subject.span_ns, subject.part.capture.how_to_record_timings or N_("no task is timed"))
             suggestions = list(rule(subject))
         except LackError as lack:
@@ -53,6 +53,7 @@ def advise(subject: Subject) -> Counsel:
         coverage.append(RuleCoverage(name, None))
         for suggestion in suggestions:
             saving_ns = subject.span_ns - predict(subject.analyses, suggestion.remedy).predicted_ns
+            saving_ns -= suggestion.claimed_ns
             if saving_ns >= LEAST_SHARE * subject.span_ns:
                 advice.append(Advice(name, suggestion, saving_ns))
     return Counsel(sorted(advice, key=lambda own: -own.saving_ns), coverage, subject.span_ns)

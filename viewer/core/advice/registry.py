@@ -2,7 +2,14 @@
 
 from viewer.core.advice.collectives import exposed_transfer, late_peer
 from viewer.core.advice.graphs import batch_barrier, many_to_many, repeated_copy, small_tasks, waves
-from viewer.core.advice.host import compilation, data_loader, garbage_collection, host_bound, synchronisation
+from viewer.core.advice.host import (
+    compilation,
+    data_loader,
+    garbage_collection,
+    graph_update,
+    host_bound,
+    synchronisation,
+)
 from viewer.core.advice.kernels import ai_cpu, block_imbalance, conversions, few_blocks, frequency_drop, low_efficiency
 from viewer.core.advice.rule import Rule
 
@@ -17,6 +24,7 @@ RULES: dict[str, Rule] = {
     "data_loader": data_loader.suggest,
     "garbage_collection": garbage_collection.suggest,
     "compilation": compilation.suggest,
+    "graph_update": graph_update.suggest,
     "ai_cpu": ai_cpu.suggest,
     "conversions": conversions.suggest,
     "few_blocks": few_blocks.suggest,

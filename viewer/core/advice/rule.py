@@ -8,6 +8,7 @@ from typing import TypeVar
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.analysis.host_time import OPERATOR
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, no_rows, sum_by
@@ -18,6 +19,8 @@ from viewer.core.whatif.changes import Changes
 
 Value = TypeVar("Value")
 OTHER_KIND = N_("not for this kind of trace")
+LEAST_SHARE = 0.01
+"""Of the span. Advice that saves less is left out."""
 
 
 class LackError(Exception):
@@ -43,6 +46,8 @@ class Suggestion:
     call: int = NONE
     """A slice of the host, where that is the better evidence."""
     sources: tuple[str, ...] = ()
+    claimed_ns: int = 0
+    """The part of the remedy's saving that more specific advice claims."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,12 @@ class Subject:
     @property
     def part(self) -> Part:
         return self.analyses.part
+
+    @cached_property
+    def is_pytorch(self) -> bool:
+        """The profile shows that PyTorch ran it, so advice may name PyTorch's options."""
+        capture = self.part.capture
+        return not capture.is_ascend or bool(capture.profiler_level or self.analyses.host_calls.named(OPERATOR).any())
 
     @property
     def span_ns(self) -> int:

@@ -25,6 +25,7 @@ from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
 from viewer.core.analysis.replay.pipes import pipe_network
 from viewer.core.analysis.replay.profiles import profile_network
+from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.waits import Waits, ready_counters, waits_of
 from viewer.core.messages import N_
@@ -181,3 +182,7 @@ class Analyses:
     @cached_property
     def launching_calls(self) -> Ints:
         return launching_calls(self.part)
+
+    @cached_property
+    def graph_launches(self) -> Ints:
+        return graph_launches(self.part, self.host_calls)

@@ -84,18 +84,19 @@ def slices_on_the_path(analyses: Analyses) -> Flags:
     return is_on
 
 
-def call_times(analyses: Analyses, time_range: TimeRange | None = None) -> CallTimes:
+def call_times(analyses: Analyses, time_range: TimeRange | None = None, idle: Intervals | None = None) -> CallTimes:
+    """`idle` is the part of the device's idle time that counts; by default all of it."""
     host, tasks, window = analyses.host_calls, analyses.part.tasks, time_range or (NO_TIME // 2, NEVER // 2)
     start_ns, end_ns = host.start_ns.clip(*window), host.end_ns.clip(*window)
     nested_end_ns = host.nested_end_ns.clip(start_ns, window[1])
     idle_ns, all_idle_ns = np.zeros(len(host), np.int64), 0
     if stretches := on_the_path(analyses):
         busy = Intervals.union(tasks.start_ns[tasks.is_work], tasks.end_ns[tasks.is_work])
-        device_idle = Intervals(busy.end_ns[:-1], busy.start_ns[1:]) & Intervals(*np.array(window)[:, None])
+        device_idle = (idle or Intervals(busy.end_ns[:-1], busy.start_ns[1:])) & Intervals(*np.array(window)[:, None])
         for thread, on_path in stretches.items():
-            rows, idle = host.thread == thread, on_path & device_idle
-            idle_ns[rows] = idle.between(start_ns[rows], nested_end_ns[rows])
-            all_idle_ns += idle.total_ns
+            rows, waited = host.thread == thread, on_path & device_idle
+            idle_ns[rows] = waited.between(start_ns[rows], nested_end_ns[rows])
+            all_idle_ns += waited.total_ns
 
     def own(time_ns: Ints) -> Ints:
         inner_ns: Ints = sum_by(host.caller + 1, time_ns, len(host) + 1)[1:]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.model.arrays import Ints, offsets_of, ranges
+from viewer.core.model.arrays import NEVER, NO_TIME, Ints, offsets_of, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,9 @@ class Intervals:
         own, others = np.repeat(np.arange(len(first)), counts), ranges(first, counts)
         start_ns = np.maximum(self.start_ns[own], other.start_ns[others])
         return Intervals(start_ns, np.minimum(self.end_ns[own], other.end_ns[others]))
+
+    def __sub__(self, other: Intervals) -> Intervals:
+        return self & other.gaps(NO_TIME, NEVER)
 
     def gaps(self, begin_ns: int, end_ns: int) -> Intervals:
         """The rest of a window that holds them all."""

@@ -1,5 +1,6 @@
 """Which host calls launched each task, and what that says about an idle device."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -11,6 +12,8 @@ from viewer.core.messages import _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, max_by
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import Slices
+
+_LONGEST_LAUNCH_NS = 500_000
 
 
 class GapCause(IntEnum):
@@ -61,6 +64,13 @@ def gap_causes(part: Part, calls: Ints, gap_start_ns: Ints) -> Ints:
     return np.select(
         [calls < 0, launched_ns > gap_start_ns], [GapCause.UNATTRIBUTED, GapCause.HOST_BOUND], GapCause.QUEUED
     )
+
+
+def stalled_ns(part: Part, calls: Ints, gap_start_ns: Ints, gap_end_ns: Ints) -> Ints:
+    """How long each gap went on after the runtime had taken the next task, where no launch takes that long."""
+    is_runtime_call = part.slices.name.gather(calls).where(re.compile(part.capture.runtime.call).search)
+    queued_ns = gap_end_ns - np.maximum(gap_start_ns, gather(part.slices.end_ns, calls, NO_TIME))
+    return np.where(is_runtime_call & (queued_ns > _LONGEST_LAUNCH_NS), queued_ns, 0)
 
 
 def device_gaps(part: Part, calls: Ints, scope: Scope) -> DeviceGaps:

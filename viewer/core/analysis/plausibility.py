@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.idle_device import empty_graph_launches
 from viewer.core.messages import N_, Message
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
@@ -21,6 +22,8 @@ def _remarks(analyses: Analyses) -> Iterator[tuple[NoteKind, str, int]]:
         yield NoteKind.MISSING, Message("it holds no tasks, so there are no figures"), 1
     if tasks.span_ns is None:
         return
+    what = N_("a graph was launched, but none of its kernels was recorded, so the device looks idle while it ran")
+    yield NoteKind.MISSING, what, len(empty_graph_launches(analyses)) if is_profile else 0
     span_ns, dependency = tasks.span_ns[1] - tasks.span_ns[0], analyses.dependency_floor
     floors = {
         N_(

@@ -1,6 +1,6 @@
 """Why a run took as long as it did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -9,12 +9,15 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.blocks import Balance, balance_of, main_kernel
 from viewer.core.analysis.hot_spots import PipeLoad, pipe_loads
 from viewer.core.analysis.idle_cores import IdleCause
+from viewer.core.analysis.idle_device import IdleReason, idle_device
+from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.model.arrays import number_rows, sum_by
 from viewer.core.model.communication import Communication
 from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.part import Part
+from viewer.core.model.tasks import Role
 
 NEAR_THE_FLOOR = 1.25
 """A run that takes longer than this many times its floor has more to gain from scheduling than from less work."""
@@ -71,6 +74,14 @@ class PeerWait:
 
 
 @dataclass(frozen=True)
+class FreeTime:
+    """The largest part of a device's free time."""
+
+    reason: IdleReason
+    time_ns: int
+
+
+@dataclass(frozen=True)
 class DeviceVerdict:
     """For a profile."""
 
@@ -78,6 +89,9 @@ class DeviceVerdict:
     is_whole_run: bool
     peer: PeerWait | None
     """Set where most of the exposed communication is only a wait for one member."""
+    why_free: FreeTime | None = None
+    """Set where free time is the largest use."""
+    is_one_step: bool = False
 
     @property
     def largest(self) -> DeviceUse:
@@ -114,7 +128,11 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
     if overlap := overlap_of(analyses.part, time_range):
         peer = _longest_peer_wait(analyses.part, (overlap.begin_ns, overlap.end_ns))
         is_main = peer and 2 * peer.wait_ns > overlap.communication_ns
-        return DeviceVerdict(overlap, time_range is None, peer if is_main else None)
+        is_one_step = time_range is None and len(analyses.step_extents) == 1
+        verdict = DeviceVerdict(overlap, time_range is None, peer if is_main else None, is_one_step=is_one_step)
+        if verdict.largest is DeviceUse.FREE and not analyses.part.capture.is_simulated:
+            return replace(verdict, why_free=_why_free(analyses, overlap, time_range))
+        return verdict
     dependency, loads = analyses.dependency_floor, analyses.core_loads
     if dependency is None and not loads:
         return None
@@ -126,6 +144,19 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
         busiest_core_type=busiest,
         main_idle_cause=next(iter(analyses.idle_causes.get(busiest, ())), None),
     )
+
+
+def _why_free(analyses: Analyses, overlap: Overlap, time_range: TimeRange | None) -> FreeTime | None:
+    """A copy that is a task leaves no gap, but counts as free time all the same."""
+    tasks, window = analyses.part.tasks, np.array([[overlap.begin_ns], [overlap.end_ns]])
+    time_ns = idle_device(analyses, time_range).time_ns
+    uses_device = tasks.is_work & np.isin(tasks.role, (Role.COMPUTE, Role.COMMUNICATION))
+    busy, copying = (
+        Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
+        for rows in (uses_device, tasks.is_work & (tasks.role == Role.COPY))
+    )
+    time_ns[IdleReason.COPIES] += (copying - busy).between(*window)[0]
+    return FreeTime(IdleReason(int(time_ns.argmax())), int(time_ns.max())) if time_ns.any() else None
 
 
 def _longest_peer_wait(part: Part, window: TimeRange) -> PeerWait | None:

@@ -54,6 +54,8 @@ class Capture:
     replay_error_ns: int = 0
     """For a prediction: how much longer than the measured run its replay is with nothing changed."""
     runtime: RuntimeNames = field(default_factory=RuntimeNames)
+    is_ascend: bool = False
+    """One of Ascend's profilers wrote it, so advice may name their options and CANN's."""
     device: int | None = None
     chip: Chip = field(default_factory=Chip)
     profiler_level: str = ""

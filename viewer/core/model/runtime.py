@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from viewer.core.model.arrays import Ints
 
+CLOCK_ERROR_NS = 10_000
+"""How far the host's and the device's clocks usually disagree. Real captures show kernels 5 µs before their launch."""
 _NOTHING = "(?!)"
 
 
@@ -18,6 +20,11 @@ class RuntimeNames:
     """A blocking copy is one too."""
     event_sync: str = _NOTHING
     graph_launch: str = _NOTHING
+    graph_update: str = _NOTHING
+    """A call that changes a captured graph's task."""
+    update_begin: str = _NOTHING
+    update_end: str = _NOTHING
+    """Between these two, calls change a captured graph's task, and launch nothing."""
     record_call: str = _NOTHING
     wait_call: str = _NOTHING
     enqueue: str = _NOTHING

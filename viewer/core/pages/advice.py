@@ -4,8 +4,8 @@ from collections.abc import Collection
 from enum import Enum, auto
 
 from viewer.core import units
-from viewer.core.advice.advising import LEAST_SHARE, Advice, Counsel
-from viewer.core.advice.rule import OTHER_KIND
+from viewer.core.advice.advising import Advice, Counsel
+from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND
 from viewer.core.analysis.verdict import verdict_of
 from viewer.core.messages import _
 from viewer.core.pages.evidence import Evidence, task_count

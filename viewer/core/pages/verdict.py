@@ -4,7 +4,8 @@ from viewer.core import units
 from viewer.core.analysis.blocks import Balance
 from viewer.core.analysis.floors import core_loads
 from viewer.core.analysis.hot_spots import PipeLoad
-from viewer.core.analysis.launches import DeviceGaps, device_gaps
+from viewer.core.analysis.idle_device import idle_device
+from viewer.core.analysis.launches import DeviceGaps
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.analysis.verdict import (
     DeviceUse,
@@ -22,6 +23,7 @@ from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part, Timed
 from viewer.core.model.tasks import Role
 from viewer.core.pages.collectives import write_waits_for_ranks
+from viewer.core.pages.device_verdict import device_sentences, idle_in_brief
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.host import host_sentence
 from viewer.core.pages.idle_cores import cause_in_words, write_idle_cores
@@ -34,20 +36,6 @@ _USE_LABELS = {
     DeviceUse.COMPUTING: N_("Computing"),
     DeviceUse.COMMUNICATION: N_("Communication"),
     DeviceUse.FREE: N_("Free"),
-}
-_OF_THE_RUN = {
-    DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of the time from first task to last."),
-    DeviceUse.COMMUNICATION: N_(
-        "**Most time is communication that is not overlapped**: {share} of the time from first task to last."
-    ),
-    DeviceUse.FREE: N_("**The device is mostly free**: {share} of the time from first task to last."),
-}
-_OF_THE_RANGE = {
-    DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of the selected range."),
-    DeviceUse.COMMUNICATION: N_(
-        "**Most time is communication that is not overlapped**: {share} of the selected range."
-    ),
-    DeviceUse.FREE: N_("**The device is mostly free**: {share} of the selected range."),
 }
 _SPAN_LABELS = {
     Timed.MEASURED: N_("Measured span"),
@@ -78,12 +66,7 @@ def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
     if isinstance(verdict, PipeLoad):
         return pipe_sentence(verdict)
     if isinstance(verdict, DeviceVerdict):
-        if verdict.peer and verdict.largest is DeviceUse.COMMUNICATION:
-            message = _("**Most time is a wait for rank {peer}** of the group: {wait} of the {time} in collectives.")
-            wait, time = units.duration(verdict.peer.wait_ns), units.duration(verdict.overlap.communication_ns)
-            return sentence(message, peer=verdict.peer.number, wait=wait, time=time)
-        messages = _OF_THE_RUN if verdict.is_whole_run else _OF_THE_RANGE
-        return sentence(_(messages[verdict.largest]), share=units.percent(verdict.largest_share))
+        return device_sentences(part, verdict)
     if not verdict.is_possible:
         return sentence(_("**A floor is above the span**, so the timings contradict the graph or the cores."))
     if verdict.is_near_the_floor:
@@ -104,7 +87,7 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope, cluster: Cluster
         _write_device_time(page, evidence, verdict, scope)
         if cluster:
             write_waits_for_ranks(page, cluster, evidence.part, evidence.analysed.run)
-        _write_idle_device(page, evidence, scope)
+        _write_idle_device(page, evidence, verdict, scope)
         _write_chain(page, evidence)
     elif isinstance(verdict, FloorVerdict):
         _write_floors(page, evidence.part, verdict, scope)
@@ -123,7 +106,7 @@ def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None
         page.heading(_("Why it took this long"))
         page.paragraph(verdict_sentence(evidence.part, verdict))
         if isinstance(verdict, DeviceVerdict):
-            _write_idle_device(page, evidence, scope)
+            _write_idle_device(page, evidence, verdict, scope)
         else:
             _write_chain(page, evidence)
 
@@ -208,16 +191,11 @@ def _write_device_time(page: Page, evidence: Evidence, verdict: DeviceVerdict, s
         page.paragraph(faint(_("Copies, {time} in all, count as free time.").format(time=units.duration(copying_ns))))
 
 
-def _write_idle_device(page: Page, evidence: Evidence, scope: Scope) -> None:
-    all_tasks = scope if scope.passes.all() else scope_of(evidence.part, scope.time_range)  # as the heading says
-    gaps = device_gaps(evidence.part, evidence.analyses.launching_calls, all_tasks)
-    if not len(gaps.cause):
+def _write_idle_device(page: Page, evidence: Evidence, verdict: DeviceVerdict, scope: Scope) -> None:
+    idle = idle_device(evidence.analyses, scope.time_range)
+    if not len(idle.reason):
         return
-    cause, share = gaps.main_cause
-    if len(evidence.part.links.source):
-        why = _("Idle time is {share} {cause}.").format(share=units.percent(share), cause=cause.label)
-    else:
-        why = _("Its cause needs host calls, which only a JSON timeline or a profiler database has.")
-    page.sentences(sentence(_("The longest idle gap is {gap}."), gap=gap_link(evidence, gaps, 0)), why)
+    longest = sentence(_("The longest idle gap is {gap}."), gap=gap_link(evidence, idle.gaps, 0))
+    page.sentences(longest, "" if verdict.why_free else idle_in_brief(evidence.part, idle))
     if on_the_host := host_sentence(evidence, scope.time_range):
         page.paragraph(on_the_host)

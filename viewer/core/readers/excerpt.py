@@ -78,6 +78,7 @@ def _read(path: Path, _: ReadOptions, notes: NoteLog) -> Contents:
     capture = Capture(
         incomplete=notes.incomplete(path),
         is_excerpt=True,
+        is_ascend=header.format.startswith(msprof.FORMAT),
         runtime=_RUNTIMES.get(header.format, RuntimeNames()),
         how_to_record_accesses=_ASK_FOR_ALL,
         how_to_record_edge_reasons=_ASK_FOR_ALL,

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import COMPILATION, slices_named, suggest_for_pauses
 from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
+    has_prebuilt_operators = subject.part.capture.is_ascend and subject.is_pytorch
+    prebuilt = Message("Use the prebuilt ones: torch_npu.npu.set_compile_mode(jit_compile=False).")
     return suggest_for_pauses(
         subject,
         slices_named(subject.part, COMPILATION),
         N_("The device idles for {time} while operators are compiled."),
-        Message(
-            "On Ascend, use the prebuilt ones: torch_npu.npu.set_compile_mode(jit_compile=False). "
-            "Keep shapes fixed, and warm up before you measure."
+        sentences(
+            prebuilt if has_prebuilt_operators else "", Message("Keep shapes fixed, and warm up before you measure.")
         ),
         Message("nothing is compiled"),
     )

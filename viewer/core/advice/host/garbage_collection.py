@@ -6,12 +6,14 @@ from viewer.core.advice.host.pauses import GARBAGE_COLLECTION, host_of, slices_n
 from viewer.core.advice.rule import Subject, Suggestion, needed
 from viewer.core.messages import N_, Message
 
-_NOT_RECORDED = N_("no collection was recorded; torch_npu.profiler records them with gc_detect_threshold set")
+_NOT_RECORDED = N_("no collection was recorded")
+_UNDER_THE_THRESHOLD = N_("no collection was recorded; torch_npu.profiler records those over its gc_detect_threshold")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     host_of(subject)
-    needed(len(collections := slices_named(subject.part, GARBAGE_COLLECTION)), _NOT_RECORDED)
+    lack = _UNDER_THE_THRESHOLD if subject.part.capture.is_ascend and subject.is_pytorch else _NOT_RECORDED
+    needed(len(collections := slices_named(subject.part, GARBAGE_COLLECTION)), lack)
     return suggest_for_pauses(
         subject,
         collections,

@@ -11,15 +11,16 @@ from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
 from viewer.core.analysis.host_time import OWN_FRAME
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
+from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import NONE, Ints, groups
+from viewer.core.model.arrays import NONE, Ints, gather, groups
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
+from viewer.core.whatif.changes import Changes, Trim
 
 DATA_LOADER = r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$"
 GARBAGE_COLLECTION = r"^(Python )?GC$|^<built-in function collect>$"
-COMPILATION = r"[oO]pCompile|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile"
+COMPILATION = r"[oO]pCompile(?!AndExecute)|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile"
+"""`aclopCompileAndExecute` is the launch of every such operator. Only the call inside it compiles."""
 _NO_HOST = N_("it needs the host's calls: open the JSON timeline or the database, profiled with the CPU activity on")
 _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): ")
 
@@ -34,6 +35,21 @@ def slices_named(part: Part, pattern: str) -> Ints:
     return np.flatnonzero(slices.name.where(re.compile(pattern).search) & (slices.task < 0) & slices.is_span)
 
 
+def graph_updates(host: HostCalls) -> Ints:
+    """The slices of the calls that change a captured graph's tasks."""
+    is_begin, is_end = host.named(host.runtime.update_begin), host.named(host.runtime.update_end)
+    last_mark = np.maximum.accumulate(np.where(is_begin | is_end, np.arange(len(host)), NONE))
+    is_between = gather(is_begin, last_mark, False) & (gather(host.thread, last_mark, NONE) == host.thread)
+    updates: Ints = host.slice[is_between | is_end | host.named(host.runtime.graph_update)]
+    return updates
+
+
+def all_pauses(subject: Subject) -> Ints:
+    """The slices that a rule of their own speaks for."""
+    named = slices_named(subject.part, f"{DATA_LOADER}|{GARBAGE_COLLECTION}|{COMPILATION}")
+    return np.union1d(named, graph_updates(subject.analyses.host_calls))
+
+
 def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
     """For each edge along a thread, its time under these slices. One that is on no thread stops them all."""
     part, threads, events, edges = subject.part, subject.analyses.host_calls.threads, network.events, network.edges
@@ -45,13 +61,6 @@ def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
         under = Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own])
         under_ns[rows] = under.between(events.time_ns[edges.source[rows]], events.time_ns[edges.target[rows]])
     return under_ns
-
-
-def without_synchronising() -> Changes:
-    def waits(network: Network) -> Ints:
-        return np.where(network.edges.kind == Wait.SYNC, WHOLE_EDGE, 0)
-
-    return Changes(trims=[Trim(Message("no synchronisation"), waits)])
 
 
 def device_idle(part: Part) -> Intervals:

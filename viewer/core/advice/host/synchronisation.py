@@ -6,25 +6,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.host.pauses import host_of, next_tasks, python_line, without_synchronising
+from viewer.core.advice.host.pauses import host_of, next_tasks, python_line
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
-from viewer.core.analysis.host_time import OPERATOR
+from viewer.core.analysis.host_time import OPERATOR, PYTHON_FRAME
 from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
+from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
 
 _MOST_NAMED = 2
+_READ_LESS = Message(
+    "Keep the value on the device, or read it less often. "
+    "Or copy it with non_blocking=True, and wait for an event before you read the copy."
+)
+_WAIT_LESS = Message("Drop any explicit wait that is only there for timing, or wait for an event later.")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     """All of them together, since the next such call would take over the wait of one that is removed."""
     host, path = host_of(subject), needed(subject.analyses.path, OTHER_KIND)
     network = needed(subject.analyses.network, OTHER_KIND)
-    if not len(draining := _calls_ending_at(host, network, path.event[path.kind == Wait.SYNC])):
+    ends = _avoidable_waits(host, network)
+    if not len(draining := _calls_ending_at(host, network, np.intersect1d(ends, path.event[path.kind == Wait.SYNC]))):
         return
-    ends = np.unique(network.edges.target[network.edges.kind == Wait.SYNC])
     calls = _calls_ending_at(host, network, ends[network.events.time_ns[ends] < path.start_ns[-1]])
     operators = host.outermost(host.named(OPERATOR))[calls]
     names = Counter(host.name.take(np.where(operators >= 0, operators, calls)).tolist())
@@ -35,20 +41,36 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         calls=_commonest(names),
         count=len(calls),
     )
-    fix = Message("Keep the value on the device, read it less often, or copy it with non_blocking=True.")
+    explicit_count = int((operators < 0).sum())
+    fixes = [_READ_LESS if explicit_count < len(calls) else "", _WAIT_LESS if explicit_count else ""]
     if lines:
-        where = Message("It is under {lines}.", lines=_commonest(lines))
-    else:
-        where = Message("Profile with with_stack=True to get its line.")
+        fixes.append(Message("It is under {lines}.", lines=_commonest(lines)))
+    elif subject.is_pytorch and not host.named(PYTHON_FRAME).any():
+        fixes.append(Message("Profile with with_stack=True to get its line."))
     yield Suggestion(
         title,
-        sentences(fix, where),
-        without_synchronising(),
+        sentences(*fixes),
+        without_synchronising(host),
         Message("the host goes on without waiting"),
         next_tasks(subject.part, host.end_ns[draining]),
         int(host.slice[draining[0]]),
         tuple(line for line, _count in lines.most_common()),
     )
+
+
+def without_synchronising(host: HostCalls) -> Changes:
+    def waits(network: Network) -> Ints:
+        is_dropped = (network.edges.kind == Wait.SYNC) & np.isin(network.edges.target, _avoidable_waits(host, network))
+        return np.where(is_dropped, WHOLE_EDGE, 0)
+
+    return Changes(trims=[Trim(Message("no synchronisation"), waits)])
+
+
+def _avoidable_waits(host: HostCalls, network: Network) -> Ints:
+    """The moments at which a wait for the device ends, other than in a call that runs a whole graph."""
+    ends = np.unique(network.edges.target[network.edges.kind == Wait.SYNC])
+    avoidable: Ints = ends[~host.named(host.runtime.graph_launch)[_calls_ending_at(host, network, ends)]]
+    return avoidable
 
 
 def _commonest(counts: Counter[str]) -> str:

@@ -14,8 +14,8 @@ from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import Changes, Scaling
 
-_MEANT_FOR_IT = re.compile(r"pypto|tilefwk|KernelServer|GetNext", re.IGNORECASE)
-"""PyPTO's scheduler, and the wait for a graph's next batch."""
+_MEANT_FOR_IT = re.compile(r"pypto|tilefwk|KernelServer|simpler|aicpu_kernel_exec|GetNext", re.IGNORECASE)
+"""The schedulers of PyPTO and its runtime, and the wait for a graph's next batch."""
 _MOST_NAMED = 3
 
 

@@ -12,13 +12,16 @@ from viewer.core.model.arrays import Floats, Ints
 from viewer.core.whatif.changes import Changes, Scaling
 
 _DROPPED = 0.95
-_NO_CLOCK = N_("it needs the AI Core Freq counter, which a JSON timeline or a database has")
+_CLOCK = "AI Core Freq"
+_NO_TIMELINE = N_("it needs the AI Core Freq counter, which a JSON timeline or a database may have")
+_NO_CLOCK = N_("this capture has no samples of the AI Core Freq counter")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     ascend_kernels(subject)
     columns = subject.part.tasks
-    clock = needed(next((own for own in subject.part.counters if "AI Core Freq" in own.name), None), _NO_CLOCK)
+    clocks = [counter for counter in subject.part.counters if _CLOCK in counter.group or _CLOCK in counter.name]
+    clock = needed(clocks, _NO_CLOCK if len(subject.analyses.host_calls) else _NO_TIMELINE)[0]
     time_ns, mhz = (own[clock.value > 0] for own in (clock.time_ns, clock.value))
     needed(len(mhz), _NO_CLOCK)
     tasks = np.flatnonzero(columns.is_work & columns.kind.equals(*AI_CORES) & (columns.busy_ns > 0))

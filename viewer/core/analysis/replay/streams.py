@@ -24,7 +24,7 @@ from viewer.core.model.arrays import (
     turns,
 )
 from viewer.core.model.part import Part
-from viewer.core.model.runtime import StatedWaits
+from viewer.core.model.runtime import CLOCK_ERROR_NS, StatedWaits
 from viewer.core.model.tasks import Role
 
 _RELEASE_NS = 25_000
@@ -98,6 +98,16 @@ def operations_of(part: Part, host: HostCalls) -> Operations:
     return replace(linked, call=call, launched_ns=np.where(call >= 0, gather(host.start_ns, call, 0), linked.start_ns))
 
 
+def graph_launches(part: Part, host: HostCalls) -> Ints:
+    """For each task, the slice of the call that launched its graph, or NONE. Where no flow says so, it is inferred."""
+    launch = np.full(len(part.tasks), NONE)
+    if (is_graph_launch := host.named(part.capture.runtime.graph_launch)).any():
+        operations = operations_of(part, host)
+        is_replayed = operations.is_task & gather(is_graph_launch, operations.call, False)
+        launch[part.slices.task[operations.slice[is_replayed]]] = host.slice[operations.call[is_replayed]]
+    return launch
+
+
 def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
     """A collective that is drawn apart belongs to the stream that records an event as it ends."""
     slices, stream = part.slices, part.slices.lane[rows].astype(np.int64)
@@ -115,10 +125,10 @@ def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
 
 
 def _linked_calls(part: Part, host: HostCalls) -> Ints:
-    """For each slice, the last call that is linked to it and began before it."""
+    """For each slice, the last call that is linked to it and began before it, as far as the two clocks can tell."""
     slices, links = part.slices, part.links
     call = host.rows_of(links.source)
-    is_launch = (call >= 0) & (slices.start_ns[links.source] <= slices.start_ns[links.target])
+    is_launch = (call >= 0) & (slices.start_ns[links.source] <= slices.start_ns[links.target] + CLOCK_ERROR_NS)
     call, target = call[is_launch], links.target[is_launch]
     is_last = host.start_ns[call] == max_by(target, host.start_ns[call], len(slices))[target]
     return max_by(target[is_last], call[is_last], len(slices), NONE)

@@ -16,6 +16,7 @@ from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
+from viewer.core.readers.msprof.replays import with_empty_replays
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
@@ -27,15 +28,17 @@ FORMAT = "msprof"
 NAMES = RuntimeNames(
     call=r"^(AscendCL|Runtime|Node|HCCL|Model|GE)@|^acl(rt|mdl|op)|^launch$",
     device_sync=r"SynchronizeDevice|DeviceSynchronize",
-    stream_sync=r"SynchronizeStream|StreamSynchronize|aclrtMemcpy$|MemCopySync$|aclmdl(RI)?Execute(V2)?$",
+    stream_sync=r"SynchronizeStream|StreamSynchronize|aclrtMemcpy$|MemCopySync$|aclmdl(RI)?Execute(V2)?$|^GE@Infer$",
     event_sync=r"SynchronizeEvent|EventSynchronize",
-    graph_launch=r"aclmdl(RI)?Execute|ModelExecute",
+    graph_launch=r"aclmdl(RI)?Execute|ModelExecute|^GE@Infer$",
+    update_begin=r"CaptureTaskUpdateBegin",
+    update_end=r"CaptureTaskUpdateEnd",
     record_call=r"aclrtRecordEvent",
     wait_call=r"aclrtStreamWaitEvent",
     enqueue=r"^Enqueue",
     dequeue=r"^Dequeue",
-    record=r"^EVENT_RECORD$",
-    wait=r"^EVENT_WAIT$",
+    record=r"^(EVENT_RECORD|CAPTURE_RECORD|MEM_WRITE_VALUE)$",
+    wait=r"^(EVENT_WAIT|CAPTURE_WAIT|MEM_WAIT_VALUE)$",
     copy=r"^MEMCPY_ASYNC$",
 )
 
@@ -134,6 +137,8 @@ def _parts(
     for device in devices:
         number = rank.device if device == NONE else device
         name = part_name(rank.number, number, is_only_device=len(devices) == 1)
-        part = join(name, number, tables.get(device), drawn.get(device), rank.files[0], notes)
-        parts.append(replace(part, capture=replace(part.capture, profiler_level=rank.profiler_level, runtime=NAMES)))
+        table, timeline = with_empty_replays(tables.get(device), drawn.get(device), rank.files[-1], notes)
+        part = join(name, number, table, timeline, rank.files[0], notes)
+        capture = replace(part.capture, is_ascend=True, profiler_level=rank.profiler_level, runtime=NAMES)
+        parts.append(replace(part, capture=capture))
     return parts

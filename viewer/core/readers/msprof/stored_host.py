@@ -1,4 +1,4 @@
-"""Draws a database's host: its steps, and each thread's calls into PyTorch and into CANN."""
+"""Draws a database's host: its steps, its garbage collections, and each thread's calls into PyTorch and into CANN."""
 
 from dataclasses import dataclass, field, replace
 
@@ -46,6 +46,7 @@ class HostTables:
         self._steps = database.ask("STEP_TIME", ("startNs", "endNs", "id"))
         self._aliases = database.ask("CONNECTION_IDS", ("id", "connectionId"))
         self._pytorch_calls = database.ask("PYTORCH_API", (*_CALL_COLUMNS, "type"))
+        self._collections = database.ask("GC_RECORD", ("startNs", "endNs"))
         self._cann_calls = database.ask("CANN_API", _CALL_COLUMNS)
 
     def host(self, notes: NoteLog) -> Host:
@@ -53,6 +54,10 @@ class HostTables:
         steps = with_sound_times(self._database, "STEP_TIME", self._steps.answer(), notes)
         if names := Text.of(f"ProfilerStep#{step}" for step in steps["id"].tolist()):
             host.add_layer([Lane("Python", "Steps")], np.zeros(len(names), np.int32), steps, names)
+
+        collections = with_sound_times(self._database, "GC_RECORD", self._collections.answer(), notes)
+        if count := len(collections["startNs"]):
+            host.add_layer([Lane("Python", "GC")], np.zeros(count, np.int32), collections, Text.repeat("GC", count))
 
         call = with_sound_times(self._database, "PYTORCH_API", self._pytorch_calls.answer(), notes)
         alias = self._aliases.answer()

@@ -1,0 +1,20 @@
+"""A replayed graph stops until the host has given one of its tasks new arguments."""
+
+from collections.abc import Iterator
+
+from viewer.core.advice.host.pauses import graph_updates, host_of, suggest_for_pauses
+from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.messages import N_, Message
+
+
+def suggest(subject: Subject) -> Iterator[Suggestion]:
+    return suggest_for_pauses(
+        subject,
+        graph_updates(host_of(subject)),
+        N_("The replayed graph waits for {time} while the host updates its tasks."),
+        Message(
+            "Make each update cheaper, such as by preparing its arguments once a step. "
+            "Or pass what changes in a device tensor, so that nothing needs updating."
+        ),
+        Message("the updates take no time"),
+    )

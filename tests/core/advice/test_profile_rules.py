@@ -53,7 +53,7 @@ def test_host_bound(tmp_path, period_us, expected):
     [
         ("data_loader", "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"),
         ("garbage_collection", "Python GC"),
-        ("compilation", "aclopCompileAndExecute"),
+        ("compilation", "opCompile"),
     ],
 )
 def test_a_pause_counts_only_if_the_device_runs_dry(tmp_path, rule, call):

@@ -55,9 +55,9 @@ def test_scheduling_is_not_blamed_where_dependencies_are_unknown(tmp_path):
 )
 def test_a_profile_of_100_us_names_its_largest_share(tmp_path, computing_us, communicating_us, expected):
     rows = f"1,1,2,k,k,AI_CORE,0,{computing_us},N/A", f"1,2,3,h,h,HCCL,{100 - communicating_us},{communicating_us},N/A"
-    assert (
-        verdict(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)) == f"{expected} of the time from first task to last."
-    )
+    said = verdict(write(tmp_path / "t.csv", KERNEL_HEADER, *rows))
+    assert said.startswith(f"{expected} of the time from first task to last.")
+    assert said.endswith("This is from one step only.")
 
 
 def test_no_verdict_without_timings_or_anything_to_hold_them_against(tmp_path):

@@ -132,3 +132,22 @@ def test_the_real_simulator(samples):
     part = viewer.load(folder).part()
     ends = [part.tasks.name.take(own).compact().values for own in (part.edges.source, part.edges.target)]
     assert (len(part.edges), ends) == (15, [("SET_FLAG",), ("WAIT_FLAG",)])
+
+
+def test_a_kernels_limiter_is_that_of_all_its_blocks(tmp_path):
+    """The slowest block is scalar-bound, and three others load data for 90% of 80 µs each."""
+    write(tmp_path / "OpBasicInfo.csv", KERNELS, "Add,vector,101,4,4,0,9,N/A,1800,")
+    rows = ["0,vector0,100,90,10", *(f"{block},vector0,80,8,72" for block in (1, 2, 3))]
+    header = "block_id,sub_block_id,aiv_time(us),aiv_scalar_time(us),aiv_mte2_time(us)"
+    summary = viewer.summary(viewer.load(write(tmp_path / "PipeUtilization.csv", header, *rows).parent))
+    assert (summary["limiters"][0]["pipes"], summary["limiters"][0]["ratio"]) == (["aiv mte2"], round(226 / 340, 3))
+    assert summary["verdict"].endswith("is mte2 (66.5%) over all blocks, and scalar (90.0%) in the slowest.")
+
+
+def test_rows_with_no_block_are_for_whole_kernels(tmp_path):
+    write(tmp_path / "OpBasicInfo.csv", KERNELS, "Add,AiCore,100,8,,0,9,1080,1080,", "Exp,AiCore,50,8,,0,9,1080,1080,")
+    write(tmp_path / "PipeUtilization.csv", "aic_time(us),aic_vec_time(us),aic_mte2_time(us)", "100,10,92", "50,45,5")
+    trace = viewer.load(tmp_path)
+    summary = viewer.summary(trace)
+    assert [(row["limiter"], row["ratio"]) for row in summary["limiters"]] == [("mte2", 0.92), ("vec", 0.9)]
+    assert (summary["verdict"], viewer.advise(trace)["advice"]) == (None, [])

@@ -204,11 +204,24 @@ def test_a_mixed_task_has_one_name_and_each_lane_its_own_kernel(tmp_path):
         assert (names(trace), trace.part().slices.name.tolist()) == ({"r0t0": "fa_aic"}, ["fa_aic", "fa_aiv"])
 
 
-def test_a_static_task_is_named_as_its_swimlane_names_it(tmp_path):
+def test_a_static_task_has_the_name_in_its_topology_or_else_none_of_a_leaf(tmp_path):
     write_json(tmp_path / "topo.json", [{"taskId": 0, "funcName": "TENSOR_f_leaf186_9"}])
     run = {"taskId": 0, "subGraphId": 24, "execStart": 1, "execEnd": 2}
     write_json(tmp_path / "tilefwk_prof_data.json", [{"blockIdx": 0, "coreType": "AIC", "tasks": [run]}])
-    assert names(viewer.load(tmp_path)) == {"0:0": "leaf24"}
+    assert names(viewer.load(tmp_path)) == {"0:0": "leaf186"}
+    (tmp_path / "topo.json").unlink()
+    assert names(viewer.load(tmp_path)) == {"0:0": "subgraph 24"}
+
+
+def test_a_real_static_task_has_the_name_in_its_topology(samples):
+    assert names(viewer.load(samples / "pypto/device-mla-prolog"))["0:140"] == "leaf69"
+
+
+def test_stamps_with_a_fraction_are_read(tmp_path):
+    write_graph(tmp_path / "pypto", 2, [(0, 1)], times={0: (0, 100, 200), 1: (0, 200.25, 299.75)})
+    write_json(tmp_path / "pypto3/chip_swimlane_records.json", {"aicore_tasks": [[0, 1, 0, 100.25, 109.75, 0.5]]})
+    assert viewer.summary(viewer.load(tmp_path / "pypto", ticks_per_us=1000))["task_time_ns"] == 200
+    assert viewer.summary(viewer.load(tmp_path / "pypto3"))["task_time_ns"] == 10 * 20
 
 
 @pytest.mark.parametrize(
@@ -217,7 +230,9 @@ def test_a_static_task_is_named_as_its_swimlane_names_it(tmp_path):
 def test_a_real_folder_and_its_lone_swimlane_agree(samples, tmp_path, name):
     (swimlane,) = (samples / "pypto" / name).rglob("merged_swimlane*")
     folder, alone = viewer.load(samples / "pypto" / name), viewer.load(shutil.copy(swimlane, tmp_path))
-    assert (names(folder), cores(folder)) == (names(alone), cores(alone))
+    assert cores(folder) == cores(alone)
+    if name != "device-mla-prolog":  # a static run's names are only in topo.json
+        assert names(folder) == names(alone)
     one, other = figures(folder), figures(alone)
     rounding_ns = one["tasks"] if name.startswith("sim-") else 0  # the simulator's ticks are no whole nanoseconds
     assert one.pop("floors") == pytest.approx(other.pop("floors"), abs=rounding_ns)

@@ -26,6 +26,8 @@ class Balance:
     most_ns: int
     idle_count: int
     """Of those that take under a tenth of the slowest's time."""
+    slowest_pipes: dict[str, float]
+    """How busy each pipe of the slowest block was."""
 
     @property
     def is_uneven(self) -> bool:
@@ -33,14 +35,15 @@ class Balance:
 
 
 def balance_of(blocks: Blocks, task: int) -> Balance | None:
-    rows = np.flatnonzero(blocks.task == task)
+    rows = np.arange(*np.searchsorted(blocks.task, [task, task + 1]))
     if not len(rows):
         return None
     core_type = blocks.core_type.take(rows)
     own = max((own for _, own in groups(core_type.ids)), key=lambda own: blocks.time_ns[rows[own]].max())
     time_ns = blocks.time_ns[rows[own]]
     least_ns, most_ns, idle_count = int(time_ns.min()), int(time_ns.max()), int((10 * time_ns < time_ns.max()).sum())
-    return Balance(task, core_type[own[0]], len(own), least_ns, float(time_ns.mean()), most_ns, idle_count)
+    pipes = blocks.pipes.of_row(int(rows[own[time_ns.argmax()]]))
+    return Balance(task, core_type[own[0]], len(own), least_ns, float(time_ns.mean()), most_ns, idle_count, pipes)
 
 
 def main_kernel(part: Part, blocks: Blocks) -> int:

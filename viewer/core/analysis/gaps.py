@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.dispatch import dispatch_causes
 from viewer.core.analysis.idle_cores import IdleCause, causes_of
 from viewer.core.analysis.launches import GapCause, gap_causes
 from viewer.core.analysis.scope import TimeRange
@@ -12,10 +13,13 @@ from viewer.core.analysis.scope import TimeRange
 
 @dataclass(frozen=True)
 class GraphGap:
-    """The two add up to the gap."""
+    """The times add up to the gap."""
 
     producer_ns: int
+    unsubmitted_ns: int
+    scheduler_busy_ns: int
     dispatch_ns: int
+    """The rest."""
     producer: int | None
     """None for a hub."""
     is_for_batch: bool
@@ -39,9 +43,11 @@ def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap
     if waits and analyses.hold_ups and (place := waits.place_of(next_slice)) is not None:
         producer_ns = int(waits.producer_wait_since(gap[0], np.array([place]))[0])
         producer = int(waits.producer[task])
-        dispatch_ns, is_for_batch = gap[1] - gap[0] - producer_ns, bool(waits.is_held_by_batch[task])
+        known = dispatch_causes(part, *np.array([[next_slice], [gap[0] + producer_ns], [gap[1]]]))
+        times_ns = producer_ns, int(known.unsubmitted_ns[0]), int(known.scheduler_busy_ns[0])
+        dispatch_ns, is_for_batch = gap[1] - gap[0] - sum(times_ns), bool(waits.is_held_by_batch[task])
         causes = causes_of(part, analyses.hold_ups.blame(*np.array([[next_slice], [gap[0]], [gap[1]]])))
-        return GraphGap(producer_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch, causes)
+        return GraphGap(*times_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch, causes)
     call = int(analyses.launching_calls[task])
     cause = GapCause(int(gap_causes(part, np.array([call]), np.array([gap[0]]))[0]))
     if cause is GapCause.UNATTRIBUTED:

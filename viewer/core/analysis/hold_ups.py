@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.dispatch import dispatch_causes
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, find, gather, sum_by
@@ -19,11 +20,14 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Blame:
-    """The three add up to the waits."""
+    """The times add up to the waits."""
 
     task_ns: Ints
     """By task."""
+    unsubmitted_ns: int
+    scheduler_busy_ns: int
     dispatch_ns: int
+    """The rest of the waits for dispatch."""
     batch_ns: int
     """While the batch before had not ended, or the next had not begun."""
     had_a_queue: Flags
@@ -36,7 +40,7 @@ class HoldUps:
     def __init__(self, part: Part, network: Network) -> None:
         assert part.tasks.span_ns
         events, task = network.events, work_of_events(part, network)
-        self._task_count, self._slice = len(part.tasks), events.slice
+        self._part, self._task_count, self._slice = part, len(part.tasks), events.slice
         self._time_ns = np.append(events.time_ns, part.tasks.span_ns[1])
         cause = np.append(network.cause, np.where(task >= 0, events.end_ns, NO_TIME).argmax())
         self._kind = np.append(network.cause_kind, NONE)
@@ -55,13 +59,18 @@ class HoldUps:
         rows, count = np.append(passed, reached), np.append(passes[passed], sign)
         since_ns = np.append(self._time_ns[self._cause[passed]], since_ns)
         stretch_ns = count * (self._time_ns[rows] - since_ns)
-        run_ns = count * (self._task_end_ns[rows].clip(since_ns, self._time_ns[rows]) - since_ns)
+        ready_ns = self._task_end_ns[rows].clip(since_ns, self._time_ns[rows])
+        run_ns = count * (ready_ns - since_ns)
         task, kind = self._task[rows], self._kind[rows]
         task_ns = sum_by(task[task >= 0], run_ns[task >= 0], self._task_count)
         queued = (task >= 0) & (kind == Wait.CORE)
         batch_ns = int(stretch_ns[kind == Wait.BATCH].sum())
-        dispatch_ns = int((stretch_ns - run_ns).sum()) - batch_ns
-        return Blame(task_ns, dispatch_ns, batch_ns, sum_by(task[queued], run_ns[queued], self._task_count) > 0)
+        execution = np.where(kind == Wait.BATCH, NONE, np.append(self._slice, NONE)[rows])
+        causes = dispatch_causes(self._part, execution, ready_ns, self._time_ns[rows])
+        unsubmitted_ns, busy_ns = (int((count * time_ns).sum()) for time_ns in causes)
+        dispatch_ns = int((stretch_ns - run_ns).sum()) - batch_ns - unsubmitted_ns - busy_ns
+        had_a_queue = sum_by(task[queued], run_ns[queued], self._task_count) > 0
+        return Blame(task_ns, unsubmitted_ns, busy_ns, dispatch_ns, batch_ns, had_a_queue)
 
     def _walk_back(self, event: Ints, since_ns: Ints, weight: Ints) -> tuple[Ints, Ints]:
         """The event in whose stretch each walk ends, and the weight of the walks that pass through each stretch.

@@ -20,7 +20,10 @@ class IdleFor(Enum):
     """Tasks of one type that outnumber their cores, and so take turns."""
     OTHER_TASKS = auto()
     BATCH = auto()
+    SUBMISSION = auto()
+    SCHEDULER = auto()
     DISPATCH = auto()
+    """The rest of the time from a task's last producer to its start."""
     NOTHING = auto()
     """The core ran nothing at all."""
 
@@ -71,6 +74,8 @@ def causes_of(part: Part, blame: Blame) -> list[IdleCause]:
     causes += [
         IdleCause(IdleFor.OTHER_TASKS, int(blame.task_ns[others].sum()), others),
         IdleCause(IdleFor.BATCH, blame.batch_ns),
+        IdleCause(IdleFor.SUBMISSION, blame.unsubmitted_ns),
+        IdleCause(IdleFor.SCHEDULER, blame.scheduler_busy_ns),
         IdleCause(IdleFor.DISPATCH, blame.dispatch_ns),
     ]
     return sorted((cause for cause in causes if cause.idle_ns > 0), key=lambda cause: -cause.idle_ns)

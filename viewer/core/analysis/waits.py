@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.batches import Batches
 from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.dispatch import submitted_ns
 from viewer.core.messages import Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, run_starts, sum_by
 from viewer.core.model.part import Part
@@ -83,12 +84,12 @@ def _last_before(tasks: Tasks, dag: Dag, batches: Batches, counts: Flags) -> Int
 
 
 def ready_counters(part: Part, waits: Waits) -> tuple[Counter, ...]:
-    """How many tasks were ready but not yet started, over time, for each core type."""
-    tasks = part.tasks
+    """How many tasks were submitted and ready but not yet started, over time, for each core type."""
+    tasks, ready_ns = part.tasks, np.maximum(waits.ready_ns, submitted_ns(part))
     counters = []
     for kind in dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type):
-        rows = np.flatnonzero(tasks.is_work & tasks.kind.equals(kind) & (waits.ready_ns < tasks.start_ns))
-        time_ns, place = np.unique(np.append(waits.ready_ns[rows], tasks.start_ns[rows]), return_inverse=True)
+        rows = np.flatnonzero(tasks.is_work & tasks.kind.equals(kind) & (ready_ns < tasks.start_ns))
+        time_ns, place = np.unique(np.append(ready_ns[rows], tasks.start_ns[rows]), return_inverse=True)
         change = sum_by(place, np.repeat([1.0, -1.0], len(rows)), len(time_ns))
         if len(rows):
             counters.append(

@@ -10,11 +10,23 @@ from viewer.core.model.health_report import HealthReport
 from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
 from viewer.core.model.runtime import StatedWaits
+from viewer.core.model.scheduling import Scheduling
 
 Table = TypeVar("Table")
 SCHEMAS: dict[str, type] = {
     schema.__name__: schema
-    for schema in (Arguments, Blocks, Communication, Dump, EdgeOrigins, HealthReport, Instructions, Memory, StatedWaits)
+    for schema in (
+        Arguments,
+        Blocks,
+        Communication,
+        Dump,
+        EdgeOrigins,
+        HealthReport,
+        Instructions,
+        Memory,
+        Scheduling,
+        StatedWaits,
+    )
 }
 
 

@@ -1,6 +1,7 @@
 """What a profile of single kernels adds: their blocks on a board, or their instructions in the simulator."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Readings, Text
@@ -8,7 +9,7 @@ from viewer.core.model.columns import Readings, Text
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """One row for each core that ran a block of a kernel."""
+    """One row for each core that ran a block of a kernel, in the order of the kernels."""
 
     task: Ints
     number: Ints
@@ -20,7 +21,7 @@ class Blocks:
     counters: Readings
     """Every other figure, under its header less the `aic_` or `aiv_`."""
 
-    @property
+    @cached_property
     def core_type(self) -> Text:
         return self.core.map(lambda core: core.rstrip("0123456789"))
 

@@ -111,8 +111,14 @@ def gap_page(analysed: AnalysedPart, selection: Selection) -> Page:
 
 
 def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
-    total_ns = max(1, waits.producer_ns + waits.dispatch_ns)
-    page.wide_bar([(Hue.WAITING, waits.producer_ns / total_ns), (Hue.AMOUNT, waits.dispatch_ns / total_ns)])
+    dispatch = [
+        (Hue.COMMUNICATION, waits.unsubmitted_ns, _("**{time}** before the orchestrator had submitted it.")),
+        (Hue.NEUTRAL, waits.scheduler_busy_ns, _("**{time}** with the task ready, and its scheduler busy.")),
+        (Hue.AMOUNT, waits.dispatch_ns, _("**{time}** waiting for dispatch, with the task ready.")),
+    ]
+    pieces = [(Hue.WAITING, waits.producer_ns), *((hue, time_ns) for hue, time_ns, _words in dispatch)]
+    total_ns = max(1, sum(time_ns for _hue, time_ns in pieces))
+    page.wide_bar([(hue, time_ns / total_ns) for hue, time_ns in pieces if time_ns])
     if waits.producer_ns:
         producer = _("a hub") if waits.producer is None else evidence.task(waits.producer)
         if waits.is_for_batch:
@@ -121,9 +127,10 @@ def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
             message = _("**{time}** waiting for its producer, {task}.")
         page.paragraph(swatch(Hue.WAITING, sentence(message, time=units.duration(waits.producer_ns), task=producer)))
     else:
-        page.paragraph(_("No wait for a producer: the task was ready before the core was free."))
-    message = _("**{time}** waiting for dispatch, with the task ready.")
-    page.paragraph(swatch(Hue.AMOUNT, sentence(message, time=units.duration(waits.dispatch_ns))))
+        page.paragraph(_("No wait for a producer: all had ended before the core was free."))
+    for hue, time_ns, message in dispatch:
+        if time_ns:
+            page.paragraph(swatch(hue, sentence(message, time=units.duration(time_ns))))
     if waits.producer_ns and not waits.is_for_batch:
         page.heading(_("What held it up, followed back"))
         write_causes(page, evidence, waits.root_causes)

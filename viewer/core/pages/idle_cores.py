@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from viewer.core import units
+from viewer.core.analysis.dispatch import dispatch_causes
 from viewer.core.analysis.idle_cores import IdleCause, IdleFor
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import N_, _
@@ -17,6 +18,8 @@ _WORDS = {
     IdleFor.WAVES: N_("{count:,} tasks of {name} on {cores:,} cores"),
     IdleFor.OTHER_TASKS: N_("other tasks"),
     IdleFor.BATCH: N_("the batch before"),
+    IdleFor.SUBMISSION: N_("the orchestrator to submit tasks"),
+    IdleFor.SCHEDULER: N_("a busy scheduler"),
     IdleFor.DISPATCH: N_("dispatch"),
     IdleFor.NOTHING: N_("work that never came"),
 }
@@ -54,8 +57,15 @@ def _link(evidence: Evidence, cause: IdleCause) -> RichText:
     if waits is None or cause.what is IdleFor.NOTHING:
         return join(text)
     slices = evidence.part.slices
-    for_batch_ns = waits.producer_wait_ns * waits.is_held_by_batch[slices.task[waits.slice]]
-    longest = (for_batch_ns if cause.what is IdleFor.BATCH else waits.dispatch_wait_ns).argmax()
+    start_ns = slices.start_ns[waits.slice]
+    known = dispatch_causes(evidence.part, waits.slice, start_ns - waits.dispatch_wait_ns, start_ns)
+    by_cause_ns = {
+        IdleFor.BATCH: waits.producer_wait_ns * waits.is_held_by_batch[slices.task[waits.slice]],
+        IdleFor.SUBMISSION: known.unsubmitted_ns,
+        IdleFor.SCHEDULER: known.scheduler_busy_ns,
+        IdleFor.DISPATCH: waits.dispatch_wait_ns - known.unsubmitted_ns - known.scheduler_busy_ns,
+    }
+    longest = by_cause_ns[cause.what].argmax()
     row, begin_ns = int(waits.slice[longest]), int(waits.free_ns[longest])
     end_ns = int(slices.start_ns[row])
     return evidence.gap(text, (begin_ns, end_ns) if begin_ns < end_ns else None, row)

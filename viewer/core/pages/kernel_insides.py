@@ -10,7 +10,7 @@ from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, faint, sentence, shortened
+from viewer.core.pages.text import Hue, RichText, faint, join, sentence, shortened
 
 _MOST_PIPES, _MOST_LINES = 8, 5
 
@@ -25,9 +25,22 @@ def balance_sentence(part: Part, balance: Balance) -> RichText:
         message = _("The blocks of {kernel} are balanced: its {count} {core} blocks take from {least} to {most}.")
     least, mean, most = map(units.duration, (balance.least_ns, balance.mean_ns, balance.most_ns))
     kernel = shortened(part.tasks.name[balance.task])
-    return sentence(
+    spread = sentence(
         message, kernel=kernel, count=balance.count, core=balance.core_type, least=least, mean=mean, most=most
     )
+    components, slowest = part.components, balance.slowest_pipes
+    if not (slowest and components and components.busiest_pipe[balance.task]):
+        return spread
+    busiest = max(slowest, key=slowest.__getitem__)
+    pipes = _(
+        "Its busiest pipe is {pipe} ({share}) over all blocks, and {other} ({other_share}) in the slowest."
+    ).format(
+        pipe=components.busiest_pipe[balance.task].rpartition(" ")[2],
+        share=units.percent(components.busiest_ratio[balance.task]),
+        other=busiest,
+        other_share=units.percent(min(1, slowest[busiest])),
+    )
+    return join(spread, pipes, separator=" ")
 
 
 def pipe_sentence(load: PipeLoad) -> RichText:

@@ -28,7 +28,8 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     analyses, slices, host = subject.analyses, subject.part.slices, pauses.host_of(subject)
     paused, idle = pauses.all_pauses(subject), idle_device(analyses)
     explained = Intervals.union(slices.start_ns[paused], slices.end_ns[paused])
-    unexplained = pauses.device_idle(subject.part) - (explained | idle.because_of(IdleReason.UNRECORDED_WORK))
+    explained |= idle.because_of(IdleReason.UNRECORDED_WORK)
+    unexplained = pauses.device_idle(subject.part) - explained
     claimed_ns = _claimed_by_synchronisation_ns(subject, paused)
     idle_ns = sum((on_path & unexplained).total_ns for on_path in on_the_path(analyses).values()) - claimed_ns
     if idle_ns < _LEAST_IDLE_SHARE * subject.span_ns:
@@ -53,7 +54,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
         sentences(costs, fix),
-        Changes(trims=[Trim(Message("a host that keeps up"), partial(_host_work_ns, unexplained))]),
+        Changes(trims=[Trim(Message("a host that keeps up"), partial(_lateness_ns, subject, explained))]),
         Message(remedy, time=units.duration(claimed_ns)),
         np.sort(idle.gaps.next_task[2 * late_ns > idle.gaps.end_ns - idle.gaps.start_ns]),
         worst,
@@ -96,7 +97,10 @@ def _costliest_calls(subject: Subject, during: Intervals, idle_ns: int) -> tuple
     return Message("What costs most is {calls}.", calls=units.listed(costs)) if costs else "", worst
 
 
-def _host_work_ns(during: Intervals, network: Network) -> Ints:
-    """For each edge along a thread, its time within these intervals."""
-    time_ns, edges = network.events.time_ns, network.edges
-    return np.where(np.isin(edges.kind, HOST_WAITS), during.between(time_ns[edges.source], time_ns[edges.target]), 0)
+def _lateness_ns(subject: Subject, explained: Intervals, network: Network) -> Ints:
+    """For each edge along a thread, the time in it that leaves the device idle. That shows one launch's delay later."""
+    time_ns, edges, idle = network.events.time_ns, network.edges, pauses.device_idle(subject.part)
+    launches_ns = network.delay_ns[edges.kind == Wait.LAUNCH]
+    delay_ns = int(np.median(launches_ns)) if len(launches_ns) else 0
+    late = Intervals(idle.start_ns - delay_ns, idle.end_ns - delay_ns) - explained
+    return np.where(np.isin(edges.kind, HOST_WAITS), late.between(time_ns[edges.source], time_ns[edges.target]), 0)

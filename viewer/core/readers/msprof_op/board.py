@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Ints, groups, max_by, no_rows, number_rows, offsets_of
+from viewer.core.model.arrays import NONE, Floats, Ints, groups, max_by, no_rows, number_rows, offsets_of, sum_by, turns
 from viewer.core.model.builder import arrange, draft_slices, focus_of, tasks_from_slices
 from viewer.core.model.columns import Readings, Text, concat_rows, take_rows
 from viewer.core.model.components import Components
@@ -24,6 +24,7 @@ from viewer.core.progress import report
 from viewer.core.readers.msprof_op import FORMAT
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
 from viewer.core.readers.plan import Contents, ReadOptions
+from viewer.core.readers.reader import Entry
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.tolerance import Attempts
@@ -43,13 +44,20 @@ KERNELS = Schema(
 BLOCKS = Schema(
     N_("a table of blocks"), {"block": ("block_id",), "core": ("sub_block_id",)}, ("block", "core"), keep_others=True
 )
+_WHOLE_KERNELS = Schema(
+    N_("a table of counters"),
+    {"time(us)": ("aic_time(us)", "aicore_time(us)", "aiv_time(us)")},
+    ("time(us)",),
+    keep_others=True,
+)
+"""Atlas inference chips write a row for each kernel, where others write one for each block."""
 _SIDES = {"cube": "aic", "vector": "aiv"}
 _HOW_TO_COUNT = N_(
     "Pipe counters would tell: run msprof op with --aic-metrics=PipeUtilization, or with no such option."
 )
 
 _BlockKey = tuple[int, int, str]
-"""The kernel's place in its table, the block, and the core."""
+"""The kernel's place in its table, the block, and the core. The block is NONE in a row for the whole kernel."""
 
 
 class Launch(NamedTuple):
@@ -157,14 +165,19 @@ def _read_blocks(paths: Sequence[Path], attempts: Attempts) -> Blocks:
 
 def _read_figures(path: Path, notes: NoteLog) -> dict[_BlockKey, dict[str, float]]:
     """A row fills only its own side's columns, so the sides share names. A block that recurs is the next kernel's."""
-    table = read_table(path, BLOCKS, notes)
-    (number,) = table.require_integers("block")
+    head = Entry.at(path).head
+    if _WHOLE_KERNELS.matches(head) and BLOCKS.best_header(head) is None:
+        table = read_table(path, _WHOLE_KERNELS, notes)
+        number, cores = np.full(len(table), NONE), [""] * len(table)
+    else:
+        table = read_table(path, BLOCKS, notes)
+        (number,), cores = table.require_integers("block"), table.text("core").tolist()
     headers = [header for header in table.cells if header and header not in BLOCKS.columns]
     names = [re.sub(r"^(aic|aiv|aicore)_", "", _as_written(header)) for header in headers]
     values = Readings.of({header: table.floats(header) for header in headers}, len(table)).values
     figures: dict[_BlockKey, dict[str, float]] = {}
-    for block, core, row in zip(number.tolist(), table.text("core").tolist(), values.tolist(), strict=True):
-        kernel = next(turn for turn in range(len(table)) if (turn, block, core) not in figures)
+    kernels = turns(number_rows(number, Text.of(cores).ids)[0]).tolist()
+    for kernel, block, core, row in zip(kernels, number.tolist(), cores, values.tolist(), strict=True):
         figures[kernel, block, core] = {name: own for name, own in zip(names, row, strict=True) if not np.isnan(own)}
     return figures
 
@@ -176,6 +189,7 @@ def _as_written(header: str) -> str:
 
 def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: NoteLog) -> Part:
     count, bounds_ns = len(kernels.name), offsets_of(kernels.duration_ns)
+    components, blocks = _components(kernels.duration_ns, blocks), take_rows(blocks, blocks.number >= 0)
     longest_ns = max_by(blocks.core_type.ids, blocks.time_ns, len(blocks.core_type.values))
     lane, firsts = number_rows(-longest_ns[blocks.core_type.ids], blocks.core_type.ids, blocks.number, blocks.core.ids)
     lanes = [Lane("Kernels", "Kernel")]
@@ -192,7 +206,7 @@ def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: Not
         tuple(lanes),
         slices,
         tasks,
-        components=_components(kernels.duration_ns, blocks),
+        components=components,
         tables=ExtraTables(blocks if len(blocks.task) else None),
         capture=Capture(
             focus_ns=focus_of(slices, path, notes),
@@ -204,19 +218,27 @@ def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: Not
 
 
 def _components(duration_ns: Ints, blocks: Blocks) -> Components:
-    """A kernel ends with its slowest block, so that one's pipes count, on each type of core.
+    """A kernel's pipes are those of all its blocks, each weighted by its time.
 
-    They are held against the slowest of all, not against the kernel, which may run several waves of blocks.
+    They are held against the type of core that works longest, not against the kernel, which may run several waves.
     """
-    pipes, longest_ns = [], max_by(blocks.task, blocks.time_ns, len(duration_ns))
-    whole_ns = np.where(longest_ns > 0, longest_ns, np.nan)
-    for core_type, rows in groups(blocks.core_type.ids):
-        slowest = np.full(len(duration_ns), NONE)
-        rows = rows[np.argsort(blocks.time_ns[rows], kind="stable")]
-        slowest[blocks.task[rows]] = rows
-        side = _SIDES.get(blocks.core_type.values[core_type], "")
-        for name in blocks.pipes.names:
-            if not np.isnan(blocks.pipes[name][rows]).all():
-                busy_ns = np.append(blocks.pipes[name] * blocks.time_ns, np.nan)[slowest]
-                pipes.append(Pipe(side, name, (busy_ns / whole_ns).clip(max=1), duration_ns / 1e9))
-    return components_from_pipes(pipes, duration_ns / 1e9, N_("pipe counters of its slowest block"))
+
+    def mean_ns(rows: Ints, time_ns: Ints | Floats) -> Floats:
+        """By kernel, over the rows that have a figure."""
+        rows = rows[~np.isnan(time_ns[rows])]
+        counts = np.bincount(blocks.task[rows], minlength=len(duration_ns))
+        means_ns: Floats = sum_by(blocks.task[rows], time_ns[rows], len(counts)) / np.where(counts, counts, np.nan)
+        return means_ns
+
+    by_type = {blocks.core_type.values[core_type]: rows for core_type, rows in groups(blocks.core_type.ids)}
+    whole_ns = np.fmax.reduce(
+        [np.zeros(len(duration_ns)), *(mean_ns(rows, blocks.time_ns) for rows in by_type.values())]
+    )
+    whole_ns[whole_ns == 0] = np.nan
+    pipes = [
+        Pipe(_SIDES.get(core_type, ""), name, (busy_ns / whole_ns).clip(max=1), duration_ns / 1e9)
+        for core_type, rows in by_type.items()
+        for name in blocks.pipes.names
+        if not np.isnan(busy_ns := mean_ns(rows, blocks.pipes[name] * blocks.time_ns)).all()
+    ]
+    return components_from_pipes(pipes, duration_ns / 1e9, N_("pipe counters of all its blocks"))

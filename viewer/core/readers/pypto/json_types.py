@@ -6,6 +6,8 @@ from msgspec import Meta
 
 Id = Annotated[int, Meta(ge=0, lt=1 << 31)]
 Number = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
+Ticks = Number | Annotated[float, Meta(ge=-(1 << 62), le=1 << 62)]
+"""A writer that averages or converts its stamps leaves a fraction."""
 
 
 def signed(hash_value: int | str | None) -> int:

@@ -60,13 +60,9 @@ def subgraph_types(topology: Topology, program: Program | None, labels: Text, ro
             return "hub"
         compiled = program.leaves[leaf[task]].name if program and leaf[task] >= 0 else topology.leaf_name[task]
         index = int(indexes[numbers[task]])
-        if topology.is_static and index >= 0:  # the only number that a swimlane knows it by
-            compiled = ""
-        own = (
-            "".join(re.findall(r"leaf\d+", compiled)[-1:])
-            or short_name(compiled)
-            or (f"leaf{index}" if index >= 0 else "")
-        )
+        # A static graph's records number its subgraphs otherwise than the compiler numbers its leaves.
+        numbered = f"subgraph {index}" if topology.is_static or roots[task] == _UNNAMED_ROOT else f"leaf{index}"
+        own = "".join(re.findall(r"leaf\d+", compiled)[-1:]) or short_name(compiled) or (numbered if index >= 0 else "")
         context = labels[task] or ("" if roots[task] == _UNNAMED_ROOT else roots[task])
         return f"{context} {own}".strip() or "task"
 
@@ -78,8 +74,8 @@ def subgraph_types(topology: Topology, program: Program | None, labels: Text, ro
 def task_names(topology: Topology, labels: Text, types: Text, kinds: Text) -> Text:
     names = labels.or_else(types)
     if topology.is_static and (topology.leaf_index >= 0).any():
-        # A swimlane knows nothing of a task that never ran, and the task must have the same name there.
-        names = names.replaced(~labels.where(bool) & (topology.leaf_index < 0), "untimed")
+        is_nameless = ~labels.where(bool) & ~topology.leaf_name.where(bool)
+        names = names.replaced(is_nameless & (topology.leaf_index < 0), "untimed")
     return names.replaced(kinds.where(lambda kind: kind.startswith(HUB)), "hub").compact()
 
 

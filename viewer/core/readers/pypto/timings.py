@@ -14,7 +14,7 @@ from viewer.core.model.columns import take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB, Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
-from viewer.core.readers.pypto.json_types import Id, Number
+from viewer.core.readers.pypto.json_types import Id, Number, Ticks
 
 SIMULATOR_FOLDER = "CostModelSimulationOutput"
 _A2_TICKS_PER_US, _ASCEND_950_TICKS_PER_US, _SIMULATOR_TICKS_PER_US = 50, 1000, 1800
@@ -58,8 +58,8 @@ class Timings:
 
 class _Execution(msgspec.Struct, rename="camel", gc=False):
     task_id: Number
-    exec_start: Number
-    exec_end: Number
+    exec_start: Ticks
+    exec_end: Ticks
     seq_no: Id = 0
     sub_graph_id: Number = NONE
     leaf_index: Number = NONE
@@ -78,7 +78,8 @@ def is_simulators(path: Path) -> bool:
 
 def _rows(runs: list[_Execution]) -> Ints:
     rows = [
-        (run.seq_no, run.task_id, max(run.sub_graph_id, run.leaf_index), run.exec_start, run.exec_end) for run in runs
+        (run.seq_no, run.task_id, max(run.sub_graph_id, run.leaf_index), round(run.exec_start), round(run.exec_end))
+        for run in runs
     ]
     return np.array(rows, np.int64).reshape(-1, 5)
 

@@ -28,6 +28,10 @@ class Activity(NamedTuple):
     name: str
     start_ns: int
     end_ns: int
+    submitted: int | None = None
+    """The id of the task that the orchestrator submitted in it."""
+    scheduler: int | None = None
+    """The number of the scheduler whose phase it is."""
 
 
 @dataclass
@@ -53,3 +57,5 @@ class Timings:
     launches: dict[int | None, Launch]
     """By epoch, which older files do not give."""
     counters: tuple[Counter, ...] = ()
+    schedulers: dict[Core, int] = field(default_factory=dict)
+    """The number of the one that feeds each core, where the file says."""

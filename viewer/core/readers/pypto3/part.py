@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Ints, distinct, find, find_sorted
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, distinct, find, find_sorted, gather
 from viewer.core.model.builder import arrange, draft_slices, focus_of, timed_tasks
 from viewer.core.model.columns import Text
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
+from viewer.core.model.scheduling import Scheduling
 from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Lane, Slices
 from viewer.core.names import natural_key
@@ -21,6 +22,8 @@ from viewer.core.readers.pypto3.deps import Deps, Task, edge_origins_of
 from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, Timings
 from viewer.core.readers.pypto3.ids import as_column, outer_task_of
 from viewer.core.readers.pypto3.kernel_names import KernelNames
+
+_IDLE_PHASES = ("idle", "scan")
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
         tables=ExtraTables(
             device.deps and arguments_of(device.deps, ident, len(set(outer.values())), notes),
             device.deps and edge_origins_of(device.deps, ident),
+            _scheduling(device.timings, launch, lanes, ident),
         ),
         capture=Capture(focus_ns=focus_of(slices, path, notes)),
     )
@@ -149,6 +153,23 @@ def _timeline(timings: Timings, launch: Launch, runs: list[Execution], ident: In
     name = Text.of([*(run.kernel for run in runs), *(activity.name for activity in activities)])
     task = np.append(task, np.full(len(activities), NONE))
     return lanes, arrange(lanes, draft_slices(np.array(lane, int), times_ns[:, 0], times_ns[:, 1], name, task=task))[0]
+
+
+def _scheduling(timings: Timings, launch: Launch, lanes: tuple[Lane, ...], ident: Ints) -> Scheduling | None:
+    submits = {span.submitted: span.end_ns for span in launch.activities if span.submitted is not None}
+    phases = [
+        (span.scheduler, span.start_ns, span.end_ns)
+        for span in launch.activities
+        if span.scheduler is not None and span.name not in _IDLE_PHASES and span.end_ns >= span.start_ns
+    ]
+    if not (submits or phases):
+        return None
+    feeding = {core.lane: scheduler for core, scheduler in timings.schedulers.items()}
+    return Scheduling(
+        gather(as_column(list(submits.values())), find(as_column(list(submits)), ident), NO_TIME),
+        np.array([feeding.get(lane, NONE) for lane in lanes], np.int64),
+        *np.array(phases, np.int64).reshape(-1, 3).T.copy(),
+    )
 
 
 def _edges(pairs: list[tuple[int, int]], ident: Ints, path: Path, notes: NoteLog) -> Edges:

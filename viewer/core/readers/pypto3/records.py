@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -21,15 +21,22 @@ from viewer.core.readers.timestamps import LIMIT_NS
 
 _USUAL_CLOCK_HZ = 50_000_000
 _RETIRED_BY_SCHEDULER = {"dummy_task": DUMMY, "predicated_skip": ""}
-_Ticks = Annotated[int, msgspec.Meta(ge=0, lt=LIMIT_NS)]
+_Ticks = Annotated[int, msgspec.Meta(ge=0, lt=LIMIT_NS)] | Annotated[float, msgspec.Meta(ge=0, lt=LIMIT_NS)]
 _Microseconds = Annotated[float, msgspec.Meta(ge=0, lt=1e15)]
 _Launches = defaultdict[int | None, Launch]
 _Span = TypeVar("_Span", Execution, Activity)
 
 
+class _Thread(NamedTuple):
+    lane: Lane
+    scheduler: int | None
+    """None for an orchestrator."""
+
+
 class _Metadata(msgspec.Struct):
     clock_freq_hz: Annotated[int, msgspec.Meta(ge=0, le=10**11)] = 0
     core_types: list[str] = []
+    core_to_thread: list[Annotated[int, msgspec.Meta(ge=-1, lt=1024)]] = []
 
 
 class _CoreRow(msgspec.Struct, array_like=True, gc=False):
@@ -115,8 +122,8 @@ def _from_microseconds(path: Path, document: _Document, tasks: list[_OldTask]) -
         launch.executions.append(Execution(core, task.task_id, *times_ns, kernel_id=task.func_id))
         if 0 <= task.dispatch_time_us < task.finish_time_us < 1e15:
             launch.activities.append(_dispatch(core, task.task_id, *_ns(task.dispatch_time_us, task.finish_time_us)))
-    for lane, phase in _phases(document):
-        _add_phase(launch, lane, phase, *_ns(phase.start_time_us, phase.end_time_us))
+    for thread, phase in _phases(document):
+        _add_phase(launch, thread, phase, *_ns(phase.start_time_us, phase.end_time_us))
     if any(task.fanout is not None for task in tasks):
         launch.edges = [(task.task_id, successor) for task in tasks for successor in task.fanout or ()]
     cores = list({execution.core for execution in launch.executions})
@@ -137,23 +144,26 @@ def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: No
     cores = {number: Core(types.get(number, "CORE"), number) for number in {*types, *(row.core for row in rows)}}
     launches: _Launches = defaultdict(Launch)
     for row in rows:
-        launch = launches[row.epoch]
-        launch.executions.append(Execution(cores[row.core], row.task_id, row.start, row.end))
+        launch, start = launches[row.epoch], round(row.start)
+        launch.executions.append(Execution(cores[row.core], row.task_id, start, round(row.end)))
         if row.setup:
-            launch.activities.append(Activity(cores[row.core].lane, "setup", row.start - row.setup, row.start))
+            launch.activities.append(Activity(cores[row.core].lane, "setup", start - round(row.setup), start))
     task_ids = {(row.epoch, row.core, row.register): row.task_id for row in rows}
     for sent in (*document.aicpu_tasks, *document.scheduler_tasks.records):
         if (task_id := task_ids.get((sent.epoch, sent.core, sent.register))) is not None and sent.finish:
-            launches[sent.epoch].activities.append(_dispatch(cores[sent.core], task_id, sent.dispatch, sent.finish))
+            sending = _dispatch(cores[sent.core], task_id, round(sent.dispatch), round(sent.finish))
+            launches[sent.epoch].activities.append(sending)
     first = next(iter(launches), None)
-    for lane, phase in _phases(document):
+    for thread, phase in _phases(document):
         launch = launches[phase.run_epoch if phase.run_epoch in launches else first]
-        _add_phase(launch, lane, phase, phase.start_cycles, phase.end_cycles)
+        _add_phase(launch, thread, phase, round(phase.start_cycles), round(phase.end_cycles))
     if not document.metadata.clock_freq_hz:
         what = Message("it gives no clock rate, so {rate:,} Hz was assumed", rate=_USUAL_CLOCK_HZ)
         notes.add(NoteKind.ASSUMED, path, what)
     _convert_ticks(launches, (document.metadata.clock_freq_hz or _USUAL_CLOCK_HZ) / 1e6)
-    return Timings(path, list(cores.values()), lists_idle_cores=True, launches=dict(launches) or {None: Launch()})
+    schedulers = {cores[core]: thread for core, thread in enumerate(document.metadata.core_to_thread) if core in cores}
+    by_epoch = dict(launches) or {None: Launch()}
+    return Timings(path, list(cores.values()), lists_idle_cores=True, launches=by_epoch, schedulers=schedulers)
 
 
 def _convert_ticks(launches: _Launches, ticks_per_us: float) -> None:
@@ -175,21 +185,24 @@ def _dispatch(core: Core, task_id: int, start: int, end: int) -> Activity:
     return Activity(Lane("Dispatch to finish", core.lane.name), KeyStyle.RING.spell(0, task_id), start, end)
 
 
-def _phases(document: _Document) -> Iterator[tuple[Lane, _Phase]]:
+def _phases(document: _Document) -> Iterator[tuple[_Thread, _Phase]]:
     streams = [(stream.scheduler_id, stream.records) for stream in document.scheduler_records.streams]
     threads = {
         "Scheduler": [*enumerate(document.aicpu_scheduler_phases), *streams],
         "Orchestrator": list(enumerate(document.aicpu_orchestrator_phases)),
     }
     for role, numbered in threads.items():
-        for thread, phases in numbered:
-            lane = Lane(f"AI CPU {role.lower()}", f"{role} {thread}")
-            yield from ((lane, phase) for phase in phases)
+        for number, phases in numbered:
+            thread = _Thread(
+                Lane(f"AI CPU {role.lower()}", f"{role} {number}"), number if role == "Scheduler" else None
+            )
+            yield from ((thread, phase) for phase in phases)
 
 
-def _add_phase(launch: Launch, lane: Lane, phase: _Phase, start: int, end: int) -> None:
+def _add_phase(launch: Launch, thread: _Thread, phase: _Phase, start: int, end: int) -> None:
     kind = phase.kind or phase.phase or "submit"
     if end:
-        launch.activities.append(Activity(lane, kind, start, end))
+        submitted = phase.task_id if thread.scheduler is None else None
+        launch.activities.append(Activity(thread.lane, kind, start, end, submitted, thread.scheduler))
     if kind in _RETIRED_BY_SCHEDULER and phase.task_id is not None:
         launch.never_ran[phase.task_id] = _RETIRED_BY_SCHEDULER[kind]

@@ -18,6 +18,7 @@ from viewer.core.readers.pypto3.ids import from_label
 
 _WORKER_PROCESSES = ("Worker View", "AICore View")
 _CORE = re.compile(r"(AIC|AIV)_(\d+)")
+_SCHEDULER = re.compile(r"Sched_(\d{1,3})")
 _TASK = re.compile(r"(?P<kernel>.*)\((?:(?P<letter>[rg])(?P<high>\d{1,10}))?t(?P<low>\d{1,10})\)", re.S)
 _UNNAMED_KERNEL = re.compile(r"func_(\d{1,9})(_\w+)?|task")
 _EDGES = ("dependency", "hb_violation")
@@ -68,12 +69,26 @@ def read_swimlane(path: Path, notes: NoteLog) -> Timings:
         if core and task:
             _add_execution(launch, Execution(core, task[0], start_ns, end_ns, *task[1:]), args.kernel_us)
             continue
-        launch.activities.append(Activity(core.lane if core else timeline.lanes[lane], name, start_ns, end_ns))
+        activity = Activity(core.lane if core else timeline.lanes[lane], name, start_ns, end_ns)
+        launch.activities.append(_with_role(activity, timeline.threads[lane].process_name))
         if task:
             launch.never_ran[task[0]] = task[1]
     _add_edges(timeline, extras, tasks)
     listed = {*lane_cores, *(core_of(*thread) for thread in processes.named_threads())}
-    return Timings(path, list(filter(None, listed)), False, _with_work(launches), timeline.counters)
+    schedulers = _schedulers(timeline, lane_cores)
+    return Timings(path, list(filter(None, listed)), False, _with_work(launches), timeline.counters, schedulers)
+
+
+def _schedulers(timeline: ChromeTimeline, lane_cores: list[Core | None]) -> dict[Core, int]:
+    """An arrow leads from a scheduler to each task that it dispatches."""
+    flows, lane = timeline.flows, timeline.slices.lane
+    is_bound = (flows.source >= 0) & (flows.target >= 0)
+    pairs = zip(lane[flows.source[is_bound]].tolist(), lane[flows.target[is_bound]].tolist(), strict=True)
+    return {
+        core: int(scheduler[1])
+        for source, target in set(pairs)
+        if (scheduler := _SCHEDULER.fullmatch(timeline.lanes[source].name)) and (core := lane_cores[target])
+    }
 
 
 def _extras(timeline: ChromeTimeline, notes: NoteLog) -> _Extras:
@@ -90,13 +105,23 @@ def _extras(timeline: ChromeTimeline, notes: NoteLog) -> _Extras:
     return extras
 
 
+def _with_role(activity: Activity, process_name: str) -> Activity:
+    if process_name == "AICPU Orchestrator" and (task := _TASK.fullmatch(activity.name)):
+        return activity._replace(submitted=_id_of(task))
+    scheduler = _SCHEDULER.fullmatch(activity.lane.name)
+    return activity._replace(scheduler=int(scheduler[1])) if scheduler else activity
+
+
+def _id_of(task: re.Match[str]) -> int:
+    return from_label(task["letter"] or "", int(task["high"] or 0), int(task["low"]))
+
+
 def _task_in(slice_name: str, process_name: str) -> tuple[int, str, int] | None:
     """The id, and the kernel's name or else its number. The converter adds to both."""
     match = _TASK.fullmatch(slice_name)
     if match is None or process_name not in _WORKER_PROCESSES or match["kernel"] == "alloc":
         return None
-    task_id = from_label(match["letter"] or "", int(match["high"] or 0), int(match["low"]))
-    kernel = match["kernel"].removesuffix("_spmd")
+    task_id, kernel = _id_of(match), match["kernel"].removesuffix("_spmd")
     if unnamed := _UNNAMED_KERNEL.fullmatch(kernel):
         return task_id, "", int(unnamed[1] or -1)
     return task_id, kernel, -1

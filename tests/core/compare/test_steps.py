@@ -59,8 +59,8 @@ def test_a_change_inside_the_spread_is_noise(tmp_path):
 def test_a_last_step_without_its_gap_is_neither_a_change_nor_a_spread(tmp_path):
     same = {"matmuls_us": [90] * 4, "gap_us": 100}
     comparison = compare_steps(tmp_path, same, same | {"matmuls_us": [90] * 10})[1]
-    assert (comparison["delta_ns"], comparison["noise"]) == (190_000 - 175_000, True)
-    assert comparison["notes"][0].startswith("+15 µs of the difference")
+    assert (comparison["delta_ns"], comparison["noise"]) == (0, False)
+    assert (comparison["base_ns"], comparison["notes"]) == (90_000 + 10_000 + 100_000, [])
     assert not compare_steps(tmp_path, same, same | {"matmuls_us": [80] * 4})[1]["noise"]
 
 

@@ -20,14 +20,18 @@ def test_many_steps_against_a_run_with_none(tmp_path):
         assert compared(*runs)["notes"][0].startswith("Only a.csv has steps, so all 4 of them")
 
 
-def test_a_last_gap_that_explains_little_is_not_mentioned(tmp_path):
-    """The new mean lacks 20 / 2 µs, of a difference of 1,010."""
-    assert compare_steps(tmp_path, {"matmuls_us": [90] * 2}, {"matmuls_us": [1090] * 2, "gap_us": 20})[1]["notes"] == []
+def test_a_verdict_from_one_step_says_so(tmp_path):
+    def verdict(base_us, new_us):
+        return compare_steps(tmp_path, {"matmuls_us": base_us}, {"matmuls_us": new_us})[1]["verdict"]
+
+    assert verdict([90], [190]).endswith("This is from one step of each run.")
+    assert verdict([90, 90], [190]).endswith("This is from one step of b.csv.")
+    assert "one step" not in verdict([90, 90], [190, 190])
 
 
 def test_no_run_is_wholly_faster(tmp_path):
     comparison = compare_steps(tmp_path, {"matmuls_us": [99_990]}, {"matmuls_us": [90]})[1]
-    assert comparison["verdict"] == "99.9 ms faster a step, over 99%; MatMulV2 is 100% of it."
+    assert comparison["verdict"].startswith("99.9 ms faster a step, over 99%; MatMulV2 is 100% of it.")
 
 
 def test_more_often_is_said_even_where_slower_costs_more(tmp_path, cli):

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.launches import GapCause, gap_causes
+from viewer.core.analysis.scope import TimeRange
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import means_that_add_up
 from viewer.core.messages import N_
@@ -43,13 +44,19 @@ class _Pieces:
 def profile_breakdown(side: Side, row_of_task: Text) -> Breakdown:
     """An instant goes to the compute task that is running, else to the collective, else to a cause of idleness."""
     tasks = side.part.tasks
-    not_counted = side.timing.windows.gaps(*side.timing.span)
+    not_counted = side.timing.windows.gaps(*_all_time(side))
     pieces, busy = [], Intervals.union(tasks.start_ns[:0], tasks.end_ns[:0])
     for role in (Role.COMPUTE, Role.COMMUNICATION):
         rows = _in_start_order(tasks, tasks.is_work & (tasks.role == role))
         pieces.append(_Pieces(rows, row_of_task.take(rows), _time_as_earliest(tasks, rows, not_counted | busy)))
         busy |= Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
     return _summed([*pieces, _idle_pieces(side, busy, not_counted)], len(side.timing.times_ns))
+
+
+def _all_time(side: Side) -> TimeRange:
+    """The span, and the gap that the last step is given."""
+    begin_ns, end_ns = side.timing.span
+    return begin_ns, max(end_ns, int(side.timing.windows.end_ns[-1]))
 
 
 def _time_as_earliest(tasks: Tasks, rows: Ints, taken: Intervals) -> Ints:
@@ -64,10 +71,13 @@ def _time_as_earliest(tasks: Tasks, rows: Ints, taken: Intervals) -> Ints:
 
 
 def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces:
-    tasks, gaps = side.part.tasks, busy.gaps(*side.timing.span)
+    tasks, gaps = side.part.tasks, busy.gaps(*_all_time(side))
     rows = _in_start_order(tasks, tasks.is_work & (tasks.role <= Role.COMMUNICATION))
     next_task = np.append(rows, NONE)[np.searchsorted(tasks.start_ns[rows], gaps.end_ns)]
     cause = gap_causes(side.part, gather(side.analyses.launching_calls, next_task, NONE), gaps.start_ns)
+    if side.timing.estimated_gap_ns > 0 and len(cause):  # it is taken to be like the gap before the last step
+        before = np.searchsorted(gaps.start_ns, side.timing.windows.start_ns[-1]) - 1
+        cause[next_task == NONE] = cause[before]
     time_ns = gaps.end_ns - gaps.start_ns - not_counted.between(gaps.start_ns, gaps.end_ns)
     return _Pieces(next_task, Text(cause, tuple(IDLE_ROWS[own] for own in GapCause)), time_ns)
 

@@ -1,6 +1,7 @@
 """Reasons not to take a difference at face value."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from viewer.core import units
 from viewer.core.analysis.prose import sentences
@@ -10,15 +11,13 @@ from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per
 from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
-
-_ALMOST_NOTHING, _NOTICEABLE, _TELLING = 0.2, 0.005, 0.05
+from viewer.core.model.notes import NoteKind
 
 
 def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: OperatorChanges) -> Iterator[str]:
-    if operators.shared_fraction < _ALMOST_NOTHING and (base.timing.time_ns or new.timing.time_ns):
+    if operators.share_almost_nothing:
         advice = "" if by is MatchBy.FAMILY else Message("Matching by family may find more.")
-        message = N_("The runs share almost nothing: {share:.0%} of the task time is in operators that both have.")
-        yield sentences(Message(message, share=operators.shared_fraction), advice)
+        yield sentences(_on_sharing_little(operators), advice)
     yield from _on_levels(base, new, matching)
     if by is MatchBy.SHAPE and not matching.both_have_shapes:
         yield Message("Not both runs recorded shapes, so operators are matched by type.")
@@ -30,18 +29,51 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
     if base.knows_launches != new.knows_launches:
         blind = new if base.knows_launches else base
         yield Message("{run} recorded no launches, so all of its idle time is unattributed.", run=blind.label)
+    yield from _on_simulation(base, new)
+    if error_ns := new.part.capture.replay_error_ns - base.part.capture.replay_error_ns:
+        message = N_("About {time} of the difference is the replay's own error, which shows with nothing changed.")
+        yield Message(message, time=units.difference(error_ns))
+    if base.timing.is_known and new.timing.is_known:
+        yield from _on_steps(base, new)
+
+
+def unknown_times(base: Side, new: Side) -> Iterator[str]:
+    """Why a side has no time."""
+    for side in (base, new):
+        if side.damage:
+            message = N_("Some of {run} could not be read, so its time is unknown ({note}).")
+            yield Message(message, run=side.label, note=side.damage.message)
+        elif not side.timing.is_known:
+            yield Message("The start times of {run} are lost, so only its operators are compared.", run=side.label)
+
+
+def doubts(base: Side, new: Side, matching: Matching, operators: OperatorChanges) -> Iterator[str]:
+    """Why the difference, though it is measured, may not be the change's doing. A gate cannot rest on it."""
+    if operators.share_almost_nothing:
+        yield _on_sharing_little(operators)
+    yield from _on_simulation(base, new)
+    yield from islice(_on_levels(base, new, matching), 1)
+    for side in (base, new):
+        tasks = side.part.tasks
+        if side.part.kernels and side.timing.is_known and not tasks.is_timed.all():
+            yield Message("Some kernels of {run} have no timestamp.", run=side.label)
+        for note in side.notes:
+            is_lost_record = note.kind is NoteKind.SKIPPED and note.where
+            if is_lost_record or note.kind is NoteKind.SUSPECT:
+                yield Message("The time of {run} may be wrong ({note}).", run=side.label, note=note.message)
+
+
+def _on_sharing_little(operators: OperatorChanges) -> str:
+    message = N_("The runs share almost nothing: {share:.0%} of the task time is in operators that both have.")
+    return Message(message, share=operators.shared_fraction)
+
+
+def _on_simulation(base: Side, new: Side) -> Iterator[str]:
     if base.part.capture.timing is not new.part.capture.timing:
         one, other = (new, base) if new.part.capture.is_simulated else (base, new)
         how, otherwise = (as_message(side.part.capture.timing.value) for side in (one, other))
         message = N_("The times of {run} are {how}, and the other's are {otherwise}.")
         yield Message(message, run=one.label, how=how, otherwise=otherwise)
-    if error_ns := new.part.capture.replay_error_ns - base.part.capture.replay_error_ns:
-        message = N_("About {time} of the difference is the replay's own error, which shows with nothing changed.")
-        yield Message(message, time=units.difference(error_ns))
-    for side in (base, new):
-        if side.is_incomplete:
-            yield Message("Some of {run} could not be read, so its times may be too low.", run=side.label)
-    yield from _on_steps(base, new)
 
 
 def _on_steps(base: Side, new: Side) -> Iterator[str]:
@@ -52,12 +84,16 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
     if not all(counts) and max(counts) > 1:
         message = N_("Only {run} has steps, so all {count} of them stand against the whole of the other run.")
         yield Message(message, run=base.label if counts[0] else new.label, count=max(counts))
-    base_lacks_ns, new_lacks_ns = (side.timing.spread.mean_ns - side.timing.time_ns for side in (base, new))
-    least_ns = max(_NOTICEABLE * base.timing.time_ns, _TELLING * abs(new.timing.time_ns - base.timing.time_ns))
-    if abs(base_lacks_ns - new_lacks_ns) > least_ns:
-        message = N_("{time} of the difference is only because no idle time follows a last step. Leave those out.")
-        yield Message(message, time=units.difference(base_lacks_ns - new_lacks_ns))
+    if not base.timing.counts_gaps:
+        message = N_("{run} has only one step, so the idle time between steps is left out of both runs.")
+        yield Message(message, run=base.label if counts[0] == 1 else new.label)
     for side in (base, new):
+        for step in sorted(side.timing.left_out - side.timing.skipped):
+            if step in side.timing.partial:
+                message = N_("Step {step} of {run} is left out: it has fewer tasks, as if only some were captured.")
+            else:
+                message = N_("Step {step} of {run} is left out, or a warm-up would weigh more in the shorter run.")
+            yield Message(message, step=step, run=side.label)
         if (step := side.timing.likely_warm_up) is not None:
             message = N_("Step {step} of {run} looks like a warm-up. Leave it out, or it may hide a change.")
             yield Message(message, step=step, run=side.label)

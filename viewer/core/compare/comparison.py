@@ -1,17 +1,20 @@
 """One run against a base."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 
 from viewer.core.compare.breakdown import ALL_IDLE, IDLE_ROWS, Breakdown, chain_breakdown, profile_breakdown
-from viewer.core.compare.cautions import cautions
+from viewer.core.compare.cautions import cautions, doubts, unknown_times
 from viewer.core.compare.graphs import GraphChanges, graph_changes
 from viewer.core.compare.matching import MatchBy, Matching, RowNames
 from viewer.core.compare.operators import OperatorChanges, operator_changes
-from viewer.core.compare.side import Side
+from viewer.core.compare.parts import PartChange
+from viewer.core.compare.side import Members, Side
+from viewer.core.compare.timing import alike
+from viewer.core.compare.unequal_work import UnequalWork, unequal_work
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
+from viewer.core.model.columns import Text
 from viewer.core.model.tasks import Role
 from viewer.core.progress import report
 
@@ -43,17 +46,20 @@ class Comparison:
     graphs: GraphChanges | None
     """Set if both are task graphs, whose breakdowns are then of the critical chain."""
     cautions: tuple[str, ...]
+    unequal_work: UnequalWork | None
+    """Set if the difference says nothing of speed, as one run seems to hold more iterations."""
+    change: PartChange
+    """Of the two sides' times."""
+    parts: tuple[PartChange, ...] = ()
+    """Where every part of the runs was compared: all of them. The sides are those of the one that matters most."""
 
     @property
-    def delta_ns(self) -> int:
-        return self.new.timing.time_ns - self.base.timing.time_ns
+    def delta_ns(self) -> int | None:
+        return self.change.delta_ns
 
     @property
     def is_noise(self) -> bool:
-        return self.new.timing.differs_by_noise_from(self.base.timing)
-
-    def is_slower_by_over(self, percent: Fraction) -> bool:
-        return 100 * self.delta_ns > percent * self.base.timing.time_ns
+        return self.change.is_noise
 
     @property
     def causes(self) -> list[Cause]:
@@ -97,16 +103,25 @@ def _largest_first(causes: Iterable[Cause]) -> list[Cause]:
 
 def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparison:
     report(Message("Comparing {new} with {base}", new=new.label, base=base.label))
+    base_timing, new_timing = alike(base.timing, new.timing)
+    base, new = replace(base, timing=base_timing), replace(new, timing=new_timing)
     matching = Matching(base.part, new.part)
     by_family = by is MatchBy.FAMILY
     base_rows, new_rows = matching.families if by_family else matching.types
-    are_graphs = base.analyses.is_timed_graph and new.analyses.is_timed_graph
-    breakdown = chain_breakdown if are_graphs else profile_breakdown
+    unknown = tuple(unknown_times(base, new))
+    are_graphs = not unknown and base.analyses.is_timed_graph and new.analyses.is_timed_graph
+
+    def breakdown(side: Side, rows: Text) -> Breakdown:
+        if unknown:
+            return Breakdown({}, Members.none())
+        return chain_breakdown(side, rows) if are_graphs else profile_breakdown(side, rows)
 
     def changes(rows: RowNames) -> OperatorChanges:
-        return operator_changes(base, rows[0], new, rows[1])
+        """None if tasks were lost, as they would seem to be gone, or to run less often."""
+        return OperatorChanges.none() if base.damage or new.damage else operator_changes(base, rows[0], new, rows[1])
 
     operators = changes(matching.by(by))
+    unequal = None if unknown else unequal_work(base, new, matching.types)
     return Comparison(
         base=base,
         new=new,
@@ -115,5 +130,13 @@ def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparis
         problems=changes(matching.problems()) if by_family else None,
         both_have_shapes=matching.both_have_shapes,
         graphs=graph_changes(base, new, matching.types) if are_graphs else None,
-        cautions=tuple(cautions(base, new, by, matching, operators)),
+        cautions=(*unknown, *cautions(base, new, by, matching, operators), *(unequal.cautions if unequal else ())),
+        unequal_work=unequal,
+        change=PartChange.between(
+            new.part.name,
+            base.timing,
+            new.timing,
+            obstacles=(unequal.reason,) if unequal else unknown,
+            doubts=tuple(doubts(base, new, matching, operators)),
+        ),
     )

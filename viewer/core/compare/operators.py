@@ -13,6 +13,8 @@ from viewer.core.compare.timing import Spread, mean_ns
 from viewer.core.model.arrays import max_by, min_by, sum_by
 from viewer.core.model.columns import Text
 
+_ALMOST_NOTHING = 0.2
+
 
 class Status(StrEnum):
     SAME = "same"
@@ -73,10 +75,23 @@ class OperatorChanges:
     base: Members
     new: Members
 
+    @staticmethod
+    def none() -> "OperatorChanges":
+        return OperatorChanges((), Members.none(), Members.none())
+
+    @property
+    def shared(self) -> list[OperatorChange]:
+        """The rows of the operators that both sides have."""
+        return [row for row in self.rows if row.base.count and row.new.count]
+
+    @property
+    def share_almost_nothing(self) -> bool:
+        return self.shared_fraction < _ALMOST_NOTHING and any(row.base.total_ns + row.new.total_ns for row in self.rows)
+
     @property
     def shared_fraction(self) -> float:
         """How much of a side's task time is in operators that both have, for the side where that is more."""
-        shared = [row for row in self.rows if row.base.count and row.new.count]
+        shared = self.shared
         return max(
             sum(row.base.total_ns for row in shared) / max(1, sum(row.base.total_ns for row in self.rows)),
             sum(row.new.total_ns for row in shared) / max(1, sum(row.new.total_ns for row in self.rows)),
@@ -103,6 +118,7 @@ def _usages(side: Side, members: Members) -> dict[str, Usage]:
     cell_row, cell_ns = row[firsts], sum_by(cell, side.part.tasks.busy_ns[members.tasks], len(firsts))
     task_of_slice = side.part.slices.task
     executions = np.bincount(task_of_slice[task_of_slice >= 0], minlength=len(side.part.tasks))
+    executions = executions.clip(min=1)  # a task with no start is not drawn
     is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
     figures = zip(
         names,

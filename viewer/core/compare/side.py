@@ -1,17 +1,20 @@
 """One side of a comparison, and the tasks behind its rows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.scope import scope_of
 from viewer.core.checks.findings import Report
 from viewer.core.compare.timing import Per, Timing
-from viewer.core.model.arrays import NONE, Ints, distinct, find
+from viewer.core.model.arrays import NONE, Ints, distinct, find, no_rows
 from viewer.core.model.columns import Text
+from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
+from viewer.core.model.steps import BEFORE_FIRST_STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +24,17 @@ class Side:
     timing: Timing
     report: Callable[[], Report]
     """Checking is slow, and only task graphs need it."""
-    is_incomplete: bool = False
-    """Some of what was captured could not be read."""
+    notes: Sequence[Note] = ()
+    """From reading its part."""
 
     @property
     def part(self) -> Part:
         return self.analyses.part
+
+    @property
+    def damage(self) -> Note | None:
+        """The first note that says that some of what was captured could not be read."""
+        return next((note for note in self.notes if note.kind.loses_data), None)
 
     @cached_property
     def knows_launches(self) -> bool:
@@ -36,13 +44,14 @@ class Side:
     def window_of_task(self) -> Ints:
         """A place in the timing's windows, or NONE for a task that does not count."""
         tasks, kernels, windows = self.part.tasks, self.part.kernels, self.timing.windows
+        is_work = scope_of(self.part).work
         if kernels is None or self.timing.per is Per.RUN:
-            return np.where(tasks.is_work, 0, NONE)
+            return np.where(is_work, 0, NONE)
         window = find(np.array(self.timing.kept_steps), kernels.step)
-        stepless = np.flatnonzero(kernels.step < 0)
+        stepless = np.flatnonzero((kernels.step < 0) & (kernels.step != BEFORE_FIRST_STEP))
         last_begun = np.searchsorted(windows.start_ns, tasks.start_ns[stepless], "right") - 1
         window[stepless] = np.where(tasks.start_ns[stepless] < windows.end_ns[last_begun], last_begun, NONE)
-        return np.where(tasks.is_work, window, NONE)
+        return np.where(is_work, window, NONE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,10 @@ class Members:
 
     tasks: Ints
     row: Text
+
+    @staticmethod
+    def none() -> "Members":
+        return Members(no_rows(), Text.repeat("", 0))
 
     def of(self, rows: Collection[str]) -> Ints:
         return distinct(self.tasks[self.row.where(rows.__contains__) & (self.tasks >= 0)])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from statistics import median, median_low
 from typing import NamedTuple
 
@@ -12,10 +14,11 @@ from strenum import StrEnum
 
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.overlap import step_extents, step_windows
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.model.arrays import distinct
 from viewer.core.model.part import Part
 
-_FAR_LONGER = 1.5
+_FAR_LONGER, _CLEARLY_LONGER = 1.5, 1.05
 
 
 class Per(StrEnum):
@@ -28,33 +31,79 @@ class Timing:
     """It is small, so the times of many runs can be kept without their tasks."""
 
     span: TimeRange
-    steps: Mapping[int, TimeRange]
-    """All of the part's, in time order."""
-    usual_gap_ns: int
-    """The idle time that ends a step's window, which the last step's lacks."""
+    extents: Mapping[int, TimeRange]
+    """From each step's first task to the end of its last, in time order."""
+    is_known: bool = True
+    """False if tasks or their starts were lost. The times then only say where to look, and must not be shown."""
     per: Per = Per.RUN
-    left_out: frozenset[int] = frozenset()
+    skipped: frozenset[int] = frozenset()
+    """The steps that the user left out."""
+    partial: frozenset[int] = frozenset()
+    """A first or last step of which only some was captured."""
+    skips_warm_up: bool = False
+    counts_gaps: bool = True
+    """Whether a step includes the idle time before the next. `alike` sets this and `skips_warm_up`."""
 
     @staticmethod
     def of(part: Part) -> Timing | None:
+        """None if no task has even a duration."""
         if part.tasks.span_ns is None:
-            return None
+            if not (part.kernels and scope_of(part).work.any()):
+                return None
+            steps = distinct(part.kernels.step[part.kernels.step >= 0]).tolist()
+            return Timing((0, 0), dict.fromkeys(steps, (0, 0)), is_known=False)
         extents = step_extents(part)
-        windows = step_windows(extents)
-        gaps_ns = [max(0, end_ns - extents[step][1]) for step, (_, end_ns) in windows.items()][:-1]
-        return Timing(part.tasks.span_ns, windows, median_low(gaps_ns or [0]))
+        extents = {step: extents[step] for step in step_windows(extents)}
+        return Timing(part.tasks.span_ns, extents, partial=_partial_steps(part, list(extents)))
 
     def per_step(self, leaving_out: Collection[int] = ()) -> Timing:
-        return replace(self, per=Per.STEP, left_out=frozenset(leaving_out).intersection(self.steps))
+        return replace(self, per=Per.STEP, skipped=frozenset(leaving_out).intersection(self.extents))
 
     def only(self, step: int) -> Timing:
-        return self.per_step(self.steps.keys() - {step})
+        return self.per_step(self.extents.keys() - {step})
+
+    @cached_property
+    def left_out(self) -> frozenset[int]:
+        """A partial step or a warm-up does count if the user has left no other."""
+        if self.per is Per.RUN:
+            return frozenset()
+        left_out = self.skipped | self.partial | set(list(self.extents)[:1] if self.skips_warm_up else ())
+        return left_out if len(left_out) < len(self.extents) else self.skipped
 
     @property
     def kept_steps(self) -> list[int]:
-        return [step for step in self.steps if step not in self.left_out]
+        return [step for step in self.extents if step not in self.left_out]
+
+    @cached_property
+    def steps(self) -> dict[int, TimeRange]:
+        """Each runs to the next one's first task. Nothing follows the last, so it is given the usual gap."""
+        gaps_ns = self._gaps_ns | dict.fromkeys(list(self.extents)[-1:], self.usual_gap_ns)
+        if not self.counts_gaps:
+            gaps_ns = {step: min(0, gap_ns) for step, gap_ns in gaps_ns.items()}
+        return {step: (begin_ns, end_ns + gaps_ns[step]) for step, (begin_ns, end_ns) in self.extents.items()}
+
+    @cached_property
+    def usual_gap_ns(self) -> int:
+        """The median time from a step's last end to the next step's first start. It is negative where they overlap."""
+        if not self._gaps_ns:
+            return 0
+        kept_ns = [gap_ns for step, gap_ns in self._gaps_ns.items() if step not in self.left_out]
+        gap_ns, (begin_ns, end_ns) = median_low(kept_ns or self._gaps_ns.values()), list(self.extents.values())[-1]
+        return gap_ns if begin_ns < end_ns + gap_ns else 0
 
     @property
+    def estimated_gap_ns(self) -> int:
+        """What the last step was given, if it counts."""
+        if self.per is Per.RUN or (last := list(self.extents)[-1]) in self.left_out:
+            return 0
+        return self.steps[last][1] - self.extents[last][1]
+
+    @cached_property
+    def _gaps_ns(self) -> dict[int, int]:
+        pairs = pairwise(self.extents.items())
+        return {step: next_begin_ns - end_ns for (step, (_, end_ns)), (_, (next_begin_ns, _)) in pairs}
+
+    @cached_property
     def windows(self) -> Intervals:
         """The time that counts. Steps stay apart even where they touch."""
         ranges = [self.steps[step] for step in self.kept_steps] if self.per is Per.STEP else [self.span]
@@ -72,7 +121,7 @@ class Timing:
 
     @property
     def spread(self) -> Spread:
-        times_ns = self._like_times_ns
+        times_ns = self.times_ns
         return Spread(min(times_ns), mean_ns(sum(times_ns), len(times_ns)), max(times_ns))
 
     def differs_by_noise_from(self, other: Timing) -> bool:
@@ -81,23 +130,48 @@ class Timing:
     @property
     def likely_warm_up(self) -> int | None:
         """The first step that counts, if it took far longer than the others."""
-        first_ns, *others_ns = self._like_times_ns
+        first_ns, *others_ns = self.times_ns
         return self.kept_steps[0] if others_ns and first_ns > _FAR_LONGER * median(others_ns) else None
 
     @property
     def likely_stall(self) -> int | None:
         """The longest step after the first that counts, if it took far longer than most."""
-        times_ns = self._like_times_ns
+        times_ns = self.times_ns
         longest_ns = max(times_ns[1:], default=0)
         return self.kept_steps[times_ns.index(longest_ns, 1)] if longest_ns > _FAR_LONGER * median(times_ns) else None
 
     @property
-    def _like_times_ns(self) -> list[int]:
-        """The last step is given the usual gap here, or it would make any speed-up look like noise."""
-        times_ns = self.times_ns
-        if self.per is Per.STEP and list(self.steps)[-1] not in self.left_out:
-            times_ns[-1] += self.usual_gap_ns
-        return times_ns
+    def begins_slowly(self) -> bool:
+        """Whether the first step that was captured counts, and is clearly the longest."""
+        first_ns, *others_ns = self.times_ns
+        is_first_kept = self.kept_steps[0] == next(iter(self.extents))
+        return is_first_kept and bool(others_ns) and first_ns > _CLEARLY_LONGER * max(others_ns)
+
+
+def alike(base: Timing, new: Timing) -> tuple[Timing, Timing]:
+    """The two, measured so that neither gains by how many steps it has.
+
+    A lone step has no gap to go by, so then neither counts gaps. A warm-up weighs more among fewer steps.
+    """
+    if base.per is Per.RUN:
+        return base, new
+    counts_gaps = (len(base.extents) > 1) == (len(new.extents) > 1)
+    base, new = (replace(timing, counts_gaps=counts_gaps, skips_warm_up=False) for timing in (base, new))
+    if len(base.kept_steps) != len(new.kept_steps) and any(
+        timing.begins_slowly or timing.likely_warm_up == next(iter(timing.extents)) for timing in (base, new)
+    ):
+        return replace(base, skips_warm_up=True), replace(new, skips_warm_up=True)
+    return base, new
+
+
+def _partial_steps(part: Part, steps: Sequence[int]) -> frozenset[int]:
+    """The first or the last, if it has fewer tasks than any between them, and the two next to it agree."""
+    if part.kernels is None or len(steps) < 3:
+        return frozenset()
+    numbers, counts = np.unique(part.kernels.step, return_counts=True)
+    counts = counts[np.searchsorted(numbers, steps)]
+    ends = ((0, counts[1] == counts[2]), (-1, counts[-2] == counts[-3]))
+    return frozenset(steps[end] for end, is_regular in ends if is_regular and counts[end] < counts[1:-1].min())
 
 
 class Spread(NamedTuple):

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from viewer.core.compare.comparison import Comparison
+from viewer.core.compare.gate import Gate
 from viewer.core.compare.graphs import GraphChanges
 from viewer.core.compare.operators import OperatorChange, Status
+from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
-from viewer.core.compare.standings import standings
+from viewer.core.compare.standings import standings_in
 from viewer.core.export.report import finding_document
 from viewer.core.export.summary import memory_document
 from viewer.core.export.writer import Inputs, write_csv, write_json
@@ -21,14 +23,15 @@ _CSV_COLUMNS = (
 )  # fmt: skip
 
 
-def comparisons_document(comparisons: Sequence[Comparison]) -> dict[str, Any]:
+def comparisons_document(comparisons: Sequence[Comparison], gate: Gate | None = None) -> dict[str, Any]:
     sides = [comparisons[0].base, *(comparison.new for comparison in comparisons)]
     base = sides[0].timing
-    ranked = zip(sides, standings(base, [side.timing for side in sides]), strict=True)
+    ranked = zip(sides, standings_in(comparisons), strict=True)
     return {
         "per": str(base.per),
         "runs": [_run(side, standing.is_best) for side, standing in ranked],
         "comparisons": [_comparison(comparison) for comparison in comparisons],
+        "gate": gate and {"status": str(gate.status), "reasons": list(gate.reasons)},
     }
 
 
@@ -48,29 +51,34 @@ def write_comparisons_csv(path: Path, comparisons: Sequence[Comparison], inputs:
 def _csv_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
     document, base, new = _comparison(comparison), comparison.base, comparison.new
     labels = {"base": base.label, "new": new.label}
-    times = {"base_ns": base.timing.time_ns, "new_ns": new.timing.time_ns, "delta_ns": comparison.delta_ns}
-    yield {"kind": "total", **labels, "name": str(base.timing.per), **times}
+    yield {"kind": "total", **labels, **_change(comparison.change), "name": str(base.timing.per)}
     yield from ({"kind": "breakdown", **labels, "name": row["what"], **row} for row in document["breakdown"])
     for kind, key in (("operator", "operators"), ("shape", "shapes"), ("unmatched", "unmatched")):
         yield from ({"kind": kind, **labels, **row} for row in document[key] or ())
+    yield from ({"kind": "part", **labels, "name": row["part"], **row} for row in document["parts"])
 
 
 def _run(side: Side, is_best: bool) -> dict[str, Any]:
     timing = side.timing
+
+    def known(time_ns: int) -> int | None:
+        return time_ns if timing.is_known else None
+
     return {
         "label": side.label,
-        "time_ns": timing.time_ns,
+        "time_ns": known(timing.time_ns),
         "steps": len(timing.kept_steps),
         "part": side.part.name,
         "step_times": [
-            {"step": step, "time_ns": end_ns - begin_ns, "left_out": step in timing.left_out}
+            {"step": step, "time_ns": known(end_ns - begin_ns), "left_out": step in timing.left_out}
             for step, (begin_ns, end_ns) in timing.steps.items()
         ],
-        "min_ns": min(timing.times_ns),
-        "max_ns": max(timing.times_ns),
+        "min_ns": known(min(timing.times_ns)),
+        "max_ns": known(max(timing.times_ns)),
+        "estimated_gap_ns": known(timing.estimated_gap_ns),
         "simulated": side.part.capture.is_simulated,
         "best": is_best,
-        "memory": memory_document(side.part),
+        "memory": None if side.damage else memory_document(side.part),
     }
 
 
@@ -80,8 +88,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     return {
         "base": comparison.base.label,
         "new": comparison.new.label,
-        "delta_ns": comparison.delta_ns,
-        "noise": comparison.is_noise,
+        **_change(comparison.change),
         "verdict": str(lead_sentence(comparison)),
         "notes": list(comparison.cautions),
         "breakdown": [
@@ -92,6 +99,18 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "shapes": problems and [operator_document(row) for row in problems.rows if row.status not in lone],
         "unmatched": problems and [operator_document(row) for row in problems.rows if row.status in lone],
         "graph": comparison.graphs and _graph(comparison.graphs, comparison),
+        "parts": [_change(part) for part in comparison.parts],
+    }
+
+
+def _change(change: PartChange) -> dict[str, Any]:
+    return {
+        "part": change.name,
+        "base_ns": change.base_ns,
+        "new_ns": change.new_ns,
+        "delta_ns": change.delta_ns,
+        "noise": change.is_noise,
+        "incomparable": list(change.obstacles),
     }
 
 

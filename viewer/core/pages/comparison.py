@@ -1,22 +1,25 @@
 """What changed between runs, in words."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 from viewer.core import units
 from viewer.core.analysis.memory import peak_in
 from viewer.core.compare.breakdown import OWN_ROWS
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.compare.operators import OperatorChange, Status, Usage
+from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
-from viewer.core.compare.standings import Standing, standings
+from viewer.core.compare.standings import Standing, standings_in
 from viewer.core.compare.timing import Per, Timing
+from viewer.core.compare.unequal_work import UnequalWork
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Paragraph, Style
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence, shortened
 
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_NAMED = 12, 4
 _MINOR_SHARE = 0.1
 _HOW_MUCH = {
     (Per.STEP, True): N_("**{time} slower** a step, {percent}"),
@@ -24,12 +27,69 @@ _HOW_MUCH = {
     (Per.RUN, True): N_("**{time} slower**, {percent}"),
     (Per.RUN, False): N_("**{time} faster**, {percent}"),
 }
+_EACH_ITERATION = {
+    1: N_("It is **{percent} slower** an iteration: {base} before, {new} now."),
+    0: N_("An iteration takes {new} in both."),
+    -1: N_("It is **{percent} faster** an iteration: {base} before, {new} now."),
+}
+_KERNEL_FOR_KERNEL = {
+    1: N_("One for one, the kernels that both have take {percent} more time."),
+    0: N_("One for one, the kernels that both have take the same time."),
+    -1: N_("One for one, the kernels that both have take {percent} less time."),
+}
 
 
 def lead_sentence(comparison: Comparison) -> RichText:
-    delta_ns, base, causes = comparison.delta_ns, comparison.base.timing, comparison.telling_causes
+    """The verdict. It names the part that it is about, unless all of a run's parts are unchanged."""
+    verdict, change = _verdict(comparison), comparison.change
+    if all(not part.obstacles and not part.delta_ns for part in comparison.parts):
+        return verdict
+    verdict = sentence(_("{part}: {verdict}"), part=change.name, verdict=verdict)
+    passed_over = [part.name for part in comparison.parts if part.obstacles and part is not change]
+    if not passed_over:
+        return verdict
+    names = _(units.listed(passed_over[:_MOST_NAMED], len(passed_over)))
+    lack = sentence(_("**{parts} could not be compared.**"), parts=names)
+    return join(verdict, lack, separator=" ") if change.is_slower else join(lack, verdict, separator=" ")
+
+
+def _verdict(comparison: Comparison) -> RichText:
+    delta_ns, sides = comparison.delta_ns, (comparison.base, comparison.new)
+    if delta_ns is None:
+        unknown = next(side for side in sides if not side.timing.is_known)
+        return sentence(_("**Cannot be compared**: the time of {run} is unknown."), run=unknown.label)
+    if comparison.unequal_work:
+        return _on_unequal_work(comparison.unequal_work)
     if not delta_ns:
-        return _no_change(causes)
+        return _no_change(comparison.telling_causes)
+    verdict = _difference_and_cause(comparison, delta_ns)
+    lone = [side.label for side in sides if side.timing.per is Per.STEP and len(side.timing.kept_steps) == 1]
+    if not lone:
+        return verdict
+    message = _("This is from one step of each run.") if len(lone) > 1 else _("This is from one step of {run}.")
+    return join(verdict, message.format(run=lone[0]), separator=" ")
+
+
+def _on_unequal_work(unequal: UnequalWork) -> RichText:
+    pieces = [sentence(_("**The whole runs cannot be compared.**")), _(unequal.reason)]
+    if unequal.repetitions:
+        base_ns, new_ns = (timing.time_ns for timing in unequal.repetitions)
+        pieces.append(_for_like_work(_EACH_ITERATION, base_ns, new_ns))
+    elif unequal.kernel_times_ns:
+        pieces.append(_for_like_work(_KERNEL_FOR_KERNEL, *unequal.kernel_times_ns))
+    return join(*pieces, separator=" ")
+
+
+def _for_like_work(messages: Mapping[int, str], base_ns: int, new_ns: int) -> RichText:
+    delta_ns = new_ns - base_ns
+    message = _(messages[(delta_ns > 0) - (delta_ns < 0)])
+    return sentence(
+        message, percent=_share(delta_ns, base_ns), base=units.duration(base_ns), new=units.duration(new_ns)
+    )
+
+
+def _difference_and_cause(comparison: Comparison, delta_ns: int) -> RichText:
+    base, causes = comparison.base.timing, comparison.telling_causes
     how_much = sentence(
         _(_HOW_MUCH[base.per, delta_ns > 0]), time=units.duration(abs(delta_ns)), percent=_share(delta_ns, base.time_ns)
     )
@@ -118,6 +178,8 @@ def spread_in_words(timing: Timing) -> str:
         return _("the whole run")
     if len(steps) == 1:
         return _("step {step}").format(step=steps[0])
+    if not timing.is_known:
+        return _("{count:,} steps").format(count=len(steps))
     least, most = units.duration(min(timing.times_ns)), units.duration(max(timing.times_ns))
     return _("{count:,} steps, {least} to {most}").format(count=len(steps), least=least, most=most)
 
@@ -131,17 +193,21 @@ def headline_page(comparison: Comparison) -> Page:
             sentence(message, cause=shortened(cause_name(cause.what)), time=units.difference(cause.delta_ns))
         )
     base, new = peak_in(comparison.base.part), peak_in(comparison.new.part)
-    if base or new:
+    if (base or new) and not (comparison.base.damage or comparison.new.damage):
         page.paragraph(
             _("Peak memory: {base} before; {new} now.").format(base=peak_in_words(base), new=peak_in_words(new))
         )
     if comparison.cautions:
         page.paragraph(coloured(Hue.DOUBTFUL, join(*map(_, comparison.cautions), separator=" ")))
+    gaps_ns = comparison.base.timing.estimated_gap_ns, comparison.new.timing.estimated_gap_ns
+    if comparison.delta_ns is not None and any(gaps_ns):
+        message = _("The gap after the last step is estimated from the others: {base} before; {new} now.")
+        page.paragraph(faint(message.format(base=units.duration(gaps_ns[0]), new=units.duration(gaps_ns[1]))))
     return page
 
 
 def standing_in_words(standing: Standing, is_base: bool) -> str:
-    remarks = {_("base"): is_base, _("★ best"): standing.is_best, _("noise"): standing.is_noise}
+    remarks = {_("base"): is_base, _("★ best"): standing.is_best, _("noise"): standing.change.is_noise}
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 
 
@@ -151,35 +217,72 @@ def comparisons_page(comparisons: Sequence[Comparison]) -> Page:
     if len(comparisons) == 1:
         page.blocks += headline_page(comparisons[0]).blocks
         page.paragraph()
-    sides = [base, *(own.new for own in comparisons)]
-    rows = (
-        _run_row(side, standing, is_base=side is base)
-        for side, standing in zip(sides, standings(base.timing, [side.timing for side in sides]), strict=True)
+    page.grid((_("Run"), _("Part"), _("Time"), _("Difference"), _("Of"), ""), _run_rows(comparisons), numbers=(2, 3))
+    for comparison in comparisons:
+        if len(comparisons) > 1:
+            page.heading(_("{new} against {base}").format(new=comparison.new.label, base=base.label))
+            page.blocks += headline_page(comparison).blocks
+        _write_parts(page, comparison.parts)
+    fastest = min(
+        comparisons, key=lambda comparison: math.inf if comparison.change.obstacles else comparison.change.ratio
     )
-    page.grid((_("Run"), _("Part"), _("Time"), _("Difference"), _("Of"), ""), rows, numbers=(2, 3))
-    for own in comparisons if len(comparisons) > 1 else ():
-        page.heading(_("{new} against {base}").format(new=own.new.label, base=base.label))
-        page.blocks += headline_page(own).blocks
-    fastest = min(comparisons, key=lambda own: own.delta_ns)
     _write_details(page, fastest, of_run=fastest.new.label if len(comparisons) > 1 else "")
     return page
 
 
-def _run_row(side: Side, standing: Standing, is_base: bool) -> tuple[str, ...]:
-    time = units.duration(side.timing.time_ns)
+def _run_rows(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, ...]]:
+    """The base has another row wherever a run stands against another part or other steps of it."""
+    of_base, *of_others = standings_in(comparisons)
+    last_base_row = None
+    for comparison, standing in zip(comparisons, of_others, strict=True):
+        if (base_row := _run_row(comparison.base, of_base, is_base=True)) != last_base_row:
+            yield (last_base_row := base_row)
+        yield _run_row(comparison.new, standing, is_base=False, difference=_difference(comparison.change))
+
+
+def _run_row(side: Side, standing: Standing, is_base: bool, difference: str = "") -> tuple[str, ...]:
+    time = _time(side.timing.time_ns if side.timing.is_known else None)
     return (
         side.label,
         side.part.name,
         f"{time} ({_(side.part.capture.timing.value)})" if side.part.capture.is_simulated else time,
-        "" if is_base else units.difference(standing.delta_ns),
+        difference,
         spread_in_words(side.timing),
         standing_in_words(standing, is_base),
     )
 
 
+def _time(time_ns: int | None) -> str:
+    return _("unknown") if time_ns is None else units.duration(time_ns)
+
+
+def _difference(change: PartChange) -> str:
+    return "" if change.obstacles or change.delta_ns is None else units.difference(change.delta_ns)
+
+
+def _write_parts(page: Page, parts: Sequence[PartChange]) -> None:
+    """The slowest first, and then why any could not be compared."""
+    if not parts:
+        return
+    page.heading(_("By part"))
+    compared = sorted((part for part in parts if not part.obstacles), key=lambda part: -part.ratio)
+    rows = [
+        (part.name, _time(part.base_ns), _time(part.new_ns), _difference(part), _("noise") if part.is_noise else "")
+        for part in compared[:_MOST_ROWS]
+    ]
+    if rows:
+        page.grid((_("Part"), _("Base"), _("New"), _("Difference"), ""), rows, numbers=(1, 2, 3))
+    passed_over = [part for part in parts if part.obstacles]
+    for part in passed_over[:_MOST_ROWS]:
+        reasons = join(*map(_, part.obstacles), separator=" ")
+        page.paragraph(coloured(Hue.DOUBTFUL, sentence(_("{part}: {verdict}"), part=part.name, verdict=reasons)))
+    if rest := len(compared[_MOST_ROWS:]) + len(passed_over[_MOST_ROWS:]):
+        page.paragraph(faint(_("… and {count:,} more; --csv and --json list them all.").format(count=rest)))
+
+
 def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
     title = _("Where the critical chain's time went") if comparison.graphs else _("Where the time went")
-    page.heading(title, f" ({of_run})" if of_run else "")
+    which = ", ".join(filter(None, (of_run, comparison.change.name if comparison.parts else "")))
     rows = (
         (
             shortened(cause_name(cause.what)),
@@ -189,7 +292,9 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
         )
         for cause in largest_causes(comparison.telling_causes, _MOST_ROWS)
     )
-    page.grid((_("Cause"), _("Base"), _("New"), _("Difference")), rows, numbers=(1, 2, 3))
+    if comparison.delta_ns is not None:
+        page.heading(title, f" ({which})" if which else "")
+        page.grid((_("Cause"), _("Base"), _("New"), _("Difference")), rows, numbers=(1, 2, 3))
     _write_operators(page, _("Operators"), comparison.operators.rows)
     if comparison.problems:
         is_matched = {row: bool(row.base.count and row.new.count) for row in comparison.problems.rows}

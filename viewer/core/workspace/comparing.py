@@ -12,10 +12,13 @@ from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.errors import InputError, NpuscopeError, all_causes
 from viewer.core.messages import N_, Message
+from viewer.core.model.notes import Note
+from viewer.core.model.part import Part
 from viewer.core.names import labels_of
 from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace
 
@@ -37,6 +40,21 @@ class StepChoice:
     @property
     def is_about_steps(self) -> bool:
         return bool(self.only or self.skipped or self.warm_up)
+
+
+@dataclass(frozen=True)
+class SideChoice:
+    """What was asked for as one side. Nothing of it need have been read."""
+
+    trace: Trace
+    label: str
+    """The run's."""
+    part: str | None
+    step: int | None
+
+
+class IncomparableError(NpuscopeError):
+    """A capture lacks what any comparison needs."""
 
 
 def traces_in(source: Source) -> list[Trace]:
@@ -66,6 +84,10 @@ def _time_written_s(trace: Trace) -> float:
 
 
 def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[Side]:
+    return chosen_sides(side_choices(traces, parts, steps), steps)
+
+
+def side_choices(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[SideChoice]:
     """One run, part or step stands for every side. Several of any of them give one to each side."""
     count = max(len(traces), len(parts), len(steps.only))
     if not traces:
@@ -74,10 +96,15 @@ def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -
         raise NpuscopeError(all_causes(N_("there is only one run to compare"), _how_to_get_two(traces[0])))
     runs, only = _one_each(traces, count, Message("runs")), _one_each(steps.only or [None], count, Message("steps"))
     names = _one_each(parts or [None], count, Message("parts"))
-    analysed = [trace.analysed(name) for trace, name in zip(runs, names, strict=True)]
     paths = list(dict.fromkeys(trace.run.plan.path for trace in runs))
     label_of_path = dict(zip(paths, labels_of(paths), strict=True))
-    labels = labels_of_sides([label_of_path[trace.run.plan.path] for trace in runs], analysed, only)
+    labels = [label_of_path[trace.run.plan.path] for trace in runs]
+    return [SideChoice(*choice) for choice in zip(runs, labels, names, only, strict=True)]
+
+
+def chosen_sides(choices: Sequence[SideChoice], steps: StepChoice) -> list[Side]:
+    analysed, only = [choice.trace.analysed(choice.part) for choice in choices], [choice.step for choice in choices]
+    labels = labels_of_sides([choice.label for choice in choices], analysed, only)
     timings = [timing_of(own, label) for own, label in zip(analysed, labels, strict=True)]
     if steps.per is Per.RUN and steps.is_about_steps:
         raise NpuscopeError(N_("steps cannot be chosen or left out where whole runs are compared"))
@@ -98,17 +125,26 @@ def _how_to_get_two(trace: Trace) -> str:
 
 
 def timing_of(analysed: AnalysedPart, label: str) -> Timing:
-    timing = Timing.of(analysed.part)
+    timing = timing_if_any(analysed.run, analysed.part)
     if timing is None:
-        raise NpuscopeError(Message("{run} has no timed tasks, so there is nothing to compare", run=label))
+        raise IncomparableError(Message("{run} has no timed tasks, so there is nothing to compare", run=label))
     return timing
 
 
+def timing_if_any(run: Run, part: Part) -> Timing | None:
+    timing = Timing.of(part)
+    is_damaged = any(note.kind.loses_data for note in _notes_on(run, part.name))
+    return replace(timing, is_known=False) if timing and is_damaged else timing
+
+
 def side_of(analysed: AnalysedPart, label: str, timing: Timing) -> Side:
-    name = analysed.part.name
-    own_notes = set(analysed.run.notes_so_far(name)) - set(analysed.run.losses()) | set(analysed.run.losses(name))
-    is_incomplete = any(note.kind.loses_data for note in own_notes)
-    return Side(label, analysed.analyses, timing, lambda: analysed.report, is_incomplete)
+    return Side(label, analysed.analyses, timing, lambda: analysed.report, _notes_on(analysed.run, analysed.part.name))
+
+
+def _notes_on(run: Run, part: str) -> list[Note]:
+    """Without those on the run's other parts."""
+    of_others = {*run.losses()} - {*run.losses(part)}
+    return [note for note in run.notes_so_far(part) if note not in of_others]
 
 
 def _one_each(items: Sequence[Item], count: int, noun: Message) -> Sequence[Item]:

@@ -1,7 +1,7 @@
 """What the window compares: a base and a new side, picked from the open runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.errors import NpuscopeError
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, Message, _
 from viewer.core.progress import report
 from viewer.core.workspace.alignment import Anchor, FirstTask, Moment, Step
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_of
+from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_if_any, timing_of
 from viewer.core.workspace.opening import part_named, read_portion
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.workspace import Workspace
@@ -80,7 +80,11 @@ class Question:
         per = self.per if all(timing.steps for timing in timings) else Per.RUN
         counted = [pick.counted(timing, per) for pick, timing in zip(picks, timings, strict=True)]
         base_side, new_side = map(side_of, parts, labels, counted)
-        return Compared(parts, compare_sides(base_side, new_side, self.by))
+        comparison = compare_sides(base_side, new_side, self.by)
+        if self.base.run is not self.new.run and any(len(pick.run.part_names) > 1 for pick in picks):
+            message = N_("This is {part} alone. Pick the other parts too, or use `npuscope compare`, which covers all.")
+            comparison = replace(comparison, cautions=(Message(message, part=self.new.part), *comparison.cautions))
+        return Compared(parts, comparison)
 
 
 def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Question]:
@@ -124,5 +128,6 @@ def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:
         except NpuscopeError:
             timings.append(None)
         else:
-            timings.append(Timing.of(next((part for part in parts if part.name == pick.part), parts[0])))
+            part = next((part for part in parts if part.name == pick.part), parts[0])
+            timings.append(timing_if_any(pick.run, part))
     return timings

@@ -72,7 +72,11 @@ class ComparisonState(QObject):
         assert self.answer
         base = self.answer.comparison.base.timing
         known = {pick: timing for pick in self.candidates() if (timing := self._timings.get((pick.run, pick.part)))}
-        counted = {pick: pick.counted(own, base.per) for pick, own in known.items() if own.steps or base.per is Per.RUN}
+        counted = {
+            pick: pick.counted(timing, base.per)
+            for pick, timing in known.items()
+            if base.is_known and timing.is_known and (timing.steps or base.per is Per.RUN)
+        }
         return dict(zip(counted, standings(base, list(counted.values())), strict=True))
 
     def _take(self, answer: Compared | None, refusal: str = "") -> None:

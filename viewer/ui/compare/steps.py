@@ -52,6 +52,8 @@ class StepBars(QWidget):
         if isinstance(event, QHelpEvent) and self._timing and (step := self._step_at(event.pos().x())) is not None:
             begin_ns, end_ns = self._timing.steps[step]
             action = _("Click to count it again") if step in self._timing.left_out else _("Click to leave it out")
+            if step in self._timing.left_out - self._timing.skipped:
+                action = _("It is left out, as the caution says")
             about = _("Step {step}: {time}").format(step=step, time=units.duration(end_ns - begin_ns))
             QToolTip.showText(event.globalPos(), tooltip(f"{about}\n{action}"), self)
             return True
@@ -61,7 +63,7 @@ class StepBars(QWidget):
         step, question = self._step_at(event.position().x()), self._state.question
         if self._timing and question and step is not None and self._timing.kept_steps != [step]:
             pick = question.base if self._is_base else question.new
-            self._state.pick(self._is_base, replace(pick, step=None, left_out=self._timing.left_out ^ {step}))
+            self._state.pick(self._is_base, replace(pick, step=None, left_out=self._timing.skipped ^ {step}))
 
     def _step_at(self, x: float) -> int | None:
         if self._timing is None:
@@ -73,6 +75,7 @@ class StepBars(QWidget):
         answer = self._state.answer
         timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
         has_choice = any(timing.per is Per.STEP and len(timing.steps) > 1 for timing in timings)
+        has_choice &= all(timing.is_known for timing in timings)
         self._timing = timings[0 if self._is_base else 1] if has_choice else None
         self._tallest_ns = max((time_ns for timing in timings for time_ns in timing.times_ns), default=0) or 1
         self.setVisible(has_choice)

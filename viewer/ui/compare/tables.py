@@ -119,8 +119,8 @@ class ComparisonTables(QTabWidget):
                 {
                     "name": state.workspace.label(pick.run),
                     "time_ns": own and own.timing.time_ns,
-                    "delta_ns": own and own.delta_ns,
-                    "fraction": own and own.fraction,
+                    "delta_ns": own and own.change.delta_ns,
+                    "fraction": float(own.change.ratio - 1) if own and own.change.base_ns else None,
                     "remark": own and standing_in_words(own, is_base=pick == state.question.base),
                     "steps": spread_in_words(own.timing) if own else _("no comparable time"),
                 }

@@ -30,7 +30,7 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
         "edges": len(part.edges or ()),
         "start_ns": span[0] if span else None,
         "span_ns": span[1] - span[0] if span else None,
-        "task_time_ns": int(part.tasks.busy_ns.sum()) if span else None,
+        "task_time_ns": int(part.tasks.busy_ns.sum()) if scope.work.any() else None,
         "bounds": {bound.key: {"tasks": count, "time_ns": ns} for bound, (count, ns) in breakdown.items()} or None,
         "overlap": _overlap_document(overlap) if overlap else None,
         "floors": floors if floor or analyses.core_loads else None,

@@ -21,6 +21,9 @@ _MOST_STEPS, _MOST_GAPS = 100, 12
 
 def steps_page(shown: ShownPart, lineup: Sequence[ShownPart], scope: Scope) -> Page:
     page, evidence, part = Page(), Evidence(shown.analysed), shown.analysed.part
+    if part.kernels and len(part.tasks) and part.tasks.span_ns is None:
+        page.paragraph(_("Steps, overlap and idle time are unknown, as no task has a start time."))
+        return page
     if part.kernels is None or part.tasks.span_ns is None:
         page.heading(_("No device profile"))
         page.paragraph(_("Steps and overlap come from msprof, the PyTorch Profiler or TensorCast."))

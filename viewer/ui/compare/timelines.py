@@ -65,7 +65,7 @@ class SideTimeline(QWidget):
 
     def longest_selected(self) -> TimeRange | None:
         tasks, selected = self.state.current.part.tasks, self.state.selection.tasks
-        if not len(selected):
+        if not len(selected) or tasks.span_ns is None:
             return None
         longest = selected[tasks.duration_ns[selected].argmax()]
         return self.state.shown.on_axis((int(tasks.start_ns[longest]), int(tasks.end_ns[longest])))
@@ -115,10 +115,11 @@ class TwinTimelines(QSplitter):
         homes, extents = [], []
         for timeline, side in zip(self.sides, sides, strict=True):
             windows, shown = side.timing.windows, timeline.state.shown
-            homes.append(shifted((int(windows.start_ns[0]), int(windows.end_ns[-1])), -shown.origin_ns))
+            if side.part.tasks.span_ns:
+                homes.append(shifted((int(windows.start_ns[0]), int(windows.end_ns[-1])), -shown.origin_ns))
             extents.append(shown.on_axis(shown.analysed.extent_ns))
         for timeline in self.sides:
-            timeline.state.viewport.set_bounds(hull(homes) or homes[0], hull(extents))
+            timeline.state.viewport.set_bounds(hull(homes) or (0, 1), hull(extents))
         if any(moved):
             self.new.state.viewport.start_afresh()
             self._follow_new()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, Flags, Ints
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Communication
 from viewer.core.model.components import Components
@@ -26,12 +26,17 @@ class KernelRows:
     engine: Text
     start_ns: Ints
     end_ns: Ints
+    """Where the starts are lost they are NO_TIME, and an end is still its start plus the duration."""
     kernels: Kernels
     components: Components
     chip: Chip = field(default_factory=Chip)
 
     def __len__(self) -> int:
         return len(self.start_ns)
+
+    @property
+    def has_starts(self) -> bool:
+        return bool((self.start_ns != NO_TIME).all())
 
     @staticmethod
     def without_counters(name: Text, task_type: Text, start_ns: Ints, end_ns: Ints, kernels: Kernels) -> KernelRows:
@@ -57,6 +62,17 @@ class DeviceTimeline:
     links: Links = field(default_factory=Links.none)
     events: EventIndex | None = None
     communication: Communication | None = None
+
+
+def with_starts_if_any(
+    table: KernelRows | None, timeline: DeviceTimeline | None
+) -> tuple[KernelRows | None, DeviceTimeline | None]:
+    """Rows are joined to a timeline by their starts, so one of the two that has lost them must give way."""
+    if table is None or timeline is None:
+        return table, timeline
+    if not timeline.described.has_starts:
+        return table, None
+    return table if table.has_starts else None, timeline
 
 
 def known_ids(ids: Ints) -> Ints:

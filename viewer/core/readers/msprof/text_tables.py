@@ -10,7 +10,7 @@ import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import NO_TIME, Flags, Floats, Ints
+from viewer.core.model.arrays import NO_TIME, Flags, Floats, Ints, number_rows
 from viewer.core.model.columns import Text
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -19,6 +19,7 @@ from viewer.core.names import spelling
 from viewer.core.readers.msprof.rows import KernelRows, known_ids
 from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, has_operator, is_kernel, listed_kernels
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
+from viewer.core.readers.rounding import collide, is_too_coarse, rounding_unit_ns
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.timestamps import MICROSECONDS, NANOSECONDS
@@ -153,7 +154,7 @@ def listed_in_task_time(rows: KernelRows, kernels: Flags, path: Path, notes: Not
 
 def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
     in_ns = spelling(table.header.names[table.header.places["start"]]) == spelling(_NANOSECOND_START)
-    start_ns = table.times_ns("start", NANOSECONDS if in_ns else MICROSECONDS)
+    start_ns = table.times_ns("start", NANOSECONDS if in_ns else MICROSECONDS, notes_rounding=False)
     duration_ns = table.times_ns("duration")
     timed = (start_ns != NO_TIME) & (duration_ns != NO_TIME)
     if not len(table):
@@ -166,4 +167,34 @@ def _keep_timed_rows(table: Table) -> tuple[Ints, Ints]:
         timed & (duration_ns < 0), N_("a row has a negative duration; it is counted with none"), NoteKind.REPAIRED
     )
     table.select(timed)
-    return start_ns[timed], start_ns[timed] + duration_ns[timed].clip(min=0)
+    start_ns, duration_ns = start_ns[timed], duration_ns[timed].clip(min=0)
+    if _are_starts_lost(table, start_ns, duration_ns):
+        start_ns = np.full(len(table), NO_TIME)
+    return start_ns, start_ns + duration_ns
+
+
+def _are_starts_lost(table: Table, start_ns: Ints, duration_ns: Ints) -> bool:
+    """Whether a spreadsheet has rounded them too coarsely for these kernels. Any rounding gets a note."""
+    has_exponent = table.has_exponent("start")
+    rounded = has_exponent if has_exponent.any() else ~has_exponent
+    unit_ns = rounding_unit_ns(start_ns[rounded])
+    if not unit_ns:
+        return False
+    if not has_exponent.any():  # it may have written them out in full, ending in zeros
+        stream = table.integers("stream")
+        queue = number_rows(table.integers("device"), stream, table.text("engine").ids)[0]
+        if not collide(start_ns, duration_ns, queue, stream >= 0, unit_ns):
+            return False
+    example = {
+        "field": table.header.names[table.header.places["start"]],
+        "value": table.text("start")[int(rounded.argmax())],
+    }
+    if is_lost := is_too_coarse(unit_ns, duration_ns):
+        what = N_(
+            "{field} was rounded to {value}, probably by a spreadsheet, so the starts in this file are not used; "
+            "open the original file"
+        )
+    else:
+        what = N_("{field} was rounded to {value}, probably by a spreadsheet, which is little beside these kernels")
+    table.note(rounded, Message(what, **example), NoteKind.MISSING if is_lost else NoteKind.ASSUMED)
+    return is_lost

@@ -36,11 +36,12 @@ def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
 
     body = b"".join(first.split(b"\n", header.line)[header.line :])
     line, offset = header.line + 1, len(first) - len(body)
-    parts = []
+    parts, above = [], b""
     for text in chain([body], pieces):
         offset += len(text)
         part = Table(path, schema, header, notes, no_rows(), {})
-        line += split_piece(part, _with_last_line_settled(text, part, offset), line)
+        line += split_piece(part, _with_last_line_settled(text, above, part, offset), line)
+        above = text
         parts.append(part)
     cells = {field: _joined([part.cells[field] for part in parts]) for field in parts[0].cells}
     table = Table(path, schema, header, notes, np.concatenate([part.lines for part in parts]), cells)
@@ -76,8 +77,11 @@ def _whole_lines(path: Path, notes: NoteLog) -> Iterator[bytes]:
     yield left
 
 
-def _with_last_line_settled(text: bytes, table: Table, end_offset: int) -> bytes:
-    """End a last line that has no end, or remove it if a killed writer plainly left it unfinished."""
+def _with_last_line_settled(text: bytes, above: bytes, table: Table, end_offset: int) -> bytes:
+    """End a last line that has no end, or remove it if a killed writer plainly left it unfinished.
+
+    `above` is the piece before `text`.
+    """
     header, where = table.header, at_byte(end_offset)
     start = text.rfind(b"\n") + 1
     line = text[start:]
@@ -89,9 +93,12 @@ def _with_last_line_settled(text: bytes, table: Table, end_offset: int) -> bytes
             NoteKind.CUT_SHORT, table.path, N_("the file breaks off inside a row, which was skipped"), 1, where
         )
         return text[:start]
+    what = N_("the last row has no line end, so the file may be cut short; add one if it is whole")
+    last_cell, cell_above = (row.rpartition(header.delimiter.encode())[2].strip() for row in (line, above))
     if table.schema.evidence:
-        what = N_("the last row has no line end, so the file may be cut short; add one if it is whole")
         table.notes.add(NoteKind.CUT_SHORT, table.path, what, where=where)
+    elif len(last_cell) < len(cell_above):  # 100 that was cut to 10 is still a number
+        table.notes.add(NoteKind.SUSPECT, table.path, what, where=where)
     return text + b"\n"
 
 

@@ -26,7 +26,7 @@ _TIMES_AT_ONCE = 16_384
 _ROWS_SAMPLED = 1000
 _GARBLED = re.compile('["\0-\x1f\ufffd]')
 _LIST = r"^\[([^;]+(;[^;]+)*)?\]$"
-_ROUNDED = r"^\d[.,]?\d{0,13}[eE]\+?(1[1-9])$"
+_ROUNDED = r"^\d[.,]?\d{0,14}[eE]\+?(1[1-9])$"
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Table:
         self.note(bad, Message("{field} is no number, and was read as unknown", field=self._title(field)))
         return values
 
-    def times_ns(self, field: str, unit: int = timestamps.MICROSECONDS) -> Ints:
+    def times_ns(self, field: str, unit: int = timestamps.MICROSECONDS, *, notes_rounding: bool = True) -> Ints:
         """NO_TIME where the cell is no finite number, which the caller must note."""
         if field not in self:
             return np.full(len(self), NO_TIME)
@@ -119,9 +119,18 @@ class Table:
         values = _plain_times_ns(cells, unit)
         if self._decimal_mark != "," and (values == NO_TIME).sum() == cells.null_count:
             return values
-        self._note_rounding(field, cells)
+        if notes_rounding:
+            self._note_rounding(field, cells)
         plain = self.plain_numbers(field)
         return timestamps.parse_all_ns([cell.encode() for cell in plain.values], unit)[plain.ids]
+
+    def has_exponent(self, field: str) -> Flags:
+        """Which cells are like `1.73641E+15`, as a spreadsheet writes a long number."""
+        cells = self._trimmed(field)
+        if not _may_hold_letters(cells):
+            return np.zeros(len(self), np.bool_)
+        found: Flags = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy()
+        return found
 
     def plain_numbers(self, field: str) -> Text:
         """The cells' own digits, with a decimal point and no grouping. Empty where there is no number."""
@@ -217,7 +226,7 @@ class Table:
         return [cells for field, cells in self.cells.items() if field not in (self.schema.tail, *self.schema.texts)]
 
     def _note_rounding(self, field: str, cells: pa.ChunkedArray) -> None:
-        rounded = pc.match_substring_regex(cells, _ROUNDED).fill_null(False).to_numpy()
+        rounded = self.has_exponent(field)
         if rounded.any():
             what = Message(
                 "{field} was rounded to {value}, probably by a spreadsheet, so whatever rests on it is wrong; "

@@ -10,7 +10,7 @@ from viewer.core.checks.findings import Finding, Races
 from viewer.core.compare.matching import RowNames
 from viewer.core.compare.side import Side
 from viewer.core.model.columns import Text
-from viewer.core.model.program import Tile
+from viewer.core.model.program import Operator, Tile
 
 
 class Figure(Enum):
@@ -100,11 +100,29 @@ def _tiles(side: Side, row_of_task: Text) -> dict[tuple[str, bool], tuple[Tile, 
     program = side.part.program
     if program is None:
         return {}
-    tiles: dict[tuple[str, bool], set[Tile]] = {}
+    shaped: dict[tuple[str, Tile], list[Operator]] = {}
     for task in number_by_first_use(row_of_task.ids, program.call_of_task)[1].tolist():
-        for tile in leaf.tiles if (leaf := program.leaf(task)) else ():
-            tiles.setdefault((row_of_task[task], tile.is_cube), set()).add(tile)
-    return {key: tuple(sorted(own)) for key, own in tiles.items()}
+        for operator in leaf.operators if (leaf := program.leaf(task)) else ():
+            if operator.tile:
+                shaped.setdefault((row_of_task[task], operator.tile), []).append(operator)
+    tiles: dict[tuple[str, bool], set[Tile]] = {}
+    for (row, tile), operators in shaped.items():
+        tiles.setdefault((row, tile.is_cube), set()).add(_as_used(tile, operators) if tile.is_cube else tile)
+    return {key: tuple(sorted(settings)) for key, settings in tiles.items()}
+
+
+def _as_used(stamped: Tile, matmuls: list[Operator]) -> Tile:
+    """The m, k and n of the largest operands, where they contradict the setting.
+
+    PyPTO may stamp a matmul with the tile of a later one.
+    """
+    operands = ({tensor.memory: tensor.shape for tensor in matmul.inputs} for matmul in matmuls)
+    pairs = [(shapes.get("L0A", ()), shapes.get("L0B", ())) for shapes in operands]
+    sizes = [(*left, right[1]) for left, right in pairs if len(left) == len(right) == 2]
+    if not sizes:
+        return stamped
+    used = tuple((max(side),) for side in zip(*sizes, strict=True))
+    return stamped if used == tuple(side[:1] for side in stamped.shapes) else Tile(True, used)
 
 
 def _identity(finding: Finding, row_of_task: Text) -> Hashable:

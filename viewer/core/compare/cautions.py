@@ -15,6 +15,7 @@ from viewer.core.model.notes import NoteKind
 
 
 def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: OperatorChanges) -> Iterator[str]:
+    are_times_known = base.timing.is_known and new.timing.is_known
     if operators.share_almost_nothing:
         advice = "" if by is MatchBy.FAMILY else Message("Matching by family may find more.")
         yield sentences(_on_sharing_little(operators), advice)
@@ -26,14 +27,14 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
         yield Message(
             "Some tasks are matched only by their leaf's number, which may change. Keep each run's program.json."
         )
-    if base.knows_launches != new.knows_launches:
+    if base.knows_launches != new.knows_launches and are_times_known:
         blind = new if base.knows_launches else base
         yield Message("{run} recorded no launches, so all of its idle time is unattributed.", run=blind.label)
     yield from _on_simulation(base, new)
     if error_ns := new.part.capture.replay_error_ns - base.part.capture.replay_error_ns:
         message = N_("About {time} of the difference is the replay's own error, which shows with nothing changed.")
         yield Message(message, time=units.difference(error_ns))
-    if base.timing.is_known and new.timing.is_known:
+    if are_times_known:
         yield from _on_steps(base, new)
 
 
@@ -84,16 +85,16 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
     if not all(counts) and max(counts) > 1:
         message = N_("Only {run} has steps, so all {count} of them stand against the whole of the other run.")
         yield Message(message, run=base.label if counts[0] else new.label, count=max(counts))
-    if not base.timing.counts_gaps:
-        message = N_("{run} has only one step, so the idle time between steps is left out of both runs.")
-        yield Message(message, run=base.label if counts[0] == 1 else new.label)
+    if not base.timing.counts_gaps and any(side.timing.usual_gap_ns > 0 for side in (base, new)):
+        message = N_("No step follows the one in {run}, so the idle time between steps is left out on both sides.")
+        yield Message(message, run=new.label if base.timing.shows_a_gap else base.label)
     for side in (base, new):
-        for step in sorted(side.timing.left_out - side.timing.skipped):
-            if step in side.timing.partial:
+        for left_out in sorted(side.timing.left_out - side.timing.skipped):
+            if left_out in side.timing.partial:
                 message = N_("Step {step} of {run} is left out: it has fewer tasks, as if only some were captured.")
             else:
-                message = N_("Step {step} of {run} is left out, or a warm-up would weigh more in the shorter run.")
-            yield Message(message, step=step, run=side.label)
+                message = N_("Step {step} of {run} looks like a warm-up, and is left out as the runs differ in length.")
+            yield Message(message, step=left_out, run=side.label)
         if (step := side.timing.likely_warm_up) is not None:
             message = N_("Step {step} of {run} looks like a warm-up. Leave it out, or it may hide a change.")
             yield Message(message, step=step, run=side.label)

@@ -92,6 +92,11 @@ class Timing:
         return gap_ns if begin_ns < end_ns + gap_ns else 0
 
     @property
+    def shows_a_gap(self) -> bool:
+        """Whether a step that counts was followed by another."""
+        return self.kept_steps[0] in self._gaps_ns
+
+    @property
     def estimated_gap_ns(self) -> int:
         """What the last step was given, if it counts."""
         if self.per is Per.RUN or (last := list(self.extents)[-1]) in self.left_out:
@@ -142,26 +147,25 @@ class Timing:
 
     @property
     def begins_slowly(self) -> bool:
-        """Whether the first step that was captured counts, and is clearly the longest."""
+        """Whether the first step that was captured counts, and is clearly the longest or far longer than most."""
         first_ns, *others_ns = self.times_ns
-        is_first_kept = self.kept_steps[0] == next(iter(self.extents))
-        return is_first_kept and bool(others_ns) and first_ns > _CLEARLY_LONGER * max(others_ns)
+        if not others_ns or self.kept_steps[0] != next(iter(self.extents)):
+            return False
+        return first_ns > min(_CLEARLY_LONGER * max(others_ns), _FAR_LONGER * median(others_ns))
 
 
 def alike(base: Timing, new: Timing) -> tuple[Timing, Timing]:
     """The two, measured so that neither gains by how many steps it has.
 
-    A lone step has no gap to go by, so then neither counts gaps. A warm-up weighs more among fewer steps.
+    A warm-up weighs more among fewer steps. A last step alone has no gap to go by, so then neither counts gaps.
     """
     if base.per is Per.RUN:
         return base, new
-    counts_gaps = (len(base.extents) > 1) == (len(new.extents) > 1)
-    base, new = (replace(timing, counts_gaps=counts_gaps, skips_warm_up=False) for timing in (base, new))
-    if len(base.kept_steps) != len(new.kept_steps) and any(
-        timing.begins_slowly or timing.likely_warm_up == next(iter(timing.extents)) for timing in (base, new)
-    ):
-        return replace(base, skips_warm_up=True), replace(new, skips_warm_up=True)
-    return base, new
+    base, new = (replace(timing, counts_gaps=True, skips_warm_up=False) for timing in (base, new))
+    if len(base.kept_steps) != len(new.kept_steps):
+        base, new = (replace(timing, skips_warm_up=timing.begins_slowly) for timing in (base, new))
+    counts_gaps = base.shows_a_gap and new.shows_a_gap
+    return replace(base, counts_gaps=counts_gaps), replace(new, counts_gaps=counts_gaps)
 
 
 def _partial_steps(part: Part, steps: Sequence[int]) -> frozenset[int]:

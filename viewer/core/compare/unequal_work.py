@@ -91,10 +91,10 @@ def _repetitions(
 def _divided(side: Side, type_of_task: Text, count: int) -> Timing | None:
     """The run as so many steps, if its tasks in start order fall into stretches that have the same operators."""
     tasks = side.part.tasks
-    rows = np.flatnonzero(tasks.is_work)
-    if len(rows) % count:
+    work = np.flatnonzero(tasks.is_work)
+    if len(work) % count:
         return None
-    rows = rows[np.argsort(tasks.start_ns[rows], kind="stable")].reshape(count, -1)
+    rows = work[np.argsort(tasks.start_ns[work], kind="stable")].reshape(count, -1)
     types = np.sort(type_of_task.ids[rows], axis=1)
     if (types != types[0]).any():
         return None

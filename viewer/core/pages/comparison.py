@@ -44,7 +44,10 @@ def lead_sentence(comparison: Comparison) -> RichText:
     verdict, change = _verdict(comparison), comparison.change
     if all(not part.obstacles and not part.delta_ns for part in comparison.parts):
         return verdict
-    verdict = sentence(_("{part}: {verdict}"), part=change.name, verdict=verdict)
+    if change.obstacles or any(part.delta_ns for part in comparison.parts if not part.obstacles):
+        verdict = sentence(_("{part}: {verdict}"), part=change.name, verdict=verdict)
+    else:
+        verdict = sentence(_("The other parts take as long as before."))
     passed_over = [part.name for part in comparison.parts if part.obstacles and part is not change]
     if not passed_over:
         return verdict

@@ -14,7 +14,7 @@ from viewer.core.names import natural_key
 from viewer.core.workspace.comparing import SideChoice, StepChoice, chosen_sides, side_choices, timing_of
 from viewer.core.workspace.trace import Trace
 
-_NO_SUCH_PART = N_("{run} has no {part}.")
+_NO_SUCH_PART = N_("In {run}, it is missing.")
 
 
 @dataclass(eq=False)
@@ -97,7 +97,7 @@ def _why_unusable(choice: SideChoice) -> Message | None:
             return Message("In {run}, it has no timed tasks.", run=choice.label)
         if any(plan.name == choice.part for plan in choice.trace.run.plan.summarised):
             return Message("In {run}, it has only summaries.", run=choice.label)
-        return Message(_NO_SUCH_PART, run=choice.label, part=choice.part)
+        return Message(_NO_SUCH_PART, run=choice.label)
     return None
 
 

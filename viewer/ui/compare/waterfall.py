@@ -32,7 +32,9 @@ class Waterfall(QWidget):
         self.setMinimumSize(300, 5 * _ROW_PX)
 
     def show_comparison(self, comparison: Comparison | None) -> None:
-        self._comparison = comparison if comparison and comparison.delta_ns is not None else None
+        if comparison and comparison.change.obstacles:  # its bars would call a run slower or faster
+            comparison = None
+        self._comparison = comparison
         self._causes = [cause for cause in comparison.telling_causes if cause.delta_ns] if comparison else []
         self.mark("")
 

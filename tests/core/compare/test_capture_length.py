@@ -1,0 +1,165 @@
+"""How much was captured, and where the capture began and ended, moves neither the verdict nor the gate."""
+
+import pytest
+
+from tests.builders import span, write_json, write_kernels
+from tests.core.compare.test_steps import write_steps
+
+
+@pytest.fixture
+def judged(gate):
+    def run(*words):
+        status, comparison = gate(*words)
+        return status, comparison["delta_ns"]
+
+    return run
+
+
+@pytest.mark.parametrize("counts", [(2, 4), (4, 2), (1, 4), (9, 1), (3, 40)])
+def test_the_same_steps_are_no_change_however_many(tmp_path, judged, counts):
+    runs = (write_steps(tmp_path / f"{count}.csv", [90] * count, gap_us=900) for count in counts)
+    assert judged(*runs) == (0, 0)
+
+
+def test_a_longer_gap_fails_though_fewer_steps_were_captured(tmp_path, judged):
+    base = write_steps(tmp_path / "a.csv", [90] * 10, gap_us=900)
+    assert judged(base, write_steps(tmp_path / "b.csv", [90] * 2, gap_us=1000)) == (1, 100_000)
+
+
+def test_a_slower_last_step_counts(tmp_path, judged):
+    base = write_steps(tmp_path / "a.csv", [90] * 2, gap_us=900)
+    assert judged(base, write_steps(tmp_path / "b.csv", [90, 90, 90, 490], gap_us=900)) == (1, 100_000)
+
+
+def test_steps_that_overlap_are_no_change_however_many(tmp_path, judged):
+    def run(count):
+        steps = ((("A", 1 + 100 * step, 60, step), ("B", 61 + 100 * step, 90, step)) for step in range(count))
+        return write_kernels(tmp_path / f"{count}.csv", *(kernel for kernels in steps for kernel in kernels))
+
+    assert judged(run(8), run(2)) == (0, 0)
+
+
+@pytest.mark.parametrize("warm_up_us", [120, 900])
+def test_a_warm_up_does_not_weigh_more_in_a_shorter_capture(tmp_path, judged, warm_up_us):
+    long, short = (write_steps(tmp_path / f"{count}.csv", [warm_up_us, *[90] * count]) for count in (9, 2))
+    assert judged(long, short) == (0, 0)
+    assert judged(short, write_steps(tmp_path / "slower.csv", [warm_up_us, *[95] * 9])) == (1, 5000)
+
+
+def test_the_gap_after_a_warm_up_is_not_lent_to_the_one_step_left(tmp_path, judged):
+    kernels = [("A", 1, 900, 1), *(("A", 1800 + 200 * step, 100, step) for step in range(2, 9))]
+    assert judged(write_kernels(tmp_path / "a.csv", *kernels[:2]), write_kernels(tmp_path / "b.csv", *kernels)) == (
+        0,
+        0,
+    )
+
+
+def test_a_step_that_the_capture_ended_in_is_left_out(tmp_path, gate):
+    base, new = write_steps(tmp_path / "a.csv", [90] * 3, adds=9), write_steps(tmp_path / "b.csv", [110] * 4, adds=9)
+    new.write_text("".join(new.read_text().splitlines(keepends=True)[:-9]))
+    status, comparison = gate(base, new)
+    assert (status, comparison["delta_ns"]) == (1, 20_000)
+    assert comparison["notes"][0].startswith("Step 4 of b.csv is left out")
+
+
+def test_whole_runs_of_unequal_steps_are_not_judged(tmp_path, gate):
+    runs = write_steps(tmp_path / "a.csv", [90] * 2), write_steps(tmp_path / "b.csv", [90] * 4)
+    status, comparison = gate(*runs, "--per", "run")
+    assert status == 3
+    assert "slower" not in comparison["verdict"]
+
+
+def write_iterations(path, count, iteration, *, gap_us=0, before=(), after=()):
+    """With no steps marked. A kernel is a name and a duration."""
+    kernels, start_us = [], 1
+    for stretch in [before, *[iteration] * count, after]:
+        for name, duration_us in stretch:
+            kernels.append((name, start_us, duration_us))
+            start_us += duration_us
+        start_us += gap_us
+    return write_kernels(path, *kernels)
+
+
+BASE, FASTER, SLOWER = ([("Gemm", time_us), ("Add", 50), ("Add", 50)] for time_us in (900, 780, 1100))
+
+
+@pytest.mark.parametrize(
+    ("counts", "iteration", "gap_us", "words"),
+    [
+        ((6, 8), FASTER, 0, "It is 12% faster an iteration: 1 ms before, 880 µs now."),
+        ((8, 4), SLOWER, 0, "It is 20% slower an iteration: 1 ms before, 1.2 ms now."),
+        ((2, 5), BASE, 3000, "An iteration takes 4 ms in both."),
+        ((1, 3), BASE, 3000, "An iteration takes 1 ms in both."),
+    ],
+)
+def test_unequal_iterations_are_compared_one_for_one(tmp_path, gate, counts, iteration, gap_us, words):
+    base = write_iterations(tmp_path / "a.csv", counts[0], BASE, gap_us=gap_us)
+    status, comparison = gate(base, write_iterations(tmp_path / "b.csv", counts[1], iteration, gap_us=gap_us))
+    assert status == 3
+    assert comparison["verdict"] == (
+        "The whole runs cannot be compared. "
+        f"One sequence of kernels runs {counts[0]}× in a.csv and {counts[1]}× in b.csv. {words}"
+    )
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"before": [(f"Init{number}", 20) for number in range(5)]}, {"before": [("Load", 9000)]}, {"after": BASE[:2]}],
+)
+def test_iterations_among_other_work_are_not_called_slower_or_faster(tmp_path, gate, more):
+    runs = [write_iterations(tmp_path / f"{count}.csv", count, BASE, **more) for count in (6, 8)]
+    for base, new in (runs, runs[::-1]):
+        status, comparison = gate(base, new)
+        assert status == 3
+        assert comparison["verdict"].startswith("The whole runs cannot be compared.")
+        assert comparison["verdict"].endswith("take the same time.")
+
+
+def test_one_operator_that_runs_more_often_is_a_change(tmp_path, judged):
+    base = write_iterations(tmp_path / "a.csv", 6, BASE)
+    assert judged(base, write_iterations(tmp_path / "b.csv", 6, [*BASE, ("Add", 50)])) == (1, 300_000)
+
+
+def write_launched(path, leftovers=(), unlinked=0):
+    """Three steps that each launch 10 kernels of 200 µs on stream 7, and then replay `unlinked` more.
+
+    A leftover is the stream of a kernel whose launch is not in the file. The host is far ahead of the device.
+    """
+    events, free_us = [], dict.fromkeys((7, 8), 1_000_020)
+
+    def kernel(stream, correlation):
+        arguments = {"correlation": correlation, "device": 0, "stream": stream}
+        events.append(span("gemm", free_us[stream], 200, stream, 0, cat="kernel", args=arguments))
+        free_us[stream] += 200
+
+    for number, stream in enumerate(leftovers):
+        kernel(stream, number)
+    for step in range(3):
+        begin_us = 1_000_000 + 20 * step
+        events.append(span(f"ProfilerStep#{step}", begin_us, 20, 70, 70, cat="user_annotation"))
+        for correlation in range(100 + 10 * step, 110 + 10 * step):
+            start_us, arguments = begin_us + correlation % 10, {"correlation": correlation}
+            events.append(span("cudaLaunchKernel", start_us, 1, 70, 70, cat="cuda_runtime", args=arguments))
+            kernel(7, correlation)
+        for _number in range(unlinked):
+            kernel(7, 999)
+    return write_json(path, {"schemaVersion": 1, "traceEvents": events})
+
+
+@pytest.mark.parametrize("leftovers", [[7] * 9, [7] * 25, [7] * 9 + [8] * 3])
+def test_kernels_queued_before_the_capture_belong_to_no_step(tmp_path, gate, leftovers):
+    status, comparison = gate(write_launched(tmp_path / "a.json"), write_launched(tmp_path / "b.json", leftovers))
+    (row,) = comparison["operators"]
+    assert (status, comparison["verdict"], row["base_count"], row["new_count"]) == (0, "No change.", 10, 10)
+
+
+def test_a_kernel_with_no_launch_is_no_leftover_where_many_have_none(tmp_path, gate):
+    run = write_launched(tmp_path / "a.json", leftovers=[7] * 3, unlinked=5)
+    assert gate(run, run)[1]["operators"][0]["base_count"] == (3 + 3 * 15) / 3
+
+
+def test_the_leftovers_of_a_real_run(samples, gate):
+    """Its notes count 746 kernels in each marked step, after 757 that have no launch."""
+    run = samples / "models/resnet18-ddp-recompute.json.gz"
+    rows = [row for row in gate(run, run)[1]["operators"] if not row["name"].startswith(("Memcpy", "Memset"))]
+    assert sum(row["base_count"] for row in rows) == 746

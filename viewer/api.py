@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 from viewer.core.analysis.bounds import classify_statistics
 from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
-from viewer.core.compare.comparison import compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
@@ -23,7 +22,8 @@ from viewer.core.export.summary import summary_document
 from viewer.core.messages import Message
 from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.checking import worst_part
-from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.comparing import StepChoice, traces_in
+from viewer.core.workspace.comparing_parts import compare_runs
 from viewer.core.workspace.givens import givens_for
 from viewer.core.workspace.job import Helpers, Job
 from viewer.core.workspace.source import Source
@@ -77,14 +77,15 @@ def compare(
     """Each later run against the first, with the difference broken down. A folder of runs stands for its runs.
 
     `part` and `step` are one for all, or a list with one for each side. With a list, one run is enough.
+    Without `part`, every part is compared, and the one that got slowest is set out.
     """
     if by not in list(MatchBy) or per not in (None, *Per):
         raise NpuscopeError(f"`by` is one of {', '.join(MatchBy)}, and `per` one of {', '.join(Per)}")
     traces = [trace for run in runs for trace in ([run] if isinstance(run, Trace) else traces_in(Source(Path(run))))]
     parts = [part] if isinstance(part, str) else part or ()
     only = [step] if isinstance(step, int) else step or ()
-    base, *others = sides_of(traces, parts, StepChoice(Per(per) if per else None, only, skip_steps, warm_up))
-    return _plain(comparisons_document([compare_sides(base, new, MatchBy(by)) for new in others]))
+    steps = StepChoice(Per(per) if per else None, only, skip_steps, warm_up)
+    return _plain(comparisons_document(compare_runs(traces, parts, steps, MatchBy(by))))
 
 
 def advise(

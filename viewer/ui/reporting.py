@@ -42,7 +42,8 @@ def report_writer(state: ViewState, workbench: Workbench, sources: Sources) -> C
         contents.comparison, waterfall = answer.comparison, Waterfall()
         waterfall.show_comparison(answer.comparison)
         waterfall.resize(WIDTH_PX * 3 // 4, waterfall.height_for(_WATERFALL_ROWS))
-        contents.waterfall = Drawn(png_bytes(waterfall.grab().toImage()), waterfall.width())
+        if not answer.comparison.change.obstacles:
+            contents.waterfall = Drawn(png_bytes(waterfall.grab().toImage()), waterfall.width())
     return partial(write_report, contents, LIGHT.palette)
 
 

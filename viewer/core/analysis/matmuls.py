@@ -47,7 +47,7 @@ class Matmul:
 
 def matmul_tasks(part: Part) -> Ints:
     """Tasks whose type is a matmul. A task with no type has its name there."""
-    return np.flatnonzero(part.tasks.op_type.where(_MATMUL.search) & part.tasks.is_work)
+    return np.flatnonzero(part.tasks.op_type.where(_MATMUL.search) & part.tasks.has_duration)
 
 
 def matmul_of(part: Part, task: int) -> Matmul | None:

@@ -41,6 +41,8 @@ class Operators:
 
 
 def executions_ns(part: Part, tasks: Ints) -> Ints:
+    if part.tasks.span_ns is None:  # tasks with no start are not drawn, and ran once each
+        return part.tasks.busy_ns[tasks]
     rows = part.executions.take(tasks).values
     durations_ns: Ints = part.slices.end_ns[rows] - part.slices.start_ns[rows]
     return durations_ns
@@ -75,7 +77,7 @@ def operators_of(
     members = Ragged(offsets_of(counts), rows[stable_order(group)])
     firsts = members.values[members.offsets[:-1]]
     checkpoint()
-    executions = sum_by(group, part.executions.counts[rows], len(counts))
+    executions = sum_by(group, part.executions.counts[rows].clip(min=1), len(counts))
     timed = executions if per_execution else counts
     offsets = offsets_of(timed)
     durations_ns = executions_ns(part, members.values) if per_execution else tasks.busy_ns[members.values]

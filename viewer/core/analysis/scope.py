@@ -29,7 +29,7 @@ class Scope:
     tasks: Flags
     """Those that also touch the range, if there is one."""
     work: Flags
-    """Those of `tasks` that are timed and no hub."""
+    """Those of `tasks` that have a duration. They have starts too, if the part has a span."""
     time_ns: Ints
     """Each task's busy time within the range."""
 
@@ -38,7 +38,7 @@ def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | No
     tasks, slices = part.tasks, part.slices
     passes = np.ones(len(tasks), np.bool_) if passes is None else passes
     if time_range is None:
-        return Scope(None, passes, passes, passes & tasks.is_work, tasks.busy_ns)
+        return Scope(None, passes, passes, passes & tasks.has_duration, tasks.busy_ns)
     begin_ns, end_ns = time_range
     chosen = (
         passes & tasks.is_timed & (tasks.start_ns < end_ns) & ((tasks.end_ns > begin_ns) | (tasks.start_ns >= begin_ns))

@@ -22,7 +22,8 @@ def task_table(analyses: Analyses, rows: Ints | None = None, givens: Givens = NO
     part, records, bounds, floor = analyses.part, analyses.records, analyses.bounds, analyses.dependency_floor
     tasks = part.tasks
     rows = records.start_order if rows is None else rows
-    start_ns, is_work = tasks.start_ns[rows], tasks.is_work[rows]
+    start_ns, is_work = tasks.start_ns[rows], tasks.has_duration[rows]
+    is_untimed = (start_ns == NO_TIME) & ~is_work
     bound = Text.repeat("", len(rows))
     if bounds:
         bound = Text(bounds.bound[rows], BOUND_KEYS).replaced(~is_work & (bounds.bound[rows] == Bound.UNKNOWN), "")
@@ -33,7 +34,7 @@ def task_table(analyses: Analyses, rows: Ints | None = None, givens: Givens = NO
         "kind": arrow.text(tasks.kind.take(rows)),
         "lane": arrow.text(Text.of(lane.name for lane in part.lanes).gather(records.lane[rows])),
         "start_ns": arrow.times(start_ns),
-        "duration_ns": arrow.times(np.where(start_ns == NO_TIME, NO_TIME, tasks.duration_ns[rows])),
+        "duration_ns": arrow.times(np.where(is_untimed, NO_TIME, tasks.duration_ns[rows])),
         "wait_ns": arrow.times(records.wait_ns[rows]),
         "stream_gap_ns": arrow.times(records.stream_gap_ns[rows]),
         "batch_id": arrow.ids(records.batch_id[rows]),
@@ -44,7 +45,7 @@ def task_table(analyses: Analyses, rows: Ints | None = None, givens: Givens = NO
         },
         "slack_ns": arrow.times(floor.slack_ns[rows]) if floor else nothing.cast(pa.int64()),
         "type": arrow.text(tasks.op_type.take(rows)),
-        "busy_ns": arrow.times(np.where(start_ns == NO_TIME, NO_TIME, tasks.busy_ns[rows])),
+        "busy_ns": arrow.times(np.where(is_untimed, NO_TIME, tasks.busy_ns[rows])),
     }
     if bounds:
         columns["bound_source"] = arrow.text(bounds.components.source.take(rows))

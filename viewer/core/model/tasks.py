@@ -78,9 +78,14 @@ class Tasks:
         return self.is_timed & ~self.is_hub
 
     @cached_property
+    def has_duration(self) -> Flags:
+        """Work, and tasks of which only the start is lost: what sums and means by operator cover."""
+        return self.is_work | (self.busy_ns > 0)
+
+    @cached_property
     def duration_ns(self) -> Ints:
-        """First start to last end; 0 for hubs and untimed tasks."""
-        return np.where(self.is_work, self.end_ns - self.start_ns, 0)
+        """First start to last end, or else the busy time, which is 0 for hubs and tasks that were never timed."""
+        return np.where(self.is_work, self.end_ns - self.start_ns, self.busy_ns)
 
     @cached_property
     def span_ns(self) -> tuple[int, int] | None:

@@ -141,10 +141,11 @@ def _write_set(page: Page, evidence: Evidence, tasks: Ints, title: str) -> None:
     page.title(title)
     first = evidence.first_tasks(tasks[:_MOST_NAMED], title, _MOST_NAMED)
     rows: list[tuple[str, object]] = [(_("Tasks"), f"{len(tasks):,}"), (_("First"), first)]
-    if len(work := tasks[columns.is_work[tasks]]):
-        busy_ns, executions = columns.busy_ns[work], int(evidence.part.executions.counts[work].sum())
+    if len(work := tasks[columns.has_duration[tasks]]):
+        busy_ns, executions = columns.busy_ns[work], int(evidence.part.executions.counts[work].clip(min=1).sum())
+        span_ns = int(columns.end_ns[work].max() - columns.start_ns[work].min())
         rows += [
-            (_("Span"), units.duration(int(columns.end_ns[work].max() - columns.start_ns[work].min()))),
+            (_("Span"), units.duration(span_ns) if columns.span_ns else _("unknown")),
             (_("Total"), units.duration(int(busy_ns.sum()))),
             (_("Executions"), f"{executions:,}" if executions > len(work) else None),
             (_("Mean"), units.duration(int(busy_ns.sum()) / executions)),

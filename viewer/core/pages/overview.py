@@ -96,10 +96,11 @@ def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
     counted = "{count:,}" if scope.tasks.all() else _("{count:,} of {total:,}")
     rows = [(_("Tasks"), counted.format(count=int(scope.tasks.sum()), total=len(part.tasks)))]
     if scope.work.any():
+        has_starts = part.tasks.span_ns is not None
         rows += [
-            (_("Span"), units.duration(span_ns(part, scope))),
+            (_("Span"), units.duration(span_ns(part, scope)) if has_starts else _("unknown")),
             (_("Task time"), units.duration(int(scope.time_ns[scope.work].sum()))),
-            (_("Busy"), units.duration(busy_time_ns(part, scope))),
+            (_("Busy"), units.duration(busy_time_ns(part, scope)) if has_starts else _("unknown")),
         ]
     rows.append((_("Edges"), f"{len(part.edges):,}" if part.edges else _("none recorded")))
     if stats:
@@ -108,7 +109,7 @@ def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
         rows.append((_("Batches"), f"{len(distinct(part.tasks.batch)):,}"))
     if peak := peak_in(part):
         rows.append((_("Peak memory"), peak_in_words(peak)))
-    if part.tasks.span_ns is None:
+    if not part.tasks.has_duration.any():
         rows.append((_("Timings"), _("none, so no floors or operator times")))
     elif part.capture.is_simulated:
         rows.append((_("Timings"), _(part.capture.timing.value)))

@@ -118,7 +118,7 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
         yield Section(_("Marks"), [_marks(contents.marks)])
     if graph := _graph(contents, contents.viewpoint):
         yield Section(_("Dependency Graph"), [graph])
-    if analysed.part.tasks.span_ns:
+    if analysed.part.tasks.has_duration.any():
         yield Section(_("Operators"), [_operators(evidence)])
 
 

@@ -37,10 +37,27 @@ def summary_page(analysed: AnalysedPart) -> Page:
 
 
 def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
-    tasks, floor, work_ns = analyses.part.tasks, analyses.dependency_floor, analyses.work_floor_ns
-    if tasks.span_ns is None:
+    tasks = analyses.part.tasks
+    if tasks.span_ns:
+        yield from _schedule(analyses, tasks.span_ns[1] - tasks.span_ns[0])
+    elif scope.work.any():
+        yield _("Span"), _("unknown")
+        yield _("Task time"), units.duration(int(tasks.busy_ns.sum()))
+    else:
         return
-    span_ns = tasks.span_ns[1] - tasks.span_ns[0]
+    if peak := peak_in(analyses.part):
+        yield _("Peak memory"), peak_in_words(peak)
+    for own in analyses.limiters.breakdown(scope.work, scope.time_ns)[:_MOST_LIMITERS] if analyses.limiters else ():
+        yield limiter_name(own), _time_in_tasks(own.time_ns, len(own.tasks))
+    if bounds := analyses.bounds:
+        for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
+            name = bound.key if language() == ENGLISH else bound.label  # the key is what JSON and CSV call it
+            label = _("{bound} (estimated)").format(bound=name) if bounds.is_estimate else name
+            yield label, _time_in_tasks(time_ns, count)
+
+
+def _schedule(analyses: Analyses, span_ns: int) -> Iterator[tuple[str, str]]:
+    tasks, floor, work_ns = analyses.part.tasks, analyses.dependency_floor, analyses.work_floor_ns
     if analyses.part.capture.is_simulated:
         yield _("Timings"), _(analyses.part.capture.timing.value)
     yield _("Span"), units.duration(span_ns)
@@ -56,15 +73,6 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         yield _("Communication"), units.duration(overlap.communication_ns)
         yield _("Communication not overlapped"), units.duration(overlap.communication_not_overlapped_ns)
         yield _("Free"), units.duration(overlap.free_ns)
-    if peak := peak_in(analyses.part):
-        yield _("Peak memory"), peak_in_words(peak)
-    for own in analyses.limiters.breakdown(scope.work, scope.time_ns)[:_MOST_LIMITERS] if analyses.limiters else ():
-        yield limiter_name(own), _time_in_tasks(own.time_ns, len(own.tasks))
-    if bounds := analyses.bounds:
-        for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
-            name = bound.key if language() == ENGLISH else bound.label  # the key is what JSON and CSV call it
-            label = _("{bound} (estimated)").format(bound=name) if bounds.is_estimate else name
-            yield label, _time_in_tasks(time_ns, count)
 
 
 def _time_in_tasks(time_ns: int, count: int) -> str:

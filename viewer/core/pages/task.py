@@ -49,7 +49,7 @@ def write_task(
     if part.program and part.program.leaf(task):
         page.paragraph(evidence.in_graph(_("Open its operator graph"), Viewpoint(Level.OPERATORS, task)))
 
-    rows: _Rows = [(_("Time"), _("never timed"))] if row is None else _timing(evidence, row, origin_ns)
+    rows: _Rows = _undrawn(evidence, task) if row is None else _timing(evidence, row, origin_ns)
     if (count := len(part.executions[task])) > 1:
         busy = units.duration(int(tasks.busy_ns[task]))
         rows.append((_("Executions"), _("{count:,}, {time} in all").format(count=count, time=busy)))
@@ -86,6 +86,12 @@ def _timing(evidence: Evidence, row: int, origin_ns: int) -> _Rows:
         (_("Start"), units.instant(start_ns - origin_ns)),
         (_("Lane"), lane.name if lane.core_type else f"{lane.name}, {lane.group}"),
     ]
+
+
+def _undrawn(evidence: Evidence, task: int) -> _Rows:
+    if busy_ns := int(evidence.part.tasks.busy_ns[task]):
+        return [(_("Duration"), bold(units.instant(busy_ns))), (_("Start"), _("unknown"))]
+    return [(_("Time"), _("never timed"))]
 
 
 def _slack(evidence: Evidence, task: int) -> str | None:
@@ -149,7 +155,7 @@ def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
     page.heading(_("Bound: {bound}").format(bound=bound.label), faint(" · ", _("estimated")) if is_estimate else "")
     if bound is Bound.UNKNOWN:
         page.paragraph(faint(how_to_learn_bounds(evidence.part)))
-    elif evidence.part.tasks.is_work[task]:
+    elif evidence.part.tasks.has_duration[task]:
         # Side by side, not stacked: pipes run in parallel, so the components can add up to more than the task.
         times_ns = dict(zip(Bound, (components.seconds[task, : Bound.UNKNOWN] * 1e9).tolist(), strict=False))
         scale_ns = max(*times_ns.values(), int(evidence.part.tasks.busy_ns[task]), 1)

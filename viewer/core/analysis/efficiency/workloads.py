@@ -84,7 +84,7 @@ class Workloads:
 def workloads_of(part: Part) -> Workloads:
     tasks, kernels, program = part.tasks, part.kernels, part.program
     is_matmul = mask_of(matmul_tasks(part), len(tasks))  # one may be fused with a collective
-    rows = np.flatnonzero(is_matmul | (tasks.is_work & (tasks.role == Role.COMPUTE)))
+    rows = np.flatnonzero(is_matmul | (tasks.has_duration & (tasks.role == Role.COMPUTE)))
     keys = [tasks.op_type.ids]
     if kernels:
         described = kernels.input_shapes, kernels.input_dtypes, kernels.input_formats, kernels.output_shapes

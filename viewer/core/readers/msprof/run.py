@@ -17,7 +17,7 @@ from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
 from viewer.core.readers.msprof.replays import with_empty_replays
-from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, with_starts_if_any
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, timelines_by_device
@@ -137,7 +137,8 @@ def _parts(
     for device in devices:
         number = rank.device if device == NONE else device
         name = part_name(rank.number, number, is_only_device=len(devices) == 1)
-        table, timeline = with_empty_replays(tables.get(device), drawn.get(device), rank.files[-1], notes)
+        table, timeline = with_starts_if_any(tables.get(device), drawn.get(device))
+        table, timeline = with_empty_replays(table, timeline, rank.files[-1], notes)
         part = join(name, number, table, timeline, rank.files[0], notes)
         capture = replace(part.capture, is_ascend=True, profiler_level=rank.profiler_level, runtime=NAMES)
         parts.append(replace(part, capture=capture))

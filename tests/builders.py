@@ -6,6 +6,7 @@ from pathlib import Path
 
 import viewer
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.opening import open_sources
 from viewer.core.workspace.source import Source, sweep_in
 from viewer.core.workspace.workspace import Workspace
@@ -136,7 +137,7 @@ def analyses_of(path, part=None):
 
 def is_sweep(path):
     try:
-        return not Source(path, as_one=True).scan().runs
+        return not scan_for_newest(Source(path)).runs
     except viewer.NpuscopeError:
         return False
 

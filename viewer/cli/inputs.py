@@ -8,9 +8,12 @@ from pathlib import Path
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
+from viewer.core.model.notes import NoteKind
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
+from viewer.core.views.format import is_view
 from viewer.core.views.inputs import runs_meant_by
+from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.source import Source, sweep_in
 from viewer.core.workspace.trace import Trace
 
@@ -28,18 +31,28 @@ def one_source_of(arguments: Namespace) -> Source:
     return runs_meant_by(sources_of(arguments)[0])[0]
 
 
+def newest_run_in(source: Source) -> Source:
+    """The source narrowed to the run that the commands without a window read. A view or a sweep stays as it is."""
+    if is_view(source.path) or not (runs := scan_for_newest(source).runs):
+        return source
+    for note in runs[0].notes:
+        if note.kind is NoteKind.ASSUMED:
+            warn(note.message)
+    return replace(source, only_run=(runs[0].producer, runs[0].path))
+
+
 class Input:
     """The one run or sweep that a command is about. Load notes go to stderr."""
 
     def __init__(self, arguments: Namespace) -> None:
         self._part_name: str | None = arguments.part
-        self._source = replace(one_source_of(arguments), as_one=True)
+        self._source = one_source_of(arguments)
         with showing_progress():
-            self._inventory = self._source.scan()
+            self._inventory = scan_for_newest(self._source)
 
     @property
     def path(self) -> Path:
-        return self._source.path
+        return self._inventory.path
 
     @property
     def is_sweep(self) -> bool:

@@ -2,10 +2,9 @@
 
 import os
 from argparse import Namespace
-from dataclasses import replace
 
 from viewer.cli.display import importing_qt
-from viewer.cli.inputs import sources_of
+from viewer.cli.inputs import newest_run_in, sources_of
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.export.writer import write_bytes
 
@@ -17,7 +16,7 @@ def run(arguments: Namespace) -> int:
         from viewer.ui.widgets.saving import png_bytes
     sources = sources_of(arguments)
     if len(sources) == 1 and (arguments.part is not None or arguments.select is not None):
-        sources = [replace(sources[0], as_one=True)]  # so that names and keys are those of the other commands
+        sources = [newest_run_in(sources[0])]  # so that names and keys are those of the other commands
     with showing_progress(), unattended_window(sources, arguments.size, arguments.theme, warn) as window:
         if arguments.part is not None:
             show_part(window, arguments.part)

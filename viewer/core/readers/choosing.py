@@ -1,9 +1,8 @@
-"""Which run a path stands for where only one can be meant, as on the command line."""
+"""Which of a folder's runs are meant on the command line, where it holds several kinds."""
 
 from dataclasses import replace
 
-from viewer.core.errors import InputError, as_message
-from viewer.core.messages import N_, Message
+from viewer.core.messages import N_
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.readers import any_chrome
 from viewer.core.readers.msprof import locating as msprof
@@ -26,22 +25,10 @@ _PRECEDENCE = (
 
 
 def means_sweep(inventory: Inventory) -> bool:
+    """Sweep files give way to a single run, and to any number of Ascend profiles."""
     preferred = _preferred(inventory)
-    return bool(inventory.sweep_files) and (not preferred or _objection(preferred) is not None)
-
-
-def only_run(inventory: Inventory) -> RunPlan:
-    """Several profiles count as one run, whose parts are named by their folders. Any run left out gets a note."""
-    runs = runs_meant(inventory)
-    if objection := _objection(runs):
-        raise InputError(inventory.path, objection)
-    return replace(
-        runs[0],
-        path=inventory.root,
-        parts=tuple(part for run in runs for part in run.parts),
-        summarised=tuple(rank for run in runs for rank in run.summarised),
-        notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
-    )
+    is_run_meant = len(preferred) == 1 or any(run.producer == msprof.READER.producer for run in preferred)
+    return bool(inventory.sweep_files) and not is_run_meant
 
 
 def runs_meant(inventory: Inventory) -> list[RunPlan]:
@@ -58,23 +45,3 @@ def _preferred(inventory: Inventory) -> list[RunPlan]:
         if runs := [run for run in runs if not only_at_the_top or run.parts[0].folder == inventory.root]:
             return runs
     return []
-
-
-def _objection(runs: list[RunPlan]) -> str | None:
-    """Why these cannot be read as one."""
-    if len(runs) == 1:
-        return None
-    if runs[0].producer == msprof.READER.producer:
-        return next((part.doubt for run in runs for part in run.parts if part.doubt), None)
-    if runs[0].producer == any_chrome.READER.producer:
-        held = Message("{count} separate traces", count=len(runs))
-    else:
-        held = Message("{count} {producer} runs", count=len(runs), producer=as_message(runs[0].producer))
-    is_mingled = len(runs[-1].parts) > 1 and runs[-1].path in runs[-1].files
-    if is_mingled:
-        return Message("it holds {runs}; give each a folder of its own, or open the folder in the window", runs=held)
-    return Message(
-        "it holds {runs}; open one of them, such as {path}, or open the folder in the window",
-        runs=held,
-        path=runs[-1].path,
-    )

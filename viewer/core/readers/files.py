@@ -4,9 +4,11 @@ import codecs
 import gzip
 import math
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +19,7 @@ from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.progress import report
+from viewer.core.readers.archives import SIGNATURE_BYTES, how_to_unpack
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
@@ -27,6 +30,11 @@ MAX_EXPANSION = 500
 _EXPANSION_GRACE_BYTES = 32 << 20
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 _MAY_CONTINUE_A_CHARACTER = bytes(range(0x30, 0x100))
+_COPY_MARK = re.compile(
+    r"(?:[ _]?[(\uff08](?:\d{1,4}|(?:another )?copy(?: \d{1,4})?)[)\uff09]|(?: - |[ _-]|的?)(?:copy|副本)(?: ?\d{1,4})?"
+    r"| \d{1,2}){1,4}(?=\.\w+(?:\.gz)?$)",
+    re.IGNORECASE,
+)
 
 
 class TextFile:
@@ -43,6 +51,8 @@ class TextFile:
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         stored = self._stored_blocks(size)
         for number, block in enumerate(stored):
+            if not number and (advice := how_to_unpack(self.path.name, block)):
+                raise InputError(self.path, advice)
             if not number and b"\0" in block[:8] and not block.startswith((codecs.BOM_LE, codecs.BOM_BE)):
                 raise InputError(self.path, N_("it is a binary file, or UTF-16 with no byte order mark"))
             yield from [block] if block.isascii() else self._converted(block + next(stored, b""), stored)
@@ -145,6 +155,21 @@ def head(path: Path) -> str:
         return next(TextFile(path, NoteLog()).blocks(HEAD_BYTES), b"").decode(errors="replace")
     except InputError:
         return ""
+
+
+def unpacking_advice(path: Path) -> Message | None:
+    """What to do with a file that is an archive, gzipped or not. None for any other, and for what cannot be read."""
+    with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
+        is_zipped = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        return how_to_unpack(path.name, (gzip.GzipFile(fileobj=file) if is_zipped else file).read(SIGNATURE_BYTES))
+    return None
+
+
+@lru_cache(maxsize=4096)  # every rank has the same names
+def usual_name(name: str) -> str:
+    """A file's name without what a browser or a file manager adds to a copy: `a.csv` for `a (1).csv`."""
+    return _COPY_MARK.sub("", name)
 
 
 def explain_refusal(file: Path, refusal: str) -> InputError:

@@ -10,7 +10,7 @@ from pathlib import Path
 from viewer.core.names import natural_key, shared_depth, time_in_name
 from viewer.core.readers.plan import PartPlan, RunPlan
 
-_MOST_SECONDS_APART = 300
+MOST_SECONDS_APART = 300
 """The processes of one job start within this of each other. It matters only where they have no ranks."""
 _EPOCH_TIME = re.compile(r"\.(1\d{9})(\d{3})\d*\.pt\.trace")
 _RANK = re.compile(r"(?<![a-z])rank[-_ ]?(\d{1,9})", re.IGNORECASE)
@@ -24,6 +24,11 @@ def rank_in_words(name: str) -> int | None:
     """The 3 of `worker_rank-3.json`."""
     match = _RANK.search(name)
     return int(match[1]) if match else None
+
+
+def is_named_for_one_process(name: str) -> bool:
+    """Whether a folder so named holds the output of one rank."""
+    return bool(_ONE_PROCESS.fullmatch(name))
 
 
 def captured_at_s(path: Path) -> float | None:
@@ -80,7 +85,7 @@ def _split(plans: _Plans) -> list[_Plans]:
 
 
 def _job_folder(plan: PartPlan) -> Path:
-    return next((up for up in plan.path.parents if not _ONE_PROCESS.fullmatch(up.name)), plan.path)
+    return next((up for up in plan.path.parents if not is_named_for_one_process(up.name)), plan.path)
 
 
 def _split_neighbours(plans: _Plans) -> list[_Plans]:
@@ -126,13 +131,13 @@ def _are_one_job(plans: _Plans) -> bool:
         return False
     if all(_rank(plan) is not None for plan in plans):
         return True
-    if any(_rank(plan) is not None or plan.device is None or plan.doubt for plan in plans):
+    if any(_rank(plan) is not None or plan.device is None or plan.has_rival for plan in plans):
         return False
     if all(plan.path == plans[0].path.parent / f"device_{plan.device}" for plan in plans):
         return True
     times_s = [time_s for plan in plans if (time_s := captured_at_s(plan.path)) is not None]
     are_neighbours = len({_job_folder(plan) for plan in plans}) == 1
-    return are_neighbours and len(times_s) == len(plans) and max(times_s) - min(times_s) <= _MOST_SECONDS_APART
+    return are_neighbours and len(times_s) == len(plans) and max(times_s) - min(times_s) <= MOST_SECONDS_APART
 
 
 def with_summarised_ranks(producer: str, runs: Sequence[RunPlan], summarised: _Plans) -> list[RunPlan]:

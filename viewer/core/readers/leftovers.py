@@ -8,11 +8,14 @@ from typing import Any
 from viewer.core import units
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
-from viewer.core.readers.files import head
+from viewer.core.readers import archives
+from viewer.core.readers.files import head, unpacking_advice
+from viewer.core.readers.grouping import MOST_SECONDS_APART, captured_at_s, is_named_for_one_process
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.reader import Reader
 
 _MOST_NAMED = 5
+_PACKING = re.compile(rf"({'|'.join(map(re.escape, archives.SUFFIXES))})+$", re.IGNORECASE)
 
 
 def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequence[Path], notes: NoteLog) -> None:
@@ -35,9 +38,36 @@ def note_lost_traces(recognised_by_content: Sequence[Path], unread: Sequence[Pat
     shapes = {_without_numbers(file) for file in recognised_by_content}
     suffixes = {file.suffix for file in recognised_by_content}
     for file in unread:
-        if _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n")):
+        is_lost = _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n"))
+        if is_lost and not (file.is_file() and unpacking_advice(file)):
             what = N_("it is named like the traces that were found, but is empty or no trace; a rank may be lost")
             notes.add(NoteKind.DAMAGED, file, what)
+
+
+def note_archives(unread: Sequence[Path], runs: Sequence[RunPlan], notes: NoteLog) -> None:
+    """Names each archive. One that stands where a rank of a run would is a loss to that run."""
+    for file in unread:
+        if _PACKING.search(file.name) and file.is_file() and (advice := unpacking_advice(file)):
+            unpacked = file.with_name(_PACKING.sub("", file.name))
+            is_lost = not unpacked.exists() and any(_would_be_a_rank(unpacked, run) for run in runs)
+            notes.add(NoteKind.DAMAGED if is_lost else NoteKind.SKIPPED, file, advice)
+
+
+def _would_be_a_rank(path: Path, run: RunPlan) -> bool:
+    """Whether it is named like the run's ranks or nodes beside it, and no time in its name sets it apart."""
+    ranks = [plan.path for plan in run.ranks]
+    depth = len(path.parts)
+    beside = {Path(*rank.parts[:depth]) for rank in ranks if path.parent in rank.parents}
+    if len(ranks) > 1 and len(beside) == 1:  # the whole job is in that one, so this is another job
+        return False
+    is_alike = any(
+        _without_numbers(path) == _PACKING.sub("", _without_numbers(other))
+        or (is_named_for_one_process(path.name) and is_named_for_one_process(other.name))
+        for other in beside
+    )
+    time_s, others_s = captured_at_s(path), list(filter(None, map(captured_at_s, beside)))
+    is_apart = time_s and others_s and min(abs(time_s - other_s) for other_s in others_s) > MOST_SECONDS_APART
+    return is_alike and not is_apart
 
 
 def _without_numbers(file: Path) -> str:

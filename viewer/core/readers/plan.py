@@ -65,11 +65,13 @@ class PartPlan:
     device: int | None = None
     is_name_known: bool = True
     """False where the start of its files does not tell, so that `name` only stands in."""
-    doubt: str = ""
-    """Why it must not be taken for a part of the same run as the plans beside it."""
+    has_rival: bool = False
+    """A file of the same kind lies beside its own, so it is no part of one run with the plans beside it."""
     is_stray: bool = False
     """It lies deep down or in an odd place, or lacks the files that mark a run. The command line takes it last."""
     summaries: SummaryPlan | None = None
+    metadata_files: tuple[Path, ...] = ()
+    """Those of `files` that hold no times, and that may be the same in the next capture."""
 
     @property
     def folder(self) -> Path:
@@ -92,7 +94,11 @@ class RunPlan:
     """Ranks of the same job that left only summaries. They count in its cluster, but are no parts."""
 
     @property
+    def ranks(self) -> tuple[PartPlan, ...]:
+        return (*self.parts, *self.summarised)
+
+    @property
     def files(self) -> tuple[Path, ...]:
-        summaries = (part.summaries for part in (*self.parts, *self.summarised) if part.summaries)
+        summaries = (part.summaries for part in self.ranks if part.summaries)
         of_parts = (file for part in self.parts for file in part.files)
         return (*of_parts, *(file for own in summaries for file in own.files))

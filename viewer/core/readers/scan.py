@@ -8,9 +8,10 @@ from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, excerpt, health_report
-from viewer.core.readers.files import explain_refusal
+from viewer.core.readers.archives import is_about_an_archive
+from viewer.core.readers.files import explain_refusal, unpacking_advice
 from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
-from viewer.core.readers.leftovers import note_lost_evidence, note_lost_traces, notes_on_unread_files
+from viewer.core.readers.leftovers import note_archives, note_lost_evidence, note_lost_traces, notes_on_unread_files
 from viewer.core.readers.msprof import locating as msprof
 from viewer.core.readers.msprof_op import locating as msprof_op
 from viewer.core.readers.plan import PartPlan, RunPlan
@@ -36,6 +37,7 @@ _UNKNOWN_FOLDER = N_(
 )
 _DEEPEST_SWEEP = 2
 """Sweeps are joined into one, so those further down, as in an archive, are left alone."""
+_MOST_ARCHIVES_NAMED = 3
 _NEVER_DATA = (
     ".py", ".pyc", ".c", ".cc", ".cpp", ".cce", ".h", ".hpp", ".o", ".so", ".sh", ".md", ".html", ".png", ".jpg",
     ".svg", ".npy", ".pt", ".pth", ".safetensors", ".onnx", ".om",
@@ -73,6 +75,8 @@ def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
 
 
 def _scan_file(file: Path) -> Inventory:
+    if advice := unpacking_advice(file):
+        raise InputError(file, advice)
     entry = Entry.at(file)
     if sweep_kind(entry.head):
         return Inventory(file, file.resolve(), sweep_files=(file,))
@@ -117,6 +121,7 @@ class _FolderScan:
             runs += own
             passed_over += _passed_over(reader, claimed, own)
         self._unread += passed_over
+        note_archives(self._unread, runs, self._notes)
         runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
         if not (runs or self._sweep_files or (summarised and summaries_will_do)):
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or _UNKNOWN_FOLDER
@@ -124,7 +129,8 @@ class _FolderScan:
         if len(runs) == 1:
             runs = [replace(runs[0], path=self._root)]
         sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
-        return Inventory(self._asked_for, self._root, self._with_notes(runs), sweep_files, unread, tuple(summarised))
+        noted_runs, noted_jobs = self._with_notes(runs), self._with_notes(summarised)
+        return Inventory(self._asked_for, self._root, noted_runs, sweep_files, unread, noted_jobs)
 
     def _enters(self, folder: Entry) -> bool:
         self._has_links |= folder.is_link
@@ -169,7 +175,10 @@ class _FolderScan:
             self._notes.add(NoteKind.SKIPPED, folder / names[0], what, len(names))
 
     def _unseen(self) -> list[Message]:
-        return [note.message for note in self._notes.notes if note.kind is not NoteKind.SKIPPED][:1]
+        notes = self._notes.notes
+        losses = [note.message for note in notes if note.kind is not NoteKind.SKIPPED]
+        archives = [note.message for note in notes if is_about_an_archive(note.what)]
+        return list(dict.fromkeys(losses[:1] + archives[:_MOST_ARCHIVES_NAMED]))
 
     def _with_notes(self, runs: list[RunPlan]) -> tuple[RunPlan, ...]:
         """A note goes to the runs that it lies in, or else to all."""

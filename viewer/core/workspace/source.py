@@ -12,11 +12,12 @@ from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.sweep import Sweep
 from viewer.core.progress import report
-from viewer.core.readers.choosing import means_sweep, only_run
-from viewer.core.readers.plan import PartPlan, Reading, ReadOptions
+from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.scan import Inventory, scan
 from viewer.core.readers.sweeps.reading import read_sweep
 from viewer.core.workspace import cache
+
+HAS_CHANGED = N_("it has changed since the view was saved")
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Source:
     path: Path
     ticks_per_us: float | None = None
     use_cache: bool = True
-    as_one: bool = False
-    """It stands for one run or one sweep, whatever else it holds, as on the command line."""
     demo: Demo | None = None
     cube_cores: int | None = None
+    only_run: tuple[str, Path] | None = None
+    """The producer and path of the one run in it that is meant, as when a saved view names one."""
+    has_changed: bool = False
+    """Since the view that names it was saved."""
 
     @staticmethod
     def of_demo(demo: Demo = Demo.RACE) -> Source:
@@ -42,12 +45,17 @@ class Source:
         return (Note(NoteKind.SYNTHETIC, str(self.path), self.demo.note),) if self.demo else ()
 
     def scan(self, *, summaries_will_do: bool = False) -> Inventory:
-        inventory = scan(self.path, summaries_will_do=summaries_will_do and not self.as_one)
-        if not self.as_one:
-            return inventory
-        if means_sweep(inventory):
-            return replace(inventory, runs=())
-        return replace(inventory, runs=(only_run(inventory),), sweep_files=())
+        inventory = scan(self.path, summaries_will_do=summaries_will_do)
+        runs, summarised = self._meant(inventory.runs), self._meant(inventory.summarised)
+        sweep_files = () if self.only_run else inventory.sweep_files
+        return replace(inventory, runs=runs, summarised=summarised, sweep_files=sweep_files)
+
+    def _meant(self, runs: tuple[RunPlan, ...]) -> tuple[RunPlan, ...]:
+        runs = tuple(run for run in runs if self.only_run in (None, (run.producer, run.path)))
+        if not self.has_changed:
+            return runs
+        notes = (Note(NoteKind.SUSPECT, str(run.path), HAS_CHANGED) for run in runs)
+        return tuple(replace(run, notes=(note, *run.notes)) for run, note in zip(runs, notes, strict=True))
 
     def read(self, plan: PartPlan, notes: NoteLog) -> Reading:
         """From the cache if it is there. `notes` keeps what was learnt before a failure."""

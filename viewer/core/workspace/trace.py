@@ -10,6 +10,7 @@ from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 
@@ -22,7 +23,7 @@ class Trace:
             cause = N_("it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it")
             raise InputError(source.path, cause)
         self.run = Run(inventory.runs[0], source)
-        self.path = str(source.path)
+        self.path = str(inventory.path)
         self._is_lazy = lazy
         if not lazy:
             _ = self.run.files  # resolved now, as the caller may yet change its working folder
@@ -102,8 +103,10 @@ def load(
 ) -> Trace:
     """Read a file or a folder, recognised by its content. Raises `NpuscopeError` if it cannot be read.
 
+    A folder of several captures gives the newest, which a load note names.
+
     `ticks_per_us` is the clock rate of raw PyPTO timings, and `cube_cores` the size of a device whose files list
     only the cores that ran. With `lazy`, a rank is read only when it is asked for, and is let go when the next is.
     """
-    source = Source(Path(path), ticks_per_us, use_cache, as_one=True, cube_cores=cube_cores)
-    return Trace(source, source.scan(), lazy=lazy)
+    source = Source(Path(path), ticks_per_us, use_cache, cube_cores=cube_cores)
+    return Trace(source, scan_for_newest(source), lazy=lazy)

@@ -12,6 +12,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import natural_key, time_in_name
 from viewer.core.readers.chrome.stream import looks_like_trace
+from viewer.core.readers.files import usual_name
 from viewer.core.readers.msprof.sqlite import is_database
 from viewer.core.readers.msprof.text_tables import KERNEL_TABLE, TASK_TIME
 from viewer.core.readers.reader import Entry
@@ -73,7 +74,7 @@ def is_raw_folder(folder: Entry) -> bool:
 
 
 def rank_in_name(file: Path) -> int | None:
-    match = _RANK.match(file.name)
+    match = _RANK.match(usual_name(file.name))
     return int(match[1]) if match else None
 
 

@@ -1,15 +1,18 @@
 """Makes a plan of each rank's files, in a profiler folder of any level and layout, or around one file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
+from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.names import natural_key
 from viewer.core.readers.chrome.stream import looks_like_trace
+from viewer.core.readers.files import head, usual_name
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.msprof.file_kinds import (
     WITH_TASKS,
@@ -27,6 +30,7 @@ from viewer.core.readers.msprof.memory import MEMORY_FILES
 from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_level, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
 from viewer.core.readers.msprof.summaries import METADATA, SUMMARY_FILES, read_summaries
+from viewer.core.readers.msprof.text_tables import KERNEL_TABLE
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions, SummaryPlan
 from viewer.core.readers.reader import Claimed, Entry, Reader
 from viewer.core.readers.walking import entries_in, neighbours
@@ -44,7 +48,7 @@ _Kinds = dict[Path, FileKind]
 def _role_by_name(entry: Entry) -> FileKind | None:
     if entry.is_folder:
         return FileKind.RAW if is_raw_folder(entry) else None
-    kind = kind_by_name(entry.name)
+    kind = kind_by_name(usual_name(entry.name))
     if kind is None or kind in WITH_TASKS or kind is FileKind.RANK_INFO:
         return kind
     if _PROFILERS_OWN_FOLDER.fullmatch(entry.folder.name) or entry.name == "profiler_metadata.json":
@@ -102,19 +106,44 @@ def summarised_ranks(claimed: Claimed[FileKind], with_tasks: Sequence[PartPlan])
         number, beside = stated_rank((), _rank_infos(folder, claimed)), _files_of_rank(folder, claimed)
         number = rank_in_words(folder.name) if number is None else number
         name = folder.name if number is None else part_name(number, None)
-        if (summaries := _summary_plan(name, number, beside)) and any(own.name != METADATA for own in summaries.files):
+        if (summaries := _summary_plan(name, number, beside)) and any(
+            usual_name(file.name) != METADATA for file in summaries.files
+        ):
             plans.append(PartPlan(name, folder, (), partial(_refuse, folder), rank=number, summaries=summaries))
     return plans
 
 
 def _files_of_rank(folder: Path, claimed: Claimed[FileKind]) -> list[Path]:
     homes = (folder, *(folder / name for name in _OUTPUT_FOLDERS))
-    return [home / name for home in homes for name in claimed.roles.get(home, ())]
+    return [home / name for home in homes for name in _without_spare_copies(claimed.roles.get(home, {}))]
+
+
+def _without_spare_copies(names: Collection[str]) -> list[str]:
+    """Of names that differ only as copies do: the original, or else the last copy."""
+    copies = sorted((name for name in names if usual_name(name) != name), key=natural_key)
+    last_copies = {usual_name(name): name for name in copies if usual_name(name) not in names}
+    return [name for name in names if name not in copies or name in last_copies.values()]
 
 
 def _summary_plan(name: str, number: int | None, beside: Sequence[Path]) -> SummaryPlan | None:
-    files = tuple(file for file in beside if file.name in SUMMARY_FILES)
-    return SummaryPlan(files, partial(read_summaries, name, number, files)) if files else None
+    files = tuple(file for file in beside if usual_name(file.name) in SUMMARY_FILES)
+    absent = set(SUMMARY_FILES) - {usual_name(file.name) for file in files}
+    others = [file for file in beside if file not in files]
+    misnamed = {file: usual for usual in sorted(absent) for file in others if _is_named_like(file, Path(usual))}
+    return SummaryPlan(files, partial(_read_summaries, name, number, files, misnamed)) if files else None
+
+
+def _is_named_like(file: Path, usual: Path) -> bool:
+    return file.name.startswith(usual.stem) and usual.suffix in file.suffixes
+
+
+def _read_summaries(
+    name: str, number: int | None, files: Sequence[Path], misnamed: Mapping[Path, str], notes: NoteLog
+) -> RankRecord:
+    for file, usual in misnamed.items():
+        what = Message("it was not read; if it is this rank's {name}, name it so", name=usual)
+        notes.add(NoteKind.SKIPPED, file, what)
+    return read_summaries(name, number, files, notes)
 
 
 def _refuse(folder: Path, _options: ReadOptions, _notes: NoteLog) -> Contents:
@@ -174,11 +203,11 @@ def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path], beside: 
     notes = NoteLog()
     try:
         rank = _rank_files(folder, _preferred(files, notes), rank_infos, notes)
-    except RivalExportsError as rivalry:
+    except RivalExportsError:
         by_stem: dict[Path, _Kinds] = {}
         for file, kind in files.items():
             by_stem.setdefault(file.parent / _USUAL_SUFFIX.sub("", file.name), {})[file] = kind
-        return [_rival_plan(folder, own, rank_infos, rivalry.cause) for own in by_stem.values()]
+        return [_rival_plan(folder, own, rank_infos) for own in by_stem.values()]
     plan = _plan(folder, replace(rank, memory_tables=_memory_tables(beside)), rank_infos, notes)
     return [replace(plan, summaries=_summary_plan(plan.name, plan.rank, beside))]
 
@@ -187,17 +216,17 @@ def _memory_tables(beside: Sequence[Path]) -> tuple[Path, ...]:
     """Of each kind, the pieces of the newest export."""
     by_kind: dict[str, list[Path]] = {}
     for file in beside:
-        if match := MEMORY_FILES.fullmatch(file.name):
+        if match := MEMORY_FILES.fullmatch(usual_name(file.name)):
             by_kind.setdefault(match[1], []).append(file)
     return tuple(piece for own in by_kind.values() for piece in export_around(max(own), own))
 
 
-def _rival_plan(folder: Path, files: _Kinds, rank_infos: list[Path], doubt: str) -> PartPlan:
+def _rival_plan(folder: Path, files: _Kinds, rank_infos: list[Path]) -> PartPlan:
     first, notes = next(iter(files)), NoteLog()
     rank = _rank_files(folder, files, rank_infos, notes)
     if (number := rank_in_words(first.name)) is not None:
         return _plan(first, replace(rank, number=number), rank_infos, notes)
-    return replace(_plan(first, rank, rank_infos, notes), doubt=doubt)
+    return replace(_plan(first, rank, rank_infos, notes), has_rival=True)
 
 
 def _preferred(files: _Kinds, notes: NoteLog) -> _Kinds:
@@ -206,14 +235,21 @@ def _preferred(files: _Kinds, notes: NoteLog) -> _Kinds:
     for kind in WITH_TASKS:
         own = [file for file in files if files[file] is kind]
         if len(own) > 1:
-            named_in = {file.parent for file in own if kind_by_name(file.name)}
+            named_in = {file.parent: file for file in own if kind_by_name(file.name)}
             for file in [file for file in own if file.parent in named_in and not kind_by_name(file.name)]:
-                notes.add(NoteKind.SKIPPED, file, N_("the file of this kind with the usual name was read instead"))
+                notes.add(NoteKind.SKIPPED, file, _why_passed_over(file, kind, named_in[file.parent]))
                 own.remove(file)
             nearest = min((file.parent for file in own), key=lambda parent: len(parent.parts))
             own = [file for file in own if file.parent == nearest]
         preferred |= dict.fromkeys(own, kind)
     return preferred
+
+
+def _why_passed_over(file: Path, kind: FileKind, usual: Path) -> str:
+    """Other tables share a few columns with a kernel table, and are no second one."""
+    if kind is FileKind.TABLE and not KERNEL_TABLE.matches(head(file)):
+        return N_("it was not read, as it is no kernel table and has none of the profiler's names")
+    return Message("{file}, which has the usual name, was read instead", file=usual.name)
 
 
 def _rank_files(folder: Path, files: _Kinds, rank_infos: list[Path], notes: NoteLog) -> RankFiles:
@@ -237,6 +273,7 @@ def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -
         rank=number,
         device=device if number is None else None,
         is_name_known=is_certain,
+        metadata_files=tuple(rank_infos),
     )
 
 
@@ -285,7 +322,7 @@ def explain_absence(claimed: Claimed[FileKind]) -> str | None:
 
 
 def _holds_results(name: str) -> bool:
-    return kind_by_name(name) in (FileKind.SUMMARY, FileKind.OTHER_OUTPUT)
+    return kind_by_name(usual_name(name)) in (FileKind.SUMMARY, FileKind.OTHER_OUTPUT)
 
 
 def _is_empty_rank_folder(path: Path) -> bool:

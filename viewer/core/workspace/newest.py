@@ -1,0 +1,99 @@
+"""The one capture that a path stands for on the command line and in the API: the newest that it holds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from viewer.core import units
+from viewer.core.errors import InputError
+from viewer.core.messages import N_, Message
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.readers.archives import is_about_an_archive
+from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
+from viewer.core.readers.grouping import captured_at_s
+from viewer.core.readers.plan import RunPlan
+from viewer.core.readers.scan import Inventory
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.source import Source
+
+_EPOCH_NS = 10**18
+"""A clock that has come this far tells the date."""
+_MOST_NAMED = 3
+
+
+def scan_for_newest(source: Source) -> Inventory:
+    """What the source holds, cut down to its sweep or to one run. A note names the run if there were others."""
+    inventory = source.scan()
+    if means_sweep(inventory):
+        return replace(inventory, runs=())
+    runs = runs_meant(inventory)
+    newest = _newest(source, runs)
+    other_kinds = [note for note in runs[-1].notes if note.what == SEPARATE_RUN and note not in newest.notes]
+    newest = replace(newest, notes=(*newest.notes, *other_kinds))
+    path = newest.path if len(runs) > 1 else inventory.path
+    return replace(inventory, path=path, runs=(newest,), sweep_files=())
+
+
+def newest_job(source: Source) -> RunPlan:
+    """The newest capture of several ranks, or failing that of one. Ranks that left only summaries count."""
+    inventory = source.scan(summaries_will_do=True)
+    jobs = [*inventory.runs, *inventory.summarised]
+    if not jobs:
+        raise InputError(source.path, N_("it is a tuner sweep, which has no ranks"))
+    candidates = [job for job in jobs if len(job.ranks) > 1] or jobs
+    newest = _newest(source, candidates)
+    what = N_("this capture of a single rank was not read, as the folder holds a job of several")
+    passed_over = (Note(NoteKind.ASSUMED, str(job.path), what) for job in jobs if job not in candidates)
+    return replace(newest, notes=(*newest.notes, *passed_over))
+
+
+def notes_on_job(job: RunPlan) -> list[Note]:
+    """Those of the scan's notes that bear on a verdict about the whole job."""
+    return [note for note in job.notes if note.kind is not NoteKind.SKIPPED or is_about_an_archive(note.what)]
+
+
+def oldest_first(source: Source, runs: Sequence[RunPlan]) -> list[RunPlan] | None:
+    """By the times in their names, else by their clocks, else by when they were written. None if none tells."""
+    for age_s in (_time_in_name_s, partial(_time_on_clock_s, source), _time_written_s):
+        ages_s: dict[RunPlan, float] = {}
+        for run in runs:
+            if (run_age_s := age_s(run)) is None:
+                break
+            ages_s[run] = run_age_s
+        if len(ages_s) == len(runs) and all(b - a >= 1 for a, b in pairwise(sorted(ages_s.values()))):
+            return sorted(runs, key=ages_s.__getitem__)
+    return None
+
+
+def _newest(source: Source, runs: Sequence[RunPlan]) -> RunPlan:
+    if len(runs) == 1:
+        return runs[0]
+    by_age = oldest_first(source, runs)
+    *others, newest = by_age or runs
+    root = source.path.resolve()
+    names = [os.path.relpath(run.path, root) for run in (newest, *others[::-1][:_MOST_NAMED])]
+    if by_age:
+        template = N_("it holds {count} captures; the newest, {newest}, was read, and not {others}")
+    else:
+        template = N_("it holds {count} undated captures; the last by name, {newest}, was read, and not {others}")
+    what = Message(template, count=len(runs), newest=names[0], others=units.listed(names[1:], len(others)))
+    return replace(newest, notes=(Note(NoteKind.ASSUMED, str(root), what), *newest.notes))
+
+
+def _time_in_name_s(run: RunPlan) -> float | None:
+    return captured_at_s(run.ranks[0].path)
+
+
+def _time_on_clock_s(source: Source, run: RunPlan) -> float | None:
+    try:
+        parts = Run(replace(run, parts=run.ranks[:1]), source).read_all()
+    except InputError:
+        return None
+    span_ns = parts[0].tasks.span_ns
+    return span_ns[0] / 1e9 if span_ns and span_ns[0] > _EPOCH_NS else None
+
+
+def _time_written_s(run: RunPlan) -> float:
+    return max(map(os.path.getmtime, run.files))

@@ -25,6 +25,7 @@ from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.plan import PartPlan, ReadOptions, Records, RunPlan
 from viewer.core.remote import map_on_cluster
 from viewer.core.workspace import cache
+from viewer.core.workspace.newest import newest_job, notes_on_job
 from viewer.core.workspace.run import FEW_PARTS, SMALL_BYTES
 from viewer.core.workspace.source import Source
 
@@ -48,17 +49,7 @@ class Job:
 
     @staticmethod
     def at(source: Source) -> Job:
-        inventory = replace(source, as_one=False).scan(summaries_will_do=True)
-        jobs = [*inventory.runs, *inventory.summarised]
-        jobs = [own for own in jobs if len(own.parts) + len(own.summarised) > 1] or jobs
-        if len(jobs) > 1:
-            cause = Message(
-                "it holds {count} jobs; open one of them, such as {path}", count=len(jobs), path=jobs[-1].path
-            )
-            raise InputError(source.path, cause)
-        if not jobs:
-            raise InputError(source.path, N_("it is a tuner sweep, which has no ranks"))
-        return Job(jobs[0], source)
+        return Job(newest_job(source), source)
 
     @property
     def ranks(self) -> tuple[PartPlan, ...]:
@@ -76,7 +67,7 @@ class Job:
         return cluster
 
     def _join(self, found: dict[PartPlan, Records]) -> Cluster:
-        notes = [note for note in self.plan.notes if note.kind.loses_data]
+        notes = notes_on_job(self.plan)
         notes += [note for plan in self.ranks for note in found[plan].notes]
         records = [record for plan in self.ranks for record in found[plan].records]
         if not records:

@@ -16,6 +16,7 @@ from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Collectives, Communication, RankRecord, StepTimes, Traffic
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.documents import read_json
+from viewer.core.readers.files import usual_name
 from viewer.core.readers.msprof.groups import Metadata, read_metadata
 from viewer.core.readers.msprof.sqlite import open_database
 from viewer.core.readers.tables import read_table
@@ -66,7 +67,7 @@ class _Key(NamedTuple):
 
 def read_summaries(name: str, rank: int | None, files: Sequence[Path], notes: NoteLog) -> RankRecord:
     """Whatever the database lacks is taken from the text. A file that cannot be read gets a note."""
-    attempts, by_name = Attempts(Path(), notes), {file.name: file for file in files}
+    attempts, by_name = Attempts(Path(), notes), {usual_name(file.name): file for file in files}
 
     def read(file: str, reader: Callable[[Path, NoteLog], Result]) -> Result | None:
         return attempts.read(by_name.get(file), reader)

@@ -126,7 +126,7 @@ def test_a_changed_input_and_a_missing_one_are_named(saved, ui):
     table.write_text(table.read_text().replace(",10,", ",11,"))
     shutil.rmtree(saved.parent / "before")
     opened(ui, saved)
-    assert f"{saved.parent / 'before'} is missing." in dialogs(ui)
+    assert "before is missing." in dialogs(ui)
     assert f"{saved.parent / 'after'} has changed since" in dialogs(ui).replace("/kernel_details.csv", "")
     assert (labels(ui), len(ui.state.viewport.marks), ui.bench.shows_trace) == (["融合后"], 1, True)
 
@@ -194,7 +194,7 @@ def test_a_restart_comes_back_to_where_the_user_was(ui, tmp_path, new_window):
     work_on(ui, *runs).window.close()
     assert_is_as_worked_on(opened(new_window(), *runs))
     alone = opened(new_window(), runs[0])
-    assert (labels(alone), alone.state.viewport.marks[0].stretch) == (["before"], (20_000, 40_000))
+    assert (labels(alone), alone.state.viewport.marks) == (["before"], [])  # the mark was made on the other
 
 
 def test_a_hidden_lane_stays_hidden_though_the_selection_is_in_it(ui, diamond, tmp_path):

@@ -21,6 +21,7 @@ COMMANDS = {
     "export": "write tasks, operators, the critical path or another table to a file",
     "report": "write the verdict, advice, findings and pictures as one web page",
     "screenshot": "draw the whole window to a PNG file, without a display",
+    "marks": "list the marks that you have made, also those of captures that were replaced",
 }
 _WITH_SEVERAL_PATHS = ("screenshot", "report")
 _SEVERAL_PATHS = "files or folders, or one saved view; each run starts at zero, on one time axis"
@@ -46,6 +47,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return _window_parser().parse_args(words, argparse.Namespace(command="window"))
     if words[0] == "compare":
         return _compare_parser().parse_intermixed_args(words[1:], argparse.Namespace(command="compare", demo=False))
+    if words[0] == "marks":
+        return _marks_parser().parse_args(words[1:], argparse.Namespace(command="marks"))
     parser = _command_parser(words[0])
     arguments = parser.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
     if words[0] not in _WITH_SEVERAL_PATHS:
@@ -61,6 +64,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         from_ns, to_ns = arguments.from_ns, arguments.to_ns
         if arguments.what != "trace" and (from_ns, to_ns) != (None, None):
             parser.error("--from-us and --to-us are for `export trace`")
+        if arguments.what != "trace" and arguments.include_private:
+            parser.error("--include-private is for `export trace`")
         if from_ns is not None and to_ns is not None and from_ns >= to_ns:
             parser.error("the time range is empty: --to-us must be greater than --from-us")
         arguments.what = "problems" if arguments.problems else arguments.what
@@ -94,6 +99,14 @@ def _compare_parser() -> _Parser:
     add("--warm-up", default=0, type=_count, metavar="N", help="leave out the first N steps of each run")
     add("--fail-above", type=_percent, metavar="PERCENT", help="exit 1 if a run is over this much slower than the base")
     _add_common(parser)
+    return parser
+
+
+def _marks_parser() -> _Parser:
+    parser = _Parser("npuscope marks", COMMANDS["marks"])
+    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="only those of the captures at or below it")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    _add_language(parser)
     return parser
 
 
@@ -137,6 +150,7 @@ def _command_parser(command: str) -> _Parser:
         add_time = partial(parser.add_argument, type=_microseconds_as_ns, metavar="US")
         add_time("--from-us", dest="from_ns", help="trace: where the excerpt begins, from the run's start")
         add_time("--to-us", dest="to_ns", help="trace: where it ends; a FILE that ends in .gz is compressed")
+        parser.add_argument("--include-private", action="store_true", help="trace: keep paths and call stacks")
     if command in ("export", "advise"):
         parser.add_argument("--device", metavar="NAME", help="whose peaks count, such as 313T, if not the inferred one")
         parser.add_argument(
@@ -150,7 +164,10 @@ def _command_parser(command: str) -> _Parser:
     if command == "whatif":
         _add_changes(parser)
     if command == "report":
-        parser.add_argument("--source-folder", type=Path, metavar="FOLDER", help="where the kernel's source files are")
+        parser.add_argument(
+            "--source-folder", type=Path, metavar="FOLDER", help="quote the kernel's source, from the files in FOLDER"
+        )
+        parser.add_argument("--include-private", action="store_true", help="keep paths, source code and call stacks")
     if command == "screenshot":
         parser.add_argument("--select", metavar="KEY", help="a task to select, by its key or as 0-11-4")
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help="in pixels (1600x1000)")
@@ -192,6 +209,10 @@ def _add_common(parser: _Parser) -> None:
         help="how many a PyPTO device has, if its files list only busy ones",
     )
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache of large traces")
+    _add_language(parser)
+
+
+def _add_language(parser: _Parser) -> None:
     parser.add_argument("--language", choices=LANGUAGES, help="of what people read; JSON and CSV are always English")
 
 

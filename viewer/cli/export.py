@@ -49,7 +49,8 @@ def _export_trace(arguments: Namespace, given: Input) -> int:
         first, last = (f"{(time_ns - origin_ns) / 1000:.3f}" for time_ns in analysed.extent_ns)
         raise InputError(given.path, f"the time range is outside {analysed.part.name}, which is {first} to {last} us")
     with showing_progress():
-        notes = write_range([(analysed, (begin_ns, end_ns))], arguments.output, given.trace.files)
+        ranges = [(analysed, (begin_ns, end_ns))]
+        notes = write_range(ranges, arguments.output, given.trace.files, include_private=arguments.include_private)
     for note in notes:
         warn(note.message)
     return 0

@@ -8,13 +8,13 @@ from pathlib import Path
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
-from viewer.core.model.notes import NoteKind
+from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.views.format import is_view
 from viewer.core.views.inputs import runs_meant_by
 from viewer.core.workspace.newest import scan_for_newest
-from viewer.core.workspace.source import Source, sweep_in
+from viewer.core.workspace.source import HAS_CHANGED, Source, sweep_in
 from viewer.core.workspace.trace import Trace
 
 
@@ -46,8 +46,8 @@ class Input:
 
     def __init__(self, arguments: Namespace) -> None:
         self._part_name: str | None = arguments.part
-        self._source = one_source_of(arguments)
         with showing_progress():
+            self._source = one_source_of(arguments)
             self._inventory = scan_for_newest(self._source)
 
     @property
@@ -77,6 +77,8 @@ class Input:
             raise InputError(self.path, N_("it is a tuner sweep, which has no parts"))
         with showing_progress():
             sweep = sweep_in(self._inventory)
+        if self._source.has_changed:
+            warn(Note(NoteKind.SUSPECT, str(self.path), HAS_CHANGED).message)
         for note in sweep.notes:
             warn(note.message)
         return sweep

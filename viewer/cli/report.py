@@ -25,7 +25,10 @@ def run(arguments: Namespace) -> int:
                 show_part(window, arguments.part)
             if arguments.source_folder:
                 window.settings.source_folder = arguments.source_folder
-            write = report_writer(window.state, window.workbench, window.sources)
+            window.state.saver.includes_private = arguments.include_private
+            write = report_writer(
+                window.state, window.workbench, window.sources, quotes_source=bool(arguments.source_folder)
+            )
             inputs = window.state.workspace.input_files()
         write(arguments.output, [*inputs, *arguments.paths])
     return 0

@@ -162,13 +162,17 @@ class Commands(QObject):
         self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
 
     def export_range(self) -> None:
-        """Of the current run's parts that are on the timeline. With no range selected, what is in view."""
+        """The selected range, else a marked one, else the view: of the current run's parts on the timeline."""
         state = self._state
-        on_axis = state.time_range or (state.viewport.begin_ns, state.viewport.end_ns)
+        on_axis = state.time_range or state.viewport.marked_range or (state.viewport.begin_ns, state.viewport.end_ns)
         of_run = [shown for shown in state.lineup if shown.analysed.run is state.current.run]
         parts = [(shown.analysed, shifted(on_axis, shown.origin_ns)) for shown in of_run]
         formats = {".json": _("Chrome trace"), ".json.gz": _("Chrome trace, compressed")}
-        state.saver.save(self._workbench, "excerpt", formats, partial(write_range, parts))
+        write = partial(write_range, parts, include_private=state.saver.includes_private)
+        state.saver.save(self._workbench, "excerpt", formats, write)
+
+    def toggle_including_private(self) -> None:
+        self._state.saver.includes_private = not self._state.saver.includes_private
 
     def write_report(self) -> None:
         write = report_writer(self._state, self._workbench, self.sources)

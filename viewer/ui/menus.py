@@ -100,6 +100,8 @@ class Menus(QObject):
         add(_("Save &View…"), "Ctrl+S", commands.views.save, when.shows_input)
         add(_("&Write a Report…"), "Ctrl+R", commands.write_report, when.can_report)
         self._export(menu.addMenu(_("&Export")))
+        private = add(_("Include Paths, Source and Call Stacks"), "", commands.toggle_including_private, when.always)
+        private.setCheckable(True)
         menu.addSeparator()
         add(_("&Clock Rate…"), "", commands.ask_clock_rate, when.has_assumed_clock_rate)
         add(_("Core Co&unt…"), "", commands.ask_core_count, when.has_assumed_core_count)
@@ -180,7 +182,8 @@ class Menus(QObject):
         add(_("Mark with a &Text…"), "Ctrl+M", timeline.mark_with_text)
         marks = menu.addMenu(_("&Go to a Mark"))
         marks.aboutToShow.connect(partial(self._list_marks, marks))
-        add(_("Remove All Marks"), "Shift+M", partial(state.viewport.set_marks, []))
+        add(_("Remove All Marks"), "Shift+M", lambda: state.viewport.remove_marks(state.viewport.marks))
+        add(_("All Stored Marks…"), "", self._commands.views.list_marks, self._when.always)
         menu.addSeparator()
         add_move(_("&Compact Lanes On or Off"), "L", TimelinePane.toggle_compact)
         add(_("Collapse All"), "Ctrl+-", partial(timeline.set_all_collapsed, True))
@@ -193,7 +196,7 @@ class Menus(QObject):
         viewport = self._state.viewport
         menu.clear()
         for mark in viewport.marks if self._when.shows_trace() else ():
-            menu.addAction(menu_text(shortened(mark.title, 60)), partial(viewport.bring_into_view, *mark.stretch))
+            menu.addAction(menu_text(shortened(mark.title, 60)), partial(viewport.go_to_mark, mark))
         if menu.isEmpty():
             menu.addAction(_("Nothing yet")).setEnabled(False)
 

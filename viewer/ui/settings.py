@@ -1,13 +1,12 @@
 """What the window remembers: recent files, the theme and language, the source folder, the editor and the layout."""
 
-import os
 from pathlib import Path
 
-import platformdirs
 from PySide6.QtCore import QByteArray, QSettings
 
 from viewer.core.messages import LANGUAGES
 from viewer.core.names import encodable
+from viewer.core.views.folders import config_folder, views_folder
 from viewer.ui.language import SYSTEM
 from viewer.ui.theme import MODES
 
@@ -19,9 +18,9 @@ class Settings:
     """One INI file. A value that is missing or unreadable gives its default."""
 
     def __init__(self, in_memory: bool = False) -> None:
-        folder = Path(os.environ.get("NPUSCOPE_CONFIG_DIR") or platformdirs.user_config_dir("npuscope"))
+        folder = config_folder()
         self._file = None if in_memory else QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
-        self.views_folder = None if in_memory else folder / "views"
+        self.views_folder = None if in_memory else views_folder()
         self._values = {key: self._file.value(key) for key in self._file.allKeys()} if self._file else {}
 
     @property

@@ -32,7 +32,7 @@ def unattended_window(
         raise restored.opened.refusals[0]
     for remark in (*restored.remarks, *restored.opened.problems):
         warn(remark)
-    restored.remarks, restored.opened.problems = [], []
+    restored.opened.problems = []
     application()
     apply_language(language())
     qInstallMessageHandler(_unless_offscreen_noise)
@@ -40,6 +40,7 @@ def unattended_window(
     uncaught: list[BaseException] = []  # Qt carries on after an error in a slot
     usual_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: uncaught.append(error)
     window.state.jobs.failed.connect(lambda message: uncaught.append(NpuscopeError(message)))
+    window.opener.view_differs.disconnect()
     try:
         window.commands.set_theme(theme)
         window.setFixedSize(*size)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
@@ -16,12 +16,14 @@ _SAME_GESTURE_S = 0.6
 
 class Viewport(QObject):
     changed = Signal()
-    marks_changed = Signal()
+    marks_edited = Signal(object, object)
+    """With the marks that the user wants gone, and the one that takes their place, or None."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.begin_ns, self.end_ns = self.home_ns = self._limits_ns = 0, MIN_SPAN_NS
         self.marks: list[Mark] = []
+        self._latest_mark: TimeRange | None = None
         self._past: deque[TimeRange] = deque(maxlen=100)
         self._last_moved = 0.0
 
@@ -43,14 +45,14 @@ class Viewport(QObject):
         self.changed.emit()
 
     def start_afresh(self) -> None:
-        self.marks = []
+        self._latest_mark = None
         self.go_home()
         self._past.clear()
 
     def shift(self, by_ns: int) -> None:
-        """Follow a run that has moved along the axis, so that the view and the marks stay on the same slices."""
+        """Follow a run that has moved along the axis, so that the view stays on the same slices."""
         self.begin_ns, self.end_ns = self.begin_ns + by_ns, self.end_ns + by_ns
-        self.marks = [mark.shifted(by_ns) for mark in self.marks]
+        self._latest_mark = self._latest_mark and shifted(self._latest_mark, by_ns)
         self._past = deque((shifted(earlier, by_ns) for earlier in self._past), self._past.maxlen)
         self.changed.emit()
 
@@ -106,17 +108,31 @@ class Viewport(QObject):
     def mark_on(self, stretch: TimeRange) -> Mark | None:
         return next((mark for mark in self.marks if mark.stretch == stretch), None)
 
-    def put_mark(self, mark: Mark) -> None:
-        """In place of any on the same stretch."""
-        self.set_marks([*(other for other in self.marks if other.stretch != mark.stretch), mark])
+    def put_mark(self, mark: Mark, instead_of: Mark | None = None) -> None:
+        """By default in place of any on the same stretch."""
+        old, self._latest_mark = instead_of or self.mark_on(mark.stretch), mark.stretch
+        self.marks_edited.emit([old] if old else [], mark)
 
-    def remove_mark(self, mark: Mark) -> None:
-        self.set_marks([other for other in self.marks if other != mark])
+    def remove_marks(self, marks: Sequence[Mark]) -> None:
+        self.marks_edited.emit(marks, None)
 
-    def set_marks(self, marks: Iterable[Mark]) -> None:
+    def show_marks(self, marks: Iterable[Mark]) -> None:
         self.marks = sorted(marks, key=lambda mark: mark.stretch)
         self.changed.emit()
-        self.marks_changed.emit()
+
+    def go_to_mark(self, mark: Mark) -> None:
+        self._latest_mark = mark.stretch
+        self.bring_into_view(*mark.stretch)
+
+    @property
+    def marked_range(self) -> TimeRange | None:
+        """Among the marked ranges that are wholly in view: the one that was made or visited last, or the only one."""
+        ranges = {
+            mark.stretch for mark in self.marks if self.begin_ns <= mark.stretch[0] < mark.stretch[1] <= self.end_ns
+        }
+        if self._latest_mark in ranges:
+            return self._latest_mark
+        return ranges.pop() if len(ranges) == 1 else None
 
 
 def _padded(begin_ns: int, end_ns: int, parts: int) -> TimeRange:

@@ -3,23 +3,26 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QSize, QTimer
 
 from viewer.core.errors import NpuscopeError, explained
 from viewer.core.export.writer import Inputs
 from viewer.core.messages import _
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.views.capturing import Capture, open_sources_of, placed_in
-from viewer.core.views.format import SUFFIX, ColourName, SavedView, TabName, write_view
+from viewer.core.views.capturing import Capture, open_sources_of
+from viewer.core.views.format import SUFFIX, ColourName, TabName, write_view
+from viewer.core.views.mark_list import MarkList
 from viewer.core.views.remembering import remember
 from viewer.core.views.restoring import Restored
+from viewer.core.views.sending import place_in
 from viewer.core.views.standpoint import Standpoint
+from viewer.ui import dialogs
 from viewer.ui.colouring import ColourBy
 from viewer.ui.opener import Opener
 from viewer.ui.state import ViewState
+from viewer.ui.timeline.marker import Marker
 from viewer.ui.workbench import Tab, Workbench
 
-_REMEMBER_AFTER_MS = 1000
 _TABS: dict[TabName, Tab] = {
     "trace": Tab.TRACE,
     "sweep": Tab.SWEEP,
@@ -40,9 +43,7 @@ class Views(QObject):
         super().__init__(state)
         self._state, self._opener, self._workbench = state, opener, workbench
         self._timeline, self._what_if = workbench.trace_view.timeline, workbench.trace_view.metrics.what_if
-        self._timer = QTimer(self, singleShot=True, interval=_REMEMBER_AFTER_MS)
-        self._timer.timeout.connect(self.remember)
-        state.viewport.marks_changed.connect(self._timer.start)  # typed text should outlast a crash
+        self._marker = Marker(state, opener.views_folder)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)
 
@@ -51,12 +52,15 @@ class Views(QObject):
         return Capture(workspace, self._standpoint(), open_sources_of(workspace))
 
     def save(self) -> None:
-        capture = self.capture()
-        write = partial(_write, capture.view, capture.left_out)
+        write = partial(_write, self.capture(), self._state.saver.includes_private)
         self._state.saver.save(self._workbench, "view", {SUFFIX: _("Saved view")}, write)
 
+    def list_marks(self) -> None:
+        if store := self._marker.store:
+            show = partial(dialogs.show_page, self._workbench, _("Stored marks"), size=QSize(640, 480))
+            self._state.jobs.start(MarkList, lambda: MarkList(store).page(), show)
+
     def remember(self) -> None:
-        self._timer.stop()
         if self._opener.views_folder and self._state.is_open:
             try:
                 remember(self._state.workspace, self._standpoint(), self._opener.views_folder)
@@ -89,7 +93,7 @@ class Views(QObject):
                 state.show_chain(True)
                 state.select(here.selection or state.selection, reveal=False)
             shown = state.shown
-            state.viewport.set_marks(mark.shifted(-shown.origin_ns) for mark in here.marks)
+            self._marker.show_from_view(mark.shifted(-shown.origin_ns) for mark in here.marks)
             state.set_time_range(shown.on_axis(here.time_range_ns))
             if in_view_ns := shown.on_axis(here.in_view_ns):
                 state.viewport.show(*in_view_ns)
@@ -105,6 +109,8 @@ class Views(QObject):
         QTimer.singleShot(0, view, partial(view.turn_as_left, here.metrics_tab))  # once the panes are fitted
 
 
-def _write(view: SavedView, left_out: list[str], path: Path, inputs: Inputs) -> list[Note]:
-    write_view(path, placed_in(path.resolve().parent, view), inputs)
-    return [Note(NoteKind.SKIPPED, str(path), what) for what in left_out]
+def _write(capture: Capture, include_private: bool, path: Path, inputs: Inputs) -> list[Note]:
+    view = capture.with_digests()
+    place_in(path.resolve().parent, view, include_private=include_private)
+    write_view(path, view, inputs)
+    return [Note(NoteKind.SKIPPED, str(path), what) for what in capture.left_out]

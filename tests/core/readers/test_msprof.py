@@ -165,8 +165,7 @@ def test_ranks_gathered_in_one_folder_are_not_added_together(tmp_path):
 def test_files_that_may_be_different_runs_are_not_joined(tmp_path):
     for name in ("op_summary_1.csv", "op_summary_2.csv"):
         write(tmp_path / name, KERNEL_HEADER, kernel(1, 1))
-    with pytest.raises(viewer.NpuscopeError, match="may be different runs"):
-        viewer.load(tmp_path)
+    assert viewer.load(tmp_path).files == (str(tmp_path / "op_summary_2.csv"),)
 
 
 def test_unrelated_files_above_the_ranks_change_nothing(tmp_path):

@@ -94,8 +94,9 @@ def test_two_exports_are_not_mixed(tmp_path, stems, read):
 
 
 @pytest.mark.parametrize("opened", [".", "ASCEND_PROFILER_OUTPUT"])
-def test_copies_of_a_table_are_parts_with_distinct_names(tmp_path, opened):
+def test_copies_of_a_table_are_captures_of_which_one_is_read(tmp_path, opened):
     write_json(tmp_path / "profiler_info_0.json", {"rank_id": 0})
     list(write_pieces(tmp_path / "ASCEND_PROFILER_OUTPUT", *(f"kernel_details{end}.csv" for end in ("", "_0", "_1"))))
     trace = viewer.load(tmp_path / opened)
-    assert sorted(trace.part(name).tasks.name[0] for name in set(trace.part_names)) == ["0", "1", "2"]
+    assert (trace.part_names, len(trace.part().tasks)) == (["rank0"], 1)
+    assert any("captures" in note.message for note in trace.notes)

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -99,8 +100,7 @@ def test_kineto_files_that_repeat_a_rank_are_separate_runs(tmp_path):
         for experiment in ("after", "before"):
             write_kineto(tmp_path / f"{rank}-{experiment}.json", rank)
     assert runs_in(tmp_path) == [["0-after.json", "1-after.json"], ["0-before.json", "1-before.json"]]
-    with pytest.raises(viewer.NpuscopeError, match="2 separate traces"):
-        viewer.load(tmp_path)
+    assert [Path(file).name for file in viewer.load(tmp_path).files] == ["0-before.json", "1-before.json"]
 
 
 @pytest.mark.parametrize("layout", ["rank{}/kernels.csv", "kernels_rank{}.csv"])

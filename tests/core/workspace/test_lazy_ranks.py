@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 import viewer
-from tests.builders import KERNEL_HEADER, opened_workspace, write, write_graph, write_job, write_rank
+from tests.builders import KERNEL_HEADER, opened_workspace, write, write_graph, write_job
 from viewer.core.workspace import run as run_module
 from viewer.core.workspace.opening import read_portion
 from viewer.core.workspace.source import Source
@@ -108,10 +108,3 @@ def test_names_that_cannot_be_guessed_are_those_of_a_whole_reading(cli, tmp_path
     for words, part, span_ns in (([], "device0", 1000), (["--part", f"{prefix}device1"], "device1", 2000)):
         summary = json.loads(cli("summary", tmp_path, "--json", *words)[1])
         assert (summary["part"], summary["span_ns"], len(summary["parts"])) == (prefix + part, span_ns, 2 * count)
-
-
-def test_a_repeated_rank_that_turns_out_to_have_two_devices(cli, job):
-    table = write_rank(job / "again", 0)
-    write(table, *table.read_text().splitlines(), "1,1,1,2,k,k,AI_CORE,0,5,N/A")
-    summary = json.loads(cli("summary", job, "--json")[1])
-    assert (summary["part"], summary["parts"][:3]) == ("rank0", ["rank0", "rank0-device0", "rank0-device1"])

@@ -13,7 +13,7 @@ import numpy as np
 
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.errors import InputError, NpuscopeError
-from viewer.core.export.cutting import Cut, lists_by
+from viewer.core.export.cutting import Cut, lists_by, without_folders_in_names
 from viewer.core.export.writer import Inputs, replacing
 from viewer.core.messages import N_, Message
 from viewer.core.model import excerpt
@@ -22,8 +22,9 @@ from viewer.core.model.excerpt import CounterRecord, Header, LaneRecord, PartRec
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.timeline import SliceFlag, Slices
 from viewer.core.names import encodable
-from viewer.core.progress import blocks, report
+from viewer.core.progress import blocks, checkpoint, report
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.privacy import without_folders, without_private_args
 from viewer.core.workspace.slice_args import OwnArgs, args_of_slices
 from viewer.core.workspace.what_if import measured_behind
 
@@ -33,11 +34,23 @@ _DEEPEST = 250
 _encode = msgspec.json.Encoder(enc_hook=str).encode  # a `Message` is written in English
 
 
-def write_range(parts: Sequence[tuple[AnalysedPart, TimeRange]], path: Path, inputs: Inputs) -> tuple[Note, ...]:
-    """The parts are of one run, and each range is on its part's own clock. The notes say what was left out."""
+def write_range(
+    parts: Sequence[tuple[AnalysedPart, TimeRange]], path: Path, inputs: Inputs, *, include_private: bool = False
+) -> tuple[Note, ...]:
+    """The parts are of one run, and each range is on its part's own clock. The notes say what was left out.
+
+    Paths and call stacks are written only with `include_private`.
+    """
     if any(begin_ns >= end_ns for _, (begin_ns, end_ns) in parts):
         raise NpuscopeError(Message("the time range is empty: it must end after it begins"))
-    cuts = [Cut.of(analysed.part, range_ns) for analysed, range_ns in parts]
+    cuts = [
+        Cut.of(
+            analysed.part if include_private else without_folders_in_names(analysed.part),
+            range_ns,
+            with_stack_frames=include_private,
+        )
+        for analysed, range_ns in parts
+    ]
     if all(cut.is_empty for cut in cuts):
         raise NpuscopeError(Message("nothing happens in this time range, so there is nothing to export"))
     notes = [
@@ -55,7 +68,12 @@ def write_range(parts: Sequence[tuple[AnalysedPart, TimeRange]], path: Path, inp
         [layout.record for layout in layouts],
         is_synthetic=any(note.kind is NoteKind.SYNTHETIC for note in first.run.notes_so_far()),
     )
-    events = (layout.events(number, _args_of(layout.cut, notes)) for number, layout in enumerate(layouts))
+    args = (_args_of(layout.cut, notes) for layout in layouts)
+    if not include_private:
+        left_out = Note(NoteKind.SKIPPED, str(path), N_("paths and call stacks were left out, as they may be private"))
+        notes += [left_out for cut in cuts if cut.has_lost_stack_frames]
+        args = (_without_private(by_row, left_out, notes) for by_row in args)
+    events = (layout.events(number, by_row) for number, (layout, by_row) in enumerate(zip(layouts, args, strict=True)))
     _write(path, header, chain.from_iterable(events), inputs)
     return tuple(dict.fromkeys(notes))
 
@@ -67,6 +85,16 @@ def _args_of(cut: Cut, notes: list[Note]) -> dict[int, OwnArgs]:
         what = N_("it has changed or gone since it was opened, so the excerpt lacks its slices' args")
         notes.append(Note(NoteKind.MISSING, str(error.path), what))
         return {}
+
+
+def _without_private(args: dict[int, OwnArgs], left_out: Note, notes: list[Note]) -> dict[int, OwnArgs]:
+    kept = {}
+    for row, (category, text) in args.items():
+        checkpoint()
+        kept[row] = OwnArgs(without_folders(category), text and without_private_args(text))
+    if kept != args:
+        notes.append(left_out)
+    return kept
 
 
 def _write(path: Path, header: Header, events: Iterator[_Event], inputs: Inputs) -> None:

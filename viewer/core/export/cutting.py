@@ -19,6 +19,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Counter, Links
 from viewer.core.progress import blocks
+from viewer.core.workspace.privacy import is_stack_frame, without_folders
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +34,15 @@ class Cut:
     edge_source: Ints
     edge_target: Ints
     counters: tuple[Counter, ...]
+    has_lost_stack_frames: bool
 
     @staticmethod
-    def of(part: Part, range_ns: TimeRange) -> Cut:
+    def of(part: Part, range_ns: TimeRange, *, with_stack_frames: bool) -> Cut:
         """A task that runs in the range keeps its other executions too, so that its times stay as they are."""
         slices, (begin_ns, end_ns) = part.slices, range_ns
         is_kept = (slices.start_ns < end_ns) & ((slices.end_ns > begin_ns) | (slices.start_ns >= begin_ns))
+        is_lost_frame = is_kept & (slices.task < 0) & slices.name.where(is_stack_frame) & (not with_stack_frames)
+        is_kept &= ~is_lost_frame
         has_task = mask_of(slices.task[is_kept], len(part.tasks) + 1)  # NONE falls on the spare place
         has_task[NONE] = False
         is_kept |= has_task[slices.task]
@@ -57,9 +61,8 @@ class Cut:
             np.append(links.target, first_slice[target[together]]),
         )
         counters = tuple(own for counter in part.counters if len((own := _within(counter, range_ns)).time_ns))
-        return Cut(
-            part, range_ns, np.flatnonzero(is_kept), tasks, links, source[~together], target[~together], counters
-        )
+        edges = source[~together], target[~together]
+        return Cut(part, range_ns, np.flatnonzero(is_kept), tasks, links, *edges, counters, bool(is_lost_frame.any()))
 
     @property
     def is_empty(self) -> bool:
@@ -100,6 +103,21 @@ class Cut:
         kept = take_rows(arrows, has_task[arrows.source] & has_task[arrows.target])
         ends = zip(kept.target.tolist(), kept.leaves_ns.tolist(), kept.arrives_ns.tolist(), strict=True)
         return lists_by(kept.source, list(ends))
+
+
+def without_folders_in_names(part: Part) -> Part:
+    """The part with every path in the names of its slices, tasks, lanes and counters cut down to its last name."""
+    bare, tasks = without_folders, part.tasks
+    return replace(
+        part,
+        name=bare(part.name),
+        slices=replace(part.slices, name=part.slices.name.map(bare)),
+        tasks=replace(tasks, name=tasks.name.map(bare), op_type=tasks.op_type.map(bare), kind=tasks.kind.map(bare)),
+        lanes=tuple(replace(lane, group=bare(lane.group), name=bare(lane.name)) for lane in part.lanes),
+        counters=tuple(
+            replace(counter, group=bare(counter.group), name=bare(counter.name)) for counter in part.counters
+        ),
+    )
 
 
 def lists_by(owners: Ints, values: list[Any]) -> dict[int, tuple[Any, ...]]:

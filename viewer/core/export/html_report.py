@@ -1,6 +1,8 @@
 """A report as one web page, which holds its own pictures and fetches nothing."""
 
 import base64
+from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,12 +14,24 @@ from viewer.core.messages import _, language
 from viewer.core.pages.html import HtmlWriter, Palette
 from viewer.core.pages.page import Page
 from viewer.core.pages.report import WIDTH_PX, ReportContents, sections_of
+from viewer.core.pages.text import RichText
 from viewer.core.resources import resource
 
 
+class _RedactingWriter(HtmlWriter):
+    def __init__(self, palette: Palette, redact: Callable[[str], str]) -> None:
+        super().__init__(palette, has_links=False)
+        self._redact = redact
+
+    def text(self, text: RichText) -> str:
+        return super().text(RichText(tuple(replace(span, text=self._redact(span.text)) for span in text.spans)))
+
+
 def write_report(contents: ReportContents, palette: Palette, path: Path, inputs: Inputs) -> None:
+    redact = contents.redact or str
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    writer = HtmlWriter(palette, has_links=False)
+    writer = _RedactingWriter(palette, redact)
+    environment.filters["redacted"] = redact
     environment.tests["page"] = lambda piece: isinstance(piece, Page)
     environment.filters["html"] = lambda page: Markup(writer.page(page))  # the writer has escaped all text
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()

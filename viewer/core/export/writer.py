@@ -16,6 +16,7 @@ from typing import BinaryIO
 import msgspec
 
 from viewer.core.errors import NpuscopeError, system_reason
+from viewer.core.export import guard
 from viewer.core.messages import Message
 from viewer.core.names import encodable
 
@@ -29,7 +30,10 @@ Inputs = Iterable[str | Path]
 
 @contextmanager
 def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole. Any failure leaves the old one as it was."""
+    """A file that takes the place of `path` once it is whole. Any failure leaves the old one as it was.
+
+    It never takes the place of one of the `inputs`, nor of anything else that `guard` protects.
+    """
     try:
         if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
             raise NpuscopeError(Message("{path}: it is one of the input files, and will not be overwritten", path=path))
@@ -43,6 +47,7 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
+        guard.refuse_if_captured(path)
         target = path.resolve()
         temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
         try:
@@ -50,11 +55,13 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            guard.refuse_if_unlike(path, temporary)
             with suppress(FileNotFoundError):
                 shutil.copymode(target, temporary)
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+        guard.note_exported(path)
     except OSError as error:
         if isinstance(error, BrokenPipeError) and _descriptor_named(path) == 1:
             raise  # as under `| head`

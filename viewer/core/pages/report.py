@@ -1,7 +1,7 @@
 """What a report says, section by section. Its reader has neither the window nor the files."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core import units
@@ -14,8 +14,9 @@ from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison
 from viewer.core.graph.diagram import Level, Viewpoint
-from viewer.core.messages import _, in_a_row
+from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.health_report import HealthReport
+from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.tasks import Role
 from viewer.core.pages.advice import advice_page
@@ -31,6 +32,7 @@ from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import best_cases_page
 from viewer.core.pages.text import faint, shortened
 from viewer.core.tuner.ranking import ranking_of
+from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.run import listed_names
@@ -81,15 +83,23 @@ class ReportContents:
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     draw_graph: Callable[[Viewpoint], Drawn | None] = lambda _viewpoint: None
     find_source: Callable[[SourceLine], Path | None] = lambda _line: None
+    view_remarks: Sequence[str] = ()
+    """On what is not as it was when the view was saved."""
+    redact: Callable[[str], str] | None = None
+    """Takes what is private out of the page's text. None if the user asked to keep it."""
 
     @property
     def warning(self) -> str:
-        """What must be read first: that data was lost, or is not real."""
+        """What must be read first: that an input has changed, or that data was lost or is not real."""
         of_sweep = () if self.sweep is None else self.sweep.notes
-        return urgent_notes([*(self.shown.analysed.notes if self.shown else ()), *of_sweep])
+        notes = [*(self.shown.analysed.notes if self.shown else ()), *of_sweep]
+        return in_a_row(*self.view_remarks, urgent_notes(notes))
 
 
 def sections_of(contents: ReportContents) -> Iterator[Section]:
+    if contents.redact and (cluster := contents.cluster):
+        notes = [note for note in cluster.notes if note.kind is not NoteKind.SKIPPED]  # they name other files
+        contents = replace(contents, cluster=replace(cluster, notes=notes))
     if contents.comparison:
         caption = _("From the base's time to the new run's, one cause after another. Green is faster, orange slower.")
         waterfall = [Figure(contents.waterfall, caption)] if contents.waterfall else []
@@ -195,10 +205,27 @@ def _operators(evidence: Evidence) -> Page:
     return page
 
 
+def _notes_on_the_part(contents: ReportContents, analysed: AnalysedPart) -> Iterator[Page]:
+    """Files that were not read may have nothing to do with the run, so a page that is sent only counts them."""
+    plan = analysed.run.plan_of(analysed.part.name)
+    if contents.redact is None:
+        yield notes_page(analysed.notes, plan.files, contents.unread)
+        return
+
+    def names_other_files(note: Note) -> bool:
+        return note.kind in (NoteKind.SKIPPED, NoteKind.MISSING) and Path(note.path) not in plan.files
+
+    withheld = set(filter(names_other_files, (*analysed.run.plan.notes, *plan.notes)))
+    notes = [note for note in analysed.notes if note not in withheld]
+    if withheld:
+        what = N_("some other files in it were not read; npuscope summary names them")
+        notes.append(Note(NoteKind.SKIPPED, str(analysed.run.plan.path), what))
+    yield notes_page(notes, plan.files, unread=())
+
+
 def _notes(contents: ReportContents) -> Iterator[Page]:
     if contents.shown:
-        analysed = contents.shown.analysed
-        yield notes_page(analysed.notes, analysed.run.plan_of(analysed.part.name).files, contents.unread)
+        yield from _notes_on_the_part(contents, contents.shown.analysed)
     if contents.cluster and (contents.cluster.notes or not contents.shown):
         yield cluster_notes_page(contents.cluster.notes)
     if contents.sweep is not None:

@@ -10,6 +10,7 @@ from string import Formatter
 
 from viewer.core.messages import space_after, spaced_for
 from viewer.core.units import bare_name
+from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import Scalings, SweepCase, Target, Tick
 
@@ -113,5 +114,5 @@ def swatch(hue: Hue, label: object) -> RichText:
 
 def shortened(name: str, most: int = 48) -> str:
     """What its neighbours share goes first, so that what tells it apart stays."""
-    name = name if len(name) <= most else bare_name(name)
+    name = name if len(name) <= most else bare_name(without_folders(name))
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"

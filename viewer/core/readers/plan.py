@@ -77,6 +77,15 @@ class PartPlan:
     def folder(self) -> Path:
         return self.path.parent if self.path in self.files else self.path
 
+    @property
+    def data_files(self) -> tuple[Path, ...]:
+        """The files that tell this capture of the rank from another."""
+        return tuple(file for file in self.files if file not in self.metadata_files)
+
+    @property
+    def all_files(self) -> tuple[Path, ...]:
+        return (*self.files, *(self.summaries.files if self.summaries else ()))
+
 
 @dataclass(frozen=True, eq=False)
 class RunPlan:
@@ -99,6 +108,4 @@ class RunPlan:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        summaries = (part.summaries for part in self.ranks if part.summaries)
-        of_parts = (file for part in self.parts for file in part.files)
-        return (*of_parts, *(file for own in summaries for file in own.files))
+        return tuple(file for rank in self.ranks for file in rank.all_files)

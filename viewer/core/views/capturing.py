@@ -1,12 +1,9 @@
 """From a workspace and a standpoint to a saved view."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
+from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
-
-import msgspec
 
 from viewer.core.analysis.scope import shifted
 from viewer.core.messages import _
@@ -28,7 +25,7 @@ from viewer.core.views.format import (
 )
 from viewer.core.views.standpoint import Standpoint
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.fingerprint import fingerprint
+from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.opening import part_named
 from viewer.core.workspace.picks import Pick
 from viewer.core.workspace.run import Run
@@ -45,15 +42,6 @@ def open_sources_of(workspace: Workspace) -> list[Source]:
     return list({source.path: source for source in (*of_runs, *of_job, *workspace.sweep_sources)}.values())
 
 
-def placed_in(folder: Path, view: SavedView) -> SavedView:
-    """With the way from there to each input, which still holds when both are moved together."""
-    inputs = [msgspec.structs.replace(own) for own in view.inputs]
-    for own in (own for own in inputs if own.absolute_path):
-        with suppress(ValueError):  # on another drive
-            own.path = Path(os.path.relpath(own.absolute_path, folder.resolve())).as_posix()
-    return msgspec.structs.replace(view, inputs=inputs)
-
-
 class Capture:
     """A view of those of the workspace's runs that came from these sources."""
 
@@ -66,8 +54,24 @@ class Capture:
         self._shown = [shown.analysed for shown in workspace.lineup() if shown.analysed.run in runs]
         self._standpoint = self._moved_into_these_runs(standpoint)
         self.view = SavedView(VERSION, [self._input(source) for source in sources], list(map(self._run, runs)))
-        self._add_fingerprints()
+        self._runs = runs
+        sweep, job = workspace.sweep, workspace.lone_job
+        has_sweep = all(source.path in self._input_ids for source in workspace.sweep_sources)
+        self._sweep_files = sweep.files if sweep is not None and has_sweep else ()
+        self._job = job if job and job.source.path in self._input_ids else None
         self._add_standpoint()
+
+    def with_digests(self) -> SavedView:
+        """The view, with a digest of all that each input holds. It reads files, and may run on any thread."""
+        view = deepcopy(self.view)
+        for run, saved in zip(self._runs, view.runs, strict=True):
+            if isinstance(saved.source, Measured):
+                saved.source.digest = run.whole_digest()
+        if self._sweep_files:
+            view.sweep_digest = joint_digest(file_digest(Path(file)) for file in self._sweep_files)
+        if self._job:
+            view.job_digest = Run(self._job.plan, self._job.source).whole_digest()
+        return view
 
     def _can_be_saved(self, run: Run) -> bool:
         if isinstance(run, PredictedRun) and self._workspace.run(run.origin.run.key) is None:
@@ -124,8 +128,8 @@ class Capture:
         return Measured(
             input=self._input_ids[run.source.path],
             producer=run.plan.producer,
-            path=naming.path_below_source(run),
-            fingerprint=run.fingerprint,
+            path=naming.path_below(run.source, run.plan.path),
+            first_rank=naming.path_below(run.source, run.plan.parts[0].path),
             ticks_per_us=run.source.ticks_per_us,
             cube_cores=run.source.cube_cores,
         )
@@ -138,20 +142,16 @@ class Capture:
             for keys in (lanes.pinned, lanes.hidden, collapsed)
         )
         top = SavedLane(*names[lanes.top]) if lanes.top in names else None
-        return SavedPart(analysed.part.name, pinned=pinned, hidden=hidden, collapsed=folded, top_lane=top)
-
-    def _add_fingerprints(self) -> None:
-        sweep, job = self._workspace.sweep, self._workspace.lone_job
-        if sweep is not None and all(source.path in self._input_ids for source in self._workspace.sweep_sources):
-            self.view.sweep_fingerprint = fingerprint(map(Path, sweep.files))
-        if job and job.source.path in self._input_ids:
-            self.view.job_fingerprint = fingerprint(job.plan.files)
+        saved = SavedPart(analysed.part.name, pinned=pinned, hidden=hidden, collapsed=folded, top_lane=top)
+        plan = analysed.run.plan_of(analysed.part.name)
+        saved.digest = analysed.run.digest_of_rank(plan) if plan.files else ""
+        return saved
 
     def _add_standpoint(self) -> None:
         view, here, question = self.view, self._standpoint, self._standpoint.question
         view.alignment = naming.saved_alignment(self._workspace.alignment)
         view.colour_by, view.shows_chain, view.metrics_tab = here.colour_by, here.shows_chain, here.metrics_tab
-        view.tab = "trace" if here.tab == "sweep" and not view.sweep_fingerprint else here.tab
+        view.tab = "trace" if here.tab == "sweep" and not self._sweep_files else here.tab
         if question and question.base.run.key in self._run_ids and question.new.run.key in self._run_ids:
             sides = self._side(question.base), self._side(question.new)
             view.comparison = SavedComparison(*sides, question.by.value, question.per.value)

@@ -15,8 +15,9 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
+from viewer.core.workspace.recognising import VIEW_SUFFIX
 
-SUFFIX, VERSION = ".npuscope", 1
+SUFFIX, VERSION = VIEW_SUFFIX, 1
 
 Time = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
 Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -89,6 +90,8 @@ class SavedPart(_Record):
     top_lane: SavedLane | None = None
     """Set in the part that the timeline is scrolled to."""
     what_if: SavedChanges | None = None
+    digest: str = ""
+    """Of the files of its rank."""
 
 
 class SavedDevice(_Record):
@@ -115,8 +118,13 @@ class Measured(_Record, tag="measured", tag_field="kind"):
     path: FileName
     """Below the input. Empty for a run that is not below it, as when one of its files was opened."""
     fingerprint: str = ""
+    """Of a sample of its files. Views that have a `digest`, here or in their parts, have none."""
     ticks_per_us: Annotated[float, Meta(ge=0.01, le=100_000)] | None = None
     cube_cores: Cores | None = None
+    digest: str = ""
+    """Of all its files. A remembered view has none."""
+    first_rank: FileName = ""
+    """Its path below the input, which stays the same when other runs come or go."""
 
 
 class Predicted(_Record, tag="predicted", tag_field="kind"):
@@ -142,6 +150,10 @@ class SavedInput(_Record):
     """From the folder of the view, with forward slashes."""
     absolute_path: FileName = ""
     demo: Literal["race", "comparison", "slow-rank"] | None = None
+    name: FileName = ""
+    """In a view that holds no absolute path: that path's last name."""
+    place: Annotated[str, Meta(pattern="^[0-9a-f]{0,64}$")] = ""
+    """In such a view: the key under which the user who saved it has that path stored."""
 
 
 class SavedAlignment(_Record):
@@ -180,6 +192,9 @@ class SavedView(_Record):
     sweep_fingerprint: str = ""
     job_fingerprint: str = ""
     """Of a job that left only summaries."""
+    sweep_digest: str = ""
+    job_digest: str = ""
+    """These two take the place of the fingerprints."""
     alignment: SavedAlignment = msgspec.field(default_factory=SavedAlignment)
     comparison: SavedComparison | None = None
     tab: TabName = "trace"
@@ -217,9 +232,13 @@ def read_view(path: Path) -> SavedView:
 
 
 def write_view(path: Path, view: SavedView, inputs: Inputs) -> None:
-    text = json.dumps(msgspec.to_builtins(view, enc_hook=_plain), indent=1, ensure_ascii=False) + "\n"
+    write_bytes(path, encoded(view), inputs)
+
+
+def encoded(record: msgspec.Struct) -> bytes:
+    text = json.dumps(msgspec.to_builtins(record, enc_hook=_plain), indent=1, ensure_ascii=False) + "\n"
     # The stray bytes of a file name that is not UTF-8 come out as JSON's own escapes.
-    write_bytes(path, text.encode(errors="backslashreplace"), inputs)
+    return text.encode(errors="backslashreplace")
 
 
 def _plain(value: np.generic | Message) -> object:

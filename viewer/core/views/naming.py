@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import KeyStyle, Tasks
 from viewer.core.views.format import (
     SavedAlignment,
@@ -22,8 +24,9 @@ from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurr
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.pointing import slice_key, slice_row
-from viewer.core.workspace.run import Run
+from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.source import Source
 from viewer.core.workspace.target import SliceKey, TaskKeys
 from viewer.core.workspace.what_if import WhatIf
 
@@ -46,6 +49,7 @@ def tasks_named(tasks: Tasks, names: Sequence[TaskName]) -> Ints:
     elif tasks.key_style is KeyStyle.ORDINAL:
         starts_ns = (int(match[1]) for match in map(_START.search, names) if match)
         row_of = dict(_starting_at(tasks, np.array([ns for ns in starts_ns if -(1 << 63) <= ns < 1 << 63], np.int64)))
+        row_of = {without_folders(name): row for name, row in row_of.items()} | row_of
     else:
         row_of = {key: row for row, key in enumerate(tasks.keys_of(np.arange(len(tasks))))}
     return np.array([row_of[name] for name in names if name in row_of], np.int64)
@@ -69,6 +73,18 @@ def lane_names(analysed: AnalysedPart) -> Iterator[tuple[RowKey, tuple[str, str 
             name = row.key[len(group.key)]
             yield row.key, (group.group, name, seen[name])
             seen[name] += 1
+
+
+def name_in_full(names: Iterable[str], saved: str) -> str:
+    """The one of these names that a view means, although it left out the folders in it."""
+    names = list(names)
+    return saved if saved in names else next((name for name in names if without_folders(name) == saved), saved)
+
+
+def lane_in_full(part: Part, saved: SavedLane) -> SavedLane:
+    group = name_in_full((lane.group for lane in part.lanes), saved.group)
+    name = saved.lane and name_in_full((lane.name for lane in part.lanes if lane.group == group), saved.lane)
+    return SavedLane(group, name, saved.twin)
 
 
 def saved_selection(analysed: AnalysedPart, selection: Selection) -> SavedSelection:
@@ -97,7 +113,7 @@ def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
     if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
         return Selection.at(part, Viewpoint(Level.OPERATORS, int(task[0])))
     if saved.slice:
-        lane, own = saved.slice.lane, saved.slice
+        lane, own = lane_in_full(part, saved.slice.lane), saved.slice
         key = SliceKey(lane.group, lane.lane or "", lane.twin, own.depth, own.start_ns, own.twin)
         if (row := slice_row(part, key)) is not None:
             return Selection.of_slice(part, row, saved.gap_ns)
@@ -163,6 +179,7 @@ def anchor_of(saved: SavedAlignment) -> Anchor:
     return anchors[saved.anchor]
 
 
-def path_below_source(run: Run) -> str:
-    own, source = run.plan.path.resolve(), run.source.path.resolve()
-    return own.relative_to(source).as_posix() if source in own.parents else ""
+def path_below(source: Source, path: Path) -> str:
+    """Empty for a path that is not below the source."""
+    path, root = path.resolve(), source.path.resolve()
+    return path.relative_to(root).as_posix() if root in path.parents else ""

@@ -3,13 +3,18 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from viewer.core import units
 from viewer.core.errors import InputError, explained
 from viewer.core.messages import Message, _
 from viewer.core.views.capturing import Capture, open_sources_of
 from viewer.core.views.format import SUFFIX, VERSION, is_view, read_view, write_view
+from viewer.core.views.mark_list import is_below
+from viewer.core.views.mark_store import MarkStore
 from viewer.core.views.restoring import Restored, Restoring, open_view
 from viewer.core.views.standpoint import Standpoint
 from viewer.core.workspace.opening import open_sources
@@ -20,13 +25,25 @@ _MOST_NAMED = 3
 
 
 def remember(workspace: Workspace, standpoint: Standpoint, folder: Path) -> None:
-    """A view of all that is open, and one of each path that is on the timeline, as either may be opened next."""
+    """A view of all that is open, and one of each path that is on the timeline, as either may be opened next.
+
+    It holds no marks, as the next window to close would write over them. `MarkStore` keeps those.
+    """
     sources = [source for source in open_sources_of(workspace) if not source.demo]
     for some in dict.fromkeys([tuple(sources), *((source,) for source in sources)]):
-        view = Capture(workspace, standpoint, some).view
+        view = Capture(workspace, replace(standpoint, marks=[]), some).view
         if view.current:
             folder.mkdir(parents=True, exist_ok=True)
-            write_view(_file_for(some, folder), view, inputs=())
+            if (file := _file_for(some, folder)).exists():
+                _rescue_marks(file)
+            write_view(file, view, inputs=())
+
+
+def _rescue_marks(file: Path) -> None:
+    try:
+        MarkStore(file.parent).take_from_view(file)
+    except InputError:  # its marks can still be read by eye
+        file.replace(file.with_suffix(".damaged"))
 
 
 def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
@@ -44,10 +61,12 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
         return Restored(opened, remarks=[_(explained(error))])
     by_path = {str(source.path.resolve()): source for source in sources}
     by_id = {own.id: by_path[own.absolute_path] for own in view.inputs if own.absolute_path in by_path}
-    restoring = Restoring(view, by_id, opened)
+    restoring = Restoring(msgspec.structs.replace(view, marks=[]), by_id, opened)
     # A new capture in the old one's place has another clock, so only what goes by names still holds.
-    is_same_capture = view.current is None or view.current.run not in restoring.changed
-    restored = restoring.restored(others := restoring.unnamed_runs, keeps_times=is_same_capture)
+    restored = restoring.restored(others := restoring.unnamed_runs, keeps_times=restoring.has_same_clock)
+    marks = () if restoring.has_same_clock else MarkStore(folder).read()[0].values()
+    if any(is_below(mark, source.path) for mark in marks for source in sources):
+        restored.remarks.append(_("Timeline > All Stored Marks lists the marks of the earlier capture."))
     if others:
         names = units.listed([run.plan.path.name for run in others[-_MOST_NAMED:]], len(others))
         restored.remarks.append(_("Also in the folder: {runs}.").format(runs=_(names)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import astuple
 
 from viewer.core.analysis.efficiency.devices import Device
 from viewer.core.analysis.efficiency.rates import Givens
@@ -26,11 +27,10 @@ from viewer.core.views.format import (
     SavedView,
     is_view,
 )
-from viewer.core.views.inputs import sources_in
+from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
 from viewer.core.views.standpoint import Standpoint
-from viewer.core.workspace.alignment import Anchor, Start
+from viewer.core.workspace.alignment import Anchor, Occurrence, Start
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.fingerprint import fingerprint
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.opening import Opened, Portion, open_sources, read_portion
 from viewer.core.workspace.outline import RowKey
@@ -63,6 +63,8 @@ class Restored:
         for run, label in self.labels.items():
             workspace.rename(run, label)
         workspace.givens |= self.givens
+        if self.is_from_a_file:
+            workspace.view_remarks = tuple(self.remarks)
         if self.standpoint and self.opened.runs:
             workspace.align(self.anchor, self.moves_parts_apart)
 
@@ -89,10 +91,19 @@ class Restoring:
         self._runs: dict[int, Run] = {}
         self._read: list[Portion] = list(opened.portions)
         self._shown: list[Portion] = []
-        self.changed: set[int] = set()
+        self._changed_runs: set[int] = set()
+        self._changed_parts: set[tuple[int, str]] = set()
         for saved in sorted(view.runs, key=lambda saved: isinstance(saved.source, Predicted)):
             self._restore_run(saved)
-        self._compare_fingerprints()
+        self._remark_on_sweep_and_job()
+
+    @property
+    def has_same_clock(self) -> bool:
+        """Whether the part that the user stood on is still the capture that it was."""
+        current = self._view.current
+        return not current or not (
+            current.run in self._changed_runs or (current.run, current.part) in self._changed_parts
+        )
 
     @property
     def unnamed_runs(self) -> list[Run]:
@@ -113,7 +124,12 @@ class Restoring:
         portions = [*([self._portion_of(current)] if current else []), *self._shown]
         portions = portions or [own for own in self._read if own[0].run in runs] or list(map(read_portion, runs[:1]))
         opened = replace(self._opened, runs=list(dict.fromkeys(runs)), portions=list(dict.fromkeys(portions)))
-        return replace(self._result, opened=opened, standpoint=here, moves_parts_apart=view.alignment.moves_parts_apart)
+        anchor = self._result.anchor
+        if isinstance(anchor, Occurrence):
+            names = (name for portion in portions for analysed in portion for name in analysed.part.slices.name.values)
+            anchor = replace(anchor, name=naming.name_in_full(names, anchor.name))
+        apart = view.alignment.moves_parts_apart
+        return replace(self._result, opened=opened, standpoint=here, anchor=anchor, moves_parts_apart=apart)
 
     def _restore_run(self, saved: SavedRun) -> None:
         source = saved.source
@@ -126,21 +142,25 @@ class Restoring:
         for own in saved.parts:
             if analysed := self._part(PartRef(saved.id, own.name)):
                 self._restore_part(analysed, own)
+                if own.digest not in ("", run.digest_of_rank(run.plan_of(own.name))):
+                    self._changed_parts.add((saved.id, own.name))
+                    self._remark_on_change(run.plan.path)
 
     def _measured(self, number: int, saved: Measured) -> Run | None:
         source = self._sources.get(saved.input)
         if source is None:
             return None
-        alike = (run for run in self._opened.runs if run.source == source and run.plan.producer == saved.producer)
-        run = next((run for run in alike if naming.path_below_source(run) == saved.path), None)
+        run = run_named_by(saved, [run for run in self._opened.runs if run.source == source])
         if run is None:
-            self._result.remarks.append(_("{path} is missing.").format(path=source.path / saved.path))
+            self._result.remarks.append(
+                _("{path} is missing.").format(path=source.path / (saved.path or saved.first_rank))
+            )
             return None
         rate, cores = source.ticks_per_us or saved.ticks_per_us, source.cube_cores or saved.cube_cores
         if (rate, cores) != (source.ticks_per_us, source.cube_cores):
             run = Run(run.plan, replace(source, ticks_per_us=rate, cube_cores=cores))
-        if rate != saved.ticks_per_us or (saved.fingerprint and saved.fingerprint != run.take_fingerprint()):
-            self.changed.add(number)
+        if rate != saved.ticks_per_us or has_run_changed(saved, run):
+            self._changed_runs.add(number)
             self._remark_on_change(run.plan.path)
         return run
 
@@ -163,7 +183,8 @@ class Restoring:
         lanes, key_of = self._standpoint.lanes, {name: key for key, name in naming.lane_names(analysed)}
 
         def keys(names: list[SavedLane]) -> set[RowKey]:
-            return {key for name in names if (key := key_of.get((name.group, name.lane, name.twin)))}
+            found = (name if astuple(name) in key_of else naming.lane_in_full(analysed.part, name) for name in names)
+            return {key for name in found if (key := key_of.get(astuple(name)))}
 
         if saved.is_shown:
             self._shown.append(self._portion_of(analysed))
@@ -206,15 +227,17 @@ class Restoring:
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
         here.shows_chain = view.shows_chain
 
-    def _compare_fingerprints(self) -> None:
+    def _remark_on_sweep_and_job(self) -> None:
         view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job
-        if sweep is not None and view.sweep_fingerprint not in ("", fingerprint(map(Path, sweep.files))):
+        if sweep is not None and has_sweep_changed(view, sweep.files):
             self._remark_on_change(self._opened.sweep_sources[0].path)
-        if job and view.job_fingerprint not in ("", fingerprint(job.plan.files)):
+        if job and has_job_changed(view, Run(job.plan, job.source)):
             self._remark_on_change(job.plan.path)
 
     def _remark_on_change(self, path: Path) -> None:
-        self._result.remarks.append(_("{path} has changed since the view was saved.").format(path=path))
+        remark = _("{path} has changed since the view was saved.").format(path=path)
+        if remark not in self._result.remarks:
+            self._result.remarks.append(remark)
 
 
 def _forwards(stretch: TimeRange | None) -> TimeRange | None:

@@ -61,10 +61,19 @@ def entry_for_records(plan: PartPlan, is_thorough: bool) -> Path:
     return _entry((*plan.files, *(plan.summaries.files if plan.summaries else ())), "records", is_thorough, plan.name)
 
 
+def entry_for_file(file: Path, purpose: str) -> Path:
+    """Where a small fact about the file as it is now belongs. It outlasts an upgrade of npuscope."""
+    return _entry_of_version([file], purpose)
+
+
 def _entry(files: Sequence[Path], *settings: object) -> Path:
+    return _entry_of_version(files, _reader_version(), *settings)
+
+
+def _entry_of_version(files: Sequence[Path], *settings: object) -> Path:
     stats = [file.stat() for file in files]
     identities = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in stats]
-    key = repr((_reader_version(), settings, [file.resolve() for file in files], identities))
+    key = repr((settings, [file.resolve() for file in files], identities))
     return folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.trace"
 
 

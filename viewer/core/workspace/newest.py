@@ -32,7 +32,7 @@ def scan_for_newest(source: Source) -> Inventory:
     newest = _newest(source, runs)
     other_kinds = [note for note in runs[-1].notes if note.what == SEPARATE_RUN and note not in newest.notes]
     newest = replace(newest, notes=(*newest.notes, *other_kinds))
-    path = newest.path if len(runs) > 1 else inventory.path
+    path = newest.path if len(runs) > 1 or source.only_run else inventory.path
     return replace(inventory, path=path, runs=(newest,), sweep_files=())
 
 

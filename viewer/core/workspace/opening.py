@@ -89,10 +89,11 @@ def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], sou
 def read_portion(run: Run, name: str | None = None) -> Portion:
     """The portion with that part in it, or else the one that the run opens on."""
     expected = run.part_names
-    run.take_fingerprint()
     parts = run.read_first() if name is None or run.is_small else run.read_named(name)
     if name is not None and name not in (*expected, *run.part_names):
         raise run.no_such_part(name)
+    for plan in dict.fromkeys(run.plan_of(part.name) for part in parts):
+        run.take_digests(plan)
     return tuple(AnalysedPart(run, part).prepared() for part in parts)
 
 

@@ -11,9 +11,10 @@ from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
-from viewer.core.readers.plan import PartPlan, RunPlan
+from viewer.core.readers.plan import PartPlan as PartPlan  # the views know a rank by it
+from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace import cache
-from viewer.core.workspace.fingerprint import fingerprint
+from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.part_names import PartNames
 from viewer.core.workspace.source import Source
 
@@ -41,7 +42,7 @@ class Run:
         """What a `Target` knows it by. It outlasts renaming and reloading."""
         self.notes = (*source.notes, *plan.notes)
         """Those that belong to no one part."""
-        self.fingerprint = ""
+        self._digests: dict[Path, str] = {}
         self._names = PartNames(plan)
         self._outcomes: dict[PartPlan, _Outcome] = {}
 
@@ -65,10 +66,25 @@ class Run:
         """Of every part, read or not."""
         return tuple(str(file.resolve()) for file in self.plan.files)
 
-    def take_fingerprint(self) -> str:
-        """When it is first shown, as its files may change before a view of it is saved."""
-        self.fingerprint = self.fingerprint or fingerprint(self.plan.files)
-        return self.fingerprint
+    def take_digests(self, plan: PartPlan) -> None:
+        """Whenever a rank is read to be shown, as its files may change before it is marked or a view is saved."""
+        self._digests |= {file: file_digest(file, self.source.use_cache) for file in plan.files}
+
+    def has_digests(self, plan: PartPlan) -> bool:
+        return all(file in self._digests for file in plan.files)
+
+    def digest_of(self, file: Path) -> str:
+        """The file's digest as it was when last shown. For a file that never was, this reads it."""
+        return self._digests.get(file) or file_digest(file, self.source.use_cache)
+
+    def digest_of_rank(self, plan: PartPlan) -> str:
+        return joint_digest(map(self.digest_of, plan.data_files))
+
+    def whole_digest(self) -> str:
+        """The digest of every file of every rank. It reads all those that were never shown."""
+        return joint_digest(
+            f"{rank.name} {self.digest_of(file)}" for rank in self.plan.ranks for file in rank.all_files
+        )
 
     @cached_property
     def text_bytes(self) -> int:

@@ -35,6 +35,8 @@ class Workspace:
         self.givens: dict[str, Givens] = {}
         """By a run's key, so they outlast a reload."""
         self.unread: dict[Source, tuple[Path, ...]] = {}
+        self.view_remarks: tuple[str, ...] = ()
+        """On what was not as the saved view that is open had it."""
         self.alignment = Alignment()
         self._earlier_alignments: list[Alignment] = []
         self._usual_labels: dict[str, str] = {}
@@ -108,7 +110,7 @@ class Workspace:
 
     def close_all_runs(self) -> None:
         self.runs, self._shown, self._spare = [], [], []
-        self.lone_job, self.clusters = None, {}
+        self.lone_job, self.clusters, self.view_remarks = None, {}, ()
         self.alignment, self._earlier_alignments = Alignment(), []
         self.unread, self._given_labels, self._closed_files = {}, {}, set()
 

@@ -1,5 +1,6 @@
 """The timeline's picture, and what the mouse does to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
@@ -52,6 +53,7 @@ class TimelineCanvas(QWidget):
     def __init__(self, state: ViewState, scroll_bar: QScrollBar) -> None:
         super().__init__()
         self.rows = Rows()
+        self.label_of: Callable[[str], str] = str
         self._state, self._scroll_bar = state, scroll_bar
         self._drag: _Drag | None = None
         self._pointer_x: float | None = None
@@ -63,7 +65,9 @@ class TimelineCanvas(QWidget):
     def frame(self) -> Frame:
         viewport, lineup = self._state.viewport, self._state.lineup
         axis = Axis(viewport.begin_ns, viewport.end_ns, NAMES_PX, self.width() - NAMES_PX)
-        return Frame(lineup, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF())
+        return Frame(
+            lineup, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF(), self.label_of
+        )
 
     @property
     def pointer_time_ns(self) -> int | None:
@@ -104,7 +108,7 @@ class TimelineCanvas(QWidget):
             if not state.is_open:
                 return
             frame = self.frame()
-            paint_ruler(painter, frame, state.workspace.alignment.zero_in_words(state.current))
+            paint_ruler(painter, frame, self.label_of(state.workspace.alignment.zero_in_words(state.current)))
             lanes = LanePainter(painter, frame, state)
             with_names = event.region().intersects(self._names_rect())
             lanes.paint(True, with_names)
@@ -187,7 +191,7 @@ class TimelineCanvas(QWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if mark:
             menu.addAction(_("Edit the Text…"), lambda: self.mark_text_wanted.emit(mark))
-            menu.addAction(_("Remove the Mark"), lambda: self._state.viewport.remove_mark(mark))
+            menu.addAction(_("Remove the Mark"), lambda: self._state.viewport.remove_marks([mark]))
         elif row:
             pin = _("Unpin Lane") if row.key in rows.pinned_keys else _("Pin Lane")
             menu.addAction(pin, lambda: self.toggle(rows.pinned_keys, row))

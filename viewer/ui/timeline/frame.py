@@ -1,6 +1,6 @@
 """Where everything is in one picture of the timeline. Painting and hit testing both go through it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +51,8 @@ class Frame:
     height_px: int
     scroll_px: int
     pixel_ratio: float
+    label_of: Callable[[str], str] = str
+    """What is written for the name of a slice or a lane."""
 
     @property
     def scrolling_top_px(self) -> int:

@@ -64,7 +64,7 @@ class LanePainter:
         painter.setFont(self._bold)
         is_current = frame.rows.part_of(row) == self._state.current_place
         painter.setPen(QColor(self._theme.ink if is_current else self._theme.faint))
-        title = frame.rows.title_of(row)
+        title = frame.label_of(frame.rows.title_of(row))
         painter.drawText(QRect(18, top, self._axis.right_px, height - 2), _LEFT_CENTRE, title)
         if row.category and frame.rows.hides_findings(row):
             after_title = 30 + painter.fontMetrics().horizontalAdvance(title)
@@ -98,7 +98,7 @@ class LanePainter:
         painter.setFont(canvas_font(_THIN_NAME_PX) if is_thin else self._font)
         width = self._axis.left_px - 26 - (16 if row.category else 4)
         painter.setPen(QColor(self._theme.ink if row.tracks or row.counter else self._theme.faint))
-        title = painter.fontMetrics().elidedText(row.title, Qt.TextElideMode.ElideMiddle, width)
+        title = painter.fontMetrics().elidedText(self._frame.label_of(row.title), Qt.TextElideMode.ElideMiddle, width)
         # A low lane would cut the underscore off AIC_1. A thin one's would touch the name below.
         flags = _LEFT_CENTRE if is_thin else _LEFT_CENTRE | Qt.TextFlag.TextDontClip
         painter.drawText(QRect(26, top, width, height - 1), flags, title)

@@ -107,7 +107,7 @@ class TimelinePane(QStackedWidget):
         viewport = self.state.viewport
         if stretch := self._stretch_to_mark():
             if mark := viewport.mark_on(stretch):
-                viewport.remove_mark(mark)
+                viewport.remove_marks([mark])
             else:
                 viewport.put_mark(Mark(stretch))
             self.state.set_time_range(None)
@@ -128,7 +128,7 @@ class TimelinePane(QStackedWidget):
         label = _("What happens here? The text is kept with the view, and is listed in a report.")
         text, accepted = QInputDialog.getText(self, _("Mark"), label, text=mark.text)
         if accepted and self.state.is_open:
-            self.state.viewport.put_mark(Mark(mark.stretch, text.strip()))
+            self.state.viewport.put_mark(Mark(mark.stretch, text.strip()), instead_of=mark)
             self.state.set_time_range(None)
 
     def lane_choices(self) -> LaneChoices:

@@ -105,7 +105,7 @@ class TrackPainter:
         is_unfinished = self._slices.flags[runs.row] & int(SliceFlag.UNFINISHED) > 0
         keys, key_of_run = np.unique(2 * self._slices.name.ids[runs.row] + is_unfinished, return_inverse=True)
         texts = (self._slices.name.values[key // 2] + (" (unfinished)" if key % 2 else "") for key in keys.tolist())
-        names = Text(key_of_run, tuple(texts))
+        names = Text(key_of_run, tuple(map(self._frame.label_of, texts)))
         labelled, line = np.unique(runs.left // self._width, return_inverse=True)
         lefts, atlas = line * self._width + runs.left % self._width, atlas_for(self._height, self._frame.pixel_ratio)
         strips = atlas.strips(names, lefts, runs.width, runs.is_lit, self._width, theme().faint)

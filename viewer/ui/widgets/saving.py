@@ -33,6 +33,8 @@ class Saver:
     def __init__(self, jobs: Jobs, open_inputs: Callable[[], Inputs]) -> None:
         self._jobs, self._open_inputs = jobs, open_inputs
         self._last_folder = Path()
+        self.includes_private = False
+        """Whether reports, excerpts and saved views keep paths, source code and call stacks. It is never stored."""
 
     def save(
         self,

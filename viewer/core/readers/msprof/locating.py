@@ -35,7 +35,8 @@ from viewer.core.readers.plan import Contents, PartPlan, ReadOptions, SummaryPla
 from viewer.core.readers.reader import Claimed, Entry, Reader
 from viewer.core.readers.walking import entries_in, neighbours
 
-_OUTPUT_FOLDERS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output", "timeline", "summary")
+_PROFILER_OUTPUTS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output")
+_OUTPUT_FOLDERS = (*_PROFILER_OUTPUTS, "timeline", "summary")
 _USUAL_SUFFIX = re.compile(r"(?<=.)\.(csv|json|db)(\.gz)?$")
 _DEVICE_FOLDER = re.compile(r"device_(\d{1,4})")
 _PROFILERS_OWN_FOLDER = re.compile(rf"{'|'.join(_OUTPUT_FOLDERS)}|device_\d+|host")
@@ -302,6 +303,12 @@ def _profile_of(raw_folder: Path) -> Path | None:
 
 def _how_to_export(profile: Path) -> str:
     return Message("it holds only unparsed raw data; export it with: msprof --export=on --output={path}", path=profile)
+
+
+def is_profilers_own_folder(folder: Path) -> bool:
+    """Whether only a profiler gives a folder that name."""
+    is_of_a_device = folder.name in _OUTPUT_FOLDERS and _DEVICE_FOLDER.fullmatch(folder.parent.name)
+    return folder.name in _PROFILER_OUTPUTS or bool(is_of_a_device)
 
 
 def is_export_folder(folder: Path, claimed: Claimed[FileKind]) -> bool:

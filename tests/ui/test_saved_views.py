@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -139,7 +140,7 @@ def test_a_changed_input_and_a_missing_one_are_named(saved, ui):
         (lambda text: "", "it is damaged"),
         (lambda text: "[]", "not a saved view"),
         (lambda text: text.replace("0.25", "-1"), "$.runs[1].parts[0].what_if.selections[0].factor"),
-        (lambda text: text.replace("before", "b").replace("after", "a"), "what it shows is missing"),
+        (lambda text: re.sub(r'"(before|after|[0-9a-f]{24})"', '"a"', text), "what it shows is missing"),
     ],
 )
 def test_a_view_that_cannot_be_opened_says_why_and_closes_nothing(saved, ui, spoil, cause):

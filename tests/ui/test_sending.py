@@ -8,7 +8,7 @@ import pytest
 import viewer
 from tests.builders import span, write, write_job, write_json, write_kernels, write_one_case, write_rank
 from tests.ui.test_report import Report, report
-from tests.ui.test_saved_views import FIXTURES, dialogs, opened, write_runs
+from tests.ui.test_saved_views import EPOCH_US, FIXTURES, dialogs, opened, write_runs
 from viewer.core.demo.files import write_demo
 from viewer.core.workspace.marks import Mark
 from viewer.ui.timeline.labels import LabelAtlas, atlas_for
@@ -168,3 +168,10 @@ def test_pictures_and_reports_replace_their_like_but_no_capture(tmp_path, cli, c
     assert [cli(command, before, "-o", tmp_path / "out")[0] for _ in range(2)] == [0, 0]
     assert cli(command, before, "-o", after / "kernel_details.csv")[0] == 2
     assert len(viewer.load(after).part().tasks) == 4
+
+
+@pytest.mark.parametrize("command", ["report", "screenshot"])
+def test_they_show_and_name_the_newest_capture_of_a_folder(tmp_path, cli, command):
+    for name, start_us in (("a", EPOCH_US + 10**8), ("b", EPOCH_US)):
+        write_kernels(tmp_path / "runs" / name / "kernel_details.csv", ("Add", start_us, 10))
+    assert "it holds 2 runs; a is the one in view" in cli(command, tmp_path / "runs", "-o", tmp_path / "out")[2]

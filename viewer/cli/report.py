@@ -15,12 +15,14 @@ def run(arguments: Namespace) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with importing_qt():
         from viewer.ui.reporting import report_writer
-        from viewer.ui.unattended import go_to_what_matters, show_part, unattended_window
+        from viewer.ui.unattended import go_to_what_matters, show_part, unattended_window, which_run
     sources = sources_of(arguments)
     with showing_progress():
         with unattended_window(sources, _WINDOW_SIZE, "light", warn) as window:
             if not is_view(sources[0].path):
                 go_to_what_matters(window, arguments.part)
+                if len(sources) == 1 and (note := which_run(window, sources[0])):
+                    warn(note)
             elif arguments.part is not None:
                 show_part(window, arguments.part)
             if arguments.source_folder:

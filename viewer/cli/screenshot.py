@@ -7,17 +7,22 @@ from viewer.cli.display import importing_qt
 from viewer.cli.inputs import newest_run_in, sources_of
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.export.writer import write_bytes
+from viewer.core.views.format import is_view
 
 
 def run(arguments: Namespace) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with importing_qt():
-        from viewer.ui.unattended import select_task, show_part, unattended_window
+        from viewer.ui.unattended import select_task, show_newest, show_part, unattended_window, which_run
         from viewer.ui.widgets.saving import png_bytes
     sources = sources_of(arguments)
     if len(sources) == 1 and (arguments.part is not None or arguments.select is not None):
         sources = [newest_run_in(sources[0])]  # so that names and keys are those of the other commands
     with showing_progress(), unattended_window(sources, arguments.size, arguments.theme, warn) as window:
+        if len(sources) == 1 and not is_view(sources[0].path):
+            show_newest(window)
+            if note := which_run(window, sources[0]):
+                warn(note)
         if arguments.part is not None:
             show_part(window, arguments.part)
         if arguments.select is not None:

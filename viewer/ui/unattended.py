@@ -12,6 +12,7 @@ from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import N_, Message, language
 from viewer.core.views.remembering import open_as_left
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.newest import by_age
 from viewer.core.workspace.opening import Portion, part_named, read_portion
 from viewer.core.workspace.picks import Pick, Question
 from viewer.core.workspace.run import listed_names
@@ -63,6 +64,25 @@ def show_part(window: MainWindow, name: str) -> None:
         window.state.jobs.settle()
 
 
+def show_newest(window: MainWindow) -> None:
+    """Of the runs of one folder."""
+    runs = [run for run in window.state.workspace.runs if not run.failure]
+    if len(runs) > 1 and len({run.plan.producer for run in runs}) == 1:
+        newest = by_age(runs)[-1]
+        if newest is not window.state.current.run:
+            window.navigator.choose(newest)
+            window.state.jobs.settle()
+
+
+def which_run(window: MainWindow, source: Source) -> Message | None:
+    """A note that names the run in view, if the source holds others."""
+    state = window.state
+    if (count := sum(run.source == source for run in state.workspace.runs)) < 2 or not state.is_open:
+        return None
+    name = state.current.run.plan.path.name
+    return Message("{path}: it holds {count} runs; {run} is the one in view", path=source.path, count=count, run=name)
+
+
 def select_task(window: MainWindow, key: str, path: Path) -> None:
     state = window.state
     tasks = tasks_called(state.current.part, key).nonzero()[0].tolist() if state.is_open else []
@@ -81,7 +101,7 @@ def select_task(window: MainWindow, key: str, path: Path) -> None:
 def go_to_what_matters(window: MainWindow, part: str | None) -> None:
     """The last run, against the first; and in it the part that was asked for, or else its slowest rank."""
     state = window.state
-    runs = [run for run in state.workspace.runs if not run.failure]
+    runs = by_age([run for run in state.workspace.runs if not run.failure])
     if not runs:
         return
     window.navigator.choose(runs[-1])

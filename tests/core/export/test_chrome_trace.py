@@ -20,7 +20,7 @@ from viewer.core.workspace.what_if import WhatIf, open_prediction
 
 
 def excerpt_of(trace, range_ns, path):
-    assert write_range([(trace.analysed(), range_ns)], path, trace.files) == ()
+    assert write_range([(trace.analysed(), range_ns)], path, trace.files, include_private=True) == ()
     return viewer.load(path)
 
 

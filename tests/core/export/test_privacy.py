@@ -17,6 +17,8 @@ from viewer.core.workspace.privacy import without_folders
         ("torch/nn/module.py(9): f", "module.py(9): f"),
         ("at ../../alice/k.cpp:3 and ~/src/j.cpp:4", "at k.cpp:3 and j.cpp:4"),
         (r"C:\Users\Alice Smith\Program Files (x86)\sal.h:19", "sal.h:19"),
+        (r"C:\Program Files\include\vector", "vector"),
+        ("/Users/Alice Smith/run", "run"),
         (r"\\server\share\run", "run"),
         ("/Users/Alice Smith/my work/model.onnx was read", "model.onnx was read"),
         ("msprof --output=/sgl-workspace/exp/prof now", "msprof --output=prof now"),

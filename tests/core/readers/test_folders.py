@@ -140,6 +140,8 @@ def test_a_rank_that_left_only_a_copy_of_its_step_times(tmp_path, cli):
 def test_a_renamed_memory_table_is_read_or_named_truly(tmp_path, cli, name):
     header = "Name,Size(KB),Allocation Time(us),Release Time(us),Duration(us),Device Type"
     write(write_rank(tmp_path, 0).with_name(name), header, "aten::mm,2048,10,50,40,NPU:0")
+    totals = "Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB)", "PTA,10,2,4"
+    write(tmp_path / "ASCEND_PROFILER_OUTPUT/memory_record (2).csv", *totals)
     _status, out, error = cli("export", "memory", tmp_path, "-o", "/dev/stdout")
     assert "instead" not in error
     assert "aten::mm,2097152" in out if name.startswith("operator") else name in error

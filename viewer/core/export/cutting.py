@@ -41,7 +41,7 @@ class Cut:
         """A task that runs in the range keeps its other executions too, so that its times stay as they are."""
         slices, (begin_ns, end_ns) = part.slices, range_ns
         is_kept = (slices.start_ns < end_ns) & ((slices.end_ns > begin_ns) | (slices.start_ns >= begin_ns))
-        is_lost_frame = is_kept & (slices.task < 0) & slices.name.where(is_stack_frame) & (not with_stack_frames)
+        is_lost_frame = is_kept & slices.name.where(is_stack_frame) & (not with_stack_frames)
         is_kept &= ~is_lost_frame
         has_task = mask_of(slices.task[is_kept], len(part.tasks) + 1)  # NONE falls on the spare place
         has_task[NONE] = False

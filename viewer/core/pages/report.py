@@ -35,6 +35,7 @@ from viewer.core.tuner.ranking import ranking_of
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.marks import Mark
+from viewer.core.workspace.privacy import is_stack_frame
 from viewer.core.workspace.run import listed_names
 from viewer.core.workspace.source_files import SourceLine, excerpt_of
 
@@ -123,6 +124,8 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     yield from [faults, *speed] if analysed.report.findings else [*speed, faults]
     if contents.timeline:
         caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
+        if contents.redact and any(map(is_stack_frame, analysed.part.slices.name.values)):
+            caption = in_a_row(caption, _("The frames of call stacks are drawn without their names."))
         yield Section(_("Timeline"), [Figure(contents.timeline, caption, contents.legend)])
     if contents.marks:
         yield Section(_("Marks"), [_marks(contents.marks)])

@@ -67,14 +67,22 @@ def oldest_first(source: Source, runs: Sequence[RunPlan]) -> list[RunPlan] | Non
     return None
 
 
+def by_age(runs: Sequence[Run]) -> list[Run]:
+    """Open runs with the newest last, if they are captures of one kind from one folder; or else as they are."""
+    if len(runs) < 2 or len({(run.source, run.plan.producer) for run in runs}) > 1:
+        return list(runs)
+    run_of = {run.plan: run for run in runs}
+    return [run_of[plan] for plan in oldest_first(runs[0].source, list(run_of)) or run_of]
+
+
 def _newest(source: Source, runs: Sequence[RunPlan]) -> RunPlan:
     if len(runs) == 1:
         return runs[0]
-    by_age = oldest_first(source, runs)
-    *others, newest = by_age or runs
+    in_order = oldest_first(source, runs)
+    *others, newest = in_order or runs
     root = source.path.resolve()
     names = [os.path.relpath(run.path, root) for run in (newest, *others[::-1][:_MOST_NAMED])]
-    if by_age:
+    if in_order:
         template = N_("it holds {count} captures; the newest, {newest}, was read, and not {others}")
     else:
         template = N_("it holds {count} undated captures; the last by name, {newest}, was read, and not {others}")

@@ -11,9 +11,11 @@ _DATA = "so|o|om|json|csv|db|txt|log|gz|zip|tar|bin|pt|pth|ckpt|onnx|safetensors
 _NAME = r"""[^\s/\\"'`<>|;,:=()\[\]{}*]{1,255}"""
 _NAME_WITH_SPACES = r"""(?!\s)[^\n/\\"`<>|;:=*]{1,255}(?<!\s)"""
 _ROOT = r"(?<![\w./\\)\]>*-])(?:file://|~\w*|\.\.?|[A-Za-z]:|\\)?[/\\](?!/)"
+# Where nothing else shows a path to be one, a space ends it.
 _PATH = re.compile(
     rf"(?P<file>{_ROOT}(?:{_NAME_WITH_SPACES}[/\\]+){{0,40}}?{_NAME}\.(?:{_CODE}|{_DATA})(?![\w/\\]))"
     rf"|(?P<code>(?<![^\s\"'`<(\[=;,])(?:{_NAME}[/\\]){{1,40}}{_NAME}\.(?:{_CODE})(?![\w/\\]))"
+    rf"|(?P<home>(?<![\w./\\])(?:[A-Za-z]:\\|/home/|/Users/)(?:{_NAME_WITH_SPACES}[/\\]+){{1,40}}(?:{_NAME})?)"
     rf"|(?P<other>{_ROOT}(?:{_NAME}[/\\]+){{1,40}}(?:{_NAME})?)"
 )
 _USUAL_ROOT = re.compile(r"[^/]|/(home|Users|root|usr|opt|mnt|tmp|var|srv|etc|data\d*|work|workspace)/")

@@ -175,3 +175,13 @@ def test_they_show_and_name_the_newest_capture_of_a_folder(tmp_path, cli, comman
     for name, start_us in (("a", EPOCH_US + 10**8), ("b", EPOCH_US)):
         write_kernels(tmp_path / "runs" / name / "kernel_details.csv", ("Add", start_us, 10))
     assert "it holds 2 runs; a is the one in view" in cli(command, tmp_path / "runs", "-o", tmp_path / "out")[2]
+
+
+def test_a_report_of_a_relative_path_names_no_folder_above_the_run(tmp_path, cli, monkeypatch):
+    write_kernels(tmp_path / "alice/kernel_details.csv", ("Add", 0, 10))
+    monkeypatch.chdir(tmp_path)
+    assert (
+        report(cli, tmp_path, "alice/kernel_details.csv")["Load Notes"]
+        .split("Files read ")[1]
+        .startswith("kernel_details")
+    )

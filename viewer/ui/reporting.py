@@ -36,7 +36,7 @@ def report_writer(
     workspace, includes_private = state.workspace, state.saver.includes_private
     contents = ReportContents(title=workbench.title, cluster=workbench.summariser.cluster, sweep=workspace.sweep)
     contents.view_remarks = workspace.view_remarks
-    contents.redact = None if includes_private else Redactor(source.path for source in open_sources_of(workspace))
+    contents.redact = None if includes_private else Redactor([source.path for source in open_sources_of(workspace)])
     if state.is_open:
         contents.shown, contents.givens, contents.marks = state.shown, state.givens, state.viewport.marks
         contents.unread = state.workspace.unread.get(state.current.run.source, ())

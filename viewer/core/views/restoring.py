@@ -63,7 +63,7 @@ class Restored:
         for run, label in self.labels.items():
             workspace.rename(run, label)
         workspace.givens |= self.givens
-        if self.is_from_a_file:
+        if self.is_from_a_file or not workspace.runs:
             workspace.view_remarks = tuple(self.remarks)
         if self.standpoint and self.opened.runs:
             workspace.align(self.anchor, self.moves_parts_apart)

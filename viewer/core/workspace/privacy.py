@@ -1,7 +1,8 @@
 """Takes what is private out of text that is made to be sent: folders, user names and call stacks."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 import msgspec
@@ -80,15 +81,16 @@ def _is_private(value: object) -> bool:
 class Redactor:
     """Rewrites text about the runs at these paths: a path in a run begins at the run, and any other is cut down."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, paths: Sequence[Path]) -> None:
         places = list(dict.fromkeys(place for path in paths for place in (path.resolve(), path.absolute())))
         labels = [name for place in places for name in user_names_in(place) if _may_be_a_label(name, place, places)]
         self._aliases = {name: f"user{number}" for number, name in enumerate(dict.fromkeys(labels), 1)}
-        self._places = sorted((place for place in places if place.name), key=lambda place: -len(str(place)))
+        ways = [(f"{place.parent}{os.sep}", place.name) for place in (*places, *paths) if place.parent.name]
+        folders = (f"{re.escape(above)}(?={re.escape(name)})" for above, name in ways)
+        self._above_runs = re.compile(rf"(?<![\w./\\-])(?:{'|'.join(folders)})")
 
     def __call__(self, text: str) -> str:
-        for place in self._places:
-            text = text.replace(str(place), place.name)
+        text = self._above_runs.sub("", text)
         text = without_folders(text)
         for name, alias in self._aliases.items():
             text = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", alias, text)

@@ -97,7 +97,12 @@ def _compare_parser() -> _Parser:
     add("--step", action="append", default=[], type=_count, metavar="N", help="only this step; once, or once for each")
     add("--skip-steps", action="extend", default=[], type=_counts, metavar="N,N", help="leave out these steps")
     add("--warm-up", default=0, type=_count, metavar="N", help="leave out the first N steps of each run")
-    add("--fail-above", type=_percent, metavar="PERCENT", help="exit 1 if a run is over this much slower than the base")
+    add(
+        "--fail-above",
+        type=_percent,
+        metavar="PERCENT",
+        help="exit 1 if any part is over this much slower than the base's, 3 if one cannot be checked",
+    )
     _add_common(parser)
     return parser
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.part import Capture
+from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.evidence import and_more
 from viewer.core.pages.page import Page
@@ -74,9 +74,9 @@ def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:
             page.paragraph(faint(and_more(len(files) - _MOST_FILES)))
 
 
-def no_timings_page(capture: Capture) -> Page:
+def no_timings_page(part: Part) -> Page:
     page = Page()
     page.heading(_("No timings, so no timeline"))
-    if capture.how_to_record_timings:
-        page.sentences(_(capture.how_to_record_timings), _("The graph and the checks need none."))
+    if how_to_record := part.capture.how_to_record_timings:
+        page.sentences(_(how_to_record), "" if part.edges is None else _("The graph and the checks need none."))
     return page

@@ -197,7 +197,7 @@ class TimelinePane(QStackedWidget):
         self.keep_selection_in_view()
 
     def _explain_emptiness(self) -> None:
-        self._nothing.show_page(no_timings_page(self.state.current.part.capture))
+        self._nothing.show_page(no_timings_page(self.state.current.part))
 
     def _reveal(self) -> None:
         state, selection = self.state, self.state.selection

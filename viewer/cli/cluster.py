@@ -32,7 +32,7 @@ def export(arguments: Namespace) -> int:
 def _summarised(arguments: Namespace) -> tuple[Job, Cluster]:
     with showing_progress():
         job = Job.at(one_source_of(arguments))
-        cluster = job.cluster(Helpers(arguments.workers, arguments.scheduler))
+        cluster = job.cluster(Helpers(arguments.workers, arguments.scheduler, warn))
     for note in cluster.notes:
         warn(note.message_about(note.path))  # ranks name their files alike
     return job, cluster

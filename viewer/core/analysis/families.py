@@ -39,14 +39,18 @@ _CUBE_CORE, _CUBE_FAMILIES = "AIC", ("attention", "convolution", "matmul")
 
 
 def families(tasks: Tasks, types: Text) -> Text:
-    """By the type, except for a C++ template, whose arguments say what it does.
+    """By the type, except for a C++ template that computes, whose arguments say what it does.
 
     A task graph's names are its author's, such as `qk`. But all that a cube core can do is multiply matrices.
     """
     numbers, firsts = number_by_first_use(types.ids, tasks.name.ids, tasks.role, tasks.kind.ids)
     names = zip(tasks.name.take(firsts).tolist(), types.take(firsts).tolist(), strict=True)
-    telling = [name if "<" in name else type_in_name(op_type) for name, op_type in names]
-    by_name = map(cache(family_of), telling, tasks.role[firsts].tolist())
+    roles = tasks.role[firsts].tolist()
+    telling = [
+        name if "<" in name and role != Role.COMMUNICATION else type_in_name(op_type)
+        for (name, op_type), role in zip(names, roles, strict=True)
+    ]
+    by_name = map(cache(family_of), telling, roles)
     kinds = tasks.kind.take(firsts).tolist()
     return Text.of(
         "matmul" if kind == _CUBE_CORE and family not in _CUBE_FAMILIES else family

@@ -1,10 +1,11 @@
 """Names the slow ranks.
 
 A rank's *own* time is its computing and its free time. Waiting in a collective is neither, so a rank that is late only
-because it waited before has no more of it than its peers, and the blame stays at the root.
+because it waited before has no more of it than its peers, and the blame stays at the root. Kernels that
+its peers do not run are left out too: having more to do is not being slow.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,9 @@ from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.figures import Figure, Figures
 from viewer.core.cluster.matching import Matched
 from viewer.core.cluster.outliers import excess_ns, mean_of_known, outliers
-from viewer.core.model.arrays import Ints, groups, sum_by
+from viewer.core.cluster.work import extra_work
+from viewer.core.model.arrays import NONE, Floats, Ints, groups, sum_by
+from viewer.core.model.communication import Work
 
 _LEAST_SHARE, _LEAST_SHARE_ON_ONE_LOOK = 0.03, 0.06
 """Of a step. A single step says nothing of the usual spread, so it takes more."""
@@ -40,7 +43,11 @@ class SlowRank:
     """A member that does the same work in the usual time."""
 
 
-def slow_ranks(figures: Figures, matched: Matched, stage: Ints, is_whole: bool) -> list[SlowRank]:
+Works = Sequence[Work | None]
+"""By member."""
+
+
+def slow_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works, is_whole: bool) -> list[SlowRank]:
     """The costliest first. `is_whole` says that no rank of the job is absent."""
     count, is_matched = len(stage), matched.is_matched
     member, step = matched.member[is_matched], matched.rows.step[is_matched]
@@ -52,7 +59,7 @@ def slow_ranks(figures: Figures, matched: Matched, stage: Ints, is_whole: bool) 
     for peers, least_ns in _peers(figures, matched, stage):
         by_own_time = (
             slow
-            for slow in _by_own_time(figures, peers, least_ns)
+            for slow in _by_own_time(figures, works, peers, least_ns)
             if late_ns[slow.member] >= slow.excess_ns / 2 or is_unseen[slow.member]  # somebody did wait for it
         )
         by_link = _by_link(matched, peers, figures.step_counts, least_ns, is_whole)
@@ -61,14 +68,37 @@ def slow_ranks(figures: Figures, matched: Matched, stage: Ints, is_whole: bool) 
     return sorted(worst.values(), key=lambda slow: -slow.excess_ns)
 
 
-def fast_ranks(figures: Figures, matched: Matched, stage: Ints) -> dict[int, float]:
+def fast_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) -> dict[int, float]:
     """Those that are done well before most of their peers, each with its lead in a step."""
-    own_ns = figures.known_ns(Figure.COMPUTING) + figures.known_ns(Figure.FREE)
     return {
         int(peers[found.row]): found.excess_ns
         for peers, least_ns in _peers(figures, matched, stage)
-        for found in outliers(-own_ns[peers], least_ns)
+        for found in outliers(-np.add(*_for_the_same_work_ns(figures, works, peers)), least_ns)
     }
+
+
+def busier_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) -> dict[int, float]:
+    """Those that have notably more to compute than some peer, each with that time in a step."""
+    return {
+        member: extra_ns
+        for peers, least_ns in _peers(figures, matched, stage)
+        for member, extra_ns in zip(
+            peers.tolist(), extra_work([works[peer] for peer in peers])[0].tolist(), strict=True
+        )
+        if extra_ns > least_ns
+    }
+
+
+def _for_the_same_work_ns(figures: Figures, works: Works, peers: Ints) -> tuple[Floats, Floats]:
+    """Computing and free time by peer and step, less each one's extra kernels and the usual gap before each."""
+    computing_ns, free_ns = (figures.known_ns(figure)[peers] for figure in (Figure.COMPUTING, Figure.FREE))
+    peer_works = [works[peer] for peer in peers]
+    extra_ns, extra_kernels = extra_work(peer_works)
+    kernels = np.array([work.count.sum() if work else 0 for work in peer_works])
+    gaps_ns = figures.mean_ns(Figure.FREE)[peers][kernels > 0] / kernels[kernels > 0]
+    gap_ns = min(gaps_ns[~np.isnan(gaps_ns)], default=0)
+    is_step = (figures.steps != NONE) | (len(figures.steps) == 1)
+    return computing_ns - np.outer(extra_ns, is_step), free_ns - np.outer(extra_kernels * gap_ns, is_step)
 
 
 def _peers(figures: Figures, matched: Matched, stage: Ints) -> Iterator[tuple[Ints, float]]:
@@ -88,11 +118,10 @@ def _step_ns(figures: Figures, matched: Matched, peers: Ints) -> float:
     return float(np.ptp(ends_ns) / figures.step_counts[peers[0]]) if own.any() else np.inf
 
 
-def _by_own_time(figures: Figures, peers: Ints, least_ns: float) -> Iterator[SlowRank]:
+def _by_own_time(figures: Figures, works: Works, peers: Ints, least_ns: float) -> Iterator[SlowRank]:
     """A rank that lacks those figures is judged by how much less it waits."""
-    computing_ns, free_ns, waited_ns = (
-        figures.known_ns(own)[peers] for own in (Figure.COMPUTING, Figure.FREE, Figure.WAITED)
-    )
+    computing_ns, free_ns = _for_the_same_work_ns(figures, works, peers)
+    waited_ns = figures.known_ns(Figure.WAITED)[peers]
     own_ns, on_device_ns = computing_ns + free_ns, mean_of_known(excess_ns(computing_ns))
     for row, typical, over_ns in outliers(own_ns, least_ns):
         on_device = (on_device_ns[row] - on_device_ns[typical]) / over_ns
@@ -113,7 +142,7 @@ def _by_link(matched: Matched, peers: Ints, steps: Ints, least_ns: float, is_who
     """
     rows, moving_ns = matched.rows, matched.rows.transit_ns
     if is_whole and not (moving_ns > 0).any():
-        moving_ns = np.where(matched.is_matched, rows.duration_ns - matched.wait_ns, 0)
+        moving_ns = np.where(matched.is_matched & ~matched.is_rooted, rows.duration_ns - matched.wait_ns, 0)
     moving = np.flatnonzero(np.isin(matched.member, peers) & (rows.size_bytes > 0) & (moving_ns > 0))
     for _, places in groups(rows.link.ids[moving]):
         own = moving[places]

@@ -1,4 +1,4 @@
-"""Estimates how far apart the ranks' clocks are. The members of a collective end together."""
+"""Estimates how far apart the ranks' clocks are. It goes by the collectives whose members end together."""
 
 from dataclasses import dataclass
 

@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.cluster.blame import Cause, SlowRank, slow_ranks
+from viewer.core.cluster.blame import Cause, SlowRank, Works, busier_ranks, fast_ranks, slow_ranks
 from viewer.core.cluster.figures import Figure, Figures, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
 from viewer.core.cluster.roles import places_by_role, stages_of
+from viewer.core.cluster.waits import Waits, waits_of
 from viewer.core.messages import N_
-from viewer.core.model.arrays import Ints, groups
+from viewer.core.model.arrays import NONE, Ints, groups
 from viewer.core.model.columns import concat_rows
 from viewer.core.model.communication import Collectives, RankRecord
 from viewer.core.model.notes import Note
@@ -25,6 +27,12 @@ from viewer.core.progress import report
 _CLOCK_ERROR_NS = 100_000
 
 
+class Peer(NamedTuple):
+    rank: int | None
+    number: int
+    """Within its group, where the rank is unknown. NONE if this is too."""
+
+
 @dataclass(frozen=True, eq=False)
 class Cluster:
     """A *member* is a place in `records`, which are in rank order."""
@@ -32,6 +40,7 @@ class Cluster:
     records: Sequence[RankRecord]
     """Their collectives are in `matched`."""
     matched: Matched
+    waits: Waits
     figures: Figures
     stage: Ints
     slow: Sequence[SlowRank]
@@ -55,6 +64,14 @@ class Cluster:
         known = np.flatnonzero(~np.isnan(computing_ns))
         return {stage: float(computing_ns[known[own]].mean()) for stage, own in groups(self.stage[known])}
 
+    @property
+    def fast(self) -> dict[int, float]:
+        return fast_ranks(self.figures, self.matched, self.stage, _works(self.records))
+
+    @property
+    def busier(self) -> dict[int, float]:
+        return busier_ranks(self.figures, self.matched, self.stage, _works(self.records))
+
     def member_named(self, name: str) -> int | None:
         return next((member for member, record in enumerate(self.records) if record.name == name), None)
 
@@ -75,16 +92,25 @@ class Cluster:
     def peer_rank(self, row: int) -> int | None:
         return self.numbering.rank_of(self.matched.rows.group[row], int(self.matched.rows.peer[row]))
 
-    def longest_wait_for_absent(self) -> tuple[int, float] | None:
+    def absent_peer(self, row: int) -> Peer:
+        """Whom a row that waits for an absent member waits for."""
+        number = int(self.waits.absent_peer[row])
+        rank = self.numbering.rank_of(self.matched.rows.group[row], number) if number >= 0 else None
+        return Peer(rank, NONE if rank is not None else number)
+
+    def longest_wait_for_absent(self) -> tuple[Peer, float] | None:
         """The absent rank that is waited for longest, and the mean time in a step of those known to wait for it."""
-        rows, absent = self.matched.rows, set(self.absent)
-        waits: dict[int, Counter[int]] = {}
-        for row in np.flatnonzero(rows.peer >= 0).tolist() if absent else ():
-            if (rank := self.peer_rank(row)) is not None and rank in absent:
-                waits.setdefault(rank, Counter())[int(self.matched.member[row])] += int(rows.peer_wait_ns[row])
+        present = {record.rank for record in self.records} - {None}
+        waits: dict[Peer, Counter[int]] = {}
+        for row in np.flatnonzero(self.waits.is_for_absent).tolist():
+            if (peer := self.absent_peer(row)).rank not in present:
+                waits.setdefault(peer, Counter())[int(self.matched.member[row])] += int(self.waits.culprit_ns[row])
+        if len(waits) > 1:  # of a large job, only a few ranks' timelines were read, and only those name a peer
+            waits.pop(Peer(None, NONE), None)
         steps = self.figures.step_counts
         means_ns = {
-            rank: float(np.mean([ns / steps[member] for member, ns in own.items()])) for rank, own in waits.items()
+            peer: float(np.mean([ns / steps[member] for member, ns in by_member.items()]))
+            for peer, by_member in waits.items()
         }
         return max(means_ns.items(), key=lambda entry: entry[1], default=None)
 
@@ -100,10 +126,14 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
         replace(own, communication=replace(own.communication, collectives=Collectives.none())) for own in records
     ]
     report(N_("Looking for slow ranks"))
-    figures, stage, numbering = figures_of(records, matched), stages_of(records, matched), Numbering(records)
+    stage, numbering = stages_of(records, matched), Numbering(records)
     links, unplaced = numbering.links()
     absent = numbering.absent(links)
-    slow = slow_ranks(figures, matched, stage, is_whole=not absent)
-    return Cluster(
-        records, matched, figures, stage, slow, numbering, links, unplaced, absent, notes, places_by_role(records)
-    )
+    waits = waits_of(matched, records, numbering, absent)
+    figures, roles = figures_of(records, matched, waits), places_by_role(records)
+    slow = slow_ranks(figures, matched, stage, _works(records), is_whole=not absent)
+    return Cluster(records, matched, waits, figures, stage, slow, numbering, links, unplaced, absent, notes, roles)
+
+
+def _works(records: Sequence[RankRecord]) -> Works:
+    return [record.work for record in records]

@@ -7,8 +7,9 @@ from enum import Enum
 import numpy as np
 
 from viewer.core.cluster.matching import Matched
+from viewer.core.cluster.waits import Waits
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, sum_by
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, mask_of, sum_by
 from viewer.core.model.communication import RankRecord
 
 
@@ -51,7 +52,7 @@ class Figures:
         return np.where(total_ns >= 0, total_ns / self.step_counts, np.nan)
 
 
-def figures_of(records: Sequence[RankRecord], matched: Matched) -> Figures:
+def figures_of(records: Sequence[RankRecord], matched: Matched, waits: Waits) -> Figures:
     timed = [(member, record.steps) for member, record in enumerate(records) if record.steps]
     steps = distinct(np.concatenate([distinct(matched.rows.step), *(own.step for _, own in timed)]))
     shape = len(records), len(steps)
@@ -64,7 +65,17 @@ def figures_of(records: Sequence[RankRecord], matched: Matched) -> Figures:
             by_step_ns[figure][member, place] = sum_by(place, times_ns, len(steps))[place]
             by_step_ns[figure][member, place[times_ns < 0]] = NONE
     cell = matched.member.astype(np.int64) * len(steps) + np.searchsorted(steps, matched.rows.step)
-    by_step_ns[Figure.WAITED] = sum_by(cell, matched.wait_ns, has_step.size).reshape(shape)
-    by_step_ns[Figure.CAUSED] = sum_by(cell[matched.last], matched.wait_ns, has_step.size).reshape(shape)
+    by_step_ns[Figure.WAITED] = sum_by(cell, waits.wait_ns, has_step.size).reshape(shape)
+    caused_ns = matched.wait_ns * ~waits.is_for_absent
+    by_step_ns[Figure.CAUSED] = sum_by(cell[matched.last], caused_ns, has_step.size).reshape(shape)
+    communicates = mask_of(matched.member, len(records))
+    for figure, tells in ((Figure.WAITED, waits.is_seen), (Figure.CAUSED, matched.is_matched)):
+        by_step_ns[figure][communicates & ~mask_of(matched.member[tells], len(records))] = NONE
+    # The profiler counts a wait inside a kernel as computing.
+    computing_ns, exposed_ns = by_step_ns[Figure.COMPUTING], by_step_ns[Figure.EXPOSED]
+    in_kernels_ns = sum_by(cell, waits.wait_ns * matched.rows.is_in_kernel, has_step.size).reshape(shape)
+    in_kernels_ns = np.minimum(in_kernels_ns, computing_ns.clip(min=0))
+    computing_ns -= in_kernels_ns
+    exposed_ns += in_kernels_ns * (exposed_ns >= 0)
     has_step |= (np.bincount(cell, minlength=has_step.size).reshape(shape) > 0) & ~has_step.any(axis=1, keepdims=True)
     return Figures(steps, has_step, by_step_ns)

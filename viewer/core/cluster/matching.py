@@ -9,7 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.cluster.aligning import align
 from viewer.core.cluster.clocks import Clocks, clocks_of
+from viewer.core.cluster.kinds import is_rooted, kinds_of
 from viewer.core.model.arrays import NEVER, NONE, Flags, Floats, Ints, max_by, min_by, sum_by, turns
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives
@@ -28,6 +30,10 @@ class Matched:
     key: Ints
     """Shared by the rows of one collective."""
     clocks: Clocks
+    is_rooted: Flags
+    shifted: tuple[int, ...]
+    unaligned: tuple[int, ...]
+    """As in `Alignment`."""
 
     @cached_property
     def member_count(self) -> Ints:
@@ -50,13 +56,19 @@ class Matched:
 
     @cached_property
     def wait_ns(self) -> Ints:
-        return self.rows.duration_ns - self.rows.duration_ns[self.last]
+        """For the members that are present. One may end a rooted collective later without having come earlier."""
+        longer_ns: Ints = self.rows.duration_ns - self.rows.duration_ns[self.last]
+        start_ns, reference = (
+            self.rows.start_ns - self.clocks.offset_ns[self.member],
+            self.clocks.reference[self.member],
+        )
+        earlier_ns = (start_ns[self.last] - start_ns).clip(0, longer_ns)
+        return np.where(self.is_rooted & (reference == reference[self.last]), earlier_ns, longer_ns)
 
     @cached_property
     def late_ns(self) -> Ints:
         """How long after the first member it arrived."""
-        longest_ns = max_by(self.key, self.rows.duration_ns, int(self.key.max(initial=0)) + 1)
-        return longest_ns[self.key] - self.rows.duration_ns
+        return max_by(self.key, self.wait_ns, int(self.key.max(initial=0)) + 1)[self.key] - self.wait_ns
 
 
 def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: bool) -> Matched:
@@ -68,12 +80,17 @@ def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: boo
         key = number_by_first_use(key, np.where(repeats, rows.step, NONE))[0]
         key = number_by_first_use(key, _turns(key, member))[0]
 
-    end_ns = rows.start_ns + rows.duration_ns
-    is_doubtful = rows.is_pair & (_members_of_groups(rows.group, member)[rows.group.ids] > 2)
+    kind, end_ns = kinds_of(rows.name), rows.start_ns + rows.duration_ns
+    alignment, rooted = align(rows, kind, member, key), is_rooted(kind)
+    key = alignment.key
+
+    def clocks(among: Flags) -> Clocks:
+        return clocks_of(member_count, member[among], key[among], end_ns[among])
+
+    is_doubtful = rows.is_pair & (members_of_groups(rows.group, member)[rows.group.ids] > 2)
     if is_doubtful.any():
-        sure = clocks_of(member_count, member[~is_doubtful], key[~is_doubtful], end_ns[~is_doubtful])
-        key = _pairs_by_their_ends(key, is_doubtful, rows.group.ids, member, end_ns, sure)
-    return Matched(rows, member, key, clocks_of(member_count, member, key, end_ns))
+        key = _pairs_by_their_ends(key, is_doubtful, rows.group.ids, member, end_ns, clocks(~is_doubtful & ~rooted))
+    return Matched(rows, member, key, clocks(~rooted), rooted, alignment.shifted, alignment.unaligned)
 
 
 def _with_groups_guessed(group: Text, name: Text) -> Text:
@@ -93,7 +110,7 @@ def _turns(key: Ints, member: Ints) -> Ints:
     return turns(number_by_first_use(key, member)[0])
 
 
-def _members_of_groups(group: Text, member: Ints) -> Ints:
+def members_of_groups(group: Text, member: Ints) -> Ints:
     return np.bincount(group.ids[number_by_first_use(group.ids, member)[1]], minlength=len(group.values))
 
 

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from viewer.core.model.arrays import NONE, groups
+import numpy as np
+
+from viewer.core.model.arrays import NONE, groups, max_by
 from viewer.core.model.communication import Group, RankRecord
 
 _MOST_RANKS = 1 << 20
@@ -31,8 +33,14 @@ class Numbering:
         self._records = records
         self.groups: dict[str, Group] = {own.id: own for record in records for own in record.communication.groups}
         self._present: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        self._least_sizes: Counter[str] = Counter()
         for record in records:
             traffic = record.communication.traffic
+            highest = max_by(
+                traffic.group.ids, np.maximum(traffic.source, traffic.target), len(traffic.group.values), NONE
+            )
+            for name, size in zip(traffic.group.values, (highest + 1).tolist(), strict=True):
+                self._least_sizes[name] = max(self._least_sizes[name], size if size > 1 else 0)
             for number, rows in groups(traffic.group.ids) if record.rank is not None else ():
                 ((own, _count),) = Counter(traffic.source[rows].tolist()).most_common(1)
                 self._present[traffic.group.values[number]][own] = record.rank or 0
@@ -45,6 +53,12 @@ class Numbering:
             return ranks[number] if 0 <= number < len(ranks) else None
         known = self._present.get(group, {})
         return known.get(number, number if self._is_plain.get(group) and self._spans_the_job(known) else None)
+
+    def size_of(self, group: str) -> int:
+        """By the metadata, or else by the highest number that a member has traffic with. 0 if neither says."""
+        if group in self.groups:
+            return len(self.groups[group].ranks)
+        return self._least_sizes["" if group.startswith("…") else group]
 
     def _spans_the_job(self, known: dict[int, int]) -> bool:
         return len(known) == len(self._records)

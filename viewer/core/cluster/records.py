@@ -4,30 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.families import family_of
+from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.overlap import overlap_by_step, overlap_of
-from viewer.core.model.arrays import NONE, Ints, find_in_turn, gather
-from viewer.core.model.columns import Text
-from viewer.core.model.communication import Collectives, Communication, RankRecord, StepTimes
+from viewer.core.model.arrays import NONE, Flags, Ints, find_in_turn, gather, sum_by
+from viewer.core.model.columns import Text, concat_rows, take_rows
+from viewer.core.model.communication import IN_KERNELS, Collectives, Communication, RankRecord, StepTimes, Work
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 
 
 def record_of(part: Part, rank: int | None) -> RankRecord:
-    return RankRecord(part.name, rank, _step_times(part), communication_of(part))
+    return RankRecord(part.name, rank, _step_times(part), communication_of(part), work=_work(part))
 
 
 def collective_tasks(part: Part) -> Ints:
-    """In start order."""
-    tasks = np.flatnonzero(part.tasks.is_work & (part.tasks.role == Role.COMMUNICATION))
+    """In start order. Among them are the kernels that communicate, unless that is listed as a collective too."""
+    is_collective = part.tasks.is_work & (part.tasks.role == Role.COMMUNICATION)
+    tasks = np.flatnonzero(is_collective | _communicating_kernels(part)[0])
     return tasks[np.argsort(part.tasks.start_ns[tasks], kind="stable")]
 
 
 def communication_of(part: Part) -> Communication:
     """With a row for each of `collective_tasks`."""
     known, tasks, rows = part.tables.get(Communication) or Communication(), part.tasks, collective_tasks(part)
+    is_kernel, is_inside = (flags[rows] for flags in _communicating_kernels(part))
     collectives = replace(
         Collectives.timed(_names(part, rows), tasks.start_ns[rows], tasks.duration_ns[rows]),
+        group=Text(is_kernel.astype(np.int32), ("", IN_KERNELS)),
         ran_before=_ran_before(part, rows),
+        is_in_kernel=is_kernel | is_inside,
     )
     if part.kernels:
         collectives = replace(collectives, step=part.kernels.step[rows].astype(np.int32))
@@ -35,15 +42,21 @@ def communication_of(part: Part) -> Communication:
 
 
 def combined(summary: RankRecord, of_part: RankRecord) -> RankRecord:
-    """The summaries' figures win, so that all ranks' are of one kind."""
+    """The summaries' figures win, so that all ranks' are of one kind. They lack the kernels that communicate."""
     first, second = summary.communication, of_part.communication
+    collectives = second.collectives
+    if first.collectives:
+        kernels = take_rows(collectives, collectives.group.equals(IN_KERNELS))
+        collectives = concat_rows([_filled_in(first.collectives, collectives), kernels])
+        collectives = take_rows(collectives, np.argsort(collectives.start_ns, kind="stable"))
     communication = replace(
         first,
-        collectives=_filled_in(first.collectives, second.collectives) if first.collectives else second.collectives,
+        collectives=collectives,
         traffic=first.traffic or second.traffic,
+        communicating_types=second.communicating_types,
     )
     rank = summary.rank if of_part.rank is None else of_part.rank
-    return RankRecord(of_part.name, rank, summary.steps or of_part.steps, communication, summary.stage)
+    return RankRecord(of_part.name, rank, summary.steps or of_part.steps, communication, summary.stage, of_part.work)
 
 
 def tasks_of_rows(part: Part, rows: Collectives) -> Ints:
@@ -53,9 +66,47 @@ def tasks_of_rows(part: Part, rows: Collectives) -> Ints:
 
 
 def _names(part: Part, tasks: Ints) -> Text:
-    """NCCL's are C++ signatures."""
-    known = part.tables.get(Communication)
-    return (part.tasks.op_type if known and known.goes_by_order else part.tasks.name).take(tasks).compact()
+    """NCCL's are C++ signatures, and a kernel's may differ from rank to rank."""
+    known, types = part.tables.get(Communication), part.tasks.op_type.take(tasks).compact()
+    if known and known.goes_by_order:
+        return types
+    is_kernel = part.tasks.role[tasks] == Role.COMPUTE
+    return part.tasks.name.take(tasks).compact().with_rows(is_kernel, types.take(is_kernel))
+
+
+def _communicating_kernels(part: Part) -> tuple[Flags, Flags]:
+    """By task: the kernels that stand for their own communication, and the collectives that stand for a kernel's.
+
+    Some versions list the communication of a fused matmul as a collective, which then starts while the kernel runs.
+    """
+    tasks, known = part.tasks, part.tables.get(Communication)
+    is_kernel, is_inside = np.zeros((2, len(tasks)), np.bool_)
+    for op_type in known.communicating_types if known else ():
+        kernels = np.flatnonzero(tasks.is_work & tasks.op_type.equals(op_type))
+        running = Intervals.union(tasks.start_ns[kernels], tasks.end_ns[kernels])
+        collectives = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMMUNICATION))
+        inside = collectives[running.between(tasks.start_ns[collectives], tasks.start_ns[collectives] + 1) > 0]
+        if family_of(op_type) == "matmul" and 2 * len(inside) > len(kernels):
+            is_inside[inside] = True
+        else:
+            is_kernel[kernels] = True
+    return is_kernel, is_inside
+
+
+def _work(part: Part) -> Work | None:
+    """Medians over the steps, so that a step that the capture cut into does not count."""
+    tasks = part.tasks
+    rows = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMPUTE))
+    if part.kernels is None or not len(rows):
+        return None
+    rows = rows[part.kernels.step[rows] >= 0] if (part.kernels.step[rows] >= 0).any() else rows
+    types, (step, firsts) = tasks.op_type.take(rows).compact(), number_by_first_use(part.kernels.step[rows])
+    cell, shape = types.ids.astype(np.int64) * len(firsts) + step, (len(types.values), len(firsts))
+    count, time_ns = (
+        np.sort(sum_by(cell, column, shape[0] * shape[1]).reshape(shape))[:, len(firsts) // 2]
+        for column in (np.ones(len(rows), np.int64), tasks.busy_ns[rows])
+    )
+    return take_rows(Work(Text(np.arange(len(count)), types.values), count, time_ns), count > 0)
 
 
 def _twins(names: Text, others: Text) -> Ints:
@@ -88,6 +139,7 @@ def _ran_before(part: Part, collectives: Ints) -> Text:
 def _filled_in(own: Collectives, other: Collectives) -> Collectives:
     """What it does not know is taken from the other's rows."""
     twin = _twins(own.name, other.name)
+    other_transfer_ns = gather(other.transfer_ns, twin, NONE)  # a timeline has all planes, and a summary only the main
 
     def number(known: Ints, otherwise: Ints) -> Ints:
         return np.where(known >= 0, known, gather(otherwise, twin, NONE))
@@ -100,7 +152,9 @@ def _filled_in(own: Collectives, other: Collectives) -> Collectives:
         link=own.link.or_else(other.link.gather(twin)),
         size_bytes=number(own.size_bytes, other.size_bytes),
         transit_ns=number(own.transit_ns, other.transit_ns),
+        transfer_ns=np.where(other_transfer_ns >= 0, other_transfer_ns, own.transfer_ns),
         peer=number(own.peer, other.peer),
         peer_wait_ns=number(own.peer_wait_ns, other.peer_wait_ns),
         ran_before=own.ran_before.or_else(other.ran_before.gather(twin)),
+        is_in_kernel=own.is_in_kernel | gather(other.is_in_kernel, twin, False),
     )

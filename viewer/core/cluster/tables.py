@@ -14,8 +14,10 @@ def collectives_table(cluster: Cluster, rows: Ints) -> pa.Table:
     """A row per collective per member. What needs another member is empty for one that is not matched."""
     matched, names = cluster.matched, Text.of(record.name for record in cluster.records)
     own, last, is_matched = take_rows(matched.rows, rows), matched.last[rows], matched.is_matched[rows]
-    transfer_ns = own.duration_ns - matched.wait_ns[rows]
-    moving_ns = np.where(own.transit_ns > 0, own.transit_ns, np.where(is_matched, transfer_ns, 0))
+    waits = take_rows(cluster.waits, rows)
+    transfer_ns, has_split = own.duration_ns - waits.wait_ns, is_matched | waits.is_known
+    moving_ns = np.where(own.transit_ns > 0, own.transit_ns, np.where(has_split, transfer_ns, 0))
+    came_last = is_matched & ~waits.is_for_absent
     peer, firsts = number_rows(own.group.ids, own.peer)
     peer_ranks = [
         cluster.peer_rank(row) if own_peer >= 0 else None
@@ -34,15 +36,15 @@ def collectives_table(cluster: Cluster, rows: Ints) -> pa.Table:
             "members": matched.member_count[rows],
             "start_ns": own.start_ns,
             "duration_ns": own.duration_ns,
-            "wait_ns": arrow.ids(np.where(is_matched, matched.wait_ns[rows], NONE)),
-            "transfer_ns": arrow.ids(np.where(is_matched, transfer_ns, NONE)),
+            "wait_ns": arrow.ids(np.where(has_split, waits.wait_ns, NONE)),
+            "transfer_ns": arrow.ids(np.where(has_split, transfer_ns, NONE)),
             "bytes": arrow.ids(own.size_bytes),
             "gb_per_s": arrow.floats(
                 np.where((own.size_bytes > 0) & (moving_ns > 0), own.size_bytes / moving_ns.clip(min=1), np.nan)
             ),
             "link": arrow.text(own.link),
-            "last_arriver": arrow.text(names.gather(np.where(is_matched, matched.member[last], NONE))),
-            "ran_before": arrow.text(matched.rows.ran_before.gather(np.where(is_matched, last, NONE))),
+            "last_arriver": arrow.text(names.gather(np.where(came_last, matched.member[last], NONE))),
+            "ran_before": arrow.text(matched.rows.ran_before.gather(np.where(came_last, last, NONE))),
             "peer_in_group": arrow.ids(own.peer),
             "peer_rank": pa.array(peer_ranks, pa.int64()).take(peer),
             "peer_wait_ns": arrow.ids(own.peer_wait_ns),
@@ -55,7 +57,7 @@ def longest_waits(cluster: Cluster) -> Ints:
     matched = cluster.matched
     rows = np.flatnonzero(matched.late_ns == 0)
     rows = rows[np.unique(matched.key[rows], return_index=True)[1]]
-    return rows[np.lexsort((-matched.rows.duration_ns[rows], -matched.wait_ns[rows]))]
+    return rows[np.lexsort((-matched.rows.duration_ns[rows], -cluster.waits.wait_ns[rows]))]
 
 
 def ranks_table(cluster: Cluster, by_step: Figure) -> pa.Table:

@@ -39,6 +39,10 @@ def cluster_document(cluster: Cluster) -> dict[str, Any]:
             {"part": cluster.records[slow.member].name, "cause": str(slow.cause), "excess_ns": slow.excess_ns}
             for slow in cluster.slow
         ],
+        "more_work": [
+            {"part": cluster.records[member].name, "extra_ns": round(extra_ns)}
+            for member, extra_ns in cluster.busier.items()
+        ],
         "absent": list(cluster.absent),
         "verdict": str(cluster_verdict(cluster)),
         "cautions": list(cautions(cluster)),

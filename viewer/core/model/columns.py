@@ -69,6 +69,13 @@ class Text:
     def replaced(self, rows: Flags, value: str) -> Text:
         return Text.concat([self, Text.of([value])]).take(np.where(rows, len(self), np.arange(len(self))))
 
+    def with_rows(self, rows: Flags, values: Text) -> Text:
+        """This column, with `values` in these rows, one for each."""
+        if not len(values):
+            return self
+        places = np.where(rows, len(self) + np.cumsum(rows) - 1, np.arange(len(self)))
+        return Text.concat([self, values]).take(places).compact()
+
     def gather(self, rows: Ints) -> Text:
         """Like `take`, with the empty string where the row is NONE."""
         return Text.concat([self, Text.of([""])]).take(rows)

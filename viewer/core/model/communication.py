@@ -9,6 +9,9 @@ import numpy as np
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows
 from viewer.core.model.columns import Text
 
+IN_KERNELS = "(in kernels)"
+"""The group of a kernel that communicates. No file names its true one."""
+
 
 @dataclass(frozen=True, eq=False)
 class Collectives:
@@ -26,11 +29,15 @@ class Collectives:
     size_bytes: Ints
     transit_ns: Ints
     """Summed over links, which may work at once."""
+    transfer_ns: Ints
+    """The part of its duration that is no wait, by this rank's record alone."""
     peer: Ints
     """The member that it waited for longest, numbered within the group."""
     peer_wait_ns: Ints
     ran_before: Text
     """The compute task that ended last before it."""
+    is_in_kernel: Flags
+    """It is, or runs inside, a kernel that communicates. The profiler counts its time as computing."""
 
     @staticmethod
     def timed(name: Text, start_ns: Ints, duration_ns: Ints) -> Collectives:
@@ -46,9 +53,11 @@ class Collectives:
             link=no_text,
             size_bytes=no_number,
             transit_ns=no_number,
+            transfer_ns=no_number,
             peer=no_number,
             peer_wait_ns=no_number,
             ran_before=no_text,
+            is_in_kernel=np.broadcast_to(False, len(name)),
         )
 
     @staticmethod
@@ -94,6 +103,11 @@ class Communication:
     world_size: int = 0
     goes_by_order: bool = False
     """Names do not tell one collective from the next, as with NCCL."""
+    communicating_types: tuple[str, ...] = ()
+    """The types of the compute kernels that exchange data with other ranks, and so wait for them."""
+    is_pytorch: bool = False
+    alignment_bytes: int = 1
+    """The library is slower with sizes that are no multiple of this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +125,15 @@ class StepTimes:
 
 
 @dataclass(frozen=True, eq=False)
+class Work:
+    """What a rank computes in its usual step: one row per operator type."""
+
+    op_type: Text
+    count: Ints
+    time_ns: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class RankRecord:
     """All that a cluster needs of one rank. It is small, whatever the size of the rank's profile."""
 
@@ -120,3 +143,5 @@ class RankRecord:
     communication: Communication
     stage: int | None = None
     """Of the pipeline, where the profile says."""
+    work: Work | None = None
+    """None where only summaries were read."""

@@ -34,10 +34,11 @@ def collective_page(cluster: Cluster, row: int, run: Run | None) -> Page:
 def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) -> None:
     matched, (own,) = cluster.matched, collectives_table(cluster, np.array([row])).to_pylist()
     last = own["last_arriver"] and _part_link(own["last_arriver"], run)
+    is_divided, wait_ns = own["wait_ns"] is not None, cluster.waits.wait_ns
     page.values(
         [
-            (_("Wait"), _("unknown: no other member is open") if last is None else units.duration(own["wait_ns"])),
-            (_("Transfer"), last and units.duration(own["transfer_ns"])),
+            (_("Wait"), units.duration(own["wait_ns"]) if is_divided else _("unknown: no other member is open")),
+            (_("Transfer"), units.duration(own["transfer_ns"]) if is_divided else None),
             (_("Last to arrive"), last),
             (_("It ran before"), own["ran_before"] and shortened(own["ran_before"])),
             (_("Longest wait"), _peer(cluster, own["peer_in_group"], own["peer_rank"], own["peer_wait_ns"])),
@@ -46,20 +47,20 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
             (_("Group"), join(*filter(None, [own["role"], own["group"] and shortened(own["group"])]), separator=" · ")),
         ]
     )
-    if last and own["peer_rank"] in cluster.absent and own["peer_wait_ns"] > own["wait_ns"]:
+    if is_divided and not cluster.waits.is_known[row]:
         message = _("Only the open ranks are compared, so the wait for an absent one counts as transfer here.")
         page.paragraph(coloured(Hue.DOUBTFUL, message))
     rows = np.flatnonzero(matched.key == matched.key[row])
-    rows = rows[np.argsort(matched.wait_ns[rows], kind="stable")]
+    rows = rows[np.argsort(wait_ns[rows], kind="stable")]
     if len(rows) > 1:
-        longest_ns, transfer_ns = max(1, int(matched.rows.duration_ns[rows[-1]])), own["transfer_ns"]
+        longest_ns, transfer_ns = max(1, int(matched.rows.duration_ns[rows].max())), matched.rows.duration_ns - wait_ns
         page.heading(_("Each member's wait, then the transfer"))
         page.bars(
             (
                 (
                     _part_link(cluster.records[matched.member[other]].name, run),
-                    [(Hue.WAITING, matched.wait_ns[other] / longest_ns), (Hue.BUSY, transfer_ns / longest_ns)],
-                    units.duration(int(matched.wait_ns[other])),
+                    [(Hue.WAITING, wait_ns[other] / longest_ns), (Hue.BUSY, transfer_ns[other] / longest_ns)],
+                    units.duration(int(wait_ns[other])),
                 )
                 for other in rows[:_MOST_MEMBERS].tolist()
             ),
@@ -70,11 +71,16 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
 def write_waits_for_ranks(page: Page, cluster: Cluster, part: Part, run: Run) -> None:
     matched, span_ns = cluster.matched, part.tasks.span_ns
     rows = np.flatnonzero(matched.member == cluster.member_named(part.name))
-    by_cause_ns = sum_by(matched.member[matched.last[rows]], matched.wait_ns[rows], len(cluster.records))
-    if span_ns and by_cause_ns.sum() > _NOTABLE_SHARE * (span_ns[1] - span_ns[0]):
+    waits = take_rows(cluster.waits, rows)
+    by_cause_ns = sum_by(matched.member[matched.last[rows]], waits.wait_ns * ~waits.is_for_absent, len(cluster.records))
+    total_ns = int(waits.wait_ns.sum())
+    if span_ns and total_ns > _NOTABLE_SHARE * (span_ns[1] - span_ns[0]):
+        if by_cause_ns.max() > waits.wait_ns[waits.is_for_absent].sum():
+            rank = _part_link(cluster.records[int(by_cause_ns.argmax())].name, run)
+        else:
+            rank = join(_("a rank whose profile is absent"))
         message = _("In all, **{time}** of its collectives is waiting for other ranks, most of it for {rank}.")
-        rank = _part_link(cluster.records[int(by_cause_ns.argmax())].name, run)
-        page.paragraph(sentence(message, time=units.duration(int(by_cause_ns.sum())), rank=rank))
+        page.paragraph(sentence(message, time=units.duration(total_ns), rank=rank))
 
 
 def _peer(cluster: Cluster, number: int | None, rank: int | None, wait_ns: int | None) -> str | None:

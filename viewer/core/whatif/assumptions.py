@@ -9,8 +9,11 @@ from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.verdict import DeviceVerdict, verdict_of
 from viewer.core.messages import _
 from viewer.core.model.arrays import mask_of
+from viewer.core.model.communication import Communication
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.predicting import Prediction
+from viewer.core.whatif.changes import Changes
+from viewer.core.whatif.predicting import Prediction, factors_by_task
 
 
 def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
@@ -84,3 +87,20 @@ def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
         yield _("The task queue never fills.")
     if (part.tasks.role == Role.COMMUNICATION).any():
         yield _("Other ranks arrive as they did, relative to this one: a collective's time includes its wait for them.")
+    yield from _of_transfers(part, prediction.changes)
+
+
+def _of_transfers(part: Part, changes: Changes) -> Iterator[str]:
+    if changes.waits_ns is not None:
+        is_scaled, busy_ns, waits_ns = factors_by_task(part, changes) != 1, part.tasks.busy_ns, changes.waits_ns
+        if wait_ns := int(waits_ns[is_scaled].clip(min=0).sum()):
+            yield _("Only transfers are scaled. The {time} of waiting for other ranks stays.").format(
+                time=units.duration(wait_ns)
+            )
+        if undivided_ns := int(busy_ns[is_scaled & (waits_ns < 0)].sum()):
+            message = _("{time} of collectives is not scaled, as its waits cannot be told from its transfers.")
+            yield message.format(time=units.duration(undivided_ns))
+    known = part.tables.get(Communication)
+    if changes.communication != 1 and known and known.communicating_types:
+        message = _("Kernels that communicate are not scaled with communication. Scale them by type: {types}.")
+        yield message.format(types=_(units.listed(known.communicating_types)))

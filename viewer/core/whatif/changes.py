@@ -51,6 +51,8 @@ class Changes:
     added_edges: Sequence[Edge] = ()
     removed_edges: Sequence[Edge] = ()
     trims: Sequence[Trim] = ()
+    waits_ns: Ints | None = None
+    """By task: its wait for other ranks, which no factor changes. A task whose wait is NONE keeps all of its time."""
 
     def __post_init__(self) -> None:
         for factor in (self.host, self.communication, self.dispatch, *(own.factor for own in self.scalings)):
@@ -89,10 +91,11 @@ class Changes:
 
 
 def tasks_of_type(part: Part, name: str) -> Ints:
-    """By their type, or failing that by their name, which is a PyPTO task's label."""
-    tasks = part.tasks
-    for column in (tasks.op_type, tasks.name):
-        if len(found := np.flatnonzero(column.equals(name) & tasks.is_work)):
+    """By their type; or failing that by their name, which is a PyPTO task's label, or by their C++ function."""
+    tasks, signatures = part.tasks, (f"{name}(", f"{name}<")
+    by_name = tasks.name.where(lambda task: task == name or task.removeprefix("void ").startswith(signatures))
+    for fits in (tasks.op_type.equals(name), by_name):
+        if len(found := np.flatnonzero(fits & tasks.is_work)):
             return found
     known = types_by_time(part)
     near = difflib.get_close_matches(name, known, 5, 0.5) or known[:5]

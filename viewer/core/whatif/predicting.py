@@ -22,6 +22,8 @@ from viewer.core.model.tasks import Edges, Role
 from viewer.core.model.timeline import Lane
 from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Edge
 
+_MOST_UNDIVIDED_SHARE = 0.05
+
 
 @dataclass(frozen=True, eq=False)
 class Replay:
@@ -101,10 +103,24 @@ def _changed_times(part: Part, network: Network, changes: Changes) -> tuple[Ints
     return duration_ns, delay_ns
 
 
-def _factors(part: Part, network: Network, changes: Changes) -> tuple[Floats, Floats]:
-    of_task = np.where(part.tasks.role == Role.COMMUNICATION, float(changes.communication), 1.0)
+def factors_by_task(part: Part, changes: Changes) -> Floats:
+    factors: Floats = np.where(part.tasks.role == Role.COMMUNICATION, float(changes.communication), 1.0)
     for scaling in changes.scalings:
-        of_task[scaling.tasks] *= scaling.factor
+        factors[scaling.tasks] *= scaling.factor
+    return factors
+
+
+def can_scale(part: Part, tasks: Ints, waits_ns: Ints) -> bool:
+    """Whether the transfers of nearly all of these tasks can be told from their waits."""
+    scalable_ns = part.tasks.busy_ns[tasks] - waits_ns[tasks].clip(min=0)
+    return bool(scalable_ns[waits_ns[tasks] < 0].sum() <= _MOST_UNDIVIDED_SHARE * scalable_ns.sum())
+
+
+def _factors(part: Part, network: Network, changes: Changes) -> tuple[Floats, Floats]:
+    of_task = factors_by_task(part, changes)
+    if changes.waits_ns is not None:
+        kept = np.where(changes.waits_ns >= 0, changes.waits_ns / part.tasks.busy_ns.clip(min=1), 1)
+        of_task = kept + (1 - kept) * of_task
     of_wait = np.ones(len(Wait))
     of_wait[list(HOST_WAITS)], of_wait[list(DISPATCH_WAITS)] = changes.host, changes.dispatch
     return gather(of_task, work_of_events(part, network), 1.0), of_wait

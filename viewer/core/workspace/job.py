@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, is_dataclass, replace
 from functools import partial
@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 
 from viewer.core.cluster.cluster import Cluster, join
-from viewer.core.cluster.records import combined, record_of
+from viewer.core.cluster.records import collective_tasks, combined, record_of
+from viewer.core.cluster.work import extra_work
 from viewer.core.errors import InputError, all_causes, explained
 from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.part import Part
 from viewer.core.processes import as_a_worker, map_in_processes
 from viewer.core.progress import report
 from viewer.core.readers.grouping import rank_in_words
@@ -26,13 +28,14 @@ from viewer.core.readers.plan import PartPlan, ReadOptions, Records, RunPlan
 from viewer.core.remote import map_on_cluster
 from viewer.core.workspace import cache
 from viewer.core.workspace.newest import newest_job, notes_on_job
-from viewer.core.workspace.run import FEW_PARTS, SMALL_BYTES
+from viewer.core.workspace.run import FEW_PARTS, SMALL_BYTES, Run
 from viewer.core.workspace.source import Source
 
 _MOST_WORKERS = 16
 _WORTH_PROCESSES_BYTES, _BYTES_PER_RANK = 32 << 20, 100_000
 """Starting them takes about a second. Opening a rank's files costs as much as reading that many bytes."""
 _MOST_LOOKED_INTO, _LARGEST_LOOKED_INTO_BYTES = 2, 512 << 20
+_NOTABLE_SHARE_OF_EXCESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Helpers:
     workers: int | None = None
     """Local processes. By default one for each core, if the job is large enough to gain."""
     scheduler: str | None = None
+    warn: Callable[[str], None] = report
+    """It is told at once when a scheduler has no worker, or loses one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +61,21 @@ class Job:
         return (*self.plan.parts, *self.plan.summarised)
 
     def cluster(self, helpers: Helpers) -> Cluster:
-        """A small job's timelines are all read. Of a large one, summaries must do, but for a closer look at a few."""
+        """A small job's timelines are all read. Of a large one, summaries do, unless a sample belies them."""
         is_small = len(self.ranks) <= FEW_PARTS and sum(map(_timeline_bytes, self.ranks)) <= SMALL_BYTES
         found = self._summarise(self.ranks, is_small, helpers)
         cluster = self._join(found)
-        if not is_small and (plans := _worth_a_closer_look(cluster, found)):
-            del cluster
-            closer = self._summarise(plans, True, helpers)
-            return self._join(found | {plan: own for plan, own in closer.items() if own.records})
-        return cluster
+        closer, sample = ([], []) if is_small else (_worth_a_closer_look(cluster, found), _sample(cluster, found))
+        if not (closer or sample):
+            return cluster
+        read = self._summarise(list(dict.fromkeys([*closer, *sample])), True, helpers)
+        if _summaries_mislead(cluster, [record for records in read.values() for record in records.records]):
+            closer = _not_yet_read(found)
+            read |= self._summarise([plan for plan in closer if plan not in read], True, helpers)
+        elif not closer:
+            return cluster
+        del cluster
+        return self._join(found | {plan: read[plan] for plan in closer if read[plan].records})
 
     def _join(self, found: dict[PartPlan, Records]) -> Cluster:
         notes = notes_on_job(self.plan)
@@ -95,6 +106,14 @@ class Job:
         if missing and missing[-1] in entries:
             cache.make_room_for(entries[missing[-1]])
         return found
+
+
+def cluster_around(run: Run, part: Part) -> Cluster | None:
+    """The part's job, whose other ranks tell a wait from a transfer. None if it is of no use, or unreadable."""
+    if part.kernels and not part.capture.is_simulated and len(collective_tasks(part)):
+        with suppress(InputError):  # whoever needs the ranks then says what is lacking
+            return Job(run.plan, run.source).cluster(Helpers())
+    return None
 
 
 def summarise(plan: PartPlan, is_thorough: bool) -> Records:
@@ -133,7 +152,7 @@ def _mapped(
 ) -> Generator[tuple[PartPlan, Records | Exception], None, None]:
     work = partial(summarise, is_thorough=is_thorough)
     if helpers.scheduler:
-        return map_on_cluster(work, plans, helpers.scheduler)
+        return map_on_cluster(work, plans, helpers.scheduler, helpers.warn)
     is_large = sum(_bytes_to_read(plan, is_thorough) for plan in plans) > _WORTH_PROCESSES_BYTES
     workers = min(len(plans), helpers.workers or (_MOST_WORKERS if is_large else 1))
     return map_in_processes(work, plans, workers) if workers > 1 else ((plan, work(plan)) for plan in plans)
@@ -149,17 +168,45 @@ def _bytes_to_read(plan: PartPlan, is_thorough: bool) -> int:
     return _BYTES_PER_RANK + cache.text_bytes(summaries) + (_timeline_bytes(plan) if needs_timeline else 0)
 
 
+def _not_yet_read(found: dict[PartPlan, Records]) -> list[PartPlan]:
+    """The ranks that have a timeline, and whose records are from their summaries alone."""
+    return [
+        plan
+        for plan, records in found.items()
+        if plan.files and records.records and all(record.work is None for record in records.records)
+    ]
+
+
+def _few(found: dict[PartPlan, Records], names: Collection[str], count: int) -> list[PartPlan]:
+    plans = [plan for plan in _not_yet_read(found) if any(record.name in names for record in found[plan].records)]
+    return [plan for plan in plans[-count:] if _timeline_bytes(plan) <= _LARGEST_LOOKED_INTO_BYTES]
+
+
 def _worth_a_closer_look(cluster: Cluster, found: dict[PartPlan, Records]) -> list[PartPlan]:
     """Only a timeline tells what a slow rank ran before it was late, or which absent rank the others wait for."""
     wanted = {cluster.records[slow.member].name for slow in cluster.slow[:_MOST_LOOKED_INTO]}
-    plans = [
-        plan
-        for plan, own in found.items()
-        if plan.files
-        and any(record.name in wanted or (cluster.absent and not wanted) for record in own.records)
-        and not any(record.communication.collectives.ran_before.where(bool).any() for record in own.records)
-    ]
-    return [plan for plan in plans[:_MOST_LOOKED_INTO] if _timeline_bytes(plan) <= _LARGEST_LOOKED_INTO_BYTES]
+    if cluster.absent and not wanted:
+        wanted = {record.name for record in cluster.records}
+    return _few(found, wanted, _MOST_LOOKED_INTO)
+
+
+def _sample(cluster: Cluster, found: dict[PartPlan, Records]) -> list[PartPlan]:
+    """One rank that is not slow, to see what the summaries leave out."""
+    records = [cluster.records[cluster.slow[0].typical]] if cluster.slow else cluster.records
+    return _few(found, {record.name for record in records}, 1)
+
+
+def _summaries_mislead(cluster: Cluster, read: Sequence[RankRecord]) -> bool:
+    """They show neither a wait inside a kernel, nor that a rank which computes longer has more to do."""
+    if any(record.communication.communicating_types for record in read):
+        return True
+    if not cluster.slow:
+        return False
+    worst, works = cluster.slow[0], {record.name: record.work for record in read}
+    extra_ns, _kernels = extra_work(
+        [works.get(cluster.records[member].name) for member in (worst.member, worst.typical)]
+    )
+    return bool(extra_ns[0] > _NOTABLE_SHARE_OF_EXCESS * worst.excess_ns)
 
 
 def _compact(found: Records) -> Records:

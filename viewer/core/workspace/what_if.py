@@ -4,13 +4,18 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.one_rank import how_to_tell_waits, waits_by_task_ns
+from viewer.core.cluster.records import collective_tasks
+from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
 from viewer.core.whatif.changes import Changes, Scaling, edge_between, tasks_of_type, with_missing_edges
-from viewer.core.whatif.predicting import Prediction, predict
+from viewer.core.whatif.predicting import Prediction, can_scale, factors_by_task, predict
 from viewer.core.whatif.retiming import predicted_part
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.job import cluster_around
 from viewer.core.workspace.opening import Opened, read_portion
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import TaskKeys
@@ -30,7 +35,8 @@ class WhatIf:
     removed_edges: list[Sequence[str]] = field(default_factory=list)
     adds_missing_edges: bool = False
 
-    def predict(self, analysed: AnalysedPart) -> Prediction:
+    def predict(self, analysed: AnalysedPart, cluster: Cluster | None = None) -> Prediction:
+        """`cluster` is the part's job, if that has been summarised already."""
         part = analysed.part
         scalings = [Scaling(name, tasks_of_type(part, name), factor) for name, factor in self.types]
         for title, keys, factor in self.selections:
@@ -40,7 +46,21 @@ class WhatIf:
         changes = Changes(scalings, self.host, self.communication, self.dispatch, self.cores, added, removed)
         if self.adds_missing_edges:
             changes = with_missing_edges(analysed.analyses, analysed.report, changes)
-        return predict(analysed.analyses, changes)
+        return predict(analysed.analyses, _sparing_waits(analysed, changes, cluster))
+
+
+def _sparing_waits(analysed: AnalysedPart, changes: Changes, cluster: Cluster | None) -> Changes:
+    """A faster link shortens a collective's transfer, but not its wait for other ranks."""
+    part, collectives = analysed.part, collective_tasks(analysed.part)
+    scaled = collectives[factors_by_task(part, changes)[collectives] != 1]
+    if not len(scaled):
+        return changes
+    cluster = cluster or cluster_around(analysed.run, part)
+    waits_ns = waits_by_task_ns(part, cluster)
+    if not can_scale(part, scaled, waits_ns):
+        cause = N_("only transfers can be scaled, and here they cannot be told from waits for other ranks; {remedy}")
+        raise RefusalError(Message(cause, remedy=how_to_tell_waits(part, cluster)))
+    return replace(changes, waits_ns=waits_ns)
 
 
 class PredictedRun(Run):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,7 @@ from viewer.core.analysis.operators import (
     with_limiters,
 )
 from viewer.core.analysis.scope import Scope
+from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.whatif.savings import SAVING_COLUMN, STEPS_IN_THE_WINDOW, savings_if_twice_as_fast
@@ -59,6 +59,7 @@ class OperatorsTab(TableTab):
         self.table.row_activated.connect(self._step)
         self.table.rows_changed.connect(self._follow_selection)
         state.selection_changed.connect(self._follow_selection)
+        state.cluster_changed.connect(self._start_savings)
 
     def prepare(self) -> Callable[[Scope], Operators]:
         analyses, grouping = self.state.current.analyses, _GROUPINGS[self.grouping.currentData()]
@@ -75,8 +76,7 @@ class OperatorsTab(TableTab):
     def present(self, result: Operators) -> None:
         self._operators, self._chosen = result, None
         self.table.show_table(result.table, OPERATOR_COLUMNS)
-        savings = partial(savings_if_twice_as_fast, self.state.current.analyses, result, STEPS_IN_THE_WINDOW)
-        self.state.jobs.start(savings_if_twice_as_fast, savings, self._add_savings)
+        self._start_savings()
         empty = (
             _("No timed task is in the range and filter.")
             if self.state.current.part.tasks.span_ns
@@ -91,6 +91,18 @@ class OperatorsTab(TableTab):
         self.state.jobs.cancel(self.histogram)
         self.state.jobs.cancel(savings_if_twice_as_fast)
         super().forget()
+
+    def _start_savings(self) -> None:
+        """Again once the job is summarised, as the other ranks tell a wait from a transfer."""
+        if not self.state.is_open or (operators := self._operators) is None:
+            return
+        analyses, cluster = self.state.current.analyses, self.state.cluster
+
+        def work() -> pa.Array:
+            waits_ns = waits_by_task_ns(analyses.part, cluster)
+            return savings_if_twice_as_fast(analyses, operators, STEPS_IN_THE_WINDOW, waits_ns)
+
+        self.state.jobs.start(savings_if_twice_as_fast, work, self._add_savings)
 
     def _add_savings(self, savings_ns: pa.Array) -> None:
         """They take a replay each, so the table does not wait for them."""

@@ -73,14 +73,14 @@ class WhatIfTab(Tab):
         if self._scroller.widget() is None:
             self._scroller.setWidget(self.changes)
         analysed, what_if, has_changes = self._measured, self.changes.what_if(), bool(self.changes.rows)
-        self._asked = what_if
+        self._asked, cluster = what_if, self.state.workspace.clusters.get(analysed.run.plan)
         self._keep(None)
 
         def work(_scope: Scope) -> tuple[Page, Prediction | None]:
             if not has_changes:
                 return invitation_page(), None
             try:
-                prediction = what_if.predict(analysed)
+                prediction = what_if.predict(analysed, cluster)
             except RefusalError as error:
                 return refusal_page(error), None
             return prediction_page(analysed.analyses, prediction), prediction

@@ -11,12 +11,16 @@ from viewer.core.advice.rule import Subject, Suggestion, costliest
 from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.prose import sentences
+from viewer.core.cluster.kinds import kinds_of
+from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
+from viewer.core.model.communication import Communication
+from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import Changes, Scaling
 
-_SMALL_BYTES, _ALIGNMENT_BYTES, _NOTABLE_SHARE = 1 << 20, 512, 0.25
+_SMALL_BYTES, _NOTABLE_SHARE = 1 << 20, 0.25
 _SERIAL_NUMBERS = re.compile(r"(-op\d+)?_+[\d_]*$")
 
 
@@ -31,8 +35,8 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     types = columns.op_type.take(waited.task).map(
         lambda name: _SERIAL_NUMBERS.sub("", units.bare_name(type_in_name(name)))
     )
-    ((name, _rows),) = costliest(types, rows, exposed_ns, 1)
-    tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_whole].sum() > exposed_ns.sum()
+    ((name, worst),) = costliest(types, rows, exposed_ns, 1)
+    tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_known].sum() > exposed_ns.sum()
     if is_sure:
         title, remedy = (
             N_("{time} of transfers have no computing beside them, most of all {name}."),
@@ -43,25 +47,80 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         remedy = Message("computing hides them, waits included")
     yield Suggestion(
         Message(title, time=units.duration(int(exposed_ns.sum())), name=name),
-        sentences(*_fixes(waited, exposed_ns, is_sure)),
+        sentences(
+            *_doubt(subject, is_sure), _how_to_hide(subject, waited, worst), *_sizes(subject.part, waited, exposed_ns)
+        ),
         Changes([Scaling(Message("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])]),
         remedy,
         tasks,
     )
 
 
-def _fixes(waited: Waited, exposed_ns: Ints, is_sure: bool) -> Iterator[str]:
+def _doubt(subject: Subject, is_sure: bool) -> Iterator[str]:
     if not is_sure:
-        yield Message("First tell waits from transfers: open all ranks together, profiled at Level1 or higher.")
-    yield Message(
-        "Overlap them with computing: async_op=True, or the framework's option to overlap gradient reduction."
-    )
-    size_bytes, notable_ns = waited.size_bytes, _NOTABLE_SHARE * exposed_ns.sum()
-    is_small = (size_bytes > 0) & (size_bytes < _SMALL_BYTES) & (exposed_ns > 0)
-    if exposed_ns[is_small].sum() > notable_ns:
+        remedy = how_to_tell_waits(subject.part, subject.cluster)
         yield Message(
-            "{count:,} move under 1 MiB; gather them into larger buckets (bucket_cap_mb).", count=is_small.sum()
+            "First tell waits from transfers: {remedy}. What follows helps only with transfers.", remedy=remedy
         )
-    is_unaligned = (size_bytes > _ALIGNMENT_BYTES) & (size_bytes % _ALIGNMENT_BYTES > 0) & (exposed_ns > 0)
+
+
+def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
+    """`rows` are the collectives of the costliest type."""
+    part, kind, group = subject.part, kinds_of(waited.collectives.name), waited.collectives.group
+    alike = waited.task[(kind.ids == kind.ids[rows[0]]) & np.isin(group.ids, group.ids[rows])]
+    if _runs_beside_computing(part, alike) or (kind[rows[0]] == "all_reduce" and _uses_ddp(part)):
+        return Message("They are asynchronous already, but outlast the computing. Send less, or start them earlier.")
+    if kind[rows[0]] == "send_recv":
+        return Message(
+            "Start each send and receive ahead of computing that does not need it, as an interleaved pipeline does."
+        )
+    if _library(part).is_pytorch and not _is_in_a_graph(subject, waited.task[rows]):
+        return Message(
+            "Overlap them with computing that does not need their result: "
+            "async_op=True, or the framework's option to overlap communication."
+        )
+    return Message("Split or move them, so that computing that does not need their result runs beside them.")
+
+
+def _sizes(part: Part, waited: Waited, exposed_ns: Ints) -> Iterator[str]:
+    size_bytes, notable_ns = waited.collectives.size_bytes, _NOTABLE_SHARE * exposed_ns.sum()
+    is_small = (size_bytes > 0) & (size_bytes < _SMALL_BYTES) & (exposed_ns > 0) & ~waited.collectives.is_pair
+    if exposed_ns[is_small].sum() > notable_ns:
+        if _uses_ddp(part) and kinds_of(waited.collectives.name).equals("all_reduce")[is_small].all():
+            fix = N_("{count:,} move under 1 MiB; gather them into larger buckets (bucket_cap_mb).")
+        else:
+            fix = N_("{count:,} move under 1 MiB; gather them into larger buckets.")
+        yield Message(fix, count=is_small.sum())
+    alignment_bytes = _library(part).alignment_bytes
+    is_unaligned = (size_bytes > alignment_bytes) & (size_bytes % alignment_bytes > 0) & (exposed_ns > 0)
     if exposed_ns[is_unaligned].sum() > notable_ns:
-        yield Message("{count:,} are not a multiple of 512 bytes; pad them.", count=is_unaligned.sum())
+        yield Message("{count:,} move unaligned sizes; pad them to a multiple of 512 bytes.", count=is_unaligned.sum())
+
+
+def _library(part: Part) -> Communication:
+    return part.tables.get(Communication) or Communication()
+
+
+def _uses_ddp(part: Part) -> bool:
+    """It always reduces gradients asynchronously."""
+    return any(name.startswith("DistributedDataParallel") for name in part.slices.name.values)
+
+
+def _runs_beside_computing(part: Part, collectives: Ints) -> bool:
+    """Whether a kernel starts and ends while one of them runs, which a blocking collective would not allow."""
+    tasks = part.tasks
+    compute = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMPUTE) & (tasks.duration_ns > 0))
+    running = Intervals.union(tasks.start_ns[collectives], tasks.end_ns[collectives])
+    return bool((running.between(tasks.start_ns[compute], tasks.end_ns[compute]) == tasks.duration_ns[compute]).any())
+
+
+def _is_in_a_graph(subject: Subject, tasks: Ints) -> bool:
+    """A graph's replay makes no call that an option could be given to."""
+    part, host = subject.part, subject.analyses.host_calls
+    assert part.kernels
+    has_graph_kernels = 2 * (part.kernels.model >= 0).sum() > len(part.tasks)
+    return bool(
+        has_graph_kernels
+        or (part.kernels.model[tasks] >= 0).any()
+        or len(host.by_start(host.named(part.capture.runtime.graph_launch)))
+    )

@@ -8,19 +8,23 @@ from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
 from viewer.core.advice.rule import Subject, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
 from viewer.core.whatif.changes import Changes, Scaling
 
 _MOST_RANKS = 2
-_ALONE = N_("it needs the other ranks' profiles beside this one, or the timeline of a capture at Level1 or higher")
+_NOTABLE_SHARE = 0.1
+"""Of a collective. A shorter wait is the usual scatter of arrivals."""
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     waited, busy_ns = waited_by(subject), subject.part.tasks.busy_ns
-    needed(waited.is_known.any(), _ALONE)
-    mostly_wait = np.flatnonzero(2 * waited.wait_ns > busy_ns[waited.task])
-    for rank, rows in costliest(waited.culprit, mostly_wait, waited.wait_ns, _MOST_RANKS):
-        tasks, wait_ns = waited.task[rows], waited.wait_ns[rows]
+    remedy = how_to_tell_waits(subject.part, subject.cluster)
+    needed(waited.is_seen.any(), Message("nothing tells its waits from its transfers; {remedy}", remedy=remedy))
+    share = waited.culprit_ns / busy_ns[waited.task].clip(min=1)
+    for rank, _rows in costliest(waited.culprit, np.flatnonzero(share > 0.5), waited.culprit_ns, _MOST_RANKS):
+        rows = np.flatnonzero(waited.culprit.equals(rank) & (share > _NOTABLE_SHARE))
+        tasks, wait_ns = waited.task[rows], waited.culprit_ns[rows]
         title = Message(
             "This rank waits for {rank}: {wait} of the {time} in {count:,} collective.",
             "This rank waits for {rank}: {wait} of the {time} in {count:,} collectives.",

@@ -21,6 +21,7 @@ _COLLECTIVE = re.compile(
     r"\b(all ?reduce|all ?gatherv?|reduce ?scatterv?|all ?(to|2) ?allv?|a 2 a|send ?recv|cross device reduce"
     r"|ep (dispatch|combine))\b"
 )
+_MATMUL = re.compile(r"\b(gemm|matmul)\b")
 _COMPUTES = re.compile(r"^triton \w+ fused\b|\b(gemm|matmul|get dispatch layout)\b")
 """Inductor names a kernel after the operators around it, and a fused matmul computes while it sends."""
 
@@ -50,8 +51,18 @@ def function_name(signature: str) -> str:
     return name.split("<")[0].split("(")[0].strip() or signature
 
 
+def computes_and_communicates(function: str) -> bool:
+    """A matmul that is fused with a collective."""
+    words = words_of(function)
+    return bool(_COLLECTIVE.search(words) and _MATMUL.search(words)) and not words.startswith("triton")
+
+
+def words_of(function: str) -> str:
+    return " ".join(_WORD.findall(function)).lower()
+
+
 def _communicates(function: str) -> bool:
     """By whole words, so that `oneShotAllReduce` does and `small_reduce` does not."""
-    words = " ".join(_WORD.findall(function)).lower()
+    words = words_of(function)
     is_named_so = function.startswith("nccl") or _COLLECTIVE_LIBRARY.search(words) or _COLLECTIVE.search(words)
     return bool(is_named_so) and not _COMPUTES.search(words)

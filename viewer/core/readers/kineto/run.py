@@ -18,7 +18,7 @@ from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
 from viewer.core.readers.kineto.activities import function_name, is_launch, is_task, roles
-from viewer.core.readers.kineto.collectives import communication_of
+from viewer.core.readers.kineto.collectives import communication_of, describing_slices, types_of
 from viewer.core.readers.kineto.devices import timelines_by_device
 from viewer.core.readers.kineto.memory import memory_of
 from viewer.core.readers.kineto.runtime import NAMES, lanes_with_threads, stated_waits
@@ -54,9 +54,11 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
     kind = timeline.category.take(rows).map(str.lower)
     function = timeline.slices.name.take(rows).compact().map(function_name)
     role = roles(kind, function)
-    slices, tasks = tasks_from_slices(timeline.slices, rows, kind, op_type=function, role=role)
+    links, communicates = _with_correlated_launches(timeline, timeline.links(notes), rows), role == Role.COMMUNICATION
+    described = describing_slices(timeline, links, rows[communicates])
+    op_type = function.with_rows(communicates, types_of(timeline, described, function.take(communicates)))
+    slices, tasks = tasks_from_slices(timeline.slices, rows, kind, op_type=op_type, role=role)
 
-    links = _with_correlated_launches(timeline, timeline.links(notes), rows)
     device_of_lane = np.array([_number(thread.pid) for thread in timeline.threads], np.int64)
     stream_of_lane = np.array(list(map(_stream, timeline.lanes, timeline.threads)), np.int64)
     kernels = replace(
@@ -65,8 +67,7 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         stream=stream_of_lane[slices.lane[rows]],
         step=steps_of(slices, links, rows),
     )
-    memory, communicates = memory_of(timeline, distinct(kernels.device)), role == Role.COMMUNICATION
-    communication = communication_of(timeline, rows[communicates], function.take(communicates))
+    memory = memory_of(timeline, distinct(kernels.device))
     part = Part(
         name,
         lanes_with_threads(timeline),
@@ -77,7 +78,7 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         timeline.events,
         kernels=kernels,
         components=Components.unknown(len(rows)).with_collectives(communicates, tasks.busy_ns),
-        tables=ExtraTables(stated_waits(timeline), memory, communication if communicates.any() else None),
+        tables=ExtraTables(stated_waits(timeline), memory, communication_of(timeline, tasks, described)),
         capture=Capture(incomplete=notes.incomplete(timeline.path), runtime=NAMES, how_to_learn_bounds=_UNKNOWN_BOUNDS),
     )
     return vetted(part, timeline.path, notes, _HOW_TO_CAPTURE)

@@ -1,17 +1,60 @@
-"""Collectives that a profile lists twice, or not at all."""
+"""Collectives as a kernel table has them: with no type, listed twice, or hidden inside a kernel."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, Flags
+from viewer.core.model.columns import Text
+from viewer.core.model.communication import Communication
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.msprof.rows import KernelRows
-from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel
+from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel, serves_collective
 
 _FUSED_MATMUL = re.compile(r"MatMul\w*(AllReduce|ReduceScatter|AlltoAll)|(AllGather|AlltoAll)\w*MatMul", re.IGNORECASE)
+_COMMUNICATES = re.compile(
+    r"MoeDistribute(Dispatch|Combine)(?!Setup)|(Dispatch|Combine)Normal|NotifyDispatch"
+    rf"|Dispatch(FFN|Gmm)Combine|FusedDeepMoe|DistributeBarrier|{_FUSED_MATMUL.pattern}",
+    re.IGNORECASE,
+)
+"""Kernels that hold an exchange with other ranks. A `Setup` only starts one."""
+_CALL_OF_HCCL = re.compile(r"(hcom_[A-Za-z]+_)[_\d]+")
+_CALL_IN_A_GRAPH = re.compile(r".+/(\w+)-op\d+(?:_\d+)?")
+_SDMA_ALIGNMENT_BYTES = 512
+
+
+def types_of(rows: KernelRows, names: Text) -> Text:
+    """Each row's type, or else its name. A collective's name is that of one call, so its numbers are taken off."""
+
+    def kind(name: str) -> str:
+        call = _CALL_OF_HCCL.fullmatch(name) or _CALL_IN_A_GRAPH.fullmatch(name)
+        return call[1] if call else name
+
+    types, is_collective = rows.op_type.or_else(names), rows.engine.equals(*COLLECTIVE_ENGINES)
+    return types.with_rows(is_collective, types.take(is_collective).compact().map(kind))
+
+
+def described_communication(
+    recorded: Communication | None, rows: KernelRows, types: Text, slice_names: Text, path: Path
+) -> Communication | None:
+    """What the planes recorded, with what the rest of the profile says. None if the rank never communicates."""
+    is_collective = rows.engine.equals(*COLLECTIVE_ENGINES)
+    computing = types.take(~is_collective & ~serves_collective(rows.name)).compact()
+    communicating = tuple(filter(_COMMUNICATES.search, computing.values))
+    if not (recorded or communicating or is_collective.any()):
+        return None
+    is_pytorch = any(folder.name.endswith("_ascend_pt") for folder in path.parents) or any(
+        name.startswith(("aten::", "c10d::")) for name in slice_names.values
+    )
+    return replace(
+        recorded or Communication(),
+        communicating_types=communicating,
+        is_pytorch=is_pytorch,
+        alignment_bytes=_SDMA_ALIGNMENT_BYTES,
+    )
 
 
 def repeats_collective(rows: KernelRows, path: Path, notes: NoteLog) -> Flags:

@@ -15,7 +15,12 @@ from viewer.core.model.part import Capture, Chip, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
 from viewer.core.progress import report
-from viewer.core.readers.msprof.collectives import note_fused_without_communication, repeats_collective
+from viewer.core.readers.msprof.collectives import (
+    described_communication,
+    note_fused_without_communication,
+    repeats_collective,
+    types_of,
+)
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
 from viewer.core.readers.msprof.streams import places_in, stream_slices, timeline_of
 from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel, serves_collective
@@ -63,9 +68,8 @@ def _part(
     role = np.select([is_collective, serves], [Role.COMMUNICATION, Role.SERVES_COMMUNICATION], Role.COMPUTE)
     unnamed = Text.repeat("N/A", len(table))
     names = table.name.or_else(unnamed)
-    slices, tasks = tasks_from_slices(
-        timeline.slices, rows, table.engine.or_else(unnamed), op_type=table.op_type.or_else(names), role=role
-    )
+    types = types_of(table, names)
+    slices, tasks = tasks_from_slices(timeline.slices, rows, table.engine.or_else(unnamed), op_type=types, role=role)
     kernels = table.kernels
     if (kernels.step == NONE).all():
         kernels = replace(kernels, step=steps_of(slices, timeline.links, rows))
@@ -82,7 +86,7 @@ def _part(
         timeline.events,
         kernels=kernels,
         components=components,
-        tables=ExtraTables(timeline.communication),
+        tables=ExtraTables(described_communication(timeline.communication, table, types, slices.name, path)),
         capture=Capture(
             device=device, chip=_chip(table, timeline), how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""
         ),

@@ -16,7 +16,7 @@ from viewer.core.readers.msprof.sqlite import Database
 from viewer.core.readers.timestamps import LIMIT_NS
 
 _LONGEST_GROUP_NAME = 20
-_COLUMNS = ("name", "globalTaskId", "taskType", "planeId", "srcRank", "dstRank", "size", "linkType")
+_COLUMNS = ("name", "globalTaskId", "taskType", "planeId", "srcRank", "dstRank", "size", "linkType", "rdmaType")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +55,25 @@ class Planes:
         )
         names = Text.concat([collectives.name.or_else(collectives.engine), text(step["taskType"])])
 
-        link_names = self._database.names_in("ENUM_HCCL_LINK_TYPE")
-        links, link = np.unique(step["linkType"], return_inverse=True)
         steps = PlaneSteps(
             collective=owner,
+            plane=step["planeId"],
             name=text(step["taskType"]),
-            duration_ns=step["endNs"] - step["startNs"],
+            start_ns=step["startNs"],
+            end_ns=step["endNs"],
             source=step["srcRank"],
             target=step["dstRank"],
-            link=Text.of(link_names.get(number, "") for number in links.tolist()).take(link),
+            link=self._named("ENUM_HCCL_LINK_TYPE", step["linkType"]),
             size_bytes=step["size"],
+            rdma_type=self._named("ENUM_HCCL_RDMA_TYPE", step["rdmaType"]),
         )
         communication = communication_of(collectives.name, collectives.start_ns, collectives.end_ns, group, steps)
         lanes, draft = [Lane(COMMUNICATION, title) for title in titles], draft_slices(lane, start_ns, end_ns, names)
         return DrawnGroups(lanes, draft, communication if len(collectives) else None)
+
+    def _named(self, enum_table: str, numbers: Ints) -> Text:
+        names, (used, place) = self._database.names_in(enum_table), np.unique(numbers, return_inverse=True)
+        return Text.of(names.get(number, "") for number in used.tolist()).take(place)
 
 
 def _title(group: str, plane: int) -> str:

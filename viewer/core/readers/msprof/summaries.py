@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Floats, Ints
+from viewer.core.model.arrays import NONE, Floats, Ints, number_rows
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Collectives, Communication, RankRecord, StepTimes, Traffic
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -52,6 +52,7 @@ class _Moved(msgspec.Struct, gc=False):
 class _Times(msgspec.Struct, gc=False):
     start_us: float | None = msgspec.field(name="Start Timestamp(us)", default=None)
     elapsed_ms: float | None = msgspec.field(name="Elapse Time(ms)", default=None)
+    transit_ms: float | None = msgspec.field(name="Transit Time(ms)", default=None)
 
 
 class _Operation(msgspec.Struct, gc=False):
@@ -90,7 +91,8 @@ def _read_steps(path: Path, notes: NoteLog) -> StepTimes:
     if is_a_step.any():  # otherwise the capture had no steps, and its one row is the whole
         table.note(~is_a_step, N_("a row that names no step was skipped"))
         table.select(is_a_step)
-    return _step_times(table.text("step").tolist(), *map(table.floats, ("computing", "exposed", "free")))
+    times_us = map(table.floats, ("computing", "exposed", "free"))
+    return _once_each(_step_times(table.text("step").tolist(), *times_us), path, notes)
 
 
 def _read_collectives(path: Path, notes: NoteLog) -> Collectives:
@@ -119,17 +121,22 @@ def _read_database(path: Path, notes: NoteLog) -> tuple[StepTimes, Collectives, 
     key, moved = ("step", "hccl_op_name", "group_name"), ("transit_size", "transit_time")
     with open_database(path) as database:
         steps = database.rows("StepTraceTime", ["step"], ["computing", "communication_not_overlapped", "free"])
-        times = database.rows("CommAnalyzerTime", key, ["start_timestamp", "elapse_time"])
+        times = database.rows("CommAnalyzerTime", key, ["start_timestamp", "elapse_time", "transit_time"])
         sizes = database.rows("CommAnalyzerBandwidth", [*key, "transport_type"], moved)
-        pairs = database.rows("CommAnalyzerMatrix", [*key[1:], "src_rank", "dst_rank", "transport_type"], moved)
+        pairs = database.rows("CommAnalyzerMatrix", [*key, "src_rank", "dst_rank", "transport_type"], moved)
     by_link: defaultdict[tuple[str, ...], dict[str, _Moved]] = defaultdict(dict)
     for *own, link, size_mb, time_ms in sizes:  # each size of packet repeats the link's totals
         by_link[tuple(own)][link] = _Moved(size_mb, time_ms)
-    operations = [(_Key(*row[:3]), _Operation(_Times(*row[3:]), by_link[row[:3]])) for row in times]
+    operations = [(_Key(*row[:3]), _Operation(_Times(*row[3:]), by_link[row[:3]])) for row in dict.fromkeys(times)]
+    notes.add(NoteKind.REPAIRED, path, N_("a collective's repeated row was counted once"), len(times) - len(operations))
+    times_us = np.array([row[1:] for row in steps], np.float64).reshape(-1, 3).T
     return (
-        _step_times([row[0] for row in steps], *np.array([row[1:] for row in steps], np.float64).reshape(-1, 3).T),
+        _once_each(_step_times([row[0] for row in steps], *times_us), path, notes),
         _collectives(operations, path, notes),
-        _traffic((name, group, one, other, _Moved(mb, ms, link)) for name, group, one, other, link, mb, ms in pairs),
+        _traffic(
+            (name, group, one, other, _Moved(mb, ms, link))
+            for _step, name, group, one, other, link, mb, ms in dict.fromkeys(pairs)
+        ),
     )
 
 
@@ -137,10 +144,24 @@ def _step_times(steps: Sequence[str], *times_us: Floats) -> StepTimes:
     return StepTimes(np.array(list(map(_step_number, steps)), np.int64), *(_whole(own, _US) for own in times_us))
 
 
+def _once_each(steps: StepTimes, path: Path, notes: NoteLog) -> StepTimes:
+    """A row that is there twice counts once. Where a step's rows differ, nothing says which of them is right."""
+    firsts = np.sort(number_rows(steps.step, steps.computing_ns, steps.exposed_ns, steps.free_ns)[1])
+    notes.add(NoteKind.REPAIRED, path, N_("a step's repeated row was counted once"), len(steps) - len(firsts))
+    steps = take_rows(steps, firsts)
+    number, firsts = number_rows(steps.step)
+    is_doubtful = np.bincount(number) > 1
+    what = N_("a step has several rows that differ, so its times are unknown")
+    notes.add(NoteKind.SUSPECT, path, what, int(is_doubtful.sum()))
+    columns = steps.computing_ns, steps.exposed_ns, steps.free_ns
+    return StepTimes(steps.step[firsts], *(np.where(is_doubtful, NONE, times_ns[firsts]) for times_ns in columns))
+
+
 def _collectives(operations: list[tuple[_Key, _Operation]], path: Path, notes: NoteLog) -> Collectives:
     operations = [(key, operation) for key, operation in operations if not _NO_OPERATION.search(key.name)]
     start_ns = _whole([operation.times.start_us for _, operation in operations], _US)
     duration_ns = _whole([operation.times.elapsed_ms for _, operation in operations], _MS)
+    transfer_ns = _whole([operation.times.transit_ms or None for _, operation in operations], _MS)  # 0 is unrecorded
     moved = [_over_all_links(operation.by_link) for _, operation in operations]
     steps = Text.of(key.step for key, _ in operations)
     collectives = replace(
@@ -150,6 +171,7 @@ def _collectives(operations: list[tuple[_Key, _Operation]], path: Path, notes: N
         link=Text.of(own.link for own in moved),
         size_bytes=_whole([own.size_mb for own in moved], _MB),
         transit_ns=_whole([own.time_ms for own in moved], _MS),
+        transfer_ns=np.minimum(transfer_ns, duration_ns),
     )
     timed = np.flatnonzero((start_ns >= 0) & (duration_ns >= 0))
     notes.add(

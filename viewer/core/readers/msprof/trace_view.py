@@ -104,12 +104,15 @@ def _communication(timeline: ChromeTimeline, collectives: Ints) -> Communication
         owner[own] = gather(candidates, begun - 1, NONE)
     steps = PlaneSteps(
         collective=np.where(slices.start_ns[rows] <= slices.end_ns[collectives[owner]], owner, NONE),
+        plane=slices.lane[rows],
         name=slices.name.take(rows),
-        duration_ns=slices.end_ns[rows] - slices.start_ns[rows],
+        start_ns=slices.start_ns[rows],
+        end_ns=slices.end_ns[rows],
         source=timeline.picked_ids("src rank", rows),
         target=timeline.picked_ids("dst rank", rows),
         link=timeline.picked_text("link type", rows),
         size_bytes=timeline.picked_ids("size(Byte)", rows),
+        rdma_type=Text.repeat("", len(rows)),
     )
     names = Text.of("".join(_GROUP_NAME.findall(lane.name)) for lane in timeline.lanes).take(slices.lane[collectives])
     times_ns = slices.start_ns[collectives], slices.end_ns[collectives]

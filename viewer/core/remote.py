@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from viewer.core.errors import NpuscopeError
@@ -28,7 +28,7 @@ def map_on_cluster(
         raise NpuscopeError(N_('a scheduler needs Dask: pip install ".[cluster]" in a checkout')) from error
 
     report(N_("Connecting to the scheduler"))
-    with _without_logs("distributed", "asyncio", "tornado"):
+    with _without_logs("distributed", "distributed.client", "asyncio", "tornado.application"):
         try:
             client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -48,8 +48,12 @@ def map_on_cluster(
                     if any(future.cancelled() for future in done):
                         client.nthreads(callback_timeout=_ANSWER_TIMEOUT_S)  # it fails if that is why
                         raise NpuscopeError(Message("{address}: the scheduler cancelled the work", address=address))
-                for future in done:
-                    yield pending.pop(future), future.exception() or future.result()
+                    results = []
+                    with suppress(distributed.TimeoutError):  # a result is lost with its worker, and is made again
+                        for future in done:
+                            results.append((future, future.exception() or future.result(_CONNECT_TIMEOUT_S)))
+                for future, result in results:
+                    yield pending.pop(future), result
                 if not done:
                     time.sleep(_POLL_S)
         finally:

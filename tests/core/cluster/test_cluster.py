@@ -187,8 +187,8 @@ def test_ranks_with_only_summaries_are_no_parts(tmp_path):
     trace = viewer.load(job.write(tmp_path / "job", ranks=[1], tables=True))
     assert (trace.part_names, len(viewer.cluster(trace)["ranks"])) == (["rank1"], 4)
     shutil.copytree(tmp_path / "job", tmp_path / "another")
-    with pytest.raises(viewer.NpuscopeError, match="it holds 2 jobs"):
-        viewer.cluster(tmp_path)
+    answer = viewer.cluster(tmp_path)
+    assert (len(answer["ranks"]), "it holds 2" in answer["notes"][0]["message"]) == (4, True)
 
 
 def test_a_large_job_reads_only_its_slow_ranks_timeline(tmp_path, cli):

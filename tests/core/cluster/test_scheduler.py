@@ -1,6 +1,7 @@
 """A real Dask scheduler and its workers, as processes on loopback."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -59,6 +60,40 @@ def test_a_worker_is_killed_mid_run(start, scheduler, tmp_path, monkeypatch):
         start(*worker)
         assert answer.result(120) == expected
     assert [own["part"] for own in expected["slow"]] == ["rank7"]
+
+
+@pytest.fixture
+def mid_run(start, scheduler, tmp_path):
+    """The command, once its scheduler's only worker has begun on the ranks; and that worker."""
+    job, address = SimulatedJob(4, 24).write(tmp_path / "job"), scheduler[1]
+    worker = start("worker", address, "--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+    script = "import sys, viewer.core.remote as r, viewer.cli.main as m; r._WORKER_TIMEOUT_S = 1; sys.exit(m.main())"
+    with distributed.Client(address, set_as_default=False) as watcher:
+        watcher.wait_for_workers(1, timeout=90)
+        worker.send_signal(signal.SIGSTOP)  # so that it cannot finish first
+        words = [sys.executable, "-c", script, "cluster", job, "--scheduler", address]
+        command = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        wait_until(lambda: command.poll() is not None or any(watcher.processing().values()))
+    yield command, worker
+    command.kill()
+    command.communicate()
+
+
+def test_the_last_worker_dies(mid_run):
+    command, worker = mid_run
+    worker.kill()
+    out, err = command.communicate(timeout=90)
+    lost, given_up = err.splitlines()
+    assert (command.returncode, out) == (2, "")
+    assert "was lost, and none is left; waiting 1 s for another" in lost
+    assert given_up.endswith("the scheduler has had no worker for 1 s")
+
+
+def test_the_scheduler_dies(mid_run, scheduler):
+    (command, _worker), (process, address) = mid_run, scheduler
+    process.kill()
+    out, err = command.communicate(timeout=90)
+    assert (command.returncode, out, err) == (2, "", f"npuscope: {address}: the connection to the scheduler was lost\n")
 
 
 def test_a_scheduler_that_has_gone_is_one_line(scheduler, tmp_path, cli, monkeypatch):

@@ -79,6 +79,8 @@ class CudaJob(Job):
 
     def launch(self, name, stream, us):
         args = {"correlation": self._call("cudaLaunchKernel", self.now + self.work(4)), "stream": stream, "device": 0}
+        if stream == TRANSFER:  # a group of one, so that all of its time is transfer
+            args |= {"Collective name": "allreduce", "Process Group Ranks": "[0]"}
         self.ran.append(self.occupy(stream, self.now, us))
         self.record(self.NAMES.get(name, name), *self.ran[-1], stream, 0, cat="kernel", args=args)
 
@@ -103,7 +105,8 @@ class AscendJob(Job):
 
     def write(self, folder):
         names = {100: "Python", 200: "CANN", 300: "Ascend Hardware", 400: "Communication"}
-        return write_json(folder / "trace_view.json", [*map(process, names, names.values()), *self.events])
+        plane = {"ph": "M", "name": "thread_name", "pid": 400, "tid": 1, "args": {"name": "Plane 0"}}
+        return write_json(folder / "trace_view.json", [*map(process, names, names.values()), plane, *self.events])
 
     def _flow(self, category, tail, head):
         number = len(self.events)
@@ -131,6 +134,8 @@ class AscendJob(Job):
         self.ran.append((start, end))
         if stream == TRANSFER:
             self.record(f"hcom_allReduce__1_{len(self.ran)}_1", start, end, 0, 400)
+            moved = {"src rank": 0, "dst rank": 1, "link type": "HCCS", "size(Byte)": 1 << 20}
+            self.record("Memcpy", start, end, 1, 400, args=moved)
         else:
             self._task(name, start, end, stream, "AI_CORE")
         self._flow("HostToDevice", call, (start, 0, 400) if stream == TRANSFER else (start, stream, 300))

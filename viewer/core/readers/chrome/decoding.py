@@ -13,7 +13,7 @@ from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Spa
 from viewer.core.readers.chrome.fields import Fields, fields_of
 from viewer.core.readers.chrome.hashing import combined, hashes, text_hashes
 from viewer.core.readers.chrome.parsing import UNREADABLE
-from viewer.core.readers.chrome.picking import HOST_CATEGORIES, pick_args
+from viewer.core.readers.chrome.picking import COLLECTIVE_OPERATOR, HOST_CATEGORIES, pick_args
 from viewer.core.readers.chrome.samples import samples_of
 
 _SLICES, _ASYNC, _LEGACY_ASYNC, _FLOWS = "XBEiI", "ben", "STpF", "stf"
@@ -37,7 +37,7 @@ def _tables(events: Fields) -> Events:
     is_timed = events.time_ns != NO_TIME
     spans, flows, counters = (events.where(events.phase.equals(*kind) & is_timed) for kind in (_SPANS, _FLOWS, "C"))
     samples = samples_of(counters)
-    worth_picking = ~spans.category.equals(*HOST_CATEGORIES)
+    worth_picking = ~spans.category.equals(*HOST_CATEGORIES) | spans.name.equals(COLLECTIVE_OPERATOR)
 
     skipped = _unknown_phases(events.phase.take(~is_drawn & ~is_metadata))
     skipped[N_("an event whose ts is not a finite number was skipped")] = int((is_drawn & ~is_timed).sum())

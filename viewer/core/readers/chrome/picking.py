@@ -21,6 +21,8 @@ TIMES = "times"
 """The name under which a slice's bound components are picked, as a row of `Times`."""
 HOST_CATEGORIES = ("cpu_op", "python_function")
 """PyTorch's host slices have none of these args, but their call stacks are most of a profile's bytes."""
+COLLECTIVE_OPERATOR = "record_param_comms"
+"""The exception: it describes the collective that it launches."""
 
 _TIMES_MARKER = b"_time_s"
 _ENUM_REPR = re.compile(r"<[\w.]+: ('[^']*')>")

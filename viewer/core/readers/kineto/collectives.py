@@ -11,6 +11,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives, Communication, Group
 from viewer.core.model.tasks import Role, Tasks
 from viewer.core.model.timeline import Links
+from viewer.core.readers.chrome.picking import COLLECTIVE_OPERATOR
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.kineto.activities import computes_and_communicates, words_of
 
@@ -43,7 +44,7 @@ def describing_slices(timeline: ChromeTimeline, links: Links, rows: Ints) -> Int
     slices, described = timeline.slices, rows.copy()
     launch = max_by(links.target, links.source, len(slices), NONE)[rows]
     lacking = np.flatnonzero(~timeline.picked_text("Collective name", rows).where(bool) & (launch >= 0))
-    operators = np.flatnonzero(slices.name.equals("record_param_comms"))
+    operators = np.flatnonzero(slices.name.equals(COLLECTIVE_OPERATOR))
     operators = operators[np.argsort(slices.start_ns[operators], kind="stable")]
     for lane, places in groups(slices.lane[launch[lacking]]):
         candidates, called_ns = operators[slices.lane[operators] == lane], slices.start_ns[launch[lacking[places]]]

@@ -181,6 +181,13 @@ def test_a_steps_repeated_rows(tmp_path, again, computing_ns, note, form):
     assert (answer["ranks"][1]["computing_ns"], note in answer["notes"][-1]["message"]) == (computing_ns, True)
 
 
+def test_steps_that_a_spreadsheet_numbered_are_no_repeats(tmp_path):
+    SimulatedJob(1, 4, steps=2).write(tmp_path)
+    rows = "1.0E+00,500,200,10", "2.0E+00,500,200,10"
+    write(output(tmp_path, 1) / "step_trace_time.csv", "Step,Computing,Communication(Not Overlapped),Free", *rows)
+    assert viewer.cluster(tmp_path)["ranks"][1]["computing_ns"] == 10**6
+
+
 def test_packed_ranks_are_named(tmp_path):
     job = SimulatedJob(1, 4).write(tmp_path / "job", ranks=[0, 1], metadata=False)
     packed = SimulatedJob(1, 4).write(tmp_path / "packed", ranks=[2, 3])

@@ -39,6 +39,7 @@ _STEP_TABLE = Schema(
 )
 _NO_OPERATION = re.compile(r"Total Op Info|-(top\d*|middle|bottom\d*)$")
 _US, _MS, _MB = 1e3, 1e6, 1e6
+_MOST_STEPS = 10**9
 
 Result = TypeVar("Result")
 
@@ -209,8 +210,10 @@ def _traffic(entries: Iterable[tuple[str, str, str, str, _Moved]]) -> Traffic:
 
 
 def _step_number(text: str) -> int:
-    match = re.fullmatch(r"(?:step)?(\d{1,9})(?:\.0*)?", text)
-    return int(match[1]) if match else NONE
+    """A spreadsheet may have saved it as 12.0 or 1.2E+01."""
+    match = re.fullmatch(r"(?:step)?(\d{1,9}(?:\.\d*)?(?:[eE]\+?0*\d)?)", text)
+    number = float(match[1]) if match else NONE
+    return int(number) if number % 1 == 0 and number < _MOST_STEPS else NONE
 
 
 def _whole(values: Sequence[float | None] | Floats, unit: float) -> Ints:

@@ -8,10 +8,11 @@ from contextlib import closing
 import pytest
 
 import viewer
-from tests.builders import write, write_json
+from tests.builders import span, write, write_json
 from tests.core.cluster.jobs import SimulatedJob
 from tests.core.cluster.lockstep import Lockstep, column_us
 from tests.core.cluster.test_cluster import collectives, output, slow
+from tests.core.readers.profiles import write_trace
 
 
 def experts(count, kernel, delay, groups=None):
@@ -186,6 +187,15 @@ def test_steps_that_a_spreadsheet_numbered_are_no_repeats(tmp_path):
     rows = "1.0E+00,500,200,10", "2.0E+00,500,200,10"
     write(output(tmp_path, 1) / "step_trace_time.csv", "Step,Computing,Communication(Not Overlapped),Free", *rows)
     assert viewer.cluster(tmp_path)["ranks"][1]["computing_ns"] == 10**6
+
+
+def test_a_rank_with_no_timed_tasks_is_not_cleared(tmp_path):
+    buckets(3).write_kineto(tmp_path)
+    host_only = [span("aten::mm", 10, 5, cat="cpu_op")]
+    write_trace(tmp_path / "2.json", host_only, distributedInfo={"rank": 2, "world_size": 3})
+    answer = viewer.cluster(tmp_path)
+    assert answer["verdict"] == "None of these 2 ranks is slow."
+    assert "rank2 was left out, because it has no timed tasks" in answer["cautions"][0]
 
 
 def test_packed_ranks_are_named(tmp_path):

@@ -37,7 +37,7 @@ def communication_of(part: Part) -> Communication:
         is_in_kernel=is_kernel | is_inside,
     )
     if part.kernels:
-        collectives = replace(collectives, step=part.kernels.step[rows].astype(np.int32))
+        collectives = replace(collectives, step=part.kernels.step[rows].clip(min=NONE).astype(np.int32))
     return replace(known, collectives=_filled_in(collectives, known.collectives))
 
 

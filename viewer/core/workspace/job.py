@@ -133,6 +133,8 @@ def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -
     try:
         with as_a_worker():
             parts = plan.read(ReadOptions(), own_notes).parts
+        if all(part.kernels and part.tasks.span_ns is None for part in parts):
+            raise InputError(plan.path, N_("it has no timed tasks"))
     except InputError as error:
         if summary is None or not (summary.steps or summary.communication.collectives):
             raise

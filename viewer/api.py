@@ -15,7 +15,7 @@ from viewer.core.export.advice import advice_document
 from viewer.core.export.cluster import cluster_document, write_collectives
 from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
-from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.kinds import EXPORTS, export_of
 from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
@@ -180,7 +180,8 @@ def export(
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")
     with about(trace.path):
         analyses = trace.analysed(part).analyses
-        notes = EXPORTS[what](analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
+        write = export_of(what, trace.run)
+        notes = write(analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
     return [str(note.message) for note in notes or ()]
 
 

@@ -8,7 +8,7 @@ from viewer.cli.terminal import showing_progress, warn
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import InputError, about
 from viewer.core.export.chrome_trace import write_range
-from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.kinds import export_of
 from viewer.core.model.health_report import HealthReport
 from viewer.core.workspace.alignment import Start
 from viewer.core.workspace.givens import givens_for
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> int:
     with showing_progress(), about(given.path):
         analyses = Analyses(part)
         givens = givens_for(analyses, arguments.device, dict(arguments.shape))
-        notes = EXPORTS[arguments.what](analyses, givens, arguments.output, given.trace.files)
+        notes = export_of(arguments.what, given.trace.run)(analyses, givens, arguments.output, given.trace.files)
     for note in notes or ():
         warn(note.message)
     return 0

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from viewer.core.analysis.scope import shifted
 from viewer.core.demo.kinds import Demo
 from viewer.core.export.chrome_trace import write_range
-from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.kinds import export_of
 from viewer.core.messages import _
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
@@ -158,7 +158,7 @@ class Commands(QObject):
             self.aligner.by_step(int(choice))
 
     def export(self, what: str) -> None:
-        write = partial(EXPORTS[what], self._state.current.analyses, self._state.givens)
+        write = partial(export_of(what, self._state.current.run), self._state.current.analyses, self._state.givens)
         self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
 
     def export_range(self) -> None:

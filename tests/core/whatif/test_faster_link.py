@@ -1,5 +1,7 @@
 """A faster link shortens transfers, not waits."""
 
+import csv
+
 import pytest
 
 import viewer
@@ -44,6 +46,27 @@ def test_where_waits_cannot_be_told_there_is_no_figure(tmp_path, cli):
         status, out, err = cli("whatif", path, "--communication", "0.5")
         assert (status, out, "open the profiles of all ranks together" in err) == (2, "", True)
     assert viewer.whatif(viewer.load(alone), scale={"gemm": 0.5})["predicted_ns"] == 6_600_000
+
+
+def saving_ns(table, name):
+    (row,) = (row for row in csv.DictReader(table.splitlines()) if row["name"] == name)
+    return int(row["saving_if_twice_as_fast_ns"]) if row["saving_if_twice_as_fast_ns"] else None
+
+
+@pytest.mark.parametrize(("opened", "expected_ns"), [(".", 6 * 100_000), ("0.json", None)])
+def test_the_operator_table_halves_only_transfers(tmp_path, cli, opened, expected_ns):
+    path = late_rank().write_kineto(tmp_path / "job") / opened
+    viewer.export(viewer.load(path), "operators", tmp_path / "operators.csv")
+    for table in (cli("export", "operators", path, "-o", "/dev/stdout")[1], (tmp_path / "operators.csv").read_text()):
+        assert saving_ns(table, "ncclDevKernel_AllReduce") == expected_ns
+
+
+def test_a_real_operator_table(samples, cli):
+    level_2, level_0 = (
+        saving_ns(cli("export", "operators", samples / "msprof" / name, "-o", "/dev/stdout")[1], "hcom_allReduce_")
+        for name in ("pt-level2", "pt-level0")
+    )
+    assert (level_2, level_0) == (pytest.approx(4.04e6 / 2, rel=0.15), None)
 
 
 def test_a_real_rank_gains_half_of_its_transfers(samples):

@@ -1,6 +1,7 @@
 """Everything that can be exported from one part, by name."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from viewer.core.analysis.operators import operators_of, with_limiters
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.slice_table import slice_table
 from viewer.core.analysis.task_table import edge_table, path_table, task_table
+from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.errors import RefusalError
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.tables import write_table
@@ -29,11 +31,14 @@ from viewer.core.pages.efficiency import device_sentence
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.problems import notes_on_problems, problem_table, problems_of
 from viewer.core.whatif.savings import SAVING_COLUMN, STEPS_IN_AN_EXPORT, savings_if_twice_as_fast
+from viewer.core.workspace.job import cluster_around
+from viewer.core.workspace.run import Run
 
 
-def _operators(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs) -> None:
+def _operators(analyses: Analyses, _givens: Givens, path: Path, inputs: Inputs, run: Run | None = None) -> None:
     operators = operators_of(analyses, scope_of(analyses.part))
-    savings = savings_if_twice_as_fast(analyses, operators, STEPS_IN_AN_EXPORT)
+    waits_ns = waits_by_task_ns(analyses.part, cluster_around(run, analyses.part) if run else None)
+    savings = savings_if_twice_as_fast(analyses, operators, STEPS_IN_AN_EXPORT, waits_ns)
     write_table(path, with_limiters(analyses, operators, operators.table.append_column(SAVING_COLUMN, savings)), inputs)
 
 
@@ -90,7 +95,8 @@ def _instructions(analyses: Analyses, _givens: Givens, path: Path, inputs: Input
     write_table(path, hot_spots(analyses, instructions, scope_of(analyses.part), by_line=False).table, inputs)
 
 
-EXPORTS: dict[str, Callable[[Analyses, Givens, Path, Inputs], tuple[Note, ...] | None]] = {
+Export = Callable[[Analyses, Givens, Path, Inputs], tuple[Note, ...] | None]
+EXPORTS: dict[str, Export] = {
     "tasks": lambda analyses, givens, path, inputs: write_table(path, task_table(analyses, givens=givens), inputs),
     "slices": lambda analyses, _givens, path, inputs: write_table(path, slice_table(analyses.part), inputs),
     "operators": _operators,
@@ -106,3 +112,8 @@ EXPORTS: dict[str, Callable[[Analyses, Givens, Path, Inputs], tuple[Note, ...] |
     "instructions": _instructions,
 }
 """An export may return notes on what it could not fill in."""
+
+
+def export_of(what: str, run: Run) -> Export:
+    """For a part of this run. The operators' savings need its other ranks, which tell a wait from a transfer."""
+    return partial(_operators, run=run) if what == "operators" else EXPORTS[what]

@@ -6,8 +6,7 @@ import pyarrow as pa
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.operators import Operators
-from viewer.core.model.arrays import NO_TIME, NONE, Ints, sum_by
-from viewer.core.model.tasks import Role
+from viewer.core.model.arrays import NO_TIME, Ints, sum_by
 from viewer.core.whatif.changes import Changes, Scaling
 from viewer.core.whatif.predicting import can_scale, replay_with
 
@@ -15,9 +14,7 @@ SAVING_COLUMN = "saving_if_twice_as_fast_ns"
 STEPS_IN_THE_WINDOW, STEPS_IN_AN_EXPORT = 20_000_000, 100_000_000
 
 
-def savings_if_twice_as_fast(
-    analyses: Analyses, operators: Operators, most_steps: int, waits_ns: Ints | None = None
-) -> pa.Array:
+def savings_if_twice_as_fast(analyses: Analyses, operators: Operators, most_steps: int, waits_ns: Ints) -> pa.Array:
     """One that is off the critical path saves nothing, and needs no replay.
 
     The others are replayed, by their time on the path, until `most_steps` edges have been followed. The rest are null.
@@ -29,8 +26,6 @@ def savings_if_twice_as_fast(
     of_task_ns = sum_by(chain.tasks, chain.run_ns, len(part.tasks))
     on_path_ns = sum_by(groups.owners, of_task_ns[groups.values], len(groups))
     savings_ns = np.where(on_path_ns > 0, NO_TIME, 0)
-    if waits_ns is None:
-        waits_ns = np.where(part.tasks.role == Role.COMMUNICATION, NONE, 0)
     count = min(int(np.count_nonzero(on_path_ns)), most_steps // max(1, len(network.edges)))
     for group in np.argsort(-on_path_ns, kind="stable")[:count].tolist():
         if can_scale(part, groups[group], waits_ns):

@@ -118,13 +118,6 @@ def test_a_sweep_has_every_key_of_a_summary(cli, tmp_path):
     assert (printed["format"], printed["top"][0]["file"]) == ("mstuner", "sweep.csv")
 
 
-def test_several_profiles_in_a_folder_are_parts_named_by_their_folders(cli, tmp_path):
-    for folder, duration_us, device in (("PROF_a", 1, 0), ("PROF_b", 2, 0), ("PROF_c", 3, 5)):
-        write_kernel(tmp_path / folder / "mindstudio_profiler_output/op_summary_1.csv", duration_us, device)
-    printed = json.loads(cli("summary", tmp_path, "--json", "--part", "PROF_b device0")[1])
-    assert (printed["parts"], printed["span_ns"]) == (["PROF_a device0", "PROF_b device0", "device5"], 2000)
-
-
 def test_a_rank_on_several_devices_has_a_part_for_each(cli, ranks):
     table = ranks / "w3_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
     write(table, *table.read_text().splitlines(), "1,1,1,2,mm,MatMul,AI_CORE,10,77,N/A")

@@ -244,3 +244,17 @@ def test_an_excerpt_gets_no_advice(tmp_path, cli):
     cli("export", "trace", tmp_path / "t.json", "-o", tmp_path / "cut.json", "--from-us", 500)
     answer = viewer.advise(viewer.load(tmp_path / "cut.json"))
     assert (answer["advice"], "an excerpt" in answer["coverage"][0]["reason"]) == ([], True)
+
+
+def test_a_graph_launch_that_blocks_lets_a_faster_link_count(samples):
+    """Every all-reduce is exposed, and 92.8 ms of them are transfers."""
+    answer = viewer.whatif(viewer.load(samples / "models/mindspore-alexnet-graph"), communication=0.5)
+    assert answer["measured_ns"] - answer["predicted_ns"] == pytest.approx(92.8e6 / 2, rel=0.05)
+
+
+def test_kernels_that_wait_for_other_ranks_are_not_just_computing(tmp_path):
+    tasks = [Task("MatMul", 1, 600), Task("MoeDistributeDispatchV2", 601, 400, "MIX_AIV")]
+    assert (
+        "400 µs is in kernels that also communicate"
+        in viewer.summary(viewer.load(write_table(tmp_path, tasks)))["verdict"]
+    )

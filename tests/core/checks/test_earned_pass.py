@@ -31,12 +31,13 @@ WRITE = argument("INOUT", [8])
 BOX = (64, 128, [0, 0], [4, 4], [4, 4])
 
 
-def check(path, **options):
-    return viewer.check(viewer.load(path), **options)
+def check(path, *, require_races=False, **options):
+    """Lost evidence is no pass even for a script that accepts less, so most tests here ask as that one does."""
+    return viewer.check(viewer.load(path), require_races=require_races, **options)
 
 
-def verdict(path):
-    report = check(path)
+def verdict(path, **options):
+    report = check(path, **options)
     return report["status"], report["races"]
 
 
@@ -57,7 +58,7 @@ def ordered_writers(tmp_path):
 def test_a_graph_alone_passes_only_for_a_script_that_accepts_less(cli, tmp_path):
     write_graph(tmp_path, 2, [(0, 1)])
     status, out, _ = cli("check", tmp_path)
-    assert (status, verdict(tmp_path)) == (3, ("unchecked", "unchecked"))
+    assert (status, verdict(tmp_path, require_races=True)) == (3, ("unchecked", "unchecked"))
     assert out.startswith("Races not checked.")
     assert out.splitlines()[-1] == "UNCHECKED: 0 errors, 0 warnings. Races not checked."
     assert cli("check", tmp_path, "--require-races")[0] == 3
@@ -69,7 +70,7 @@ def test_a_graph_alone_passes_only_for_a_script_that_accepts_less(cli, tmp_path)
 def test_a_race_that_cannot_be_decided_is_no_pass(tmp_path):
     write_cell_accesses(write_graph(tmp_path, 2, []), [(0, "W", 0), (1, "W", 0)])
     edit(tmp_path / "dep_verify_dump/dyn_slot_access.csv", "[0],1", "[0],0")
-    assert verdict(tmp_path) == ("unchecked", "unchecked")
+    assert verdict(tmp_path, require_races=True) == ("unchecked", "unchecked")
 
 
 def test_a_warning_of_a_missing_dependency_is_no_pass(cli, tmp_path):
@@ -78,7 +79,7 @@ def test_a_warning_of_a_missing_dependency_is_no_pass(cli, tmp_path):
     records = {"metadata": {"clock_freq_hz": 10**6}, "aicore_tasks": [[0, 0, 0, 10, 110], [1, 1, 1, 20, 120]]}
     write_json(tmp_path / "chip_swimlane_records.json", records)
     status, out, _ = cli("check", tmp_path)
-    assert (status, verdict(tmp_path)) == (3, ("unchecked", "checked"))
+    assert (status, verdict(tmp_path, require_races=True)) == (3, ("unchecked", "checked"))
     assert out.splitlines()[-1] == "UNCHECKED: 0 errors, 1 warning. A warning points at a missing dependency."
     assert [cli("check", tmp_path, flag)[0] for flag in ("--no-require-races", "--strict")] == [0, 1]
 
@@ -404,7 +405,7 @@ def test_no_single_damage_makes_a_failing_run_pass_without_a_note(tmp_path, writ
             trace = viewer.load(folder)
         except viewer.NpuscopeError:
             trace = None
-        if trace and (report := viewer.check(trace))["status"] == "pass":
+        if trace and (report := viewer.check(trace, require_races=False))["status"] == "pass":
             is_said = {note.what for note in trace.notes} - usual_notes or (
                 text is None and report["races"] != "checked"
             )

@@ -194,5 +194,8 @@ def test_one_ranks_fault_does_not_hide_behind_anothers_pass(tmp_path):
         deps = {"tasks": [{"task_id": 1}, {"task_id": 2}], "edges": [{"pred": a, "succ": b} for a, b in edges]}
         write_json(tmp_path / f"rank{rank}/d0/deps.json", deps)
     trace = viewer.load(tmp_path)
-    assert [viewer.check(trace, part=part)["status"] for part in (None, "rank0")] == ["fail", "unchecked"]
+    assert [viewer.check(trace, part=part, require_races=False)["status"] for part in (None, "rank0")] == [
+        "fail",
+        "pass",
+    ]
     assert viewer.check(trace)["part"] == "rank1"

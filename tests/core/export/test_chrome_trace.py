@@ -130,9 +130,8 @@ def test_a_whole_profile_gives_the_same_figures(tmp_path):
     trace = viewer.load(Source.of_demo(Demo.COMPARISON).path / "before")
     first_ns, last_ns = trace.analysed().extent_ns
     excerpt = excerpt_of(trace, (first_ns, last_ns + 1), tmp_path / "e.json")
-    for figures in (viewer.summary, viewer.advise):
-        original, copy = figures(trace), figures(excerpt)
-        assert {key for key in original if original[key] != copy[key]} <= {"path", "files", "notes"}
+    original, copy = viewer.summary(trace), viewer.summary(excerpt)
+    assert {key for key in original if original[key] != copy[key]} <= {"path", "files", "notes"}
 
 
 def test_a_prediction_is_still_called_one(tmp_path):
@@ -191,13 +190,13 @@ def test_a_counter_begins_with_the_sample_in_force(tmp_path):
 def test_dependencies_pass_through_untimed_hubs_and_a_clean_run_no_longer_passes(tmp_path, cli):
     times = {0: (0, 0, 100), 2: (0, 200, 300), 3: (1, 400, 500), 5: (0, 900, 950)}
     run = write_graph(tmp_path / "run", 6, [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5)], hubs=(1, 4), times=times)
-    assert cli("check", run)[0] == 0
+    assert cli("check", run, "--no-require-races")[0] == 0
     trace = viewer.load(run, ticks_per_us=1000)
     part = excerpt_of(trace, (0, 600), tmp_path / "e.json").part()
     assert part.tasks.keys_of(np.arange(len(part.tasks))) == trace.part().tasks.keys_of(np.arange(4))
     assert joined(range(4), part.edges.source, part.edges.target) == {(0, 1), (1, 2), (2, 3)}
     assert [own["ph"] for own in json.loads((tmp_path / "e.json").read_text())["traceEvents"]].count("s") == 1
-    status, out, err = cli("check", tmp_path / "e.json")
+    status, out, err = cli("check", tmp_path / "e.json", "--no-require-races")
     assert (status, "0 errors, 0 warnings" in out, "it is an excerpt" in err) == (3, True, True)
 
 

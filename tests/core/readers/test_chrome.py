@@ -184,7 +184,7 @@ def test_samples_with_pairs_and_flows(samples, name, slices, edges):
 def test_kineto_flows_are_launches_and_never_dependencies(samples):
     trace = viewer.load(samples / "chrome" / "kineto-a100-nccl.json.gz")
     assert len(trace.part().links.source) >= 4317
-    assert viewer.check(trace)["status"] == "unchecked"
+    assert viewer.check(trace, require_races=False)["status"] == "unchecked"
     assert set(viewer.summary(trace)["bounds"]) == {"communication_bound", "unknown_bound"}
 
 
@@ -267,4 +267,7 @@ def test_a_request_and_its_reply_are_no_cycle_unless_one_runs_backwards(tmp_path
 
 def test_a_host_only_pytorch_trace_has_no_recorded_edges(tmp_path):
     ops = span("forward", 0, 5, cat="cpu_op"), span("backward", 10, 5, cat="cpu_op")
-    assert viewer.check(chrome(tmp_path, *ops, point("s", 0), point("f", 10, bp="e")))["status"] == "unchecked"
+    assert (
+        viewer.check(chrome(tmp_path, *ops, point("s", 0), point("f", 10, bp="e")), require_races=False)["status"]
+        == "unchecked"
+    )

@@ -104,7 +104,7 @@ def test_timings_alone_open_with_an_assumed_rate_that_the_user_can_set(tmp_path)
     assert (viewer.summary(assumed)["span_ns"], viewer.summary(given)["span_ns"]) == (1000, 50)
     assert "50 ticks per µs were assumed" in messages(assumed)
     assert "assumed" not in messages(given)
-    assert viewer.check(assumed)["status"] == "unchecked"
+    assert viewer.check(assumed, require_races=False)["status"] == "unchecked"
 
 
 def test_pmu_counters_decide_the_bound(tmp_path):
@@ -136,12 +136,12 @@ def test_a_topology_cut_at_a_line_end_does_not_pass(tmp_path):
     assert viewer.check(viewer.load(path), require_races=False)["status"] == "unchecked"
 
 
-def test_a_folder_of_runs_asks_for_one(tmp_path):
+def test_a_folder_of_runs_gives_the_last(tmp_path):
     write_graph(tmp_path / "output_1", 2, [(0, 1)])
     assert viewer.summary(viewer.load(tmp_path))["edges"] == 1
     write_graph(tmp_path / "output_2", 2, [])
-    with pytest.raises(viewer.NpuscopeError, match="2 PyPTO runs"):
-        viewer.load(tmp_path)
+    summary = viewer.summary(viewer.load(tmp_path))
+    assert (summary["edges"], "output_2, was read" in summary["notes"][0]["message"]) == (0, True)
 
 
 def test_pypto3_older_records_and_a_part_per_rank(tmp_path):

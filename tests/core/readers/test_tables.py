@@ -78,7 +78,7 @@ def test_topology(tmp_path, form):
     trace = viewer.load(tmp_path / "copy of x")
     assert trace.part().edges.successors.values.tolist() == [1, 2]
     assert trace.part().tasks.kind.tolist() == ["AIC", "AIV", "AIV"]
-    assert viewer.check(trace)["status"] == "pass"
+    assert viewer.check(trace, require_races=False)["status"] == "pass"
 
 
 HEADER = "Name,Start Time(us),Duration(us)"

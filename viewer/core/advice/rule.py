@@ -8,10 +8,9 @@ from typing import TypeVar
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
-from viewer.core.analysis.host_time import OPERATOR
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_
-from viewer.core.model.arrays import NONE, Ints, no_rows, sum_by
+from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
@@ -63,12 +62,6 @@ class Subject:
     def part(self) -> Part:
         return self.analyses.part
 
-    @cached_property
-    def is_pytorch(self) -> bool:
-        """The profile shows that PyTorch ran it, so advice may name PyTorch's options."""
-        capture = self.part.capture
-        return not capture.is_ascend or bool(capture.profiler_level or self.analyses.host_calls.named(OPERATOR).any())
-
     @property
     def span_ns(self) -> int:
         begin_ns, end_ns = self.part.tasks.span_ns or (0, 0)
@@ -79,6 +72,13 @@ class Subject:
         """By task. Where nothing says what waits for what, every task's time counts."""
         chain, tasks = self.analyses.chain, self.part.tasks
         return sum_by(chain.tasks, chain.run_ns, len(tasks)) if chain else tasks.busy_ns
+
+    @cached_property
+    def in_graph(self) -> Flags:
+        """By task of a profile: it has a model's id, or a graph's launch led to it."""
+        assert self.part.kernels
+        in_graph: Flags = (self.part.kernels.model >= 0) | (self.analyses.graph_launches >= 0)
+        return in_graph
 
     def time_of(self, tasks: Ints) -> str:
         return units.duration(int(self.part.tasks.busy_ns[tasks].sum()))

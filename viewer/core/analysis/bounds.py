@@ -93,6 +93,10 @@ def how_to_learn_bounds(part: Part) -> str:
     """What to capture so that unknown bounds become known."""
     if part.capture.how_to_learn_bounds:
         return _(part.capture.how_to_learn_bounds)
+    if part.components and part.components.busiest_pipe.where(bool).any():
+        return _(
+            "The pipe counters show neither arithmetic nor moves for these: they ran elsewhere, or only scalar code."
+        )
     return _(
         "Pipe counters would tell: on Ascend, profile with msprof --aic-metrics=PipeUtilization, or with "
         "torch_npu.profiler at Level1 and aic_metrics PipeUtilization."

@@ -49,7 +49,7 @@ def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap
         causes = causes_of(part, analyses.hold_ups.blame(*np.array([[next_slice], [gap[0]], [gap[1]]])))
         return GraphGap(*times_ns, dispatch_ns, producer if producer >= 0 else None, is_for_batch, causes)
     call = int(analyses.launching_calls[task])
-    cause = GapCause(int(gap_causes(part, np.array([call]), np.array([gap[0]]))[0]))
+    cause = GapCause(int(gap_causes(part, *np.array([[call], [gap[0]], [gap[1]]]))[0]))
     if cause is GapCause.UNATTRIBUTED:
         return None
     return LaunchGap(cause, call, int(part.slices.start_ns[call]) - gap[0])

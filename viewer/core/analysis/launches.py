@@ -20,7 +20,7 @@ class GapCause(IntEnum):
     HOST_BOUND = 0
     """The next task was launched after the gap began."""
     QUEUED = 1
-    """It was launched before."""
+    """It was launched before, or long before it started."""
     UNATTRIBUTED = 2
 
     @property
@@ -59,11 +59,10 @@ def launching_calls(part: Part) -> Ints:
     return max_by(task[is_last], source[is_last], len(part.tasks), NONE)
 
 
-def gap_causes(part: Part, calls: Ints, gap_start_ns: Ints) -> Ints:
-    launched_ns = gather(part.slices.start_ns, calls, NO_TIME)
-    return np.select(
-        [calls < 0, launched_ns > gap_start_ns], [GapCause.UNATTRIBUTED, GapCause.HOST_BOUND], GapCause.QUEUED
-    )
+def gap_causes(part: Part, calls: Ints, gap_start_ns: Ints, gap_end_ns: Ints) -> Ints:
+    is_late = gather(part.slices.start_ns, calls, NO_TIME) > gap_start_ns
+    is_late &= 2 * stalled_ns(part, calls, gap_start_ns, gap_end_ns) <= gap_end_ns - gap_start_ns
+    return np.select([calls < 0, is_late], [GapCause.UNATTRIBUTED, GapCause.HOST_BOUND], GapCause.QUEUED)
 
 
 def stalled_ns(part: Part, calls: Ints, gap_start_ns: Ints, gap_end_ns: Ints) -> Ints:
@@ -81,7 +80,7 @@ def device_gaps(part: Part, calls: Ints, scope: Scope) -> DeviceGaps:
     busy = Intervals.union(tasks.start_ns[work], tasks.end_ns[work])
     start_ns, end_ns = busy.end_ns[:-1], busy.start_ns[1:]
     next_task = work[np.searchsorted(tasks.start_ns[work], end_ns)]
-    cause = gap_causes(part, calls[next_task], start_ns)
+    cause = gap_causes(part, calls[next_task], start_ns, end_ns)
     if scope.time_range:
         start_ns, end_ns = start_ns.clip(*scope.time_range), end_ns.clip(*scope.time_range)
     rows = np.flatnonzero((end_ns > start_ns) & scope.passes[next_task])

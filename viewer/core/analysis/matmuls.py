@@ -33,7 +33,7 @@ class Matmul:
     """Of A, B and C together; 0 if a dtype is unknown."""
     is_output_fractal: bool = False
     group_count: int | None = None
-    """Set where the rows of A are shared out among several B, as among experts."""
+    """Set where experts share out the rows of A among several B; or, in their weight gradient, k among several C."""
 
     @property
     def size(self) -> str:
@@ -76,11 +76,18 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
         if m and n and k:
             sizes = [own.size_bytes for own in (a, b, c)]
             layouts = _layout(a, is_a_turned), _layout(b, is_b_turned)
-            batch_count = prod(c.shape[:-2]) if len(c.shape) > 2 else None
             size_bytes = sum(sizes) if all(sizes) else 0
-            group_count = prod(b.shape[:-2]) if len(b.shape) > 2 == len(c.shape) else None
+            batch_count, group_count = _batches_and_groups(a, b, c)
             return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, bool(c.padding), group_count)
     return unsized
+
+
+def _batches_and_groups(a: Operand, b: Operand, c: Operand) -> tuple[int | None, int | None]:
+    """A leading dimension is a batch only if the output shares it with an input."""
+    if len(c.shape) == 2:
+        return None, prod(b.shape[:-2]) if len(b.shape) > 2 else None
+    count = prod(c.shape[:-2])
+    return (None, count) if len(a.shape) == len(b.shape) == 2 else (count, None)
 
 
 def _sides(operand: Operand, is_turned: bool) -> list[range]:

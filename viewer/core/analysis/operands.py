@@ -11,8 +11,10 @@ ELEMENT_BYTES = {
 }  # fmt: skip
 _DTYPES = {
     "float": "fp32", "float32": "fp32", "float16": "fp16", "half": "fp16", "bfloat16": "bf16",
-    "uint8": "u8", "float8_e4m3fn": "fp8", "float8_e5m2": "fp8", "n/a": "",
+    "uint8": "u8", "n/a": "",
 }  # fmt: skip
+_NARROW_FLOAT = re.compile(r"(?:hi)?(?:float|fp|f)([48])(?:_?e\dm\d\w*)?")
+"""Such as `float8_e4m3fn`, `hifloat8` and `float4_e2m1`. Those of one width share a peak."""
 _FRACTAL_ROWS = 16
 
 
@@ -37,7 +39,8 @@ def operands_of(shapes: str, dtypes: str, formats: str) -> list[Operand]:
 
 def plain_dtype(spelled: str) -> str:
     name = spelled.strip().lower().removeprefix("dt_")
-    return _DTYPES.get(name, name)
+    narrow = _NARROW_FLOAT.fullmatch(name)
+    return f"fp{narrow[1]}" if narrow else _DTYPES.get(name, name)
 
 
 def _operand(shape: str, dtype: str, layout: str) -> Operand:

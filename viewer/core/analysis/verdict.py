@@ -92,6 +92,8 @@ class DeviceVerdict:
     why_free: FreeTime | None = None
     """Set where free time is the largest use."""
     is_one_step: bool = False
+    exchanging_ns: int = 0
+    """The part of the computing that is in kernels which also exchange data with other ranks, and so wait for them."""
 
     @property
     def largest(self) -> DeviceUse:
@@ -129,7 +131,10 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
         peer = _longest_peer_wait(analyses.part, (overlap.begin_ns, overlap.end_ns))
         is_main = peer and 2 * peer.wait_ns > overlap.communication_ns
         is_one_step = time_range is None and len(analyses.step_extents) == 1
-        verdict = DeviceVerdict(overlap, time_range is None, peer if is_main else None, is_one_step=is_one_step)
+        exchanging_ns = _exchanging_ns(analyses.part, overlap)
+        verdict = DeviceVerdict(
+            overlap, time_range is None, peer if is_main else None, None, is_one_step, exchanging_ns
+        )
         if verdict.largest is DeviceUse.FREE and not analyses.part.capture.is_simulated:
             return replace(verdict, why_free=_why_free(analyses, overlap, time_range))
         return verdict
@@ -144,6 +149,13 @@ def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdi
         busiest_core_type=busiest,
         main_idle_cause=next(iter(analyses.idle_causes.get(busiest, ())), None),
     )
+
+
+def _exchanging_ns(part: Part, overlap: Overlap) -> int:
+    tasks, types = part.tasks, (part.tables.get(Communication) or Communication()).communicating_types
+    rows = tasks.is_work & (tasks.role == Role.COMPUTE) & tasks.op_type.equals(*types)
+    running = Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
+    return int(running.between(np.array([overlap.begin_ns]), np.array([overlap.end_ns]))[0])
 
 
 def _why_free(analyses: Analyses, overlap: Overlap, time_range: TimeRange | None) -> FreeTime | None:

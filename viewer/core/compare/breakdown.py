@@ -74,7 +74,7 @@ def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces
     tasks, gaps = side.part.tasks, busy.gaps(*_all_time(side))
     rows = _in_start_order(tasks, tasks.is_work & (tasks.role <= Role.COMMUNICATION))
     next_task = np.append(rows, NONE)[np.searchsorted(tasks.start_ns[rows], gaps.end_ns)]
-    cause = gap_causes(side.part, gather(side.analyses.launching_calls, next_task, NONE), gaps.start_ns)
+    cause = gap_causes(side.part, gather(side.analyses.launching_calls, next_task, NONE), gaps.start_ns, gaps.end_ns)
     if side.timing.estimated_gap_ns > 0 and len(cause):  # it is taken to be like the gap before the last step
         before = np.searchsorted(gaps.start_ns, side.timing.windows.start_ns[-1]) - 1
         cause[next_task == NONE] = cause[before]

@@ -79,7 +79,7 @@ def _efficiency(analyses: Analyses, givens: Givens, path: Path, inputs: Inputs) 
 
 
 def _on_the_device(analyses: Analyses, givens: Givens) -> tuple[Note, ...]:
-    what = device_sentence(analyses.part, analyses.efficiency(givens))
+    what = device_sentence(analyses.efficiency(givens))
     return () if givens.device else (Note(NoteKind.ASSUMED, analyses.part.name, what),)
 
 

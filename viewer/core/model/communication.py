@@ -105,7 +105,6 @@ class Communication:
     """Names do not tell one collective from the next, as with NCCL."""
     communicating_types: tuple[str, ...] = ()
     """The types of the compute kernels that exchange data with other ranks, and so wait for them."""
-    is_pytorch: bool = False
     alignment_bytes: int = 1
     """The library is slower with sizes that are no multiple of this."""
 

@@ -29,10 +29,12 @@ class Timed(Enum):
 
 @dataclass(frozen=True)
 class Chip:
-    """As far as the files tell."""
+    """The device, as far as the files tell. What they do not is empty, or 0."""
 
     name: str = ""
     clock_mhz: int = 0
+    cube_cores: int = 0
+    vector_cores: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Capture:
     runtime: RuntimeNames = field(default_factory=RuntimeNames)
     is_ascend: bool = False
     """One of Ascend's profilers wrote it, so advice may name their options and CANN's."""
+    is_pytorch: bool = False
+    """The files show that PyTorch ran it, so advice may name PyTorch's options."""
     device: int | None = None
     chip: Chip = field(default_factory=Chip)
     profiler_level: str = ""

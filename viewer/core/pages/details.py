@@ -99,6 +99,8 @@ def gap_page(analysed: AnalysedPart, selection: Selection) -> Page:
         case LaunchGap(cause, call, launched_after_ns):
             if cause is GapCause.HOST_BOUND:
                 message = _("**Host-bound.** {call} launched it only {time} into the gap.")
+            elif launched_after_ns > 0:
+                message = _("**Queued.** {call} launched it {time} into the gap, but something unrecorded held it up.")
             else:
                 message = _("**Queued.** {call} launched it {time} before the gap.")
             page.paragraph(sentence(message, call=evidence.slice(call), time=units.duration(abs(launched_after_ns))))

@@ -7,7 +7,7 @@ from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.limiters import Limit, LimitedTasks
-from viewer.core.analysis.prose import translated
+from viewer.core.analysis.prose import sentences, translated
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import N_, Message, Term, _, in_a_row, ngettext
 from viewer.core.model.components import NEAR_FULL
@@ -88,7 +88,7 @@ def write_efficiency(page: Page, evidence: Evidence, efficiency: Efficiency, tas
         if remark := _against_the_roofline(rates, limited):
             page.paragraph(remark)
         assumption = _(workload.assumption) if workload.assumption else ""
-        page.sentences(faint(assumption), faint(_(device_sentence(evidence.part, efficiency))))
+        page.sentences(faint(assumption), faint(_(device_sentence(efficiency))))
 
 
 def write_pipes(page: Page, ratios: dict[str, float]) -> None:
@@ -101,17 +101,20 @@ def write_pipes(page: Page, ratios: dict[str, float]) -> None:
     )
 
 
-def device_sentence(part: Part, efficiency: Efficiency) -> Message:
-    guess, chip = efficiency.guess, part.capture.chip.name
+def device_sentence(efficiency: Efficiency) -> str:
+    guess, device = efficiency.guess, efficiency.device.name
     if guess is None:
-        message = N_("The peaks are those of {device}, as you chose.")
-    elif guess.clues:
-        message = N_("The peaks are those of {device}, inferred from {clues}.")
-    elif chip:
-        message = N_("The peaks of {chip} are not known, so those of {device} are assumed.")
-    else:
-        message = N_("The trace does not name its device, so the peaks of {device} are assumed.")
-    return Message(message, device=efficiency.device.name, chip=chip, clues=units.listed(guess.clues if guess else ()))
+        return Message("The peaks are those of {device}, as you chose.", device=device)
+    if not guess.clues:
+        return Message("The trace does not name its device, so the peaks of {device} are assumed.", device=device)
+    clues = units.listed(guess.clues)
+    if not guess.fitting:
+        return Message("No known device has {clues}, so there are no peaks. Choose one to have them.", clues=clues)
+    others = [other.name for other in guess.fitting[1:]]
+    return sentences(
+        Message("The peaks are those of {device}, inferred from {clues}.", device=device, clues=clues),
+        Message("These fit too: {devices}.", devices="; ".join(others)) if others else "",
+    )
 
 
 def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
@@ -126,10 +129,12 @@ def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
     return "\n".join([*lines, *(f"{label}: {value}" for label, value in _rate_rows(rates) if value)])
 
 
-def roofline_caption(part: Part, roofline: Roofline, dtype: str) -> str:
+def roofline_caption(roofline: Roofline, dtype: str) -> str:
     shares = roofline.share_of_roof[roofline.dtype.equals(dtype)]
     if not len(shares):
-        return _("No matmul or attention has known shapes. Profile at Level1 or higher, or type them under Efficiency.")
+        return _("No matmul or attention has known shapes. Type them under Efficiency.")
+    if not roofline.efficiency.has_peaks:
+        return _(device_sentence(roofline.efficiency))
     if np.isnan(shares).all():
         return _("The device has no known peak for {dtype}. Type one above.").format(dtype=dtype)
     median = ngettext(
@@ -137,22 +142,22 @@ def roofline_caption(part: Part, roofline: Roofline, dtype: str) -> str:
         "{count:,} tasks; the median reaches {share} of the roof.",
         len(shares),
     )
-    sentences = [median.format(count=len(shares), share=units.percent(float(np.median(shares))))]
+    remarks = [median.format(count=len(shares), share=units.percent(float(np.median(shares))))]
     if count := roofline.left_out:
         message = ngettext(
             "{count:,} with unknown shapes is left out.", "{count:,} with unknown shapes are left out.", count
         )
-        sentences.append(message.format(count=count))
+        remarks.append(message.format(count=count))
     if count := int((shares > 1).sum()):
         message = ngettext(
             "{count:,} lies above it: operands were in cache, or this is another device.",
             "{count:,} lie above it: operands were in cache, or this is another device.",
             count,
         )
-        sentences.append(message.format(count=count))
+        remarks.append(message.format(count=count))
     if any(own.is_on_one_core for own in roofline.efficiency.workloads.distinct):
-        sentences.append(_("Each task is drawn as if every cube core ran one."))
-    return in_a_row(*sentences, _(device_sentence(part, roofline.efficiency)))
+        remarks.append(_("Each task is drawn as if every cube core ran one."))
+    return in_a_row(*remarks, _(device_sentence(roofline.efficiency)))
 
 
 def _bare(pipe: str) -> str:

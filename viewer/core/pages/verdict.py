@@ -23,12 +23,12 @@ from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part, Timed
 from viewer.core.model.tasks import Role
 from viewer.core.pages.collectives import write_waits_for_ranks
-from viewer.core.pages.device_verdict import device_sentences, idle_in_brief
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.host import host_sentence
 from viewer.core.pages.idle_cores import cause_in_words, write_idle_cores
 from viewer.core.pages.kernel_insides import balance_sentence, pipe_sentence, write_hot_lines, write_pipe_loads
 from viewer.core.pages.page import Page
+from viewer.core.pages.profile_verdict import idle_in_brief, profile_verdict
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, swatch
 
 USE_HUES = {DeviceUse.COMPUTING: Hue.BUSY, DeviceUse.COMMUNICATION: Hue.COMMUNICATION, DeviceUse.FREE: Hue.NEUTRAL}
@@ -66,7 +66,7 @@ def verdict_sentence(part: Part, verdict: Verdict) -> RichText:
     if isinstance(verdict, PipeLoad):
         return pipe_sentence(verdict)
     if isinstance(verdict, DeviceVerdict):
-        return device_sentences(part, verdict)
+        return profile_verdict(part, verdict)
     if not verdict.is_possible:
         return sentence(_("**A floor is above the span**, so the timings contradict the graph or the cores."))
     if verdict.is_near_the_floor:

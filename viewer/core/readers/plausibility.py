@@ -13,6 +13,7 @@ from viewer.core.model.builder import focus_of
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Tasks
+from viewer.core.readers.clocks import with_launches_first
 from viewer.core.readers.rounding import without_lost_starts
 from viewer.core.readers.stamps import without_unstamped
 
@@ -24,6 +25,7 @@ _LONG_PAUSE_IN_SPANS = 100
 def vetted(part: Part, path: Path, notes: NoteLog, how_to_capture: str) -> Part:
     """The part with its unstamped kernels untimed, and its focus set. Its tasks must be in start order."""
     part = without_unstamped(without_lost_starts(part), path, notes)
+    part = with_launches_first(part, path, notes)
     note_overruns(part, path, notes)
     what = N_(
         "a kernel starts at 0, long before all the others; if it has no timestamp, the span and free time are too long"

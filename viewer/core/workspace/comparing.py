@@ -1,10 +1,8 @@
 """From what a command or a script names to the sides of a comparison."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import TypeVar
 
 from viewer.core import units
@@ -16,15 +14,13 @@ from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.names import labels_of
 from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
-from viewer.core.readers.grouping import captured_at_s
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.newest import oldest_first
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace
 
 Item = TypeVar("Item")
-_EPOCH_NS = 10**18
-"""A clock that has come this far tells the date."""
 
 
 @dataclass(frozen=True)
@@ -62,25 +58,9 @@ def traces_in(source: Source) -> list[Trace]:
     inventory = source.scan()
     if means_sweep(inventory):
         raise InputError(source.path, N_("it is a tuner sweep, and only traces can be compared"))
-    traces = [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in runs_meant(inventory)]
-    for age_s in (_time_in_name_s, _time_on_clock_s, _time_written_s) if len(traces) > 1 else ():
-        ages_s = [age for age in map(age_s, traces) if age is not None]
-        if len(ages_s) == len(traces) and all(later - earlier >= 1 for earlier, later in pairwise(sorted(ages_s))):
-            return [trace for _, trace in sorted(zip(ages_s, traces, strict=True), key=lambda entry: entry[0])]
-    return traces
-
-
-def _time_in_name_s(trace: Trace) -> float | None:
-    return captured_at_s(trace.run.plan.parts[0].path)
-
-
-def _time_on_clock_s(trace: Trace) -> float | None:
-    span_ns = trace.part().tasks.span_ns
-    return span_ns[0] / 1e9 if span_ns and span_ns[0] > _EPOCH_NS else None
-
-
-def _time_written_s(trace: Trace) -> float:
-    return max(map(os.path.getmtime, trace.files))
+    runs = runs_meant(inventory)
+    in_order = oldest_first(source, runs) if len(runs) > 1 else None
+    return [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in in_order or runs]
 
 
 def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[Side]:

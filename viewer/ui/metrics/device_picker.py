@@ -27,9 +27,9 @@ class DevicePicker(QComboBox):
     def _follow(self) -> None:
         guess, chosen = self._state.current.analyses.device_guess, self._state.givens.device
         usual = _("{device} (inferred)") if guess.clues else _("{device} (assumed)")
+        first = usual.format(device=guess.device.name) if guess.fitting else _("An unknown device")
         self._devices = [None, *known_devices(), *([chosen] if chosen and chosen not in known_devices() else [])]
         self.clear()
-        first = usual.format(device=guess.device.name)
         self.addItems([translated(own.name) if own else first for own in self._devices])
         self.setCurrentIndex(self._devices.index(chosen))
 

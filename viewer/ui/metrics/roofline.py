@@ -94,11 +94,12 @@ class RooflineTab(Tab):
         device = replace(roofline.efficiency.device, peak_tflops={dtype: self.peak.value()})
         across = np.append(roofline.intensity[rows], device.ridge(dtype))
         xs = np.array([across.min() / 3, device.ridge(dtype), across.max() * 3])
-        self.plot.plot(xs, device.attainable_tflops(xs, dtype), pen=pg.mkPen(theme().ink, width=1))
+        if roofline.efficiency.has_peaks:
+            self.plot.plot(xs, device.attainable_tflops(xs, dtype), pen=pg.mkPen(theme().ink, width=1))
         ys = np.append(roofline.tflops[rows], device.attainable_tflops(xs, dtype))
         for side, values in (("bottom", xs), ("left", ys)):
             self.plot.getAxis(side).setTicks([_round_ticks(values)])
-        self.caption.setText(roofline_caption(self.state.current.part, roofline, dtype))
+        self.caption.setText(roofline_caption(roofline, dtype))
         if not len(rows):
             return
 

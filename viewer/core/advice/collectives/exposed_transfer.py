@@ -74,7 +74,7 @@ def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
         return Message(
             "Start each send and receive ahead of computing that does not need it, as an interleaved pipeline does."
         )
-    if _library(part).is_pytorch and not _is_in_a_graph(subject, waited.task[rows]):
+    if part.capture.is_pytorch and not _is_in_a_graph(subject, waited.task[rows]):
         return Message(
             "Overlap them with computing that does not need their result: "
             "async_op=True, or the framework's option to overlap communication."
@@ -116,11 +116,5 @@ def _runs_beside_computing(part: Part, collectives: Ints) -> bool:
 
 def _is_in_a_graph(subject: Subject, tasks: Ints) -> bool:
     """A graph's replay makes no call that an option could be given to."""
-    part, host = subject.part, subject.analyses.host_calls
-    assert part.kernels
-    has_graph_kernels = 2 * (part.kernels.model >= 0).sum() > len(part.tasks)
-    return bool(
-        has_graph_kernels
-        or (part.kernels.model[tasks] >= 0).any()
-        or len(host.by_start(host.named(part.capture.runtime.graph_launch)))
-    )
+    in_graph = subject.in_graph
+    return bool(in_graph[tasks].any() or 2 * in_graph.sum() > len(in_graph))

@@ -9,7 +9,7 @@ from viewer.core.messages import N_, Message
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    has_prebuilt_operators = subject.part.capture.is_ascend and subject.is_pytorch
+    has_prebuilt_operators = subject.part.capture.is_ascend and subject.part.capture.is_pytorch
     prebuilt = Message("Use the prebuilt ones: torch_npu.npu.set_compile_mode(jit_compile=False).")
     return suggest_for_pauses(
         subject,

@@ -12,7 +12,7 @@ _UNDER_THE_THRESHOLD = N_("no collection was recorded; torch_npu.profiler record
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     host_of(subject)
-    lack = _UNDER_THE_THRESHOLD if subject.part.capture.is_ascend and subject.is_pytorch else _NOT_RECORDED
+    lack = _UNDER_THE_THRESHOLD if subject.part.capture.is_ascend and subject.part.capture.is_pytorch else _NOT_RECORDED
     needed(len(collections := slices_named(subject.part, GARBAGE_COLLECTION)), lack)
     return suggest_for_pauses(
         subject,

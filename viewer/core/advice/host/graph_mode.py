@@ -16,16 +16,9 @@ _COMPILED = r"^Torch-Compiled Region|^CompiledFunction|Call CompiledFxGraph"
 _SMALL_NS, _RUN_LENGTH, _LEAST_RUNS = 20_000, 3, 8
 
 
-def tasks_in_graphs(subject: Subject) -> Flags:
-    """By task: it has a model's id, or a graph's launch led to it."""
-    assert subject.part.kernels
-    in_graph: Flags = (subject.part.kernels.model >= 0) | (subject.analyses.graph_launches >= 0)
-    return in_graph
-
-
-def how_to_launch_less(subject: Subject, in_graph: Flags) -> str:
-    is_single = subject.part.tasks.is_work & ~in_graph
-    if in_graph.any():
+def how_to_launch_less(subject: Subject) -> str:
+    is_single = subject.part.tasks.is_work & ~subject.in_graph
+    if subject.in_graph.any():
         fix = Message(
             "It replays graphs already. Capture the {count:,} task that is launched by itself too.",
             "It replays graphs already. Capture the {count:,} tasks that are launched one by one too.",
@@ -33,7 +26,7 @@ def how_to_launch_less(subject: Subject, in_graph: Flags) -> str:
         )
     elif subject.analyses.host_calls.named(_COMPILED).any():
         fix = Message('It is compiled already. Replay it as a captured graph too, with mode="reduce-overhead".')
-    elif subject.is_pytorch:
+    elif subject.part.capture.is_pytorch:
         fix = Message("Use graph mode: torch.compile, or a captured graph.")
     else:
         fix = Message("Use graph mode: capture the launches once, in your framework or with aclmdlRICaptureBegin.")

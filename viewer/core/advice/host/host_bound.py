@@ -36,8 +36,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         return
     costs, worst = _costliest_calls(subject, unexplained, idle_ns)
     late_ns = unexplained.between(idle.gaps.start_ns, idle.gaps.end_ns) * (idle.reason == IdleReason.HOST)
-    in_graph = graph_mode.tasks_in_graphs(subject)
-    if 2 * late_ns[in_graph[idle.gaps.next_task]].sum() > late_ns.sum():
+    if 2 * late_ns[subject.in_graph[idle.gaps.next_task]].sum() > late_ns.sum():
         title = N_("The device idles for {time} ({share}) between graphs, while the host prepares the next.")
         fix: str = Message("Prepare each step's inputs while the step before runs, or run several steps per launch.")
     elif np.sort(late_ns)[-_FEW_GAPS:].sum() > _MOSTLY * (idle_ns + claimed_ns):
@@ -45,7 +44,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         fix = Message("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread.")
     else:
         title = N_("The host cannot launch fast enough: the device idles for {time} ({share}).")
-        fix = graph_mode.how_to_launch_less(subject, in_graph)
+        fix = graph_mode.how_to_launch_less(subject)
     remedy = (
         N_("the host keeps up, less the {time} that not synchronising saves. Some of its time is the profiler's own")
         if claimed_ns

@@ -45,7 +45,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     fixes = [_READ_LESS if explicit_count < len(calls) else "", _WAIT_LESS if explicit_count else ""]
     if lines:
         fixes.append(Message("It is under {lines}.", lines=_commonest(lines)))
-    elif subject.is_pytorch and not host.named(PYTHON_FRAME).any():
+    elif subject.part.capture.is_pytorch and not host.named(PYTHON_FRAME).any():
         fixes.append(Message("Profile with with_stack=True to get its line."))
     yield Suggestion(
         title,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.kernels.engines import blocks_and_cores
+from viewer.core.advice.kernels.engines import blocks_and_cores, core_counts
 from viewer.core.advice.rule import Subject, Suggestion, costliest
 from viewer.core.analysis.blocks import balance_of
 from viewer.core.analysis.prose import sentences
@@ -18,8 +18,10 @@ _MOST_TYPES, _UNEVEN = 2, 0.8
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    yield from _by_their_count(subject)
-    if blocks := subject.part.tables.get(Blocks):
+    blocks = subject.part.tables.get(Blocks)
+    if blocks is None or any(core_counts(subject)):
+        yield from _by_their_count(subject)
+    if blocks:
         yield from _as_measured(subject, blocks)
 
 

@@ -13,27 +13,46 @@ LONG_NS = 20_000
 """A shorter kernel is mostly its own start-up, which more cores do not shorten."""
 _VECTOR, _CUBE = ("AI_VECTOR_CORE", "MIX_AIV"), ("AI_CORE", "MIX_AIC")
 AI_CORES = (*_VECTOR, *_CUBE)
-NEEDS_LEVEL_1 = N_("it needs each kernel's type, blocks and shapes: profile at Level1 or higher")
+_UNDESCRIBED = N_("it needs each kernel's type, blocks and shapes, which this capture lacks")
+_NEEDS_LEVEL_1 = N_("it needs each kernel's type, blocks and shapes: profile at Level1 or higher")
+_NEEDS_TASK_TIME = N_("it needs each kernel's type, blocks and shapes: open a kernel table from msprof --task-time=l1")
+_NO_CORE_COUNT = N_("the profile does not show how many cores its device has; name the device")
+
+
+def how_to_describe_kernels(subject: Subject) -> str:
+    """Why a rule lacks the kernels' types, blocks or shapes, with the option of this profiler that records them."""
+    capture = subject.part.capture
+    if not capture.is_ascend or capture.profiler_level in ("Level1", "Level2"):
+        return _UNDESCRIBED
+    return _NEEDS_LEVEL_1 if capture.is_pytorch or capture.profiler_level else _NEEDS_TASK_TIME
 
 
 def ascend_kernels(subject: Subject) -> Kernels:
     kernels, kind = needed(subject.part.kernels, OTHER_KIND), subject.part.tasks.kind
-    needed(kind.equals(*AI_CORES, "AI_CPU").any(), NEEDS_LEVEL_1 if kind.equals("N/A").any() else OTHER_KIND)
+    lack = how_to_describe_kernels(subject) if kind.equals("N/A").any() else OTHER_KIND
+    needed(kind.equals(*AI_CORES, "AI_CPU").any(), lack)
     return kernels
+
+
+def core_counts(subject: Subject) -> tuple[int, int]:
+    """The device's cube and vector cores, as the user named it or the profile shows. Never those of an assumed one."""
+    device, guess = subject.givens.device, subject.analyses.device_guess
+    return (device.cube_cores, 2 * device.cube_cores) if device else (guess.cube_cores, guess.vector_cores)
 
 
 def blocks_and_cores(subject: Subject) -> tuple[Ints, Ints]:
     """By task: its blocks, and the cores that could have run them. Both are 0 where that is unknown or it is short."""
-    tasks, cube_cores = subject.part.tasks, subject.analyses.efficiency(subject.givens).device.cube_cores
+    tasks, (cube_cores, vector_cores) = subject.part.tasks, core_counts(subject)
     if measured := subject.part.tables.get(Blocks):
         blocks: Ints = np.zeros(len(tasks), np.int64)
         cores: Ints = np.zeros(len(tasks), np.int64)
         for task in range(len(tasks)):
             if balance := balance_of(measured, task):
-                blocks[task], cores[task] = balance.count, cube_cores * (1 if balance.core_type == "cube" else 2)
+                blocks[task], cores[task] = balance.count, cube_cores if balance.core_type == "cube" else vector_cores
     else:
         blocks = ascend_kernels(subject).block_count
-        cores = np.select([tasks.kind.equals(*_VECTOR), tasks.kind.equals(*_CUBE)], [2 * cube_cores, cube_cores])
-    needed((blocks > 0).any(), NEEDS_LEVEL_1)
+        cores = np.select([tasks.kind.equals(*_VECTOR), tasks.kind.equals(*_CUBE)], [vector_cores, cube_cores])
+    needed((blocks > 0).any(), how_to_describe_kernels(subject))
+    needed(cube_cores, _NO_CORE_COUNT)
     counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS)
     return blocks * counts, cores * counts

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.kernels.engines import LONG_NS
+from viewer.core.advice.kernels.engines import LONG_NS, how_to_describe_kernels
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.prose import sentences
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
@@ -20,22 +22,29 @@ from viewer.core.whatif.changes import Changes, Scaling
 
 _FAR_UNDER = 0.5
 _WITH_A_COLLECTIVE = re.compile(r"all_?(reduce|gather|to_?all)|reduce_?scatter", re.IGNORECASE)
-_NO_SHAPES = N_("its matmuls have no shapes: profile at Level1 or higher, or type them under Efficiency")
+_NO_DEVICE = N_("the profile does not show which device it ran on; name the device")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    part, efficiency = subject.part, subject.analyses.efficiency(subject.givens)
+    """Against the device that the user named, or else the slowest that fits, so that no guess makes it look worse."""
+    part, device = subject.part, subject.givens.device or subject.analyses.device_guess.slowest
+    efficiency = subject.analyses.efficiency(replace(subject.givens, device=device))
     problems = problems_of(part, efficiency)
     needed((problems or part.kernels) and not part.capture.is_simulated, OTHER_KIND)
-    needed(problems or not any(own.matmul for own in efficiency.workloads.distinct), _NO_SHAPES)
+    needed(problems or not any(own.matmul for own in efficiency.workloads.distinct), _no_shapes(subject))
+    needed(device or subject.sweep or not problems, _NO_DEVICE)
     if subject.sweep is not None:
         sweep = subject.sweep.by_case
         if gains := [
             own for own in tuned_problems(sweep, part, problems) if own.saving_ns and not own.has_other_layout
         ]:
             yield _to_the_best_cases(sweep, gains)
-    if far_under := [own for own in problems if _is_far_under(part, own)]:
+    if device and (far_under := [own for own in problems if _is_far_under(part, own)]):
         yield _to_the_roofline(subject, efficiency, far_under)
+
+
+def _no_shapes(subject: Subject) -> str:
+    return Message("{lack}; or type the shapes under Efficiency", lack=as_message(how_to_describe_kernels(subject)))
 
 
 def _is_far_under(part: Part, problem: Problem) -> bool:
@@ -75,11 +84,10 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         share=units.percent(shares[0]),
         time=subject.time_of(tasks),
     )
-    is_assumed = efficiency.guess is not None and not efficiency.guess.clues
     remedy = (
-        N_("they run at the roofline of {device}, which is assumed")
-        if is_assumed
-        else N_("they run at the roofline of {device}")
+        N_("they run at the roofline of {device}")
+        if subject.givens.device
+        else N_("they run at the roofline of {device}, the slowest device that fits the profile")
     )
     return Suggestion(
         title,

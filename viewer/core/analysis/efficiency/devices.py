@@ -1,5 +1,6 @@
 """The peaks of known devices, and which of them a profile ran on."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,6 +15,8 @@ from viewer.core.names import spelling
 from viewer.core.resources import resource
 
 _CUBE_KINDS = ("AI_CORE", "MIX_AIC")
+_CLOCK_RANGE = 0.15
+"""One model is sold, and throttled, within about this share of its rated clock."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Device:
     """Of the matrix unit, by dtype, in 10^12 operations a second."""
     bandwidth_tib_s: float
     chip: str
-    """Part of the name that profiles give it."""
+    """A pattern for the name that profiles give it."""
     cube_cores: int
     clock_mhz: int
 
@@ -42,8 +45,21 @@ class Device:
 @dataclass(frozen=True)
 class DeviceGuess:
     device: Device
+    """The first that fits; or the usual one, if none does."""
     clues: tuple[str, ...]
-    """What in the profile points at it. With none, it is only assumed."""
+    """What the profile says of its device. With none, the device is only assumed."""
+    fitting: tuple[Device, ...]
+    """The known devices that the clues allow."""
+    cube_cores: int
+    vector_cores: int
+    """Both are 0 where the profile does not show them."""
+
+    @property
+    def slowest(self) -> Device | None:
+        """Of those that fit, the one to judge a kernel by. None where the profile says too little to judge."""
+        if not self.cube_cores:
+            return None
+        return min(self.fitting, key=lambda device: (device.bandwidth_tib_s, device.peak_tflops["fp16"]), default=None)
 
 
 class _DeviceFile(msgspec.Struct):
@@ -69,25 +85,27 @@ def device_named(words: str) -> Device:
 
 def guess_device(part: Part) -> DeviceGuess:
     """A profile names at most the chip's family. Its cores and its clock narrow that down."""
-    chip, cores, devices, clues = part.capture.chip, _cube_cores(part), list(known_devices()), []
+    chip, clues = part.capture.chip, []
+    cores, fitting = chip.cube_cores or _cores_in_use(part), list(known_devices())
     if chip.name:
-        devices = [own for own in devices if own.chip in chip.name]
-        if not devices:
-            return DeviceGuess(known_devices()[0], ())
+        fitting = [device for device in fitting if re.search(device.chip, chip.name)]
         clues.append(chip.name)
-    if fitting := [own for own in devices if own.cube_cores == cores]:
-        devices = fitting
-        clues.append(Message("{count} cube cores", count=cores))
-    if fitting := [own for own in devices if abs(own.clock_mhz - chip.clock_mhz) <= 50]:
-        devices = fitting
+    if cores:
+        fitting = [device for device in fitting if device.cube_cores == cores]
+        clues.append(Message("{count} cube core", "{count} cube cores", count=cores))
+    if chip.clock_mhz:
+        near = [device for device in fitting if abs(device.clock_mhz / chip.clock_mhz - 1) <= _CLOCK_RANGE]
+        fitting = [device for device in near if abs(device.clock_mhz - chip.clock_mhz) <= 50] or near
         clues.append(f"{chip.clock_mhz:,} MHz")
-    return DeviceGuess(devices[0], tuple(clues))
+    if not fitting:
+        return DeviceGuess(known_devices()[0], tuple(clues), (), chip.cube_cores, chip.vector_cores)
+    return DeviceGuess(fitting[0], tuple(clues), tuple(fitting), cores, chip.vector_cores or 2 * cores)
 
 
-def _cube_cores(part: Part) -> int:
+def _cores_in_use(part: Part) -> int:
     """A large cube kernel takes one block for each core, so the count with the most time tells."""
     if part.kernels:
         blocks, busy_ns = part.kernels.block_count, part.tasks.busy_ns * part.tasks.kind.equals(*_CUBE_KINDS)
-        time_ns = {own.cube_cores: int(busy_ns[blocks == own.cube_cores].sum()) for own in known_devices()}
+        time_ns = {device.cube_cores: int(busy_ns[blocks == device.cube_cores].sum()) for device in known_devices()}
         return max(time_ns, key=time_ns.__getitem__) if any(time_ns.values()) else 0
     return 0 if part.capture.assumed_cube_cores else sum(lane.core_type == "AIC" for lane in part.lanes)

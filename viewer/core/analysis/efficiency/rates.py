@@ -84,6 +84,8 @@ class Efficiency:
         self.workloads, self.device = recorded.with_typed_shapes(givens.shapes), givens.device or guess.device
         self.guess = None if givens.device else guess
         """None where the user named the device."""
+        self.has_peaks = bool(givens.device or guess.fitting)
+        """False where the profile shows that its device is none of the known ones."""
         self._busy_ns = busy_ns
 
     def of_tasks(self, tasks: Ints) -> Rates:
@@ -97,7 +99,7 @@ class Efficiency:
         """By workload, with one more row for NONE."""
         device, rows = self.device, []
         for own in self.workloads.distinct:
-            share = 1 / device.cube_cores if own.is_on_one_core else 1
+            share = (1 / device.cube_cores if own.is_on_one_core else 1) if self.has_peaks else np.nan
             peaks = share * device.peak_tflops.get(own.dtype, np.nan), share * device.gb_per_s
             rows.append((own.operations or np.nan, own.size_bytes or np.nan, *peaks))
         return Demands(*np.array([*rows, [np.nan] * 4], np.float64).T)

@@ -84,7 +84,7 @@ class _HostSide:
         self.syncs = syncs = threads.synchronising_calls(part, host, operations)
         launched = np.flatnonzero(operations.call >= 0)
         calls = operations.call[launched]
-        is_blocking = np.isin(calls, syncs)
+        is_blocking = host.innermost(mask_of(syncs, len(host)))[calls] >= 0
         launches = Moments.by(host, calls, np.where(is_blocking, host.start_ns[calls], operations.start_ns[launched]))
         put, taken = host.queue_pairs
         puts, takes = Moments.by(host, put, host.start_ns[taken]), Moments.starts(host, taken)

@@ -96,7 +96,6 @@ def communication_of(timeline: ChromeTimeline, tasks: Tasks, described: Ints) ->
         world_size=int(_numbers(Text.of([world_size]))[0].clip(min=0)),
         goes_by_order=True,
         communicating_types=communicating,
-        is_pytorch=True,
         alignment_bytes=_NCCL_ALIGNMENT_BYTES,
     )
 

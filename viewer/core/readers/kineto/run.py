@@ -79,7 +79,12 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         kernels=kernels,
         components=Components.unknown(len(rows)).with_collectives(communicates, tasks.busy_ns),
         tables=ExtraTables(stated_waits(timeline), memory, communication_of(timeline, tasks, described)),
-        capture=Capture(incomplete=notes.incomplete(timeline.path), runtime=NAMES, how_to_learn_bounds=_UNKNOWN_BOUNDS),
+        capture=Capture(
+            incomplete=notes.incomplete(timeline.path),
+            runtime=NAMES,
+            is_pytorch=True,
+            how_to_learn_bounds=_UNKNOWN_BOUNDS,
+        ),
     )
     return vetted(part, timeline.path, notes, _HOW_TO_CAPTURE)
 

@@ -19,6 +19,7 @@ NAMES = RuntimeNames(
     stream_sync=f"{_API}(StreamSynchronize|Memcpy(WithStream|[HD]to[HD](_v2)?)?$)",
     event_sync=f"{_API}EventSynchronize",
     graph_launch=f"{_API}GraphLaunch",
+    graph_update=f"{_API}GraphExec(Update|[A-Za-z]+SetParams)",
     record_call=f"{_API}EventRecord",
     wait_call=f"{_API}StreamWaitEvent",
 )

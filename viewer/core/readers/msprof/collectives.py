@@ -37,23 +37,15 @@ def types_of(rows: KernelRows, names: Text) -> Text:
     return types.with_rows(is_collective, types.take(is_collective).compact().map(kind))
 
 
-def described_communication(
-    recorded: Communication | None, rows: KernelRows, types: Text, slice_names: Text, path: Path
-) -> Communication | None:
+def described_communication(recorded: Communication | None, rows: KernelRows, types: Text) -> Communication | None:
     """What the planes recorded, with what the rest of the profile says. None if the rank never communicates."""
     is_collective = rows.engine.equals(*COLLECTIVE_ENGINES)
     computing = types.take(~is_collective & ~serves_collective(rows.name)).compact()
     communicating = tuple(filter(_COMMUNICATES.search, computing.values))
     if not (recorded or communicating or is_collective.any()):
         return None
-    is_pytorch = any(folder.name.endswith("_ascend_pt") for folder in path.parents) or any(
-        name.startswith(("aten::", "c10d::")) for name in slice_names.values
-    )
     return replace(
-        recorded or Communication(),
-        communicating_types=communicating,
-        is_pytorch=is_pytorch,
-        alignment_bytes=_SDMA_ALIGNMENT_BYTES,
+        recorded or Communication(), communicating_types=communicating, alignment_bytes=_SDMA_ALIGNMENT_BYTES
     )
 
 

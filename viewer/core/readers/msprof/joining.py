@@ -15,6 +15,7 @@ from viewer.core.model.part import Capture, Chip, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Links
 from viewer.core.progress import report
+from viewer.core.readers.msprof.chips import combined
 from viewer.core.readers.msprof.collectives import (
     described_communication,
     note_fused_without_communication,
@@ -86,7 +87,7 @@ def _part(
         timeline.events,
         kernels=kernels,
         components=components,
-        tables=ExtraTables(described_communication(timeline.communication, table, types, slices.name, path)),
+        tables=ExtraTables(described_communication(timeline.communication, table, types)),
         capture=Capture(
             device=device, chip=_chip(table, timeline), how_to_learn_bounds=_UNCOUNTED_PIPE if undecided else ""
         ),
@@ -96,8 +97,7 @@ def _part(
 def _chip(table: KernelRows, timeline: DeviceTimeline) -> Chip:
     """An idle chip slows its clock, so the highest counts."""
     drawn_mhz = [np.nan_to_num(own.value).max(initial=0) for own in timeline.counters if "AI Core Freq" in own.name]
-    stored = timeline.described.chip
-    return Chip(stored.name, stored.clock_mhz or round(max(drawn_mhz, default=0)) or table.chip.clock_mhz)
+    return combined(timeline.described.chip, Chip(clock_mhz=round(max(drawn_mhz, default=0))), table.chip)
 
 
 def _matched(

@@ -14,6 +14,7 @@ from viewer.core.names import natural_key
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.files import head, usual_name
 from viewer.core.readers.grouping import rank_in_words
+from viewer.core.readers.msprof.chips import stated_chips
 from viewer.core.readers.msprof.file_kinds import (
     WITH_TASKS,
     FileKind,
@@ -279,7 +280,8 @@ def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -
 
 
 def _read(path: Path, rank: RankFiles, rank_infos: list[Path], _: ReadOptions, notes: NoteLog) -> Contents:
-    return read_rank(path, replace(rank, profiler_level=stated_level(rank_infos)), notes)
+    chips = stated_chips(_rank_folder(rank.files[0].parent), notes)
+    return read_rank(path, replace(rank, profiler_level=stated_level(rank_infos), chips=chips), notes)
 
 
 def _rank_folder(folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """Reads one rank, which has a part for each of its devices."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ from viewer.core.model.arrays import NONE, distinct
 from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Part
+from viewer.core.model.part import Chip, Part
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
+from viewer.core.readers.msprof.chips import combined
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
@@ -56,6 +58,8 @@ class RankFiles:
     task_times: tuple[Path, ...] = ()
     profiler_level: str = ""
     memory_tables: tuple[Path, ...] = ()
+    chips: Mapping[int, Chip] = field(default_factory=dict)
+    """By device, as `info.json` states them."""
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -140,6 +144,20 @@ def _parts(
         table, timeline = with_starts_if_any(tables.get(device), drawn.get(device))
         table, timeline = with_empty_replays(table, timeline, rank.files[-1], notes)
         part = join(name, number, table, timeline, rank.files[0], notes)
-        capture = replace(part.capture, is_ascend=True, profiler_level=rank.profiler_level, runtime=NAMES)
+        stated = [chip for named, chip in rank.chips.items() if named == number or len(devices) == 1]
+        capture = replace(
+            part.capture,
+            is_ascend=True,
+            is_pytorch=_is_pytorch(rank, part),
+            chip=combined(part.capture.chip, *stated),
+            profiler_level=rank.profiler_level,
+            runtime=NAMES,
+        )
         parts.append(replace(part, capture=capture))
     return parts
+
+
+def _is_pytorch(rank: RankFiles, part: Part) -> bool:
+    """MindSpore's profiler writes the same files, but into `*_ascend_ms`."""
+    is_in_its_folder = any(folder.name.endswith("_ascend_pt") for folder in rank.files[0].parents)
+    return is_in_its_folder or any(name.startswith(("aten::", "c10d::")) for name in part.slices.name.values)

@@ -10,12 +10,12 @@ import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import NO_TIME, Flags, Floats, Ints, number_rows
+from viewer.core.model.arrays import NO_TIME, Flags, Ints, number_rows
 from viewer.core.model.columns import Text
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Chip
 from viewer.core.names import spelling
+from viewer.core.readers.msprof.chips import chip_from_counters
 from viewer.core.readers.msprof.rows import KernelRows, known_ids
 from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, has_operator, is_kernel, listed_kernels
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
@@ -58,6 +58,7 @@ KERNEL_TABLE = Schema(
             for what in ("Shapes", "Data Types", "Formats")
         },
         "cycles": ("aic_total_cycles",),
+        "occupancy": ("cube_utilization(%)",),
         **{total: (total,) for total in _TOTALS.values()},
         **{headers[0]: headers for headers in _RATIOS.values()},
     },
@@ -110,15 +111,10 @@ def read_kernel_table(path: Path, notes: NoteLog) -> KernelRows:
         if headers[0] in table
     ]
     components = components_from_pipes(pipes, (end_ns - start_ns) / 1e9, PIPE_COUNTERS)
-    chip = Chip(clock_mhz=_clock_mhz(table.floats("cycles"), totals_s[_TOTALS["aic"]] * kernels.block_count))
+    occupied_s = table.floats("occupancy") / 100 * (end_ns - start_ns) / 1e9
+    chip = chip_from_counters(table.floats("cycles"), totals_s[_TOTALS["aic"]] * kernels.block_count, occupied_s)
     name, op_type, engine = map(table.text, ("name", "type", "engine"))
     return KernelRows(name, op_type, engine, start_ns, end_ns, kernels, components, chip)
-
-
-def _clock_mhz(cycles: Floats, core_time_s: Floats) -> int:
-    """The profiler works a kernel's time out from its cycles, so the two give the clock away."""
-    known = (cycles > 0) & (core_time_s > 0)
-    return 10 * round(np.median(cycles[known] / core_time_s[known]) / 1e7) if known.any() else 0
 
 
 def read_task_time(path: Path, notes: NoteLog) -> tuple[KernelRows, Flags]:

@@ -7,6 +7,7 @@ from viewer.core.messages import N_, _
 from viewer.core.model.part import Part
 from viewer.core.pages.text import RichText, join, sentence
 
+_NOTABLE_SHARE = 0.1
 _MOST = {
     DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of {window}."),
     DeviceUse.COMMUNICATION: N_("**Most time is communication that is not overlapped**: {share} of {window}."),
@@ -39,11 +40,14 @@ _IN_BRIEF = {
 _NO_HOST = N_("To learn why it idles, capture the host's calls too, and open the JSON timeline or the database.")
 
 
-def device_sentences(part: Part, verdict: DeviceVerdict) -> RichText:
+def profile_verdict(part: Part, verdict: DeviceVerdict) -> RichText:
     sentences: list[RichText | str] = [_headline(verdict)]
     if free := verdict.why_free:
         why = _NO_HOST if _lacks_the_host(part, free.reason) else _WHY_FREE[free.reason]
         sentences.append(_(why).format(time=units.duration(free.time_ns)))
+    if verdict.exchanging_ns > _NOTABLE_SHARE * verdict.overlap.window_ns:
+        message = _("Of the computing, {time} is in kernels that also communicate, and may be waits for other ranks.")
+        sentences.append(message.format(time=units.duration(verdict.exchanging_ns)))
     if verdict.is_one_step:
         sentences.append(_("This is from one step only."))
     return join(*sentences, separator=" ")

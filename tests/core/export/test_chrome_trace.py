@@ -72,7 +72,7 @@ def assert_round_trip(original, range_ns, excerpt):
     for row in [row for row in rows[:: len(rows) // 10 + 1] if slices.count(slices[row]) == 1]:
         assert excerpt.args_of(by_look[slices[row]]) == original.args_of(row)
     assert "it is an excerpt" in excerpt.run.notes_so_far()[0].what
-    assert excerpt.report.status != "pass"
+    assert excerpt.report.caveat
     assert {own.rule for own in excerpt.report.findings} <= {own.rule for own in original.report.findings}
 
 
@@ -275,7 +275,7 @@ def test_one_that_lost_any_line_still_opens(tmp_path):
     lines = path.read_text().splitlines()
     for lost in range(2, len(lines)):
         path.write_text("\n".join([*lines[:lost], lines[lost][:-9], *lines[lost + 1 :]]))
-        assert viewer.load(path).analysed().prepared().report.status != "pass"
+        assert viewer.load(path).analysed().prepared().report.caveat
 
 
 def test_the_command_counts_from_the_start_of_the_whole_run(tmp_path, cli):

@@ -258,9 +258,8 @@ def test_a_request_and_its_reply_are_no_cycle_unless_one_runs_backwards(tmp_path
     def status(reply_arrives):
         request = point("s", 10), point("f", 20, 2, bp="e")
         reply = point("s", 45, 2, id=2), point("f", reply_arrives, bp="e", id=2)
-        return viewer.check(chrome(tmp_path, span("client", 0, 100), span("server", 20, 30, tid=2), *request, *reply))[
-            "status"
-        ]
+        trace = chrome(tmp_path, span("client", 0, 100), span("server", 20, 30, tid=2), *request, *reply)
+        return viewer.check(trace, require_races=False)["status"]
 
     assert (status(60), status(5)) == ("pass", "fail")
 

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import (
     NEVER,
     NO_TIME,
@@ -17,6 +18,7 @@ from viewer.core.model.arrays import (
     Ints,
     gather,
     groups,
+    mask_of,
     max_by,
     no_rows,
     number_rows,
@@ -79,7 +81,7 @@ def operations_of(part: Part, host: HostCalls) -> Operations:
     is_record, is_wait, is_copy = (
         on_device & slices.name.where(re.compile(pattern).search) for pattern in (names.record, names.wait, names.copy)
     )
-    rows = np.flatnonzero((slices.task >= 0) | is_record | is_wait | is_copy)
+    rows = np.flatnonzero((slices.task >= 0) | is_record | is_wait | _outside_collectives(part, is_copy))
     stream = _streams(part, rows, np.flatnonzero(is_record))
     order = np.lexsort((slices.end_ns[rows], slices.start_ns[rows], stream))
     rows, call = rows[order], _linked_calls(part, host)[rows[order]]
@@ -106,6 +108,17 @@ def graph_launches(part: Part, host: HostCalls) -> Ints:
         is_replayed = operations.is_task & gather(is_graph_launch, operations.call, False)
         launch[part.slices.task[operations.slice[is_replayed]]] = host.slice[operations.call[is_replayed]]
     return launch
+
+
+def _outside_collectives(part: Part, is_copy: Flags) -> Flags:
+    """A collective's own copies run inside it, on streams that have no kernels, and no call leads to them."""
+    slices, tasks, copies = part.slices, part.tasks, np.flatnonzero(is_copy)
+    is_collective = tasks.is_work & (tasks.role == Role.COMMUNICATION)
+    running = Intervals.union(tasks.start_ns[is_collective], tasks.end_ns[is_collective])
+    start_ns, end_ns = slices.start_ns[copies], slices.end_ns[copies]
+    is_step = (running.between(start_ns, end_ns) == end_ns - start_ns) & (end_ns > start_ns)
+    is_step &= ~np.isin(slices.lane[copies], slices.lane[tasks.first_slice[tasks.is_work & ~is_collective]])
+    return is_copy & ~mask_of(copies[is_step & ~np.isin(copies, part.links.target)], len(slices))
 
 
 def _streams(part: Part, rows: Ints, records: Ints) -> Ints:

@@ -22,7 +22,7 @@ from viewer.core.export.summary import summary_document
 from viewer.core.messages import Message
 from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.checking import worst_part
-from viewer.core.workspace.comparing import StepChoice, traces_in
+from viewer.core.workspace.comparing import StepChoice, traces_to_compare
 from viewer.core.workspace.comparing_parts import compare_runs
 from viewer.core.workspace.givens import givens_for
 from viewer.core.workspace.job import Helpers, Job
@@ -74,14 +74,14 @@ def compare(
     skip_steps: Collection[int] = (),
     warm_up: int = 0,
 ) -> dict[str, Any]:
-    """Each later run against the first, with the difference broken down. A folder of runs stands for its runs.
+    """Each later run against the first, with the difference broken down. A lone folder stands for all its runs.
 
     `part` and `step` are one for all, or a list with one for each side. With a list, one run is enough.
     Without `part`, every part is compared, and the one that got slowest is set out.
     """
     if by not in list(MatchBy) or per not in (None, *Per):
         raise NpuscopeError(f"`by` is one of {', '.join(MatchBy)}, and `per` one of {', '.join(Per)}")
-    traces = [trace for run in runs for trace in ([run] if isinstance(run, Trace) else traces_in(Source(Path(run))))]
+    traces = traces_to_compare([run if isinstance(run, Trace) else Source(Path(run)) for run in runs])
     parts = [part] if isinstance(part, str) else part or ()
     only = [step] if isinstance(step, int) else step or ()
     steps = StepChoice(Per(per) if per else None, only, skip_steps, warm_up)

@@ -184,6 +184,17 @@ def test_a_mark_on_a_prediction_is_kept_with_the_run(diamond, ui, new_window):
     assert ui.state.viewport.marks == new_window().open(diamond).state.viewport.marks == [Mark((400, 550))]
 
 
+def test_a_mark_stays_where_it_was_put_on_a_prediction_that_is_lined_up_otherwise(ui, tmp_path):
+    kernels = [("MatMul", 1000, 100, 1), ("MatMul", 1100, 100, 2), ("Add", 1200, 100, 2)]
+    what_if = ui.open(write_kernels(tmp_path / "run.csv", *kernels)).trigger("What If…").metrics.what_if
+    what_if.changes.scale_type("MatMul", 0.5)
+    ui.settle().click(what_if.compare_button)
+    ui.window.commands.aligner.by_step(2)
+    assert len({shown.origin_ns for shown in ui.settle().state.lineup}) == 2
+    ui.state.viewport.put_mark(MARK)
+    assert ui.settle().state.viewport.marks == [MARK]
+
+
 def test_a_damaged_mark_is_named_and_left_alone(before, mark_and_quit, marks_of, cli):
     mark_and_quit(before)
     (damaged := views_folder() / "marks/x.json").write_text('{"text": "half')

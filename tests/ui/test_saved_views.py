@@ -9,9 +9,12 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
-from tests.builders import write_job, write_kernels, write_one_case
+from tests.builders import write, write_job, write_kernels, write_one_case
+from tests.core.compare.test_steps import write_steps
+from tests.core.whatif.test_faster_link import late_rank
 from viewer.core.analysis.efficiency.devices import device_named
 from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.views.folders import views_folder
 from viewer.core.views.format import VERSION
 from viewer.core.workspace.alignment import Step
 from viewer.core.workspace.marks import Mark
@@ -174,6 +177,31 @@ def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
     assert (again.tasks.start_ns.tolist(), labels(again)) == (predicted, labels(ui))
     assert again.workspace.runs[0].source.ticks_per_us == 1000
     assert again.bench.shows_comparison
+
+
+def test_a_prediction_that_cannot_be_made_again_leaves_the_marks_on_its_run(ui, tmp_path, save_as, new_window):
+    job, path = late_rank().write_kineto(tmp_path / "job"), save_as("view.npuscope")
+    what_if = ui.open(job).trigger("What If…").metrics.what_if
+    what_if.changes.scale_communication(0.5)
+    ui.settle().click(what_if.compare_button)
+    ui.state.viewport.put_mark(Mark((20_000, 40_000), "mine"))
+    ui.trigger("Save View…").window.close()
+    shutil.rmtree(views_folder())  # as on another machine
+    write(job / "1.json", "[]")
+    again = opened(new_window(), path)
+    assert "A prediction could not be made again" in dialogs(again)
+    assert again.state.viewport.marks == [Mark((20_000, 40_000), "mine")]
+
+
+def test_the_steps_that_were_left_out_of_a_comparison_stay_out(ui, tmp_path, save_as, new_window):
+    path = save_as("view.npuscope")
+    opened(ui, write_steps(tmp_path / "a.csv", [90] * 3), write_steps(tmp_path / "b.csv", [100, 400, 100]))
+    ui.window.commands.ask_for_baseline()
+    bars = ui.settle().bench.comparison_view.step_bars[0]
+    ui.click(bars, bars.bar_rect(1).center())
+    ui.trigger("Save View…")
+    headline = opened(new_window(), path).bench.comparison_view.headline.toPlainText()
+    assert headline.startswith("10 µs faster a step")
 
 
 def test_a_rank_of_a_large_job_a_sweep_and_a_name_that_is_not_utf_8(ui, tmp_path, save_as, new_window):

@@ -88,7 +88,7 @@ def _compare_parser() -> _Parser:
     epilog = "To compare two ranks or steps of one run, give its path once, and --part or --step twice."
     parser = _Parser("npuscope compare", COMMANDS["compare"], epilog)
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="the base first; a folder of runs gives its oldest first")
+    add("paths", nargs="+", type=Path, metavar="PATH", help="the base first; or one folder of runs, oldest first")
     add("--json", action="store_true", help="print JSON")
     add("--csv", type=Path, metavar="FILE", help="also write every row as CSV")
     add("--by", choices=("type", "name", "shape", "family"), default="type", help="how operators are matched (type)")

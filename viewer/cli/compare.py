@@ -14,7 +14,7 @@ from viewer.core.export.writer import json_text
 from viewer.core.messages import ENGLISH, _, speaking
 from viewer.core.pages.comparison import comparisons_page
 from viewer.core.views.inputs import runs_meant_by
-from viewer.core.workspace.comparing import IncomparableError, StepChoice, traces_in
+from viewer.core.workspace.comparing import IncomparableError, StepChoice, traces_to_compare
 from viewer.core.workspace.comparing_parts import compare_runs
 
 _EXIT_STATUS = {GateStatus.PASS: 0, GateStatus.FAIL: 1, GateStatus.UNCHECKED: 3}
@@ -34,7 +34,7 @@ def _compare(arguments: Namespace) -> int:
     steps = StepChoice(arguments.per and Per(arguments.per), arguments.step, arguments.skip_steps, arguments.warm_up)
     with showing_progress():
         sources = [own for source in sources_of(arguments) for own in runs_meant_by(source, to_compare=True)]
-        traces = [trace for source in sources for trace in traces_in(source)]
+        traces = traces_to_compare(sources)
         comparisons = compare_runs(traces, arguments.part, steps, MatchBy(arguments.by))
     gate = None if arguments.fail_above is None else gate_of(comparisons, arguments.fail_above)
     for note in dict.fromkeys(note for trace in traces for note in trace.notes):

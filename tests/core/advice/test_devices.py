@@ -65,6 +65,20 @@ def test_the_real_sample_with_small_matmuls_has_20_cores(samples):
     assert "313T" in viewer.load(samples / "msprof/pt-cann91").analysed().analyses.device_guess.device.name
 
 
+@pytest.mark.parametrize(("wide_us", "cores"), [(10, 0), (1000, 24)])
+def test_one_small_kernel_does_not_tell_the_cores(tmp_path, wide_us, cores):
+    header = "Name,Type,Accelerator Core,Start Time(us),Duration(us),Block Num"
+    table = write(
+        tmp_path / "kernel_details.csv", header, "a,Conv2D,AI_CORE,1,1000,8", f"b,Conv2D,AI_CORE,2000,{wide_us},24"
+    )
+    assert viewer.load(table).analysed().analyses.device_guess.cube_cores == cores
+
+
+def test_the_verdict_is_printed_though_there_is_no_advice(tmp_path, cli):
+    matmul(tmp_path, cores=8, mhz=1080, us=300)
+    assert cli("advise", tmp_path)[1].startswith("The device mostly computes")
+
+
 @pytest.mark.parametrize(("stated", "expected"), [(1, []), (4, [750]), (None, None)])
 def test_the_cores_in_info_json_count_and_none_are_assumed(tmp_path, stated, expected):
     header = "Device_id,Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us),Block Dim"

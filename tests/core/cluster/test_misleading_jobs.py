@@ -164,6 +164,55 @@ def test_a_slow_rank_among_those_with_more_to_do(tmp_path):
     assert answer["slow"] == [{"part": "rank6", "cause": "device", "excess_ns": 2 * 300_000}]
 
 
+@pytest.mark.parametrize("count", [2, 8])
+@pytest.mark.parametrize(("name", "extra"), [("MatMulV2", "MatMulV2"), ("MatMulV2", "Cast"), ("MatMulV3", None)])
+def test_a_tiny_extra_kernel_or_another_name_does_not_excuse_a_slow_rank(tmp_path, count, name, extra):
+    job = Lockstep(count)
+    for job.step in range(1, 5):
+        for _ in range(4):
+            job.compute(name, 1000, [1])
+            job.compute("MatMulV2", 700, [rank for rank in job.ranks if rank != 1])
+        if extra:
+            job.compute(extra, 5, [1])
+        job.meet("allReduce", 300)
+    (found,) = viewer.cluster(job.write_ascend(tmp_path))["slow"]
+    assert (found["part"], found["cause"]) == ("rank1", "device")
+    assert found["excess_ns"] == pytest.approx(4 * 300_000, abs=5000)
+
+
+def held_up(computing_us, pause_us):
+    """Rank 1 loses that time in each step, on its device and on its host."""
+    job = Lockstep(4)
+    for job.step in range(1, 5):
+        job.compute("MatMulV2", 1000)
+        job.rows[1].append(slower(job, 1, computing_us))
+        job.pause(1, pause_us)
+        job.compute("Add", 10)
+        job.meet("allReduce", 300)
+    return job
+
+
+@pytest.mark.parametrize(
+    ("computing_us", "cause"), [(350, "host"), (450, "unknown"), (550, "unknown"), (650, "device")]
+)
+def test_a_cause_is_named_only_if_it_is_clearly_most_of_the_delay(tmp_path, computing_us, cause):
+    answer = viewer.cluster(held_up(computing_us, 1000 - computing_us).write_ascend(tmp_path))
+    assert answer["slow"] == [{"part": "rank1", "cause": cause, "excess_ns": 1_000_000}]
+
+
+def test_a_rank_that_nobody_waits_for_is_not_slow(tmp_path):
+    """Rank 0 computes for longer, but the broadcast lets it go that much before the others."""
+    job = Lockstep(4)
+    for job.step in range(1, 5):
+        job.meet("Broadcast", 100)
+        for rank in (1, 2, 3):
+            job.rows[rank].append(slower(job, rank, 500))
+        job.compute("MatMulV2", 1000)
+        job.rows[0].append(slower(job, 0, 500))
+        job.meet("AllReduce", 300)
+    assert viewer.cluster(job.write_kineto(tmp_path))["slow"] == []
+
+
 @pytest.mark.parametrize(
     ("again", "computing_ns", "note"), [(500, 10**6, "counted once"), (900, None, "rows that differ")]
 )

@@ -26,9 +26,28 @@ def test_a_longer_gap_fails_though_fewer_steps_were_captured(tmp_path, judged):
     assert judged(base, write_steps(tmp_path / "b.csv", [90] * 2, gap_us=1000)) == (1, 100_000)
 
 
-def test_a_slower_last_step_counts(tmp_path, judged):
+def test_a_slower_step_that_the_base_never_reached_is_no_pass(tmp_path, gate):
     base = write_steps(tmp_path / "a.csv", [90] * 2, gap_us=900)
-    assert judged(base, write_steps(tmp_path / "b.csv", [90, 90, 90, 490], gap_us=900)) == (1, 100_000)
+    status, comparison = gate(base, write_steps(tmp_path / "b.csv", [90, 90, 90, 490], gap_us=900))
+    assert (status, comparison["verdict"]) == (3, "The later steps of b.csv are slower; the first ones are not.")
+
+
+def test_a_step_that_recurs_is_no_change_however_often_it_was_captured(tmp_path, judged):
+    cycle = [90, 90, 90, 490]
+    long, short = write_steps(tmp_path / "a.csv", cycle * 2), write_steps(tmp_path / "b.csv", cycle)
+    assert judged(long, short) == judged(short, long) == (0, 0)
+
+
+@pytest.mark.parametrize("first_us", [[900], [900, 400]])
+def test_a_capture_of_nothing_but_warm_ups_is_no_change(tmp_path, judged, first_us):
+    long, short = write_steps(tmp_path / "a.csv", [*first_us, *[90] * 8]), write_steps(tmp_path / "b.csv", first_us)
+    assert judged(long, short) == (0, 0)
+
+
+def test_one_whole_step_and_a_cut_one(tmp_path, judged):
+    base, new = write_steps(tmp_path / "a.csv", [90] * 3, adds=9), write_steps(tmp_path / "b.csv", [126] * 2, adds=9)
+    new.write_text("".join(new.read_text().splitlines(keepends=True)[:-9]))
+    assert judged(base, new) == (1, 36_000)
 
 
 def test_steps_that_overlap_are_no_change_however_many(tmp_path, judged):

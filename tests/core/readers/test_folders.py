@@ -50,6 +50,19 @@ def test_the_ranks_of_the_newest_job_are_one_run(tmp_path):
     }
 
 
+def test_ranks_that_were_captured_days_apart_are_no_job(tmp_path):
+    for rank, day in enumerate((1, 5)):
+        write_rank(tmp_path / f"h_{rank}_2026010{day}100000000_ascend_pt", rank)
+    assert viewer.load(tmp_path).part_names == ["rank1"]
+
+
+def test_among_several_folders_each_stands_for_its_newest(captures, tmp_path, cli):
+    new = write_kernels(tmp_path / "new.csv", ("MatMul", 0, 60))
+    assert [own["delta_ns"] for own in viewer.compare(captures, new)["comparisons"]] == [10_000]
+    status, _, said = cli("compare", captures, new, "--fail-above", "5%")
+    assert (status, f"the newest, {NEWER}, was read" in said) == (1, True)
+
+
 def test_without_times_in_names_the_clock_tells_and_then_the_files_age(tmp_path):
     for name, start_us, duration_us in (("a", EPOCH_US + 10**8, 7), ("b", EPOCH_US, 9)):
         write_kernels(tmp_path / "clocks" / name / "kernel_details.csv", ("Add", start_us, duration_us))

@@ -106,7 +106,11 @@ def _work(part: Part) -> Work | None:
         np.sort(sum_by(cell, column, shape[0] * shape[1]).reshape(shape))[:, len(firsts) // 2]
         for column in (np.ones(len(rows), np.int64), tasks.busy_ns[rows])
     )
-    return take_rows(Work(Text(np.arange(len(count)), types.values), count, time_ns), count > 0)
+    launches = np.bincount(types.ids)
+    median_ns = tasks.busy_ns[rows[np.lexsort((tasks.busy_ns[rows], types.ids))]][
+        np.cumsum(launches) - launches // 2 - 1
+    ]
+    return take_rows(Work(Text(np.arange(len(count)), types.values), count, time_ns, median_ns), count > 0)
 
 
 def _twins(names: Text, others: Text) -> Ints:

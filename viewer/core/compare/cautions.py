@@ -36,6 +36,7 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
         yield Message(message, time=units.difference(error_ns))
     if are_times_known:
         yield from _on_steps(base, new)
+        yield from _on_a_slow_end(new)
 
 
 def unknown_times(base: Side, new: Side) -> Iterator[str]:
@@ -54,6 +55,7 @@ def doubts(base: Side, new: Side, matching: Matching, operators: OperatorChanges
         yield _on_sharing_little(operators)
     yield from _on_simulation(base, new)
     yield from islice(_on_levels(base, new, matching), 1)
+    yield from _on_a_slow_end(new)
     for side in (base, new):
         tasks = side.part.tasks
         if side.part.kernels and side.timing.is_known and not tasks.is_timed.all():
@@ -62,6 +64,12 @@ def doubts(base: Side, new: Side, matching: Matching, operators: OperatorChanges
             is_lost_record = note.kind is NoteKind.SKIPPED and note.where
             if is_lost_record or note.kind is NoteKind.SUSPECT:
                 yield Message("The time of {run} may be wrong ({note}).", run=side.label, note=note.message)
+
+
+def _on_a_slow_end(new: Side) -> Iterator[str]:
+    if new.timing.ends_slowly:
+        message = N_("The later steps of {run} are slower, and the base has too few to tell if its own would be.")
+        yield Message(message, run=new.label)
 
 
 def _on_sharing_little(operators: OperatorChanges) -> str:
@@ -89,7 +97,14 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
         message = N_("No step follows the one in {run}, so the idle time between steps is left out on both sides.")
         yield Message(message, run=new.label if base.timing.shows_a_gap else base.label)
     for side in (base, new):
-        for left_out in sorted(side.timing.left_out - side.timing.skipped):
+        if side.timing.surplus:
+            yield Message(
+                "The last step of {run} is left out, as the other run has no counterpart to it.",
+                "The last {count:,} steps of {run} are left out, as the other run has no counterpart to them.",
+                count=len(side.timing.surplus),
+                run=side.label,
+            )
+        for left_out in sorted(side.timing.left_out - side.timing.skipped - side.timing.surplus):
             if left_out in side.timing.partial:
                 message = N_("Step {step} of {run} is left out: it has fewer tasks, as if only some were captured.")
             else:

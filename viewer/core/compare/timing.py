@@ -40,9 +40,11 @@ class Timing:
     """The steps that the user left out."""
     partial: frozenset[int] = frozenset()
     """A first or last step of which only some was captured."""
-    skips_warm_up: bool = False
+    surplus: frozenset[int] = frozenset()
+    """The last steps, for which the other run has no counterpart."""
+    warm_up: frozenset[int] = frozenset()
     counts_gaps: bool = True
-    """Whether a step includes the idle time before the next. `alike` sets this and `skips_warm_up`."""
+    """Whether a step includes the idle time before the next. `alike` sets this and the two before."""
 
     @staticmethod
     def of(part: Part) -> Timing | None:
@@ -67,7 +69,7 @@ class Timing:
         """A partial step or a warm-up does count if the user has left no other."""
         if self.per is Per.RUN:
             return frozenset()
-        left_out = self.skipped | self.partial | set(list(self.extents)[:1] if self.skips_warm_up else ())
+        left_out = self.skipped | self.partial | self.surplus | self.warm_up
         return left_out if len(left_out) < len(self.extents) else self.skipped
 
     @property
@@ -146,6 +148,12 @@ class Timing:
         return self.kept_steps[times_ns.index(longest_ns, 1)] if longest_ns > _FAR_LONGER * median(times_ns) else None
 
     @property
+    def ends_slowly(self) -> bool:
+        """Whether the surplus steps are, on average, clearly longer than any that counts."""
+        times_ns = [self.steps[step][1] - self.steps[step][0] for step in self.surplus]
+        return bool(times_ns) and sum(times_ns) / len(times_ns) > _CLEARLY_LONGER * max(self.times_ns)
+
+    @property
     def begins_slowly(self) -> bool:
         """Whether the first step that was captured counts, and is clearly the longest or far longer than most."""
         first_ns, *others_ns = self.times_ns
@@ -157,21 +165,37 @@ class Timing:
 def alike(base: Timing, new: Timing) -> tuple[Timing, Timing]:
     """The two, measured so that neither gains by how many steps it has.
 
-    A warm-up weighs more among fewer steps. A last step alone has no gap to go by, so then neither counts gaps.
+    A warm-up, or a step that recurs every so often, weighs more among fewer steps. Where that is most of the
+    difference, only as many steps count as both runs have.
     """
     if base.per is Per.RUN:
         return base, new
-    base, new = (replace(timing, counts_gaps=True, skips_warm_up=False) for timing in (base, new))
-    if len(base.kept_steps) != len(new.kept_steps):
-        base, new = (replace(timing, skips_warm_up=timing.begins_slowly) for timing in (base, new))
-    counts_gaps = base.shows_a_gap and new.shows_a_gap
-    return replace(base, counts_gaps=counts_gaps), replace(new, counts_gaps=counts_gaps)
+    whole = _with_gaps_alike(*(replace(timing, surplus=frozenset(), warm_up=frozenset()) for timing in (base, new)))
+    count = min(len(timing.kept_steps) for timing in whole)
+    first = _with_gaps_alike(*(replace(timing, surplus=frozenset(timing.kept_steps[count:])) for timing in whole))
+    whole_ns, first_ns = (after.time_ns - before.time_ns for before, after in (whole, first))
+    if 2 * abs(whole_ns - first_ns) <= max(abs(whole_ns), abs(first_ns)):
+        return whole
+    if all(timing.begins_slowly for timing in first):  # or it would drown the few others
+        return _with_gaps_alike(*(replace(timing, warm_up=frozenset(timing.kept_steps[:1])) for timing in first))
+    return first
+
+
+def _with_gaps_alike(*timings: Timing) -> tuple[Timing, Timing]:
+    """A last step alone has no gap to go by, so then neither counts gaps."""
+    base, new = (replace(timing, counts_gaps=all(timing.shows_a_gap for timing in timings)) for timing in timings)
+    return base, new
 
 
 def _partial_steps(part: Part, steps: Sequence[int]) -> frozenset[int]:
-    """The first or the last, if it has fewer tasks than any between them, and the two next to it agree."""
-    if part.kernels is None or len(steps) < 3:
+    """The first or the last, if the capture seems to have cut into it."""
+    if part.kernels is None or len(steps) < 2:
         return frozenset()
+    if len(steps) == 2:
+        first, last = (part.tasks.op_type.ids[part.kernels.step == step] for step in steps)  # tasks are in start order
+        if len(last) < len(first):
+            return frozenset(steps[1:] if np.array_equal(last, first[: len(last)]) else ())
+        return frozenset(steps[:1] if len(first) < len(last) and np.array_equal(first, last[-len(first) :]) else ())
     numbers, counts = np.unique(part.kernels.step, return_counts=True)
     counts = counts[np.searchsorted(numbers, steps)]
     ends = ((0, counts[1] == counts[2]), (-1, counts[-2] == counts[-3]))

@@ -130,6 +130,8 @@ class Work:
     op_type: Text
     count: Ints
     time_ns: Ints
+    median_ns: Ints
+    """Of one kernel, over all steps."""
 
 
 @dataclass(frozen=True, eq=False)

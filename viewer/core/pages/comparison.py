@@ -63,6 +63,8 @@ def _verdict(comparison: Comparison) -> RichText:
         return sentence(_("**Cannot be compared**: the time of {run} is unknown."), run=unknown.label)
     if comparison.unequal_work:
         return _on_unequal_work(comparison.unequal_work)
+    if comparison.new.timing.ends_slowly and delta_ns <= 0:
+        return sentence(_("**The later steps of {run} are slower**; the first ones are not."), run=comparison.new.label)
     if not delta_ns:
         return _no_change(comparison.telling_causes)
     verdict = _difference_and_cause(comparison, delta_ns)

@@ -114,7 +114,7 @@ def gap_page(analysed: AnalysedPart, selection: Selection) -> Page:
 
 def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
     dispatch = [
-        (Hue.COMMUNICATION, waits.unsubmitted_ns, _("**{time}** before the orchestrator had submitted it.")),
+        (Hue.MEMORY, waits.unsubmitted_ns, _("**{time}** before the orchestrator had submitted it.")),
         (Hue.NEUTRAL, waits.scheduler_busy_ns, _("**{time}** with the task ready, and its scheduler busy.")),
         (Hue.AMOUNT, waits.dispatch_ns, _("**{time}** waiting for dispatch, with the task ready.")),
     ]

@@ -1,6 +1,7 @@
 """Decides which ranks and devices were captured together. No file says so, so it goes by numbers and names."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +13,8 @@ from viewer.core.readers.plan import PartPlan, RunPlan
 
 MOST_SECONDS_APART = 300
 """The processes of one job start within this of each other. It matters only where they have no ranks."""
+_DAYS_APART_S = 26 * 3600
+"""No two time zones differ by more."""
 _EPOCH_TIME = re.compile(r"\.(1\d{9})(\d{3})\d*\.pt\.trace")
 _RANK = re.compile(r"(?<![a-z])rank[-_ ]?(\d{1,9})", re.IGNORECASE)
 _ONE_PROCESS = re.compile(r"PROF_.*|.*_ascend_(pt|ms)|rank[-_]?\d+")
@@ -70,6 +73,8 @@ def _seat(plan: PartPlan) -> tuple[int | None, int | None]:
 
 def _split(plans: _Plans) -> list[_Plans]:
     """By folder for as long as that tells them apart, as in `control/node0/rank3` and `test/node0/rank3`."""
+    if len(by_day := _split_by_days(plans)) > 1:
+        return [run for group in by_day for run in _split(group)]
     if _are_one_job(plans):
         return [plans]
     homes = [_job_folder(plan) for plan in plans]
@@ -82,6 +87,18 @@ def _split(plans: _Plans) -> list[_Plans]:
     ranked = [plan for plan in plans if _rank(plan) is not None]
     others = [plan for plan in plans if _rank(plan) is None]
     return [run for group in (ranked, others) if group for run in _split_neighbours(group)]
+
+
+def _split_by_days(plans: _Plans) -> list[_Plans]:
+    """Ranks that were captured days apart are no job, though their numbers may fit together."""
+    times_s = {plan: time_s for plan in plans if (time_s := captured_at_s(plan.path)) is not None}
+    if len(times_s) < len(plans):
+        return [plans]
+    starts_s = [later for earlier, later in pairwise(sorted(times_s.values())) if later - earlier > _DAYS_APART_S]
+    by_day: dict[int, list[PartPlan]] = {}
+    for plan in plans:
+        by_day.setdefault(bisect(starts_s, times_s[plan]), []).append(plan)
+    return list(by_day.values())
 
 
 def _job_folder(plan: PartPlan) -> Path:

@@ -64,9 +64,10 @@ class MarkBook:
                 marks.setdefault(mark, []).append(found)
         return marks
 
-    def add(self, mark: Mark, shown: ShownPart, *, is_from_a_view: bool = False) -> None:
+    def add(self, mark: Mark, shown: ShownPart, lineup: Lineup, *, is_from_a_view: bool = False) -> None:
         """Ties a mark on the axis to that part's capture. A prediction's marks go to the run that it replays."""
         measured = measured_behind(shown.analysed)
+        shown = next((other for other in lineup if other.analysed is measured), shown)  # where it will be shown
         run, name = measured.run, measured.part.name
         rank, rate = run.plan_of(name), measured.part.capture.assumed_ticks_per_us
         stretch_ns = shifted(mark.stretch, shown.origin_ns)
@@ -94,6 +95,7 @@ class MarkBook:
 def _on_axis(found: FoundMark, lineup: Lineup, alignment: Alignment) -> Mark | None:
     """A rank's marks show while any rank of its run is on the timeline."""
     of_run = [shown for shown in lineup if measured_behind(shown.analysed).run is found.run]
+    of_run.sort(key=lambda shown: shown.analysed.run is not found.run)  # its predictions come last
     if not of_run:
         return None
     names = [name for name in found.run.part_names if found.run.plan_of(name) is found.rank]

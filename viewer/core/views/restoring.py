@@ -116,7 +116,7 @@ class Restoring:
         runs = [*(self._runs[saved.id] for saved in view.runs if saved.id in self._runs), *others]
         if view.comparison and (base := self._pick(view.comparison.base)) and (new := self._pick(view.comparison.new)):
             here.question = Question(base, new, MatchBy(view.comparison.by), Per(view.comparison.per))
-        current = view.current and self._part(view.current)
+        current = view.current and self._part_or_its_origin(view.current)
         if current and keeps_times:
             self._stand_on(current)
         elif view.marks and keeps_times:
@@ -208,6 +208,13 @@ class Restoring:
             if self._in_memory(run, saved.part) is None:
                 self._result.remarks.append(remark)
         return self._in_memory(run, saved.part)
+
+    def _part_or_its_origin(self, saved: PartRef) -> AnalysedPart | None:
+        """A prediction that cannot be made again leaves the user, and their marks, on the run that it replayed."""
+        origins = {run.id: run.source.origin for run in self._view.runs if isinstance(run.source, Predicted)}
+        while saved.run not in self._runs and saved.run in origins:
+            saved = origins.pop(saved.run)
+        return self._part(saved)
 
     def _in_memory(self, run: Run, name: str) -> AnalysedPart | None:
         parts = (own for portion in self._read for own in portion)

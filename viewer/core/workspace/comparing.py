@@ -14,13 +14,15 @@ from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.names import labels_of
 from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
+from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.newest import oldest_first
+from viewer.core.workspace.newest import oldest_first, scan_for_newest
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace
 
 Item = TypeVar("Item")
+_A_SWEEP = N_("it is a tuner sweep, and only traces can be compared")
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,24 @@ class IncomparableError(NpuscopeError):
     """A capture lacks what any comparison needs."""
 
 
+def traces_to_compare(runs: Sequence[Source | Trace]) -> list[Trace]:
+    """A lone folder stands for all of its runs. Among several, each stands for its newest."""
+    if len(runs) == 1 and isinstance(runs[0], Source):
+        return traces_in(runs[0])
+    return [run if isinstance(run, Trace) else _trace_of(run, scan_for_newest(run)) for run in runs]
+
+
+def _trace_of(source: Source, inventory: Inventory) -> Trace:
+    if not inventory.runs:
+        raise InputError(source.path, _A_SWEEP)
+    return Trace(source, inventory, lazy=True)
+
+
 def traces_in(source: Source) -> list[Trace]:
     """The runs of a file or folder, oldest first."""
     inventory = source.scan()
     if means_sweep(inventory):
-        raise InputError(source.path, N_("it is a tuner sweep, and only traces can be compared"))
+        raise InputError(source.path, _A_SWEEP)
     runs = runs_meant(inventory)
     in_order = oldest_first(source, runs) if len(runs) > 1 else None
     return [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in in_order or runs]

@@ -81,7 +81,8 @@ def _newest(source: Source, runs: Sequence[RunPlan]) -> RunPlan:
     in_order = oldest_first(source, runs)
     *others, newest = in_order or runs
     root = source.path.resolve()
-    names = [os.path.relpath(run.path, root) for run in (newest, *others[::-1][:_MOST_NAMED])]
+    named = (newest, *others[::-1][:_MOST_NAMED])
+    names = [os.path.relpath(run.ranks[0].path if run.path == root else run.path, root) for run in named]
     if in_order:
         template = N_("it holds {count} captures; the newest, {newest}, was read, and not {others}")
     else:

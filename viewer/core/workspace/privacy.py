@@ -19,7 +19,11 @@ _PATH = re.compile(
     rf"|(?P<home>(?<![\w./\\])(?:[A-Za-z]:\\|/home/|/Users/)(?:{_NAME_WITH_SPACES}[/\\]+){{1,40}}(?:{_NAME})?)"
     rf"|(?P<other>{_ROOT}(?:{_NAME}[/\\]+){{1,40}}(?:{_NAME})?)"
 )
-_USUAL_ROOT = re.compile(r"[^/]|/(home|Users|root|usr|opt|mnt|tmp|var|srv|etc|data\d*|work|workspace)/")
+_ONNX_OPERATOR = re.compile(
+    r"(Add|Sub|Mul|Div|Pow|Sqrt|Exp|Erf|Neg|Cast|Clip|Where|Equal|Conv|ConvTranspose|Gemm|MatMul|Einsum|Relu|LeakyRelu"
+    r"|Gelu|Sigmoid|Tanh|(Log)?Softmax|(Batch|Layer|Instance)Normalization|(Global)?(Average|Max)Pool|Reduce(Mean|Sum|Max)"
+    r"|Concat|Split|Slice|Gather|Reshape|Transpose|Flatten|Squeeze|Unsqueeze|Expand|Resize|Pad|Shape|Constant)(_\w+)?"
+)
 _HOMES = ("home", "Users")
 _FRAME = re.compile(r"(\.pyx?|>)\(\d+\): |^<built-in (function|method) |\.py:\d+\)$")
 _PRIVATE_KEY = re.compile(
@@ -41,7 +45,7 @@ def without_folders(text: str) -> str:
 
 def _last_name(match: re.Match[str]) -> str:
     *folders, last = re.split(r"[/\\]+", match[0].rstrip("/\\"))
-    if match["other"] and last[:1].isupper() and not _USUAL_ROOT.match(match[0]):
+    if match["other"] and _ONNX_OPERATOR.fullmatch(last) and not set(folders) & set(_HOMES):
         return match[0]  # a node of an ONNX model, such as /layer1/conv1/Conv
     return "~" if folders and folders[-1] in _HOMES else last
 

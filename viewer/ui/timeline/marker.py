@@ -28,7 +28,7 @@ class Marker(QObject):
     def show_from_view(self, marks: Iterable[Mark]) -> None:
         """Shows a saved view's marks beside the stored ones. They stay in the view, unless the user edits one."""
         for mark in marks:
-            self._book.add(mark, self._state.shown, is_from_a_view=True)
+            self._book.add(mark, self._state.shown, self._state.lineup, is_from_a_view=True)
         self._search()
 
     def _take_edit(self, old: Sequence[Mark], new: Mark | None) -> None:
@@ -40,7 +40,7 @@ class Marker(QObject):
                 else:
                     self._book.remove(entry)
             if new and not found:
-                self._book.add(new, self._state.shown)
+                self._book.add(new, self._state.shown, self._state.lineup)
         except (NpuscopeError, OSError) as error:
             message = _("This change to the marks could not be stored: {cause}").format(cause=_(explained(error)))
             self._state.jobs.failed.emit(message)

@@ -15,6 +15,7 @@ from viewer.core.names import spelling
 from viewer.core.resources import resource
 
 _CUBE_KINDS = ("AI_CORE", "MIX_AIC")
+_TELLING_SHARE = 0.25
 _CLOCK_RANGE = 0.15
 """One model is sold, and throttled, within about this share of its rated clock."""
 
@@ -103,9 +104,10 @@ def guess_device(part: Part) -> DeviceGuess:
 
 
 def _cores_in_use(part: Part) -> int:
-    """A large cube kernel takes one block for each core, so the count with the most time tells."""
+    """A large cube kernel takes one block for each core, so the count with the most time tells, if it has enough."""
     if part.kernels:
         blocks, busy_ns = part.kernels.block_count, part.tasks.busy_ns * part.tasks.kind.equals(*_CUBE_KINDS)
         time_ns = {device.cube_cores: int(busy_ns[blocks == device.cube_cores].sum()) for device in known_devices()}
-        return max(time_ns, key=time_ns.__getitem__) if any(time_ns.values()) else 0
+        cores = max(time_ns, key=time_ns.__getitem__)
+        return cores if time_ns[cores] > _TELLING_SHARE * busy_ns.sum() else 0
     return 0 if part.capture.assumed_cube_cores else sum(lane.core_type == "AIC" for lane in part.lanes)

@@ -1,0 +1,51 @@
+"""A column's declaration: its key, title, unit and meaning."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from viewer.core import units
+from viewer.core.analysis.prose import translated
+from viewer.core.messages import _
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    show: Callable[[Any], str] = str
+    """Turns a value that is not null into text for people."""
+
+
+TEXT, NUMBER, FLAG = Unit("text"), Unit("number"), Unit("true or false")
+TASK_KEY = Unit("a task's key")
+COUNT = Unit("count", "{:,}".format)
+DURATION, DIFFERENCE = Unit("ns", units.duration), Unit("ns, signed", units.difference)
+INSTANT = Unit("ns on the part's clock", units.instant)
+SECONDS = Unit("s", lambda seconds: units.duration(seconds * 1e9))
+BYTES, BYTE_DIFFERENCE = Unit("bytes", units.byte_size), Unit("bytes, signed", units.byte_difference)
+SHARE = Unit("0 to 1", units.percent)
+RATE = Unit("number", units.rate)
+
+
+def text_with(our_words: Collection[str]) -> Unit:
+    """Names from the trace, among which are a few words of our own. Only those are translated, and only when shown."""
+    messages = {str(word): word for word in our_words}
+    return Unit(TEXT.name, lambda text: _(messages[text]) if text in messages else text)
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    """Its name in exports, SQL and the API."""
+    title: str
+    """A `Message`, unless it is a name from the trace. So is the meaning."""
+    unit: Unit = TEXT
+    meaning: str = ""
+    widest_px: int = 150
+
+    @property
+    def heading(self) -> str:
+        return translated(self.title)
+
+    def text(self, value: object) -> str:
+        return "" if value is None else self.unit.show(value)

@@ -1,0 +1,121 @@
+"""What declares a table, what it is asked with, and what it answers."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pyarrow as pa
+
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Efficiency, Givens
+from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.errors import RefusalError
+from viewer.core.model.arrays import Flags, Ints
+from viewer.core.model.columns import Ragged
+from viewer.core.model.notes import Note
+from viewer.core.model.part import Part
+from viewer.core.tables.columns import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The part that a table is wanted of, and what narrows it. By default nothing does."""
+
+    analyses: Analyses
+    givens: Givens = NOTHING_GIVEN
+    cluster: Callable[[], Cluster | None] = lambda: None
+    """The part's job. Only the tables that need the other ranks call it."""
+    keys: Collection[str] | None = None
+    """The columns that will be read. A table may leave out others that are slow to work out."""
+    within: Scope | None = None
+    matching_slices: Flags | None = None
+    grouping: str = ""
+    moment_ns: int | None = None
+    """For a table of what held at one time."""
+    is_interactive: bool = False
+    """Someone is watching, so what would take very long stays unknown."""
+
+    @property
+    def part(self) -> Part:
+        return self.analyses.part
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self.within or scope_of(self.part)
+
+    @cached_property
+    def efficiency(self) -> Efficiency:
+        return self.analyses.efficiency(self.givens)
+
+    def wants(self, *keys: str) -> bool:
+        return self.keys is None or any(key in self.keys for key in keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table's contents, and what each row leads to: a task or a slice, which may be NONE, or several tasks."""
+
+    table: pa.Table
+    task: Ints | None = None
+    slice: Ints | None = None
+    tasks: Ragged | None = None
+    columns: Sequence[Column] = ()
+    """Those that come from the input, such as a ratio for each pipe."""
+    redundant: Collection[str] = ()
+    """The keys of columns that add nothing for this input, and are not shown."""
+    notes: Sequence[Note] = ()
+    """On what was assumed, or could not be filled in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSpec:
+    name: str
+    """As `npuscope export` takes it."""
+    title: str
+    about: str
+    """What a row is, and their order."""
+    columns: Sequence[Column]
+    """An input may lack some of them."""
+    shown: str = ""
+    """The keys of the columns that people are shown, in order. By default all of them."""
+
+    @property
+    def sql_name(self) -> str:
+        return self.name.replace("-", "_")
+
+    def columns_of(self, rows: Rows) -> list[Column]:
+        """One for each column of `rows.table`."""
+        declared = {column.key: column for column in (*self.columns, *rows.columns)}
+        return [declared[key] for key in rows.table.column_names]
+
+    def shown_columns(self, rows: Rows) -> list[Column]:
+        present = {column.key: column for column in self.columns_of(rows) if column.key not in rows.redundant}
+        keys = [*self.shown.split(), *(column.key for column in rows.columns)] if self.shown else present
+        return [present[key] for key in dict.fromkeys(keys) if key in present]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartTable(TableSpec):
+    """A table of one rank, device or performance model."""
+
+    build: Callable[[Request], Rows]
+    applies: Callable[[Analyses], bool] = lambda _analyses: True
+    otherwise: str = ""
+    """Why a part that it does not apply to is refused. Without this, such a part gets the table all the same."""
+    groupings: Mapping[str, str] = field(default_factory=dict)
+    """The titles of the values that `Request.grouping` may have. The first value is the empty one."""
+    has_tab: bool = False
+
+    def rows(self, request: Request) -> Rows:
+        if self.otherwise and not self.applies(request.analyses):
+            raise RefusalError(self.otherwise)
+        return self.build(request)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobTable(TableSpec):
+    """A table across a job's ranks, which begins with a `part` column. It needs no timeline in memory."""
+
+    rows: Callable[[Cluster, int | None], Rows]
+    """Of every member, or of one."""

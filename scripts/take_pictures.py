@@ -15,6 +15,7 @@ from pathlib import Path
 
 from viewer.core.demo.kinds import Demo
 from viewer.core.messages import ENGLISH, set_language
+from viewer.core.whatif.changes import ScaleHost, ScaleType
 from viewer.core.workspace.source import Source
 from viewer.ui.unattended import go_to_what_matters, unattended_window
 from viewer.ui.widgets.saving import png_bytes
@@ -50,8 +51,8 @@ def _with_changes(window: MainWindow) -> None:
     window.state.jobs.settle()
     view = window.workbench.trace_view
     view.ask_what_if()
-    view.metrics.what_if.changes.scale_host(0.5)
-    view.metrics.what_if.changes.scale_type("MatMulV3", 0.8)
+    view.metrics.what_if.changes.add(ScaleHost(0.5))
+    view.metrics.what_if.changes.add(ScaleType("MatMulV3", 0.8))
 
 
 def _compared(window: MainWindow) -> None:

@@ -20,6 +20,7 @@ from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document
 from viewer.core.export.summary import summary_document
 from viewer.core.messages import Message
+from viewer.core.whatif.changes import parse_changes
 from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.checking import worst_part
 from viewer.core.workspace.comparing import StepChoice, traces_to_compare
@@ -28,7 +29,7 @@ from viewer.core.workspace.givens import givens_for
 from viewer.core.workspace.job import Helpers, Job
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
-from viewer.core.workspace.what_if import WhatIf
+from viewer.core.workspace.what_if import what_if
 
 __all__ = [
     "NpuscopeError",
@@ -115,19 +116,9 @@ def whatif(
 
     `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys.
     """
-    analysed = trace.analysed(part)
-    what_if = WhatIf(
-        types=list((scale or {}).items()),
-        host=host,
-        communication=communication,
-        dispatch=dispatch,
-        cores=dict(cores or {}),
-        added_edges=list(add_edges),
-        removed_edges=list(remove_edges),
-        adds_missing_edges=add_missing_edges,
-    )
+    arguments, analysed = locals(), trace.analysed(part)
     with about(trace.path):
-        return _plain(prediction_document(analysed.analyses, what_if.predict(analysed)))
+        return _plain(prediction_document(analysed.analyses, what_if(analysed, parse_changes(arguments))))
 
 
 def cluster(

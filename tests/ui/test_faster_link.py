@@ -1,4 +1,5 @@
 from tests.core.whatif.test_faster_link import late_rank
+from viewer.core.whatif.changes import ScaleCommunication
 from viewer.core.whatif.savings import SAVING_COLUMN
 
 
@@ -11,12 +12,12 @@ def test_the_window_halves_only_transfers(ui, tmp_path):
     ui.open(late_rank().write_kineto(tmp_path))
     assert (ui.state.current.part.name, savings_ns(ui)["ncclDevKernel_AllReduce"]) == ("rank0", 6 * 100_000)
     tab = ui.trigger("What If…").metrics.what_if
-    tab.changes.scale_communication(0.5)
+    tab.changes.add(ScaleCommunication(0.5))
     assert "600 µs faster" in ui.settle().metrics.what_if.text.toPlainText()
 
 
 def test_one_rank_alone_gets_no_figure_for_its_collectives(ui, tmp_path):
     ui.open(late_rank().write_kineto(tmp_path) / "0.json")
     assert savings_ns(ui) == {"ncclDevKernel_AllReduce": None, "gemm": 6 * 100_000}
-    ui.trigger("What If…").metrics.what_if.changes.scale_communication(0.5)
+    ui.trigger("What If…").metrics.what_if.changes.add(ScaleCommunication(0.5))
     assert "cannot be told from waits" in ui.settle().metrics.what_if.text.toPlainText()

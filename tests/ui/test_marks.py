@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog
 from tests.builders import write_job, write_json, write_kernels, write_rank
 from tests.ui.test_saved_views import FIXTURES, dialogs, opened
 from viewer.core.views.folders import views_folder
+from viewer.core.whatif.changes import ScaleDispatch, ScaleType
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.source import Source
 from viewer.ui.widgets.page_view import PageView
@@ -177,7 +178,7 @@ def test_a_mark_stays_on_its_tasks_at_another_clock_rate(diamond, ui):
 
 def test_a_mark_on_a_prediction_is_kept_with_the_run(diamond, ui, new_window):
     what_if = ui.open(diamond).trigger("What If…").metrics.what_if
-    what_if.changes.scale_dispatch(0)
+    what_if.changes.add(ScaleDispatch(0))
     ui.settle().click(what_if.compare_button)
     assert ui.state.current.part.capture.is_predicted
     ui.state.viewport.put_mark(Mark((400, 550)))
@@ -187,7 +188,7 @@ def test_a_mark_on_a_prediction_is_kept_with_the_run(diamond, ui, new_window):
 def test_a_mark_stays_where_it_was_put_on_a_prediction_that_is_lined_up_otherwise(ui, tmp_path):
     kernels = [("MatMul", 1000, 100, 1), ("MatMul", 1100, 100, 2), ("Add", 1200, 100, 2)]
     what_if = ui.open(write_kernels(tmp_path / "run.csv", *kernels)).trigger("What If…").metrics.what_if
-    what_if.changes.scale_type("MatMul", 0.5)
+    what_if.changes.add(ScaleType("MatMul", 0.5))
     ui.settle().click(what_if.compare_button)
     ui.window.commands.aligner.by_step(2)
     assert len({shown.origin_ns for shown in ui.settle().state.lineup}) == 2

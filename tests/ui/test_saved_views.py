@@ -16,6 +16,7 @@ from viewer.core.analysis.efficiency.devices import device_named
 from viewer.core.analysis.efficiency.rates import Givens
 from viewer.core.views.folders import views_folder
 from viewer.core.views.format import VERSION
+from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleType
 from viewer.core.workspace.alignment import Step
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.source import Source
@@ -61,7 +62,7 @@ def work_on(ui, before, after):
     ui.state.viewport.show(5_000, 35_000)
     ui.state.set_time_range((10_000, 30_000))
     what_if = ui.trigger("What If…").metrics.what_if
-    what_if.changes.scale_type("Add", 0.5)
+    what_if.changes.add(ScaleType("Add", 0.5))
     what_if.changes.scale_tasks("the last", TaskKeys(ui.tasks.key_numbers(ui.tasks.ident[3:])), 0.25)
     ui.window.commands.ask_for_baseline()
     return ui.settle()
@@ -77,9 +78,9 @@ def assert_is_as_worked_on(ui):
     assert state.viewport.marks == [Mark((20_000, 40_000), "slow <b>here</b>")]
     assert (state.givens, state.colours.by) == (Givens(device_named("313T"), {"MatMul": "64x64x64"}), ColourBy.DURATION)
     assert [key[0] for key in ui.timeline.rows.pinned_keys] == [state.current.run.key]
-    what_if = ui.metrics.what_if.changes.what_if()
-    assert what_if.types == [("Add", 0.5)]
-    assert [(title, keys.numbers.tolist(), by) for title, keys, by in what_if.selections] == [("the last", [3], 0.25)]
+    by_type, selection = sorted(ui.metrics.what_if.changes.listed(), key=lambda change: change.name)
+    assert by_type == ScaleType("Add", 0.5)
+    assert (selection.name, selection.keys.tolist(), selection.factor) == ("the last", [3], 0.25)
     assert dialogs(ui) == ""
 
 
@@ -138,11 +139,11 @@ def test_a_changed_input_and_a_missing_one_are_named(saved, ui):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text.replace('"npuscope_view": 1', '"npuscope_view": 2, "inputs": 7'), "a newer npuscope"),
+        (lambda text: text.replace('"npuscope_view": 2', '"npuscope_view": 3, "inputs": 7'), "a newer npuscope"),
         (lambda text: text[:200], "it is damaged"),
         (lambda text: "", "it is damaged"),
         (lambda text: "[]", "not a saved view"),
-        (lambda text: text.replace("0.25", "-1"), "$.runs[1].parts[0].what_if.selections[0].factor"),
+        (lambda text: text.replace("0.25", "-1"), "$.runs[1].parts[0].what_if[1].factor"),
         (lambda text: re.sub(r'"(before|after|[0-9a-f]{24})"', '"a"', text), "what it shows is missing"),
     ],
 )
@@ -169,7 +170,7 @@ def test_the_commands_take_a_view(saved, cli):
 
 def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
     what_if = ui.open(diamond).trigger("What If…").metrics.what_if
-    what_if.changes.scale_dispatch(0)
+    what_if.changes.add(ScaleDispatch(0))
     ui.settle().click(what_if.compare_button)
     predicted, path = ui.tasks.start_ns.tolist(), save_as("view.npuscope")
     again = opened(new_window(), ui.trigger("Save View…") and path)
@@ -182,7 +183,7 @@ def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
 def test_a_prediction_that_cannot_be_made_again_leaves_the_marks_on_its_run(ui, tmp_path, save_as, new_window):
     job, path = late_rank().write_kineto(tmp_path / "job"), save_as("view.npuscope")
     what_if = ui.open(job).trigger("What If…").metrics.what_if
-    what_if.changes.scale_communication(0.5)
+    what_if.changes.add(ScaleCommunication(0.5))
     ui.settle().click(what_if.compare_button)
     ui.state.viewport.put_mark(Mark((20_000, 40_000), "mine"))
     ui.trigger("Save View…").window.close()

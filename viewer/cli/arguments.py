@@ -183,6 +183,7 @@ def _command_parser(command: str) -> _Parser:
 
 
 def _add_changes(parser: _Parser) -> None:
+    """Each flag's `dest` is the tag of a kind in `whatif/changes.py`, which is too heavy to import for parsing."""
     add = parser.add_argument_group("changes", "A factor multiplies time, so 0.5 is twice as fast.").add_argument
     many = partial(add, action="append", default=[])
     many("--scale", type=_type_and_factor, metavar="TYPE=FACTOR", help="the tasks of an operator type")
@@ -190,8 +191,9 @@ def _add_changes(parser: _Parser) -> None:
     add("--communication", type=_factor, default=1, metavar="F", help="every collective")
     add("--dispatch", type=_factor, default=1, metavar="F", help="the delay before a task that is ready starts")
     many("--cores", type=_type_and_count, metavar="AIC=24", help="the number of cores of a type")
-    many("--add-edge", type=_two_keys, metavar="KEY,KEY", help="make the second task wait for the first")
-    many("--remove-edge", type=_two_keys, metavar="KEY,KEY", help="drop a recorded dependency")
+    edge = partial(many, type=_two_keys, metavar="KEY,KEY")
+    edge("--add-edge", dest="add_edges", help="make the second task wait for the first")
+    edge("--remove-edge", dest="remove_edges", help="drop a recorded dependency")
     add("--add-missing-edges", action="store_true", help="add every edge that `check` finds missing")
 
 

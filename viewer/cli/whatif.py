@@ -9,25 +9,16 @@ from viewer.core.errors import about
 from viewer.core.export.prediction import prediction_document
 from viewer.core.export.writer import json_text
 from viewer.core.pages.prediction import prediction_page
+from viewer.core.whatif.changes import parse_changes
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.what_if import WhatIf
+from viewer.core.workspace.what_if import what_if
 
 
 def run(arguments: Namespace) -> int:
     given = Input(arguments)
     analysed = AnalysedPart(given.trace.run, given.part())
-    what_if = WhatIf(
-        types=arguments.scale,
-        host=arguments.host,
-        communication=arguments.communication,
-        dispatch=arguments.dispatch,
-        cores=dict(arguments.cores),
-        added_edges=arguments.add_edge,
-        removed_edges=arguments.remove_edge,
-        adds_missing_edges=arguments.add_missing_edges,
-    )
     with showing_progress(), about(given.path):
-        prediction = what_if.predict(analysed)
+        prediction = what_if(analysed, parse_changes(vars(arguments)))
     if arguments.json:
         print_json(json_text(prediction_document(analysed.analyses, prediction)))
     else:

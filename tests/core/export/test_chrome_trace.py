@@ -14,9 +14,10 @@ from viewer.core.errors import NpuscopeError
 from viewer.core.export.chrome_trace import write_range
 from viewer.core.model.columns import Text
 from viewer.core.readers.chrome import stream
+from viewer.core.whatif.changes import ScaleHost
 from viewer.core.workspace import slice_args
 from viewer.core.workspace.source import Source
-from viewer.core.workspace.what_if import WhatIf, open_prediction
+from viewer.core.workspace.what_if import open_prediction, what_if
 
 
 def excerpt_of(trace, range_ns, path):
@@ -135,8 +136,8 @@ def test_a_whole_profile_gives_the_same_figures(tmp_path):
 
 
 def test_a_prediction_is_still_called_one(tmp_path):
-    measured, what_if = viewer.load(Source.of_demo(Demo.COMPARISON).path / "after").analysed(), WhatIf(host=0.5)
-    ((predicted,),) = open_prediction(measured, "after", what_if, what_if.predict(measured)).portions
+    measured = viewer.load(Source.of_demo(Demo.COMPARISON).path / "after").analysed()
+    ((predicted,),) = open_prediction(measured, "after", what_if(measured, [ScaleHost(0.5)])).portions
     write_range([(predicted, middle_of(predicted))], tmp_path / "e.json", ())
     excerpt = viewer.load(tmp_path / "e.json")
     assert_round_trip(predicted, middle_of(predicted), excerpt.analysed())

@@ -10,9 +10,9 @@ import viewer
 from tests.builders import analyses_of, key, label, span, write_batches, write_graph, write_json, write_kernels
 from tests.core.readers.profiles import kernel, launch, process, write_trace
 from tests.core.whatif.simulators import AscendJob, CudaJob
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleHost, Scaling, Scenario, SetCores
 from viewer.core.whatif.predicting import predict
-from viewer.core.workspace.what_if import WhatIf, open_prediction
+from viewer.core.workspace.what_if import open_prediction, what_if
 
 REAL = (
     *(f"pypto/{name}" for name in ("device-mla-prolog", "sim-attention", "sim-batches", "simpler-decode")),
@@ -167,8 +167,7 @@ def test_a_table_alone_says_that_it_knows_no_host(tmp_path):
 
 def test_a_predicted_run_is_labelled_and_never_checked(fork):
     analysed = fork.analysed()
-    what_if = WhatIf(cores={"AIV": 3})
-    ((derived,),) = open_prediction(analysed, "run", what_if, what_if.predict(analysed)).portions
+    ((derived,),) = open_prediction(analysed, "run", what_if(analysed, [SetCores("AIV", 3)])).portions
     assert derived.part.tasks.end_ns.tolist() == [100, 210, 210, 160]
     assert derived.notes[0].what == "Predicted, not measured: a replay of run with 3 AIV."
     assert (derived.report.status, derived.report.races) == ("unchecked", "unchecked")
@@ -188,19 +187,20 @@ def jobs(tmp_path_factory):
 def test_a_speed_up_never_makes_a_run_end_later(jobs, factors, job, every):
     analyses = jobs[job]
     some = Scaling("", np.arange(0, len(analyses.part.tasks), every), factors[0])
-    assert end_ns(predict(analyses, Changes([some], *factors[1:]))) <= end_ns(predict(analyses, Changes()))
+    changes = [some, ScaleHost(factors[1]), ScaleCommunication(factors[2]), ScaleDispatch(factors[3])]
+    assert end_ns(predict(Scenario(analyses, changes))) <= end_ns(predict(Scenario(analyses)))
 
 
 @pytest.mark.parametrize("name", REAL)
 def test_real_runs(samples, name, tmp_path):
     trace = viewer.load(samples / name)
     analyses, span_ns = trace.analysed().analyses, viewer.summary(trace)["span_ns"]
-    unchanged = predict(analyses, Changes())
+    unchanged = predict(Scenario(analyses))
     assert (unchanged.replay.start_ns == analyses.network.events.time_ns).all()
     assert (unchanged.measured_ns, unchanged.replayed_ns, unchanged.predicted_ns) == (span_ns,) * 3
     halved = Scaling("", np.arange(0, len(analyses.part.tasks), 2), 0.5)
-    for faster in (Changes([halved]), Changes(host=0.5), Changes(communication=0.5), Changes(dispatch=0.5)):
-        assert end_ns(predict(analyses, faster)) <= end_ns(unchanged)
+    for faster in (halved, ScaleHost(0.5), ScaleCommunication(0.5), ScaleDispatch(0.5)):
+        assert end_ns(predict(Scenario(analyses, [faster]))) <= end_ns(unchanged)
     assert sum(int(row["duration_ns"]) for row in exported(trace, "critical-path", tmp_path)) == span_ns
     assert analyses.replay_slack_ns[analyses.chain.tasks].max() == 0
 

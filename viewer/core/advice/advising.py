@@ -9,7 +9,7 @@ from viewer.core.advice.rule import LEAST_SHARE, LackError, Subject, Suggestion,
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import N_, Message
 from viewer.core.progress import report
-from viewer.core.whatif.changes import Changes
+from viewer.core.whatif.changes import Scenario
 from viewer.core.whatif.predicting import Prediction, predict
 
 _EXCERPT = N_("an excerpt lacks what led up to it; ask for advice on the whole capture")
@@ -52,7 +52,7 @@ def advise(subject: Subject) -> Counsel:
             continue
         coverage.append(RuleCoverage(name, None))
         for suggestion in suggestions:
-            saving_ns = subject.span_ns - predict(subject.analyses, suggestion.remedy).predicted_ns
+            saving_ns = subject.span_ns - predict(Scenario(subject.analyses, suggestion.remedy)).predicted_ns
             saving_ns -= suggestion.claimed_ns
             if saving_ns >= LEAST_SHARE * subject.span_ns:
                 advice.append(Advice(name, suggestion, saving_ns))
@@ -61,11 +61,4 @@ def advise(subject: Subject) -> Counsel:
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:
     """Savings do not add up: one remedy may move the critical path away from another's tasks."""
-    remedies = [own.suggestion.remedy for own in advice]
-    changes = Changes(
-        scalings=[scaling for own in remedies for scaling in own.scalings],
-        added_edges=[edge for own in remedies for edge in own.added_edges],
-        removed_edges=[edge for own in remedies for edge in own.removed_edges],
-        trims=[trim for own in remedies for trim in own.trims],
-    )
-    return predict(analyses, changes)
+    return predict(Scenario(analyses, [change for item in advice for change in item.suggestion.remedy]))

@@ -1,6 +1,6 @@
 """What an advice rule is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -14,7 +14,7 @@ from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
-from viewer.core.whatif.changes import Changes
+from viewer.core.whatif.changes import Change
 
 Value = TypeVar("Value")
 OTHER_KIND = N_("not for this kind of trace")
@@ -37,7 +37,7 @@ class Suggestion:
     title: str
     """A sentence on what is wrong. Like the other texts, it is a `Message`."""
     fix: str
-    remedy: Changes
+    remedy: Sequence[Change]
     """The run without the cause."""
     remedy_in_words: str
     """It completes "a replay in which"."""

@@ -15,7 +15,7 @@ def prediction_page(analyses: Analyses, prediction: Prediction) -> Page:
     page.paragraph(_outcome(prediction))
     measured = _("Simulated") if analyses.part.capture.is_simulated else _("Measured")
     rows: list[tuple[object, Hue, int]] = [(measured, Hue.AMOUNT, prediction.measured_ns)]
-    if prediction.changes.cores:
+    if prediction.scenario.cores:
         rows.append((_("Replayed"), Hue.NEUTRAL, prediction.replayed_ns))
     rows.append((bold(_("Predicted")), Hue.BUSY, prediction.predicted_ns))
     longest_ns = max(1, *(time_ns for _label, _hue, time_ns in rows))
@@ -36,7 +36,7 @@ def _outcome(prediction: Prediction) -> RichText:
     else:
         message = _("With {changes}, the run is predicted to take **just as long**.")
     share = units.percent(abs(gain_ns) / max(1, prediction.replayed_ns))
-    return sentence(message, changes=_(prediction.changes.in_words), time=units.duration(abs(gain_ns)), share=share)
+    return sentence(message, changes=_(prediction.scenario.in_words), time=units.duration(abs(gain_ns)), share=share)
 
 
 def invitation_page() -> Page:

@@ -110,21 +110,21 @@ class Capture:
             saved.device = SavedDevice(**asdict(givens.device)) if givens.device else None
             saved.shapes = dict(givens.shapes)
         parts = {own.part.name: self._part(own) for own in self._shown if own.run is run}
-        for (run_key, name), what_if in self._standpoint.what_ifs.items():
+        for (run_key, name), changes in self._standpoint.what_ifs.items():
             if run_key == run.key:
                 portion = self._workspace.in_memory(run, name)
-                if portion is None and what_if.selections:
+                what_if = naming.saved_changes(part_named(portion, name).part.tasks if portion else None, changes)
+                if len(what_if) < len(changes):
                     message = _("The what-if changes to selected tasks of {part} were left out; show it and save again")
                     self.left_out.append(message.format(part=name))
-                changes = naming.saved_changes(part_named(portion, name).part.tasks if portion else None, what_if)
-                parts.setdefault(name, SavedPart(name, is_shown=False)).what_if = changes
+                parts.setdefault(name, SavedPart(name, is_shown=False)).what_if = what_if
         saved.parts = list(parts.values())
         return saved
 
     def _source(self, run: Run) -> Measured | Predicted:
         if isinstance(run, PredictedRun):
             origin = PartRef(self._run_ids[run.origin.run.key], run.origin.part.name)
-            return Predicted(origin, naming.saved_changes(run.origin.part.tasks, run.what_if))
+            return Predicted(origin, naming.saved_changes(run.origin.part.tasks, run.changes))
         return Measured(
             input=self._input_ids[run.source.path],
             producer=run.plan.producer,

@@ -6,7 +6,7 @@ Every time is on the clock of the part that the user stood on. A view holds no c
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -15,14 +15,19 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
+from viewer.core.whatif.changes import Cores, Factor, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
-SUFFIX, VERSION = VIEW_SUFFIX, 1
+SUFFIX, VERSION = VIEW_SUFFIX, 2
+_TAGS_IN_FORMAT_1 = {
+    "types": "scale",
+    "added_edges": "add_edges",
+    "removed_edges": "remove_edges",
+    "adds_missing_edges": "add_missing_edges",
+}
 
 Time = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
 Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
-Cores = Annotated[int, Meta(ge=1, le=4096)]
-Factor = Annotated[float, Meta(ge=0, le=1000)]
 Rate = Annotated[float, Meta(gt=0, le=1e9)]
 FileName = Annotated[str, Meta(pattern="^[^\0]*$")]
 Stretch = tuple[Time, Time]
@@ -61,22 +66,13 @@ class SavedSelection(_Record):
     finding_rule: str | None = None
 
 
-class SavedScaling(_Record):
+class SavedScaling(_Record, tag="selection", tag_field="kind"):
     title: str
     tasks: list[TaskName]
     factor: Factor
 
 
-class SavedChanges(_Record):
-    types: list[tuple[str, Factor]] = []
-    selections: list[SavedScaling] = []
-    host: Factor = 1
-    communication: Factor = 1
-    dispatch: Factor = 1
-    cores: dict[str, Cores] = {}
-    added_edges: list[tuple[str, str]] = []
-    removed_edges: list[tuple[str, str]] = []
-    adds_missing_edges: bool = False
+SavedChange = NamedChange | SavedScaling
 
 
 class SavedPart(_Record):
@@ -89,7 +85,7 @@ class SavedPart(_Record):
     collapsed: list[SavedLane] | None = None
     top_lane: SavedLane | None = None
     """Set in the part that the timeline is scrolled to."""
-    what_if: SavedChanges | None = None
+    what_if: list[SavedChange] = []
     digest: str = ""
     """Of the files of its rank."""
 
@@ -129,7 +125,7 @@ class Measured(_Record, tag="measured", tag_field="kind"):
 
 class Predicted(_Record, tag="predicted", tag_field="kind"):
     origin: PartRef
-    changes: SavedChanges
+    changes: list[SavedChange]
 
 
 class SavedRun(_Record):
@@ -219,23 +215,34 @@ def is_view(path: Path) -> bool:
 
 def read_view(path: Path) -> SavedView:
     try:
-        document = json.loads(path.read_bytes())
-        version = msgspec.convert(document, _Versioned).npuscope_view
+        text = path.read_bytes()
+        version = msgspec.convert(json.loads(text), _Versioned).npuscope_view
         if version <= VERSION:
-            return msgspec.convert(document, SavedView)
+            return msgspec.convert(json.loads(text, object_hook=_from_format_1 if version == 1 else None), SavedView)
     except OSError as error:
         raise InputError.unreadable(path, error) from error
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(path, Message("it is not a saved view, or it is damaged ({error})", error=error)) from error
     cause = N_("a newer npuscope saved this view, in format {version}; this one reads up to {known}, so upgrade it")
     raise InputError(path, Message(cause, version=version, known=VERSION))
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept a what-if as an object with a field for each kind of change."""
+    for key in ("what_if", "changes"):
+        if isinstance(record.get(key), dict):
+            fields: dict[str, Any] = record[key]
+            changes = parse_changes({_TAGS_IN_FORMAT_1.get(name, name): value for name, value in fields.items()})
+            selections = [{"kind": "selection", **saved} for saved in fields.get("selections", ())]
+            record[key] = selections + msgspec.to_builtins(changes)
+    return record
 
 
 def write_view(path: Path, view: SavedView, inputs: Inputs) -> None:
     write_bytes(path, encoded(view), inputs)
 
 
-def encoded(record: msgspec.Struct) -> bytes:
+def encoded(record: object) -> bytes:
     text = json.dumps(msgspec.to_builtins(record, enc_hook=_plain), indent=1, ensure_ascii=False) + "\n"
     # The stray bytes of a file name that is not UTF-8 come out as JSON's own escapes.
     return text.encode(errors="backslashreplace")

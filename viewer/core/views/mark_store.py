@@ -21,7 +21,6 @@ from viewer.core.views.format import (
     Time,
     encoded,
     read_view,
-    write_view,
 )
 from viewer.core.workspace.fingerprint import file_digest
 
@@ -90,21 +89,20 @@ class MarkStore:
     def remove(self, key: str) -> None:
         self.file_of(key).unlink(missing_ok=True)
 
-    def take_from_view(self, file: Path) -> None:
-        """Moves here the marks that a remembered view still holds, as they once all did."""
-        view = read_view(file)
-        if marks := _marks_in(view):
+    def _take_from_view(self, file: Path) -> None:
+        """Moves here the marks that a remembered view of format 1 still holds. It stays in that format."""
+        if marks := _marks_in(read_view(file)):
             for key, mark in marks.items():
                 if not self.file_of(key).exists():
                     self.write(key, mark)
-            write_view(file, msgspec.structs.replace(view, marks=[]), inputs=())
+            write_bytes(file, encoded(json.loads(file.read_bytes()) | {"marks": []}), inputs=())
 
     def _take_from_views(self) -> dict[str, StoredMark]:
         """Returns the marks that could not be moved, as in a folder that is read-only."""
         left: dict[str, StoredMark] = {}
         for file in () if self._has_looked_into_views else self._views_folder.glob(f"*-v1{SUFFIX}"):
             try:
-                self.take_from_view(file)
+                self._take_from_view(file)
             except (OSError, NpuscopeError):
                 with suppress(InputError):
                     left |= _marks_in(read_view(file))

@@ -13,13 +13,14 @@ from viewer.core.model.part import Part
 from viewer.core.model.tasks import KeyStyle, Tasks
 from viewer.core.views.format import (
     SavedAlignment,
-    SavedChanges,
+    SavedChange,
     SavedLane,
     SavedScaling,
     SavedSelection,
     SavedSlice,
     TaskName,
 )
+from viewer.core.whatif.changes import Change, NamedChange, ScaleSelection
 from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey
@@ -27,8 +28,7 @@ from viewer.core.workspace.pointing import slice_key, slice_row
 from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source import Source
-from viewer.core.workspace.target import SliceKey, TaskKeys
-from viewer.core.workspace.what_if import WhatIf
+from viewer.core.workspace.target import SliceKey
 
 _MOST_SELECTED = 2000
 """A larger selection is not worth its room in the file."""
@@ -120,41 +120,24 @@ def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
     return Selection.of_task(part, int(task[0])) if len(task) else Selection(tasks=tasks, title=saved.title)
 
 
-def saved_changes(tasks: Tasks | None, what_if: WhatIf) -> SavedChanges:
+def saved_changes(tasks: Tasks | None, changes: Sequence[Change]) -> list[SavedChange]:
     """Without the tasks, selections cannot be named and are left out."""
-    selections = [
-        SavedScaling(str(title), task_names(tasks, tasks.with_key_numbers(keys.numbers)), factor)
-        for title, keys, factor in what_if.selections
-        if tasks is not None
-    ]
-    return SavedChanges(
-        types=list(what_if.types),
-        selections=selections,
-        host=what_if.host,
-        communication=what_if.communication,
-        dispatch=what_if.dispatch,
-        cores=dict(what_if.cores),
-        added_edges=[(source, target) for source, target in what_if.added_edges],
-        removed_edges=[(source, target) for source, target in what_if.removed_edges],
-        adds_missing_edges=what_if.adds_missing_edges,
-    )
+    saved: list[SavedChange] = []
+    for change in changes:
+        if not isinstance(change, ScaleSelection):
+            assert isinstance(change, NamedChange)
+            saved.append(change)
+        elif tasks is not None:
+            names = task_names(tasks, tasks.with_key_numbers(change.keys))
+            saved.append(SavedScaling(str(change.name), names, change.factor))
+    return saved
 
 
-def what_if_of(tasks: Tasks, saved: SavedChanges) -> WhatIf:
-    selections = [
-        (own.title, TaskKeys(tasks.key_numbers(tasks_named(tasks, own.tasks))), own.factor) for own in saved.selections
-    ]
-    return WhatIf(
-        types=saved.types,
-        selections=selections,
-        host=saved.host,
-        communication=saved.communication,
-        dispatch=saved.dispatch,
-        cores=saved.cores,
-        added_edges=list(saved.added_edges),
-        removed_edges=list(saved.removed_edges),
-        adds_missing_edges=saved.adds_missing_edges,
-    )
+def changes_of(tasks: Tasks, saved: Sequence[SavedChange]) -> list[Change]:
+    def selection(scaling: SavedScaling) -> Change:
+        return ScaleSelection(scaling.title, scaling.factor, tasks.key_numbers(tasks_named(tasks, scaling.tasks)))
+
+    return [selection(change) if isinstance(change, SavedScaling) else change for change in saved]
 
 
 def saved_alignment(alignment: Alignment) -> SavedAlignment:

@@ -34,16 +34,7 @@ def remember(workspace: Workspace, standpoint: Standpoint, folder: Path) -> None
         view = Capture(workspace, replace(standpoint, marks=[]), some).view
         if view.current:
             folder.mkdir(parents=True, exist_ok=True)
-            if (file := _file_for(some, folder)).exists():
-                _rescue_marks(file)
-            write_view(file, view, inputs=())
-
-
-def _rescue_marks(file: Path) -> None:
-    try:
-        MarkStore(file.parent).take_from_view(file)
-    except InputError:  # its marks can still be read by eye
-        file.replace(file.with_suffix(".damaged"))
+            write_view(_file_for(some, folder, VERSION), view, inputs=())
 
 
 def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
@@ -53,7 +44,8 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
             raise InputError(views[0].path, Message("a saved view opens by itself; add other runs afterwards"))
         return open_view(read_view(views[0].path), views[0].path, views[0].use_cache)
     opened = open_sources(sources)
-    if folder is None or not (file := _file_for(sources, folder)).exists():
+    files = [_file_for(sources, folder, version) for version in range(VERSION, 0, -1)] if folder else []
+    if folder is None or not (file := next(filter(Path.exists, files), None)):
         return Restored(opened)
     try:
         view = read_view(file)
@@ -73,8 +65,8 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
     return restored
 
 
-def _file_for(sources: Sequence[Source], folder: Path) -> Path:
+def _file_for(sources: Sequence[Source], folder: Path, version: int) -> Path:
     """Its name has the version, so that an older npuscope never overwrites what a newer one remembered."""
     paths = sorted({os.fsencode(source.path.resolve()) for source in sources})
     digest = hashlib.sha256(b"\0".join(paths)).hexdigest()[:24]
-    return folder / f"{digest}-v{VERSION}{SUFFIX}"
+    return folder / f"{digest}-v{version}{SUFFIX}"

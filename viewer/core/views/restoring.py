@@ -37,7 +37,7 @@ from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import Pick, Question
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
-from viewer.core.workspace.what_if import open_prediction
+from viewer.core.workspace.what_if import open_prediction, what_if
 from viewer.core.workspace.workspace import Workspace
 
 
@@ -168,10 +168,10 @@ class Restoring:
         origin = self._part(saved.origin)
         if origin is None:
             return None
-        what_if = naming.what_if_of(origin.part.tasks, saved.changes)
+        changes = naming.changes_of(origin.part.tasks, saved.changes)
         label = self._result.labels[origin.run] or origin.run.plan.path.name
         try:
-            opened = open_prediction(origin, label, what_if, what_if.predict(origin))
+            opened = open_prediction(origin, label, what_if(origin, changes))
         except NpuscopeError as error:
             remark = _("A prediction could not be made again: {cause}.")
             self._result.remarks.append(remark.format(cause=_(explained(error))))
@@ -189,7 +189,7 @@ class Restoring:
         if saved.is_shown:
             self._shown.append(self._portion_of(analysed))
         if saved.what_if:
-            self._standpoint.what_ifs[analysed.key] = naming.what_if_of(analysed.part.tasks, saved.what_if)
+            self._standpoint.what_ifs[analysed.key] = naming.changes_of(analysed.part.tasks, saved.what_if)
         if saved.collapsed is not None:
             lanes.collapsed[analysed.key] = keys(saved.collapsed)
         if saved.top_lane:

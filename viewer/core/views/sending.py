@@ -8,7 +8,7 @@ from pathlib import Path
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.writer import write_bytes
 from viewer.core.views.folders import views_folder
-from viewer.core.views.format import Predicted, SavedChanges, SavedInput, SavedView
+from viewer.core.views.format import Predicted, SavedInput, SavedScaling, SavedView
 from viewer.core.workspace.privacy import user_names_in, without_folders
 
 
@@ -59,6 +59,6 @@ def _cut_paths_in_names(view: SavedView) -> None:
     for lane in filter(None, [*lanes, selection.slice.lane if selection.slice else None]):
         lane.group, lane.lane = without_folders(lane.group), lane.lane and without_folders(lane.lane)
     predictions = [run.source.changes for run in view.runs if isinstance(run.source, Predicted)]
-    changes: list[SavedChanges] = [*predictions, *(part.what_if for part in parts if part.what_if)]
-    for scaling in (scaling for change in changes for scaling in change.selections):
+    changes = [change for listed in (*predictions, *(part.what_if for part in parts)) for change in listed]
+    for scaling in (change for change in changes if isinstance(change, SavedScaling)):
         scaling.title, scaling.tasks = without_folders(scaling.title), list(map(without_folders, scaling.tasks))

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.views.format import ColourName, TabName
+from viewer.core.whatif.changes import Change
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import Question
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.what_if import WhatIf
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Standpoint:
     time_range_ns: TimeRange | None = None
     marks: list[Mark] = field(default_factory=list)
     lanes: LaneChoices = field(default_factory=LaneChoices)
-    what_ifs: dict[PartKey, WhatIf] = field(default_factory=dict)
+    what_ifs: dict[PartKey, list[Change]] = field(default_factory=dict)
     question: Question | None = None
     tab: TabName = "trace"
     metrics_tab: str = ""

@@ -12,21 +12,21 @@ from viewer.core.model.arrays import mask_of
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import Changes
-from viewer.core.whatif.predicting import Prediction, factors_by_task
+from viewer.core.whatif.changes import ScaleCommunication, ScaleHost, Scenario
+from viewer.core.whatif.predicting import Prediction
 
 
 def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
-    part, changes = analyses.part, prediction.changes
+    part, scenario = analyses.part, prediction.scenario
     of_kind = _of_graph if part.kernels is None else _of_profile
     found = [
         *_warnings(analyses, prediction),
         _("Each task takes as long as it did, unless it is scaled, whatever runs beside it."),
         *of_kind(analyses, prediction),
     ]
-    if changes.host != 1 and not (prediction.replay.network.events.thread >= 0).any():
+    if scenario.has(ScaleHost) and not (prediction.replay.network.events.thread >= 0).any():
         found.append(_("It records no host work, so scaling the host changes nothing."))
-    if changes.communication != 1 and not (part.tasks.role == Role.COMMUNICATION).any():
+    if scenario.has(ScaleCommunication) and not (part.tasks.role == Role.COMMUNICATION).any():
         found.append(_("It has no collectives, so scaling communication changes nothing."))
     if part.capture.is_simulated:
         found.append(_("The run's own times are simulated, not measured."))
@@ -50,10 +50,10 @@ def _warnings(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
 
 
 def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
-    part, changes = analyses.part, prediction.changes
+    part, scenario = analyses.part, prediction.scenario
     if analyses.graph_network is None:
         yield _("Each pipe keeps its order. A stalled instruction is taken to wait for the last to end on its core.")
-    elif changes.cores:
+    elif scenario.cores:
         error = units.percent(abs(prediction.replayed_ns / max(1, prediction.measured_ns) - 1))
         message = _(
             "Tasks take, in their measured order, the core of their type that is free first. "
@@ -66,7 +66,7 @@ def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
         yield _("No dependencies are recorded, so each task keeps its wait after the one before it on its lane.")
     if len(analyses.batches) > 1:
         yield _("A batch begins once those before it have ended.")
-    if changes.added_edges:
+    if scenario.added_edges:
         yield _("An added edge costs the median delay of the recorded ones.")
     replayed = work_of_events(part, prediction.replay.network)
     if mask_of(replayed[replayed >= 0], len(part.tasks)).sum() < part.tasks.is_work.sum():
@@ -87,12 +87,12 @@ def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
         yield _("The task queue never fills.")
     if (part.tasks.role == Role.COMMUNICATION).any():
         yield _("Other ranks arrive as they did, relative to this one: a collective's time includes its wait for them.")
-    yield from _of_transfers(part, prediction.changes)
+    yield from _of_transfers(part, prediction.scenario)
 
 
-def _of_transfers(part: Part, changes: Changes) -> Iterator[str]:
-    if changes.waits_ns is not None:
-        is_scaled, busy_ns, waits_ns = factors_by_task(part, changes) != 1, part.tasks.busy_ns, changes.waits_ns
+def _of_transfers(part: Part, scenario: Scenario) -> Iterator[str]:
+    if scenario.waits_ns is not None:
+        is_scaled, busy_ns, waits_ns = scenario.task_factors != 1, part.tasks.busy_ns, scenario.waits_ns
         if wait_ns := int(waits_ns[is_scaled].clip(min=0).sum()):
             yield _("Only transfers are scaled. The {time} of waiting for other ranks stays.").format(
                 time=units.duration(wait_ns)
@@ -101,6 +101,6 @@ def _of_transfers(part: Part, changes: Changes) -> Iterator[str]:
             message = _("{time} of collectives is not scaled, as its waits cannot be told from its transfers.")
             yield message.format(time=units.duration(undivided_ns))
     known = part.tables.get(Communication)
-    if changes.communication != 1 and known and known.communicating_types:
+    if scenario.has(ScaleCommunication) and known and known.communicating_types:
         message = _("Kernels that communicate are not scaled with communication. Scale them by type: {types}.")
         yield message.format(types=_(units.listed(known.communicating_types)))

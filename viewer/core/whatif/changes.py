@@ -1,128 +1,291 @@
-"""What may be changed in a replay, and what people call those things."""
+"""The kinds of change that a replay can make. A what-if, or the remedy of a piece of advice, is a list of them."""
+
+from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.operators import types_by_time
-from viewer.core.analysis.replay.network import Network
-from viewer.core.checks.findings import Report
+from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
+from viewer.core.checks.findings import Finding
 from viewer.core.errors import NpuscopeError, RefusalError
-from viewer.core.messages import Message
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.part import Part
-from viewer.core.model.tasks import Edges
+from viewer.core.model.tasks import Edges, Role
 
-MOST_FACTOR, MOST_CORES = 1000, 4096
+USUAL_FACTOR, MOST_FACTOR, MOST_CORES = 0.5, 1000, 4096
 WHOLE_EDGE = 1 << 56
 
 Edge = tuple[int, int]
+Factor = Annotated[float, Meta(ge=0, le=MOST_FACTOR)]
+"""It multiplies time, so 0.5 is twice as fast."""
+Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    title: str
-    tasks: Ints
-    factor: float | Floats
-    """For all of them, or for each."""
+@dataclass(eq=False)
+class Scenario:
+    """The inputs of a replay, after each change of a list has been applied to them."""
 
-
-@dataclass(frozen=True, eq=False)
-class Trim:
-    title: str
-    cut_ns: Callable[[Network], Ints]
-    """What to take off each edge's delay. WHOLE_EDGE drops the edge."""
-
-
-@dataclass(frozen=True, eq=False)
-class Changes:
-    """A factor multiplies time, so 0.5 is twice as fast."""
-
-    scalings: Sequence[Scaling] = ()
-    host: float = 1
-    communication: float = 1
-    dispatch: float = 1
-    cores: Mapping[str, int] = field(default_factory=dict)
-    added_edges: Sequence[Edge] = ()
-    removed_edges: Sequence[Edge] = ()
-    trims: Sequence[Trim] = ()
+    analyses: Analyses
+    changes: Sequence[Change] = ()
+    findings: Callable[[], Sequence[Finding]] = tuple
+    """Called only by a change that needs them, as the checks are slow."""
     waits_ns: Ints | None = None
     """By task: its wait for other ranks, which no factor changes. A task whose wait is NONE keeps all of its time."""
 
     def __post_init__(self) -> None:
-        for factor in (self.host, self.communication, self.dispatch, *(own.factor for own in self.scalings)):
-            if not np.all((factor >= 0) & (factor <= MOST_FACTOR)):
-                raise NpuscopeError(
-                    Message("{factor} is not a factor from 0 to {most}", factor=factor, most=MOST_FACTOR)
-                )
-        for count in self.cores.values():
-            if count != int(count) or not 1 <= count <= MOST_CORES:
-                raise NpuscopeError(
-                    Message("{count} is not a number of cores from 1 to {most}", count=count, most=MOST_CORES)
-                )
+        self.part = self.analyses.part
+        self.task_factors, self.wait_factors = np.ones(len(self.part.tasks)), np.ones(len(Wait))
+        self.cuts: list[Callable[[Network], Ints]] = []
+        self.cores: dict[str, int] = {}
+        self.added_edges: list[Edge] = []
+        self.removed_edges: list[Edge] = []
+        for change in self.changes:
+            change.apply(self)
 
-    def __str__(self) -> str:
-        return str(self.in_words)
+    def has(self, kind: type[Change]) -> bool:
+        return any(isinstance(change, kind) and change.describe() for change in self.changes)
 
     @property
     def in_words(self) -> Message:
-        factors = [(own.title, own.factor) for own in self.scalings]
-        factors += [
-            (Message("host"), self.host),
-            (Message("communication"), self.communication),
-            (Message("dispatch"), self.dispatch),
-        ]
-        words = [
-            title if np.ndim(by) else Message("{what} ×{factor:g}", what=title, factor=by)
-            for title, by in factors
-            if np.any(by != 1)
-        ]
-        words += [trim.title for trim in self.trims]
+        words = [text for change in self.changes if (text := change.describe())]
         words += [f"{count} {core_type}" for core_type, count in self.cores.items()]
-        for sign, edges in (("+", self.added_edges), ("−", self.removed_edges)):
+        for sign, edges in (("+", set(self.added_edges)), ("−", set(self.removed_edges))):
             if edges:
                 words.append(Message("{sign}{count:,} edge", "{sign}{count:,} edges", sign=sign, count=len(edges)))
         return units.with_commas(words) if words else Message("no change")
 
 
-def tasks_of_type(part: Part, name: str) -> Ints:
-    """By their type; or failing that by their name, which is a PyPTO task's label, or by their C++ function."""
-    tasks, signatures = part.tasks, (f"{name}(", f"{name}<")
-    by_name = tasks.name.where(lambda task: task == name or task.removeprefix("void ").startswith(signatures))
-    for fits in (tasks.op_type.equals(name), by_name):
-        if len(found := np.flatnonzero(fits & tasks.is_work)):
+class Change(Struct, tag_field="kind"):
+    """One change to a run. A saved view holds its tag and its fields, so neither may be renamed."""
+
+    title: ClassVar[str] = ""
+    """What the window's list calls it: a template of its fields. Without one, the list shows its `name`."""
+
+    @classmethod
+    def parse(cls, argument: Any) -> list[Change]:
+        """The changes that an argument of `viewer.whatif` asks for: by default, one for each pair in it."""
+        return [cls(*pair) for pair in (argument.items() if isinstance(argument, Mapping) else argument)]
+
+    @classmethod
+    def offers(cls, _analyses: Analyses) -> list[tuple[str, Change]]:
+        """Its entries in the window's menu, whatever is selected."""
+        return []
+
+    def describe(self) -> str:
+        """Its part of a prediction's title. Cores and edges have none, as the scenario gives their totals."""
+        return ""
+
+    def apply(self, scenario: Scenario) -> None:
+        raise NotImplementedError
+
+
+class _Scale(Change):
+    name: str
+    factor: Factor
+
+    def describe(self) -> str:
+        return _scaled(self.name, self.factor)
+
+
+class ScaleType(_Scale, tag="scale"):
+    """Scales the tasks of a type; or failing that of a name, which is a PyPTO task's label, or of a C++ function."""
+
+    def apply(self, scenario: Scenario) -> None:
+        tasks, name, signatures = scenario.part.tasks, self.name, (f"{self.name}(", f"{self.name}<")
+        by_name = tasks.name.where(lambda task: task == name or task.removeprefix("void ").startswith(signatures))
+        for fits in (tasks.op_type.equals(name), by_name):
+            if len(found := np.flatnonzero(fits & tasks.is_work)):
+                return Scaling(name, found, self.factor).apply(scenario)
+        known = types_by_time(scenario.part)
+        types = units.listed(difflib.get_close_matches(name, known, 5, 0.5) or known[:5], len(known))
+        raise RefusalError(Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types))
+
+
+class ScaleSelection(_Scale):
+    """Scales the tasks that have these `Tasks.key_numbers`, which outlast a reload."""
+
+    keys: Ints
+
+    def apply(self, scenario: Scenario) -> None:
+        Scaling(self.name, scenario.part.tasks.with_key_numbers(self.keys), self.factor).apply(scenario)
+
+
+class _ScaleAll(Change):
+    what: ClassVar[str]
+    factor: Factor
+
+    @classmethod
+    def parse(cls, argument: float) -> list[Change]:
+        return [] if argument == 1 else [cls(argument)]
+
+    def describe(self) -> str:
+        return _scaled(Message(self.what), self.factor)
+
+
+class ScaleHost(_ScaleAll, tag="host"):
+    title, what = N_("Host"), N_("host")
+
+    @classmethod
+    def offers(cls, analyses: Analyses) -> list[tuple[str, Change]]:
+        return [(N_("Scale the Host"), cls(USUAL_FACTOR))] if len(analyses.host_calls) else []
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.wait_factors[list(HOST_WAITS)] *= _checked(self.factor)
+
+
+class ScaleCommunication(_ScaleAll, tag="communication"):
+    title, what = N_("Communication"), N_("communication")
+
+    @classmethod
+    def offers(cls, analyses: Analyses) -> list[tuple[str, Change]]:
+        has_collectives = (analyses.part.tasks.role == Role.COMMUNICATION).any()
+        return [(N_("Scale Communication"), cls(USUAL_FACTOR))] if has_collectives else []
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.task_factors[scenario.part.tasks.role == Role.COMMUNICATION] *= _checked(self.factor)
+
+
+class ScaleDispatch(_ScaleAll, tag="dispatch"):
+    title, what = N_("Dispatch"), N_("dispatch")
+
+    @classmethod
+    def offers(cls, _analyses: Analyses) -> list[tuple[str, Change]]:
+        return [(N_("Scale Dispatch"), cls(USUAL_FACTOR))]
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.wait_factors[list(DISPATCH_WAITS)] *= _checked(self.factor)
+
+
+class SetCores(Change, tag="cores"):
+    """Sets the number of cores of a type. Of two for one type, the later holds."""
+
+    title = N_("{type} cores")
+    type: str
+    count: Cores
+
+    @classmethod
+    def offers(cls, analyses: Analyses) -> list[tuple[str, Change]]:
+        text = N_("Change the {type} Cores")
+        return [(Message(text, type=load.core_type), cls(load.core_type, load.cores)) for load in analyses.core_loads]
+
+    def apply(self, scenario: Scenario) -> None:
+        if self.count not in range(1, MOST_CORES + 1):
+            cause = N_("{count} is not a number of cores from 1 to {most}")
+            raise NpuscopeError(Message(cause, count=self.count, most=MOST_CORES))
+        scenario.cores[self.type] = int(self.count)
+
+
+class _ChangeEdge(Change):
+    source: str
+    target: str
+
+    def edge_in(self, part: Part) -> Edge:
+        def task(text: str) -> int:
+            if (found := part.find_task(text.strip())) is None:
+                raise RefusalError(Message("no task has the key {key}, nor that label", key=repr(text)))
             return found
-    known = types_by_time(part)
-    near = difflib.get_close_matches(name, known, 5, 0.5) or known[:5]
-    types = units.listed(near, len(known))
-    raise RefusalError(Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types))
+
+        return task(self.source), task(self.target)
 
 
-def edge_between(part: Part, source: str, target: str) -> Edge:
-    def task(text: str) -> int:
-        found = part.find_task(text.strip())
-        if found is None:
-            raise RefusalError(Message("no task has the key {key}, nor that label", key=repr(text)))
-        return found
+class AddEdge(_ChangeEdge, tag="add_edges"):
+    title = N_("Add edge")
 
-    return task(source), task(target)
+    def apply(self, scenario: Scenario) -> None:
+        scenario.added_edges.append(self.edge_in(scenario.part))
 
 
-def with_missing_edges(analyses: Analyses, report: Report, changes: Changes) -> Changes:
-    """To price the fix of every finding.
+class RemoveEdge(_ChangeEdge, tag="remove_edges"):
+    title = N_("Remove edge")
 
-    Two findings may ask for opposite orders. Then every edge follows the order in which the tasks ran.
-    """
-    missing = list(dict.fromkeys(edge for finding in report.findings for edge in finding.absent_edges))
-    if missing and analyses.graph_network and _closes_a_cycle(analyses, missing):
-        turn = analyses.graph_network.turn_of_task
-        missing = [(one, other) if turn[one] < turn[other] else (other, one) for one, other in missing]
-    return replace(changes, added_edges=list(dict.fromkeys([*changes.added_edges, *missing])))
+    def apply(self, scenario: Scenario) -> None:
+        scenario.removed_edges.append(self.edge_in(scenario.part))
+
+
+class AddMissingEdges(Change, tag="add_missing_edges"):
+    """Fixes every finding. If two ask for opposite orders, every edge follows the order in which the tasks ran."""
+
+    title = N_("Add the missing edges")
+
+    @classmethod
+    def parse(cls, argument: bool) -> list[Change]:
+        return [cls()] if argument else []
+
+    def apply(self, scenario: Scenario) -> None:
+        missing = [edge for finding in scenario.findings() for edge in finding.absent_edges]
+        if missing and (graph := scenario.analyses.graph_network) and _closes_a_cycle(scenario.analyses, missing):
+            turn = graph.turn_of_task
+            missing = [(one, other) if turn[one] < turn[other] else (other, one) for one, other in missing]
+        scenario.added_edges += missing
+
+
+NamedChange = (
+    ScaleType | ScaleHost | ScaleCommunication | ScaleDispatch | SetCores | AddEdge | RemoveEdge | AddMissingEdges
+)
+"""The kinds that go by names alone. Each one's tag is its argument of `viewer.whatif`."""
+KINDS: tuple[type[Change], ...] = get_args(NamedChange)
+
+
+def parse_changes(arguments: Mapping[str, Any]) -> list[Change]:
+    """The changes that arguments ask for, where each is under the tag of its kind."""
+    given = ((kind, arguments.get(str(kind.__struct_config__.tag))) for kind in KINDS)
+    return [change for kind, argument in given if argument is not None for change in kind.parse(argument)]
+
+
+class Scaling(Change):
+    """Scales tasks by row, with one factor or one for each. Like the next two, it holds only for one loaded part."""
+
+    name: str
+    tasks: Ints
+    factor: float | Floats
+
+    def describe(self) -> str:
+        return self.name if np.ndim(self.factor) else _scaled(self.name, float(self.factor))
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.task_factors[self.tasks] *= _checked(self.factor)
+
+
+class Trim(Change):
+    """Takes time off the delay of each edge of the network. WHOLE_EDGE drops the edge."""
+
+    name: str
+    cut_ns: Callable[[Network], Ints]
+
+    def describe(self) -> str:
+        return self.name
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.cuts.append(self.cut_ns)
+
+
+class ReplaceEdges(Change):
+    removed: Sequence[Edge]
+    added: Sequence[Edge]
+
+    def apply(self, scenario: Scenario) -> None:
+        scenario.removed_edges += self.removed
+        scenario.added_edges += self.added
+
+
+def _scaled(what: str, factor: float) -> str:
+    return "" if factor == 1 else Message("{what} ×{factor:g}", what=what, factor=factor)
+
+
+def _checked(factor: float | Floats) -> float | Floats:
+    if not np.all((factor >= 0) & (factor <= MOST_FACTOR)):
+        raise NpuscopeError(Message("{factor} is not a factor from 0 to {most}", factor=factor, most=MOST_FACTOR))
+    return factor
 
 
 def _closes_a_cycle(analyses: Analyses, added: Sequence[Edge]) -> bool:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.replay.graphs import GraphNetwork, Rewiring, graph_network
-from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
+from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
+from viewer.core.model.arrays import Ints, gather, pair_keys
 from viewer.core.model.part import Part
-from viewer.core.model.tasks import Edges, Role
+from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
-from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Edge
+from viewer.core.whatif.changes import WHOLE_EDGE, Edge, Scenario
 
 _MOST_UNDIVIDED_SHARE = 0.05
 
@@ -39,7 +38,7 @@ class Replay:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    changes: Changes
+    scenario: Scenario
     measured_ns: int
     replayed_ns: int
     """With nothing changed. Only placing tasks on cores anew makes it differ from what was measured."""
@@ -51,63 +50,60 @@ class Prediction:
         return self.replay.span_ns
 
 
-def predict(analyses: Analyses, changes: Changes) -> Prediction:
+def predict(scenario: Scenario) -> Prediction:
+    analyses = scenario.analyses
     part, network, graph = analyses.part, analyses.network, analyses.graph_network
     if network is None or part.tasks.span_ns is None:
         raise RefusalError(Message("it has no timed tasks, so there is nothing to replay"))
     edges, changed = part.edges, graph
-    if changes.added_edges or changes.removed_edges:
-        edges, rewiring = _rewired(analyses, changes)
+    if scenario.added_edges or scenario.removed_edges:
+        edges, rewiring = _rewired(scenario)
         changed = graph_network(part, analyses.dag, analyses.batches, rewiring)
-    if changes.cores:
-        _check_cores(part, changes)
+    if scenario.cores:
+        _check_cores(scenario)
         assert graph
         assert changed
-        unchanged, replay = _on_cores(part, graph, Changes()), _on_cores(part, changed, changes)
+        unchanged, replay = _on_cores(graph, Scenario(analyses)), _on_cores(changed, scenario)
     else:
-        unchanged = replay_with(part, network, Changes())
-        replay = replay_with(part, changed.network if changed else network, changes)
-    return Prediction(changes, part.tasks.span_ns[1] - part.tasks.span_ns[0], unchanged.span_ns, replay, edges)
+        unchanged = replay_with(network, Scenario(analyses))
+        replay = replay_with(changed.network if changed else network, scenario)
+    return Prediction(scenario, part.tasks.span_ns[1] - part.tasks.span_ns[0], unchanged.span_ns, replay, edges)
 
 
-def replay_with(part: Part, network: Network, changes: Changes) -> Replay:
-    duration_ns, delay_ns = _changed_times(part, network, changes)
+def replay_with(network: Network, scenario: Scenario) -> Replay:
+    part, (duration_ns, delay_ns) = scenario.part, _changed_times(network, scenario)
     start_ns = network.replay(duration_ns, delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), part.lanes)
 
 
-def _on_cores(part: Part, graph: GraphNetwork, changes: Changes) -> Replay:
-    network, lanes = graph.network, _with_more_cores(part.lanes, changes)
-    duration_ns, delay_ns = _changed_times(part, network, changes)
-    core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * changes.dispatch).astype(np.int64)
+def _on_cores(graph: GraphNetwork, scenario: Scenario) -> Replay:
+    part, network, lanes = scenario.part, graph.network, _with_more_cores(scenario)
+    duration_ns, delay_ns = _changed_times(network, scenario)
+    core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * scenario.wait_factors[Wait.CORE]).astype(np.int64)
     types = [lane.core_type for lane in lanes]
-    cores = {name: [n for n, own in enumerate(types) if own == name][: changes.cores.get(name)] for name in types}
+    cores = {name: [n for n, own in enumerate(types) if own == name][: scenario.cores.get(name)] for name in types}
     start_ns, lane = replay_on_cores(graph, types, cores, duration_ns, delay_ns, core_delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), lanes, lane)
 
 
-def _with_more_cores(lanes: tuple[Lane, ...], changes: Changes) -> tuple[Lane, ...]:
-    def added() -> Iterator[Lane]:
-        for name, count in changes.cores.items():
-            own = [lane for lane in lanes if lane.core_type == name]
-            yield from (replace(own[0], name=f"{name} +{number + 1}") for number in range(count - len(own)))
+def _with_more_cores(scenario: Scenario) -> tuple[Lane, ...]:
+    lanes = list(scenario.part.lanes)
+    for name, count in scenario.cores.items():
+        alike = [lane for lane in lanes if lane.core_type == name]
+        lanes += [replace(alike[0], name=f"{name} +{number + 1}") for number in range(count - len(alike))]
+    return tuple(lanes)
 
-    return (*lanes, *added())
 
-
-def _changed_times(part: Part, network: Network, changes: Changes) -> tuple[Ints, Ints]:
-    duration_ns, delay_ns = network.scaled(*_factors(part, network, changes))
-    for trim in changes.trims:
-        cut_ns = trim.cut_ns(network)
+def _changed_times(network: Network, scenario: Scenario) -> tuple[Ints, Ints]:
+    part, of_task, waits_ns = scenario.part, scenario.task_factors, scenario.waits_ns
+    if waits_ns is not None:
+        kept = np.where(waits_ns >= 0, waits_ns / part.tasks.busy_ns.clip(min=1), 1)
+        of_task = kept + (1 - kept) * of_task
+    duration_ns, delay_ns = network.scaled(gather(of_task, work_of_events(part, network), 1.0), scenario.wait_factors)
+    for cut in scenario.cuts:
+        cut_ns = cut(network)
         delay_ns = np.where(cut_ns == WHOLE_EDGE, -WHOLE_EDGE, delay_ns - np.minimum(cut_ns, delay_ns.clip(min=0)))
     return duration_ns, delay_ns
-
-
-def factors_by_task(part: Part, changes: Changes) -> Floats:
-    factors: Floats = np.where(part.tasks.role == Role.COMMUNICATION, float(changes.communication), 1.0)
-    for scaling in changes.scalings:
-        factors[scaling.tasks] *= scaling.factor
-    return factors
 
 
 def can_scale(part: Part, tasks: Ints, waits_ns: Ints) -> bool:
@@ -116,26 +112,16 @@ def can_scale(part: Part, tasks: Ints, waits_ns: Ints) -> bool:
     return bool(scalable_ns[waits_ns[tasks] < 0].sum() <= _MOST_UNDIVIDED_SHARE * scalable_ns.sum())
 
 
-def _factors(part: Part, network: Network, changes: Changes) -> tuple[Floats, Floats]:
-    of_task = factors_by_task(part, changes)
-    if changes.waits_ns is not None:
-        kept = np.where(changes.waits_ns >= 0, changes.waits_ns / part.tasks.busy_ns.clip(min=1), 1)
-        of_task = kept + (1 - kept) * of_task
-    of_wait = np.ones(len(Wait))
-    of_wait[list(HOST_WAITS)], of_wait[list(DISPATCH_WAITS)] = changes.host, changes.dispatch
-    return gather(of_task, work_of_events(part, network), 1.0), of_wait
-
-
 def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) -> int:
     is_work = work_of_events(part, network) >= 0
     return int((start_ns + duration_ns)[is_work].max() - start_ns[is_work].min())
 
 
-def _check_cores(part: Part, changes: Changes) -> None:
-    known = list(dict.fromkeys(lane.core_type for lane in part.lanes if lane.core_type))
+def _check_cores(scenario: Scenario) -> None:
+    known = list(dict.fromkeys(lane.core_type for lane in scenario.part.lanes if lane.core_type))
     if not known:
         raise RefusalError(Message("it does not say which core each task ran on, so their number cannot be changed"))
-    if unknown := [name for name in changes.cores if name not in known]:
+    if unknown := [name for name in scenario.cores if name not in known]:
         raise RefusalError(
             Message(
                 "it has no cores of the type {name}; it has {types}", name=repr(unknown[0]), types=units.listed(known)
@@ -143,8 +129,8 @@ def _check_cores(part: Part, changes: Changes) -> None:
         )
 
 
-def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
-    part, edges = analyses.part, analyses.part.edges
+def _rewired(scenario: Scenario) -> tuple[Edges, Rewiring]:
+    analyses, part, edges = scenario.analyses, scenario.part, scenario.part.edges
     if edges is None or analyses.graph_network is None:
         raise RefusalError(
             Message("it records no dependencies that a scheduler follows, so no edge can be added or removed")
@@ -156,10 +142,10 @@ def _rewired(analyses: Analyses, changes: Changes) -> tuple[Edges, Rewiring]:
     def refuse(key: int, template: str) -> RefusalError:
         return RefusalError(Message(template, source=part.label(key >> 32), target=part.label(key & 0xFFFFFFFF)))
 
-    recorded, removed = pair_keys(edges.source, edges.target), keys_of(changes.removed_edges)
+    recorded, removed = pair_keys(edges.source, edges.target), keys_of(scenario.removed_edges)
     if len(absent := np.setdiff1d(removed, recorded)):
         raise refuse(int(absent[0]), N_("the edge from {source} to {target} is not recorded, so it cannot be removed"))
-    added = np.setdiff1d(keys_of(changes.added_edges), np.setdiff1d(recorded, removed))
+    added = np.setdiff1d(keys_of(scenario.added_edges), np.setdiff1d(recorded, removed))
     keys = np.append(np.setdiff1d(recorded, removed), added)
     changed = Edges.between(keys >> 32, keys & 0xFFFFFFFF, len(part.tasks))
     dag, batches = Dag.of(changed), analyses.batches

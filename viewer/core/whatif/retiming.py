@@ -34,7 +34,7 @@ def predicted_part(analyses: Analyses, prediction: Prediction) -> Part:
 
 
 def _without_removed_cores(replay: Replay, prediction: Prediction) -> list[int]:
-    types, counts = [lane.core_type for lane in replay.lanes], prediction.changes.cores
+    types, counts = [lane.core_type for lane in replay.lanes], prediction.scenario.cores
     return [n for n, name in enumerate(types) if name and types[:n].count(name) < counts.get(name, len(types))]
 
 

@@ -10,11 +10,12 @@ from viewer.core.errors import RefusalError
 from viewer.core.messages import _
 from viewer.core.pages.page import Page
 from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
+from viewer.core.whatif.changes import Change
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import Pick, Question
-from viewer.core.workspace.what_if import WhatIf, measured_behind, open_prediction
+from viewer.core.workspace.what_if import measured_behind, open_prediction, what_if
 from viewer.ui.metrics.changes import ChangeList
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
@@ -30,7 +31,6 @@ class WhatIfTab(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._lists: dict[PartKey, ChangeList] = {}
-        self._asked = WhatIf()
         self._prediction: Prediction | None = None
         self.text, self.menu, self._scroller = PageView(), QMenu(self), QScrollArea(widgetResizable=True)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
@@ -52,12 +52,12 @@ class WhatIfTab(Tab):
     def changes(self) -> ChangeList:
         return self._list_for(self._measured.key)
 
-    def what_ifs(self) -> dict[PartKey, WhatIf]:
-        return {key: changes.what_if() for key, changes in self._lists.items() if changes.rows}
+    def what_ifs(self) -> dict[PartKey, list[Change]]:
+        return {key: changes.listed() for key, changes in self._lists.items() if changes.rows}
 
-    def restore(self, what_ifs: Mapping[PartKey, WhatIf]) -> None:
-        for key, what_if in what_ifs.items():
-            self._list_for(key).restore(what_if)
+    def restore(self, what_ifs: Mapping[PartKey, list[Change]]) -> None:
+        for key, changes in what_ifs.items():
+            self._list_for(key).restore(changes)
 
     def _list_for(self, key: PartKey) -> ChangeList:
         if key not in self._lists:
@@ -72,15 +72,15 @@ class WhatIfTab(Tab):
     def prepare(self) -> Callable[[Scope], tuple[Page, Prediction | None]]:
         if self._scroller.widget() is None:
             self._scroller.setWidget(self.changes)
-        analysed, what_if, has_changes = self._measured, self.changes.what_if(), bool(self.changes.rows)
-        self._asked, cluster = what_if, self.state.workspace.clusters.get(analysed.run.plan)
+        analysed, changes, has_changes = self._measured, self.changes.listed(), bool(self.changes.rows)
+        cluster = self.state.workspace.clusters.get(analysed.run.plan)
         self._keep(None)
 
         def work(_scope: Scope) -> tuple[Page, Prediction | None]:
             if not has_changes:
                 return invitation_page(), None
             try:
-                prediction = what_if.predict(analysed, cluster)
+                prediction = what_if(analysed, changes, cluster)
             except RefusalError as error:
                 return refusal_page(error), None
             return prediction_page(analysed.analyses, prediction), prediction
@@ -116,7 +116,7 @@ class WhatIfTab(Tab):
         run = self.state.workspace.run(self._measured.run.key)
         if run and self._prediction:
             label = self.state.workspace.label(run)
-            work = partial(open_prediction, self._measured, label, self._asked, self._prediction)
+            work = partial(open_prediction, self._measured, label, self._prediction)
             self.state.jobs.start(open_prediction, work, then)
 
     def _compare_with(self, measured: PartKey, opened: Opened) -> None:

@@ -18,7 +18,7 @@ from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _SMALL_BYTES, _NOTABLE_SHARE = 1 << 20, 0.25
 _SERIAL_NUMBERS = re.compile(r"(-op\d+)?_+[\d_]*$")
@@ -50,7 +50,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         sentences(
             *_doubt(subject, is_sure), _how_to_hide(subject, waited, worst), *_sizes(subject.part, waited, exposed_ns)
         ),
-        Changes([Scaling(Message("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])]),
+        [Scaling(Message("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
         remedy,
         tasks,
     )

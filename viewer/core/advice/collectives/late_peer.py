@@ -10,7 +10,7 @@ from viewer.core.advice.rule import Subject, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _MOST_RANKS = 2
 _NOTABLE_SHARE = 0.1
@@ -43,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         yield Suggestion(
             title,
             fix,
-            Changes([Scaling(Message("{rank} on time", rank=rank), tasks, 1 - wait_ns / busy_ns[tasks])]),
+            [Scaling(Message("{rank} on time", rank=rank), tasks, 1 - wait_ns / busy_ns[tasks])],
             Message("{rank} arrives when this one does, and no other is late", rank=rank),
             tasks,
         )

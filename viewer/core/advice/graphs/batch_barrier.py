@@ -9,7 +9,7 @@ from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
-from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
+from viewer.core.whatif.changes import WHOLE_EDGE, Trim
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
@@ -27,7 +27,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
                 "Raise stitch_function_max_num in runtime_options, so that there are fewer batches. Too large a value "
                 "costs host time before the first task, and memory."
             ),
-            Changes(trims=[Trim(Message("no batch boundaries"), _barriers)]),
+            [Trim(Message("no batch boundaries"), _barriers)],
             Message("no batch waits for the one before, though it may need its results"),
             np.flatnonzero(waits.is_held_by_batch),
         )

@@ -13,7 +13,7 @@ from viewer.core.model.arrays import Ints, distinct, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.progress import checkpoint
-from viewer.core.whatif.changes import Changes, Edge
+from viewer.core.whatif.changes import Edge, ReplaceEdges
 
 _LEAST_ON_EACH_SIDE, _MOST_PAIRS = 4, 2
 
@@ -40,7 +40,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         yield Suggestion(
             Message(title, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
             _fix(part, main),
-            Changes(removed_edges=removed, added_edges=[edge for own in meshes for edge in _matched(part, own)]),
+            [ReplaceEdges(removed, [edge for mesh in meshes for edge in _matched(part, mesh)])],
             Message("each waits only for its share of them"),
             tasks,
             sources=subject.sources_of(tasks),

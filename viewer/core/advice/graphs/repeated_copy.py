@@ -13,7 +13,7 @@ from viewer.core.analysis.touches import touches_of
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _MOST_TYPES, _MOST_SAMPLED = 3, 2000
 _LEAST_REPEATED_SHARE = 0.25
@@ -49,7 +49,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         yield Suggestion(
             Message(title, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
             fix,
-            Changes([Scaling(Message("{name} without repeated copies", name=name), tasks, 1 - copying * repeated)]),
+            [Scaling(Message("{name} without repeated copies", name=name), tasks, 1 - copying * repeated)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
             sources=subject.sources_of(tasks),

@@ -13,7 +13,7 @@ from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Changes, Trim
+from viewer.core.whatif.changes import Trim
 
 _LEAST_COUNT, _MOST_TYPES = 16, 3
 _LEAST_DISPATCH_SHARE = 0.1
@@ -46,7 +46,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
         Message(fix, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
-        Changes(trims=[Trim(Message("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))]),
+        [Trim(Message("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))],
         Message("they start as soon as they are ready"),
         tasks,
         sources=subject.sources_of(tasks),

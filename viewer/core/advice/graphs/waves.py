@@ -14,7 +14,7 @@ from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, groups, max_by, min_by
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _MOST_TYPES, _MOST_NAMED = 32, 3
 _WORTH_SPREADING = 0.9
@@ -68,7 +68,7 @@ def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figur
             title, names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures
         ),
         Message(fix, tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
-        Changes([own.scaling for own in uneven]),
+        [own.scaling for own in uneven],
         Message("their work is spread evenly over the idle cores"),
         tasks,
         sources=subject.sources_of(tasks),

@@ -16,7 +16,7 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints
-from viewer.core.whatif.changes import Changes, Trim
+from viewer.core.whatif.changes import Scenario, Trim
 from viewer.core.whatif.predicting import predict
 
 _LEAST_IDLE_SHARE, _MOST_CALLS = 0.05, 3
@@ -53,7 +53,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
         sentences(costs, fix),
-        Changes(trims=[Trim(Message("a host that keeps up"), partial(_lateness_ns, subject, explained))]),
+        [Trim(Message("a host that keeps up"), partial(_lateness_ns, subject, explained))],
         Message(remedy, time=units.duration(claimed_ns)),
         np.sort(idle.gaps.next_task[2 * late_ns > idle.gaps.end_ns - idle.gaps.start_ns]),
         worst,
@@ -69,9 +69,9 @@ def _claimed_by_synchronisation_ns(subject: Subject, paused: Ints) -> int:
         return 0
 
     def span_ns(*trims: Trim) -> int:
-        return predict(analyses, Changes(trims=trims)).predicted_ns
+        return predict(Scenario(analyses, trims)).predicted_ns
 
-    (no_waits,) = without_synchronising(analyses.host_calls).trims
+    no_waits = without_synchronising(analyses.host_calls)
     saving_ns, no_pauses = subject.span_ns - span_ns(no_waits), Trim("", partial(pauses.time_under_ns, subject, paused))
     if len(paused) and saving_ns:
         saving_ns = min(saving_ns, span_ns(no_pauses) - span_ns(no_pauses, no_waits))

@@ -15,7 +15,7 @@ from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, gather, groups
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Changes, Trim
+from viewer.core.whatif.changes import Trim
 
 DATA_LOADER = r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$"
 GARBAGE_COLLECTION = r"^(Python )?GC$|^<built-in function collect>$"
@@ -94,7 +94,7 @@ def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, reme
         yield Suggestion(
             Message(title, time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
             fix,
-            Changes(trims=[Trim(remedy, partial(time_under_ns, subject, calls))]),
+            [Trim(remedy, partial(time_under_ns, subject, calls))],
             remedy,
             next_tasks(part, pauses.end_ns[idle_ns > 0]),
             worst,

@@ -14,7 +14,7 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
-from viewer.core.whatif.changes import WHOLE_EDGE, Changes, Trim
+from viewer.core.whatif.changes import WHOLE_EDGE, Trim
 
 _MOST_NAMED = 2
 _READ_LESS = Message(
@@ -50,7 +50,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         title,
         sentences(*fixes),
-        without_synchronising(host),
+        [without_synchronising(host)],
         Message("the host goes on without waiting"),
         next_tasks(subject.part, host.end_ns[draining]),
         int(host.slice[draining[0]]),
@@ -58,12 +58,12 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     )
 
 
-def without_synchronising(host: HostCalls) -> Changes:
+def without_synchronising(host: HostCalls) -> Trim:
     def waits(network: Network) -> Ints:
         is_dropped = (network.edges.kind == Wait.SYNC) & np.isin(network.edges.target, _avoidable_waits(host, network))
         return np.where(is_dropped, WHOLE_EDGE, 0)
 
-    return Changes(trims=[Trim(Message("no synchronisation"), waits)])
+    return Trim(Message("no synchronisation"), waits)
 
 
 def _avoidable_waits(host: HostCalls, network: Network) -> Ints:

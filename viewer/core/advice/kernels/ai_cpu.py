@@ -12,7 +12,7 @@ from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.operands import plain_dtype
 from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _MEANT_FOR_IT = re.compile(r"pypto|tilefwk|KernelServer|simpler|aicpu_kernel_exec|GetNext", re.IGNORECASE)
 """The schedulers of PyPTO and its runtime, and the wait for a graph's next batch."""
@@ -42,7 +42,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         Message(
             "Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."
         ),
-        Changes([Scaling(Message("AI CPU operators"), tasks, 0)]),
+        [Scaling(Message("AI CPU operators"), tasks, 0)],
         Message("they take no time"),
         tasks,
     )

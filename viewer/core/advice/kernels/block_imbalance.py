@@ -12,7 +12,7 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.kernel_insides import Blocks
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _MOST_TYPES, _UNEVEN = 2, 0.8
 
@@ -58,5 +58,5 @@ def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
 
 
 def _suggestion(title: str, fix: str, name: str, tasks: Ints, factors: Floats) -> Suggestion:
-    remedy = Changes([Scaling(Message("{name} balanced", name=name), tasks, factors)])
+    remedy = [Scaling(Message("{name} balanced", name=name), tasks, factors)]
     return Suggestion(title, fix, remedy, Message("every core has the same work"), tasks)

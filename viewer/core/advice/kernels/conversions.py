@@ -16,7 +16,7 @@ from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _KINDS = {
     re.compile(r"TransData|(?i:nchwToNhwc|nhwcToNchw)"): N_("Keep the tensor in one storage format across them."),
@@ -44,7 +44,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             yield Suggestion(
                 title,
                 sentences(Message(where, time=subject.time_of(between), before=before, after=after), as_message(fix)),
-                Changes([Scaling(name, tasks, 0)]),
+                [Scaling(name, tasks, 0)],
                 Message("they take no time"),
                 tasks,
             )

@@ -10,7 +10,7 @@ from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import Message
 from viewer.core.model.arrays import sum_by
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
@@ -34,7 +34,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             "Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.",
             cores=cores[worst[0]],
         ),
-        Changes([Scaling(Message("kernels on every core"), tasks, factors)]),
+        [Scaling(Message("kernels on every core"), tasks, factors)],
         Message("their work is spread over every core"),
         tasks,
     )

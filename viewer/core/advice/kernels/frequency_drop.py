@@ -9,7 +9,7 @@ from viewer.core.advice.kernels.engines import AI_CORES, ascend_kernels
 from viewer.core.advice.rule import Subject, Suggestion, needed
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _DROPPED = 0.95
 _CLOCK = "AI Core Freq"
@@ -44,7 +44,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             Message(
                 "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
             ),
-            Changes([Scaling(Message("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())]),
+            [Scaling(Message("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())],
             Message("those kernels speed up with the clock"),
             slowed,
         )

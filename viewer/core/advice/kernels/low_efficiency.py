@@ -18,7 +18,7 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.lookup import Tuned, tuned_problems
 from viewer.core.tuner.printing import configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
-from viewer.core.whatif.changes import Changes, Scaling
+from viewer.core.whatif.changes import Scaling
 
 _FAR_UNDER = 0.5
 _WITH_A_COLLECTIVE = re.compile(r"all_?(reduce|gather|to_?all)|reduce_?scatter", re.IGNORECASE)
@@ -65,7 +65,7 @@ def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
     return Suggestion(
         sentences(Message(title, size=first.matmul.size, now=now, tuned=tuned), others if gains[1:] else ""),
         Message("Run it with {case}.", case=configuration_name(sweep, first.case)),
-        Changes([Scaling(own.matmul.size, own.gainers, own.factor) for own in gains]),
+        [Scaling(own.matmul.size, own.gainers, own.factor) for own in gains],
         Message("each takes its best case's time, which assumes the same chip"),
         np.sort(np.concatenate([own.gainers for own in gains])),
     )
@@ -94,7 +94,7 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         Message(
             "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
         ),
-        Changes([Scaling(own.matmul.size, own.tasks, share) for own, share in zip(problems, shares, strict=True)]),
+        [Scaling(own.matmul.size, own.tasks, share) for own, share in zip(problems, shares, strict=True)],
         Message(remedy, device=efficiency.device.name),
         tasks,
     )

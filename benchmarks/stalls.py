@@ -47,10 +47,10 @@ def _timeline(window: MainWindow, _folder: Path) -> Steps:
 def _table(window: MainWindow, _folder: Path) -> Steps:
     show(window, synthetic_run(2_000_000, LANES))
     metrics = window.workbench.trace_view.metrics
-    yield "show", partial(metrics.tabs.setCurrentWidget, metrics.tasks)
+    yield "show", partial(metrics.tabs.setCurrentWidget, metrics.by_name["tasks"])
     for name, key in (("Ctrl+A", Qt.Key.Key_A), ("Ctrl+C", Qt.Key.Key_C)):
-        yield name, partial(QTest.keyClick, metrics.tasks.table, key, Qt.KeyboardModifier.ControlModifier)
-    expect("selected rows", len(metrics.tasks.table.selected_places()), 2_000_000)
+        yield name, partial(QTest.keyClick, metrics.by_name["tasks"].table, key, Qt.KeyboardModifier.ControlModifier)
+    expect("selected rows", len(metrics.by_name["tasks"].table.selected_places()), 2_000_000)
     expect("lines copied", application().clipboard().text().count("\n"), 100_001)
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         graph_stats,
         load,
         summary,
+        table,
         whatif,
     )
 
@@ -36,6 +37,7 @@ __all__ = [
     "graph_stats",
     "load",
     "summary",
+    "table",
     "whatif",
 ]
 

@@ -5,31 +5,28 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import pyarrow as pa
+
 from viewer.core.analysis.bounds import classify_statistics
-from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
+from viewer.core.commands.advise import run_advise
+from viewer.core.commands.check import run_check
+from viewer.core.commands.cluster import cluster_result
+from viewer.core.commands.compare import run_compare
+from viewer.core.commands.export import run_export, run_table
+from viewer.core.commands.summary import run_summary
+from viewer.core.commands.whatif import run_whatif
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
-from viewer.core.export.advice import advice_document
-from viewer.core.export.cluster import cluster_document, write_collectives
-from viewer.core.export.comparison import comparisons_document
 from viewer.core.export.graph_stats import graph_stats_document
-from viewer.core.export.kinds import EXPORTS, export_of
-from viewer.core.export.prediction import prediction_document
-from viewer.core.export.report import report_document
-from viewer.core.export.summary import summary_document
 from viewer.core.messages import Message
-from viewer.core.whatif.changes import parse_changes
-from viewer.core.workspace.advice import counsel_for
-from viewer.core.workspace.checking import worst_part
-from viewer.core.workspace.comparing import StepChoice, traces_to_compare
-from viewer.core.workspace.comparing_parts import compare_runs
-from viewer.core.workspace.givens import givens_for
+from viewer.core.tables.spec import Request
+from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
+from viewer.core.workspace.comparing import StepChoice
 from viewer.core.workspace.job import Helpers, Job
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
-from viewer.core.workspace.what_if import what_if
 
 __all__ = [
     "NpuscopeError",
@@ -44,6 +41,7 @@ __all__ = [
     "graph_stats",
     "load",
     "summary",
+    "table",
     "whatif",
 ]
 
@@ -52,7 +50,7 @@ Document = TypeVar("Document")
 
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
-    return _plain(summary_document(trace, trace.analysed(part), with_other_parts_notes=part is None))
+    return _plain(run_summary(trace, part).document())
 
 
 def check(
@@ -62,8 +60,7 @@ def check(
 
     Without `require_races`, a run can pass although its races were not checked in full.
     """
-    worst, report = worst_part(trace, part, tolerance_ns, require_races=require_races)
-    return _plain(report_document(report, worst))
+    return _plain(run_check(trace, part, tolerance_ns, require_races=require_races).document())
 
 
 def compare(
@@ -82,21 +79,18 @@ def compare(
     """
     if by not in list(MatchBy) or per not in (None, *Per):
         raise NpuscopeError(f"`by` is one of {', '.join(MatchBy)}, and `per` one of {', '.join(Per)}")
-    traces = traces_to_compare([run if isinstance(run, Trace) else Source(Path(run)) for run in runs])
+    sources = [run if isinstance(run, Trace) else Source(Path(run)) for run in runs]
     parts = [part] if isinstance(part, str) else part or ()
     only = [step] if isinstance(step, int) else step or ()
     steps = StepChoice(Per(per) if per else None, only, skip_steps, warm_up)
-    return _plain(comparisons_document(compare_runs(traces, parts, steps, MatchBy(by))))
+    return _plain(run_compare(sources, parts, steps, by).document())
 
 
 def advise(
     trace: Trace, *, part: str | None = None, device: str | None = None, shapes: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """What to change, largest predicted saving first, and which rules could run."""
-    analysed = trace.analysed(part)
-    with about(trace.path):
-        counsel = counsel_for(analysed, givens_for(analysed.analyses, device, shapes or {}))
-        return _plain(advice_document(analysed, counsel))
+    return _plain(run_advise(trace, part, device, shapes or {}).document())
 
 
 def whatif(
@@ -116,9 +110,7 @@ def whatif(
 
     `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys.
     """
-    arguments, analysed = locals(), trace.analysed(part)
-    with about(trace.path):
-        return _plain(prediction_document(analysed.analyses, what_if(analysed, parse_changes(arguments))))
+    return _plain(run_whatif(trace, part, locals()).document())
 
 
 def cluster(
@@ -126,19 +118,22 @@ def cluster(
 ) -> dict[str, Any]:
     """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
     source = job.run.source if isinstance(job, Trace) else Source(Path(job))
-    return _plain(cluster_document(Job.at(source).cluster(Helpers(workers, scheduler))))
+    return _plain(cluster_result(Job.at(source).cluster(Helpers(workers, scheduler))).document())
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """Depth, width, fan-in and the rest, under the names of the PyPTO compiler's health report."""
-    figures: dict[str, Any] = graph_stats_document(trace.analysed(part).analyses)["execution_graph_analysis"]
+    with about(trace.path):
+        figures: dict[str, Any] = graph_stats_document(trace.analysed(part).analyses)["execution_graph_analysis"]
     return figures
 
 
 def bounds(trace: Trace, *, part: str | None = None) -> dict[str, list[Any]]:
     """Each task's key, name, bound and four components, as columns in start order. Unknown is None."""
-    table = task_table(trace.analysed(part).analyses)
-    columns: dict[str, list[Any]] = table.select(["key", "name", "bound", *COMPONENT_COLUMNS]).to_pydict()
+    keys = ["key", "name", "bound", *COMPONENT_COLUMNS]
+    columns: dict[str, list[Any]] = (
+        TASKS.rows(Request(trace.analysed(part).analyses, keys=keys)).table.select(keys).to_pydict()
+    )
     return columns
 
 
@@ -162,18 +157,19 @@ def export(
     `device` is part of a known device's name. `shapes` fill in missing ones by operator type, as `512x256x64 bf16`.
     Returns notes on anything that could not be filled in.
     """
-    if what == "collectives":
-        joined = Job.at(trace.run.source).cluster(Helpers())
-        with about(trace.path):
-            write_collectives(joined, Path(path), trace.files, part)
-        return [str(note.message_about(note.path)) for note in joined.notes]
-    if what not in EXPORTS:
-        raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}, collectives")
-    with about(trace.path):
-        analyses = trace.analysed(part).analyses
-        write = export_of(what, trace.run)
-        notes = write(analyses, givens_for(analyses, device, shapes or {}), Path(path), trace.files)
-    return [str(note.message) for note in notes or ()]
+    return list(map(str, run_export(trace, what, Path(path), part, device, shapes or {})))
+
+
+def table(
+    trace: Trace,
+    name: str,
+    part: str | None = None,
+    *,
+    device: str | None = None,
+    shapes: Mapping[str, str] | None = None,
+) -> pa.Table:
+    """Any table that `npuscope export` writes, such as `tasks`. pandas and Polars take it as it is."""
+    return run_table(trace, name, part, device, shapes or {})
 
 
 def _plain(document: Document) -> Document:

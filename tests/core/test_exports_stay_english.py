@@ -4,6 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from viewer.core.export.advice import advice_document
+from viewer.core.export.cluster import cluster_document, write_collectives
+from viewer.core.export.prediction import prediction_document
+from viewer.core.export.summary import summary_document
+from viewer.core.workspace.advice import counsel_for
 
 from tests.builders import write_job
 from tests.pseudo_language import MARK, speak_in_brackets
@@ -15,13 +20,9 @@ from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.compare.comparison import compare_sides
 from viewer.core.demo.files import write_demo
 from viewer.core.errors import NpuscopeError
-from viewer.core.export.advice import advice_document
-from viewer.core.export.cluster import cluster_document, write_collectives
 from viewer.core.export.comparison import write_comparisons
 from viewer.core.export.kinds import EXPORTS
-from viewer.core.export.prediction import prediction_document
 from viewer.core.export.report import report_document, write_report_csv
-from viewer.core.export.summary import summary_document
 from viewer.core.export.writer import write_json
 from viewer.core.messages import ENGLISH, Message, _, speaking
 from viewer.core.pages.advice import advice_page
@@ -31,7 +32,6 @@ from viewer.core.pages.coverage import coverage_page
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.prediction import prediction_page
-from viewer.core.workspace.advice import counsel_for
 from viewer.core.workspace.comparing import side_of, timing_of
 from viewer.core.workspace.job import Helpers, Job
 

@@ -9,7 +9,7 @@ def test_the_overview_leads_with_advice_and_ticked_items_are_replayed_together(u
     ui.click_link(ui.view.overview.page.text, "1 task")
     assert ui.state.selection.task == 1
     ui.click_link(ui.view.overview.page.text, "all 3")
-    page = ui.metrics.advice.text
+    page = ui.metrics.by_name["advice"].text
     for saving in ("440", "50"):
         ui.click_link(page, f"Saves up to {saving}")
     assert "the ticked ones would save up to 490 µs" in " ".join(page.toPlainText().split())

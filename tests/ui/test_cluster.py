@@ -47,7 +47,7 @@ def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
 
 def test_a_collective_names_the_last_to_arrive(ui, view):
     view.ranks.row_activated.emit([own.as_py() for own in view.ranks.source.table["part"]].index("rank4"))
-    ui.click_cell(ui.settle().show_tab(ui.metrics.collectives).table, 0)
+    ui.click_cell(ui.settle().show_tab(ui.metrics.by_name["collectives"]).table, 0)
     assert ui.state.current.part.name == "rank4"
     assert "Last to arrive rank5 It ran before MatMul" in ui.details
     assert "waiting for other ranks, most of it for rank5" in ui.overview
@@ -78,7 +78,7 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
 
 
 def test_a_click_on_the_memory_plot_shows_what_is_alive_then(ui, tmp_path):
-    tab = ui.open(write_text(tmp_path)).show_tab(ui.metrics.memory)
+    tab = ui.open(write_text(tmp_path)).show_tab(ui.metrics.by_name["memory"])
     assert tab.peak.text().startswith("Peak: 103 MiB allocated, 220 MiB reserved")
     box = tab.plot.getPlotItem().vb
     point = box.viewRect().center()

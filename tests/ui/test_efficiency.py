@@ -7,7 +7,7 @@ from tests.ui.test_metrics import column
 
 
 def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
-    tab = ui.open(write_kernels(tmp_path / "t.csv", kernel("N/A", "N/A"))).show_tab(ui.metrics.efficiency)
+    tab = ui.open(write_kernels(tmp_path / "t.csv", kernel("N/A", "N/A"))).show_tab(ui.metrics.by_name["efficiency"])
     ui.click_cell(tab.table, 0)
     QTest.keyClicks(tab.shape, "1000x1000x1000")
     QTest.keyClick(tab.shape, Qt.Key.Key_Return)
@@ -33,7 +33,7 @@ def test_the_saving_over_the_model_goes_to_what_if(ui, tmp_path):
 def test_a_board_opens_on_the_blocks_of_the_selected_kernel(ui, tmp_path):
     write_launch(tmp_path / "run/Add/0", blocks_us=(100, 20))
     write_launch(tmp_path / "run/Mul/0", "Mul", (9, 8))
-    tab = ui.open(tmp_path / "run").metrics.blocks
+    tab = ui.open(tmp_path / "run").metrics.by_name["blocks"]
     assert (tab.isVisible(), column(tab.table, "Time")) == (True, ["100 µs", "20 µs", "2 µs"])
     ui.click_task(1)
     assert "blocks of Mul are balanced" in tab.verdict.text()
@@ -43,7 +43,7 @@ def test_a_board_opens_on_the_blocks_of_the_selected_kernel(ui, tmp_path):
 
 
 def test_a_simulation_opens_on_its_hot_spots(ui, tmp_path):
-    tab = ui.open(write_simulation(tmp_path)).metrics.hot_spots
+    tab = ui.open(write_simulation(tmp_path)).metrics.by_name["hot_spots"]
     tab.grouping.setCurrentIndex(1)
     ui.settle().click_cell(tab.table, 0)
     assert (column(tab.table, "Source")[0], int(ui.lit.sum())) == ("/src/add.cpp:30", 2)

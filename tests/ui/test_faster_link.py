@@ -4,7 +4,7 @@ from viewer.core.whatif.savings import SAVING_COLUMN
 
 
 def savings_ns(ui):
-    table = ui.show_tab(ui.metrics.operators).table.source.table
+    table = ui.show_tab(ui.metrics.by_name["operators"]).table.source.table
     return dict(zip(table["name"].to_pylist(), table[SAVING_COLUMN].to_pylist(), strict=True))
 
 

@@ -111,7 +111,7 @@ def test_a_types_mean_is_per_execution(ui, tmp_path):
         {"blockIdx": n, "coreType": "AIV", "tasks": [{"taskId": 0, "execStart": 1, "execEnd": 101}]} for n in range(3)
     ]
     write_json(run / "tilefwk_L1_prof_data.json", cores)
-    (row,) = ui.open(run).show_tab(ui.metrics.operators).table.source.table.to_pylist()
+    (row,) = ui.open(run).show_tab(ui.metrics.by_name["operators"]).table.source.table.to_pylist()
     assert (row["total_ns"], row["mean_ns"], row["max_ns"], row["executions"]) == (300, 100, 100, 3)
 
 

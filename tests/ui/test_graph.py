@@ -71,7 +71,7 @@ def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
 
 
 def test_a_statistic_selects_its_tasks(ui, diamond):
-    ui.click_link(ui.open(diamond).show_tab(ui.metrics.graph).text, "400 ns")
+    ui.click_link(ui.open(diamond).show_tab(ui.metrics.by_name["graph"]).text, "400 ns")
     assert ui.state.selection.task == 4
 
 

@@ -34,7 +34,7 @@ def sort_by(ui, table, title):
 
 
 def test_operators_sort_light_their_tasks_and_step_through_them(ui, profile):
-    tab = ui.open(profile).show_tab(ui.metrics.operators)
+    tab = ui.open(profile).show_tab(ui.metrics.by_name["operators"])
     assert (column(tab.table, "Total"), column(tab.table, "Share")) == (["40 µs", "22 µs"], ["64.5%", "35.5%"])
     sort_by(ui, tab.table, "Count")
     assert column(tab.table, "Operator") == ["Add", "MatMul"]
@@ -48,7 +48,7 @@ def test_operators_sort_light_their_tasks_and_step_through_them(ui, profile):
 
 
 def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
-    tab = ui.open(profile).show_tab(ui.metrics.tasks)
+    tab = ui.open(profile).show_tab(ui.metrics.by_name["tasks"])
     QTest.keyClicks(tab.filter, "ADD")
     sort_by(ui.settle(), tab.table, "Duration")
     assert column(tab.table, "Name") == ["add3", "add2", "=add()"]
@@ -64,14 +64,14 @@ def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
 def test_a_bound_filters_the_other_panes(ui, profile):
     ui.click_link(ui.open(profile).view.overview.page.text, "Memory")
     assert ui.lit.tolist() == [False, True, True, True]
-    assert column(ui.show_tab(ui.metrics.operators).table, "Operator") == ["Add"]
+    assert column(ui.show_tab(ui.metrics.by_name["operators"]).table, "Operator") == ["Add"]
     ui.click_task(0)
     assert "Bound: Cube (MMA)" in ui.details
     assert "aic mac limits it, at 90.0% busy" in ui.details
 
 
 def test_steps_state_their_window_and_select_it(ui, profile):
-    page = ui.open(profile).show_tab(ui.metrics.steps).text
+    page = ui.open(profile).show_tab(ui.metrics.by_name["steps"]).text
     assert "60 µs ■ 75% ■ 0% ■ 25%" in " ".join(page.toPlainText().split())
     ui.click_link(page, "Step 2")
     assert ui.state.time_range == (60_000, 100_000)
@@ -80,7 +80,7 @@ def test_steps_state_their_window_and_select_it(ui, profile):
 
 
 def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, profile):
-    tab = ui.open(profile).show_tab(ui.metrics.roofline)
+    tab = ui.open(profile).show_tab(ui.metrics.by_name["roofline"])
     operations, size_bytes = 2 * 512 * 256 * 1024, 2 * (512 * 256 + 256 * 1024 + 512 * 1024)
     tflops = operations / 40e-6 / 1e12
     tab.peak.setValue(round(2 * tflops, 1))

@@ -33,7 +33,7 @@ def test_a_command_that_cannot_run_now_does_nothing(ui):
 
 
 def test_it_reaches_a_tab_of_the_metrics(ui):
-    assert ui.open().command("advice").metrics.advice.isVisible()
+    assert ui.open().command("advice").metrics.by_name["advice"].isVisible()
 
 
 def test_the_first_screen_offers_three_demos(new_window):

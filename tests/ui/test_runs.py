@@ -188,8 +188,8 @@ def test_a_health_report_is_a_page_and_no_trace(ui, tmp_path):
 
 
 EXPORTS = {
-    "tasks tab": lambda ui: ui.click(ui.show_tab(ui.metrics.tasks).export_button),
-    "operators tab": lambda ui: ui.click(ui.show_tab(ui.metrics.operators).export_button),
+    "tasks tab": lambda ui: ui.click(ui.show_tab(ui.metrics.by_name["tasks"]).export_button),
+    "operators tab": lambda ui: ui.click(ui.show_tab(ui.metrics.by_name["operators"]).export_button),
     **{
         item: lambda ui, item=item: ui.trigger(item)
         for item in ("Tasks…", "Findings…", "All Sweep Cases…", "The Timeline as PNG…", "Save as PNG, SVG or DOT…")
@@ -317,7 +317,7 @@ def test_a_search_does_not_outlive_its_run(ui, qtbot, control, trial, how):
 
 def test_back_visits_each_of_two_sets_that_share_a_title(ui, tmp_path):
     rows = (f"1,{n},2,k,Cast,{engine},{10 * n},{5 + n},N/A" for n, engine in enumerate(["AI_CORE", "AI_CPU"] * 2))
-    table = ui.open(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)).show_tab(ui.metrics.operators).table
+    table = ui.open(write(tmp_path / "t.csv", KERNEL_HEADER, *rows)).show_tab(ui.metrics.by_name["operators"]).table
     ui.click_cell(table, 0)
     ui.click_cell(table, 1)
     assert (ui.state.selection.title, ui.state.selection.tasks.tolist()) == ("Cast", [0, 2])

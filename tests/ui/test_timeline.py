@@ -13,9 +13,9 @@ Key = Qt.Key
 
 
 def test_a_click_selects_in_every_pane(ui, diamond):
-    ui.open(diamond).show_tab(ui.metrics.tasks)
+    ui.open(diamond).show_tab(ui.metrics.by_name["tasks"])
     ui.click_task(2)
-    table = ui.metrics.tasks.table
+    table = ui.metrics.by_name["tasks"].table
     assert (ui.state.selection.task, ui.graph.selected) == (2, 2)
     assert "Duration 280 ns" in ui.details
     assert table.source.text(table.currentIndex().row(), 0) == key(2)

@@ -11,8 +11,8 @@ def compare_with_the_other(ui, monkeypatch):
 def test_rounded_starts_leave_the_durations(ui, tmp_path):
     ui.open(write_table(tmp_path / "t.csv", ROUNDED["six digits"]))
     assert "Span unknown Task time 300 µs" in " ".join(ui.overview.split())
-    ui.show_tab(ui.metrics.operators)
-    ui.click_cell(ui.metrics.operators.table, 0)
+    ui.show_tab(ui.metrics.by_name["operators"])
+    ui.click_cell(ui.metrics.by_name["operators"].table, 0)
     assert "Span unknown Total 200 µs" in " ".join(ui.details.split())
     ui.state.select_task(1)
     assert "Duration 100.000 µs Start unknown" in " ".join(ui.settle().details.split())

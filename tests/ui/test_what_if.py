@@ -58,7 +58,7 @@ def test_a_prediction_joins_the_runs_once_and_compares(ui, tab):
 
 
 def test_operators_show_what_twice_the_speed_would_save(ui, tab):
-    model = ui.show_tab(ui.metrics.operators).table.source
+    model = ui.show_tab(ui.metrics.by_name["operators"]).table.source
     assert model.text(0, [column.title for column in model.columns].index("If 2× as fast")) == "100 ns"
 
 
@@ -81,11 +81,11 @@ def test_a_gap_says_what_the_host_was_doing(profile):
 
 
 def test_the_host_tab_and_its_flame_graph_lead_to_calls(profile):
-    host = profile.show_tab(profile.metrics.host)
+    host = profile.show_tab(profile.metrics.by_name["host"])
     profile.click_cell(host.table, 0)
     assert profile.details.startswith("aten::mm")
     host.form.setCurrentText("Flame graph")
-    graph = profile.settle().metrics.host.flame_graph
+    graph = profile.settle().metrics.by_name["host"].flame_graph
     box = graph.flames.name.tolist().index("aten::mm")
     assert graph.rect_of(box).width() == pytest.approx(graph.width() * 65 / 120)
     profile.state.clear_selection()

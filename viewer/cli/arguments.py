@@ -25,10 +25,6 @@ COMMANDS = {
 }
 _WITH_SEVERAL_PATHS = ("screenshot", "report")
 _SEVERAL_PATHS = "files or folders, or one saved view; each run starts at zero, on one time axis"
-EXPORT_KINDS = (
-    "tasks", "operators", "edges", "graph-stats", "tuner", "problems", "efficiency", "critical-path", "host",
-    "collectives", "memory", "blocks", "instructions", "slices", "trace",
-)  # fmt: skip
 
 
 class _Parser(argparse.ArgumentParser):
@@ -118,7 +114,9 @@ def _marks_parser() -> _Parser:
 def _command_parser(command: str) -> _Parser:
     parser = _Parser(f"npuscope {command}", COMMANDS[command])
     if command == "export":
-        parser.add_argument("what", choices=EXPORT_KINDS, metavar="WHAT", help=", ".join(EXPORT_KINDS))
+        from viewer.core.commands.export import EXPORTS  # slow to import, and the other commands do without
+
+        parser.add_argument("what", choices=(*EXPORTS, "trace"), metavar="WHAT", help="%(choices)s")
     if command in _WITH_SEVERAL_PATHS:
         parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     else:

@@ -2,36 +2,35 @@
 
 from argparse import Namespace
 
-from viewer.cli import cluster, tuner
-from viewer.cli.inputs import Input
+from viewer.cli import tuner
+from viewer.cli.inputs import Input, one_source_of
 from viewer.cli.terminal import showing_progress, warn
-from viewer.core.analysis.analyses import Analyses
-from viewer.core.errors import InputError, about
+from viewer.core.commands.export import export_of_job, run_export
+from viewer.core.errors import InputError
 from viewer.core.export.chrome_trace import write_range
-from viewer.core.export.kinds import export_of
-from viewer.core.model.health_report import HealthReport
+from viewer.core.export.kinds import TUNER_CASES
+from viewer.core.tables.registry import JOB_TABLES
 from viewer.core.workspace.alignment import Start
-from viewer.core.workspace.givens import givens_for
+from viewer.core.workspace.job import Helpers
 from viewer.core.workspace.trace import Trace
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.what == "collectives":
-        return cluster.export(arguments)
-    given = Input(arguments)
-    if arguments.what == "tuner":
-        return tuner.export(arguments, given)
-    if arguments.what == "trace":
-        return _export_trace(arguments, given)
-    part = given.part()
-    if arguments.what == "graph-stats" and part.edges is None and part.tables.get(HealthReport) is None:
-        raise InputError(given.path, "it records no dependencies, so it has no graph statistics")
-    with showing_progress(), about(given.path):
-        analyses = Analyses(part)
-        givens = givens_for(analyses, arguments.device, dict(arguments.shape))
-        notes = export_of(arguments.what, given.trace.run)(analyses, givens, arguments.output, given.trace.files)
-    for note in notes or ():
-        warn(note.message)
+    what, output, part = arguments.what, arguments.output, arguments.part
+    if what in JOB_TABLES:
+        with showing_progress():
+            helpers = Helpers(arguments.workers, arguments.scheduler, warn)
+            notes = export_of_job(one_source_of(arguments), what, output, part, helpers)
+    elif what == TUNER_CASES:
+        return tuner.export(arguments, Input(arguments))
+    elif what == "trace":
+        return _export_trace(arguments, Input(arguments))
+    else:
+        trace = Input(arguments).trace_with_part()
+        with showing_progress():
+            notes = run_export(trace, what, output, part, arguments.device, dict(arguments.shape))
+    for note in notes:
+        warn(note)
     return 0
 
 
@@ -39,7 +38,7 @@ def _export_trace(arguments: Namespace, given: Input) -> int:
     from_ns, to_ns = arguments.from_ns, arguments.to_ns
     with showing_progress():
         origin_ns = 0 if from_ns is None and to_ns is None else _zero_of_the_ruler_ns(given.trace)
-    analysed = given.trace.analysed(given.part().name)
+    analysed = given.trace_with_part().analysed(arguments.part)
     if analysed.extent_ns is None:
         raise InputError(given.path, "it has no timings, so it has no timeline to export")
     first_ns, last_ns = analysed.extent_ns

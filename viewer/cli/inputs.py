@@ -9,7 +9,6 @@ from viewer.cli.terminal import showing_progress, warn
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.views.format import is_view
 from viewer.core.views.inputs import runs_meant_by
@@ -62,11 +61,12 @@ class Input:
     def trace(self) -> Trace:
         return Trace(self._source, self._inventory, lazy=True)
 
-    def part(self) -> Part:
+    def trace_with_part(self) -> Trace:
+        """The trace, once the chosen part is read and its notes are printed."""
         with showing_progress():
             part = self.trace.part(self._part_name)
         self.print_notes(None if self._part_name is None else part.name)
-        return part
+        return self.trace
 
     def print_notes(self, only_part: str | None = None) -> None:
         for note in self.trace.run.notes_so_far(only_part):

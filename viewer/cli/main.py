@@ -40,6 +40,11 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str]) -> int:
+    for name, value in _NO_IDLE_THREADS.items():
+        os.environ.setdefault(name, value)
+    mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
+    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
+    atexit.register(gc.freeze)  # and exiting would take apart every module, only to hand all back to the system
     try:
         arguments = parse(words)
     except SystemExit:
@@ -47,11 +52,6 @@ def _run(words: Sequence[str]) -> int:
         raise
     is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
     set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
-    for name, value in _NO_IDLE_THREADS.items():
-        os.environ.setdefault(name, value)
-    mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
-    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
-    atexit.register(gc.freeze)  # and exiting would take apart every module, only to hand all back to the system
     # Each command is a module of its own, so that it pays only for its own imports.
     status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
     flush_stdout()

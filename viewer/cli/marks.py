@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from viewer.cli.pages import print_page
-from viewer.cli.terminal import print_json, showing_progress
-from viewer.core.export.writer import json_text
+from viewer.cli.pages import print_result
+from viewer.cli.terminal import showing_progress
+from viewer.core.commands.result import Result
 from viewer.core.views.folders import views_folder
 from viewer.core.views.mark_list import MarkList
 from viewer.core.views.mark_store import MarkStore
@@ -13,8 +13,5 @@ from viewer.core.views.mark_store import MarkStore
 def run(arguments: Namespace) -> int:
     with showing_progress():
         marks = MarkList(MarkStore(views_folder()), arguments.path)
-    if arguments.json:
-        print_json(json_text(marks.document()))
-    else:
-        print_page(marks.page())
+    print_result(Result(marks.document, marks.page), arguments.json)
     return 0

@@ -1,10 +1,21 @@
-"""Renders a page in the terminal. Links are only text there."""
+"""Renders results and pages in the terminal. Links are only text there."""
 
-from viewer.cli.terminal import print_table, say
+from viewer.cli.terminal import print_json, print_table, say, showing_progress
+from viewer.core.commands.result import Result
+from viewer.core.export.writer import json_text
 from viewer.core.pages.page import Bars, Grid, LabelledValues, Page, Paragraph, Segments, Style, WideBar
 
 _BAR_CHARACTERS = 20
 _SHADES = "█▒░"
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    with showing_progress():
+        answer = result.document() if as_json else result.page()
+    if isinstance(answer, Page):
+        print_page(answer)
+    else:
+        print_json(json_text(answer))
 
 
 def print_page(page: Page) -> None:

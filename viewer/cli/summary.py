@@ -4,30 +4,21 @@ from argparse import Namespace
 
 from viewer.cli import tuner
 from viewer.cli.inputs import Input
-from viewer.cli.pages import print_page
-from viewer.cli.terminal import print_json, say, showing_progress, warn
-from viewer.core.export.summary import summary_document
-from viewer.core.export.writer import json_text
-from viewer.core.pages.summary import summary_page
-from viewer.core.workspace.analysed import AnalysedPart
+from viewer.cli.pages import print_result
+from viewer.cli.terminal import say, showing_progress, warn
+from viewer.core.commands.summary import run_summary
 
 
 def run(arguments: Namespace) -> int:
     given = Input(arguments)
     if given.is_sweep:
         return tuner.summarise(arguments, given)
-    analysed, trace = AnalysedPart(given.trace.run, given.part()), given.trace
+    trace = given.trace_with_part()
     with showing_progress():
-        notes = analysed.notes_on_figures
+        notes = trace.analysed(arguments.part).notes_on_figures
     for note in notes:
         warn(note.message)
-    if arguments.json:
-        with showing_progress():
-            document = summary_document(trace, analysed, with_other_parts_notes=arguments.part is None)
-        print_json(json_text(document))
-    else:
-        with showing_progress():
-            page = summary_page(analysed)
+    if not arguments.json:
         say(f"{trace.path} ({trace.format})")
-        print_page(page)
+    print_result(run_summary(trace, arguments.part), arguments.json)
     return 0

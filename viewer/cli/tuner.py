@@ -6,7 +6,6 @@ from typing import Any
 from viewer.cli.inputs import Input
 from viewer.cli.terminal import print_json, print_table, say, showing_progress, warn
 from viewer.core import units
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import about
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import json_text
@@ -42,7 +41,7 @@ def export(arguments: Namespace, given: Input) -> int:
     if given.is_sweep:
         sweep = given.sweep().by_case if arguments.top else given.sweep()
     else:
-        analyses = Analyses(given.part())
+        analyses = given.trace_with_part().analysed(arguments.part).analyses
         with showing_progress(), about(given.path):
             workloads = analyses.efficiency(givens_for(analyses, arguments.device, dict(arguments.shape))).workloads
             sweep, inputs = sweep_of_part(analyses.part, workloads, every_task=arguments.all), given.trace.files

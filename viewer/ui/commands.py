@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from viewer.core.analysis.scope import shifted
 from viewer.core.demo.kinds import Demo
 from viewer.core.export.chrome_trace import write_range
-from viewer.core.export.kinds import export_of
 from viewer.core.messages import _
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
@@ -27,10 +26,7 @@ from viewer.ui.start_screen import start_page
 from viewer.ui.state import ViewState
 from viewer.ui.theme import apply_theme
 from viewer.ui.views import Views
-from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.workbench import Workbench
-
-_EXPORT_FORMATS = {"graph-stats": {".json": "JSON"}, "tuner": {".csv": "mstuner CSV"}}
 
 
 class Commands(QObject):
@@ -156,10 +152,6 @@ class Commands(QObject):
         choice, accepted = QInputDialog.getItem(self._workbench, _("Align by a Step"), label, choices, usual, False)
         if accepted and self._state.is_open and self._state.current is analysed:
             self.aligner.by_step(int(choice))
-
-    def export(self, what: str) -> None:
-        write = partial(export_of(what, self._state.current.run), self._state.current.analyses, self._state.givens)
-        self._state.saver.save(self._workbench, what, _EXPORT_FORMATS.get(what, TABLE_FORMATS), write)
 
     def export_range(self) -> None:
         """The selected range, else a marked one, else the view: of the current run's parts on the timeline."""

@@ -1,6 +1,6 @@
 """What must be in view for an action to make sense."""
 
-from viewer.core.model.memory import Memory
+from viewer.core.tables.spec import PartTable
 from viewer.ui.state import ViewState
 from viewer.ui.workbench import Workbench
 
@@ -54,17 +54,11 @@ class Conditions:
     def has_steps(self) -> bool:
         return self.shows_trace() and self._state.current.has_steps
 
-    def has_critical_path(self) -> bool:
-        return self.shows_trace() and self._state.current.analyses.legs is not None
+    def can_export(self, table: PartTable) -> bool:
+        return self.shows_trace() and (not table.otherwise or table.applies(self._state.current.analyses))
 
     def can_be_replayed(self) -> bool:
         return self.shows_trace() and self._state.current.analyses.network is not None
-
-    def has_memory(self) -> bool:
-        return self.shows_trace() and self._state.current.part.tables.get(Memory) is not None
-
-    def has_host_calls(self) -> bool:
-        return self.shows_trace() and len(self._state.current.analyses.host_calls) > 0
 
     def has_finding_selected(self) -> bool:
         return self.shows_trace() and self._state.selection.finding is not None

@@ -7,8 +7,12 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES
 from viewer.core.messages import LANGUAGES, _
 from viewer.core.pages.text import shortened
+from viewer.core.tables.registry import TABLES
+from viewer.core.tables.spec import JobTable
+from viewer.core.tables.tasks import TASKS
 from viewer.ui import dialogs, moves
 from viewer.ui.colouring import ColourBy
 from viewer.ui.commands import Commands
@@ -112,24 +116,23 @@ class Menus(QObject):
         add(_("&Quit"), "Ctrl+Q", self._window.close, when.always)
 
     def _export(self, menu: QMenu) -> None:
-        workbench, export, when, add = self._workbench, self._commands.export, self._when, partial(self._add, menu)
+        workbench, when, add = self._workbench, self._when, partial(self._add, menu)
+        export = partial(self._state.export, workbench)
         add(_("The Time Range as a Tr&ace…"), "Ctrl+Shift+E", self._commands.export_range)
         add(_("The Timeline as P&NG…"), "Ctrl+Shift+S", self._view.timeline.save_picture)
         menu.addSeparator()
-        add(_("&Tasks…"), "Ctrl+E", partial(export, "tasks"))
-        add(_("&Slices…"), "", partial(export, "slices"))
-        add(_("&Operators…"), "", partial(export, "operators"))
-        add(_("&Edges…"), "", partial(export, "edges"))
-        add(_("Critical &Path…"), "", partial(export, "critical-path"), when.has_critical_path)
-        add(_("&Host Calls…"), "", partial(export, "host"), when.has_host_calls)
-        add(_("Co&llectives…"), "", workbench.cluster_view.export, when.has_cluster)
-        add(_("Memor&y…"), "", partial(export, "memory"), when.has_memory)
-        add(_("&Graph Statistics…"), "", partial(export, "graph-stats"), when.shows_run)
+        for table in TABLES.values():
+            title, keys = f"{_(table.title)}…", "Ctrl+E" if table is TASKS else ""
+            if isinstance(table, JobTable):
+                add(title, keys, partial(workbench.cluster_view.export, table), when.has_cluster)
+            else:
+                add(title, keys, partial(export, table.name), partial(when.can_export, table))
+        menu.addSeparator()
+        add(_("&Graph Statistics…"), "", partial(export, GRAPH_STATS), when.shows_run)
         add(_("&Findings…"), "", self._view.findings.export)
         add(_("&Comparison…"), "", workbench.comparison_view.export, when.shows_compared_runs)
         menu.addSeparator()
-        add(_("Matmul P&roblems to Tune…"), "", partial(export, "problems"))
-        add(_("Every &Matmul as a Tuner Case…"), "", partial(export, "tuner"))
+        add(_("Every &Matmul as a Tuner Case…"), "", partial(export, TUNER_CASES))
         add(_("All Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "all"), when.has_sweep)
         add(_("Filtered Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "filtered"), when.has_sweep)
         add(_("Selected Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "selected"), when.has_sweep)
@@ -237,7 +240,7 @@ class Menus(QObject):
         commands, view, add = self._commands, self._view, partial(self._add, menu)
         add(_("Critical &Chain On or Off"), "C", view.toolbar.chain.click)
         colours = menu.addMenu(_("Colour &By"))
-        titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Slack")
+        titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Replay Slack")
         for number, (choice, title) in enumerate(zip(ColourBy, titles, strict=True), 1):
             self._add(colours, title, str(number), partial(self._state.set_colour_by, choice))
         themes = {"system": _("As the System"), "light": _("Light"), "dark": _("Dark")}

@@ -1,8 +1,10 @@
 """The one state that all panes observe and change: where in the workspace the user is."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from viewer.core.advice.advising import Counsel
 from viewer.core.analysis.bounds import Bound
@@ -11,11 +13,14 @@ from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.analysis.search import Matches
 from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
+from viewer.core.tables.spec import Request
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.history import History
+from viewer.core.workspace.job import cluster_around
 from viewer.core.workspace.lineup import Lineup, ShownPart, extent_of, home_of
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
@@ -23,7 +28,7 @@ from viewer.core.workspace.workspace import Workspace
 from viewer.ui.colouring import ColourBy, Colouring, Colours
 from viewer.ui.jobs import Jobs
 from viewer.ui.viewport import Viewport
-from viewer.ui.widgets.saving import Saver
+from viewer.ui.widgets.saving import TABLE_FORMATS, Saver
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +121,17 @@ class ViewState(QObject):
     @property
     def colouring(self) -> Colouring:
         return self.colours.of(self.current)
+
+    def table_request(self) -> Request:
+        """For a table of the whole current part. A worker may keep it."""
+        cluster = self.cluster
+        return Request(self.current.analyses, self.givens, lambda: cluster)
+
+    def export(self, parent: QWidget, what: str) -> None:
+        """Asks for a file, and does `npuscope export WHAT` for the current part."""
+        formats = {GRAPH_STATS: {".json": "JSON"}, TUNER_CASES: {".csv": "mstuner CSV"}}.get(what, TABLE_FORMATS)
+        request = replace(self.table_request(), cluster=partial(cluster_around, self.current.run, self.current.part))
+        self.saver.save(parent, what, formats, partial(export_part, what, request))
 
     def empty(self) -> None:
         self._current, self.lineup, self.time_range, self.highlight = None, (), None, None

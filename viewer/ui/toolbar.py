@@ -16,7 +16,7 @@ _COLOUR_TITLES = {
     ColourBy.KIND: N_("Colour by core type"),
     ColourBy.BOUND: N_("Colour by bound"),
     ColourBy.DURATION: N_("Colour by duration"),
-    ColourBy.SLACK: N_("Colour by slack"),
+    ColourBy.SLACK: N_("Colour by replay slack"),
 }
 
 

@@ -62,12 +62,12 @@ class TraceView(QMainWindow):
         """The name of the one in front, or nothing while the metrics are closed or behind another pane."""
         # Qt puts a pane behind another by moving it off the window.
         is_in_front = not self.docks.metrics.isHidden() and self.docks.metrics.geometry().right() > 0
-        return self.metrics.tab_names[self.metrics.tabs.currentIndex()] if is_in_front else ""
+        return list(self.metrics.by_name)[self.metrics.tabs.currentIndex()] if is_in_front else ""
 
     def turn_as_left(self, metrics_tab: str) -> None:
         """To the panes that show a restored selection, and to that tab."""
         self._turn_to_selection()
-        names, tabs = self.metrics.tab_names, self.metrics.tabs
+        names, tabs = list(self.metrics.by_name), self.metrics.tabs
         if metrics_tab in names and tabs.isTabVisible(names.index(metrics_tab)):
             tabs.setCurrentIndex(names.index(metrics_tab))
             self.docks.turn_to(self.docks.metrics)
@@ -95,7 +95,7 @@ class TraceView(QMainWindow):
 
     def _follow_link(self, destination: object) -> None:
         if destination is AdviceCommand.SHOW_ALL:
-            self._show_metrics(self.metrics.advice)
+            self._show_metrics(self.metrics.by_name["advice"])
 
     def _turn_to_selection(self) -> None:
         selection = self._state.selection

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 
 import viewer
 from tests.builders import KERNEL_HEADER, analyses_of, chrome, span, write
@@ -14,7 +15,6 @@ from viewer.core.analysis.overlap import overlap_by_step, overlap_of
 from viewer.core.analysis.records import computed_wait_ns
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.search import search
-from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 
 
 def rows_of(path):

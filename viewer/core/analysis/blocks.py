@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from viewer.core.analysis import arrow
-from viewer.core.model.arrays import Ints, groups, sum_by
+from viewer.core.model.arrays import groups, sum_by
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.part import Part
 
@@ -52,17 +50,3 @@ def main_kernel(part: Part, blocks: Blocks) -> int:
     name = tasks.name.ids[rows]
     rows = rows[name == sum_by(name, tasks.busy_ns[rows], len(tasks.name.values)).argmax()]
     return int(rows[tasks.busy_ns[rows].argmax()])
-
-
-def block_table(part: Part, blocks: Blocks, rows: Ints) -> pa.Table:
-    return pa.table(
-        {
-            "key": arrow.keys(part.tasks, blocks.task[rows]),
-            "kernel": arrow.text(part.tasks.name.take(blocks.task[rows])),
-            "block": blocks.number[rows],
-            "core": arrow.text(blocks.core.take(rows)),
-            "time_ns": blocks.time_ns[rows],
-            **{f"{pipe}_ratio": arrow.floats(blocks.pipes[pipe][rows].round(6)) for pipe in blocks.pipes.names},
-            **{name: arrow.floats(blocks.counters[name][rows]) for name in blocks.counters.names},
-        }
-    )

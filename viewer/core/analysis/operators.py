@@ -10,15 +10,16 @@ from strenum import StrEnum
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound, Bounds
-from viewer.core.analysis.efficiency_tables import limiter_columns
 from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import NONE, Floats, Ints, offsets_of, run_offsets, stable_order, sum_by
-from viewer.core.model.columns import Ragged, Text
+from viewer.core.messages import N_
+from viewer.core.model.arrays import NEVER, NO_TIME, Floats, Ints, offsets_of, stable_order, sum_by
+from viewer.core.model.columns import Ragged, Text, concat_rows, take_rows
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.progress import checkpoint
 
 SHARE_COLUMNS = ("memory_share", "communication_share", "mma_share", "gp_share")
+COMPUTE, COMMUNICATION = N_("compute"), N_("communication")
 _HISTOGRAM_BINS = 31
 
 
@@ -34,16 +35,28 @@ class Operators:
     """Largest total first. Totals and shares count time within the range; the other figures, whole tasks."""
     tasks: Ragged
     """The tasks of each row."""
-    row_of_task: Ints
-
-    def row_of(self, task: int) -> int | None:
-        return int(self.row_of_task[task]) if self.row_of_task[task] >= 0 else None
 
 
-def executions_ns(part: Part, tasks: Ints) -> Ints:
+@dataclass(frozen=True, eq=False)
+class _Calls:
+    """What is summed up: each task, or each half of a mixed kernel."""
+
+    task: Ints
+    name: Text
+    kind: Text
+    executions: Ints
+    busy_ns: Ints
+    time_ns: Ints
+    """Within the range."""
+
+
+def executions_ns(part: Part, tasks: Ints, kind: str) -> Ints:
+    """The durations of their executions. Of a mixed kernel, only those on this kind of core."""
     if part.tasks.span_ns is None:  # tasks with no start are not drawn, and ran once each
         return part.tasks.busy_ns[tasks]
     rows = part.executions.take(tasks).values
+    is_on_kind = _core_types(part, rows).equals(kind)
+    rows = rows[is_on_kind] if is_on_kind.any() else rows
     durations_ns: Ints = part.slices.end_ns[rows] - part.slices.start_ns[rows]
     return durations_ns
 
@@ -62,80 +75,79 @@ def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
     return np.histogram(durations_ns, _HISTOGRAM_BINS, (low_ns - margin_ns, high_ns + margin_ns))
 
 
-def operators_of(
-    analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE, per_execution: bool = False
-) -> Operators:
-    """A task that is spread over many cores runs once on each. `per_execution` is for the mean and percentiles."""
+def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
     part, tasks = analyses.part, analyses.part.tasks
-    rows = np.flatnonzero(scope.work)
-    keys = {"name": tasks.name if grouping is Grouping.NAME else tasks.op_type, "kind": tasks.kind}
+    calls = _calls(part, scope, tasks.name if grouping is Grouping.NAME else tasks.op_type)
+    keys = {"name": calls.name, "kind": calls.kind}
     if grouping is Grouping.TYPE_AND_SHAPE:
-        keys["input_shapes"] = part.kernels.input_shapes if part.kernels else Text.repeat("", len(tasks))
-    group, total_ns = _groups_by_falling_total([key.take(rows) for key in keys.values()], scope.time_ns[rows])
+        shapes = part.kernels.input_shapes if part.kernels else Text.repeat("", len(tasks))
+        keys["input_shapes"] = shapes.take(calls.task)
+    group, total_ns = _groups_by_falling_total(list(keys.values()), calls.time_ns)
 
-    counts = np.bincount(group, minlength=len(total_ns))
-    members = Ragged(offsets_of(counts), rows[stable_order(group)])
-    firsts = members.values[members.offsets[:-1]]
+    counts, order = np.bincount(group, minlength=len(total_ns)), stable_order(group)
+    offsets, durations_ns = offsets_of(counts), calls.busy_ns[order]
+    firsts = order[offsets[:-1]]
     checkpoint()
-    executions = sum_by(group, part.executions.counts[rows].clip(min=1), len(counts))
-    timed = executions if per_execution else counts
-    offsets = offsets_of(timed)
-    durations_ns = executions_ns(part, members.values) if per_execution else tasks.busy_ns[members.values]
-    for first, stop in zip(offsets[:-1][timed > 1].tolist(), offsets[1:][timed > 1].tolist(), strict=True):
+    for first, stop in zip(offsets[:-1][counts > 1].tolist(), offsets[1:][counts > 1].tolist(), strict=True):
         durations_ns[first:stop].sort()
-    busy_ns = sum_by(group, tasks.busy_ns[rows], len(counts))
+    busy_ns, executions = (sum_by(group, column, len(counts)) for column in (calls.busy_ns, calls.executions))
 
     def percentile(percent: int) -> Ints:  # by nearest rank, so that it is a duration that occurred
-        places: Ints = offsets[:-1] + -(-timed * percent // 100) - 1
+        places: Ints = offsets[:-1] + -(-counts * percent // 100) - 1
         return durations_ns[places]
 
-    communicates = (tasks.role[firsts] == Role.COMMUNICATION).astype(np.int8)
+    communicates = (tasks.role[calls.task[firsts]] == Role.COMMUNICATION).astype(np.int8)
     columns = {
         **{name: arrow.text(key.take(firsts)) for name, key in keys.items()},
         "count": counts,
         "total_ns": total_ns,
-        "self_ns": sum_by(group, _self_time_ns(part, scope.time_ns)[rows], len(counts)),
-        "mean_ns": busy_ns / timed,
+        "self_ns": total_ns - sum_by(group, _nested_ns(part, scope.time_ns)[calls.task], len(counts)),
+        "mean_ns": busy_ns / counts,
         "p50_ns": percentile(50),
         "p99_ns": percentile(99),
         "min_ns": durations_ns[offsets[:-1]],
         "max_ns": percentile(100),
-        "share_of": arrow.text(Text(communicates, ("compute", "communication"))),
+        "share_of": arrow.text(Text(communicates, (COMPUTE, COMMUNICATION))),
         "share": total_ns / sum_by(communicates, total_ns, 2)[communicates].clip(min=1),
+        **_bound_columns(analyses.bounds, calls.task, group, len(counts), scope),
+        "executions": executions,
+        "execution_mean_ns": busy_ns / executions,
     }
-    row_of_task = np.full(len(tasks), NONE, np.int32)
-    row_of_task[rows] = group
-    columns |= _bound_columns(analyses.bounds, rows, group, len(counts), scope)
-    columns |= {"executions": executions, "execution_mean_ns": busy_ns / executions}
-    return Operators(pa.table(columns), members, row_of_task)
+    return Operators(pa.table(columns), Ragged(offsets, calls.task[order]))
 
 
-def with_limiters(analyses: Analyses, operators: Operators, table: pa.Table) -> pa.Table:
-    """`table` has the operators' rows."""
-    tasks, row = operators.tasks.values, operators.tasks.owners
-    if analyses.limiters:
-        for name, column in limiter_columns(analyses.limiters, tasks, row, analyses.part.tasks.busy_ns[tasks]).items():
-            table = table.append_column(name, column)
-    return table
+def longest_in_all(part: Part, name: Text, scope: Scope, count: int) -> list[tuple[str, Ints, int]]:
+    """The names with the most time, whatever engine ran them: each with its tasks and that time."""
+    calls = _calls(part, scope, name)
+    group, total_ns = _groups_by_falling_total([calls.name], calls.time_ns)
+    members = [np.flatnonzero(group == number) for number in range(min(count, len(total_ns)))]
+    return [(calls.name[rows[0]], calls.task[rows], int(ns)) for rows, ns in zip(members, total_ns, strict=False)]
 
 
-def longest_in_all(key: Text, scope: Scope, count: int) -> list[tuple[str, Ints, int]]:
-    """The values of a column with the most time, whatever engine ran them: each with its tasks and that time."""
-    rows = np.flatnonzero(scope.work)
-    group, total_ns = _groups_by_falling_total([key.take(rows)], scope.time_ns[rows])
-    members = [rows[group == number] for number in range(min(count, len(total_ns)))]
-    return [(key[tasks[0]], tasks, int(ns)) for tasks, ns in zip(members, total_ns, strict=False)]
+def _calls(part: Part, scope: Scope, name: Text) -> _Calls:
+    tasks, slices, rows = part.tasks, part.slices, np.flatnonzero(scope.work)
+    counts = part.executions.counts[rows].clip(min=1)
+    whole = _Calls(rows, name.take(rows), tasks.kind.take(rows), counts, tasks.busy_ns[rows], scope.time_ns[rows])
+    executions = part.executions.take(rows[counts > 1]).values
+    task, core_type = slices.task[executions], _core_types(part, executions)
+    half, firsts = arrow.number_by_first_use(task, core_type.ids)
+    is_mixed = np.bincount(task[firsts], minlength=len(tasks)) > 1
+    if not is_mixed.any():
+        return whole
+    ends_ns = np.array([slices.start_ns[executions], slices.end_ns[executions]])
+    halves = _Calls(
+        task[firsts],
+        slices.name.take(executions[firsts]),
+        core_type.take(firsts),
+        np.bincount(half),
+        sum_by(half, np.ptp(ends_ns, axis=0), len(firsts)),
+        sum_by(half, np.ptp(ends_ns.clip(*scope.time_range or (NO_TIME, NEVER)), axis=0), len(firsts)),
+    )
+    return concat_rows([take_rows(whole, ~is_mixed[rows]), take_rows(halves, is_mixed[halves.task])])
 
 
-def main_shapes(part: Part, operators: Operators) -> pa.Array:
-    """For each row, the input shapes that most of its time is in, and how many others it has."""
-    rows, row = operators.tasks.values, operators.tasks.owners
-    shapes = part.kernels.input_shapes.take(rows) if part.kernels else Text.repeat("", len(rows))
-    number, firsts = arrow.number_by_first_use(row, shapes.ids)
-    by_row_and_time = np.lexsort((-sum_by(number, part.tasks.busy_ns[rows], len(firsts)), row[firsts]))
-    offsets = run_offsets(row[firsts][by_row_and_time])
-    mains = zip(shapes.take(firsts[by_row_and_time[offsets[:-1]]]).tolist(), np.diff(offsets).tolist(), strict=True)
-    return arrow.text(Text.of(f"{main}  +{count - 1:,}" if main and count > 1 else main for main, count in mains))
+def _core_types(part: Part, slices: Ints) -> Text:
+    return Text.of(lane.core_type for lane in part.lanes).take(part.slices.lane[slices])
 
 
 def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Ints]:
@@ -145,12 +157,11 @@ def _groups_by_falling_total(keys: list[Text], time_ns: Ints) -> tuple[Ints, Int
     return np.argsort(order)[group], total_ns[order]
 
 
-def _self_time_ns(part: Part, time_ns: Ints) -> Ints:
-    """Each task's time less its children's. Only a plain trace's tasks nest; a device's merely overlap."""
-    slices = part.slices
+def _nested_ns(part: Part, time_ns: Ints) -> Ints:
+    """The time of each task's children. Only a plain trace's tasks nest; a device's merely overlap."""
+    slices, nested_ns = part.slices, np.zeros_like(time_ns)
     if part.kernels or any(lane.core_type or lane.is_pipe for lane in part.lanes):
-        return time_ns
-    self_ns = time_ns.copy()
+        return nested_ns
     for lane in range(len(part.lanes)):
         for outer, inner in pairwise(slices.tracks(lane)):
             checkpoint()
@@ -158,8 +169,8 @@ def _self_time_ns(part: Part, time_ns: Ints) -> Ints:
             parent = slices.last_started(outer, slices.start_ns[child])
             nested = (parent >= 0) & (slices.end_ns[parent] >= slices.end_ns[child])
             nested &= (slices.task[parent] >= 0) & (slices.task[child] >= 0)
-            np.subtract.at(self_ns, slices.task[parent[nested]], time_ns[slices.task[child[nested]]])
-    return self_ns
+            np.add.at(nested_ns, slices.task[parent[nested]], time_ns[slices.task[child[nested]]])
+    return nested_ns
 
 
 def _bound_columns(bounds: Bounds | None, rows: Ints, group: Ints, count: int, scope: Scope) -> dict[str, pa.Array]:

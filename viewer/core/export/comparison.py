@@ -12,8 +12,8 @@ from viewer.core.compare.operators import OperatorChange, Status
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import standings_in
+from viewer.core.export.memory import memory_document
 from viewer.core.export.report import finding_document
-from viewer.core.export.summary import memory_document
 from viewer.core.export.writer import Inputs, write_csv, write_json
 from viewer.core.pages.comparison import lead_sentence
 

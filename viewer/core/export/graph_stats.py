@@ -4,7 +4,8 @@ from typing import Any
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.graph_stats import Extremes, GraphStats
-from viewer.core.errors import NpuscopeError
+from viewer.core.errors import RefusalError
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.part import Part
@@ -20,7 +21,7 @@ def graph_stats_document(analyses: Analyses) -> dict[str, Any]:
     if health_report := part.tables.get(HealthReport):
         return {"execution_graph_analysis": health_report.figures}
     if stats is None:
-        raise NpuscopeError(f"part {part.name} records no dependencies, so it has no graph statistics")
+        raise RefusalError(N_("it records no dependencies, so it has no graph statistics"))
     is_static = part.calls is not None and part.calls.is_static
 
     def ids(tasks: Ints) -> list[Any]:

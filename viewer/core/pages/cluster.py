@@ -13,18 +13,13 @@ from viewer.core.model.arrays import NONE, number_rows, sum_by
 from viewer.core.model.communication import IN_KERNELS
 from viewer.core.pages.page import Page, Paragraph, Style
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence
+from viewer.core.tables.ranks import RANKS
 
 _SLOW = {
     Cause.DEVICE: N_("**{rank} is slow**: its **device** computes longer, which costs {time} a step."),
     Cause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle, which costs {time} a step."),
     Cause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
     Cause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
-}
-_CAUSES: dict[str, str] = {
-    Cause.DEVICE: N_("device"),
-    Cause.HOST: N_("host"),
-    Cause.LINK: N_("link"),
-    Cause.UNKNOWN: N_("unknown"),
 }
 _IMBALANCE, _NOTABLE_SHARE, _LARGE_SHARE = 1.1, 0.05, 1 / 3
 _MOST_NAMED, _MOST_RANKS_PRINTED = 3, 32
@@ -49,10 +44,6 @@ def cluster_verdict(cluster: Cluster) -> RichText:
         lead = sentence(_("**No rank is slow.**"))
     more = *for_absent, *_more_work(cluster), *_ahead_of_most(cluster), *_imbalance(cluster), *_one_step(cluster)
     return join(lead, *more, separator=" ")
-
-
-def cause_of_slowness(cause: str) -> str:
-    return _(_CAUSES[cause])
 
 
 def _longest_step_ns(cluster: Cluster) -> float:
@@ -183,20 +174,11 @@ def headline_page(cluster: Cluster) -> Page:
 
 def cluster_page(cluster: Cluster) -> Page:
     """For the terminal. Of many ranks, those that cause the most waiting."""
-    page, totals_ns = headline_page(cluster), {figure: cluster.figures.total_ns(figure) for figure in Figure}
-    causes = {slow.member: cause_of_slowness(slow.cause) for slow in cluster.slow}
-    worst = [*causes, *np.argsort(-totals_ns[Figure.CAUSED], kind="stable").tolist()]
+    page, caused_ns = headline_page(cluster), cluster.figures.total_ns(Figure.CAUSED)
+    worst = [*(slow.member for slow in cluster.slow), *np.argsort(-caused_ns, kind="stable").tolist()]
     members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])
-
-    def row(member: int) -> list[str]:
-        times = (units.duration(int(own[member])) if own[member] >= 0 else "" for own in totals_ns.values())
-        offset_ns = cluster.clock_offset_ns(member)
-        offset = "" if offset_ns is None else units.difference(offset_ns)
-        return [cluster.records[member].name, *times, offset, causes.get(member, "")]
-
     page.heading(_("Over the whole capture"))
-    header = (_("Rank"), *(_(figure.value) for figure in Figure), _("Clock (estimated)"), _("Slow"))
-    page.grid(header, map(row, members), numbers=range(1, 2 + len(Figure)))
+    page.table(RANKS.rows(cluster, None).table.take(members), RANKS.columns)
     if len(members) < len(cluster.records):
         page.paragraph(
             _("These are the {count} that cause the most waiting; --json has all.").format(count=len(members))

@@ -5,13 +5,13 @@ import numpy as np
 from viewer.core import units
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.records import tasks_of_rows
-from viewer.core.cluster.tables import collectives_table
 from viewer.core.messages import _
 from viewer.core.model.arrays import sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, shortened
+from viewer.core.tables.collectives import collectives_table
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import Target
 

@@ -6,10 +6,11 @@ from viewer.core import units
 from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
+from viewer.core.analysis.efficiency.wording import device_sentence
 from viewer.core.analysis.limiters import Limit, LimitedTasks
-from viewer.core.analysis.prose import sentences, translated
+from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, Message, Term, _, in_a_row, ngettext
+from viewer.core.messages import N_, Term, _, in_a_row, ngettext
 from viewer.core.model.components import NEAR_FULL
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence
@@ -98,22 +99,6 @@ def write_pipes(page: Page, ratios: dict[str, float]) -> None:
         (pipe, [(pipe_hue(pipe), min(1, ratio))], units.percent(ratio))
         for pipe, ratio in ratios.items()
         if pipe.removesuffix(_bare(pipe)) in used_sides
-    )
-
-
-def device_sentence(efficiency: Efficiency) -> str:
-    guess, device = efficiency.guess, efficiency.device.name
-    if guess is None:
-        return Message("The peaks are those of {device}, as you chose.", device=device)
-    if not guess.clues:
-        return Message("The trace does not name its device, so the peaks of {device} are assumed.", device=device)
-    clues = units.listed(guess.clues)
-    if not guess.fitting:
-        return Message("No known device has {clues}, so there are no peaks. Choose one to have them.", clues=clues)
-    others = [other.name for other in guess.fitting[1:]]
-    return sentences(
-        Message("The peaks are those of {device}, inferred from {clues}.", device=device, clues=clues),
-        Message("These fit too: {devices}.", devices="; ".join(others)) if others else "",
     )
 
 

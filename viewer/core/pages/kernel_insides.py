@@ -2,7 +2,7 @@
 
 from viewer.core import units
 from viewer.core.analysis.blocks import Balance, balance_of
-from viewer.core.analysis.hot_spots import PipeLoad, hot_spots, pipe_loads
+from viewer.core.analysis.hot_spots import PipeLoad, pipe_loads
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
 from viewer.core.model.components import NEAR_FULL
@@ -11,6 +11,8 @@ from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, faint, join, sentence, shortened
+from viewer.core.tables.kernel import BY_LINE, INSTRUCTIONS
+from viewer.core.tables.spec import Request
 
 _MOST_PIPES, _MOST_LINES = 8, 5
 
@@ -70,8 +72,9 @@ def write_pipe_loads(page: Page, evidence: Evidence, scope: Scope) -> None:
     )
 
 
-def write_hot_lines(page: Page, evidence: Evidence, instructions: Instructions, scope: Scope) -> None:
-    lines = hot_spots(evidence.analyses, instructions, scope, by_line=True).table.slice(0, _MOST_LINES).to_pylist()
+def write_hot_lines(page: Page, evidence: Evidence, scope: Scope) -> None:
+    rows = INSTRUCTIONS.rows(Request(evidence.analyses, within=scope, grouping=BY_LINE))
+    lines = rows.table.slice(0, _MOST_LINES).to_pylist()
     page.heading(_("Hot source lines"))
     if not lines:
         page.paragraph(faint(_("The trace names no source lines. Build the kernel with -g to get them.")))

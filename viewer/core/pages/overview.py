@@ -83,7 +83,8 @@ def _write_bounds(page: Page, evidence: Evidence, scope: Scope, task_filter: Tas
 
 def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
     tasks = evidence.part.tasks
-    top, rows = longest_in_all(tasks.name if evidence.part.calls else tasks.op_type, scope, _TOP_OPERATORS), []
+    names = tasks.name if evidence.part.calls else tasks.op_type
+    top, rows = longest_in_all(evidence.part, names, scope, _TOP_OPERATORS), []
     for name, members, total_ns in top:
         label = evidence.tasks(shortened(units.bare_name(name or _("unnamed")), 26), members, name or _("unnamed"))
         rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0][2]))], units.duration(total_ns)))

@@ -4,7 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from viewer.core.pages.text import Hue, RichText, join
+import pyarrow as pa
+
+from viewer.core.pages.text import Hue, RichText, join, shortened
+from viewer.core.tables.columns import Column, is_numeric
+
+_WIDEST_CELL = 90
 
 Segments = Sequence[tuple[Hue, float]]
 """The pieces of a bar, each with its fraction of the full width."""
@@ -94,3 +99,10 @@ class Page:
 
     def grid(self, header: Sequence[str], rows: Iterable[Sequence[object]], numbers: Iterable[int] = ()) -> None:
         self.blocks.append(Grid(tuple(header), tuple(tuple(map(join, row)) for row in rows), tuple(numbers)))
+
+    def table(self, table: pa.Table, columns: Sequence[Column]) -> None:
+        rows = (
+            [shortened(column.text(row[column.key]), _WIDEST_CELL) for column in columns] for row in table.to_pylist()
+        )
+        numbers = (place for place, column in enumerate(columns) if is_numeric(table[column.key]))
+        self.grid([column.heading for column in columns], rows, numbers)

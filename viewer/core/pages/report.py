@@ -8,7 +8,7 @@ from viewer.core import units
 from viewer.core.advice.advising import Counsel, advise, together
 from viewer.core.advice.rule import Subject
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
-from viewer.core.analysis.operators import longest_in_all
+from viewer.core.analysis.operators import Grouping
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
@@ -18,7 +18,6 @@ from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
-from viewer.core.model.tasks import Role
 from viewer.core.pages.advice import advice_page
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
@@ -30,7 +29,9 @@ from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_
 from viewer.core.pages.overview import write_breakdown
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import best_cases_page
-from viewer.core.pages.text import faint, shortened
+from viewer.core.pages.text import faint
+from viewer.core.tables.operators import OPERATORS
+from viewer.core.tables.spec import Request
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.lineup import ShownPart
@@ -41,6 +42,7 @@ from viewer.core.workspace.source_files import SourceLine, excerpt_of
 
 WIDTH_PX = 1100
 _MOST_CAUSES, _MOST_EXCERPTS, _MOST_OPERATORS = 20, 3, 20
+_OPERATOR_KEYS = ("name", "count", "executions", "total_ns", "share", "share_of", "mean_ns", "max_ns", "kind")
 
 Legend = Sequence[tuple[str, str]]
 """Fills with their meanings. One with no fill is a remark."""
@@ -185,26 +187,10 @@ def _marks(marks: Sequence[Mark]) -> Page:
 
 
 def _operators(evidence: Evidence) -> Page:
-    page, tasks, scope = Page(), evidence.part.tasks, scope_of(evidence.part)
-    communicates = tasks.role == Role.COMMUNICATION
-    all_ns = {kind: max(1, int(scope.time_ns[scope.work & (communicates == kind)].sum())) for kind in (False, True)}
-
-    def share(task: int, total_ns: int) -> str:
-        """As in the window: a collective runs beside the computing, so it is no part of that time."""
-        percent = units.percent(total_ns / all_ns[bool(communicates[task])])
-        return _("{percent} of communication").format(percent=percent) if communicates[task] else percent
-
-    top = longest_in_all(tasks.name if evidence.part.calls else tasks.op_type, scope, _MOST_OPERATORS)
-    rows = (
-        (
-            shortened(name or _("unnamed"), 90),
-            f"{len(members):,}",
-            *map(units.duration, (total_ns, total_ns / len(members), scope.time_ns[members].max())),
-            share(members[0], total_ns),
-        )
-        for name, members, total_ns in top
-    )
-    page.grid((_("Name"), _("Count"), _("Total"), _("Mean"), _("Longest"), _("Share")), rows, numbers=range(1, 6))
+    page, grouping = Page(), Grouping.NAME if evidence.part.calls else Grouping.TYPE
+    rows = OPERATORS.rows(Request(evidence.analyses, keys=_OPERATOR_KEYS, grouping=grouping))
+    columns = [column for column in OPERATORS.shown_columns(rows) if column.key in _OPERATOR_KEYS]
+    page.table(rows.table.slice(0, _MOST_OPERATORS), columns)
     return page
 
 

@@ -53,7 +53,7 @@ def write_task(
     if (count := len(part.executions[task])) > 1:
         busy = units.duration(int(tasks.busy_ns[task]))
         rows.append((_("Executions"), _("{count:,}, {time} in all").format(count=count, time=busy)))
-    rows.append((_("Slack"), _slack(evidence, task)))
+    rows.append((_("Replay slack"), _slack(evidence, task)))
     same_type = evidence.in_graph(shortened(tasks.op_type[task]), Viewpoint(Level.TYPE, int(tasks.op_type.ids[task])))
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + insides_of_task(evidence, task) + _dependencies(evidence, task)

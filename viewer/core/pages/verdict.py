@@ -95,9 +95,9 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope, cluster: Cluster
         _write_cores(page, evidence, scope)
     elif verdict:
         write_verdict_in_brief(page, evidence, scope)
-    if instructions := evidence.part.tables.get(Instructions):
+    if evidence.part.tables.get(Instructions):
         write_pipe_loads(page, evidence, scope)
-        write_hot_lines(page, evidence, instructions, scope)
+        write_hot_lines(page, evidence, scope)
 
 
 def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None:

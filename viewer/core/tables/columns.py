@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from viewer.core import units
 from viewer.core.analysis.prose import translated
 from viewer.core.messages import _
@@ -49,3 +51,7 @@ class Column:
 
     def text(self, value: object) -> str:
         return "" if value is None else self.unit.show(value)
+
+
+def is_numeric(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))

@@ -1,5 +1,24 @@
-"""The list of all tables."""
+"""The list of all tables. The window's tabs and its Export menu keep this order."""
 
+from viewer.core.tables.advice import ADVICE
+from viewer.core.tables.collectives import COLLECTIVES
+from viewer.core.tables.dependencies import CRITICAL_PATH, EDGES
+from viewer.core.tables.efficiency import EFFICIENCY
+from viewer.core.tables.host import HOST
+from viewer.core.tables.kernel import BLOCKS, INSTRUCTIONS
+from viewer.core.tables.memory import MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP
+from viewer.core.tables.operators import OPERATORS
+from viewer.core.tables.problems import PROBLEMS
+from viewer.core.tables.ranks import RANK_STEPS, RANKS
+from viewer.core.tables.slices import SLICES
 from viewer.core.tables.spec import JobTable, PartTable
+from viewer.core.tables.steps import STEPS
+from viewer.core.tables.tasks import TASKS
 
-TABLES: dict[str, PartTable | JobTable] = {}
+_ALL: list[PartTable | JobTable] = [
+    BLOCKS, INSTRUCTIONS, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS, HOST,
+    COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, ADVICE,
+]  # fmt: skip
+TABLES = {table.name: table for table in _ALL}
+PART_TABLES = {table.name: table for table in _ALL if isinstance(table, PartTable)}
+JOB_TABLES = {table.name: table for table in _ALL if isinstance(table, JobTable)}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis.analyses import Analyses
@@ -16,6 +17,7 @@ from viewer.core.model.columns import Ragged
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.tables.columns import Column
+from viewer.core.workspace.run import listed_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,13 @@ class Rows:
     notes: Sequence[Note] = ()
     """On what was assumed, or could not be filled in."""
 
+    def having(self, task: int) -> list[int]:
+        """The rows that lead to the task."""
+        if self.tasks is not None:
+            places = np.flatnonzero(self.tasks.values == task)
+            return [int(row) - 1 for row in np.searchsorted(self.tasks.offsets, places, "right")]
+        return [] if self.task is None else np.flatnonzero(self.task == task).tolist()
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableSpec:
@@ -75,10 +84,15 @@ class TableSpec:
     title: str
     about: str
     """What a row is, and their order."""
+    remark: str = ""
+    """Whatever else a reader must know, such as the columns that come from the input."""
     columns: Sequence[Column]
     """An input may lack some of them."""
     shown: str = ""
     """The keys of the columns that people are shown, in order. By default all of them."""
+    applies: Callable[[Analyses], bool] = lambda _analyses: True
+    """Whether it has anything to say of a part."""
+    has_tab: bool = False
 
     @property
     def sql_name(self) -> str:
@@ -100,12 +114,10 @@ class PartTable(TableSpec):
     """A table of one rank, device or performance model."""
 
     build: Callable[[Request], Rows]
-    applies: Callable[[Analyses], bool] = lambda _analyses: True
     otherwise: str = ""
     """Why a part that it does not apply to is refused. Without this, such a part gets the table all the same."""
     groupings: Mapping[str, str] = field(default_factory=dict)
     """The titles of the values that `Request.grouping` may have. The first value is the empty one."""
-    has_tab: bool = False
 
     def rows(self, request: Request) -> Rows:
         if self.otherwise and not self.applies(request.analyses):
@@ -119,3 +131,10 @@ class JobTable(TableSpec):
 
     rows: Callable[[Cluster, int | None], Rows]
     """Of every member, or of one."""
+
+    def rows_of_part(self, cluster: Cluster, part: str | None) -> Rows:
+        member = None if part is None else cluster.member_named(part)
+        if part is not None and member is None:
+            names = listed_names([record.name for record in cluster.records])
+            raise RefusalError(f"no part is named {part!r}; it has {names}")
+        return self.rows(cluster, member)

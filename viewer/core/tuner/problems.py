@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from viewer.core.analysis import arrow
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.matmuls import Matmul
 from viewer.core.messages import N_
@@ -53,28 +51,6 @@ def problems_of(part: Part, efficiency: Efficiency) -> list[Problem]:
         lost_ns = float(efficiency.of_tasks(tasks[busy_ns[tasks] > 0]).lost_ns.sum())
         problems.append(Problem(matmul, tasks, int(busy_ns[tasks].sum()), lost_ns))
     return sorted(problems, key=lambda own: (-np.nan_to_num(own.lost_ns, nan=-1), -own.total_ns))
-
-
-def problem_table(part: Part, problems: list[Problem]) -> pa.Table:
-    total_ns = np.array([own.total_ns for own in problems], np.int64)
-    counts = np.array([len(own.tasks) for own in problems], np.int64)
-    operations = np.array([own.matmul.operations for own in problems], np.float64)
-    types = (part.tasks.op_type.take(own.tasks).compact().values for own in problems)
-    return pa.table(
-        {
-            **{side: pa.array([getattr(own.matmul, side) for own in problems], pa.int64()) for side in "mnk"},
-            **{name: pa.array([own.operands[name] for own in problems], pa.string()) for name in "ABC"},
-            "batch_count": pa.array([own.matmul.batch_count or 1 for own in problems], pa.int64()),
-            "group_count": pa.array([own.matmul.group_count for own in problems], pa.int64()),
-            "count": counts,
-            "total_ns": total_ns,
-            "mean_ns": (total_ns / counts).round().astype(np.int64),
-            "lost_ns": arrow.floats(np.array([own.lost_ns for own in problems]).round()).cast(pa.int64()),
-            "tflops": arrow.floats((operations * counts / np.where(total_ns > 0, total_ns, np.nan) / 1e3).round(2)),
-            "operators": pa.array([" ".join(sorted(own)) for own in types], pa.string()),
-            "command": pa.array([own.command for own in problems], pa.string()),
-        }
-    )
 
 
 def notes_on_problems(part: Part, efficiency: Efficiency, problems: list[Problem]) -> tuple[Note, ...]:

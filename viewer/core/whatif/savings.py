@@ -10,9 +10,6 @@ from viewer.core.model.arrays import NO_TIME, Ints, sum_by
 from viewer.core.whatif.changes import Scaling, Scenario
 from viewer.core.whatif.predicting import can_scale, replay_with
 
-SAVING_COLUMN = "saving_if_twice_as_fast_ns"
-STEPS_IN_THE_WINDOW, STEPS_IN_AN_EXPORT = 20_000_000, 100_000_000
-
 
 def savings_if_twice_as_fast(analyses: Analyses, operators: Operators, most_steps: int, waits_ns: Ints) -> pa.Array:
     """One that is off the critical path saves nothing, and needs no replay.

@@ -8,21 +8,22 @@ from PySide6.QtWidgets import QPushButton, QSplitter, QTabWidget, QWidget
 
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import Figure
-from viewer.core.cluster.tables import collectives_table, longest_waits, ranks_table
-from viewer.core.export.cluster import write_collectives
+from viewer.core.export.tables import write_table
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.pages.cluster import headline_page
 from viewer.core.pages.collectives import collective_page
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, coloured
+from viewer.core.tables.collectives import COLLECTIVES, collectives_table, longest_waits
+from viewer.core.tables.ranks import RANKS, heat_map
+from viewer.core.tables.spec import JobTable, Rows
 from viewer.core.workspace.picks import slow_against_typical
 from viewer.core.workspace.target import Target
-from viewer.ui.cluster.heat_map import HeatMapModel, rank_columns
+from viewer.ui.cluster.heat_map import HeatMapModel
 from viewer.ui.cluster.matrix import BandwidthMatrix
 from viewer.ui.state import ViewState
 from viewer.ui.summariser import Summariser
-from viewer.ui.widgets.collective_columns import COLLECTIVE_COLUMNS
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row, tool_button
 from viewer.ui.widgets.page_view import FittedPageView, PageView
 from viewer.ui.widgets.saving import TABLE_FORMATS
@@ -53,16 +54,22 @@ class ClusterView(QWidget):
         self.compare_button.clicked.connect(self._compare)
         self.start_button.clicked.connect(summariser.start)
 
-    def export(self) -> None:
+    def export(self, spec: JobTable) -> None:
         if cluster := self._cluster:
-            self._state.saver.save(self, "collectives", TABLE_FORMATS, partial(write_collectives, cluster))
+            self._state.saver.save(
+                self,
+                spec.name,
+                TABLE_FORMATS,
+                lambda path, inputs: write_table(path, spec.rows(cluster, None).table, inputs),
+            )
 
     def _assemble(self) -> None:
         above, below = QWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         hint = plain_label(_("Click a heading to sort; double-click a rank to open it."))
         hint.setIndent(10)
-        export = tool_button(_("Export Collectives…"), _("Save every member's row of every collective"), self.export)
-        controls = row(self.compare_button, self.group_by, self.figure, hint, None, export)
+        titles = {_("Export Ranks…"): RANKS, _("Export Collectives…"): COLLECTIVES}
+        exports = (tool_button(title, _(spec.about), partial(self.export, spec)) for title, spec in titles.items())
+        controls = row(self.compare_button, self.group_by, self.figure, hint, None, *exports)
         above.setLayout(column(controls, self.ranks, grow=self.ranks))
         self.tabs.addTab(self.collectives, _("Collectives, by longest wait"))
         self.tabs.addTab(self.matrix, _("Bandwidth"))
@@ -129,14 +136,12 @@ class ClusterView(QWidget):
 
     def _show_ranks(self) -> None:
         if self._cluster:
-            table = ranks_table(self._cluster, list(Figure)[self.figure.currentIndex()])
-            if role := self.group_by.currentData():
-                table = table.sort_by(f"role {role}")
-            self.ranks.show_table(table, rank_columns(table))
+            rows, role = heat_map(self._cluster, list(Figure)[self.figure.currentIndex()]), self.group_by.currentData()
+            self.ranks.show_table(rows.table.sort_by(f"{role}_place") if role else rows.table, rows.columns)
 
     def _show_collectives(self, result: tuple[Ints, pa.Table]) -> None:
         self._collective_rows, table = result
-        self.collectives.show_table(table, COLLECTIVE_COLUMNS)
+        self.collectives.show_table(table, COLLECTIVES.shown_columns(Rows(table)))
         if len(table):
             self._show_collective(0)
 

@@ -6,48 +6,46 @@ import pyarrow as pa
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from viewer.core import units
 from viewer.core.compare.operators import OperatorChanges
 from viewer.core.export.comparison import operator_document
 from viewer.core.messages import Message, _
 from viewer.core.pages.comparison import cause_name, change_in_words, count_in_words, spread_in_words, standing_in_words
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
+from viewer.core.tables.columns import COUNT, DIFFERENCE, DURATION, TEXT, Column, Unit
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.controls import show_tab
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.table import SortableTable
 
+_MEAN_COUNT = Unit(COUNT.name, count_in_words)
+_CHANGE = Unit("fraction", lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0")
 _TIMES = (
-    Column("delta_ns", Message("Difference"), units.difference),
-    Column("base_ns", Message("Base"), units.duration),
-    Column("new_ns", Message("New"), units.duration),
+    Column("delta_ns", Message("Difference"), DIFFERENCE),
+    Column("base_ns", Message("Base"), DURATION),
+    Column("new_ns", Message("New"), DURATION),
 )
-_CAUSE_COLUMNS = (Column("name", Message("Cause"), cause_name, widest_px=260), *_TIMES)
+_CAUSE_COLUMNS = (Column("name", Message("Cause"), Unit(TEXT.name, cause_name), widest_px=260), *_TIMES)
 _OPERATOR_COLUMNS = (
     Column("name", Message("Operator"), widest_px=200),
     Column("change", Message("Change")),
     *_TIMES,
-    Column("base_count", Message("Base count"), count_in_words),
-    Column("new_count", Message("New count"), count_in_words),
-    Column("base_executions", Message("Base executions"), count_in_words, Message("A task may run on many cores")),
-    Column("new_executions", Message("New executions"), count_in_words, Message("A task may run on many cores")),
-    Column("base_mean_ns", Message("Base mean"), units.duration),
-    Column("new_mean_ns", Message("New mean"), units.duration),
+    Column("base_count", Message("Base count"), _MEAN_COUNT),
+    Column("new_count", Message("New count"), _MEAN_COUNT),
+    Column("base_executions", Message("Base executions"), _MEAN_COUNT, Message("A task may run on many cores")),
+    Column("new_executions", Message("New executions"), _MEAN_COUNT, Message("A task may run on many cores")),
+    Column("base_mean_ns", Message("Base mean"), DURATION, Message("Of one execution")),
+    Column("new_mean_ns", Message("New mean"), DURATION, Message("Of one execution")),
     Column(
-        "by_count_ns",
-        Message("By count"),
-        units.difference,
-        Message("The difference if each task took as long as before"),
+        "by_count_ns", Message("By count"), DIFFERENCE, Message("The difference if each task took as long as before")
     ),
-    Column("by_speed_ns", Message("By speed"), units.difference, Message("The rest of the difference")),
+    Column("by_speed_ns", Message("By speed"), DIFFERENCE, Message("The rest of the difference")),
 )
 _RUN_COLUMNS = (
     Column("name", Message("Run"), widest_px=260),
-    Column("time_ns", Message("Time"), units.duration),
-    Column("delta_ns", Message("Difference"), units.difference),
-    Column("fraction", Message("Change"), lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0"),
+    Column("time_ns", Message("Time"), DURATION),
+    Column("delta_ns", Message("Difference"), DIFFERENCE),
+    Column("fraction", Message("Change"), _CHANGE),
     Column("remark", Message("Remark")),
     Column("steps", Message("Of"), widest_px=260),
 )

@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from viewer.core.analysis.scope import Scope
+from viewer.core.export.kinds import GRAPH_STATS
 from viewer.core.messages import _
 from viewer.core.pages.graph_stats import graph_stats_page
 from viewer.core.pages.page import Page
@@ -20,14 +21,12 @@ _MOST_BARS = 500
 
 class GraphStatsTab(PageTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state)
+        super().__init__(state, GRAPH_STATS)
         self.plot = new_plot(self)
         self.plot.setFixedHeight(115)
         self.plot.setToolTip(_("A task's level is its longest distance from a source. Click one to select its tasks."))
         self.plot.scene().sigMouseClicked.connect(self._select_level)
-        layout = self.layout()
-        assert layout is not None
-        layout.addWidget(self.plot)
+        self.body.addWidget(self.plot)
 
     def prepare(self) -> Callable[[Scope], Page]:
         analysed = self.state.current

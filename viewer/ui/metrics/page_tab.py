@@ -10,20 +10,25 @@ from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.page import Page
 from viewer.core.pages.steps import steps_page
+from viewer.core.tables.advice import ADVICE
+from viewer.core.tables.steps import STEPS
 from viewer.core.workspace.target import Tick
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
-from viewer.ui.widgets.controls import column
+from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
 
 
 class PageTab(Tab):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, export: str = "") -> None:
         super().__init__(state)
         self._is_same_part = False
         self.text = PageView()
         self.text.followed.connect(state.link_followed)
-        self.setLayout(column(self.text, grow=self.text))
+        self.export_button = self.export_button_for(export) if export else None
+        beside = [column(self.export_button, None, margin=3)] if self.export_button else []
+        self.body = column(row(self.text, *beside, grow=self.text, margin=0))
+        self.setLayout(self.body)
 
     def present(self, result: Page) -> None:
         self.text.show_page(result, keep_scroll=self._is_same_part)
@@ -47,7 +52,7 @@ class OverviewTab(PageTab):
 
 class AdviceTab(PageTab):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(state)
+        super().__init__(state, ADVICE.name)
         self._ticked: frozenset[int] = frozenset()
         self.text.followed.connect(self._follow)
         state.counsel_changed.connect(self._start_afresh)
@@ -76,5 +81,8 @@ class AdviceTab(PageTab):
 
 
 class StepsTab(PageTab):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state, STEPS.name)
+
     def prepare(self) -> Callable[[Scope], Page]:
         return partial(steps_page, self.state.shown, self.state.lineup)

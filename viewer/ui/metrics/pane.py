@@ -1,11 +1,17 @@
 """The overview, and the metrics' tabs. A line under each says which tasks it is about."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from viewer.core.cluster.records import collective_tasks
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import Term, _
-from viewer.core.model.kernel_insides import Blocks, Instructions
-from viewer.core.model.memory import Memory
+from viewer.core.tables.advice import ADVICE
+from viewer.core.tables.dependencies import EDGES
+from viewer.core.tables.efficiency import EFFICIENCY
+from viewer.core.tables.kernel import INSTRUCTIONS
+from viewer.core.tables.registry import TABLES
+from viewer.core.tables.tasks import TASKS
 from viewer.ui.metrics.blocks import BlocksTab
 from viewer.ui.metrics.collectives import CollectivesTab
 from viewer.ui.metrics.efficiency import EfficiencyTab
@@ -16,11 +22,24 @@ from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.page_tab import AdviceTab, OverviewTab, StepsTab
 from viewer.ui.metrics.roofline import RooflineTab
-from viewer.ui.metrics.tab import scope_text
-from viewer.ui.metrics.tasks import TasksTab
+from viewer.ui.metrics.tab import Tab, scope_text
+from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.metrics.what_if import WhatIfTab
 from viewer.ui.state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_button
+
+_OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
+    "blocks": BlocksTab,
+    "instructions": HotSpotsTab,
+    "operators": OperatorsTab,
+    "steps": StepsTab,
+    "efficiency": EfficiencyTab,
+    "host": HostTab,
+    "collectives": CollectivesTab,
+    "memory": MemoryTab,
+    "advice": AdviceTab,
+}
+"""Those that add something to their table, such as a plot."""
 
 
 class ScopeLine(QWidget):
@@ -57,56 +76,32 @@ class MetricsPane(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.operators, self.tasks, self.graph = OperatorsTab(state), TasksTab(state), GraphStatsTab(state)
-        self.steps, self.roofline, self.scope = StepsTab(state), RooflineTab(state), ScopeLine(state)
-        self.host, self.advice, self.what_if = HostTab(state), AdviceTab(state), WhatIfTab(state)
-        self.collectives, self.memory = CollectivesTab(state), MemoryTab(state)
-        self.efficiency, self.blocks, self.hot_spots = EfficiencyTab(state), BlocksTab(state), HotSpotsTab(state)
-        self.tabs = QTabWidget(documentMode=True)
-        tabs = {
-            "blocks": (_("Blocks"), self.blocks),
-            "hot_spots": (_("Hot spots"), self.hot_spots),
-            "operators": (_("Operators"), self.operators),
-            "tasks": (_("Tasks"), self.tasks),
-            "graph": (_(Term("Graph", "its statistics")), self.graph),
-            "steps": (_("Steps"), self.steps),
-            "efficiency": (_("Efficiency"), self.efficiency),
-            "roofline": (_("Roofline"), self.roofline),
-            "host": (_("Host"), self.host),
-            "collectives": (_("Collectives"), self.collectives),
-            "memory": (_("Memory"), self.memory),
-            "advice": (_("Advice"), self.advice),
-            "what_if": (_("What if"), self.what_if),
-        }
-        self.tab_names = list(tabs)
-        """What saved views know them by."""
-        for title, tab in tabs.values():
-            self.tabs.addTab(tab, title)
+        self.tabs, self.scope = QTabWidget(documentMode=True), ScopeLine(state)
+        self.by_name: dict[str, Tab] = {}
+        """Saved views know the tabs by these names."""
+        self._applies: dict[QWidget, Callable[[Analyses], bool]] = {}
+        for table in TABLES.values():
+            if table.has_tab:
+                tab = _OWN_TABS[table.name](state) if table.name in _OWN_TABS else TableTab(state, table)
+                self._add("hot_spots" if table is INSTRUCTIONS else table.name, _(table.title), tab, table.applies)
+            if table is EDGES:
+                self._add("graph", _(Term("Graph", "its statistics")), GraphStatsTab(state), EDGES.applies)
+            if table is EFFICIENCY:
+                self._add("roofline", _("Roofline"), RooflineTab(state), EFFICIENCY.applies)
+        self.what_if = WhatIfTab(state)
+        self._add("what_if", _("What if"), self.what_if, ADVICE.applies)
         self.setLayout(column(self.tabs, self.scope, grow=self.tabs))
         state.part_changed.connect(self._choose_tabs)
 
+    def _add(self, name: str, title: str, tab: Tab, applies: Callable[[Analyses], bool]) -> None:
+        self.by_name[name], self._applies[tab] = tab, applies
+        self.tabs.addTab(tab, title)
+
     def _choose_tabs(self) -> None:
-        part, analyses = self._state.current.part, self._state.current.analyses
-        has_rates = bool(part.kernels or analyses.limiters) or any(
-            own.operations for own in analyses.workloads.distinct
-        )
-        has_content: dict[QWidget, bool] = {
-            self.operators: part.tasks.span_ns is not None or part.edges is None,
-            self.graph: part.edges is not None,
-            self.steps: part.kernels is not None,
-            self.efficiency: has_rates,
-            self.roofline: has_rates,
-            self.blocks: part.tables.get(Blocks) is not None,
-            self.hot_spots: part.tables.get(Instructions) is not None,
-            self.host: len(analyses.host_calls) > 0,
-            self.collectives: not part.capture.is_simulated and len(collective_tasks(part)) > 0,
-            self.memory: part.tables.get(Memory) is not None,
-            self.advice: analyses.network is not None,
-            self.what_if: analyses.network is not None,
-        }
-        first = next((tab for tab in (self.blocks, self.hot_spots, self.operators) if has_content[tab]), self.graph)
+        has_content = {tab: applies(self._state.current.analyses) for tab, applies in self._applies.items()}
+        first = next(tab for tab in has_content if has_content[tab] and tab is not self.by_name[TASKS.name])
         is_new_kind = not self.tabs.isTabVisible(self.tabs.indexOf(first))
-        stays = has_content.get(self.tabs.currentWidget(), True) and not is_new_kind
+        stays = has_content[self.tabs.currentWidget()] and not is_new_kind
         for tab, is_wanted in has_content.items():
             show_tab(self.tabs, self.tabs.indexOf(tab), is_wanted)
         if not stays:

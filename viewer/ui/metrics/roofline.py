@@ -15,6 +15,7 @@ from viewer.core.analysis.scope import Scope
 from viewer.core.messages import Message, _
 from viewer.core.model.arrays import Floats
 from viewer.core.pages.efficiency import point_hint, roofline_caption
+from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
@@ -36,7 +37,9 @@ class RooflineTab(Tab):
         self.plot, self.caption = new_plot(self), plain_label(wrap=True)
         self.points = pg.ScatterPlotItem(size=9, hoverable=True, hoverSize=13, tip=self._hint)
         self.caption.setContentsMargins(6, 2, 6, 2)
-        controls = row(self.device, self.dtype, plain_label(_("  Peaks")), self.peak, self.bandwidth, None)
+        self.export_button = self.export_button_for(EFFICIENCY.name)
+        peaks = plain_label(_("  Peaks")), self.peak, self.bandwidth
+        controls = row(self.device, self.dtype, *peaks, None, self.export_button)
         self.setLayout(column(controls, self.plot, self.caption, grow=self.plot))
 
         self.dtype.currentIndexChanged.connect(self._take_peaks)

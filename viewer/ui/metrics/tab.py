@@ -1,16 +1,18 @@
 """What the metrics tabs share: they work only while in view, and only in the background."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from viewer.core import units
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
 from viewer.ui.state import ViewState
+from viewer.ui.widgets.controls import tool_button
 
 
 class Tab(QWidget):
@@ -36,6 +38,11 @@ class Tab(QWidget):
     def forget(self) -> None:
         """Drop whatever refers to the part that was current until now."""
         raise NotImplementedError
+
+    def export_button_for(self, what: str, title: str = "", tip: str = "") -> QToolButton:
+        """A button that does `npuscope export WHAT` for the current part."""
+        tip = tip or _("Save these figures, for the whole part")
+        return tool_button(title or _("Export…"), tip, partial(self.state.export, self, what))
 
     def invalidate(self) -> None:
         self._is_stale = True

@@ -6,7 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
 from viewer.core.analysis.scope import Scope
+from viewer.core.commands.whatif import prediction_document
 from viewer.core.errors import RefusalError
+from viewer.core.export.writer import write_json
 from viewer.core.messages import _
 from viewer.core.pages.page import Page
 from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
@@ -19,7 +21,7 @@ from viewer.core.workspace.what_if import measured_behind, open_prediction, what
 from viewer.ui.metrics.changes import ChangeList
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state import ViewState
-from viewer.ui.widgets.controls import column, row
+from viewer.ui.widgets.controls import column, row, tool_button
 from viewer.ui.widgets.page_view import PageView
 
 _LIST_PX = 290
@@ -38,11 +40,12 @@ class WhatIfTab(Tab):
         self.add_button.setMenu(self.menu)
         self.show_button, self.compare_button = QPushButton(_("Show as a Run")), QPushButton(_("Compare"))
         self.compare_button.setToolTip(_("Compare the predicted run with the measured one"))
+        self.export_button = tool_button(_("Export…"), _("Save the prediction, as JSON"), self._export)
         left = QWidget()
         left.setFixedWidth(_LIST_PX)
         buttons = row(self.show_button, self.compare_button)
         left.setLayout(column(row(self.add_button), self._scroller, buttons, grow=self._scroller))
-        self.setLayout(row(left, self.text, grow=self.text, margin=0))
+        self.setLayout(row(left, self.text, column(self.export_button, None, margin=3), grow=self.text, margin=0))
         self.menu.aboutToShow.connect(self._fill_menu)
         self.show_button.clicked.connect(self._show_as_run)
         self.compare_button.clicked.connect(self._compare)
@@ -99,8 +102,16 @@ class WhatIfTab(Tab):
     def _keep(self, prediction: Prediction | None) -> None:
         self._prediction = prediction
         can_derive = prediction is not None and self.state.workspace.run(self._measured.run.key) is not None
+        self.export_button.setEnabled(prediction is not None)
         self.show_button.setEnabled(can_derive)
         self.compare_button.setEnabled(can_derive)
+
+    def _export(self) -> None:
+        if prediction := self._prediction:
+            document = partial(prediction_document, self._measured.analyses, prediction)
+            self.state.saver.save(
+                self, "prediction", {".json": "JSON"}, lambda path, inputs: write_json(path, document(), inputs)
+            )
 
     def _fill_menu(self) -> None:
         self.menu.clear()

@@ -35,7 +35,7 @@ def _slice_hint(shown: ShownPart, row: int) -> str:
     lines.append(when.format(length=length, start=units.instant(start_ns - origin_ns)))
     if task >= 0:
         if (slack_ns := analysed.analyses.replay_slack_ns) is not None and slack_ns[task] >= 0:
-            lines.append(_("Slack {time}").format(time=units.duration(int(slack_ns[task]))))
+            lines.append(_("Replay slack {time}").format(time=units.duration(int(slack_ns[task]))))
         findings = (analysed.report.findings[place] for place in analysed.marks.findings_of_task[task][:3].tolist())
         lines += [f"{_(finding.category.label)}: {_(finding.message)}" for finding in findings]
     return "\n".join(lines)

@@ -13,16 +13,20 @@ from viewer.core.analysis.table_order import visible_rows
 from viewer.core.messages import Message, Term, _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
+from viewer.core.tables.columns import Column, Unit
 from viewer.core.tuner.case_table import EXTRA
 from viewer.core.tuner.ranking import Ranking
 from viewer.ui.jobs import Jobs
 from viewer.ui.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.cells import CellLook, Column, TableModel, Wording
+from viewer.ui.widgets.cells import CellLook, TableModel, Wording
 from viewer.ui.widgets.table import SortableTable
 
 NEAR_BEST_ALPHA = 56
 STAR, MINE = "★", "◆"
+_AS_WRITTEN = Unit("number or text", lambda value: value if isinstance(value, str) else f"{value:.15g}")
+_TILE = Unit("text", lambda key: key.replace("\t", "").removeprefix("swizzle"))
+_BEHIND = Unit("%", lambda percent: f"+{percent:,.1f}%" if percent else _("best"))
 
 
 class CaseModel(TableModel):
@@ -36,14 +40,14 @@ class CaseModel(TableModel):
         is_top, is_measured, is_tied, is_mine = self.is_top, self.is_measured, self.is_tied, self.is_mine
 
         def marked(column: Column, case: int, value: Any) -> str:
-            if column.name == "time" and not is_measured[case]:
+            if column.key == "time" and not is_measured[case]:
                 return _("not measured")
-            if column.name == "saving" and is_mine[case]:
+            if column.key == "saving" and is_mine[case]:
                 return _("{mark} mine").format(mark=MINE)
             text = plain(column, case, value)
-            if column.name == "behind" and is_tied[case]:
+            if column.key == "behind" and is_tied[case]:
                 return _("tied, {behind}").format(behind=text)
-            return f"{STAR} {text}" if column.name == "rank" and is_top[case] else text
+            return f"{STAR} {text}" if column.key == "rank" and is_top[case] else text
 
         return marked
 
@@ -51,12 +55,12 @@ class CaseModel(TableModel):
         return CellLook(
             fill=translucent(theme().good, NEAR_BEST_ALPHA) if self.is_near_best[row] else None,
             ink=None if self.is_measured[row] else QColor(theme().faint),
-            is_bold=column.name in ("rank", "time") and bool(self.is_top[row]),
+            is_bold=column.key in ("rank", "time") and bool(self.is_top[row]),
         )
 
     def alignment(self, column: int) -> Qt.AlignmentFlag:
         """Short text is centred, or it would run into the number on its left."""
-        is_short = self.columns[column].name in (*TILE_FIELDS, *"ABC")
+        is_short = self.columns[column].key in (*TILE_FIELDS, *"ABC")
         return Qt.AlignmentFlag.AlignCenter if is_short else super().alignment(column)
 
 
@@ -118,74 +122,64 @@ class CaseTable(SortableTable):
         self.scrollTo(self.currentIndex())
 
 
+def _percent(form: str) -> Unit:
+    return Unit("%", form.format)
+
+
 def _columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
-    def number(value: float | str) -> str:
-        return value if isinstance(value, str) else f"{value:.15g}"
-
-    def unpadded(key: str) -> str:
-        return key.replace("\t", "")
-
-    def behind(percent: float) -> str:
-        return f"+{percent:,.1f}%" if percent else _("best")
-
-    sizes, has_several_sizes = [Column(side, side, number) for side in "mnk"], len(ranking.size_names) > 1
+    sizes, has_several_sizes = [Column(side, side, _AS_WRITTEN) for side in "mnk"], len(ranking.size_names) > 1
     operands, has_several_families = [Column(operand, operand) for operand in "ABC"], ranking.family.any()
     return [
         Column(
             "rank",
             Term("Rank", "by speed"),
-            tip=Message("Among the cases of one size, types and layouts; {mark} marks the top ten", mark=STAR),
+            meaning=Message("Among the cases of one size, types and layouts; {mark} marks the top ten", mark=STAR),
         ),
         Column(
             "time",
             Message("Time (µs)"),
-            "{:,.3f}".format,
+            Unit("µs", "{:,.3f}".format),
             Message("The median of any repeats; zero in the file means not measured"),
         ),
         Column(
             "behind",
             Message("Behind"),
-            behind,
+            _BEHIND,
             Message("Slower than the best case of the same size, types and layouts"),
         ),
         Column(
-            "saving", Message("Saves"), "{:+,.1f}%".format, Message("Against the configuration that is marked as mine")
+            "saving",
+            Message("Saves"),
+            _percent("{:+,.1f}%"),
+            Message("Against the configuration that is marked as mine"),
         ),
         Column(
             "spread",
             Message("Spread"),
-            "{:,.1f}%".format,
+            _percent("{:,.1f}%"),
             Message("From its fastest sample to its slowest, over their median"),
         ),
         Column("repeats", Message("Samples")),
         Column(
             "tflops",
             "TFLOP/s",
-            "{:,.2f}".format,
+            Unit("number", "{:,.2f}".format),
             Message("2·m·n·k over the time; empty where that is not the work done"),
         ),
         *(sizes if has_several_sizes else []),
         *(operands[:1] if has_several_families else []),
         Column(
-            "l1_tile_shape",
-            Message("L1 tile"),
-            unpadded,
-            Message("M×N×K; for cutlass_profiler, the thread block's tile"),
+            "l1_tile_shape", Message("L1 tile"), _TILE, Message("M×N×K; for cutlass_profiler, the thread block's tile")
         ),
-        Column("l0_tile_shape", Message("L0 tile"), unpadded, "M×N×K"),
-        Column(
-            "swizzle",
-            Message("Swizzle"),
-            lambda key: unpadded(key).removeprefix("swizzle"),
-            Message("Offset × direction"),
-        ),
+        Column("l0_tile_shape", Message("L0 tile"), _TILE, "M×N×K"),
+        Column("swizzle", Message("Swizzle"), _TILE, Message("Offset × direction")),
         Column("kind", Message("Kind")),
-        Column("case_id", Message("Case"), number),
+        Column("case_id", Message("Case"), _AS_WRITTEN),
         *([] if has_several_sizes else sizes),
         *(operands[1:] if has_several_families else operands),
-        Column("device_id", Message("Device"), number),
+        Column("device_id", Message("Device"), _AS_WRITTEN),
         *([Column("file", Message("File"))] if len(sweep.files) > 1 else []),
         Column("operation", Message("Operation")),
         Column("description", Message("Description")),
-        *(Column(EXTRA + field, field, number) for field in sweep.extras),
+        *(Column(EXTRA + field, field, _AS_WRITTEN) for field in sweep.extras),
     ]

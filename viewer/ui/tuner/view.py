@@ -105,7 +105,7 @@ class TunerView(QWidget):
 
     def export_table(self) -> None:
         model = self.table.source
-        table, titles, rows = model.table, {own.name: own.title for own in model.columns}, model.rows
+        table, titles, rows = model.table, {shown.key: shown.title for shown in model.columns}, model.rows
         self._saver.save(
             self, "cases", TABLE_FORMATS, lambda path, inputs: write_table(path, as_shown(table, titles, rows), inputs)
         )

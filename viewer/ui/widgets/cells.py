@@ -1,7 +1,6 @@
 """A table's cells: their text and look, from Arrow columns."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -10,8 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.analysis.prose import translated
-from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.tables.columns import Column, is_numeric
 from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
 
@@ -19,26 +18,6 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROWS_AT_ONCE = 256
 _INDENT = "   "
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    title: str
-    show: Callable[[Any], str] = str
-    """Turns a value that is not null into text."""
-    tip: str = ""
-    widest_px: int = 150
-
-    @property
-    def heading(self) -> str:
-        """A title or a tip is a `Message`, unless it is a name from the trace."""
-        return translated(self.title)
-
-
-def translating(own_words: Collection[str]) -> Callable[[str], str]:
-    """Shows a column that has a few of our own words among names from the trace. Its exports stay English."""
-    return lambda text: _(text) if text in own_words else text
 
 
 class CellLook(NamedTuple):
@@ -57,7 +36,7 @@ def _lines(table: pa.Table, columns: Sequence[Column], rows: Ints, wording: Word
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         some = rows[start : start + _ROWS_AT_ONCE]
         for row, values in zip(some.tolist(), table.take(some).to_pylist(), strict=True):
-            yield [wording(column, row, values[column.name]) for column in columns]
+            yield [wording(column, row, values[column.key]) for column in columns]
 
 
 class TableModel(QAbstractTableModel):
@@ -73,8 +52,8 @@ class TableModel(QAbstractTableModel):
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
         self.beginResetModel()
         self.table, self.columns, self.rows = table, columns, rows
-        self._arrays = [table[column.name] for column in columns]
-        self.is_numeric = [pa.types.is_integer(own.type) or pa.types.is_floating(own.type) for own in self._arrays]
+        self._arrays = [table[column.key] for column in columns]
+        self.is_numeric = list(map(is_numeric, self._arrays))
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -85,7 +64,7 @@ class TableModel(QAbstractTableModel):
 
     def wording(self) -> Wording:
         """It keeps what it needs of the model as it is now, so a worker may use it."""
-        return lambda column, _row, value: "" if value is None else column.show(value)
+        return lambda column, _row, value: column.text(value)
 
     def look(self, column: Column, row: int, value: Any) -> CellLook:
         """Its arguments are those of a `Wording`."""
@@ -126,7 +105,7 @@ class TableModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip(translated(column.tip or column.title))
+            return tooltip(translated(column.meaning or column.title))
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return self.alignment(section)
         return self.indent(section) + column.heading if role == Qt.ItemDataRole.DisplayRole else None

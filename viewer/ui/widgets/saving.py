@@ -12,7 +12,7 @@ from viewer.core.messages import ENGLISH, _, language, speaking
 from viewer.core.model.notes import Note
 from viewer.ui.jobs import Jobs
 
-TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet"}
+TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet", ".json": "JSON"}
 
 
 def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None:

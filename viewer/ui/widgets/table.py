@@ -10,12 +10,12 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from viewer.core import units
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.tables.columns import DURATION, Column
 from viewer.ui.jobs import Jobs
 from viewer.ui.widgets.cell_painter import CellPainter
-from viewer.ui.widgets.cells import Column, TableModel
+from viewer.ui.widgets.cells import TableModel
 from viewer.ui.widgets.copying_view import CopyingTableView
 
 _SAMPLED_NUMBERS, _SAMPLED_TEXTS = 12, 30
@@ -25,7 +25,7 @@ _ROWS_SCANNED_AT_ONCE = 20_000
 def _extremes(table: pa.Table, columns: dict[int, Column]) -> dict[int, list[str]]:
     """The least and the greatest number of each column, as shown."""
     return {
-        place: [column.show(own) for own in pc.min_max(table[column.name]).as_py().values() if own is not None]
+        place: [column.text(own) for own in pc.min_max(table[column.key]).as_py().values() if own is not None]
         for place, column in columns.items()
     }
 
@@ -53,7 +53,7 @@ class SortableTable(CopyingTableView):
         """Columns that the table lacks, or that hold nothing, are left out."""
         filled = {name for name in table.column_names if not len(table) or table[name].null_count < len(table)}
         self._jobs.cancel(self)
-        self._apply(table, [column for column in columns if column.name in filled], np.arange(len(table)))
+        self._apply(table, [column for column in columns if column.key in filled], np.arange(len(table)))
         self._fit_columns()
         if self._sorted_by or self._filter:
             self._reorder()
@@ -80,14 +80,14 @@ class SortableTable(CopyingTableView):
         QWidget.focusInEvent(self, event)  # QTableView would make the first row current, and so choose it
 
     def _sort_by(self, section: int) -> None:
-        name = self.source.columns[section].name
+        name = self.source.columns[section].key
         was_descending = self._sorted_by[1] if self._sorted_by and self._sorted_by[0] == name else None
         self._sorted_by = (name, self.source.is_numeric[section] if was_descending is None else not was_descending)
         self._reorder()
 
     def _reorder(self) -> None:
         table, columns, text, sorted_by = (self.source.table, self.source.columns, self._filter, self._sorted_by)
-        searched = [column.name for column in columns]
+        searched = [column.key for column in columns]
         sorted_by = sorted_by if sorted_by and sorted_by[0] in searched else None
         self._jobs.start(
             self, lambda: visible_rows(table, searched, text, sorted_by), lambda rows: self._apply(table, columns, rows)
@@ -96,7 +96,7 @@ class SortableTable(CopyingTableView):
     def _apply(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
         self.source.show(table, columns, rows)
         name, descending = self._sorted_by or ("", False)
-        section = next((place for place, column in enumerate(columns) if column.name == name), -1)
+        section = next((place for place, column in enumerate(columns) if column.key == name), -1)
         with QSignalBlocker(self.horizontalHeader()):
             order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
             self.horizontalHeader().setSortIndicator(section, order)
@@ -112,7 +112,7 @@ class SortableTable(CopyingTableView):
             widest = max((width_of(text[:80]) for text in set(source.texts(list(sample), place))), default=0)
             if not source.is_numeric[place]:
                 widest = min(widest, column.widest_px - 14)
-            elif column.show is units.duration:
+            elif column.unit is DURATION:
                 widest = max(widest, width_of("888.8 µs"))
             self.setColumnWidth(place, max(width_of(column.heading), widest) + width_of(source.indent(place)) + 16)
 

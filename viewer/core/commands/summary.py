@@ -1,19 +1,28 @@
-"""The overview of one part, as the plain data that `summary --json` prints."""
+"""`summary`: one part's main figures."""
 
+from functools import partial
 from typing import Any
 
 from viewer.core.analysis.limiters import Limit, LimitedTasks
-from viewer.core.analysis.memory import peak_in
 from viewer.core.analysis.overlap import Overlap, overlap_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.verdict import verdict_of
-from viewer.core.model.part import Part
+from viewer.core.commands.result import Result
+from viewer.core.export.memory import memory_document
+from viewer.core.pages.summary import summary_page
 from viewer.core.pages.verdict import verdict_sentence
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.trace import Trace
 
 
-def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: bool) -> dict[str, Any]:
+def run_summary(trace: Trace, part: str | None) -> Result:
+    analysed = trace.analysed(part)
+    return Result(
+        partial(_document, trace, analysed, with_other_parts_notes=part is None), partial(summary_page, analysed)
+    )
+
+
+def _document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: bool) -> dict[str, Any]:
     part, analyses = analysed.part, analysed.analyses
     scope, verdict = scope_of(part), verdict_of(analyses)
     notes = trace.run.notes_so_far(None if with_other_parts_notes else part.name) + analysed.notes_on_figures
@@ -40,11 +49,6 @@ def summary_document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_n
         "memory": memory_document(part),
         "limiters": [_limiter_document(own) for own in limiters] or None,
     }
-
-
-def memory_document(part: Part) -> dict[str, int] | None:
-    peak = peak_in(part)
-    return {"peak_allocated_bytes": peak.allocated_bytes, "peak_reserved_bytes": peak.reserved_bytes} if peak else None
 
 
 def _limiter_document(limited: LimitedTasks) -> dict[str, Any]:

@@ -1,0 +1,42 @@
+"""The table of the host's calls."""
+
+from viewer.core.analysis.host_time import REST_ROWS, HostGrouping, call_times, host_table
+from viewer.core.messages import N_, Message
+from viewer.core.tables.columns import COUNT, DURATION, Column, text_with
+from viewer.core.tables.spec import PartTable, Request, Rows
+
+
+def _rows(request: Request) -> Rows:
+    times, grouping = call_times(request.analyses, request.scope.time_range), HostGrouping[request.grouping or "CALL"]
+    calls = host_table(request.analyses.host_calls, times, grouping, request.matching_slices)
+    return Rows(calls.table, slice=calls.costliest_slice)
+
+
+HOST = PartTable(
+    name="host",
+    title=N_("Host"),
+    about=N_("One row for each name of a host call, most idle time first."),
+    build=_rows,
+    applies=lambda analyses: len(analyses.host_calls) > 0,
+    otherwise=N_("it records no host calls, which only a profile's JSON timeline or database has"),
+    groupings={
+        "": N_("Every call"),
+        HostGrouping.FRAMEWORK_CALL.name: N_("By framework call"),
+        HostGrouping.MODULE.name: N_("By module"),
+        HostGrouping.PYTHON_FRAME.name: N_("By Python frame"),
+    },
+    has_tab=True,
+    columns=(
+        Column("name", Message("Name"), text_with(REST_ROWS.values()), Message("As on the timeline"), 240),
+        Column("count", Message("Count"), COUNT, Message("How many calls")),
+        Column("total_ns", Message("Total"), DURATION, Message("With the calls inside")),
+        Column("self_ns", Message("Self"), DURATION, Message("Total, less the time that other rows have")),
+        Column(
+            "idle_ns",
+            Message("Device idle"),
+            DURATION,
+            Message("The device ran nothing, and waited for this self time"),
+        ),
+    ),
+    shown="name idle_ns self_ns total_ns count",
+)

@@ -222,6 +222,16 @@ def test_a_view_that_the_release_remembered_opens_whole(remembered_by_the_releas
     assert marks_of(remembered_by_the_release) == []
 
 
+def test_its_what_if_outlasts_the_move_of_its_marks(remembered_by_the_release, ui, cli):
+    (file,) = views_folder().glob("*-v1.npuscope")
+    view = json.loads(file.read_text())
+    view["runs"][0]["parts"][0]["what_if"] = {"dispatch": 0.25}
+    file.write_text(json.dumps(view))
+    assert len(listed(cli)) == 1
+    assert json.loads(file.read_text()) == view | {"marks": []}
+    assert opened(ui, remembered_by_the_release).metrics.what_if.changes.listed() == [ScaleDispatch(0.25)]
+
+
 @pytest.mark.parametrize(("folder", "rank"), [(SECOND, 0), ("host_3_20260101100000000_ascend_pt", 1)])
 def test_its_marks_outlast_what_was_added_since(remembered_by_the_release, marks_of, folder, rank):
     write_rank(remembered_by_the_release / folder, rank, ("MatMul", 1000, 50))

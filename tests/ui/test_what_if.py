@@ -3,6 +3,8 @@ from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QToolButton
 
 from tests.builders import label, span, write_graph
 from tests.core.readers.profiles import kernel, launch, write_trace
+from tests.core.whatif.test_changes import EVERY_KIND
+from viewer.core.whatif.changes import AddEdge, ScaleDispatch
 
 
 @pytest.fixture
@@ -34,6 +36,16 @@ def test_a_change_is_predicted_as_it_is_edited(ui, tab):
     assert "200 ns slower" in ui.settle().metrics.what_if.text.toPlainText()
     ui.click(tab.changes.findChild(QToolButton))
     assert "What would a change gain?" in tab.text.toPlainText()
+
+
+def test_every_kind_comes_back_from_its_editors(tab):
+    tab.changes.restore(EVERY_KIND)
+    assert tab.changes.listed() == EVERY_KIND
+
+
+def test_an_edge_counts_once_both_ends_are_filled_in(tab):
+    tab.changes.restore([AddEdge(label(0), ""), ScaleDispatch(0)])
+    assert tab.changes.listed() == [ScaleDispatch(0)]
 
 
 def test_a_cycle_is_refused_in_the_pane(ui, tab):

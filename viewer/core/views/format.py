@@ -1,6 +1,7 @@
 """The `.npuscope` file. Users keep these, so a field may be added with a default, but never changed or removed.
 
 Any other change needs a higher VERSION, a step in `read_view` that upgrades the one before, and a fixture.
+The same holds for the kinds of `NamedChange`, which are saved as they are.
 Every time is on the clock of the part that the user stood on. A view holds no command and no address.
 """
 

@@ -15,7 +15,8 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.operators import types_by_time
 from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
-from viewer.core.checks.findings import Finding
+from viewer.core.checks.findings import Report
+from viewer.core.checks.registry import run_checks
 from viewer.core.errors import NpuscopeError, RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
@@ -37,8 +38,8 @@ class Scenario:
 
     analyses: Analyses
     changes: Sequence[Change] = ()
-    findings: Callable[[], Sequence[Finding]] = tuple
-    """Called only by a change that needs them, as the checks are slow."""
+    check: Callable[[Analyses], Report] = run_checks
+    """The checks are slow, so a caller that keeps their report may give that."""
     waits_ns: Ints | None = None
     """By task: its wait for other ranks, which no factor changes. A task whose wait is NONE keeps all of its time."""
 
@@ -222,8 +223,9 @@ class AddMissingEdges(Change, tag="add_missing_edges"):
         return [cls()] if argument else []
 
     def apply(self, scenario: Scenario) -> None:
-        missing = [edge for finding in scenario.findings() for edge in finding.absent_edges]
-        if missing and (graph := scenario.analyses.graph_network) and _closes_a_cycle(scenario.analyses, missing):
+        analyses = scenario.analyses
+        missing = [edge for finding in scenario.check(analyses).findings for edge in finding.absent_edges]
+        if missing and (graph := analyses.graph_network) and _closes_a_cycle(analyses, missing):
             turn = graph.turn_of_task
             missing = [(one, other) if turn[one] < turn[other] else (other, one) for one, other in missing]
         scenario.added_edges += missing
@@ -243,7 +245,7 @@ def parse_changes(arguments: Mapping[str, Any]) -> list[Change]:
 
 
 class Scaling(Change):
-    """Scales tasks by row, with one factor or one for each. Like the next two, it holds only for one loaded part."""
+    """Scales tasks by row, with one factor or one for each. Only advice makes this kind and the next two."""
 
     name: str
     tasks: Ints
@@ -270,6 +272,8 @@ class Trim(Change):
 
 
 class ReplaceEdges(Change):
+    """Removes and adds edges, each a pair of rows."""
+
     removed: Sequence[Edge]
     added: Sequence[Edge]
 

@@ -25,7 +25,7 @@ def what_if(analysed: AnalysedPart, changes: Sequence[Change], cluster: Cluster 
 
     `cluster` is the part's job, if that has been summarised already.
     """
-    scenario = Scenario(analysed.analyses, changes, lambda: analysed.report.findings)
+    scenario = Scenario(analysed.analyses, changes, lambda _analyses: analysed.report)
     part, collectives = analysed.part, collective_tasks(analysed.part)
     if len(scaled := collectives[scenario.task_factors[collectives] != 1]):
         cluster = cluster or cluster_around(analysed.run, part)

@@ -20,7 +20,10 @@ from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
 from viewer.core.export.graph_stats import graph_stats_document
+from viewer.core.export.writer import json_text
 from viewer.core.messages import Message
+from viewer.core.query.running import run_query
+from viewer.core.query.runs import runs_of_traces
 from viewer.core.tables.spec import Request
 from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
 from viewer.core.workspace.comparing import StepChoice
@@ -40,6 +43,7 @@ __all__ = [
     "export",
     "graph_stats",
     "load",
+    "query",
     "summary",
     "table",
     "whatif",
@@ -170,6 +174,15 @@ def table(
 ) -> pa.Table:
     """Any table that `npuscope export` writes, such as `tasks`. pandas and Polars take it as it is."""
     return run_table(trace, name, part, device, shapes or {})
+
+
+def query(trace: Trace | Sequence[Trace], sql: str, *, part: str | None = None) -> pa.Table:
+    """The result of one SELECT over the tables of every part of one or several runs, or of one part.
+
+    Its notes, on what was assumed or left out, are a JSON list in the schema's metadata, under `notes`.
+    """
+    result = run_query(runs_of_traces([trace] if isinstance(trace, Trace) else trace, part), sql)
+    return result.table.replace_schema_metadata({"notes": json_text(result.notes)} if result.notes else None)
 
 
 def _plain(document: Document) -> Document:

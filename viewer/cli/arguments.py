@@ -18,6 +18,7 @@ COMMANDS = {
     "compare": "say how much faster or slower runs are than a base, and why",
     "whatif": "predict how long a run would take with something changed",
     "cluster": "say which rank of a job is slow, and why",
+    "query": "answer an SQL query over the tables of every rank and run",
     "export": "write tasks, operators, the critical path or another table to a file",
     "report": "write the verdict, advice, findings and pictures as one web page",
     "screenshot": "draw the whole window to a PNG file, without a display",
@@ -43,6 +44,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return _window_parser().parse_args(words, argparse.Namespace(command="window"))
     if words[0] == "compare":
         return _compare_parser().parse_intermixed_args(words[1:], argparse.Namespace(command="compare", demo=False))
+    if words[0] == "query":
+        return _parse_query(words[1:])
     if words[0] == "marks":
         return _marks_parser().parse_args(words[1:], argparse.Namespace(command="marks"))
     parser = _command_parser(words[0])
@@ -101,6 +104,28 @@ def _compare_parser() -> _Parser:
     )
     _add_common(parser)
     return parser
+
+
+def _parse_query(words: Sequence[str]) -> argparse.Namespace:
+    epilog = 'For example: npuscope query "SELECT type, sum(duration_ns) AS total_ns FROM tasks GROUP BY type" PATH'
+    parser = _Parser("npuscope query", COMMANDS["query"], epilog)
+    add, add_output = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("sql", nargs="?", metavar="SQL", help="one SELECT, in DuckDB's dialect")
+    add("paths", nargs="*", type=Path, metavar="PATH", help="files or folders; a table spans all their runs")
+    add("--tables", action="store_true", help="take no SQL, and list the tables and columns that the input has")
+    add("--part", metavar="NAME", help="only this rank, device or model")
+    add_output("--json", action="store_true", help="print a list of row objects")
+    add_output("-o", "--output", type=Path, metavar="FILE", help="write CSV, or Parquet or JSON if its name says so")
+    _add_demo(parser)
+    _add_common(parser)
+    arguments = parser.parse_intermixed_args(words, argparse.Namespace(command="query"))
+    if arguments.tables and arguments.sql is not None:
+        arguments.paths.insert(0, Path(arguments.sql))
+    if arguments.tables and arguments.output:
+        parser.error("--tables does not go with -o")
+    if not (arguments.paths or arguments.demo) or (arguments.sql is None and not arguments.tables):
+        parser.error("a PATH is required" if arguments.tables else "SQL and a PATH are required")
+    return arguments
 
 
 def _marks_parser() -> _Parser:

@@ -105,6 +105,8 @@ class Commands(QObject):
     def close(self) -> None:
         if self._workbench.shows_comparison:
             self._workbench.comparison_view.state.close()
+        elif self._workbench.shows_query:
+            self._workbench.close_query()
         elif self._lone_job_in_view():
             self._opener.close_lone_job()
         elif self._workbench.sweep_in_view is None:
@@ -114,7 +116,8 @@ class Commands(QObject):
 
     def _lone_job_in_view(self) -> Job | None:
         summariser = self._workbench.summariser
-        return summariser.job if self._workbench.shows_cluster and summariser.run is None else None
+        is_in_view = self._workbench.shows_cluster or self._workbench.shows_query
+        return summariser.job if is_in_view and summariser.run is None else None
 
     def ask_for_scheduler(self) -> None:
         summariser = self._workbench.summariser

@@ -2,7 +2,7 @@
 
 from viewer.core.tables.spec import PartTable
 from viewer.ui.state import ViewState
-from viewer.ui.workbench import Workbench
+from viewer.ui.workbench import Tab, Workbench
 
 
 class Conditions:
@@ -22,13 +22,25 @@ class Conditions:
         return self._workbench.shows_comparison and self._workbench.comparison_view.state.answer is not None
 
     def shows_run(self) -> bool:
-        return self._state.is_open and self._workbench.sweep_in_view is None and not self._workbench.shows_comparison
+        return self._state.is_open and self._workbench.tab in (Tab.TRACE, Tab.CLUSTER)
 
     def shows_input(self) -> bool:
-        return self._state.is_open or self._workbench.sweep_in_view is not None or self._workbench.shows_cluster
+        return self._state.is_open or self._workbench.tab is not Tab.TRACE
+
+    def can_query(self) -> bool:
+        return self._workbench.can_query
+
+    def shows_query(self) -> bool:
+        return self._workbench.shows_query
+
+    def is_querying(self) -> bool:
+        return self._workbench.query_view.is_running
+
+    def has_query_result(self) -> bool:
+        return self._workbench.query_view.result is not None
 
     def can_report(self) -> bool:
-        return self.shows_input() and not self._workbench.summariser.is_working
+        return self.shows_input() and not self.shows_query() and not self._workbench.summariser.is_working
 
     def has_other_views(self) -> bool:
         return len(self._workbench.tabs) > 1

@@ -48,6 +48,7 @@ class Menus(QObject):
         self._help(bar.addMenu(_("&Help")))
         workbench.turned.connect(self._refresh)
         workbench.comparison_view.state.answered.connect(self._refresh)
+        workbench.query_view.changed.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -131,6 +132,7 @@ class Menus(QObject):
         add(_("&Graph Statistics…"), "", partial(export, GRAPH_STATS), when.shows_run)
         add(_("&Findings…"), "", self._view.findings.export)
         add(_("&Comparison…"), "", workbench.comparison_view.export, when.shows_compared_runs)
+        add(_("The &Query's Result…"), "", workbench.query_view.export, when.has_query_result)
         menu.addSeparator()
         add(_("Every &Matmul as a Tuner Case…"), "", partial(export, TUNER_CASES))
         add(_("All Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "all"), when.has_sweep)
@@ -155,6 +157,11 @@ class Menus(QObject):
         compare = add(_("&Compare with…"), "Ctrl+D", self._commands.ask_for_baseline)
         self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
         add(_("&What If…"), "Ctrl+I", self._view.ask_what_if, when.can_be_replayed)
+        menu.addSeparator()
+        query = self._workbench.query_view
+        add(_("&Query with SQL…"), "Ctrl+J", self._workbench.open_query, when.can_query)
+        add(_("Run the Query"), "Ctrl+Return|Ctrl+Enter", query.run, when.shows_query)
+        add(_("Cancel the Query"), "Ctrl+.", query.cancel, when.is_querying)
         menu.addSeparator()
         by_start = add(_("Align by &Start"), "", aligner.by_start)
         by_task = add(_("Align by the &First Task"), "", aligner.by_first_task)

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.scope import shifted
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.workspace.analysed import AnalysedPart
@@ -102,7 +103,10 @@ class Navigator(QObject):
             self.enter(part, remember=remember)
         elif target.bound is not None and is_here:
             self._filter_by(target.bound)
-        elif target.time_range and is_here and (time_range := state.shown.on_axis(target.time_range)):
+        elif target.time_range:
+            if not is_here:
+                self.enter(part, remember=remember)
+            time_range = shifted(target.time_range, -state.shown.origin_ns)
             state.viewport.frame(*time_range)
             state.set_time_range(time_range)
         elif target.graph and target.graph.level is Level.CHAIN and is_here and not len(target.tasks):

@@ -71,7 +71,7 @@ class Views(QObject):
     def _standpoint(self) -> Standpoint:
         state, viewport = self._state, self._state.viewport
         here = Standpoint(question=self._workbench.comparison_view.state.question)
-        here.tab = next(name for name, tab in _TABS.items() if tab is self._workbench.tab)
+        here.tab = next((name for name, tab in _TABS.items() if tab is self._workbench.tab), here.tab)  # no query
         if state.is_open:
             shown = state.shown
             here.current, here.selection, here.shows_chain = state.current, state.selection, state.shows_chain

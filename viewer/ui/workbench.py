@@ -1,4 +1,4 @@
-"""The window's middle: the runs, beside the start screen, a trace, a report, a sweep, a comparison or a cluster."""
+"""The window's middle: the runs, beside the start screen or one of the views, such as a trace or a comparison."""
 
 from enum import IntEnum
 from pathlib import Path
@@ -21,6 +21,7 @@ from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.view import ComparisonView
 from viewer.ui.navigator import Navigator
+from viewer.ui.query.view import QueryView
 from viewer.ui.run_list import RunList
 from viewer.ui.sources import Sources
 from viewer.ui.state import ViewState
@@ -41,6 +42,7 @@ class Tab(IntEnum):
     SWEEP = 1
     COMPARISON = 2
     CLUSTER = 3
+    QUERY = 4
 
 
 class Workbench(QWidget):
@@ -59,6 +61,7 @@ class Workbench(QWidget):
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
         self.cluster_view = ClusterView(state, self.summariser)
+        self.query_view, self._has_query_tab = QueryView(state), False
         self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
         self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         # `QTimer.singleShot(0)` only posts an event, which Qt would serve ahead of any input.
@@ -81,6 +84,7 @@ class Workbench(QWidget):
         self.comparison_view.state.asked.connect(self._refresh)
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
+        self.query_view.followed.connect(self._leave_query_for)
         state.comparison_wanted.connect(self.compare)
         self.switcher.currentChanged.connect(self._follow_switcher)
         self.status.findings_button.clicked.connect(self._show_findings)
@@ -104,6 +108,14 @@ class Workbench(QWidget):
         return self._stack.currentWidget() is self.cluster_view
 
     @property
+    def shows_query(self) -> bool:
+        return self._stack.currentWidget() is self.query_view
+
+    @property
+    def can_query(self) -> bool:
+        return bool(self._state.workspace.runs or self._state.workspace.lone_job)
+
+    @property
     def timeline_in_use(self) -> TimelinePane:
         return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
 
@@ -121,6 +133,7 @@ class Workbench(QWidget):
             Tab.SWEEP: workspace.sweep is not None,
             Tab.COMPARISON: question,
             Tab.CLUSTER: self.summariser.has_several_ranks,
+            Tab.QUERY: self._has_query_tab and self.can_query,
         }
         return [tab for tab in Tab if has_content[tab]]
 
@@ -132,6 +145,16 @@ class Workbench(QWidget):
         self.comparison_view.state.ask(question)
         self.turn(Tab.COMPARISON)
 
+    def open_query(self) -> None:
+        self._has_query_tab = True
+        self.turn(Tab.QUERY)
+        self.query_view.editor.setFocus()
+
+    def close_query(self) -> None:
+        self._has_query_tab = False
+        self.query_view.cancel()
+        self.turn(Tab.TRACE)
+
     def show_opened(self, opened: Opened) -> None:
         # Filling the panes and first painting them are both slow, so input gets a turn between the two.
         self.window().setUpdatesEnabled(False)  # anything less is still painted along with its parent
@@ -142,7 +165,9 @@ class Workbench(QWidget):
             self.trace_view.timeline.canvas.setFocus()
 
     def begin_search(self) -> None:
-        if self.sweep_in_view is None:
+        if self.shows_query:
+            self.query_view.editor.setFocus()
+        elif self.sweep_in_view is None:
             self.trace_view.toolbar.search.begin()
         else:
             self.tuner_view.focus_filter()
@@ -159,8 +184,9 @@ class Workbench(QWidget):
         self.switcher.addTab(_("Sweep"))
         self.switcher.addTab(_("Comparison"))
         self.switcher.addTab(_("Cluster"))
+        self.switcher.addTab(_("Query"))
         views = self.trace_view, self.report_view, self.tuner_view, self.comparison_view, self.cluster_view
-        for view in (self.start_screen, *views):
+        for view in (self.start_screen, *views, self.query_view):
             self._stack.addWidget(view)
         beside_list = QWidget()
         beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
@@ -171,7 +197,7 @@ class Workbench(QWidget):
         self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
 
     def turn(self, tab: Tab) -> None:
-        if self.shows_cluster and tab is Tab.TRACE:  # the panes had no size while it was in front
+        if (self.shows_cluster or self.shows_query) and tab is Tab.TRACE:  # the panes had no size while it was in front
             QTimer.singleShot(0, self, self.trace_view.fit_panes)
         self._wanted = tab
         self._refresh()
@@ -194,6 +220,11 @@ class Workbench(QWidget):
             notes = job.source.notes
             if cluster := self.summariser.cluster:
                 self.status.show_notes(cluster.notes)
+        elif tab is Tab.QUERY:
+            self._stack.setCurrentWidget(self.query_view)
+            self.status.show_nothing()
+            name = _("Query")
+            notes = tuple(note for run in state.workspace.runs for note in run.source.notes)[:1]
         elif tab is Tab.SWEEP and sweep is not None:
             self._stack.setCurrentWidget(self.tuner_view)
             self.status.show_sweep(sweep)
@@ -252,6 +283,10 @@ class Workbench(QWidget):
             self.trace_view.try_scalings(destination)
         elif isinstance(destination, Target) and self.sweep_in_view:
             self._turn_to_chosen_part()
+
+    def _leave_query_for(self, target: Target) -> None:
+        self.turn(Tab.TRACE)
+        self._state.link_followed.emit(target)
 
     def _show_findings(self) -> None:
         self.trace_view.docks.bring_up(self.trace_view.docks.findings)

@@ -42,7 +42,7 @@ def _contains(cells: pa.Array, word: str) -> Flags:
 def _sort_keys(cells: pa.Array, is_key: bool) -> pa.Table:
     if pa.types.is_dictionary(cells.type):
         return pa.table({"rank": pc.rank(pc.utf8_lower(cells.dictionary), tiebreaker="dense").take(cells.indices)})
-    if is_key:  # so that 0:9 precedes 0:10
+    if is_key and pa.types.is_string(cells.type):  # so that 0:9 precedes 0:10
         numbers = pc.extract_regex(cells, r"(?P<first>\d+)\D?(?P<second>\d*)")
-        return pa.table({n: pc.ascii_lpad(numbers.field(n), 10, "0") for n in ("first", "second")})
+        return pa.table({**{n: pc.ascii_lpad(numbers.field(n), 10, "0") for n in ("first", "second")}, "value": cells})
     return pa.table({"value": cells})

@@ -63,6 +63,11 @@ class Trace:
         for portion in self.run.read_in_turn():
             yield from portion
 
+    def each_analysed(self) -> Iterator[AnalysedPart]:
+        """Each part in turn. A lazy trace keeps none of them."""
+        for part in self.parts:
+            yield AnalysedPart(self.run, part) if self._is_lazy else self.analysed(part.name)
+
     def part(self, name: str | None = None) -> Part:
         """The part of that name; by default the first."""
         if self._is_lazy and not self._find_kept(name):

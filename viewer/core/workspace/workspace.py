@@ -122,6 +122,9 @@ class Workspace:
         portions = (portion for portion in reversed(self._spare + self._shown) if portion[0].run is run)
         return next((own for own in portions if any(name in (None, part.part.name) for part in own)), None)
 
+    def parts_in_memory(self, run: Run) -> list[AnalysedPart]:
+        return [part for portion in self._spare + self._shown for part in portion if part.run is run]
+
     def show(self, portion: Portion, keeping: Collection[PartKey] = ()) -> None:
         """Put it on the timeline. What makes way for it is never one of the parts to be kept."""
         run = portion[0].run

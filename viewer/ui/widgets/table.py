@@ -49,9 +49,13 @@ class SortableTable(CopyingTableView):
         self.selectionModel().currentRowChanged.connect(self._chosen)
         self.activated.connect(self._activated)
 
-    def show_table(self, table: pa.Table, columns: Sequence[Column]) -> None:
-        """Columns that the table lacks, or that hold nothing, are left out."""
-        filled = {name for name in table.column_names if not len(table) or table[name].null_count < len(table)}
+    def show_table(self, table: pa.Table, columns: Sequence[Column], *, as_given: bool = False) -> None:
+        """Columns that the table lacks are left out, and so are those that hold nothing.
+
+        `as_given` keeps the latter, and forgets how the user sorted the last table.
+        """
+        keeps_empty, self._sorted_by = as_given or not len(table), None if as_given else self._sorted_by
+        filled = {name for name in table.column_names if keeps_empty or table[name].null_count < len(table)}
         self._jobs.cancel(self)
         self._apply(table, [column for column in columns if column.key in filled], np.arange(len(table)))
         self._fit_columns()

@@ -1,0 +1,1 @@
+"""The Query view: SQL over everything that is open."""

@@ -17,7 +17,6 @@ from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.core import units
 from viewer.core.demo.kinds import Demo
 from viewer.core.graph.diagram import Level, Viewpoint
-from viewer.core.model.timeline import Counter
 from viewer.core.pages.text import shortened
 from viewer.ui.moves import go_to
 from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
@@ -113,20 +112,6 @@ def test_a_types_mean_is_per_execution(ui, tmp_path):
     write_json(run / "tilefwk_L1_prof_data.json", cores)
     (row,) = ui.open(run).show_tab(ui.metrics.by_name["operators"]).table.source.table.to_pylist()
     assert (row["total_ns"], row["mean_ns"], row["max_ns"], row["executions"]) == (300, 100, 100, 3)
-
-
-@pytest.mark.parametrize(
-    ("name", "unit"),
-    [
-        ("AI Core Freq · MHz", "MHz"),
-        ("HBM 0/Read · Read(MB/s)", "MB/s"),
-        ("APP/HBM · KB", "KB"),
-        ("ReadyCount_AIC", "tasks"),
-        ("x", ""),
-    ],
-)
-def test_a_counters_unit(name, unit):
-    assert Counter("", name, np.arange(1), np.zeros(1)).unit == unit
 
 
 def test_a_name_is_cut_where_it_stays_telling():

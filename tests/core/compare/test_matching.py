@@ -6,9 +6,8 @@ import pytest
 
 import viewer
 from tests.builders import span, write, write_deps, write_graph, write_job, write_json, write_kernels
-from viewer.core.analysis.families import family_of
 from viewer.core.demo.files import write_demo
-from viewer.core.model.tasks import Role
+from viewer.core.readers.traits import exchange_of, family_of
 
 HEADER = "Name,Type,Accelerator Core,Start Time(us),Duration(us),Input Shapes,Output Shapes"
 
@@ -74,7 +73,7 @@ def test_families(family, names):
 def test_each_collective_is_a_family():
     names = "hcom_allReduce_ ncclDevKernel_ReduceScatter_Sum hcom_alltoallv_ tensor_cast.all_gather ncclKernel_SendRecv"
     expected = ["all_reduce", "reduce_scatter", "all_to_all", "all_gather", "send_recv"]
-    assert [family_of(name, Role.COMMUNICATION) for name in names.split()] == expected
+    assert [exchange_of(name) for name in names.split()] == expected
 
 
 def test_another_tools_run_is_matched_by_family_and_size(tmp_path):

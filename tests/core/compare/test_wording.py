@@ -5,7 +5,7 @@ import pytest
 from tests.builders import write_kernels
 from tests.core.compare.test_matching import compared, compiled, statuses
 from tests.core.compare.test_steps import compare_steps, write_steps
-from viewer.core.analysis.families import family_of
+from viewer.core.readers.traits import family_of
 
 
 def test_a_stall_that_makes_a_change_look_like_noise_is_named(tmp_path):

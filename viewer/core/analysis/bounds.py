@@ -11,8 +11,6 @@ from viewer.core.model.components import Components, Times, resolve_times
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 
-_MOVES = ("COPY", "_TO_", "VIEW", "ASSEMBLE", "RESHAPE", "ALLOC")
-
 
 class Bound(IntEnum):
     """The first four are in the order of their components."""
@@ -108,9 +106,9 @@ def component_of(operator: Operator) -> Bound:
     tensors = operator.inputs + operator.outputs
     if any(tensor.memory == DEVICE_MEMORY for tensor in tensors):
         return Bound.MEMORY
-    if operator.opcode.startswith("A_MUL"):
+    if operator.is_matmul:
         return Bound.MMA
-    return Bound.GP if tensors and not any(move in operator.opcode for move in _MOVES) else Bound.UNKNOWN
+    return Bound.GP if tensors and not operator.is_move else Bound.UNKNOWN
 
 
 def _estimate(part: Part) -> Components | None:

@@ -11,7 +11,6 @@ from viewer.core.model.arrays import NONE, Ints, max_by, number_rows, offsets_of
 from viewer.core.model.columns import Text, concat_rows
 from viewer.core.progress import checkpoint
 
-_STEP_NUMBER = re.compile(r"(?<=^ProfilerStep)#\d+$")
 _DEEPEST = 200
 
 
@@ -40,7 +39,8 @@ def flames_of(host: HostCalls, own_ns: Ints) -> Flames:
     weight_ns = own_ns.copy()
     for rows in host.levels[:0:-1]:
         np.add.at(weight_ns, host.caller[rows], weight_ns[rows])
-    names = host.name.map(lambda name: _STEP_NUMBER.sub("", name))
+    step = re.compile(host.runtime.step)
+    names = host.name.map(lambda name: name[: match.start(1)] if (match := step.search(name)) else name)
     thread_ns = sum_by(host.thread, own_ns, len(host.threads))
     threads = np.argsort(-thread_ns, kind="stable")
     layers = [_threads(host, threads[: np.count_nonzero(thread_ns)], thread_ns)]

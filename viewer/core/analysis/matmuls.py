@@ -1,6 +1,5 @@
 """The matrix multiplications of a trace, with their sizes where the shapes tell."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -11,10 +10,7 @@ import numpy as np
 from viewer.core.analysis.operands import Operand, operands_of
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
-
-_LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)*\b"
-"""As in `static_quant_linear_int4_all_reduce`. Followed by anything else, the word is an adjective: `linear_attn`."""
-_MATMUL = re.compile(rf"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.{_LINEAR_LAYER}")
+from viewer.core.model.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -47,19 +43,19 @@ class Matmul:
 
 def matmul_tasks(part: Part) -> Ints:
     """Tasks whose type is a matmul. A task with no type has its name there."""
-    return np.flatnonzero(part.tasks.op_type.where(_MATMUL.search) & part.tasks.has_duration)
+    return np.flatnonzero(part.traits.has(Trait.MATMUL) & part.tasks.has_duration)
 
 
 def matmul_of(part: Part, task: int) -> Matmul | None:
     """None if the task is no matmul."""
-    op_type, kernels = part.tasks.op_type[task], part.kernels
-    if not _MATMUL.search(op_type):
+    traits, kernels = part.traits.of(task), part.kernels
+    if Trait.MATMUL not in traits:
         return None
     if kernels is None:
         return Matmul(("", "", ""))
     inputs = kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task]
     outputs = kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task]
-    return _describe(inputs, outputs, bias_first=op_type.startswith("aten.addmm"))
+    return _describe(inputs, outputs, bias_first=Trait.BIAS_FIRST in traits)
 
 
 @lru_cache(maxsize=4096)

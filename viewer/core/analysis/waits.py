@@ -93,6 +93,12 @@ def ready_counters(part: Part, waits: Waits) -> tuple[Counter, ...]:
         change = sum_by(place, np.repeat([1.0, -1.0], len(rows)), len(time_ns))
         if len(rows):
             counters.append(
-                Counter(Message("Ready, not started"), Message("{kind} tasks", kind=kind), time_ns, np.cumsum(change))
+                Counter(
+                    Message("Ready, not started"),
+                    Message("{kind} tasks", kind=kind),
+                    time_ns,
+                    np.cumsum(change),
+                    "tasks",
+                )
             )
     return tuple(counters)

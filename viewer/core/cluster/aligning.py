@@ -11,9 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.cluster.kinds import is_rooted
 from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, find, gather, groups, mask_of, run_starts, turns
-from viewer.core.model.columns import Text, take_rows
+from viewer.core.model.columns import take_rows
 from viewer.core.model.communication import IN_KERNELS, Collectives
 from viewer.core.progress import checkpoint
 
@@ -48,13 +47,13 @@ class _Calls:
         return len(self.key)
 
 
-def align(rows: Collectives, kind: Text, member: Ints, key: Ints) -> Alignment:
+def align(rows: Collectives, member: Ints, key: Ints) -> Alignment:
     """`key` is by name or order. Members that fit no other may be a group of their own, as nothing names a kernel's."""
     chosen = np.flatnonzero(~rows.is_pair)
     group, member, end_ns = rows.group.ids[chosen], member[chosen], (rows.start_ns + rows.duration_ns)[chosen]
     sequence, duration_ns = number_by_first_use(group, member)[0], rows.duration_ns[chosen]
     tolerance_ns = _tolerances_ns(sequence, end_ns, duration_ns)
-    calls = _Calls(key[chosen], kind.ids[chosen], end_ns, duration_ns, tolerance_ns, ~is_rooted(kind)[chosen])
+    calls = _Calls(key[chosen], rows.family.ids[chosen], end_ns, duration_ns, tolerance_ns, ~rows.is_rooted[chosen])
     doubtful = np.flatnonzero(np.isin(group, group[_is_out_of_line(calls, group, sequence)]))
     if not len(doubtful):
         return Alignment(key, (), ())

@@ -121,7 +121,7 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     collectives = [record.communication.collectives for record in records]
     member = np.repeat(np.arange(len(records), dtype=np.int32), list(map(len, collectives)))
     goes_by_order = any(record.communication.goes_by_order for record in records)
-    matched = match(concat_rows(collectives), member, len(records), goes_by_order)
+    matched = match(concat_rows(collectives), member, len(records), goes_by_order, records[0].runtime)
     records = [
         replace(own, communication=replace(own.communication, collectives=Collectives.none())) for own in records
     ]

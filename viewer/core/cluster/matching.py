@@ -11,13 +11,11 @@ import numpy as np
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.aligning import align
 from viewer.core.cluster.clocks import Clocks, clocks_of
-from viewer.core.cluster.kinds import is_rooted, kinds_of
 from viewer.core.model.arrays import NEVER, NONE, Flags, Floats, Ints, max_by, min_by, sum_by, turns
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives
+from viewer.core.model.runtime import RuntimeNames
 
-_SEND_OR_RECEIVE = re.compile(r"^hcom_(send|receive)", re.IGNORECASE)
-_LAST_DIGITS = re.compile(r"__(\d{3})_")
 _PAIR_ENDS_WITHIN_NS, _NEARLY_ALL = 500_000, 0.9
 
 
@@ -71,17 +69,18 @@ class Matched:
         return max_by(self.key, self.wait_ns, int(self.key.max(initial=0)) + 1)[self.key] - self.wait_ns
 
 
-def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: bool) -> Matched:
+def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: bool, names: RuntimeNames) -> Matched:
     """`rows` are by member and start."""
-    name = rows.name.map(lambda own: "" if goes_by_order else _SEND_OR_RECEIVE.sub("", own))
-    rows = replace(rows, group=_with_groups_guessed(rows.group, name))
+    side = re.compile(names.pair_side)
+    name = rows.name.map(lambda call: "" if goes_by_order else side.sub("", call))
+    rows = replace(rows, group=_with_groups_guessed(rows.group, name, re.compile(names.group_digits)))
     key = number_by_first_use(rows.group.ids, name.ids, rows.is_pair.astype(np.int8))[0]
     if (repeats := np.isin(key, key[_turns(key, member) > 0])).any():
         key = number_by_first_use(key, np.where(repeats, rows.step, NONE))[0]
         key = number_by_first_use(key, _turns(key, member))[0]
 
-    kind, end_ns = kinds_of(rows.name), rows.start_ns + rows.duration_ns
-    alignment, rooted = align(rows, kind, member, key), is_rooted(kind)
+    end_ns = rows.start_ns + rows.duration_ns
+    alignment, rooted = align(rows, member, key), rows.is_rooted
     key = alignment.key
 
     def clocks(among: Flags) -> Clocks:
@@ -93,7 +92,7 @@ def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: boo
     return Matched(rows, member, key, clocks(~rooted), rooted, alignment.shifted, alignment.unaligned)
 
 
-def _with_groups_guessed(group: Text, name: Text) -> Text:
+def _with_groups_guessed(group: Text, name: Text, last_digits: re.Pattern[str]) -> Text:
     """A kernel table has no group ids. Another rank's may fit the name; otherwise the name's three digits must do."""
     is_known = group.where(bool)
     if is_known.all():
@@ -101,7 +100,7 @@ def _with_groups_guessed(group: Text, name: Text) -> Text:
     known_ids, names, count = group.ids[is_known], name.ids[is_known], len(name.values)
     lowest, highest = min_by(names, known_ids, count), max_by(names, known_ids, count)
     fitting = Text(np.arange(len(group.values)), group.values).gather(np.where(lowest == highest, lowest, NONE))
-    digits = name.map(lambda own: "".join(f"…{end}" for end in _LAST_DIGITS.findall(own)[:1]))
+    digits = name.map(lambda own: "".join(f"…{end}" for end in last_digits.findall(own)[:1]))
     return group.or_else(fitting.take(name.ids)).or_else(digits)
 
 

@@ -48,7 +48,7 @@ def how_to_tell_waits(part: Part, cluster: Cluster | None) -> Message:
     """What the user can do, and has not done, so that waits can be told from transfers."""
     lacks_ranks = cluster is None or len(cluster.records) == 1 or bool(cluster.absent)
     knows_its_size = cluster is not None and any(record.communication.world_size for record in cluster.records)
-    if part.capture.profiler_level == "Level0" and not knows_its_size:
+    if part.capture.describes_kernels is False and not knows_its_size:
         return Message("profile at Level1 or higher")
     if lacks_ranks:
         return Message("open the profiles of all ranks together")

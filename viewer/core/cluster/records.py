@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.families import family_of
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.overlap import overlap_by_step, overlap_of
 from viewer.core.model.arrays import NONE, Flags, Ints, find_in_turn, gather, sum_by
@@ -13,10 +12,13 @@ from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.communication import IN_KERNELS, Collectives, Communication, RankRecord, StepTimes, Work
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family, Trait
 
 
 def record_of(part: Part, rank: int | None) -> RankRecord:
-    return RankRecord(part.name, rank, _step_times(part), communication_of(part), work=_work(part))
+    return RankRecord(
+        part.name, rank, _step_times(part), communication_of(part), part.capture.runtime, work=_work(part)
+    )
 
 
 def collective_tasks(part: Part) -> Ints:
@@ -30,8 +32,9 @@ def communication_of(part: Part) -> Communication:
     """With a row for each of `collective_tasks`."""
     known, tasks, rows = part.tables.get(Communication) or Communication(), part.tasks, collective_tasks(part)
     is_kernel, is_inside = (flags[rows] for flags in _communicating_kernels(part))
+    family, is_pair = part.traits.exchange.take(rows), part.traits.has(Trait.PAIR)[rows]
     collectives = replace(
-        Collectives.timed(_names(part, rows), tasks.start_ns[rows], tasks.duration_ns[rows]),
+        Collectives.timed(_names(part, rows), tasks.start_ns[rows], tasks.duration_ns[rows], family, is_pair),
         group=Text(is_kernel.astype(np.int32), ("", IN_KERNELS)),
         ran_before=_ran_before(part, rows),
         is_in_kernel=is_kernel | is_inside,
@@ -56,7 +59,9 @@ def combined(summary: RankRecord, of_part: RankRecord) -> RankRecord:
         communicating_types=second.communicating_types,
     )
     rank = summary.rank if of_part.rank is None else of_part.rank
-    return RankRecord(of_part.name, rank, summary.steps or of_part.steps, communication, summary.stage, of_part.work)
+    return replace(
+        of_part, rank=rank, steps=summary.steps or of_part.steps, communication=communication, stage=summary.stage
+    )
 
 
 def tasks_of_rows(part: Part, rows: Collectives) -> Ints:
@@ -86,7 +91,7 @@ def _communicating_kernels(part: Part) -> tuple[Flags, Flags]:
         running = Intervals.union(tasks.start_ns[kernels], tasks.end_ns[kernels])
         collectives = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMMUNICATION))
         inside = collectives[running.between(tasks.start_ns[collectives], tasks.start_ns[collectives] + 1) > 0]
-        if family_of(op_type) == "matmul" and 2 * len(inside) > len(kernels):
+        if part.traits.family.take(kernels).equals(Family.MATMUL).any() and 2 * len(inside) > len(kernels):
             is_inside[inside] = True
         else:
             is_kernel[kernels] = True

@@ -39,7 +39,7 @@ def places_by_role(records: Sequence[RankRecord]) -> dict[str, list[int | None]]
     places: dict[str, list[int | None]] = {}
     for member, record in enumerate(records):
         for group in record.communication.groups:
-            if group.role not in ("", "default_group") and len(group.ranks) > 1 and record.rank in group.ranks:
+            if group.role and not group.is_default and len(group.ranks) > 1 and record.rank in group.ranks:
                 places.setdefault(group.role, [None] * len(records))[member] = group.ranks.index(record.rank)
     telling: dict[str, list[int | None]] = {}
     for role in dict.fromkeys([*(role for role in _MAIN_ROLES if role in places), *places]):

@@ -1,23 +1,23 @@
 """Names each task's row, so that like tasks of the two sides get the same name."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from math import prod
+from operator import attrgetter
 
+import numpy as np
 from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.families import OTHER, families, type_in_name
 from viewer.core.analysis.matmuls import matmul_of
 from viewer.core.compare.leaves import LeafMatch, match_leaves
+from viewer.core.model.arrays import find
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family, Traits
 
-_COLLECTIVE_NUMBERS = re.compile(r"(?<=^hcom_)([A-Za-z]+_)[_\d]+$")
-"""Each call of a collective has a name of its own, such as `hcom_allReduce__868_0_1`."""
-_SCOPED_NAME = re.compile(r"(.+/.+)-op\d+(?:_\d+)?")
-"""MindSpore's, such as `Default/net/Cast-op271`. Any edit to the network renumbers them."""
 _MOST_DIMENSIONS = 8
 
 RowNames = tuple[Text, Text]
@@ -39,7 +39,7 @@ class Matching:
         if what is MatchBy.FAMILY:
             return self.families
         if what is MatchBy.NAME and not self.leaves:
-            return _without_call_numbers(self._base.tasks.name), _without_call_numbers(self._new.tasks.name)
+            return self._base.traits.name, self._new.traits.name
         if what is MatchBy.SHAPE and self.both_have_shapes:
             return _with_shapes(self._base, self.types[0]), _with_shapes(self._new, self.types[1])
         return self.types
@@ -52,11 +52,7 @@ class Matching:
     def types(self) -> RowNames:
         if self.leaves:
             return self.leaves.base_rows, self.leaves.new_rows
-        base, new = self._base, self._new
-        return (
-            _plain_types(_borrowed_types(base, new) if self.untyped is base else base.tasks.op_type),
-            _plain_types(_borrowed_types(new, base) if self.untyped is new else new.tasks.op_type),
-        )
+        return self._with_borrowed(attrgetter("op_type"), attrgetter("operator"))
 
     @cached_property
     def untyped(self) -> Part | None:
@@ -65,17 +61,13 @@ class Matching:
         if base.kernels is None or new.kernels is None or _has_types(base) == _has_types(new):
             return None
         untyped, typed = (new, base) if _has_types(base) else (base, new)
-        is_from_ascend = any(name.startswith("aclnn") for name in untyped.tasks.name.values)
-        return (
-            untyped
-            if is_from_ascend or not set(typed.tasks.name.values).isdisjoint(untyped.tasks.name.values)
-            else None
-        )
+        names_hold_types = not set(untyped.traits.operator.compact().values) <= set(untyped.traits.op_type.values)
+        shares_names = not set(typed.tasks.name.values).isdisjoint(untyped.tasks.name.values)
+        return untyped if names_hold_types or shares_names else None
 
     @cached_property
     def families(self) -> RowNames:
-        borrowed = self.types if self.untyped else (self._base.tasks.op_type, self._new.tasks.op_type)
-        return families(self._base.tasks, borrowed[0]), families(self._new.tasks, borrowed[1])
+        return self._with_borrowed(attrgetter("family"), attrgetter("family"))
 
     @cached_property
     def both_have_shapes(self) -> bool:
@@ -89,6 +81,17 @@ class Matching:
             _problems(self._new, new_families, new_types, self.both_have_shapes),
         )
 
+    def _with_borrowed(self, known: Callable[[Traits], Text], guessed: Callable[[Traits], Text]) -> RowNames:
+        """A column of each side. A task of the untyped one takes its namesake's on the other, or else the guess."""
+
+        def column(part: Part, other: Part) -> Text:
+            if part is not self.untyped:
+                return known(part.traits)
+            namesake = find(*np.split(Text.concat([other.tasks.name, part.tasks.name]).ids, [len(other.tasks)]))
+            return known(other.traits).gather(namesake).or_else(guessed(part.traits)).compact()
+
+        return column(self._base, self._new), column(self._new, self._base)
+
 
 def _has_types(part: Part) -> bool:
     """A task with no type has its name there."""
@@ -96,31 +99,6 @@ def _has_types(part: Part) -> bool:
     firsts = number_by_first_use(tasks.name.ids)[1]
     firsts = firsts[tasks.role[firsts] == Role.COMPUTE]
     return tasks.name.take(firsts).tolist() != tasks.op_type.take(firsts).tolist()
-
-
-def _borrowed_types(untyped: Part, typed: Part) -> Text:
-    firsts = number_by_first_use(typed.tasks.name.ids)[1]
-    known = dict(zip(typed.tasks.name.take(firsts).tolist(), typed.tasks.op_type.take(firsts).tolist(), strict=True))
-    return untyped.tasks.op_type.map(lambda name: known.get(name) or type_in_name(name))
-
-
-def _without_call_numbers(names: Text) -> Text:
-    return names.map(_without_call_number)
-
-
-def _without_call_number(name: str) -> str:
-    scoped = _SCOPED_NAME.fullmatch(name)
-    return scoped[1] if scoped else _COLLECTIVE_NUMBERS.sub(r"\1", name)
-
-
-def _plain_types(types: Text) -> Text:
-    """Where a scoped name stands in for the type, the type is its last part."""
-
-    def plain(op_type: str) -> str:
-        bare = _without_call_number(op_type)
-        return type_in_name(bare) if _SCOPED_NAME.fullmatch(op_type) else bare
-
-    return types.map(plain)
 
 
 def _with_shapes(part: Part, types: Text) -> Text:
@@ -133,8 +111,8 @@ def _with_shapes(part: Part, types: Text) -> Text:
 
 def _problems(part: Part, family: Text, types: Text, with_sizes: bool) -> Text:
     def name(task: int) -> str:
-        if family[task] == OTHER:
-            return f"{OTHER}: {types[task]}"
+        if family[task] == Family.OTHER:
+            return f"{Family.OTHER}: {types[task]}"
         is_sized = with_sizes and part.tasks.role[task] == Role.COMPUTE  # few tools record a collective's shapes
         return f"{family[task]} {_size(part, task) if is_sized else ''}".strip()
 

@@ -11,6 +11,7 @@ from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
+from viewer.core.model.traits import Engine
 from viewer.core.progress import checkpoint
 
 _MOST_BUNDLES, _MOST_PAIRS_KEPT = 600, 32
@@ -20,7 +21,7 @@ def task_node(part: Part, task: int) -> Node:
     """Its id is the task's row."""
     tasks = part.tasks
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
-    kind = "" if tasks.is_hub[task] or tasks.kind[task] == "N/A" else tasks.kind[task]
+    kind = "" if tasks.is_hub[task] or part.traits.engine[task] == Engine.UNRECORDED else tasks.kind[task]
     detail = " · ".join(filter(None, [part.label(task), timing or kind]))
     inside = Viewpoint(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
     node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK

@@ -6,7 +6,6 @@ The runtime stitches *instances* of roots into batches, and a task is one execut
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,13 +14,6 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints
 from viewer.core.model.columns import Ragged, Text
-
-_MERGE_HINT = re.compile(r"(?:(\w+Info)\W*)?hashOrder: *([-\w]+)(?:, *subGraphCount: *(\d{1,9}))?")
-_MERGE_SETTINGS = {
-    "l1ReuseInfo": "cube_l1_reuse_setting",
-    "cubeMergeInfo": "cube_nbuffer_setting",
-    "vecMergeInfo": "vec_nbuffer_setting",
-}
 
 
 def label_of(batch: int, ident: int, op_bits: int) -> str:
@@ -63,17 +55,15 @@ class Calls:
     """How many of `successor_ids` are compile-time edges inside the root."""
     successor_ids: Ragged
     """Task ids as listed, repeats and unknown ids included."""
-    merge_hint: Text
-    """PyPTO's own words on the groups that the task's subgraph could be merged in."""
+    merge_set: Ints
+    """A place in `merge_sets`: the groups that the task's subgraph could be merged in."""
+    merge_sets: tuple[tuple[MergeGroup, ...], ...]
 
     def label(self, batch: int, ident: int) -> str:
         return label_of(batch, ident, self.op_bits)
 
     def merge_groups(self, task: int) -> list[MergeGroup]:
-        return [
-            MergeGroup(_MERGE_SETTINGS.get(kind, kind), order, int(count) if count else None)
-            for kind, order, count in _MERGE_HINT.findall(self.merge_hint[task])
-        ]
+        return list(self.merge_sets[self.merge_set[task]])
 
     def func_index(self, ident: Ints) -> Ints:
         return ident >> self.op_bits

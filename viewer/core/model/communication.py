@@ -8,6 +8,8 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows
 from viewer.core.model.columns import Text
+from viewer.core.model.runtime import RuntimeNames
+from viewer.core.model.traits import Family
 
 IN_KERNELS = "(in kernels)"
 """The group of a kernel that communicates. No file names its true one."""
@@ -23,6 +25,7 @@ class Collectives:
     group: Text
     """Its full id."""
     step: Ints
+    family: Text
     is_pair: Flags
     """A send or a receive, which need not involve the whole group."""
     link: Text
@@ -40,7 +43,7 @@ class Collectives:
     """It is, or runs inside, a kernel that communicates. The profiler counts its time as computing."""
 
     @staticmethod
-    def timed(name: Text, start_ns: Ints, duration_ns: Ints) -> Collectives:
+    def timed(name: Text, start_ns: Ints, duration_ns: Ints, family: Text, is_pair: Flags) -> Collectives:
         """With nothing else known."""
         no_number, no_text = np.broadcast_to(np.int32(NONE), len(name)), Text.repeat("", len(name))
         return Collectives(
@@ -49,7 +52,8 @@ class Collectives:
             duration_ns=duration_ns,
             group=no_text,
             step=no_number,
-            is_pair=name.where(lambda own: own.lower().startswith(("hcom_send", "hcom_receive", "hcom_batchsendrecv"))),
+            family=family,
+            is_pair=is_pair,
             link=no_text,
             size_bytes=no_number,
             transit_ns=no_number,
@@ -62,10 +66,15 @@ class Collectives:
 
     @staticmethod
     def none() -> Collectives:
-        return Collectives.timed(Text.of([]), no_rows(), no_rows())
+        return Collectives.timed(Text.of([]), no_rows(), no_rows(), Text.of([]), np.zeros(0, np.bool_))
 
     def __len__(self) -> int:
         return len(self.start_ns)
+
+    @property
+    def is_rooted(self) -> Flags:
+        """Its data comes from one member or goes to one, so each may end when its own share is done."""
+        return self.family.equals(Family.BROADCAST, Family.ROOTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +102,8 @@ class Group:
     role: str
     """Such as `tp`, `dp` or `pp`."""
     ranks: tuple[int, ...]
+    is_default: bool = False
+    """The framework always makes it, so it says nothing of how the job is split."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +153,7 @@ class RankRecord:
     rank: int | None
     steps: StepTimes | None
     communication: Communication
+    runtime: RuntimeNames
     stage: int | None = None
     """Of the pipeline, where the profile says."""
     work: Work | None = None

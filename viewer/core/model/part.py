@@ -17,6 +17,7 @@ from viewer.core.model.program import Program
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.tasks import Edges, KeyStyle, Tasks
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices, slices_by_task
+from viewer.core.model.traits import Traits
 
 _LABEL = re.compile(r"(\d{1,9})-(\d{1,9})-(\d{1,9})(?:--?\d+--?\d+(?:\(.*\))?)?")
 
@@ -64,6 +65,8 @@ class Capture:
     chip: Chip = field(default_factory=Chip)
     profiler_level: str = ""
     """Such as `Level1`, where the profile says. Higher levels record more, and slow the host more."""
+    describes_kernels: bool | None = None
+    """Whether that level records types, blocks and shapes. None where it is unknown."""
     assumed_cube_cores: int | None = None
     """Set where the files list only the cores that ran: how many cube cores the device was taken to have."""
     how_to_learn_bounds: str = ""
@@ -95,6 +98,8 @@ class Part:
     counters: tuple[Counter, ...] = ()
     links: Links = field(default_factory=Links.none)
     events: EventIndex | None = None
+    traits: Traits = field(default_factory=Traits.none)
+    """Filled in for every reader, by `readers/traits.py`."""
     edges: Edges | None = None
     calls: Calls | None = None
     program: Program | None = None

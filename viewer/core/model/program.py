@@ -51,6 +51,9 @@ class Operator:
     source: str
     """`file:line`, or empty."""
     tile: Tile | None
+    is_matmul: bool
+    is_move: bool
+    """It copies, views or allocates, and computes nothing."""
 
 
 @dataclass(frozen=True)

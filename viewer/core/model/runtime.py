@@ -1,4 +1,4 @@
-"""What a reader knows of the runtime between host and device, from which the order of events can be inferred."""
+"""What a reader knows of the framework, and of the runtime between host and device."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,21 @@ _NOTHING = "(?!)"
 class RuntimeNames:
     """Patterns that are searched for in the names of slices."""
 
+    step: str = _NOTHING
+    """Its group is the step's number, after one mark."""
+    operator: str = _NOTHING
+    module: str = _NOTHING
+    python_frame: str = _NOTHING
+    user_frame: str = _NOTHING
+    """A Python frame that is not the framework's."""
+    data_loader: str = _NOTHING
+    without_workers: str = _NOTHING
+    """Of the data loader's calls, those that load in the main process."""
+    garbage_collection: str = _NOTHING
+    compilation: str = _NOTHING
+    compiled: str = _NOTHING
+    data_parallel: str = _NOTHING
+    """A wrapper that reduces gradients in buckets, and always asynchronously."""
     call: str = _NOTHING
     """Any call into the runtime, as opposed to the framework."""
     device_sync: str = _NOTHING
@@ -33,6 +48,12 @@ class RuntimeNames:
     wait: str = _NOTHING
     copy: str = _NOTHING
     """These three are on the device's streams, and are no tasks."""
+    clock: str = _NOTHING
+    """The counter of the cores' frequency."""
+    pair_side: str = _NOTHING
+    """What differs between the names of a send and its receive."""
+    group_digits: str = _NOTHING
+    """Its group is the end of a group's id, within a collective's name."""
 
 
 @dataclass(frozen=True, eq=False)

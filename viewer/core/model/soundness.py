@@ -19,7 +19,7 @@ def _conditions(part: Part) -> Iterator[tuple[str, bool]]:
     """Each flaw, and whether the part is free of it. A later one may rely on those before."""
     slices, tasks, links = part.slices, part.tasks, part.links
     yield "the slices' columns differ in length", _has_rows(slices, len(slices))
-    for table in (tasks, part.kernels, part.components, part.calls):
+    for table in (tasks, part.traits, part.kernels, part.components, part.calls):
         yield f"{type(table).__name__} lacks a row per task", table is None or _has_rows(table, len(tasks))
     yield "a slice is on no lane", _within(slices.lane, 0, len(part.lanes))
     yield "a slice names no task", _within(slices.task, NONE, len(tasks))

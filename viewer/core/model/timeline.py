@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +12,7 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, no_rows, offsets_of, run_starts
 from viewer.core.model.columns import Ragged, Text
-
-_UNIT_IN_NAME = re.compile(r"\(([^()\s]{1,6})\)$|(?:^|· )([kKMGT]?i?B(?:/s)?|[kMG]?Hz|%)$")
-_KNOWN_UNITS = {r"^ReadyCount| tasks$": "tasks", r"Bw Level|_band_?width \d": "(level)", r"_ost \d": "requests"}
+from viewer.core.model.traits import Engine
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class Lane:
     """Set where the lane is a thread of the host. One thread may have a lane for each layer of software."""
     is_pipe: bool = False
     """A core's pipe starts an instruction before the last has ended, so its slices overlap without nesting."""
+    engine: Engine = Engine.OTHER
 
 
 class SliceFlag(IntFlag):
@@ -95,13 +93,8 @@ class Counter:
     name: str
     time_ns: Ints
     value: Floats
-
-    @property
-    def unit(self) -> str:
-        """As far as its name tells."""
-        if match := _UNIT_IN_NAME.search(self.name):
-            return match[1] or match[2]
-        return next((unit for pattern, unit in _KNOWN_UNITS.items() if re.search(pattern, self.name)), "")
+    unit: str = ""
+    """As far as its name tells."""
 
     def largest_between(self, samples: Ints) -> Floats:
         """The largest value from each of these rising samples to the next, both included. NONE has no value."""

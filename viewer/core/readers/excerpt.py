@@ -37,11 +37,12 @@ from viewer.core.readers.chrome.blocks import text_of
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.kineto import runtime as kineto
 from viewer.core.readers.msprof import run as msprof
+from viewer.core.readers.msprof.runtime import NAMES as CANN_NAMES
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import Claimed, Entry, Reader
 
 _OPENING = re.compile(rf'\s*\{{\s*"{excerpt.HEADER_KEY}"')
-_RUNTIMES = {msprof.FORMAT: msprof.NAMES, "kineto": kineto.NAMES}
+_RUNTIMES = {msprof.FORMAT: CANN_NAMES, "kineto": kineto.NAMES}
 _ASK_FOR_ALL = N_("An excerpt does not keep that. Open the whole capture.")
 
 

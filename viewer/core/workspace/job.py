@@ -25,6 +25,7 @@ from viewer.core.processes import as_a_worker, map_in_processes
 from viewer.core.progress import report
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.plan import PartPlan, ReadOptions, Records, RunPlan
+from viewer.core.readers.traits import with_traits
 from viewer.core.remote import map_on_cluster
 from viewer.core.workspace import cache
 from viewer.core.workspace.newest import newest_job, notes_on_job
@@ -132,7 +133,7 @@ def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -
     own_notes = NoteLog()
     try:
         with as_a_worker():
-            parts = plan.read(ReadOptions(), own_notes).parts
+            parts = list(map(with_traits, plan.read(ReadOptions(), own_notes).parts))
         if all(part.kernels and part.tasks.span_ns is None for part in parts):
             raise InputError(plan.path, N_("it has no timed tasks"))
     except InputError as error:

@@ -15,6 +15,7 @@ from viewer.core.progress import report
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.scan import Inventory, scan
 from viewer.core.readers.sweeps.reading import read_sweep
+from viewer.core.readers.traits import with_traits
 from viewer.core.workspace import cache
 
 HAS_CHANGED = N_("it has changed since the view was saved")
@@ -67,7 +68,7 @@ class Source:
             format_name, parts = plan.read(options, notes)
         except OSError as error:
             raise InputError.unreadable(plan.path, error) from error
-        reading = Reading(format_name, tuple(map(finished, parts)), notes.notes)
+        reading = Reading(format_name, tuple(finished(with_traits(part)) for part in parts), notes.notes)
         if entry:
             report(N_("Writing the cache"))
             cache.store(entry, reading)

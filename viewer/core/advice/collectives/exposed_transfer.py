@@ -8,20 +8,19 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.collectives.waits import Waited, waited_by
 from viewer.core.advice.rule import Subject, Suggestion, costliest
-from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.prose import sentences
-from viewer.core.cluster.kinds import kinds_of
 from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family
 from viewer.core.whatif.changes import Scaling
 
 _SMALL_BYTES, _NOTABLE_SHARE = 1 << 20, 0.25
-_SERIAL_NUMBERS = re.compile(r"(-op\d+)?_+[\d_]*$")
+_SERIAL_NUMBERS = re.compile(r"_[\d_]*$")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
@@ -32,9 +31,8 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     exposed_ns = end_ns - begin_ns - computing.between(begin_ns, end_ns)
     if not len(rows := np.flatnonzero(exposed_ns > 0)):
         return
-    types = columns.op_type.take(waited.task).map(
-        lambda name: _SERIAL_NUMBERS.sub("", units.bare_name(type_in_name(name)))
-    )
+    operators = subject.part.traits.operator.take(waited.task)
+    types = operators.map(lambda name: _SERIAL_NUMBERS.sub("", units.bare_name(name)))
     ((name, worst),) = costliest(types, rows, exposed_ns, 1)
     tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_known].sum() > exposed_ns.sum()
     if is_sure:
@@ -66,11 +64,11 @@ def _doubt(subject: Subject, is_sure: bool) -> Iterator[str]:
 
 def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
     """`rows` are the collectives of the costliest type."""
-    part, kind, group = subject.part, kinds_of(waited.collectives.name), waited.collectives.group
+    part, kind, group = subject.part, waited.collectives.family, waited.collectives.group
     alike = waited.task[(kind.ids == kind.ids[rows[0]]) & np.isin(group.ids, group.ids[rows])]
-    if _runs_beside_computing(part, alike) or (kind[rows[0]] == "all_reduce" and _uses_ddp(part)):
+    if _runs_beside_computing(part, alike) or (kind[rows[0]] == Family.ALL_REDUCE and _uses_ddp(part)):
         return Message("They are asynchronous already, but outlast the computing. Send less, or start them earlier.")
-    if kind[rows[0]] == "send_recv":
+    if kind[rows[0]] == Family.SEND_RECV:
         return Message(
             "Start each send and receive ahead of computing that does not need it, as an interleaved pipeline does."
         )
@@ -86,7 +84,7 @@ def _sizes(part: Part, waited: Waited, exposed_ns: Ints) -> Iterator[str]:
     size_bytes, notable_ns = waited.collectives.size_bytes, _NOTABLE_SHARE * exposed_ns.sum()
     is_small = (size_bytes > 0) & (size_bytes < _SMALL_BYTES) & (exposed_ns > 0) & ~waited.collectives.is_pair
     if exposed_ns[is_small].sum() > notable_ns:
-        if _uses_ddp(part) and kinds_of(waited.collectives.name).equals("all_reduce")[is_small].all():
+        if _uses_ddp(part) and waited.collectives.family.equals(Family.ALL_REDUCE)[is_small].all():
             fix = N_("{count:,} move under 1 MiB; gather them into larger buckets (bucket_cap_mb).")
         else:
             fix = N_("{count:,} move under 1 MiB; gather them into larger buckets.")
@@ -103,7 +101,7 @@ def _library(part: Part) -> Communication:
 
 def _uses_ddp(part: Part) -> bool:
     """It always reduces gradients asynchronously."""
-    return any(name.startswith("DistributedDataParallel") for name in part.slices.name.values)
+    return any(map(re.compile(part.capture.runtime.data_parallel).search, part.slices.name.values))
 
 
 def _runs_beside_computing(part: Part, collectives: Ints) -> bool:

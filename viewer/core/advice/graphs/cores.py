@@ -7,10 +7,11 @@ from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
+from viewer.core.model.timeline import Lane
+from viewer.core.model.traits import Engine
 
 SMALL_NS = 10_000
 """A task under this is too short to split, and costs about as much to dispatch as to run."""
-CUBE = "AIC"
 
 
 def recorded_graph(subject: Subject) -> Edges:
@@ -18,19 +19,19 @@ def recorded_graph(subject: Subject) -> Edges:
     return needed(subject.part.edges, subject.part.capture.how_to_record_graph or OTHER_KIND)
 
 
-def cores_of(part: Part, tasks: Ints) -> tuple[str, Ints]:
-    """The type of core that the first of them ran on, and the lanes of all such cores."""
-    core_type = part.lanes[part.slices.lane[part.tasks.first_slice[tasks[0]]]].core_type
-    return core_type, np.flatnonzero([lane.core_type == core_type for lane in part.lanes])
+def cores_of(part: Part, tasks: Ints) -> tuple[Lane, Ints]:
+    """The core that the first of them ran on, and the lanes of all such cores."""
+    core = part.lanes[part.slices.lane[part.tasks.first_slice[tasks[0]]]]
+    return core, np.flatnonzero([lane.core_type == core.core_type for lane in part.lanes])
 
 
-def core_name(core_type: str) -> str:
-    return {CUBE: Message("cube"), "AIV": Message("vector")}.get(core_type, core_type)
+def core_name(core: Lane) -> str:
+    return {Engine.CUBE: Message("cube"), Engine.VECTOR: Message("vector")}.get(core.engine, core.core_type)
 
 
 def tile_setting(part: Part, tasks: Ints) -> str:
     """The call that tiles them, with its present arguments where the program has them."""
-    is_cube = cores_of(part, tasks)[0] == CUBE
+    is_cube = cores_of(part, tasks)[0].engine is Engine.CUBE
     if part.calls is None:
         return Message("the tile shape")
     leaf = part.program.leaf(int(tasks[0])) if part.program else None

@@ -7,12 +7,13 @@ from math import prod
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import CUBE, cores_of, merge_setting, tile_setting
+from viewer.core.advice.graphs.cores import cores_of, merge_setting, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.touches import touches_of
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
+from viewer.core.model.traits import Engine
 from viewer.core.whatif.changes import Scaling
 
 _MOST_TYPES, _MOST_SAMPLED = 3, 2000
@@ -29,7 +30,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         if (leaf := program.leaf(int(tasks[0]))) is None or not (copied_bytes := _copied_bytes(leaf)):
             continue
         siblings = tasks[part.tasks.batch[tasks] == part.tasks.batch[tasks[0]]]
-        core_type, cores = cores_of(part, tasks)
+        core, cores = cores_of(part, tasks)
         needed_bytes, tensor, readers = _needed_bytes(
             subject, siblings[:_MOST_SAMPLED], max(1, len(siblings) / len(cores))
         )
@@ -41,7 +42,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             title = N_(
                 "{readers:,} {name} tasks each copy in the same part of {tensor}; {share} of their loads could go."
             )
-            setting = "cube_l1_reuse_setting" if core_type == CUBE else "vec_nbuffer_setting"
+            setting = "cube_l1_reuse_setting" if core.engine is Engine.CUBE else "vec_nbuffer_setting"
             fix = Message("Merge those that share it, with {setting}.", setting=merge_setting(part, tasks, setting))
         else:
             title = N_("Each {name} task copies in the same data more than once; {share} of its loads could go.")

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import CUBE, SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
+from viewer.core.advice.graphs.cores import SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.part import Part
+from viewer.core.model.traits import Engine
 from viewer.core.whatif.changes import Trim
 
 _LEAST_COUNT, _MOST_TYPES = 16, 3
@@ -39,7 +40,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     count, lost = int(part.executions.counts[tasks].sum()), units.duration(int(dispatch_ns[tasks].sum()))
     title = N_("{count:,} {names} tasks average only {mean}, and the critical chain waits {lost} to dispatch them.")
     mean = units.duration(part.tasks.busy_ns[tasks].sum() / count)
-    setting = "cube_nbuffer_setting" if cores_of(part, worst)[0] == CUBE else "vec_nbuffer_setting"
+    setting = "cube_nbuffer_setting" if cores_of(part, worst)[0].engine is Engine.CUBE else "vec_nbuffer_setting"
     fix = (
         N_("For {name}, enlarge {tile}, or merge with {setting}.") if part.calls else N_("Give each {name} more work.")
     )

@@ -1,15 +1,17 @@
 """The device idles while the next batch is loaded."""
 
+import re
 from collections.abc import Iterator
 
-from viewer.core.advice.host.pauses import DATA_LOADER, slices_named, suggest_for_pauses
+from viewer.core.advice.host.pauses import slices_named, suggest_for_pauses
 from viewer.core.advice.rule import Subject, Suggestion
 from viewer.core.messages import N_, Message
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    calls = slices_named(subject.part, DATA_LOADER)
-    if subject.part.slices.name.take(calls).where(lambda name: "SingleProcess" in name).any():
+    names = subject.part.capture.runtime
+    calls = slices_named(subject.part, names.data_loader)
+    if subject.part.slices.name.take(calls).where(re.compile(names.without_workers).search).any():
         fix = Message("It loads in the main process. Set num_workers above 0, with persistent_workers and pin_memory.")
     else:
         fix = Message(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from viewer.core.advice.host.pauses import GARBAGE_COLLECTION, host_of, slices_named, suggest_for_pauses
+from viewer.core.advice.host.pauses import host_of, slices_named, suggest_for_pauses
 from viewer.core.advice.rule import Subject, Suggestion, needed
 from viewer.core.messages import N_, Message
 
@@ -11,9 +11,9 @@ _UNDER_THE_THRESHOLD = N_("no collection was recorded; torch_npu.profiler record
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    host_of(subject)
+    names = host_of(subject).runtime
     lack = _UNDER_THE_THRESHOLD if subject.part.capture.is_ascend and subject.part.capture.is_pytorch else _NOT_RECORDED
-    needed(len(collections := slices_named(subject.part, GARBAGE_COLLECTION)), lack)
+    needed(len(collections := slices_named(subject.part, names.garbage_collection)), lack)
     return suggest_for_pauses(
         subject,
         collections,

@@ -5,14 +5,12 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.rule import Subject
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 
-_COMPILED = r"^Torch-Compiled Region|^CompiledFunction|Call CompiledFxGraph"
 _SMALL_NS, _RUN_LENGTH, _LEAST_RUNS = 20_000, 3, 8
 
 
@@ -24,7 +22,7 @@ def how_to_launch_less(subject: Subject) -> str:
             "It replays graphs already. Capture the {count:,} tasks that are launched one by one too.",
             count=int(is_single.sum()),
         )
-    elif subject.analyses.host_calls.named(_COMPILED).any():
+    elif subject.analyses.host_calls.named(subject.part.capture.runtime.compiled).any():
         fix = Message('It is compiled already. Replay it as a captured graph too, with mode="reduce-overhead".')
     elif subject.part.capture.is_pytorch:
         fix = Message("Use graph mode: torch.compile, or a captured graph.")
@@ -45,8 +43,7 @@ def _commonest_run(part: Part, among: Flags) -> str:
     counts = np.bincount(alike)
     if counts.max() < _LEAST_RUNS:
         return ""
-    types = part.tasks.op_type.take(runs[firsts[counts.argmax()]]).tolist()
-    names = [units.bare_name(type_in_name(op_type)) for op_type in types]
+    names = list(map(units.bare_name, part.traits.operator.take(runs[firsts[counts.argmax()]]).tolist()))
     if len(set(names)) == 1:
         return Message("Or batch the many small {name} kernels into fewer.", name=names[0])
     return Message("Or fuse {run}, which runs {count:,} times.", run=" → ".join(names), count=int(counts.max()))

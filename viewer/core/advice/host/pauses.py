@@ -9,7 +9,6 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
-from viewer.core.analysis.host_time import OWN_FRAME
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
@@ -17,10 +16,6 @@ from viewer.core.model.arrays import NONE, Ints, gather, groups
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Trim
 
-DATA_LOADER = r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$"
-GARBAGE_COLLECTION = r"^(Python )?GC$|^<built-in function collect>$"
-COMPILATION = r"[oO]pCompile(?!AndExecute)|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile"
-"""`aclopCompileAndExecute` is the launch of every such operator. Only the call inside it compiles."""
 _NO_HOST = N_("it needs the host's calls: open the JSON timeline or the database, profiled with the CPU activity on")
 _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): ")
 
@@ -46,7 +41,8 @@ def graph_updates(host: HostCalls) -> Ints:
 
 def all_pauses(subject: Subject) -> Ints:
     """The slices that a rule of their own speaks for."""
-    named = slices_named(subject.part, f"{DATA_LOADER}|{GARBAGE_COLLECTION}|{COMPILATION}")
+    names = subject.part.capture.runtime
+    named = slices_named(subject.part, f"{names.data_loader}|{names.garbage_collection}|{names.compilation}")
     return np.union1d(named, graph_updates(subject.analyses.host_calls))
 
 
@@ -79,7 +75,7 @@ def next_tasks(part: Part, times_ns: Ints) -> Ints:
 def python_line(host: HostCalls, call: int) -> tuple[str, ...]:
     """`file:line` of the innermost function outside the framework that led to a call, if stacks were recorded."""
     frames = (host.name[own] for own in (host.stack(call) if call >= 0 else ()))
-    match = next((_FILE_AND_LINE.match(frame) for frame in frames if re.search(OWN_FRAME, frame)), None)
+    match = next((_FILE_AND_LINE.match(frame) for frame in frames if re.search(host.runtime.user_frame, frame)), None)
     return (f"{match[1]}:{match[2]}",) if match else ()
 
 

@@ -9,7 +9,6 @@ from viewer.core import units
 from viewer.core.advice.host.pauses import host_of, next_tasks, python_line
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
 from viewer.core.analysis.host_calls import HostCalls
-from viewer.core.analysis.host_time import OPERATOR, PYTHON_FRAME
 from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
@@ -32,7 +31,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     if not len(draining := _calls_ending_at(host, network, np.intersect1d(ends, path.event[path.kind == Wait.SYNC]))):
         return
     calls = _calls_ending_at(host, network, ends[network.events.time_ns[ends] < path.start_ns[-1]])
-    operators = host.outermost(host.named(OPERATOR))[calls]
+    operators = host.outermost(host.named(host.runtime.operator))[calls]
     names = Counter(host.name.take(np.where(operators >= 0, operators, calls)).tolist())
     lines = Counter(line for call in calls.tolist() for line in python_line(host, call))
     title = Message(
@@ -45,7 +44,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     fixes = [_READ_LESS if explicit_count < len(calls) else "", _WAIT_LESS if explicit_count else ""]
     if lines:
         fixes.append(Message("It is under {lines}.", lines=_commonest(lines)))
-    elif subject.part.capture.is_pytorch and not host.named(PYTHON_FRAME).any():
+    elif subject.part.capture.is_pytorch and not host.named(host.runtime.python_frame).any():
         fixes.append(Message("Profile with with_stack=True to get its line."))
     yield Suggestion(
         title,

@@ -1,6 +1,5 @@
 """Operators fall back to the AI CPU."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,23 +7,19 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.kernels.engines import ascend_kernels
 from viewer.core.advice.rule import Subject, Suggestion, costliest
-from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.operands import plain_dtype
 from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Engine, Trait
 from viewer.core.whatif.changes import Scaling
 
-_MEANT_FOR_IT = re.compile(r"pypto|tilefwk|KernelServer|simpler|aicpu_kernel_exec|GetNext", re.IGNORECASE)
-"""The schedulers of PyPTO and its runtime, and the wait for a graph's next batch."""
 _MOST_NAMED = 3
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    kernels, columns = ascend_kernels(subject), subject.part.tasks
-    is_fallback = (
-        columns.kind.equals("AI_CPU") & (columns.role == Role.COMPUTE) & ~columns.name.where(_MEANT_FOR_IT.search)
-    )
-    tasks, types = np.flatnonzero(is_fallback & columns.is_work), columns.op_type.map(type_in_name)
+    kernels, columns, traits = ascend_kernels(subject), subject.part.tasks, subject.part.traits
+    is_fallback = traits.runs_on(Engine.CPU) & (columns.role == Role.COMPUTE) & ~traits.has(Trait.RUNTIME)
+    tasks, types = np.flatnonzero(is_fallback & columns.is_work), traits.operator
     if not (worst := costliest(types, tasks, columns.busy_ns, _MOST_NAMED)):
         return
     dtypes = (plain_dtype(kernels.input_dtypes[own[0]].split(";")[0]) for _name, own in worst)

@@ -1,6 +1,5 @@
 """Kernels that only change a tensor's layout or dtype."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.families import type_in_name
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
@@ -16,21 +14,22 @@ from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Engine, Trait
 from viewer.core.whatif.changes import Scaling
 
 _KINDS = {
-    re.compile(r"TransData|(?i:nchwToNhwc|nhwcToNchw)"): N_("Keep the tensor in one storage format across them."),
-    re.compile(r"^Cast$"): N_("Keep the tensor in one dtype across them, or fuse the cast into one."),
-    re.compile(r"^Transpose(D|V2)?$"): N_("Have one produce the order of axes that the other takes."),
+    Trait.CONVERTS_FORMAT: N_("Keep the tensor in one storage format across them."),
+    Trait.CONVERTS_DTYPE: N_("Keep the tensor in one dtype across them, or fuse the cast into one."),
+    Trait.CONVERTS_AXES: N_("Have one produce the order of axes that the other takes."),
 }
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     part = subject.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
-    types, is_on_the_cpu = part.tasks.op_type.map(type_in_name), part.tasks.kind.equals("AI_CPU")
-    for pattern, fix in _KINDS.items():
-        if len(tasks := np.flatnonzero(types.where(pattern.search) & part.tasks.is_work & ~is_on_the_cpu)):
+    types, is_on_the_cpu = part.traits.operator, part.traits.runs_on(Engine.CPU)
+    for trait, fix in _KINDS.items():
+        if len(tasks := np.flatnonzero(part.traits.has(trait) & part.tasks.is_work & ~is_on_the_cpu)):
             ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
             before, after, between = _costliest_place(part, types, tasks)
             where = N_("The largest part, {time}, is between {before} and {after}.")
@@ -53,7 +52,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 def _costliest_place(part: Part, types: Text, tasks: Ints) -> tuple[str, str, Ints]:
     """A profile names no tensors, so the kernels that run on each side stand for the producer and the consumer."""
     columns = part.tasks
-    is_other = columns.is_work & (columns.role != Role.COPY) & ~types.equals("MemSet")
+    is_other = columns.is_work & (columns.role != Role.COPY) & ~part.traits.has(Trait.SETS_MEMORY)
     is_other[tasks] = False
     others = np.flatnonzero(is_other)
     others = others[np.argsort(columns.start_ns[others], kind="stable")]

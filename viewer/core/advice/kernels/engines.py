@@ -8,11 +8,10 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.kernels import Kernels
+from viewer.core.model.traits import Engine
 
 LONG_NS = 20_000
 """A shorter kernel is mostly its own start-up, which more cores do not shorten."""
-_VECTOR, _CUBE = ("AI_VECTOR_CORE", "MIX_AIV"), ("AI_CORE", "MIX_AIC")
-AI_CORES = (*_VECTOR, *_CUBE)
 _UNDESCRIBED = N_("it needs each kernel's type, blocks and shapes, which this capture lacks")
 _NEEDS_LEVEL_1 = N_("it needs each kernel's type, blocks and shapes: profile at Level1 or higher")
 _NEEDS_TASK_TIME = N_("it needs each kernel's type, blocks and shapes: open a kernel table from msprof --task-time=l1")
@@ -22,15 +21,15 @@ _NO_CORE_COUNT = N_("the profile does not show how many cores its device has; na
 def how_to_describe_kernels(subject: Subject) -> str:
     """Why a rule lacks the kernels' types, blocks or shapes, with the option of this profiler that records them."""
     capture = subject.part.capture
-    if not capture.is_ascend or capture.profiler_level in ("Level1", "Level2"):
+    if not capture.is_ascend or capture.describes_kernels:
         return _UNDESCRIBED
     return _NEEDS_LEVEL_1 if capture.is_pytorch or capture.profiler_level else _NEEDS_TASK_TIME
 
 
 def ascend_kernels(subject: Subject) -> Kernels:
-    kernels, kind = needed(subject.part.kernels, OTHER_KIND), subject.part.tasks.kind
-    lack = how_to_describe_kernels(subject) if kind.equals("N/A").any() else OTHER_KIND
-    needed(kind.equals(*AI_CORES, "AI_CPU").any(), lack)
+    kernels, traits = needed(subject.part.kernels, OTHER_KIND), subject.part.traits
+    lack = how_to_describe_kernels(subject) if traits.runs_on(Engine.UNRECORDED).any() else OTHER_KIND
+    needed(traits.runs_on(Engine.CUBE, Engine.VECTOR, Engine.CPU).any(), lack)
     return kernels
 
 
@@ -50,8 +49,8 @@ def blocks_and_cores(subject: Subject) -> tuple[Ints, Ints]:
             if balance := balance_of(measured, task):
                 blocks[task], cores[task] = balance.count, cube_cores if balance.core_type == "cube" else vector_cores
     else:
-        blocks = ascend_kernels(subject).block_count
-        cores = np.select([tasks.kind.equals(*_VECTOR), tasks.kind.equals(*_CUBE)], [vector_cores, cube_cores])
+        blocks, engine = ascend_kernels(subject).block_count, subject.part.traits.engine
+        cores = np.select([engine == Engine.VECTOR, engine == Engine.CUBE], [vector_cores, cube_cores])
     needed((blocks > 0).any(), how_to_describe_kernels(subject))
     needed(cube_cores, _NO_CORE_COUNT)
     counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS)

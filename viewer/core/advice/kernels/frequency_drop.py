@@ -1,30 +1,33 @@
 """The AI Core's clock falls while kernels run."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.kernels.engines import AI_CORES, ascend_kernels
+from viewer.core.advice.kernels.engines import ascend_kernels
 from viewer.core.advice.rule import Subject, Suggestion, needed
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
+from viewer.core.model.traits import Engine
 from viewer.core.whatif.changes import Scaling
 
 _DROPPED = 0.95
-_CLOCK = "AI Core Freq"
 _NO_TIMELINE = N_("it needs the AI Core Freq counter, which a JSON timeline or a database may have")
 _NO_CLOCK = N_("this capture has no samples of the AI Core Freq counter")
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
     ascend_kernels(subject)
-    columns = subject.part.tasks
-    clocks = [counter for counter in subject.part.counters if _CLOCK in counter.group or _CLOCK in counter.name]
+    columns, traits, names = subject.part.tasks, subject.part.traits, subject.part.capture.runtime
+    clocks = [
+        counter for counter in subject.part.counters if re.search(names.clock, f"{counter.group}\n{counter.name}")
+    ]
     clock = needed(clocks, _NO_CLOCK if len(subject.analyses.host_calls) else _NO_TIMELINE)[0]
     time_ns, mhz = (own[clock.value > 0] for own in (clock.time_ns, clock.value))
     needed(len(mhz), _NO_CLOCK)
-    tasks = np.flatnonzero(columns.is_work & columns.kind.equals(*AI_CORES) & (columns.busy_ns > 0))
+    tasks = np.flatnonzero(columns.is_work & traits.runs_on(Engine.CUBE, Engine.VECTOR) & (columns.busy_ns > 0))
 
     def cycles_by(moments_ns: Ints) -> Floats:
         sample = (np.searchsorted(time_ns, moments_ns, "right") - 1).clip(min=0)

@@ -1,6 +1,5 @@
 """A matmul is far under its roofline, or slower than a tuned case."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,13 +14,13 @@ from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
+from viewer.core.model.traits import Trait
 from viewer.core.tuner.lookup import Tuned, tuned_problems
 from viewer.core.tuner.printing import configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
 from viewer.core.whatif.changes import Scaling
 
 _FAR_UNDER = 0.5
-_WITH_A_COLLECTIVE = re.compile(r"all_?(reduce|gather|to_?all)|reduce_?scatter", re.IGNORECASE)
 _NO_DEVICE = N_("the profile does not show which device it ran on; name the device")
 
 
@@ -49,7 +48,7 @@ def _no_shapes(subject: Subject) -> str:
 
 def _is_far_under(part: Part, problem: Problem) -> bool:
     is_long = problem.total_ns >= LONG_NS * len(problem.tasks)
-    communicates = _WITH_A_COLLECTIVE.search(part.tasks.op_type[problem.tasks[0]])
+    communicates = Trait.WITH_COLLECTIVE in part.traits.of(problem.tasks[0])
     return is_long and not communicates and problem.lost_ns > _FAR_UNDER * problem.total_ns
 
 

@@ -1,12 +1,11 @@
 """The size of an attention kernel. A profile records its tensors but not its layout, so that is worked out."""
 
-import re
 from math import prod
 from typing import NamedTuple
 
 from viewer.core.analysis.operands import Operand
+from viewer.core.model.traits import Trait
 
-_BACKWARD = re.compile(r"grad|backward|bwd", re.IGNORECASE)
 _CAUSAL_MASK = (2048, 2048)
 """Ascend's causal modes take this compressed mask, whatever the lengths are."""
 _STATISTICS_WIDTH, _WIDEST_HEAD = 8, 576
@@ -27,17 +26,13 @@ class Attention(NamedTuple):
         return round(2.5 * forward if self.is_backward else forward)
 
 
-def is_backward(op_type: str) -> bool:
-    return bool(_BACKWARD.search(op_type))
-
-
-def attention_of(op_type: str, inputs: list[Operand], outputs: list[Operand]) -> Attention | None:
+def attention_of(traits: Trait, inputs: list[Operand], outputs: list[Operand]) -> Attention | None:
     """None where the lengths are in a tensor's values, as for packed sequences and paged caches."""
     query, key, value = (own.shape for own in [*inputs, Operand(), Operand()][:3])
     others = [own.shape for own in (*inputs[3:], *outputs)]
     if not (query and key and len(key) == len(value)) or 0 in (*query, *key, *value):
         return None
-    if op_type.startswith("tensor_cast.attention") and len(key) == 4 and others and len(others[0]) == 2:
+    if Trait.FULL_BLOCK_TABLE in traits and len(key) == 4 and others and len(others[0]) == 2:
         lengths: tuple[int, int] | None = query[0], key[1] * others[0][1]  # its block table is filled to the end
     else:
         lengths = _lengths(query, key, others)
@@ -45,7 +40,7 @@ def attention_of(op_type: str, inputs: list[Operand], outputs: list[Operand]) ->
         return None
     query_length, key_length = lengths
     masked_share = min(query_length, key_length) / key_length / 2 if _CAUSAL_MASK in others else 0
-    return Attention(prod(query), key_length, prod(value) / prod(key), masked_share, is_backward(op_type))
+    return Attention(prod(query), key_length, prod(value) / prod(key), masked_share, Trait.BACKWARD in traits)
 
 
 def _lengths(query: tuple[int, ...], key: tuple[int, ...], others: list[tuple[int, ...]]) -> tuple[int, int] | None:

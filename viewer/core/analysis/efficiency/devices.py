@@ -11,10 +11,10 @@ from viewer.core.errors import NpuscopeError
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Floats
 from viewer.core.model.part import Part
+from viewer.core.model.traits import Engine
 from viewer.core.names import spelling
 from viewer.core.resources import resource
 
-_CUBE_KINDS = ("AI_CORE", "MIX_AIC")
 _TELLING_SHARE = 0.25
 _CLOCK_RANGE = 0.15
 """One model is sold, and throttled, within about this share of its rated clock."""
@@ -106,8 +106,8 @@ def guess_device(part: Part) -> DeviceGuess:
 def _cores_in_use(part: Part) -> int:
     """A large cube kernel takes one block for each core, so the count with the most time tells, if it has enough."""
     if part.kernels:
-        blocks, busy_ns = part.kernels.block_count, part.tasks.busy_ns * part.tasks.kind.equals(*_CUBE_KINDS)
+        blocks, busy_ns = part.kernels.block_count, part.tasks.busy_ns * part.traits.runs_on(Engine.CUBE)
         time_ns = {device.cube_cores: int(busy_ns[blocks == device.cube_cores].sum()) for device in known_devices()}
         cores = max(time_ns, key=time_ns.__getitem__)
         return cores if time_ns[cores] > _TELLING_SHARE * busy_ns.sum() else 0
-    return 0 if part.capture.assumed_cube_cores else sum(lane.core_type == "AIC" for lane in part.lanes)
+    return 0 if part.capture.assumed_cube_cores else sum(lane.engine is Engine.CUBE for lane in part.lanes)

@@ -11,8 +11,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.efficiency.attention import Attention, attention_of, is_backward
-from viewer.core.analysis.families import family_of
+from viewer.core.analysis.efficiency.attention import Attention, attention_of
 from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
 from viewer.core.errors import RefusalError, as_message
@@ -21,10 +20,10 @@ from viewer.core.model.arrays import NONE, Ints, gather, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.program import DEVICE_MEMORY, Leaf
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family, Trait
 from viewer.core.progress import blocks
 
-_STREAMING_FAMILIES = ("elementwise", "normalisation", "conversion")
-_TOUCHES_ONLY_A_PART = re.compile(r"strided|view|slice|like", re.IGNORECASE)
+_STREAMING_FAMILIES = (Family.ELEMENTWISE, Family.NORMALISATION, Family.CONVERSION)
 _TYPED = re.compile(r"(\d{1,9}(?:\s*[x×*,]\s*\d{1,9}){2,4})[\s:]*(\w*)", re.IGNORECASE)
 SHAPE_FORMS = N_("M×N×K or batch×M×N×K; for attention, batch×heads×queries×keys×width. A type such as bf16 may follow")
 _TYPED_IN, _UNMASKED, _CAUSAL, _ONE_CORE = (
@@ -50,6 +49,7 @@ class Workload:
     """With each operand moved once."""
     matmul: Matmul | None = None
     is_on_one_core: bool = False
+    is_backward: bool = False
     assumption: str = ""
     """Not yet translated."""
 
@@ -108,7 +108,7 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
     typed = replace(workload, size="×".join(map(str, sizes)), dtype=dtype, assumption=_TYPED_IN)
     if len(sizes) == 5:
         batch, heads, queries, keys, width = sizes
-        attention = Attention(batch * heads * queries * width, keys, 1, 0, is_backward(workload.op_type))
+        attention = Attention(batch * heads * queries * width, keys, 1, 0, workload.is_backward)
         size_bytes = (4 if attention.is_backward else 2) * batch * heads * (queries + keys) * width
         return replace(typed, operations=attention.operations, size_bytes=int(size_bytes * ELEMENT_BYTES[dtype]))
     *batches, m, n, k = sizes
@@ -118,42 +118,43 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
 
 
 def _workload(part: Part, task: int) -> Workload:
-    op_type, kernels = part.tasks.op_type[task], part.kernels
+    traits, kernels = part.traits.of(task), part.kernels
+    unsized = Workload(part.tasks.op_type[task], is_backward=Trait.BACKWARD in traits)
     if part.program and (leaf := part.program.leaf(task)):
-        return _of_leaf(op_type, leaf)
+        return _of_leaf(unsized, leaf)
     if kernels is None:
-        return Workload(op_type, matmul=matmul_of(part, task))
+        return replace(unsized, matmul=matmul_of(part, task))
     inputs = operands_of(kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task])
     outputs = operands_of(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task])
-    unsized = Workload(op_type, kernels.input_shapes[task], dtype=inputs[0].dtype)
+    unsized = replace(unsized, input_shapes=kernels.input_shapes[task], dtype=inputs[0].dtype)
     if matmul := matmul_of(part, task):
         sized = replace(unsized, size=matmul.size, dtype=matmul.dtypes[0], matmul=matmul)
         return replace(sized, operations=matmul.operations, size_bytes=matmul.size_bytes)
-    family, sizes = family_of(op_type), [own.size_bytes for own in (*inputs, *outputs) if own.shape]
+    family, sizes = part.traits.family[task], [own.size_bytes for own in (*inputs, *outputs) if own.shape]
     size_bytes = sum(sizes) if all(sizes) else 0
-    if family == "attention" and (attention := attention_of(op_type, inputs, outputs)):
+    if family == Family.ATTENTION and (attention := attention_of(traits, inputs, outputs)):
         size = Message("{shape} on {count} keys", shape="×".join(map(str, inputs[0].shape)), count=attention.key_length)
         assumption = _CAUSAL if attention.masked_share else _UNMASKED
         return replace(
             unsized, size=size, operations=attention.operations, size_bytes=size_bytes, assumption=assumption
         )
-    is_streaming = family in _STREAMING_FAMILIES and not _TOUCHES_ONLY_A_PART.search(op_type)
+    is_streaming = family in _STREAMING_FAMILIES and Trait.PARTIAL_ACCESS not in traits
     return replace(unsized, size_bytes=size_bytes) if is_streaming else unsized
 
 
-def _of_leaf(op_type: str, leaf: Leaf) -> Workload:
+def _of_leaf(unsized: Workload, leaf: Leaf) -> Workload:
     """A PyPTO task multiplies tiles. A copy names the whole tensor on one side, and the tile on the other."""
-    products = [own for own in leaf.operators if own.opcode.startswith("A_MUL") and own.inputs and own.outputs]
+    products = [own for own in leaf.operators if own.is_matmul and own.inputs and own.outputs]
     sizes = []
     for own in products:
         m, n = (1, 1, *own.outputs[0].shape)[-2:]
         sizes.append((m, n, prod(own.inputs[0].shape) // max(1, m)))
     if not sizes:
-        return Workload(op_type)
+        return unsized
     copies = [(*own.inputs, *own.outputs) for own in leaf.operators if own.inputs and own.outputs]
     copies = [tensors for tensors in copies if len({own.memory == DEVICE_MEMORY for own in tensors}) == 2]
-    return Workload(
-        op_type,
+    return replace(
+        unsized,
         size=units.with_commas(
             [
                 Message("{count} of {shape}", count=sizes.count(own), shape="×".join(map(str, own)))

@@ -8,12 +8,13 @@ import numpy as np
 
 from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, groups, max_by
 from viewer.core.model.columns import Text
-from viewer.core.model.communication import Collectives, Communication, Group
+from viewer.core.model.communication import Communication, Group
 from viewer.core.model.tasks import Role, Tasks
 from viewer.core.model.timeline import Links
 from viewer.core.readers.chrome.picking import COLLECTIVE_OPERATOR
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.kineto.activities import computes_and_communicates, words_of
+from viewer.core.readers.traits import named_collectives
 
 _BYTES_OF_TYPE = {
     **dict.fromkeys(("Byte", "Char", "Bool", "Float8_e4m3fn", "Float8_e5m2"), 1),
@@ -83,7 +84,7 @@ def communication_of(timeline: ChromeTimeline, tasks: Tasks, described: Ints) ->
     count = np.maximum(*(_numbers(timeline.picked_text(f"{way} msg nelems", described)) for way in ("In", "Out")))
     width = _numbers(timeline.picked_text("dtype", described).map(lambda name: str(_BYTES_OF_TYPE.get(name, ""))))
     collectives = replace(
-        Collectives.timed(tasks.op_type.take(rows).compact(), tasks.start_ns[rows], tasks.duration_ns[rows]),
+        named_collectives(tasks.op_type.take(rows).compact(), tasks.start_ns[rows], tasks.duration_ns[rows]),
         group=group,
         is_pair=timeline.picked_text("Collective name", described).equals("send", "recv"),
         size_bytes=np.where((count >= 0) & (width > 0), count * width, NONE),

@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from viewer.core.model.arrays import find, mask_of
-from viewer.core.model.runtime import RuntimeNames, StatedWaits
+from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.chrome.timeline import ChromeTimeline
 from viewer.core.readers.kineto.activities import is_launch
+from viewer.core.readers.spellings import FRAMEWORK
 
 _ON_THE_HOST = ("cpu_op", "Operator", "python_function", "user_annotation")
 _API = "^(cuda|cu|hip|musa|mtia)"
 
-NAMES = RuntimeNames(
+NAMES = replace(
+    FRAMEWORK,
     call=f"{_API}[A-Z]",
     device_sync=f"{_API}(Device|Ctx|Thread)Synchronize",
     stream_sync=f"{_API}(StreamSynchronize|Memcpy(WithStream|[HD]to[HD](_v2)?)?$)",

@@ -13,6 +13,7 @@ from viewer.core.model.communication import Communication
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.msprof.rows import KernelRows
 from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel, serves_collective
+from viewer.core.readers.spellings import CALL_OF_HCCL
 
 _FUSED_MATMUL = re.compile(r"MatMul\w*(AllReduce|ReduceScatter|AlltoAll)|(AllGather|AlltoAll)\w*MatMul", re.IGNORECASE)
 _COMMUNICATES = re.compile(
@@ -21,7 +22,6 @@ _COMMUNICATES = re.compile(
     re.IGNORECASE,
 )
 """Kernels that hold an exchange with other ranks. A `Setup` only starts one."""
-_CALL_OF_HCCL = re.compile(r"(hcom_[A-Za-z]+_)[_\d]+")
 _CALL_IN_A_GRAPH = re.compile(r".+/(\w+)-op\d+(?:_\d+)?")
 _SDMA_ALIGNMENT_BYTES = 512
 
@@ -30,7 +30,7 @@ def types_of(rows: KernelRows, names: Text) -> Text:
     """Each row's type, or else its name. A collective's name is that of one call, so its numbers are taken off."""
 
     def kind(name: str) -> str:
-        call = _CALL_OF_HCCL.fullmatch(name) or _CALL_IN_A_GRAPH.fullmatch(name)
+        call = CALL_OF_HCCL.fullmatch(name) or _CALL_IN_A_GRAPH.fullmatch(name)
         return call[1] if call else name
 
     types, is_collective = rows.op_type.or_else(names), rows.engine.equals(*COLLECTIVE_ENGINES)

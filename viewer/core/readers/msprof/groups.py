@@ -29,7 +29,10 @@ class Metadata:
     @property
     def groups(self) -> tuple[Group, ...]:
         infos = self.parallel_group_info.items()
-        return tuple(Group(group_id(name), info.group_name, tuple(info.global_ranks)) for name, info in infos)
+        return tuple(
+            Group(group_id(name), info.group_name, tuple(info.global_ranks), info.group_name == "default_group")
+            for name, info in infos
+        )
 
     @property
     def world_size(self) -> int:

@@ -1,5 +1,6 @@
 """Makes one part of a device's kernel table and its timeline, counting each task once."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from viewer.core.readers.msprof.collectives import (
     types_of,
 )
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows
+from viewer.core.readers.msprof.runtime import NAMES
 from viewer.core.readers.msprof.streams import places_in, stream_slices, timeline_of
 from viewer.core.readers.msprof.task_types import COLLECTIVE_ENGINES, is_aiv_kernel, serves_collective
 from viewer.core.readers.plausibility import vetted
@@ -96,7 +98,9 @@ def _part(
 
 def _chip(table: KernelRows, timeline: DeviceTimeline) -> Chip:
     """An idle chip slows its clock, so the highest counts."""
-    drawn_mhz = [np.nan_to_num(own.value).max(initial=0) for own in timeline.counters if "AI Core Freq" in own.name]
+    drawn_mhz = [
+        np.nan_to_num(own.value).max(initial=0) for own in timeline.counters if re.search(NAMES.clock, own.name)
+    ]
     return combined(timeline.described.chip, Chip(clock_mhz=round(max(drawn_mhz, default=0))), table.chip)
 
 

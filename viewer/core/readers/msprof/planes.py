@@ -9,6 +9,7 @@ from viewer.core.model.arrays import NONE, Flags, Ints, gather, max_by, number_r
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Collectives, Communication, Traffic
 from viewer.core.readers.msprof.groups import group_id
+from viewer.core.readers.traits import named_collectives
 
 _WAIT, _RDMA_SEND = "Notify_Wait", "RDMASend"
 _NO_LINK = ("", "ON_CHIP", "INVALID_TYPE", "RESERVED", "N/A")
@@ -43,7 +44,7 @@ class PlaneSteps:
 def communication_of(name: Text, start_ns: Ints, end_ns: Ints, group_name: Text, steps: PlaneSteps) -> Communication:
     """From a device's collectives, in any order, and their steps."""
     collectives, count, group = (
-        Collectives.timed(name, start_ns, end_ns - start_ns),
+        named_collectives(name, start_ns, end_ns - start_ns),
         len(name),
         _group_ids(name, group_name),
     )

@@ -12,7 +12,6 @@ from viewer.core.model.columns import concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Chip, Part
-from viewer.core.model.runtime import RuntimeNames
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof.chips import combined
 from viewer.core.readers.msprof.database import read_database
@@ -20,6 +19,7 @@ from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
 from viewer.core.readers.msprof.replays import with_empty_replays
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, with_starts_if_any
+from viewer.core.readers.msprof.runtime import NAMES
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, timelines_by_device
@@ -27,22 +27,6 @@ from viewer.core.readers.plan import Contents
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
-NAMES = RuntimeNames(
-    call=r"^(AscendCL|Runtime|Node|HCCL|Model|GE)@|^acl(rt|mdl|op)|^launch$",
-    device_sync=r"SynchronizeDevice|DeviceSynchronize",
-    stream_sync=r"SynchronizeStream|StreamSynchronize|aclrtMemcpy$|MemCopySync$|aclmdl(RI)?Execute(V2)?$|^GE@Infer$",
-    event_sync=r"SynchronizeEvent|EventSynchronize",
-    graph_launch=r"aclmdl(RI)?Execute|ModelExecute|^GE@Infer$",
-    update_begin=r"CaptureTaskUpdateBegin",
-    update_end=r"CaptureTaskUpdateEnd",
-    record_call=r"aclrtRecordEvent",
-    wait_call=r"aclrtStreamWaitEvent",
-    enqueue=r"^Enqueue",
-    dequeue=r"^Dequeue",
-    record=r"^(EVENT_RECORD|CAPTURE_RECORD|MEM_WRITE_VALUE)$",
-    wait=r"^(EVENT_WAIT|CAPTURE_WAIT|MEM_WAIT_VALUE)$",
-    copy=r"^MEMCPY_ASYNC$",
-)
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,13 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.files import usual_name
 from viewer.core.readers.msprof.groups import Metadata, read_metadata
+from viewer.core.readers.msprof.runtime import NAMES
 from viewer.core.readers.msprof.sqlite import open_database
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.timestamps import LIMIT_NS
 from viewer.core.readers.tolerance import Attempts
+from viewer.core.readers.traits import named_collectives
 
 DATABASE, STEPS, TIMES, MATRIX, METADATA = (
     "analysis.db",
@@ -82,7 +84,7 @@ def read_summaries(name: str, rank: int | None, files: Sequence[Path], notes: No
     rank = metadata.distributed_args.rank if rank is None else rank
     communication = Communication(collectives, traffic, metadata.groups, metadata.world_size)
     return RankRecord(
-        name if rank is None else f"rank{rank}", rank, steps or None, communication, metadata.stage_of(rank)
+        name if rank is None else f"rank{rank}", rank, steps or None, communication, NAMES, metadata.stage_of(rank)
     )
 
 
@@ -166,7 +168,7 @@ def _collectives(operations: list[tuple[_Key, _Operation]], path: Path, notes: N
     moved = [_over_all_links(operation.by_link) for _, operation in operations]
     steps = Text.of(key.step for key, _ in operations)
     collectives = replace(
-        Collectives.timed(Text.of(key.name for key, _ in operations), start_ns, duration_ns),
+        named_collectives(Text.of(key.name for key, _ in operations), start_ns, duration_ns),
         group=Text.of(key.group for key, _ in operations),
         step=np.array(list(map(_step_number, steps.values)), np.int32)[steps.ids],
         link=Text.of(own.link for own in moved),

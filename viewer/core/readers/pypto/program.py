@@ -19,6 +19,7 @@ from viewer.core.readers.pypto.tiles import tile_of
 from viewer.core.readers.pypto.topology import StaticTask, Topology, static_topology
 
 # fmt: off
+_MOVES = re.compile("COPY|_TO_|VIEW|ASSEMBLE|RESHAPE|ALLOC")
 _MEMORIES = {
     0: "UB", 1: "L1", 2: "L0A", 3: "L0B", 4: "L0C", **dict.fromkeys(range(5, 12), "FIX"), 12: "BT", 13: "L2",
     14: "L3", 15: DEVICE_MEMORY, 16: "host", 19: "workspace", 20: "VREG", 21: "L0AMX", 22: "L0BMX",
@@ -123,7 +124,10 @@ def _leaf(function: stored.Function) -> Leaf:
     for op in function.operations:
         inputs, outputs = tensors.of(op.ioperands), tensors.of(op.ooperands)
         tile = tile_of(op.opcode, inputs + outputs, op.tile)
-        operators.append(Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, _source(op), tile))
+        is_matmul, is_move = op.opcode.startswith("A_MUL"), bool(_MOVES.search(op.opcode))
+        operators.append(
+            Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, _source(op), tile, is_matmul, is_move)
+        )
     return Leaf(short_name(function.rawname or function.func_magicname), tuple(operators), tuple(function.boundary))
 
 

@@ -1,5 +1,6 @@
 """Joins the files of one run by task key."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, distinct, find, find_sorted, gather, no_rows, pair_keys, run_starts
 from viewer.core.model.builder import arrange, draft_slices, focus_of, no_slices, timed_tasks
-from viewer.core.model.calls import Calls, label_of
+from viewer.core.model.calls import Calls, MergeGroup, label_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -35,6 +36,12 @@ DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.jso
 RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
 _EVIDENCE = (DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS)
 _NUMBERING = Numbering(first=1, fewest_cube_cores=8)
+_MERGE_HINT = re.compile(r"(?:(\w+Info)\W*)?hashOrder: *([-\w]+)(?:, *subGraphCount: *(\d{1,9}))?")
+_MERGE_SETTINGS = {
+    "l1ReuseInfo": "cube_l1_reuse_setting",
+    "cubeMergeInfo": "cube_nbuffer_setting",
+    "vecMergeInfo": "vec_nbuffer_setting",
+}
 _ADVICE = Capture(
     how_to_learn_bounds=N_(
         "A timed run with its program.json gives an estimate, and tilefwk_prof_pmu.csv a measurement."
@@ -232,5 +239,13 @@ def _calls(topology: Topology, root_names: Text, is_whole: bool) -> Calls:
         wrap_id=topology.wrap_id,
         static_count=topology.static_count,
         successor_ids=topology.successors,
-        merge_hint=topology.merge_hint,
+        merge_set=topology.merge_hint.ids,
+        merge_sets=tuple(map(_merge_groups, topology.merge_hint.values)),
+    )
+
+
+def _merge_groups(hint: str) -> tuple[MergeGroup, ...]:
+    return tuple(
+        MergeGroup(_MERGE_SETTINGS.get(kind, kind), order, int(count) if count else None)
+        for kind, order, count in _MERGE_HINT.findall(hint)
     )

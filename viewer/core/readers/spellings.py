@@ -1,0 +1,99 @@
+"""How producers spell what the model knows as traits. Frameworks and libraries turn up in any tool's files."""
+
+import re
+
+from viewer.core.model.runtime import RuntimeNames
+from viewer.core.model.traits import Engine, Family, Trait
+
+KERNEL_ENGINES = {
+    "AI_CORE": Engine.CUBE, "MIX_AIC": Engine.CUBE, "AI_VECTOR_CORE": Engine.VECTOR, "MIX_AIV": Engine.VECTOR,
+    "AI_CPU": Engine.CPU, "N/A": Engine.UNRECORDED,
+}  # fmt: skip
+CORE_ENGINES = {"AIC": Engine.CUBE, "AIV": Engine.VECTOR}
+DESCRIBES_KERNELS = {"Level0": False, "Level1": True, "Level2": True}
+
+COLLECTIVES = (
+    (Family.REDUCE_SCATTER, r"reduce ?scatter"),
+    (Family.ALL_REDUCE, r"all ?reduce|cross device reduce|quick ?reduce"),
+    (Family.ALL_GATHER, r"all ?gather"),
+    (Family.ALL_TO_ALL, r"all ?(to)? ?all|\ba a\b|dispatch|combine"),
+    (Family.BROADCAST, r"broadcast|bcast"),
+    (Family.SEND_RECV, r"send|recv|receive"),
+    (Family.ROOTED, r"reduce|gather|scatter"),
+)
+FAMILIES = (
+    (Family.OTHER, r"\b(linear index|(upsample|resize) linear)\b"),
+    (Family.ATTENTION, r"attention|\b(attn|[fx]?mha|sdpa?|flash|mla|fa|ifa|pfa)\b"),
+    (Family.CONVERSION, r"\b(nchw to nhwc|nhwc to nchw)\b"),  # cuDNN's, before its name makes them convolutions
+    (Family.CONVOLUTION, r"\b(de)?conv\b|convol|\b(fprop|dgrad|wgrad|winograd|[shi]cudnn|cutlass cudnn|fft)\b"),
+    (Family.MATMUL, r"mat ?mul|gem[mv]\b|\b(g?mm|bmm|addmm|baddbmm|linear|cijk|nvjet|xmma|split kreduce)\b"),
+    (Family.NORMALISATION, r"(layer|rms|batch|group|instance) ?norm|\b(bn|bninfer|bntraining)\b|soft ?max"),
+    (Family.OTHER, r"\b(reduce kernel|scatter|index|mem ?set|mem ?cpy)\b"),
+    (Family.CONVERSION, r"\b(cast|trans ?data|transpose|permute|convert|copy|clone|contiguous|tensor move)\b"),
+    (Family.CONVERSION, r"strided$|quant"),
+    (
+        Family.ELEMENTWISE,
+        r"elementwise|\b(poi|adds?|addc(mul|div)|subs?|muls?|divs?|pows?|neg|abs|exp|log|r?sqrt|square|sin|cos|erf|tanh"
+        r"|sigmoid|relu|gelu|silu|swish|swi ?glu|glu|clamp|clip|maximum|minimum|reciprocal|equal|greater|less|logical"
+        r"|where|fill|ones like|zeros like|drop ?out|axpy|lerp|rope|rotary)\b",
+    ),
+)
+"""Both are searched in a name's words, and the first that fits counts. The last words also turn up in fused kernels."""
+
+_LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)*\b"
+"""As in `static_quant_linear_int4_all_reduce`. Followed by anything else, the word is an adjective: `linear_attn`."""
+_TYPE_TRAITS = {
+    Trait.MATMUL: re.compile(rf"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.{_LINEAR_LAYER}"),
+    Trait.BIAS_FIRST: re.compile(r"^aten\.addmm"),
+    Trait.BACKWARD: re.compile(r"(?i)grad|backward|bwd"),
+    Trait.FULL_BLOCK_TABLE: re.compile(r"^tensor_cast\.attention"),
+    Trait.PARTIAL_ACCESS: re.compile(r"(?i)strided|view|slice|like"),
+    Trait.WITH_COLLECTIVE: re.compile(r"(?i)all_?(reduce|gather|to_?all)|reduce_?scatter"),
+}
+_OPERATOR_TRAITS = {
+    Trait.CONVERTS_FORMAT: re.compile(r"TransData|(?i:nchwToNhwc|nhwcToNchw)"),
+    Trait.CONVERTS_DTYPE: re.compile(r"^Cast$"),
+    Trait.CONVERTS_AXES: re.compile(r"^Transpose(D|V2)?$"),
+    Trait.SETS_MEMORY: re.compile(r"^MemSet$"),
+}
+RUNTIME_TASK = re.compile(r"(?i)pypto|tilefwk|KernelServer|simpler|aicpu_kernel_exec|GetNext")
+"""The schedulers of PyPTO and its runtime, and the wait for a graph's next batch."""
+PAIR = re.compile(r"(?i)hcom_(send|receive|batchsendrecv)")
+CALL_OF_HCCL = re.compile(r"(hcom_[A-Za-z]+_)[_\d]+")
+"""Each call of a collective has a name of its own, such as `hcom_allReduce__868_0_1`."""
+SCOPED_NAME = re.compile(r"(.+/.+)-op\d+(?:_\d+)?")
+"""MindSpore's, such as `Default/net/Cast-op271`. Any edit to the network renumbers them."""
+
+UNIT_IN_NAME = re.compile(r"\(([^()\s]{1,6})\)$|(?:^|· )([kKMGT]?i?B(?:/s)?|[kMG]?Hz|%)$")
+COUNTER_UNITS = (("tasks", r"^ReadyCount| tasks$"), ("(level)", r"Bw Level|_band_?width \d"), ("requests", r"_ost \d"))
+
+FRAMEWORK = RuntimeNames(
+    step=r"^ProfilerStep(#\d{1,9})$",
+    operator=r"^\w+::",
+    module=r"^nn\.Module: ",
+    python_frame=r"^.+\(\d+\): ",
+    user_frame=r"^(?!<frozen |(.*/)?(torch|torch_npu)/).+\(\d+\): ",
+    data_loader=r"enumerate\(DataLoader\)|dataloader\.py\(\d+\): __next__|^(?i:data_?loader)$",
+    without_workers=r"SingleProcess",
+    garbage_collection=r"^(Python )?GC$|^<built-in function collect>$",
+    # aclopCompileAndExecute is the launch of every such operator. Only the call inside it compiles.
+    compilation=r"[oO]pCompile(?!AndExecute)|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile",
+    compiled=r"^Torch-Compiled Region|^CompiledFunction|Call CompiledFxGraph",
+    data_parallel=r"^DistributedDataParallel",
+)
+"""Each profiler's reader adds its runtime's names to these."""
+
+
+def without_call_number(name: str) -> str:
+    call = SCOPED_NAME.fullmatch(name) or CALL_OF_HCCL.fullmatch(name)
+    return call[1] if call else name
+
+
+def type_in_name(name: str) -> str:
+    """Where a profile recorded no types: `MemSet` for `aclnnMm_MatMulCommon_MemSet`, or `Cast` for `net/Cast`."""
+    return name.rpartition("_" if name.startswith("aclnn") else "/")[2]
+
+
+def traits_of(op_type: str) -> int:
+    searched = (_TYPE_TRAITS, op_type), (_OPERATOR_TRAITS, type_in_name(op_type))
+    return sum(trait for table, text in searched for trait, pattern in table.items() if pattern.search(text))

@@ -54,10 +54,13 @@ class Text:
     def compact(self) -> Text:
         """Without the strings that no row uses."""
         is_used = np.bincount(self.ids, minlength=len(self.values)) > 0
+        if is_used.all():
+            return self
         return Text((np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], tuple(itertools.compress(self.values, is_used)))
 
     def map(self, change: Callable[[str], str]) -> Text:
-        return Text.of(map(change, self.values)).take(self.ids)
+        changed = Text.of(map(change, self.values))
+        return Text(self.ids, changed.values) if len(changed.values) == len(self.values) else changed.take(self.ids)
 
     def where(self, test: Callable[[str], object]) -> Flags:
         """Which rows pass a test, which runs once per distinct string."""
@@ -67,14 +70,17 @@ class Text:
         return self.where(wanted.__contains__)
 
     def replaced(self, rows: Flags, value: str) -> Text:
-        return Text.concat([self, Text.of([value])]).take(np.where(rows, len(self), np.arange(len(self))))
+        values = self.values if value in self.values else (*self.values, value)
+        return Text(np.where(rows, np.int32(values.index(value)), self.ids), values)
 
     def with_rows(self, rows: Flags, values: Text) -> Text:
         """This column, with `values` in these rows, one for each."""
         if not len(values):
             return self
-        places = np.where(rows, len(self) + np.cumsum(rows) - 1, np.arange(len(self)))
-        return Text.concat([self, values]).take(places).compact()
+        both = Text.concat([self, values])
+        ids = both.ids[: len(self)]
+        ids[rows] = both.ids[len(self) :]
+        return Text(ids, both.values).compact()
 
     def gather(self, rows: Ints) -> Text:
         """Like `take`, with the empty string where the row is NONE."""

@@ -16,7 +16,7 @@ from viewer.core.progress import checkpoint
 from viewer.core.readers import spellings
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_LONG_NUMBER = re.compile(r"\d\d+")
+_LONG_NUMBER = re.compile(r"\b[\da-f]{8,}\b|\d\d+")
 
 
 def with_traits(part: Part) -> Part:
@@ -55,7 +55,9 @@ def _traits(part: Part) -> Traits:
     types = tasks.op_type.compact()
     stems = types.map(spellings.without_call_number)
     operator = stems.map(spellings.type_in_name)
-    unnumbered = stems.map(lambda name: _LONG_NUMBER.sub("0", name))  # a trace may number each of a million tasks
+    unnumbered = stems.map(
+        lambda name: _LONG_NUMBER.sub("0", name)
+    )  # a trace may number or hash each of a million tasks
     flags = np.array(list(map(spellings.traits_of, unnumbered.values)), np.int16)[unnumbered.ids]
 
     on_cpu = np.flatnonzero(engine == Engine.CPU)

@@ -41,8 +41,8 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     busy_cores = cache(partial(_busy_cores, part))
     found = []
     for name, tasks in costliest(part.tasks.name, np.flatnonzero(part.tasks.is_work), subject.on_chain_ns, _MOST_TYPES):
-        core_type, cores = cores_of(part, tasks)
-        if core_type and (uneven := _uneven(subject, name, tasks, len(cores), busy_cores(core_type))):
+        core, cores = cores_of(part, tasks)
+        if core.core_type and (uneven := _uneven(subject, name, tasks, len(cores), busy_cores(core.core_type))):
             found.append(uneven)
     for own in [own for own in found if not own.is_narrow][:_MOST_NAMED]:
         waves = ceil(own.executions / own.cores)

@@ -9,6 +9,8 @@ import pytest
 import viewer
 from tests.builders import analyses_of, span, write, write_json
 from tests.core.readers.profiles import kernel, write_trace
+from viewer.core.export.chrome_trace import write_range
+from viewer.core.model.builder import retimed
 from viewer.core.model.traits import Engine, Trait
 from viewer.core.readers import spellings
 from viewer.core.workspace import cache
@@ -48,6 +50,16 @@ def test_the_cache_keeps_traits(tmp_path, monkeypatch):
     traits_in(path)
     monkeypatch.setattr("viewer.core.workspace.source.with_traits", None)
     assert traits_in(path) == [row[3:] for row in KERNELS]
+
+
+def test_an_excerpt_and_a_prediction_keep_traits(tmp_path):
+    kernels = KERNELS[:-1]  # an excerpt does not say which compute kernels communicate
+    trace = viewer.load(write_table(tmp_path / "t.csv", kernels))
+    write_range([(trace.analysed(), (0, 10**9))], tmp_path / "excerpt.json", trace.files, include_private=True)
+    assert traits_in(tmp_path / "excerpt.json") == [row[3:] for row in kernels]
+    part = trace.part()
+    slower = retimed(part, part.slices.lane, 2 * part.slices.start_ns, 2 * part.slices.end_ns, ())
+    assert slower.traits.family.tolist() == [row[4] for row in kernels]
 
 
 def test_a_templates_arguments_say_what_it_does(tmp_path):

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+from scripts.write_table_reference import reference
 from viewer.cli.arguments import COMMANDS
 from viewer.core.checks.registry import RULES
 from viewer.core.demo.files import write_demo
@@ -15,6 +16,11 @@ def test_the_notebook_example_runs(tmp_path, monkeypatch, capsys):
     exec(example, {})
     assert "in no fixed order" in capsys.readouterr().out
     assert (tmp_path / "tasks.parquet").read_bytes().startswith(b"PAR1")
+
+
+def test_the_reference_of_tables_is_current():
+    """Run scripts/write_table_reference.py if it is not."""
+    assert (ROOT / "docs/tables.md").read_text() == reference()
 
 
 def test_every_rule_is_described():

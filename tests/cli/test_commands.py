@@ -10,8 +10,6 @@ import pytest
 import viewer
 import viewer.api
 from tests.builders import KERNEL_HEADER, TOPOLOGY_HEADER, key, span, write, write_graph, write_job, write_json
-from viewer.cli.arguments import EXPORT_KINDS
-from viewer.core.export.kinds import EXPORTS
 
 
 @pytest.fixture
@@ -137,7 +135,6 @@ def test_export_edges_operators_and_graph_stats(cli, run, tmp_path):
         3,
         {"value": 0, "subgraph": [key(1)]},
     )
-    assert set(EXPORT_KINDS) == {*EXPORTS, "collectives", "trace"}
 
 
 def test_part_chooses_and_an_unknown_one_lists_the_choices(cli, tmp_path):

@@ -4,25 +4,26 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from viewer.core.export.advice import advice_document
-from viewer.core.export.cluster import cluster_document, write_collectives
-from viewer.core.export.prediction import prediction_document
-from viewer.core.export.summary import summary_document
-from viewer.core.workspace.advice import counsel_for
 
 from tests.builders import write_job
 from tests.pseudo_language import MARK, speak_in_brackets
 from viewer import api
-from viewer.core.advice.advising import together
+from viewer.core.advice.advising import advise, together
+from viewer.core.advice.rule import Subject
 from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.task_filter import TaskFilter
+from viewer.core.commands.advise import run_advise
+from viewer.core.commands.cluster import cluster_result
+from viewer.core.commands.summary import run_summary
+from viewer.core.commands.whatif import prediction_document
 from viewer.core.compare.comparison import compare_sides
 from viewer.core.demo.files import write_demo
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.comparison import write_comparisons
-from viewer.core.export.kinds import EXPORTS
+from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
 from viewer.core.export.report import report_document, write_report_csv
+from viewer.core.export.tables import write_table
 from viewer.core.export.writer import write_json
 from viewer.core.messages import ENGLISH, Message, _, speaking
 from viewer.core.pages.advice import advice_page
@@ -32,6 +33,8 @@ from viewer.core.pages.coverage import coverage_page
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.prediction import prediction_page
+from viewer.core.tables.registry import JOB_TABLES, PART_TABLES
+from viewer.core.tables.spec import Request
 from viewer.core.workspace.comparing import side_of, timing_of
 from viewer.core.workspace.job import Helpers, Job
 
@@ -51,7 +54,7 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
     trace = api.load(path)
     analysed, other = trace.analysed().prepared(), api.load(base).analysed()
     analyses, part, report = analysed.analyses, analysed.part, analysed.report
-    counsel = counsel_for(analysed, NOTHING_GIVEN)
+    advised, counsel = run_advise(trace, None, None, {}), advise(Subject(analyses, NOTHING_GIVEN))
     prediction = together(analyses, counsel.advice)
     comparison = compare_sides(*(side_of(own, "run", timing_of(own, "run")) for own in (other, analysed)))
     overview_page(analysed, TaskFilter(), scope_of(part), counsel=counsel)
@@ -62,13 +65,13 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
 
     folder.mkdir()
     with speaking(ENGLISH):
-        for kind, export in EXPORTS.items():
+        for kind in (*PART_TABLES, GRAPH_STATS, TUNER_CASES):
             with suppress(NpuscopeError):  # no part has every kind
-                export(analyses, NOTHING_GIVEN, folder / kind, ())
+                export_part(kind, Request(analyses), folder / kind, ())
         documents = {
-            "summary": summary_document(trace, analysed, with_other_parts_notes=True),
+            "summary": run_summary(trace, None).document(),
             "report": report_document(report, part),
-            "advice": advice_document(analysed, counsel),
+            "advice": advised.document(),
             "prediction": prediction_document(analyses, prediction),
         }
         write_json(folder / "documents.json", documents, ())
@@ -83,8 +86,9 @@ def cluster_exports_of(path: Path, folder: Path) -> dict[str, bytes]:
     cluster_page(cluster)
     folder.mkdir()
     with speaking(ENGLISH):
-        write_json(folder / "cluster.json", cluster_document(cluster), ())
-        write_collectives(cluster, folder / "collectives.csv", ())
+        write_json(folder / "cluster.json", cluster_result(cluster).document(), ())
+        for name, table in JOB_TABLES.items():
+            write_table(folder / name, table.rows(cluster, None).table, ())
     return contents(folder)
 
 
@@ -128,7 +132,7 @@ def test_a_cluster(tmp_path, in_both_languages):
 
 def test_what_is_kept_can_still_be_translated(demo, monkeypatch):
     analysed = api.load(demo).analysed()
-    report, advice = analysed.report, counsel_for(analysed, NOTHING_GIVEN).advice
+    report, advice = analysed.report, advise(Subject(analysed.analyses, NOTHING_GIVEN)).advice
     texts = [finding.message for finding in report.findings] + [own.reason for own in report.coverage if own.reason]
     texts += [text for own in advice for text in (own.suggestion.title, own.suggestion.fix, own.basis)]
     speak_in_brackets(monkeypatch)

@@ -55,9 +55,9 @@ def test_a_step_is_left_out_with_a_click(ui, view):
 
 def test_a_row_lights_its_tasks_in_both_timelines(ui, view):
     ui.click(view.waterfall, view.waterfall.row_rect(0).center())
-    assert lit(view) == [[0, 2], [2, 4]]  # the warm-up is left out
+    assert lit(view) == [[0, 2], [0, 2, 4]]
     ui.click_cell(view.tables.operators, 1)
-    assert lit(view) == [[1, 3], [3, 5]]
+    assert lit(view) == [[1, 3], [1, 3, 5]]
     ui.press(Key.Key_Escape)
     assert lit(view) == [[], []]
 

@@ -5,8 +5,9 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from tests.ui.driver import CONTROL
+from viewer.core.tables.columns import Column, Unit
 from viewer.ui.jobs import Jobs
-from viewer.ui.widgets.cells import Column, TableModel
+from viewer.ui.widgets.cells import TableModel
 from viewer.ui.widgets.table import SortableTable
 
 ROWS = 100_005
@@ -29,7 +30,7 @@ def jobs(qapp):
 def table(qtbot, jobs):
     table = SortableTable(jobs, CountingModel)
     qtbot.addWidget(table)
-    columns = [Column("number", "Number"), Column("number", "Name", "n{}".format)]
+    columns = [Column("number", "Number"), Column("number", "Name", Unit("text", "n{}".format))]
     table.show_table(pa.table({"number": range(ROWS)}), columns)
     table.show()
     QTest.keyClick(table, Qt.Key.Key_A, CONTROL)

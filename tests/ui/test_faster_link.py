@@ -1,11 +1,11 @@
 from tests.core.whatif.test_faster_link import late_rank
+from viewer.core.tables.operators import SAVING
 from viewer.core.whatif.changes import ScaleCommunication
-from viewer.core.whatif.savings import SAVING_COLUMN
 
 
 def savings_ns(ui):
     table = ui.show_tab(ui.metrics.by_name["operators"]).table.source.table
-    return dict(zip(table["name"].to_pylist(), table[SAVING_COLUMN].to_pylist(), strict=True))
+    return dict(zip(table["name"].to_pylist(), table[SAVING].to_pylist(), strict=True))
 
 
 def test_the_window_halves_only_transfers(ui, tmp_path):

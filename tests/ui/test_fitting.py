@@ -18,9 +18,9 @@ from viewer.core import units
 from viewer.core.demo.kinds import Demo
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.pages.text import shortened
+from viewer.core.tables.columns import Column
 from viewer.ui.moves import go_to
 from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
-from viewer.ui.widgets.cells import Column
 from viewer.ui.widgets.table import SortableTable
 
 
@@ -104,14 +104,14 @@ def test_common_neighbours_differ_in_colour(ui, tmp_path):
     assert (colours[1:] != colours[:-1]).all()
 
 
-def test_a_types_mean_is_per_execution(ui, tmp_path):
+def test_a_spread_task_has_a_mean_per_execution_too(ui, tmp_path):
     run = write_graph(tmp_path, 1, [])
     cores = [
         {"blockIdx": n, "coreType": "AIV", "tasks": [{"taskId": 0, "execStart": 1, "execEnd": 101}]} for n in range(3)
     ]
     write_json(run / "tilefwk_L1_prof_data.json", cores)
     (row,) = ui.open(run).show_tab(ui.metrics.by_name["operators"]).table.source.table.to_pylist()
-    assert (row["total_ns"], row["mean_ns"], row["max_ns"], row["executions"]) == (300, 100, 100, 3)
+    assert (row["total_ns"], row["mean_ns"], row["execution_mean_ns"], row["executions"]) == (300, 300, 100, 3)
 
 
 def test_a_name_is_cut_where_it_stays_telling():

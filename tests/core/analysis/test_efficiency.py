@@ -161,7 +161,7 @@ def test_a_training_step(samples, tmp_path):
     assert (len(counts), sum(counts)) == (14, 342)
     with (folder / "ASCEND_PROFILER_OUTPUT/kernel_details.csv").open() as file:
         total_us = sum(float(row["Duration(us)"]) for row in csv.DictReader(file) if row["Type"] == "MatMulV3")
-    longest = longest_in_all(trace.part().tasks.op_type, scope_of(trace.part()), 5)
+    longest = longest_in_all(trace.part(), trace.part().tasks.op_type, scope_of(trace.part()), 5)
     assert {name: time_ns for name, _, time_ns in longest}["MatMulV3"] == pytest.approx(1000 * total_us)
 
 

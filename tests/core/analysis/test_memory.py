@@ -5,8 +5,11 @@ import pytest
 import viewer
 from tests.builders import messages, span, write, write_rank
 from tests.core.readers.profiles import kernel, launch, write_tables, write_trace
-from viewer.core.analysis.memory import alive_at, allocated_at, by_operator, by_step, never_released, peak_of
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.memory import alive_at, never_released, peak_of
 from viewer.core.model.memory import MIB, Memory
+from viewer.core.tables.memory import MEMORY_AT_PEAK, NEVER_RELEASED
+from viewer.core.tables.spec import Request
 
 OPERATORS = (
     "Name,Size(KB),Allocation Time(us),Release Time(us),Active Release Time(us),Duration(us),Active Duration(us),"
@@ -38,7 +41,7 @@ def write_text(folder, operators=OPERATORS, records=RECORDS):
 
 
 def sizes(table):
-    return {row["operator"]: row["bytes"] / MIB for row in table.to_pylist()}
+    return {row["name"]: row["size_bytes"] / MIB for row in table.to_pylist()}
 
 
 @pytest.mark.parametrize("lacking", [{}, {"operators": ()}, {"records": ()}])
@@ -57,9 +60,9 @@ def test_what_is_alive_and_what_is_never_released(tmp_path):
     memory = part.tables.get(Memory)
     assert peak_of(memory).time_ns == 20_000
     assert peak_of(memory, (31_000, 35_000)).allocated_bytes == 101 * MIB
-    alive = by_operator(memory, alive_at(memory, 20_000), allocated_at(memory, 20_000))
+    alive = MEMORY_AT_PEAK.rows(Request(Analyses(part), moment_ns=20_000)).table
     assert sizes(alive) == {"(from before the capture)": 99.5, "aten::mm": 2, "aten::add": 1, "(unknown)": 0.5}
-    assert sizes(by_operator(memory, never_released(memory))) == {"aten::add": 1}
+    assert sizes(MEMORY_AT_PEAK.rows(Request(Analyses(part), grouping=NEVER_RELEASED)).table) == {"aten::add": 1}
     assert [(own.name, own.value.max()) for own in part.counters] == [("Allocated (MiB)", 103), ("Reserved (MiB)", 220)]
 
 
@@ -120,7 +123,7 @@ def test_kineto_pairs_by_address_and_shows_growth(tmp_path):
     memory = trace.part().tables.get(Memory)
     assert viewer.summary(trace)["memory"] == {"peak_allocated_bytes": 400, "peak_reserved_bytes": 1000}
     assert (memory.allocations.operator.tolist(), never_released(memory).tolist()) == (["aten::mm", ""], [False, True])
-    steps = by_step(trace.part(), memory).to_pydict()
+    steps = viewer.table(trace, "memory-by-step").to_pydict()
     assert (steps["peak_bytes"], steps["growth_bytes"]) == ([400, 150], [None, 50])
 
 

@@ -4,7 +4,6 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from viewer.core.analysis.task_table import COMPONENT_COLUMNS, task_table
 
 import viewer
 from tests.builders import KERNEL_HEADER, analyses_of, chrome, span, write
@@ -15,6 +14,8 @@ from viewer.core.analysis.overlap import overlap_by_step, overlap_of
 from viewer.core.analysis.records import computed_wait_ns
 from viewer.core.analysis.scope import scope_of
 from viewer.core.analysis.search import search
+from viewer.core.tables.spec import Request
+from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
 
 
 def rows_of(path):
@@ -37,8 +38,10 @@ def test_the_bound_rule_on_every_case(samples):
 def test_tensorcast_bounds_event_for_event(samples, name):
     ours = {}
     for part in viewer.load(samples / "tensorcast" / f"{name}.trace.json").parts:
-        table = task_table(Analyses(part), np.arange(len(part.tasks))).to_pylist()
-        ours |= dict(zip(part.slices.event[part.tasks.first_slice].tolist(), table, strict=True))
+        rows = TASKS.rows(Request(Analyses(part)))
+        ours |= dict(
+            zip(part.slices.event[part.tasks.first_slice[rows.task]].tolist(), rows.table.to_pylist(), strict=True)
+        )
     expected = rows_of(samples / "tensorcast" / f"{name}.expected.csv")
     assert len(ours) == len(expected)
     for row in expected:
@@ -69,7 +72,7 @@ def test_components_from_pipe_counters(tmp_path):
         "d,AI_CPU,60,1" + ",N/A" * 6,
     ]
     analyses = analyses_of(write(tmp_path / "t.csv", header, *rows))
-    table = task_table(analyses).to_pydict()
+    table = TASKS.rows(Request(analyses)).table.to_pydict()
     assert table["bound"] == ["memory_bound", "compute_bound_mma", "communication_bound", "unknown_bound"]
     assert [table[column][0] for column in COMPONENT_COLUMNS] == pytest.approx([4.8e-6, 0, 4e-6, 4e-6])
     assert (table["mma_ops_time_s"][1], table["busiest_pipe"][0]) == (pytest.approx(7e-6), "aiv scalar")

@@ -18,7 +18,7 @@ from tests.core.readers.profiles import (
     write_tables,
     write_trace,
 )
-from viewer.core.export.kinds import EXPORTS
+from viewer.core.commands.export import EXPORTS
 
 T = EPOCH_US
 every_source = pytest.mark.parametrize("write", [*ASCEND_WRITERS, write_kineto])
@@ -79,7 +79,8 @@ def test_an_unstamped_step_mark_moves_no_kernel_to_its_step(tmp_path):
 @pytest.mark.parametrize("timed", [[], [Task("MatMul", T, 10)]])
 def test_every_export_survives_untimed_kernels(tmp_path, cli, timed):
     path = write_table(tmp_path, [*timed, Task("MatMul", 0, 5), Task("MatMul", 0, 5)])
-    refused = ["graph-stats", "host", "memory", "blocks", "instructions", *([] if timed else ["critical-path"])]
+    refused = ["graph-stats", "host", "memory", "memory-at-peak", "memory-by-step", "blocks", "instructions"]
+    refused += [] if timed else ["critical-path"]
     for what in EXPORTS:
         assert cli("export", what, path, "-o", tmp_path / what)[0] == (2 if what in refused else 0)
     assert (tmp_path / "tasks").read_text().splitlines()[-1].startswith(f"{len(timed) + 1},MatMul,AI_CORE,,,,,,")

@@ -5,9 +5,10 @@ import pytest
 import viewer
 from tests.builders import messages, span, write, write_json
 from tests.core.tuner.synthetic import read_rows
-from viewer.core.analysis.hot_spots import hot_spots, pipe_loads
+from viewer.core.analysis.hot_spots import pipe_loads
 from viewer.core.analysis.scope import scope_of
-from viewer.core.model.kernel_insides import Instructions
+from viewer.core.tables.kernel import BY_LINE, INSTRUCTIONS
+from viewer.core.tables.spec import Request
 
 KERNELS = "Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Device Id,Pid,Current Freq,Rated Freq,"
 PIPES = (
@@ -101,7 +102,7 @@ def test_instructions_flags_and_the_chain(tmp_path, is_one_file):
     assert part.tasks.name.take(analyses.chain.tasks).tolist() == [name for _, _, name, *_ in PROGRAM[:5]]
     loads = {load.pipe: load.share for load in pipe_loads(part, scope_of(part)) if load.core == "core1.veccore0"}
     assert loads == pytest.approx({"MTE2": 5.001 / 8, "VECTOR": 2.999 / 8, "SCALAR": 0.1 / 8})
-    hottest = hot_spots(analyses, part.tables.get(Instructions), scope_of(part), by_line=True).table.to_pylist()[0]
+    hottest = INSTRUCTIONS.rows(Request(analyses, grouping=BY_LINE)).table.to_pylist()[0]
     assert (hottest["source"], hottest["count"], hottest["total_ns"]) == ("/src/add.cpp:30", 4, 16_000)
     assert viewer.whatif(trace, scale={"MOV_OUT_TO_UB": 0.5})["predicted_ns"] == 5500
     assert viewer.check(trace)["findings"] == []  # a wait begins before its flag is set

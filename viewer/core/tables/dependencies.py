@@ -56,8 +56,8 @@ EDGES = PartTable(
     build=_edges,
     applies=lambda analyses: analyses.part.edges is not None,
     columns=(
-        Column("source", Message("From"), TASK_KEY, Message("The task that must end first")),
-        Column("target", Message("To"), TASK_KEY, Message("The task that waits for it")),
+        Column("source", Message("Source task"), TASK_KEY, Message("The task that must end first")),
+        Column("target", Message("Target task"), TASK_KEY, Message("The task that waits for it")),
         Column("kind", Message("Kind"), TEXT, Message("Always `recorded`")),
     ),
 )

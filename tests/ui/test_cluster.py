@@ -20,7 +20,7 @@ def test_a_job_opens_on_its_slow_rank(ui, view):
     assert ui.bench.switcher.height() > 10
     assert view.headline.toPlainText().startswith("rank5 is slow: its device")
     assert view.figure.currentText() == "Each step: computing"
-    model, computing = view.ranks.source, place_of(view.ranks, "Computing")
+    model, computing = view.ranks.source, place_of(view.ranks, "Computing/step")
     view.ranks.horizontalHeader().sectionClicked.emit(computing)
     ui.settle()
     assert model.text(0, 0) == "rank5"
@@ -79,7 +79,7 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
 
 def test_a_click_on_the_memory_plot_shows_what_is_alive_then(ui, tmp_path):
     tab = ui.open(write_text(tmp_path)).show_tab(ui.metrics.by_name["memory"])
-    assert tab.peak.text().startswith("Peak: 103 MiB allocated, 220 MiB reserved")
+    assert tab.hint.text().startswith("Peak: 103 MiB allocated, 220 MiB reserved")
     box = tab.plot.getPlotItem().vb
     point = box.viewRect().center()
     point.setX((15_000 - ui.state.shown.origin_ns) / 1e6)

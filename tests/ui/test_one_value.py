@@ -75,5 +75,6 @@ def test_the_commands_and_the_api_agree(path):
     assert sum(tables["operators"]["total_ns"].to_pylist()) == viewer.summary(trace)["task_time_ns"]
     for row, advice in zip(tables["advice"].to_pylist(), viewer.advise(trace)["advice"], strict=True):
         assert row.items() <= advice.items()
-    for row, rank in zip(tables["ranks"].to_pylist(), viewer.cluster(trace)["ranks"], strict=True):
-        assert rank.items() <= row.items()
+    if "ranks" in tables:
+        for row, rank in zip(tables["ranks"].to_pylist(), viewer.cluster(trace)["ranks"], strict=True):
+            assert rank.items() <= row.items()

@@ -34,7 +34,7 @@ def test_operators_can_be_regrouped(ui):
 
 def test_a_row_that_is_no_call_is_translated_but_exported_in_english(ui, samples, save_as):
     tab = ui.open(samples / "msprof" / "pt-level2").show_tab(ui.metrics.by_name["host"])
-    tab.form.setCurrentIndex(1)
+    tab.grouping.setCurrentIndex(1)
     ui.settle()
     assert "⟦(between framework calls)⟧" in tab.table.source.texts(range(len(tab.table.source.rows)), 0)
     path = save_as("calls.csv")

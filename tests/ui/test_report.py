@@ -83,7 +83,7 @@ def test_two_runs_are_compared_with_the_first_as_the_base(cli, tmp_path):
 
 def test_a_job_is_reported_from_its_slow_rank(cli, tmp_path):
     page = report(cli, tmp_path, Source.of_demo(Demo.SLOW_RANK).path)
-    assert "100.0% of communication" in page["Operators"]  # and no part of the computing, as in the window
+    assert "100.0% communication" in page["Operators"]  # and no part of the computing, as in the window
     slow = re.search(r"[Rr]ank ?(\d)", page["Cluster"])[1]
     assert f"rank{slow} alone" in page["Verdict"]
 

@@ -43,11 +43,6 @@ class DeviceGaps:
         return int((self.end_ns - self.start_ns)[self.cause == cause].sum())
 
     @property
-    def main_cause(self) -> tuple[GapCause, float]:
-        """With its share of the idle time. There must be a gap."""
-        cause = max(GapCause, key=self.total_ns)
-        return cause, self.total_ns(cause) / int((self.end_ns - self.start_ns).sum())
-
 
 def launching_calls(part: Part) -> Ints:
     """For each task, the last host call on the way to it, or NONE."""

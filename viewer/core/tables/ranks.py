@@ -24,7 +24,7 @@ from viewer.core.tables.columns import (
     Unit,
 )
 from viewer.core.tables.spec import JobTable, Rows
-from viewer.core.tables.steps import COMPUTING, EXPOSED, FREE
+from viewer.core.tables.steps import COMPUTING, EXPOSED, FREE, STEPS
 
 FIGURE_COLUMNS = {
     Figure.COMPUTING: replace(
@@ -107,6 +107,7 @@ RANKS = JobTable(
     about=N_("One row for each rank. Its times are over the whole capture."),
     remark=N_("Each kind of group has a column too, such as `tp_place`."),
     rows=_ranks,
+    applies=STEPS.applies,
     columns=(
         _PART,
         *FIGURE_COLUMNS.values(),
@@ -130,5 +131,6 @@ RANK_STEPS = JobTable(
     title=N_("Ranks by Step"),
     about=N_("One row for each step of each rank."),
     rows=_rank_steps,
+    applies=STEPS.applies,
     columns=(_PART, Column("step", Message("Step"), NUMBER, Message("The step's number")), *FIGURE_COLUMNS.values()),
 )

@@ -38,9 +38,9 @@ class RooflineTab(Tab):
         self.points = pg.ScatterPlotItem(size=9, hoverable=True, hoverSize=13, tip=self._hint)
         self.caption.setContentsMargins(6, 2, 6, 2)
         self.export_button = self.export_button_for(EFFICIENCY.name)
-        peaks = plain_label(_("  Peaks")), self.peak, self.bandwidth
-        controls = row(self.device, self.dtype, *peaks, None, self.export_button)
-        self.setLayout(column(controls, self.plot, self.caption, grow=self.plot))
+        controls = row(self.device, self.dtype, plain_label(_("  Peaks")), self.peak, self.bandwidth, None)
+        below = row(self.caption, self.export_button, grow=self.caption)
+        self.setLayout(column(controls, self.plot, below, grow=self.plot))
 
         self.dtype.currentIndexChanged.connect(self._take_peaks)
         state.givens_changed.connect(self.invalidate)

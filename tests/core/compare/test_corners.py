@@ -6,7 +6,7 @@ from tests.builders import write_kernels
 from tests.core.compare.test_matching import compared, compiled, statuses, write_operators
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.compare.comparison import compare_sides
-from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.comparing import StepChoice, chosen_sides, side_choices, traces_in
 from viewer.core.workspace.source import Source
 
 
@@ -49,7 +49,7 @@ def test_simulated_times_against_measured_ones(tmp_path):
     traces = [
         trace for name in "ab" for trace in traces_in(Source(write_kernels(tmp_path / f"{name}.csv", ("A", 1, 5))))
     ]
-    base, new = sides_of(traces, [], StepChoice())
+    base, new = chosen_sides(side_choices(traces, [], StepChoice()), StepChoice())
     simulated = replace(new.part, capture=replace(new.part.capture, is_simulated=True))
     cautions = compare_sides(base, replace(new, analyses=Analyses(simulated))).cautions
     assert cautions == ("The times of b.csv are simulated, and the other's are measured.",)

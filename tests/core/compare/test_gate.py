@@ -15,7 +15,7 @@ from viewer.core.compare.comparison import compare_sides
 from viewer.core.compare.gate import gate_of
 from viewer.core.model.part import Part
 from viewer.core.workspace import comparing_parts
-from viewer.core.workspace.comparing import StepChoice, sides_of, traces_in
+from viewer.core.workspace.comparing import StepChoice, chosen_sides, side_choices, traces_in
 from viewer.core.workspace.source import Source
 
 HEADER = "Step Id,Name,Type,Accelerator Core,Start Time(us),Duration(us)"
@@ -161,6 +161,8 @@ def test_times_that_were_taken_otherwise_are_no_pass(tmp_path, otherwise):
         capture = replace(side.part.capture, **{"profiler_level": "Level1"} | settings)
         return replace(side, analyses=Analyses(replace(side.part, capture=capture)))
 
-    base, new = sides_of(traces_in(Source(write_steps(tmp_path / "a.csv", [90]))) * 2, [], StepChoice())
+    base, new = chosen_sides(
+        side_choices(traces_in(Source(write_steps(tmp_path / "a.csv", [90]))) * 2, [], StepChoice()), StepChoice()
+    )
     gates = (gate_of([compare_sides(captured(base), captured(new, **how))], Fraction(3)) for how in ({}, otherwise))
     assert [gate.status for gate in gates] == ["pass", "unchecked"]

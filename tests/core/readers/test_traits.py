@@ -103,9 +103,6 @@ MAY_SPELL = {
     "core/export/graph_stats.py": "it writes PyPTO's health report",
     "core/units.py": "it shortens labels, and concludes nothing",
     "core/workspace/privacy.py": "it tells a path from an ONNX name in any text",
-    "core/analysis/host_time.py": "it has its patterns for Python's frames and modules",
-    "core/analysis/memory.py": "it finds the host's step marks",
-    "core/pages/evidence.py": "it shortens a module's label",
     "cli/arguments.py": "its help gives examples",
 }
 

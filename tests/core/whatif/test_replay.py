@@ -186,7 +186,7 @@ def jobs(tmp_path_factory):
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(0, 1), st.integers(1, 9))
 def test_a_speed_up_never_makes_a_run_end_later(jobs, factors, job, every):
     analyses = jobs[job]
-    some = Scaling("", np.arange(0, len(analyses.part.tasks), every), factors[0])
+    some = Scaling(np.arange(0, len(analyses.part.tasks), every), factors[0])
     changes = [some, ScaleHost(factors[1]), ScaleCommunication(factors[2]), ScaleDispatch(factors[3])]
     assert end_ns(predict(Scenario(analyses, changes))) <= end_ns(predict(Scenario(analyses)))
 
@@ -198,7 +198,7 @@ def test_real_runs(samples, name, tmp_path):
     unchanged = predict(Scenario(analyses))
     assert (unchanged.replay.start_ns == analyses.network.events.time_ns).all()
     assert (unchanged.measured_ns, unchanged.replayed_ns, unchanged.predicted_ns) == (span_ns,) * 3
-    halved = Scaling("", np.arange(0, len(analyses.part.tasks), 2), 0.5)
+    halved = Scaling(np.arange(0, len(analyses.part.tasks), 2), 0.5)
     for faster in (halved, ScaleHost(0.5), ScaleCommunication(0.5), ScaleDispatch(0.5)):
         assert end_ns(predict(Scenario(analyses, [faster]))) <= end_ns(unchanged)
     assert sum(int(row["duration_ns"]) for row in exported(trace, "critical-path", tmp_path)) == span_ns

@@ -18,12 +18,6 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, gather, groups, max_by, sum_by
 from viewer.core.model.columns import take_rows
 
-PYTHON_FRAME = r"^.+\(\d+\): "
-OWN_FRAME = r"^(?!<frozen |(.*/)?(torch|torch_npu)/).+\(\d+\): "
-"""One that is not the framework's."""
-MODULE = r"^nn\.Module: "
-OPERATOR = r"^\w+::"
-
 
 class HostGrouping(Enum):
     CALL = auto()
@@ -136,13 +130,14 @@ def _table(names: tuple[str, ...], columns: Mapping[str, object]) -> pa.Table:
 
 def _owners(host: HostCalls, grouping: HostGrouping) -> Ints:
     """The call that each call's own time is booked to, or NONE."""
+    names = host.runtime
     match grouping:
         case HostGrouping.CALL:
             return np.arange(len(host))
         case HostGrouping.MODULE:
-            return host.innermost(host.named(MODULE))
+            return host.innermost(host.named(names.module))
         case HostGrouping.FRAMEWORK_CALL:
-            first, second = (host.outermost(host.named(own)) for own in (OPERATOR, host.runtime.call))
+            first, second = (host.outermost(host.named(own)) for own in (names.operator, names.call))
         case HostGrouping.PYTHON_FRAME:
-            first, second = (host.innermost(host.named(own)) for own in (OWN_FRAME, PYTHON_FRAME))
+            first, second = (host.innermost(host.named(own)) for own in (names.user_frame, names.python_frame))
     return np.where(first >= 0, first, second)

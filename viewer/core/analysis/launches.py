@@ -42,7 +42,6 @@ class DeviceGaps:
     def total_ns(self, cause: GapCause) -> int:
         return int((self.end_ns - self.start_ns)[self.cause == cause].sum())
 
-    @property
 
 def launching_calls(part: Part) -> Ints:
     """For each task, the last host call on the way to it, or NONE."""

@@ -11,8 +11,6 @@ from viewer.core.model.arrays import NEVER, NO_TIME, Flags
 from viewer.core.model.memory import Memory
 from viewer.core.model.part import Part
 
-_STEP_MARK = "ProfilerStep#"
-
 
 @dataclass(frozen=True)
 class Peak:
@@ -57,10 +55,10 @@ def _sample_at(memory: Memory, time_ns: int) -> int:
 
 def allocating_steps(part: Part) -> dict[int, TimeRange]:
     """The steps as the host saw them, where it marks them: it allocates, and may be far ahead of the device."""
-    slices = part.slices
+    slices, step = part.slices, re.compile(part.capture.runtime.step)
     windows: dict[int, TimeRange] = {}
-    rows = np.flatnonzero(slices.name.where(re.compile(rf"{_STEP_MARK}\d{{1,9}}").fullmatch))
+    rows = np.flatnonzero(slices.name.where(step.search))
     for row in rows[np.argsort(slices.start_ns[rows], kind="stable")].tolist():
-        number = int(slices.name[row].removeprefix(_STEP_MARK))
+        number = int(step.findall(slices.name[row])[0][1:])
         windows.setdefault(number, (int(slices.start_ns[row]), int(slices.end_ns[row])))
     return windows or step_windows(step_extents(part))

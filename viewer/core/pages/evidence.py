@@ -1,5 +1,6 @@
 """Links to the tasks, slices and findings of one part, as every page writes them."""
 
+import re
 from dataclasses import replace
 
 from viewer.core.analysis.bounds import Bound
@@ -76,7 +77,7 @@ class Evidence:
         return join(*links, separator=", ")
 
     def slice(self, row: int) -> RichText:
-        name = self.part.slices.name[row].removeprefix("nn.Module: ")
+        name = re.sub(self.part.capture.runtime.module, "", self.part.slices.name[row])
         return link(shortened(name), target_of(self.analysed, Selection.of_slice(self.part, row)))
 
     def gap(self, text: object, gap: TimeRange | None, next_slice: int) -> RichText:

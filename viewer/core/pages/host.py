@@ -6,10 +6,6 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.host_time import (
-    MODULE,
-    OPERATOR,
-    OWN_FRAME,
-    PYTHON_FRAME,
     HostGrouping,
     HostTable,
     call_times,
@@ -88,7 +84,10 @@ def write_origin(page: Page, evidence: Evidence, row: int) -> None:
     def named(pattern: str) -> list[int]:
         return [call for call in stack if re.search(pattern, host.name[call])]
 
-    operators, modules, frames, own_frames = map(named, (OPERATOR, MODULE, PYTHON_FRAME, OWN_FRAME))
+    names = host.runtime
+    operators, modules, frames, own_frames = map(
+        named, (names.operator, names.module, names.python_frame, names.user_frame)
+    )
     if not (operators or modules or frames):
         return
 

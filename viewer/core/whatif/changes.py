@@ -106,7 +106,7 @@ class ScaleType(_Scale, tag="scale"):
         by_name = tasks.name.where(lambda task: task == name or task.removeprefix("void ").startswith(signatures))
         for fits in (tasks.op_type.equals(name), by_name):
             if len(found := np.flatnonzero(fits & tasks.is_work)):
-                return Scaling(name, found, self.factor).apply(scenario)
+                return Scaling(found, self.factor).apply(scenario)
         known = types_by_time(scenario.part)
         types = units.listed(difflib.get_close_matches(name, known, 5, 0.5) or known[:5], len(known))
         raise RefusalError(Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types))
@@ -118,7 +118,7 @@ class ScaleSelection(_Scale):
     keys: Ints
 
     def apply(self, scenario: Scenario) -> None:
-        Scaling(self.name, scenario.part.tasks.with_key_numbers(self.keys), self.factor).apply(scenario)
+        Scaling(scenario.part.tasks.with_key_numbers(self.keys), self.factor).apply(scenario)
 
 
 class _ScaleAll(Change):
@@ -247,12 +247,8 @@ def parse_changes(arguments: Mapping[str, Any]) -> list[Change]:
 class Scaling(Change):
     """Scales tasks by row, with one factor or one for each. Only advice makes this kind and the next two."""
 
-    name: str
     tasks: Ints
     factor: float | Floats
-
-    def describe(self) -> str:
-        return self.name if np.ndim(self.factor) else _scaled(self.name, float(self.factor))
 
     def apply(self, scenario: Scenario) -> None:
         scenario.task_factors[self.tasks] *= _checked(self.factor)
@@ -261,11 +257,7 @@ class Scaling(Change):
 class Trim(Change):
     """Takes time off the delay of each edge of the network. WHOLE_EDGE drops the edge."""
 
-    name: str
     cut_ns: Callable[[Network], Ints]
-
-    def describe(self) -> str:
-        return self.name
 
     def apply(self, scenario: Scenario) -> None:
         scenario.cuts.append(self.cut_ns)

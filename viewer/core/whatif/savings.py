@@ -26,6 +26,6 @@ def savings_if_twice_as_fast(analyses: Analyses, operators: Operators, most_step
     count = min(int(np.count_nonzero(on_path_ns)), most_steps // max(1, len(network.edges)))
     for group in np.argsort(-on_path_ns, kind="stable")[:count].tolist():
         if can_scale(part, groups[group], waits_ns):
-            faster = replay_with(network, Scenario(analyses, [Scaling("", groups[group], 0.5)], waits_ns=waits_ns))
+            faster = replay_with(network, Scenario(analyses, [Scaling(groups[group], 0.5)], waits_ns=waits_ns))
             savings_ns[group] = part.tasks.span_ns[1] - part.tasks.span_ns[0] - faster.span_ns
     return arrow.times(savings_ns)

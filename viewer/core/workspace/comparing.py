@@ -78,10 +78,6 @@ def traces_in(source: Source) -> list[Trace]:
     return [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in in_order or runs]
 
 
-def sides_of(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[Side]:
-    return chosen_sides(side_choices(traces, parts, steps), steps)
-
-
 def side_choices(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice) -> list[SideChoice]:
     """One run, part or step stands for every side. Several of any of them give one to each side."""
     count = max(len(traces), len(parts), len(steps.only))

@@ -48,7 +48,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         sentences(
             *_doubt(subject, is_sure), _how_to_hide(subject, waited, worst), *_sizes(subject.part, waited, exposed_ns)
         ),
-        [Scaling(Message("hidden transfers"), tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
+        [Scaling(tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
         remedy,
         tasks,
     )

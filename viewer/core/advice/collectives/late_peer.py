@@ -43,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         yield Suggestion(
             title,
             fix,
-            [Scaling(Message("{rank} on time", rank=rank), tasks, 1 - wait_ns / busy_ns[tasks])],
+            [Scaling(tasks, 1 - wait_ns / busy_ns[tasks])],
             Message("{rank} arrives when this one does, and no other is late", rank=rank),
             tasks,
         )

@@ -27,7 +27,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
                 "Raise stitch_function_max_num in runtime_options, so that there are fewer batches. Too large a value "
                 "costs host time before the first task, and memory."
             ),
-            [Trim(Message("no batch boundaries"), _barriers)],
+            [Trim(_barriers)],
             Message("no batch waits for the one before, though it may need its results"),
             np.flatnonzero(waits.is_held_by_batch),
         )

@@ -50,7 +50,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         yield Suggestion(
             Message(title, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
             fix,
-            [Scaling(Message("{name} without repeated copies", name=name), tasks, 1 - copying * repeated)],
+            [Scaling(tasks, 1 - copying * repeated)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
             sources=subject.sources_of(tasks),

@@ -47,7 +47,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
         Message(fix, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
-        [Trim(Message("small tasks without dispatch"), partial(_dispatch_ns, part, tasks))],
+        [Trim(partial(_dispatch_ns, part, tasks))],
         Message("they start as soon as they are ready"),
         tasks,
         sources=subject.sources_of(tasks),

@@ -109,7 +109,7 @@ def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence
     if not is_uneven.any():
         return None
     main, chosen = np.where(is_uneven, last_ns - begin_ns, -1).argmax(), is_uneven[burst_of_task]
-    scaling = Scaling(Message("{name} spread evenly", name=name), tasks[chosen], factor[burst_of_task[chosen]])
+    scaling = Scaling(tasks[chosen], factor[burst_of_task[chosen]])
     return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores)
 
 

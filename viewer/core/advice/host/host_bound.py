@@ -53,7 +53,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, time=units.duration(idle_ns), share=units.percent(idle_ns / subject.span_ns)),
         sentences(costs, fix),
-        [Trim(Message("a host that keeps up"), partial(_lateness_ns, subject, explained))],
+        [Trim(partial(_lateness_ns, subject, explained))],
         Message(remedy, time=units.duration(claimed_ns)),
         np.sort(idle.gaps.next_task[2 * late_ns > idle.gaps.end_ns - idle.gaps.start_ns]),
         worst,
@@ -72,7 +72,7 @@ def _claimed_by_synchronisation_ns(subject: Subject, paused: Ints) -> int:
         return predict(Scenario(analyses, trims)).predicted_ns
 
     no_waits = without_synchronising(analyses.host_calls)
-    saving_ns, no_pauses = subject.span_ns - span_ns(no_waits), Trim("", partial(pauses.time_under_ns, subject, paused))
+    saving_ns, no_pauses = subject.span_ns - span_ns(no_waits), Trim(partial(pauses.time_under_ns, subject, paused))
     if len(paused) and saving_ns:
         saving_ns = min(saving_ns, span_ns(no_pauses) - span_ns(no_pauses, no_waits))
     return saving_ns if saving_ns >= LEAST_SHARE * subject.span_ns else 0

@@ -90,7 +90,7 @@ def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, reme
         yield Suggestion(
             Message(title, time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
             fix,
-            [Trim(remedy, partial(time_under_ns, subject, calls))],
+            [Trim(partial(time_under_ns, subject, calls))],
             remedy,
             next_tasks(part, pauses.end_ns[idle_ns > 0]),
             worst,

@@ -62,7 +62,7 @@ def without_synchronising(host: HostCalls) -> Trim:
         is_dropped = (network.edges.kind == Wait.SYNC) & np.isin(network.edges.target, _avoidable_waits(host, network))
         return np.where(is_dropped, WHOLE_EDGE, 0)
 
-    return Trim(Message("no synchronisation"), waits)
+    return Trim(waits)
 
 
 def _avoidable_waits(host: HostCalls, network: Network) -> Ints:

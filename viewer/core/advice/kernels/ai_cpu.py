@@ -37,7 +37,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         Message(
             "Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."
         ),
-        [Scaling(Message("AI CPU operators"), tasks, 0)],
+        [Scaling(tasks, 0)],
         Message("they take no time"),
         tasks,
     )

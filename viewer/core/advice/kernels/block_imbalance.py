@@ -37,7 +37,6 @@ def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
         yield _suggestion(
             sentences(Message(title, count=main.count, name=name, least=least, most=most, mean=mean), idle),
             Message("Change its tiling so that every block gets the same work: cut finer, or along another axis."),
-            name,
             tasks,
             (1 - spare_ns / columns.busy_ns[tasks].clip(min=1)).clip(min=0),
         )
@@ -52,11 +51,9 @@ def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
         main = tasks[columns.busy_ns[tasks].argmax()]
         title = N_("{name} has {blocks} blocks for {cores} cores, so its last wave leaves most of them unused.")
         fix = Message("Tile it into a multiple of {cores} blocks.", cores=cores[main])
-        yield _suggestion(
-            Message(title, name=name, blocks=blocks[main], cores=cores[main]), fix, name, tasks, filled[tasks]
-        )
+        yield _suggestion(Message(title, name=name, blocks=blocks[main], cores=cores[main]), fix, tasks, filled[tasks])
 
 
-def _suggestion(title: str, fix: str, name: str, tasks: Ints, factors: Floats) -> Suggestion:
-    remedy = [Scaling(Message("{name} balanced", name=name), tasks, factors)]
+def _suggestion(title: str, fix: str, tasks: Ints, factors: Floats) -> Suggestion:
+    remedy = [Scaling(tasks, factors)]
     return Suggestion(title, fix, remedy, Message("every core has the same work"), tasks)

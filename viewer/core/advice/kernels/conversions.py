@@ -43,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             yield Suggestion(
                 title,
                 sentences(Message(where, time=subject.time_of(between), before=before, after=after), as_message(fix)),
-                [Scaling(name, tasks, 0)],
+                [Scaling(tasks, 0)],
                 Message("they take no time"),
                 tasks,
             )

@@ -34,7 +34,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             "Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.",
             cores=cores[worst[0]],
         ),
-        [Scaling(Message("kernels on every core"), tasks, factors)],
+        [Scaling(tasks, factors)],
         Message("their work is spread over every core"),
         tasks,
     )

@@ -47,7 +47,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             Message(
                 "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
             ),
-            [Scaling(Message("the full clock"), slowed, mean_mhz[is_slowed] / mhz.max())],
+            [Scaling(slowed, mean_mhz[is_slowed] / mhz.max())],
             Message("those kernels speed up with the clock"),
             slowed,
         )

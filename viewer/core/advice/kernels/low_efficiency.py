@@ -64,7 +64,7 @@ def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
     return Suggestion(
         sentences(Message(title, size=first.matmul.size, now=now, tuned=tuned), others if gains[1:] else ""),
         Message("Run it with {case}.", case=configuration_name(sweep, first.case)),
-        [Scaling(own.matmul.size, own.gainers, own.factor) for own in gains],
+        [Scaling(own.gainers, own.factor) for own in gains],
         Message("each takes its best case's time, which assumes the same chip"),
         np.sort(np.concatenate([own.gainers for own in gains])),
     )
@@ -93,7 +93,7 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         Message(
             "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
         ),
-        [Scaling(own.matmul.size, own.tasks, share) for own, share in zip(problems, shares, strict=True)],
+        [Scaling(own.tasks, share) for own, share in zip(problems, shares, strict=True)],
         Message(remedy, device=efficiency.device.name),
         tasks,
     )

@@ -1,8 +1,10 @@
 import gzip
 import json
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,6 +111,21 @@ def test_a_changed_file_or_option_is_read_again(readings, path):
     assert viewer.load(path).part().tasks.name.tolist() == ["bb"]
     viewer.load(path, ticks_per_us=5)
     assert len(readings) == 3
+
+
+def test_a_change_anywhere_in_the_core_is_read_again(readings, path, tmp_path, monkeypatch):
+    core = Path(viewer.__file__).parent / "core"
+    upgraded = shutil.copytree(core, tmp_path / "core", ignore=shutil.ignore_patterns("__pycache__"))
+    viewer.load(path)
+    monkeypatch.setattr(cache, "_CORE", upgraded)
+    viewer.load(path)
+    assert len(readings) == 1, "the same code, installed elsewhere"
+    modules = [max(folder.rglob("*.py")) for folder in [upgraded, *upgraded.iterdir()] if folder.is_dir()]
+    for module in modules:
+        module.write_bytes(module.read_bytes() + b"# changed\n")
+        cache._digest_of_code.cache_clear()
+        viewer.load(path)
+    assert len(readings) == 1 + len(modules) > 10
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ _FOOTER = struct.Struct("<QI")  # where the description starts; the CRC-32 of al
 _ALIGNMENT = 64
 _PIECE_BYTES = 32 << 20
 _ABANDONED_AFTER_S = 3600
+_CORE = Path(__file__).parents[1]
 
 Kept = TypeVar("Kept", Reading, Records)
 
@@ -67,7 +68,7 @@ def entry_for_file(file: Path, purpose: str) -> Path:
 
 
 def _entry(files: Sequence[Path], *settings: object) -> Path:
-    return _entry_of_version(files, _reader_version(), *settings)
+    return _entry_of_version(files, _digest_of_code(_CORE), *settings)
 
 
 def _entry_of_version(files: Sequence[Path], *settings: object) -> Path:
@@ -205,10 +206,9 @@ def _remove_oldest(newest: Path) -> None:
 
 
 @cache
-def _reader_version() -> str:
-    """A digest of the readers' and the model's own code, so that nobody can forget to raise a number."""
-    core = Path(__file__).parents[1]
-    sources = sorted(
-        [Path(__file__), core / "cluster/records.py", *core.glob("model/*.py"), *core.glob("readers/**/*.py")]
-    )
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+def _digest_of_code(package: Path) -> str:
+    """A digest of every module in the package, so that nobody can forget to raise a version number."""
+    digest = hashlib.sha256()
+    for source in sorted(package.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()

@@ -1,15 +1,21 @@
 """A seeded monkey presses every command, and clicks, drags and types in every pane. Nothing may raise or fail.
 
-Qt's own timers and animations make two runs of a seed drift apart, so a failure may not repeat. It is a fault all the
-same: the traceback and the printed steps lead to it. Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more.
-Those seeds do not always wait for work to finish, as an impatient user would not.
+A seed repeats exactly, because no clock decides what happens next. A failure prints each step and the state that it
+left. Set NPUSCOPE_MONKEY_SEEDS to a larger number to hunt for more. Those seeds do not always wait for work to finish,
+as an impatient user would not.
 """
 
 import os
 import random
+import time
+import zlib
+from collections import deque
+from itertools import zip_longest
+from types import SimpleNamespace
 
+import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, QPropertyAnimation, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -19,6 +25,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QInputDialog,
     QLineEdit,
+    QMainWindow,
     QMenu,
     QWidget,
 )
@@ -27,7 +34,9 @@ from tests.builders import write_one_case
 from tests.ui.driver import CONTROL, PLAIN, SHIFT
 from viewer.core.demo.kinds import Demo
 from viewer.core.workspace.source import Source
+from viewer.ui import jobs, viewport
 from viewer.ui.palette import commands_of
+from viewer.ui.right_of_way import RightOfWay
 
 SEEDS = range(int(os.environ.get("NPUSCOPE_MONKEY_SEEDS", "1")))
 TYPED = ("", "mat", "0-1-4", "(", "<b>", "矩阵", "3", "m>128")
@@ -35,14 +44,72 @@ STARTS_AFRESH = ("Quit", "Language", "Open", "Close", "Scheduler", "Editor")
 """They would end the test, or leave it little to click. Opening and closing come last."""
 
 
+class Scheduler:
+    """Stands in for the clock. Timers fire, animations end and jobs run only when it is told, in a fixed order."""
+
+    def __init__(self, window, monkeypatch):
+        self._window, self._jobs, self._waiting = window, window.state.jobs, deque()
+        self._jobs.settle()  # what the new window began by the real clock
+        self.now_s = 1.0
+        for module in (jobs, viewport):
+            monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now_s))
+        monkeypatch.setattr(RightOfWay, "in_a_lull", lambda _self, begin: self._waiting.append(begin))
+        monkeypatch.setattr(RightOfWay, "wait", lambda _self: None)
+        monkeypatch.setattr(self._jobs, "settle", self.settle)
+        monkeypatch.setitem(pg.CONFIG_OPTIONS, "mouseRateLimit", 0)
+        for docks in (window, *window.findChildren(QMainWindow)):
+            docks.setAnimated(False)
+
+    def run_events(self):
+        for _ in range(3):  # an event may post another
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.X11ExcludeTimers)
+
+    def fire_timers(self):
+        """Returns whether any was running."""
+        due = [timer for timer in self._window.findChildren(QTimer) if timer.isSingleShot() and timer.isActive()]
+        for timer in due:
+            if timer.isActive():  # an earlier one may have stopped it
+                timer.stop()
+                timer.timeout.emit()
+        return bool(due)
+
+    def end_animations(self):
+        for animation in self._window.findChildren(QPropertyAnimation):
+            if animation.state() is QPropertyAnimation.State.Running:
+                animation.setCurrentTime(animation.totalDuration())
+
+    def run_job(self):
+        """Runs the oldest on its thread, and returns whether there was one. The next events deliver its result."""
+        if not self._waiting:
+            return False
+        self._waiting.popleft()()
+        for thread in self._jobs._threads:
+            thread.join()
+        return True
+
+    def settle(self):
+        self.run_events()
+        while self.run_job() or self.fire_timers():
+            self.run_events()
+        assert not self._jobs.is_busy
+
+
+def leaves_of(parent):
+    """The innermost widgets that a user could click."""
+    widgets = [child for child in parent.findChildren(QWidget) if child.isVisible() and child.isEnabled()]
+    return [child for child in widgets if not child.size().isEmpty() and not child.childAt(child.rect().center())]
+
+
 class Monkey:
     def __init__(self, ui, demo, seed, folder, monkeypatch):
-        self.ui, self.random, self.log = ui, random.Random(f"{demo} {seed}"), []
+        self.ui, self.random, self.log, self.states = ui, random.Random(f"{demo} {seed}"), [], []
+        self._scheduler = Scheduler(ui.window, monkeypatch)
+        folder.mkdir(parents=True)
         self._is_patient = seed == 0
         choice = self.random.choice
         answers = {
             (QFileDialog, "getSaveFileName"): lambda _parent, _title, name, _formats: (str(folder / name), ""),
-            (QFileDialog, "getOpenFileNames"): lambda *_: (list(map(str, folder.glob("*.npuscope"))), ""),
+            (QFileDialog, "getOpenFileNames"): lambda *_: (sorted(map(str, folder.glob("*.npuscope"))), ""),
             (QFileDialog, "getExistingDirectory"): lambda *_: "",
             (QInputDialog, "getItem"): lambda _parent, _title, _label, items, *_: (choice(items), True),
             (QInputDialog, "getText"): lambda *_, text: (choice(TYPED), True),
@@ -51,6 +118,29 @@ class Monkey:
         }
         for (dialog, name), answer in answers.items():
             monkeypatch.setattr(dialog, name, answer)
+        ui.window.opener.open([Source.of_demo(demo), Source(write_one_case(folder.parent / "sweep.csv"))])
+        self.ways = [way for way, _action in commands_of(ui.settle().window)]
+        self._in_reach = leaves_of(ui.bench)
+
+    def play(self, most_commands=None):
+        """Runs the commands in a random order, and pokes twice after each."""
+        ui, sample = self.ui, self.random.sample
+        usual = [way for way in self.ways if not any(word in way for word in STARTS_AFRESH)]
+        last = [way for way in self.ways if ("Open" in way or "Close" in way) and "Recent" not in way]
+        try:
+            for way in (sample(usual, len(usual)) + sample(last, len(last)))[:most_commands]:
+                if not ui.bench.shows_trace and ui.state.is_open and self.random.random() < 0.3:
+                    self.run_command("View › Switch to the Next View")
+                self.run_command(way)
+                self.poke()
+                self.poke()
+            ui.settle()
+        finally:
+            for step, state in zip_longest(self.log, self.states):
+                print(step, state)
+            ui.window.commands.set_theme("light")
+        assert [failure for failure in ui.failures if "unexpected error" in failure] == []
+        ui.failures.clear()  # the rest are refusals, such as an export of what this trace lacks
 
     def run_command(self, way):
         action = dict(commands_of(self.ui.window)).get(way)
@@ -60,9 +150,7 @@ class Monkey:
             self._go_on()
 
     def poke(self):
-        bench = self.ui.bench
-        widgets = [own for own in bench.findChildren(QWidget) if own.isVisible() and own.isEnabled() and own.height()]
-        widget = self.random.choice([own for own in widgets if own.width() and not own.childAt(own.rect().center())])
+        widget = self.random.choice(self._in_reach)
         self.log.append(f"{type(widget.parent()).__name__}.{type(widget).__name__}")
         here, there = (QPoint(*map(self.random.randrange, widget.size().toTuple())) for _ in range(2))
         if isinstance(widget, QLineEdit) and not isinstance(widget.parent(), QAbstractSpinBox):
@@ -94,33 +182,46 @@ class Monkey:
             (QTest.mouseDClick if gesture == "double-click" else QTest.mouseClick)(widget, left, keys, here)
 
     def _go_on(self):
-        QApplication.processEvents()
+        scheduler = self._scheduler
+        scheduler.now_s += 0.25
         if self._is_patient or self.random.random() < 0.5:
-            self.ui.settle()
+            scheduler.settle()
+        else:
+            for advance in (scheduler.run_events, scheduler.fire_timers, scheduler.run_job):
+                if self.random.random() < 0.7:
+                    advance()
         while popup := QApplication.activeModalWidget() or QApplication.activePopupWidget():
             popup.close()
+        scheduler.end_animations()
+        self._in_reach = leaves_of(self.ui.bench)
+        self.states.append(self._state())
+
+    def _state(self):
+        """Where the user is, and a checksum of the widgets in reach and their places."""
+        ui, state = self.ui, self.ui.state
+        layout = [(type(widget).__name__, widget.geometry().getRect()) for widget in self._in_reach]
+        place = ui.bench.tab.name, ui.bench.title, ui.in_view, state.time_range, state.selection.task
+        return *place, state.jobs.is_busy, zlib.crc32(repr(layout).encode())
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("demo", list(Demo))
 def test_nothing_breaks(ui, tmp_path, monkeypatch, demo, seed):
-    (folder := tmp_path / "saved").mkdir()
-    monkey = Monkey(ui, demo, seed, folder, monkeypatch)
-    ui.window.opener.open([Source.of_demo(demo), Source(write_one_case(tmp_path / "sweep.csv"))])
-    ways = [way for way, _action in commands_of(ui.settle().window)]
-    usual = [way for way in ways if not any(word in way for word in STARTS_AFRESH)]
-    last = [way for way in ways if ("Open" in way or "Close" in way) and "Recent" not in way]
-    try:
-        for way in monkey.random.sample(usual, len(usual)) + monkey.random.sample(last, len(last)):
-            if not ui.bench.shows_trace and ui.state.is_open and monkey.random.random() < 0.3:
-                monkey.run_command("View › Switch to the Next View")
-            monkey.run_command(way)
-            monkey.poke()
-            monkey.poke()
-        ui.settle()
-    finally:
-        print(*monkey.log, sep="\n")
-        ui.window.commands.set_theme("light")
-    assert len(set(monkey.log) & set(ways)) > 50
-    assert [failure for failure in ui.failures if "unexpected error" in failure] == []
-    ui.failures.clear()  # the rest are refusals, such as an export of what this trace lacks
+    monkey = Monkey(ui, demo, seed, tmp_path / "saved", monkeypatch)
+    monkey.play()
+    assert len(set(monkey.log) & set(monkey.ways)) > 50
+
+
+def test_a_seed_repeats_on_a_slower_machine(new_window, tmp_path, monkeypatch):
+    def played(name):
+        monkeypatch.setenv("NPUSCOPE_CONFIG_DIR", str(tmp_path / name / "config"))
+        with monkeypatch.context() as patches:
+            monkey = Monkey(new_window(), Demo.RACE, 1, tmp_path / name / "saved", patches)
+            monkey.play(most_commands=12)
+        monkey.ui.window.close()
+        return monkey.log, monkey.states
+
+    steps, states = played("quick")
+    monkeypatch.setattr(jobs, "_yield_to_the_window", lambda: time.sleep(0.03))  # as each job begins
+    assert played("slow") == (steps, states)
+    assert len(set(states)) > 5

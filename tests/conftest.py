@@ -1,5 +1,8 @@
 import gc
 import os
+import sys
+import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,6 +15,10 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command line does
+if not find_spec("dateutil"):
+    # Arrow looks for it whenever it infers a type, and pytest's import hook makes each failed search dear.
+    sys.modules["dateutil"] = None
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -28,10 +35,15 @@ def samples():
     return SAMPLES
 
 
+@pytest.fixture(scope="session")
+def user_folders(tmp_path_factory):
+    return tmp_path_factory.mktemp("users")
+
+
 @pytest.fixture(autouse=True)
-def private_folders(tmp_path_factory, monkeypatch):
+def private_folders(user_folders, monkeypatch):
     """No test reads or writes the user's cache or settings."""
-    folder = tmp_path_factory.mktemp("user")
+    folder = Path(tempfile.mkdtemp(dir=user_folders))  # mktemp would list every earlier test's folder
     monkeypatch.setenv("NPUSCOPE_CACHE_DIR", str(folder / "cache"))
     monkeypatch.setenv("NPUSCOPE_CONFIG_DIR", str(folder / "config"))
 

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QFileDialog
 
 from tests.builders import write_graph
@@ -8,10 +9,15 @@ from viewer.ui.settings import Settings
 from viewer.ui.window import MainWindow
 
 
+@pytest.fixture(scope="session")
+def styled_application(qapp):
+    return application()
+
+
 @pytest.fixture
-def new_window(qtbot):
+def new_window(styled_application, qtbot):
     """Makes windows. A job that fails with nobody to hear of it fails the test."""
-    application()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # or the last test's windows get our theme too
     failures = []
 
     def make():

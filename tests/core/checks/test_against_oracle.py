@@ -1,5 +1,6 @@
 """Each reachability rule, on random graphs, against brute force."""
 
+from collections import defaultdict
 from itertools import combinations, product
 from operator import mul
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import viewer
 from tests.builders import (
     TOPOLOGY_HEADER,
     argument,
@@ -37,6 +39,13 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(reach, "_SOURCES_PER_SWEEP", 3)
     monkeypatch.setattr(cell_write_conflict, "_MOST_CHAINS_IN_PAIRS", 3)
     monkeypatch.setattr(boxes, "_PAIRS_AT_ONCE", 4)
+
+
+def findings_by_rule(folder):
+    findings = defaultdict(list)
+    for finding in viewer.check(viewer.load(folder, ticks_per_us=1000))["findings"]:
+        findings[finding["rule"]].append(finding)
+    return findings
 
 
 def tasks_of(count):
@@ -71,8 +80,9 @@ def test_cell_rules(tmp_path, graph, data):
             earlier = [writer for writer in writers if writer < reader]
             if reader not in writers and earlier and reader not in reached[earlier[-1]]:
                 early_reads.append((cell, [key(earlier[-1]), key(reader)]))
-    assert [(f["cell"], f["tasks"]) for f in found(tmp_path, "rule_cell_write_conflict")] == races
-    assert [(f["cell"], f["tasks"]) for f in found(tmp_path, "rule_unordered_read")] == early_reads
+    findings = findings_by_rule(tmp_path)
+    assert [(f["cell"], f["tasks"]) for f in findings["rule_cell_write_conflict"]] == races
+    assert [(f["cell"], f["tasks"]) for f in findings["rule_unordered_read"]] == early_reads
 
 
 def boxes_of(rank):
@@ -118,11 +128,10 @@ def test_long_chains_of_writers(tmp_path, lost, shortcuts, data):
     reached = descendants(20, edges)
     apart = [(a, b) for a, b in combinations(range(20), 2) if unordered(reached, a, b)]
     conflicts = [(a, b) for a, b in apart if "W" in uses[a][0] + uses[b][0] and abs(uses[a][1] - uses[b][1]) < 2]
-    assert sorted(f["tasks"] for f in found(tmp_path, "rule_memory_overlap")) == sorted(
-        [key(a), key(b)] for a, b in conflicts
-    )
+    findings = findings_by_rule(tmp_path)
+    assert sorted(f["tasks"] for f in findings["rule_memory_overlap"]) == sorted([key(a), key(b)] for a, b in conflicts)
     racing = sorted({task for a, b in apart if uses[a][0] == uses[b][0] == "W" for task in (a, b)})
-    assert [task for f in found(tmp_path, "rule_cell_write_conflict") for task in f["tasks"]] == list(map(key, racing))
+    assert [task for f in findings["rule_cell_write_conflict"] for task in f["tasks"]] == list(map(key, racing))
 
 
 @given(any_graph, st.data())

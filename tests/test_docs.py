@@ -37,7 +37,7 @@ def test_every_command_and_flag_is_listed(cli):
 
 
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", ROOT / "README.zh.md", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", ROOT / "README.zh.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")]
     links = [
         ((page.parent / file).resolve() if file else page.resolve(), anchor)
         for page in pages

@@ -84,4 +84,4 @@ def test_a_click_on_the_memory_plot_shows_what_is_alive_then(ui, tmp_path):
     point = box.viewRect().center()
     point.setX((15_000 - ui.state.shown.origin_ns) / 1e6)
     ui.click(tab.plot.viewport(), tab.plot.mapFromScene(box.mapViewToScene(point)))
-    assert tab.table.source.table["operator"].to_pylist() == ["(from before the capture)", "aten::mm", "(unknown)"]
+    assert tab.table.source.table["name"].to_pylist() == ["(from before the capture)", "aten::mm", "(unknown)"]

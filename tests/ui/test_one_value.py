@@ -1,4 +1,4 @@
-"""A figure has one name and one value in the window, the report, the exports, JSON and the API."""
+"""A figure has one name and one value in the window, the report, the exports, JSON, SQL and the API."""
 
 import csv
 import json
@@ -54,7 +54,7 @@ def test_files_and_the_api_agree(path, tmp_path, cli):
 
 def test_the_window_and_the_api_agree(path, ui, save_as):
     trace = viewer.load(path)
-    tables, tabs = tables_of(trace), ui.open(path).metrics.tabs
+    tables, tabs = tables_of(trace), ui.drop(path).settle().metrics.tabs
     part = ui.state.current.part.name
     for name in tables:
         saved = save_as(f"{name}.parquet")
@@ -67,6 +67,23 @@ def test_the_window_and_the_api_agree(path, ui, save_as):
         expected = viewer.table(trace, tab.spec.name, part).to_pylist()
         assert sorted(model.table.to_pylist(), key=str) == sorted(expected, key=str), tab.spec.name
         assert all(declared.get(column.key, column.title) == column.title for column in model.columns)
+
+
+def test_sql_and_the_api_agree(path):
+    trace = viewer.load(path)
+    part = trace.part_names[0]
+    for name in tables_of(trace):
+        expected = viewer.table(trace, name, part)
+        queried = viewer.query(trace, f"FROM {TABLES[name].sql_name}", part=part)
+        assert queried.select(expected.column_names).to_pylist() == expected.to_pylist(), name
+
+
+def test_each_column_is_declared_once_with_its_meaning():
+    for spec in TABLES.values():
+        keys = [column.key for column in spec.columns]
+        assert len({*keys}) == len({column.title for column in spec.columns}) == len(keys), spec.name
+        assert set(spec.shown.split()) <= set(keys), spec.name
+        assert all(column.meaning for column in spec.columns), spec.name
 
 
 def test_the_commands_and_the_api_agree(path):

@@ -36,6 +36,14 @@ def test_each_half_has_its_name_kind_and_time(mixed):
     ]
 
 
+def test_a_table_is_named_as_in_an_export_or_in_sql(mixed):
+    assert viewer.table(mixed, "critical_path") == viewer.table(mixed, "critical-path")
+    with pytest.raises(viewer.NpuscopeError, match=r"no table is named 'task'; choose from .*tasks"):
+        viewer.table(mixed, "task")
+    with pytest.raises(viewer.NpuscopeError, match="it has no steps"):
+        viewer.table(mixed, "steps")
+
+
 def test_a_range_cuts_each_half(mixed):
     start_ns = mixed.part().tasks.span_ns[0]
     rows = OPERATORS.rows(

@@ -108,7 +108,7 @@ class Colouring:
                     (FILLS[name_fills.places[name]], name) for name in sorted(filter(None, analysed.neighbours))
                 ]
         elif colour_by is ColourBy.KIND:
-            kinds = sorted(set(filter(None, tasks.kind.values)) - {"HUB"})[: len(FILLS)]
+            kinds = sorted(filter(None, tasks.kind.take(~tasks.is_hub).compact().values))[: len(FILLS)]
             self._text = _FillOfText(tasks.kind, FILLS, {kind: place for place, kind in enumerate(kinds)})
             self.legend = list(zip(FILLS, kinds, strict=False))
         elif colour_by is ColourBy.BOUND and analyses.bounds:

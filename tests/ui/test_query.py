@@ -99,3 +99,5 @@ def test_closing_the_query_leaves_the_run_open(ui, view):
     ui.press(Qt.Key.Key_W, CONTROL)
     assert ui.bench.shows_trace
     assert not ui.bench.switcher.isVisible()
+    ui.trigger("Close the Run or Sweep")
+    assert not ui.state.is_open

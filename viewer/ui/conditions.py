@@ -13,7 +13,7 @@ class Conditions:
         return True
 
     def shows_trace(self) -> bool:
-        return self._workbench.shows_trace
+        return self._state.is_open and self._workbench.shows_trace
 
     def shows_a_timeline(self) -> bool:
         return self.shows_trace() or self.shows_compared_runs()

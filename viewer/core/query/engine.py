@@ -19,7 +19,6 @@ _SANDBOX: dict[str, Any] = {
     "allow_persistent_secrets": False,
     "python_enable_replacements": False,
     "temp_directory": "",  # or what does not fit in memory would spill into the working folder
-    "threads": 1,  # until the tables are read, as a process with threads cannot fork the workers that read them
 }
 _CHECKPOINT_INTERVAL_S = 0.02
 _INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")
@@ -31,7 +30,7 @@ class QueryError(NpuscopeError):
 
 
 class Database:
-    """One in memory, which serves one query."""
+    """A DuckDB connection, as far as a query needs it."""
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection
@@ -48,8 +47,6 @@ class Database:
         """The result, with distinct names for its columns, and in types that JSON has too."""
         for name, table in tables.items():
             self._connection.register(name, table)
-        self._connection.execute("RESET threads; SET enable_progress_bar = false; SET lock_configuration = true")
-        self._connection.fetchall()
         with ThreadPoolExecutor(1) as pool:  # so that this thread is free to notice Cancel and Ctrl+C
             result = pool.submit(_fetch, self._connection, sql)
             try:
@@ -69,6 +66,7 @@ def sandbox() -> Iterator[Database]:
 
     try:
         with duckdb.connect(config=_SANDBOX) as connection:
+            connection.execute("SET enable_progress_bar = false; SET lock_configuration = true").fetchall()
             yield Database(connection)
     except duckdb.Error as error:
         raise QueryError(str(error).strip()) from error

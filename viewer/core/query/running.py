@@ -42,14 +42,13 @@ class ListedTable:
 
 def run_query(runs: Sequence[QueriedRun], sql: str) -> Result:
     """Only the tables and columns that it names are worked out."""
-    stacks: dict[str, Stack] = {}
-    statement = None
+    with sandbox() as database:  # closed again, as a process with threads cannot fork the workers that read ranks
+        statement = parse(database, sql, SQL_TABLES)
+    gathered = Gathered(runs, (SQL_TABLES[name] for name in sorted(statement.tables)), statement.keys)
+    stacks = gathered.stacks
+    report(N_("Running the query"))
     try:
         with sandbox() as database:
-            statement = parse(database, sql, SQL_TABLES)
-            gathered = Gathered(runs, (SQL_TABLES[name] for name in sorted(statement.tables)), statement.keys)
-            stacks = gathered.stacks
-            report(N_("Running the query"))
             table = database.execute(statement.sql, {name: s.table() for name, s in stacks.items() if s.pieces})
     except QueryError as error:
         raise _more_helpful(error, statement, stacks) from error.__cause__
@@ -73,7 +72,7 @@ def declared_tables(analyses: Analyses) -> list[ListedTable]:
     return [ListedTable(spec, (RUN, PART, *spec.columns)) for spec in specs if spec.applies(analyses)]
 
 
-def _more_helpful(error: QueryError, statement: Statement | None, stacks: Mapping[str, Stack]) -> NpuscopeError:
+def _more_helpful(error: QueryError, statement: Statement, stacks: Mapping[str, Stack]) -> NpuscopeError:
     """DuckDB was given only what the query names, so it cannot know what was meant, or why a table is missing."""
     first_line = str(error).partition("\n")[0]
     if first_line.startswith("Catalog Error: Table with name"):
@@ -82,7 +81,7 @@ def _more_helpful(error: QueryError, statement: Statement | None, stacks: Mappin
                 return QueryError(stack.gaps()[0])
         tables = units.listed(sorted(SQL_TABLES))
         return QueryError(Message("{error} The tables are {tables}.", error=first_line, tables=tables))
-    if first_line.startswith("Binder Error") and statement and statement.keys is not None:
+    if first_line.startswith("Binder Error") and statement.keys is not None:
         try:
             with sandbox() as database:
                 empty = {name: _with_every_column(s, statement.keys) for name, s in stacks.items() if s.pieces}

@@ -94,10 +94,15 @@ class Scheduler:
         assert not self._jobs.is_busy
 
 
+def place_of(widget):
+    return widget.mapToGlobal(QPoint()).toTuple(), widget.size().toTuple(), type(widget).__name__
+
+
 def leaves_of(parent):
-    """The innermost widgets that a user could click."""
+    """The innermost widgets that a user could click, by place: Qt reuses the docks' tab bars in no fixed order."""
     widgets = [child for child in parent.findChildren(QWidget) if child.isVisible() and child.isEnabled()]
-    return [child for child in widgets if not child.size().isEmpty() and not child.childAt(child.rect().center())]
+    leaves = [child for child in widgets if not child.size().isEmpty() and not child.childAt(child.rect().center())]
+    return sorted(leaves, key=place_of)
 
 
 class Monkey:
@@ -199,7 +204,7 @@ class Monkey:
     def _state(self):
         """Where the user is, and a checksum of the widgets in reach and their places."""
         ui, state = self.ui, self.ui.state
-        layout = [(type(widget).__name__, widget.geometry().getRect()) for widget in self._in_reach]
+        layout = list(map(place_of, self._in_reach))
         place = ui.bench.tab.name, ui.bench.title, ui.in_view, state.time_range, state.selection.task
         return *place, state.jobs.is_busy, zlib.crc32(repr(layout).encode())
 

@@ -101,7 +101,8 @@ def place_of(widget):
 def leaves_of(parent):
     """The innermost widgets that a user could click, by place: Qt reuses the docks' tab bars in no fixed order."""
     widgets = [child for child in parent.findChildren(QWidget) if child.isVisible() and child.isEnabled()]
-    leaves = [child for child in widgets if not child.size().isEmpty() and not child.childAt(child.rect().center())]
+    in_view = [child for child in widgets if not child.visibleRegion().isEmpty()]  # Qt parks spare ones off screen
+    leaves = [child for child in in_view if not child.childAt(child.rect().center())]
     return sorted(leaves, key=place_of)
 
 

@@ -22,7 +22,7 @@ def mixed(tmp_path):
         {"chip_swimlane_level": 1, "metadata": metadata, "aicore_tasks": executions},
     )
     write_json(tmp_path / "deps.json", {"tasks": [{"task_id": "7", "kernel_ids": [0, 1, 1]}], "edges": []})
-    write_json(tmp_path / "name_map.json", {"callable_id_to_name": {"0": "fa_aic", "1": "fa_aiv"}})
+    write_json(tmp_path / "name_map.json", {"callable_id_to_name": {"0": "gemm_aic", "1": "gemm_aiv"}})
     return viewer.load(tmp_path)
 
 
@@ -31,9 +31,22 @@ def test_each_half_has_its_name_kind_and_time(mixed):
         ["name", "kind", "count", "executions", "total_ns", "execution_mean_ns"]
     )
     assert [tuple(row.values()) for row in table.to_pylist()] == [
-        ("fa_aiv", "AIV", 1, 2, 800, 400),
-        ("fa_aic", "AIC", 1, 1, 100, 100),
+        ("gemm_aiv", "AIV", 1, 2, 800, 400),
+        ("gemm_aic", "AIC", 1, 1, 100, 100),
     ]
+
+
+def test_a_comparison_has_the_same_halves(mixed):
+    rows = viewer.compare(mixed, mixed)["comparisons"][0]["operators"]
+    assert [(row["name"], row["base_ns"], row["base_executions"]) for row in rows] == [
+        ("gemm_aiv", 800, 2),
+        ("gemm_aic", 100, 1),
+    ]
+
+
+def test_its_family_has_both_halves(mixed):
+    rows = viewer.compare(mixed, mixed, by="family")["comparisons"][0]["operators"]
+    assert [(row["name"], row["base_ns"]) for row in rows] == [("matmul", 900)]
 
 
 def test_a_table_is_named_as_in_an_export_or_in_sql(mixed):

@@ -38,7 +38,7 @@ class Operators:
 
 
 @dataclass(frozen=True, eq=False)
-class _Calls:
+class Calls:
     """What is summed up: each task, or each half of a mixed kernel."""
 
     task: Ints
@@ -77,7 +77,7 @@ def duration_histogram(durations_ns: Ints) -> tuple[Ints, Floats]:
 
 def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping.TYPE) -> Operators:
     part, tasks = analyses.part, analyses.part.tasks
-    calls = _calls(part, scope, tasks.name if grouping is Grouping.NAME else tasks.op_type)
+    calls = calls_of(part, scope, tasks.name if grouping is Grouping.NAME else tasks.op_type)
     keys = {"name": calls.name, "kind": calls.kind}
     if grouping is Grouping.TYPE_AND_SHAPE:
         shapes = part.kernels.input_shapes if part.kernels else Text.repeat("", len(tasks))
@@ -118,24 +118,26 @@ def operators_of(analyses: Analyses, scope: Scope, grouping: Grouping = Grouping
 
 def longest_in_all(part: Part, name: Text, scope: Scope, count: int) -> list[tuple[str, Ints, int]]:
     """The names with the most time, whatever engine ran them: each with its tasks and that time."""
-    calls = _calls(part, scope, name)
+    calls = calls_of(part, scope, name)
     group, total_ns = _groups_by_falling_total([calls.name], calls.time_ns)
     members = [np.flatnonzero(group == number) for number in range(min(count, len(total_ns)))]
     return [(calls.name[rows[0]], calls.task[rows], int(ns)) for rows, ns in zip(members, total_ns, strict=False)]
 
 
-def _calls(part: Part, scope: Scope, name: Text) -> _Calls:
+def calls_of(part: Part, scope: Scope, name: Text) -> Calls:
+    """`name` is by task. Where that is a mixed kernel's own name, and not its family's, each half has its own."""
     tasks, slices, rows = part.tasks, part.slices, np.flatnonzero(scope.work)
-    counts = part.executions.counts[rows].clip(min=1)
-    whole = _Calls(rows, name.take(rows), tasks.kind.take(rows), counts, tasks.busy_ns[rows], scope.time_ns[rows])
+    counts = np.bincount(slices.task[slices.task >= 0], minlength=len(tasks))[rows].clip(min=1)
+    whole = Calls(rows, name.take(rows), tasks.kind.take(rows), counts, tasks.busy_ns[rows], scope.time_ns[rows])
+    if counts.max(initial=1) == 1:
+        return whole
     executions = part.executions.take(rows[counts > 1]).values
     task, core_type = slices.task[executions], _core_types(part, executions)
     half, firsts = arrow.number_by_first_use(task, core_type.ids)
-    is_mixed = np.bincount(task[firsts], minlength=len(tasks)) > 1
-    if not is_mixed.any():
-        return whole
+    names = Text.concat([name, tasks.name]).ids.reshape(2, -1)
+    is_mixed = (np.bincount(task[firsts], minlength=len(tasks)) > 1) & (names[0] == names[1])
     ends_ns = np.array([slices.start_ns[executions], slices.end_ns[executions]])
-    halves = _Calls(
+    halves = Calls(
         task[firsts],
         slices.name.take(executions[firsts]),
         core_type.take(firsts),

@@ -8,6 +8,8 @@ import numpy as np
 from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.operators import calls_of
+from viewer.core.analysis.scope import scope_of
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import Spread, mean_ns
 from viewer.core.model.arrays import max_by, min_by, sum_by
@@ -99,37 +101,30 @@ class OperatorChanges:
 
 
 def operator_changes(base: Side, base_rows: Text, new: Side, new_rows: Text) -> OperatorChanges:
-    base_members, new_members = _members(base, base_rows), _members(new, new_rows)
-    before, after = _usages(base, base_members), _usages(new, new_members)
+    (before, base_members), (after, new_members) = _usages(base, base_rows), _usages(new, new_rows)
     unused = Usage(Fraction(0), Spread(0, 0, 0), None, Fraction(0))
     rows = [OperatorChange(name, before.get(name, unused), after.get(name, unused)) for name in before | after]
     rows.sort(key=lambda row: (-abs(row.delta_ns), -row.base.total_ns, row.name))
     return OperatorChanges(tuple(rows), base_members, new_members)
 
 
-def _members(side: Side, row_of_task: Text) -> Members:
-    counted = np.flatnonzero(side.window_of_task >= 0)
-    return Members(counted, row_of_task.take(counted).compact())
-
-
-def _usages(side: Side, members: Members) -> dict[str, Usage]:
+def _usages(side: Side, row_of_task: Text) -> tuple[dict[str, Usage], Members]:
+    calls = calls_of(side.part, scope_of(side.part, passes=side.window_of_task >= 0), row_of_task)
+    members = Members(calls.task, calls.name.compact())
     row, names, steps = members.row.ids, members.row.values, len(side.timing.times_ns)
-    cell, firsts = number_by_first_use(row, side.window_of_task[members.tasks])  # one for each row and step
-    cell_row, cell_ns = row[firsts], sum_by(cell, side.part.tasks.busy_ns[members.tasks], len(firsts))
-    task_of_slice = side.part.slices.task
-    executions = np.bincount(task_of_slice[task_of_slice >= 0], minlength=len(side.part.tasks))
-    executions = executions.clip(min=1)  # a task with no start is not drawn
+    cell, firsts = number_by_first_use(row, side.window_of_task[calls.task])  # one for each row and step
+    cell_row, cell_ns = row[firsts], sum_by(cell, calls.busy_ns, len(firsts))
     is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
     figures = zip(
         names,
         np.bincount(row, minlength=len(names)).tolist(),
-        sum_by(row, executions[members.tasks], len(names)).tolist(),
+        sum_by(row, calls.executions, len(names)).tolist(),
         sum_by(cell_row, cell_ns, len(names)).tolist(),
         np.where(is_in_every_step, min_by(cell_row, cell_ns, len(names)), 0).tolist(),
         max_by(cell_row, cell_ns, len(names)).tolist(),
         strict=True,
     )
-    return {
+    usages = {
         name: Usage(
             Fraction(count, steps),
             Spread(least, mean_ns(total, steps), most),
@@ -138,3 +133,4 @@ def _usages(side: Side, members: Members) -> dict[str, Usage]:
         )
         for name, count, runs, total, least, most in figures
     }
+    return usages, members

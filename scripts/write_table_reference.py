@@ -11,8 +11,8 @@ _INTRODUCTION = """# Tables
 <!-- Written by scripts/write_table_reference.py from viewer/core/tables. -->
 
 The window, [`npuscope export`](command-line.md#exports), [SQL](querying.md) and `viewer.table` all give these tables. A
-column has the same value in each, under its key in files and under its title in the window. An input has only the columns
-that it has data for, and an empty cell is unknown. [Rules and figures](rules.md) defines the figures.
+column has the same value in each, under its key in files and under its title in the window. An input has only the
+columns that it has data for, and an empty cell is unknown. [Rules and figures](rules.md) defines the figures.
 """
 
 

@@ -68,6 +68,14 @@ def test_a_name_is_completed_and_letters_are_no_shortcuts(ui, view):
     assert not view.editor.completer.popup().isVisible()
 
 
+@pytest.mark.parametrize(("most_slices", "lists_step_id"), [(5, False), (4, True)])
+def test_only_a_small_part_is_looked_into_for_its_columns(ui, diamond, monkeypatch, most_slices, lists_step_id):
+    monkeypatch.setattr(query_view, "_MOST_SLICES_LOOKED_INTO", most_slices)
+    listed = ui.open(diamond).trigger("Query with SQL…").bench.query_view.editor.columns_by_table
+    assert "memory" not in listed
+    assert ("step_id" in listed["tasks"]) == lists_step_id
+
+
 def test_an_error_is_plain_text(ui, view):
     run(ui, "SELECT error('<b>no</b>')")
     assert view.error.isVisible()

@@ -1,5 +1,6 @@
 """Builds tables part by part, and stacks them under `run` and `part` columns."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -77,8 +78,13 @@ class Gathered:
         keys: Collection[str] | None,
         *,
         is_for_listing: bool = False,
+        most_slices: float = math.inf,
     ) -> None:
-        """For a listing, no row is kept, and a large run's first part stands for all of them."""
+        """For a listing, no row is kept, and a large run's first part stands for all of them.
+
+        Of a part with more than `most_slices`, no table is built, and every declared column is taken to be there.
+        """
+        self._most_slices = most_slices
         self.stacks = {spec.sql_name: Stack(spec) for spec in specs}
         self.origins: dict[tuple[str, str], Origin] = {}
         self.notes: list[Message] = []
@@ -113,7 +119,9 @@ class Gathered:
                 report(N_("Making the tables"), done / max(len(run.run.part_names), done + 1))
                 applies = spec.applies(analysed.analyses)
                 try:
-                    if applies or not self._is_for_listing:
+                    if applies and len(part.slices) > self._most_slices:
+                        stack.columns |= {column.key: column for column in spec.columns}
+                    elif applies or not self._is_for_listing:
                         self._add(stack, run, spec.rows(request), name)
                 except RefusalError as refusal:
                     stack.lacking[refusal.message].append(f"{run.label} · {name}" if self._has_several_runs else name)

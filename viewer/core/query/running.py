@@ -1,5 +1,6 @@
 """Runs a query over some runs, and lists the tables that they have."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,9 +58,9 @@ def run_query(runs: Sequence[QueriedRun], sql: str) -> Result:
     return Result(table, described(table, declared), list(dict.fromkeys(notes)), list(gathered.origins.values()))
 
 
-def list_tables(runs: Sequence[QueriedRun]) -> tuple[list[ListedTable], list[Message]]:
-    """Those that any part has, and the load notes."""
-    gathered = Gathered(runs, SQL_TABLES.values(), None, is_for_listing=True)
+def list_tables(runs: Sequence[QueriedRun], most_slices: float = math.inf) -> tuple[list[ListedTable], list[Message]]:
+    """Those that any part has, and the load notes. A part with more than `most_slices` lists every declared column."""
+    gathered = Gathered(runs, SQL_TABLES.values(), None, is_for_listing=True, most_slices=most_slices)
     tables = [
         ListedTable(s.spec, list(s.columns.values())) for _name, s in sorted(gathered.stacks.items()) if s.applies
     ]

@@ -24,6 +24,9 @@ from viewer.ui.widgets.page_view import FittedPageView
 from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.widgets.table import SortableTable
 
+_MOST_SLICES_LOOKED_INTO = 100_000
+"""Finding which columns a larger part has would take seconds, and slow the first query."""
+
 
 class QueryView(QWidget):
     followed = Signal(object)
@@ -111,7 +114,7 @@ class QueryView(QWidget):
             self._listed = [*workspace.runs, workspace.lone_job]
             if self._state.is_open:  # until it is known which columns this input has
                 self._show_tables(declared_tables(self._state.current.analyses))
-            work = partial(list_tables, open_runs(workspace))
+            work = partial(list_tables, open_runs(workspace), _MOST_SLICES_LOOKED_INTO)
             jobs.start(self.table_list, work, lambda listing: self._show_tables(listing[0]))
 
     def _show_tables(self, tables: list[ListedTable]) -> None:

@@ -77,7 +77,7 @@ class Palette(QFrame):
         return False
 
     def _list(self, typed: str) -> None:
-        """Those that can run now come first, and among them those whose own name starts with what was typed."""
+        """Those that can run now come first, and among them those whose own name is, or starts with, what was typed."""
         words = typed.casefold().split()
         found = [
             (way, action)
@@ -85,7 +85,12 @@ class Palette(QFrame):
             if all(word in f"{way} {english}".casefold() for word in words)
         ]
         start = " ".join(words)
-        found.sort(key=lambda own: (not own[1].isEnabled(), not title_of(own[1]).casefold().startswith(start)))
+
+        def rank(command: tuple[str, QAction]) -> tuple[bool, ...]:
+            title = title_of(command[1]).casefold()
+            return not command[1].isEnabled(), not title.startswith(start), title != start
+
+        found.sort(key=rank)
         self._listed = [action for _way, action in found]
         self.list.clear()
         for way, action in found:

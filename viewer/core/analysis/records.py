@@ -12,8 +12,6 @@ from viewer.core.model.part import Part
 class Records:
     """One row per task. Hubs and untimed tasks have NO_TIME."""
 
-    start_order: Ints
-    """The tasks by start, untimed ones last."""
     lane: Ints
     wait_ns: Ints
     """Since the end of the task that started just before it anywhere on the device. It is not idle time."""
@@ -26,10 +24,8 @@ class Records:
 
 def records_of(part: Part) -> Records:
     tasks = part.tasks
-    timed = np.flatnonzero(tasks.is_timed)
-    timed = timed[np.argsort(tasks.start_ns[timed], kind="stable")]
     lane = gather(part.slices.lane, tasks.first_slice, NONE)
-    work = timed[~tasks.is_hub[timed]]
+    work = tasks.start_order[tasks.is_work[tasks.start_order]]
     by_lane = work[stable_order(lane[work])]
 
     before, after = np.full((2, len(tasks)), NONE, np.int32)
@@ -41,7 +37,6 @@ def records_of(part: Part) -> Records:
     if part.kernels:
         wait_ns = np.where(tasks.is_timed & (part.kernels.wait_ns != NO_TIME), part.kernels.wait_ns, wait_ns)
     return Records(
-        start_order=np.append(timed, np.flatnonzero(~tasks.is_timed)),
         lane=lane,
         wait_ns=wait_ns,
         stream_gap_ns=np.where(tasks.is_work, stream_gap_ns, NO_TIME),

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import NO_TIME, Flags, Ints, distinct, find_sorted, no_rows, offsets_of, pair_keys
+from viewer.core.model.arrays import NEVER, NO_TIME, Flags, Ints, distinct, find_sorted, no_rows, offsets_of, pair_keys
 from viewer.core.model.columns import Ragged, Text
 
 
@@ -92,6 +92,11 @@ class Tasks:
         """The first start and the last end of any work."""
         work = self.is_work
         return (int(self.start_ns[work].min()), int(self.end_ns[work].max())) if work.any() else None
+
+    @cached_property
+    def start_order(self) -> Ints:
+        """The tasks by start, untimed ones last."""
+        return np.argsort(np.where(self.is_timed, self.start_ns, NEVER), kind="stable")
 
     def key(self, task: int) -> str:
         return self.key_style.spell(int(self.batch[task]), int(self.ident[task]))

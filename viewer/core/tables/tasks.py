@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
@@ -42,9 +41,9 @@ _Makers = dict[str, Callable[[], pa.Array]]
 
 def _rows(request: Request) -> Rows:
     analyses, components = request.analyses, request.part.components
-    rows = analyses.records.start_order
+    rows = request.part.tasks.start_order
     rows = rows[request.scope.tasks[rows]]
-    cells = {key: make() for key, make in _makers(analyses, rows).items() if key == "name" or request.wants(key)}
+    cells = {key: make() for key, make in _makers(request, rows).items() if key == "name" or request.wants(key)}
     wants_rates = request.wants(*(column.key for column in RATE_COLUMNS))
     if wants_rates and any(load.operations or load.size_bytes for load in request.efficiency.workloads.distinct):
         rates = request.efficiency.of_tasks(rows)
@@ -55,8 +54,8 @@ def _rows(request: Request) -> Rows:
     return Rows(pa.table(cells), task=rows, columns=pipes)
 
 
-def _makers(analyses: Analyses, rows: Ints) -> _Makers:
-    part, tasks, records = analyses.part, analyses.part.tasks, analyses.records
+def _makers(request: Request, rows: Ints) -> _Makers:
+    analyses, part, tasks = request.analyses, request.part, request.part.tasks
 
     def text(column: Text) -> Callable[[], pa.Array]:
         return lambda: arrow.text(column.take(rows))
@@ -85,19 +84,19 @@ def _makers(analyses: Analyses, rows: Ints) -> _Makers:
         "key": lambda: arrow.keys(tasks, rows),
         "name": text(tasks.name),
         "kind": text(tasks.kind),
-        "lane": lambda: arrow.text(Text.of(lane.name for lane in part.lanes).gather(records.lane[rows])),
+        "lane": lambda: arrow.text(Text.of(lane.name for lane in part.lanes).gather(analyses.records.lane[rows])),
         "start_ns": lambda: times(tasks.start_ns),
         "duration_ns": lambda: if_timed(tasks.duration_ns),
-        "wait_ns": lambda: times(records.wait_ns),
-        "stream_gap_ns": lambda: times(records.stream_gap_ns),
-        "batch_id": ids(records.batch_id),
+        "wait_ns": lambda: times(analyses.records.wait_ns),
+        "stream_gap_ns": lambda: times(analyses.records.stream_gap_ns),
+        "batch_id": lambda: arrow.ids(analyses.records.batch_id[rows]),
         "bound": bound,
         **{key: partial(component, place) for place, key in enumerate(COMPONENT_COLUMNS)},
         "slack_ns": lambda: times(floor.slack_ns if (floor := analyses.dependency_floor) else None),
         "type": text(tasks.op_type),
         "busy_ns": lambda: if_timed(tasks.busy_ns),
     }
-    if bounds := analyses.bounds:
+    if request.wants("bound_source", "busiest_pipe", "busiest_pipe_ratio") and (bounds := analyses.bounds):
         makers |= {
             "bound_source": text(bounds.components.source),
             "busiest_pipe": text(bounds.components.busiest_pipe),

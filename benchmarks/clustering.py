@@ -15,7 +15,7 @@ def clusters(folder: Path, msprof_analyze: str | None) -> None:
     few, many = costs(*commands, repeats=3, before_each=clear_cache)
     (again,) = costs(commands[-1], repeats=3)
     for ranks, run in ((_FEW, few), (_MANY, many), (_MANY, again)):
-        expect("the slow ranks", [own["part"] for own in run.document["slow"]], [f"rank{SLOW_RANK}"])
+        expect("the slow ranks", [slow["part"] for slow in run.document["slow"]], [f"rank{SLOW_RANK}"])
         expect("collectives", run.document["collectives"], STEPS * (LAYERS * ranks // TENSOR_RANKS + TENSOR_RANKS))
     work = f"`cluster`, {_MANY:,} ranks"
     result(f"{work}: time", many, f"{_FEW} ranks: {few}", many.seconds / few.seconds, _MANY / _FEW)

@@ -78,7 +78,7 @@ def _tables(kernels: int) -> dict[str, _Table]:
         }),
         "OP_MEMORY": _Table(1, {
             "name": name, "size": 1536, "allocationTime": _at(1), "releaseTime": _at(1, 198_490),
-            **{f"{when}Total{what}": own for when in ("allocation", "release") for what, own in totals.items()},
+            **{f"{when}Total{what}": total for when in ("allocation", "release") for what, total in totals.items()},
             "deviceId": 0,
         }),
         "NPU_MODULE_MEM": _Table(6, {

@@ -30,7 +30,7 @@ def training_job(folder: Path, ranks: int) -> Path:
 def _write_rank(folder: Path, rank: int, ranks: int) -> None:
     first = rank - rank % TENSOR_RANKS
     members = {"tp": range(first, first + TENSOR_RANKS), "dp": range(rank - first, ranks, TENSOR_RANKS)}
-    names = {role: f"{role}{own[0]}" for role, own in members.items()}
+    names = {role: f"{role}{group[0]}" for role, group in members.items()}
     slowest_us = round(1.2 * _LAYER_US)
     layer_us = (slowest_us if SLOW_RANK in members["tp"] else _LAYER_US) + _TRANSFER_US
     step_us = LAYERS * (slowest_us + _TRANSFER_US) + _TRANSFER_US
@@ -43,7 +43,7 @@ def _write_rank(folder: Path, rank: int, ranks: int) -> None:
             operations[_key(names["tp"], step * LAYERS + layer)] = _operation(start_us, layer_us - own_us)
         operations[_key(names["dp"], step)] = _operation(begin_us + LAYERS * layer_us, step_us - LAYERS * layer_us)
         times[f"step{step}"] = {"p2p": {}, "collective": operations}
-        rings = {f"allreduce-total@{group_id(names[role])}": _ring(own, rank) for role, own in members.items()}
+        rings = {f"allreduce-total@{group_id(names[role])}": _ring(group, rank) for role, group in members.items()}
         matrix[f"step{step}"] = {"p2p": {}, "collective": rings}
         exposed_us = step_us - computing_us
         lines.append(f"{rank % 8},{step},{computing_us},{exposed_us},0,{exposed_us},0,{step_us},0,{exposed_us},0")
@@ -52,7 +52,7 @@ def _write_rank(folder: Path, rank: int, ranks: int) -> None:
     (output / "step_trace_time.csv").write_text("\n".join([*lines, ""]))
     (output / "communication.json").write_text(json.dumps(times))
     (output / "communication_matrix.json").write_text(json.dumps(matrix))
-    groups = {names[role]: {"group_name": role, "global_ranks": list(own)} for role, own in members.items()}
+    groups = {names[role]: {"group_name": role, "global_ranks": list(group)} for role, group in members.items()}
     (folder / "profiler_metadata.json").write_text(json.dumps({"parallel_group_info": groups}))
 
 

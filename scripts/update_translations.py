@@ -18,7 +18,7 @@ def marked_messages() -> dict[tuple[str, str | None], str | None]:
     for file in sorted((ROOT / "viewer").rglob("*.py")):
         calls = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-            texts = [own.value for own in call.args[:2] if isinstance(own, ast.Constant) and isinstance(own.value, str)]
+            texts = [arg.value for arg in call.args[:2] if isinstance(arg, ast.Constant) and isinstance(arg.value, str)]
             if texts and isinstance(call.func, ast.Name) and call.func.id in _MARKERS:
                 second = texts[1] if len(texts) > 1 else None
                 meaning, plural = (second, None) if call.func.id == "Term" else (None, second)

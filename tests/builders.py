@@ -120,9 +120,9 @@ def write_deps(folder, arguments, edges=(), *, manual=(), addresses=None):
             "task_id": str(task),
             "scope": "manual" if task in manual else "auto",
             "kernel_ids": [-1, task, -1],
-            "args": [{"idx": place, **view} for place, view in enumerate(own)],
+            "args": [{"idx": place, **view} for place, view in enumerate(views)],
         }
-        for task, own in enumerate(arguments)
+        for task, views in enumerate(arguments)
     ]
     tensors = [{"tensor_id": str(tensor), "buffer_addr": str(address)} for tensor, address in (addresses or {}).items()]
     edges = [{"pred": str(edge[0]), "succ": str(edge[1]), "source": "explicit", **dict(*edge[2:])} for edge in edges]

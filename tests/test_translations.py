@@ -20,8 +20,11 @@ PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 @pytest.fixture(scope="module", params=sorted(LANGUAGES.keys() - {ENGLISH}))
 def translated(request):
     """By the English: a singular with its plural or None, and its meaning or None."""
-    entries = [own for own in read_catalogue(ROOT / f"resources/translations/{request.param}.po") if own.id]
-    return {(*(own.id if own.pluralizable else (own.id, None)), own.context): "".join(own.string) for own in entries}
+    entries = [entry for entry in read_catalogue(ROOT / f"resources/translations/{request.param}.po") if entry.id]
+    return {
+        (*(entry.id if entry.pluralizable else (entry.id, None)), entry.context): "".join(entry.string)
+        for entry in entries
+    }
 
 
 def test_every_message_is_translated_and_none_is_left_over(translated):

@@ -56,7 +56,7 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
     analyses, part, report = analysed.analyses, analysed.part, analysed.report
     advised, counsel = run_advise(trace, None, None, {}), advise(Subject(analyses, NOTHING_GIVEN))
     prediction = together(analyses, counsel.advice)
-    comparison = compare_sides(*(side_of(own, "run", timing_of(own, "run")) for own in (other, analysed)))
+    comparison = compare_sides(*(side_of(side, "run", timing_of(side, "run")) for side in (other, analysed)))
     overview_page(analysed, TaskFilter(), scope_of(part), counsel=counsel)
     advice_page(Evidence(analysed), counsel, None, prediction)
     prediction_page(analyses, prediction)
@@ -133,8 +133,8 @@ def test_a_cluster(tmp_path, in_both_languages):
 def test_what_is_kept_can_still_be_translated(demo, monkeypatch):
     analysed = api.load(demo).analysed()
     report, advice = analysed.report, advise(Subject(analysed.analyses, NOTHING_GIVEN)).advice
-    texts = [finding.message for finding in report.findings] + [own.reason for own in report.coverage if own.reason]
-    texts += [text for own in advice for text in (own.suggestion.title, own.suggestion.fix, own.basis)]
+    texts = [finding.message for finding in report.findings] + [rule.reason for rule in report.coverage if rule.reason]
+    texts += [text for piece in advice for text in (piece.suggestion.title, piece.suggestion.fix, piece.basis)]
     speak_in_brackets(monkeypatch)
     assert report.findings
     assert advice

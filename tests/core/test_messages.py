@@ -15,7 +15,7 @@ def marked_messages():
 
 
 def test_no_marked_message_is_spliced_and_all_arguments_have_names():
-    messages = [(name, message) for name, own in marked_messages() for message in own]
+    messages = [(name, message) for name, marked in marked_messages() for message in marked]
     assert len(messages) > 200
     assert [name for name, message in messages if isinstance(message, ast.JoinedStr | ast.BinOp)] == []
     texts = [message.value for _, message in messages if isinstance(message, ast.Constant)]

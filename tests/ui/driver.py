@@ -66,7 +66,7 @@ class Driver:
 
     def trigger(self, text):
         """The enabled menu item that reads so."""
-        (action,) = [own for own in self.window.findChildren(QAction) if own.text().replace("&", "") == text]
+        (action,) = [found for found in self.window.findChildren(QAction) if found.text().replace("&", "") == text]
         assert action.isEnabled(), text
         action.trigger()
         return self.settle()

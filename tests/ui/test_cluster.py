@@ -46,7 +46,7 @@ def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
 
 
 def test_a_collective_names_the_last_to_arrive(ui, view):
-    view.ranks.row_activated.emit([own.as_py() for own in view.ranks.source.table["part"]].index("rank4"))
+    view.ranks.row_activated.emit([name.as_py() for name in view.ranks.source.table["part"]].index("rank4"))
     ui.click_cell(ui.settle().show_tab(ui.metrics.by_name["collectives"]).table, 0)
     assert ui.state.current.part.name == "rank4"
     assert "Last to arrive rank5 It ran before MatMul" in ui.details

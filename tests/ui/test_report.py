@@ -35,7 +35,7 @@ class Report(HTMLParser):
     @property
     def pictures(self):
         encoded = (address.partition(",")[2] for address in self.addresses if address.startswith("data:image/png"))
-        return [QImage.fromData(base64.b64decode(own)) for own in encoded]
+        return [QImage.fromData(base64.b64decode(picture)) for picture in encoded]
 
 
 def report(cli, tmp_path, *words):

@@ -120,8 +120,8 @@ def test_it_opens_after_a_move(saved, ui, tmp_path, moved):
         saved = saved.rename(elsewhere / saved.name)
     else:
         document = json.loads(saved.read_text())
-        for own in document["inputs"]:
-            own |= {"path": f"../data/{own['path']}", "absolute_path": f"D:\\data\\{own['path']}"}
+        for entry in document["inputs"]:
+            entry |= {"path": f"../data/{entry['path']}", "absolute_path": f"D:\\data\\{entry['path']}"}
         saved.write_text(json.dumps(document), encoding="utf-16")
     assert_is_as_worked_on(opened(ui, saved))
 

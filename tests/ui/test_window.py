@@ -168,7 +168,7 @@ def test_every_pane_draws_every_sample(ui, samples):
 def test_a_double_click_on_a_tab_frees_its_pane(ui):
     docks = ui.open().view.docks
     bars = ui.view.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    (bar,) = [own for own in bars if own.isVisible() and own.tabText(1) == "Metrics"]
+    (bar,) = [tabs for tabs in bars if tabs.isVisible() and tabs.tabText(1) == "Metrics"]
     ui.double_click(bar, bar.tabRect(1).center())
     assert [dock for dock in docks.all if dock.isFloating()] == [docks.metrics]
 

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
 def _compare(arguments: Namespace) -> int:
     steps = StepChoice(arguments.per and Per(arguments.per), arguments.step, arguments.skip_steps, arguments.warm_up)
     with showing_progress():
-        sources = [own for source in sources_of(arguments) for own in runs_meant_by(source, to_compare=True)]
+        sources = [meant for source in sources_of(arguments) for meant in runs_meant_by(source, to_compare=True)]
         result = run_compare(sources, arguments.part, steps, arguments.by, arguments.fail_above)
     traces, comparisons, gate = result.traces, result.comparisons, result.gate
     for note in dict.fromkeys(note for trace in traces for note in trace.notes):

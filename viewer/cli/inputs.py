@@ -18,7 +18,7 @@ from viewer.core.workspace.trace import Trace
 
 
 def sources_of(arguments: Namespace) -> list[Source]:
-    """For the commands that take several paths."""
+    """The sources that the arguments name, for the commands that take several paths."""
     sources = [
         Source(path, arguments.ticks_per_us, not arguments.no_cache, cube_cores=arguments.cube_cores)
         for path in arguments.paths

@@ -55,7 +55,7 @@ def warn(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    """In one line, even if a file's name has several."""
+    """Print an error in one line, even if a file's name has several."""
     print("npuscope:", " ".join(printable(text).splitlines()), file=sys.stderr)
 
 

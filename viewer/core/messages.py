@@ -110,8 +110,8 @@ def space_after(sentence: str) -> str:
 
 
 def in_a_row(*sentences: str) -> str:
-    """Those that are not empty, as one text."""
-    return "".join(own + space_after(own) for own in sentences if own).rstrip()
+    """The sentences that are not empty, as one text."""
+    return "".join(sentence + space_after(sentence) for sentence in sentences if sentence).rstrip()
 
 
 def english_of(translation: str) -> list[str]:
@@ -133,14 +133,14 @@ def language() -> str:
 
 
 def set_language(code: str) -> None:
-    """For the whole process."""
+    """Set the language for the whole process."""
     global _usual_language
     _usual_language = code
 
 
 @contextmanager
 def speaking(code: str) -> Iterator[None]:
-    """For this thread alone, until the block ends."""
+    """Use a language in this thread alone, until the block ends."""
     token = _passing_language.set(code)
     try:
         yield

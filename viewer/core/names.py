@@ -58,8 +58,8 @@ def labels_of(paths: Sequence[PurePath]) -> list[str]:
     users = Counter(name for path in paths for name in set(path.parts))
 
     def label(path: PurePath) -> str:
-        if own := [name for name in path.parts if users[name] == 1]:
-            return ([name for name in own if not _MADE_BY_A_TOOL.fullmatch(name)] or own)[-1].rstrip("\\")
+        if unique := [name for name in path.parts if users[name] == 1]:
+            return ([name for name in unique if not _MADE_BY_A_TOOL.fullmatch(name)] or unique)[-1].rstrip("\\")
         return "/".join(name for name in path.parts if users[name] < len(paths)) or path.name
 
     if len(paths) == 1:
@@ -70,4 +70,4 @@ def labels_of(paths: Sequence[PurePath]) -> list[str]:
         f"{time:%Y-%m-%d %H:%M:%S}" if time and times.count(time) == 1 else name
         for name, time in zip(names, times, strict=True)
     ]
-    return [own if labels.count(own) == 1 else str(path) for own, path in zip(labels, paths, strict=True)]
+    return [short if labels.count(short) == 1 else str(path) for short, path in zip(labels, paths, strict=True)]

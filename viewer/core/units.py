@@ -78,5 +78,5 @@ def with_commas(items: Sequence[str]) -> Message:
 
 
 def box_text(offset: Sequence[int], shape: Sequence[int]) -> str:
-    """As a slice in Python: `[16:32, 0:256]`."""
+    """A box written as a slice in Python: `[16:32, 0:256]`."""
     return f"[{', '.join(f'{start}:{start + size}' for start, size in zip(offset, shape, strict=True))}]"

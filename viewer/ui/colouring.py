@@ -58,7 +58,7 @@ class NameFills:
     def learn(self, neighbours: Mapping[str, Counter[str]]) -> None:
         for name, beside in neighbours.items():
             if name not in self.places:
-                uses = Counter(self.places[own] for own in neighbours if own in self.places)
+                uses = Counter(self.places[neighbour] for neighbour in neighbours if neighbour in self.places)
                 clashes: Counter[int | None] = Counter()
                 for other, count in beside.items():
                     clashes[self.places.get(other)] += count
@@ -87,7 +87,7 @@ class _FillOfText:
 
 
 class Colouring:
-    """Colours are 0xAARRGGBB."""
+    """The colours of a part's tasks and slices, as 0xAARRGGBB."""
 
     def __init__(self, analysed: AnalysedPart, colour_by: ColourBy, name_fills: NameFills) -> None:
         self._part, analyses = analysed.part, analysed.analyses
@@ -176,8 +176,10 @@ class Colours:
         self.by, self.chosen, self._colourings = colour_by, colour_by, {}
 
     def fit(self, parts: Sequence[AnalysedPart]) -> None:
-        """Until the user chooses, colour means what suits all of these."""
+        """Fit the colours to these parts. Until the user chooses, colour means what suits all of them."""
         usual = ColourBy.BOUND if all(map(_suits_bounds, parts)) else ColourBy.NAME
         suits = self.chosen or usual
-        self._colourings = {part: own for part, own in self._colourings.items() if part in parts and suits is self.by}
+        self._colourings = {
+            part: colouring for part, colouring in self._colourings.items() if part in parts and suits is self.by
+        }
         self.by = suits

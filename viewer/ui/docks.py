@@ -110,13 +110,13 @@ class Docks(QObject):
         self.put_floating_away()
 
     def store(self) -> QByteArray:
-        """Empty unless the user has arranged the panes, so that they go on fitting themselves to each trace."""
+        """The panes' layout. Empty unless the user arranged them, so that they go on fitting each trace."""
         if not self._is_users:
             return QByteArray()
         return self._before_enlarging or self._before_putting_away or self._window.saveState(LAYOUT_VERSION)
 
     def put_floating_away(self) -> None:
-        """While no run is open. Each is a window of its own, which would not go when the start screen comes."""
+        """Put floating panes away while no run is open. Each is a window, and would stay over the start screen."""
         if floating := [dock for dock in self.all if dock.isFloating() and not dock.isHidden()]:
             self._put_away, self._before_putting_away = floating, self._window.saveState(LAYOUT_VERSION)
             for dock in floating:
@@ -131,7 +131,7 @@ class Docks(QObject):
         self._is_users = True
 
     def fit(self, contents: Contents, timeline_px: int) -> None:
-        """Unless the user has arranged them. The timeline gets the height that it asks for, within reason."""
+        """Size the panes, unless the user has. The timeline gets the height that it asks for, within reason."""
         is_new, self._contents = contents is not self._contents, contents
         if self._is_users or self._before_enlarging:
             return
@@ -169,7 +169,7 @@ class Docks(QObject):
             dock.setVisible(are_hidden)
 
     def turn_to(self, dock: QDockWidget) -> None:
-        """If it is behind another tab. One that the user has closed stays so."""
+        """Bring a pane forward if it is behind another tab. One that the user has closed stays so."""
         if not dock.isHidden() and not self._is_users:
             dock.raise_()
 

@@ -38,7 +38,7 @@ class _Job:
 
 
 class Jobs(QObject):
-    """A job replaces the one before it under the same key, whose result is then dropped."""
+    """Runs work in the background. A job replaces the one before it under the same key, whose result is dropped."""
 
     progressed = Signal(object, str, object)  # key, activity, fraction or None
     ended = Signal(object)  # key
@@ -61,7 +61,7 @@ class Jobs(QObject):
         done: Callable[[Result], object],
         failed: Callable[[str], object] | None = None,
     ) -> None:
-        """`work` must touch no widget. `done` and `failed` run on the GUI thread; `failed` gets translated text."""
+        """Run `work`, which must touch no widget. `done` and `failed` (with translated text) run on the GUI thread."""
         self.cancel(key)
         self._current[key] = job = _Job(Monitor(self._listener(key), self._right_of_way.wait), done, failed)
         # One action can start six jobs. Begun at once, they would slow the rest of that action, and its painting.

@@ -11,7 +11,7 @@ _QT_LOCALES = {"zh": "zh_CN"}
 
 
 def apply_language(choice: str) -> None:
-    """Only widgets that are made afterwards follow it."""
+    """Switch the language. Only widgets that are made afterwards follow it."""
     code = _of_the_system() if choice == SYSTEM else choice
     set_language(code)
     QCoreApplication.removeTranslator(_qts_own())

@@ -11,7 +11,7 @@ from viewer.ui.state import ViewState
 
 
 def selected_time(state: ViewState) -> TimeRange | None:
-    """On the shared axis."""
+    """The selection's time range, on the shared axis."""
     return state.shown.on_axis(state.selection.time_in(state.current.part))
 
 
@@ -27,7 +27,7 @@ def step_slice(state: ViewState, step: int) -> None:
 
 
 def follow_edge(state: ViewState, upstream: bool) -> None:
-    """To the producer that finished last or the consumer that started first; with no graph, along a launch."""
+    """Go to the producer that finished last or the consumer that started first; with no graph, along a launch."""
     task, row, part = state.selection.task, state.selection.slice, state.current.part
     if task is not None and part.edges:
         adjacency = part.edges.predecessors if upstream else part.edges.successors
@@ -46,7 +46,7 @@ def follow_edge(state: ViewState, upstream: bool) -> None:
 
 
 def step_finding(state: ViewState, shown: list[int], step: int) -> None:
-    """To the next or previous of the findings that are listed."""
+    """Go to the next or previous of the findings that are listed."""
     if shown:
         finding = state.selection.finding
         place = shown.index(finding) + step if finding in shown else min(step, 0)

@@ -34,7 +34,7 @@ class Navigator(QObject):
         return self._being_read or (Target(*self._state.current.key) if self._state.is_open else None)
 
     def choose(self, run: Run, part: str = "") -> None:
-        """By default the part that was looked at last, or else the first."""
+        """Go to a part of a run: by default the one that was looked at last, or else the first."""
         self.go(Target(run.key, part))
 
     def step_run(self, step: int) -> None:

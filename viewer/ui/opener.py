@@ -36,7 +36,7 @@ def _return_freed_memory() -> None:
 
 
 class Opener(QObject):
-    """One piece of work runs at a time. Opening anew drops the others; adding and reloading wait their turn."""
+    """Opens runs, one piece of work at a time. Opening anew drops the others; adding and reloading wait their turn."""
 
     opened = Signal(object)  # the Opened
     failed = Signal(str)
@@ -86,7 +86,7 @@ class Opener(QObject):
         self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), show))
 
     def reload_run(self, ticks_per_us: float | None = None, cube_cores: int | None = None, key: str = "") -> None:
-        """By default the current run. The view is kept, unless the clock rate or the core count changes."""
+        """Reload a run, by default the current one. The view is kept, unless the clock rate or core count changes."""
         key = key or self._state.current.run.key
 
         def start() -> None:
@@ -117,7 +117,7 @@ class Opener(QObject):
         self._in_turn(start)
 
     def show(self, restored: Restored) -> None:
-        """In place of what is open."""
+        """Show a restored view in place of what is open."""
         if restored.opened.runs or restored.opened.lone_job:
             self.leaving.emit()
             self._navigator.stop()

@@ -32,9 +32,9 @@ class Sources(QObject):
         state.link_followed.connect(self._follow_link)
 
     def excerpts_work(self, lines: Sequence[SourceLine]) -> Callable[[], list[Excerpt]]:
-        """For a job, as searching a folder may be slow. A line whose file is not found gives none."""
+        """The background work of finding these lines' excerpts. A line whose file is not found gives none."""
         find = self.finder()
-        return lambda: [own for line in lines if (path := find(line)) and (own := excerpt_of(line, path))]
+        return lambda: [excerpt for line in lines if (path := find(line)) and (excerpt := excerpt_of(line, path))]
 
     def ask_for_folder(self) -> None:
         start = str(self._settings.source_folder or Path.cwd())

@@ -41,7 +41,7 @@ class Highlight:
 
 
 class ViewState(QObject):
-    """It never waits for a file. `Navigator` and `Opener` bring parts into memory, and then call it."""
+    """The state that all panes share. It never waits for a file: `Navigator` and `Opener` read parts, then call it."""
 
     emptied = Signal()
     """No part is current any more. Panes let go of what they hold."""
@@ -111,7 +111,7 @@ class ViewState(QObject):
 
     @property
     def cluster(self) -> Cluster | None:
-        """Of the current run, once that has been summarised."""
+        """The current run's cluster, once that has been summarised."""
         return self.workspace.clusters.get(self.current.run.plan) if self.is_open else None
 
     @property
@@ -161,7 +161,7 @@ class ViewState(QObject):
             self.reveal_wanted.emit()
 
     def catch_up(self) -> None:
-        """With a change to the workspace that left the current part in it. The view stays on the same slices."""
+        """Follow a change to the workspace that left the current part in it. The view stays on the same slices."""
         if self.is_open:
             moved_ns = self.shown.origin_ns - self.workspace.alignment.origin_ns(self.current)
             self.time_range = self.time_range and shifted(self.time_range, moved_ns)
@@ -218,7 +218,7 @@ class ViewState(QObject):
         self.looks_changed.emit()
 
     def dim_everything(self) -> None:
-        """Until the selection next changes."""
+        """Dim every task until the selection next changes."""
         self.highlight = Highlight(mask_of(no_rows(), len(self.current.part.tasks)))
         self.looks_changed.emit()
 

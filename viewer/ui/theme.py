@@ -84,7 +84,7 @@ def translucent(colour: str, alpha: int) -> QColor:
 
 
 def ramp_colour(fraction: float) -> QColor:
-    """From the palest of RAMP_FILLS at 0 to the strongest at 1."""
+    """A colour on the ramp, from the palest of RAMP_FILLS at 0 to the strongest at 1."""
     place = min(max(fraction, 0), 1) * (len(RAMP_FILLS) - 1)
     low, high = QColor(RAMP_FILLS[math.floor(place)]), QColor(RAMP_FILLS[math.ceil(place)])
     channels = ((low.red(), high.red()), (low.green(), high.green()), (low.blue(), high.blue()))

@@ -65,7 +65,7 @@ class TraceView(QMainWindow):
         return list(self.metrics.by_name)[self.metrics.tabs.currentIndex()] if is_in_front else ""
 
     def turn_as_left(self, metrics_tab: str) -> None:
-        """To the panes that show a restored selection, and to that tab."""
+        """Turn to the panes that show a restored selection, and to that tab."""
         self._turn_to_selection()
         names, tabs = list(self.metrics.by_name), self.metrics.tabs
         if metrics_tab in names and tabs.isTabVisible(names.index(metrics_tab)):
@@ -76,7 +76,7 @@ class TraceView(QMainWindow):
         self._show_metrics(self.metrics.what_if)
 
     def try_scalings(self, scalings: Scalings) -> None:
-        """They take the place of the changes that were listed."""
+        """Try these scalings in place of the changes that were listed."""
         self.ask_what_if()
         self.metrics.what_if.changes.clear()
         for change in scalings.changes:

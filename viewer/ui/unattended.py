@@ -65,7 +65,7 @@ def show_part(window: MainWindow, name: str) -> None:
 
 
 def show_newest(window: MainWindow) -> None:
-    """Of the runs of one folder."""
+    """Show the newest of the runs of one folder."""
     runs = [run for run in window.state.workspace.runs if not run.failure]
     if len(runs) > 1 and len({run.plan.producer for run in runs}) == 1:
         newest = by_age(runs)[-1]
@@ -107,7 +107,7 @@ def go_to_what_matters(window: MainWindow, part: str | None) -> None:
     window.navigator.choose(runs[-1])
     state.jobs.settle()
     cluster, label = state.cluster, state.workspace.label(runs[-1])
-    slow = [cluster.records[own.member].name for own in cluster.slow] if cluster else []
+    slow = [cluster.records[suspect.member].name for suspect in cluster.slow] if cluster else []
     if part := part or next((name for name in slow if name in runs[-1].part_names), None):
         show_part(window, f"{label}/{part}" if part in runs[-1].part_names else part)
     state.clear_selection()  # a finding would dim the rest of the timeline

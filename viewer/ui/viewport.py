@@ -109,7 +109,7 @@ class Viewport(QObject):
         return next((mark for mark in self.marks if mark.stretch == stretch), None)
 
     def put_mark(self, mark: Mark, instead_of: Mark | None = None) -> None:
-        """By default in place of any on the same stretch."""
+        """Add a mark, by default in place of any on the same stretch."""
         old, self._latest_mark = instead_of or self.mark_on(mark.stretch), mark.stretch
         self.marks_edited.emit([old] if old else [], mark)
 

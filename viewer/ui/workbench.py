@@ -126,7 +126,7 @@ class Workbench(QWidget):
 
     @property
     def tabs(self) -> list[Tab]:
-        """Those that have something to show."""
+        """The tabs that have something to show."""
         workspace, question = self._state.workspace, self.comparison_view.state.question
         has_content = {
             Tab.TRACE: workspace.runs,
@@ -241,8 +241,8 @@ class Workbench(QWidget):
         self.run_list.setVisible(has_choice and tab in (Tab.TRACE, Tab.CLUSTER))
         self.switcher.setVisible(len(tabs) > 1)
         with QSignalBlocker(self.switcher):
-            for own in Tab:
-                show_tab(self.switcher, own, own in tabs)
+            for page in Tab:
+                show_tab(self.switcher, page, page in tabs)
             self.switcher.setCurrentIndex(tab)
         self.title = name
         self.turned.emit(name)

@@ -3,9 +3,9 @@ import viewer
 
 def advice_of(trace, rule, **options):
     answer = viewer.advise(trace, **options)
-    assert {own["rule"]: own["ran"] for own in answer["coverage"]}[rule]
-    return [own for own in answer["advice"] if own["rule"] == rule]
+    assert {entry["rule"]: entry["ran"] for entry in answer["coverage"]}[rule]
+    return [piece for piece in answer["advice"] if piece["rule"] == rule]
 
 
 def savings_us(trace, rule, **options):
-    return [round(own["saving_ns"] / 1000) for own in advice_of(trace, rule, **options)]
+    return [round(piece["saving_ns"] / 1000) for piece in advice_of(trace, rule, **options)]

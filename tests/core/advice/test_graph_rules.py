@@ -118,6 +118,6 @@ def test_siblings_that_load_the_same_block(samples):
 def test_the_command_is_the_function_and_says_what_did_not_run(tmp_path, cli):
     expected = viewer.advise(graph(tmp_path, in_waves(10)))
     assert json.loads(cli("advise", tmp_path, "--ticks-per-us", 1, "--json")[1]) == expected
-    reasons = {own["rule"]: own["reason"] for own in expected["coverage"]}
+    reasons = {rule["rule"]: rule["reason"] for rule in expected["coverage"]}
     assert (len(reasons), reasons["waves"], "program.json" in reasons["repeated_copy"]) == (19, None, True)
     assert "Saves up to 75 µs (38%). 10 " in cli("advise", tmp_path, "--ticks-per-us", 1)[1]

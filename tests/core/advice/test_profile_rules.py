@@ -95,7 +95,7 @@ def test_synchronisation(tmp_path):
 def test_kernel_rules(tmp_path, rule, row, expected, words):
     trace = table(tmp_path, row)
     assert savings_us(trace, rule) == expected
-    assert all(words in own["title"] + own["fix"] and own["tasks"] == ["1"] for own in advice_of(trace, rule))
+    assert all(words in piece["title"] + piece["fix"] and piece["tasks"] == ["1"] for piece in advice_of(trace, rule))
 
 
 @pytest.mark.parametrize(("blocks_us", "expected"), [((100, 20), [40]), ((100, 90), [])])
@@ -123,7 +123,7 @@ def test_a_loaded_sweep_gives_its_best_case(tmp_path):
 def test_frequency_drop(tmp_path, mhz, expected):
     path = write_timeline(tmp_path, [Task("a", 1, 100), Task("b", 101, 100), Task("c", 201, 100)])
     clock = [(0, 1800), (101, mhz), (201, 1800), (400, 800)]
-    samples = [{"ph": "C", "name": "AI Core Freq", "pid": 3, "ts": ts, "args": {"MHz": own}} for ts, own in clock]
+    samples = [{"ph": "C", "name": "AI Core Freq", "pid": 3, "ts": ts, "args": {"MHz": value}} for ts, value in clock]
     write_json(path, [*json.loads(path.read_text()), process(3, "AI Core Freq"), *samples])
     assert savings_us(viewer.load(path), "frequency_drop") == expected
 
@@ -144,15 +144,15 @@ def test_exposed_transfer(tmp_path, elements, words, start_us, expected):
     collective = span("ncclKernel_AllReduce", start_us, 80, 8, 0, cat="kernel", args=described)
     trace = viewer.load(write_trace(tmp_path / "t.json", [kernel(1, 0, 100), collective]))
     assert savings_us(trace, "exposed_transfer") == expected
-    for own in advice_of(trace, "exposed_transfer"):
-        assert [phrase for phrase in ("larger buckets", "512 bytes") if phrase in own["fix"]] == [words] * bool(words)
+    for piece in advice_of(trace, "exposed_transfer"):
+        assert [phrase for phrase in ("larger buckets", "512 bytes") if phrase in piece["fix"]] == [words] * bool(words)
 
 
 def test_savings_do_not_add_up(tmp_path):
     """One kernel is both a conversion and on too few cores."""
     analyses = table(tmp_path, ("Cast", "AI_VECTOR_CORE", 480, 4)).analysed(None).analyses
     advice = advise(Subject(analyses)).advice
-    assert [(own.rule, own.saving_ns) for own in advice] == [("conversions", 480_000), ("few_blocks", 440_000)]
+    assert [(piece.rule, piece.saving_ns) for piece in advice] == [("conversions", 480_000), ("few_blocks", 440_000)]
     assert together(analyses, advice).predicted_ns == 200_000
 
 

@@ -21,8 +21,8 @@ STITCH_HEADER = (
 
 def reasons(analyses, source, target):
     return [
-        (own.cause, own.tensor and own.tensor.name, own.where, own.is_inferred)
-        for own in reasons_for(analyses, source, target)
+        (reason.cause, reason.tensor and reason.tensor.name, reason.where, reason.is_inferred)
+        for reason in reasons_for(analyses, source, target)
     ]
 
 

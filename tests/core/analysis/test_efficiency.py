@@ -37,7 +37,7 @@ def write_counted(path, *ratios, blocks=24, cycles=0):
         "aic_mac_ratio,aic_mte2_ratio,aic_scalar_ratio,Input Shapes,Input Data Types,Output Shapes,Output Data Types"
     )
     shapes = f'"{LARGE[0]}",FLOAT16;FLOAT16,"{LARGE[1]}",FLOAT16'
-    rows = (f"m,MatMul,AI_CORE,{1000 * n},400,{blocks},400,{cycles},{own},{shapes}" for n, own in enumerate(ratios))
+    rows = (f"m,MatMul,AI_CORE,{1000 * n},400,{blocks},400,{cycles},{ratio},{shapes}" for n, ratio in enumerate(ratios))
     return write(path, header, *rows)
 
 

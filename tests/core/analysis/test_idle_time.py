@@ -73,7 +73,7 @@ def model(tmp_path):
 def in_us(analyses, grouping=HostGrouping.CALL, time_range=None, matching=None):
     table = host_table(analyses.host_calls, call_times(analyses, time_range), grouping, matching).table
     columns = ("total_ns", "self_ns", "idle_ns")
-    return {row["name"]: tuple(row[own] and row[own] // 1000 for own in columns) for row in table.to_pylist()}
+    return {row["name"]: tuple(row[column] and row[column] // 1000 for column in columns) for row in table.to_pylist()}
 
 
 def test_each_call_has_its_self_time_and_the_idle_time_in_that(model):
@@ -121,7 +121,7 @@ def test_a_mark_that_straddles_calls_counts_no_instant_twice(tmp_path):
     calls = (("begin", 0, 10), ("ProfilerStep#1", 8, 95), ("work", 20, 60), ("end", 90, 120))
     events = [span(name, start, end - start, 100, 100, cat="cpu_op") for name, start, end in calls]
     analyses = analyses_of(write_trace(tmp_path / "t.json", [*events, launch(1, 30), kernel(1, 35, 1)]))
-    selves = {name: own for name, (_, own, _) in in_us(analyses).items()}
+    selves = {name: self_us for name, (_, self_us, _) in in_us(analyses).items()}
     assert selves == {"begin": 8, "ProfilerStep#1": 42, "work": 39, "cudaLaunchKernel": 1, "end": 30}
 
 

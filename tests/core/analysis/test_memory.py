@@ -63,7 +63,10 @@ def test_what_is_alive_and_what_is_never_released(tmp_path):
     alive = MEMORY_AT_PEAK.rows(Request(Analyses(part), moment_ns=20_000)).table
     assert sizes(alive) == {"(from before the capture)": 99.5, "aten::mm": 2, "aten::add": 1, "(unknown)": 0.5}
     assert sizes(MEMORY_AT_PEAK.rows(Request(Analyses(part), grouping=NEVER_RELEASED)).table) == {"aten::add": 1}
-    assert [(own.name, own.value.max()) for own in part.counters] == [("Allocated (MiB)", 103), ("Reserved (MiB)", 220)]
+    assert [(counter.name, counter.value.max()) for counter in part.counters] == [
+        ("Allocated (MiB)", 103),
+        ("Reserved (MiB)", 220),
+    ]
 
 
 def test_what_has_been_released_is_not_alive(tmp_path):
@@ -96,7 +99,7 @@ def test_a_database_in_either_spelling(tmp_path, columns):
     sample = {"deviceId": 0, "timestampNs": 7, "txThroughput": 3_000_000, "rxThroughput": 0}
     trace = viewer.load(write_tables(tmp_path / "msprof_1.db", CANN_API=[call], MEMORY_RECORD=[record], HCCS=[sample]))
     assert viewer.summary(trace)["memory"] == PEAKS
-    assert {own.name: own.value.tolist() for own in trace.part().counters if own.group == "HCCS"} == {
+    assert {counter.name: counter.value.tolist() for counter in trace.part().counters if counter.group == "HCCS"} == {
         "Receive (MB/s)": [0],
         "Send (MB/s)": [3],
     }
@@ -135,4 +138,4 @@ def test_the_real_database(samples):
         "peak_reserved_bytes": 1_522_532_352,
     }
     assert (len(memory.allocations), never_released(memory).sum()) == (184, 24)
-    assert sum(len(own.time_ns) for own in trace.part().counters if own.group == "HBM") == 104
+    assert sum(len(counter.time_ns) for counter in trace.part().counters if counter.group == "HBM") == 104

@@ -68,7 +68,7 @@ def test_every_zoom_shows_the_longest_slice_of_each_pixel(scale):
     """Far views read copies of the winners, and near ones the slices themselves. A slice starts every 16 ns."""
     lengths_ns = np.random.default_rng(scale).integers(0, 5, (2, 1 << 15))
     lengths_ns[:, 5::777] = np.arange(43) % 3 + 5
-    lanes = [np.column_stack([16 - np.append(16, own[:-1]), own]) for own in lengths_ns]
+    lanes = [np.column_stack([16 - np.append(16, lengths[:-1]), lengths]) for lengths in lengths_ns]
     slices, width_px = laid_out(*lanes, origin_ns=EPOCH_NS), 8
     shown = lengths_shown(slices, [*slices.tracks(0), *slices.tracks(1)], EPOCH_NS, EPOCH_NS + (8 << scale), width_px)
     in_view = lengths_ns[:, : width_px << scale - 4]

@@ -190,11 +190,11 @@ def test_operators_agree_with_op_statistic(samples):
             (row["name"], row["kind"]): row for row in operators_of(analyses, scope_of(analyses.part)).table.to_pylist()
         }
         for row in rows_of(statistic):
-            own = ours[row["OP Type"], row["Core Type"]]
-            assert own["count"] == int(row["Count"])
-            assert own["total_ns"] == pytest.approx(ns(row["Total Time(us)"]), abs=own["count"])
-            assert own["max_ns"] == pytest.approx(ns(row["Max Time(us)"]), abs=1)
-            assert 100 * own["share"] == pytest.approx(float(row["Ratio(%)"]), abs=0.001)
+            row_of_ours = ours[row["OP Type"], row["Core Type"]]
+            assert row_of_ours["count"] == int(row["Count"])
+            assert row_of_ours["total_ns"] == pytest.approx(ns(row["Total Time(us)"]), abs=row_of_ours["count"])
+            assert row_of_ours["max_ns"] == pytest.approx(ns(row["Max Time(us)"]), abs=1)
+            assert 100 * row_of_ours["share"] == pytest.approx(float(row["Ratio(%)"]), abs=0.001)
 
 
 def test_idle_gaps_name_their_cause(tmp_path):

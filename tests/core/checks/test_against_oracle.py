@@ -259,11 +259,11 @@ def write_declarations(folder, declared):
     """By root and operation: input slots, output slots and successors."""
 
     def row(root, operation, inputs, outputs, successors):
-        slots = (f"[{';'.join(map(str, own))}]" for own in (inputs, outputs))
+        slots = (f"[{';'.join(map(str, side))}]" for side in (inputs, outputs))
         return ",".join(map(str, [root, 7, '"f"', operation, *slots, *successors]))
 
     header = "funcKey,rootHash,rawName,opIdx,incastSlots,outcastSlots,staticSuccessors"
-    write(folder / "dep_verify_dump/static_topo.csv", header, *(row(*key, *own) for key, own in declared.items()))
+    write(folder / "dep_verify_dump/static_topo.csv", header, *(row(*key, *sides) for key, sides in declared.items()))
 
 
 @given(declarations, st.lists(ROOTS, min_size=1, max_size=3), st.data())

@@ -86,8 +86,8 @@ class SimulatedJob:
             for number, (_, start, us, _step, *group) in enumerate(self.kernels[rank] + self.collectives[rank]):
                 name, start = "ncclKernel_AllReduce" if group else "gemm", self._on_clock(rank, start)
                 events += [launch(number, start - 2), kernel(number, start, us, name, tid=7 + len(group))]
-                for own in group:
-                    described = {"Collective name": "allreduce", "Process Group Name": own, "dtype": "Half"}
+                for group_name in group:
+                    described = {"Collective name": "allreduce", "Process Group Name": group_name, "dtype": "Half"}
                     events[-1]["args"] |= {**described, "In msg nelems": 10**7, "Out msg nelems": 10**7}
             write_trace(folder / f"trace{rank}.json", events, distributedInfo={"rank": rank, "world_size": self.count})
         return folder
@@ -97,7 +97,7 @@ class SimulatedJob:
 
     def _metadata(self, rank):
         groups = {role: self.group(role, rank) for role in ("default_group", "tp", "dp", "pp")}
-        infos = {f"{role}{own[0]}": {"group_name": role, "global_ranks": own} for role, own in groups.items()}
+        infos = {f"{role}{ranks[0]}": {"group_name": role, "global_ranks": ranks} for role, ranks in groups.items()}
         return {"distributed_args": {"rank": rank, "world_size": self.count}, "parallel_group_info": infos}
 
     def _write_table(self, path, rank):
@@ -118,12 +118,12 @@ class SimulatedJob:
             times[f"step{step}"].setdefault("collective", {})[f"{name}@{group}"] = described
         for role in ("tp", "dp"):
             members = self.group(role, rank)
-            own = members.index(rank)
-            pair = {f"{own}-{(own + 1) % len(members)}": {"Transport Type": "HCCS", **moved}}
+            place = members.index(rank)
+            pair = {f"{place}-{(place + 1) % len(members)}": {"Transport Type": "HCCS", **moved}}
             matrix["collective"][f"allreduce-total@{group_id(f'{role}{members[0]}')}"] = pair
         for step in sorted({row[3] for row in self.kernels[rank]}):
             computing, exposed = (
-                sum(row[2] for row in own[rank] if row[3] == step) for own in (self.kernels, self.collectives)
+                sum(row[2] for row in by_rank[rank] if row[3] == step) for by_rank in (self.kernels, self.collectives)
             )
             lines.append(f"{step},{computing},{exposed},{4 * GAP_US * self._host.get(rank, 1)}")
         write(folder / "step_trace_time.csv", "Step,Computing,Communication(Not Overlapped),Free", *lines)

@@ -20,7 +20,7 @@ FORMS = {
 
 
 def slow(answer):
-    return [(own["part"], own["cause"]) for own in answer["slow"]]
+    return [(entry["part"], entry["cause"]) for entry in answer["slow"]]
 
 
 def collectives(cli, path, *words):
@@ -70,19 +70,19 @@ def test_a_slow_link_under_nccl(tmp_path):
 
 def test_a_pipeline_that_nothing_else_links_is_paired_by_its_ends(tmp_path):
     job = SimulatedJob(1, 1, 4)
-    for rank, own in job.collectives.items():
-        job.collectives[rank] = [row for row in own if "allReduce" not in row[0]]
+    for rank, rows in job.collectives.items():
+        job.collectives[rank] = [row for row in rows if "allReduce" not in row[0]]
     answer = viewer.cluster(job.write(tmp_path))
     assert (answer["collectives"], {rank["clock_offset_ns"] for rank in answer["ranks"]}) == (3 * 4, {0})
 
 
 def test_ranks_that_only_pass_data_around_do_the_same_work(tmp_path):
     job = SimulatedJob(4, 1, device={2: 1.3})
-    for rank, own in job.collectives.items():
+    for rank, rows in job.collectives.items():
         renamed = (
-            name.replace("allReduce", "batchSendRecv") if n % 5 < 4 else name for n, (name, *_) in enumerate(own)
+            name.replace("allReduce", "batchSendRecv") if n % 5 < 4 else name for n, (name, *_) in enumerate(rows)
         )
-        job.collectives[rank] = [(name, *row[1:]) for name, row in zip(renamed, own, strict=True)]
+        job.collectives[rank] = [(name, *row[1:]) for name, row in zip(renamed, rows, strict=True)]
     assert slow(viewer.cluster(job.write(tmp_path, metadata=False))) == [("rank2", "device")]
 
 
@@ -258,7 +258,8 @@ def test_a_database_has_the_planes_of_the_text_form(samples):
     def planes(name):
         part = viewer.load(samples / "msprof" / name).part()
         names = [
-            (part.lanes[lane].name, own) for lane, own in zip(part.slices.lane, part.slices.name.tolist(), strict=True)
+            (part.lanes[lane].name, label)
+            for lane, label in zip(part.slices.lane, part.slices.name.tolist(), strict=True)
         ]
         return sorted(pair for pair in names if pair[0].startswith("Plane"))
 

@@ -5,7 +5,7 @@ from viewer.core.cluster.outliers import outliers
 
 
 def found(times):
-    return {own.row: round(own.excess_ns) for own in outliers(np.array(times, np.float64), least_ns=3)}
+    return {outlier.row: round(outlier.excess_ns) for outlier in outliers(np.array(times, np.float64), least_ns=3)}
 
 
 @pytest.mark.parametrize(("ranks", "steps", "noise"), [(4, 3, 4), (8, 3, 4), (4, 10, 8), (64, 2, 2)])

@@ -59,7 +59,7 @@ def test_a_worker_is_killed_mid_run(start, scheduler, tmp_path, monkeypatch):
         assert not answer.done()
         start(*worker)
         assert answer.result(120) == expected
-    assert [own["part"] for own in expected["slow"]] == ["rank7"]
+    assert [slow["part"] for slow in expected["slow"]] == ["rank7"]
 
 
 @pytest.fixture

@@ -33,13 +33,13 @@ def write_profile(path, kernels):
 
 
 def instant_by_instant(kernels):
-    kernels = sorted(kernels, key=lambda own: own[1])
-    computing = [own for own in kernels if own[0] in "abc"]
-    collectives = [own for own in kernels if own[0].startswith("nccl")]
+    kernels = sorted(kernels, key=lambda entry: entry[1])
+    computing = [entry for entry in kernels if entry[0] in "abc"]
+    collectives = [entry for entry in kernels if entry[0].startswith("nccl")]
     rows, idle_since = Counter(), kernels[0][1]
     for now in range(kernels[0][1], max(start + duration for _, start, duration, _ in kernels)):
         running = [name for name, start, duration, _ in computing + collectives if start <= now < start + duration]
-        later = [own for own in kernels if own[0] != "Memcpy" and own[1] > now]
+        later = [entry for entry in kernels if entry[0] != "Memcpy" and entry[1] > now]
         if running:
             row, idle_since = running[0], now + 1
         elif not later or later[0][3] is None:
@@ -54,7 +54,7 @@ profiles = st.lists(
     st.tuples(st.sampled_from(NAMES), st.integers(0, 60), st.integers(1, 20), st.none() | st.integers(1, 20)),
     min_size=1,
     max_size=9,
-    unique_by=lambda own: own[1],
+    unique_by=lambda entry: entry[1],
 )
 
 
@@ -103,7 +103,7 @@ def test_the_rows_of_any_two_graphs_add_up(tmp_path_factory, base, new):
     for count, edges, hubs, times in (base, new):
         folder = write_graph(tmp_path_factory.mktemp("run"), count, edges, hubs=hubs, times=times)
         traces.append(viewer.load(folder, ticks_per_us=1000))
-        work = [own for task, own in times.items() if task not in hubs]
+        work = [timing for task, timing in times.items() if task not in hubs]
         spans_ns.append(max(end for _, _, end in work) - min(start for _, start, _ in work))
     comparison = compared(*traces)
     assert sum(deltas(comparison).values()) == comparison["delta_ns"] == spans_ns[1] - spans_ns[0]

@@ -181,7 +181,9 @@ def test_tiles_floors_and_graph_figures(tmp_path):
 def test_findings_that_came_and_went(tmp_path):
     whole, without_dump = write_demo(tmp_path / "a"), write_demo(tmp_path / "b")
     shutil.rmtree(without_dump / "dep_verify_dump")
-    findings = [own for own in viewer.check(viewer.load(whole))["findings"] if own["rule"] != "rule_region_conflict"]
+    findings = [
+        finding for finding in viewer.check(viewer.load(whole))["findings"] if finding["rule"] != "rule_region_conflict"
+    ]
     assert len(findings) == 3
     graph = compared(whole, without_dump)["graph"]
     assert (graph["findings_came"], graph["findings_went"]) == ([], findings)

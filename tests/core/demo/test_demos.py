@@ -18,7 +18,7 @@ def planned_ns(variant):
 
 
 def savings_ns(path, part=None):
-    return {own["rule"]: own["saving_ns"] for own in viewer.advise(viewer.load(path), part=part)["advice"]}
+    return {piece["rule"]: piece["saving_ns"] for piece in viewer.advise(viewer.load(path), part=part)["advice"]}
 
 
 @pytest.mark.parametrize(("demo", "parts"), [(Demo.RACE, 1), (Demo.COMPARISON, 2), (Demo.SLOW_RANK, 8)])

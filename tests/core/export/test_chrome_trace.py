@@ -36,8 +36,8 @@ def described(part):
     tasks = part.tasks
     columns = [tasks.name, tasks.op_type, tasks.kind, tasks.role, tasks.start_ns, tasks.end_ns, tasks.busy_ns]
     columns += [getattr(part.kernels, field.name) for field in fields(part.kernels)] if part.kernels else []
-    if own := part.components:
-        columns += [own.source, own.busiest_pipe, Text.of(map(str, own.seconds.tolist()))]
+    if components := part.components:
+        columns += [components.source, components.busiest_pipe, Text.of(map(str, components.seconds.tolist()))]
     return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
@@ -50,14 +50,16 @@ def assert_round_trip(original, range_ns, excerpt):
     part, copy, (begin_ns, end_ns) = original.part, excerpt.prepared().part, range_ns
     slices, tasks, owners = drawn(part), described(part), part.slices.task.tolist()
     touches = [start < end_ns and (end > begin_ns or start >= begin_ns) for _, _, start, end, _ in slices]
-    running = {task for task, own in zip(owners, touches, strict=True) if own and task >= 0}
+    running = {task for task, touching in zip(owners, touches, strict=True) if touching and task >= 0}
     rows = [row for row, task in enumerate(owners) if touches[row] or task in running]
     assert sorted(drawn(copy)) == sorted(slices[row] for row in rows)
     assert list(copy.lanes) == [
         lane for number, lane in enumerate(part.lanes) if lane.core_type or number in part.slices.lane[rows]
     ]
     timed = np.flatnonzero(copy.tasks.is_timed).tolist()
-    assert [own for task, own in enumerate(described(copy)) if task in timed] == [tasks[n] for n in sorted(running)]
+    assert [traits for task, traits in enumerate(described(copy)) if task in timed] == [
+        tasks[n] for n in sorted(running)
+    ]
 
     kept = {slices[row] for row in rows}
     links = {pair for pair in joined(slices, part.links.source, part.links.target) if kept.issuperset(pair)}
@@ -74,7 +76,9 @@ def assert_round_trip(original, range_ns, excerpt):
         assert excerpt.args_of(by_look[slices[row]]) == original.args_of(row)
     assert "it is an excerpt" in excerpt.run.notes_so_far()[0].what
     assert excerpt.report.caveat
-    assert {own.rule for own in excerpt.report.findings} <= {own.rule for own in original.report.findings}
+    assert {finding.rule for finding in excerpt.report.findings} <= {
+        finding.rule for finding in original.report.findings
+    }
 
 
 def middle_of(analysed):
@@ -177,7 +181,7 @@ def test_slices_that_touch_the_range_are_whole_and_exact(tmp_path):
 
 def test_a_counter_begins_with_the_sample_in_force(tmp_path):
     values = {0: 1, 5: 2, 12: None, 15: 3.5, 20: 4}
-    samples = ({"ph": "C", "name": "HBM", "pid": 1, "ts": us, "args": {"MB": own}} for us, own in values.items())
+    samples = ({"ph": "C", "name": "HBM", "pid": 1, "ts": us, "args": {"MB": value}} for us, value in values.items())
     excerpt = excerpt_of(chrome(tmp_path, *samples), (10_000, 20_000), tmp_path / "e.json")
     (counter,) = excerpt.part().counters
     assert (counter.group, counter.name, counter.time_ns.tolist()) == (
@@ -196,7 +200,7 @@ def test_dependencies_pass_through_untimed_hubs_and_a_clean_run_no_longer_passes
     part = excerpt_of(trace, (0, 600), tmp_path / "e.json").part()
     assert part.tasks.keys_of(np.arange(len(part.tasks))) == trace.part().tasks.keys_of(np.arange(4))
     assert joined(range(4), part.edges.source, part.edges.target) == {(0, 1), (1, 2), (2, 3)}
-    assert [own["ph"] for own in json.loads((tmp_path / "e.json").read_text())["traceEvents"]].count("s") == 1
+    assert [event["ph"] for event in json.loads((tmp_path / "e.json").read_text())["traceEvents"]].count("s") == 1
     status, out, err = cli("check", tmp_path / "e.json", "--no-require-races")
     assert (status, "0 errors, 0 warnings" in out, "it is an excerpt" in err) == (3, True, True)
 

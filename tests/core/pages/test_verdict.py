@@ -80,5 +80,5 @@ def test_the_terminal_the_json_and_the_window_say_the_same(cli, tmp_path, capfd)
 def test_an_arguments_stars_and_braces_stay_text():
     text = sentence("**Slow**: {name} and {case}", name="a**b{c}", case=link("this", SweepCase(3)))
     assert str(text) == "Slow: a**b{c} and this"
-    assert [own.text for own in text.spans if own.is_bold] == ["Slow"]
-    assert [own.leads_to for own in text.spans if own.leads_to] == [SweepCase(3)]
+    assert [piece.text for piece in text.spans if piece.is_bold] == ["Slow"]
+    assert [piece.leads_to for piece in text.spans if piece.leads_to] == [SweepCase(3)]

@@ -58,7 +58,7 @@ def test_ranks_that_were_captured_days_apart_are_no_job(tmp_path):
 
 def test_among_several_folders_each_stands_for_its_newest(captures, tmp_path, cli):
     new = write_kernels(tmp_path / "new.csv", ("MatMul", 0, 60))
-    assert [own["delta_ns"] for own in viewer.compare(captures, new)["comparisons"]] == [10_000]
+    assert [comparison["delta_ns"] for comparison in viewer.compare(captures, new)["comparisons"]] == [10_000]
     status, _, said = cli("compare", captures, new, "--fail-above", "5%")
     assert (status, f"the newest, {NEWER}, was read" in said) == (1, True)
 

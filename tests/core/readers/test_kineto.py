@@ -21,8 +21,8 @@ def launchers(part):
 def flow(number, source, target):
     ends = [{"ph": "s"}, {"ph": "f", "bp": "e"}]
     return [
-        {**end, "id": number, "cat": "ac2g", "name": "ac2g", **{key: own[key] for key in ("pid", "tid", "ts")}}
-        for end, own in zip(ends, (source, target), strict=True)
+        {**end, "id": number, "cat": "ac2g", "name": "ac2g", **{key: event[key] for key in ("pid", "tid", "ts")}}
+        for end, event in zip(ends, (source, target), strict=True)
     ]
 
 
@@ -39,7 +39,7 @@ def rank(host, device, launches_us, links="both", first_id=1, starts_us=(20, 60)
 @pytest.mark.parametrize("devices", [(0, 1, 2), (2, 0, 1)])
 def test_merged_ranks_keep_their_own_launches(tmp_path, links, devices):
     ranks = list(zip((100, 101, 99), devices, [(0, 5), (2, 50), (1, 30)], strict=True))
-    trace = load(tmp_path, [event for own in ranks for event in rank(*own, links)])
+    trace = load(tmp_path, [event for given in ranks for event in rank(*given, links)])
     for host, device, launches_us in ranks:
         assert launchers(trace.part(f"device{device}")) == [(f"Process {host}", at) for at in launches_us]
     assert notes_of(trace, "merged ranks") == [("assumed", 3)]

@@ -46,8 +46,12 @@ def write_simulation(folder, cores=("core0.veccore0",), is_one_file=False):
             if not is_one_file:
                 yield {"ph": "M", "name": "process_name", "pid": pid, "tid": 0, "args": {"name": pipe}}
 
-    for home, own in ({"": cores} if is_one_file else {core: [core] for core in cores}).items():
-        document = {"profilingType": "op", "schemaVersion": 1, "traceEvents": [e for core in own for e in events(core)]}
+    for home, in_file in ({"": cores} if is_one_file else {core: [core] for core in cores}).items():
+        document = {
+            "profilingType": "op",
+            "schemaVersion": 1,
+            "traceEvents": [e for core in in_file for e in events(core)],
+        }
         write_json(folder / "simulator" / home / "trace.json", document)
     return folder
 
@@ -131,7 +135,7 @@ def test_the_real_simulator(samples):
         assert len(part.slices) == slices
         assert (part.slices.end_ns - part.slices.start_ns).sum() == pytest.approx(time_ns, abs=6)
     part = viewer.load(folder).part()
-    ends = [part.tasks.name.take(own).compact().values for own in (part.edges.source, part.edges.target)]
+    ends = [part.tasks.name.take(end).compact().values for end in (part.edges.source, part.edges.target)]
     assert (len(part.edges), ends) == (15, [("SET_FLAG",), ("WAIT_FLAG",)])
 
 

@@ -37,7 +37,7 @@ def test_the_block_count(tmp_path, columns):
 def test_a_pipe_that_was_not_counted_leaves_the_bound_unknown_unless_another_is_saturated(tmp_path):
     header = "Op Name,Task Start Time(us),Task Duration(us),vec_ratio,mac_ratio,scalar_ratio,mte2_ratio"
     ratios = ["N/A,0,0.02,0.05", "N/A,0.9,0.02,0.5", "N/A,0,0.02,0.95", "0.3,0,0.02,N/A", "0.3,0,N/A,0.1"]
-    path = write(tmp_path / "t.csv", header, *(f"k,{100 * row},100,{own}" for row, own in enumerate(ratios, 1)))
+    path = write(tmp_path / "t.csv", header, *(f"k,{100 * row},100,{ratio}" for row, ratio in enumerate(ratios, 1)))
     assert bounds(path) == ["unknown_bound", "compute_bound_mma", "memory_bound", "unknown_bound", "compute_bound_gp"]
     assert notes_of(viewer.load(path), "one pipe") == [("missing", 2)]
 

@@ -121,7 +121,7 @@ def test_each_device_gets_its_own_samples_and_only_modules_that_reserve(tmp_path
         database.execute("CREATE TABLE DDR(deviceId, timestampNs, read, write)")
         database.executemany("INSERT INTO DDR VALUES (?, ?, ?, ?)", [(device, 5, 3e6, 4e6), (device + 1, 5, 9e6, 9e6)])
     counters = viewer.load(path).part().counters
-    assert [(own.name, own.time_ns.tolist(), own.value.tolist()) for own in counters] == [
+    assert [(counter.name, counter.time_ns.tolist(), counter.value.tolist()) for counter in counters] == [
         ("Read (MB/s)", [5], [3]),
         ("Write (MB/s)", [5], [4]),
         ("1 (MiB)", [10, 20], [0, 2]),

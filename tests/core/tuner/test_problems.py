@@ -42,6 +42,8 @@ def test_tensorcasts_times_are_simulated(tmp_path):
 )
 def test_another_output_is_another_problem(tmp_path, second, endings):
     header = "Provider,OperationKind,Operation,Disposition,m,n,k,A,B,C,D,beta,Runtime"
-    rows = (f"CUTLASS,gemm,k,passed,64,64,64,f16:row,f16:row,void:row,{own},0.01" for own in ("f16:column,0", second))
+    rows = (
+        f"CUTLASS,gemm,k,passed,64,64,64,f16:row,f16:row,void:row,{output},0.01" for output in ("f16:column,0", second)
+    )
     names = ranking_of(load_sweep([write(tmp_path / "r.gemm.csv", header, *rows)])).problem_names
     assert [name.split(", ")[-1] for name in names] == endings

@@ -33,7 +33,7 @@ def test_runs_that_were_pasted_into_one_file(folder):
 
 def test_the_command_line_gives_medians_and_keeps_every_sample(folder, cli, tmp_path_factory):
     summary, out = json.loads(cli("summary", folder, "--json")[1]), tmp_path_factory.mktemp("out") / "out.csv"
-    assert (summary["cases"], [own["duration_us"] for own in summary["top"]]) == (9, [11, 14, 21])
+    assert (summary["cases"], [best["duration_us"] for best in summary["top"]]) == (9, [11, 14, 21])
     cli("export", "tuner", folder, "-o", out, "--top", 1)
     assert [row["task_duration(us)"] for row in read_rows(out)] == ["11.000"]
     cli("export", "tuner", folder, "-o", out)

@@ -160,7 +160,7 @@ def test_a_table_alone_says_that_it_knows_no_host(tmp_path):
     trace = viewer.load(write_kernels(tmp_path / "kernel_details.csv", ("Add", 0, 10), ("Add", 50, 10)))
     answer = viewer.whatif(trace, host=0.5, scale={"Add": 0.5})
     assert answer["predicted_ns"] == 5000 + 40_000 + 5000
-    assert any("scaling the host changes nothing" in own for own in answer["assumptions"])
+    assert any("scaling the host changes nothing" in sentence for sentence in answer["assumptions"])
     with pytest.raises(viewer.NpuscopeError, match=r"kernel_details\.csv: it records no host calls"):
         viewer.export(trace, "host", tmp_path / "host.csv")
 

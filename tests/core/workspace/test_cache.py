@@ -40,8 +40,8 @@ def plain(value):
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {key: plain(own) for key, own in value.items()}
-    return [plain(own) for own in value] if isinstance(value, tuple | list) else value
+        return {key: plain(inner) for key, inner in value.items()}
+    return [plain(inner) for inner in value] if isinstance(value, tuple | list) else value
 
 
 def results(trace):
@@ -65,7 +65,7 @@ def test_counters_and_links_come_back(readings, tmp_path):
     viewer.load(path)
     part = viewer.load(path).part()
     assert len(readings) == 1
-    assert [(own.name, own.time_ns.tolist(), own.value.tolist()) for own in part.counters] == [
+    assert [(counter.name, counter.time_ns.tolist(), counter.value.tolist()) for counter in part.counters] == [
         ("power", [1000, 4000], [70, 95.5])
     ]
     assert [part.slices.name.take(end).tolist() for end in (part.links.source, part.links.target)] == [

@@ -50,7 +50,8 @@ def test_slices_that_look_alike_are_told_apart(tmp_path):
 def test_a_target_holds_when_rows_have_moved(tmp_path):
     before = analysed(write_graph(tmp_path, 5, []))
     one, some = (
-        target_of(before, own) for own in (Selection.of_task(before.part, 3), Selection(tasks=np.array([0, 4])))
+        target_of(before, selection)
+        for selection in (Selection.of_task(before.part, 3), Selection(tasks=np.array([0, 4])))
     )
     header, _, *rest = (tmp_path / "dyn_topo.txt").read_text().splitlines(keepends=True)
     (tmp_path / "dyn_topo.txt").write_text("".join([header, *rest]))

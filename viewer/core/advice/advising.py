@@ -56,7 +56,7 @@ def advise(subject: Subject) -> Counsel:
             saving_ns -= suggestion.claimed_ns
             if saving_ns >= LEAST_SHARE * subject.span_ns:
                 advice.append(Advice(name, suggestion, saving_ns))
-    return Counsel(sorted(advice, key=lambda own: -own.saving_ns), coverage, subject.span_ns)
+    return Counsel(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, subject.span_ns)
 
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:

@@ -69,13 +69,13 @@ class Subject:
 
     @cached_property
     def on_chain_ns(self) -> Ints:
-        """By task. Where nothing says what waits for what, every task's time counts."""
+        """Each task's time on the critical path. Where nothing says what waits for what, all of it counts."""
         chain, tasks = self.analyses.chain, self.part.tasks
         return sum_by(chain.tasks, chain.run_ns, len(tasks)) if chain else tasks.busy_ns
 
     @cached_property
     def in_graph(self) -> Flags:
-        """By task of a profile: it has a model's id, or a graph's launch led to it."""
+        """Which tasks of a profile are in a graph: they have a model's id, or a graph's launch led to them."""
         assert self.part.kernels
         in_graph: Flags = (self.part.kernels.model >= 0) | (self.analyses.graph_launches >= 0)
         return in_graph
@@ -85,7 +85,7 @@ class Subject:
 
     def sources_of(self, tasks: Ints) -> tuple[str, ...]:
         program = self.part.program
-        calls = (program.calls[own] for own in set(program.call_of_task[tasks].tolist()) - {NONE}) if program else ()
+        calls = (program.calls[call] for call in set(program.call_of_task[tasks].tolist()) - {NONE}) if program else ()
         return tuple(sorted({call.source for call in calls} - {""}))
 
 
@@ -96,4 +96,4 @@ def costliest(key: Text, tasks: Ints, cost_ns: Ints, count: int) -> list[tuple[s
     """The values of a column that cost most among these tasks, each with its tasks. `cost_ns` is by task."""
     total_ns = sum_by(key.ids[tasks], cost_ns[tasks], len(key.values))
     worst = (-total_ns).argsort(kind="stable")[:count].tolist()
-    return [(key.values[own], tasks[key.ids[tasks] == own]) for own in worst if total_ns[own] > 0]
+    return [(key.values[key_id], tasks[key.ids[tasks] == key_id]) for key_id in worst if total_ns[key_id] > 0]

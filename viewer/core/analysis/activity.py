@@ -21,10 +21,10 @@ def pixel_edges(begin_ns: int, end_ns: int, count: int) -> Ints:
 
 
 def pipe_activity(part: Part) -> dict[int, Intervals]:
-    """By lane: when any instruction is in flight."""
-    tracks = {lane: part.slices.tracks(lane) for lane, own in enumerate(part.lanes) if own.is_pipe}
-    rows = {lane: slice(own[0].start, own[-1].stop) for lane, own in tracks.items() if own}
-    return {lane: Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own]) for lane, own in rows.items()}
+    """The times when any instruction is in flight, by lane."""
+    tracks = {lane: part.slices.tracks(lane) for lane, pipe in enumerate(part.lanes) if pipe.is_pipe}
+    rows = {lane: slice(layers[0].start, layers[-1].stop) for lane, layers in tracks.items() if layers}
+    return {lane: Intervals.union(part.slices.start_ns[span], part.slices.end_ns[span]) for lane, span in rows.items()}
 
 
 def group_activity(part: Part) -> dict[str, Intervals]:

@@ -38,13 +38,13 @@ from viewer.core.progress import report
 
 
 class Analyses:
-    """An analysis is None where the part lacks what it needs: a graph, timings or both."""
+    """A part's analyses. Each is None where the part lacks what it needs: a graph, timings or both."""
 
     def __init__(self, part: Part) -> None:
         self.part = part
 
     def compute_all(self) -> None:
-        """For the window, which does this in the background and can then ask for any of them at no cost."""
+        """Compute every analysis now. The window does so in the background, and can then ask at no cost."""
         names = [name for name, member in vars(Analyses).items() if isinstance(member, cached_property)]
         for done, name in enumerate(names):
             report(N_("Analysing"), done / len(names))
@@ -135,7 +135,7 @@ class Analyses:
 
     @cached_property
     def path(self) -> CriticalPath | None:
-        """None where neither edges nor a runtime say what anything waits for."""
+        """The critical path, or None where neither edges nor a runtime say what anything waits for."""
         has_order = self.part.edges is not None or self.part.kernels is not None
         return critical_path(self.part, self.network) if has_order and self.network else None
 

@@ -15,7 +15,7 @@ _STAMP_ERROR_NS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    """They are numbered here in the order that they ended. Those with no timings come last."""
+    """A run's batches, numbered in the order that they ended. Those with no timings come last."""
 
     of_task: Ints
     ended_before: Ints
@@ -49,8 +49,8 @@ class Batches:
             return np.full(len(self), weight.sum())
         weights, ended_before = weight.tolist(), self.ended_before.tolist()
         among_first = [0]  # the heaviest series among the first n
-        for own, before in zip(weights, ended_before, strict=True):
-            among_first.append(max(among_first[-1], among_first[before] + own))
+        for its_weight, before in zip(weights, ended_before, strict=True):
+            among_first.append(max(among_first[-1], among_first[before] + its_weight))
         after = [0] * (len(self) + 1)  # the heaviest series that begins once n have ended
         for batch in reversed(range(len(self))):
             after[batch] = max(after[batch], after[batch + 1])

@@ -14,7 +14,7 @@ _UNEVEN = 1.25
 
 @dataclass(frozen=True)
 class Balance:
-    """Of one kernel, on the type of core that has its slowest block."""
+    """How evenly one kernel's blocks share its time, on the type of core that has its slowest block."""
 
     task: int
     core_type: str
@@ -37,15 +37,15 @@ def balance_of(blocks: Blocks, task: int) -> Balance | None:
     if not len(rows):
         return None
     core_type = blocks.core_type.take(rows)
-    own = max((own for _, own in groups(core_type.ids)), key=lambda own: blocks.time_ns[rows[own]].max())
-    time_ns = blocks.time_ns[rows[own]]
+    places = max((group for _, group in groups(core_type.ids)), key=lambda group: blocks.time_ns[rows[group]].max())
+    time_ns = blocks.time_ns[rows[places]]
     least_ns, most_ns, idle_count = int(time_ns.min()), int(time_ns.max()), int((10 * time_ns < time_ns.max()).sum())
-    pipes = blocks.pipes.of_row(int(rows[own[time_ns.argmax()]]))
-    return Balance(task, core_type[own[0]], len(own), least_ns, float(time_ns.mean()), most_ns, idle_count, pipes)
+    pipes = blocks.pipes.of_row(int(rows[places[time_ns.argmax()]]))
+    return Balance(task, core_type[places[0]], len(places), least_ns, float(time_ns.mean()), most_ns, idle_count, pipes)
 
 
 def main_kernel(part: Part, blocks: Blocks) -> int:
-    """Of the name with the most time, its longest launch."""
+    """The longest launch of the kernel name with the most time."""
     tasks, rows = part.tasks, np.unique(blocks.task)
     name = tasks.name.ids[rows]
     rows = rows[name == sum_by(name, tasks.busy_ns[rows], len(tasks.name.values)).argmax()]

@@ -13,7 +13,7 @@ from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 
 
 class Bound(IntEnum):
-    """The first four are in the order of their components."""
+    """What bounds a task. The first four are in the order of their components."""
 
     MEMORY = 0
     COMMUNICATION = 1
@@ -69,7 +69,7 @@ def classify_statistics(statistics: object) -> tuple[Times, Bound]:
 
 
 def bounds_of(part: Part) -> Bounds | None:
-    """From measurements where there are any, else estimated from the program; None with neither."""
+    """What bounds each task: from measurements if any, else estimated from the program; None with neither."""
     components, estimate = part.components, _estimate(part)
     if components and estimate:
         measured = components.source.where(bool)

@@ -22,13 +22,13 @@ class DispatchCauses(NamedTuple):
 
 
 def submitted_ns(part: Part) -> Ints:
-    """By task; NO_TIME where unknown."""
+    """When each task was submitted; NO_TIME where unknown."""
     scheduling = _scheduling(part)
     return scheduling.submitted_ns if scheduling else np.full(len(part.tasks), NO_TIME)
 
 
 def dispatch_causes(part: Part, executions: Ints, begin_ns: Ints, end_ns: Ints) -> DispatchCauses:
-    """For waits before these slices. NONE stands for no slice."""
+    """The known causes of the waits for dispatch before these slices. NONE stands for no slice."""
     busy_ns = np.zeros(len(executions), np.int64)
     if (scheduling := _scheduling(part)) is None:
         return DispatchCauses(busy_ns, busy_ns)

@@ -41,7 +41,7 @@ class EdgeReason:
 
 
 def reasons_for(analyses: Analyses, source: int, target: int) -> list[EdgeReason]:
-    """There is always one, if only that the files do not tell."""
+    """The reasons for an edge. There is always one, if only that the files do not tell."""
     part, calls = analyses.part, analyses.part.calls
     if origins := part.tables.get(EdgeOrigins):
         reasons = _stated_origins(analyses, origins, source, target)
@@ -122,7 +122,7 @@ def _inferred_stitches(analyses: Analyses, calls: Calls, source: int, target: in
     sources = own_neighbours(edges.predecessors, source) if part.tasks.is_hub[source] else [source]
     targets = own_neighbours(edges.successors, target) if part.tasks.is_hub[target] else [target]
     if shared := _shared_data(analyses, sources[:_MOST_BEYOND_A_HUB], targets[:_MOST_BEYOND_A_HUB]):
-        return [EdgeReason(EdgeCause.STITCH, own.tensor, own.where, is_inferred=True) for own in shared]
+        return [EdgeReason(EdgeCause.STITCH, overlap.tensor, overlap.where, is_inferred=True) for overlap in shared]
     calls_made = [part.program and part.program.call(task) for task in sources + targets]
     is_all_known = sources and targets and all(call and call.regions for call in calls_made)
     is_end_to_start = not own_neighbours(edges.successors, source) and not own_neighbours(edges.predecessors, target)

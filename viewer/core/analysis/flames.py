@@ -16,7 +16,7 @@ _DEEPEST = 200
 
 @dataclass(frozen=True, eq=False)
 class Flames:
-    """One row per distinct stack that has any weight, by depth and from left to right. Depth 0 is the threads."""
+    """A flame graph: a row per distinct stack with any weight, by depth, left to right. Depth 0 is the threads."""
 
     name: Text
     depth: Ints
@@ -35,7 +35,7 @@ class Flames:
 
 
 def flames_of(host: HostCalls, own_ns: Ints) -> Flames:
-    """`own_ns` is each call's weight without the calls inside it."""
+    """The host's flame graph. `own_ns` is each call's weight without the calls inside it."""
     weight_ns = own_ns.copy()
     for rows in host.levels[:0:-1]:
         np.add.at(weight_ns, host.caller[rows], weight_ns[rows])
@@ -72,7 +72,7 @@ def flames_of(host: HostCalls, own_ns: Ints) -> Flames:
 def _threads(host: HostCalls, threads: Ints, thread_ns: Ints) -> Flames:
     ids = (host.threads[thread].rpartition("/")[2] for thread in threads.tolist())
     return Flames(
-        name=Text.of(_("Thread {id}").format(id=own) for own in ids),
+        name=Text.of(_("Thread {id}").format(id=number) for number in ids),
         depth=np.zeros(len(threads), np.int64),
         left_ns=offsets_of(thread_ns[threads])[:-1],
         width_ns=thread_ns[threads],

@@ -13,7 +13,7 @@ from viewer.core.analysis.scope import TimeRange
 
 @dataclass(frozen=True)
 class GraphGap:
-    """The times add up to the gap."""
+    """Why a core of a task graph was idle. The times add up to the gap."""
 
     producer_ns: int
     unsubmitted_ns: int
@@ -37,7 +37,7 @@ class LaunchGap:
 
 
 def explain_gap(analyses: Analyses, gap: TimeRange, next_slice: int) -> GraphGap | LaunchGap | None:
-    """None if the trace records neither dependencies nor a launch for the task that follows."""
+    """Why a lane was idle. None if the trace records neither dependencies nor a launch for the task that follows."""
     part, waits = analyses.part, analyses.waits
     task = int(part.slices.task[next_slice])
     if waits and analyses.hold_ups and (place := waits.place_of(next_slice)) is not None:

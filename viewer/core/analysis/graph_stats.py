@@ -26,7 +26,7 @@ class Extremes:
 
     @staticmethod
     def of(values: Ints) -> Extremes | None:
-        """Negative values are unknown; None if all are."""
+        """The extremes of the values. Negative ones are unknown; None if all are."""
         known = values[values >= 0]
         if not len(known):
             return None

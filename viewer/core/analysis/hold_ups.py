@@ -20,7 +20,7 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Blame:
-    """The times add up to the waits."""
+    """What some waits were spent on. The times add up to the waits."""
 
     task_ns: Ints
     """By task."""
@@ -50,7 +50,7 @@ class HoldUps:
         self._task_end_ns = np.where(self._task >= 0, gather(events.end_ns, self._cause, 0), NO_TIME)
 
     def blame(self, next_slice: Ints, begin_ns: Ints, end_ns: Ints) -> Blame:
-        """For these waits, each of which is for an execution or, with NONE, for the end of the run."""
+        """What held up these waits, each of which is for an execution or, with NONE, for the end of the run."""
         event = np.where(next_slice < 0, len(self._time_ns) - 1, find(self._slice, next_slice))
         # A wait is the chain back to its beginning, less the chain back to its end.
         since_ns, sign = np.append(begin_ns, end_ns), np.repeat([1, -1], len(event))

@@ -18,7 +18,7 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class HostCalls:
-    """One row per call, by thread and start. A caller comes before what it calls."""
+    """The host's calls, one row each, by thread and start. A caller comes before what it calls."""
 
     threads: tuple[str, ...]
     slice: Ints
@@ -50,7 +50,7 @@ class HostCalls:
         return self.name.where(re.compile(pattern).search)
 
     def rows_of(self, slices: Ints) -> Ints:
-        """NONE for a slice that is no call."""
+        """The call that each slice is, or NONE for a slice that is no call."""
         rows, sorted_slices = self._by_slice
         return gather(rows, find_sorted(sorted_slices, slices), NONE)
 
@@ -98,7 +98,7 @@ class HostCalls:
 
     @cached_property
     def asked_by(self) -> Ints:
-        """Its caller; or, for a call that takes a task off the queue, the one that put it there."""
+        """Each call's caller; or, for a call that takes a task off the queue, the one that put it there."""
         asked_by, (put, taken) = self.caller.copy(), self.queue_pairs
         is_earlier = self.start_ns[put] < self.start_ns[taken]
         asked_by[taken[is_earlier]] = put[is_earlier]
@@ -114,9 +114,9 @@ class HostCalls:
     def at(self, thread: Ints, time_ns: Ints) -> Ints:
         """The call that each thread had begun last before each time, or else its first."""
         rows, offsets = np.empty(len(thread), np.int64), np.searchsorted(self.thread, np.arange(len(self.threads) + 1))
-        for own, places in groups(thread):
-            begun = np.searchsorted(self.start_ns[offsets[own] : offsets[own + 1]], time_ns[places])
-            rows[places] = offsets[own] + (begun - 1).clip(min=0)
+        for thread_id, places in groups(thread):
+            begun = np.searchsorted(self.start_ns[offsets[thread_id] : offsets[thread_id + 1]], time_ns[places])
+            rows[places] = offsets[thread_id] + (begun - 1).clip(min=0)
         return rows
 
     def innermost(self, counts: Flags) -> Ints:

@@ -39,7 +39,7 @@ REST_ROWS = {
 
 @dataclass(frozen=True, eq=False)
 class CallTimes:
-    """By row of `HostCalls`, and within a range. Self and idle time leave out that of the calls inside."""
+    """Each host call's times within a range. Self and idle time leave out that of the calls inside."""
 
     is_in_range: Flags
     total_ns: Ints
@@ -64,7 +64,7 @@ def on_the_path(analyses: Analyses) -> dict[int, Intervals]:
     if legs is None:
         return {}
     legs = take_rows(legs, legs.thread >= 0)
-    return {thread: Intervals(legs.start_ns[own], legs.end_ns[own]) for thread, own in groups(legs.thread)}
+    return {thread: Intervals(legs.start_ns[rows], legs.end_ns[rows]) for thread, rows in groups(legs.thread)}
 
 
 def slices_on_the_path(analyses: Analyses) -> Flags:
@@ -79,7 +79,7 @@ def slices_on_the_path(analyses: Analyses) -> Flags:
 
 
 def call_times(analyses: Analyses, time_range: TimeRange | None = None, idle: Intervals | None = None) -> CallTimes:
-    """`idle` is the part of the device's idle time that counts; by default all of it."""
+    """The host calls' times. `idle` is the part of the device's idle time that counts; by default all of it."""
     host, tasks, window = analyses.host_calls, analyses.part.tasks, time_range or (NO_TIME // 2, NEVER // 2)
     start_ns, end_ns = host.start_ns.clip(*window), host.end_ns.clip(*window)
     nested_end_ns = host.nested_end_ns.clip(start_ns, window[1])
@@ -92,12 +92,14 @@ def call_times(analyses: Analyses, time_range: TimeRange | None = None, idle: In
             idle_ns[rows] = waited.between(start_ns[rows], nested_end_ns[rows])
             all_idle_ns += waited.total_ns
 
-    def own(time_ns: Ints) -> Ints:
+    def exclusive(time_ns: Ints) -> Ints:
         inner_ns: Ints = sum_by(host.caller + 1, time_ns, len(host) + 1)[1:]
         return time_ns - inner_ns
 
     is_in_range = (end_ns > start_ns) | ((host.start_ns >= window[0]) & (host.start_ns < window[1]))
-    return CallTimes(is_in_range, end_ns - start_ns, own(nested_end_ns - start_ns), own(idle_ns), all_idle_ns)
+    return CallTimes(
+        is_in_range, end_ns - start_ns, exclusive(nested_end_ns - start_ns), exclusive(idle_ns), all_idle_ns
+    )
 
 
 def host_table(
@@ -107,7 +109,7 @@ def host_table(
     owner = _owners(host, grouping)
     is_listed = (owner == np.arange(len(host))) & (True if matching is None else matching[host.slice])
     owned = np.flatnonzero(gather(is_listed, owner, False))
-    self_ns, idle_ns = (sum_by(owner[owned], own[owned], len(host)) for own in (times.self_ns, times.idle_ns))
+    self_ns, idle_ns = (sum_by(owner[owned], time_ns[owned], len(host)) for time_ns in (times.self_ns, times.idle_ns))
     calls = np.flatnonzero(is_listed & (times.is_in_range | (self_ns > 0)))
     name = host.name.take(calls).compact()
     sums = {"count": np.ones(len(host), np.int64), "total_ns": times.total_ns, "self_ns": self_ns, "idle_ns": idle_ns}
@@ -137,7 +139,7 @@ def _owners(host: HostCalls, grouping: HostGrouping) -> Ints:
         case HostGrouping.MODULE:
             return host.innermost(host.named(names.module))
         case HostGrouping.FRAMEWORK_CALL:
-            first, second = (host.outermost(host.named(own)) for own in (names.operator, names.call))
+            first, second = (host.outermost(host.named(pattern)) for pattern in (names.operator, names.call))
         case HostGrouping.PYTHON_FRAME:
-            first, second = (host.innermost(host.named(own)) for own in (names.user_frame, names.python_frame))
+            first, second = (host.innermost(host.named(pattern)) for pattern in (names.user_frame, names.python_frame))
     return np.where(first >= 0, first, second)

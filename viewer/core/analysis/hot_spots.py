@@ -20,17 +20,17 @@ class PipeLoad(NamedTuple):
 
 
 def pipe_loads(part: Part, scope: Scope) -> list[PipeLoad]:
-    """Busiest first. A core's time runs from its first instruction to its last, or is the selected range."""
+    """The pipes' loads, busiest first. A core's time is its first instruction to its last, or the chosen range."""
     tasks, rows = part.tasks, np.flatnonzero(scope.work)
-    by_lane = {part.lanes[lane]: rows[own] for lane, own in groups(part.slices.lane[tasks.first_slice[rows]])}
+    by_lane = {part.lanes[lane]: rows[places] for lane, places in groups(part.slices.lane[tasks.first_slice[rows]])}
     extents: dict[str, tuple[int, int]] = {}
-    for lane, own in groups(part.slices.lane[tasks.first_slice]):
-        begin_ns, end_ns = int(tasks.start_ns[own].min()), int(tasks.end_ns[own].max())
+    for lane, on_lane in groups(part.slices.lane[tasks.first_slice]):
+        begin_ns, end_ns = int(tasks.start_ns[on_lane].min()), int(tasks.end_ns[on_lane].max())
         known = extents.get(part.lanes[lane].group, (begin_ns, end_ns))
         extents[part.lanes[lane].group] = min(begin_ns, known[0]), max(end_ns, known[1])
     loads = []
-    for pipe, own in by_lane.items():
-        working, window = own[tasks.role[own] != Role.WAIT], np.array(scope.time_range or extents[pipe.group])
+    for pipe, on_lane in by_lane.items():
+        working, window = on_lane[tasks.role[on_lane] != Role.WAIT], np.array(scope.time_range or extents[pipe.group])
         busy_ns = Intervals.union(tasks.start_ns[working], tasks.end_ns[working]).between(window[:1], window[1:])[0]
-        loads.append(PipeLoad(pipe.group, pipe.name, own, float(busy_ns / max(1, np.ptp(window)))))
+        loads.append(PipeLoad(pipe.group, pipe.name, on_lane, float(busy_ns / max(1, np.ptp(window)))))
     return sorted(loads, key=lambda load: -load.share)

@@ -42,7 +42,7 @@ class IdleCause:
 def idle_causes(
     part: Part, waits: Waits, hold_ups: HoldUps, time_range: TimeRange | None = None
 ) -> dict[str, list[IdleCause]]:
-    """For each core type, largest first. They add up to its idle time within the span and the range."""
+    """Why each core type was idle, largest cause first. They add up to its idle time within the span and the range."""
     assert part.tasks.span_ns
     slices, span_ns = part.slices, part.tasks.span_ns
     window = np.clip(time_range or span_ns, *span_ns).tolist()
@@ -52,9 +52,9 @@ def idle_causes(
     begin_ns = np.append(waits.free_ns, slices.end_ns[lasts]).clip(*window)
     end_ns = np.append(slices.start_ns[waits.slice], np.full(len(lasts), span_ns[1])).clip(*window)
 
-    type_of_lane = np.array([own.core_type for own in part.lanes])
+    type_of_lane = np.array([of_part.core_type for of_part in part.lanes])
     causes = {}
-    for core_type in dict.fromkeys(own.core_type for own in part.lanes if own.core_type):
+    for core_type in dict.fromkeys(of_part.core_type for of_part in part.lanes if of_part.core_type):
         is_own = type_of_lane == core_type
         gaps = np.flatnonzero(is_own[lane] & (end_ns > begin_ns))
         found = causes_of(part, hold_ups.blame(next_slice[gaps], begin_ns[gaps], end_ns[gaps]))
@@ -65,11 +65,11 @@ def idle_causes(
 
 
 def causes_of(part: Part, blame: Blame) -> list[IdleCause]:
-    """Largest first."""
+    """The causes of idle time, largest first."""
     types = part.tasks.op_type
     by_type_ns = sum_by(types.ids, blame.task_ns, len(types.values))
     worst = np.argsort(-by_type_ns, kind="stable")[: min(_MOST_TYPES, np.count_nonzero(by_type_ns))]
-    causes = [_of_type(part, blame, np.flatnonzero(types.ids == own)) for own in worst.tolist()]
+    causes = [_of_type(part, blame, np.flatnonzero(types.ids == type_id)) for type_id in worst.tolist()]
     others = np.flatnonzero((blame.task_ns > 0) & ~np.isin(types.ids, worst))
     causes += [
         IdleCause(IdleFor.OTHER_TASKS, int(blame.task_ns[others].sum()), others),

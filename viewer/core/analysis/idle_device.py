@@ -37,7 +37,7 @@ class IdleDevice:
 
     @property
     def time_ns(self) -> Ints:
-        """By `IdleReason`."""
+        """The idle time for each `IdleReason`."""
         return sum_by(self.reason, self.gaps.end_ns - self.gaps.start_ns, len(IdleReason))
 
     def because_of(self, reason: IdleReason) -> Intervals:

@@ -11,7 +11,7 @@ from viewer.core.model.arrays import NEVER, NO_TIME, Ints, offsets_of, ranges
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """Disjoint and rising."""
+    """A set of time intervals, disjoint and rising."""
 
     start_ns: Ints
     end_ns: Ints
@@ -30,9 +30,9 @@ class Intervals:
     def __and__(self, other: Intervals) -> Intervals:
         first = np.searchsorted(other.end_ns, self.start_ns, "right")
         counts = (np.searchsorted(other.start_ns, self.end_ns) - first).clip(min=0)
-        own, others = np.repeat(np.arange(len(first)), counts), ranges(first, counts)
-        start_ns = np.maximum(self.start_ns[own], other.start_ns[others])
-        return Intervals(start_ns, np.minimum(self.end_ns[own], other.end_ns[others]))
+        ours, others = np.repeat(np.arange(len(first)), counts), ranges(first, counts)
+        start_ns = np.maximum(self.start_ns[ours], other.start_ns[others])
+        return Intervals(start_ns, np.minimum(self.end_ns[ours], other.end_ns[others]))
 
     def __sub__(self, other: Intervals) -> Intervals:
         return self & other.gaps(NO_TIME, NEVER)

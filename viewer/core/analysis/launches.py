@@ -30,7 +30,7 @@ class GapCause(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class DeviceGaps:
-    """One row per time that no task ran, longest first."""
+    """A device's idle gaps: one row per time that no task ran, longest first."""
 
     start_ns: Ints
     end_ns: Ints

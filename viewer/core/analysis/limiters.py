@@ -37,7 +37,7 @@ class LimitedTasks:
 
 @dataclass(frozen=True, eq=False)
 class Limiters:
-    """One row per task."""
+    """What limits each task, one row per task."""
 
     limit: Ints
     busiest: Text
@@ -47,7 +47,7 @@ class Limiters:
 
     @property
     def name(self) -> Text:
-        """As exports spell it: the pipe, `balanced`, `latency`, or nothing."""
+        """Each task's limiter as exports spell it: the pipe, `balanced`, `latency`, or nothing."""
         words = Text(self.limit, ("", "", *WITHOUT_ONE_PIPE))
         return words.or_else(self.busiest).replaced(self.limit == Limit.UNKNOWN, "")
 
@@ -56,7 +56,7 @@ class Limiters:
         return LimitedTasks(Limit(self.limit[task]), pipes, float(self.ratio[task]), np.array([task]), 0)
 
     def breakdown(self, counted: Flags, time_ns: Ints) -> list[LimitedTasks]:
-        """Most time first."""
+        """The tasks grouped by their limiter, most time first."""
         rows = np.flatnonzero(counted & (self.limit != Limit.UNKNOWN))
         alike = number_by_first_use(self.limit[rows], self.busiest.ids[rows], self.second.ids[rows])[0]
         found = []
@@ -64,11 +64,11 @@ class Limiters:
             tasks, first = rows[places], self.of_task(int(rows[places[0]]))
             ratio = float(np.average(self.ratio[tasks], weights=time_ns[tasks] + 1e-9))
             found.append(LimitedTasks(first.limit, first.pipes, ratio, tasks, int(time_ns[tasks].sum())))
-        return sorted(found, key=lambda own: -own.time_ns)
+        return sorted(found, key=lambda limiter: -limiter.time_ns)
 
 
 def limiters_of(components: Components | None) -> Limiters | None:
-    """None where no task has counters."""
+    """What limits each task, or None where no task has counters."""
     if components is None or not (is_counted := components.busiest_pipe.where(bool)).any():
         return None
     pipes, ratio = components.pipes, components.busiest_ratio

@@ -15,7 +15,7 @@ from viewer.core.model.traits import Trait
 
 @dataclass(frozen=True)
 class Matmul:
-    """C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing or irregular."""
+    """A matrix product, C (m × n) = A (m × k) · B (k × n). The sizes are 0 where shapes are missing or irregular."""
 
     dtypes: tuple[str, str, str]
     """Of A, B and C, spelled `fp16`, `bf16`, `fp32`, `int8` and so on; empty if unknown."""
@@ -33,7 +33,7 @@ class Matmul:
 
     @property
     def size(self) -> str:
-        """Such as `4096×2048×1024`, after any batch count. Empty if it is unknown."""
+        """The size as text, such as `4096×2048×1024`, after any batch count. Empty if it is unknown."""
         return "×".join(map(str, filter(None, (self.batch_count, self.m, self.n, self.k))))
 
     @property
@@ -47,7 +47,7 @@ def matmul_tasks(part: Part) -> Ints:
 
 
 def matmul_of(part: Part, task: int) -> Matmul | None:
-    """None if the task is no matmul."""
+    """The product that a task computes, or None if it is no matmul."""
     traits, kernels = part.traits.of(task), part.kernels
     if Trait.MATMUL not in traits:
         return None
@@ -63,14 +63,14 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
     a, b = [*operands_of(*inputs), Operand(), Operand()][bias_first:][:2]
     c = operands_of(*outputs)[0]
     unsized = Matmul((a.dtype, b.dtype, c.dtype))
-    if min(len(own.shape) for own in (a, b, c)) < 2 or 0 in (*a.shape, *b.shape, *c.shape):
+    if min(len(operand.shape) for operand in (a, b, c)) < 2 or 0 in (*a.shape, *b.shape, *c.shape):
         return unsized
     c_m, c_n = _sides(c, False)
     for is_a_turned, is_b_turned in product((False, True), repeat=2):
         (a_m, a_k), (b_k, b_n) = _sides(a, is_a_turned), _sides(b, is_b_turned)
         m, n, k = _agreed(a_m, c_m), _agreed(b_n, c_n), _agreed(a_k, b_k)
         if m and n and k:
-            sizes = [own.size_bytes for own in (a, b, c)]
+            sizes = [operand.size_bytes for operand in (a, b, c)]
             layouts = _layout(a, is_a_turned), _layout(b, is_b_turned)
             size_bytes = sum(sizes) if all(sizes) else 0
             batch_count, group_count = _batches_and_groups(a, b, c)

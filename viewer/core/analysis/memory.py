@@ -22,7 +22,7 @@ class Peak:
 
 
 def peak_of(memory: Memory, time_range: TimeRange | None = None) -> Peak:
-    """Within a range, the totals that held as it began count too."""
+    """The peak of allocated memory. Within a range, the totals that held as it began count too."""
     begin_ns, end_ns = time_range or (NO_TIME, NEVER)
     first = _sample_at(memory, begin_ns)
     rows = slice(first, max(first + 1, int(np.searchsorted(memory.time_ns, end_ns))))
@@ -41,8 +41,8 @@ def allocated_at(memory: Memory, time_ns: int) -> int:
 
 
 def alive_at(memory: Memory, time_ns: int) -> Flags:
-    own = memory.allocations
-    return (own.allocated_ns <= time_ns) & (never_released(memory) | (own.released_ns > time_ns))
+    allocations = memory.allocations
+    return (allocations.allocated_ns <= time_ns) & (never_released(memory) | (allocations.released_ns > time_ns))
 
 
 def never_released(memory: Memory) -> Flags:

@@ -28,13 +28,13 @@ class Operand(NamedTuple):
 
     @property
     def size_bytes(self) -> int:
-        """0 if its dtype is unknown."""
+        """The operand's size, or 0 if its dtype is unknown."""
         return int(prod(self.shape) * ELEMENT_BYTES.get(self.dtype, 0)) if self.shape else 0
 
 
 def operands_of(shapes: str, dtypes: str, formats: str) -> list[Operand]:
     described = zip_longest(shapes.split(";"), dtypes.split(";"), formats.split(";"), fillvalue="")
-    return [_operand(*own) for own in described]
+    return [_operand(*fields) for fields in described]
 
 
 def plain_dtype(spelled: str) -> str:

@@ -62,7 +62,7 @@ def executions_ns(part: Part, tasks: Ints, kind: str) -> Ints:
 
 
 def types_by_time(part: Part) -> list[str]:
-    """Those of timed tasks, the longest in all first."""
+    """The types of timed tasks, the longest in all first."""
     types = part.tasks.op_type.take(part.tasks.is_work).compact()
     total_ns = sum_by(types.ids, part.tasks.busy_ns[part.tasks.is_work], len(types.values))
     return [types.values[place] for place in np.argsort(-total_ns, kind="stable").tolist()]

@@ -31,7 +31,7 @@ class Overlap:
 
 
 def overlap_of(part: Part, time_range: TimeRange | None = None) -> Overlap | None:
-    """Over the range, or else from the first task's start to the last one's end.
+    """How computing and communication overlap in the range, or else from the first task's start to the last one's end.
 
     It takes no filter: the time of the tasks left out would read as free.
     """
@@ -42,7 +42,7 @@ def overlap_of(part: Part, time_range: TimeRange | None = None) -> Overlap | Non
 
 
 def step_extents(part: Part) -> dict[int, TimeRange]:
-    """From each step's first task to the end of its last, in time order."""
+    """Each step's time range, from its first task to the end of its last, in time order."""
     tasks, kernels = part.tasks, part.kernels
     if kernels is None:
         return {}

@@ -61,7 +61,7 @@ class SlicesByPixel:
         """The slice or NONE for each pixel, track after track. However short, a slice touches one."""
         found = [self._worth_a_look(track, begin_ns, end_ns, width_px) for track in tracks]
         rows, placed_ns, length_ns = (np.concatenate(column) for column in zip(*found, strict=True))
-        track_px = np.repeat(width_px * np.arange(len(tracks)), [len(own) for own, *_ in found])
+        track_px = np.repeat(width_px * np.arange(len(tracks)), [len(candidates) for candidates, *_ in found])
         px_per_ns = width_px / (end_ns - begin_ns)
         first = track_px + ((placed_ns - begin_ns) * px_per_ns).clip(0, width_px - 1).astype(np.int64)
 

@@ -10,7 +10,7 @@ from viewer.core.model.part import Part
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """One row per task. Hubs and untimed tasks have NO_TIME."""
+    """Each task's start order, lane and waits, one row per task. Hubs and untimed tasks have NO_TIME."""
 
     lane: Ints
     wait_ns: Ints
@@ -47,7 +47,7 @@ def records_of(part: Part) -> Records:
 
 
 def computed_wait_ns(part: Part, in_start_order: Ints) -> Ints:
-    """msprof's rule: only the previous row counts, not the latest end so far."""
+    """Wait times by msprof's rule: only the previous row counts, not the latest end so far."""
     tasks = part.tasks
     wait_ns = np.full(len(tasks), NO_TIME)
     wait_ns[in_start_order[:1]] = 0

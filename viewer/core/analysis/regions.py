@@ -21,7 +21,7 @@ class LoopIndexes:
     """For each root: its bounds are constant, and its instances number exactly the trip count."""
 
     def why_unknown(self, region: Region, root: int) -> str:
-        """It completes "regions ...". Empty if the box is known."""
+        """Why a region's box is unknown, as words that complete "regions ...". Empty if it is known."""
         expressions = (*region.offset, *region.shape)
         if not all(expressions):
             return N_("that depend on more than the loop index")
@@ -35,11 +35,11 @@ def loop_indexes(program: Program, calls: Calls) -> LoopIndexes:
     root = gather(np.array([call.root for call in program.calls], np.int64), program.call_of_task, NONE)
     index, trusted = np.zeros(len(root), np.int64), []
     for number, bounds in enumerate(root_model.indexes for root_model in program.roots):
-        own = root == number
-        instances = distinct(calls.instance[own])
+        of_root = root == number
+        instances = distinct(calls.instance[of_root])
         trusted.append(bounds is not None and len(range(*bounds)) == len(instances))
         if bounds is not None:
-            index[own] = bounds[0] + np.searchsorted(instances, calls.instance[own]) * bounds[2]
+            index[of_root] = bounds[0] + np.searchsorted(instances, calls.instance[of_root]) * bounds[2]
     return LoopIndexes(index, trusted)
 
 

@@ -55,6 +55,6 @@ def busy_time_ns(part: Part, scope: Scope) -> int:
 
 
 def span_ns(part: Part, scope: Scope) -> int:
-    """From the first start to the last end of the scope's tasks, within its range. It must have some."""
+    """The time from the first start to the last end of the scope's tasks, within its range. It must have some."""
     ends_ns = np.array([part.tasks.start_ns[scope.work].min(), part.tasks.end_ns[scope.work].max()])
     return int(np.ptp(ends_ns.clip(*scope.time_range) if scope.time_range else ends_ns))

@@ -34,7 +34,7 @@ class Matches:
 
 
 def search(part: Part, text: str, as_regex: bool = False) -> Matches:
-    """Case is ignored. Names and types match in any part; ids, tensors and source lines only as a whole."""
+    """What matches, ignoring case. Names and types match in any part; ids, tensors and source lines only as a whole."""
     tasks, slices = part.tasks, part.slices
     # RE2 takes linear time. Python's engine can take for ever, and holds every thread while it does.
     kernel = pc.match_substring_regex if as_regex else pc.match_substring
@@ -62,7 +62,7 @@ def search(part: Part, text: str, as_regex: bool = False) -> Matches:
 
 
 def tasks_called(part: Part, text: str) -> Flags:
-    """By any of the ways in which a task or a root instance is shown: `0-11-4`, `qk (0-11-4)`, `heads #11, op 4`."""
+    """The tasks that a text names, as a task or root instance is shown: `0-11-4`, `qk (0-11-4)`, `heads #11, op 4`."""
     tasks, calls = part.tasks, part.calls
     found = np.zeros(len(tasks), np.bool_)
     if (task := part.find_task(text)) is not None:

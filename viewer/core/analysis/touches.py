@@ -72,8 +72,8 @@ def users_of(part: Part, tensor: TensorKey) -> tuple[Ints, Ints]:
     """The tasks that write it, and those that read it."""
     writers, readers = (np.flatnonzero(_touching(part, tensor.name.__eq__, tensor, side)) for side in (True, False))
     if tensor.instance >= 0 and part.calls:
-        own = part.calls.tasks_of(tensor.instance)
-        return np.intersect1d(writers, own), np.intersect1d(readers, own)
+        of_instance = part.calls.tasks_of(tensor.instance)
+        return np.intersect1d(writers, of_instance), np.intersect1d(readers, of_instance)
     return writers, readers
 
 
@@ -86,7 +86,7 @@ def _touching(part: Part, matches: Callable[[str], object], exactly: TensorKey |
     if program := part.program:
 
         def touches(call: Call) -> bool:
-            keys = (key_of(program, call, own.tensor, 0) for own in call.regions if own.writes == writes)
+            keys = (key_of(program, call, region.tensor, 0) for region in call.regions if region.writes == writes)
             return any(matches(key.name) and (exactly is None or key.raw_magic == exactly.raw_magic) for key in keys)
 
         found |= gather(np.array(list(map(touches, program.calls)), np.bool_), program.call_of_task, False)
@@ -125,7 +125,7 @@ def _operands(analyses: Analyses, call: Call, task: int) -> list[Touch]:
         if loops.why_unknown(region, call.root):
             return Touch(key, region.writes, "", dtype=region.tensor.dtype)
         offset, shape = (
-            [int(evaluate(own, loops.of_task[task])) for own in side] for side in (region.offset, region.shape)
+            [int(evaluate(bound, loops.of_task[task])) for bound in side] for side in (region.offset, region.shape)
         )
         box = Box(tuple(offset), tuple(shape))
         return Touch(key, region.writes, str(box), box, region.tensor.dtype)

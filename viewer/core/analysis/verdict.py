@@ -39,7 +39,7 @@ class DeviceUse(Enum):
 
 @dataclass(frozen=True)
 class FloorVerdict:
-    """For a task graph on cores. A floor is None where the files do not give what it needs."""
+    """Why a task graph on cores took as long as it did. A floor is None where the files lack what it needs."""
 
     span_ns: int
     dependency_ns: int | None
@@ -83,7 +83,7 @@ class FreeTime:
 
 @dataclass(frozen=True)
 class DeviceVerdict:
-    """For a profile."""
+    """Why a profiled device took as long as it did."""
 
     overlap: Overlap
     is_whole_run: bool
@@ -110,7 +110,7 @@ Verdict = FloorVerdict | DeviceVerdict | Balance | PipeLoad
 
 
 def times_by_use(overlap: Overlap) -> dict[DeviceUse, int]:
-    """They add up to the window."""
+    """The device's time by its use. The times add up to the window."""
     return {
         DeviceUse.COMPUTING: overlap.computing_ns,
         DeviceUse.COMMUNICATION: overlap.communication_not_overlapped_ns,
@@ -119,7 +119,7 @@ def times_by_use(overlap: Overlap) -> dict[DeviceUse, int]:
 
 
 def verdict_of(analyses: Analyses, time_range: TimeRange | None = None) -> Verdict | None:
-    """None with no timings, or with nothing to hold them against. Floors are always of the whole run."""
+    """Why a run took so long. None with no timings, or nothing to hold them against. Floors are of the whole run."""
     span = analyses.part.tasks.span_ns
     if span is None:
         return None
@@ -173,11 +173,11 @@ def _why_free(analyses: Analyses, overlap: Overlap, time_range: TimeRange | None
 
 def _longest_peer_wait(part: Part, window: TimeRange) -> PeerWait | None:
     """Of the collectives in the window, each of which counts at most with its time there."""
-    own = (part.tables.get(Communication) or Communication()).collectives
-    inside_ns = (own.start_ns + own.duration_ns).clip(*window) - own.start_ns.clip(*window)
-    rows = np.flatnonzero((own.peer >= 0) & (inside_ns > 0))
+    collectives = (part.tables.get(Communication) or Communication()).collectives
+    inside_ns = (collectives.start_ns + collectives.duration_ns).clip(*window) - collectives.start_ns.clip(*window)
+    rows = np.flatnonzero((collectives.peer >= 0) & (inside_ns > 0))
     if not len(rows):
         return None
-    peer, firsts = number_rows(own.group.ids[rows], own.peer[rows])
-    wait_ns = sum_by(peer, np.minimum(own.peer_wait_ns, inside_ns)[rows], len(firsts))
-    return PeerWait(int(own.peer[rows[firsts[wait_ns.argmax()]]]), int(wait_ns.max()))
+    peer, firsts = number_rows(collectives.group.ids[rows], collectives.peer[rows])
+    wait_ns = sum_by(peer, np.minimum(collectives.peer_wait_ns, inside_ns)[rows], len(firsts))
+    return PeerWait(int(collectives.peer[rows[firsts[wait_ns.argmax()]]]), int(wait_ns.max()))

@@ -93,16 +93,16 @@ def _layout(arguments: Arguments) -> _Layout:
     places = zip(arguments.buffer.ids.tolist(), arguments.base_bytes.tolist(), arguments.offset.tolist(), strict=True)
     for row, (buffer, base, offset) in enumerate(places):
         checkpoint()
-        own = View.of_elements(
+        layout = View.of_elements(
             base, offset, arguments.shape[row].tolist(), arguments.strides[row].tolist(), element_bytes[row]
         )
-        view[row] = numbers.setdefault((buffer, _FIRST_BYTE if is_sizeless[row] else own), len(numbers))
-    views, row_bytes = [own for _, own in numbers], np.empty(len(numbers), np.int64)
+        view[row] = numbers.setdefault((buffer, _FIRST_BYTE if is_sizeless[row] else layout), len(numbers))
+    views, row_bytes = [strided for _, strided in numbers], np.empty(len(numbers), np.int64)
     for _, members in groups(np.array([buffer for buffer, _ in numbers])):
         row_bytes[members] = usual_row_bytes([views[member] for member in members.tolist()])
     with_rows = list(zip(views, row_bytes.tolist(), strict=True))
-    corners = np.array([own.box(length) for own, length in with_rows])[view]
-    fills_box = np.array([own.fills_box(length) for own, length in with_rows])[view]
+    corners = np.array([strided.box(length) for strided, length in with_rows])[view]
+    fills_box = np.array([strided.fills_box(length) for strided, length in with_rows])[view]
     boxes = Boxes(arguments.buffer.ids, corners[:, :2], corners[:, 2:], arguments.writes)
     return _Layout(views, view, boxes, row_bytes[view], fills_box)
 

@@ -15,7 +15,7 @@ Pairs = tuple[Ints, Ints]
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """Only boxes of one group can meet. `low` and `high` have a column per dimension."""
+    """The boxes that accesses cover; only those of one group can meet. `low` and `high` have a column per dimension."""
 
     group: Ints
     low: Ints

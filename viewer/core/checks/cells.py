@@ -28,7 +28,7 @@ DIFFERS_BY_LAUNCH = N_("that the folder's launches use differently")
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A cell here is one batch's use of one cell of one slot. A *use* is all that one task does to it."""
+    """The cells under check, each one batch's use of one cell of one slot. A *use* is all one task does to it."""
 
     slot: Ints
     number: Ints

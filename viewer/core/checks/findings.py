@@ -17,7 +17,7 @@ _MOST_LOSSES_NAMED = 4
 
 
 class Category(StrEnum):
-    """In report order."""
+    """The categories of findings, in report order."""
 
     OVERLAP = "ConcurrentWriteOverlap"
     MISSING = "MissingDependency"
@@ -86,7 +86,7 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding:
-    """Tasks are rows of the part's tasks."""
+    """One problem that a check found. Tasks are rows of the part's tasks."""
 
     category: Category
     severity: Severity
@@ -158,7 +158,7 @@ class Report:
         )
 
     def with_caveat(self, caveat: str) -> Report:
-        """For evidence that was lost before any rule could see it."""
+        """This report with a caveat, for evidence that was lost before any rule could see it."""
         report = replace(self, caveat=sentences(self.caveat, caveat))
         if caveat and self.races is Races.CHECKED:
             return replace(

@@ -20,7 +20,7 @@ MAX_RACES = 250_000
 
 
 class RaceSearch:
-    """A row is an access by `task[row]`."""
+    """A search for unordered accesses. A row is an access by `task[row]`."""
 
     def __init__(self, given: RuleInput, task: Ints) -> None:
         self._reach, self._task = given.analyses.reach, task

@@ -82,12 +82,12 @@ class Outcome:
         self._rule = rule
 
     def skip(self, count: int | np.integer[Any], reason: str) -> None:
-        """For what the rule cannot decide."""
+        """Count what the rule cannot decide."""
         self.exempt(count, reason)
         self.is_undecided |= bool(count)
 
     def exempt(self, count: int | np.integer[Any], reason: str) -> None:
-        """For what is no fault, whatever the order of its tasks."""
+        """Count what is no fault, whatever the order of its tasks."""
         if count:
             self.skipped[reason] += int(count)
 

@@ -17,7 +17,7 @@ _MOST_WORK = 100_000
 
 @dataclass(frozen=True)
 class View:
-    """In bytes. The last dimension is the bytes of one element."""
+    """A strided view of a buffer, in bytes. The last dimension is the bytes of one element."""
 
     offset: int
     shape: tuple[int, ...]
@@ -25,7 +25,7 @@ class View:
 
     @staticmethod
     def of_elements(base: int, offset: int, shape: list[int], strides: list[int], element_bytes: int) -> "View":
-        """Only `base` is in bytes. Dimensions that go nowhere are left out."""
+        """A view given in elements. Only `base` is in bytes. Dimensions that go nowhere are left out."""
         moving = [(size, stride) for size, stride in zip(shape, strides, strict=True) if size > 1 and stride]
         sizes = (*(size for size, _ in moving), element_bytes)
         return View(base + offset * element_bytes, sizes, (*(stride * element_bytes for _, stride in moving), 1))
@@ -56,7 +56,7 @@ class View:
         return self._touches_no_byte_twice and prod(self.shape) == (bottom - top) * (right - left)
 
     def shares_a_byte_with(self, other: "View") -> bool | None:
-        """None if that is too hard to tell."""
+        """Whether the two views share a byte. None if that is too hard to tell."""
         try:
             return np.shares_memory(self._as_array(), other._as_array(), max_work=_MOST_WORK)  # type: ignore[arg-type]
         except np.exceptions.TooHardError:

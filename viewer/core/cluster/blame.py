@@ -63,13 +63,13 @@ def slow_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works, is
             if late_ns[slow.member] >= slow.excess_ns / 2 or is_unseen[slow.member]  # somebody did wait for it
         )
         by_link = _by_link(matched, peers, figures.step_counts, least_ns, is_whole)
-        for slow in sorted([*by_own_time, *by_link], key=lambda own: own.excess_ns):
+        for slow in sorted([*by_own_time, *by_link], key=lambda suspect: suspect.excess_ns):
             worst[slow.member] = slow
     return sorted(worst.values(), key=lambda slow: -slow.excess_ns)
 
 
 def fast_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) -> dict[int, float]:
-    """Those that are done well before most of their peers, each with its lead in a step."""
+    """The ranks that are done well before most of their peers, each with its lead in a step."""
     return {
         int(peers[found.row]): found.excess_ns
         for peers, least_ns in _peers(figures, matched, stage)
@@ -78,7 +78,7 @@ def fast_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) ->
 
 
 def busier_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) -> dict[int, float]:
-    """Those that have notably more to compute than some peer, each with that time in a step."""
+    """The ranks that have notably more to compute than some peer, each with that time in a step."""
     return {
         member: extra_ns
         for peers, least_ns in _peers(figures, matched, stage)
@@ -113,9 +113,9 @@ def _step_ns(figures: Figures, matched: Matched, peers: Ints) -> float:
     step_ns = sum(figures.mean_ns(figure)[peers] for figure in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
     if not np.isnan(step_ns).all():
         return float(np.nanmedian(step_ns))
-    own = matched.member == peers[0]
-    ends_ns = np.append(matched.rows.start_ns[own], (matched.rows.start_ns + matched.rows.duration_ns)[own])
-    return float(np.ptp(ends_ns) / figures.step_counts[peers[0]]) if own.any() else np.inf
+    of_first = matched.member == peers[0]
+    ends_ns = np.append(matched.rows.start_ns[of_first], (matched.rows.start_ns + matched.rows.duration_ns)[of_first])
+    return float(np.ptp(ends_ns) / figures.step_counts[peers[0]]) if of_first.any() else np.inf
 
 
 def _by_own_time(figures: Figures, works: Works, peers: Ints, least_ns: float) -> Iterator[SlowRank]:
@@ -145,11 +145,11 @@ def _by_link(matched: Matched, peers: Ints, steps: Ints, least_ns: float, is_who
         moving_ns = np.where(matched.is_matched & ~matched.is_rooted, rows.duration_ns - matched.wait_ns, 0)
     moving = np.flatnonzero(np.isin(matched.member, peers) & (rows.size_bytes > 0) & (moving_ns > 0))
     for _, places in groups(rows.link.ids[moving]):
-        own = moving[places]
-        transfer_ns = np.minimum(moving_ns[own], rows.duration_ns[own])
+        on_link = moving[places]
+        transfer_ns = np.minimum(moving_ns[on_link], rows.duration_ns[on_link])
         size, transit_ns, transfer_ns = (
-            sum_by(matched.member[own], column, len(steps))
-            for column in (rows.size_bytes[own], moving_ns[own], transfer_ns)
+            sum_by(matched.member[on_link], column, len(steps))
+            for column in (rows.size_bytes[on_link], moving_ns[on_link], transfer_ns)
         )
         users = np.flatnonzero(size)
         pace = transit_ns[users] / size[users]

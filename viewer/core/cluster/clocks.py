@@ -11,7 +11,7 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Clocks:
-    """By member."""
+    """How the ranks' clocks differ, by member."""
 
     offset_ns: Ints
     """How far its clock is ahead of its reference's."""
@@ -31,13 +31,13 @@ def clocks_of(count: int, member: Ints, key: Ints, end_ns: Ints) -> Clocks:
         reference[first], placed = first, [first]
         while placed:
             checkpoint()
-            rows = np.concatenate([rows_of_member.get(own, no_rows()) for own in placed])
+            rows = np.concatenate([rows_of_member.get(other, no_rows()) for other in placed])
             rows = rows[true_end_ns[key[rows]] == NO_TIME]
             true_end_ns[key[rows]] = end_ns[rows] - offset_ns[member[rows]]
             shared = rows_by_key.take(distinct(key[rows])).values
             shared, placed = shared[reference[member[shared]] == NONE], []
-            for own, places in groups(member[shared]):
+            for peer, places in groups(member[shared]):
                 ahead_ns = np.sort(end_ns[shared[places]] - true_end_ns[key[shared[places]]])
-                offset_ns[own], reference[own] = ahead_ns[(len(ahead_ns) - 1) // 2], first
-                placed.append(own)
+                offset_ns[peer], reference[peer] = ahead_ns[(len(ahead_ns) - 1) // 2], first
+                placed.append(peer)
     return Clocks(offset_ns, reference)

@@ -35,7 +35,7 @@ class Peer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
-    """A *member* is a place in `records`, which are in rank order."""
+    """A job's ranks, joined. A *member* is a place in `records`, which are in rank order."""
 
     records: Sequence[RankRecord]
     """Their collectives are in `matched`."""
@@ -59,10 +59,10 @@ class Cluster:
 
     @property
     def computing_by_stage_ns(self) -> dict[int, float]:
-        """In the mean step."""
+        """Each stage's computing time in the mean step."""
         computing_ns = self.figures.mean_ns(Figure.COMPUTING)
         known = np.flatnonzero(~np.isnan(computing_ns))
-        return {stage: float(computing_ns[known[own]].mean()) for stage, own in groups(self.stage[known])}
+        return {stage: float(computing_ns[known[rows]].mean()) for stage, rows in groups(self.stage[known])}
 
     @property
     def fast(self) -> dict[int, float]:
@@ -81,7 +81,7 @@ class Cluster:
         return int(clocks.offset_ns[member]) if clocks.reference[member] == self._reference else None
 
     def clock_corrections_ns(self) -> dict[str, int]:
-        """By part. Empty if all are within the estimate's own error, as on one host."""
+        """Each part's clock correction. Empty if all are within the estimate's own error, as on one host."""
         offsets_ns = {record.name: self.clock_offset_ns(member) or 0 for member, record in enumerate(self.records)}
         return offsets_ns if max(map(abs, offsets_ns.values())) > _CLOCK_ERROR_NS else {}
 
@@ -123,7 +123,8 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     goes_by_order = any(record.communication.goes_by_order for record in records)
     matched = match(concat_rows(collectives), member, len(records), goes_by_order, records[0].runtime)
     records = [
-        replace(own, communication=replace(own.communication, collectives=Collectives.none())) for own in records
+        replace(record, communication=replace(record.communication, collectives=Collectives.none()))
+        for record in records
     ]
     report(N_("Looking for slow ranks"))
     stage, numbering = stages_of(records, matched), Numbering(records)

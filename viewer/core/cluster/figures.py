@@ -31,7 +31,7 @@ class Figures:
     """By member and step. NONE is unknown."""
 
     def total_ns(self, figure: Figure) -> Ints:
-        """By member. NONE if any of its steps lacks the figure."""
+        """Each member's total of a figure. NONE if any of its steps lacks it."""
         times_ns = self.by_step_ns[figure]
         is_known = (times_ns >= 0).any(axis=1) & ((times_ns >= 0) | ~self.has_step).all(axis=1)
         return np.where(is_known, times_ns.clip(min=0).sum(axis=1), NONE)
@@ -42,25 +42,29 @@ class Figures:
         return counts
 
     def known_ns(self, figure: Figure) -> Floats:
-        """By member and step. NaN is unknown."""
+        """A figure by member and step. NaN is unknown."""
         times_ns = self.by_step_ns[figure]
         return np.where(self.has_step & (times_ns >= 0), times_ns, np.nan)
 
     def mean_ns(self, figure: Figure) -> Floats:
-        """By member, over its steps. NaN is unknown."""
+        """Each member's mean of a figure over its steps. NaN is unknown."""
         total_ns = self.total_ns(figure)
         return np.where(total_ns >= 0, total_ns / self.step_counts, np.nan)
 
 
 def figures_of(records: Sequence[RankRecord], matched: Matched, waits: Waits) -> Figures:
     timed = [(member, record.steps) for member, record in enumerate(records) if record.steps]
-    steps = distinct(np.concatenate([distinct(matched.rows.step), *(own.step for _, own in timed)]))
+    steps = distinct(np.concatenate([distinct(matched.rows.step), *(times.step for _, times in timed)]))
     shape = len(records), len(steps)
     by_step_ns, has_step = {figure: np.full(shape, NONE) for figure in Figure}, np.zeros(shape, np.bool_)
-    for member, own in timed:
-        place = np.searchsorted(steps, own.step)
+    for member, step_times in timed:
+        place = np.searchsorted(steps, step_times.step)
         has_step[member, place] = True
-        columns = {Figure.COMPUTING: own.computing_ns, Figure.EXPOSED: own.exposed_ns, Figure.FREE: own.free_ns}
+        columns = {
+            Figure.COMPUTING: step_times.computing_ns,
+            Figure.EXPOSED: step_times.exposed_ns,
+            Figure.FREE: step_times.free_ns,
+        }
         for figure, times_ns in columns.items():
             by_step_ns[figure][member, place] = sum_by(place, times_ns, len(steps))[place]
             by_step_ns[figure][member, place[times_ns < 0]] = NONE

@@ -21,7 +21,7 @@ _PAIR_ENDS_WITHIN_NS, _NEARLY_ALL = 500_000, 0.9
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    """One row per collective per member."""
+    """The collectives, matched across ranks: one row per collective per member."""
 
     rows: Collectives
     member: Ints
@@ -54,7 +54,7 @@ class Matched:
 
     @cached_property
     def wait_ns(self) -> Ints:
-        """For the members that are present. One may end a rooted collective later without having come earlier."""
+        """The waits for the members present. One may end a rooted collective later without having come earlier."""
         longer_ns: Ints = self.rows.duration_ns - self.rows.duration_ns[self.last]
         start_ns, reference = (
             self.rows.start_ns - self.clocks.offset_ns[self.member],
@@ -70,7 +70,7 @@ class Matched:
 
 
 def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: bool, names: RuntimeNames) -> Matched:
-    """`rows` are by member and start."""
+    """Match the members' collectives with each other. `rows` are by member and start."""
     side = re.compile(names.pair_side)
     name = rows.name.map(lambda call: "" if goes_by_order else side.sub("", call))
     rows = replace(rows, group=_with_groups_guessed(rows.group, name, re.compile(names.group_digits)))
@@ -100,7 +100,7 @@ def _with_groups_guessed(group: Text, name: Text, last_digits: re.Pattern[str]) 
     known_ids, names, count = group.ids[is_known], name.ids[is_known], len(name.values)
     lowest, highest = min_by(names, known_ids, count), max_by(names, known_ids, count)
     fitting = Text(np.arange(len(group.values)), group.values).gather(np.where(lowest == highest, lowest, NONE))
-    digits = name.map(lambda own: "".join(f"…{end}" for end in last_digits.findall(own)[:1]))
+    digits = name.map(lambda text: "".join(f"…{end}" for end in last_digits.findall(text)[:1]))
     return group.or_else(fitting.take(name.ids)).or_else(digits)
 
 

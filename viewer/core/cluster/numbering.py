@@ -27,11 +27,11 @@ class Link:
 
 
 class Numbering:
-    """By the metadata if it has the group. Otherwise each member that is present tells its own number."""
+    """The ranks behind each group's numbers: by the metadata, or else as each member that is present tells its own."""
 
     def __init__(self, records: Sequence[RankRecord]) -> None:
         self._records = records
-        self.groups: dict[str, Group] = {own.id: own for record in records for own in record.communication.groups}
+        self.groups: dict[str, Group] = {group.id: group for record in records for group in record.communication.groups}
         self._present: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._least_sizes: Counter[str] = Counter()
         for record in records:
@@ -42,9 +42,9 @@ class Numbering:
             for name, size in zip(traffic.group.values, (highest + 1).tolist(), strict=True):
                 self._least_sizes[name] = max(self._least_sizes[name], size if size > 1 else 0)
             for number, rows in groups(traffic.group.ids) if record.rank is not None else ():
-                ((own, _count),) = Counter(traffic.source[rows].tolist()).most_common(1)
-                self._present[traffic.group.values[number]][own] = record.rank or 0
-        self._is_plain = {name: all(n == rank for n, rank in own.items()) for name, own in self._present.items()}
+                ((place, _count),) = Counter(traffic.source[rows].tolist()).most_common(1)
+                self._present[traffic.group.values[number]][place] = record.rank or 0
+        self._is_plain = {name: all(n == rank for n, rank in ranks.items()) for name, ranks in self._present.items()}
 
     def rank_of(self, group: str, number: int) -> int | None:
         """A group in which every known number is its member's rank is taken to be the whole job."""
@@ -55,7 +55,7 @@ class Numbering:
         return known.get(number, number if self._is_plain.get(group) and self._spans_the_job(known) else None)
 
     def size_of(self, group: str) -> int:
-        """By the metadata, or else by the highest number that a member has traffic with. 0 if neither says."""
+        """A group's size: by the metadata, or else the highest number with traffic. 0 if neither says."""
         if group in self.groups:
             return len(self.groups[group].ranks)
         return self._least_sizes["" if group.startswith("…") else group]
@@ -64,13 +64,15 @@ class Numbering:
         return len(known) == len(self._records)
 
     def links(self) -> tuple[list[Link], int]:
-        """And how many more there are whose ends cannot be told."""
+        """The links between ranks, and how many more there are whose ends cannot be told."""
         totals: defaultdict[tuple[int, int, str], list[int]] = defaultdict(lambda: [0, 0])
         unplaced = 0
         for record in self._records:
-            own = record.communication.traffic
-            columns = own.source, own.target, own.size_bytes, own.transit_ns
-            rows = zip(own.group.tolist(), own.link.tolist(), *(column.tolist() for column in columns), strict=True)
+            traffic = record.communication.traffic
+            columns = traffic.source, traffic.target, traffic.size_bytes, traffic.transit_ns
+            rows = zip(
+                traffic.group.tolist(), traffic.link.tolist(), *(column.tolist() for column in columns), strict=True
+            )
             for group, kind, one, other, size_bytes, transit_ns in rows:
                 if one == other or not (size_bytes and transit_ns):
                     continue

@@ -22,7 +22,7 @@ class RankInJob:
 
     @staticmethod
     def of(part: Part, cluster: Cluster | None) -> "RankInJob":
-        """With no cluster that has the part, it goes by the part alone."""
+        """A part's place in its job. With no cluster that has the part, it goes by the part alone."""
         if cluster is None or cluster.member_named(part.name) is None:
             cluster = join([record_of(part, None)])
         rows = np.flatnonzero(cluster.matched.member == cluster.member_named(part.name))

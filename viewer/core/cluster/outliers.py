@@ -26,14 +26,14 @@ def excess_ns(times_ns: Floats) -> Floats:
 
 
 def mean_of_known(times_ns: Floats) -> Floats:
-    """By rank. NaN if none is."""
+    """Each rank's mean of its known times. NaN if none is known."""
     counts = (~np.isnan(times_ns)).sum(axis=1)
     means_ns: Floats = np.nansum(times_ns, axis=1) / np.where(counts > 0, counts, np.nan)
     return means_ns
 
 
 def outliers(times_ns: Floats, least_ns: float) -> Iterator[Outlier]:
-    """`times_ns` is by rank and step. A rank counts if it is slow in most steps, or far more often than any other."""
+    """The ranks slow in most steps, or far more often than any other. `times_ns` is by rank and step."""
     over_ns = excess_ns(times_ns)
     rows = np.flatnonzero(~np.isnan(over_ns).all(axis=1))
     if len(rows) < 2:

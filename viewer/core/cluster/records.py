@@ -22,14 +22,14 @@ def record_of(part: Part, rank: int | None) -> RankRecord:
 
 
 def collective_tasks(part: Part) -> Ints:
-    """In start order. Among them are the kernels that communicate, unless that is listed as a collective too."""
+    """The collectives' tasks in start order, with the kernels that communicate unless listed as a collective too."""
     is_collective = part.tasks.is_work & (part.tasks.role == Role.COMMUNICATION)
     tasks = np.flatnonzero(is_collective | _communicating_kernels(part)[0])
     return tasks[np.argsort(part.tasks.start_ns[tasks], kind="stable")]
 
 
 def communication_of(part: Part) -> Communication:
-    """With a row for each of `collective_tasks`."""
+    """A part's communication, with a row for each of `collective_tasks`."""
     known, tasks, rows = part.tables.get(Communication) or Communication(), part.tasks, collective_tasks(part)
     is_kernel, is_inside = (flags[rows] for flags in _communicating_kernels(part))
     family, is_pair = part.traits.exchange.take(rows), part.traits.has(Trait.PAIR)[rows]
@@ -127,8 +127,13 @@ def _twins(names: Text, others: Text) -> Ints:
 def _step_times(part: Part) -> StepTimes | None:
     overlaps = overlap_by_step(part) or list(filter(None, [overlap_of(part)]))
     rows = [
-        (NONE if own.step is None else own.step, own.computing_ns, own.communication_not_overlapped_ns, own.free_ns)
-        for own in overlaps
+        (
+            NONE if times.step is None else times.step,
+            times.computing_ns,
+            times.communication_not_overlapped_ns,
+            times.free_ns,
+        )
+        for times in overlaps
     ]
     if (whole := overlap_of(part)) and whole.begin_ns < overlaps[0].begin_ns:
         before = overlap_of(part, (whole.begin_ns, overlaps[0].begin_ns))
@@ -145,25 +150,25 @@ def _ran_before(part: Part, collectives: Ints) -> Text:
     return tasks.op_type.gather(gather(compute, ended - 1, NONE)).compact()
 
 
-def _filled_in(own: Collectives, other: Collectives) -> Collectives:
+def _filled_in(base: Collectives, other: Collectives) -> Collectives:
     """What it does not know is taken from the other's rows."""
-    twin = _twins(own.name, other.name)
+    twin = _twins(base.name, other.name)
     other_transfer_ns = gather(other.transfer_ns, twin, NONE)  # a timeline has all planes, and a summary only the main
 
     def number(known: Ints, otherwise: Ints) -> Ints:
         return np.where(known >= 0, known, gather(otherwise, twin, NONE))
 
     return replace(
-        own,
-        group=own.group.or_else(other.group.gather(twin)),
-        step=number(own.step, other.step),
-        is_pair=own.is_pair | gather(other.is_pair, twin, False),
-        link=own.link.or_else(other.link.gather(twin)),
-        size_bytes=number(own.size_bytes, other.size_bytes),
-        transit_ns=number(own.transit_ns, other.transit_ns),
-        transfer_ns=np.where(other_transfer_ns >= 0, other_transfer_ns, own.transfer_ns),
-        peer=number(own.peer, other.peer),
-        peer_wait_ns=number(own.peer_wait_ns, other.peer_wait_ns),
-        ran_before=own.ran_before.or_else(other.ran_before.gather(twin)),
-        is_in_kernel=own.is_in_kernel | gather(other.is_in_kernel, twin, False),
+        base,
+        group=base.group.or_else(other.group.gather(twin)),
+        step=number(base.step, other.step),
+        is_pair=base.is_pair | gather(other.is_pair, twin, False),
+        link=base.link.or_else(other.link.gather(twin)),
+        size_bytes=number(base.size_bytes, other.size_bytes),
+        transit_ns=number(base.transit_ns, other.transit_ns),
+        transfer_ns=np.where(other_transfer_ns >= 0, other_transfer_ns, base.transfer_ns),
+        peer=number(base.peer, other.peer),
+        peer_wait_ns=number(base.peer_wait_ns, other.peer_wait_ns),
+        ran_before=base.ran_before.or_else(other.ran_before.gather(twin)),
+        is_in_kernel=base.is_in_kernel | gather(other.is_in_kernel, twin, False),
     )

@@ -13,7 +13,7 @@ _MAIN_ROLES = ("pp", "dp", "tp", "ep", "cp")
 
 
 def stages_of(records: Sequence[RankRecord], matched: Matched) -> Ints:
-    """By the metadata. Without it, ranks that send to each other are a pipeline, and so of different stages.
+    """Each rank's stage, by the metadata. Without it, ranks that send to each other are of different stages.
 
     A stage is then all that groups join without holding two ranks of one pipeline. Where that leaves each rank
     alone, though all communicate alike, they only pass data around, as in ring attention.

@@ -19,7 +19,7 @@ _NOTABLE_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Waits:
-    """By row of the matched collectives."""
+    """The time spent waiting for other ranks, by row of the matched collectives."""
 
     wait_ns: Ints
     is_seen: Flags

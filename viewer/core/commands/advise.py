@@ -47,5 +47,5 @@ def _document(analysed: AnalysedPart, counsel: Counsel) -> dict[str, Any]:
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
             for row, suggestion in zip(advice_table(counsel).to_pylist(), suggestions, strict=True)
         ],
-        "coverage": [{"rule": own.rule, "ran": own.lack is None, "reason": own.lack} for own in counsel.coverage],
+        "coverage": [{"rule": rule.rule, "ran": rule.lack is None, "reason": rule.lack} for rule in counsel.coverage],
     }

@@ -29,6 +29,7 @@ def _document(cluster: Cluster) -> dict[str, Any]:
         "verdict": str(cluster_verdict(cluster)),
         "cautions": list(cautions(cluster)),
         "notes": [
-            {"kind": str(own.kind), "count": own.count, "message": own.message_about(own.path)} for own in cluster.notes
+            {"kind": str(note.kind), "count": note.count, "message": note.message_about(note.path)}
+            for note in cluster.notes
         ],
     }

@@ -47,7 +47,7 @@ def _document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: b
         "verdict": str(verdict_sentence(part, verdict)) if verdict else None,
         "simulated": part.capture.is_simulated,
         "memory": memory_document(part),
-        "limiters": [_limiter_document(own) for own in limiters] or None,
+        "limiters": [_limiter_document(limiter) for limiter in limiters] or None,
     }
 
 

@@ -79,7 +79,7 @@ def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces
         before = np.searchsorted(gaps.start_ns, side.timing.windows.start_ns[-1]) - 1
         cause[next_task == NONE] = cause[before]
     time_ns = gaps.end_ns - gaps.start_ns - not_counted.between(gaps.start_ns, gaps.end_ns)
-    return _Pieces(next_task, Text(cause, tuple(IDLE_ROWS[own] for own in GapCause)), time_ns)
+    return _Pieces(next_task, Text(cause, tuple(IDLE_ROWS[gap_cause] for gap_cause in GapCause)), time_ns)
 
 
 def _in_start_order(tasks: Tasks, wanted: Flags) -> Ints:
@@ -108,7 +108,7 @@ def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
 
 
 def _summed(pieces: list[_Pieces], step_count: int) -> Breakdown:
-    joined = concat_rows([take_rows(own, own.time_ns > 0) for own in pieces])
+    joined = concat_rows([take_rows(piece, piece.time_ns > 0) for piece in pieces])
     rows = joined.row.compact()
     totals_ns = sum_by(rows.ids, joined.time_ns, len(rows.values)).tolist()
     by_name = dict(sorted(zip(rows.values, totals_ns, strict=True)))  # so that like runs are rounded alike

@@ -63,7 +63,7 @@ class Comparison:
 
     @property
     def causes(self) -> list[Cause]:
-        """Their differences add up to `delta_ns`. The largest comes first, whichever way it goes."""
+        """The causes, whose differences add up to `delta_ns`. The largest comes first, whichever way it goes."""
         before, after = (breakdown.time_ns for breakdown in self.breakdowns)
         causes = (Cause(what, before.get(what, 0), after.get(what, 0)) for what in before | after)
         return _largest_first(causes)
@@ -74,7 +74,7 @@ class Comparison:
         idle = [cause for cause in self.causes if cause.what in IDLE_ROWS.values()]
         if self.base.knows_launches == self.new.knows_launches or not idle:
             return self.causes
-        return _largest_first([Cause.of_all(ALL_IDLE, idle), *(own for own in self.causes if own not in idle)])
+        return _largest_first([Cause.of_all(ALL_IDLE, idle), *(cause for cause in self.causes if cause not in idle)])
 
     @property
     def own_cause_between_ranks(self) -> Cause | None:
@@ -87,7 +87,7 @@ class Comparison:
         def is_own(cause: Cause) -> bool:
             sides = zip(parts, self.tasks_behind([cause.what]), strict=True)
             return cause.what in (ALL_IDLE, *IDLE_ROWS.values()) or not any(
-                (own.tasks.role[rows] == Role.COMMUNICATION).any() for own, rows in sides
+                (part.tasks.role[rows] == Role.COMMUNICATION).any() for part, rows in sides
             )
 
         return next((cause for cause in self.telling_causes if cause.delta_ns and is_own(cause)), None)

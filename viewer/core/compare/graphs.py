@@ -14,7 +14,7 @@ from viewer.core.model.program import Operator, Tile
 
 
 class Figure(Enum):
-    """The value is its key in JSON."""
+    """A figure by which two task graphs are compared. The value is its key in JSON."""
 
     DEPENDENCY_FLOOR = "dependency_floor_ns"
     WORK_FLOOR = "work_floor_ns"
@@ -130,12 +130,12 @@ def _identity(finding: Finding, row_of_task: Text) -> Hashable:
     return finding.rule, finding.category, finding.severity, frozenset(row_of_task[task] for task in finding.tasks)
 
 
-def _beyond(own: list[tuple[Hashable, Finding]], others: list[tuple[Hashable, Finding]]) -> tuple[Finding, ...]:
+def _beyond(findings: list[tuple[Hashable, Finding]], others: list[tuple[Hashable, Finding]]) -> tuple[Finding, ...]:
     """Those that are left once each of the others has cancelled one like it, and for choice its exact twin."""
     to_cancel, messages = Counter(identity for identity, _ in others), {finding.message for _, finding in others}
     cancelled = set()
-    for identity, finding in sorted(own, key=lambda entry: entry[1].message not in messages):
+    for identity, finding in sorted(findings, key=lambda entry: entry[1].message not in messages):
         if to_cancel[identity]:
             to_cancel[identity] -= 1
             cancelled.add(finding)
-    return tuple(finding for _, finding in own if finding not in cancelled)
+    return tuple(finding for _, finding in findings if finding not in cancelled)

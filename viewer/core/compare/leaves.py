@@ -45,23 +45,23 @@ def match_leaves(base: Part, new: Part) -> LeafMatch:
         rows.update(dict.fromkeys(group, name if uses[name] == 1 else f"{name} [{uses[name]}]"))
 
     def match(key: Callable[[_Subgraph], Hashable], name: Callable[[list[_Subgraph]], str]) -> int:
-        alike = _grouped([own for own in (*of_base, *of_new) if own not in rows], key)
-        shared = [group for group in alike if len({own.is_base for own in group}) == 2]
+        alike = _grouped([leaf for leaf in (*of_base, *of_new) if leaf not in rows], key)
+        shared = [group for group in alike if len({leaf.is_base for leaf in group}) == 2]
         for group in shared:
             add_row(group, name(group))
         return len(shared)
 
-    match(lambda own: own.label, lambda group: group[0].label)
-    moved = _with_moved_lines([own for own in (*of_base, *of_new) if own not in rows])
-    match(lambda own: own not in moved and own.source, lambda group: group[0].source)
-    match(lambda own: own.opcodes, _name_by_types)
-    match(lambda own: own.hash, _name_by_types)
+    match(lambda leaf: leaf.label, lambda group: group[0].label)
+    moved = _with_moved_lines([leaf for leaf in (*of_base, *of_new) if leaf not in rows])
+    match(lambda leaf: leaf not in moved and leaf.source, lambda group: group[0].source)
+    match(lambda leaf: leaf.opcodes, _name_by_types)
+    match(lambda leaf: leaf.hash, _name_by_types)
     knows_more = base.program is not None and new.program is not None
-    by_number = 0 if knows_more else match(lambda own: own.type, _name_by_types)
-    left_over = [own for own in (*of_base, *of_new) if own not in rows]
-    for group in _grouped(left_over, lambda own: (own.is_base, own.label or own.type)):
+    by_number = 0 if knows_more else match(lambda leaf: leaf.type, _name_by_types)
+    left_over = [leaf for leaf in (*of_base, *of_new) if leaf not in rows]
+    for group in _grouped(left_over, lambda leaf: (leaf.is_base, leaf.label or leaf.type)):
         add_row(group, group[0].label or group[0].type)
-    base_rows, new_rows = (Text.of(rows[own] for own in side) for side in (of_base, of_new))
+    base_rows, new_rows = (Text.of(rows[leaf] for leaf in side) for side in (of_base, of_new))
     return LeafMatch(base_rows.take(base_numbers), new_rows.take(new_numbers), by_number)
 
 
@@ -90,26 +90,26 @@ def _subgraphs(part: Part, is_base: bool) -> tuple[list[_Subgraph], Ints]:
 
 def _with_moved_lines(subgraphs: Sequence[_Subgraph]) -> set[_Subgraph]:
     """Those whose operators the other side has, but not on their line: an edit further up has shifted the lines."""
-    anywhere = {(own.is_base, own.opcodes) for own in subgraphs if own.opcodes}
-    on_line = {(own.is_base, own.opcodes, own.source) for own in subgraphs}
+    anywhere = {(leaf.is_base, leaf.opcodes) for leaf in subgraphs if leaf.opcodes}
+    on_line = {(leaf.is_base, leaf.opcodes, leaf.source) for leaf in subgraphs}
     return {
-        own
-        for own in subgraphs
-        if (not own.is_base, own.opcodes) in anywhere and (not own.is_base, own.opcodes, own.source) not in on_line
+        leaf
+        for leaf in subgraphs
+        if (not leaf.is_base, leaf.opcodes) in anywhere and (not leaf.is_base, leaf.opcodes, leaf.source) not in on_line
     }
 
 
 def _grouped(subgraphs: Sequence[_Subgraph], key: Callable[[_Subgraph], Hashable]) -> list[list[_Subgraph]]:
     groups: dict[Hashable, list[_Subgraph]] = {}
-    for own in filter(key, subgraphs):
-        groups.setdefault(key(own), []).append(own)
+    for leaf in filter(key, subgraphs):
+        groups.setdefault(key(leaf), []).append(leaf)
     return list(groups.values())
 
 
 def _name_by_types(group: list[_Subgraph]) -> str:
     """As the base calls them, and then the new run if it gives them other labels."""
-    name = _first_of({own.label or own.type for own in group if own.is_base})
-    new_labels = {own.label for own in group if own.label and not own.is_base}
+    name = _first_of({leaf.label or leaf.type for leaf in group if leaf.is_base})
+    new_labels = {leaf.label for leaf in group if leaf.label and not leaf.is_base}
     return f"{name} → {_first_of(new_labels)}" if new_labels else name
 
 

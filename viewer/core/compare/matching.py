@@ -129,6 +129,6 @@ def _size(part: Part, task: int) -> str:
     assert part.kernels
     if (matmul := matmul_of(part, task)) and matmul.m:
         return f"{matmul.m * (matmul.batch_count or 1)}×{matmul.n}×{matmul.k}"
-    shapes = [list(map(int, re.findall(r"\d{1,12}", own))) for own in part.kernels.input_shapes[task].split(";")]
+    shapes = [list(map(int, re.findall(r"\d{1,12}", shape))) for shape in part.kernels.input_shapes[task].split(";")]
     sizes = next((shape for shape in shapes if prod(shape) > _MOST_DIMENSIONS), shapes[0])
     return f"{prod(sizes[:-1])}×{sizes[-1]}" if sizes else ""

@@ -27,7 +27,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Usage:
-    """Of one operator on one side, in a mean step where steps are compared."""
+    """One operator's count and time on one side, in a mean step where steps are compared."""
 
     count: Fraction
     total: Spread

@@ -16,7 +16,7 @@ class Standing:
 
 
 def standings(base: Timing, timings: Sequence[Timing]) -> list[Standing]:
-    """All the times must be known."""
+    """How each run stands against the base. All the times must be known."""
     pairs = [alike(base, timing) for timing in timings]
     return _ranked([(new, PartChange.between("", base, new)) for base, new in pairs])
 

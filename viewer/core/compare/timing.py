@@ -28,7 +28,7 @@ class Per(StrEnum):
 
 @dataclass(frozen=True)
 class Timing:
-    """It is small, so the times of many runs can be kept without their tasks."""
+    """The times of a run and its steps. It is small, so those of many runs can be kept without their tasks."""
 
     span: TimeRange
     extents: Mapping[int, TimeRange]
@@ -48,7 +48,7 @@ class Timing:
 
     @staticmethod
     def of(part: Part) -> Timing | None:
-        """None if no task has even a duration."""
+        """A part's timing, or None if no task has even a duration."""
         if part.tasks.span_ns is None:
             if not (part.kernels and scope_of(part).work.any()):
                 return None
@@ -203,7 +203,7 @@ def _partial_steps(part: Part, steps: Sequence[int]) -> frozenset[int]:
 
 
 class Spread(NamedTuple):
-    """Of one time over a run's steps."""
+    """The least, mean and most of one time over a run's steps."""
 
     least_ns: int
     mean_ns: int

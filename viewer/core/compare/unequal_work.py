@@ -35,7 +35,7 @@ class UnequalWork:
 
 
 def unequal_work(base: Side, new: Side, types: RowNames) -> UnequalWork | None:
-    """Only profiles have it: a task graph with more tasks is the same work, cut finer."""
+    """How two profiles' work differs. A task graph with more tasks is the same work, cut finer, and has none."""
     if base.timing.per is Per.STEP or not (base.part.kernels and new.part.kernels):
         return None
     labels = {"base": base.label, "new": new.label}

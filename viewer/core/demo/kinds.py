@@ -12,7 +12,7 @@ class Demo(StrEnum):
 
     @property
     def note(self) -> str:
-        """That it is synthetic, and what is planted in it. Not yet translated."""
+        """A note that it is synthetic, and what is planted in it. Not yet translated."""
         return _NOTES[self]
 
 

@@ -75,7 +75,7 @@ class Rank:
         self._add_slice(_PYTHON, name, start_ns, self._host_ns, cat=category)
 
     def spend(self, time_ns: int) -> None:
-        """On the host."""
+        """Spend time on the host."""
         self._host_ns += self._jittered(time_ns)
 
     def synchronise(self) -> None:

@@ -124,11 +124,16 @@ class _Layout:
                 pid, layers = self._pids[lane.group], _nested_layers(slices, by_lane.get(number, cut.slices[:0]))
                 tids = [next(ids) for _ in layers]
                 self._threads |= {row: (pid, tid) for tid, rows in zip(tids, layers, strict=True) for row in rows}
-                own = lane.core_type, lane.flat, lane.thread, lane.is_pipe
-                self._lanes.append(LaneRecord(lane.group, lane.name, pid, tids, *own))
+                traits = lane.core_type, lane.flat, lane.thread, lane.is_pipe
+                self._lanes.append(LaneRecord(lane.group, lane.name, pid, tids, *traits))
         self._counters = [
-            CounterRecord(own.group, own.name, self._pids[own.group], tuple(own.time_ns[np.isnan(own.value)].tolist()))
-            for own in cut.counters
+            CounterRecord(
+                counter.group,
+                counter.name,
+                self._pids[counter.group],
+                tuple(counter.time_ns[np.isnan(counter.value)].tolist()),
+            )
+            for counter in cut.counters
         ]
 
     @property

@@ -36,7 +36,7 @@ def comparisons_document(comparisons: Sequence[Comparison], gate: Gate | None = 
 
 
 def write_comparisons(comparisons: Sequence[Comparison], path: Path, inputs: Inputs) -> None:
-    """As JSON if the name says so, and otherwise as CSV."""
+    """Write comparisons as JSON if the file's name says so, and otherwise as CSV."""
     if path.suffix.lower() == ".json":
         write_json(path, comparisons_document(comparisons), inputs)
     else:
@@ -44,7 +44,7 @@ def write_comparisons(comparisons: Sequence[Comparison], path: Path, inputs: Inp
 
 
 def write_comparisons_csv(path: Path, comparisons: Sequence[Comparison], inputs: Inputs) -> None:
-    rows = [[row.get(column) for column in _CSV_COLUMNS] for own in comparisons for row in _csv_rows(own)]
+    rows = [[row.get(column) for column in _CSV_COLUMNS] for comparison in comparisons for row in _csv_rows(comparison)]
     write_csv(path, [_CSV_COLUMNS, *rows], inputs)
 
 

@@ -24,7 +24,7 @@ from viewer.core.workspace.privacy import is_stack_frame, without_folders
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """All rows are the part's own, and rising."""
+    """What a part has within a time range. All rows are the part's own, and rising."""
 
     part: Part
     range_ns: TimeRange
@@ -60,18 +60,18 @@ class Cut:
             np.append(links.source, first_slice[source[together]]),
             np.append(links.target, first_slice[target[together]]),
         )
-        counters = tuple(own for counter in part.counters if len((own := _within(counter, range_ns)).time_ns))
+        counters = tuple(clipped for counter in part.counters if len((clipped := _within(counter, range_ns)).time_ns))
         edges = source[~together], target[~together]
         return Cut(part, range_ns, np.flatnonzero(is_kept), tasks, links, *edges, counters, bool(is_lost_frame.any()))
 
     @property
     def is_empty(self) -> bool:
         """A counter that only holds its last value is not worth a file."""
-        return not len(self.slices) and not any(own.time_ns[-1] > self.range_ns[0] for own in self.counters)
+        return not len(self.slices) and not any(counter.time_ns[-1] > self.range_ns[0] for counter in self.counters)
 
     @property
     def first_ns(self) -> int:
-        """Of all that is kept, unless it is empty."""
+        """The first time of all that is kept, unless the cut is empty."""
         of_counters = (int(counter.time_ns[0]) for counter in self.counters)
         return int(self.part.slices.start_ns[self.slices].min(initial=min(of_counters, default=NEVER)))
 
@@ -124,7 +124,7 @@ def lists_by(owners: Ints, values: list[Any]) -> dict[int, tuple[Any, ...]]:
     lists = defaultdict(list)
     for owner, value in zip(owners.tolist(), values, strict=True):
         lists[owner].append(value)
-    return {owner: tuple(own) for owner, own in lists.items()}
+    return {owner: tuple(listed) for owner, listed in lists.items()}
 
 
 def _untimed_hubs_between(part: Part, is_kept: Flags) -> Flags:
@@ -163,7 +163,9 @@ def _within(counter: Counter, range_ns: TimeRange) -> Counter:
 
 def _kernel_record(kernels: Kernels, task: int) -> KernelRecord:
     columns = {name: getattr(kernels, name) for name in KernelRecord.__struct_fields__}
-    cells: dict[str, Any] = {n: own[task] if isinstance(own, Text) else int(own[task]) for n, own in columns.items()}
+    cells: dict[str, Any] = {
+        n: column[task] if isinstance(column, Text) else int(column[task]) for n, column in columns.items()
+    }
     return KernelRecord(**cells)
 
 

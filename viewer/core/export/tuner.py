@@ -12,7 +12,7 @@ from viewer.core.model.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
 
 
 def write_cases(path: Path, sweep: Sweep, inputs: Inputs, rows: Ints | None = None, *, tiles: bool = False) -> None:
-    """By default every case, in run order. Any rows keep all the extra columns, as the tuner's Top 10 does."""
+    """Write cases, by default all in run order. Any rows keep all the extra columns, as the tuner's Top 10 does."""
     if path.suffix.lower() == ".parquet":
         raise NpuscopeError(f"{path}: tuner cases are written only as CSV, in mstuner's layout")
     rows = np.arange(len(sweep)) if rows is None else rows

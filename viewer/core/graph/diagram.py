@@ -41,14 +41,14 @@ class Viewpoint:
 
 @dataclass(frozen=True)
 class InnerOperator:
-    """Of the selected task's leaf."""
+    """An operator of the selected task's leaf."""
 
     place: int
 
 
 @dataclass(frozen=True)
 class InnerTensor:
-    """One that never leaves the selected task."""
+    """A tensor that never leaves the selected task."""
 
     magic: int
 

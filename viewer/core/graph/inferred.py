@@ -39,10 +39,10 @@ def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagr
 
 def around_slice(part: Part, row: int) -> Diagram:
     diagram = Diagram(_(_CAPTION) if part.edges is None else _("This slice is not a task."))
-    own = _add_launch_chain(diagram, part, row)
-    diagram.focus = (own,)
+    node = _add_launch_chain(diagram, part, row)
+    diagram.focus = (node,)
     for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
-        diagram.connect(own, _add_slice(diagram, part, launched), EdgeKind.INFERRED, _("launch"))
+        diagram.connect(node, _add_slice(diagram, part, launched), EdgeKind.INFERRED, _("launch"))
     return diagram
 
 

@@ -41,7 +41,7 @@ class Layered:
 
 
 def layered(sizes: Mapping[Hashable, tuple[float, float]], edges: list[EdgeId]) -> Layered:
-    """`sizes` are each node's length and breadth."""
+    """Lay a graph out in layers. `sizes` are each node's length and breadth."""
     layer_of = _layers(list(sizes), edges)
     slots = {node: Slot(layer_of[node], *size) for node, size in sizes.items()}
     layers: list[list[Slot]] = [[] for _ in range(max(layer_of.values()) + 1)]

@@ -88,7 +88,7 @@ class _Pieces:
             return _packed(layouts, room, _PIECE_GAP)
         framed, share = [], (room[0] / min(len(frames), 4), room[1])
         for title, nodes in frames.items():
-            inside = _packed([own for own in layouts if next(iter(own.boxes)) in nodes], share, _PIECE_GAP / 2)
+            inside = _packed([layout for layout in layouts if next(iter(layout.boxes)) in nodes], share, _PIECE_GAP / 2)
             width, height = inside.width + 2 * _FRAME_PADDING, inside.height + FRAME_TITLE_HEIGHT + _FRAME_PADDING
             framed.append(Layout(frames={title: Box(0, 0, width, height)}, width=width, height=height))
             framed[-1].include(inside, _FRAME_PADDING, FRAME_TITLE_HEIGHT)
@@ -205,4 +205,4 @@ def _size(node: Node, is_turned: bool) -> Point:
 
 def _columns(text: str) -> int:
     """A Chinese character is as wide as two letters."""
-    return len(text) if text.isascii() else sum(2 if east_asian_width(own) in "WF" else 1 for own in text)
+    return len(text) if text.isascii() else sum(2 if east_asian_width(char) in "WF" else 1 for char in text)

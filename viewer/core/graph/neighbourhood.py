@@ -15,7 +15,7 @@ NODES_PER_SIDE = 120
 
 
 def neighbourhood(part: Part, edges: Edges, task: int, options: DiagramOptions, notable: Flags) -> Diagram:
-    """Where a step holds too many tasks, the `notable` ones are shown first."""
+    """The diagram around a task. Where a step holds too many tasks, the `notable` ones are shown first."""
     diagram = Diagram(focus=(task,))
     diagram.add(task_node(part, task))
     _grow(diagram, part, task, "upstream", edges.predecessors, options, notable)

@@ -18,7 +18,7 @@ _MOST_BUNDLES, _MOST_PAIRS_KEPT = 600, 32
 
 
 def task_node(part: Part, task: int) -> Node:
-    """Its id is the task's row."""
+    """A task's node, whose id is the task's row."""
     tasks = part.tasks
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or part.traits.engine[task] == Engine.UNRECORDED else tasks.kind[task]

@@ -30,7 +30,7 @@ def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
 
 
 def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -> Diagram:
-    operators = [(place, own) for place, own in enumerate(leaf.operators) if own.inputs or own.outputs]
+    operators = [(place, op) for place, op in enumerate(leaf.operators) if op.inputs or op.outputs]
     shown, outer = operators[: options.room("more", _MOST_OPERATORS)], outer_tensors(part, task)
     cycles, syncs = sum(operator.latency for _place, operator in operators), len(leaf.operators) - len(operators)
     caption = ngettext(
@@ -69,21 +69,21 @@ def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -
             writers.setdefault(tensor.magic, []).append(InnerOperator(place))
     read = {tensor.magic for _place, operator in operators for tensor in operator.inputs}
     for place, operator in shown:
-        own = InnerOperator(place)
+        node = InnerOperator(place)
         for tensor in operator.inputs:
-            earlier = [writer for writer in writers.get(tensor.magic, ()) if writer != own]
+            earlier = [writer for writer in writers.get(tensor.magic, ()) if writer != node]
             for source in earlier or [end_for(tensor, "in")]:
-                connect(source, own, tensor)
+                connect(source, node, tensor)
         for tensor in operator.outputs:
             if tensor.magic not in read:
-                connect(own, end_for(tensor, "out"), tensor)
+                connect(node, end_for(tensor, "out"), tensor)
     if len(shown) < len(operators):
         diagram.add(more_node("more", len(operators) - len(shown)))
     return diagram
 
 
 def piece_worked_on(operator: Operator) -> Tensor | None:
-    """Its result; but of a copy out, the tile that it copies, since the result is the whole tensor."""
+    """An operator's result; but of a copy out, the tile that it copies, since the result is the whole tensor."""
     on_chip = (tensor for tensor in (*operator.outputs, *operator.inputs) if tensor.memory != DEVICE_MEMORY)
     return next(on_chip, None) or next(iter(operator.outputs), None)
 

@@ -56,7 +56,7 @@ def add_stubs(
 
 
 def frame_batches(diagram: Diagram, analyses: Analyses) -> None:
-    """Only if every node lies in one batch, and they lie in several."""
+    """Frame each batch's nodes, but only if every node lies in one batch, and they lie in several."""
     batch = analyses.part.tasks.batch
     frames: dict[int, list[Hashable]] = {}
     for node in diagram.nodes.values():

@@ -68,7 +68,7 @@ def draft_slices(
 
 
 def draft_of(slices: Slices) -> SliceDraft:
-    """For slices that are to be arranged again."""
+    """A draft of slices that are to be arranged again."""
     return draft_slices(
         slices.lane,
         slices.start_ns,
@@ -155,7 +155,9 @@ def retimed(part: Part, lane: Ints, start_ns: Ints, end_ns: Ints, empty_lanes_ke
         edges=part.edges and replace(part.edges, arrows=None),
         kernels=part.kernels and replace(part.kernels, wait_ns=np.full(len(old), NO_TIME)),
         components=None,
-        tables=ExtraTables(*(own for own in part.tables.by_schema.values() if not isinstance(own, _TIMED_TABLES))),
+        tables=ExtraTables(
+            *(table for table in part.tables.by_schema.values() if not isinstance(table, _TIMED_TABLES))
+        ),
         capture=replace(part.capture, focus_ns=(int(slices.start_ns.min()), int(slices.end_ns.max()))),
     )
 

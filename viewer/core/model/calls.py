@@ -17,7 +17,7 @@ from viewer.core.model.columns import Ragged, Text
 
 
 def label_of(batch: int, ident: int, op_bits: int) -> str:
-    """As PyPTO's swimlane has it: the batch, the root instance and the operation."""
+    """A task's label as PyPTO's swimlane has it: the batch, the root instance and the operation."""
     return f"{batch}-{ident >> op_bits}-{ident & ((1 << op_bits) - 1)}"
 
 
@@ -31,7 +31,7 @@ class MergeGroup(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """One row per task. NONE, or 0 for a hash, is a value that the files do not give."""
+    """The program's calls, one row per task. NONE, or 0 for a hash, is a value that the files do not give."""
 
     op_bits: int
     """A task id is `func_index << op_bits | op_index`."""

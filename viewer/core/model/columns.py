@@ -52,7 +52,7 @@ class Text:
         return Text(self.ids[rows], self.values)
 
     def compact(self) -> Text:
-        """Without the strings that no row uses."""
+        """This column without the strings that no row uses."""
         is_used = np.bincount(self.ids, minlength=len(self.values)) > 0
         if is_used.all():
             return self
@@ -128,7 +128,7 @@ class Ragged:
 
     @property
     def firsts(self) -> Ints:
-        """Of lists that are not empty."""
+        """The first value of each list. None of the lists may be empty."""
         return self.values[self.offsets[:-1]]
 
     @property
@@ -169,7 +169,7 @@ class Readings:
         return self.values[:, self.names.index(name)]
 
     def of_row(self, row: int) -> dict[str, float]:
-        """Those that are known."""
+        """A row's known figures, by name."""
         figures = zip(self.names, self.values[row].tolist(), strict=True)
         return {name: value for name, value in figures if not np.isnan(value)}
 

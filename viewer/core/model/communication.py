@@ -17,7 +17,7 @@ IN_KERNELS = "(in kernels)"
 
 @dataclass(frozen=True, eq=False)
 class Collectives:
-    """One row per collective, in start order."""
+    """A rank's collectives, one row each, in start order."""
 
     name: Text
     start_ns: Ints
@@ -44,7 +44,7 @@ class Collectives:
 
     @staticmethod
     def timed(name: Text, start_ns: Ints, duration_ns: Ints, family: Text, is_pair: Flags) -> Collectives:
-        """With nothing else known."""
+        """Collectives of which only the names and times are known."""
         no_number, no_text = np.broadcast_to(np.int32(NONE), len(name)), Text.repeat("", len(name))
         return Collectives(
             name=name,
@@ -73,7 +73,7 @@ class Collectives:
 
     @property
     def is_rooted(self) -> Flags:
-        """Its data comes from one member or goes to one, so each may end when its own share is done."""
+        """Which kinds send from one member or to one, so that each may end when its own share is done."""
         return self.family.equals(Family.BROADCAST, Family.ROOTED)
 
 
@@ -122,7 +122,7 @@ class Communication:
 
 @dataclass(frozen=True, eq=False)
 class StepTimes:
-    """A capture without steps has one row, whose step is NONE."""
+    """A rank's times by step. A capture without steps has one row, whose step is NONE."""
 
     step: Ints
     computing_ns: Ints
@@ -147,7 +147,7 @@ class Work:
 
 @dataclass(frozen=True, eq=False)
 class RankRecord:
-    """All that a cluster needs of one rank. It is small, whatever the size of the rank's profile."""
+    """What a cluster needs of one rank. It is small, whatever the size of the rank's profile."""
 
     name: str
     rank: int | None

@@ -29,7 +29,7 @@ class Times(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """One row per task."""
+    """The components of each task's time, one row per task."""
 
     seconds: Floats
     """A column for each field of `Times`. A row is NaN where nothing is known."""

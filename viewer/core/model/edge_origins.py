@@ -8,7 +8,7 @@ from viewer.core.model.columns import Text
 
 @dataclass(frozen=True, eq=False)
 class EdgeOrigins:
-    """One row per recorded edge. Two tasks may have several."""
+    """Where the edges came from, one row per recorded edge. Two tasks may have several."""
 
     source: Ints
     target: Ints

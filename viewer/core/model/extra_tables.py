@@ -31,7 +31,7 @@ SCHEMAS: dict[str, type] = {
 
 
 class ExtraTables:
-    """At most one table of each schema."""
+    """A part's optional tables, at most one of each schema."""
 
     def __init__(self, *tables: object) -> None:
         """A None is left out."""

@@ -28,7 +28,7 @@ class Blocks:
 
 @dataclass(frozen=True, eq=False)
 class Instructions:
-    """One row per task. A task's kind is its pipe, and its lane's group is its core."""
+    """A kernel's instructions, one row per task. A task's kind is its pipe, and its lane's group is its core."""
 
     address: Text
     source: Text

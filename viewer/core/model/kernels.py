@@ -12,7 +12,7 @@ from viewer.core.model.columns import Text
 
 @dataclass(frozen=True, eq=False)
 class Kernels:
-    """One row per task. Unknown is NONE for an id, NO_TIME for a time and empty for text."""
+    """A profile's kernels, one row per task. Unknown is NONE for an id, NO_TIME for a time and empty for text."""
 
     device: Ints
     stream: Ints

@@ -29,7 +29,7 @@ class Allocations:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """The totals hold from each time to the next. There is at least one."""
+    """A device's memory over time. The totals hold from each time to the next. There is at least one."""
 
     time_ns: Ints
     allocated_bytes: Ints
@@ -38,7 +38,7 @@ class Memory:
 
     @staticmethod
     def of(time_ns: Ints, allocated_bytes: Ints, reserved_bytes: Ints, allocations: Allocations) -> "Memory | None":
-        """From totals in any order."""
+        """A memory record made from totals in any order."""
         order = np.argsort(time_ns, kind="stable")
         return (
             Memory(time_ns[order], allocated_bytes[order], reserved_bytes[order], allocations) if len(order) else None

@@ -73,7 +73,7 @@ class NoteLog:
         return tuple(self._notes.values())
 
     def is_damaged(self, path: Path | None) -> bool:
-        """Anywhere, as opposed to only at its end."""
+        """Whether a file is damaged anywhere, as opposed to only at its end."""
         return any(note.kind is NoteKind.DAMAGED and note.path == str(path) for note in self._notes.values())
 
     def incomplete(self, *paths: Path | None) -> tuple[str, ...]:

@@ -126,7 +126,7 @@ class Part:
         return f"{self.tasks.name[task]} ({self.label(task)})"
 
     def find_task(self, text: str) -> int | None:
-        """By its key or its label; or by PyPTO's whole name for it, which begins with the label."""
+        """The task with this key or label; or with this whole PyPTO name, which begins with the label."""
         match = _LABEL.fullmatch(text)
         if self.calls is None or match is None:
             return self.tasks.find(text)

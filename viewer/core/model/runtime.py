@@ -11,7 +11,7 @@ _NOTHING = "(?!)"
 
 @dataclass(frozen=True)
 class RuntimeNames:
-    """Patterns that are searched for in the names of slices."""
+    """How a runtime names its calls, as patterns that are searched for in the names of slices."""
 
     step: str = _NOTHING
     """Its group is the step's number, after one mark."""

@@ -25,7 +25,7 @@ Cells = Mapping[str, Text]
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Each case's measured samples."""
+    """The count and range of each case's measured samples."""
 
     count: Ints
     least_us: Floats
@@ -34,7 +34,7 @@ class Repeats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """One row per case, in run order. Cells stay text, spelled as mstuner spells them, so an export is exact."""
+    """A tuner's cases, in run order. Cells stay text, spelled as mstuner spells them, so an export is exact."""
 
     cells: Cells
     source: Text
@@ -61,17 +61,17 @@ class Sweep:
         return self.tool[case] == "cutlass"
 
     def numbers(self, field: str) -> Floats:
-        """NaN where the cell is no number."""
+        """A field's values, NaN where the cell is no number."""
         return numbers_in(self.text(field))
 
     @cached_property
     def extras(self) -> tuple[str, ...]:
-        """In the tuner's order. UTF-8 bytes sort as their characters do."""
+        """The further fields, in the tuner's order. UTF-8 bytes sort as their characters do."""
         return tuple(sorted(set(self.cells) - {*FIXED_FIELDS, *TILE_FIELDS}))
 
     @cached_property
     def duration_us(self) -> Floats:
-        """NaN where not measured, which the tuner writes as zero."""
+        """Each case's duration. NaN where not measured, which the tuner writes as zero."""
         written = self.numbers(DURATION)
         return np.where(written > 0, written, np.nan)
 
@@ -85,7 +85,7 @@ class Sweep:
 
     @cached_property
     def tflops(self) -> Floats:
-        """NaN where the time or the work is unknown."""
+        """Each case's TFLOPS. NaN where the time or the work is unknown."""
         m, n, k = map(self.numbers, "mnk")
         operations = 2 * m * n * k * np.nan_to_num(self.numbers("batch_count"), nan=1)
         # This kind's groups add up to m rather than k.
@@ -94,7 +94,7 @@ class Sweep:
 
     @cached_property
     def by_case(self) -> Sweep:
-        """With one row for a case that several runs of the tuner timed. It has their median duration."""
+        """This sweep with one row, of the median duration, for a case that several runs of the tuner timed."""
         fields = [field for field in self.cells if field not in ("case_id", DURATION, *TILE_FIELDS, *OUTCOME_FIELDS)]
         alike = number_rows(self.tool.ids, *(self.cells[field].ids for field in fields))[0]
         begins_a_run = run_starts(self.source.ids) | (np.diff(self.numbers("case_id"), prepend=np.nan) <= 0)
@@ -104,18 +104,18 @@ class Sweep:
         by_time = np.lexsort((self.duration_us, case))  # NaN sorts last
         start, count = offsets_of(np.bincount(case))[:-1], np.bincount(case[self.is_measured], minlength=len(firsts))
         last = (count - 1).clip(min=0)
-        places = (by_time[start + own][np.argsort(firsts)] for own in (0, last // 2, count // 2, last))
+        places = (by_time[start + offset][np.argsort(firsts)] for offset in (0, last // 2, count // 2, last))
         least, lower, upper, most = places
         median_us = (self.duration_us[lower] + self.duration_us[upper]) / 2
         repeats = Repeats(count[np.argsort(firsts)], self.duration_us[least], self.duration_us[most])
         cells = {field: column.take(lower) for field, column in self.cells.items()}
-        medians = Text.of(f"{us:.3f}" if own > 1 else "" for us, own in zip(median_us, repeats.count, strict=True))
+        medians = Text.of(f"{us:.3f}" if n > 1 else "" for us, n in zip(median_us, repeats.count, strict=True))
         cells[DURATION] = medians.or_else(cells[DURATION])
         return replace(take_rows(self, lower), cells=cells, repeats=repeats)
 
     @cached_property
     def spread(self) -> Floats:
-        """From the least sample to the greatest, over the median. NaN without repeats."""
+        """Each case's range of samples, over their median. NaN without repeats."""
         if self.repeats is None:
             return np.full(len(self), np.nan)
         return np.where(self.repeats.count > 1, self.repeats.most_us - self.repeats.least_us, np.nan) / self.duration_us

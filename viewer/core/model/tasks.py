@@ -42,7 +42,7 @@ class KeyStyle(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
-    """One row per task, sorted by key."""
+    """A part's tasks, one row each, sorted by key."""
 
     key_style: KeyStyle
     batch: Ints
@@ -74,17 +74,17 @@ class Tasks:
 
     @cached_property
     def is_work(self) -> Flags:
-        """Timed, and not a hub: what spans, sums and utilisation cover."""
+        """The tasks that are timed and no hubs: what spans, sums and utilisation cover."""
         return self.is_timed & ~self.is_hub
 
     @cached_property
     def has_duration(self) -> Flags:
-        """Work, and tasks of which only the start is lost: what sums and means by operator cover."""
+        """The work, and tasks of which only the start is lost: what sums and means by operator cover."""
         return self.is_work | (self.busy_ns > 0)
 
     @cached_property
     def duration_ns(self) -> Ints:
-        """First start to last end, or else the busy time, which is 0 for hubs and tasks that were never timed."""
+        """Each task's first start to last end, or else its busy time, which is 0 for hubs and tasks never timed."""
         return np.where(self.is_work, self.end_ns - self.start_ns, self.busy_ns)
 
     @cached_property

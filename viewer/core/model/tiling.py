@@ -8,7 +8,7 @@ _TILE = re.compile(r"(\d{1,9})x(\d{1,9})x(\d{1,9})")
 
 
 class Tiling(NamedTuple):
-    """Named and ordered as the tuner prints them, which is not the description's order."""
+    """A kernel's tiles and swizzle, named and ordered as the tuner prints them and not as the description does."""
 
     l0_tile_shape: str = ""
     l1_tile_shape: str = ""
@@ -28,7 +28,7 @@ def tiling_of(description: str) -> Tiling:
 
 
 def kind_of(description: str) -> str:
-    """Such as `00_basic_matmul`. Empty unless the CATLASS generator wrote the description."""
+    """A kernel's kind, such as `00_basic_matmul`. Empty unless the CATLASS generator wrote the description."""
     match = _KIND.fullmatch(description)
     return match[1] if match else ""
 

@@ -29,7 +29,7 @@ def advice_verdict(evidence: Evidence, counsel: Counsel) -> RichText:
 
 
 def write_top_advice(page: Page, evidence: Evidence, counsel: Counsel | None) -> None:
-    """None while it is being worked out."""
+    """Write the top advice. `counsel` is None while it is being worked out."""
     if counsel is None:
         page.paragraph(faint(_("Looking for what to change…")))
     elif counsel.advice:
@@ -39,12 +39,12 @@ def write_top_advice(page: Page, evidence: Evidence, counsel: Counsel | None) ->
         for advice in counsel.advice[:_MOST_IN_THE_OVERVIEW]:
             page.sentences(coloured(Hue.GOOD, _saving(advice, counsel)), _(advice.suggestion.title))
             page.sentences(faint("→ ", _(advice.suggestion.fix)), _evidence(evidence, advice))
-    elif not all(own.lack for own in counsel.coverage):
+    elif not all(rule.lack for rule in counsel.coverage):
         page.sentences(faint(_nothing_found(counsel)), link(_("See which ran."), AdviceCommand.SHOW_ALL))
 
 
 def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | None, joint: Prediction | None) -> Page:
-    """`ticked` is None where nothing can be clicked. `joint` is the replay of those, or else of all."""
+    """The advice page. `ticked` is None where nothing can be clicked. `joint` replays those, or else all."""
     page = Page()
     if not counsel.advice:
         page.paragraph(_nothing_found(counsel))
@@ -66,7 +66,9 @@ def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | 
         else:
             lead = link(join("☑ " if number in ticked else "☐ ", _saving(advice, counsel)), Tick(number))
         page.heading(join(lead, _(advice.suggestion.title), separator=" "))
-        unsaid = [own for own in advice.suggestion.sources if ticked is not None or own not in advice.suggestion.fix]
+        unsaid = [
+            source for source in advice.suggestion.sources if ticked is not None or source not in advice.suggestion.fix
+        ]
         sources = map(evidence.source, unsaid[:_MOST_SOURCES])  # in the window they are links, so worth repeating
         page.sentences(_(advice.suggestion.fix), None if ticked is None else _evidence(evidence, advice), *sources)
         page.paragraph(faint(_(advice.basis)))
@@ -75,7 +77,7 @@ def advice_page(evidence: Evidence, counsel: Counsel, ticked: Collection[int] | 
 
 
 def _nothing_found(counsel: Counsel) -> str:
-    if all(own.lack for own in counsel.coverage):
+    if all(rule.lack for rule in counsel.coverage):
         return _("No advice rule could run on this trace.")
     return _("No rule that ran found a change worth {share:.0%} of the run.").format(share=LEAST_SHARE)
 
@@ -95,7 +97,9 @@ def _evidence(evidence: Evidence, advice: Advice) -> RichText:
 
 def _write_coverage(page: Page, counsel: Counsel) -> None:
     by_lack: dict[str | None, list[str]] = {}
-    for rule, lack in sorted(counsel.coverage, key=lambda own: (own.lack is not None, own.lack == OTHER_KIND)):
+    for rule, lack in sorted(
+        counsel.coverage, key=lambda coverage: (coverage.lack is not None, coverage.lack == OTHER_KIND)
+    ):
         by_lack.setdefault(lack, []).append(rule)
     page.heading(_("Rules"))
     page.values(

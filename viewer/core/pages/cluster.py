@@ -173,7 +173,7 @@ def headline_page(cluster: Cluster) -> Page:
 
 
 def cluster_page(cluster: Cluster) -> Page:
-    """For the terminal. Of many ranks, those that cause the most waiting."""
+    """The cluster's page for the terminal. Of many ranks, it has those that cause the most waiting."""
     page, caused_ns = headline_page(cluster), cluster.figures.total_ns(Figure.CAUSED)
     worst = [*(slow.member for slow in cluster.slow), *np.argsort(-caused_ns, kind="stable").tolist()]
     members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])

@@ -20,8 +20,8 @@ _MOST_MEMBERS, _NOTABLE_SHARE = 16, 0.05
 
 def row_of_task(cluster: Cluster, part: Part, task: int) -> int | None:
     rows = np.flatnonzero(cluster.matched.member == cluster.member_named(part.name))
-    own = rows[tasks_of_rows(part, take_rows(cluster.matched.rows, rows)) == task]
-    return int(own[0]) if len(own) else None
+    of_task = rows[tasks_of_rows(part, take_rows(cluster.matched.rows, rows)) == task]
+    return int(of_task[0]) if len(of_task) else None
 
 
 def collective_page(cluster: Cluster, row: int, run: Run | None) -> Page:
@@ -32,19 +32,22 @@ def collective_page(cluster: Cluster, row: int, run: Run | None) -> Page:
 
 
 def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) -> None:
-    matched, (own,) = cluster.matched, collectives_table(cluster, np.array([row])).to_pylist()
-    last = own["last_arriver"] and _part_link(own["last_arriver"], run)
-    is_divided, wait_ns = own["wait_ns"] is not None, cluster.waits.wait_ns
+    matched, (cells,) = cluster.matched, collectives_table(cluster, np.array([row])).to_pylist()
+    last = cells["last_arriver"] and _part_link(cells["last_arriver"], run)
+    is_divided, wait_ns = cells["wait_ns"] is not None, cluster.waits.wait_ns
     page.values(
         [
-            (_("Wait"), units.duration(own["wait_ns"]) if is_divided else _("unknown: no other member is open")),
-            (_("Transfer"), units.duration(own["transfer_ns"]) if is_divided else None),
+            (_("Wait"), units.duration(cells["wait_ns"]) if is_divided else _("unknown: no other member is open")),
+            (_("Transfer"), units.duration(cells["transfer_ns"]) if is_divided else None),
             (_("Last to arrive"), last),
-            (_("It ran before"), own["ran_before"] and shortened(own["ran_before"])),
-            (_("Longest wait"), _peer(cluster, own["peer_in_group"], own["peer_rank"], own["peer_wait_ns"])),
-            (_("Moved"), own["bytes"] and units.byte_size(own["bytes"])),
-            (_("Bandwidth"), own["gb_per_s"] and f"{own['gb_per_s']:.3g} GB/s {own['link'] or ''}"),
-            (_("Group"), join(*filter(None, [own["role"], own["group"] and shortened(own["group"])]), separator=" · ")),
+            (_("It ran before"), cells["ran_before"] and shortened(cells["ran_before"])),
+            (_("Longest wait"), _peer(cluster, cells["peer_in_group"], cells["peer_rank"], cells["peer_wait_ns"])),
+            (_("Moved"), cells["bytes"] and units.byte_size(cells["bytes"])),
+            (_("Bandwidth"), cells["gb_per_s"] and f"{cells['gb_per_s']:.3g} GB/s {cells['link'] or ''}"),
+            (
+                _("Group"),
+                join(*filter(None, [cells["role"], cells["group"] and shortened(cells["group"])]), separator=" · "),
+            ),
         ]
     )
     if is_divided and not cluster.waits.is_known[row]:

@@ -217,7 +217,7 @@ def standing_in_words(standing: Standing, is_base: bool) -> str:
 
 
 def comparisons_page(comparisons: Sequence[Comparison]) -> Page:
-    """For the terminal. With several runs, only the fastest is set out in full."""
+    """The comparisons' page for the terminal. With several runs, only the fastest is set out in full."""
     page, base = Page(), comparisons[0].base
     if len(comparisons) == 1:
         page.blocks += headline_page(comparisons[0]).blocks
@@ -328,8 +328,8 @@ def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> 
         return (
             shortened(row.name),
             both(*map(_count_and_executions, sides)),
-            both(*("–" if own.mean_ns is None else units.duration(own.mean_ns) for own in sides)),
-            both(*(units.duration(own.total_ns) for own in sides)),
+            both(*("–" if side.mean_ns is None else units.duration(side.mean_ns) for side in sides)),
+            both(*(units.duration(side.total_ns) for side in sides)),
             units.difference(row.delta_ns),
             change_in_words(row),
         )

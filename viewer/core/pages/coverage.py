@@ -19,7 +19,7 @@ def races_in_brief(report: Report) -> str:
 
 
 def races_sentence(report: Report) -> RichText:
-    """It is green only if the run passed too."""
+    """The sentence about races. It is green only if the run passed too."""
     lead = bold(_("{clause}.").format(clause=races_in_brief(report)))
     if report.races is not Races.CHECKED:
         return join(coloured(Hue.DOUBTFUL, lead), _(report.races_reason), separator=" ")

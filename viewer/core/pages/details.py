@@ -42,7 +42,7 @@ def details_page(
     cluster: Cluster | None = None,
     givens: Givens = NOTHING_GIVEN,
 ) -> Page | None:
-    """None if nothing is selected. A gap has `gap_page`."""
+    """The page about the selection, or None if nothing is selected. A gap has `gap_page`."""
     page, evidence = Page(), Evidence(shown.analysed)
     if selection.finding is not None:
         write_finding(page, evidence, selection.finding)
@@ -81,7 +81,9 @@ def _write_item(page: Page, evidence: Evidence, selection: Selection) -> None:
 def write_args(page: Page, args: Mapping[str, Any]) -> None:
     page.heading(_("Args"))
     shown = list(args.items())[:_MOST_ARGS]
-    page.values((name, own if isinstance(own, str) else msgspec.json.encode(own).decode()) for name, own in shown)
+    page.values(
+        (name, value if isinstance(value, str) else msgspec.json.encode(value).decode()) for name, value in shown
+    )
     if len(args) > _MOST_ARGS:
         page.paragraph(faint(and_more(len(args) - _MOST_ARGS)))
 

@@ -33,7 +33,7 @@ Pairs = Sequence[tuple[int, int]]
 
 
 def write_edges(page: Page, evidence: Evidence, pairs: Pairs, count: int) -> None:
-    """`pairs` may be only the first of `count`."""
+    """Write the details of edges. `pairs` may be only the first of `count`."""
     arrows = [join(evidence.task(source), " → ", evidence.task(target)) for source, target in pairs[:_MOST_PAIRS]]
     page.title(ngettext("An edge", "{count:,} edges", count).format(count=count))
     if count == 1:

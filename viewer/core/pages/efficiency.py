@@ -57,11 +57,11 @@ def write_limiters(page: Page, evidence: Evidence, scope: Scope) -> None:
     limiters = evidence.analyses.limiters
     if not (breakdown := limiters.breakdown(scope.work, scope.time_ns) if limiters else []):
         return
-    total_ns, rows = max(1, sum(own.time_ns for own in breakdown)), []
-    for own in breakdown[:_MOST_LIMITERS]:
-        hue, name = Hue.NEUTRAL if own.limit is Limit.LATENCY else pipe_hue(own.pipes[0]), limiter_name(own)
-        share = own.time_ns / total_ns
-        rows.append((swatch(hue, evidence.tasks(name, own.tasks, name)), [(hue, share)], units.percent(share)))
+    total_ns, rows = max(1, sum(limiter.time_ns for limiter in breakdown)), []
+    for limited in breakdown[:_MOST_LIMITERS]:
+        hue, name = Hue.NEUTRAL if limited.limit is Limit.LATENCY else pipe_hue(limited.pipes[0]), limiter_name(limited)
+        share = limited.time_ns / total_ns
+        rows.append((swatch(hue, evidence.tasks(name, limited.tasks, name)), [(hue, share)], units.percent(share)))
     page.heading(_("Kernel time by limiter"))
     page.bars(rows, label_percent=62, value_percent=16)
 
@@ -140,7 +140,7 @@ def roofline_caption(roofline: Roofline, dtype: str) -> str:
             count,
         )
         remarks.append(message.format(count=count))
-    if any(own.is_on_one_core for own in roofline.efficiency.workloads.distinct):
+    if any(workload.is_on_one_core for workload in roofline.efficiency.workloads.distinct):
         remarks.append(_("Each task is drawn as if every cube core ran one."))
     return in_a_row(*remarks, _(device_sentence(roofline.efficiency)))
 

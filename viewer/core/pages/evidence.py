@@ -64,7 +64,7 @@ class Evidence:
         return join(reference) if line is None else link(shortened(reference), line)
 
     def tasks(self, text: object, tasks: Ints, title: str) -> RichText:
-        """`title` names the set once it is selected."""
+        """A link that selects tasks. `title` names the set once it is selected."""
         if len(tasks) == 1:
             return link(text, replace(self.whole_part, task=self.part.tasks.key(int(tasks[0]))))
         return link(text, replace(self.whole_part, tasks=TaskKeys(self.part.tasks.key_numbers(tasks)), title=title))
@@ -84,7 +84,7 @@ class Evidence:
         return link(text, target_of(self.analysed, Selection.of_slice(self.part, next_slice, gap)))
 
     def finding(self, number: int) -> RichText:
-        """Its sign, its category as a link, and its message."""
+        """A finding's sign, its category as a link, and its message."""
         report = self.analysed.report
         category, target = (
             report.findings[number].category,

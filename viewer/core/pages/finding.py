@@ -34,7 +34,7 @@ def group_title(group: FindingGroup) -> str:
 
 
 def culprit_sentence(group: FindingGroup) -> RichText:
-    """It is inferred from the kind of finding alone."""
+    """The sentence about the likely culprit, which is inferred from the kind of finding alone."""
     if group.culprit is None:
         return RichText()
     if group.culprit is Culprit.FRAMEWORK:
@@ -45,7 +45,7 @@ def culprit_sentence(group: FindingGroup) -> RichText:
 
 
 def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt]) -> str:
-    """Its reader has no window to look at, so it also names the run and the findings with the same cause."""
+    """A finding as Markdown. Its reader has no window, so it names the run and findings with the same cause."""
     page, analysed = Page(), evidence.analysed
     write_finding(page, evidence, number)
     part = analysed.part.name if len(analysed.run.part_names) > 1 else None
@@ -60,7 +60,7 @@ def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt
 
 
 def _group_of(evidence: Evidence, number: int) -> FindingGroup:
-    return next(own for own in evidence.analysed.finding_groups if number in own.places)
+    return next(group for group in evidence.analysed.finding_groups if number in group.places)
 
 
 def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:

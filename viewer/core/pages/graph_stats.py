@@ -52,7 +52,9 @@ def _write_shape(page: Page, evidence: Evidence, stats: GraphStats, edge_count: 
             mean=show(figure.mean),
         )
 
-    kinds = [evidence.tasks(f"{len(own):,} {kind or _('unknown')}", own, kind) for kind, own in stats.by_kind.items()]
+    kinds = [
+        evidence.tasks(f"{len(tasks):,} {kind or _('unknown')}", tasks, kind) for kind, tasks in stats.by_kind.items()
+    ]
     deepest, memory = np.flatnonzero(stats.level == stats.depth - 1), stats.memory_bytes
     page.heading(_("The whole graph"))
     page.values(

@@ -34,7 +34,7 @@ _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): (.*)")
 
 
 def host_sentence(evidence: Evidence, time_range: TimeRange | None) -> RichText:
-    """Empty if the device never waits for the host's work."""
+    """The sentence about the device's waits for the host's work. Empty if there are none."""
     times = call_times(evidence.analyses, time_range)
     if not times.all_idle_ns:
         return RichText()
@@ -50,7 +50,7 @@ def host_sentence(evidence: Evidence, time_range: TimeRange | None) -> RichText:
 
 
 def write_host_on_path(page: Page, evidence: Evidence) -> None:
-    if on_host_ns := sum(own.total_ns for own in on_the_path(evidence.analyses).values()):
+    if on_host_ns := sum(stretches.total_ns for stretches in on_the_path(evidence.analyses).values()):
         page.paragraph(_("{time} of the waiting is the host's work.").format(time=units.duration(on_host_ns)))
 
 
@@ -75,7 +75,7 @@ def _idle_rows(evidence: Evidence, calls: HostTable) -> list[tuple[RichText, int
 
 
 def write_origin(page: Page, evidence: Evidence, row: int) -> None:
-    """From a kernel or a call, up through the task queue to the operators, modules and frames around it."""
+    """Write where a kernel or call came from: up the task queue to the operators, modules and frames around it."""
     host = evidence.analyses.host_calls
     calls = host.rows_of(np.array([row, *launch_chain(evidence.part, row)[::-1]]))
     stacks = [host.stack(call) for call in calls[calls >= 0].tolist()]

@@ -26,7 +26,7 @@ _WORDS = {
 
 
 def cause_in_words(part: Part, cause: IdleCause) -> str:
-    """It follows "waiting for"."""
+    """A cause as words that follow "waiting for"."""
     name = shortened(part.tasks.op_type[int(cause.tasks[0])], 32) if len(cause.tasks) else ""
     count = int(part.executions.counts[cause.tasks].sum())
     return _(_WORDS[cause.what]).format(name=name, count=count, cores=cause.cores)
@@ -37,7 +37,9 @@ def write_idle_cores(page: Page, evidence: Evidence, scope: Scope) -> None:
     by_type = analyses.idle_causes_in(scope.time_range) if scope.time_range else analyses.idle_causes
     for core_type, causes in by_type.items():
         if causes:
-            in_all = faint(" ", _("({time} in all)").format(time=units.duration(sum(own.idle_ns for own in causes))))
+            in_all = faint(
+                " ", _("({time} in all)").format(time=units.duration(sum(cause.idle_ns for cause in causes)))
+            )
             page.heading(_("Idle {type} cores wait for").format(type=core_type), in_all)
             write_causes(page, evidence, causes)
 

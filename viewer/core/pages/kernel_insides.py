@@ -78,7 +78,7 @@ def write_hot_lines(page: Page, evidence: Evidence, scope: Scope) -> None:
     page.heading(_("Hot source lines"))
     if not lines:
         page.paragraph(faint(_("The trace names no source lines. Build the kernel with -g to get them.")))
-    page.values((units.duration(own["total_ns"]), evidence.source(own["source"])) for own in lines)
+    page.values((units.duration(line["total_ns"]), evidence.source(line["source"])) for line in lines)
 
 
 def insides_of_task(evidence: Evidence, task: int) -> list[tuple[str, object]]:

@@ -54,7 +54,7 @@ def profile_verdict(part: Part, verdict: DeviceVerdict) -> RichText:
 
 
 def idle_in_brief(part: Part, idle: IdleDevice) -> str:
-    """Its main reason. A performance model's gaps have none."""
+    """The main reason for the idle time. A performance model's gaps have none."""
     time_ns = idle.time_ns
     reason = IdleReason(int(time_ns.argmax()))
     if _lacks_the_host(part, reason):

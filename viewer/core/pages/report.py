@@ -159,7 +159,7 @@ def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | F
         page, lines = Page(), list(filter(None, map(SourceLine.of, group.sources)))[:_MOST_EXCERPTS]
         write_finding(page, evidence, group.places[0])
         found = ((line, contents.find_source(line)) for line in lines)
-        write_excerpts(page, [own for line, path in found if path and (own := excerpt_of(line, path))])
+        write_excerpts(page, [excerpt for line, path in found if path and (excerpt := excerpt_of(line, path))])
         yield page
         if witness := _graph(contents, Viewpoint(Level.WITNESS, group.places[0])):
             yield witness
@@ -181,7 +181,7 @@ def _graph(contents: ReportContents, viewpoint: Viewpoint) -> Figure | None:
 
 def _marks(marks: Sequence[Mark]) -> Page:
     page = Page()
-    rows = ((units.instant(own.stretch[0]), units.duration(own.length_ns), own.text) for own in marks)
+    rows = ((units.instant(mark.stretch[0]), units.duration(mark.length_ns), mark.text) for mark in marks)
     page.grid((_("Start"), _("Duration"), _("Text")), rows, numbers=(0, 1))
     return page
 

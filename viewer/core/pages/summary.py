@@ -47,8 +47,8 @@ def _times(analyses: Analyses, scope: Scope) -> Iterator[tuple[str, str]]:
         return
     if peak := peak_in(analyses.part):
         yield _("Peak memory"), peak_in_words(peak)
-    for own in analyses.limiters.breakdown(scope.work, scope.time_ns)[:_MOST_LIMITERS] if analyses.limiters else ():
-        yield limiter_name(own), _time_in_tasks(own.time_ns, len(own.tasks))
+    for limiter in analyses.limiters.breakdown(scope.work, scope.time_ns)[:_MOST_LIMITERS] if analyses.limiters else ():
+        yield limiter_name(limiter), _time_in_tasks(limiter.time_ns, len(limiter.tasks))
     if bounds := analyses.bounds:
         for bound, (count, time_ns) in bounds.breakdown(scope.work, scope.time_ns).items():
             name = bound.key if language() == ENGLISH else bound.label  # the key is what JSON and CSV call it

@@ -43,23 +43,25 @@ def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: 
     page, part = Page(), evidence.part
     problems = problems_of(part, efficiency)
     tuned = tuned_problems(sweep, part, problems)
-    gains = [own for own in tuned if own.saving_ns]
-    total_ns, saving_ns = sum(own.total_ns for own in problems), sum(own.saving_ns for own in gains)
+    gains = [gain for gain in tuned if gain.saving_ns]
+    total_ns, saving_ns = sum(problem.total_ns for problem in problems), sum(gain.saving_ns for gain in gains)
     message = _("The best cases would save **{saving}** of the {total} in the matmuls of {run}.")
     covered = _("The sweep covers {count:,} of its {total:,} problems.").format(count=len(tuned), total=len(problems))
     lead = sentence(message, saving=units.duration(saving_ns), total=units.duration(total_ns), run=title)
     page.sentences(lead if tuned else None, covered, faint(_("This assumes the same chip.")) if tuned else None)
     if not gains:
         return page
-    changes = ((_problem_name(own.matmul), TaskKeys(part.tasks.key_numbers(own.gainers)), own.factor) for own in gains)
+    changes = (
+        (_problem_name(gain.matmul), TaskKeys(part.tasks.key_numbers(gain.gainers)), gain.factor) for gain in gains
+    )
     page.paragraph(link(_("Predict the effect on the step in What-if"), Scalings(tuple(changes))))
 
-    def row(own: Tuned) -> list[object]:
-        name = translated(_problem_name(own.matmul))
-        layouts = faint(" ", _("(other layouts)")) if own.has_other_layout else ""
-        times = map(units.duration, (own.time_ns + own.saving_ns / len(own.gainers), own.time_ns, own.saving_ns))
-        case = join(_case_link(sweep, own.case), layouts)
-        return [evidence.tasks(name, own.gainers, name), f"{len(own.gainers):,}", *times, case]
+    def row(gain: Tuned) -> list[object]:
+        name = translated(_problem_name(gain.matmul))
+        layouts = faint(" ", _("(other layouts)")) if gain.has_other_layout else ""
+        times = map(units.duration, (gain.time_ns + gain.saving_ns / len(gain.gainers), gain.time_ns, gain.saving_ns))
+        case = join(_case_link(sweep, gain.case), layouts)
+        return [evidence.tasks(name, gain.gainers, name), f"{len(gain.gainers):,}", *times, case]
 
     header = _("Problem"), _("Tasks"), _("Now"), _("Tuned"), _("Saving"), _("Case")
     page.grid(header, map(row, gains[:_MOST_LISTED]), numbers=range(1, 5))
@@ -67,7 +69,7 @@ def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: 
 
 
 def baseline_sentence(ranking: Ranking, baseline: Ints, shown: Ints) -> str:
-    """For the shown problem in which the marked configuration is furthest behind."""
+    """A sentence on the shown problem in which the marked configuration is furthest behind."""
     cases = baseline[mask_of(ranking.problem[shown], len(baseline))]
     if not len(cases := cases[cases >= 0]):
         return ""

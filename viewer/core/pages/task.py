@@ -41,7 +41,7 @@ def write_task(
     cluster: Cluster | None,
     efficiency: Efficiency,
 ) -> None:
-    """`row` is the execution that was chosen, if the task has any."""
+    """Write a task's details. `row` is the execution that was chosen, if the task has any."""
     part, tasks = evidence.part, evidence.part.tasks
     page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(part.label(task)))
     for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
@@ -58,9 +58,13 @@ def write_task(
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + insides_of_task(evidence, task) + _dependencies(evidence, task)
     page.values(rows if row is None else rows + _launches(evidence, row))
-    if cluster and tasks.role[task] == Role.COMMUNICATION and (own := row_of_task(cluster, part, task)) is not None:
+    if (
+        cluster
+        and tasks.role[task] == Role.COMMUNICATION
+        and (collective := row_of_task(cluster, part, task)) is not None
+    ):
         page.heading(_("Across its group"))
-        write_collective(page, cluster, own, evidence.analysed.run)
+        write_collective(page, cluster, collective, evidence.analysed.run)
     write_efficiency(page, evidence, efficiency, task)
     if row is not None:
         write_origin(page, evidence, row)

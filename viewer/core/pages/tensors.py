@@ -35,10 +35,10 @@ def _write_users(page: Page, evidence: Evidence, tensor: TensorKey, tasks: Ints,
     if not len(tasks):
         page.paragraph(faint(_("No task of this run.")))
     for task in tasks[:_MOST_USERS].tolist():
-        own = [
+        touches = [
             touch for touch in touches_of(evidence.analyses, task) if (touch.tensor, touch.writes) == (tensor, writes)
         ]
-        page.paragraph(evidence.task(task), " ", faint(shortened("; ".join(touch.where for touch in own), 90)))
+        page.paragraph(evidence.task(task), " ", faint(shortened("; ".join(touch.where for touch in touches), 90)))
     if len(tasks) > _MOST_USERS:
         page.paragraph(evidence.tasks(and_more(len(tasks) - _MOST_USERS), tasks, title))
 
@@ -102,8 +102,8 @@ def write_inner_tensor(page: Page, evidence: Evidence, task: int, leaf: Leaf, it
     found: Tensor | None = None
     for place, operator in enumerate(leaf.operators):
         for role, tensors in ((_("Written by"), operator.outputs), (_("Read by"), operator.inputs)):
-            if own := next((tensor for tensor in tensors if tensor.magic == item.magic), None):
-                found = own
+            if match := next((tensor for tensor in tensors if tensor.magic == item.magic), None):
+                found = match
                 rows.append(
                     (role, evidence.inside(f"{operator.opcode} ({operator.magic})", task, InnerOperator(place)))
                 )

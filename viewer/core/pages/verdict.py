@@ -101,7 +101,7 @@ def write_verdict(page: Page, evidence: Evidence, scope: Scope, cluster: Cluster
 
 
 def write_verdict_in_brief(page: Page, evidence: Evidence, scope: Scope) -> None:
-    """Its sentences alone, for a page that has the figures already."""
+    """Write the verdict's sentences alone, for a page that has the figures already."""
     if verdict := verdict_of(evidence.analyses, scope.time_range):
         page.heading(_("Why it took this long"))
         page.paragraph(verdict_sentence(evidence.part, verdict))

@@ -32,7 +32,7 @@ def means_sweep(inventory: Inventory) -> bool:
 
 
 def runs_meant(inventory: Inventory) -> list[RunPlan]:
-    """Those of the first kind that it holds. The last has a note on each run that is left out."""
+    """The runs of the first kind that it holds. The last has a note on each run that is left out."""
     runs = _preferred(inventory) or list(inventory.runs)
     left_out = [Note(NoteKind.SKIPPED, str(run.path), SEPARATE_RUN) for run in inventory.runs if run not in runs]
     return [*runs[:-1], replace(runs[-1], notes=(*runs[-1].notes, *left_out))]

@@ -35,7 +35,7 @@ class _Found(NamedTuple):
 
 
 class DocumentSalvage:
-    """Its methods take the `depth` that is still to go: 0 at a record, which is kept whole or not at all."""
+    """Recovers a damaged document. `depth` is what is still to go: 0 at a record, which is kept whole or not at all."""
 
     def __init__(self, text: bytes) -> None:
         self.lost: list[int] = []

@@ -86,8 +86,8 @@ def _read(path: Path, _: ReadOptions, notes: NoteLog) -> Contents:
     )
     timeline = _on_the_original_clock(timeline, header.origin_ns)
     parts = [
-        _part(timeline, own, marks, [task for task in records if task.part == number], capture)
-        for number, own in enumerate(header.parts)
+        _part(timeline, listed, marks, [task for task in records if task.part == number], capture)
+        for number, listed in enumerate(header.parts)
     ]
     return Contents(header.format, parts)
 
@@ -122,9 +122,14 @@ def _part(
     records: Sequence[TaskRecord],
     capture: Capture,
 ) -> Part:
-    lanes = tuple(Lane(own.group, own.name, own.core_type, own.flat, own.thread, own.is_pipe) for own in stated.lanes)
-    by_thread = {(str(own.pid), str(tid)): number for number, own in enumerate(stated.lanes) for tid in own.tids}
-    lane = _ints([by_thread.get((own.pid, own.tid), NONE) for own in timeline.threads])[timeline.slices.lane]
+    lanes = tuple(
+        Lane(record.group, record.name, record.core_type, record.flat, record.thread, record.is_pipe)
+        for record in stated.lanes
+    )
+    by_thread = {
+        (str(record.pid), str(tid)): number for number, record in enumerate(stated.lanes) for tid in record.tids
+    }
+    lane = _ints([by_thread.get((thread.pid, thread.tid), NONE) for thread in timeline.threads])[timeline.slices.lane]
     slices = arrange(lanes, take_rows(replace(draft_of(timeline.slices), lane=lane.astype(np.int32)), lane >= 0))[0]
 
     unmarked = SliceMark(NONE)
@@ -136,8 +141,8 @@ def _part(
         task=find(task_rows, _ints([mark.task for mark in marks])).astype(np.int32),
         flags=slices.flags | is_unfinished * np.uint8(SliceFlag.UNFINISHED),
     )
-    kernels = [own.kernel or KernelRecord() for own in records]
-    components = [own.components or ComponentsRecord() for own in records]
+    kernels = [record.kernel or KernelRecord() for record in records]
+    components = [record.components or ComponentsRecord() for record in records]
     return Part(
         stated.name,
         lanes,
@@ -175,21 +180,21 @@ def _with_stated(capture: Capture, stated: PartRecord) -> Capture:
 
 
 def _tasks(slices: Slices, key_style: KeyStyle, records: Sequence[TaskRecord]) -> Tasks:
-    batch, ident = _ints([own.key for own in records]).reshape(-1, 2).T
+    batch, ident = _ints([record.key for record in records]).reshape(-1, 2).T
     tasks = timed_tasks(
         slices,
         key_style,
         batch,
         np.arange(len(records)) if key_style is KeyStyle.ORDINAL else ident,
-        name=Text.of(own.name for own in records),
-        op_type=Text.of(own.op_type for own in records),
-        kind=Text.of(own.kind for own in records),
-        role=_ints([own.role for own in records]),
+        name=Text.of(record.name for record in records),
+        op_type=Text.of(record.op_type for record in records),
+        kind=Text.of(record.kind for record in records),
+        role=_ints([record.role for record in records]),
     )
     drawn_ns = np.column_stack([tasks.start_ns, tasks.end_ns, tasks.busy_ns]).tolist()
     times_ns = [
-        own.times_ns if own.times_ns and is_drawn else drawn
-        for own, drawn, is_drawn in zip(records, drawn_ns, tasks.is_timed.tolist(), strict=True)
+        record.times_ns if record.times_ns and is_drawn else drawn
+        for record, drawn, is_drawn in zip(records, drawn_ns, tasks.is_timed.tolist(), strict=True)
     ]
     start_ns, end_ns, busy_ns = _ints(times_ns).reshape(-1, 3).T
     return replace(tasks, start_ns=start_ns, end_ns=end_ns, busy_ns=busy_ns)
@@ -203,9 +208,9 @@ def _pairs(original_rows: Ints, targets: Sequence[Sequence[int]]) -> tuple[Ints,
 
 
 def _edges(task_rows: Ints, records: Sequence[TaskRecord]) -> Edges:
-    listed = _ints([(source, *arrow) for source, own in enumerate(records) for arrow in own.arrows]).reshape(-1, 4)
+    listed = _ints([(source, *arrow) for source, row in enumerate(records) for arrow in row.arrows]).reshape(-1, 4)
     arrows = Arrows(listed[:, 0], find(task_rows, listed[:, 1]), listed[:, 2], listed[:, 3])
-    source, target = _pairs(task_rows, [own.successors for own in records])
+    source, target = _pairs(task_rows, [record.successors for record in records])
     return Edges.between(source, target, len(records), take_rows(arrows, arrows.target >= 0) if len(listed) else None)
 
 
@@ -231,14 +236,14 @@ def _kernels(records: Sequence[KernelRecord]) -> Kernels:
 
 def _components(records: Sequence[ComponentsRecord]) -> Components:
     unknown = [np.nan] * len(Times._fields)
-    names = dict.fromkeys(name for own in records for name in own.pipes)
-    pipes = {name: np.array([own.pipes.get(name, np.nan) for own in records], np.float32) for name in names}
+    names = dict.fromkeys(name for record in records for name in record.pipes)
+    pipes = {name: np.array([record.pipes.get(name, np.nan) for record in records], np.float32) for name in names}
     return Components(
-        seconds=np.array([own.seconds or unknown for own in records], np.float64).reshape(-1, len(unknown)),
-        source=Text.of(own.source for own in records),
-        is_estimate=np.array([own.is_estimate for own in records], np.bool_),
-        busiest_pipe=Text.of(own.busiest_pipe for own in records),
-        busiest_ratio=np.array([own.pipes.get(own.busiest_pipe, np.nan) for own in records], np.float64),
+        seconds=np.array([record.seconds or unknown for record in records], np.float64).reshape(-1, len(unknown)),
+        source=Text.of(record.source for record in records),
+        is_estimate=np.array([record.is_estimate for record in records], np.bool_),
+        busiest_pipe=Text.of(record.busiest_pipe for record in records),
+        busiest_ratio=np.array([record.pipes.get(record.busiest_pipe, np.nan) for record in records], np.float64),
         pipes=Readings.of(pipes, len(records)),
     )
 

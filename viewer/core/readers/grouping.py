@@ -171,10 +171,10 @@ def with_summarised_ranks(producer: str, runs: Sequence[RunPlan], summarised: _P
 
     joined, place_of = list(runs), {plan: place for place, run in enumerate(runs) for plan in run.parts}
     for job in jobs:
-        own = tuple(plan for plan in job if plan not in place_of)
+        extra = tuple(plan for plan in job if plan not in place_of)
         if (place := next((place_of[plan] for plan in job if plan in place_of), None)) is not None:
-            joined[place] = replace(joined[place], summarised=joined[place].summarised + own)
+            joined[place] = replace(joined[place], summarised=joined[place].summarised + extra)
         else:
-            folder = Path(*own[0].path.parts[: shared_depth([plan.path for plan in own])])
-            joined.append(RunPlan(producer, folder, (), summarised=own))
+            folder = Path(*extra[0].path.parts[: shared_depth([plan.path for plan in extra])])
+            joined.append(RunPlan(producer, folder, (), summarised=extra))
     return joined

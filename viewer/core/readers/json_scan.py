@@ -41,7 +41,7 @@ def too_deep(path: Path, text: bytes) -> InputError:
 
 
 def top_level_values(text: bytes) -> list[slice]:
-    """In the inside of an array: its whole objects and arrays. Beyond any damage they may be wrong."""
+    """The whole objects and arrays in the inside of an array. Beyond any damage they may be wrong."""
     offsets, depth = brackets(text)
     inside = np.logical_and.accumulate(depth >= 0)
     opens = offsets[inside & (depth == 1) & (np.diff(depth, prepend=0) > 0)]
@@ -72,7 +72,7 @@ def value_end(text: bytes, start: int) -> int | None:
 
 
 def mended(text: bytes) -> bytes:
-    """With the control bytes in its strings escaped, and `null` for what is not finite."""
+    """The text with the control bytes in its strings escaped, and `null` for what is not finite."""
 
     def escaped(control: re.Match[bytes]) -> bytes:
         return b"\\u%04x" % ord(control[0])

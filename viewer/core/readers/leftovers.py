@@ -19,7 +19,7 @@ _PACKING = re.compile(rf"({'|'.join(map(re.escape, archives.SUFFIXES))})+$", re.
 
 
 def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequence[Path], notes: NoteLog) -> None:
-    """Such as the empty folder of a rank that crashed. `met` are all the folders, and the files that nobody claimed."""
+    """Note losses, such as a crashed rank's empty folder. `met` are all folders, and the files nobody claimed."""
     expected = [path for path in met if reader.always_holds_evidence(path)] if plans else []
     if not expected:
         return
@@ -78,14 +78,14 @@ def notes_on_unread_files(run: RunPlan, unread: Sequence[Path]) -> tuple[Note, .
     """One note for all in the run's folder that have no note of their own."""
     folder = run.path.parent if run.path in run.files else run.path
     noted = {note.path for note in run.notes}
-    own = [file for file in unread if file.parts[: len(folder.parts)] == folder.parts and str(file) not in noted]
-    if not own:
+    inside = [file for file in unread if file.parts[: len(folder.parts)] == folder.parts and str(file) not in noted]
+    if not inside:
         return ()
-    names = list(dict.fromkeys(file.name for file in own))
+    names = list(dict.fromkeys(file.name for file in inside))
     what = Message(
         "nothing read {count:,} file in it: {files}",
         "nothing read {count:,} files in it: {files}",
-        count=len(own),
+        count=len(inside),
         files=units.listed(names[:_MOST_NAMED], len(names)),
     )
     return (Note(NoteKind.SKIPPED, str(folder), what),)

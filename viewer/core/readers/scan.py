@@ -47,7 +47,7 @@ _NEVER_DATA = (
 
 @dataclass(frozen=True)
 class Inventory:
-    """It has a run, a sweep or, if those were asked for, summaries."""
+    """What a scan found at a path: a run, a sweep or, if those were asked for, summaries."""
 
     path: Path
     """As it was asked for."""
@@ -116,10 +116,10 @@ class _FolderScan:
         for reader, claimed in self._claimed.items():
             plans = self._each_once(reader.plans_in(claimed))
             note_lost_evidence(reader, plans, self._folders + self._unread, self._notes)
-            own = group_into_runs(reader.producer, plans)
-            own = with_summarised_ranks(reader.producer, own, self._each_once(reader.summarised_in(claimed, plans)))
-            runs += own
-            passed_over += _passed_over(reader, claimed, own)
+            found = group_into_runs(reader.producer, plans)
+            found = with_summarised_ranks(reader.producer, found, self._each_once(reader.summarised_in(claimed, plans)))
+            runs += found
+            passed_over += _passed_over(reader, claimed, found)
         self._unread += passed_over
         note_archives(self._unread, runs, self._notes)
         runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
@@ -186,5 +186,5 @@ class _FolderScan:
         for note in self._notes.notes:
             for run in [run for run in runs if Path(note.path).is_relative_to(run.path)] or runs:
                 notes[run].append(note)
-        noted = [replace(run, notes=tuple(own)) for run, own in notes.items()]
+        noted = [replace(run, notes=tuple(its_notes)) for run, its_notes in notes.items()]
         return tuple(replace(run, notes=run.notes + notes_on_unread_files(run, self._unread)) for run in noted)

@@ -51,7 +51,7 @@ def _is_new(folder: Entry, followed: set[tuple[Path, str]]) -> bool:
 
 
 def entries_in(folder: Path, notes: NoteLog) -> list[Entry]:
-    """By name, without hidden ones. A folder that does not exist has none."""
+    """A folder's entries by name, without hidden ones. A folder that does not exist has none."""
     try:
         with os.scandir(folder) as items:
             shown = sorted((item for item in items if not item.name.startswith(".")), key=lambda item: item.name)

@@ -31,41 +31,41 @@ from viewer.core.tables.spec import JobTable, Rows
 def collectives_table(cluster: Cluster, rows: Ints) -> pa.Table:
     """A row per collective per member. What needs another member is empty for one that is not matched."""
     matched, names = cluster.matched, Text.of(record.name for record in cluster.records)
-    own, last, is_matched = take_rows(matched.rows, rows), matched.last[rows], matched.is_matched[rows]
+    calls, last, is_matched = take_rows(matched.rows, rows), matched.last[rows], matched.is_matched[rows]
     waits = take_rows(cluster.waits, rows)
-    transfer_ns, has_split = own.duration_ns - waits.wait_ns, is_matched | waits.is_known
-    moving_ns = np.where(own.transit_ns > 0, own.transit_ns, np.where(has_split, transfer_ns, 0))
+    transfer_ns, has_split = calls.duration_ns - waits.wait_ns, is_matched | waits.is_known
+    moving_ns = np.where(calls.transit_ns > 0, calls.transit_ns, np.where(has_split, transfer_ns, 0))
     came_last = is_matched & ~waits.is_for_absent
-    peer, firsts = number_rows(own.group.ids, own.peer)
+    peer, firsts = number_rows(calls.group.ids, calls.peer)
     peer_ranks = [
         cluster.peer_rank(row) if own_peer >= 0 else None
-        for row, own_peer in zip(rows[firsts], own.peer[firsts], strict=True)
+        for row, own_peer in zip(rows[firsts], calls.peer[firsts], strict=True)
     ]
-    role = own.group.map(
+    role = calls.group.map(
         lambda group: cluster.numbering.groups[group].role if group in cluster.numbering.groups else ""
     )
     return pa.table(
         {
             "part": arrow.text(names.take(matched.member[rows])),
-            "step": arrow.ids(own.step),
-            "name": arrow.text(own.name),
-            "group": arrow.text(own.group),
+            "step": arrow.ids(calls.step),
+            "name": arrow.text(calls.name),
+            "group": arrow.text(calls.group),
             "role": arrow.text(role),
             "members": matched.member_count[rows],
-            "start_ns": own.start_ns,
-            "duration_ns": own.duration_ns,
+            "start_ns": calls.start_ns,
+            "duration_ns": calls.duration_ns,
             "wait_ns": arrow.ids(np.where(has_split, waits.wait_ns, NONE)),
             "transfer_ns": arrow.ids(np.where(has_split, transfer_ns, NONE)),
-            "bytes": arrow.ids(own.size_bytes),
+            "bytes": arrow.ids(calls.size_bytes),
             "gb_per_s": arrow.floats(
-                np.where((own.size_bytes > 0) & (moving_ns > 0), own.size_bytes / moving_ns.clip(min=1), np.nan)
+                np.where((calls.size_bytes > 0) & (moving_ns > 0), calls.size_bytes / moving_ns.clip(min=1), np.nan)
             ),
-            "link": arrow.text(own.link),
+            "link": arrow.text(calls.link),
             "last_arriver": arrow.text(names.gather(np.where(came_last, matched.member[last], NONE))),
             "ran_before": arrow.text(matched.rows.ran_before.gather(np.where(came_last, last, NONE))),
-            "peer_in_group": arrow.ids(own.peer),
+            "peer_in_group": arrow.ids(calls.peer),
             "peer_rank": pa.array(peer_ranks, pa.int64()).take(peer),
-            "peer_wait_ns": arrow.ids(own.peer_wait_ns),
+            "peer_wait_ns": arrow.ids(calls.peer_wait_ns),
         }
     )
 

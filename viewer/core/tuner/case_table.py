@@ -26,7 +26,7 @@ _COMPARISON = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(\d+\.?\d*|\.\d+)")
 
 
 def case_table(sweep: Sweep, ranking: Ranking, baseline: Ints) -> pa.Table:
-    """`baseline` is by problem. Tiles hold their `sortable_text`, so that they sort by their numbers."""
+    """The table of cases. `baseline` is by problem. Tiles hold their `sortable_text`, to sort by their numbers."""
     baseline_us = gather(sweep.duration_us, baseline, np.nan)[ranking.problem]
 
     def typed(column: Text) -> pa.Array:

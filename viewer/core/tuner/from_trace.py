@@ -24,7 +24,7 @@ def sweep_of_part(part: Part, workloads: Workloads, *, every_task: bool = False)
     every_task |= _is_tiled_run(part)
     rows = np.flatnonzero(tasks.is_work) if every_task else matmul_tasks(part)
     rows = rows[np.argsort(tasks.start_ns[rows], kind="stable")]
-    of_workload = [*(own.matmul or _NO_MATMUL for own in workloads.distinct), _NO_MATMUL]
+    of_workload = [*(workload.matmul or _NO_MATMUL for workload in workloads.distinct), _NO_MATMUL]
     matmuls = [of_workload[number] for number in workloads.of_task[rows].tolist()]
 
     unsized = sum(not matmul.m for matmul in matmuls if matmul is not _NO_MATMUL)

@@ -50,9 +50,11 @@ def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, tasks: Ints) -> Tuned |
 
 
 def tuned_problems(sweep: Sweep, part: Part, problems: Sequence[Problem]) -> list[Tuned]:
-    """Those that the sweep has a case for, largest saving first. A GPU's time promises nothing here."""
-    found = (best_tuned(sweep, own.matmul, part, own.tasks) for own in problems)
-    return sorted((own for own in found if own and not sweep.ran_on_gpu(own.case)), key=lambda own: -own.saving_ns)
+    """The problems that the sweep has a case for, largest saving first. A GPU's time promises nothing here."""
+    found = (best_tuned(sweep, problem.matmul, part, problem.tasks) for problem in problems)
+    return sorted(
+        (tuned for tuned in found if tuned and not sweep.ran_on_gpu(tuned.case)), key=lambda tuned: -tuned.saving_ns
+    )
 
 
 def cases_of_size(sweep: Sweep, matmul: Matmul) -> Flags:

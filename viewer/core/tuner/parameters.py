@@ -37,7 +37,7 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Over the values of two parameters that occur. The arrays are indexed by y, then x."""
+    """The best case for each pair of values that two parameters take. The arrays are indexed by y, then x."""
 
     x_places: Ints
     y_places: Ints
@@ -48,7 +48,7 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """One row per value of a parameter that has a measured case."""
+    """The quartiles for each value of a parameter that has a measured case."""
 
     places: Ints
     quartiles: Floats
@@ -62,7 +62,7 @@ def sortable_text(text: str) -> str:
 
 
 def parameters_of(sweep: Sweep, ranking: Ranking) -> list[Parameter]:
-    """Those that vary, and always L1 M and L1 N if they are known. One that only restates another is left out."""
+    """The parameters that vary, and always L1 M and L1 N if known. One that only restates another is left out."""
     found: list[Parameter] = []
     for title, column in _candidates(sweep, ranking):
         used = {column.values[number] for number in np.unique(column.ids).tolist()} - {""}
@@ -88,7 +88,7 @@ def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags, frame: F
     has_both = (x.place >= 0) & (y.place >= 0)
     rows = np.flatnonzero(among & has_both)
     rows = rows[np.argsort(measure.values[rows], kind="stable")]  # NaN sorts last
-    x_places, y_places = (np.unique(own.place[(frame | among) & has_both]) for own in (x, y))
+    x_places, y_places = (np.unique(axis.place[(frame | among) & has_both]) for axis in (x, y))
     columns, lines = np.searchsorted(x_places, x.place[rows]), np.searchsorted(y_places, y.place[rows])
     cells, firsts, counts = np.unique(lines * len(x_places) + columns, return_index=True, return_counts=True)
     shape = len(y_places), len(x_places)

@@ -15,7 +15,7 @@ def case_block(sweep: Sweep, row: int) -> str:
 
 
 def catlass_types(sweep: Sweep, case: int) -> str:
-    """Its tiles and swizzle as the lines of a CATLASS kernel. Empty if it names no tiles."""
+    """A case's tiles and swizzle as the lines of a CATLASS kernel. Empty if it names no tiles."""
     lines = []
     for level in ("L1", "L0"):
         sides = [tile_side(sweep.cells[f"{level.lower()}_tile_shape"][case], axis) for axis in range(3)]

@@ -50,16 +50,18 @@ def problems_of(part: Part, efficiency: Efficiency) -> list[Problem]:
         tasks, busy_ns = np.sort(np.concatenate(pieces)), part.tasks.busy_ns
         lost_ns = float(efficiency.of_tasks(tasks[busy_ns[tasks] > 0]).lost_ns.sum())
         problems.append(Problem(matmul, tasks, int(busy_ns[tasks].sum()), lost_ns))
-    return sorted(problems, key=lambda own: (-np.nan_to_num(own.lost_ns, nan=-1), -own.total_ns))
+    return sorted(problems, key=lambda problem: (-np.nan_to_num(problem.lost_ns, nan=-1), -problem.total_ns))
 
 
 def notes_on_problems(part: Part, efficiency: Efficiency, problems: list[Problem]) -> tuple[Note, ...]:
     notes, place, workloads = NoteLog(), Path(part.name), efficiency.workloads
-    is_unsized = np.array([*(own.matmul is not None and not own.matmul.m for own in workloads.distinct), False])
+    is_unsized = np.array(
+        [*(workload.matmul is not None and not workload.matmul.m for workload in workloads.distinct), False]
+    )
     what = N_("a matmul whose shapes are missing or irregular was left out; type its shape, or give it with --shape")
     notes.add(NoteKind.MISSING, place, what, int(is_unsized[workloads.of_task].sum()))
     what = N_("the tuner takes no batch, so the command for a batched problem tunes one of its products")
-    notes.add(NoteKind.ASSUMED, place, what, sum((own.matmul.batch_count or 1) > 1 for own in problems))
+    notes.add(NoteKind.ASSUMED, place, what, sum((problem.matmul.batch_count or 1) > 1 for problem in problems))
     if not problems and not is_unsized.any():
         notes.add(NoteKind.MISSING, place, N_("it has no matmul that runs as a kernel of its own"))
     return notes.notes

@@ -24,7 +24,7 @@ _LAUNCH_OPTIONS = ("Provider", "split_k_mode", "split_k_slices", "raster_order",
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Per case, except where said."""
+    """How each case ranks within its problem. The arrays are per case, except where said."""
 
     size: Ints
     family: Ints

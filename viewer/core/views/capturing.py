@@ -109,7 +109,7 @@ class Capture:
         if givens := self._workspace.givens.get(run.key):
             saved.device = SavedDevice(**asdict(givens.device)) if givens.device else None
             saved.shapes = dict(givens.shapes)
-        parts = {own.part.name: self._part(own) for own in self._shown if own.run is run}
+        parts = {analysed.part.name: self._part(analysed) for analysed in self._shown if analysed.run is run}
         for (run_key, name), changes in self._standpoint.what_ifs.items():
             if run_key == run.key:
                 portion = self._workspace.in_memory(run, name)

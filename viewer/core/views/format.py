@@ -92,7 +92,7 @@ class SavedPart(_Record):
 
 
 class SavedDevice(_Record):
-    """With its figures, which the user may have edited."""
+    """A device as a view saves it, with its figures, which the user may have edited."""
 
     name: str
     peak_tflops: Annotated[dict[str, Rate], Meta(min_length=1)]

@@ -20,20 +20,20 @@ from viewer.core.workspace.source import Source, sweep_in
 def sources_in(view: SavedView, file: Path, use_cache: bool) -> tuple[dict[int, Source], list[str]]:
     """The inputs that can be found, by id; and the paths of the others."""
     sources, missing = {}, []
-    for own in view.inputs:
-        if own.demo:
-            sources[own.id] = Source.of_demo(Demo(own.demo))
-        elif path := _found(own, file.resolve().parent):
-            sources[own.id] = Source(path, use_cache=use_cache)
+    for saved in view.inputs:
+        if saved.demo:
+            sources[saved.id] = Source.of_demo(Demo(saved.demo))
+        elif path := _found(saved, file.resolve().parent):
+            sources[saved.id] = Source(path, use_cache=use_cache)
         else:
-            missing.append(own.absolute_path or own.path or own.name)
+            missing.append(saved.absolute_path or saved.path or saved.name)
     if not sources:
         raise _missing(file, missing[0])
     return sources, missing
 
 
 def runs_meant_by(source: Source, *, to_compare: bool = False) -> list[Source]:
-    """For the commands that have no window. A view means the run in view, or else the runs that it compares."""
+    """The runs meant where there is no window. A view means the run in view, or else the runs that it compares."""
     if not is_view(source.path):
         return [source]
     view = read_view(source.path)

@@ -103,25 +103,25 @@ def saved_selection(analysed: AnalysedPart, selection: Selection) -> SavedSelect
 
 
 def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
-    """As much of it as the part has."""
+    """As much of a saved selection as the part has."""
     part, report = analysed.part, analysed.report
     tasks, task = tasks_named(part.tasks, saved.tasks), tasks_named(part.tasks, [saved.task] if saved.task else [])
     if saved.finding_rule:
         alike = (number for number, finding in enumerate(report.findings) if finding.rule == saved.finding_rule)
         candidates = (Selection.of_finding(report, number) for number in alike)
-        return next((own for own in candidates if own.is_set(tasks)), Selection())
+        return next((candidate for candidate in candidates if candidate.is_set(tasks)), Selection())
     if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
         return Selection.at(part, Viewpoint(Level.OPERATORS, int(task[0])))
     if saved.slice:
-        lane, own = lane_in_full(part, saved.slice.lane), saved.slice
-        key = SliceKey(lane.group, lane.lane or "", lane.twin, own.depth, own.start_ns, own.twin)
+        lane, place = lane_in_full(part, saved.slice.lane), saved.slice
+        key = SliceKey(lane.group, lane.lane or "", lane.twin, place.depth, place.start_ns, place.twin)
         if (row := slice_row(part, key)) is not None:
             return Selection.of_slice(part, row, saved.gap_ns)
     return Selection.of_task(part, int(task[0])) if len(task) else Selection(tasks=tasks, title=saved.title)
 
 
 def saved_changes(tasks: Tasks | None, changes: Sequence[Change]) -> list[SavedChange]:
-    """Without the tasks, selections cannot be named and are left out."""
+    """The changes as a view saves them. Without the tasks, selections cannot be named and are left out."""
     saved: list[SavedChange] = []
     for change in changes:
         if not isinstance(change, ScaleSelection):
@@ -163,6 +163,6 @@ def anchor_of(saved: SavedAlignment) -> Anchor:
 
 
 def path_below(source: Source, path: Path) -> str:
-    """Empty for a path that is not below the source."""
+    """A path relative to the source. Empty for one that is not below it."""
     path, root = path.resolve(), source.path.resolve()
     return path.relative_to(root).as_posix() if root in path.parents else ""

@@ -52,7 +52,7 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
     except InputError as error:
         return Restored(opened, remarks=[_(explained(error))])
     by_path = {str(source.path.resolve()): source for source in sources}
-    by_id = {own.id: by_path[own.absolute_path] for own in view.inputs if own.absolute_path in by_path}
+    by_id = {saved.id: by_path[saved.absolute_path] for saved in view.inputs if saved.absolute_path in by_path}
     restoring = Restoring(msgspec.structs.replace(view, marks=[]), by_id, opened)
     # A new capture in the old one's place has another clock, so only what goes by names still holds.
     restored = restoring.restored(others := restoring.unnamed_runs, keeps_times=restoring.has_same_clock)

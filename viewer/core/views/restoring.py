@@ -55,11 +55,11 @@ class Restored:
 
     @property
     def is_from_a_file(self) -> bool:
-        """As opposed to what npuscope remembered by itself."""
+        """Whether the view came from a file, as opposed to what npuscope remembered by itself."""
         return any(is_view(source.path) for source in self.opened.sources)
 
     def arrange(self, workspace: Workspace) -> None:
-        """Once the workspace has taken what was opened."""
+        """Arrange the workspace as the view says, once it has taken what was opened."""
         for run, label in self.labels.items():
             workspace.rename(run, label)
         workspace.givens |= self.givens
@@ -111,7 +111,7 @@ class Restoring:
         return [run for run in self._opened.runs if run.plan not in named]
 
     def restored(self, others: list[Run], *, keeps_times: bool = True) -> Restored:
-        """`others` stay open beside the view's runs."""
+        """The restored view. `others` stay open beside its runs."""
         view, here = self._view, self._standpoint
         runs = [*(self._runs[saved.id] for saved in view.runs if saved.id in self._runs), *others]
         if view.comparison and (base := self._pick(view.comparison.base)) and (new := self._pick(view.comparison.new)):
@@ -122,7 +122,9 @@ class Restoring:
         elif view.marks and keeps_times:
             self._result.remarks.append(_("The marks are not shown, as the part that they were on is missing."))
         portions = [*([self._portion_of(current)] if current else []), *self._shown]
-        portions = portions or [own for own in self._read if own[0].run in runs] or list(map(read_portion, runs[:1]))
+        portions = (
+            portions or [group for group in self._read if group[0].run in runs] or list(map(read_portion, runs[:1]))
+        )
         opened = replace(self._opened, runs=list(dict.fromkeys(runs)), portions=list(dict.fromkeys(portions)))
         anchor = self._result.anchor
         if isinstance(anchor, Occurrence):
@@ -139,11 +141,11 @@ class Restoring:
         self._runs[saved.id], self._result.labels[run] = run, saved.label
         device = Device(**msgspec.structs.asdict(saved.device)) if saved.device else None
         self._result.givens[run.key] = Givens(device, saved.shapes)
-        for own in saved.parts:
-            if analysed := self._part(PartRef(saved.id, own.name)):
-                self._restore_part(analysed, own)
-                if own.digest not in ("", run.digest_of_rank(run.plan_of(own.name))):
-                    self._changed_parts.add((saved.id, own.name))
+        for part in saved.parts:
+            if analysed := self._part(PartRef(saved.id, part.name)):
+                self._restore_part(analysed, part)
+                if part.digest not in ("", run.digest_of_rank(run.plan_of(part.name))):
+                    self._changed_parts.add((saved.id, part.name))
                     self._remark_on_change(run.plan.path)
 
     def _measured(self, number: int, saved: Measured) -> Run | None:
@@ -217,8 +219,8 @@ class Restoring:
         return self._part(saved)
 
     def _in_memory(self, run: Run, name: str) -> AnalysedPart | None:
-        parts = (own for portion in self._read for own in portion)
-        return next((own for own in parts if own.run is run and own.part.name == name), None)
+        parts = (analysed for portion in self._read for analysed in portion)
+        return next((analysed for analysed in parts if analysed.run is run and analysed.part.name == name), None)
 
     def _portion_of(self, analysed: AnalysedPart) -> Portion:
         return next(portion for portion in self._read if analysed in portion)

@@ -23,7 +23,7 @@ class LaneChoices:
 
 @dataclass
 class Standpoint:
-    """Times are on the current part's own clock."""
+    """Where the user is in the open runs, and what they have chosen. Times are on the current part's own clock."""
 
     current: AnalysedPart | None = None
     selection: Selection = field(default_factory=Selection)

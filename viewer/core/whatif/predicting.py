@@ -81,7 +81,7 @@ def _on_cores(graph: GraphNetwork, scenario: Scenario) -> Replay:
     duration_ns, delay_ns = _changed_times(network, scenario)
     core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * scenario.wait_factors[Wait.CORE]).astype(np.int64)
     types = [lane.core_type for lane in lanes]
-    cores = {name: [n for n, own in enumerate(types) if own == name][: scenario.cores.get(name)] for name in types}
+    cores = {name: [n for n, kind in enumerate(types) if kind == name][: scenario.cores.get(name)] for name in types}
     start_ns, lane = replay_on_cores(graph, types, cores, duration_ns, delay_ns, core_delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), lanes, lane)
 
@@ -136,8 +136,8 @@ def _rewired(scenario: Scenario) -> tuple[Edges, Rewiring]:
             Message("it records no dependencies that a scheduler follows, so no edge can be added or removed")
         )
 
-    def keys_of(own: Sequence[Edge]) -> Ints:
-        return pair_keys(*np.array(own, np.int64).reshape(-1, 2).T)
+    def keys_of(pairs: Sequence[Edge]) -> Ints:
+        return pair_keys(*np.array(pairs, np.int64).reshape(-1, 2).T)
 
     def refuse(key: int, template: str) -> RefusalError:
         return RefusalError(Message(template, source=part.label(key >> 32), target=part.label(key & 0xFFFFFFFF)))

@@ -18,14 +18,14 @@ def predicted_part(analyses: Analyses, prediction: Prediction) -> Part:
     start_ns, end_ns, lane = slices.start_ns.copy(), slices.end_ns.copy(), slices.lane.astype(np.int64)
     for number, rows in groups(slices.lane):
         if len(anchors := _events_of_lane(analyses, replay, number)):
-            start_ns[rows], end_ns[rows] = (_moved(replay, anchors, own[rows]) for own in (start_ns, end_ns))
+            start_ns[rows], end_ns[rows] = (_moved(replay, anchors, time_ns[rows]) for time_ns in (start_ns, end_ns))
         else:
             lane[rows] = NONE
-    own = np.flatnonzero(events.slice >= 0)
-    rows, last = events.slice[own], replay.network.end_event[own]
-    start_ns[rows], end_ns[rows] = replay.start_ns[own], (replay.start_ns + replay.duration_ns)[last]
+    drawn = np.flatnonzero(events.slice >= 0)
+    rows, last = events.slice[drawn], replay.network.end_event[drawn]
+    start_ns[rows], end_ns[rows] = replay.start_ns[drawn], (replay.start_ns + replay.duration_ns)[last]
     if replay.lane is not None:
-        lane[rows] = np.where(replay.lane[own] >= 0, replay.lane[own], lane[rows])
+        lane[rows] = np.where(replay.lane[drawn] >= 0, replay.lane[drawn], lane[rows])
     lanes = _without_removed_cores(replay, prediction)
     changed = retimed(replace(part, lanes=replay.lanes, edges=prediction.edges), lane, start_ns, end_ns, lanes)
     error_ns = prediction.replayed_ns - prediction.measured_ns
@@ -42,9 +42,9 @@ def _events_of_lane(analyses: Analyses, replay: Replay, lane: int) -> Ints:
     events, thread = replay.network.events, analyses.part.lanes[lane].thread
     if not thread:
         return np.flatnonzero(gather(analyses.part.slices.lane, events.slice, NONE) == lane)
-    own = np.flatnonzero(events.thread == analyses.host_calls.threads.index(thread))
+    on_thread = np.flatnonzero(events.thread == analyses.host_calls.threads.index(thread))
     busiest = np.bincount(events.thread[events.thread >= 0], minlength=1).argmax()
-    return own if len(own) else np.flatnonzero(events.thread == busiest)
+    return on_thread if len(on_thread) else np.flatnonzero(events.thread == busiest)
 
 
 def _moved(replay: Replay, anchors: Ints, times_ns: Ints) -> Ints:

@@ -49,11 +49,11 @@ class Step:
 
     def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
         extents = [analysed.analyses.step_extents for analysed in parts]
-        numbers = sorted({step for own in extents for step in own})
+        numbers = sorted({step for steps in extents for step in steps})
         if self.number not in numbers and self.position >= len(numbers):
             return None
         number = self.number if self.number in numbers else numbers[self.position]
-        return min(own[number][0] for own in extents if number in own)
+        return min(steps[number][0] for steps in extents if number in steps)
 
     def __str__(self) -> str:
         return _("step {number}").format(number=self.number)
@@ -122,13 +122,13 @@ class Alignment:
         return self.origins_ns.get(self._mover(part), 0) + self._offset_ns(part)
 
     def with_clock_offsets(self, run_key: str, offsets_ns: Mapping[str, int]) -> Alignment:
-        """By part. The run has to find its origin anew."""
-        own = {(run_key, name): offset_ns for name, offset_ns in offsets_ns.items()}
+        """This alignment with a run's clock offsets, by part. The run has to find its origin anew."""
+        added = {(run_key, name): offset_ns for name, offset_ns in offsets_ns.items()}
         without = self.forgetting(run_key)
-        return replace(without, clock_offsets_ns={**without.clock_offsets_ns, **own})
+        return replace(without, clock_offsets_ns={**without.clock_offsets_ns, **added})
 
     def zero_in_words(self, part: AnalysedPart) -> str:
-        """Empty while zero is where anyone would expect it."""
+        """What the axis calls zero. Empty while that is where anyone would expect it."""
         if self._mover(part) in self.lacking:
             return _("Not aligned")
         if self.anchor == Start() and not self.moves_parts_apart and part.key in self.clock_offsets_ns:
@@ -136,17 +136,17 @@ class Alignment:
         return "" if self.anchor == Start() else f"0 = {self.anchor}"
 
     def covering(self, parts: Sequence[AnalysedPart]) -> Alignment:
-        """With an origin for each of these that has none yet: the anchor, or failing that its start."""
+        """This alignment with an origin for each part that has none yet: the anchor, or failing that its start."""
         return self._placing(parts, partial(self._time_of, Start()))
 
     def moved_to(self, anchor: Anchor, moves_parts_apart: bool, parts: Sequence[AnalysedPart]) -> Alignment:
-        """Runs or parts that lack the anchor stay where they are."""
+        """This alignment with another anchor. Runs or parts that lack it stay where they are."""
         moved = Alignment(anchor, moves_parts_apart, clock_offsets_ns=self.clock_offsets_ns)
-        return moved._placing(parts, lambda own: self.origin_ns(own[0]) - moved._offset_ns(own[0]))
+        return moved._placing(parts, lambda moving: self.origin_ns(moving[0]) - moved._offset_ns(moving[0]))
 
     def forgetting(self, run_key: str) -> Alignment:
         origins_ns = {mover: ns for mover, ns in self.origins_ns.items() if mover[0] != run_key}
-        lacking = tuple(own for own in self.lacking if own in origins_ns)
+        lacking = tuple(mover for mover in self.lacking if mover in origins_ns)
         offsets_ns = {part: ns for part, ns in self.clock_offsets_ns.items() if part[0] != run_key}
         return replace(self, origins_ns=origins_ns, lacking=lacking, clock_offsets_ns=offsets_ns)
 
@@ -154,12 +154,12 @@ class Alignment:
         self, parts: Sequence[AnalysedPart], otherwise: Callable[[Sequence[AnalysedPart]], int | None]
     ) -> Alignment:
         origins_ns, lacking = dict(self.origins_ns), list(self.lacking)
-        for mover, own in self._by_mover([part for part in parts if part.captured_ns]).items():
+        for mover, moving in self._by_mover([part for part in parts if part.captured_ns]).items():
             if mover in origins_ns:
                 continue
-            time_ns = self._time_of(self.anchor, own)
+            time_ns = self._time_of(self.anchor, moving)
             if time_ns is None:
-                time_ns = otherwise(own)
+                time_ns = otherwise(moving)
                 lacking.append(mover)
             origins_ns[mover] = time_ns or 0
         return replace(self, origins_ns=origins_ns, lacking=tuple(lacking))

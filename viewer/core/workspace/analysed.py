@@ -54,14 +54,14 @@ class Marks:
 
 
 class AnalysedPart:
-    """Everything is worked out when first asked for, unless `prepared` has done it all beforehand."""
+    """A part with its analyses, each worked out when first asked for, unless `prepared` has done it beforehand."""
 
     def __init__(self, run: Run, part: Part) -> None:
         self.run, self.part, self.analyses = run, part, Analyses(part)
         self.key: PartKey = run.key, part.name
 
     def prepared(self) -> "AnalysedPart":
-        """For the window, which calls this in the background, so that no click waits for an analysis."""
+        """This part with everything worked out. The window calls it in the background, so that no click waits."""
         self.analyses.compute_all()
         for name, member in vars(AnalysedPart).items():
             if isinstance(member, cached_property):
@@ -70,7 +70,7 @@ class AnalysedPart:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Its own and its run's."""
+        """The part's notes and its run's."""
         return self.run.notes_so_far(self.part.name) + self.notes_on_figures
 
     @cached_property
@@ -78,7 +78,7 @@ class AnalysedPart:
         return notes_on_figures(self.analyses, self.run.plan_of(self.part.name).path)
 
     def args_of(self, slice_row: int) -> dict[str, Any]:
-        """They are read from the file, so this may be slow."""
+        """A slice's arguments. They are read from the file, so this may be slow."""
         return args_of(self.part, slice_row)
 
     @cached_property
@@ -123,7 +123,7 @@ class AnalysedPart:
 
     @cached_property
     def lane_has_tasks(self) -> Flags:
-        """Hubs do not count."""
+        """Which lanes have tasks. Hubs do not count."""
         slices = self.part.slices
         return mask_of(slices.lane[~gather(self.part.tasks.is_hub, slices.task, True)], len(self.part.lanes))
 
@@ -163,7 +163,7 @@ class AnalysedPart:
 
     @cached_property
     def captured_ns(self) -> TimeRange | None:
-        """By the part's own clock, and without wild outliers. None if nothing in it has a time."""
+        """The captured range by the part's own clock, without wild outliers. None if nothing in it has a time."""
         return self.part.capture.focus_ns or hull(self._counter_times_ns())
 
     @cached_property
@@ -177,15 +177,19 @@ class AnalysedPart:
 
     @cached_property
     def extent_ns(self) -> TimeRange | None:
-        """Everything, outliers and counters too."""
+        """The time range of everything, outliers and counters too."""
         slices = self.part.slices
         of_slices = (int(slices.start_ns.min()), int(slices.end_ns.max())) if len(slices) else None
         return hull([of_slices, *self._counter_times_ns()])
 
     @cached_property
     def concurrency(self) -> Floats:
-        """In even bins over `home_ns`."""
+        """How many tasks run at once, in even bins over `home_ns`."""
         return concurrency(self.part, *self.home_ns or (0, 1), _OVERVIEW_BINS)
 
     def _counter_times_ns(self) -> list[TimeRange]:
-        return [(int(own.time_ns[0]), int(own.time_ns[-1])) for own in self.part.counters if len(own.time_ns)]
+        return [
+            (int(counter.time_ns[0]), int(counter.time_ns[-1]))
+            for counter in self.part.counters
+            if len(counter.time_ns)
+        ]

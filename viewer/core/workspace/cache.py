@@ -47,7 +47,7 @@ def folder() -> Path:
 
 
 def text_bytes(files: Sequence[Path]) -> int:
-    """About how much there is to parse."""
+    """About how many bytes there are to parse."""
     return sum(file.stat().st_size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
 
 
@@ -135,7 +135,7 @@ def _packed(text: str) -> str:
 
     def plain(value: object) -> object:
         if isinstance(value, Message):
-            return [value.template, value.plural, {name: plain(own) for name, own in value.arguments.items()}]
+            return [value.template, value.plural, {name: plain(argument) for name, argument in value.arguments.items()}]
         return value.item() if isinstance(value, np.generic) else value
 
     return json.dumps(plain(text))
@@ -146,7 +146,7 @@ def _unpacked(packed: str) -> str:
         if not isinstance(value, list):
             return value
         template, plural, arguments = value
-        return Message(template, plural, **{name: restored(own) for name, own in arguments.items()})
+        return Message(template, plural, **{name: restored(argument) for name, argument in arguments.items()})
 
     text: str = restored(json.loads(packed))
     return text

@@ -96,12 +96,12 @@ def side_choices(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoic
 def chosen_sides(choices: Sequence[SideChoice], steps: StepChoice) -> list[Side]:
     analysed, only = [choice.trace.analysed(choice.part) for choice in choices], [choice.step for choice in choices]
     labels = labels_of_sides([choice.label for choice in choices], analysed, only)
-    timings = [timing_of(own, label) for own, label in zip(analysed, labels, strict=True)]
+    timings = [timing_of(part, label) for part, label in zip(analysed, labels, strict=True)]
     if steps.per is Per.RUN and steps.is_about_steps:
         raise NpuscopeError(N_("steps cannot be chosen or left out where whole runs are compared"))
-    if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and all(own.steps for own in timings)):
+    if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and all(timing.steps for timing in timings)):
         timings = [_per_step(*side, steps) for side in zip(timings, labels, only, strict=True)]
-        if unknown := [step for step in steps.skipped if not any(step in own.steps for own in timings)]:
+        if unknown := [step for step in steps.skipped if not any(step in timing.steps for timing in timings)]:
             raise NpuscopeError(Message("no run has a step {step} to leave out", step=unknown[0]))
     return [side_of(*side) for side in zip(analysed, labels, timings, strict=True)]
 
@@ -170,11 +170,11 @@ def labels_of_sides(
     run_labels: Sequence[str], analysed: Sequence[AnalysedPart], steps: Sequence[int | None]
 ) -> list[str]:
     """Whatever tells the sides apart: the run, the part, the step, and failing those a number."""
-    has_several_parts = len({own.part.name for own in analysed}) > 1
+    has_several_parts = len({part.part.name for part in analysed}) > 1
     labels, uses = [], Counter[str]()
-    for label, own, step in zip(run_labels, analysed, steps, strict=True):
-        if has_several_parts and len(own.run.part_names) > 1:
-            label += f" {own.part.name}"
+    for label, side, step in zip(run_labels, analysed, steps, strict=True):
+        if has_several_parts and len(side.run.part_names) > 1:
+            label += f" {side.part.name}"
         if len(set(steps)) > 1 and step is not None:
             label += f" step {step}"
         uses[label] += 1

@@ -40,7 +40,7 @@ class _Tally:
 
 
 def compare_runs(traces: Sequence[Trace], parts: Sequence[str], steps: StepChoice, by: MatchBy) -> list[Comparison]:
-    """Each later side against the first. Unless `parts` names any, parts are paired by name and all are compared."""
+    """Compare each later side with the first. Unless `parts` names any, all parts are compared, paired by name."""
     base, *others = side_choices(traces, parts, steps)
     if parts or all(map(_is_one_part, traces)):
         return _compared(base, others, steps, by)

@@ -14,9 +14,13 @@ _MOST_NAMED = 5
 
 def givens_for(analyses: Analyses, device: str | None, shapes: Mapping[str, str]) -> Givens:
     for name in shapes:
-        unsized = [own for own in analyses.workloads.distinct if own.takes_a_shape]
-        if not any(name in (own.op_type, own.key) for own in unsized):
-            types = list(dict.fromkeys(own.op_type for own in sorted(unsized, key=lambda own: own.matmul is None)))
+        unsized = [workload for workload in analyses.workloads.distinct if workload.takes_a_shape]
+        if not any(name in (workload.op_type, workload.key) for workload in unsized):
+            types = list(
+                dict.fromkeys(
+                    workload.op_type for workload in sorted(unsized, key=lambda workload: workload.matmul is None)
+                )
+            )
             if not types:
                 raise RefusalError(Message("no task of the type {name!r} lacks a shape", name=name))
             others = units.listed(types[:_MOST_NAMED], len(types))

@@ -84,7 +84,7 @@ class Job:
         records = [record for plan in self.ranks for record in found[plan].records]
         if not records:
             raise InputError(
-                self.source.path, all_causes(N_("no rank can be read"), *(own.message for own in notes[:2]))
+                self.source.path, all_causes(N_("no rank can be read"), *(note.message for note in notes[:2]))
             )
         return join(records, notes)
 
@@ -118,7 +118,7 @@ def cluster_around(run: Run, part: Part) -> Cluster | None:
 
 
 def summarise(plan: PartPlan, is_thorough: bool) -> Records:
-    """From its summaries; and from its timeline too, if they fall short or `is_thorough`."""
+    """A rank's records, from its summaries; and from its timeline too, if they fall short or `is_thorough`."""
     notes = NoteLog()
     try:
         summary = plan.summaries.read(notes) if plan.summaries else None

@@ -16,7 +16,7 @@ _COMPARABLE = 2
 
 @dataclass(frozen=True)
 class ShownPart:
-    """Workers may keep one, as it never changes."""
+    """A part as placed on the timeline's shared axis. Workers may keep one, as it never changes."""
 
     analysed: AnalysedPart
     origin_ns: int
@@ -25,7 +25,7 @@ class ShownPart:
 
     @property
     def title(self) -> str:
-        """Such as `control · rank3`."""
+        """The part's title, such as `control · rank3`."""
         name = self.analysed.part.name
         return self.run_label if name == "main" else f"{self.run_label} · {name}"
 
@@ -51,7 +51,7 @@ def home_of(lineup: Lineup, chosen: Run) -> TimeRange:
     """What the timeline opens on: the chosen run, and the others for as far as that leaves it readable."""
     begin_ns, end_ns = time_of_run(lineup, chosen) or hull(shown.home_ns for shown in lineup) or (0, 0)
     widened = (hull([(begin_ns, end_ns), shown.home_ns]) for shown in lineup)
-    comparable = [own for own in widened if own and own[1] - own[0] <= _COMPARABLE * (end_ns - begin_ns)]
+    comparable = [span for span in widened if span and span[1] - span[0] <= _COMPARABLE * (end_ns - begin_ns)]
     return hull([(begin_ns, max(end_ns, begin_ns + _SHORTEST_VIEW_NS)), *comparable]) or (begin_ns, end_ns)
 
 
@@ -64,8 +64,8 @@ def concurrency_of_run(lineup: Lineup, run: Run, over_ns: TimeRange, bins: int) 
     total: Floats = np.zeros(bins)
     for shown in lineup:
         if shown.analysed.run is run and (home_ns := shown.home_ns):
-            own = shown.analysed.concurrency
-            own_edges_ns = np.linspace(*home_ns, len(own) + 1)
-            busy_so_far_ns = np.append(0, np.cumsum(own * np.diff(own_edges_ns)))
+            counts = shown.analysed.concurrency
+            own_edges_ns = np.linspace(*home_ns, len(counts) + 1)
+            busy_so_far_ns = np.append(0, np.cumsum(counts * np.diff(own_edges_ns)))
             total += np.diff(np.interp(np.linspace(*over_ns, bins + 1), own_edges_ns, busy_so_far_ns))
     return total * bins / (over_ns[1] - over_ns[0])

@@ -55,7 +55,7 @@ def notes_on_job(job: RunPlan) -> list[Note]:
 
 
 def oldest_first(source: Source, runs: Sequence[RunPlan]) -> list[RunPlan] | None:
-    """By the times in their names, else by their clocks, else by when they were written. None if none tells."""
+    """The runs, oldest first: by times in their names, else clocks, else when written. None if none tells."""
     for age_s in (_time_in_name_s, partial(_time_on_clock_s, source), _time_written_s):
         ages_s: dict[RunPlan, float] = {}
         for run in runs:

@@ -39,7 +39,7 @@ class Opened:
 
 
 def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> Opened:
-    """Raises if none of the sources yields anything. Any sweep files join those of the `joining` sources."""
+    """Open the sources, and raise if none yields anything. Any sweep files join those of the `joining` sources."""
     opened, inventories = Opened(), {}
     for source in dict.fromkeys(sources):
         try:
@@ -98,7 +98,7 @@ def read_portion(run: Run, name: str | None = None) -> Portion:
 
 
 def part_named(portion: Portion, name: str | None) -> AnalysedPart:
-    """Or else the first, as when `rank3` turned out to be `rank3-device0` and more."""
+    """The part of this name, or else the first, as when `rank3` turned out to be `rank3-device0` and more."""
     return next((part for part in portion if part.part.name == name), portion[0])
 
 

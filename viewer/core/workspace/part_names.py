@@ -9,7 +9,7 @@ from viewer.core.readers.plan import PartPlan, RunPlan
 
 
 class PartNames:
-    """A part is called what its reader calls it, after its folder where that would clash: `PROF_a device0`.
+    """Parts' names: what the reader calls each, after its folder where that would clash: `PROF_a device0`.
 
     A plan that has not been read goes by the name that it expects.
     """
@@ -39,7 +39,7 @@ class PartNames:
         self._assign(own_names)
 
     def settle(self) -> None:
-        """Once every plan has been read."""
+        """Give the parts their final names, once every plan has been read."""
         self.learn(dict(self._own))
 
     def _bears_on_others(self, plan: PartPlan) -> bool:

@@ -48,7 +48,7 @@ class Compared:
     comparison: Comparison
 
     def anchors(self, workspace: Workspace) -> tuple[Anchor, Anchor]:
-        """Zero is the start of the time that counts. Two ranks in one step share theirs, so lateness shows."""
+        """Each side's zero: the start of the time that counts. Two ranks in one step share it, so lateness shows."""
         base, new = (
             Step(side.timing.kept_steps[0], 0) if side.timing.per is Per.STEP else FirstTask()
             for side in (self.comparison.base, self.comparison.new)
@@ -56,7 +56,7 @@ class Compared:
         run, cluster = self.parts[0].run, workspace.clusters.get(self.parts[0].run.plan)
         if cluster is None or self.parts[1].run is not run or self.parts[0] is self.parts[1] or base != new:
             return base, new
-        members = (cluster.member_named(own.part.name) for own in self.parts)
+        members = (cluster.member_named(analysed.part.name) for analysed in self.parts)
         base_ns, new_ns = (None if member is None else cluster.clock_offset_ns(member) for member in members)
         if base_ns is None or new_ns is None or (zero_ns := base.time_in(self.parts[:1])) is None:
             return base, new
@@ -72,7 +72,7 @@ class Question:
     """Whole runs are compared all the same if either has no steps."""
 
     def answer(self, run_labels: Mapping[Run, str], in_memory: Sequence[AnalysedPart]) -> Compared:
-        """It reads the parts that are not in memory, so it may be slow."""
+        """Compare the two sides. It reads the parts that are not in memory, so it may be slow."""
         picks, base = (self.base, self.new), _analysed(self.base, in_memory)
         parts = base, _analysed(self.new, [base, *in_memory])
         labels = labels_of_sides([run_labels[pick.run] for pick in picks], parts, [pick.step for pick in picks])
@@ -88,11 +88,15 @@ class Question:
 
 
 def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Question]:
-    """By title: the other runs, those opened before it first; then its run's other parts; then its own steps."""
+    """Baselines by title: the other runs, those opened earlier first; its run's other parts; then its own steps."""
     run, name = analysed.run, analysed.part.name
     here, place = Pick(run, name), workspace.runs.index(run)
     nearest_first = [*reversed(workspace.runs[:place]), *workspace.runs[place + 1 :]]
-    choices = {workspace.label(own): Question(Pick.like(own, name), here) for own in nearest_first if not own.failure}
+    choices = {
+        workspace.label(baseline): Question(Pick.like(baseline, name), here)
+        for baseline in nearest_first
+        if not baseline.failure
+    }
     for other in run.part_names:
         if other != name:
             choices[_("{part} of this run").format(part=other)] = Question(Pick(run, other), here)
@@ -107,19 +111,19 @@ def slow_against_typical(run: Run | None, cluster: Cluster) -> Question | None:
     has_timeline = set(run.part_names if run else ())
     for slow in (slow for slow in cluster.slow if names[slow.member] in has_timeline):
         peers = [slow.typical, *np.flatnonzero(cluster.stage == cluster.stage[slow.member]).tolist()]
-        typical = next((own for own in peers if own not in slow_members and names[own] in has_timeline), None)
+        typical = next((peer for peer in peers if peer not in slow_members and names[peer] in has_timeline), None)
         if run and typical is not None:
             return Question(Pick(run, names[typical]), Pick(run, names[slow.member]))
     return None
 
 
 def _analysed(pick: Pick, in_memory: Sequence[AnalysedPart]) -> AnalysedPart:
-    known = (own for own in in_memory if own.run is pick.run and own.part.name == pick.part)
+    known = (analysed for analysed in in_memory if analysed.run is pick.run and analysed.part.name == pick.part)
     return next(known, None) or part_named(read_portion(pick.run, pick.part), pick.part)
 
 
 def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:
-    """It keeps no part, so there may be many. None for a run that cannot be read, or has no times."""
+    """Each pick's timing, or None for a run that cannot be read or has no times. It keeps no part, so many fit."""
     timings: list[Timing | None] = []
     for pick in picks:
         report(N_("Timing the runs"), len(timings) / len(picks))

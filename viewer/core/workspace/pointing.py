@@ -46,7 +46,9 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
     if isinstance(target.item, TensorKey):
         selection = Selection.of_tensor(part, target.item, standing_at)
     elif isinstance(target.item, EdgeKeys) and len(tasks) == len(target.tasks):
-        ends = (part.tasks.with_key_numbers(own.numbers).tolist() for own in (target.item.sources, target.item.targets))
+        ends = (
+            part.tasks.with_key_numbers(keys.numbers).tolist() for keys in (target.item.sources, target.item.targets)
+        )
         selection = Selection.of_edges(part, list(zip(*ends, strict=True)), target.item.count, standing_at)
     elif target.item and selection.task is not None:
         selection = replace(selection, item=target.item)

@@ -19,7 +19,7 @@ _LEVELS_OF_RAW_DATA = 3
 
 
 class DataKind(Enum):
-    """The value is what a refusal calls a file of the kind."""
+    """A kind of file. The value is what a refusal calls it."""
 
     VIEW = N_("a saved view")
     EXCERPT = N_("an excerpt")

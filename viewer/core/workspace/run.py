@@ -34,7 +34,7 @@ class _Outcome:
 
 
 class Run:
-    """It remembers what reading has revealed, such as names and notes, and keeps no part."""
+    """An open run. It remembers what reading has revealed, such as names and notes, and keeps no part."""
 
     def __init__(self, plan: RunPlan, source: Source, key: str | None = None) -> None:
         self.plan, self.source = plan, source
@@ -48,12 +48,12 @@ class Run:
 
     @property
     def part_names(self) -> list[str]:
-        """Less any that turned out to be unreadable."""
+        """The parts' names, less any that turned out to be unreadable."""
         return list(self._names.in_order)
 
     @property
     def format(self) -> str | None:
-        """Known once a part has been read."""
+        """The format's name, known once a part has been read."""
         return next((outcome.format for outcome in list(self._outcomes.values()) if outcome.format), None)
 
     @property
@@ -63,11 +63,11 @@ class Run:
 
     @cached_property
     def files(self) -> tuple[str, ...]:
-        """Of every part, read or not."""
+        """The files of every part, read or not."""
         return tuple(str(file.resolve()) for file in self.plan.files)
 
     def take_digests(self, plan: PartPlan) -> None:
-        """Whenever a rank is read to be shown, as its files may change before it is marked or a view is saved."""
+        """Digest a rank's files as it is read to be shown, since they may change before a mark or view is saved."""
         self._digests |= {file: file_digest(file, self.source.use_cache) for file in plan.files}
 
     def has_digests(self, plan: PartPlan) -> bool:
@@ -160,7 +160,7 @@ class Run:
 
     @property
     def names_are_settled(self) -> bool:
-        """False if only reading every plan can tell what the parts are called, and which is the first."""
+        """Whether the parts' names, and which is the first, are known without reading every plan."""
         return self._names.are_settled
 
     def could_have(self, name: str) -> bool:
@@ -193,9 +193,11 @@ class Run:
                 parts[plan], outcomes[plan] = reading.parts, _Outcome(reading.format, plan.notes + reading.notes)
         with _learning:
             self._outcomes |= outcomes
-            self._names.learn({plan: [part.name for part in own] for plan, own in parts.items()})
+            self._names.learn({plan: [part.name for part in read] for plan, read in parts.items()})
             named = {
-                name: part for plan, own in parts.items() for name, part in zip(self._names.of(plan), own, strict=True)
+                name: part
+                for plan, read in parts.items()
+                for name, part in zip(self._names.of(plan), read, strict=True)
             }
             return [replace(named[name], name=name) for name in self._names.in_order if name in named]
 

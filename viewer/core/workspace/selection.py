@@ -57,7 +57,7 @@ class Selection:
     @staticmethod
     def of_edges(part: Part, pairs: Sequence[tuple[int, int]], count: int, viewpoint: Viewpoint) -> Selection:
         ends = np.array(pairs, np.int64).T
-        sources, targets = (TaskKeys(part.tasks.key_numbers(own)) for own in ends)
+        sources, targets = (TaskKeys(part.tasks.key_numbers(rows)) for rows in ends)
         item = EdgeKeys(sources, targets, count)
         return Selection(tasks=distinct(ends.ravel()), viewpoint=viewpoint, item=item, edges=tuple(pairs))
 

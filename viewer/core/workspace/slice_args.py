@@ -21,7 +21,7 @@ class OwnArgs(NamedTuple):
 
 
 def args_of_slices(part: Part, rows: Ints) -> dict[int, OwnArgs]:
-    """By row, for those that came from an event. Raises `InputError` if the file has changed or gone."""
+    """The arguments of slices that came from an event, by row. Raises `InputError` if the file has changed or gone."""
     index, rows = part.events, rows[part.slices.event[rows] >= 0]
     if index is None:
         return {}
@@ -50,6 +50,6 @@ def _read(index: EventIndex, events: Ints) -> dict[int, OwnArgs]:
 
 def _merged(begin: OwnArgs, end: OwnArgs) -> OwnArgs:
     args: dict[str, Any] = {}
-    for own in filter(None, (begin.args, end.args)):
-        args |= msgspec.json.decode(own, type=dict[str, msgspec.Raw])
+    for raw in filter(None, (begin.args, end.args)):
+        args |= msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
     return OwnArgs(end.category or begin.category, msgspec.json.encode(args) if args else b"")

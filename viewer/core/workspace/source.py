@@ -42,7 +42,7 @@ class Source:
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """For every run in it."""
+        """The notes that hold for every run in it."""
         return (Note(NoteKind.SYNTHETIC, str(self.path), self.demo.note),) if self.demo else ()
 
     def scan(self, *, summaries_will_do: bool = False) -> Inventory:
@@ -59,7 +59,7 @@ class Source:
         return tuple(replace(run, notes=(note, *run.notes)) for run, note in zip(runs, notes, strict=True))
 
     def read(self, plan: PartPlan, notes: NoteLog) -> Reading:
-        """From the cache if it is there. `notes` keeps what was learnt before a failure."""
+        """Read a plan, from the cache if it is there. `notes` keeps what was learnt before a failure."""
         options = ReadOptions(self.ticks_per_us, self.cube_cores)
         try:
             entry = cache.entry_for(plan, options) if self.use_cache else None

@@ -41,7 +41,7 @@ class Excerpt:
 
 
 def find_source(line: SourceLine, run_folder: Path, source_folder: Path | None) -> Path | None:
-    """In the folder that the user named; else where the trace says; else above the run, where its script lay."""
+    """A line's file: in the user's folder, else where the trace says, else above the run, where its script lay."""
     names = PureWindowsPath(line.file).parts  # it splits at either slash
     nearby = [run_folder, *run_folder.parents[:_LEVELS_ABOVE_A_RUN]]
 
@@ -74,6 +74,6 @@ def _only_file_named(name: str, root: Path) -> list[Path]:
     found = []
     for folder, subfolders, files in islice(os.walk(root), _MOST_FOLDERS_SEARCHED):
         checkpoint()
-        subfolders[:] = [own for own in subfolders if not own.startswith(".")]
+        subfolders[:] = [child for child in subfolders if not child.startswith(".")]
         found += [Path(folder, name)] if name in files else []
     return found if len(found) == 1 else []

@@ -67,7 +67,7 @@ Item = EdgeKeys | TensorKey | InnerOperator | InnerTensor
 
 @dataclass(frozen=True)
 class Target:
-    """Times are on the part's own clock. With nothing but a run and a part, it points at the part as a whole."""
+    """What a link leads to, with times on the part's own clock. Only a run and a part mean the part as a whole."""
 
     run: str
     part: str

@@ -54,7 +54,7 @@ class Trace:
 
     @property
     def parts(self) -> Iterator[Part]:
-        """Each in turn."""
+        """Each part in turn."""
         if not self._is_lazy:
             yield from self._kept
             return

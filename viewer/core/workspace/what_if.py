@@ -39,7 +39,7 @@ def what_if(analysed: AnalysedPart, changes: Sequence[Change], cluster: Cluster 
 
 
 class PredictedRun(Run):
-    """It has no files. Its one part has the name and the tasks of the part that it comes from."""
+    """A prediction as a run with no files. Its one part has the name and the tasks of the part that it comes from."""
 
     def __init__(self, origin: AnalysedPart, origin_label: str, prediction: Prediction) -> None:
         self.origin, self.changes, path = origin, prediction.scenario.changes, origin.run.plan.path

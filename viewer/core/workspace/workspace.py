@@ -23,7 +23,7 @@ MOST_SPARE_PORTIONS, MOST_SPARE_SLICES = 8, 2_000_000
 
 
 class Workspace:
-    """It does no slow work: `opening` does that, and its results are handed in. Use it from one thread."""
+    """The open runs and the parts shown. `opening` does the slow work and hands it in. Use it from one thread."""
 
     def __init__(self) -> None:
         self.runs: list[Run] = []
@@ -66,7 +66,7 @@ class Workspace:
         return (*(file for run in self.runs for file in run.files), *of_sweep, *of_job)
 
     def known_files(self) -> frozenset[str]:
-        """Those of runs that are open or that the user closed, and that a reload should not bring as new."""
+        """The files of runs that are open or that the user closed, which a reload should not bring as new."""
         return frozenset((*self.input_files(), *self._closed_files))
 
     def take(self, opened: Opened, keeping: Collection[PartKey] = ()) -> None:
@@ -92,13 +92,15 @@ class Workspace:
             self.sweep, self.sweep_sources = opened.sweep, opened.sweep_sources
 
     def take_cluster(self, job: Job, cluster: Cluster) -> None:
-        """Its run's parts move by their clocks' offsets."""
+        """Keep a job's cluster, and move its run's parts by their clocks' offsets."""
         run = next((run for run in self.runs if run.plan is job.plan), None)
         if run or job is self.lone_job:
             self.clusters[job.plan] = cluster
         if run and (offsets_ns := cluster.clock_corrections_ns()):
             self.alignment = self.alignment.with_clock_offsets(run.key, offsets_ns).covering(self._shown_parts())
-            self._earlier_alignments = [own.with_clock_offsets(run.key, offsets_ns) for own in self._earlier_alignments]
+            self._earlier_alignments = [
+                alignment.with_clock_offsets(run.key, offsets_ns) for alignment in self._earlier_alignments
+            ]
 
     def close(self, run: Run) -> None:
         self._let_go_of(run)
@@ -120,13 +122,13 @@ class Workspace:
     def in_memory(self, run: Run, name: str | None = None) -> Portion | None:
         """The portion with that part in it, or by default the run's that was looked at last."""
         portions = (portion for portion in reversed(self._spare + self._shown) if portion[0].run is run)
-        return next((own for own in portions if any(name in (None, part.part.name) for part in own)), None)
+        return next((group for group in portions if any(name in (None, part.part.name) for part in group)), None)
 
     def parts_in_memory(self, run: Run) -> list[AnalysedPart]:
         return [part for portion in self._spare + self._shown for part in portion if part.run is run]
 
     def show(self, portion: Portion, keeping: Collection[PartKey] = ()) -> None:
-        """Put it on the timeline. What makes way for it is never one of the parts to be kept."""
+        """Put parts on the timeline. What makes way for them is never one of the parts to be kept."""
         run = portion[0].run
         others = [other for other in self._shown if other is not portion]
         latest_runs = list(dict.fromkeys([run, *(other[0].run for other in reversed(others))]))[:MOST_RUNS_SHOWN]
@@ -148,7 +150,7 @@ class Workspace:
         )
 
     def align(self, anchor: Anchor, moves_parts_apart: bool = False) -> list[str]:
-        """Returns the names of the runs or parts that lack the anchor, and so did not move."""
+        """Align on an anchor. Returns the names of the runs or parts that lack it, and so did not move."""
         moved = self.alignment.moved_to(anchor, moves_parts_apart, self._shown_parts())
         if moved != self.alignment:
             self._earlier_alignments.append(self.alignment)
@@ -164,7 +166,9 @@ class Workspace:
         self.alignment = self._earlier_alignments.pop().covering(self._shown_parts())
 
     def _shown_parts(self) -> list[AnalysedPart]:
-        portions = sorted(self._shown, key=lambda own: (self.runs.index(own[0].run), natural_key(own[0].part.name)))
+        portions = sorted(
+            self._shown, key=lambda group: (self.runs.index(group[0].run), natural_key(group[0].part.name))
+        )
         return [part for portion in portions for part in portion]
 
     def _let_go_of(self, run: Run) -> None:

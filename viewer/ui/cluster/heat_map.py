@@ -26,12 +26,14 @@ class HeatMapModel(TableModel):
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
         shaded = [column.key for column in columns if column.unit is DURATION]
         medians = {name: pc.quantile(table[name], 0.5, interpolation="lower")[0].as_py() for name in shaded}
-        step_ns = sum(medians.get(own.name, 0) for own in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
+        step_ns = sum(medians.get(figure.name, 0) for figure in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
         self._scales = {}
         for name in shaded:
-            sharing = [own for own in shaded if own == name or all(key.startswith(STEP_PREFIX) for key in (own, name))]
-            usual = statistics.median_low(medians[own] for own in sharing)
-            highest = max(pc.max(table[own]).as_py() for own in sharing)
+            sharing = [
+                other for other in shaded if other == name or all(key.startswith(STEP_PREFIX) for key in (other, name))
+            ]
+            usual = statistics.median_low(medians[other] for other in sharing)
+            highest = max(pc.max(table[other]).as_py() for other in sharing)
             self._scales[name] = usual, max(highest - usual, _NOTABLE_SHARE * step_ns, 1)
         super().show(table, columns, rows)
 

@@ -30,10 +30,12 @@ class BandwidthMatrix(QWidget):
         self.show_links((), 0)
 
     def show_links(self, links: Sequence[Link], unplaced: int) -> None:
-        """Where two kinds of link join a pair, the one that moved more is drawn."""
+        """Draw these links. Where two kinds of link join a pair, the one that moved more is drawn."""
         self.links = {(link.source, link.target): link for link in sorted(links, key=lambda link: link.size_bytes)}
         self._sources, self._targets = (sorted({pair[end] for pair in self.links}) for end in (0, 1))
-        self._row, self._column = ({rank: n for n, rank in enumerate(own)} for own in (self._sources, self._targets))
+        self._row, self._column = (
+            {rank: n for n, rank in enumerate(ranks)} for ranks in (self._sources, self._targets)
+        )
         self._best = {link.kind: link.gb_per_s for link in sorted(self.links.values(), key=lambda link: link.gb_per_s)}
         self._unplaced = unplaced
         self.update()
@@ -44,7 +46,7 @@ class BandwidthMatrix(QWidget):
         return QRectF(_LEFT_PX + self._column[target] * width, _TOP_PX + self._row[source] * height, width, height)
 
     def hint_at(self, point: QPointF) -> str:
-        link = next((own for pair, own in self.links.items() if self._drawn(*pair).contains(point)), None)
+        link = next((traffic for pair, traffic in self.links.items() if self._drawn(*pair).contains(point)), None)
         if link is None:
             return ""
         message = _("Rank {source} to rank {target}, {kind}\n{size} at {speed:.3g} GB/s")

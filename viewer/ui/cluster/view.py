@@ -40,7 +40,7 @@ class ClusterView(QWidget):
         self.ranks, self.collectives = SortableTable(state.jobs, HeatMapModel), SortableTable(state.jobs)
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
         self.compare_button, self.start_button = QPushButton(), QPushButton(_("Summarise the Ranks"))
-        self.figure.addItems([_("Each step: {figure}").format(figure=_(own.value).lower()) for own in Figure])
+        self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in Figure])
         self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._assemble()
 
@@ -147,8 +147,8 @@ class ClusterView(QWidget):
 
     def _show_collective(self, table_row: int) -> None:
         if self._cluster:
-            own = int(self._collective_rows[table_row])
-            self.details.show_page(collective_page(self._cluster, own, self._summariser.run))
+            matched_row = int(self._collective_rows[table_row])
+            self.details.show_page(collective_page(self._cluster, matched_row, self._summariser.run))
 
     def _open_rank(self, table_row: int) -> None:
         name, run = self.ranks.source.table["part"][table_row].as_py(), self._summariser.run

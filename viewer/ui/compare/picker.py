@@ -45,7 +45,9 @@ class SidePicker(QWidget):
         timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
         have_steps = bool(timings) and all(timing.steps for timing in timings)
         self._steps = list(timings[0 if self._is_base else 1].steps) if have_steps else []
-        _fill(self.step, [_("Mean step"), _("Whole run"), *(_("Step {step}").format(step=own) for own in self._steps)])
+        _fill(
+            self.step, [_("Mean step"), _("Whole run"), *(_("Step {step}").format(step=step) for step in self._steps)]
+        )
         chosen = 2 + self._steps.index(pick.step) if pick.step in self._steps else 0
         self.step.setCurrentIndex(1 if question.per is Per.RUN else chosen)
         self.step.setVisible(have_steps)

@@ -37,7 +37,7 @@ class ComparisonState(QObject):
     def ask(self, question: Question) -> None:
         self.question, workspace = question, self.workspace
         portions = (workspace.in_memory(pick.run, pick.part) or () for pick in (question.base, question.new))
-        in_memory = [*(self.answer.parts if self.answer else ()), *(part for own in portions for part in own)]
+        in_memory = [*(self.answer.parts if self.answer else ()), *(part for group in portions for part in group)]
         with speaking(ENGLISH):  # they go into exports
             labels = {run: workspace.label(run) for run in workspace.runs}
         self.jobs.start(self, partial(question.answer, labels, in_memory), self._take, partial(self._take, None))
@@ -68,7 +68,7 @@ class ComparisonState(QObject):
         return [picked.get(run) or Pick.like(run, question.new.part, question.new.left_out) for run in runs]
 
     def standings(self) -> dict[Pick, Standing]:
-        """Of the candidates whose times are known. Where steps are compared, a run with none has no place."""
+        """The standings of candidates with known times. Where steps are compared, a run with none has no place."""
         assert self.answer
         base = self.answer.comparison.base.timing
         known = {pick: timing for pick in self.candidates() if (timing := self._timings.get((pick.run, pick.part)))}

@@ -86,8 +86,8 @@ class ComparisonTables(QTabWidget):
     def _load(self) -> None:
         comparison = self._state.answer.comparison if self._state.answer else None
         causes = [
-            {"name": own.what, "delta_ns": own.delta_ns, "base_ns": own.base_ns, "new_ns": own.new_ns}
-            for own in (comparison.telling_causes if comparison else ())
+            {"name": cause.what, "delta_ns": cause.delta_ns, "base_ns": cause.base_ns, "new_ns": cause.new_ns}
+            for cause in (comparison.telling_causes if comparison else ())
         ]
         self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
         self._show_changes(self.operators, comparison.operators if comparison else None)
@@ -112,15 +112,15 @@ class ComparisonTables(QTabWidget):
             return
         standing_of, rows = state.standings(), []
         for pick in picks:
-            own = standing_of.get(pick)
+            standing = standing_of.get(pick)
             rows.append(
                 {
                     "name": state.workspace.label(pick.run),
-                    "time_ns": own and own.timing.time_ns,
-                    "delta_ns": own and own.change.delta_ns,
-                    "fraction": float(own.change.ratio - 1) if own and own.change.base_ns else None,
-                    "remark": own and standing_in_words(own, is_base=pick == state.question.base),
-                    "steps": spread_in_words(own.timing) if own else _("no comparable time"),
+                    "time_ns": standing and standing.timing.time_ns,
+                    "delta_ns": standing and standing.change.delta_ns,
+                    "fraction": float(standing.change.ratio - 1) if standing and standing.change.base_ns else None,
+                    "remark": standing and standing_in_words(standing, is_base=pick == state.question.base),
+                    "steps": spread_in_words(standing.timing) if standing else _("no comparable time"),
                 }
             )
         self.runs.show_table(pa.Table.from_pylist(rows), _RUN_COLUMNS)

@@ -21,7 +21,7 @@ from viewer.ui.widgets.controls import bold_label, column
 
 
 class SideTimeline(QWidget):
-    """It has a view state of its own, since the two sides may be one part at two different times."""
+    """One side's timeline. It has its own view state, since the two sides may be one part at two different times."""
 
     def __init__(self, caption: str) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class SideTimeline(QWidget):
         self.state.selection_changed.connect(self._describe)
 
     def show_side(self, analysed: AnalysedPart, side: Side, anchor: Anchor, name_fills: NameFills) -> bool:
-        """Returns whether zero has moved."""
+        """Show a side. Returns whether zero has moved."""
         self._label, self._lacks_what_is_lit = side.label, False
         has_moved = self._standing_on != (analysed, anchor)
         if has_moved:

@@ -20,7 +20,7 @@ _SLOWER_FILL, _FASTER_FILL = FILLS[6], FILLS[1]
 
 
 class Waterfall(QWidget):
-    """Its first row is the base, and its last the new run. The bars count from the base's time, not from zero."""
+    """A chart of the changes from the base (first row) to the new run (last). Bars count from the base's time."""
 
     chosen = Signal(object)  # the names of the causes that a row stands for
 
@@ -44,7 +44,7 @@ class Waterfall(QWidget):
 
     @property
     def rows(self) -> list[Cause]:
-        """As many as fit between the first row and the last."""
+        """The causes shown: as many as fit between the first row and the last."""
         return largest_causes(self._causes, max(2, (self.height() - _MARGIN_PX) // _ROW_PX - 2))
 
     def height_for(self, most_causes: int) -> int:

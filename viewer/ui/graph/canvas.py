@@ -49,7 +49,7 @@ class GraphCanvas(QWidget):
 
     @property
     def was_moved(self) -> bool:
-        """By the user, since the picture arrived."""
+        """Whether the user has moved the view since the picture arrived."""
         return self._was_moved
 
     def forget_press(self) -> None:

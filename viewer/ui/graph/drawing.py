@@ -59,7 +59,7 @@ class Picture:
 
     @cached_property
     def edge_bounds(self) -> dict[Edge, QRectF]:
-        """With room for a label."""
+        """Each edge's bounds, with room for a label."""
         curves = {edge: curve_through(self.route_of(edge)) for edge in self.diagram.edges.values()}
         return {edge: curve.controlPointRect().adjusted(-30, -30, 30, 30) for edge, curve in curves.items()}
 
@@ -108,7 +108,7 @@ def _look_of(node: Node, analysed: AnalysedPart, colouring: Colouring, shows_cha
 
 
 def paint_picture(painter: QPainter, picture: Picture, selected: Hashable, area: QRectF, scale: float = 1) -> None:
-    """Only what touches `area` is painted. At a small `scale`, nodes give only their names, in larger letters."""
+    """Paint what touches `area`. At a small `scale`, nodes give only their names, in larger letters."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _paint_frames(painter, picture)
     edges = [edge for edge, bounds in picture.edge_bounds.items() if area.intersects(bounds)]

@@ -135,8 +135,8 @@ class GraphPane(QWidget):
         selection = self._state.selection
         nodes = self.canvas.picture.diagram.nodes.values()
         groups = (node.id for node in nodes if node.kind is NodeKind.GROUP and selection.is_set(node.tasks))
-        own = selection.task if selection.task is not None else ("slice", selection.slice)
-        self.canvas.selected = self._standing_for(selection.item) if selection.item else next(groups, own)
+        node_id = selection.task if selection.task is not None else ("slice", selection.slice)
+        self.canvas.selected = self._standing_for(selection.item) if selection.item else next(groups, node_id)
         self.canvas.update()
 
     def _standing_for(self, item: Item) -> Hashable:

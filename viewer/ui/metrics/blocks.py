@@ -23,7 +23,7 @@ from viewer.ui.widgets.plots import new_plot, reset_plot
 
 
 class BlocksTab(TableTab):
-    """It shows the selected kernel, or else the main one."""
+    """The tab with the blocks of the selected kernel, or else of the main one."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state, BLOCKS)
@@ -71,7 +71,7 @@ class BlocksTab(TableTab):
         if self._balance is None:
             return
         table, palette = self.table.source.table, theme().palette
-        fills = [palette[Hue.CUBE if "cube" in (own or "") else Hue.VECTOR] for own in table["core"].to_pylist()]
+        fills = [palette[Hue.CUBE if "cube" in (core or "") else Hue.VECTOR] for core in table["core"].to_pylist()]
         if self.chosen_row is not None:
             fills[self.chosen_row] = theme().accent
         places, blocks = np.arange(len(table)), table["block"].to_pylist()

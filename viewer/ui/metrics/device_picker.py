@@ -30,7 +30,7 @@ class DevicePicker(QComboBox):
         first = usual.format(device=guess.device.name) if guess.fitting else _("An unknown device")
         self._devices = [None, *known_devices(), *([chosen] if chosen and chosen not in known_devices() else [])]
         self.clear()
-        self.addItems([translated(own.name) if own else first for own in self._devices])
+        self.addItems([translated(device.name) if device else first for device in self._devices])
         self.setCurrentIndex(self._devices.index(chosen))
 
     def _choose(self, place: int) -> None:

@@ -19,7 +19,7 @@ _ROW_PX, _LEAST_TEXT_PX = 17, 24
 
 
 class FlameGraph(QWidget):
-    """A click chooses a box. A double click zooms to it, or out again where there is none."""
+    """A flame graph. A click chooses a box. A double click zooms to it, or out again where there is none."""
 
     slice_chosen = Signal(int)
 

@@ -64,7 +64,7 @@ class AdviceTab(PageTab):
             if counsel is None:
                 write_top_advice(waiting := Page(), evidence, None)
                 return waiting
-            joint = together(evidence.analyses, [counsel.advice[own] for own in sorted(ticked)]) if ticked else None
+            joint = together(evidence.analyses, [counsel.advice[place] for place in sorted(ticked)]) if ticked else None
             return advice_page(evidence, counsel, ticked, joint)
 
         return work

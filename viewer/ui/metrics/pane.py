@@ -43,7 +43,7 @@ _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
 
 
 class ScopeLine(QWidget):
-    """It comes and goes at the bottom of a pane, where it moves nothing."""
+    """A line that says what the figures cover. It comes and goes at the bottom of a pane, where it moves nothing."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__()

@@ -28,7 +28,7 @@ _LIST_PX = 290
 
 
 class WhatIfTab(Tab):
-    """Each part keeps its own changes. On a predicted run, it goes on from the part that the run came from."""
+    """The What-if tab. Each part keeps its own changes; a predicted run goes on from the part that it came from."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)

@@ -61,7 +61,7 @@ class Frame:
 
     @property
     def pixel_count(self) -> int:
-        """Of the device, across the lanes."""
+        """The number of device pixels across the lanes."""
         return max(1, round(self.axis.width_px * self.pixel_ratio))
 
     @cached_property
@@ -103,7 +103,7 @@ class Frame:
         return self.scrolling_top_px - self.scroll_px + self.rows.scrolling.tops_px[self.rows.scrolling.place_of[row]]
 
     def rect_of(self, part: int, slice_row: int) -> QRectF:
-        """On its track, or on whatever hides that. It may be out of view."""
+        """A slice's rectangle on its track, or on whatever hides that. It may be out of view."""
         slices, axis = self.part(part).slices, self.clocks[part].axis
         row = self.rows.row_of(part, int(slices.lane[slice_row]))
         depth = 0 if row.is_heading or row.key in self.rows.collapsed else int(slices.depth[slice_row])

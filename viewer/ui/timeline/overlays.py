@@ -70,7 +70,7 @@ def paint_stretch(painter: QPainter, frame: Frame, mark: Mark, colour: str) -> N
 
 
 def label_of(frame: Frame, mark: Mark) -> tuple[QRectF, str] | None:
-    """Where it is on the ruler and what it says, if it is in view."""
+    """Where a mark's label is on the ruler and what it says, if it is in view."""
     axis, metrics = frame.axis, QFontMetrics(canvas_font(bold=True))
     left, right = map(axis.x, mark.stretch)
     if right < axis.left_px or left > axis.right_px:
@@ -83,11 +83,13 @@ def label_of(frame: Frame, mark: Mark) -> tuple[QRectF, str] | None:
 
 def mark_at(frame: Frame, marks: Sequence[Mark], point: QPointF) -> Mark | None:
     """The one whose label is on top there."""
-    return next((mark for mark in reversed(marks) if (own := label_of(frame, mark)) and own[0].contains(point)), None)
+    return next(
+        (mark for mark in reversed(marks) if (label := label_of(frame, mark)) and label[0].contains(point)), None
+    )
 
 
 def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:
-    """Where they crowd, only as many as can be told apart."""
+    """Paint where batches start. Where they crowd, only as many as can be told apart."""
     axis, (numbers, start_ns) = frame.clocks[part].axis, frame.lineup[part].analysed.batch_starts
     in_view = np.flatnonzero((start_ns >= axis.begin_ns) & (start_ns <= axis.end_ns))
     xs = axis.xs(start_ns[in_view])

@@ -19,7 +19,7 @@ _BINS, _MARK_BINS = 1024, 500
 
 
 class OverviewStrip(QWidget):
-    """Dragging the stretch in view moves it; dragging anywhere else picks a new one."""
+    """The strip above the timeline. Dragging the stretch in view moves it; dragging elsewhere picks a new one."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class OverviewStrip(QWidget):
         state = self._state
         run, home_ns = state.current.run, state.viewport.home_ns
         begin_ns, end_ns = hull(
-            own.on_axis(own.analysed.captured_ns) for own in state.lineup if own.analysed.run is run
+            part.on_axis(part.analysed.captured_ns) for part in state.lineup if part.analysed.run is run
         ) or (0, 0)
         self._run_ns = end_ns - begin_ns
         busy = concurrency_of_run(state.lineup, run, home_ns, _BINS)

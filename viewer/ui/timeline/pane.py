@@ -61,12 +61,12 @@ class TimelinePane(QStackedWidget):
         return any(self.canvas.rows.part_of(group) == self.state.current_place for group in self.canvas.rows.groups)
 
     def keep_selection_in_view(self) -> None:
-        """Once the panes have taken their new sizes."""
+        """Keep the selection in view once the panes have taken their new sizes."""
         QTimer.singleShot(0, self, self._scroll_to_selection)
 
     @property
     def wanted_height_px(self) -> int:
-        """For the lanes with tasks, and a few of the host's."""
+        """The height for the lanes with tasks, and a few of the host's."""
         if not self.has_lanes:
             return 0
         work_px, all_px = self.canvas.rows.height_with(TRACK_PX), self.canvas.rows.scrolling.height_px
@@ -191,9 +191,9 @@ class TimelinePane(QStackedWidget):
     def _reveal_part(self) -> None:
         """Scroll to its first heading, unless its lanes are in view already."""
         rows, frame = self.canvas.rows, self.canvas.frame()
-        own = [group for group in rows.groups if self.canvas.rows.part_of(group) == self.state.current_place]
-        if own and not frame.scrolling_top_px <= frame.top_of(own[0]) <= frame.height_px - _LEAST_SHOWN_PX:
-            self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[own[0]]])
+        headers = [group for group in rows.groups if self.canvas.rows.part_of(group) == self.state.current_place]
+        if headers and not frame.scrolling_top_px <= frame.top_of(headers[0]) <= frame.height_px - _LEAST_SHOWN_PX:
+            self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[headers[0]]])
         self.keep_selection_in_view()
 
     def _explain_emptiness(self) -> None:

@@ -110,7 +110,7 @@ class Rows:
         )
 
     def height_with(self, track_px: int) -> int:
-        """Of all that is open, down to the last lane with tasks."""
+        """The height of all that is open, down to the last lane with tasks."""
         rows = [*self.pinned.rows, *self.scrolling.rows]
         while rows and (rows[-1].is_secondary or not rows[-1].tracks):
             rows.pop()

@@ -65,7 +65,7 @@ class CaseModel(TableModel):
 
 
 class CaseTable(SortableTable):
-    """The base class sorts every case; the state's filters then hide some."""
+    """The table of a sweep's cases. The base class sorts every case; the state's filters then hide some."""
 
     source: CaseModel
 

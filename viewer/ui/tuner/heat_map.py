@@ -68,7 +68,7 @@ class HeatMap(QWidget):
 
 
 class HeatCanvas(QWidget):
-    """Painted directly, since what a cell and its labels can show depends on their size in pixels."""
+    """The heat map's cells and labels, painted directly, since what they can show depends on their size in pixels."""
 
     _x: Parameter
     _y: Parameter

@@ -105,7 +105,7 @@ class TunerState(QObject):
         self.select(case)
 
     def passing(self, filters: Filters) -> Flags:
-        """`filters` has the current text."""
+        """Which cases pass the filters. `filters` has the current text."""
         passes = self._matches.copy()
         if filters.problem is not None:
             passes &= self.ranking.problem == filters.problem

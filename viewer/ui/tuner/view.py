@@ -76,7 +76,7 @@ class TunerView(QWidget):
         self.update()
 
     def select_case(self, row: int) -> None:
-        """`row` is a row of the sweep. Filters that hide it are lifted."""
+        """Select a case by its row in the sweep. Filters that hide it are lifted."""
         self.state.reveal(row)
         self.details.show_block()
 
@@ -85,7 +85,7 @@ class TunerView(QWidget):
         self.filter_bar.text.selectAll()
 
     def export_cases(self, which: str) -> None:
-        """`all` in run order, or the `filtered` or `selected` cases in the table's order."""
+        """Export `all` cases in run order, or the `filtered` or `selected` ones in the table's order."""
         if not self.state.is_open:
             return
         sweep = self.state.ranked.samples if which == "all" else self.state.sweep

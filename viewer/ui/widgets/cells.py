@@ -67,7 +67,7 @@ class TableModel(QAbstractTableModel):
         return lambda column, _row, value: column.text(value)
 
     def look(self, column: Column, row: int, value: Any) -> CellLook:
-        """Its arguments are those of a `Wording`."""
+        """A cell's look. The arguments are those of a `Wording`."""
         return PLAIN
 
     def texts(self, shown_rows: Sequence[int], column: int) -> list[str]:
@@ -78,9 +78,9 @@ class TableModel(QAbstractTableModel):
         return self.texts([row], column)[0]
 
     def cells(self, shown_rows: Sequence[int], column: int) -> list[tuple[str, CellLook]]:
-        wording, own = self.wording(), self.columns[column]
+        wording, spec = self.wording(), self.columns[column]
         values = self._values(shown_rows, column)
-        return [(wording(own, row, value), self.look(own, row, value)) for row, value in values]
+        return [(wording(spec, row, value), self.look(spec, row, value)) for row, value in values]
 
     def _values(self, shown_rows: Sequence[int], column: int) -> list[tuple[int, Any]]:
         array = self._arrays[column]

@@ -57,7 +57,7 @@ def narrow_combo(characters: int = 8) -> QComboBox:
 
 
 def row(*items: QWidget | QLayout | None, grow: QWidget | None = None, margin: int = 3) -> QBoxLayout:
-    """None is a spring."""
+    """A row of widgets, in which None is a spring."""
     return _box(QBoxLayout.Direction.LeftToRight, items, grow, margin, spacing=4)
 
 
@@ -93,12 +93,12 @@ def show_tab(tabs: QTabBar | QTabWidget, index: int, is_visible: bool) -> None:
 
 
 def menu_text(text: str) -> str:
-    """In menus and on buttons, a single `&` would vanish."""
+    """The text escaped for menus and buttons, where a single `&` would vanish."""
     return text.replace("&", "&&")
 
 
 def title_of(action: QAction) -> str:
-    """Without its accelerator, which a Chinese menu puts in brackets after the title."""
+    """An action's title without its accelerator, which a Chinese menu puts in brackets after it."""
     return re.sub(r"\(&\w\)|&(.)", r"\1", action.text())
 
 
@@ -115,7 +115,7 @@ def fitted(metrics: QFontMetrics, name: str, width_px: int) -> str:
 
 
 class CheckBox(QCheckBox):
-    """Fusion outlines the box in a darker shade of the window, which a dark theme cannot show."""
+    """A check box with a visible outline. Fusion's is a darker shade of the window, which a dark theme cannot show."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

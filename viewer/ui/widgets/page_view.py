@@ -52,7 +52,7 @@ class PageView(QTextBrowser):
 
 
 class FittedPageView(PageView):
-    """It is as tall as its page, up to a limit."""
+    """A page view that is as tall as its page, up to a limit."""
 
     def __init__(self, tallest_px: int = 120) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet", ".json": "JSON"}
 
 
 def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None:
-    """`formats` names each suffix. A name typed without one gets the chosen format's."""
+    """Ask where to save. `formats` names each suffix. A name typed without one gets the chosen format's."""
     filters = {f"{title} (*{suffix})": suffix for suffix, title in formats.items()}
     typed, chosen = QFileDialog.getSaveFileName(parent, _("Save"), name + next(iter(formats)), ";;".join(filters))
     if not typed:
@@ -28,7 +28,7 @@ def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None
 
 
 class Saver:
-    """Every file that the window writes goes through here, so that none can overwrite an open input."""
+    """Writes every file that the window saves, so that none can overwrite an open input."""
 
     def __init__(self, jobs: Jobs, open_inputs: Callable[[], Inputs]) -> None:
         self._jobs, self._open_inputs = jobs, open_inputs

@@ -25,7 +25,7 @@ _ROWS_SCANNED_AT_ONCE = 20_000
 def _extremes(table: pa.Table, columns: dict[int, Column]) -> dict[int, list[str]]:
     """The least and the greatest number of each column, as shown."""
     return {
-        place: [column.text(own) for own in pc.min_max(table[column.key]).as_py().values() if own is not None]
+        place: [column.text(value) for value in pc.min_max(table[column.key]).as_py().values() if value is not None]
         for place, column in columns.items()
     }
 
@@ -129,8 +129,8 @@ class SortableTable(CopyingTableView):
 
     def _widen(self, texts: dict[int, list[str]]) -> None:
         width_of = self.fontMetrics().horizontalAdvance
-        for place, own in texts.items():
-            self.setColumnWidth(place, max([self.columnWidth(place), *(width_of(text) + 16 for text in own)]))
+        for place, samples in texts.items():
+            self.setColumnWidth(place, max([self.columnWidth(place), *(width_of(text) + 16 for text in samples)]))
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_following:

@@ -29,13 +29,13 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     part, by_types = subject.part, _meshes(subject.part, recorded_graph(subject))
 
     def on_chain_ns(types: tuple[str, str]) -> int:
-        return sum(int(subject.on_chain_ns[own.consumers].sum()) for own in by_types[types])
+        return sum(int(subject.on_chain_ns[mesh.consumers].sum()) for mesh in by_types[types])
 
     for before, after in sorted(filter(on_chain_ns, by_types), key=on_chain_ns, reverse=True)[:_MOST_PAIRS]:
         meshes = by_types[before, after]
-        main = max(meshes, key=lambda own: len(own.producers) * len(own.consumers))
-        tasks = distinct(np.concatenate([tasks for own in meshes for tasks in (own.producers, own.consumers)]))
-        removed = [(one, other) for own in meshes for one in own.direct.tolist() for other in own.consumers.tolist()]
+        main = max(meshes, key=lambda mesh: len(mesh.producers) * len(mesh.consumers))
+        tasks = distinct(np.concatenate([tasks for mesh in meshes for tasks in (mesh.producers, mesh.consumers)]))
+        removed = [(one, other) for mesh in meshes for one in mesh.direct.tolist() for other in mesh.consumers.tolist()]
         title = N_("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
         yield Suggestion(
             Message(title, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
@@ -67,12 +67,12 @@ def _meshes(part: Part, edges: Edges) -> dict[tuple[str, str], list[_Mesh]]:
         for name in set(names.tolist()):
             consumers[tasks.name[task], direct[names == name].tobytes()].append(task)
     found: defaultdict[tuple[str, str], list[_Mesh]] = defaultdict(list)
-    for (after, sources), own in consumers.items():
+    for (after, sources), alike in consumers.items():
         direct = np.frombuffer(sources, before.values.dtype)
         producers = distinct(np.append(direct, before.take(direct[tasks.is_hub[direct]]).values))
         producers = producers[tasks.is_work[producers]]
-        if min(len(own), len(producers)) >= _LEAST_ON_EACH_SIDE and len(distinct(tasks.name.ids[producers])) == 1:
-            found[tasks.name[producers[0]], after].append(_Mesh(producers, np.array(own), direct))
+        if min(len(alike), len(producers)) >= _LEAST_ON_EACH_SIDE and len(distinct(tasks.name.ids[producers])) == 1:
+            found[tasks.name[producers[0]], after].append(_Mesh(producers, np.array(alike), direct))
     return found
 
 
@@ -81,5 +81,5 @@ def _matched(part: Part, mesh: _Mesh) -> list[Edge]:
     producers = mesh.producers[np.argsort(part.tasks.end_ns[mesh.producers], kind="stable")]
     consumers = mesh.consumers[np.argsort(part.tasks.start_ns[mesh.consumers], kind="stable")]
     count = max(len(producers), len(consumers))
-    sources, targets = (own[np.arange(count) * len(own) // count].tolist() for own in (producers, consumers))
+    sources, targets = (side[np.arange(count) * len(side) // count].tolist() for side in (producers, consumers))
     return list(zip(sources, targets, strict=True))

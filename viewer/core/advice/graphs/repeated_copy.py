@@ -37,7 +37,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         repeated = 1 - needed_bytes / copied_bytes
         if not needed_bytes or repeated < _LEAST_REPEATED_SHARE:
             continue
-        copying = sum(own.latency for own in _copies_in(leaf)) / max(1, sum(own.latency for own in leaf.operators))
+        copying = sum(op.latency for op in _copies_in(leaf)) / max(1, sum(op.latency for op in leaf.operators))
         if readers > 1:
             title = N_(
                 "{readers:,} {name} tasks each copy in the same part of {tensor}; {share} of their loads could go."
@@ -59,14 +59,14 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 
 def _copies_in(leaf: Leaf) -> list[Operator]:
     return [
-        own
-        for own in leaf.operators
-        if own.inputs and own.outputs and own.inputs[0].memory == DEVICE_MEMORY != own.outputs[0].memory
+        op
+        for op in leaf.operators
+        if op.inputs and op.outputs and op.inputs[0].memory == DEVICE_MEMORY != op.outputs[0].memory
     ]
 
 
 def _copied_bytes(leaf: Leaf) -> int:
-    return sum(own.outputs[0].size_bytes for own in _copies_in(leaf))
+    return sum(op.outputs[0].size_bytes for op in _copies_in(leaf))
 
 
 def _needed_bytes(subject: Subject, siblings: Ints, most_merged: float) -> tuple[float, str, int]:

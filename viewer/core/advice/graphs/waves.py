@@ -44,14 +44,16 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         core, cores = cores_of(part, tasks)
         if core.core_type and (uneven := _uneven(subject, name, tasks, len(cores), busy_cores(core.core_type))):
             found.append(uneven)
-    for own in [own for own in found if not own.is_narrow][:_MOST_NAMED]:
-        waves = ceil(own.executions / own.cores)
+    for kernel in [group for group in found if not group.is_narrow][:_MOST_NAMED]:
+        waves = ceil(kernel.executions / kernel.cores)
         title = N_(
             "{count:,} {names} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}."
         )
         in_words = {2: Message("two"), 3: Message("three")}.get(waves, waves)
-        yield _suggestion(subject, [own], title, count=own.executions, waves=in_words, last=own.executions % own.cores)
-    if narrow := [own for own in found if own.is_narrow]:
+        yield _suggestion(
+            subject, [kernel], title, count=kernel.executions, waves=in_words, last=kernel.executions % kernel.cores
+        )
+    if narrow := [group for group in found if group.is_narrow]:
         if len(narrow) == 1:
             title = N_("{names} never fills more than {count} of the {cores} {core} cores.")
         else:
@@ -60,15 +62,15 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 
 
 def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
-    part, first, tasks = subject.part, uneven[0], np.sort(np.concatenate([own.scaling.tasks for own in uneven]))
-    names = units.listed([own.name for own in uneven[:_MOST_NAMED]], len(uneven))
+    part, first, tasks = subject.part, uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
+    names = units.listed([group.name for group in uneven[:_MOST_NAMED]], len(uneven))
     fix = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
     return Suggestion(
         Message(
             title, names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures
         ),
         Message(fix, tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
-        [own.scaling for own in uneven],
+        [group.scaling for group in uneven],
         Message("their work is spread evenly over the idle cores"),
         tasks,
         sources=subject.sources_of(tasks),
@@ -79,8 +81,8 @@ def _busy_cores(part: Part, core_type: str) -> list[Intervals]:
     slices, is_own = part.slices, np.array([lane.core_type == core_type for lane in part.lanes])
     rows = np.flatnonzero(is_own[slices.lane] & (slices.task >= 0))
     return [
-        Intervals.union(slices.start_ns[rows[own]], slices.end_ns[rows[own]])
-        for _lane, own in groups(slices.lane[rows])
+        Intervals.union(slices.start_ns[rows[places]], slices.end_ns[rows[places]])
+        for _lane, places in groups(slices.lane[rows])
     ]
 
 
@@ -96,7 +98,7 @@ def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence
         np.sort(end_ns), start_ns, "right"
     )
     at_once = max_by(burst, running, count)
-    load = sum(own.between(begin_ns, last_ns) for own in busy) / (cores * (last_ns - begin_ns).clip(min=1))
+    load = sum(core.between(begin_ns, last_ns) for core in busy) / (cores * (last_ns - begin_ns).clip(min=1))
     is_thin = (
         (executions > cores)
         & (at_once > cores / 2)

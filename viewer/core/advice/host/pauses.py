@@ -53,8 +53,8 @@ def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
     thread_of_call, under_ns = of_lane[part.slices.lane[calls]], np.zeros(len(edges), np.int64)
     along = np.flatnonzero(np.isin(edges.kind, HOST_WAITS))
     for thread, places in groups(events.thread[edges.target[along]]):
-        own, rows = calls[np.isin(thread_of_call, (thread, NONE))], along[places]
-        under = Intervals.union(part.slices.start_ns[own], part.slices.end_ns[own])
+        on_thread, rows = calls[np.isin(thread_of_call, (thread, NONE))], along[places]
+        under = Intervals.union(part.slices.start_ns[on_thread], part.slices.end_ns[on_thread])
         under_ns[rows] = under.between(events.time_ns[edges.source[rows]], events.time_ns[edges.target[rows]])
     return under_ns
 
@@ -74,13 +74,13 @@ def next_tasks(part: Part, times_ns: Ints) -> Ints:
 
 def python_line(host: HostCalls, call: int) -> tuple[str, ...]:
     """`file:line` of the innermost function outside the framework that led to a call, if stacks were recorded."""
-    frames = (host.name[own] for own in (host.stack(call) if call >= 0 else ()))
+    frames = (host.name[frame] for frame in (host.stack(call) if call >= 0 else ()))
     match = next((_FILE_AND_LINE.match(frame) for frame in frames if re.search(host.runtime.user_frame, frame)), None)
     return (f"{match[1]}:{match[2]}",) if match else ()
 
 
 def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, remedy: str) -> Iterator[Suggestion]:
-    """`title` takes the idle `time`, and the `count` of the calls."""
+    """A suggestion about the pauses in these calls. `title` takes the idle `time`, and the `count` of the calls."""
     part, host = subject.part, host_of(subject)
     start_ns, end_ns, idle = part.slices.start_ns[calls], part.slices.end_ns[calls], device_idle(part)
     pauses = Intervals.union(start_ns, end_ns)

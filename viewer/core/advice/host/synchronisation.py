@@ -24,7 +24,7 @@ _WAIT_LESS = Message("Drop any explicit wait that is only there for timing, or w
 
 
 def suggest(subject: Subject) -> Iterator[Suggestion]:
-    """All of them together, since the next such call would take over the wait of one that is removed."""
+    """One suggestion for all the calls, since the next such call would take over the wait of one removed."""
     host, path = host_of(subject), needed(subject.analyses.path, OTHER_KIND)
     network = needed(subject.analyses.network, OTHER_KIND)
     ends = _avoidable_waits(host, network)

@@ -22,7 +22,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     tasks, types = np.flatnonzero(is_fallback & columns.is_work), traits.operator
     if not (worst := costliest(types, tasks, columns.busy_ns, _MOST_NAMED)):
         return
-    dtypes = (plain_dtype(kernels.input_dtypes[own[0]].split(";")[0]) for _name, own in worst)
+    dtypes = (plain_dtype(kernels.input_dtypes[rows[0]].split(";")[0]) for _name, rows in worst)
     named = [f"{name} ({dtype})" if dtype else name for (name, _own), dtype in zip(worst, dtypes, strict=True)]
     count = len(types.take(tasks).compact().values)
     title = Message(

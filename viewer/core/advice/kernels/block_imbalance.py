@@ -27,7 +27,9 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
 
 def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
     columns = subject.part.tasks
-    uneven = {task: own for task in range(len(columns)) if (own := balance_of(blocks, task)) and own.is_uneven}
+    uneven = {
+        task: balance for task in range(len(columns)) if (balance := balance_of(blocks, task)) and balance.is_uneven
+    }
     for name, tasks in costliest(columns.op_type, np.array(list(uneven), np.int64), columns.busy_ns, _MOST_TYPES):
         main = uneven[tasks[columns.busy_ns[tasks].argmax()]]
         spare_ns = np.array([uneven[task].most_ns - uneven[task].mean_ns for task in tasks])

@@ -40,7 +40,7 @@ def core_counts(subject: Subject) -> tuple[int, int]:
 
 
 def blocks_and_cores(subject: Subject) -> tuple[Ints, Ints]:
-    """By task: its blocks, and the cores that could have run them. Both are 0 where that is unknown or it is short."""
+    """Each task's blocks, and the cores that could have run them. Both are 0 where unknown, or if it is short."""
     tasks, (cube_cores, vector_cores) = subject.part.tasks, core_counts(subject)
     if measured := subject.part.tables.get(Blocks):
         blocks: Ints = np.zeros(len(tasks), np.int64)

@@ -25,7 +25,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         counter for counter in subject.part.counters if re.search(names.clock, f"{counter.group}\n{counter.name}")
     ]
     clock = needed(clocks, _NO_CLOCK if len(subject.analyses.host_calls) else _NO_TIMELINE)[0]
-    time_ns, mhz = (own[clock.value > 0] for own in (clock.time_ns, clock.value))
+    time_ns, mhz = (column[clock.value > 0] for column in (clock.time_ns, clock.value))
     needed(len(mhz), _NO_CLOCK)
     tasks = np.flatnonzero(columns.is_work & traits.runs_on(Engine.CUBE, Engine.VECTOR) & (columns.busy_ns > 0))
 

@@ -30,15 +30,15 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     efficiency = subject.analyses.efficiency(replace(subject.givens, device=device))
     problems = problems_of(part, efficiency)
     needed((problems or part.kernels) and not part.capture.is_simulated, OTHER_KIND)
-    needed(problems or not any(own.matmul for own in efficiency.workloads.distinct), _no_shapes(subject))
+    needed(problems or not any(workload.matmul for workload in efficiency.workloads.distinct), _no_shapes(subject))
     needed(device or subject.sweep or not problems, _NO_DEVICE)
     if subject.sweep is not None:
         sweep = subject.sweep.by_case
         if gains := [
-            own for own in tuned_problems(sweep, part, problems) if own.saving_ns and not own.has_other_layout
+            gain for gain in tuned_problems(sweep, part, problems) if gain.saving_ns and not gain.has_other_layout
         ]:
             yield _to_the_best_cases(sweep, gains)
-    if device and (far_under := [own for own in problems if _is_far_under(part, own)]):
+    if device and (far_under := [problem for problem in problems if _is_far_under(part, problem)]):
         yield _to_the_roofline(subject, efficiency, far_under)
 
 
@@ -64,16 +64,16 @@ def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
     return Suggestion(
         sentences(Message(title, size=first.matmul.size, now=now, tuned=tuned), others if gains[1:] else ""),
         Message("Run it with {case}.", case=configuration_name(sweep, first.case)),
-        [Scaling(own.gainers, own.factor) for own in gains],
+        [Scaling(gain.gainers, gain.factor) for gain in gains],
         Message("each takes its best case's time, which assumes the same chip"),
-        np.sort(np.concatenate([own.gainers for own in gains])),
+        np.sort(np.concatenate([gain.gainers for gain in gains])),
     )
 
 
 def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Problem]) -> Suggestion:
     tasks, shares = (
-        np.sort(np.concatenate([own.tasks for own in problems])),
-        [1 - own.lost_ns / own.total_ns for own in problems],
+        np.sort(np.concatenate([problem.tasks for problem in problems])),
+        [1 - problem.lost_ns / problem.total_ns for problem in problems],
     )
     title = Message(
         "The {size} matmul reaches only {share} of its roofline, and takes {time} in all.",
@@ -93,7 +93,7 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         Message(
             "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
         ),
-        [Scaling(own.tasks, share) for own, share in zip(problems, shares, strict=True)],
+        [Scaling(problem.tasks, share) for problem, share in zip(problems, shares, strict=True)],
         Message(remedy, device=efficiency.device.name),
         tasks,
     )

@@ -21,15 +21,15 @@ class Attention(NamedTuple):
 
     @property
     def operations(self) -> int:
-        """Two matmuls forwards, and five backwards."""
+        """The operation count: two matmuls forwards, and five backwards."""
         forward = 2 * self.query_elements * self.key_length * (1 + self.value_share) * (1 - self.masked_share)
         return round(2.5 * forward if self.is_backward else forward)
 
 
 def attention_of(traits: Trait, inputs: list[Operand], outputs: list[Operand]) -> Attention | None:
-    """None where the lengths are in a tensor's values, as for packed sequences and paged caches."""
-    query, key, value = (own.shape for own in [*inputs, Operand(), Operand()][:3])
-    others = [own.shape for own in (*inputs[3:], *outputs)]
+    """An attention kernel's sizes. None where a tensor holds the lengths: packed sequences and paged caches."""
+    query, key, value = (operand.shape for operand in [*inputs, Operand(), Operand()][:3])
+    others = [operand.shape for operand in (*inputs[3:], *outputs)]
     if not (query and key and len(key) == len(value)) or 0 in (*query, *key, *value):
         return None
     if Trait.FULL_BLOCK_TABLE in traits and len(key) == 4 and others and len(others[0]) == 2:
@@ -47,7 +47,7 @@ def _lengths(query: tuple[int, ...], key: tuple[int, ...], others: list[tuple[in
     """The softmax statistics are batch × heads × length × 8 in every layout, and so tell which axis is which."""
     if len(query) != len(key):
         return None
-    statistics = next((own for own in others if len(own) == 4 and own[3] == _STATISTICS_WIDTH), None)
+    statistics = next((shape for shape in others if len(shape) == 4 and shape[3] == _STATISTICS_WIDTH), None)
     if statistics:
         batch, heads, length, _ = statistics
         axes: dict[tuple[int, ...], int] = {(batch, heads, length): 2, (batch, length, heads): 1}

@@ -57,7 +57,7 @@ class DeviceGuess:
 
     @property
     def slowest(self) -> Device | None:
-        """Of those that fit, the one to judge a kernel by. None where the profile says too little to judge."""
+        """The slowest device that fits, to judge a kernel by. None where the profile says too little to judge."""
         if not self.cube_cores:
             return None
         return min(self.fitting, key=lambda device: (device.bandwidth_tib_s, device.peak_tflops["fp16"]), default=None)

@@ -51,7 +51,7 @@ class Demands:
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """Of some tasks, or of each shape's mean task."""
+    """The compute and memory rates achieved by some tasks, or by each shape's mean task."""
 
     demands: Demands
     time_ns: Floats
@@ -66,7 +66,7 @@ class Rates:
 
     @property
     def share_of_peak(self) -> Floats:
-        """Of the matrix unit's; for a kernel that does not use it, of the bandwidth."""
+        """The share reached of the matrix unit's peak; for a kernel that does not use it, of the bandwidth."""
         demands = self.demands
         return np.where(np.isnan(demands.operations), demands.moving_ns, demands.computing_ns) / self.time_ns
 
@@ -98,8 +98,8 @@ class Efficiency:
     def _demands(self) -> Demands:
         """By workload, with one more row for NONE."""
         device, rows = self.device, []
-        for own in self.workloads.distinct:
-            share = (1 / device.cube_cores if own.is_on_one_core else 1) if self.has_peaks else np.nan
-            peaks = share * device.peak_tflops.get(own.dtype, np.nan), share * device.gb_per_s
-            rows.append((own.operations or np.nan, own.size_bytes or np.nan, *peaks))
+        for workload in self.workloads.distinct:
+            share = (1 / device.cube_cores if workload.is_on_one_core else 1) if self.has_peaks else np.nan
+            peaks = share * device.peak_tflops.get(workload.dtype, np.nan), share * device.gb_per_s
+            rows.append((workload.operations or np.nan, workload.size_bytes or np.nan, *peaks))
         return Demands(*np.array([*rows, [np.nan] * 4], np.float64).T)

@@ -12,7 +12,7 @@ from viewer.core.model.columns import Text
 
 @dataclass(frozen=True, eq=False)
 class Roofline:
-    """One row per task whose operations and bytes are known."""
+    """The points of a roofline chart: one row per task whose operations and bytes are known."""
 
     efficiency: Efficiency
     tasks: Ints
@@ -31,12 +31,14 @@ def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:
     tasks = np.flatnonzero(scope.work & (workloads.of_task >= 0))
     rates, numbers = efficiency.of_tasks(tasks), workloads.of_task[tasks]
     known = ~np.isnan(rates.tflops + rates.gb_per_s)
-    is_matmul = np.array([own.matmul is not None for own in workloads.distinct], np.bool_)[numbers]
-    cores = np.array([efficiency.device.cube_cores if own.is_on_one_core else 1 for own in workloads.distinct])
+    is_matmul = np.array([workload.matmul is not None for workload in workloads.distinct], np.bool_)[numbers]
+    cores = np.array(
+        [efficiency.device.cube_cores if workload.is_on_one_core else 1 for workload in workloads.distinct]
+    )
     return Roofline(
         efficiency,
         tasks=tasks[known],
-        dtype=Text.of(own.dtype for own in workloads.distinct).take(numbers[known]),
+        dtype=Text.of(workload.dtype for workload in workloads.distinct).take(numbers[known]),
         intensity=(rates.demands.operations / rates.demands.size_bytes)[known],
         tflops=(rates.tflops * cores[numbers])[known],
         share_of_roof=rates.share_of_roof[known],

@@ -69,11 +69,11 @@ class Workloads:
     """NONE for a task that computes nothing."""
 
     def with_typed_shapes(self, shapes: Mapping[str, str]) -> Workloads:
-        """By a workload's key or its type. What a file recorded is never overruled."""
+        """These workloads with the user's shapes, by key or type. What a file recorded is never overruled."""
 
-        def filled(own: Workload) -> Workload:
-            text = shapes.get(own.key) or shapes.get(own.op_type)
-            return with_typed_shape(own, text) if text and own.takes_a_shape else own
+        def filled(workload: Workload) -> Workload:
+            text = shapes.get(workload.key) or shapes.get(workload.op_type)
+            return with_typed_shape(workload, text) if text and workload.takes_a_shape else workload
 
         return replace(self, distinct=list(map(filled, self.distinct))) if shapes else self
 
@@ -130,7 +130,7 @@ def _workload(part: Part, task: int) -> Workload:
     if matmul := matmul_of(part, task):
         sized = replace(unsized, size=matmul.size, dtype=matmul.dtypes[0], matmul=matmul)
         return replace(sized, operations=matmul.operations, size_bytes=matmul.size_bytes)
-    family, sizes = part.traits.family[task], [own.size_bytes for own in (*inputs, *outputs) if own.shape]
+    family, sizes = part.traits.family[task], [operand.size_bytes for operand in (*inputs, *outputs) if operand.shape]
     size_bytes = sum(sizes) if all(sizes) else 0
     if family == Family.ATTENTION and (attention := attention_of(traits, inputs, outputs)):
         size = Message("{shape} on {count} keys", shape="×".join(map(str, inputs[0].shape)), count=attention.key_length)
@@ -144,26 +144,28 @@ def _workload(part: Part, task: int) -> Workload:
 
 def _of_leaf(unsized: Workload, leaf: Leaf) -> Workload:
     """A PyPTO task multiplies tiles. A copy names the whole tensor on one side, and the tile on the other."""
-    products = [own for own in leaf.operators if own.is_matmul and own.inputs and own.outputs]
+    products = [op for op in leaf.operators if op.is_matmul and op.inputs and op.outputs]
     sizes = []
-    for own in products:
-        m, n = (1, 1, *own.outputs[0].shape)[-2:]
-        sizes.append((m, n, prod(own.inputs[0].shape) // max(1, m)))
+    for product in products:
+        m, n = (1, 1, *product.outputs[0].shape)[-2:]
+        sizes.append((m, n, prod(product.inputs[0].shape) // max(1, m)))
     if not sizes:
         return unsized
-    copies = [(*own.inputs, *own.outputs) for own in leaf.operators if own.inputs and own.outputs]
-    copies = [tensors for tensors in copies if len({own.memory == DEVICE_MEMORY for own in tensors}) == 2]
+    copies = [(*op.inputs, *op.outputs) for op in leaf.operators if op.inputs and op.outputs]
+    copies = [tensors for tensors in copies if len({tensor.memory == DEVICE_MEMORY for tensor in tensors}) == 2]
     return replace(
         unsized,
         size=units.with_commas(
             [
-                Message("{count} of {shape}", count=sizes.count(own), shape="×".join(map(str, own)))
-                for own in dict.fromkeys(sizes)
+                Message("{count} of {shape}", count=sizes.count(size), shape="×".join(map(str, size)))
+                for size in dict.fromkeys(sizes)
             ]
         ),
         dtype=plain_dtype(products[0].inputs[0].dtype),
         operations=2 * sum(map(prod, sizes)),
-        size_bytes=sum(next(own.size_bytes for own in tensors if own.memory != DEVICE_MEMORY) for tensors in copies),
+        size_bytes=sum(
+            next(tensor.size_bytes for tensor in tensors if tensor.memory != DEVICE_MEMORY) for tensors in copies
+        ),
         is_on_one_core=True,
         assumption=_ONE_CORE,
     )

@@ -16,7 +16,7 @@ from viewer.core.model.part import Part
 
 @dataclass(frozen=True, eq=False)
 class Rewiring:
-    """Edges as `pair_keys` of their tasks."""
+    """The edges added to a graph and removed from it, as `pair_keys` of their tasks."""
 
     dag: Dag
     """Of the graph with the changes made."""
@@ -36,11 +36,11 @@ class GraphNetwork:
 
 
 def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | None = None) -> GraphNetwork:
-    """Delays always come from the run as measured, whatever is rewired."""
+    """The network that replays a task graph. Delays always come from the run as measured, whatever is rewired."""
     changes, layout = rewiring or Rewiring(dag), _Layout(part, dag, batches)
     events, lane = layout.events, layout.lane
     is_removed = np.isin(pair_keys(dag.source, dag.target), changes.removed)
-    kept, removed = (layout.dependencies(dag.source[own], dag.target[own]) for own in (~is_removed, is_removed))
+    kept, removed = (layout.dependencies(dag.source[mask], dag.target[mask]) for mask in (~is_removed, is_removed))
     standing = concat_rows([kept, *layout.frame(dag.source[~is_removed], dag.target[~is_removed])])
 
     measured_rank = layout.ranks(dag)

@@ -32,7 +32,7 @@ WAIT_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Legs:
-    """In time order. Each begins where the one before ends, and together they are the span."""
+    """The critical path, as consecutive segments in time order that together are the span."""
 
     start_ns: Ints
     end_ns: Ints

@@ -101,7 +101,7 @@ def kept_delays(events: Events, edges: Waiting, rounds: int = 0) -> tuple[Ints, 
 
     def of_each_kind(last_edge: Ints, quantile: float) -> Ints:
         came_last = last_edge[last_edge >= 0]
-        found = {kind: np.quantile(slack_ns[came_last[own]], quantile) for kind, own in groups(edges.kind[came_last])}
+        found = {kind: np.quantile(slack_ns[came_last[rows]], quantile) for kind, rows in groups(edges.kind[came_last])}
         return np.array([max(0, found.get(kind, found.get(_STAND_INS.get(kind, kind), 0))) for kind in Wait], np.int64)
 
     last_edge = _least(edges, slack_ns, len(events))
@@ -192,7 +192,7 @@ def _raise_all(times_ns: Ints, source: Ints, target: Ints, length_ns: Ints) -> N
     time = scalars(times_ns)
     for block in blocks(len(source)):
         rows = slice(block.start, block.stop)
-        for tail, head, length in zip(*(own[rows].tolist() for own in (source, target, length_ns)), strict=True):
+        for tail, head, length in zip(*(column[rows].tolist() for column in (source, target, length_ns)), strict=True):
             reached = time[tail] + length
             if reached > time[head]:
                 time[head] = reached

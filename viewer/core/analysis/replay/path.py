@@ -15,7 +15,7 @@ _STEPS_PER_CHECKPOINT = 16_384
 
 @dataclass(frozen=True, eq=False)
 class CriticalPath:
-    """One row per event of the path, in time order and within the span. The waits and runs add up to the span."""
+    """The critical path's events, in time order and within the span. The waits and runs add up to the span."""
 
     event: Ints
     slice: Ints
@@ -32,7 +32,7 @@ class CriticalPath:
 
     @property
     def is_host_work(self) -> Flags:
-        """Its wait is time that the host spent working."""
+        """Flags for the waits that are time which the host spent working."""
         return np.isin(self.kind, HOST_WAITS)
 
 

@@ -27,7 +27,7 @@ def pipe_network(part: Part, flags: Edges) -> Network:
     is_stalled = (
         time_ns - max_by(known.target, events.end_ns[known.source], len(tasks), NO_TIME // 2) > _LONGEST_ISSUE_NS
     )
-    core = Text.of(own.group for own in part.lanes).ids[lane]
+    core = Text.of(pipe.group for pipe in part.lanes).ids[lane]
     released_by = _last_before(events.end_ns, time_ns, rank, core)
     return Network.in_time_order(
         events, [known, Waiting.of(Wait.CORE, released_by[is_stalled], everyone[is_stalled])], everyone

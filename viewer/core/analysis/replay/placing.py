@@ -31,8 +31,8 @@ def replay_on_cores(
     counts = np.bincount(target, minlength=len(times_ns))[in_order]
     first_edge, time, lane = offsets_of(counts), scalars(times_ns), scalars(lanes)
     for block in blocks(len(times_ns)):
-        events, own = in_order[block.start : block.stop], slice(first_edge[block.start], first_edge[block.stop])
-        edges = zip(source[own].tolist(), length_ns[own].tolist(), strict=True)
+        events, incoming = in_order[block.start : block.stop], slice(first_edge[block.start], first_edge[block.stop])
+        edges = zip(source[incoming].tolist(), length_ns[incoming].tolist(), strict=True)
         columns = (
             events,
             counts[block.start : block.stop],

@@ -96,8 +96,8 @@ class _HostSide:
         is_free = ~_is_inside(wakes, sync_starts, sync_ends)
         gives, wakes = take_rows(gives, is_free), take_rows(wakes, is_free)
         drained, draining = _drains(host, taken, sync_starts, signs)
-        bounds = [Moments(np.full(2, own), signs.of_thread[own][[0, -1]]) for own in in_use.tolist()]
-        pauses = [signs.before(own) for own in (takes, wakes, draining)]
+        bounds = [Moments(np.full(2, number), signs.of_thread[number][[0, -1]]) for number in in_use.tolist()]
+        pauses = [signs.before(points) for points in (takes, wakes, draining)]
         moments = [launches, puts, takes, sync_starts, sync_ends, gives, wakes, drained, draining, *pauses, *bounds]
         self._times_ns = _distinct_times(concat_rows(moments))
         counts = [len(times_ns) for times_ns in self._times_ns.values()]
@@ -145,9 +145,9 @@ def _is_inside(moments: Moments, starts: Moments, ends: Moments) -> Flags:
     """After the start of one of these stretches of its own thread, and no later than its end."""
     is_inside = np.zeros(len(moments.thread), np.bool_)
     for thread, rows in groups(moments.thread):
-        own, time_ns = starts.thread == thread, moments.time_ns[rows]
+        on_thread, time_ns = starts.thread == thread, moments.time_ns[rows]
         is_inside[rows] = time_ns <= gather(
-            ends.time_ns[own], np.searchsorted(starts.time_ns[own], time_ns) - 1, NO_TIME
+            ends.time_ns[on_thread], np.searchsorted(starts.time_ns[on_thread], time_ns) - 1, NO_TIME
         )
     return is_inside
 

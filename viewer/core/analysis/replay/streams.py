@@ -130,10 +130,10 @@ def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
     end_ns = slices.end_ns[rows[apart]]
     following = np.append(records, NONE)[np.searchsorted(slices.start_ns[records], end_ns)]
     is_near = (following >= 0) & (slices.start_ns[following] - end_ns <= _RELEASE_NS)
-    for _, own in groups(stream[apart]):  # by majority, since a record on a busy stream may fall there by chance
-        votes = slices.lane[following[own[is_near[own]]]]
-        if 2 * len(votes) >= len(own):
-            stream[apart[own]] = np.bincount(votes).argmax()
+    for _, places in groups(stream[apart]):  # by majority, since a record on a busy stream may fall there by chance
+        votes = slices.lane[following[places[is_near[places]]]]
+        if 2 * len(votes) >= len(places):
+            stream[apart[places]] = np.bincount(votes).argmax()
     return stream
 
 
@@ -206,10 +206,10 @@ def around_stated_waits(part: Part, operations: Operations, stated: StatedWaits)
     for stream, members in groups(stream_ids[stream_ids >= 0]):
         rows = tasks[stream_ids >= 0][members]
         launched_ns = np.maximum.accumulate(operations.launched_ns[rows])
-        own = stated.awaited_stream == stream
-        awaited[own] = gather(rows, np.searchsorted(launched_ns, stated.recorded_ns[own], "right") - 1, NONE)
-        own = stated.stream == stream
-        waiting[own] = np.append(rows, NONE)[np.searchsorted(launched_ns, stated.called_ns[own])]
+        mask = stated.awaited_stream == stream
+        awaited[mask] = gather(rows, np.searchsorted(launched_ns, stated.recorded_ns[mask], "right") - 1, NONE)
+        mask = stated.stream == stream
+        waiting[mask] = np.append(rows, NONE)[np.searchsorted(launched_ns, stated.called_ns[mask])]
     return awaited, waiting
 
 

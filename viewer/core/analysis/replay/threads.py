@@ -38,7 +38,7 @@ class Moments:
 
 
 class SignsOfLife:
-    """Every time at which a call begins or ends, for each thread."""
+    """The times at which a call begins or ends, for each thread."""
 
     def __init__(self, host: HostCalls) -> None:
         self.of_thread = {
@@ -66,9 +66,9 @@ def synchronising_calls(part: Part, host: HostCalls, operations: Operations) -> 
     is_sync[call[was_held & (operations.end_ns[copies] <= host.end_ns[call])]] = True
     syncs = np.flatnonzero(is_sync & (host.end_ns > host.start_ns))
     outermost = []
-    for _, own in groups(host.thread[syncs]):
-        reach_ns = np.append(NO_TIME, np.maximum.accumulate(host.end_ns[syncs[own]]))[:-1]
-        outermost.append(syncs[own][host.start_ns[syncs[own]] >= reach_ns])
+    for _, rows in groups(host.thread[syncs]):
+        reach_ns = np.append(NO_TIME, np.maximum.accumulate(host.end_ns[syncs[rows]]))[:-1]
+        outermost.append(syncs[rows][host.start_ns[syncs[rows]] >= reach_ns])
     return np.concatenate([no_rows(), *outermost])
 
 

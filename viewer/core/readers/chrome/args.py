@@ -25,8 +25,8 @@ def args_of(part: Part, slice_row: int) -> dict[str, Any]:
         if parsed.cat:
             args["category"] = parsed.cat
         if parsed.args:
-            own = msgspec.json.decode(parsed.args, strict=False)
-            args |= own if isinstance(own, dict) else {"args": own}
+            decoded = msgspec.json.decode(parsed.args, strict=False)
+            args |= decoded if isinstance(decoded, dict) else {"args": decoded}
     return args
 
 

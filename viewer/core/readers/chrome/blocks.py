@@ -13,7 +13,7 @@ from viewer.core.readers.files import TextFile, opened, version_of
 
 
 def block_at(file: TextFile, offset: int, text: bytes, *, is_mended: bool = False) -> EventBlock:
-    """Its events are not yet numbered."""
+    """The block of events at an offset. Its events are not yet numbered."""
     is_in_file = file.verbatim and not is_mended
     packed = None if is_in_file else np.frombuffer(isal_zlib.compress(text), np.uint8)
     return EventBlock(os.fsencode(file.path.resolve()), file.version, offset, len(text), first_event=0, packed=packed)

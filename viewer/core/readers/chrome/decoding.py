@@ -21,7 +21,7 @@ _SPANS = _SLICES + _ASYNC + _LEGACY_ASYNC
 
 
 def decode_block(text: bytes) -> Events | None:
-    """None unless the text is a sequence of whole, well-formed events, perhaps with a comma after it."""
+    """A block's events. None unless the text is whole, well-formed events, perhaps with a comma after them."""
     try:
         return _tables(fields_of(text))
     except UNREADABLE:
@@ -67,9 +67,11 @@ def _spans(spans: Fields) -> Spans:
     key = np.zeros(len(spans), np.int64)
     is_async = ~spans.phase.equals(*_SLICES)
     if is_async.any():
-        own = spans.where(is_async)
-        legacy_name = np.where(own.phase.equals(*_LEGACY_ASYNC), text_hashes(own.name), 0)
-        key[is_async] = combined(text_hashes(own.category), text_hashes(own.scope), legacy_name, _id_hashes(own))
+        async_spans = spans.where(is_async)
+        legacy_name = np.where(async_spans.phase.equals(*_LEGACY_ASYNC), text_hashes(async_spans.name), 0)
+        key[is_async] = combined(
+            text_hashes(async_spans.category), text_hashes(async_spans.scope), legacy_name, _id_hashes(async_spans)
+        )
     phase = _phase_codes(spans)
     return Spans(spans.place, phase, spans.track, spans.name, spans.category, spans.time_ns, spans.duration_ns, key)
 

@@ -15,7 +15,7 @@ from viewer.core.readers.chrome.events import FlowPoints
 
 @dataclass(frozen=True, eq=False)
 class Flows:
-    """One row per arrow. `source` and `target` are slices, or NONE where an end lies on none."""
+    """Flow arrows, one row each. `source` and `target` are slices, or NONE where an end lies on none."""
 
     source: Ints
     target: Ints
@@ -30,7 +30,7 @@ class Flows:
 
 
 def bind_flows(points: FlowPoints, lane: Ints, slices: Slices, path: Path, notes: NoteLog) -> Flows:
-    """`lane` is each point's, or NONE where its track has no slices."""
+    """Bind flows to slices. `lane` is each point's, or NONE where its track has no slices."""
     report(N_("Following flows"))
     tail, head = _chains(points)
     in_arrow = np.zeros(len(lane), np.bool_)

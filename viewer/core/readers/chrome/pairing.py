@@ -17,7 +17,7 @@ _MOST_OPEN_SEARCHED = 100
 
 @dataclass(frozen=True, eq=False)
 class Paired:
-    """`is_slice`, `is_async`, `end_ns` and `flags` have a row per span event."""
+    """Span events with each begin matched to its end. All but `begins` and `ends` have a row per span event."""
 
     is_slice: Flags
     is_async: Flags

@@ -97,8 +97,8 @@ _decode_args = msgspec.json.Decoder(list[_Args], float_hook=float).decode
 
 
 def pick_args(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
-    """`args` is the JSON text of each event's."""
-    objects = [own if own and memoryview(own)[0] == ord("{") else _NO_ARGS for own in args.tolist()]
+    """The arguments that readers want, by name. `args` is the JSON text of each event's."""
+    objects = [text if text and memoryview(text)[0] == ord("{") else _NO_ARGS for text in args.tolist()]
     array = msgspec.json.encode(objects)
     records = _decode_args(array)
     picked = _pick_times(events, objects) if _TIMES_MARKER in array else {}
@@ -107,9 +107,9 @@ def pick_args(events: Ints, args: NDArray[Any]) -> dict[str, Picked]:
     for first, pick in zip(_FIRSTS, _PICKS, strict=True):
         if f'"{first}":'.encode() in kept:
             has_it = [value is not UNSET for value in _column(records, first)]
-            wanted, own = list(compress(records, has_it)), events[np.array(has_it)]
+            wanted, rows = list(compress(records, has_it)), events[np.array(has_it)]
             if wanted:  # each gets a copy, as they are renumbered in place
-                picked |= {name: Picked(own.copy(), convert(_column(wanted, name))) for name, convert in pick.items()}
+                picked |= {name: Picked(rows.copy(), convert(_column(wanted, name))) for name, convert in pick.items()}
     return picked
 
 
@@ -121,7 +121,7 @@ def _pick_times(events: Ints, objects: list[msgspec.Raw]) -> dict[str, Picked]:
     texts = enumerate(map(bytes, objects))
     marked = {row: msgspec.json.decode(text) for row, text in texts if _TIMES_MARKER in text}
     times = [
-        resolve_times(_unquoted(own)) if any(key in str(own) for key in STATISTIC_KEYS) else [np.nan] * 5
-        for own in marked.values()
+        resolve_times(_unquoted(decoded)) if any(key in str(decoded) for key in STATISTIC_KEYS) else [np.nan] * 5
+        for decoded in marked.values()
     ]
     return {TIMES: Picked(events[list(marked)], np.array(times, np.float64))} if marked else {}

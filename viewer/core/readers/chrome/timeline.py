@@ -41,7 +41,7 @@ class Thread:
 
 @dataclass(frozen=True, eq=False)
 class ChromeTimeline:
-    """Its slices have no tasks yet: which are work is for each producer's reader to say."""
+    """A Chrome trace as read. Its slices have no tasks yet: which are work is for each producer's reader to say."""
 
     path: Path
     lanes: tuple[Lane, ...]

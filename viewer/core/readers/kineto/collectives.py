@@ -73,14 +73,14 @@ def _kind_in(name: str) -> str:
 
 
 def communication_of(timeline: ChromeTimeline, tasks: Tasks, described: Ints) -> Communication | None:
-    """`described` has the slice with each collective's args. None if the rank never communicates."""
+    """A rank's communication, or None if it has none. `described` has the slice with each collective's args."""
     rows, computing = tasks.role == Role.COMMUNICATION, tasks.op_type.take(tasks.role == Role.COMPUTE).compact()
     communicating = tuple(filter(computes_and_communicates, computing.values))
     if not (rows.any() or communicating):
         return None
     names, ranks = (timeline.picked_text(f"Process Group {what}", described).tolist() for what in ("Name", "Ranks"))
-    group = Text.of(f"{name} {own}".strip() for name, own in zip(names, ranks, strict=True))
-    listed = {own: re.findall(r"\d+", match[0]) for own in group.values if (match := _ALL_RANKS.search(own))}
+    group = Text.of(f"{name} {members}".strip() for name, members in zip(names, ranks, strict=True))
+    listed = {name: re.findall(r"\d+", match[0]) for name in group.values if (match := _ALL_RANKS.search(name))}
     count = np.maximum(*(_numbers(timeline.picked_text(f"{way} msg nelems", described)) for way in ("In", "Out")))
     width = _numbers(timeline.picked_text("dtype", described).map(lambda name: str(_BYTES_OF_TYPE.get(name, ""))))
     collectives = replace(
@@ -93,7 +93,7 @@ def communication_of(timeline: ChromeTimeline, tasks: Tasks, described: Ints) ->
     world_size = str(distributed.get("world_size")) if isinstance(distributed, dict) else ""
     return Communication(
         collectives,
-        groups=tuple(Group(own, "", tuple(map(int, members))) for own, members in listed.items()),
+        groups=tuple(Group(name, "", tuple(map(int, members))) for name, members in listed.items()),
         world_size=int(_numbers(Text.of([world_size]))[0].clip(min=0)),
         goes_by_order=True,
         communicating_types=communicating,
@@ -102,4 +102,4 @@ def communication_of(timeline: ChromeTimeline, tasks: Tasks, described: Ints) ->
 
 
 def _numbers(texts: Text) -> Ints:
-    return np.array([int(own) if re.fullmatch(r"\d{1,15}", own) else NONE for own in texts.values], np.int64)[texts.ids]
+    return np.array([int(raw) if re.fullmatch(r"\d{1,15}", raw) else NONE for raw in texts.values], np.int64)[texts.ids]

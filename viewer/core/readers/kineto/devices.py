@@ -30,7 +30,7 @@ _ByPid = dict[str, _Activity]
 
 
 def timelines_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[str, ChromeTimeline]:
-    """By the device's pid, each with its host. Empty if no device did anything."""
+    """Each device's timeline with its host, by the device's pid. Empty if no device did anything."""
     devices, hosts = _by_process(timeline, is_task(timeline)), _by_process(timeline, is_launch(timeline))
     hosts = {pid: host for pid, host in hosts.items() if pid not in devices}
     others = {thread.pid for thread in timeline.threads} - set(devices)
@@ -70,7 +70,7 @@ def _hosts_of_each(devices: _ByPid, hosts: _ByPid, path: Path, notes: NoteLog) -
     what = N_(
         "several processes launch on one device number; if they are ranks on different GPUs, open their own files"
     )
-    notes.add(NoteKind.SUSPECT, path, what, sum(len(own) > 1 for own in hosts_of.values()))
+    notes.add(NoteKind.SUSPECT, path, what, sum(len(its_hosts) > 1 for its_hosts in hosts_of.values()))
     return hosts_of
 
 

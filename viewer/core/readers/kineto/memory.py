@@ -14,7 +14,7 @@ _ONLY_ALLOCATES = re.compile(r"aten::(new_)?(empty|resize_)")
 
 
 def memory_of(timeline: ChromeTimeline, devices: Ints) -> Memory | None:
-    """Of these devices; or of the only one with any, however it is numbered."""
+    """The memory of these devices; or of the only one with any, however it is numbered."""
     slices = timeline.slices
     rows = np.flatnonzero(slices.name.equals("[memory]"))
     rows = rows[(timeline.picked_ids("Device Type", rows) > _CPU) & (timeline.picked_ids("Total Allocated", rows) >= 0)]
@@ -22,7 +22,7 @@ def memory_of(timeline: ChromeTimeline, devices: Ints) -> Memory | None:
     if len(distinct(device)) > 1:
         rows = rows[np.isin(device, devices if len(devices) else device.min())]
     rows = rows[np.lexsort((slices.event[rows], slices.start_ns[rows]))]
-    allocated, reserved = (timeline.picked_ids(f"Total {own}", rows) for own in ("Allocated", "Reserved"))
+    allocated, reserved = (timeline.picked_ids(f"Total {what}", rows) for what in ("Allocated", "Reserved"))
     return Memory.of(slices.start_ns[rows], allocated, reserved.clip(min=0), _allocations(timeline, rows))
 
 
@@ -53,10 +53,12 @@ def _operators_around(timeline: ChromeTimeline, rows: Ints) -> Text:
     """The innermost, but `aten::empty` and its like only where there is no other."""
     slices, found = timeline.slices, np.full(len(rows), NONE)
     is_operator, only_allocates = timeline.category.equals("cpu_op"), slices.name.where(_ONLY_ALLOCATES.match)
-    for lane, own in groups(slices.lane[rows]):
-        time_ns = slices.start_ns[rows[own]]
+    for lane, places in groups(slices.lane[rows]):
+        time_ns = slices.start_ns[rows[places]]
         for track in slices.tracks(lane):
             around = slices.last_started(track, time_ns)
             counts = gather(is_operator, around, False) & (slices.end_ns[around] >= time_ns)
-            found[own] = np.where(counts & ((found[own] == NONE) | ~only_allocates[around]), around, found[own])
+            found[places] = np.where(
+                counts & ((found[places] == NONE) | ~only_allocates[around]), around, found[places]
+            )
     return slices.name.gather(found)

@@ -39,7 +39,7 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
     devices = timelines_by_device(timeline, notes)
     if len(devices) <= 1:
         return Contents("kineto", [_part(_name_by_rank(timeline), timeline, notes)])
-    return Contents("kineto", [_part(f"device{pid}", own, notes) for pid, own in devices.items()])
+    return Contents("kineto", [_part(f"device{pid}", device, notes) for pid, device in devices.items()])
 
 
 def _name_by_rank(timeline: ChromeTimeline) -> str:

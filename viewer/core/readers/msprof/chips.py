@@ -30,7 +30,7 @@ class _Info(msgspec.Struct):
 
 
 def stated_chips(rank_folder: Path, notes: NoteLog) -> dict[int, Chip]:
-    """By device, from each device's raw folder. Those may be the rank's own folder, in it, or in its `PROF_*`."""
+    """Each device's chip, from its raw folder. That may be the rank's own folder, in it, or in its `PROF_*`."""
     chips: dict[int, Chip] = {}
     for pattern in ("info.json*", "device_*/info.json*", "PROF_*/device_*/info.json*"):
         for path in (path for path in rank_folder.glob(pattern) if _INFO.fullmatch(path.name)):

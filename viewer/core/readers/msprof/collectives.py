@@ -50,7 +50,7 @@ def described_communication(recorded: Communication | None, rows: KernelRows, ty
 
 
 def repeats_collective(rows: KernelRows, path: Path, notes: NoteLog) -> Flags:
-    """In AIV mode, a collective has a second row for the kernel that carries it out."""
+    """Which rows repeat a collective: in AIV mode, the kernel that carries one out has a second row."""
     is_repeat = _meets_collective(rows, is_aiv_kernel(rows.name))
     what = N_("the AivKernel of a collective is drawn, but counted only as that collective")
     notes.add(NoteKind.SKIPPED, path, what, int(is_repeat.sum()))

@@ -97,8 +97,8 @@ def _timelines(database: Database, notes: NoteLog) -> dict[int, DeviceTimeline]:
     drawn = {}
     for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [NONE]:
         is_own = collectives.rows.kernels.device == device
-        on_streams, own = tasks.where(tasks.rows.kernels.device == device), collectives.where(is_own)
-        timeline = _device_timeline(on_streams, own, planes.of_device(device, own.rows, group.take(is_own)), host)
+        on_streams, comms = tasks.where(tasks.rows.kernels.device == device), collectives.where(is_own)
+        timeline = _device_timeline(on_streams, comms, planes.of_device(device, comms.rows, group.take(is_own)), host)
         drawn[device] = replace(timeline, counters=sampled.counters_of(device))
     return drawn
 

@@ -29,7 +29,7 @@ _RAW_FOLDER = re.compile(r"(device_\d+|host)/(data|sqlite)|.*_ascend_(pt|ms)/(FR
 
 
 class FileKind(Enum):
-    """The value matches its usual names."""
+    """A kind of file in a profile. The value matches its usual names."""
 
     TABLE = re.compile(r"(kernel_details|op_summary)[_\d]*(slice[_\d]*)?\.csv(\.gz)?")
     TRACE = re.compile(r"(trace_view|msprof)[_\d]*(slice[_\d]*)?\.json(\.gz)?")
@@ -83,14 +83,14 @@ class RivalExportsError(InputError):
 
 
 def newest_export(files: Sequence[Path], notes: NoteLog) -> tuple[Path, ...]:
-    """Of files of one kind in one folder: the pieces of the latest export, in order."""
+    """The pieces of the latest export, in order, among files of one kind in one folder."""
     by_iteration: dict[str, list[Path]] = {}
     is_per_iteration = all(map(iteration_of, files))
     for file in sorted(files, key=lambda file: natural_key(file.name)):
         by_iteration.setdefault(iteration_of(file) if is_per_iteration else "", []).append(file)
     chosen: list[Path] = []
-    for own in by_iteration.values():
-        pieces = _pieces_from(_newest_first_piece(own), own)
+    for of_iteration in by_iteration.values():
+        pieces = _pieces_from(_newest_first_piece(of_iteration), of_iteration)
         lost = _slice_number(pieces[-1]) + 1 - len(pieces)
         notes.add(NoteKind.MISSING, pieces[0], N_("a slice of this export is not in the folder"), max(0, lost))
         chosen += pieces

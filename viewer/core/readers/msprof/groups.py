@@ -53,7 +53,7 @@ def read_metadata(path: Path, notes: NoteLog) -> Metadata:
 
 
 def group_id(name: str) -> str:
-    """As the communication files have it: two polynomial hashes of the name, side by side."""
+    """A group's id as the communication files have it: two polynomial hashes of the name, side by side."""
     if name.isdecimal():
         return name
     halves = (sum(ord(c) * pow(base, n, 1 << 32) for n, c in enumerate(reversed(name))) for base in (29, 131))

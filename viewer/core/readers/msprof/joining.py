@@ -99,7 +99,9 @@ def _part(
 def _chip(table: KernelRows, timeline: DeviceTimeline) -> Chip:
     """An idle chip slows its clock, so the highest counts."""
     drawn_mhz = [
-        np.nan_to_num(own.value).max(initial=0) for own in timeline.counters if re.search(NAMES.clock, own.name)
+        np.nan_to_num(counter.value).max(initial=0)
+        for counter in timeline.counters
+        if re.search(NAMES.clock, counter.name)
     ]
     return combined(timeline.described.chip, Chip(clock_mhz=round(max(drawn_mhz, default=0))), table.chip)
 
@@ -109,16 +111,16 @@ def _matched(
 ) -> tuple[KernelRows, DeviceTimeline, Ints]:
     """The table with what only the timeline knows; the timeline with a slice for every row; those slices."""
     match = _candidate_of_each_row(table, timeline.described)
-    own, other = table.kernels, timeline.described.kernels
+    listed, other = table.kernels, timeline.described.kernels
 
     def filled(known: Ints, on_timeline: Ints) -> Ints:
         return np.where(known >= 0, known, gather(on_timeline, match, NONE))
 
     kernels = replace(
-        own,
-        stream=filled(own.stream, other.stream),
-        task_id=filled(own.task_id, other.task_id),
-        batch_id=filled(own.batch_id, other.batch_id),
+        listed,
+        stream=filled(listed.stream, other.stream),
+        task_id=filled(listed.task_id, other.task_id),
+        batch_id=filled(listed.batch_id, other.batch_id),
     )
     table = replace(table, engine=table.engine.or_else(timeline.described.engine.gather(match)), kernels=kernels)
     table, match = _with_unlisted_collectives(table, match, timeline, path, notes)

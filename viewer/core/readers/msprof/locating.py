@@ -90,7 +90,7 @@ def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
     for folder in _folders_without_tasks(claimed, by_rank_folder, _SUMMARIES):
         claimed.notes.add(NoteKind.SKIPPED, folder, N_("this folder has no kernel table, timeline or database to show"))
     for profile in dict.fromkeys(map(_profile_of, _folders_without_tasks(claimed, by_rank_folder, [FileKind.RAW]))):
-        if profile and profile not in by_rank_folder and not any(profile in own.parents for own in by_rank_folder):
+        if profile and profile not in by_rank_folder and not any(profile in other.parents for other in by_rank_folder):
             claimed.notes.add(NoteKind.SKIPPED, profile, _how_to_export(profile))
     return [
         replace(plan, is_stray=True) if _is_among_logs(plan, claimed.root) else plan
@@ -195,8 +195,8 @@ def _plans_of_folder(folder: Path, files: _Kinds, rank_infos: list[Path], beside
     info_of_rank = {rank_in_name(info): [info] for info in rank_infos}
     return [
         replace(plan, path=plan.files[0])
-        for rank, own in by_rank.items()
-        for plan in _plans_of_rank(folder, own, rank_infos if rank is None else info_of_rank.get(rank, []))
+        for rank, of_rank in by_rank.items()
+        for plan in _plans_of_rank(folder, of_rank, rank_infos if rank is None else info_of_rank.get(rank, []))
     ]
 
 
@@ -209,7 +209,7 @@ def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path], beside: 
         by_stem: dict[Path, _Kinds] = {}
         for file, kind in files.items():
             by_stem.setdefault(file.parent / _USUAL_SUFFIX.sub("", file.name), {})[file] = kind
-        return [_rival_plan(folder, own, rank_infos) for own in by_stem.values()]
+        return [_rival_plan(folder, pieces, rank_infos) for pieces in by_stem.values()]
     plan = _plan(folder, replace(rank, memory_tables=_memory_tables(beside)), rank_infos, notes)
     return [replace(plan, summaries=_summary_plan(plan.name, plan.rank, beside))]
 
@@ -220,7 +220,7 @@ def _memory_tables(beside: Sequence[Path]) -> tuple[Path, ...]:
     for file in beside:
         if match := MEMORY_FILES.fullmatch(usual_name(file.name)):
             by_kind.setdefault(match[1], []).append(file)
-    return tuple(piece for own in by_kind.values() for piece in export_around(max(own), own))
+    return tuple(piece for paths in by_kind.values() for piece in export_around(max(paths), paths))
 
 
 def _rival_plan(folder: Path, files: _Kinds, rank_infos: list[Path]) -> PartPlan:
@@ -235,15 +235,15 @@ def _preferred(files: _Kinds, notes: NoteLog) -> _Kinds:
     """Of each kind, the files nearest the top. One with the usual name wins over a renamed neighbour."""
     preferred: _Kinds = {}
     for kind in WITH_TASKS:
-        own = [file for file in files if files[file] is kind]
-        if len(own) > 1:
-            named_in = {file.parent: file for file in own if kind_by_name(file.name)}
-            for file in [file for file in own if file.parent in named_in and not kind_by_name(file.name)]:
+        of_kind = [file for file in files if files[file] is kind]
+        if len(of_kind) > 1:
+            named_in = {file.parent: file for file in of_kind if kind_by_name(file.name)}
+            for file in [file for file in of_kind if file.parent in named_in and not kind_by_name(file.name)]:
                 notes.add(NoteKind.SKIPPED, file, _why_passed_over(file, kind, named_in[file.parent]))
-                own.remove(file)
-            nearest = min((file.parent for file in own), key=lambda parent: len(parent.parts))
-            own = [file for file in own if file.parent == nearest]
-        preferred |= dict.fromkeys(own, kind)
+                of_kind.remove(file)
+            nearest = min((file.parent for file in of_kind), key=lambda parent: len(parent.parts))
+            of_kind = [file for file in of_kind if file.parent == nearest]
+        preferred |= dict.fromkeys(of_kind, kind)
     return preferred
 
 
@@ -256,7 +256,7 @@ def _why_passed_over(file: Path, kind: FileKind, usual: Path) -> str:
 
 def _rank_files(folder: Path, files: _Kinds, rank_infos: list[Path], notes: NoteLog) -> RankFiles:
     tables, traces, databases, task_times = (
-        newest_export([file for file, own in files.items() if own is kind], notes) for kind in WITH_TASKS
+        newest_export([file for file, its_kind in files.items() if its_kind is kind], notes) for kind in WITH_TASKS
     )
     number = stated_rank((*tables, *traces, *databases), rank_infos)
     device = _DEVICE_FOLDER.fullmatch(folder.name)

@@ -88,15 +88,15 @@ class _Operators:
 
 @dataclass(frozen=True, eq=False)
 class RankMemory:
-    """Of all of a rank's devices."""
+    """The memory records of all of a rank's devices."""
 
     totals: Sequence[_Totals]
     operators: Sequence[_Operators]
     modules: Sequence[_Totals] = ()
 
     def of_device(self, device: int | None) -> Memory | None:
-        """None takes all. Without a file of totals, those beside each allocation will do."""
-        beside = [totals for own in self.operators for totals in (own.at_allocation, own.at_release)]
+        """A device's memory; None takes all. Without a file of totals, those beside each allocation will do."""
+        beside = [totals for piece in self.operators for totals in (piece.at_allocation, piece.at_release)]
         if not (pieces := self.totals or beside):
             return None
         totals = concat_rows(pieces)
@@ -105,8 +105,10 @@ class RankMemory:
         if allocator is None:
             return None
         totals = take_rows(totals, totals.component.equals(allocator))
-        own = [take_rows(piece.allocations, _is_on(piece.device, device)) for piece in self.operators]
-        allocations = concat_rows(own) if own else _allocations(Text.of([]), no_rows(), no_rows(), no_rows())
+        on_device = [take_rows(piece.allocations, _is_on(piece.device, device)) for piece in self.operators]
+        allocations = (
+            concat_rows(on_device) if on_device else _allocations(Text.of([]), no_rows(), no_rows(), no_rows())
+        )
         return Memory.of(totals.time_ns, totals.allocated_bytes, totals.reserved_bytes.clip(min=0), allocations)
 
     def module_counters(self, device: int | None) -> list[Counter]:
@@ -114,10 +116,10 @@ class RankMemory:
         for totals in self.modules:
             rows = np.flatnonzero(_is_on(totals.device, device) & (totals.time_ns > 0))
             totals = take_rows(totals, rows[np.argsort(totals.time_ns[rows], kind="stable")])
-            for number, own in groups(totals.component.ids):
-                if totals.reserved_bytes[own].max() > 0:
-                    name, size = f"{totals.component.values[number]} (MiB)", totals.reserved_bytes[own] / MIB
-                    counters.append(Counter("Reserved by module", name, totals.time_ns[own], size))
+            for number, samples in groups(totals.component.ids):
+                if totals.reserved_bytes[samples].max() > 0:
+                    name, size = f"{totals.component.values[number]} (MiB)", totals.reserved_bytes[samples] / MIB
+                    counters.append(Counter("Reserved by module", name, totals.time_ns[samples], size))
         return counters
 
 
@@ -136,7 +138,7 @@ def read_memory(tables: Sequence[Path], databases: Sequence[Path], attempts: Att
         and (stored := attempts.read(databases[0], _read_database))
     ):
         return stored
-    return RankMemory([own for own in totals if len(own.time_ns)], operators, modules)
+    return RankMemory([piece for piece in totals if len(piece.time_ns)], operators, modules)
 
 
 def _is_on(devices: Ints, device: int | None) -> Flags:
@@ -144,7 +146,7 @@ def _is_on(devices: Ints, device: int | None) -> Flags:
 
 
 def _allocations(operator: Text, size_bytes: Ints, allocated_ns: Ints, released_ns: Ints) -> Allocations:
-    allocated_ns, released_ns = (np.where(own > 0, own, NO_TIME) for own in (allocated_ns, released_ns))
+    allocated_ns, released_ns = (np.where(time_ns > 0, time_ns, NO_TIME) for time_ns in (allocated_ns, released_ns))
     is_own = ~operator.where(lambda name: name.startswith(_OF_THE_GRAPH_ENGINE))
     return Allocations(operator, size_bytes, allocated_ns, released_ns, is_own)
 
@@ -220,4 +222,6 @@ def _read_database(path: Path, _notes: NoteLog) -> RankMemory:
 def _integers(database: Database, table: str, columns: str) -> list[Ints]:
     """Some versions write `time_stamp` and `device_id`, and others `timestamp` and `deviceId`."""
     spelled = {name.replace("_", "").lower(): name for name in database.columns(table)}
-    return list(database.integers(table, *(spelled.get(own.replace("_", ""), own) for own in columns.split())).values())
+    return list(
+        database.integers(table, *(spelled.get(name.replace("_", ""), name) for name in columns.split())).values()
+    )

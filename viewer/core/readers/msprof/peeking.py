@@ -20,7 +20,7 @@ _TASKS_SAMPLED = 200
 
 
 def stated_rank(files: Sequence[Path], rank_infos: Sequence[Path]) -> int | None:
-    """From the files' names, or else from `profiler_info*.json`."""
+    """The rank that the files' names state, or else `profiler_info*.json`."""
     ranks = [rank_in_name(file) for file in files]
     ranks += [int(rank) for info in rank_infos for rank in _STATED_RANK.findall(head(info))]
     ranks += [rank_in_name(info) for info in rank_infos]

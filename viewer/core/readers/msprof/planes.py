@@ -42,7 +42,7 @@ class PlaneSteps:
 
 
 def communication_of(name: Text, start_ns: Ints, end_ns: Ints, group_name: Text, steps: PlaneSteps) -> Communication:
-    """From a device's collectives, in any order, and their steps."""
+    """A device's communication, from its collectives, in any order, and their steps."""
     collectives, count, group = (
         named_collectives(name, start_ns, end_ns - start_ns),
         len(name),
@@ -128,8 +128,8 @@ def _covered_ns(collectives: Collectives, steps: PlaneSteps) -> Ints:
 def _group_ids(name: Text, group_name: Text) -> Text:
     """Older timelines only count their groups. A true id ends in the digits that its collectives' names have."""
     ids = group_name.map(group_id)
-    digits = name.map(lambda own: "".join(_LAST_DIGITS.findall(own)[:1]))
-    is_true = [len(own) > 3 and own.endswith(end) for own, end in zip(ids.tolist(), digits.tolist(), strict=True)]
+    digits = name.map(lambda text: "".join(_LAST_DIGITS.findall(text)[:1]))
+    is_true = [len(text) > 3 and text.endswith(end) for text, end in zip(ids.tolist(), digits.tolist(), strict=True)]
     return ids.replaced(~np.array(is_true, np.bool_), "").compact()
 
 

@@ -31,7 +31,7 @@ FORMAT = "msprof"
 
 @dataclass(frozen=True)
 class RankFiles:
-    """Several files of one kind are the pieces of one export, in order."""
+    """One rank's files, by kind. Several of one kind are the pieces of one export, in order."""
 
     number: int | None = None
     device: int | None = None
@@ -96,9 +96,9 @@ def _read_parts(rank: RankFiles, attempts: Attempts, notes: NoteLog) -> list[Par
         is_kernel = np.concatenate([flags for _, flags in listed])
         guesses = NoteLog() if tables else notes  # a kernel table overrules them
         by_device = _by_device(rows)
-        for device, own in by_device.items():
+        for device, on_device in by_device.items():
             kernels = is_kernel if len(by_device) == 1 else is_kernel[rows.kernels.device == device]
-            drawn[device] = timeline_of(own, listed_in_task_time(own, kernels, rank.task_times[0], guesses))
+            drawn[device] = timeline_of(on_device, listed_in_task_time(on_device, kernels, rank.task_times[0], guesses))
     return _parts(rank, tables, drawn, notes)
 
 

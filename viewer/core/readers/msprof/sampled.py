@@ -67,7 +67,7 @@ _TABLES = {
 
 
 class SampledTables:
-    """They are read in the background, until the first device's counters are wanted."""
+    """A database's sampled counters, read in the background until the first device's are wanted."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -91,13 +91,13 @@ class SampledTables:
         rows = np.flatnonzero((devices == device) | (device == NONE))
         rows = rows[np.argsort(time_ns[rows], kind="stable")]
         for _, places in groups(number_rows(unit[rows], label[rows])[0]):
-            own = rows[places]
-            own_ns, first = time_ns[own], own[0]
+            samples = rows[places]
+            own_ns, first = time_ns[samples], samples[0]
             words = [str(unit[first]) if unit[first] >= 0 else "", self._database.strings.get(int(label[first]), "")]
             for column, (title, scale) in sampled.series.items():
                 if column in values:
                     name = " ".join(filter(None, [*words, title]))
-                    yield Counter(sampled.group, name, own_ns, values[column][own] / scale)
+                    yield Counter(sampled.group, name, own_ns, values[column][samples] / scale)
 
     def _reserved_by_module(self, device: int) -> Iterator[Counter]:
         devices, time_ns, module, size = self._tables[_MODULES].values()
@@ -105,8 +105,10 @@ class SampledTables:
         rows = np.flatnonzero(((devices == device) | (device == NONE)) & (module >= 0))
         rows = rows[np.argsort(time_ns[rows], kind="stable")]
         for number, places in groups(module[rows]):
-            if size[own := rows[places]].max() > 0:
-                yield Counter("Reserved by module", f"{names.get(number, number)} (MiB)", time_ns[own], size[own] / MIB)
+            if size[picked := rows[places]].max() > 0:
+                yield Counter(
+                    "Reserved by module", f"{names.get(number, number)} (MiB)", time_ns[picked], size[picked] / MIB
+                )
 
 
 def _ask_for_modules(database: Database) -> Query:

@@ -34,7 +34,7 @@ def is_database(path: Path) -> bool:
 
 
 class Database:
-    """Tables without data are absent and columns vary, so both read as empty or unknown."""
+    """A profiler database. Tables without data are absent and columns vary, so both read as empty or unknown."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, threads: ThreadPoolExecutor) -> None:
         self.path, self._uri = path, read_only_uri(path.resolve())
@@ -79,7 +79,7 @@ class Database:
         return query
 
     def rows(self, table: str, texts: Sequence[str], numbers: Sequence[str]) -> list[tuple[Any, ...]]:
-        """For a table that holds its own text. An unknown number is None."""
+        """The rows of a table that holds its own text. An unknown number is None."""
         present = self.columns(table)
         selected = [f"IFNULL(CAST({name} AS TEXT), '')" if name in present else "''" for name in texts]
         selected += [
@@ -126,7 +126,7 @@ def how_to_merge(log: Path) -> str:
 
 
 def read_only_uri(path: PurePath) -> str:
-    """Of an absolute path. `as_uri` would make a share's server the URI's authority, which SQLite refuses."""
+    """The read-only URI of an absolute path. `as_uri` makes a share's server the authority, which SQLite refuses."""
     spelled = quote(os.fsencode(path.as_posix()), safe="/:")
     # `immutable` keeps SQLite from making lock and journal files beside the user's.
     return f"file:///{spelled.removeprefix('/')}?mode=ro&immutable=1"

@@ -39,7 +39,7 @@ class Host:
 
 
 class HostTables:
-    """They are read in the background, until the host is wanted."""
+    """A database's host tables, read in the background until the host is wanted."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -73,5 +73,5 @@ class HostTables:
     def _add_calls(self, host: Host, group: str, call: dict[str, Ints]) -> Ints:
         thread = call["globalTid"].astype(np.uint32)  # the process is in the high half
         threads = distinct(thread)
-        lanes = [Lane(group, f"Thread {own}", thread=str(own)) for own in threads.tolist()]
+        lanes = [Lane(group, f"Thread {tid}", thread=str(tid)) for tid in threads.tolist()]
         return host.add_layer(lanes, np.searchsorted(threads, thread), call, self._database.text(call["name"]))

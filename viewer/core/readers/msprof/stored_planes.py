@@ -36,14 +36,14 @@ class Planes:
         is_step = (
             (described >= 0) & (task["startNs"] >= 0) & (task["startNs"] <= task["endNs"]) & (task["endNs"] < LIMIT_NS)
         )
-        self._step = {name: own[described[is_step]] for name, own in step.items()}
+        self._step = {name: column[described[is_step]] for name, column in step.items()}
         self._step |= {name: task[name][is_step] for name in ("deviceId", "startNs", "endNs")}
 
     def of_device(self, device: int, collectives: KernelRows, group: Text) -> DrawnGroups:
         text, is_own = self._database.text, self._step["deviceId"] == device
-        step = {name: own[is_own] for name, own in self._step.items()}
+        step = {name: column[is_own] for name, column in self._step.items()}
         owner = _owners(collectives, text(step["name"]), step["startNs"])
-        step, owner = {name: own[owner >= 0] for name, own in step.items()}, owner[owner >= 0]
+        step, owner = {name: column[owner >= 0] for name, column in step.items()}, owner[owner >= 0]
 
         group_of_row = np.append(group.ids, group.ids[owner])
         plane = np.append(np.full(len(collectives), NONE), step["planeId"].clip(min=0))
@@ -89,6 +89,6 @@ def _owners(collectives: KernelRows, name: Text, start_ns: Ints) -> Ints:
     by_start = np.argsort(collectives.start_ns, kind="stable")
     namesakes = {number: by_start[rows] for number, rows in groups(names[: len(collectives)][by_start])}
     for number, rows in groups(names[len(collectives) :]):
-        if (own := namesakes.get(number)) is not None:
-            owner[rows] = own[(np.searchsorted(collectives.start_ns[own], start_ns[rows], "right") - 1).clip(min=0)]
+        if (named := namesakes.get(number)) is not None:
+            owner[rows] = named[(np.searchsorted(collectives.start_ns[named], start_ns[rows], "right") - 1).clip(min=0)]
     return owner

@@ -10,7 +10,7 @@ from viewer.core.readers.timestamps import LIMIT_NS
 
 
 def with_sound_times(database: Database, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
-    """No `endNs` is left before its `startNs`."""
+    """The rows, with no `endNs` left before its `startNs`."""
 
     def note(kind: NoteKind, faulty: Flags, what: str) -> None:
         notes.add(kind, database.path, what, int(faulty.sum()))

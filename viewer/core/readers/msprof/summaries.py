@@ -128,8 +128,8 @@ def _read_database(path: Path, notes: NoteLog) -> tuple[StepTimes, Collectives, 
         sizes = database.rows("CommAnalyzerBandwidth", [*key, "transport_type"], moved)
         pairs = database.rows("CommAnalyzerMatrix", [*key, "src_rank", "dst_rank", "transport_type"], moved)
     by_link: defaultdict[tuple[str, ...], dict[str, _Moved]] = defaultdict(dict)
-    for *own, link, size_mb, time_ms in sizes:  # each size of packet repeats the link's totals
-        by_link[tuple(own)][link] = _Moved(size_mb, time_ms)
+    for *operation, link, size_mb, time_ms in sizes:  # each size of packet repeats the link's totals
+        by_link[tuple(operation)][link] = _Moved(size_mb, time_ms)
     operations = [(_Key(*row[:3]), _Operation(_Times(*row[3:]), by_link[row[:3]])) for row in dict.fromkeys(times)]
     notes.add(NoteKind.REPAIRED, path, N_("a collective's repeated row was counted once"), len(times) - len(operations))
     times_us = np.array([row[1:] for row in steps], np.float64).reshape(-1, 3).T
@@ -144,7 +144,7 @@ def _read_database(path: Path, notes: NoteLog) -> tuple[StepTimes, Collectives, 
 
 
 def _step_times(steps: Sequence[str], *times_us: Floats) -> StepTimes:
-    return StepTimes(np.array(list(map(_step_number, steps)), np.int64), *(_whole(own, _US) for own in times_us))
+    return StepTimes(np.array(list(map(_step_number, steps)), np.int64), *(_whole(us, _US) for us in times_us))
 
 
 def _once_each(steps: StepTimes, path: Path, notes: NoteLog) -> StepTimes:
@@ -171,9 +171,9 @@ def _collectives(operations: list[tuple[_Key, _Operation]], path: Path, notes: N
         named_collectives(Text.of(key.name for key, _ in operations), start_ns, duration_ns),
         group=Text.of(key.group for key, _ in operations),
         step=np.array(list(map(_step_number, steps.values)), np.int32)[steps.ids],
-        link=Text.of(own.link for own in moved),
-        size_bytes=_whole([own.size_mb for own in moved], _MB),
-        transit_ns=_whole([own.time_ms for own in moved], _MS),
+        link=Text.of(transfer.link for transfer in moved),
+        size_bytes=_whole([transfer.size_mb for transfer in moved], _MB),
+        transit_ns=_whole([transfer.time_ms for transfer in moved], _MS),
         transfer_ns=np.minimum(transfer_ns, duration_ns),
     )
     timed = np.flatnonzero((start_ns >= 0) & (duration_ns >= 0))
@@ -189,7 +189,10 @@ def _over_all_links(by_link: dict[str, _Moved]) -> _Moved:
         used.pop("SDMA", None)
     if not used:
         return _Moved()
-    size_mb, time_ms = sum(own.size_mb or 0 for own in used.values()), sum(own.time_ms or 0 for own in used.values())
+    size_mb, time_ms = (
+        sum(link.size_mb or 0 for link in used.values()),
+        sum(link.time_ms or 0 for link in used.values()),
+    )
     return _Moved(size_mb, time_ms, "+".join(sorted(used)))
 
 

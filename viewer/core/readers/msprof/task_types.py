@@ -25,7 +25,7 @@ def engine_of(task_type: str) -> str:
 
 
 def is_aiv_kernel(name: Text) -> Flags:
-    """It carries out a whole collective on the vector cores."""
+    """Which kernels carry out a whole collective on the vector cores."""
     return name.where(lambda kernel: kernel.endswith("AivKernel"))
 
 
@@ -34,12 +34,12 @@ def serves_collective(name: Text) -> Flags:
 
 
 def is_kernel(task_type: Text, name: Text) -> Flags:
-    """Of the tasks on a stream: as opposed to events, notifies, copies and the steps of a collective."""
+    """Which tasks on a stream are kernels, as opposed to events, notifies, copies and a collective's steps."""
     return task_type.where(_KERNEL_TYPE.fullmatch) | (task_type.equals(*COLLECTIVE_ENGINES) & is_aiv_kernel(name))
 
 
 def is_left_out(engine: Text, name: Text) -> Flags:
-    """Of the tasks on a stream that have an operator: those that get no row all the same."""
+    """Which tasks on a stream get no row, although they have an operator."""
     return engine.equals(*_LEFT_OUT) | (engine.equals(*COLLECTIVE_ENGINES) & ~is_aiv_kernel(name))
 
 
@@ -49,7 +49,7 @@ def has_operator(name: Text) -> Flags:
 
 
 def listed_kernels(kernels: Flags, with_operator: Flags, path: Path, notes: NoteLog) -> Flags:
-    """Those with an operator; or all, in a profile that recorded no operators."""
+    """The kernels with an operator; or all, in a profile that recorded no operators."""
     if not (kernels & with_operator).any():
         return kernels
     note_kernels_without_operator(kernels & ~with_operator, path, notes)

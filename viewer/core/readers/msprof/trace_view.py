@@ -33,7 +33,7 @@ def timelines_by_device(timeline: ChromeTimeline, notes: NoteLog) -> dict[int, D
     if len(used) <= 1:
         device = used[0] if used else NONE
         return {device: _device_timeline(timeline, device, notes)}
-    pids = {device: {pid for pid, own in devices.items() if own in (device, NONE)} for device in used}
+    pids = {device: {pid for pid, number in devices.items() if number in (device, NONE)} for device in used}
     return {device: _device_timeline(timeline.only(pids[device]), device, notes) for device in used}
 
 
@@ -97,11 +97,11 @@ def _communication(timeline: ChromeTimeline, collectives: Ints) -> Communication
     rows = np.flatnonzero(timeline.on_lanes(_is_plane))
     owner, group_lanes = np.full(len(rows), NONE), distinct(slices.lane[collectives])
     group_lane = gather(group_lanes, np.searchsorted(group_lanes, slices.lane[rows]) - 1, group_lanes[0])
-    for lane, own in groups(group_lane):
+    for lane, places in groups(group_lane):
         candidates = np.flatnonzero(slices.lane[collectives] == lane)
         candidates = candidates[np.argsort(slices.start_ns[collectives[candidates]], kind="stable")]
-        begun = np.searchsorted(slices.start_ns[collectives[candidates]], slices.start_ns[rows[own]], "right")
-        owner[own] = gather(candidates, begun - 1, NONE)
+        begun = np.searchsorted(slices.start_ns[collectives[candidates]], slices.start_ns[rows[places]], "right")
+        owner[places] = gather(candidates, begun - 1, NONE)
     steps = PlaneSteps(
         collective=np.where(slices.start_ns[rows] <= slices.end_ns[collectives[owner]], owner, NONE),
         plane=slices.lane[rows],

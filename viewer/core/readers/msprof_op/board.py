@@ -107,9 +107,9 @@ def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, note
     notes.add(NoteKind.ASSUMED, asked_for, what)
     parts = []
     for device, rows in groups(kernels.device + 1):
-        own = take_rows(blocks, np.isin(blocks.task, rows))
-        own = replace(own, task=np.searchsorted(rows, own.task))
-        parts.append(_part(device - 1, take_rows(kernels, rows), own, asked_for, notes))
+        of_device = take_rows(blocks, np.isin(blocks.task, rows))
+        of_device = replace(of_device, task=np.searchsorted(rows, of_device.task))
+        parts.append(_part(device - 1, take_rows(kernels, rows), of_device, asked_for, notes))
     return Contents(FORMAT, parts)
 
 
@@ -140,10 +140,10 @@ def _stand_ins(path: Path, blocks: Blocks, notes: NoteLog) -> _Kernels:
 
 def _read_blocks(paths: Sequence[Path], attempts: Attempts) -> Blocks:
     figures: dict[_BlockKey, dict[str, float]] = {}
-    for path in sorted(paths, key=lambda own: "pipe" in own.name.lower()):  # its times are the ones that count
-        for key, own in (attempts.read(path, _read_figures) or {}).items():
-            figures.setdefault(key, {}).update(own)
-    keys = sorted(key for key, own in figures.items() if 0 <= own.get("time(us)", NONE) < 1e12)
+    for path in sorted(paths, key=lambda file: "pipe" in file.name.lower()):  # its times are the ones that count
+        for key, block in (attempts.read(path, _read_figures) or {}).items():
+            figures.setdefault(key, {}).update(block)
+    keys = sorted(key for key, values in figures.items() if 0 <= values.get("time(us)", NONE) < 1e12)
     names = dict.fromkeys(name for key in keys for name in figures[key])
     columns = {name: np.array([figures[key].get(name, np.nan) for key in keys]) for name in names}
     time_us, pipes = columns.pop("time(us)", np.empty(0)), {}
@@ -178,7 +178,9 @@ def _read_figures(path: Path, notes: NoteLog) -> dict[_BlockKey, dict[str, float
     figures: dict[_BlockKey, dict[str, float]] = {}
     kernels = turns(number_rows(number, Text.of(cores).ids)[0]).tolist()
     for kernel, block, core, row in zip(kernels, number.tolist(), cores, values.tolist(), strict=True):
-        figures[kernel, block, core] = {name: own for name, own in zip(names, row, strict=True) if not np.isnan(own)}
+        figures[kernel, block, core] = {
+            name: value for name, value in zip(names, row, strict=True) if not np.isnan(value)
+        }
     return figures
 
 

@@ -68,7 +68,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     if (_role_by_name(file) or _role_by_content(file)) not in (Role.KERNELS, Role.BLOCKS):
         return None
     beside = [Entry.at(path) for path in sorted(file.folder.glob("*.csv")) if path.is_file()]
-    roles = {own.name: role for own in beside if (role := _role_by_name(own))}
+    roles = {other.name: role for other in beside if (role := _role_by_name(other))}
     roles[file.name] = _role_by_name(file) or _role_by_content(file) or Role.BLOCKS
     return _board_plan(file.path, _launches(file.folder, roles))
 
@@ -99,7 +99,7 @@ def _launches(folder: Path, roles: Mapping[str, Role]) -> list[Launch]:
     kernels, blocks = ([folder / name for name in roles if roles[name] is role] for role in (Role.KERNELS, Role.BLOCKS))
     if len(kernels) < 2:
         return [Launch(next(iter(kernels), None), tuple(blocks))] if kernels or blocks else []
-    return [Launch(own, tuple(path for path in blocks if _stamp(path) == _stamp(own))) for own in kernels]
+    return [Launch(kernel, tuple(path for path in blocks if _stamp(path) == _stamp(kernel))) for kernel in kernels]
 
 
 def _stamp(path: Path) -> str:
@@ -118,7 +118,7 @@ def _traces(home: Path, has_trace: Mapping[Path, bool], notes: NoteLog) -> list[
 
 
 def _board_plan(path: Path, launches: list[Launch]) -> PartPlan:
-    in_order = sorted(launches, key=lambda own: (_stamp(own.files[0]), natural_key(str(own.files[0]))))
+    in_order = sorted(launches, key=lambda launch: (_stamp(launch.files[0]), natural_key(str(launch.files[0]))))
     files = tuple(file for launch in in_order for file in launch.files)
     return PartPlan("main", path, files, partial(read_board, path, in_order), is_name_known=False)
 
@@ -127,7 +127,7 @@ def _simulator_plan(root: Path, by_launch: Mapping[Path, list[Path]]) -> PartPla
     launches = sorted(by_launch, key=lambda launch: natural_key(str(launch)))
     names = ["-".join(launch.relative_to(root).parts) or "main" for launch in launches] if launches[1:] else ["main"]
     traces = {name: by_launch[launch] for name, launch in zip(names, launches, strict=True)}
-    files = tuple(file for own in traces.values() for file in own)
+    files = tuple(file for paths in traces.values() for file in paths)
     return PartPlan(names[0], root, files, partial(read_simulations, root, traces), is_name_known=len(names) == 1)
 
 

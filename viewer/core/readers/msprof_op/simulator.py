@@ -55,7 +55,7 @@ def read_simulations(asked_for: Path, traces: Mapping[str, Sequence[Path]], _: R
     """Each launch has a clock of its own, and so is a part."""
     attempts, parts = Attempts(asked_for, notes), []
     for name, paths in traces.items():
-        timelines = (attempts.read(path, lambda own, notes: read_timeline([own], notes)) for path in paths)
+        timelines = (attempts.read(path, lambda file, notes: read_timeline([file], notes)) for path in paths)
         if drawn := [timeline for timeline in timelines if timeline and len(timeline.slices)]:
             parts.append(_part(name, drawn, notes))
     if not parts:
@@ -65,9 +65,9 @@ def read_simulations(asked_for: Path, traces: Mapping[str, Sequence[Path]], _: R
 
 def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Part:
     lanes_of_files = [_lanes(timeline) for timeline in timelines]
-    lanes = tuple(dict.fromkeys(lane for own in lanes_of_files for lane in own))
+    lanes = tuple(dict.fromkeys(lane for drawn in lanes_of_files for lane in drawn))
     lanes = tuple(sorted(lanes, key=lambda lane: (natural_key(lane.group), not lane.is_pipe)))
-    described, flows, events = _joined(timelines, [np.array(list(map(lanes.index, own))) for own in lanes_of_files])
+    described, flows, events = _joined(timelines, [np.array(list(map(lanes.index, drawn))) for drawn in lanes_of_files])
     slices, order = arrange(lanes, described.draft)
 
     is_on_a_pipe = np.array([lane.is_pipe for lane in lanes])[slices.lane]
@@ -76,9 +76,9 @@ def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Par
     )
     lane, names = slices.lane[rows], slices.name.take(rows)
     role = np.where(names.where(_WAIT.match), Role.WAIT, Role.COMPUTE)
-    slices, tasks = tasks_from_slices(slices, rows, Text.of(own.name for own in lanes).take(lane), role=role)
+    slices, tasks = tasks_from_slices(slices, rows, Text.of(pipe.name for pipe in lanes).take(lane), role=role)
 
-    core = Text.of(own.group for own in lanes).take(lane)
+    core = Text.of(pipe.group for pipe in lanes).take(lane)
     source, target = _set_and_wait_pairs(names, core, described.flag.take(order[rows]))
     tail, head = (slices.task[np.argsort(order)[ends]] for ends in (flows.source, flows.target))
     is_new = (tail >= 0) & (head >= 0) & (tail != head) & (not len(source) or core.ids[tail] != core.ids[head])
@@ -144,7 +144,7 @@ def _set_and_wait_pairs(name: Text, core: Text, flag: Text) -> tuple[Ints, Ints]
     for task in np.flatnonzero(name.where(_SET.match) & flag.where(bool)).tolist():
         sets[core[task], flag[task]].append(task)
     waits = np.flatnonzero(name.where(_WAIT.match)).tolist()
-    pairs = [(own.popleft(), task) for task in waits if (own := sets[core[task], flag[task]])]
+    pairs = [(pending.popleft(), task) for task in waits if (pending := sets[core[task], flag[task]])]
     source, target = np.array(pairs, np.int64).reshape(-1, 2).T
     return source, target
 

@@ -54,7 +54,7 @@ SCHEMAS = {
 
 
 def read_dump(files: Mapping[str, Path], topology: Topology, attempts: Attempts, notes: NoteLog) -> Dump | None:
-    """`files` are keyed by their usual names."""
+    """Read a run's dump. `files` are keyed by their usual names."""
 
     def read(name: str, convert: Callable[[Table], Rows]) -> Rows | None:
         return attempts.read(files.get(name), lambda path, _: convert(_table(path, name, files, notes)))

@@ -47,7 +47,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     folder = _folder_meant(file.folder) or file.folder
     notes = NoteLog()
     beside = [other for name in ("", *_SUBFOLDERS) for other in neighbours(folder / name, notes, _holds_evidence)]
-    files = {own: other.path for other in reversed(beside) if other.name in _ROLES and (own := _role_by_name(other))}
+    files = {kind: other.path for other in reversed(beside) if other.name in _ROLES and (kind := _role_by_name(other))}
     if role:
         files[role] = file.path
     return _plan(file.path, files, notes) if files else None
@@ -56,8 +56,8 @@ def _plan_around(file: Entry) -> PartPlan | None:
 def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
     by_run: dict[Path, dict[Path, str]] = {}
     for folder, roles in claimed.roles.items():
-        if own := {folder / name: role for name, role in roles.items() if role != _BY_PRODUCT}:
-            by_run.setdefault(folder.parent if folder.name in _SUBFOLDERS else folder, {}).update(own)
+        if kept := {folder / name: role for name, role in roles.items() if role != _BY_PRODUCT}:
+            by_run.setdefault(folder.parent if folder.name in _SUBFOLDERS else folder, {}).update(kept)
     _adopt_renamed_dumps(by_run)
     plans: list[PartPlan] = []
     for folder, files in by_run.items():
@@ -91,8 +91,8 @@ def _plans_of_folder(folder: Path, roles: Mapping[Path, str]) -> Iterator[PartPl
     for path, role in roles.items():
         if usual.get(role, path) != path:
             notes.add(NoteKind.SKIPPED, path, Message("{file} was read instead", file=usual[role].relative_to(folder)))
-    for path, own in shares.items():
-        yield _plan(path, usual | {role: file for file, role in own.items()}, notes)
+    for path, share in shares.items():
+        yield _plan(path, usual | {role: file for file, role in share.items()}, notes)
 
 
 def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:

@@ -49,12 +49,12 @@ def _with_ai_cpu_tasks_placed(timings: Timings, topology: Topology | None, notes
     others = take_rows(timings, ~is_unplaced)
     listed = None if topology is None else take_rows(topology, topology.core_type.equals(AICPU))
     for ident, members in groups(timings.ident[records]):
-        own = records[members]
+        rows = records[members]
         batches = distinct(others.batch) if listed is None else listed.batch[listed.ident == ident]
-        if listed is not None and len(batches) == len(own):
-            batch[own] = batches
+        if listed is not None and len(batches) == len(rows):
+            batch[rows] = batches
         elif len(batches):  # some records were lost, or there is no graph to count them against
-            batch[own] = _nearest_batches(others, batches, timings.start[own])
+            batch[rows] = _nearest_batches(others, batches, timings.start[rows])
     what = N_("an AI CPU record, which names no batch, was given to its own by order and time")
     notes.add(NoteKind.REPAIRED, timings.path, what, int(np.count_nonzero(batch[records])))
     return replace(timings, batch=batch)

@@ -62,9 +62,11 @@ def subgraph_types(topology: Topology, program: Program | None, labels: Text, ro
         index = int(indexes[numbers[task]])
         # A static graph's records number its subgraphs otherwise than the compiler numbers its leaves.
         numbered = f"subgraph {index}" if topology.is_static or roots[task] == _UNNAMED_ROOT else f"leaf{index}"
-        own = "".join(re.findall(r"leaf\d+", compiled)[-1:]) or short_name(compiled) or (numbered if index >= 0 else "")
+        tail = (
+            "".join(re.findall(r"leaf\d+", compiled)[-1:]) or short_name(compiled) or (numbered if index >= 0 else "")
+        )
         context = labels[task] or ("" if roots[task] == _UNNAMED_ROOT else roots[task])
-        return f"{context} {own}".strip() or "task"
+        return f"{context} {tail}".strip() or "task"
 
     in_order_of_use = np.argsort(firsts)
     names = _made_distinct([name(task) for task in firsts[in_order_of_use].tolist()])

@@ -16,7 +16,7 @@ Box = tuple[tuple[Expression, ...], tuple[Expression, ...]]
 
 
 def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str) -> list[Box] | None:
-    """None if the attribute is not laid out as expected."""
+    """The boxes that an attribute gives, or None if it is not laid out as expected."""
     items = msgspec.json.decode(attr)
     boxes, place = [], 2
     try:

@@ -62,7 +62,7 @@ _ADVICE_WITH_PROGRAM = replace(
 
 
 def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, notes: NoteLog) -> Contents:
-    """`files` are keyed by their usual names."""
+    """Read a PyPTO run. `files` are keyed by their usual names."""
     attempts = Attempts(asked_for, notes)
     functions = attempts.read(files.get(PROGRAM), read_functions)
     graph = attempts.read(files.get(DYNAMIC_GRAPH), read_dynamic) or attempts.read(files.get(STATIC_GRAPH), read_static)

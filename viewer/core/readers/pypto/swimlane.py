@@ -68,7 +68,7 @@ def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
     )
     start_ns, end_ns, event = slices.start_ns[rows], slices.end_ns[rows], slices.event[rows]
     # Only the simulator times hubs, and only it lists cores that ran nothing.
-    simulated = is_simulators(path) or any(own.type == HUB or own not in lane_cores for own in cores)
+    simulated = is_simulators(path) or any(stated.type == HUB or stated not in lane_cores for stated in cores)
     timings = Timings(
         path,
         tuple(cores),
@@ -140,12 +140,12 @@ def _edges(timeline: ChromeTimeline, rows: Ints) -> tuple[Ints, Ints, int]:
         for number, event in read_again(timeline.events)
         if number in wanted
     }
-    own, tails, heads = (
+    boxes, tails, heads = (
         np.array([placed.get(number, (NONE, 0, 0)) for number in events.tolist()], np.float64).reshape(-1, 3).T
         for events in (slices.event[rows], flows.source_event, flows.target_event)
     )
-    source, source_tied = _nearest(slices.lane[rows], own[1] + own[2], tails[0], tails[1])
-    target, target_tied = _nearest(slices.lane[rows], own[1], heads[0], heads[1])
+    source, source_tied = _nearest(slices.lane[rows], boxes[1] + boxes[2], tails[0], tails[1])
+    target, target_tied = _nearest(slices.lane[rows], boxes[1], heads[0], heads[1])
     found = (source >= 0) & (target >= 0)
     return source[found], target[found], source_tied + target_tied + int((~found).sum())
 

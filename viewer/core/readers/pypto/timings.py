@@ -22,7 +22,7 @@ _A2_TICKS_PER_US, _ASCEND_950_TICKS_PER_US, _SIMULATOR_TICKS_PER_US = 50, 1000, 
 
 @dataclass(frozen=True, eq=False)
 class Timings:
-    """One row per execution."""
+    """The measured times of a run, one row per execution."""
 
     path: Path
     cores: tuple[Core, ...]
@@ -44,7 +44,7 @@ class Timings:
         return np.array([core.type == core_type for core in self.cores], np.bool_)[self.core]
 
     def with_cores(self, cores: list[Core]) -> Timings:
-        """Its own must be among them."""
+        """These timings over another list of cores, which must include their own."""
         places = np.array([cores.index(core) for core in self.cores], np.int64)
         return replace(self, cores=tuple(cores), core=places[self.core])
 

@@ -32,7 +32,7 @@ _CORE_TYPES = {0: "AIV", 1: "AIC", 2: "MIX", 3: "AICPU", 4: HUB, 5: "GMATOMIC", 
 
 @dataclass(frozen=True, eq=False)
 class Topology:
-    """One row per task. The columns mean what they do in `Calls`."""
+    """A run's recorded task graph, one row per task. The columns mean what they do in `Calls`."""
 
     op_bits: int
     launch_count: int
@@ -88,7 +88,7 @@ class Topology:
 
 
 def infer_op_bits(ident: Ints) -> int:
-    """No file says where the instance begins in a task id. No root is large enough to reach bit 16."""
+    """The bit where the instance begins in a task id. No file says so. No root is large enough to reach bit 16."""
     return 16 if (ident >> 16 & 0xF).any() else 20
 
 
@@ -134,7 +134,7 @@ class StaticTask(msgspec.Struct, rename="camel"):
 
 
 def read_static(path: Path, notes: NoteLog) -> Topology | None:
-    """None for the `null` that a dynamic program leaves."""
+    """Read a static topology. None for the `null` that a dynamic program leaves."""
     tasks: list[StaticTask] | None = read_json(path, list[StaticTask] | None, notes, record_depth=1)  # type: ignore[arg-type]
     return None if tasks is None else in_key_order(static_topology(tasks), path, notes)
 

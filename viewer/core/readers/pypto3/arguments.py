@@ -24,7 +24,7 @@ _MOST_DIMENSIONS, _WIDEST_BITS = 16, 64
 
 
 def arguments_of(deps: Deps, ident: Ints, graph_count: int, notes: NoteLog) -> Arguments | None:
-    """None if the file declares none, or has lost so much that every pair would look unordered."""
+    """The tasks' arguments. None if the file declares none, or lost so much that every pair would look unordered."""
     is_cut = any(note.kind is NoteKind.CUT_SHORT and note.path == str(deps.path) for note in notes.notes)
     if is_cut or deps.edges is None or all(task.args is None for task in deps.tasks.values()):
         return None

@@ -38,7 +38,7 @@ class Task(msgspec.Struct, gc=False):
 
     @property
     def has_no_kernel(self) -> bool:
-        """It is a dummy, which only joins others, or the outer task of a graph."""
+        """Whether it is a dummy, which only joins others, or the outer task of a graph."""
         return bool(self.kernel_ids) and max(self.kernel_ids) < 0
 
 

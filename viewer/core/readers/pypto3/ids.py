@@ -16,18 +16,18 @@ _OLD_NODE_RING, _OLD_NODE_BITS = 1, 10
 
 
 def as_column(ids: list[int]) -> Ints:
-    """With the same bits. Some writers print an id as signed."""
+    """The ids as a column with the same bits. Some writers print an id as signed."""
     return np.array([task_id % (1 << 64) for task_id in ids], np.uint64).view(np.int64)
 
 
 def from_label(letter: str, high: int, low: int) -> int:
-    """Of `r2t12`, `g3t12`, `p12` or `t12`."""
+    """The id that a label such as `r2t12`, `g3t12`, `p12` or `t12` stands for."""
     space = {"g": _NODE_SPACE, "p": _PARAMETER_SPACE}.get(letter, 0)
     return space << _SPACE_SHIFT | high << 32 | low
 
 
 def outer_task_of(task_id: int, without_kernels: Container[int]) -> int | None:
-    """None unless it is a graph's node. Older ids show that only by naming a task that has no kernel of its own."""
+    """A graph node's outer task, else None. Older ids show that only by naming a task with no kernel of its own."""
     if task_id >> _SPACE_SHIFT == _NODE_SPACE:
         return task_id >> 32 & _OUTER_MASK
     outer = (task_id & 0xFFFFFFFF) >> _OLD_NODE_BITS

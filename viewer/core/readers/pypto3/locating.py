@@ -33,8 +33,8 @@ def _plan_around(file: Entry) -> PartPlan | None:
         return None
     files = {}
     for other in neighbours(file.folder, notes, _holds_evidence):
-        if own := _role_by_name(other) or ("deps" if other.name == _DEPS else None):
-            files[own] = other.path
+        if its_role := _role_by_name(other) or ("deps" if other.name == _DEPS else None):
+            files[its_role] = other.path
     return _plan("main", file.path, files | {role: file.path}, notes)
 
 

@@ -136,7 +136,7 @@ def _kinds(submitted: dict[int, Task], runs: list[Execution]) -> dict[int, str]:
     }
     for run in runs:
         types.setdefault(run.task_id, set()).add(run.core.type)
-    return {task_id: "MIX" if len(own) > 1 else "".join(own) for task_id, own in types.items()}
+    return {task_id: "MIX" if len(names) > 1 else "".join(names) for task_id, names in types.items()}
 
 
 def _timeline(timings: Timings, launch: Launch, runs: list[Execution], ident: Ints) -> tuple[tuple[Lane, ...], Slices]:

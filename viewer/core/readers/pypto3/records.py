@@ -168,7 +168,7 @@ def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: No
 
 def _convert_ticks(launches: _Launches, ticks_per_us: float) -> None:
     """Zero is the earliest stamp of any kind, as in the merged swimlane."""
-    starts = [span.start_ns for own in launches.values() for span in own.spans]
+    starts = [span.start_ns for record in launches.values() for span in record.spans]
     stamped = np.array(starts, np.int64)
     origin = stamped[~never_stamped(stamped)].min() if starts else 0
 

@@ -84,7 +84,7 @@ class Table:
         return blank
 
     def integers(self, field: str) -> Ints:
-        """NONE where unknown. A value of 2**63 or more wraps, as a hash may."""
+        """A column as integers, NONE where unknown. A value of 2**63 or more wraps, as a hash may."""
         if field not in self:
             return np.full(len(self), NONE)
         cells = self._trimmed(field)
@@ -95,7 +95,7 @@ class Table:
         return values
 
     def floats(self, field: str) -> Floats:
-        """NaN where unknown."""
+        """A column as floats, NaN where unknown."""
         if field not in self:
             return np.full(len(self), np.nan)
         try:

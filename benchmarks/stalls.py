@@ -15,11 +15,11 @@ from benchmarks.measure import clear_cache, expect, result
 from benchmarks.training_job import training_job
 from benchmarks.window import LANES, new_window, show, synthetic_run
 from viewer.core.views.restoring import Restored
-from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.source import Source
-from viewer.ui.application import application, keep_responsive
+from viewer.ui.app.application import application, keep_responsive
+from viewer.ui.app.window import MainWindow
 from viewer.ui.timeline.hints import hint_at
-from viewer.ui.window import MainWindow
 
 Steps = Iterator[tuple[str, Callable[[], object]]]
 """What a user does. Each step has been done, and all its work shown, before the next is asked for."""
@@ -96,7 +96,9 @@ def _comparison(window: MainWindow, folder: Path) -> Steps:
     view = window.workbench.comparison_view
     yield (
         "compare",
-        partial(window.workbench.compare, Question(*(Pick.like(run, "") for run in window.state.workspace.runs))),
+        partial(
+            window.workbench.compare, ComparisonRequest(*(Pick.like(run, "") for run in window.state.workspace.runs))
+        ),
     )
     expect("an answer", view.state.answer is not None, True)
     yield "choose an operator", partial(view.tables.operators.selectRow, 0)
@@ -152,7 +154,7 @@ def longest_stall_ms(window: MainWindow, act: Callable[[], object]) -> float:
         beats.append(time.perf_counter())
         if len(beats) == 2:
             act()
-        if len(beats) == 2 or window.state.jobs.is_busy:
+        if len(beats) == 2 or window.state.runner.is_busy:
             idle_since[0] = time.perf_counter()
         elif beats[-1] - idle_since[0] > 0.3:
             loop.quit()

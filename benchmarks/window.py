@@ -20,11 +20,11 @@ from viewer.core.model.part import Capture, Part
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
 from viewer.core.views.restoring import Restored
-from viewer.core.workspace.opening import Opened, open_sources, read_portion
+from viewer.core.workspace.opening import Opened, open_sources, read_part_group
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
-from viewer.ui.application import application, keep_responsive
-from viewer.ui.window import MainWindow
+from viewer.ui.app.application import application, keep_responsive
+from viewer.ui.app.window import MainWindow
 
 _SPAN_NS = 10**10
 LANES = 56
@@ -55,12 +55,12 @@ def synthetic_run(slice_count: int, lane_count: int) -> Opened:
     path = Path("synthetic")
     plan = PartPlan(part.name, path, (), lambda *_: Contents("synthetic", [part]))
     run = Run(RunPlan("synthetic", path, (plan,)), Source(path))
-    return Opened(runs=[run], portions=[read_portion(run)])
+    return Opened(runs=[run], part_groups=[read_part_group(run)])
 
 
 def show(window: MainWindow, opened: Opened) -> None:
     window.opener.show(Restored(opened))
-    window.state.jobs.settle()
+    window.state.runner.settle()
 
 
 def _frame_ms(window: MainWindow, opened: Opened) -> float:
@@ -96,7 +96,7 @@ def frames() -> None:
 
 def neighbourhoods(folder: Path) -> None:
     def median_ms(batches: int) -> float:
-        ((analysed,),) = open_sources([Source(graphs.dependency_dump(folder, batches), use_cache=False)]).portions
+        ((analysed,),) = open_sources([Source(graphs.dependency_dump(folder, batches), use_cache=False)]).part_groups
         times_s = []
         for task in np.random.default_rng(1).integers(0, len(analysed.part.tasks), 300).tolist():
             started = time.perf_counter()
@@ -116,7 +116,7 @@ def reopening(folder: Path) -> None:
     window, path, resident_mb = new_window(), inputs.trace_view(folder, 200_000), []
     for _ in range(20):
         window.opener.open([Source(path, use_cache=False)])
-        window.state.jobs.settle()
+        window.state.runner.settle()
         gc.collect()
         resident_mb.append(psutil.Process().memory_info().rss / MB)
     early, late = max(resident_mb[:5]), max(resident_mb[-5:])
@@ -130,7 +130,7 @@ def stepping(folder: Path) -> None:
     window, resident_mb = new_window(), []
     window.commands.open_path(inputs.job(folder, inputs.RANKS))
     for _ in range(inputs.RANKS):
-        window.state.jobs.settle()
+        window.state.runner.settle()
         gc.collect()
         resident_mb.append(psutil.Process().memory_info().rss / MB)
         window.navigator.step_part(1)

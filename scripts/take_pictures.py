@@ -17,9 +17,9 @@ from viewer.core.demo.kinds import Demo
 from viewer.core.messages import ENGLISH, set_language
 from viewer.core.whatif.changes import ScaleHost, ScaleType
 from viewer.core.workspace.source import Source
-from viewer.ui.unattended import go_to_what_matters, unattended_window
+from viewer.ui.app.unattended import go_to_what_matters, unattended_window
+from viewer.ui.app.window import MainWindow
 from viewer.ui.widgets.saving import png_bytes
-from viewer.ui.window import MainWindow
 
 FOLDER, SIZE = Path(__file__).parents[1] / "docs/pictures", (1366, 768)
 
@@ -48,7 +48,7 @@ def _alone(window: MainWindow) -> None:
 
 def _with_changes(window: MainWindow) -> None:
     _alone(window)
-    window.state.jobs.settle()
+    window.state.runner.settle()
     view = window.workbench.trace_view
     view.ask_what_if()
     view.metrics.what_if.changes.add(ScaleHost(0.5))
@@ -63,7 +63,7 @@ def take(name: str, source: Source, arrange: Callable[[MainWindow], None], langu
     set_language(language)
     with unattended_window([source], SIZE, "light", print) as window:
         arrange(window)
-        window.state.jobs.settle()
+        window.state.runner.settle()
         png = png_bytes(window.grab().toImage())
     palette = ["convert", "png:-", "+dither", "-colors", "255", "-strip", f"PNG8:{FOLDER / name}.png"]
     subprocess.run(palette, input=png, check=True)

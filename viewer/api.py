@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 
-from viewer.core.analysis.bounds import classify_statistics
+from viewer.core.analysis.kernels.bounds import classify_statistics
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
 from viewer.core.commands.advise import run_advise
 from viewer.core.commands.check import run_check
@@ -27,7 +27,7 @@ from viewer.core.query.runs import runs_of_traces
 from viewer.core.tables.spec import Request
 from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
 from viewer.core.workspace.comparing import StepChoice
-from viewer.core.workspace.job import Helpers, Job
+from viewer.core.workspace.job import Job, WorkerOptions
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
 
@@ -122,7 +122,7 @@ def cluster(
 ) -> dict[str, Any]:
     """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
     source = job.run.source if isinstance(job, Trace) else Source(Path(job))
-    return _plain(cluster_result(Job.at(source).cluster(Helpers(workers, scheduler))).document())
+    return _plain(cluster_result(Job.at(source).cluster(WorkerOptions(workers, scheduler))).document())
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:

@@ -144,7 +144,7 @@ def test_the_api_takes_one_trace_or_several(graph, job):
 
 
 def test_duckdb_is_imported_only_for_a_query():
-    program = "import sys, viewer.api, viewer.ui.window; sys.exit('duckdb' in sys.modules)"
+    program = "import sys, viewer.api, viewer.ui.app.window; sys.exit('duckdb' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 

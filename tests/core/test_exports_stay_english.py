@@ -9,10 +9,10 @@ from tests.builders import write_job
 from tests.pseudo_language import MARK, speak_in_brackets
 from viewer import api
 from viewer.core.advice.advising import advise, together
-from viewer.core.advice.rule import Subject
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN
+from viewer.core.advice.rule import AdviceContext
+from viewer.core.analysis.efficiency.rates import NO_HINTS
+from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.commands.advise import run_advise
 from viewer.core.commands.cluster import cluster_result
 from viewer.core.commands.summary import run_summary
@@ -36,7 +36,7 @@ from viewer.core.pages.prediction import prediction_page
 from viewer.core.tables.registry import JOB_TABLES, PART_TABLES
 from viewer.core.tables.spec import Request
 from viewer.core.workspace.comparing import side_of, timing_of
-from viewer.core.workspace.job import Helpers, Job
+from viewer.core.workspace.job import Job, WorkerOptions
 
 SAMPLES = [
     "pypto/sim-attention",
@@ -54,11 +54,11 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
     trace = api.load(path)
     analysed, other = trace.analysed().prepared(), api.load(base).analysed()
     analyses, part, report = analysed.analyses, analysed.part, analysed.report
-    advised, counsel = run_advise(trace, None, None, {}), advise(Subject(analyses, NOTHING_GIVEN))
-    prediction = together(analyses, counsel.advice)
+    advised, advice_report = run_advise(trace, None, None, {}), advise(AdviceContext(analyses, NO_HINTS))
+    prediction = together(analyses, advice_report.advice)
     comparison = compare_sides(*(side_of(side, "run", timing_of(side, "run")) for side in (other, analysed)))
-    overview_page(analysed, TaskFilter(), scope_of(part), counsel=counsel)
-    advice_page(Evidence(analysed), counsel, None, prediction)
+    overview_page(analysed, TaskFilter(), scope_of(part), advice_report=advice_report)
+    advice_page(Evidence(analysed), advice_report, None, prediction)
     prediction_page(analyses, prediction)
     comparisons_page([comparison])
     coverage_page(report)
@@ -82,7 +82,7 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
 
 
 def cluster_exports_of(path: Path, folder: Path) -> dict[str, bytes]:
-    cluster = Job.at(api.load(path).run.source).cluster(Helpers())
+    cluster = Job.at(api.load(path).run.source).cluster(WorkerOptions())
     cluster_page(cluster)
     folder.mkdir()
     with speaking(ENGLISH):
@@ -132,7 +132,7 @@ def test_a_cluster(tmp_path, in_both_languages):
 
 def test_what_is_kept_can_still_be_translated(demo, monkeypatch):
     analysed = api.load(demo).analysed()
-    report, advice = analysed.report, advise(Subject(analysed.analyses, NOTHING_GIVEN)).advice
+    report, advice = analysed.report, advise(AdviceContext(analysed.analyses, NO_HINTS)).advice
     texts = [finding.message for finding in report.findings] + [rule.reason for rule in report.coverage if rule.reason]
     texts += [text for piece in advice for text in (piece.suggestion.title, piece.suggestion.fix, piece.basis)]
     speak_in_brackets(monkeypatch)

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.builders import write_graph
 from tests.ui.driver import Driver
-from viewer.ui.application import application
-from viewer.ui.settings import Settings
-from viewer.ui.window import MainWindow
+from viewer.ui.app.application import application
+from viewer.ui.app.window import MainWindow
+from viewer.ui.preferences.settings import Settings
 
 
 @pytest.fixture(scope="session")
@@ -16,14 +16,14 @@ def styled_application(qapp):
 
 @pytest.fixture
 def new_window(styled_application, qtbot):
-    """Makes windows. A job that fails with nobody to hear of it fails the test."""
+    """Makes windows. A worker that fails with nobody to hear of it fails the test."""
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # or the last test's windows get our theme too
     failures = []
 
     def make():
         window = MainWindow(Settings())
         qtbot.addWidget(window)
-        window.state.jobs.failed.connect(failures.append)
+        window.state.runner.failed.connect(failures.append)
         window.resize(1600, 1000)
         with qtbot.waitActive(window):
             window.show()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from viewer.core.messages import _
 from viewer.core.workspace.source import Source
-from viewer.ui.palette import Palette
+from viewer.ui.actions.palette import Palette
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 SHIFT, CONTROL, ALT = (
@@ -20,7 +20,7 @@ SHIFT, CONTROL, ALT = (
 class Driver:
     def __init__(self, window, failures):
         self.failures = failures
-        """Of jobs. A test that expects one takes it out."""
+        """Of workers. A test that expects one takes it out."""
         self.window, self.state, self.view = window, window.state, window.workbench.trace_view
         self.bench, self.workspace = window.workbench, window.state.workspace
         self.timeline, self.graph, self.metrics = self.view.timeline.canvas, self.view.graph.canvas, self.view.metrics
@@ -50,7 +50,7 @@ class Driver:
         return self.state.viewport.begin_ns, self.state.viewport.end_ns
 
     def settle(self):
-        self.state.jobs.settle()
+        self.state.runner.settle()
         return self
 
     def open(self, *paths):

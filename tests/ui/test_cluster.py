@@ -30,8 +30,8 @@ def test_a_job_opens_on_its_slow_rank(ui, view):
 
 
 def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
-    ends_ns = {shown.on_axis(shown.analysed.part.tasks.span_ns)[1] for shown in ui.state.lineup}
-    assert len(ui.state.lineup) == 8
+    ends_ns = {shown.on_axis(shown.analysed.part.tasks.span_ns)[1] for shown in ui.state.shown_parts}
+    assert len(ui.state.shown_parts) == 8
     assert max(ends_ns) - min(ends_ns) <= 1000
     assert 0 < max(ends_ns) < 10**9
 
@@ -67,7 +67,7 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
     summariser, view = ui.bench.summariser, ui.bench.cluster_view
 
     def cancel(_opened):
-        ui.state.jobs.cancel(summariser)
+        ui.state.runner.cancel(summariser)
 
     ui.window.opener.opened.connect(cancel)
     ui.window.opener.open([Source(SimulatedJob().write(tmp_path))])

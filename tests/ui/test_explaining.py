@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from tests.builders import argument, write, write_batches, write_deps, write_graph
 from tests.ui.driver import ALT
 from viewer.core.graph.diagram import InnerOperator, Level, NodeKind, Viewpoint
-from viewer.ui.moves import go_to
+from viewer.ui.controllers.moves import go_to
 
 
 def stand_at(ui, level, subject):

@@ -19,8 +19,8 @@ from viewer.core.demo.kinds import Demo
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.pages.text import shortened
 from viewer.core.tables.columns import Column
-from viewer.ui.moves import go_to
-from viewer.ui.theme import BACKGROUND_FILL, DARK, theme
+from viewer.ui.controllers.moves import go_to
+from viewer.ui.preferences.theme import BACKGROUND_FILL, DARK, theme
 from viewer.ui.widgets.table import SortableTable
 
 
@@ -158,7 +158,7 @@ def test_a_menus_empty_check_box_can_be_seen(ui, modes):
 
 
 def test_text_keeps_clear_of_the_number_before_it(ui):
-    table = SortableTable(ui.state.jobs)
+    table = SortableTable(ui.state.runner)
     table.show_table(pa.table({"a": ["x"], "b": [1], "c": ["y"], "d": ["z"]}), [Column(name, name) for name in "abcd"])
     assert [bool(table.source.indent(place)) for place in range(4)] == [False, False, True, False]
     assert table.source.index(0, 2).data() == "y"

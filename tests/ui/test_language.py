@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QMessageBox
 from tests.ui.driver import Driver
 from viewer.core.messages import ENGLISH, language
 from viewer.core.workspace.marks import Mark
-from viewer.ui.application import Desk, application
-from viewer.ui.language import SYSTEM, apply_language
-from viewer.ui.palette import commands_of
-from viewer.ui.settings import Settings
+from viewer.ui.actions.palette import commands_of
+from viewer.ui.app.application import WindowHolder, application
+from viewer.ui.preferences.language import SYSTEM, apply_language
+from viewer.ui.preferences.settings import Settings
 
 HAN = re.compile("[\u4e00-\u9fff]")
 
@@ -32,14 +32,14 @@ def test_it_follows_the_system(monkeypatch, system, spoken):
 
 def test_the_menu_changes_the_language_and_keeps_the_users_place(qtbot, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    desk = Desk(Settings(), ENGLISH)
-    ui = Driver(desk.window, []).open().trigger("Next Finding")
+    holder = WindowHolder(Settings(), ENGLISH)
+    ui = Driver(holder.window, []).open().trigger("Next Finding")
     ui.state.viewport.put_mark(Mark((10, 20), "here"))
     in_view = ui.in_view
     ui.window.commands.set_language("zh")
-    qtbot.waitUntil(lambda: desk.window is not ui.window)
-    qtbot.addWidget(desk.window)
-    ui = Driver(desk.window, []).settle()
+    qtbot.waitUntil(lambda: holder.window is not ui.window)
+    qtbot.addWidget(holder.window)
+    ui = Driver(holder.window, []).settle()
     assert (ui.state.selection.finding, ui.in_view, ui.state.viewport.marks) == (1, in_view, [Mark((10, 20), "here")])
     assert all(map(HAN.search, (ui.details, ui.overview, ui.bench.banner.text())))
     assert Settings().language == "zh"

@@ -191,7 +191,7 @@ def test_a_mark_stays_where_it_was_put_on_a_prediction_that_is_lined_up_otherwis
     what_if.changes.add(ScaleType("MatMul", 0.5))
     ui.settle().click(what_if.compare_button)
     ui.window.commands.aligner.by_step(2)
-    assert len({shown.origin_ns for shown in ui.settle().state.lineup}) == 2
+    assert len({shown.origin_ns for shown in ui.settle().state.shown_parts}) == 2
     ui.state.viewport.put_mark(MARK)
     assert ui.settle().state.viewport.marks == [MARK]
 

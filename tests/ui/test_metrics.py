@@ -95,7 +95,7 @@ def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, pr
 
 def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     ui.open(samples / "msprof/pt-level2")
-    other = ui.state.lineup[1].analysed.part
+    other = ui.state.shown_parts[1].analysed.part
     longest = int(other.tasks.busy_ns.argmax())
     ui.press(Qt.Key.Key_L)
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())

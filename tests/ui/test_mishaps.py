@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QAbstractItemView
 from tests.builders import span, write_job, write_json, write_one_case
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.core.demo.files import write_demo
-from viewer.ui.application import show_uncaught_errors
+from viewer.ui.app.application import show_uncaught_errors
 from viewer.ui.inspect.details import DetailsPane
-from viewer.ui.settings import Settings
+from viewer.ui.preferences.settings import Settings
 
 NOT_UTF_8 = os.fsdecode(b"\xbe\xd8\xd5\xf3") if sys.platform == "linux" else "odd"
 

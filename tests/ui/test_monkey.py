@@ -34,9 +34,10 @@ from tests.builders import write_one_case
 from tests.ui.driver import CONTROL, PLAIN, SHIFT
 from viewer.core.demo.kinds import Demo
 from viewer.core.workspace.source import Source
-from viewer.ui import jobs, viewport
-from viewer.ui.palette import commands_of
-from viewer.ui.right_of_way import RightOfWay
+from viewer.ui.actions.palette import commands_of
+from viewer.ui.background import runner
+from viewer.ui.background.throttle import Throttle
+from viewer.ui.state import viewport
 
 SEEDS = range(int(os.environ.get("NPUSCOPE_MONKEY_SEEDS", "1")))
 TYPED = ("", "mat", "0-1-4", "(", "<b>", "矩阵", "3", "m>128")
@@ -45,17 +46,17 @@ STARTS_AFRESH = ("Quit", "Language", "Open", "Close", "Scheduler", "Editor")
 
 
 class Scheduler:
-    """Stands in for the clock. Timers fire, animations end and jobs run only when it is told, in a fixed order."""
+    """Stands in for the clock. Timers fire, animations end and workers run only when it is told, in a fixed order."""
 
     def __init__(self, window, monkeypatch):
-        self._window, self._jobs, self._waiting = window, window.state.jobs, deque()
-        self._jobs.settle()  # what the new window began by the real clock
+        self._window, self._runner, self._waiting = window, window.state.runner, deque()
+        self._runner.settle()  # what the new window began by the real clock
         self.now_s = 1.0
-        for module in (jobs, viewport):
+        for module in (runner, viewport):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now_s))
-        monkeypatch.setattr(RightOfWay, "in_a_lull", lambda _self, begin: self._waiting.append(begin))
-        monkeypatch.setattr(RightOfWay, "wait", lambda _self: None)
-        monkeypatch.setattr(self._jobs, "settle", self.settle)
+        monkeypatch.setattr(Throttle, "when_idle", lambda _self, begin: self._waiting.append(begin))
+        monkeypatch.setattr(Throttle, "wait", lambda _self: None)
+        monkeypatch.setattr(self._runner, "settle", self.settle)
         monkeypatch.setitem(pg.CONFIG_OPTIONS, "mouseRateLimit", 0)
         for docks in (window, *window.findChildren(QMainWindow)):
             docks.setAnimated(False)
@@ -83,7 +84,7 @@ class Scheduler:
         if not self._waiting:
             return False
         self._waiting.popleft()()
-        for thread in self._jobs._threads:
+        for thread in self._runner._threads:
             thread.join()
         return True
 
@@ -91,7 +92,7 @@ class Scheduler:
         self.run_events()
         while self.run_job() or self.fire_timers():
             self.run_events()
-        assert not self._jobs.is_busy
+        assert not self._runner.is_busy
 
 
 def place_of(widget):
@@ -207,7 +208,7 @@ class Monkey:
         ui, state = self.ui, self.ui.state
         layout = list(map(place_of, self._in_reach))
         place = ui.bench.tab.name, ui.bench.title, ui.in_view, state.time_range, state.selection.task
-        return *place, state.jobs.is_busy, zlib.crc32(repr(layout).encode())
+        return *place, state.runner.is_busy, zlib.crc32(repr(layout).encode())
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -228,6 +229,6 @@ def test_a_seed_repeats_on_a_slower_machine(new_window, tmp_path, monkeypatch):
         return monkey.log, monkey.states
 
     steps, states = played("quick")
-    monkeypatch.setattr(jobs, "_yield_to_the_window", lambda: time.sleep(0.03))  # as each job begins
+    monkeypatch.setattr(runner, "_yield_to_the_window", lambda: time.sleep(0.03))  # as each worker begins
     assert played("slow") == (steps, states)
     assert len(set(states)) > 5

@@ -4,8 +4,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from tests.ui.driver import CONTROL, SHIFT
-from viewer.ui.colouring import ColourBy
-from viewer.ui.palette import Palette, commands_of
+from viewer.ui.actions.palette import Palette, commands_of
+from viewer.ui.state.colouring import ColourBy
 
 
 def test_it_lists_every_action_that_has_a_key_or_is_in_a_menu(ui):

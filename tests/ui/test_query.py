@@ -85,7 +85,7 @@ def test_an_error_is_plain_text(ui, view):
 
 def test_an_endless_query_is_cancelled_and_the_next_one_runs(ui, view, qtbot):
     view.editor.setPlainText(ENDLESS)
-    with qtbot.waitSignal(ui.state.jobs.progressed, timeout=60_000):
+    with qtbot.waitSignal(ui.state.runner.progressed, timeout=60_000):
         view.run_button.click()
     ui.click(view.cancel_button)
     assert view.status.text() == "The query was cancelled."

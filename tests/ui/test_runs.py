@@ -23,7 +23,7 @@ from tests.builders import (
 )
 from tests.ui.driver import ALT, CONTROL, SHIFT
 from viewer.core.workspace.source import Source
-from viewer.ui import opener
+from viewer.ui.controllers import opener
 
 Key = Qt.Key
 
@@ -99,7 +99,7 @@ def test_renaming_and_closing(ui, control, trial):
     closed = weakref.ref(ui.state.current.part)
     click_run(ui, 0, x=ui.bench.run_list.list.width() - 10)
     gc.collect()
-    assert (listed(ui), len(ui.state.lineup), closed()) == (["PROF_2"], 1, None)
+    assert (listed(ui), len(ui.state.shown_parts), closed()) == (["PROF_2"], 1, None)
     ui.trigger("Close the Run or Sweep")
     assert (ui.bench.start_screen.isVisible(), ui.window.windowTitle()) == (True, "npuscope")
 
@@ -136,12 +136,12 @@ def test_pinned_lanes_say_where_they_are_from(ui, control, trial):
 
 def test_many_ranks_open_on_one_and_a_pinned_one_stays(ui, tmp_path):
     ui.open(write_job(tmp_path / "job", 12)).click_task(0)
-    assert (len(ui.state.lineup), ui.view.toolbar.part.count()) == (1, 12)
+    assert (len(ui.state.shown_parts), ui.view.toolbar.part.count()) == (1, 12)
     ui.press(Key.Key_P)
     for _ in range(3):
         QTest.keyClick(ui.timeline, Key.Key_Down, ALT)  # faster than they can be read
     ui.settle()
-    assert [shown.title for shown in ui.state.lineup] == ["job · rank0", "job · rank3"]
+    assert [shown.title for shown in ui.state.shown_parts] == ["job · rank0", "job · rank3"]
     assert (ui.view.toolbar.part.currentText(), "Where 4 µs went" in ui.overview) == ("rank3", True)
 
 
@@ -264,7 +264,7 @@ def test_a_reload_that_finds_the_rank_gone_says_so_and_back_skips_it(ui, qtbot, 
     job = write_job(tmp_path / "job", 12)
     ui.open(job).press(Key.Key_Down, ALT)
     shutil.rmtree(ui.state.current.run.plan_of("rank1").path)
-    with qtbot.waitSignal(ui.state.jobs.announced) as told:
+    with qtbot.waitSignal(ui.state.runner.announced) as told:
         ui.press(Key.Key_F5)
     assert (told.args, ui.state.current.part.name) == (["rank1 is no longer there."], "rank0")
     assert not ui.state.history.can_go_back
@@ -301,7 +301,7 @@ def test_two_kinds_of_run_in_one_folder_are_told_apart(ui, tmp_path):
     for rank in (0, 1):
         write_json(folder / f"worker_rank{rank}.json", [span("step", 5_000_000, 10)])
     assert listed(ui.open(folder)) == ["mix (Ascend profile)", "mix (Chrome trace)"]
-    assert [shown.home_ns[0] for shown in ui.state.lineup] == [0, 0, 0]
+    assert [shown.home_ns[0] for shown in ui.state.shown_parts] == [0, 0, 0]
     click_run(ui, 1)
     assert ui.state.current.run.plan.producer == "Chrome trace"
 

@@ -13,7 +13,7 @@ from tests.builders import write, write_job, write_kernels, write_one_case
 from tests.core.compare.test_steps import write_steps
 from tests.core.whatif.test_faster_link import late_rank
 from viewer.core.analysis.efficiency.devices import device_named
-from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.views.folders import views_folder
 from viewer.core.views.format import VERSION
 from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleType
@@ -21,7 +21,7 @@ from viewer.core.workspace.alignment import Step
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.target import TaskKeys
-from viewer.ui.colouring import ColourBy
+from viewer.ui.state.colouring import ColourBy
 from viewer.ui.timeline.overlays import label_of
 
 Key = Qt.Key
@@ -55,7 +55,7 @@ def work_on(ui, before, after):
     opened(ui, before, after).trigger("Next Run")
     ui.workspace.rename(ui.state.current.run, "融合后")
     ui.window.commands.aligner.by_step(2)
-    ui.state.set_givens(Givens(device_named("313T"), {"MatMul": "64x64x64"}))
+    ui.state.set_hints(UserHints(device_named("313T"), {"MatMul": "64x64x64"}))
     ui.state.select_task(3)
     ui.trigger("Pin or Unpin the Selected Lane").trigger("Duration")
     ui.state.viewport.put_mark(Mark((20_000, 40_000), "slow <b>here</b>"))
@@ -76,7 +76,10 @@ def assert_is_as_worked_on(ui):
     assert (state.current.run, state.selection.task) == (question.new.run, 3)
     assert (ui.in_view, state.time_range) == ((5_000, 35_000), (10_000, 30_000))
     assert state.viewport.marks == [Mark((20_000, 40_000), "slow <b>here</b>")]
-    assert (state.givens, state.colours.by) == (Givens(device_named("313T"), {"MatMul": "64x64x64"}), ColourBy.DURATION)
+    assert (state.hints, state.colours.by) == (
+        UserHints(device_named("313T"), {"MatMul": "64x64x64"}),
+        ColourBy.DURATION,
+    )
     assert [key[0] for key in ui.timeline.rows.pinned_keys] == [state.current.run.key]
     by_type, selection = sorted(ui.metrics.what_if.changes.listed(), key=lambda change: change.name)
     assert by_type == ScaleType("Add", 0.5)
@@ -158,7 +161,7 @@ def test_a_view_that_cannot_be_opened_says_why_and_closes_nothing(saved, ui, spo
 def test_a_view_sets_no_editor_and_no_scheduler(saved, new_window):
     saved.write_text(json.dumps(json.loads(saved.read_text()) | {"editor": "touch x", "scheduler": "tcp://x:1"}))
     ui = opened(new_window(), saved)
-    assert (ui.window.settings.editor, ui.bench.summariser.helpers.scheduler) == ("", None)
+    assert (ui.window.settings.editor, ui.bench.summariser.worker_options.scheduler) == ("", None)
 
 
 def test_the_commands_take_a_view(saved, cli):
@@ -210,7 +213,10 @@ def test_a_rank_of_a_large_job_a_sweep_and_a_name_that_is_not_utf_8(ui, tmp_path
     opened(ui, job, write_one_case(tmp_path / "sweep.csv"))
     ui.window.navigator.choose(ui.workspace.runs[0], "rank7")
     again = opened(new_window(), ui.settle().trigger("Save View…") and path)
-    assert ([shown.analysed.part.name for shown in again.state.lineup], len(again.workspace.sweep)) == (["rank7"], 1)
+    assert ([shown.analysed.part.name for shown in again.state.shown_parts], len(again.workspace.sweep)) == (
+        ["rank7"],
+        1,
+    )
 
 
 def test_a_demo_and_its_finding(ui, save_as, new_window):
@@ -236,13 +242,13 @@ def test_a_hidden_lane_stays_hidden_though_the_selection_is_in_it(ui, diamond, t
 
 def test_a_new_capture_in_the_same_place_keeps_the_device_but_not_the_times(ui, tmp_path, new_window):
     run = write_runs(tmp_path)[0]
-    opened(ui, run).state.set_givens(Givens(replace(device_named("313T"), bandwidth_tib_s=1.25)))
+    opened(ui, run).state.set_hints(UserHints(replace(device_named("313T"), bandwidth_tib_s=1.25)))
     ui.state.viewport.put_mark(Mark((0, 5)))
     ui.window.close()
     write_kernels(run / "kernel_details.csv", ("Add", 7, 10))
     again = opened(new_window(), run)
     assert (again.state.viewport.marks, again.state.viewport.is_at_home) == ([], True)
-    assert again.state.givens.device.bandwidth_tib_s == 1.25
+    assert again.state.hints.device.bandwidth_tib_s == 1.25
     assert "has changed" in again.bench.status.currentMessage()
 
 

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from tests.builders import key, label, span, write_json
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.core.workspace.marks import Mark
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 from viewer.ui.timeline.hints import hint_at
 
 Key = Qt.Key

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.core.readers.profiles import EPOCH_US, Task, write_folder, write_kineto
-from viewer.ui.colouring import ColourBy
+from viewer.ui.state.colouring import ColourBy
 
 
 @pytest.mark.parametrize("write", [write_folder, write_kineto])

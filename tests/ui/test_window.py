@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTabBar, QTextB
 from tests.builders import span, write, write_graph, write_json, write_one_case
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.core import progress
-from viewer.ui import opener
-from viewer.ui.colouring import ColourBy
-from viewer.ui.theme import DARK, LIGHT, theme
+from viewer.ui.controllers import opener
+from viewer.ui.preferences.theme import DARK, LIGHT, theme
+from viewer.ui.state.colouring import ColourBy
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.widgets.page_view import tooltip
 
@@ -31,7 +31,7 @@ def test_opening_by_dialog_and_by_dropping(ui, diamond, tmp_path, monkeypatch):
     ui.press(Key.Key_O, CONTROL | SHIFT)
     assert ui.window.windowTitle() == "diamond – npuscope"
     ui.drop(*(write_json(tmp_path / f"{name}.json", [span(name, 0, 1)]) for name in "ab")).settle()
-    assert [shown.title for shown in ui.state.lineup] == ["diamond", "a.json", "b.json"]
+    assert [shown.title for shown in ui.state.shown_parts] == ["diamond", "a.json", "b.json"]
 
 
 def test_a_file_that_fails_leaves_the_open_trace_as_it_was(ui, diamond, tmp_path):
@@ -65,10 +65,10 @@ def test_loading_is_off_the_gui_thread_with_progress_and_cancel(ui, qtbot, diamo
 
 def test_a_result_that_a_newer_job_has_overtaken_is_dropped(ui):
     release, results = threading.Event(), []
-    ui.state.jobs.start("key", lambda: release.wait() and "old", results.append)
-    ui.state.jobs.start("key", lambda: "new", results.append)
+    ui.state.runner.start("key", lambda: release.wait() and "old", results.append)
+    ui.state.runner.start("key", lambda: "new", results.append)
     release.set()
-    ui.settle().state.jobs.stop()
+    ui.settle().state.runner.stop()
     ui.settle()
     assert results == ["new"]
 

@@ -77,7 +77,7 @@ def _window_parser() -> _Parser:
     parser = _Parser("npuscope", description, f"commands, each with its own --help:\n{listing}")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=_SEVERAL_PATHS)
     parser.add_argument("--version", action="store_true", help="print the version")
-    _add_helpers(parser)
+    _add_worker_options(parser)
     _add_demo(parser)
     _add_common(parser)
     return parser
@@ -151,7 +151,7 @@ def _command_parser(command: str) -> _Parser:
             "--part", metavar="NAME", help="a rank, device or model; by default the first, and for check all"
         )
     if command in ("cluster", "export"):
-        _add_helpers(parser)
+        _add_worker_options(parser)
     if command in ("summary", "check", "advise", "whatif", "cluster"):
         parser.add_argument("--json", action="store_true", help="print JSON")
     else:
@@ -220,7 +220,7 @@ def _add_changes(parser: _Parser) -> None:
     add("--add-missing-edges", action="store_true", help="add every edge that `check` finds missing")
 
 
-def _add_helpers(parser: _Parser) -> None:
+def _add_worker_options(parser: _Parser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--workers", type=_positive_count, metavar="N", help="how many local processes summarise a job's ranks")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers do that, such as tcp://HOST:8786")

@@ -11,7 +11,7 @@ from viewer.core.export.chrome_trace import write_range
 from viewer.core.export.kinds import TUNER_CASES
 from viewer.core.tables.registry import JOB_TABLES
 from viewer.core.workspace.alignment import Start
-from viewer.core.workspace.job import Helpers
+from viewer.core.workspace.job import WorkerOptions
 from viewer.core.workspace.trace import Trace
 
 
@@ -19,8 +19,8 @@ def run(arguments: Namespace) -> int:
     what, output, part = arguments.what, arguments.output, arguments.part
     if what in JOB_TABLES:
         with showing_progress():
-            helpers = Helpers(arguments.workers, arguments.scheduler, warn)
-            notes = export_of_job(one_source_of(arguments), what, output, part, helpers)
+            worker_options = WorkerOptions(arguments.workers, arguments.scheduler, warn)
+            notes = export_of_job(one_source_of(arguments), what, output, part, worker_options)
     elif what == TUNER_CASES:
         return tuner.export(arguments, Input(arguments))
     elif what == "trace":

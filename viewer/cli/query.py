@@ -16,7 +16,7 @@ from viewer.core.export.tables import json_rows
 from viewer.core.export.writer import json_text
 from viewer.core.messages import _
 from viewer.core.query.engine import QueryError
-from viewer.core.query.results import Result, is_number
+from viewer.core.query.results import QueryResult, is_number
 from viewer.core.query.running import ListedTable, list_tables, run_query
 from viewer.core.query.runs import QueriedRun, runs_in
 from viewer.core.views.inputs import runs_meant_by
@@ -71,7 +71,7 @@ def _list(runs: Sequence[QueriedRun], as_json: bool) -> None:
         say()
 
 
-def _print(result: Result) -> None:
+def _print(result: QueryResult) -> None:
     """As a table, or one row after another if the terminal is too narrow for that."""
     shown = replace(result, table=result.table.slice(0, _MOST_ROWS_PRINTED)).flat_table()
     header = list(map(printable, shown.column_names))

@@ -14,8 +14,8 @@ _WINDOW_SIZE = 1600, 1200
 def run(arguments: Namespace) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with importing_qt():
-        from viewer.ui.reporting import report_writer
-        from viewer.ui.unattended import go_to_what_matters, show_part, unattended_window, which_run
+        from viewer.ui.actions.reporting import report_writer
+        from viewer.ui.app.unattended import go_to_what_matters, show_part, unattended_window, which_run
     sources = sources_of(arguments)
     with showing_progress():
         with unattended_window(sources, _WINDOW_SIZE, "light", warn) as window:

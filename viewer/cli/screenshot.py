@@ -13,7 +13,7 @@ from viewer.core.views.format import is_view
 def run(arguments: Namespace) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with importing_qt():
-        from viewer.ui.unattended import select_task, show_newest, show_part, unattended_window, which_run
+        from viewer.ui.app.unattended import select_task, show_newest, show_part, unattended_window, which_run
         from viewer.ui.widgets.saving import png_bytes
     sources = sources_of(arguments)
     if len(sources) == 1 and (arguments.part is not None or arguments.select is not None):

@@ -13,7 +13,7 @@ from viewer.core.messages import _, ngettext
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.tuner.summary import sweep_summary
-from viewer.core.workspace.givens import givens_for
+from viewer.core.workspace.hints import hints_for
 
 
 def summarise(arguments: Namespace, given: Input) -> int:
@@ -43,7 +43,7 @@ def export(arguments: Namespace, given: Input) -> int:
     else:
         analyses = given.trace_with_part().analysed(arguments.part).analyses
         with showing_progress(), about(given.path):
-            workloads = analyses.efficiency(givens_for(analyses, arguments.device, dict(arguments.shape))).workloads
+            workloads = analyses.efficiency(hints_for(analyses, arguments.device, dict(arguments.shape))).workloads
             sweep, inputs = sweep_of_part(analyses.part, workloads, every_task=arguments.all), given.trace.files
         for note in sweep.notes:
             warn(note.message)

@@ -16,9 +16,9 @@ def run(arguments: Namespace) -> int:
             raise InputError(path, "there is no such file or folder, nor such a command (see npuscope --help)")
     require_display()
     from viewer.cli.inputs import sources_of  # --version should not wait for numpy
-    from viewer.core.workspace.job import Helpers
+    from viewer.core.workspace.job import WorkerOptions
 
     with importing_qt():
-        from viewer.ui.application import run_window
-    helpers = Helpers(arguments.workers, arguments.scheduler)
-    return run_window(sources_of(arguments), not arguments.no_cache, helpers, arguments.language)
+        from viewer.ui.app.application import run_window
+    worker_options = WorkerOptions(arguments.workers, arguments.scheduler)
+    return run_window(sources_of(arguments), not arguments.no_cache, worker_options, arguments.language)

@@ -7,7 +7,7 @@ from tests.builders import write, write_json
 from tests.core.advice.reading import advice_of, savings_us
 from tests.core.readers.test_msprof_op import write_launch
 from tests.core.tuner.synthetic import read_rows
-from viewer.core.analysis.bounds import how_to_learn_bounds
+from viewer.core.analysis.kernels.bounds import how_to_learn_bounds
 
 HEADER = (
     "Name,Type,Accelerator Core,Start Time(us),Duration(us),Block Num,aicore_time(us),aic_total_cycles,"

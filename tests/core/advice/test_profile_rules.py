@@ -12,7 +12,7 @@ from tests.core.readers.profiles import Task, kernel, launch, process, write_tim
 from tests.core.readers.test_msprof_op import write_launch
 from tests.core.tuner.synthetic import case, write_sweep
 from viewer.core.advice.advising import advise, together
-from viewer.core.advice.rule import Subject
+from viewer.core.advice.rule import AdviceContext
 
 
 def host_run(folder, pause=None, pause_us=500, kernel_us=10, period_us=10):
@@ -115,7 +115,7 @@ def test_one_odd_kernel_does_not_change_the_device(tmp_path):
 def test_a_loaded_sweep_gives_its_best_case(tmp_path):
     analyses = table(tmp_path, ("MatMul", "AI_CORE", 50, 24, "256,1024;1024,512", "256,512")).analysed(None).analyses
     sweep = load_sweep([write_sweep(tmp_path / "sweep.csv", case("20.000"))])
-    _to_the_roofline, advice = advise(Subject(analyses, sweep=sweep)).advice
+    _to_the_roofline, advice = advise(AdviceContext(analyses, sweep=sweep)).advice
     assert (advice.saving_ns, "L1 64x128x128" in advice.suggestion.fix) == (30_000, True)
 
 
@@ -151,7 +151,7 @@ def test_exposed_transfer(tmp_path, elements, words, start_us, expected):
 def test_savings_do_not_add_up(tmp_path):
     """One kernel is both a conversion and on too few cores."""
     analyses = table(tmp_path, ("Cast", "AI_VECTOR_CORE", 480, 4)).analysed(None).analyses
-    advice = advise(Subject(analyses)).advice
+    advice = advise(AdviceContext(analyses)).advice
     assert [(piece.rule, piece.saving_ns) for piece in advice] == [("conversions", 480_000), ("few_blocks", 440_000)]
     assert together(analyses, advice).predicted_ns == 200_000
 

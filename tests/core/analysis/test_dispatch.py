@@ -6,8 +6,8 @@ import pytest
 
 import viewer
 from tests.builders import write_deps, write_json
-from viewer.core.analysis.gaps import explain_gap
-from viewer.core.analysis.idle_cores import IdleFor
+from viewer.core.analysis.diagnosis.gaps import explain_gap
+from viewer.core.analysis.waiting.idle_cores import IdleFor
 
 
 def gap_before(analyses, key, lane):

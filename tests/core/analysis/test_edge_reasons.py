@@ -7,9 +7,9 @@ import pytest
 
 import viewer
 from tests.builders import analyses_of, argument, span, write, write_cell_accesses, write_deps, write_graph, write_json
-from viewer.core.analysis.edge_reasons import EdgeCause, reasons_for
-from viewer.core.analysis.search import search
-from viewer.core.analysis.touches import TensorKey, touches_of, users_of
+from viewer.core.analysis.lookup.edge_reasons import EdgeCause, reasons_for
+from viewer.core.analysis.lookup.search import search
+from viewer.core.analysis.lookup.touches import TensorKey, touches_of, users_of
 from viewer.core.demo.files import write_demo
 from viewer.core.model.calls import MergeGroup
 

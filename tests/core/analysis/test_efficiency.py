@@ -6,8 +6,8 @@ import viewer
 from tests.builders import analyses_of, write
 from tests.core.pages.reading import text_of
 from tests.core.tuner.synthetic import kernel, read_rows, write_kernels
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN
-from viewer.core.analysis.operators import longest_in_all
+from viewer.core.analysis.breakdown.operators import longest_in_all
+from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.scope import scope_of
 from viewer.core.pages.efficiency import write_efficiency
 from viewer.core.pages.evidence import Evidence
@@ -135,7 +135,7 @@ def test_the_limiter_and_every_raw_ratio(tmp_path):
 )
 def test_disagreements_are_explained(tmp_path, ratios, remark):
     page, analysed = Page(), viewer.load(write_counted(tmp_path / "t.csv", ratios)).analysed(None)
-    write_efficiency(page, Evidence(analysed), analysed.analyses.efficiency(NOTHING_GIVEN), 0)
+    write_efficiency(page, Evidence(analysed), analysed.analyses.efficiency(NO_HINTS), 0)
     assert remark in text_of(page)
 
 

@@ -11,7 +11,7 @@ import viewer
 from tests.builders import analyses_of, write_graph
 from tests.oracles import all_paths, graphs
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.model.tasks import Edges
 
 TIMED = [

@@ -10,10 +10,10 @@ import viewer
 from tests.builders import analyses_of, span, write_graph
 from tests.core.readers.profiles import kernel, launch, write_trace
 from tests.core.whatif.simulators import AscendJob, GraphRun
-from viewer.core.analysis.flames import flames_of
-from viewer.core.analysis.host_time import HostGrouping, call_times, host_table
-from viewer.core.analysis.idle_cores import IdleFor
-from viewer.core.analysis.search import search
+from viewer.core.analysis.breakdown.host_time import HostGrouping, call_times, host_table
+from viewer.core.analysis.host.flames import flames_of
+from viewer.core.analysis.lookup.search import search
+from viewer.core.analysis.waiting.idle_cores import IdleFor
 
 
 def test_a_short_producer_gets_only_its_own_time(tmp_path):

@@ -6,7 +6,7 @@ import viewer
 from tests.builders import messages, span, write, write_rank
 from tests.core.readers.profiles import kernel, launch, write_tables, write_trace
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.memory import alive_at, never_released, peak_of
+from viewer.core.analysis.breakdown.memory import alive_at, never_released, peak_of
 from viewer.core.model.memory import MIB, Memory
 from viewer.core.tables.memory import MEMORY_AT_PEAK, NEVER_RELEASED
 from viewer.core.tables.spec import Request

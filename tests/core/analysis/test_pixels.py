@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viewer.core.analysis.pixels import SlicesByPixel
+from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.model.builder import arrange, draft_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.timeline import Lane

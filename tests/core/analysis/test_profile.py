@@ -8,12 +8,12 @@ import pytest
 import viewer
 from tests.builders import KERNEL_HEADER, analyses_of, chrome, span, write
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.launches import GapCause, device_gaps
-from viewer.core.analysis.operators import Grouping, operators_of
-from viewer.core.analysis.overlap import overlap_by_step, overlap_of
-from viewer.core.analysis.records import computed_wait_ns
+from viewer.core.analysis.breakdown.operators import Grouping, operators_of
+from viewer.core.analysis.device.overlap import overlap_by_step, overlap_of
+from viewer.core.analysis.device.records import computed_wait_ns
+from viewer.core.analysis.host.launches import GapCause, device_gaps
+from viewer.core.analysis.lookup.search import search
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.search import search
 from viewer.core.tables.spec import Request
 from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.builders import chrome, span
-from viewer.core.analysis.search import search
+from viewer.core.analysis.lookup.search import search
 from viewer.core.errors import NpuscopeError
 
 NAMES = ["aten::" + "very_long_name_" * 8, "LayerNormGrad", "Über(1+1)", "矩阵乘"]

@@ -25,8 +25,8 @@ from tests.builders import (
     write_memory_accesses,
 )
 from tests.oracles import descendants, graphs, unordered
-from viewer.core.analysis import reach
-from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.task_graph import reach
+from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.checks import boxes, cell_write_conflict
 from viewer.core.model.tasks import Edges
 

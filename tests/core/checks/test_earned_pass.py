@@ -100,7 +100,7 @@ def test_only_races_that_were_checked_in_full_pass(cli, tmp_path, ordered_writer
 
 def test_only_checked_races_are_green(tmp_path, ordered_writers):
     def shown(path):
-        report = opened_workspace(path).lineup()[0].analysed.report
+        report = opened_workspace(path).shown_parts()[0].analysed.report
         page = coverage_page(report)
         is_green = any(span.hue is Hue.GOOD for text in texts_of(page) for span in text.spans)
         return text_of(page).split(".")[0], is_green, check_in_brief(report)

@@ -24,7 +24,9 @@ def savings_ns(path, part=None):
 @pytest.mark.parametrize(("demo", "parts"), [(Demo.RACE, 1), (Demo.COMPARISON, 2), (Demo.SLOW_RANK, 8)])
 def test_each_opens_with_no_note_but_its_own(demo, parts):
     opened = open_sources([Source.of_demo(demo)])
-    notes = [[(note.kind, note.what) for note in part.notes] for portion in opened.portions for part in portion]
+    notes = [
+        [(note.kind, note.what) for note in part.notes] for part_group in opened.part_groups for part in part_group
+    ]
     assert (notes, opened.problems) == ([[("synthetic", demo.note)]] * parts, [])
     assert Source.of_demo(demo) == opened.sources[0]
 

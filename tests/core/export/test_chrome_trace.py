@@ -141,7 +141,7 @@ def test_a_whole_profile_gives_the_same_figures(tmp_path):
 
 def test_a_prediction_is_still_called_one(tmp_path):
     measured = viewer.load(Source.of_demo(Demo.COMPARISON).path / "after").analysed()
-    ((predicted,),) = open_prediction(measured, "after", what_if(measured, [ScaleHost(0.5)])).portions
+    ((predicted,),) = open_prediction(measured, "after", what_if(measured, [ScaleHost(0.5)])).part_groups
     write_range([(predicted, middle_of(predicted))], tmp_path / "e.json", ())
     excerpt = viewer.load(tmp_path / "e.json")
     assert_round_trip(predicted, middle_of(predicted), excerpt.analysed())

@@ -8,8 +8,8 @@ import viewer
 from tests.builders import KERNEL_HEADER, key, label, opened_workspace, span, write, write_graph, write_json
 from tests.core.pages.reading import links_of, text_of
 from viewer.cli.pages import print_page
+from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.text import link, sentence
 from viewer.core.workspace.target import SweepCase
@@ -69,7 +69,7 @@ def test_the_terminal_the_json_and_the_window_say_the_same(cli, tmp_path, capfd)
     write_graph(tmp_path, 2, [(0, 1)], times={0: (0, 0, 100), 1: (1, 500, 800)})
     said = json.loads(cli("summary", tmp_path, "--json", "--ticks-per-us", 1000)[1])["verdict"]
     assert said in cli("summary", tmp_path, "--ticks-per-us", 1000)[1].splitlines()
-    analysed = opened_workspace(tmp_path).lineup()[0].analysed
+    analysed = opened_workspace(tmp_path).shown_parts()[0].analysed
     page = overview_page(analysed, TaskFilter(), scope_of(analysed.part))
     assert said in text_of(page)
     assert [target.task for text, target in links_of(page).items() if label(1) in text] == [key(1)]

@@ -3,7 +3,7 @@ import pytest
 import viewer
 from tests.builders import span
 from tests.core.readers.profiles import kernel, launch, notes_of, write_trace
-from viewer.core.analysis.launches import launching_calls
+from viewer.core.analysis.host.launches import launching_calls
 from viewer.core.model.tasks import Role
 
 

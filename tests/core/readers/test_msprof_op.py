@@ -5,7 +5,7 @@ import pytest
 import viewer
 from tests.builders import messages, span, write, write_json
 from tests.core.tuner.synthetic import read_rows
-from viewer.core.analysis.hot_spots import pipe_loads
+from viewer.core.analysis.breakdown.hot_spots import pipe_loads
 from viewer.core.analysis.scope import scope_of
 from viewer.core.tables.kernel import BY_LINE, INSTRUCTIONS
 from viewer.core.tables.spec import Request

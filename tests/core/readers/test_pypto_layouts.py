@@ -19,8 +19,8 @@ from tests.builders import (
 )
 from tests.core.pages.reading import text_of
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.pages.overview import overview_page
 
 US = 1000
@@ -258,7 +258,7 @@ def test_simulated_timings_are_never_called_measured(cli, tmp_path):
 
 
 def overview(folder):
-    analysed = opened_workspace(folder).lineup()[0].analysed
+    analysed = opened_workspace(folder).shown_parts()[0].analysed
     return text_of(overview_page(analysed, TaskFilter(), scope_of(analysed.part)))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.core.tuner.synthetic import kernel, write_kernels
 from viewer import load
-from viewer.core.analysis.matmuls import matmul_of
+from viewer.core.analysis.kernels.matmuls import matmul_of
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def test_a_table_alone_says_that_it_knows_no_host(tmp_path):
 
 def test_a_predicted_run_is_labelled_and_never_checked(fork):
     analysed = fork.analysed()
-    ((derived,),) = open_prediction(analysed, "run", what_if(analysed, [SetCores("AIV", 3)])).portions
+    ((derived,),) = open_prediction(analysed, "run", what_if(analysed, [SetCores("AIV", 3)])).part_groups
     assert derived.part.tasks.end_ns.tolist() == [100, 210, 210, 160]
     assert derived.notes[0].what == "Predicted, not measured: a replay of run with 3 AIV."
     assert (derived.report.status, derived.report.races) == ("unchecked", "unchecked")

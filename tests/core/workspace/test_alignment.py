@@ -2,7 +2,7 @@ import pytest
 
 from tests.builders import opened_workspace, span, write_job, write_json, write_kernels, write_rank
 from viewer.core.workspace.alignment import FirstTask, Occurrence, Start, Step
-from viewer.core.workspace.opening import read_portion
+from viewer.core.workspace.opening import read_part_group
 
 
 @pytest.fixture
@@ -15,16 +15,20 @@ def workspace(tmp_path):
 
 
 def starts_us(workspace):
-    return [shown.on_axis(shown.analysed.captured_ns)[0] // 1000 for shown in workspace.lineup()]
+    return [shown.on_axis(shown.analysed.captured_ns)[0] // 1000 for shown in workspace.shown_parts()]
 
 
 def occurrence(workspace, task):
-    part = workspace.lineup()[0].analysed.part
+    part = workspace.shown_parts()[0].analysed.part
     return Occurrence.of(part, int(part.tasks.first_slice[task]))
 
 
 def test_each_run_starts_at_zero_and_its_ranks_share_a_clock(workspace):
-    assert [shown.title for shown in workspace.lineup()] == ["control · rank0", "control · rank1", "test · device0"]
+    assert [shown.title for shown in workspace.shown_parts()] == [
+        "control · rank0",
+        "control · rank1",
+        "test · device0",
+    ]
     assert starts_us(workspace) == [0, 3, 0]
 
 
@@ -69,12 +73,14 @@ def test_undo_goes_back_one_alignment_at_a_time(workspace):
 def test_a_rank_that_is_read_later_keeps_the_runs_clock(tmp_path):
     write_rank(write_job(tmp_path, 10) / "w9_ascend_pt", 9, ("Add", 4, 1))
     workspace = opened_workspace(tmp_path)
-    workspace.show(read_portion(workspace.runs[0], "rank9"))
+    workspace.show(read_part_group(workspace.runs[0], "rank9"))
     assert starts_us(workspace) == [4 - 10]
 
 
 def test_real_runs_hours_apart_both_start_at_zero(samples):
-    lineup = opened_workspace(samples / "msprof/prof-matmul", samples / "msprof/pt-level2").lineup()
+    shown_parts = opened_workspace(samples / "msprof/prof-matmul", samples / "msprof/pt-level2").shown_parts()
     for label in ("prof-matmul", "pt-level2"):
-        assert min(shown.on_axis(shown.analysed.captured_ns)[0] for shown in lineup if shown.run_label == label) == 0
-    assert max(shown.on_axis(shown.analysed.captured_ns)[1] for shown in lineup) < 60 * 10**9
+        assert (
+            min(shown.on_axis(shown.analysed.captured_ns)[0] for shown in shown_parts if shown.run_label == label) == 0
+        )
+    assert max(shown.on_axis(shown.analysed.captured_ns)[1] for shown in shown_parts) < 60 * 10**9

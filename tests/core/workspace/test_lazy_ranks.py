@@ -7,9 +7,9 @@ import pytest
 import viewer
 from tests.builders import KERNEL_HEADER, opened_workspace, write, write_graph, write_job
 from viewer.core.workspace import run as run_module
-from viewer.core.workspace.opening import read_portion
+from viewer.core.workspace.opening import read_part_group
 from viewer.core.workspace.source import Source
-from viewer.core.workspace.workspace import MOST_SPARE_PORTIONS
+from viewer.core.workspace.workspace import MOST_SPARE_PART_GROUPS
 
 
 @pytest.fixture
@@ -80,11 +80,11 @@ def test_stepping_through_every_rank_keeps_few_in_memory_and_those_pinned(job):
     workspace, alive = opened_workspace(job), weakref.WeakSet()
     (run,) = workspace.runs
     for name in run.part_names[1:]:
-        workspace.show(read_portion(run, name), keeping={(run.key, "rank2")})
-        alive.update(shown.analysed for shown in workspace.lineup())
+        workspace.show(read_part_group(run, name), keeping={(run.key, "rank2")})
+        alive.update(shown.analysed for shown in workspace.shown_parts())
     gc.collect()
-    assert [shown.analysed.part.name for shown in workspace.lineup()] == ["rank2", "rank19"]
-    assert len(alive) == 2 + MOST_SPARE_PORTIONS
+    assert [shown.analysed.part.name for shown in workspace.shown_parts()] == ["rank2", "rank19"]
+    assert len(alive) == 2 + MOST_SPARE_PART_GROUPS
     assert (bool(workspace.in_memory(run, "rank18")), bool(workspace.in_memory(run, "rank3"))) == (True, False)
 
 
@@ -93,10 +93,10 @@ def test_a_folder_of_many_runs_opens_on_the_newest_and_shows_a_bounded_number(tm
         write_graph(tmp_path / f"output_202601{day}_120000", 1, [])
     workspace = opened_workspace(tmp_path)
     assert (len(workspace.runs), len(readings)) == (12, 1)
-    assert [shown.title for shown in workspace.lineup()] == ["2026-01-21 12:00:00"]
+    assert [shown.title for shown in workspace.shown_parts()] == ["2026-01-21 12:00:00"]
     for run in workspace.runs[:-1]:
-        workspace.show(read_portion(run))
-    assert [shown.analysed.run for shown in workspace.lineup()] == workspace.runs[3:-1]
+        workspace.show(read_part_group(run))
+    assert [shown.analysed.run for shown in workspace.shown_parts()] == workspace.runs[3:-1]
 
 
 @pytest.mark.parametrize("first_devices", [(0, 1), (0,) * 300 + (1,)], ids=["seen at once", "seen only on reading"])

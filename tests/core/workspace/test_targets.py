@@ -12,7 +12,7 @@ from viewer.core.workspace.target import Target
 
 
 def analysed(path):
-    return opened_workspace(path).lineup()[0].analysed
+    return opened_workspace(path).shown_parts()[0].analysed
 
 
 def fields(selection):

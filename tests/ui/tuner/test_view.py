@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tests.builders import load_sweep
 from tests.core.tuner.synthetic import HEADER, case, description, read_rows, write_sweep
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.tuner.view import TunerView
 from viewer.ui.widgets.saving import Saver
 
@@ -26,9 +26,9 @@ class Bench:
     def __init__(self, qtbot, folder):
         self.qtbot, self.folder, self.owner, self.errors = qtbot, folder, QWidget(), []
         state = ViewState(self.owner)
-        self.jobs = state.jobs
-        state.saver = Saver(self.jobs, lambda: (str(folder / "trace.json"),))
-        self.jobs.failed.connect(self.errors.append)
+        self.runner = state.runner
+        state.saver = Saver(self.runner, lambda: (str(folder / "trace.json"),))
+        self.runner.failed.connect(self.errors.append)
         self.view = TunerView(state)
         self.target = folder / "out.csv"
         qtbot.addWidget(self.view)
@@ -40,10 +40,10 @@ class Bench:
 
     def show(self, path):
         self.view.show_sweep(load_sweep([path]))
-        self.jobs.settle()
+        self.runner.settle()
 
     def column(self, title):
-        self.jobs.settle()
+        self.runner.settle()
         model = self.view.table.model()
         place = [column.title for column in model.columns].index(title)
         return [model.index(row, place).data() for row in range(model.rowCount())]
@@ -55,7 +55,7 @@ class Bench:
     def type_filter(self, text):
         self.view.focus_filter()
         self.qtbot.keyClicks(self.view.filter_bar.text, text)
-        self.jobs.settle()
+        self.runner.settle()
 
     def click_row(self, row, modifier=Qt.KeyboardModifier.NoModifier):
         table = self.view.table
@@ -65,7 +65,7 @@ class Bench:
         menu = self.view.export_menu
         menu.popup(QPoint(0, 0))
         self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(self.view.export_actions[which]).center())
-        self.jobs.settle()
+        self.runner.settle()
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def bench(qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(bench.target), ""))
     bench.open(*CASES)
     yield bench
-    bench.jobs.stop()
+    bench.runner.stop()
 
 
 def test_opens_fastest_first_with_the_best_selected(bench, qtmodeltester):
@@ -124,7 +124,7 @@ def test_tiles_sort_by_their_numbers_under_a_filter(bench):
     header, titles = bench.view.table.horizontalHeader(), [column.title for column in bench.view.table.model().columns]
     x = header.sectionViewportPosition(titles.index("L1 tile")) + 20
     bench.qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(x, 8))
-    bench.jobs.settle()
+    bench.runner.settle()
     assert bench.column("L1 tile") == ["32x128x128", "32x256x128", "128x128x128", "128x256x128"]
 
 
@@ -155,7 +155,7 @@ def test_heat_map_and_table_are_linked(bench):
 def test_spread_and_table_are_linked(bench):
     spread = bench.view.spread
     bench.qtbot.keyClick(spread.choice, Qt.Key.Key_Down)
-    bench.jobs.settle()
+    bench.runner.settle()
     assert spread.spread.quartiles[:, 2].tolist() == [21, 10.4]
     point = spread.plot.mapFromScene(spread.plot.getViewBox().mapViewToScene(QPointF(1, 15)))
     bench.qtbot.mouseClick(spread.plot.viewport(), LEFT, pos=point)
@@ -194,7 +194,7 @@ def test_markup_in_a_file_stays_text(bench):
     bench.open(*cases, extras=",<s>x")
     assert "<b>k</b>" in bench.view.details.problems.toPlainText()
     bench.view.spread.choice.setCurrentText("<s>x")
-    bench.jobs.settle()
+    bench.runner.settle()
     assert bench.view.spread.plot.getAxis("bottom").label.toPlainText().strip() == "<s>x"
 
 
@@ -212,7 +212,7 @@ def test_every_parameter_of_every_sample_draws(bench, samples):
     for place in range(len(bench.view.state.parameters)):
         bench.view.heat_map.x_choice.setCurrentIndex(place)
         bench.view.spread.choice.setCurrentIndex(place)
-        bench.jobs.settle()
+        bench.runner.settle()
         bench.view.grab()
     assert bench.view.width() == 1366
 
@@ -233,7 +233,7 @@ def test_my_configuration_is_the_baseline_at_every_size(bench):
     }
     assert bench.view.tally.text().endswith("the best saves up to 50.0% on yours")
     bench.view.details.mark_button.click()
-    bench.jobs.settle()
+    bench.runner.settle()
     assert "yours" not in bench.view.tally.text()
 
 
@@ -251,7 +251,7 @@ def test_the_table_is_exported_as_shown(bench):
     bench.open(*CASES)
     bench.type_filter("time<11")
     bench.view.export_table()
-    bench.jobs.settle()
+    bench.runner.settle()
     best, second = read_rows(bench.target)
     assert (best["L1 tile"], second["Rank"]) == ("128x256x128", "2")
     assert [float(second["Behind"]), float(best["TFLOP/s"])] == pytest.approx([4, 2 * 256 * 512 * 1024 / 10e6])
@@ -261,7 +261,7 @@ def test_hiding_the_rest_leaves_the_heat_map_its_axes(bench):
     bench.open(*CASES)
     bench.view.filter_bar.percent.setValue(1)
     bench.view.filter_bar.only_near.setChecked(True)
-    bench.jobs.settle()
+    bench.runner.settle()
     assert bench.view.heat_map.canvas.grid.case_count.tolist() == [[0, 0], [0, 1]]
 
 

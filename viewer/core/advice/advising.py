@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
-from viewer.core.advice.rule import LEAST_SHARE, LackError, Subject, Suggestion, needed
+from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import N_, Message
 from viewer.core.progress import report
@@ -32,31 +32,31 @@ class RuleCoverage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Counsel:
+class AdviceReport:
     advice: Sequence[Advice]
     """Largest saving first."""
     coverage: Sequence[RuleCoverage]
     span_ns: int
 
 
-def advise(subject: Subject) -> Counsel:
+def advise(context: AdviceContext) -> AdviceReport:
     advice, coverage = [], []
     for done, (name, rule) in enumerate(RULES.items()):
         report(N_("Looking for what to change"), done / len(RULES))
         try:
-            needed(not subject.part.capture.is_excerpt, _EXCERPT)
-            needed(subject.span_ns, subject.part.capture.how_to_record_timings or N_("no task is timed"))
-            suggestions = list(rule(subject))
-        except LackError as lack:
+            needed(not context.part.capture.is_excerpt, _EXCERPT)
+            needed(context.span_ns, context.part.capture.how_to_record_timings or N_("no task is timed"))
+            suggestions = list(rule(context))
+        except MissingInputError as lack:
             coverage.append(RuleCoverage(name, lack.args[0]))
             continue
         coverage.append(RuleCoverage(name, None))
         for suggestion in suggestions:
-            saving_ns = subject.span_ns - predict(Scenario(subject.analyses, suggestion.remedy)).predicted_ns
+            saving_ns = context.span_ns - predict(Scenario(context.analyses, suggestion.remedy)).predicted_ns
             saving_ns -= suggestion.claimed_ns
-            if saving_ns >= LEAST_SHARE * subject.span_ns:
+            if saving_ns >= LEAST_SHARE * context.span_ns:
                 advice.append(Advice(name, suggestion, saving_ns))
-    return Counsel(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, subject.span_ns)
+    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns)
 
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
@@ -22,13 +22,13 @@ LEAST_SHARE = 0.01
 """Of the span. Advice that saves less is left out."""
 
 
-class LackError(Exception):
+class MissingInputError(Exception):
     """The rule cannot run. The message, not yet translated, says why and how to capture what is missing."""
 
 
 def needed(value: Value | None, lack: str) -> Value:
     if not value:
-        raise LackError(lack)
+        raise MissingInputError(lack)
     return value
 
 
@@ -50,11 +50,11 @@ class Suggestion:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class AdviceContext:
     """A part that has timed tasks, and whatever else is known that bears on it."""
 
     analyses: Analyses
-    givens: Givens = NOTHING_GIVEN
+    hints: UserHints = NO_HINTS
     cluster: Cluster | None = None
     sweep: Sweep | None = None
 
@@ -89,7 +89,7 @@ class Subject:
         return tuple(sorted({call.source for call in calls} - {""}))
 
 
-Rule = Callable[[Subject], Iterator[Suggestion]]
+Rule = Callable[[AdviceContext], Iterator[Suggestion]]
 
 
 def costliest(key: Text, tasks: Ints, cost_ns: Ints, count: int) -> list[tuple[str, Ints]]:

@@ -2,32 +2,32 @@
 
 from functools import cached_property
 
-from viewer.core.analysis.batches import Batches
-from viewer.core.analysis.bounds import Bounds, bounds_of
-from viewer.core.analysis.dag import Dag
+from viewer.core.analysis.device.overlap import step_extents
+from viewer.core.analysis.device.records import ProfilerFigures, records_of
 from viewer.core.analysis.efficiency.devices import DeviceGuess, guess_device
-from viewer.core.analysis.efficiency.rates import Efficiency, Givens
+from viewer.core.analysis.efficiency.rates import Efficiency, UserHints
 from viewer.core.analysis.efficiency.workloads import Workloads, workloads_of
-from viewer.core.analysis.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
-from viewer.core.analysis.graph_stats import GraphStats, graph_stats
-from viewer.core.analysis.hold_ups import HoldUps
-from viewer.core.analysis.host_calls import HostCalls
-from viewer.core.analysis.idle_cores import IdleCause, idle_causes
-from viewer.core.analysis.launches import launching_calls
-from viewer.core.analysis.limiters import Limiters, limiters_of
-from viewer.core.analysis.overlap import step_extents
-from viewer.core.analysis.reach import Reach
-from viewer.core.analysis.records import Records, records_of
-from viewer.core.analysis.regions import LoopIndexes, loop_indexes
+from viewer.core.analysis.host.host_calls import HostCalls
+from viewer.core.analysis.host.launches import launching_calls
+from viewer.core.analysis.kernels.bounds import Bounds, bounds_of
+from viewer.core.analysis.kernels.limiters import Limiters, limiters_of
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
-from viewer.core.analysis.replay.legs import Legs, legs_of
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
 from viewer.core.analysis.replay.pipes import pipe_network
 from viewer.core.analysis.replay.profiles import profile_network
+from viewer.core.analysis.replay.segments import PathSegments, segments_of
 from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
-from viewer.core.analysis.waits import Waits, ready_counters, waits_of
+from viewer.core.analysis.task_graph.batches import Batches
+from viewer.core.analysis.task_graph.dag import Dag
+from viewer.core.analysis.task_graph.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
+from viewer.core.analysis.task_graph.graph_stats import GraphStats, graph_stats
+from viewer.core.analysis.task_graph.reach import Reach
+from viewer.core.analysis.task_graph.regions import LoopIndexes, loop_indexes
+from viewer.core.analysis.waiting.hold_ups import HoldUps
+from viewer.core.analysis.waiting.idle_cores import IdleCause, idle_causes
+from viewer.core.analysis.waiting.waits import Waits, ready_counters, waits_of
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.model.kernel_insides import Instructions
@@ -140,8 +140,8 @@ class Analyses:
         return critical_path(self.part, self.network) if has_order and self.network else None
 
     @cached_property
-    def legs(self) -> Legs | None:
-        return legs_of(self.path, self.host_calls) if self.path else None
+    def segments(self) -> PathSegments | None:
+        return segments_of(self.path, self.host_calls) if self.path else None
 
     @cached_property
     def chain(self) -> Chain | None:
@@ -172,11 +172,11 @@ class Analyses:
     def device_guess(self) -> DeviceGuess:
         return guess_device(self.part)
 
-    def efficiency(self, givens: Givens) -> Efficiency:
-        return Efficiency(self.workloads, self.device_guess, self.part.tasks.busy_ns, givens)
+    def efficiency(self, hints: UserHints) -> Efficiency:
+        return Efficiency(self.workloads, self.device_guess, self.part.tasks.busy_ns, hints)
 
     @cached_property
-    def records(self) -> Records:
+    def records(self) -> ProfilerFigures:
         return records_of(self.part)
 
     @cached_property

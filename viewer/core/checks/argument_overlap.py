@@ -37,7 +37,7 @@ _MOST_DOUBTFUL_PAIRS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Layout:
+class _BufferLayout:
     """Where each argument lies in its buffer."""
 
     views: list[View]
@@ -84,7 +84,7 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     outcome.checked += int(is_decided.sum())
 
 
-def _layout(arguments: Arguments) -> _Layout:
+def _layout(arguments: Arguments) -> _BufferLayout:
     element_bytes = arguments.element_bytes.clip(min=1).tolist()
     # Where sizes are unknown, all of the buffer's views must meet, so that no pair is cleared by mistake.
     is_sizeless = _have_unknown_sizes(arguments).tolist()
@@ -104,7 +104,7 @@ def _layout(arguments: Arguments) -> _Layout:
     corners = np.array([strided.box(length) for strided, length in with_rows])[view]
     fills_box = np.array([strided.fills_box(length) for strided, length in with_rows])[view]
     boxes = Boxes(arguments.buffer.ids, corners[:, :2], corners[:, 2:], arguments.writes)
-    return _Layout(views, view, boxes, row_bytes[view], fills_box)
+    return _BufferLayout(views, view, boxes, row_bytes[view], fills_box)
 
 
 def _varies_in_buffer(arguments: Arguments, values: Ints, counted: Flags) -> Flags:
@@ -159,7 +159,7 @@ def _opt_out(arguments: Arguments, one: Ints, other: Ints, shared: Flags) -> Fla
     return has_opted_out
 
 
-def _share_a_byte(layout: _Layout, one: Ints, other: Ints) -> tuple[Flags, Flags]:
+def _share_a_byte(layout: _BufferLayout, one: Ints, other: Ints) -> tuple[Flags, Flags]:
     """Of pairs whose boxes meet: which do, and of which that is too hard to tell."""
     shared, too_hard = np.ones(len(one), np.bool_), np.zeros(len(one), np.bool_)
     unsettled = ~(layout.fills_box[one] & layout.fills_box[other]) & (layout.view[one] != layout.view[other])
@@ -180,7 +180,7 @@ def _skip_pairs(arguments: Arguments, pairs: Pairs, reason: str, is_decided: Fla
 
 
 def _count_doubtful_pairs(
-    given: RuleInput, arguments: Arguments, layout: _Layout, is_decided: Flags, outcome: Outcome
+    given: RuleInput, arguments: Arguments, layout: _BufferLayout, is_decided: Flags, outcome: Outcome
 ) -> None:
     """Those that would be races, if what the tasks declare were what they touch."""
     is_doubtful, task = arguments.doubt.where(bool), arguments.task
@@ -207,7 +207,7 @@ def _first_pairs(candidates: Iterator[Pairs], outcome: Outcome) -> Iterator[Pair
         yield pairs
 
 
-def _add_races(given: RuleInput, arguments: Arguments, layout: _Layout, pairs: Pairs, outcome: Outcome) -> None:
+def _add_races(given: RuleInput, arguments: Arguments, layout: _BufferLayout, pairs: Pairs, outcome: Outcome) -> None:
     """One finding per pair of tasks and buffer; two writes outrank a read and a write."""
     one, other = pairs
     keys = arguments.task[one], arguments.task[other], arguments.buffer.ids[one]
@@ -223,7 +223,7 @@ def _add_races(given: RuleInput, arguments: Arguments, layout: _Layout, pairs: P
         add_race(given, outcome, buffer, conflict, Message(template, race=race, one=positions[0], other=positions[1]))
 
 
-def _conflict(arguments: Arguments, layout: _Layout, rows: list[int]) -> Conflict:
+def _conflict(arguments: Arguments, layout: _BufferLayout, rows: list[int]) -> Conflict:
     """In elements where both views agree on their size, and otherwise in bytes."""
     low, high, row_bytes = layout.boxes.low[rows], layout.boxes.high[rows], int(layout.row_bytes[rows[0]])
     size = max(1, int(arguments.element_bytes[rows[0]]))

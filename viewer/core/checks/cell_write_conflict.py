@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.core.analysis.reach import Reach
+from viewer.core.analysis.task_graph.reach import Reach
 from viewer.core.checks.cells import DIFFERS_BY_LAUNCH, Cells, cell_details, cells_of, where_text
 from viewer.core.checks.findings import Category, Severity
 from viewer.core.checks.rule import Outcome, RuleInput

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.core.analysis.regions import LoopIndexes, evaluate, loop_indexes
+from viewer.core.analysis.task_graph.regions import LoopIndexes, evaluate, loop_indexes
 from viewer.core.checks.boxes import Boxes
 from viewer.core.checks.findings import Access, Conflict
 from viewer.core.checks.race_search import RaceSearch

@@ -23,7 +23,7 @@ _NEIGHBOURS, _SHORTLIST, _MOST_SPLITS = 8, 32, 64
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class CallAlignment:
     key: Ints
     """Shared by the rows of one collective."""
     shifted: tuple[int, ...]
@@ -47,7 +47,7 @@ class _Calls:
         return len(self.key)
 
 
-def align(rows: Collectives, member: Ints, key: Ints) -> Alignment:
+def align(rows: Collectives, member: Ints, key: Ints) -> CallAlignment:
     """`key` is by name or order. Members that fit no other may be a group of their own, as nothing names a kernel's."""
     chosen = np.flatnonzero(~rows.is_pair)
     group, member, end_ns = rows.group.ids[chosen], member[chosen], (rows.start_ns + rows.duration_ns)[chosen]
@@ -56,7 +56,7 @@ def align(rows: Collectives, member: Ints, key: Ints) -> Alignment:
     calls = _Calls(key[chosen], rows.family.ids[chosen], end_ns, duration_ns, tolerance_ns, ~rows.is_rooted[chosen])
     doubtful = np.flatnonzero(np.isin(group, group[_is_out_of_line(calls, group, sequence)]))
     if not len(doubtful):
-        return Alignment(key, (), ())
+        return CallAlignment(key, (), ())
 
     key, split = key.astype(np.int64), np.zeros(len(key), np.int64)
     alone, beyond = int(key.max()) + 1, int(key.max()) + 1 + 2 * len(key)  # where two ranges of unused keys lie
@@ -85,7 +85,7 @@ def align(rows: Collectives, member: Ints, key: Ints) -> Alignment:
         for mine in left.values():
             key[chosen[mine]] = alone + chosen[mine]
     key = number_by_first_use(key, rows.group.ids, split)[0]
-    return Alignment(key, tuple(sorted(shifted)), tuple(sorted(unaligned)))
+    return CallAlignment(key, tuple(sorted(shifted)), tuple(sorted(unaligned)))
 
 
 def _tolerances_ns(sequence: Ints, end_ns: Ints, duration_ns: Ints) -> Ints:

@@ -12,7 +12,7 @@ import numpy as np
 from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.cluster.figures import Figure, Figures
+from viewer.core.cluster.figures import Figures, RankFigure
 from viewer.core.cluster.matching import Matched
 from viewer.core.cluster.outliers import excess_ns, mean_of_known, outliers
 from viewer.core.cluster.work import extra_work
@@ -26,7 +26,7 @@ _SLOW_LINK = 1.4
 """Times as long per byte."""
 
 
-class Cause(StrEnum):
+class SlowRankCause(StrEnum):
     DEVICE = "device"
     HOST = "host"
     LINK = "link"
@@ -36,7 +36,7 @@ class Cause(StrEnum):
 @dataclass(frozen=True)
 class SlowRank:
     member: int
-    cause: Cause
+    cause: SlowRankCause
     excess_ns: int
     """In a step."""
     typical: int
@@ -91,11 +91,11 @@ def busier_ranks(figures: Figures, matched: Matched, stage: Ints, works: Works) 
 
 def _for_the_same_work_ns(figures: Figures, works: Works, peers: Ints) -> tuple[Floats, Floats]:
     """Computing and free time by peer and step, less each one's extra kernels and the usual gap before each."""
-    computing_ns, free_ns = (figures.known_ns(figure)[peers] for figure in (Figure.COMPUTING, Figure.FREE))
+    computing_ns, free_ns = (figures.known_ns(figure)[peers] for figure in (RankFigure.COMPUTING, RankFigure.FREE))
     peer_works = [works[peer] for peer in peers]
     extra_ns, extra_kernels = extra_work(peer_works)
     kernels = np.array([work.count.sum() if work else 0 for work in peer_works])
-    gaps_ns = figures.mean_ns(Figure.FREE)[peers][kernels > 0] / kernels[kernels > 0]
+    gaps_ns = figures.mean_ns(RankFigure.FREE)[peers][kernels > 0] / kernels[kernels > 0]
     gap_ns = min(gaps_ns[~np.isnan(gaps_ns)], default=0)
     is_step = (figures.steps != NONE) | (len(figures.steps) == 1)
     return computing_ns - np.outer(extra_ns, is_step), free_ns - np.outer(extra_kernels * gap_ns, is_step)
@@ -110,7 +110,9 @@ def _peers(figures: Figures, matched: Matched, stage: Ints) -> Iterator[tuple[In
 
 
 def _step_ns(figures: Figures, matched: Matched, peers: Ints) -> float:
-    step_ns = sum(figures.mean_ns(figure)[peers] for figure in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
+    step_ns = sum(
+        figures.mean_ns(figure)[peers] for figure in (RankFigure.COMPUTING, RankFigure.EXPOSED, RankFigure.FREE)
+    )
     if not np.isnan(step_ns).all():
         return float(np.nanmedian(step_ns))
     of_first = matched.member == peers[0]
@@ -121,18 +123,22 @@ def _step_ns(figures: Figures, matched: Matched, peers: Ints) -> float:
 def _by_own_time(figures: Figures, works: Works, peers: Ints, least_ns: float) -> Iterator[SlowRank]:
     """A rank that lacks those figures is judged by how much less it waits."""
     computing_ns, free_ns = _for_the_same_work_ns(figures, works, peers)
-    waited_ns = figures.known_ns(Figure.WAITED)[peers]
+    waited_ns = figures.known_ns(RankFigure.WAITED)[peers]
     own_ns, on_device_ns = computing_ns + free_ns, mean_of_known(excess_ns(computing_ns))
     for row, typical, over_ns in outliers(own_ns, least_ns):
         on_device = (on_device_ns[row] - on_device_ns[typical]) / over_ns
         cause = (
-            Cause.DEVICE if on_device >= _MAIN_SHARE else Cause.HOST if on_device <= 1 - _MAIN_SHARE else Cause.UNKNOWN
+            SlowRankCause.DEVICE
+            if on_device >= _MAIN_SHARE
+            else SlowRankCause.HOST
+            if on_device <= 1 - _MAIN_SHARE
+            else SlowRankCause.UNKNOWN
         )
         yield SlowRank(int(peers[row]), cause, round(over_ns), int(peers[typical]))
     lacks_figures = np.isnan(mean_of_known(excess_ns(own_ns)))
     for row, typical, over_ns in outliers(-waited_ns, least_ns):
         if lacks_figures[row]:
-            yield SlowRank(int(peers[row]), Cause.UNKNOWN, round(over_ns), int(peers[typical]))
+            yield SlowRank(int(peers[row]), SlowRankCause.UNKNOWN, round(over_ns), int(peers[typical]))
 
 
 def _by_link(matched: Matched, peers: Ints, steps: Ints, least_ns: float, is_whole: bool) -> Iterator[SlowRank]:
@@ -158,4 +164,4 @@ def _by_link(matched: Matched, peers: Ints, steps: Ints, least_ns: float, is_who
         is_slow = (pace > _SLOW_LINK * pace[typical]) & (over_ns > least_ns)
         is_slow &= pace - pace[typical] >= _MAIN_SHARE * (pace.max() - pace[typical])
         for place in np.flatnonzero(is_slow).tolist():
-            yield SlowRank(int(users[place]), Cause.LINK, round(over_ns[place]), int(users[typical]))
+            yield SlowRank(int(users[place]), SlowRankCause.LINK, round(over_ns[place]), int(users[typical]))

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.cluster.blame import Cause, SlowRank, Works, busier_ranks, fast_ranks, slow_ranks
-from viewer.core.cluster.figures import Figure, Figures, figures_of
+from viewer.core.cluster.blame import SlowRank, SlowRankCause, Works, busier_ranks, fast_ranks, slow_ranks
+from viewer.core.cluster.figures import Figures, RankFigure, figures_of
 from viewer.core.cluster.matching import Matched, match
 from viewer.core.cluster.numbering import Link, Numbering
 from viewer.core.cluster.roles import places_by_role, stages_of
-from viewer.core.cluster.waits import Waits, waits_of
+from viewer.core.cluster.waits import CollectiveWaits, waits_of
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Ints, groups
 from viewer.core.model.columns import concat_rows
@@ -40,7 +40,7 @@ class Cluster:
     records: Sequence[RankRecord]
     """Their collectives are in `matched`."""
     matched: Matched
-    waits: Waits
+    waits: CollectiveWaits
     figures: Figures
     stage: Ints
     slow: Sequence[SlowRank]
@@ -52,15 +52,19 @@ class Cluster:
     places_by_role: dict[str, list[int | None]]
 
     @property
-    def telling_figure(self) -> Figure:
+    def telling_figure(self) -> RankFigure:
         """The one in which the slow rank stands out. A rank that was only held up causes waiting too."""
-        by_cause = {Cause.DEVICE: Figure.COMPUTING, Cause.HOST: Figure.FREE, Cause.LINK: Figure.EXPOSED}
-        return by_cause.get(self.slow[0].cause, Figure.CAUSED) if self.slow else Figure.CAUSED
+        by_cause = {
+            SlowRankCause.DEVICE: RankFigure.COMPUTING,
+            SlowRankCause.HOST: RankFigure.FREE,
+            SlowRankCause.LINK: RankFigure.EXPOSED,
+        }
+        return by_cause.get(self.slow[0].cause, RankFigure.CAUSED) if self.slow else RankFigure.CAUSED
 
     @property
     def computing_by_stage_ns(self) -> dict[int, float]:
         """Each stage's computing time in the mean step."""
-        computing_ns = self.figures.mean_ns(Figure.COMPUTING)
+        computing_ns = self.figures.mean_ns(RankFigure.COMPUTING)
         known = np.flatnonzero(~np.isnan(computing_ns))
         return {stage: float(computing_ns[known[rows]].mean()) for stage, rows in groups(self.stage[known])}
 

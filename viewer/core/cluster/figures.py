@@ -7,13 +7,13 @@ from enum import Enum
 import numpy as np
 
 from viewer.core.cluster.matching import Matched
-from viewer.core.cluster.waits import Waits
+from viewer.core.cluster.waits import CollectiveWaits
 from viewer.core.messages import N_
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, mask_of, sum_by
 from viewer.core.model.communication import RankRecord
 
 
-class Figure(Enum):
+class RankFigure(Enum):
     COMPUTING = N_("Computing")
     EXPOSED = N_("Exposed communication")
     FREE = N_("Free")
@@ -27,10 +27,10 @@ class Figures:
     """Rising. NONE stands for whatever is in no step."""
     has_step: Flags
     """By member and step."""
-    by_step_ns: dict[Figure, Ints]
+    by_step_ns: dict[RankFigure, Ints]
     """By member and step. NONE is unknown."""
 
-    def total_ns(self, figure: Figure) -> Ints:
+    def total_ns(self, figure: RankFigure) -> Ints:
         """Each member's total of a figure. NONE if any of its steps lacks it."""
         times_ns = self.by_step_ns[figure]
         is_known = (times_ns >= 0).any(axis=1) & ((times_ns >= 0) | ~self.has_step).all(axis=1)
@@ -41,42 +41,42 @@ class Figures:
         counts: Ints = self.has_step[:, self.steps != NONE].sum(axis=1).clip(min=1)
         return counts
 
-    def known_ns(self, figure: Figure) -> Floats:
+    def known_ns(self, figure: RankFigure) -> Floats:
         """A figure by member and step. NaN is unknown."""
         times_ns = self.by_step_ns[figure]
         return np.where(self.has_step & (times_ns >= 0), times_ns, np.nan)
 
-    def mean_ns(self, figure: Figure) -> Floats:
+    def mean_ns(self, figure: RankFigure) -> Floats:
         """Each member's mean of a figure over its steps. NaN is unknown."""
         total_ns = self.total_ns(figure)
         return np.where(total_ns >= 0, total_ns / self.step_counts, np.nan)
 
 
-def figures_of(records: Sequence[RankRecord], matched: Matched, waits: Waits) -> Figures:
+def figures_of(records: Sequence[RankRecord], matched: Matched, waits: CollectiveWaits) -> Figures:
     timed = [(member, record.steps) for member, record in enumerate(records) if record.steps]
     steps = distinct(np.concatenate([distinct(matched.rows.step), *(times.step for _, times in timed)]))
     shape = len(records), len(steps)
-    by_step_ns, has_step = {figure: np.full(shape, NONE) for figure in Figure}, np.zeros(shape, np.bool_)
+    by_step_ns, has_step = {figure: np.full(shape, NONE) for figure in RankFigure}, np.zeros(shape, np.bool_)
     for member, step_times in timed:
         place = np.searchsorted(steps, step_times.step)
         has_step[member, place] = True
         columns = {
-            Figure.COMPUTING: step_times.computing_ns,
-            Figure.EXPOSED: step_times.exposed_ns,
-            Figure.FREE: step_times.free_ns,
+            RankFigure.COMPUTING: step_times.computing_ns,
+            RankFigure.EXPOSED: step_times.exposed_ns,
+            RankFigure.FREE: step_times.free_ns,
         }
         for figure, times_ns in columns.items():
             by_step_ns[figure][member, place] = sum_by(place, times_ns, len(steps))[place]
             by_step_ns[figure][member, place[times_ns < 0]] = NONE
     cell = matched.member.astype(np.int64) * len(steps) + np.searchsorted(steps, matched.rows.step)
-    by_step_ns[Figure.WAITED] = sum_by(cell, waits.wait_ns, has_step.size).reshape(shape)
+    by_step_ns[RankFigure.WAITED] = sum_by(cell, waits.wait_ns, has_step.size).reshape(shape)
     caused_ns = matched.wait_ns * ~waits.is_for_absent
-    by_step_ns[Figure.CAUSED] = sum_by(cell[matched.last], caused_ns, has_step.size).reshape(shape)
+    by_step_ns[RankFigure.CAUSED] = sum_by(cell[matched.last], caused_ns, has_step.size).reshape(shape)
     communicates = mask_of(matched.member, len(records))
-    for figure, tells in ((Figure.WAITED, waits.is_seen), (Figure.CAUSED, matched.is_matched)):
+    for figure, tells in ((RankFigure.WAITED, waits.is_seen), (RankFigure.CAUSED, matched.is_matched)):
         by_step_ns[figure][communicates & ~mask_of(matched.member[tells], len(records))] = NONE
     # The profiler counts a wait inside a kernel as computing.
-    computing_ns, exposed_ns = by_step_ns[Figure.COMPUTING], by_step_ns[Figure.EXPOSED]
+    computing_ns, exposed_ns = by_step_ns[RankFigure.COMPUTING], by_step_ns[RankFigure.EXPOSED]
     in_kernels_ns = sum_by(cell, waits.wait_ns * matched.rows.is_in_kernel, has_step.size).reshape(shape)
     in_kernels_ns = np.minimum(in_kernels_ns, computing_ns.clip(min=0))
     computing_ns -= in_kernels_ns

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.device.overlap import overlap_by_step, overlap_of
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.overlap import overlap_by_step, overlap_of
 from viewer.core.model.arrays import NONE, Flags, Ints, find_in_turn, gather, sum_by
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.communication import IN_KERNELS, Collectives, Communication, RankRecord, StepTimes, Work

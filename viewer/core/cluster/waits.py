@@ -18,7 +18,7 @@ _NOTABLE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Waits:
+class CollectiveWaits:
     """The time spent waiting for other ranks, by row of the matched collectives."""
 
     wait_ns: Ints
@@ -34,7 +34,9 @@ class Waits:
     """The part of the wait that is for the last to arrive, present or not."""
 
 
-def waits_of(matched: Matched, records: Sequence[RankRecord], numbering: Numbering, absent: Sequence[int]) -> Waits:
+def waits_of(
+    matched: Matched, records: Sequence[RankRecord], numbering: Numbering, absent: Sequence[int]
+) -> CollectiveWaits:
     rows, last = matched.rows, matched.last
     is_whole = _has_all_members(matched, records, numbering, absent)
     transfer_ns = np.where(rows.transfer_ns[last] >= 0, rows.transfer_ns[last], rows.transfer_ns)
@@ -45,7 +47,7 @@ def waits_of(matched: Matched, records: Sequence[RankRecord], numbering: Numberi
     peer = np.where(is_for_absent, np.where(rows.peer[last] >= 0, rows.peer[last], rows.peer), NONE)
     for_absent_ns = np.where((peer >= 0) & (rows.peer == peer), np.minimum(rows.peer_wait_ns, wait_ns), wait_ns)
     is_seen = is_known | matched.is_matched | (rows.peer >= 0)
-    return Waits(
+    return CollectiveWaits(
         wait_ns, is_seen, is_known, is_for_absent, peer, np.where(is_for_absent, for_absent_ns, matched.wait_ns)
     )
 

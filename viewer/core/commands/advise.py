@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from viewer.core.advice import advising
-from viewer.core.advice.advising import Counsel
-from viewer.core.advice.rule import Subject
-from viewer.core.analysis.verdict import verdict_of
+from viewer.core.advice.advising import AdviceReport
+from viewer.core.advice.rule import AdviceContext
+from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.commands.result import Result
 from viewer.core.errors import about
 from viewer.core.pages.advice import advice_page, advice_verdict
@@ -16,7 +16,7 @@ from viewer.core.pages.page import Page, Paragraph
 from viewer.core.pages.verdict import verdict_sentence
 from viewer.core.tables.advice import advice_table
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.givens import givens_for
+from viewer.core.workspace.hints import hints_for
 from viewer.core.workspace.job import cluster_around
 from viewer.core.workspace.trace import Trace
 
@@ -24,28 +24,30 @@ from viewer.core.workspace.trace import Trace
 def run_advise(trace: Trace, part: str | None, device: str | None, shapes: Mapping[str, str]) -> Result:
     analysed = trace.analysed(part)
     with about(trace.path):
-        givens, cluster = givens_for(analysed.analyses, device, shapes), cluster_around(trace.run, analysed.part)
-        counsel = advising.advise(Subject(analysed.analyses, givens, cluster))
-    return Result(partial(_document, analysed, counsel), partial(_page, analysed, counsel))
+        hints, cluster = hints_for(analysed.analyses, device, shapes), cluster_around(trace.run, analysed.part)
+        advice_report = advising.advise(AdviceContext(analysed.analyses, hints, cluster))
+    return Result(partial(_document, analysed, advice_report), partial(_page, analysed, advice_report))
 
 
-def _page(analysed: AnalysedPart, counsel: Counsel) -> Page:
-    joint = advising.together(analysed.analyses, counsel.advice) if len(counsel.advice) > 1 else None
-    page = advice_page(Evidence(analysed), counsel, None, joint)
+def _page(analysed: AnalysedPart, advice_report: AdviceReport) -> Page:
+    joint = advising.together(analysed.analyses, advice_report.advice) if len(advice_report.advice) > 1 else None
+    page = advice_page(Evidence(analysed), advice_report, None, joint)
     if verdict := verdict_of(analysed.analyses):
         page.blocks.insert(0, Paragraph(verdict_sentence(analysed.part, verdict)))
     return page
 
 
-def _document(analysed: AnalysedPart, counsel: Counsel) -> dict[str, Any]:
-    suggestions = [advice.suggestion for advice in counsel.advice]
+def _document(analysed: AnalysedPart, advice_report: AdviceReport) -> dict[str, Any]:
+    suggestions = [advice.suggestion for advice in advice_report.advice]
     return {
         "part": analysed.part.name,
-        "span_ns": counsel.span_ns if analysed.part.tasks.span_ns else None,
-        "verdict": str(advice_verdict(Evidence(analysed), counsel)),
+        "span_ns": advice_report.span_ns if analysed.part.tasks.span_ns else None,
+        "verdict": str(advice_verdict(Evidence(analysed), advice_report)),
         "advice": [
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
-            for row, suggestion in zip(advice_table(counsel).to_pylist(), suggestions, strict=True)
+            for row, suggestion in zip(advice_table(advice_report).to_pylist(), suggestions, strict=True)
         ],
-        "coverage": [{"rule": rule.rule, "ran": rule.lack is None, "reason": rule.lack} for rule in counsel.coverage],
+        "coverage": [
+            {"rule": rule.rule, "ran": rule.lack is None, "reason": rule.lack} for rule in advice_report.coverage
+        ],
     }

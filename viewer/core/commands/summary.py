@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from viewer.core.analysis.limiters import Limit, LimitedTasks
-from viewer.core.analysis.overlap import Overlap, overlap_of
+from viewer.core.analysis.device.overlap import Overlap, overlap_of
+from viewer.core.analysis.diagnosis.verdict import verdict_of
+from viewer.core.analysis.kernels.limiters import Limit, LimitedTasks
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.verdict import verdict_of
 from viewer.core.commands.result import Result
 from viewer.core.export.memory import memory_document
 from viewer.core.pages.summary import summary_page

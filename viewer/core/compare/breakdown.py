@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.analysis.host.launches import GapCause, gap_causes
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.launches import GapCause, gap_causes
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import means_that_add_up
@@ -33,7 +33,7 @@ class Breakdown:
 
 
 @dataclass(frozen=True, eq=False)
-class _Pieces:
+class _Stretches:
     """Stretches of time, no two of which overlap."""
 
     task: Ints
@@ -48,7 +48,7 @@ def profile_breakdown(side: Side, row_of_task: Text) -> Breakdown:
     pieces, busy = [], Intervals.union(tasks.start_ns[:0], tasks.end_ns[:0])
     for role in (Role.COMPUTE, Role.COMMUNICATION):
         rows = _in_start_order(tasks, tasks.is_work & (tasks.role == role))
-        pieces.append(_Pieces(rows, row_of_task.take(rows), _time_as_earliest(tasks, rows, not_counted | busy)))
+        pieces.append(_Stretches(rows, row_of_task.take(rows), _time_as_earliest(tasks, rows, not_counted | busy)))
         busy |= Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
     return _summed([*pieces, _idle_pieces(side, busy, not_counted)], len(side.timing.times_ns))
 
@@ -70,7 +70,7 @@ def _time_as_earliest(tasks: Tasks, rows: Ints, taken: Intervals) -> Ints:
     return time_ns
 
 
-def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces:
+def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Stretches:
     tasks, gaps = side.part.tasks, busy.gaps(*_all_time(side))
     rows = _in_start_order(tasks, tasks.is_work & (tasks.role <= Role.COMMUNICATION))
     next_task = np.append(rows, NONE)[np.searchsorted(tasks.start_ns[rows], gaps.end_ns)]
@@ -79,7 +79,7 @@ def _idle_pieces(side: Side, busy: Intervals, not_counted: Intervals) -> _Pieces
         before = np.searchsorted(gaps.start_ns, side.timing.windows.start_ns[-1]) - 1
         cause[next_task == NONE] = cause[before]
     time_ns = gaps.end_ns - gaps.start_ns - not_counted.between(gaps.start_ns, gaps.end_ns)
-    return _Pieces(next_task, Text(cause, tuple(IDLE_ROWS[gap_cause] for gap_cause in GapCause)), time_ns)
+    return _Stretches(next_task, Text(cause, tuple(IDLE_ROWS[gap_cause] for gap_cause in GapCause)), time_ns)
 
 
 def _in_start_order(tasks: Tasks, wanted: Flags) -> Ints:
@@ -103,11 +103,11 @@ def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
         _FOR_HUBS: for_hubs_ns,
         _FOR_DISPATCH: chain.wait_ns - for_batch_ns - for_hubs_ns,
     }
-    waited = [_Pieces(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
-    return _summed([_Pieces(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)
+    waited = [_Stretches(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
+    return _summed([_Stretches(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)
 
 
-def _summed(pieces: list[_Pieces], step_count: int) -> Breakdown:
+def _summed(pieces: list[_Stretches], step_count: int) -> Breakdown:
     joined = concat_rows([take_rows(piece, piece.time_ns > 0) for piece in pieces])
     rows = joined.row.compact()
     totals_ns = sum_by(rows.ids, joined.time_ns, len(rows.values)).tolist()

@@ -13,7 +13,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.program import Operator, Tile
 
 
-class Figure(Enum):
+class GraphFigure(Enum):
     """A figure by which two task graphs are compared. The value is its key in JSON."""
 
     DEPENDENCY_FLOOR = "dependency_floor_ns"
@@ -30,7 +30,7 @@ class Figure(Enum):
 
 @dataclass(frozen=True)
 class FigureChange:
-    figure: Figure
+    figure: GraphFigure
     core_type: str
     """Set for utilisation."""
     base: float | None
@@ -75,23 +75,23 @@ def graph_changes(base: Side, new: Side, rows: RowNames) -> GraphChanges:
     )
 
 
-def _figures(side: Side) -> Iterator[tuple[tuple[Figure, str], float]]:
+def _figures(side: Side) -> Iterator[tuple[tuple[GraphFigure, str], float]]:
     analyses, stats, floor = side.analyses, side.analyses.graph_stats, side.analyses.dependency_floor
     assert stats
     assert floor
-    yield (Figure.DEPENDENCY_FLOOR, ""), floor.floor_ns
+    yield (GraphFigure.DEPENDENCY_FLOOR, ""), floor.floor_ns
     if analyses.work_floor_ns is not None:
-        yield (Figure.WORK_FLOOR, ""), analyses.work_floor_ns
+        yield (GraphFigure.WORK_FLOOR, ""), analyses.work_floor_ns
     for load in analyses.core_loads:
-        yield (Figure.UTILISATION, load.core_type), load.utilisation(side.timing.time_ns)
+        yield (GraphFigure.UTILISATION, load.core_type), load.utilisation(side.timing.time_ns)
     counts = {
-        Figure.TASKS: len(side.part.tasks),
-        Figure.EDGES: len(side.part.edges or ()),
-        Figure.TYPES: len(stats.by_type),
-        Figure.DEPTH: stats.depth,
-        Figure.WIDTH: stats.width,
-        Figure.FAN_IN: stats.fan_in.most if stats.fan_in else 0,
-        Figure.FAN_OUT: stats.fan_out.most if stats.fan_out else 0,
+        GraphFigure.TASKS: len(side.part.tasks),
+        GraphFigure.EDGES: len(side.part.edges or ()),
+        GraphFigure.TYPES: len(stats.by_type),
+        GraphFigure.DEPTH: stats.depth,
+        GraphFigure.WIDTH: stats.width,
+        GraphFigure.FAN_IN: stats.fan_in.most if stats.fan_in else 0,
+        GraphFigure.FAN_OUT: stats.fan_out.most if stats.fan_out else 0,
     }
     yield from (((figure, ""), count) for figure, count in counts.items())
 

@@ -10,7 +10,7 @@ import numpy as np
 from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.matmuls import matmul_of
+from viewer.core.analysis.kernels.matmuls import matmul_of
 from viewer.core.compare.leaves import LeafMatch, match_leaves
 from viewer.core.model.arrays import find
 from viewer.core.model.columns import Text

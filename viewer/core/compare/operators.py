@@ -8,7 +8,7 @@ import numpy as np
 from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
-from viewer.core.analysis.operators import calls_of
+from viewer.core.analysis.breakdown.operators import calls_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import Spread, mean_ns
@@ -18,7 +18,7 @@ from viewer.core.model.columns import Text
 _ALMOST_NOTHING = 0.2
 
 
-class Status(StrEnum):
+class OperatorStatus(StrEnum):
     SAME = "same"
     CHANGED = "changed"
     NEW = "new"
@@ -52,11 +52,11 @@ class OperatorChange:
         return self.new.total_ns - self.base.total_ns
 
     @property
-    def status(self) -> Status:
+    def status(self) -> OperatorStatus:
         if not self.base.count or not self.new.count:
-            return Status.NEW if self.new.count else Status.GONE
+            return OperatorStatus.NEW if self.new.count else OperatorStatus.GONE
         is_same = self.base.count == self.new.count and self.base.total.agrees_with(self.new.total)
-        return Status.SAME if is_same else Status.CHANGED
+        return OperatorStatus.SAME if is_same else OperatorStatus.CHANGED
 
     @cached_property
     def by_count_ns(self) -> int:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from strenum import StrEnum
 
+from viewer.core.analysis.device.overlap import step_extents, step_windows
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.overlap import step_extents, step_windows
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.model.arrays import distinct
 from viewer.core.model.part import Part

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from viewer.core.demo import model
-from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, Task
+from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, DemoTask
 from viewer.core.demo.program import leaf_hash, opmagic, program_document, root_hash
 
 _CLOCK_START = 5_000_000
@@ -75,7 +75,7 @@ def _write_declarations(dump: Path) -> None:
     )
 
 
-def _topology_row(task: Task) -> tuple[int, ...]:
+def _topology_row(task: DemoTask) -> tuple[int, ...]:
     leaf = int(task.op_index == JOIN)
     origin = (
         task.root,
@@ -88,19 +88,19 @@ def _topology_row(task: Task) -> tuple[int, ...]:
     return 0, task.id, *origin, int(task.subgraph.core_type == "AIC"), leaf, -1, len(task.static), *successors
 
 
-def _accesses(task: Task) -> list[tuple[int, str]]:
+def _accesses(task: DemoTask) -> list[tuple[int, str]]:
     if task.op_index != JOIN:
         return [(task.root, "R")]
     return [(task.root + 1, access) for access in ("WR" if ROOTS[task.root].calls_per_tile > 1 else "W")]
 
 
-def _stitch_row(producer: Task, consumer: Task) -> tuple[object, ...]:
+def _stitch_row(producer: DemoTask, consumer: DemoTask) -> tuple[object, ...]:
     is_planted = (consumer.root, consumer.tile, consumer.op_index) == (2, model.WRONG_SLOT_TILE, 0)
     ends = (value for task in (producer, consumer) for value in (task.root, task.func_index, task.op_index, task.id))
     return "default", producer.root if is_planted else producer.root + 1, *ends
 
 
-def _timings(tasks: list[Task]) -> list[dict[str, object]]:
+def _timings(tasks: list[DemoTask]) -> list[dict[str, object]]:
     """With `completeSeq`, which marks them as simulated."""
     types = [core_type for core_type, count in model.CORES.items() for _ in range(count)]
     return [

@@ -25,7 +25,7 @@ class Subgraph:
 
 
 @dataclass(frozen=True)
-class Root:
+class DemoRoot:
     name: str
     calls_per_tile: int
     """More than one call accumulates into the tile, so each must wait for the one before."""
@@ -34,14 +34,16 @@ class Root:
 
 
 ROOTS = (
-    Root(
+    DemoRoot(
         "norm",
         1,
         Subgraph("square", "AIV", ("MUL",), 70, 12),
         Subgraph("rms_scale", "AIV", ("ROWSUM", "SQRT", "DIV"), 110, 14),
     ),
-    Root("proj", 3, Subgraph("matmul", "AIC", ("A_MUL_B",), 150, 21), Subgraph("accumulate", "AIV", ("ADD",), 170, 23)),
-    Root(
+    DemoRoot(
+        "proj", 3, Subgraph("matmul", "AIC", ("A_MUL_B",), 150, 21), Subgraph("accumulate", "AIV", ("ADD",), 170, 23)
+    ),
+    DemoRoot(
         "attend",
         1,
         Subgraph("scores", "AIC", ("A_MUL_B",), 120, 31),
@@ -54,13 +56,13 @@ RACED_TILE, LOST_EDGE_TILE, WRONG_SLOT_TILE = 4, 7, 10
 
 
 @dataclass(eq=False)
-class Task:
+class DemoTask:
     root: int
     func_index: int
     op_index: int
     tile: int
-    static: list["Task"] = field(default_factory=list)
-    stitched: list["Task"] = field(default_factory=list)
+    static: list["DemoTask"] = field(default_factory=list)
+    stitched: list["DemoTask"] = field(default_factory=list)
     core: int = 0
     start: int = 0
     end: int = 0
@@ -74,13 +76,13 @@ class Task:
         return ROOTS[self.root].join if self.op_index == JOIN else ROOTS[self.root].part
 
 
-def build_tasks() -> list[Task]:
-    tasks: list[Task] = []
-    finished: dict[tuple[int, int], Task] = {}
+def build_tasks() -> list[DemoTask]:
+    tasks: list[DemoTask] = []
+    finished: dict[tuple[int, int], DemoTask] = {}
     for number, root in enumerate(ROOTS):
         for tile in range(TILES):
             for call in range(root.calls_per_tile):
-                *parts, join = instance = [Task(number, len(tasks) // 5, op, tile) for op in range(PARTS + 1)]
+                *parts, join = instance = [DemoTask(number, len(tasks) // 5, op, tile) for op in range(PARTS + 1)]
                 tasks += instance
                 for part in parts:
                     if (root.name, tile, part.op_index) != ("attend", LOST_EDGE_TILE, 3):
@@ -94,7 +96,7 @@ def build_tasks() -> list[Task]:
     return tasks
 
 
-def _schedule(tasks: list[Task]) -> None:
+def _schedule(tasks: list[DemoTask]) -> None:
     """Each task goes, as soon as it is ready, to the core of its type that is free first."""
     noise = random.Random(1)
     waiting = dict.fromkeys(tasks, 0)

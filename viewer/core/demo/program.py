@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, TILE_COLUMNS, TILE_ROWS, TILES, Root, Subgraph
+from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, TILE_COLUMNS, TILE_ROWS, TILES, DemoRoot, Subgraph
 
 _UB, _L1, _L0A, _L0B, _L0C, _DDR = 0, 1, 2, 3, 4, 15
 _FP16 = 6
@@ -30,7 +30,7 @@ def program_document() -> Json:
     return {"version": "2.0", "entryhash": "0", "functions": functions}
 
 
-def _functions(number: int, root: Root) -> list[Json]:
+def _functions(number: int, root: DemoRoot) -> list[Json]:
     leaves = [_leaf(number, 0, root.part, _INPUT, _PARTIAL), _leaf(number, JOIN, root.join, _PARTIAL, _OUTPUT)]
     calls = [_call(number, op, root.join if op == JOIN else root.part) for op in range(PARTS + 1)]
     cycles = [sum(op["latency"] for op in leaf["operations"]) for leaf in leaves]

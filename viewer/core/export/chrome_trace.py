@@ -18,14 +18,14 @@ from viewer.core.export.writer import Inputs, replacing
 from viewer.core.messages import N_, Message
 from viewer.core.model import excerpt
 from viewer.core.model.arrays import Ints, groups
-from viewer.core.model.excerpt import CounterRecord, Header, LaneRecord, PartRecord, SliceMark
+from viewer.core.model.excerpt import CounterRecord, ExcerptHeader, LaneRecord, PartRecord, SliceMark
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.timeline import SliceFlag, Slices
 from viewer.core.names import encodable
 from viewer.core.progress import blocks, checkpoint, report
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.privacy import without_folders, without_private_args
-from viewer.core.workspace.slice_args import OwnArgs, args_of_slices
+from viewer.core.workspace.slice_args import SliceArgs, args_of_slices
 from viewer.core.workspace.what_if import measured_behind
 
 _Event = dict[str, object]
@@ -59,9 +59,9 @@ def write_range(
     ]
     cuts, ids = [cut for cut in cuts if not cut.is_empty], count(1)
     origin_ns = min(cut.first_ns for cut in cuts)
-    layouts = [_Layout(cut, ids, origin_ns, has_company=len(cuts) > 1) for cut in cuts]
+    layouts = [_ThreadLayout(cut, ids, origin_ns, has_company=len(cuts) > 1) for cut in cuts]
     first = parts[0][0]
-    header = Header(
+    header = ExcerptHeader(
         excerpt.VERSION,
         str(measured_behind(first).run.format),
         origin_ns,
@@ -78,7 +78,7 @@ def write_range(
     return tuple(dict.fromkeys(notes))
 
 
-def _args_of(cut: Cut, notes: list[Note]) -> dict[int, OwnArgs]:
+def _args_of(cut: Cut, notes: list[Note]) -> dict[int, SliceArgs]:
     try:
         return args_of_slices(cut.part, cut.slices)
     except InputError as error:
@@ -87,17 +87,17 @@ def _args_of(cut: Cut, notes: list[Note]) -> dict[int, OwnArgs]:
         return {}
 
 
-def _without_private(args: dict[int, OwnArgs], left_out: Note, notes: list[Note]) -> dict[int, OwnArgs]:
+def _without_private(args: dict[int, SliceArgs], left_out: Note, notes: list[Note]) -> dict[int, SliceArgs]:
     kept = {}
     for row, (category, text) in args.items():
         checkpoint()
-        kept[row] = OwnArgs(without_folders(category), text and without_private_args(text))
+        kept[row] = SliceArgs(without_folders(category), text and without_private_args(text))
     if kept != args:
         notes.append(left_out)
     return kept
 
 
-def _write(path: Path, header: Header, events: Iterator[_Event], inputs: Inputs) -> None:
+def _write(path: Path, header: ExcerptHeader, events: Iterator[_Event], inputs: Inputs) -> None:
     with (
         replacing(path, inputs) as stored,
         gzip.GzipFile("", "wb", 6, stored, mtime=0) if path.suffix == ".gz" else nullcontext(stored) as file,
@@ -108,7 +108,7 @@ def _write(path: Path, header: Header, events: Iterator[_Event], inputs: Inputs)
         file.write(b"\n]}\n")
 
 
-class _Layout:
+class _ThreadLayout:
     """One part's groups as processes, and its lanes as threads. Their ids rise in the order that they are shown."""
 
     def __init__(self, cut: Cut, ids: Iterator[int], origin_ns: int, has_company: bool) -> None:
@@ -160,7 +160,7 @@ class _Layout:
             how_to_learn_bounds=capture.how_to_learn_bounds,
         )
 
-    def events(self, part_number: int, args: dict[int, OwnArgs]) -> Iterator[_Event]:
+    def events(self, part_number: int, args: dict[int, SliceArgs]) -> Iterator[_Event]:
         yield from self._names()
         yield from self._slices(args)
         yield from self._flows()
@@ -181,7 +181,7 @@ class _Layout:
                 yield {"ph": "M", "name": "thread_name", "pid": lane.pid, "tid": tid, "args": {"name": lane.name}}
                 yield {"ph": "M", "name": "thread_sort_index", "pid": lane.pid, "tid": tid, "args": {"sort_index": tid}}
 
-    def _slices(self, args: dict[int, OwnArgs]) -> Iterator[_Event]:
+    def _slices(self, args: dict[int, SliceArgs]) -> Iterator[_Event]:
         slices, links, rows = self.cut.part.slices, self.cut.links, list(self._threads)
         targets, is_linked = lists_by(links.source, links.target.tolist()), set(links.target.tolist())
         for block in blocks(len(rows)):
@@ -193,7 +193,7 @@ class _Layout:
                 else:
                     event = self._event("X", slices.name[row], row, start_ns)
                     event["dur"] = _microseconds(int(slices.end_ns[row]) - start_ns)
-                category, own_args = args.get(row, OwnArgs())
+                category, own_args = args.get(row, SliceArgs())
                 if category:
                     event["cat"] = category
                 if own_args:

@@ -8,7 +8,7 @@ from typing import Any
 from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.gate import Gate
 from viewer.core.compare.graphs import GraphChanges
-from viewer.core.compare.operators import OperatorChange, Status
+from viewer.core.compare.operators import OperatorChange, OperatorStatus
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import standings_in
@@ -84,7 +84,7 @@ def _run(side: Side, is_best: bool) -> dict[str, Any]:
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
     problems = comparison.problems
-    lone = (Status.NEW, Status.GONE)
+    lone = (OperatorStatus.NEW, OperatorStatus.GONE)
     return {
         "base": comparison.base.label,
         "new": comparison.new.label,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.graph_stats import Extremes, GraphStats
+from viewer.core.analysis.task_graph.graph_stats import Extremes, GraphStats
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints

@@ -1,6 +1,6 @@
 """A part's peak memory, as `summary --json` and `compare --json` print it."""
 
-from viewer.core.analysis.memory import peak_in
+from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.model.part import Part
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from viewer.core.analysis.touches import TensorKey
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.model.arrays import Ints, no_rows
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.launches import launch_chain
-from viewer.core.analysis.replay.legs import WAIT_NAMES, Legs
+from viewer.core.analysis.host.launches import launch_chain
+from viewer.core.analysis.replay.segments import WAIT_NAMES, PathSegments
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Node, NodeKind
 from viewer.core.graph.nodes import more_node, task_node
 from viewer.core.messages import N_, _
@@ -17,7 +17,7 @@ from viewer.core.model.part import Part
 _CAPTION = N_("No dependencies are recorded. Dashed arrows are only stream order and launches.")
 _MOST_STEPS = 40
 _MOST_LAUNCHED = 12
-_MOST_LEGS = 20
+_MOST_SEGMENTS = 20
 
 
 def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagram:
@@ -46,32 +46,32 @@ def around_slice(part: Part, row: int) -> Diagram:
     return diagram
 
 
-def path_diagram(part: Part, legs: Legs, options: DiagramOptions) -> Diagram:
+def path_diagram(part: Part, segments: PathSegments, options: DiagramOptions) -> Diagram:
     diagram = Diagram(_("The critical path. Every arrow is inferred, and carries its reason and its wait."))
-    stops = np.flatnonzero((legs.task >= 0) | (legs.thread >= 0))
-    shown = stops[-options.room("earlier", _MOST_LEGS) :].tolist()
-    nodes = [_leg_node(part, legs, leg) for leg in shown]
+    stops = np.flatnonzero((segments.task >= 0) | (segments.thread >= 0))
+    shown = stops[-options.room("earlier", _MOST_SEGMENTS) :].tolist()
+    nodes = [_segment_node(part, segments, segment) for segment in shown]
     for node in nodes:
         diagram.add(node)
     for (before, after), (one, other) in zip(pairwise(shown), pairwise(nodes), strict=True):
-        waits = [leg for leg in range(before + 1, after) if legs.wait[leg] >= 0]
-        longest = max(waits, key=lambda leg: legs.end_ns[leg] - legs.start_ns[leg], default=None)
-        wait = units.duration(int(legs.start_ns[after] - legs.end_ns[before]))
-        label = "" if longest is None else f"{_(WAIT_NAMES[int(legs.wait[longest])])}\n{wait}"
+        waits = [segment for segment in range(before + 1, after) if segments.wait[segment] >= 0]
+        longest = max(waits, key=lambda segment: segments.end_ns[segment] - segments.start_ns[segment], default=None)
+        wait = units.duration(int(segments.start_ns[after] - segments.end_ns[before]))
+        label = "" if longest is None else f"{_(WAIT_NAMES[int(segments.wait[longest])])}\n{wait}"
         diagram.connect(one.id, other.id, EdgeKind.INFERRED, label)
     if hidden := len(stops) - len(shown):
-        earlier = legs.task[stops[:hidden]]
+        earlier = segments.task[stops[:hidden]]
         diagram.add(more_node("earlier", hidden, earlier[earlier >= 0]))
         diagram.connect("earlier", nodes[0].id, EdgeKind.INDIRECT)
     return diagram
 
 
-def _leg_node(part: Part, legs: Legs, leg: int) -> Node:
-    if legs.task[leg] >= 0:
-        return task_node(part, int(legs.task[leg]))
-    row, time = int(legs.slice[leg]), units.duration(int(legs.end_ns[leg] - legs.start_ns[leg]))
+def _segment_node(part: Part, segments: PathSegments, segment: int) -> Node:
+    if segments.task[segment] >= 0:
+        return task_node(part, int(segments.task[segment]))
+    row, time = int(segments.slice[segment]), units.duration(int(segments.end_ns[segment] - segments.start_ns[segment]))
     lines = _("Host work, {time}").format(time=time), _("until {call}").format(call=part.slices.name[row])
-    return Node(("leg", leg), NodeKind.HOST, lines, slice=row)
+    return Node(("segment", segment), NodeKind.HOST, lines, slice=row)
 
 
 def _add_launch_chain(diagram: Diagram, part: Part, row: int) -> Hashable:

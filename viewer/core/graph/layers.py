@@ -20,7 +20,7 @@ _MOST_BENDS = 4000
 
 
 @dataclass(eq=False)
-class Slot:
+class LayerSlot:
     """A node's place in its layer, or a long edge's way through it."""
 
     layer: int
@@ -28,32 +28,32 @@ class Slot:
     breadth: float = 0
     across: float = 0
     """Of its middle."""
-    before: list[Slot] = field(default_factory=list)
-    after: list[Slot] = field(default_factory=list)
+    before: list[LayerSlot] = field(default_factory=list)
+    after: list[LayerSlot] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
 class Layered:
-    layers: list[list[Slot]]
-    slots: dict[Hashable, Slot]
-    chains: dict[EdgeId, list[Slot]]
+    layers: list[list[LayerSlot]]
+    slots: dict[Hashable, LayerSlot]
+    chains: dict[EdgeId, list[LayerSlot]]
     """The slots that each edge passes, from the earlier layer to the later."""
 
 
 def layered(sizes: Mapping[Hashable, tuple[float, float]], edges: list[EdgeId]) -> Layered:
     """Lay a graph out in layers. `sizes` are each node's length and breadth."""
     layer_of = _layers(list(sizes), edges)
-    slots = {node: Slot(layer_of[node], *size) for node, size in sizes.items()}
-    layers: list[list[Slot]] = [[] for _ in range(max(layer_of.values()) + 1)]
+    slots = {node: LayerSlot(layer_of[node], *size) for node, size in sizes.items()}
+    layers: list[list[LayerSlot]] = [[] for _ in range(max(layer_of.values()) + 1)]
     for slot in slots.values():
         layers[slot.layer].append(slot)
 
-    chains: dict[EdgeId, list[Slot]] = {}
+    chains: dict[EdgeId, list[LayerSlot]] = {}
     bends_left = _MOST_BENDS
     for edge in sorted(edges, key=lambda edge: abs(layer_of[edge[0]] - layer_of[edge[1]])):
         first, last = sorted((slots[edge[0]], slots[edge[1]]), key=lambda slot: slot.layer)
         bends_left -= max(0, last.layer - first.layer - 1)
-        bends = [Slot(layer) for layer in range(first.layer + 1, last.layer)] if bends_left >= 0 else []
+        bends = [LayerSlot(layer) for layer in range(first.layer + 1, last.layer)] if bends_left >= 0 else []
         for bend in bends:
             layers[bend.layer].append(bend)
         chains[edge] = [first, *bends, last]
@@ -97,7 +97,7 @@ def _layers(nodes: list[Hashable], edges: list[EdgeId]) -> dict[Hashable, int]:
     return {node: number - first for node, number in layer.items()}
 
 
-def _place_across(layers: list[list[Slot]]) -> None:
+def _place_across(layers: list[list[LayerSlot]]) -> None:
     """Sweep back and forth, sorting each layer by where its neighbours are and moving it towards them."""
     for layer in layers:
         _stack(layer, [0.0] * len(layer))
@@ -112,7 +112,7 @@ def _place_across(layers: list[list[Slot]]) -> None:
             _stack(layer, [wanted[slot] for slot in layer])
 
 
-def _stack(layer: list[Slot], wanted: list[float]) -> None:
+def _stack(layer: list[LayerSlot], wanted: list[float]) -> None:
     """Put slots as near to where they are wanted as their order and sizes allow: pool adjacent violators."""
     offsets = [0.0]
     for above, below in pairwise(layer):

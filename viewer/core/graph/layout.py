@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from viewer.core.graph.diagram import Diagram, Node
-from viewer.core.graph.layers import EdgeId, Layered, Slot, layered
+from viewer.core.graph.layers import EdgeId, Layered, LayerSlot, layered
 
 Point = tuple[float, float]
 
@@ -120,7 +120,7 @@ def _wound(piece: Layered, gaps: Sequence[float], layers_per_row: int) -> Layout
     row_lengths = [sum(lengths[layer] + gaps[layer] for layer in row) - gaps[row[-1]] for row in rows]
     left = _TURN if len(rows) > 2 else 0
     right, top = left + max(row_lengths), 0.0
-    places: dict[Slot, _Place] = {}
+    places: dict[LayerSlot, _Place] = {}
     for number, row in enumerate(rows):
         slots, heading = [slot for layer in row for slot in piece.layers[layer]], -1 if number % 2 else 1
         low = min((heading * slot.across - slot.breadth / 2 for slot in slots), default=0)

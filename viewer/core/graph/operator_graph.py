@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
-from viewer.core.analysis.bounds import component_of
-from viewer.core.analysis.touches import TensorKey, key_of
+from viewer.core.analysis.kernels.bounds import component_of
+from viewer.core.analysis.lookup.touches import TensorKey, key_of
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, InnerOperator, InnerTensor, Node, NodeKind
 from viewer.core.graph.nodes import more_node
 from viewer.core.messages import _, in_a_row, ngettext

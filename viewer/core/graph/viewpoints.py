@@ -47,8 +47,8 @@ def _diagram(
     if viewpoint.level is Level.INSTANCE and part.calls and part.edges is None:
         return folding.listed(part, part.calls.tasks_of(subject), options)
     if part.edges is None:
-        if viewpoint.level is Level.CHAIN and analyses.legs:
-            return inferred.path_diagram(part, analyses.legs, options)
+        if viewpoint.level is Level.CHAIN and analyses.segments:
+            return inferred.path_diagram(part, analyses.segments, options)
         if viewpoint.level is Level.TASK:
             return inferred.around_task(analyses, subject, options)
         diagram = inferred.around_task(analyses, int(part.tasks.busy_ns.argmax()), options)

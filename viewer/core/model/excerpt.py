@@ -1,7 +1,7 @@
 """What an excerpt says beyond Chrome's own fields, so that it reads back as the parts that it was cut from.
 
-The file opens with a `Header`. A slice's event may carry a `SliceMark`, and a metadata event a `TaskRecord`, under a
-key that other viewers ignore. Tasks and slices go by their rows in the original part.
+The file opens with an `ExcerptHeader`. A slice's event may carry a `SliceMark`, and a metadata event a `TaskRecord`,
+under a key that other viewers ignore. Tasks and slices go by their rows in the original part.
 
 People send these files to each other. A field may be added, with a default; any other change raises the VERSION.
 """
@@ -61,7 +61,7 @@ class PartRecord(Struct, omit_defaults=True):
     how_to_learn_bounds: str = ""
 
 
-class Header(Struct, omit_defaults=True):
+class ExcerptHeader(Struct, omit_defaults=True):
     version: int
     format: str
     """Of the capture."""

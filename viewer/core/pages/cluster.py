@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.cluster.blame import Cause
+from viewer.core.cluster.blame import SlowRankCause
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.cluster.figures import Figure
+from viewer.core.cluster.figures import RankFigure
 from viewer.core.messages import N_, _, in_a_row, ngettext
 from viewer.core.model.arrays import NONE, number_rows, sum_by
 from viewer.core.model.communication import IN_KERNELS
@@ -16,10 +16,10 @@ from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentenc
 from viewer.core.tables.ranks import RANKS
 
 _SLOW = {
-    Cause.DEVICE: N_("**{rank} is slow**: its **device** computes longer, which costs {time} a step."),
-    Cause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle, which costs {time} a step."),
-    Cause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
-    Cause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
+    SlowRankCause.DEVICE: N_("**{rank} is slow**: its **device** computes longer, which costs {time} a step."),
+    SlowRankCause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle, which costs {time} a step."),
+    SlowRankCause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
+    SlowRankCause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
 }
 _IMBALANCE, _NOTABLE_SHARE, _LARGE_SHARE = 1.1, 0.05, 1 / 3
 _MOST_NAMED, _MOST_RANKS_PRINTED = 3, 32
@@ -47,7 +47,9 @@ def cluster_verdict(cluster: Cluster) -> RichText:
 
 
 def _longest_step_ns(cluster: Cluster) -> float:
-    step_ns = sum(cluster.figures.mean_ns(figure) for figure in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
+    step_ns = sum(
+        cluster.figures.mean_ns(figure) for figure in (RankFigure.COMPUTING, RankFigure.EXPOSED, RankFigure.FREE)
+    )
     return float(np.nan_to_num(step_ns).max())
 
 
@@ -174,7 +176,7 @@ def headline_page(cluster: Cluster) -> Page:
 
 def cluster_page(cluster: Cluster) -> Page:
     """The cluster's page for the terminal. Of many ranks, it has those that cause the most waiting."""
-    page, caused_ns = headline_page(cluster), cluster.figures.total_ns(Figure.CAUSED)
+    page, caused_ns = headline_page(cluster), cluster.figures.total_ns(RankFigure.CAUSED)
     worst = [*(slow.member for slow in cluster.slow), *np.argsort(-caused_ns, kind="stable").tolist()]
     members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])
     page.heading(_("Over the whole capture"))

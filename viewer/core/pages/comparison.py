@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from viewer.core import units
-from viewer.core.analysis.memory import peak_in
+from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.compare.breakdown import OWN_ROWS
 from viewer.core.compare.comparison import Cause, Comparison
-from viewer.core.compare.operators import OperatorChange, Status, Usage
+from viewer.core.compare.operators import OperatorChange, OperatorStatus, Usage
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import Standing, standings_in
@@ -140,8 +140,10 @@ def hue_of(delta_ns: float) -> Hue:
 
 def change_in_words(row: OperatorChange) -> str:
     """Whether it ran more often, or slower, or both."""
-    if row.status is not Status.CHANGED:
-        return {Status.SAME: _("same"), Status.NEW: _("new"), Status.GONE: _("gone")}[row.status]
+    if row.status is not OperatorStatus.CHANGED:
+        return {OperatorStatus.SAME: _("same"), OperatorStatus.NEW: _("new"), OperatorStatus.GONE: _("gone")}[
+            row.status
+        ]
     least_ns = _MINOR_SHARE * (abs(row.by_count_ns) + abs(row.by_speed_ns))
     words = []
     if row.new.count == row.base.count and row.new.executions != row.base.executions:

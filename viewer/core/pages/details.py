@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
-from viewer.core.analysis.gaps import GraphGap, LaunchGap, explain_gap
-from viewer.core.analysis.launches import GapCause
+from viewer.core.analysis.diagnosis.gaps import GraphGap, LaunchGap, explain_gap
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
+from viewer.core.analysis.host.launches import GapCause
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.replay.path import Chain
-from viewer.core.analysis.touches import TensorKey
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
@@ -28,8 +28,8 @@ from viewer.core.pages.task import write_slice, write_task
 from viewer.core.pages.tensors import write_inner_tensor, write_operator, write_tensor
 from viewer.core.pages.text import Hue, faint, link, sentence, swatch
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.shown_parts import ShownPart
 from viewer.core.workspace.target import EdgeKeys
 
 _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
@@ -40,7 +40,7 @@ def details_page(
     selection: Selection,
     sweep: Sweep | None,
     cluster: Cluster | None = None,
-    givens: Givens = NOTHING_GIVEN,
+    hints: UserHints = NO_HINTS,
 ) -> Page | None:
     """The page about the selection, or None if nothing is selected. A gap has `gap_page`."""
     page, evidence = Page(), Evidence(shown.analysed)
@@ -50,7 +50,7 @@ def details_page(
     elif selection.item:
         _write_item(page, evidence, selection)
     elif selection.task is not None:
-        efficiency = evidence.analyses.efficiency(givens)
+        efficiency = evidence.analyses.efficiency(hints)
         write_task(page, evidence, selection.task, selection.slice, shown.origin_ns, cluster, efficiency)
         if sweep is not None:
             write_tuning_advice(page, sweep.by_case, evidence.part, efficiency.workloads, selection.task)

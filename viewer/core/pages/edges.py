@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from viewer.core.analysis.edge_reasons import EdgeCause, EdgeReason, reasons_for
+from viewer.core.analysis.lookup.edge_reasons import EdgeCause, EdgeReason, reasons_for
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.page import Page

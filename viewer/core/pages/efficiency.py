@@ -3,11 +3,11 @@
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.bounds import Bound
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.efficiency.wording import device_sentence
-from viewer.core.analysis.limiters import Limit, LimitedTasks
+from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.kernels.limiters import Limit, LimitedTasks
 from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import N_, Term, _, in_a_row, ngettext

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.analysis.touches import TensorKey
 from viewer.core.checks.findings import Category
 from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level, Viewpoint
 from viewer.core.messages import _, ngettext

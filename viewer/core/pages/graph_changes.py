@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from viewer.core import units
 from viewer.core.checks.findings import Finding, Races
-from viewer.core.compare.graphs import Figure, FigureChange, GraphChanges, TileChange
+from viewer.core.compare.graphs import FigureChange, GraphChanges, GraphFigure, TileChange
 from viewer.core.messages import N_, _
 from viewer.core.model.program import Tile
 from viewer.core.pages.page import Page
@@ -12,17 +12,17 @@ from viewer.core.pages.text import Hue, bold, coloured, faint, join
 
 _MOST_FINDINGS = 10
 _COUNT = "{:,.0f}".format
-_FIGURES: dict[Figure, tuple[str, Callable[[float], str]]] = {
-    Figure.DEPENDENCY_FLOOR: (N_("Dependency floor"), units.duration),
-    Figure.WORK_FLOOR: (N_("Work floor"), units.duration),
-    Figure.UTILISATION: (N_("Utilisation of {core_type}"), units.percent),
-    Figure.TASKS: (N_("Tasks"), _COUNT),
-    Figure.EDGES: (N_("Edges"), _COUNT),
-    Figure.TYPES: (N_("Types"), _COUNT),
-    Figure.DEPTH: (N_("Depth"), _COUNT),
-    Figure.WIDTH: (N_("Width"), _COUNT),
-    Figure.FAN_IN: (N_("Largest fan-in"), _COUNT),
-    Figure.FAN_OUT: (N_("Largest fan-out"), _COUNT),
+_FIGURES: dict[GraphFigure, tuple[str, Callable[[float], str]]] = {
+    GraphFigure.DEPENDENCY_FLOOR: (N_("Dependency floor"), units.duration),
+    GraphFigure.WORK_FLOOR: (N_("Work floor"), units.duration),
+    GraphFigure.UTILISATION: (N_("Utilisation of {core_type}"), units.percent),
+    GraphFigure.TASKS: (N_("Tasks"), _COUNT),
+    GraphFigure.EDGES: (N_("Edges"), _COUNT),
+    GraphFigure.TYPES: (N_("Types"), _COUNT),
+    GraphFigure.DEPTH: (N_("Depth"), _COUNT),
+    GraphFigure.WIDTH: (N_("Width"), _COUNT),
+    GraphFigure.FAN_IN: (N_("Largest fan-in"), _COUNT),
+    GraphFigure.FAN_OUT: (N_("Largest fan-out"), _COUNT),
 }
 
 

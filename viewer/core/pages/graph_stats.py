@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.graph_stats import Extremes, GraphStats
+from viewer.core.analysis.task_graph.graph_stats import Extremes, GraphStats
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints

@@ -5,14 +5,14 @@ import re
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.host_time import (
+from viewer.core.analysis.breakdown.host_time import (
     HostGrouping,
     HostTable,
     call_times,
     host_table,
     on_the_path,
 )
-from viewer.core.analysis.launches import launch_chain
+from viewer.core.analysis.host.launches import launch_chain
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE

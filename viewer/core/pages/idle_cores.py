@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from viewer.core import units
-from viewer.core.analysis.dispatch import dispatch_causes
-from viewer.core.analysis.idle_cores import IdleCause, IdleFor
 from viewer.core.analysis.scope import Scope
+from viewer.core.analysis.waiting.dispatch import dispatch_causes
+from viewer.core.analysis.waiting.idle_cores import IdleCause, IdleFor
 from viewer.core.messages import N_, _
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import Evidence

@@ -1,8 +1,8 @@
 """One kernel's blocks on a board, and its pipes and source lines in the simulator."""
 
 from viewer.core import units
-from viewer.core.analysis.blocks import Balance, balance_of
-from viewer.core.analysis.hot_spots import PipeLoad, pipe_loads
+from viewer.core.analysis.breakdown.blocks import Balance, balance_of
+from viewer.core.analysis.breakdown.hot_spots import PipeLoad, pipe_loads
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
 from viewer.core.model.components import NEAR_FULL

@@ -1,7 +1,7 @@
 """Memory in words."""
 
 from viewer.core import units
-from viewer.core.analysis.memory import Peak
+from viewer.core.analysis.breakdown.memory import Peak
 from viewer.core.messages import _
 
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from viewer.core import units
-from viewer.core.advice.advising import Counsel
-from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
-from viewer.core.analysis.memory import peak_in
-from viewer.core.analysis.operators import longest_in_all
+from viewer.core.advice.advising import AdviceReport
+from viewer.core.analysis.breakdown.memory import peak_in
+from viewer.core.analysis.breakdown.operators import longest_in_all
+from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
-from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
@@ -30,11 +30,11 @@ def overview_page(
     task_filter: TaskFilter,
     scope: Scope,
     cluster: Cluster | None = None,
-    counsel: Counsel | None = None,
+    advice_report: AdviceReport | None = None,
 ) -> Page:
     page, evidence = Page(), Evidence(analysed)
     if scope.work.any() and scope.tasks.all() and not scope.time_range:  # advice is on the whole run
-        write_top_advice(page, evidence, counsel)
+        write_top_advice(page, evidence, advice_report)
     write_breakdown(page, evidence, task_filter, scope, cluster)
     return page
 

@@ -1,8 +1,8 @@
 """A profile's verdict in words: what its device mostly does, and why it is free when it is."""
 
 from viewer.core import units
-from viewer.core.analysis.idle_device import IdleDevice, IdleReason
-from viewer.core.analysis.verdict import DeviceUse, DeviceVerdict
+from viewer.core.analysis.diagnosis.idle_device import IdleDevice, IdleReason
+from viewer.core.analysis.diagnosis.verdict import DeviceUse, DeviceVerdict
 from viewer.core.messages import N_, _
 from viewer.core.model.part import Part
 from viewer.core.pages.text import RichText, join, sentence

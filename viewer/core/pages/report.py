@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core import units
-from viewer.core.advice.advising import Counsel, advise, together
-from viewer.core.advice.rule import Subject
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
-from viewer.core.analysis.operators import Grouping
+from viewer.core.advice.advising import AdviceReport, advise, together
+from viewer.core.advice.rule import AdviceContext
+from viewer.core.analysis.breakdown.operators import Grouping
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
+from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
-from viewer.core.analysis.task_filter import TaskFilter
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -34,10 +34,10 @@ from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.spec import Request
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.lineup import ShownPart
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.privacy import is_stack_frame
 from viewer.core.workspace.run import listed_names
+from viewer.core.workspace.shown_parts import ShownPart
 from viewer.core.workspace.source_files import SourceLine, excerpt_of
 
 WIDTH_PX = 1100
@@ -49,7 +49,7 @@ Legend = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Drawn:
+class RenderedPicture:
     png: bytes
     width_px: int
     caption: str = ""
@@ -57,7 +57,7 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Figure:
-    drawn: Drawn
+    drawn: RenderedPicture
     caption: str
     legend: Legend = ()
 
@@ -74,17 +74,17 @@ class ReportContents:
 
     title: str
     shown: ShownPart | None = None
-    givens: Givens = NOTHING_GIVEN
+    hints: UserHints = NO_HINTS
     marks: Sequence[Mark] = ()
     unread: Sequence[Path] = ()
     cluster: Cluster | None = None
     comparison: Comparison | None = None
     sweep: Sweep | None = None
-    timeline: Drawn | None = None
-    waterfall: Drawn | None = None
+    timeline: RenderedPicture | None = None
+    waterfall: RenderedPicture | None = None
     legend: Legend = ()
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
-    draw_graph: Callable[[Viewpoint], Drawn | None] = lambda _viewpoint: None
+    draw_graph: Callable[[Viewpoint], RenderedPicture | None] = lambda _viewpoint: None
     find_source: Callable[[SourceLine], Path | None] = lambda _line: None
     view_remarks: Sequence[str] = ()
     """On what is not as it was when the view was saved."""
@@ -120,8 +120,11 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
 
 def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
     analysed, evidence = shown.analysed, Evidence(shown.analysed)
-    counsel = advise(Subject(analysed.analyses, contents.givens, contents.cluster, contents.sweep))
-    speed = [Section(_("Verdict"), [_verdict(contents, shown)]), Section(_("Advice"), [_advice(evidence, counsel)])]
+    advice_report = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
+    speed = [
+        Section(_("Verdict"), [_verdict(contents, shown)]),
+        Section(_("Advice"), [_advice(evidence, advice_report)]),
+    ]
     faults = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, evidence)])
     yield from [faults, *speed] if analysed.report.findings else [*speed, faults]
     if contents.timeline:
@@ -147,9 +150,9 @@ def _verdict(contents: ReportContents, shown: ShownPart) -> Page:
     return page
 
 
-def _advice(evidence: Evidence, counsel: Counsel) -> Page:
-    joint = together(evidence.analyses, counsel.advice) if len(counsel.advice) > 1 else None
-    return advice_page(evidence, counsel, None, joint)
+def _advice(evidence: Evidence, advice_report: AdviceReport) -> Page:
+    joint = together(evidence.analyses, advice_report.advice) if len(advice_report.advice) > 1 else None
+    return advice_page(evidence, advice_report, None, joint)
 
 
 def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | Figure]:

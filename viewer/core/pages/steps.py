@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from viewer.core import units
-from viewer.core.analysis.launches import DeviceGaps, GapCause, device_gaps
-from viewer.core.analysis.overlap import Overlap, overlap_by_step, overlap_of
+from viewer.core.analysis.device.overlap import Overlap, overlap_by_step, overlap_of
+from viewer.core.analysis.diagnosis.verdict import DeviceUse, times_by_use
+from viewer.core.analysis.host.launches import DeviceGaps, GapCause, device_gaps
 from viewer.core.analysis.scope import Scope
-from viewer.core.analysis.verdict import DeviceUse, times_by_use
 from viewer.core.messages import _, ngettext
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import RichText, bold, faint, join, link, sentence, swatch
 from viewer.core.pages.verdict import USE_HUES, gap_link
-from viewer.core.workspace.lineup import ShownPart
+from viewer.core.workspace.shown_parts import ShownPart
 from viewer.core.workspace.target import Target
 
 _MOST_STEPS, _MOST_GAPS = 100, 12
 
 
-def steps_page(shown: ShownPart, lineup: Sequence[ShownPart], scope: Scope) -> Page:
+def steps_page(shown: ShownPart, shown_parts: Sequence[ShownPart], scope: Scope) -> Page:
     page, evidence, part = Page(), Evidence(shown.analysed), shown.analysed.part
     if part.kernels and len(part.tasks) and part.tasks.span_ns is None:
         page.paragraph(_("Steps, overlap and idle time are unknown, as no task has a start time."))
@@ -36,15 +36,15 @@ def steps_page(shown: ShownPart, lineup: Sequence[ShownPart], scope: Scope) -> P
         DeviceUse.FREE: _("Free"),
     }
     page.paragraph(join(*(swatch(USE_HUES[use], label) for use, label in legend.items()), separator=" \u00a0 "))
-    _write_parts(page, shown, lineup, scope)
+    _write_parts(page, shown, shown_parts, scope)
     _write_steps(page, evidence, scope)
     _write_gaps(page, evidence, scope)
     return page
 
 
-def _write_parts(page: Page, shown: ShownPart, lineup: Sequence[ShownPart], scope: Scope) -> None:
+def _write_parts(page: Page, shown: ShownPart, shown_parts: Sequence[ShownPart], scope: Scope) -> None:
     run, on_axis = shown.analysed.run, shown.on_axis(scope.time_range)
-    siblings = [other for other in lineup if other.analysed.run is run]
+    siblings = [other for other in shown_parts if other.analysed.run is run]
     rows = []
     for other in siblings:
         name = other.analysed.part.name

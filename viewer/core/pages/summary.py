@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.memory import peak_in
-from viewer.core.analysis.overlap import overlap_of
+from viewer.core.analysis.breakdown.memory import peak_in
+from viewer.core.analysis.device.overlap import overlap_of
 from viewer.core.analysis.prose import translated
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import ENGLISH, _, language

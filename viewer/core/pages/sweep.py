@@ -5,7 +5,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.efficiency.workloads import Workloads
-from viewer.core.analysis.matmuls import Matmul
+from viewer.core.analysis.kernels.matmuls import Matmul
 from viewer.core.analysis.prose import translated
 from viewer.core.messages import Message, _
 from viewer.core.model.arrays import Ints, groups, mask_of
@@ -14,7 +14,7 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, link, sentence
-from viewer.core.tuner.lookup import Tuned, best_tuned, cases_of_size, tuned_problems
+from viewer.core.tuner.lookup import TunedMatmul, best_tuned, cases_of_size, tuned_problems
 from viewer.core.tuner.printing import configuration_name
 from viewer.core.tuner.problems import problems_of
 from viewer.core.tuner.ranking import Ranking, compromises, family_name
@@ -56,7 +56,7 @@ def model_page(sweep: Sweep, evidence: Evidence, efficiency: Efficiency, title: 
     )
     page.paragraph(link(_("Predict the effect on the step in What-if"), Scalings(tuple(changes))))
 
-    def row(gain: Tuned) -> list[object]:
+    def row(gain: TunedMatmul) -> list[object]:
         name = translated(_problem_name(gain.matmul))
         layouts = faint(" ", _("(other layouts)")) if gain.has_other_layout else ""
         times = map(units.duration, (gain.time_ns + gain.saving_ns / len(gain.gainers), gain.time_ns, gain.saving_ns))
@@ -130,7 +130,7 @@ def _best(sweep: Sweep, case: int) -> object:
     return join(bold(f"{sweep.duration_us[case]:,.3f}\u00a0µs"), "\u2003", _case_link(sweep, case))
 
 
-def _write_saving(page: Page, sweep: Sweep, tuned: Tuned, now_ns: int) -> None:
+def _write_saving(page: Page, sweep: Sweep, tuned: TunedMatmul, now_ns: int) -> None:
     saving_ns, count = now_ns - tuned.time_ns, len(tuned.gainers)
     saving = coloured(Hue.GOOD, bold(f"{units.duration(saving_ns)} ({units.percent(saving_ns / max(1, now_ns))})"))
     in_all = _("{time} over {count:,} tasks of this shape").format(time=units.duration(tuned.saving_ns), count=count)

@@ -3,9 +3,9 @@
 from itertools import zip_longest
 
 from viewer.core import units
-from viewer.core.analysis.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.efficiency.rates import Efficiency
-from viewer.core.analysis.launches import launch_chain
+from viewer.core.analysis.host.launches import launch_chain
+from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _

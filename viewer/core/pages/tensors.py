@@ -1,6 +1,6 @@
 """Tensors, and the operators and settings inside a task."""
 
-from viewer.core.analysis.touches import TensorKey, Touch, touches_of, users_of
+from viewer.core.analysis.lookup.touches import TensorKey, Touch, touches_of, users_of
 from viewer.core.graph.diagram import InnerOperator, InnerTensor
 from viewer.core.graph.folding import instance_title
 from viewer.core.graph.operator_graph import outer_tensors, tensor_text

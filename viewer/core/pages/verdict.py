@@ -1,13 +1,10 @@
 """Why the run took this long."""
 
 from viewer.core import units
-from viewer.core.analysis.blocks import Balance
-from viewer.core.analysis.floors import core_loads
-from viewer.core.analysis.hot_spots import PipeLoad
-from viewer.core.analysis.idle_device import idle_device
-from viewer.core.analysis.launches import DeviceGaps
-from viewer.core.analysis.scope import Scope, scope_of
-from viewer.core.analysis.verdict import (
+from viewer.core.analysis.breakdown.blocks import Balance
+from viewer.core.analysis.breakdown.hot_spots import PipeLoad
+from viewer.core.analysis.diagnosis.idle_device import idle_device
+from viewer.core.analysis.diagnosis.verdict import (
     DeviceUse,
     DeviceVerdict,
     Floor,
@@ -16,6 +13,9 @@ from viewer.core.analysis.verdict import (
     times_by_use,
     verdict_of,
 )
+from viewer.core.analysis.host.launches import DeviceGaps
+from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.analysis.task_graph.floors import core_loads
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import N_, _, ngettext

@@ -20,7 +20,7 @@ _WIDEST_PX = 360
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class QueryResult:
     table: pa.Table
     columns: Sequence[Column]
     notes: Sequence[Message]

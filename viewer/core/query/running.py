@@ -16,7 +16,7 @@ from viewer.core.progress import report
 from viewer.core.query.engine import QueryError, sandbox
 from viewer.core.query.gathering import PART, RUN, Gathered, Stack
 from viewer.core.query.parsing import Statement, parse
-from viewer.core.query.results import Result, described
+from viewer.core.query.results import QueryResult, described
 from viewer.core.query.runs import QueriedRun
 from viewer.core.tables.columns import Column
 from viewer.core.tables.registry import TABLES
@@ -41,7 +41,7 @@ class ListedTable:
         return {"name": self.spec.sql_name, "meaning": self.meaning, "columns": columns}
 
 
-def run_query(runs: Sequence[QueriedRun], sql: str) -> Result:
+def run_query(runs: Sequence[QueriedRun], sql: str) -> QueryResult:
     """Only the tables and columns that it names are worked out."""
     with sandbox() as database:  # closed again, as a process with threads cannot fork the workers that read ranks
         statement = parse(database, sql, SQL_TABLES)
@@ -55,7 +55,7 @@ def run_query(runs: Sequence[QueriedRun], sql: str) -> Result:
         raise _more_helpful(error, statement, stacks) from error.__cause__
     declared = {key: column for stack in stacks.values() for key, column in stack.columns.items()}
     notes = [*gathered.notes, *(gap for stack in stacks.values() for gap in stack.gaps())]
-    return Result(table, described(table, declared), list(dict.fromkeys(notes)), list(gathered.origins.values()))
+    return QueryResult(table, described(table, declared), list(dict.fromkeys(notes)), list(gathered.origins.values()))
 
 
 def list_tables(runs: Sequence[QueriedRun], most_slices: float = math.inf) -> tuple[list[ListedTable], list[Message]]:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Givens
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.part import Part
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.job import Helpers, Job, cluster_around
+from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
@@ -29,12 +29,12 @@ class QueriedRun:
     parts: Callable[[], Iterable[AnalysedPart]]
     """Those of a large run are read in turn."""
     only_part: str | None = None
-    givens: Givens = NOTHING_GIVEN
+    hints: UserHints = NO_HINTS
     joined: Cluster | None = None
     """Its ranks are joined at most once."""
 
     def cluster(self) -> Cluster:
-        self.joined = self.joined or Job(self.run.plan, self.run.source).cluster(Helpers())
+        self.joined = self.joined or Job(self.run.plan, self.run.source).cluster(WorkerOptions())
         return self.joined
 
     def cluster_around(self, part: Part) -> Cluster | None:
@@ -70,8 +70,8 @@ def open_runs(workspace: Workspace) -> list[QueriedRun]:
     runs = []
     for run in workspace.runs:
         parts = partial(_parts_in_turn, run, {part.part.name: part for part in workspace.parts_in_memory(run)})
-        givens, cluster = workspace.givens.get(run.key, NOTHING_GIVEN), workspace.clusters.get(run.plan)
-        runs.append(QueriedRun(workspace.label(run), run, parts, givens=givens, joined=cluster))
+        hints, cluster = workspace.hints.get(run.key, NO_HINTS), workspace.clusters.get(run.plan)
+        runs.append(QueriedRun(workspace.label(run), run, parts, hints=hints, joined=cluster))
     if job := workspace.lone_job:
         runs.append(_of_summaries(job, None, workspace.clusters.get(job.plan)))
     return _with_distinct_labels(runs)

@@ -21,7 +21,7 @@ from viewer.core.readers.kineto import run as kineto
 from viewer.core.readers.msprof import run as msprof
 from viewer.core.readers.msprof_op import simulator
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 
 PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     tensorcast.interpret,
@@ -54,7 +54,7 @@ def _tail(path: Path) -> str:
         return file.read().decode("latin-1")
 
 
-def _plans_in(claimed: Claimed[_TraceFile]) -> list[PartPlan]:
+def _plans_in(claimed: ClaimedFiles[_TraceFile]) -> list[PartPlan]:
     """A rank counts only among others, and not those of an `old/` folder further down."""
     by_depth: dict[int, dict[Path, int | None]] = {}
     for folder, roles in claimed.roles.items():

@@ -20,7 +20,7 @@ from viewer.core.model.components import Components, Times
 from viewer.core.model.excerpt import (
     ComponentsRecord,
     CounterRecord,
-    Header,
+    ExcerptHeader,
     KernelRecord,
     PartRecord,
     SliceMark,
@@ -39,7 +39,7 @@ from viewer.core.readers.kineto import runtime as kineto
 from viewer.core.readers.msprof import run as msprof
 from viewer.core.readers.msprof.runtime import NAMES as CANN_NAMES
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 
 _OPENING = re.compile(rf'\s*\{{\s*"{excerpt.HEADER_KEY}"')
 _RUNTIMES = {msprof.FORMAT: CANN_NAMES, "kineto": kineto.NAMES}
@@ -58,7 +58,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     return _plan(file.path) if _role_by_content(file) else None
 
 
-def _plans_in(claimed: Claimed[bool]) -> list[PartPlan]:
+def _plans_in(claimed: ClaimedFiles[bool]) -> list[PartPlan]:
     return [_plan(folder / name) for folder, names in claimed.roles.items() for name in names]
 
 
@@ -72,7 +72,7 @@ def _read(path: Path, _: ReadOptions, notes: NoteLog) -> Contents:
     if isinstance(stated, dict) and stated.get("version", excerpt.VERSION) != excerpt.VERSION:
         raise InputError(path, N_("it is an excerpt from a later npuscope; upgrade to open it"))
     try:
-        header, (marks, records) = msgspec.convert(stated, Header), _marks_and_records(timeline)
+        header, (marks, records) = msgspec.convert(stated, ExcerptHeader), _marks_and_records(timeline)
     except msgspec.DecodeError as error:
         raise InputError(path, Message("it is a damaged excerpt ({error})", error=error)) from error
     notes.add(NoteKind.SYNTHETIC, path, N_("This is an excerpt of a run that was not measured."), header.is_synthetic)

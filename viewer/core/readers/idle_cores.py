@@ -15,7 +15,7 @@ from viewer.core.readers.cores import Core
 _MOST_CUBE_CORES = 64
 
 
-class Numbering(NamedTuple):
+class CoreNumbering(NamedTuple):
     first: int
     """The number of the first cube core."""
     fewest_cube_cores: int
@@ -29,7 +29,7 @@ class AllCores(NamedTuple):
 
 
 def with_idle_cores(
-    listed: Collection[Core], numbering: Numbering, cube_cores: int | None, path: Path, notes: NoteLog
+    listed: Collection[Core], numbering: CoreNumbering, cube_cores: int | None, path: Path, notes: NoteLog
 ) -> AllCores:
     cubes, vectors = ([core.number - numbering.first for core in listed if core.type == t] for t in ("AIC", "AIV"))
     if cube_cores is not None and (len(cubes) > cube_cores or len(vectors) > 2 * cube_cores):

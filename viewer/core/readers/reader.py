@@ -42,7 +42,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Claimed(Generic[Role]):
+class ClaimedFiles(Generic[Role]):
     """One reader's share of a scanned folder."""
 
     root: Path
@@ -72,12 +72,12 @@ class Reader(Generic[Role]):
     role_by_name: Callable[[Entry], Role | None] = _nothing
     """Asked of every reader before any looks at content. A folder that is given a role is not entered."""
     role_by_content: Callable[[Entry], Role | None] = _nothing
-    plans_in: Callable[[Claimed[Role]], list[PartPlan]] = _no_plans
+    plans_in: Callable[[ClaimedFiles[Role]], list[PartPlan]] = _no_plans
     folder_meant: Callable[[Path], Path | None] = _nothing
     """The folder to scan in place of a path that is only a piece of one."""
     always_holds_evidence: Callable[[Path], object] = _nothing
     """Whether a file or folder so named belongs to the run beside it, and is a loss if nothing is read from it."""
     holds_results: Callable[[str], object] = _nothing
     """Whether a claimed file of this name is worth a note if no plan reads it."""
-    summarised_in: Callable[[Claimed[Role], Sequence[PartPlan]], list[PartPlan]] = _no_plans
+    summarised_in: Callable[[ClaimedFiles[Role], Sequence[PartPlan]], list[PartPlan]] = _no_plans
     """Given the plans that have tasks, those for the ranks that left only summaries."""

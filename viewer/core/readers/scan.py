@@ -17,7 +17,7 @@ from viewer.core.readers.msprof_op import locating as msprof_op
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.sweeps.recognising import sweep_kind
 from viewer.core.readers.walking import walk
 
@@ -86,7 +86,7 @@ def _scan_file(file: Path) -> Inventory:
     raise explain_refusal(file, _UNKNOWN_FILE)
 
 
-def _passed_over(reader: Reader[Any], claimed: Claimed[Any], runs: list[RunPlan]) -> list[Path]:
+def _passed_over(reader: Reader[Any], claimed: ClaimedFiles[Any], runs: list[RunPlan]) -> list[Path]:
     """Files that the reader knows, and in which users may expect something, but that it does not read."""
     planned = {file for run in runs for file in run.files}
     known = (folder / name for folder, roles in claimed.roles.items() for name in roles if reader.holds_results(name))
@@ -97,7 +97,9 @@ class _FolderScan:
     def __init__(self, asked_for: Path, root: Path) -> None:
         self._asked_for, self._root = asked_for, root
         self._notes = NoteLog()
-        self._claimed: dict[Reader[Any], Claimed[Any]] = {reader: Claimed(root, self._notes) for reader in READERS}
+        self._claimed: dict[Reader[Any], ClaimedFiles[Any]] = {
+            reader: ClaimedFiles(root, self._notes) for reader in READERS
+        }
         self._sweep_files: list[Path] = []
         self._unread: list[Path] = []
         self._folders: list[Path] = []

@@ -2,14 +2,14 @@
 
 import pyarrow as pa
 
-from viewer.core.advice.advising import Counsel, advise
-from viewer.core.advice.rule import Subject
+from viewer.core.advice.advising import AdviceReport, advise
+from viewer.core.advice.rule import AdviceContext
 from viewer.core.messages import N_, Message
 from viewer.core.tables.columns import DURATION, TEXT, Column
 from viewer.core.tables.spec import PartTable, Request, Rows
 
 
-def advice_table(counsel: Counsel) -> pa.Table:
+def advice_table(advice_report: AdviceReport) -> pa.Table:
     rows = [
         {
             "rule": advice.rule,
@@ -18,14 +18,14 @@ def advice_table(counsel: Counsel) -> pa.Table:
             "basis": advice.basis,
             "fix": advice.suggestion.fix,
         }
-        for advice in counsel.advice
+        for advice in advice_report.advice
     ]
     types = {column.key: pa.int64() if column.unit is DURATION else pa.string() for column in ADVICE.columns}
     return pa.Table.from_pylist(rows, pa.schema(types))
 
 
 def _rows(request: Request) -> Rows:
-    return Rows(advice_table(advise(Subject(request.analyses, request.givens, request.cluster()))))
+    return Rows(advice_table(advise(AdviceContext(request.analyses, request.hints, request.cluster()))))
 
 
 ADVICE = PartTable(

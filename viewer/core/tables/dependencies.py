@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.replay.legs import leg_names
+from viewer.core.analysis.replay.segments import segment_names
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     NONE,
@@ -32,21 +32,23 @@ def _edges(request: Request) -> Rows:
 
 
 def _critical_path(request: Request) -> Rows:
-    part, legs = request.part, request.analyses.legs
-    assert legs is not None
-    is_task = legs.task >= 0
-    kind = Text(np.select([is_task, legs.thread >= 0, legs.is_wait], [0, 1, 2], 3), ("task", "host", "wait", "other"))
-    lane = Text.of(lane.name for lane in part.lanes).gather(gather(part.slices.lane, legs.slice, NONE))
+    part, segments = request.part, request.analyses.segments
+    assert segments is not None
+    is_task = segments.task >= 0
+    kind = Text(
+        np.select([is_task, segments.thread >= 0, segments.is_wait], [0, 1, 2], 3), ("task", "host", "wait", "other")
+    )
+    lane = Text.of(lane.name for lane in part.lanes).gather(gather(part.slices.lane, segments.slice, NONE))
     cells = {
-        "key": pc.if_else(is_task, arrow.keys(part.tasks, legs.task), None),
-        "name": arrow.text(leg_names(part, legs)),
+        "key": pc.if_else(is_task, arrow.keys(part.tasks, segments.task), None),
+        "name": arrow.text(segment_names(part, segments)),
         "kind": arrow.text(kind),
         "lane": arrow.text(lane),
-        "start_ns": legs.start_ns,
-        "duration_ns": legs.end_ns - legs.start_ns,
-        "inferred": np.full(len(legs), request.analyses.is_path_inferred),
+        "start_ns": segments.start_ns,
+        "duration_ns": segments.end_ns - segments.start_ns,
+        "inferred": np.full(len(segments), request.analyses.is_path_inferred),
     }
-    return Rows(pa.table(cells), task=legs.task)
+    return Rows(pa.table(cells), task=segments.task)
 
 
 EDGES = PartTable(
@@ -66,7 +68,7 @@ CRITICAL_PATH = PartTable(
     title=N_("Critical Path"),
     about=N_("The critical path's tasks and waits, in time order. Their durations add up to the span."),
     build=_critical_path,
-    applies=lambda analyses: analyses.legs is not None,
+    applies=lambda analyses: analyses.segments is not None,
     otherwise=N_("it has no critical path, which needs timed tasks with dependencies or on streams"),
     columns=(
         Column("key", Message("Key"), TASK_KEY, Message("Of its task, if it has one")),

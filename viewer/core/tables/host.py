@@ -1,6 +1,6 @@
 """The table of the host's calls."""
 
-from viewer.core.analysis.host_time import REST_ROWS, HostGrouping, call_times, host_table
+from viewer.core.analysis.breakdown.host_time import REST_ROWS, HostGrouping, call_times, host_table
 from viewer.core.messages import N_, Message
 from viewer.core.tables.columns import COUNT, DURATION, Column, text_with
 from viewer.core.tables.spec import PartTable, Request, Rows

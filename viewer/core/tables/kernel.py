@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.blocks import Balance, balance_of, main_kernel
+from viewer.core.analysis.breakdown.blocks import Balance, balance_of, main_kernel
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     Ints,

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.memory import alive_at, allocated_at, allocating_steps, never_released, peak_of
+from viewer.core.analysis.breakdown.memory import alive_at, allocated_at, allocating_steps, never_released, peak_of
 from viewer.core.messages import N_, Message, Term
 from viewer.core.model.arrays import (
     NO_TIME,

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.operators import COMMUNICATION, COMPUTE, Grouping, operators_of
+from viewer.core.analysis.breakdown.operators import COMMUNICATION, COMPUTE, Grouping, operators_of
 from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import N_, Message, Term
 from viewer.core.model.arrays import (

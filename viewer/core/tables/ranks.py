@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.cluster.blame import Cause
+from viewer.core.cluster.blame import SlowRankCause
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.cluster.figures import Figure
+from viewer.core.cluster.figures import RankFigure
 from viewer.core.messages import N_, Message, _
 from viewer.core.model.arrays import (
     NONE,
@@ -27,27 +27,27 @@ from viewer.core.tables.spec import JobTable, Rows
 from viewer.core.tables.steps import COMPUTING, EXPOSED, FREE, STEPS
 
 FIGURE_COLUMNS = {
-    Figure.COMPUTING: replace(
+    RankFigure.COMPUTING: replace(
         COMPUTING, meaning=Message("While any kernel computes, less the waits for other ranks inside kernels")
     ),
-    Figure.EXPOSED: replace(
+    RankFigure.EXPOSED: replace(
         EXPOSED, meaning=Message("Communication while no kernel computes, and the waits inside kernels")
     ),
-    Figure.FREE: FREE,
-    Figure.WAITED: Column(
+    RankFigure.FREE: FREE,
+    RankFigure.WAITED: Column(
         "waited_ns", Message("Wait suffered"), DURATION, Message("How long it waited in collectives for other ranks")
     ),
-    Figure.CAUSED: Column(
+    RankFigure.CAUSED: Column(
         "caused_ns", Message("Wait caused"), DURATION, Message("How long the others waited where it came last")
     ),
 }
 STEP_PREFIX = "step "
 _PART = Column("part", Message("Rank"), TEXT, Message("The part's name"))
 _CAUSES: dict[str, str] = {
-    Cause.DEVICE: N_("device"),
-    Cause.HOST: N_("host"),
-    Cause.LINK: N_("link"),
-    Cause.UNKNOWN: N_("unknown"),
+    SlowRankCause.DEVICE: N_("device"),
+    SlowRankCause.HOST: N_("host"),
+    SlowRankCause.LINK: N_("link"),
+    SlowRankCause.UNKNOWN: N_("unknown"),
 }
 
 
@@ -84,7 +84,7 @@ def _rank_steps(cluster: Cluster, member: int | None) -> Rows:
     return Rows(pa.table(cells) if member is None else pa.table(cells).filter(members == member))
 
 
-def heat_map(cluster: Cluster, by_step: Figure) -> Rows:
+def heat_map(cluster: Cluster, by_step: RankFigure) -> Rows:
     """The ranks with each figure's mean over the steps, and one figure for each step."""
     ranks, figures = _ranks(cluster, None), cluster.figures
     declared = {column.key: column for column in RANKS.columns}

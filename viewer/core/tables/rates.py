@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.bounds import BOUND_KEYS, Bound
 from viewer.core.analysis.efficiency.rates import Rates
 from viewer.core.analysis.efficiency.wording import device_sentence
-from viewer.core.analysis.limiters import WITHOUT_ONE_PIPE, Limiters
+from viewer.core.analysis.kernels.bounds import BOUND_KEYS, Bound
+from viewer.core.analysis.kernels.limiters import WITHOUT_ONE_PIPE, Limiters
 from viewer.core.messages import N_, Message, Term
 from viewer.core.model.arrays import (
     Floats,
@@ -103,7 +103,5 @@ def time_weighted_means(values: Floats, group: Ints, time_ns: Ints, count: int) 
 def notes_on_the_device(request: Request) -> list[Note]:
     """Unless the user chose it."""
     return (
-        []
-        if request.givens.device
-        else [Note(NoteKind.ASSUMED, request.part.name, device_sentence(request.efficiency))]
+        [] if request.hints.device else [Note(NoteKind.ASSUMED, request.part.name, device_sentence(request.efficiency))]
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.efficiency.rates import NOTHING_GIVEN, Efficiency, Givens
+from viewer.core.analysis.efficiency.rates import NO_HINTS, Efficiency, UserHints
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.errors import RefusalError
@@ -25,7 +25,7 @@ class Request:
     """The part that a table is wanted of, and what narrows it. By default nothing does."""
 
     analyses: Analyses
-    givens: Givens = NOTHING_GIVEN
+    hints: UserHints = NO_HINTS
     cluster: Callable[[], Cluster | None] = lambda: None
     """The part's job. Only the tables that need the other ranks call it."""
     keys: Collection[str] | None = None
@@ -48,7 +48,7 @@ class Request:
 
     @cached_property
     def efficiency(self) -> Efficiency:
-        return self.analyses.efficiency(self.givens)
+        return self.analyses.efficiency(self.hints)
 
     def wants(self, *keys: str) -> bool:
         return self.keys is None or any(key in self.keys for key in keys)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from viewer.core.analysis.overlap import overlap_by_step, overlap_of
+from viewer.core.analysis.device.overlap import overlap_by_step, overlap_of
 from viewer.core.messages import N_, Message
 from viewer.core.tables.columns import DURATION, INSTANT, NUMBER, Column
 from viewer.core.tables.spec import PartTable, Request, Rows

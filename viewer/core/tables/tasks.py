@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.bounds import BOUND_KEYS, Bound
+from viewer.core.analysis.kernels.bounds import BOUND_KEYS, Bound
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     NO_TIME,

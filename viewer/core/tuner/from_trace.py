@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.analysis.efficiency.workloads import Workloads
-from viewer.core.analysis.matmuls import Matmul, matmul_tasks
+from viewer.core.analysis.kernels.matmuls import Matmul, matmul_tasks
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.analysis.matmuls import Matmul
+from viewer.core.analysis.kernels.matmuls import Matmul
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
@@ -13,7 +13,7 @@ from viewer.core.tuner.problems import Problem
 
 
 @dataclass(frozen=True, eq=False)
-class Tuned:
+class TunedMatmul:
     matmul: Matmul
     case: int
     time_ns: int
@@ -31,7 +31,7 @@ class Tuned:
         return tuned_ns / max(1, tuned_ns + self.saving_ns)
 
 
-def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, tasks: Ints) -> Tuned | None:
+def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, tasks: Ints) -> TunedMatmul | None:
     """The fastest case of the same size and input types. C is not compared: some kinds put the accumulator there."""
     usable = cases_of_size(sweep, matmul)
     same_layout = usable.copy()
@@ -46,10 +46,10 @@ def best_tuned(sweep: Sweep, matmul: Matmul, part: Part, tasks: Ints) -> Tuned |
     time_ns = round(float(sweep.duration_us[case]) * 1000)
     gainers = tasks[part.tasks.busy_ns[tasks] > time_ns]
     saving_ns = int((part.tasks.busy_ns[gainers] - time_ns).sum())
-    return Tuned(matmul, case, time_ns, not same_layout.any(), gainers, saving_ns)
+    return TunedMatmul(matmul, case, time_ns, not same_layout.any(), gainers, saving_ns)
 
 
-def tuned_problems(sweep: Sweep, part: Part, problems: Sequence[Problem]) -> list[Tuned]:
+def tuned_problems(sweep: Sweep, part: Part, problems: Sequence[Problem]) -> list[TunedMatmul]:
     """The problems that the sweep has a case for, largest saving first. A GPU's time promises nothing here."""
     found = (best_tuned(sweep, problem.matmul, part, problem.tasks) for problem in problems)
     return sorted(

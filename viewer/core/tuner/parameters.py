@@ -36,7 +36,7 @@ class Measure:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class ParameterGrid:
     """The best case for each pair of values that two parameters take. The arrays are indexed by y, then x."""
 
     x_places: Ints
@@ -47,7 +47,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class ParameterSpread:
     """The quartiles for each value of a parameter that has a measured case."""
 
     places: Ints
@@ -83,7 +83,7 @@ def measure_of(sweep: Sweep, ranking: Ranking, among: Flags) -> Measure:
     return Measure(100 * ranking.behind if is_relative else sweep.duration_us, is_relative)
 
 
-def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags, frame: Flags) -> Grid:
+def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags, frame: Flags) -> ParameterGrid:
     """The cases of `frame` give the axes, so that hiding some leaves the others where they were."""
     has_both = (x.place >= 0) & (y.place >= 0)
     rows = np.flatnonzero(among & has_both)
@@ -95,17 +95,19 @@ def grid_of(x: Parameter, y: Parameter, measure: Measure, among: Flags, frame: F
     best_case, case_count = np.full(shape, NONE), np.zeros(shape, np.int64)
     best_case.flat[cells] = np.where(np.isnan(measure.values[rows[firsts]]), NONE, rows[firsts])
     case_count.flat[cells] = counts
-    return Grid(
+    return ParameterGrid(
         x_places, y_places, best_case, gather(measure.values, best_case.ravel(), np.nan).reshape(shape), case_count
     )
 
 
-def spread_of(parameter: Parameter, measure: Measure, among: Flags) -> Spread:
+def spread_of(parameter: Parameter, measure: Measure, among: Flags) -> ParameterSpread:
     rows = np.flatnonzero(among & (parameter.place >= 0) & ~np.isnan(measure.values))
     by_place = {place: measure.values[rows[members]] for place, members in groups(parameter.place[rows])}
     quartiles = [np.percentile(values, (0, 25, 50, 75, 100)) for values in by_place.values()]
     counts = [len(values) for values in by_place.values()]
-    return Spread(np.array(list(by_place), np.int64), np.array(quartiles).reshape(-1, 5), np.array(counts, np.int64))
+    return ParameterSpread(
+        np.array(list(by_place), np.int64), np.array(quartiles).reshape(-1, 5), np.array(counts, np.int64)
+    )
 
 
 def _candidates(sweep: Sweep, ranking: Ranking) -> Iterator[tuple[str, Text]]:

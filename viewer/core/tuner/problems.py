@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.analysis.efficiency.rates import Efficiency
-from viewer.core.analysis.matmuls import Matmul
+from viewer.core.analysis.kernels.matmuls import Matmul
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.notes import Note, NoteKind, NoteLog

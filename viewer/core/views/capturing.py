@@ -1,4 +1,4 @@
-"""From a workspace and a standpoint to a saved view."""
+"""From a workspace and a view position to a saved view."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -23,7 +23,7 @@ from viewer.core.views.format import (
     SavedSide,
     SavedView,
 )
-from viewer.core.views.standpoint import Standpoint
+from viewer.core.views.view_position import ViewPosition
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.opening import part_named
@@ -42,24 +42,24 @@ def open_sources_of(workspace: Workspace) -> list[Source]:
     return list({source.path: source for source in (*of_runs, *of_job, *workspace.sweep_sources)}.values())
 
 
-class Capture:
+class ViewCapture:
     """A view of those of the workspace's runs that came from these sources."""
 
-    def __init__(self, workspace: Workspace, standpoint: Standpoint, sources: Sequence[Source]) -> None:
+    def __init__(self, workspace: Workspace, view_position: ViewPosition, sources: Sequence[Source]) -> None:
         self._workspace, self.left_out = workspace, list[str]()
         """What the view cannot hold, in words."""
         self._input_ids = {source.path: number for number, source in enumerate(sources)}
         runs = [run for run in workspace.runs if run.source.path in self._input_ids and self._can_be_saved(run)]
         self._run_ids = {run.key: number for number, run in enumerate(runs)}
-        self._shown = [shown.analysed for shown in workspace.lineup() if shown.analysed.run in runs]
-        self._standpoint = self._moved_into_these_runs(standpoint)
+        self._shown = [shown.analysed for shown in workspace.shown_parts() if shown.analysed.run in runs]
+        self._view_position = self._moved_into_these_runs(view_position)
         self.view = SavedView(VERSION, [self._input(source) for source in sources], list(map(self._run, runs)))
         self._runs = runs
         sweep, job = workspace.sweep, workspace.lone_job
         has_sweep = all(source.path in self._input_ids for source in workspace.sweep_sources)
         self._sweep_files = sweep.files if sweep is not None and has_sweep else ()
         self._job = job if job and job.source.path in self._input_ids else None
-        self._add_standpoint()
+        self._add_view_position()
 
     def with_digests(self) -> SavedView:
         """The view, with a digest of all that each input holds. It reads files, and may run on any thread."""
@@ -80,22 +80,22 @@ class Capture:
             return False
         return True
 
-    def _moved_into_these_runs(self, standpoint: Standpoint) -> Standpoint:
+    def _moved_into_these_runs(self, view_position: ViewPosition) -> ViewPosition:
         """If the user stands on another, the marks and the view keep their places on the shared axis."""
-        if standpoint.current is None or standpoint.current in self._shown:
-            return standpoint
+        if view_position.current is None or view_position.current in self._shown:
+            return view_position
         if not self._shown:
-            return Standpoint(what_ifs=standpoint.what_ifs)
+            return ViewPosition(what_ifs=view_position.what_ifs)
         origin_ns = self._workspace.alignment.origin_ns
-        by_ns = origin_ns(self._shown[0]) - origin_ns(standpoint.current)
+        by_ns = origin_ns(self._shown[0]) - origin_ns(view_position.current)
         return replace(
-            standpoint,
+            view_position,
             current=self._shown[0],
             selection=Selection(),
             shows_chain=False,
-            in_view_ns=standpoint.in_view_ns and shifted(standpoint.in_view_ns, by_ns),
+            in_view_ns=view_position.in_view_ns and shifted(view_position.in_view_ns, by_ns),
             time_range_ns=None,
-            marks=[mark.shifted(by_ns) for mark in standpoint.marks],
+            marks=[mark.shifted(by_ns) for mark in view_position.marks],
         )
 
     def _input(self, source: Source) -> SavedInput:
@@ -106,14 +106,14 @@ class Capture:
 
     def _run(self, run: Run) -> SavedRun:
         saved = SavedRun(self._run_ids[run.key], self._source(run), self._workspace.given_label(run))
-        if givens := self._workspace.givens.get(run.key):
-            saved.device = SavedDevice(**asdict(givens.device)) if givens.device else None
-            saved.shapes = dict(givens.shapes)
+        if hints := self._workspace.hints.get(run.key):
+            saved.device = SavedDevice(**asdict(hints.device)) if hints.device else None
+            saved.shapes = dict(hints.shapes)
         parts = {analysed.part.name: self._part(analysed) for analysed in self._shown if analysed.run is run}
-        for (run_key, name), changes in self._standpoint.what_ifs.items():
+        for (run_key, name), changes in self._view_position.what_ifs.items():
             if run_key == run.key:
-                portion = self._workspace.in_memory(run, name)
-                what_if = naming.saved_changes(part_named(portion, name).part.tasks if portion else None, changes)
+                part_group = self._workspace.in_memory(run, name)
+                what_if = naming.saved_changes(part_named(part_group, name).part.tasks if part_group else None, changes)
                 if len(what_if) < len(changes):
                     message = _("The what-if changes to selected tasks of {part} were left out; show it and save again")
                     self.left_out.append(message.format(part=name))
@@ -135,7 +135,7 @@ class Capture:
         )
 
     def _part(self, analysed: AnalysedPart) -> SavedPart:
-        lanes, names = self._standpoint.lanes, dict(naming.lane_names(analysed))
+        lanes, names = self._view_position.lanes, dict(naming.lane_names(analysed))
         collapsed = lanes.collapsed.get(analysed.key, set())
         pinned, hidden, folded = (
             [SavedLane(*name) for key, name in names.items() if key in keys]
@@ -147,8 +147,8 @@ class Capture:
         saved.digest = analysed.run.digest_of_rank(plan) if plan.files else ""
         return saved
 
-    def _add_standpoint(self) -> None:
-        view, here, question = self.view, self._standpoint, self._standpoint.question
+    def _add_view_position(self) -> None:
+        view, here, question = self.view, self._view_position, self._view_position.question
         view.alignment = naming.saved_alignment(self._workspace.alignment)
         view.colour_by, view.shows_chain, view.metrics_tab = here.colour_by, here.shows_chain, here.metrics_tab
         view.tab = "trace" if here.tab == "sweep" and not self._sweep_files else here.tab

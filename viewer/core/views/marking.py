@@ -15,9 +15,9 @@ from viewer.core.errors import NpuscopeError
 from viewer.core.views.mark_store import CaptureState, MarkStore, StoredMark, state_of_capture
 from viewer.core.workspace.alignment import Alignment
 from viewer.core.workspace.fingerprint import sampled_fingerprint
-from viewer.core.workspace.lineup import Lineup, ShownPart
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.run import PartPlan, Run
+from viewer.core.workspace.shown_parts import ShownPart, ShownParts
 from viewer.core.workspace.what_if import measured_behind
 
 
@@ -40,15 +40,15 @@ class MarkBook:
         self._unstored: dict[str, StoredMark] = {}
         """Those of a demo or of a saved view, which last only while it is open."""
 
-    def search_work(self, lineup: Lineup) -> Callable[[], list[FoundMark]]:
+    def search_work(self, shown_parts: ShownParts) -> Callable[[], list[FoundMark]]:
         """The slow work of finding the marks of these parts' runs. Its result is for `take`."""
-        runs = list(dict.fromkeys(measured_behind(shown.analysed).run for shown in lineup))
+        runs = list(dict.fromkeys(measured_behind(shown.analysed).run for shown in shown_parts))
         return partial(_search, runs, self._store, dict(self._unstored))
 
-    def take(self, found: list[FoundMark], lineup: Lineup, alignment: Alignment) -> None:
+    def take(self, found: list[FoundMark], shown_parts: ShownParts, alignment: Alignment) -> None:
         """A view's copy of a stored mark goes, or it would part from it when the runs are next aligned."""
         self._found = found
-        for alike in self.on_axis(lineup, alignment).values():
+        for alike in self.on_axis(shown_parts, alignment).values():
             copies = [entry for entry in alike if entry.key in self._unstored]
             for copy in copies if len(copies) < len(alike) else ():
                 self.remove(copy)
@@ -56,18 +56,18 @@ class MarkBook:
     def close(self) -> None:
         self._found, self._unstored = [], {}
 
-    def on_axis(self, lineup: Lineup, alignment: Alignment) -> dict[Mark, list[FoundMark]]:
+    def on_axis(self, shown_parts: ShownParts, alignment: Alignment) -> dict[Mark, list[FoundMark]]:
         """What the timeline shows. Marks with the same times and text show as one."""
         marks: dict[Mark, list[FoundMark]] = {}
         for found in self._found:
-            if mark := _on_axis(found, lineup, alignment):
+            if mark := _on_axis(found, shown_parts, alignment):
                 marks.setdefault(mark, []).append(found)
         return marks
 
-    def add(self, mark: Mark, shown: ShownPart, lineup: Lineup, *, is_from_a_view: bool = False) -> None:
+    def add(self, mark: Mark, shown: ShownPart, shown_parts: ShownParts, *, is_from_a_view: bool = False) -> None:
         """Ties a mark on the axis to that part's capture. A prediction's marks go to the run that it replays."""
         measured = measured_behind(shown.analysed)
-        shown = next((other for other in lineup if other.analysed is measured), shown)  # where it will be shown
+        shown = next((other for other in shown_parts if other.analysed is measured), shown)  # where it will be shown
         run, name = measured.run, measured.part.name
         rank, rate = run.plan_of(name), measured.part.capture.assumed_ticks_per_us
         stretch_ns = shifted(mark.stretch, shown.origin_ns)
@@ -92,9 +92,9 @@ class MarkBook:
             del self._unstored[found.key]
 
 
-def _on_axis(found: FoundMark, lineup: Lineup, alignment: Alignment) -> Mark | None:
+def _on_axis(found: FoundMark, shown_parts: ShownParts, alignment: Alignment) -> Mark | None:
     """A rank's marks show while any rank of its run is on the timeline."""
-    of_run = [shown for shown in lineup if measured_behind(shown.analysed).run is found.run]
+    of_run = [shown for shown in shown_parts if measured_behind(shown.analysed).run is found.run]
     of_run.sort(key=lambda shown: shown.analysed.run is not found.run)  # its predictions come last
     if not of_run:
         return None

@@ -11,12 +11,12 @@ import msgspec
 from viewer.core import units
 from viewer.core.errors import InputError, explained
 from viewer.core.messages import Message, _
-from viewer.core.views.capturing import Capture, open_sources_of
+from viewer.core.views.capturing import ViewCapture, open_sources_of
 from viewer.core.views.format import SUFFIX, VERSION, is_view, read_view, write_view
 from viewer.core.views.mark_list import is_below
 from viewer.core.views.mark_store import MarkStore
 from viewer.core.views.restoring import Restored, Restoring, open_view
-from viewer.core.views.standpoint import Standpoint
+from viewer.core.views.view_position import ViewPosition
 from viewer.core.workspace.opening import open_sources
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.workspace import Workspace
@@ -24,14 +24,14 @@ from viewer.core.workspace.workspace import Workspace
 _MOST_NAMED = 3
 
 
-def remember(workspace: Workspace, standpoint: Standpoint, folder: Path) -> None:
+def remember(workspace: Workspace, view_position: ViewPosition, folder: Path) -> None:
     """A view of all that is open, and one of each path that is on the timeline, as either may be opened next.
 
     It holds no marks, as the next window to close would write over them. `MarkStore` keeps those.
     """
     sources = [source for source in open_sources_of(workspace) if not source.demo]
     for some in dict.fromkeys([tuple(sources), *((source,) for source in sources)]):
-        view = Capture(workspace, replace(standpoint, marks=[]), some).view
+        view = ViewCapture(workspace, replace(view_position, marks=[]), some).view
         if view.current:
             folder.mkdir(parents=True, exist_ok=True)
             write_view(_file_for(some, folder, VERSION), view, inputs=())

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from viewer.core.analysis.efficiency.devices import Device
-from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
@@ -28,13 +28,13 @@ from viewer.core.views.format import (
     is_view,
 )
 from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
-from viewer.core.views.standpoint import Standpoint
+from viewer.core.views.view_position import ViewPosition
 from viewer.core.workspace.alignment import Anchor, Occurrence, Start
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.marks import Mark
-from viewer.core.workspace.opening import Opened, Portion, open_sources, read_portion
+from viewer.core.workspace.opening import Opened, PartGroup, open_sources, read_part_group
 from viewer.core.workspace.outline import RowKey
-from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.what_if import open_prediction, what_if
@@ -44,10 +44,10 @@ from viewer.core.workspace.workspace import Workspace
 @dataclass(eq=False)
 class Restored:
     opened: Opened
-    standpoint: Standpoint | None = None
+    view_position: ViewPosition | None = None
     """None if there was no view to restore."""
     labels: dict[Run, str] = field(default_factory=dict)
-    givens: dict[str, Givens] = field(default_factory=dict)
+    hints: dict[str, UserHints] = field(default_factory=dict)
     anchor: Anchor = field(default_factory=Start)
     moves_parts_apart: bool = False
     remarks: list[str] = field(default_factory=list)
@@ -62,10 +62,10 @@ class Restored:
         """Arrange the workspace as the view says, once it has taken what was opened."""
         for run, label in self.labels.items():
             workspace.rename(run, label)
-        workspace.givens |= self.givens
+        workspace.hints |= self.hints
         if self.is_from_a_file or not workspace.runs:
             workspace.view_remarks = tuple(self.remarks)
-        if self.standpoint and self.opened.runs:
+        if self.view_position and self.opened.runs:
             workspace.align(self.anchor, self.moves_parts_apart)
 
 
@@ -87,10 +87,10 @@ class Restoring:
     def __init__(self, view: SavedView, sources: Mapping[int, Source], opened: Opened) -> None:
         self._view, self._sources, self._opened = view, sources, opened
         self._result = Restored(opened, anchor=naming.anchor_of(view.alignment))
-        self._standpoint = Standpoint(tab=view.tab, metrics_tab=view.metrics_tab, colour_by=view.colour_by)
+        self._view_position = ViewPosition(tab=view.tab, metrics_tab=view.metrics_tab, colour_by=view.colour_by)
         self._runs: dict[int, Run] = {}
-        self._read: list[Portion] = list(opened.portions)
-        self._shown: list[Portion] = []
+        self._read: list[PartGroup] = list(opened.part_groups)
+        self._shown: list[PartGroup] = []
         self._changed_runs: set[int] = set()
         self._changed_parts: set[tuple[int, str]] = set()
         for saved in sorted(view.runs, key=lambda saved: isinstance(saved.source, Predicted)):
@@ -112,26 +112,33 @@ class Restoring:
 
     def restored(self, others: list[Run], *, keeps_times: bool = True) -> Restored:
         """The restored view. `others` stay open beside its runs."""
-        view, here = self._view, self._standpoint
+        view, here = self._view, self._view_position
         runs = [*(self._runs[saved.id] for saved in view.runs if saved.id in self._runs), *others]
         if view.comparison and (base := self._pick(view.comparison.base)) and (new := self._pick(view.comparison.new)):
-            here.question = Question(base, new, MatchBy(view.comparison.by), Per(view.comparison.per))
+            here.question = ComparisonRequest(base, new, MatchBy(view.comparison.by), Per(view.comparison.per))
         current = view.current and self._part_or_its_origin(view.current)
         if current and keeps_times:
             self._stand_on(current)
         elif view.marks and keeps_times:
             self._result.remarks.append(_("The marks are not shown, as the part that they were on is missing."))
-        portions = [*([self._portion_of(current)] if current else []), *self._shown]
-        portions = (
-            portions or [group for group in self._read if group[0].run in runs] or list(map(read_portion, runs[:1]))
+        part_groups = [*([self._part_group_of(current)] if current else []), *self._shown]
+        part_groups = (
+            part_groups
+            or [group for group in self._read if group[0].run in runs]
+            or list(map(read_part_group, runs[:1]))
         )
-        opened = replace(self._opened, runs=list(dict.fromkeys(runs)), portions=list(dict.fromkeys(portions)))
+        opened = replace(self._opened, runs=list(dict.fromkeys(runs)), part_groups=list(dict.fromkeys(part_groups)))
         anchor = self._result.anchor
         if isinstance(anchor, Occurrence):
-            names = (name for portion in portions for analysed in portion for name in analysed.part.slices.name.values)
+            names = (
+                name
+                for part_group in part_groups
+                for analysed in part_group
+                for name in analysed.part.slices.name.values
+            )
             anchor = replace(anchor, name=naming.name_in_full(names, anchor.name))
         apart = view.alignment.moves_parts_apart
-        return replace(self._result, opened=opened, standpoint=here, anchor=anchor, moves_parts_apart=apart)
+        return replace(self._result, opened=opened, view_position=here, anchor=anchor, moves_parts_apart=apart)
 
     def _restore_run(self, saved: SavedRun) -> None:
         source = saved.source
@@ -140,7 +147,7 @@ class Restoring:
             return
         self._runs[saved.id], self._result.labels[run] = run, saved.label
         device = Device(**msgspec.structs.asdict(saved.device)) if saved.device else None
-        self._result.givens[run.key] = Givens(device, saved.shapes)
+        self._result.hints[run.key] = UserHints(device, saved.shapes)
         for part in saved.parts:
             if analysed := self._part(PartRef(saved.id, part.name)):
                 self._restore_part(analysed, part)
@@ -178,20 +185,20 @@ class Restoring:
             remark = _("A prediction could not be made again: {cause}.")
             self._result.remarks.append(remark.format(cause=_(explained(error))))
             return None
-        self._read += opened.portions
+        self._read += opened.part_groups
         return opened.runs[0]
 
     def _restore_part(self, analysed: AnalysedPart, saved: SavedPart) -> None:
-        lanes, key_of = self._standpoint.lanes, {name: key for key, name in naming.lane_names(analysed)}
+        lanes, key_of = self._view_position.lanes, {name: key for key, name in naming.lane_names(analysed)}
 
         def keys(names: list[SavedLane]) -> set[RowKey]:
             found = (name if astuple(name) in key_of else naming.lane_in_full(analysed.part, name) for name in names)
             return {key for name in found if (key := key_of.get(astuple(name)))}
 
         if saved.is_shown:
-            self._shown.append(self._portion_of(analysed))
+            self._shown.append(self._part_group_of(analysed))
         if saved.what_if:
-            self._standpoint.what_ifs[analysed.key] = naming.changes_of(analysed.part.tasks, saved.what_if)
+            self._view_position.what_ifs[analysed.key] = naming.changes_of(analysed.part.tasks, saved.what_if)
         if saved.collapsed is not None:
             lanes.collapsed[analysed.key] = keys(saved.collapsed)
         if saved.top_lane:
@@ -206,7 +213,7 @@ class Restoring:
         remark = _("{path} has no part named {part} any more.").format(path=run.plan.path, part=saved.part)
         if self._in_memory(run, saved.part) is None and remark not in self._result.remarks:
             with suppress(NpuscopeError):
-                self._read.append(read_portion(run, saved.part))
+                self._read.append(read_part_group(run, saved.part))
             if self._in_memory(run, saved.part) is None:
                 self._result.remarks.append(remark)
         return self._in_memory(run, saved.part)
@@ -219,18 +226,18 @@ class Restoring:
         return self._part(saved)
 
     def _in_memory(self, run: Run, name: str) -> AnalysedPart | None:
-        parts = (analysed for portion in self._read for analysed in portion)
+        parts = (analysed for part_group in self._read for analysed in part_group)
         return next((analysed for analysed in parts if analysed.run is run and analysed.part.name == name), None)
 
-    def _portion_of(self, analysed: AnalysedPart) -> Portion:
-        return next(portion for portion in self._read if analysed in portion)
+    def _part_group_of(self, analysed: AnalysedPart) -> PartGroup:
+        return next(part_group for part_group in self._read if analysed in part_group)
 
     def _pick(self, saved: SavedSide) -> Pick | None:
         analysed = self._part(saved.of)
         return Pick(analysed.run, saved.of.part, saved.step, frozenset(saved.left_out)) if analysed else None
 
     def _stand_on(self, current: AnalysedPart) -> None:
-        view, here = self._view, self._standpoint
+        view, here = self._view, self._view_position
         here.current, here.selection = current, naming.selection_of(current, view.selection)
         here.in_view_ns, here.time_range_ns = _forwards(view.in_view_ns), _forwards(view.time_range_ns)
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]

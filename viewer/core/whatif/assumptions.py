@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.diagnosis.verdict import DeviceVerdict, verdict_of
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
-from viewer.core.analysis.verdict import DeviceVerdict, verdict_of
 from viewer.core.messages import _
 from viewer.core.model.arrays import mask_of
 from viewer.core.model.communication import Communication

@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.dag import Dag
-from viewer.core.analysis.operators import types_by_time
+from viewer.core.analysis.breakdown.operators import types_by_time
 from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
+from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.checks.findings import Report
 from viewer.core.checks.registry import run_checks
 from viewer.core.errors import NpuscopeError, RefusalError

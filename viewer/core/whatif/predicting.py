@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.dag import Dag
 from viewer.core.analysis.replay.graphs import GraphNetwork, Rewiring, graph_network
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
+from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, gather, pair_keys

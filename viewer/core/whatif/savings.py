@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.operators import Operators
+from viewer.core.analysis.breakdown.operators import Operators
 from viewer.core.model.arrays import NO_TIME, Ints, sum_by
 from viewer.core.whatif.changes import Scaling, Scenario
 from viewer.core.whatif.predicting import can_scale, replay_with

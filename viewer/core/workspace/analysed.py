@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from viewer.core.analysis.activity import concurrency, group_activity, pipe_activity
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.host_time import slices_on_the_path
+from viewer.core.analysis.breakdown.host_time import slices_on_the_path
+from viewer.core.analysis.diagnosis.plausibility import notes_on_figures
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.neighbours import commonest_neighbours
-from viewer.core.analysis.pixels import SlicesByPixel
-from viewer.core.analysis.plausibility import notes_on_figures
 from viewer.core.analysis.scope import TimeRange, hull
+from viewer.core.analysis.timeline.activity import concurrency, group_activity, pipe_activity
+from viewer.core.analysis.timeline.neighbours import commonest_neighbours
+from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
@@ -35,7 +35,7 @@ PartKey = tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class FindingMarks:
     """Where the findings are."""
 
     findings_of_task: Ragged
@@ -90,7 +90,7 @@ class AnalysedPart:
         return groups_of(self.part, self.report.findings)
 
     @cached_property
-    def marks(self) -> Marks:
+    def marks(self) -> FindingMarks:
         findings, count = self.report.findings, len(self.part.tasks)
         task = np.fromiter(chain.from_iterable(finding.tasks for finding in findings), np.int64)
         finding = np.repeat(np.arange(len(findings)), [len(finding.tasks) for finding in findings])
@@ -101,7 +101,7 @@ class AnalysedPart:
         slices = np.sort(self.part.executions.take(np.flatnonzero(of_task >= 0)).values)
         gravest = min_by(self.part.slices.lane[slices], of_task[self.part.slices.task[slices]], len(self.part.lanes))
         of_lane = {lane: CATEGORIES[place] for lane, place in enumerate(gravest.tolist()) if place < len(CATEGORIES)}
-        return Marks(Ragged.grouped(task, finding, count), of_task, slices, of_lane)
+        return FindingMarks(Ragged.grouped(task, finding, count), of_task, slices, of_lane)
 
     @property
     def chain_tasks(self) -> Ints:

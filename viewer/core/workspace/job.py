@@ -40,7 +40,7 @@ _NOTABLE_SHARE_OF_EXCESS = 0.25
 
 
 @dataclass(frozen=True)
-class Helpers:
+class WorkerOptions:
     workers: int | None = None
     """Local processes. By default one for each core, if the job is large enough to gain."""
     scheduler: str | None = None
@@ -61,18 +61,18 @@ class Job:
     def ranks(self) -> tuple[PartPlan, ...]:
         return (*self.plan.parts, *self.plan.summarised)
 
-    def cluster(self, helpers: Helpers) -> Cluster:
+    def cluster(self, worker_options: WorkerOptions) -> Cluster:
         """A small job's timelines are all read. Of a large one, summaries do, unless a sample belies them."""
         is_small = len(self.ranks) <= FEW_PARTS and sum(map(_timeline_bytes, self.ranks)) <= SMALL_BYTES
-        found = self._summarise(self.ranks, is_small, helpers)
+        found = self._summarise(self.ranks, is_small, worker_options)
         cluster = self._join(found)
         closer, sample = ([], []) if is_small else (_worth_a_closer_look(cluster, found), _sample(cluster, found))
         if not (closer or sample):
             return cluster
-        read = self._summarise(list(dict.fromkeys([*closer, *sample])), True, helpers)
+        read = self._summarise(list(dict.fromkeys([*closer, *sample])), True, worker_options)
         if _summaries_mislead(cluster, [record for records in read.values() for record in records.records]):
             closer = _not_yet_read(found)
-            read |= self._summarise([plan for plan in closer if plan not in read], True, helpers)
+            read |= self._summarise([plan for plan in closer if plan not in read], True, worker_options)
         elif not closer:
             return cluster
         del cluster
@@ -88,7 +88,9 @@ class Job:
             )
         return join(records, notes)
 
-    def _summarise(self, plans: Sequence[PartPlan], is_thorough: bool, helpers: Helpers) -> dict[PartPlan, Records]:
+    def _summarise(
+        self, plans: Sequence[PartPlan], is_thorough: bool, worker_options: WorkerOptions
+    ) -> dict[PartPlan, Records]:
         found: dict[PartPlan, Records] = {}
         entries: dict[PartPlan, Path] = {}
         for plan in plans if self.source.use_cache else ():
@@ -98,7 +100,7 @@ class Job:
                 if kept := cache.fetch(entries[plan], Records):
                     found[plan] = _compact(kept)
         missing = [plan for plan in plans if plan not in found]
-        with closing(_mapped(missing, is_thorough, helpers)) as results:
+        with closing(_mapped(missing, is_thorough, worker_options)) as results:
             for plan, result in results:
                 report(N_("Summarising ranks"), len(found) / len(plans))
                 found[plan] = _lost(plan, _cause(result)) if isinstance(result, Exception) else _compact(result)
@@ -113,7 +115,7 @@ def cluster_around(run: Run, part: Part) -> Cluster | None:
     """The part's job, whose other ranks tell a wait from a transfer. None if it is of no use, or unreadable."""
     if part.kernels and not part.capture.is_simulated and len(collective_tasks(part)):
         with suppress(InputError):  # whoever needs the ranks then says what is lacking
-            return Job(run.plan, run.source).cluster(Helpers())
+            return Job(run.plan, run.source).cluster(WorkerOptions())
     return None
 
 
@@ -151,13 +153,13 @@ def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -
 
 
 def _mapped(
-    plans: Sequence[PartPlan], is_thorough: bool, helpers: Helpers
+    plans: Sequence[PartPlan], is_thorough: bool, worker_options: WorkerOptions
 ) -> Generator[tuple[PartPlan, Records | Exception], None, None]:
     work = partial(summarise, is_thorough=is_thorough)
-    if helpers.scheduler:
-        return map_on_cluster(work, plans, helpers.scheduler, helpers.warn)
+    if worker_options.scheduler:
+        return map_on_cluster(work, plans, worker_options.scheduler, worker_options.warn)
     is_large = sum(_bytes_to_read(plan, is_thorough) for plan in plans) > _WORTH_PROCESSES_BYTES
-    workers = min(len(plans), helpers.workers or (_MOST_WORKERS if is_large else 1))
+    workers = min(len(plans), worker_options.workers or (_MOST_WORKERS if is_large else 1))
     return map_in_processes(work, plans, workers) if workers > 1 else ((plan, work(plan)) for plan in plans)
 
 

@@ -16,7 +16,7 @@ from viewer.core.workspace.source import Source, sweep_in
 
 MOST_RUNS_SHOWN = 8
 
-Portion = tuple[AnalysedPart, ...]
+PartGroup = tuple[AnalysedPart, ...]
 """Parts of one run that were read together, and that come onto the timeline and leave it together."""
 
 
@@ -27,7 +27,7 @@ class Opened:
     refusals: list[InputError] = field(default_factory=list)
     """Why the others did not."""
     runs: list[Run] = field(default_factory=list)
-    portions: list[Portion] = field(default_factory=list)
+    part_groups: list[PartGroup] = field(default_factory=list)
     """The first is the one to look at."""
     lone_job: Job | None = None
     sweep: Sweep | None = None
@@ -81,13 +81,13 @@ def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], sou
     again = Run(found.pop(overlaps.index(max(overlaps))).plan, source, run.key)
     still_there = [] if again.is_small else [name for name in names if name in again.part_names]
     one_name_per_plan = {again.plan_of(name): name for name in still_there}
-    portions = [read_portion(again, name) for name in one_name_per_plan.values()] or [read_portion(again)]
+    part_groups = [read_part_group(again, name) for name in one_name_per_plan.values()] or [read_part_group(again)]
     new_runs = [other for other in found if not any(file in known_files for file in other.files)]
-    return Opened(runs=[again, *new_runs], portions=portions, unread={source: inventory.unread})
+    return Opened(runs=[again, *new_runs], part_groups=part_groups, unread={source: inventory.unread})
 
 
-def read_portion(run: Run, name: str | None = None) -> Portion:
-    """The portion with that part in it, or else the one that the run opens on."""
+def read_part_group(run: Run, name: str | None = None) -> PartGroup:
+    """The part group with that part in it, or else the one that the run opens on."""
     expected = run.part_names
     parts = run.read_first() if name is None or run.is_small else run.read_named(name)
     if name is not None and name not in (*expected, *run.part_names):
@@ -97,9 +97,9 @@ def read_portion(run: Run, name: str | None = None) -> Portion:
     return tuple(AnalysedPart(run, part).prepared() for part in parts)
 
 
-def part_named(portion: Portion, name: str | None) -> AnalysedPart:
+def part_named(part_group: PartGroup, name: str | None) -> AnalysedPart:
     """The part of this name, or else the first, as when `rank3` turned out to be `rank3-device0` and more."""
-    return next((part for part in portion if part.part.name == name), portion[0])
+    return next((part for part in part_group if part.part.name == name), part_group[0])
 
 
 def _add_runs(opened: Opened, source: Source, inventory: Inventory) -> None:
@@ -107,7 +107,7 @@ def _add_runs(opened: Opened, source: Source, inventory: Inventory) -> None:
     runs = [Run(plan, source) for plan in inventory.runs]
     runs = [run for run in runs if frozenset(run.files) not in seen_files]
     try:
-        opened.portions += _first_portions(runs, opened.problems)
+        opened.part_groups += _first_part_groups(runs, opened.problems)
     except InputError as error:
         if not inventory.sweep_files:
             raise
@@ -125,30 +125,30 @@ def _add_lone_job(opened: Opened, source: Source, inventory: Inventory) -> None:
         opened.lone_job = opened.lone_job or Job(plan, source)
 
 
-def _first_portions(runs: list[Run], problems: list[str]) -> list[Portion]:
+def _first_part_groups(runs: list[Run], problems: list[str]) -> list[PartGroup]:
     """Of one folder's runs: all if they are few and small, or else one. The newest leads, where names tell."""
     if all(captured_at_s(run.plan.parts[0].path) for run in runs):
         runs = runs[::-1]
     are_light = len(runs) <= MOST_RUNS_SHOWN and sum(run.text_bytes for run in runs) <= SMALL_BYTES
-    portions, failures = [], []
+    part_groups, failures = [], []
     for run in runs:
         try:
-            portions.append(read_portion(run))
+            part_groups.append(read_part_group(run))
         except InputError as error:
             failures.append(error)
-        if portions and not are_light:
+        if part_groups and not are_light:
             break
-    if failures and not portions:
+    if failures and not part_groups:
         raise failures[0]
     problems += map(explained, failures)
-    return portions
+    return part_groups
 
 
 def _add_sweep(opened: Opened, inventories: dict[Source, Inventory], asked_for: list[Inventory]) -> None:
     try:
         opened.sweep, opened.sweep_sources = sweep_in(*inventories.values()), tuple(inventories)
     except InputError as error:
-        if not opened.portions:
+        if not opened.part_groups:
             raise
         if all(inventory.runs for inventory in asked_for):  # it only happened to lie in a run's folder
             opened.problems.append(explained(error))

@@ -15,7 +15,7 @@ from viewer.core.progress import report
 from viewer.core.workspace.alignment import Anchor, FirstTask, Moment, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_if_any, timing_of
-from viewer.core.workspace.opening import part_named, read_portion
+from viewer.core.workspace.opening import part_named, read_part_group
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.workspace import Workspace
 
@@ -43,7 +43,7 @@ class Pick:
 
 
 @dataclass(frozen=True, eq=False)
-class Compared:
+class ComparedParts:
     parts: tuple[AnalysedPart, AnalysedPart]
     comparison: Comparison
 
@@ -64,14 +64,14 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Question:
+class ComparisonRequest:
     base: Pick
     new: Pick
     by: MatchBy = MatchBy.TYPE
     per: Per = Per.STEP
     """Whole runs are compared all the same if either has no steps."""
 
-    def answer(self, run_labels: Mapping[Run, str], in_memory: Sequence[AnalysedPart]) -> Compared:
+    def answer(self, run_labels: Mapping[Run, str], in_memory: Sequence[AnalysedPart]) -> ComparedParts:
         """Compare the two sides. It reads the parts that are not in memory, so it may be slow."""
         picks, base = (self.base, self.new), _analysed(self.base, in_memory)
         parts = base, _analysed(self.new, [base, *in_memory])
@@ -84,28 +84,28 @@ class Question:
         if self.base.run is not self.new.run and any(len(pick.run.part_names) > 1 for pick in picks):
             message = N_("This is {part} alone. Pick the other parts too, or use `npuscope compare`, which covers all.")
             comparison = replace(comparison, cautions=(Message(message, part=self.new.part), *comparison.cautions))
-        return Compared(parts, comparison)
+        return ComparedParts(parts, comparison)
 
 
-def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, Question]:
+def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, ComparisonRequest]:
     """Baselines by title: the other runs, those opened earlier first; its run's other parts; then its own steps."""
     run, name = analysed.run, analysed.part.name
     here, place = Pick(run, name), workspace.runs.index(run)
     nearest_first = [*reversed(workspace.runs[:place]), *workspace.runs[place + 1 :]]
     choices = {
-        workspace.label(baseline): Question(Pick.like(baseline, name), here)
+        workspace.label(baseline): ComparisonRequest(Pick.like(baseline, name), here)
         for baseline in nearest_first
         if not baseline.failure
     }
     for other in run.part_names:
         if other != name:
-            choices[_("{part} of this run").format(part=other)] = Question(Pick(run, other), here)
+            choices[_("{part} of this run").format(part=other)] = ComparisonRequest(Pick(run, other), here)
     if len(steps := list(analysed.analyses.step_extents)) > 1:
-        choices[_("Another step of this run")] = Question(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
+        choices[_("Another step of this run")] = ComparisonRequest(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
     return choices
 
 
-def slow_against_typical(run: Run | None, cluster: Cluster) -> Question | None:
+def slow_against_typical(run: Run | None, cluster: Cluster) -> ComparisonRequest | None:
     """The slowest rank that has a timeline. If its typical peer has none, another healthy one of its stage will do."""
     names, slow_members = [record.name for record in cluster.records], {slow.member for slow in cluster.slow}
     has_timeline = set(run.part_names if run else ())
@@ -113,13 +113,13 @@ def slow_against_typical(run: Run | None, cluster: Cluster) -> Question | None:
         peers = [slow.typical, *np.flatnonzero(cluster.stage == cluster.stage[slow.member]).tolist()]
         typical = next((peer for peer in peers if peer not in slow_members and names[peer] in has_timeline), None)
         if run and typical is not None:
-            return Question(Pick(run, names[typical]), Pick(run, names[slow.member]))
+            return ComparisonRequest(Pick(run, names[typical]), Pick(run, names[slow.member]))
     return None
 
 
 def _analysed(pick: Pick, in_memory: Sequence[AnalysedPart]) -> AnalysedPart:
     known = (analysed for analysed in in_memory if analysed.run is pick.run and analysed.part.name == pick.part)
-    return next(known, None) or part_named(read_portion(pick.run, pick.part), pick.part)
+    return next(known, None) or part_named(read_part_group(pick.run, pick.part), pick.part)
 
 
 def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:

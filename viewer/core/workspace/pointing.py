@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewer.core.analysis.touches import TensorKey
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.part import Part
 from viewer.core.workspace.analysed import AnalysedPart

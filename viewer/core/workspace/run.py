@@ -138,7 +138,7 @@ class Run:
         return next(self.read_in_turn())
 
     def read_in_turn(self) -> Iterator[list[Part]]:
-        """Every part, in portions that are small enough to hold."""
+        """Every part, in groups that are small enough to hold."""
         if self.is_small:
             yield self.read_all()
             return

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from viewer.core.analysis.lookup.touches import TensorKey, users_of
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.analysis.touches import TensorKey, users_of
 from viewer.core.checks.findings import Report
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.viewpoints import breadcrumb

@@ -14,13 +14,13 @@ from viewer.core.readers.chrome.blocks import text_of
 from viewer.core.readers.chrome.parsing import decode_event, split_events
 
 
-class OwnArgs(NamedTuple):
+class SliceArgs(NamedTuple):
     category: str = ""
     args: bytes = b""
     """A JSON object, as the file spells it."""
 
 
-def args_of_slices(part: Part, rows: Ints) -> dict[int, OwnArgs]:
+def args_of_slices(part: Part, rows: Ints) -> dict[int, SliceArgs]:
     """The arguments of slices that came from an event, by row. Raises `InputError` if the file has changed or gone."""
     index, rows = part.events, rows[part.slices.event[rows] >= 0]
     if index is None:
@@ -34,8 +34,8 @@ def args_of_slices(part: Part, rows: Ints) -> dict[int, OwnArgs]:
     return {row: by_event[event] for row, event in zip(rows.tolist(), begins.tolist(), strict=True)}
 
 
-def _read(index: EventIndex, events: Ints) -> dict[int, OwnArgs]:
-    found: dict[int, OwnArgs] = {}
+def _read(index: EventIndex, events: Ints) -> dict[int, SliceArgs]:
+    found: dict[int, SliceArgs] = {}
     firsts = [block.first_event for block in index.blocks]
     for place, members in groups(np.searchsorted(firsts, events, "right") - 1):
         report(N_("Reading args"), len(found) / len(events))
@@ -44,12 +44,12 @@ def _read(index: EventIndex, events: Ints) -> dict[int, OwnArgs]:
             event = decode_event(texts[number - firsts[place]])
             args = bytes(event.args)  # a copy, or it would keep the whole block
             is_object = not args or args.startswith(b"{")
-            found[number] = OwnArgs(str(event.cat or ""), args if is_object else b'{"args":%b}' % args)
+            found[number] = SliceArgs(str(event.cat or ""), args if is_object else b'{"args":%b}' % args)
     return found
 
 
-def _merged(begin: OwnArgs, end: OwnArgs) -> OwnArgs:
+def _merged(begin: SliceArgs, end: SliceArgs) -> SliceArgs:
     args: dict[str, Any] = {}
     for raw in filter(None, (begin.args, end.args)):
         args |= msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
-    return OwnArgs(end.category or begin.category, msgspec.json.encode(args) if args else b"")
+    return SliceArgs(end.category or begin.category, msgspec.json.encode(args) if args else b"")

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from viewer.core.analysis.bounds import Bound
+from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.analysis.touches import TensorKey
 from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level
 from viewer.core.model.arrays import Ints, no_rows
 
@@ -99,7 +99,7 @@ class Scalings:
 
 
 @dataclass(frozen=True)
-class Tick:
+class AdviceToggle:
     """Chooses a piece of advice to be replayed with others, or takes the choice back."""
 
     number: int

@@ -60,8 +60,8 @@ class Trace:
             return
         if not (self.run.names_are_settled or self.run.is_small):
             self.run.settle_names()
-        for portion in self.run.read_in_turn():
-            yield from portion
+        for part_group in self.run.read_in_turn():
+            yield from part_group
 
     def each_analysed(self) -> Iterator[AnalysedPart]:
         """Each part in turn. A lazy trace keeps none of them."""

@@ -16,7 +16,7 @@ from viewer.core.whatif.predicting import Prediction, can_scale, predict
 from viewer.core.whatif.retiming import predicted_part
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import cluster_around
-from viewer.core.workspace.opening import Opened, read_portion
+from viewer.core.workspace.opening import Opened, read_part_group
 from viewer.core.workspace.run import Run
 
 
@@ -56,7 +56,7 @@ class PredictedRun(Run):
 
 def open_prediction(origin: AnalysedPart, origin_label: str, prediction: Prediction) -> Opened:
     run = PredictedRun(origin, origin_label, prediction)
-    return Opened(runs=[run], portions=[read_portion(run)])
+    return Opened(runs=[run], part_groups=[read_part_group(run)])
 
 
 def measured_behind(analysed: AnalysedPart) -> AnalysedPart:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from viewer.core.analysis.efficiency.rates import Givens
+from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.analysis.prose import translated
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.sweep import Sweep
@@ -13,12 +13,12 @@ from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace.alignment import Alignment, Anchor
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.job import Job
-from viewer.core.workspace.lineup import Lineup, ShownPart
-from viewer.core.workspace.opening import MOST_RUNS_SHOWN, Opened, Portion
+from viewer.core.workspace.opening import MOST_RUNS_SHOWN, Opened, PartGroup
 from viewer.core.workspace.run import Run
+from viewer.core.workspace.shown_parts import ShownPart, ShownParts
 from viewer.core.workspace.source import Source
 
-MOST_SPARE_PORTIONS, MOST_SPARE_SLICES = 8, 2_000_000
+MOST_SPARE_PART_GROUPS, MOST_SPARE_SLICES = 8, 2_000_000
 """How much stays in memory, once it has left the timeline, in case the user comes back to it."""
 
 
@@ -32,7 +32,7 @@ class Workspace:
         self.lone_job: Job | None = None
         """One whose ranks left only summaries, and that so is no run."""
         self.clusters: dict[RunPlan, Cluster] = {}
-        self.givens: dict[str, Givens] = {}
+        self.hints: dict[str, UserHints] = {}
         """By a run's key, so they outlast a reload."""
         self.unread: dict[Source, tuple[Path, ...]] = {}
         self.view_remarks: tuple[str, ...] = ()
@@ -42,8 +42,8 @@ class Workspace:
         self._usual_labels: dict[str, str] = {}
         self._given_labels: dict[str, str] = {}
         self._closed_files: set[str] = set()
-        self._shown: list[Portion] = []
-        self._spare: list[Portion] = []
+        self._shown: list[PartGroup] = []
+        self._spare: list[PartGroup] = []
         """In both, the one that was looked at last comes last."""
 
     def run(self, key: str) -> Run | None:
@@ -83,9 +83,9 @@ class Workspace:
                 self._given_labels[run.key] = self._given_labels.pop(self.runs[place].key, "")
                 self.runs[place] = run
         self._relabel()
-        keeping = {*keeping, *(part.key for portion in opened.portions for part in portion)}
-        for portion in reversed(opened.portions):
-            self.show(portion, keeping)
+        keeping = {*keeping, *(part.key for part_group in opened.part_groups for part in part_group)}
+        for part_group in reversed(opened.part_groups):
+            self.show(part_group, keeping)
         self.unread |= opened.unread
         self.lone_job = opened.lone_job or self.lone_job
         if opened.sweep is not None:
@@ -97,7 +97,7 @@ class Workspace:
         if run or job is self.lone_job:
             self.clusters[job.plan] = cluster
         if run and (offsets_ns := cluster.clock_corrections_ns()):
-            self.alignment = self.alignment.with_clock_offsets(run.key, offsets_ns).covering(self._shown_parts())
+            self.alignment = self.alignment.with_clock_offsets(run.key, offsets_ns).covering(self._analysed_parts())
             self._earlier_alignments = [
                 alignment.with_clock_offsets(run.key, offsets_ns) for alignment in self._earlier_alignments
             ]
@@ -119,39 +119,39 @@ class Workspace:
     def close_sweep(self) -> None:
         self.sweep, self.sweep_sources = None, ()
 
-    def in_memory(self, run: Run, name: str | None = None) -> Portion | None:
-        """The portion with that part in it, or by default the run's that was looked at last."""
-        portions = (portion for portion in reversed(self._spare + self._shown) if portion[0].run is run)
-        return next((group for group in portions if any(name in (None, part.part.name) for part in group)), None)
+    def in_memory(self, run: Run, name: str | None = None) -> PartGroup | None:
+        """The part group with that part in it, or by default the run's that was looked at last."""
+        part_groups = (part_group for part_group in reversed(self._spare + self._shown) if part_group[0].run is run)
+        return next((group for group in part_groups if any(name in (None, part.part.name) for part in group)), None)
 
     def parts_in_memory(self, run: Run) -> list[AnalysedPart]:
-        return [part for portion in self._spare + self._shown for part in portion if part.run is run]
+        return [part for part_group in self._spare + self._shown for part in part_group if part.run is run]
 
-    def show(self, portion: Portion, keeping: Collection[PartKey] = ()) -> None:
+    def show(self, part_group: PartGroup, keeping: Collection[PartKey] = ()) -> None:
         """Put parts on the timeline. What makes way for them is never one of the parts to be kept."""
-        run = portion[0].run
-        others = [other for other in self._shown if other is not portion]
+        run = part_group[0].run
+        others = [other for other in self._shown if other is not part_group]
         latest_runs = list(dict.fromkeys([run, *(other[0].run for other in reversed(others))]))[:MOST_RUNS_SHOWN]
 
-        def stays(other: Portion) -> bool:
+        def stays(other: PartGroup) -> bool:
             is_wanted = run.has_few_parts if other[0].run is run else other[0].run in latest_runs
             return is_wanted or any(part.key in keeping for part in other)
 
-        self._shown = [*filter(stays, others), portion]
-        self._spare = [other for other in self._spare + others if other not in self._shown][-MOST_SPARE_PORTIONS:]
+        self._shown = [*filter(stays, others), part_group]
+        self._spare = [other for other in self._spare + others if other not in self._shown][-MOST_SPARE_PART_GROUPS:]
         while sum(len(part.part.slices) for spare in self._spare for part in spare) > MOST_SPARE_SLICES:
             del self._spare[0]
-        self.alignment = self.alignment.covering(self._shown_parts())
+        self.alignment = self.alignment.covering(self._analysed_parts())
 
-    def lineup(self) -> Lineup:
+    def shown_parts(self) -> ShownParts:
         """The parts on the timeline, by run and then by name."""
         return tuple(
-            ShownPart(part, self.alignment.origin_ns(part), self.label(part.run)) for part in self._shown_parts()
+            ShownPart(part, self.alignment.origin_ns(part), self.label(part.run)) for part in self._analysed_parts()
         )
 
     def align(self, anchor: Anchor, moves_parts_apart: bool = False) -> list[str]:
         """Align on an anchor. Returns the names of the runs or parts that lack it, and so did not move."""
-        moved = self.alignment.moved_to(anchor, moves_parts_apart, self._shown_parts())
+        moved = self.alignment.moved_to(anchor, moves_parts_apart, self._analysed_parts())
         if moved != self.alignment:
             self._earlier_alignments.append(self.alignment)
             self.alignment = moved
@@ -163,22 +163,22 @@ class Workspace:
         return bool(self._earlier_alignments)
 
     def undo_alignment(self) -> None:
-        self.alignment = self._earlier_alignments.pop().covering(self._shown_parts())
+        self.alignment = self._earlier_alignments.pop().covering(self._analysed_parts())
 
-    def _shown_parts(self) -> list[AnalysedPart]:
-        portions = sorted(
+    def _analysed_parts(self) -> list[AnalysedPart]:
+        part_groups = sorted(
             self._shown, key=lambda group: (self.runs.index(group[0].run), natural_key(group[0].part.name))
         )
-        return [part for portion in portions for part in portion]
+        return [part for part_group in part_groups for part in part_group]
 
     def _let_go_of(self, run: Run) -> None:
         self.clusters.pop(run.plan, None)
-        self._shown = [portion for portion in self._shown if portion[0].run is not run]
-        self._spare = [portion for portion in self._spare if portion[0].run is not run]
+        self._shown = [part_group for part_group in self._shown if part_group[0].run is not run]
+        self._spare = [part_group for part_group in self._spare if part_group[0].run is not run]
 
     def _has_same_clock(self, run: Run, reading: Opened) -> bool:
-        before = {(part.key, part.captured_ns) for portion in self._shown for part in portion if part.run is run}
-        return any((part.key, part.captured_ns) in before for portion in reading.portions for part in portion)
+        before = {(part.key, part.captured_ns) for part_group in self._shown for part in part_group if part.run is run}
+        return any((part.key, part.captured_ns) in before for part_group in reading.part_groups for part in part_group)
 
     def _forget_origins(self, run: Run) -> None:
         self.alignment = self.alignment.forgetting(run.key)

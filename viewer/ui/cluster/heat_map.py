@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from PySide6.QtGui import QColor
 
-from viewer.core.cluster.figures import Figure
+from viewer.core.cluster.figures import RankFigure
 from viewer.core.model.arrays import Ints
 from viewer.core.tables.columns import DURATION, Column
 from viewer.core.tables.ranks import STEP_PREFIX
-from viewer.ui.theme import INK_ON_FILL, ramp_colour
+from viewer.ui.preferences.theme import INK_ON_FILL, ramp_colour
 from viewer.ui.widgets.cells import PLAIN, CellLook, TableModel
 
 _NOTABLE_SHARE = 0.1
@@ -26,7 +26,9 @@ class HeatMapModel(TableModel):
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
         shaded = [column.key for column in columns if column.unit is DURATION]
         medians = {name: pc.quantile(table[name], 0.5, interpolation="lower")[0].as_py() for name in shaded}
-        step_ns = sum(medians.get(figure.name, 0) for figure in (Figure.COMPUTING, Figure.EXPOSED, Figure.FREE))
+        step_ns = sum(
+            medians.get(figure.name, 0) for figure in (RankFigure.COMPUTING, RankFigure.EXPOSED, RankFigure.FREE)
+        )
         self._scales = {}
         for name in shaded:
             sharing = [

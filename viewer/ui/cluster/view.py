@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSplitter, QTabWidget, QWidget
 
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.cluster.figures import Figure
+from viewer.core.cluster.figures import RankFigure
 from viewer.core.export.tables import write_table
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
@@ -22,8 +22,8 @@ from viewer.core.workspace.picks import slow_against_typical
 from viewer.core.workspace.target import Target
 from viewer.ui.cluster.heat_map import HeatMapModel
 from viewer.ui.cluster.matrix import BandwidthMatrix
-from viewer.ui.state import ViewState
-from viewer.ui.summariser import Summariser
+from viewer.ui.controllers.summariser import Summariser
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row, tool_button
 from viewer.ui.widgets.page_view import FittedPageView, PageView
 from viewer.ui.widgets.saving import TABLE_FORMATS
@@ -37,10 +37,10 @@ class ClusterView(QWidget):
         self._cluster: Cluster | None = None
         self._collective_rows: Ints = no_rows()
         self.headline, self.details, self.matrix = FittedPageView(), PageView(), BandwidthMatrix()
-        self.ranks, self.collectives = SortableTable(state.jobs, HeatMapModel), SortableTable(state.jobs)
+        self.ranks, self.collectives = SortableTable(state.runner, HeatMapModel), SortableTable(state.runner)
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
         self.compare_button, self.start_button = QPushButton(), QPushButton(_("Summarise the Ranks"))
-        self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in Figure])
+        self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in RankFigure])
         self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._assemble()
 
@@ -88,7 +88,7 @@ class ClusterView(QWidget):
         self.start_button.setVisible(cluster is None and not self._summariser.is_working)
         if not is_new:
             return
-        self._state.jobs.cancel(self)
+        self._state.runner.cancel(self)
         self.collectives.show_table(pa.table({}), ())
         self.details.show_page(Page())
         if cluster:
@@ -109,7 +109,7 @@ class ClusterView(QWidget):
         self.group_by.addItem(_("In rank order"))
         self.group_by.setVisible(bool(roles))
         self.figure.setVisible(int((cluster.figures.steps >= 0).sum()) > 1)
-        self.figure.setCurrentIndex(list(Figure).index(cluster.telling_figure))
+        self.figure.setCurrentIndex(list(RankFigure).index(cluster.telling_figure))
         self._offer_comparison(cluster)
         self._show_ranks()
         self.matrix.show_links(cluster.links, cluster.unplaced_links)
@@ -121,7 +121,7 @@ class ClusterView(QWidget):
             rows = longest_waits(cluster)
             return rows, collectives_table(cluster, rows)
 
-        self._state.jobs.start(self, work, self._show_collectives)
+        self._state.runner.start(self, work, self._show_collectives)
 
     def _offer_comparison(self, cluster: Cluster) -> None:
         question = slow_against_typical(self._summariser.run, cluster)
@@ -136,7 +136,10 @@ class ClusterView(QWidget):
 
     def _show_ranks(self) -> None:
         if self._cluster:
-            rows, role = heat_map(self._cluster, list(Figure)[self.figure.currentIndex()]), self.group_by.currentData()
+            rows, role = (
+                heat_map(self._cluster, list(RankFigure)[self.figure.currentIndex()]),
+                self.group_by.currentData(),
+            )
             self.ranks.show_table(rows.table.sort_by(f"{role}_place") if role else rows.table, rows.columns)
 
     def _show_collectives(self, result: tuple[Ints, pa.Table]) -> None:
@@ -155,7 +158,7 @@ class ClusterView(QWidget):
         if run and name in run.part_names:
             self._state.link_followed.emit(Target(run.key, name))
         else:
-            self._state.jobs.announced.emit(_("{rank} left only summaries, so it has no timeline.").format(rank=name))
+            self._state.runner.announced.emit(_("{rank} left only summaries, so it has no timeline.").format(rank=name))
 
     def _compare(self) -> None:
         if self._cluster and (question := slow_against_typical(self._summariser.run, self._cluster)):

@@ -9,9 +9,9 @@ from viewer.core.compare.standings import Standing, standings
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.messages import ENGLISH, speaking
 from viewer.core.model.arrays import Ints
-from viewer.core.workspace.picks import Compared, Pick, Question, timings_of
+from viewer.core.workspace.picks import ComparedParts, ComparisonRequest, Pick, timings_of
 from viewer.core.workspace.run import Run
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 _FEWEST_RUNS_RANKED = 3
 
@@ -26,28 +26,28 @@ class ComparisonState(QObject):
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self.workspace, self.jobs, self.saver = state.workspace, state.jobs, state.saver
-        self.question: Question | None = None
-        self.answer: Compared | None = None
+        self.workspace, self.runner, self.saver = state.workspace, state.runner, state.saver
+        self.question: ComparisonRequest | None = None
+        self.answer: ComparedParts | None = None
         self.refusal = ""
         """Why there is no answer."""
         self._timings: dict[tuple[Run, str], Timing | None] = {}
         state.runs_changed.connect(self._follow_runs)
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: ComparisonRequest) -> None:
         self.question, workspace = question, self.workspace
-        portions = (workspace.in_memory(pick.run, pick.part) or () for pick in (question.base, question.new))
-        in_memory = [*(self.answer.parts if self.answer else ()), *(part for group in portions for part in group)]
+        part_groups = (workspace.in_memory(pick.run, pick.part) or () for pick in (question.base, question.new))
+        in_memory = [*(self.answer.parts if self.answer else ()), *(part for group in part_groups for part in group)]
         with speaking(ENGLISH):  # they go into exports
             labels = {run: workspace.label(run) for run in workspace.runs}
-        self.jobs.start(self, partial(question.answer, labels, in_memory), self._take, partial(self._take, None))
+        self.runner.start(self, partial(question.answer, labels, in_memory), self._take, partial(self._take, None))
         self.asked.emit()
 
     def close(self) -> None:
         if self.question is None:
             return
-        self.jobs.cancel(self)
-        self.jobs.cancel(timings_of)
+        self.runner.cancel(self)
+        self.runner.cancel(timings_of)
         self.question, self._timings = None, {}
         self._take(None)
         self.asked.emit()
@@ -79,12 +79,12 @@ class ComparisonState(QObject):
         }
         return dict(zip(counted, standings(base, list(counted.values())), strict=True))
 
-    def _take(self, answer: Compared | None, refusal: str = "") -> None:
+    def _take(self, answer: ComparedParts | None, refusal: str = "") -> None:
         self.answer, self.refusal = answer, refusal
         self.answered.emit()
         unknown = [pick for pick in self.candidates() if (pick.run, pick.part) not in self._timings]
         if unknown:
-            self.jobs.start(timings_of, partial(timings_of, unknown), partial(self._take_timings, unknown))
+            self.runner.start(timings_of, partial(timings_of, unknown), partial(self._take_timings, unknown))
 
     def _take_timings(self, picks: list[Pick], timings: list[Timing | None]) -> None:
         self._timings |= {(pick.run, pick.part): timing for pick, timing in zip(picks, timings, strict=True)}

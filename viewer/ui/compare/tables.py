@@ -57,7 +57,7 @@ class ComparisonTables(QTabWidget):
     def __init__(self, state: ComparisonState) -> None:
         super().__init__(documentMode=True)
         self._state = state
-        self.runs, self.causes, self.operators, self.shapes = (SortableTable(state.jobs) for _place in range(4))
+        self.runs, self.causes, self.operators, self.shapes = (SortableTable(state.runner) for _place in range(4))
         self.graph = PageView()
         titles: dict[QWidget, str] = {
             self.runs: _("Runs"),
@@ -101,7 +101,7 @@ class ComparisonTables(QTabWidget):
     def _show_changes(self, table: SortableTable, changes: OperatorChanges | None) -> None:
         show = partial(table.show_table, columns=_OPERATOR_COLUMNS)
         show(pa.table({}))
-        self._state.jobs.start((self, table), partial(_operator_table, changes), show)
+        self._state.runner.start((self, table), partial(_operator_table, changes), show)
 
     def _load_runs(self) -> None:
         state, picks = self._state, self._state.candidates()

@@ -13,9 +13,9 @@ from viewer.core.workspace.alignment import Anchor
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.selection import Selection
-from viewer.ui.colouring import ColourBy, Colours, NameFills
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.state import ViewState
+from viewer.ui.state.colouring import ColourBy, Colours, NameFills
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.widgets.controls import bold_label, column
 
@@ -42,7 +42,7 @@ class SideTimeline(QWidget):
         if has_moved:
             self.clear()
             self._standing_on, self.state.colours = (analysed, anchor), Colours(name_fills)
-            self.state.workspace.take(Opened(runs=[analysed.run], portions=[(analysed,)]))
+            self.state.workspace.take(Opened(runs=[analysed.run], part_groups=[(analysed,)]))
             self.state.workspace.align(anchor)
         self.state.stand_on(analysed, Selection(), reveal=False, remember=False)
         self.state.set_colour_by(ColourBy.NAME)

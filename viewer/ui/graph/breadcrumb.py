@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 from viewer.core.graph.diagram import Viewpoint
 from viewer.core.graph.viewpoints import breadcrumb
 from viewer.core.pages.html import escaped
-from viewer.ui.moves import go_to
-from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
+from viewer.ui.controllers.moves import go_to
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import fitted
 
 _WIDEST_CRUMB_PX = 170

@@ -11,7 +11,7 @@ from viewer.core.graph.diagram import Edge, Node, NodeKind
 from viewer.core.messages import _
 from viewer.ui.graph.drawing import SMALLEST_SCALE_BY_NAME, SMALLEST_SCALE_IN_FULL, Picture, paint_picture
 from viewer.ui.graph.minimap import Minimap
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 from viewer.ui.widgets.arrows import curve_through
 from viewer.ui.widgets.page_view import tooltip
 

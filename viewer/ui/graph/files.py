@@ -10,7 +10,7 @@ from PySide6.QtSvg import QSvgGenerator
 from viewer.core.export.dot import dot_text
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.ui.graph.drawing import Picture, paint_picture
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 from viewer.ui.widgets.saving import png_bytes
 
 FORMATS = {".png": "PNG", ".svg": "SVG", ".dot": "Graphviz DOT"}

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core.messages import _
 from viewer.ui.graph.drawing import Picture
-from viewer.ui.theme import theme, translucent
+from viewer.ui.preferences.theme import theme, translucent
 
 _SHARE_OF_PANE, _INSET_PX, _SMALLEST_PX = 0.3, 6, 24
 

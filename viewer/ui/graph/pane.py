@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
-from viewer.core.analysis.touches import TensorKey
+from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.graph.diagram import (
     ALL,
     DiagramOptions,
@@ -27,13 +27,13 @@ from viewer.core.pages.evidence import Evidence
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import Item
+from viewer.ui.controllers.moves import go_to
+from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.graph.breadcrumb import Breadcrumb
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, picture_at
 from viewer.ui.graph.files import FORMATS, write_picture
-from viewer.ui.moves import go_to
-from viewer.ui.navigator import Navigator
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, tool_button
 
 _DEPTHS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 20, ALL)
@@ -126,7 +126,7 @@ class GraphPane(QWidget):
         self._mark_selected()
 
     def _forget(self) -> None:
-        self._state.jobs.cancel(self)
+        self._state.runner.cancel(self)
         self._wanted = self._shown = None
         self.canvas.show_picture(Picture(), keep_view=False)
         self.canvas.forget_press()
@@ -177,7 +177,7 @@ class GraphPane(QWidget):
         self._wanted, self._laid_out_for = (analysed, viewpoint), self.canvas.size()
         room = self.canvas.width(), self.canvas.height()
         draw = partial(picture_at, viewpoint, analysed, options, state.colouring, state.shows_chain, room)
-        state.jobs.start(self, draw, self._show, self.caption.setText)
+        state.runner.start(self, draw, self._show, self.caption.setText)
 
     def _show(self, picture: Picture) -> None:
         self.caption.setText(picture.diagram.caption or _(_USUAL_CAPTION))
@@ -198,7 +198,7 @@ class GraphPane(QWidget):
         elif edge.item:
             self._select_item(edge.item)
         else:
-            state.jobs.announced.emit(self._describe(edge))
+            state.runner.announced.emit(self._describe(edge))
 
     def _select_item(self, item: InnerOperator | InnerTensor | TensorKey) -> None:
         part, viewpoint, self._clicked_edge = self._state.current.part, self._state.selection.viewpoint, None
@@ -235,6 +235,6 @@ class GraphPane(QWidget):
         if node.inside and node.kind is not NodeKind.STUB:  # its first click has led there already
             go_to(self._state, node.inside)
         elif node.kind is NodeKind.TASK and self._state.current.part.calls:
-            self._state.jobs.announced.emit(
+            self._state.runner.announced.emit(
                 _("The operators inside a task come from program.json, which has none for it.")
             )

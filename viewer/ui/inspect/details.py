@@ -15,10 +15,10 @@ from viewer.core.pages.finding import FindingCommand, finding_markdown, write_ex
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import link
 from viewer.core.workspace.source_files import Excerpt, SourceLine
+from viewer.ui.controllers.sources import Sources
 from viewer.ui.inspect.conflict import ConflictView
-from viewer.ui.sources import Sources
-from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column
 from viewer.ui.widgets.page_view import PageView
 
@@ -41,7 +41,7 @@ class DetailsPane(QWidget):
             state.selection_changed,
             state.looks_changed,
             state.sweep_changed,
-            state.givens_changed,
+            state.hints_changed,
             state.cluster_changed,
             state.emptied,
         ):
@@ -50,7 +50,7 @@ class DetailsPane(QWidget):
     def copy_finding(self) -> None:
         if (number := self._state.selection.finding) is not None:
             QGuiApplication.clipboard().setText(finding_markdown(Evidence(self._state.current), number, self._excerpts))
-            self._state.jobs.announced.emit(_("The finding was copied as Markdown."))
+            self._state.runner.announced.emit(_("The finding was copied as Markdown."))
 
     def _follow(self, destination: object) -> None:
         if destination is FindingCommand.COPY:
@@ -62,14 +62,14 @@ class DetailsPane(QWidget):
 
     def _refresh(self) -> None:
         state, selection = self._state, self._state.selection
-        state.jobs.cancel(self)
+        state.runner.cancel(self)
         if not state.is_open:
             self.text.show_page(Page())
             return
         if selection.gap:  # its causes take a pass over the whole run
             self._show_when_written(partial(gap_page, state.current, selection))
             return
-        write = partial(details_page, state.shown, selection, state.workspace.sweep, state.cluster, state.givens)
+        write = partial(details_page, state.shown, selection, state.workspace.sweep, state.cluster, state.hints)
         if selection.finding is None and len(selection.tasks) > _MOST_TASKS_AT_ONCE:
             self._show_when_written(lambda: write() or Page())
             return
@@ -82,16 +82,16 @@ class DetailsPane(QWidget):
             self.conflict.show_conflict(finding.conflict, theme().of_category(finding.category))
             lines = list(filter(None, map(SourceLine.of, sources_of(state.current.part, finding))))[:_MOST_EXCERPTS]
             self._excerpts = []
-            state.jobs.start(self, self._sources.excerpts_work(lines), partial(self._add_excerpts, page, len(lines)))
+            state.runner.start(self, self._sources.excerpts_work(lines), partial(self._add_excerpts, page, len(lines)))
 
         if state.current.part.events and not selection.item and selection.slice is not None:
             add_args = partial(self._add_args, page)
             read_args = partial(state.current.args_of, selection.slice)
-            state.jobs.start(self, read_args, add_args, lambda cause: add_args({_("not read"): cause}))
+            state.runner.start(self, read_args, add_args, lambda cause: add_args({_("not read"): cause}))
 
     def _show_when_written(self, write: Callable[[], Page]) -> None:
         self.conflict.show_conflict(None)
-        self._state.jobs.start(self, write, self.text.show_page)
+        self._state.runner.start(self, write, self.text.show_page)
 
     def _add_excerpts(self, page: Page, wanted: int, excerpts: list[Excerpt]) -> None:
         self._excerpts = excerpts

@@ -13,9 +13,9 @@ from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import Inputs, write_json
 from viewer.core.messages import N_, _
 from viewer.core.pages.coverage import coverage_page
+from viewer.ui.controllers.moves import step_finding
 from viewer.ui.inspect.findings_model import FindingDelegate, FindingsModel
-from viewer.ui.moves import step_finding
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, row, tool_button
 from viewer.ui.widgets.copying_view import CopyingTableView
 from viewer.ui.widgets.page_view import PageView
@@ -38,7 +38,7 @@ class FindingsPane(QSplitter):
         self._state = state
         self._listed: list[int] = []
         self._is_following = False
-        self.model, self.list, self.coverage = FindingsModel(self), CopyingTableView(state.jobs), PageView()
+        self.model, self.list, self.coverage = FindingsModel(self), CopyingTableView(state.runner), PageView()
         self.list.show_model(self.model, self.model.lines_at)
         self.list.setItemDelegate(FindingDelegate(self))
         self.list.horizontalHeader().hide()

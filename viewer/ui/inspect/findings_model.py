@@ -13,7 +13,7 @@ from viewer.core.checks.findings import Finding, Severity
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.finding import group_title
-from viewer.ui.theme import canvas_font, theme, translucent
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.badges import draw_badge
 from viewer.ui.widgets.cells import Index
 from viewer.ui.widgets.copying_view import Lines

@@ -1,7 +1,7 @@
 """The load notes of the current part."""
 
 from viewer.core.pages.notes import part_notes_page
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.page_view import PageView
 
 

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from viewer.core.analysis.blocks import Balance
+from viewer.core.analysis.breakdown.blocks import Balance
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
 from viewer.core.pages.kernel_insides import balance_sentence
@@ -16,8 +16,8 @@ from viewer.core.pages.text import Hue
 from viewer.core.tables.kernel import BLOCKS, blocks_of_kernel
 from viewer.core.tables.spec import Rows
 from viewer.ui.metrics.table_tab import NO_ROWS, TableTab
-from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import plain_label
 from viewer.ui.widgets.plots import new_plot, reset_plot
 

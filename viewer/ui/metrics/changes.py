@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QMenu, QSizePolicy, QSpinBox, QWidget
 
-from viewer.core.analysis.operators import types_by_time
+from viewer.core.analysis.breakdown.operators import types_by_time
 from viewer.core.messages import _
 from viewer.core.pages.evidence import task_count
 from viewer.core.pages.text import shortened

@@ -7,7 +7,7 @@ from viewer.core.messages import _
 from viewer.core.tables.collectives import COLLECTIVES, collectives_in
 from viewer.core.tables.spec import Rows
 from viewer.ui.metrics.table_tab import NO_ROWS, TableTab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 
 class CollectivesTab(TableTab):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox
 from viewer.core.analysis.efficiency.devices import Device, known_devices
 from viewer.core.analysis.prose import translated
 from viewer.core.messages import _
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 
 class DevicePicker(QComboBox):
@@ -22,10 +22,10 @@ class DevicePicker(QComboBox):
         self.view().setMinimumWidth(320)
         self.activated.connect(self._choose)
         state.part_changed.connect(self._follow)
-        state.givens_changed.connect(self._follow)
+        state.hints_changed.connect(self._follow)
 
     def _follow(self) -> None:
-        guess, chosen = self._state.current.analyses.device_guess, self._state.givens.device
+        guess, chosen = self._state.current.analyses.device_guess, self._state.hints.device
         usual = _("{device} (inferred)") if guess.clues else _("{device} (assumed)")
         first = usual.format(device=guess.device.name) if guess.fitting else _("An unknown device")
         self._devices = [None, *known_devices(), *([chosen] if chosen and chosen not in known_devices() else [])]
@@ -34,4 +34,4 @@ class DevicePicker(QComboBox):
         self.setCurrentIndex(self._devices.index(chosen))
 
     def _choose(self, place: int) -> None:
-        self._state.set_givens(replace(self._state.givens, device=self._devices[place]))
+        self._state.set_hints(replace(self._state.hints, device=self._devices[place]))

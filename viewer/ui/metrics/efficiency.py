@@ -15,7 +15,7 @@ from viewer.core.tables.problems import PROBLEMS
 from viewer.core.tables.spec import Rows
 from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 
 class EfficiencyTab(TableTab):
@@ -65,18 +65,18 @@ class EfficiencyTab(TableTab):
 
     def _offer_shape(self, table_row: int) -> None:
         self._workload = self._workload_of(table_row)
-        self.shape.setText(self.state.givens.shapes.get(self._workload.key, ""))
+        self.shape.setText(self.state.hints.shapes.get(self._workload.key, ""))
         self.shape.setVisible(self._workload.takes_a_shape)
 
     def _take_shape(self) -> None:
         """An empty one takes back what was typed."""
         if self._workload is None:
             return
-        givens, text = self.state.givens, self.shape.text().strip()
+        hints, text = self.state.hints, self.shape.text().strip()
         try:
             if text:
                 with_typed_shape(self._workload, text)
         except RefusalError as error:
-            self.state.jobs.announced.emit(_(error.message))
+            self.state.runner.announced.emit(_(error.message))
         else:
-            self.state.set_givens(replace(givens, shapes={**givens.shapes, self._workload.key: text}))
+            self.state.set_hints(replace(hints, shapes={**hints.shapes, self._workload.key: text}))

@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core import units
-from viewer.core.analysis.flames import Flames
+from viewer.core.analysis.host.flames import Flames
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import NONE, Flags, gather
-from viewer.ui.theme import BACKGROUND_FILL, HOST_FILLS, INK_ON_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.theme import BACKGROUND_FILL, HOST_FILLS, INK_ON_FILL, canvas_font, theme, translucent
 from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from viewer.core.analysis.flames import Flames, flames_of
-from viewer.core.analysis.host_time import call_times
+from viewer.core.analysis.breakdown.host_time import call_times
+from viewer.core.analysis.host.flames import Flames, flames_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import N_, _
 from viewer.core.tables.host import HOST
 from viewer.core.tables.spec import Rows
 from viewer.ui.metrics.flame_graph import FlameGraph
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 _ALL_TIME, _IDLE_TIME = N_("Flame graph"), N_("Flame graph, device idle")
 

@@ -5,7 +5,7 @@ from viewer.core.tables.kernel import BY_LINE, INSTRUCTIONS
 from viewer.core.tables.spec import Rows
 from viewer.core.workspace.source_files import SourceLine
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 
 
 class HotSpotsTab(TableTab):

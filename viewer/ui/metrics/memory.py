@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from viewer.core import units
-from viewer.core.analysis.memory import Peak, peak_of
+from viewer.core.analysis.breakdown.memory import Peak, peak_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import N_, _
 from viewer.core.model.memory import MIB, Memory
@@ -16,8 +16,8 @@ from viewer.core.pages.memory import peak_in_words
 from viewer.core.tables.memory import MEMORY_AT_PEAK, MEMORY_BY_STEP, NEVER_RELEASED
 from viewer.core.tables.spec import Request, Rows
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.state import ViewState
-from viewer.ui.theme import AMOUNT_FILL, NEUTRAL_FILL, theme
+from viewer.ui.preferences.theme import AMOUNT_FILL, NEUTRAL_FILL, theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 _AT_MOMENT = N_("Alive at the clicked moment")

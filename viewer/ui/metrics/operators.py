@@ -6,14 +6,14 @@ import numpy as np
 import pyqtgraph as pg
 
 from viewer.core import units
-from viewer.core.analysis.operators import duration_histogram, executions_ns
+from viewer.core.analysis.breakdown.operators import duration_histogram, executions_ns
 from viewer.core.messages import _
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.tables.operators import OPERATORS, SAVING
 from viewer.core.tables.spec import Request, Rows
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.state import ViewState
-from viewer.ui.theme import AMOUNT_FILL
+from viewer.ui.preferences.theme import AMOUNT_FILL
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import new_plot, reset_plot
 
 
@@ -53,7 +53,7 @@ class OperatorsTab(TableTab):
             self.hint.setText(_("No task is timed."))
 
     def forget(self) -> None:
-        self.state.jobs.cancel(self.histogram)
+        self.state.runner.cancel(self.histogram)
         super().forget()
 
     def follow_selection(self) -> None:
@@ -63,7 +63,7 @@ class OperatorsTab(TableTab):
         if table_row is not None and table_row != self._plotted and self.rows.tasks:
             part, tasks = self.state.current.part, self.rows.tasks[table_row]
             kind = self.rows.table["kind"][table_row].as_py() or ""
-            self.state.jobs.start(
+            self.state.runner.start(
                 self.histogram, lambda: duration_histogram(executions_ns(part, tasks, kind)), self._plot
             )
         self._plotted = table_row

@@ -12,9 +12,9 @@ from viewer.core.pages.page import Page
 from viewer.core.pages.steps import steps_page
 from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.steps import STEPS
-from viewer.core.workspace.target import Tick
+from viewer.core.workspace.target import AdviceToggle
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
 
@@ -43,11 +43,13 @@ class OverviewTab(PageTab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         state.cluster_changed.connect(self.invalidate)
-        state.counsel_changed.connect(self.invalidate)
+        state.advice_report_changed.connect(self.invalidate)
 
     def prepare(self) -> Callable[[Scope], Page]:
         state = self.state
-        return partial(overview_page, state.current, state.filter, cluster=state.cluster, counsel=state.counsel)
+        return partial(
+            overview_page, state.current, state.filter, cluster=state.cluster, advice_report=state.advice_report
+        )
 
 
 class AdviceTab(PageTab):
@@ -55,22 +57,26 @@ class AdviceTab(PageTab):
         super().__init__(state, ADVICE.name)
         self._ticked: frozenset[int] = frozenset()
         self.text.followed.connect(self._follow)
-        state.counsel_changed.connect(self._start_afresh)
+        state.advice_report_changed.connect(self._start_afresh)
 
     def prepare(self) -> Callable[[Scope], Page]:
-        evidence, counsel, ticked = Evidence(self.state.current), self.state.counsel, self._ticked
+        evidence, advice_report, ticked = Evidence(self.state.current), self.state.advice_report, self._ticked
 
         def work(_scope: Scope) -> Page:
-            if counsel is None:
+            if advice_report is None:
                 write_top_advice(waiting := Page(), evidence, None)
                 return waiting
-            joint = together(evidence.analyses, [counsel.advice[place] for place in sorted(ticked)]) if ticked else None
-            return advice_page(evidence, counsel, ticked, joint)
+            joint = (
+                together(evidence.analyses, [advice_report.advice[place] for place in sorted(ticked)])
+                if ticked
+                else None
+            )
+            return advice_page(evidence, advice_report, ticked, joint)
 
         return work
 
     def _follow(self, destination: object) -> None:
-        if isinstance(destination, Tick):
+        if isinstance(destination, AdviceToggle):
             self._ticked ^= {destination.number}
             self.invalidate()
 
@@ -85,4 +91,4 @@ class StepsTab(PageTab):
         super().__init__(state, STEPS.name)
 
     def prepare(self) -> Callable[[Scope], Page]:
-        return partial(steps_page, self.state.shown, self.state.lineup)
+        return partial(steps_page, self.state.shown, self.state.shown_parts)

@@ -25,7 +25,7 @@ from viewer.ui.metrics.roofline import RooflineTab
 from viewer.ui.metrics.tab import Tab, scope_text
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.metrics.what_if import WhatIfTab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_button
 
 _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {

@@ -18,8 +18,8 @@ from viewer.core.pages.efficiency import point_hint, roofline_caption
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.state import ViewState
-from viewer.ui.theme import AMOUNT_FILL, FILLS, theme
+from viewer.ui.preferences.theme import AMOUNT_FILL, FILLS, theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.plots import new_plot, reset_plot
@@ -43,7 +43,7 @@ class RooflineTab(Tab):
         self.setLayout(column(controls, self.plot, below, grow=self.plot))
 
         self.dtype.currentIndexChanged.connect(self._take_peaks)
-        state.givens_changed.connect(self.invalidate)
+        state.hints_changed.connect(self.invalidate)
         for spin in (self.peak, self.bandwidth):
             spin.setKeyboardTracking(False)
             spin.valueChanged.connect(self._edit_peaks)
@@ -51,8 +51,8 @@ class RooflineTab(Tab):
         state.selection_changed.connect(self._draw)
 
     def prepare(self) -> Callable[[Scope], Roofline]:
-        analyses, givens = self.state.current.analyses, self.state.givens
-        return lambda scope: roofline_of(analyses.efficiency(givens), scope)
+        analyses, hints = self.state.current.analyses, self.state.hints
+        return lambda scope: roofline_of(analyses.efficiency(hints), scope)
 
     def present(self, result: Roofline) -> None:
         self._roofline, chosen = result, self.dtype.currentText()
@@ -81,7 +81,7 @@ class RooflineTab(Tab):
             base = self._roofline.efficiency.device
             peaks = base.peak_tflops | {self.dtype.currentText(): self.peak.value()}
             edited = replace(base, name=Message("Edited"), peak_tflops=peaks, bandwidth_tib_s=self.bandwidth.value())
-            self.state.set_givens(replace(self.state.givens, device=edited))
+            self.state.set_hints(replace(self.state.hints, device=edited))
 
     def _hint(self, x: float, y: float, data: int) -> str:
         """pyqtgraph passes these by name."""

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from viewer.core import units
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import tool_button
 
 
@@ -46,7 +46,7 @@ class Tab(QWidget):
 
     def invalidate(self) -> None:
         self._is_stale = True
-        self.state.jobs.cancel(self)
+        self.state.runner.cancel(self)
         self._timer.start()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -58,7 +58,7 @@ class Tab(QWidget):
             self._is_stale = False
             work, part = self.prepare(), state.current.part
             time_range, passes = state.shown.on_clock(state.time_range), state.filter.passes
-            state.jobs.start(self, lambda: work(scope_of(part, time_range, passes)), self.present)
+            state.runner.start(self, lambda: work(scope_of(part, time_range, passes)), self.present)
 
 
 def scope_text(state: ViewState) -> str:

@@ -15,7 +15,7 @@ from viewer.core.model.arrays import NONE
 from viewer.core.tables.columns import INSTANT, Column, Unit
 from viewer.core.tables.spec import PartTable, Request, Rows, TableSpec
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row, tool_button
 from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.widgets.table import SortableTable
@@ -31,7 +31,7 @@ class TableTab(Tab):
         self.spec, self.rows = spec, NO_ROWS
         self.chosen_row: int | None = None
         self.table, self.grouping, self.count, self.hint = (
-            SortableTable(state.jobs),
+            SortableTable(state.runner),
             narrow_combo(18),
             plain_label(),
             plain_label(),
@@ -55,7 +55,7 @@ class TableTab(Tab):
         self.table.rows_changed.connect(self._count_rows)
         self.table.rows_changed.connect(self.follow_selection)
         state.selection_changed.connect(self.follow_selection)
-        state.givens_changed.connect(self.invalidate)
+        state.hints_changed.connect(self.invalidate)
 
     def request(self) -> Request:
         """What the window asks for, but for the scope, which is worked out in the background."""

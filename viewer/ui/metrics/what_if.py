@@ -16,11 +16,11 @@ from viewer.core.whatif.changes import Change
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.opening import Opened
-from viewer.core.workspace.picks import Pick, Question
+from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.what_if import measured_behind, open_prediction, what_if
 from viewer.ui.metrics.changes import ChangeList
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, row, tool_button
 from viewer.ui.widgets.page_view import PageView
 
@@ -95,7 +95,7 @@ class WhatIfTab(Tab):
         self._keep(result[1])
 
     def forget(self) -> None:
-        self.state.jobs.cancel(open_prediction)
+        self.state.runner.cancel(open_prediction)
         self._scroller.takeWidget()
         self.present((Page(), None))
 
@@ -128,10 +128,10 @@ class WhatIfTab(Tab):
         if run and self._prediction:
             label = self.state.workspace.label(run)
             work = partial(open_prediction, self._measured, label, self._prediction)
-            self.state.jobs.start(open_prediction, work, then)
+            self.state.runner.start(open_prediction, work, then)
 
     def _compare_with(self, measured: PartKey, opened: Opened) -> None:
         self.state.run_derived.emit(opened)
         run_key, part = measured
         if run := self.state.workspace.run(run_key):
-            self.state.comparison_wanted.emit(Question(Pick(run, part), Pick(opened.runs[0], part)))
+            self.state.comparison_wanted.emit(ComparisonRequest(Pick(run, part), Pick(opened.runs[0], part)))

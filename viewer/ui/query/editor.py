@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCompleter, QFrame, QListView, QPlainTextEdit
 
 from viewer.core.messages import _
 from viewer.core.query.spelling import KEYWORDS, completions
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 
 _TOKEN = re.compile(r"""--.*|'[^']*'?|"[^"]*"?|\w+""")
 _LETTERS_BEFORE_OFFERING = 2

@@ -13,12 +13,12 @@ from viewer.core.messages import _, ngettext
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, coloured
 from viewer.core.query.examples import EXAMPLES
-from viewer.core.query.results import Result
+from viewer.core.query.results import QueryResult
 from viewer.core.query.running import ListedTable, declared_tables, list_tables, run_query
 from viewer.core.query.runs import QueriedRun, open_runs
 from viewer.ui.query.editor import SqlEditor
 from viewer.ui.query.table_list import TableList
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, menu_text, plain_label, row
 from viewer.ui.widgets.page_view import FittedPageView
 from viewer.ui.widgets.saving import TABLE_FORMATS
@@ -37,10 +37,10 @@ class QueryView(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.result: Result | None = None
+        self.result: QueryResult | None = None
         self._listed: list[object] = []
         """The runs and the job that the list of tables is for."""
-        self.editor, self.table_list, self.table = SqlEditor(), TableList(), SortableTable(state.jobs)
+        self.editor, self.table_list, self.table = SqlEditor(), TableList(), SortableTable(state.runner)
         self.error, self.notes, self.status = QPlainTextEdit(readOnly=True), FittedPageView(64), plain_label(wrap=True)
         self.run_button, self.cancel_button = QPushButton(_("Run (Ctrl+Enter)")), QPushButton(_("Cancel"))
         self.examples, self.export_button = QMenu(self), QPushButton(_("Export…"))
@@ -53,7 +53,7 @@ class QueryView(QWidget):
         self.editor.run_wanted.connect(self.run)
         self.table.row_activated.connect(self._follow)
         self.table_list.name_chosen.connect(self._insert)
-        state.jobs.ended.connect(self._notice_end)
+        state.runner.ended.connect(self._notice_end)
         state.theme_changed.connect(self.editor.highlighter.rehighlight)
         state.theme_changed.connect(self._show_notes)
         for signal in (state.runs_changed, state.emptied):
@@ -62,15 +62,15 @@ class QueryView(QWidget):
 
     @property
     def is_running(self) -> bool:
-        return self._state.jobs.is_running(self)
+        return self._state.runner.is_running(self)
 
     def run(self) -> None:
         work = partial(_run, open_runs(self._state.workspace), self.editor.toPlainText())
-        self._state.jobs.start(self, work, lambda outcome: self._show(*outcome), self._show_error)
+        self._state.runner.start(self, work, lambda outcome: self._show(*outcome), self._show_error)
         self._show(None, status=_("Running the query"))
 
     def cancel(self) -> None:
-        self._state.jobs.cancel(self)
+        self._state.runner.cancel(self)
 
     def export(self) -> None:
         if self.result:
@@ -104,10 +104,10 @@ class QueryView(QWidget):
 
     def _follow_runs(self) -> None:
         """The list is made only while it is in view. A result stays, unless nothing is open."""
-        workspace, jobs = self._state.workspace, self._state.jobs
+        workspace, runner = self._state.workspace, self._state.runner
         if not (workspace.runs or workspace.lone_job):
             self.cancel()
-            jobs.cancel(self.table_list)
+            runner.cancel(self.table_list)
             self._listed = []
             self._show(None)
         elif self.isVisible() and self._listed != [*workspace.runs, workspace.lone_job]:
@@ -115,7 +115,7 @@ class QueryView(QWidget):
             if self._state.is_open:  # until it is known which columns this input has
                 self._show_tables(declared_tables(self._state.current.analyses))
             work = partial(list_tables, open_runs(workspace), _MOST_SLICES_LOOKED_INTO)
-            jobs.start(self.table_list, work, lambda listing: self._show_tables(listing[0]))
+            runner.start(self.table_list, work, lambda listing: self._show_tables(listing[0]))
 
     def _show_tables(self, tables: list[ListedTable]) -> None:
         self.table_list.show_tables(tables)
@@ -135,7 +135,7 @@ class QueryView(QWidget):
         self.editor.insertPlainText(name)
         self.editor.setFocus()
 
-    def _show(self, result: Result | None, cells: pa.Table | None = None, status: str = "") -> None:
+    def _show(self, result: QueryResult | None, cells: pa.Table | None = None, status: str = "") -> None:
         self.result = result
         self.table.show_table(pa.table({}) if cells is None else cells, result.columns if result else (), as_given=True)
         if result:
@@ -182,6 +182,6 @@ class QueryView(QWidget):
             self.status.setText(_("This row's run is no longer open."))
 
 
-def _run(runs: list[QueriedRun], sql: str) -> tuple[Result, pa.Table]:
+def _run(runs: list[QueriedRun], sql: str) -> tuple[QueryResult, pa.Table]:
     result = run_query(runs, sql)
     return result, result.flat_table()

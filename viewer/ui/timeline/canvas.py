@@ -16,20 +16,20 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QScrollBar, QToolTip, QWidget
 
-from viewer.core.analysis.activity import gap_around
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.timeline.activity import gap_around
 from viewer.core.messages import _
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
-from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.timeline.lanes import LanePainter
 from viewer.ui.timeline.overlays import SelectionPainter, mark_at, paint_batch_starts, paint_ruler, paint_stretch
-from viewer.ui.timeline.rows import Rows
+from viewer.ui.timeline.rows import TimelineRows
 from viewer.ui.widgets.page_view import tooltip
 
 NAMES_PX = 140
@@ -52,7 +52,7 @@ class TimelineCanvas(QWidget):
 
     def __init__(self, state: ViewState, scroll_bar: QScrollBar) -> None:
         super().__init__()
-        self.rows = Rows()
+        self.rows = TimelineRows()
         self.label_of: Callable[[str], str] = str
         self._state, self._scroll_bar = state, scroll_bar
         self._drag: _Drag | None = None
@@ -63,10 +63,16 @@ class TimelineCanvas(QWidget):
         self.setMinimumSize(NAMES_PX + 100, RULER_PX + 30)
 
     def frame(self) -> Frame:
-        viewport, lineup = self._state.viewport, self._state.lineup
+        viewport, shown_parts = self._state.viewport, self._state.shown_parts
         axis = Axis(viewport.begin_ns, viewport.end_ns, NAMES_PX, self.width() - NAMES_PX)
         return Frame(
-            lineup, self.rows, axis, self.height(), self._scroll_bar.value(), self.devicePixelRatioF(), self.label_of
+            shown_parts,
+            self.rows,
+            axis,
+            self.height(),
+            self._scroll_bar.value(),
+            self.devicePixelRatioF(),
+            self.label_of,
         )
 
     @property
@@ -177,7 +183,7 @@ class TimelineCanvas(QWidget):
         if mark := self._mark_at(event.position()):
             self.mark_text_wanted.emit(mark)
         elif hit := self.frame().slice_at(event.position()):
-            shown, row = self._state.lineup[hit[0]], hit[1]
+            shown, row = self._state.shown_parts[hit[0]], hit[1]
             slices, origin_ns = shown.analysed.part.slices, shown.origin_ns
             self._state.viewport.frame(int(slices.start_ns[row]) - origin_ns, int(slices.end_ns[row]) - origin_ns)
         else:
@@ -206,7 +212,7 @@ class TimelineCanvas(QWidget):
         row, x_px = frame.row_at(point.y()), point.x()
 
         def select(part: int, slice_row: int, gap: TimeRange | None = None) -> None:
-            analysed = frame.lineup[part].analysed
+            analysed = frame.shown_parts[part].analysed
             state.stand_on(analysed, Selection.of_slice(analysed.part, slice_row, gap), reveal=False)
 
         if row and (row.is_heading or x_px < NAMES_PX):

@@ -8,14 +8,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
-from viewer.core.analysis.activity import pixel_edges
+from viewer.core.analysis.timeline.activity import pixel_edges
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
-from viewer.core.workspace.lineup import Lineup, ShownPart
 from viewer.core.workspace.outline import Row
-from viewer.ui.theme import theme
+from viewer.core.workspace.shown_parts import ShownPart, ShownParts
+from viewer.ui.preferences.theme import theme
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.rows import HEADING_PX, Rows
+from viewer.ui.timeline.rows import HEADING_PX, TimelineRows
 
 RULER_PX = 22
 _REACH_PX, _TICK_GAP_PX = 3, 95
@@ -42,10 +42,10 @@ class Clock:
 
 @dataclass(frozen=True)
 class Frame:
-    """A `part` here is a place in the lineup."""
+    """A `part` here is a place among the shown parts."""
 
-    lineup: Lineup
-    rows: Rows
+    shown_parts: ShownParts
+    rows: TimelineRows
     axis: Axis
     """The shared one. Each part's own clock has its own, in `clocks`."""
     height_px: int
@@ -66,13 +66,13 @@ class Frame:
 
     @cached_property
     def clocks(self) -> list[Clock]:
-        return [Clock(self.axis.shifted(shown.origin_ns), self.pixel_count) for shown in self.lineup]
+        return [Clock(self.axis.shifted(shown.origin_ns), self.pixel_count) for shown in self.shown_parts]
 
     def part(self, part: int) -> Part:
-        return self.lineup[part].analysed.part
+        return self.shown_parts[part].analysed.part
 
     def owner_of(self, row: Row) -> ShownPart:
-        return self.lineup[self.rows.part_of(row)]
+        return self.shown_parts[self.rows.part_of(row)]
 
     def clock_of(self, row: Row) -> Clock:
         return self.clocks[self.rows.part_of(row)]
@@ -122,7 +122,9 @@ class Frame:
     def slices_by_pixel(self, part: int, tracks: Sequence[range]) -> Ints:
         """The slice that each device pixel shows, or NONE, track after track."""
         axis = self.clocks[part].axis
-        return self.lineup[part].analysed.slices_by_pixel.in_view(tracks, axis.begin_ns, axis.end_ns, self.pixel_count)
+        return self.shown_parts[part].analysed.slices_by_pixel.in_view(
+            tracks, axis.begin_ns, axis.end_ns, self.pixel_count
+        )
 
     def slice_at(self, point: QPointF) -> tuple[int, int] | None:
         """The part and the slice drawn under a point, or within a few pixels of it."""

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF
 from viewer.core import units
 from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
-from viewer.core.workspace.lineup import ShownPart
+from viewer.core.workspace.shown_parts import ShownPart
 from viewer.ui.timeline.frame import Frame
 
 
@@ -22,7 +22,7 @@ def hint_at(frame: Frame, point: QPointF) -> str:
         reading = _("no sample") if np.isnan(value) else f"{value:,.6g} {row.counter.unit}"
         return f"{row.title}: {reading}".strip()
     hit = frame.slice_at(point)
-    return _slice_hint(frame.lineup[hit[0]], hit[1]) if hit else ""
+    return _slice_hint(frame.shown_parts[hit[0]], hit[1]) if hit else ""
 
 
 def _slice_hint(shown: ShownPart, row: int) -> str:

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.timeline import Counter
 from viewer.core.workspace.outline import Row
-from viewer.ui.state import ViewState
-from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
 from viewer.ui.timeline.tracks import TEXT_MIN_HEIGHT_PX, Placed, TrackPainter
 from viewer.ui.widgets.badges import draw_badge

@@ -8,13 +8,13 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
 
 from viewer.core import units
-from viewer.core.analysis.replay.legs import Legs
+from viewer.core.analysis.replay.segments import PathSegments
 from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest
 from viewer.core.workspace.marks import Mark
-from viewer.ui.state import ViewState
-from viewer.ui.theme import canvas_font, theme, translucent
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.frame import RULER_PX, Frame
 from viewer.ui.widgets.arrows import draw_arrow
@@ -90,7 +90,7 @@ def mark_at(frame: Frame, marks: Sequence[Mark], point: QPointF) -> Mark | None:
 
 def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:
     """Paint where batches start. Where they crowd, only as many as can be told apart."""
-    axis, (numbers, start_ns) = frame.clocks[part].axis, frame.lineup[part].analysed.batch_starts
+    axis, (numbers, start_ns) = frame.clocks[part].axis, frame.shown_parts[part].analysed.batch_starts
     in_view = np.flatnonzero((start_ns >= axis.begin_ns) & (start_ns <= axis.end_ns))
     xs = axis.xs(start_ns[in_view])
     apart = np.unique(xs // _BATCH_GAP_PX, return_index=True)[1]
@@ -162,17 +162,17 @@ class SelectionPainter:
 
     def _chain(self, axis: Axis) -> None:
         """A line along each stretch of the host's work, and arrows between all that run."""
-        legs = self._state.current.analyses.legs
-        assert legs is not None
-        first, stop = np.searchsorted(legs.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
+        segments = self._state.current.analyses.segments
+        assert segments is not None
+        first, stop = np.searchsorted(segments.start_ns, [axis.begin_ns, axis.end_ns]).tolist()
         first = max(0, first - 3)
-        stops = first + np.flatnonzero(legs.slice[first : stop + 3] >= 0)
+        stops = first + np.flatnonzero(segments.slice[first : stop + 3] >= 0)
         has_arrows = len(stops) <= _MOST_CHAIN_ARROWS
         if not has_arrows:
-            on_host = stops[legs.thread[stops] >= 0]
-            stops = on_host[largest(legs.end_ns[on_host] - legs.start_ns[on_host], _MOST_CHAIN_ARROWS)]
-        rects = [self._leg_rect(legs, leg) for leg in stops.tolist()]
-        for rect in compress(rects, legs.thread[stops] >= 0):
+            on_host = stops[segments.thread[stops] >= 0]
+            stops = on_host[largest(segments.end_ns[on_host] - segments.start_ns[on_host], _MOST_CHAIN_ARROWS)]
+        rects = [self._segment_rect(segments, segment) for segment in stops.tolist()]
+        for rect in compress(rects, segments.thread[stops] >= 0):
             self._painter.fillRect(QRectF(rect.left(), rect.center().y() - 2, rect.width(), 4), QColor(theme().ink))
         style = Qt.PenStyle.DashLine if self._state.current.analyses.is_path_inferred else Qt.PenStyle.SolidLine
         is_pipelined = any(lane.is_pipe for lane in self._part.lanes)  # an arrow for each overlap would hide them all
@@ -180,13 +180,13 @@ class SelectionPainter:
             if not is_pipelined or other.left() >= one.right() > one.left() + 4:
                 self._arrow(QPointF(one.right(), one.center().y()), other, QPen(QColor(theme().ink), 1.4, style))
 
-    def _leg_rect(self, legs: Legs, leg: int) -> QRectF:
-        slices, row = self._part.slices, int(legs.slice[leg])
-        if legs.thread[leg] < 0:
+    def _segment_rect(self, segments: PathSegments, segment: int) -> QRectF:
+        slices, row = self._part.slices, int(segments.slice[segment])
+        if segments.thread[segment] < 0:
             return self._rect(row)
         rect = self._rect(slices.tracks(int(slices.lane[row]))[0].start)
-        rect.setLeft(self._axis.x(int(legs.start_ns[leg])))
-        rect.setRight(self._axis.x(int(legs.end_ns[leg])))
+        rect.setLeft(self._axis.x(int(segments.start_ns[segment])))
+        rect.setRight(self._axis.x(int(segments.end_ns[segment])))
         return rect
 
     def _task_arrows(self, edges: Iterable[tuple[int, int]], pen: QPen) -> None:

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from viewer.core import units
 from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
-from viewer.core.workspace.lineup import concurrency_of_run
-from viewer.ui.state import ViewState
-from viewer.ui.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.core.workspace.shown_parts import concurrency_of_run
+from viewer.ui.preferences.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.canvas import NAMES_PX
 
@@ -31,7 +31,7 @@ class OverviewStrip(QWidget):
         self._grabbed_at_ns: int | None = None
         self.setFixedHeight(_HEIGHT_PX)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        state.lineup_changed.connect(self._load)
+        state.shown_parts_changed.connect(self._load)
         state.run_changed.connect(self._load)
         state.viewport.changed.connect(self.update)
 
@@ -39,16 +39,16 @@ class OverviewStrip(QWidget):
         state = self._state
         run, home_ns = state.current.run, state.viewport.home_ns
         begin_ns, end_ns = hull(
-            part.on_axis(part.analysed.captured_ns) for part in state.lineup if part.analysed.run is run
+            part.on_axis(part.analysed.captured_ns) for part in state.shown_parts if part.analysed.run is run
         ) or (0, 0)
         self._run_ns = end_ns - begin_ns
-        busy = concurrency_of_run(state.lineup, run, home_ns, _BINS)
+        busy = concurrency_of_run(state.shown_parts, run, home_ns, _BINS)
         heights = np.sqrt(busy.clip(min=0) / (busy.max() or 1))  # so that lulls show
         is_filled = np.arange(_CHART_PX, 0, -1)[:, None] <= np.round(_CHART_PX * heights)
         pixels = is_filled * np.uint32(QColor(AMOUNT_FILL).rgba())
         self._chart = QImage(pixels.data, len(heights), _CHART_PX, QImage.Format.Format_ARGB32_Premultiplied).copy()
         self._marks = []
-        for shown in state.lineup:
+        for shown in state.shown_parts:
             if shown.analysed.run is run:
                 slices, marks = shown.analysed.part.slices, shown.analysed.marks
                 axis = Axis(*home_ns, 0, _MARK_BINS).shifted(shown.origin_ns)

@@ -9,10 +9,10 @@ from viewer.core.analysis.scope import TimeRange
 from viewer.core.export.writer import write_bytes
 from viewer.core.messages import _
 from viewer.core.pages.notes import no_timings_page
-from viewer.core.views.standpoint import LaneChoices
+from viewer.core.views.view_position import LaneChoices
 from viewer.core.workspace.marks import Mark
-from viewer.ui.moves import selected_time
-from viewer.ui.state import ViewState
+from viewer.ui.controllers.moves import selected_time
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.overview import OverviewStrip
@@ -46,7 +46,7 @@ class TimelinePane(QStackedWidget):
 
         self.canvas.mark_text_wanted.connect(self._ask_for_text)
         state.emptied.connect(self._forget)
-        state.lineup_changed.connect(self._load)
+        state.shown_parts_changed.connect(self._load)
         state.part_changed.connect(self._choose_page)
         state.part_chosen.connect(self._reveal_part)
         state.selection_changed.connect(self._leave_restored_view)
@@ -121,7 +121,7 @@ class TimelinePane(QStackedWidget):
         time_ns = self.canvas.pointer_time_ns
         stretch = self.state.time_range or selected_time(self.state)
         if stretch is None and time_ns is None:
-            self.state.jobs.announced.emit(_("Select a slice or drag over a range first."))
+            self.state.runner.announced.emit(_("Select a slice or drag over a range first."))
         return stretch or (None if time_ns is None else (time_ns, time_ns))
 
     def _ask_for_text(self, mark: Mark) -> None:
@@ -133,7 +133,7 @@ class TimelinePane(QStackedWidget):
 
     def lane_choices(self) -> LaneChoices:
         rows, top_px = self.canvas.rows, self.scroll_bar.value()
-        keys = [shown.analysed.key for shown in self.state.lineup]
+        keys = [shown.analysed.key for shown in self.state.shown_parts]
         collapsed = {part: {key for key in rows.collapsed if key[:2] == part} for part in keys}
         top = next((rows.scrolling.rows[place].key for place in rows.scrolling.between(top_px, top_px)), None)
         return LaneChoices(set(rows.pinned_keys), set(rows.hidden), collapsed, top)
@@ -181,7 +181,7 @@ class TimelinePane(QStackedWidget):
         self.scroll_bar.setValue(0)
 
     def _load(self) -> None:
-        self.canvas.rows.load(self.state.lineup)
+        self.canvas.rows.load(self.state.shown_parts)
         self._fit_cores()
         self.canvas.fit_scroll_bar()
 

@@ -10,8 +10,8 @@ from itertools import accumulate, count
 
 from viewer.core.messages import _
 from viewer.core.workspace.analysed import PartKey
-from viewer.core.workspace.lineup import Lineup
 from viewer.core.workspace.outline import Row, RowKey
+from viewer.core.workspace.shown_parts import ShownParts
 
 HEADING_PX, COUNTER_PX = 20, 30
 TRACK_PX, COMPACT_TRACK_PX, THINNEST_TRACK_PX = 17, 9, 3
@@ -19,7 +19,7 @@ TRACK_PX, COMPACT_TRACK_PX, THINNEST_TRACK_PX = 17, 9, 3
 _THIN_TRACK_PX, _EMPTY_LANE_PX = 5, 17
 
 
-class Stack:
+class RowStack:
     """Rows from top to bottom. Finding those in view costs the same however many there are."""
 
     def __init__(self, rows: list[Row], heights_px: list[int]) -> None:
@@ -43,15 +43,15 @@ class Stack:
         return range(first, min(len(self.rows), bisect_right(self.tops_px, bottom_px)))
 
 
-class Rows:
+class TimelineRows:
     def __init__(self) -> None:
         self.groups: list[Row] = []
         self.collapsed: set[RowKey] = set()
         self.pinned_keys: set[RowKey] = set()
         self.hidden: set[RowKey] = set()
         self.track_px = TRACK_PX
-        self.pinned = self.scrolling = Stack([], [])
-        self._lineup: Lineup = ()
+        self.pinned = self.scrolling = RowStack([], [])
+        self._shown_parts: ShownParts = ()
         self._place_of_part: dict[RowKey, int] = {}
         self._prefixes: dict[Row, str] = {}
         """What says which part a heading is of."""
@@ -63,18 +63,20 @@ class Rows:
     def pinned_parts(self) -> set[PartKey]:
         return {(key[0], key[1]) for key in self.pinned_keys}
 
-    def load(self, lineup: Lineup) -> None:
+    def load(self, shown_parts: ShownParts) -> None:
         """What the user has collapsed, pinned or hidden stays so, in any part that was here before."""
-        has_several_runs = len({shown.analysed.run for shown in lineup}) > 1
-        has_several_parts = has_several_runs or any(len(shown.analysed.run.part_names) > 1 for shown in lineup)
-        self.groups, self._pin_headings, self._prefixes, self._lineup = [], [], {}, lineup
-        self._place_of_part = {shown.analysed.key: place for place, shown in enumerate(lineup)}
-        for shown in lineup:
+        has_several_runs = len({shown.analysed.run for shown in shown_parts}) > 1
+        has_several_parts = has_several_runs or any(len(shown.analysed.run.part_names) > 1 for shown in shown_parts)
+        self.groups, self._pin_headings, self._prefixes, self._shown_parts = [], [], {}, shown_parts
+        self._place_of_part = {shown.analysed.key: place for place, shown in enumerate(shown_parts)}
+        for shown in shown_parts:
             owner = shown.title if has_several_runs else shown.analysed.part.name
             groups = list(shown.analysed.outline.groups.values())
             if shown.analysed.key not in self._arranged:
                 self._arranged.add(shown.analysed.key)
-                self.collapsed |= _first_collapsed(groups, len(lineup) > 1 or bool(shown.analysed.analyses.core_loads))
+                self.collapsed |= _first_collapsed(
+                    groups, len(shown_parts) > 1 or bool(shown.analysed.analyses.core_loads)
+                )
             self.groups += groups
             if has_several_parts:
                 self._prefixes |= dict.fromkeys(groups, f"{owner} · ")
@@ -83,7 +85,7 @@ class Rows:
         self.restack()
 
     def part_of(self, row: Row) -> int:
-        """A place in the lineup."""
+        """A place among the shown parts."""
         return self._place_of_part[row.key[:2]]
 
     def title_of(self, row: Row) -> str:
@@ -106,7 +108,7 @@ class Rows:
             scrolling += [group] if group.key in self.collapsed else [group, *unpinned]
         pinned = [row for part in sorted(pinned_by_part) for row in pinned_by_part[part]]
         self.pinned, self.scrolling = (
-            Stack(rows, [self._height_px(row, self.track_px) for row in rows]) for rows in (pinned, scrolling)
+            RowStack(rows, [self._height_px(row, self.track_px) for row in rows]) for rows in (pinned, scrolling)
         )
 
     def height_with(self, track_px: int) -> int:
@@ -161,12 +163,12 @@ class Rows:
         return row.category is not None
 
     def _group_and_row(self, part: int, lane: int) -> tuple[Row, Row]:
-        outline = self._lineup[part].analysed.outline
+        outline = self._shown_parts[part].analysed.outline
         return outline.groups[outline.of_lane[lane].group], outline.of_lane[lane]
 
     def _like_beside_like(self) -> list[Row]:
         """A rank's host follows its device, and counters come last. Runs take turns, so that like lies above like."""
-        runs = [shown.analysed.run for shown in self._lineup]
+        runs = [shown.analysed.run for shown in self._shown_parts]
         place_in_run = [runs[:place].count(run) for place, run in enumerate(runs)]
         turns: dict[tuple[int, bool], Iterator[int]] = defaultdict(count)
         order = {}

@@ -14,8 +14,8 @@ from viewer.core.model.arrays import Flags, Ints, gather, run_starts
 from viewer.core.model.columns import Text
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.analysed import CATEGORIES
-from viewer.ui.state import ViewState
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.frame import Frame
 from viewer.ui.timeline.labels import atlas_for
 from viewer.ui.widgets.badges import draw_badge
@@ -45,7 +45,7 @@ class _Runs(NamedTuple):
 class TrackPainter:
     def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int) -> None:
         self._painter, self._frame, self._state, self._part = painter, frame, state, part
-        self._analysed, self._axis = frame.lineup[part].analysed, frame.clocks[part].axis
+        self._analysed, self._axis = frame.shown_parts[part].analysed, frame.clocks[part].axis
         self._slices, self._width = self._analysed.part.slices, frame.pixel_count
         self._height = max(1, frame.rows.track_px - 1)
 

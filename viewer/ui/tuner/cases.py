@@ -16,8 +16,8 @@ from viewer.core.model.sweep import TILE_FIELDS, Sweep
 from viewer.core.tables.columns import Column, Unit
 from viewer.core.tuner.case_table import EXTRA
 from viewer.core.tuner.ranking import Ranking
-from viewer.ui.jobs import Jobs
-from viewer.ui.theme import theme, translucent
+from viewer.ui.background.runner import BackgroundRunner
+from viewer.ui.preferences.theme import theme, translucent
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.cells import CellLook, TableModel, Wording
 from viewer.ui.widgets.table import SortableTable
@@ -69,8 +69,8 @@ class CaseTable(SortableTable):
 
     source: CaseModel
 
-    def __init__(self, jobs: Jobs, state: TunerState) -> None:
-        super().__init__(jobs, CaseModel)
+    def __init__(self, runner: BackgroundRunner, state: TunerState) -> None:
+        super().__init__(runner, CaseModel)
         self._state = state
         self._order: Ints = no_rows()
         self._passes: Flags = np.zeros(0, np.bool_)
@@ -103,7 +103,7 @@ class CaseTable(SortableTable):
         sweep, ranking, baseline = self._state.sweep, self._state.ranking, self._state.baseline
         self.source.is_mine, self._sorted_by = mask_of(baseline[baseline >= 0], len(sweep)), None
         self.show_table(table := self._state.ranked.table, _columns(sweep, ranking))
-        self._sorted_by = sorted_by  # here and not in a job, so that the rows never jump
+        self._sorted_by = sorted_by  # here and not in a worker, so that the rows never jump
         self._order = visible_rows(table, (), "", sorted_by)
 
     def _refilter(self) -> None:

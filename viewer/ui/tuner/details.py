@@ -11,7 +11,7 @@ from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import best_cases_page, model_page
 from viewer.core.tuner.printing import case_block, catlass_types
 from viewer.core.workspace.target import SweepCase
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import row, show_tab, tool_button
 from viewer.ui.widgets.page_view import PageView
@@ -42,7 +42,7 @@ class CaseDetails(QTabWidget):
         for signal in (
             view_state.part_changed,
             view_state.emptied,
-            view_state.givens_changed,
+            view_state.hints_changed,
             view_state.theme_changed,
         ):
             signal.connect(self._total_for_the_model)
@@ -56,7 +56,7 @@ class CaseDetails(QTabWidget):
 
     def list_problems(self) -> None:
         work = partial(best_cases_page, self._state.sweep, self._state.ranking)
-        self._state.jobs.start(self.problems, work, self.problems.show_page)
+        self._state.runner.start(self.problems, work, self.problems.show_page)
 
     def _reveal(self, case: SweepCase) -> None:
         self._state.reveal(case.row)
@@ -73,12 +73,12 @@ class CaseDetails(QTabWidget):
         view = self._view_state
         has_both = self._state.is_open and view.is_open and view.workspace.sweep is not None
         show_tab(self, self.indexOf(self.model), has_both)
-        view.jobs.cancel(self)
+        view.runner.cancel(self)
         self.model.show_page(Page())
         if has_both:
-            evidence, efficiency = Evidence(view.current), view.current.analyses.efficiency(view.givens)
+            evidence, efficiency = Evidence(view.current), view.current.analyses.efficiency(view.hints)
             work = partial(model_page, self._state.sweep, evidence, efficiency, view.shown.title)
-            view.jobs.start(self, work, self.model.show_page)
+            view.runner.start(self, work, self.model.show_page)
 
     def _show_case(self) -> None:
         case = self._state.case

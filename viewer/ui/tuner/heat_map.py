@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core.analysis.prose import translated
 from viewer.core.messages import Term, _, ngettext
-from viewer.core.tuner.parameters import Grid, Measure, Parameter, grid_of, measure_of
-from viewer.ui.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
+from viewer.core.tuner.parameters import Measure, Parameter, ParameterGrid, grid_of, measure_of
+from viewer.ui.preferences.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
@@ -53,13 +53,13 @@ class HeatMap(QWidget):
         choices = (self.x_choice, self.y_choice) if state.parameters else ()
         axes = [state.parameters[choice.currentIndex()] for choice in choices]
 
-        def work() -> tuple[Measure, Grid | None]:
+        def work() -> tuple[Measure, ParameterGrid | None]:
             measure = measure_of(sweep, ranking, among)
             return measure, grid_of(axes[0], axes[1], measure, among, frame) if axes else None
 
-        state.jobs.start(self, work, lambda result: self._present(axes, *result))
+        state.runner.start(self, work, lambda result: self._present(axes, *result))
 
-    def _present(self, axes: list[Parameter], measure: Measure, grid: Grid | None) -> None:
+    def _present(self, axes: list[Parameter], measure: Measure, grid: ParameterGrid | None) -> None:
         self._title.setText(_("Least % behind the best") if measure.is_relative else _("Best time (µs)"))
         if grid:
             self.canvas.show_grid(grid, axes[0], axes[1], measure)
@@ -77,12 +77,12 @@ class HeatCanvas(QWidget):
     def __init__(self, state: TunerState) -> None:
         super().__init__()
         self._state = state
-        self.grid: Grid | None = None
+        self.grid: ParameterGrid | None = None
         self._label_width = 0
         self.setMinimumHeight(150)
         state.selected.connect(self.update)
 
-    def show_grid(self, grid: Grid, x: Parameter, y: Parameter, measure: Measure) -> None:
+    def show_grid(self, grid: ParameterGrid, x: Parameter, y: Parameter, measure: Measure) -> None:
         self.grid, self._x, self._y, self._measure = grid if grid.best.size else None, x, y, measure
         widths = (QFontMetrics(canvas_font()).horizontalAdvance(y.values[place]) for place in grid.y_places)
         self._label_width = min(_WIDEST_LABEL, max(widths, default=0) + 2)
@@ -162,7 +162,7 @@ class HeatCanvas(QWidget):
             result = message.format(count=count, best=with_unit(best, self._measure))
         return "\n".join([pick_name(self._pick(line, place)), result, _("Click to list them")])
 
-    def _paint_axes(self, painter: QPainter, grid: Grid) -> None:
+    def _paint_axes(self, painter: QPainter, grid: ParameterGrid) -> None:
         area, cell, metrics = self._area(), self.cell_rect(0, 0), painter.fontMetrics()
         for line in range(0, len(grid.y_places), ceil(13 / max(cell.height(), 0.1))):
             text = metrics.elidedText(self._y.values[grid.y_places[line]], Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL)
@@ -193,7 +193,7 @@ class HeatCanvas(QWidget):
             painter.drawText(QRectF(x + 13, top, width, _LINE), Qt.AlignmentFlag.AlignVCenter, label)
             x += width + 22
 
-    def _paint_cells(self, painter: QPainter, grid: Grid) -> None:
+    def _paint_cells(self, painter: QPainter, grid: ParameterGrid) -> None:
         measured = grid.best[~np.isnan(grid.best)]
         least = measured.min() if len(measured) else 1.0
         behind = grid.best if self._measure.is_relative else 100 * (grid.best / least - 1)
@@ -211,7 +211,7 @@ class HeatCanvas(QWidget):
                 painter.setPen(QColor(ink))
                 painter.drawText(rect, _CENTRED, text)
 
-    def _paint_marks(self, painter: QPainter, grid: Grid) -> None:
+    def _paint_marks(self, painter: QPainter, grid: ParameterGrid) -> None:
         """The picked cell, or else the selected case's."""
         picked, case = self._state.filters.cell, self._state.case
         if picked:

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Floats
-from viewer.core.tuner.parameters import Measure, Parameter, Spread, measure_of, spread_of
-from viewer.ui.theme import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
+from viewer.core.tuner.parameters import Measure, Parameter, ParameterSpread, measure_of, spread_of
+from viewer.ui.preferences.theme import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
@@ -33,7 +33,7 @@ class SpreadPlot(QWidget):
     def __init__(self, state: TunerState) -> None:
         super().__init__()
         self._state = state
-        self.spread: Spread | None = None
+        self.spread: ParameterSpread | None = None
         self._is_log = False
         self._title, self.choice = chart_title(), parameter_combo(_("Parameter of the spread"))
         self.plot = new_plot(self, 150)
@@ -53,13 +53,13 @@ class SpreadPlot(QWidget):
         sweep, ranking = state.sweep, state.ranking
         parameter = state.parameters[self.choice.currentIndex()] if state.parameters else None
 
-        def work() -> tuple[Measure, Spread | None]:
+        def work() -> tuple[Measure, ParameterSpread | None]:
             measure = measure_of(sweep, ranking, among)
             return measure, spread_of(parameter, measure, among) if parameter else None
 
-        state.jobs.start(self, work, lambda result: self._present(parameter, *result))
+        state.runner.start(self, work, lambda result: self._present(parameter, *result))
 
-    def _present(self, parameter: Parameter | None, measure: Measure, spread: Spread | None) -> None:
+    def _present(self, parameter: Parameter | None, measure: Measure, spread: ParameterSpread | None) -> None:
         self._measure, self.spread = measure, spread if spread and len(spread.places) else None
         if parameter:
             self._parameter = parameter
@@ -83,7 +83,7 @@ class SpreadPlot(QWidget):
         self._state.set_filters(replace(self._state.filters, box=()))
         self.refresh()
 
-    def _draw(self, spread: Spread) -> None:
+    def _draw(self, spread: ParameterSpread) -> None:
         self._choose_scale(spread.quartiles.min(), spread.quartiles.max())
         x, (least, lower, median, upper, greatest) = np.arange(len(spread.places)), self._height(spread.quartiles.T)
         picked, outline = self._state.filters.box, pg.mkPen(theme().faint)

@@ -13,7 +13,7 @@ from viewer.core.tuner.case_table import matching
 from viewer.core.tuner.parameters import Parameter
 from viewer.core.tuner.ranked import RankedSweep
 from viewer.core.tuner.ranking import Ranking
-from viewer.ui.jobs import Jobs
+from viewer.ui.background.runner import BackgroundRunner
 
 Pick = tuple[tuple[Parameter, int], ...]
 """Values chosen in a chart: each a parameter and a place among its values."""
@@ -37,9 +37,9 @@ class TunerState(QObject):
 
     ranked: RankedSweep
 
-    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+    def __init__(self, runner: BackgroundRunner, parent: QObject) -> None:
         super().__init__(parent)
-        self.jobs, self.is_open = jobs, False
+        self.runner, self.is_open = runner, False
         self.parameters: list[Parameter] = []
         self.filters = Filters()
         self.near_percent = 5.0
@@ -66,8 +66,8 @@ class TunerState(QObject):
     def open(self, samples: Sweep) -> None:
         """Until it has been ranked, the panes keep what they show, and nothing that changes it is taken."""
         self.is_open = False
-        self.jobs.cancel(matching)
-        self.jobs.start(self, partial(RankedSweep.of, samples), self._take)
+        self.runner.cancel(matching)
+        self.runner.start(self, partial(RankedSweep.of, samples), self._take)
 
     def set_filters(self, filters: Filters) -> None:
         if not self.is_open or filters == self.filters:
@@ -76,9 +76,9 @@ class TunerState(QObject):
         if filters.text == before.text:
             self.filtered.emit()
         elif filters.text:
-            self.jobs.start(matching, partial(matching, self.sweep, self.ranking, filters.text), self._take_matches)
+            self.runner.start(matching, partial(matching, self.sweep, self.ranking, filters.text), self._take_matches)
         else:
-            self.jobs.cancel(matching)
+            self.runner.cancel(matching)
             self._take_matches(np.ones(len(self.sweep), np.bool_))
 
     def set_near_percent(self, percent: float) -> None:
@@ -94,7 +94,7 @@ class TunerState(QObject):
         """Mark the selected case as the user's own configuration, or drop the marks if it is that already."""
         if self.is_open and self.case is not None:
             marked = () if self.case in self.baseline else (*self.ranked.marked, self.case)
-            self.jobs.start(self, partial(self.ranked.marking, marked), self._take_marks)
+            self.runner.start(self, partial(self.ranked.marking, marked), self._take_marks)
 
     def reveal(self, case: int) -> None:
         """Select a case, and lift the filters if they hide it."""

@@ -16,7 +16,7 @@ from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.sweep import baseline_sentence
 from viewer.core.tuner.case_table import as_shown
-from viewer.ui.state import ViewState
+from viewer.ui.state.view_state import ViewState
 from viewer.ui.tuner.cases import CaseTable
 from viewer.ui.tuner.details import CaseDetails
 from viewer.ui.tuner.filter_bar import FilterBar
@@ -36,9 +36,9 @@ EXPORT_CHOICES = {
 class TunerView(QWidget):
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
-        self._jobs, self._saver = view_state.jobs, view_state.saver
-        self.state = state = TunerState(self._jobs, self)
-        self.filter_bar, self.table = FilterBar(state), CaseTable(self._jobs, state)
+        self._runner, self._saver = view_state.runner, view_state.saver
+        self.state = state = TunerState(self._runner, self)
+        self.filter_bar, self.table = FilterBar(state), CaseTable(self._runner, state)
         self.details = CaseDetails(state, view_state)
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
         self.tally = plain_label(wrap=True)
@@ -91,7 +91,7 @@ class TunerView(QWidget):
         sweep = self.state.ranked.samples if which == "all" else self.state.sweep
         rows, tiles = self._cases(which), self.with_tiles.isChecked()
         if which != "all" and not len(rows):
-            self._jobs.announced.emit(
+            self._runner.announced.emit(
                 _("No case is selected") if which == "selected" else _("No case passes the filter")
             )
             return

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from viewer.core.checks.findings import Category
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 
 _CORNERS = {
     Category.OVERLAP: ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0)),

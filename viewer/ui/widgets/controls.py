@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from viewer.core import units
-from viewer.ui.theme import theme, translucent
+from viewer.ui.preferences.theme import theme, translucent
 
 
 def plain_label(text: str = "", *, wrap: bool = False) -> QLabel:

@@ -12,19 +12,19 @@ from viewer.core.export.writer import inert
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.progress import checkpoint
-from viewer.ui.jobs import Jobs
+from viewer.ui.background.runner import BackgroundRunner
 
 Lines = Iterable[Sequence[str]]
 """The titles, and then each row's cells. A worker goes through them."""
 _MOST_COPIED = 100_000
 _COPYING = "copying"
-"""One job for all views, since the last copy owns the clipboard."""
+"""One worker for all views, since the last copy owns the clipboard."""
 
 
 class CopyingTableView(QTableView):
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, runner: BackgroundRunner) -> None:
         super().__init__(showGrid=False, wordWrap=False)
-        self._jobs = jobs
+        self._runner = runner
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -54,11 +54,13 @@ class CopyingTableView(QTableView):
             return
         places = self.selected_places()
         work = partial(_tab_separated, self._lines_at(places[:_MOST_COPIED]), len(places) - _MOST_COPIED)
-        self._jobs.start(_COPYING, work, partial(self._copied, min(len(places), _MOST_COPIED)))
+        self._runner.start(_COPYING, work, partial(self._copied, min(len(places), _MOST_COPIED)))
 
     def _copied(self, count: int, text: str) -> None:
         QGuiApplication.clipboard().setText(text)
-        self._jobs.announced.emit(ngettext("Copied {count:,} row", "Copied {count:,} rows", count).format(count=count))
+        self._runner.announced.emit(
+            ngettext("Copied {count:,} row", "Copied {count:,} rows", count).format(count=count)
+        )
 
 
 def _tab_separated(lines: Lines, left_out: int) -> str:

@@ -9,7 +9,7 @@ from viewer.core.messages import ENGLISH, language
 from viewer.core.pages.html import HtmlWriter, escaped
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Destination
-from viewer.ui.theme import theme
+from viewer.ui.preferences.theme import theme
 
 _LONGEST_TIP_LINE, _MOST_TIP_LINES = 120, 30
 _EVEN_ROWS = """

@@ -5,7 +5,7 @@ import html
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from viewer.ui.theme import canvas_font, theme
+from viewer.ui.preferences.theme import canvas_font, theme
 
 
 def new_plot(parent: QWidget, min_height: int = 110) -> pg.PlotWidget:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from viewer.core.export.writer import Inputs
 from viewer.core.messages import ENGLISH, _, language, speaking
 from viewer.core.model.notes import Note
-from viewer.ui.jobs import Jobs
+from viewer.ui.background.runner import BackgroundRunner
 
 TABLE_FORMATS = {".csv": "CSV", ".parquet": "Parquet", ".json": "JSON"}
 
@@ -30,8 +30,8 @@ def ask_path(parent: QWidget, name: str, formats: dict[str, str]) -> Path | None
 class Saver:
     """Writes every file that the window saves, so that none can overwrite an open input."""
 
-    def __init__(self, jobs: Jobs, open_inputs: Callable[[], Inputs]) -> None:
-        self._jobs, self._open_inputs = jobs, open_inputs
+    def __init__(self, runner: BackgroundRunner, open_inputs: Callable[[], Inputs]) -> None:
+        self._runner, self._open_inputs = runner, open_inputs
         self._last_folder = Path()
         self.includes_private = False
         """Whether reports, excerpts and saved views keep paths, source code and call stacks. It is never stored."""
@@ -56,7 +56,7 @@ class Saver:
 
         def announce(notes: Sequence[Note] | None) -> None:
             saved = _("Saved {path}").format(path=path)
-            self._jobs.announced.emit(". ".join([saved, *(_(note.message) for note in notes or ())]))
+            self._runner.announced.emit(". ".join([saved, *(_(note.message) for note in notes or ())]))
 
         inputs = self._open_inputs()
 
@@ -64,7 +64,7 @@ class Saver:
             with speaking(language() if is_for_people else ENGLISH):
                 return write(path, inputs)
 
-        self._jobs.start(("save", path), work, announce)
+        self._runner.start(("save", path), work, announce)
 
 
 def png_bytes(image: QImage) -> bytes:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from viewer.core.analysis.table_order import visible_rows
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.tables.columns import DURATION, Column
-from viewer.ui.jobs import Jobs
+from viewer.ui.background.runner import BackgroundRunner
 from viewer.ui.widgets.cell_painter import CellPainter
 from viewer.ui.widgets.cells import TableModel
 from viewer.ui.widgets.copying_view import CopyingTableView
@@ -36,8 +36,8 @@ class SortableTable(CopyingTableView):
     """Both give the row of the Arrow table, however the view is sorted."""
     rows_changed = Signal()
 
-    def __init__(self, jobs: Jobs, model: type[TableModel] = TableModel) -> None:
-        super().__init__(jobs)
+    def __init__(self, runner: BackgroundRunner, model: type[TableModel] = TableModel) -> None:
+        super().__init__(runner)
         self.source = model(self)
         self.show_model(self.source, self.source.lines_at)
         self._cell_painter = CellPainter(self, self.source)
@@ -56,7 +56,7 @@ class SortableTable(CopyingTableView):
         """
         keeps_empty, self._sorted_by = as_given or not len(table), None if as_given else self._sorted_by
         filled = {name for name in table.column_names if keeps_empty or table[name].null_count < len(table)}
-        self._jobs.cancel(self)
+        self._runner.cancel(self)
         self._apply(table, [column for column in columns if column.key in filled], np.arange(len(table)))
         self._fit_columns()
         if self._sorted_by or self._filter:
@@ -93,7 +93,7 @@ class SortableTable(CopyingTableView):
         table, columns, text, sorted_by = (self.source.table, self.source.columns, self._filter, self._sorted_by)
         searched = [column.key for column in columns]
         sorted_by = sorted_by if sorted_by and sorted_by[0] in searched else None
-        self._jobs.start(
+        self._runner.start(
             self, lambda: visible_rows(table, searched, text, sorted_by), lambda rows: self._apply(table, columns, rows)
         )
 
@@ -123,9 +123,9 @@ class SortableTable(CopyingTableView):
         # A cut would hide a number's unit, so its column has room for any.
         numeric = {place: column for place, column in enumerate(source.columns) if source.is_numeric[place]}
         self._widen(_extremes(source.table.slice(0, _ROWS_SCANNED_AT_ONCE), numeric))
-        self._jobs.cancel((self, _extremes))
+        self._runner.cancel((self, _extremes))
         if len(source.table) > _ROWS_SCANNED_AT_ONCE:
-            self._jobs.start((self, _extremes), partial(_extremes, source.table, numeric), self._widen)
+            self._runner.start((self, _extremes), partial(_extremes, source.table, numeric), self._widen)
 
     def _widen(self, texts: dict[int, list[str]]) -> None:
         width_of = self.fontMetrics().horizontalAdvance

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.collectives.waits import Waited, waited_by
-from viewer.core.advice.rule import Subject, Suggestion, costliest
+from viewer.core.advice.collectives.waits import RankWaits, waited_by
+from viewer.core.advice.rule import AdviceContext, Suggestion, costliest
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.prose import sentences
 from viewer.core.cluster.one_rank import how_to_tell_waits
@@ -23,15 +23,15 @@ _SMALL_BYTES, _NOTABLE_SHARE = 1 << 20, 0.25
 _SERIAL_NUMBERS = re.compile(r"_[\d_]*$")
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    waited, columns = waited_by(subject), subject.part.tasks
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    waited, columns = waited_by(context), context.part.tasks
     is_compute = columns.is_work & (columns.role == Role.COMPUTE)
     computing = Intervals.union(columns.start_ns[is_compute], columns.end_ns[is_compute])
     begin_ns, end_ns = columns.start_ns[waited.task] + waited.wait_ns, columns.end_ns[waited.task]
     exposed_ns = end_ns - begin_ns - computing.between(begin_ns, end_ns)
     if not len(rows := np.flatnonzero(exposed_ns > 0)):
         return
-    operators = subject.part.traits.operator.take(waited.task)
+    operators = context.part.traits.operator.take(waited.task)
     types = operators.map(lambda name: _SERIAL_NUMBERS.sub("", units.bare_name(name)))
     ((name, worst),) = costliest(types, rows, exposed_ns, 1)
     tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_known].sum() > exposed_ns.sum()
@@ -46,7 +46,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(title, time=units.duration(int(exposed_ns.sum())), name=name),
         sentences(
-            *_doubt(subject, is_sure), _how_to_hide(subject, waited, worst), *_sizes(subject.part, waited, exposed_ns)
+            *_doubt(context, is_sure), _how_to_hide(context, waited, worst), *_sizes(context.part, waited, exposed_ns)
         ),
         [Scaling(tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
         remedy,
@@ -54,17 +54,17 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     )
 
 
-def _doubt(subject: Subject, is_sure: bool) -> Iterator[str]:
+def _doubt(context: AdviceContext, is_sure: bool) -> Iterator[str]:
     if not is_sure:
-        remedy = how_to_tell_waits(subject.part, subject.cluster)
+        remedy = how_to_tell_waits(context.part, context.cluster)
         yield Message(
             "First tell waits from transfers: {remedy}. What follows helps only with transfers.", remedy=remedy
         )
 
 
-def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
+def _how_to_hide(context: AdviceContext, waited: RankWaits, rows: Ints) -> str:
     """`rows` are the collectives of the costliest type."""
-    part, kind, group = subject.part, waited.collectives.family, waited.collectives.group
+    part, kind, group = context.part, waited.collectives.family, waited.collectives.group
     alike = waited.task[(kind.ids == kind.ids[rows[0]]) & np.isin(group.ids, group.ids[rows])]
     if _runs_beside_computing(part, alike) or (kind[rows[0]] == Family.ALL_REDUCE and _uses_ddp(part)):
         return Message("They are asynchronous already, but outlast the computing. Send less, or start them earlier.")
@@ -72,7 +72,7 @@ def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
         return Message(
             "Start each send and receive ahead of computing that does not need it, as an interleaved pipeline does."
         )
-    if part.capture.is_pytorch and not _is_in_a_graph(subject, waited.task[rows]):
+    if part.capture.is_pytorch and not _is_in_a_graph(context, waited.task[rows]):
         return Message(
             "Overlap them with computing that does not need their result: "
             "async_op=True, or the framework's option to overlap communication."
@@ -80,7 +80,7 @@ def _how_to_hide(subject: Subject, waited: Waited, rows: Ints) -> str:
     return Message("Split or move them, so that computing that does not need their result runs beside them.")
 
 
-def _sizes(part: Part, waited: Waited, exposed_ns: Ints) -> Iterator[str]:
+def _sizes(part: Part, waited: RankWaits, exposed_ns: Ints) -> Iterator[str]:
     size_bytes, notable_ns = waited.collectives.size_bytes, _NOTABLE_SHARE * exposed_ns.sum()
     is_small = (size_bytes > 0) & (size_bytes < _SMALL_BYTES) & (exposed_ns > 0) & ~waited.collectives.is_pair
     if exposed_ns[is_small].sum() > notable_ns:
@@ -112,7 +112,7 @@ def _runs_beside_computing(part: Part, collectives: Ints) -> bool:
     return bool((running.between(tasks.start_ns[compute], tasks.end_ns[compute]) == tasks.duration_ns[compute]).any())
 
 
-def _is_in_a_graph(subject: Subject, tasks: Ints) -> bool:
+def _is_in_a_graph(context: AdviceContext, tasks: Ints) -> bool:
     """A graph's replay makes no call that an option could be given to."""
-    in_graph = subject.in_graph
+    in_graph = context.in_graph
     return bool(in_graph[tasks].any() or 2 * in_graph.sum() > len(in_graph))

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
-from viewer.core.advice.rule import Subject, Suggestion, costliest, needed
+from viewer.core.advice.rule import AdviceContext, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
@@ -17,9 +17,9 @@ _NOTABLE_SHARE = 0.1
 """Of a collective. A shorter wait is the usual scatter of arrivals."""
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    waited, busy_ns = waited_by(subject), subject.part.tasks.busy_ns
-    remedy = how_to_tell_waits(subject.part, subject.cluster)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    waited, busy_ns = waited_by(context), context.part.tasks.busy_ns
+    remedy = how_to_tell_waits(context.part, context.cluster)
     needed(waited.is_seen.any(), Message("nothing tells its waits from its transfers; {remedy}", remedy=remedy))
     share = waited.culprit_ns / busy_ns[waited.task].clip(min=1)
     for rank, _rows in costliest(waited.culprit, np.flatnonzero(share > 0.5), waited.culprit_ns, _MOST_RANKS):
@@ -30,11 +30,11 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             "This rank waits for {rank}: {wait} of the {time} in {count:,} collectives.",
             rank=rank,
             wait=units.duration(int(wait_ns.sum())),
-            time=subject.time_of(tasks),
+            time=context.time_of(tasks),
             count=len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
-            fix = _in_a_pipeline(subject.cluster)
+            fix = _in_a_pipeline(context.cluster)
         else:
             fix = Message(
                 "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives.",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.advice.rule import OTHER_KIND, Subject, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, needed
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob
 from viewer.core.cluster.records import collective_tasks
@@ -15,7 +15,7 @@ from viewer.core.model.communication import Collectives
 
 
 @dataclass(frozen=True, eq=False)
-class Waited:
+class RankWaits:
     """One row for each of this rank's collectives."""
 
     task: Ints
@@ -29,15 +29,15 @@ class Waited:
     is_between_stages: Flags
 
 
-def waited_by(subject: Subject) -> Waited:
-    part = subject.part
+def waited_by(context: AdviceContext) -> RankWaits:
+    part = context.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
     needed(len(collective_tasks(part)), N_("it has no collectives"))
-    rank = RankInJob.of(part, subject.cluster)
+    rank = RankInJob.of(part, context.cluster)
     cluster, rows, busy_ns = rank.cluster, rank.rows, part.tasks.busy_ns[rank.task]
     matched, waits = cluster.matched, take_rows(cluster.waits, rows)
     stage, last_stage = (cluster.stage[matched.member[row]] for row in (rows, matched.last[rows]))
-    return Waited(
+    return RankWaits(
         rank.task,
         take_rows(matched.rows, rows),
         wait_ns=np.minimum(waits.wait_ns, busy_ns),

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core.advice.graphs.cores import recorded_graph
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.whatif.changes import WHOLE_EDGE, Trim
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    recorded_graph(subject)
-    waits = needed(subject.analyses.waits, OTHER_KIND)
-    if count := int(np.count_nonzero(subject.analyses.batches.ended_before)):
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    recorded_graph(context)
+    waits = needed(context.analyses.waits, OTHER_KIND)
+    if count := int(np.count_nonzero(context.analyses.batches.ended_before)):
         title = Message(
             "Every core drains before the next stitch batch can begin.",
             "Every core drains at each of the {count:,} boundaries between stitch batches.",

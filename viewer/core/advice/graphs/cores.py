@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.core.advice.rule import OTHER_KIND, Subject, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, needed
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
@@ -14,9 +14,9 @@ SMALL_NS = 10_000
 """A task under this is too short to split, and costs about as much to dispatch as to run."""
 
 
-def recorded_graph(subject: Subject) -> Edges:
-    needed(subject.analyses.core_loads, OTHER_KIND)
-    return needed(subject.part.edges, subject.part.capture.how_to_record_graph or OTHER_KIND)
+def recorded_graph(context: AdviceContext) -> Edges:
+    needed(context.analyses.core_loads, OTHER_KIND)
+    return needed(context.part.edges, context.part.capture.how_to_record_graph or OTHER_KIND)
 
 
 def cores_of(part: Part, tasks: Ints) -> tuple[Lane, Ints]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.advice.graphs.cores import recorded_graph, tile_setting
-from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, distinct, sum_by
 from viewer.core.model.part import Part
@@ -25,11 +25,11 @@ class _Mesh(NamedTuple):
     """What each consumer has an edge from: the producers, or hubs that gather them."""
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    part, by_types = subject.part, _meshes(subject.part, recorded_graph(subject))
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    part, by_types = context.part, _meshes(context.part, recorded_graph(context))
 
     def on_chain_ns(types: tuple[str, str]) -> int:
-        return sum(int(subject.on_chain_ns[mesh.consumers].sum()) for mesh in by_types[types])
+        return sum(int(context.on_chain_ns[mesh.consumers].sum()) for mesh in by_types[types])
 
     for before, after in sorted(filter(on_chain_ns, by_types), key=on_chain_ns, reverse=True)[:_MOST_PAIRS]:
         meshes = by_types[before, after]
@@ -43,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             [ReplaceEdges(removed, [edge for mesh in meshes for edge in _matched(part, mesh)])],
             Message("each waits only for its share of them"),
             tasks,
-            sources=subject.sources_of(tasks),
+            sources=context.sources_of(tasks),
         )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import cores_of, merge_setting, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
-from viewer.core.analysis.touches import touches_of
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
+from viewer.core.analysis.lookup.touches import touches_of
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
@@ -21,18 +21,18 @@ _LEAST_REPEATED_SHARE = 0.25
 _NO_PROGRAM = N_("it needs the run's program.json")
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    part = subject.part
-    needed(part.calls and subject.analyses.core_loads, OTHER_KIND)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    part = context.part
+    needed(part.calls and context.analyses.core_loads, OTHER_KIND)
     program = needed(part.program, _NO_PROGRAM)
     known = np.flatnonzero(part.tasks.is_work & (program.call_of_task >= 0))
-    for name, tasks in costliest(part.tasks.name, known, subject.on_chain_ns, _MOST_TYPES):
+    for name, tasks in costliest(part.tasks.name, known, context.on_chain_ns, _MOST_TYPES):
         if (leaf := program.leaf(int(tasks[0]))) is None or not (copied_bytes := _copied_bytes(leaf)):
             continue
         siblings = tasks[part.tasks.batch[tasks] == part.tasks.batch[tasks[0]]]
         core, cores = cores_of(part, tasks)
         needed_bytes, tensor, readers = _needed_bytes(
-            subject, siblings[:_MOST_SAMPLED], max(1, len(siblings) / len(cores))
+            context, siblings[:_MOST_SAMPLED], max(1, len(siblings) / len(cores))
         )
         repeated = 1 - needed_bytes / copied_bytes
         if not needed_bytes or repeated < _LEAST_REPEATED_SHARE:
@@ -53,7 +53,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
             [Scaling(tasks, 1 - copying * repeated)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
-            sources=subject.sources_of(tasks),
+            sources=context.sources_of(tasks),
         )
 
 
@@ -69,13 +69,13 @@ def _copied_bytes(leaf: Leaf) -> int:
     return sum(op.outputs[0].size_bytes for op in _copies_in(leaf))
 
 
-def _needed_bytes(subject: Subject, siblings: Ints, most_merged: float) -> tuple[float, str, int]:
+def _needed_bytes(context: AdviceContext, siblings: Ints, most_merged: float) -> tuple[float, str, int]:
     """What a task would load if siblings were merged, though never so far as to leave a core without one.
 
     Also the tensor that gains most by that, and how many read each part of it. 0 if any region is unknown.
     """
-    reads = [touch for task in siblings.tolist() for touch in touches_of(subject.analyses, task) if not touch.writes]
-    bits, total_bytes, worst = _element_bits(subject, int(siblings[0])), 0.0, (0.0, "", 1)
+    reads = [touch for task in siblings.tolist() for touch in touches_of(context.analyses, task) if not touch.writes]
+    bits, total_bytes, worst = _element_bits(context, int(siblings[0])), 0.0, (0.0, "", 1)
     for touch, readers in Counter(reads).items():
         if touch.box is None or touch.dtype not in bits:
             return 0, "", 1
@@ -87,6 +87,6 @@ def _needed_bytes(subject: Subject, siblings: Ints, most_merged: float) -> tuple
     return total_bytes / len(siblings), worst[1], worst[2]
 
 
-def _element_bits(subject: Subject, task: int) -> dict[str, int]:
-    call = subject.part.program.call(task) if subject.part.program else None
+def _element_bits(context: AdviceContext, task: int) -> dict[str, int]:
+    call = context.part.program.call(task) if context.part.program else None
     return {region.tensor.dtype: region.tensor.element_bits for region in call.regions} if call else {}

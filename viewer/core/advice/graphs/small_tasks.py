@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import N_, Message
@@ -22,9 +22,9 @@ _LEAST_DISPATCH_SHARE = 0.1
 _DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    recorded_graph(subject)
-    part, path = subject.part, needed(subject.analyses.path, OTHER_KIND)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    recorded_graph(context)
+    part, path = context.part, needed(context.analyses.path, OTHER_KIND)
     dispatched = (path.task >= 0) & np.isin(path.kind, _DISPATCH)
     dispatch_ns = sum_by(path.task[dispatched], path.wait_ns[dispatched], len(part.tasks))
     is_small = part.tasks.is_work & (part.tasks.busy_ns < SMALL_NS * part.executions.counts)
@@ -32,7 +32,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         name: tasks
         for name, tasks in costliest(part.tasks.name, np.flatnonzero(is_small), dispatch_ns, _MOST_TYPES)
         if part.executions.counts[tasks].sum() >= _LEAST_COUNT
-        and dispatch_ns[tasks].sum() >= _LEAST_DISPATCH_SHARE * subject.on_chain_ns[tasks].sum()
+        and dispatch_ns[tasks].sum() >= _LEAST_DISPATCH_SHARE * context.on_chain_ns[tasks].sum()
     }
     if not by_name:
         return
@@ -50,7 +50,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         [Trim(partial(_dispatch_ns, part, tasks))],
         Message("they start as soon as they are ready"),
         tasks,
-        sources=subject.sources_of(tasks),
+        sources=context.sources_of(tasks),
     )
 
 

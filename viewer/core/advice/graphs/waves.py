@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, groups, max_by, min_by
@@ -35,14 +35,14 @@ class _Uneven(NamedTuple):
         return 2 * self.at_once < self.cores
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    part = subject.part
-    needed(subject.analyses.core_loads, OTHER_KIND)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    part = context.part
+    needed(context.analyses.core_loads, OTHER_KIND)
     busy_cores = cache(partial(_busy_cores, part))
     found = []
-    for name, tasks in costliest(part.tasks.name, np.flatnonzero(part.tasks.is_work), subject.on_chain_ns, _MOST_TYPES):
+    for name, tasks in costliest(part.tasks.name, np.flatnonzero(part.tasks.is_work), context.on_chain_ns, _MOST_TYPES):
         core, cores = cores_of(part, tasks)
-        if core.core_type and (uneven := _uneven(subject, name, tasks, len(cores), busy_cores(core.core_type))):
+        if core.core_type and (uneven := _uneven(context, name, tasks, len(cores), busy_cores(core.core_type))):
             found.append(uneven)
     for kernel in [group for group in found if not group.is_narrow][:_MOST_NAMED]:
         waves = ceil(kernel.executions / kernel.cores)
@@ -51,18 +51,18 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         )
         in_words = {2: Message("two"), 3: Message("three")}.get(waves, waves)
         yield _suggestion(
-            subject, [kernel], title, count=kernel.executions, waves=in_words, last=kernel.executions % kernel.cores
+            context, [kernel], title, count=kernel.executions, waves=in_words, last=kernel.executions % kernel.cores
         )
     if narrow := [group for group in found if group.is_narrow]:
         if len(narrow) == 1:
             title = N_("{names} never fills more than {count} of the {cores} {core} cores.")
         else:
             title = N_("{names} never fill half of the cores; {name} takes only {count} of the {cores} {core} ones.")
-        yield _suggestion(subject, narrow, title, count=narrow[0].at_once, name=narrow[0].name)
+        yield _suggestion(context, narrow, title, count=narrow[0].at_once, name=narrow[0].name)
 
 
-def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
-    part, first, tasks = subject.part, uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
+def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
+    part, first, tasks = context.part, uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
     names = units.listed([group.name for group in uneven[:_MOST_NAMED]], len(uneven))
     fix = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
     return Suggestion(
@@ -73,7 +73,7 @@ def _suggestion(subject: Subject, uneven: Sequence[_Uneven], title: str, **figur
         [group.scaling for group in uneven],
         Message("their work is spread evenly over the idle cores"),
         tasks,
-        sources=subject.sources_of(tasks),
+        sources=context.sources_of(tasks),
     )
 
 
@@ -86,12 +86,12 @@ def _busy_cores(part: Part, core_type: str) -> list[Intervals]:
     ]
 
 
-def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence[Intervals]) -> _Uneven | None:
-    part, runs = subject.part, subject.part.executions.take(tasks)
+def _uneven(context: AdviceContext, name: str, tasks: Ints, cores: int, busy: Sequence[Intervals]) -> _Uneven | None:
+    part, runs = context.part, context.part.executions.take(tasks)
     start_ns, end_ns = part.slices.start_ns[runs.values], part.slices.end_ns[runs.values]
     if (usual_ns := int(np.median(end_ns - start_ns))) < SMALL_NS:
         return None
-    burst_of_task = _bursts(subject, tasks, usual_ns)
+    burst_of_task = _bursts(context, tasks, usual_ns)
     burst, count = burst_of_task[runs.owners], int(burst_of_task.max()) + 1
     begin_ns, last_ns, executions = min_by(burst, start_ns, count), max_by(burst, end_ns, count), np.bincount(burst)
     running = np.searchsorted(np.sort(start_ns), start_ns, "right") - np.searchsorted(
@@ -115,9 +115,9 @@ def _uneven(subject: Subject, name: str, tasks: Ints, cores: int, busy: Sequence
     return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores)
 
 
-def _bursts(subject: Subject, tasks: Ints, usual_ns: int) -> Ints:
+def _bursts(context: AdviceContext, tasks: Ints, usual_ns: int) -> Ints:
     """For each task, its burst: a stretch in which one of them is always ready or running."""
-    columns, waits = subject.part.tasks, subject.analyses.waits
+    columns, waits = context.part.tasks, context.analyses.waits
     start_ns = columns.start_ns[tasks]
     ready_ns = np.minimum(waits.ready_ns[tasks], start_ns) + 1 if waits else start_ns - usual_ns // 4
     bursts = Intervals.union(ready_ns, np.maximum(ready_ns, columns.end_ns[tasks]))

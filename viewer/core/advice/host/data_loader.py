@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import slices_named, suggest_for_pauses
-from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.messages import N_, Message
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    names = subject.part.capture.runtime
-    calls = slices_named(subject.part, names.data_loader)
-    if subject.part.slices.name.take(calls).where(re.compile(names.without_workers).search).any():
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    names = context.part.capture.runtime
+    calls = slices_named(context.part, names.data_loader)
+    if context.part.slices.name.take(calls).where(re.compile(names.without_workers).search).any():
         fix = Message("It loads in the main process. Set num_workers above 0, with persistent_workers and pin_memory.")
     else:
         fix = Message(
             "Give the DataLoader more num_workers, a larger prefetch_factor, persistent_workers and pin_memory."
         )
     return suggest_for_pauses(
-        subject,
+        context,
         calls,
         N_("The device idles for {time} while the DataLoader fetches batches."),
         fix,

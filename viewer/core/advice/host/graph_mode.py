@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import Subject
+from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import Message
@@ -14,21 +14,21 @@ from viewer.core.model.tasks import Role
 _SMALL_NS, _RUN_LENGTH, _LEAST_RUNS = 20_000, 3, 8
 
 
-def how_to_launch_less(subject: Subject) -> str:
-    is_single = subject.part.tasks.is_work & ~subject.in_graph
-    if subject.in_graph.any():
+def how_to_launch_less(context: AdviceContext) -> str:
+    is_single = context.part.tasks.is_work & ~context.in_graph
+    if context.in_graph.any():
         fix = Message(
             "It replays graphs already. Capture the {count:,} task that is launched by itself too.",
             "It replays graphs already. Capture the {count:,} tasks that are launched one by one too.",
             count=int(is_single.sum()),
         )
-    elif subject.analyses.host_calls.named(subject.part.capture.runtime.compiled).any():
+    elif context.analyses.host_calls.named(context.part.capture.runtime.compiled).any():
         fix = Message('It is compiled already. Replay it as a captured graph too, with mode="reduce-overhead".')
-    elif subject.part.capture.is_pytorch:
+    elif context.part.capture.is_pytorch:
         fix = Message("Use graph mode: torch.compile, or a captured graph.")
     else:
         fix = Message("Use graph mode: capture the launches once, in your framework or with aclmdlRICaptureBegin.")
-    return sentences(fix, _commonest_run(subject.part, is_single))
+    return sentences(fix, _commonest_run(context.part, is_single))
 
 
 def _commonest_run(part: Part, among: Flags) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import graph_updates, host_of, suggest_for_pauses
-from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.messages import N_, Message
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     return suggest_for_pauses(
-        subject,
-        graph_updates(host_of(subject)),
+        context,
+        graph_updates(host_of(context)),
         N_("The replayed graph waits for {time} while the host updates its tasks."),
         Message(
             "Make each update cheaper, such as by preparing its arguments once a step. "

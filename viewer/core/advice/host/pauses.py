@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
-from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
@@ -20,9 +20,9 @@ _NO_HOST = N_("it needs the host's calls: open the JSON timeline or the database
 _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): ")
 
 
-def host_of(subject: Subject) -> HostCalls:
-    needed(subject.part.kernels and not subject.part.capture.is_simulated, OTHER_KIND)
-    return needed(subject.analyses.host_calls, _NO_HOST)
+def host_of(context: AdviceContext) -> HostCalls:
+    needed(context.part.kernels and not context.part.capture.is_simulated, OTHER_KIND)
+    return needed(context.analyses.host_calls, _NO_HOST)
 
 
 def slices_named(part: Part, pattern: str) -> Ints:
@@ -39,16 +39,16 @@ def graph_updates(host: HostCalls) -> Ints:
     return updates
 
 
-def all_pauses(subject: Subject) -> Ints:
+def all_pauses(context: AdviceContext) -> Ints:
     """The slices that a rule of their own speaks for."""
-    names = subject.part.capture.runtime
-    named = slices_named(subject.part, f"{names.data_loader}|{names.garbage_collection}|{names.compilation}")
-    return np.union1d(named, graph_updates(subject.analyses.host_calls))
+    names = context.part.capture.runtime
+    named = slices_named(context.part, f"{names.data_loader}|{names.garbage_collection}|{names.compilation}")
+    return np.union1d(named, graph_updates(context.analyses.host_calls))
 
 
-def time_under_ns(subject: Subject, calls: Ints, network: Network) -> Ints:
+def time_under_ns(context: AdviceContext, calls: Ints, network: Network) -> Ints:
     """For each edge along a thread, its time under these slices. One that is on no thread stops them all."""
-    part, threads, events, edges = subject.part, subject.analyses.host_calls.threads, network.events, network.edges
+    part, threads, events, edges = context.part, context.analyses.host_calls.threads, network.events, network.edges
     of_lane = np.array([threads.index(lane.thread) if lane.thread else NONE for lane in part.lanes], np.int64)
     thread_of_call, under_ns = of_lane[part.slices.lane[calls]], np.zeros(len(edges), np.int64)
     along = np.flatnonzero(np.isin(edges.kind, HOST_WAITS))
@@ -79,9 +79,9 @@ def python_line(host: HostCalls, call: int) -> tuple[str, ...]:
     return (f"{match[1]}:{match[2]}",) if match else ()
 
 
-def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, remedy: str) -> Iterator[Suggestion]:
+def suggest_for_pauses(context: AdviceContext, calls: Ints, title: str, fix: str, remedy: str) -> Iterator[Suggestion]:
     """A suggestion about the pauses in these calls. `title` takes the idle `time`, and the `count` of the calls."""
-    part, host = subject.part, host_of(subject)
+    part, host = context.part, host_of(context)
     start_ns, end_ns, idle = part.slices.start_ns[calls], part.slices.end_ns[calls], device_idle(part)
     pauses = Intervals.union(start_ns, end_ns)
     idle_ns = idle.between(pauses.start_ns, pauses.end_ns)
@@ -90,7 +90,7 @@ def suggest_for_pauses(subject: Subject, calls: Ints, title: str, fix: str, reme
         yield Suggestion(
             Message(title, time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
             fix,
-            [Trim(partial(time_under_ns, subject, calls))],
+            [Trim(partial(time_under_ns, context, calls))],
             remedy,
             next_tasks(part, pauses.end_ns[idle_ns > 0]),
             worst,

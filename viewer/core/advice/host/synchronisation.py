@@ -7,8 +7,8 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.host.pauses import host_of, next_tasks, python_line
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
-from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
@@ -23,10 +23,10 @@ _READ_LESS = Message(
 _WAIT_LESS = Message("Drop any explicit wait that is only there for timing, or wait for an event later.")
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     """One suggestion for all the calls, since the next such call would take over the wait of one removed."""
-    host, path = host_of(subject), needed(subject.analyses.path, OTHER_KIND)
-    network = needed(subject.analyses.network, OTHER_KIND)
+    host, path = host_of(context), needed(context.analyses.path, OTHER_KIND)
+    network = needed(context.analyses.network, OTHER_KIND)
     ends = _avoidable_waits(host, network)
     if not len(draining := _calls_ending_at(host, network, np.intersect1d(ends, path.event[path.kind == Wait.SYNC]))):
         return
@@ -44,14 +44,14 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
     fixes = [_READ_LESS if explicit_count < len(calls) else "", _WAIT_LESS if explicit_count else ""]
     if lines:
         fixes.append(Message("It is under {lines}.", lines=_commonest(lines)))
-    elif subject.part.capture.is_pytorch and not host.named(host.runtime.python_frame).any():
+    elif context.part.capture.is_pytorch and not host.named(host.runtime.python_frame).any():
         fixes.append(Message("Profile with with_stack=True to get its line."))
     yield Suggestion(
         title,
         sentences(*fixes),
         [without_synchronising(host)],
         Message("the host goes on without waiting"),
-        next_tasks(subject.part, host.end_ns[draining]),
+        next_tasks(context.part, host.end_ns[draining]),
         int(host.slice[draining[0]]),
         tuple(line for line, _count in lines.most_common()),
     )

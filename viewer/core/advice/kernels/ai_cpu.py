@@ -6,8 +6,8 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import ascend_kernels
-from viewer.core.advice.rule import Subject, Suggestion, costliest
-from viewer.core.analysis.operands import plain_dtype
+from viewer.core.advice.rule import AdviceContext, Suggestion, costliest
+from viewer.core.analysis.kernels.operands import plain_dtype
 from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Engine, Trait
@@ -16,8 +16,8 @@ from viewer.core.whatif.changes import Scaling
 _MOST_NAMED = 3
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    kernels, columns, traits = ascend_kernels(subject), subject.part.tasks, subject.part.traits
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    kernels, columns, traits = ascend_kernels(context), context.part.tasks, context.part.traits
     is_fallback = traits.runs_on(Engine.CPU) & (columns.role == Role.COMPUTE) & ~traits.has(Trait.RUNTIME)
     tasks, types = np.flatnonzero(is_fallback & columns.is_work), traits.operator
     if not (worst := costliest(types, tasks, columns.busy_ns, _MOST_NAMED)):
@@ -29,7 +29,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         "{types} falls back to the AI CPU, for {time}.",
         "{types} fall back to the AI CPU, for {time}.",
         types=units.listed(named, count),
-        time=subject.time_of(tasks),
+        time=context.time_of(tasks),
         count=count,
     )
     yield Suggestion(

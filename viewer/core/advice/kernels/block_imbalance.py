@@ -6,8 +6,8 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import blocks_and_cores, core_counts
-from viewer.core.advice.rule import Subject, Suggestion, costliest
-from viewer.core.analysis.blocks import balance_of
+from viewer.core.advice.rule import AdviceContext, Suggestion, costliest
+from viewer.core.analysis.breakdown.blocks import balance_of
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
@@ -17,16 +17,16 @@ from viewer.core.whatif.changes import Scaling
 _MOST_TYPES, _UNEVEN = 2, 0.8
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    blocks = subject.part.tables.get(Blocks)
-    if blocks is None or any(core_counts(subject)):
-        yield from _by_their_count(subject)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    blocks = context.part.tables.get(Blocks)
+    if blocks is None or any(core_counts(context)):
+        yield from _by_their_count(context)
     if blocks:
-        yield from _as_measured(subject, blocks)
+        yield from _as_measured(context, blocks)
 
 
-def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
-    columns = subject.part.tasks
+def _as_measured(context: AdviceContext, blocks: Blocks) -> Iterator[Suggestion]:
+    columns = context.part.tasks
     uneven = {
         task: balance for task in range(len(columns)) if (balance := balance_of(blocks, task)) and balance.is_uneven
     }
@@ -44,12 +44,12 @@ def _as_measured(subject: Subject, blocks: Blocks) -> Iterator[Suggestion]:
         )
 
 
-def _by_their_count(subject: Subject) -> Iterator[Suggestion]:
+def _by_their_count(context: AdviceContext) -> Iterator[Suggestion]:
     """A count just over the cores must leave a thin last wave."""
-    columns, (blocks, cores) = subject.part.tasks, blocks_and_cores(subject)
+    columns, (blocks, cores) = context.part.tasks, blocks_and_cores(context)
     filled = blocks / (-(-blocks // cores.clip(min=1)) * cores).clip(min=1)
     uneven = np.flatnonzero((blocks > cores) & (filled < _UNEVEN))
-    for name, tasks in costliest(columns.op_type, uneven, subject.on_chain_ns, _MOST_TYPES):
+    for name, tasks in costliest(columns.op_type, uneven, context.on_chain_ns, _MOST_TYPES):
         main = tasks[columns.busy_ns[tasks].argmax()]
         title = N_("{name} has {blocks} blocks for {cores} cores, so its last wave leaves most of them unused.")
         fix = Message("Tile it into a multiple of {cores} blocks.", cores=cores[main])

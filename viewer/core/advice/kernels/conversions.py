@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
@@ -24,8 +24,8 @@ _KINDS = {
 }
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    part = subject.part
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    part = context.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
     types, is_on_the_cpu = part.traits.operator, part.traits.runs_on(Engine.CPU)
     for trait, fix in _KINDS.items():
@@ -37,12 +37,12 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
                 "{name} takes {time} in {count:,} kernel, and only converts data.",
                 "{name} takes {time} in {count:,} kernels, and only converts data.",
                 name=units.bare_name(name),
-                time=subject.time_of(tasks),
+                time=context.time_of(tasks),
                 count=len(tasks),
             )
             yield Suggestion(
                 title,
-                sentences(Message(where, time=subject.time_of(between), before=before, after=after), as_message(fix)),
+                sentences(Message(where, time=context.time_of(between), before=before, after=after), as_message(fix)),
                 [Scaling(tasks, 0)],
                 Message("they take no time"),
                 tasks,

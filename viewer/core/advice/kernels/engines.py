@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from viewer.core.advice.rule import OTHER_KIND, Subject, needed
-from viewer.core.analysis.blocks import balance_of
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, needed
+from viewer.core.analysis.breakdown.blocks import balance_of
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints
 from viewer.core.model.kernel_insides import Blocks
@@ -18,40 +18,40 @@ _NEEDS_TASK_TIME = N_("it needs each kernel's type, blocks and shapes: open a ke
 _NO_CORE_COUNT = N_("the profile does not show how many cores its device has; name the device")
 
 
-def how_to_describe_kernels(subject: Subject) -> str:
+def how_to_describe_kernels(context: AdviceContext) -> str:
     """Why a rule lacks the kernels' types, blocks or shapes, with the option of this profiler that records them."""
-    capture = subject.part.capture
+    capture = context.part.capture
     if not capture.is_ascend or capture.describes_kernels:
         return _UNDESCRIBED
     return _NEEDS_LEVEL_1 if capture.is_pytorch or capture.profiler_level else _NEEDS_TASK_TIME
 
 
-def ascend_kernels(subject: Subject) -> Kernels:
-    kernels, traits = needed(subject.part.kernels, OTHER_KIND), subject.part.traits
-    lack = how_to_describe_kernels(subject) if traits.runs_on(Engine.UNRECORDED).any() else OTHER_KIND
+def ascend_kernels(context: AdviceContext) -> Kernels:
+    kernels, traits = needed(context.part.kernels, OTHER_KIND), context.part.traits
+    lack = how_to_describe_kernels(context) if traits.runs_on(Engine.UNRECORDED).any() else OTHER_KIND
     needed(traits.runs_on(Engine.CUBE, Engine.VECTOR, Engine.CPU).any(), lack)
     return kernels
 
 
-def core_counts(subject: Subject) -> tuple[int, int]:
+def core_counts(context: AdviceContext) -> tuple[int, int]:
     """The device's cube and vector cores, as the user named it or the profile shows. Never those of an assumed one."""
-    device, guess = subject.givens.device, subject.analyses.device_guess
+    device, guess = context.hints.device, context.analyses.device_guess
     return (device.cube_cores, 2 * device.cube_cores) if device else (guess.cube_cores, guess.vector_cores)
 
 
-def blocks_and_cores(subject: Subject) -> tuple[Ints, Ints]:
+def blocks_and_cores(context: AdviceContext) -> tuple[Ints, Ints]:
     """Each task's blocks, and the cores that could have run them. Both are 0 where unknown, or if it is short."""
-    tasks, (cube_cores, vector_cores) = subject.part.tasks, core_counts(subject)
-    if measured := subject.part.tables.get(Blocks):
+    tasks, (cube_cores, vector_cores) = context.part.tasks, core_counts(context)
+    if measured := context.part.tables.get(Blocks):
         blocks: Ints = np.zeros(len(tasks), np.int64)
         cores: Ints = np.zeros(len(tasks), np.int64)
         for task in range(len(tasks)):
             if balance := balance_of(measured, task):
                 blocks[task], cores[task] = balance.count, cube_cores if balance.core_type == "cube" else vector_cores
     else:
-        blocks, engine = ascend_kernels(subject).block_count, subject.part.traits.engine
+        blocks, engine = ascend_kernels(context).block_count, context.part.traits.engine
         cores = np.select([engine == Engine.VECTOR, engine == Engine.CUBE], [vector_cores, cube_cores])
-    needed((blocks > 0).any(), how_to_describe_kernels(subject))
+    needed((blocks > 0).any(), how_to_describe_kernels(context))
     needed(cube_cores, _NO_CORE_COUNT)
     counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS)
     return blocks * counts, cores * counts

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core.advice.kernels.engines import LONG_NS, blocks_and_cores
-from viewer.core.advice.rule import Subject, Suggestion
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import Message
@@ -13,21 +13,21 @@ from viewer.core.model.arrays import sum_by
 from viewer.core.whatif.changes import Scaling
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    columns, (blocks, cores) = subject.part.tasks, blocks_and_cores(subject)
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    columns, (blocks, cores) = context.part.tasks, blocks_and_cores(context)
     if not len(tasks := np.flatnonzero((blocks > 0) & (2 * blocks <= cores))):
         return
     factors = np.maximum(blocks[tasks] / cores[tasks], LONG_NS / 4 / columns.busy_ns[tasks])
     alike, firsts = number_by_first_use(columns.op_type.ids[tasks], blocks[tasks])
-    worst = tasks[alike == sum_by(alike, subject.on_chain_ns[tasks] * (1 - factors), len(firsts)).argmax()]
+    worst = tasks[alike == sum_by(alike, context.on_chain_ns[tasks] * (1 - factors), len(firsts)).argmax()]
     title = Message(
         "{name} runs for {time} on only {blocks} of the {cores} cores.",
         name=columns.op_type[worst[0]],
-        time=subject.time_of(worst),
+        time=context.time_of(worst),
         blocks=blocks[worst[0]],
         cores=cores[worst[0]],
     )
-    others = Message("With the other kernels on too few, it is {time}.", time=subject.time_of(tasks))
+    others = Message("With the other kernels on too few, it is {time}.", time=context.time_of(tasks))
     yield Suggestion(
         sentences(title, others) if len(firsts) > 1 else title,
         Message(

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import ascend_kernels
-from viewer.core.advice.rule import Subject, Suggestion, needed
+from viewer.core.advice.rule import AdviceContext, Suggestion, needed
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.traits import Engine
@@ -18,13 +18,13 @@ _NO_TIMELINE = N_("it needs the AI Core Freq counter, which a JSON timeline or a
 _NO_CLOCK = N_("this capture has no samples of the AI Core Freq counter")
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
-    ascend_kernels(subject)
-    columns, traits, names = subject.part.tasks, subject.part.traits, subject.part.capture.runtime
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
+    ascend_kernels(context)
+    columns, traits, names = context.part.tasks, context.part.traits, context.part.capture.runtime
     clocks = [
-        counter for counter in subject.part.counters if re.search(names.clock, f"{counter.group}\n{counter.name}")
+        counter for counter in context.part.counters if re.search(names.clock, f"{counter.group}\n{counter.name}")
     ]
-    clock = needed(clocks, _NO_CLOCK if len(subject.analyses.host_calls) else _NO_TIMELINE)[0]
+    clock = needed(clocks, _NO_CLOCK if len(context.analyses.host_calls) else _NO_TIMELINE)[0]
     time_ns, mhz = (column[clock.value > 0] for column in (clock.time_ns, clock.value))
     needed(len(mhz), _NO_CLOCK)
     tasks = np.flatnonzero(columns.is_work & traits.runs_on(Engine.CUBE, Engine.VECTOR) & (columns.busy_ns > 0))
@@ -43,7 +43,7 @@ def suggest(subject: Subject) -> Iterator[Suggestion]:
         )
         when = units.duration(int(columns.start_ns[slowed].min()) - begin_ns)
         yield Suggestion(
-            Message(title, most=mhz.max(), least=mean_mhz.min(), when=when, time=subject.time_of(slowed)),
+            Message(title, most=mhz.max(), least=mean_mhz.min(), when=when, time=context.time_of(slowed)),
             Message(
                 "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
             ),

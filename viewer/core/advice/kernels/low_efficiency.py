@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import LONG_NS, how_to_describe_kernels
-from viewer.core.advice.rule import OTHER_KIND, Subject, Suggestion, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
@@ -15,7 +15,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.traits import Trait
-from viewer.core.tuner.lookup import Tuned, tuned_problems
+from viewer.core.tuner.lookup import TunedMatmul, tuned_problems
 from viewer.core.tuner.printing import configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
 from viewer.core.whatif.changes import Scaling
@@ -24,26 +24,26 @@ _FAR_UNDER = 0.5
 _NO_DEVICE = N_("the profile does not show which device it ran on; name the device")
 
 
-def suggest(subject: Subject) -> Iterator[Suggestion]:
+def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     """Against the device that the user named, or else the slowest that fits, so that no guess makes it look worse."""
-    part, device = subject.part, subject.givens.device or subject.analyses.device_guess.slowest
-    efficiency = subject.analyses.efficiency(replace(subject.givens, device=device))
+    part, device = context.part, context.hints.device or context.analyses.device_guess.slowest
+    efficiency = context.analyses.efficiency(replace(context.hints, device=device))
     problems = problems_of(part, efficiency)
     needed((problems or part.kernels) and not part.capture.is_simulated, OTHER_KIND)
-    needed(problems or not any(workload.matmul for workload in efficiency.workloads.distinct), _no_shapes(subject))
-    needed(device or subject.sweep or not problems, _NO_DEVICE)
-    if subject.sweep is not None:
-        sweep = subject.sweep.by_case
+    needed(problems or not any(workload.matmul for workload in efficiency.workloads.distinct), _no_shapes(context))
+    needed(device or context.sweep or not problems, _NO_DEVICE)
+    if context.sweep is not None:
+        sweep = context.sweep.by_case
         if gains := [
             gain for gain in tuned_problems(sweep, part, problems) if gain.saving_ns and not gain.has_other_layout
         ]:
             yield _to_the_best_cases(sweep, gains)
     if device and (far_under := [problem for problem in problems if _is_far_under(part, problem)]):
-        yield _to_the_roofline(subject, efficiency, far_under)
+        yield _to_the_roofline(context, efficiency, far_under)
 
 
-def _no_shapes(subject: Subject) -> str:
-    return Message("{lack}; or type the shapes under Efficiency", lack=as_message(how_to_describe_kernels(subject)))
+def _no_shapes(context: AdviceContext) -> str:
+    return Message("{lack}; or type the shapes under Efficiency", lack=as_message(how_to_describe_kernels(context)))
 
 
 def _is_far_under(part: Part, problem: Problem) -> bool:
@@ -52,7 +52,7 @@ def _is_far_under(part: Part, problem: Problem) -> bool:
     return is_long and not communicates and problem.lost_ns > _FAR_UNDER * problem.total_ns
 
 
-def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
+def _to_the_best_cases(sweep: Sweep, gains: list[TunedMatmul]) -> Suggestion:
     first = gains[0]
     title = N_("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
     now, tuned = units.duration(first.time_ns / first.factor), units.duration(first.time_ns)
@@ -70,7 +70,7 @@ def _to_the_best_cases(sweep: Sweep, gains: list[Tuned]) -> Suggestion:
     )
 
 
-def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Problem]) -> Suggestion:
+def _to_the_roofline(context: AdviceContext, efficiency: Efficiency, problems: list[Problem]) -> Suggestion:
     tasks, shares = (
         np.sort(np.concatenate([problem.tasks for problem in problems])),
         [1 - problem.lost_ns / problem.total_ns for problem in problems],
@@ -81,11 +81,11 @@ def _to_the_roofline(subject: Subject, efficiency: Efficiency, problems: list[Pr
         count=len(problems),
         size=problems[0].matmul.size,
         share=units.percent(shares[0]),
-        time=subject.time_of(tasks),
+        time=context.time_of(tasks),
     )
     remedy = (
         N_("they run at the roofline of {device}")
-        if subject.givens.device
+        if context.hints.device
         else N_("they run at the roofline of {device}, the slowest device that fits the profile")
     )
     return Suggestion(

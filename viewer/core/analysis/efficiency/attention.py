@@ -3,7 +3,7 @@
 from math import prod
 from typing import NamedTuple
 
-from viewer.core.analysis.operands import Operand
+from viewer.core.analysis.kernels.operands import Operand
 from viewer.core.model.traits import Trait
 
 _CAUSAL_MASK = (2048, 2048)

@@ -15,7 +15,7 @@ from viewer.core.model.columns import take_rows
 
 
 @dataclass(frozen=True)
-class Givens:
+class UserHints:
     """What the user knows and the files do not."""
 
     device: Device | None = None
@@ -23,7 +23,7 @@ class Givens:
     """As typed, by a workload's key or its type."""
 
 
-NOTHING_GIVEN = Givens()
+NO_HINTS = UserHints()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +80,11 @@ class Rates:
 
 
 class Efficiency:
-    def __init__(self, recorded: Workloads, guess: DeviceGuess, busy_ns: Ints, givens: Givens) -> None:
-        self.workloads, self.device = recorded.with_typed_shapes(givens.shapes), givens.device or guess.device
-        self.guess = None if givens.device else guess
+    def __init__(self, recorded: Workloads, guess: DeviceGuess, busy_ns: Ints, hints: UserHints) -> None:
+        self.workloads, self.device = recorded.with_typed_shapes(hints.shapes), hints.device or guess.device
+        self.guess = None if hints.device else guess
         """None where the user named the device."""
-        self.has_peaks = bool(givens.device or guess.fitting)
+        self.has_peaks = bool(hints.device or guess.fitting)
         """False where the profile shows that its device is none of the known ones."""
         self._busy_ns = busy_ns
 

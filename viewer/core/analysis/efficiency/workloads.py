@@ -12,8 +12,8 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.efficiency.attention import Attention, attention_of
-from viewer.core.analysis.matmuls import Matmul, matmul_of, matmul_tasks
-from viewer.core.analysis.operands import ELEMENT_BYTES, operands_of, plain_dtype
+from viewer.core.analysis.kernels.matmuls import Matmul, matmul_of, matmul_tasks
+from viewer.core.analysis.kernels.operands import ELEMENT_BYTES, operands_of, plain_dtype
 from viewer.core.errors import RefusalError, as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, gather, mask_of

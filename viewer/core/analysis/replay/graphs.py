@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from viewer.core.analysis.batches import Batches
-from viewer.core.analysis.dag import Dag, raise_along
 from viewer.core.analysis.replay.network import Events, Network, Wait, Waiting, kept_delays, ranks_of
+from viewer.core.analysis.task_graph.batches import Batches
+from viewer.core.analysis.task_graph.dag import Dag, raise_along
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, mask_of, max_by, no_rows, pair_keys, run_starts
 from viewer.core.model.columns import Ragged, concat_rows, take_rows
 from viewer.core.model.part import Part
@@ -37,7 +37,7 @@ class GraphNetwork:
 
 def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | None = None) -> GraphNetwork:
     """The network that replays a task graph. Delays always come from the run as measured, whatever is rewired."""
-    changes, layout = rewiring or Rewiring(dag), _Layout(part, dag, batches)
+    changes, layout = rewiring or Rewiring(dag), _EventLayout(part, dag, batches)
     events, lane = layout.events, layout.lane
     is_removed = np.isin(pair_keys(dag.source, dag.target), changes.removed)
     kept, removed = (layout.dependencies(dag.source[mask], dag.target[mask]) for mask in (~is_removed, is_removed))
@@ -73,7 +73,7 @@ def _in_turn(lane: Ints, rank: Ints) -> Waiting:
     return Waiting.of(Wait.CORE, np.roll(rows, 1)[follows], rows[follows])
 
 
-class _Layout:
+class _EventLayout:
     """The events: each execution; an end for each task that has not exactly one; the start; each batch's end."""
 
     def __init__(self, part: Part, dag: Dag, batches: Batches) -> None:

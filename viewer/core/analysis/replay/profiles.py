@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.replay import streams, threads
 from viewer.core.analysis.replay.network import Events, Network, Wait, Waiting
-from viewer.core.analysis.replay.threads import Moments, SignsOfLife
+from viewer.core.analysis.replay.threads import CallBoundaries, ThreadTimes
 from viewer.core.model.arrays import (
     NO_TIME,
     NONE,
@@ -85,18 +85,20 @@ class _HostSide:
         launched = np.flatnonzero(operations.call >= 0)
         calls = operations.call[launched]
         is_blocking = host.innermost(mask_of(syncs, len(host)))[calls] >= 0
-        launches = Moments.by(host, calls, np.where(is_blocking, host.start_ns[calls], operations.start_ns[launched]))
+        launches = ThreadTimes.by(
+            host, calls, np.where(is_blocking, host.start_ns[calls], operations.start_ns[launched])
+        )
         put, taken = host.queue_pairs
-        puts, takes = Moments.by(host, put, host.start_ns[taken]), Moments.starts(host, taken)
-        sync_starts, sync_ends = Moments.starts(host, syncs), Moments.ends(host, syncs)
+        puts, takes = ThreadTimes.by(host, put, host.start_ns[taken]), ThreadTimes.starts(host, taken)
+        sync_starts, sync_ends = ThreadTimes.starts(host, syncs), ThreadTimes.ends(host, syncs)
 
-        signs, queue_threads = SignsOfLife(host), distinct(takes.thread)
+        signs, queue_threads = CallBoundaries(host), distinct(takes.thread)
         in_use = distinct(np.concatenate([launches.thread, puts.thread, takes.thread, sync_ends.thread]))
         gives, wakes = threads.handovers(signs, np.setdiff1d(in_use, queue_threads).tolist())
         is_free = ~_is_inside(wakes, sync_starts, sync_ends)
         gives, wakes = take_rows(gives, is_free), take_rows(wakes, is_free)
         drained, draining = _drains(host, taken, sync_starts, signs)
-        bounds = [Moments(np.full(2, number), signs.of_thread[number][[0, -1]]) for number in in_use.tolist()]
+        bounds = [ThreadTimes(np.full(2, number), signs.of_thread[number][[0, -1]]) for number in in_use.tolist()]
         pauses = [signs.before(points) for points in (takes, wakes, draining)]
         moments = [launches, puts, takes, sync_starts, sync_ends, gives, wakes, drained, draining, *pauses, *bounds]
         self._times_ns = _distinct_times(concat_rows(moments))
@@ -124,7 +126,7 @@ class _HostSide:
         ]
         self.edges.append(self._from_the_beginning(np.flatnonzero(run_starts(thread))))
 
-    def _at(self, moments: Moments) -> Ints:
+    def _at(self, moments: ThreadTimes) -> Ints:
         events = np.empty(len(moments.thread), np.int64)
         for thread, rows in groups(moments.thread):
             events[rows] = self._first[thread] + np.searchsorted(self._times_ns[thread], moments.time_ns[rows])
@@ -137,11 +139,11 @@ class _HostSide:
         return Waiting.of(Wait.WORK, np.repeat(earliest, len(unstarted)), unstarted)
 
 
-def _distinct_times(moments: Moments) -> dict[int, Ints]:
+def _distinct_times(moments: ThreadTimes) -> dict[int, Ints]:
     return {thread: distinct(moments.time_ns[rows]) for thread, rows in groups(moments.thread)}
 
 
-def _is_inside(moments: Moments, starts: Moments, ends: Moments) -> Flags:
+def _is_inside(moments: ThreadTimes, starts: ThreadTimes, ends: ThreadTimes) -> Flags:
     """After the start of one of these stretches of its own thread, and no later than its end."""
     is_inside = np.zeros(len(moments.thread), np.bool_)
     for thread, rows in groups(moments.thread):
@@ -152,10 +154,12 @@ def _is_inside(moments: Moments, starts: Moments, ends: Moments) -> Flags:
     return is_inside
 
 
-def _drains(host: HostCalls, taken: Ints, sync_starts: Moments, signs: SignsOfLife) -> tuple[Moments, Moments]:
+def _drains(
+    host: HostCalls, taken: Ints, sync_starts: ThreadTimes, signs: CallBoundaries
+) -> tuple[ThreadTimes, ThreadTimes]:
     """Before it synchronises, a thread waits for the task queue to empty. That counts where the queue was the later."""
     taken = taken[np.argsort(host.end_ns[taken], kind="stable")]
     last = gather(taken, np.searchsorted(host.end_ns[taken], sync_starts.time_ns) - 1, NONE)
     waited = gather(host.end_ns, last, NO_TIME) > signs.before(sync_starts).time_ns
     waited &= gather(host.thread, last, NONE) != sync_starts.thread
-    return Moments.ends(host, last[waited]), take_rows(sync_starts, waited)
+    return ThreadTimes.ends(host, last[waited]), take_rows(sync_starts, waited)

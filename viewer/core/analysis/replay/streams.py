@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import (
     NEVER,

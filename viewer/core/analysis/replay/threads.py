@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.analysis.host_calls import HostCalls
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.replay.streams import Operations
 from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, distinct, gather, groups, no_rows
 from viewer.core.model.columns import concat_rows, take_rows
@@ -19,25 +19,25 @@ _MOST_THREADS = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ThreadTimes:
     thread: Ints
     time_ns: Ints
 
     @staticmethod
-    def starts(host: HostCalls, calls: Ints) -> Moments:
-        return Moments(host.thread[calls], host.start_ns[calls])
+    def starts(host: HostCalls, calls: Ints) -> ThreadTimes:
+        return ThreadTimes(host.thread[calls], host.start_ns[calls])
 
     @staticmethod
-    def ends(host: HostCalls, calls: Ints) -> Moments:
-        return Moments(host.thread[calls], host.end_ns[calls])
+    def ends(host: HostCalls, calls: Ints) -> ThreadTimes:
+        return ThreadTimes(host.thread[calls], host.end_ns[calls])
 
     @staticmethod
-    def by(host: HostCalls, calls: Ints, effect_ns: Ints) -> Moments:
+    def by(host: HostCalls, calls: Ints, effect_ns: Ints) -> ThreadTimes:
         """When each call had done its part: at its end, unless its effect shows sooner."""
-        return Moments(host.thread[calls], np.minimum(host.end_ns[calls], effect_ns))
+        return ThreadTimes(host.thread[calls], np.minimum(host.end_ns[calls], effect_ns))
 
 
-class SignsOfLife:
+class CallBoundaries:
     """The times at which a call begins or ends, for each thread."""
 
     def __init__(self, host: HostCalls) -> None:
@@ -45,13 +45,13 @@ class SignsOfLife:
             thread: distinct(np.append(host.start_ns[rows], host.end_ns[rows])) for thread, rows in groups(host.thread)
         }
 
-    def before(self, moments: Moments) -> Moments:
+    def before(self, moments: ThreadTimes) -> ThreadTimes:
         """The last before each moment on its own thread; or the moment itself, if there is none."""
         time_ns = moments.time_ns.copy()
         for thread, rows in groups(moments.thread):
             signs_ns = self.of_thread[thread]
             time_ns[rows] = signs_ns[(np.searchsorted(signs_ns, time_ns[rows]) - 1).clip(min=0)]
-        return Moments(moments.thread, time_ns)
+        return ThreadTimes(moments.thread, time_ns)
 
 
 def synchronising_calls(part: Part, host: HostCalls, operations: Operations) -> Ints:
@@ -102,9 +102,9 @@ def awaited_by_syncs(part: Part, host: HostCalls, operations: Operations, syncs:
     return np.concatenate([*awaited, chosen[~is_for_all]]), np.concatenate([*waiting, np.flatnonzero(~is_for_all)])
 
 
-def handovers(signs: SignsOfLife, threads: list[int]) -> tuple[Moments, Moments]:
+def handovers(signs: CallBoundaries, threads: list[int]) -> tuple[ThreadTimes, ThreadTimes]:
     """Where one thread falls silent just as another ends a long pause, as the main thread and autograd's do."""
-    nothing = Moments(no_rows(), no_rows())
+    nothing = ThreadTimes(no_rows(), no_rows())
     givers, takers = [nothing], [nothing]
     threads = sorted(threads, key=lambda thread: -len(signs.of_thread[thread]))[:_MOST_THREADS]
     for taker in threads:
@@ -120,6 +120,6 @@ def handovers(signs: SignsOfLife, threads: list[int]) -> tuple[Moments, Moments]
             is_silent = next_ns - woke_ns > np.maximum(_LEAST_PAUSE_NS, lag_ns)
             fits: Flags = (seen > 0) & (lag_ns < pauses_ns // 2) & is_silent & (last_ns > gave_ns)
             giver, gave_ns = np.where(fits, other, giver), np.where(fits, last_ns, gave_ns)
-        givers.append(take_rows(Moments(giver, gave_ns), giver >= 0))
-        takers.append(take_rows(Moments(np.full(len(giver), taker), woke_ns), giver >= 0))
+        givers.append(take_rows(ThreadTimes(giver, gave_ns), giver >= 0))
+        takers.append(take_rows(ThreadTimes(np.full(len(giver), taker), woke_ns), giver >= 0))
     return concat_rows(givers), concat_rows(takers)

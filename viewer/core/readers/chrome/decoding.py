@@ -9,7 +9,7 @@ import numpy as np
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, Ints
 from viewer.core.model.columns import Text, concat_rows
-from viewer.core.readers.chrome.events import Events, FlowPoints, Metadatum, Spans, pid_and_tid
+from viewer.core.readers.chrome.events import ChromeEvents, FlowPoints, Metadatum, Spans, pid_and_tid
 from viewer.core.readers.chrome.fields import Fields, fields_of
 from viewer.core.readers.chrome.hashing import combined, hashes, text_hashes
 from viewer.core.readers.chrome.parsing import UNREADABLE
@@ -20,7 +20,7 @@ _SLICES, _ASYNC, _LEGACY_ASYNC, _FLOWS = "XBEiI", "ben", "STpF", "stf"
 _SPANS = _SLICES + _ASYNC + _LEGACY_ASYNC
 
 
-def decode_block(text: bytes) -> Events | None:
+def decode_block(text: bytes) -> ChromeEvents | None:
     """A block's events. None unless the text is whole, well-formed events, perhaps with a comma after them."""
     try:
         return _tables(fields_of(text))
@@ -28,11 +28,11 @@ def decode_block(text: bytes) -> Events | None:
         return None
 
 
-def no_events() -> Events:
+def no_events() -> ChromeEvents:
     return _tables(fields_of(b""))
 
 
-def _tables(events: Fields) -> Events:
+def _tables(events: Fields) -> ChromeEvents:
     is_drawn, is_metadata = events.phase.equals(*_SPANS, *_FLOWS, "C"), events.phase.equals("M")
     is_timed = events.time_ns != NO_TIME
     spans, flows, counters = (events.where(events.phase.equals(*kind) & is_timed) for kind in (_SPANS, _FLOWS, "C"))
@@ -42,7 +42,7 @@ def _tables(events: Fields) -> Events:
     skipped = _unknown_phases(events.phase.take(~is_drawn & ~is_metadata))
     skipped[N_("an event whose ts is not a finite number was skipped")] = int((is_drawn & ~is_timed).sum())
     skipped[N_("a counter sample that is not a finite number is shown as missing")] = int(np.isnan(samples.value).sum())
-    return Events(
+    return ChromeEvents(
         count=len(events),
         spans=_spans(spans),
         flow_points=concat_rows([_flow_points(flows), *_bound_flow_points(spans)]),

@@ -81,7 +81,7 @@ class Metadatum(NamedTuple):
 
 
 @dataclass(eq=False)
-class Events:
+class ChromeEvents:
     count: int
     spans: Spans
     flow_points: FlowPoints
@@ -98,9 +98,9 @@ class Events:
             np.add(table.event, first_event, out=table.event)
 
     @staticmethod
-    def concat(blocks: Sequence[Events]) -> Events:
+    def concat(blocks: Sequence[ChromeEvents]) -> ChromeEvents:
         names = dict.fromkeys(name for block in blocks for name in block.picked)
-        return Events(
+        return ChromeEvents(
             count=sum(block.count for block in blocks),
             spans=concat_rows([block.spans for block in blocks]),
             flow_points=concat_rows([block.flow_points for block in blocks]),

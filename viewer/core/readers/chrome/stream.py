@@ -25,7 +25,7 @@ from viewer.core.processes import map_in_processes
 from viewer.core.readers import json_scan
 from viewer.core.readers.chrome.blocks import block_at, text_of
 from viewer.core.readers.chrome.decoding import decode_block, no_events
-from viewer.core.readers.chrome.events import Events
+from viewer.core.readers.chrome.events import ChromeEvents
 from viewer.core.readers.chrome.parsing import SEARCHED_BYTES, UNREADABLE, likely_cut
 from viewer.core.readers.chrome.salvage import AFTER_AN_EVENT, events_in, salvage, skip_separators
 from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
@@ -46,7 +46,7 @@ class EventFile:
     """The events of one file, or of several that continue each other."""
 
     path: Path
-    events: Events
+    events: ChromeEvents
     blocks: list[EventBlock]
     properties: dict[str, Any]
     """The keys beside `traceEvents`."""
@@ -57,12 +57,12 @@ def looks_like_trace(head: str) -> bool:
 
 
 def read_events(paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES) -> EventFile:
-    decoded: list[Events] = []
+    decoded: list[ChromeEvents] = []
     blocks: list[EventBlock] = []
     properties: dict[str, Any] = {}
     for path in paths:
         properties |= _Reading(TextFile(path, notes), notes, decoded, blocks).read(block_bytes)
-    events = Events.concat(decoded or [no_events()])
+    events = ChromeEvents.concat(decoded or [no_events()])
     while decoded:  # freeing them all in one step would keep the GIL for too long
         decoded.pop()
     return EventFile(paths[0], events, blocks, properties)
@@ -74,7 +74,7 @@ class _Reading:
 
     file: TextFile
     notes: NoteLog
-    decoded: list[Events]
+    decoded: list[ChromeEvents]
     blocks: list[EventBlock]
     offset: int = 0
     left: bytes = b""
@@ -103,7 +103,9 @@ class _Reading:
             self.notes.add(NoteKind.DAMAGED, path, N_("the text before the events is not valid JSON, and was skipped"))
         return (before or {}) | self._read_end(is_object)
 
-    def _decode_all(self, texts: Iterator[bytes]) -> Generator[tuple[bytes, EventBlock, Events | None], None, None]:
+    def _decode_all(
+        self, texts: Iterator[bytes]
+    ) -> Generator[tuple[bytes, EventBlock, ChromeEvents | None], None, None]:
         """Workers are told where a block lies and read it themselves, which is far quicker than a pipe."""
         waiting: deque[bytes] = deque()  # the text of each block that is not yet decoded, oldest first
 
@@ -156,7 +158,7 @@ class _Reading:
             self.notes.add(NoteKind.SUSPECT, self.file.path, what, where=where)
         self.offset, self.left = self.offset + size, self.left[size:]
 
-    def _keep(self, block: EventBlock, events: Events) -> None:
+    def _keep(self, block: EventBlock, events: ChromeEvents) -> None:
         where = _from_byte(self.offset) if self.blocks else ""
         for what, count in events.skipped.items():
             self.notes.add(NoteKind.SKIPPED, self.file.path, what, count, where)
@@ -206,7 +208,7 @@ class _Reading:
         return {}
 
 
-def _decode_stored(block: EventBlock) -> Events | None:
+def _decode_stored(block: EventBlock) -> ChromeEvents | None:
     try:
         return decode_block(text_of(block))
     except InputError:  # the file is still being written, so only the parent's copy of the text counts

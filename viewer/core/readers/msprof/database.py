@@ -29,7 +29,7 @@ from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Links
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.sampled import SampledTables
-from viewer.core.readers.msprof.sqlite import Database, how_to_merge, open_database, unmerged_log
+from viewer.core.readers.msprof.sqlite import SqliteFile, how_to_merge, open_database, unmerged_log
 from viewer.core.readers.msprof.sqlite_numbers import Query
 from viewer.core.readers.msprof.stored_host import Host, HostTables
 from viewer.core.readers.msprof.stored_planes import DrawnGroups, Planes
@@ -77,7 +77,7 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
         return _timelines(database, notes), int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
 
-def _timelines(database: Database, notes: NoteLog) -> dict[int, DeviceTimeline]:
+def _timelines(database: SqliteFile, notes: NoteLog) -> dict[int, DeviceTimeline]:
     """Tables are read in the order of asking. Large ones are asked for when there is other work to do meanwhile."""
     stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
     planes = Planes(database, stored_tasks)
@@ -103,7 +103,7 @@ def _timelines(database: Database, notes: NoteLog) -> dict[int, DeviceTimeline]:
     return drawn
 
 
-def _operators(database: Database) -> dict[str, Ints]:
+def _operators(database: SqliteFile) -> dict[str, Ints]:
     pieces = []
     for table in _OPERATOR_TABLES:
         # Beside `blockNum`, `blockDim` is the id of a string: the shape of a SIMT block.
@@ -115,7 +115,7 @@ def _operators(database: Database) -> dict[str, Ints]:
 
 
 def _stream_tasks(
-    database: Database, task: dict[str, Ints], info: dict[str, Ints], pipes: list[Pipe], chip: Chip, notes: NoteLog
+    database: SqliteFile, task: dict[str, Ints], info: dict[str, Ints], pipes: list[Pipe], chip: Chip, notes: NoteLog
 ) -> _DeviceTasks:
     joined = find(info["globalTaskId"], task["globalTaskId"])
 
@@ -160,20 +160,20 @@ def _stream_tasks(
     return _DeviceTasks(rows, is_work, task["connectionId"]).where(~is_wrapper)
 
 
-def _chip(database: Database) -> Chip:
+def _chip(database: SqliteFile) -> Chip:
     """Its name is text in some versions, and a string's id in others."""
     name = next((row[0] for row in database.rows("NPU_INFO", ["name"], [])), "")
     clock_mhz = int(database.integers("AICORE_FREQ", "freq")["freq"].max(initial=0))
     return Chip(database.strings.get(int(name), "") if name.isdecimal() else name, clock_mhz)
 
 
-def _ask_for_pipe_counters(database: Database) -> Query:
+def _ask_for_pipe_counters(database: SqliteFile) -> Query:
     wanted = [str(number) for number, name in database.strings.items() if name.strip('"').endswith(_PIPE_COUNTER_ENDS)]
     where = f"name IN ({', '.join(wanted)})" if "name" in database.columns("TASK_PMU_INFO") else "0"
     return database.ask("TASK_PMU_INFO", ["globalTaskId", "name"], ["value"], where)
 
 
-def _pipes(database: Database, stored: dict[str, Any], task: dict[str, Ints], chip: Chip) -> list[Pipe]:
+def _pipes(database: SqliteFile, stored: dict[str, Any], task: dict[str, Ints], chip: Chip) -> list[Pipe]:
     """The replays of a graph share their ids, and each counter then has a row per replay, in the order they ran."""
     names = database.text(stored["name"])
     task_ids, by_start = task["globalTaskId"], np.argsort(task["startNs"], kind="stable")
@@ -196,7 +196,7 @@ def _pipes(database: Database, stored: dict[str, Any], task: dict[str, Ints], ch
 
 
 def _collectives(
-    database: Database, stored: dict[str, Ints], tasks: _DeviceTasks, notes: NoteLog
+    database: SqliteFile, stored: dict[str, Ints], tasks: _DeviceTasks, notes: NoteLog
 ) -> tuple[_DeviceTasks, Text]:
     """With the name of each one's group."""
     op = with_sound_times(database, "COMMUNICATION_OP", stored, notes)

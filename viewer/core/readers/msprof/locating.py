@@ -28,12 +28,12 @@ from viewer.core.readers.msprof.file_kinds import (
     rank_in_name,
 )
 from viewer.core.readers.msprof.memory import MEMORY_FILES
-from viewer.core.readers.msprof.peeking import Expected, expected_numbers, stated_level, stated_rank
+from viewer.core.readers.msprof.peeking import ExpectedRank, expected_numbers, stated_level, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
 from viewer.core.readers.msprof.summaries import METADATA, SUMMARY_FILES, read_summaries
 from viewer.core.readers.msprof.text_tables import KERNEL_TABLE
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions, SummaryPlan
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import entries_in, neighbours
 
 _PROFILER_OUTPUTS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output")
@@ -85,7 +85,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     return _plan(path, _rank_files(folder, files, rank_infos, notes), rank_infos, notes)
 
 
-def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
+def _plans_in(claimed: ClaimedFiles[FileKind]) -> list[PartPlan]:
     by_rank_folder = _files_by_rank_folder(claimed)
     for folder in _folders_without_tasks(claimed, by_rank_folder, _SUMMARIES):
         claimed.notes.add(NoteKind.SKIPPED, folder, N_("this folder has no kernel table, timeline or database to show"))
@@ -99,7 +99,7 @@ def _plans_in(claimed: Claimed[FileKind]) -> list[PartPlan]:
     ]
 
 
-def summarised_ranks(claimed: Claimed[FileKind], with_tasks: Sequence[PartPlan]) -> list[PartPlan]:
+def summarised_ranks(claimed: ClaimedFiles[FileKind], with_tasks: Sequence[PartPlan]) -> list[PartPlan]:
     """Plans for the ranks that left only summaries."""
     taken, plans = {plan.folder for plan in with_tasks}, []
     for folder in dict.fromkeys(map(_rank_folder, claimed.roles)):
@@ -115,7 +115,7 @@ def summarised_ranks(claimed: Claimed[FileKind], with_tasks: Sequence[PartPlan])
     return plans
 
 
-def _files_of_rank(folder: Path, claimed: Claimed[FileKind]) -> list[Path]:
+def _files_of_rank(folder: Path, claimed: ClaimedFiles[FileKind]) -> list[Path]:
     homes = (folder, *(folder / name for name in _OUTPUT_FOLDERS))
     return [home / name for home in homes for name in _without_spare_copies(claimed.roles.get(home, {}))]
 
@@ -158,7 +158,7 @@ def _is_among_logs(plan: PartPlan, root: Path) -> bool:
     return is_renamed and not _OTHER_DATA_FOLDERS.isdisjoint(plan.folder.parts[len(root.parts) :])
 
 
-def _files_by_rank_folder(claimed: Claimed[FileKind]) -> dict[Path, _Kinds]:
+def _files_by_rank_folder(claimed: ClaimedFiles[FileKind]) -> dict[Path, _Kinds]:
     by_folder: dict[Path, _Kinds] = {}
     made_by_profiler = set()
     for folder, kinds in claimed.roles.items():
@@ -177,7 +177,7 @@ def _files_by_rank_folder(claimed: Claimed[FileKind]) -> dict[Path, _Kinds]:
 
 
 def _folders_without_tasks(
-    claimed: Claimed[FileKind], with_tasks: Mapping[Path, _Kinds], wanted: Sequence[FileKind]
+    claimed: ClaimedFiles[FileKind], with_tasks: Mapping[Path, _Kinds], wanted: Sequence[FileKind]
 ) -> list[Path]:
     """Rank folders that hold files of the wanted kinds, and are in no rank that can be read."""
     holders = {_rank_folder(at) for at, kinds in claimed.roles.items() if any(k in wanted for k in kinds.values())}
@@ -264,7 +264,7 @@ def _rank_files(folder: Path, files: _Kinds, rank_infos: list[Path], notes: Note
 
 
 def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -> PartPlan:
-    known = Expected(rank.number, None, is_certain=True)
+    known = ExpectedRank(rank.number, None, is_certain=True)
     number, device, is_certain = expected_numbers(rank) if rank.number is None else known
     return PartPlan(
         name=part_name(number, device),
@@ -288,7 +288,7 @@ def _rank_folder(folder: Path) -> Path:
     return folder.parent if folder.name in _OUTPUT_FOLDERS else folder
 
 
-def _rank_infos(folder: Path, claimed: Claimed[FileKind]) -> list[Path]:
+def _rank_infos(folder: Path, claimed: ClaimedFiles[FileKind]) -> list[Path]:
     if claimed.root.name in _OUTPUT_FOLDERS and folder == claimed.root.parent:  # the scan began below it
         return _rank_infos_on_disk(folder)
     return [folder / name for name, kind in claimed.roles.get(folder, {}).items() if kind is FileKind.RANK_INFO]
@@ -313,12 +313,12 @@ def is_profilers_own_folder(folder: Path) -> bool:
     return folder.name in _PROFILER_OUTPUTS or bool(is_of_a_device)
 
 
-def is_export_folder(folder: Path, claimed: Claimed[FileKind]) -> bool:
+def is_export_folder(folder: Path, claimed: ClaimedFiles[FileKind]) -> bool:
     """Whether a profiler wrote its results there."""
     return folder.name in _OUTPUT_FOLDERS and any(kind in WITH_TASKS for kind in claimed.roles.get(folder, {}).values())
 
 
-def explain_absence(claimed: Claimed[FileKind]) -> str | None:
+def explain_absence(claimed: ClaimedFiles[FileKind]) -> str | None:
     """Why a folder that has a profiler's files has no plan."""
     for folder, kinds in claimed.roles.items():
         if FileKind.RAW in kinds.values() and (profile := _profile_of(folder)):

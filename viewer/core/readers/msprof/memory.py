@@ -16,7 +16,7 @@ from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.memory import MIB, Allocations, Memory
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Counter
-from viewer.core.readers.msprof.sqlite import Database, open_database
+from viewer.core.readers.msprof.sqlite import SqliteFile, open_database
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 from viewer.core.readers.tolerance import Attempts
@@ -219,7 +219,7 @@ def _read_database(path: Path, _notes: NoteLog) -> RankMemory:
         return RankMemory(records, [_operators(device, allocations, totals)])
 
 
-def _integers(database: Database, table: str, columns: str) -> list[Ints]:
+def _integers(database: SqliteFile, table: str, columns: str) -> list[Ints]:
     """Some versions write `time_stamp` and `device_id`, and others `timestamp` and `deviceId`."""
     spelled = {name.replace("_", "").lower(): name for name in database.columns(table)}
     return list(

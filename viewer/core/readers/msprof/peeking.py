@@ -31,13 +31,13 @@ def stated_level(rank_infos: Sequence[Path]) -> str:
     return next((level for info in rank_infos for level in _STATED_LEVEL.findall(head(info))), "")
 
 
-class Expected(NamedTuple):
+class ExpectedRank(NamedTuple):
     rank: int | None
     device: int | None
     is_certain: bool
 
 
-def expected_numbers(rank: RankFiles) -> Expected:
+def expected_numbers(rank: RankFiles) -> ExpectedRank:
     """For files that state no rank: the one in their database, if any, and the one device that they begin with."""
     ranks: set[int] = set()
     tables = (*rank.tables, *rank.task_times)
@@ -48,8 +48,8 @@ def expected_numbers(rank: RankFiles) -> Expected:
     if rank.traces and not devices:
         devices = set(map(int, _DEVICE_LABEL.findall(head(rank.traces[0]))))
     if devices:
-        return Expected(_only(ranks), _only(devices), is_certain=len(devices) == 1)
-    return Expected(_only(ranks), rank.device, is_certain=not rank.traces)  # a timeline may name it further on
+        return ExpectedRank(_only(ranks), _only(devices), is_certain=len(devices) == 1)
+    return ExpectedRank(_only(ranks), rank.device, is_certain=not rank.traces)  # a timeline may name it further on
 
 
 def _only(numbers: set[int]) -> int | None:

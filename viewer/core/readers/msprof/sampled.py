@@ -10,7 +10,7 @@ import numpy as np
 from viewer.core.model.arrays import NONE, distinct, groups, number_rows
 from viewer.core.model.memory import MIB
 from viewer.core.model.timeline import Counter
-from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite import SqliteFile
 from viewer.core.readers.msprof.sqlite_numbers import Query
 
 _MB = 1e6
@@ -69,7 +69,7 @@ _TABLES = {
 class SampledTables:
     """A database's sampled counters, read in the background until the first device's are wanted."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteFile) -> None:
         self._database = database
         self._queries = {_MODULES: _ask_for_modules(database)}
         for table, sampled in _TABLES.items():
@@ -111,7 +111,7 @@ class SampledTables:
                 )
 
 
-def _ask_for_modules(database: Database) -> Query:
+def _ask_for_modules(database: SqliteFile) -> Query:
     """Most of the dozens of modules never reserve anything, and their rows are not worth reading."""
     where = "0"
     if {"moduleId", "totalReserved"} <= database.columns(_MODULES):

@@ -33,7 +33,7 @@ def is_database(path: Path) -> bool:
     return False
 
 
-class Database:
+class SqliteFile:
     """A profiler database. Tables without data are absent and columns vary, so both read as empty or unknown."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, threads: ThreadPoolExecutor) -> None:
@@ -133,11 +133,11 @@ def read_only_uri(path: PurePath) -> str:
 
 
 @contextmanager
-def open_database(path: Path) -> Iterator[Database]:
+def open_database(path: Path) -> Iterator[SqliteFile]:
     threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
-            yield Database(path, connection, threads)
+            yield SqliteFile(path, connection, threads)
     except sqlite3.Error as error:
         if log := unmerged_log(path):
             cause = Message(

@@ -9,7 +9,7 @@ from viewer.core.model.builder import arrange, draft_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Lane, Slices
-from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite import SqliteFile
 from viewer.core.readers.msprof.stored_times import with_sound_times
 from viewer.core.readers.msprof.streams import places_in
 
@@ -41,7 +41,7 @@ class Host:
 class HostTables:
     """A database's host tables, read in the background until the host is wanted."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteFile) -> None:
         self._database = database
         self._steps = database.ask("STEP_TIME", ("startNs", "endNs", "id"))
         self._aliases = database.ask("CONNECTION_IDS", ("id", "connectionId"))

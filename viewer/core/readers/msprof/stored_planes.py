@@ -12,7 +12,7 @@ from viewer.core.model.timeline import Lane
 from viewer.core.readers.msprof.groups import group_id
 from viewer.core.readers.msprof.planes import PlaneSteps, communication_of
 from viewer.core.readers.msprof.rows import COMMUNICATION, KernelRows
-from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite import SqliteFile
 from viewer.core.readers.timestamps import LIMIT_NS
 
 _LONGEST_GROUP_NAME = 20
@@ -28,7 +28,7 @@ class DrawnGroups:
 
 
 class Planes:
-    def __init__(self, database: Database, task: dict[str, Ints]) -> None:
+    def __init__(self, database: SqliteFile, task: dict[str, Ints]) -> None:
         """`task` is the TASK table, as it is stored."""
         self._database = database
         step = database.integers("COMMUNICATION_TASK_INFO", *_COLUMNS)

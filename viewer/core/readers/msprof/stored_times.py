@@ -5,11 +5,11 @@ import numpy as np
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.msprof.sqlite import Database
+from viewer.core.readers.msprof.sqlite import SqliteFile
 from viewer.core.readers.timestamps import LIMIT_NS
 
 
-def with_sound_times(database: Database, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
+def with_sound_times(database: SqliteFile, table: str, rows: dict[str, Ints], notes: NoteLog) -> dict[str, Ints]:
     """The rows, with no `endNs` left before its `startNs`."""
 
     def note(kind: NoteKind, faulty: Flags, what: str) -> None:

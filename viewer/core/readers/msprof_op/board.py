@@ -60,7 +60,7 @@ _BlockKey = tuple[int, int, str]
 """The kernel's place in its table, the block, and the core. The block is NONE in a row for the whole kernel."""
 
 
-class Launch(NamedTuple):
+class LaunchFiles(NamedTuple):
     """The files of one folder."""
 
     kernels: Path | None
@@ -80,7 +80,7 @@ class _Kernels:
     clock_mhz: Ints
 
 
-def read_board(asked_for: Path, launches: Sequence[Launch], _: ReadOptions, notes: NoteLog) -> Contents:
+def read_board(asked_for: Path, launches: Sequence[LaunchFiles], _: ReadOptions, notes: NoteLog) -> Contents:
     attempts, all_kernels, all_blocks, count = Attempts(asked_for, notes), [], [], 0
     for done, launch in enumerate(launches):
         report(N_("Reading kernels"), done / len(launches))

@@ -13,17 +13,17 @@ from pathlib import Path
 from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import natural_key
-from viewer.core.readers.msprof_op.board import BLOCKS, KERNELS, Launch, read_board
+from viewer.core.readers.msprof_op.board import BLOCKS, KERNELS, LaunchFiles, read_board
 from viewer.core.readers.msprof_op.simulator import CORE, read_simulations
 from viewer.core.readers.plan import PartPlan
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 
 _SIMULATOR = "simulator"
 _BLOCK_TABLES = "PipeUtilization|ArithmeticUtilization|L2Cache|Memory|MemoryL0|MemoryUB|ResourceConflictRatio"
 _STAMP = re.compile(r"_(\d{14,20})\.csv$")
 
 
-class Role(Enum):
+class FileRole(Enum):
     KERNELS = auto()
     BLOCKS = auto()
     TRACE = auto()
@@ -33,27 +33,27 @@ class Role(Enum):
 
 
 _NAMES = {
-    Role.KERNELS: re.compile(r"OpBasicInfo(_\d+)?\.csv"),
-    Role.BLOCKS: re.compile(rf"({_BLOCK_TABLES})(_\d+)?\.csv"),
-    Role.SUMS: re.compile(r".*_(instr|code)_exe(_\d+)?\.csv"),
-    Role.BY_PRODUCT: re.compile(r"visualize_data\.bin"),
+    FileRole.KERNELS: re.compile(r"OpBasicInfo(_\d+)?\.csv"),
+    FileRole.BLOCKS: re.compile(rf"({_BLOCK_TABLES})(_\d+)?\.csv"),
+    FileRole.SUMS: re.compile(r".*_(instr|code)_exe(_\d+)?\.csv"),
+    FileRole.BY_PRODUCT: re.compile(r"visualize_data\.bin"),
 }
 
 
-def _role_by_name(entry: Entry) -> Role | None:
+def _role_by_name(entry: Entry) -> FileRole | None:
     if entry.is_folder:
         is_dump = entry.name == "dump" and _root_of(entry.folder).name.startswith("OPPROF_")
-        return Role.BY_PRODUCT if is_dump else None
+        return FileRole.BY_PRODUCT if is_dump else None
     if entry.name == "trace.json" and (CORE.fullmatch(entry.folder.name) or entry.folder.name == _SIMULATOR):
-        return Role.TRACE if '"profilingType"' in entry.head or _SIMULATOR in entry.folder.parts[-2:] else None
+        return FileRole.TRACE if '"profilingType"' in entry.head or _SIMULATOR in entry.folder.parts[-2:] else None
     return next((role for role, pattern in _NAMES.items() if pattern.fullmatch(entry.name)), None)
 
 
-def _role_by_content(file: Entry) -> Role | None:
+def _role_by_content(file: Entry) -> FileRole | None:
     header = KERNELS.best_header(file.head)
     if header and not KERNELS.missing(header) and "rated" in header.places:
-        return Role.KERNELS
-    return Role.BLOCKS if BLOCKS.matches(file.head) else None
+        return FileRole.KERNELS
+    return FileRole.BLOCKS if BLOCKS.matches(file.head) else None
 
 
 def _root_of(launch: Path) -> Path:
@@ -65,23 +65,23 @@ def _root_of(launch: Path) -> Path:
 
 def _plan_around(file: Entry) -> PartPlan | None:
     """Any one table stands for its folder."""
-    if (_role_by_name(file) or _role_by_content(file)) not in (Role.KERNELS, Role.BLOCKS):
+    if (_role_by_name(file) or _role_by_content(file)) not in (FileRole.KERNELS, FileRole.BLOCKS):
         return None
     beside = [Entry.at(path) for path in sorted(file.folder.glob("*.csv")) if path.is_file()]
     roles = {other.name: role for other in beside if (role := _role_by_name(other))}
-    roles[file.name] = _role_by_name(file) or _role_by_content(file) or Role.BLOCKS
+    roles[file.name] = _role_by_name(file) or _role_by_content(file) or FileRole.BLOCKS
     return _board_plan(file.path, _launches(file.folder, roles))
 
 
-def _plans_in(claimed: Claimed[Role]) -> list[PartPlan]:
-    boards: defaultdict[Path, list[Launch]] = defaultdict(list)
+def _plans_in(claimed: ClaimedFiles[FileRole]) -> list[PartPlan]:
+    boards: defaultdict[Path, list[LaunchFiles]] = defaultdict(list)
     simulations: defaultdict[Path, dict[Path, bool]] = defaultdict(dict)
     for folder, roles in claimed.roles.items():
         if launches := _launches(folder, roles):
             boards[_within(claimed.root, _root_of(folder))] += launches
-        if {Role.TRACE, Role.SUMS}.intersection(roles.values()):
+        if {FileRole.TRACE, FileRole.SUMS}.intersection(roles.values()):
             home = folder.parent if CORE.fullmatch(folder.name) and folder != claimed.root else folder
-            simulations[home][folder] = Role.TRACE in roles.values()
+            simulations[home][folder] = FileRole.TRACE in roles.values()
     by_root: defaultdict[Path, dict[Path, list[Path]]] = defaultdict(dict)
     for home, folders in simulations.items():
         launch = home.parent if home.name == _SIMULATOR else home
@@ -94,12 +94,14 @@ def _within(scanned: Path, folder: Path) -> Path:
     return folder if folder.is_relative_to(scanned) else scanned
 
 
-def _launches(folder: Path, roles: Mapping[str, Role]) -> list[Launch]:
+def _launches(folder: Path, roles: Mapping[str, FileRole]) -> list[LaunchFiles]:
     """Where several launches were copied into one folder, the times in their names tell them apart."""
-    kernels, blocks = ([folder / name for name in roles if roles[name] is role] for role in (Role.KERNELS, Role.BLOCKS))
+    kernels, blocks = (
+        [folder / name for name in roles if roles[name] is role] for role in (FileRole.KERNELS, FileRole.BLOCKS)
+    )
     if len(kernels) < 2:
-        return [Launch(next(iter(kernels), None), tuple(blocks))] if kernels or blocks else []
-    return [Launch(kernel, tuple(path for path in blocks if _stamp(path) == _stamp(kernel))) for kernel in kernels]
+        return [LaunchFiles(next(iter(kernels), None), tuple(blocks))] if kernels or blocks else []
+    return [LaunchFiles(kernel, tuple(path for path in blocks if _stamp(path) == _stamp(kernel))) for kernel in kernels]
 
 
 def _stamp(path: Path) -> str:
@@ -117,7 +119,7 @@ def _traces(home: Path, has_trace: Mapping[Path, bool], notes: NoteLog) -> list[
     return [folder / "trace.json" for folder in cores if has_trace[folder]]
 
 
-def _board_plan(path: Path, launches: list[Launch]) -> PartPlan:
+def _board_plan(path: Path, launches: list[LaunchFiles]) -> PartPlan:
     in_order = sorted(launches, key=lambda launch: (_stamp(launch.files[0]), natural_key(str(launch.files[0]))))
     files = tuple(file for launch in in_order for file in launch.files)
     return PartPlan("main", path, files, partial(read_board, path, in_order), is_name_known=False)
@@ -137,5 +139,5 @@ READER = Reader(
     role_by_name=_role_by_name,
     role_by_content=_role_by_content,
     plans_in=_plans_in,
-    holds_results=_NAMES[Role.BLOCKS].fullmatch,
+    holds_results=_NAMES[FileRole.BLOCKS].fullmatch,
 )

@@ -13,7 +13,7 @@ from viewer.core.readers.pypto import dump, pmu, topology
 from viewer.core.readers.pypto.run import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE, read_run
 from viewer.core.readers.pypto.swimlane import looks_like_swimlane
 from viewer.core.readers.pypto.timings import SIMULATOR_FOLDER
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
 
 _DUMP_FOLDER = "dep_verify_dump"
@@ -53,7 +53,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     return _plan(file.path, files, notes) if files else None
 
 
-def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
+def _plans_in(claimed: ClaimedFiles[str]) -> list[PartPlan]:
     by_run: dict[Path, dict[Path, str]] = {}
     for folder, roles in claimed.roles.items():
         if kept := {folder / name: role for name, role in roles.items() if role != _BY_PRODUCT}:

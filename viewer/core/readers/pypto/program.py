@@ -110,7 +110,7 @@ class _Tensors:
     def of(self, magics: list[int]) -> tuple[Tensor, ...]:
         return tuple(self._by_magic[magic] for magic in magics if magic in self._by_magic)
 
-    def _model(self, tensor: stored.Tensor) -> Tensor:
+    def _model(self, tensor: stored.JsonTensor) -> Tensor:
         raw = self.raw.setdefault(tensor.rawtensor, stored.RawTensor(tensor.rawtensor))
         dtype, bits = _DTYPES.get(raw.datatype, ("", 0))
         memory = _MEMORIES.get(tensor.mem_type.asis, "") if tensor.mem_type else ""

@@ -43,7 +43,7 @@ class MemoryType(msgspec.Struct, gc=False):
     asis: int = -1
 
 
-class Tensor(msgspec.Struct, gc=False):
+class JsonTensor(msgspec.Struct, gc=False):
     magic: Number
     shape: tuple[Number, ...] = ()
     rawtensor: Number = -1
@@ -83,7 +83,7 @@ class Function(msgspec.Struct):
     parent_funcmagic: int | None = None
     root_func_magic: int | None = None
     operations: list[Operation] = []
-    tensors: list[Tensor] = []
+    tensors: list[JsonTensor] = []
     rawtensors: list[RawTensor] = []
     incasts: list[int | tuple[int, Any]] = []
     outcasts: list[int | tuple[int, Any]] = []

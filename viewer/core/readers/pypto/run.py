@@ -20,7 +20,7 @@ from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Slices
 from viewer.core.progress import report
 from viewer.core.readers.cores import HUB
-from viewer.core.readers.idle_cores import Numbering, with_idle_cores
+from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto import naming
 from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
@@ -35,7 +35,7 @@ from viewer.core.readers.tolerance import Attempts
 DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.json"
 RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
 _EVIDENCE = (DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS)
-_NUMBERING = Numbering(first=1, fewest_cube_cores=8)
+_NUMBERING = CoreNumbering(first=1, fewest_cube_cores=8)
 _MERGE_HINT = re.compile(r"(?:(\w+Info)\W*)?hashOrder: *([-\w]+)(?:, *subGraphCount: *(\d{1,9}))?")
 _MERGE_SETTINGS = {
     "l1ReuseInfo": "cube_l1_reuse_setting",

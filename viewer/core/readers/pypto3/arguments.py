@@ -11,7 +11,7 @@ from viewer.core.model.arguments import Arguments
 from viewer.core.model.arrays import NONE, Ints, find_sorted
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.readers.pypto3.deps import MOST_ELEMENTS, Argument, Deps, Task
+from viewer.core.readers.pypto3.deps import MOST_ELEMENTS, Argument, Deps, DepsTask
 from viewer.core.readers.pypto3.ids import as_column
 
 _WRITES = {"INPUT": False, "INOUT": True, "OUTPUT": True, "OUTPUT_EXISTING": True, "NO_DEP": True}
@@ -28,7 +28,7 @@ def arguments_of(deps: Deps, ident: Ints, graph_count: int, notes: NoteLog) -> A
     is_cut = any(note.kind is NoteKind.CUT_SHORT and note.path == str(deps.path) for note in notes.notes)
     if is_cut or deps.edges is None or all(task.args is None for task in deps.tasks.values()):
         return None
-    rows: list[tuple[Task, int, Argument]] = []
+    rows: list[tuple[DepsTask, int, Argument]] = []
     undeclared = {task.task_id for task in deps.tasks.values() if task.args is None and not task.has_no_kernel}
     notes.add(NoteKind.MISSING, deps.path, N_("a task does not list its arguments"), len(undeclared))
     for task in deps.tasks.values():
@@ -52,11 +52,11 @@ def _is_fresh(argument: Argument) -> bool:
     return argument.type == "OUTPUT" and argument.tensor_id is None
 
 
-def _fresh_outputs(tasks: Sequence[Task]) -> int:
+def _fresh_outputs(tasks: Sequence[DepsTask]) -> int:
     return sum(_is_fresh(argument) for task in tasks for argument in task.args or ())
 
 
-def _unplaced_outputs(tasks: Sequence[Task]) -> int:
+def _unplaced_outputs(tasks: Sequence[DepsTask]) -> int:
     """The runtime orders the users of a fresh output after its maker, except those in a manual scope."""
     last_manual = max((place for place, task in enumerate(tasks) if task.scope != "auto"), default=NONE)
     return _fresh_outputs(tasks[: last_manual + 1])
@@ -89,7 +89,7 @@ def _fault_of(argument: Argument, deps: Deps) -> tuple[NoteKind, str] | None:
     return None
 
 
-def _columns(rows: list[tuple[Task, int, Argument]], deps: Deps, ident: Ints, undeclared_tasks: int) -> Arguments:
+def _columns(rows: list[tuple[DepsTask, int, Argument]], deps: Deps, ident: Ints, undeclared_tasks: int) -> Arguments:
     arguments = [argument for _, _, argument in rows]
     tensors = Text.of(str(argument.tensor_id) for argument in arguments)
     places = _places(arguments, deps.addresses or {})
@@ -145,7 +145,7 @@ def _end_bytes(argument: Argument) -> int:
     return -(-elements * element_bits // 8)
 
 
-def _doubt(task: Task, argument: Argument) -> str:
+def _doubt(task: DepsTask, argument: Argument) -> str:
     """It completes "pairs of tasks ..."."""
     if task.scope != "auto":
         return N_("with one in a manual scope, where whole tensors are declared")

@@ -29,7 +29,7 @@ class Argument(msgspec.Struct, gc=False):
     strides: list[_Count] | None = None
 
 
-class Task(msgspec.Struct, gc=False):
+class DepsTask(msgspec.Struct, gc=False):
     task_id: int
     scope: str = "auto"
     kernel_ids: list[int] = []
@@ -55,8 +55,8 @@ class _Edge(msgspec.Struct, gc=False):
     flags: list[str] | None = None
 
 
-class _Document(msgspec.Struct):
-    tasks: list[Task] | None = None
+class _DepsDocument(msgspec.Struct):
+    tasks: list[DepsTask] | None = None
     tensors: list[_Tensor] | None = None
     edges: list[_Edge] | None = None
 
@@ -64,7 +64,7 @@ class _Document(msgspec.Struct):
 @dataclass(frozen=True, eq=False)
 class Deps:
     path: Path
-    tasks: dict[int, Task]
+    tasks: dict[int, DepsTask]
     edges: list[tuple[int, int]] | None
     addresses: dict[str, int] | None
     """Of each tensor's buffer."""
@@ -74,7 +74,7 @@ class Deps:
 
 
 def read_deps(path: Path, notes: NoteLog) -> Deps:
-    document = read_json(path, _Document, notes, record_depth=2)
+    document = read_json(path, _DepsDocument, notes, record_depth=2)
     if document.tasks is None and document.edges is None:
         raise InputError(path, N_("it lists neither tasks nor edges"))
     if document.edges is None:

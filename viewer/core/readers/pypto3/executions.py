@@ -50,7 +50,7 @@ class Launch:
 
 
 @dataclass
-class Timings:
+class LaunchTimings:
     path: Path
     cores: list[Core]
     lists_idle_cores: bool

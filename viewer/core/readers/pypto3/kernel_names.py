@@ -7,8 +7,8 @@ import msgspec
 
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers.documents import read_json
-from viewer.core.readers.pypto3.deps import Task
-from viewer.core.readers.pypto3.executions import Execution, Timings
+from viewer.core.readers.pypto3.deps import DepsTask
+from viewer.core.readers.pypto3.executions import Execution, LaunchTimings
 
 
 class _NameMap(msgspec.Struct):
@@ -20,7 +20,9 @@ def read_name_map(path: Path, notes: NoteLog) -> dict[int, str]:
 
 
 class KernelNames:
-    def __init__(self, name_map: Mapping[int, str], submitted: Mapping[int, Task], swimlane: Timings | None) -> None:
+    def __init__(
+        self, name_map: Mapping[int, str], submitted: Mapping[int, DepsTask], swimlane: LaunchTimings | None
+    ) -> None:
         self._name_map, self._submitted = name_map, submitted
         launches = swimlane.launches.values() if swimlane else ()
         self._drawn = {(run.task_id, run.core.type): run for launch in launches for run in launch.executions}

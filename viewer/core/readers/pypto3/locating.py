@@ -12,7 +12,7 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto3.run import DeviceFiles, read_device
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
-from viewer.core.readers.reader import Claimed, Entry, Reader
+from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
 
 _USUAL_NAME = re.compile(
@@ -38,7 +38,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     return _plan("main", file.path, files | {role: file.path}, notes)
 
 
-def _plans_in(claimed: Claimed[str]) -> list[PartPlan]:
+def _plans_in(claimed: ClaimedFiles[str]) -> list[PartPlan]:
     folders = _each_once([folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}])
     numbered = {folder: numbers for folder in folders if folder != claimed.root and (numbers := _numbers_of(folder))}
     ranks, devices = {rank for rank, _ in numbered.values()}, set(numbered.values())

@@ -18,8 +18,8 @@ from viewer.core.model.timeline import Lane, Slices
 from viewer.core.names import natural_key
 from viewer.core.readers.cores import HUB, Core
 from viewer.core.readers.pypto3.arguments import arguments_of
-from viewer.core.readers.pypto3.deps import Deps, Task, edge_origins_of
-from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, Timings
+from viewer.core.readers.pypto3.deps import Deps, DepsTask, edge_origins_of
+from viewer.core.readers.pypto3.executions import DUMMY, Execution, Launch, LaunchTimings
 from viewer.core.readers.pypto3.ids import as_column, outer_task_of
 from viewer.core.readers.pypto3.kernel_names import KernelNames
 
@@ -27,20 +27,20 @@ _IDLE_PHASES = ("idle", "scan")
 
 
 @dataclass(frozen=True)
-class Device:
+class DeviceRecording:
     """What all of a device's launches share."""
 
-    timings: Timings
+    timings: LaunchTimings
     deps: Deps | None
     names: KernelNames
     edges_path: Path
 
     @property
-    def submitted(self) -> dict[int, Task]:
+    def submitted(self) -> dict[int, DepsTask]:
         return self.deps.tasks if self.deps else {}
 
 
-def part_of(name: str, device: Device, launch: Launch, notes: NoteLog) -> Part:
+def part_of(name: str, device: DeviceRecording, launch: Launch, notes: NoteLog) -> Part:
     path, submitted = device.timings.path, device.submitted
     runs = [run for run in launch.executions if run.end_ns >= run.start_ns]
     notes.add(
@@ -110,14 +110,14 @@ def _count_covered(runs: list[Execution]) -> int:
     return count
 
 
-def _outer_tasks(runs: list[Execution], submitted: dict[int, Task]) -> dict[int, int]:
+def _outer_tasks(runs: list[Execution], submitted: dict[int, DepsTask]) -> dict[int, int]:
     """By the id of each graph node that ran."""
     without_kernels = {task_id for task_id, task in submitted.items() if task.has_no_kernel}
     outer = {node: outer_task_of(node, without_kernels) for node in {run.task_id for run in runs} - submitted.keys()}
     return {node: task_id for node, task_id in outer.items() if task_id is not None}
 
 
-def _task_names(device: Device, launch: Launch, runs: list[Execution], graphs: set[int]) -> dict[int, str]:
+def _task_names(device: DeviceRecording, launch: Launch, runs: list[Execution], graphs: set[int]) -> dict[int, str]:
     """A mixed task goes by its cube kernel."""
     names = {
         task_id: DUMMY if task.has_no_kernel else device.names.of_task_that_never_ran(task_id, "")
@@ -129,7 +129,7 @@ def _task_names(device: Device, launch: Launch, runs: list[Execution], graphs: s
     return names | dict.fromkeys(graphs, "graph")
 
 
-def _kinds(submitted: dict[int, Task], runs: list[Execution]) -> dict[int, str]:
+def _kinds(submitted: dict[int, DepsTask], runs: list[Execution]) -> dict[int, str]:
     types = {
         task_id: {"AIV" if place else "AIC" for place, kernel in enumerate(task.kernel_ids) if kernel >= 0}
         for task_id, task in submitted.items()
@@ -139,7 +139,9 @@ def _kinds(submitted: dict[int, Task], runs: list[Execution]) -> dict[int, str]:
     return {task_id: "MIX" if len(names) > 1 else "".join(names) for task_id, names in types.items()}
 
 
-def _timeline(timings: Timings, launch: Launch, runs: list[Execution], ident: Ints) -> tuple[tuple[Lane, ...], Slices]:
+def _timeline(
+    timings: LaunchTimings, launch: Launch, runs: list[Execution], ident: Ints
+) -> tuple[tuple[Lane, ...], Slices]:
     activities = [activity for activity in launch.activities if activity.end_ns >= activity.start_ns]
     core_lanes = {core: core.lane for core in sorted(timings.cores, key=lambda core: core.sort_key)}
     others = {activity.lane for activity in activities} - set(core_lanes.values())
@@ -155,7 +157,7 @@ def _timeline(timings: Timings, launch: Launch, runs: list[Execution], ident: In
     return lanes, arrange(lanes, draft_slices(np.array(lane, int), times_ns[:, 0], times_ns[:, 1], name, task=task))[0]
 
 
-def _scheduling(timings: Timings, launch: Launch, lanes: tuple[Lane, ...], ident: Ints) -> Scheduling | None:
+def _scheduling(timings: LaunchTimings, launch: Launch, lanes: tuple[Lane, ...], ident: Ints) -> Scheduling | None:
     submits = {span.submitted: span.end_ns for span in launch.activities if span.submitted is not None}
     phases = [
         (span.scheduler, span.start_ns, span.end_ns)

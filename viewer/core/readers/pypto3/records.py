@@ -16,7 +16,7 @@ from viewer.core.model.tasks import KeyStyle
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.cores import Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
-from viewer.core.readers.pypto3.executions import DUMMY, Activity, Execution, Launch, Timings
+from viewer.core.readers.pypto3.executions import DUMMY, Activity, Execution, Launch, LaunchTimings
 from viewer.core.readers.timestamps import LIMIT_NS
 
 _USUAL_CLOCK_HZ = 50_000_000
@@ -106,7 +106,7 @@ class _Document(msgspec.Struct):
     aicpu_orchestrator_phases: list[list[_Phase]] = []
 
 
-def read_records(path: Path, notes: NoteLog) -> Timings:
+def read_records(path: Path, notes: NoteLog) -> LaunchTimings:
     document = read_json(path, _Document, notes, record_depth=2)
     if document.aicore_tasks is not None:
         return _from_ticks(path, document, document.aicore_tasks, notes)
@@ -115,7 +115,7 @@ def read_records(path: Path, notes: NoteLog) -> Timings:
     return _from_microseconds(path, document, document.tasks)
 
 
-def _from_microseconds(path: Path, document: _Document, tasks: list[_OldTask]) -> Timings:
+def _from_microseconds(path: Path, document: _Document, tasks: list[_OldTask]) -> LaunchTimings:
     launch = Launch()
     for task in tasks:
         core, times_ns = Core(core_type(task.core_type), task.core_id), _ns(task.start_time_us, task.end_time_us)
@@ -127,14 +127,14 @@ def _from_microseconds(path: Path, document: _Document, tasks: list[_OldTask]) -
     if any(task.fanout is not None for task in tasks):
         launch.edges = [(task.task_id, successor) for task in tasks for successor in task.fanout or ()]
     cores = list({execution.core for execution in launch.executions})
-    return Timings(path, cores, lists_idle_cores=False, launches={None: launch})
+    return LaunchTimings(path, cores, lists_idle_cores=False, launches={None: launch})
 
 
 def _ns(start_us: float, end_us: float) -> tuple[int, int]:
     return round(start_us * 1e3), round(end_us * 1e3)
 
 
-def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: NoteLog) -> Timings:
+def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: NoteLog) -> LaunchTimings:
     unstamped = never_stamped(np.array([row.start for row in rows], np.int64))
     notes.add(NoteKind.SKIPPED, path, N_("a record that was never stamped was skipped"), int(unstamped.sum()))
     rows = list(compress(rows, ~unstamped))
@@ -163,7 +163,7 @@ def _from_ticks(path: Path, document: _Document, rows: list[_CoreRow], notes: No
     _convert_ticks(launches, (document.metadata.clock_freq_hz or _USUAL_CLOCK_HZ) / 1e6)
     schedulers = {cores[core]: thread for core, thread in enumerate(document.metadata.core_to_thread) if core in cores}
     by_epoch = dict(launches) or {None: Launch()}
-    return Timings(path, list(cores.values()), lists_idle_cores=True, launches=by_epoch, schedulers=schedulers)
+    return LaunchTimings(path, list(cores.values()), lists_idle_cores=True, launches=by_epoch, schedulers=schedulers)
 
 
 def _convert_ticks(launches: _Launches, ticks_per_us: float) -> None:

@@ -6,17 +6,17 @@ from pathlib import Path
 from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture
-from viewer.core.readers.idle_cores import Numbering, with_idle_cores
+from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto3.deps import read_deps
-from viewer.core.readers.pypto3.executions import Launch, Timings
+from viewer.core.readers.pypto3.executions import Launch, LaunchTimings
 from viewer.core.readers.pypto3.kernel_names import KernelNames, read_name_map
-from viewer.core.readers.pypto3.part import Device, part_of
+from viewer.core.readers.pypto3.part import DeviceRecording, part_of
 from viewer.core.readers.pypto3.records import read_records
 from viewer.core.readers.pypto3.swimlane import read_swimlane
 from viewer.core.readers.tolerance import Attempts
 
-_NUMBERING = Numbering(first=0, fewest_cube_cores=1)
+_NUMBERING = CoreNumbering(first=0, fewest_cube_cores=1)
 _ADVICE = Capture(
     how_to_learn_bounds=N_("The records of PyPTO 3 hold no pipe counters."),
     how_to_record_graph=N_("A run with --enable-dep-gen (enable_dep_gen in its CallConfig) writes them to deps.json."),
@@ -44,7 +44,7 @@ def read_device(
     swimlane = None if records and deps and name_map else attempts.read(files.swimlane, read_swimlane)
     if not (records or swimlane or deps):
         raise attempts.nothing_read(N_("this run has neither deps.json nor swimlane records"))
-    timings = records or swimlane or Timings(asked_for, [], True, {None: Launch()})
+    timings = records or swimlane or LaunchTimings(asked_for, [], True, {None: Launch()})
     if not (records or swimlane):
         notes.add(NoteKind.MISSING, asked_for, N_("the run has no swimlane records, so no timings"))
     elif not any(launch.executions for launch in timings.launches.values()):
@@ -57,7 +57,7 @@ def read_device(
             timings.cores, _NUMBERING, options.cube_cores, timings.path, notes
         )
     names = KernelNames(name_map or {}, deps.tasks if deps else {}, swimlane)
-    device = Device(timings, deps, names, edges_path=(deps or swimlane or timings).path)
+    device = DeviceRecording(timings, deps, names, edges_path=(deps or swimlane or timings).path)
     epochs = sorted(timings.launches, key=lambda epoch: epoch or 0)
     parts = [
         part_of(_part_name(name, place, len(epochs)), device, timings.launches[epoch], notes)
@@ -76,7 +76,7 @@ def read_device(
     )
 
 
-def _borrow_edges(records: Timings, swimlane: Timings) -> None:
+def _borrow_edges(records: LaunchTimings, swimlane: LaunchTimings) -> None:
     """For want of deps.json."""
     for epoch, launch in records.launches.items():
         if launch.edges is None and (drawn := swimlane.launches.get(epoch) or swimlane.launches.get(None)):

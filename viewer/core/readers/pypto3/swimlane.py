@@ -13,7 +13,7 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.cores import Core
-from viewer.core.readers.pypto3.executions import Activity, Execution, Launch, Timings
+from viewer.core.readers.pypto3.executions import Activity, Execution, Launch, LaunchTimings
 from viewer.core.readers.pypto3.ids import from_label
 
 _WORKER_PROCESSES = ("Worker View", "AICore View")
@@ -49,7 +49,7 @@ def looks_like_swimlane(head: str) -> bool:
     return any(f'"{name}"' in head for name in _WORKER_PROCESSES) and '"ph"' in head and bool(_CORE.search(head))
 
 
-def read_swimlane(path: Path, notes: NoteLog) -> Timings:
+def read_swimlane(path: Path, notes: NoteLog) -> LaunchTimings:
     timeline = read_timeline([path], notes)
     processes, slices, extras = timeline.processes, timeline.slices, _extras(timeline, notes)
 
@@ -76,7 +76,7 @@ def read_swimlane(path: Path, notes: NoteLog) -> Timings:
     _add_edges(timeline, extras, tasks)
     listed = {*lane_cores, *(core_of(*thread) for thread in processes.named_threads())}
     schedulers = _schedulers(timeline, lane_cores)
-    return Timings(path, list(filter(None, listed)), False, _with_work(launches), timeline.counters, schedulers)
+    return LaunchTimings(path, list(filter(None, listed)), False, _with_work(launches), timeline.counters, schedulers)
 
 
 def _schedulers(timeline: ChromeTimeline, lane_cores: list[Core | None]) -> dict[Core, int]:

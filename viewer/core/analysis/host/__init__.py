@@ -1,0 +1,1 @@
+"""The host's calls, and the tasks that they launched."""

@@ -1,0 +1,1 @@
+"""What each kernel is, and what limits it."""

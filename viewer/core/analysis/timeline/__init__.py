@@ -1,0 +1,1 @@
+"""What the timeline needs to paint a part at the screen's resolution."""

@@ -1,0 +1,1 @@
+"""Why the cores of a task graph stood idle."""

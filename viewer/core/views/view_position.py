@@ -1,0 +1,40 @@
+"""Where the user is in a workspace. The window gives one when it saves a view, and is given one to restore it."""
+
+from dataclasses import dataclass, field
+
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.views.format import ColourName, TabName
+from viewer.core.whatif.changes import Change
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.marks import Mark
+from viewer.core.workspace.outline import RowKey
+from viewer.core.workspace.picks import ComparisonRequest
+from viewer.core.workspace.selection import Selection
+
+
+@dataclass
+class LaneChoices:
+    pinned: set[RowKey] = field(default_factory=set)
+    hidden: set[RowKey] = field(default_factory=set)
+    collapsed: dict[PartKey, set[RowKey]] = field(default_factory=dict)
+    """A part that is not listed is collapsed as usual."""
+    top: RowKey | None = None
+
+
+@dataclass
+class ViewPosition:
+    """Where the user is in the open runs, and what they have chosen. Times are on the current part's own clock."""
+
+    current: AnalysedPart | None = None
+    selection: Selection = field(default_factory=Selection)
+    in_view_ns: TimeRange | None = None
+    time_range_ns: TimeRange | None = None
+    marks: list[Mark] = field(default_factory=list)
+    lanes: LaneChoices = field(default_factory=LaneChoices)
+    what_ifs: dict[PartKey, list[Change]] = field(default_factory=dict)
+    question: ComparisonRequest | None = None
+    tab: TabName = "trace"
+    metrics_tab: str = ""
+    shows_chain: bool = False
+    colour_by: ColourName | None = None
+    """None until the user chooses."""

@@ -1,0 +1,1 @@
+"""What the user can ask for: the menus, the palette and the commands behind them."""

@@ -1,0 +1,82 @@
+"""What must be in view for an action to make sense."""
+
+from viewer.core.tables.spec import PartTable
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.workbench.workbench import Workbench, WorkbenchTab
+
+
+class Conditions:
+    def __init__(self, state: ViewState, workbench: Workbench) -> None:
+        self._state, self._workbench = state, workbench
+
+    def always(self) -> bool:
+        return True
+
+    def shows_trace(self) -> bool:
+        return self._state.is_open and self._workbench.shows_trace
+
+    def shows_a_timeline(self) -> bool:
+        return self.shows_trace() or self.shows_compared_runs()
+
+    def shows_compared_runs(self) -> bool:
+        return self._workbench.shows_comparison and self._workbench.comparison_view.state.answer is not None
+
+    def shows_run(self) -> bool:
+        return self._state.is_open and self._workbench.tab in (WorkbenchTab.TRACE, WorkbenchTab.CLUSTER)
+
+    def shows_input(self) -> bool:
+        return self._state.is_open or self._workbench.tab is not WorkbenchTab.TRACE
+
+    def can_query(self) -> bool:
+        return self._workbench.can_query
+
+    def shows_query(self) -> bool:
+        return self._workbench.shows_query
+
+    def is_querying(self) -> bool:
+        return self._workbench.query_view.is_running
+
+    def has_query_result(self) -> bool:
+        return self._workbench.query_view.result is not None
+
+    def can_report(self) -> bool:
+        return self.shows_input() and not self.shows_query() and not self._workbench.summariser.is_working
+
+    def has_other_views(self) -> bool:
+        return len(self._workbench.tabs) > 1
+
+    def has_sweep(self) -> bool:
+        return self._state.workspace.sweep is not None
+
+    def has_cluster(self) -> bool:
+        return self._workbench.summariser.cluster is not None
+
+    def has_other_runs(self) -> bool:
+        return self.shows_run() and len(self._state.workspace.runs) > 1
+
+    def has_other_parts(self) -> bool:
+        return self.shows_run() and len(self._state.current.run.part_names) > 1
+
+    def has_assumed_clock_rate(self) -> bool:
+        return self.shows_run() and self._state.current.part.capture.assumed_ticks_per_us is not None
+
+    def has_assumed_core_count(self) -> bool:
+        return self.shows_run() and self._state.current.part.capture.assumed_cube_cores is not None
+
+    def has_steps(self) -> bool:
+        return self.shows_trace() and self._state.current.has_steps
+
+    def can_export(self, table: PartTable) -> bool:
+        return self.shows_trace() and (not table.otherwise or table.applies(self._state.current.analyses))
+
+    def can_be_replayed(self) -> bool:
+        return self.shows_trace() and self._state.current.analyses.network is not None
+
+    def has_finding_selected(self) -> bool:
+        return self.shows_trace() and self._state.selection.finding is not None
+
+    def has_slice_selected(self) -> bool:
+        return self.shows_trace() and self._state.selection.slice is not None
+
+    def can_undo_alignment(self) -> bool:
+        return self.shows_trace() and self._state.workspace.can_undo_alignment

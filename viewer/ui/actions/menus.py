@@ -1,0 +1,285 @@
+"""Every action, in a menu, with its keys."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+
+from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES
+from viewer.core.messages import LANGUAGES, _
+from viewer.core.pages.text import shortened
+from viewer.core.tables.registry import TABLES
+from viewer.core.tables.spec import JobTable
+from viewer.core.tables.tasks import TASKS
+from viewer.ui.actions.commands import Commands
+from viewer.ui.actions.conditions import Conditions
+from viewer.ui.actions.palette import Palette
+from viewer.ui.controllers import moves
+from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.preferences.language import SYSTEM
+from viewer.ui.state.colouring import ColourBy
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.timeline.pane import TimelinePane
+from viewer.ui.widgets.controls import menu_text
+from viewer.ui.workbench import dialogs
+from viewer.ui.workbench.start_screen import DEMO_TITLES
+from viewer.ui.workbench.workbench import Workbench
+
+_ZOOM_STEP, _PAN_STEP = 1.4, 0.12
+
+
+class Menus(QObject):
+    def __init__(
+        self, window: QMainWindow, state: ViewState, navigator: Navigator, workbench: Workbench, commands: Commands
+    ) -> None:
+        super().__init__(window)
+        self._window, self._state, self._navigator = window, state, navigator
+        self._workbench, self._view, self._commands = workbench, workbench.trace_view, commands
+        self._when = Conditions(state, workbench)
+        self._enabled_when: dict[QAction, Callable[[], bool]] = {}
+        bar = window.menuBar()
+        self._file(bar.addMenu(_("&File")))
+        self._runs(bar.addMenu(_("&Runs")))
+        self._timeline(bar.addMenu(_("&Timeline")))
+        self._go(bar.addMenu(_("G&o")))
+        self._graph(self._view.graph.menu)
+        self._appearance(bar.addMenu(_("&View")))
+        self._help(bar.addMenu(_("&Help")))
+        workbench.turned.connect(self._refresh)
+        workbench.comparison_view.state.answered.connect(self._refresh)
+        workbench.query_view.changed.connect(self._refresh)
+        state.selection_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self._ranks_apart.setChecked(self._commands.aligner.moves_parts_apart)
+        for action, condition in self._enabled_when.items():
+            action.setEnabled(condition())
+
+    def _enable_when(self, action: QAction, condition: Callable[[], bool]) -> None:
+        self._enabled_when[action] = condition
+        action.setEnabled(condition())
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        keys: str,
+        run: Callable[[], object],
+        enabled_when: Callable[[], bool] | None = None,
+        only_in: QWidget | None = None,
+    ) -> QAction:
+        """`keys` are separated by `|`. By default the action is enabled while a trace is in view."""
+        action = menu.addAction(text)
+        action.setShortcuts([QKeySequence(key) for key in keys.split("|") if key])
+        action.triggered.connect(lambda: run())
+        self._enable_when(action, enabled_when or self._when.shows_trace)
+        if only_in:
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            only_in.addAction(action)
+        return action
+
+    def _add_choice(self, menu: QMenu, titles: Mapping[str, str], chosen: str, choose: Callable[[str], None]) -> None:
+        one_of = QActionGroup(menu)
+        for choice, title in titles.items():
+            action = one_of.addAction(self._add(menu, title, "", partial(choose, choice), self._when.always))
+            action.setCheckable(True)
+            action.setChecked(choice == chosen)
+
+    def _file(self, menu: QMenu) -> None:
+        commands, when, add = self._commands, self._when, partial(self._add, menu)
+        add(_("&Open Files…"), "Ctrl+O", commands.open_files, when.always)
+        add(_("Open &Folder…"), "Ctrl+Shift+O", commands.open_folder, when.always)
+        recent = menu.addMenu(_("Open &Recent"))
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        demos = menu.addMenu(_("Open a Synthetic &Demo"))
+        for demo, title in DEMO_TITLES.items():
+            self._add(demos, _(title), "", partial(commands.open_demo, demo), when.always)
+        menu.addSeparator()
+        add_run = add(_("&Add Run…"), "Ctrl+Shift+A", commands.add_folder, when.always)
+        self._workbench.run_list.add_button.clicked.connect(add_run.trigger)
+        add(_("Add Run from F&iles…"), "", commands.add_files, when.always)
+        add(_("Re&load"), "F5", commands.reload, when.shows_input)
+        add(_("Close the Ru&n or Sweep"), "Ctrl+W", commands.close, when.shows_input)
+        menu.addSeparator()
+        add(_("Save &View…"), "Ctrl+S", commands.views.save, when.shows_input)
+        add(_("&Write a Report…"), "Ctrl+R", commands.write_report, when.can_report)
+        self._export(menu.addMenu(_("&Export")))
+        private = add(_("Include Paths, Source and Call Stacks"), "", commands.toggle_including_private, when.always)
+        private.setCheckable(True)
+        menu.addSeparator()
+        add(_("&Clock Rate…"), "", commands.ask_clock_rate, when.has_assumed_clock_rate)
+        add(_("Core Co&unt…"), "", commands.ask_core_count, when.has_assumed_core_count)
+        add(_("&Source Folder…"), "", commands.sources.ask_for_folder, when.always)
+        add(_("Edi&tor…"), "", commands.sources.ask_for_editor, when.always)
+        add(_("Dask Sc&heduler…"), "", commands.ask_for_scheduler, when.always)
+        menu.addSeparator()
+        add(_("&Quit"), "Ctrl+Q", self._window.close, when.always)
+
+    def _export(self, menu: QMenu) -> None:
+        workbench, when, add = self._workbench, self._when, partial(self._add, menu)
+        export = partial(self._state.export, workbench)
+        add(_("The Time Range as a Tr&ace…"), "Ctrl+Shift+E", self._commands.export_range)
+        add(_("The Timeline as P&NG…"), "Ctrl+Shift+S", self._view.timeline.save_picture)
+        menu.addSeparator()
+        for table in TABLES.values():
+            title, keys = f"{_(table.title)}…", "Ctrl+E" if table is TASKS else ""
+            if isinstance(table, JobTable):
+                add(title, keys, partial(workbench.cluster_view.export, table), when.has_cluster)
+            else:
+                add(title, keys, partial(export, table.name), partial(when.can_export, table))
+        menu.addSeparator()
+        add(_("&Graph Statistics…"), "", partial(export, GRAPH_STATS), when.shows_run)
+        add(_("&Findings…"), "", self._view.findings.export)
+        add(_("&Comparison…"), "", workbench.comparison_view.export, when.shows_compared_runs)
+        add(_("The &Query's Result…"), "", workbench.query_view.export, when.has_query_result)
+        menu.addSeparator()
+        add(_("Every &Matmul as a Tuner Case…"), "", partial(export, TUNER_CASES))
+        add(_("All Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "all"), when.has_sweep)
+        add(_("Filtered Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "filtered"), when.has_sweep)
+        add(_("Selected Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "selected"), when.has_sweep)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self._commands.settings.recent:
+            menu.addAction(menu_text(str(path)), partial(self._commands.open_path, path))
+        if menu.isEmpty():
+            menu.addAction(_("Nothing yet")).setEnabled(False)
+
+    def _runs(self, menu: QMenu) -> None:
+        navigator, aligner, when, add = self._navigator, self._commands.aligner, self._when, partial(self._add, menu)
+        add(_("&Next Run"), "Ctrl+PgDown", partial(navigator.step_run, 1), when.has_other_runs)
+        add(_("&Previous Run"), "Ctrl+PgUp", partial(navigator.step_run, -1), when.has_other_runs)
+        add(_("Next Rank or Part"), "Alt+Down", partial(navigator.step_part, 1), when.has_other_parts)
+        add(_("Previous Rank or Part"), "Alt+Up", partial(navigator.step_part, -1), when.has_other_parts)
+        add(_("&Rename the Run"), "F2", self._workbench.rename_run, when.shows_run)
+        menu.addSeparator()
+        compare = add(_("&Compare with…"), "Ctrl+D", self._commands.ask_for_baseline)
+        self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
+        add(_("&What If…"), "Ctrl+I", self._view.ask_what_if, when.can_be_replayed)
+        menu.addSeparator()
+        query = self._workbench.query_view
+        add(_("&Query with SQL…"), "Ctrl+J", self._workbench.open_query, when.can_query)
+        add(_("Run the Query"), "Ctrl+Return|Ctrl+Enter", query.run, when.shows_query)
+        add(_("Cancel the Query"), "Ctrl+.", query.cancel, when.is_querying)
+        menu.addSeparator()
+        by_start = add(_("Align by &Start"), "", aligner.by_start)
+        by_task = add(_("Align by the &First Task"), "", aligner.by_first_task)
+        by_step = add(_("Align by a S&tep…"), "", self._commands.ask_step_to_align_by, when.has_steps)
+        by_slice = add(_("&Align by the Selected Slice"), "Shift+A", aligner.by_selected_slice, when.has_slice_selected)
+        self._ranks_apart = add(_("Align Each Rank by &Itself"), "", aligner.toggle_moving_parts_apart)
+        self._ranks_apart.setCheckable(True)
+        undo = add(_("&Undo Alignment"), "Ctrl+Z", aligner.undo, when.can_undo_alignment)
+        beside_list = QMenu(self._workbench.run_list)
+        beside_list.addActions([by_start, by_task, by_step, by_slice, self._ranks_apart, undo])
+        self._workbench.run_list.align_button.setMenu(beside_list)
+
+    def _timeline(self, menu: QMenu) -> None:
+        state, timeline, add = self._state, self._view.timeline, partial(self._add, menu)
+
+        def add_move(text: str, keys: str, move: Callable[[TimelinePane], object]) -> None:
+            add(text, keys, lambda: move(self._workbench.timeline_in_use), self._when.shows_a_timeline)
+
+        add_move(_("Zoom &In"), "W", lambda pane: pane.canvas.zoom(_ZOOM_STEP))
+        add_move(_("Zoom &Out"), "S", lambda pane: pane.canvas.zoom(1 / _ZOOM_STEP))
+        add_move(_("Pan &Left"), "A", lambda pane: pane.state.viewport.pan(-_PAN_STEP))
+        add_move(_("Pan &Right"), "D", lambda pane: pane.state.viewport.pan(_PAN_STEP))
+        add_move(_("Zoom to the &Selection"), "F|Shift+Z", lambda pane: moves.zoom_to_selection(pane.state))
+        add(_("&Undo Zoom"), "Backspace", state.viewport.undo, only_in=timeline)
+        add_move(_("Reset &Zoom"), "Ctrl+0", lambda pane: pane.state.viewport.go_home())
+        menu.addSeparator()
+        add(_("&Mark or Unmark"), "M", timeline.toggle_mark)
+        add(_("Mark with a &Text…"), "Ctrl+M", timeline.mark_with_text)
+        marks = menu.addMenu(_("&Go to a Mark"))
+        marks.aboutToShow.connect(partial(self._list_marks, marks))
+        add(_("Remove All Marks"), "Shift+M", lambda: state.viewport.remove_marks(state.viewport.marks))
+        add(_("All Stored Marks…"), "", self._commands.views.list_marks, self._when.always)
+        menu.addSeparator()
+        add_move(_("&Compact Lanes On or Off"), "L", TimelinePane.toggle_compact)
+        add(_("Collapse All"), "Ctrl+-", partial(timeline.set_all_collapsed, True))
+        add(_("Expand All"), "Ctrl+=|Ctrl++", partial(timeline.set_all_collapsed, False))
+        add(_("&Pin or Unpin the Selected Lane"), "P", timeline.pin_selected_lane)
+        add(_("&Hide the Selected Lane"), "H", timeline.hide_selected_lane)
+        add(_("Show Hidden Lanes"), "Shift+H", timeline.show_hidden_lanes)
+
+    def _list_marks(self, menu: QMenu) -> None:
+        viewport = self._state.viewport
+        menu.clear()
+        for mark in viewport.marks if self._when.shows_trace() else ():
+            menu.addAction(menu_text(shortened(mark.title, 60)), partial(viewport.go_to_mark, mark))
+        if menu.isEmpty():
+            menu.addAction(_("Nothing yet")).setEnabled(False)
+
+    def _go(self, menu: QMenu) -> None:
+        state, view, when, add = self._state, self._view, self._when, partial(self._add, menu)
+        add(_("&Back"), "Alt+Left", self._navigator.back, when.shows_run)
+        add(_("&Forward"), "Alt+Right", self._navigator.forward, when.shows_run)
+        menu.addSeparator()
+        add(_("Previous Slice"), ",", partial(moves.step_slice, state, -1))
+        add(_("Next Slice"), ".", partial(moves.step_slice, state, 1))
+        add(_("&Producer That Finished Last"), "[", partial(moves.follow_edge, state, True))
+        add(_("&Consumer That Started First"), "]", partial(moves.follow_edge, state, False))
+        add(_("&Next Finding"), "N", partial(view.findings.step, 1))
+        add(_("Previous Finding"), "Shift+N", partial(view.findings.step, -1))
+        add(_("Copy the Finding as &Markdown"), "Ctrl+Shift+C", view.details.copy_finding, when.has_finding_selected)
+        menu.addSeparator()
+        add(_("&Search"), "/|Ctrl+F", self._workbench.begin_search, when.shows_input)
+        add(_("Next Match"), "Return|F3", partial(view.toolbar.search.step, 1), only_in=view.timeline)
+        add(_("Previous Match"), "Shift+Return|Shift+F3", partial(view.toolbar.search.step, -1), only_in=view.timeline)
+        menu.addSeparator()
+        add(_("C&lear the Range or Selection"), "Esc", self._commands.clear, when.shows_a_timeline)
+
+    def _graph(self, menu: QMenu) -> None:
+        graph, add = self._view.graph, partial(self._add, menu)
+        self._window.menuBar().addMenu(menu)
+        keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R", graph.enlarged: "E"}
+        for action, key in keys.items():
+            action.setShortcut(QKeySequence(key))
+            self._enable_when(action, self._when.shows_trace)
+        menu.addSeparator()
+        add(_("Go &Into the Selected Task"), "I", partial(moves.go_in, self._state))
+        add(_("Go &Out"), "Backspace", partial(moves.go_out, self._state), only_in=graph)
+        add(_("&Fit the Whole Graph"), "G", graph.canvas.fit)
+        menu.addSeparator()
+        add(_("&Save as PNG, SVG or DOT…"), "Ctrl+Shift+G", graph.save_picture)
+
+    def _appearance(self, menu: QMenu) -> None:
+        commands, view, add = self._commands, self._view, partial(self._add, menu)
+        add(_("Critical &Chain On or Off"), "C", view.toolbar.chain.click)
+        colours = menu.addMenu(_("Colour &By"))
+        titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Replay Slack")
+        for number, (choice, title) in enumerate(zip(ColourBy, titles, strict=True), 1):
+            self._add(colours, title, str(number), partial(self._state.set_colour_by, choice))
+        themes = {"system": _("As the System"), "light": _("Light"), "dark": _("Dark")}
+        self._add_choice(menu.addMenu(_("&Theme")), themes, commands.settings.theme, commands.set_theme)
+        languages = {SYSTEM: _("As the System"), **LANGUAGES}
+        self._add_choice(menu.addMenu(_("L&anguage")), languages, commands.settings.language, commands.set_language)
+        menu.addSeparator()
+        for dock in view.docks.all:
+            menu.addAction(dock.toggleViewAction())
+            self._enable_when(dock.toggleViewAction(), self._when.shows_trace)
+        self._metrics_tabs(menu.addMenu(_("Metrics Ta&b")))
+        add(_("&Lower Panes On or Off"), "Q", view.docks.toggle_lower)
+        add(_("&Reset the Layout"), "", view.reset_layout)
+        menu.addSeparator()
+        add(_("&Switch to the Next View"), "Ctrl+T", self._workbench.switch_page, self._when.has_other_views)
+
+    def _metrics_tabs(self, menu: QMenu) -> None:
+        tabs = self._view.metrics.tabs
+
+        def is_offered(place: int) -> bool:
+            return self._when.shows_trace() and tabs.isTabVisible(place)
+
+        def show(place: int) -> None:
+            self._view.docks.bring_up(self._view.docks.metrics)
+            tabs.setCurrentIndex(place)
+
+        for place in range(tabs.count()):
+            self._add(menu, tabs.tabText(place), "", partial(show, place), partial(is_offered, place))
+
+    def _help(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, enabled_when=self._when.always)
+        add(_("&Find a Command…"), "Ctrl+Shift+P", lambda: Palette(window).show())
+        add(_("&Keys and Mouse"), "?|F1", partial(dialogs.show_keys, window))
+        add(_("&About"), "", partial(dialogs.show_about, window))

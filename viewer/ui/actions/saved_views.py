@@ -1,0 +1,116 @@
+"""Saves, remembers and restores where the user is."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSize, QTimer
+
+from viewer.core.errors import NpuscopeError, explained
+from viewer.core.export.writer import Inputs
+from viewer.core.messages import _
+from viewer.core.model.notes import Note, NoteKind
+from viewer.core.views.capturing import ViewCapture, open_sources_of
+from viewer.core.views.format import SUFFIX, ColourName, TabName, write_view
+from viewer.core.views.mark_list import MarkList
+from viewer.core.views.remembering import remember
+from viewer.core.views.restoring import Restored
+from viewer.core.views.sending import place_in
+from viewer.core.views.view_position import ViewPosition
+from viewer.ui.controllers.opener import Opener
+from viewer.ui.state.colouring import ColourBy
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.timeline.marker import Marker
+from viewer.ui.workbench import dialogs
+from viewer.ui.workbench.workbench import Workbench, WorkbenchTab
+
+_TABS: dict[TabName, WorkbenchTab] = {
+    "trace": WorkbenchTab.TRACE,
+    "sweep": WorkbenchTab.SWEEP,
+    "comparison": WorkbenchTab.COMPARISON,
+    "cluster": WorkbenchTab.CLUSTER,
+}
+_COLOURS: dict[ColourName, ColourBy] = {
+    "name": ColourBy.NAME,
+    "kind": ColourBy.KIND,
+    "bound": ColourBy.BOUND,
+    "duration": ColourBy.DURATION,
+    "slack": ColourBy.SLACK,
+}
+
+
+class Views(QObject):
+    def __init__(self, state: ViewState, opener: Opener, workbench: Workbench) -> None:
+        super().__init__(state)
+        self._state, self._opener, self._workbench = state, opener, workbench
+        self._timeline, self._what_if = workbench.trace_view.timeline, workbench.trace_view.metrics.what_if
+        self._marker = Marker(state, opener.views_folder)
+        opener.leaving.connect(self.remember)
+        opener.restored.connect(self._stand_at)
+
+    def capture(self) -> ViewCapture:
+        workspace = self._state.workspace
+        return ViewCapture(workspace, self._view_position(), open_sources_of(workspace))
+
+    def save(self) -> None:
+        write = partial(_write, self.capture(), self._state.saver.includes_private)
+        self._state.saver.save(self._workbench, "view", {SUFFIX: _("Saved view")}, write)
+
+    def list_marks(self) -> None:
+        if store := self._marker.store:
+            show = partial(dialogs.show_page, self._workbench, _("Stored marks"), size=QSize(640, 480))
+            self._state.runner.start(MarkList, lambda: MarkList(store).page(), show)
+
+    def remember(self) -> None:
+        if self._opener.views_folder and self._state.is_open:
+            try:
+                remember(self._state.workspace, self._view_position(), self._opener.views_folder)
+            except (NpuscopeError, OSError) as error:
+                message = _("This view could not be remembered: {cause}").format(cause=_(explained(error)))
+                self._state.runner.announced.emit(message)
+
+    def _view_position(self) -> ViewPosition:
+        state, viewport = self._state, self._state.viewport
+        here = ViewPosition(question=self._workbench.comparison_view.state.question)
+        here.tab = next((name for name, tab in _TABS.items() if tab is self._workbench.tab), here.tab)  # no query
+        if state.is_open:
+            shown = state.shown
+            here.current, here.selection, here.shows_chain = state.current, state.selection, state.shows_chain
+            here.in_view_ns = None if viewport.is_at_home else shown.on_clock((viewport.begin_ns, viewport.end_ns))
+            here.time_range_ns = shown.on_clock(state.time_range)
+            here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
+            here.lanes, here.what_ifs = self._timeline.lane_choices(), self._what_if.what_ifs()
+            here.metrics_tab = self._workbench.trace_view.metrics_tab
+            here.colour_by = next((name for name, by in _COLOURS.items() if by is state.colours.chosen), None)
+        return here
+
+    def _stand_at(self, restored: Restored) -> None:
+        state, here = self._state, restored.view_position
+        if here is None:
+            return
+        if here.current:
+            state.stand_on(here.current, here.selection, reveal=False)
+            if here.shows_chain:
+                state.show_chain(True)
+                state.select(here.selection or state.selection, reveal=False)
+            shown = state.shown
+            self._marker.show_from_view(mark.shifted(-shown.origin_ns) for mark in here.marks)
+            state.set_time_range(shown.on_axis(here.time_range_ns))
+            if in_view_ns := shown.on_axis(here.in_view_ns):
+                state.viewport.show(*in_view_ns)
+        if restored.opened.runs:
+            self._what_if.restore(here.what_ifs)
+            self._timeline.restore(here.lanes)
+            if here.colour_by:
+                state.set_colour_by(_COLOURS[here.colour_by])
+        if here.question:
+            self._workbench.compare(here.question)
+        self._workbench.turn(_TABS[here.tab])
+        view = self._workbench.trace_view
+        QTimer.singleShot(0, view, partial(view.turn_as_left, here.metrics_tab))  # once the panes are fitted
+
+
+def _write(capture: ViewCapture, include_private: bool, path: Path, inputs: Inputs) -> list[Note]:
+    view = capture.with_digests()
+    place_in(path.resolve().parent, view, include_private=include_private)
+    write_view(path, view, inputs)
+    return [Note(NoteKind.SKIPPED, str(path), what) for what in capture.left_out]

@@ -1,0 +1,1 @@
+"""The main window, and the two ways to start it: for a person, or unattended."""

@@ -1,0 +1,87 @@
+"""What the window remembers: recent files, the theme and language, the source folder, the editor and the layout."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings
+
+from viewer.core.messages import LANGUAGES
+from viewer.core.names import encodable
+from viewer.core.views.folders import config_folder, views_folder
+from viewer.ui.preferences.language import SYSTEM
+from viewer.ui.preferences.theme import MODES
+
+LAYOUT_VERSION = 1
+_MOST_RECENT = 10
+
+
+class Settings:
+    """One INI file. A value that is missing or unreadable gives its default."""
+
+    def __init__(self, in_memory: bool = False) -> None:
+        folder = config_folder()
+        self._file = None if in_memory else QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+        self.views_folder = None if in_memory else views_folder()
+        self._values = {key: self._file.value(key) for key in self._file.allKeys()} if self._file else {}
+
+    @property
+    def recent(self) -> list[Path]:
+        stored = self._values.get("recent") or []
+        return [Path(str(path)) for path in (stored if isinstance(stored, list) else [stored])]
+
+    def remember(self, path: Path) -> None:
+        paths = dict.fromkeys([path.resolve(), *self.recent])
+        # Qt would drop the bytes of a name that are not UTF-8, and so remember another path.
+        self._write("recent", [name for name in map(str, paths) if encodable(name) == name][:_MOST_RECENT])
+
+    @property
+    def theme(self) -> str:
+        stored = str(self._values.get("theme"))
+        return stored if stored in MODES else MODES[0]
+
+    @theme.setter
+    def theme(self, mode: str) -> None:
+        self._write("theme", mode)
+
+    @property
+    def language(self) -> str:
+        stored = str(self._values.get("language"))
+        return stored if stored in LANGUAGES else SYSTEM
+
+    @language.setter
+    def language(self, choice: str) -> None:
+        self._write("language", choice)
+
+    @property
+    def source_folder(self) -> Path | None:
+        stored = self._values.get("source_folder")
+        return Path(stored) if stored and isinstance(stored, str) else None
+
+    @source_folder.setter
+    def source_folder(self, folder: Path) -> None:
+        self._write("source_folder", str(folder))
+
+    @property
+    def editor(self) -> str:
+        """A command in which `{file}` and `{line}` stand for where to go."""
+        stored = self._values.get("editor")
+        return stored if isinstance(stored, str) else ""
+
+    @editor.setter
+    def editor(self, command: str) -> None:
+        self._write("editor", command)
+
+    @property
+    def layout(self) -> tuple[QByteArray, QByteArray] | None:
+        """The window's geometry, and its docks."""
+        geometry, docks = self._values.get("geometry"), self._values.get("docks")
+        return (geometry, docks) if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray) else None
+
+    def keep_layout(self, geometry: QByteArray, docks: QByteArray) -> None:
+        self._write("geometry", geometry)
+        self._write("docks", docks)
+
+    def _write(self, key: str, value: object) -> None:
+        self._values[key] = value
+        if self._file:
+            self._file.setValue(key, value)
+            self._file.sync()

@@ -1,0 +1,1 @@
+"""The state that all panes observe: the selection, the time in view and the colouring."""

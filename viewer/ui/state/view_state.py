@@ -1,0 +1,253 @@
+"""The one state that all panes observe and change: where in the workspace the user is."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from viewer.core.advice.advising import AdviceReport
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
+from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.lookup.search import Matches
+from viewer.core.analysis.lookup.task_filter import TaskFilter
+from viewer.core.analysis.scope import TimeRange, shifted
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.messages import _
+from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
+from viewer.core.tables.spec import Request
+from viewer.core.workspace.analysed import AnalysedPart, PartKey
+from viewer.core.workspace.history import History
+from viewer.core.workspace.job import cluster_around
+from viewer.core.workspace.pointing import target_of
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.shown_parts import ShownPart, ShownParts, extent_of, home_of
+from viewer.core.workspace.workspace import Workspace
+from viewer.ui.background.runner import BackgroundRunner
+from viewer.ui.state.colouring import ColourBy, Colouring, Colours
+from viewer.ui.state.viewport import Viewport
+from viewer.ui.widgets.saving import TABLE_FORMATS, Saver
+
+
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    """What stands out in the current part, while the rest is dimmed."""
+
+    tasks: Flags
+    other_slices: Flags | None = None
+    """Which slices that are no task stand out too."""
+
+
+class ViewState(QObject):
+    """The state that all panes share. It never waits for a file: `Navigator` and `Opener` read parts, then call it."""
+
+    emptied = Signal()
+    """No part is current any more. Panes let go of what they hold."""
+    runs_changed = Signal()
+    """Which runs are open, what they are called, or how they are aligned."""
+    shown_parts_changed = Signal()
+    """Which parts are on the timeline, or where on its axis."""
+    run_changed = Signal()
+    part_changed = Signal()
+    selection_changed = Signal()
+    reveal_wanted = Signal()
+    """The selection was made somewhere else, and should be scrolled to."""
+    part_chosen = Signal()
+    """The part as a whole was asked for, and should be scrolled to."""
+    scope_changed = Signal()
+    """The time range or the filter."""
+    looks_changed = Signal()
+    """Colours, the critical chain or the theme. It is sent only while a part is current."""
+    theme_changed = Signal()
+    sweep_changed = Signal()
+    hints_changed = Signal()
+    """The device or a typed shape."""
+    cluster_changed = Signal()
+    """A job has been summarised, or the work on that has begun or ended."""
+    advice_report_changed = Signal()
+    run_derived = Signal(object)
+    """With an `Opened` that came from no file, and that should join the runs."""
+    comparison_wanted = Signal(object)
+    """With its `ComparisonRequest`."""
+    link_followed = Signal(object)
+    """Any pane may send a link's `Destination`."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.workspace, self.history, self.colours = Workspace(), History(), Colours()
+        self.runner, self.viewport = BackgroundRunner(self), Viewport(self)
+        self.saver = Saver(self.runner, self.workspace.input_files)
+        self.shown_parts: ShownParts = ()
+        self.pinned_parts: set[PartKey] = set()
+        """Those with a pinned lane, which stay on the timeline."""
+        self.time_range: TimeRange | None = None
+        """On the shared axis."""
+        self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
+        self.highlight: Highlight | None = None
+        self.advice_report: AdviceReport | None = None
+        """The advice on the current part, once it has been worked out."""
+        self._current: AnalysedPart | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._current is not None
+
+    @property
+    def current(self) -> AnalysedPart:
+        """The part that the selection is in, and that all panes but the timeline are about."""
+        assert self._current is not None
+        return self._current
+
+    @property
+    def current_place(self) -> int:
+        """Its place among the shown parts."""
+        return next(place for place, shown in enumerate(self.shown_parts) if shown.analysed is self._current)
+
+    @property
+    def shown(self) -> ShownPart:
+        return self.shown_parts[self.current_place]
+
+    @property
+    def cluster(self) -> Cluster | None:
+        """The current run's cluster, once that has been summarised."""
+        return self.workspace.clusters.get(self.current.run.plan) if self.is_open else None
+
+    @property
+    def hints(self) -> UserHints:
+        return self.workspace.hints.get(self.current.run.key, NO_HINTS)
+
+    @property
+    def colouring(self) -> Colouring:
+        return self.colours.of(self.current)
+
+    def table_request(self) -> Request:
+        """For a table of the whole current part. A worker may keep it."""
+        cluster = self.cluster
+        return Request(self.current.analyses, self.hints, lambda: cluster)
+
+    def export(self, parent: QWidget, what: str) -> None:
+        """Asks for a file, and does `npuscope export WHAT` for the current part."""
+        formats = {GRAPH_STATS: {".json": "JSON"}, TUNER_CASES: {".csv": "mstuner CSV"}}.get(what, TABLE_FORMATS)
+        request = replace(self.table_request(), cluster=partial(cluster_around, self.current.run, self.current.part))
+        self.saver.save(parent, what, formats, partial(export_part, what, request))
+
+    def empty(self) -> None:
+        self._current, self.shown_parts, self.time_range, self.highlight = None, (), None, None
+        self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
+        self.colours = Colours()
+        self.emptied.emit()
+
+    def stand_on(self, part: AnalysedPart, selection: Selection, *, reveal: bool = True, remember: bool = True) -> None:
+        """Select in any part that the workspace shows, and catch up with whatever else has changed in it."""
+        before, self._current, self.selection = self._current, part, selection
+        if before is not part:
+            self.filter = TaskFilter()
+            self.shows_chain &= part.analyses.chain is not None
+        if remember:
+            self.history.visit(target_of(part, selection))
+        self._relight()
+        has_new_shown_parts = self._take_shown_parts()
+        if before is not part or has_new_shown_parts:
+            self.viewport.set_bounds(home_of(self.shown_parts, part.run), extent_of(self.shown_parts))
+            changes = [self.shown_parts_changed] if has_new_shown_parts else []
+            changes += [self.run_changed] if before is None or before.run.key != part.run.key else []
+            changes += [self.part_changed] if before is not part else []
+            for signal in (*changes, self.looks_changed, self.scope_changed):
+                signal.emit()
+        self.selection_changed.emit()
+        if reveal:
+            self.reveal_wanted.emit()
+
+    def catch_up(self) -> None:
+        """Follow a change to the workspace that left the current part in it. The view stays on the same slices."""
+        if self.is_open:
+            moved_ns = self.shown.origin_ns - self.workspace.alignment.origin_ns(self.current)
+            self.time_range = self.time_range and shifted(self.time_range, moved_ns)
+            self.viewport.shift(moved_ns)
+            self.stand_on(self.current, self.selection, reveal=False, remember=False)
+
+    def refresh_theme(self) -> None:
+        self.theme_changed.emit()
+        if self.is_open:
+            self.looks_changed.emit()
+
+    def select(self, selection: Selection, *, reveal: bool = True) -> None:
+        self.stand_on(self.current, selection, reveal=reveal)
+
+    def select_task(self, task: int) -> None:
+        self.select(Selection.of_task(self.current.part, task))
+
+    def select_slice(self, row: int) -> None:
+        self.select(Selection.of_slice(self.current.part, row))
+
+    def select_tasks(self, tasks: Ints, title: str, viewpoint: Viewpoint | None = None) -> None:
+        """Light a set of tasks. The graph pane stays where it is unless given a viewpoint."""
+        if len(tasks) == 1 and viewpoint is None:
+            self.select_task(int(tasks[0]))
+        else:
+            self.select(Selection(tasks=tasks, title=title, viewpoint=viewpoint or self.selection.viewpoint))
+
+    def select_finding(self, number: int, *, reveal: bool = True) -> None:
+        self.select(Selection.of_finding(self.current.report, number), reveal=reveal)
+
+    def clear_selection(self) -> None:
+        self.select(Selection())
+
+    def look_from(self, viewpoint: Viewpoint) -> None:
+        """Move the graph pane, and keep the selection."""
+        self.select(replace(self.selection, viewpoint=viewpoint), reveal=False)
+
+    def set_time_range(self, time_range: TimeRange | None) -> None:
+        if time_range != self.time_range:
+            self.time_range = time_range
+            self.scope_changed.emit()
+
+    def set_filter(self, bound: Bound | None, matches: Matches | None) -> None:
+        self.filter = TaskFilter.of(self.current.analyses, bound, matches)
+        self._relight()
+        self.scope_changed.emit()
+
+    def set_hints(self, hints: UserHints) -> None:
+        self.workspace.hints[self.current.run.key] = hints
+        self.hints_changed.emit()
+
+    def set_colour_by(self, colour_by: ColourBy) -> None:
+        self.colours.choose(colour_by)
+        self.looks_changed.emit()
+
+    def dim_everything(self) -> None:
+        """Dim every task until the selection next changes."""
+        self.highlight = Highlight(mask_of(no_rows(), len(self.current.part.tasks)))
+        self.looks_changed.emit()
+
+    def show_chain(self, shown: bool) -> None:
+        chain = self.current.analyses.chain
+        self.shows_chain = shown and chain is not None
+        if shown and chain:
+            self.select_tasks(chain.tasks, _("The critical chain"), Viewpoint(Level.CHAIN))
+        elif self.selection.viewpoint.level is Level.CHAIN:
+            self.clear_selection()
+        self._relight()
+        self.looks_changed.emit()
+
+    def _take_shown_parts(self) -> bool:
+        shown_parts = self.workspace.shown_parts()
+        if shown_parts == self.shown_parts:
+            return False
+        self.shown_parts = shown_parts
+        self.colours.fit([shown.analysed for shown in shown_parts])
+        return True
+
+    def _relight(self) -> None:
+        matches, passes = self.filter.matches, self.filter.passes
+        is_chain_selected = self.shows_chain and self.selection.is_set(self.current.chain_tasks)
+        if len(self.selection.tasks) and not is_chain_selected:
+            self.highlight = Highlight(mask_of(self.selection.tasks, len(self.current.part.tasks)))
+        elif self.shows_chain:
+            self.highlight = Highlight(self.current.on_chain, self.current.slices_on_path)
+        elif passes is not None:
+            self.highlight = Highlight(passes, None if matches is None else matches.slice_mask)
+        else:
+            self.highlight = None

@@ -1,0 +1,1 @@
+"""The view of a trace: its panes in docks, under a toolbar."""

@@ -1,0 +1,307 @@
+"""The window's middle: the runs, beside the start screen or one of the views, such as a trace or a comparison."""
+
+from enum import IntEnum
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+
+from viewer.core.messages import _
+from viewer.core.model.health_report import HealthReport
+from viewer.core.model.notes import Note
+from viewer.core.model.sweep import Sweep
+from viewer.core.pages.graph_stats import health_report_page
+from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
+from viewer.core.workspace.opening import Opened
+from viewer.core.workspace.picks import ComparisonRequest
+from viewer.core.workspace.target import Scalings, SweepCase, Target
+from viewer.ui.cluster.view import ClusterView
+from viewer.ui.compare.state import ComparisonState
+from viewer.ui.compare.view import ComparisonView
+from viewer.ui.controllers.adviser import Adviser
+from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.controllers.sources import Sources
+from viewer.ui.controllers.summariser import Summariser
+from viewer.ui.query.view import QueryView
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.timeline.pane import TimelinePane
+from viewer.ui.trace.view import TraceView
+from viewer.ui.tuner.view import TunerView
+from viewer.ui.widgets.controls import column, plain_label, show_tab
+from viewer.ui.widgets.page_view import PageView
+from viewer.ui.workbench import dialogs
+from viewer.ui.workbench.run_list import RunList
+from viewer.ui.workbench.status_bar import StatusBar
+
+_RUN_LIST_PX = 200
+_NOTES_SIZE = QSize(640, 360)
+
+
+class WorkbenchTab(IntEnum):
+    TRACE = 0
+    SWEEP = 1
+    COMPARISON = 2
+    CLUSTER = 3
+    QUERY = 4
+
+
+class Workbench(QWidget):
+    turned = Signal(str)
+    """Something else may be in view. It carries that thing's name."""
+
+    def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
+        super().__init__()
+        self._state = state
+        self._wanted = WorkbenchTab.TRACE
+        self.title = ""
+        """Of what is in view."""
+        self.run_list, self.status = RunList(state, navigator), StatusBar(state.runner)
+        self.start_screen, self.report_view = PageView(), PageView()
+        self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state)
+        self.comparison_view = ComparisonView(ComparisonState(state))
+        self.summariser, self._adviser = Summariser(state), Adviser(state)
+        self.cluster_view = ClusterView(state, self.summariser)
+        self.query_view, self._has_query_tab = QueryView(state), False
+        self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
+        self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        # `QTimer.singleShot(0)` only posts an event, which Qt would serve ahead of any input.
+        self._paint_timer = QTimer(self, singleShot=True, interval=0)
+        self._paint_timer.timeout.connect(self._paint_again)
+        self._assemble()
+
+        for signal in (
+            state.emptied,
+            state.runs_changed,
+            state.part_changed,
+            state.theme_changed,
+            state.cluster_changed,
+        ):
+            signal.connect(self._refresh)
+        state.emptied.connect(self.comparison_view.state.close)
+        state.sweep_changed.connect(self._take_sweep)
+        state.theme_changed.connect(self.tuner_view.refresh_theme)
+        state.theme_changed.connect(self.comparison_view.refresh_theme)
+        self.comparison_view.state.asked.connect(self._refresh)
+        state.part_chosen.connect(self._turn_to_chosen_part)
+        state.link_followed.connect(self._follow_link)
+        self.query_view.followed.connect(self._leave_query_for)
+        state.comparison_wanted.connect(self.compare)
+        self.switcher.currentChanged.connect(self._follow_switcher)
+        self.status.findings_button.clicked.connect(self._show_findings)
+        self.status.notes_button.clicked.connect(self._show_notes)
+        self._refresh()
+
+    @property
+    def shows_trace(self) -> bool:
+        return self._stack.currentWidget() is self.trace_view
+
+    @property
+    def sweep_in_view(self) -> Sweep | None:
+        return self._state.workspace.sweep if self._stack.currentWidget() is self.tuner_view else None
+
+    @property
+    def shows_comparison(self) -> bool:
+        return self._stack.currentWidget() is self.comparison_view
+
+    @property
+    def shows_cluster(self) -> bool:
+        return self._stack.currentWidget() is self.cluster_view
+
+    @property
+    def shows_query(self) -> bool:
+        return self._stack.currentWidget() is self.query_view
+
+    @property
+    def can_query(self) -> bool:
+        return bool(self._state.workspace.runs or self._state.workspace.lone_job)
+
+    @property
+    def timeline_in_use(self) -> TimelinePane:
+        return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
+
+    @property
+    def tab(self) -> WorkbenchTab:
+        tabs = self.tabs
+        return self._wanted if self._wanted in tabs else next(iter(tabs), WorkbenchTab.TRACE)
+
+    @property
+    def tabs(self) -> list[WorkbenchTab]:
+        """The tabs that have something to show."""
+        workspace, question = self._state.workspace, self.comparison_view.state.question
+        has_content = {
+            WorkbenchTab.TRACE: workspace.runs,
+            WorkbenchTab.SWEEP: workspace.sweep is not None,
+            WorkbenchTab.COMPARISON: question,
+            WorkbenchTab.CLUSTER: self.summariser.has_several_ranks,
+            WorkbenchTab.QUERY: self._has_query_tab and self.can_query,
+        }
+        return [tab for tab in WorkbenchTab if has_content[tab]]
+
+    def switch_page(self) -> None:
+        tabs = self.tabs
+        self.turn(tabs[(tabs.index(self.tab) + 1) % len(tabs)])
+
+    def compare(self, question: ComparisonRequest) -> None:
+        self.comparison_view.state.ask(question)
+        self.turn(WorkbenchTab.COMPARISON)
+
+    def open_query(self) -> None:
+        self._has_query_tab = True
+        self.turn(WorkbenchTab.QUERY)
+        self.query_view.editor.setFocus()
+
+    def close_query(self) -> None:
+        self._has_query_tab = False
+        self.query_view.cancel()
+        self.turn(WorkbenchTab.TRACE)
+
+    def show_opened(self, opened: Opened) -> None:
+        # Filling the panes and first painting them are both slow, so input gets a turn between the two.
+        self.window().setUpdatesEnabled(False)  # anything less is still painted along with its parent
+        QTimer.singleShot(0, self, self._paint_timer.start)  # once the panes are fitted
+        is_a_job = opened.lone_job or (opened.part_groups and self.summariser.has_many_ranks)
+        self.turn(
+            WorkbenchTab.CLUSTER if is_a_job else WorkbenchTab.TRACE if opened.part_groups else WorkbenchTab.SWEEP
+        )
+        if self.shows_trace:
+            self.trace_view.timeline.canvas.setFocus()
+
+    def begin_search(self) -> None:
+        if self.shows_query:
+            self.query_view.editor.setFocus()
+        elif self.sweep_in_view is None:
+            self.trace_view.toolbar.search.begin()
+        else:
+            self.tuner_view.focus_filter()
+
+    def rename_run(self) -> None:
+        self.run_list.show()  # a lone run has no list until now
+        self.run_list.rename_current()
+
+    def _assemble(self) -> None:
+        self.start_screen.document().setDocumentMargin(56)
+        self.report_view.document().setDocumentMargin(24)
+        self.banner.setStyleSheet("background: #FFF2BF; color: #3D3000; padding: 3px 8px")
+        self.switcher.addTab(_("Trace"))
+        self.switcher.addTab(_("Sweep"))
+        self.switcher.addTab(_("Comparison"))
+        self.switcher.addTab(_("Cluster"))
+        self.switcher.addTab(_("Query"))
+        views = self.trace_view, self.report_view, self.tuner_view, self.comparison_view, self.cluster_view
+        for view in (self.start_screen, *views, self.query_view):
+            self._stack.addWidget(view)
+        beside_list = QWidget()
+        beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
+        self._splitter.addWidget(self.run_list)
+        self._splitter.addWidget(beside_list)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([_RUN_LIST_PX, 1])
+        self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
+
+    def turn(self, tab: WorkbenchTab) -> None:
+        if (
+            self.shows_cluster or self.shows_query
+        ) and tab is WorkbenchTab.TRACE:  # the panes had no size while it was in front
+            QTimer.singleShot(0, self, self.trace_view.fit_panes)
+        self._wanted = tab
+        self._refresh()
+
+    def _refresh(self) -> None:
+        state, sweep = self._state, self._state.workspace.sweep
+        tab, tabs, question = self.tab, self.tabs, self.comparison_view.state.question
+        notes: tuple[Note, ...] = ()
+        name = ""
+        if tab is WorkbenchTab.COMPARISON and question:
+            self._stack.setCurrentWidget(self.comparison_view)
+            self.status.show_nothing()
+            base, new = (state.workspace.label(pick.run) for pick in (question.base, question.new))
+            name = _("{new} against {base}").format(new=new, base=base)
+            notes = question.new.run.source.notes or question.base.run.source.notes
+        elif tab is WorkbenchTab.CLUSTER and (job := self.summariser.job):
+            self._stack.setCurrentWidget(self.cluster_view)
+            self.status.show_nothing()
+            name = state.workspace.label(run) if (run := self.summariser.run) else job.plan.path.name
+            notes = job.source.notes
+            if cluster := self.summariser.cluster:
+                self.status.show_notes(cluster.notes)
+        elif tab is WorkbenchTab.QUERY:
+            self._stack.setCurrentWidget(self.query_view)
+            self.status.show_nothing()
+            name = _("Query")
+            notes = tuple(note for run in state.workspace.runs for note in run.source.notes)[:1]
+        elif tab is WorkbenchTab.SWEEP and sweep is not None:
+            self._stack.setCurrentWidget(self.tuner_view)
+            self.status.show_sweep(sweep)
+            notes, name = sweep.notes, Path(sweep.files[0]).name
+        elif state.is_open:
+            self._show_part()
+            notes, name = state.current.notes, state.shown.title
+        else:
+            self._stack.setCurrentWidget(self.start_screen)
+            self.status.show_nothing()
+        self.banner.setText(urgent_notes(notes))
+        self.banner.setVisible(bool(self.banner.text()))
+        has_choice = len(state.workspace.runs) > 1 or (WorkbenchTab.TRACE in tabs and not state.is_open)
+        self.run_list.setVisible(has_choice and tab in (WorkbenchTab.TRACE, WorkbenchTab.CLUSTER))
+        self.switcher.setVisible(len(tabs) > 1)
+        with QSignalBlocker(self.switcher):
+            for page in WorkbenchTab:
+                show_tab(self.switcher, page, page in tabs)
+            self.switcher.setCurrentIndex(tab)
+        self.title = name
+        self.turned.emit(name)
+
+    def _show_part(self) -> None:
+        analysed = self._state.current
+        if report := analysed.part.tables.get(HealthReport):
+            self.report_view.show_page(health_report_page(report))
+            self._stack.setCurrentWidget(self.report_view)
+            self.status.show_nothing()
+            self.status.show_notes(analysed.notes)
+        else:
+            self._stack.setCurrentWidget(self.trace_view)
+            self.status.show_part(analysed)
+
+    def _paint_again(self) -> None:
+        self.window().setUpdatesEnabled(True)
+        self.window().repaint()  # Qt takes an update to be on its way, though it has dropped that one
+
+    def _take_sweep(self) -> None:
+        if (sweep := self._state.workspace.sweep) is not None:
+            self.tuner_view.show_sweep(sweep)
+        self._refresh()
+
+    def _turn_to_chosen_part(self) -> None:
+        self.turn(WorkbenchTab.TRACE)
+        QTimer.singleShot(0, self, self.trace_view.fit_panes)  # once the list of runs has taken its room
+
+    def _follow_switcher(self, index: int) -> None:
+        self.turn(WorkbenchTab(index))
+
+    def _follow_link(self, destination: object) -> None:
+        if isinstance(destination, SweepCase):
+            self.turn(WorkbenchTab.SWEEP)
+            self.tuner_view.select_case(destination.row)
+        elif isinstance(destination, Scalings):
+            self._turn_to_chosen_part()
+            self.trace_view.try_scalings(destination)
+        elif isinstance(destination, Target) and self.sweep_in_view:
+            self._turn_to_chosen_part()
+
+    def _leave_query_for(self, target: Target) -> None:
+        self.turn(WorkbenchTab.TRACE)
+        self._state.link_followed.emit(target)
+
+    def _show_findings(self) -> None:
+        self.trace_view.docks.bring_up(self.trace_view.docks.findings)
+
+    def _show_notes(self) -> None:
+        if self.shows_trace:
+            self.trace_view.docks.bring_up(self.trace_view.docks.notes)
+        elif self.shows_cluster and (cluster := self.summariser.cluster):
+            dialogs.show_page(self, _("Load Notes"), cluster_notes_page(cluster.notes), _NOTES_SIZE)
+        elif (sweep := self.sweep_in_view) is not None:
+            dialogs.show_page(self, _("Load Notes"), sweep_notes_page(sweep), _NOTES_SIZE)
+        else:
+            page = part_notes_page(self._state.workspace, self._state.current)
+            dialogs.show_page(self, _("Load Notes"), page, _NOTES_SIZE)

@@ -18,6 +18,6 @@ def profiles(folder: Path) -> None:
             document = viewer.compare(base, new, by=by)
             seconds.append(time.perf_counter() - started)
         (comparison,) = document["comparisons"]
-        expect("the steps", [run["steps"] for run in document["runs"]], [20, 21])
+        expect("the steps that count", [run["steps"] for run in document["runs"]], [20, 20])
         expect("the rows' sum", sum(row["delta_ns"] for row in comparison["breakdown"]), comparison["delta_ns"])
         result(f"`compare --by {by}`, two loaded runs of 1M kernels", "", "", statistics.median(seconds), 1, " s")

@@ -12,7 +12,8 @@ _INTRODUCTION = """# Tables
 
 The window, [`npuscope export`](command-line.md#exports), [SQL](querying.md) and `viewer.table` all give these tables. A
 column has the same value in each, under its key in files and under its title in the window. An input has only the
-columns that it has data for, and an empty cell is unknown. [Rules and figures](rules.md) defines the figures.
+columns that it has data for, and an empty cell is unknown. The tabs count a time from the timeline's zero; files,
+SQL and the Query view give it on the part's own clock. [Rules and figures](rules.md) defines the figures.
 """
 
 

@@ -121,8 +121,8 @@ def cluster(
     job: Trace | str | os.PathLike[str], *, workers: int | None = None, scheduler: str | None = None
 ) -> dict[str, Any]:
     """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
-    source = job.run.source if isinstance(job, Trace) else Source(Path(job))
-    return _plain(cluster_result(Job.at(source).cluster(WorkerOptions(workers, scheduler))).document())
+    ranks = Job(job.run.plan, job.run.source) if isinstance(job, Trace) else Job.at(Source(Path(job)))
+    return _plain(cluster_result(ranks.cluster(WorkerOptions(workers, scheduler))).document())
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
@@ -181,7 +181,10 @@ def query(trace: Trace | Sequence[Trace], sql: str, *, part: str | None = None) 
 
     Its notes, on what was assumed or left out, are a JSON list in the schema's metadata, under `notes`.
     """
-    result = run_query(runs_of_traces([trace] if isinstance(trace, Trace) else trace, part), sql)
+    traces = [trace] if isinstance(trace, Trace | str | os.PathLike) else trace
+    if not all(isinstance(loaded, Trace) for loaded in traces):
+        raise NpuscopeError("`query` takes what `load` returns, or a list of those")
+    result = run_query(runs_of_traces(traces, part), sql)
     return result.table.replace_schema_metadata({"notes": json_text(result.notes)} if result.notes else None)
 
 

@@ -65,7 +65,7 @@ def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
         [True, False, True, True, True],
     )
     ui.click_node(2)
-    assert "Slack 0 ns · on the critical chain" in ui.details
+    assert "Replay slack 0 ns · on the critical chain" in ui.details
     ui.press(Key.Key_C)
     assert (ui.lit, ui.view.toolbar.chain.isChecked()) == (None, False)
 

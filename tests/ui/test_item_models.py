@@ -14,7 +14,7 @@ def check(qtmodeltester):
 
 @pytest.mark.parametrize(("tab", "rows"), [("operators", 6), ("tasks", 300)])
 def test_the_metrics_tables(ui, check, tab, rows):
-    table = ui.open().show_tab(getattr(ui.metrics, tab)).table
+    table = ui.open().show_tab(ui.metrics.by_name[tab]).table
     check(table.model())
     assert table.model().rowCount() == rows
     table.set_filter("no such name")

@@ -49,7 +49,8 @@ def test_every_command_and_an_error_are_in_chinese(new_window, tmp_path):
     apply_language("zh")
     ui = new_window()
     in_english = [way for way, _action in commands_of(ui.window) if not HAN.search(way.rpartition(" › ")[2])]
-    assert {way.rpartition(" › ")[2] for way in in_english} <= {"English", "Host", "Step", "Block", "Roofline"}
+    titles = {way.rpartition(" › ")[2].removesuffix("…") for way in in_english}
+    assert titles <= {"English", "Host", "Step", "Block", "Roofline"}
     (tmp_path / "empty.json").touch()
     (box,) = ui.open(tmp_path / "empty.json").window.findChildren(QMessageBox)
     assert all(map(HAN.search, (box.text(), box.buttons()[0].text())))

@@ -11,7 +11,7 @@ from viewer.core.export.chrome_trace import write_range
 from viewer.core.export.kinds import TUNER_CASES
 from viewer.core.tables.registry import JOB_TABLES
 from viewer.core.workspace.alignment import Start
-from viewer.core.workspace.job import WorkerOptions
+from viewer.core.workspace.job import Job, WorkerOptions
 from viewer.core.workspace.trace import Trace
 
 
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     if what in JOB_TABLES:
         with showing_progress():
             worker_options = WorkerOptions(arguments.workers, arguments.scheduler, warn)
-            notes = export_of_job(one_source_of(arguments), what, output, part, worker_options)
+            notes = export_of_job(Job.at(one_source_of(arguments)), what, output, part, worker_options)
     elif what == TUNER_CASES:
         return tuner.export(arguments, Input(arguments))
     elif what == "trace":

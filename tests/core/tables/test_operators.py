@@ -49,6 +49,11 @@ def test_its_family_has_both_halves(mixed):
     assert [(row["name"], row["base_ns"]) for row in rows] == [("matmul", 900)]
 
 
+@pytest.mark.parametrize("half", ["gemm_aic", "gemm_aiv"])
+def test_either_half_names_the_whole_in_a_what_if(mixed, half):
+    assert viewer.whatif(mixed, scale={half: 0.5})["predicted_ns"] == 250
+
+
 def test_a_table_is_named_as_in_an_export_or_in_sql(mixed):
     assert viewer.table(mixed, "critical_path") == viewer.table(mixed, "critical-path")
     with pytest.raises(viewer.NpuscopeError, match=r"no table is named 'task'; choose from .*tasks"):

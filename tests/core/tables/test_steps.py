@@ -1,7 +1,7 @@
 """The tables of steps, and of ranks by step."""
 
 import viewer
-from tests.builders import write_kernels
+from tests.builders import write_kernels, write_rank
 from tests.core.cluster.lockstep import Lockstep
 
 
@@ -42,3 +42,23 @@ def test_the_ranks_by_step_add_up_to_the_ranks(tmp_path):
         (0, 500),
     ]
     assert in_us(viewer.table(trace, "ranks", "rank1"), "computing_ns", "caused_ns") == [(900, 700)]
+
+
+def test_the_ranks_are_those_of_the_capture_that_was_loaded(tmp_path):
+    write_rank(tmp_path / "h_1_20260101100000000_ascend_pt", 0, ("Add", 10, 5))
+    trace = viewer.load(tmp_path)
+    write_rank(tmp_path / "h_1_20260102100000000_ascend_pt", 0, ("Add", 10, 9))
+    assert in_us(viewer.table(trace, "ranks"), "computing_ns") == [(5,)]
+    assert viewer.cluster(trace)["ranks"][0]["computing_ns"] == 5000
+
+
+def test_a_query_of_a_rank_that_left_only_summaries(samples):
+    trace = viewer.load(samples / "msprof/pt-pipeline-4rank")
+    assert viewer.query(trace, "SELECT part FROM ranks", part="rank1").to_pylist() == [{"part": "rank1"}]
+
+
+def test_a_query_may_put_any_word_under_a_declared_name(tmp_path, cli):
+    late_rank(tmp_path)
+    for sql in ("SELECT 'nothing' AS bound FROM tasks", "SELECT coalesce(slow, 'nothing') AS slow FROM ranks"):
+        status, out, _ = cli("query", sql, tmp_path)
+        assert (status, "nothing" in out) == (0, True)

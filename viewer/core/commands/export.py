@@ -13,7 +13,6 @@ from viewer.core.tables.registry import JOB_TABLES, TABLES
 from viewer.core.tables.spec import JobTable, Request
 from viewer.core.workspace.hints import hints_for
 from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
-from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace
 
 EXPORTS = (*TABLES, GRAPH_STATS, TUNER_CASES)
@@ -26,7 +25,9 @@ def run_table(trace: Trace, name: str, part: str | None, device: str | None, sha
         raise NpuscopeError(f"no table is named {name!r}; choose from {', '.join(TABLES)}")
     with about(trace.path):
         if isinstance(spec, JobTable):
-            return plain_table(spec.rows_of_part(Job.at(trace.run.source).cluster(WorkerOptions()), part).table)
+            return plain_table(
+                spec.rows_of_part(Job(trace.run.plan, trace.run.source).cluster(WorkerOptions()), part).table
+            )
         return plain_table(spec.rows(_request(trace, part, device, shapes)).table)
 
 
@@ -37,16 +38,15 @@ def run_export(
     if what not in EXPORTS:
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
     if what in JOB_TABLES:
-        return export_of_job(trace.run.source, what, path, part, WorkerOptions())
+        return export_of_job(Job(trace.run.plan, trace.run.source), what, path, part, WorkerOptions())
     with about(trace.path):
         return [note.message for note in export_part(what, _request(trace, part, device, shapes), path, trace.files)]
 
 
-def export_of_job(source: Source, what: str, path: Path, part: str | None, worker_options: WorkerOptions) -> list[str]:
+def export_of_job(job: Job, what: str, path: Path, part: str | None, worker_options: WorkerOptions) -> list[str]:
     """It needs no `Trace`, as ranks that left only summaries have rows too."""
-    job = Job.at(source)
     cluster = job.cluster(worker_options)
-    with about(source.path):
+    with about(job.source.path):
         write_table(path, JOB_TABLES[what].rows_of_part(cluster, part).table, job.plan.files)
     return [note.message_about(note.path) for note in cluster.notes]  # ranks name their files alike
 

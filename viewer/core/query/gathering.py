@@ -128,7 +128,8 @@ class Gathered:
                 else:
                     stack.applies |= applies
             self.origins[run.label, name] = Origin(run.label, run.run.key, name)
-        self._note(run, (note.message for note in run.run.notes_so_far(run.only_part) if stacks))
+        if stacks:
+            self._note(run, (note.message for note in run.run.notes_so_far(run.only_part)))
         return communicates
 
     def _add_job(self, run: QueriedRun) -> None:

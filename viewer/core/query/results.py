@@ -91,7 +91,7 @@ def _suitable(unit: Unit, arrow_type: pa.DataType) -> Unit:
         return NUMBER if unit.name in _TEXTS else unit
     if pa.types.is_floating(arrow_type):
         return unit if unit is RATE or unit.name in _FIT_FOR_FRACTIONS else _FRACTION
-    return unit if pa.types.is_string(arrow_type) and unit.name in _TEXTS else TEXT
+    return unit if pa.types.is_string(arrow_type) and unit is TASK_KEY else TEXT  # as a query may make up any word
 
 
 def is_number(arrow_type: pa.DataType) -> bool:

@@ -130,6 +130,9 @@ RANK_STEPS = JobTable(
     name="rank-steps",
     title=N_("Ranks by Step"),
     about=N_("One row for each step of each rank."),
+    remark=N_(
+        "Where the profiler wrote its own step times, these are taken, so they may differ a little from `steps`."
+    ),
     rows=_rank_steps,
     applies=STEPS.applies,
     columns=(_PART, Column("step", Message("Step"), NUMBER, Message("The step's number")), *FIGURE_COLUMNS.values()),

@@ -19,7 +19,7 @@ from viewer.core.checks.findings import Report
 from viewer.core.checks.registry import run_checks
 from viewer.core.errors import NpuscopeError, RefusalError
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Floats, Ints
+from viewer.core.model.arrays import Floats, Ints, mask_of
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges, Role
 
@@ -99,12 +99,14 @@ class _Scale(Change):
 
 
 class ScaleType(_Scale, tag="scale"):
-    """Scales the tasks of a type; or failing that of a name, which is a PyPTO task's label, or of a C++ function."""
+    """Scales the tasks of a type; or failing that of a name, such as a PyPTO label, a C++ function's or a half's."""
 
     def apply(self, scenario: Scenario) -> None:
         tasks, name, signatures = scenario.part.tasks, self.name, (f"{self.name}(", f"{self.name}<")
         by_name = tasks.name.where(lambda task: task == name or task.removeprefix("void ").startswith(signatures))
-        for fits in (tasks.op_type.equals(name), by_name):
+        slices = scenario.part.slices
+        by_half = mask_of(slices.task[slices.name.equals(name) & (slices.task >= 0)], len(tasks))
+        for fits in (tasks.op_type.equals(name), by_name, by_half):
             if len(found := np.flatnonzero(fits & tasks.is_work)):
                 return Scaling(found, self.factor).apply(scenario)
         known = types_by_time(scenario.part)

@@ -44,6 +44,7 @@ class MemoryTab(TableTab):
         self.table.setFixedWidth(420)
         self.body.addWidget(self.plot, stretch=1)
         self.plot.scene().sigMouseClicked.connect(self._take_click)
+        state.selection_changed.connect(self._take_selection)
 
     def request(self) -> Request:
         form = self.grouping.currentData()
@@ -84,7 +85,7 @@ class MemoryTab(TableTab):
         self.grouping.setCurrentIndex(self.grouping.findData(_AT_MOMENT))
         self.invalidate()
 
-    def follow_selection(self) -> None:
+    def _take_selection(self) -> None:
         """A slice that is clicked on the timeline stands for the moment of its end."""
         if (row := self.state.selection.slice) is not None:
             self._clicked_ns = int(self.state.current.part.slices.end_ns[row])

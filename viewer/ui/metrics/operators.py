@@ -27,10 +27,14 @@ class OperatorsTab(TableTab):
         self.histogram.hide()
         self.body.addWidget(self.histogram)
         self.table.row_activated.connect(self._step)
-        state.cluster_changed.connect(self.invalidate)  # the other ranks tell a wait from a transfer
+        state.cluster_changed.connect(self._redo_savings)
 
     def invalidate(self) -> None:
         self._wants_savings = False
+        super().invalidate()
+
+    def _redo_savings(self) -> None:
+        """Also once the job is summarised, as the other ranks tell a wait from a transfer."""
         super().invalidate()
 
     def request(self) -> Request:
@@ -44,7 +48,7 @@ class OperatorsTab(TableTab):
             return
         self._plotted, self._wants_savings = None, True
         super().present(result)
-        super().invalidate()
+        self._redo_savings()
         if len(result.table):
             self.hint.setText(_("Click a row to light its tasks; double-click to step through them."))
         elif self.state.current.part.tasks.span_ns:
@@ -53,6 +57,7 @@ class OperatorsTab(TableTab):
             self.hint.setText(_("No task is timed."))
 
     def forget(self) -> None:
+        self._wants_savings = False
         self.state.runner.cancel(self.histogram)
         super().forget()
 

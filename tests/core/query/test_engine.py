@@ -1,4 +1,3 @@
-import signal
 import threading
 
 import pyarrow as pa
@@ -107,14 +106,16 @@ def test_results_have_plain_types_and_distinct_names():
 
 @pytest.mark.parametrize("stopped_by", [Cancelled, KeyboardInterrupt])
 def test_a_running_query_stops_and_leaves_no_thread(stopped_by):
-    threads, polls = threading.active_count(), []
+    threads, polls = set(threading.enumerate()), []  # not a count, as those of earlier tests may end meanwhile
 
     def stop_once_it_runs():
-        polls.append(threading.active_count() > threads)
+        polls.append(bool(set(threading.enumerate()) - threads))
+        if sum(polls) == 3 and stopped_by is KeyboardInterrupt:
+            raise KeyboardInterrupt  # not a signal, which a shell's background job ignores
         if sum(polls) == 3:
-            monitor.cancel() if stopped_by is Cancelled else signal.raise_signal(signal.SIGINT)
+            monitor.cancel()
 
     monitor = Monitor(pause=stop_once_it_runs)
     with pytest.raises(stopped_by), monitor.watching():
         answer(ENDLESS)
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads

@@ -16,9 +16,10 @@ from viewer.core.export.tables import json_rows
 from viewer.core.export.writer import json_text
 from viewer.core.messages import _
 from viewer.core.query.engine import QueryError
-from viewer.core.query.results import QueryResult, is_number
+from viewer.core.query.results import QueryResult
 from viewer.core.query.running import ListedTable, list_tables, run_query
 from viewer.core.query.runs import QueriedRun, runs_in
+from viewer.core.tables.columns import is_numeric
 from viewer.core.views.inputs import runs_meant_by
 
 _WRONG_QUERY = 2
@@ -78,7 +79,7 @@ def _print(result: QueryResult) -> None:
     cells = [list(map(column.text, shown[column.key].to_pylist())) for column in result.columns]
     width = sum(max(map(len, [title, *texts])) + _GAP for title, texts in zip(header, cells, strict=True)) - _GAP
     if width <= (shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OF_A_FILE) or len(header) < 3:
-        numbers = [place for place, field in enumerate(shown.schema) if is_number(field.type)]
+        numbers = [place for place, field in enumerate(shown.schema) if is_numeric(field.type)]
         print_table(list(map(escape, header)), zip(*cells, strict=True), numbers)
     else:
         title_width = max(map(len, header))

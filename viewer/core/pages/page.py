@@ -104,5 +104,5 @@ class Page:
         rows = (
             [shortened(column.text(row[column.key]), _WIDEST_CELL) for column in columns] for row in table.to_pylist()
         )
-        numbers = (place for place, column in enumerate(columns) if is_numeric(table[column.key]))
+        numbers = (place for place, column in enumerate(columns) if is_numeric(table[column.key].type))
         self.grid([column.heading for column in columns], rows, numbers)

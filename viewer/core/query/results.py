@@ -10,7 +10,19 @@ from viewer.core.errors import RefusalError
 from viewer.core.messages import Message
 from viewer.core.progress import blocks
 from viewer.core.query.gathering import PART, RUN, Origin
-from viewer.core.tables.columns import DURATION, INSTANT, NUMBER, RATE, SECONDS, SHARE, TASK_KEY, TEXT, Column, Unit
+from viewer.core.tables.columns import (
+    DURATION,
+    INSTANT,
+    NUMBER,
+    RATE,
+    SECONDS,
+    SHARE,
+    TASK_KEY,
+    TEXT,
+    Column,
+    Unit,
+    is_numeric,
+)
 from viewer.core.workspace.target import Target
 
 _FRACTION = Unit(NUMBER.name, lambda value: f"{value:,.0f}" if 1e5 <= abs(value) < 1e20 else f"{value:.6g}")
@@ -54,7 +66,7 @@ class QueryResult:
 
     @property
     def _has_times(self) -> bool:
-        return {"start_ns", "duration_ns"} <= {field.name for field in self.table.schema if is_number(field.type)}
+        return {"start_ns", "duration_ns"} <= {field.name for field in self.table.schema if is_numeric(field.type)}
 
     def _origin_of(self, cells: Mapping[str, object]) -> Origin:
         origins = [
@@ -92,10 +104,6 @@ def _suitable(unit: Unit, arrow_type: pa.DataType) -> Unit:
     if pa.types.is_floating(arrow_type):
         return unit if unit is RATE or unit.name in _FIT_FOR_FRACTIONS else _FRACTION
     return unit if pa.types.is_string(arrow_type) and unit is TASK_KEY else TEXT  # as a query may make up any word
-
-
-def is_number(arrow_type: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type))
 
 
 def _as_json(column: pa.ChunkedArray) -> pa.ChunkedArray:

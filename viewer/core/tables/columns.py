@@ -53,5 +53,5 @@ class Column:
         return "" if value is None else self.unit.show(value)
 
 
-def is_numeric(cells: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+def is_numeric(arrow_type: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type))

@@ -53,7 +53,7 @@ class TableModel(QAbstractTableModel):
         self.beginResetModel()
         self.table, self.columns, self.rows = table, columns, rows
         self._arrays = [table[column.key] for column in columns]
-        self.is_numeric = list(map(is_numeric, self._arrays))
+        self.is_numeric = [is_numeric(array.type) for array in self._arrays]
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:

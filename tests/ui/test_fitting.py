@@ -20,7 +20,8 @@ from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.pages.text import shortened
 from viewer.core.tables.columns import Column
 from viewer.ui.controllers.moves import go_to
-from viewer.ui.preferences.theme import BACKGROUND_FILL, DARK, theme
+from viewer.ui.preferences.fills import BACKGROUND_FILL
+from viewer.ui.preferences.theme import DARK, theme
 from viewer.ui.widgets.table import SortableTable
 
 

@@ -9,7 +9,7 @@ from tests.builders import span, write_graph
 from tests.core.compare.test_steps import write_steps
 from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.core.workspace.picks import baselines_for
-from viewer.ui.preferences.theme import FILLS
+from viewer.ui.preferences.fills import FILLS
 
 
 def compare_with(ui, title):

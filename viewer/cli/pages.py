@@ -3,7 +3,7 @@
 from viewer.cli.terminal import print_json, print_table, say, showing_progress
 from viewer.core.commands.result import Result
 from viewer.core.export.writer import json_text
-from viewer.core.pages.page import Bars, Grid, LabelledValues, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.page import Bars, Card, Grid, Headline, LabelledValues, Page, Paragraph, Segments, Style, WideBar
 
 _BAR_CHARACTERS = 20
 _SHADES = "█▒░"
@@ -21,6 +21,8 @@ def print_result(result: Result, as_json: bool) -> None:
 def print_page(page: Page) -> None:
     for block in page.blocks:
         match block:
+            case Headline() | Card():
+                print_page(block.as_page())
             case Paragraph(text, style):
                 say(str(text) if style in (Style.PLAIN, Style.LEAD) else f"\n{text}")
             case LabelledValues(rows):

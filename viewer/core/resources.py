@@ -1,4 +1,4 @@
-"""Finds the icon, the device figures, the report's template and the translations."""
+"""Finds the icon, the device figures, the style sheet, the report's template and the translations."""
 
 from pathlib import Path
 

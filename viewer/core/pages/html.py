@@ -4,7 +4,20 @@ import html
 import re
 from collections.abc import Mapping
 
-from viewer.core.pages.page import Bars, Block, Grid, LabelledValues, Listing, Page, Paragraph, Segments, Style, WideBar
+from viewer.core.pages.page import (
+    Bars,
+    Block,
+    Card,
+    Grid,
+    Headline,
+    LabelledValues,
+    Listing,
+    Page,
+    Paragraph,
+    Segments,
+    Style,
+    WideBar,
+)
 from viewer.core.pages.text import Destination, Hue, RichText, Span, bold, faint, join
 
 Palette = Mapping[Hue, str]
@@ -49,6 +62,8 @@ class HtmlWriter:
 
     def _block(self, block: Block, is_first: bool) -> str:
         match block:
+            case Headline() | Card():
+                return self.page(block.as_page())
             case Paragraph(text, style):
                 flush_with_top = "; margin-top:0" if is_first else ""
                 return f'<p style="{_PARAGRAPH_STYLES[style]}{flush_with_top}">{self.text(text)}</p>'

@@ -1,12 +1,14 @@
 """A document of headings, paragraphs, labelled values and bars."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import pyarrow as pa
 
-from viewer.core.pages.text import Hue, RichText, join, shortened
+from viewer.core.pages.text import Destination, Hue, RichText, faint, join, shortened, swatch
 from viewer.core.tables.columns import Column, is_numeric
 
 _WIDEST_CELL = 90
@@ -63,7 +65,64 @@ class Listing:
     marked: int
 
 
-Block = Paragraph | LabelledValues | Bars | WideBar | Grid | Listing
+@dataclass(frozen=True)
+class Share:
+    """One piece of a headline's bar."""
+
+    label: str
+    hue: Hue
+    fraction: float
+    amount: str
+    """The same in the headline's unit, such as `258 µs`."""
+    leads_to: Destination | None = None
+
+    @property
+    def percent(self) -> str:
+        return f"{self.fraction:.0%}" if self.fraction >= 0.005 else "<1%"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The answer: one figure, one bar that adds up to it, and one sentence that says why."""
+
+    figure: str
+    caption: str = ""
+    shares: tuple[Share, ...] = ()
+    why: RichText = field(default_factory=RichText)
+
+    def as_page(self) -> Page:
+        page = Page([Paragraph(join(self.figure), Style.BANNER)])
+        page.sentences(faint(self.caption))
+        page.bars(
+            (swatch(share.hue, share.label), [(share.hue, share.fraction)], share.amount) for share in self.shares
+        )
+        page.sentences(self.why)
+        return page
+
+
+@dataclass(frozen=True)
+class Card:
+    """A piece of advice or a finding. Its title is the action."""
+
+    title: str
+    gain: RichText
+    """What acting gains, or how grave the finding is."""
+    cause: RichText
+    code: str = ""
+    """Text to paste."""
+    buttons: tuple[tuple[str, Destination], ...] = ()
+    detail: RichText = field(default_factory=RichText)
+    """How to act, and what the gain rests on. It is left out where room is short."""
+
+    def as_page(self) -> Page:
+        page = Page()
+        page.heading(self.title)
+        for text in filter(None, (self.gain, self.cause, self.detail, self.code)):
+            page.paragraph(text)
+        return page
+
+
+Block = Headline | Card | Paragraph | LabelledValues | Bars | WideBar | Grid | Listing
 
 
 @dataclass

@@ -34,6 +34,8 @@ class Hue(Enum):
     AMOUNT = auto()
     BUSY = auto()
     WAITING = auto()
+    SECOND_WAITING = auto()
+    THIRD_WAITING = auto()
     NEUTRAL = auto()
     MEMORY = auto()
     COMMUNICATION = auto()
@@ -41,6 +43,10 @@ class Hue(Enum):
     VECTOR = auto()
     FIRST_ACCESS = auto()
     SECOND_ACCESS = auto()
+
+
+WAITING_HUES = Hue.WAITING, Hue.SECOND_WAITING, Hue.THIRD_WAITING
+"""For causes of waiting that stand side by side in one bar."""
 
 
 @dataclass(frozen=True)

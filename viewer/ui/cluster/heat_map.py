@@ -12,7 +12,7 @@ from viewer.core.cluster.figures import RankFigure
 from viewer.core.model.arrays import Ints
 from viewer.core.tables.columns import DURATION, Column
 from viewer.core.tables.ranks import STEP_PREFIX
-from viewer.ui.preferences.theme import INK_ON_FILL, ramp_colour
+from viewer.ui.preferences.fills import INK_ON_FILL, ramp_colour
 from viewer.ui.widgets.cells import PLAIN, CellLook, TableModel
 
 _NOTABLE_SHARE = 0.1

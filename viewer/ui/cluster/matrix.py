@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from viewer.core import units
 from viewer.core.cluster.numbering import Link
 from viewer.core.messages import _
-from viewer.ui.preferences.theme import BACKGROUND_FILL, INK_ON_FILL, canvas_font, ramp_colour, theme
+from viewer.ui.preferences.fills import BACKGROUND_FILL, INK_ON_FILL, ramp_colour
+from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.widgets.page_view import tooltip
 
 _LEFT_PX, _TOP_PX, _MARGIN_PX, _LARGEST_CELL_PX = 40, 44, 8, (72, 40)

@@ -11,7 +11,8 @@ from viewer.core.compare.timing import Per, Timing
 from viewer.core.messages import _
 from viewer.core.pages.comparison import spread_in_words
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.preferences.theme import AMOUNT_FILL, canvas_font, theme
+from viewer.ui.preferences.fills import AMOUNT_FILL
+from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.widgets.page_view import tooltip
 
 _HEIGHT_PX, _CAPTION_PX, _MARGIN_PX, _WIDEST_BAR_PX = 54, 18, 8, 22

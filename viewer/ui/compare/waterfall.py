@@ -10,7 +10,8 @@ from viewer.core import units
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.messages import _
 from viewer.core.pages.comparison import cause_name, largest_causes
-from viewer.ui.preferences.theme import FILLS, canvas_font, theme
+from viewer.ui.preferences.fills import FILLS
+from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 

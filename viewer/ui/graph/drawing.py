@@ -15,7 +15,8 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, EdgeKind, L
 from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout, lay_out
 from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.ui.preferences.theme import BOUND_FILLS, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.fills import BOUND_FILLS, INK_ON_FILL, NEUTRAL_FILL
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.colouring import Colouring
 from viewer.ui.widgets.arrows import curve_through, draw_arrow, draw_curved_arrow
 from viewer.ui.widgets.badges import draw_badge

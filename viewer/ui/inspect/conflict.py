@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core.checks.findings import Conflict
 from viewer.core.messages import _
-from viewer.ui.preferences.theme import ACCESS_FILLS, canvas_font, theme, translucent
+from viewer.ui.preferences.fills import ACCESS_FILLS
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 
 _MOST_CELL_LINES = 64
 

@@ -11,7 +11,8 @@ from viewer.core import units
 from viewer.core.analysis.host.flames import Flames
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import NONE, Flags, gather
-from viewer.ui.preferences.theme import BACKGROUND_FILL, HOST_FILLS, INK_ON_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.fills import BACKGROUND_FILL, HOST_FILLS, INK_ON_FILL
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
 

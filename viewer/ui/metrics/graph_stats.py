@@ -12,7 +12,7 @@ from viewer.core.messages import _
 from viewer.core.pages.graph_stats import graph_stats_page
 from viewer.core.pages.page import Page
 from viewer.ui.metrics.page_tab import PageTab
-from viewer.ui.preferences.theme import AMOUNT_FILL
+from viewer.ui.preferences.fills import AMOUNT_FILL
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import new_plot, reset_plot
 

@@ -16,7 +16,8 @@ from viewer.core.pages.memory import peak_in_words
 from viewer.core.tables.memory import MEMORY_AT_PEAK, MEMORY_BY_STEP, NEVER_RELEASED
 from viewer.core.tables.spec import Request, Rows
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.preferences.theme import AMOUNT_FILL, NEUTRAL_FILL, theme
+from viewer.ui.preferences.fills import AMOUNT_FILL, NEUTRAL_FILL
+from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import new_plot, reset_plot
 

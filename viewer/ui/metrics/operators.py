@@ -12,7 +12,7 @@ from viewer.core.model.arrays import Floats, Ints
 from viewer.core.tables.operators import OPERATORS, SAVING
 from viewer.core.tables.spec import Request, Rows
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.preferences.theme import AMOUNT_FILL
+from viewer.ui.preferences.fills import AMOUNT_FILL
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import new_plot, reset_plot
 

@@ -18,7 +18,8 @@ from viewer.core.pages.efficiency import point_hint, roofline_caption
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.ui.metrics.device_picker import DevicePicker
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.preferences.theme import AMOUNT_FILL, FILLS, theme
+from viewer.ui.preferences.fills import AMOUNT_FILL, FILLS
+from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip

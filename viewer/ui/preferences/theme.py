@@ -1,7 +1,7 @@
-"""Colours. The hues are Paul Tol's, which stay apart for colour-blind eyes."""
+"""The light and the dark look of the window."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from string import Template
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
@@ -10,23 +10,10 @@ from PySide6.QtWidgets import QApplication
 from viewer.core.checks.findings import Category
 from viewer.core.pages.evidence import BOUND_HUES, CATEGORY_HUES
 from viewer.core.pages.html import Palette
-from viewer.core.pages.text import Hue
+from viewer.core.pages.text import WAITING_HUES, Hue
+from viewer.core.resources import resource
+from viewer.ui.preferences.fills import ACCESS_FILLS, AMOUNT_FILL, BOUND_FILLS, BUSY_FILL, WAITING_FILLS
 
-FILLS = ("#77AADD", "#44BB99", "#EEDD88", "#99DDFF", "#FFAABB", "#BBCC33", "#EE8866", "#BBAAEE", "#AAAA00")
-"""For slices, nodes and bars, in either theme. Text on them is INK_ON_FILL."""
-HOST_FILLS = ("#D9CFF0", "#F5D5DC", "#DDE6B8", "#F3DCC4", "#CDE6E0", "#E6D9CB", "#E9D3EC")
-"""Paler, so that what the host does never looks like work on the device."""
-AMOUNT_FILL = "#9E8FD0"
-"""For bars and points that mean no bound."""
-NEUTRAL_FILL = "#B4BAC2"
-BACKGROUND_FILL = "#DDE1E6"
-"""For slices that are no task."""
-BOUND_FILLS = ("#77AADD", "#EE8866", "#44BB99", "#EEDD88", NEUTRAL_FILL)
-ACCESS_FILLS = FILLS[0], FILLS[2]
-"""For the two regions of a conflict."""
-RAMP_FILLS = ("#FFF7BC", "#FEE391", "#FEC44F", "#FB9A29", "#EC7014")
-INK_ON_FILL = "#000000"
-"""The timeline's labels count on its being black."""
 MODES = ("system", "light", "dark")
 
 
@@ -56,18 +43,18 @@ class Theme:
             **{hue: self.of_category(category) for category, hue in CATEGORY_HUES.items()},
             Hue.EMPTY: self.window,
             Hue.AMOUNT: AMOUNT_FILL,
-            Hue.BUSY: FILLS[1],
-            Hue.WAITING: FILLS[6],
+            Hue.BUSY: BUSY_FILL,
+            **dict(zip(WAITING_HUES, WAITING_FILLS, strict=True)),
             **{hue: BOUND_FILLS[bound] for bound, hue in BOUND_HUES.items()},
             Hue.FIRST_ACCESS: ACCESS_FILLS[0],
             Hue.SECOND_ACCESS: ACCESS_FILLS[1],
         }
 
 
-LIGHT = Theme("#F1F3F5", "#FFFFFF", "#F6F8FA", "#D5DAE0", "#1B1F24", "#5C6670", "#0B63C5", "#117733",
-              ("#CC2211", "#C96A00", "#8833BB"))  # fmt: skip
-DARK = Theme("#262B31", "#1A1E23", "#20252B", "#3C444D", "#E4E8EC", "#9BA5AF", "#6CB2FF", "#55CC88",
-             ("#FF5544", "#FFA726", "#CC88FF"))  # fmt: skip
+LIGHT = Theme("#F2F4F7", "#FFFFFF", "#F7F8FA", "#DDE1E8", "#1B2030", "#5B6478", "#2F62C4", "#0B7A43",
+              ("#D0281B", "#B35400", "#8833BB"))  # fmt: skip
+DARK = Theme("#12151B", "#1C2029", "#232833", "#363D4B", "#E4E8EE", "#9BA5B5", "#7FB0FF", "#55CC88",
+             ("#FF6355", "#FFA726", "#CC88FF"))  # fmt: skip
 
 
 _applied = LIGHT
@@ -81,15 +68,6 @@ def translucent(colour: str, alpha: int) -> QColor:
     result = QColor(colour)
     result.setAlpha(alpha)
     return result
-
-
-def ramp_colour(fraction: float) -> QColor:
-    """A colour on the ramp, from the palest of RAMP_FILLS at 0 to the strongest at 1."""
-    place = min(max(fraction, 0), 1) * (len(RAMP_FILLS) - 1)
-    low, high = QColor(RAMP_FILLS[math.floor(place)]), QColor(RAMP_FILLS[math.ceil(place)])
-    channels = ((low.red(), high.red()), (low.green(), high.green()), (low.blue(), high.blue()))
-    red, green, blue = (round(one + (other - one) * (place % 1)) for one, other in channels)
-    return QColor(red, green, blue)
 
 
 def canvas_font(pixels: int = 11, bold: bool = False) -> QFont:
@@ -119,8 +97,6 @@ def apply_theme(mode: str) -> None:
     for its_role in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, its_role, translucent(chosen.ink, 90))
     QApplication.setPalette(palette)
-    # Fusion outlines a menu and its check boxes in a darker shade of Window, which a dark theme cannot show.
-    # It fills the menu with Base, so Window is free to be lighter there.
-    if chosen is DARK:
-        palette.setColor(role.Window, QColor(chosen.faint))
-    QApplication.setPalette(palette, "QMenu")  # type: ignore[arg-type]  # the stubs ask for bytes, which Qt refuses
+    app, sheet = QApplication.instance(), Template(resource("window.qss").read_text("utf-8")).substitute(asdict(chosen))
+    if isinstance(app, QApplication) and sheet != app.styleSheet():  # setting it polishes every widget again
+        app.setStyleSheet(sheet)

@@ -14,16 +14,8 @@ from viewer.core.messages import N_, _
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.ui.preferences.theme import (
-    BACKGROUND_FILL,
-    BOUND_FILLS,
-    DARK,
-    FILLS,
-    HOST_FILLS,
-    NEUTRAL_FILL,
-    RAMP_FILLS,
-    theme,
-)
+from viewer.ui.preferences.fills import BACKGROUND_FILL, BOUND_FILLS, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS
+from viewer.ui.preferences.theme import DARK, theme
 
 _SAMPLE = 100_000
 

@@ -13,7 +13,8 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 from viewer.core import units
 from viewer.core.model.arrays import Flags, Ints, ranges
 from viewer.core.model.columns import Text
-from viewer.ui.preferences.theme import INK_ON_FILL, canvas_font, translucent
+from viewer.ui.preferences.fills import INK_ON_FILL
+from viewer.ui.preferences.theme import canvas_font, translucent
 
 _ATLAS_COLUMNS, _WIDEST_PX, _LONGEST_NAME = 1 << 20, 900, 300
 _INSET_PX, _FADE_PX = 3, 9

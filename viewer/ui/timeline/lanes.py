@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.timeline import Counter
 from viewer.core.workspace.outline import Row
-from viewer.ui.preferences.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.fills import AMOUNT_FILL
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
 from viewer.ui.timeline.tracks import TEXT_MIN_HEIGHT_PX, Placed, TrackPainter

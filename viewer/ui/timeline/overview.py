@@ -9,7 +9,8 @@ from viewer.core import units
 from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
 from viewer.core.workspace.shown_parts import concurrency_of_run
-from viewer.ui.preferences.theme import AMOUNT_FILL, canvas_font, theme, translucent
+from viewer.ui.preferences.fills import AMOUNT_FILL
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.canvas import NAMES_PX

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from viewer.core.analysis.prose import translated
 from viewer.core.messages import Term, _, ngettext
 from viewer.core.tuner.parameters import Measure, Parameter, ParameterGrid, grid_of, measure_of
-from viewer.ui.preferences.theme import INK_ON_FILL, RAMP_FILLS, canvas_font, theme
+from viewer.ui.preferences.fills import INK_ON_FILL, RAMP_FILLS
+from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QWidget
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Floats
 from viewer.core.tuner.parameters import Measure, Parameter, ParameterSpread, measure_of, spread_of
-from viewer.ui.preferences.theme import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL, canvas_font, theme
+from viewer.ui.preferences.fills import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL
+from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+import qtawesome
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -39,6 +40,12 @@ def bold_label(text: str = "") -> QLabel:
     return label
 
 
+def faint_label(text: str = "", *, wrap: bool = False) -> QLabel:
+    label = plain_label(text, wrap=wrap)
+    label.setProperty("faint", True)
+    return label
+
+
 def tool_button(text: str, tip: str, clicked: Callable[[], object] | None = None) -> QToolButton:
     button = QToolButton(autoRaise=True)
     button.setText(text)
@@ -47,6 +54,25 @@ def tool_button(text: str, tip: str, clicked: Callable[[], object] | None = None
     if clicked:
         button.clicked.connect(lambda: clicked())
     return button
+
+
+class IconButton(QToolButton):
+    """A flat button with an icon of QtAwesome's, such as `ph.arrow-left`, in the theme's colour."""
+
+    def __init__(self, icon: str, tip: str) -> None:
+        super().__init__(autoRaise=True)
+        self.setToolTip(tip)
+        self.setAccessibleName(tip)
+        self.set_icon(icon)
+
+    def set_icon(self, icon: str) -> None:
+        self._icon = icon
+        self.setIcon(qtawesome.icon(icon, color=theme().faint, color_disabled=theme().line))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self.set_icon(self._icon)
+        super().changeEvent(event)
 
 
 def narrow_combo(characters: int = 8) -> QComboBox:

@@ -2,13 +2,13 @@
 
 from math import ceil
 
-from PySide6.QtCore import QSizeF, QUrl, Signal
-from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
+from PySide6.QtCore import QEvent, QSizeF, Qt, QUrl, Signal
+from PySide6.QtWidgets import QFrame, QLabel, QTextBrowser, QWidget
 
 from viewer.core.messages import ENGLISH, language
 from viewer.core.pages.html import HtmlWriter, escaped
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Destination
+from viewer.core.pages.text import Destination, RichText
 from viewer.ui.preferences.theme import theme
 
 _LONGEST_TIP_LINE, _MOST_TIP_LINES = 120, 30
@@ -61,3 +61,33 @@ class FittedPageView(PageView):
 
     def _fit(self, size: QSizeF) -> None:
         self.setFixedHeight(min(self._tallest_px, ceil(size.height())))
+
+
+class TextLabel(QLabel):
+    """One paragraph, as tall as it needs to be."""
+
+    followed = Signal(object)  # the link's Destination
+
+    def __init__(self, text: RichText | None = None) -> None:
+        super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.setMinimumWidth(60)  # or a long name would widen the window
+        self.linkActivated.connect(self._follow)
+        self.show_text(text or RichText())
+
+    def show_text(self, text: RichText) -> None:
+        writer = HtmlWriter(theme().palette)
+        self.setText(writer.text(text))
+        self.shown, self._destinations = text, writer.destinations
+        by_mouse, by_keys = (
+            Qt.TextInteractionFlag.LinksAccessibleByMouse,
+            Qt.TextInteractionFlag.LinksAccessibleByKeyboard,
+        )
+        self.setTextInteractionFlags(by_mouse | by_keys if self._destinations else by_mouse)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self.show_text(self.shown)
+        super().changeEvent(event)
+
+    def _follow(self, address: str) -> None:
+        self.followed.emit(self._destinations[int(QUrl(address).path())])

@@ -1,0 +1,29 @@
+"""The rounded box that everything in a view stands in."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QWidget
+
+from viewer.ui.widgets.controls import bold_label, column, row
+
+GAP_PX = 8
+"""Between panels, and around them."""
+
+
+class Panel(QFrame):
+    """A box around `body`. With a title, it has a header, in which `controls` follow the title and None is a spring."""
+
+    def __init__(self, body: QWidget, title: str = "", *controls: QWidget | QLayout | None) -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self.title = bold_label(title)
+        header = row(self.title, *(controls or [None]))
+        header.setContentsMargins(8, 3, 2, 3)
+        self.setLayout(column(*[header] if title else [], body, grow=body, margin=3))
+
+
+def panels(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    """Panels side by side or one above another, with a gap that can be dragged."""
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=GAP_PX)
+    for part in parts:
+        splitter.addWidget(part)
+    return splitter

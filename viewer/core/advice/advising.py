@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
-from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, MissingInputError, Suggestion, needed
+from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import N_, Message
 from viewer.core.progress import report
@@ -26,7 +26,7 @@ class Advice(NamedTuple):
 
 
 class RuleCoverage(NamedTuple):
-    rule: str
+    rule: AdviceRule
     lack: str | None
     """Why it could not run. Not yet translated."""
 
@@ -41,21 +41,21 @@ class AdviceReport:
 
 def advise(context: AdviceContext) -> AdviceReport:
     advice, coverage = [], []
-    for done, (name, rule) in enumerate(RULES.items()):
+    for done, rule in enumerate(RULES):
         report(N_("Looking for what to change"), done / len(RULES))
         try:
             needed(not context.part.capture.is_excerpt, _EXCERPT)
             needed(context.span_ns, context.part.capture.how_to_record_timings or N_("no task is timed"))
-            suggestions = list(rule(context))
+            suggestions = list(rule.suggest(context))
         except MissingInputError as lack:
-            coverage.append(RuleCoverage(name, lack.args[0]))
+            coverage.append(RuleCoverage(rule, lack.args[0]))
             continue
-        coverage.append(RuleCoverage(name, None))
+        coverage.append(RuleCoverage(rule, None))
         for suggestion in suggestions:
             saving_ns = context.span_ns - predict(Scenario(context.analyses, suggestion.remedy)).predicted_ns
             saving_ns -= suggestion.claimed_ns
             if saving_ns >= LEAST_SHARE * context.span_ns:
-                advice.append(Advice(name, suggestion, saving_ns))
+                advice.append(Advice(rule.name, suggestion, saving_ns))
     return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns)
 
 

@@ -1,4 +1,4 @@
-"""Every advice rule, under the name that its output gives it."""
+"""Every advice rule."""
 
 from viewer.core.advice.collectives import exposed_transfer, late_peer
 from viewer.core.advice.graphs import batch_barrier, many_to_many, repeated_copy, small_tasks, waves
@@ -11,26 +11,27 @@ from viewer.core.advice.host import (
     synchronisation,
 )
 from viewer.core.advice.kernels import ai_cpu, block_imbalance, conversions, few_blocks, frequency_drop, low_efficiency
-from viewer.core.advice.rule import Rule
+from viewer.core.advice.rule import AdviceRule
+from viewer.core.messages import N_
 
-RULES: dict[str, Rule] = {
-    "waves": waves.suggest,
-    "small_tasks": small_tasks.suggest,
-    "batch_barrier": batch_barrier.suggest,
-    "many_to_many": many_to_many.suggest,
-    "repeated_copy": repeated_copy.suggest,
-    "host_bound": host_bound.suggest,
-    "synchronisation": synchronisation.suggest,
-    "data_loader": data_loader.suggest,
-    "garbage_collection": garbage_collection.suggest,
-    "compilation": compilation.suggest,
-    "graph_update": graph_update.suggest,
-    "ai_cpu": ai_cpu.suggest,
-    "conversions": conversions.suggest,
-    "few_blocks": few_blocks.suggest,
-    "block_imbalance": block_imbalance.suggest,
-    "low_efficiency": low_efficiency.suggest,
-    "late_peer": late_peer.suggest,
-    "exposed_transfer": exposed_transfer.suggest,
-    "frequency_drop": frequency_drop.suggest,
-}
+RULES = (
+    AdviceRule("waves", N_("Tasks that leave cores idle"), waves.suggest),
+    AdviceRule("small_tasks", N_("Very short tasks"), small_tasks.suggest),
+    AdviceRule("batch_barrier", N_("Waits between batches"), batch_barrier.suggest),
+    AdviceRule("many_to_many", N_("All-to-all dependencies"), many_to_many.suggest),
+    AdviceRule("repeated_copy", N_("Repeated loads"), repeated_copy.suggest),
+    AdviceRule("host_bound", N_("Slow launches"), host_bound.suggest),
+    AdviceRule("synchronisation", N_("Waits for the device"), synchronisation.suggest),
+    AdviceRule("data_loader", N_("Data loading"), data_loader.suggest),
+    AdviceRule("garbage_collection", N_("Garbage collection"), garbage_collection.suggest),
+    AdviceRule("compilation", N_("Operator compilation"), compilation.suggest),
+    AdviceRule("graph_update", N_("Updates to a captured graph"), graph_update.suggest),
+    AdviceRule("ai_cpu", N_("Operators on the AI CPU"), ai_cpu.suggest),
+    AdviceRule("conversions", N_("Format and dtype conversions"), conversions.suggest),
+    AdviceRule("few_blocks", N_("Kernels on too few cores"), few_blocks.suggest),
+    AdviceRule("block_imbalance", N_("Uneven blocks"), block_imbalance.suggest),
+    AdviceRule("low_efficiency", N_("Slow matmuls"), low_efficiency.suggest),
+    AdviceRule("late_peer", N_("Late ranks"), late_peer.suggest),
+    AdviceRule("exposed_transfer", N_("Communication without overlap"), exposed_transfer.suggest),
+    AdviceRule("frequency_drop", N_("Clock drops"), frequency_drop.suggest),
+)

@@ -89,7 +89,13 @@ class AdviceContext:
         return tuple(sorted({call.source for call in calls} - {""}))
 
 
-Rule = Callable[[AdviceContext], Iterator[Suggestion]]
+@dataclass(frozen=True)
+class AdviceRule:
+    name: str
+    """Its id in JSON and CSV."""
+    title: str
+    """What it looks for, in words."""
+    suggest: Callable[[AdviceContext], Iterator[Suggestion]]
 
 
 def costliest(key: Text, tasks: Ints, cost_ns: Ints, count: int) -> list[tuple[str, Ints]]:

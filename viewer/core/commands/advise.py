@@ -47,7 +47,5 @@ def _document(analysed: AnalysedPart, advice_report: AdviceReport) -> dict[str, 
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
             for row, suggestion in zip(advice_table(advice_report).to_pylist(), suggestions, strict=True)
         ],
-        "coverage": [
-            {"rule": rule.rule, "ran": rule.lack is None, "reason": rule.lack} for rule in advice_report.coverage
-        ],
+        "coverage": [{"rule": rule.name, "ran": lack is None, "reason": lack} for rule, lack in advice_report.coverage],
     }

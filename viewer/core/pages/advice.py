@@ -1,19 +1,23 @@
 """What to change, and what that would save."""
 
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from enum import Enum, auto
 
 from viewer.core import units
 from viewer.core.advice.advising import Advice, AdviceReport
-from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND
+from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
 from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.messages import _
 from viewer.core.pages.evidence import Evidence, task_count
-from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, link, sentence
+from viewer.core.pages.page import Card, Page
+from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, link, sentence
 from viewer.core.pages.verdict import verdict_sentence
 from viewer.core.whatif.predicting import Prediction
-from viewer.core.workspace.target import AdviceToggle
+from viewer.core.workspace.pointing import target_of
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import AdviceToggle, Target, TaskKeys
 
 _MOST_IN_THE_OVERVIEW, _MOST_SOURCES = 3, 3
 
@@ -74,7 +78,7 @@ def advice_page(
         sources = map(evidence.source, unsaid[:_MOST_SOURCES])  # in the window they are links, so worth repeating
         page.sentences(_(advice.suggestion.fix), None if ticked is None else _evidence(evidence, advice), *sources)
         page.paragraph(faint(_(advice.basis)))
-    _write_coverage(page, advice_report)
+    page.blocks += advice_coverage_page(advice_report).blocks
     return page
 
 
@@ -97,14 +101,56 @@ def _evidence(evidence: Evidence, advice: Advice) -> RichText:
     return sentence(_("See {tasks}."), tasks=tasks) if len(suggestion.tasks) else RichText()
 
 
-def _write_coverage(page: Page, advice_report: AdviceReport) -> None:
+def advice_cards(evidence: Evidence, advice_report: AdviceReport) -> list[Card]:
+    """One card for each piece of advice, in the report's order."""
+    return [_card(evidence, advice_report, number) for number in range(len(advice_report.advice))]
+
+
+def advice_remark(advice_report: AdviceReport | None) -> RichText:
+    """What to say in place of cards. `advice_report` is None while it is being worked out."""
+    if advice_report is None:
+        return faint(_("Looking for what to change…"))
+    if advice_report.advice:
+        return RichText()
+    lacks = Counter(lack for _rule, lack in advice_report.coverage if lack and lack != OTHER_KIND)
+    hints = [_("Some checks need more: {reason}.").format(reason=_(lack)) for lack, _count in lacks.most_common(1)]
+    return join(_nothing_found(advice_report), *map(faint, hints), separator=" ")
+
+
+def advice_coverage_page(advice_report: AdviceReport) -> Page:
+    """What was looked for, and what could not be. Rules for other kinds of trace are left out."""
     by_lack: dict[str | None, list[str]] = {}
-    for rule, lack in sorted(
-        advice_report.coverage, key=lambda coverage: (coverage.lack is not None, coverage.lack == OTHER_KIND)
-    ):
-        by_lack.setdefault(lack, []).append(rule)
-    page.heading(_("Rules"))
-    page.values(
-        (_("Did not run") if lack else _("Ran"), join(", ".join(rules), faint(": ", _(lack)) if lack else ""))
-        for lack, rules in by_lack.items()
+    for rule, lack in advice_report.coverage:
+        by_lack.setdefault(lack, []).append(_(rule.title))
+    by_lack.pop(OTHER_KIND, None)
+    page = Page()
+    if ran := by_lack.pop(None, None):
+        page.heading(_("Looked for"))
+        page.paragraph(" · ".join(ran))
+    if by_lack:
+        page.heading(_("Could not look for"))
+    for lack, titles in by_lack.items():
+        what = _("Anything") if len(titles) == len(advice_report.coverage) else " · ".join(titles)
+        page.paragraph(sentence(_("{what}: {reason}."), what=what, reason=faint(_(lack or ""))))
+    return page
+
+
+def _card(evidence: Evidence, advice_report: AdviceReport, number: int) -> Card:
+    advice = advice_report.advice[number]
+    suggestion, target = advice.suggestion, _target(evidence, advice.suggestion)
+    return Card(
+        title=_(suggestion.title),
+        gain=join(coloured(Hue.GOOD, _saving(advice, advice_report))),
+        cause=join(_(suggestion.fix)),
+        buttons=(*([(_("Show"), target)] if target else []), (_("Try in What-if"), TriedAdvice(number))),
+        detail=faint(_(advice.basis)),
     )
+
+
+def _target(evidence: Evidence, suggestion: Suggestion) -> Target | None:
+    if suggestion.call >= 0:
+        return target_of(evidence.analysed, Selection.of_slice(evidence.part, suggestion.call))
+    if len(suggestion.tasks) == 1:
+        return replace(evidence.whole_part, task=evidence.part.tasks.key(int(suggestion.tasks[0])))
+    keys = TaskKeys(evidence.part.tasks.key_numbers(suggestion.tasks))
+    return replace(evidence.whole_part, tasks=keys, title=_(suggestion.title)) if keys else None

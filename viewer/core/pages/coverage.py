@@ -1,17 +1,43 @@
 """What the rules concluded, and how much they could look at."""
 
 from viewer.core import units
-from viewer.core.checks.findings import Coverage, Races, Report, Status
+from viewer.core.checks.findings import Category, Coverage, Races, Report, Status
 from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, sentence
+from viewer.core.workspace.analysed import AnalysedPart
 
 _RACES = {
     Races.CHECKED: N_("Races checked"),
     Races.PARTLY: N_("Races only partly checked"),
     Races.UNCHECKED: N_("Races not checked"),
 }
+
+
+def can_have_races(analysed: AnalysedPart) -> bool:
+    """Whether the input comes from a runtime that orders tasks by their data, as PyPTO does, or has findings."""
+    part, capture = analysed.part, analysed.part.capture
+    is_task_graph = capture.how_to_record_graph or (part.edges is not None and capture.how_to_record_accesses)
+    return bool(is_task_graph or analysed.report.findings)
+
+
+def race_status(analysed: AnalysedPart) -> tuple[str, Hue] | None:
+    """The outcome of the checks in a few words. None for an input that cannot have races."""
+    if not can_have_races(analysed):
+        return None
+    report = analysed.report
+    if count := len(report.findings):
+        if all(finding.category is Category.OVERLAP for finding in report.findings):
+            text = ngettext("{count:,} race", "{count:,} races", count)
+        else:
+            text = ngettext("{count:,} finding", "{count:,} findings", count)
+        return text.format(count=count), Hue.BAD if report.status is Status.FAIL else Hue.DOUBTFUL
+    if report.races is Races.UNCHECKED:
+        return _("Races: not checked"), Hue.DOUBTFUL
+    if report.status is Status.PASS and report.races is Races.CHECKED:
+        return _("No races"), Hue.GOOD
+    return _("Races: partly checked"), Hue.DOUBTFUL
 
 
 def races_in_brief(report: Report) -> str:

@@ -14,7 +14,16 @@ from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import AdviceToggle, Scalings, SweepCase, Target
 
-Destination = Target | Scalings | SweepCase | AdviceToggle | SourceLine | Path | Enum
+
+@dataclass(frozen=True)
+class TriedAdvice:
+    """A piece of advice whose remedy is to be tried in What-if."""
+
+    number: int
+    """Its place in the advice report."""
+
+
+Destination = Target | Scalings | SweepCase | AdviceToggle | TriedAdvice | SourceLine | Path | Enum
 """Where a link leads. A path is something to open, and an enum member is a command of whoever shows the page."""
 
 

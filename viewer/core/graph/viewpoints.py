@@ -17,6 +17,16 @@ from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 
 
+def is_worth_showing(part: Part, viewpoint: Viewpoint) -> bool:
+    """Whether the diagram there says anything that the timeline does not. It builds no diagram."""
+    if viewpoint.level is Level.OPERATORS or (part.edges is not None and len(part.tasks) > 1):
+        return True
+    if viewpoint.level is Level.CHAIN:
+        return len(part.tasks) > 1
+    has_launches = part.kernels is not None and len(part.links.source) > 0
+    return has_launches and viewpoint.level in (Level.TASK, Level.SLICE)
+
+
 def diagram_at(
     viewpoint: Viewpoint, analyses: Analyses, report: Report, options: DiagramOptions, notable: Flags
 ) -> Diagram:

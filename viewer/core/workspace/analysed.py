@@ -1,6 +1,5 @@
 """A part with what has been worked out about it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,7 +13,7 @@ from viewer.core.analysis.diagnosis.plausibility import notes_on_figures
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange, hull
 from viewer.core.analysis.timeline.activity import concurrency, group_activity, pipe_activity
-from viewer.core.analysis.timeline.neighbours import commonest_neighbours
+from viewer.core.analysis.timeline.names import TaskClasses, by_family, by_name
 from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
@@ -132,8 +131,12 @@ class AnalysedPart:
         return Outline(self.key, self.part, self.analyses.ready_counters, self.lane_has_tasks, self.marks.of_lane)
 
     @cached_property
-    def neighbours(self) -> dict[str, Counter[str]]:
-        return commonest_neighbours(self.part)
+    def names(self) -> TaskClasses:
+        return by_name(self.part)
+
+    @cached_property
+    def families(self) -> TaskClasses:
+        return by_family(self.part)
 
     @cached_property
     def batch_starts(self) -> tuple[Ints, Ints]:

@@ -1,31 +1,45 @@
 """The colour of each task and slice, and the legend that explains it."""
 
-import re
-import zlib
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.lookup.task_filter import LegendChoice
+from viewer.core.analysis.timeline.names import TaskClasses
 from viewer.core.messages import N_, _
-from viewer.core.model.arrays import Ints, distinct, no_rows
-from viewer.core.model.columns import Text
+from viewer.core.model.arrays import NONE, Ints, distinct
+from viewer.core.model.tasks import Role
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.ui.preferences.fills import BACKGROUND_FILL, BOUND_FILLS, FILLS, HOST_FILLS, NEUTRAL_FILL, RAMP_FILLS
+from viewer.ui.preferences.fills import (
+    BACKGROUND_FILL,
+    BOUND_FILLS,
+    FILLS,
+    HOST_FILLS,
+    NEUTRAL_FILL,
+    RAMP_FILLS,
+    WAITING_FILLS,
+    argb,
+)
 from viewer.ui.preferences.theme import DARK, theme
 
 _SAMPLE = 100_000
+_NEUTRAL, _BACKGROUND, _WAITING = argb(NEUTRAL_FILL, BACKGROUND_FILL, WAITING_FILLS[0])
+_HOST = argb(*HOST_FILLS)
 
 
 class ColourBy(Enum):
-    NAME = "name"
-    KIND = "core type"
-    BOUND = "bound"
-    DURATION = "duration"
-    SLACK = "slack"
+    NAME = N_("name")
+    KIND = N_("core type")
+    BOUND = N_("bound")
+    DURATION = N_("duration")
+    SLACK = N_("slack")
 
 
 _NOT_GIVEN = {
@@ -33,13 +47,6 @@ _NOT_GIVEN = {
     ColourBy.DURATION: N_("This trace gives no duration."),
     ColourBy.SLACK: N_("This trace gives no slack."),
 }
-
-
-def _argb(fills: tuple[str, ...]) -> Ints:
-    return np.array([0xFF000000 | int(fill[1:], 16) for fill in fills], np.uint32)
-
-
-_NEUTRAL, _BACKGROUND = _argb((NEUTRAL_FILL, BACKGROUND_FILL))
 
 
 def _suits_bounds(analysed: AnalysedPart) -> bool:
@@ -51,113 +58,106 @@ def _suits_bounds(analysed: AnalysedPart) -> bool:
 
 
 class NameFills:
-    """A fill for each common name, unlike its neighbours'. Once given it stays, so that parts and runs agree."""
+    """A fill of its own for each of the largest names in all the parts on show, so that those agree."""
 
     def __init__(self) -> None:
-        self.places: dict[str, int] = {}
+        self.fills: Mapping[str, str] = {}
+        self._shares: WeakKeyDictionary[Colours, list[Mapping[str, float]]] = WeakKeyDictionary()
 
-    def learn(self, neighbours: Mapping[str, Counter[str]]) -> None:
-        for name, beside in neighbours.items():
-            if name not in self.places:
-                uses = Counter(self.places[neighbour] for neighbour in neighbours if neighbour in self.places)
-                clashes: Counter[int | None] = Counter()
-                for other, count in beside.items():
-                    clashes[self.places.get(other)] += count
-                costs = [(clashes[place], uses[place], place) for place in range(len(FILLS))]
-                self.places[name] = min(costs)[2]
-
-
-class _FillOfText:
-    """Names that were given no fill share by a hash, worked out only for those that come into view."""
-
-    def __init__(self, text: Text, fills: tuple[str, ...], given: Mapping[str, int]) -> None:
-        self._text, self._fills, self._given = text, _argb(fills), given
-        self._fill_of_value = np.zeros(len(text.values), np.uint32)
-
-    def of(self, rows: Ints) -> Ints:
-        ids = self._text.ids.take(rows)
-        fills = self._fill_of_value.take(ids)
-        if fills.all():
-            return fills
-        for number in distinct(ids[fills == 0]).tolist():
-            name = self._text.values[number]
-            stem = re.sub(r"[_#][_\d]+$", "", name[:200])  # so that numbered twins match
-            place = self._given.get(name, zlib.crc32(stem.encode(errors="replace")) % len(self._fills))
-            self._fill_of_value[number] = self._fills[place]
-        return self._fill_of_value.take(ids)
+    def fit(self, user: Colours, parts: Sequence[AnalysedPart]) -> None:
+        """Take the parts that one timeline shows. A name keeps its fill for as long as it is among the largest."""
+        self._shares[user] = [part.names.shares for part in parts]
+        totals: defaultdict[str, float] = defaultdict(float)
+        for shares in (shares for of_user in self._shares.values() for shares in of_user):
+            for name, share in shares.items():
+                totals[name] += share
+        largest = sorted(totals, key=lambda name: -totals[name])[: len(FILLS)]
+        kept = {name: self.fills[name] for name in largest if name in self.fills}
+        free = (fill for fill in FILLS if fill not in kept.values())
+        self.fills = {name: kept.get(name) or next(free) for name in largest}
 
 
 class Colouring:
     """The colours of a part's tasks and slices, as 0xAARRGGBB."""
 
-    def __init__(self, analysed: AnalysedPart, colour_by: ColourBy, name_fills: NameFills) -> None:
+    def __init__(self, analysed: AnalysedPart, colour_by: ColourBy, name_fills: Mapping[str, str]) -> None:
         self._part, analyses = analysed.part, analysed.analyses
         tasks = self._part.tasks
         work_groups = {lane.group for lane, busy in zip(self._part.lanes, analysed.lane_has_tasks, strict=True) if busy}
         self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
-        self._slice_names = _FillOfText(self._part.slices.name, HOST_FILLS, {})
-        self._text: _FillOfText | None = None
-        self._values: Ints | None = None
-        self._steps: Ints = no_rows()
-        self.legend: list[tuple[str, str]] = []
-        """Fills with their meanings. One with no fill is a remark."""
+        self.name_fills = name_fills
+        self.entries: list[tuple[str, str]] = []
+        """Fills with their meanings."""
+        self.remark = ""
+        self._entry_of: Callable[[Ints | slice], Ints] = lambda rows: np.full(len(tasks.role[rows]), NONE)
         if colour_by is ColourBy.NAME:
-            name_fills.learn(analysed.neighbours)
-            self._text = _FillOfText(tasks.name, FILLS, name_fills.places)
-            if len(analysed.neighbours) <= len(FILLS):
-                self.legend = [
-                    (FILLS[name_fills.places[name]], name) for name in sorted(filter(None, analysed.neighbours))
-                ]
+            self._by_class(analysed.names, name_fills, str)
         elif colour_by is ColourBy.KIND:
-            kinds = sorted(filter(None, tasks.kind.take(~tasks.is_hub).compact().values))[: len(FILLS)]
-            self._text = _FillOfText(tasks.kind, FILLS, {kind: place for place, kind in enumerate(kinds)})
-            self.legend = list(zip(FILLS, kinds, strict=False))
-        elif colour_by is ColourBy.BOUND and analyses.bounds:
-            self._values, self._steps, self._fills = (
-                analyses.bounds.bound,
-                np.arange(len(Bound) - 1),
-                _argb(BOUND_FILLS),
-            )
-            self.legend = [(BOUND_FILLS[bound], bound.label) for bound in Bound]
-            self.legend += [("", _("(estimated)"))] if analyses.bounds.is_estimate else []
+            kinds = TaskClasses.of(self._part, tasks.kind)
+            self._by_class(kinds, dict(zip(sorted(kinds.shares), FILLS, strict=False)), str)
+        elif colour_by is ColourBy.BOUND and (bounds := analyses.bounds):
+            self.entries = [(BOUND_FILLS[bound], bound.label) for bound in Bound]
+            self._entry_of = lambda rows: np.where(tasks.is_work[rows], bounds.bound[rows], NONE)
+            self.remark = _("(estimated)") if bounds.is_estimate else ""
         elif colour_by is ColourBy.DURATION and tasks.span_ns:
-            self._ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
+            self._by_ramp(tasks.duration_ns, RAMP_FILLS, [0.2, 0.5, 0.8, 0.95])
         elif colour_by is ColourBy.SLACK and analyses.replay_slack_ns is not None:
-            self._ramp(analyses.replay_slack_ns.clip(min=0), RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
+            self._by_ramp(analyses.replay_slack_ns.clip(min=0), RAMP_FILLS[::-1], [0, 0.25, 0.5, 0.75])
         else:
-            self.legend = [("", _(_NOT_GIVEN[colour_by]))]
+            self.remark = _(_NOT_GIVEN[colour_by])
+        self._fills = argb(*(fill for fill, _label in self.entries), NEUTRAL_FILL)  # NONE takes the last
 
-    def _ramp(self, values_ns: Ints, fills: tuple[str, ...], quantiles: list[float]) -> None:
-        work = np.flatnonzero(self._part.tasks.is_work)
-        sample = np.sort(values_ns[work[:: 1 + len(work) // _SAMPLE]])
-        self._values, self._steps = values_ns, distinct(sample[[int(share * len(sample)) for share in quantiles]])
-        self._fills = _argb(fills)
-        labels = [*(f"≤ {units.duration(step)}" for step in self._steps.tolist()), _("more")]
-        self.legend = list(zip(fills, labels, strict=False))
+    @property
+    def legend(self) -> list[tuple[str, str]]:
+        """The entries, and any remark as one with no fill."""
+        return [*self.entries, ("", self.remark)] if self.remark else self.entries
 
     def of_tasks(self, tasks: Ints) -> Ints:
-        if self._text:
-            colours = self._text.of(tasks)
-            return np.where(self._part.tasks.is_hub[tasks], _NEUTRAL, colours) if self._part.calls else colours
-        if self._values is None:
-            return np.full(len(tasks), _NEUTRAL)
-        colours = self._fills[np.searchsorted(self._steps, self._values[tasks])]
-        return np.where(self._part.tasks.is_work[tasks], colours, _NEUTRAL)
+        return np.where(self._part.tasks.role[tasks] == Role.WAIT, _WAITING, self._fills[self._entry_of(tasks)])
 
     def of_slices(self, rows: Ints) -> Ints:
-        task = self._part.slices.task.take(rows)
+        slices = self._part.slices
+        task = slices.task.take(rows)
         is_task = task >= 0
         if is_task.all():
             return self.of_tasks(task)
         # Among tasks, what is none is waiting or bookkeeping, and must not look like work.
         colours: Ints = np.where(
-            self._among_tasks[self._part.slices.lane[rows]], _BACKGROUND, self._slice_names.of(rows)
+            self._among_tasks[slices.lane[rows]], _BACKGROUND, _HOST[slices.depth[rows] % len(_HOST)]
         )
         if theme() is DARK:  # where pale fills would outshine the work
-            colours -= (colours >> np.uint32(2)) & np.uint32(0x3F3F3F)
-        if is_task.any():
-            colours[is_task] = self.of_tasks(task[is_task])
+            colours = colours >> np.uint32(2) & np.uint32(0x3F3F3F)
+            colours += np.uint32(0xFF0C1018)
+        colours[is_task] = self.of_tasks(task[is_task])
         return colours
+
+    def choice_of(self, labels: Collection[str]) -> LegendChoice | None:
+        """The tasks of these entries, or None if the legend has none of them."""
+        is_chosen = np.array([*(label in labels for _fill, label in self.entries), False])
+        chosen = tuple(label for _fill, label in self.entries if label in labels)
+        return LegendChoice(chosen, is_chosen[self._entry_of(slice(None))]) if chosen else None
+
+    def _by_class(self, classes: TaskClasses, fills: Mapping[str, str], label_of: Callable[[str], str]) -> None:
+        values = classes.of_task.values
+        names = [name for name in classes.shares if name in fills]
+        names += [name for name in fills if name not in names and name in values]  # large only in another part
+        self.entries = [(fills[name], label_of(name)) for name in names]
+        has_others = classes.count > len(names)
+        entry_of_value = np.full(len(values), len(names) if has_others else NONE, np.int8)
+        entry_of_value[[values.index(name) for name in names]] = np.arange(len(names))
+        self.entries += [(NEUTRAL_FILL, _("other"))] if has_others else []
+        self._entry_of = lambda rows: entry_of_value[classes.of_task.ids[rows]]
+
+    def _by_ramp(self, values_ns: Ints, fills: tuple[str, ...], quantiles: list[float]) -> None:
+        is_work = self._part.tasks.is_work
+        work = np.flatnonzero(is_work)
+        sample = np.sort(values_ns[work[:: 1 + len(work) // _SAMPLE]])
+        steps = distinct(sample[[int(share * len(sample)) for share in quantiles]])
+        labels = [*(f"≤ {units.duration(step)}" for step in steps.tolist()), _("more")]
+        self.entries = list(zip(fills, labels, strict=False))
+        self._entry_of = lambda rows: np.where(
+            is_work[rows], (values_ns[rows] > steps[:, None]).sum(axis=0, dtype=np.int8), NONE
+        )
 
 
 class Colours:
@@ -169,8 +169,9 @@ class Colours:
         self._colourings: dict[AnalysedPart, Colouring] = {}
 
     def of(self, analysed: AnalysedPart) -> Colouring:
-        if analysed not in self._colourings:
-            self._colourings[analysed] = Colouring(analysed, self.by, self._name_fills)
+        known, fills = self._colourings.get(analysed), self._name_fills.fills
+        if known is None or known.name_fills != fills:
+            self._colourings[analysed] = Colouring(analysed, self.by, fills)
         return self._colourings[analysed]
 
     def choose(self, colour_by: ColourBy) -> None:
@@ -178,6 +179,7 @@ class Colours:
 
     def fit(self, parts: Sequence[AnalysedPart]) -> None:
         """Fit the colours to these parts. Until the user chooses, colour means what suits all of them."""
+        self._name_fills.fit(self, parts)
         usual = ColourBy.BOUND if all(map(_suits_bounds, parts)) else ColourBy.NAME
         suits = self.chosen or usual
         self._colourings = {

@@ -1,5 +1,6 @@
 """The one state that all panes observe and change: where in the workspace the user is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from viewer.core.advice.advising import AdviceReport
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.search import Matches
-from viewer.core.analysis.lookup.task_filter import TaskFilter
+from viewer.core.analysis.lookup.task_filter import LegendChoice, TaskFilter
 from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
@@ -147,8 +148,11 @@ class ViewState(QObject):
             self.shows_chain &= part.analyses.chain is not None
         if remember:
             self.history.visit(target_of(part, selection))
-        self._relight()
         has_new_shown_parts = self._take_shown_parts()
+        if has_new_shown_parts and self.filter.legend:  # the legend may have other entries now
+            legend = self.colouring.choice_of(self.filter.legend_labels)
+            self.filter = TaskFilter.of(part.analyses, self.filter.bound, self.filter.matches, legend)
+        self._relight()
         if before is not part or has_new_shown_parts:
             self.viewport.set_bounds(home_of(self.shown_parts, part.run), extent_of(self.shown_parts))
             changes = [self.shown_parts_changed] if has_new_shown_parts else []
@@ -205,15 +209,25 @@ class ViewState(QObject):
             self.scope_changed.emit()
 
     def set_filter(self, bound: Bound | None, matches: Matches | None) -> None:
-        self.filter = TaskFilter.of(self.current.analyses, bound, matches)
-        self._relight()
-        self.scope_changed.emit()
+        self._filter_by(bound, matches, self.filter.legend)
+
+    def clear_filter(self) -> None:
+        self._filter_by(None, None, None)
+
+    def filter_by_legend(self, labels: Collection[str]) -> None:
+        """Limit the view to these entries of the legend; with none, lift that limit."""
+        if labels and len(self.selection.tasks):  # what is selected would stay lit instead
+            self.shows_chain = False
+            self.clear_selection()
+        self._filter_by(self.filter.bound, self.filter.matches, self.colouring.choice_of(labels))
 
     def set_hints(self, hints: UserHints) -> None:
         self.workspace.hints[self.current.run.key] = hints
         self.hints_changed.emit()
 
     def set_colour_by(self, colour_by: ColourBy) -> None:
+        if colour_by is not self.colours.by and self.filter.legend:
+            self.filter_by_legend(())
         self.colours.choose(colour_by)
         self.looks_changed.emit()
 
@@ -231,6 +245,11 @@ class ViewState(QObject):
             self.clear_selection()
         self._relight()
         self.looks_changed.emit()
+
+    def _filter_by(self, bound: Bound | None, matches: Matches | None, legend: LegendChoice | None) -> None:
+        self.filter = TaskFilter.of(self.current.analyses, bound, matches, legend)
+        self._relight()
+        self.scope_changed.emit()
 
     def _take_shown_parts(self) -> bool:
         shown_parts = self.workspace.shown_parts()

@@ -1,0 +1,85 @@
+"""What the timeline calls a task: the name that it shares with its like, its family, and shorter forms of a name."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.messages import N_, Term
+from viewer.core.model.arrays import largest, sum_by
+from viewer.core.model.columns import Text
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family
+from viewer.core.progress import checkpoint
+
+_MOST_RANKED, _LONGEST_NAME = 32, 300
+_TWIN_NUMBER = re.compile(r"(?<=.)[_#][_\d]*\d$")
+_ARGUMENTS = re.compile(r"(?<=\w)(<.*|\((?!\d+\)).*\))$")
+_LIBRARY_PREFIX = re.compile(r"^(hcom_|Hccl|Node@|Runtime@|Enqueue@|Dequeue@)(?=.)")
+_WHOLE_OPERATOR = re.compile(r"aclnn\w+_([A-Za-z]\w*)")
+
+COMMUNICATION = Term("communication", "as a family of kernels")
+FAMILY_TITLES: dict[str, str] = {
+    Family.ATTENTION: N_("attention"),
+    Family.MATMUL: N_("matmul"),
+    Family.CONVOLUTION: N_("convolution"),
+    COMMUNICATION: COMMUNICATION,
+    Family.NORMALISATION: N_("normalisation"),
+    Family.ELEMENTWISE: N_("elementwise"),
+    Family.CONVERSION: N_("conversion"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TaskClasses:
+    """A part's tasks sorted into named classes."""
+
+    of_task: Text
+    """Empty for a task that is in none, such as a hub."""
+    shares: dict[str, float]
+    """The largest classes' shares of the tasks' time, largest first."""
+    count: int
+    """How many classes have tasks, the empty one included."""
+
+    @staticmethod
+    def of(part: Part, of_task: Text) -> "TaskClasses":
+        tasks = part.tasks
+        time_ns = sum_by(of_task.ids, (tasks.busy_ns + 1) * ~tasks.is_hub, len(of_task.values))  # untimed ones count
+        top = sorted(largest(time_ns, _MOST_RANKED).tolist(), key=lambda number: -time_ns[number])
+        total_ns = float(time_ns.sum())
+        shares = {of_task.values[number]: float(time_ns[number]) / total_ns for number in top if time_ns[number]}
+        shares.pop("", None)
+        return TaskClasses(of_task.replaced(tasks.is_hub, ""), shares, int(np.count_nonzero(time_ns)))
+
+
+def by_name(part: Part) -> TaskClasses:
+    """Numbered twins share a class. A profile's kernels go by their types, as their names tell only calls apart."""
+    return TaskClasses.of(part, (part.traits.op_type if part.kernels else part.tasks.name).map(without_twin_number))
+
+
+def by_family(part: Part) -> TaskClasses:
+    """The keys of FAMILY_TITLES. All collectives are one family."""
+    family = part.traits.family.map(lambda name: name if name in FAMILY_TITLES else "")
+    return TaskClasses.of(part, family.replaced(part.tasks.role == Role.COMMUNICATION, str(COMMUNICATION)))
+
+
+def without_twin_number(name: str) -> str:
+    """`qk_norm` for `qk_norm_3`."""
+    checkpoint()
+    return name if len(name) > _LONGEST_NAME else _TWIN_NUMBER.sub("", name)
+
+
+def short_forms(name: str) -> tuple[str, str, str]:
+    """A name whole; without what its neighbours share; and cut down to its telling word. They may be the same."""
+    name = name[:_LONGEST_NAME]
+    bare = without_twin_number(_ARGUMENTS.sub("", _LIBRARY_PREFIX.sub("", units.bare_name(name))))
+    if operator := _WHOLE_OPERATOR.fullmatch(name):
+        return name, bare, operator[1]
+    words = bare.split()
+    if len(words) < 2:
+        return name, bare, bare
+    if words[1].isdigit() and not words[-1].startswith("("):  # as in `Group 0 Communication`
+        return name, bare, " ".join(words[:2])
+    return name, bare, bare if words[-1].isdigit() else units.bare_name(words[-1].strip("()"))

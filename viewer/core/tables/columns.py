@@ -44,6 +44,10 @@ class Column:
     unit: Unit = TEXT
     meaning: str = ""
     widest_px: int = 150
+    is_main: bool = False
+    """The window always shows a table's main columns, and the others as room allows. With none, it shows all."""
+    has_bar: bool = False
+    """The window draws each number as a bar too, to the scale of the largest."""
 
     @property
     def heading(self) -> str:

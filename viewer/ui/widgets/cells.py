@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from viewer.core.analysis.prose import translated
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.tables.columns import Column, is_numeric
+from viewer.ui.preferences.fills import AMOUNT_FILL
 from viewer.ui.widgets.copying_view import Lines
 from viewer.ui.widgets.page_view import tooltip
 
@@ -24,6 +25,14 @@ class CellLook(NamedTuple):
     fill: QColor | None = None
     ink: QColor | None = None
     is_bold: bool = False
+
+
+class BarPiece(NamedTuple):
+    """A stretch of a cell's bar, whose whole length is 1."""
+
+    begin: float
+    end: float
+    fill: QColor
 
 
 PLAIN = CellLook()
@@ -47,6 +56,10 @@ class TableModel(QAbstractTableModel):
         self.rows: Ints = no_rows()
         """The table's row at each shown row."""
         self.is_numeric: list[bool] = []
+        self.extremes: dict[int, tuple[float, float]] = {}
+        """The least and the greatest number of each column, by its place."""
+        self.row_fill: Callable[[int], QColor] | None = None
+        """The colour of a row of the Arrow table. Its first cell gets a swatch of it, and its bars are drawn in it."""
         self._arrays: list[pa.ChunkedArray] = []
 
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
@@ -69,6 +82,16 @@ class TableModel(QAbstractTableModel):
     def look(self, column: Column, row: int, value: Any) -> CellLook:
         """A cell's look. The arguments are those of a `Wording`."""
         return PLAIN
+
+    def bar(self, shown_row: int, column: int) -> list[BarPiece]:
+        """The bar of a cell whose column has bars. It begins at zero, and so goes left for a negative number."""
+        ((row, value),) = self._values([shown_row], column)
+        least, most = self.extremes.get(column, (0, 0))
+        low, high = min(least, 0), max(most, 0)
+        if not value or low == high:
+            return []
+        begin, end = sorted(min(1, max(0, (number - low) / (high - low))) for number in (0, value))
+        return [BarPiece(begin, end, self.row_fill(row) if self.row_fill else QColor(AMOUNT_FILL))]
 
     def texts(self, shown_rows: Sequence[int], column: int) -> list[str]:
         wording = self.wording()

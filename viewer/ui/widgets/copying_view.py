@@ -33,7 +33,7 @@ class CopyingTableView(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
 
     def show_model(self, model: QAbstractItemModel, lines_at: Callable[[Ints], Lines]) -> None:
         self.setModel(model)

@@ -7,27 +7,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.core.analysis.table_order import visible_rows
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.tables.columns import DURATION, Column
 from viewer.ui.background.runner import BackgroundRunner
-from viewer.ui.widgets.cell_painter import CellPainter
+from viewer.ui.widgets.cell_painter import LONGEST_BAR_PX, MARGIN_PX, SHORTEST_BAR_PX, SWATCH_PX, CellPainter
 from viewer.ui.widgets.cells import TableModel
+from viewer.ui.widgets.column_layout import ColumnWidths, shared_out, shown_places
+from viewer.ui.widgets.controls import menu_text
 from viewer.ui.widgets.copying_view import CopyingTableView
 
 _SAMPLED_NUMBERS, _SAMPLED_TEXTS = 12, 30
 _ROWS_SCANNED_AT_ONCE = 20_000
+_SHORTEST_NAME_PX = 84
 
 
-def _extremes(table: pa.Table, columns: dict[int, Column]) -> dict[int, list[str]]:
-    """The least and the greatest number of each column, as shown."""
-    return {
-        place: [column.text(value) for value in pc.min_max(table[column.key]).as_py().values() if value is not None]
-        for place, column in columns.items()
-    }
+def _extremes(table: pa.Table, keys: dict[int, str]) -> dict[int, tuple[float, float]]:
+    """The least and the greatest number of each of these columns, if it holds any."""
+    found = {place: pc.min_max(table[key]).as_py() for place, key in keys.items()}
+    return {place: (ends["min"], ends["max"]) for place, ends in found.items() if ends["min"] is not None}
 
 
 class SortableTable(CopyingTableView):
@@ -43,6 +45,13 @@ class SortableTable(CopyingTableView):
         self._cell_painter = CellPainter(self, self.source)
         self._filter, self._is_following = "", False
         self._sorted_by: tuple[str, bool] | None = None
+        self._text_widths_px: list[int] = []
+        self._widths: list[ColumnWidths] = []
+        self._laid_out_for_px = 0
+        self._asked: dict[str, bool] = {}
+        """Whether the user wants to see a column, by its key."""
+        self.columns_menu, self._sorting_menu = QMenu(_("Columns"), self), QMenu(_("Sort By"), self)
+        self.columns_menu.aboutToShow.connect(self._fill_menu)
         self.horizontalHeader().setSectionsClickable(True)
         self.horizontalHeader().setSortIndicatorShown(True)
         self.horizontalHeader().sectionClicked.connect(self._sort_by)
@@ -57,10 +66,16 @@ class SortableTable(CopyingTableView):
         keeps_empty, self._sorted_by = as_given or not len(table), None if as_given else self._sorted_by
         filled = {name for name in table.column_names if keeps_empty or table[name].null_count < len(table)}
         self._runner.cancel(self)
+        self._widths = []
         self._apply(table, [column for column in columns if column.key in filled], np.arange(len(table)))
-        self._fit_columns()
+        self._measure_columns()
         if self._sorted_by or self._filter:
             self._reorder()
+
+    def show_column(self, key: str, is_shown: bool = True) -> None:
+        """Show or hide a column, whatever room there is."""
+        self._asked[key] = is_shown
+        self._lay_out_columns()
 
     def set_filter(self, text: str) -> None:
         self._filter = text
@@ -79,6 +94,14 @@ class SortableTable(CopyingTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             self._cell_painter.paint(painter, event.rect())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._widths and self.width() != self._laid_out_for_px:
+            self._lay_out_columns()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.columns_menu.popup(event.globalPos())
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         QWidget.focusInEvent(self, event)  # QTableView would make the first row current, and so choose it
@@ -106,31 +129,78 @@ class SortableTable(CopyingTableView):
             self.horizontalHeader().setSortIndicator(section, order)
         self.rows_changed.emit()
 
-    def _fit_columns(self) -> None:
+    def _measure_columns(self) -> None:
         source, width_of = self.source, self.fontMetrics().horizontalAdvance
-        # Stretched, a last column of numbers would stand far from the rest of its row.
-        self.horizontalHeader().setStretchLastSection(not any(source.is_numeric[-1:]))
+        source.extremes, self._text_widths_px = {}, []
         for place, column in enumerate(source.columns):
             count, some = len(source.rows), _SAMPLED_NUMBERS if source.is_numeric[place] else _SAMPLED_TEXTS
             sample = {*range(min(count, some)), *range(0, count, 1 + count // some)}
-            widest = max((width_of(text[:80]) for text in set(source.texts(list(sample), place))), default=0)
-            if not source.is_numeric[place]:
-                widest = min(widest, column.widest_px - 14)
-            elif column.unit is DURATION:
-                widest = max(widest, width_of("888.8 µs"))
-            self.setColumnWidth(place, max(width_of(column.heading), widest) + width_of(source.indent(place)) + 16)
+            texts = {*source.texts(list(sample), place), "888.8 µs" if column.unit is DURATION else ""}
+            self._text_widths_px.append(max(width_of(text[:80]) for text in texts))
 
         # A cut would hide a number's unit, so its column has room for any.
-        numeric = {place: column for place, column in enumerate(source.columns) if source.is_numeric[place]}
-        self._widen(_extremes(source.table.slice(0, _ROWS_SCANNED_AT_ONCE), numeric))
+        numeric = {place: column.key for place, column in enumerate(source.columns) if source.is_numeric[place]}
+        self._take_extremes(_extremes(source.table.slice(0, _ROWS_SCANNED_AT_ONCE), numeric))
         self._runner.cancel((self, _extremes))
         if len(source.table) > _ROWS_SCANNED_AT_ONCE:
-            self._runner.start((self, _extremes), partial(_extremes, source.table, numeric), self._widen)
+            self._runner.start((self, _extremes), partial(_extremes, source.table, numeric), self._take_extremes)
 
-    def _widen(self, texts: dict[int, list[str]]) -> None:
-        width_of = self.fontMetrics().horizontalAdvance
-        for place, samples in texts.items():
-            self.setColumnWidth(place, max([self.columnWidth(place), *(width_of(text) + 16 for text in samples)]))
+    def _take_extremes(self, extremes: dict[int, tuple[float, float]]) -> None:
+        source, width_of = self.source, self.fontMetrics().horizontalAdvance
+        source.extremes = extremes
+        for place, ends in extremes.items():
+            widest_px = max(width_of(source.columns[place].text(value)) for value in ends)
+            self._text_widths_px[place] = max(self._text_widths_px[place], widest_px)
+        self._cell_painter.number_widths_px = dict(enumerate(self._text_widths_px))
+        self._widths = list(map(self._widths_of, range(len(source.columns))))
+        self._lay_out_columns()
+
+    def _widths_of(self, place: int) -> ColumnWidths:
+        source, width_of = self.source, self.fontMetrics().horizontalAdvance
+        column, text_px = source.columns[place], self._text_widths_px[place]
+        if not source.is_numeric[place]:
+            cells_px = min(text_px, column.widest_px, _SHORTEST_NAME_PX), min(text_px, column.widest_px)
+        elif column.has_bar:
+            cells_px = text_px + SHORTEST_BAR_PX, text_px + (SHORTEST_BAR_PX + LONGEST_BAR_PX) // 2
+        else:
+            cells_px = text_px, text_px
+        around_px = 2 * MARGIN_PX + 4 + width_of(source.indent(place))
+        around_px += SWATCH_PX if source.row_fill and not place else 0
+        return ColumnWidths(*(max(width_of(column.heading), cell_px) + around_px for cell_px in cells_px))
+
+    def _lay_out_columns(self) -> None:
+        # The scroll bar's room is always kept, or the columns would jump as it comes and goes.
+        room_px = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width()
+        self._laid_out_for_px = self.width()
+        shown = shown_places(self.source.columns, self._widths, self._asked, room_px)
+        self.horizontalHeader().setStretchLastSection(False)
+        for place in range(len(self.source.columns)):
+            self.setColumnHidden(place, place not in shown)
+        for place, width_px in zip(shown, shared_out([self._widths[place] for place in shown], room_px), strict=True):
+            self.setColumnWidth(place, width_px)
+        # Stretched, a last column of numbers would stand far from the rest of its row.
+        self.horizontalHeader().setStretchLastSection(bool(shown) and not self.source.is_numeric[shown[-1]])
+        self.viewport().update()
+
+    def _fill_menu(self) -> None:
+        menu, sorting = self.columns_menu, self._sorting_menu
+        menu.clear()
+        sorting.clear()
+        menu.addMenu(sorting)
+        menu.addAction(_("Usual Columns"), self._forget_asked).setEnabled(bool(self._asked))
+        menu.addSeparator()
+        for place, column in enumerate(self.source.columns):
+            is_shown = not self.isColumnHidden(place)
+            action = menu.addAction(menu_text(column.heading), partial(self.show_column, column.key, not is_shown))
+            action.setCheckable(True)
+            action.setChecked(is_shown)
+            action.setEnabled(place > 0)  # the first says what a row is
+            if is_shown:
+                sorting.addAction(menu_text(column.heading), partial(self._sort_by, place))
+
+    def _forget_asked(self) -> None:
+        self._asked = {}
+        self._lay_out_columns()
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_following:

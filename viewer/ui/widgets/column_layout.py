@@ -1,0 +1,42 @@
+"""Which of a table's columns are shown in the room that there is, and how wide each is."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from viewer.core.tables.columns import Column
+
+_MOST_UNASKED = 9
+"""However wide the table is, further columns come only from its menu."""
+_MOST_SPACING_PX = 60
+
+
+class ColumnWidths(NamedTuple):
+    least_px: int
+    """With its names shortened and its bar short."""
+    best_px: int
+
+
+def shown_places(
+    columns: Sequence[Column], widths: Sequence[ColumnWidths], asked: Mapping[str, bool], room_px: int
+) -> list[int]:
+    """The main columns and those that the user asked for, and then the others in order while they fit."""
+    has_main = any(column.is_main for column in columns)
+    shown = [place for place, column in enumerate(columns) if asked.get(column.key, column.is_main or not has_main)]
+    room_px -= sum(widths[place].best_px for place in shown)
+    for place, column in enumerate(columns):
+        if place not in shown and column.key not in asked:
+            room_px -= widths[place].best_px
+            if room_px < 0 or len(shown) >= _MOST_UNASKED:
+                break
+            shown.append(place)
+    return sorted(shown)
+
+
+def shared_out(widths: Sequence[ColumnWidths], room_px: int) -> list[int]:
+    """Widths that fill the room. Where even the least do not fit, the table scrolls, and nothing is squeezed."""
+    least_px, best_px = (sum(width[side] for width in widths) for side in (0, 1))
+    if least_px > room_px or not widths:
+        return [width.best_px for width in widths]
+    if best_px > room_px:
+        return [low + (best - low) * (room_px - least_px) // (best_px - least_px) for low, best in widths]
+    return [width.best_px + min(_MOST_SPACING_PX, (room_px - best_px) // len(widths)) for width in widths]

@@ -7,13 +7,12 @@ from typing import Any
 from viewer.core.advice import advising
 from viewer.core.advice.advising import AdviceReport
 from viewer.core.advice.rule import AdviceContext
-from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.commands.result import Result
 from viewer.core.errors import about
 from viewer.core.pages.advice import advice_page, advice_verdict
 from viewer.core.pages.evidence import Evidence
-from viewer.core.pages.page import Page, Paragraph
-from viewer.core.pages.verdict import verdict_sentence
+from viewer.core.pages.headline import part_headline
+from viewer.core.pages.page import Page
 from viewer.core.tables.advice import advice_table
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.hints import hints_for
@@ -32,8 +31,7 @@ def run_advise(trace: Trace, part: str | None, device: str | None, shapes: Mappi
 def _page(analysed: AnalysedPart, advice_report: AdviceReport) -> Page:
     joint = advising.together(analysed.analyses, advice_report.advice) if len(advice_report.advice) > 1 else None
     page = advice_page(Evidence(analysed), advice_report, None, joint)
-    if verdict := verdict_of(analysed.analyses):
-        page.blocks.insert(0, Paragraph(verdict_sentence(analysed.part, verdict)))
+    page.blocks.insert(0, part_headline(analysed))
     return page
 
 

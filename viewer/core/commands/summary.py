@@ -4,27 +4,24 @@ from functools import partial
 from typing import Any
 
 from viewer.core.analysis.device.overlap import Overlap, overlap_of
-from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.analysis.kernels.limiters import Limit, LimitedTasks
-from viewer.core.analysis.scope import scope_of
 from viewer.core.commands.result import Result
 from viewer.core.export.memory import memory_document
+from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.summary import summary_page
-from viewer.core.pages.verdict import verdict_sentence
-from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.trace import Trace
 
 
 def run_summary(trace: Trace, part: str | None) -> Result:
-    analysed = trace.analysed(part)
+    diagnosis = Diagnosis(trace.analysed(part))
     return Result(
-        partial(_document, trace, analysed, with_other_parts_notes=part is None), partial(summary_page, analysed)
+        partial(_document, trace, diagnosis, with_other_parts_notes=part is None), partial(summary_page, diagnosis)
     )
 
 
-def _document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: bool) -> dict[str, Any]:
-    part, analyses = analysed.part, analysed.analyses
-    scope, verdict = scope_of(part), verdict_of(analyses)
+def _document(trace: Trace, diagnosis: Diagnosis, *, with_other_parts_notes: bool) -> dict[str, Any]:
+    analysed, part, analyses, scope = diagnosis.analysed, diagnosis.part, diagnosis.analyses, diagnosis.scope
     notes = trace.run.notes_so_far(None if with_other_parts_notes else part.name) + analysed.notes_on_figures
     span, overlap, floor = part.tasks.span_ns, overlap_of(part), analyses.dependency_floor
     breakdown = analyses.bounds.breakdown(scope.work, scope.time_ns) if analyses.bounds else {}
@@ -44,7 +41,9 @@ def _document(trace: Trace, analysed: AnalysedPart, *, with_other_parts_notes: b
         "overlap": _overlap_document(overlap) if overlap else None,
         "floors": floors if floor or analyses.core_loads else None,
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
-        "verdict": str(verdict_sentence(part, verdict)) if verdict else None,
+        "verdict": str(verdict_text(diagnosis)) or None,
+        "time_spent_ns": {portion.spent.name.lower(): portion.time_ns for portion in diagnosis.division.portions}
+        or None,
         "simulated": part.capture.is_simulated,
         "memory": memory_document(part),
         "limiters": [_limiter_document(limiter) for limiter in limiters] or None,

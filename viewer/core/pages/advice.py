@@ -8,12 +8,12 @@ from enum import Enum, auto
 from viewer.core import units
 from viewer.core.advice.advising import Advice, AdviceReport
 from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
-from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.messages import _
+from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence, task_count
+from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.page import Card, Page
 from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, link, sentence
-from viewer.core.pages.verdict import verdict_sentence
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
@@ -27,8 +27,7 @@ class AdviceCommand(Enum):
 
 
 def advice_verdict(evidence: Evidence, advice_report: AdviceReport) -> RichText:
-    verdict = verdict_of(evidence.analyses)
-    why = verdict_sentence(evidence.part, verdict) if verdict else None
+    why = verdict_text(Diagnosis(evidence.analysed))
     return join(*filter(None, [why, None if advice_report.advice else _nothing_found(advice_report)]), separator=" ")
 
 

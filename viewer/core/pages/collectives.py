@@ -4,18 +4,20 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.one_rank import RankInJob
 from viewer.core.cluster.records import tasks_of_rows
 from viewer.core.messages import _
-from viewer.core.model.arrays import sum_by
+from viewer.core.model.arrays import NONE, number_rows, sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
+from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, shortened
+from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, shortened
 from viewer.core.tables.collectives import collectives_table
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import Target
 
-_MOST_MEMBERS, _NOTABLE_SHARE = 16, 0.05
+_MOST_MEMBERS = 16
 
 
 def row_of_task(cluster: Cluster, part: Part, task: int) -> int | None:
@@ -71,19 +73,26 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
         )
 
 
-def write_waits_for_ranks(page: Page, cluster: Cluster, part: Part, run: Run) -> None:
-    matched, span_ns = cluster.matched, part.tasks.span_ns
-    rows = np.flatnonzero(matched.member == cluster.member_named(part.name))
-    waits = take_rows(cluster.waits, rows)
-    by_cause_ns = sum_by(matched.member[matched.last[rows]], waits.wait_ns * ~waits.is_for_absent, len(cluster.records))
-    total_ns = int(waits.wait_ns.sum())
-    if span_ns and total_ns > _NOTABLE_SHARE * (span_ns[1] - span_ns[0]):
-        if by_cause_ns.max() > waits.wait_ns[waits.is_for_absent].sum():
-            rank = _part_link(cluster.records[int(by_cause_ns.argmax())].name, run)
-        else:
-            rank = join(_("a rank whose profile is absent"))
-        message = _("In all, **{time}** of its collectives is waiting for other ranks, most of it for {rank}.")
-        page.paragraph(sentence(message, time=units.duration(total_ns), rank=rank))
+def awaited_rank(diagnosis: Diagnosis) -> RichText:
+    """The rank that a part's collectives waited for longest, as words that follow "for"."""
+    rank, scope = RankInJob.of(diagnosis.part, diagnosis.cluster), diagnosis.scope
+    cluster, matched, rows = rank.cluster, rank.cluster.matched, rank.rows
+    is_absent = cluster.waits.is_for_absent[rows]
+    awaited, firsts = number_rows(
+        np.where(is_absent, NONE, matched.member[matched.last[rows]]),
+        np.where(is_absent, matched.rows.group.ids[rows], NONE),
+        cluster.waits.absent_peer[rows],
+    )
+    wait_ns = np.minimum(diagnosis.peer_waits_ns, scope.time_ns)[rank.task].clip(min=0)
+    row = int(rows[firsts[sum_by(awaited, wait_ns, len(firsts)).argmax()]])
+    if not cluster.waits.is_for_absent[row]:
+        return _part_link(cluster.records[matched.member[matched.last[row]]].name, diagnosis.analysed.run)
+    peer = cluster.absent_peer(row)
+    if peer.rank is not None:
+        return join(_("rank {rank}").format(rank=peer.rank))
+    if peer.number >= 0:
+        return join(_("rank {number} of the group").format(number=peer.number))
+    return join(_("one whose profile is not open"))
 
 
 def _peer(cluster: Cluster, number: int | None, rank: int | None, wait_ns: int | None) -> str | None:

@@ -18,35 +18,15 @@ from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence
+from viewer.core.pages.text import Hue, RichText, bold, faint, join
 
 _HEADINGS = {
-    HostGrouping.FRAMEWORK_CALL: N_("Host time behind it, by framework call"),
-    HostGrouping.MODULE: N_("By module"),
-    HostGrouping.PYTHON_FRAME: N_("By Python frame"),
-}
-_COSTLIEST = {
-    HostGrouping.FRAMEWORK_CALL: N_("The costliest call is {call}, with {time}."),
-    HostGrouping.PYTHON_FRAME: N_("In Python, {time} of it is under {call}."),
+    HostGrouping.FRAMEWORK_CALL: N_("What the host did while the device waited"),
+    HostGrouping.MODULE: N_("The same, by module"),
+    HostGrouping.PYTHON_FRAME: N_("The same, by Python frame"),
 }
 _MOST_ROWS, _MOST_FRAMES = 4, 12
 _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): (.*)")
-
-
-def host_sentence(evidence: Evidence, time_range: TimeRange | None) -> RichText:
-    """The sentence about the device's waits for the host's work. Empty if there are none."""
-    times = call_times(evidence.analyses, time_range)
-    if not times.all_idle_ns:
-        return RichText()
-    waits = sentence(_("For **{time}** the device waits for the host's work."), time=units.duration(times.all_idle_ns))
-    for grouping, message in _COSTLIEST.items():
-        calls = host_table(evidence.analyses.host_calls, times, grouping)
-        named = [
-            row for row, call in zip(_idle_rows(evidence, calls), calls.costliest_slice, strict=False) if call >= 0
-        ]
-        for call, idle_ns in named[:1]:
-            waits = join(waits, sentence(_(message), call=call, time=units.duration(idle_ns)), separator=" ")
-    return waits
 
 
 def write_host_on_path(page: Page, evidence: Evidence) -> None:
@@ -54,7 +34,7 @@ def write_host_on_path(page: Page, evidence: Evidence) -> None:
         page.paragraph(_("{time} of the waiting is the host's work.").format(time=units.duration(on_host_ns)))
 
 
-def write_host_during(page: Page, evidence: Evidence, time_range: TimeRange) -> None:
+def write_host_during(page: Page, evidence: Evidence, time_range: TimeRange | None) -> None:
     times = call_times(evidence.analyses, time_range)
     for grouping, heading in _HEADINGS.items():
         calls = host_table(evidence.analyses.host_calls, times, grouping)

@@ -1,84 +1,45 @@
-"""The overview of one part: the verdict, then where its tasks' time goes."""
+"""The detail behind a part's headline: what waited for what, and which tasks took the time."""
 
 from dataclasses import replace
 
 from viewer.core import units
-from viewer.core.advice.advising import AdviceReport
 from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.analysis.breakdown.operators import longest_in_all
 from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.lookup.task_filter import TaskFilter
-from viewer.core.analysis.scope import Scope, busy_time_ns, scope_of, span_ns
+from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
-from viewer.core.pages.advice import write_top_advice
-from viewer.core.pages.efficiency import write_limiters
-from viewer.core.pages.evidence import BOUND_HUES, Evidence, task_count
+from viewer.core.pages.causes import write_causes_of_length
+from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.efficiency import limiter_name
+from viewer.core.pages.evidence import BOUND_HUES, Evidence
 from viewer.core.pages.memory import peak_in_words
-from viewer.core.pages.page import Page
+from viewer.core.pages.page import Page, Segments, whole_percent
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
-from viewer.core.pages.verdict import write_verdict
 from viewer.core.workspace.analysed import AnalysedPart
 
-_TOP_OPERATORS = 5
-_NOTABLE_UNKNOWN_SHARE = 0.05
+_TOP_OPERATORS, _TOP_LIMITERS = 5, 2
+_NOTABLE_UNKNOWN_SHARE, _NOTABLE_LIMIT_SHARE = 0.05, 0.01
+_INDENT = "\u00a0" * 4
 
 
 def overview_page(
-    analysed: AnalysedPart,
-    task_filter: TaskFilter,
-    scope: Scope,
-    cluster: Cluster | None = None,
-    advice_report: AdviceReport | None = None,
+    analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None = None
 ) -> Page:
-    page, evidence = Page(), Evidence(analysed)
-    if scope.work.any() and scope.tasks.all() and not scope.time_range:  # advice is on the whole run
-        write_top_advice(page, evidence, advice_report)
-    write_breakdown(page, evidence, task_filter, scope, cluster)
+    page = Page()
+    write_detail(page, Diagnosis(analysed, scope.time_range, cluster), task_filter, scope)
     return page
 
 
-def write_breakdown(
-    page: Page, evidence: Evidence, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None
-) -> None:
-    write_verdict(page, evidence, scope, cluster)
+def write_detail(page: Page, diagnosis: Diagnosis, task_filter: TaskFilter, scope: Scope) -> None:
+    """The causes take no filter, since the time of the tasks left out would read as idle."""
+    write_causes_of_length(page, diagnosis)
     if scope.work.any():
-        write_limiters(page, evidence, scope)
-        _write_top_operators(page, evidence, scope)
-        _write_bounds(page, evidence, scope, task_filter)
-    _write_totals(page, evidence, scope)
-
-
-def _write_bounds(page: Page, evidence: Evidence, scope: Scope, task_filter: TaskFilter) -> None:
-    bounds, matches = evidence.analyses.bounds, task_filter.matches
-    if bounds is None:
-        return
-    # The filter by bound must not hide the other bounds here, or there would be no way to choose one.
-    unfiltered = scope_of(evidence.part, scope.time_range, None if matches is None else matches.task_mask)
-    breakdown = bounds.breakdown(unfiltered.work, unfiltered.time_ns)
-    total_ns = max(1, sum(time_ns for _count, time_ns in breakdown.values()))
-
-    def label(bound: Bound) -> RichText:
-        text = bold(bound.label, " ✓") if bound is task_filter.bound else bound.label
-        return swatch(BOUND_HUES[bound], link(text, replace(evidence.whole_part, bound=bound)))
-
-    page.heading(_("Task time by bound"), faint(" ", _("(estimated)")) if bounds.is_estimate else "")
-    page.bars(
-        (
-            (
-                label(bound),
-                [(BOUND_HUES[bound], ns / total_ns)],
-                join(faint(task_count(count)), " ", units.percent(ns / total_ns)),
-            )
-            for bound, (count, ns) in sorted(breakdown.items(), key=lambda entry: -entry[1][1])
-        ),
-        label_percent=38,
-        value_percent=34,
-    )
-    unknown = breakdown.get(Bound.UNKNOWN)
-    if unknown and (unknown[1] > _NOTABLE_UNKNOWN_SHARE * total_ns or len(breakdown) == 1):
-        page.paragraph(faint(how_to_learn_bounds(evidence.part)))
+        _write_top_operators(page, diagnosis, scope)
+        _write_limits(page, diagnosis, scope, task_filter)
+    _write_totals(page, diagnosis, scope)
 
 
 def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
@@ -86,33 +47,53 @@ def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
     names = tasks.name if evidence.part.calls else tasks.op_type
     top, rows = longest_in_all(evidence.part, names, scope, _TOP_OPERATORS), []
     for name, members, total_ns in top:
-        label = evidence.tasks(shortened(units.bare_name(name or _("unnamed")), 26), members, name or _("unnamed"))
-        rows.append((label, [(Hue.AMOUNT, total_ns / max(1, top[0][2]))], units.duration(total_ns)))
-    page.heading(_("Most time"))
-    page.bars(rows, label_percent=56, value_percent=20)
+        label = evidence.tasks(shortened(units.bare_name(name or _("unnamed")), 24), members, name or _("unnamed"))
+        rows.append((label, [(Hue.BUSY, total_ns / max(1, top[0][2]))], units.duration(total_ns)))
+    page.heading(_("Operators with the most time"))
+    page.bars(rows, label_percent=54, value_percent=22)
+
+
+def _write_limits(page: Page, evidence: Evidence, scope: Scope, task_filter: TaskFilter) -> None:
+    """Each bound, and under it the pipes that limit its tasks."""
+    bounds, limiters, matches = evidence.analyses.bounds, evidence.analyses.limiters, task_filter.matches
+    if bounds is None:
+        return
+    # The filter by bound must not hide the other bounds here, or there would be no way to choose one.
+    unfiltered = scope_of(evidence.part, scope.time_range, None if matches is None else matches.task_mask)
+    by_bound_ns = {bound: ns for bound, (_count, ns) in bounds.breakdown(unfiltered.work, unfiltered.time_ns).items()}
+    total_ns = max(1, sum(by_bound_ns.values()))
+
+    def row(label: RichText, bound: Bound, time_ns: int) -> tuple[RichText, Segments, str]:
+        return label, [(BOUND_HUES[bound], time_ns / total_ns)], whole_percent(time_ns / total_ns)
+
+    rows = []
+    for bound in sorted(by_bound_ns, key=lambda bound: -by_bound_ns[bound]):
+        text = bold(bound.label, " ✓") if bound is task_filter.bound else bound.label
+        label = swatch(BOUND_HUES[bound], link(text, replace(evidence.whole_part, bound=bound)))
+        rows.append(row(label, bound, by_bound_ns[bound]))
+        of_bound = limiters.breakdown(unfiltered.work & (bounds.bound == bound), unfiltered.time_ns) if limiters else []
+        for limited in of_bound[:_TOP_LIMITERS]:
+            if limited.time_ns >= _NOTABLE_LIMIT_SHARE * total_ns:
+                name = limiter_name(limited)
+                rows.append(row(join(_INDENT, evidence.tasks(name, limited.tasks, name)), bound, limited.time_ns))
+    page.heading(_("Task time by what limits it"), faint(" ", _("(estimated)")) if bounds.is_estimate else "")
+    page.bars(rows, label_percent=62, value_percent=14)
+    if by_bound_ns.get(Bound.UNKNOWN, 0) > _NOTABLE_UNKNOWN_SHARE * total_ns or list(by_bound_ns) == [Bound.UNKNOWN]:
+        page.paragraph(faint(how_to_learn_bounds(evidence.part)))
 
 
 def _write_totals(page: Page, evidence: Evidence, scope: Scope) -> None:
     part, stats = evidence.part, evidence.analyses.graph_stats
     counted = "{count:,}" if scope.tasks.all() else _("{count:,} of {total:,}")
     rows = [(_("Tasks"), counted.format(count=int(scope.tasks.sum()), total=len(part.tasks)))]
-    if scope.work.any():
-        has_starts = part.tasks.span_ns is not None
-        rows += [
-            (_("Span"), units.duration(span_ns(part, scope)) if has_starts else _("unknown")),
-            (_("Task time"), units.duration(int(scope.time_ns[scope.work].sum()))),
-            (_("Busy"), units.duration(busy_time_ns(part, scope)) if has_starts else _("unknown")),
-        ]
-    rows.append((_("Edges"), f"{len(part.edges):,}" if part.edges else _("none recorded")))
+    if scope.work.any() and (part.tasks.span_ns or not scope.tasks.all()):  # or else it is the headline's figure
+        rows.append((_("Their time, added up"), units.duration(int(scope.time_ns[scope.work].sum()))))
+    rows.append((_("Dependencies"), f"{len(part.edges):,}" if part.edges else _("none recorded")))
     if stats:
         rows.append((_("Depth and width"), _("{depth:,} and {width:,}").format(depth=stats.depth, width=stats.width)))
     if part.calls:
         rows.append((_("Batches"), f"{len(distinct(part.tasks.batch)):,}"))
     if peak := peak_in(part):
         rows.append((_("Peak memory"), peak_in_words(peak)))
-    if not part.tasks.has_duration.any():
-        rows.append((_("Timings"), _("none, so no floors or operator times")))
-    elif part.capture.is_simulated:
-        rows.append((_("Timings"), _(part.capture.timing.value)))
     page.heading(_("Totals"))
     page.values(rows)

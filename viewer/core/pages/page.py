@@ -17,6 +17,10 @@ Segments = Sequence[tuple[Hue, float]]
 """The pieces of a bar, each with its fraction of the full width."""
 
 
+def whole_percent(fraction: float) -> str:
+    return "<1%" if 0 < fraction <= 0.005 else f"{fraction:.0%}"
+
+
 class Style(Enum):
     BANNER = auto()
     TITLE = auto()
@@ -78,7 +82,7 @@ class Share:
 
     @property
     def percent(self) -> str:
-        return f"{self.fraction:.0%}" if self.fraction >= 0.005 else "<1%"
+        return whole_percent(self.fraction)
 
 
 @dataclass(frozen=True)

@@ -1,83 +1,63 @@
-"""A profile's verdict in words: what its device mostly does, and why it is free when it is."""
+"""A profile's verdict in words: what its device mostly does, and what it waits for."""
+
+from collections.abc import Iterator
 
 from viewer.core import units
-from viewer.core.analysis.diagnosis.idle_device import IdleDevice, IdleReason
-from viewer.core.analysis.diagnosis.verdict import DeviceUse, DeviceVerdict
+from viewer.core.analysis.diagnosis.device_time import exchanging_ns
+from viewer.core.analysis.diagnosis.division import Portion, Spent
+from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, _
-from viewer.core.model.part import Part
+from viewer.core.pages.collectives import awaited_rank
+from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.text import RichText, join, sentence
 
 _NOTABLE_SHARE = 0.1
-_MOST = {
-    DeviceUse.COMPUTING: N_("**The device mostly computes**: {share} of {window}."),
-    DeviceUse.COMMUNICATION: N_("**Most time is communication that is not overlapped**: {share} of {window}."),
-    DeviceUse.FREE: N_("**The device is mostly free**: {share} of {window}."),
+_LOSSES = {
+    Spent.PEERS: N_("For {share} of the time, collectives **wait for other ranks**, most of all for {rank}."),
+    Spent.TRANSFERS: N_("For {share} of the time, **data moves between ranks** and no computing hides it."),
+    Spent.COMMUNICATION: N_("For {share} of the time, **collectives run** and no computing hides them."),
+    Spent.COPIES: N_("For {share} of the time, the device only **copies memory**."),
+    Spent.HOST: N_("For {share} of the time, the device is idle because **the host is late** with its next kernel."),
+    Spent.QUEUED_KERNELS: N_("For {share} of the time, the device is **between kernels that are already queued**."),
+    Spent.UNRECORDED_WORK: N_("For {share} of the time, the device probably runs **kernels that the capture lacks**."),
+    Spent.IDLE: N_("For {share} of the time, **the device is idle**, and the files do not say why."),
 }
-_LARGEST = {
-    DeviceUse.COMPUTING: N_("**The largest share is computing**: {share} of {window}."),
-    DeviceUse.COMMUNICATION: N_("**The largest share is communication that is not overlapped**: {share} of {window}."),
-    DeviceUse.FREE: N_("**The largest share is free time**: {share} of {window}."),
-}
-_WHY_FREE = {
-    IdleReason.HOST: N_("It is idle for {time} because the host is late."),
-    IdleReason.COPIES: N_("Copies, which count as free, take {time} of that."),
-    IdleReason.UNRECORDED_WORK: N_(
-        "For {time} launched work was waiting, so the device was probably busy with kernels that the capture lacks. "
-        "Synchronise before the profiler starts, or capture several steps."
-    ),
-    IdleReason.DISPATCH: N_("{time} of that is gaps between queued tasks, which fewer and larger kernels would close."),
-    IdleReason.UNKNOWN: N_(
-        "{time} of that comes before tasks whose launch is not in the capture. Capture more steps to learn why."
-    ),
-}
-_IN_BRIEF = {
-    IdleReason.HOST: N_("Idle time is {share} host-bound."),
-    IdleReason.COPIES: N_("Idle time is {share} copies."),
-    IdleReason.UNRECORDED_WORK: N_("Idle time is {share} a wait behind work that was probably not recorded."),
-    IdleReason.DISPATCH: N_("Idle time is {share} queued."),
-    IdleReason.UNKNOWN: N_("Idle time is {share} unattributed."),
-}
-_NO_HOST = N_("To learn why it idles, capture the host's calls too, and open the JSON timeline or the database.")
 
 
-def profile_verdict(part: Part, verdict: DeviceVerdict) -> RichText:
-    sentences: list[RichText | str] = [_headline(verdict)]
-    if free := verdict.why_free:
-        why = _NO_HOST if _lacks_the_host(part, free.reason) else _WHY_FREE[free.reason]
-        sentences.append(_(why).format(time=units.duration(free.time_ns)))
-    if verdict.exchanging_ns > _NOTABLE_SHARE * verdict.overlap.window_ns:
-        message = _("Of the computing, {time} is in kernels that also communicate, and may be waits for other ranks.")
-        sentences.append(message.format(time=units.duration(verdict.exchanging_ns)))
-    if verdict.is_one_step:
-        sentences.append(_("This is from one step only."))
-    return join(*sentences, separator=" ")
+def profile_sentence(diagnosis: Diagnosis) -> RichText:
+    """It is about the largest loss, unless the device mostly computes."""
+    division, loss = diagnosis.division, _largest_loss(diagnosis)
+    if loss is None or division.is_mostly(Spent.COMPUTING):
+        operator = diagnosis.longest_operator(division.portions[0].tasks)
+        return sentence(_("**The device mostly computes**, and spends the longest on {operator}."), operator=operator)
+    rank = awaited_rank(diagnosis) if loss.spent is Spent.PEERS else ""
+    return sentence(_(_LOSSES[loss.spent]), share=diagnosis.percent(loss.spent), rank=rank)
 
 
-def idle_in_brief(part: Part, idle: IdleDevice) -> str:
-    """The main reason for the idle time. A performance model's gaps have none."""
-    time_ns = idle.time_ns
-    reason = IdleReason(int(time_ns.argmax()))
-    if _lacks_the_host(part, reason):
-        return "" if part.capture.is_simulated else _(_NO_HOST)
-    return _(_IN_BRIEF[reason]).format(share=units.percent(time_ns[reason] / time_ns.sum()))
+def profile_remarks(diagnosis: Diagnosis) -> Iterator[RichText]:
+    part, division = diagnosis.part, diagnosis.division
 
+    def is_notable(spent: Spent) -> bool:
+        return division.share(spent) > _NOTABLE_SHARE and not part.capture.is_simulated
 
-def _lacks_the_host(part: Part, reason: IdleReason) -> bool:
-    return reason is IdleReason.UNKNOWN and not any(lane.thread for lane in part.lanes)
-
-
-def _headline(verdict: DeviceVerdict) -> RichText:
-    overlap, peer = verdict.overlap, verdict.peer
-    if peer and verdict.largest is DeviceUse.COMMUNICATION:
-        message = (
-            _("**Most time is a wait for rank {peer}** of the group: {wait} of the {time} in collectives.")
-            if 2 * peer.wait_ns > overlap.window_ns
-            else _("**Collectives mostly wait for rank {peer}** of the group: {wait} of their {time}.")
+    if is_notable(Spent.COMMUNICATION):
+        message = _("Some of the communication may be waiting for other ranks. To find out, {remedy}.")
+        yield sentence(message, remedy=_(how_to_tell_waits(part, diagnosis.cluster)))
+    if is_notable(Spent.UNRECORDED_WORK):
+        yield join(_("Synchronise before the profiler starts, or capture several steps, to record every kernel."))
+    if is_notable(Spent.QUEUED_KERNELS):
+        yield join(_("Fewer and larger kernels would close the gaps between them."))
+    if is_notable(Spent.IDLE) and any(lane.thread for lane in part.lanes):
+        yield join(_("The launches after the idle time are not in the capture. Capture more steps to learn why."))
+    elif is_notable(Spent.IDLE):
+        yield join(
+            _("To learn why it idles, capture the host's calls too, and open the JSON timeline or the database.")
         )
-        wait, time = units.duration(peer.wait_ns), units.duration(overlap.communication_ns)
-        return sentence(message, peer=peer.number, wait=wait, time=time)
-    message = (_MOST if verdict.largest_share > 1 / 2 else _LARGEST)[verdict.largest]
-    if verdict.why_free and verdict.why_free.reason is IdleReason.UNRECORDED_WORK:
-        message = N_("**No task is recorded for {share}** of {window}.")
-    window = _("the time from first task to last") if verdict.is_whole_run else _("the selected range")
-    return sentence(_(message), share=units.percent(verdict.largest_share), window=window)
+    if (time_ns := exchanging_ns(part, diagnosis.time_range)) > _NOTABLE_SHARE * division.length_ns:
+        message = _("Of the computing, {time} is in kernels that also communicate, and may be waits for other ranks.")
+        yield sentence(message, time=units.duration(time_ns))
+
+
+def _largest_loss(diagnosis: Diagnosis) -> Portion | None:
+    losses = (portion for portion in diagnosis.division.portions if portion.spent is not Spent.COMPUTING)
+    return max(losses, key=lambda portion: portion.time_ns, default=None)

@@ -22,11 +22,12 @@ from viewer.core.pages.advice import advice_page
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
 from viewer.core.pages.coverage import coverage_page
+from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import write_excerpts, write_finding
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
-from viewer.core.pages.overview import write_breakdown
+from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import best_cases_page
 from viewer.core.pages.text import faint
@@ -146,7 +147,7 @@ def _verdict(contents: ReportContents, shown: ShownPart) -> Page:
         message = _("From here on, the report is about {part} alone.").format(part=shown.title)
         others = _("The run's parts are {parts}.").format(parts=_(listed_names(names))) if len(names) > 1 else ""
         page.sentences(faint(message), faint(others))
-    write_breakdown(page, Evidence(shown.analysed), TaskFilter(), scope_of(shown.analysed.part), contents.cluster)
+    write_detail(page, Diagnosis(shown.analysed, None, contents.cluster), TaskFilter(), scope_of(shown.analysed.part))
     return page
 
 

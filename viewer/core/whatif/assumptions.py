@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.diagnosis.verdict import DeviceVerdict, verdict_of
+from viewer.core.analysis.diagnosis.device_time import main_peer
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import _
@@ -37,13 +37,13 @@ def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
 
 def _warnings(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     """Where the headline alone would mislead."""
-    verdict, replay, span = verdict_of(analyses), prediction.replay, analyses.part.tasks.span_ns
-    if isinstance(verdict, DeviceVerdict) and verdict.peer:
+    replay, span = prediction.replay, analyses.part.tasks.span_ns
+    if (peer := main_peer(analyses.part)) is not None:
         message = _(
-            "{wait} of this rank's collectives is a wait for rank {peer} of the "
+            "Most of the time in this rank's collectives is a wait for rank {peer} of the "
             "group. A faster link would not shorten that, and a gain on this rank alone would only lengthen it."
         )
-        yield message.format(wait=units.duration(verdict.peer.wait_ns), peer=verdict.peer.number)
+        yield message.format(peer=peer)
     end_ns = int((replay.start_ns + replay.duration_ns)[work_of_events(analyses.part, replay.network) >= 0].max())
     if span and end_ns <= span[1] and prediction.predicted_ns > prediction.replayed_ns:
         yield _("The last task ends no later. The span grows only because the first one starts sooner.")

@@ -47,9 +47,7 @@ class OverviewTab(PageTab):
 
     def prepare(self) -> Callable[[Scope], Page]:
         state = self.state
-        return partial(
-            overview_page, state.current, state.filter, cluster=state.cluster, advice_report=state.advice_report
-        )
+        return partial(overview_page, state.current, state.filter, cluster=state.cluster)
 
 
 class AdviceTab(PageTab):

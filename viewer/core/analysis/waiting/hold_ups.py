@@ -20,15 +20,17 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Blame:
-    """What some waits were spent on. The times add up to the waits."""
+    """What some waits were spent on. The times add up to the waits.
+
+    Each is by task: the one that ran, or that was late to start. A last row holds the time that is no task's.
+    """
 
     task_ns: Ints
-    """By task."""
-    unsubmitted_ns: int
-    scheduler_busy_ns: int
-    dispatch_ns: int
+    unsubmitted_ns: Ints
+    scheduler_busy_ns: Ints
+    dispatch_ns: Ints
     """The rest of the waits for dispatch."""
-    batch_ns: int
+    batch_ns: Ints
     """While the batch before had not ended, or the next had not begun."""
     had_a_queue: Flags
     """By task: another on the chain was ready, and waited for this one's core."""
@@ -47,6 +49,7 @@ class HoldUps:
         ends_here = (self._kind == Wait.BATCH) | (gather(self._time_ns, cause, NO_TIME) > self._time_ns)
         self._cause = np.where(ends_here, NONE, cause).astype(np.int32)
         self._task = gather(task, self._cause, NONE)
+        self._starting = np.append(np.where(task >= 0, task, self._task_count), self._task_count).astype(np.int32)
         self._task_end_ns = np.where(self._task >= 0, gather(events.end_ns, self._cause, 0), NO_TIME)
 
     def blame(self, next_slice: Ints, begin_ns: Ints, end_ns: Ints) -> Blame:
@@ -62,13 +65,17 @@ class HoldUps:
         ready_ns = self._task_end_ns[rows].clip(since_ns, self._time_ns[rows])
         run_ns = count * (ready_ns - since_ns)
         task, kind = self._task[rows], self._kind[rows]
-        task_ns = sum_by(task[task >= 0], run_ns[task >= 0], self._task_count)
+        task_ns = sum_by(task[task >= 0], run_ns[task >= 0], self._task_count + 1)
         queued = (task >= 0) & (kind == Wait.CORE)
-        batch_ns = int(stretch_ns[kind == Wait.BATCH].sum())
+        batch_ns = np.where(kind == Wait.BATCH, stretch_ns, 0)
         execution = np.where(kind == Wait.BATCH, NONE, np.append(self._slice, NONE)[rows])
         causes = dispatch_causes(self._part, execution, ready_ns, self._time_ns[rows])
-        unsubmitted_ns, busy_ns = (int((count * time_ns).sum()) for time_ns in causes)
-        dispatch_ns = int((stretch_ns - run_ns).sum()) - batch_ns - unsubmitted_ns - busy_ns
+        unsubmitted_ns, busy_ns = (count * time_ns for time_ns in causes)
+        dispatch_ns = stretch_ns - run_ns - batch_ns - unsubmitted_ns - busy_ns
+        unsubmitted_ns, busy_ns, dispatch_ns, batch_ns = (
+            sum_by(self._starting[rows], time_ns, self._task_count + 1)
+            for time_ns in (unsubmitted_ns, busy_ns, dispatch_ns, batch_ns)
+        )
         had_a_queue = sum_by(task[queued], run_ns[queued], self._task_count) > 0
         return Blame(task_ns, unsubmitted_ns, busy_ns, dispatch_ns, batch_ns, had_a_queue)
 

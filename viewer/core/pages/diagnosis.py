@@ -1,0 +1,42 @@
+"""What every page that gives the answer starts from."""
+
+from viewer.core import units
+from viewer.core.analysis.diagnosis.division import Spent
+from viewer.core.analysis.diagnosis.verdict import verdict_of
+from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.one_rank import waits_by_task_ns
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints, sum_by
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.page import whole_percent
+from viewer.core.pages.text import RichText, shortened
+from viewer.core.workspace.analysed import AnalysedPart
+
+_LONGEST_NAME = 28
+
+
+class Diagnosis(Evidence):
+    """A part's evidence, with the verdict on its whole run or on a range of it."""
+
+    def __init__(
+        self, analysed: AnalysedPart, time_range: TimeRange | None = None, cluster: Cluster | None = None
+    ) -> None:
+        super().__init__(analysed)
+        self.time_range = time_range if self.part.tasks.span_ns else None
+        self.scope, self.cluster = scope_of(self.part, self.time_range), cluster
+        self.peer_waits_ns = waits_by_task_ns(self.part, cluster)
+        self.verdict = verdict_of(self.analyses, self.scope, self.peer_waits_ns)
+        self.division = self.verdict.division
+
+    def percent(self, *spent: Spent) -> str:
+        """A share of the time, rounded as the headline's bar rounds it."""
+        return whole_percent(self.division.share(*spent))
+
+    def longest_operator(self, tasks: Ints) -> RichText:
+        """A link to those of the tasks that have the name with the most time."""
+        names = self.part.tasks.name if self.part.calls else self.part.tasks.op_type
+        ids = names.ids[tasks]
+        alike = tasks[ids == sum_by(ids, self.scope.time_ns[tasks], len(names.values)).argmax()]
+        name = names[int(alike[0])] or _("unnamed")
+        return self.tasks(shortened(units.bare_name(name), _LONGEST_NAME), alike, name)

@@ -35,7 +35,7 @@ class Driver:
 
     @property
     def trail(self):
-        return [title for title, _ in self.view.graph.breadcrumb.trail]
+        return [title for title, _ in self.bench.bar.breadcrumb.trail]
 
     @property
     def lit(self):
@@ -43,7 +43,25 @@ class Driver:
 
     @property
     def overview(self):
-        return " ".join(self.view.overview.page.text.toPlainText().split())
+        """The headline, and the details of the whole part."""
+        strip = self.view.headline
+        above = [
+            strip.figure.text(),
+            strip.caption.text(),
+            *(piece.text() for piece in strip.bar.pieces),
+            strip.why.shown,
+        ]
+        return " ".join(" ".join([*map(str, above), self.overview_text.toPlainText()]).split())
+
+    @property
+    def overview_text(self):
+        """Details show it only while nothing is selected."""
+        holder = self.view.overview.parent()
+        shown = holder.currentWidget()
+        holder.setCurrentWidget(self.view.overview)
+        self.settle()
+        holder.setCurrentWidget(shown)
+        return self.view.overview.page.text
 
     @property
     def in_view(self):
@@ -124,7 +142,7 @@ class Driver:
         self.click(table.viewport(), table.visualRect(table.model().index(row, column)).center())
 
     def show_tab(self, tab):
-        self.view.docks.bring_up(self.view.docks.metrics)
-        bar = self.settle().metrics.tabs.tabBar()
-        self.click(bar, bar.tabRect(self.metrics.tabs.indexOf(tab)).center())
+        self.view.arrangement.bring_up(self.view.docks.metrics)
+        self.metrics.tabs.setCurrentWidget(tab)
+        self.settle()
         return tab

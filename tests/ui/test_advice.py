@@ -6,9 +6,9 @@ def test_the_overview_leads_with_advice_and_ticked_items_are_replayed_together(u
     assert ui.open(tmp_path / "t.csv").overview.startswith(
         "What to change · all 3 Saves up to 480 µs (66%). Cast takes"
     )
-    ui.click_link(ui.view.overview.page.text, "1 task")
+    ui.click_link(ui.overview_text, "1 task")
     assert ui.state.selection.task == 1
-    ui.click_link(ui.view.overview.page.text, "all 3")
+    ui.click_link(ui.overview_text, "all 3")
     page = ui.metrics.by_name["advice"].text
     for saving in ("440", "50"):
         ui.click_link(page, f"Saves up to {saving}")

@@ -17,7 +17,7 @@ def place_of(table, title):
 
 def test_a_job_opens_on_its_slow_rank(ui, view):
     assert ui.bench.shows_cluster
-    assert ui.bench.switcher.height() > 10
+    assert ui.bench.bar.switcher.height() > 10
     assert view.headline.toPlainText().startswith("rank5 is slow: its device")
     assert view.figure.currentText() == "Each step: computing"
     model, computing = view.ranks.source, place_of(view.ranks, "Computing/step")

@@ -57,7 +57,7 @@ def test_a_pypto_3_task_shows_its_arguments(ui, tmp_path):
 
 
 def test_a_wait_for_the_batch_before_is_called_that(ui, tmp_path):
-    ui.click_link(ui.open(write_batches(tmp_path, 130)).view.overview.page.text, "the batch before")
+    ui.click_link(ui.open(write_batches(tmp_path, 130)).overview_text, "the batch before")
     assert "100 ns waiting for the batch before" in ui.details
 
 

@@ -19,7 +19,7 @@ def test_walking_three_edges_and_back(ui, diamond):
     for neighbour in (2, 3, 4):
         ui.click_node(neighbour)
         assert (ui.state.selection.task, ui.graph.picture.diagram.focus) == (neighbour, (neighbour,))
-    ui.click(ui.view.graph.back_button)
+    ui.click(ui.bench.bar.back_button)
     ui.press(Key.Key_Left, ALT)
     assert ui.state.selection.task == 2
     ui.click(ui.view.graph.forward_button)
@@ -57,7 +57,7 @@ def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
 
 
 def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
-    overview = ui.open(diamond).view.overview.page.text
+    overview = ui.open(diamond).overview_text
     assert "The dependency floor binds, and the run is close to it." in ui.overview  # 1,000 ns against 930
     ui.click_link(overview, "critical chain")
     assert (list(ui.graph.picture.diagram.nodes), ui.lit.tolist()) == (

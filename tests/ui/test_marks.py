@@ -177,7 +177,7 @@ def test_a_mark_stays_on_its_tasks_at_another_clock_rate(diamond, ui):
 
 
 def test_a_mark_on_a_prediction_is_kept_with_the_run(diamond, ui, new_window):
-    what_if = ui.open(diamond).trigger("What If…").metrics.what_if
+    what_if = ui.open(diamond).trigger("What If…").bench.what_if_view
     what_if.changes.add(ScaleDispatch(0))
     ui.settle().click(what_if.compare_button)
     assert ui.state.current.part.capture.is_predicted
@@ -187,7 +187,7 @@ def test_a_mark_on_a_prediction_is_kept_with_the_run(diamond, ui, new_window):
 
 def test_a_mark_stays_where_it_was_put_on_a_prediction_that_is_lined_up_otherwise(ui, tmp_path):
     kernels = [("MatMul", 1000, 100, 1), ("MatMul", 1100, 100, 2), ("Add", 1200, 100, 2)]
-    what_if = ui.open(write_kernels(tmp_path / "run.csv", *kernels)).trigger("What If…").metrics.what_if
+    what_if = ui.open(write_kernels(tmp_path / "run.csv", *kernels)).trigger("What If…").bench.what_if_view
     what_if.changes.add(ScaleType("MatMul", 0.5))
     ui.settle().click(what_if.compare_button)
     ui.window.commands.aligner.by_step(2)
@@ -229,7 +229,7 @@ def test_its_what_if_outlasts_the_move_of_its_marks(remembered_by_the_release, u
     file.write_text(json.dumps(view))
     assert len(listed(cli)) == 1
     assert json.loads(file.read_text()) == view | {"marks": []}
-    assert opened(ui, remembered_by_the_release).metrics.what_if.changes.listed() == [ScaleDispatch(0.25)]
+    assert opened(ui, remembered_by_the_release).bench.what_if_view.changes.listed() == [ScaleDispatch(0.25)]
 
 
 @pytest.mark.parametrize(("folder", "rank"), [(SECOND, 0), ("host_3_20260101100000000_ascend_pt", 1)])

@@ -62,7 +62,7 @@ def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
 
 
 def test_a_bound_filters_the_other_panes(ui, profile):
-    ui.click_link(ui.open(profile).view.overview.page.text, "Memory")
+    ui.click_link(ui.open(profile).overview_text, "Memory")
     assert ui.lit.tolist() == [False, True, True, True]
     assert column(ui.show_tab(ui.metrics.by_name["operators"]).table, "Operator") == ["Add"]
     ui.click_task(0)
@@ -99,11 +99,11 @@ def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     longest = int(other.tasks.busy_ns.argmax())
     ui.press(Qt.Key.Key_L)
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())
-    assert (ui.view.toolbar.part.currentText(), ui.state.selection.task) == ("rank1", longest)
-    assert "Where 128.8 ms went" in ui.view.overview.page.text.toPlainText()
+    assert (ui.bench.bar.breadcrumb.part.currentText(), ui.state.selection.task) == ("rank1", longest)
+    assert "Where 128.8 ms went" in ui.overview_text.toPlainText()
 
 
 def test_a_search_does_not_change_what_the_overview_says_of_all_tasks(ui, profile, qtbot):
-    ui.open(profile).view.toolbar.search.edit.setText("add2")
+    ui.open(profile).bench.bar.search.edit.setText("add2")
     qtbot.waitUntil(lambda: "(all tasks)" in ui.overview)
     assert "The longest idle gap is 23" in ui.overview

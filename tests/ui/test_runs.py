@@ -136,13 +136,13 @@ def test_pinned_lanes_say_where_they_are_from(ui, control, trial):
 
 def test_many_ranks_open_on_one_and_a_pinned_one_stays(ui, tmp_path):
     ui.open(write_job(tmp_path / "job", 12)).click_task(0)
-    assert (len(ui.state.shown_parts), ui.view.toolbar.part.count()) == (1, 12)
+    assert (len(ui.state.shown_parts), ui.bench.bar.breadcrumb.part.count()) == (1, 12)
     ui.press(Key.Key_P)
     for _ in range(3):
         QTest.keyClick(ui.timeline, Key.Key_Down, ALT)  # faster than they can be read
     ui.settle()
     assert [shown.title for shown in ui.state.shown_parts] == ["job · rank0", "job · rank3"]
-    assert (ui.view.toolbar.part.currentText(), "Where 4 µs went" in ui.overview) == ("rank3", True)
+    assert (ui.bench.bar.breadcrumb.part.currentText(), "Where 4 µs went" in ui.overview) == ("rank3", True)
 
 
 def test_back_reads_a_rank_again_that_has_left_memory(ui, tmp_path):
@@ -159,7 +159,10 @@ def test_a_rank_that_cannot_be_read_says_why_and_leaves_the_view(ui, tmp_path):
     write(write_job(tmp_path, 12) / "w1_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv", KERNEL_HEADER)
     ui.open(tmp_path).press(Key.Key_Down, ALT)
     assert "header but no rows" in ui.failures.pop()
-    assert (ui.view.toolbar.part.currentText(), "rank1 was skipped" in ui.view.notes.toPlainText()) == ("rank0", True)
+    assert (ui.bench.bar.breadcrumb.part.currentText(), "rank1 was skipped" in ui.view.notes.toPlainText()) == (
+        "rank0",
+        True,
+    )
 
 
 def test_a_run_that_cannot_be_read_is_listed_beside_those_that_can(ui, tmp_path):
@@ -308,7 +311,7 @@ def test_two_kinds_of_run_in_one_folder_are_told_apart(ui, tmp_path):
 
 @pytest.mark.parametrize("how", ["open", "drop"])
 def test_a_search_does_not_outlive_its_run(ui, qtbot, control, trial, how):
-    search = ui.open(control).view.toolbar.search
+    search = ui.open(control).bench.bar.search
     search.edit.setText("Mul")
     qtbot.waitUntil(lambda: search.count.text() == "1 match")
     getattr(ui, how)(trial).settle()

@@ -61,7 +61,7 @@ def work_on(ui, before, after):
     ui.state.viewport.put_mark(Mark((20_000, 40_000), "slow <b>here</b>"))
     ui.state.viewport.show(5_000, 35_000)
     ui.state.set_time_range((10_000, 30_000))
-    what_if = ui.trigger("What If…").metrics.what_if
+    what_if = ui.trigger("What If…").bench.what_if_view
     what_if.changes.add(ScaleType("Add", 0.5))
     what_if.changes.scale_tasks("the last", TaskKeys(ui.tasks.key_numbers(ui.tasks.ident[3:])), 0.25)
     ui.window.commands.ask_for_baseline()
@@ -81,7 +81,7 @@ def assert_is_as_worked_on(ui):
         ColourBy.DURATION,
     )
     assert [key[0] for key in ui.timeline.rows.pinned_keys] == [state.current.run.key]
-    by_type, selection = sorted(ui.metrics.what_if.changes.listed(), key=lambda change: change.name)
+    by_type, selection = sorted(ui.bench.what_if_view.changes.listed(), key=lambda change: change.name)
     assert by_type == ScaleType("Add", 0.5)
     assert (selection.name, selection.keys.tolist(), selection.factor) == ("the last", [3], 0.25)
     assert dialogs(ui) == ""
@@ -172,7 +172,7 @@ def test_the_commands_take_a_view(saved, cli):
 
 
 def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
-    what_if = ui.open(diamond).trigger("What If…").metrics.what_if
+    what_if = ui.open(diamond).trigger("What If…").bench.what_if_view
     what_if.changes.add(ScaleDispatch(0))
     ui.settle().click(what_if.compare_button)
     predicted, path = ui.tasks.start_ns.tolist(), save_as("view.npuscope")
@@ -185,7 +185,7 @@ def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
 
 def test_a_prediction_that_cannot_be_made_again_leaves_the_marks_on_its_run(ui, tmp_path, save_as, new_window):
     job, path = late_rank().write_kineto(tmp_path / "job"), save_as("view.npuscope")
-    what_if = ui.open(job).trigger("What If…").metrics.what_if
+    what_if = ui.open(job).trigger("What If…").bench.what_if_view
     what_if.changes.add(ScaleCommunication(0.5))
     ui.settle().click(what_if.compare_button)
     ui.state.viewport.put_mark(Mark((20_000, 40_000), "mine"))

@@ -56,7 +56,7 @@ def test_a_drag_selects_a_range_that_the_metrics_follow_and_m_marks(ui, diamond)
     ui.drag(ui.timeline, QPoint(round(axis.x(500)), 200), QPoint(round(axis.x(700)), 200))
     stretch = ui.state.time_range
     assert stretch == pytest.approx((500, 700), abs=2)
-    assert "2 of 5" in ui.view.overview.page.text.toPlainText()
+    assert "2 of 5" in ui.overview_text.toPlainText()
     ui.press(Key.Key_M)
     assert (ui.state.viewport.marks, ui.state.time_range) == ([Mark(stretch)], None)
 
@@ -141,7 +141,7 @@ def test_search_counts_steps_and_filters(ui, qtbot, tmp_path):
             tmp_path / "t.json", [span(name, 10 * n, 5) for n, name in enumerate(["Add", "mul", "add2", "wasd"])]
         )
     )
-    search = ui.view.toolbar.search
+    search = ui.bench.bar.search
     ui.press(Key.Key_Slash)
     QTest.keyClicks(search.edit, "add")
     qtbot.waitUntil(lambda: search.count.text() == "2 matches")

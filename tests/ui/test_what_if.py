@@ -11,7 +11,7 @@ from viewer.core.whatif.changes import AddEdge, ScaleDispatch
 def tab(ui, tmp_path):
     """Two tasks of 100 ns in a row, 10 ns apart."""
     ui.open(write_graph(tmp_path / "run", 2, [(0, 1)], times={0: (0, 0, 100), 1: (1, 110, 210)}))
-    return ui.trigger("What If…").metrics.what_if
+    return ui.trigger("What If…").bench.what_if_view
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def profile(ui, tmp_path):
 
 
 def add(ui, text):
-    ui.metrics.what_if.menu.aboutToShow.emit()
+    ui.bench.what_if_view.menu.aboutToShow.emit()
     ui.trigger(text)
 
 
@@ -33,7 +33,7 @@ def test_a_change_is_predicted_as_it_is_edited(ui, tab):
     add(ui, "Scale the Selection")
     assert "50 ns faster" in tab.text.toPlainText()
     tab.changes.findChild(QDoubleSpinBox).setValue(3)
-    assert "200 ns slower" in ui.settle().metrics.what_if.text.toPlainText()
+    assert "200 ns slower" in ui.settle().bench.what_if_view.text.toPlainText()
     ui.click(tab.changes.findChild(QToolButton))
     assert "What would a change gain?" in tab.text.toPlainText()
 
@@ -53,7 +53,7 @@ def test_a_cycle_is_refused_in_the_pane(ui, tab):
     for end, task in zip(tab.changes.findChildren(QLineEdit), (1, 0), strict=True):
         end.setText(label(task))
         end.editingFinished.emit()
-    assert "would make a cycle" in ui.settle().metrics.what_if.text.toPlainText()
+    assert "would make a cycle" in ui.settle().bench.what_if_view.text.toPlainText()
     assert not tab.compare_button.isEnabled()
 
 
@@ -88,7 +88,7 @@ def test_details_climb_from_a_kernel_to_its_python_line(profile):
 
 
 def test_a_gap_says_what_the_host_was_doing(profile):
-    profile.click_link(profile.view.overview.page.text, "90 µs")
+    profile.click_link(profile.overview_text, "90 µs")
     assert "by framework call aten::mm 61 µs (between framework calls) 27 µs" in profile.details
 
 

@@ -124,7 +124,7 @@ def test_names_stay_text(ui, tmp_path, name):
     for rich in (hint, ui.view.graph.breadcrumb.text()):
         assert name in QTextDocumentFragment.fromHtml(rich).toPlainText()
     assert f"Args {name} {name}" in ui.details
-    assert name in ui.view.overview.page.text.toPlainText()
+    assert name in ui.overview_text.toPlainText()
 
 
 def test_a_sweep_beside_a_trace_advises_its_matmuls(ui, tmp_path):

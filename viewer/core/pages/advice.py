@@ -153,3 +153,14 @@ def _target(evidence: Evidence, suggestion: Suggestion) -> Target | None:
         return replace(evidence.whole_part, task=evidence.part.tasks.key(int(suggestion.tasks[0])))
     keys = TaskKeys(evidence.part.tasks.key_numbers(suggestion.tasks))
     return replace(evidence.whole_part, tasks=keys, title=_(suggestion.title)) if keys else None
+
+
+def joint_saving(advice_report: AdviceReport, joint: Prediction | None) -> RichText:
+    """What the ticked pieces of advice would save, from `joint`, which replays them together."""
+    if len(advice_report.advice) < 2:
+        return RichText()
+    if joint is None:
+        return faint(_("Savings do not add up. Tick several to replay them together."))
+    saving_ns = joint.replayed_ns - joint.predicted_ns
+    message = _("Together, the ticked ones would save up to **{time}** ({share}).")
+    return sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.span_ns))

@@ -32,7 +32,7 @@ Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
 Rate = Annotated[float, Meta(gt=0, le=1e9)]
 FileName = Annotated[str, Meta(pattern="^[^\0]*$")]
 Stretch = tuple[Time, Time]
-TabName = Literal["trace", "sweep", "comparison", "cluster"]
+TabName = Literal["trace", "sweep", "comparison", "cluster", "advice", "what_if", "roofline"]
 ColourName = Literal["name", "kind", "bound", "duration", "slack"]
 TaskName = str
 """Its producer's key, such as `0:65537`; or where it has none, its name and start, such as `Add@1200`."""

@@ -106,7 +106,7 @@ class Commands(QObject):
         if self._workbench.shows_comparison:
             self._workbench.comparison_view.state.close()
         elif self._workbench.shows_query:
-            self._workbench.close_query()
+            self._workbench.leave_query()
         elif self._lone_job_in_view():
             self._opener.close_lone_job()
         elif self._workbench.sweep_in_view is None:

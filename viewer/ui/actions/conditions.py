@@ -2,7 +2,8 @@
 
 from viewer.core.tables.spec import PartTable
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.workbench.workbench import Workbench, WorkbenchTab
+from viewer.ui.workbench.bar import WorkbenchTab
+from viewer.ui.workbench.workbench import Workbench
 
 
 class Conditions:
@@ -15,6 +16,9 @@ class Conditions:
     def shows_trace(self) -> bool:
         return self._state.is_open and self._workbench.shows_trace
 
+    def shows_part(self) -> bool:
+        return self._state.is_open and self._workbench.tab.is_about_a_part
+
     def shows_a_timeline(self) -> bool:
         return self.shows_trace() or self.shows_compared_runs()
 
@@ -22,13 +26,11 @@ class Conditions:
         return self._workbench.shows_comparison and self._workbench.comparison_view.state.answer is not None
 
     def shows_run(self) -> bool:
-        return self._state.is_open and self._workbench.tab in (WorkbenchTab.TRACE, WorkbenchTab.CLUSTER)
+        tab = self._workbench.tab
+        return self._state.is_open and (tab.is_about_a_part or tab is WorkbenchTab.CLUSTER)
 
     def shows_input(self) -> bool:
         return self._state.is_open or self._workbench.tab is not WorkbenchTab.TRACE
-
-    def can_query(self) -> bool:
-        return self._workbench.can_query
 
     def shows_query(self) -> bool:
         return self._workbench.shows_query
@@ -67,10 +69,13 @@ class Conditions:
         return self.shows_trace() and self._state.current.has_steps
 
     def can_export(self, table: PartTable) -> bool:
-        return self.shows_trace() and (not table.otherwise or table.applies(self._state.current.analyses))
+        return self.shows_part() and (not table.otherwise or table.applies(self._state.current.analyses))
 
-    def can_be_replayed(self) -> bool:
-        return self.shows_trace() and self._state.current.analyses.network is not None
+    def has_tab(self, tab: WorkbenchTab) -> bool:
+        return tab in self._workbench.tabs
+
+    def has_critical_path(self) -> bool:
+        return self.shows_trace() and self._state.current.analyses.chain is not None
 
     def has_finding_selected(self) -> bool:
         return self.shows_trace() and self._state.selection.finding is not None

@@ -24,6 +24,7 @@ from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.widgets.controls import menu_text
 from viewer.ui.workbench import dialogs
+from viewer.ui.workbench.bar import TAB_TITLES, WorkbenchTab
 from viewer.ui.workbench.start_screen import DEMO_TITLES
 from viewer.ui.workbench.workbench import Workbench
 
@@ -39,6 +40,7 @@ class Menus(QObject):
         self._workbench, self._view, self._commands = workbench, workbench.trace_view, commands
         self._when = Conditions(state, workbench)
         self._enabled_when: dict[QAction, Callable[[], bool]] = {}
+        self._pane_actions: dict[QWidget, QAction] = {}
         bar = window.menuBar()
         self._file(bar.addMenu(_("&File")))
         self._runs(bar.addMenu(_("&Runs")))
@@ -51,9 +53,12 @@ class Menus(QObject):
         workbench.comparison_view.state.answered.connect(self._refresh)
         workbench.query_view.changed.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
+        self._view.arrangement.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         self._ranks_apart.setChecked(self._commands.aligner.moves_parts_apart)
+        for pane, action in self._pane_actions.items():
+            action.setChecked(not pane.isHidden())
         for action, condition in self._enabled_when.items():
             action.setEnabled(condition())
 
@@ -86,6 +91,10 @@ class Menus(QObject):
             action = one_of.addAction(self._add(menu, title, "", partial(choose, choice), self._when.always))
             action.setCheckable(True)
             action.setChecked(choice == chosen)
+
+    def _turning_to(self, tab: WorkbenchTab) -> tuple[Callable[[], None], Callable[[], bool]]:
+        """What the action that shows a view does, and when it can."""
+        return partial(self._workbench.turn, tab), partial(self._when.has_tab, tab)
 
     def _file(self, menu: QMenu) -> None:
         commands, when, add = self._commands, self._when, partial(self._add, menu)
@@ -157,10 +166,10 @@ class Menus(QObject):
         menu.addSeparator()
         compare = add(_("&Compare with…"), "Ctrl+D", self._commands.ask_for_baseline)
         self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
-        add(_("&What If…"), "Ctrl+I", self._view.ask_what_if, when.can_be_replayed)
+        add(_("&What If…"), "Ctrl+I", *self._turning_to(WorkbenchTab.WHAT_IF))
         menu.addSeparator()
         query = self._workbench.query_view
-        add(_("&Query with SQL…"), "Ctrl+J", self._workbench.open_query, when.can_query)
+        add(_("&Query with SQL…"), "Ctrl+J", *self._turning_to(WorkbenchTab.QUERY))
         add(_("Run the Query"), "Ctrl+Return|Ctrl+Enter", query.run, when.shows_query)
         add(_("Cancel the Query"), "Ctrl+.", query.cancel, when.is_querying)
         menu.addSeparator()
@@ -224,16 +233,17 @@ class Menus(QObject):
         add(_("Previous Finding"), "Shift+N", partial(view.findings.step, -1))
         add(_("Copy the Finding as &Markdown"), "Ctrl+Shift+C", view.details.copy_finding, when.has_finding_selected)
         menu.addSeparator()
+        search = self._workbench.bar.search
         add(_("&Search"), "/|Ctrl+F", self._workbench.begin_search, when.shows_input)
-        add(_("Next Match"), "Return|F3", partial(view.toolbar.search.step, 1), only_in=view.timeline)
-        add(_("Previous Match"), "Shift+Return|Shift+F3", partial(view.toolbar.search.step, -1), only_in=view.timeline)
+        add(_("Next Match"), "Return|F3", partial(search.step, 1), only_in=view.timeline)
+        add(_("Previous Match"), "Shift+Return|Shift+F3", partial(search.step, -1), only_in=view.timeline)
         menu.addSeparator()
         add(_("C&lear the Range or Selection"), "Esc", self._commands.clear, when.shows_a_timeline)
 
     def _graph(self, menu: QMenu) -> None:
         graph, add = self._view.graph, partial(self._add, menu)
         self._window.menuBar().addMenu(menu)
-        keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R", graph.enlarged: "E"}
+        keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R"}
         for action, key in keys.items():
             action.setShortcut(QKeySequence(key))
             self._enable_when(action, self._when.shows_trace)
@@ -246,7 +256,13 @@ class Menus(QObject):
 
     def _appearance(self, menu: QMenu) -> None:
         commands, view, add = self._commands, self._view, partial(self._add, menu)
-        add(_("Critical &Chain On or Off"), "C", view.toolbar.chain.click)
+        state = self._state
+        add(
+            _("&Critical Path On or Off"),
+            "C",
+            lambda: state.show_chain(not state.shows_chain),
+            self._when.has_critical_path,
+        )
         colours = menu.addMenu(_("Colour &By"))
         titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Replay Slack")
         for number, (choice, title) in enumerate(zip(ColourBy, titles, strict=True), 1):
@@ -256,13 +272,19 @@ class Menus(QObject):
         languages = {SYSTEM: _("As the System"), **LANGUAGES}
         self._add_choice(menu.addMenu(_("L&anguage")), languages, commands.settings.language, commands.set_language)
         menu.addSeparator()
-        for dock in view.docks.all:
-            menu.addAction(dock.toggleViewAction())
-            self._enable_when(dock.toggleViewAction(), self._when.shows_trace)
+        for dock in view.docks:
+            self._pane_actions[dock] = add(dock.windowTitle(), "", partial(view.arrangement.toggle, dock))
+            self._pane_actions[dock].setCheckable(True)
         self._metrics_tabs(menu.addMenu(_("Metrics Ta&b")))
-        add(_("&Lower Panes On or Off"), "Q", view.docks.toggle_lower)
+        add(_("&Enlarge or Restore the Pane"), "E", view.toggle_enlarged)
+        add(_("&Lower Panes On or Off"), "Q", partial(view.arrangement.toggle, view.docks.graph, view.docks.metrics))
+        add(_("&Go to the Next Pane"), "F6", partial(view.step_focus, 1))
+        add(_("Go to the Previous Pane"), "Shift+F6", partial(view.step_focus, -1))
         add(_("&Reset the Layout"), "", view.reset_layout)
         menu.addSeparator()
+        views = menu.addMenu(_("&Views"))
+        for number, (tab, title) in enumerate(TAB_TITLES.items(), 1):
+            self._add(views, _(title), f"Alt+{number}", *self._turning_to(tab))
         add(_("&Switch to the Next View"), "Ctrl+T", self._workbench.switch_page, self._when.has_other_views)
 
     def _metrics_tabs(self, menu: QMenu) -> None:
@@ -272,7 +294,7 @@ class Menus(QObject):
             return self._when.shows_trace() and tabs.isTabVisible(place)
 
         def show(place: int) -> None:
-            self._view.docks.bring_up(self._view.docks.metrics)
+            self._view.arrangement.bring_up(self._view.docks.metrics)
             tabs.setCurrentIndex(place)
 
         for place in range(tabs.count()):

@@ -21,13 +21,17 @@ from viewer.ui.state.colouring import ColourBy
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.marker import Marker
 from viewer.ui.workbench import dialogs
-from viewer.ui.workbench.workbench import Workbench, WorkbenchTab
+from viewer.ui.workbench.bar import WorkbenchTab
+from viewer.ui.workbench.workbench import Workbench
 
 _TABS: dict[TabName, WorkbenchTab] = {
     "trace": WorkbenchTab.TRACE,
     "sweep": WorkbenchTab.SWEEP,
     "comparison": WorkbenchTab.COMPARISON,
     "cluster": WorkbenchTab.CLUSTER,
+    "advice": WorkbenchTab.ADVICE,
+    "what_if": WorkbenchTab.WHAT_IF,
+    "roofline": WorkbenchTab.ROOFLINE,
 }
 _COLOURS: dict[ColourName, ColourBy] = {
     "name": ColourBy.NAME,
@@ -42,7 +46,7 @@ class Views(QObject):
     def __init__(self, state: ViewState, opener: Opener, workbench: Workbench) -> None:
         super().__init__(state)
         self._state, self._opener, self._workbench = state, opener, workbench
-        self._timeline, self._what_if = workbench.trace_view.timeline, workbench.trace_view.metrics.what_if
+        self._timeline, self._what_if = workbench.trace_view.timeline, workbench.what_if_view
         self._marker = Marker(state, opener.views_folder)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)

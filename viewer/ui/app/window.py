@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(_USUAL_SIZE))
         if layout := self.settings.layout:
             self.restoreGeometry(layout[0])
-            self.workbench.trace_view.docks.restore(layout[1])
+            self.workbench.trace_view.arrangement.restore(layout[1])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
             self.navigator.forward()
 
     def keep_layout(self) -> None:
-        self.settings.keep_layout(self.saveGeometry(), self.workbench.trace_view.docks.store())
+        self.settings.keep_layout(self.saveGeometry(), self.workbench.trace_view.arrangement.store())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.keep_layout()

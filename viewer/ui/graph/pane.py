@@ -28,8 +28,6 @@ from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import Item
 from viewer.ui.controllers.moves import go_to
-from viewer.ui.controllers.navigator import Navigator
-from viewer.ui.graph.breadcrumb import Breadcrumb
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, picture_at
 from viewer.ui.graph.files import FORMATS, write_picture
@@ -50,7 +48,7 @@ _EDGE_HINTS = {
 
 
 class GraphPane(QWidget):
-    def __init__(self, state: ViewState, navigator: Navigator) -> None:
+    def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
         self._expanded: tuple[Hashable, ...] = ()
@@ -58,11 +56,9 @@ class GraphPane(QWidget):
         self._shown: tuple[AnalysedPart, Viewpoint] | None = None
         self._laid_out_for = QSize()
         self._clicked_edge: Edge | None = None
-        self.canvas, self.breadcrumb = GraphCanvas(self._describe), Breadcrumb(state)
+        self.canvas, self.header = GraphCanvas(self._describe), QWidget()
         self.caption = plain_label(wrap=True)
         self.caption.setContentsMargins(6, 2, 6, 2)
-        self.back_button = tool_button("←", _("Back (Alt+Left)"), navigator.back)
-        self.forward_button = tool_button("→", _("Forward (Alt+Right)"), navigator.forward)
         self.upstream = self._depth_combo(
             _("In {depth}"), _("How many steps upstream to show"), DiagramOptions().upstream
         )
@@ -74,18 +70,11 @@ class GraphPane(QWidget):
         self.by_type = self._option(_("Fold by &Type"))
         self.hide_hubs = self._option(_("Hide &Hubs"))
         self.hide_redundant = self._option(_("Hide &Redundant Edges"))
-        self.enlarged = self.menu.addAction(_("&Enlarge the Graph Pane"))
-        self.enlarged.setCheckable(True)
-        self.enlarged.setIconText(_("Enlarge"))
-        enlarge = QToolButton(autoRaise=True)
-        enlarge.setDefaultAction(self.enlarged)
         more = tool_button(_("Options") + " ", _("Folding, hiding and saving"))
         more.setMenu(self.menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        controls = self.back_button, self.forward_button, self.breadcrumb, self.upstream, self.downstream, enlarge, more
-        self.setLayout(
-            column(row(*controls, grow=self.breadcrumb, margin=2), self.canvas, self.caption, grow=self.canvas)
-        )
+        self.header.setLayout(row(None, self.upstream, self.downstream, more, margin=0))
+        self.setLayout(column(self.canvas, self.caption, grow=self.canvas))
 
         state.emptied.connect(self._forget)
         state.selection_changed.connect(self._follow_selection)
@@ -117,8 +106,6 @@ class GraphPane(QWidget):
 
     def _follow_selection(self) -> None:
         state, selection = self._state, self._state.selection
-        self.back_button.setEnabled(state.history.can_go_back)
-        self.forward_button.setEnabled(state.history.can_go_forward)
         for combo in (self.upstream, self.downstream):
             combo.setVisible(selection.viewpoint.level is Level.TASK)
         if self._wanted != (state.current, selection.viewpoint):

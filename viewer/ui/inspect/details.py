@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from viewer.core.checks.causes import sources_of
@@ -47,6 +47,9 @@ class DetailsPane(QWidget):
         ):
             signal.connect(self._refresh)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
     def copy_finding(self) -> None:
         if (number := self._state.selection.finding) is not None:
             QGuiApplication.clipboard().setText(finding_markdown(Evidence(self._state.current), number, self._excerpts))
@@ -63,7 +66,7 @@ class DetailsPane(QWidget):
     def _refresh(self) -> None:
         state, selection = self._state, self._state.selection
         state.runner.cancel(self)
-        if not state.is_open:
+        if not state.is_open or not self.isVisible():
             self.text.show_page(Page())
             return
         if selection.gap:  # its causes take a pass over the whole run
@@ -73,7 +76,7 @@ class DetailsPane(QWidget):
         if selection.finding is None and len(selection.tasks) > _MOST_TASKS_AT_ONCE:
             self._show_when_written(lambda: write() or Page())
             return
-        page = write() or _hints_page()
+        page = write() or Page()
         self.text.show_page(page)
         if selection.finding is None:
             self.conflict.show_conflict(None)
@@ -104,19 +107,3 @@ class DetailsPane(QWidget):
         if args:
             write_args(page, args)
             self.text.show_page(page, keep_scroll=True)
-
-
-def _hints_page() -> Page:
-    page = Page()
-    page.heading(_("Nothing is selected"))
-    page.values(
-        [
-            (_("Click a slice"), _("its details and dependencies")),
-            (_("Click a gap"), _("what the lane was waiting for")),
-            (_("Click an edge"), _("why it exists")),
-            (_("Drag"), _("metrics for that time")),
-            ("W S, A D", _("zoom and pan")),
-            ("?", _("all keys")),
-        ]
-    )
-    return page

@@ -8,7 +8,6 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import Term, _
 from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.dependencies import EDGES
-from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.tables.kernel import INSTRUCTIONS
 from viewer.core.tables.registry import TABLES
 from viewer.core.tables.tasks import TASKS
@@ -20,11 +19,9 @@ from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
-from viewer.ui.metrics.page_tab import AdviceTab, OverviewTab, StepsTab
-from viewer.ui.metrics.roofline import RooflineTab
+from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
 from viewer.ui.metrics.tab import Tab, scope_text
 from viewer.ui.metrics.table_tab import TableTab
-from viewer.ui.metrics.what_if import WhatIfTab
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_button
 
@@ -37,7 +34,6 @@ _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "host": HostTab,
     "collectives": CollectivesTab,
     "memory": MemoryTab,
-    "advice": AdviceTab,
 }
 """Those that add something to their table, such as a plot."""
 
@@ -77,19 +73,16 @@ class MetricsPane(QWidget):
         super().__init__()
         self._state = state
         self.tabs, self.scope = QTabWidget(documentMode=True), ScopeLine(state)
+        self.header = QWidget()
         self.by_name: dict[str, Tab] = {}
         """Saved views know the tabs by these names."""
         self._applies: dict[QWidget, Callable[[Analyses], bool]] = {}
         for table in TABLES.values():
-            if table.has_tab:
+            if table.has_tab and table is not ADVICE:
                 tab = _OWN_TABS[table.name](state) if table.name in _OWN_TABS else TableTab(state, table)
                 self._add("hot_spots" if table is INSTRUCTIONS else table.name, _(table.title), tab, table.applies)
             if table is EDGES:
                 self._add("graph", _(Term("Graph", "its statistics")), GraphStatsTab(state), EDGES.applies)
-            if table is EFFICIENCY:
-                self._add("roofline", _("Roofline"), RooflineTab(state), EFFICIENCY.applies)
-        self.what_if = WhatIfTab(state)
-        self._add("what_if", _("What if"), self.what_if, ADVICE.applies)
         self.setLayout(column(self.tabs, self.scope, grow=self.tabs))
         state.part_changed.connect(self._choose_tabs)
 

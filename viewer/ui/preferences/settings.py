@@ -1,6 +1,7 @@
 """What the window remembers: recent files, the theme and language, the source folder, the editor and the layout."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings
 
@@ -12,6 +13,12 @@ from viewer.ui.preferences.theme import MODES
 
 LAYOUT_VERSION = 1
 _MOST_RECENT = 10
+
+
+class PaneLayout(NamedTuple):
+    docks: QByteArray
+    closed: list[str] | None
+    """The names of the panes that the user closed. Where None, they are the ones that `docks` hides."""
 
 
 class Settings:
@@ -71,14 +78,17 @@ class Settings:
         self._write("editor", command)
 
     @property
-    def layout(self) -> tuple[QByteArray, QByteArray] | None:
-        """The window's geometry, and its docks."""
-        geometry, docks = self._values.get("geometry"), self._values.get("docks")
-        return (geometry, docks) if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray) else None
+    def layout(self) -> tuple[QByteArray, PaneLayout] | None:
+        """The window's geometry, and its panes."""
+        geometry, docks, closed = (self._values.get(key) for key in ("geometry", "docks", "closed_panes"))
+        if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray):
+            return geometry, PaneLayout(docks, closed.split() if isinstance(closed, str) else None)
+        return None
 
-    def keep_layout(self, geometry: QByteArray, docks: QByteArray) -> None:
+    def keep_layout(self, geometry: QByteArray, panes: PaneLayout) -> None:
         self._write("geometry", geometry)
-        self._write("docks", docks)
+        self._write("docks", panes.docks)
+        self._write("closed_panes", " ".join(panes.closed or ()))
 
     def _write(self, key: str, value: object) -> None:
         self._values[key] = value

@@ -15,6 +15,7 @@ from viewer.ui.controllers.moves import selected_time
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.frame import RULER_PX
+from viewer.ui.timeline.header import TimelineHeader
 from viewer.ui.timeline.overview import OverviewStrip
 from viewer.ui.timeline.rows import COMPACT_TRACK_PX, THINNEST_TRACK_PX, TRACK_PX
 from viewer.ui.widgets.controls import column, row
@@ -35,7 +36,7 @@ class TimelinePane(QStackedWidget):
         """Until the selection next changes, it may be out of sight, as the user left it."""
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
-        self.overview = OverviewStrip(state)
+        self.header, self.overview = TimelineHeader(state), OverviewStrip(state)
         self._lanes, self._nothing = QWidget(), PageView()
         layout = row(column(self.overview, self.canvas, grow=self.canvas), self.scroll_bar, margin=0)
         layout.setSpacing(0)

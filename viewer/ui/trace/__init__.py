@@ -1,1 +1,1 @@
-"""The view of a trace: its panes in docks, under a toolbar."""
+"""The view of a trace: its headline, and its panes in docks."""

@@ -1,67 +1,111 @@
 """All the panes of a trace, around one state."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QMainWindow, QWidget
+from functools import partial
 
-from viewer.core.graph.diagram import Level
-from viewer.core.model.kernel_insides import Instructions
-from viewer.core.pages.advice import AdviceCommand
-from viewer.core.workspace.target import Scalings
-from viewer.ui.controllers.navigator import Navigator
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.graph.viewpoints import is_worth_showing
+from viewer.core.messages import _
+from viewer.core.pages.coverage import race_status
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.graph.pane import GraphPane
+from viewer.ui.inspect.advice import AdvicePane
 from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.inspect.findings import FindingsPane
+from viewer.ui.inspect.headline import PartHeadline
 from viewer.ui.inspect.notes import NotesPane
-from viewer.ui.metrics.pane import MetricsPane, OverviewPane
+from viewer.ui.metrics.pane import MetricsPane
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
-from viewer.ui.trace.docks import DockContents, Docks, Panes
-from viewer.ui.trace.toolbar import TraceToolBar
+from viewer.ui.trace.arrangement import Arrangement, PaneDocks
+from viewer.ui.trace.dock import PaneDock
+from viewer.ui.trace.side import SideDetails
+from viewer.ui.widgets.controls import IconButton, column, focus_within, row
+from viewer.ui.widgets.panel import GAP_PX, Panel
+
+_TIMELINE_FRAME_PX = 50
 
 
 class TraceView(QMainWindow):
-    def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
+    def __init__(self, state: ViewState, sources: Sources) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self._state = state
-        self.timeline, self.graph, self.metrics = TimelinePane(state), GraphPane(state, navigator), MetricsPane(state)
-        self.overview, self.details = OverviewPane(state), DetailsPane(state, sources)
+        self._had_selection = self._had_finding = False
+        self.headline, self.timeline = PartHeadline(state), TimelinePane(state)
+        self.graph, self.metrics = GraphPane(state), MetricsPane(state)
+        self.advice, self.details = AdvicePane(state), DetailsPane(state, sources)
+        side_details = SideDetails(state, self.details)
+        self.overview = side_details.overview
         self.findings, self.notes = FindingsPane(state), NotesPane(state)
-        self.toolbar = TraceToolBar(state, navigator, self.timeline.canvas)
-        self.addToolBar(self.toolbar)
-        self.toolbar.toggleViewAction().setVisible(False)
-        self.setCentralWidget(self.timeline)
-        self.docks = Docks(
-            self, Panes(self.overview, self.graph, self.metrics, self.details, self.findings, self.notes)
+        enlarge = [IconButton("ph.arrows-out-simple", _("Enlarge this pane, or restore it (E)")) for _pane in range(3)]
+
+        header = row(self.timeline.header, enlarge[0], grow=self.timeline.header, margin=0)
+        timeline, middle = Panel(self.timeline, _("Timeline"), header), QWidget()
+        layout = column(self.headline, timeline, grow=timeline)
+        layout.setSpacing(GAP_PX)
+        middle.setLayout(layout)
+        self.setCentralWidget(middle)
+        self.docks = PaneDocks(
+            PaneDock(self, "overview", _("What to change"), self.advice),
+            PaneDock(self, "details", _("Details"), side_details),
+            PaneDock(self, "findings", _("Findings"), self.findings),
+            PaneDock(self, "notes", _("Notes"), self.notes),
+            PaneDock(self, "graph", _("Dependencies"), self.graph, self.graph.header, enlarge[1]),
+            PaneDock(self, "metrics", _("Metrics"), self.metrics, self.metrics.header, enlarge[2]),
         )
-        state.emptied.connect(self.docks.put_floating_away)
-        state.run_changed.connect(self.docks.bring_floating_back)
+        self.enlarge_buttons = dict(zip((middle, self.docks.graph, self.docks.metrics), enlarge, strict=True))
+        self.arrangement = Arrangement(self, middle, self.docks)
+
+        for pane, button in self.enlarge_buttons.items():
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.clicked.connect(partial(self.toggle_enlarged, pane))
+        self.arrangement.changed.connect(self._follow_arrangement)
+        self.headline.race_button.clicked.connect(self.show_findings)
+        state.emptied.connect(self.fit_panes)
         state.selection_changed.connect(self._turn_to_selection)
-        state.link_followed.connect(self._follow_link)
-        self.graph.enlarged.toggled.connect(self.docks.enlarge_graph)
-        self.graph.enlarged.toggled.connect(self.timeline.keep_selection_in_view)
-        for dock in self.docks.all:
-            dock.topLevelChanged.connect(self._note_arranged)
-            dock.toggleViewAction().triggered.connect(self._note_arranged)
 
     def fit_panes(self) -> None:
-        if self._state.is_open:
-            analysed = self._state.current
-            is_profile = analysed.part.edges is None or analysed.part.tables.get(Instructions) is not None
-            of_graph = DockContents.FINDINGS if analysed.report.findings else DockContents.GRAPH
-            self.docks.fit(DockContents.PROFILE if is_profile else of_graph, self.timeline.wanted_height_px)
-            self.timeline.keep_selection_in_view()
+        if not self._state.is_open:  # a floating pane is a window, and would stay over the start screen
+            self.arrangement.fit(self.docks)
+            return
+        docks, analysed = self.docks, self._state.current
+        has_content = {
+            docks.findings: race_status(analysed) is not None,
+            docks.graph: is_worth_showing(analysed.part, Viewpoint()),
+        }
+        wanted_px = self.headline.sizeHint().height() + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
+        self.arrangement.fit([dock for dock, is_wanted in has_content.items() if not is_wanted], wanted_px)
+        self._turn_to_selection()
 
-    def _show_metrics(self, tab: QWidget) -> None:
-        self.docks.bring_up(self.docks.metrics)
-        self.metrics.tabs.setCurrentWidget(tab)
+    def toggle_enlarged(self, pane: QWidget | None = None) -> None:
+        """By default, the pane that has the keys."""
+        focus = QApplication.focusWidget()
+        with_focus = (each for each in self.enlarge_buttons if focus and each.isAncestorOf(focus))
+        pane = pane or self.arrangement.enlarged or next(with_focus, self.centralWidget())
+        self.arrangement.enlarge(None if pane is self.arrangement.enlarged else pane)
+
+    def step_focus(self, step: int) -> None:
+        """Give the keys to the next pane in view."""
+        docks = self.docks
+        panes = [pane for pane in (self.timeline, docks.graph, docks.metrics, *docks.side) if pane.isVisible()]
+        focus = QApplication.focusWidget()
+        here = next((place for place, pane in enumerate(panes) if focus and pane.isAncestorOf(focus)), -1)
+        if panes:
+            pane = panes[(here + step) % len(panes)]
+            pane.raise_()
+            focus_within(pane.widget() if isinstance(pane, PaneDock) else pane)
+
+    def show_findings(self) -> None:
+        self.arrangement.bring_up(self.docks.findings)
 
     @property
     def metrics_tab(self) -> str:
         """The name of the one in front, or nothing while the metrics are closed or behind another pane."""
-        # Qt puts a pane behind another by moving it off the window.
-        is_in_front = not self.docks.metrics.isHidden() and self.docks.metrics.geometry().right() > 0
+        is_in_front = self.docks.metrics.is_in_front
         return list(self.metrics.by_name)[self.metrics.tabs.currentIndex()] if is_in_front else ""
 
     def turn_as_left(self, metrics_tab: str) -> None:
@@ -70,39 +114,36 @@ class TraceView(QMainWindow):
         names, tabs = list(self.metrics.by_name), self.metrics.tabs
         if metrics_tab in names and tabs.isTabVisible(names.index(metrics_tab)):
             tabs.setCurrentIndex(names.index(metrics_tab))
-            self.docks.turn_to(self.docks.metrics)
-
-    def ask_what_if(self) -> None:
-        self._show_metrics(self.metrics.what_if)
-
-    def try_scalings(self, scalings: Scalings) -> None:
-        """Try these scalings in place of the changes that were listed."""
-        self.ask_what_if()
-        self.metrics.what_if.changes.clear()
-        for change in scalings.changes:
-            self.metrics.what_if.changes.scale_tasks(*change)
+            self.arrangement.turn_to(self.docks.metrics)
 
     def reset_layout(self) -> None:
-        self.graph.enlarged.setChecked(False)
-        self.docks.reset()
+        self.arrangement.reset()
         self.fit_panes()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.arrangement.size_panes()
 
     def event(self, event: QEvent) -> bool:
         # The only things of the view itself that the mouse can press are the separators between panes.
         if event.type() == QEvent.Type.MouseButtonPress and self.testAttribute(Qt.WidgetAttribute.WA_SetCursor):
-            self._note_arranged()
+            self.arrangement.note_arranged()
         return super().event(event)
 
-    def _follow_link(self, destination: object) -> None:
-        if destination is AdviceCommand.SHOW_ALL:
-            self._show_metrics(self.metrics.by_name["advice"])
+    def _follow_arrangement(self) -> None:
+        for pane, button in self.enlarge_buttons.items():
+            button.set_icon("ph.arrows-in-simple" if pane is self.arrangement.enlarged else "ph.arrows-out-simple")
+        self.timeline.keep_selection_in_view()
 
     def _turn_to_selection(self) -> None:
-        selection = self._state.selection
-        if selection:
-            self.docks.turn_to(self.docks.details)
-        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.CHAIN, Level.WITNESS):
-            self.docks.turn_to(self.docks.graph)
-
-    def _note_arranged(self) -> None:
-        self.docks.note_arranged()
+        """Turn the side pane to the selection, unless the user is reading advice, or the details of findings."""
+        selection, docks = self._state.selection, self.docks
+        if selection.finding is not None and not (self._had_finding and docks.details.is_in_front):
+            self.arrangement.turn_to(docks.findings)
+        elif selection and not self.advice.is_following_a_link:
+            self.arrangement.turn_to(docks.details)
+        elif not selection and self._had_selection:
+            self.arrangement.turn_to(docks.advice)
+        self._had_selection, self._had_finding = bool(selection), selection.finding is not None
+        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.WITNESS):
+            self.arrangement.turn_to(docks.graph)

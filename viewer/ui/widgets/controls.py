@@ -111,6 +111,18 @@ def _box(
     return layout
 
 
+def focus_within(pane: QWidget) -> None:
+    """Give the keys to the largest control of a pane, such as its table."""
+    controls = [
+        child
+        for child in pane.findChildren(QWidget)
+        if child.isVisible() and child.focusPolicy() & Qt.FocusPolicy.TabFocus
+    ]
+    max(controls, key=lambda child: child.width() * child.height(), default=pane).setFocus(
+        Qt.FocusReason.TabFocusReason
+    )
+
+
 def show_tab(tabs: QTabBar | QTabWidget, index: int, is_visible: bool) -> None:
     """Told what it already knows, Qt forgets that another tab has changed, and keeps its old layout."""
     if tabs.isTabVisible(index) != is_visible:

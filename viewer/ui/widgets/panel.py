@@ -7,6 +7,7 @@ from viewer.ui.widgets.controls import bold_label, column, row
 
 GAP_PX = 8
 """Between panels, and around them."""
+SIDE_PX = 340
 
 
 class Panel(QFrame):
@@ -26,4 +27,11 @@ def panels(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
     splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=GAP_PX)
     for part in parts:
         splitter.addWidget(part)
+    return splitter
+
+
+def with_side_pane(main: QWidget, side: QWidget) -> QSplitter:
+    splitter = panels(Qt.Orientation.Horizontal, main, side)
+    splitter.setStretchFactor(0, 1)
+    splitter.setSizes([1, SIDE_PX])
     return splitter

@@ -23,29 +23,31 @@ from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.cells import Index
-from viewer.ui.widgets.controls import column, plain_label, row, tool_button
+from viewer.ui.widgets.controls import bold_label, column, row, tool_button
 from viewer.ui.widgets.page_view import tooltip
+from viewer.ui.widgets.panel import Panel
 
 _DETAIL = Qt.ItemDataRole.UserRole
 _ITEM_PX, _LINE_PX, _INSET_PX, _CLOSE_PX = 42, 17, 10, 22
 
 
-class RunList(QWidget):
+class RunList(Panel):
     close_wanted = Signal(object)  # the Run
 
     def __init__(self, state: ViewState, navigator: Navigator) -> None:
-        super().__init__()
+        super().__init__(body := QWidget())
         self._state, self._navigator = state, navigator
         self._runs: list[Run] = []
         self.list = _List()
+        self.list.setAccessibleName(_("Runs"))
         self.add_button = tool_button(_("Add…"), _("Open another run's folder beside these"))
         self.compare_button = QPushButton(_("Compare with…"))
         self.align_button = tool_button(_("Align") + " ", _("Choose which moment of each run is shown as zero"))
         self.align_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        title = plain_label(_("Runs"))
+        title = bold_label(_("Runs"))
         title.setIndent(_INSET_PX - 3)
         header = row(title, None, self.add_button, self.align_button)
-        self.setLayout(column(header, self.list, row(self.compare_button), grow=self.list))
+        body.setLayout(column(header, self.list, row(self.compare_button), grow=self.list))
         self.setMinimumWidth(150)
 
         self.list.currentRowChanged.connect(self._choose)

@@ -1,4 +1,4 @@
-"""The status bar: what is open, what the checks said, and the progress of long work."""
+"""The status bar: what is open, its notes, and the progress of long work."""
 
 from collections.abc import Hashable, Sequence
 
@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 from viewer.core.messages import _, ngettext
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
-from viewer.core.pages.coverage import check_in_brief
 from viewer.core.pages.evidence import task_count
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.background.runner import BackgroundRunner
@@ -22,13 +21,12 @@ class StatusBar(QStatusBar):
         self._runner = runner
         self._watched: Hashable = None
         self.counts, self.activity, self.progress = plain_label(), plain_label(), QProgressBar(textVisible=False)
-        self.findings_button = tool_button("", _("Show the findings and the coverage"))
         self.notes_button = tool_button("", _("Show what was skipped, repaired or assumed"))
         self.cancel_button = tool_button(_("Cancel"), _("Stop this work"), self._cancel)
         self.progress.setFixedSize(160, 12)
         self.counts.setIndent(6)
         about_input = QWidget()  # Qt shows its own children again after each message, hidden or not
-        about_input.setLayout(row(self.counts, self.findings_button, self.notes_button, margin=0))
+        about_input.setLayout(row(self.counts, self.notes_button, margin=0))
         self.addWidget(about_input)
         self._progress_widgets = self.activity, self.progress, self.cancel_button
         for progress_widget in self._progress_widgets:
@@ -41,7 +39,6 @@ class StatusBar(QStatusBar):
 
     def show_nothing(self) -> None:
         self.counts.clear()
-        self.findings_button.hide()
         self.notes_button.hide()
 
     def show_part(self, analysed: AnalysedPart) -> None:
@@ -58,15 +55,12 @@ class StatusBar(QStatusBar):
         elif part.capture.is_simulated:
             counts.insert(0, _("Simulated timings"))
         self.counts.setText(" · ".join(counts))
-        self.findings_button.setText(check_in_brief(analysed.report))
-        self.findings_button.show()
         self.show_notes(notes)
 
     def show_sweep(self, sweep: Sweep) -> None:
         self.counts.setText(
             ngettext("{count:,} tuner case", "{count:,} tuner cases", len(sweep)).format(count=len(sweep))
         )
-        self.findings_button.hide()
         self.show_notes(sweep.notes)
 
     def show_notes(self, notes: Sequence[Note]) -> None:

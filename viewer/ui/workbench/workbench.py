@@ -1,10 +1,9 @@
 """The window's middle: the runs, beside the start screen or one of the views, such as a trace or a comparison."""
 
-from enum import IntEnum
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from viewer.core.messages import _
 from viewer.core.model.health_report import HealthReport
@@ -12,6 +11,8 @@ from viewer.core.model.notes import Note
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
+from viewer.core.tables.advice import ADVICE
+from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest
 from viewer.core.workspace.target import Scalings, SweepCase, Target
@@ -22,27 +23,25 @@ from viewer.ui.controllers.adviser import Adviser
 from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.controllers.summariser import Summariser
+from viewer.ui.inspect.details import DetailsPane
+from viewer.ui.metrics.roofline import RooflineTab
 from viewer.ui.query.view import QueryView
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.trace.view import TraceView
 from viewer.ui.tuner.view import TunerView
-from viewer.ui.widgets.controls import column, plain_label, show_tab
+from viewer.ui.what_if.view import WhatIfView
+from viewer.ui.widgets.controls import column, plain_label
 from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.panel import GAP_PX, Panel, panels, with_side_pane
 from viewer.ui.workbench import dialogs
+from viewer.ui.workbench.advice_view import AdviceView
+from viewer.ui.workbench.bar import NavigationBar, WorkbenchTab
 from viewer.ui.workbench.run_list import RunList
 from viewer.ui.workbench.status_bar import StatusBar
 
 _RUN_LIST_PX = 200
 _NOTES_SIZE = QSize(640, 360)
-
-
-class WorkbenchTab(IntEnum):
-    TRACE = 0
-    SWEEP = 1
-    COMPARISON = 2
-    CLUSTER = 3
-    QUERY = 4
 
 
 class Workbench(QWidget):
@@ -57,13 +56,22 @@ class Workbench(QWidget):
         """Of what is in view."""
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.runner)
         self.start_screen, self.report_view = PageView(), PageView()
-        self.trace_view, self.tuner_view = TraceView(state, navigator, sources), TunerView(state)
+        self.trace_view, self.tuner_view = TraceView(state, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
-        self.cluster_view = ClusterView(state, self.summariser)
-        self.query_view, self._has_query_tab = QueryView(state), False
-        self.banner, self.switcher = plain_label(wrap=True), QTabBar(expanding=False)
-        self._stack, self._splitter = QStackedWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        self.cluster_view, self.query_view = ClusterView(state, self.summariser), QueryView(state)
+        self.advice_view, self.what_if_view = AdviceView(state), WhatIfView(state)
+        self.roofline = RooflineTab(state)
+        self._part_views: dict[WorkbenchTab, QWidget] = {
+            WorkbenchTab.TRACE: self.trace_view,
+            WorkbenchTab.ADVICE: self.advice_view,
+            WorkbenchTab.WHAT_IF: self.what_if_view,
+            WorkbenchTab.ROOFLINE: with_side_pane(
+                Panel(self.roofline, _("Roofline")), Panel(DetailsPane(state, sources), _("Details"))
+            ),
+        }
+        self.bar, self.banner = NavigationBar(state, navigator, self.trace_view.timeline.canvas), plain_label(wrap=True)
+        self._stack = QStackedWidget()
         # `QTimer.singleShot(0)` only posts an event, which Qt would serve ahead of any input.
         self._paint_timer = QTimer(self, singleShot=True, interval=0)
         self._paint_timer.timeout.connect(self._paint_again)
@@ -84,10 +92,13 @@ class Workbench(QWidget):
         self.comparison_view.state.asked.connect(self._refresh)
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
-        self.query_view.followed.connect(self._leave_query_for)
+        self.query_view.followed.connect(state.link_followed)
         state.comparison_wanted.connect(self.compare)
-        self.switcher.currentChanged.connect(self._follow_switcher)
-        self.status.findings_button.clicked.connect(self._show_findings)
+        self.bar.switcher.currentChanged.connect(self._follow_switcher)
+        self.bar.breadcrumb.run_clicked.connect(self._turn_to_whole_run)
+        self.bar.breadcrumb.level_clicked.connect(self._turn_to_trace)
+        self.bar.search.edit.textEdited.connect(self._turn_to_trace)
+        self.advice_view.headline.race_button.clicked.connect(self._show_findings)
         self.status.notes_button.clicked.connect(self._show_notes)
         self._refresh()
 
@@ -112,10 +123,6 @@ class Workbench(QWidget):
         return self._stack.currentWidget() is self.query_view
 
     @property
-    def can_query(self) -> bool:
-        return bool(self._state.workspace.runs or self._state.workspace.lone_job)
-
-    @property
     def timeline_in_use(self) -> TimelinePane:
         return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
 
@@ -127,13 +134,17 @@ class Workbench(QWidget):
     @property
     def tabs(self) -> list[WorkbenchTab]:
         """The tabs that have something to show."""
-        workspace, question = self._state.workspace, self.comparison_view.state.question
+        state, workspace = self._state, self._state.workspace
+        analyses = state.current.analyses if state.is_open else None
         has_content = {
             WorkbenchTab.TRACE: workspace.runs,
-            WorkbenchTab.SWEEP: workspace.sweep is not None,
-            WorkbenchTab.COMPARISON: question,
             WorkbenchTab.CLUSTER: self.summariser.has_several_ranks,
-            WorkbenchTab.QUERY: self._has_query_tab and self.can_query,
+            WorkbenchTab.COMPARISON: self.comparison_view.state.question,
+            WorkbenchTab.SWEEP: workspace.sweep is not None,
+            WorkbenchTab.ADVICE: analyses and ADVICE.applies(analyses),
+            WorkbenchTab.WHAT_IF: analyses and ADVICE.applies(analyses),
+            WorkbenchTab.ROOFLINE: analyses and EFFICIENCY.applies(analyses),
+            WorkbenchTab.QUERY: workspace.runs or workspace.lone_job,
         }
         return [tab for tab in WorkbenchTab if has_content[tab]]
 
@@ -145,13 +156,7 @@ class Workbench(QWidget):
         self.comparison_view.state.ask(question)
         self.turn(WorkbenchTab.COMPARISON)
 
-    def open_query(self) -> None:
-        self._has_query_tab = True
-        self.turn(WorkbenchTab.QUERY)
-        self.query_view.editor.setFocus()
-
-    def close_query(self) -> None:
-        self._has_query_tab = False
+    def leave_query(self) -> None:
         self.query_view.cancel()
         self.turn(WorkbenchTab.TRACE)
 
@@ -170,7 +175,7 @@ class Workbench(QWidget):
         if self.shows_query:
             self.query_view.editor.setFocus()
         elif self.sweep_in_view is None:
-            self.trace_view.toolbar.search.begin()
+            self.bar.search.begin()
         else:
             self.tuner_view.focus_filter()
 
@@ -181,30 +186,24 @@ class Workbench(QWidget):
     def _assemble(self) -> None:
         self.start_screen.document().setDocumentMargin(56)
         self.report_view.document().setDocumentMargin(24)
-        self.banner.setStyleSheet("background: #FFF2BF; color: #3D3000; padding: 3px 8px")
-        self.switcher.addTab(_("Trace"))
-        self.switcher.addTab(_("Sweep"))
-        self.switcher.addTab(_("Comparison"))
-        self.switcher.addTab(_("Cluster"))
-        self.switcher.addTab(_("Query"))
-        views = self.trace_view, self.report_view, self.tuner_view, self.comparison_view, self.cluster_view
-        for view in (self.start_screen, *views, self.query_view):
+        self.banner.setObjectName("banner")
+        views = self.report_view, self.tuner_view, self.comparison_view, self.cluster_view, self.query_view
+        for view in (self.start_screen, *self._part_views.values(), *views):
             self._stack.addWidget(view)
-        beside_list = QWidget()
-        beside_list.setLayout(column(self.banner, self._stack, grow=self._stack))
-        self._splitter.addWidget(self.run_list)
-        self._splitter.addWidget(beside_list)
-        self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([_RUN_LIST_PX, 1])
-        self.setLayout(column(self.switcher, self._splitter, grow=self._splitter))
+        splitter = panels(Qt.Orientation.Horizontal, self.run_list, self._stack)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([_RUN_LIST_PX, 1])
+        layout = column(self.bar, self.banner, splitter, grow=splitter)
+        layout.setContentsMargins(GAP_PX, 0, GAP_PX, 0)
+        self.setLayout(layout)
 
     def turn(self, tab: WorkbenchTab) -> None:
-        if (
-            self.shows_cluster or self.shows_query
-        ) and tab is WorkbenchTab.TRACE:  # the panes had no size while it was in front
+        if tab is WorkbenchTab.TRACE and not self.shows_trace:  # its panes had no size while it was behind
             QTimer.singleShot(0, self, self.trace_view.fit_panes)
         self._wanted = tab
         self._refresh()
+        if self.shows_query and not self.bar.switcher.hasFocus():
+            self.query_view.editor.setFocus()
 
     def _refresh(self) -> None:
         state, sweep = self._state, self._state.workspace.sweep
@@ -234,7 +233,7 @@ class Workbench(QWidget):
             self.status.show_sweep(sweep)
             notes, name = sweep.notes, Path(sweep.files[0]).name
         elif state.is_open:
-            self._show_part()
+            self._show_part(tab)
             notes, name = state.current.notes, state.shown.title
         else:
             self._stack.setCurrentWidget(self.start_screen)
@@ -242,16 +241,19 @@ class Workbench(QWidget):
         self.banner.setText(urgent_notes(notes))
         self.banner.setVisible(bool(self.banner.text()))
         has_choice = len(state.workspace.runs) > 1 or (WorkbenchTab.TRACE in tabs and not state.is_open)
-        self.run_list.setVisible(has_choice and tab in (WorkbenchTab.TRACE, WorkbenchTab.CLUSTER))
-        self.switcher.setVisible(len(tabs) > 1)
-        with QSignalBlocker(self.switcher):
-            for page in WorkbenchTab:
-                show_tab(self.switcher, page, page in tabs)
-            self.switcher.setCurrentIndex(tab)
+        is_about_a_run = tab.is_about_a_part or tab is WorkbenchTab.CLUSTER
+        self.run_list.setVisible(has_choice and is_about_a_run)
+        self.bar.setVisible(bool(tabs))
+        self.bar.show_tabs(tabs, tab)
+        if state.is_open and (tab.is_about_a_part or (is_about_a_run and self.summariser.run)):
+            label = state.workspace.label(state.current.run)
+            self.bar.breadcrumb.show_place(label, has_parts=True, has_levels=tab.is_about_a_part)
+        else:
+            self.bar.breadcrumb.show_place(name)
         self.title = name
         self.turned.emit(name)
 
-    def _show_part(self) -> None:
+    def _show_part(self, tab: WorkbenchTab) -> None:
         analysed = self._state.current
         if report := analysed.part.tables.get(HealthReport):
             self.report_view.show_page(health_report_page(report))
@@ -259,7 +261,7 @@ class Workbench(QWidget):
             self.status.show_nothing()
             self.status.show_notes(analysed.notes)
         else:
-            self._stack.setCurrentWidget(self.trace_view)
+            self._stack.setCurrentWidget(self._part_views[tab])
             self.status.show_part(analysed)
 
     def _paint_again(self) -> None:
@@ -272,8 +274,19 @@ class Workbench(QWidget):
         self._refresh()
 
     def _turn_to_chosen_part(self) -> None:
-        self.turn(WorkbenchTab.TRACE)
+        if not self.tab.is_about_a_part:
+            self.turn(WorkbenchTab.TRACE)
         QTimer.singleShot(0, self, self.trace_view.fit_panes)  # once the list of runs has taken its room
+
+    def _turn_to_trace(self) -> None:
+        self.turn(WorkbenchTab.TRACE)
+
+    def _turn_to_whole_run(self) -> None:
+        if self.tab.is_about_a_part and WorkbenchTab.CLUSTER in self.tabs:
+            self.turn(WorkbenchTab.CLUSTER)
+        elif self.tab.is_about_a_part and self._state.is_open:
+            self._state.clear_selection()
+            self._turn_to_trace()
 
     def _follow_switcher(self, index: int) -> None:
         self.turn(WorkbenchTab(index))
@@ -283,21 +296,18 @@ class Workbench(QWidget):
             self.turn(WorkbenchTab.SWEEP)
             self.tuner_view.select_case(destination.row)
         elif isinstance(destination, Scalings):
-            self._turn_to_chosen_part()
-            self.trace_view.try_scalings(destination)
-        elif isinstance(destination, Target) and self.sweep_in_view:
-            self._turn_to_chosen_part()
-
-    def _leave_query_for(self, target: Target) -> None:
-        self.turn(WorkbenchTab.TRACE)
-        self._state.link_followed.emit(target)
+            self.turn(WorkbenchTab.WHAT_IF)
+            self.what_if_view.try_scalings(destination)
+        elif isinstance(destination, Target) and self.tab not in (WorkbenchTab.COMPARISON, WorkbenchTab.CLUSTER):
+            self._turn_to_trace()
 
     def _show_findings(self) -> None:
-        self.trace_view.docks.bring_up(self.trace_view.docks.findings)
+        self._turn_to_trace()
+        self.trace_view.show_findings()
 
     def _show_notes(self) -> None:
         if self.shows_trace:
-            self.trace_view.docks.bring_up(self.trace_view.docks.notes)
+            self.trace_view.arrangement.bring_up(self.trace_view.docks.notes)
         elif self.shows_cluster and (cluster := self.summariser.cluster):
             dialogs.show_page(self, _("Load Notes"), cluster_notes_page(cluster.notes), _NOTES_SIZE)
         elif (sweep := self.sweep_in_view) is not None:

@@ -1,4 +1,4 @@
-"""The list of changes that the What-if tab replays."""
+"""The list of changes that the What-if view replays."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,8 +1,9 @@
-"""The What-if tab: changes on the left, and what a replay predicts on the right."""
+"""The What-if view: changes on the left, and what a replay predicts on the right."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
 from viewer.core.analysis.scope import Scope
@@ -17,18 +18,20 @@ from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest, Pick
+from viewer.core.workspace.target import Scalings
 from viewer.core.workspace.what_if import measured_behind, open_prediction, what_if
-from viewer.ui.metrics.changes import ChangeList
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state.view_state import ViewState
+from viewer.ui.what_if.changes import ChangeList
 from viewer.ui.widgets.controls import column, row, tool_button
 from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.panel import GAP_PX, Panel, panels
 
-_LIST_PX = 290
+_LIST_PX = 380
 
 
-class WhatIfTab(Tab):
-    """The What-if tab. Each part keeps its own changes; a predicted run goes on from the part that it came from."""
+class WhatIfView(Tab):
+    """Each part keeps its own changes; a predicted run goes on from the part that it came from."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -42,10 +45,16 @@ class WhatIfTab(Tab):
         self.compare_button.setToolTip(_("Compare the predicted run with the measured one"))
         self.export_button = tool_button(_("Export…"), _("Save the prediction, as JSON"), self._export)
         left = QWidget()
-        left.setFixedWidth(_LIST_PX)
-        buttons = row(self.show_button, self.compare_button)
-        left.setLayout(column(row(self.add_button), self._scroller, buttons, grow=self._scroller))
-        self.setLayout(row(left, self.text, column(self.export_button, None, margin=3), grow=self.text, margin=0))
+        buttons = row(self.show_button, self.compare_button, margin=GAP_PX)
+        left.setLayout(column(self._scroller, buttons, grow=self._scroller))
+        both = panels(
+            Qt.Orientation.Horizontal,
+            Panel(left, _("Changes"), None, self.add_button),
+            Panel(self.text, _("Prediction"), None, self.export_button),
+        )
+        both.setStretchFactor(1, 1)
+        both.setSizes([_LIST_PX, 1])
+        self.setLayout(column(both))
         self.menu.aboutToShow.connect(self._fill_menu)
         self.show_button.clicked.connect(self._show_as_run)
         self.compare_button.clicked.connect(self._compare)
@@ -61,6 +70,12 @@ class WhatIfTab(Tab):
     def restore(self, what_ifs: Mapping[PartKey, list[Change]]) -> None:
         for key, changes in what_ifs.items():
             self._list_for(key).restore(changes)
+
+    def try_scalings(self, scalings: Scalings) -> None:
+        """Try these scalings in place of the changes that were listed."""
+        self.changes.clear()
+        for change in scalings.changes:
+            self.changes.scale_tasks(*change)
 
     def _list_for(self, key: PartKey) -> ChangeList:
         if key not in self._lists:

@@ -2,15 +2,15 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from viewer.core.analysis.lookup.search import Matches, search
 from viewer.core.messages import _, ngettext
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import plain_label, row, tool_button
+from viewer.ui.widgets.controls import faint_label, row, tool_button
 from viewer.ui.widgets.page_view import tooltip
 
-_TYPING_PAUSE_MS = 150
+_TYPING_PAUSE_MS, _WIDTH_PX = 150, 250
 
 
 class SearchBox(QWidget):
@@ -20,13 +20,16 @@ class SearchBox(QWidget):
         self._place: int | None = None
         self._pending_step = 0
         self._has_matches = False
-        self.edit = QLineEdit(placeholderText=_("Name, id, tensor, file:line  (/)"), clearButtonEnabled=True)
-        self.edit.setFixedWidth(220)
-        self.regex, self.count = tool_button(".*", _("Search with a regular expression")), plain_label()
+        self.edit = QLineEdit(placeholderText=_("Search name, tensor, file:line"))
+        self.edit.setAccessibleName(_("Search"))
+        self.edit.setToolTip(_("Find a name, id, tensor or file:line (/). Enter steps through the matches."))
+        self.regex, self.count = tool_button(".*", _("Search with a regular expression")), faint_label()
         self.regex.setCheckable(True)
-        self.setLayout(row(self.edit, self.regex, self.count, margin=0))
-        self.count.setMinimumWidth(84)
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.regex.setCursor(Qt.CursorShape.ArrowCursor)
+        self.edit.setLayout(row(None, self.count, self.regex, margin=2))
+        self.setLayout(row(self.edit, margin=0))
+        self.setFixedWidth(_WIDTH_PX)
+        self._show_count("")
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._timer.timeout.connect(self._search)
         self.edit.textChanged.connect(self._restart_timer)
@@ -47,7 +50,7 @@ class SearchBox(QWidget):
             self._pending_step = step
         elif matches:
             self._place = (min(step, 0) if self._place is None else self._place + step) % len(matches)
-            self.count.setText(_("{place:,} of {total:,}").format(place=self._place + 1, total=len(matches)))
+            self._show_count(_("{place:,} of {total:,}").format(place=self._place + 1, total=len(matches)))
             if self._place < len(matches.slices):
                 self._state.select_slice(int(matches.slices[self._place]))
             else:
@@ -68,6 +71,10 @@ class SearchBox(QWidget):
             self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         return True
 
+    def _show_count(self, text: str) -> None:
+        self.count.setText(text)
+        self.edit.setTextMargins(0, 0, self.count.sizeHint().width() + self.regex.sizeHint().width(), 0)
+
     def _restart_timer(self) -> None:
         self._timer.start()
 
@@ -87,17 +94,15 @@ class SearchBox(QWidget):
         self.count.setToolTip("")
         self._state.set_filter(self._state.filter.bound, matches)
         if matches is None:
-            self.count.clear()
+            self._show_count("")
         else:
-            self.count.setText(
-                ngettext("{count:,} match", "{count:,} matches", len(matches)).format(count=len(matches))
-            )
+            self._show_count(ngettext("{count:,} match", "{count:,} matches", len(matches)).format(count=len(matches)))
         if step:
             self.step(step)
 
     def _show_mistake(self, cause: str) -> None:
         self._show(None)
-        self.count.setText(_("invalid pattern"))
+        self._show_count(_("invalid pattern"))
         self.count.setToolTip(tooltip(cause))
 
     def _notice_clearing(self) -> None:
@@ -110,4 +115,4 @@ class SearchBox(QWidget):
         self._timer.stop()
         self._state.runner.cancel(self)
         self._pending_step, self._has_matches = 0, False
-        self.count.clear()
+        self._show_count("")

@@ -1,0 +1,31 @@
+"""The advice on the current part, as cards."""
+
+from PySide6.QtCore import Signal
+
+from viewer.core.messages import _
+from viewer.core.pages.advice import advice_cards, advice_remark
+from viewer.core.pages.evidence import Evidence
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.widgets.cards import CardList
+
+
+class AdvicePane(CardList):
+    listed = Signal()
+
+    def __init__(self, state: ViewState, *, in_full: bool = False) -> None:
+        super().__init__(in_full=in_full)
+        self._state = state
+        self.is_following_a_link = False
+        self.setAccessibleName(_("What to change"))
+        self.followed.connect(self._follow)
+        state.advice_report_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        state, report = self._state, self._state.advice_report
+        self.show_cards(advice_cards(Evidence(state.current), report) if report else [], advice_remark(report))
+        self.listed.emit()
+
+    def _follow(self, destination: object) -> None:
+        self.is_following_a_link = True
+        self._state.link_followed.emit(destination)
+        self.is_following_a_link = False

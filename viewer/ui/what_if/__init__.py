@@ -1,0 +1,1 @@
+"""The What-if view: changes to a run, and what a replay predicts."""

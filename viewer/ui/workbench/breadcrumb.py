@@ -1,0 +1,124 @@
+"""The breadcrumb: the run, its rank, and the way down to where the graph stands."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
+
+from viewer.core.graph.diagram import Viewpoint
+from viewer.core.graph.viewpoints import breadcrumb
+from viewer.core.messages import _
+from viewer.ui.controllers.moves import go_to
+from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.preferences.theme import theme
+from viewer.ui.state.view_state import ViewState
+from viewer.ui.widgets.controls import faint_label, fitted, menu_text, row
+from viewer.ui.widgets.page_view import tooltip
+
+_WIDEST_PX, _NARROWEST_PX, _MOST_LEVELS = 260, 36, 8
+
+
+class _Crumb(QWidget):
+    def __init__(self, *, is_first: bool = False) -> None:
+        super().__init__()
+        self.button = QToolButton(autoRaise=True)
+        self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.button.setMinimumWidth(_NARROWEST_PX)
+        self.button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setLayout(row(*[] if is_first else [faint_label("›")], self.button, margin=0))
+
+    def show_title(self, title: str, *, is_here: bool) -> None:
+        font = self.font()
+        font.setBold(is_here)
+        self.button.setFont(font)
+        self.button.setText(menu_text(fitted(self.button.fontMetrics(), title, _WIDEST_PX)))
+        self.button.setToolTip(tooltip(title))
+        self.button.setAccessibleName(title)
+
+
+class _PartChooser(QComboBox):
+    """A crumb that lists the run's parts. Unlike a menu, it finds one of a thousand ranks by typing its name."""
+
+    def __init__(self) -> None:
+        super().__init__(maxVisibleItems=24)
+        self.setToolTip(_("The rank or part in view (Alt+Up, Alt+Down)"))
+        self.setAccessibleName(_("Rank or part"))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or W and S would pick items instead of zooming
+        self.view().setMinimumWidth(240)
+        self.currentTextChanged.connect(self.updateGeometry)
+
+    @property
+    def _label(self) -> str:
+        return f"{fitted(self.fontMetrics(), self.currentText() or _('all ranks'), _WIDEST_PX // 2)} ▾"
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance(self._label) + 14, self.fontMetrics().height() + 10)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.hasFocus():
+                painter.setPen(QColor(theme().accent))
+                painter.drawRoundedRect(self.rect().adjusted(0, 0, -1, -1), 5, 5)
+            painter.setPen(QColor(theme().ink))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._label)
+
+
+class Breadcrumb(QWidget):
+    run_clicked = Signal()
+    level_clicked = Signal()
+
+    def __init__(self, state: ViewState, navigator: Navigator) -> None:
+        super().__init__()
+        self._state, self._navigator = state, navigator
+        self._title, self._has_parts, self._has_levels = "", False, False
+        self._listed: list[str] = []
+        self.trail: list[tuple[str, Viewpoint]] = []
+        self.run, self.part, self._before_part = _Crumb(is_first=True), _PartChooser(), faint_label("›")
+        self.levels = [_Crumb() for _level in range(_MOST_LEVELS)]
+        self.setLayout(row(self.run, self._before_part, self.part, *self.levels, None, margin=0))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.run.button.clicked.connect(self.run_clicked)
+        self.part.textActivated.connect(self._choose_part)
+        for crumb in self.levels:
+            crumb.button.clicked.connect(self._go_to_level)
+        for signal in (state.selection_changed, state.runs_changed, navigator.bound_for_changed):
+            signal.connect(self._refresh)
+
+    def show_place(self, title: str, *, has_parts: bool = False, has_levels: bool = False) -> None:
+        """With parts and no levels, the place is all of the run's ranks."""
+        self._title, self._has_parts, self._has_levels = title, has_parts, has_levels
+        self._refresh()
+
+    def _refresh(self) -> None:
+        state = self._state
+        has_levels = self._has_levels and state.is_open
+        self.trail = breadcrumb(state.current.part, state.selection.viewpoint)[-_MOST_LEVELS:] if has_levels else []
+        self.run.show_title(self._title, is_here=not self.trail)
+        self._list_parts(state.current.run.part_names if self._has_parts and state.is_open else [])
+        for place, crumb in enumerate(self.levels):
+            if place < len(self.trail):
+                crumb.show_title(self.trail[place][0], is_here=place == len(self.trail) - 1)
+            crumb.setVisible(place < len(self.trail))
+
+    def _list_parts(self, names: list[str]) -> None:
+        if names != self._listed:
+            self._listed = names
+            self.part.clear()
+            self.part.addItems(names)
+        if self.trail and (bound_for := self._navigator.bound_for):
+            current = self._state.current
+            self.part.setCurrentText(bound_for.part if bound_for.run == current.run.key else current.part.name)
+        else:
+            self.part.setCurrentIndex(-1)
+        for widget in (self._before_part, self.part):
+            widget.setVisible(len(names) > 1)
+
+    def _choose_part(self, name: str) -> None:
+        self._navigator.choose(self._state.current.run, name)
+
+    def _go_to_level(self) -> None:
+        place = next(place for place, crumb in enumerate(self.levels) if crumb.button is self.sender())
+        go_to(self._state, self.trail[place][1])
+        self.level_clicked.emit()

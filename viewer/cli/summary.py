@@ -5,7 +5,7 @@ from argparse import Namespace
 from viewer.cli import tuner
 from viewer.cli.inputs import Input
 from viewer.cli.pages import print_result
-from viewer.cli.terminal import say, showing_progress, warn
+from viewer.cli.terminal import showing_progress, warn
 from viewer.core.commands.summary import run_summary
 
 
@@ -18,7 +18,5 @@ def run(arguments: Namespace) -> int:
         notes = trace.analysed(arguments.part).notes_on_figures
     for note in notes:
         warn(note.message)
-    if not arguments.json:
-        say(f"{trace.path} ({trace.format})")
     print_result(run_summary(trace, arguments.part), arguments.json)
     return 0

@@ -16,7 +16,8 @@ from viewer.core.workspace.trace import Trace
 def run_summary(trace: Trace, part: str | None) -> Result:
     diagnosis = Diagnosis(trace.analysed(part))
     return Result(
-        partial(_document, trace, diagnosis, with_other_parts_notes=part is None), partial(summary_page, diagnosis)
+        partial(_document, trace, diagnosis, with_other_parts_notes=part is None),
+        partial(summary_page, diagnosis, f"{trace.path} ({trace.format})"),
     )
 
 

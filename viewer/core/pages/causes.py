@@ -2,6 +2,7 @@
 
 from viewer.core import units
 from viewer.core.analysis.device.overlap import overlap_of
+from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.analysis.diagnosis.idle_device import idle_device
 from viewer.core.analysis.diagnosis.verdict import CoreVerdict, DeviceVerdict, FloorVerdict, PathVerdict, PipeVerdict
 from viewer.core.analysis.task_graph.floors import core_loads
@@ -9,7 +10,7 @@ from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
-from viewer.core.pages.headline import minor_portions
+from viewer.core.pages.headline import LEAST_SHARE, minor_portions
 from viewer.core.pages.host import write_host_during
 from viewer.core.pages.idle_cores import cores_in_words, write_idle_cores
 from viewer.core.pages.kernel_insides import write_hot_lines, write_pipe_loads
@@ -26,7 +27,8 @@ def write_causes_of_length(page: Page, diagnosis: Diagnosis) -> None:
         write_idle_cores(page, diagnosis, diagnosis.scope)
         _write_cores(page, diagnosis)
     elif isinstance(diagnosis.verdict, DeviceVerdict):
-        write_host_during(page, diagnosis, diagnosis.time_range)
+        if diagnosis.division.share(Spent.HOST) >= LEAST_SHARE:
+            write_host_during(page, diagnosis, diagnosis.time_range)
         _write_device(page, diagnosis)
     elif isinstance(diagnosis.verdict, PipeVerdict):
         write_pipe_loads(page, diagnosis, diagnosis.scope)
@@ -54,7 +56,7 @@ def _write_device(page: Page, diagnosis: Diagnosis) -> None:
         page.values(
             [
                 (_("Longest idle gap"), gap_link(diagnosis, gaps, 0) if len(gaps.start_ns) else None),
-                (_("Communication behind computing"), units.duration(hidden_ns) if hidden_ns else None),
+                (_("Communication hidden by computing"), units.duration(hidden_ns) if hidden_ns else None),
             ]
         )
 
@@ -66,7 +68,7 @@ def _write_critical_path(page: Page, diagnosis: Diagnosis) -> None:
     remarks = [_("(inferred)")] * analyses.is_path_inferred + [_("(whole run)")] * bool(diagnosis.time_range)
     page.heading(_("Critical path"), *(faint(" ", remark) for remark in remarks))
     rows: list[tuple[str, object]] = [
-        (_("Length"), diagnosis.in_graph(task_count(len(chain.tasks)), Viewpoint(Level.CHAIN))),
+        (_("On it"), diagnosis.in_graph(task_count(len(chain.tasks)), Viewpoint(Level.CHAIN))),
         (_("Longest task"), diagnosis.task(int(chain.tasks[chain.run_ns.argmax()]))),
     ]
     if isinstance(verdict, CoreVerdict) and analyses.dependency_floor:  # the headline gives the higher floor

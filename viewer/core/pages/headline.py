@@ -20,7 +20,7 @@ from viewer.core.pages.text import WAITING_HUES, Hue, RichText, join, sentence
 from viewer.core.pages.verdict import remarks_on, why_sentence
 from viewer.core.workspace.analysed import AnalysedPart
 
-_MOST_SHARES, _LEAST_SHARE = 5, 0.02
+_MOST_SHARES, LEAST_SHARE = 5, 0.02
 _ALIKE_STEPS = 1.25
 """The longest step over the shortest, up to which their mean stands for them all."""
 
@@ -58,7 +58,7 @@ def verdict_text(diagnosis: Diagnosis) -> RichText:
 def minor_portions(division: Division) -> list[Portion]:
     """Those that the bar shows together, as "Other". The first, which is the work, always stands alone."""
     falling = sorted(division.portions[1:], key=lambda portion: -portion.time_ns)
-    notable = sum(portion.time_ns >= _LEAST_SHARE * division.length_ns for portion in falling)
+    notable = sum(portion.time_ns >= LEAST_SHARE * division.length_ns for portion in falling)
     minor = falling[min(notable, _MOST_SHARES - 2) :]
     return minor if len(minor) > 1 else []
 
@@ -98,7 +98,7 @@ def _caption(diagnosis: Diagnosis, like_steps: int) -> Iterator[str]:
         yield meaning
     elif not capture.is_simulated:
         yield _("from first task to last")
-    if diagnosis.division.share(Spent.UNRECORDED_WORK) >= _LEAST_SHARE:
+    if diagnosis.division.share(Spent.UNRECORDED_WORK) >= LEAST_SHARE:
         yield _("partly inferred")
 
 

@@ -15,10 +15,11 @@ from viewer.core.pages.page import (
     Page,
     Paragraph,
     Segments,
+    Share,
     Style,
     WideBar,
 )
-from viewer.core.pages.text import Destination, Hue, RichText, Span, bold, faint, join
+from viewer.core.pages.text import Destination, Hue, RichText, Span, bold, faint, join, link, swatch
 
 Palette = Mapping[Hue, str]
 
@@ -39,6 +40,11 @@ def escaped(text: str) -> str:
     return html.escape(_BEFORE_A_UNIT.sub("\u00a0", text)).replace("\n", "<br>")
 
 
+def _legend_entry(share: Share) -> RichText:
+    text = f"{share.label} {share.percent}".replace(" ", "\u00a0")
+    return swatch(share.hue, text if share.leads_to is None else link(text, share.leads_to))
+
+
 class HtmlWriter:
     def __init__(self, palette: Palette, *, has_links: bool = True) -> None:
         self._palette, self._has_links = palette, has_links
@@ -46,7 +52,7 @@ class HtmlWriter:
         """A link's address is `link:` and its place in this list."""
 
     def page(self, page: Page) -> str:
-        return "".join(self._block(block, is_first=place == 0) for place, block in enumerate(page.blocks))
+        return "".join(self.block(block, is_first=place == 0) for place, block in enumerate(page.blocks))
 
     def text(self, text: RichText) -> str:
         return "".join(map(self._span, text.spans))
@@ -60,10 +66,12 @@ class HtmlWriter:
         self.destinations.append(span.leads_to)
         return f'<a href="link:{len(self.destinations) - 1}" style="{colour}; text-decoration:none">{markup}</a>'
 
-    def _block(self, block: Block, is_first: bool) -> str:
+    def block(self, block: Block, is_first: bool = False) -> str:
         match block:
-            case Headline() | Card():
-                return self.page(block.as_page())
+            case Headline():
+                return self._headline(block)
+            case Card():
+                return self._card(block)
             case Paragraph(text, style):
                 flush_with_top = "; margin-top:0" if is_first else ""
                 return f'<p style="{_PARAGRAPH_STYLES[style]}{flush_with_top}">{self.text(text)}</p>'
@@ -92,8 +100,28 @@ class HtmlWriter:
                     self.text(join(faint(f"{number:>4}  "), bold(line) if number == marked else line))
                     for number, line in lines.items()
                 )
-                look = f"margin:2px 0; white-space:pre-wrap; background-color:{self._palette[Hue.EMPTY]}"
-                return f'<pre style="{look}">{"<br>".join(numbered)}</pre>'
+                return self._code("<br>".join(numbered))
+
+    def _headline(self, headline: Headline) -> str:
+        page = Page([Paragraph(join(headline.figure), Style.BANNER)])
+        if headline.caption:
+            page.paragraph(faint(headline.caption))
+        if headline.shares:
+            page.wide_bar([(share.hue, share.fraction) for share in headline.shares])
+            page.paragraph(join(*map(_legend_entry, headline.shares), separator=" \u00a0 "))
+        if headline.why:
+            page.paragraph(headline.why)
+        return self.page(page)
+
+    def _card(self, card: Card) -> str:
+        texts = filter(None, (card.gain, card.cause, card.detail))
+        words = self.page(Page([Paragraph(join(card.title), Style.HEADING), *map(Paragraph, texts)]))
+        code = self._code(self.text(join(card.code))) if card.code else ""
+        return f'<table width="100%" cellspacing="0" cellpadding="6"><tr><td>{words}{code}</td></tr></table>'
+
+    def _code(self, markup: str) -> str:
+        look = f"margin:2px 0; white-space:pre-wrap; background-color:{self._palette[Hue.EMPTY]}"
+        return f'<pre style="{look}">{markup}</pre>'
 
     def _grid(self, grid: Grid) -> str:
         def cell(place: int, text: RichText) -> str:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import pyarrow as pa
 
-from viewer.core.pages.text import Destination, Hue, RichText, faint, join, shortened, swatch
+from viewer.core.pages.text import Destination, Hue, RichText, join, shortened
 from viewer.core.tables.columns import Column, is_numeric
 
 _WIDEST_CELL = 90
@@ -94,15 +94,6 @@ class Headline:
     shares: tuple[Share, ...] = ()
     why: RichText = field(default_factory=RichText)
 
-    def as_page(self) -> Page:
-        page = Page([Paragraph(join(self.figure), Style.BANNER)])
-        page.sentences(faint(self.caption))
-        page.bars(
-            (swatch(share.hue, share.label), [(share.hue, share.fraction)], share.amount) for share in self.shares
-        )
-        page.sentences(self.why)
-        return page
-
 
 @dataclass(frozen=True)
 class Card:
@@ -117,13 +108,6 @@ class Card:
     buttons: tuple[tuple[str, Destination], ...] = ()
     detail: RichText = field(default_factory=RichText)
     """How to act, and what the gain rests on. It is left out where room is short."""
-
-    def as_page(self) -> Page:
-        page = Page()
-        page.heading(self.title)
-        for text in filter(None, (self.gain, self.cause, self.detail, self.code)):
-            page.paragraph(text)
-        return page
 
 
 Block = Headline | Card | Paragraph | LabelledValues | Bars | WideBar | Grid | Listing

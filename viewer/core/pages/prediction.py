@@ -4,23 +4,26 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import RefusalError
 from viewer.core.messages import _
-from viewer.core.pages.page import Page
+from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, sentence
 from viewer.core.whatif.assumptions import assumptions_of
 from viewer.core.whatif.predicting import Prediction
 
 
 def prediction_page(analyses: Analyses, prediction: Prediction) -> Page:
-    page = Page()
-    page.paragraph(_outcome(prediction))
+    page = Page([Headline(units.duration(prediction.predicted_ns), _("predicted"), why=_outcome(prediction))])
     measured = _("Simulated") if analyses.part.capture.is_simulated else _("Measured")
-    rows: list[tuple[object, Hue, int]] = [(measured, Hue.AMOUNT, prediction.measured_ns)]
+    rows: list[tuple[object, Hue, int]] = [(measured, Hue.NEUTRAL, prediction.measured_ns)]
     if prediction.scenario.cores:
-        rows.append((_("Replayed"), Hue.NEUTRAL, prediction.replayed_ns))
+        rows.append((_("Replayed unchanged"), Hue.AMOUNT, prediction.replayed_ns))
     rows.append((bold(_("Predicted")), Hue.BUSY, prediction.predicted_ns))
     longest_ns = max(1, *(time_ns for _label, _hue, time_ns in rows))
-    page.bars(((label, [(hue, ns / longest_ns)], units.duration(ns)) for label, hue, ns in rows), label_percent=24)
-    page.heading(_("It assumes"))
+    page.bars(
+        ((label, [(hue, ns / longest_ns)], units.duration(ns)) for label, hue, ns in rows),
+        label_percent=22,
+        value_percent=14,
+    )
+    page.heading(_("What the prediction assumes"))
     for assumption in assumptions_of(analyses, prediction):
         page.paragraph(faint(assumption))
     return page

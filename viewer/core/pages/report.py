@@ -10,7 +10,6 @@ from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.breakdown.operators import Grouping
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.lookup.task_filter import TaskFilter
-from viewer.core.analysis.scope import scope_of
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -21,11 +20,12 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.advice import advice_page
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
-from viewer.core.pages.coverage import coverage_page
+from viewer.core.pages.coverage import can_have_races, coverage_page
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import write_excerpts, write_finding
 from viewer.core.pages.graph_stats import health_report_page
+from viewer.core.pages.headline import headline_of
 from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
@@ -82,7 +82,6 @@ class ReportContents:
     comparison: Comparison | None = None
     sweep: Sweep | None = None
     timeline: RenderedPicture | None = None
-    waterfall: RenderedPicture | None = None
     legend: Legend = ()
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     draw_graph: Callable[[Viewpoint], RenderedPicture | None] = lambda _viewpoint: None
@@ -105,9 +104,7 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
         notes = [note for note in cluster.notes if note.kind is not NoteKind.SKIPPED]  # they name other files
         contents = replace(contents, cluster=replace(cluster, notes=notes))
     if contents.comparison:
-        caption = _("From the base's time to the new run's, one cause after another. Green is faster, orange slower.")
-        waterfall = [Figure(contents.waterfall, caption)] if contents.waterfall else []
-        yield Section(_("Comparison"), [comparisons_page([contents.comparison]), *waterfall])
+        yield Section(_("Comparison"), [comparisons_page([contents.comparison])])
     if contents.cluster and len(contents.cluster.records) > 1:
         yield Section(_("Cluster"), [cluster_page(contents.cluster)])
     if contents.shown and (health := contents.shown.analysed.part.tables.get(HealthReport)):
@@ -120,14 +117,14 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
 
 
 def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
-    analysed, evidence = shown.analysed, Evidence(shown.analysed)
+    """The answer, then the pictures, then the detail."""
+    analysed, diagnosis = shown.analysed, Diagnosis(shown.analysed, None, contents.cluster)
     advice_report = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
-    speed = [
-        Section(_("Verdict"), [_verdict(contents, shown)]),
-        Section(_("Advice"), [_advice(evidence, advice_report)]),
-    ]
-    faults = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, evidence)])
-    yield from [faults, *speed] if analysed.report.findings else [*speed, faults]
+    findings = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, diagnosis)])
+    yield Section(_("Verdict"), [_verdict(contents, shown, diagnosis)])
+    if analysed.report.findings:
+        yield findings
+    yield Section(_("What to change"), [_advice(diagnosis, advice_report)])
     if contents.timeline:
         caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
         if contents.redact and any(map(is_stack_frame, analysed.part.slices.name.values)):
@@ -136,18 +133,26 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     if contents.marks:
         yield Section(_("Marks"), [_marks(contents.marks)])
     if graph := _graph(contents, contents.viewpoint):
-        yield Section(_("Dependency Graph"), [graph])
+        yield Section(_("Dependencies"), [graph])
+    yield Section(_("Details"), [_detail(diagnosis)])
     if analysed.part.tasks.has_duration.any():
-        yield Section(_("Operators"), [_operators(evidence)])
+        yield Section(_("Operators"), [_operators(diagnosis)])
+    if can_have_races(analysed) and not analysed.report.findings:
+        yield findings
 
 
-def _verdict(contents: ReportContents, shown: ShownPart) -> Page:
-    page, names = Page(), shown.analysed.run.part_names
+def _verdict(contents: ReportContents, shown: ShownPart, diagnosis: Diagnosis) -> Page:
+    page, names = Page([headline_of(diagnosis)]), shown.analysed.run.part_names
     if len(names) > 1 or contents.comparison:
         message = _("From here on, the report is about {part} alone.").format(part=shown.title)
         others = _("The run's parts are {parts}.").format(parts=_(listed_names(names))) if len(names) > 1 else ""
         page.sentences(faint(message), faint(others))
-    write_detail(page, Diagnosis(shown.analysed, None, contents.cluster), TaskFilter(), scope_of(shown.analysed.part))
+    return page
+
+
+def _detail(diagnosis: Diagnosis) -> Page:
+    page = Page()
+    write_detail(page, diagnosis, TaskFilter(), diagnosis.scope)
     return page
 
 

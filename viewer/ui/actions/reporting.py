@@ -14,7 +14,6 @@ from viewer.core.pages.report import WIDTH_PX, RenderedPicture, ReportContents
 from viewer.core.views.capturing import open_sources_of
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.privacy import Redactor, is_stack_frame
-from viewer.ui.compare.waterfall import Waterfall
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.graph.drawing import picture_at
 from viewer.ui.graph.files import image_of
@@ -26,7 +25,7 @@ from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.widgets.saving import png_bytes
 from viewer.ui.workbench.workbench import Workbench
 
-_TALLEST_TIMELINE_PX, _GRAPH_ROOM_PX, _WATERFALL_ROWS = 760, (WIDTH_PX, 420), 14
+_TALLEST_TIMELINE_PX, _GRAPH_ROOM_PX = 760, (WIDTH_PX, 420)
 
 
 def report_writer(
@@ -49,13 +48,7 @@ def report_writer(
         if workbench.trace_view.timeline.has_lanes:
             contents.timeline = _timeline(state, workbench, contents.redact)
     if answer := workbench.comparison_view.state.answer:
-        contents.comparison, waterfall = answer.comparison, Waterfall()
-        sides = answer.comparison.base, answer.comparison.new
-        base, new = (replace(side, label=(contents.redact or str)(side.label)) for side in sides)
-        waterfall.show_comparison(replace(answer.comparison, base=base, new=new))
-        waterfall.resize(WIDTH_PX * 3 // 4, waterfall.height_for(_WATERFALL_ROWS))
-        if not answer.comparison.change.obstacles:
-            contents.waterfall = RenderedPicture(png_bytes(waterfall.grab().toImage()), waterfall.width())
+        contents.comparison = answer.comparison
     return partial(write_report, contents, LIGHT.palette)
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.host.host_calls import HostCalls
+from viewer.core.analysis.host.launches import device_idle
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.messages import N_
@@ -82,15 +83,14 @@ def slices_on_the_path(analyses: Analyses) -> Flags:
 
 def call_times(analyses: Analyses, time_range: TimeRange | None = None, idle: Intervals | None = None) -> CallTimes:
     """The host calls' times. `idle` is the part of the device's idle time that counts; by default all of it."""
-    host, tasks, window = analyses.host_calls, analyses.part.tasks, time_range or (NO_TIME // 2, NEVER // 2)
+    host, window = analyses.host_calls, time_range or (NO_TIME // 2, NEVER // 2)
     start_ns, end_ns = host.start_ns.clip(*window), host.end_ns.clip(*window)
     nested_end_ns = host.nested_end_ns.clip(start_ns, window[1])
     idle_ns, all_idle_ns = np.zeros(len(host), np.int64), 0
     if stretches := on_the_path(analyses):
-        busy = Intervals.union(tasks.start_ns[tasks.is_work], tasks.end_ns[tasks.is_work])
-        device_idle = (idle or Intervals(busy.end_ns[:-1], busy.start_ns[1:])) & Intervals(*np.array(window)[:, None])
+        counted = (idle or device_idle(analyses.part)) & Intervals(*np.array(window)[:, None])
         for thread, on_path in stretches.items():
-            rows, waited = host.thread == thread, on_path & device_idle
+            rows, waited = host.thread == thread, on_path & counted
             idle_ns[rows] = waited.between(start_ns[rows], nested_end_ns[rows])
             all_idle_ns += waited.total_ns
 

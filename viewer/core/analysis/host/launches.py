@@ -66,13 +66,19 @@ def stalled_ns(part: Part, calls: Ints, gap_start_ns: Ints, gap_end_ns: Ints) ->
     return np.where(is_runtime_call & (queued_ns > _LONGEST_LAUNCH_NS), queued_ns, 0)
 
 
+def device_idle(part: Part) -> Intervals:
+    """When no task runs, between the first and the last."""
+    busy = Intervals.union(part.tasks.start_ns[part.tasks.is_work], part.tasks.end_ns[part.tasks.is_work])
+    return Intervals(busy.end_ns[:-1], busy.start_ns[1:])
+
+
 def device_gaps(part: Part, calls: Ints, scope: Scope) -> DeviceGaps:
     """The gaps in the scope's range before a task that passes its filter."""
     tasks = part.tasks
     work = np.flatnonzero(tasks.is_work)
     work = work[np.argsort(tasks.start_ns[work], kind="stable")]
-    busy = Intervals.union(tasks.start_ns[work], tasks.end_ns[work])
-    start_ns, end_ns = busy.end_ns[:-1], busy.start_ns[1:]
+    idle = device_idle(part)
+    start_ns, end_ns = idle.start_ns, idle.end_ns
     next_task = work[np.searchsorted(tasks.start_ns[work], end_ns)]
     cause = gap_causes(part, calls[next_task], start_ns, end_ns)
     if scope.time_range:

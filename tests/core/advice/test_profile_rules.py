@@ -116,7 +116,7 @@ def test_a_loaded_sweep_gives_its_best_case(tmp_path):
     analyses = table(tmp_path, ("MatMul", "AI_CORE", 50, 24, "256,1024;1024,512", "256,512")).analysed(None).analyses
     sweep = load_sweep([write_sweep(tmp_path / "sweep.csv", case("20.000"))])
     _to_the_roofline, advice = advise(AdviceContext(analyses, sweep=sweep)).advice
-    assert (advice.saving_ns, "L1 64x128x128" in advice.suggestion.fix) == (30_000, True)
+    assert (advice.saving_ns, "L1 64x128x128" in advice.suggestion.fix.how) == (30_000, True)
 
 
 @pytest.mark.parametrize(("mhz", "expected"), [(900, [50]), (1750, [])])

@@ -8,7 +8,7 @@ from tests.builders import analyses_of, key, span, write_graph, write_json
 from tests.core.readers.profiles import kernel, launch, write_trace
 from viewer.cli.arguments import parse
 from viewer.core.advice.advising import Advice, together
-from viewer.core.advice.rule import Suggestion
+from viewer.core.advice.rule import Fix, Suggestion
 from viewer.core.views.format import SavedScaling, encoded, read_view
 from viewer.core.whatif.changes import (
     KINDS,
@@ -88,7 +88,7 @@ def test_damaged_changes_of_format_1_are_refused(tmp_path, changes):
 
 
 def joint_saving_ns(analyses, *remedies):
-    prediction = together(analyses, [Advice("rule", Suggestion("", "", [change], ""), 0) for change in remedies])
+    prediction = together(analyses, [Advice("rule", Suggestion("", Fix("", ""), [change], ""), 0) for change in remedies])
     return prediction.replayed_ns - prediction.predicted_ns
 
 

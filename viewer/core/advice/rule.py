@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
@@ -32,11 +32,21 @@ def needed(value: Value | None, lack: str) -> Value:
     return value
 
 
+class Fix(NamedTuple):
+    """What to do. The texts are `Message`s."""
+
+    action: str
+    """A few words in the imperative."""
+    how: str
+    code: str = ""
+    """Text to paste, where some is known to be right."""
+
+
 @dataclass(frozen=True, eq=False)
 class Suggestion:
-    title: str
-    """A sentence on what is wrong. Like the other texts, it is a `Message`."""
-    fix: str
+    cause: str
+    """One sentence on what is wrong. Like the other texts, it is a `Message`."""
+    fix: Fix
     remedy: Sequence[Change]
     """The run without the cause."""
     remedy_in_words: str
@@ -47,6 +57,8 @@ class Suggestion:
     sources: tuple[str, ...] = ()
     claimed_ns: int = 0
     """The part of the remedy's saving that more specific advice claims."""
+    is_estimated: bool = False
+    """The remedy rests on an estimate of how fast tasks would become, and not only on measured times."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,11 @@ def advice_table(advice_report: AdviceReport) -> pa.Table:
     rows = [
         {
             "rule": advice.rule,
-            "title": advice.suggestion.title,
+            "title": advice.suggestion.cause,
             "saving_ns": advice.saving_ns,
             "basis": advice.basis,
-            "fix": advice.suggestion.fix,
+            "fix": advice.suggestion.fix.how,
+            "action": advice.suggestion.fix.action,
         }
         for advice in advice_report.advice
     ]
@@ -41,5 +42,6 @@ ADVICE = PartTable(
         Column("saving_ns", Message("Saves"), DURATION, Message("The predicted saving of the whole run")),
         Column("basis", Message("Basis"), TEXT, Message("What the saving rests on")),
         Column("fix", Message("Fix"), TEXT, Message("What to change")),
+        Column("action", Message("Action"), TEXT, Message("The same in a few words")),
     ),
 )

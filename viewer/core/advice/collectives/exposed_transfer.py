@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.collectives.waits import RankWaits, waited_by
-from viewer.core.advice.rule import AdviceContext, Suggestion, costliest
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.prose import sentences
 from viewer.core.cluster.one_rank import how_to_tell_waits
@@ -35,49 +35,51 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     types = operators.map(lambda name: _SERIAL_NUMBERS.sub("", units.bare_name(name)))
     ((name, worst),) = costliest(types, rows, exposed_ns, 1)
     tasks, is_sure = waited.task[rows], 2 * exposed_ns[waited.is_known].sum() > exposed_ns.sum()
+    fix = _how_to_hide(context, waited, worst, name)
+    fix = fix._replace(how=sentences(fix.how, *_sizes(context.part, waited, exposed_ns)))
     if is_sure:
-        title, remedy = (
-            N_("{time} of transfers have no computing beside them, most of all {name}."),
-            Message("computing hides them"),
-        )
+        cause = N_("Nothing computes during {time} of transfers, most of all in {name}.")
+        remedy = Message("computing hides them")
     else:
-        title = N_("{time} of collectives have no computing beside them, most of all {name}. Some may be waits.")
+        cause = N_("Nothing computes during {time} of collectives, most of all {name}, which may be waiting for a rank.")
         remedy = Message("computing hides them, waits included")
+        first = Message(
+            "First tell waits from transfers: {remedy}. What follows helps only with transfers.",
+            remedy=how_to_tell_waits(context.part, context.cluster),
+        )
+        fix = Fix(Message("Find out whether {name} waits or transfers", name=name), sentences(first, fix.how))
     yield Suggestion(
-        Message(title, time=units.duration(int(exposed_ns.sum())), name=name),
-        sentences(
-            *_doubt(context, is_sure), _how_to_hide(context, waited, worst), *_sizes(context.part, waited, exposed_ns)
-        ),
+        Message(cause, time=units.duration(int(exposed_ns.sum())), name=name),
+        fix,
         [Scaling(tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
         remedy,
         tasks,
     )
 
 
-def _doubt(context: AdviceContext, is_sure: bool) -> Iterator[str]:
-    if not is_sure:
-        remedy = how_to_tell_waits(context.part, context.cluster)
-        yield Message(
-            "First tell waits from transfers: {remedy}. What follows helps only with transfers.", remedy=remedy
-        )
-
-
-def _how_to_hide(context: AdviceContext, waited: RankWaits, rows: Ints) -> str:
-    """`rows` are the collectives of the costliest type."""
+def _how_to_hide(context: AdviceContext, waited: RankWaits, rows: Ints, name: str) -> Fix:
+    """`rows` are the collectives of the costliest type, which is called `name`."""
     part, kind, group = context.part, waited.collectives.family, waited.collectives.group
     alike = waited.task[(kind.ids == kind.ids[rows[0]]) & np.isin(group.ids, group.ids[rows])]
     if _runs_beside_computing(part, alike) or (kind[rows[0]] == Family.ALL_REDUCE and _uses_ddp(part)):
-        return Message("They are asynchronous already, but outlast the computing. Send less, or start them earlier.")
+        return Fix(
+            Message("Send less in {name}, or start it earlier", name=name),
+            Message("They are asynchronous already, but outlast the computing. Send less, or start them earlier."),
+        )
+    overlap = Message("Overlap {name} with computing", name=name)
     if kind[rows[0]] == Family.SEND_RECV:
-        return Message(
+        how = Message(
             "Start each send and receive ahead of computing that does not need it, as an interleaved pipeline does."
         )
+        return Fix(overlap, how)
     if part.capture.is_pytorch and not _is_in_a_graph(context, waited.task[rows]):
-        return Message(
+        how = Message(
             "Overlap them with computing that does not need their result: "
             "async_op=True, or the framework's option to overlap communication."
         )
-    return Message("Split or move them, so that computing that does not need their result runs beside them.")
+        return Fix(overlap, how, "async_op=True")
+    how = Message("Split or move them, so that computing that does not need their result runs beside them.")
+    return Fix(overlap, how)
 
 
 def _sizes(part: Part, waited: RankWaits, exposed_ns: Ints) -> Iterator[str]:

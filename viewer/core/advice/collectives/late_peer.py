@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
-from viewer.core.advice.rule import AdviceContext, Suggestion, costliest, needed
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
@@ -25,9 +25,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     for rank, _rows in costliest(waited.culprit, np.flatnonzero(share > 0.5), waited.culprit_ns, _MOST_RANKS):
         rows = np.flatnonzero(waited.culprit.equals(rank) & (share > _NOTABLE_SHARE))
         tasks, wait_ns = waited.task[rows], waited.culprit_ns[rows]
-        title = Message(
-            "This rank waits for {rank}: {wait} of the {time} in {count:,} collective.",
-            "This rank waits for {rank}: {wait} of the {time} in {count:,} collectives.",
+        cause = Message(
+            "This rank waits for {rank} during {wait} of the {time} that {count:,} collective takes.",
+            "This rank waits for {rank} during {wait} of the {time} that {count:,} collectives take.",
             rank=rank,
             wait=units.duration(int(wait_ns.sum())),
             time=context.time_of(tasks),
@@ -36,12 +36,10 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
             fix = _in_a_pipeline(context.cluster)
         else:
-            fix = Message(
-                "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives.",
-                rank=rank,
-            )
+            how = N_("Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives.")
+            fix = Fix(Message("Find out why {rank} is late", rank=rank), Message(how, rank=rank))
         yield Suggestion(
-            title,
+            cause,
             fix,
             [Scaling(tasks, 1 - wait_ns / busy_ns[tasks])],
             Message("{rank} arrives when this one does, and no other is late", rank=rank),
@@ -49,9 +47,13 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         )
 
 
-def _in_a_pipeline(cluster: Cluster | None) -> str:
+def _in_a_pipeline(cluster: Cluster | None) -> Fix:
     by_stage_ns = cluster.computing_by_stage_ns if cluster else {}
     if len(by_stage_ns) < 2:
-        return Message("That is a pipeline's bubble. Use more micro-batches, or even out the stages.")
-    fix = N_("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
-    return Message(fix, stage=max(by_stage_ns, key=by_stage_ns.__getitem__))
+        return Fix(
+            Message("Use more micro-batches, or even out the stages"),
+            Message("That is a pipeline's bubble. Use more micro-batches, or even out the stages."),
+        )
+    stage = max(by_stage_ns, key=by_stage_ns.__getitem__)
+    how = N_("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
+    return Fix(Message("Use more micro-batches, or lighten stage {stage}", stage=stage), Message(how, stage=stage))

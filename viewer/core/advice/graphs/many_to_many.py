@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.advice.graphs.cores import recorded_graph, tile_setting
-from viewer.core.advice.rule import AdviceContext, Suggestion
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, distinct, sum_by
 from viewer.core.model.part import Part
@@ -36,10 +36,10 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         main = max(meshes, key=lambda mesh: len(mesh.producers) * len(mesh.consumers))
         tasks = distinct(np.concatenate([tasks for mesh in meshes for tasks in (mesh.producers, mesh.consumers)]))
         removed = [(one, other) for mesh in meshes for one in mesh.direct.tolist() for other in mesh.consumers.tolist()]
-        title = N_("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
+        cause = N_("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
         yield Suggestion(
-            Message(title, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
-            _fix(part, main),
+            Message(cause, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
+            Fix(Message("Tile {before} and {after} along the same axis", before=before, after=after), _how(part, main)),
             [ReplaceEdges(removed, [edge for mesh in meshes for edge in _matched(part, mesh)])],
             Message("each waits only for its share of them"),
             tasks,
@@ -47,7 +47,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         )
 
 
-def _fix(part: Part, mesh: _Mesh) -> str:
+def _how(part: Part, mesh: _Mesh) -> str:
     one, other = tile_setting(part, mesh.producers), tile_setting(part, mesh.consumers)
     if one == other:
         return Message("Cut both along the same axis with {setting}, so that each needs only its own.", setting=one)

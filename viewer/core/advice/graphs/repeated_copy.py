@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import cores_of, merge_setting, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.lookup.touches import touches_of
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
@@ -39,21 +39,26 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             continue
         copying = sum(op.latency for op in _copies_in(leaf)) / max(1, sum(op.latency for op in leaf.operators))
         if readers > 1:
-            title = N_(
-                "{readers:,} {name} tasks each copy in the same part of {tensor}; {share} of their loads could go."
-            )
+            cause = N_("{readers:,} {name} tasks each load the same part of {tensor}; {share} of their loads could go.")
             setting = "cube_l1_reuse_setting" if core.engine is Engine.CUBE else "vec_nbuffer_setting"
-            fix = Message("Merge those that share it, with {setting}.", setting=merge_setting(part, tasks, setting))
+            fix = Fix(
+                Message("Merge the {name} tasks that share {tensor}", name=name, tensor=tensor),
+                Message("Merge those that share it, with {setting}.", setting=merge_setting(part, tasks, setting)),
+            )
         else:
-            title = N_("Each {name} task copies in the same data more than once; {share} of its loads could go.")
-            fix = Message("Read it once and reuse the result, or enlarge {tile}.", tile=tile_setting(part, tasks))
+            cause = N_("Each {name} task loads the same data more than once; {share} of its loads could go.")
+            fix = Fix(
+                Message("Have {name} load its data once", name=name),
+                Message("Read it once and reuse the result, or enlarge {tile}.", tile=tile_setting(part, tasks)),
+            )
         yield Suggestion(
-            Message(title, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
+            Message(cause, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
             fix,
             [Scaling(tasks, 1 - copying * repeated)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
             sources=context.sources_of(tasks),
+            is_estimated=True,
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import N_, Message
@@ -38,15 +38,18 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         return
     (name, worst), tasks = next(iter(by_name.items())), np.sort(np.concatenate(list(by_name.values())))
     count, lost = int(part.executions.counts[tasks].sum()), units.duration(int(dispatch_ns[tasks].sum()))
-    title = N_("{count:,} {names} tasks average only {mean}, and the critical chain waits {lost} to dispatch them.")
+    cause = N_("{count:,} {names} tasks average only {mean}, and the run waits {lost} for them to be dispatched.")
     mean = units.duration(part.tasks.busy_ns[tasks].sum() / count)
     setting = "cube_nbuffer_setting" if cores_of(part, worst)[0].engine is Engine.CUBE else "vec_nbuffer_setting"
-    fix = (
+    how = (
         N_("For {name}, enlarge {tile}, or merge with {setting}.") if part.calls else N_("Give each {name} more work.")
     )
     yield Suggestion(
-        Message(title, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
-        Message(fix, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
+        Message(cause, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
+        Fix(
+            Message("Run {name} as fewer, larger tasks", name=name),
+            Message(how, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
+        ),
         [Trim(partial(_dispatch_ns, part, tasks))],
         Message("they start as soon as they are ready"),
         tasks,

@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, tile_setting
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, groups, max_by, min_by
@@ -29,6 +29,8 @@ class _Uneven(NamedTuple):
     executions: int
     at_once: int
     cores: int
+    core: str
+    """Their kind, such as cube."""
 
     @property
     def is_narrow(self) -> bool:
@@ -45,35 +47,52 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         if core.core_type and (uneven := _uneven(context, name, tasks, len(cores), busy_cores(core.core_type))):
             found.append(uneven)
     for kernel in [group for group in found if not group.is_narrow][:_MOST_NAMED]:
-        waves = ceil(kernel.executions / kernel.cores)
-        title = N_(
-            "{count:,} {names} tasks on {cores} {core} cores take {waves} waves, and the last fills only {last}."
-        )
-        in_words = {2: Message("two"), 3: Message("three")}.get(waves, waves)
-        yield _suggestion(
-            context, [kernel], title, count=kernel.executions, waves=in_words, last=kernel.executions % kernel.cores
-        )
+        yield _for_a_thin_last_wave(context, kernel)
     if narrow := [group for group in found if group.is_narrow]:
-        if len(narrow) == 1:
-            title = N_("{names} never fills more than {count} of the {cores} {core} cores.")
-        else:
-            title = N_("{names} never fill half of the cores; {name} takes only {count} of the {cores} {core} ones.")
-        yield _suggestion(context, narrow, title, count=narrow[0].at_once, name=narrow[0].name)
+        yield _for_too_few_tasks(context, narrow)
 
 
-def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], title: str, **figures: object) -> Suggestion:
-    part, first, tasks = context.part, uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
-    names = units.listed([group.name for group in uneven[:_MOST_NAMED]], len(uneven))
-    fix = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
+def _for_a_thin_last_wave(context: AdviceContext, kernel: _Uneven) -> Suggestion:
+    waves = ceil(kernel.executions / kernel.cores)
+    cause = Message(
+        "{count:,} {name} tasks on {cores} {core} cores take {waves} waves, and the last uses only {last} of them.",
+        count=kernel.executions,
+        name=kernel.name,
+        cores=kernel.cores,
+        core=kernel.core,
+        waves={2: Message("two"), 3: Message("three")}.get(waves, waves),
+        last=kernel.executions % kernel.cores,
+    )
+    action = Message("Cut {name} into a multiple of {cores} tasks", name=kernel.name, cores=kernel.cores)
+    return _suggestion(context, [kernel], cause, action)
+
+
+def _for_too_few_tasks(context: AdviceContext, narrow: Sequence[_Uneven]) -> Suggestion:
+    first, others = narrow[0], [group.name for group in narrow[1:]]
+    if others:
+        cause = N_("{name} uses only {count} of the {cores} {core} cores; most also sit idle during {others}.")
+    else:
+        cause = N_("{name} uses only {count} of the {cores} {core} cores.")
+    named = units.listed(others[: _MOST_NAMED - 1], len(others)) if others else ""
+    return _suggestion(
+        context,
+        narrow,
+        Message(cause, name=first.name, count=first.at_once, cores=first.cores, core=first.core, others=named),
+        Message("Split {name} into more tasks", name=first.name),
+    )
+
+
+def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], cause: str, action: str) -> Suggestion:
+    first, tasks = uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
+    how = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
     return Suggestion(
-        Message(
-            title, names=names, cores=first.cores, core=core_name(cores_of(part, first.scaling.tasks)[0]), **figures
-        ),
-        Message(fix, tile=tile_setting(part, first.scaling.tasks), cores=first.cores),
+        cause,
+        Fix(action, Message(how, tile=tile_setting(context.part, first.scaling.tasks), cores=first.cores)),
         [group.scaling for group in uneven],
         Message("their work is spread evenly over the idle cores"),
         tasks,
         sources=context.sources_of(tasks),
+        is_estimated=True,
     )
 
 
@@ -112,7 +131,7 @@ def _uneven(context: AdviceContext, name: str, tasks: Ints, cores: int, busy: Se
         return None
     main, chosen = np.where(is_uneven, last_ns - begin_ns, -1).argmax(), is_uneven[burst_of_task]
     scaling = Scaling(tasks[chosen], factor[burst_of_task[chosen]])
-    return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores)
+    return _Uneven(name, scaling, int(executions[main]), int(at_once[main]), cores, core_name(cores_of(part, tasks)[0]))
 
 
 def _bursts(context: AdviceContext, tasks: Ints, usual_ns: int) -> Ints:

@@ -3,20 +3,26 @@
 from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import slices_named, suggest_for_pauses
-from viewer.core.advice.rule import AdviceContext, Suggestion
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
-    has_prebuilt_operators = context.part.capture.is_ascend and context.part.capture.is_pytorch
-    prebuilt = Message("Use the prebuilt ones: torch_npu.npu.set_compile_mode(jit_compile=False).")
+    capture, how = context.part.capture, Message("Keep shapes fixed, and warm up before you measure.")
+    if capture.is_ascend and capture.is_pytorch:
+        prebuilt = Message("Use the prebuilt ones: torch_npu.npu.set_compile_mode(jit_compile=False).")
+        fix = Fix(
+            Message("Use the prebuilt operators"),
+            sentences(prebuilt, how),
+            "torch_npu.npu.set_compile_mode(jit_compile=False)",
+        )
+    else:
+        fix = Fix(Message("Compile before the steps that count"), how)
     return suggest_for_pauses(
         context,
-        slices_named(context.part, context.part.capture.runtime.compilation),
+        slices_named(context.part, capture.runtime.compilation),
         N_("The device idles for {time} while operators are compiled."),
-        sentences(
-            prebuilt if has_prebuilt_operators else "", Message("Keep shapes fixed, and warm up before you measure.")
-        ),
+        fix,
         Message("nothing is compiled"),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import host_of, slices_named, suggest_for_pauses
-from viewer.core.advice.rule import AdviceContext, Suggestion, needed
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, needed
 from viewer.core.messages import N_, Message
 
 _NOT_RECORDED = N_("no collection was recorded")
@@ -18,6 +18,10 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         context,
         collections,
         N_("The device idles for {time} while Python collects garbage."),
-        Message("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
+        Fix(
+            Message("Collect garbage less often"),
+            Message("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
+            "gc.collect()\ngc.freeze()",
+        ),
         Message("no garbage is collected"),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import AdviceContext
+from viewer.core.advice.rule import AdviceContext, Fix
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import Message
@@ -12,23 +12,33 @@ from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 
 _SMALL_NS, _RUN_LENGTH, _LEAST_RUNS = 20_000, 3, 8
+_COMPILE = 'model = torch.compile(model, mode="reduce-overhead")'
+_CAPTURE_ON_ASCEND = "model = torch_npu.npu.make_graphed_callables(model, (sample_input,))"
 
 
-def how_to_launch_less(context: AdviceContext) -> str:
+def how_to_launch_less(context: AdviceContext) -> Fix:
     is_single = context.part.tasks.is_work & ~context.in_graph
+    fix = _use_a_graph(context, int(is_single.sum()))
+    return fix._replace(how=sentences(fix.how, _commonest_run(context.part, is_single)))
+
+
+def _use_a_graph(context: AdviceContext, single_count: int) -> Fix:
+    capture, action = context.part.capture, Message("Launch the step as a graph")
     if context.in_graph.any():
-        fix = Message(
+        how = Message(
             "It replays graphs already. Capture the {count:,} task that is launched by itself too.",
             "It replays graphs already. Capture the {count:,} tasks that are launched one by one too.",
-            count=int(is_single.sum()),
+            count=single_count,
         )
-    elif context.analyses.host_calls.named(context.part.capture.runtime.compiled).any():
-        fix = Message('It is compiled already. Replay it as a captured graph too, with mode="reduce-overhead".')
-    elif context.part.capture.is_pytorch:
-        fix = Message("Use graph mode: torch.compile, or a captured graph.")
-    else:
-        fix = Message("Use graph mode: capture the launches once, in your framework or with aclmdlRICaptureBegin.")
-    return sentences(fix, _commonest_run(context.part, is_single))
+        return Fix(Message("Capture the rest of the step in a graph"), how)
+    if context.analyses.host_calls.named(capture.runtime.compiled).any():
+        how = Message('It is compiled already. Replay it as a captured graph too, with mode="reduce-overhead".')
+        return Fix(action, how, 'mode="reduce-overhead"')
+    if capture.is_pytorch:
+        how = Message("Use graph mode: torch.compile, or a captured graph. A captured graph needs fixed shapes.")
+        return Fix(action, how, _CAPTURE_ON_ASCEND if capture.is_ascend else _COMPILE)
+    how = Message("Use graph mode: capture the launches once, in your framework or with aclmdlRICaptureBegin.")
+    return Fix(action, how)
 
 
 def _commonest_run(part: Part, among: Flags) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from viewer.core.advice.host.pauses import graph_updates, host_of, suggest_for_pauses
-from viewer.core.advice.rule import AdviceContext, Suggestion
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.messages import N_, Message
 
 
@@ -12,9 +12,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         context,
         graph_updates(host_of(context)),
         N_("The replayed graph waits for {time} while the host updates its tasks."),
-        Message(
+        Fix(Message("Make the graph's updates cheaper"), Message(
             "Make each update cheaper, such as by preparing its arguments once a step. "
             "Or pass what changes in a device tensor, so that nothing needs updating."
-        ),
+        )),
         Message("the updates take no time"),
     )

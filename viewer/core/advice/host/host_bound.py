@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.host import graph_mode, pauses
 from viewer.core.advice.host.synchronisation import without_synchronising
-from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, Suggestion
+from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, Fix, Suggestion
 from viewer.core.analysis.breakdown.host_time import HostGrouping, call_times, host_table, on_the_path
 from viewer.core.analysis.diagnosis.idle_device import IdleReason, idle_device
 from viewer.core.analysis.intervals import Intervals
@@ -37,13 +37,19 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     costs, worst = _costliest_calls(context, unexplained, idle_ns)
     late_ns = unexplained.between(idle.gaps.start_ns, idle.gaps.end_ns) * (idle.reason == IdleReason.HOST)
     if 2 * late_ns[context.in_graph[idle.gaps.next_task]].sum() > late_ns.sum():
-        title = N_("The device idles for {time} ({share}) between graphs, while the host prepares the next.")
-        fix: str = Message("Prepare each step's inputs while the step before runs, or run several steps per launch.")
+        cause = N_("The device idles for {time} between graphs, while the host prepares the next.")
+        fix = Fix(
+            Message("Prepare the next step while this one runs"),
+            Message("Prepare each step's inputs while the step before runs, or run several steps per launch."),
+        )
     elif np.sort(late_ns)[-_FEW_GAPS:].sum() > _MOSTLY * (idle_ns + claimed_ns):
-        title = N_("The device idles for {time} ({share}), mostly in a few long pauses of the host.")
-        fix = Message("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread.")
+        cause = N_("The device idles for {time}, mostly in a few long pauses of the host.")
+        fix = Fix(
+            Message("Warm up first, or remove the host's long pauses"),
+            Message("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread."),
+        )
     else:
-        title = N_("The host cannot launch fast enough: the device idles for {time} ({share}).")
+        cause = N_("The device idles for {time}, because the host cannot launch kernels fast enough.")
         fix = graph_mode.how_to_launch_less(context)
     remedy = (
         N_("the host keeps up, less the {time} that not synchronising saves. Some of its time is the profiler's own")
@@ -51,8 +57,8 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         else N_("the host keeps up. Some of its time is the profiler's own")
     )
     yield Suggestion(
-        Message(title, time=units.duration(idle_ns), share=units.percent(idle_ns / context.span_ns)),
-        sentences(costs, fix),
+        Message(cause, time=units.duration(idle_ns)),
+        fix._replace(how=sentences(costs, fix.how)),
         [Trim(partial(_lateness_ns, context, explained))],
         Message(remedy, time=units.duration(claimed_ns)),
         np.sort(idle.gaps.next_task[2 * late_ns > idle.gaps.end_ns - idle.gaps.start_ns]),

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, needed
 from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
@@ -79,8 +79,8 @@ def python_line(host: HostCalls, call: int) -> tuple[str, ...]:
     return (f"{match[1]}:{match[2]}",) if match else ()
 
 
-def suggest_for_pauses(context: AdviceContext, calls: Ints, title: str, fix: str, remedy: str) -> Iterator[Suggestion]:
-    """A suggestion about the pauses in these calls. `title` takes the idle `time`, and the `count` of the calls."""
+def suggest_for_pauses(context: AdviceContext, calls: Ints, cause: str, fix: Fix, remedy: str) -> Iterator[Suggestion]:
+    """A suggestion about the pauses in these calls. `cause` takes the idle `time`."""
     part, host = context.part, host_of(context)
     start_ns, end_ns, idle = part.slices.start_ns[calls], part.slices.end_ns[calls], device_idle(part)
     pauses = Intervals.union(start_ns, end_ns)
@@ -88,7 +88,7 @@ def suggest_for_pauses(context: AdviceContext, calls: Ints, title: str, fix: str
     if idle_ns.any():
         worst = int(calls[idle.between(start_ns, end_ns).argmax()])
         yield Suggestion(
-            Message(title, time=units.duration(int(idle_ns.sum())), count=int(np.count_nonzero(idle_ns))),
+            Message(cause, time=units.duration(int(idle_ns.sum()))),
             fix,
             [Trim(partial(time_under_ns, context, calls))],
             remedy,

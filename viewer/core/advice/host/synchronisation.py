@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.host.pauses import host_of, next_tasks, python_line
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, needed
 from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
@@ -34,9 +34,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     operators = host.outermost(host.named(host.runtime.operator))[calls]
     names = Counter(host.name.take(np.where(operators >= 0, operators, calls)).tolist())
     lines = Counter(line for call in calls.tolist() for line in python_line(host, call))
-    title = Message(
-        "The host waits for the device in {calls}, and the device then runs dry.",
-        "The host waits for the device {count:,} times, in {calls}, and the device then runs dry.",
+    cause = Message(
+        "The host waits for the device in {calls}, which leaves the device with nothing queued.",
+        "The host waits for the device {count:,} times, in {calls}, which leaves the device with nothing queued.",
         calls=_commonest(names),
         count=len(calls),
     )
@@ -47,8 +47,8 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     elif context.part.capture.is_pytorch and not host.named(host.runtime.python_frame).any():
         fixes.append(Message("Profile with with_stack=True to get its line."))
     yield Suggestion(
-        title,
-        sentences(*fixes),
+        cause,
+        Fix(Message("Stop waiting for the device in {call}", call=names.most_common(1)[0][0]), sentences(*fixes)),
         [without_synchronising(host)],
         Message("the host goes on without waiting"),
         next_tasks(context.part, host.end_ns[draining]),

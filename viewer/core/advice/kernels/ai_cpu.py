@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import ascend_kernels
-from viewer.core.advice.rule import AdviceContext, Suggestion, costliest
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest
 from viewer.core.analysis.kernels.operands import plain_dtype
 from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
@@ -25,18 +25,17 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     dtypes = (plain_dtype(kernels.input_dtypes[rows[0]].split(";")[0]) for _name, rows in worst)
     named = [f"{name} ({dtype})" if dtype else name for (name, _own), dtype in zip(worst, dtypes, strict=True)]
     count = len(types.take(tasks).compact().values)
-    title = Message(
-        "{types} falls back to the AI CPU, for {time}.",
-        "{types} fall back to the AI CPU, for {time}.",
+    cause = Message(
+        "{types} falls back to the slower AI CPU, for {time}.",
+        "{types} fall back to the slower AI CPU, for {time}.",
         types=units.listed(named, count),
         time=context.time_of(tasks),
         count=count,
     )
+    how = Message("Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause.")
     yield Suggestion(
-        title,
-        Message(
-            "Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."
-        ),
+        cause,
+        Fix(Message("Move {name} off the AI CPU", name=worst[0][0]), how),
         [Scaling(tasks, 0)],
         Message("they take no time"),
         tasks,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, costliest, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
@@ -28,21 +28,22 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     part = context.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
     types, is_on_the_cpu = part.traits.operator, part.traits.runs_on(Engine.CPU)
-    for trait, fix in _KINDS.items():
+    for trait, how in _KINDS.items():
         if len(tasks := np.flatnonzero(part.traits.has(trait) & part.tasks.is_work & ~is_on_the_cpu)):
             ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
             before, after, between = _costliest_place(part, types, tasks)
             where = N_("The largest part, {time}, is between {before} and {after}.")
-            title = Message(
+            cause = Message(
                 "{name} takes {time} in {count:,} kernel, and only converts data.",
                 "{name} takes {time} in {count:,} kernels, and only converts data.",
                 name=units.bare_name(name),
                 time=context.time_of(tasks),
                 count=len(tasks),
             )
+            place = Message(where, time=context.time_of(between), before=before, after=after)
             yield Suggestion(
-                title,
-                sentences(Message(where, time=context.time_of(between), before=before, after=after), as_message(fix)),
+                cause,
+                Fix(Message("Avoid the {name} kernels", name=units.bare_name(name)), sentences(place, as_message(how))),
                 [Scaling(tasks, 0)],
                 Message("they take no time"),
                 tasks,

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import ascend_kernels
-from viewer.core.advice.rule import AdviceContext, Suggestion, needed
+from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, needed
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.traits import Engine
@@ -38,16 +38,18 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     mean_mhz = (cycles_by(columns.end_ns[tasks]) - cycles_by(columns.start_ns[tasks])) / columns.duration_ns[tasks]
     if (is_slowed := mean_mhz < _DROPPED * mhz.max()).any():
         slowed, (begin_ns, _end_ns) = tasks[is_slowed], columns.span_ns or (0, 0)
-        title = N_(
+        cause = N_(
             "The clock falls from {most:,.0f} to {least:,.0f} MHz, first at {when}, and slows {time} of kernels."
         )
         when = units.duration(int(columns.start_ns[slowed].min()) - begin_ns)
+        how = Message(
+            "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
+        )
         yield Suggestion(
-            Message(title, most=mhz.max(), least=mean_mhz.min(), when=when, time=context.time_of(slowed)),
-            Message(
-                "Look at the chip's temperature and power with npu-smi info. It also slows down after a long idle time."
-            ),
+            Message(cause, most=mhz.max(), least=mean_mhz.min(), when=when, time=context.time_of(slowed)),
+            Fix(Message("Check the chip's cooling and power"), how, "npu-smi info"),
             [Scaling(slowed, mean_mhz[is_slowed] / mhz.max())],
             Message("those kernels speed up with the clock"),
             slowed,
+            is_estimated=True,
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.kernels.engines import LONG_NS, how_to_describe_kernels
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Suggestion, needed
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, needed
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
@@ -16,7 +16,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.traits import Trait
 from viewer.core.tuner.lookup import TunedMatmul, tuned_problems
-from viewer.core.tuner.printing import configuration_name
+from viewer.core.tuner.printing import catlass_types, configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
 from viewer.core.whatif.changes import Scaling
 
@@ -54,19 +54,25 @@ def _is_far_under(part: Part, problem: Problem) -> bool:
 
 def _to_the_best_cases(sweep: Sweep, gains: list[TunedMatmul]) -> Suggestion:
     first = gains[0]
-    title = N_("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
+    cause = N_("The {size} matmul takes {now}, where the sweep's best case takes {tuned}.")
     now, tuned = units.duration(first.time_ns / first.factor), units.duration(first.time_ns)
     others = Message(
         "It has a faster case for {count} more shape.",
         "It has faster cases for {count} more shapes.",
         count=len(gains) - 1,
     )
+    how = Message("Run it with {case}.", case=configuration_name(sweep, first.case))
     return Suggestion(
-        sentences(Message(title, size=first.matmul.size, now=now, tuned=tuned), others if gains[1:] else ""),
-        Message("Run it with {case}.", case=configuration_name(sweep, first.case)),
+        Message(cause, size=first.matmul.size, now=now, tuned=tuned),
+        Fix(
+            Message("Use the sweep's best tiling for the {size} matmul", size=first.matmul.size),
+            sentences(how, others if gains[1:] else ""),
+            catlass_types(sweep, first.case),
+        ),
         [Scaling(gain.gainers, gain.factor) for gain in gains],
         Message("each takes its best case's time, which assumes the same chip"),
         np.sort(np.concatenate([gain.gainers for gain in gains])),
+        is_estimated=True,
     )
 
 
@@ -75,9 +81,9 @@ def _to_the_roofline(context: AdviceContext, efficiency: Efficiency, problems: l
         np.sort(np.concatenate([problem.tasks for problem in problems])),
         [1 - problem.lost_ns / problem.total_ns for problem in problems],
     )
-    title = Message(
-        "The {size} matmul reaches only {share} of its roofline, and takes {time} in all.",
-        "{count:,} matmul shapes run under half of their roofline, for {time}. {size} loses most, at {share}.",
+    cause = Message(
+        "The {size} matmul reaches only {share} of the speed that the chip allows, and takes {time} in all.",
+        "{count:,} matmul shapes take {time} at under half of the speed that the chip allows; {size} reaches {share}.",
         count=len(problems),
         size=problems[0].matmul.size,
         share=units.percent(shares[0]),
@@ -88,12 +94,12 @@ def _to_the_roofline(context: AdviceContext, efficiency: Efficiency, problems: l
         if context.hints.device
         else N_("they run at the roofline of {device}, the slowest device that fits the profile")
     )
+    how = Message("Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands.")
     return Suggestion(
-        title,
-        Message(
-            "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
-        ),
+        cause,
+        Fix(Message("Tune the tiling of the {size} matmul", size=problems[0].matmul.size), how, problems[0].command),
         [Scaling(problem.tasks, share) for problem, share in zip(problems, shares, strict=True)],
         Message(remedy, device=efficiency.device.name),
         tasks,
+        is_estimated=True,
     )

@@ -58,7 +58,7 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
     prediction = together(analyses, advice_report.advice)
     comparison = compare_sides(*(side_of(side, "run", timing_of(side, "run")) for side in (other, analysed)))
     overview_page(analysed, TaskFilter(), scope_of(part), advice_report=advice_report)
-    advice_page(Evidence(analysed), advice_report, None, prediction)
+    advice_page(Evidence(analysed), advice_report)
     prediction_page(analyses, prediction)
     comparisons_page([comparison])
     coverage_page(report)

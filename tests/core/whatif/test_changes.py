@@ -88,7 +88,9 @@ def test_damaged_changes_of_format_1_are_refused(tmp_path, changes):
 
 
 def joint_saving_ns(analyses, *remedies):
-    prediction = together(analyses, [Advice("rule", Suggestion("", Fix("", ""), [change], ""), 0) for change in remedies])
+    prediction = together(
+        analyses, [Advice("rule", Suggestion("", Fix("", ""), [change], ""), 0) for change in remedies]
+    )
     return prediction.replayed_ns - prediction.predicted_ns
 
 

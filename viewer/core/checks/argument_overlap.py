@@ -54,9 +54,10 @@ def check(given: RuleInput, outcome: Outcome) -> None:
         is_pypto3 = given.tasks.key_style is KeyStyle.RING
         raise NotApplicableError(N_("no whole deps.json with the tasks' arguments") if is_pypto3 else OTHER_KIND)
     if arguments.undeclared_tasks:
-        outcome.is_undecided = True
-        outcome.remarks.append(
-            Message("{count:,} of the tasks ran work whose views are not declared", count=arguments.undeclared_tasks)
+        outcome.doubts.append(
+            Message(
+                "{count:,} of the tasks, which ran work whose views are not declared", count=arguments.undeclared_tasks
+            )
         )
     outcome.skip(arguments.unplaced_outputs, N_("outputs with no recorded address, which a manual scope may use"))
     outcome.checked = arguments.fresh_outputs - arguments.unplaced_outputs
@@ -198,9 +199,8 @@ def _first_pairs(candidates: Iterator[Pairs], outcome: Outcome) -> Iterator[Pair
     seen = 0
     for pairs in candidates:
         if seen > _MOST_DOUBTFUL_PAIRS:
-            outcome.is_undecided = True
-            outcome.remarks.append(
-                Message("only the first {count:,} pairs were looked at for that count", count=_MOST_DOUBTFUL_PAIRS)
+            outcome.doubts.append(
+                Message("perhaps more pairs, as only the first {count:,} were counted", count=_MOST_DOUBTFUL_PAIRS)
             )
             return
         seen += len(pairs[0])

@@ -116,18 +116,21 @@ class Coverage:
     @property
     def extent(self) -> Message:
         """How much was checked."""
-        count = self.checked
-        by_unit = {
-            "argument": Message("{count:,} argument", "{count:,} arguments", count=count),
-            "cell": Message("{count:,} cell", "{count:,} cells", count=count),
-            "edge": Message("{count:,} edge", "{count:,} edges", count=count),
-            "operand": Message("{count:,} operand", "{count:,} operands", count=count),
-            "read": Message("{count:,} read", "{count:,} reads", count=count),
-            "region": Message("{count:,} region", "{count:,} regions", count=count),
-            "stitch edge": Message("{count:,} stitch edge", "{count:,} stitch edges", count=count),
-            "task": Message("{count:,} task", "{count:,} tasks", count=count),
-        }
-        return by_unit[self.unit]
+        return counted(self.unit, self.checked)
+
+
+def counted(unit: str, count: int) -> Message:
+    by_unit = {
+        "argument": Message("{count:,} argument", "{count:,} arguments", count=count),
+        "cell": Message("{count:,} cell", "{count:,} cells", count=count),
+        "edge": Message("{count:,} edge", "{count:,} edges", count=count),
+        "operand": Message("{count:,} operand", "{count:,} operands", count=count),
+        "read": Message("{count:,} read", "{count:,} reads", count=count),
+        "region": Message("{count:,} region", "{count:,} regions", count=count),
+        "stitch edge": Message("{count:,} stitch edge", "{count:,} stitch edges", count=count),
+        "task": Message("{count:,} task", "{count:,} tasks", count=count),
+    }
+    return by_unit[unit]
 
 
 @dataclass(frozen=True, eq=False)

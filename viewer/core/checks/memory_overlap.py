@@ -75,7 +75,7 @@ def _checkable(rows: MemoryAccesses, outcome: Outcome) -> MemoryAccesses:
     has_empty_side = mask_of(rows.shape.owners[rows.shape.values <= 0], len(rank))
     excuses = {
         N_("of a task that is not in the graph"): rows.task < 0,
-        N_("not concrete"): ~rows.concrete,
+        N_("that are not concrete"): ~rows.concrete,
         N_("with no address range"): (rows.end <= rows.base) | (rows.base < 0),
         N_("with an empty or malformed box"): (rank == 0) | has_empty_side | (rank != rows.offset.counts),
         Message("with over {count} dimensions", count=_MAX_RANK): np.maximum(rank, rows.raw_shape.counts) > _MAX_RANK,

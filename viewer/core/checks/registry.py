@@ -16,7 +16,7 @@ from viewer.core.checks import (
     timing_order,
     unordered_read,
 )
-from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity
+from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity, counted
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
 from viewer.core.errors import all_causes, as_message
 from viewer.core.messages import N_, Message, _
@@ -24,16 +24,28 @@ from viewer.core.model.arrays import mask_of
 from viewer.core.progress import report
 
 RULES = (
-    Rule("rule_cell_write_conflict", N_("Cell write conflict"), "cell", cell_write_conflict.check, finds_races=True),
-    Rule("rule_static_integrity", N_("Static integrity"), "task", static_integrity.check),
-    Rule("rule_stitch_legality", N_("Stitch legality"), "stitch edge", stitch_legality.check),
-    Rule("rule_unordered_read", N_("Unordered read"), "read", unordered_read.check, finds_races=True),
-    Rule("rule_memory_overlap", N_("Memory overlap"), "operand", memory_overlap.check, finds_races=True),
-    Rule("rule_region_conflict", N_("Region conflict"), "region", region_conflict.check, finds_races=True),
-    Rule("rule_timing_order", N_("Timing order"), "edge", timing_order.check),
-    Rule("rule_graph_structure", N_("Graph structure"), "edge", graph_structure.check),
-    Rule("rule_argument_overlap", N_("Argument overlap"), "argument", argument_overlap.check, finds_races=True),
+    Rule(
+        "rule_cell_write_conflict", N_("Writes to the same cell"), "cell", cell_write_conflict.check, finds_races=True
+    ),
+    Rule("rule_static_integrity", N_("Edges against the compiled graph"), "task", static_integrity.check),
+    Rule("rule_stitch_legality", N_("Edges between root functions"), "stitch edge", stitch_legality.check),
+    Rule("rule_unordered_read", N_("Reads that wait for no writer"), "read", unordered_read.check, finds_races=True),
+    Rule("rule_memory_overlap", N_("Overlapping addresses"), "operand", memory_overlap.check, finds_races=True),
+    Rule(
+        "rule_region_conflict", N_("Overlapping regions of a tensor"), "region", region_conflict.check, finds_races=True
+    ),
+    Rule("rule_timing_order", N_("Tasks that start too early"), "edge", timing_order.check),
+    Rule("rule_graph_structure", N_("Cycles and edges to nowhere"), "edge", graph_structure.check),
+    Rule(
+        "rule_argument_overlap",
+        N_("Overlapping arguments"),
+        "argument",
+        argument_overlap.check,
+        finds_races=True,
+        names_what_it_skips=True,
+    ),
 )
+RULE_TITLES = {rule.name: rule.title for rule in RULES}
 _ONLY_PYPTO_HAS_A_GRAPH = N_(
     "Profilers never do. A PyPTO run made with runtime_debug_mode=1 does, or in PyPTO 3 with --enable-dep-gen."
 )
@@ -61,7 +73,7 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
         report(_("Checking {rule}").format(rule=_(rule.title).lower()), done / len(rules))
         outcomes[rule] = _outcome_of(rule, given)
     caveats = [
-        Message("{rule} {caveat}.", rule=rule.name, caveat=as_message(caveat))
+        Message("The check “{rule}” {caveat}.", rule=as_message(rule.title), caveat=as_message(caveat))
         for rule, outcome in outcomes.items()
         for caveat in outcome.caveats
     ]
@@ -121,10 +133,8 @@ def _doubt_races_that_a_lost_edge_may_order(given: RuleInput, outcome: Outcome) 
 
 def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
     outcomes = {rule: outcome for rule, outcome in outcomes.items() if rule.finds_races}
-    undecided = [
-        as_message(rule.title) for rule, outcome in outcomes.items() if outcome.is_undecided or outcome.caveats
-    ]
-    reason = Message("{rules} met something that could not be decided.", rules=units.listed(undecided))
+    undecided = [gap for rule, outcome in outcomes.items() for gap in _left_undecided(rule, outcome)]
+    reason = Message("Not checked: {what}.", what=all_causes(*undecided)) if undecided else ""
     if not any(outcome.checked for outcome in outcomes.values()):
         if undecided:
             return Races.UNCHECKED, reason
@@ -137,7 +147,20 @@ def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome])
     return Races.CHECKED, ""
 
 
+def _left_undecided(rule: Rule, outcome: Outcome) -> list[str]:
+    gaps = [
+        Message("{count:,} {why}", count=count, why=as_message(why))
+        if rule.names_what_it_skips
+        else Message("{things} {why}", things=counted(rule.unit, count), why=as_message(why))
+        for why, count in outcome.undecided.items()
+    ]
+    if outcome.caveats and not gaps:
+        gaps.append(Message("some of “{rule}”", rule=as_message(rule.title)))
+    return [*gaps, *outcome.doubts]
+
+
 def _coverage(rule: Rule, outcome: Outcome) -> Coverage:
     skips = [Message("{count:,} {why}", count=count, why=as_message(why)) for why, count in outcome.skipped.items()]
-    reason = all_causes(*skips, *outcome.remarks) if skips or outcome.remarks else ""
+    reasons = [*skips, *outcome.doubts, *outcome.remarks]
+    reason = all_causes(*reasons) if reasons else ""
     return Coverage(rule.name, rule.title, rule.unit, outcome.checked, outcome.skipped.total(), reason)

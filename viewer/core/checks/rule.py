@@ -75,8 +75,10 @@ class Outcome:
         self.checked = 0
         self.skipped: collections.Counter[str] = collections.Counter()
         self.remarks: list[str] = []
-        self.is_undecided = False
-        """It met something that may or may not be a fault."""
+        self.undecided: collections.Counter[str] = collections.Counter()
+        """Those of the skipped that may or may not be faults."""
+        self.doubts: list[str] = []
+        """What else it could not decide, each following "Not checked:"."""
         self.caveats: list[str] = []
         """Why the trace cannot pass, each following the rule's name. Like reasons and remarks, not yet translated."""
         self._rule = rule
@@ -84,7 +86,8 @@ class Outcome:
     def skip(self, count: int | np.integer[Any], reason: str) -> None:
         """Count what the rule cannot decide."""
         self.exempt(count, reason)
-        self.is_undecided |= bool(count)
+        if count:
+            self.undecided[reason] += int(count)
 
     def exempt(self, count: int | np.integer[Any], reason: str) -> None:
         """Count what is no fault, whatever the order of its tasks."""
@@ -103,3 +106,5 @@ class Rule:
     unit: str
     check: Callable[[RuleInput, Outcome], None]
     finds_races: bool = False
+    names_what_it_skips: bool = False
+    """Its reasons for skipping begin with a noun of their own, since they count something other than `unit`."""

@@ -29,9 +29,8 @@ def run_advise(trace: Trace, part: str | None, device: str | None, shapes: Mappi
 
 
 def _page(analysed: AnalysedPart, advice_report: AdviceReport) -> Page:
-    joint = advising.together(analysed.analyses, advice_report.advice) if len(advice_report.advice) > 1 else None
-    page = advice_page(Evidence(analysed), advice_report, None, joint)
-    page.blocks.insert(0, part_headline(analysed))
+    page = advice_page(Evidence(analysed), advice_report)
+    page.blocks.insert(0, part_headline(analysed, None, cluster))
     return page
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from viewer.core import units
 from viewer.core.checks.causes import groups_of
 from viewer.core.checks.findings import Report
+from viewer.core.checks.registry import RULE_TITLES
+from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import _
 from viewer.core.model.part import Part
 from viewer.core.pages.coverage import races_sentence, what_is_open
-from viewer.core.pages.finding import culprit_sentence
+from viewer.core.pages.finding import culprit_sentence, fault_in_brief
 from viewer.core.pages.page import Page
 
 _MOST_PRINTED = 200
@@ -25,7 +27,9 @@ def check_page(report: Report, part: Part, checked_parts: Sequence[str]) -> Page
     for group in groups_of(part, report.findings):
         if not room:
             break
-        say(f"{group.first.severity}: {group.first.category} [{group.first.rule}] {', '.join(group.sources)}".rstrip())
+        first = group.first
+        say(f"{first.severity.label}: {fault_in_brief(part, first)}")
+        say("  " + " · ".join([first.category.label, _(RULE_TITLES[first.rule]), *group.sources]))
         for place in group.places[:room]:
             say(f"  {_(report.findings[place].message)}")
         count, room = len(group.places), max(0, room - len(group.places))
@@ -36,7 +40,11 @@ def check_page(report: Report, part: Part, checked_parts: Sequence[str]) -> Page
         say(_("... and {count:,} more; --csv and --json list them all").format(count=more))
     if report.findings:
         say()
-    rows = [(c.rule, _(c.extent), f"{c.skipped:,}", _(c.reason)) for c in report.coverage]
+    rows = [
+        (_(entry.title), _(entry.extent), f"{entry.skipped:,}", _(entry.reason))
+        for entry in report.coverage
+        if entry.reason != OTHER_KIND
+    ]
     page.grid((_("Rule"), _("Checked"), _("Skipped"), _("Why")), rows, numbers=(1, 2))
     say(f"\n{report.status.upper()}: {_(report.tally)}. {what_is_open(report)}".rstrip())
     return page

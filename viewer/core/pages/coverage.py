@@ -1,6 +1,5 @@
 """What the rules concluded, and how much they could look at."""
 
-from viewer.core import units
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Status
 from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import N_, _, ngettext
@@ -65,7 +64,7 @@ def _status(report: Report) -> RichText:
     if report.status is Status.FAIL:
         return coloured(Hue.BAD, bold(_("Failed")))
     if report.status is Status.UNCHECKED:
-        return coloured(Hue.DOUBTFUL, bold(_("No pass")))
+        return coloured(Hue.DOUBTFUL, bold(_("Cannot tell")))
     return coloured(Hue.GOOD, bold(_("Passed")))
 
 
@@ -77,38 +76,18 @@ def coverage_page(report: Report) -> Page:
         page.sentences(bold(_(report.caveat).removeprefix(_(report.races_reason)).strip()))
         return page
     applicable = [entry for entry in report.coverage if entry.reason != OTHER_KIND]
-    if skipped := sum(entry.skipped for entry in report.coverage):
-        extent = ngettext(
-            "{ran} of {total} rules ran, skipping {skipped:,} item.",
-            "{ran} of {total} rules ran, skipping {skipped:,} items.",
-            skipped,
-        )
-    else:
-        extent = _("{ran} of {total} rules ran.")
-    extent = extent.format(ran=len(ran), total=len(applicable), skipped=skipped)
+    extent = _("{ran} of {total} checks ran.").format(ran=len(ran), total=len(applicable))
     unsettled = what_is_open(report) if report.races is Races.CHECKED else _(report.caveat)  # or it is said above
     page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), extent, bold(unsettled))
-    page.values((_(entry.title), _extent(entry)) for entry in ran)
+    for entry in ran:
+        page.paragraph(_(entry.title), faint(" · ", " · ".join(filter(None, [_(entry.extent), _why(entry)]))))
     idle: dict[str, list[str]] = {}
     for entry in applicable:
         if not entry.checked:
             idle.setdefault(_why(entry) or _("nothing to check"), []).append(_(entry.title).lower())
     for reason, titles in idle.items():
-        page.paragraph(faint(_("Not run: {rules} ({reason}).").format(rules=_(units.listed(titles)), reason=reason)))
+        page.paragraph(faint(_("Not run: {rules} ({reason}).").format(rules=" · ".join(titles), reason=reason)))
     return page
-
-
-def check_in_brief(report: Report) -> str:
-    count = len(report.findings)
-    findings = ngettext("{count:,} finding", "{count:,} findings", count).format(count=count)
-    if report.races is Races.CHECKED and not report.caveat:
-        return findings
-    limit = _("Not wholly checked") if report.races is Races.CHECKED else races_in_brief(report)
-    return f"{limit} · {findings}" if count else limit
-
-
-def _extent(entry: Coverage) -> RichText:
-    return join(_(entry.extent), faint(" · ", _why(entry)) if entry.reason else "")
 
 
 def _why(entry: Coverage) -> str:

@@ -9,28 +9,104 @@ from viewer.core import units
 from viewer.core.checks.causes import Culprit, FindingGroup
 from viewer.core.checks.findings import Category, Finding
 from viewer.core.checks.observed import closest_pair
+from viewer.core.checks.registry import RULE_TITLES
 from viewer.core.messages import _, ngettext
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import CATEGORY_HUES, SYMBOLS, Evidence, and_more
 from viewer.core.pages.markdown import markdown
-from viewer.core.pages.page import Listing, Page
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, swatch
-from viewer.core.workspace.source_files import Excerpt
+from viewer.core.pages.page import Card, Listing, Page
+from viewer.core.pages.text import (
+    Destination,
+    Hue,
+    RichText,
+    bold,
+    coloured,
+    faint,
+    join,
+    link,
+    sentence,
+    shortened,
+    swatch,
+)
+from viewer.core.workspace.pointing import target_of
+from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.source_files import Excerpt, SourceLine
 
 _MOST_TASKS, _MOST_EDGES = 8, 3
+_LONGEST_NAME, _LONGEST_FILE_NAME = 32, 14
 
 
 class FindingCommand(Enum):
     COPY = auto()
+    SHOW_DETAILS = auto()
     NAME_SOURCE_FOLDER = auto()
 
 
-def group_title(group: FindingGroup) -> str:
-    first, count = group.first, len(group.places)
-    where = _(units.listed([PureWindowsPath(source).name for source in group.sources[:2]], len(group.sources)))
-    culprit = {Culprit.KERNEL: _("kernel"), Culprit.FRAMEWORK: _("framework"), None: ""}[group.culprit]
-    title = first.category.label if count == 1 else f"{first.category.label} ×{count:,}"
-    return " · ".join(filter(None, [title, where or first.func, culprit, first.tensor]))
+def fault_in_brief(part: Part, finding: Finding) -> str:
+    """What is wrong, in the names of the tasks and the tensor. It holds for every finding with the same cause."""
+
+    def name(task: int) -> str:
+        return shortened(part.tasks.name[task], _LONGEST_NAME)
+
+    tensor, conflict = shortened(finding.tensor or _("one tensor"), _LONGEST_NAME), finding.conflict
+    if finding.category is Category.LINKAGE:
+        return _illegal_linkage(finding, tensor)
+    if finding.category is Category.OVERLAP:
+        names = list(dict.fromkeys(map(name, finding.tasks[:_MOST_TASKS])))
+        writers = _(units.listed(names[:2], len(names)))
+        return _("{writers} tasks overwrite each other in {tensor}").format(writers=writers, tensor=tensor)
+    if conflict:
+        writer, reader = sorted((conflict.first, conflict.second), key=lambda access: not access.writes)
+        message = _("{reader} reads {tensor} while {writer} may be writing it")
+        return message.format(reader=name(reader.task), writer=name(writer.task), tensor=tensor)
+    if finding.absent_edges:
+        before, after = map(name, finding.absent_edges[0])
+        return _("{after} does not wait for {before}").format(before=before, after=after)
+    if finding.rule == "rule_timing_order":
+        before, after = map(name, finding.tasks)
+        return _("{after} started too early for {before}").format(before=before, after=after)
+    return _("{task} does not match the compiled graph").format(task=name(finding.tasks[0]))
+
+
+def _illegal_linkage(finding: Finding, tensor: str) -> str:
+    if finding.conflict:
+        return _("Tasks use the memory of {tensor} in different ways").format(tensor=tensor)
+    if finding.slot is not None:
+        return _("An edge for {tensor} is not what the compiler declared").format(tensor=tensor)
+    return _("Tasks wait for each other in a cycle") if finding.illegal_edges else _("An edge leads to no task")
+
+
+def finding_card(evidence: Evidence, group: FindingGroup, number: int) -> Card:
+    """The card of a cause, which shows its finding of this number."""
+    part, report = evidence.part, evidence.analysed.report
+    finding = report.findings[number]
+    buttons: list[tuple[str, Destination]] = [
+        (_("Show"), target_of(evidence.analysed, Selection.of_finding(report, number)))
+    ]
+    if line := next(filter(None, map(SourceLine.of, group.sources)), None):
+        place = f"{shortened(PureWindowsPath(line.file).name, _LONGEST_FILE_NAME)}:{line.number}"
+        buttons.append((_("Open {place}").format(place=place), line))
+    happened = sentence(_("In this run, {what}."), what=_what_happened(finding, part)) if finding.absent_edges else ""
+    details = link(_("See it in Details."), FindingCommand.SHOW_DETAILS)
+    return Card(
+        title=fault_in_brief(part, finding),
+        gain=_gravity(finding),
+        cause=join(_("{clause}.").format(clause=_(finding.message))),
+        code=_missing_edges(part, finding),
+        buttons=tuple(buttons),
+        detail=join(*filter(None, [happened, culprit_sentence(group), details]), separator=" "),
+    )
+
+
+def _gravity(finding: Finding) -> RichText:
+    category = coloured(CATEGORY_HUES[finding.category], SYMBOLS[finding.category], " ", finding.category.label)
+    return join(bold(category), " ", faint(finding.severity.label))
+
+
+def _missing_edges(part: Part, finding: Finding) -> str:
+    edges = finding.absent_edges
+    lines = [_("needs: {edge}").format(edge=" → ".join(map(part.label, edge))) for edge in edges[:_MOST_EDGES]]
+    return "\n".join([*lines, and_more(len(edges) - len(lines))] if len(edges) > len(lines) else lines)
 
 
 def culprit_sentence(group: FindingGroup) -> RichText:
@@ -77,10 +153,9 @@ def write_excerpts(page: Page, excerpts: Sequence[Excerpt]) -> None:
 
 def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     finding = evidence.analysed.report.findings[number]
-    category, group = finding.category, _group_of(evidence, number)
-    page.title(
-        coloured(CATEGORY_HUES[category], SYMBOLS[category], " ", category.label), " ", faint(finding.severity.label)
-    )
+    group = _group_of(evidence, number)
+    page.title(fault_in_brief(evidence.part, finding))
+    page.paragraph(_gravity(finding))
     others = len(group.places) - 1
     alike = ngettext(
         "{count:,} other finding has the same cause.", "{count:,} other findings have the same cause.", others
@@ -95,7 +170,7 @@ def write_finding(page: Page, evidence: Evidence, number: int) -> None:
         (_("Tensor"), finding.tensor),
         (_("Slot"), finding.slot),
         (_("Function"), finding.func),
-        (_("Rule"), finding.rule),
+        (_("Found by"), _(RULE_TITLES[finding.rule])),
     ]
     page.values(rows)
 
@@ -128,7 +203,7 @@ def _task_with_source(evidence: Evidence, task: int) -> RichText:
 def _what_happened(finding: Finding, part: Part) -> RichText:
     pair = closest_pair(finding, part.tasks)
     if pair is None:
-        return join(_("no timings, so it is not known whether they overlapped"))
+        return join(_("nothing was timed, so it is not known whether they overlapped"))
     if pair.together_ns > 0:
         message = _("**they overlapped**: {one} and {other} ran together for {time}")
     elif pair.other_ran_first:

@@ -1,69 +1,78 @@
-"""The Findings pane: what the rules found, and how much they could look at."""
+"""The Findings pane: a card for each cause, and how much the checks could look at."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QSplitter, QWidget
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from viewer.core.checks.causes import FindingGroup
 from viewer.core.checks.findings import Finding, Severity
-from viewer.core.checks.registry import RULES
+from viewer.core.checks.registry import RULE_TITLES
 from viewer.core.export.report import report_document, write_report_csv
 from viewer.core.export.writer import Inputs, write_json
-from viewer.core.messages import N_, _
+from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.coverage import coverage_page
+from viewer.core.pages.evidence import Evidence
 from viewer.ui.controllers.moves import step_finding
-from viewer.ui.inspect.findings_model import FindingDelegate, FindingsModel
+from viewer.ui.inspect.cause_view import CauseView
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import column, narrow_combo, row, tool_button
-from viewer.ui.widgets.copying_view import CopyingTableView
-from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.cards import CardScroller
+from viewer.ui.widgets.controls import IconButton, column, narrow_combo, row
+from viewer.ui.widgets.page_view import FittedPageView
+from viewer.ui.widgets.panel import GAP_PX
+from viewer.ui.widgets.stepper import Stepper
 
-_MOST_CHOICES = 500
+CAUSES_PER_PAGE = 8
+"""Only this many cards exist at a time, however many causes there are."""
+_MOST_CHOICES, _TALLEST_COVERAGE_PX = 500, 4000
 _FIELDS: dict[str, Callable[[Finding], str | None]] = {
     "severity": lambda finding: finding.severity,
     "rule": lambda finding: finding.rule,
     "tensor": lambda finding: finding.tensor,
 }
+_PROMPTS = {"severity": N_("Severity…"), "rule": N_("Check…"), "tensor": N_("Tensor…")}
 
 
-_PROMPTS = {"severity": N_("Severity…"), "rule": N_("Rule…"), "tensor": N_("Tensor…")}
-_RULE_TITLES = {rule.name: rule.title for rule in RULES}
-
-
-class FindingsPane(QSplitter):
+class FindingsPane(QWidget):
     def __init__(self, state: ViewState) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        super().__init__()
         self._state = state
-        self._listed: list[int] = []
-        self._is_following = False
-        self.model, self.list, self.coverage = FindingsModel(self), CopyingTableView(state.runner), PageView()
-        self.list.show_model(self.model, self.model.lines_at)
-        self.list.setItemDelegate(FindingDelegate(self))
-        self.list.horizontalHeader().hide()
-        self.filters = {field: narrow_combo(5) for field in _FIELDS}
-        self.previous_button = tool_button("↑", _("Previous finding (Shift+N)"), lambda: self.step(-1))
-        self.next_button = tool_button("↓", _("Next finding (N)"), lambda: self.step(1))
-        export = tool_button(_("Export…"), _("Save the whole report as CSV or JSON"), self.export)
-        self._browser = QWidget()
-        controls = row(*self.filters.values(), self.previous_button, self.next_button, export)
-        self._browser.setLayout(column(controls, self.list, grow=self.list))
-        self.coverage.setMinimumHeight(56)
-        self.addWidget(self._browser)
-        self.addWidget(self.coverage)
-        self.setStretchFactor(1, 1)
+        self._groups: list[FindingGroup] = []
+        """The causes that pass the filters."""
+        self._group_of: dict[int, int] = {}
+        """For each of their findings, in the order that N steps through them, its place in `_groups`."""
+        self._page = 0
+        self.views: list[CauseView] = []
+        self.coverage = FittedPageView(_TALLEST_COVERAGE_PX)
+        self.scroller = CardScroller(self.coverage)
+        self.filters = {field: narrow_combo(4) for field in _FIELDS}
+        self.stepper = Stepper(_("Previous finding (Shift+N)"), _("Next finding (N)"))
+        self.pager = Stepper(_("Previous causes"), _("Next causes"))
+        self.pager.setContentsMargins(2 * GAP_PX, 2, GAP_PX, 2)
+        export = IconButton("ph.export", _("Save the whole report as CSV or JSON"))
+        self._controls = QWidget()
+        self._controls.setLayout(
+            column(row(self.stepper, export, grow=self.stepper, margin=0), row(*self.filters.values(), margin=0))
+        )
+        self._controls.setContentsMargins(2 * GAP_PX, GAP_PX // 2, GAP_PX, 0)
+        self.setLayout(column(self._controls, self.scroller, self.pager, grow=self.scroller))
+        self._revealing = QTimer(self, singleShot=True, interval=0)  # new cards have no place until they are laid out
 
         state.part_changed.connect(self._load)
+        state.emptied.connect(self._forget)
         state.looks_changed.connect(self._write_coverage)
         state.selection_changed.connect(self._follow_selection)
-        for combo in self.filters.values():
+        for field, combo in self.filters.items():
+            combo.setAccessibleName(_(_PROMPTS[field]))
             combo.currentIndexChanged.connect(self._relist)
-        self.list.selectionModel().currentRowChanged.connect(self._choose)
-        self.list.clicked.connect(self._click)
+        self.stepper.stepped.connect(self.step)
+        self.pager.stepped.connect(self._turn_page)
+        self._revealing.timeout.connect(self._reveal_selected)
+        export.clicked.connect(self.export)
 
     def step(self, step: int) -> None:
-        step_finding(self._state, self._listed, step)
+        step_finding(self._state, list(self._group_of), step)
 
     def export(self) -> None:
         report, part = self._state.current.report, self._state.current.part
@@ -77,48 +86,71 @@ class FindingsPane(QSplitter):
         self._state.saver.save(self, "findings", {".csv": "CSV", ".json": "JSON"}, write)
 
     def _load(self) -> None:
-        findings = self._state.current.report.findings
+        groups = self._state.current.finding_groups
         for field, combo in self.filters.items():
-            _offer(combo, field, sorted({str(value) for finding in findings if (value := _FIELDS[field](finding))}))
-        self.model.collapsed.clear()
-        self._browser.setVisible(bool(findings))
-        self.setStretchFactor(0, 1 if len(findings) < 8 else 3)
-        self.setSizes([140 + 20 * min(len(findings), 12), 110])
+            values = sorted({str(value) for group in groups if (value := _FIELDS[field](group.first))})
+            _offer(combo, field, values)
+            combo.setVisible(len(groups) > CAUSES_PER_PAGE and len(values) > 1)
+        self._controls.setVisible(bool(groups))
+        self._write_coverage()
         self._relist()
 
+    def _forget(self) -> None:
+        self._groups, self._group_of = [], {}
+        self._show_page(0)
+
     def _relist(self) -> None:
-        findings = self._state.current.report.findings
         wanted = {field: combo.currentData() for field, combo in self.filters.items() if combo.currentData()}
-        listed = [
+        self._groups = [
             group
             for group in self._state.current.finding_groups
             if all(_FIELDS[field](group.first) == value for field, value in wanted.items())  # they all agree on these
         ]
-        self._listed = [place for group in listed for place in group.places]
-        self.model.show(findings, listed)
+        self._group_of = {number: place for place, group in enumerate(self._groups) for number in group.places}
+        count = len(self._group_of)
+        self.stepper.label.setText(ngettext("{count:,} finding", "{count:,} findings", count).format(count=count))
+        self._show_page(0)
         self._follow_selection()
 
+    def _turn_page(self, step: int) -> None:
+        self._show_page((self._page + step) % len(range(0, len(self._groups), CAUSES_PER_PAGE)))
+        self._mark_selection()
+
+    def _show_page(self, page: int) -> None:
+        self._page, first = page, page * CAUSES_PER_PAGE
+        groups = self._groups[first : first + CAUSES_PER_PAGE]
+        self.views = [CauseView(Evidence(self._state.current), group) for group in groups]
+        for view in self.views:
+            view.followed.connect(self._state.link_followed)
+            view.chosen.connect(self._choose)
+        self.scroller.show_views(self.views)
+        message = _("Causes {first:,} to {last:,} of {count:,}")
+        self.pager.label.setText(message.format(first=first + 1, last=first + len(groups), count=len(self._groups)))
+        self.pager.setVisible(len(self._groups) > CAUSES_PER_PAGE)
+
+    def _choose(self, number: int) -> None:
+        self._state.select_finding(number)
+
     def _follow_selection(self) -> None:
-        finding, model = self._state.selection.finding, self.model
-        self._is_following = True
-        for group in [group for group in model.collapsed if finding in group.places]:
-            model.toggle(group)
-        if finding is None or finding not in model.rows:
-            self.list.selectionModel().clear()
-        elif (row := model.rows.index(finding)) != self.list.currentIndex().row():
-            self.list.setCurrentIndex(model.index(row))
-        self._is_following = False
+        if (place := self._selected_place()) is not None:
+            if place // CAUSES_PER_PAGE != self._page:
+                self._show_page(place // CAUSES_PER_PAGE)
+            self._revealing.start()
+        self._mark_selection()
 
-    def _choose(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._is_following and isinstance(row := self.model.rows[index.row()], int):
-            self._state.select_finding(row)
+    def _selected_place(self) -> int | None:
+        number = self._state.selection.finding
+        return None if number is None else self._group_of.get(number)
 
-    def _click(self, index: QModelIndex) -> None:
-        row = self.model.rows[index.row()]
-        if isinstance(row, FindingGroup):
-            self.model.toggle(row)
-        else:
-            self._state.select_finding(row)  # again, if it is the current one, to bring it back into view
+    def _mark_selection(self) -> None:
+        selected = self._selected_place()
+        for place, view in enumerate(self.views, self._page * CAUSES_PER_PAGE):
+            view.show_selection(self._state.selection.finding if place == selected else None)
+
+    def _reveal_selected(self) -> None:
+        for view in self.views:
+            if view.is_selected:
+                self.scroller.ensureWidgetVisible(view, 0, GAP_PX)
 
     def _write_coverage(self) -> None:
         self.coverage.show_page(coverage_page(self._state.current.report))
@@ -126,7 +158,7 @@ class FindingsPane(QSplitter):
 
 def _choice(field: str, value: str) -> str:
     if field == "rule":
-        return _(_RULE_TITLES.get(value, value)).lower()
+        return _(RULE_TITLES[value])
     return Severity(value).label if field == "severity" else value
 
 
@@ -136,4 +168,4 @@ def _offer(combo: QComboBox, field: str, values: list[str]) -> None:
         combo.addItem(_(_PROMPTS[field]))
         for value in values[:_MOST_CHOICES]:
             combo.addItem(_choice(field, value), value)
-    combo.view().setMinimumWidth(180)
+    combo.view().setMinimumWidth(240)

@@ -1,87 +1,148 @@
 """Advice and findings as cards: the action, the gain, the cause, text to paste, and buttons."""
 
+import re
 from collections.abc import Sequence
-from functools import partial
+from enum import Enum, auto
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from viewer.core.messages import _
 from viewer.core.pages.page import Card
-from viewer.core.pages.text import RichText, bold
+from viewer.core.pages.text import RichText, bold, join, link
 from viewer.ui.widgets.controls import column, menu_text, plain_label, row
 from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.widgets.panel import GAP_PX
 
+_BREAKABLE = re.compile(r"[(=]|\.(?=[a-z])")
+"""Where a line of code may wrap, besides at its spaces."""
+
+
+class _CardCommand(Enum):
+    UNFOLD = auto()
+
 
 class CardView(QFrame):
+    """A card. Unless it is shown `in_full`, its detail is folded away behind a link."""
+
     followed = Signal(object)  # the Destination of a button or a link
 
     def __init__(self, card: Card, *, in_full: bool) -> None:
         super().__init__()
-        self.setAccessibleName(card.title)
-        self.card = card
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # for Ctrl+C
         self.buttons: dict[str, QPushButton] = {}
         self.button_row = row(None, margin=0)
-        self._lines = QVBoxLayout(self)
-        self._lines.setContentsMargins(12, 10, 12, 10)
-        self._lines.setSpacing(6)
-        for text in (bold(card.title), card.gain, card.cause, card.detail if in_full else RichText()):
-            if text:
-                self._lines.addWidget(label := TextLabel(text))
-                label.followed.connect(self.followed)
-        for title, destination in card.buttons:
-            self._add_button(title).clicked.connect(partial(self.followed.emit, destination))
-        if card.code:
-            self._add_code(card.code)
-        self._lines.addLayout(self.button_row)
+        self.title, self.gain, self.cause, self.detail = labels = [TextLabel() for _label in range(4)]
+        self.code = plain_label(wrap=True)
+        self.code.setObjectName("code")
+        self.code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.lines = QVBoxLayout(self)
+        self.lines.setContentsMargins(12, 10, 12, 10)
+        self.lines.setSpacing(6)
+        for label in labels:
+            self.lines.addWidget(label)
+            label.followed.connect(self._follow)
+        self.lines.addWidget(self.code)
+        self.lines.addLayout(self.button_row)
+        self.show_card(card, in_full=in_full)
 
-    def _add_button(self, title: str) -> QPushButton:
-        button = self.buttons[title] = QPushButton(menu_text(title))
-        button.setAccessibleDescription(self.card.title)
-        self.button_row.insertWidget(self.button_row.count() - 1, button)
-        return button
+    def show_card(self, card: Card, *, in_full: bool) -> None:
+        """Buttons whose titles are unchanged stay, and so keep the focus."""
+        self.card = card
+        self.setAccessibleName(card.title)
+        is_folded = card.detail and not in_full
+        cause = join(card.cause, link(_("More"), _CardCommand.UNFOLD), separator=" ") if is_folded else card.cause
+        texts = bold(card.title), card.gain, cause, card.detail if in_full else RichText()
+        for label, text in zip((self.title, self.gain, self.cause, self.detail), texts, strict=True):
+            label.show_text(text)
+            label.setVisible(bool(text))
+        self.code.setText(_BREAKABLE.sub("\\g<0>\u200b", card.code))
+        self.code.setVisible(bool(card.code))
+        titles = [title for title, _destination in card.buttons] + ([_("Copy")] if card.code else [])
+        if titles != list(self.buttons):
+            self._replace_buttons(titles)
 
-    def _add_code(self, code: str) -> None:
-        label = plain_label(code, wrap=True)
-        label.setObjectName("code")
-        label.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._lines.addWidget(label)
-        self._add_button(_("Copy")).clicked.connect(partial(QGuiApplication.clipboard().setText, code))
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            card = self.card
+            lines = filter(None, (card.title, card.gain, card.cause, card.code))
+            QGuiApplication.clipboard().setText("\n".join(map(str, lines)))
+        else:
+            super().keyPressEvent(event)
+
+    def _replace_buttons(self, titles: Sequence[str]) -> None:
+        for button in self.buttons.values():
+            self.button_row.removeWidget(button)
+            button.hide()
+            button.deleteLater()
+        self.buttons = {title: QPushButton(menu_text(title)) for title in titles}
+        for place, button in enumerate(self.buttons.values()):
+            button.setAccessibleDescription(self.card.title)
+            button.setMinimumWidth(min(button.sizeHint().width(), 60))  # or a long title would widen the card
+            button.clicked.connect(self._press)
+            self.button_row.insertWidget(place, button)
+
+    def _press(self) -> None:
+        (title,) = (title for title, button in self.buttons.items() if button is self.sender())
+        if (destination := dict(self.card.buttons).get(title)) is None:
+            QGuiApplication.clipboard().setText(self.card.code)
+        else:
+            self.followed.emit(destination)
+
+    def _follow(self, destination: object) -> None:
+        if destination is _CardCommand.UNFOLD:
+            self.show_card(self.card, in_full=True)
+        else:
+            self.followed.emit(destination)
 
 
-class CardList(QScrollArea):
-    """Cards one under another, with a remark below them."""
+class CardScroller(QScrollArea):
+    """Card views one under another, above a footer."""
 
-    followed = Signal(object)
-
-    def __init__(self, *, in_full: bool = False) -> None:
+    def __init__(self, footer: QWidget) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self._in_full = in_full
-        self.views: list[CardView] = []
-        self.remark, body = TextLabel(), QWidget()
-        self._cards = column()
+        self._shown: Sequence[CardView] = ()
+        self._cards, body = column(), QWidget()
         self._cards.setSpacing(GAP_PX)
-        self.remark.setMargin(GAP_PX)
-        body.setLayout(column(self._cards, self.remark, None, margin=GAP_PX))
+        body.setLayout(column(self._cards, footer, None, margin=GAP_PX))
         self.setWidget(body)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         body.setAutoFillBackground(False)
         self.viewport().setAutoFillBackground(False)
+
+    def show_views(self, views: Sequence[CardView]) -> None:
+        """Those that were shown before are deleted."""
+        for view in self._shown:
+            view.hide()
+            view.deleteLater()
+        self._shown = views
+        for view in views:
+            self._cards.addWidget(view)
+            view.show()
+        self.verticalScrollBar().setValue(0)
+
+
+class CardList(CardScroller):
+    """Cards one under another, with a remark below them."""
+
+    followed = Signal(object)
+
+    def __init__(self, *, in_full: bool = False) -> None:
+        self.remark = TextLabel()
+        super().__init__(self.remark)
+        self._in_full = in_full
+        self.views: list[CardView] = []
+        self.remark.setMargin(GAP_PX)
         self.remark.followed.connect(self.followed)
 
     def show_cards(self, cards: Sequence[Card], remark: RichText | None = None) -> None:
         self.remark.show_text(remark or RichText())
         if list(cards) == [view.card for view in self.views]:
             return
-        for view in self.views:
-            view.hide()
-            view.deleteLater()
         self.views = [CardView(card, in_full=self._in_full) for card in cards]
         for view in self.views:
             view.followed.connect(self.followed)
-            self._cards.addWidget(view)
+        self.show_views(self.views)

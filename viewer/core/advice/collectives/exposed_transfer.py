@@ -41,7 +41,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         cause = N_("Nothing computes during {time} of transfers, most of all in {name}.")
         remedy = Message("computing hides them")
     else:
-        cause = N_("Nothing computes during {time} of collectives, most of all {name}, which may be waiting for a rank.")
+        cause = N_("Nothing computes during {time} of collectives, most of all {name}, and some may be waits.")
         remedy = Message("computing hides them, waits included")
         first = Message(
             "First tell waits from transfers: {remedy}. What follows helps only with transfers.",

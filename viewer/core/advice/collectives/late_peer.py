@@ -36,7 +36,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
             fix = _in_a_pipeline(context.cluster)
         else:
-            how = N_("Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives.")
+            how = N_(
+                "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives."
+            )
             fix = Fix(Message("Find out why {rank} is late", rank=rank), Message(how, rank=rank))
         yield Suggestion(
             cause,

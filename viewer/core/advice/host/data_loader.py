@@ -20,7 +20,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     else:
         fix = Fix(
             Message("Give the DataLoader more workers"),
-            Message("Give the DataLoader more num_workers, a larger prefetch_factor, persistent_workers and pin_memory."),
+            Message(
+                "Give the DataLoader more num_workers, a larger prefetch_factor, persistent_workers and pin_memory."
+            ),
         )
     return suggest_for_pauses(
         context,

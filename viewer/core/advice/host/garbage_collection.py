@@ -20,7 +20,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         N_("The device idles for {time} while Python collects garbage."),
         Fix(
             Message("Collect garbage less often"),
-            Message("Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."),
+            Message(
+                "Call gc.freeze() after setting up, raise gc.set_threshold(), or collect only every so many steps."
+            ),
             "gc.collect()\ngc.freeze()",
         ),
         Message("no garbage is collected"),

@@ -12,9 +12,12 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         context,
         graph_updates(host_of(context)),
         N_("The replayed graph waits for {time} while the host updates its tasks."),
-        Fix(Message("Make the graph's updates cheaper"), Message(
-            "Make each update cheaper, such as by preparing its arguments once a step. "
-            "Or pass what changes in a device tensor, so that nothing needs updating."
-        )),
+        Fix(
+            Message("Make the graph's updates cheaper"),
+            Message(
+                "Make each update cheaper, such as by preparing its arguments once a step. "
+                "Or pass what changes in a device tensor, so that nothing needs updating."
+            ),
+        ),
         Message("the updates take no time"),
     )

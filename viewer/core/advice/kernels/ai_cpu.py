@@ -32,7 +32,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         time=context.time_of(tasks),
         count=count,
     )
-    how = Message("Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause.")
+    how = Message(
+        "Use an equivalent on the AI Core, such as a mask for indexing. A 64-bit dtype alone can be the cause."
+    )
     yield Suggestion(
         cause,
         Fix(Message("Move {name} off the AI CPU", name=worst[0][0]), how),

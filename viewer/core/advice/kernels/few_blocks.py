@@ -28,7 +28,9 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         blocks=blocks[worst[0]],
         cores=core_count,
     )
-    how: str = Message("Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.", cores=core_count)
+    how: str = Message(
+        "Tile it into {cores} blocks. If it is not your kernel, give it a larger leading dimension.", cores=core_count
+    )
     if len(firsts) > 1:
         others = N_("The saving counts all the kernels that use too few cores, which take {time}.")
         how = sentences(how, Message(others, time=context.time_of(tasks)))

@@ -94,7 +94,9 @@ def _to_the_roofline(context: AdviceContext, efficiency: Efficiency, problems: l
         if context.hints.device
         else N_("they run at the roofline of {device}, the slowest device that fits the profile")
     )
-    how = Message("Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands.")
+    how = Message(
+        "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
+    )
     return Suggestion(
         cause,
         Fix(Message("Tune the tiling of the {size} matmul", size=problems[0].matmul.size), how, problems[0].command),

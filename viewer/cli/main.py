@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from viewer.cli.arguments import parse
+from viewer.cli.parser import language_for_parsing
 from viewer.cli.terminal import complain, flush_stdout, hold_closed_streams
 from viewer.core.errors import explained
 from viewer.core.messages import ENGLISH, _, set_language
@@ -45,6 +46,7 @@ def _run(words: Sequence[str]) -> int:
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
     gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
     atexit.register(gc.freeze)  # and exiting would take apart every module, only to hand all back to the system
+    set_language(language_for_parsing(words))
     try:
         arguments = parse(words)
     except SystemExit:

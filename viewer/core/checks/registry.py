@@ -134,14 +134,13 @@ def _doubt_races_that_a_lost_edge_may_order(given: RuleInput, outcome: Outcome) 
 def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
     outcomes = {rule: outcome for rule, outcome in outcomes.items() if rule.finds_races}
     undecided = [gap for rule, outcome in outcomes.items() for gap in _left_undecided(rule, outcome)]
-    reason = Message("Not checked: {what}.", what=all_causes(*undecided)) if undecided else ""
     if not any(outcome.checked for outcome in outcomes.values()):
         if undecided:
-            return Races.UNCHECKED, reason
+            return Races.UNCHECKED, Message("Skipped: {what}.", what=all_causes(*undecided))
         advice = given.part.capture.how_to_record_accesses
         return Races.UNCHECKED, sentences(Message("Nothing says which memory each task touches."), as_message(advice))
     if undecided:
-        return Races.PARTLY, reason
+        return Races.PARTLY, Message("Not checked: {what}.", what=all_causes(*undecided))
     if given.analyses.batches.ran_side_by_side:
         return Races.PARTLY, Message("Batches ran side by side, and tasks of different batches are not compared.")
     return Races.CHECKED, ""

@@ -48,14 +48,14 @@ def fault_in_brief(part: Part, finding: Finding) -> str:
     def name(task: int) -> str:
         return shortened(part.tasks.name[task], _LONGEST_NAME)
 
-    tensor, conflict = shortened(finding.tensor or _("one tensor"), _LONGEST_NAME), finding.conflict
+    tensor = shortened(finding.tensor or _("slot {slot}").format(slot=finding.slot), _LONGEST_NAME)
     if finding.category is Category.LINKAGE:
         return _illegal_linkage(finding, tensor)
     if finding.category is Category.OVERLAP:
         names = list(dict.fromkeys(map(name, finding.tasks[:_MOST_TASKS])))
         writers = _(units.listed(names[:2], len(names)))
         return _("{writers} tasks overwrite each other in {tensor}").format(writers=writers, tensor=tensor)
-    if conflict:
+    if conflict := finding.conflict:
         writer, reader = sorted((conflict.first, conflict.second), key=lambda access: not access.writes)
         message = _("{reader} reads {tensor} while {writer} may be writing it")
         return message.format(reader=name(reader.task), writer=name(writer.task), tensor=tensor)

@@ -1,9 +1,10 @@
 import json
 
 from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QGuiApplication
 
 from tests.builders import span, write_graph, write_json, write_memory_accesses
-from tests.ui.driver import SHIFT
+from tests.ui.driver import CONTROL, SHIFT
 from viewer.core.checks.findings import Category
 from viewer.core.graph.diagram import EdgeKind
 
@@ -23,7 +24,8 @@ def test_the_three_racing_nodes_are_marked_and_in_view(ui, samples):
 
 def test_clicking_a_finding_brings_its_tasks_into_view_in_both_panes(ui):
     pane = ui.open().view.findings
-    ui.click_cell(pane.list, pane.model.rows.index(2))
+    ui.view.show_findings()
+    ui.click(pane.views[2].buttons["Show"])
     assert len(ui.state.selection.tasks) == 2
     for task in ui.state.selection.tasks.tolist():
         assert QRectF(ui.timeline.rect()).contains(ui.slice_rect(task))
@@ -40,35 +42,64 @@ def test_clicking_a_finding_brings_its_tasks_into_view_in_both_panes(ui):
     assert ui.view.details.conflict.conflict.intersection == ((0, 384), (64, 128))
 
 
-def test_next_and_previous_follow_the_filter(ui):
+def test_a_card_has_the_fault_the_missing_edge_and_the_source(ui):
+    """The demo's third finding: task 0-55-4 reads what 0-55-3 writes, and their edge is lost."""
+    view = ui.open().view.findings.views[2]
+    assert view.card.title == "softmax reads partial while scores may be writing it"
+    assert [title.split()[0] for title in view.buttons] == ["Show", "Open", "Copy"]
+    view.buttons["Copy"].click()
+    assert QGuiApplication.clipboard().text() == "needs: 0-55-3 → 0-55-4"
+
+
+def test_the_selected_card_unfolds_and_ctrl_c_copies_it(ui):
     pane = ui.open().view.findings
     ui.press(Key.Key_N, SHIFT)
     assert (ui.state.selection.finding, edge_kinds(ui)) == (3, {EdgeKind.ILLEGAL})
-    pane.filters["tensor"].setCurrentText("partial")
-    assert pane.model.rows[1:] == [2]
-    ui.click(pane.next_button)
-    assert ui.state.selection.finding == 2
-    ui.click_cell(pane.list, 0)
-    assert [group.places for group in pane.model.rows] == [[2]]
+    assert [view.detail.isVisible() for view in pane.views] == [False, False, False, True]
+    assert not any(combo.isVisible() for combo in pane.filters.values())
+    pane.views[3].setFocus()
+    ui.press(Key.Key_C, CONTROL)
+    assert ui.state.current.report.findings[3].message in QGuiApplication.clipboard().text()
 
 
-def test_a_hundred_thousand_findings(ui, tmp_path):
+def test_many_causes_come_in_pages_and_next_follows_the_filter(ui, tmp_path):
+    """Each of 20 pairs of tasks writes a tensor of its own."""
+    rows = [(task, "W", 8 * (task // 2), 8 * (task // 2) + 8, [0], [1], []) for task in range(40)]
+    write_memory_accesses(write_graph(tmp_path, 40, []), rows)
+    accesses = tmp_path / "dep_verify_dump/mem_rawtensor_access.csv"
+    header, *lines = (line.split(",") for line in accesses.read_text().splitlines())
+    for task, cells in enumerate(lines):
+        cells[header.index("rawMagic")] = str(task // 2)
+    accesses.write_text("".join(",".join(cells) + "\n" for cells in [header, *lines]))
+    pane = ui.open(tmp_path).view.findings
+    ui.press(Key.Key_N, SHIFT)
+    assert (pane.pager.label.text(), len(pane.views)) == ("Causes 17 to 20 of 20", 4)
+    assert pane.views[-1].is_selected
+    ui.click(pane.pager.on)
+    assert pane.pager.label.text() == "Causes 1 to 8 of 20"
+    pane.filters["tensor"].setCurrentText("tensor 11")
+    ui.click(pane.stepper.on)
+    assert (ui.state.selection.tasks.tolist(), len(pane.views), pane.pager.isVisible()) == ([22, 23], 1, False)
+
+
+def test_a_hundred_thousand_findings_with_one_cause_are_one_card(ui, tmp_path):
     count = 450  # each pair of them is a race
     write_memory_accesses(write_graph(tmp_path, count, []), [(task, "W", 0, 8, [0], [1], []) for task in range(count)])
-    pane = ui.open(tmp_path).view.findings
-    assert pane.model.index(0).data() == "Write race ×101,025 · root 0 · kernel · tensor 5"
-    ui.click(pane.previous_button)
-    assert (ui.state.selection.tasks.tolist(), pane.list.currentIndex().row()) == ([448, 449], 101_025)
+    (view,) = ui.open(tmp_path).view.findings.views
+    ui.view.show_findings()
+    ui.click(view.stepper.back)
+    assert ui.state.selection.tasks.tolist() == [448, 449]
+    assert view.stepper.label.text() == "101,025 of 101,025 with this cause"
 
 
-def test_coverage_is_in_view_and_no_graph_reads_not_checked(ui, diamond, tmp_path):
+def test_coverage_is_in_view_and_a_trace_without_tasks_has_no_findings_tab(ui, diamond, tmp_path):
     coverage = ui.open(diamond).view.findings.coverage
+    ui.view.show_findings()
     assert coverage.isVisible()
     assert coverage.toPlainText().startswith("Races not checked")
-    assert "2 of 8 rules" in coverage.toPlainText()
+    assert ("2 of 8 checks" in coverage.toPlainText(), "rule_" in coverage.toPlainText()) == (True, False)
     ui.open(write_json(tmp_path / "t.json", [span("a", 0, 1)]))
-    assert coverage.toPlainText().startswith("Races not checked. The trace records no dependencies.")
-    assert ui.bench.status.findings_button.text() == "Races not checked"
+    assert not coverage.isVisible()
 
 
 def test_the_report_is_exported_as_by_check(ui, cli, save_as, tmp_path):

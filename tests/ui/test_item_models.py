@@ -22,14 +22,6 @@ def test_the_metrics_tables(ui, check, tab, rows):
     assert table.model().rowCount() == 0
 
 
-def test_the_findings(ui, check):
-    pane = ui.open().view.findings
-    check(pane.model)
-    assert pane.model.rowCount() == 4 + 4
-    ui.click_cell(pane.list, 0)
-    assert pane.model.rowCount() < 8
-
-
 def test_the_tuner_cases(ui, check, tmp_path):
     model = ui.open(write_one_case(tmp_path / "sweep.csv")).bench.tuner_view.table.model()
     check(model)

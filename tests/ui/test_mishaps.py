@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractItemView
 
 from tests.builders import span, write_job, write_json, write_one_case
@@ -17,14 +16,6 @@ from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.preferences.settings import Settings
 
 NOT_UTF_8 = os.fsdecode(b"\xbe\xd8\xd5\xf3") if sys.platform == "linux" else "odd"
-
-
-def test_ctrl_c_copies_a_finding(ui):
-    pane = ui.open().view.findings
-    ui.click_cell(pane.list, pane.model.rows.index(0))
-    pane.list.setFocus()
-    ui.press(Qt.Key.Key_C, CONTROL)
-    assert QGuiApplication.clipboard().text() == f"Finding\n{pane.model.findings[0].message}"
 
 
 def copy_from_every_view(ui):

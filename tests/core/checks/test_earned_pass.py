@@ -24,7 +24,7 @@ from tests.builders import (
 )
 from tests.core.pages.reading import text_of, texts_of
 from viewer.core.demo.files import write_demo
-from viewer.core.pages.coverage import check_in_brief, coverage_page
+from viewer.core.pages.coverage import coverage_page, race_status
 from viewer.core.pages.text import Hue
 
 WRITE = argument("INOUT", [8])
@@ -100,15 +100,15 @@ def test_only_races_that_were_checked_in_full_pass(cli, tmp_path, ordered_writer
 
 def test_only_checked_races_are_green(tmp_path, ordered_writers):
     def shown(path):
-        report = opened_workspace(path).shown_parts()[0].analysed.report
-        page = coverage_page(report)
+        analysed = opened_workspace(path).shown_parts()[0].analysed
+        page = coverage_page(analysed.report)
         is_green = any(span.hue is Hue.GOOD for text in texts_of(page) for span in text.spans)
-        return text_of(page).split(".")[0], is_green, check_in_brief(report)
+        return text_of(page).split(".")[0], is_green, race_status(analysed)[0]
 
-    assert shown(ordered_writers) == ("Races checked", True, "0 findings")
-    assert shown(write_graph(tmp_path / "bare", 2, [(0, 1)])) == ("Races not checked", False, "Races not checked")
+    assert shown(ordered_writers) == ("Races checked", True, "No races")
+    assert shown(write_graph(tmp_path / "bare", 2, [(0, 1)])) == ("Races not checked", False, "Races: not checked")
     edit(ordered_writers / "dep_verify_dump/dyn_slot_access.csv", "[0],1\n", "[0],1\n0,1,0,0,0,W,[1],0\n")
-    assert shown(ordered_writers) == ("Races only partly checked", False, "Races only partly checked")
+    assert shown(ordered_writers) == ("Races only partly checked", False, "Races: partly checked")
 
 
 def test_advice_names_the_options_of_the_open_line(cli, tmp_path):

@@ -9,10 +9,10 @@ from viewer.core.advice.advising import Advice, AdviceReport, together
 from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
 from viewer.core.messages import _
 from viewer.core.pages.diagnosis import Diagnosis
-from viewer.core.pages.evidence import Evidence, task_count
+from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.page import Card, Page
-from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, link, sentence
+from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, sentence
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
@@ -21,8 +21,8 @@ from viewer.core.workspace.target import Target, TaskKeys
 _MOST_SOURCES = 2
 
 
-def advice_verdict(evidence: Evidence, advice_report: AdviceReport) -> RichText:
-    why = verdict_text(Diagnosis(evidence.analysed))
+def advice_verdict(diagnosis: Diagnosis, advice_report: AdviceReport) -> RichText:
+    why = verdict_text(diagnosis)
     return join(*filter(None, [why, None if advice_report.advice else _nothing_found(advice_report)]), separator=" ")
 
 

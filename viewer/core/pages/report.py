@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core import units
-from viewer.core.advice.advising import AdviceReport, advise, together
+from viewer.core.advice.advising import AdviceReport, advise
 from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.breakdown.operators import Grouping
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
@@ -157,8 +157,7 @@ def _detail(diagnosis: Diagnosis) -> Page:
 
 
 def _advice(evidence: Evidence, advice_report: AdviceReport) -> Page:
-    joint = together(evidence.analyses, advice_report.advice) if len(advice_report.advice) > 1 else None
-    return advice_page(evidence, advice_report, None, joint)
+    return advice_page(evidence, advice_report)
 
 
 def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | Figure]:

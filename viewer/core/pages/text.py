@@ -12,7 +12,7 @@ from viewer.core.messages import space_after, spaced_for
 from viewer.core.units import bare_name
 from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.source_files import SourceLine
-from viewer.core.workspace.target import AdviceToggle, Scalings, SweepCase, Target
+from viewer.core.workspace.target import Scalings, SweepCase, Target
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class TriedAdvice:
     """Its place in the advice report."""
 
 
-Destination = Target | Scalings | SweepCase | AdviceToggle | TriedAdvice | SourceLine | Path | Enum
+Destination = Target | Scalings | SweepCase | TriedAdvice | SourceLine | Path | Enum
 """Where a link leads. A path is something to open, and an enum member is a command of whoever shows the page."""
 
 

@@ -96,10 +96,3 @@ class Scalings:
     """Changes to try in the What-if tab of the current part: each a title, some tasks and a factor."""
 
     changes: tuple[tuple[str, TaskKeys, float], ...]
-
-
-@dataclass(frozen=True)
-class AdviceToggle:
-    """Chooses a piece of advice to be replayed with others, or takes the choice back."""
-
-    number: int

@@ -36,9 +36,13 @@ class CauseView(CardView):
         self.setProperty("selected", self.is_selected)
         self.style().polish(self)
 
+    def unfold(self) -> None:
+        """It unfolds by being selected, so that the other panes show the same finding."""
+        self.chosen.emit(self.number)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self.chosen.emit(self.number)
+            self.unfold()
 
     @property
     def _position(self) -> int:

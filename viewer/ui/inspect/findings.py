@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from viewer.core.checks.causes import FindingGroup
@@ -14,6 +14,7 @@ from viewer.core.export.writer import Inputs, write_json
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.coverage import coverage_page
 from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.finding import FindingCommand
 from viewer.ui.controllers.moves import step_finding
 from viewer.ui.inspect.cause_view import CauseView
 from viewer.ui.state.view_state import ViewState
@@ -35,6 +36,8 @@ _PROMPTS = {"severity": N_("Severity…"), "rule": N_("Check…"), "tensor": N_(
 
 
 class FindingsPane(QWidget):
+    details_wanted = Signal()
+
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
@@ -121,12 +124,18 @@ class FindingsPane(QWidget):
         groups = self._groups[first : first + CAUSES_PER_PAGE]
         self.views = [CauseView(Evidence(self._state.current), group) for group in groups]
         for view in self.views:
-            view.followed.connect(self._state.link_followed)
+            view.followed.connect(self._follow)
             view.chosen.connect(self._choose)
         self.scroller.show_views(self.views)
         message = _("Causes {first:,} to {last:,} of {count:,}")
         self.pager.label.setText(message.format(first=first + 1, last=first + len(groups), count=len(self._groups)))
         self.pager.setVisible(len(self._groups) > CAUSES_PER_PAGE)
+
+    def _follow(self, destination: object) -> None:
+        if destination is FindingCommand.SHOW_DETAILS:
+            self.details_wanted.emit()
+        else:
+            self._state.link_followed.emit(destination)
 
     def _choose(self, number: int) -> None:
         self._state.select_finding(number)

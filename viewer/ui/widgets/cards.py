@@ -63,6 +63,9 @@ class CardView(QFrame):
         if titles != list(self.buttons):
             self._replace_buttons(titles)
 
+    def unfold(self) -> None:
+        self.show_card(self.card, in_full=True)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             card = self.card
@@ -92,7 +95,7 @@ class CardView(QFrame):
 
     def _follow(self, destination: object) -> None:
         if destination is _CardCommand.UNFOLD:
-            self.show_card(self.card, in_full=True)
+            self.unfold()
         else:
             self.followed.emit(destination)
 

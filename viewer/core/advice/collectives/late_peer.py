@@ -26,11 +26,10 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         rows = np.flatnonzero(waited.culprit.equals(rank) & (share > _NOTABLE_SHARE))
         tasks, wait_ns = waited.task[rows], waited.culprit_ns[rows]
         cause = Message(
-            "This rank waits for {rank} during {wait} of the {time} that {count:,} collective takes.",
-            "This rank waits for {rank} during {wait} of the {time} that {count:,} collectives take.",
+            "This rank waits for {rank} during {share} of its time in {count:,} collective.",
+            "This rank waits for {rank} during {share} of its time in {count:,} collectives.",
             rank=rank,
-            wait=units.duration(int(wait_ns.sum())),
-            time=context.time_of(tasks),
+            share=units.percent(wait_ns.sum() / busy_ns[tasks].sum()),
             count=len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():

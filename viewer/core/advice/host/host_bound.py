@@ -37,19 +37,19 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     costs, worst = _costliest_calls(context, unexplained, idle_ns)
     late_ns = unexplained.between(idle.gaps.start_ns, idle.gaps.end_ns) * (idle.reason == IdleReason.HOST)
     if 2 * late_ns[context.in_graph[idle.gaps.next_task]].sum() > late_ns.sum():
-        cause = N_("The device idles for {time} between graphs, while the host prepares the next.")
+        cause = Message("The device idles between graphs, while the host prepares the next.")
         fix = Fix(
             Message("Prepare the next step while this one runs"),
             Message("Prepare each step's inputs while the step before runs, or run several steps per launch."),
         )
     elif np.sort(late_ns)[-_FEW_GAPS:].sum() > _MOSTLY * (idle_ns + claimed_ns):
-        cause = N_("The device idles for {time}, mostly in a few long pauses of the host.")
+        cause = Message("The device idles mostly in a few long pauses of the host.")
         fix = Fix(
             Message("Warm up first, or remove the host's long pauses"),
             Message("If that is set-up on first use, warm up before you profile. Otherwise move it off this thread."),
         )
     else:
-        cause = N_("The device idles for {time}, because the host cannot launch kernels fast enough.")
+        cause = Message("The host cannot launch kernels fast enough, so the device idles between them.")
         fix = graph_mode.how_to_launch_less(context)
     remedy = (
         N_("the host keeps up, less the {time} that not synchronising saves. Some of its time is the profiler's own")
@@ -57,7 +57,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         else N_("the host keeps up. Some of its time is the profiler's own")
     )
     yield Suggestion(
-        Message(cause, time=units.duration(idle_ns)),
+        cause,
         fix._replace(how=sentences(costs, fix.how)),
         [Trim(partial(_lateness_ns, context, explained))],
         Message(remedy, time=units.duration(claimed_ns)),

@@ -3,7 +3,7 @@ from PySide6.QtTest import QTest
 
 from tests.core.readers.test_msprof_op import write_launch, write_simulation
 from tests.core.tuner.synthetic import case, kernel, write_kernels, write_sweep
-from tests.ui.test_metrics import column
+from tests.ui.test_metrics import column, pick
 
 
 def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
@@ -11,7 +11,7 @@ def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
     ui.click_cell(tab.table, 0)
     QTest.keyClicks(tab.shape, "1000x1000x1000")
     QTest.keyClick(tab.shape, Qt.Key.Key_Return)
-    tab.device.activated.emit(tab.device.findText("Atlas 800 A2, 313T"))
+    pick(tab.device, "Atlas 800 A2, 313T")
     ui.settle()
     assert (column(tab.table, "TFLOP/s"), column(tab.table, "Of peak")) == (["200"], ["63.9%"])
     assert "200 TFLOP/s, 63.9% of the peak" in ui.details
@@ -36,15 +36,18 @@ def test_a_board_opens_on_the_blocks_of_the_selected_kernel(ui, tmp_path):
     tab = ui.open(tmp_path / "run").metrics.by_name["blocks"]
     assert (tab.isVisible(), column(tab.table, "Time")) == (True, ["100 µs", "20 µs", "2 µs"])
     ui.click_task(1)
-    assert "blocks of Mul are balanced" in tab.verdict.text()
-    tab.plot.grab()
-    ui.click(tab.plot.viewport(), tab.plot.mapFromScene(tab.plot.getViewBox().mapViewToScene(QPointF(1, 4))))
+    assert "blocks of Mul are balanced" in tab.hint.text()
+    tab.chart.plot.grab()
+    ui.click(
+        tab.chart.plot.viewport(),
+        tab.chart.plot.mapFromScene(tab.chart.plot.getViewBox().mapViewToScene(QPointF(1, 4))),
+    )
     assert tab.table.currentIndex().row() == 1
 
 
 def test_a_simulation_opens_on_its_hot_spots(ui, tmp_path):
     tab = ui.open(write_simulation(tmp_path)).metrics.by_name["hot_spots"]
-    tab.grouping.setCurrentIndex(1)
+    pick(tab.grouping, "By source line")
     ui.settle().click_cell(tab.table, 0)
     assert (column(tab.table, "Source")[0], int(ui.lit.sum())) == ("/src/add.cpp:30", 2)
     assert "veccore MTE2 62.5%" in ui.overview

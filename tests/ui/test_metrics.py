@@ -28,6 +28,11 @@ def column(table, title):
     return [table.source.text(row, place) for row in range(table.source.rowCount())]
 
 
+def pick(button, title):
+    button.menu().aboutToShow.emit()
+    next(action for action in button.menu().actions() if action.text() == title).trigger()
+
+
 def sort_by(ui, table, title):
     header, place = table.horizontalHeader(), [shown.title for shown in table.source.columns].index(title)
     ui.click(header.viewport(), QPoint(header.sectionViewportPosition(place) + 15, 8))
@@ -49,13 +54,14 @@ def test_operators_sort_light_their_tasks_and_step_through_them(ui, profile):
 
 def test_tasks_filter_sort_select_copy_and_export(ui, profile, save_as):
     tab = ui.open(profile).show_tab(ui.metrics.by_name["tasks"])
+    ui.click(tab.filter_button)
     QTest.keyClicks(tab.filter, "ADD")
     sort_by(ui.settle(), tab.table, "Duration")
     assert column(tab.table, "Name") == ["add3", "add2", "=add()"]
     ui.click_cell(tab.table, 2)
     assert ui.state.selection.task == 1
     ui.press(Qt.Key.Key_C, CONTROL)
-    assert QGuiApplication.clipboard().text().splitlines()[1].startswith("1\t'=add()\t5 µs")
+    assert QGuiApplication.clipboard().text().splitlines()[1].startswith("'=add()\t5 µs")
     path = save_as("tasks.csv")
     ui.click(tab.export_button)
     assert [row["name"] for row in csv.DictReader(path.read_text().splitlines())] == ["add3", "add2", "'=add()"]
@@ -66,17 +72,21 @@ def test_a_bound_filters_the_other_panes(ui, profile):
     assert ui.lit.tolist() == [False, True, True, True]
     assert column(ui.show_tab(ui.metrics.by_name["operators"]).table, "Operator") == ["Add"]
     ui.click_task(0)
-    assert "Bound: Cube (MMA)" in ui.details
-    assert "aic mac limits it, at 90.0% busy" in ui.details
+    assert "Limited by Cube: arithmetic (MAC)" in ui.details
+    assert "(aic mac) is busy 90.0% of the time" in ui.details
 
 
-def test_steps_state_their_window_and_select_it(ui, profile):
-    page = ui.open(profile).show_tab(ui.metrics.by_name["steps"]).text
-    assert "60 µs ■ 75% ■ 0% ■ 25%" in " ".join(page.toPlainText().split())
-    ui.click_link(page, "Step 2")
+def test_a_step_selects_its_range_and_a_gap_says_why_it_was_idle(ui, profile):
+    tab = ui.open(profile).show_tab(ui.metrics.by_name["steps"])
+    assert (column(tab.table, "Duration"), column(tab.table, "Free")) == (["60 µs", "40 µs"], ["15 µs", "23 µs"])
+    place = [shown.key for shown in tab.table.source.columns].index("duration_ns")
+    assert [piece[:2] for piece in tab.table.source.bar(0, place)] == [(0, 0.75), (0.75, 1)]
+    ui.click_cell(tab.table, 1)
     assert ui.state.time_range == (60_000, 100_000)
-    ui.click_link(page, "23 µs")
-    assert "Unattributed" in ui.details
+    assert (column(tab.table, "Step"), tab.table.currentIndex().row()) == (["1", "2"], 1)
+    pick(tab.grouping, "Idle gaps")
+    ui.settle().click_cell(tab.table, 0)
+    assert "idle for 23 µs" in ui.details
 
 
 def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, profile):
@@ -85,11 +95,11 @@ def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, pr
     tflops = operations / 40e-6 / 1e12
     tab.peak.setValue(round(2 * tflops, 1))
     ui.settle()
-    assert (tab.device.currentText(), "reaches 50.1% of the roof" in tab.caption.text()) == ("Edited", True)
-    assert "512×1024×256 fp16" in tab.points.opts["tip"](x=0, y=0, data=0)
-    tab.plot.grab()
-    point = tab.plot.getViewBox().mapViewToScene(QPointF(math.log10(operations / size_bytes), math.log10(tflops)))
-    ui.click(tab.plot.viewport(), tab.plot.mapFromScene(point))
+    assert (tab.device.text(), "reaches 50.1% of the roof" in tab.caption.text()) == ("Edited", True)
+    assert "512×1024×256 fp16" in tab.chart.points.opts["tip"](x=0, y=0, data=0)
+    tab.chart.plot.grab()
+    point = tab.chart.plot.getViewBox().mapViewToScene(QPointF(math.log10(operations / size_bytes), math.log10(tflops)))
+    ui.click(tab.chart.plot.viewport(), tab.chart.plot.mapFromScene(point))
     assert ui.state.selection.task == 0
 
 

@@ -26,7 +26,7 @@ from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import write_tuning_advice
 from viewer.core.pages.task import write_slice, write_task
 from viewer.core.pages.tensors import write_inner_tensor, write_operator, write_tensor
-from viewer.core.pages.text import Hue, faint, link, sentence, swatch
+from viewer.core.pages.text import Hue, bold, faint, link, sentence, swatch
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.shown_parts import ShownPart
@@ -143,19 +143,18 @@ def _write_waits(page: Page, evidence: Evidence, waits: GraphGap) -> None:
 def _write_set(page: Page, evidence: Evidence, tasks: Ints, title: str) -> None:
     columns, marks = evidence.part.tasks, evidence.analysed.marks
     page.title(title)
-    first = evidence.first_tasks(tasks[:_MOST_NAMED], title, _MOST_NAMED)
-    rows: list[tuple[str, object]] = [(_("Tasks"), f"{len(tasks):,}"), (_("First"), first)]
+    rows: list[tuple[str, object]] = [(_("Tasks"), f"{len(tasks):,}")]
     if len(work := tasks[columns.has_duration[tasks]]):
         busy_ns, executions = columns.busy_ns[work], int(evidence.part.executions.counts[work].clip(min=1).sum())
         span_ns = int(columns.end_ns[work].max() - columns.start_ns[work].min())
         rows += [
-            (_("Span"), units.duration(span_ns) if columns.span_ns else _("unknown")),
-            (_("Total"), units.duration(int(busy_ns.sum()))),
+            (_("Total"), bold(units.duration(int(busy_ns.sum())))),
             (_("Executions"), f"{executions:,}" if executions > len(work) else None),
             (_("Mean"), units.duration(int(busy_ns.sum()) / executions)),
             (_("Longest"), evidence.task(int(work[busy_ns.argmax()]))),
+            (_("First to last"), units.duration(span_ns) if columns.span_ns else _("unknown")),
         ]
-    page.values(rows)
+    page.values([*rows, (_("First"), evidence.first_tasks(tasks[:_MOST_NAMED], title, _MOST_NAMED))])
     flagged = tasks[marks.of_task[tasks] >= 0][:100]
     for number in np.unique(marks.findings_of_task.take(flagged).values)[:_MOST_FINDINGS].tolist():
         page.paragraph(evidence.finding(number))

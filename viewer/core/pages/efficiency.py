@@ -6,87 +6,84 @@ from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.efficiency.wording import device_sentence
-from viewer.core.analysis.kernels.bounds import Bound
+from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.kernels.limiters import Limit, LimitedTasks
+from viewer.core.analysis.kernels.wording import PIPE_WORDS, bare_pipe, limit_in_words, limits_in_words
 from viewer.core.analysis.prose import translated
-from viewer.core.analysis.scope import Scope
-from viewer.core.messages import N_, Term, _, in_a_row, ngettext
-from viewer.core.model.components import NEAR_FULL
+from viewer.core.messages import Term, _, in_a_row, ngettext
 from viewer.core.model.part import Part
-from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.evidence import BOUND_HUES, Evidence
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, shortened, swatch
 
-_MOST_LIMITERS = 5
-_PIPES = {
-    "mac": (N_("the cube's arithmetic"), Hue.CUBE),
-    "vec": (N_("vector arithmetic"), Hue.VECTOR),
-    "scalar": (N_("control and addressing"), Hue.AMOUNT),
-    "mte1": (N_("moves from L1 to L0"), Hue.MEMORY),
-    "mte2": (N_("loads from device memory"), Hue.MEMORY),
-    "mte3": (N_("stores to device memory"), Hue.MEMORY),
-    "fixpipe": (N_("moves of the cube's results"), Hue.MEMORY),
-}
-_MEMORY_PIPES = ("mte2", "mte3", "fixpipe")
+_MEMORY_PIPES = {pipe for pipe, words in PIPE_WORDS.items() if words.bound is Bound.MEMORY}
 
 
 def pipe_hue(pipe: str) -> Hue:
-    return _PIPES[_bare(pipe)][1]
+    bound = PIPE_WORDS[bare_pipe(pipe)].bound
+    return Hue.AMOUNT if bound is Bound.UNKNOWN else BOUND_HUES[bound]
 
 
 def limiter_name(limited: LimitedTasks) -> str:
-    pipe, share = limited.pipes[0], f"{limited.ratio:.0%}"
-    if limited.limit is Limit.BALANCED:
-        return _("balanced: {one}, {other}").format(one=pipe, other=_bare(limited.pipes[1]))
-    message = _("latency: {pipe} {share}") if limited.limit is Limit.LATENCY else _("{pipe}, {share} busy")
-    return message.format(pipe=pipe, share=share)
+    return _(limit_in_words(limited))
 
 
 def limiter_sentence(limited: LimitedTasks) -> RichText:
     messages = {
-        Limit.PIPE: _("**{pipe}** limits it, at {share} busy. That is {work}."),
-        Limit.BALANCED: _("It is **balanced**: {pipe} is {share} busy, and {second} is near full too."),
-        Limit.LATENCY: _("**Latency** limits it: no pipe is near full. The busiest is {pipe} ({work}), at {share}."),
+        Limit.PIPE: _("The pipe for {work} ({pipe}) is busy **{share}** of the time."),
+        Limit.BALANCED: _(
+            "The pipe for {work} ({pipe}) is busy **{share}** of the time, and {second} is near full too."
+        ),
+        Limit.LATENCY: _("The busiest pipe, for {work} ({pipe}), works only **{share}** of the time."),
     }
     pipe, share = limited.pipes[0], units.percent(limited.ratio)
-    work = _(_PIPES[_bare(pipe)][0])
+    work = _(PIPE_WORDS[bare_pipe(pipe)].work)
     return sentence(messages[limited.limit], pipe=pipe, second=limited.pipes[-1], share=share, work=work)
 
 
-def write_limiters(page: Page, evidence: Evidence, scope: Scope) -> None:
-    limiters = evidence.analyses.limiters
-    if not (breakdown := limiters.breakdown(scope.work, scope.time_ns) if limiters else []):
+def limit_of_task(evidence: Evidence, task: int) -> str:
+    """What limits it, in the words that the tables use; or nothing."""
+    bounds, limiters = evidence.analyses.bounds, evidence.analyses.limiters
+    return _(limits_in_words(bounds, limiters, np.array([task]))[0]) if bounds else ""
+
+
+def write_limit(page: Page, evidence: Evidence, task: int) -> None:
+    """The evidence for `limit_of_task`: how busy each pipe was, or else the components of its time."""
+    part, bounds, limited = evidence.part, evidence.analyses.bounds, _limited(evidence, task)
+    if bounds is None or (bounds.bound[task] == Bound.UNKNOWN and not part.tasks.is_work[task]):
         return
-    total_ns, rows = max(1, sum(limiter.time_ns for limiter in breakdown)), []
-    for limited in breakdown[:_MOST_LIMITERS]:
-        hue, name = Hue.NEUTRAL if limited.limit is Limit.LATENCY else pipe_hue(limited.pipes[0]), limiter_name(limited)
-        share = limited.time_ns / total_ns
-        rows.append((swatch(hue, evidence.tasks(name, limited.tasks, name)), [(hue, share)], units.percent(share)))
-    page.heading(_("Kernel time by limiter"))
-    page.bars(rows, label_percent=62, value_percent=16)
+    components = bounds.components
+    page.heading(_("What limits it"))
+    if limited:
+        page.sentences(limiter_sentence(limited), faint(_against_the_bound(Bound(bounds.bound[task]), limited)))
+    elif bounds.bound[task] == Bound.UNKNOWN:
+        page.sentences(_("This trace does not say."), faint(how_to_learn_bounds(part)))
+    elif part.tasks.has_duration[task]:
+        # Side by side, not stacked: pipes run in parallel, so the components can add up to more than the task.
+        times_ns = dict(zip(Bound, (components.seconds[task, : Bound.UNKNOWN] * 1e9).tolist(), strict=False))
+        scale_ns = max(*times_ns.values(), int(part.tasks.busy_ns[task]), 1)
+        page.bars(
+            (swatch(BOUND_HUES[which], which.label), [(BOUND_HUES[which], ns / scale_ns)], units.duration(ns))
+            for which, ns in times_ns.items()
+            if ns > 0
+        )
+    if components.busiest_pipe[task]:
+        write_pipes(page, components.pipes.of_row(task))
+    page.values([(_("From"), _(components.source[task]))])
 
 
 def write_efficiency(page: Page, evidence: Evidence, efficiency: Efficiency, task: int) -> None:
-    """The limiter and the pipes, and then the rates. Either may be unknown."""
-    limiters, components = evidence.analyses.limiters, evidence.part.components
-    limited = limiters.of_task(task) if limiters and limiters.limit[task] != Limit.UNKNOWN else None
-    if limited:
-        page.heading(_("Limiter"))
-        page.sentences(limiter_sentence(limited), faint(_against_the_bound(evidence, task)))
-    elif components and components.busiest_pipe[task]:
-        page.heading(_("Pipes"))
-    if components and components.busiest_pipe[task]:
-        write_pipes(page, components.pipes.of_row(task))
+    """Its rates against the device's peaks, if they are known."""
     workload, rates = efficiency.workloads.of(task), efficiency.of_tasks(np.array([task]))
     if workload and not np.isnan([rates.tflops, rates.gb_per_s]).all():
-        page.heading(_("Efficiency"))
+        page.heading(_("How near the device's peak"))
         page.values(
             [
                 (_("Size"), f"{translated(workload.size)} {workload.dtype}" if workload.size else None),
                 *_rate_rows(rates),
             ]
         )
-        if remark := _against_the_roofline(rates, limited):
+        if remark := _against_the_roofline(rates, _limited(evidence, task)):
             page.paragraph(remark)
         assumption = _(workload.assumption) if workload.assumption else ""
         page.sentences(faint(assumption), faint(_(device_sentence(efficiency))))
@@ -94,11 +91,11 @@ def write_efficiency(page: Page, evidence: Evidence, efficiency: Efficiency, tas
 
 def write_pipes(page: Page, ratios: dict[str, float]) -> None:
     """A side of the core that did nothing is left out."""
-    used_sides = {pipe.removesuffix(_bare(pipe)) for pipe, ratio in ratios.items() if ratio > 0}
+    used_sides = {pipe.removesuffix(bare_pipe(pipe)) for pipe, ratio in ratios.items() if ratio > 0}
     page.bars(
         (pipe, [(pipe_hue(pipe), min(1, ratio))], units.percent(ratio))
         for pipe, ratio in ratios.items()
-        if pipe.removesuffix(_bare(pipe)) in used_sides
+        if pipe.removesuffix(bare_pipe(pipe)) in used_sides
     )
 
 
@@ -112,6 +109,13 @@ def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
         f"{translated(workload.size)} {workload.dtype}, {units.duration(part.tasks.busy_ns[task])}",
     ]
     return "\n".join([*lines, *(f"{label}: {value}" for label, value in _rate_rows(rates) if value)])
+
+
+def point_label(roofline: Roofline, row: int, total_ns: int) -> str:
+    workloads = roofline.efficiency.workloads
+    workload = workloads.distinct[workloads.of_task[roofline.tasks[row]]]
+    size = translated(workload.size) if workload.matmul else ""
+    return " ".join(filter(None, [shortened(workload.op_type, 28), size, "·", units.duration(total_ns)]))
 
 
 def roofline_caption(roofline: Roofline, dtype: str) -> str:
@@ -145,8 +149,9 @@ def roofline_caption(roofline: Roofline, dtype: str) -> str:
     return in_a_row(*remarks, _(device_sentence(roofline.efficiency)))
 
 
-def _bare(pipe: str) -> str:
-    return pipe.rpartition(" ")[2]
+def _limited(evidence: Evidence, task: int) -> LimitedTasks | None:
+    limiters = evidence.analyses.limiters
+    return limiters.of_task(task) if limiters and limiters.limit[task] != Limit.UNKNOWN else None
 
 
 def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
@@ -155,7 +160,7 @@ def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
         return None if np.isnan(value) else join(bold(units.rate(value), " ", unit), share)
 
     demands, lost_ns = rates.demands, rates.lost_ns[0]
-    lost = _("{lost}, against a roofline of {least}")
+    lost = _("{lost}; at the peaks it would take {least}")
     return [
         (_("Arithmetic"), rate(rates.tflops[0], "TFLOP/s", demands.peak_tflops[0])),
         (_(Term("Data", "bytes a second")), rate(rates.gb_per_s[0], "GB/s", demands.peak_gb_per_s[0])),
@@ -168,15 +173,16 @@ def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
     ]
 
 
-def _against_the_bound(evidence: Evidence, task: int) -> str:
-    bounds, components = evidence.analyses.bounds, evidence.part.components
-    if not (bounds and components and bounds.bound[task] == Bound.MEMORY):
+def _against_the_bound(bound: Bound, limited: LimitedTasks) -> str:
+    """The bound only asks whether moves or arithmetic take longer, so it names one even where neither is the limit."""
+    classes = {PIPE_WORDS[bare_pipe(pipe)].bound for pipe in limited.pipes}
+    if bound is Bound.UNKNOWN or (limited.limit is not Limit.LATENCY and classes == {bound}):
         return ""
-    ratios = components.pipes.of_row(task)
-    if any(_bare(pipe) in ("mac", "vec") and ratio >= NEAR_FULL for pipe, ratio in ratios.items()):
-        return _("Its bound reads Memory, but those moves run behind the arithmetic, so faster ones would gain little.")
-    is_scalar = _bare(components.busiest_pipe[task]) == "scalar"
-    return _("Its bound reads Memory only because that rule leaves the scalar pipe out.") if is_scalar else ""
+    if limited.limit is Limit.BALANCED:
+        return _("Speeding up only one of the two would gain little.")
+    return _("Colours and sums by bound count it as {bound}, as they weigh only moves against arithmetic.").format(
+        bound=bound.label
+    )
 
 
 def _against_the_roofline(rates: Rates, limited: LimitedTasks | None) -> str:
@@ -185,7 +191,10 @@ def _against_the_roofline(rates: Rates, limited: LimitedTasks | None) -> str:
         return _("It beats the roofline, so its operands were in the L2 cache, or this is another device.")
     if limited is None or np.isnan(rates.share_of_roof[0]):
         return ""
-    should_compute, pipes = rates.demands.computing_ns[0] > rates.demands.moving_ns[0], set(map(_bare, limited.pipes))
+    should_compute, pipes = (
+        rates.demands.computing_ns[0] > rates.demands.moving_ns[0],
+        set(map(bare_pipe, limited.pipes)),
+    )
     if limited.limit is Limit.LATENCY:
         return _("It is under both roofs: it is too small to fill the pipes, or they wait for each other.")
     if pipes == {"scalar"}:

@@ -56,13 +56,15 @@ def _write_shape(page: Page, evidence: Evidence, stats: GraphStats, edge_count: 
         evidence.tasks(f"{len(tasks):,} {kind or _('unknown')}", tasks, kind) for kind, tasks in stats.by_kind.items()
     ]
     deepest, memory = np.flatnonzero(stats.level == stats.depth - 1), stats.memory_bytes
+    depth = evidence.tasks(f"{stats.depth:,}", deepest, _("The deepest level"))
+    width = evidence.tasks(f"{stats.width:,}", stats.widest_level, _("The widest level"))
     page.heading(_("The whole graph"))
     page.values(
         [
             (_("Tasks"), join(f"{len(stats.level):,}: ", join(*kinds[:_MOST_KINDS], separator=", "))),
             (_("Edges"), f"{edge_count:,}"),
-            (_("Depth"), evidence.tasks(f"{stats.depth:,}", deepest, _("The deepest level"))),
-            (_("Width"), evidence.tasks(f"{stats.width:,}", stats.widest_level, _("The widest level"))),
+            (_("Depth"), join(depth, faint(" ", _("tasks in the longest chain")))),
+            (_("Width"), join(width, faint(" ", _("tasks side by side in the widest level")))),
             extremes(_("Fan-in"), stats.fan_in, _number),
             extremes(_("Fan-out"), stats.fan_out, _number),
             extremes(_("Duration"), stats.duration_ns, units.duration),

@@ -6,6 +6,7 @@ from viewer.core import units
 from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.analysis.breakdown.operators import longest_in_all
 from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
+from viewer.core.analysis.kernels.wording import merged_by_words
 from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.cluster.cluster import Cluster
@@ -72,7 +73,7 @@ def _write_limits(page: Page, evidence: Evidence, scope: Scope, task_filter: Tas
         label = swatch(BOUND_HUES[bound], link(text, replace(evidence.whole_part, bound=bound)))
         rows.append(row(label, bound, by_bound_ns[bound]))
         of_bound = limiters.breakdown(unfiltered.work & (bounds.bound == bound), unfiltered.time_ns) if limiters else []
-        for limited in of_bound[:_TOP_LIMITERS]:
+        for limited in merged_by_words(of_bound)[:_TOP_LIMITERS]:
             if limited.time_ns >= _NOTABLE_LIMIT_SHARE * total_ns:
                 name = limiter_name(limited)
                 rows.append(row(join(_INDENT, evidence.tasks(name, limited.tasks, name)), bound, limited.time_ns))

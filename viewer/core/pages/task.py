@@ -5,7 +5,6 @@ from itertools import zip_longest
 from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.host.launches import launch_chain
-from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
@@ -13,13 +12,13 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.collectives import row_of_task, write_collective
-from viewer.core.pages.efficiency import write_efficiency
-from viewer.core.pages.evidence import BOUND_HUES, Evidence, and_more
+from viewer.core.pages.efficiency import limit_of_task, write_efficiency, write_limit
+from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.host import write_origin
 from viewer.core.pages.kernel_insides import insides_of_task
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import write_operands, write_settings
-from viewer.core.pages.text import RichText, bold, faint, join, shortened, swatch
+from viewer.core.pages.text import RichText, bold, faint, join, shortened
 
 _LONGEST_TITLE, _MOST_FINDINGS, _MOST_LAUNCHES, _MOST_TENSORS = 300, 5, 4, 8
 
@@ -44,20 +43,24 @@ def write_task(
     """Write a task's details. `row` is the execution that was chosen, if the task has any."""
     part, tasks = evidence.part, evidence.part.tasks
     page.title(shortened(tasks.name[task], _LONGEST_TITLE), " ", faint(part.label(task)))
-    for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
-        page.paragraph(evidence.finding(number))
-    if part.program and part.program.leaf(task):
-        page.paragraph(evidence.in_graph(_("Open its operator graph"), Viewpoint(Level.OPERATORS, task)))
-
-    rows: _Rows = _undrawn(evidence, task) if row is None else _timing(evidence, row, origin_ns)
+    timing = _undrawn(evidence, task) if row is None else _timing(evidence, row, origin_ns)
+    rows: _Rows = [
+        timing[0],
+        (_("Limited by"), bold(limit_of_task(evidence, task))),
+        (_("Critical path"), _slack(evidence, task)),
+        *timing[1:],
+    ]
     if (count := len(part.executions[task])) > 1:
         busy = units.duration(int(tasks.busy_ns[task]))
         rows.append((_("Executions"), _("{count:,}, {time} in all").format(count=count, time=busy)))
-    rows.append((_("Replay slack"), _slack(evidence, task)))
     same_type = evidence.in_graph(shortened(tasks.op_type[task]), Viewpoint(Level.TYPE, int(tasks.op_type.ids[task])))
     rows.append((_("Type"), join(*filter(None, [same_type, tasks.kind[task]]), separator=" · ")))
     rows += _origin(evidence, task) + insides_of_task(evidence, task) + _dependencies(evidence, task)
+    for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
+        page.paragraph(evidence.finding(number))
     page.values(rows if row is None else rows + _launches(evidence, row))
+    if part.program and part.program.leaf(task):
+        page.paragraph(evidence.in_graph(_("Open its operator graph"), Viewpoint(Level.OPERATORS, task)))
     if (
         cluster
         and tasks.role[task] == Role.COMMUNICATION
@@ -65,14 +68,12 @@ def write_task(
     ):
         page.heading(_("Across its group"))
         write_collective(page, cluster, collective, evidence.analysed.run)
+    write_limit(page, evidence, task)
     write_efficiency(page, evidence, efficiency, task)
     if row is not None:
         write_origin(page, evidence, row)
     write_settings(page, evidence, task)
     write_operands(page, evidence, task)
-    bounds = evidence.analyses.bounds
-    if tasks.is_work[task] or (bounds and bounds.bound[task] != Bound.UNKNOWN):
-        _write_bound(page, evidence, task)
     _write_record(page, evidence, task)
     if part.calls:
         leaf_hash = int(part.calls.leaf_hash[task]) % (1 << 64)
@@ -98,16 +99,17 @@ def _undrawn(evidence: Evidence, task: int) -> _Rows:
     return [(_("Time"), _("never timed"))]
 
 
-def _slack(evidence: Evidence, task: int) -> str | None:
+def _slack(evidence: Evidence, task: int) -> RichText | None:
     slack_ns = evidence.analyses.replay_slack_ns
     if slack_ns is None or slack_ns[task] == NO_TIME:
         return None
-    remarks = [units.duration(int(slack_ns[task]))]
     if evidence.analysed.on_chain[task]:
-        remarks.append(_("on the critical chain"))
-    if evidence.analyses.is_path_inferred:
-        remarks.append(_("inferred"))
-    return " · ".join(remarks)
+        answer = _("On it: any delay here delays the run")
+    elif slack_ns[task] > 0:
+        answer = _("Off it: it could take {time} longer at no cost").format(time=units.duration(int(slack_ns[task])))
+    else:
+        answer = _("Level with it: any delay here delays the run")
+    return join(answer, faint(" · ", _("inferred")) if evidence.analyses.is_path_inferred else "")
 
 
 def _launches(evidence: Evidence, row: int) -> _Rows:
@@ -150,27 +152,6 @@ def _dependencies(evidence: Evidence, task: int) -> _Rows:
     ]
 
 
-def _write_bound(page: Page, evidence: Evidence, task: int) -> None:
-    bounds = evidence.analyses.bounds
-    if bounds is None:
-        return
-    components, bound = bounds.components, Bound(int(bounds.bound[task]))
-    is_estimate = components.is_estimate[task] and bound is not Bound.UNKNOWN
-    page.heading(_("Bound: {bound}").format(bound=bound.label), faint(" · ", _("estimated")) if is_estimate else "")
-    if bound is Bound.UNKNOWN:
-        page.paragraph(faint(how_to_learn_bounds(evidence.part)))
-    elif evidence.part.tasks.has_duration[task]:
-        # Side by side, not stacked: pipes run in parallel, so the components can add up to more than the task.
-        times_ns = dict(zip(Bound, (components.seconds[task, : Bound.UNKNOWN] * 1e9).tolist(), strict=False))
-        scale_ns = max(*times_ns.values(), int(evidence.part.tasks.busy_ns[task]), 1)
-        page.bars(
-            (swatch(BOUND_HUES[which], which.label), [(BOUND_HUES[which], ns / scale_ns)], units.duration(ns))
-            for which, ns in times_ns.items()
-            if ns > 0
-        )
-    page.values([(_("From"), _(components.source[task]))])
-
-
 def _write_record(page: Page, evidence: Evidence, task: int) -> None:
     tasks, kernels, records = evidence.part.tasks, evidence.part.kernels, evidence.analyses.records
     if kernels is None:
@@ -188,7 +169,7 @@ def _write_record(page: Page, evidence: Evidence, task: int) -> None:
     def time(column: Ints, meaning: str) -> RichText | None:
         return None if column[task] == NO_TIME else join(units.duration(int(column[task])), " ", faint(meaning))
 
-    page.heading(_("Record"))
+    page.heading(_("As the profile records it"))
     page.values(
         [
             (_("Ids"), ", ".join(f"{name} {column[task]}" for name, column in ids.items() if column[task] >= 0)),

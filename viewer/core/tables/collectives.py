@@ -81,9 +81,10 @@ def longest_waits(cluster: Cluster) -> Ints:
 def collectives_in(part: Part, scope: Scope, cluster: Cluster) -> Rows:
     """Those of a part whose timeline is open, so that each leads to its task."""
     rows = np.flatnonzero(cluster.matched.member == cluster.member_named(part.name))
-    task = tasks_of_rows(part, take_rows(cluster.matched.rows, rows))
+    calls = take_rows(cluster.matched.rows, rows)
+    task, stretch = tasks_of_rows(part, calls), np.column_stack([calls.start_ns, calls.start_ns + calls.duration_ns])
     is_in_scope = gather(scope.tasks, task, bool(scope.tasks.all()))
-    return Rows(collectives_table(cluster, rows[is_in_scope]), task=task[is_in_scope])
+    return Rows(collectives_table(cluster, rows[is_in_scope]), task=task[is_in_scope], stretch=stretch[is_in_scope])
 
 
 def _rows(cluster: Cluster, member: int | None) -> Rows:
@@ -103,14 +104,27 @@ COLLECTIVES = JobTable(
     columns=(
         Column("part", Message("Rank"), TEXT, Message("The part's name")),
         Column("step", Message("Step"), NUMBER, Message("The step's number")),
-        Column("name", Message("Collective"), TEXT, Message("As on the timeline"), 230),
+        Column("name", Message("Collective"), TEXT, Message("As on the timeline"), 230, is_main=True),
         Column("group", Message("Group"), TEXT, Message("Its communication group")),
         Column("role", Message("Role"), TEXT, Message("What the group is for, such as `tp`")),
         Column("members", Message("Members"), NUMBER, Message("How many of them are open")),
         Column("start_ns", Message("Start"), INSTANT, Message("When it began")),
         Column("duration_ns", Message("Duration"), DURATION, Message("From its start to its end")),
-        Column("wait_ns", Message("Wait"), DURATION, Message("Its duration, less that of the last member to arrive")),
-        Column("transfer_ns", Message("Transfer"), DURATION, Message("The duration of the last member to arrive")),
+        Column(
+            "wait_ns",
+            Message("Wait"),
+            DURATION,
+            Message("Its duration, less that of the last member to arrive"),
+            is_main=True,
+            has_bar=True,
+        ),
+        Column(
+            "transfer_ns",
+            Message("Transfer"),
+            DURATION,
+            Message("The duration of the last member to arrive"),
+            is_main=True,
+        ),
         Column("bytes", Message("Moved"), BYTES, Message("What this member moved")),
         Column("gb_per_s", "GB/s", RATE, Message("Over the links' own transit time where that is known")),
         Column("link", Message("Link"), TEXT, Message("The kind of link")),

@@ -20,10 +20,12 @@ from viewer.core.tables.columns import (
     text_with,
 )
 from viewer.core.tables.rates import (
+    LIMITED_BY,
     LIMITER_COLUMNS,
+    LOST,
     PIPE_COLUMNS,
     RATE_COLUMNS,
-    limiter_cells,
+    limit_cells,
     notes_on_the_device,
     pipe_cells,
     pipe_column,
@@ -32,7 +34,7 @@ from viewer.core.tables.rates import (
 )
 from viewer.core.tables.spec import PartTable, Request, Rows
 
-_SHAPE = Column("shape", Message("Shape"), TEXT, Message("M×N×K for a matmul; otherwise the inputs"), 190)
+_SHAPE = Column("shape", Message("Shape"), TEXT, Message("M×N×K for a matmul; otherwise the inputs"), 190, is_main=True)
 _ASSUMPTION = Column(
     "assumption", Message("Assumption"), TEXT, Message("What the rates rest on that the profile does not record"), 420
 )
@@ -62,16 +64,19 @@ def _rows(request: Request) -> Rows:
         "assumption": arrow.text(Text.of(assumptions)),
     }
     columns = [replace(_SHAPE, unit=text_with(sizes)), replace(_ASSUMPTION, unit=text_with(assumptions))]
+    members = Ragged.grouped(shape, tasks, len(firsts))
+    limits, limit_columns = limit_cells(analyses, members)
+    cells, columns = cells | limits, [*columns, *limit_columns]
     if analyses.limiters and (components := request.part.components):
         pipes = components.pipes.take(tasks)
         means = {pipe: time_weighted_means(pipes[pipe], shape, busy_ns[tasks], len(firsts)) for pipe in pipes.names}
-        cells |= limiter_cells(analyses.limiters, tasks, shape, busy_ns[tasks])
         cells |= pipe_cells(Readings.of(means, len(firsts)))
         columns[1:1] = map(pipe_column, pipes.names)
     cells["shape"] = arrow.text(Text.of(load.size or load.input_shapes for load in described))
     order = np.lexsort((-total_ns, -np.nan_to_num(lost_ns, nan=-1)))
-    members = Ragged.grouped(shape, tasks, len(firsts)).take(order)
-    return Rows(pa.table(cells).take(order), tasks=members, columns=columns, notes=notes_on_the_device(request))
+    return Rows(
+        pa.table(cells).take(order), tasks=members.take(order), columns=columns, notes=notes_on_the_device(request)
+    )
 
 
 def _has_rates(analyses: Analyses) -> bool:
@@ -89,17 +94,18 @@ EFFICIENCY = PartTable(
     applies=_has_rates,
     has_tab=True,
     columns=(
-        Column("type", Message("Operator"), TEXT, Message("The operator's type"), 170),
+        Column("type", Message("Operator"), TEXT, Message("The operator's type"), 170, is_main=True),
         Column("size", Term("Size", "of a problem"), TEXT, Message("Of a matmul or an attention, such as M×N×K")),
         Column("dtype", Message("Type"), TEXT, Message("The data type that it computes in")),
         Column("input_shapes", Message("Input shapes"), TEXT, Message("As the profile records them")),
         Column("count", Message("Count"), COUNT, Message("How many tasks")),
         Column("total_ns", Message("Total"), DURATION, Message("Of the whole tasks")),
         Column("mean_ns", Message("Mean"), DURATION, Message("Of one task")),
-        *RATE_COLUMNS,
+        *(replace(column, is_main=True, has_bar=True) if column is LOST else column for column in RATE_COLUMNS),
         _ASSUMPTION,
         *LIMITER_COLUMNS,
+        LIMITED_BY,
         _SHAPE,
     ),
-    shown="type shape count total_ns lost_ns tflops gb_per_s share_of_peak limiter busiest_pipe_ratio mean_ns dtype",
+    shown="type shape lost_ns total_ns share_of_peak limited_by count tflops gb_per_s busiest_pipe_ratio mean_ns dtype",
 )

@@ -66,7 +66,7 @@ def _blocks(part: Part, rows: Ints | slice) -> Rows:
             if name not in _FIRST_COUNTERS
         ),
     ]
-    return Rows(pa.table(cells), columns=columns)
+    return Rows(pa.table(cells), task=blocks.task[rows], columns=columns)
 
 
 def _instructions(request: Request) -> Rows:
@@ -108,9 +108,9 @@ BLOCKS = PartTable(
     columns=(
         Column("key", Message("Key"), TASK_KEY, Message("Of the kernel's task")),
         Column("kernel", Message("Kernel"), TEXT, Message("As on the timeline")),
-        Column("block", Message("Block"), NUMBER, Message("As the profile records it")),
-        Column("core", Message("Core"), TEXT, Message("As the profile records it")),
-        Column("time_ns", Message("Time"), DURATION, Message("How long this core ran")),
+        Column("block", Message("Block"), NUMBER, Message("As the profile records it"), is_main=True),
+        Column("core", Message("Core"), TEXT, Message("As the profile records it"), is_main=True),
+        Column("time_ns", Message("Time"), DURATION, Message("How long this core ran"), is_main=True, has_bar=True),
     ),
     shown="block core time_ns",
 )
@@ -124,19 +124,28 @@ INSTRUCTIONS = PartTable(
     groupings={"": N_("By instruction"), BY_LINE: N_("By source line")},
     has_tab=True,
     columns=(
-        Column("name", Message("Instruction"), TEXT, Message("As on the timeline"), 220),
+        Column("name", Message("Instruction"), TEXT, Message("As on the timeline"), 220, is_main=True),
         Column("pipe", Message("Pipe"), TEXT, Message("The pipe that runs it")),
         Column("address", Message("Address"), TEXT, Message("As the profile records it")),
-        Column("source", Message("Source"), TEXT, Message("Its file and line, if the kernel was built with -g"), 360),
+        Column(
+            "source",
+            Message("Source"),
+            TEXT,
+            Message("Its file and line, if the kernel was built with -g"),
+            360,
+            is_main=True,
+        ),
         Column("count", Message("Count"), COUNT, Message("How often it ran")),
         Column(
             "total_ns",
             Message("Total"),
             DURATION,
             Message("Over all cores. Instructions overlap, so this may exceed the span"),
+            is_main=True,
+            has_bar=True,
         ),
         Column("mean_ns", Message("Mean"), DURATION, Message("Of one execution")),
         Column("on_chain_ns", Message("On the chain"), DURATION, Message("Its time on the critical chain")),
     ),
-    shown="name source pipe address count total_ns mean_ns on_chain_ns",
+    shown="name source total_ns pipe count on_chain_ns mean_ns address",
 )

@@ -6,10 +6,19 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.breakdown.memory import alive_at, allocated_at, allocating_steps, never_released, peak_of
+from viewer.core.analysis.breakdown.memory import (
+    alive_at,
+    allocated_at,
+    allocating_calls,
+    allocating_steps,
+    lifetimes,
+    never_released,
+    peak_of,
+)
 from viewer.core.messages import N_, Message, Term
 from viewer.core.model.arrays import (
     NO_TIME,
+    NONE,
     max_by,
     sum_by,
 )
@@ -68,9 +77,14 @@ def _by_operator(request: Request) -> Rows:
             "largest_bytes": max_by(name.ids, rows.size_bytes, len(name.values)),
         }
     )
+    is_largest = rows.size_bytes == max_by(name.ids, rows.size_bytes, len(name.values))[name.ids]
+    largest = take_rows(rows, max_by(name.ids[is_largest], np.flatnonzero(is_largest), len(name.values)))
+    call, stretch = allocating_calls(request.analyses.host_calls, largest), lifetimes(memory, largest)
     if is_at_a_moment and (rest := allocated_at(memory, moment_ns) - int(rows.size_bytes[rows.is_own].sum())) > 0:
         table = pa.concat_tables([table, pa.Table.from_pylist([{"name": _EARLIER, "size_bytes": rest}], table.schema)])
-    return Rows(table.sort_by([("size_bytes", "descending")]))
+        call, stretch = np.append(call, NONE), np.vstack([stretch, memory.time_ns[[0, -1]]])
+    order = np.argsort(-table["size_bytes"].to_numpy(), kind="stable")
+    return Rows(table.take(order), slice=call[order], stretch=stretch[order])
 
 
 def _by_step(request: Request) -> Rows:
@@ -84,7 +98,8 @@ def _by_step(request: Request) -> Rows:
         "end_bytes": at_end,
         "growth_bytes": [None, *np.diff(at_end).tolist()][: len(at_end)],
     }
-    return Rows(pa.table(cells, pa.schema(dict.fromkeys(cells, pa.int64()))))
+    table = pa.table(cells, pa.schema(dict.fromkeys(cells, pa.int64())))
+    return Rows(table, stretch=np.array(list(windows.values()), np.int64))
 
 
 _memory_table = partial(
@@ -98,8 +113,11 @@ _NAME = Column(
     text_with((_UNKNOWN, _EARLIER)),
     Message("The operator that asked for the memory"),
     200,
+    is_main=True,
 )
-_SIZE = Column("size_bytes", Term("Size", "in bytes"), BYTES, Message("As the allocator counted it"))
+_SIZE = Column(
+    "size_bytes", Term("Size", "in bytes"), BYTES, Message("As the allocator counted it"), is_main=True, has_bar=True
+)
 MEMORY = _memory_table(
     name="memory",
     title=N_("Memory"),
@@ -139,10 +157,18 @@ MEMORY_BY_STEP = _memory_table(
     about=N_("One row for each step, in time order."),
     build=_by_step,
     columns=(
-        Column("step", Message("Step"), NUMBER, Message("The step's number")),
-        Column("peak_bytes", Message("Peak"), BYTES, Message("The most that was allocated")),
+        Column("step", Message("Step"), NUMBER, Message("The step's number"), is_main=True),
+        Column(
+            "peak_bytes", Message("Peak"), BYTES, Message("The most that was allocated"), is_main=True, has_bar=True
+        ),
         Column("reserved_bytes", Message("Reserved"), BYTES, Message("The most that was reserved")),
         Column("end_bytes", Message("At its end"), BYTES, Message("What was still allocated")),
-        Column("growth_bytes", Message("Growth"), BYTE_DIFFERENCE, Message("Against the end of the step before")),
+        Column(
+            "growth_bytes",
+            Message("Growth"),
+            BYTE_DIFFERENCE,
+            Message("Against the end of the step before"),
+            is_main=True,
+        ),
     ),
 )

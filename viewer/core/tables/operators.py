@@ -1,10 +1,12 @@
 """The table of tasks summed up by operator."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
-from viewer.core.analysis.breakdown.operators import COMMUNICATION, COMPUTE, Grouping, operators_of
+from viewer.core.analysis.breakdown.operators import COMMUNICATION, COMPUTE, Grouping, Operators, operators_of
 from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import N_, Message, Term
 from viewer.core.model.arrays import (
@@ -21,7 +23,7 @@ from viewer.core.tables.columns import (
     Column,
     text_with,
 )
-from viewer.core.tables.rates import BOUND, LIMITER_COLUMNS, limiter_cells
+from viewer.core.tables.rates import BOUND, LIMITED_BY, LIMITER_COLUMNS, limit_cells
 from viewer.core.tables.spec import PartTable, Request, Rows
 from viewer.core.whatif.savings import savings_if_twice_as_fast
 
@@ -34,18 +36,24 @@ def _rows(request: Request) -> Rows:
     analyses, part, grouping = request.analyses, request.part, Grouping(request.grouping or Grouping.TYPE)
     operators = operators_of(analyses, request.scope, grouping)
     table, tasks = operators.table, operators.tasks
-    cells = {}
-    if request.wants(SAVING):
-        most = _REPLAYED_EDGES_IF_INTERACTIVE if request.is_interactive else _REPLAYED_EDGES
-        cells[SAVING] = savings_if_twice_as_fast(analyses, operators, most, waits_by_task_ns(part, request.cluster()))
-    if analyses.limiters:
-        cells |= limiter_cells(analyses.limiters, tasks.values, tasks.owners, part.tasks.busy_ns[tasks.values])
+    cells, columns = limit_cells(analyses, tasks)
     if part.kernels and grouping is not Grouping.TYPE_AND_SHAPE:
         cells["main_shapes"] = _main_shapes(part.kernels.input_shapes, part.tasks.busy_ns, tasks)
     redundant = ["executions", "execution_mean_ns"] if table["executions"] == table["count"] else []
     redundant += [] if COMMUNICATION in table["share_of"].to_pylist() else ["share_of"]
     table = pa.table([*table.columns, *cells.values()], [*table.column_names, *cells])
-    return Rows(table, tasks=tasks, redundant=redundant)
+    rows = Rows(table, tasks=tasks, columns=columns, redundant=redundant)
+    return with_savings(rows, request) if request.wants(SAVING) else rows
+
+
+def with_savings(rows: Rows, request: Request) -> Rows:
+    """The operators' rows with one more column, which takes a replay for each."""
+    assert rows.tasks is not None
+    most = _REPLAYED_EDGES_IF_INTERACTIVE if request.is_interactive else _REPLAYED_EDGES
+    waits_ns = waits_by_task_ns(request.part, request.cluster())
+    savings = savings_if_twice_as_fast(request.analyses, Operators(rows.table, rows.tasks), most, waits_ns)
+    place = rows.table.column_names.index("execution_mean_ns") + 1
+    return replace(rows, table=rows.table.add_column(place, SAVING, savings))
 
 
 def _main_shapes(input_shapes: Text, busy_ns: Ints, tasks: Ragged) -> pa.Array:
@@ -67,11 +75,24 @@ OPERATORS = PartTable(
     groupings={"": N_("By type"), Grouping.NAME: N_("By name"), Grouping.TYPE_AND_SHAPE: N_("By type and shape")},
     has_tab=True,
     columns=(
-        Column("name", Message("Operator"), TEXT, Message("The operator's type"), 260),
+        Column("name", Message("Operator"), TEXT, Message("The operator's type"), 260, is_main=True),
         Column("kind", Message("Kind"), TEXT, Message("The type of core, or the engine")),
-        Column("input_shapes", Message("Input shapes"), TEXT, Message("Only where the window groups by shape"), 240),
+        Column(
+            "input_shapes",
+            Message("Input shapes"),
+            TEXT,
+            Message("Only where the window groups by shape"),
+            240,
+            is_main=True,
+        ),
         Column("count", Message("Count"), COUNT, Message("How many tasks")),
-        Column("total_ns", Message("Total"), DURATION, Message("Their busy time, within any selected range")),
+        Column(
+            "total_ns",
+            Message("Total"),
+            DURATION,
+            Message("Their busy time, within any selected range"),
+            is_main=True,
+        ),
         Column("self_ns", Message("Self"), DURATION, Message("Total, less the time of nested tasks")),
         Column("mean_ns", Message("Mean"), DURATION, Message("Of one task")),
         Column("p50_ns", "p50", DURATION, Message("The median task")),
@@ -89,6 +110,8 @@ OPERATORS = PartTable(
             Message("Share"),
             SHARE,
             Message("Of all compute time, or for a collective of all communication time"),
+            is_main=True,
+            has_bar=True,
         ),
         Column("bound", Message("Bound"), BOUND, Message("The bound that most of its time has")),
         Column("memory_share", Term("Memory", "as a bound"), SHARE, _COMPONENT),
@@ -104,6 +127,7 @@ OPERATORS = PartTable(
         Column("execution_mean_ns", Message("Mean execution"), DURATION, Message("Of one task on one core")),
         Column(SAVING, Message("If 2× as fast"), DURATION, Message("The predicted saving of the whole run")),
         *LIMITER_COLUMNS,
+        LIMITED_BY,
         Column(
             "main_shapes",
             Message("Main shapes"),
@@ -112,7 +136,7 @@ OPERATORS = PartTable(
             240,
         ),
     ),
-    shown=f"name count executions total_ns share share_of {SAVING} mean_ns execution_mean_ns max_ns limiter "
-    "busiest_pipe_ratio bound input_shapes main_shapes kind self_ns p50_ns p99_ns memory_share communication_share "
-    "mma_share gp_share",
+    shown=f"name input_shapes total_ns share share_of count limited_by {SAVING} mean_ns max_ns busiest_pipe_ratio "
+    "executions execution_mean_ns main_shapes kind self_ns p50_ns p99_ns memory_share communication_share mma_share "
+    "gp_share",
 )

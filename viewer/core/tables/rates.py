@@ -1,21 +1,25 @@
 """The columns of bounds, pipes and rates, which several tables have."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import Rates
 from viewer.core.analysis.efficiency.wording import device_sentence
 from viewer.core.analysis.kernels.bounds import BOUND_KEYS, Bound
-from viewer.core.analysis.kernels.limiters import WITHOUT_ONE_PIPE, Limiters
-from viewer.core.messages import N_, Message, Term
+from viewer.core.analysis.kernels.limiters import WITHOUT_ONE_PIPE
+from viewer.core.analysis.kernels.wording import limits_in_words
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     Floats,
     Ints,
     run_starts,
     sum_by,
 )
-from viewer.core.model.columns import Readings
+from viewer.core.model.columns import Ragged, Readings, Text
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.tables.columns import (
     DURATION,
@@ -30,6 +34,14 @@ from viewer.core.tables.spec import Request
 
 BOUND = Unit(TEXT.name, lambda key: Bound(BOUND_KEYS.index(key)).label)
 BUSY_SHARE = Unit(SHARE.name, "{:.0%}".format)
+LIMITED_BY = Column(
+    "limited_by",
+    Message("Limited by"),
+    TEXT,
+    Message("The bound and the limiter in words, such as `Memory: loads (MTE2)`"),
+    190,
+    is_main=True,
+)
 LIMITER_COLUMNS = (
     Column(
         "limiter",
@@ -38,7 +50,7 @@ LIMITER_COLUMNS = (
         Message("The pipe that is near full; balanced if two are, and latency if none is"),
     ),
     Column("busiest_pipe", Message("Busiest pipe"), TEXT, Message("The pipe that works for most of the time")),
-    Column("busiest_pipe_ratio", Term("Busy", "as a share"), BUSY_SHARE, Message("How busy the busiest pipe is")),
+    Column("busiest_pipe_ratio", Message("Pipe busy"), BUSY_SHARE, Message("How busy the busiest pipe is")),
 )
 LOST = Column("lost_ns", Message("Time lost"), DURATION, Message("Against the roofline"))
 TFLOPS = Column("tflops", "TFLOP/s", RATE, Message("Operations over time"))
@@ -78,19 +90,37 @@ def pipe_cells(pipes: Readings, digits: int = 3) -> dict[str, pa.Array]:
     return {pipe_column(pipe).key: arrow.floats(pipes[pipe].astype(np.float64).round(digits)) for pipe in pipes.names}
 
 
-def limiter_cells(limiters: Limiters, tasks: Ints, group: Ints, time_ns: Ints) -> dict[str, pa.Array]:
-    """For each group, the limiter and busiest pipe that most of its time has, and how busy that pipe was then."""
-    name = limiters.name.take(tasks)
-    alike, firsts = arrow.number_by_first_use(group, name.ids, limiters.busiest.ids[tasks])
+def limited_by_column(words: Text) -> Column:
+    return replace(LIMITED_BY, unit=text_with(words.values))
+
+
+def limit_cells(analyses: Analyses, groups: Ragged) -> tuple[dict[str, pa.Array], list[Column]]:
+    """For each group of tasks, what limits most of its time. Its limiter and pipe are those of the tasks so limited."""
+    if analyses.bounds is None:
+        return {}, []
+    tasks, group, limiters = groups.values, groups.owners, analyses.limiters
+    time_ns, words = analyses.part.tasks.busy_ns[tasks], limits_in_words(analyses.bounds, limiters, tasks)
+    main_words = words.take(_with_most_time(group, time_ns, words.ids)[0])
+    cells = {}
+    if limiters:
+        agrees = words.ids == main_words.ids[group]
+        tasks, group, time_ns = tasks[agrees], group[agrees], time_ns[agrees]
+        name = limiters.name.take(tasks)
+        firsts, alike = _with_most_time(group, time_ns, name.ids, limiters.busiest.ids[tasks])
+        ratios = time_weighted_means(limiters.ratio[tasks], alike, time_ns, int(alike.max(initial=-1)) + 1)
+        cells = {
+            "limiter": arrow.text(name.take(firsts)),
+            "busiest_pipe": arrow.text(limiters.busiest.take(tasks[firsts])),
+            "busiest_pipe_ratio": arrow.floats(ratios[alike[firsts]].round(3)),
+        }
+    return cells | {LIMITED_BY.key: arrow.text(main_words)}, [limited_by_column(words)]
+
+
+def _with_most_time(group: Ints, time_ns: Ints, *keys: Ints) -> tuple[Ints, Ints]:
+    """In each group, the first of the like rows that have the most time; and a number that like rows share."""
+    alike, firsts = arrow.number_by_first_use(group, *keys)
     order = np.lexsort((-sum_by(alike, time_ns, len(firsts)), group[firsts]))
-    main = order[run_starts(group[firsts][order])]
-    return {
-        "limiter": arrow.text(name.take(firsts[main])),
-        "busiest_pipe": arrow.text(limiters.busiest.take(tasks[firsts[main]])),
-        "busiest_pipe_ratio": arrow.floats(
-            time_weighted_means(limiters.ratio[tasks], alike, time_ns, len(firsts))[main].round(3)
-        ),
-    }
+    return firsts[order[run_starts(group[firsts][order])]], alike
 
 
 def time_weighted_means(values: Floats, group: Ints, time_ns: Ints, count: int) -> Floats:

@@ -56,12 +56,17 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A table's contents, and what each row leads to: a task or a slice, which may be NONE, or several tasks."""
+    """A table's contents, and what each row leads to: tasks, a task or a slice, or else a stretch of time."""
 
     table: pa.Table
     task: Ints | None = None
     slice: Ints | None = None
+    """Either may be NONE in a row that has a stretch."""
     tasks: Ragged | None = None
+    gap: Ints | None = None
+    """When the idle time before each row's slice began and ended, if the row is about that."""
+    stretch: Ints | None = None
+    """Each row's begin and end, on the part's clock."""
     columns: Sequence[Column] = ()
     """Those that come from the input, such as a ratio for each pipe."""
     redundant: Collection[str] = ()

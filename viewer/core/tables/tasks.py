@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from viewer.core.analysis import arrow
 from viewer.core.analysis.kernels.bounds import BOUND_KEYS, Bound
+from viewer.core.analysis.kernels.wording import limits_in_words
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     NO_TIME,
@@ -25,9 +26,11 @@ from viewer.core.tables.columns import (
 )
 from viewer.core.tables.rates import (
     BOUND,
+    LIMITED_BY,
     LIMITER_COLUMNS,
     PIPE_COLUMNS,
     RATE_COLUMNS,
+    limited_by_column,
     pipe_cells,
     pipe_column,
     rate_cells,
@@ -51,7 +54,11 @@ def _rows(request: Request) -> Rows:
     pipes = list(map(pipe_column, components.pipes.names)) if components else []
     if request.wants("limiter", *(column.key for column in pipes)) and analyses.limiters and components:
         cells |= {"limiter": arrow.text(analyses.limiters.name.take(rows)), **pipe_cells(components.pipes.take(rows))}
-    return Rows(pa.table(cells), task=rows, columns=pipes)
+    columns = pipes
+    if request.wants(LIMITED_BY.key) and analyses.bounds:
+        words = limits_in_words(analyses.bounds, analyses.limiters, rows)
+        cells[LIMITED_BY.key], columns = arrow.text(words), [*pipes, limited_by_column(words)]
+    return Rows(pa.table(cells), task=rows, columns=columns)
 
 
 def _makers(request: Request, rows: Ints) -> _Makers:
@@ -127,7 +134,7 @@ TASKS = PartTable(
     has_tab=True,
     columns=(
         Column("key", Message("Key"), TASK_KEY, Message("Names the task within its part")),
-        Column("name", Message("Name"), TEXT, Message("As on the timeline"), 260),
+        Column("name", Message("Name"), TEXT, Message("As on the timeline"), 260, is_main=True),
         Column("kind", Message("Kind"), TEXT, Message("The type of core, or the engine")),
         Column("lane", Message("Lane"), TEXT, Message("Its core, stream or thread")),
         Column("start_ns", Message("Start"), INSTANT, Message("When it began")),
@@ -136,6 +143,8 @@ TASKS = PartTable(
             Message("Duration"),
             DURATION,
             Message("From its first execution's start to its last one's end"),
+            is_main=True,
+            has_bar=True,
         ),
         Column(
             "wait_ns", Message("Wait"), DURATION, Message("Since the end of the previous task anywhere on the device")
@@ -183,8 +192,9 @@ TASKS = PartTable(
             Message("How much longer it could run before the run ends later"),
         ),
         *RATE_COLUMNS,
+        LIMITED_BY,
     ),
-    shown="key name duration_ns start_ns kind lane replay_slack_ns limiter busiest_pipe_ratio bound lost_ns tflops "
+    shown="name duration_ns start_ns limited_by lane key kind replay_slack_ns busiest_pipe_ratio lost_ns tflops "
     "gb_per_s share_of_peak wait_ns stream_gap_ns type stream_id task_id batch_id subtask_id model_id step_id "
     "input_shapes output_shapes",
 )

@@ -25,13 +25,14 @@ class EfficiencyTab(TableTab):
         self._workload: Workload | None = None
         self.device, self.shape = DevicePicker(state), QLineEdit(placeholderText=_("Type its shape: M×N×K bf16"))
         self.shape.setToolTip(_(SHAPE_FORMS))
-        self.shape.setFixedWidth(210)
+        self.shape.setAccessibleName(_("Shape"))
         self.shape.hide()
         tip = _("Save a row for each matmul problem, with the command that tunes it")
         self.problems_button = self.export_button_for(PROBLEMS.name, _("Problems to Tune…"), tip)
-        self.controls.insertWidget(0, self.device)
-        self.controls.insertWidget(self.controls.indexOf(self.hint), self.shape)
-        self.controls.insertWidget(self.controls.indexOf(self.export_button), self.problems_button)
+        self.problems_button.set_icon("ph.wrench")
+        self.buttons.insertWidget(0, self.device)
+        self.buttons.insertWidget(self.buttons.indexOf(self.export_button), self.problems_button)
+        self.footer.addWidget(self.shape)
         self.shape.returnPressed.connect(self._take_shape)
 
     def prepare(self) -> Callable[[Scope], tuple[Rows, Workloads]]:

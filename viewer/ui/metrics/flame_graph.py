@@ -1,7 +1,5 @@
 """Draws a flame graph, from the top down."""
 
-import zlib
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
@@ -11,12 +9,22 @@ from viewer.core import units
 from viewer.core.analysis.host.flames import Flames
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import NONE, Flags, gather
-from viewer.ui.preferences.fills import BACKGROUND_FILL, HOST_FILLS, INK_ON_FILL
+from viewer.ui.preferences.fills import AMOUNT_FILL, BACKGROUND_FILL, INK_ON_FILL
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.controls import fitted
 from viewer.ui.widgets.page_view import tooltip
+from viewer.ui.widgets.plots import LegendEntry
 
 _ROW_PX, _LEAST_TEXT_PX = 17, 24
+
+
+def flame_legend(flames: Flames, is_idle_time: bool) -> list[LegendEntry]:
+    total = units.duration(int(flames.width_ns[flames.depth == 0].sum()))
+    if is_idle_time:
+        width = _("a call, as wide as the time that the device waited for it; {time} in all")
+    else:
+        width = _("a call, as wide as its time; {time} in all")
+    return [LegendEntry(BACKGROUND_FILL, _("a thread")), LegendEntry(AMOUNT_FILL, width.format(time=total))]
 
 
 class FlameGraph(QWidget):
@@ -26,6 +34,7 @@ class FlameGraph(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.setAccessibleName(_("Flame graph"))
         self.flames: Flames | None = None
         self._lit: Flags | None = None
         self._left_ns, self._width_ns = 0, 1
@@ -81,7 +90,7 @@ class FlameGraph(QWidget):
 
     def _paint_box(self, painter: QPainter, flames: Flames, box: int) -> None:
         rect, name = self.rect_of(box), flames.name[box]
-        fill = HOST_FILLS[zlib.crc32(ascii(name).encode()) % len(HOST_FILLS)] if flames.depth[box] else BACKGROUND_FILL
+        fill = AMOUNT_FILL if flames.depth[box] else BACKGROUND_FILL
         is_lit = self._lit is None or self._lit[box]
         painter.fillRect(
             rect.adjusted(0, 0, -1 if rect.width() > 2 else 0, 0), translucent(fill, 255 if is_lit else 60)

@@ -15,8 +15,8 @@ class HotSpotsTab(TableTab):
 
     def present(self, result: Rows) -> None:
         super().present(result)
-        lacks_lines = self.grouping.currentData() == BY_LINE and not len(result.table)
-        self.hint.setText(_("No source lines: build the kernel with -g.") if lacks_lines else "")
+        lacks_lines = self.grouping.value == BY_LINE and not len(result.table)
+        self.say(_("No source lines: build the kernel with -g.") if lacks_lines else "")
 
     def _open_source(self, table_row: int) -> None:
         if line := SourceLine.of(self.rows.table["source"][table_row].as_py() or ""):

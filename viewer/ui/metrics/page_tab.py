@@ -6,8 +6,6 @@ from functools import partial
 from viewer.core.analysis.scope import Scope
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.page import Page
-from viewer.core.pages.steps import steps_page
-from viewer.core.tables.steps import STEPS
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import column, row
@@ -42,11 +40,3 @@ class OverviewTab(PageTab):
     def prepare(self) -> Callable[[Scope], Page]:
         state = self.state
         return partial(overview_page, state.current, state.filter, cluster=state.cluster)
-
-
-class StepsTab(PageTab):
-    def __init__(self, state: ViewState) -> None:
-        super().__init__(state, STEPS.name)
-
-    def prepare(self) -> Callable[[Scope], Page]:
-        return partial(steps_page, self.state.shown, self.state.shown_parts)

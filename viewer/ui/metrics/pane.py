@@ -4,22 +4,24 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import Term, _
 from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.dependencies import EDGES
 from viewer.core.tables.kernel import INSTRUCTIONS
+from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.registry import TABLES
 from viewer.core.tables.tasks import TASKS
 from viewer.ui.metrics.blocks import BlocksTab
 from viewer.ui.metrics.collectives import CollectivesTab
 from viewer.ui.metrics.efficiency import EfficiencyTab
 from viewer.ui.metrics.graph_stats import GraphStatsTab
+from viewer.ui.metrics.header import MetricsHeader
 from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
-from viewer.ui.metrics.page_tab import OverviewTab, StepsTab
+from viewer.ui.metrics.page_tab import OverviewTab
+from viewer.ui.metrics.steps import StepsTab
 from viewer.ui.metrics.tab import Tab, scope_text
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state.view_state import ViewState
@@ -58,7 +60,7 @@ class ScopeLine(QWidget):
 
     def _clear(self) -> None:
         self._state.set_time_range(None)
-        self._state.set_filter(None, None)
+        self._state.clear_filter()
 
 
 class OverviewPane(QWidget):
@@ -73,29 +75,30 @@ class MetricsPane(QWidget):
         super().__init__()
         self._state = state
         self.tabs, self.scope = QTabWidget(documentMode=True), ScopeLine(state)
-        self.header = QWidget()
         self.by_name: dict[str, Tab] = {}
         """Saved views know the tabs by these names."""
-        self._applies: dict[QWidget, Callable[[Analyses], bool]] = {}
         for table in TABLES.values():
             if table.has_tab and table is not ADVICE:
                 tab = _OWN_TABS[table.name](state) if table.name in _OWN_TABS else TableTab(state, table)
-                self._add("hot_spots" if table is INSTRUCTIONS else table.name, _(table.title), tab, table.applies)
+                self._add("hot_spots" if table is INSTRUCTIONS else table.name, _(table.title), tab)
             if table is EDGES:
-                self._add("graph", _(Term("Graph", "its statistics")), GraphStatsTab(state), EDGES.applies)
+                self._add("graph", _(Term("Graph", "its statistics")), GraphStatsTab(state))
+        self.header = MetricsHeader(self.tabs, list(self.by_name.values()))
         self.setLayout(column(self.tabs, self.scope, grow=self.tabs))
         state.part_changed.connect(self._choose_tabs)
 
-    def _add(self, name: str, title: str, tab: Tab, applies: Callable[[Analyses], bool]) -> None:
-        self.by_name[name], self._applies[tab] = tab, applies
+    def _add(self, name: str, title: str, tab: Tab) -> None:
+        self.by_name[name] = tab
         self.tabs.addTab(tab, title)
 
     def _choose_tabs(self) -> None:
-        has_content = {tab: applies(self._state.current.analyses) for tab, applies in self._applies.items()}
-        first = next(tab for tab in has_content if has_content[tab] and tab is not self.by_name[TASKS.name])
-        is_new_kind = not self.tabs.isTabVisible(self.tabs.indexOf(first))
-        stays = has_content[self.tabs.currentWidget()] and not is_new_kind
-        for tab, is_wanted in has_content.items():
-            show_tab(self.tabs, self.tabs.indexOf(tab), is_wanted)
+        """Where no tab has anything to say, Operators stays, and says why."""
+        tabs, analyses = self.tabs, self._state.current.analyses
+        wanted = [tab for tab in self.by_name.values() if tab.applies(analyses)] or [self.by_name[OPERATORS.name]]
+        first = next((tab for tab in wanted if tab is not self.by_name[TASKS.name]), wanted[0])
+        stays = tabs.currentWidget() in wanted and tabs.isTabVisible(tabs.indexOf(first))  # or it is a new kind of part
+        for place, tab in enumerate(self.by_name.values()):
+            show_tab(tabs, place, tab in wanted)
         if not stays:
-            self.tabs.setCurrentWidget(first)
+            tabs.setCurrentWidget(first)
+        self.header.refit()

@@ -1,31 +1,24 @@
-"""The Roofline tab: each matmul and attention against the peaks of a device that the user picks or edits."""
+"""The Roofline view: each matmul and attention against the peaks of a device that the user picks or edits."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from viewer.core.analysis.efficiency.roofline import Roofline, roofline_of
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import Message, _
-from viewer.core.model.arrays import Floats
 from viewer.core.pages.efficiency import point_hint, roofline_caption
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.ui.metrics.device_picker import DevicePicker
+from viewer.ui.metrics.roofline_chart import RooflineChart
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.preferences.fills import AMOUNT_FILL, FILLS
-from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row
+from viewer.ui.widgets.controls import column, faint_label, narrow_combo, row
 from viewer.ui.widgets.page_view import tooltip
-from viewer.ui.widgets.plots import new_plot, reset_plot
-
-_MOST_POINTS = 1500
 
 
 class RooflineTab(Tab):
@@ -35,20 +28,28 @@ class RooflineTab(Tab):
         self.device, self.dtype = DevicePicker(state), narrow_combo(4)
         self.peak = QDoubleSpinBox(minimum=0.1, maximum=100_000, decimals=1, suffix=" TFLOP/s")
         self.bandwidth = QDoubleSpinBox(minimum=0.01, maximum=1000, singleStep=0.1, suffix=" TiB/s")
-        self.plot, self.caption = new_plot(self), plain_label(wrap=True)
-        self.points = pg.ScatterPlotItem(size=9, hoverable=True, hoverSize=13, tip=self._hint)
-        self.caption.setContentsMargins(6, 2, 6, 2)
+        self.chart, self.caption = RooflineChart(self._hint), faint_label(wrap=True)
+        self.caption.setContentsMargins(8, 2, 8, 4)
         self.export_button = self.export_button_for(EFFICIENCY.name)
-        controls = row(self.device, self.dtype, plain_label(_("  Peaks")), self.peak, self.bandwidth, None)
-        below = row(self.caption, self.export_button, grow=self.caption)
-        self.setLayout(column(controls, self.plot, below, grow=self.plot))
+        for button in (self.device, self.export_button):
+            button.show_title(True)
+        for box, name in (
+            (self.dtype, _("Data type")),
+            (self.peak, _("Cube roof")),
+            (self.bandwidth, _("Memory roof")),
+        ):
+            box.setAccessibleName(name)
+            box.setToolTip(name)
+        controls = row(self.device, self.dtype, self.peak, self.bandwidth, None, self.export_button)
+        self.setLayout(column(controls, self.chart, self.caption, grow=self.chart))
 
         self.dtype.currentIndexChanged.connect(self._take_peaks)
         state.hints_changed.connect(self.invalidate)
         for spin in (self.peak, self.bandwidth):
             spin.setKeyboardTracking(False)
             spin.valueChanged.connect(self._edit_peaks)
-        self.points.sigClicked.connect(self._choose)
+        self.chart.task_chosen.connect(state.select_task)
+        state.looks_changed.connect(self._draw)
         state.selection_changed.connect(self._draw)
 
     def prepare(self) -> Callable[[Scope], Roofline]:
@@ -66,6 +67,7 @@ class RooflineTab(Tab):
 
     def forget(self) -> None:
         self._roofline = None
+        self.chart.clear()
 
     def _take_peaks(self) -> None:
         if self._roofline is None:
@@ -84,46 +86,17 @@ class RooflineTab(Tab):
             edited = replace(base, name=Message("Edited"), peak_tflops=peaks, bandwidth_tib_s=self.bandwidth.value())
             self.state.set_hints(replace(self.state.hints, device=edited))
 
-    def _hint(self, x: float, y: float, data: int) -> str:
-        """pyqtgraph passes these by name."""
-        return tooltip(point_hint(self.state.current.part, self._roofline.efficiency, data)) if self._roofline else ""
+    def _hint(self, task: int) -> str:
+        return tooltip(point_hint(self.state.current.part, self._roofline.efficiency, task)) if self._roofline else ""
 
     def _draw(self) -> None:
-        roofline, dtype = self._roofline, self.dtype.currentText()
+        roofline, dtype, state = self._roofline, self.dtype.currentText(), self.state
         if roofline is None or not self.isVisible():
             return
-        reset_plot(self.plot, _("operations per byte"), "TFLOP/s")
-        self.plot.setLogMode(True, True)
-        rows = np.flatnonzero(roofline.dtype.equals(dtype))
         device = replace(roofline.efficiency.device, peak_tflops={dtype: self.peak.value()})
-        across = np.append(roofline.intensity[rows], device.ridge(dtype))
-        xs = np.array([across.min() / 3, device.ridge(dtype), across.max() * 3])
-        if roofline.efficiency.has_peaks:
-            self.plot.plot(xs, device.attainable_tflops(xs, dtype), pen=pg.mkPen(theme().ink, width=1))
-        ys = np.append(roofline.tflops[rows], device.attainable_tflops(xs, dtype))
-        for side, values in (("bottom", xs), ("left", ys)):
-            self.plot.getAxis(side).setTicks([_round_ticks(values)])
+        self.chart.draw(roofline, dtype, device, state.colouring, state.selection.task)
         self.caption.setText(roofline_caption(roofline, dtype))
-        if not len(rows):
-            return
 
-        sampled, selected = (
-            rows[:: 1 + len(rows) // _MOST_POINTS],
-            rows[roofline.tasks[rows] == self.state.selection.task],
-        )
-        rows = np.append(sampled, selected)
-        brushes = [pg.mkBrush(AMOUNT_FILL)] * len(sampled) + [pg.mkBrush(FILLS[6])] * len(selected)
-        x, y = np.log10(roofline.intensity[rows]), np.log10(roofline.tflops[rows])
-        self.points.setData(x, y, data=roofline.tasks[rows], brush=brushes, pen=pg.mkPen(theme().faint))
-        self.plot.addItem(self.points)
-
-    def _choose(self, _item: Any, points: Any) -> None:
-        self.state.select_task(int(points[0].data()))
-
-
-def _round_ticks(values: Floats) -> list[tuple[float, str]]:
-    """Plain numbers on a logarithmic axis, few enough to read."""
-    low, high = np.log10([values.min(), values.max()]).tolist()
-    multiples = (1, 2, 5) if high - low < 2.5 else (1,)
-    ticks = [multiple * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for multiple in multiples]
-    return [(math.log10(tick), f"{tick:,.10g}") for tick in ticks]
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._draw()

@@ -6,19 +6,26 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.messages import _
+from viewer.ui.metrics.buttons import HeaderButton
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import tool_button
+from viewer.ui.widgets.controls import row
 
 
 class Tab(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self.state = state
+        self.controls, self.buttons = QWidget(self), row(margin=0)
+        """Its buttons, which the metrics pane moves to its header."""
+        self.buttons.setSpacing(0)
+        self.controls.setLayout(self.buttons)
+        self.controls.hide()
         self._is_stale = False
         self._timer = QTimer(self, singleShot=True, interval=0)  # several signals in a row cost one refresh
         self._timer.timeout.connect(self._refresh)
@@ -27,6 +34,10 @@ class Tab(QWidget):
         state.emptied.connect(self.invalidate)
         state.scope_changed.connect(self.invalidate)
         state.theme_changed.connect(self.invalidate)
+
+    def applies(self, analyses: Analyses) -> bool:
+        """Whether it has anything to say of a part."""
+        return True
 
     def prepare(self) -> Callable[[Scope], Any]:
         """Capture the inputs here, on the GUI thread, and return the work."""
@@ -39,10 +50,10 @@ class Tab(QWidget):
         """Drop whatever refers to the part that was current until now."""
         raise NotImplementedError
 
-    def export_button_for(self, what: str, title: str = "", tip: str = "") -> QToolButton:
+    def export_button_for(self, what: str, title: str = "", tip: str = "") -> HeaderButton:
         """A button that does `npuscope export WHAT` for the current part."""
         tip = tip or _("Save these figures, for the whole part")
-        return tool_button(title or _("Export…"), tip, partial(self.state.export, self, what))
+        return HeaderButton("ph.export", title or _("Export…"), tip, partial(self.state.export, self, what))
 
     def invalidate(self) -> None:
         self._is_stale = True
@@ -69,6 +80,7 @@ def scope_text(state: ViewState) -> str:
         limits.append(_("{begin} to {end}").format(begin=begin, end=end))
     if state.filter.bound is not None:
         limits.append(_("bound {bound}").format(bound=state.filter.bound.label))
+    limits += state.filter.legend_labels
     if state.filter.matches is not None:
         limits.append(_("search matches"))
     return " · ".join(limits)

@@ -60,6 +60,8 @@ class TableModel(QAbstractTableModel):
         """The least and the greatest number of each column, by its place."""
         self.row_fill: Callable[[int], QColor] | None = None
         """The colour of a row of the Arrow table. Its first cell gets a swatch of it, and its bars are drawn in it."""
+        self.bar_fill = AMOUNT_FILL
+        """For the bars of rows that have no colour."""
         self._arrays: list[pa.ChunkedArray] = []
 
     def show(self, table: pa.Table, columns: Sequence[Column], rows: Ints) -> None:
@@ -91,7 +93,7 @@ class TableModel(QAbstractTableModel):
         if not value or low == high:
             return []
         begin, end = sorted(min(1, max(0, (number - low) / (high - low))) for number in (0, value))
-        return [BarPiece(begin, end, self.row_fill(row) if self.row_fill else QColor(AMOUNT_FILL))]
+        return [BarPiece(begin, end, self.row_fill(row) if self.row_fill else QColor(self.bar_fill))]
 
     def texts(self, shown_rows: Sequence[int], column: int) -> list[str]:
         wording = self.wording()

@@ -7,7 +7,8 @@ from viewer.core.tables.columns import Column
 
 _MOST_UNASKED = 9
 """However wide the table is, further columns come only from its menu."""
-_MOST_SPACING_PX = 60
+_MOST_SPACING_PX, _AIR_PX = 60, 16
+"""Beyond its best width, what a column may be given, and what each must have before another is added."""
 
 
 class ColumnWidths(NamedTuple):
@@ -22,10 +23,10 @@ def shown_places(
     """The main columns and those that the user asked for, and then the others in order while they fit."""
     has_main = any(column.is_main for column in columns)
     shown = [place for place, column in enumerate(columns) if asked.get(column.key, column.is_main or not has_main)]
-    room_px -= sum(widths[place].best_px for place in shown)
+    room_px -= sum(widths[place].best_px + _AIR_PX for place in shown)
     for place, column in enumerate(columns):
         if place not in shown and column.key not in asked:
-            room_px -= widths[place].best_px
+            room_px -= widths[place].best_px + _AIR_PX
             if room_px < 0 or len(shown) >= _MOST_UNASKED:
                 break
             shown.append(place)

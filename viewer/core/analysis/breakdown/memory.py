@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.device.overlap import step_extents, step_windows
+from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.model.arrays import NEVER, NO_TIME, Flags
-from viewer.core.model.memory import Memory
+from viewer.core.model.arrays import NEVER, NO_TIME, NONE, Flags, Ints, groups, no_rows
+from viewer.core.model.memory import Allocations, Memory
 from viewer.core.model.part import Part
 
 
@@ -47,6 +48,25 @@ def alive_at(memory: Memory, time_ns: int) -> Flags:
 
 def never_released(memory: Memory) -> Flags:
     return memory.allocations.released_ns <= NO_TIME
+
+
+def lifetimes(memory: Memory, allocations: Allocations) -> Ints:
+    """When each began and ended. An end that lies outside the capture is taken at the capture's edge."""
+    begin_ns = np.where(allocations.allocated_ns == NO_TIME, memory.time_ns[0], allocations.allocated_ns)
+    end_ns = np.where(allocations.released_ns == NO_TIME, memory.time_ns[-1], allocations.released_ns)
+    return np.column_stack([begin_ns, np.maximum(end_ns, begin_ns + 1)])
+
+
+def allocating_calls(host: HostCalls, allocations: Allocations) -> Ints:
+    """For each of a few allocations, the slice of its operator's call that ran as it was made, or NONE."""
+    calls = np.flatnonzero(host.name.where(set(allocations.operator.tolist()).__contains__))
+    by_name = {host.name[calls[places[0]]]: calls[places] for _name, places in groups(host.name.ids[calls])}
+    slices = np.full(len(allocations), NONE)
+    for place, time_ns in enumerate(allocations.allocated_ns.tolist()):
+        named = by_name.get(allocations.operator[place], no_rows())
+        if len(running := named[(host.start_ns[named] <= time_ns) & (time_ns <= host.end_ns[named])]):
+            slices[place] = host.slice[running[-1]]
+    return slices
 
 
 def _sample_at(memory: Memory, time_ns: int) -> int:

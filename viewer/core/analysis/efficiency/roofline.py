@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.scope import Scope
-from viewer.core.model.arrays import Floats, Ints
+from viewer.core.model.arrays import Floats, Ints, sum_by
 from viewer.core.model.columns import Text
 
 
@@ -16,6 +16,7 @@ class Roofline:
 
     efficiency: Efficiency
     tasks: Ints
+    time_ns: Ints
     dtype: Text
     intensity: Floats
     """Operations per byte."""
@@ -38,9 +39,22 @@ def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:
     return Roofline(
         efficiency,
         tasks=tasks[known],
+        time_ns=scope.time_ns[tasks[known]],
         dtype=Text.of(workload.dtype for workload in workloads.distinct).take(numbers[known]),
         intensity=(rates.demands.operations / rates.demands.size_bytes)[known],
         tflops=(rates.tflops * cores[numbers])[known],
         share_of_roof=rates.share_of_roof[known],
         left_out=int((is_matmul & ~known).sum()),
     )
+
+
+def largest_kernels(roofline: Roofline, rows: Ints, count: int) -> list[tuple[int, int]]:
+    """Among these rows, the operators and shapes with the most time: each as its median row, and that time."""
+    workloads = roofline.efficiency.workloads
+    workload = workloads.of_task[roofline.tasks[rows]]
+    total_ns = sum_by(workload, roofline.time_ns[rows], len(workloads.distinct))
+    found = []
+    for number in np.argsort(-total_ns, kind="stable")[: min(count, np.count_nonzero(total_ns))].tolist():
+        alike = rows[workload == number]
+        found.append((int(alike[np.argsort(roofline.tflops[alike])[len(alike) // 2]]), int(total_ns[number])))
+    return found

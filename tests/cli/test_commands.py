@@ -40,8 +40,9 @@ def test_summary_json(cli, run):
         "bounds": None,
         "overlap": None,
         "floors": {"dependency_ns": 3000, "work_ns": 3000},
-        "verdict": "The dependency floor binds, but the run is 1.3× that, or 1 µs more. "
-        "Idle AIV cores wait most for dispatch.",
+        "verdict": "4 µs (3 µs if no ready task waited). "
+        "The critical path sets the length, and its tasks wait most for dispatch.",
+        "time_spent_ns": {"path_work": 3000, "dispatch": 1000},
         "simulated": False,
         "memory": None,
         "limiters": None,
@@ -50,7 +51,13 @@ def test_summary_json(cli, run):
 
 
 def test_summary_for_people(cli, run):
-    assert "Dependency floor 3 µs" in " ".join(cli("summary", run)[1].split())
+    assert [" ".join(line.split()) for line in cli("summary", run)[1].splitlines()[:5]] == [
+        "4 µs (3 µs if no ready task waited)",
+        "█" * 45 + "▒" * 15,
+        "█ Critical path works 3 µs 75%",
+        "▒ Dispatch 1 µs 25%",
+        "The critical path sets the length, and its tasks wait most for dispatch.",
+    ]
 
 
 def test_check_exits_with_its_verdict(cli, run, tmp_path):

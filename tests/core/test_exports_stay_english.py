@@ -57,7 +57,7 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
     advised, advice_report = run_advise(trace, None, None, {}), advise(AdviceContext(analyses, NO_HINTS))
     prediction = together(analyses, advice_report.advice)
     comparison = compare_sides(*(side_of(side, "run", timing_of(side, "run")) for side in (other, analysed)))
-    overview_page(analysed, TaskFilter(), scope_of(part), advice_report=advice_report)
+    overview_page(analysed, TaskFilter(), scope_of(part))
     advice_page(Evidence(analysed), advice_report)
     prediction_page(analyses, prediction)
     comparisons_page([comparison])

@@ -49,8 +49,8 @@ def test_the_demos_report_has_each_finding_with_its_witness_and_source_lines(cli
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / source.rpartition("/")[2]).write_text("".join(f"line_{n} < 1\n" for n in range(1, 50)))
     page = report(cli, tmp_path, run, "--source-folder", tmp_path / "src")
-    titles = ["Findings", "Verdict", "Advice", "Timeline", "Dependency Graph", "Operators", "Load Notes"]
-    assert list(page.sections)[1:] == titles
+    titles = ["How long, and why", "Findings", "What to change", "Timeline", "Dependencies", "Details", "Operators"]
+    assert list(page.sections)[1:] == [*titles, "Load Notes"]
     assert all(words in page["Findings"] for words in ("Write race", "Missing edge", "line_23 < 1"))
     assert "softmax" in page["Timeline"]  # the legend
     assert [picture.width() > 300 for picture in page.pictures] == [True] * (4 + 2)  # the lost edge breaks two rules
@@ -67,6 +67,9 @@ def test_names_and_marks_stay_text(ui, tmp_path, save_as):
     assert page["Marks"].endswith(f"1.000 µs 2 µs {HOSTILE}")
     assert "<i>Add 1 10 µs" in page["Operators"]
     assert "<b>run" in page[""]
+    assert page["How long, and why"].startswith("15 µs from first task to last Computing 100% 15 µs")
+    assert "<i>Add" in page["How long, and why"]
+    assert "Findings" not in page.sections  # a profile can have no races
     assert "script" not in page.tags
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
 
@@ -85,7 +88,7 @@ def test_a_job_is_reported_from_its_slow_rank(cli, tmp_path):
     page = report(cli, tmp_path, Source.of_demo(Demo.SLOW_RANK).path)
     assert "100.0% communication" in page["Operators"]  # and no part of the computing, as in the window
     slow = re.search(r"[Rr]ank ?(\d)", page["Cluster"])[1]
-    assert f"rank{slow} alone" in page["Verdict"]
+    assert f"rank{slow} alone" in page["How long, and why"]
 
 
 def test_a_sweep_alone(cli, tmp_path):

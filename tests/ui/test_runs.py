@@ -66,9 +66,9 @@ def test_add_run_lists_both_and_starts_each_at_zero(ui, control, trial, monkeypa
 
 def test_the_title_and_the_panes_follow_the_chosen_run(ui, control, trial):
     ui.open(control).drop(trial).settle()
-    assert (ui.window.windowTitle(), "Where 80 µs went" in ui.overview) == ("test · rank0 – npuscope", True)
+    assert (ui.window.windowTitle(), ui.overview.startswith("80 µs")) == ("test · rank0 – npuscope", True)
     click_run(ui, 0)
-    assert (ui.window.windowTitle(), "Where 60 µs went" in ui.overview) == ("control · rank0 – npuscope", True)
+    assert (ui.window.windowTitle(), ui.overview.startswith("60 µs")) == ("control · rank0 – npuscope", True)
     frame = ui.timeline.frame()
     ui.click(ui.timeline, frame.rect_of(1, int(frame.part(1).tasks.first_slice[1])).center())
     assert (ui.bench.run_list.list.currentRow(), "Start 70.000 µs" in ui.details) == (1, True)
@@ -78,9 +78,9 @@ def test_the_title_and_the_panes_follow_the_chosen_run(ui, control, trial):
 
 def test_a_range_covers_the_same_stretch_of_either_run(ui, control, trial):
     ui.open(control, trial).state.set_time_range((5000, 50_000))
-    assert "Task time 15 µs" in ui.settle().overview
+    assert "added up 15 µs" in ui.settle().overview
     ui.press(Key.Key_PageDown, CONTROL)
-    assert "Task time 5 µs" in ui.overview
+    assert "added up 5 µs" in ui.overview
 
 
 def test_the_runs_take_turns_down_the_timeline(ui, tmp_path):
@@ -142,7 +142,7 @@ def test_many_ranks_open_on_one_and_a_pinned_one_stays(ui, tmp_path):
         QTest.keyClick(ui.timeline, Key.Key_Down, ALT)  # faster than they can be read
     ui.settle()
     assert [shown.title for shown in ui.state.shown_parts] == ["job · rank0", "job · rank3"]
-    assert (ui.bench.bar.breadcrumb.part.currentText(), "Where 4 µs went" in ui.overview) == ("rank3", True)
+    assert (ui.bench.bar.breadcrumb.part.currentText(), ui.overview.startswith("4 µs")) == ("rank3", True)
 
 
 def test_back_reads_a_rank_again_that_has_left_memory(ui, tmp_path):
@@ -291,7 +291,7 @@ def test_a_reload_moves_a_run_only_if_it_is_a_new_capture(ui, control):
 
 def test_an_added_run_is_not_limited_to_a_range_drawn_on_another(ui, control, trial):
     ui.open(control).state.set_time_range((0, 20_000))
-    assert (ui.drop(trial).settle().state.time_range, "Where 80 µs went" in ui.overview) == (None, True)
+    assert (ui.drop(trial).settle().state.time_range, ui.overview.startswith("80 µs")) == (None, True)
 
 
 def test_one_bad_path_in_a_drop_does_not_lose_the_others(ui, control, trial, tmp_path):
@@ -339,6 +339,6 @@ def test_a_sweep_opened_alone_shows_its_load_notes(ui, tmp_path):
 
 def test_the_core_count_can_be_set(ui, monkeypatch, tmp_path):
     ui.open(case("device-idle-cores", tmp_path))
-    assert "AIC, 24 cores" in ui.overview
+    assert "cube cores (24)" in ui.overview
     monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (20, True))
-    assert "AIC, 20 cores" in ui.trigger("Core Count…").overview
+    assert "cube cores (20)" in ui.trigger("Core Count…").overview

@@ -10,7 +10,7 @@ def compare_with_the_other(ui, monkeypatch):
 
 def test_rounded_starts_leave_the_durations(ui, tmp_path):
     ui.open(write_table(tmp_path / "t.csv", ROUNDED["six digits"]))
-    assert "Span unknown Task time 300 µs" in " ".join(ui.overview.split())
+    assert ui.overview.startswith("300 µs the tasks' times added up")
     ui.show_tab(ui.metrics.by_name["operators"])
     ui.click_cell(ui.metrics.by_name["operators"].table, 0)
     assert "Span unknown Total 200 µs" in " ".join(ui.details.split())

@@ -61,7 +61,7 @@ def test_a_prediction_joins_the_runs_once_and_compares(ui, tab):
     add(ui, "Scale Dispatch")
     ui.click(tab.show_button)
     assert ui.bench.banner.text() == "Predicted, not measured: a replay of run with dispatch ×0.5."
-    assert "Predicted span 205 ns" in ui.overview
+    assert ui.overview.startswith("205 ns predicted")
     ui.trigger("Reload")
     ui.click(ui.show_tab(tab).compare_button)
     assert [ui.workspace.label(run) for run in ui.workspace.runs] == ["run", "Predicted: dispatch ×0.5"]
@@ -89,7 +89,7 @@ def test_details_climb_from_a_kernel_to_its_python_line(profile):
 
 def test_a_gap_says_what_the_host_was_doing(profile):
     profile.click_link(profile.overview_text, "90 µs")
-    assert "by framework call aten::mm 61 µs (between framework calls) 27 µs" in profile.details
+    assert "while the device waited aten::mm 61 µs (between framework calls) 27 µs" in profile.details
 
 
 def test_the_host_tab_and_its_flame_graph_lead_to_calls(profile):

@@ -76,7 +76,7 @@ def test_one_small_kernel_does_not_tell_the_cores(tmp_path, wide_us, cores):
 
 def test_the_verdict_is_printed_though_there_is_no_advice(tmp_path, cli):
     matmul(tmp_path, cores=8, mhz=1080, us=300)
-    assert cli("advise", tmp_path)[1].startswith("The device mostly computes")
+    assert "The device mostly computes" in cli("advise", tmp_path)[1]
 
 
 @pytest.mark.parametrize(("stated", "expected"), [(1, []), (4, [750]), (None, None)])

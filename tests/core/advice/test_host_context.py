@@ -203,11 +203,11 @@ def test_a_cuda_graph_with_no_kernels_is_no_slow_host(tmp_path):
 @pytest.mark.parametrize(
     ("events", "words"),
     [
-        ([launch(2, 9000), kernel(2, 9012, 10)], "It is idle for 9 ms because the host is late."),
-        ([launch(2, 50), kernel(2, 9012, 10)], "For 9 ms launched work was waiting"),
-        ([launch(2, 5), kernel(2, 112, 10)], "100 µs of that is gaps between queued tasks"),
-        ([kernel(2, 9012, 10)], "9 ms of that comes before tasks whose launch is not in the capture"),
-        ([launch(2, 5), kernel(2, 12, 9000, cat="gpu_memcpy")], "Copies, which count as free, take 9 ms of that."),
+        ([launch(2, 9000), kernel(2, 9012, 10)], "the device is idle because the host is late"),
+        ([launch(2, 50), kernel(2, 9012, 10)], "probably runs kernels that the capture lacks"),
+        ([launch(2, 5), kernel(2, 112, 10)], "For 83% of the time, the device is between kernels"),
+        ([kernel(2, 9012, 10)], "The launches after the idle time are not in the capture"),
+        ([launch(2, 5), kernel(2, 12, 9000, cat="gpu_memcpy")], "the device only copies memory"),
     ],
 )
 def test_time_that_is_mostly_free_has_a_cause(tmp_path, events, words):
@@ -219,16 +219,14 @@ def test_time_that_is_mostly_free_has_a_cause(tmp_path, events, words):
 def test_a_table_that_is_mostly_free_says_what_to_capture(tmp_path):
     table = write_kernels(tmp_path / "t.csv", ("a", 1, 10, 1), ("a", 991, 10, 2))
     assert viewer.summary(viewer.load(table))["verdict"] == (
-        "The device is mostly free: 98.0% of the time from first task to last. "
+        "1 ms (2 steps in all). For 98% of the time, the device is idle, and the files do not say why. "
         "To learn why it idles, capture the host's calls too, and open the JSON timeline or the database."
     )
 
 
 def test_a_share_under_half_is_not_called_most(tmp_path):
     tasks = [Task("a", 1, 40), Task("hcom_allReduce_", 71, 30, "COMMUNICATION", None)]
-    assert viewer.summary(viewer.load(write_table(tmp_path, tasks)))["verdict"].startswith(
-        "The largest share is computing"
-    )
+    assert "mostly" not in viewer.summary(viewer.load(write_table(tmp_path, tasks)))["verdict"]
 
 
 def test_the_real_decode_step_waits_behind_the_step_before(samples):

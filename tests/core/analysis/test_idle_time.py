@@ -21,7 +21,7 @@ def test_a_short_producer_gets_only_its_own_time(tmp_path):
     times = {0: (0, 0, 100), 1: (0, 101, 201), 2: (0, 202, 203), 3: (1, 205, 206)}
     analyses = analyses_of(write_graph(tmp_path, 4, [(1, 2), (2, 3)], times=times))
     blame = analyses.hold_ups.blame(analyses.part.tasks.first_slice[[3]], np.array([0]), np.array([205]))
-    assert (blame.task_ns.tolist(), blame.dispatch_ns) == ([100, 100, 1, 0], 4)
+    assert (blame.task_ns.tolist(), blame.dispatch_ns.tolist()) == ([100, 100, 1, 0, 0], [0, 1, 1, 2, 0])
     causes = analyses.idle_causes_in((50, 150))["AIV"]
     assert [(cause.what, cause.idle_ns) for cause in causes] == [(IdleFor.WAVES, 99), (IdleFor.DISPATCH, 2)]
 
@@ -44,12 +44,12 @@ def test_blame_against_walking_back_from_each_instant(tmp_path):
         expected[task if task is not None and instant < run.runs[task][2] else "dispatch"] += 1
     tasks, instants = np.array(waits).T
     blame = analyses.hold_ups.blame(analyses.part.tasks.first_slice[tasks], instants, instants + 1)
-    assert +Counter({**dict(enumerate(blame.task_ns.tolist())), "dispatch": blame.dispatch_ns}) == expected
+    assert +Counter({**dict(enumerate(blame.task_ns.tolist())), "dispatch": blame.dispatch_ns.sum()}) == expected
 
 
 def test_the_prolog_has_24_long_tasks_on_20_cores(samples):
     verdict = viewer.summary(viewer.load(samples / "pypto/device-mla-prolog"))["verdict"]
-    assert verdict.endswith("Idle AIC cores wait most for 24 tasks of leaf3 on 20 cores.")
+    assert verdict.endswith("it waits for a core: there are 24 tasks of leaf3 on 20 cores.")
 
 
 @pytest.fixture

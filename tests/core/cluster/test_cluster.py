@@ -242,9 +242,7 @@ def test_both_ranks_wait_for_one_that_is_absent(samples, cli):
     answer = viewer.cluster(samples / "msprof/pt-level2")
     assert (answer["slow"], answer["absent"]) == ([], [2, 3, 4, 5, 6, 7])
     assert "The wait is for rank 5" in answer["verdict"]
-    assert viewer.summary(viewer.load(samples / "msprof/pt-level2"))["verdict"].startswith(
-        "Most time is a wait for rank 5"
-    )
+    assert "most of all for rank 5" in viewer.summary(viewer.load(samples / "msprof/pt-level2"))["verdict"]
     first = collectives(cli, samples / "msprof/pt-level2")[0]
     assert (first["peer_rank"], first["peer_wait_ns"], first["bytes"], first["link"]) == (
         "5",

@@ -9,7 +9,6 @@ import pytest
 
 import viewer
 from tests.builders import chrome, messages, span, write, write_json
-from viewer.core.analysis.scope import busy_time_ns, scope_of
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers.chrome.args import args_of
 from viewer.core.readers.files import TextFile
@@ -211,7 +210,7 @@ class TestEdgeCases:
 
     def test_partial_overlap(self, case):
         part = case("partial-overlap").part()
-        assert (busy_time_ns(part, scope_of(part)), part.tasks.busy_ns.sum()) == (16_000, 20_000)
+        assert (np.ptp(part.tasks.span_ns), part.tasks.busy_ns.sum()) == (16_000, 20_000)
         assert part.slices.depth.tolist() == [0, 1]
 
     def test_cut_short(self, case):

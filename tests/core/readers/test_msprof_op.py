@@ -87,7 +87,7 @@ def test_each_device_is_a_part(tmp_path):
         write_launch(tmp_path / f"OPPROF_1/device{device}/Add/0", blocks_us=(5 + device,), device=device)
     trace = viewer.load(tmp_path)
     assert trace.part_names == ["device0", "device3"]
-    assert "from 8 µs to 8 µs" in viewer.summary(trace, part="device3")["verdict"]
+    assert viewer.summary(trace, part="device3")["time_spent_ns"]["block_work"] == 8000
 
 
 @pytest.mark.parametrize(("lost", "time_ns"), [("OpBasicInfo.csv", 100_000), ("PipeUtilization.csv", 101_000)])
@@ -146,7 +146,7 @@ def test_a_kernels_limiter_is_that_of_all_its_blocks(tmp_path):
     header = "block_id,sub_block_id,aiv_time(us),aiv_scalar_time(us),aiv_mte2_time(us)"
     summary = viewer.summary(viewer.load(write(tmp_path / "PipeUtilization.csv", header, *rows).parent))
     assert (summary["limiters"][0]["pipes"], summary["limiters"][0]["ratio"]) == (["aiv mte2"], round(226 / 340, 3))
-    assert summary["verdict"].endswith("is mte2 (66.5%) over all blocks, and scalar (90.0%) in the slowest.")
+    assert summary["verdict"].endswith("is mte2 (66%) over all blocks, and scalar (90%) in the slowest.")
 
 
 def test_rows_with_no_block_are_for_whole_kernels(tmp_path):

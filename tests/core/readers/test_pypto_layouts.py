@@ -19,9 +19,8 @@ from tests.builders import (
 )
 from tests.core.pages.reading import text_of
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.lookup.task_filter import TaskFilter
-from viewer.core.analysis.scope import scope_of
-from viewer.core.pages.overview import overview_page
+from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.summary import summary_page
 
 US = 1000
 
@@ -250,16 +249,16 @@ def test_the_real_mixed_task_runs_its_vector_kernel_on_vector_lanes(samples):
 
 def test_simulated_timings_are_never_called_measured(cli, tmp_path):
     folder = write_graph(tmp_path, 1, [], times={0: (0, 1, 9)})
-    assert (viewer.summary(viewer.load(folder))["simulated"], "Measured span" in overview(folder)) == (False, True)
+    assert (viewer.summary(viewer.load(folder))["simulated"], "simulated" in overview(folder)) == (False, False)
     edit_json(folder / "tilefwk_L1_prof_data.json", lambda cores: cores[0]["tasks"][0].update(completeSeq=1))
-    assert ("Simulated span" in overview(folder), "measured" in overview(folder).lower()) == (True, False)
+    assert ("simulated" in overview(folder), "measured" in overview(folder).lower()) == (True, False)
     assert viewer.graph_stats(viewer.load(folder))["durationsAreSimulated"]
     assert "simulated" in cli("summary", folder)[1]
 
 
 def overview(folder):
     analysed = opened_workspace(folder).shown_parts()[0].analysed
-    return text_of(overview_page(analysed, TaskFilter(), scope_of(analysed.part)))
+    return text_of(summary_page(Diagnosis(analysed), ""))
 
 
 def test_no_tasks_and_negative_times_are_noted(tmp_path):

@@ -32,7 +32,7 @@ def test_the_span_is_unknown_and_the_durations_hold(tmp_path, cli, starts):
     assert [summary[key] for key in ("start_ns", "span_ns", "overlap", "verdict")] == [None] * 4
     assert summary["task_time_ns"] == 240_000
     assert "probably by a spreadsheet" in summary["notes"][0]["message"]
-    assert ["Span", "unknown"] in [line.split() for line in cli("summary", path)[1].splitlines()]
+    assert cli("summary", path)[1].startswith("240 µs  (the tasks' times added up)")
 
     def exported(kind, *columns):
         assert cli("export", kind, path, "-o", tmp_path / f"{kind}.csv")[0] == 0

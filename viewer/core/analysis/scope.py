@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.analysis.intervals import Intervals
 from viewer.core.model.arrays import Flags, Ints, sum_by
 from viewer.core.model.part import Part
 
@@ -46,15 +45,3 @@ def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | No
     rows = np.flatnonzero((slices.task >= 0) & (slices.start_ns < end_ns) & (slices.end_ns > begin_ns))
     inside_ns = np.minimum(slices.end_ns[rows], end_ns) - np.maximum(slices.start_ns[rows], begin_ns)
     return Scope(time_range, passes, chosen, chosen & tasks.is_work, sum_by(slices.task[rows], inside_ns, len(tasks)))
-
-
-def busy_time_ns(part: Part, scope: Scope) -> int:
-    """The time in which at least one of the scope's tasks ran."""
-    busy = Intervals.union(part.tasks.start_ns[scope.work], part.tasks.end_ns[scope.work])
-    return int(busy.between(*np.array(scope.time_range)[:, None])[0]) if scope.time_range else busy.total_ns
-
-
-def span_ns(part: Part, scope: Scope) -> int:
-    """The time from the first start to the last end of the scope's tasks, within its range. It must have some."""
-    ends_ns = np.array([part.tasks.start_ns[scope.work].min(), part.tasks.end_ns[scope.work].max()])
-    return int(np.ptp(ends_ns.clip(*scope.time_range) if scope.time_range else ends_ns))

@@ -45,6 +45,8 @@ def _write_cores(page: Page, diagnosis: Diagnosis) -> None:
     if rows:
         page.heading(_("How busy the cores are"))
         page.bars(rows, label_percent=62, value_percent=14)
+    if isinstance(diagnosis.verdict, PathVerdict) and (floor_ns := diagnosis.analyses.work_floor_ns):
+        page.paragraph(faint(_("With no core idle, the run would take {time}.").format(time=units.duration(floor_ns))))
 
 
 def _write_device(page: Page, diagnosis: Diagnosis) -> None:
@@ -73,8 +75,6 @@ def _write_critical_path(page: Page, diagnosis: Diagnosis) -> None:
     ]
     if isinstance(verdict, CoreVerdict) and analyses.dependency_floor:  # the headline gives the higher floor
         rows.append((_("If no ready task waited"), units.duration(analyses.dependency_floor.floor_ns)))
-    elif isinstance(verdict, PathVerdict) and analyses.work_floor_ns is not None:
-        rows.append((_("With no core idle"), units.duration(analyses.work_floor_ns)))
     page.values(rows)
 
 

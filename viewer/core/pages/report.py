@@ -121,7 +121,7 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     analysed, diagnosis = shown.analysed, Diagnosis(shown.analysed, None, contents.cluster)
     advice_report = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
     findings = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, diagnosis)])
-    yield Section(_("Verdict"), [_verdict(contents, shown, diagnosis)])
+    yield Section(_("How long, and why"), [_verdict(contents, shown, diagnosis)])
     if analysed.report.findings:
         yield findings
     yield Section(_("What to change"), [_advice(diagnosis, advice_report)])

@@ -12,8 +12,6 @@ from PySide6.QtCore import QCoreApplication
 from benchmarks import graphs, inputs
 from benchmarks.measure import MB, expect, result
 from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
-from viewer.core.graph.layout import lay_out
-from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.model.builder import arrange, draft_slices, in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Capture, Part
@@ -25,6 +23,8 @@ from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.ui.app.application import application, keep_responsive
 from viewer.ui.app.window import MainWindow
+from viewer.ui.graph.drawing import picture_at
+from viewer.ui.state.colouring import Colours
 
 _SPAN_NS = 10**10
 LANES = 56
@@ -97,14 +97,10 @@ def frames() -> None:
 def neighbourhoods(folder: Path) -> None:
     def median_ms(batches: int) -> float:
         ((analysed,),) = open_sources([Source(graphs.dependency_dump(folder, batches), use_cache=False)]).part_groups
-        times_s = []
+        colouring, times_s = Colours().of(analysed), []
         for task in np.random.default_rng(1).integers(0, len(analysed.part.tasks), 300).tolist():
             started = time.perf_counter()
-            lay_out(
-                diagram_at(
-                    Viewpoint(Level.TASK, task), analysed.analyses, analysed.report, DiagramOptions(), analysed.notable
-                )
-            )
+            picture_at(Viewpoint(Level.TASK, task), analysed, DiagramOptions(), colouring, False, (605, 280))
             times_s.append(time.perf_counter() - started)
         return 1000 * float(np.median(times_s))
 

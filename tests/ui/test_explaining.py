@@ -40,7 +40,7 @@ def test_operators_and_their_tensors_can_be_selected(ui):
     (output,) = [node.id for node in diagram.nodes.values() if node.lines[0] == "x_norm"]
     ui.click_node(output)
     assert (ui.trail[-1], len(set(ui.state.current.part.calls.root_name.take(ui.state.selection.tasks).tolist()))) == (
-        "Operators",
+        "inside the task",
         2,
     )
 
@@ -63,11 +63,8 @@ def test_a_wait_for_the_batch_before_is_called_that(ui, tmp_path):
 
 def test_a_large_graph_gets_a_map_that_moves_the_view(ui, tmp_path, diamond):
     assert not ui.open(diamond).graph.minimap.isVisible()
-    ui.open(
-        write_graph(
-            tmp_path / "wide", 64, [(task, task + 1) for task in range(63)] + [(0, task) for task in range(2, 64)]
-        )
-    )
+    ui.open(write_graph(tmp_path / "long", 40, [(task, task + 1) for task in range(39)]))
+    ui.click(ui.view.enlarge_buttons[ui.view.docks.graph])
     for _ in range(9):
         ui.wheel(ui.graph, ui.graph.rect().center(), 1, Qt.KeyboardModifier.ControlModifier)
     node = next(iter(ui.graph.picture.diagram.nodes))

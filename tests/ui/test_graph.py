@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 
 from tests.builders import label, write_graph
 from tests.ui.driver import ALT, CONTROL, SHIFT
-from viewer.core.graph.diagram import NodeKind
+from viewer.core.graph.diagram import Level, NodeKind, Viewpoint
 
 Key = Qt.Key
 
@@ -31,13 +31,84 @@ def test_double_click_goes_in_and_backspace_goes_out(ui):
     instance = nodes(ui, NodeKind.GROUP)[0]
     ui.graph.fit()
     ui.double_click(ui.graph, ui.graph.position_of(instance.id))
-    assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["Run", "norm #0"], 5, 5)
+    assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["the whole run", "norm #0"], 5, 5)
     ui.double_click(ui.graph, ui.graph.position_of(4))
-    assert ui.trail == ["Run", "norm #0", "rms_scale (0-0-4)", "Operators"]
+    assert ui.trail == ["the whole run", "norm #0", "rms_scale (0-0-4)", "inside the task"]
     assert [node.lines[0] for node in nodes(ui, NodeKind.OPERATOR)] == ["COPY_IN", "ROWSUM", "SQRT", "DIV", "COPY_OUT"]
     for depth in (3, 2, 1):
         ui.press(Key.Key_Backspace)
         assert len(ui.trail) == depth
+
+
+def titled(ui, name):
+    return next(node for node in ui.graph.picture.diagram.nodes.values() if node.lines[0] == name)
+
+
+def test_coming_out_keeps_the_view_and_marks_the_node_that_was_left(ui, samples):
+    ui.open(samples / "pypto/simpler-decode")
+    node = titled(ui, "gate_proj")
+    for _ in range(3):
+        ui.wheel(ui.graph, ui.graph.position_of(node.id), 1, CONTROL)
+    left_at = ui.graph.position_of(node.id), ui.graph.camera.scale
+    ui.double_click(ui.graph, left_at[0])
+    ui.click_node(ui.graph.picture.diagram.focus[0])
+    assert (len(ui.trail), ui.trail[1]) == (3, "gate_proj")
+    ui.press(Key.Key_Escape)
+    ui.press(Key.Key_Escape)
+    assert (ui.graph.position_of(node.id), ui.graph.camera.scale, ui.graph.marked) == (*left_at, node.id)
+
+
+def test_a_fold_opens_in_place_with_an_animation_and_closes_again(ui, samples, monkeypatch):
+    ui.open(samples / "pypto/sim-pipeline").graph.setFocus()
+    played, play = [], ui.graph.transition.play
+    monkeypatch.setattr(ui.graph.transition, "play", lambda *args, **how: (played.append(how), play(*args, **how)))
+    ui.press(Key.Key_Right)
+    fold = titled(ui, "norm")
+    ui.press(Key.Key_Return)
+    assert [node.lines[0].split()[0] for node in nodes(ui, NodeKind.GROUP)].count("norm") == 6
+    ui.press(Key.Key_Backspace)
+    assert (ui.graph.marked, played) == (fold.id, [{"goes_in": True}, {"goes_in": False}])
+    assert not ui.graph.transition.isVisible()
+
+
+def test_arrow_keys_follow_the_critical_path_and_space_selects(ui, diamond):
+    ui.open(diamond).state.select_task(0)
+    ui.settle().graph.setFocus()
+    walked = []
+    for key in (Key.Key_Right, Key.Key_Right, Key.Key_Left):
+        ui.press(key)
+        walked.append(ui.graph.marked)
+    assert (walked, ui.state.selection.task) == ([2, 3, 2], 0)
+    ui.press(Key.Key_Space)
+    assert ui.state.selection.task == 2
+
+
+def test_a_long_chain_says_that_it_goes_on_and_scrolls_there(ui, tmp_path):
+    ui.open(write_graph(tmp_path, 40, [(task, task + 1) for task in range(39)])).state.look_from(
+        Viewpoint(Level.PATHS, 0, 39)
+    )
+    (cue,) = [cue for cue in ui.settle().graph.cues if cue.isVisible()]
+    assert (cue.text()[-6:], ui.graph.position_of(0).x() > 0) == ("more →", True)
+    ui.click(cue)
+    assert (ui.graph.position_of(0).x() < 0, sum(cue.isVisible() for cue in ui.graph.cues)) == (True, 2)
+
+
+def test_a_saved_view_keeps_the_graphs_place_its_options_and_the_search(ui, samples, save_as, new_window):
+    def place(ui):
+        search, choices = ui.bench.bar.search, ui.view.graph.choices()
+        shown = list(ui.graph.picture.diagram.nodes)
+        return ui.trail, shown, ui.graph.camera, choices.options, search.edit.text(), search.regex.isChecked()
+
+    path = save_as("graph.npuscope")
+    ui.open(samples / "pypto/simpler-decode").trigger("Hide Hubs")
+    ui.double_click(ui.graph, ui.graph.position_of(titled(ui, "gate_proj").id))
+    ui.double_click(ui.graph, ui.graph.position_of(nodes(ui, NodeKind.FOLD)[0].id))
+    ui.wheel(ui.graph, ui.graph.rect().center(), -2)
+    ui.bench.bar.search.regex.click()
+    ui.bench.bar.search.edit.setText("^gate")
+    left = place(ui.trigger("Save View…"))
+    assert (left[0][-1], len(left[3].expanded), left[3].hide_hubs) == ("gate_proj", 1, True)
+    assert place(new_window().drop(path).settle()) == left
 
 
 def test_choosing_a_type_lights_its_tasks(ui):
@@ -49,11 +120,12 @@ def test_choosing_a_type_lights_its_tasks(ui):
 
 def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
     ui.open(write_graph(tmp_path, 101, [(0, n) for n in range(1, 101)])).state.select_task(0)
-    ui.settle().click_node(nodes(ui, NodeKind.MORE)[0].id)
+    ui.settle().trigger("Fold Siblings and Small Steps").graph.fit()
+    ui.click_node(nodes(ui, NodeKind.MORE)[0].id)
     assert len(nodes(ui, NodeKind.TASK)) == 17
     ui.graph.fit()
     ui.click_node(5, SHIFT)
-    assert (ui.trail[-1], set(ui.graph.picture.diagram.nodes)) == ("Paths between 0-0-0 and 0-5-0", {0, 5})
+    assert (ui.trail[-1], set(ui.graph.picture.diagram.nodes)) == ("paths between 0-0-0 and 0-5-0", {0, 5})
 
 
 def test_the_verdict_leads_to_the_critical_chain(ui, diamond):

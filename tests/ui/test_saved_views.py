@@ -114,6 +114,13 @@ def test_every_released_format_still_opens(ui, tmp_path, version):
     assert_is_as_worked_on(opened(ui, Path(shutil.copy(FIXTURES / f"version-{version}.npuscope", tmp_path))))
 
 
+@pytest.mark.parametrize("tab", ["advice", "what_if"])
+def test_a_metrics_tab_that_became_a_view_opens_as_that_view(ui, tmp_path, diamond, tab):
+    path = tmp_path / "old.npuscope"
+    path.write_text((FIXTURES / "advice-tab-2.npuscope").read_text().replace('"advice"', f'"{tab}"'))
+    assert opened(ui, path).bench.tab.name == tab.upper()
+
+
 @pytest.mark.parametrize("moved", ["all", "the view", "the runs, and the view elsewhere"])
 def test_it_opens_after_a_move(saved, ui, tmp_path, moved):
     (elsewhere := tmp_path / "x/y").mkdir(parents=True)
@@ -142,7 +149,7 @@ def test_a_changed_input_and_a_missing_one_are_named(saved, ui):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text.replace('"npuscope_view": 2', '"npuscope_view": 3, "inputs": 7'), "a newer npuscope"),
+        (lambda text: text.replace('"npuscope_view": 3', '"npuscope_view": 4, "inputs": 7'), "a newer npuscope"),
         (lambda text: text[:200], "it is damaged"),
         (lambda text: "", "it is damaged"),
         (lambda text: "[]", "not a saved view"),

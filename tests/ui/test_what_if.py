@@ -79,7 +79,7 @@ def test_the_path_lights_the_host_and_is_drawn_as_inferred(profile):
     names = profile.state.current.part.slices.name.take(profile.state.highlight.other_slices).tolist()
     assert sorted(names) == ["aten::mm", "cudaLaunchKernel", "k", "train.py(5): step"]
     assert "98 µs of the waiting is the host's work" in profile.details
-    assert "Every arrow is inferred" in profile.view.graph.caption.text()
+    assert "Every arrow is inferred" in profile.view.graph.header.note.toolTip()
 
 
 def test_details_climb_from_a_kernel_to_its_python_line(profile):

@@ -1,4 +1,4 @@
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 from hypothesis import given
@@ -8,12 +8,15 @@ from tests.oracles import descendants, graphs
 from viewer.core.checks.registry import run_checks
 from viewer.core.graph.diagram import ALL, DiagramOptions, EdgeKind, Level, NodeKind, Viewpoint
 from viewer.core.graph.layout import lay_out
-from viewer.core.graph.viewpoints import breadcrumb, diagram_at
+from viewer.core.graph.nodes import remove_redundant_edges
+from viewer.core.graph.sizing import CardStyle
+from viewer.core.graph.viewpoints import breadcrumb, diagram_at, is_worth_showing
 
+STYLE = CardStyle(lambda line, _is_name: 7 * len(line))
 WHOLE = {
     "upstream": ALL,
     "downstream": ALL,
-    "expanded": tuple((side, n) for side in ("upstream", "downstream") for n in range(12)),
+    "expanded": tuple(f"{side} {n}" for side in ("upstream", "downstream") for n in range(12)),
 }
 
 
@@ -50,9 +53,9 @@ def test_hiding_hubs_and_redundant_edges_keeps_what_reaches_what(tmp_path, graph
         write_graph(tmp_path, count, edges, hubs=hubs),
         Viewpoint(Level.TASK, 0),
         hide_hubs=True,
-        hide_redundant=True,
         **WHOLE,
     )
+    remove_redundant_edges(shown)
     reached, drawn = descendants(count, edges), descendants(count, list(shown.edges))
     assert set(shown.nodes) == {
         t for t in range(count) if t not in hubs and (t == 0 or t in reached[0] or 0 in reached[t])
@@ -80,8 +83,8 @@ def test_a_witness_has_the_nearest_common_ancestor_and_the_absent_edge(tmp_path)
 
 def test_types_fold_with_counts_and_bundles(samples):
     shown = diagram(samples / "pypto/static-attention", Viewpoint(), by_type=True)
-    assert [node.lines[1] for node in shown.nodes.values()] == ["16 tasks", "16 tasks", "4 tasks"]
-    assert [edge.label for edge in shown.edges.values()] == ["×64", "×16"]
+    assert [node.lines[1] for node in shown.nodes.values()] == ["×16", "×16", "×4"]
+    assert [edge.count for edge in shown.edges.values()] == [64, 16]
 
 
 def test_types_stay_connected_with_hubs_hidden(samples):
@@ -95,12 +98,12 @@ def test_the_operator_graph_and_the_way_to_it(samples):
     shown = diagram(folder, Viewpoint(Level.OPERATORS, 1))
     titles = {(shown.nodes[a].lines[0], shown.nodes[b].lines[0]) for a, b in shown.edges}
     assert titles >= {("q", "COPY_IN"), ("COPY_IN", "L1_TO_L0A"), ("L1_TO_L0A", "A_MUL_B"), ("A_MUL_B", "COPY_OUT")}
-    assert ("A_MUL_B", "64×128 FP32 L0C", "137 cyc · kernels.py:15") in [node.lines for node in shown.nodes.values()]
+    assert ("A_MUL_B", "64×128 FP32 L0C", "137 cyc", "kernels.py:15") in [node.lines for node in shown.nodes.values()]
     assert [title for title, _ in breadcrumb(analyses_of(folder).part, Viewpoint(Level.OPERATORS, 1))] == [
-        "Run",
+        "the whole run",
         "heads #0",
         "qk (0-0-1)",
-        "Operators",
+        "inside the task",
     ]
 
 
@@ -115,7 +118,7 @@ def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, grap
     count, edges = graph
     shown = diagram(write_graph(tmp_path, count, edges), Viewpoint(Level.TYPE, 0))
     for room in ((200, 900), (500, 300), (5000, 3000)):
-        layout = lay_out(shown, room)
+        layout = lay_out(shown, room, STYLE)
         assert (len(layout.boxes), set(layout.routes)) == (count, set(edges))
         for a, b in combinations(layout.boxes.values(), 2):
             assert a.x + a.width <= b.x or b.x + b.width <= a.x or a.y + a.height <= b.y or b.y + b.height <= a.y
@@ -123,12 +126,20 @@ def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, grap
         assert all(layout.boxes[a].x + layout.boxes[a].width < layout.boxes[b].x for a, b in edges)
 
 
-def test_a_chain_is_turned_or_wound_to_suit_the_room(tmp_path):
-    shown = diagram(write_graph(tmp_path, 12, list(pairwise(range(12)))), Viewpoint(Level.TYPE, 0))
-    for room, shape in (((2000, 100), (12, 1)), ((160, 900), (1, 12)), ((600, 220), (4, 3))):
-        layout = lay_out(shown, room)
-        assert tuple(len({round(box[axis]) for box in layout.boxes.values()}) for axis in (0, 1)) == shape
-        assert layout.scale_in(room) > 0.9
+def test_a_diagram_is_worth_showing_only_with_edges_or_launches(samples):
+    def worth(folder):
+        part = analyses_of(samples / folder).part
+        return [is_worth_showing(part, Viewpoint(level)) for level in (Level.RUN, Level.TASK)]
+
+    assert worth("pypto/sim-attention") == [True, True]
+    assert worth("msprof/pt-level2") == [False, True]
+    assert worth("chrome/clang19-time-trace.json") == [False, False]
+
+
+def test_types_that_take_turns_say_so(tmp_path):
+    file = write_deps(tmp_path, [[], [], []], [(0, 1), (1, 2)]) / "deps.json"
+    file.write_text(file.read_text().replace("[-1, 2, -1]", "[-1, 0, -1]"))  # the last task runs the first's kernel
+    assert "take turns" in diagram(tmp_path, Viewpoint(), by_type=True).caption
 
 
 def test_a_roots_view_has_stubs_for_the_edges_that_leave_it(tmp_path):
@@ -150,7 +161,7 @@ def test_a_type_with_one_task_opens_on_its_neighbours(tmp_path):
 
 def test_batches_are_framed_and_join_the_chain(tmp_path):
     folder = write_batches(tmp_path, 130)
-    assert list(lay_out(diagram(folder, Viewpoint())).frames) == ["Batch 0", "Batch 1"]
+    assert list(lay_out(diagram(folder, Viewpoint()), (600, 280), STYLE).frames) == ["Batch 0", "Batch 1"]
     for viewpoint in (Viewpoint(Level.CHAIN), Viewpoint(Level.TASK, 1)):
         assert diagram(folder, viewpoint).edges[0, 1].label.startswith("batch before")
 

@@ -1,7 +1,7 @@
 """A diagram in Graphviz's DOT language."""
 
 from viewer.core.export.writer import fit_for_xml
-from viewer.core.graph.diagram import Diagram, EdgeKind
+from viewer.core.graph.diagram import Diagram, Edge, EdgeKind
 
 _STYLES = {
     EdgeKind.RECORDED: "",
@@ -18,10 +18,14 @@ def dot_text(diagram: Diagram) -> str:
     lines = ["digraph npuscope {", "  rankdir=LR;", "  node [shape=box, style=rounded];"]
     lines += [f"  {names[node.id]} [label={_quoted(*node.lines)}];" for node in diagram.nodes.values()]
     lines += [
-        f"  {names[edge.source]} -> {names[edge.target]} [label={_quoted(edge.label)}{_STYLES[edge.kind]}];"
+        f"  {names[edge.source]} -> {names[edge.target]} [label={_label(edge)}{_STYLES[edge.kind]}];"
         for edge in diagram.edges.values()
     ]
     return "\n".join([*lines, "}", ""])
+
+
+def _label(edge: Edge) -> str:
+    return _quoted(edge.label or (f"×{edge.count:,}" if edge.count > 1 else ""))
 
 
 def _quoted(*lines: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -64,10 +64,14 @@ class DiagramOptions:
     by_type: bool = False
     hide_hubs: bool = False
     hide_redundant: bool = False
-    expanded: tuple[Hashable, ...] = ()
-    """The id of a "more" node, once for each time that it was clicked."""
+    hide_redundant_bundles: bool = True
+    """The same for diagrams of groups, where an arrow stands for many edges."""
+    folds: bool = True
+    """Whether siblings and small steps may be folded."""
+    expanded: tuple[str, ...] = ()
+    """The id of each fold that was opened, and that of a "more" node once for each time that it was clicked."""
 
-    def room(self, more_id: Hashable, usual: int) -> int:
+    def room(self, more_id: str, usual: int) -> int:
         """How many nodes may stand before that "more" node."""
         return usual << min(self.expanded.count(more_id), 16)
 
@@ -76,6 +80,8 @@ class NodeKind(Enum):
     TASK = auto()
     HUB = auto()
     GROUP = auto()
+    FOLD = auto()
+    """Stands for several nodes, and opens in place."""
     MORE = auto()
     HOST = auto()
     OPERATOR = auto()
@@ -109,6 +115,15 @@ class Node:
     tooltip: str = ""
     item: InnerOperator | InnerTensor | TensorKey | None = None
     """What a click selects, where that is no task."""
+    time: int = 0
+    """What its size shows: nanoseconds on all cores, or an operator's cycles."""
+    members: tuple[Node, ...] = ()
+    """Those of a fold."""
+
+    @property
+    def title(self) -> str:
+        """What its tasks are called when they are selected."""
+        return " ".join(self.lines[: 2 if self.members else 1])
 
 
 @dataclass(frozen=True)
@@ -128,6 +143,7 @@ class Edge:
 @dataclass(eq=False)
 class Diagram:
     caption: str = ""
+    """What it shows, in whole sentences."""
     nodes: dict[Hashable, Node] = field(default_factory=dict)
     edges: dict[tuple[Hashable, Hashable], Edge] = field(default_factory=dict)
     focus: tuple[Hashable, ...] = ()
@@ -135,9 +151,24 @@ class Diagram:
     frames: dict[str, list[Hashable]] = field(default_factory=dict)
     """Nodes that are drawn together under a title, one frame after another. No edge leaves a frame."""
     frames_are_in_turn: bool = True
+    needs_caption: bool = False
+    """Whether it would mislead, or say nothing, without its caption."""
+    note: str = ""
+    """What its nodes or arrows are, in a few words, where that is not plain."""
+    may_fold: bool = True
+    opened: dict[str, Hashable] = field(default_factory=dict)
+    """The id of each fold that is open, with the largest node that came out of it."""
+    critical: set[Hashable] = field(default_factory=set)
+    """The ids of the nodes on the critical path, and the keys of its edges."""
+    hidden_edges: int = 0
+    """How many arrows were left out because a longer path joins the same nodes."""
 
     def add(self, node: Node) -> None:
         self.nodes.setdefault(node.id, node)
+
+    def holder_of(self, is_wanted: Callable[[Node], bool]) -> Hashable:
+        """The id of the first node that is wanted, or that has such a node folded into it. None if there is none."""
+        return next((node.id for node in self.nodes.values() if any(map(is_wanted, (node, *node.members)))), None)
 
     def connect(self, source: Hashable, target: Hashable, kind: EdgeKind = EdgeKind.RECORDED, label: str = "") -> None:
         """Add an edge, or replace the one that is there. It is ignored unless both nodes are shown."""

@@ -1,10 +1,12 @@
 """Many tasks as few nodes: by root, by root instance, or by type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from heapq import nlargest
 
 import numpy as np
 
-from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, NodeKind, Viewpoint
+from viewer.core.graph.layers import layer_numbers
 from viewer.core.graph.nodes import add_bundles, add_tasks, group_node, more_node
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, no_rows, pair_keys
@@ -12,11 +14,17 @@ from viewer.core.model.part import Part
 
 MOST_TASKS = 48
 MOST_GROUPS = 64
+_LONGEST_SHOWN = 2
 _MORE = "more"
 
 
 def has_instances(part: Part) -> bool:
     return part.calls is not None and not part.calls.is_static and len(part.calls.instance_offsets) > 2
+
+
+def is_folded_by_type(part: Part) -> bool:
+    """Whether that is how the whole run is shown, even unasked."""
+    return part.edges is not None and not has_instances(part) and len(part.tasks) > MOST_TASKS
 
 
 def instance_title(part: Part, instance: int) -> str:
@@ -34,14 +42,15 @@ def whole_run(part: Part, options: DiagramOptions) -> Diagram:
     if len(part.calls.instance_offsets) - 1 <= MOST_GROUPS or len(roots.values) == 1:
         return by_instance(part, everything, options)
     diagram = _folded(part, everything, roots.ids, Level.ROOT, roots.values.__getitem__, options)
-    diagram.caption = _("The run's roots. Double-click one to see its instances.")
+    diagram.caption = _("The run's roots, each with all its instances.")
+    _explain_loops(diagram)
     return diagram
 
 
 def by_instance(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     assert part.calls is not None
     diagram = _folded(part, tasks, part.calls.instance, Level.INSTANCE, lambda i: instance_title(part, i), options)
-    diagram.caption = _("Root instances. Double-click one to see its tasks.")
+    diagram.caption = _("Root instances, each with all its tasks.")
     return diagram
 
 
@@ -52,11 +61,20 @@ def of_tasks(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     types = part.tasks.op_type
     diagram = _folded(part, tasks, types.ids, Level.TYPE, types.values.__getitem__, options)
     diagram.caption = ngettext(
-        "{count:,} task, folded by type. Click a type to light its tasks.",
-        "{count:,} tasks, folded by type. Click a type to light its tasks.",
+        "{count:,} task, folded by type.",
+        "{count:,} tasks, folded by type.",
         len(tasks),
     ).format(count=len(tasks))
+    _explain_loops(diagram)
     return diagram
+
+
+def _explain_loops(diagram: Diagram) -> None:
+    """Groups that take turns form a loop, although their tasks need not."""
+    layer = layer_numbers(list(diagram.nodes), list(diagram.edges))
+    if any(layer[source] > layer[target] for source, target in diagram.edges):
+        diagram.caption = _("These take turns: an arrow that runs back leads to their next tasks.")
+        diagram.needs_caption = True
 
 
 def listed(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
@@ -67,6 +85,12 @@ def listed(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     if len(tasks) > room:
         diagram.add(more_node(_MORE, len(tasks) - room, tasks[room:]))
     return diagram
+
+
+def longest(diagram: Diagram) -> list[Hashable]:
+    """The few tasks that took longest, which stay in view when the rest of their type is folded."""
+    tasks = (node for node in diagram.nodes.values() if node.kind is not NodeKind.MORE)
+    return [node.id for node in nlargest(_LONGEST_SHOWN, tasks, key=lambda node: node.time)]
 
 
 def _folded(

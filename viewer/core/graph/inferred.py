@@ -27,7 +27,7 @@ def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagr
         stream[:0] = [int(records.before[stream[0]])] if records.before[stream[0]] >= 0 else []
     for _step in range(min(options.downstream, _MOST_STEPS)):
         stream += [int(records.after[stream[-1]])] if records.after[stream[-1]] >= 0 else []
-    diagram = Diagram(_(_CAPTION), focus=(task,))
+    diagram = Diagram(_(_CAPTION), focus=(task,), note=_("inferred from stream order"), may_fold=False)
     for member in stream:
         diagram.add(task_node(part, member))
     for edge in pairwise(stream):
@@ -39,6 +39,7 @@ def around_task(analyses: Analyses, task: int, options: DiagramOptions) -> Diagr
 
 def around_slice(part: Part, row: int) -> Diagram:
     diagram = Diagram(_(_CAPTION) if part.edges is None else _("This slice is not a task."))
+    diagram.note, diagram.may_fold = _("calls and launches, not dependencies"), False
     node = _add_launch_chain(diagram, part, row)
     diagram.focus = (node,)
     for launched in part.links.target[part.links.source == row][:_MOST_LAUNCHED].tolist():
@@ -48,6 +49,7 @@ def around_slice(part: Part, row: int) -> Diagram:
 
 def path_diagram(part: Part, segments: PathSegments, options: DiagramOptions) -> Diagram:
     diagram = Diagram(_("The critical path. Every arrow is inferred, and carries its reason and its wait."))
+    diagram.note, diagram.may_fold = _("the critical path, inferred"), False
     stops = np.flatnonzero((segments.task >= 0) | (segments.thread >= 0))
     shown = stops[-options.room("earlier", _MOST_SEGMENTS) :].tolist()
     nodes = [_segment_node(part, segments, segment) for segment in shown]
@@ -69,9 +71,9 @@ def path_diagram(part: Part, segments: PathSegments, options: DiagramOptions) ->
 def _segment_node(part: Part, segments: PathSegments, segment: int) -> Node:
     if segments.task[segment] >= 0:
         return task_node(part, int(segments.task[segment]))
-    row, time = int(segments.slice[segment]), units.duration(int(segments.end_ns[segment] - segments.start_ns[segment]))
-    lines = _("Host work, {time}").format(time=time), _("until {call}").format(call=part.slices.name[row])
-    return Node(("segment", segment), NodeKind.HOST, lines, slice=row)
+    row, time_ns = int(segments.slice[segment]), int(segments.end_ns[segment] - segments.start_ns[segment])
+    lines = _("Host work"), units.duration(time_ns), _("until {call}").format(call=part.slices.name[row])
+    return Node(("segment", segment), NodeKind.HOST, lines, slice=row, time=time_ns)
 
 
 def _add_launch_chain(diagram: Diagram, part: Part, row: int) -> Hashable:
@@ -86,8 +88,8 @@ def _add_slice(diagram: Diagram, part: Part, row: int) -> Hashable:
     if slices.task[row] >= 0:
         node = task_node(part, int(slices.task[row]))
     else:
-        duration = units.duration(int(slices.end_ns[row] - slices.start_ns[row]))
-        detail = f"{duration} · {part.lanes[slices.lane[row]].group}"
-        node = Node(("slice", row), NodeKind.HOST, (slices.name[row], detail), slice=row)
+        time_ns = int(slices.end_ns[row] - slices.start_ns[row])
+        lines = slices.name[row], units.duration(time_ns), part.lanes[slices.lane[row]].group
+        node = Node(("slice", row), NodeKind.HOST, lines, slice=row, time=time_ns)
     diagram.add(node)
     return node.id

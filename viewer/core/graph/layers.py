@@ -14,7 +14,7 @@ from viewer.core.progress import checkpoint
 
 EdgeId = tuple[Hashable, Hashable]
 
-_NODE_GAP, _BEND_GAP = 9, 4
+_NODE_GAP, _BEND_GAP = 8, 5
 _SWEEPS = 4
 _MOST_BENDS = 4000
 
@@ -42,7 +42,7 @@ class Layered:
 
 def layered(sizes: Mapping[Hashable, tuple[float, float]], edges: list[EdgeId]) -> Layered:
     """Lay a graph out in layers. `sizes` are each node's length and breadth."""
-    layer_of = _layers(list(sizes), edges)
+    layer_of = layer_numbers(list(sizes), edges)
     slots = {node: LayerSlot(layer_of[node], *size) for node, size in sizes.items()}
     layers: list[list[LayerSlot]] = [[] for _ in range(max(layer_of.values()) + 1)]
     for slot in slots.values():
@@ -64,7 +64,7 @@ def layered(sizes: Mapping[Hashable, tuple[float, float]], edges: list[EdgeId]) 
     return Layered(layers, slots, chains)
 
 
-def _layers(nodes: list[Hashable], edges: list[EdgeId]) -> dict[Hashable, int]:
+def layer_numbers(nodes: list[Hashable], edges: list[EdgeId]) -> dict[Hashable, int]:
     """Longest path from the sources. A cycle is broken at the first of its nodes."""
     after: dict[Hashable, list[Hashable]] = {node: [] for node in nodes}
     waiting = dict.fromkeys(nodes, 0)

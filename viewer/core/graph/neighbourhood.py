@@ -22,7 +22,7 @@ def neighbourhood(part: Part, edges: Edges, task: int, options: DiagramOptions, 
     _grow(diagram, part, task, "downstream", edges.successors, options, notable)
     add_tasks(diagram, part, (), options.hide_hubs)
     if not len(edges.predecessors[task]) and not len(edges.successors[task]):
-        diagram.caption = _("This task has no recorded dependencies.")
+        diagram.caption, diagram.needs_caption = _("This task has no recorded dependencies."), True
     return diagram
 
 
@@ -37,7 +37,7 @@ def _grow(
             return
         seen = np.append(seen, found)
         out_of_room = shown >= options.room(side, NODES_PER_SIDE)
-        more_id = side if out_of_room else (side, step)
+        more_id = side if out_of_room else f"{side} {step}"
         room = 0 if out_of_room else options.room(more_id, NODES_PER_STEP)
         if len(found) == room + 1 and not out_of_room:  # "+1 more" would take the very room that it saves
             room += 1
@@ -53,7 +53,7 @@ def _grow(
 def _add_more(
     diagram: Diagram,
     part: Part,
-    more_id: str | tuple[str, int],
+    more_id: str,
     hidden: Ints,
     front: Ints,
     adjacency: Ragged,

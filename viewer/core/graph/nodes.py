@@ -14,7 +14,8 @@ from viewer.core.model.part import Part
 from viewer.core.model.traits import Engine
 from viewer.core.progress import checkpoint
 
-_MOST_BUNDLES, _MOST_PAIRS_KEPT = 600, 32
+MOST_PAIRS_KEPT = 32
+_MOST_BUNDLES = 600
 
 
 def task_node(part: Part, task: int) -> Node:
@@ -22,25 +23,41 @@ def task_node(part: Part, task: int) -> Node:
     tasks = part.tasks
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or part.traits.engine[task] == Engine.UNRECORDED else tasks.kind[task]
-    detail = " · ".join(filter(None, [part.label(task), timing or kind]))
+    lines = tasks.name[task], *filter(None, [timing, part.label(task), "" if timing else kind])
     inside = Viewpoint(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
     node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK
-    return Node(task, node_kind, (tasks.name[task], detail), np.array([task]), inside)
+    return Node(task, node_kind, lines, np.array([task]), inside, time=int(tasks.busy_ns[task]))
 
 
-def group_node(part: Part, title: str, tasks: Ints, inside: Viewpoint) -> Node:
+def group_node(part: Part, title: str, tasks: Ints, group: Viewpoint) -> Node:
     busy_ns = int(part.tasks.busy_ns[tasks].sum())
     offsets = part.executions.offsets
     executions = int((offsets[tasks + 1] - offsets[tasks]).sum())
+    count, time = max(executions, len(tasks)), units.duration(busy_ns) if busy_ns else ""
+    kernels = _kernels_of(part, int(tasks[0])) if group.level is Level.TYPE and executions > len(tasks) else []
+    if len(kernels) > 1:  # its time is that of them all, such as a cube and a vector kernel
+        stems = {kernel.rpartition("_")[0] for kernel in kernels}
+        title = (len(stems) == 1 and stems.pop()) or " + ".join(kernels)
+    lines = title, *filter(None, [f"×{count:,}" if count > 1 else "", time])
+    tooltip = [" + ".join(kernels) if len(kernels) > 1 else title, count_and_time(len(tasks), busy_ns)]
     if executions > len(tasks):
-        detail = _("{count:,} runs of {time}").format(count=executions, time=units.duration(busy_ns / executions))
-    else:
-        count = ngettext("{count:,} task", "{count:,} tasks", len(tasks)).format(count=len(tasks))
-        detail = " · ".join(filter(None, [count, units.duration(busy_ns) if busy_ns else ""]))
-    return Node(inside, NodeKind.GROUP, (title, detail), tasks, inside)
+        tooltip += [_("{count:,} runs of {time}").format(count=executions, time=units.duration(busy_ns / executions))]
+    is_lone_task = group.level is Level.TYPE and len(tasks) == 1
+    inside = Viewpoint(Level.TASK, int(tasks[0])) if is_lone_task else group
+    return Node(group, NodeKind.GROUP, lines, tasks, inside, tooltip="\n".join(tooltip), time=busy_ns)
 
 
-def more_node(more_id: Hashable, count: int, tasks: Ints | None = None) -> Node:
+def _kernels_of(part: Part, task: int) -> list[str]:
+    names = part.slices.name
+    return [names.values[number] for number in distinct(names.ids[part.executions[task]]).tolist()]
+
+
+def count_and_time(count: int, busy_ns: int) -> str:
+    tasks = ngettext("{count:,} task", "{count:,} tasks", count).format(count=count)
+    return _("{tasks}, {time} of core time").format(tasks=tasks, time=units.duration(busy_ns)) if busy_ns else tasks
+
+
+def more_node(more_id: str, count: int, tasks: Ints | None = None) -> Node:
     title = _("+{count:,} more").format(count=count)
     return Node(more_id, NodeKind.MORE, (title,), no_rows() if tasks is None else tasks)
 
@@ -74,7 +91,7 @@ def neighbours(part: Part, adjacency: Ragged, tasks: Ints, hide_hubs: bool) -> I
 
 
 def remove_redundant_edges(diagram: Diagram) -> None:
-    """Remove each recorded edge that a longer path in the diagram already implies."""
+    """Remove each recorded edge that a longer path in the diagram implies, unless it is on the critical path."""
     ordering = (EdgeKind.RECORDED, EdgeKind.INDIRECT)
     after: dict[Hashable, set[Hashable]] = {node: set() for node in diagram.nodes}
     for edge in diagram.edges.values():
@@ -93,7 +110,9 @@ def remove_redundant_edges(diagram: Diagram) -> None:
                 pending += after[node]
         if source not in reached:  # on a cycle every edge is implied by the others
             for target in targets & reached:
-                del diagram.edges[source, target]
+                if (source, target) not in diagram.critical:
+                    del diagram.edges[source, target]
+                    diagram.hidden_edges += 1
 
 
 def add_bundles(
@@ -104,8 +123,8 @@ def add_bundles(
     bundle, firsts = number_by_first_use(place_of_task[source], place_of_task[target])
     members = Ragged.grouped(bundle, np.arange(len(bundle)), len(firsts))
     for number in np.sort(np.argsort(-members.counts, kind="stable")[:_MOST_BUNDLES]).tolist():
-        rows, count = members[number][:_MOST_PAIRS_KEPT], len(members[number])
+        rows, count = members[number][:MOST_PAIRS_KEPT], len(members[number])
         pairs = zip(source[rows].tolist(), target[rows].tolist(), strict=True)
         recorded = tuple(pair for pair in pairs if pair[1] in part.edges.successors[pair[0]])  # others pass hubs
         ends = ids[place_of_task[source[rows[0]]]], ids[place_of_task[target[rows[0]]]]
-        diagram.add_edge(Edge(*ends, label=f"×{count:,}" if count > 1 else "", pairs=recorded, count=count))
+        diagram.add_edge(Edge(*ends, pairs=recorded, count=count))

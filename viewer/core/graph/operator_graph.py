@@ -38,7 +38,7 @@ def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -
         "{count:,} operators, {cycles:,} cycles by the compiler's estimate.",
         len(operators),
     )
-    diagram = Diagram(caption.format(count=len(operators), cycles=cycles))
+    diagram = Diagram(caption.format(count=len(operators), cycles=cycles), note=_("size shows estimated cycles"))
     if syncs:
         left_out = ngettext(
             "Not drawn: {count:,} synchronisation step.", "Not drawn: {count:,} synchronisation steps.", syncs
@@ -92,5 +92,5 @@ def _operator_node(item: InnerOperator, operator: Operator) -> Node:
     piece = piece_worked_on(operator)
     line = PureWindowsPath(operator.source).name
     cycles = _("{count:,} cyc").format(count=operator.latency)
-    lines = operator.opcode, tensor_text(piece) if piece else "", f"{cycles} · {line}".strip(" ·")
-    return Node(item, NodeKind.OPERATOR, lines, component=component_of(operator), item=item)
+    lines = operator.opcode, tensor_text(piece) if piece else "", cycles, line
+    return Node(item, NodeKind.OPERATOR, lines, component=component_of(operator), item=item, time=operator.latency)

@@ -32,7 +32,9 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
     after_first = _search(part.edges.successors, first, len(rank), rank <= rank[last])
     if last not in after_first:
         caption = _("No path connects {one} and {other}: they are unordered.")
-        diagram = Diagram(caption.format(one=part.label(one), other=part.label(other)))
+        diagram = Diagram(
+            caption.format(one=part.label(one), other=part.label(other)), needs_caption=True, may_fold=False
+        )
         add_tasks(diagram, part, [one, other])
         return diagram
     on_paths = sorted(after_first.keys() & _search(part.edges.predecessors, last, len(rank), rank >= rank[first]))
@@ -46,6 +48,7 @@ def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     room = options.room("earlier", MOST_TASKS)
     tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()
     diagram = Diagram(_("The critical chain. Each arrow carries the wait before the next task."))
+    diagram.note, diagram.may_fold = _("arrows carry the waits"), False
     add_tasks(diagram, part, tasks)
     recorded, by_core = set(diagram.edges), set(chain.by_core[-room:].tolist())
     diagram.edges.clear()
@@ -70,7 +73,7 @@ def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Di
     faulty = [*finding.absent_edges, *finding.illegal_edges]
     involved = list(dict.fromkeys([*(task for edge in faulty for task in edge), *finding.tasks]))
     shown = involved[: options.room("tasks", _WITNESS_TASKS)]
-    diagram = Diagram(focus=tuple(shown))
+    diagram = Diagram(focus=tuple(shown), needs_caption=True, may_fold=False)
     if not shown:
         diagram.caption = _("The task graph holds none of this finding's tasks.")
     paths = _paths_from_common_ancestor(analyses, shown) if finding.absent_edges else []

@@ -1,5 +1,6 @@
 """The diagram at each viewpoint in the run, and the way back out."""
 
+from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,6 @@ from viewer.core.checks.findings import Report
 from viewer.core.graph import folding, inferred, paths
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
 from viewer.core.graph.neighbourhood import neighbourhood
-from viewer.core.graph.nodes import remove_redundant_edges
 from viewer.core.graph.operator_graph import operator_graph
 from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
 from viewer.core.messages import _, in_a_row
@@ -30,27 +30,19 @@ def is_worth_showing(part: Part, viewpoint: Viewpoint) -> bool:
 def diagram_at(
     viewpoint: Viewpoint, analyses: Analyses, report: Report, options: DiagramOptions, notable: Flags
 ) -> Diagram:
-    diagram = _diagram(viewpoint, analyses, report, options, notable)
-    if options.hide_redundant:
-        remove_redundant_edges(diagram)
-    return diagram
-
-
-def _diagram(
-    viewpoint: Viewpoint, analyses: Analyses, report: Report, options: DiagramOptions, notable: Flags
-) -> Diagram:
     part, subject = analyses.part, viewpoint.subject
     if viewpoint.level is Level.SLICE:
         return inferred.around_slice(part, subject)
     if not len(part.tasks):
-        return Diagram(_("This file has no tasks, and so no graph."))
+        return Diagram(_("This file has no tasks, and so no graph."), needs_caption=True)
     if viewpoint.level is Level.OPERATORS and part.program and (leaf := part.program.leaf(subject)):
         return operator_graph(part, subject, leaf, options)
     if viewpoint.level is Level.TYPE:
         tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
         if len(tasks) == 1:
-            return _diagram(Viewpoint(Level.TASK, int(tasks[0])), analyses, report, options, notable)
+            return diagram_at(Viewpoint(Level.TASK, int(tasks[0])), analyses, report, options, notable)
         diagram, types = folding.listed(part, tasks, options), part.tasks.op_type
+        diagram.focus = tuple(folding.longest(diagram))
         if part.edges:
             add_stubs(diagram, part, types.ids, Level.TYPE, types.values.__getitem__, options)
         return diagram
@@ -94,7 +86,7 @@ def _diagram(
 
 def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     """Each viewpoint from the whole run down to this one, with its title."""
-    trail = [(_("Run"), Viewpoint())]
+    trail = [(_("the whole run"), Viewpoint())]
     calls, subject = part.calls, viewpoint.subject
     is_task = viewpoint.level in (Level.TASK, Level.OPERATORS)
     if calls and folding.has_instances(part) and (is_task or viewpoint.level is Level.INSTANCE):
@@ -103,9 +95,21 @@ def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
             first = int(calls.instance_offsets[instance])
             trail.append((calls.root_name[first], Viewpoint(Level.ROOT, int(calls.root_name.ids[first]))))
         trail.append((folding.instance_title(part, instance), Viewpoint(Level.INSTANCE, instance)))
+    elif is_task and folding.is_folded_by_type(part):
+        types = part.tasks.op_type
+        if np.count_nonzero(types.ids == types.ids[subject]) > 1:
+            trail.append((types[subject], Viewpoint(Level.TYPE, int(types.ids[subject]))))
     if is_task:
         trail.append((part.title(subject), Viewpoint(Level.TASK, subject)))
     return trail if trail[-1][1] == viewpoint else [*trail, (_title(part, viewpoint), viewpoint)]
+
+
+def way_in(part: Part, diagram: Diagram, inner: Viewpoint) -> Hashable:
+    """The id of the diagram's node that holds a viewpoint further in, or None."""
+    ids: set[Hashable] = {viewpoint for _title, viewpoint in breadcrumb(part, inner)}
+    if inner.level in (Level.TASK, Level.OPERATORS):
+        ids |= {inner.subject, Viewpoint(Level.TYPE, int(part.tasks.op_type.ids[inner.subject]))}
+    return diagram.holder_of(lambda node: node.id in ids)
 
 
 def _title(part: Part, viewpoint: Viewpoint) -> str:
@@ -118,7 +122,7 @@ def _title(part: Part, viewpoint: Viewpoint) -> str:
             return part.slices.name[viewpoint.subject]
         case Level.PATHS:
             one, other = part.label(viewpoint.subject), part.label(viewpoint.other)
-            return _("Paths between {one} and {other}").format(one=one, other=other)
+            return _("paths between {one} and {other}").format(one=one, other=other)
         case Level.WITNESS:
-            return _("Finding {number}").format(number=viewpoint.subject + 1)
-    return _("Critical chain") if viewpoint.level is Level.CHAIN else _("Operators")
+            return _("finding {number}").format(number=viewpoint.subject + 1)
+    return _("the critical path") if viewpoint.level is Level.CHAIN else _("inside the task")

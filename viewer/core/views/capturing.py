@@ -23,7 +23,8 @@ from viewer.core.views.format import (
     SavedSide,
     SavedView,
 )
-from viewer.core.views.view_position import ViewPosition
+from viewer.core.views.graph_place import saved_graph
+from viewer.core.views.view_position import GraphChoices, ViewPosition
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.opening import part_named
@@ -92,6 +93,7 @@ class ViewCapture:
             view_position,
             current=self._shown[0],
             selection=Selection(),
+            graph=GraphChoices(replace(view_position.graph.options, expanded=())),
             shows_chain=False,
             in_view_ns=view_position.in_view_ns and shifted(view_position.in_view_ns, by_ns),
             time_range_ns=None,
@@ -160,6 +162,8 @@ class ViewCapture:
             view.in_view_ns, view.time_range_ns = here.in_view_ns, here.time_range_ns
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
             view.selection = naming.saved_selection(here.current, here.selection)
+            view.graph = saved_graph(here.current.part, here.selection.viewpoint, here.graph)
+            view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:
         return SavedSide(PartRef(self._run_ids[pick.run.key], pick.part), pick.step, sorted(pick.left_out))

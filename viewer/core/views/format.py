@@ -19,13 +19,15 @@ from viewer.core.messages import N_, Message
 from viewer.core.whatif.changes import Cores, Factor, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
-SUFFIX, VERSION = VIEW_SUFFIX, 2
+SUFFIX, VERSION = VIEW_SUFFIX, 3
 _TAGS_IN_FORMAT_1 = {
     "types": "scale",
     "added_edges": "add_edges",
     "removed_edges": "remove_edges",
     "adds_missing_edges": "add_missing_edges",
 }
+_METRICS_TABS_IN_FORMAT_2: dict[str, "TabName"] = {"advice": "advice", "what_if": "what_if", "roofline": "roofline"}
+"""Those that have since become views of their own."""
 
 Time = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
 Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -33,6 +35,8 @@ Rate = Annotated[float, Meta(gt=0, le=1e9)]
 FileName = Annotated[str, Meta(pattern="^[^\0]*$")]
 Stretch = tuple[Time, Time]
 TabName = Literal["trace", "sweep", "comparison", "cluster", "advice", "what_if", "roofline"]
+LevelName = Literal["run", "root", "instance", "type", "task", "operators", "paths", "chain"]
+Coordinate = Annotated[float, Meta(ge=-1e9, le=1e9)]
 ColourName = Literal["name", "kind", "bound", "duration", "slack"]
 TaskName = str
 """Its producer's key, such as `0:65537`; or where it has none, its name and start, such as `Add@1200`."""
@@ -182,6 +186,23 @@ class SavedMark(_Record):
     text: str = ""
 
 
+class SavedGraph(_Record):
+    level: LevelName | None = None
+    """None where the selection implies it, as a finding does."""
+    tasks: list[TaskName] = []
+    """The task, or the two, that the level is about. A root, an instance or a type goes by its first task."""
+    upstream: Count = 2
+    downstream: Count = 2
+    by_type: bool = False
+    hide_hubs: bool = False
+    hide_redundant: bool = False
+    hide_redundant_bundles: bool = True
+    folds: bool = True
+    expanded: list[str] = []
+    camera: tuple[Coordinate, Coordinate, Rate] | None = None
+    """The point in the middle of the pane, and the zoom."""
+
+
 class SavedView(_Record):
     npuscope_view: int
     inputs: Annotated[list[SavedInput], Meta(min_length=1)]
@@ -204,6 +225,9 @@ class SavedView(_Record):
     colour_by: ColourName | None = None
     metrics_tab: str = ""
     """If it was in front. One that this version does not know is passed over."""
+    graph: SavedGraph = msgspec.field(default_factory=SavedGraph)
+    search: str = ""
+    search_is_regex: bool = False
 
 
 class _Versioned(msgspec.Struct):
@@ -219,7 +243,8 @@ def read_view(path: Path) -> SavedView:
         text = path.read_bytes()
         version = msgspec.convert(json.loads(text), _Versioned).npuscope_view
         if version <= VERSION:
-            return msgspec.convert(json.loads(text, object_hook=_from_format_1 if version == 1 else None), SavedView)
+            view = msgspec.convert(json.loads(text, object_hook=_from_format_1 if version == 1 else None), SavedView)
+            return _from_format_2(view) if version <= 2 else view
     except OSError as error:
         raise InputError.unreadable(path, error) from error
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
@@ -237,6 +262,13 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
             selections = [{"kind": "selection", **saved} for saved in fields.get("selections", ())]
             record[key] = selections + msgspec.to_builtins(changes)
     return record
+
+
+def _from_format_2(view: SavedView) -> SavedView:
+    """Until format 3, Advice, What-if and Roofline were tabs of the metrics, which are part of the trace view."""
+    if tab := _METRICS_TABS_IN_FORMAT_2.get(view.metrics_tab):
+        view.tab, view.metrics_tab = tab if view.tab == "trace" else view.tab, ""
+    return view
 
 
 def write_view(path: Path, view: SavedView, inputs: Inputs) -> None:

@@ -27,8 +27,9 @@ from viewer.core.views.format import (
     SavedView,
     is_view,
 )
+from viewer.core.views.graph_place import graph_choices, graph_options, viewpoint_of
 from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
-from viewer.core.views.view_position import ViewPosition
+from viewer.core.views.view_position import GraphChoices, ViewPosition
 from viewer.core.workspace.alignment import Anchor, Occurrence, Start
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.marks import Mark
@@ -36,6 +37,7 @@ from viewer.core.workspace.opening import Opened, PartGroup, open_sources, read_
 from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.run import Run
+from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.what_if import open_prediction, what_if
 from viewer.core.workspace.workspace import Workspace
@@ -87,7 +89,14 @@ class Restoring:
     def __init__(self, view: SavedView, sources: Mapping[int, Source], opened: Opened) -> None:
         self._view, self._sources, self._opened = view, sources, opened
         self._result = Restored(opened, anchor=naming.anchor_of(view.alignment))
-        self._view_position = ViewPosition(tab=view.tab, metrics_tab=view.metrics_tab, colour_by=view.colour_by)
+        self._view_position = ViewPosition(
+            tab=view.tab,
+            metrics_tab=view.metrics_tab,
+            colour_by=view.colour_by,
+            graph=GraphChoices(graph_options(view.graph)),
+            search=view.search,
+            search_is_regex=view.search_is_regex,
+        )
         self._runs: dict[int, Run] = {}
         self._read: list[PartGroup] = list(opened.part_groups)
         self._shown: list[PartGroup] = []
@@ -242,6 +251,11 @@ class Restoring:
         here.in_view_ns, here.time_range_ns = _forwards(view.in_view_ns), _forwards(view.time_range_ns)
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
         here.shows_chain = view.shows_chain
+        if viewpoint := viewpoint_of(current.part, view.graph):
+            about = here.selection or Selection.at(current.part, viewpoint)  # a large set of tasks is not saved
+            here.selection = replace(about, viewpoint=viewpoint)
+        if viewpoint or view.graph.level is None:
+            here.graph = graph_choices(view.graph)
 
     def _remark_on_sweep_and_job(self) -> None:
         view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job

@@ -55,6 +55,7 @@ def _cut_paths_in_names(view: SavedView) -> None:
     view.alignment.name, selection.title = without_folders(view.alignment.name), without_folders(selection.title)
     selection.task = selection.task and without_folders(selection.task)
     selection.tasks = list(map(without_folders, selection.tasks))
+    view.graph.tasks, view.search = list(map(without_folders, view.graph.tasks)), without_folders(view.search)
     lanes = [lane for part in parts for lane in (*part.pinned, *part.hidden, *(part.collapsed or ()), part.top_lane)]
     for lane in filter(None, [*lanes, selection.slice.lane if selection.slice else None]):
         lane.group, lane.lane = without_folders(lane.group), lane.lane and without_folders(lane.lane)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.graph.diagram import DiagramOptions
+from viewer.core.graph.walking import Camera
 from viewer.core.views.format import ColourName, TabName
 from viewer.core.whatif.changes import Change
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
@@ -21,6 +23,13 @@ class LaneChoices:
     top: RowKey | None = None
 
 
+@dataclass(frozen=True)
+class GraphChoices:
+    options: DiagramOptions = field(default_factory=DiagramOptions)
+    camera: Camera | None = None
+    """None unless the user has panned or zoomed."""
+
+
 @dataclass
 class ViewPosition:
     """Where the user is in the open runs, and what they have chosen. Times are on the current part's own clock."""
@@ -31,6 +40,9 @@ class ViewPosition:
     time_range_ns: TimeRange | None = None
     marks: list[Mark] = field(default_factory=list)
     lanes: LaneChoices = field(default_factory=LaneChoices)
+    graph: GraphChoices = field(default_factory=GraphChoices)
+    search: str = ""
+    search_is_regex: bool = False
     what_ifs: dict[PartKey, list[Change]] = field(default_factory=dict)
     question: ComparisonRequest | None = None
     tab: TabName = "trace"

@@ -243,13 +243,13 @@ class Menus(QObject):
     def _graph(self, menu: QMenu) -> None:
         graph, add = self._view.graph, partial(self._add, menu)
         self._window.menuBar().addMenu(menu)
-        keys = {graph.by_type: "T", graph.hide_hubs: "U", graph.hide_redundant: "R"}
+        keys = {graph.header.by_type: "T", graph.header.hide_hubs: "U", graph.header.hide_redundant: "R"}
         for action, key in keys.items():
             action.setShortcut(QKeySequence(key))
             self._enable_when(action, self._when.shows_trace)
         menu.addSeparator()
         add(_("Go &Into the Selected Task"), "I", partial(moves.go_in, self._state))
-        add(_("Go &Out"), "Backspace", partial(moves.go_out, self._state), only_in=graph)
+        add(_("Go &Out"), "Backspace", graph.come_out, only_in=graph)
         add(_("&Fit the Whole Graph"), "G", graph.canvas.fit)
         menu.addSeparator()
         add(_("&Save as PNG, SVG or DOT…"), "Ctrl+Shift+G", graph.save_picture)

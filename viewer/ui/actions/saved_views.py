@@ -47,6 +47,7 @@ class Views(QObject):
         super().__init__(state)
         self._state, self._opener, self._workbench = state, opener, workbench
         self._timeline, self._what_if = workbench.trace_view.timeline, workbench.what_if_view
+        self._graph, self._search = workbench.trace_view.graph, workbench.bar.search
         self._marker = Marker(state, opener.views_folder)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)
@@ -83,6 +84,8 @@ class Views(QObject):
             here.time_range_ns = shown.on_clock(state.time_range)
             here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
             here.lanes, here.what_ifs = self._timeline.lane_choices(), self._what_if.what_ifs()
+            here.graph = self._graph.choices()
+            here.search, here.search_is_regex = self._search.edit.text(), self._search.regex.isChecked()
             here.metrics_tab = self._workbench.trace_view.metrics_tab
             here.colour_by = next((name for name, by in _COLOURS.items() if by is state.colours.chosen), None)
         return here
@@ -104,6 +107,9 @@ class Views(QObject):
         if restored.opened.runs:
             self._what_if.restore(here.what_ifs)
             self._timeline.restore(here.lanes)
+            self._graph.restore(here.graph)
+            self._search.regex.setChecked(here.search_is_regex)
+            self._search.edit.setText(here.search)
             if here.colour_by:
                 state.set_colour_by(_COLOURS[here.colour_by])
         if here.question:

@@ -44,6 +44,7 @@ class BackgroundRunner(QObject):
     ended = Signal(object)  # key
     failed = Signal(str)  # for a worker with no handler of its own
     announced = Signal(str)  # good news for the status bar
+    settled = Signal()  # whatever is still moving should end at once
     _finished = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -96,6 +97,7 @@ class BackgroundRunner(QObject):
             if self.is_busy:
                 time.sleep(0.002)
             quiet_rounds = 0 if was_busy or self.is_busy else quiet_rounds + 1
+        self.settled.emit()
 
     def _begin(self, key: Hashable, monitor: Monitor, work: Callable[[], object]) -> None:
         if monitor.cancelled:

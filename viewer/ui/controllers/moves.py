@@ -76,11 +76,13 @@ def go_out(state: ViewState) -> None:
 
 
 def clear(state: ViewState) -> None:
-    """One layer at a time: the range, the selection, the filter by bound, the critical chain."""
+    """One layer at a time: the range, the selection, the filters by legend and by bound, the critical chain."""
     if state.time_range:
         state.set_time_range(None)
     elif state.selection:
         state.clear_selection()
+    elif state.filter.legend:
+        state.filter_by_legend(())
     elif state.filter.bound is not None:
         state.set_filter(None, state.filter.matches)
     else:

@@ -8,7 +8,9 @@ from viewer.core.messages import _
 from viewer.ui.graph.drawing import Picture
 from viewer.ui.preferences.theme import theme, translucent
 
-_SHARE_OF_PANE, _INSET_PX, _SMALLEST_PX = 0.3, 6, 24
+_SHARE_OF_PANE, _INSET_PX, _SMALLEST_PX = 0.2, 6, 24
+_LOWEST_PANE_PX = 360
+"""In a lower pane it would cover too much of the graph."""
 
 
 class Minimap(QWidget):
@@ -26,10 +28,9 @@ class Minimap(QWidget):
         room = self._canvas.size()
         size = picture.bounds.size().scaled((room * _SHARE_OF_PANE).toSizeF(), Qt.AspectRatioMode.KeepAspectRatio)
         width, height = max(_SMALLEST_PX, round(size.width())), max(_SMALLEST_PX, round(size.height()))
-        self.setGeometry(room.width() - width - _INSET_PX, room.height() - height - _INSET_PX, width, height)
-        self.setVisible(
-            not in_view.contains(QRectF(0, 0, picture.layout.width, picture.layout.height)) and bool(picture.looks)
-        )
+        self.setGeometry(room.width() - width - _INSET_PX, _INSET_PX, width, height)
+        is_all_in_view = in_view.contains(QRectF(0, 0, picture.layout.width, picture.layout.height))
+        self.setVisible(not is_all_in_view and bool(picture.looks) and room.height() >= _LOWEST_PANE_PX)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -41,7 +42,7 @@ class Minimap(QWidget):
             painter.scale(self.width() / bounds.width(), self.height() / bounds.height())
             painter.translate(-bounds.topLeft())
             for node, look in picture.looks.items():
-                colour = theme().of_category(look.category) if look.category else look.fill or theme().faint
+                colour = theme().of_category(look.category) if look.category else look.cap or theme().faint
                 painter.fillRect(picture.rect_of(node), QColor(colour))
             painter.fillRect(self._in_view, translucent(theme().accent, 60))
 

@@ -1,181 +1,212 @@
 """The dependency graph pane."""
 
+from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.core.analysis.lookup.touches import TensorKey
-from viewer.core.graph.diagram import (
-    ALL,
-    DiagramOptions,
-    Edge,
-    EdgeKind,
-    InnerOperator,
-    InnerTensor,
-    Level,
-    Node,
-    NodeKind,
-    Viewpoint,
-)
-from viewer.core.messages import N_, _
+from viewer.core.graph.diagram import Edge, InnerOperator, InnerTensor, Level, Node, NodeKind, Viewpoint
+from viewer.core.graph.viewpoints import breadcrumb, way_in
+from viewer.core.graph.walking import Camera
+from viewer.core.graph.wording import edge_hint, node_hint
+from viewer.core.messages import _
 from viewer.core.pages.edges import edges_in_brief
 from viewer.core.pages.evidence import Evidence
+from viewer.core.views.view_position import GraphChoices
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import Item
-from viewer.ui.controllers.moves import go_to
+from viewer.ui.controllers.moves import go_out, go_to
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, picture_at
 from viewer.ui.graph.files import FORMATS, write_picture
+from viewer.ui.graph.header import GraphHeader
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import column, plain_label, row, tool_button
+from viewer.ui.widgets.controls import column, faint_label
 
-_DEPTHS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 20, ALL)
 _NOTICEABLE_PX = 40
-_USUAL_CAPTION = N_(
-    "Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."
-)
-_EDGE_HINTS = {
-    EdgeKind.RECORDED: N_("Recorded edges that pass tasks which are not shown"),
-    EdgeKind.INDIRECT: N_("A recorded path, through tasks that are not shown"),
-    EdgeKind.INFERRED: N_("No dependency: only the order on a stream or core, or a launch"),
-    EdgeKind.ABSENT: N_("This edge is missing"),
-}
+
+
+@dataclass(frozen=True)
+class GraphStop:
+    """One picture on the way in or out: a viewpoint, and what has been opened there."""
+
+    viewpoint: Viewpoint
+    expanded: tuple[str, ...] = ()
 
 
 class GraphPane(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self._expanded: tuple[Hashable, ...] = ()
-        self._wanted: tuple[AnalysedPart, Viewpoint] | None = None
-        self._shown: tuple[AnalysedPart, Viewpoint] | None = None
+        self._part: AnalysedPart | None = None
+        self._wanted: GraphStop | None = None
+        self._shown: GraphStop | None = None
+        self._expanded: dict[Viewpoint, tuple[str, ...]] = defaultdict(tuple)
+        self._cameras: dict[GraphStop, Camera | None] = {}
+        """Where the user left each picture. None if they did not move it."""
         self._laid_out_for = QSize()
         self._clicked_edge: Edge | None = None
-        self.canvas, self.header = GraphCanvas(self._describe), QWidget()
-        self.caption = plain_label(wrap=True)
-        self.caption.setContentsMargins(6, 2, 6, 2)
-        self.upstream = self._depth_combo(
-            _("In {depth}"), _("How many steps upstream to show"), DiagramOptions().upstream
-        )
-        self.downstream = self._depth_combo(
-            _("Out {depth}"), _("How many steps downstream to show"), DiagramOptions().downstream
-        )
-
         self.menu = QMenu(_("&Graph"), self)
-        self.by_type = self._option(_("Fold by &Type"))
-        self.hide_hubs = self._option(_("Hide &Hubs"))
-        self.hide_redundant = self._option(_("Hide &Redundant Edges"))
-        more = tool_button(_("Options") + " ", _("Folding, hiding and saving"))
-        more.setMenu(self.menu)
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.header.setLayout(row(None, self.upstream, self.downstream, more, margin=0))
+        self.canvas, self.header = GraphCanvas(self._describe), GraphHeader(self.menu)
+        self.caption = faint_label(wrap=True)
+        self.caption.setContentsMargins(8, 2, 8, 2)
+        self._show_caption("")
         self.setLayout(column(self.canvas, self.caption, grow=self.canvas))
+        self.setFocusProxy(self.canvas)
 
         state.emptied.connect(self._forget)
         state.selection_changed.connect(self._follow_selection)
         state.looks_changed.connect(self._redraw)
+        state.runner.settled.connect(self.canvas.transition.finish)
+        self.header.changed.connect(self._reshape)
+        self.header.by_type.triggered.connect(self._go_to_where_types_fold)
         self.canvas.resized.connect(self._suit_the_room, Qt.ConnectionType.QueuedConnection)
         self.canvas.clicked.connect(self._click)
         self.canvas.shift_clicked.connect(self._show_paths_to)
-        self.canvas.double_clicked.connect(self._go_into)
+        self.canvas.entered.connect(self._go_into)
+        self.canvas.escaped.connect(self.come_out)
 
     def save_picture(self) -> None:
         write = partial(write_picture, self.canvas.picture, self.canvas.selected)
         self._state.saver.save(self, "graph", FORMATS, write)
 
-    def _depth_combo(self, title: str, tip: str, usual_depth: int) -> QComboBox:
-        combo = QComboBox()
-        combo.setToolTip(tip)
-        combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for depth in _DEPTHS:
-            combo.addItem(title.format(depth=_("all") if depth == ALL else depth), depth)
-        combo.setCurrentIndex(combo.findData(usual_depth))
-        combo.currentIndexChanged.connect(self._reshape)
-        return combo
+    def choices(self) -> GraphChoices:
+        self._note_camera()
+        stop = self._wanted or GraphStop(Viewpoint())
+        return GraphChoices(replace(self.header.options, expanded=stop.expanded), self._cameras.get(stop))
 
-    def _option(self, text: str) -> QAction:
-        action = self.menu.addAction(text)
-        action.setCheckable(True)
-        action.toggled.connect(self._reshape)
-        return action
+    def restore(self, choices: GraphChoices) -> None:
+        """Apply these to the viewpoint that the selection has."""
+        self.header.show_options(choices.options)
+        if self._state.is_open:
+            stop = GraphStop(self._state.selection.viewpoint, choices.options.expanded)
+            self._shown, self._expanded[stop.viewpoint], self._cameras[stop] = None, stop.expanded, choices.camera
+            self._redraw()
+
+    def come_out(self) -> None:
+        """Close what was opened last, or else go out by one level."""
+        viewpoint = self._state.selection.viewpoint
+        if self._expanded[viewpoint]:
+            self._expanded[viewpoint] = self._expanded[viewpoint][:-1]
+            self._redraw()
+        else:
+            go_out(self._state)
 
     def _follow_selection(self) -> None:
-        state, selection = self._state, self._state.selection
-        for combo in (self.upstream, self.downstream):
-            combo.setVisible(selection.viewpoint.level is Level.TASK)
-        if self._wanted != (state.current, selection.viewpoint):
+        state = self._state
+        self.header.show_depths(state.selection.viewpoint.level is Level.TASK)
+        if self._part is not state.current or not self._wanted or self._wanted.viewpoint != state.selection.viewpoint:
             self._redraw()
         self._mark_selected()
 
     def _forget(self) -> None:
         self._state.runner.cancel(self)
-        self._wanted = self._shown = None
-        self.canvas.show_picture(Picture(), keep_view=False)
+        self._part = self._wanted = self._shown = None
+        self._expanded.clear()
+        self._cameras.clear()
+        self.canvas.show_picture(Picture())
         self.canvas.forget_press()
 
     def _mark_selected(self) -> None:
-        selection = self._state.selection
-        nodes = self.canvas.picture.diagram.nodes.values()
-        groups = (node.id for node in nodes if node.kind is NodeKind.GROUP and selection.is_set(node.tasks))
-        node_id = selection.task if selection.task is not None else ("slice", selection.slice)
-        self.canvas.selected = self._standing_for(selection.item) if selection.item else next(groups, node_id)
+        selection, diagram = self._state.selection, self.canvas.picture.diagram
+        if item := selection.item:
+            edges = (edge for edge in diagram.edges.values() if edge.item == item or edge == self._clicked_edge)
+            self.canvas.selected = diagram.holder_of(lambda node: node.item == item) or next(edges, None)
+        elif selection.task is not None or selection.slice is not None:
+            node_id = selection.task if selection.task is not None else ("slice", selection.slice)
+            self.canvas.selected = diagram.holder_of(lambda node: node.id == node_id)
+        else:
+            groups = (node for node in diagram.nodes.values() if node.kind in (NodeKind.GROUP, NodeKind.FOLD))
+            self.canvas.selected = next((node.id for node in groups if selection.is_set(node.tasks)), None)
         self.canvas.update()
-
-    def _standing_for(self, item: Item) -> Hashable:
-        diagram = self.canvas.picture.diagram
-        nodes = (node.id for node in diagram.nodes.values() if node.item == item)
-        edges = (edge for edge in diagram.edges.values() if edge.item == item or edge == self._clicked_edge)
-        return next(nodes, None) or next(edges, None)
 
     def _suit_the_room(self) -> None:
         room, before = self.canvas.size(), self._laid_out_for
-        has_changed = max(abs(room.width() - before.width()), abs(room.height() - before.height())) > _NOTICEABLE_PX
-        if has_changed and self._wanted and not self.canvas.was_moved:
+        if (
+            self._wanted
+            and max(abs(room.width() - before.width()), abs(room.height() - before.height())) > _NOTICEABLE_PX
+        ):
             self._redraw()
 
-    def _reshape(self) -> None:
-        self._shown = None
-        if self.sender() is self.by_type and self._state.selection.viewpoint.level not in (Level.RUN, Level.INSTANCE):
+    def _go_to_where_types_fold(self) -> None:
+        if self._state.selection.viewpoint.level not in (Level.RUN, Level.INSTANCE):
             self._state.look_from(Viewpoint())
+
+    def _reshape(self) -> None:
+        """The options have changed, so what was opened and where it was looked at mean nothing any more."""
+        self._shown = None
+        self._expanded.clear()
+        self._cameras.clear()
         self._redraw()
 
     def _redraw(self) -> None:
         state = self._state
         if not state.is_open:
             return
-        if self._wanted != (state.current, state.selection.viewpoint):
-            self._expanded = ()
-        analysed, viewpoint = state.current, state.selection.viewpoint
-        options = DiagramOptions(
-            upstream=self.upstream.currentData(),
-            downstream=self.downstream.currentData(),
-            by_type=self.by_type.isChecked(),
-            hide_hubs=self.hide_hubs.isChecked(),
-            hide_redundant=self.hide_redundant.isChecked(),
-            expanded=self._expanded,
-        )
-        if self._wanted and self._wanted[0] is not analysed:  # its nodes name another part's tasks
+        if self._part is not state.current:  # its nodes name another part's tasks
             self._forget()
-        self._wanted, self._laid_out_for = (analysed, viewpoint), self.canvas.size()
-        room = self.canvas.width(), self.canvas.height()
-        draw = partial(picture_at, viewpoint, analysed, options, state.colouring, state.shows_chain, room)
-        state.runner.start(self, draw, self._show, self.caption.setText)
+        viewpoint = state.selection.viewpoint
+        self._part, self._laid_out_for = state.current, self.canvas.size()
+        self._wanted = GraphStop(viewpoint, self._expanded[viewpoint])
+        self.canvas.can_escape = self._wanted != GraphStop(Viewpoint())
+        options = replace(self.header.options, expanded=self._wanted.expanded)
+        draw = partial(picture_at, viewpoint, self._part, options, state.colouring, state.shows_chain, self.canvas.room)
+        state.runner.start(self, draw, partial(self._show, self._wanted), self._show_caption)
 
-    def _show(self, picture: Picture) -> None:
-        self.caption.setText(picture.diagram.caption or _(_USUAL_CAPTION))
-        self.canvas.show_picture(picture, keep_view=self._shown == self._wanted)
-        self._shown = self._wanted
+    def _note_camera(self) -> None:
+        if self._shown:
+            self._cameras[self._shown] = self.canvas.camera if self.canvas.was_moved else None
+
+    def _show_caption(self, text: str) -> None:
+        self.caption.setText(text)
+        self.caption.setVisible(bool(text))
+
+    def _show(self, stop: GraphStop, picture: Picture) -> None:
+        canvas, left, diagram = self.canvas, self._shown, picture.diagram
+        self._note_camera()
+        if left == stop and diagram.nodes.keys() != canvas.picture.diagram.nodes.keys():  # folded anew for its room
+            self._cameras[stop] = None
+        deeper = self._depth_of(stop) - self._depth_of(left) if left else 0
+        before = canvas.grab() if deeper and canvas.isVisible() else None
+        door = self._position_of(self._way_in(left, stop)) if left and deeper > 0 else QPointF()
+
+        self._shown = stop
+        self._show_caption(diagram.caption if diagram.needs_caption else "")
+        self.header.describe(diagram)
+        opened = stop.expanded[-1] if stop.expanded else ""
+        around = diagram.opened.get(opened, opened)
+        canvas.show_picture(picture, self._cameras.get(stop), around)
         self._mark_selected()
+        if left and deeper < 0:
+            canvas.mark(self._way_in(stop, left))
+            door = self._position_of(canvas.marked)
+        elif left != stop:
+            canvas.mark(diagram.opened.get(opened) if left else None)
+        if before:
+            canvas.transition.play(before, canvas.grab(), door, goes_in=deeper > 0)
 
-    def _describe(self, edge: Edge) -> str:
-        if edge.pairs:
-            return edges_in_brief(Evidence(self._state.current), edge.pairs)
-        return edge.tooltip or _(_EDGE_HINTS.get(edge.kind, ""))
+    def _depth_of(self, stop: GraphStop) -> float:
+        """Opening nodes leads deeper, but never as far as the next level."""
+        return len(breadcrumb(self._state.current.part, stop.viewpoint)) - 1 / (2 + len(stop.expanded))
+
+    def _way_in(self, outer: GraphStop, inner: GraphStop) -> Hashable:
+        """The node on the canvas, which shows the outer picture, that leads to the inner one."""
+        diagram = self.canvas.picture.diagram
+        if outer.viewpoint == inner.viewpoint:
+            return inner.expanded[-1] if inner.expanded[-1] in diagram.nodes else None
+        return way_in(self._state.current.part, diagram, inner.viewpoint)
+
+    def _position_of(self, node_id: Hashable) -> QPointF:
+        return QRectF(self.canvas.rect()).center() if node_id is None else self.canvas.position_of(node_id)
+
+    def _describe(self, thing: Node | Edge) -> str:
+        if isinstance(thing, Node):
+            return node_hint(self.canvas.picture.diagram, thing)
+        return edges_in_brief(Evidence(self._state.current), thing.pairs) if thing.pairs else edge_hint(thing)
 
     def _click_edge(self, edge: Edge) -> None:
         state, self._clicked_edge = self._state, edge if edge.pairs else None
@@ -199,17 +230,16 @@ class GraphPane(QWidget):
             self._click_edge(node)
         elif node.item:
             self._select_item(node.item)
-        elif node.kind is NodeKind.STUB and node.inside:
-            go_to(self._state, node.inside)
-        elif node.kind is NodeKind.MORE:
-            self._expanded += (node.id,)
-            self._redraw()
-        elif node.kind is NodeKind.GROUP:
-            self._state.select_tasks(node.tasks, node.lines[0], self._state.selection.viewpoint)
+        elif node.kind in (NodeKind.STUB, NodeKind.MORE):
+            self._go_into(node)
+        elif node.kind in (NodeKind.GROUP, NodeKind.FOLD) and len(node.tasks):
+            self._state.select_tasks(node.tasks, node.title, self._state.selection.viewpoint)
         elif node.slice is not None:
             self._state.select_slice(node.slice)
         elif len(node.tasks):
             self._state.select_task(int(node.tasks[0]))
+        else:
+            self.canvas.mark(node.id)
 
     def _show_paths_to(self, node: Node | Edge) -> None:
         task, other = self._state.selection.task, node.id if isinstance(node, Node) else None
@@ -219,9 +249,14 @@ class GraphPane(QWidget):
             self._click(node)
 
     def _go_into(self, node: Node) -> None:
-        if node.inside and node.kind is not NodeKind.STUB:  # its first click has led there already
-            go_to(self._state, node.inside)
-        elif node.kind is NodeKind.TASK and self._state.current.part.calls:
-            self._state.runner.announced.emit(
-                _("The operators inside a task come from program.json, which has none for it.")
-            )
+        state = self._state
+        if node.members or node.kind is NodeKind.MORE:
+            if self._shown == self._wanted:  # or the node belongs to a picture that is on its way out
+                self._expanded[state.selection.viewpoint] += (str(node.id),)
+                self._redraw()
+        elif node.inside:
+            go_to(state, node.inside)
+        elif node.id != self.canvas.selected:
+            self._click(node)
+        elif node.kind is NodeKind.TASK and state.current.part.calls:
+            state.runner.announced.emit(_("The operators inside a task come from program.json, which has none for it."))

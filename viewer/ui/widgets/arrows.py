@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from math import hypot
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
@@ -21,14 +20,6 @@ def draw_arrow(painter: QPainter, points: Sequence[QPointF], pen: QPen) -> None:
         path.cubicTo(start + pull, end - pull, end)
     painter.strokePath(path, pen)
     _draw_head(painter, tip, back, pen)
-
-
-def draw_curved_arrow(painter: QPainter, points: Sequence[QPointF], pen: QPen) -> None:
-    """Along Bézier curves, as `curve_through` takes them."""
-    heading = points[-1] - points[-2]
-    back = heading * (_HEAD + pen.widthF()) / (hypot(heading.x(), heading.y()) or 1)
-    painter.strokePath(curve_through([*points[:-2], points[-2] - back / 2, points[-1] - back]), pen)
-    _draw_head(painter, points[-1], back, pen)
 
 
 def curve_through(points: Sequence[QPointF]) -> QPainterPath:

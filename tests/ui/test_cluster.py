@@ -40,7 +40,7 @@ def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
     ui.click(view.compare_button)
     comparison = ui.bench.comparison_view
     assert comparison.state.question.new.part == "rank5"
-    assert "the largest difference is MatMul, +" in comparison.headline.toPlainText()
+    assert "the largest difference is MatMul, +" in str(comparison.headline.why.shown)
     base_ns, new_ns = (side.state.shown.origin_ns for side in comparison.timelines.sides)
     assert new_ns - base_ns == pytest.approx(90 * 10**9, abs=1000)
 

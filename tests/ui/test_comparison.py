@@ -45,16 +45,16 @@ def choose(ui, combo, text):
 
 def test_a_step_is_left_out_with_a_click(ui, view):
     assert view.isVisible()
-    assert "looks like a warm-up" in view.headline.toPlainText()
+    assert "looks like a warm-up" in str(view.headline.why.shown)
     ui.click(view.step_bars[1], view.step_bars[1].bar_rect(0).center())
-    assert view.headline.toPlainText() == "12 µs slower a step, 12%; MatMulV2 is 100% of it."
+    assert str(view.headline.why.shown) == "12 µs slower a step, 12%; MatMulV2 is 100% of it."
     assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 511_000]
     ui.click(view.swap_button)
-    assert view.headline.toPlainText().startswith("12 µs faster")
+    assert str(view.headline.why.shown).startswith("12 µs faster")
 
 
 def test_a_row_lights_its_tasks_in_both_timelines(ui, view):
-    ui.click(view.waterfall, view.waterfall.row_rect(0).center())
+    ui.click(view.causes, view.causes.row_rect(0).center())
     assert lit(view) == [[0, 2], [0, 2, 4]]
     ui.click_cell(view.tables.operators, 1)
     assert lit(view) == [[1, 3], [1, 3, 5]]
@@ -76,15 +76,15 @@ def test_the_timelines_zoom_together(ui, view):
 def test_two_steps_of_one_run(ui, tmp_path, compare_with):
     ui.open(write_steps(tmp_path / "t.csv", [90, 70, 50]))
     view = compare_with("Another step of this run")
-    assert view.headline.toPlainText().startswith("20 µs faster")
+    assert str(view.headline.why.shown).startswith("20 µs faster")
     choose(ui, view.pickers[1].step, "Step 3")
-    assert view.headline.toPlainText().startswith("40 µs faster")
+    assert str(view.headline.why.shown).startswith("40 µs faster")
     assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 181_000]
 
 
 def test_a_rank_that_was_not_read_yet(ui, tmp_path, compare_with):
     ui.open(write_job(tmp_path, 12))
-    assert compare_with("rank10 of this run").headline.toPlainText().startswith("10 µs faster")
+    assert str(compare_with("rank10 of this run").headline.why.shown).startswith("10 µs faster")
 
 
 def test_many_runs_get_a_row_each_with_the_best_marked(ui, tmp_path, compare_with):
@@ -97,7 +97,7 @@ def test_many_runs_get_a_row_each_with_the_best_marked(ui, tmp_path, compare_wit
         "remark": ["", "base", "★ best"],
     }
     ui.click_cell(table, 2)
-    assert view.headline.toPlainText().startswith("50 µs faster")
+    assert str(view.headline.why.shown).startswith("50 µs faster")
 
 
 def test_a_baseline_from_disk_and_a_new_capture(ui, tmp_path, compare_with, monkeypatch, save_as):
@@ -105,10 +105,10 @@ def test_a_baseline_from_disk_and_a_new_capture(ui, tmp_path, compare_with, monk
     write_kernels(tmp_path / "old/kernel_details.csv", ("Add", 1, 10))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "old"))
     view = compare_with("A folder on disk…")
-    assert view.headline.toPlainText().startswith("2 µs faster")
+    assert str(view.headline.why.shown).startswith("2 µs faster")
     write_kernels(tmp_path / "new.csv", ("Add", 1, 5))
     ui.trigger("Reload")
-    assert (view.isVisible(), view.headline.toPlainText()[:11]) == (True, "5 µs faster")
+    assert (view.isVisible(), str(view.headline.why.shown)[:11]) == (True, "5 µs faster")
     saved = save_as("out.json")
     ui.click(view.export_button)
     assert json.loads(saved.read_text())["comparisons"][0]["delta_ns"] == -5000
@@ -122,7 +122,7 @@ def test_closing_a_side_ends_the_comparison(ui, view):
 def test_a_run_with_no_times_says_so(ui, tmp_path, compare_with, diamond):
     (diamond / "tilefwk_L1_prof_data.json").unlink()
     ui.open(write_steps(tmp_path / "t.csv", [9]), diamond)
-    assert "diamond has no timed tasks" in compare_with("diamond").headline.toPlainText()
+    assert "diamond has no timed tasks" in str(compare_with("diamond").headline.why.shown)
 
 
 def test_a_side_says_that_it_has_none_of_the_lit_tasks(ui, tmp_path, compare_with):

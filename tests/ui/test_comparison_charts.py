@@ -10,8 +10,8 @@ def test_the_last_bar_lights_all_that_it_stands_for(ui, tmp_path):
         *(write_kernels(tmp_path / f"{us}.csv", *((f"op{n}x", 1 + us * n, us) for n in range(60))) for us in (2, 1))
     )
     view = compare_with(ui, "1.csv")
-    named = len(view.waterfall.rows) - 1
-    ui.click(view.waterfall, view.waterfall.row_rect(named).center())
+    named = len(view.causes.rows) - 1
+    ui.click(view.causes, view.causes.row_rect(named).center())
     assert len(view.timelines.new.state.selection.tasks) == 60 - named
 
 
@@ -20,4 +20,4 @@ def test_the_only_step_that_counts_cannot_be_left_out(ui, tmp_path):
     view = compare_with(ui, "old.csv")
     for place in (0, 1):
         ui.click(view.step_bars[1], view.step_bars[1].bar_rect(place).center())
-    assert view.headline.toPlainText().startswith("10 µs slower")
+    assert str(view.headline.why.shown).startswith("10 µs slower")

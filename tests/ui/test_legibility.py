@@ -8,12 +8,12 @@ from PySide6.QtTest import QTest
 from tests.builders import span, write_graph
 from tests.core.compare.test_steps import write_steps
 from tests.core.readers.profiles import kernel, launch, write_trace
-from viewer.core.workspace.picks import baselines_for
+from viewer.core.workspace.picks import comparisons_for
 from viewer.ui.preferences.fills import FILLS
 
 
 def compare_with(ui, title):
-    ui.bench.compare(baselines_for(ui.state.current, ui.workspace)[title])
+    ui.bench.compare(comparisons_for(ui.state.current, ui.workspace)[title])
     ui.settle()
     QTest.qWait(20)
     return ui.settle().bench.comparison_view
@@ -35,7 +35,7 @@ def test_a_click_on_the_base_does_not_compare_it_with_itself(ui, tmp_path):
     ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (70, 90, 40)))
     view = compare_with(ui, "tile90.csv")
     ui.click_cell(view.tables.runs, 1)
-    assert view.headline.toPlainText().startswith("20 µs faster")
+    assert str(view.headline.why.shown).startswith("20 µs faster")
 
 
 def test_the_host_does_not_outshine_the_work_in_the_dark(ui, tmp_path):

@@ -211,7 +211,7 @@ def test_the_steps_that_were_left_out_of_a_comparison_stay_out(ui, tmp_path, sav
     bars = ui.settle().bench.comparison_view.step_bars[0]
     ui.click(bars, bars.bar_rect(1).center())
     ui.trigger("Save View…")
-    headline = opened(new_window(), path).bench.comparison_view.headline.toPlainText()
+    headline = str(opened(new_window(), path).bench.comparison_view.headline.why.shown)
     assert headline.startswith("10 µs faster a step")
 
 

@@ -25,7 +25,7 @@ def test_rounded_starts_leave_the_durations(ui, tmp_path):
 def test_rounded_starts_are_compared_by_operator(ui, tmp_path, monkeypatch):
     ui.open(write_table(tmp_path / "new.csv", ROUNDED["six digits"]), write_table(tmp_path / "old.csv", [1, 101, 201]))
     view = compare_with_the_other(ui, monkeypatch)
-    assert view.headline.toPlainText().startswith("Cannot be compared: the time of new.csv is unknown.")
+    assert str(view.headline.why.shown).startswith("Cannot be compared: the time of new.csv is unknown.")
     ui.click_cell(view.tables.operators, 0)
     assert [side.state.selection.tasks.tolist() for side in view.timelines.sides] == [[0, 2], [0, 2]]
     ui.window.grab()
@@ -35,6 +35,6 @@ def test_a_cut_run_is_not_called_faster(ui, tmp_path, monkeypatch):
     new, old = (write_table(tmp_path / name, [1, 101, 201]) for name in ("new.csv", "old.csv"))
     new.write_text(new.read_text()[:-12])
     view = compare_with_the_other(ui.open(new, old), monkeypatch)
-    assert view.headline.toPlainText().startswith("Cannot be compared: the time of new.csv is unknown.")
-    assert view.waterfall.rows == []
+    assert str(view.headline.why.shown).startswith("Cannot be compared: the time of new.csv is unknown.")
+    assert view.causes.rows == []
     ui.window.grab()

@@ -9,20 +9,17 @@ from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.compare.side import Members, Side
 from viewer.core.compare.timing import means_that_add_up
-from viewer.core.messages import N_
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, sum_by
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.tasks import Role, Tasks
 
 IDLE_ROWS = {
-    GapCause.HOST_BOUND: N_("idle: host-bound"),
-    GapCause.QUEUED: N_("idle: queued"),
-    GapCause.UNATTRIBUTED: N_("idle: unattributed"),
+    GapCause.HOST_BOUND: "idle: host-bound",
+    GapCause.QUEUED: "idle: queued",
+    GapCause.UNATTRIBUTED: "idle: unattributed",
 }
-ALL_IDLE = N_("idle")
-_FOR_BATCH, _FOR_HUBS, _FOR_DISPATCH = N_("wait: batch"), N_("wait: hubs"), N_("wait: dispatch")
-OWN_ROWS = (*IDLE_ROWS.values(), ALL_IDLE, _FOR_BATCH, _FOR_HUBS, _FOR_DISPATCH)
-"""Those that are not named after an operator."""
+ALL_IDLE = "idle"
+FOR_BATCH, FOR_HUBS, FOR_DISPATCH = "wait: batch", "wait: hubs", "wait: dispatch"
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +96,9 @@ def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
     unready_ns = waits.ready_ns[chain.tasks] - (chain.start_ns - chain.wait_ns)
     for_hubs_ns = unready_ns.clip(0, chain.wait_ns - for_batch_ns)
     waits_ns = {
-        _FOR_BATCH: for_batch_ns,
-        _FOR_HUBS: for_hubs_ns,
-        _FOR_DISPATCH: chain.wait_ns - for_batch_ns - for_hubs_ns,
+        FOR_BATCH: for_batch_ns,
+        FOR_HUBS: for_hubs_ns,
+        FOR_DISPATCH: chain.wait_ns - for_batch_ns - for_hubs_ns,
     }
     waited = [_Stretches(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
     return _summed([_Stretches(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)

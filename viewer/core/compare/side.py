@@ -53,6 +53,17 @@ class Side:
         window[stepless] = np.where(tasks.start_ns[stepless] < windows.end_ns[last_begun], last_begun, NONE)
         return np.where(is_work, window, NONE)
 
+    @cached_property
+    def task_count(self) -> float:
+        """How many tasks did work: in the mean step, where steps are compared."""
+        step_count = len(self.timing.kept_steps) if self.timing.per is Per.STEP else 1
+        return int((self.window_of_task != NONE).sum()) / step_count
+
+    @cached_property
+    def batch_count(self) -> int:
+        batch = self.part.tasks.batch  # tasks are sorted by key, which begins with it
+        return 1 + int(np.count_nonzero(batch[1:] != batch[:-1]))
+
 
 @dataclass(frozen=True, eq=False)
 class Members:

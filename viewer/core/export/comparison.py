@@ -15,7 +15,7 @@ from viewer.core.compare.standings import standings_in
 from viewer.core.export.memory import memory_document
 from viewer.core.export.report import finding_document
 from viewer.core.export.writer import Inputs, write_csv, write_json
-from viewer.core.pages.comparison import lead_sentence
+from viewer.core.pages.comparison_verdict import lead_sentence
 
 _CSV_COLUMNS = (
     "kind", "base", "new", "name", "base_count", "new_count", "base_ns", "new_ns", "delta_ns", "status",
@@ -76,6 +76,8 @@ def _run(side: Side, is_best: bool) -> dict[str, Any]:
         "min_ns": known(min(timing.times_ns)),
         "max_ns": known(max(timing.times_ns)),
         "estimated_gap_ns": known(timing.estimated_gap_ns),
+        "tasks": None if side.damage else side.task_count,
+        "batches": None if side.damage else side.batch_count,
         "simulated": side.part.capture.is_simulated,
         "best": is_best,
         "memory": None if side.damage else memory_document(side.part),
@@ -89,7 +91,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "base": comparison.base.label,
         "new": comparison.new.label,
         **_change(comparison.change),
-        "verdict": str(lead_sentence(comparison)),
+        "verdict": str(lead_sentence(comparison, name_of=str)),  # a cause is named as in the breakdown
         "notes": list(comparison.cautions),
         "breakdown": [
             {"what": cause.what, "base_ns": cause.base_ns, "new_ns": cause.new_ns, "delta_ns": cause.delta_ns}

@@ -1,141 +1,33 @@
-"""What changed between runs, in words."""
+"""The page that sets runs against a base: the answer, its picture, and the tables."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from viewer.core import units
-from viewer.core.analysis.breakdown.memory import peak_in
-from viewer.core.compare.breakdown import OWN_ROWS
-from viewer.core.compare.comparison import Cause, Comparison
+from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.operators import OperatorChange, OperatorStatus, Usage
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import Standing, standings_in
 from viewer.core.compare.timing import Per, Timing
-from viewer.core.compare.unequal_work import UnequalWork
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import _
+from viewer.core.pages.comparison_answer import (
+    causes_title,
+    comparison_cards,
+    comparison_headline,
+    comparison_remarks,
+    count_in_words,
+    hue_of,
+    largest_causes,
+)
+from viewer.core.pages.comparison_verdict import cause_name
 from viewer.core.pages.graph_changes import write_graph_changes
-from viewer.core.pages.memory import peak_in_words
-from viewer.core.pages.page import Page, Paragraph, Style
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence, shortened
+from viewer.core.pages.page import Page
+from viewer.core.pages.text import Hue, coloured, faint, join, sentence, shortened
 
-_MOST_ROWS, _MOST_NAMED = 12, 4
+_MOST_ROWS, _MOST_BARS = 12, 6
+_LABEL_AND_VALUE_PERCENT = 28, 12
 _MINOR_SHARE = 0.1
-_HOW_MUCH = {
-    (Per.STEP, True): N_("**{time} slower** a step, {percent}"),
-    (Per.STEP, False): N_("**{time} faster** a step, {percent}"),
-    (Per.RUN, True): N_("**{time} slower**, {percent}"),
-    (Per.RUN, False): N_("**{time} faster**, {percent}"),
-}
-_EACH_ITERATION = {
-    1: N_("It is **{percent} slower** an iteration: {base} before, {new} now."),
-    0: N_("An iteration takes {new} in both."),
-    -1: N_("It is **{percent} faster** an iteration: {base} before, {new} now."),
-}
-_KERNEL_FOR_KERNEL = {
-    1: N_("One for one, the kernels that both have take {percent} more time."),
-    0: N_("One for one, the kernels that both have take the same time."),
-    -1: N_("One for one, the kernels that both have take {percent} less time."),
-}
-
-
-def lead_sentence(comparison: Comparison) -> RichText:
-    """The verdict. It names the part that it is about, unless all of a run's parts are unchanged."""
-    verdict, change = _verdict(comparison), comparison.change
-    if all(not part.obstacles and not part.delta_ns for part in comparison.parts):
-        return verdict
-    if change.obstacles or any(part.delta_ns for part in comparison.parts if not part.obstacles):
-        verdict = sentence(_("{part}: {verdict}"), part=change.name, verdict=verdict)
-    else:
-        verdict = sentence(_("The other parts take as long as before."))
-    passed_over = [part.name for part in comparison.parts if part.obstacles and part is not change]
-    if not passed_over:
-        return verdict
-    names = _(units.listed(passed_over[:_MOST_NAMED], len(passed_over)))
-    lack = sentence(_("**{parts} could not be compared.**"), parts=names)
-    return join(verdict, lack, separator=" ") if change.is_slower else join(lack, verdict, separator=" ")
-
-
-def _verdict(comparison: Comparison) -> RichText:
-    delta_ns, sides = comparison.delta_ns, (comparison.base, comparison.new)
-    if delta_ns is None:
-        unknown = next(side for side in sides if not side.timing.is_known)
-        return sentence(_("**Cannot be compared**: the time of {run} is unknown."), run=unknown.label)
-    if comparison.unequal_work:
-        return _on_unequal_work(comparison.unequal_work)
-    if comparison.new.timing.ends_slowly and delta_ns <= 0:
-        return sentence(_("**The later steps of {run} are slower**; the first ones are not."), run=comparison.new.label)
-    if not delta_ns:
-        return _no_change(comparison.telling_causes)
-    verdict = _difference_and_cause(comparison, delta_ns)
-    lone = [side.label for side in sides if side.timing.per is Per.STEP and len(side.timing.kept_steps) == 1]
-    if not lone:
-        return verdict
-    message = _("This is from one step of each run.") if len(lone) > 1 else _("This is from one step of {run}.")
-    return join(verdict, message.format(run=lone[0]), separator=" ")
-
-
-def _on_unequal_work(unequal: UnequalWork) -> RichText:
-    pieces = [sentence(_("**The whole runs cannot be compared.**")), _(unequal.reason)]
-    if unequal.repetitions:
-        base_ns, new_ns = (timing.time_ns for timing in unequal.repetitions)
-        pieces.append(_for_like_work(_EACH_ITERATION, base_ns, new_ns))
-    elif unequal.kernel_times_ns:
-        pieces.append(_for_like_work(_KERNEL_FOR_KERNEL, *unequal.kernel_times_ns))
-    return join(*pieces, separator=" ")
-
-
-def _for_like_work(messages: Mapping[int, str], base_ns: int, new_ns: int) -> RichText:
-    delta_ns = new_ns - base_ns
-    message = _(messages[(delta_ns > 0) - (delta_ns < 0)])
-    return sentence(
-        message, percent=_share(delta_ns, base_ns), base=units.duration(base_ns), new=units.duration(new_ns)
-    )
-
-
-def _difference_and_cause(comparison: Comparison, delta_ns: int) -> RichText:
-    base, causes = comparison.base.timing, comparison.telling_causes
-    how_much = sentence(
-        _(_HOW_MUCH[base.per, delta_ns > 0]), time=units.duration(abs(delta_ns)), percent=_share(delta_ns, base.time_ns)
-    )
-    if comparison.is_noise:
-        return sentence(
-            _("{how_much}; that is inside the spread of the steps, so it may be **noise**."), how_much=how_much
-        )
-    main = next(cause for cause in causes if cause.delta_ns * delta_ns > 0)
-    how_much = coloured(hue_of(delta_ns), how_much)
-    if abs(main.delta_ns) > 2 * abs(delta_ns):
-        message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets most of it.")
-    elif abs(main.delta_ns) > abs(delta_ns):
-        message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets some of it.")
-    else:
-        message = _("{how_much}; **{cause}** is {share} of it.")
-    time, share = units.difference(main.delta_ns), _share(main.delta_ns, delta_ns)
-    return sentence(message, how_much=how_much, cause=shortened(cause_name(main.what)), time=time, share=share)
-
-
-def cause_name(what: str) -> str:
-    return _(what) if what in OWN_ROWS else what
-
-
-def _no_change(causes: Sequence[Cause]) -> RichText:
-    if not causes or not causes[0].delta_ns:
-        return sentence(_("**No change.**"))
-    message = _("**No change** in all, though {cause} is {time}.")
-    return sentence(message, cause=shortened(cause_name(causes[0].what)), time=units.difference(causes[0].delta_ns))
-
-
-def _share(part_ns: int, whole_ns: int) -> str:
-    if not whole_ns:
-        return _("up from nothing")
-    percent = abs(100 * part_ns / whole_ns)
-    if 99.5 <= percent < 100:  # a run that is 100% faster would take no time
-        return _("over 99%")
-    return f"{percent:,.0f}%" if percent >= 10 else f"{percent:.2g}%" if percent >= 0.01 else "<0.01%"
-
-
-def hue_of(delta_ns: float) -> Hue:
-    return Hue.BAD if delta_ns > 0 else Hue.GOOD if delta_ns < 0 else Hue.FAINT
 
 
 def change_in_words(row: OperatorChange) -> str:
@@ -164,11 +56,6 @@ def _on_other_cores(row: OperatorChange) -> str:
     return ", ".join(words)
 
 
-def count_in_words(count: float) -> str:
-    """A mean step's count need not be whole."""
-    return f"{count:,.2f}".rstrip("0").rstrip(".")
-
-
 def _count_and_executions(usage: Usage) -> str:
     """The mean is of one execution, so count × mean would not give the total of a task that runs on many cores."""
     count = count_in_words(float(usage.count))
@@ -191,28 +78,6 @@ def spread_in_words(timing: Timing) -> str:
     return _("{count:,} steps, {least} to {most}").format(count=len(steps), least=least, most=most)
 
 
-def headline_page(comparison: Comparison) -> Page:
-    page = Page()
-    page.blocks.append(Paragraph(lead_sentence(comparison), Style.LEAD))
-    if cause := comparison.own_cause_between_ranks:
-        message = _("Ranks wait for each other. Outside collectives, the largest difference is **{cause}**, {time}.")
-        page.paragraph(
-            sentence(message, cause=shortened(cause_name(cause.what)), time=units.difference(cause.delta_ns))
-        )
-    base, new = peak_in(comparison.base.part), peak_in(comparison.new.part)
-    if (base or new) and not (comparison.base.damage or comparison.new.damage):
-        page.paragraph(
-            _("Peak memory: {base} before; {new} now.").format(base=peak_in_words(base), new=peak_in_words(new))
-        )
-    if comparison.cautions:
-        page.paragraph(coloured(Hue.DOUBTFUL, join(*map(_, comparison.cautions), separator=" ")))
-    gaps_ns = comparison.base.timing.estimated_gap_ns, comparison.new.timing.estimated_gap_ns
-    if comparison.delta_ns is not None and any(gaps_ns):
-        message = _("The gap after the last step is estimated from the others: {base} before; {new} now.")
-        page.paragraph(faint(message.format(base=units.duration(gaps_ns[0]), new=units.duration(gaps_ns[1]))))
-    return page
-
-
 def standing_in_words(standing: Standing, is_base: bool) -> str:
     remarks = {_("base"): is_base, _("★ best"): standing.is_best, _("noise"): standing.change.is_noise}
     return ", ".join(remark for remark, applies in remarks.items() if applies)
@@ -222,19 +87,50 @@ def comparisons_page(comparisons: Sequence[Comparison]) -> Page:
     """The comparisons' page for the terminal. With several runs, only the fastest is set out in full."""
     page, base = Page(), comparisons[0].base
     if len(comparisons) == 1:
-        page.blocks += headline_page(comparisons[0]).blocks
-        page.paragraph()
+        _write_answer(page, comparisons[0])
+        page.heading(_("Runs"))
     page.grid((_("Run"), _("Part"), _("Time"), _("Difference"), _("Of"), ""), _run_rows(comparisons), numbers=(2, 3))
     for comparison in comparisons:
         if len(comparisons) > 1:
             page.heading(_("{new} against {base}").format(new=comparison.new.label, base=base.label))
-            page.blocks += headline_page(comparison).blocks
+            _write_answer(page, comparison)
         _write_parts(page, comparison.parts)
     fastest = min(
         comparisons, key=lambda comparison: math.inf if comparison.change.obstacles else comparison.change.ratio
     )
     _write_details(page, fastest, of_run=fastest.new.label if len(comparisons) > 1 else "")
     return page
+
+
+def _write_answer(page: Page, comparison: Comparison) -> None:
+    page.blocks.append(comparison_headline(comparison))
+    for remark in comparison_remarks(comparison):
+        page.paragraph(remark)
+    page.blocks += comparison_cards(comparison)
+    if not comparison.change.obstacles:
+        _write_bars(page, comparison)
+
+
+def _write_bars(page: Page, comparison: Comparison) -> None:
+    times_ns = [(side.label, side.timing.time_ns) for side in (comparison.base, comparison.new)]
+    longest_ns = max(time_ns for _label, time_ns in times_ns) or 1
+    page.heading(_("Both runs, to scale"))
+    page.bars(
+        ((label, [(Hue.BUSY, time_ns / longest_ns)], units.duration(time_ns)) for label, time_ns in times_ns),
+        *_LABEL_AND_VALUE_PERCENT,
+    )
+    if causes := largest_causes([cause for cause in comparison.telling_causes if cause.delta_ns], _MOST_BARS):
+        largest_ns = max(abs(cause.delta_ns) for cause in causes)
+        page.heading(causes_title(comparison))
+        rows = (
+            (
+                shortened(cause_name(cause.what)),
+                [(hue_of(cause.delta_ns), abs(cause.delta_ns) / largest_ns)],
+                units.difference(cause.delta_ns),
+            )
+            for cause in causes
+        )
+        page.bars(rows, *_LABEL_AND_VALUE_PERCENT)
 
 
 def _run_rows(comparisons: Sequence[Comparison]) -> Iterator[tuple[str, ...]]:
@@ -310,15 +206,6 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
         _write_operators(page, _("Unmatched"), [row for row in is_matched if not is_matched[row]])
     if comparison.graphs:
         write_graph_changes(page, comparison.graphs)
-
-
-def largest_causes(causes: Sequence[Cause], most: int) -> list[Cause]:
-    """The last stands for all that there is no room for, so that they still add up."""
-    if len(causes) <= most:
-        return list(causes)
-    rest = causes[most - 1 :]
-    what = ngettext("{count:,} other", "{count:,} others", len(rest)).format(count=len(rest))
-    return [*causes[: most - 1], Cause.of_all(what, rest)]
 
 
 def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> None:

@@ -1,9 +1,8 @@
 """The one capture that a path stands for on the command line and in the API: the newest that it holds."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 from viewer.core import units
@@ -56,7 +55,17 @@ def notes_on_job(job: RunPlan) -> list[Note]:
 
 def oldest_first(source: Source, runs: Sequence[RunPlan]) -> list[RunPlan] | None:
     """The runs, oldest first: by times in their names, else clocks, else when written. None if none tells."""
-    for age_s in (_time_in_name_s, partial(_time_on_clock_s, source), _time_written_s):
+    return _oldest_first(dict.fromkeys(runs, source))
+
+
+def is_newer(run: Run, other: Run) -> bool | None:
+    """Whether it was captured after the other, by the same tests. It may read both, so it may be slow."""
+    in_order = _oldest_first({run.plan: run.source, other.plan: other.source})
+    return in_order[0] is other.plan if in_order else None
+
+
+def _oldest_first(runs: Mapping[RunPlan, Source]) -> list[RunPlan] | None:
+    for age_s in (_time_in_name_s, lambda run: _time_on_clock_s(runs[run], run), _time_written_s):
         ages_s: dict[RunPlan, float] = {}
         for run in runs:
             if (run_age_s := age_s(run)) is None:
@@ -104,5 +113,6 @@ def _time_on_clock_s(source: Source, run: RunPlan) -> float | None:
     return span_ns[0] / 1e9 if span_ns and span_ns[0] > _EPOCH_NS else None
 
 
-def _time_written_s(run: RunPlan) -> float:
-    return max(map(os.path.getmtime, run.files))
+def _time_written_s(run: RunPlan) -> float | None:
+    """None if its files have gone since it was opened."""
+    return max((file.stat().st_mtime for file in run.files if file.exists()), default=None)

@@ -15,8 +15,10 @@ from viewer.core.progress import report
 from viewer.core.workspace.alignment import Anchor, FirstTask, Moment, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.comparing import labels_of_sides, side_of, timing_if_any, timing_of
+from viewer.core.workspace.newest import is_newer
 from viewer.core.workspace.opening import part_named, read_part_group
 from viewer.core.workspace.run import Run
+from viewer.core.workspace.what_if import PredictedRun
 from viewer.core.workspace.workspace import Workspace
 
 
@@ -71,6 +73,17 @@ class ComparisonRequest:
     per: Per = Per.STEP
     """Whole runs are compared all the same if either has no steps."""
 
+    def swapped(self) -> "ComparisonRequest":
+        return replace(self, base=self.new, new=self.base)
+
+    def older_as_base(self) -> "ComparisonRequest":
+        """Swapped if the base is the newer run, or is a prediction and the other is not. It may be slow."""
+        base, new = self.base.run, self.new.run
+        is_base_predicted, is_new_predicted = isinstance(base, PredictedRun), isinstance(new, PredictedRun)
+        if is_base_predicted or is_new_predicted:
+            return self if is_new_predicted else self.swapped()
+        return self.swapped() if base is not new and is_newer(base, new) else self
+
     def answer(self, run_labels: Mapping[Run, str], in_memory: Sequence[AnalysedPart]) -> ComparedParts:
         """Compare the two sides. It reads the parts that are not in memory, so it may be slow."""
         picks, base = (self.base, self.new), _analysed(self.base, in_memory)
@@ -87,16 +100,20 @@ class ComparisonRequest:
         return ComparedParts(parts, comparison)
 
 
-def baselines_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, ComparisonRequest]:
-    """Baselines by title: the other runs, those opened earlier first; its run's other parts; then its own steps."""
+def comparisons_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, ComparisonRequest]:
+    """What a part can be compared with, by title: the other runs, its run's other parts, and its own steps.
+
+    Of two runs, the one that was opened first is the base, as on the command line.
+    """
     run, name = analysed.run, analysed.part.name
     here, place = Pick(run, name), workspace.runs.index(run)
-    nearest_first = [*reversed(workspace.runs[:place]), *workspace.runs[place + 1 :]]
-    choices = {
-        workspace.label(baseline): ComparisonRequest(Pick.like(baseline, name), here)
-        for baseline in nearest_first
-        if not baseline.failure
-    }
+    choices = {}
+    for earlier in reversed(workspace.runs[:place]):
+        if not earlier.failure:
+            choices[workspace.label(earlier)] = ComparisonRequest(Pick.like(earlier, name), here)
+    for later in workspace.runs[place + 1 :]:
+        if not later.failure:
+            choices[workspace.label(later)] = ComparisonRequest(here, Pick.like(later, name))
     for other in run.part_names:
         if other != name:
             choices[_("{part} of this run").format(part=other)] = ComparisonRequest(Pick(run, other), here)

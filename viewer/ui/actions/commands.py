@@ -14,7 +14,7 @@ from viewer.core.export.chrome_trace import write_range
 from viewer.core.messages import _
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
-from viewer.core.workspace.picks import ComparisonRequest, Pick, baselines_for
+from viewer.core.workspace.picks import ComparisonRequest, Pick, comparisons_for
 from viewer.core.workspace.source import Source
 from viewer.ui.actions.reporting import report_writer
 from viewer.ui.actions.saved_views import Views
@@ -67,15 +67,16 @@ class Commands(QObject):
             self._opener.add(sources)
 
     def ask_for_baseline(self) -> None:
-        """The part in view is the new side."""
         analysed, workspace = self._state.current, self._state.workspace
-        here, choices = Pick(analysed.run, analysed.part.name), baselines_for(analysed, workspace)
+        here, choices = Pick(analysed.run, analysed.part.name), comparisons_for(analysed, workspace)
         from_disk = {_("A folder on disk…"): self._ask_for_folder, _("A file on disk…"): self._ask_for_files}
-        label = _("Compare {run} with this baseline:").format(run=html.escape(self._state.shown.title))
+        label = _("Compare {run} with this. Of two runs, the older is the base.").format(
+            run=html.escape(self._state.shown.title)
+        )
         titles = [*choices, *from_disk]
         title, accepted = QInputDialog.getItem(self._workbench, _("Compare With"), f"<p>{label}</p>", titles, 0, False)
         if accepted and title in choices:
-            self._workbench.compare(choices[title])
+            self._compare(choices[title])
         elif accepted and (sources := from_disk[title](_("Compare With"))):
             self._opener.add(sources, then=partial(self._compare_with_opened, here))
 
@@ -84,7 +85,14 @@ class Commands(QObject):
         others = [part_group[0].run for part_group in opened.part_groups] + opened.runs
         if run and others:
             base = next((other for other in others if other is not run), run)
-            self._workbench.compare(ComparisonRequest(Pick.like(base, new.part), Pick.like(run, new.part)))
+            self._compare(ComparisonRequest(Pick.like(base, new.part), Pick.like(run, new.part)))
+
+    def _compare(self, request: ComparisonRequest) -> None:
+        self._state.runner.start(ComparisonRequest, request.older_as_base, self._compare_if_open)
+
+    def _compare_if_open(self, request: ComparisonRequest) -> None:
+        if all(pick.run in self._state.workspace.runs for pick in (request.base, request.new)):
+            self._workbench.compare(request)
 
     def clear(self) -> None:
         if self._workbench.shows_comparison:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from viewer.core.compare.timing import Per
 from viewer.core.messages import _
 from viewer.core.workspace.picks import Pick
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.widgets.controls import bold_label, narrow_combo, row
+from viewer.ui.widgets.controls import faint_label, narrow_combo, row
 from viewer.ui.widgets.page_view import tooltip
 
 
@@ -17,10 +17,19 @@ class SidePicker(QWidget):
     def __init__(self, state: ComparisonState, is_base: bool) -> None:
         super().__init__()
         self._state, self._is_base = state, is_base
-        self.run, self.part, self.step = narrow_combo(16), narrow_combo(7), narrow_combo(8)
+        self.run, self.part, self.step = narrow_combo(10), narrow_combo(5), narrow_combo(6)
         self._steps: list[int] = []
-        title = bold_label(_("Base") if is_base else _("New"))
-        self.setLayout(row(title, self.run, self.part, self.step, margin=0))
+        side = _("Base") if is_base else _("New")
+        for combo, name in ((self.run, _("Run")), (self.part, _("Part")), (self.step, _("Step"))):
+            combo.setAccessibleName(f"{side}: {name}")
+        title, grid = faint_label(side), QGridLayout(self)
+        title.setMinimumWidth(max(map(title.fontMetrics().horizontalAdvance, (_("Base"), _("New")))) + 2)
+        grid.setContentsMargins(8, 2, 8, 2)
+        grid.setVerticalSpacing(3)
+        grid.addWidget(title, 0, 0)
+        grid.addWidget(self.run, 0, 1)
+        grid.addLayout(row(self.part, self.step, margin=0), 1, 1)
+        grid.setColumnStretch(1, 1)
         self.run.activated.connect(self._pick_run)
         self.part.textActivated.connect(self._pick_part)
         self.step.activated.connect(self._pick_step)

@@ -1,9 +1,9 @@
-"""One side's steps as bars. A click leaves a step out of the mean, or takes it back."""
+"""One side's steps as bars. A click or the space bar leaves a step out of the mean, or takes it back."""
 
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core import units
@@ -11,11 +11,12 @@ from viewer.core.compare.timing import Per, Timing
 from viewer.core.messages import _
 from viewer.core.pages.comparison import spread_in_words
 from viewer.ui.compare.state import ComparisonState
-from viewer.ui.preferences.fills import AMOUNT_FILL
-from viewer.ui.preferences.theme import canvas_font, theme
+from viewer.ui.preferences.fills import BUSY_FILL, NEUTRAL_FILL
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.widgets.page_view import tooltip
 
-_HEIGHT_PX, _CAPTION_PX, _MARGIN_PX, _WIDEST_BAR_PX = 54, 18, 8, 22
+_HEIGHT_PX, _CAPTION_PX, _MARGIN_PX, _WIDEST_BAR_PX = 42, 17, 8, 22
+_LEFT_OUT_ALPHA = 60
 
 
 class StepBars(QWidget):
@@ -23,7 +24,9 @@ class StepBars(QWidget):
         super().__init__()
         self._state, self._is_base = state, is_base
         self._timing: Timing | None = None
-        self._tallest_ns = 1
+        self._tallest_ns, self._place = 1, 0
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(_("Steps of the base") if is_base else _("Steps of the new run"))
         self.setFixedHeight(_HEIGHT_PX)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         state.answered.connect(self._refresh)
@@ -41,13 +44,18 @@ class StepBars(QWidget):
                 return
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
-            caption = _("Base: {steps}") if self._is_base else _("New: {steps}")
-            painter.drawText(_MARGIN_PX, _CAPTION_PX - 5, caption.format(steps=spread_in_words(self._timing)))
+            painter.drawText(_MARGIN_PX, _CAPTION_PX - 5, spread_in_words(self._timing))
+            fill = NEUTRAL_FILL if self._is_base else BUSY_FILL  # as in the headline
             for place, (step, (begin_ns, end_ns)) in enumerate(self._timing.steps.items()):
                 bar = self.bar_rect(place)
                 bar.setTop(bar.bottom() - max(2, bar.height() * min(1, (end_ns - begin_ns) / self._tallest_ns)))
                 bar.setWidth(max(1, 0.85 * bar.width()))
-                painter.fillRect(bar, QColor(theme().line if step in self._timing.left_out else AMOUNT_FILL))
+                painter.fillRect(
+                    bar, translucent(fill, _LEFT_OUT_ALPHA) if step in self._timing.left_out else QColor(fill)
+                )
+            if self.hasFocus():
+                painter.setPen(QColor(theme().ink))
+                painter.drawRect(self.bar_rect(self._place).adjusted(-2, -2, -2, 1))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._timing and (step := self._step_at(event.pos().x())) is not None:
@@ -61,7 +69,20 @@ class StepBars(QWidget):
         return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        step, question = self._step_at(event.position().x()), self._state.question
+        self._toggle(self._step_at(event.position().x()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if self._timing and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._place = (self._place + (1 if key is Qt.Key.Key_Right else -1)) % len(self._timing.steps)
+            self.update()
+        elif self._timing and key is Qt.Key.Key_Space:
+            self._toggle(list(self._timing.steps)[self._place])
+        else:
+            super().keyPressEvent(event)
+
+    def _toggle(self, step: int | None) -> None:
+        question = self._state.question
         if self._timing and question and step is not None and self._timing.kept_steps != [step]:
             pick = question.base if self._is_base else question.new
             self._state.pick(self._is_base, replace(pick, step=None, left_out=self._timing.skipped ^ {step}))
@@ -79,5 +100,6 @@ class StepBars(QWidget):
         has_choice &= all(timing.is_known for timing in timings)
         self._timing = timings[0 if self._is_base else 1] if has_choice else None
         self._tallest_ns = max((time_ns for timing in timings for time_ns in timing.times_ns), default=0) or 1
+        self._place = min(self._place, len(self._timing.steps) - 1) if self._timing else 0
         self.setVisible(has_choice)
         self.update()

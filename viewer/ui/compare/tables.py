@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from viewer.core.compare.operators import OperatorChanges
 from viewer.core.export.comparison import operator_document
 from viewer.core.messages import Message, _
-from viewer.core.pages.comparison import cause_name, change_in_words, count_in_words, spread_in_words, standing_in_words
+from viewer.core.pages.comparison import change_in_words, spread_in_words, standing_in_words
+from viewer.core.pages.comparison_answer import count_in_words
+from viewer.core.pages.comparison_verdict import cause_name
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
 from viewer.core.tables.columns import COUNT, DIFFERENCE, DURATION, TEXT, Column, Unit
@@ -64,10 +66,11 @@ class ComparisonTables(QTabWidget):
             self.operators: _("Operators"),
             self.causes: _("Breakdown"),
             self.shapes: _("Shapes"),
-            self.graph: _("Graph, Tiles and Findings"),
+            self.graph: _("Graph"),
         }
         for tab, title in titles.items():
             self.addTab(tab, title)
+            tab.setAccessibleName(title)
         for table in (self.causes, self.operators, self.shapes):
             table.row_chosen.connect(partial(self._light, table, False))
             table.row_activated.connect(partial(self._light, table, True))

@@ -29,7 +29,7 @@ class SideTimeline(QWidget):
         self.pane = TimelinePane(self.state, thinnest_track_px=1)  # two runs of 72 cores share half a window
         self.caption, self._caption = bold_label(), caption
         self.pane.overview.hide()
-        self.caption.setContentsMargins(6, 2, 6, 2)
+        self.caption.setContentsMargins(8, 2, 6, 2)
         self.setLayout(column(self.caption, self.pane, grow=self.pane))
         self._standing_on: tuple[AnalysedPart, Anchor] | None = None
         self._label, self._lacks_what_is_lit = "", False
@@ -87,7 +87,7 @@ class SideTimeline(QWidget):
 
 class TwinTimelines(QSplitter):
     def __init__(self, state: ComparisonState) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=2)
         self._state, self._is_following = state, False
         self._name_fills = NameFills()
         self.base, self.new = self.sides = SideTimeline(_("Base: {run}")), SideTimeline(_("New: {run}"))

@@ -1,25 +1,41 @@
-"""The comparison: what is picked, the verdict, the waterfall and tables, and both timelines."""
+"""The comparison: the headline, its causes and tables, both timelines, what to do, and what is picked."""
 
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
+from viewer.core import units
+from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.matching import MatchBy
 from viewer.core.export.comparison import write_comparisons
 from viewer.core.messages import N_, _
-from viewer.core.pages.comparison import headline_page
-from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, coloured
+from viewer.core.pages.comparison_answer import (
+    FASTER_HUE,
+    SLOWER_HUE,
+    ComparisonLink,
+    causes_title,
+    comparison_cards,
+    comparison_headline,
+    comparison_remarks,
+    first_cause,
+)
+from viewer.core.pages.page import Headline
+from viewer.core.pages.text import Hue, join, swatch
+from viewer.ui.compare.causes import CauseChart
 from viewer.ui.compare.picker import SidePicker
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.steps import StepBars
 from viewer.ui.compare.tables import ComparisonTables
 from viewer.ui.compare.timelines import TwinTimelines
-from viewer.ui.compare.waterfall import Waterfall
-from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row, tool_button
-from viewer.ui.widgets.page_view import FittedPageView
+from viewer.ui.widgets.answer_layout import answer_layout, shared_out, stacked
+from viewer.ui.widgets.bar_chart import BarChart, BarRow
+from viewer.ui.widgets.cards import CardList
+from viewer.ui.widgets.controls import IconButton, column, narrow_combo, row
+from viewer.ui.widgets.headline import HeadlineStrip
+from viewer.ui.widgets.page_view import TextLabel
+from viewer.ui.widgets.panel import Panel, panels
 
 _MATCH_TITLES = {
     MatchBy.TYPE: N_("Match by type"),
@@ -27,7 +43,7 @@ _MATCH_TITLES = {
     MatchBy.SHAPE: N_("Match by shape"),
     MatchBy.FAMILY: N_("Match by family"),
 }
-_SHARES_OF_HEIGHT, _SHARES_WITH_CORES = (460, 540), (360, 640)
+_SHARES_OF_HEIGHT, _SHARES_WITH_CORES = (4000, 6000), (2800, 7200)
 """Of the figures, and of the timelines."""
 
 
@@ -37,23 +53,31 @@ class ComparisonView(QWidget):
         self.state = state
         self.pickers = SidePicker(state, is_base=True), SidePicker(state, is_base=False)
         self.step_bars = StepBars(state, is_base=True), StepBars(state, is_base=False)
-        self.match_by, self.headline, self.waterfall = narrow_combo(13), FittedPageView(), Waterfall()
+        self.lengths = BarChart(_("Both runs, to scale"), leads_somewhere=False)
+        self.headline, self.cards, self.causes = HeadlineStrip(self.lengths), CardList(), CauseChart()
         self.tables, self.timelines = ComparisonTables(state), TwinTimelines(state)
-        self.swap_button = tool_button("⇄", _("Swap the base and the new run"), self._swap)
-        self.export_button = tool_button(_("Export…"), _("Save the comparison as CSV or JSON"), self.export)
+        self.swap_button = IconButton("ph.arrows-down-up", _("Swap the base and the new run"))
+        self.export_button = IconButton("ph.export", _("Save the comparison as CSV or JSON"))
+        self.close_button = IconButton("ph.x", _("End the comparison"))
+        self.match_by = narrow_combo(13)
+        self.match_by.setAccessibleName(_("How operators are paired"))
         self.match_by.addItems([_(title) for title in _MATCH_TITLES.values()])
-        self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._body = panels(Qt.Orientation.Vertical, self._figures(), Panel(self.timelines))
         self._shares = _SHARES_OF_HEIGHT
-        self._assemble()
+        self._body.setSizes(self._shares)
+        self.setLayout(answer_layout(self.headline, self._body, self._side_pane()))
 
+        self.swap_button.clicked.connect(self._swap)
+        self.export_button.clicked.connect(self.export)
+        self.close_button.clicked.connect(state.close)
         self.match_by.activated.connect(self._match_by)
-        self.waterfall.chosen.connect(self._light_causes)
-        self.tables.cause_chosen.connect(self.waterfall.mark)
+        self.cards.followed.connect(self._follow)
+        self.causes.causes_chosen.connect(self._light_causes)
+        self.tables.cause_chosen.connect(self.causes.mark)
         state.asked.connect(self._show_question)
         state.answered.connect(self._show_answer)
 
     def refresh_theme(self) -> None:
-        self._show_answer()
         self.tables.show_graph_changes()
         for side in self.timelines.sides:
             side.state.refresh_theme()
@@ -64,25 +88,22 @@ class ComparisonView(QWidget):
             self.state.saver.save(self, "comparison", formats, partial(write_comparisons, [answer.comparison]))
 
     def clear_lights(self) -> None:
-        self._light_causes([])
+        self._light_causes([], zoom=False)
 
-    def _assemble(self) -> None:
-        chart = QWidget()
-        bars = row(*self.step_bars, margin=0)
-        bars.setSpacing(0)
-        chart.setLayout(column(self.waterfall, bars, grow=self.waterfall))
-        figures = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
-        figures.addWidget(chart)
-        figures.addWidget(self.tables)
-        figures.setSizes([370, 630])
-        self._body.addWidget(figures)
-        self._body.addWidget(self.timelines)
-        self._body.setSizes(self._shares)
-        close = tool_button("✕", _("End the comparison"), self.state.close)
-        base, new = self.pickers
-        controls = row(base, self.swap_button, new, plain_label(" "), self.match_by, None, self.export_button, close)
-        controls.setContentsMargins(8, 3, 3, 3)
-        self.setLayout(column(controls, self.headline, self._body, grow=self._body))
+    def _figures(self) -> QWidget:
+        legend = TextLabel(
+            join(swatch(FASTER_HUE, _("faster")), swatch(SLOWER_HUE, _("slower")), " ", separator="\u2003")
+        )
+        legend.setWordWrap(False)
+        self._chart = Panel(self.causes, causes_title(None), None, legend)
+        return shared_out(Qt.Orientation.Horizontal, (self._chart, 44), (Panel(self.tables), 56))
+
+    def _side_pane(self) -> QWidget:
+        picks, advice = QWidget(), Panel(self.cards, _("What to do"))
+        sides = self.pickers[0], self.step_bars[0], self.pickers[1], self.step_bars[1]
+        picks.setLayout(column(*sides, row(self.match_by, margin=8)))
+        buttons = self.swap_button, self.export_button, self.close_button
+        return stacked(advice, Panel(picks, _("What is compared"), None, *buttons), grow=advice)
 
     def _show_question(self) -> None:
         if self.state.question:
@@ -91,16 +112,22 @@ class ComparisonView(QWidget):
             self._show_answer()
 
     def _show_answer(self) -> None:
-        comparison = self.state.answer.comparison if self.state.answer else None
-        page = headline_page(comparison) if comparison else Page()
-        if comparison is None:
-            page.paragraph(coloured(Hue.BAD, self.state.refusal) if self.state.refusal else _("Comparing…"))
-        self.headline.show_page(page)
-        self.waterfall.show_comparison(comparison)
+        comparison, refusal = self.state.answer.comparison if self.state.answer else None, self.state.refusal
+        if comparison:
+            self.headline.show_headline(comparison_headline(comparison))
+            self.cards.show_cards(comparison_cards(comparison), join(*comparison_remarks(comparison), separator="\n"))
+            self._share_height(_SHARES_WITH_CORES if comparison.graphs else _SHARES_OF_HEIGHT)
+        else:
+            self.headline.show_headline(
+                Headline(_("Not comparable") if refusal else _("Comparing…"), why=join(refusal))
+            )
+            self.cards.show_cards([])
+        self.lengths.show_rows(_length_rows(comparison) if comparison and not comparison.change.obstacles else [])
+        self.lengths.setVisible(bool(self.lengths.rows))
+        self._chart.title.setText(causes_title(comparison))
+        self.causes.show_comparison(comparison)
         self.export_button.setEnabled(comparison is not None)
         self._body.setEnabled(comparison is not None)
-        if comparison:
-            self._share_height(_SHARES_WITH_CORES if comparison.graphs else _SHARES_OF_HEIGHT)
 
     def _share_height(self, shares: tuple[int, int]) -> None:
         """Only when they change, so that a dragged splitter stays."""
@@ -110,15 +137,29 @@ class ComparisonView(QWidget):
 
     def _swap(self) -> None:
         if question := self.state.question:
-            self.state.ask(replace(question, base=question.new, new=question.base))
+            self.state.ask(question.swapped())
 
     def _match_by(self, place: int) -> None:
         if question := self.state.question:
             self.state.ask(replace(question, by=list(_MATCH_TITLES)[place]))
 
-    def _light_causes(self, whats: list[str]) -> None:
+    def _follow(self, link: ComparisonLink) -> None:
+        if link is ComparisonLink.FINDINGS:
+            self.tables.setCurrentWidget(self.tables.graph)
+        elif self.state.answer and (cause := first_cause(self.state.answer.comparison)):
+            self._light_causes([cause.what], zoom=False)
+            self.causes.mark(cause.what)
+
+    def _light_causes(self, whats: list[str], zoom: bool) -> None:
         if answer := self.state.answer:
-            self.waterfall.mark("")
+            self.causes.set_current(None)
             for table in (self.tables.causes, self.tables.operators, self.tables.shapes):
                 table.follow(None)
-            self.state.light(answer.comparison.tasks_behind(whats))
+            self.state.light(answer.comparison.tasks_behind(whats), zoom)
+
+
+def _length_rows(comparison: Comparison) -> list[BarRow]:
+    sides = (comparison.base, Hue.NEUTRAL), (comparison.new, Hue.BUSY)
+    return [
+        BarRow(side.label, [(hue, side.timing.time_ns)], units.duration(side.timing.time_ns)) for side, hue in sides
+    ]

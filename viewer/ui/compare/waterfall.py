@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from viewer.core import units
 from viewer.core.compare.comparison import Cause, Comparison
 from viewer.core.messages import _
-from viewer.core.pages.comparison import cause_name, largest_causes
+from viewer.core.pages.comparison_answer import largest_causes
+from viewer.core.pages.comparison_verdict import cause_name
 from viewer.ui.preferences.fills import FILLS
 from viewer.ui.preferences.theme import canvas_font, theme
 from viewer.ui.widgets.controls import fitted

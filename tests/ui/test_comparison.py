@@ -1,6 +1,7 @@
 """Comparing runs in the window."""
 
 import json
+import os
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,6 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from tests.builders import write_job, write_kernels
 from tests.core.compare.test_steps import write_steps
+from viewer.core.workspace.picks import ComparisonRequest, Pick
+from viewer.core.workspace.what_if import open_prediction, what_if
 
 Key = Qt.Key
 
@@ -23,9 +26,16 @@ def compare_with(ui, monkeypatch):
     return choose
 
 
+def older(path):
+    """The file, as if it had been written a day earlier."""
+    written_s = path.stat().st_mtime - 86_400
+    os.utime(path, (written_s, written_s))
+    return path
+
+
 @pytest.fixture
 def view(ui, tmp_path, compare_with):
-    ui.open(write_steps(tmp_path / "new.csv", [500, 102, 102]), write_steps(tmp_path / "old.csv", [90] * 2))
+    ui.open(write_steps(tmp_path / "new.csv", [500, 102, 102]), older(write_steps(tmp_path / "old.csv", [90] * 2)))
     return compare_with("old.csv")
 
 
@@ -43,9 +53,49 @@ def choose(ui, combo, text):
     ui.settle()
 
 
+def sides(view):
+    return [side.label for side in (view.state.answer.comparison.base, view.state.answer.comparison.new)]
+
+
+@pytest.mark.parametrize("in_view", [0, 1])
+def test_of_undated_runs_the_first_opened_is_the_base(ui, tmp_path, compare_with, in_view):
+    paths = [write_steps(tmp_path / name, [90]) for name in ("z.csv", "a.csv")]
+    for path in paths:
+        os.utime(path, (10**9, 10**9))
+    ui.open(*paths).window.navigator.choose(ui.workspace.runs[in_view])
+    ui.settle()
+    assert sides(compare_with(paths[1 - in_view].name)) == ["z.csv", "a.csv"]
+
+
+def test_the_older_run_is_the_base_though_it_was_opened_last(view):
+    assert sides(view) == ["old.csv", "new.csv"]
+
+
+def test_a_newer_run_from_disk_is_the_new_side(ui, tmp_path, compare_with, monkeypatch):
+    ui.open(older(write_steps(tmp_path / "old.csv", [90])))
+    new = write_steps(tmp_path / "new.csv", [80])
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(new)], ""))
+    assert sides(compare_with("A file on disk…")) == ["old.csv", "new.csv"]
+
+
+def test_a_prediction_is_the_new_side(ui, diamond):
+    origin = ui.open(diamond).state.current
+    prediction = open_prediction(origin, "diamond", what_if(origin, [])).runs[0]
+    measured, predicted = Pick.like(origin.run, ""), Pick.like(prediction, "")
+    for request in (ComparisonRequest(measured, predicted), ComparisonRequest(predicted, measured)):
+        assert request.older_as_base() == ComparisonRequest(measured, predicted)
+
+
+def test_the_card_shows_the_cause_that_cost_most(ui, view):
+    (card,) = view.cards.views
+    assert card.card.title == "Look first at MatMulV2"
+    ui.click(card.buttons["Show"])
+    assert lit(view) == [[0, 2], [0, 2, 4]]
+
+
 def test_a_step_is_left_out_with_a_click(ui, view):
     assert view.isVisible()
-    assert "looks like a warm-up" in str(view.headline.why.shown)
+    assert "looks like a warm-up" in str(view.cards.remark.shown)
     ui.click(view.step_bars[1], view.step_bars[1].bar_rect(0).center())
     assert str(view.headline.why.shown) == "12 µs slower a step, 12%; MatMulV2 is 100% of it."
     assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 511_000]
@@ -88,13 +138,13 @@ def test_a_rank_that_was_not_read_yet(ui, tmp_path, compare_with):
 
 
 def test_many_runs_get_a_row_each_with_the_best_marked(ui, tmp_path, compare_with):
-    ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (70, 90, 40)))
-    view = compare_with("tile90.csv")
+    ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (90, 70, 40)))
+    view = compare_with("tile70.csv")
     table = view.tables.runs
     assert view.tables.currentWidget() is table
     assert table.source.table.select(["delta_ns", "remark"]).to_pydict() == {
-        "delta_ns": [-20_000, 0, -50_000],
-        "remark": ["", "base", "★ best"],
+        "delta_ns": [0, -20_000, -50_000],
+        "remark": ["base", "", "★ best"],
     }
     ui.click_cell(table, 2)
     assert str(view.headline.why.shown).startswith("50 µs faster")
@@ -128,7 +178,7 @@ def test_a_run_with_no_times_says_so(ui, tmp_path, compare_with, diamond):
 def test_a_side_says_that_it_has_none_of_the_lit_tasks(ui, tmp_path, compare_with):
     ui.open(
         write_kernels(tmp_path / "new.csv", ("Add", 1, 5), ("Mul", 6, 9)),
-        write_kernels(tmp_path / "old.csv", ("Add", 1, 5)),
+        older(write_kernels(tmp_path / "old.csv", ("Add", 1, 5))),
     )
     view = compare_with("old.csv")
     ui.click_cell(view.tables.operators, 0)

@@ -32,9 +32,9 @@ def test_both_timelines_show_all_72_cores(ui, tmp_path, size):
 
 
 def test_a_click_on_the_base_does_not_compare_it_with_itself(ui, tmp_path):
-    ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (70, 90, 40)))
-    view = compare_with(ui, "tile90.csv")
-    ui.click_cell(view.tables.runs, 1)
+    ui.open(*(write_steps(tmp_path / f"tile{us}.csv", [us]) for us in (90, 70, 40)))
+    view = compare_with(ui, "tile70.csv")
+    ui.click_cell(view.tables.runs, 0)
     assert str(view.headline.why.shown).startswith("20 µs faster")
 
 

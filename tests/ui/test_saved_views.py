@@ -208,11 +208,11 @@ def test_the_steps_that_were_left_out_of_a_comparison_stay_out(ui, tmp_path, sav
     path = save_as("view.npuscope")
     opened(ui, write_steps(tmp_path / "a.csv", [90] * 3), write_steps(tmp_path / "b.csv", [100, 400, 100]))
     ui.window.commands.ask_for_baseline()
-    bars = ui.settle().bench.comparison_view.step_bars[0]
+    bars = ui.settle().bench.comparison_view.step_bars[1]
     ui.click(bars, bars.bar_rect(1).center())
     ui.trigger("Save View…")
     headline = str(opened(new_window(), path).bench.comparison_view.headline.why.shown)
-    assert headline.startswith("10 µs faster a step")
+    assert headline.startswith("10 µs slower a step")
 
 
 def test_a_rank_of_a_large_job_a_sweep_and_a_name_that_is_not_utf_8(ui, tmp_path, save_as, new_window):

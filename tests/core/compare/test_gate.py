@@ -36,7 +36,7 @@ def test_another_rank_that_got_slower_fails_and_is_named_first(tmp_path, gate, c
     status, comparison = gate(*runs)
     assert (status, comparison["part"], comparison["delta_ns"]) == (1, "rank1", 100_000)
     assert [(part["part"], part["delta_ns"]) for part in comparison["parts"]] == [("rank0", 0), ("rank1", 100_000)]
-    assert cli("compare", *runs)[1].startswith("rank1: 100 µs slower a step, 100%")
+    assert "rank1: 100 µs slower a step, 100%" in cli("compare", *runs)[1]
     assert "rank1 of new is over 3% slower" in cli("compare", *runs, "--fail-above", "3")[2]
     assert [gate(*runs, "--part", name)[0] for name in ("rank0", "rank1")] == [0, 1]
     assert gate(runs[0], runs[0])[1]["verdict"] == "No change."
@@ -124,7 +124,7 @@ def test_a_cut_capture_has_no_time(tmp_path, gate, cli):
     assert (status, comparison["base_ns"], comparison["new_ns"], comparison["delta_ns"]) == (3, 200_000, None, None)
     assert (comparison["breakdown"], comparison["operators"]) == ([], [])
     printed = cli("compare", base, new)[1]
-    assert printed.startswith("Cannot be compared: the time of new.csv is unknown.")
+    assert "Cannot be compared: the time of new.csv is unknown." in printed
     assert "150" not in printed
     assert "best" not in printed
 

@@ -232,7 +232,7 @@ def test_a_task_spread_over_more_cores_is_not_called_slower(tmp_path, cli):
 
 def test_idle_time_that_only_one_side_explains_is_one_row(samples, cli):
     printed = cli("compare", samples / "msprof/pt-level0", samples / "msprof/pt-level2")[1]
-    assert [line.split()[0] for line in printed.splitlines() if line.startswith("idle")] == ["idle"]
+    assert {line.split("  ")[0] for line in printed.splitlines() if line.startswith(("idle", "waiting"))} == {"idle"}
 
 
 def test_families_are_not_said_to_match_by_shapes_that_are_missing(tmp_path, cli):

@@ -108,7 +108,7 @@ def test_fail_above(tmp_path, cli, limit, status):
 def test_the_terminal_and_the_csv(tmp_path, cli):
     base, new = write_steps(tmp_path / "a.csv", [90]), write_steps(tmp_path / "b.csv", [102], adds=2)
     printed = cli("compare", base, new, "--csv", tmp_path / "out.csv")[1]
-    assert printed.startswith("22 µs slower a step, 22%; MatMulV2 is 55% of it.")
+    assert "22 µs slower a step, 22%; MatMulV2 is 55% of it." in printed
     assert "more often" in printed
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [(row["kind"], row["name"], row["delta_ns"]) for row in rows[:4]] == [

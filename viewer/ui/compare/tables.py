@@ -23,14 +23,14 @@ from viewer.ui.widgets.table import SortableTable
 _MEAN_COUNT = Unit(COUNT.name, count_in_words)
 _CHANGE = Unit("fraction", lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0")
 _TIMES = (
-    Column("delta_ns", Message("Difference"), DIFFERENCE),
+    Column("delta_ns", Message("Difference"), DIFFERENCE, is_main=True),
     Column("base_ns", Message("Base"), DURATION),
     Column("new_ns", Message("New"), DURATION),
 )
-_CAUSE_COLUMNS = (Column("name", Message("Cause"), Unit(TEXT.name, cause_name), widest_px=260), *_TIMES)
+_CAUSE_COLUMNS = (Column("name", Message("Cause"), Unit(TEXT.name, cause_name), widest_px=260, is_main=True), *_TIMES)
 _OPERATOR_COLUMNS = (
-    Column("name", Message("Operator"), widest_px=200),
-    Column("change", Message("Change")),
+    Column("name", Message("Operator"), widest_px=170, is_main=True),
+    Column("change", Message("Change"), is_main=True),
     *_TIMES,
     Column("base_count", Message("Base count"), _MEAN_COUNT),
     Column("new_count", Message("New count"), _MEAN_COUNT),
@@ -44,11 +44,11 @@ _OPERATOR_COLUMNS = (
     Column("by_speed_ns", Message("By speed"), DIFFERENCE, Message("The rest of the difference")),
 )
 _RUN_COLUMNS = (
-    Column("name", Message("Run"), widest_px=260),
-    Column("time_ns", Message("Time"), DURATION),
+    Column("name", Message("Run"), widest_px=170, is_main=True),
+    Column("time_ns", Message("Time"), DURATION, is_main=True),
+    Column("fraction", Message("Change"), _CHANGE, is_main=True),
+    Column("remark", Message("Remark"), is_main=True),
     Column("delta_ns", Message("Difference"), DIFFERENCE),
-    Column("fraction", Message("Change"), _CHANGE),
-    Column("remark", Message("Remark")),
     Column("steps", Message("Of"), widest_px=260),
 )
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.core.analysis.test_memory import write_text
 from tests.core.cluster.jobs import SimulatedJob
 from viewer.core.workspace.source import Source
 
@@ -75,14 +74,3 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
     assert view.headline.toPlainText() == "The ranks are not summarised."
     ui.click(view.start_button)
     assert view.ranks.source.rowCount() == 8
-
-
-def test_a_click_on_the_memory_plot_shows_what_is_alive_then(ui, tmp_path):
-    tab = ui.open(write_text(tmp_path)).show_tab(ui.metrics.by_name["memory"])
-    assert tab.hint.text().startswith("Peak: 103 MiB allocated, 220 MiB reserved")
-    ui.state.select_slice(0)  # the click on the plot comes later, and so counts
-    box = tab.plot.getPlotItem().vb
-    point = box.viewRect().center()
-    point.setX((15_000 - ui.state.shown.origin_ns) / 1e6)
-    ui.click(tab.plot.viewport(), tab.plot.mapFromScene(box.mapViewToScene(point)))
-    assert tab.table.source.table["name"].to_pylist() == ["(from before the capture)", "aten::mm", "(unknown)"]

@@ -17,7 +17,7 @@ from viewer.ui.compare.state import ComparisonState
 from viewer.ui.state.colouring import ColourBy, Colours, NameFills
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
-from viewer.ui.widgets.controls import bold_label, column
+from viewer.ui.widgets.controls import bold_label, column, row
 
 
 class SideTimeline(QWidget):
@@ -30,7 +30,9 @@ class SideTimeline(QWidget):
         self.caption, self._caption = bold_label(), caption
         self.pane.overview.hide()
         self.caption.setContentsMargins(8, 2, 6, 2)
-        self.setLayout(column(self.caption, self.pane, grow=self.pane))
+        self.setLayout(
+            column(row(self.caption, self.pane.header, grow=self.pane.header, margin=0), self.pane, grow=self.pane)
+        )
         self._standing_on: tuple[AnalysedPart, Anchor] | None = None
         self._label, self._lacks_what_is_lit = "", False
         self.state.selection_changed.connect(self._describe)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QBoxLayout, QSplitter, QWidget
 
 from viewer.ui.widgets.controls import column
 from viewer.ui.widgets.headline import HeadlineStrip
-from viewer.ui.widgets.panel import GAP_PX, panels
+from viewer.ui.widgets.panel import GAP_PX, panels, with_side_pane
 
 
 def shared_out(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
@@ -23,7 +23,6 @@ def stacked(*parts: QWidget, grow: QWidget) -> QWidget:
     return stack
 
 
-def answer_layout(headline: HeadlineStrip, body: QWidget, side: QWidget, side_percent: int = 26) -> QBoxLayout:
+def answer_layout(headline: HeadlineStrip, body: QWidget, side: QWidget) -> QBoxLayout:
     """The headline above the body, and beside both a pane of the full height."""
-    main = stacked(headline, body, grow=body)
-    return column(shared_out(Qt.Orientation.Horizontal, (main, 100 - side_percent), (side, side_percent)))
+    return column(with_side_pane(stacked(headline, body, grow=body), side))

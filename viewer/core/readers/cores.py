@@ -5,12 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.timeline import Lane
 from viewer.core.readers.timestamps import LIMIT_NS
 
 HUB, AICPU = "HUB", "AICPU"
-_GROUPS = {"AIC": "Cube cores (AIC)", "AIV": "Vector cores (AIV)", AICPU: "AI CPU", HUB: "Hubs"}
+_GROUPS: dict[str, str] = {
+    "AIC": Message("Cube cores (AIC)"),
+    "AIV": Message("Vector cores (AIV)"),
+    AICPU: "AI CPU",
+    HUB: Message("Hubs"),
+}
 
 
 class Core(NamedTuple):

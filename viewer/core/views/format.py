@@ -37,7 +37,7 @@ Stretch = tuple[Time, Time]
 TabName = Literal["trace", "sweep", "comparison", "cluster", "advice", "what_if", "roofline"]
 LevelName = Literal["run", "root", "instance", "type", "task", "operators", "paths", "chain"]
 Coordinate = Annotated[float, Meta(ge=-1e9, le=1e9)]
-ColourName = Literal["name", "kind", "bound", "duration", "slack"]
+ColourName = Literal["name", "kind", "bound", "duration", "slack", "family"]
 TaskName = str
 """Its producer's key, such as `0:65537`; or where it has none, its name and start, such as `Add@1200`."""
 

@@ -108,7 +108,7 @@ def _namesakes(part: Part, name: str, is_task: bool) -> Ints:
 
 @dataclass(frozen=True)
 class Alignment:
-    anchor: Anchor = Start()
+    anchor: Anchor = FirstTask()
     moves_parts_apart: bool = False
     """Each part finds the anchor for itself. Otherwise the parts of a run keep their shared clock."""
     origins_ns: Mapping[PartKey, int] = field(default_factory=dict)
@@ -129,11 +129,12 @@ class Alignment:
 
     def zero_in_words(self, part: AnalysedPart) -> str:
         """What the axis calls zero. Empty while that is where anyone would expect it."""
-        if self._mover(part) in self.lacking:
+        is_usual = self.anchor == FirstTask()
+        if self._mover(part) in self.lacking and not is_usual:  # with no task, anyone would expect the start
             return _("Not aligned")
-        if self.anchor == Start() and not self.moves_parts_apart and part.key in self.clock_offsets_ns:
+        if is_usual and not self.moves_parts_apart and part.key in self.clock_offsets_ns:
             return _("Clocks corrected")
-        return "" if self.anchor == Start() else f"0 = {self.anchor}"
+        return "" if is_usual else f"0 = {self.anchor}"
 
     def covering(self, parts: Sequence[AnalysedPart]) -> Alignment:
         """This alignment with an origin for each part that has none yet: the anchor, or failing that its start."""

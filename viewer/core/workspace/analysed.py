@@ -1,5 +1,6 @@
 """A part with what has been worked out about it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -19,15 +20,16 @@ from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, min_by, no_rows
-from viewer.core.model.columns import Ragged
+from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.workspace.interval_tracks import IntervalTrack, critical_path_track, idle_device_track
 from viewer.core.workspace.outline import Outline
 from viewer.core.workspace.run import Run
 
 CATEGORIES = tuple(Category)
-_OVERVIEW_BINS, _SMALL_SHARE = 1024, 0.6
+_OVERVIEW_BINS = 1024
 
 PartKey = tuple[str, str]
 """A run's key and a part's name."""
@@ -128,7 +130,7 @@ class AnalysedPart:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.key, self.part, self.analyses.ready_counters, self.lane_has_tasks, self.marks.of_lane)
+        return Outline(self.key, self.analyses, self.lane_has_tasks, self.marks.of_lane)
 
     @cached_property
     def names(self) -> TaskClasses:
@@ -137,6 +139,17 @@ class AnalysedPart:
     @cached_property
     def families(self) -> TaskClasses:
         return by_family(self.part)
+
+    @cached_property
+    def names_a_wait(self) -> Flags:
+        """Which of the slices' distinct names are a stream's wait for an event."""
+        names, is_wait = self.part.slices.name.values, re.compile(self.part.capture.runtime.wait).search
+        return Text(np.arange(len(names)), names).where(is_wait)
+
+    @cached_property
+    def interval_tracks(self) -> list[IntervalTrack]:
+        tracks = critical_path_track(self.analyses, self.names.of_task), idle_device_track(self.part)
+        return [track.prepared() for track in tracks if track]
 
     @cached_property
     def batch_starts(self) -> tuple[Ints, Ints]:
@@ -171,12 +184,12 @@ class AnalysedPart:
 
     @cached_property
     def home_ns(self) -> TimeRange | None:
-        """What the timeline opens on: the device's work, where that is only a corner of the capture."""
+        """What the timeline opens on: the time from the first task to the last, or all of an excerpt."""
         captured, work = self.captured_ns, self.part.tasks.span_ns
-        if captured and work and 0 < work[1] - work[0] < _SMALL_SHARE * (captured[1] - captured[0]):
-            margin_ns = (work[1] - work[0]) // 25
-            return work[0] - margin_ns, work[1] + margin_ns
-        return captured
+        if captured is None or work is None or self.part.capture.is_excerpt:
+            return captured
+        begin_ns, end_ns = max(work[0], captured[0]), min(work[1], captured[1])
+        return (begin_ns, end_ns) if begin_ns < end_ns else captured
 
     @cached_property
     def extent_ns(self) -> TimeRange | None:

@@ -26,6 +26,8 @@ from numpy.typing import NDArray
 
 from viewer.core.messages import N_, Message
 from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
+from viewer.core.model.part import Part
+from viewer.core.model.timeline import Counter, Lane
 from viewer.core.progress import checkpoint, report
 from viewer.core.readers.files import GZIP_RATIO
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, Records
@@ -40,6 +42,7 @@ _ABANDONED_AFTER_S = 3600
 _CORE = Path(__file__).parents[1]
 
 Kept = TypeVar("Kept", Reading, Records)
+Titled = TypeVar("Titled", Lane, Counter)
 
 
 def folder() -> Path:
@@ -103,13 +106,13 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
         return None
     with suppress(OSError):
         entry.touch()  # the least recently used entry goes first
-    return _with_note_texts(reading, _unpacked)
+    return _with_texts(reading, _unpacked)
 
 
 def store(entry: Path, reading: Kept) -> None:
     """An entry that could not stay under the cap even alone is not written. Call `make_room_for` after the last."""
     with suppress(OSError, UnicodeError, OverflowError):
-        arrays, description = _laid_out(_with_note_texts(reading, _packed))
+        arrays, description = _laid_out(_with_texts(reading, _packed))
         if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
             return
         entry.parent.mkdir(parents=True, exist_ok=True)
@@ -122,12 +125,21 @@ def store(entry: Path, reading: Kept) -> None:
             Path(temporary).unlink(missing_ok=True)
 
 
-def _with_note_texts(reading: Kept, convert: Callable[[str], str]) -> Kept:
+def _with_texts(reading: Kept, convert: Callable[[str], str]) -> Kept:
     notes = tuple(
         replace(note, path=convert(note.path), what=convert(note.what), where=convert(note.where))
         for note in reading.notes
     )
-    return replace(reading, notes=notes)
+    if isinstance(reading, Records):
+        return replace(reading, notes=notes)
+    return replace(reading, notes=notes, parts=tuple(_with_titles(part, convert) for part in reading.parts))
+
+
+def _with_titles(part: Part, convert: Callable[[str], str]) -> Part:
+    def converted(titled: Titled) -> Titled:
+        return replace(titled, group=convert(titled.group), name=convert(titled.name))
+
+    return replace(part, lanes=tuple(map(converted, part.lanes)), counters=tuple(map(converted, part.counters)))
 
 
 def _packed(text: str) -> str:

@@ -264,7 +264,7 @@ class Menus(QObject):
             self._when.has_critical_path,
         )
         colours = menu.addMenu(_("Colour &By"))
-        titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Replay Slack")
+        titles = _("Name"), _("Core Type"), _("Bound"), _("Duration"), _("Replay Slack"), _("Family")
         for number, (choice, title) in enumerate(zip(ColourBy, titles, strict=True), 1):
             self._add(colours, title, str(number), partial(self._state.set_colour_by, choice))
         themes = {"system": _("As the System"), "light": _("Light"), "dark": _("Dark")}

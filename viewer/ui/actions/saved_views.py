@@ -39,6 +39,7 @@ _COLOURS: dict[ColourName, ColourBy] = {
     "bound": ColourBy.BOUND,
     "duration": ColourBy.DURATION,
     "slack": ColourBy.SLACK,
+    "family": ColourBy.FAMILY,
 }
 
 

@@ -12,9 +12,10 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.task_filter import LegendChoice
-from viewer.core.analysis.timeline.names import TaskClasses
+from viewer.core.analysis.timeline.names import FAMILY_TITLES, TaskClasses
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE, Ints, distinct
+from viewer.core.model.part import Timed
 from viewer.core.model.tasks import Role
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.preferences.fills import (
@@ -30,8 +31,9 @@ from viewer.ui.preferences.fills import (
 from viewer.ui.preferences.theme import DARK, theme
 
 _SAMPLE = 100_000
-_NEUTRAL, _BACKGROUND, _WAITING = argb(NEUTRAL_FILL, BACKGROUND_FILL, WAITING_FILLS[0])
+_NEUTRAL, _BACKGROUND, _WAITING, _HELD_UP = argb(NEUTRAL_FILL, BACKGROUND_FILL, WAITING_FILLS[0], WAITING_FILLS[2])
 _HOST = argb(*HOST_FILLS)
+_FAMILY_FILLS = dict(zip(FAMILY_TITLES, FILLS, strict=True))
 
 
 class ColourBy(Enum):
@@ -40,6 +42,7 @@ class ColourBy(Enum):
     BOUND = N_("bound")
     DURATION = N_("duration")
     SLACK = N_("slack")
+    FAMILY = N_("family")
 
 
 _NOT_GIVEN = {
@@ -49,12 +52,15 @@ _NOT_GIVEN = {
 }
 
 
-def _suits_bounds(analysed: AnalysedPart) -> bool:
-    """A profile has too many kernel names to tell apart, and its bounds say more, if it has them."""
-    bounds = analysed.analyses.bounds
-    if bounds is None or analysed.part.kernels is None:
-        return False
-    return bool(np.isin(bounds.bound[:_SAMPLE], (Bound.MEMORY, Bound.MMA, Bound.GP)).any())
+def _most_telling(parts: Sequence[AnalysedPart]) -> ColourBy:
+    """Names, unless a profile has too many to tell apart. A model of a run is about its bounds."""
+    if not all(analysed.part.kernels for analysed in parts):
+        return ColourBy.NAME
+    if all(analysed.part.capture.timing is Timed.SIMULATED and analysed.analyses.bounds for analysed in parts):
+        return ColourBy.BOUND
+    has_many_names = any(len(analysed.names.numbers) > len(FILLS) for analysed in parts)
+    are_families_known = all(sum(analysed.families.shares.values()) > 0.5 for analysed in parts)
+    return ColourBy.FAMILY if has_many_names and are_families_known else ColourBy.NAME
 
 
 class NameFills:
@@ -85,6 +91,8 @@ class Colouring:
         tasks = self._part.tasks
         work_groups = {lane.group for lane, busy in zip(self._part.lanes, analysed.lane_has_tasks, strict=True) if busy}
         self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
+        self._is_block = np.array([lane.is_block for lane in self._part.lanes], np.bool_)
+        self._names_a_wait = analysed.names_a_wait
         self.name_fills = name_fills
         self.entries: list[tuple[str, str]] = []
         """Fills with their meanings."""
@@ -92,6 +100,8 @@ class Colouring:
         self._entry_of: Callable[[Ints | slice], Ints] = lambda rows: np.full(len(tasks.role[rows]), NONE)
         if colour_by is ColourBy.NAME:
             self._by_class(analysed.names, name_fills, str)
+        elif colour_by is ColourBy.FAMILY:
+            self._by_class(analysed.families, _FAMILY_FILLS, lambda family: _(FAMILY_TITLES[family]))
         elif colour_by is ColourBy.KIND:
             kinds = TaskClasses.of(self._part, tasks.kind)
             self._by_class(kinds, dict(zip(sorted(kinds.shares), FILLS, strict=False)), str)
@@ -118,6 +128,9 @@ class Colouring:
     def of_slices(self, rows: Ints) -> Ints:
         slices = self._part.slices
         task = slices.task.take(rows)
+        if self._is_block.any():  # it takes the colour of its kernel, which starts with it
+            kernel = np.searchsorted(self._part.tasks.start_ns, slices.start_ns[rows], "right") - 1
+            task = np.where(self._is_block[slices.lane[rows]], kernel, task)
         is_task = task >= 0
         if is_task.all():
             return self.of_tasks(task)
@@ -128,6 +141,7 @@ class Colouring:
         if theme() is DARK:  # where pale fills would outshine the work
             colours = colours >> np.uint32(2) & np.uint32(0x3F3F3F)
             colours += np.uint32(0xFF0C1018)
+        colours[self._names_a_wait[slices.name.ids[rows]]] = _HELD_UP
         colours[is_task] = self.of_tasks(task[is_task])
         return colours
 
@@ -138,13 +152,12 @@ class Colouring:
         return LegendChoice(chosen, is_chosen[self._entry_of(slice(None))]) if chosen else None
 
     def _by_class(self, classes: TaskClasses, fills: Mapping[str, str], label_of: Callable[[str], str]) -> None:
-        values = classes.of_task.values
         names = [name for name in classes.shares if name in fills]
-        names += [name for name in fills if name not in names and name in values]  # large only in another part
+        names += [name for name in fills if name not in names and name in classes.numbers]  # large only in another part
         self.entries = [(fills[name], label_of(name)) for name in names]
-        has_others = classes.count > len(names)
-        entry_of_value = np.full(len(values), len(names) if has_others else NONE, np.int8)
-        entry_of_value[[values.index(name) for name in names]] = np.arange(len(names))
+        has_others = len(classes.numbers) > len(names)
+        entry_of_value = np.full(len(classes.of_task.values), len(names) if has_others else NONE, np.int8)
+        entry_of_value[[classes.numbers[name] for name in names]] = np.arange(len(names))
         self.entries += [(NEUTRAL_FILL, _("other"))] if has_others else []
         self._entry_of = lambda rows: entry_of_value[classes.of_task.ids[rows]]
 
@@ -180,8 +193,7 @@ class Colours:
     def fit(self, parts: Sequence[AnalysedPart]) -> None:
         """Fit the colours to these parts. Until the user chooses, colour means what suits all of them."""
         self._name_fills.fit(self, parts)
-        usual = ColourBy.BOUND if all(map(_suits_bounds, parts)) else ColourBy.NAME
-        suits = self.chosen or usual
+        suits = self.chosen or _most_telling(parts)
         self._colourings = {
             part: colouring for part, colouring in self._colourings.items() if part in parts and suits is self.by
         }

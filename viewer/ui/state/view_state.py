@@ -60,7 +60,7 @@ class ViewState(QObject):
     scope_changed = Signal()
     """The time range or the filter."""
     looks_changed = Signal()
-    """Colours, the critical chain or the theme. It is sent only while a part is current."""
+    """Colours, the critical path or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
     sweep_changed = Signal()
     hints_changed = Signal()
@@ -240,7 +240,7 @@ class ViewState(QObject):
         chain = self.current.analyses.chain
         self.shows_chain = shown and chain is not None
         if shown and chain:
-            self.select_tasks(chain.tasks, _("The critical chain"), Viewpoint(Level.CHAIN))
+            self.select_tasks(chain.tasks, _("The critical path"), Viewpoint(Level.CHAIN))
         elif self.selection.viewpoint.level is Level.CHAIN:
             self.clear_selection()
         self._relight()

@@ -1,4 +1,4 @@
-"""The timeline's picture, and what the mouse does to it."""
+"""The timeline's picture, and what the mouse and the arrow keys do to it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QHelpEvent,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -25,14 +26,14 @@ from viewer.core.workspace.selection import Selection
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.frame import RULER_PX, Frame
-from viewer.ui.timeline.hints import hint_at
+from viewer.ui.timeline.frame import NAMES_PX, RULER_PX, Frame
+from viewer.ui.timeline.hints import description_of, hint_at
+from viewer.ui.timeline.keys import ROW_STEPS, TIME_STEPS, RowCursor
 from viewer.ui.timeline.lanes import LanePainter
 from viewer.ui.timeline.overlays import SelectionPainter, mark_at, paint_batch_starts, paint_ruler, paint_stretch
-from viewer.ui.timeline.rows import TimelineRows
+from viewer.ui.timeline.rows import TRACK_PX, TimelineRows
 from viewer.ui.widgets.page_view import tooltip
 
-NAMES_PX = 140
 _ZOOM_PER_NOTCH = 1.35
 _PANNING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
@@ -49,6 +50,8 @@ class _Drag:
 
 class TimelineCanvas(QWidget):
     mark_text_wanted = Signal(object)  # the Mark
+    selected_elsewhere = Signal()
+    """A slice was selected through a pinned track, and its lane may be out of sight."""
 
     def __init__(self, state: ViewState, scroll_bar: QScrollBar) -> None:
         super().__init__()
@@ -57,6 +60,9 @@ class TimelineCanvas(QWidget):
         self._state, self._scroll_bar = state, scroll_bar
         self._drag: _Drag | None = None
         self._pointer_x: float | None = None
+        self.row_cursor = RowCursor(self.rows)
+        self.setAccessibleName(_("Timeline"))
+        self.setAccessibleDescription(_("The arrow keys go through rows and slices. Space folds a row."))
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -92,7 +98,7 @@ class TimelineCanvas(QWidget):
             room_px = self.height() - self.frame().scrolling_top_px
             self._scroll_bar.setRange(0, max(0, self.rows.scrolling.height_px - room_px))
             self._scroll_bar.setPageStep(room_px)
-            self._scroll_bar.setSingleStep(self.rows.track_px)
+            self._scroll_bar.setSingleStep(TRACK_PX)
         self.update()
 
     def update_times(self) -> None:
@@ -100,7 +106,7 @@ class TimelineCanvas(QWidget):
         self.update(QRegion(self.rect()) - QRegion(self._names_rect()))
 
     def _names_rect(self) -> QRect:
-        return QRect(0, RULER_PX, NAMES_PX - 1, self.height())
+        return QRect(0, RULER_PX, NAMES_PX, self.height())
 
     def toggle(self, keys: set[RowKey], row: Row) -> None:
         self.rows.toggle(keys, row)
@@ -125,6 +131,9 @@ class TimelineCanvas(QWidget):
             if stretch := (self._drag and self._drag.stretch) or state.time_range:
                 paint_stretch(painter, frame, Mark(stretch), theme().accent)
             SelectionPainter(painter, frame, state).paint()
+            if self.hasFocus() and (row := self.row_cursor.row):
+                painter.setPen(QColor(theme().accent))
+                painter.drawRect(frame.gutter_rect(row).adjusted(2, 0, -3, -1))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.is_open:
@@ -138,6 +147,20 @@ class TimelineCanvas(QWidget):
             self._pointer_x = None
         return super().event(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, row = Qt.Key(event.key()), self.row_cursor.row
+        if key in ROW_STEPS and (row := self.row_cursor.step_row(key)):
+            self._scroll_into_view(row)
+            self.setAccessibleDescription(description_of(self.frame(), row))
+        elif key in TIME_STEPS and row:
+            if (found := self.row_cursor.step_time(self.frame(), row, TIME_STEPS[key])) is not None:
+                self._select_on(row, found)
+        elif key == Qt.Key.Key_Space and row:
+            self._press_title(row)
+        else:
+            event.ignore()
+        self.update()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         across, along = event.angleDelta().x() / 120, event.angleDelta().y() / 120
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -150,6 +173,9 @@ class TimelineCanvas(QWidget):
             self._scroll_bar.setValue(self._scroll_bar.value() - round(along * 54))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.row_cursor.row:
+            self.row_cursor.leave()
+            self.update()
         if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
             pans = event.button() == Qt.MouseButton.MiddleButton or bool(event.modifiers() & _PANNING)
             self._drag = _Drag(event.position(), self.frame().axis, self._scroll_bar.value(), pans)
@@ -191,7 +217,11 @@ class TimelineCanvas(QWidget):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         mark, row = self._mark_at(QPointF(event.pos())), self.frame().row_at(event.pos().y())
-        if mark is None and (row is None or row.is_heading):
+        place = event.globalPos()
+        if event.reason() == QContextMenuEvent.Reason.Keyboard and self.row_cursor.row:
+            mark, row = None, self.row_cursor.row
+            place = self.mapToGlobal(self.frame().gutter_rect(row).center())
+        if mark is None and (row is None or (row.lane is None and row.counter is None)):
             return
         menu, rows = QMenu(self), self.rows
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -202,7 +232,7 @@ class TimelineCanvas(QWidget):
             pin = _("Unpin Lane") if row.key in rows.pinned_keys else _("Pin Lane")
             menu.addAction(pin, lambda: self.toggle(rows.pinned_keys, row))
             menu.addAction(_("Hide Lane"), lambda: self.toggle(rows.hidden, row))
-        menu.popup(event.globalPos())
+        menu.popup(place)
 
     def _mark_at(self, point: QPointF) -> Mark | None:
         return mark_at(self.frame(), self._state.viewport.marks, point)
@@ -210,21 +240,42 @@ class TimelineCanvas(QWidget):
     def _click(self, point: QPointF) -> None:
         frame, state = self.frame(), self._state
         row, x_px = frame.row_at(point.y()), point.x()
-
-        def select(part: int, slice_row: int, gap: TimeRange | None = None) -> None:
-            analysed = frame.shown_parts[part].analysed
-            state.stand_on(analysed, Selection.of_slice(analysed.part, slice_row, gap), reveal=False)
-
-        if row and (row.is_heading or x_px < NAMES_PX):
-            if row.can_collapse:
-                self.toggle(self.rows.collapsed, row)
-        elif hit := frame.slice_at(point):
-            select(*hit)
+        if row and x_px < NAMES_PX:
+            self._press_title(self.rows.heading_beside(row) or row)
+        elif row and (row.folds or (row.is_heading and row not in self.rows.beside)):
+            self._press_title(row)
+        elif row and (interval := frame.interval_at(row, x_px)) is not None:
+            self._select_on(row, interval)
+        elif row and (hit := frame.slice_at(point)):
+            self._select_on(row, hit[1])
         elif row and (
             after := gap_around(frame.owner_of(row).analysed.part, row.tracks, frame.clock_of(row).axis.time_at(x_px))
         ):
-            select(self.rows.part_of(row), *after)
+            self._select_on(row, *after)
         else:
             state.set_time_range(None)
             if point.y() >= RULER_PX:
                 state.clear_selection()
+
+    def _press_title(self, row: Row) -> None:
+        if row.intervals is not None and row.intervals.is_path:
+            self._state.show_chain(not self._state.shows_chain)
+        elif row.can_collapse:
+            self.toggle(self.rows.collapsed, row)
+
+    def _select_on(self, row: Row, found: int, gap: TimeRange | None = None) -> None:
+        """Select a slice of a lane, or what an interval of a track stands for."""
+        analysed, track = self._state.shown_parts[self.rows.part_of(row)].analysed, row.intervals
+        if track is not None:
+            gap = (int(track.start_ns[found]), int(track.end_ns[found])) if track.are_gaps else None
+            found = int(track.slice[found])
+        self._state.stand_on(analysed, Selection.of_slice(analysed.part, found, gap), reveal=False)
+        if track is not None:
+            self.selected_elsewhere.emit()
+
+    def _scroll_into_view(self, row: Row) -> None:
+        if row in self.rows.scrolling.place_of:
+            frame = self.frame()
+            top_px = frame.top_of(row)
+            by_px = min(top_px - frame.scrolling_top_px, max(0, top_px + 2 * TRACK_PX - frame.height_px))
+            self._scroll_bar.setValue(self._scroll_bar.value() + by_px)

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QColor
 
 from viewer.core.analysis.timeline.activity import pixel_edges
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
+from viewer.core.workspace.interval_tracks import IntervalTrack
 from viewer.core.workspace.outline import Row
 from viewer.core.workspace.shown_parts import ShownPart, ShownParts
 from viewer.ui.preferences.theme import theme
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.rows import HEADING_PX, TimelineRows
+from viewer.ui.timeline.rows import TimelineRows
 
-RULER_PX = 22
-_REACH_PX, _TICK_GAP_PX = 3, 95
+NAMES_PX = 148
+RULER_PX, OVERVIEW_PX = 25, 9
+"""The overview lies in the top of the ruler."""
+_REACH_PX, _TICK_GAP_PX = 3, 75
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,21 @@ class Frame:
             return RULER_PX + self.rows.pinned.tops_px[self.rows.pinned.place_of[row]]
         return self.scrolling_top_px - self.scroll_px + self.rows.scrolling.tops_px[self.rows.scrolling.place_of[row]]
 
+    def gutter_rect(self, row: Row) -> QRect:
+        """Where a row is named."""
+        members = self.rows.beside.get(row, [row])
+        stack = self.rows.pinned if row in self.rows.pinned.place_of else self.rows.scrolling
+        top_px, bottom_px = self.top_of(members[0]), self.top_of(members[-1]) + stack.height_of(members[-1])
+        return QRect(0, top_px, self.axis.left_px, bottom_px - top_px)
+
     def rect_of(self, part: int, slice_row: int) -> QRectF:
         """A slice's rectangle on its track, or on whatever hides that. It may be out of view."""
         slices, axis = self.part(part).slices, self.clocks[part].axis
         row = self.rows.row_of(part, int(slices.lane[slice_row]))
-        depth = 0 if row.is_heading or row.key in self.rows.collapsed else int(slices.depth[slice_row])
+        depths = self.rows.shown_depths(row)
+        depth = max(0, min(int(slices.depth[slice_row]) - depths.start, len(depths) - 1))
         left, right = axis.x(slices.start_ns[slice_row]), axis.x(slices.end_ns[slice_row])
-        height = HEADING_PX if row.is_heading else self.rows.track_px
+        height = self.rows.track_px_of(row) if row.tracks else self.rows.scrolling.height_of(row)
         return QRectF(left, self.top_of(row) + depth * height, max(1, right - left), max(1, height - 1))
 
     def row_at(self, y_px: float) -> Row | None:
@@ -117,7 +128,8 @@ class Frame:
 
     def track_at(self, row: Row, y_px: float) -> range | None:
         tracks = self.rows.shown_tracks(row)
-        return tracks[min(len(tracks) - 1, int(y_px - self.top_of(row)) // self.rows.track_px)] if tracks else None
+        depth = int(y_px - self.top_of(row)) // self.rows.track_px_of(row)
+        return tracks[min(len(tracks) - 1, depth)] if tracks else None
 
     def slices_by_pixel(self, part: int, tracks: Sequence[range]) -> Ints:
         """The slice that each device pixel shows, or NONE, track after track."""
@@ -126,15 +138,31 @@ class Frame:
             tracks, axis.begin_ns, axis.end_ns, self.pixel_count
         )
 
+    def intervals_by_pixel(self, part: int, track: IntervalTrack) -> Ints:
+        axis = self.clocks[part].axis
+        return track.in_view(axis.begin_ns, axis.end_ns, self.pixel_count)
+
+    def interval_at(self, row: Row, x_px: float) -> int | None:
+        """The interval drawn at a place along its row, or within a few pixels of it."""
+        if row.intervals is None:
+            return None
+        return self._nearest(self.intervals_by_pixel(self.rows.part_of(row), row.intervals), x_px)
+
     def slice_at(self, point: QPointF) -> tuple[int, int] | None:
         """The part and the slice drawn under a point, or within a few pixels of it."""
         row = self.row_at(point.y())
         track = self.track_at(row, point.y()) if row else None
-        if row is None or track is None or not self.axis.left_px <= point.x() < self.axis.right_px:
+        if row is None or track is None:
             return None
-        pixel, reach = (int((point.x() - self.axis.left_px) * self.pixel_ratio), round(_REACH_PX * self.pixel_ratio))
-        first = max(0, pixel - reach)
         part = self.rows.part_of(row)
-        nearby = self.slices_by_pixel(part, [track])[first : pixel + reach + 1]
+        found = self._nearest(self.slices_by_pixel(part, [track]), point.x())
+        return None if found is None else (part, found)
+
+    def _nearest(self, by_pixel: Ints, x_px: float) -> int | None:
+        if not self.axis.left_px <= x_px < self.axis.right_px:
+            return None
+        pixel, reach = int((x_px - self.axis.left_px) * self.pixel_ratio), round(_REACH_PX * self.pixel_ratio)
+        first = max(0, pixel - reach)
+        nearby = by_pixel[first : pixel + reach + 1]
         drawn = np.flatnonzero(nearby >= 0)
-        return (part, int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]])) if len(drawn) else None
+        return int(nearby[drawn[np.abs(drawn + first - pixel).argmin()]]) if len(drawn) else None

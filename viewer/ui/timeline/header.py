@@ -1,36 +1,39 @@
-"""The timeline's header: what colour means."""
+"""The timeline's header: the legend, and the choice of what colour means."""
+
+from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from viewer.core.messages import N_, _
+from viewer.core.messages import _
 from viewer.ui.state.colouring import ColourBy
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.legend import Legend
-from viewer.ui.widgets.controls import row
-
-_COLOUR_TITLES = {
-    ColourBy.NAME: N_("Colour by name"),
-    ColourBy.KIND: N_("Colour by core type"),
-    ColourBy.BOUND: N_("Colour by bound"),
-    ColourBy.DURATION: N_("Colour by duration"),
-    ColourBy.SLACK: N_("Colour by replay slack"),
-}
+from viewer.ui.widgets.controls import row, tool_button
 
 
 class TimelineHeader(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.legend, self.colour_by = Legend(state), QComboBox()
-        self.colour_by.addItems([_(_COLOUR_TITLES[choice]) for choice in ColourBy])
-        self.colour_by.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or W and S would pick items instead of zooming
+        self.legend, self.colour_by = Legend(state), tool_button("", _("What colour means"))
+        menu, group = QMenu(self), QActionGroup(self)
+        self.choices = {choice: menu.addAction(_(choice.value)) for choice in ColourBy}
+        for choice, action in self.choices.items():
+            action.setCheckable(True)
+            action.triggered.connect(partial(self._choose, choice))
+            group.addAction(action)
+        self.colour_by.setMenu(menu)
+        self.colour_by.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.colour_by.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the lanes
         self.setLayout(row(self.legend, self.colour_by, grow=self.legend, margin=0))
-        self.colour_by.activated.connect(self._choose_colours)
         state.looks_changed.connect(self._follow_state)
 
-    def _choose_colours(self, index: int) -> None:
-        self._state.set_colour_by(list(ColourBy)[index])
+    def _choose(self, choice: ColourBy, _is_checked: bool = True) -> None:
+        self._state.set_colour_by(choice)
 
     def _follow_state(self) -> None:
-        self.colour_by.setCurrentIndex(list(ColourBy).index(self._state.colours.by))
+        choice = self._state.colours.by
+        self.choices[choice].setChecked(True)
+        self.colour_by.setText(_("Colour: {choice}").format(choice=_(choice.value)) + " ▾")

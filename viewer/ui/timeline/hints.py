@@ -6,6 +6,8 @@ from PySide6.QtCore import QPointF
 from viewer.core import units
 from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
+from viewer.core.workspace.interval_tracks import IntervalTrack
+from viewer.core.workspace.outline import Row
 from viewer.core.workspace.shown_parts import ShownPart
 from viewer.ui.timeline.frame import Frame
 
@@ -15,7 +17,9 @@ def hint_at(frame: Frame, point: QPointF) -> str:
     if row is None:
         return ""
     if point.x() < frame.axis.left_px:
-        return f"{frame.rows.title_of(row)}\n{frame.owner_of(row).title}"
+        return description_of(frame, row)
+    if (interval := frame.interval_at(row, point.x())) is not None and row.intervals is not None:
+        return _interval_hint(frame.owner_of(row), row.intervals, interval)
     if row.counter:
         sample = int(np.searchsorted(row.counter.time_ns, frame.clock_of(row).axis.time_at(point.x()), "right")) - 1
         value = row.counter.value[sample] if sample >= 0 else np.nan
@@ -23,6 +27,23 @@ def hint_at(frame: Frame, point: QPointF) -> str:
         return f"{row.title}: {reading}".strip()
     hit = frame.slice_at(point)
     return _slice_hint(frame.shown_parts[hit[0]], hit[1]) if hit else ""
+
+
+def description_of(frame: Frame, row: Row) -> str:
+    heading = frame.rows.heading_beside(row)
+    lines = [row.title, row.summary, *((heading.title, heading.summary) if heading else ())]
+    if row.intervals is not None:
+        lines.append(row.intervals.meaning)
+        lines += [_("It is inferred, as the files do not record every dependency.")] * row.intervals.is_inferred
+    return "\n".join(filter(None, [*lines, frame.owner_of(row).title]))
+
+
+def _interval_hint(shown: ShownPart, track: IntervalTrack, interval: int) -> str:
+    start_ns, label = int(track.start_ns[interval]), track.label[interval]
+    if track.is_path and track.is_wait[interval]:
+        label = _("Waiting: {cause}").format(cause=label)
+    length, start = units.duration(int(track.end_ns[interval]) - start_ns), units.instant(start_ns - shown.origin_ns)
+    return "\n".join([label, _("{length} at {start}").format(length=length, start=start)])
 
 
 def _slice_hint(shown: ShownPart, row: int) -> str:

@@ -16,7 +16,7 @@ from viewer.core.workspace.marks import Mark
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.frame import RULER_PX, Frame
+from viewer.ui.timeline.frame import OVERVIEW_PX, RULER_PX, Frame
 from viewer.ui.widgets.arrows import draw_arrow
 
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
@@ -30,27 +30,21 @@ def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
     is_deep = abs(axis.begin_ns) > 10_000 * ticks.step
     zero_ns = ticks.start if is_deep else 0
     painter.setFont(canvas_font())
-    painter.fillRect(0, 0, axis.right_px, RULER_PX, QColor(theme().window))
     line, grid, metrics = QColor(theme().line), QColor(theme().window), painter.fontMetrics()
     painter.setPen(QColor(theme().faint))
     for tick_ns in ticks:
         x = round(axis.x(tick_ns))
-        painter.fillRect(x, RULER_PX - 8, 1, 8, line)
+        painter.fillRect(x, RULER_PX - 6, 1, 6, line)
         painter.fillRect(x, RULER_PX, 1, frame.height_px, grid)
         text = ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step)
         if x + 3 + metrics.horizontalAdvance(text) <= axis.right_px:
-            painter.drawText(x + 3, RULER_PX - 7, text)
+            painter.drawText(x + 3, RULER_PX - 4, text)
     painter.setPen(QColor(theme().ink))
     if is_deep:
-        painter.drawText(6, RULER_PX - 7, units.instant(zero_ns, ticks.step))
+        painter.drawText(6, RULER_PX - 4, units.instant(zero_ns, ticks.step))
     elif zero_in_words:
         zero = metrics.elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
-        painter.drawText(6, RULER_PX - 7, zero)
-    for edge in (
-        QRect(0, frame.scrolling_top_px - 1, axis.right_px, 1),
-        QRect(axis.left_px - 1, 0, 1, frame.height_px),
-    ):
-        painter.fillRect(edge, line)
+        painter.drawText(6, RULER_PX - 4, zero)
 
 
 def paint_stretch(painter: QPainter, frame: Frame, mark: Mark, colour: str) -> None:
@@ -78,7 +72,8 @@ def label_of(frame: Frame, mark: Mark) -> tuple[QRectF, str] | None:
     text = metrics.elidedText(" ".join(mark.title.split()), Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL_PX)
     width = metrics.horizontalAdvance(text) + 12
     middle = (max(left, axis.left_px) + min(right, axis.right_px)) / 2
-    return QRectF(max(axis.left_px, min(middle - width / 2, axis.right_px - width)), 2, width, RULER_PX - 5), text
+    left = max(axis.left_px, min(middle - width / 2, axis.right_px - width))
+    return QRectF(left, OVERVIEW_PX, width, RULER_PX - OVERVIEW_PX - 1), text
 
 
 def mark_at(frame: Frame, marks: Sequence[Mark], point: QPointF) -> Mark | None:
@@ -98,10 +93,10 @@ def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:
     free_x = 0.0
     for number, x in zip(numbers[in_view[apart]].tolist(), xs[apart].tolist(), strict=True):
         painter.setPen(QPen(QColor(theme().faint), 1, Qt.PenStyle.DashLine))
-        painter.drawLine(round(x), RULER_PX, round(x), frame.height_px)
+        painter.drawLine(round(x), frame.scrolling_top_px, round(x), frame.height_px)
         if x >= free_x:
             text = _("batch {number}").format(number=number)
-            label = QRectF(x + 1, RULER_PX + 3, painter.fontMetrics().horizontalAdvance(text) + 8, 13)
+            label = QRectF(x + 1, frame.scrolling_top_px + 2, painter.fontMetrics().horizontalAdvance(text) + 8, 13)
             painter.fillRect(label, QColor(theme().faint))
             painter.setPen(QColor(theme().base))
             painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)

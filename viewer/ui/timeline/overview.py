@@ -1,36 +1,37 @@
-"""The strip above the timeline: how busy the chosen run is, and which stretch is in view."""
+"""The strip in the top of the ruler: how busy the chosen run is, and which stretch of it is in view."""
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from viewer.core import units
-from viewer.core.analysis.scope import hull
 from viewer.core.messages import _
 from viewer.core.workspace.shown_parts import concurrency_of_run
 from viewer.ui.preferences.fills import AMOUNT_FILL
-from viewer.ui.preferences.theme import canvas_font, theme, translucent
+from viewer.ui.preferences.theme import theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
-from viewer.ui.timeline.canvas import NAMES_PX
+from viewer.ui.timeline.frame import NAMES_PX, OVERVIEW_PX
 
-_HEIGHT_PX, _CHART_PX = 34, 29
 _BINS, _MARK_BINS = 1024, 500
 
 
 class OverviewStrip(QWidget):
-    """The strip above the timeline. Dragging the stretch in view moves it; dragging elsewhere picks a new one."""
+    """It shows only while part of the run is out of view.
+
+    Dragging the stretch in view moves it; dragging elsewhere picks a new one.
+    """
 
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
         self._chart = QImage()
         self._marks: list[tuple[float, int]] = []
-        self._run_ns = 0
         self._pressed_ns = 0
         self._grabbed_at_ns: int | None = None
-        self.setFixedHeight(_HEIGHT_PX)
+        self.setFixedHeight(OVERVIEW_PX)
+        self.setAccessibleName(_("Overview of the run"))
+        self.setToolTip(_("The whole run. Drag to choose what is in view."))
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         state.shown_parts_changed.connect(self._load)
         state.run_changed.connect(self._load)
@@ -39,15 +40,11 @@ class OverviewStrip(QWidget):
     def _load(self) -> None:
         state = self._state
         run, home_ns = state.current.run, state.viewport.home_ns
-        begin_ns, end_ns = hull(
-            part.on_axis(part.analysed.captured_ns) for part in state.shown_parts if part.analysed.run is run
-        ) or (0, 0)
-        self._run_ns = end_ns - begin_ns
         busy = concurrency_of_run(state.shown_parts, run, home_ns, _BINS)
         heights = np.sqrt(busy.clip(min=0) / (busy.max() or 1))  # so that lulls show
-        is_filled = np.arange(_CHART_PX, 0, -1)[:, None] <= np.round(_CHART_PX * heights)
+        is_filled = np.arange(OVERVIEW_PX, 0, -1)[:, None] <= np.round(OVERVIEW_PX * heights)
         pixels = is_filled * np.uint32(QColor(AMOUNT_FILL).rgba())
-        self._chart = QImage(pixels.data, len(heights), _CHART_PX, QImage.Format.Format_ARGB32_Premultiplied).copy()
+        self._chart = QImage(pixels.data, len(heights), OVERVIEW_PX, QImage.Format.Format_ARGB32_Premultiplied).copy()
         self._marks = []
         for shown in state.shown_parts:
             if shown.analysed.run is run:
@@ -63,29 +60,20 @@ class OverviewStrip(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         axis, viewport = self._axis(), self._state.viewport
+        if viewport.begin_ns <= axis.begin_ns and axis.end_ns <= viewport.end_ns:
+            return
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme().base))
-            painter.setFont(canvas_font())
-            painter.setPen(QColor(theme().faint))
-            in_view = (
-                _("all")
-                if viewport.begin_ns <= axis.begin_ns < axis.end_ns <= viewport.end_ns
-                and viewport.span_ns >= self._run_ns
-                else units.duration(viewport.span_ns)
-            )
-            text = _("Run: {length}\nIn view: {in_view}").format(length=units.duration(self._run_ns), in_view=in_view)
-            painter.drawText(QRectF(6, 0, NAMES_PX, _HEIGHT_PX), Qt.AlignmentFlag.AlignVCenter, text)
-            painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, _HEIGHT_PX))
-            painter.drawImage(QRect(NAMES_PX, _HEIGHT_PX - _CHART_PX, axis.width_px, _CHART_PX), self._chart)
+            painter.setClipRect(QRectF(NAMES_PX, 0, axis.width_px, OVERVIEW_PX))
+            painter.drawImage(QRect(NAMES_PX, 0, axis.width_px, OVERVIEW_PX), self._chart)
             left, right = axis.x(viewport.begin_ns), axis.x(viewport.end_ns)
-            for shaded in (QRectF(0, 0, left, _HEIGHT_PX), QRectF(right, 0, self.width(), _HEIGHT_PX)):
-                painter.fillRect(shaded, translucent(theme().window, 185))
+            for shaded in (QRectF(0, 0, left, OVERVIEW_PX), QRectF(right, 0, self.width(), OVERVIEW_PX)):
+                painter.fillRect(shaded, translucent(theme().base, 150))
             for fraction, category in self._marks:
                 painter.fillRect(
-                    QRectF(NAMES_PX + fraction * axis.width_px, 0, 3, 7), QColor(theme().categories[category])
+                    QRectF(NAMES_PX + fraction * axis.width_px, 0, 3, 5), QColor(theme().categories[category])
                 )
             painter.setPen(QColor(theme().accent))
-            painter.drawRect(QRectF(left, 0.5, max(1, right - left), _HEIGHT_PX - 1))
+            painter.drawRect(QRectF(left, 0.5, max(1, right - left), OVERVIEW_PX - 1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         viewport, axis = self._state.viewport, self._axis()

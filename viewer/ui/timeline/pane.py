@@ -1,4 +1,4 @@
-"""The timeline pane: the overview strip over the lanes."""
+"""The timeline pane: the lanes, and what the menus do to them."""
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
@@ -17,6 +17,7 @@ from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.header import TimelineHeader
 from viewer.ui.timeline.overview import OverviewStrip
+from viewer.ui.timeline.pinned_tracks import PinnedTracks
 from viewer.ui.timeline.rows import COMPACT_TRACK_PX, THINNEST_TRACK_PX, TRACK_PX
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
@@ -24,6 +25,8 @@ from viewer.ui.widgets.saving import png_bytes
 
 _MOST_UNCOVERED = 32
 _LEAST_SHOWN_PX, _FOR_THE_HOST_PX, _LEAST_WANTED_PX = 120, 220, 200
+_LEAST_FOR_TRACKS_PX = 170
+"""A lower pane has room for the lanes only."""
 
 
 class TimelinePane(QStackedWidget):
@@ -37,8 +40,11 @@ class TimelinePane(QStackedWidget):
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.canvas = TimelineCanvas(state, self.scroll_bar)
         self.header, self.overview = TimelineHeader(state), OverviewStrip(state)
+        self.canvas.setLayout(column(self.overview, None))
+        self.scroll_bar.setAccessibleName(_("Scroll the lanes"))
+        self._pinned_tracks = PinnedTracks(state, self)
         self._lanes, self._nothing = QWidget(), PageView()
-        layout = row(column(self.overview, self.canvas, grow=self.canvas), self.scroll_bar, margin=0)
+        layout = row(self.canvas, self.scroll_bar, grow=self.canvas, margin=0)
         layout.setSpacing(0)
         self._lanes.setLayout(layout)
         self._nothing.setMinimumHeight(60)
@@ -46,6 +52,8 @@ class TimelinePane(QStackedWidget):
         self.addWidget(self._lanes)
 
         self.canvas.mark_text_wanted.connect(self._ask_for_text)
+        self.canvas.selected_elsewhere.connect(self._scroll_to_selection)
+        self._pinned_tracks.changed.connect(self._fit_rows)
         state.emptied.connect(self._forget)
         state.shown_parts_changed.connect(self._load)
         state.part_changed.connect(self._choose_page)
@@ -70,24 +78,31 @@ class TimelinePane(QStackedWidget):
         """The height for the lanes with tasks, and a few of the host's."""
         if not self.has_lanes:
             return 0
-        work_px, all_px = self.canvas.rows.height_with(TRACK_PX), self.canvas.rows.scrolling.height_px
+        rows = self.canvas.rows
+        work_px = rows.work_height_px + (TRACK_PX - rows.core_px) * rows.core_track_count
+        all_px = work_px - rows.work_height_px + rows.pinned.height_px + rows.scrolling.height_px
         lanes_px = max(_LEAST_WANTED_PX, work_px, min(all_px, work_px + _FOR_THE_HOST_PX))
-        return self.overview.height() + RULER_PX + lanes_px + 8
+        return RULER_PX + lanes_px + 8
 
     def toggle_compact(self) -> None:
         rows, self._fits_cores = self.canvas.rows, False
-        rows.set_track_px(COMPACT_TRACK_PX if rows.track_px == TRACK_PX else TRACK_PX)
+        track_px = COMPACT_TRACK_PX if rows.core_px == TRACK_PX else TRACK_PX
+        rows.set_heights(track_px, track_px)
         self.canvas.fit_scroll_bar()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit_cores()
+        self._fit_rows()
 
-    def _fit_cores(self) -> None:
-        if self._fits_cores and self.state.is_open:
-            room_px = self.height() - RULER_PX - (0 if self.overview.isHidden() else self.overview.height())
-            self.canvas.rows.fit_cores(room_px, self._thinnest_track_px)
-            self.canvas.fit_scroll_bar()
+    def _fit_rows(self) -> None:
+        state, rows = self.state, self.canvas.rows
+        if not state.is_open:
+            return
+        has_room = self.height() >= _LEAST_FOR_TRACKS_PX
+        rows.show_intervals(state.current.key, self._pinned_tracks.tracks if has_room else ())
+        if self._fits_cores:
+            rows.fit_cores(self.height() - RULER_PX, self._thinnest_track_px)
+        self.canvas.fit_scroll_bar()
 
     def set_all_collapsed(self, collapsed: bool) -> None:
         rows = self.canvas.rows
@@ -165,7 +180,7 @@ class TimelinePane(QStackedWidget):
             lane = self.canvas.rows.row_of(
                 self.state.current_place, int(self.state.current.part.slices.lane[selection.slice])
             )
-            if not lane.is_heading:
+            if lane.lane is not None:
                 self.canvas.toggle(keys, lane)
 
     def _repaint(self) -> None:
@@ -183,8 +198,7 @@ class TimelinePane(QStackedWidget):
 
     def _load(self) -> None:
         self.canvas.rows.load(self.state.shown_parts)
-        self._fit_cores()
-        self.canvas.fit_scroll_bar()
+        self._fit_rows()
 
     def _choose_page(self) -> None:
         self.setCurrentWidget(self._lanes if self.has_lanes else self._nothing)
@@ -229,7 +243,7 @@ class TimelinePane(QStackedWidget):
     def _scroll_to(self, tops_px: list[float]) -> None:
         """Show them all if they fit, and otherwise as many as do."""
         frame = self.canvas.frame()
-        low, high = frame.scrolling_top_px, frame.height_px - frame.rows.track_px
+        low, high = frame.scrolling_top_px, frame.height_px - TRACK_PX
         tops = np.sort(tops_px)
         if len(tops) and not (low <= tops[0] and tops[-1] <= high):
             fitting = np.searchsorted(tops, tops + (high - low), "right") - np.arange(len(tops))

@@ -7,21 +7,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from viewer.core.model.arrays import Flags, Ints, gather, run_starts
+from viewer.core.analysis.timeline.pills import name_runs, place_pills
+from viewer.core.model.arrays import NONE, Flags, Ints, gather, run_starts
 from viewer.core.model.columns import Text
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.analysed import CATEGORIES
-from viewer.ui.preferences.theme import theme
+from viewer.ui.preferences.fills import are_dark
+from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.frame import Frame
-from viewer.ui.timeline.labels import atlas_for
+from viewer.ui.timeline.labels import DIM, atlas_for
+from viewer.ui.timeline.rows import TEXT_MIN_PX
+from viewer.ui.timeline.shapes import dimmed_unless, solid
 from viewer.ui.widgets.badges import draw_badge
 
-TEXT_MIN_HEIGHT_PX = 12
 _LABEL_MIN_PX, _BORDER_MIN_PX, _BADGE_GAP_PX = 25, 4, 8
+_PILL_PX, _PILL_PADDING_PX, _PILL_COLUMN_PX = 15, 6, 4
 
 
 class Placed(NamedTuple):
@@ -36,41 +40,45 @@ class _Runs(NamedTuple):
     left: Ints
     width: Ints
     is_lit: Flags
+    fill: Ints
 
     def at_least(self, width: float) -> "_Runs":
         wide = np.flatnonzero(self.width >= width)
-        return _Runs(self.row[wide], self.left[wide], self.width[wide], self.is_lit[wide])
+        return _Runs(self.row[wide], self.left[wide], self.width[wide], self.is_lit[wide], self.fill[wide])
 
 
 class TrackPainter:
-    def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int) -> None:
+    def __init__(self, painter: QPainter, frame: Frame, state: ViewState, part: int, track_px: int) -> None:
         self._painter, self._frame, self._state, self._part = painter, frame, state, part
         self._analysed, self._axis = frame.shown_parts[part].analysed, frame.clocks[part].axis
         self._slices, self._width = self._analysed.part.slices, frame.pixel_count
-        self._height = max(1, frame.rows.track_px - 1)
+        self._track_px, self._height = track_px, track_px - 1 if track_px > 2 else track_px
 
-    def paint(self, placed: Sequence[Placed]) -> None:
+    def paint(self, placed: Sequence[Placed], are_cores: bool) -> None:
         by_pixel = self._frame.slices_by_pixel(self._part, [track for track, _ in placed])
         lefts = np.flatnonzero(run_starts(by_pixel))  # no two tracks share a slice, so only gaps run across them
         rows, widths = by_pixel[lefts], np.diff(lefts, append=len(by_pixel))
         is_slice = rows >= 0
         shown = rows[is_slice]
-        runs = _Runs(shown, lefts[is_slice], widths[is_slice], self._is_lit(shown))
+        is_lit = self._is_lit(shown)
+        fills = dimmed_unless(is_lit, self._state.colours.of(self._analysed).of_slices(shown))
+        runs = _Runs(shown, lefts[is_slice], widths[is_slice], is_lit, fills)
 
         colours = np.zeros(len(rows), np.uint32)
-        colours[is_slice] = self._fills(runs)
+        colours[is_slice] = runs.fill
         pixels = np.repeat(colours, widths)
         bordered = runs.at_least(_BORDER_MIN_PX)
-        borders = bordered.left + bordered.width - 1
-        pixels[borders] -= (pixels[borders] >> np.uint32(2)) & np.uint32(0x3F3F3F)
+        pixels[bordered.left + bordered.width - 1] = 0
         lines = pixels.reshape(-1, self._width)
         filled = np.where(lines, lines, self._frame.background)
         image = QImage(filled.data, self._width, len(filled), QImage.Format.Format_RGB32)
         for place in np.flatnonzero(lines.any(axis=1)).tolist():
             self._draw_strip(image, place, 1, placed[place].top)
 
-        if self._height >= TEXT_MIN_HEIGHT_PX:
+        if self._track_px >= TEXT_MIN_PX:
             self._labels(bordered.at_least(_LABEL_MIN_PX * self._frame.pixel_ratio), placed)
+        elif are_cores:
+            self._pills(by_pixel.reshape(-1, self._width), placed[0].top)
         if self._slices.has_instants:
             self._instants(runs, placed)
         for track, top in placed if len(self._analysed.marks.slices) else ():
@@ -92,12 +100,36 @@ class TrackPainter:
             is_lit |= (task < 0) & highlight.other_slices[rows]
         return is_lit
 
-    def _fills(self, runs: _Runs) -> Ints:
-        fills = self._state.colours.of(self._analysed).of_slices(runs.row)
-        if runs.is_lit.all():
-            return fills
-        dimmed = (fills >> 2 & 0x3F3F3F) + 3 * (QColor(theme().base).rgb() >> 2 & 0x3F3F3F) | 0xFF000000
-        return np.where(runs.is_lit, fills, dimmed)
+    def _pills(self, by_pixel: Ints, top: int) -> None:
+        """Name the runs of like tasks that are lit."""
+        step, painter, slices = round(_PILL_COLUMN_PX * self._frame.pixel_ratio), self._painter, self._slices
+        rows = by_pixel[:, step // 2 :: step]
+        shown = rows[rows >= 0]
+        if not len(shown):
+            return
+        if self._analysed.part.lanes[slices.lane[shown[0]]].is_block:
+            names, ids = slices.name, slices.name.ids[shown]
+        else:
+            names = self._analysed.names.of_task
+            ids = gather(names.ids, slices.task[shown], NONE)
+        picture = np.full(rows.shape, NONE, np.int32)
+        picture[rows >= 0] = np.where(self._is_lit(shown), ids, NONE)
+        painter.setFont(canvas_font(10, bold=True))
+        metrics = painter.fontMetrics()
+        for pill in place_pills(
+            name_runs(picture),
+            lambda name: self._frame.label_of(names.values[name]),
+            lambda text: metrics.horizontalAdvance(text) + 2 * _PILL_PADDING_PX,
+            (step / self._frame.pixel_ratio, self._track_px),
+            (self._axis.width_px, len(rows) * self._track_px),
+            _PILL_PX,
+        ):
+            box = QRectF(self._axis.left_px + pill.left_px, top + round(pill.top_px) + 0.5, pill.width_px, _PILL_PX)
+            with solid(painter, translucent(theme().base, 235)):
+                painter.setPen(translucent(theme().line, 200))
+                painter.drawRoundedRect(box, _PILL_PX / 2, _PILL_PX / 2)
+            painter.setPen(QColor(theme().ink))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, pill.text)
 
     def _labels(self, runs: _Runs, placed: Sequence[Placed]) -> None:
         if not len(runs.row):
@@ -108,7 +140,9 @@ class TrackPainter:
         names = Text(key_of_run, tuple(map(self._frame.label_of, texts)))
         labelled, line = np.unique(runs.left // self._width, return_inverse=True)
         lefts, atlas = line * self._width + runs.left % self._width, atlas_for(self._height, self._frame.pixel_ratio)
-        strips = atlas.strips(names, lefts, runs.width, runs.is_lit, self._width, theme().faint)
+        strips = atlas.strips(
+            names, lefts, runs.width, np.where(runs.is_lit, are_dark(runs.fill), DIM), self._width, theme().faint
+        )
         strip_px = strips.height() // len(labelled)
         for number, place in enumerate(labelled.tolist()):
             self._draw_strip(strips, number, strip_px, placed[place].top)

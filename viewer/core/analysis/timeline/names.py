@@ -19,6 +19,7 @@ _TWIN_NUMBER = re.compile(r"(?<=.)[_#][_\d]*\d$")
 _ARGUMENTS = re.compile(r"(?<=\w)(<.*|\((?!\d+\)).*\))$")
 _LIBRARY_PREFIX = re.compile(r"^(hcom_|Hccl|Node@|Runtime@|Enqueue@|Dequeue@)(?=.)")
 _WHOLE_OPERATOR = re.compile(r"aclnn\w+_([A-Za-z]\w*)")
+_KIND_OF_WAIT = re.compile(r"(?:EVENT|NOTIFY)_(WAIT|RECORD)\w*")
 
 COMMUNICATION = Term("communication", "as a family of kernels")
 FAMILY_TITLES: dict[str, str] = {
@@ -40,8 +41,8 @@ class TaskClasses:
     """Empty for a task that is in none, such as a hub."""
     shares: dict[str, float]
     """The largest classes' shares of the tasks' time, largest first."""
-    count: int
-    """How many classes have tasks, the empty one included."""
+    numbers: dict[str, int]
+    """The id in `of_task` of each class that has tasks."""
 
     @staticmethod
     def of(part: Part, of_task: Text) -> "TaskClasses":
@@ -51,12 +52,14 @@ class TaskClasses:
         total_ns = float(time_ns.sum())
         shares = {of_task.values[number]: float(time_ns[number]) / total_ns for number in top if time_ns[number]}
         shares.pop("", None)
-        return TaskClasses(of_task.replaced(tasks.is_hub, ""), shares, int(np.count_nonzero(time_ns)))
+        numbers = {of_task.values[number]: number for number in np.flatnonzero(time_ns).tolist()}
+        return TaskClasses(of_task.replaced(tasks.is_hub, ""), shares, numbers)
 
 
 def by_name(part: Part) -> TaskClasses:
     """Numbered twins share a class. A profile's kernels go by their types, as their names tell only calls apart."""
-    return TaskClasses.of(part, (part.traits.op_type if part.kernels else part.tasks.name).map(without_twin_number))
+    names = part.traits.op_type.map(lambda name: name.rstrip("_")) if part.kernels else part.tasks.name
+    return TaskClasses.of(part, names.map(without_twin_number))
 
 
 def by_family(part: Part) -> TaskClasses:
@@ -77,6 +80,8 @@ def short_forms(name: str) -> tuple[str, str, str]:
     bare = without_twin_number(_ARGUMENTS.sub("", _LIBRARY_PREFIX.sub("", units.bare_name(name))))
     if operator := _WHOLE_OPERATOR.fullmatch(name):
         return name, bare, operator[1]
+    if wait := _KIND_OF_WAIT.fullmatch(bare):
+        return name, bare, wait[1]
     words = bare.split()
     if len(words) < 2:
         return name, bare, bare

@@ -4,6 +4,7 @@ import collections
 from collections.abc import Iterable
 from typing import Any
 
+from viewer.core.messages import Message
 from viewer.core.names import natural_key
 from viewer.core.readers.chrome.events import Metadatum
 
@@ -23,7 +24,7 @@ class Processes:
         return str(self._get("process_name", "name", pid) or "").strip()
 
     def thread_name(self, pid: str, tid: str) -> str:
-        return str(self._get("thread_name", "name", pid, tid) or "").strip() or f"Thread {tid}"
+        return str(self._get("thread_name", "name", pid, tid) or "").strip() or Message("Thread {number}", number=tid)
 
     def named_threads(self) -> list[tuple[str, str]]:
         return [(pid, tid) for name, pid, tid in self._args if name == "thread_name"]
@@ -34,7 +35,9 @@ class Processes:
         return process_index, natural_key(pid), thread_index, natural_key(tid)
 
     def _title(self, pid: str) -> str:
-        name = self.name(pid) or (f"Process {pid}" if pid.lstrip("-").isdigit() else pid or "Process")
+        name = self.name(pid) or (
+            Message("Process {number}", number=pid) if pid.lstrip("-").isdigit() else pid or "Process"
+        )
         labels = str(self._get("process_labels", "labels", pid) or "").strip()
         return f"{name} ({labels})" if labels else name
 

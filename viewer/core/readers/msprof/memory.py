@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, groups, no_rows
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.memory import MIB, Allocations, Memory
@@ -119,7 +119,7 @@ class RankMemory:
             for number, samples in groups(totals.component.ids):
                 if totals.reserved_bytes[samples].max() > 0:
                     name, size = f"{totals.component.values[number]} (MiB)", totals.reserved_bytes[samples] / MIB
-                    counters.append(Counter("Reserved by module", name, totals.time_ns[samples], size))
+                    counters.append(Counter(Message("Reserved by module"), name, totals.time_ns[samples], size))
         return counters
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Communication
@@ -15,7 +16,7 @@ from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
 from viewer.core.readers.msprof.task_types import engine_of
 
-HARDWARE, COMMUNICATION = "Ascend Hardware", "Communication"
+HARDWARE, COMMUNICATION = "Ascend Hardware", Message("Communication")
 _NO_ID = 0xFFFFFFFF
 
 

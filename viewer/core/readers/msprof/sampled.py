@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NONE, distinct, groups, number_rows
 from viewer.core.model.memory import MIB
 from viewer.core.model.timeline import Counter
@@ -107,7 +108,10 @@ class SampledTables:
         for number, places in groups(module[rows]):
             if size[picked := rows[places]].max() > 0:
                 yield Counter(
-                    "Reserved by module", f"{names.get(number, number)} (MiB)", time_ns[picked], size[picked] / MIB
+                    Message("Reserved by module"),
+                    f"{names.get(number, number)} (MiB)",
+                    time_ns[picked],
+                    size[picked] / MIB,
                 )
 
 

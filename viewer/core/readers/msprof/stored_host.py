@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints, distinct, find
 from viewer.core.model.builder import arrange, draft_slices
 from viewer.core.model.columns import Text
@@ -53,7 +54,7 @@ class HostTables:
         host = Host()
         steps = with_sound_times(self._database, "STEP_TIME", self._steps.answer(), notes)
         if names := Text.of(f"ProfilerStep#{step}" for step in steps["id"].tolist()):
-            host.add_layer([Lane("Python", "Steps")], np.zeros(len(names), np.int32), steps, names)
+            host.add_layer([Lane("Python", Message("Steps"))], np.zeros(len(names), np.int32), steps, names)
 
         collections = with_sound_times(self._database, "GC_RECORD", self._collections.answer(), notes)
         if count := len(collections["startNs"]):
@@ -73,5 +74,5 @@ class HostTables:
     def _add_calls(self, host: Host, group: str, call: dict[str, Ints]) -> Ints:
         thread = call["globalTid"].astype(np.uint32)  # the process is in the high half
         threads = distinct(thread)
-        lanes = [Lane(group, f"Thread {tid}", thread=str(tid)) for tid in threads.tolist()]
+        lanes = [Lane(group, Message("Thread {number}", number=tid), thread=str(tid)) for tid in threads.tolist()]
         return host.add_layer(lanes, np.searchsorted(threads, thread), call, self._database.text(call["name"]))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NONE, Ints, find, groups, number_rows
 from viewer.core.model.builder import SliceDraft, draft_slices
 from viewer.core.model.columns import Text
@@ -78,9 +79,9 @@ class Planes:
 
 def _title(group: str, plane: int) -> str:
     if plane != NONE:
-        return f"Plane {plane}"
+        return Message("Plane {number}", number=plane)
     short = group if len(group) <= _LONGEST_GROUP_NAME else group_id(group)[-3:]  # as its collectives' names have it
-    return f"Group {short} Communication" if group else "Collectives"
+    return Message("Group {name} Communication", name=short) if group else Message("Collectives")
 
 
 def _owners(collectives: KernelRows, name: Text, start_ns: Ints) -> Ints:

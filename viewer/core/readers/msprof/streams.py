@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NONE, Flags, Ints
 from viewer.core.model.builder import SliceDraft, arrange, draft_slices
 from viewer.core.model.columns import Text
@@ -38,5 +39,5 @@ def places_in(order: Ints) -> Ints:
 
 def _lane(stream: int) -> Lane:
     if stream == _COLLECTIVES:
-        return Lane(COMMUNICATION, "Collectives")
-    return Lane(HARDWARE, "Kernels" if stream == NONE else f"Stream {stream}")
+        return Lane(COMMUNICATION, Message("Collectives"))
+    return Lane(HARDWARE, Message("Kernels") if stream == NONE else Message("Stream {number}", number=stream))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Floats, Ints, groups, max_by, no_rows, number_rows, offsets_of, sum_by, turns
 from viewer.core.model.builder import arrange, draft_slices, focus_of, tasks_from_slices
 from viewer.core.model.columns import Readings, Text, concat_rows, take_rows
@@ -194,9 +194,14 @@ def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: Not
     components, blocks = _components(kernels.duration_ns, blocks), take_rows(blocks, blocks.number >= 0)
     longest_ns = max_by(blocks.core_type.ids, blocks.time_ns, len(blocks.core_type.values))
     lane, firsts = number_rows(-longest_ns[blocks.core_type.ids], blocks.core_type.ids, blocks.number, blocks.core.ids)
-    lanes = [Lane("Kernels", "Kernel")]
+    lanes = [Lane(Message("Kernels"), Message("Kernel"))]
     lanes += [
-        Lane(f"Blocks on {blocks.core_type[row]} cores", f"{blocks.number[row]} {blocks.core[row]}") for row in firsts
+        Lane(
+            Message("Blocks on {kind} cores", kind=blocks.core_type[row]),
+            f"{blocks.number[row]} {blocks.core[row]}",
+            is_block=True,
+        )
+        for row in firsts
     ]
     start_ns = np.append(bounds_ns[:-1], bounds_ns[blocks.task])
     end_ns = start_ns + np.append(kernels.duration_ns, blocks.time_ns)

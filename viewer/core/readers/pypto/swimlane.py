@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from viewer.core.errors import InputError
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Floats, Ints, gather, groups, no_rows, run_starts
 from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -87,7 +87,7 @@ def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
         timings=take_rows(timings, real),
         fake_count=int((~real).sum()),
         guessed_edges=guessed,
-        counters=tuple(replace(counter, group="Counters derived by PyPTO") for counter in timeline.counters),
+        counters=tuple(replace(counter, group=Message("Counters derived by PyPTO")) for counter in timeline.counters),
         events=timeline.events,
     )
 

@@ -182,7 +182,7 @@ def _convert_ticks(launches: _Launches, ticks_per_us: float) -> None:
 
 
 def _dispatch(core: Core, task_id: int, start: int, end: int) -> Activity:
-    return Activity(Lane("Dispatch to finish", core.lane.name), KeyStyle.RING.spell(0, task_id), start, end)
+    return Activity(Lane(Message("Dispatch to finish"), core.lane.name), KeyStyle.RING.spell(0, task_id), start, end)
 
 
 def _phases(document: _Document) -> Iterator[tuple[_Thread, _Phase]]:
@@ -193,9 +193,13 @@ def _phases(document: _Document) -> Iterator[tuple[_Thread, _Phase]]:
     }
     for role, numbered in threads.items():
         for number, phases in numbered:
-            thread = _Thread(
-                Lane(f"AI CPU {role.lower()}", f"{role} {number}"), number if role == "Scheduler" else None
-            )
+            if role == "Scheduler":
+                thread = _Thread(
+                    Lane(Message("AI CPU scheduler"), Message("Scheduler {number}", number=number)), number
+                )
+            else:
+                name = Message("Orchestrator {number}", number=number)
+                thread = _Thread(Lane(Message("AI CPU orchestrator"), name), None)
             yield from ((thread, phase) for phase in phases)
 
 

@@ -25,7 +25,6 @@ from viewer.ui.controllers.sources import Sources
 from viewer.ui.preferences.settings import Settings
 from viewer.ui.preferences.theme import apply_theme
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.workbench.start_screen import start_page
 from viewer.ui.workbench.workbench import Workbench
 
 
@@ -191,11 +190,7 @@ class Commands(QObject):
 
     def apply_theme(self) -> None:
         apply_theme(self.settings.theme)
-        self.refresh_start_screen()
         self._state.refresh_theme()
-
-    def refresh_start_screen(self) -> None:
-        self._workbench.start_screen.show_page(start_page(self.settings.recent))
 
     def _ask_for_files(self, title: str) -> list[Source]:
         names = QFileDialog.getOpenFileNames(self._workbench, title, self._last_folder())[0]

@@ -86,6 +86,7 @@ class WindowHolder:
         self.window = self._new_window(self._settings.language)
         self.window.opener.use_cache = old.opener.use_cache
         self.window.workbench.summariser.worker_options = old.workbench.summariser.worker_options
+        self.window.workbench.query_view.editor.setPlainText(old.workbench.query_view.editor.toPlainText())
         old.close()
         old.deleteLater()
         if view.inputs:

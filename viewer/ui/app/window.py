@@ -7,7 +7,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QMainWindow
 
-from viewer.core.demo.kinds import Demo
 from viewer.core.messages import _
 from viewer.core.workspace.opening import Opened
 from viewer.ui.actions.commands import Commands
@@ -18,7 +17,6 @@ from viewer.ui.controllers.sources import Sources
 from viewer.ui.preferences.settings import Settings
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.workbench import dialogs
-from viewer.ui.workbench.start_screen import StartCommand
 from viewer.ui.workbench.workbench import Workbench
 
 _USUAL_SIZE, _FRAME = QSize(1600, 1000), QSize(8, 40)
@@ -46,12 +44,18 @@ class MainWindow(QMainWindow):
         self.opener.failed.connect(partial(dialogs.show_message, self, _("This cannot be opened")))
         self.opener.view_differs.connect(partial(dialogs.show_message, self, _("The view is not as it was saved")))
         self.state.runner.failed.connect(partial(dialogs.show_message, self, _("This could not be done")))
-        self.workbench.turned.connect(self._show_title)
-        self.workbench.start_screen.followed.connect(self._follow_start_link)
+        self.workbench.turned.connect(self._follow_workbench)
+        start = self.workbench.start_screen
+        start.folder_button.clicked.connect(self.commands.open_folder)
+        start.files_button.clicked.connect(self.commands.open_files)
+        start.path_chosen.connect(self.commands.open_path)
+        start.demo_chosen.connect(self.commands.open_demo)
+        self.opener.leaving.connect(self._keep_headlines)
         self.workbench.run_list.close_wanted.connect(self.opener.close_run)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
 
         self.commands.apply_theme()
+        self._follow_workbench("")
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(_USUAL_SIZE))
         if layout := self.settings.layout:
             self.restoreGeometry(layout[0])
@@ -76,29 +80,24 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.keep_layout()
+        self._keep_headlines()
         self.commands.views.remember()
         self.state.runner.stop()
+
+    def _keep_headlines(self) -> None:
+        for path, headline in self.workbench.headlines().items():
+            self.settings.keep_headline(path, headline)
 
     def _show_opened(self, opened: Opened) -> None:
         for source in reversed(opened.sources):
             if source.demo is None:
                 self.settings.remember(source.path)
-        self.commands.refresh_start_screen()
         self.workbench.show_opened(opened)
 
-    def _show_title(self, name: str) -> None:
+    def _follow_workbench(self, name: str) -> None:
         self.setWindowTitle(f"{name} – npuscope" if name else "npuscope")
-
-    def _follow_start_link(self, destination: Path | StartCommand | Demo) -> None:
-        match destination:
-            case StartCommand.OPEN_FOLDER:
-                self.commands.open_folder()
-            case StartCommand.OPEN_FILES:
-                self.commands.open_files()
-            case Demo():
-                self.commands.open_demo(destination)
-            case Path():
-                self.commands.open_path(destination)
+        if not self.workbench.tabs:
+            self.workbench.start_screen.show_recent(self.settings.recent_captures)
 
     def _follow_system_theme(self) -> None:
         self.commands.apply_theme()

@@ -1,5 +1,6 @@
 """What the window remembers: recent files, the theme and language, the source folder, the editor and the layout."""
 
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,12 +8,15 @@ from PySide6.QtCore import QByteArray, QSettings
 
 from viewer.core.messages import LANGUAGES
 from viewer.core.names import encodable
+from viewer.core.pages.page import Headline
 from viewer.core.views.folders import config_folder, views_folder
 from viewer.ui.preferences.language import SYSTEM
+from viewer.ui.preferences.recent import RecentCapture, recent_capture, stored_headline
 from viewer.ui.preferences.theme import MODES
 
 LAYOUT_VERSION = 1
 _MOST_RECENT = 10
+_HEADLINES = "headlines/"
 
 
 class PaneLayout(NamedTuple):
@@ -39,6 +43,18 @@ class Settings:
         paths = dict.fromkeys([path.resolve(), *self.recent])
         # Qt would drop the bytes of a name that are not UTF-8, and so remember another path.
         self._write("recent", [name for name in map(str, paths) if encodable(name) == name][:_MOST_RECENT])
+        for key in [key for key in self._values if key.startswith(_HEADLINES)]:
+            if key not in map(_headline_key, self.recent):
+                self._remove(key)
+
+    @property
+    def recent_captures(self) -> list[RecentCapture]:
+        return [recent_capture(path, str(self._values.get(_headline_key(path), ""))) for path in self.recent]
+
+    def keep_headline(self, path: Path, headline: Headline) -> None:
+        key, stored = _headline_key(path.resolve()), stored_headline(headline)
+        if path.resolve() in self.recent and stored != self._values.get(key):
+            self._write(key, stored)
 
     @property
     def theme(self) -> str:
@@ -95,3 +111,12 @@ class Settings:
         if self._file:
             self._file.setValue(key, value)
             self._file.sync()
+
+    def _remove(self, key: str) -> None:
+        del self._values[key]
+        if self._file:
+            self._file.remove(key)
+
+
+def _headline_key(path: Path) -> str:
+    return f"{_HEADLINES}{zlib.crc32(bytes(path)):08x}"

@@ -11,6 +11,7 @@ from viewer.core.model.notes import Note
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
+from viewer.core.pages.page import Headline
 from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.workspace.opening import Opened
@@ -38,6 +39,7 @@ from viewer.ui.workbench import dialogs
 from viewer.ui.workbench.advice_view import AdviceView
 from viewer.ui.workbench.bar import NavigationBar, WorkbenchTab
 from viewer.ui.workbench.run_list import RunList
+from viewer.ui.workbench.start_screen import StartScreen
 from viewer.ui.workbench.status_bar import StatusBar
 
 _RUN_LIST_PX = 200
@@ -55,7 +57,7 @@ class Workbench(QWidget):
         self.title = ""
         """Of what is in view."""
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.runner)
-        self.start_screen, self.report_view = PageView(), PageView()
+        self.start_screen, self.report_view = StartScreen(), PageView()
         self.trace_view, self.tuner_view = TraceView(state, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
@@ -148,6 +150,13 @@ class Workbench(QWidget):
         }
         return [tab for tab in WorkbenchTab if has_content[tab]]
 
+    def headlines(self) -> dict[Path, Headline]:
+        """The headlines that have been shown of whole inputs."""
+        state, strips = self._state, {}
+        if state.is_open and not state.time_range and not state.current.part.capture.is_predicted:
+            strips[state.current.run.source.path] = self.trace_view.headline
+        return {path: strip.headline for path, strip in strips.items() if strip.headline.why}
+
     def switch_page(self) -> None:
         tabs = self.tabs
         self.turn(tabs[(tabs.index(self.tab) + 1) % len(tabs)])
@@ -184,7 +193,6 @@ class Workbench(QWidget):
         self.run_list.rename_current()
 
     def _assemble(self) -> None:
-        self.start_screen.document().setDocumentMargin(56)
         self.report_view.document().setDocumentMargin(24)
         self.banner.setObjectName("banner")
         views = self.report_view, self.tuner_view, self.comparison_view, self.cluster_view, self.query_view

@@ -1,15 +1,18 @@
 """Runs the rules, prices what they suggest, and ranks it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
+from viewer.core.model.part import Part
 from viewer.core.progress import report
-from viewer.core.whatif.changes import Scenario
+from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
 from viewer.core.whatif.predicting import Prediction, predict
 
 _EXCERPT = N_("an excerpt lacks what led up to it; ask for advice on the whole capture")
@@ -62,3 +65,21 @@ def advise(context: AdviceContext) -> AdviceReport:
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:
     """Savings do not add up: one remedy may move the critical path away from another's tasks."""
     return predict(Scenario(analyses, [change for item in advice for change in item.suggestion.remedy]))
+
+
+def following(part: Part, advice: Advice) -> FollowAdvice:
+    """The advice as a change, which a what-if can list and a view can save."""
+    return FollowAdvice(advice.suggestion.fix.action, advice.rule, _first_task(part, advice.suggestion))
+
+
+def remedy_of(context: AdviceContext, change: FollowAdvice) -> Sequence[Change]:
+    with suppress(MissingInputError):
+        for rule in (rule for rule in RULES if rule.name == change.rule):
+            for suggestion in rule.suggest(context):
+                if _first_task(context.part, suggestion) == change.task:
+                    return suggestion.remedy
+    raise RefusalError(Message("the advice “{action}” no longer applies", action=change.name))
+
+
+def _first_task(part: Part, suggestion: Suggestion) -> str:
+    return part.tasks.key(int(suggestion.tasks.min())) if len(suggestion.tasks) else ""

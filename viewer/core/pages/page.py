@@ -117,6 +117,12 @@ Block = Headline | Card | Paragraph | LabelledValues | Bars | WideBar | Grid | L
 class Page:
     blocks: list[Block] = field(default_factory=list)
 
+    def split_headline(self) -> tuple[Headline, Page]:
+        """The headline that it starts with, and the rest."""
+        if self.blocks and isinstance(self.blocks[0], Headline):
+            return self.blocks[0], Page(self.blocks[1:])
+        return Headline(""), self
+
     def title(self, *pieces: object) -> None:
         self.blocks.append(Paragraph(join(*pieces), Style.TITLE))
 

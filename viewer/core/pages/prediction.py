@@ -5,7 +5,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import RefusalError
 from viewer.core.messages import _
 from viewer.core.pages.page import Headline, Page
-from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, sentence
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence
 from viewer.core.whatif.assumptions import assumptions_of
 from viewer.core.whatif.predicting import Prediction
 
@@ -42,14 +42,14 @@ def _outcome(prediction: Prediction) -> RichText:
     return sentence(message, changes=_(prediction.scenario.in_words), time=units.duration(abs(gain_ns)), share=share)
 
 
-def invitation_page() -> Page:
-    page = Page()
-    page.heading(_("What would a change gain?"))
-    page.paragraph(_("Add a change, and the whole run is replayed with it. A factor of 0.5 is twice as fast."))
+def invitation_page(analyses: Analyses) -> Page:
+    begin_ns, end_ns = analyses.part.tasks.span_ns or (0, 0)
+    why = sentence(_("**What would a change gain?** Add a change or try some advice, and the whole run is replayed."))
+    page = Page([Headline(units.duration(end_ns - begin_ns), _("with no change"), why=why)])
+    page.paragraph(faint(_("A factor multiplies time, so 0.5 is twice as fast.")))
     return page
 
 
 def refusal_page(error: RefusalError) -> Page:
-    page = Page()
-    page.paragraph(coloured(Hue.BAD, _("This cannot be replayed: {cause}.").format(cause=_(error.message))))
-    return page
+    why = join(_("This cannot be replayed: {cause}.").format(cause=_(error.message)))
+    return Page([Headline(_("No prediction"), why=why)])

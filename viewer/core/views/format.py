@@ -1,7 +1,7 @@
 """The `.npuscope` file. Users keep these, so a field may be added with a default, but never changed or removed.
 
 Any other change needs a higher VERSION, a step in `read_view` that upgrades the one before, and a fixture.
-The same holds for the kinds of `NamedChange`, which are saved as they are.
+The same holds for the kinds of `NamedChange` and for `FollowAdvice`, which are saved as they are.
 Every time is on the clock of the part that the user stood on. A view holds no command and no address.
 """
 
@@ -16,7 +16,7 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
-from viewer.core.whatif.changes import Cores, Factor, NamedChange, parse_changes
+from viewer.core.whatif.changes import Cores, Factor, FollowAdvice, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
 SUFFIX, VERSION = VIEW_SUFFIX, 3
@@ -77,7 +77,7 @@ class SavedScaling(_Record, tag="selection", tag_field="kind"):
     factor: Factor
 
 
-SavedChange = NamedChange | SavedScaling
+SavedChange = NamedChange | FollowAdvice | SavedScaling
 
 
 class SavedPart(_Record):

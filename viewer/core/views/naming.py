@@ -20,7 +20,7 @@ from viewer.core.views.format import (
     SavedSlice,
     TaskName,
 )
-from viewer.core.whatif.changes import Change, NamedChange, ScaleSelection
+from viewer.core.whatif.changes import Change, FollowAdvice, NamedChange, ScaleSelection
 from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey
@@ -124,7 +124,9 @@ def saved_changes(tasks: Tasks | None, changes: Sequence[Change]) -> list[SavedC
     """The changes as a view saves them. Without the tasks, selections cannot be named and are left out."""
     saved: list[SavedChange] = []
     for change in changes:
-        if not isinstance(change, ScaleSelection):
+        if isinstance(change, FollowAdvice):
+            saved.append(FollowAdvice(without_folders(str(change.name)), change.rule, change.task))
+        elif not isinstance(change, ScaleSelection):
             assert isinstance(change, NamedChange)
             saved.append(change)
         elif tasks is not None:

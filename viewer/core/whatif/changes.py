@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
@@ -42,6 +42,8 @@ class Scenario:
     """The checks are slow, so a caller that keeps their report may give that."""
     waits_ns: Ints | None = None
     """By task: its wait for other ranks, which no factor changes. A task whose wait is NONE keeps all of its time."""
+    remedies: Mapping[tuple[str, str], Sequence[Change]] = field(default_factory=dict)
+    """What each `FollowAdvice` stands for, by its rule and task."""
 
     def __post_init__(self) -> None:
         self.part = self.analyses.part
@@ -244,6 +246,21 @@ def parse_changes(arguments: Mapping[str, Any]) -> list[Change]:
     """The changes that arguments ask for, where each is under the tag of its kind."""
     given = ((kind, arguments.get(str(kind.__struct_config__.tag))) for kind in KINDS)
     return [change for kind, argument in given if argument is not None for change in kind.parse(argument)]
+
+
+class FollowAdvice(Change, tag="advice"):
+    """Removes the cause that a piece of advice names. Its rule and its first task's key say which piece that is."""
+
+    name: str
+    rule: str
+    task: str
+
+    def describe(self) -> str:
+        return Message("the advice “{action}”", action=self.name)
+
+    def apply(self, scenario: Scenario) -> None:
+        for change in scenario.remedies[self.rule, self.task]:
+            change.apply(scenario)
 
 
 class Scaling(Change):

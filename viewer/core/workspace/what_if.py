@@ -3,15 +3,20 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from viewer.core.advice.advising import remedy_of
+from viewer.core.advice.rule import AdviceContext
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits, waits_by_task_ns
 from viewer.core.cluster.records import collective_tasks
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.sweep import Sweep
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
-from viewer.core.whatif.changes import Change, Scenario
+from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
 from viewer.core.whatif.predicting import Prediction, can_scale, predict
 from viewer.core.whatif.retiming import predicted_part
 from viewer.core.workspace.analysed import AnalysedPart
@@ -20,14 +25,28 @@ from viewer.core.workspace.opening import Opened, read_part_group
 from viewer.core.workspace.run import Run
 
 
-def what_if(analysed: AnalysedPart, changes: Sequence[Change], cluster: Cluster | None = None) -> Prediction:
+def what_if(
+    analysed: AnalysedPart,
+    changes: Sequence[Change],
+    cluster: Cluster | None = None,
+    hints: UserHints = NO_HINTS,
+    sweep: Sweep | None = None,
+) -> Prediction:
     """A replay in which a faster link shortens a collective's transfer, but not its wait for other ranks.
 
-    `cluster` is the part's job, if that has been summarised already.
+    `cluster` is the part's job, if that has been summarised already. `hints` and `sweep` bear only on advice.
     """
-    scenario = Scenario(analysed.analyses, changes, lambda _analyses: analysed.report)
     part, collectives = analysed.part, collective_tasks(analysed.part)
-    if len(scaled := collectives[scenario.task_factors[collectives] != 1]):
+    advice = [change for change in changes if isinstance(change, FollowAdvice)]
+    if advice and len(collectives):
+        cluster = cluster or cluster_around(analysed.run, part)
+    context = AdviceContext(analysed.analyses, hints, cluster, sweep)
+    remedies = {(change.rule, change.task): remedy_of(context, change) for change in advice}
+    scenario_of = partial(Scenario, analysed.analyses, check=lambda _analyses: analysed.report, remedies=remedies)
+    scenario, advised = scenario_of(changes), scenario_of(advice).task_factors[collectives]
+    if len(scaled := collectives[scenario.task_factors[collectives] != advised]):
+        if (advised != 1).any():  # its factors take off waits, which scaling leaves alone
+            raise RefusalError(Message("advice on collectives cannot be joined with other changes to them"))
         cluster = cluster or cluster_around(analysed.run, part)
         scenario.waits_ns = waits_by_task_ns(part, cluster)
         if not can_scale(part, scaled, scenario.waits_ns):

@@ -23,8 +23,9 @@ from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.trace.arrangement import Arrangement, PaneDocks
 from viewer.ui.trace.dock import PaneDock
 from viewer.ui.trace.side import SideDetails
-from viewer.ui.widgets.controls import IconButton, column, focus_within, row
-from viewer.ui.widgets.panel import GAP_PX, Panel
+from viewer.ui.widgets.controls import IconButton, focus_within, row
+from viewer.ui.widgets.headline import under_headline
+from viewer.ui.widgets.panel import Panel
 
 _TIMELINE_FRAME_PX = 50
 
@@ -45,9 +46,7 @@ class TraceView(QMainWindow):
 
         header = row(self.timeline.header, enlarge[0], grow=self.timeline.header, margin=0)
         timeline, middle = Panel(self.timeline, _("Timeline"), header), QWidget()
-        layout = column(self.headline, timeline, grow=timeline)
-        layout.setSpacing(GAP_PX)
-        middle.setLayout(layout)
+        middle.setLayout(under_headline(self.headline, timeline))
         self.setCentralWidget(middle)
         self.docks = PaneDocks(
             PaneDock(self, "overview", _("What to change"), self.advice),
@@ -65,6 +64,7 @@ class TraceView(QMainWindow):
             button.clicked.connect(partial(self.toggle_enlarged, pane))
         self.arrangement.changed.connect(self._follow_arrangement)
         self.headline.race_button.clicked.connect(self.show_findings)
+        self.findings.details_wanted.connect(partial(self.arrangement.bring_up, self.docks.details))
         state.emptied.connect(self.fit_panes)
         state.selection_changed.connect(self._turn_to_selection)
 

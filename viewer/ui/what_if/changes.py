@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QMenu, QSizePolicy, QSpinBox, QWidget
 
 from viewer.core.analysis.breakdown.operators import types_by_time
-from viewer.core.messages import _
+from viewer.core.messages import Message, _
 from viewer.core.pages.evidence import task_count
 from viewer.core.pages.text import shortened
 from viewer.core.whatif.changes import (
@@ -88,8 +88,9 @@ class ChangeList(QWidget):
     def add(self, change: Change) -> None:
         fields = asdict(change)
         title = _(change.title).format(**fields) if change.title else fields["name"]
+        title = _(title) if isinstance(title, Message) else title
         editors = {name: editor for name, value in fields.items() if (editor := self._editor(name, value))}
-        line, label = QWidget(), plain_label(shortened(title, 30))
+        line, label = QWidget(), plain_label(shortened(title, 30 if editors else 48))
         label.setToolTip(tooltip(title))
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         remove = tool_button("✕", _("Drop this change"), partial(self._remove, line))

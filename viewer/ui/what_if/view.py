@@ -6,6 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
+from viewer.core.advice.advising import following
+from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.scope import Scope
 from viewer.core.commands.whatif import prediction_document
 from viewer.core.errors import RefusalError
@@ -13,6 +15,7 @@ from viewer.core.export.writer import write_json
 from viewer.core.messages import _
 from viewer.core.pages.page import Page
 from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
+from viewer.core.pages.text import TriedAdvice
 from viewer.core.whatif.changes import Change
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
@@ -20,12 +23,14 @@ from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.target import Scalings
 from viewer.core.workspace.what_if import measured_behind, open_prediction, what_if
+from viewer.ui.inspect.advice import AdvicePane
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.what_if.changes import ChangeList
 from viewer.ui.widgets.controls import column, row, tool_button
+from viewer.ui.widgets.headline import HeadlineStrip, under_headline
 from viewer.ui.widgets.page_view import PageView
-from viewer.ui.widgets.panel import GAP_PX, Panel, panels
+from viewer.ui.widgets.panel import GAP_PX, Panel, panels, with_side_pane
 
 _LIST_PX = 380
 
@@ -44,17 +49,19 @@ class WhatIfView(Tab):
         self.show_button, self.compare_button = QPushButton(_("Show as a Run")), QPushButton(_("Compare"))
         self.compare_button.setToolTip(_("Compare the predicted run with the measured one"))
         self.export_button = tool_button(_("Export…"), _("Save the prediction, as JSON"), self._export)
-        left = QWidget()
+        self.headline, self.advice = HeadlineStrip(), AdvicePane(state)
+        changes, middle = QWidget(), QWidget()
         buttons = row(self.show_button, self.compare_button, margin=GAP_PX)
-        left.setLayout(column(self._scroller, buttons, grow=self._scroller))
-        both = panels(
+        changes.setLayout(column(self._scroller, buttons, grow=self._scroller))
+        below = panels(
             Qt.Orientation.Horizontal,
-            Panel(left, _("Changes"), None, self.add_button),
+            Panel(changes, _("Changes"), None, self.add_button),
             Panel(self.text, _("Prediction"), None, self.export_button),
         )
-        both.setStretchFactor(1, 1)
-        both.setSizes([_LIST_PX, 1])
-        self.setLayout(column(both))
+        below.setStretchFactor(1, 1)
+        below.setSizes([_LIST_PX, 1])
+        middle.setLayout(under_headline(self.headline, below))
+        self.setLayout(column(with_side_pane(middle, Panel(self.advice, _("Advice to try")))))
         self.menu.aboutToShow.connect(self._fill_menu)
         self.show_button.clicked.connect(self._show_as_run)
         self.compare_button.clicked.connect(self._compare)
@@ -77,6 +84,14 @@ class WhatIfView(Tab):
         for change in scalings.changes:
             self.changes.scale_tasks(*change)
 
+    def try_advice(self, tried: TriedAdvice) -> None:
+        """Add this advice to the changes."""
+        state = self.state
+        if state.advice_report:
+            change = following(state.current.part, state.advice_report.advice[tried.number])
+            if change not in self.changes.listed():
+                self.changes.add(change)
+
     def _list_for(self, key: PartKey) -> ChangeList:
         if key not in self._lists:
             self._lists[key] = ChangeList()
@@ -91,14 +106,16 @@ class WhatIfView(Tab):
         if self._scroller.widget() is None:
             self._scroller.setWidget(self.changes)
         analysed, changes, has_changes = self._measured, self.changes.listed(), bool(self.changes.rows)
-        cluster = self.state.workspace.clusters.get(analysed.run.plan)
+        workspace = self.state.workspace
+        cluster, sweep = workspace.clusters.get(analysed.run.plan), workspace.sweep
+        hints = workspace.hints.get(analysed.run.key, NO_HINTS)
         self._keep(None)
 
         def work(_scope: Scope) -> tuple[Page, Prediction | None]:
             if not has_changes:
-                return invitation_page(), None
+                return invitation_page(analysed.analyses), None
             try:
-                prediction = what_if(analysed, changes, cluster)
+                prediction = what_if(analysed, changes, cluster, hints, sweep)
             except RefusalError as error:
                 return refusal_page(error), None
             return prediction_page(analysed.analyses, prediction), prediction
@@ -106,8 +123,11 @@ class WhatIfView(Tab):
         return work
 
     def present(self, result: tuple[Page, Prediction | None]) -> None:
-        self.text.show_page(result[0])
-        self._keep(result[1])
+        page, prediction = result
+        headline, rest = page.split_headline()
+        self.headline.show_headline(headline)
+        self.text.show_page(rest)
+        self._keep(prediction)
 
     def forget(self) -> None:
         self.state.runner.cancel(open_prediction)

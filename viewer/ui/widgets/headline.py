@@ -1,14 +1,14 @@
 """The strip at the top of a view, which gives the answer."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QSizePolicy, QWidget
 
 from viewer.core.messages import _
 from viewer.core.pages.page import Headline
 from viewer.ui.preferences.theme import canvas_font
 from viewer.ui.widgets.controls import column, faint_label, plain_label
 from viewer.ui.widgets.page_view import TextLabel
-from viewer.ui.widgets.panel import Panel
+from viewer.ui.widgets.panel import GAP_PX, Panel
 from viewer.ui.widgets.share_bar import ShareBar
 
 _LEAST_FIGURE_PX = 150
@@ -49,3 +49,9 @@ class HeadlineStrip(Panel):
             (self.why, headline.why),
         ):
             widget.setVisible(bool(content))
+
+
+def under_headline(headline: HeadlineStrip, body: QWidget) -> QBoxLayout:
+    layout = column(headline, body, grow=body)
+    layout.setSpacing(GAP_PX)
+    return layout

@@ -16,6 +16,7 @@ from viewer.ui.inspect.headline import PartHeadline
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import CheckBox, column
+from viewer.ui.widgets.headline import under_headline
 from viewer.ui.widgets.page_view import PageView, TextLabel
 from viewer.ui.widgets.panel import GAP_PX, Panel, with_side_pane
 
@@ -33,9 +34,7 @@ class AdviceView(Tab):
             Panel(listing, _("What to change"), None, self.export_button),
             Panel(self.rules, _("What was looked for")),
         )
-        layout = column(self.headline, below, grow=below)
-        layout.setSpacing(GAP_PX)
-        self.setLayout(layout)
+        self.setLayout(under_headline(self.headline, below))
         self.cards.listed.connect(self._offer_ticks)
 
     def prepare(self) -> Callable[[Scope], tuple[RichText, Page]]:

@@ -12,6 +12,7 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.page import Headline
+from viewer.core.pages.text import TriedAdvice
 from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.workspace.opening import Opened
@@ -306,6 +307,9 @@ class Workbench(QWidget):
         elif isinstance(destination, Scalings):
             self.turn(WorkbenchTab.WHAT_IF)
             self.what_if_view.try_scalings(destination)
+        elif isinstance(destination, TriedAdvice):
+            self.turn(WorkbenchTab.WHAT_IF)
+            self.what_if_view.try_advice(destination)
         elif isinstance(destination, Target) and self.tab not in (WorkbenchTab.COMPARISON, WorkbenchTab.CLUSTER):
             self._turn_to_trace()
 

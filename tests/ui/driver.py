@@ -67,6 +67,21 @@ class Driver:
     def in_view(self):
         return self.state.viewport.begin_ns, self.state.viewport.end_ns
 
+    @property
+    def prediction(self):
+        view = self.bench.what_if_view
+        return f"{view.headline.figure.text()} {view.headline.why.shown} {self.text_of(view.text)}"
+
+    @staticmethod
+    def text_of(page_view):
+        return " ".join(page_view.toPlainText().split())
+
+    def turn(self, tab):
+        switcher = self.bench.bar.switcher
+        assert switcher.isTabVisible(tab)
+        self.click(switcher, switcher.tabRect(tab).center())
+        return self
+
     def settle(self):
         self.state.runner.settle()
         return self

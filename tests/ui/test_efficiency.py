@@ -27,7 +27,7 @@ def test_the_saving_over_the_model_goes_to_what_if(ui, tmp_path):
     assert "would save 30 µs of the 55 µs" in details.model.toPlainText()
     ui.click_link(details.model, "What-if")
     assert ui.bench.shows_trace
-    assert "30 µs faster" in ui.settle().bench.what_if_view.text.toPlainText()
+    assert "30 µs faster" in ui.settle().prediction
 
 
 def test_a_board_opens_on_the_blocks_of_the_selected_kernel(ui, tmp_path):

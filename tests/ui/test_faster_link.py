@@ -13,11 +13,11 @@ def test_the_window_halves_only_transfers(ui, tmp_path):
     assert (ui.state.current.part.name, savings_ns(ui)["ncclDevKernel_AllReduce"]) == ("rank0", 6 * 100_000)
     tab = ui.trigger("What If…").bench.what_if_view
     tab.changes.add(ScaleCommunication(0.5))
-    assert "600 µs faster" in ui.settle().bench.what_if_view.text.toPlainText()
+    assert "600 µs faster" in ui.settle().prediction
 
 
 def test_one_rank_alone_gets_no_figure_for_its_collectives(ui, tmp_path):
     ui.open(late_rank().write_kineto(tmp_path) / "0.json")
     assert savings_ns(ui) == {"ncclDevKernel_AllReduce": None, "gemm": 6 * 100_000}
     ui.trigger("What If…").bench.what_if_view.changes.add(ScaleCommunication(0.5))
-    assert "cannot be told from waits" in ui.settle().bench.what_if_view.text.toPlainText()
+    assert "cannot be told from waits" in ui.settle().prediction

@@ -33,7 +33,7 @@ def test_a_change_is_predicted_as_it_is_edited(ui, tab):
     add(ui, "Scale the Selection")
     assert "50 ns faster" in tab.text.toPlainText()
     tab.changes.findChild(QDoubleSpinBox).setValue(3)
-    assert "200 ns slower" in ui.settle().bench.what_if_view.text.toPlainText()
+    assert "200 ns slower" in ui.settle().prediction
     ui.click(tab.changes.findChild(QToolButton))
     assert "What would a change gain?" in tab.text.toPlainText()
 
@@ -53,7 +53,7 @@ def test_a_cycle_is_refused_in_the_pane(ui, tab):
     for end, task in zip(tab.changes.findChildren(QLineEdit), (1, 0), strict=True):
         end.setText(label(task))
         end.editingFinished.emit()
-    assert "would make a cycle" in ui.settle().bench.what_if_view.text.toPlainText()
+    assert "would make a cycle" in ui.settle().prediction
     assert not tab.compare_button.isEnabled()
 
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTabBar, QTextB
 from tests.builders import span, write, write_graph, write_json, write_one_case
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.core import progress
+from viewer.core.demo.kinds import Demo
 from viewer.ui.controllers import opener
 from viewer.ui.preferences.theme import DARK, LIGHT, theme
 from viewer.ui.state.colouring import ColourBy
@@ -20,8 +21,7 @@ Key = Qt.Key
 
 
 def test_the_start_screen_opens_the_demo_which_says_that_it_is_synthetic(ui):
-    assert "PyPTO run" in ui.bench.start_screen.toPlainText()
-    ui.click_link(ui.bench.start_screen, "A Write Race")
+    ui.click(ui.bench.start_screen.demo_buttons[Demo.RACE])
     assert (len(ui.tasks), ui.bench.banner.isVisible()) == (300, True)
     assert "synthetic" in ui.bench.banner.text()
 
@@ -97,12 +97,12 @@ def test_a_trace_that_was_replaced_is_freed(ui, diamond):
 
 def test_recent_files_the_theme_and_the_layout_are_remembered(new_window, diamond):
     first = new_window().open(diamond)
-    first.view.docks.details.toggleViewAction().trigger()
+    first.trigger("Details")
     first.window.commands.set_theme("dark")
     first.window.close()
     second = new_window()
     assert theme() is DARK
-    second.click_link(second.bench.start_screen, "diamond")
+    second.click(second.bench.start_screen.recent_buttons[0])
     assert (second.view.docks.details.isVisible(), second.view.docks.graph.isVisible()) == (False, True)
     second.view.reset_layout()
     second.window.commands.set_theme("light")

@@ -7,13 +7,13 @@ from dataclasses import replace
 from viewer.core import units
 from viewer.core.advice.advising import Advice, AdviceReport, together
 from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.messages import _
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.page import Card, Page
 from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, sentence
-from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import Target, TaskKeys
@@ -31,15 +31,21 @@ def advice_page(evidence: Evidence, advice_report: AdviceReport) -> Page:
     page = Page([*advice_cards(evidence, advice_report)])
     if not advice_report.advice:
         page.paragraph(_nothing_found(advice_report))
-    elif len(advice_report.advice) > 1:
-        joint = together(evidence.analyses, advice_report.advice)
+    page.blocks += advice_in_all(evidence.analyses, advice_report).blocks
+    return page
+
+
+def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
+    page = Page()
+    if len(advice_report.advice) > 1:
+        joint = together(analyses, advice_report.advice)
         saving_ns = joint.replayed_ns - joint.predicted_ns
         message = _("Savings do not add up. All of these together would save up to **{time}** ({share}).")
         page.heading(_("All together"))
         page.paragraph(
             sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.span_ns))
         )
-    page.blocks += advice_coverage_page(advice_report).blocks
+    page.blocks += _coverage_page(advice_report).blocks
     return page
 
 
@@ -73,7 +79,7 @@ def advice_remark(advice_report: AdviceReport | None) -> RichText:
     return join(_nothing_found(advice_report), *map(faint, hints), separator=" ")
 
 
-def advice_coverage_page(advice_report: AdviceReport) -> Page:
+def _coverage_page(advice_report: AdviceReport) -> Page:
     """What was looked for, and what could not be. Rules for other kinds of trace are left out."""
     by_lack: dict[str | None, list[str]] = {}
     for rule, lack in advice_report.coverage:
@@ -117,14 +123,3 @@ def _target(evidence: Evidence, suggestion: Suggestion) -> Target | None:
         return replace(evidence.whole_part, task=evidence.part.tasks.key(int(suggestion.tasks[0])))
     keys = TaskKeys(evidence.part.tasks.key_numbers(suggestion.tasks))
     return replace(evidence.whole_part, tasks=keys, title=_(suggestion.fix.action)) if keys else None
-
-
-def joint_saving(advice_report: AdviceReport, joint: Prediction | None) -> RichText:
-    """What the ticked pieces of advice would save, from `joint`, which replays them together."""
-    if len(advice_report.advice) < 2:
-        return RichText()
-    if joint is None:
-        return faint(_("Savings do not add up. Tick several to replay them together."))
-    saving_ns = joint.replayed_ns - joint.predicted_ns
-    message = _("Together, the ticked ones would save up to **{time}** ({share}).")
-    return sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.span_ns))

@@ -38,7 +38,7 @@ def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
 def _warnings(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     """Where the headline alone would mislead."""
     replay, span = prediction.replay, analyses.part.tasks.span_ns
-    if (peer := main_peer(analyses.part)) is not None:
+    if (peer := main_peer(analyses.part)) is not None and not _removes_waits(prediction.scenario):
         message = _(
             "Most of the time in this rank's collectives is a wait for rank {peer} of the "
             "group. A faster link would not shorten that, and a gain on this rank alone would only lengthen it."
@@ -47,6 +47,12 @@ def _warnings(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     end_ns = int((replay.start_ns + replay.duration_ns)[work_of_events(analyses.part, replay.network) >= 0].max())
     if span and end_ns <= span[1] and prediction.predicted_ns > prediction.replayed_ns:
         yield _("The last task ends no later. The span grows only because the first one starts sooner.")
+
+
+def _removes_waits(scenario: Scenario) -> bool:
+    """Only advice shortens collectives without keeping their waits for other ranks."""
+    is_collective = scenario.part.tasks.role == Role.COMMUNICATION
+    return scenario.waits_ns is None and bool((scenario.task_factors[is_collective] != 1).any())
 
 
 def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
@@ -85,7 +91,7 @@ def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
         )
     if (kinds == Wait.QUEUE).any():
         yield _("The task queue never fills.")
-    if (part.tasks.role == Role.COMMUNICATION).any():
+    if (part.tasks.role == Role.COMMUNICATION).any() and not _removes_waits(prediction.scenario):
         yield _("Other ranks arrive as they did, relative to this one: a collective's time includes its wait for them.")
     yield from _of_transfers(part, prediction.scenario)
 

@@ -1,6 +1,6 @@
 """The advice on the current part, as cards."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 
 from viewer.core.messages import _
 from viewer.core.pages.advice import advice_cards, advice_remark
@@ -10,8 +10,6 @@ from viewer.ui.widgets.cards import CardList
 
 
 class AdvicePane(CardList):
-    listed = Signal()
-
     def __init__(self, state: ViewState, *, in_full: bool = False) -> None:
         super().__init__(in_full=in_full)
         self._state = state
@@ -20,10 +18,13 @@ class AdvicePane(CardList):
         self.followed.connect(self._follow)
         state.advice_report_changed.connect(self._refresh)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
     def _refresh(self) -> None:
-        state, report = self._state, self._state.advice_report
+        state = self._state
+        report = state.advice_report if self.isVisible() and state.is_open else None
         self.show_cards(advice_cards(Evidence(state.current), report) if report else [], advice_remark(report))
-        self.listed.emit()
 
     def _follow(self, destination: object) -> None:
         self.is_following_a_link = True

@@ -28,7 +28,7 @@ from viewer.core.whatif.changes import (
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import TaskKeys
-from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
+from viewer.ui.widgets.controls import IconButton, column, menu_text, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
 
 _MOST_TYPES = 25
@@ -43,7 +43,7 @@ class ChangeList(QWidget):
         super().__init__()
         self.rows: dict[QWidget, tuple[Change, dict[str, Editor]]] = {}
         """Each row's change as it was added, and the editors of its fields."""
-        self._layout = column(None)
+        self._layout = column(None, margin=5)
         self.setLayout(self._layout)
 
     def listed(self) -> list[Change]:
@@ -93,7 +93,10 @@ class ChangeList(QWidget):
         line, label = QWidget(), plain_label(shortened(title, 30 if editors else 48))
         label.setToolTip(tooltip(title))
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        remove = tool_button("✕", _("Drop this change"), partial(self._remove, line))
+        remove = IconButton("ph.x", _("Drop this change"))
+        remove.clicked.connect(partial(self._remove, line))
+        for editor in editors.values():
+            editor.setAccessibleName(title)
         line.setLayout(row(label, *editors.values(), remove, grow=label))
         self._layout.insertWidget(len(self.rows), line)
         self.rows[line] = change, editors

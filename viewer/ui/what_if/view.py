@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
 from viewer.core.advice.advising import following
@@ -27,7 +28,7 @@ from viewer.ui.inspect.advice import AdvicePane
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.what_if.changes import ChangeList
-from viewer.ui.widgets.controls import column, row, tool_button
+from viewer.ui.widgets.controls import IconButton, column, row
 from viewer.ui.widgets.headline import HeadlineStrip, under_headline
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.panel import GAP_PX, Panel, panels, with_side_pane
@@ -44,11 +45,13 @@ class WhatIfView(Tab):
         self._prediction: Prediction | None = None
         self.text, self.menu, self._scroller = PageView(), QMenu(self), QScrollArea(widgetResizable=True)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroller.setBackgroundRole(QPalette.ColorRole.Base)
+        self._scroller.setAccessibleName(_("Changes"))
         self.add_button = QPushButton(_("Add a Change"))
         self.add_button.setMenu(self.menu)
         self.show_button, self.compare_button = QPushButton(_("Show as a Run")), QPushButton(_("Compare"))
         self.compare_button.setToolTip(_("Compare the predicted run with the measured one"))
-        self.export_button = tool_button(_("Export…"), _("Save the prediction, as JSON"), self._export)
+        self.export_button = IconButton("ph.export", _("Save the prediction, as JSON"))
         self.headline, self.advice = HeadlineStrip(), AdvicePane(state)
         changes, middle = QWidget(), QWidget()
         buttons = row(self.show_button, self.compare_button, margin=GAP_PX)
@@ -62,6 +65,7 @@ class WhatIfView(Tab):
         below.setSizes([_LIST_PX, 1])
         middle.setLayout(under_headline(self.headline, below))
         self.setLayout(column(with_side_pane(middle, Panel(self.advice, _("Advice to try")))))
+        self.export_button.clicked.connect(self._export)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.show_button.clicked.connect(self._show_as_run)
         self.compare_button.clicked.connect(self._compare)

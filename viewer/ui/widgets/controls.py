@@ -67,7 +67,7 @@ class IconButton(QToolButton):
 
     def set_icon(self, icon: str) -> None:
         self._icon = icon
-        self.setIcon(qtawesome.icon(icon, color=theme().faint, color_disabled=theme().line))
+        self.setIcon(qtawesome.icon(icon, color=theme().faint, color_disabled=translucent(theme().faint, 90)))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

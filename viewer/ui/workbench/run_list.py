@@ -23,7 +23,7 @@ from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.cells import Index
-from viewer.ui.widgets.controls import bold_label, column, row, tool_button
+from viewer.ui.widgets.controls import IconButton, bold_label, column, row
 from viewer.ui.widgets.page_view import tooltip
 from viewer.ui.widgets.panel import Panel
 
@@ -40,15 +40,15 @@ class RunList(Panel):
         self._runs: list[Run] = []
         self.list = _List()
         self.list.setAccessibleName(_("Runs"))
-        self.add_button = tool_button(_("Add…"), _("Open another run's folder beside these"))
+        self.add_button = IconButton("ph.plus", _("Open another run's folder beside these"))
         self.compare_button = QPushButton(_("Compare with…"))
-        self.align_button = tool_button(_("Align") + " ", _("Choose which moment of each run is shown as zero"))
+        self.align_button = IconButton("ph.align-left", _("Choose which moment of each run is shown as zero"))
         self.align_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         title = bold_label(_("Runs"))
         title.setIndent(_INSET_PX - 3)
         header = row(title, None, self.add_button, self.align_button)
         body.setLayout(column(header, self.list, row(self.compare_button), grow=self.list))
-        self.setMinimumWidth(150)
+        self.setMinimumWidth(170)
 
         self.list.currentRowChanged.connect(self._choose)
         self.list.itemChanged.connect(self._take_label)

@@ -36,7 +36,7 @@ def test_a_board_opens_on_the_blocks_of_the_selected_kernel(ui, tmp_path):
     tab = ui.open(tmp_path / "run").metrics.by_name["blocks"]
     assert (tab.isVisible(), column(tab.table, "Time")) == (True, ["100 µs", "20 µs", "2 µs"])
     ui.click_task(1)
-    assert "blocks of Mul are balanced" in tab.hint.text()
+    assert "Mul is balanced" in tab.hint.text()
     tab.chart.plot.grab()
     ui.click(
         tab.chart.plot.viewport(),

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from tests.builders import write
 from tests.ui.driver import CONTROL
+from viewer.ui.workbench.workbench import WorkbenchTab
 
 
 @pytest.fixture
@@ -90,7 +91,9 @@ def test_a_step_selects_its_range_and_a_gap_says_why_it_was_idle(ui, profile):
 
 
 def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, profile):
-    tab = ui.open(profile).show_tab(ui.metrics.by_name["roofline"])
+    ui.open(profile).bench.turn(WorkbenchTab.ROOFLINE)
+    tab = ui.settle().bench.roofline
+    assert [label.toPlainText() for label in tab.chart.labels if label.isVisible()] == ["MatMul 512×1024×256 · 40 µs"]
     operations, size_bytes = 2 * 512 * 256 * 1024, 2 * (512 * 256 + 256 * 1024 + 512 * 1024)
     tflops = operations / 40e-6 / 1e12
     tab.peak.setValue(round(2 * tflops, 1))
@@ -110,7 +113,7 @@ def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
     ui.press(Qt.Key.Key_L)
     ui.click(ui.timeline, ui.timeline.frame().rect_of(1, int(other.tasks.first_slice[longest])).center())
     assert (ui.bench.bar.breadcrumb.part.currentText(), ui.state.selection.task) == ("rank1", longest)
-    assert "Where 128.8 ms went" in ui.overview_text.toPlainText()
+    assert ui.overview.startswith("128.8 ms")
 
 
 def test_a_search_does_not_change_what_the_overview_says_of_all_tasks(ui, profile, qtbot):

@@ -13,7 +13,8 @@ def test_rounded_starts_leave_the_durations(ui, tmp_path):
     assert ui.overview.startswith("300 µs the tasks' times added up")
     ui.show_tab(ui.metrics.by_name["operators"])
     ui.click_cell(ui.metrics.by_name["operators"].table, 0)
-    assert "Span unknown Total 200 µs" in " ".join(ui.details.split())
+    assert "Total 200 µs" in ui.details
+    assert "First to last unknown" in ui.details
     ui.state.select_task(1)
     assert "Duration 100.000 µs Start unknown" in " ".join(ui.settle().details.split())
     tabs = ui.metrics.tabs

@@ -9,7 +9,7 @@ from tests.core.tuner.synthetic import kernel, read_rows, write_kernels
 from viewer.core.analysis.breakdown.operators import longest_in_all
 from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.scope import scope_of
-from viewer.core.pages.efficiency import write_efficiency
+from viewer.core.pages.efficiency import write_efficiency, write_limit
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import Page
 
@@ -128,13 +128,14 @@ def test_the_limiter_and_every_raw_ratio(tmp_path):
 @pytest.mark.parametrize(
     ("ratios", "remark"),
     [
-        ("0.9,0.95,0.1", "those moves run behind the arithmetic"),
+        ("0.9,0.95,0.1", "only one of the two would gain little"),
         ("0.4,0.95,0.1", "By the roofline the cube should limit it"),
-        ("0.1,0.2,0.9", "leaves the scalar pipe out"),
+        ("0.1,0.2,0.9", "count it as Memory"),
     ],
 )
 def test_disagreements_are_explained(tmp_path, ratios, remark):
     page, analysed = Page(), viewer.load(write_counted(tmp_path / "t.csv", ratios)).analysed(None)
+    write_limit(page, Evidence(analysed), 0)
     write_efficiency(page, Evidence(analysed), analysed.analyses.efficiency(NO_HINTS), 0)
     assert remark in text_of(page)
 

@@ -1,5 +1,6 @@
 """A column's declaration: its key, title, unit and meaning."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -45,9 +46,11 @@ class Column:
     meaning: str = ""
     widest_px: int = 150
     is_main: bool = False
-    """The window always shows a table's main columns, and the others as room allows. With none, it shows all."""
+    """The window shows a table's main columns first, and the others as room allows. With none, it shows all."""
     has_bar: bool = False
     """The window draws each number as a bar too, to the scale of the largest."""
+    has_class: bool = False
+    """Its text reads `class: detail`. Where that does not fit, the window shows the class alone."""
 
     @property
     def heading(self) -> str:
@@ -55,6 +58,11 @@ class Column:
 
     def text(self, value: object) -> str:
         return "" if value is None else self.unit.show(value)
+
+
+def class_of(text: str) -> str:
+    """What stands before the colon, which is a wide one in Chinese."""
+    return re.split("[:\uff1a]", text, maxsplit=1)[0]
 
 
 def is_numeric(arrow_type: pa.DataType) -> bool:

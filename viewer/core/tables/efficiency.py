@@ -34,7 +34,7 @@ from viewer.core.tables.rates import (
 )
 from viewer.core.tables.spec import PartTable, Request, Rows
 
-_SHAPE = Column("shape", Message("Shape"), TEXT, Message("M×N×K for a matmul; otherwise the inputs"), 190, is_main=True)
+_SHAPE = Column("shape", Message("Shape"), TEXT, Message("M×N×K for a matmul; otherwise the inputs"), 150, is_main=True)
 _ASSUMPTION = Column(
     "assumption", Message("Assumption"), TEXT, Message("What the rates rest on that the profile does not record"), 420
 )
@@ -107,5 +107,5 @@ EFFICIENCY = PartTable(
         LIMITED_BY,
         _SHAPE,
     ),
-    shown="type shape lost_ns total_ns share_of_peak limited_by count tflops gb_per_s busiest_pipe_ratio mean_ns dtype",
+    shown="type shape lost_ns share_of_peak limited_by total_ns count tflops gb_per_s busiest_pipe_ratio mean_ns dtype",
 )

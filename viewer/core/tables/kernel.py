@@ -112,7 +112,7 @@ BLOCKS = PartTable(
         Column("core", Message("Core"), TEXT, Message("As the profile records it"), is_main=True),
         Column("time_ns", Message("Time"), DURATION, Message("How long this core ran"), is_main=True, has_bar=True),
     ),
-    shown="block core time_ns",
+    shown="core block time_ns",
 )
 INSTRUCTIONS = PartTable(
     name="instructions",

@@ -41,6 +41,7 @@ LIMITED_BY = Column(
     Message("The bound and the limiter in words, such as `Memory: loads (MTE2)`"),
     190,
     is_main=True,
+    has_class=True,
 )
 LIMITER_COLUMNS = (
     Column(

@@ -22,9 +22,7 @@ class HeaderButton(IconButton):
 
     def show_title(self, is_shown: bool) -> None:
         styles = Qt.ToolButtonStyle
-        self.setToolButtonStyle(
-            styles.ToolButtonTextBesideIcon if is_shown and self.text() else styles.ToolButtonIconOnly
-        )
+        self.setToolButtonStyle(styles.ToolButtonTextBesideIcon if is_shown else styles.ToolButtonIconOnly)
 
 
 class ChoiceButton(HeaderButton, Generic[Value]):

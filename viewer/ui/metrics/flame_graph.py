@@ -21,9 +21,9 @@ _ROW_PX, _LEAST_TEXT_PX = 17, 24
 def flame_legend(flames: Flames, is_idle_time: bool) -> list[LegendEntry]:
     total = units.duration(int(flames.width_ns[flames.depth == 0].sum()))
     if is_idle_time:
-        width = _("a call, as wide as the time that the device waited for it; {time} in all")
+        width = _("a call; width is the device's wait, {time} in all")
     else:
-        width = _("a call, as wide as its time; {time} in all")
+        width = _("a call; width is its time, {time} in all")
     return [LegendEntry(BACKGROUND_FILL, _("a thread")), LegendEntry(AMOUNT_FILL, width.format(time=total))]
 
 

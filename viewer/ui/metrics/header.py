@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QTabWidget, QToolButt
 from viewer.core.messages import _
 from viewer.ui.metrics.buttons import HeaderButton
 from viewer.ui.metrics.tab import Tab
-from viewer.ui.widgets.controls import menu_text, row, show_tab, tool_button
+from viewer.ui.widgets.controls import menu_text, row, tool_button
 
 _REFITTING_EVENTS = QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest
 
@@ -20,19 +20,19 @@ class MetricsHeader(QWidget):
         super().__init__()
         self._tabs, self._pages = tabs, pages
         self._fitted_to: object = None
+        self._in_bar: list[int] = []
+        """The places in `tabs` of the bar's tabs."""
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         self.bar.setAccessibleName(_("Metrics"))
         self.more = tool_button(_("More") + " ▾", _("More tabs"))
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.more.setMenu(QMenu(self))
-        for place in range(tabs.count()):
-            self.bar.addTab(tabs.tabText(place))
         layout = row(self.bar, self.more, None, *(page.controls for page in pages), margin=0)
         layout.setSpacing(0)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         tabs.tabBar().hide()
-        self.bar.currentChanged.connect(tabs.setCurrentIndex)
+        self.bar.currentChanged.connect(self._turn)
         self.more.menu().aboutToShow.connect(self._fill_menu)
         tabs.currentChanged.connect(self.refit)
 
@@ -53,7 +53,7 @@ class MetricsHeader(QWidget):
         current, shown = self._tabs.currentIndex(), self._offered()
         controls = self._pages[current].controls
         buttons = controls.findChildren(HeaderButton)
-        contents = self.width(), current, [*shown], [(button.text(), button.isHidden()) for button in buttons]
+        contents = self.width(), current, shown, [(button.text(), button.isHidden()) for button in buttons]
         if contents == self._fitted_to:
             return
         self._fitted_to = contents
@@ -66,28 +66,36 @@ class MetricsHeader(QWidget):
             return sum(widget.sizeHint().width() for widget in needs) > self.width()
 
         for button in buttons:
-            button.show_title(True)
+            button.show_title(bool(button.text()))
         for button in reversed(buttons):
             if lacks_room():
                 button.show_title(False)
         for place in reversed([place for place in shown if place != current]):
             if lacks_room():
-                shown.remove(place)
-                self._show(shown, current)
+                self._show([other for other in self._in_bar if other != place], current)
 
     def _offered(self) -> list[int]:
         return [place for place in range(self._tabs.count()) if self._tabs.isTabVisible(place)]
 
-    def _show(self, shown: list[int], current: int) -> None:
+    def _show(self, places: list[int], current: int) -> None:
+        """The bar holds only the tabs that are seen. With hidden ones, Qt leaves it scrolled."""
         with QSignalBlocker(self.bar):
-            for place in range(self.bar.count()):
-                show_tab(self.bar, place, place in shown)
-            self.bar.setCurrentIndex(current)
-        self.more.setVisible(shown != self._offered())
+            if places != self._in_bar:
+                for place in reversed(range(self.bar.count())):
+                    self.bar.removeTab(place)
+                for place in places:
+                    self.bar.addTab(self._tabs.tabText(place))
+            self.bar.resize(self.bar.sizeHint())
+            self.bar.setCurrentIndex(places.index(current) if current in places else 0)
+        self._in_bar = places
+        self.more.setVisible(places != self._offered())
+
+    def _turn(self, place_in_bar: int) -> None:
+        self._tabs.setCurrentIndex(self._in_bar[place_in_bar])
 
     def _fill_menu(self) -> None:
         self.more.menu().clear()
         for place in self._offered():
-            if not self.bar.isTabVisible(place):
+            if place not in self._in_bar:
                 title = menu_text(self._tabs.tabText(place))
                 self.more.menu().addAction(title, partial(self._tabs.setCurrentIndex, place))

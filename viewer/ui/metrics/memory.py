@@ -77,6 +77,7 @@ class MemoryTab(TableTab):
         for size_bytes, colour, _name in totals:
             curve = plot.plot(time_ms, np.repeat(size_bytes, 2)[:-1] / MIB, pen=pg.mkPen(colour, width=1))
             curve.setDownsampling(auto=True, method="peak")
+        plot.setYRange(0, max(memory.reserved_bytes.max(), memory.allocated_bytes.max()) / MIB)
         dashes = pg.mkPen(theme().ink, style=Qt.PenStyle.DashLine)
         plot.addItem(pg.InfiniteLine((moment_ns - origin_ns) / _NS_PER_MS, pen=dashes))
 

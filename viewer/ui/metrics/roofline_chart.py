@@ -41,6 +41,8 @@ class RooflineChart(Chart):
         self.labels: dict[pg.TextItem, QPointF] = {}
         """Each with the point that it names."""
         self._roof_labels: list[pg.TextItem] = []
+        self._roof: Floats = np.zeros((2, 0))
+        """Points along it, which labels keep clear of."""
 
     @cached_property
     def points(self) -> pg.ScatterPlotItem:
@@ -70,6 +72,8 @@ class RooflineChart(Chart):
         plot.setRange(xRange=np.log10(xs[::2]), yRange=np.log10([ys.min() / 1.5, ys.max() * 1.3]), padding=0)
         for side, values in (("bottom", xs), ("left", ys)):
             plot.getAxis(side).setTicks([_round_ticks(values)])
+        along = np.geomspace(xs[0], xs[2], 100)
+        self._roof = np.log10([along, device.attainable_tflops(along, dtype)])
         self._roof_labels = self._draw_roofs(np.log10(xs), np.log10(roof), device, dtype) if has_roofs else []
 
         x, y = np.log10(roofline.intensity), np.log10(roofline.tflops)
@@ -114,12 +118,14 @@ class RooflineChart(Chart):
         return label
 
     def _place_labels(self) -> None:
-        """Each stands clear of the points and the other labels, or is left out. The largest kernel's chooses first."""
+        """Each stands clear of the points, the roofs and the labels of larger kernels, or is left out."""
         if not self.labels:
             return
         box = self.plot.getViewBox()
         box.updateMatrix()
-        x_px, y_px = pg.transformCoordinates(box.childGroup.sceneTransform(), np.array(self.points.getData()))
+        x_px, y_px = pg.transformCoordinates(
+            box.childGroup.sceneTransform(), np.hstack([self.points.getData(), self._roof])
+        )
         taken = [_rect_of(label, box.mapViewToScene(label.pos()), (1, 1)) for label in self._roof_labels[1:]]
         leaders: list[QPointF] = []
         for label, point in self.labels.items():
@@ -128,8 +134,8 @@ class RooflineChart(Chart):
                 spot, anchor = box.mapViewToScene(point) + offset, (0 if offset.x() > 0 else 1, 0.5)
                 rect = _rect_of(label, spot, anchor)
                 across, down = abs(x_px - rect.center().x()), abs(y_px - rect.center().y())
-                hides_a_point = ((across < rect.width() / 2 + 5) & (down < rect.height() / 2 + 5)).any()
-                if box.sceneBoundingRect().contains(rect) and not (hides_a_point or any(map(rect.intersects, taken))):
+                hides_data = ((across < rect.width() / 2 + 5) & (down < rect.height() / 2 + 5)).any()
+                if box.sceneBoundingRect().contains(rect) and not (hides_data or any(map(rect.intersects, taken))):
                     taken.append(rect)
                     label.setPos(box.mapSceneToView(spot))
                     label.setAnchor(anchor)

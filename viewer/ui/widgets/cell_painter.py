@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QStaticText, QTextLayout, QTransform
 from PySide6.QtWidgets import QTableView
 
+from viewer.core.tables.columns import class_of
 from viewer.ui.preferences.theme import theme, translucent
 from viewer.ui.widgets.cells import TableModel
 from viewer.ui.widgets.controls import fitted
@@ -43,6 +44,7 @@ class CellPainter:
         for column in (column for column in columns if not view.isColumnHidden(column)):
             left_px, width_px = view.columnViewportPosition(column), view.columnWidth(column)
             swatch_px = SWATCH_PX if model.row_fill and not column else 0
+            has_class = model.columns[column].has_class
             room_px, indent = width_px - 2 * MARGIN_PX - swatch_px, model.indent(column)
             share = _SHARE_OF_ROOM_TO_THE_LEFT.get(model.alignment(column) & Qt.AlignmentFlag.AlignHorizontal_Mask, 0)
             for row, top_px, (text, look) in zip(rows, tops_px, model.cells(rows, column), strict=True):
@@ -54,7 +56,7 @@ class CellPainter:
                 if text and model.columns[column].has_bar:
                     self._paint_bar(painter, row, column, QRectF(left_px + MARGIN_PX, top_px, room_px, height_px))
                 if text:
-                    laid_out, used_px, lift_px = self._laid_out(indent, text, room_px, look.is_bold)
+                    laid_out, used_px, lift_px = self._laid_out(indent, text, room_px, look.is_bold, has_class)
                     painter.setFont(self._fonts[look.is_bold])
                     painter.setPen(plain_ink if row in selected or look.ink is None else look.ink)
                     text_px = left_px + MARGIN_PX + swatch_px + round(share * (room_px - used_px))
@@ -71,9 +73,13 @@ class CellPainter:
             left_px, width_px = track.left() + begin * length_px, max(1.5, (end - begin) * length_px)
             _fill_rounded(painter, QRectF(left_px, track.top(), width_px, _BAR_HEIGHT_PX), fill, 3)
 
-    def _lay_out(self, indent: str, text: str, room_px: int, is_bold: bool) -> tuple[QStaticText, float, int]:
+    def _lay_out(
+        self, indent: str, text: str, room_px: int, is_bold: bool, has_class: bool
+    ) -> tuple[QStaticText, float, int]:
         font = self._fonts[is_bold]
         metrics, one_line = QFontMetrics(font), " ".join(text[:300].splitlines())
+        if has_class and metrics.horizontalAdvance(indent + one_line) > room_px:
+            one_line = class_of(one_line)
         laid_out = QStaticText(indent + fitted(metrics, one_line, room_px - metrics.horizontalAdvance(indent)))
         laid_out.setTextFormat(Qt.TextFormat.PlainText)
         laid_out.prepare(QTransform(), font)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from viewer.core.tables.columns import Column
 
-_MOST_UNASKED = 9
-"""However wide the table is, further columns come only from its menu."""
+_FEWEST, _MOST_UNASKED = 2, 9
+"""However narrow or wide the table is. Further columns come only from its menu."""
 _MOST_SPACING_PX, _AIR_PX = 60, 16
 """Beyond its best width, what a column may be given, and what each must have before another is added."""
 
@@ -20,12 +20,18 @@ class ColumnWidths(NamedTuple):
 def shown_places(
     columns: Sequence[Column], widths: Sequence[ColumnWidths], asked: Mapping[str, bool], room_px: int
 ) -> list[int]:
-    """The main columns and those that the user asked for, and then the others in order while they fit."""
+    """The main columns and those that the user asked for, and then the others in order while they fit.
+
+    Rather than make the table scroll, the last main columns go too.
+    """
     has_main = any(column.is_main for column in columns)
     shown = [place for place, column in enumerate(columns) if asked.get(column.key, column.is_main or not has_main)]
+    spare = [place for place in shown[_FEWEST:] if has_main and columns[place].key not in asked]
+    while spare and sum(widths[place].least_px for place in shown) > room_px:
+        shown.remove(spare.pop())
     room_px -= sum(widths[place].best_px + _AIR_PX for place in shown)
     for place, column in enumerate(columns):
-        if place not in shown and column.key not in asked:
+        if not (place in shown or column.is_main) and column.key not in asked:
             room_px -= widths[place].best_px + _AIR_PX
             if room_px < 0 or len(shown) >= _MOST_UNASKED:
                 break

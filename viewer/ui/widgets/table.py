@@ -23,7 +23,7 @@ from viewer.ui.widgets.copying_view import CopyingTableView
 
 _SAMPLED_NUMBERS, _SAMPLED_TEXTS = 12, 30
 _ROWS_SCANNED_AT_ONCE = 20_000
-_SHORTEST_NAME_PX = 84
+_SHORTEST_NAME_PX, _WIDEST_CLASS_PX = 90, 112
 
 
 def _extremes(table: pa.Table, keys: dict[int, str]) -> dict[int, tuple[float, float]]:
@@ -159,7 +159,8 @@ class SortableTable(CopyingTableView):
         source, width_of = self.source, self.fontMetrics().horizontalAdvance
         column, text_px = source.columns[place], self._text_widths_px[place]
         if not source.is_numeric[place]:
-            cells_px = min(text_px, column.widest_px, _SHORTEST_NAME_PX), min(text_px, column.widest_px)
+            shortest_px = _WIDEST_CLASS_PX if column.has_class else _SHORTEST_NAME_PX
+            cells_px = min(text_px, column.widest_px, shortest_px), min(text_px, column.widest_px)
         elif column.has_bar:
             cells_px = text_px + SHORTEST_BAR_PX, text_px + (SHORTEST_BAR_PX + LONGEST_BAR_PX) // 2
         else:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QImage
 from tests.builders import label, write_graph
 from tests.ui.driver import ALT, CONTROL, SHIFT
 from viewer.core.graph.diagram import Level, NodeKind, Viewpoint
+from viewer.ui.graph.drawing import picture_for_a_page
 
 Key = Qt.Key
 
@@ -22,14 +23,14 @@ def test_walking_three_edges_and_back(ui, diamond):
     ui.click(ui.bench.bar.back_button)
     ui.press(Key.Key_Left, ALT)
     assert ui.state.selection.task == 2
-    ui.click(ui.view.graph.forward_button)
+    ui.click(ui.bench.bar.forward_button)
     assert ui.state.selection.task == 3
 
 
 def test_double_click_goes_in_and_backspace_goes_out(ui):
     ui.open().press(Key.Key_Escape)
+    ui.trigger("Fold Siblings and Small Steps").graph.fit()
     instance = nodes(ui, NodeKind.GROUP)[0]
-    ui.graph.fit()
     ui.double_click(ui.graph, ui.graph.position_of(instance.id))
     assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["the whole run", "norm #0"], 5, 5)
     ui.double_click(ui.graph, ui.graph.position_of(4))
@@ -93,6 +94,13 @@ def test_a_long_chain_says_that_it_goes_on_and_scrolls_there(ui, tmp_path):
     assert (ui.graph.position_of(0).x() < 0, sum(cue.isVisible() for cue in ui.graph.cues)) == (True, 2)
 
 
+def test_on_a_page_a_long_chain_runs_downwards(ui, tmp_path):
+    state = ui.open(write_graph(tmp_path, 40, [(task, task + 1) for task in range(39)])).state
+    picture = picture_for_a_page(Viewpoint(Level.PATHS, 0, 39), state.current, state.colouring, (900, 420))
+    tops = [picture.rect_of(task).top() for task in range(40)]
+    assert (picture.bounds.width() < 900, tops) == (True, sorted(set(tops)))
+
+
 def test_a_saved_view_keeps_the_graphs_place_its_options_and_the_search(ui, samples, save_as, new_window):
     def place(ui):
         search, choices = ui.bench.bar.search, ui.view.graph.choices()
@@ -128,18 +136,16 @@ def test_more_expands_and_shift_click_shows_paths(ui, tmp_path):
     assert (ui.trail[-1], set(ui.graph.picture.diagram.nodes)) == ("paths between 0-0-0 and 0-5-0", {0, 5})
 
 
-def test_the_verdict_leads_to_the_critical_chain(ui, diamond):
-    overview = ui.open(diamond).overview_text
-    assert "The dependency floor binds, and the run is close to it." in ui.overview  # 1,000 ns against 930
-    ui.click_link(overview, "critical chain")
+def test_the_verdict_leads_to_the_critical_path(ui, diamond):
+    ui.click_link(ui.open(diamond).overview_text, "4 tasks")
     assert (list(ui.graph.picture.diagram.nodes), ui.lit.tolist()) == (
         [0, 2, 3, 4],
         [True, False, True, True, True],
     )
     ui.click_node(2)
-    assert "Replay slack 0 ns · on the critical chain" in ui.details
+    assert "Critical path On it" in ui.details
     ui.press(Key.Key_C)
-    assert (ui.lit, ui.view.toolbar.chain.isChecked()) == (None, False)
+    assert (ui.lit, ui.state.shows_chain) == (None, False)
 
 
 def test_a_statistic_selects_its_tasks(ui, diamond):

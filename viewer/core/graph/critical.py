@@ -44,7 +44,8 @@ def _add_waits_for_cores(diagram: Diagram, steps: list[EdgeId]) -> None:
     for source, target in steps:
         are_groups = all(diagram.nodes[end].kind in (NodeKind.GROUP, NodeKind.FOLD) for end in (source, target))
         is_forward = layer[source] < layer[target] and frame.get(source) == frame.get(target)
-        if are_groups and is_forward and (source, target) not in diagram.edges:
+        is_reached = any((other, target) in diagram.critical for other in diagram.nodes)
+        if are_groups and is_forward and not is_reached:
             diagram.add_edge(Edge(source, target, EdgeKind.INFERRED, tooltip=hint))
             diagram.critical.add((source, target))
 

@@ -160,8 +160,8 @@ class Diagram:
     """The id of each fold that is open, with the largest node that came out of it."""
     critical: set[Hashable] = field(default_factory=set)
     """The ids of the nodes on the critical path, and the keys of its edges."""
-    hidden_edges: int = 0
-    """How many arrows were left out because a longer path joins the same nodes."""
+    hides_edges: bool = False
+    """Whether an arrow was left out because a longer path joins the same nodes."""
 
     def add(self, node: Node) -> None:
         self.nodes.setdefault(node.id, node)

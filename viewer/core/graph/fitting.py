@@ -69,9 +69,9 @@ def fit_to_room(
         scale = max(SMALLEST_LEGIBLE_SCALE, min(1, room[0] / (layout.width + 2 * MARGIN)))
         if (layout.height + 2 * MARGIN) * scale <= room[1]:
             break
-    if layout.scale_in(room) < SMALLEST_LEGIBLE_SCALE:
+    if layout.scale_in(room) < SMALLEST_LEGIBLE_SCALE and room[1] > room[0]:
         turned = lay_out(diagram, room, style, is_turned=True)
-        layout = turned if turned.scale_in(room) >= SMALLEST_LEGIBLE_SCALE else layout
+        layout = max(layout, turned, key=lambda layout: layout.scale_in(room))
     return Fitted(diagram, layout, style)
 
 

@@ -1,11 +1,10 @@
 """Many tasks as few nodes: by root, by root instance, or by type."""
 
-from collections.abc import Callable, Hashable
-from heapq import nlargest
+from collections.abc import Callable
 
 import numpy as np
 
-from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, NodeKind, Viewpoint
+from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
 from viewer.core.graph.layers import layer_numbers
 from viewer.core.graph.nodes import add_bundles, add_tasks, group_node, more_node
 from viewer.core.messages import _, ngettext
@@ -14,7 +13,7 @@ from viewer.core.model.part import Part
 
 MOST_TASKS = 48
 MOST_GROUPS = 64
-_LONGEST_SHOWN = 2
+_MOST_OF_A_TYPE, _LONGEST_SHOWN = 96, 2
 _MORE = "more"
 
 
@@ -77,20 +76,22 @@ def _explain_loops(diagram: Diagram) -> None:
         diagram.needs_caption = True
 
 
-def listed(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
+def listed(part: Part, tasks: Ints, options: DiagramOptions, most: int = MOST_TASKS) -> Diagram:
     if options.hide_hubs:
         tasks = tasks[~part.tasks.is_hub[tasks]]
-    diagram, room = Diagram(), options.room(_MORE, MOST_TASKS)
+    diagram, room = Diagram(), options.room(_MORE, most)
     add_tasks(diagram, part, tasks[:room].tolist(), options.hide_hubs)
     if len(tasks) > room:
         diagram.add(more_node(_MORE, len(tasks) - room, tasks[room:]))
     return diagram
 
 
-def longest(diagram: Diagram) -> list[Hashable]:
-    """The few tasks that took longest, which stay in view when the rest of their type is folded."""
-    tasks = (node for node in diagram.nodes.values() if node.kind is not NodeKind.MORE)
-    return [node.id for node in nlargest(_LONGEST_SHOWN, tasks, key=lambda node: node.time)]
+def of_one_type(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
+    """The tasks that took longest come first. A few of them stay in view when the rest are folded."""
+    longest_first = tasks[np.argsort(-part.tasks.busy_ns[tasks], kind="stable")]
+    diagram = listed(part, longest_first, options, _MOST_OF_A_TYPE)
+    diagram.focus = tuple(node for node in diagram.nodes if node != _MORE)[:_LONGEST_SHOWN]
+    return diagram
 
 
 def _folded(

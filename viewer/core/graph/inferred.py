@@ -49,7 +49,7 @@ def around_slice(part: Part, row: int) -> Diagram:
 
 def path_diagram(part: Part, segments: PathSegments, options: DiagramOptions) -> Diagram:
     diagram = Diagram(_("The critical path. Every arrow is inferred, and carries its reason and its wait."))
-    diagram.note, diagram.may_fold = _("the critical path, inferred"), False
+    diagram.note, diagram.may_fold = _("inferred from stream order"), False
     stops = np.flatnonzero((segments.task >= 0) | (segments.thread >= 0))
     shown = stops[-options.room("earlier", _MOST_SEGMENTS) :].tolist()
     nodes = [_segment_node(part, segments, segment) for segment in shown]

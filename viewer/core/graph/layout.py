@@ -62,7 +62,7 @@ def lay_out(diagram: Diagram, room: Point, style: CardStyle, *, is_turned: bool 
     for nodes, edges in _connected_pieces(diagram):
         piece = layered({node: sizes[node] for node in nodes}, edges)
         gaps = [_TURNED_LAYER_GAP] * len(piece.layers) if is_turned else _gaps(diagram, piece, style)
-        pieces.append(_placed(piece, gaps).transposed() if is_turned else _placed(piece, gaps))
+        pieces.append(_placed(piece, gaps, is_turned))
     return _framed(diagram, pieces, room) if diagram.frames else _packed(pieces, room, _PIECE_GAP)
 
 
@@ -94,14 +94,18 @@ class _Place(NamedTuple):
     y: float
 
 
-def _placed(piece: Layered, gaps: Sequence[float]) -> Layout:
+def _placed(piece: Layered, gaps: Sequence[float], is_turned: bool) -> Layout:
+    """The cards of a column are made equally wide. Those of a row keep their heights, which show their time."""
     slots = [slot for layer in piece.layers for slot in layer]
     top = min(slot.across - slot.breadth / 2 for slot in slots)
     places: dict[LayerSlot, _Place] = {}
     x = 0.0
     for layer, gap in zip(piece.layers, gaps, strict=True):
         length = max((slot.length for slot in layer), default=0)
-        places |= {slot: _Place(x, x + length, slot.across - top) for slot in layer}
+        places |= {
+            slot: _Place(x, x + (slot.length if is_turned and slot.length else length), slot.across - top)
+            for slot in layer
+        }
         x += length + gap
 
     layout = Layout(width=x - gaps[-1], height=max(slot.across + slot.breadth / 2 for slot in slots) - top)
@@ -113,7 +117,7 @@ def _placed(piece: Layered, gaps: Sequence[float]) -> Layout:
         is_forward = chain[0] is piece.slots[edge[0]]
         # An edge that runs back is drawn a little to the side, so that it does not hide its opposite.
         layout.routes[edge] = route if is_forward else [(x, y + 9) for x, y in reversed(route)]
-    return layout
+    return layout.transposed() if is_turned else layout
 
 
 def _route(places: Sequence[_Place]) -> list[Point]:

@@ -112,7 +112,7 @@ def remove_redundant_edges(diagram: Diagram) -> None:
             for target in targets & reached:
                 if (source, target) not in diagram.critical:
                     del diagram.edges[source, target]
-                    diagram.hidden_edges += 1
+                    diagram.hides_edges = True
 
 
 def add_bundles(

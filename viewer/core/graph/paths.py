@@ -47,7 +47,7 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
 def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     room = options.room("earlier", MOST_TASKS)
     tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()
-    diagram = Diagram(_("The critical chain. Each arrow carries the wait before the next task."))
+    diagram = Diagram(_("The critical path. Each arrow carries the wait before the next task."))
     diagram.note, diagram.may_fold = _("arrows carry the waits"), False
     add_tasks(diagram, part, tasks)
     recorded, by_core = set(diagram.edges), set(chain.by_core[-room:].tolist())

@@ -41,8 +41,7 @@ def diagram_at(
         tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
         if len(tasks) == 1:
             return diagram_at(Viewpoint(Level.TASK, int(tasks[0])), analyses, report, options, notable)
-        diagram, types = folding.listed(part, tasks, options), part.tasks.op_type
-        diagram.focus = tuple(folding.longest(diagram))
+        diagram, types = folding.of_one_type(part, tasks, options), part.tasks.op_type
         if part.edges:
             add_stubs(diagram, part, types.ids, Level.TYPE, types.values.__getitem__, options)
         return diagram

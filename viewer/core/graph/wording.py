@@ -1,7 +1,7 @@
 """What the graph pane says about a diagram, and about the node or edge under the pointer."""
 
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import N_, _
 
 _EDGE_HINTS = {
     EdgeKind.RECORDED: N_("Recorded edges that pass tasks which are not shown"),
@@ -14,10 +14,9 @@ _EDGE_HINTS = {
 def notes_on(diagram: Diagram) -> list[str]:
     """A few words each, the most needed first."""
     nodes = diagram.nodes.values()
-    hidden = ngettext("{count:,} implied arrow hidden", "{count:,} implied arrows hidden", diagram.hidden_edges)
     notes = (
         diagram.note or (any(node.time for node in nodes) and _("size shows time")),
-        diagram.hidden_edges and hidden.format(count=diagram.hidden_edges),
+        diagram.hides_edges and _("implied arrows hidden"),
         _shows_path(diagram) and _("bold is the critical path"),
         any(node.inside or node.members for node in nodes) and _("double-click to go inside"),
     )
@@ -29,7 +28,7 @@ def explanation(diagram: Diagram) -> str:
         diagram.caption,
         any(node.time for node in diagram.nodes.values()) and _("A taller card took more time, summed over all cores."),
         _shows_path(diagram) and _("Bold outlines and arrows are the critical path."),
-        diagram.hidden_edges and _("An arrow is hidden where a longer path joins the same two nodes. See Options."),
+        diagram.hides_edges and _("An arrow is hidden where a longer path joins the same two nodes. See Options."),
         _("Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."),
         _("Arrow keys move, Space selects, Enter goes in and Esc comes out."),
     )

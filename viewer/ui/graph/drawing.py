@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPathStroker, QPen, QPolygonF
 from viewer.core.checks.findings import Category
 from viewer.core.export.writer import fit_for_xml
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
-from viewer.core.graph.fitting import fit_to_room
+from viewer.core.graph.fitting import SMALLEST_LEGIBLE_SCALE, fit_to_room
 from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout, Point
 from viewer.core.graph.sizing import CARDS, CardStyle
 from viewer.core.graph.viewpoints import diagram_at
@@ -27,6 +27,7 @@ from viewer.ui.widgets.arrows import curve_through, draw_arrow
 _COLOUR_SAMPLE = 2000
 _MOST_EDGES_TRIED = 300
 _HEAD = 3.5
+_LONGEST_ON_A_PAGE_PX = 8000
 _EDGE_STYLES = {
     EdgeKind.INDIRECT: Qt.PenStyle.DotLine,
     EdgeKind.INFERRED: Qt.PenStyle.DashLine,
@@ -94,6 +95,14 @@ def picture_at(
         looks[node.id] = Look(_cap_of(node, colouring), category, is_critical, is_dimmed)
     fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
     return Picture(diagram, fitted.layout, fitted.style, looks, fault)
+
+
+def picture_for_a_page(viewpoint: Viewpoint, analysed: AnalysedPart, colouring: Colouring, room_px: Point) -> Picture:
+    """A page cannot scroll sideways, so what is too wide to read there runs down it instead."""
+    picture = picture_at(viewpoint, analysed, DiagramOptions(), colouring, False, room_px)
+    if picture.bounds.width() * SMALLEST_LEGIBLE_SCALE <= room_px[0]:
+        return picture
+    return picture_at(viewpoint, analysed, DiagramOptions(), colouring, False, (room_px[0], _LONGEST_ON_A_PAGE_PX))
 
 
 def _cap_of(node: Node, colouring: Colouring) -> str | None:

@@ -70,12 +70,13 @@ class GraphHeader(QWidget):
         self._fit_note()
 
     def _fit_note(self) -> None:
-        """As many whole notes as there is room for."""
+        """As many whole notes as there is room for, or else the start of the first."""
         if layout := self.layout():
             layout.activate()
         texts = (" · ".join(self._notes[:count]) for count in range(len(self._notes), 0, -1))
-        width_of = self.note.fontMetrics().horizontalAdvance
-        self.note.setText(next((text for text in texts if width_of(text) <= self.note.width()), ""))
+        metrics, room_px = self.note.fontMetrics(), self.note.width()
+        first = metrics.elidedText("".join(self._notes[:1]), Qt.TextElideMode.ElideRight, room_px)
+        self.note.setText(next((text for text in texts if metrics.horizontalAdvance(text) <= room_px), first))
 
     def _depth_combo(self, title: str, tip: str) -> QComboBox:
         combo = QComboBox()

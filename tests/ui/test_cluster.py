@@ -1,4 +1,6 @@
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from tests.core.cluster.jobs import SimulatedJob
 from viewer.core.workspace.source import Source
@@ -17,15 +19,31 @@ def place_of(table, title):
 def test_a_job_opens_on_its_slow_rank(ui, view):
     assert ui.bench.shows_cluster
     assert ui.bench.bar.switcher.height() > 10
-    assert view.headline.toPlainText().startswith("rank5 is slow: its device")
+    assert str(view.headline.why.shown).startswith("rank5 is slow: its device")
     assert view.figure.currentText() == "Each step: computing"
     model, computing = view.ranks.source, place_of(view.ranks, "Computing/step")
     view.ranks.horizontalHeader().sectionClicked.emit(computing)
     ui.settle()
     assert model.text(0, 0) == "rank5"
-    shades = [look.fill.lightness() for _, look in model.cells(range(8), computing)]
-    assert shades[0] < min(shades[1:]) - 50
+    assert [look.fill is not None for _, look in model.cells(range(8), computing)] == [True] + [False] * 7
     assert view.matrix.hint_at(view.matrix.rect_of(4, 5).center()).startswith("Rank 4 to rank 5, HCCS")
+
+
+def test_a_bar_opens_its_rank_from_the_keyboard(ui, view):
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(view.bars, key)
+    assert (ui.settle().bench.shows_cluster, ui.state.current.part.name) == (False, "rank1")
+
+
+def test_the_headlines_waiting_leads_to_the_rank_that_causes_it(ui, view):
+    ui.click(next(piece for piece in view.headline.bar.pieces if piece.share.label == "Waiting for peers"))
+    assert view.ranks.source.text(view.ranks.currentIndex().row(), 0) == "rank5"
+
+
+def test_the_slow_rank_keeps_its_bar_where_few_fit(view):
+    view.bars.resize(600, view.bars.height_for(2))
+    assert "rank5" in [row.label for row in view.bars.rows]
+    assert view.bars.caption.text().startswith("2 of 8")
 
 
 def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
@@ -36,7 +54,8 @@ def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
 
 
 def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
-    ui.click(view.compare_button)
+    compare, _open = view.cards.views[0].buttons.values()
+    ui.click(compare)
     comparison = ui.bench.comparison_view
     assert comparison.state.question.new.part == "rank5"
     assert "the largest difference is MatMul, +" in str(comparison.headline.why.shown)
@@ -49,16 +68,16 @@ def test_a_collective_names_the_last_to_arrive(ui, view):
     ui.click_cell(ui.settle().show_tab(ui.metrics.by_name["collectives"]).table, 0)
     assert ui.state.current.part.name == "rank4"
     assert "Last to arrive rank5 It ran before MatMul" in ui.details
-    assert "waiting for other ranks, most of it for rank5" in ui.overview
+    assert "wait for other ranks, most of all for rank5" in ui.overview
 
 
 def test_summaries_alone_open_reload_and_close(ui, tmp_path):
     ui.open(SimulatedJob(host={1: 5}).write(tmp_path))
     view = ui.bench.cluster_view
-    assert (ui.bench.shows_cluster, view.compare_button.isEnabled()) == (True, False)
+    assert (ui.bench.shows_cluster, view.cards.views[0].buttons) == (True, {})
     SimulatedJob().write(tmp_path)
     ui.trigger("Reload")
-    assert view.headline.toPlainText().startswith("No rank is slow.")
+    assert str(view.headline.why.shown).startswith("No rank is slow.")
     assert not ui.trigger("Close the Run or Sweep").bench.shows_cluster
 
 
@@ -71,6 +90,6 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
     ui.window.opener.opened.connect(cancel)
     ui.window.opener.open([Source(SimulatedJob().write(tmp_path))])
     ui.settle()
-    assert view.headline.toPlainText() == "The ranks are not summarised."
+    assert str(view.headline.why.shown) == "The ranks are not summarised."
     ui.click(view.start_button)
     assert view.ranks.source.rowCount() == 8

@@ -4,12 +4,14 @@ from argparse import Namespace
 from typing import Any
 
 from viewer.cli.inputs import Input
+from viewer.cli.pages import print_page
 from viewer.cli.terminal import print_json, print_table, say, showing_progress, warn
 from viewer.core import units
 from viewer.core.errors import about
 from viewer.core.export.tuner import write_cases
 from viewer.core.export.writer import json_text
 from viewer.core.messages import _, ngettext
+from viewer.core.pages.sweep_answer import answer_page
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.tuner.summary import sweep_summary
@@ -22,7 +24,8 @@ def summarise(arguments: Namespace, given: Input) -> int:
     if arguments.json:
         print_json(json_text(summary))
         return 0
-    say(f"{given.path} ({sweep.format})")
+    print_page(answer_page(sweep.by_case, ranking_of(sweep.by_case)))
+    say(f"\n{given.path} ({sweep.format})")
     counts = ngettext("{count:,} case, {measured:,} measured", "{count:,} cases, {measured:,} measured", len(sweep))
     say(counts.format(count=len(sweep), measured=summary["measured"]))
     for size in summary["sizes"]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.commands.result import Result
-from viewer.core.pages.cluster import cautions, cluster_page, cluster_verdict
+from viewer.core.pages.cluster import cluster_page
+from viewer.core.pages.cluster_verdict import cautions, cluster_verdict
 from viewer.core.tables.ranks import RANKS
 
 

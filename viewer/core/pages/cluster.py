@@ -1,184 +1,191 @@
-"""Which rank is slow, and why."""
+"""A job's answer: the headline, each rank's step, and what to do first."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
 from viewer.core import units
-from viewer.core.cluster.blame import SlowRankCause
+from viewer.core.cluster.blame import SlowRank, SlowRankCause
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import RankFigure
-from viewer.core.messages import N_, _, in_a_row, ngettext
-from viewer.core.model.arrays import NONE, number_rows, sum_by
-from viewer.core.model.communication import IN_KERNELS
-from viewer.core.pages.page import Page, Paragraph, Style
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, sentence
+from viewer.core.cluster.mean_steps import MeanSteps, StepPiece
+from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.arrays import NONE
+from viewer.core.pages.cluster_verdict import (
+    cautions,
+    cluster_verdict,
+    imbalanced_stages,
+    notable_wait_for_absent,
+    rank_names,
+)
+from viewer.core.pages.page import Card, Headline, Page, Share
+from viewer.core.pages.text import Destination, Hue, RichText, bold, coloured, faint, join, sentence
 from viewer.core.tables.ranks import RANKS
+from viewer.core.workspace.picks import slow_against_typical
+from viewer.core.workspace.run import Run
+from viewer.core.workspace.target import Target
 
-_SLOW = {
-    SlowRankCause.DEVICE: N_("**{rank} is slow**: its **device** computes longer, which costs {time} a step."),
-    SlowRankCause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle, which costs {time} a step."),
-    SlowRankCause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
-    SlowRankCause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
+PIECE_HUES = {
+    StepPiece.COMPUTING: Hue.BUSY,
+    StepPiece.COMMUNICATING: Hue.COMMUNICATION,
+    StepPiece.WAITING: Hue.WAITING,
+    StepPiece.IDLE: Hue.SECOND_WAITING,
 }
-_IMBALANCE, _NOTABLE_SHARE, _LARGE_SHARE = 1.1, 0.05, 1 / 3
-_MOST_NAMED, _MOST_RANKS_PRINTED = 3, 32
+PIECE_LABELS = {
+    StepPiece.COMPUTING: N_("Computing"),
+    StepPiece.COMMUNICATING: N_("Communication"),
+    StepPiece.WAITING: N_("Waiting for peers"),
+    StepPiece.IDLE: N_("Device idle"),
+}
+_REMEDIES = {
+    SlowRankCause.DEVICE: (
+        N_("Check the device of {rank}"),
+        N_(
+            "It computes for {own} a step, against {usual} on {peer}. "
+            "Look at its clock, its temperature, and what else runs on it."
+        ),
+    ),
+    SlowRankCause.HOST: (
+        N_("Check the host of {rank}"),
+        N_(
+            "Its device is idle for {own} a step, against {usual} on {peer}. "
+            "Look at its data loading and its CPU's load."
+        ),
+    ),
+    SlowRankCause.LINK: (
+        N_("Check the links of {rank}"),
+        N_("The same data takes longer to reach it or leave it. The bandwidth of each link shows where."),
+    ),
+    SlowRankCause.UNKNOWN: (
+        N_("Find what delays {rank}"),
+        N_("It comes late to collectives, and its own times do not show why."),
+    ),
+}
+_MOST_RANKS_PRINTED = 32
 
 
-def cluster_verdict(cluster: Cluster) -> RichText:
-    if cluster.slow:
-        names, worst = [cluster.records[slow.member].name for slow in cluster.slow], cluster.slow[0]
-        lead = sentence(_(_SLOW[worst.cause]), rank=names[0], time=units.duration(worst.excess_ns))
-        others = ngettext("{ranks} is slow too.", "{ranks} are slow too.", len(names) - 1)
-        too = [others.format(ranks=_(units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1)))] if names[1:] else []
-        return join(lead, *too, *_more_work(cluster), *_one_step(cluster), separator=" ")
-    is_partial = cluster.absent or any(note.kind.loses_data for note in cluster.notes)
-    for_absent = list(_wait_for_absent(cluster))
-    if len(cluster.records) == 1:
-        lead = sentence(_("**One rank cannot be set against others.**"))
-    elif np.bincount(cluster.stage).max() == 1:
-        lead = sentence(_("**No two ranks do the same work**, so none can be called slow."))
-    elif is_partial or for_absent or _undivided_share(cluster) > _LARGE_SHARE:
-        lead = sentence(_("**None of these {count:,} ranks is slow.**"), count=len(cluster.records))
-    else:
-        lead = sentence(_("**No rank is slow.**"))
-    more = *for_absent, *_more_work(cluster), *_ahead_of_most(cluster), *_imbalance(cluster), *_one_step(cluster)
-    return join(lead, *more, separator=" ")
+class ClusterLink(Enum):
+    COMPARISON = auto()
+    BANDWIDTH = auto()
 
 
-def _longest_step_ns(cluster: Cluster) -> float:
-    step_ns = sum(
-        cluster.figures.mean_ns(figure) for figure in (RankFigure.COMPUTING, RankFigure.EXPOSED, RankFigure.FREE)
+def cluster_headline(cluster: Cluster) -> Headline:
+    steps, why = MeanSteps.of(cluster.figures), cluster_verdict(cluster)
+    if not (pieces_ns := steps.of_job()):
+        count = len(cluster.records)
+        return Headline(ngettext("{count:,} rank", "{count:,} ranks", count).format(count=count), why=why)
+    step_ns, count = sum(pieces_ns.values()), len(steps.members)
+    shares = (
+        Share(_(PIECE_LABELS[piece]), PIECE_HUES[piece], time_ns / step_ns, units.duration(time_ns), piece)
+        for piece, time_ns in pieces_ns.items()
+        if time_ns
     )
-    return float(np.nan_to_num(step_ns).max())
+    figure = (_("{time} a step") if _has_steps(cluster) else "{time}").format(time=units.duration(step_ns))
+    caption = _("mean of {count:,} ranks").format(count=count) if count > 1 else cluster.records[steps.members[0]].name
+    return Headline(figure, caption, tuple(shares), why)
 
 
-def _undivided_share(cluster: Cluster) -> float:
-    """Of a step, the most that any rank spends in collectives which may hide a wait for a rank that is absent."""
-    matched, waits, step_ns = cluster.matched, cluster.waits, _longest_step_ns(cluster)
-    undivided_ns = (matched.rows.duration_ns - waits.wait_ns) * (matched.is_matched & ~waits.is_known)
-    by_member_ns = sum_by(matched.member, undivided_ns, len(cluster.records)) / cluster.figures.step_counts
-    return float(by_member_ns.max()) / step_ns if step_ns else 0
+def _has_steps(cluster: Cluster) -> bool:
+    return bool((cluster.figures.steps != NONE).any())
 
 
-def _wait_for_absent(cluster: Cluster) -> Iterator[RichText]:
-    if (longest := cluster.longest_wait_for_absent()) and longest[1] > _NOTABLE_SHARE * _longest_step_ns(cluster):
-        peer, time = longest[0], units.duration(longest[1])
-        if peer.rank is not None:
-            message = _("The wait is for **rank {rank}**, whose profile is absent: {time} a step on average.")
-        elif peer.number >= 0:
-            message = _(
-                "The wait is for **rank {number} of the group**, whose profile is absent: {time} a step on average."
-            )
-        else:
-            message = _("The wait is for **a rank whose profile is absent**: {time} a step on average.")
-        yield sentence(message, rank=peer.rank, number=peer.number, time=time)
+def steps_title(cluster: Cluster) -> str:
+    return _("Each rank's mean step") if _has_steps(cluster) else _("Each rank's time")
 
 
-def _names(cluster: Cluster, members: Collection[int]) -> str:
-    return _(units.listed([cluster.records[member].name for member in members][:_MOST_NAMED], len(members)))
+def telling_members(cluster: Cluster, among: Collection[int], most: int) -> list[int]:
+    """The slow ranks, and then those that cause the most waiting, in rank order."""
+    by_wait_caused = np.argsort(-cluster.figures.total_ns(RankFigure.CAUSED), kind="stable").tolist()
+    worst_first, wanted = dict.fromkeys([*(slow.member for slow in cluster.slow), *by_wait_caused]), set(among)
+    return sorted([member for member in worst_first if member in wanted][:most])
 
 
-def _more_work(cluster: Cluster) -> Iterator[RichText]:
+def cluster_card(cluster: Cluster, run: Run | None = None) -> Card:
+    """What to do about the first thing that the verdict says. With the run, its buttons lead to the timelines."""
+    if cluster.slow:
+        return _slow_rank_card(cluster, cluster.slow[0], run)
+    card, member = _without_a_slow_rank(cluster)
+    return replace(card, buttons=tuple(_open_button(cluster, member, run)))
+
+
+def _slow_rank_card(cluster: Cluster, slow: SlowRank, run: Run | None) -> Card:
+    title, cause = map(_, _REMEDIES[slow.cause])
+    own_ns, usual_ns = np.nan_to_num(cluster.figures.mean_ns(cluster.telling_figure)[[slow.member, slow.typical]])
+    peer = cluster.records[slow.typical].name
+    buttons: list[tuple[str, Destination]] = []
+    if slow.cause is SlowRankCause.LINK:
+        buttons.append((_("Bandwidth"), ClusterLink.BANDWIDTH))
+    elif request := slow_against_typical(run, cluster):
+        buttons.append((_("Compare with {rank}").format(rank=request.base.part), ClusterLink.COMPARISON))
+    return Card(
+        title.format(rank=cluster.records[slow.member].name),
+        coloured(Hue.GOOD, bold(_("Saves up to {time} a step").format(time=units.duration(slow.excess_ns)))),
+        sentence(cause, own=units.duration(own_ns), usual=units.duration(usual_ns), peer=peer),
+        buttons=(*buttons, *_open_button(cluster, slow.member, run)),
+    )
+
+
+def _without_a_slow_rank(cluster: Cluster) -> tuple[Card, int]:
+    """The card, and the member to open."""
+
+    def card(title: str, gain: str, cause: str, time_ns: float = 0, **names: object) -> Card:
+        time = units.duration(time_ns)
+        return Card(title.format(**names), sentence(gain, time=time, **names), sentence(cause, **names))
+
+    if wait := notable_wait_for_absent(cluster):
+        title = _("Capture every rank") if wait[0].rank is None else _("Capture rank {rank} too")
+        gain, cause = _("The others wait **{time}** a step for it"), _("Only its own profile can show why it is late.")
+        return card(title, gain, cause, wait[1], rank=wait[0].rank), 0
     if extra_ns := cluster.busier:
-        message = ngettext(
-            "The ranks **do different work**: {ranks} runs more kernels, for {time} a step.",
-            "The ranks **do different work**: {ranks} run more kernels, for up to {time} a step.",
-            len(extra_ns),
-        )
-        yield sentence(message, ranks=_names(cluster, extra_ns), time=units.duration(max(extra_ns.values())))
-
-
-def _ahead_of_most(cluster: Cluster) -> Iterator[RichText]:
+        member = max(extra_ns, key=extra_ns.__getitem__)
+        gain, cause = _("{rank} has **{time}** more work a step"), _("It runs kernels that its peers do not.")
+        name = cluster.records[member].name
+        return card(_("Share the work out evenly"), gain, cause, extra_ns[member], rank=name), member
     if leads_ns := cluster.fast:
-        message = _("But **most take {time} a step longer** than {ranks}.")
-        yield sentence(message, time=units.duration(min(leads_ns.values())), ranks=_names(cluster, leads_ns))
-
-
-def _one_step(cluster: Cluster) -> Iterator[str]:
-    figures = cluster.figures
-    if len(cluster.records) > 1 and figures.step_counts.max() == 1:
-        if (figures.steps != NONE).any():
-            yield _("Only one step was captured, and others may differ.")
-        elif cluster.slow:
-            yield _("The capture marks no steps, so it counts as one, and this may be chance.")
-
-
-def _imbalance(cluster: Cluster) -> Iterator[RichText]:
-    by_stage = cluster.computing_by_stage_ns
-    if by_stage and max(by_stage.values()) > _IMBALANCE * min(by_stage.values()):
-        heavy, light = max(by_stage, key=by_stage.__getitem__), min(by_stage, key=by_stage.__getitem__)
-        message = _(
-            "The **stages are imbalanced**: stage {heavy} computes {most} a step, against {least} in stage {light}."
+        member = min(leads_ns, key=leads_ns.__getitem__)
+        gain, cause = _("Most ranks take **{time}** a step longer"), _("It does the same work in less time.")
+        name = cluster.records[member].name
+        return card(_("Find what {rank} does differently"), gain, cause, leads_ns[member], rank=name), member
+    if stages := imbalanced_stages(cluster):
+        (heavy, light), by_stage_ns = stages, cluster.computing_by_stage_ns
+        members = np.flatnonzero(cluster.stage == heavy).tolist()
+        title, gain, cause = (
+            _("Move work from stage {heavy} to stage {light}"),
+            _("Stage {heavy} computes **{time}** a step longer"),
+            _("A pipeline runs at the pace of its slowest stage. Stage {heavy} is {ranks}."),
         )
-        most, least = units.duration(by_stage[heavy]), units.duration(by_stage[light])
-        yield sentence(message, heavy=heavy, light=light, most=most, least=least)
+        excess_ns, ranks = by_stage_ns[heavy] - by_stage_ns[light], rank_names(cluster, members)
+        return card(title, gain, cause, excess_ns, heavy=heavy, light=light, ranks=ranks), members[0]
+    if np.bincount(cluster.stage).max() == 1:
+        return card(_("Look inside one rank"), "", _("A slow rank shows only beside others that do the same work.")), 0
+    return card(_("Look inside one rank"), "", _("No rank here stands out, so see what the time of one goes to.")), 0
 
 
-def cautions(cluster: Cluster) -> Iterator[str]:
-    """What limits the verdict."""
-    matched, absent = cluster.matched, cluster.absent
-    if lost := [note for note in cluster.notes if note.kind.loses_data]:
-        named = list({note.path: note for note in lost}.values())[:_MOST_NAMED]
-        yield from (_("{note}.").format(note=_(note.message)) for note in named[:-1])
-        message = _("{note}.") if len(lost) == len(named) else _("{note}; and {more:,} more.")
-        yield message.format(note=_(named[-1].message), more=len(lost) - len(named))
-    if absent:
-        ranks = units.listed(list(map(str, absent[:8])), len(absent))
-        yield ngettext("Rank {ranks} is absent.", "Ranks {ranks} are absent.", len(absent)).format(ranks=_(ranks))
-    if len(cluster.records) == 1:
-        return
-    if not matched.count:
-        yield _("No collective could be matched across ranks, so waits and clocks are unknown.")
-    elif not matched.rows.group.where(lambda group: group and not group.startswith("…")).all():
-        yield _("Some collectives have no group id, and are matched by name or order alone.")
-    if (share := _undivided_share(cluster)) > _LARGE_SHARE:
-        message = _(
-            "The job may have ranks that are not here. A wait for one of them would count as transfer, "
-            "which takes {share} of a step."
-        )
-        yield message.format(share=units.percent(min(share, 1)))
-    if matched.shifted:
-        message = _("The collectives of {ranks} are numbered differently, and were matched by when they end.")
-        yield message.format(ranks=_names(cluster, matched.shifted))
-    if matched.unaligned:
-        message = _(
-            "The collectives of {ranks} do not line up with the rest of their group, and were not matched to it."
-        )
-        yield message.format(ranks=_names(cluster, matched.unaligned))
-    goes_by_order = any(record.communication.goes_by_order for record in cluster.records)
-    if goes_by_order and not (matched.shifted or matched.unaligned) and _counts_differ(cluster):
-        yield _("The members of a group ran different numbers of collectives, so matching them by order may be wrong.")
-    if not absent and (unpaired := int((matched.rows.is_pair & ~matched.is_matched).sum())):
-        message = ngettext(
-            "{count:,} send or receive has no partner.", "{count:,} sends and receives have no partner.", unpaired
-        )
-        yield message.format(count=unpaired)
-    if (matched.rows.is_in_kernel & (cluster.waits.wait_ns > 0)).any():
-        yield _("Waits inside kernels that communicate count as communication here. The profiler calls them computing.")
-    if cluster.stage.max() > 0 and any(record.stage is None for record in cluster.records):
-        yield _("The stages are inferred from which ranks send to each other.")
+def _open_button(cluster: Cluster, member: int, run: Run | None) -> Iterator[tuple[str, Destination]]:
+    name = cluster.records[member].name
+    if run and name in run.part_names:
+        yield _("Open {rank}").format(rank=name), Target(run.key, name)
 
 
-def _counts_differ(cluster: Cluster) -> bool:
-    rows = np.flatnonzero(~cluster.matched.rows.is_pair & ~cluster.matched.rows.group.equals(IN_KERNELS))
-    group = cluster.matched.rows.group.ids[rows]
-    return len(number_rows(group, cluster.matched.member_count[rows])[1]) > len(number_rows(group)[1])
-
-
-def headline_page(cluster: Cluster) -> Page:
-    page = Page([Paragraph(cluster_verdict(cluster), Style.LEAD)])
-    counts = _("{ranks:,} ranks, with {collectives:,} collectives matched.")
-    counted = faint(counts.format(ranks=len(cluster.records), collectives=cluster.matched.count))
-    page.sentences(counted if len(cluster.records) > 1 else "", coloured(Hue.DOUBTFUL, in_a_row(*cautions(cluster))))
-    return page
+def cluster_remarks(cluster: Cluster) -> Iterator[RichText]:
+    """The cautions, and then what the figures rest on."""
+    yield from map(join, cautions(cluster))
+    if MeanSteps.of(cluster.figures).pieces_ns[StepPiece.WAITING].any():
+        yield faint(_("Waiting is estimated: a wait that computing hid may be counted in place of communication."))
+    if len(cluster.records) > 1:
+        counts = _("{ranks:,} ranks, with {collectives:,} collectives matched.")
+        yield faint(counts.format(ranks=len(cluster.records), collectives=cluster.matched.count))
 
 
 def cluster_page(cluster: Cluster) -> Page:
-    """The cluster's page for the terminal. Of many ranks, it has those that cause the most waiting."""
-    page, caused_ns = headline_page(cluster), cluster.figures.total_ns(RankFigure.CAUSED)
-    worst = [*(slow.member for slow in cluster.slow), *np.argsort(-caused_ns, kind="stable").tolist()]
-    members = sorted(list(dict.fromkeys(worst))[:_MOST_RANKS_PRINTED])
+    """The page for the terminal and the report. Of many ranks, it has those that cause the most waiting."""
+    page = Page([cluster_headline(cluster)])
+    page.sentences(*cluster_remarks(cluster))
+    page.blocks.append(cluster_card(cluster))
+    _write_steps(page, cluster)
+    members = telling_members(cluster, range(len(cluster.records)), _MOST_RANKS_PRINTED)
     page.heading(_("Over the whole capture"))
     page.table(RANKS.rows(cluster, None).table.take(members), RANKS.columns)
     if len(members) < len(cluster.records):
@@ -186,3 +193,22 @@ def cluster_page(cluster: Cluster) -> Page:
             _("These are the {count} that cause the most waiting; --json has all.").format(count=len(members))
         )
     return page
+
+
+def _write_steps(page: Page, cluster: Cluster) -> None:
+    steps = MeanSteps.of(cluster.figures)
+    members = telling_members(cluster, steps.members.tolist(), _MOST_RANKS_PRINTED)
+    if len(members) < 2:
+        return
+    by_name = {cluster.records[member].name: steps.of_member(member) for member in members}
+    longest_ns = max(sum(pieces_ns.values()) for pieces_ns in by_name.values())
+    page.heading(steps_title(cluster))
+    rows = (
+        (
+            name,
+            [(PIECE_HUES[piece], time_ns / longest_ns) for piece, time_ns in pieces_ns.items()],
+            units.duration(sum(pieces_ns.values())),
+        )
+        for name, pieces_ns in by_name.items()
+    )
+    page.bars(rows, label_percent=12, value_percent=12)

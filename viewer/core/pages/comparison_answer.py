@@ -13,8 +13,6 @@ from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Card, Headline
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, shortened
 
-FASTER_HUE, SLOWER_HUE = Hue.GOOD, Hue.AMOUNT
-"""Red is for findings and amber for waiting, so slower is neither."""
 _COSTS = {Per.STEP: N_("It costs **{time} more** a step"), Per.RUN: N_("It costs **{time} more**")}
 
 
@@ -24,7 +22,7 @@ class ComparisonLink(Enum):
 
 
 def hue_of(delta_ns: int) -> Hue:
-    return SLOWER_HUE if delta_ns > 0 else FASTER_HUE
+    return Hue.SLOWER if delta_ns > 0 else Hue.GOOD
 
 
 def comparison_headline(comparison: Comparison) -> Headline:

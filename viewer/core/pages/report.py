@@ -29,11 +29,10 @@ from viewer.core.pages.headline import headline_of
 from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
-from viewer.core.pages.sweep import best_cases_page
+from viewer.core.pages.sweep_answer import sweep_page
 from viewer.core.pages.text import faint
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.spec import Request
-from viewer.core.tuner.ranking import ranking_of
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.privacy import is_stack_frame
@@ -112,7 +111,7 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
     elif contents.shown:
         yield from _on_the_part(contents, contents.shown)
     if contents.sweep is not None:
-        yield Section(_("Sweep"), [best_cases_page(contents.sweep, ranking_of(contents.sweep))])
+        yield Section(_("Sweep"), [sweep_page(contents.sweep)])
     yield Section(_("Load Notes"), list(_notes(contents)))
 
 

@@ -41,6 +41,7 @@ class Hue(Enum):
     # The rest fill bars.
     EMPTY = auto()
     AMOUNT = auto()
+    SLOWER = auto()
     BUSY = auto()
     WAITING = auto()
     SECOND_WAITING = auto()

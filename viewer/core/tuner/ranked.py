@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
 from viewer.core.tuner.case_table import case_table
+from viewer.core.tuner.influence import greatest_influence
 from viewer.core.tuner.parameters import Parameter, parameters_of
 from viewer.core.tuner.ranking import Ranking, baselines, ranking_of, usual_spread_percent
 
@@ -18,6 +20,8 @@ class RankedSweep:
     sweep: Sweep
     ranking: Ranking
     parameters: list[Parameter]
+    telling_parameter: int
+    """The place of the one that matters most to the fastest case's problem, or else 0."""
     fastest_case: int | None
     usual_spread_percent: float | None
     marked: tuple[int, ...]
@@ -31,12 +35,16 @@ class RankedSweep:
         sweep = samples.by_case
         ranking = ranking_of(sweep)
         baseline = baselines(sweep, ranking, ())
+        parameters, fastest = parameters_of(sweep, ranking), sweep.fastest(1)
+        among = np.isin(ranking.problem, ranking.problem[fastest]) & sweep.is_measured
+        influence = greatest_influence(parameters, sweep.duration_us, among)
         return RankedSweep(
             samples=samples,
             sweep=sweep,
             ranking=ranking,
-            parameters=parameters_of(sweep, ranking),
-            fastest_case=next(iter(sweep.fastest(1).tolist()), None),
+            parameters=parameters,
+            telling_parameter=parameters.index(influence.parameter) if influence else 0,
+            fastest_case=next(iter(fastest.tolist()), None),
             usual_spread_percent=usual_spread_percent(sweep),
             marked=(),
             baseline=baseline,

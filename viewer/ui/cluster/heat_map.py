@@ -9,14 +9,23 @@ import pyarrow.compute as pc
 from PySide6.QtGui import QColor
 
 from viewer.core.cluster.figures import RankFigure
+from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
 from viewer.core.tables.columns import DURATION, Column
 from viewer.core.tables.ranks import STEP_PREFIX
 from viewer.ui.preferences.fills import INK_ON_FILL, ramp_colour
 from viewer.ui.widgets.cells import PLAIN, CellLook, TableModel
+from viewer.ui.widgets.plots import LegendEntry
 
 _NOTABLE_SHARE = 0.1
 """Of a step. Smaller differences stay pale, or noise would look like a finding."""
+_LEAST_SHADED = 0.1
+"""Of a column's scale."""
+
+
+def heat_legend() -> list[LegendEntry]:
+    labels = {0.5: _("above the median"), 1: _("far above it")}
+    return [LegendEntry(ramp_colour(fraction).name(), label) for fraction, label in labels.items()]
 
 
 class HeatMapModel(TableModel):
@@ -43,4 +52,5 @@ class HeatMapModel(TableModel):
         if column.key not in self._scales or value is None:
             return PLAIN
         usual, extent = self._scales[column.key]
-        return CellLook(ramp_colour((value - usual) / extent), QColor(INK_ON_FILL))
+        excess = (value - usual) / extent
+        return CellLook(ramp_colour(excess), QColor(INK_ON_FILL)) if excess >= _LEAST_SHADED else PLAIN

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core import units
@@ -12,9 +12,11 @@ from viewer.core.cluster.numbering import Link
 from viewer.core.messages import _
 from viewer.ui.preferences.fills import BACKGROUND_FILL, INK_ON_FILL, ramp_colour
 from viewer.ui.preferences.theme import canvas_font, theme
+from viewer.ui.widgets.controls import column
 from viewer.ui.widgets.page_view import tooltip
+from viewer.ui.widgets.plots import LegendEntry, PlotLegend
 
-_LEFT_PX, _TOP_PX, _MARGIN_PX, _LARGEST_CELL_PX = 40, 44, 8, (72, 40)
+_LEFT_PX, _TOP_PX, _MARGIN_PX, _LARGEST_CELL_PX = 40, 64, 8, (72, 40)
 _LEAST_BYTES = 1 << 20
 """Less than this measures latency, not bandwidth."""
 _CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -25,8 +27,14 @@ def _fill_of(slowness: float) -> QColor:
 
 
 class BandwidthMatrix(QWidget):
+    rank_activated = Signal(int)
+    """With the rank that sent on a link that was double-clicked."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.legend = PlotLegend()
+        self.setLayout(column(self.legend, None, margin=4))
+        self.setAccessibleName(_("Bandwidth"))
         self.setMinimumSize(240, 140)
         self.show_links((), 0)
 
@@ -39,7 +47,17 @@ class BandwidthMatrix(QWidget):
         )
         self._best = {link.kind: link.gb_per_s for link in sorted(self.links.values(), key=lambda link: link.gb_per_s)}
         self._unplaced = unplaced
+        self._show_legend()
         self.update()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._show_legend()
+        super().changeEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if link := self._link_at(event.position()):
+            self.rank_activated.emit(link.source)
 
     def rect_of(self, source: int, target: int) -> QRectF:
         width = min(_LARGEST_CELL_PX[0], (self.width() - _LEFT_PX - _MARGIN_PX) / len(self._targets))
@@ -47,8 +65,7 @@ class BandwidthMatrix(QWidget):
         return QRectF(_LEFT_PX + self._column[target] * width, _TOP_PX + self._row[source] * height, width, height)
 
     def hint_at(self, point: QPointF) -> str:
-        link = next((traffic for pair, traffic in self.links.items() if self._drawn(*pair).contains(point)), None)
-        if link is None:
+        if (link := self._link_at(point)) is None:
             return ""
         message = _("Rank {source} to rank {target}, {kind}\n{size} at {speed:.3g} GB/s")
         size = units.byte_size(link.size_bytes)
@@ -66,15 +83,28 @@ class BandwidthMatrix(QWidget):
             painter.fillRect(self.rect(), QColor(theme().base))
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
-            painter.drawText(_MARGIN_PX, 17, self._caption())
+            painter.drawText(_MARGIN_PX + 4, _TOP_PX - 26 if self.links else 20, self._caption())
             if self.links:
                 self._paint_axes(painter)
                 self._paint_cells(painter)
 
+    def _link_at(self, point: QPointF) -> Link | None:
+        return next((link for pair, link in self.links.items() if self._drawn(*pair).contains(point)), None)
+
+    def _show_legend(self) -> None:
+        labels = {
+            0: _("its kind's best"),
+            0.5: _("half of that"),
+            1: _("far slower"),
+            -1: _("too little moved to tell"),
+        }
+        entries = [LegendEntry(_fill_of(slowness).name(), label) for slowness, label in labels.items()]
+        self.legend.show_entries(entries if self.links else ())
+
     def _caption(self) -> str:
         if not self.links and not self._unplaced:
             return _("No traffic between ranks is recorded. That takes Level1 or higher.")
-        caption = _("GB/s, row to column. Darker is slower than its kind's best; grey moved too little to tell.")
+        caption = _("GB/s, from the row's rank to the column's:")
         lost = _("{count:,} links are left out, as their ranks cannot be told.").format(count=self._unplaced)
         return f"{lost} {caption}" if self._unplaced else caption
 

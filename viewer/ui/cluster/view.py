@@ -1,33 +1,51 @@
-"""The verdict on a job, its ranks as a heat map, its collectives and its links."""
+"""A job: its headline, each rank's step, what to do, and below them its ranks, collectives and links."""
 
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.figures import RankFigure
+from viewer.core.cluster.mean_steps import StepPiece
 from viewer.core.export.tables import write_table
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
-from viewer.core.pages.cluster import headline_page
+from viewer.core.pages.cluster import ClusterLink, cluster_card, cluster_headline, cluster_remarks, steps_title
 from viewer.core.pages.collectives import collective_page
-from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, coloured
+from viewer.core.pages.page import Headline, Page
+from viewer.core.pages.text import Destination, join
 from viewer.core.tables.collectives import COLLECTIVES, collectives_table, longest_waits
 from viewer.core.tables.ranks import RANKS, heat_map
 from viewer.core.tables.spec import JobTable, Rows
 from viewer.core.workspace.picks import slow_against_typical
 from viewer.core.workspace.target import Target
-from viewer.ui.cluster.heat_map import HeatMapModel
+from viewer.ui.cluster.heat_map import HeatMapModel, heat_legend
 from viewer.ui.cluster.matrix import BandwidthMatrix
+from viewer.ui.cluster.steps import RankBars
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import column, narrow_combo, plain_label, row, tool_button
-from viewer.ui.widgets.page_view import FittedPageView, PageView
+from viewer.ui.widgets.answer_layout import answer_layout
+from viewer.ui.widgets.cards import CardList
+from viewer.ui.widgets.controls import IconButton, column, narrow_combo, row
+from viewer.ui.widgets.headline import HeadlineStrip
+from viewer.ui.widgets.page_view import PageView
+from viewer.ui.widgets.panel import Panel, panels
+from viewer.ui.widgets.plots import PlotLegend
 from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.widgets.table import SortableTable
+
+_FIGURE_OF_PIECE = {
+    StepPiece.COMPUTING: RankFigure.COMPUTING,
+    StepPiece.COMMUNICATING: RankFigure.EXPOSED,
+    StepPiece.WAITING: RankFigure.CAUSED,
+    StepPiece.IDLE: RankFigure.FREE,
+}
+"""The figure that shows which ranks a piece of the headline comes from."""
+_MOST_BARS_AT_FIRST, _PANEL_FRAME_PX = 8, 36
 
 
 class ClusterView(QWidget):
@@ -36,22 +54,28 @@ class ClusterView(QWidget):
         self._state, self._summariser = state, summariser
         self._cluster: Cluster | None = None
         self._collective_rows: Ints = no_rows()
-        self.headline, self.details, self.matrix = FittedPageView(), PageView(), BandwidthMatrix()
+        self._collective_shown = 0
+        self.start_button, self.cards, self.bars = QPushButton(_("Summarise the Ranks")), CardList(), RankBars()
+        self.headline, self.details, self.matrix = HeadlineStrip(self.start_button), PageView(), BandwidthMatrix()
         self.ranks, self.collectives = SortableTable(state.runner, HeatMapModel), SortableTable(state.runner)
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
-        self.compare_button, self.start_button = QPushButton(), QPushButton(_("Summarise the Ranks"))
         self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in RankFigure])
-        self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._legend = PlotLegend()
         self._assemble()
 
         state.cluster_changed.connect(self._refresh)
-        state.theme_changed.connect(self._show_headline)
+        state.theme_changed.connect(self._follow_theme)
         self.figure.activated.connect(self._show_ranks)
         self.group_by.activated.connect(self._show_ranks)
-        self.ranks.row_activated.connect(self._open_rank)
+        self.bars.chosen.connect(self._find_bar_in_table)
+        self.bars.activated.connect(self._open_bar)
+        self.ranks.row_activated.connect(self._open_row)
         self.collectives.row_chosen.connect(self._show_collective)
+        self.matrix.rank_activated.connect(self._open_rank_numbered)
+        self.tabs.currentChanged.connect(self._show_details_if_wanted)
+        self.headline.followed.connect(self._show_piece)
+        self.cards.followed.connect(self._follow)
         self.details.followed.connect(state.link_followed)
-        self.compare_button.clicked.connect(self._compare)
         self.start_button.clicked.connect(summariser.start)
 
     def export(self, spec: JobTable) -> None:
@@ -64,27 +88,40 @@ class ClusterView(QWidget):
             )
 
     def _assemble(self) -> None:
-        above, below = QWidget(), QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
-        hint = plain_label(_("Click a heading to sort; double-click a rank to open it."))
-        hint.setIndent(10)
-        titles = {_("Export Ranks…"): RANKS, _("Export Collectives…"): COLLECTIVES}
-        exports = (tool_button(title, _(spec.about), partial(self.export, spec)) for title, spec in titles.items())
-        controls = row(self.compare_button, self.group_by, self.figure, hint, None, *exports)
-        above.setLayout(column(controls, self.ranks, grow=self.ranks))
+        ranks, export = QWidget(), IconButton("ph.export", _("Export a table"))
+        controls = row(self._legend, self.group_by, self.figure, grow=self._legend)
+        ranks.setLayout(column(controls, self.ranks, grow=self.ranks))
+        self.tabs.addTab(ranks, _("Ranks"))
         self.tabs.addTab(self.collectives, _("Collectives, by longest wait"))
         self.tabs.addTab(self.matrix, _("Bandwidth"))
-        below.addWidget(self.tabs)
-        below.addWidget(self.details)
-        below.setSizes([720, 280])
-        self._body.addWidget(above)
-        self._body.addWidget(below)
-        self.setLayout(column(self.headline, row(self.start_button, None, margin=0), self._body, None, grow=self._body))
+        self.tabs.setCornerWidget(export)
+        export.setMenu(menu := QMenu(self))
+        export.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
+        for title, spec in ((_("Export Ranks…"), RANKS), (_("Export Collectives…"), COLLECTIVES)):
+            menu.addAction(title, partial(self.export, spec))
+        names = {
+            self.figure: _("Figure for each step"),
+            self.group_by: _("Order of the ranks"),
+            self.ranks: _("Ranks"),
+            self.collectives: _("Collectives"),
+            self.details: _("Collective"),
+        }
+        for widget, name in names.items():
+            widget.setAccessibleName(name)
+        self._steps = Panel(self.bars, self.bars.accessibleName(), None, self.bars.caption)
+        self._tables, self._collective = Panel(self.tabs), Panel(self.details)
+        self._body = panels(Qt.Orientation.Vertical, self._steps, self._tables)
+        self._body.setStretchFactor(1, 1)
+        side = panels(Qt.Orientation.Vertical, Panel(self.cards, _("What to do")), self._collective)
+        self._collective.hide()
+        self.setLayout(answer_layout(self.headline, self._body, side))
 
     def _refresh(self) -> None:
         cluster = self._summariser.cluster
         is_new, self._cluster = cluster is not self._cluster, cluster
-        self._show_headline()
-        self._body.setVisible(cluster is not None)
+        self._show_answer()
+        for panel in (self._steps, self._tables):
+            panel.setVisible(cluster is not None)
         self.start_button.setVisible(cluster is None and not self._summariser.is_working)
         if not is_new:
             return
@@ -94,12 +131,21 @@ class ClusterView(QWidget):
         if cluster:
             self._show_cluster(cluster)
 
-    def _show_headline(self) -> None:
-        page, summariser = headline_page(self._cluster) if self._cluster else Page(), self._summariser
-        if self._cluster is None:
+    def _show_answer(self) -> None:
+        cluster, summariser = self._cluster, self._summariser
+        if cluster:
+            self.headline.show_headline(cluster_headline(cluster))
+            self.cards.show_cards(
+                [cluster_card(cluster, summariser.run)], join(*cluster_remarks(cluster), separator="\n")
+            )
+        else:
             waiting = _("Summarising the ranks…") if summariser.is_working else _("The ranks are not summarised.")
-            page.paragraph(coloured(Hue.BAD, summariser.failure) if summariser.failure else waiting)
-        self.headline.show_page(page)
+            self.headline.show_headline(Headline(_("Cluster"), why=join(summariser.failure or waiting)))
+            self.cards.show_cards([])
+
+    def _follow_theme(self) -> None:
+        self._legend.show_entries(heat_legend())
+        self._show_collective(self._collective_shown)
 
     def _show_cluster(self, cluster: Cluster) -> None:
         roles = list(cluster.places_by_role)
@@ -110,12 +156,12 @@ class ClusterView(QWidget):
         self.group_by.setVisible(bool(roles))
         self.figure.setVisible(int((cluster.figures.steps >= 0).sum()) > 1)
         self.figure.setCurrentIndex(list(RankFigure).index(cluster.telling_figure))
-        self._offer_comparison(cluster)
         self._show_ranks()
         self.matrix.show_links(cluster.links, cluster.unplaced_links)
-        wanted_px = 70 + self.ranks.verticalHeader().defaultSectionSize() * len(cluster.records)
-        ranks_px = min(wanted_px, self.height() // 2)
-        self._body.setSizes([ranks_px, self.height() - ranks_px])
+        self._legend.show_entries(heat_legend())
+        self.bars.show_cluster(cluster)
+        self._steps.title.setText(steps_title(cluster))
+        self._body.setSizes([_PANEL_FRAME_PX + self.bars.height_for(min(len(cluster.records), _MOST_BARS_AT_FIRST)), 1])
 
         def work() -> tuple[Ints, pa.Table]:
             rows = longest_waits(cluster)
@@ -123,43 +169,64 @@ class ClusterView(QWidget):
 
         self._state.runner.start(self, work, self._show_collectives)
 
-    def _offer_comparison(self, cluster: Cluster) -> None:
-        question = slow_against_typical(self._summariser.run, cluster)
-        self.compare_button.setVisible(bool(cluster.slow))
-        self.compare_button.setEnabled(question is not None)
-        if question:
-            self.compare_button.setText(
-                _("Compare {slow} with {typical}").format(slow=question.new.part, typical=question.base.part)
-            )
-        else:
-            self.compare_button.setText(_("No Timelines to Compare"))
-
     def _show_ranks(self) -> None:
         if self._cluster:
             rows, role = (
                 heat_map(self._cluster, list(RankFigure)[self.figure.currentIndex()]),
                 self.group_by.currentData(),
             )
-            self.ranks.show_table(rows.table.sort_by(f"{role}_place") if role else rows.table, rows.columns)
+            columns = [replace(shown, is_main=shown.key != "clock_offset_ns") for shown in rows.columns]
+            self.ranks.show_table(rows.table.sort_by(f"{role}_place") if role else rows.table, columns)
 
     def _show_collectives(self, result: tuple[Ints, pa.Table]) -> None:
         self._collective_rows, table = result
         self.collectives.show_table(table, COLLECTIVES.shown_columns(Rows(table)))
-        if len(table):
-            self._show_collective(0)
+        self._show_collective(0)
+        self._show_details_if_wanted()
 
     def _show_collective(self, table_row: int) -> None:
-        if self._cluster:
+        self._collective_shown = table_row
+        if self._cluster and table_row < len(self.collectives.source.table):
             matched_row = int(self._collective_rows[table_row])
             self.details.show_page(collective_page(self._cluster, matched_row, self._summariser.run))
 
-    def _open_rank(self, table_row: int) -> None:
-        name, run = self.ranks.source.table["part"][table_row].as_py(), self._summariser.run
+    def _show_details_if_wanted(self) -> None:
+        self._collective.setVisible(self.tabs.currentWidget() is self.collectives and len(self._collective_rows) > 0)
+
+    def _show_piece(self, piece: StepPiece) -> None:
+        """Select the rank that has, or causes, most of it."""
+        figure = _FIGURE_OF_PIECE[piece]
+        self.tabs.setCurrentIndex(0)
+        self.figure.setCurrentIndex(list(RankFigure).index(figure))
+        self._show_ranks()
+        times_ns = self.ranks.source.table[figure.name]
+        self.ranks.follow(pc.index(times_ns, pc.max(times_ns)).as_py())
+
+    def _find_bar_in_table(self, place: int) -> None:
+        self.ranks.follow(self.ranks.source.table["part"].to_pylist().index(self.bars.rows[place].label))
+
+    def _open_bar(self, place: int) -> None:
+        self._open_rank(self.bars.rows[place].label)
+
+    def _open_row(self, table_row: int) -> None:
+        self._open_rank(self.ranks.source.table["part"][table_row].as_py())
+
+    def _open_rank_numbered(self, rank: int) -> None:
+        records = self._cluster.records if self._cluster else ()
+        if name := next((record.name for record in records if record.rank == rank), None):
+            self._open_rank(name)
+
+    def _open_rank(self, name: str) -> None:
+        run = self._summariser.run
         if run and name in run.part_names:
             self._state.link_followed.emit(Target(run.key, name))
         else:
             self._state.runner.announced.emit(_("{rank} left only summaries, so it has no timeline.").format(rank=name))
 
-    def _compare(self) -> None:
-        if self._cluster and (question := slow_against_typical(self._summariser.run, self._cluster)):
+    def _follow(self, destination: Destination) -> None:
+        if destination is ClusterLink.BANDWIDTH:
+            self.tabs.setCurrentWidget(self.matrix)
+        elif destination is not ClusterLink.COMPARISON:
+            self._state.link_followed.emit(destination)
+        elif self._cluster and (question := slow_against_typical(self._summariser.run, self._cluster)):
             self._state.comparison_wanted.emit(question)

@@ -29,6 +29,7 @@ class SideTimeline(QWidget):
         self.pane = TimelinePane(self.state, thinnest_track_px=1)  # two runs of 72 cores share half a window
         self.caption, self._caption = bold_label(), caption
         self.pane.overview.hide()
+        self.pane.header.colour_by.hide()  # both sides go by name, so that they match
         self.caption.setContentsMargins(8, 2, 6, 2)
         self.setLayout(
             column(row(self.caption, self.pane.header, grow=self.pane.header, margin=0), self.pane, grow=self.pane)

@@ -12,8 +12,6 @@ from viewer.core.compare.matching import MatchBy
 from viewer.core.export.comparison import write_comparisons
 from viewer.core.messages import N_, _
 from viewer.core.pages.comparison_answer import (
-    FASTER_HUE,
-    SLOWER_HUE,
     ComparisonLink,
     causes_title,
     comparison_cards,
@@ -92,7 +90,7 @@ class ComparisonView(QWidget):
 
     def _figures(self) -> QWidget:
         legend = TextLabel(
-            join(swatch(FASTER_HUE, _("faster")), swatch(SLOWER_HUE, _("slower")), " ", separator="\u2003")
+            join(swatch(Hue.GOOD, _("faster")), swatch(Hue.SLOWER, _("slower")), " ", separator="\u2003")
         )
         legend.setWordWrap(False)
         self._chart = Panel(self.causes, causes_title(None), None, legend)

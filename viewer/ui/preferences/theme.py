@@ -12,7 +12,7 @@ from viewer.core.pages.evidence import BOUND_HUES, CATEGORY_HUES
 from viewer.core.pages.html import Palette
 from viewer.core.pages.text import WAITING_HUES, Hue
 from viewer.core.resources import resource
-from viewer.ui.preferences.fills import ACCESS_FILLS, AMOUNT_FILL, BOUND_FILLS, BUSY_FILL, WAITING_FILLS
+from viewer.ui.preferences.fills import ACCESS_FILLS, AMOUNT_FILL, BOUND_FILLS, BUSY_FILL, FILLS, WAITING_FILLS
 
 MODES = ("system", "light", "dark")
 
@@ -43,6 +43,7 @@ class Theme:
             **{hue: self.of_category(category) for category, hue in CATEGORY_HUES.items()},
             Hue.EMPTY: self.window,
             Hue.AMOUNT: AMOUNT_FILL,
+            Hue.SLOWER: FILLS[2],
             Hue.BUSY: BUSY_FILL,
             **dict(zip(WAITING_HUES, WAITING_FILLS, strict=True)),
             **{hue: BOUND_FILLS[bound] for bound, hue in BOUND_HUES.items()},

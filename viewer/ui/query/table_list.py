@@ -9,7 +9,7 @@ from viewer.core.analysis.prose import translated
 from viewer.core.messages import _
 from viewer.core.query.running import ListedTable
 from viewer.core.query.spelling import spelled
-from viewer.ui.widgets.controls import column, plain_label
+from viewer.ui.widgets.controls import column, faint_label
 from viewer.ui.widgets.page_view import tooltip
 
 _NAME_PX = 190
@@ -21,8 +21,9 @@ class TableList(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tree, self.meaning = QTreeWidget(), plain_label(wrap=True)
+        self.tree, self.meaning = QTreeWidget(), faint_label(wrap=True)
         self.tree.setHeaderLabels([_("Tables and columns"), _("Meaning")])
+        self.tree.setAccessibleName(_("Tables and columns"))
         self.tree.setIndentation(14)
         self.tree.setFrameShape(QFrame.Shape.NoFrame)
         self.tree.setColumnWidth(0, _NAME_PX)

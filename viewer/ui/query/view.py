@@ -5,7 +5,7 @@ from functools import partial
 import pyarrow as pa
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit, QPushButton, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit, QPushButton, QStackedWidget, QWidget
 
 from viewer.core.errors import RefusalError
 from viewer.core.export.query import write_result
@@ -19,8 +19,10 @@ from viewer.core.query.runs import QueriedRun, open_runs
 from viewer.ui.query.editor import SqlEditor
 from viewer.ui.query.table_list import TableList
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.controls import column, menu_text, plain_label, row
+from viewer.ui.widgets.answer_layout import shared_out
+from viewer.ui.widgets.controls import column, faint_label, menu_text, row
 from viewer.ui.widgets.page_view import FittedPageView
+from viewer.ui.widgets.panel import Panel
 from viewer.ui.widgets.saving import TABLE_FORMATS
 from viewer.ui.widgets.table import SortableTable
 
@@ -41,7 +43,7 @@ class QueryView(QWidget):
         self._listed: list[object] = []
         """The runs and the job that the list of tables is for."""
         self.editor, self.table_list, self.table = SqlEditor(), TableList(), SortableTable(state.runner)
-        self.error, self.notes, self.status = QPlainTextEdit(readOnly=True), FittedPageView(64), plain_label(wrap=True)
+        self.error, self.notes, self.status = QPlainTextEdit(readOnly=True), FittedPageView(64), faint_label(wrap=True)
         self.run_button, self.cancel_button = QPushButton(_("Run (Ctrl+Enter)")), QPushButton(_("Cancel"))
         self.examples, self.export_button = QMenu(self), QPushButton(_("Export…"))
         self._outcome = QStackedWidget()
@@ -82,25 +84,21 @@ class QueryView(QWidget):
     def _assemble(self) -> None:
         self.error.setFont(self.editor.font())
         self.error.setFrameShape(QFrame.Shape.NoFrame)
+        self.editor.setFrameShape(QFrame.Shape.NoFrame)
         self.error.document().setDocumentMargin(8)
         self.status.setIndent(8)
         examples = QPushButton(_("Examples"))
         examples.setMenu(self.examples)
         self._outcome.addWidget(self.table)
         self._outcome.addWidget(self.error)
-        buttons = row(self.run_button, self.cancel_button, examples, self.status, self.export_button, grow=self.status)
         below = QWidget()
-        below.setLayout(column(buttons, self._outcome, self.notes, grow=self._outcome))
-        work, whole = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False), QSplitter()
-        work.addWidget(self.editor)
-        work.addWidget(below)
-        work.setStretchFactor(1, 1)
-        work.setSizes([140, 400])
-        whole.addWidget(work)
-        whole.addWidget(self.table_list)
-        whole.setCollapsible(0, False)
-        whole.setSizes([800, 480])
-        self.setLayout(column(whole))
+        below.setLayout(column(self._outcome, self.notes, grow=self._outcome))
+        outcome = row(self.status, self.export_button, grow=self.status, margin=0)
+        sql = Panel(self.editor, "SQL", None, examples, self.cancel_button, self.run_button)
+        work = shared_out(Qt.Orientation.Vertical, (sql, 30), (Panel(below, _("Result"), outcome), 70))
+        self.setLayout(column(shared_out(Qt.Orientation.Horizontal, (work, 64), (Panel(self.table_list), 36))))
+        for widget, name in ((self.editor, "SQL"), (self.table, _("Result")), (self.error, _("The query failed."))):
+            widget.setAccessibleName(name)
 
     def _follow_runs(self) -> None:
         """The list is made only while it is in view. A result stays, unless nothing is open."""

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QLabel
 
 from viewer.core.analysis.prose import translated
 from viewer.core.tuner.parameters import Measure, Parameter
-from viewer.ui.widgets.controls import narrow_combo, plain_label
+from viewer.ui.widgets.controls import bold_label, narrow_combo
 
 
 def parameter_combo(name: str) -> QComboBox:
@@ -24,10 +24,7 @@ def offer(combo: QComboBox, parameters: list[Parameter], chosen: int) -> None:
 
 
 def chart_title() -> QLabel:
-    label = plain_label()
-    font = label.font()
-    font.setBold(True)
-    label.setFont(font)
+    label = bold_label()
     label.setIndent(4)
     return label
 

@@ -1,8 +1,8 @@
-"""Under the table: the selected case, the best case of each problem, and what they would save."""
+"""Beside the table: the selected case, the best case of each problem, and what they would save."""
 
 from functools import partial
 
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QTextOption
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget, QWidget
 
 from viewer.core.messages import _
@@ -13,7 +13,7 @@ from viewer.core.tuner.printing import case_block, catlass_types
 from viewer.core.workspace.target import SweepCase
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.tuner.state import TunerState
-from viewer.ui.widgets.controls import row, show_tab, tool_button
+from viewer.ui.widgets.controls import column, row, show_tab, tool_button
 from viewer.ui.widgets.page_view import PageView
 
 
@@ -22,22 +22,26 @@ class CaseDetails(QTabWidget):
         super().__init__(documentMode=True)
         self._state, self._view_state = state, view_state
         self.block = QPlainTextEdit(readOnly=True, placeholderText=_("Select a case to see it as the tuner prints it"))
-        self.block.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.block.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
+        self.block.setTabChangesFocus(True)
         self.block.setFrameShape(QFrame.Shape.NoFrame)
         self.block.setAcceptDrops(False)  # files dropped here are for the window
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(11)
         self.block.setFont(font)
         self.problems, self.model = PageView(), PageView()
-        self.addTab(self.block, _("Selected case"))
-        self.addTab(self.problems, _("Best of each problem"))
+        self._selected = QWidget()
+        self.addTab(self._selected, _("Selected"))
+        self.addTab(self.problems, _("Each problem"))
         self.addTab(self.model, _("In the model"))
         self.copy_button = tool_button(_("Copy case"), _("Copy the selected case as the tuner prints it"), self._copy)
         self.code_button = tool_button(_("Copy C++"), _("Copy its tile and swizzle types for CATLASS"), self._copy_code)
         self.mark_button = tool_button("", _("Hold every case against this configuration"), state.toggle_baseline)
-        corner = QWidget()
-        corner.setLayout(row(self.mark_button, self.code_button, self.copy_button, margin=0))
-        self.setCornerWidget(corner)
+        buttons = row(self.mark_button, None, self.code_button, self.copy_button)
+        self._selected.setLayout(column(self.block, buttons, grow=self.block))
+        names = _("Selected case"), _("Best of each problem"), _("In the model")
+        for view, name in zip((self.block, self.problems, self.model), names, strict=True):
+            view.setAccessibleName(name)
         self.model.followed.connect(view_state.link_followed)
         for signal in (
             view_state.part_changed,
@@ -52,7 +56,7 @@ class CaseDetails(QTabWidget):
         state.selected.connect(self._show_case)
 
     def show_block(self) -> None:
-        self.setCurrentWidget(self.block)
+        self.setCurrentWidget(self._selected)
 
     def list_problems(self) -> None:
         work = partial(best_cases_page, self._state.sweep, self._state.ranking)

@@ -27,7 +27,7 @@ class FilterBar(QWidget):
         self.text = QLineEdit(placeholderText=_("Filter: 64x128   l1k>=192   time<20"), clearButtonEnabled=True)
         self.text.setAccessibleName(_("Filter the cases"))
         self.text.setToolTip(tooltip(_(_FILTER_HELP)))
-        self.problem = narrow_combo(34)
+        self.problem = narrow_combo(16)
         self.problem.setAccessibleName(_("Problem"))
         self.percent = QDoubleSpinBox(decimals=1, maximum=1000, suffix=" %")
         self.percent.setValue(state.near_percent)

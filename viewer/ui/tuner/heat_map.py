@@ -17,6 +17,7 @@ from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_va
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
+from viewer.ui.widgets.plots import LegendEntry, PlotLegend
 
 _STEPS = (2, 5, 15, 50)
 """Percent behind the best cell at which the colour changes. Fixed, so that noise never looks like a pattern."""
@@ -32,13 +33,19 @@ class HeatMap(QWidget):
         self._title, self.canvas = chart_title(), HeatCanvas(state)
         self.y_choice, self.x_choice = parameter_combo(_("Heat map rows")), parameter_combo(_("Heat map columns"))
         bar = row(self._title, None, self.y_choice, plain_label("×"), self.x_choice)
-        self.setLayout(column(bar, self.canvas, grow=self.canvas))
+        self.legend = PlotLegend()
+        self.setLayout(column(bar, self.legend, self.canvas, grow=self.canvas))
         state.opened.connect(self._open)
         state.filtered.connect(self._refresh)
         for choice in (self.x_choice, self.y_choice):
             choice.currentIndexChanged.connect(self._choose)
 
+    def show_legend(self) -> None:
+        within, slower = _("Within {percent}%").format(percent=_STEPS[0]), _(Term("slower", "than the rest"))
+        self.legend.show_entries(map(LegendEntry, _FILLS, [within, *(f"{step}%" for step in _STEPS[1:]), slower]))
+
     def _open(self) -> None:
+        self.show_legend()
         self.canvas.clear()
         offer(self.y_choice, self._state.parameters, 0)
         offer(self.x_choice, self._state.parameters, 1)
@@ -80,7 +87,8 @@ class HeatCanvas(QWidget):
         self._state = state
         self.grid: ParameterGrid | None = None
         self._label_width = 0
-        self.setMinimumHeight(150)
+        self.setMinimumHeight(110)
+        self.setAccessibleName(_("Heat map"))
         state.selected.connect(self.update)
 
     def show_grid(self, grid: ParameterGrid, x: Parameter, y: Parameter, measure: Measure) -> None:
@@ -130,12 +138,11 @@ class HeatCanvas(QWidget):
                 painter.drawText(self.rect(), _CENTRED, reason)
                 return
             self._paint_axes(painter, self.grid)
-            self._paint_legend(painter)
             self._paint_cells(painter, self.grid)
             self._paint_marks(painter, self.grid)
 
     def _area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(_LINE + self._label_width + _MARGIN, _MARGIN, -_MARGIN, -2 * _LINE - 6)
+        return QRectF(self.rect()).adjusted(_LINE + self._label_width + _MARGIN, 4, -_MARGIN, -2 * _LINE + 2)
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         """Its line and its place in the line, if it has a case."""
@@ -175,24 +182,12 @@ class HeatCanvas(QWidget):
             text = metrics.elidedText(self._x.values[grid.x_places[place]], Qt.TextElideMode.ElideMiddle, width - 2)
             left = self.cell_rect(0, place).center().x() - width / 2
             painter.drawText(QRectF(left, area.bottom(), width, _LINE), _CENTRED, text)
-        title_box = QRectF(area.right() - 100, area.bottom() + _LINE, 100, _LINE)
-        painter.drawText(
-            title_box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, translated(self._x.title)
-        )
+        title_box = QRectF(area.left(), area.bottom() + _LINE - 2, area.width(), _LINE)
+        painter.drawText(title_box, _CENTRED, translated(self._x.title))
         painter.save()
         painter.rotate(-90)
         painter.drawText(QRectF(-area.bottom(), 1, area.height(), _LINE), _CENTRED, translated(self._y.title))
         painter.restore()
-
-    def _paint_legend(self, painter: QPainter) -> None:
-        x, top = float(_MARGIN), self._area().bottom() + _LINE
-        slower = _(Term("slower", "than the rest"))
-        labels = [_("Within {percent}%").format(percent=_STEPS[0]), *(f"{step}%" for step in _STEPS[1:]), slower]
-        for fill, label in zip(_FILLS, labels, strict=True):
-            painter.fillRect(QRectF(x, top + 4, 10, 10), QColor(fill))
-            width = painter.fontMetrics().horizontalAdvance(label) + 2
-            painter.drawText(QRectF(x + 13, top, width, _LINE), Qt.AlignmentFlag.AlignVCenter, label)
-            x += width + 22
 
     def _paint_cells(self, painter: QPainter, grid: ParameterGrid) -> None:
         measured = grid.best[~np.isnan(grid.best)]
@@ -222,7 +217,7 @@ class HeatCanvas(QWidget):
         else:
             return
         for line, place in np.argwhere(np.outer(grid.y_places == y, grid.x_places == x)).tolist():
-            pen = QPen(QColor(theme().accent), 4 if picked else 2)
+            pen = QPen(QColor(theme().ink), 4 if picked else 2)
             pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
             painter.setPen(pen)
             painter.drawRect(self.cell_rect(line, place).toRect())

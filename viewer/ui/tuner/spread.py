@@ -19,7 +19,7 @@ from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_uni
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
-from viewer.ui.widgets.plots import new_plot, reset_plot
+from viewer.ui.widgets.plots import Glyph, LegendEntry, PlotLegend, new_plot, reset_plot
 
 _BOX_WIDTH = 0.6
 _NARROWEST_LABEL_PX = 34
@@ -37,9 +37,12 @@ class SpreadPlot(QWidget):
         self.spread: ParameterSpread | None = None
         self._is_log = False
         self._title, self.choice = chart_title(), parameter_combo(_("Parameter of the spread"))
-        self.plot = new_plot(self, 150)
-        self._marker = pg.ScatterPlotItem(symbol="d", size=12)
-        self.setLayout(column(row(self._title, None, plain_label(_("by")), self.choice), self.plot, grow=self.plot))
+        self.plot, self.legend = new_plot(self, 110), PlotLegend()
+        self.plot.setAccessibleName(_("Spread of times"))
+        self._marker = pg.ScatterPlotItem(size=9)
+        self.setLayout(
+            column(row(self._title, None, plain_label(_("by")), self.choice), self.legend, self.plot, grow=self.plot)
+        )
         state.opened.connect(self._open)
         state.filtered.connect(self.refresh)
         state.selected.connect(self._mark_selection)
@@ -66,6 +69,12 @@ class SpreadPlot(QWidget):
             self._parameter = parameter
         self._title.setText(_("Spread of % behind the best") if measure.is_relative else _("Spread of times"))
         reset_plot(self.plot, self.choice.currentText(), "%" if measure.is_relative else "µs")
+        legend = [
+            LegendEntry(AMOUNT_FILL, _("middle half")),
+            LegendEntry(theme().faint, _("best to worst"), Glyph.LINE),
+            LegendEntry(theme().accent, _("selected case"), Glyph.POINT),
+        ]
+        self.legend.show_entries(legend if self.spread else ())
         for side in ("left", "bottom"):
             self.plot.showAxis(side, self.spread is not None)
         if self.spread is None:
@@ -78,7 +87,7 @@ class SpreadPlot(QWidget):
 
     def _open(self) -> None:
         self.spread = None  # its places are those of the sweep before
-        offer(self.choice, self._state.parameters, 0)
+        offer(self.choice, self._state.parameters, self._state.ranked.telling_parameter)
 
     def _choose(self) -> None:
         self._state.set_filters(replace(self._state.filters, box=()))

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from viewer.core.analysis.prose import translated
 from viewer.core.export.tables import write_table
 from viewer.core.export.tuner import write_cases
 from viewer.core.messages import N_, _, ngettext
@@ -17,13 +16,16 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.sweep import baseline_sentence
 from viewer.core.tuner.case_table import as_shown
 from viewer.ui.state.view_state import ViewState
+from viewer.ui.tuner.answer import SweepAnswerWidgets
 from viewer.ui.tuner.cases import CaseTable
 from viewer.ui.tuner.details import CaseDetails
 from viewer.ui.tuner.filter_bar import FilterBar
 from viewer.ui.tuner.heat_map import HeatMap
 from viewer.ui.tuner.spread import SpreadPlot
 from viewer.ui.tuner.state import Filters, TunerState, pick_name
-from viewer.ui.widgets.controls import column, menu_text, plain_label, row, tool_button
+from viewer.ui.widgets.answer_layout import answer_layout, shared_out
+from viewer.ui.widgets.controls import IconButton, column, faint_label, menu_text, row, tool_button
+from viewer.ui.widgets.panel import Panel
 from viewer.ui.widgets.saving import TABLE_FORMATS
 
 EXPORT_CHOICES = {
@@ -41,8 +43,8 @@ class TunerView(QWidget):
         self.filter_bar, self.table = FilterBar(state), CaseTable(self._runner, state)
         self.details = CaseDetails(state, view_state)
         self.heat_map, self.spread = HeatMap(state), SpreadPlot(state)
-        self.tally = plain_label(wrap=True)
-        self.tally.setIndent(4)
+        self.answer, self.tally = SweepAnswerWidgets(state), faint_label(wrap=True)
+        self.headline = self.answer.headline
         self.pick_button = tool_button("", _("Clear what was picked in the charts"), state.clear_picks)
         self.pick_button.setAutoRaise(False)
         self.pick_button.hide()
@@ -57,7 +59,8 @@ class TunerView(QWidget):
         self.export_menu.addSeparator()
         self.export_menu.addAction(_("The table as shown…"), self.export_table)
         self.export_menu.aboutToShow.connect(self._count_exports)
-        self.export_button = QPushButton(_("Export"))
+        self.export_button = IconButton("ph.export", _("Export"))
+        self.export_button.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
         self.export_button.setMenu(self.export_menu)
         self.export_button.setEnabled(False)
 
@@ -72,6 +75,7 @@ class TunerView(QWidget):
     def refresh_theme(self) -> None:
         if self.state.is_open:
             self.spread.refresh()
+            self.heat_map.show_legend()
             self.details.list_problems()
         self.update()
 
@@ -117,13 +121,15 @@ class TunerView(QWidget):
             super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
-        cases = QWidget()
-        self.tally.setMinimumHeight(self.heat_map.x_choice.sizeHint().height())  # level with the heat map's bar
-        cases.setLayout(column(row(self.tally, self.pick_button, grow=self.tally), self.table, grow=self.table))
-        left = _split(Qt.Orientation.Vertical, (cases, 610), (self.details, 390))
-        right = _split(Qt.Orientation.Vertical, (self.heat_map, 530), (self.spread, 470))
-        panes = _split(Qt.Orientation.Horizontal, (left, 630), (right, 370))
-        self.setLayout(column(row(self.filter_bar, self.export_button, grow=self.filter_bar), panes, grow=panes))
+        across, down, cases = Qt.Orientation.Horizontal, Qt.Orientation.Vertical, QWidget()
+        cases.setLayout(column(row(self.filter_bar), self.table, grow=self.table))
+        self.table.setAccessibleName(_("Cases"))
+        self.tally.setIndent(8)
+        tally = row(self.tally, self.pick_button, self.export_button, grow=self.tally, margin=0)
+        charts = shared_out(across, (Panel(self.heat_map), 55), (Panel(self.spread), 45))
+        body = shared_out(down, (charts, 48), (Panel(cases, _("Cases"), tally), 52))
+        side = shared_out(down, (Panel(self.answer.cards, _("What to do")), 50), (Panel(self.details), 50))
+        self.setLayout(answer_layout(self.headline, body, side))
 
     def _cases(self, which: str) -> Ints:
         everything = np.arange(len(self.state.ranked.samples))
@@ -140,7 +146,7 @@ class TunerView(QWidget):
 
     def _count_cases(self) -> None:
         state, rows = self.state, self.table.source.rows
-        total, names = len(state.sweep), state.ranking.problem_names
+        total = len(state.sweep)
         if len(rows) == total:
             cases = ngettext("{total:,} case", "{total:,} cases", total)
         else:
@@ -149,7 +155,6 @@ class TunerView(QWidget):
         unmeasured = int((~state.sweep.is_measured[rows]).sum())
         pieces = (
             cases.format(count=len(rows), total=total),
-            translated(names[0]) if len(names) == 1 else "",
             _("{count:,} within {percent:g}% of the best").format(count=near_best, percent=state.near_percent),
             _("{count:,} not measured").format(count=unmeasured) if unmeasured else "",
             _("medians of {count:,} samples").format(count=len(state.ranked.samples)) if state.sweep.repeats else "",
@@ -161,11 +166,3 @@ class TunerView(QWidget):
             menu_text(self.fontMetrics().elidedText(picked, Qt.TextElideMode.ElideRight, 320)) + "  ✕"
         )
         self.pick_button.setVisible(bool(picked))
-
-
-def _split(orientation: Qt.Orientation, *panes: tuple[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False)
-    for pane, _share in panes:
-        splitter.addWidget(pane)
-    splitter.setSizes([10 * share for _pane, share in panes])  # above every minimum, so that they act as shares
-    return splitter

@@ -15,7 +15,7 @@ from viewer.core.pages.sweep import best_cases_page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, sentence
 from viewer.core.tuner.influence import greatest_influence
 from viewer.core.tuner.parameters import Parameter, parameters_of
-from viewer.core.tuner.printing import catlass_types, configuration_name
+from viewer.core.tuner.printing import text_to_paste
 from viewer.core.tuner.ranking import Ranking, ranking_of
 from viewer.core.workspace.target import SweepCase
 
@@ -79,23 +79,24 @@ def _card(sweep: Sweep, ranking: Ranking, among: Flags, best: int, mine: int) ->
         )
         against = _("against yours") if mine >= 0 else _("against the median case")
         gain = join(coloured(Hue.GOOD, bold(saves)), " ", faint(against))
-    kind = [_("The kernel is {kind}.").format(kind=sweep.kind[best])] if len(sweep.kind.values) > 1 else []
-    cause = join(*kind if sweep.kind[best] else (), _lead_over_the_next(ranking, among), separator=" ")
-    code = catlass_types(sweep, best).rstrip() or configuration_name(sweep, best)
+    has_kind = sweep.kind[best] and len(sweep.kind.values) > 1
+    kind = [_("Its kind is {kind}.").format(kind=sweep.kind[best])] if has_kind else []
+    cause = join(*kind, _next_best(sweep, ranking, among), separator=" ")
+    code = text_to_paste(sweep, best)
     return Card(_("Use the fastest configuration"), gain, cause, code, buttons)
 
 
-def _lead_over_the_next(ranking: Ranking, among: Flags) -> str:
+def _next_best(sweep: Sweep, ranking: Ranking, among: Flags) -> str:
     if tied := int(ranking.is_tied[among].sum()):
         return ngettext(
             "Repeats cannot tell it from {count:,} other case.",
             "Repeats cannot tell it from {count:,} other cases.",
             tied,
         ).format(count=tied)
-    behind = ranking.behind[among & (ranking.rank == 2)]
-    if not len(behind):
+    next_us = sweep.duration_us[among & (ranking.rank == 2)]
+    if not len(next_us):
         return _("No other case of this problem was measured.")
-    return _("The next best is {share} slower.").format(share=units.percent(behind[0]))
+    return _("The next best takes {time}.").format(time=microseconds(next_us[0]))
 
 
 def answer_page(sweep: Sweep, ranking: Ranking) -> Page:

@@ -8,7 +8,8 @@ import numpy as np
 from viewer.core.model.arrays import Flags, Floats, Ints
 from viewer.core.tuner.parameters import Measure, Parameter, spread_of
 
-_LEAST_EXPLAINED = 0.05
+_LEAST_EXPLAINED, _LEAST_CASES_EXPLAINED, _LEAST_CASES_A_VALUE = 0.05, 5, 3
+"""Among a few cases, some parameter explains much of the spread by chance."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def greatest_influence(parameters: Sequence[Parameter], duration_us: Floats, amo
     """The parameter that alone explains most of the spread among these measured cases, if any explains some."""
     log_us = np.log(duration_us[among])  # so that a few very slow cases do not decide
     explained = [_explained(parameter.place[among], log_us) for parameter in parameters]
-    if max(explained, default=0) < _LEAST_EXPLAINED:
+    if (most := max(explained, default=0)) < _LEAST_EXPLAINED or most * len(log_us) < _LEAST_CASES_EXPLAINED:
         return None
     parameter = parameters[int(np.argmax(explained))]
     spread = spread_of(parameter, Measure(duration_us, is_relative=False), among)
@@ -40,7 +41,7 @@ def _explained(place: Ints, values: Floats) -> float:
     place, values = place[place >= 0], values[place >= 0]
     counts = np.bincount(place)
     value_count = int(np.count_nonzero(counts))
-    if not 1 < value_count < len(values) or values.min() == values.max():
+    if not 1 < value_count <= len(values) / _LEAST_CASES_A_VALUE or values.min() == values.max():
         return 0
     means = np.bincount(place, values) / counts.clip(min=1)
     within = np.square(values - means[place]).sum() / (len(values) - value_count)

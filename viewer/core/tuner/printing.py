@@ -4,6 +4,7 @@ import re
 
 from viewer.core.model.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
 from viewer.core.model.tiling import tile_side
+from viewer.core.tuner.ranking import LAUNCH_OPTIONS
 
 _PRINTED_FIELDS = (*FIXED_FIELDS[:5], *TILE_FIELDS, *FIXED_FIELDS[5:])
 
@@ -26,6 +27,12 @@ def catlass_types(sweep: Sweep, case: int) -> str:
         scheduler = f"Gemm::Block::GemmIdentityBlockSwizzle<{swizzle[1]}, {swizzle[2]}>"
         lines.append(f"using BlockScheduler = typename {scheduler};\n")
     return "".join(lines)
+
+
+def text_to_paste(sweep: Sweep, case: int) -> str:
+    """A case's CATLASS types; or else its name, and the launch options that the name leaves out."""
+    options = (f"{field}={value}" for field in LAUNCH_OPTIONS if (value := sweep.text(field)[case]))
+    return catlass_types(sweep, case).rstrip() or "\n".join([configuration_name(sweep, case), *options])
 
 
 def configuration_name(sweep: Sweep, case: int) -> str:

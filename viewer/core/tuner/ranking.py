@@ -18,7 +18,7 @@ TOP = 10
 _FAMILY_EXTRAS = ("element_size", "group_count")
 _CUTLASS_FAMILY_EXTRAS = ("D", "beta")
 """The output's type and layout, and whether C is read. Every row has them, so names give them only if they vary."""
-_LAUNCH_OPTIONS = ("Provider", "split_k_mode", "split_k_slices", "raster_order", "swizzle_size")
+LAUNCH_OPTIONS = ("Provider", "split_k_mode", "split_k_slices", "raster_order", "swizzle_size")
 """What cutlass_profiler varies without changing the kernel's name."""
 
 
@@ -132,7 +132,7 @@ def family_name(sweep: Sweep, row: int) -> str:
 
 
 def _configurations(sweep: Sweep) -> Ints:
-    return number_rows(*(sweep.text(field).ids for field in ("description", *_LAUNCH_OPTIONS)))[0]
+    return number_rows(*(sweep.text(field).ids for field in ("description", *LAUNCH_OPTIONS)))[0]
 
 
 def _tied(sweep: Sweep, best: Ints) -> Flags:

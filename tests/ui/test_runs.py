@@ -130,7 +130,7 @@ def test_pinned_lanes_say_where_they_are_from(ui, control, trial):
         click_run(ui, row)
         ui.click_task(0)
         ui.press(Key.Key_P)
-    titles = [row.title for row in ui.timeline.rows.pinned.rows]
+    titles = [row.title for row in ui.timeline.rows.pinned.rows if row.intervals is None]
     assert titles == ["Pinned from control · rank0", "Stream 2", "Pinned from test · rank0", "Stream 2"]
 
 

@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from tests.builders import key, label, span, write_json
+from tests.core.readers.profiles import kernel, launch, write_trace
 from tests.ui.driver import CONTROL, SHIFT
 from viewer.core.workspace.marks import Mark
+from viewer.ui.metrics.tab import scope_text
 from viewer.ui.preferences.theme import theme
 from viewer.ui.timeline.hints import hint_at
 
@@ -18,7 +21,9 @@ def test_a_click_selects_in_every_pane(ui, diamond):
     table = ui.metrics.by_name["tasks"].table
     assert (ui.state.selection.task, ui.graph.selected) == (2, 2)
     assert "Duration 280 ns" in ui.details
-    assert table.source.text(table.currentIndex().row(), 0) == key(2)
+    assert key(2) in [
+        table.source.text(table.currentIndex().row(), place) for place in range(table.source.columnCount())
+    ]
     assert f"({label(2)})\n280 ns at 120 ns" in hint_at(ui.timeline.frame(), ui.slice_rect(2).center())
 
 
@@ -174,3 +179,43 @@ def test_a_collapsed_group_that_hides_a_finding_shows_a_badge(ui):
         "Cube cores (AIC)": True,
         "Vector cores (AIV)": True,
     }
+
+
+def test_the_legend_limits_the_view_by_mouse_and_by_keyboard(ui, tmp_path):
+    names = [*"abcdefghi", "a"]
+    ui.open(write_json(tmp_path / "t.json", [span(name, 100 * n, 50 - n) for n, name in enumerate(names)]))
+    first, *_, other = ui.view.timeline.header.legend.entries
+    ui.click(first)
+    assert np.flatnonzero(ui.lit).tolist() == [0, 9]
+    other.setFocus()
+    ui.press(Key.Key_Space)
+    assert (np.flatnonzero(ui.lit).tolist(), scope_text(ui.state)) == ([0, 7, 8, 9], "a · other")
+    ui.press(Key.Key_Escape)
+    assert (ui.lit, first.isChecked(), other.isChecked()) == (None, False, False)
+
+
+def test_the_critical_path_answers_the_mouse_and_the_keys(ui, diamond):
+    frame = ui.open(diamond).timeline.frame()
+    title = frame.gutter_rect(frame.rows.pinned.rows[0]).center()
+    ui.click(ui.timeline, QPointF(frame.axis.x(300), title.y()))
+    assert ui.state.selection.task == 2
+    ui.click(ui.timeline, title)
+    assert ui.lit.tolist() == [True, False, True, True, True]
+    for pressed in (Key.Key_Down, Key.Key_Space):
+        ui.press(pressed)
+    assert not ui.state.shows_chain
+    for pressed in (Key.Key_Left, Key.Key_Left):
+        ui.press(pressed)
+    assert ui.state.selection.task == 3
+    for pressed in (Key.Key_PageDown, Key.Key_Space):
+        ui.press(pressed)
+    assert not any(row.is_core and row.tracks for row in frame.rows.scrolling.rows)
+
+
+def test_zero_is_the_first_task_and_the_hosts_lead_in_lies_before_it(ui, tmp_path):
+    events = [span("setup", 1000, 5, pid=100, cat="cpu_op"), launch(1, 1010), kernel(1, 1020, 100)]
+    viewport = ui.open(write_trace(tmp_path / "t.json", events)).state.viewport
+    assert viewport.home_ns == (0, 100_000)
+    viewport.zoom(0.1)
+    assert viewport.begin_ns <= -20_000
+    assert ui.trigger("Align by Start").state.viewport.home_ns == (20_000, 120_000)

@@ -80,7 +80,7 @@ def test_reload_keeps_the_view(ui, diamond):
     in_view = ui.in_view
     write_graph(diamond, 6, [(3, 5)])
     ui.press(Key.Key_F5)
-    assert (len(ui.tasks), ui.state.selection.task, ui.in_view, len(ui.timeline.rows.pinned.rows)) == (6, 3, in_view, 1)
+    assert (len(ui.tasks), ui.state.selection.task, ui.in_view, len(ui.timeline.rows.pinned_keys)) == (6, 3, in_view, 1)
 
 
 def test_a_trace_that_was_replaced_is_freed(ui, diamond):

@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
 def _export_trace(arguments: Namespace, given: Input) -> int:
     from_ns, to_ns = arguments.from_ns, arguments.to_ns
     with showing_progress():
-        origin_ns = 0 if from_ns is None and to_ns is None else _zero_of_the_ruler_ns(given.trace)
+        origin_ns = 0 if from_ns is None and to_ns is None else _start_of_capture_ns(given.trace)
     analysed = given.trace_with_part().analysed(arguments.part)
     if analysed.extent_ns is None:
         raise InputError(given.path, "it has no timings, so it has no timeline to export")
@@ -55,7 +55,7 @@ def _export_trace(arguments: Namespace, given: Input) -> int:
     return 0
 
 
-def _zero_of_the_ruler_ns(trace: Trace) -> int:
+def _start_of_capture_ns(trace: Trace) -> int:
     """The start of the parts that the window opens on: all of a small run, or else its first rank."""
     run, first = trace.run, trace.part().name
     names = [name for name in run.part_names if run.is_small or run.plan_of(name) is run.plan_of(first)]

@@ -13,13 +13,15 @@ from viewer.core.checks.findings import Category
 from viewer.core.messages import Term, _, ngettext
 from viewer.core.model.arrays import Flags, mask_of
 from viewer.core.model.tasks import Role
-from viewer.core.model.timeline import Counter
+from viewer.core.model.timeline import Counter, Slices
 from viewer.core.workspace.interval_tracks import IntervalTrack
 
 RowKey = tuple[str, ...]
 """A part's key and then further names, so that it survives a reload."""
 
 _HOST_DEPTH = 3
+_WRAPPER_SHARE = 0.8
+"""Of a thread's time. So long a call only holds the others."""
 _LEAST_HOST_SHARE = 0.1
 """Of the slices of the busiest group of threads. One with fewer is a profiler's own bookkeeping."""
 
@@ -120,7 +122,7 @@ class Outline:
             row.is_secondary = not (has_tasks[place] or lane.is_block)
             row.is_core = bool(lane.core_type) or lane.is_block
             if lane.thread and row.is_secondary:
-                row.collapsed_depths = _telling_depths(tracks)
+                row.collapsed_depths = _telling_depths(self._part.slices, tracks)
             self.of_lane[place] = row
             group.members.append(row)
             group.is_secondary &= row.is_secondary
@@ -161,8 +163,11 @@ class Outline:
                 self.fold_of |= dict.fromkeys(rest, fold)
 
 
-def _telling_depths(tracks: Sequence[range]) -> range:
+def _telling_depths(slices: Slices, tracks: Sequence[range]) -> range:
     """A few of a thread's depths, below the calls that hold all the rest, such as `main`."""
-    first = next((depth for depth, track in enumerate(tracks) if len(track) > 1), 0)
+    whole_ns = slices.end_ns[tracks[0][-1]] - slices.start_ns[tracks[0][0]]
+    rows = (slice(track.start, track.stop) for track in tracks)
+    longest_ns = ((slices.end_ns[track] - slices.start_ns[track]).max() for track in rows)
+    first = next((depth for depth, length_ns in enumerate(longest_ns) if length_ns < _WRAPPER_SHARE * whole_ns), 0)
     stop = min(len(tracks), first + _HOST_DEPTH)
     return range(max(0, stop - _HOST_DEPTH), stop)

@@ -97,6 +97,7 @@ class TimelineCanvas(QWidget):
         if self._state.is_open:
             room_px = self.height() - self.frame().scrolling_top_px
             self._scroll_bar.setRange(0, max(0, self.rows.scrolling.height_px - room_px))
+            self._scroll_bar.setEnabled(self._scroll_bar.maximum() > 0)
             self._scroll_bar.setPageStep(room_px)
             self._scroll_bar.setSingleStep(TRACK_PX)
         self.update()

@@ -48,17 +48,22 @@ class GutterPainter:
         owner, metrics = self._frame.label_of(self._rows.owner_of(row)), QFontMetrics(self._font)
         detail = row.summary if row.is_core else self._frame.label_of(members[0].title)
         below = list(filter(None, [owner, detail]))
-        if len(below) > 1 and box.height() < 3 * _LINE_PX:
+        if len(below) > 1 and box.height() <= 3 * _LINE_PX:
             room_px = self._right_px - _TITLE_X - metrics.horizontalAdvance(f"{owner} · ")
             fitting = (form for form in short_forms(detail) if metrics.horizontalAdvance(form) <= room_px)
             below = [" · ".join([owner, *islice(fitting, 1)])]
         elif detail and not row.is_core:
             below[-1] = telling(metrics, detail, self._right_px - _TITLE_X)
-        top = max(box.top(), min(view_top, box.bottom() - _LINE_PX * (1 + len(below))))
+        title = [row.title]
+        is_too_wide = QFontMetrics(self._bold).horizontalAdvance(row.title) > self._right_px - _TITLE_X
+        if is_too_wide and " " in row.title and box.height() >= _LINE_PX * (2 + len(below)):
+            title = row.title.rsplit(" ", 1)
+        top = max(box.top(), min(view_top, box.bottom() - _LINE_PX * (len(title) + len(below))))
         line = QRect(_TITLE_X, top, self._right_px - _TITLE_X, _LINE_PX)
         self._triangle(row, QPointF(9, top + _LINE_PX / 2))
-        self._write(row.title, line, self._ink_of(row), bold=True)
-        for number, text in enumerate(below, 1):
+        for number, text in enumerate(title):
+            self._write(text, line.translated(0, number * _LINE_PX), self._ink_of(row), bold=True)
+        for number, text in enumerate(below, len(title)):
             self._write(text, line.translated(0, number * _LINE_PX), self._theme.faint)
         if row.category and (self._rows.hides_findings(row) or not row.is_core):
             draw_badge(self._painter, QPointF(self._right_px - 6, top + _LINE_PX / 2), 6, row.category)

@@ -17,7 +17,7 @@ from viewer.ui.timeline.shapes import dimmed_unless
 
 _MARGIN_PX, _BORDER_MIN_PX, _LABEL_MIN_PX = 2, 4, 24
 _FAINTEST = 0.25
-_PATH_WAIT_INSET_PX = 4
+_PATH_WAIT_INSET_PX = 3
 """A wait on the path is drawn lower than the work, so that it shows without its colour too."""
 
 
@@ -51,12 +51,11 @@ class IntervalPainter:
         self._line(bordered * is_wait, box.adjusted(0, inset_px, 0, -inset_px))
 
         is_labelled = (widths >= _LABEL_MIN_PX * frame.pixel_ratio) & (label[lefts] >= 0)
-        is_labelled &= ~(is_wait[lefts] & track.is_path)
-        self._painter.setFont(canvas_font())
         for left, width in zip(lefts[is_labelled].tolist(), widths[is_labelled].tolist(), strict=True):
             middle, ratio = left + width // 2, frame.pixel_ratio
             ink = ink_on(QColor.fromRgba(int(pixels[middle]))) if is_lit[middle] else theme().faint
             bar = QRectF(box.left() + left / ratio, box.top(), width / ratio - 1, box.height())
+            self._painter.setFont(canvas_font(9 if is_wait[left] and inset_px else 11))
             name = frame.label_of(track.label.values[label[left]])
             self._label([name] if is_wait[left] else short_forms(name), bar, ink)
 

@@ -17,7 +17,7 @@ from viewer.ui.widgets.page_view import tooltip
 _SWATCH_PX, _PADDING_PX, _WIDEST_NAME_PX, _MORE_PX = 9, 4, 130, 30
 
 
-class LegendEntry(QAbstractButton):
+class LegendButton(QAbstractButton):
     def __init__(self, fill: str, label: str, parent: QWidget) -> None:
         super().__init__(parent)
         self.fill, self.label, self.is_dimmed = fill, label, False
@@ -54,7 +54,7 @@ class Legend(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self._state = state
-        self.entries: list[LegendEntry] = []
+        self.entries: list[LegendButton] = []
         self.more, self._menu, self.remark = tool_button("", _("More of the legend")), QMenu(self), faint_label()
         self.more.setMenu(self._menu)
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -79,7 +79,7 @@ class Legend(QWidget):
             for entry in self.entries:
                 entry.hide()
                 entry.deleteLater()
-            self.entries = [LegendEntry(fill, label, self) for fill, label in colouring.entries]
+            self.entries = [LegendButton(fill, label, self) for fill, label in colouring.entries]
             for entry in self.entries:
                 entry.clicked.connect(self._filter)
             for before, after in pairwise([self.more, *self.entries, self.more]):  # first take its place

@@ -42,6 +42,7 @@ class TimelinePane(QStackedWidget):
         self.header, self.overview = TimelineHeader(state), OverviewStrip(state)
         self.canvas.setLayout(column(self.overview, None))
         self.scroll_bar.setAccessibleName(_("Scroll the lanes"))
+        self.scroll_bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent; }")
         self._pinned_tracks = PinnedTracks(state, self)
         self._lanes, self._nothing = QWidget(), PageView()
         layout = row(self.canvas, self.scroll_bar, grow=self.canvas, margin=0)

@@ -141,7 +141,7 @@ def test_computing_hides_communication_whose_waits_are_unknown(tmp_path):
     assert shares_of(analysed) == {"Computing": ("40 µs", [0]), "Communication": ("60 µs", [2])}
     details = text_of(overview_page(analysed, TaskFilter(), scope_of(analysed.part)))
     assert "may be waiting for other ranks" in details
-    assert "Communication hidden by computing 20 µs" in details
+    assert "Hidden communication 20 µs" in details
 
 
 def test_the_rank_that_is_waited_for_is_named(tmp_path):
@@ -152,6 +152,8 @@ def test_the_rank_that_is_waited_for_is_named(tmp_path):
     headline = part_headline(analysed, None, cluster)
     assert shares_of(analysed, None, cluster)["Waiting for peers"] == (f"{job.waited_us[0] / 1000:.4g} ms", [4])
     assert str(headline.why).endswith("most of all for rank1.")
+    details = overview_page(analysed, TaskFilter(), scope_of(analysed.part), cluster)
+    assert text_of(details).count("Collectives that waited longest hcom_allReduce") == 1
 
 
 @pytest.mark.parametrize(
@@ -181,7 +183,7 @@ def test_blocks_of_100_and_20_us_wait_40_for_the_slowest(tmp_path):
     assert shares_of(analysed_at(write_launch(tmp_path))) == {
         "Average block works": ("60 µs", [0]),
         "Waiting for the slowest block": ("40 µs", [0]),
-        "Start and finish": ("1 µs", [0]),
+        "Other": ("1 µs", [0]),
     }
 
 
@@ -201,9 +203,14 @@ def test_what_has_no_verdict_still_says_what_there_is(tmp_path):
     plain = write_json(tmp_path / "plain.json", [span("a", 0, 3), span("b", 9, 1)])
     assert [viewer.summary(viewer.load(path))["verdict"] for path in (untimed, plain)] == [None, None]
     assert text_of(Page([part_headline(analysed_at(untimed))])) == (
-        "3 tasks no timings The graph has 2 dependencies and is 3 tasks deep."
+        "3 tasks no timings The files hold 2 dependencies between tasks, but not how long the tasks took."
     )
     assert shares_of(analysed_at(plain)) == {"Busy": ("4 µs", [0, 1]), "Idle": ("6 µs", [])}
+
+
+def test_a_stray_timestamp_is_named_as_the_cause_of_the_length(samples):
+    headline = part_headline(analysed_at(samples / "edge-cases/zero-timestamp.json"))
+    assert headline.caption == "stretched by a stray timestamp"
 
 
 def test_the_terminal_the_json_and_the_window_say_the_same(cli, two_cores):

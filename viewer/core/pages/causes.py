@@ -5,9 +5,11 @@ from viewer.core.analysis.device.overlap import overlap_of
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.analysis.diagnosis.idle_device import idle_device
 from viewer.core.analysis.diagnosis.verdict import CoreVerdict, DeviceVerdict, FloorVerdict, PathVerdict, PipeVerdict
+from viewer.core.analysis.host.launches import DeviceGaps
 from viewer.core.analysis.task_graph.floors import core_loads
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
+from viewer.core.pages.collectives import write_longest_waits
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
 from viewer.core.pages.headline import LEAST_SHARE, minor_portions
@@ -16,8 +18,8 @@ from viewer.core.pages.idle_cores import cores_in_words, write_idle_cores
 from viewer.core.pages.kernel_insides import write_hot_lines, write_pipe_loads
 from viewer.core.pages.page import Page, whole_percent
 from viewer.core.pages.portions import label_of, target_of_portions
-from viewer.core.pages.text import Hue, faint, link
-from viewer.core.pages.verdict import gap_link, remarks_on
+from viewer.core.pages.text import Hue, RichText, faint, link
+from viewer.core.pages.verdict import remarks_on
 
 
 def write_causes_of_length(page: Page, diagnosis: Diagnosis) -> None:
@@ -27,8 +29,7 @@ def write_causes_of_length(page: Page, diagnosis: Diagnosis) -> None:
         write_idle_cores(page, diagnosis, diagnosis.scope)
         _write_cores(page, diagnosis)
     elif isinstance(diagnosis.verdict, DeviceVerdict):
-        if diagnosis.division.share(Spent.HOST) >= LEAST_SHARE:
-            write_host_during(page, diagnosis, diagnosis.time_range)
+        _write_waits_of_device(page, diagnosis)
         _write_device(page, diagnosis)
     elif isinstance(diagnosis.verdict, PipeVerdict):
         write_pipe_loads(page, diagnosis, diagnosis.scope)
@@ -49,6 +50,16 @@ def _write_cores(page: Page, diagnosis: Diagnosis) -> None:
         page.paragraph(faint(_("With no core idle, the run would take {time}.").format(time=units.duration(floor_ns))))
 
 
+def _write_waits_of_device(page: Page, diagnosis: Diagnosis) -> None:
+    """The longer kind of wait comes first."""
+    division = diagnosis.division
+    for spent in sorted((Spent.PEERS, Spent.HOST), key=division.time_ns, reverse=True):
+        if division.share(spent) >= LEAST_SHARE and spent is Spent.PEERS:
+            write_longest_waits(page, diagnosis)
+        elif division.share(spent) >= LEAST_SHARE:
+            write_host_during(page, diagnosis, diagnosis.time_range)
+
+
 def _write_device(page: Page, diagnosis: Diagnosis) -> None:
     gaps = idle_device(diagnosis.analyses, diagnosis.time_range).gaps
     overlap = overlap_of(diagnosis.part, diagnosis.time_range)
@@ -57,10 +68,16 @@ def _write_device(page: Page, diagnosis: Diagnosis) -> None:
         page.heading(_("On the device"))
         page.values(
             [
-                (_("Longest idle gap"), gap_link(diagnosis, gaps, 0) if len(gaps.start_ns) else None),
-                (_("Communication hidden by computing"), units.duration(hidden_ns) if hidden_ns else None),
+                (_("Longest idle gap"), _longest_gap(diagnosis, gaps) if len(gaps.start_ns) else None),
+                (_("Hidden communication"), units.duration(hidden_ns) if hidden_ns else None),
             ]
         )
+
+
+def _longest_gap(diagnosis: Diagnosis, gaps: DeviceGaps) -> RichText:
+    begin_ns, end_ns = int(gaps.start_ns[0]), int(gaps.end_ns[0])
+    next_slice = int(diagnosis.part.tasks.first_slice[gaps.next_task[0]])
+    return diagnosis.gap(units.duration(end_ns - begin_ns), (begin_ns, end_ns), next_slice)
 
 
 def _write_critical_path(page: Page, diagnosis: Diagnosis) -> None:

@@ -7,7 +7,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob
 from viewer.core.cluster.records import tasks_of_rows
 from viewer.core.messages import _
-from viewer.core.model.arrays import NONE, number_rows, sum_by
+from viewer.core.model.arrays import NONE, largest, number_rows, sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 from viewer.core.pages.diagnosis import Diagnosis
@@ -17,7 +17,7 @@ from viewer.core.tables.collectives import collectives_table
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import Target
 
-_MOST_MEMBERS = 16
+_MOST_MEMBERS, _MOST_WAITS = 16, 3
 
 
 def row_of_task(cluster: Cluster, part: Part, task: int) -> int | None:
@@ -73,9 +73,20 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
         )
 
 
+def write_longest_waits(page: Page, diagnosis: Diagnosis) -> None:
+    wait_ns, rows = diagnosis.peer_waits_in_range_ns, []
+    for task in sorted(largest(wait_ns, _MOST_WAITS).tolist(), key=lambda task: -wait_ns[task]):
+        if time_ns := int(wait_ns[task]):
+            name = diagnosis.part.tasks.name[task]
+            label = diagnosis.tasks(shortened(name, 26), np.array([task]), name)
+            rows.append((label, [(Hue.WAITING, time_ns / wait_ns.sum())], units.duration(time_ns)))
+    page.heading(_("Collectives that waited longest"))
+    page.bars(rows, label_percent=60, value_percent=20)
+
+
 def awaited_rank(diagnosis: Diagnosis) -> RichText:
     """The rank that a part's collectives waited for longest, as words that follow "for"."""
-    rank, scope = RankInJob.of(diagnosis.part, diagnosis.cluster), diagnosis.scope
+    rank = RankInJob.of(diagnosis.part, diagnosis.cluster)
     cluster, matched, rows = rank.cluster, rank.cluster.matched, rank.rows
     is_absent = cluster.waits.is_for_absent[rows]
     awaited, firsts = number_rows(
@@ -83,7 +94,7 @@ def awaited_rank(diagnosis: Diagnosis) -> RichText:
         np.where(is_absent, matched.rows.group.ids[rows], NONE),
         cluster.waits.absent_peer[rows],
     )
-    wait_ns = np.minimum(diagnosis.peer_waits_ns, scope.time_ns)[rank.task].clip(min=0)
+    wait_ns = diagnosis.peer_waits_in_range_ns[rank.task]
     row = int(rows[firsts[sum_by(awaited, wait_ns, len(firsts)).argmax()]])
     if not cluster.waits.is_for_absent[row]:
         return _part_link(cluster.records[matched.member[matched.last[row]]].name, diagnosis.analysed.run)

@@ -7,7 +7,7 @@ from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import _
-from viewer.core.model.arrays import Ints, sum_by
+from viewer.core.model.arrays import NEVER, NO_TIME, Ints, sum_by
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.page import whole_percent
 from viewer.core.pages.text import RichText, shortened
@@ -25,9 +25,16 @@ class Diagnosis(Evidence):
         super().__init__(analysed)
         self.time_range = time_range if self.part.tasks.span_ns else None
         self.scope, self.cluster = scope_of(self.part, self.time_range), cluster
-        self.peer_waits_ns = waits_by_task_ns(self.part, cluster)
-        self.verdict = verdict_of(self.analyses, self.scope, self.peer_waits_ns)
+        self._peer_waits_ns = waits_by_task_ns(self.part, cluster)
+        self.verdict = verdict_of(self.analyses, self.scope, self._peer_waits_ns)
         self.division = self.verdict.division
+
+    @property
+    def peer_waits_in_range_ns(self) -> Ints:
+        """How long each task is known to have waited for other ranks, whether or not computing hid it."""
+        start_ns, window = self.part.tasks.start_ns, self.time_range or (NO_TIME, NEVER)
+        wait_ns: Ints = (start_ns + self._peer_waits_ns.clip(min=0)).clip(*window) - start_ns.clip(*window)
+        return wait_ns
 
     def percent(self, *spent: Spent) -> str:
         """A share of the time, rounded as the headline's bar rounds it."""

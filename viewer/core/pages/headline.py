@@ -9,7 +9,7 @@ from viewer.core import units
 from viewer.core.analysis.device.overlap import step_windows
 from viewer.core.analysis.diagnosis.division import Division, Portion, Spent
 from viewer.core.analysis.diagnosis.verdict import BlockVerdict, CoreVerdict, FloorVerdict, PathVerdict, Verdict
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, hull
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _, ngettext
 from viewer.core.pages.diagnosis import Diagnosis
@@ -59,8 +59,8 @@ def minor_portions(division: Division) -> list[Portion]:
     """Those that the bar shows together, as "Other". The first, which is the work, always stands alone."""
     falling = sorted(division.portions[1:], key=lambda portion: -portion.time_ns)
     notable = sum(portion.time_ns >= LEAST_SHARE * division.length_ns for portion in falling)
-    minor = falling[min(notable, _MOST_SHARES - 2) :]
-    return minor if len(minor) > 1 else []
+    all_fit = notable == len(falling) < _MOST_SHARES
+    return [] if all_fit else falling[min(notable, _MOST_SHARES - 2) :]
 
 
 def _shares(diagnosis: Diagnosis, division: Division) -> Iterator[Share]:
@@ -106,6 +106,8 @@ def _what_the_figure_is(diagnosis: Diagnosis, like_steps: int) -> str:
     verdict, tasks, steps = diagnosis.verdict, diagnosis.part.tasks, len(diagnosis.analyses.step_extents)
     if tasks.span_ns is None:
         return _("the tasks' times added up")
+    if (focus_ns := diagnosis.part.capture.focus_ns) and hull([focus_ns, tasks.span_ns]) != focus_ns:
+        return _("stretched by a stray timestamp")
     if isinstance(verdict, FloorVerdict) and verdict.is_possible and verdict.floor_ns < verdict.division.length_ns:
         messages = {CoreVerdict: _("{time} with no core idle"), PathVerdict: _("{time} if no ready task waited")}
         return messages[type(verdict)].format(time=units.duration(verdict.floor_ns))
@@ -120,12 +122,15 @@ def _what_the_figure_is(diagnosis: Diagnosis, like_steps: int) -> str:
 
 
 def _without_timings(diagnosis: Diagnosis) -> Headline:
-    part, stats, captured_ns = diagnosis.part, diagnosis.analyses.graph_stats, diagnosis.analysed.captured_ns
+    part, captured_ns = diagnosis.part, diagnosis.analysed.captured_ns
     if len(part.tasks):
-        why = join(_("The files do not say how long the tasks took."))
-        if stats:
-            message = _("The graph has {edges:,} dependencies and is {depth:,} tasks deep.")
-            why = sentence(message, edges=len(part.edges or ()), depth=stats.depth)
+        edges = len(part.edges or ())
+        message = ngettext(
+            "The files hold {count:,} dependency between tasks, but not how long the tasks took.",
+            "The files hold {count:,} dependencies between tasks, but not how long the tasks took.",
+            edges,
+        )
+        why = sentence(message, count=edges)
         return Headline(task_count(len(part.tasks)), _("no timings"), why=why)
     if captured_ns:
         why = join(_("No task on a device was recorded, so there is no time to divide."))

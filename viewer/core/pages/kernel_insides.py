@@ -50,7 +50,7 @@ def block_sentence(diagnosis: Diagnosis, balance: Balance) -> RichText:
 def block_remarks(part: Part, balance: Balance) -> Iterator[RichText]:
     components, slowest = part.components, balance.slowest_pipes
     if balance.is_uneven:
-        yield sentence(_("Spread evenly, each would take {mean}."), mean=units.duration(balance.mean_ns))
+        yield sentence(_("Spread evenly, each block would take {mean}."), mean=units.duration(balance.mean_ns))
     if slowest and components and components.busiest_pipe[balance.task]:
         busiest = max(slowest, key=slowest.__getitem__)
         yield sentence(

@@ -4,28 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.analysis.diagnosis.verdict import (
     BlockVerdict,
     CoreVerdict,
-    DeviceUse,
     DeviceVerdict,
     FloorVerdict,
     PathVerdict,
     PipeVerdict,
 )
-from viewer.core.analysis.host.launches import DeviceGaps
 from viewer.core.analysis.waiting.idle_cores import IdleFor
 from viewer.core.messages import N_, _
 from viewer.core.pages.diagnosis import Diagnosis
-from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.idle_cores import cause_in_words, cores_in_words
 from viewer.core.pages.kernel_insides import block_remarks, block_sentence, pipe_sentence
 from viewer.core.pages.profile_verdict import profile_remarks, profile_sentence
-from viewer.core.pages.text import Hue, RichText, bold, join, sentence
+from viewer.core.pages.text import RichText, bold, join, sentence
 
-USE_HUES = {DeviceUse.COMPUTING: Hue.BUSY, DeviceUse.COMMUNICATION: Hue.COMMUNICATION, DeviceUse.FREE: Hue.NEUTRAL}
 _PATH_WAITS_FOR = {
     Spent.DISPATCH: N_("dispatch"),
     Spent.SUBMISSION: N_("the orchestrator to submit tasks"),
@@ -65,12 +60,6 @@ def remarks_on(diagnosis: Diagnosis) -> Iterator[RichText]:
         yield from profile_remarks(diagnosis)
     elif isinstance(diagnosis.verdict, BlockVerdict):
         yield from block_remarks(diagnosis.part, diagnosis.verdict.balance)
-
-
-def gap_link(evidence: Evidence, gaps: DeviceGaps, place: int) -> RichText:
-    begin_ns, end_ns = int(gaps.start_ns[place]), int(gaps.end_ns[place])
-    next_slice = int(evidence.part.tasks.first_slice[gaps.next_task[place]])
-    return evidence.gap(units.duration(end_ns - begin_ns), (begin_ns, end_ns), next_slice)
 
 
 def _core_sentence(diagnosis: Diagnosis, verdict: CoreVerdict) -> RichText:

@@ -41,8 +41,9 @@ def on_device(analyses: Analyses, window: TimeRange, peer_waits_ns: Ints) -> Div
         Claim(Spent.PEERS, collectives, start_ns, met_ns),
         Claim(Spent.COPIES, copies, tasks.start_ns[copies], tasks.end_ns[copies]),
     ]
+    gaps, in_time_order = idle.gaps, np.argsort(idle.gaps.start_ns)  # searching in order is several times faster
     for reason, spent in _SPENT_BECAUSE.items():
-        gaps, rows = idle.gaps, idle.reason == reason
+        rows = in_time_order[idle.reason[in_time_order] == reason]
         claims.append(Claim(spent, gaps.next_task[rows], gaps.start_ns[rows], gaps.end_ns[rows]))
     return first_claims(claims, window)
 

@@ -123,11 +123,11 @@ class Claim(NamedTuple):
 def first_claims(claims: Iterable[Claim], window: TimeRange) -> Division:
     """Each instant of the window goes to the first claim that covers it, and is idle if none does."""
     left, portions = Intervals(*np.array(window)[:, None]), []
-    for spent, tasks, start_ns, end_ns in claims:
+    for spent, tasks, start_ns, end_ns in (claim for claim in claims if len(claim.tasks)):
         claimed, gained_ns = Intervals.union(start_ns, end_ns), left.between(start_ns, end_ns)
         shown = np.flatnonzero(gained_ns) if spent.is_work else behind_most(gained_ns)
-        portions.append(Portion(spent, (left & claimed).total_ns, distinct(tasks[shown])))
-        left -= claimed
+        before_ns, left = left.total_ns, left - claimed
+        portions.append(Portion(spent, before_ns - left.total_ns, distinct(tasks[shown])))
     return Division.of([*portions, Portion(Spent.IDLE, left.total_ns)])
 
 

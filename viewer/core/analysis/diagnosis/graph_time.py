@@ -12,7 +12,7 @@ from viewer.core.analysis.scope import Scope, TimeRange
 from viewer.core.analysis.task_graph.floors import CoreLoad
 from viewer.core.analysis.waiting.dispatch import dispatch_causes
 from viewer.core.analysis.waiting.idle_cores import IdleCause, IdleFor, behind_most
-from viewer.core.model.arrays import NONE, Ints, distinct, gather, mask_of, sum_by
+from viewer.core.model.arrays import NONE, Ints, distinct, gather, mask_of, no_rows, sum_by
 from viewer.core.model.part import Part
 
 SPENT_FOR = {
@@ -20,7 +20,7 @@ SPENT_FOR = {
     IdleFor.WAVES: Spent.PRODUCERS,
     IdleFor.OTHER_TASKS: Spent.PRODUCERS,
     IdleFor.BATCH: Spent.BATCH,
-    IdleFor.SUBMISSION: Spent.SUBMISSION,
+    IdleFor.SUBMISSION: Spent.DISPATCH,
     IdleFor.SCHEDULER: Spent.DISPATCH,
     IdleFor.DISPATCH: Spent.DISPATCH,
     IdleFor.NOTHING: Spent.UNUSED_CORES,
@@ -32,11 +32,17 @@ def on_cores(part: Part, scope: Scope, window: TimeRange, load: CoreLoad, causes
     slices, length_ns = part.slices, window[1] - window[0]
     is_own = np.array([lane.core_type == load.core_type for lane in part.lanes])[slices.lane] & (slices.task >= 0)
     working = np.flatnonzero(mask_of(slices.task[is_own], len(part.tasks)) & scope.work)
-    idle = [Portion(SPENT_FOR[cause.what], cause.idle_ns, cause.culprits) for cause in causes]
+    idle = [_idle_for(spent, [cause for cause in causes if SPENT_FOR[cause.what] is spent]) for spent in Spent]
     left_ns = max(0, load.cores * length_ns - sum(cause.idle_ns for cause in causes))
     work_ns = min(load.busy_ns, left_ns)  # tasks that overlap on one core count once
     rest = Portion(Spent.CORE_WORK, work_ns, working), Portion(Spent.IDLE, left_ns - work_ns)
     return Division.of([*rest, *idle]).scaled_to(length_ns)
+
+
+def _idle_for(spent: Spent, causes: Sequence[IdleCause]) -> Portion:
+    time_ns = np.array([cause.idle_ns for cause in causes], np.int64)
+    culprits = [no_rows(), *(causes[place].culprits for place in behind_most(time_ns))]
+    return Portion(spent, int(time_ns.sum()), distinct(np.concatenate(culprits)))
 
 
 def along_path(part: Part, path: CriticalPath, floor_ns: int, window: TimeRange) -> Division:

@@ -1,14 +1,12 @@
 """Why a run took as long as it did."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.breakdown.blocks import Balance, balance_of, main_kernel
 from viewer.core.analysis.breakdown.hot_spots import PipeLoad, pipe_loads
-from viewer.core.analysis.device.overlap import Overlap
 from viewer.core.analysis.diagnosis.device_time import by_role, on_device
 from viewer.core.analysis.diagnosis.division import Claim, Division, Spent, first_claims
 from viewer.core.analysis.diagnosis.graph_time import SPENT_FOR, along_path, on_cores
@@ -21,13 +19,6 @@ from viewer.core.model.kernel_insides import Blocks, Instructions
 
 _STAMP_ERROR = 1.02
 """A device stamps some starts a little early, which can lift a floor just above the span."""
-
-
-class DeviceUse(Enum):
-    COMPUTING = auto()
-    COMMUNICATION = auto()
-    """That computing does not hide."""
-    FREE = auto()
 
 
 @dataclass(frozen=True)
@@ -79,15 +70,6 @@ class PipeVerdict(Verdict):
     """A simulated kernel's."""
 
     busiest: PipeLoad
-
-
-def times_by_use(overlap: Overlap) -> dict[DeviceUse, int]:
-    """The device's time by its use. The times add up to the window."""
-    return {
-        DeviceUse.COMPUTING: overlap.computing_ns,
-        DeviceUse.COMMUNICATION: overlap.communication_not_overlapped_ns,
-        DeviceUse.FREE: overlap.free_ns,
-    }
 
 
 def verdict_of(analyses: Analyses, scope: Scope, peer_waits_ns: Ints) -> Verdict:

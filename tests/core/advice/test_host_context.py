@@ -220,7 +220,7 @@ def test_a_table_that_is_mostly_free_says_what_to_capture(tmp_path):
     table = write_kernels(tmp_path / "t.csv", ("a", 1, 10, 1), ("a", 991, 10, 2))
     assert viewer.summary(viewer.load(table))["verdict"] == (
         "1 ms (2 steps in all). For 98% of the time, the device is idle, and the files do not say why. "
-        "To learn why it idles, capture the host's calls too, and open the JSON timeline or the database."
+        "To learn why the device idles, capture the host's calls too, and open the JSON timeline or the database."
     )
 
 

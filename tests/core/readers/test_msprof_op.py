@@ -123,10 +123,7 @@ def test_a_renamed_trace_and_a_core_without_one(tmp_path):
 def test_the_real_board(samples):
     summary = viewer.summary(viewer.load(next((samples / "msprof-op").glob("*JD"))))
     assert (summary["tasks"], summary["task_time_ns"]) == (1, 494_240)
-    assert (
-        "40 vector blocks take from 2.774 µs to 490.2 µs. Spread evenly, each block would take 163 µs"
-        in summary["verdict"]
-    )
+    assert "from 2.774 µs to 490.2 µs. Spread evenly, each block would take 163 µs" in summary["verdict"]
 
 
 def test_the_real_simulator(samples):

@@ -81,6 +81,9 @@ def test_real_runs_hours_apart_both_start_at_zero(samples):
     shown_parts = opened_workspace(samples / "msprof/prof-matmul", samples / "msprof/pt-level2").shown_parts()
     for label in ("prof-matmul", "pt-level2"):
         assert (
-            min(shown.on_axis(shown.analysed.part.tasks.span_ns)[0] for shown in shown_parts if shown.run_label == label) == 0
+            min(
+                shown.on_axis(shown.analysed.part.tasks.span_ns)[0] for shown in shown_parts if shown.run_label == label
+            )
+            == 0
         )
     assert max(shown.on_axis(shown.analysed.captured_ns)[1] for shown in shown_parts) < 60 * 10**9

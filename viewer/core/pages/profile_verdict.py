@@ -12,6 +12,9 @@ from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.text import RichText, join, sentence
 
 _NOTABLE_SHARE = 0.1
+_NO_HOST = N_(
+    "To learn why the device idles, capture the host's calls too, and open the JSON timeline or the database."
+)
 _LOSSES = {
     Spent.PEERS: N_("For {share} of the time, collectives **wait for other ranks**, most of all for {rank}."),
     Spent.TRANSFERS: N_("For {share} of the time, **data moves between ranks** and no computing hides it."),
@@ -50,9 +53,7 @@ def profile_remarks(diagnosis: Diagnosis) -> Iterator[RichText]:
     if is_notable(Spent.IDLE) and any(lane.thread for lane in part.lanes):
         yield join(_("The launches after the idle time are not in the capture. Capture more steps to learn why."))
     elif is_notable(Spent.IDLE):
-        yield join(
-            _("To learn why it idles, capture the host's calls too, and open the JSON timeline or the database.")
-        )
+        yield join(_(_NO_HOST))
     if (time_ns := exchanging_ns(part, diagnosis.time_range)) > _NOTABLE_SHARE * division.length_ns:
         message = _("Of the computing, {time} is in kernels that also communicate, and may be waits for other ranks.")
         yield sentence(message, time=units.duration(time_ns))

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QScrollBar
 
 from viewer.core.export.html_report import write_report
 from viewer.core.export.writer import Inputs
-from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
+from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.pages.report import WIDTH_PX, RenderedPicture, ReportContents
 from viewer.core.views.capturing import open_sources_of
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.privacy import Redactor, is_stack_frame
 from viewer.ui.controllers.sources import Sources
-from viewer.ui.graph.drawing import picture_at
+from viewer.ui.graph.drawing import picture_for_a_page
 from viewer.ui.graph.files import image_of
 from viewer.ui.preferences.theme import LIGHT
 from viewer.ui.state.colouring import Colouring
@@ -68,7 +68,7 @@ def _timeline(state: ViewState, workbench: Workbench, redact: Callable[[str], st
 def _graph(
     analysed: AnalysedPart, colouring: Colouring, label_of: Callable[[str], str], viewpoint: Viewpoint
 ) -> RenderedPicture | None:
-    picture = picture_at(viewpoint, analysed, DiagramOptions(), colouring, False, _GRAPH_ROOM_PX)
+    picture = picture_for_a_page(viewpoint, analysed, colouring, _GRAPH_ROOM_PX)
     nodes = picture.diagram.nodes
     nodes |= {key: replace(node, lines=tuple(map(label_of, node.lines))) for key, node in nodes.items()}
     if not picture.diagram.nodes:

@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 from tests.core.readers.test_msprof_op import write_launch, write_simulation
 from tests.core.tuner.synthetic import case, kernel, write_kernels, write_sweep
 from tests.ui.test_metrics import column, pick
+from viewer.ui.workbench.workbench import WorkbenchTab
 
 
 def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
@@ -26,7 +27,7 @@ def test_the_saving_over_the_model_goes_to_what_if(ui, tmp_path):
     details.setCurrentWidget(details.model)
     assert "would save 30 µs of the 55 µs" in details.model.toPlainText()
     ui.click_link(details.model, "What-if")
-    assert ui.bench.shows_trace
+    assert ui.bench.tab is WorkbenchTab.WHAT_IF
     assert "30 µs faster" in ui.settle().prediction
 
 

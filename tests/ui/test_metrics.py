@@ -104,6 +104,9 @@ def test_a_point_of_the_roofline_selects_its_task_and_peaks_can_be_edited(ui, pr
     point = tab.chart.plot.getViewBox().mapViewToScene(QPointF(math.log10(operations / size_bytes), math.log10(tflops)))
     ui.click(tab.chart.plot.viewport(), tab.chart.plot.mapFromScene(point))
     assert ui.state.selection.task == 0
+    ui.state.clear_selection()
+    QTest.keyClick(tab.chart.plot, Qt.Key.Key_Right)
+    assert ui.state.selection.task == 0
 
 
 def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
@@ -118,5 +121,5 @@ def test_a_click_in_another_rank_moves_every_pane_there(ui, samples):
 
 def test_a_search_does_not_change_what_the_overview_says_of_all_tasks(ui, profile, qtbot):
     ui.open(profile).bench.bar.search.edit.setText("add2")
-    qtbot.waitUntil(lambda: "(all tasks)" in ui.overview)
-    assert "The longest idle gap is 23" in ui.overview
+    qtbot.waitUntil(lambda: "Tasks 1 of 4" in ui.overview)
+    assert "Longest idle gap 23" in ui.overview

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Signal
-from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent
 
 from viewer.core import units
 from viewer.core.analysis.efficiency.devices import Device
@@ -40,6 +40,8 @@ class RooflineChart(Chart):
         self._hint = hint
         self.labels: dict[pg.TextItem, QPointF] = {}
         """Each with the point that it names."""
+        self._named_tasks: list[int] = []
+        self._selected_task: int | None = None
         self._roof_labels: list[pg.TextItem] = []
         self._roof: Floats = np.zeros((2, 0))
         """Points along it, which labels keep clear of."""
@@ -48,6 +50,7 @@ class RooflineChart(Chart):
     def points(self) -> pg.ScatterPlotItem:
         points = pg.ScatterPlotItem(hoverable=True, antialias=True, tip=lambda x, y, data: self._hint(data))
         points.sigClicked.connect(self._choose)
+        self.plot.getViewBox().sigResized.connect(self._place_labels)
         return points
 
     def draw(
@@ -55,6 +58,7 @@ class RooflineChart(Chart):
     ) -> None:
         rows, has_roofs = np.flatnonzero(roofline.dtype.equals(dtype)), roofline.efficiency.has_peaks
         largest, selected = largest_kernels(roofline, rows, _MOST_LABELS), rows[roofline.tasks[rows] == selected_task]
+        self._named_tasks, self._selected_task = [int(roofline.tasks[row]) for row, _total_ns in largest], selected_task
         named = np.array([*(row for row, _total_ns in largest), *selected], np.int64)
         drawn = np.union1d(rows[:: 1 + len(rows) // _MOST_POINTS], named)
         drawn = drawn[np.argsort(-roofline.time_ns[drawn])]  # small ones on top
@@ -62,6 +66,7 @@ class RooflineChart(Chart):
         legend = [LegendEntry(fill, name, Glyph.POINT) for fill, name in colouring.entries if fill.lower() in fills]
         legend += [LegendEntry(theme().faint, _("a task; the larger, the longer"), Glyph.RING)]
         legend += [LegendEntry(theme().ink, _("the most that the device can do"), Glyph.LINE)] if has_roofs else []
+        self.labels = {}
         plot = self.reset(_("Arithmetic per byte moved (FLOP/byte)"), _("Speed (TFLOP/s)"), legend)
         plot.showGrid(True, True, 0.1)
 
@@ -74,12 +79,13 @@ class RooflineChart(Chart):
             plot.getAxis(side).setTicks([_round_ticks(values)])
         along = np.geomspace(xs[0], xs[2], 100)
         self._roof = np.log10([along, device.attainable_tflops(along, dtype)])
-        self._roof_labels = self._draw_roofs(np.log10(xs), np.log10(roof), device, dtype) if has_roofs else []
+        points = np.log10([roofline.intensity[drawn], roofline.tflops[drawn]])
+        self._roof_labels = self._draw_roofs(np.log10(xs), np.log10(roof), points, device, dtype) if has_roofs else []
 
         x, y = np.log10(roofline.intensity), np.log10(roofline.tflops)
         brushes = {fill: pg.mkBrush(translucent(fill, 170)) for fill in set(fills)}
         sizes_px = _sizes_px(roofline.time_ns[drawn])
-        self.points.setData(x[drawn], y[drawn], data=roofline.tasks[drawn], size=sizes_px, pen=None)
+        self.points.setData(*points, data=roofline.tasks[drawn], size=sizes_px, pen=None)
         self.points.setBrush([brushes[fill] for fill in fills])
         plot.addItem(self.points)
         ring = pg.mkPen(theme().ink, width=2)
@@ -93,18 +99,25 @@ class RooflineChart(Chart):
         self._place_labels()
 
     def clear(self) -> None:
-        self.labels = {}
+        self.labels, self._named_tasks = {}, []
         super().clear()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._place_labels()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Right and Left step through the kernels with the most time."""
+        step = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}.get(Qt.Key(event.key()))
+        if step is None or not (tasks := self._named_tasks):
+            super().keyPressEvent(event)
+        else:
+            place = tasks.index(self._selected_task) + step if self._selected_task in tasks else 0
+            self.task_chosen.emit(tasks[place % len(tasks)])
 
-    def _draw_roofs(self, xs: Floats, ys: Floats, device: Device, dtype: str) -> list[pg.TextItem]:
+    def _draw_roofs(self, xs: Floats, ys: Floats, points: Floats, device: Device, dtype: str) -> list[pg.TextItem]:
         self.plot.plot(xs, ys, pen=pg.mkPen(theme().ink, width=1.5), antialias=True)
         memory = _("Memory roof: {rate} TiB/s").format(rate=units.rate(device.bandwidth_tib_s))
         cube = _("Cube roof: {rate} TFLOP/s in {dtype}").format(rate=units.rate(device.peak_tflops[dtype]), dtype=dtype)
-        slope = self._label(memory, theme().faint, xs[:2].mean(), ys[:2].mean(), rotateAxis=(1, 1))
+        spots = np.array([np.interp((0.5, 0.2, 0.8), (0, 1), ends[:2]) for ends in (xs, ys)])
+        x, y = max(spots.T, key=lambda spot: np.hypot(*(points - spot[:, None])).min(initial=np.inf))  # the clearest
+        slope = self._label(memory, theme().faint, x, y, rotateAxis=(1, 1))
         slope.setAnchor((0.5, 1))
         level = self._label(cube, theme().faint, xs[2], ys[2])
         level.setAnchor((1, 1))

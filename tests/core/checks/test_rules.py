@@ -21,6 +21,7 @@ from viewer.core.checks.rule import Rule
 from viewer.core.demo.folders import temporary_demo
 from viewer.core.demo.kinds import Demo
 from viewer.core.demo.model import TICKS_PER_US
+from viewer.core.messages import _
 
 
 def test_the_demo_has_a_fault_of_each_category():
@@ -38,6 +39,7 @@ def test_a_crash_is_reported_and_is_no_pass(tmp_path):
     broken = Rule("rule_broken", "Broken", "task", lambda *_: 1 / 0)
     report = run_checks(analyses_of(write_graph(tmp_path, 2, [(0, 1)])), rules=(broken, *RULES))
     assert (report.status, report.caveat) == ("unchecked", "rule_broken crashed.")
+    assert _(report.caveat) == "The check “Broken” crashed."
     assert "ZeroDivisionError" in report.coverage[0].reason
     assert {entry.rule: entry.checked for entry in report.coverage}["rule_graph_structure"] == 1
 

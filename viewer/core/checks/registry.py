@@ -17,7 +17,7 @@ from viewer.core.checks import (
     unordered_read,
 )
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity, counted
-from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput
+from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput, RuleName
 from viewer.core.errors import all_causes, as_message
 from viewer.core.messages import N_, Message, _
 from viewer.core.model.arrays import mask_of
@@ -73,7 +73,7 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
         report(_("Checking {rule}").format(rule=_(rule.title).lower()), done / len(rules))
         outcomes[rule] = _outcome_of(rule, given)
     caveats = [
-        Message("The check “{rule}” {caveat}.", rule=as_message(rule.title), caveat=as_message(caveat))
+        Message("{rule} {caveat}.", rule=RuleName(rule.name, rule.title), caveat=as_message(caveat))
         for rule, outcome in outcomes.items()
         for caveat in outcome.caveats
     ]

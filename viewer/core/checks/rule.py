@@ -11,6 +11,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Category, Finding, Severity
+from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.calls import Calls
 from viewer.core.model.dump import Dump
@@ -108,3 +109,16 @@ class Rule:
     finds_races: bool = False
     names_what_it_skips: bool = False
     """Its reasons for skipping begin with a noun of their own, since they count something other than `unit`."""
+
+
+class RuleName(Message):
+    """A rule's id where programs read it, as in JSON, and its title once it is translated for people."""
+
+    def __new__(cls, name: str, title: str, /) -> "RuleName":
+        in_words = Message("The check “{title}”", title=as_message(title))
+        named = str.__new__(cls, name)
+        named.template, named.plural, named.arguments = in_words.template, "", in_words.arguments
+        return named
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return RuleName, (str(self), self.arguments["title"])

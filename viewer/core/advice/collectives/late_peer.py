@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.cluster.cluster import Cluster
@@ -29,7 +28,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             "This rank waits for {rank} during {share} of its time in {count:,} collective.",
             "This rank waits for {rank} during {share} of its time in {count:,} collectives.",
             rank=rank,
-            share=units.percent(wait_ns.sum() / busy_ns[tasks].sum()),
+            share=f"{wait_ns.sum() / busy_ns[tasks].sum():.0%}",
             count=len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():

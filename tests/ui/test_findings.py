@@ -51,6 +51,13 @@ def test_a_card_has_the_fault_the_missing_edge_and_the_source(ui):
     assert QGuiApplication.clipboard().text() == "needs: 0-55-3 → 0-55-4"
 
 
+def test_no_button_is_cut_in_a_narrow_pane(ui):
+    ui.open().view.show_findings()
+    buttons = [button for view in ui.settle().view.findings.views for button in view.buttons.values()]
+    assert len(buttons) >= 8
+    assert [button.text() for button in buttons if button.width() < button.sizeHint().width()] == []
+
+
 def test_the_selected_card_unfolds_and_ctrl_c_copies_it(ui):
     pane = ui.open().view.findings
     ui.press(Key.Key_N, SHIFT)

@@ -64,7 +64,7 @@ def _status(report: Report) -> RichText:
     if report.status is Status.FAIL:
         return coloured(Hue.BAD, bold(_("Failed")))
     if report.status is Status.UNCHECKED:
-        return coloured(Hue.DOUBTFUL, bold(_("Cannot tell")))
+        return coloured(Hue.DOUBTFUL, bold(_("Neither passed nor failed")))
     return coloured(Hue.GOOD, bold(_("Passed")))
 
 
@@ -76,17 +76,19 @@ def coverage_page(report: Report) -> Page:
         page.sentences(bold(_(report.caveat).removeprefix(_(report.races_reason)).strip()))
         return page
     applicable = [entry for entry in report.coverage if entry.reason != OTHER_KIND]
-    extent = _("{ran} of {total} checks ran.").format(ran=len(ran), total=len(applicable))
     unsettled = what_is_open(report) if report.races is Races.CHECKED else _(report.caveat)  # or it is said above
-    page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), extent, bold(unsettled))
+    page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), bold(unsettled))
+    page.heading(_("{ran} of {total} checks ran").format(ran=len(ran), total=len(applicable)))
     for entry in ran:
         page.paragraph(_(entry.title), faint(" · ", " · ".join(filter(None, [_(entry.extent), _why(entry)]))))
     idle: dict[str, list[str]] = {}
     for entry in applicable:
         if not entry.checked:
-            idle.setdefault(_why(entry) or _("nothing to check"), []).append(_(entry.title).lower())
+            idle.setdefault(_why(entry) or _("nothing to check"), []).append(_(entry.title))
+    if idle:
+        page.heading(_("Did not run"))
     for reason, titles in idle.items():
-        page.paragraph(faint(_("Not run: {rules} ({reason}).").format(rules=" · ".join(titles), reason=reason)))
+        page.paragraph(sentence(_("{what}: {reason}."), what=" · ".join(titles), reason=faint(reason)))
     return page
 
 

@@ -33,7 +33,7 @@ from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import Excerpt, SourceLine
 
 _MOST_TASKS, _MOST_EDGES = 8, 3
-_LONGEST_NAME, _LONGEST_FILE_NAME = 32, 14
+_LONGEST_NAME, _LONGEST_FILE_NAME = 32, 24
 
 
 class FindingCommand(Enum):

@@ -58,7 +58,7 @@ class FindingsPane(QWidget):
         self._controls.setLayout(
             column(row(self.stepper, export, grow=self.stepper, margin=0), row(*self.filters.values(), margin=0))
         )
-        self._controls.setContentsMargins(2 * GAP_PX, GAP_PX // 2, GAP_PX, 0)
+        self._controls.setContentsMargins(2 * GAP_PX, GAP_PX // 2, GAP_PX, GAP_PX // 2)
         self.setLayout(column(self._controls, self.scroller, self.pager, grow=self.scroller))
         self._revealing = QTimer(self, singleShot=True, interval=0)  # new cards have no place until they are laid out
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from viewer.core.messages import _
@@ -32,7 +32,8 @@ class CardView(QFrame):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # for Ctrl+C
         self.buttons: dict[str, QPushButton] = {}
-        self.button_row = row(None, margin=0)
+        self.button_row, self._overflow_row = row(None, margin=0), row(None, margin=0)
+        self._overflowing: QPushButton | None = None
         self.title, self.gain, self.cause, self.detail = labels = [TextLabel() for _label in range(4)]
         self.code = plain_label(wrap=True)
         self.code.setObjectName("code")
@@ -44,6 +45,7 @@ class CardView(QFrame):
             self.lines.addWidget(label)
             label.followed.connect(self._follow)
         self.lines.addWidget(self.code)
+        self.lines.addLayout(self._overflow_row)
         self.lines.addLayout(self.button_row)
         self.show_card(card, in_full=in_full)
 
@@ -66,6 +68,10 @@ class CardView(QFrame):
     def unfold(self) -> None:
         self.show_card(self.card, in_full=True)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._wrap_buttons()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             card = self.card
@@ -76,15 +82,28 @@ class CardView(QFrame):
 
     def _replace_buttons(self, titles: Sequence[str]) -> None:
         for button in self.buttons.values():
-            self.button_row.removeWidget(button)
             button.hide()
             button.deleteLater()
         self.buttons = {title: QPushButton(menu_text(title)) for title in titles}
+        self._overflowing = None
         for place, button in enumerate(self.buttons.values()):
             button.setAccessibleDescription(self.card.title)
             button.setMinimumWidth(min(button.sizeHint().width(), 60))  # or a long title would widen the card
             button.clicked.connect(self._press)
             self.button_row.insertWidget(place, button)
+        self._wrap_buttons()
+
+    def _wrap_buttons(self) -> None:
+        """Give the widest a row of its own, if they do not fit in one."""
+        buttons, margins = list(self.buttons.values()), self.lines.contentsMargins()
+        needed_px = sum(button.sizeHint().width() + self.button_row.spacing() for button in buttons)
+        fits = needed_px <= self.width() - margins.left() - margins.right()
+        widest = None if fits else max(buttons, key=lambda button: button.sizeHint().width(), default=None)
+        if self._overflowing and not widest:
+            self.button_row.insertWidget(buttons.index(self._overflowing), self._overflowing)
+        elif widest and not self._overflowing:
+            self._overflow_row.insertWidget(0, widest)
+        self._overflowing = widest
 
     def _press(self) -> None:
         (title,) = (title for title, button in self.buttons.items() if button is self.sender())

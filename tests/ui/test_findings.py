@@ -80,10 +80,12 @@ def test_many_causes_come_in_pages_and_next_follows_the_filter(ui, tmp_path):
     accesses.write_text("".join(",".join(cells) + "\n" for cells in [header, *lines]))
     pane = ui.open(tmp_path).view.findings
     ui.press(Key.Key_N, SHIFT)
-    assert (pane.pager.label.text(), len(pane.views)) == ("Causes 17 to 20 of 20", 4)
+    assert (pane.pager.label.text(), len(pane.views)) == ("Causes 19 to 20 of 20", 2)
     assert pane.views[-1].is_selected
     ui.click(pane.pager.on)
-    assert pane.pager.label.text() == "Causes 1 to 8 of 20"
+    assert pane.pager.label.text() == "Causes 1 to 6 of 20"
+    ui.click(pane.pager.on)
+    assert pane.views[0].card.title.endswith("tensor 6")
     pane.filters["tensor"].setCurrentText("tensor 11")
     ui.click(pane.stepper.on)
     assert (ui.state.selection.tasks.tolist(), len(pane.views), pane.pager.isVisible()) == ([22, 23], 1, False)

@@ -24,7 +24,7 @@ def test_docks_keep_their_names_and_findings_are_translated(ui):
 
 def test_operators_can_be_regrouped(ui):
     tab = ui.open().show_tab(ui.metrics.by_name["operators"])
-    tab.grouping.setCurrentIndex(1)
+    tab.grouping.choose("name")
     ui.settle()
     assert len(tab.table.source.rows)
     assert headings(tab.table)[0] == "⟦Operator⟧"
@@ -32,7 +32,7 @@ def test_operators_can_be_regrouped(ui):
 
 def test_a_row_that_is_no_call_is_translated_but_exported_in_english(ui, samples, save_as):
     tab = ui.open(samples / "msprof" / "pt-level2").show_tab(ui.metrics.by_name["host"])
-    tab.grouping.setCurrentIndex(1)
+    tab.grouping.choose("FRAMEWORK_CALL")
     ui.settle()
     assert "⟦(between framework calls)⟧" in tab.table.source.texts(range(len(tab.table.source.rows)), 0)
     path = save_as("calls.csv")

@@ -24,7 +24,7 @@ from viewer.ui.widgets.page_view import FittedPageView
 from viewer.ui.widgets.panel import GAP_PX
 from viewer.ui.widgets.stepper import Stepper
 
-CAUSES_PER_PAGE = 8
+_CAUSES_PER_PAGE = 6
 """Only this many cards exist at a time, however many causes there are."""
 _MOST_CHOICES, _TALLEST_COVERAGE_PX = 500, 4000
 _FIELDS: dict[str, Callable[[Finding], str | None]] = {
@@ -89,11 +89,12 @@ class FindingsPane(QWidget):
         self._state.saver.save(self, "findings", {".csv": "CSV", ".json": "JSON"}, write)
 
     def _load(self) -> None:
+        self._forget()
         groups = self._state.current.finding_groups
         for field, combo in self.filters.items():
             values = sorted({str(value) for group in groups if (value := _FIELDS[field](group.first))})
             _offer(combo, field, values)
-            combo.setVisible(len(groups) > CAUSES_PER_PAGE and len(values) > 1)
+            combo.setVisible(len(groups) > _CAUSES_PER_PAGE and len(values) > 1)
         self._controls.setVisible(bool(groups))
         self._write_coverage()
         self._relist()
@@ -116,20 +117,28 @@ class FindingsPane(QWidget):
         self._follow_selection()
 
     def _turn_page(self, step: int) -> None:
-        self._show_page((self._page + step) % len(range(0, len(self._groups), CAUSES_PER_PAGE)))
+        self._show_page((self._page + step) % len(range(0, len(self._groups), _CAUSES_PER_PAGE)))
         self._mark_selection()
 
     def _show_page(self, page: int) -> None:
-        self._page, first = page, page * CAUSES_PER_PAGE
-        groups = self._groups[first : first + CAUSES_PER_PAGE]
+        self._page, first = page, page * _CAUSES_PER_PAGE
+        groups = self._groups[first : first + _CAUSES_PER_PAGE]
+        if len(groups) == len(self.views):  # several times as quick as making new ones
+            for view, group in zip(self.views, groups, strict=True):
+                view.show_cause(group)
+        else:
+            self._make_views(groups)
+        self.scroller.verticalScrollBar().setValue(0)
+        message = _("Causes {first:,} to {last:,} of {count:,}")
+        self.pager.label.setText(message.format(first=first + 1, last=first + len(groups), count=len(self._groups)))
+        self.pager.setVisible(len(self._groups) > _CAUSES_PER_PAGE)
+
+    def _make_views(self, groups: list[FindingGroup]) -> None:
         self.views = [CauseView(Evidence(self._state.current), group) for group in groups]
         for view in self.views:
             view.followed.connect(self._follow)
             view.chosen.connect(self._choose)
         self.scroller.show_views(self.views)
-        message = _("Causes {first:,} to {last:,} of {count:,}")
-        self.pager.label.setText(message.format(first=first + 1, last=first + len(groups), count=len(self._groups)))
-        self.pager.setVisible(len(self._groups) > CAUSES_PER_PAGE)
 
     def _follow(self, destination: object) -> None:
         if destination is FindingCommand.SHOW_DETAILS:
@@ -142,8 +151,8 @@ class FindingsPane(QWidget):
 
     def _follow_selection(self) -> None:
         if (place := self._selected_place()) is not None:
-            if place // CAUSES_PER_PAGE != self._page:
-                self._show_page(place // CAUSES_PER_PAGE)
+            if place // _CAUSES_PER_PAGE != self._page:
+                self._show_page(place // _CAUSES_PER_PAGE)
             self._revealing.start()
         self._mark_selection()
 
@@ -153,7 +162,7 @@ class FindingsPane(QWidget):
 
     def _mark_selection(self) -> None:
         selected = self._selected_place()
-        for place, view in enumerate(self.views, self._page * CAUSES_PER_PAGE):
+        for place, view in enumerate(self.views, self._page * _CAUSES_PER_PAGE):
             view.show_selection(self._state.selection.finding if place == selected else None)
 
     def _reveal_selected(self) -> None:

@@ -64,6 +64,8 @@ class CardView(QFrame):
         titles = [title for title, _destination in card.buttons] + ([_("Copy")] if card.code else [])
         if titles != list(self.buttons):
             self._replace_buttons(titles)
+        for button in self.buttons.values():
+            button.setAccessibleDescription(card.title)
 
     def unfold(self) -> None:
         self.show_card(self.card, in_full=True)
@@ -87,7 +89,6 @@ class CardView(QFrame):
         self.buttons = {title: QPushButton(menu_text(title)) for title in titles}
         self._overflowing = None
         for place, button in enumerate(self.buttons.values()):
-            button.setAccessibleDescription(self.card.title)
             button.setMinimumWidth(min(button.sizeHint().width(), 60))  # or a long title would widen the card
             button.clicked.connect(self._press)
             self.button_row.insertWidget(place, button)

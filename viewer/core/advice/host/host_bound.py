@@ -11,6 +11,7 @@ from viewer.core.advice.host.synchronisation import without_synchronising
 from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, Fix, Suggestion
 from viewer.core.analysis.breakdown.host_time import HostGrouping, call_times, host_table, on_the_path
 from viewer.core.analysis.diagnosis.idle_device import IdleReason, idle_device
+from viewer.core.analysis.host.launches import device_idle
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
@@ -29,7 +30,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     paused, idle = pauses.all_pauses(context), idle_device(analyses)
     explained = Intervals.union(slices.start_ns[paused], slices.end_ns[paused])
     explained |= idle.because_of(IdleReason.UNRECORDED_WORK)
-    unexplained = pauses.device_idle(context.part) - explained
+    unexplained = device_idle(context.part) - explained
     claimed_ns = _claimed_by_synchronisation_ns(context, paused)
     idle_ns = sum((on_path & unexplained).total_ns for on_path in on_the_path(analyses).values()) - claimed_ns
     if idle_ns < _LEAST_IDLE_SHARE * context.span_ns:
@@ -104,7 +105,7 @@ def _costliest_calls(context: AdviceContext, during: Intervals, idle_ns: int) ->
 
 def _lateness_ns(context: AdviceContext, explained: Intervals, network: Network) -> Ints:
     """For each edge along a thread, the time in it that leaves the device idle. That shows one launch's delay later."""
-    time_ns, edges, idle = network.events.time_ns, network.edges, pauses.device_idle(context.part)
+    time_ns, edges, idle = network.events.time_ns, network.edges, device_idle(context.part)
     launches_ns = network.delay_ns[edges.kind == Wait.LAUNCH]
     delay_ns = int(np.median(launches_ns)) if len(launches_ns) else 0
     late = Intervals(idle.start_ns - delay_ns, idle.end_ns - delay_ns) - explained

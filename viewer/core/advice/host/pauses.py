@@ -9,6 +9,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, needed
 from viewer.core.analysis.host.host_calls import HostCalls
+from viewer.core.analysis.host.launches import device_idle
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
@@ -57,11 +58,6 @@ def time_under_ns(context: AdviceContext, calls: Ints, network: Network) -> Ints
         under = Intervals.union(part.slices.start_ns[on_thread], part.slices.end_ns[on_thread])
         under_ns[rows] = under.between(events.time_ns[edges.source[rows]], events.time_ns[edges.target[rows]])
     return under_ns
-
-
-def device_idle(part: Part) -> Intervals:
-    busy = Intervals.union(part.tasks.start_ns[part.tasks.is_work], part.tasks.end_ns[part.tasks.is_work])
-    return Intervals(busy.end_ns[:-1], busy.start_ns[1:])
 
 
 def next_tasks(part: Part, times_ns: Ints) -> Ints:

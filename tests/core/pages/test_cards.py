@@ -1,0 +1,62 @@
+import pytest
+
+from tests.builders import opened_workspace
+from viewer.core.advice.advising import advise
+from viewer.core.advice.rule import AdviceContext
+from viewer.core.demo.files import write_demo
+from viewer.core.pages.advice import advice_cards, advice_remark
+from viewer.core.pages.coverage import race_status
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.finding import fault_in_brief
+from viewer.core.pages.text import Hue, TriedAdvice
+
+
+def analysed_from(path):
+    return opened_workspace(path).shown_parts()[0].analysed
+
+
+@pytest.mark.parametrize(
+    ("sample", "action", "rests_on"),
+    [
+        ("pypto/simpler-decode", "Split v_proj into more tasks", "estimated"),
+        ("pypto/sim-batches", "Run the tasks in fewer batches", "replayed"),
+        ("msprof/pt-level2", "Find out why rank 5 is late", "replayed"),
+    ],
+)
+def test_the_first_card_leads_with_the_action(samples, sample, action, rests_on):
+    analysed = analysed_from(samples / sample)
+    report = advise(AdviceContext(analysed.analyses))
+    card = advice_cards(Evidence(analysed), report)[0]
+    assert (card.title, str(card.gain).split()[-1], str(advice_remark(report))) == (action, rests_on, "")
+    assert dict(card.buttons).keys() == {"Show", "Try in What-if"}
+    assert card.buttons[-1][1] == TriedAdvice(0)
+
+
+@pytest.mark.parametrize(
+    ("sample", "status"),
+    [
+        ("msprof/pt-level2", None),
+        ("chrome/chrome70-devtools.json", None),
+        ("verify/clean", ("No races", Hue.GOOD)),
+        ("pypto/sim-overlap", ("3 races", Hue.BAD)),
+        ("pypto/simpler-decode", ("Races: partly checked", Hue.DOUBTFUL)),
+    ],
+)
+def test_only_what_can_have_races_has_a_status(samples, sample, status):
+    assert race_status(analysed_from(samples / sample)) == status
+
+
+def test_what_was_not_checked_is_counted_in_words(samples):
+    reason = analysed_from(samples / "pypto/simpler-decode").report.races_reason
+    assert reason.startswith("Not checked: 18,954 pairs of tasks")
+
+
+def test_each_planted_fault_is_named_by_its_tasks_and_tensor(tmp_path):
+    analysed = analysed_from(write_demo(tmp_path / "run"))
+    assert [fault_in_brief(analysed.part, finding) for finding in analysed.report.findings] == [
+        "accumulate tasks overwrite each other in qkv",
+        "softmax does not wait for scores",
+        "softmax reads partial while scores may be writing it",
+        "An edge for x_norm is not what the compiler declared",
+    ]
+    assert race_status(analysed) == ("4 findings", Hue.BAD)

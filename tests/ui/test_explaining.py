@@ -83,7 +83,7 @@ def test_a_finding_shows_its_lines_opens_them_and_is_copied(ui, tmp_path, monkey
 
     ui.trigger("Copy the Finding as Markdown")
     copied = QGuiApplication.clipboard().text()
-    assert copied.startswith("### ◆ Write race")
+    assert copied.startswith("### accumulate tasks overwrite each other in qkv")
     assert f"> {number:>4}  line_{number}()" in copied
 
     editor = write(tmp_path / "editor.py", "import sys", "open(sys.argv[1], 'w').write('|'.join(sys.argv[2:]))")

@@ -9,6 +9,7 @@ from viewer.core.pages.coverage import race_status
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import fault_in_brief
 from viewer.core.pages.text import Hue, TriedAdvice
+from viewer.core.workspace.job import cluster_around
 
 
 def analysed_from(path):
@@ -25,7 +26,7 @@ def analysed_from(path):
 )
 def test_the_first_card_leads_with_the_action(samples, sample, action, rests_on):
     analysed = analysed_from(samples / sample)
-    report = advise(AdviceContext(analysed.analyses))
+    report = advise(AdviceContext(analysed.analyses, cluster=cluster_around(analysed.run, analysed.part)))
     card = advice_cards(Evidence(analysed), report)[0]
     assert (card.title, str(card.gain).split()[-1], str(advice_remark(report))) == (action, rests_on, "")
     assert dict(card.buttons).keys() == {"Show", "Try in What-if"}

@@ -28,8 +28,6 @@ class Lane:
     is_pipe: bool = False
     """A core's pipe starts an instruction before the last has ended, so its slices overlap without nesting."""
     engine: Engine = Engine.OTHER
-    is_block: bool = False
-    """Its slices are one core's shares of the kernels on another lane."""
 
 
 class SliceFlag(IntFlag):

@@ -21,6 +21,7 @@ from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, min_by, no_rows
 from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
@@ -129,8 +130,13 @@ class AnalysedPart:
         return mask_of(slices.lane[~gather(self.part.tasks.is_hub, slices.task, True)], len(self.part.lanes))
 
     @cached_property
+    def lane_has_blocks(self) -> Flags:
+        """Which lanes show one core's shares of the kernels that are on another lane."""
+        return ~self.lane_has_tasks & (self.part.tables.get(Blocks) is not None)
+
+    @cached_property
     def outline(self) -> Outline:
-        return Outline(self.key, self.analyses, self.lane_has_tasks, self.marks.of_lane)
+        return Outline(self.key, self.analyses, self.lane_has_tasks, self.lane_has_blocks, self.marks.of_lane)
 
     @cached_property
     def names(self) -> TaskClasses:

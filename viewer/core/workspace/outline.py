@@ -61,13 +61,18 @@ class Row:
 
 class Outline:
     def __init__(
-        self, key: RowKey, analyses: Analyses, lane_has_tasks: Flags, finding_on_lane: Mapping[int, Category]
+        self,
+        key: RowKey,
+        analyses: Analyses,
+        lane_has_tasks: Flags,
+        lane_has_blocks: Flags,
+        finding_on_lane: Mapping[int, Category],
     ) -> None:
         self._key, self._part = key, analyses.part
         self.groups: dict[str, Row] = {}
         self.of_lane: dict[int, Row] = {}
         self.fold_of: dict[Row, Row] = {}
-        self._add_lanes(lane_has_tasks, finding_on_lane)
+        self._add_lanes(lane_has_tasks, lane_has_blocks, finding_on_lane)
         self._summarise_cores(analyses)
         if self._part.kernels:
             self._arrange_profile()
@@ -108,7 +113,7 @@ class Outline:
             self.groups[name] = Row((*self._key, name), translated(name), group=name, is_secondary=True)
         return self.groups[name]
 
-    def _add_lanes(self, has_tasks: Flags, finding_on_lane: Mapping[int, Category]) -> None:
+    def _add_lanes(self, has_tasks: Flags, has_blocks: Flags, finding_on_lane: Mapping[int, Category]) -> None:
         unused: dict[Row, list[int]] = {}
         for place, lane in enumerate(self._part.lanes):
             tracks = self._part.slices.tracks(place)
@@ -119,8 +124,8 @@ class Outline:
             group = self._group(lane.group)
             row = Row((*group.key, lane.name, str(place)), translated(lane.name), place, tracks)
             row.group, row.category, row.is_pipe = lane.group, finding_on_lane.get(place), lane.is_pipe
-            row.is_secondary = not (has_tasks[place] or lane.is_block)
-            row.is_core = bool(lane.core_type) or lane.is_block
+            row.is_secondary = not (has_tasks[place] or has_blocks[place])
+            row.is_core = bool(lane.core_type or has_blocks[place])
             if lane.thread and row.is_secondary:
                 row.collapsed_depths = _telling_depths(self._part.slices, tracks)
             self.of_lane[place] = row
@@ -139,7 +144,7 @@ class Outline:
                 share = load.utilisation(span_ns[1] - span_ns[0])
                 busy = "<1%" if 0 < share < 0.005 else f"{share:.0%}"
                 group.summary = _("{count:,} · {share} busy").format(count=load.cores, share=busy)
-            elif lane.is_block:
+            elif group.is_core and not lane.core_type:
                 count = len(group.members)
                 group.summary = ngettext("{count:,} core", "{count:,} cores", count).format(count=count)
 

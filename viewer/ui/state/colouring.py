@@ -91,7 +91,7 @@ class Colouring:
         tasks = self._part.tasks
         work_groups = {lane.group for lane, busy in zip(self._part.lanes, analysed.lane_has_tasks, strict=True) if busy}
         self._among_tasks = np.array([lane.group in work_groups for lane in self._part.lanes], np.bool_)
-        self._is_block = np.array([lane.is_block for lane in self._part.lanes], np.bool_)
+        self._is_block = analysed.lane_has_blocks
         self._names_a_wait = analysed.names_a_wait
         self.name_fills = name_fills
         self.entries: list[tuple[str, str]] = []

@@ -31,12 +31,14 @@ class LanePainter:
         for row, row_top, height in visible:
             if row.intervals is not None:
                 IntervalPainter(self._painter, frame, self._state, row.intervals).paint(row_top, height)
-                gutter.track_title(row, row_top, height)
+                if with_names:
+                    gutter.track_title(row, row_top, height)
             elif row.is_heading:
                 self._heading(row, row_top, height)
             elif row.counter:
                 self._counter(row.counter, frame.clock_of(row), row_top, height)
-                gutter.name(row, row_top, height)
+                if with_names:
+                    gutter.name(row, row_top, height)
             elif row.lane is None or not row.tracks:
                 gutter.remark(row, row_top, height)
             else:

@@ -107,7 +107,7 @@ class TrackPainter:
         shown = rows[rows >= 0]
         if not len(shown):
             return
-        if self._analysed.part.lanes[slices.lane[shown[0]]].is_block:
+        if self._analysed.lane_has_blocks[slices.lane[shown[0]]]:
             names, ids = slices.name, slices.name.ids[shown]
         else:
             names = self._analysed.names.of_task

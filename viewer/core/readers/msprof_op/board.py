@@ -199,7 +199,6 @@ def _part(device: int, kernels: _Kernels, blocks: Blocks, path: Path, notes: Not
         Lane(
             Message("Blocks on {kind} cores", kind=blocks.core_type[row]),
             f"{blocks.number[row]} {blocks.core[row]}",
-            is_block=True,
         )
         for row in firsts
     ]

@@ -67,7 +67,7 @@ def _frame_ms(window: MainWindow, opened: Opened) -> float:
     """The 95th percentile, while zooming in 40 steps and out again, and panning at each."""
     show(window, opened)
     view = window.workbench.trace_view
-    for dock in view.docks.all:  # opening a run brings them back
+    for dock in view.docks:  # opening a run brings them back
         dock.hide()
     QCoreApplication.processEvents()
     lanes_in_view = sum(not row.is_heading for row, *_ in view.timeline.canvas.frame().visible(pinned=False))

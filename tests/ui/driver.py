@@ -1,9 +1,9 @@
 """Drives the window with real mouse and key events."""
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QTextCursor, QWheelEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCursor, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from viewer.core.messages import _
 from viewer.core.workspace.source import Source
@@ -99,7 +99,8 @@ class Driver:
 
     def trigger(self, text):
         """The enabled menu item that reads so."""
-        (action,) = [found for found in self.window.findChildren(QAction) if found.text().replace("&", "") == text]
+        actions = {action for menu in self.window.findChildren(QMenu) for action in menu.actions()}
+        (action,) = [found for found in actions if found.text().replace("&", "") == text]
         assert action.isEnabled(), text
         action.trigger()
         return self.settle()

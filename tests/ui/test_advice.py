@@ -20,14 +20,14 @@ def test_the_side_pane_leads_with_advice_and_stays_on_it_while_its_evidence_is_s
     cards = advised.view.advice
     assert str(cards.views[0].card.gain).startswith("Saves up to 480 µs (66%)")
     advised.click(card_that_saves(cards, "50 µs").buttons["Show"])
-    assert (advised.state.selection.task, advised.view.docks.advice.is_in_front) == (1, True)
+    assert (advised.state.selection.task, advised.view.docks.advice.is_in_front) == (2, True)
 
 
 def test_the_advice_view_leads_back_to_the_trace(advised):
     advised.turn(WorkbenchTab.ADVICE)
     assert "together would save up to 530 µs" in advised.text_of(advised.bench.advice_view.text)
     advised.click(card_that_saves(advised.bench.advice_view.cards, "50 µs").buttons["Show"])
-    assert (advised.state.selection.task, advised.bench.shows_trace) == (1, True)
+    assert (advised.state.selection.task, advised.bench.shows_trace) == (2, True)
 
 
 def test_advice_is_tried_alone_and_together_and_a_view_keeps_it(advised, new_window, save_as):

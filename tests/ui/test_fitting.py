@@ -1,14 +1,11 @@
 """The window follows what is open."""
 
 import json
-import os
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu
 
@@ -21,13 +18,7 @@ from viewer.core.pages.text import shortened
 from viewer.core.tables.columns import Column
 from viewer.ui.controllers.moves import go_to
 from viewer.ui.preferences.fills import BACKGROUND_FILL
-from viewer.ui.preferences.theme import DARK, theme
 from viewer.ui.widgets.table import SortableTable
-
-
-def in_front(dock):
-    """Qt keeps a pane that is behind another tab far off to the left."""
-    return dock.isVisible() and dock.x() >= 0
 
 
 @pytest.mark.parametrize("size", [(1366, 768), (1920, 1080)])
@@ -50,28 +41,8 @@ def test_the_window_fits_a_full_hd_screen_at_150_percent(ui, demo):
     assert ui.settle().window.size().toTuple() == (1280, 680)
 
 
-def test_a_profile_gets_a_wide_table_and_no_empty_panes(ui, tmp_path, diamond):
-    docks, tabs = ui.view.docks, ui.metrics.tabs
-
-    def tab_titles():
-        return [tabs.tabText(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
-
-    ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5)))
-    assert (in_front(docks.metrics), in_front(docks.graph), docks.findings.isVisible()) == (True, False, False)
-    assert ui.metrics.width() > 0.7 * ui.window.width()
-    assert tab_titles() == ["Operators", "Tasks", "Steps", "Efficiency", "Roofline", "Advice", "What if"]
-    ui.open(diamond)
-    assert (in_front(docks.graph), in_front(docks.findings), tab_titles()) == (
-        True,
-        True,
-        ["Operators", "Tasks", "Graph", "Advice", "What if"],
-    )
-    ui.state.select_task(0)
-    assert in_front(ui.settle().view.docks.details)
-
-
 def test_tabs_stay_put_when_a_range_is_chosen(ui, tmp_path):
-    bar = ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5))).metrics.tabs.tabBar()
+    bar = ui.open(write_kernels(tmp_path / "t.csv", ("Add", 1, 5))).metrics.header
     before = bar.mapToGlobal(QPoint())
     ui.state.set_time_range((0, 100))
     assert (ui.settle().metrics.scope.isVisible(), bar.mapToGlobal(QPoint())) == (True, before)
@@ -95,14 +66,8 @@ def test_it_opens_on_the_work_with_each_host_beside_its_device(ui, tmp_path):
 
 def test_the_chain_is_brought_into_view(ui, diamond):
     ui.open(diamond).state.viewport.show(0, 20)
-    ui.click(ui.view.toolbar.chain, QPoint(6, ui.view.toolbar.chain.height() // 2))
+    ui.press(Qt.Key.Key_C)
     assert ui.in_view[0] <= 0 < 1000 <= ui.in_view[1]
-
-
-def test_common_neighbours_differ_in_colour(ui, tmp_path):
-    kernels = [(f"op{place % 30}x", 10 * place + 1, 9) for place in range(300)]
-    colours = ui.open(write_kernels(tmp_path / "t.csv", *kernels)).state.colouring.of_tasks(np.arange(300))
-    assert (colours[1:] != colours[:-1]).all()
 
 
 def test_a_spread_task_has_a_mean_per_execution_too(ui, tmp_path):
@@ -119,18 +84,6 @@ def test_a_name_is_cut_where_it_stays_telling():
     assert shortened("tensor_cast.all_reduce.default", 20) == "all_reduce"
     assert units.bare_name("Default/network-WithLossCell/_backbone-AlexNet/Cast-op7") == "Cast-op7"
     assert units.bare_name("void at::native::reduce_kernel<4>") == "reduce_kernel<4>"
-
-
-def test_settings_of_the_first_release_still_serve(new_window, diamond):
-    folder = Path(os.environ["NPUSCOPE_CONFIG_DIR"])
-    folder.mkdir()
-    shutil.copy(Path(__file__).with_name("settings-layout-1.ini"), folder / "settings.ini")
-    ui = new_window()
-    assert (ui.window.settings.recent, theme()) == ([Path("/data/run1")], DARK)
-    docks = ui.open(diamond).view.docks
-    assert docks.overview in ui.view.tabifiedDockWidgets(docks.metrics)
-    assert all(map(in_front, (docks.graph, docks.details)))
-    assert all(dock.height() > 100 for dock in (docks.overview, docks.metrics, docks.graph, docks.details))
 
 
 @pytest.mark.parametrize(

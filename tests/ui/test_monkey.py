@@ -181,7 +181,7 @@ class Monkey:
         gesture = self.random.choice(["click", "click", "double-click", "drag", "wheel"])
         if gesture == "wheel":
             self.ui.wheel(widget, QPointF(here), self.random.choice([-3, 3]), keys)
-        elif gesture == "drag" and widget.parent() not in self.ui.view.docks.all:  # it would grab the real mouse
+        elif gesture == "drag" and widget.parent() not in self.ui.view.docks:  # it would grab the real mouse
             QTest.mousePress(widget, left, keys, here)
             QTest.mouseMove(widget, there)
             QTest.mouseRelease(widget, left, keys, there)

@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 from tests.ui.driver import CONTROL, SHIFT
+from viewer.core.demo.kinds import Demo
 from viewer.ui.actions.palette import Palette, commands_of
 from viewer.ui.state.colouring import ColourBy
 
@@ -32,16 +33,17 @@ def test_a_command_that_cannot_run_now_does_nothing(ui):
     assert ui.window.findChild(Palette).isVisible()
 
 
-def test_it_reaches_a_tab_of_the_metrics(ui):
-    assert ui.open().command("advice").metrics.by_name["advice"].isVisible()
+def test_it_reaches_a_tab_of_the_metrics_and_a_view(ui):
+    assert ui.open().command("metrics tab tasks").metrics.by_name["tasks"].isVisible()
+    assert ui.command("views advice").bench.advice_view.isVisible()
 
 
 def test_the_first_screen_offers_three_demos(new_window):
     race, comparison, job = uis = [new_window() for _ in range(3)]
-    for ui, text in zip(uis, ("A Write Race", "Before and After", "A Slow Rank"), strict=True):
-        ui.click_link(ui.bench.start_screen, text)
+    for ui, demo in zip(uis, Demo, strict=True):
+        ui.click(ui.bench.start_screen.demo_buttons[demo])
         assert "synthetic" in ui.bench.banner.text()
-    assert "Write race" in race.details
+    assert race.state.selection.finding == 0
     assert comparison.bench.comparison_view.state.answer.comparison.delta_ns < 0
     assert (job.bench.shows_cluster, len(job.state.cluster.slow)) == (True, 1)
 

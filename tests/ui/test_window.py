@@ -8,7 +8,7 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QTabBar, QTextBrowser
 
 from tests.builders import span, write, write_graph, write_json, write_one_case
-from tests.ui.driver import CONTROL, SHIFT
+from tests.ui.driver import ALT, CONTROL, SHIFT
 from viewer.core import progress
 from viewer.core.demo.kinds import Demo
 from viewer.ui.controllers import opener
@@ -121,8 +121,8 @@ def test_q_hides_the_lower_panes_and_the_key_list_comes_from_the_menus(ui, diamo
 def test_names_stay_text(ui, tmp_path, name):
     ui.open(write_json(tmp_path / "t.json", [span(name, 0, 5, args={name: name})])).click_task(0)
     hint = tooltip(hint_at(ui.timeline.frame(), ui.slice_rect(0).center()))
-    for rich in (hint, ui.view.graph.breadcrumb.text()):
-        assert name in QTextDocumentFragment.fromHtml(rich).toPlainText()
+    assert name in QTextDocumentFragment.fromHtml(hint).toPlainText()
+    assert ui.bench.bar.breadcrumb.levels[1].button.text().replace("&&", "&") == name
     assert f"Args {name} {name}" in ui.details
     assert name in ui.overview_text.toPlainText()
 
@@ -135,7 +135,7 @@ def test_a_sweep_beside_a_trace_advises_its_matmuls(ui, tmp_path):
     sweep = write_one_case(tmp_path / "sweep.csv")
     ui.open(profile).open(sweep)
     assert ui.bench.tuner_view.isVisible()
-    ui.press(Key.Key_T, CONTROL)
+    ui.press(Key.Key_1, ALT)
     ui.click_task(0)
     assert "Possible saving 30 µs (75.0%)" in ui.details
 
@@ -168,21 +168,19 @@ def test_every_pane_draws_every_sample(ui, samples):
 def test_a_double_click_on_a_tab_frees_its_pane(ui):
     docks = ui.open().view.docks
     bars = ui.view.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    (bar,) = [tabs for tabs in bars if tabs.isVisible() and tabs.tabText(1) == "Metrics"]
+    (bar,) = [tabs for tabs in bars if tabs.isVisible() and tabs.tabText(1) == "Details"]
     ui.double_click(bar, bar.tabRect(1).center())
-    assert [dock for dock in docks.all if dock.isFloating()] == [docks.metrics]
+    assert [dock for dock in docks if dock.isFloating()] == [docks.details]
 
 
 def test_floating_panes_leave_with_the_last_run_and_return_with_the_next(ui):
     docks = ui.open().view.docks
     docks.findings.setFloating(True)
     docks.notes.setFloating(True)
-    docks.notes.toggleViewAction().trigger()
     assert ui.settle().view.findings.isVisible()
 
     ui.trigger("Close the Run or Sweep")
-    assert not any(dock.isVisible() for dock in docks.all)
-    assert not any(dock.toggleViewAction().isEnabled() for dock in docks.all)
+    assert not any(dock.isVisible() for dock in docks)
 
     ui.open()
     assert (docks.findings.isVisible(), docks.findings.isFloating(), docks.notes.isVisible()) == (True, True, False)

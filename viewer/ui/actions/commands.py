@@ -23,7 +23,7 @@ from viewer.ui.controllers.aligner import Aligner
 from viewer.ui.controllers.opener import Opener
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.preferences.settings import Settings
-from viewer.ui.preferences.theme import apply_theme
+from viewer.ui.preferences.theme import apply_theme, style_sheet
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.workbench.workbench import Workbench
 
@@ -190,6 +190,7 @@ class Commands(QObject):
 
     def apply_theme(self) -> None:
         apply_theme(self.settings.theme)
+        self._workbench.window().setStyleSheet(style_sheet())
         self._state.refresh_theme()
 
     def _ask_for_files(self, title: str) -> list[Source]:

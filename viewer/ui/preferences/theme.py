@@ -98,6 +98,8 @@ def apply_theme(mode: str) -> None:
     for its_role in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, its_role, translucent(chosen.ink, 90))
     QApplication.setPalette(palette)
-    app, sheet = QApplication.instance(), Template(resource("window.qss").read_text("utf-8")).substitute(asdict(chosen))
-    if isinstance(app, QApplication) and sheet != app.styleSheet():  # setting it polishes every widget again
-        app.setStyleSheet(sheet)
+
+
+def style_sheet() -> str:
+    """For a window, once it is built: under the application's own sheet, building it would take three times as long."""
+    return Template(resource("window.qss").read_text("utf-8")).substitute(asdict(_applied))

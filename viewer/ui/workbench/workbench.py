@@ -34,6 +34,7 @@ from viewer.ui.trace.view import TraceView
 from viewer.ui.tuner.view import TunerView
 from viewer.ui.what_if.view import WhatIfView
 from viewer.ui.widgets.controls import column, plain_label
+from viewer.ui.widgets.headline import HeadlineStrip
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.panel import GAP_PX, Panel, panels, with_side_pane
 from viewer.ui.workbench import dialogs
@@ -153,9 +154,14 @@ class Workbench(QWidget):
 
     def headlines(self) -> dict[Path, Headline]:
         """The headlines that have been shown of whole inputs."""
-        state, strips = self._state, {}
+        state = self._state
+        strips: dict[Path, HeadlineStrip] = {}
         if state.is_open and not state.time_range and not state.current.part.capture.is_predicted:
             strips[state.current.run.source.path] = self.trace_view.headline
+        if (job := self.summariser.job) and self.summariser.cluster:
+            strips[job.source.path] = self.cluster_view.headline
+        if sweep := state.workspace.sweep:
+            strips[Path(sweep.files[0])] = self.tuner_view.headline
         return {path: strip.headline for path, strip in strips.items() if strip.headline.why}
 
     def switch_page(self) -> None:

@@ -96,7 +96,7 @@ def test_the_host_tab_and_its_flame_graph_lead_to_calls(profile):
     host = profile.show_tab(profile.metrics.by_name["host"])
     profile.click_cell(host.table, 0)
     assert profile.details.startswith("aten::mm")
-    host.grouping.setCurrentText("Flame graph")
+    host.grouping.choose("Flame graph")
     graph = profile.settle().metrics.by_name["host"].flame_graph
     box = graph.flames.name.tolist().index("aten::mm")
     assert graph.rect_of(box).width() == pytest.approx(graph.width() * 65 / 120)

@@ -8,7 +8,7 @@ from viewer.core.workspace.source import Source
 
 @pytest.fixture
 def view(ui, tmp_path):
-    ui.open(SimulatedJob(device={5: 1.3}, clocks_us={5: 90_000_000}).write(tmp_path / "job", tables=True))
+    ui.open(SimulatedJob(device={5: 1.5}, clocks_us={5: 90_000_000}).write(tmp_path / "job", tables=True))
     return ui.bench.cluster_view
 
 
@@ -58,7 +58,7 @@ def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
     ui.click(compare)
     comparison = ui.bench.comparison_view
     assert comparison.state.question.new.part == "rank5"
-    assert "the largest difference is MatMul, +" in str(comparison.headline.why.shown)
+    assert "the largest difference is MatMul, +" in str(comparison.cards.views[0].card.cause)
     base_ns, new_ns = (side.state.shown.origin_ns for side in comparison.timelines.sides)
     assert new_ns - base_ns == pytest.approx(90 * 10**9, abs=1000)
 

@@ -136,7 +136,7 @@ def _without_a_slow_rank(cluster: Cluster) -> tuple[Card, int]:
 
     if wait := notable_wait_for_absent(cluster):
         title = _("Capture every rank") if wait[0].rank is None else _("Capture rank {rank} too")
-        gain, cause = _("The others wait **{time}** a step for it"), _("Only its own profile can show why it is late.")
+        gain, cause = _("The wait for it is **{time}** a step"), _("Only its own profile can show why it is late.")
         return card(title, gain, cause, wait[1], rank=wait[0].rank), 0
     if extra_ns := cluster.busier:
         member = max(extra_ns, key=extra_ns.__getitem__)

@@ -26,7 +26,7 @@ def hue_of(delta_ns: int) -> Hue:
 
 
 def comparison_headline(comparison: Comparison) -> Headline:
-    why = join(lead_sentence(comparison), *_between_ranks(comparison), *_count_changes(comparison), separator=" ")
+    why = join(lead_sentence(comparison), *_count_changes(comparison), separator=" ")
     if comparison.change.obstacles:
         return Headline(_("Not comparable"), why=why)
     base, new = (units.duration(side.timing.time_ns) for side in (comparison.base, comparison.new))
@@ -102,16 +102,16 @@ def comparison_cards(comparison: Comparison) -> list[Card]:
 
 def _cause_card(comparison: Comparison, cause: Cause) -> Card:
     name, time = shortened(cause_name(cause.what)), units.duration(abs(cause.delta_ns))
-    times = times_in_words(comparison, cause)
+    why = join(*_between_ranks(comparison), times_in_words(comparison, cause), separator=" ")
     buttons = ((_("Show"), ComparisonLink.FIRST_CAUSE),)
     if cause.delta_ns > 0:
         is_gain = (comparison.delta_ns or 0) < 0 and not comparison.own_cause_between_ranks
         title = _("To gain more, look at {cause}") if is_gain else _("Look first at {cause}")
         cost = sentence(_(_COSTS[comparison.base.timing.per]), time=time)
-        return Card(title.format(cause=name), cost, join(times), buttons=buttons)
+        return Card(title.format(cause=name), cost, why, buttons=buttons)
     title = _("Look first at {cause}") if comparison.own_cause_between_ranks else _("No slowdown to mend")
     saving = sentence(_("The largest saving is **{time}**, in {cause}"), time=time, cause=name)
-    return Card(title.format(cause=name), saving, join(times), buttons=buttons)
+    return Card(title.format(cause=name), saving, why, buttons=buttons)
 
 
 def times_in_words(comparison: Comparison, cause: Cause) -> str:

@@ -31,7 +31,8 @@ def best_cases_page(sweep: Sweep, ranking: Ranking) -> Page:
     for _family, problems in groups(ranking.family[examples]):
         page.heading(_("Best for {family}").format(family=family_name(sweep, int(examples[problems[0]]))))
         sizes_and_cases = zip(ranking.size[examples[problems]], ranking.best[problems].tolist(), strict=True)
-        page.values((ranking.size_names[size], _best(sweep, case)) for size, case in sizes_and_cases)
+        for size, case in sizes_and_cases:
+            page.paragraph(faint(ranking.size_names[size]), "\u2003", _best(sweep, case))
     if len(ranking.best) > _MOST_LISTED:
         message = _("{count:,} more; filter by behind=0 to list all.")
         page.paragraph(faint(message.format(count=len(ranking.best) - _MOST_LISTED)))

@@ -55,7 +55,7 @@ def _why(sweep: Sweep, ranking: Ranking, parameters: Sequence[Parameter], proble
     which = _("This is for {problem}, one of {count:,} problems.") if count > 1 else _("This is for {problem}.")
     scope = faint(which.format(problem=name, count=count))
     if (influence := greatest_influence(parameters, sweep.duration_us, among)) is None:
-        return scope
+        return join(_("No one parameter stands out."), scope, separator=" ") if among.sum() > 1 else scope
     matters = sentence(
         _("**{parameter} matters most**: the median is {least} at {best}, and {most} at {worst}."),
         parameter=translated(influence.parameter.title),

@@ -28,7 +28,7 @@ from viewer.ui.cluster.matrix import BandwidthMatrix
 from viewer.ui.cluster.steps import RankBars
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.state.view_state import ViewState
-from viewer.ui.widgets.answer_layout import answer_layout
+from viewer.ui.widgets.answer_layout import answer_layout, shared_out
 from viewer.ui.widgets.cards import CardList
 from viewer.ui.widgets.controls import IconButton, column, narrow_combo, row
 from viewer.ui.widgets.headline import HeadlineStrip
@@ -112,7 +112,7 @@ class ClusterView(QWidget):
         self._tables, self._collective = Panel(self.tabs), Panel(self.details)
         self._body = panels(Qt.Orientation.Vertical, self._steps, self._tables)
         self._body.setStretchFactor(1, 1)
-        side = panels(Qt.Orientation.Vertical, Panel(self.cards, _("What to do")), self._collective)
+        side = shared_out(Qt.Orientation.Vertical, (Panel(self.cards, _("What to do")), 50), (self._collective, 50))
         self._collective.hide()
         self.setLayout(answer_layout(self.headline, self._body, side))
 

@@ -24,14 +24,14 @@ _MEAN_COUNT = Unit(COUNT.name, count_in_words)
 _CHANGE = Unit("fraction", lambda fraction: f"{fraction:+,.1%}".replace("-", "−") if fraction else "0")
 _TIMES = (
     Column("delta_ns", Message("Difference"), DIFFERENCE, is_main=True),
-    Column("base_ns", Message("Base"), DURATION),
-    Column("new_ns", Message("New"), DURATION),
+    Column("base_ns", Message("Base"), DURATION, is_main=True),
+    Column("new_ns", Message("New"), DURATION, is_main=True),
 )
 _CAUSE_COLUMNS = (Column("name", Message("Cause"), Unit(TEXT.name, cause_name), widest_px=260, is_main=True), *_TIMES)
 _OPERATOR_COLUMNS = (
-    Column("name", Message("Operator"), widest_px=170, is_main=True),
-    Column("change", Message("Change"), is_main=True),
+    Column("name", Message("Operator"), widest_px=150, is_main=True),
     *_TIMES,
+    Column("change", Message("Change")),
     Column("base_count", Message("Base count"), _MEAN_COUNT),
     Column("new_count", Message("New count"), _MEAN_COUNT),
     Column("base_executions", Message("Base executions"), _MEAN_COUNT, Message("A task may run on many cores")),

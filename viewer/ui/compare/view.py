@@ -94,7 +94,7 @@ class ComparisonView(QWidget):
         )
         legend.setWordWrap(False)
         self._chart = Panel(self.causes, causes_title(None), None, legend)
-        return shared_out(Qt.Orientation.Horizontal, (self._chart, 44), (Panel(self.tables), 56))
+        return shared_out(Qt.Orientation.Horizontal, (self._chart, 42), (Panel(self.tables), 58))
 
     def _side_pane(self) -> QWidget:
         picks, advice = QWidget(), Panel(self.cards, _("What to do"))
@@ -124,8 +124,8 @@ class ComparisonView(QWidget):
         self.lengths.setVisible(bool(self.lengths.rows))
         self._chart.title.setText(causes_title(comparison))
         self.causes.show_comparison(comparison)
-        self.export_button.setEnabled(comparison is not None)
-        self._body.setEnabled(comparison is not None)
+        for widget in (self.export_button, self.tables, self.timelines):
+            widget.setEnabled(comparison is not None)
 
     def _share_height(self, shares: tuple[int, int]) -> None:
         """Only when they change, so that a dragged splitter stays."""

@@ -128,7 +128,7 @@ class TunerView(QWidget):
         tally = row(self.tally, self.pick_button, self.export_button, grow=self.tally, margin=0)
         charts = shared_out(across, (Panel(self.heat_map), 55), (Panel(self.spread), 45))
         body = shared_out(down, (charts, 48), (Panel(cases, _("Cases"), tally), 52))
-        side = shared_out(down, (Panel(self.answer.cards, _("What to do")), 50), (Panel(self.details), 50))
+        side = shared_out(down, (Panel(self.answer.cards, _("What to do")), 57), (Panel(self.details), 43))
         self.setLayout(answer_layout(self.headline, body, side))
 
     def _cases(self, which: str) -> Ints:

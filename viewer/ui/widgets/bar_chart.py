@@ -76,7 +76,7 @@ class BarChart(QWidget):
         return QRectF(zero_px, top, self.rows[place].length * px_per_unit, _BAR_PX).normalized()
 
     def sizeHint(self) -> QSize:
-        return QSize(320, self.height_for(len(self.rows)))
+        return QSize(290, self.height_for(len(self.rows)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.rows:

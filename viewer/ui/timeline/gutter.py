@@ -50,7 +50,8 @@ class GutterPainter:
         below = list(filter(None, [owner, detail]))
         if len(below) > 1 and box.height() <= 3 * _LINE_PX:
             room_px = self._right_px - _TITLE_X - metrics.horizontalAdvance(f"{owner} · ")
-            fitting = (form for form in short_forms(detail) if metrics.horizontalAdvance(form) <= room_px)
+            forms = (detail, detail.partition(" · ")[2] or detail) if row.is_core else short_forms(detail)
+            fitting = (form for form in forms if metrics.horizontalAdvance(form) <= room_px)
             below = [" · ".join([owner, *islice(fitting, 1)])]
         elif detail and not row.is_core:
             below[-1] = telling(metrics, detail, self._right_px - _TITLE_X)

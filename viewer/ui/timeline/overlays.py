@@ -96,7 +96,7 @@ def paint_batch_starts(painter: QPainter, frame: Frame, part: int) -> None:
         painter.drawLine(round(x), frame.scrolling_top_px, round(x), frame.height_px)
         if x >= free_x:
             text = _("batch {number}").format(number=number)
-            label = QRectF(x + 1, frame.scrolling_top_px + 2, painter.fontMetrics().horizontalAdvance(text) + 8, 13)
+            label = QRectF(x + 1, frame.height_px - 14, painter.fontMetrics().horizontalAdvance(text) + 8, 13)
             painter.fillRect(label, QColor(theme().faint))
             painter.setPen(QColor(theme().base))
             painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)

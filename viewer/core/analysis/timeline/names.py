@@ -47,7 +47,8 @@ class TaskClasses:
     @staticmethod
     def of(part: Part, of_task: Text) -> "TaskClasses":
         tasks = part.tasks
-        time_ns = sum_by(of_task.ids, (tasks.busy_ns + 1) * ~tasks.is_hub, len(of_task.values))  # untimed ones count
+        works = ~tasks.is_hub & (tasks.role != Role.WAIT)
+        time_ns = sum_by(of_task.ids, (tasks.busy_ns + 1) * works, len(of_task.values))  # untimed ones count
         top = sorted(largest(time_ns, _MOST_RANKED).tolist(), key=lambda number: -time_ns[number])
         total_ns = float(time_ns.sum())
         shares = {of_task.values[number]: float(time_ns[number]) / total_ns for number in top if time_ns[number]}

@@ -65,7 +65,7 @@ def test_names_and_marks_stay_text(ui, tmp_path, save_as):
     ui.trigger("Write a Report…")
     page = Report(path)
     assert page["Marks"].endswith(f"1.000 µs 2 µs {HOSTILE}")
-    assert "<i>Add 1 10 µs" in page["Operators"]
+    assert "<i>Add 10 µs 66.7% 1" in page["Operators"]
     assert "<b>run" in page[""]
     assert page["How long, and why"].startswith("15 µs from first task to last Computing 100% 15 µs")
     assert "<i>Add" in page["How long, and why"]
@@ -81,7 +81,7 @@ def test_two_runs_are_compared_with_the_first_as_the_base(cli, tmp_path):
     page = report(cli, tmp_path, *runs)
     assert "10 µs" in page["Comparison"]
     assert "faster" in page["Comparison"].partition("Run")[0]
-    assert "Add 1 20 µs" in page["Operators"]
+    assert "Add 20 µs 100.0% 1" in page["Operators"]
 
 
 def test_a_job_is_reported_from_its_slow_rank(cli, tmp_path):

@@ -33,7 +33,7 @@ def print_page(page: Page) -> None:
             case Card():
                 _print_card(block)
             case Paragraph(text, style):
-                say(str(text) if style in (Style.PLAIN, Style.LEAD) else f"\n{text}")
+                say(str(text) if style is Style.PLAIN else f"\n{text}")
             case LabelledValues(rows):
                 print_table(("", ""), [(str(label), str(value)) for label, value in rows])
             case Bars(bars):

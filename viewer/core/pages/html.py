@@ -30,7 +30,6 @@ _PARAGRAPH_STYLES = {
     Style.BANNER: "margin:2px 0 4px 0; font-size:28px; font-weight:bold",
     Style.TITLE: "margin:0 0 4px 0; font-size:large; font-weight:bold",
     Style.HEADING: "margin:10px 0 3px 0; font-weight:bold",
-    Style.LEAD: "margin:0 0 2px 0; font-size:large",
     Style.PLAIN: "margin:2px 0 4px 0",
 }
 

@@ -25,7 +25,6 @@ class Style(Enum):
     BANNER = auto()
     TITLE = auto()
     HEADING = auto()
-    LEAD = auto()
     PLAIN = auto()
 
 

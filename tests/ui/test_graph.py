@@ -72,6 +72,12 @@ def test_a_fold_opens_in_place_with_an_animation_and_closes_again(ui, samples, m
     assert not ui.graph.transition.isVisible()
 
 
+def test_the_depth_is_chosen_in_the_header(ui, diamond):
+    ui.open(diamond).state.select_task(0)
+    assert set(ui.settle().graph.picture.diagram.nodes) == {0, 1, 2, 3}
+    assert set(ui.trigger("1 after").graph.picture.diagram.nodes) == {0, 1, 2}
+
+
 def test_arrow_keys_follow_the_critical_path_and_space_selects(ui, diamond):
     ui.open(diamond).state.select_task(0)
     ui.settle().graph.setFocus()

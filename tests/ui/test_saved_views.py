@@ -273,14 +273,14 @@ def test_a_mark_takes_a_text_and_can_be_found_again(ui, diamond, monkeypatch):
     assert ui.state.viewport.touches((450, 600))
 
 
-def test_the_tab_of_the_metrics_comes_back_if_it_was_in_front(new_window, diamond):
+def test_the_view_in_front_and_the_tab_of_the_metrics_come_back(new_window, diamond):
     first = opened(new_window(), diamond)
-    assert first.view.metrics_tab == ""
-    first.state.select_task(2)
-    first.trigger("What If…").window.close()
-    view = opened(new_window(), diamond).view
-    assert view.metrics_tab == "what_if"
-    assert view.docks.details.geometry().right() > 0 > view.docks.findings.geometry().right()
+    first.metrics.tabs.setCurrentIndex(list(first.metrics.by_name).index("tasks"))
+    first.window.close()
+    second = opened(new_window(), diamond)
+    assert second.view.metrics_tab == "tasks"
+    second.trigger("What If…").window.close()
+    assert opened(new_window(), diamond).bench.tab.name == "WHAT_IF"
 
 
 def test_the_next_file_is_offered_in_the_folder_of_the_last(ui, save_as, monkeypatch):

@@ -16,6 +16,7 @@ from viewer.core.graph.nodes import MOST_PAIRS_KEPT, count_and_time
 from viewer.core.messages import _
 from viewer.core.progress import checkpoint
 
+FOLD_PREFIX = "fold "
 _SMALL_SHARE = 0.05
 """Of the time in the diagram. A larger node is never folded into one of another name."""
 _TINY_SHARE = 0.005
@@ -38,7 +39,7 @@ class Fold:
 
     @property
     def id(self) -> str:
-        return f"fold {self.nodes:x}"
+        return f"{FOLD_PREFIX}{self.nodes:x}"
 
 
 class FoldPlan:

@@ -73,9 +73,10 @@ def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Di
     faulty = [*finding.absent_edges, *finding.illegal_edges]
     involved = list(dict.fromkeys([*(task for edge in faulty for task in edge), *finding.tasks]))
     shown = involved[: options.room("tasks", _WITNESS_TASKS)]
-    diagram = Diagram(focus=tuple(shown), needs_caption=True, may_fold=False)
+    diagram = Diagram(focus=tuple(shown), may_fold=False)
     if not shown:
         diagram.caption = _("The task graph holds none of this finding's tasks.")
+        diagram.needs_caption = True
     paths = _paths_from_common_ancestor(analyses, shown) if finding.absent_edges else []
     on_paths = [task for path in paths for task in (path if len(path) <= _LONGEST_PATH_SHOWN else path[:2] + path[-2:])]
     context = _context(part, shown) if not paths else []
@@ -96,8 +97,10 @@ def witness(analyses: Analyses, finding: Finding, options: DiagramOptions) -> Di
     if paths:
         caption = _("Their nearest common ancestor is {task}. The dashed edge is missing.")
         diagram.caption = caption.format(task=part.title(paths[0][0]))
+        diagram.note = _("from their nearest common ancestor")
     elif finding.absent_edges:
         diagram.caption = _("No common ancestor is near: nothing orders these tasks. The dashed edge is missing.")
+        diagram.note = _("nothing orders these tasks")
     return diagram
 
 

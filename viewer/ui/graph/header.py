@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from viewer.core.graph.diagram import ALL, Diagram, DiagramOptions
 from viewer.core.graph.wording import explanation, notes_on
@@ -11,6 +11,35 @@ from viewer.ui.widgets.controls import faint_label, row, tool_button
 from viewer.ui.widgets.page_view import tooltip
 
 _DEPTHS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 20, ALL)
+_NARROWEST_NOTE_PX = 66
+"""Enough for the word "inferred", which must always show."""
+
+
+class DepthChooser(QToolButton):
+    """Flat, since two combo boxes would leave no room for the note."""
+
+    chosen = Signal()
+
+    def __init__(self, title: str, tip: str) -> None:
+        super().__init__(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._titles = {depth: title.format(depth=_("all") if depth == ALL else depth) for depth in _DEPTHS}
+        self.steps = 0
+        self.setToolTip(tip)
+        self.setAccessibleName(tip)
+        menu = QMenu(self)
+        for depth, text in self._titles.items():
+            menu.addAction(text).setData(depth)
+        menu.triggered.connect(self._choose)
+        self.setMenu(menu)
+
+    def show_depth(self, depth: int) -> None:
+        """The nearest that is offered."""
+        self.steps = min(_DEPTHS, key=lambda offered: abs(offered - depth))
+        self.setText(f"{self._titles[self.steps]} ▾")
+
+    def _choose(self, action: QAction) -> None:
+        self.show_depth(action.data())
+        self.chosen.emit()
 
 
 class GraphHeader(QWidget):
@@ -21,8 +50,11 @@ class GraphHeader(QWidget):
         self._menu, self._notes = menu, list[str]()
         self.note = faint_label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.upstream = self._depth_combo(_("{depth} before"), _("How many steps upstream to show"))
-        self.downstream = self._depth_combo(_("{depth} after"), _("How many steps downstream to show"))
+        self.note.setMinimumWidth(_NARROWEST_NOTE_PX)
+        self.upstream = DepthChooser(_("{depth} before"), _("How many steps upstream to show"))
+        self.downstream = DepthChooser(_("{depth} after"), _("How many steps downstream to show"))
+        for chooser in (self.upstream, self.downstream):
+            chooser.chosen.connect(self.changed)
         self.by_type = self._option(_("Fold by &Type"))
         self.folds = self._option(_("Fold Si&blings and Small Steps"))
         self.hide_hubs = self._option(_("Hide &Hubs"))
@@ -38,8 +70,8 @@ class GraphHeader(QWidget):
     @property
     def options(self) -> DiagramOptions:
         return DiagramOptions(
-            upstream=self.upstream.currentData(),
-            downstream=self.downstream.currentData(),
+            upstream=self.upstream.steps,
+            downstream=self.downstream.steps,
             by_type=self.by_type.isChecked(),
             hide_hubs=self.hide_hubs.isChecked(),
             hide_redundant=self.hide_redundant.isChecked(),
@@ -49,8 +81,8 @@ class GraphHeader(QWidget):
 
     def show_options(self, options: DiagramOptions) -> None:
         with QSignalBlocker(self):
-            for combo, depth in ((self.upstream, options.upstream), (self.downstream, options.downstream)):
-                combo.setCurrentIndex(_DEPTHS.index(min(_DEPTHS, key=lambda offered: abs(offered - depth))))
+            self.upstream.show_depth(options.upstream)
+            self.downstream.show_depth(options.downstream)
             self.by_type.setChecked(options.by_type)
             self.hide_hubs.setChecked(options.hide_hubs)
             self.hide_redundant.setChecked(options.hide_redundant)
@@ -77,16 +109,6 @@ class GraphHeader(QWidget):
         metrics, room_px = self.note.fontMetrics(), self.note.width()
         first = metrics.elidedText("".join(self._notes[:1]), Qt.TextElideMode.ElideRight, room_px)
         self.note.setText(next((text for text in texts if metrics.horizontalAdvance(text) <= room_px), first))
-
-    def _depth_combo(self, title: str, tip: str) -> QComboBox:
-        combo = QComboBox()
-        combo.setToolTip(tip)
-        combo.setAccessibleName(tip)
-        combo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for depth in _DEPTHS:
-            combo.addItem(title.format(depth=_("all") if depth == ALL else depth), depth)
-        combo.currentIndexChanged.connect(self.changed)
-        return combo
 
     def _option(self, text: str) -> QAction:
         action = self._menu.addAction(text)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.graph.diagram import Edge, InnerOperator, InnerTensor, Level, Node, NodeKind, Viewpoint
+from viewer.core.graph.folds import FOLD_PREFIX
 from viewer.core.graph.viewpoints import breadcrumb, way_in
 from viewer.core.graph.walking import Camera
 from viewer.core.graph.wording import edge_hint, node_hint
@@ -89,9 +90,11 @@ class GraphPane(QWidget):
 
     def come_out(self) -> None:
         """Close what was opened last, or else go out by one level."""
-        viewpoint = self._state.selection.viewpoint
-        if self._expanded[viewpoint]:
-            self._expanded[viewpoint] = self._expanded[viewpoint][:-1]
+        viewpoint, opened = self._state.selection.viewpoint, self.canvas.picture.diagram.opened
+        # A fold that was opened in a smaller pane may not be made in this one at all.
+        in_effect = [node for node in self._expanded[viewpoint] if node in opened or not node.startswith(FOLD_PREFIX)]
+        self._expanded[viewpoint] = tuple(in_effect[:-1])
+        if in_effect:
             self._redraw()
         else:
             go_out(self._state)

@@ -50,6 +50,8 @@ def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
 
 
 def _nothing_found(advice_report: AdviceReport) -> str:
+    if all(rule.lack == OTHER_KIND for rule in advice_report.coverage):
+        return _("There is no advice for this kind of trace. It needs a task graph on cores, or a device's kernels.")
     if all(rule.lack for rule in advice_report.coverage):
         return _("There is no advice for this trace.")
     return _("Nothing was found that would save {share:.0%} of the run or more.").format(share=LEAST_SHARE)

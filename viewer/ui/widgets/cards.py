@@ -15,7 +15,7 @@ from viewer.ui.widgets.controls import column, menu_text, plain_label, row
 from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.widgets.panel import GAP_PX
 
-_BREAKABLE = re.compile(r"(?<=\w)\(|\.(?=[a-z])")
+_BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_")
 """Where a line of code may wrap, besides at its spaces."""
 
 

@@ -68,11 +68,11 @@ class Cluster:
         known = np.flatnonzero(~np.isnan(computing_ns))
         return {stage: float(computing_ns[known[rows]].mean()) for stage, rows in groups(self.stage[known])}
 
-    @property
+    @cached_property
     def fast(self) -> dict[int, float]:
         return fast_ranks(self.figures, self.matched, self.stage, _works(self.records))
 
-    @property
+    @cached_property
     def busier(self) -> dict[int, float]:
         return busier_ranks(self.figures, self.matched, self.stage, _works(self.records))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from viewer.core.compare.breakdown import ALL_IDLE, IDLE_ROWS, Breakdown, chain_breakdown, profile_breakdown
 from viewer.core.compare.cautions import cautions, doubts, unknown_times
@@ -76,7 +77,7 @@ class Comparison:
             return self.causes
         return _largest_first([Cause.of_all(ALL_IDLE, idle), *(cause for cause in self.causes if cause not in idle)])
 
-    @property
+    @cached_property
     def own_cause_between_ranks(self) -> Cause | None:
         """Ranks wait for each other, so their totals say little. This is the largest cause that is no collective."""
         parts = self.base.part, self.new.part

@@ -147,7 +147,7 @@ def test_a_reports_timeline_draws_no_call_stack_and_no_folder(tmp_path, ui, save
     atlas_for.cache_clear()
     save_as("report.html")
     ui.trigger("Write a Report…")
-    assert set(filter(None, drawn)) == {"load weights.pt"}
+    assert set(filter(None, drawn)) == {"load weights.pt", "weights.pt"}
 
 
 def test_the_excerpt_of_a_range_that_was_just_marked_is_that_range(tmp_path, ui, save_as):

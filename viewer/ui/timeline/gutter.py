@@ -58,7 +58,7 @@ class GutterPainter:
         title = [row.title]
         is_too_wide = QFontMetrics(self._bold).horizontalAdvance(row.title) > self._right_px - _TITLE_X
         if is_too_wide and " " in row.title and box.height() >= _LINE_PX * (2 + len(below)):
-            title = row.title.rsplit(" ", 1)
+            title = self._frame.label_of(row.title).rsplit(" ", 1)
         top = max(box.top(), min(view_top, box.bottom() - _LINE_PX * (len(title) + len(below))))
         line = QRect(_TITLE_X, top, self._right_px - _TITLE_X, _LINE_PX)
         self._triangle(row, QPointF(9, top + _LINE_PX / 2))

@@ -61,7 +61,7 @@ class Driver:
         holder.setCurrentWidget(self.view.overview)
         self.settle()
         holder.setCurrentWidget(shown)
-        return self.view.overview.page.text
+        return self.view.overview.text
 
     @property
     def in_view(self):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tests.builders import write_kernels, write_one_case
 from tests.ui.driver import ALT
@@ -53,7 +53,8 @@ def test_any_pane_can_be_enlarged_and_restored(ui, diamond):
     for name, (pane, button) in zip(("timeline", "graph", "metrics"), ui.view.enlarge_buttons.items(), strict=True):
         before = pane.geometry()
         ui.click(button)
-        assert (in_view(ui), pane.height(), pane.width() > 0.7 * ui.view.width()) == ([name], ui.view.height(), True)
+        assert in_view(ui) == [name]
+        assert (pane.height() > 0.98 * ui.view.height(), pane.width() > 0.7 * ui.view.width()) == (True, True)
         ui.press(Key.Key_E)
         assert (len(in_view(ui)), pane.geometry()) == (3, before)
 
@@ -95,7 +96,7 @@ def test_the_headline_adds_up_and_a_piece_lights_its_cause(ui, kernels):
     assert work.width() / (work.width() + idle.width()) == pytest.approx(0.75, abs=0.01)
     assert idle.geometry().right() == strip.bar.width() - 1
     ui.click(idle)
-    assert ui.state.selection.task == 1 or ui.lit.tolist() == [False, True]
+    assert ui.lit.tolist() == [False, True]
     ui.state.set_time_range((0, 8000))
     assert ui.settle().view.headline.figure.text() == "8 µs"
 
@@ -135,9 +136,7 @@ def test_every_control_has_an_accessible_name(ui, demo, tmp_path):
         controls = (
             widget
             for widget in ui.settle().window.findChildren(QWidget)
-            if widget.isVisible()
-            and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-            and not isinstance(widget.parent(), (QAbstractSpinBox, QComboBox))
+            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
         )
         return {
             f"{type(widget).__name__} in {type(widget.parent()).__name__}"

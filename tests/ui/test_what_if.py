@@ -31,11 +31,11 @@ def test_a_change_is_predicted_as_it_is_edited(ui, tab):
     assert not tab.show_button.isEnabled()
     ui.click_task(1)
     add(ui, "Scale the Selection")
-    assert "50 ns faster" in tab.text.toPlainText()
+    assert "50 ns faster" in ui.prediction
     tab.changes.findChild(QDoubleSpinBox).setValue(3)
     assert "200 ns slower" in ui.settle().prediction
     ui.click(tab.changes.findChild(QToolButton))
-    assert "What would a change gain?" in tab.text.toPlainText()
+    assert "What would a change gain?" in ui.prediction
 
 
 def test_every_kind_comes_back_from_its_editors(tab):
@@ -63,7 +63,7 @@ def test_a_prediction_joins_the_runs_once_and_compares(ui, tab):
     assert ui.bench.banner.text() == "Predicted, not measured: a replay of run with dispatch ×0.5."
     assert ui.overview.startswith("205 ns predicted")
     ui.trigger("Reload")
-    ui.click(ui.show_tab(tab).compare_button)
+    ui.trigger("What If…").click(tab.compare_button)
     assert [ui.workspace.label(run) for run in ui.workspace.runs] == ["run", "Predicted: dispatch ×0.5"]
     assert ui.bench.shows_comparison
     assert ui.bench.comparison_view.state.answer.comparison.delta_ns == -5
@@ -75,7 +75,7 @@ def test_operators_show_what_twice_the_speed_would_save(ui, tab):
 
 
 def test_the_path_lights_the_host_and_is_drawn_as_inferred(profile):
-    profile.trigger("Critical Chain On or Off")
+    profile.trigger("Critical Path On or Off")
     names = profile.state.current.part.slices.name.take(profile.state.highlight.other_slices).tolist()
     assert sorted(names) == ["aten::mm", "cudaLaunchKernel", "k", "train.py(5): step"]
     assert "98 µs of the waiting is the host's work" in profile.details

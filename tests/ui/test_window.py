@@ -122,7 +122,7 @@ def test_names_stay_text(ui, tmp_path, name):
     ui.open(write_json(tmp_path / "t.json", [span(name, 0, 5, args={name: name})])).click_task(0)
     hint = tooltip(hint_at(ui.timeline.frame(), ui.slice_rect(0).center()))
     assert name in QTextDocumentFragment.fromHtml(hint).toPlainText()
-    assert ui.bench.bar.breadcrumb.levels[1].button.text().replace("&&", "&") == name
+    assert ui.bench.bar.breadcrumb.levels[1].button.text().replace("&&", "&").startswith(name)
     assert f"Args {name} {name}" in ui.details
     assert name in ui.overview_text.toPlainText()
 

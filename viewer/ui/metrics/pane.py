@@ -1,4 +1,4 @@
-"""The overview, and the metrics' tabs. A line under each says which tasks it is about."""
+"""The metrics' tabs. A line under them says which tasks they are about."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,6 @@ from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
-from viewer.ui.metrics.page_tab import OverviewTab
 from viewer.ui.metrics.steps import StepsTab
 from viewer.ui.metrics.tab import Tab, scope_text
 from viewer.ui.metrics.table_tab import TableTab
@@ -61,13 +60,6 @@ class ScopeLine(QWidget):
     def _clear(self) -> None:
         self._state.set_time_range(None)
         self._state.clear_filter()
-
-
-class OverviewPane(QWidget):
-    def __init__(self, state: ViewState) -> None:
-        super().__init__()
-        self.page, self.scope = OverviewTab(state), ScopeLine(state)
-        self.setLayout(column(self.page, self.scope, grow=self.page))
 
 
 class MetricsPane(QWidget):

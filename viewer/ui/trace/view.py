@@ -145,5 +145,5 @@ class TraceView(QMainWindow):
         elif not selection and self._had_selection:
             self.arrangement.turn_to(docks.advice)
         self._had_selection, self._had_finding = bool(selection), selection.finding is not None
-        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.WITNESS):
+        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.CHAIN, Level.WITNESS):
             self.arrangement.turn_to(docks.graph)

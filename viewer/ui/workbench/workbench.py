@@ -97,6 +97,7 @@ class Workbench(QWidget):
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
         self.query_view.followed.connect(state.link_followed)
+        state.run_derived.connect(self._turn_to_trace)
         state.comparison_wanted.connect(self.compare)
         self.bar.switcher.currentChanged.connect(self._follow_switcher)
         self.bar.breadcrumb.run_clicked.connect(self._turn_to_whole_run)

@@ -132,7 +132,7 @@ class CardScroller(QScrollArea):
         body.setLayout(column(self._cards, footer, None, margin=GAP_PX))
         self.setWidget(body)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         body.setAutoFillBackground(False)
         self.viewport().setAutoFillBackground(False)
 

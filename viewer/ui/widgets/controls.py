@@ -116,7 +116,7 @@ def focus_within(pane: QWidget) -> None:
     controls = [
         child
         for child in pane.findChildren(QWidget)
-        if child.isVisible() and child.focusPolicy() & Qt.FocusPolicy.TabFocus
+        if child.isVisible() and child.focusPolicy() & Qt.FocusPolicy.TabFocus and not child.focusProxy()
     ]
     max(controls, key=lambda child: child.width() * child.height(), default=pane).setFocus(
         Qt.FocusReason.TabFocusReason

@@ -69,6 +69,7 @@ def _frame_ms(window: MainWindow, opened: Opened) -> float:
     view = window.workbench.trace_view
     for dock in view.docks:  # opening a run brings them back
         dock.hide()
+    view.headline.hide()
     QCoreApplication.processEvents()
     lanes_in_view = sum(not row.is_heading for row, *_ in view.timeline.canvas.frame().visible(pinned=False))
     expect("that the lanes fill the window", lanes_in_view >= LANES - 2, True)

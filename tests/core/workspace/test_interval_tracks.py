@@ -4,6 +4,7 @@ import pytest
 import viewer
 from tests.builders import write_graph, write_kernels
 from viewer.core.messages import speaking
+from viewer.core.workspace.alignment import FirstTask
 from viewer.core.workspace.interval_tracks import peer_waits_track
 from viewer.core.workspace.job import cluster_around
 
@@ -52,3 +53,8 @@ def test_our_lane_names_are_translated_and_their_keys_are_not(tmp_path, monkeypa
         with speaking("zh"):
             (row,) = viewer.load(kernels).analysed(None).outline.of_lane.values()
     assert (row.title, row.key[2:4]) == ("流 2", ("Ascend Hardware", "Stream 2"))
+
+
+def test_a_task_with_a_wild_timestamp_is_not_the_first(samples):
+    analysed = viewer.load(samples / "edge-cases/zero-timestamp.json").analysed(None)
+    assert FirstTask().time_in([analysed]) == 1_790_000_000_000_000_000

@@ -33,7 +33,7 @@ class FirstTask:
     """Where the device's work begins, which may be long after the profiler's."""
 
     def time_in(self, parts: Sequence[AnalysedPart]) -> int | None:
-        span_ns = hull(analysed.part.tasks.span_ns for analysed in parts)
+        span_ns = hull(analysed.work_ns for analysed in parts)
         return span_ns[0] if span_ns else None
 
     def __str__(self) -> str:

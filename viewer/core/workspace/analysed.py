@@ -189,13 +189,19 @@ class AnalysedPart:
         return self.part.capture.focus_ns or hull(self._counter_times_ns())
 
     @cached_property
-    def home_ns(self) -> TimeRange | None:
-        """What the timeline opens on: the time from the first task to the last, or all of an excerpt."""
+    def work_ns(self) -> TimeRange | None:
+        """The time from the first task to the last, without wild outliers."""
         captured, work = self.captured_ns, self.part.tasks.span_ns
         if captured is None or work is None or self.part.capture.is_excerpt:
-            return captured
+            return work
         begin_ns, end_ns = max(work[0], captured[0]), min(work[1], captured[1])
-        return (begin_ns, end_ns) if begin_ns < end_ns else captured
+        return (begin_ns, end_ns) if begin_ns <= end_ns else work
+
+    @cached_property
+    def home_ns(self) -> TimeRange | None:
+        """What the timeline opens on: the work, or all of an excerpt."""
+        work = self.work_ns
+        return work if work and work[0] < work[1] and not self.part.capture.is_excerpt else self.captured_ns
 
     @cached_property
     def extent_ns(self) -> TimeRange | None:

@@ -19,6 +19,8 @@ from viewer.core.analysis.replay.profiles import profile_network
 from viewer.core.analysis.replay.segments import PathSegments, segments_of
 from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.analysis.structure.finding import structure_of
+from viewer.core.analysis.structure.tree import Structure
 from viewer.core.analysis.task_graph.batches import Batches
 from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.analysis.task_graph.floors import CoreLoad, DependencyFloor, core_loads, dependency_floor
@@ -186,3 +188,7 @@ class Analyses:
     @cached_property
     def graph_launches(self) -> Ints:
         return graph_launches(self.part, self.host_calls)
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        return structure_of(self.part)

@@ -1,0 +1,1 @@
+"""The model above the kernels: iterations, phases, layers and modules."""

@@ -37,7 +37,7 @@ def test_the_first_card_leads_with_the_action(samples, sample, action, rests_on)
     ("sample", "status"),
     [
         ("msprof/pt-level2", None),
-        ("chrome/chrome70-devtools.json", None),
+        ("edge-cases/big-flow-ids.json", None),
         ("verify/clean", ("No races", Hue.GOOD)),
         ("pypto/sim-overlap", ("3 races", Hue.BAD)),
         ("pypto/simpler-decode", ("Races: partly checked", Hue.DOUBTFUL)),

@@ -56,7 +56,11 @@ class ClusterView(QWidget):
         self._collective_rows: Ints = no_rows()
         self._collective_shown = 0
         self.start_button, self.cards, self.bars = QPushButton(_("Summarise the Ranks")), CardList(), RankBars()
-        self.headline, self.details, self.matrix = HeadlineStrip(self.start_button), PageView(), BandwidthMatrix()
+        self.headline, self.details, self.matrix = (
+            HeadlineStrip(self.start_button),
+            PageView(_("Details")),
+            BandwidthMatrix(),
+        )
         self.ranks, self.collectives = SortableTable(state.runner, HeatMapModel), SortableTable(state.runner)
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
         self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in RankFigure])

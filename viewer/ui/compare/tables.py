@@ -60,7 +60,7 @@ class ComparisonTables(QTabWidget):
         super().__init__(documentMode=True)
         self._state = state
         self.runs, self.causes, self.operators, self.shapes = (SortableTable(state.runner) for _place in range(4))
-        self.graph = PageView()
+        self.graph = PageView(_("Dependencies"))
         titles: dict[QWidget, str] = {
             self.runs: _("Runs"),
             self.operators: _("Operators"),

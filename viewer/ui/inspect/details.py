@@ -32,7 +32,7 @@ class DetailsPane(QWidget):
         super().__init__()
         self._state, self._sources = state, sources
         self._excerpts: list[Excerpt] = []
-        self.text, self.conflict = PageView(), ConflictView()
+        self.text, self.conflict = PageView(_("Details")), ConflictView()
         self.setMinimumWidth(250)
         self.setLayout(column(self.text, self.conflict, grow=self.text))
         self.text.followed.connect(self._follow)

@@ -47,7 +47,7 @@ class FindingsPane(QWidget):
         """For each of their findings, in the order that N steps through them, its place in `_groups`."""
         self._page = 0
         self.views: list[CauseView] = []
-        self.coverage = FittedPageView(_TALLEST_COVERAGE_PX)
+        self.coverage = FittedPageView(_("What was checked"), _TALLEST_COVERAGE_PX)
         self.scroller = CardScroller(self.coverage)
         self.filters = {field: narrow_combo(4) for field in _FIELDS}
         self.stepper = Stepper(_("Previous finding (Shift+N)"), _("Next finding (N)"))

@@ -1,5 +1,6 @@
 """The load notes of the current part."""
 
+from viewer.core.messages import _
 from viewer.core.pages.notes import part_notes_page
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.page_view import PageView
@@ -7,7 +8,7 @@ from viewer.ui.widgets.page_view import PageView
 
 class NotesPane(PageView):
     def __init__(self, state: ViewState) -> None:
-        super().__init__()
+        super().__init__(_("Notes"))
         self._state = state
         state.looks_changed.connect(self._refresh)
         state.runs_changed.connect(self._refresh)

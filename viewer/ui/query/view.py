@@ -43,7 +43,11 @@ class QueryView(QWidget):
         self._listed: list[object] = []
         """The runs and the job that the list of tables is for."""
         self.editor, self.table_list, self.table = SqlEditor(), TableList(), SortableTable(state.runner)
-        self.error, self.notes, self.status = QPlainTextEdit(readOnly=True), FittedPageView(64), faint_label(wrap=True)
+        self.error, self.notes, self.status = (
+            QPlainTextEdit(readOnly=True),
+            FittedPageView(_("Notes"), 64),
+            faint_label(wrap=True),
+        )
         self.run_button, self.cancel_button = QPushButton(_("Run (Ctrl+Enter)")), QPushButton(_("Cancel"))
         self.examples, self.export_button = QMenu(self), QPushButton(_("Export…"))
         self._outcome = QStackedWidget()

@@ -44,7 +44,7 @@ class TimelinePane(QStackedWidget):
         self.scroll_bar.setAccessibleName(_("Scroll the lanes"))
         self.scroll_bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent; }")
         self._pinned_tracks = PinnedTracks(state, self)
-        self._lanes, self._nothing = QWidget(), PageView()
+        self._lanes, self._nothing = QWidget(), PageView(_("Timeline"))
         layout = row(self.canvas, self.scroll_bar, grow=self.canvas, margin=0)
         layout.setSpacing(0)
         self._lanes.setLayout(layout)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from viewer.core.analysis.scope import Scope
+from viewer.core.messages import _
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.page import Page
 from viewer.ui.inspect.details import DetailsPane
@@ -20,7 +21,7 @@ class Overview(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._is_same_part = False
-        self.text, self.scope = PageView(), ScopeLine(state)
+        self.text, self.scope = PageView(_("Details")), ScopeLine(state)
         self.setLayout(column(self.text, self.scope, grow=self.text))
         self.text.followed.connect(state.link_followed)
         state.cluster_changed.connect(self.invalidate)

@@ -29,7 +29,7 @@ class CaseDetails(QTabWidget):
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(11)
         self.block.setFont(font)
-        self.problems, self.model = PageView(), PageView()
+        self.problems, self.model = PageView(_("Problems")), PageView(_("Performance model"))
         self._selected = QWidget()
         self.addTab(self._selected, _("Selected"))
         self.addTab(self.problems, _("Each problem"))

@@ -43,7 +43,7 @@ class WhatIfView(Tab):
         super().__init__(state)
         self._lists: dict[PartKey, ChangeList] = {}
         self._prediction: Prediction | None = None
-        self.text, self.menu, self._scroller = PageView(), QMenu(self), QScrollArea(widgetResizable=True)
+        self.text, self.menu, self._scroller = PageView(_("Prediction")), QMenu(self), QScrollArea(widgetResizable=True)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
         self._scroller.setBackgroundRole(QPalette.ColorRole.Base)
         self._scroller.setAccessibleName(_("Changes"))

@@ -3,7 +3,7 @@
 from math import ceil
 
 from PySide6.QtCore import QEvent, QSizeF, Qt, QUrl, Signal
-from PySide6.QtWidgets import QFrame, QLabel, QTextBrowser, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QTextBrowser
 
 from viewer.core.messages import ENGLISH, language
 from viewer.core.pages.html import HtmlWriter, escaped
@@ -28,8 +28,9 @@ def tooltip(text: str) -> str:
 class PageView(QTextBrowser):
     followed = Signal(object)  # the link's Destination
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, openLinks=False)
+    def __init__(self, name: str) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName(name)
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.document().setDocumentMargin(8)
@@ -54,8 +55,8 @@ class PageView(QTextBrowser):
 class FittedPageView(PageView):
     """A page view that is as tall as its page, up to a limit."""
 
-    def __init__(self, tallest_px: int = 120) -> None:
-        super().__init__()
+    def __init__(self, name: str, tallest_px: int) -> None:
+        super().__init__(name)
         self._tallest_px = tallest_px
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 

@@ -19,7 +19,11 @@ from viewer.ui.widgets.panel import Panel, with_side_pane
 class AdviceView(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self.headline, self.cards, self.text = PartHeadline(state), AdvicePane(state, in_full=True), PageView()
+        self.headline, self.cards, self.text = (
+            PartHeadline(state),
+            AdvicePane(state, in_full=True),
+            PageView(_("Looked for")),
+        )
         self.export_button = self.export_button_for(ADVICE.name)
         cards = Panel(self.cards, _("What to change"), None, self.export_button)
         self.setLayout(under_headline(self.headline, with_side_pane(cards, Panel(self.text))))

@@ -57,7 +57,7 @@ def show_keys(window: QMainWindow) -> None:
 
 
 def show_page(parent: QWidget, title: str, page: Page, size: QSize) -> None:
-    dialog, view = QDialog(parent), PageView()
+    dialog, view = QDialog(parent), PageView(title)
     view.show_page(page)
     dialog.setWindowTitle(title)
     dialog.setLayout(column(view))

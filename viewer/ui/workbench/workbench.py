@@ -59,7 +59,7 @@ class Workbench(QWidget):
         self.title = ""
         """Of what is in view."""
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.runner)
-        self.start_screen, self.report_view = StartScreen(), PageView()
+        self.start_screen, self.report_view = StartScreen(), PageView(_("Health report"))
         self.trace_view, self.tuner_view = TraceView(state, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
@@ -229,7 +229,10 @@ class Workbench(QWidget):
         if tab is WorkbenchTab.COMPARISON and question:
             self._stack.setCurrentWidget(self.comparison_view)
             self.status.show_nothing()
-            base, new = (state.workspace.label(pick.run) for pick in (question.base, question.new))
+            picks = question.base, question.new
+            base, new = (
+                pick.part if picks[0].run is picks[1].run else state.workspace.label(pick.run) for pick in picks
+            )
             name = _("{new} against {base}").format(new=new, base=base)
             notes = question.new.run.source.notes or question.base.run.source.notes
         elif tab is WorkbenchTab.CLUSTER and (job := self.summariser.job):

@@ -20,6 +20,7 @@ from viewer.core.workspace.source import Source
 from viewer.ui.app.application import application, keep_responsive
 from viewer.ui.app.window import MainWindow
 from viewer.ui.timeline.hints import hint_at
+from viewer.ui.workbench.bar import WorkbenchTab
 
 Steps = Iterator[tuple[str, Callable[[], object]]]
 """What a user does. Each step has been done, and all its work shown, before the next is asked for."""
@@ -40,7 +41,7 @@ def _timeline(window: MainWindow, _folder: Path) -> Steps:
     yield "hover", lambda: expect("a hint", bool(hint_at(canvas.frame(), point)), True)
     yield "select", lambda: QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=point.toPoint())
     yield "range statistics", lambda: state.set_time_range((begin_ns + 10**9, end_ns - 10**9))
-    yield "search", lambda: view.toolbar.search.edit.setText("operator_1")
+    yield "search", lambda: window.workbench.bar.search.edit.setText("operator_1")
     expect("a selection and matches", (state.selection.task is not None, bool(state.filter.matches)), (True, True))
 
 
@@ -81,12 +82,12 @@ def _sweep(window: MainWindow, folder: Path) -> Steps:
 
 def _every_tab(window: MainWindow) -> Steps:
     view = window.workbench.trace_view
-    view.docks.bring_up(view.docks.metrics)
+    view.arrangement.bring_up(view.docks.metrics)
     tabs = view.metrics.tabs
     for place in filter(tabs.isTabVisible, range(tabs.count())):
         yield tabs.tabText(place), partial(tabs.setCurrentIndex, place)
     yield "select", partial(window.state.select_task, 500_000)
-    yield "critical chain", view.toolbar.chain.click
+    yield "critical path", partial(window.state.show_chain, True)
 
 
 def _comparison(window: MainWindow, folder: Path) -> Steps:
@@ -108,7 +109,9 @@ def _comparison(window: MainWindow, folder: Path) -> Steps:
 def _what_if(window: MainWindow, source: Source, change: str) -> Steps:
     yield "open", partial(window.opener.open, [source])
     yield from _every_tab(window)
-    tab = window.workbench.trace_view.metrics.what_if
+    for each in (WorkbenchTab.ROOFLINE, WorkbenchTab.ADVICE, WorkbenchTab.WHAT_IF):
+        yield each.name.lower(), partial(window.workbench.turn, each)
+    tab = window.workbench.what_if_view
     yield "offer changes", tab.menu.aboutToShow.emit
     yield "predict", next(action for action in tab.menu.actions() if action.text() == change).trigger
     yield "compare with the prediction", tab.compare_button.click

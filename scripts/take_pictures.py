@@ -20,8 +20,9 @@ from viewer.core.workspace.source import Source
 from viewer.ui.app.unattended import go_to_what_matters, unattended_window
 from viewer.ui.app.window import MainWindow
 from viewer.ui.widgets.saving import png_bytes
+from viewer.ui.workbench.bar import WorkbenchTab
 
-FOLDER, SIZE = Path(__file__).parents[1] / "docs/pictures", (1366, 768)
+FOLDER, SIZE = Path(__file__).parents[1] / "docs/pictures", (1440, 860)
 
 
 def _sweep_lines() -> Iterator[str]:
@@ -49,10 +50,13 @@ def _alone(window: MainWindow) -> None:
 def _with_changes(window: MainWindow) -> None:
     _alone(window)
     window.state.runner.settle()
-    view = window.workbench.trace_view
-    view.ask_what_if()
-    view.metrics.what_if.changes.add(ScaleHost(0.5))
-    view.metrics.what_if.changes.add(ScaleType("MatMulV3", 0.8))
+    window.workbench.turn(WorkbenchTab.WHAT_IF)
+    for change in (ScaleHost(0.5), ScaleType("MatMulV3", 0.8)):
+        window.workbench.what_if_view.changes.add(change)
+
+
+def _unselected(window: MainWindow) -> None:
+    window.state.clear_selection()
 
 
 def _compared(window: MainWindow) -> None:
@@ -78,6 +82,7 @@ def main(names: list[str]) -> None:
         race, two_runs, job = map(Source.of_demo, (Demo.RACE, Demo.COMPARISON, Demo.SLOW_RANK))
         pictures = {
             "finding": (race, _as_opened, ENGLISH),
+            "run": (race, _unselected, ENGLISH),
             "advice": (two_runs, _alone, ENGLISH),
             "what-if": (two_runs, _with_changes, ENGLISH),
             "comparison": (two_runs, _compared, ENGLISH),

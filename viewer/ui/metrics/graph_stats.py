@@ -26,8 +26,7 @@ _MOST_BARS = 500
 class GraphStatsTab(Tab):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self.text, self.chart = PageView(_("Graph statistics")), Chart(_("Tasks at each level"))
-        self.text.setAccessibleName(_("The whole graph"))
+        self.text, self.chart = PageView(_("The whole graph")), Chart(_("Tasks at each level"))
         self.chart.setToolTip(_("A task's level is its longest distance from a source. Click one to select its tasks."))
         self.export_button = self.export_button_for(GRAPH_STATS)
         self.buttons.addWidget(self.export_button)

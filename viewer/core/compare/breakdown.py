@@ -85,7 +85,7 @@ def _in_start_order(tasks: Tasks, wanted: Flags) -> Ints:
 
 
 def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
-    """The critical chain's runs, and the waits between them."""
+    """The critical path's runs, and the waits between them."""
     chain, waits = side.analyses.chain, side.analyses.waits
     assert chain
     assert waits

@@ -45,7 +45,7 @@ class Comparison:
     """Where operators are matched by family: the same tasks, by family and size."""
     both_have_shapes: bool
     graphs: GraphChanges | None
-    """Set if both are task graphs, whose breakdowns are then of the critical chain."""
+    """Set if both are task graphs, whose breakdowns are then of the critical path."""
     cautions: tuple[str, ...]
     unequal_work: UnequalWork | None
     """Set if the difference says nothing of speed, as one run seems to hold more iterations."""

@@ -1,4 +1,4 @@
-"""Diagrams of how tasks are connected: all paths between two, the critical chain, and a finding's witness."""
+"""Diagrams of how tasks are connected: all paths between two, the critical path, and a finding's witness."""
 
 from collections import deque
 from collections.abc import Sequence

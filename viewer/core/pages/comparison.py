@@ -184,7 +184,7 @@ def _write_parts(page: Page, parts: Sequence[PartChange]) -> None:
 
 
 def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
-    title = _("Where the critical chain's time went") if comparison.graphs else _("Where the time went")
+    title = _("Where the critical path's time went") if comparison.graphs else _("Where the time went")
     which = ", ".join(filter(None, (of_run, comparison.change.name if comparison.parts else "")))
     rows = (
         (

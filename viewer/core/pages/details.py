@@ -164,7 +164,7 @@ def _write_chain(page: Page, evidence: Evidence, chain: Chain) -> None:
     def times(message: str, run_ns: int, wait_ns: int) -> str:
         return message.format(running=units.duration(run_ns), waiting=units.duration(wait_ns))
 
-    page.title(_("The critical chain"))
+    page.title(_("The critical path"))
     in_all = _("Each task was held up by the one before. They run for {running} and wait for {waiting}.")
     page.paragraph(times(in_all, int(chain.run_ns.sum()), int(chain.wait_ns.sum())))
     if evidence.part.edges is None:

@@ -145,7 +145,7 @@ INSTRUCTIONS = PartTable(
             has_bar=True,
         ),
         Column("mean_ns", Message("Mean"), DURATION, Message("Of one execution")),
-        Column("on_chain_ns", Message("On the chain"), DURATION, Message("Its time on the critical chain")),
+        Column("on_chain_ns", Message("On the path"), DURATION, Message("Its time on the critical path")),
     ),
     shown="name source total_ns pipe count on_chain_ns mean_ns address",
 )

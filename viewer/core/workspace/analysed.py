@@ -119,7 +119,7 @@ class AnalysedPart:
 
     @cached_property
     def notable(self) -> Flags:
-        """Which tasks have a finding, or are on the critical chain."""
+        """Which tasks have a finding, or are on the critical path."""
         notable: Flags = self.on_chain | (self.marks.of_task >= 0)
         return notable
 

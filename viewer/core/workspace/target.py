@@ -93,6 +93,6 @@ class SweepCase:
 
 @dataclass(frozen=True)
 class Scalings:
-    """Changes to try in the What-if tab of the current part: each a title, some tasks and a factor."""
+    """Changes to try in the What-if view of the current part: each a title, some tasks and a factor."""
 
     changes: tuple[tuple[str, TaskKeys, float], ...]

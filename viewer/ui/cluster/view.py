@@ -58,7 +58,7 @@ class ClusterView(QWidget):
         self.start_button, self.cards, self.bars = QPushButton(_("Summarise the Ranks")), CardList(), RankBars()
         self.headline, self.details, self.matrix = (
             HeadlineStrip(self.start_button),
-            PageView(_("Details")),
+            PageView(_("Collective")),
             BandwidthMatrix(),
         )
         self.ranks, self.collectives = SortableTable(state.runner, HeatMapModel), SortableTable(state.runner)
@@ -108,7 +108,6 @@ class ClusterView(QWidget):
             self.group_by: _("Order of the ranks"),
             self.ranks: _("Ranks"),
             self.collectives: _("Collectives"),
-            self.details: _("Collective"),
         }
         for widget, name in names.items():
             widget.setAccessibleName(name)

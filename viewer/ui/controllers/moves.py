@@ -76,7 +76,7 @@ def go_out(state: ViewState) -> None:
 
 
 def clear(state: ViewState) -> None:
-    """One layer at a time: the range, the selection, the filters by legend and by bound, the critical chain."""
+    """One layer at a time: the range, the selection, the filters by legend and by bound, the critical path."""
     if state.time_range:
         state.set_time_range(None)
     elif state.selection:

@@ -29,7 +29,7 @@ class CaseDetails(QTabWidget):
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(11)
         self.block.setFont(font)
-        self.problems, self.model = PageView(_("Problems")), PageView(_("Performance model"))
+        self.problems, self.model = PageView(_("Best of each problem")), PageView(_("In the model"))
         self._selected = QWidget()
         self.addTab(self._selected, _("Selected"))
         self.addTab(self.problems, _("Each problem"))
@@ -39,9 +39,7 @@ class CaseDetails(QTabWidget):
         self.mark_button = tool_button("", _("Hold every case against this configuration"), state.toggle_baseline)
         buttons = row(self.mark_button, None, self.code_button, self.copy_button)
         self._selected.setLayout(column(self.block, buttons, grow=self.block))
-        names = _("Selected case"), _("Best of each problem"), _("In the model")
-        for view, name in zip((self.block, self.problems, self.model), names, strict=True):
-            view.setAccessibleName(name)
+        self.block.setAccessibleName(_("Selected case"))
         self.model.followed.connect(view_state.link_followed)
         for signal in (
             view_state.part_changed,

@@ -1,4 +1,4 @@
-"""Many alike tasks are so short that dispatching them holds up the critical chain."""
+"""Many alike tasks are so short that dispatching them holds up the critical path."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,0 +1,41 @@
+"""What groups are called."""
+
+import numpy as np
+
+from viewer.core.analysis.structure.labels import Phase, Tier
+from viewer.core.analysis.structure.peers import serving_phase, stack_of
+from viewer.core.analysis.structure.tree import Structure
+from viewer.core.messages import Term, _
+
+
+def group_title(structure: Structure, group: int) -> str:
+    """Such as `Step 13`, `Forward 2`, `Layer 12` or `Attention`. A phase has a number only among microbatches."""
+    labels, task, tier = structure.labels, int(structure.first_task[group]), structure.tier[group]
+    if tier == Tier.ITERATION:
+        return _("Step {number}").format(number=labels.iterations[labels.iteration[task]].number)
+    if tier == Tier.LAYER:
+        return _("Layer {number}").format(number=labels.layer[task])
+    if tier == Tier.MODULE:
+        return structure.module[group]
+    phase, siblings = Phase(labels.phase[task]), structure.children(int(structure.parent[group]))
+    phases = labels.phase[structure.first_task[siblings[structure.tier[siblings] == Tier.PHASE]]]
+    return f"{phase.label} {labels.microbatch[task] + 1}" if (phases == phase).sum() > 1 else phase.label
+
+
+def trail_title(structure: Structure, group: int) -> str:
+    """Such as `Step 13 › Forward 2 › Layer 12`."""
+    return " › ".join(group_title(structure, outer) for outer in structure.trail(group))
+
+
+def peers_title(structure: Structure, group: int) -> str:
+    """What a group and its peers are called together, such as `Steps`, `Forward`, `Layers` or `Attention`."""
+    labels, task, tier = structure.labels, int(structure.first_task[group]), structure.tier[group]
+    if tier == Tier.ITERATION:
+        titles = {Phase.PREFILL: _("Prefill steps"), Phase.DECODE: _("Decode steps"), Phase.MIXED: _("Mixed steps")}
+        return titles.get(serving_phase(structure)[group], _("Steps"))
+    if tier == Tier.LAYER:
+        stack, bounds = int(stack_of(structure, labels.layer[task])), np.cumsum([0, *labels.stacks])
+        if len(labels.stacks) < 2 or stack == len(labels.stacks):
+            return _(Term("Layers", "of a model"))
+        return _("Layers {first} to {last}").format(first=bounds[stack], last=bounds[stack + 1] - 1)
+    return structure.module[group] if tier == Tier.MODULE else Phase(labels.phase[task]).label

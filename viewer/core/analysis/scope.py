@@ -1,11 +1,11 @@
 """The tasks that the metrics are about: those within a time range and a filter."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Ints, sum_by
+from viewer.core.model.arrays import Flags, Ints, mask_of, sum_by
 from viewer.core.model.part import Part
 
 TimeRange = tuple[int, int]
@@ -31,6 +31,8 @@ class Scope:
     """Those of `tasks` that have a duration. They have starts too, if the part has a span."""
     time_ns: Ints
     """Each task's busy time within the range."""
+    is_of_groups: bool = False
+    """Whether only the tasks of some iterations, phases, layers or modules pass. The range is then within theirs."""
 
 
 def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | None = None) -> Scope:
@@ -45,3 +47,13 @@ def scope_of(part: Part, time_range: TimeRange | None = None, passes: Flags | No
     rows = np.flatnonzero((slices.task >= 0) & (slices.start_ns < end_ns) & (slices.end_ns > begin_ns))
     inside_ns = np.minimum(slices.end_ns[rows], end_ns) - np.maximum(slices.start_ns[rows], begin_ns)
     return Scope(time_range, passes, chosen, chosen & tasks.is_work, sum_by(slices.task[rows], inside_ns, len(tasks)))
+
+
+def scope_of_groups(part: Part, tasks: Ints, time_range: TimeRange | None, passes: Flags | None) -> Scope:
+    """The scope narrowed to the tasks of some groups, and to the time from their first to their last."""
+    begin_ns, end_ns = int(part.tasks.start_ns[tasks].min()), int(part.tasks.end_ns[tasks].max())
+    if time_range:
+        begin_ns, end_ns = max(begin_ns, time_range[0]), min(end_ns, time_range[1])
+    held = mask_of(tasks, len(part.tasks))
+    scope = scope_of(part, (begin_ns, max(begin_ns, end_ns)), held if passes is None else held & passes)
+    return replace(scope, is_of_groups=True)

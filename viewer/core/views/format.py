@@ -69,6 +69,8 @@ class SavedSelection(_Record):
     tasks: list[TaskName] = []
     title: str = ""
     finding_rule: str | None = None
+    groups: list[tuple[TaskName, Count]] = []
+    """Iterations, phases, layers or modules, each by its first task and its depth in the structure."""
 
 
 class SavedScaling(_Record, tag="selection", tag_field="kind"):

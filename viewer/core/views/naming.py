@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.core.analysis.structure.naming import depths_of
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
@@ -24,7 +25,7 @@ from viewer.core.whatif.changes import Change, FollowAdvice, NamedChange, ScaleS
 from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey
-from viewer.core.workspace.pointing import slice_key, slice_row
+from viewer.core.workspace.pointing import selection_of_groups, slice_key, slice_row
 from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source import Source
@@ -95,7 +96,11 @@ def saved_selection(analysed: AnalysedPart, selection: Selection) -> SavedSelect
     if selection.task is not None:
         (saved.task,) = task_names(part.tasks, np.array([selection.task]))
         saved.is_inside_task = selection.viewpoint.level is Level.OPERATORS
-    if len(selection.tasks) <= _MOST_SELECTED:
+    if (structure := analysed.analyses.structure) and 0 < len(selection.groups) <= _MOST_SELECTED:
+        names = task_names(part.tasks, structure.first_task[selection.groups])
+        saved.groups = list(zip(names, depths_of(structure, selection.groups).tolist(), strict=True))
+        saved.title = str(selection.title)
+    elif len(selection.tasks) <= _MOST_SELECTED:
         saved.tasks, saved.title = task_names(part.tasks, selection.tasks), str(selection.title)
     if selection.finding is not None:
         saved.finding_rule = analysed.report.findings[selection.finding].rule
@@ -110,6 +115,9 @@ def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
         alike = (number for number, finding in enumerate(report.findings) if finding.rule == saved.finding_rule)
         candidates = (Selection.of_finding(report, number) for number in alike)
         return next((candidate for candidate in candidates if candidate.is_set(tasks)), Selection())
+    if saved.groups:
+        names, depths = zip(*saved.groups, strict=True)
+        return selection_of_groups(analysed, tasks_named(part.tasks, names), depths, saved.title)
     if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
         return Selection.at(part, Viewpoint(Level.OPERATORS, int(task[0])))
     if saved.slice:

@@ -1,19 +1,25 @@
 """From a selection to a target, and back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from viewer.core.analysis.lookup.touches import TensorKey
+from viewer.core.analysis.structure.naming import depths_of, groups_holding
 from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import EdgeKeys, GraphKey, SliceKey, Target, TaskKeys
+from viewer.core.workspace.target import EdgeKeys, GraphKey, GroupKeys, SliceKey, Target, TaskKeys
 
 
 def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
     part = analysed.part
+    if len(selection.groups):
+        target = target_of_groups(analysed, selection.groups, selection.title)
+        return replace(target, graph=graph_key(part, selection.viewpoint))
     return Target(
         *analysed.key,
         task=None if selection.task is None else part.tasks.key(selection.task),
@@ -27,6 +33,24 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
     )
 
 
+def target_of_groups(analysed: AnalysedPart, groups: Ints, title: str = "") -> Target:
+    structure = analysed.analyses.structure
+    assert structure is not None
+    first_tasks = TaskKeys(analysed.part.tasks.key_numbers(structure.first_task[groups]))
+    return Target(
+        *analysed.key, title=title, groups=GroupKeys(first_tasks, tuple(depths_of(structure, groups).tolist()))
+    )
+
+
+def selection_of_groups(analysed: AnalysedPart, first_tasks: Ints, depths: Sequence[int], title: str) -> Selection:
+    """Nothing is selected if the part has lost any of the first tasks."""
+    structure = analysed.analyses.structure
+    if structure is None or len(first_tasks) != len(depths):
+        return Selection()
+    groups = groups_holding(structure, first_tasks, np.array(depths, np.int64))
+    return Selection.of_groups(structure, groups, title) if len(groups) else Selection()
+
+
 def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
     """As much of the target as the part has. `standing_at` serves if the target does not place the graph pane."""
     part = analysed.part
@@ -37,6 +61,9 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
         is_there = target.finding < len(analysed.report.findings)
         selection = Selection.of_finding(analysed.report, target.finding) if is_there else Selection()
         selection = selection if selection.is_set(tasks) else Selection()  # or its number is another's by now
+    elif target.groups:
+        first_tasks = part.tasks.with_key_numbers(target.groups.first_tasks.numbers)
+        selection = selection_of_groups(analysed, first_tasks, target.groups.depths, target.title)
     elif row is not None and int(part.slices.task[row]) == (-1 if task is None else task):
         selection = Selection.of_slice(part, row, target.gap)
     elif task is not None:

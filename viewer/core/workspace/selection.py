@@ -9,17 +9,18 @@ import numpy as np
 
 from viewer.core.analysis.lookup.touches import TensorKey, users_of
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.structure.tree import Structure
 from viewer.core.checks.findings import Report
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.viewpoints import breadcrumb
-from viewer.core.model.arrays import Ints, distinct, no_rows
+from viewer.core.model.arrays import Ints, distinct, find_sorted, mask_of, no_rows
 from viewer.core.model.part import Part
 from viewer.core.workspace.target import EdgeKeys, Item, TaskKeys
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A task, another slice, a set of tasks, a finding or a gap; and where the graph pane stands."""
+    """A task, another slice, a set of tasks or groups, a finding or a gap; and where the graph pane stands."""
 
     task: int | None = None
     slice: int | None = None
@@ -34,6 +35,8 @@ class Selection:
     """An edge or a tensor, whose tasks are lit; or something inside the task."""
     edges: tuple[tuple[int, int], ...] = ()
     """Those that the item names."""
+    groups: Ints = field(default_factory=no_rows)
+    """The iterations, phases, layers or modules that `tasks` are all the tasks of."""
 
     @staticmethod
     def of_task(part: Part, task: int, viewpoint: Viewpoint | None = None) -> Selection:
@@ -46,6 +49,11 @@ class Selection:
         if task < 0:
             return Selection(slice=row, gap=gap, viewpoint=Viewpoint(Level.SLICE, row))
         return Selection(task, row, gap=gap, viewpoint=Viewpoint(Level.TASK, task))
+
+    @staticmethod
+    def of_groups(structure: Structure, groups: Ints, title: str = "") -> Selection:
+        tasks = np.flatnonzero(structure.holds(mask_of(groups, len(structure))))
+        return Selection(tasks=tasks, title=title, groups=distinct(groups))
 
     @staticmethod
     def of_finding(report: Report, number: int) -> Selection:
@@ -87,6 +95,15 @@ class Selection:
     def is_set(self, tasks: Ints) -> bool:
         """Whether exactly these tasks are selected, as a set."""
         return len(tasks) > 0 and np.array_equal(self.tasks[:1], tasks[:1]) and np.array_equal(self.tasks, tasks)
+
+    def groups_around(self, before: Selection | None) -> Selection | None:
+        """The groups that the user is in: these, or those from before if this lies within them."""
+        if len(self.groups):
+            return before if before and np.array_equal(before.groups, self.groups) else self
+        if before is None or not self:
+            return None
+        tasks = self.tasks if self.task is None else np.array([self.task])
+        return before if (find_sorted(before.tasks, tasks) >= 0).all() else None
 
     def time_in(self, part: Part) -> TimeRange | None:
         if self.slice is not None:

@@ -33,6 +33,14 @@ class TaskKeys:
 
 
 @dataclass(frozen=True)
+class GroupKeys:
+    """Iterations, phases, layers or modules, each by its first task and its depth in the structure."""
+
+    first_tasks: TaskKeys
+    depths: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class SliceKey:
     group: str
     lane: str
@@ -84,6 +92,8 @@ class Target:
     bound: Bound | None = None
     """Stands for the tasks that have it."""
     item: Item | None = None
+    groups: GroupKeys | None = None
+    """Stands for their tasks."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class ScopeLine(QWidget):
         self.setVisible(bool(text))
 
     def _clear(self) -> None:
+        self._state.leave_groups()
         self._state.set_time_range(None)
         self._state.clear_filter()
 

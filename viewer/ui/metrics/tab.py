@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
 from viewer.ui.metrics.buttons import HeaderButton
 from viewer.ui.state.view_state import ViewState
@@ -18,6 +18,9 @@ from viewer.ui.widgets.controls import row
 
 
 class Tab(QWidget):
+    is_limited_to_groups = True
+    """Whether selecting an iteration, a phase, a layer or a module narrows it."""
+
     def __init__(self, state: ViewState) -> None:
         super().__init__()
         self.state = state
@@ -67,14 +70,13 @@ class Tab(QWidget):
         state = self.state
         if self._is_stale and self.isVisible() and state.is_open:
             self._is_stale = False
-            work, part = self.prepare(), state.current.part
-            time_range, passes = state.shown.on_clock(state.time_range), state.filter.passes
-            state.runner.start(self, lambda: work(scope_of(part, time_range, passes)), self.present)
+            work, scope = self.prepare(), state.scope_work(within_groups=self.is_limited_to_groups)
+            state.runner.start(self, lambda: work(scope()), self.present)
 
 
 def scope_text(state: ViewState) -> str:
-    """The range and the filter in words; empty if there is neither."""
-    limits = []
+    """The groups, the range and the filter in words; empty if there are none."""
+    limits = [state.within.title] if state.within else []
     if state.time_range:
         begin, end = map(units.duration, state.time_range)
         limits.append(_("{begin} to {end}").format(begin=begin, end=end))

@@ -1,6 +1,6 @@
 """The one state that all panes observe and change: where in the workspace the user is."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.search import Matches
 from viewer.core.analysis.lookup.task_filter import LegendChoice, TaskFilter
-from viewer.core.analysis.scope import TimeRange, shifted
+from viewer.core.analysis.scope import Scope, TimeRange, scope_of, scope_of_groups, shifted
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -58,7 +58,7 @@ class ViewState(QObject):
     part_chosen = Signal()
     """The part as a whole was asked for, and should be scrolled to."""
     scope_changed = Signal()
-    """The time range or the filter."""
+    """The time range, the filter, or the groups that the tables are limited to."""
     looks_changed = Signal()
     """Colours, the critical path or the theme. It is sent only while a part is current."""
     theme_changed = Signal()
@@ -86,6 +86,8 @@ class ViewState(QObject):
         self.time_range: TimeRange | None = None
         """On the shared axis."""
         self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
+        self.within: Selection | None = None
+        """The groups that the tables are limited to: those last selected, for as long as the selection stays in them."""
         self.highlight: Highlight | None = None
         self.advice_report: AdviceReport | None = None
         """The advice on the current part, once it has been worked out."""
@@ -128,6 +130,13 @@ class ViewState(QObject):
         cluster = self.cluster
         return Request(self.current.analyses, self.hints, lambda: cluster)
 
+    def scope_work(self, *, within_groups: bool = True) -> Callable[[], Scope]:
+        """What works out the scope as it is now. A worker may keep it."""
+        part, time_range, passes = self.current.part, self.shown.on_clock(self.time_range), self.filter.passes
+        if self.within and within_groups:
+            return partial(scope_of_groups, part, self.within.tasks, time_range, passes)
+        return partial(scope_of, part, time_range, passes)
+
     def export(self, parent: QWidget, what: str) -> None:
         """Asks for a file, and does `npuscope export WHAT` for the current part."""
         formats = {GRAPH_STATS: {".json": "JSON"}, TUNER_CASES: {".csv": "mstuner CSV"}}.get(what, TABLE_FORMATS)
@@ -137,12 +146,14 @@ class ViewState(QObject):
     def empty(self) -> None:
         self._current, self.shown_parts, self.time_range, self.highlight = None, (), None, None
         self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
-        self.colours = Colours()
+        self.within, self.colours = None, Colours()
         self.emptied.emit()
 
     def stand_on(self, part: AnalysedPart, selection: Selection, *, reveal: bool = True, remember: bool = True) -> None:
         """Select in any part that the workspace shows, and catch up with whatever else has changed in it."""
         before, self._current, self.selection = self._current, part, selection
+        was_within = self.within
+        self.within = selection.groups_around(was_within if before is part else None)
         if before is not part:
             self.filter = TaskFilter()
             self.shows_chain &= part.analyses.chain is not None
@@ -160,6 +171,8 @@ class ViewState(QObject):
             changes += [self.part_changed] if before is not part else []
             for signal in (*changes, self.looks_changed, self.scope_changed):
                 signal.emit()
+        elif self.within is not was_within:
+            self.scope_changed.emit()
         self.selection_changed.emit()
         if reveal:
             self.reveal_wanted.emit()
@@ -192,6 +205,20 @@ class ViewState(QObject):
             self.select_task(int(tasks[0]))
         else:
             self.select(Selection(tasks=tasks, title=title, viewpoint=viewpoint or self.selection.viewpoint))
+
+    def select_groups(self, groups: Ints, title: str = "") -> None:
+        """Select iterations, phases, layers or modules, and limit the tables to them."""
+        structure = self.current.analyses.structure
+        assert structure is not None
+        self.select(Selection.of_groups(structure, groups, title))
+
+    def leave_groups(self) -> None:
+        """Lift the limit to groups. A selection within them stays."""
+        if len(self.selection.groups):
+            self.clear_selection()
+        elif self.within:
+            self.within = None
+            self.scope_changed.emit()
 
     def select_finding(self, number: int, *, reveal: bool = True) -> None:
         self.select(Selection.of_finding(self.current.report, number), reveal=reveal)

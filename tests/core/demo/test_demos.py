@@ -6,14 +6,14 @@ import pytest
 import viewer
 from viewer.core.demo.kinds import Demo
 from viewer.core.demo.training import LOGGING_NS, STEPS, write_comparison, write_slow_rank
-from viewer.core.demo.transformer import COLLECTIVE, Variant, backward, forward, update
+from viewer.core.demo.transformer import COLLECTIVE, LAYERS, Variant, forward, update
 from viewer.core.workspace.opening import open_sources
 from viewer.core.workspace.source import Source
 
 
 def planned_ns(variant):
     """Of the computing in one step."""
-    kernels = (*forward(variant), *backward(variant), *update())
+    kernels = [kernel for call in forward(variant) for kernel in (call.kernel, *call.gradients)] + list(update())
     return sum(kernel.duration_ns for kernel in kernels if kernel.engine != COLLECTIVE)
 
 
@@ -44,8 +44,8 @@ def test_the_comparison_finds_the_three_causes():
     assert [(run["label"], run["steps"]) for run in document["runs"]] == [("before", STEPS), ("after", STEPS)]
     (comparison,) = document["comparisons"]
     by_type = {row["name"]: row["delta_ns"] for row in comparison["operators"]}
-    two_down_projections_ns = 2 * (3000 + 2 * 4096 * 8192 * 2048 / 290_000)
-    assert by_type.pop("MatMulV3") == pytest.approx(0.2 * two_down_projections_ns, rel=0.1)
+    down_projections_ns = LAYERS * (3000 + 2 * 4096 * 8192 * 2048 / 290_000)
+    assert by_type.pop("MatMulV3") == pytest.approx(0.2 * down_projections_ns, rel=0.1)
     fusing_ns = planned_ns(Variant()) - planned_ns(Variant(fuses_norm=False))
     assert sum(by_type.values()) == pytest.approx(fusing_ns, rel=0.02)
     largest = comparison["breakdown"][0]
@@ -54,7 +54,7 @@ def test_the_comparison_finds_the_three_causes():
 
 def test_both_runs_get_advice():
     folder = Source.of_demo(Demo.COMPARISON).path
-    transposing_ns = pytest.approx(STEPS * 4 * (3000 + 2 * 2 * 4096 * 6144 / 1200), rel=0.02)
+    transposing_ns = pytest.approx(STEPS * 2 * LAYERS * (3000 + 2 * 2 * 4096 * 6144 / 1200), rel=0.02)
     waiting_ns = pytest.approx(STEPS * LOGGING_NS, rel=0.06)
     assert savings_ns(folder / "before") == {"synchronisation": waiting_ns, "conversions": transposing_ns}
     assert savings_ns(folder / "after") == {"conversions": transposing_ns}
@@ -64,7 +64,7 @@ def test_the_cluster_names_the_slow_rank_and_advice_says_why():
     job, excess_ns = Source.of_demo(Demo.SLOW_RANK).path, planned_ns(Variant(is_parallel=True)) * (1800 / 1500 - 1)
     cluster = viewer.cluster(job)
     assert cluster["slow"] == [{"part": "rank5", "cause": "device", "excess_ns": pytest.approx(excess_ns, rel=0.02)}]
-    assert (cluster["collectives"], cluster["cautions"], cluster["notes"]) == (8 * STEPS, [], [])
+    assert (cluster["collectives"], cluster["cautions"], cluster["notes"]) == (4 * LAYERS * STEPS, [], [])
     assert savings_ns(job, "rank5")["frequency_drop"] == pytest.approx(STEPS * excess_ns, rel=0.02)
     assert savings_ns(job, "rank0")["late_peer"] == pytest.approx(STEPS * excess_ns, rel=0.05)
 

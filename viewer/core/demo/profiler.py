@@ -13,6 +13,7 @@ import msgspec
 from viewer.core.demo.transformer import ELEMENT_BYTES, VECTOR, Kernel, Shape
 
 FULL_MHZ, JITTER = 1800, 0.01
+PYTHON = "python_function"
 _CUBE_CORES = 24
 _FRAMEWORK_NS, _RUNTIME_NS, _RETURN_NS = 22_000, 9000, 4000
 """An operator on the host: before, in and after its call into the runtime."""
@@ -67,12 +68,21 @@ class Rank:
             yield
 
     @contextmanager
-    def calling(self, name: str, category: str = "cpu_op") -> Iterator[None]:
+    def calling(self, name: str, category: str = "cpu_op", sequence: int | None = None) -> Iterator[None]:
+        """Autograd's `sequence` number ties a forward operator to its backward node."""
         start_ns = self._host_ns
         self._host_ns += _RETURN_NS
         yield
         self._host_ns += _RETURN_NS
-        self._add_slice(_PYTHON, name, start_ns, self._host_ns, cat=category)
+        args = {} if sequence is None else {"Sequence number": sequence}
+        self._add_slice(_PYTHON, name, start_ns, self._host_ns, cat=category, args=args)
+
+    @contextmanager
+    def in_backward_of(self, node: str, sequence: int) -> Iterator[None]:
+        with self.calling(f"autograd::engine::evaluate_function: {node}", sequence=-1):
+            self._add("f", _PYTHON, "fwdbwd", self._host_ns, cat="fwdbwd", id=sequence, bp="e")
+            with self.calling(node, sequence=sequence):
+                yield
 
     def spend(self, time_ns: int) -> None:
         """Spend time on the host."""
@@ -82,8 +92,8 @@ class Rank:
         start_ns, self._host_ns = self._host_ns, max(self._host_ns, self._device_ns) + _WAKE_NS
         self._add_slice(_CANN, "AscendCL@aclrtSynchronizeStream", start_ns, self._host_ns)
 
-    def compute(self, kernel: Kernel) -> None:
-        launch, name = self._launch(kernel), f"{kernel.api}_{kernel.op_type}"
+    def compute(self, kernel: Kernel, sequence: int | None = None) -> None:
+        launch, name = self._launch(kernel, sequence), f"{kernel.api}_{kernel.op_type}"
         self._device_ns = launch.ready_ns + self._jittered(kernel.duration_ns * FULL_MHZ // self._clock_mhz)
         task_id = len(self._rows)
         args = {"Model Id": _NO_ID, "Task Type": kernel.engine, "Physic Stream Id": _STREAM.tid, "Task Id": task_id}
@@ -130,9 +140,11 @@ class Rank:
     def _jittered(self, time_ns: int) -> int:
         return round(time_ns * self._random.uniform(1 - JITTER, 1 + JITTER))
 
-    def _launch(self, kernel: Kernel) -> _Launch:
+    def _launch(self, kernel: Kernel, sequence: int | None = None) -> _Launch:
         operator_ns = self._host_ns
-        with self.calling(kernel.call):
+        if sequence is not None:
+            self._add("s", _PYTHON, "fwdbwd", operator_ns, cat="fwdbwd", id=sequence, bp="e")
+        with self.calling(kernel.call, sequence=sequence):
             self.spend(_FRAMEWORK_NS)
             runtime_ns = self._host_ns
             self.spend(_RUNTIME_NS)

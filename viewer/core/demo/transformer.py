@@ -1,15 +1,17 @@
 """One training step of a little transformer: the operators that it calls, and the kernel behind each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
+from typing import NamedTuple
 
 Shape = tuple[int, ...]
 
-LAYERS, BATCH, LENGTH, HEADS, WIDTH, INNER = 2, 2, 2048, 16, 2048, 8192
+LAYERS, BATCH, LENGTH, HEADS, WIDTH, INNER, VOCABULARY = 4, 2, 2048, 16, 2048, 8192, 4096
 CUBE, VECTOR, MIXED, COLLECTIVE = "AI_CORE", "AI_VECTOR_CORE", "MIX_AIC", "COMMUNICATION"
 _TOKENS = BATCH * LENGTH
 _HIDDEN, _WIDE, _PER_TOKEN, _WEIGHT = (_TOKENS, WIDTH), (_TOKENS, INNER), (_TOKENS, 1), (WIDTH,)
+_TABLE = (VOCABULARY, WIDTH)
 _QKV, _BY_HEAD = (_TOKENS, 3 * WIDTH), (BATCH, HEADS, LENGTH, WIDTH // HEADS)
 _PROJECTIONS = {"qkv": (WIDTH, 3 * WIDTH), "out": (WIDTH, WIDTH), "up": (WIDTH, INNER), "down": (INNER, WIDTH)}
 
@@ -43,63 +45,85 @@ class Variant:
     """Each half of a layer ends in an all-reduce."""
 
 
-def forward(variant: Variant) -> Iterator[Kernel]:
-    for _ in range(LAYERS):
-        yield from _norm(variant)
-        yield _projection("qkv")
-        yield _vector("aten::contiguous", "Transpose", (_QKV,), (3, *_BY_HEAD))
-        yield _attention("npu::npu_fusion_attention", "FlashAttentionScore", matmuls=2, outputs=1)
-        yield _projection("out")
-        yield from _residual(variant)
-        yield from _norm(variant)
-        yield _projection("up")
-        yield _vector("aten::gelu", "Gelu", (_WIDE,), _WIDE, vec=0.86)
-        yield _slowed(_projection("down"), variant.down_slowdown)
-        yield from _residual(variant)
-    yield _vector("aten::mse_loss", "MseLoss", (_HIDDEN, _HIDDEN), (1,))
+class Operator(NamedTuple):
+    """A call of the forward pass, and what autograd does for it."""
+
+    kernel: Kernel
+    node: str = ""
+    gradients: tuple[Kernel, ...] = ()
+    modules: tuple[str, ...] = ()
+    """Those that it is called in, outermost first."""
 
 
-def backward(variant: Variant) -> Iterator[Kernel]:
-    yield _vector("aten::mse_loss_backward", "MseLossGrad", (_HIDDEN, _HIDDEN), _HIDDEN)
-    for _ in range(LAYERS):
-        yield from _projection_gradients("down")
-        yield _vector("aten::gelu_backward", "GeluGrad", (_WIDE, _WIDE), _WIDE, vec=0.88)
-        yield from _projection_gradients("up")
-        yield from _norm_gradient(variant)
-        yield from _residual(variant)
-        yield from _projection_gradients("out")
-        yield _attention("npu::npu_fusion_attention_grad", "FlashAttentionScoreGrad", matmuls=5, outputs=3)
-        yield _vector("aten::contiguous", "Transpose", ((3, *_BY_HEAD),), _QKV)
-        yield from _projection_gradients("qkv")
-        yield from _norm_gradient(variant)
-        yield from _residual(variant)
+def forward(variant: Variant) -> Iterator[Operator]:
+    yield from _inside("Transformer_0", _model(variant))
+    gradient = _vector("aten::mse_loss_backward", "MseLossGrad", (_HIDDEN, _HIDDEN), _HIDDEN)
+    loss = _vector("aten::mse_loss", "MseLoss", (_HIDDEN, _HIDDEN), (1,))
+    yield Operator(loss, "MseLossBackward0", (gradient,), ("MSELoss_0",))
 
 
 def update() -> Iterator[Kernel]:
-    for weight in [*_PROJECTIONS.values()] * LAYERS:
+    for weight in [_TABLE, *[*_PROJECTIONS.values()] * LAYERS]:
         yield _vector("npu::npu_apply_adam_w", "ApplyAdamW", (weight,) * 4, weight)
 
 
-def _norm(variant: Variant) -> Iterator[Kernel]:
-    if variant.fuses_norm:
-        yield _vector("npu::npu_rms_norm", "RmsNorm", (_HIDDEN, _WEIGHT), _HIDDEN, vec=0.71)
-        return
-    yield _vector("aten::pow", "Pows", (_HIDDEN,), _HIDDEN)
-    yield _vector("aten::mean", "ReduceMean", (_HIDDEN,), _PER_TOKEN)
-    yield _vector("aten::rsqrt", "Rsqrt", (_PER_TOKEN,), _PER_TOKEN)
-    yield _vector("aten::mul", "Mul", (_HIDDEN, _PER_TOKEN), _HIDDEN)
-    yield _vector("aten::mul", "Mul", (_HIDDEN, _WEIGHT), _HIDDEN)
+def _inside(module: str, operators: Iterable[Operator]) -> Iterator[Operator]:
+    return (operator._replace(modules=(module, *operator.modules)) for operator in operators)
 
 
-def _norm_gradient(variant: Variant) -> Iterator[Kernel]:
+def _model(variant: Variant) -> Iterator[Operator]:
+    gradient = _vector("aten::embedding_dense_backward", "EmbeddingDenseGrad", (_HIDDEN, _PER_TOKEN), _TABLE)
+    embedding = _vector("aten::embedding", "GatherV2", (_TABLE, _PER_TOKEN), _HIDDEN)
+    yield Operator(embedding, "EmbeddingBackward0", (gradient,), ("Embedding_0",))
+    for layer in range(LAYERS):
+        yield from _inside(f"DecoderLayer_{layer}", _layer(variant, layer))
+
+
+def _layer(variant: Variant, layer: int) -> Iterator[Operator]:
+    halves = {f"Attention_{layer}": _self_attention(layer), f"MLP_{layer}": _mlp(variant, layer)}
+    for half, (module, operators) in enumerate(halves.items()):
+        first, *rest = _norm(variant)
+        # Autograd adds the gradient of the residual to that of the norm's input.
+        first = first._replace(gradients=(*first.gradients, *_residual(variant)))
+        yield from _inside(f"RMSNorm_{2 * layer + half}", (first, *rest))
+        yield from _inside(module, operators)
+        yield from map(Operator, _residual(variant))
+
+
+def _self_attention(layer: int) -> Iterator[Operator]:
+    yield _linear("qkv", layer)
+    gradient = _vector("aten::contiguous", "Transpose", ((3, *_BY_HEAD),), _QKV)
+    yield Operator(_vector("aten::contiguous", "Transpose", (_QKV,), (3, *_BY_HEAD)), "CloneBackward0", (gradient,))
+    gradient = _attention("npu::npu_fusion_attention_grad", "FlashAttentionScoreGrad", matmuls=5, outputs=3)
+    attention = _attention("npu::npu_fusion_attention", "FlashAttentionScore", matmuls=2, outputs=1)
+    yield Operator(attention, "NpuFusionAttentionBackward0", (gradient,))
+    yield _linear("out", layer)
+
+
+def _mlp(variant: Variant, layer: int) -> Iterator[Operator]:
+    yield _linear("up", layer)
+    gradient = _vector("aten::gelu_backward", "GeluGrad", (_WIDE, _WIDE), _WIDE, vec=0.88)
+    yield Operator(_vector("aten::gelu", "Gelu", (_WIDE,), _WIDE, vec=0.86), "GeluBackward0", (gradient,))
+    down = _linear("down", layer)
+    yield down._replace(kernel=_slowed(down.kernel, variant.down_slowdown))
+
+
+def _norm(variant: Variant) -> Iterator[Operator]:
     if variant.fuses_norm:
-        yield _vector("npu::npu_rms_norm_backward", "RmsNormGrad", (_HIDDEN, _HIDDEN, _WEIGHT), _HIDDEN, vec=0.74)
+        gradient = _vector("npu::npu_rms_norm_backward", "RmsNormGrad", (_HIDDEN, _HIDDEN, _WEIGHT), _HIDDEN, vec=0.74)
+        norm = _vector("npu::npu_rms_norm", "RmsNorm", (_HIDDEN, _WEIGHT), _HIDDEN, vec=0.71)
+        yield Operator(norm, "NpuRmsNormBackward0", (gradient,))
         return
-    for reduced in (_WEIGHT, _PER_TOKEN):
-        yield _vector("aten::mul", "Mul", (_HIDDEN, _HIDDEN), _HIDDEN)
-        yield _vector("aten::sum", "ReduceSum", (_HIDDEN,), reduced)
-        yield _vector("aten::mul", "Mul", (_HIDDEN, reduced), _HIDDEN)
-    yield _vector("aten::sub", "Sub", (_HIDDEN, _HIDDEN), _HIDDEN)
+    gradient = _vector("aten::sub", "Sub", (_HIDDEN, _HIDDEN), _HIDDEN)
+    yield Operator(_vector("aten::pow", "Pows", (_HIDDEN,), _HIDDEN), "PowBackward0", (gradient,))
+    yield Operator(_vector("aten::mean", "ReduceMean", (_HIDDEN,), _PER_TOKEN))
+    yield Operator(_vector("aten::rsqrt", "Rsqrt", (_PER_TOKEN,), _PER_TOKEN))
+    for factor in (_PER_TOKEN, _WEIGHT):
+        product = _vector("aten::mul", "Mul", (_HIDDEN, factor), _HIDDEN)
+        of_factor = _vector("aten::mul", "Mul", (_HIDDEN, _HIDDEN), _HIDDEN)
+        yield Operator(
+            product, "MulBackward0", (of_factor, _vector("aten::sum", "ReduceSum", (_HIDDEN,), factor), product)
+        )
 
 
 def _residual(variant: Variant) -> Iterator[Kernel]:
@@ -109,15 +133,13 @@ def _residual(variant: Variant) -> Iterator[Kernel]:
     yield _vector("aten::add", "Add", (_HIDDEN, _HIDDEN), _HIDDEN)
 
 
-def _projection(name: str) -> Kernel:
-    return _matmul(_TOKENS, *_PROJECTIONS[name])
-
-
-def _projection_gradients(name: str) -> Iterator[Kernel]:
-    """Of its input and of its weight. Each takes one operand transposed."""
+def _linear(name: str, layer: int) -> Operator:
+    """The gradients of its input and of its weight each take one operand transposed."""
     k, n = _PROJECTIONS[name]
-    yield replace(_matmul(_TOKENS, n, k), inputs=((_TOKENS, n), (k, n)))
-    yield replace(_matmul(k, _TOKENS, n), inputs=((_TOKENS, k), (_TOKENS, n)))
+    of_input = replace(_matmul(_TOKENS, n, k), inputs=((_TOKENS, n), (k, n)))
+    of_weight = replace(_matmul(k, _TOKENS, n), inputs=((_TOKENS, k), (_TOKENS, n)))
+    instance = len(_PROJECTIONS) * layer + list(_PROJECTIONS).index(name)
+    return Operator(_matmul(_TOKENS, k, n), "MmBackward0", (of_input, of_weight), (f"Linear_{instance}",))
 
 
 def _matmul(m: int, k: int, n: int) -> Kernel:

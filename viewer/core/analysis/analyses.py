@@ -21,6 +21,7 @@ from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.structure.finding import structure_of
 from viewer.core.analysis.structure.peers import Peers
+from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.analysis.task_graph.batches import Batches
 from viewer.core.analysis.task_graph.dag import Dag
@@ -197,3 +198,7 @@ class Analyses:
     @cached_property
     def peers(self) -> Peers | None:
         return Peers.of(self.structure) if self.structure else None
+
+    @cached_property
+    def group_times(self) -> GroupTimes | None:
+        return GroupTimes.of(self.part.tasks, self.structure) if self.structure else None

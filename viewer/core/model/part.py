@@ -39,6 +39,14 @@ class Chip:
 
 
 @dataclass(frozen=True)
+class Starts:
+    """The name or type of the kernel that starts each iteration and each layer, where the user gave one."""
+
+    iteration: str = ""
+    layer: str = ""
+
+
+@dataclass(frozen=True)
 class Capture:
     """What the reader knows of how a part was recorded, so that nobody else need ask which tool wrote it."""
 
@@ -107,6 +115,7 @@ class Part:
     components: Components | None = None
     tables: ExtraTables = field(default_factory=ExtraTables)
     capture: Capture = field(default_factory=Capture)
+    starts: Starts = field(default_factory=Starts)
 
     def __repr__(self) -> str:
         return f"<Part {self.name}: {len(self.tasks)} tasks>"

@@ -44,6 +44,25 @@ class Family(StrEnum):
     """A reduce, gather or scatter. Only an exchange is told apart so finely."""
 
 
+class Purpose(IntEnum):
+    """What a kernel does in a model, where its name says more than its family."""
+
+    UNKNOWN = 0
+    LOOKUP = 1
+    """It picks rows by their index, as an embedding does."""
+    SOFTMAX = 2
+    ROUTING = 3
+    """It shares tokens out among experts."""
+    PREFILL = 4
+    DECODE = 5
+    """Both are attention, made for that phase alone."""
+    SAMPLING = 6
+    LOSS = 7
+    FILL = 8
+    """It fills a tensor with one value, as the first gradient is filled with ones."""
+    OPTIMIZER = 9
+
+
 class Trait(IntFlag):
     MATMUL = auto()
     """Its first two inputs are the matrices that it multiplies."""
@@ -71,6 +90,7 @@ class Traits:
 
     engine: Ints
     flags: Ints
+    purpose: Ints
     family: Text
     exchange: Text
     """The `Family` of the collective that it is or holds, and empty for any other task."""
@@ -83,7 +103,7 @@ class Traits:
     @staticmethod
     def none() -> Traits:
         no_text = Text.of([])
-        return Traits(no_rows(), no_rows(), no_text, no_text, no_text, no_text, no_text)
+        return Traits(no_rows(), no_rows(), no_rows(), no_text, no_text, no_text, no_text, no_text)
 
     def has(self, trait: Trait) -> Flags:
         return (self.flags & int(trait)).astype(np.bool_)

@@ -3,7 +3,7 @@
 import re
 
 from viewer.core.model.runtime import RuntimeNames
-from viewer.core.model.traits import Engine, Family, Trait
+from viewer.core.model.traits import Engine, Family, Purpose, Trait
 
 KERNEL_ENGINES = {
     "AI_CORE": Engine.CUBE, "MIX_AIC": Engine.CUBE, "AI_VECTOR_CORE": Engine.VECTOR, "MIX_AIV": Engine.VECTOR,
@@ -39,6 +39,19 @@ FAMILIES = (
     ),
 )
 """Both are searched in a name's words, and the first that fits counts. The last words also turn up in fused kernels."""
+
+PURPOSES = (
+    (Purpose.OPTIMIZER, r"\b(adam[a-z]*|sgd|lamb|lars|adagrad|adadelta|rms ?prop|apply momentum|optim|optimi[sz]er)\b"),
+    (Purpose.LOSS, r"\b(loss|cross entropy|nll|nllloss)\b"),
+    (Purpose.ROUTING, r"\b(moe|experts?|rout(er|ing)|gating|grouped mat ?mul)\b"),
+    (Purpose.PREFILL, r"prompt flash|(prefill|context).*\b(attention|attn)|\b(attention|attn|fmha)\b.*prefill"),
+    (Purpose.DECODE, r"incre flash|(paged|decode) (attention|attn)|\b(attention|attn|flash|mla) decod"),
+    (Purpose.SAMPLING, r"\b(arg ?max(?! with value)|multinomial|sampl(e|er|ing))\b"),
+    (Purpose.SOFTMAX, r"soft ?max"),
+    (Purpose.LOOKUP, r"^(?!.*\b(rotary|rope)\b).*\b(embed|embeddings?|gather|index select)\b"),
+    (Purpose.FILL, r"\b(ones like|fill)\b"),
+)
+"""Searched in the same way."""
 
 _LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)*\b"
 """As in `static_quant_linear_int4_all_reduce`. Followed by anything else, the word is an adjective: `linear_attn`."""

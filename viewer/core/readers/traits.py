@@ -11,7 +11,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives, Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.model.traits import Engine, Family, Trait, Traits
+from viewer.core.model.traits import Engine, Family, Purpose, Trait, Traits
 from viewer.core.progress import checkpoint
 from viewer.core.readers import spellings
 
@@ -49,6 +49,12 @@ def exchange_of(name: str) -> str:
     return _first_match(spellings.COLLECTIVES, _words(name)) or Family.OTHER_COLLECTIVE.value
 
 
+def _purpose_of(op_type: str) -> Purpose:
+    checkpoint()
+    words = _words(spellings.type_in_name(op_type))
+    return next((purpose for purpose, pattern in spellings.PURPOSES if re.search(pattern, words)), Purpose.UNKNOWN)
+
+
 def _traits(part: Part) -> Traits:
     tasks, engines = part.tasks, spellings.KERNEL_ENGINES if part.kernels else spellings.CORE_ENGINES
     engine = np.array([engines.get(kind, Engine.OTHER) for kind in tasks.kind.values], np.int8)[tasks.kind.ids]
@@ -74,6 +80,7 @@ def _traits(part: Part) -> Traits:
     return Traits(
         engine=engine,
         flags=flags,
+        purpose=np.array(list(map(_purpose_of, unnumbered.values)), np.int8)[unnumbered.ids],
         family=_families(part, unnumbered.map(spellings.type_in_name), engine),
         exchange=Text.repeat("", len(tasks)).with_rows(communicates, exchange),
         name=stems if tasks.name is tasks.op_type else tasks.name.compact().map(spellings.without_call_number),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core.demo.kinds import Demo
@@ -10,6 +10,7 @@ from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.part import Starts
 from viewer.core.model.sweep import Sweep
 from viewer.core.progress import report
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
@@ -32,6 +33,7 @@ class Source:
     """The producer and path of the one run in it that is meant, as when a saved view names one."""
     has_changed: bool = False
     """Since the view that names it was saved."""
+    starts: Starts = field(default_factory=Starts)
 
     @staticmethod
     def of_demo(demo: Demo = Demo.RACE) -> Source:

@@ -14,6 +14,7 @@ from viewer.core import units
 from viewer.core.errors import explained
 from viewer.core.graph.diagram import Viewpoint
 from viewer.core.messages import _, in_a_row
+from viewer.core.model.part import Starts
 from viewer.core.views.format import SavedView, is_view
 from viewer.core.views.remembering import open_as_left
 from viewer.core.views.restoring import Restored, open_view
@@ -85,7 +86,13 @@ class Opener(QObject):
 
         self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), show))
 
-    def reload_run(self, ticks_per_us: float | None = None, cube_cores: int | None = None, key: str = "") -> None:
+    def reload_run(
+        self,
+        ticks_per_us: float | None = None,
+        cube_cores: int | None = None,
+        key: str = "",
+        starts: Starts | None = None,
+    ) -> None:
         """Reload a run, by default the current one. The view is kept, unless the clock rate or core count changes."""
         key = key or self._state.current.run.key
 
@@ -99,8 +106,9 @@ class Opener(QObject):
             names = [shown.analysed.part.name for shown in self._state.shown_parts if shown.analysed.run is run]
             rate = ticks_per_us or run.source.ticks_per_us
             source = replace(run.source, ticks_per_us=rate, cube_cores=cube_cores or run.source.cube_cores)
+            source = replace(source, starts=starts or source.starts)
             work = partial(reopen_run, run, names, self._workspace.known_files(), source)
-            show = self._add if ticks_per_us or cube_cores else self._show_reloaded
+            show = self._add if ticks_per_us or cube_cores or starts else self._show_reloaded
             self._start(work, show, is_wanted=lambda: run in self._workspace.runs)
 
         self._in_turn(start)

@@ -193,7 +193,7 @@ class Analyses:
 
     @cached_property
     def structure(self) -> Structure | None:
-        return structure_of(self.part)
+        return structure_of(self.part, self.host_calls)
 
     @cached_property
     def peers(self) -> Peers | None:

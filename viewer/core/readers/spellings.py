@@ -2,6 +2,7 @@
 
 import re
 
+from viewer.core.model.marker_names import MarkerNames
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.traits import Engine, Family, Purpose, Trait
 
@@ -80,6 +81,45 @@ SCOPED_NAME = re.compile(r"(.+/.+)-op\d+(?:_\d+)?")
 UNIT_IN_NAME = re.compile(r"\(([^()\s]{1,6})\)$|(?:^|· )([kKMGT]?i?B(?:/s)?|[kMG]?Hz|%)$")
 COUNTER_UNITS = (("tasks", r"^ReadyCount| tasks$"), ("(level)", r"Bw Level|_band_?width \d"), ("requests", r"_ost \d"))
 
+_COUNT = r"\d{1,12}"
+_SERVING_STEPS = (
+    # vLLM, in its short and its detailed form; and before it counted tokens
+    rf"^execute_(\d+_)?context_\d+\((sq)?(?P<prefill>{_COUNT})\w*\)_generation_\d+\((sq)?(?P<decode>{_COUNT})\w*\)",
+    r"^execute_new_\d+_cached_\d+$",
+    # SGLang
+    rf"^step\[DECODE(?P<is_decode>) bs=(?P<tokens>{_COUNT})",
+    r"^step\[((EXTEND|SPLIT_PREFILL)(?P<is_prefill>)|MIXED(?P<is_mixed>)|TARGET_VERIFY(?P<is_decode>))\b"
+    rf"(.* toks=(?P<tokens>{_COUNT}))?",
+    # vllm-ascend's and vLLM's custom scopes
+    r"^(prepare input|gpu_model_runner: preprocess)$",
+)
+_MARKERS = MarkerNames(
+    serving_steps=_SERVING_STEPS,
+    forward=r"^(?i:forward([ _-](pass|step|compute))?)$|^(DistributedDataParallel|FullyShardedDataParallel)\.forward$",
+    backward=r"^(?i:backward([ _-](pass|step|compute))?)$",
+    optimizer=r"^Optimizer\.(step|zero_grad)#|^(?i:optimizer([ ._-]step)?)$|^Iteration Refresh \d+$",
+    prefill=r"^(?i:prefill([ _-]step)?([ _#-]\d+)?)$",
+    decode=r"^(?i:decode([ _-]step)?([ _#-]\d+)?)$",
+    weight_update=r"^Optimizer\.step#|^(?i:optimizer([ ._-]step)?)$",
+    autograd_node=r"^autograd::engine::evaluate_function: ",
+    bare_autograd_node=r"^(?!aclnn)(\w+::)*[A-Z_]\w*Backward\d*$|^torch::autograd::(AccumulateGrad|CopySlices)$",
+    accumulation=r"AccumulateGrad$",
+    layer_range=r"^(?!aclnn)[\w.]*(?i:layer|block)s?[ ._#]?\d+(\.[\w.]+)?$",
+    module_number=r"^\d+-|[ ._#]\d+(?=$|\.)|(?i:(?<=layer)|(?<=block))\d+$",
+    list_member=r"^(\d{1,9})-",
+    container=r"(^|-)(Sequential(Cell)?|CellList|ModuleList)$",
+    basic_module=r"(Linear|Dense|Conv(Transpose)?\dd|Norm(\dd)?|Pool\dd|Embedding|Dropout|Loss|GraphModule(Impl)?"
+    r"|LU|Activation|Softmax)$",
+    attention=r"(Attention|Attn)$",
+    feed_forward=r"(?i)(MLP|FFN|FeedForward)$",
+    scope=r"(?:^|::|_)((?:Gradients/)*(?:recompute_)?Default/.*)",
+    scope_module=r"^(?!grad[A-Z]\w*-)[\w.]+-(?!op\d)\w+$",
+    backward_scope=r"^Gradients/",
+    recompute_scope=r"^recompute_",
+    optimizer_scope=r"/optimizer-",
+    forward_scope=r"^(?!.*/grad_reducer-)Default/[\w.]+-\w+/",
+)
+
 FRAMEWORK = RuntimeNames(
     step=r"^ProfilerStep(#\d{1,9})$",
     operator=r"^\w+::",
@@ -93,6 +133,7 @@ FRAMEWORK = RuntimeNames(
     compilation=r"[oO]pCompile(?!AndExecute)|CompileGraph|compile_inner|entire_frame_compile|cuModuleLoad|nvrtcCompile",
     compiled=r"^Torch-Compiled Region|^CompiledFunction|Call CompiledFxGraph",
     data_parallel=r"^DistributedDataParallel",
+    markers=_MARKERS,
 )
 """Each profiler's reader adds its runtime's names to these."""
 

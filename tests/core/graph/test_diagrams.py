@@ -99,7 +99,7 @@ def test_the_operator_graph_and_the_way_to_it(samples):
     titles = {(shown.nodes[a].lines[0], shown.nodes[b].lines[0]) for a, b in shown.edges}
     assert titles >= {("q", "COPY_IN"), ("COPY_IN", "L1_TO_L0A"), ("L1_TO_L0A", "A_MUL_B"), ("A_MUL_B", "COPY_OUT")}
     assert ("A_MUL_B", "64×128 FP32 L0C", "137 cyc", "kernels.py:15") in [node.lines for node in shown.nodes.values()]
-    assert [title for title, _ in breadcrumb(analyses_of(folder).part, Viewpoint(Level.OPERATORS, 1))] == [
+    assert [title for title, _ in breadcrumb(analyses_of(folder), Viewpoint(Level.OPERATORS, 1))] == [
         "the whole run",
         "heads #0",
         "qk (0-0-1)",
@@ -128,8 +128,8 @@ def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, grap
 
 def test_a_diagram_is_worth_showing_only_with_edges_or_launches(samples):
     def worth(folder):
-        part = analyses_of(samples / folder).part
-        return [is_worth_showing(part, Viewpoint(level)) for level in (Level.RUN, Level.TASK)]
+        analyses = analyses_of(samples / folder)
+        return [is_worth_showing(analyses, Viewpoint(level)) for level in (Level.RUN, Level.TASK)]
 
     assert worth("pypto/sim-attention") == [True, True]
     assert worth("msprof/pt-level2") == [False, True]

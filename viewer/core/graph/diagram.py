@@ -17,6 +17,8 @@ class Level(Enum):
     INSTANCE = auto()
     TYPE = auto()
     """The tasks of one type. The subject is its id."""
+    GROUP = auto()
+    """A step, a phase, a layer or a module. The subject is its first task, and the other number its depth."""
     TASK = auto()
     """A task among its neighbours."""
     OPERATORS = auto()
@@ -118,7 +120,9 @@ class Node:
     time: int = 0
     """What its size shows: nanoseconds on all cores, or an operator's cycles."""
     members: tuple[Node, ...] = ()
-    """Those of a fold."""
+    """Those of a fold, or the longest of a set of kernels."""
+    groups: Ints = field(default_factory=no_rows)
+    """The steps, phases, layers or modules that it stands for."""
 
     @property
     def title(self) -> str:
@@ -156,6 +160,8 @@ class Diagram:
     note: str = ""
     """What its nodes or arrows are, in a few words, where that is not plain."""
     may_fold: bool = True
+    is_of_the_model: bool = False
+    """Whether it shows a profile's structure, where arrows are only the order in time."""
     opened: dict[str, Hashable] = field(default_factory=dict)
     """The id of each fold that is open, with the largest node that came out of it."""
     critical: set[Hashable] = field(default_factory=set)

@@ -9,22 +9,33 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.checks.findings import Report
 from viewer.core.graph import folding, inferred, paths
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Level, Viewpoint
+from viewer.core.graph.groups import crumbs_down_to, is_in_the_model
+from viewer.core.graph.kernels import by_type
+from viewer.core.graph.model import has_model, model_diagram
 from viewer.core.graph.neighbourhood import neighbourhood
 from viewer.core.graph.operator_graph import operator_graph
 from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
-from viewer.core.messages import _, in_a_row
+from viewer.core.messages import _
 from viewer.core.model.arrays import Flags
 from viewer.core.model.part import Part
 
 
-def is_worth_showing(part: Part, viewpoint: Viewpoint) -> bool:
+def is_worth_showing(analyses: Analyses, viewpoint: Viewpoint) -> bool:
     """Whether the diagram there says anything that the timeline does not. It builds no diagram."""
+    part = analyses.part
+    if has_model(analyses.structure):
+        return True
     if viewpoint.level is Level.OPERATORS or (part.edges is not None and len(part.tasks) > 1):
         return True
     if viewpoint.level is Level.CHAIN:
         return len(part.tasks) > 1
     has_launches = part.kernels is not None and len(part.links.source) > 0
     return has_launches and viewpoint.level in (Level.TASK, Level.SLICE)
+
+
+def has_depths(analyses: Analyses, viewpoint: Viewpoint) -> bool:
+    """Whether the diagram there is of so many steps before and after a task. In a layer, it is of the layer."""
+    return viewpoint.level is Level.TASK and not is_in_the_model(analyses.structure, viewpoint)
 
 
 def diagram_at(
@@ -50,11 +61,11 @@ def diagram_at(
     if part.edges is None:
         if viewpoint.level is Level.CHAIN and analyses.segments:
             return inferred.path_diagram(part, analyses.segments, options)
-        if viewpoint.level is Level.TASK:
+        if has_depths(analyses, viewpoint):
             return inferred.around_task(analyses, subject, options)
-        diagram = inferred.around_task(analyses, int(part.tasks.busy_ns.argmax()), options)
-        diagram.caption = in_a_row(_("Around the longest task."), diagram.caption)
-        return diagram
+        if analyses.structure:
+            return model_diagram(analyses, viewpoint, options)
+        return by_type(part, np.arange(len(part.tasks)), options)
 
     match viewpoint.level:
         case Level.TASK:
@@ -83,10 +94,12 @@ def diagram_at(
     return diagram
 
 
-def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
+def breadcrumb(analyses: Analyses, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     """Each viewpoint from the whole run down to this one, with its title."""
-    trail = [(_("the whole run"), Viewpoint())]
-    calls, subject = part.calls, viewpoint.subject
+    trail = [(_("the whole run"), Viewpoint()), *crumbs_down_to(analyses.structure, viewpoint)]
+    if viewpoint.level is Level.GROUP:
+        return trail
+    part, calls, subject = analyses.part, analyses.part.calls, viewpoint.subject
     is_task = viewpoint.level in (Level.TASK, Level.OPERATORS)
     if calls and folding.has_instances(part) and (is_task or viewpoint.level is Level.INSTANCE):
         instance = int(calls.instance[subject]) if is_task else subject
@@ -94,7 +107,7 @@ def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
             first = int(calls.instance_offsets[instance])
             trail.append((calls.root_name[first], Viewpoint(Level.ROOT, int(calls.root_name.ids[first]))))
         trail.append((folding.instance_title(part, instance), Viewpoint(Level.INSTANCE, instance)))
-    elif is_task and folding.is_folded_by_type(part):
+    elif is_task and len(trail) == 1 and folding.is_folded_by_type(part):
         types = part.tasks.op_type
         if np.count_nonzero(types.ids == types.ids[subject]) > 1:
             trail.append((types[subject], Viewpoint(Level.TYPE, int(types.ids[subject]))))
@@ -103,11 +116,11 @@ def breadcrumb(part: Part, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     return trail if trail[-1][1] == viewpoint else [*trail, (_title(part, viewpoint), viewpoint)]
 
 
-def way_in(part: Part, diagram: Diagram, inner: Viewpoint) -> Hashable:
+def way_in(analyses: Analyses, diagram: Diagram, inner: Viewpoint) -> Hashable:
     """The id of the diagram's node that holds a viewpoint further in, or None."""
-    ids: set[Hashable] = {viewpoint for _title, viewpoint in breadcrumb(part, inner)}
+    ids: set[Hashable] = {viewpoint for _title, viewpoint in breadcrumb(analyses, inner)}
     if inner.level in (Level.TASK, Level.OPERATORS):
-        ids |= {inner.subject, Viewpoint(Level.TYPE, int(part.tasks.op_type.ids[inner.subject]))}
+        ids |= {inner.subject, Viewpoint(Level.TYPE, int(analyses.part.tasks.op_type.ids[inner.subject]))}
     return diagram.holder_of(lambda node: node.id in ids)
 
 

@@ -162,7 +162,7 @@ class ViewCapture:
             view.in_view_ns, view.time_range_ns = here.in_view_ns, here.time_range_ns
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
             view.selection = naming.saved_selection(here.current, here.selection)
-            view.graph = saved_graph(here.current.part, here.selection.viewpoint, here.graph)
+            view.graph = saved_graph(here.current.analyses, here.selection.viewpoint, here.graph)
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:

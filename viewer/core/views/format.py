@@ -193,6 +193,8 @@ class SavedGraph(_Record):
     """None where the selection implies it, as a finding does."""
     tasks: list[TaskName] = []
     """The task, or the two, that the level is about. A root, an instance or a type goes by its first task."""
+    group_depth: Count = 0
+    """Unless 0, the level is the step, phase, layer or module that holds the task at this depth."""
     upstream: Count = 2
     downstream: Count = 2
     by_type: bool = False

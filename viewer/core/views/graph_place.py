@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
 from viewer.core.graph.walking import Camera
 from viewer.core.model.part import Part
@@ -24,16 +25,19 @@ _LEVELS: dict[LevelName, Level] = {
 }
 
 
-def saved_graph(part: Part, viewpoint: Viewpoint, choices: GraphChoices) -> SavedGraph:
-    options, camera = choices.options, choices.camera
+def saved_graph(analyses: Analyses, viewpoint: Viewpoint, choices: GraphChoices) -> SavedGraph:
+    part, options, camera = analyses.part, choices.options, choices.camera
     if viewpoint.level is Level.PATHS:
         tasks = np.array([viewpoint.subject, viewpoint.other])
+    elif viewpoint.level is Level.GROUP:
+        tasks = np.array([viewpoint.subject])
     else:
-        about = Selection.at(part, viewpoint)
+        about = Selection.at(analyses, viewpoint)
         tasks = about.tasks[:1] if about.task is None else np.array([about.task])
     return SavedGraph(
         level=next((name for name, level in _LEVELS.items() if level is viewpoint.level), None),
         tasks=task_names(part.tasks, tasks),
+        group_depth=viewpoint.other if viewpoint.level is Level.GROUP else 0,
         upstream=options.upstream,
         downstream=options.downstream,
         by_type=options.by_type,
@@ -67,6 +71,7 @@ def graph_choices(saved: SavedGraph) -> GraphChoices:
 def viewpoint_of(part: Part, saved: SavedGraph) -> Viewpoint | None:
     """None if the view names none, or if the part lacks what it names."""
     level = _LEVELS[saved.level] if saved.level else None
+    level = Level.GROUP if saved.group_depth else level
     match level, tasks_named(part.tasks, saved.tasks).tolist():
         case ((Level.RUN | Level.CHAIN) as level, []):
             return Viewpoint(level)
@@ -76,6 +81,8 @@ def viewpoint_of(part: Part, saved: SavedGraph) -> Viewpoint | None:
             return Viewpoint(Level.INSTANCE, int(part.calls.instance[task]))
         case Level.TYPE, [task]:
             return Viewpoint(Level.TYPE, int(part.tasks.op_type.ids[task]))
+        case Level.GROUP, [task] if part.kernels:
+            return Viewpoint(Level.GROUP, task, saved.group_depth)
         case Level.TASK, [task]:
             return Viewpoint(Level.TASK, task)
         case Level.OPERATORS, [task] if part.program and part.program.leaf(task):

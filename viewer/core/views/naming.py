@@ -119,7 +119,7 @@ def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
         names, depths = zip(*saved.groups, strict=True)
         return selection_of_groups(analysed, tasks_named(part.tasks, names), depths, saved.title)
     if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
-        return Selection.at(part, Viewpoint(Level.OPERATORS, int(task[0])))
+        return Selection.at(analysed.analyses, Viewpoint(Level.OPERATORS, int(task[0])))
     if saved.slice:
         lane, place = lane_in_full(part, saved.slice.lane), saved.slice
         key = SliceKey(lane.group, lane.lane or "", lane.twin, place.depth, place.start_ns, place.twin)

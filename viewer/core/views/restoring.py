@@ -252,7 +252,7 @@ class Restoring:
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
         here.shows_chain = view.shows_chain
         if viewpoint := viewpoint_of(current.part, view.graph):
-            about = here.selection or Selection.at(current.part, viewpoint)  # a large set of tasks is not saved
+            about = here.selection or Selection.at(current.analyses, viewpoint)  # a large set of tasks is not saved
             here.selection = replace(about, viewpoint=viewpoint)
         if viewpoint or view.graph.level is None:
             here.graph = graph_choices(view.graph)

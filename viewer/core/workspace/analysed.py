@@ -25,7 +25,12 @@ from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
-from viewer.core.workspace.interval_tracks import IntervalTrack, critical_path_track, idle_device_track
+from viewer.core.workspace.interval_tracks import (
+    IntervalTrack,
+    critical_path_track,
+    idle_device_track,
+    structure_tracks,
+)
 from viewer.core.workspace.outline import Outline
 from viewer.core.workspace.run import Run
 
@@ -155,7 +160,7 @@ class AnalysedPart:
     @cached_property
     def interval_tracks(self) -> list[IntervalTrack]:
         tracks = critical_path_track(self.analyses, self.names.of_task), idle_device_track(self.part)
-        return [track.prepared() for track in tracks if track]
+        return [track.prepared() for track in (*structure_tracks(self.analyses), *tracks) if track]
 
     @cached_property
     def batch_starts(self) -> tuple[Ints, Ints]:

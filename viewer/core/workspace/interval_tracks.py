@@ -13,14 +13,28 @@ import numpy as np
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.segments import HOST_WORK, segment_names
+from viewer.core.analysis.structure.labels import Tier
+from viewer.core.analysis.structure.tree import Structure
 from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob, waits_by_task_ns
 from viewer.core.messages import _
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Floats, Ints, gather, no_rows, offsets_of
+from viewer.core.model.arrays import (
+    NEVER,
+    NO_TIME,
+    NONE,
+    Flags,
+    Floats,
+    Ints,
+    gather,
+    mask_of,
+    no_rows,
+    offsets_of,
+    run_starts,
+)
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.part import Part
-from viewer.core.model.tasks import Role
+from viewer.core.model.tasks import Role, Tasks
 from viewer.core.model.timeline import Slices
 
 
@@ -41,6 +55,8 @@ class IntervalTrack:
     """Its title lights the critical path."""
     are_gaps: bool = False
     """Each interval is the idle time before its slice."""
+    group: Ints | None = None
+    """The step, phase or layer that each interval is, or is a turn of. It is selected in place of the slice."""
 
     def __len__(self) -> int:
         return len(self.start_ns)
@@ -73,6 +89,50 @@ class IntervalTrack:
     def _by_pixel(self) -> SlicesByPixel:
         zeros = np.broadcast_to(np.int32(0), len(self))
         return SlicesByPixel(Slices(zeros, zeros, self.start_ns, self.end_ns, self.label, zeros, zeros, zeros))
+
+
+def structure_tracks(analyses: Analyses) -> list[IntervalTrack]:
+    """One each for steps, phases and layers, where they are known."""
+    structure, tasks = analyses.structure, analyses.part.tasks
+    if structure is None:
+        return []
+    titles = {Tier.ITERATION: _("Step"), Tier.PHASE: _("Phase"), Tier.LAYER: _("Layer")}
+    meaning = _("Click one to limit the tables to it. Double-click or Enter goes in, and Esc comes out.")
+    in_order, tracks = tasks.start_order[tasks.is_work[tasks.start_order]], []
+    group = structure.innermost[in_order]
+    for tier in reversed(titles):
+        while (is_deeper := gather(structure.tier, group, NONE) > tier).any():
+            group = np.where(is_deeper, gather(structure.parent, group, NONE), group)
+        is_held = gather(structure.tier, group, NONE) == tier
+        if is_held.any():
+            turn, start_ns, end_ns = _turns(structure, tasks, in_order[is_held], group[is_held])
+            track = IntervalTrack(
+                titles[tier],
+                meaning,
+                start_ns,
+                end_ns,
+                Text.repeat("", len(turn)),
+                tasks.first_slice[structure.first_task[turn]],
+                np.zeros(len(turn), np.bool_),
+                is_inferred=tier in structure.labels.inferred,
+                group=turn,
+            )
+            tracks.insert(0, track)
+    return tracks
+
+
+def _turns(structure: Structure, tasks: Tasks, in_order: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each turn's group, start and end. Kernels decide whose turn it is, as a collective may outlast its group."""
+    computes = tasks.role[in_order] == Role.COMPUTE
+    decides = computes | ~mask_of(group[computes], len(structure))[group]
+    in_order, group = in_order[decides], group[decides]
+    firsts = np.flatnonzero(run_starts(group))
+    turn, start_ns = group[firsts], tasks.start_ns[in_order[firsts]]
+    end_ns = np.maximum.reduceat(tasks.end_ns[in_order], firsts)
+    if structure.tier[turn[0]] == Tier.ITERATION:  # a step also has its first and last waits
+        start_ns = np.maximum(structure.start_ns[turn], np.append(NO_TIME, np.minimum(end_ns[:-1], start_ns[1:])))
+        end_ns = structure.end_ns[turn]
+    return turn, start_ns, np.minimum(end_ns, np.append(start_ns[1:], NEVER))
 
 
 def critical_path_track(analyses: Analyses, task_names: Text) -> IntervalTrack | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from viewer.core.analysis.lookup.touches import TensorKey
-from viewer.core.analysis.structure.naming import depths_of, groups_holding
+from viewer.core.analysis.structure.naming import depths_of, groups_at
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
@@ -47,8 +47,8 @@ def selection_of_groups(analysed: AnalysedPart, first_tasks: Ints, depths: Seque
     structure = analysed.analyses.structure
     if structure is None or len(first_tasks) != len(depths):
         return Selection()
-    groups = groups_holding(structure, first_tasks, np.array(depths, np.int64))
-    return Selection.of_groups(structure, groups, title) if len(groups) else Selection()
+    groups = groups_at(structure, first_tasks, np.array(depths, np.int64))
+    return Selection.of_groups(analysed.analyses, groups[groups >= 0], title)
 
 
 def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
@@ -80,7 +80,7 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
     elif target.item and selection.task is not None:
         selection = replace(selection, item=target.item)
     if target.graph and (viewpoint := _viewpoint(part, target.graph)):
-        return replace(selection, viewpoint=viewpoint) if selection else Selection.at(part, viewpoint)
+        return replace(selection, viewpoint=viewpoint) if selection else Selection.at(analysed.analyses, viewpoint)
     return selection
 
 
@@ -90,6 +90,8 @@ def graph_key(part: Part, viewpoint: Viewpoint) -> GraphKey:
     match viewpoint.level:
         case Level.TASK | Level.OPERATORS:
             names = (tasks.key(subject),)
+        case Level.GROUP:
+            return GraphKey(Level.GROUP, (tasks.key(subject),), viewpoint.other)
         case Level.PATHS:
             names = (tasks.key(subject), tasks.key(viewpoint.other))
         case Level.INSTANCE if part.calls:
@@ -114,7 +116,7 @@ def _viewpoint(part: Part, key: GraphKey) -> Viewpoint | None:
         return None
     if level is Level.INSTANCE:
         return Viewpoint(level, int(part.calls.instance[tasks[0]])) if part.calls else None
-    return Viewpoint(level, *tasks)
+    return Viewpoint(level, tasks[0], key.depth) if level is Level.GROUP else Viewpoint(level, *tasks)
 
 
 def slice_key(part: Part, row: int) -> SliceKey:

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.lookup.touches import TensorKey, users_of
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.structure.naming import groups_at
+from viewer.core.analysis.structure.titles import peers_title, trail_title
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.checks.findings import Report
 from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.graph.groups import groups_around, groups_down_to, median_of, tasks_of, viewpoint_in
 from viewer.core.graph.viewpoints import breadcrumb
-from viewer.core.model.arrays import Ints, distinct, find_sorted, mask_of, no_rows
+from viewer.core.model.arrays import Ints, distinct, find_sorted, no_rows
 from viewer.core.model.part import Part
 from viewer.core.workspace.target import EdgeKeys, Item, TaskKeys
 
@@ -36,7 +40,9 @@ class Selection:
     edges: tuple[tuple[int, int], ...] = ()
     """Those that the item names."""
     groups: Ints = field(default_factory=no_rows)
-    """The iterations, phases, layers or modules that `tasks` are all the tasks of."""
+    """The iterations, phases, layers or modules that `tasks` are all the tasks of, rising."""
+    outer_groups: Ints = field(default_factory=no_rows)
+    """Those around them, rising."""
 
     @staticmethod
     def of_task(part: Part, task: int, viewpoint: Viewpoint | None = None) -> Selection:
@@ -51,9 +57,20 @@ class Selection:
         return Selection(task, row, gap=gap, viewpoint=Viewpoint(Level.TASK, task))
 
     @staticmethod
-    def of_groups(structure: Structure, groups: Ints, title: str = "") -> Selection:
-        tasks = np.flatnonzero(structure.holds(mask_of(groups, len(structure))))
-        return Selection(tasks=tasks, title=title, groups=distinct(groups))
+    def of_groups(analyses: Analyses, groups: Ints, title: str = "", viewpoint: Viewpoint | None = None) -> Selection:
+        """By default the graph pane stands in the median one."""
+        structure, groups = analyses.structure, distinct(groups)
+        if structure is None or not len(groups):
+            return Selection()
+        typical = median_of(analyses, groups)
+        several = f"{peers_title(structure, typical)} ×{len(groups):,}"
+        return Selection(
+            tasks=tasks_of(structure, groups),
+            title=title or (trail_title(structure, typical) if len(groups) == 1 else several),
+            viewpoint=viewpoint or viewpoint_in(structure, typical),
+            groups=groups,
+            outer_groups=groups_around(structure, groups),
+        )
 
     @staticmethod
     def of_finding(report: Report, number: int) -> Selection:
@@ -74,9 +91,11 @@ class Selection:
         return Selection(tasks=np.union1d(*users_of(part, tensor)), viewpoint=viewpoint, item=tensor)
 
     @staticmethod
-    def at(part: Part, viewpoint: Viewpoint) -> Selection:
+    def at(analyses: Analyses, viewpoint: Viewpoint) -> Selection:
         """What a viewpoint in the graph is about."""
-        level, subject = viewpoint.level, viewpoint.subject
+        part, level, subject = analyses.part, viewpoint.level, viewpoint.subject
+        if level is Level.GROUP:
+            return Selection.of_groups(analyses, np.array(groups_down_to(analyses.structure, viewpoint)[-1:], np.int64))
         if level in (Level.TASK, Level.OPERATORS):
             return Selection.of_task(part, subject, viewpoint)
         if level is Level.INSTANCE and part.calls:
@@ -87,7 +106,7 @@ class Selection:
             tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
         else:
             return Selection(viewpoint=viewpoint)
-        return Selection(tasks=tasks, title=breadcrumb(part, viewpoint)[-1][0], viewpoint=viewpoint)
+        return Selection(tasks=tasks, title=breadcrumb(analyses, viewpoint)[-1][0], viewpoint=viewpoint)
 
     def __bool__(self) -> bool:
         return self.task is not None or self.slice is not None or self.finding is not None or len(self.tasks) > 0
@@ -96,7 +115,19 @@ class Selection:
         """Whether exactly these tasks are selected, as a set."""
         return len(tasks) > 0 and np.array_equal(self.tasks[:1], tasks[:1]) and np.array_equal(self.tasks, tasks)
 
-    def groups_around(self, before: Selection | None) -> Selection | None:
+    def trail(self, analyses: Analyses) -> list[tuple[str, Viewpoint]]:
+        """The way down to where the graph stands. Where that is one of several groups, it leads to them all."""
+        trail, groups = breadcrumb(analyses, self.viewpoint), groups_down_to(analyses.structure, self.viewpoint)
+        if analyses.structure is None or len(self.groups) < 2 or not groups or groups[-1] not in self.groups:
+            return trail
+        shared = sum(self._lies_in(analyses.structure, group) for group in groups)
+        return [*trail[: 1 + shared], (self.title, self.viewpoint)]
+
+    def _lies_in(self, structure: Structure, group: int) -> bool:
+        depth = len(structure.trail(group))
+        return bool((groups_at(structure, structure.first_task[self.groups], depth) == group).all())
+
+    def limit_after(self, before: Selection | None) -> Selection | None:
         """The groups that the user is in: these, or those from before if this lies within them."""
         if len(self.groups):
             return before if before and np.array_equal(before.groups, self.groups) else self

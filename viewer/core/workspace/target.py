@@ -58,6 +58,8 @@ class GraphKey:
 
     level: Level
     names: tuple[str, ...] = ()
+    depth: int = 0
+    """Of a group, which goes by its first task."""
 
 
 @dataclass(frozen=True)

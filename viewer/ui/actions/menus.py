@@ -248,7 +248,7 @@ class Menus(QObject):
             action.setShortcut(QKeySequence(key))
             self._enable_when(action, self._when.shows_trace)
         menu.addSeparator()
-        add(_("Go &Into the Selected Task"), "I", partial(moves.go_in, self._state))
+        add(_("Go &Into the Selection"), "I", partial(moves.go_in, self._state))
         add(_("Go &Out"), "Backspace", graph.come_out, only_in=graph)
         add(_("&Fit the Whole Graph"), "G", graph.canvas.fit)
         menu.addSeparator()

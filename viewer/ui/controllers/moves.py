@@ -4,8 +4,9 @@ import numpy as np
 
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.graph.groups import median_of, viewpoint_in
 from viewer.core.graph.nodes import neighbours
-from viewer.core.graph.viewpoints import breadcrumb
+from viewer.core.model.arrays import NONE, distinct
 from viewer.core.workspace.selection import Selection
 from viewer.ui.state.view_state import ViewState
 
@@ -21,8 +22,14 @@ def zoom_to_selection(state: ViewState) -> None:
 
 
 def step_slice(state: ViewState, step: int) -> None:
-    row, slices = state.selection.slice, state.current.part.slices
-    if row is not None and row + step in slices.tracks(int(slices.lane[row]))[int(slices.depth[row])]:
+    """From a group, to the next of its peers."""
+    row, slices, peers = state.selection.slice, state.current.part.slices, state.current.analyses.peers
+    if peers and len(state.selection.groups) == 1:
+        alike = peers.of_group(int(state.selection.groups[0]))
+        place = int(np.flatnonzero(alike == state.selection.groups[0])[0]) + step
+        if 0 <= place < len(alike):
+            state.select_groups(alike[place : place + 1])
+    elif row is not None and row + step in slices.tracks(int(slices.lane[row]))[int(slices.depth[row])]:
         state.select_slice(row + step)
 
 
@@ -54,31 +61,60 @@ def step_finding(state: ViewState, shown: list[int], step: int) -> None:
 
 
 def go_to(state: ViewState, viewpoint: Viewpoint) -> None:
-    """Stand at a viewpoint in the graph, and select what it is about."""
-    if selection := Selection.at(state.current.part, viewpoint):
-        state.select(selection)
+    """Stand at a viewpoint in the graph, and select what it is about. The timeline zooms to a group."""
+    was_in_group = state.within is not None
+    if selection := Selection.at(state.current.analyses, viewpoint):
+        state.select(selection, reveal=viewpoint.level is not Level.GROUP)
+        if viewpoint.level is Level.GROUP:
+            zoom_to_groups(state)
     elif viewpoint.level is Level.RUN:
         state.clear_selection()
+        if was_in_group:
+            state.viewport.go_home()
     else:
         state.look_from(viewpoint)
 
 
 def go_in(state: ViewState) -> None:
-    task, program = state.selection.task, state.current.part.program
-    if task is not None and program and program.leaf(task):
-        go_to(state, Viewpoint(Level.OPERATORS, task))
+    """Into a task's operators; or zoom to a group, and from there on to the first group in it."""
+    selection, program, structure = state.selection, state.current.part.program, state.current.analyses.structure
+    if selection.task is not None and program and program.leaf(selection.task):
+        go_to(state, Viewpoint(Level.OPERATORS, selection.task))
+    elif structure and len(selection.groups):
+        group, before = median_of(state.current.analyses, selection.groups), state.viewport.in_view_ns
+        go_to(state, viewpoint_in(structure, group))
+        is_as_before = len(selection.groups) == 1 and state.viewport.in_view_ns == before
+        if is_as_before and len(children := structure.children(group)):
+            go_to(state, viewpoint_in(structure, int(children[0])))
 
 
 def go_out(state: ViewState) -> None:
-    trail = breadcrumb(state.current.part, state.selection.viewpoint)
+    trail = state.selection.trail(state.current.analyses)
     if len(trail) > 1:
         go_to(state, trail[-2][1])
 
 
+def leave_group(state: ViewState) -> None:
+    """Select the group around the selected one, or else nothing."""
+    structure, groups = state.current.analyses.structure, state.selection.groups
+    assert structure is not None
+    parents = distinct(structure.parent[groups])
+    go_to(state, viewpoint_in(structure, int(parents[0]) if len(parents) == 1 else NONE))
+
+
+def zoom_to_groups(state: ViewState) -> None:
+    if stretch := selected_time(state):
+        state.viewport.frame(*stretch, margin_parts=25)
+
+
 def clear(state: ViewState) -> None:
-    """One layer at a time: the range, the selection, the filters by legend and by bound, the critical path."""
+    """One layer at a time: the range, the selection, each group around it, the filters, the critical path."""
     if state.time_range:
         state.set_time_range(None)
+    elif len(state.selection.groups):
+        leave_group(state)
+    elif state.within:
+        state.select(state.within, reveal=False)
     elif state.selection:
         state.clear_selection()
     elif state.filter.legend:

@@ -5,13 +5,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.graph.diagram import Edge, InnerOperator, InnerTensor, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.folds import FOLD_PREFIX
-from viewer.core.graph.viewpoints import breadcrumb, way_in
+from viewer.core.graph.viewpoints import breadcrumb, has_depths, way_in
 from viewer.core.graph.walking import Camera
 from viewer.core.graph.wording import edge_hint, node_hint
 from viewer.core.messages import _
@@ -37,6 +38,10 @@ class GraphStop:
 
     viewpoint: Viewpoint
     expanded: tuple[str, ...] = ()
+
+
+def _stands_for(node: Node, selection: Selection) -> bool:
+    return np.array_equal(node.groups, selection.groups) if len(node.groups) else selection.is_set(node.tasks)
 
 
 class GraphPane(QWidget):
@@ -101,7 +106,7 @@ class GraphPane(QWidget):
 
     def _follow_selection(self) -> None:
         state = self._state
-        self.header.show_depths(state.selection.viewpoint.level is Level.TASK)
+        self.header.show_depths(has_depths(state.current.analyses, state.selection.viewpoint))
         if self._part is not state.current or not self._wanted or self._wanted.viewpoint != state.selection.viewpoint:
             self._redraw()
         self._mark_selected()
@@ -124,7 +129,7 @@ class GraphPane(QWidget):
             self.canvas.selected = diagram.holder_of(lambda node: node.id == node_id)
         else:
             groups = (node for node in diagram.nodes.values() if node.kind in (NodeKind.GROUP, NodeKind.FOLD))
-            self.canvas.selected = next((node.id for node in groups if selection.is_set(node.tasks)), None)
+            self.canvas.selected = next((node.id for node in groups if _stands_for(node, selection)), None)
         self.canvas.update()
 
     def _suit_the_room(self) -> None:
@@ -194,14 +199,14 @@ class GraphPane(QWidget):
 
     def _depth_of(self, stop: GraphStop) -> float:
         """Opening nodes leads deeper, but never as far as the next level."""
-        return len(breadcrumb(self._state.current.part, stop.viewpoint)) - 1 / (2 + len(stop.expanded))
+        return len(breadcrumb(self._state.current.analyses, stop.viewpoint)) - 1 / (2 + len(stop.expanded))
 
     def _way_in(self, outer: GraphStop, inner: GraphStop) -> Hashable:
         """The node on the canvas, which shows the outer picture, that leads to the inner one."""
         diagram = self.canvas.picture.diagram
         if outer.viewpoint == inner.viewpoint:
             return inner.expanded[-1] if inner.expanded[-1] in diagram.nodes else None
-        return way_in(self._state.current.part, diagram, inner.viewpoint)
+        return way_in(self._state.current.analyses, diagram, inner.viewpoint)
 
     def _position_of(self, node_id: Hashable) -> QPointF:
         return QRectF(self.canvas.rect()).center() if node_id is None else self.canvas.position_of(node_id)
@@ -226,7 +231,7 @@ class GraphPane(QWidget):
         if isinstance(item, TensorKey):
             self._state.select(Selection.of_tensor(part, item, viewpoint))
         else:
-            self._state.select(replace(Selection.at(part, viewpoint), item=item))
+            self._state.select(replace(Selection.at(self._state.current.analyses, viewpoint), item=item))
 
     def _click(self, node: Node | Edge) -> None:
         if isinstance(node, Edge):
@@ -235,10 +240,16 @@ class GraphPane(QWidget):
             self._select_item(node.item)
         elif node.kind in (NodeKind.STUB, NodeKind.MORE):
             self._go_into(node)
+        elif len(node.groups):
+            self._state.select_groups(node.groups, viewpoint=self._state.selection.viewpoint)
         elif node.kind in (NodeKind.GROUP, NodeKind.FOLD) and len(node.tasks):
             self._state.select_tasks(node.tasks, node.title, self._state.selection.viewpoint)
         elif node.slice is not None:
             self._state.select_slice(node.slice)
+        elif len(node.tasks) and self.canvas.picture.diagram.is_of_the_model:  # which stays in view
+            self._state.select(
+                Selection.of_task(self._state.current.part, int(node.tasks[0]), self._state.selection.viewpoint)
+            )
         elif len(node.tasks):
             self._state.select_task(int(node.tasks[0]))
         else:

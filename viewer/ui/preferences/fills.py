@@ -26,6 +26,9 @@ INK_ON_DARK_FILL = "#FFFFFF"
 WAITING_FILLS = ("#FDB022", "#F58A0B", "#FED780")
 """Amber is only for waiting. Causes that stand side by side take these in turn."""
 BUSY_FILL = "#4A78CF"
+STEP_FILL = "#566278"
+PHASE_FILLS = (FILLS[0], FILLS[2], FILLS[4], FILLS[1], FILLS[0], FILLS[3], FILLS[2])
+"""By `Phase`. Training's and serving's never meet."""
 
 
 def argb(*fills: str) -> Ints:

@@ -87,7 +87,7 @@ class ViewState(QObject):
         """On the shared axis."""
         self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
         self.within: Selection | None = None
-        """The groups that the tables are limited to: those last selected, for as long as the selection stays in them."""
+        """The groups that the tables are limited to: those last selected, while the selection stays in them."""
         self.highlight: Highlight | None = None
         self.advice_report: AdviceReport | None = None
         """The advice on the current part, once it has been worked out."""
@@ -153,7 +153,7 @@ class ViewState(QObject):
         """Select in any part that the workspace shows, and catch up with whatever else has changed in it."""
         before, self._current, self.selection = self._current, part, selection
         was_within = self.within
-        self.within = selection.groups_around(was_within if before is part else None)
+        self.within = selection.limit_after(was_within if before is part else None)
         if before is not part:
             self.filter = TaskFilter()
             self.shows_chain &= part.analyses.chain is not None
@@ -206,11 +206,9 @@ class ViewState(QObject):
         else:
             self.select(Selection(tasks=tasks, title=title, viewpoint=viewpoint or self.selection.viewpoint))
 
-    def select_groups(self, groups: Ints, title: str = "") -> None:
-        """Select iterations, phases, layers or modules, and limit the tables to them."""
-        structure = self.current.analyses.structure
-        assert structure is not None
-        self.select(Selection.of_groups(structure, groups, title))
+    def select_groups(self, groups: Ints, title: str = "", viewpoint: Viewpoint | None = None) -> None:
+        """Select steps, phases, layers or modules, and limit the tables to them."""
+        self.select(Selection.of_groups(self.current.analyses, groups, title, viewpoint))
 
     def leave_groups(self) -> None:
         """Lift the limit to groups. A selection within them stays."""

@@ -32,6 +32,10 @@ class Viewport(QObject):
         return self.end_ns - self.begin_ns
 
     @property
+    def in_view_ns(self) -> TimeRange:
+        return self.begin_ns, self.end_ns
+
+    @property
     def is_at_home(self) -> bool:
         return (self.begin_ns, self.end_ns) == _padded(*self.home_ns, 100)
 
@@ -83,8 +87,8 @@ class Viewport(QObject):
         shift_ns = round(self.span_ns * widths) or (1 if widths > 0 else -1)
         self.show(self.begin_ns + shift_ns, self.end_ns + shift_ns, gesture=True)
 
-    def frame(self, begin_ns: int, end_ns: int) -> None:
-        self.show(*_padded(begin_ns, end_ns, 4))
+    def frame(self, begin_ns: int, end_ns: int, margin_parts: int = 4) -> None:
+        self.show(*_padded(begin_ns, end_ns, margin_parts))
 
     def bring_into_view(self, begin_ns: int, end_ns: int) -> None:
         """Move as little as will show this stretch at a size that can be seen."""

@@ -23,6 +23,7 @@ from viewer.core.messages import _
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
+from viewer.ui.controllers.moves import go_in, zoom_to_groups
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
@@ -142,6 +143,9 @@ class TimelineCanvas(QWidget):
             hint = mark.title if mark else hint_at(self.frame(), QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
             return True
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._goes_in(event):
+            event.accept()
+            return True
         if event.type() == QEvent.Type.Resize:
             self.fit_scroll_bar()
         elif event.type() == QEvent.Type.Leave:
@@ -156,6 +160,8 @@ class TimelineCanvas(QWidget):
         elif key in TIME_STEPS and row:
             if (found := self.row_cursor.step_time(self.frame(), row, TIME_STEPS[key])) is not None:
                 self._select_on(row, found)
+        elif self._goes_in(event):
+            go_in(self._state)
         elif key == Qt.Key.Key_Space and row:
             self._press_title(row)
         else:
@@ -209,6 +215,8 @@ class TimelineCanvas(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if mark := self._mark_at(event.position()):
             self.mark_text_wanted.emit(mark)
+        elif self._is_on_a_group(event.position()) and len(self._state.selection.groups):
+            zoom_to_groups(self._state)
         elif hit := self.frame().slice_at(event.position()):
             shown, row = self._state.shown_parts[hit[0]], hit[1]
             slices, origin_ns = shown.analysed.part.slices, shown.origin_ns
@@ -234,6 +242,17 @@ class TimelineCanvas(QWidget):
             menu.addAction(pin, lambda: self.toggle(rows.pinned_keys, row))
             menu.addAction(_("Hide Lane"), lambda: self.toggle(rows.hidden, row))
         menu.popup(place)
+
+    def _is_on_a_group(self, point: QPointF) -> bool:
+        row = self.frame().row_at(point.y())
+        is_of_groups = row is not None and row.intervals is not None and row.intervals.group is not None
+        return row is not None and is_of_groups and self.frame().interval_at(row, point.x()) is not None
+
+    def _goes_in(self, event: QKeyEvent) -> bool:
+        """Enter does, while a group is selected. Otherwise it goes to the next match of the search."""
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        return is_enter and is_plain and len(self._state.selection.groups) > 0
 
     def _mark_at(self, point: QPointF) -> Mark | None:
         return mark_at(self.frame(), self._state.viewport.marks, point)
@@ -267,6 +286,9 @@ class TimelineCanvas(QWidget):
     def _select_on(self, row: Row, found: int, gap: TimeRange | None = None) -> None:
         """Select a slice of a lane, or what an interval of a track stands for."""
         analysed, track = self._state.shown_parts[self.rows.part_of(row)].analysed, row.intervals
+        if track is not None and track.group is not None:
+            self._state.select(Selection.of_groups(analysed.analyses, track.group[found : found + 1]), reveal=False)
+            return
         if track is not None:
             gap = (int(track.start_ns[found]), int(track.end_ns[found])) if track.are_gaps else None
             found = int(track.slice[found])

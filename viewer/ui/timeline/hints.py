@@ -4,6 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from viewer.core import units
+from viewer.core.analysis.structure.titles import trail_title
+from viewer.core.graph.kernels import kernels_and_time
 from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.interval_tracks import IntervalTrack
@@ -34,16 +36,36 @@ def description_of(frame: Frame, row: Row) -> str:
     lines = [row.title, row.summary, *((heading.title, heading.summary) if heading else ())]
     if row.intervals is not None:
         lines.append(row.intervals.meaning)
-        lines += [_("It is inferred, as the files do not record every dependency.")] * row.intervals.is_inferred
+        if row.intervals.is_inferred and row.intervals.group is not None:
+            lines.append(_("It is inferred from the kernels, as the trace has no markers for it."))
+        elif row.intervals.is_inferred:
+            lines.append(_("It is inferred, as the files do not record every dependency."))
     return "\n".join(filter(None, [*lines, frame.owner_of(row).title]))
 
 
 def _interval_hint(shown: ShownPart, track: IntervalTrack, interval: int) -> str:
+    if track.group is not None:
+        return _group_hint(shown, int(track.group[interval]), track.is_inferred)
     start_ns, label = int(track.start_ns[interval]), track.label[interval]
     if track.is_path and track.is_wait[interval]:
         label = _("Waiting: {cause}").format(cause=label)
     length, start = units.duration(int(track.end_ns[interval]) - start_ns), units.instant(start_ns - shown.origin_ns)
     return "\n".join([label, _("{length} at {start}").format(length=length, start=start)])
+
+
+def _group_hint(shown: ShownPart, group: int, is_inferred: bool) -> str:
+    structure, times = shown.analysed.analyses.structure, shown.analysed.analyses.group_times
+    assert structure is not None
+    assert times is not None
+    length = units.duration(int(times.time_ns[group]))
+    start = units.instant(int(structure.start_ns[group]) - shown.origin_ns)
+    lines = [
+        " · ".join([trail_title(structure, group), *[_("inferred")] * is_inferred]),
+        _("{length} at {start}").format(length=length, start=start),
+        kernels_and_time(int(times.task_count[group]), int(times.kernel_time_ns[group])),
+        _("Double-click to go inside"),
+    ]
+    return "\n".join(lines)
 
 
 def _slice_hint(shown: ShownPart, row: int) -> str:

@@ -11,6 +11,7 @@ from viewer.ui.preferences.fills import AMOUNT_FILL
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.frame import RULER_PX, Clock, Frame
+from viewer.ui.timeline.groups import GroupPainter
 from viewer.ui.timeline.gutter import GutterPainter
 from viewer.ui.timeline.intervals import IntervalPainter
 from viewer.ui.timeline.tracks import Placed, TrackPainter
@@ -30,7 +31,8 @@ class LanePainter:
         self._slices(visible, top, bottom)
         for row, row_top, height in visible:
             if row.intervals is not None:
-                IntervalPainter(self._painter, frame, self._state, row.intervals).paint(row_top, height)
+                painter = IntervalPainter if row.intervals.group is None else GroupPainter
+                painter(self._painter, frame, self._state, row.intervals).paint(row_top, height)
                 if with_names:
                     gutter.track_title(row, row_top, height)
             elif row.is_heading:

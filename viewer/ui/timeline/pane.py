@@ -18,7 +18,7 @@ from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.header import TimelineHeader
 from viewer.ui.timeline.overview import OverviewStrip
 from viewer.ui.timeline.pinned_tracks import PinnedTracks
-from viewer.ui.timeline.rows import COMPACT_TRACK_PX, THINNEST_TRACK_PX, TRACK_PX
+from viewer.ui.timeline.rows import COMPACT_TRACK_PX, THINNEST_TRACK_PX, TRACK_PX, height_of_track
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
 from viewer.ui.widgets.saving import png_bytes
@@ -100,7 +100,10 @@ class TimelinePane(QStackedWidget):
         if not state.is_open:
             return
         has_room = self.height() >= _LEAST_FOR_TRACKS_PX
-        rows.show_intervals(state.current.key, self._pinned_tracks.tracks if has_room else ())
+        tracks = self._pinned_tracks.tracks if has_room else []
+        while sum(map(height_of_track, tracks)) > self.height() // 2:  # which is all that pinned rows may take
+            tracks.pop()
+        rows.show_intervals(state.current.key, tracks)
         if self._fits_cores:
             rows.fit_cores(self.height() - RULER_PX, self._thinnest_track_px)
         self.canvas.fit_scroll_bar()
@@ -232,6 +235,8 @@ class TimelinePane(QStackedWidget):
         if not state.is_open or self._is_as_restored:
             return
         selection, part, place = state.selection, state.current.part, state.current_place
+        if len(selection.groups):  # their tracks are pinned
+            return
         firsts = part.tasks.first_slice[selection.tasks[part.tasks.is_work[selection.tasks]][:_MOST_UNCOVERED]]
         shown = firsts.tolist() if selection.slice is None else [selection.slice]
         for row_number in shown:

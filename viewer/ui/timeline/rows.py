@@ -14,7 +14,7 @@ from viewer.core.workspace.interval_tracks import IntervalTrack
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.shown_parts import ShownParts
 
-HEADING_PX, COUNTER_PX, INTERVALS_PX = 20, 30, 21
+HEADING_PX, COUNTER_PX, INTERVALS_PX, GROUPS_PX = 20, 30, 21, 18
 TRACK_PX, COMPACT_TRACK_PX, THINNEST_TRACK_PX = 17, 9, 2
 TEXT_MIN_PX = 13
 """A track that is thinner bears no text."""
@@ -236,7 +236,13 @@ class TimelineRows:
             return self.track_px_of(row) * (len(self.shown_tracks(row)) if len(row.tracks) > 1 else 1)
         if row.is_heading:
             return _GROUP_GAP_PX if row in self.beside else HEADING_PX
-        return COUNTER_PX if row.counter else _REMARK_PX if row.intervals is None else INTERVALS_PX
+        if row.intervals is not None:
+            return height_of_track(row.intervals)
+        return COUNTER_PX if row.counter else _REMARK_PX
+
+
+def height_of_track(track: IntervalTrack) -> int:
+    return INTERVALS_PX if track.group is None else GROUPS_PX
 
 
 def _without(rows: list[Row], keys: set[RowKey]) -> list[Row]:

@@ -75,7 +75,7 @@ class TraceView(QMainWindow):
         docks, analysed = self.docks, self._state.current
         has_content = {
             docks.findings: race_status(analysed) is not None,
-            docks.graph: is_worth_showing(analysed.part, Viewpoint()),
+            docks.graph: is_worth_showing(analysed.analyses, Viewpoint()),
         }
         wanted_px = self.headline.sizeHint().height() + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
         self.arrangement.fit([dock for dock, is_wanted in has_content.items() if not is_wanted], wanted_px)

@@ -1,12 +1,17 @@
 """The breadcrumb: the run, its rank, and the way down to where the graph stands."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolButton, QWidget
 
-from viewer.core.graph.diagram import Viewpoint
-from viewer.core.graph.viewpoints import breadcrumb
+from viewer.core import units
+from viewer.core.analysis.structure.titles import group_title
+from viewer.core.graph.diagram import Level, Viewpoint
+from viewer.core.graph.groups import groups_down_to, siblings_of, viewpoint_in
 from viewer.core.messages import _
+from viewer.core.model.arrays import NONE
+from viewer.core.pages.evidence import and_more
+from viewer.core.pages.text import shortened
 from viewer.ui.controllers.moves import go_to
 from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.preferences.theme import theme
@@ -15,6 +20,7 @@ from viewer.ui.widgets.controls import faint_label, fitted, menu_text, row
 from viewer.ui.widgets.page_view import tooltip
 
 _WIDEST_PX, _NARROWEST_PX, _MOST_LEVELS = 260, 36, 8
+_CHOOSER_PX, _MOST_SIBLINGS = 14, 100
 
 
 class _Crumb(QWidget):
@@ -24,7 +30,16 @@ class _Crumb(QWidget):
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.button.setMinimumWidth(_NARROWEST_PX)
         self.button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        self.setLayout(row(*[] if is_first else [faint_label("›")], self.button, margin=0))
+        self.menu = QMenu(self)
+        self.chooser = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup, text="▾")
+        self.chooser.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.chooser.setFixedWidth(_CHOOSER_PX)
+        self.chooser.setStyleSheet("QToolButton { padding: 0 }")
+        self.chooser.setMenu(self.menu)
+        self.chooser.hide()
+        layout = row(*[] if is_first else [faint_label("›")], self.button, self.chooser, margin=0)
+        layout.setSpacing(0)
+        self.setLayout(layout)
 
     def show_title(self, title: str, *, is_here: bool) -> None:
         font = self.font()
@@ -33,6 +48,7 @@ class _Crumb(QWidget):
         self.button.setText(menu_text(fitted(self.button.fontMetrics(), title, _WIDEST_PX)))
         self.button.setToolTip(tooltip(title))
         self.button.setAccessibleName(title)
+        self.chooser.setAccessibleName(_("Others beside {title}").format(title=title))
 
 
 class _PartChooser(QComboBox):
@@ -83,6 +99,8 @@ class Breadcrumb(QWidget):
         self.part.textActivated.connect(self._choose_part)
         for crumb in self.levels:
             crumb.button.clicked.connect(self._go_to_level)
+            crumb.menu.aboutToShow.connect(self._list_siblings)
+            crumb.menu.triggered.connect(self._go_to_sibling)
         for signal in (state.selection_changed, state.runs_changed, navigator.bound_for_changed):
             signal.connect(self._refresh)
 
@@ -94,12 +112,16 @@ class Breadcrumb(QWidget):
     def _refresh(self) -> None:
         state = self._state
         has_levels = self._has_levels and state.is_open
-        self.trail = breadcrumb(state.current.part, state.selection.viewpoint)[-_MOST_LEVELS:] if has_levels else []
+        trail = state.selection.trail(state.current.analyses) if has_levels else []
+        if len(trail) > 1 and trail[1][1].level is Level.GROUP:  # then the whole run is in the first crumb's menu
+            del trail[0]
+        self.trail = trail[-_MOST_LEVELS:]
         self.run.show_title(self._title, is_here=not self.trail)
         self._list_parts(state.current.run.part_names if self._has_parts and state.is_open else [])
         for place, crumb in enumerate(self.levels):
             if place < len(self.trail):
                 crumb.show_title(self.trail[place][0], is_here=place == len(self.trail) - 1)
+                crumb.chooser.setVisible(self.trail[place][1].level is Level.GROUP)
             crumb.setVisible(place < len(self.trail))
 
     def _list_parts(self, names: list[str]) -> None:
@@ -122,3 +144,31 @@ class Breadcrumb(QWidget):
         place = next(place for place, crumb in enumerate(self.levels) if crumb.button is self.sender())
         go_to(self._state, self.trail[place][1])
         self.level_clicked.emit()
+
+    def _list_siblings(self) -> None:
+        """Of very many, the nearest."""
+        place = next(place for place, crumb in enumerate(self.levels) if crumb.menu is self.sender())
+        menu, analyses = self.levels[place].menu, self._state.current.analyses
+        structure, times = analyses.structure, analyses.group_times
+        assert structure is not None
+        assert times is not None
+        here = groups_down_to(structure, self.trail[place][1])[-1]
+        siblings = siblings_of(structure, here).tolist()
+        first = max(0, min(siblings.index(here) - _MOST_SIBLINGS // 2, len(siblings) - _MOST_SIBLINGS))
+        menu.clear()
+        if place == 0:
+            menu.addAction(_("the whole run")).setData(NONE)
+            menu.addSeparator()
+        for group in siblings[first : first + _MOST_SIBLINGS]:
+            title, time = group_title(structure, group), units.duration(int(times.time_ns[group]))
+            action = menu.addAction(f"{menu_text(shortened(title))}\t{time}")
+            action.setData(group)
+            action.setCheckable(group == here)
+            action.setChecked(group == here)
+        if len(siblings) > _MOST_SIBLINGS:
+            menu.addAction(and_more(len(siblings) - _MOST_SIBLINGS)).setEnabled(False)
+
+    def _go_to_sibling(self, action: QAction) -> None:
+        if structure := self._state.current.analyses.structure:
+            go_to(self._state, viewpoint_in(structure, action.data()))
+            self.level_clicked.emit()

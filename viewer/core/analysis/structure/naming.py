@@ -1,9 +1,9 @@
-"""Groups by their first task and depth, which a link or a saved view can keep."""
+"""Groups by a task and a depth, which a link or a saved view can keep."""
 
 import numpy as np
 
 from viewer.core.analysis.structure.tree import Structure
-from viewer.core.model.arrays import Ints, distinct, gather
+from viewer.core.model.arrays import NONE, Ints, gather
 
 
 def depths_of(structure: Structure, groups: Ints) -> Ints:
@@ -11,14 +11,14 @@ def depths_of(structure: Structure, groups: Ints) -> Ints:
     depths = np.zeros(len(groups), np.int64)
     while (groups >= 0).any():
         depths += groups >= 0
-        groups = gather(structure.parent, groups, -1)
+        groups = gather(structure.parent, groups, NONE)
     return depths
 
 
-def groups_holding(structure: Structure, tasks: Ints, depths: Ints) -> Ints:
-    """The distinct groups that hold these tasks at these depths. A task with no group so deep is left out."""
+def groups_at(structure: Structure, tasks: Ints, depth: Ints | int) -> Ints:
+    """The group that holds each task at a depth, from 1. NONE for a task that has none so deep."""
     groups = structure.innermost[tasks]
-    excess = depths_of(structure, groups) - depths
+    excess = depths_of(structure, groups) - depth
     for step in range(int(excess.max(initial=0))):
-        groups = np.where(excess > step, gather(structure.parent, groups, -1), groups)
-    return distinct(groups[(excess >= 0) & (groups >= 0)])
+        groups = np.where(excess > step, gather(structure.parent, groups, NONE), groups)
+    return np.where(excess >= 0, groups, NONE)

@@ -1,0 +1,234 @@
+"""A profile's model, folded: its stacks of layers, then the modules of one layer, then their kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.structure.labels import Phase, Tier
+from viewer.core.analysis.structure.naming import groups_at
+from viewer.core.analysis.structure.peers import stack_of
+from viewer.core.analysis.structure.titles import group_title, peers_title
+from viewer.core.analysis.structure.tree import Structure
+from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, Node, Viewpoint
+from viewer.core.graph.groups import groups_down_to, median_of, tasks_of, viewpoint_in
+from viewer.core.graph.kernels import MOST_IN_A_ROW, by_type, kernel_node, set_node
+from viewer.core.graph.nodes import more_node
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import NONE, Ints, distinct, groups, largest, run_starts
+from viewer.core.model.tasks import Role
+
+_CAPTION = N_("The model as it ran. Arrows are only the order in time, as no dependencies are recorded.")
+_MOST_TURNS = 24
+"""Past this, groups that take turns are drawn once each."""
+
+
+def has_model(structure: Structure | None) -> bool:
+    """Whether anything is known below the steps."""
+    return structure is not None and bool((structure.tier > Tier.ITERATION).any())
+
+
+def model_diagram(analyses: Analyses, viewpoint: Viewpoint, options: DiagramOptions) -> Diagram:
+    """What lies in a group, in the group around a task, or else in a typical step of each kind."""
+    structure = analyses.structure
+    assert structure is not None
+    folder = _Folder(analyses, structure, options)
+    if trail := groups_down_to(structure, viewpoint):
+        task = viewpoint.subject if viewpoint.level is Level.TASK else None
+        diagram = folder.fold(tasks_of(structure, np.array(trail[-1:])), len(trail), task)
+        note = _which(analyses, structure, trail[-1])
+    else:
+        steps = _typical_steps(analyses, structure)
+        tasks = tasks_of(structure, steps) if len(steps) else np.flatnonzero(analyses.part.tasks.is_work)
+        diagram = folder.fold(tasks, min(len(steps), 1), among_all_peers=True)
+        note = _("the median step of each kind") if len(steps) > 1 else _("the whole run")
+        note = _which(analyses, structure, int(steps[0])) if len(steps) == 1 else note
+    shown = np.concatenate([np.array(trail[-1:], np.int64), *(node.groups for node in diagram.nodes.values())])
+    is_inferred = not structure.labels.inferred.isdisjoint(distinct(structure.tier[shown]).tolist())
+    diagram.note = " · ".join(filter(None, [diagram.note or note, is_inferred and _("inferred")]))
+    diagram.is_of_the_model = True
+    return diagram
+
+
+def _typical_steps(analyses: Analyses, structure: Structure) -> Ints:
+    """One of each kind: a prefill step says nothing of a decode step."""
+    assert analyses.peers is not None
+    steps = np.flatnonzero(structure.tier == Tier.ITERATION)
+    return np.array(
+        [median_of(analyses, steps[rows]) for _place, rows in groups(analyses.peers.place[steps])], np.int64
+    )
+
+
+def _which(analyses: Analyses, structure: Structure, group: int) -> str:
+    """Such as `one forward layer, median of 28`."""
+    assert analyses.peers is not None
+    title, peers = group_title(structure, group), analyses.peers.of_group(group)
+    if len(peers) == 1:
+        return title
+    phase = structure.labels.phase[structure.first_task[group]]
+    for among in (peers, peers[structure.parent[peers] == structure.parent[group]]):
+        if len(among) > 2 and median_of(analyses, among) == group:
+            if structure.tier[group] != Tier.LAYER:
+                return _("{title}, median of {count:,}").format(title=title, count=len(among))
+            text = _("one layer, median of {count:,}") if phase < 0 else _("one {phase} layer, median of {count:,}")
+            return text.format(phase=phase >= 0 and Phase(phase).label.lower(), count=len(among))
+    return _("{title}, one of {count:,}").format(title=title, count=len(peers))
+
+
+class _Folder:
+    """Folds tasks into a row of nodes. Every array of tasks here is in time order."""
+
+    def __init__(self, analyses: Analyses, structure: Structure, options: DiagramOptions) -> None:
+        self._analyses, self._structure, self._options = analyses, structure, options
+        self._part, self._tasks, self._labels = analyses.part, analyses.part.tasks, structure.labels
+
+    def fold(self, tasks: Ints, depth: int, focus: int | None = None, *, among_all_peers: bool = False) -> Diagram:
+        """`depth` groups lie around all of the tasks."""
+        tasks = tasks[np.argsort(self._tasks.start_ns[tasks], kind="stable")]
+        working = tasks[(self._tasks.role[tasks] != Role.WAIT) | (tasks == focus)]
+        tasks = working if len(working) else tasks
+        is_above_layers = self._structure.tier[self._below(tasks, depth)].min(initial=Tier.MODULE) <= Tier.LAYER
+        if is_above_layers and (self._labels.layer[tasks] >= 0).any():
+            diagram = self._stacks(tasks, among_all_peers)
+        else:
+            diagram = self._row(tasks, depth, focus)
+        for opened in self._options.expanded:  # a set of kernels that is no group is gone into by opening it
+            if (node := diagram.nodes.get(opened)) and node.members:
+                diagram = self._row(self._in_one_pass(node.tasks), depth, None)
+                diagram.note, diagram.opened = node.tooltip.partition("\n")[0], {}
+        return diagram
+
+    def _below(self, tasks: Ints, depth: int) -> Ints:
+        children = groups_at(self._structure, tasks, depth + 1)
+        return distinct(children[children >= 0])
+
+    def _in_one_pass(self, tasks: Ints) -> Ints:
+        return tasks[self._labels.microbatch[tasks] == self._labels.microbatch[tasks[0]]]
+
+    def _stacks(self, tasks: Ints, among_all_peers: bool) -> Diagram:
+        """A frame for each phase, with its microbatches added up."""
+        diagram, phases = Diagram(_(_CAPTION), may_fold=False), self._labels.phase[tasks]
+        in_turn = sorted(groups(phases + 1), key=lambda phase: (phase[0] == 0, phase[1][0]))
+        for number, rows in in_turn:
+            phase = None if number == 0 else Phase(number - 1)
+            nodes = list(self._sections(tasks[rows], phase, among_all_peers))
+            _add_row(diagram, nodes)
+            if len(in_turn) > 1:
+                title, passes = phase.label if phase is not None else _("Other"), self._labels.microbatch[tasks[rows]]
+                count = len(distinct(passes))
+                diagram.frames[f"{title} ×{count}" if count > 1 else title] = [node.id for node in nodes]
+        diagram.frames_are_in_turn = False
+        return diagram
+
+    def _sections(self, tasks: Ints, phase: Phase | None, among_all_peers: bool) -> Iterator[Node]:
+        """One phase's stacks, and what runs before, between and after their layers."""
+        layers = self._labels.layer[tasks]
+        if not (layers >= 0).any():
+            yield self._phase_node(tasks) if phase is not None else self._loose_node(tasks)
+            return
+        begun, to_come = np.zeros((2, len(tasks)), np.bool_)
+        for _pass, rows in groups(self._labels.microbatch[tasks]):
+            is_layer = layers[rows] >= 0
+            begun[rows] = np.logical_or.accumulate(is_layer)
+            to_come[rows] = np.logical_or.accumulate(is_layer[::-1])[::-1]
+        outside = layers < 0
+        if len(before := tasks[outside & ~begun]):
+            yield self._outside_node(before, _("Before"), _("before the layers"))
+        inside = tasks[~outside]
+        for _stack, rows in sorted(groups(stack_of(self._structure, layers[~outside])), key=lambda stack: stack[1][0]):
+            yield self._stack_node(inside[rows], among_all_peers)
+        if len(between := tasks[outside & begun & to_come]):
+            yield self._outside_node(between, _("Between"), _("between the layers"))
+        if len(after := tasks[outside & begun & ~to_come]):
+            yield self._outside_node(after, _("After"), _("after the layers"))
+
+    def _groups_of(self, tasks: Ints, tier: Tier) -> Ints:
+        structure, found = self._structure, distinct(self._structure.innermost[tasks])
+        while (is_deeper := structure.tier[found] > tier).any():
+            found = distinct(np.where(is_deeper, structure.parent[found], found))
+        return found
+
+    def _stack_node(self, tasks: Ints, among_all_peers: bool) -> Node:
+        assert self._analyses.peers is not None
+        layers = self._groups_of(tasks, Tier.LAYER)
+        typical = median_of(self._analyses, self._analyses.peers.of_group(layers[0]) if among_all_peers else layers)
+        node = self._group_node(peers_title(self._structure, typical), tasks, layers, typical)
+        return replace(node, lines=(node.lines[0], f"×{len(distinct(self._labels.layer[tasks])):,}", node.lines[1]))
+
+    def _phase_node(self, tasks: Ints) -> Node:
+        passes = self._groups_of(tasks, Tier.PHASE)
+        typical = median_of(self._analyses, passes)
+        return self._group_node(peers_title(self._structure, typical), tasks, passes, typical)
+
+    def _group_node(self, title: str, tasks: Ints, held: Ints, typical: int) -> Node:
+        inside = viewpoint_in(self._structure, typical)
+        return replace(set_node(self._part, inside, title, tasks), inside=inside, groups=held)
+
+    def _outside_node(self, tasks: Ints, title: str, in_words: str) -> Node:
+        node = self._loose_node(tasks, title, opens=True)
+        return replace(node, tooltip=f"{in_words}\n{node.tooltip}")
+
+    def _loose_node(self, tasks: Ints, title: str = "", *, opens: bool = False) -> Node:
+        """Kernels that are no group. They go by the type that took longest."""
+        if len(tasks) == 1 and not opens:
+            return kernel_node(self._part, int(tasks[0]))
+        node = set_node(self._part, f"kernels from {self._tasks.key(int(tasks[0]))} ({len(tasks)})", title, tasks)
+        longest = tasks[largest(self._tasks.busy_ns[tasks], MOST_IN_A_ROW)].tolist()
+        return replace(node, members=tuple(kernel_node(self._part, task) for task in longest))
+
+    def _row(self, tasks: Ints, depth: int, focus: int | None) -> Diagram:
+        """The groups and the kernels one level down, past any level that has only one group."""
+        children = groups_at(self._structure, tasks, depth + 1)
+        while children[0] >= 0 and (children == children[0]).all():
+            depth += 1
+            children = groups_at(self._structure, tasks, depth + 1)
+        if (children >= 0).any():
+            pieces = self._pieces(tasks, children, focus)
+        elif len(tasks) > MOST_IN_A_ROW and focus is None:
+            return by_type(self._part, tasks, self._options)
+        else:
+            pieces = np.arange(len(tasks))
+
+        diagram = Diagram(_(_CAPTION), focus=() if focus is None else (focus,), may_fold=False)
+        middle = 0 if focus is None else int(pieces[tasks == focus][0])
+        first = max(0, middle - self._options.room("earlier", MOST_IN_A_ROW // 2))
+        stop = max(middle, MOST_IN_A_ROW // 2) + self._options.room("later", MOST_IN_A_ROW // 2)
+        shown = np.flatnonzero((pieces >= first) & (pieces < stop))
+        nodes = [self._piece_node(tasks[shown[rows]], children[shown[rows[0]]]) for _, rows in groups(pieces[shown])]
+        earlier = [more_node("earlier", first, tasks[pieces < first])] if first else []
+        later = [more_node("later", left, tasks[pieces >= stop])] if (left := int(pieces.max()) + 1 - stop) > 0 else []
+        _add_row(diagram, [*earlier, *nodes, *later])
+        return diagram
+
+    def _pieces(self, tasks: Ints, children: Ints, focus: int | None) -> Ints:
+        """Each task's node, numbered in time order. A group has one for each time that it computes."""
+        keys = np.where(tasks == focus, NONE - 1, children)
+        computes = self._tasks.role[tasks] == Role.COMPUTE
+        turns = np.zeros(len(tasks), np.int64)
+        turns[computes] = np.cumsum(run_starts(keys[computes]))
+        if turns.max() > _MOST_TURNS:
+            turns[:] = 0
+        for _key, rows in groups(keys - keys.min()):  # what runs beside the kernels joins its group's latest turn
+            latest = np.maximum.accumulate(turns[rows])
+            turns[rows] = np.where(latest, latest, latest[latest > 0].min(initial=_MOST_TURNS + 1))
+        _keys, firsts, piece = np.unique(keys * (_MOST_TURNS + 2) + turns, return_index=True, return_inverse=True)
+        numbers: Ints = np.argsort(np.argsort(firsts))[piece]
+        return numbers
+
+    def _piece_node(self, tasks: Ints, group: int) -> Node:
+        if group == NONE:
+            return self._loose_node(tasks)
+        node = self._group_node(group_title(self._structure, group), tasks, np.array([group]), group)
+        is_first_turn = self._structure.first_task[group] in tasks
+        return node if is_first_turn else replace(node, id=(node.id, int(tasks[0])))
+
+
+def _add_row(diagram: Diagram, nodes: Sequence[Node]) -> None:
+    for node in nodes:
+        diagram.add(node)
+    for one, other in pairwise(nodes):
+        diagram.connect(one.id, other.id, EdgeKind.INFERRED)

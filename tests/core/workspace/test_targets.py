@@ -30,7 +30,7 @@ def test_every_kind_of_selection_comes_back_from_its_target(tmp_path):
         Selection.of_slice(part, 40, gap=(1, 2)),
         Selection.of_finding(demo.report, 2),
         Selection(tasks=np.array([9, 4, 200]), title="Some", viewpoint=Viewpoint(Level.CHAIN)),
-        *(Selection.at(part, Viewpoint(level, 2)) for level in levels),
+        *(Selection.at(demo.analyses, Viewpoint(level, 2)) for level in levels),
     ]
     for selection in selections:
         target = pickle.loads(pickle.dumps(target_of(demo, selection)))

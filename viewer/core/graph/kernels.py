@@ -31,14 +31,10 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
     time = units.duration(int(times_ns.sum()))
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
     lines = (title, time) if title else (names[0], others, time)
-    tooltip = [kernels_and_time(len(tasks), int(times_ns.sum()))]
+    count = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", len(tasks))
+    tooltip = [count.format(count=len(tasks), time=time)]
     tooltip += [f"{name}: {units.duration(ns)}" for name, ns in zip(names, times_ns.tolist(), strict=False)]
     return Node(node_id, NodeKind.GROUP, lines, tasks, tooltip="\n".join(tooltip), time=int(times_ns.sum()))
-
-
-def kernels_and_time(count: int, time_ns: int) -> str:
-    text = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", count)
-    return text.format(count=count, time=units.duration(time_ns))
 
 
 def by_type(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.timeline.names import joint_name, kernels_of
 from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints, distinct, no_rows
@@ -34,10 +35,9 @@ def group_node(part: Part, title: str, tasks: Ints, group: Viewpoint) -> Node:
     offsets = part.executions.offsets
     executions = int((offsets[tasks + 1] - offsets[tasks]).sum())
     count, time = max(executions, len(tasks)), units.duration(busy_ns) if busy_ns else ""
-    kernels = _kernels_of(part, int(tasks[0])) if group.level is Level.TYPE and executions > len(tasks) else []
+    kernels = kernels_of(part, int(tasks[0])) if group.level is Level.TYPE and executions > len(tasks) else []
     if len(kernels) > 1:  # its time is that of them all, such as a cube and a vector kernel
-        stems = {kernel.rpartition("_")[0] for kernel in kernels}
-        title = (len(stems) == 1 and stems.pop()) or " + ".join(kernels)
+        title = joint_name(kernels)
     lines = title, *filter(None, [f"×{count:,}" if count > 1 else "", time])
     tooltip = [" + ".join(kernels) if len(kernels) > 1 else title, count_and_time(len(tasks), busy_ns)]
     if executions > len(tasks):
@@ -45,11 +45,6 @@ def group_node(part: Part, title: str, tasks: Ints, group: Viewpoint) -> Node:
     is_lone_task = group.level is Level.TYPE and len(tasks) == 1
     inside = Viewpoint(Level.TASK, int(tasks[0])) if is_lone_task else group
     return Node(group, NodeKind.GROUP, lines, tasks, inside, tooltip="\n".join(tooltip), time=busy_ns)
-
-
-def _kernels_of(part: Part, task: int) -> list[str]:
-    names = part.slices.name
-    return [names.values[number] for number in distinct(names.ids[part.executions[task]]).tolist()]
 
 
 def count_and_time(count: int, busy_ns: int) -> str:

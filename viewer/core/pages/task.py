@@ -2,9 +2,12 @@
 
 from itertools import zip_longest
 
+import numpy as np
+
 from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.host.launches import launch_chain
+from viewer.core.analysis.structure.titles import group_title
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
@@ -18,7 +21,8 @@ from viewer.core.pages.host import write_origin
 from viewer.core.pages.kernel_insides import insides_of_task
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import write_operands, write_settings
-from viewer.core.pages.text import RichText, bold, faint, join, shortened
+from viewer.core.pages.text import RichText, bold, faint, join, link, shortened
+from viewer.core.workspace.pointing import target_of_groups
 
 _LONGEST_TITLE, _MOST_FINDINGS, _MOST_LAUNCHES, _MOST_TENSORS = 300, 5, 4, 8
 
@@ -29,6 +33,19 @@ def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> Non
     page.title(shortened(evidence.part.slices.name[row], _LONGEST_TITLE))
     page.values([*_timing(evidence, row, origin_ns), *_launches(evidence, row)])
     write_origin(page, evidence, row)
+
+
+def _place(evidence: Evidence, task: int) -> RichText | None:
+    """A link to each group around a kernel."""
+    structure = evidence.analyses.structure
+    if structure is None or not (trail := structure.trail(int(structure.innermost[task]))):
+        return None
+    links = [
+        link(shortened(group_title(structure, group)), target_of_groups(evidence.analysed, np.array([group])))
+        for group in trail
+    ]
+    is_inferred = not structure.labels.inferred.isdisjoint(structure.tier[trail].tolist())
+    return join(join(*links, separator=" › "), faint(" ", _("inferred")) if is_inferred else "")
 
 
 def write_task(
@@ -49,6 +66,7 @@ def write_task(
         (_("Limited by"), bold(limit_of_task(evidence, task))),
         (_("Critical path"), _slack(evidence, task)),
         *timing[1:],
+        (_("In the model"), _place(evidence, task)),
     ]
     if (count := len(part.executions[task])) > 1:
         busy = units.duration(int(tasks.busy_ns[task]))

@@ -27,7 +27,9 @@ class Theme:
     faint: str
     accent: str
     good: str
+    doubtful: str
     categories: tuple[str, str, str]
+    """Races and missing dependencies are both red, and their signs tell them apart."""
 
     def of_category(self, category: Category) -> str:
         return self.categories[list(Category).index(category)]
@@ -39,7 +41,7 @@ class Theme:
             Hue.LINK: self.accent,
             Hue.GOOD: self.good,
             Hue.BAD: self.of_category(Category.OVERLAP),
-            Hue.DOUBTFUL: self.of_category(Category.MISSING),
+            Hue.DOUBTFUL: self.doubtful,
             **{hue: self.of_category(category) for category, hue in CATEGORY_HUES.items()},
             Hue.EMPTY: self.window,
             Hue.AMOUNT: AMOUNT_FILL,
@@ -53,9 +55,9 @@ class Theme:
 
 
 LIGHT = Theme("#F2F4F7", "#FFFFFF", "#F7F8FA", "#DDE1E8", "#1B2030", "#5B6478", "#2F62C4", "#0B7A43",
-              ("#D0281B", "#B35400", "#8833BB"))  # fmt: skip
+              "#B35400", ("#D0281B", "#D0281B", "#8833BB"))  # fmt: skip
 DARK = Theme("#12151B", "#1C2029", "#232833", "#363D4B", "#E4E8EE", "#9BA5B5", "#7FB0FF", "#55CC88",
-             ("#FF6355", "#FFA726", "#CC88FF"))  # fmt: skip
+             "#FFA726", ("#FF6355", "#FF6355", "#CC88FF"))  # fmt: skip
 
 
 _applied = LIGHT

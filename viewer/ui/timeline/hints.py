@@ -5,7 +5,6 @@ from PySide6.QtCore import QPointF
 
 from viewer.core import units
 from viewer.core.analysis.structure.titles import trail_title
-from viewer.core.graph.kernels import kernels_and_time
 from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.workspace.interval_tracks import IntervalTrack
@@ -59,10 +58,15 @@ def _group_hint(shown: ShownPart, group: int, is_inferred: bool) -> str:
     assert times is not None
     length = units.duration(int(times.time_ns[group]))
     start = units.instant(int(structure.start_ns[group]) - shown.origin_ns)
+    shares = {
+        _("Computing: {time}"): times.computing_ns,
+        _("Communication: {time}"): times.communication_ns,
+        _("Device idle: {time}"): times.idle_ns,
+    }
     lines = [
         " · ".join([trail_title(structure, group), *[_("inferred")] * is_inferred]),
         _("{length} at {start}").format(length=length, start=start),
-        kernels_and_time(int(times.task_count[group]), int(times.kernel_time_ns[group])),
+        *(text.format(time=units.duration(int(ns[group]))) for text, ns in shares.items() if ns[group]),
         _("Double-click to go inside"),
     ]
     return "\n".join(lines)

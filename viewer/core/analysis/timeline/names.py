@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.messages import N_, Term
-from viewer.core.model.arrays import largest, sum_by
+from viewer.core.model.arrays import distinct, largest, mask_of, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
@@ -59,8 +59,29 @@ class TaskClasses:
 
 def by_name(part: Part) -> TaskClasses:
     """Numbered twins share a class. A profile's kernels go by their types, as their names tell only calls apart."""
-    names = part.traits.op_type.map(lambda name: name.rstrip("_")) if part.kernels else part.tasks.name
+    names = part.traits.op_type.map(lambda name: name.rstrip("_")) if part.kernels else _names_of_all_kernels(part)
     return TaskClasses.of(part, names.map(without_twin_number))
+
+
+def _names_of_all_kernels(part: Part) -> Text:
+    """A task that runs several kernels, such as a cube and a vector one, has only the first one's name."""
+    names, executions = part.tasks.name, part.executions
+    kernels, task = part.slices.name.take(executions.values), np.repeat(np.arange(len(names)), executions.counts)
+    mixed = distinct(task[1:][(task[1:] == task[:-1]) & (kernels.ids[1:] != kernels.ids[:-1])])
+    _names, firsts, place = np.unique(names.ids[mixed], return_index=True, return_inverse=True)
+    joint = Text.of(joint_name(kernels_of(part, task)) for task in mixed[firsts].tolist())
+    return names.with_rows(mask_of(mixed, len(names)), joint.take(place)) if len(mixed) else names
+
+
+def kernels_of(part: Part, task: int) -> list[str]:
+    names = part.slices.name
+    return [names.values[number] for number in distinct(names.ids[part.executions[task]]).tolist()]
+
+
+def joint_name(kernels: list[str]) -> str:
+    """`fa_fused` for `fa_fused_aic` and `fa_fused_aiv`."""
+    stems = {kernel.rpartition("_")[0] for kernel in kernels}
+    return (len(stems) == 1 and stems.pop()) or " + ".join(kernels)
 
 
 def by_family(part: Part) -> TaskClasses:

@@ -54,7 +54,7 @@ class FoldPlan:
         self._faulty = set_of(place_of[node] for node in faulty)
         self._total = sum(node.time for node in self._nodes)
         inferred = (ends for ends, edge in diagram.edges.items() if edge.kind is EdgeKind.INFERRED)
-        pinned = {*diagram.focus, *(end for ends in inferred for end in ends)}
+        pinned = {*diagram.focus, *(end for ends in inferred for end in ends if not diagram.is_of_the_model)}
         kinds = (NodeKind.TASK, NodeKind.HUB, NodeKind.GROUP, NodeKind.OPERATOR, NodeKind.STUB)
         self._foldable = [place_of[node.id] for node in self._nodes if node.kind in kinds and node.id not in pinned]
 
@@ -145,8 +145,9 @@ class FoldPlan:
         return self._nodes[place].kind is NodeKind.GROUP and self._nodes[place].time < _SMALL_SHARE * self._total
 
     def _small_step_folds(self, graph: MergedGraph) -> Iterator[Fold]:
-        """The smallest group joins its smallest neighbour, again and again. Tasks and findings stay in plain view."""
-        groups = set_of(place for place in self._foldable if self._nodes[place].kind is NodeKind.GROUP) & ~self._faulty
+        """The smallest group joins its smallest neighbour, again and again. Findings and a graph's tasks stay."""
+        kinds = (NodeKind.GROUP, NodeKind.TASK) if self._diagram.is_of_the_model else (NodeKind.GROUP,)
+        groups = set_of(place for place in self._foldable if self._nodes[place].kind in kinds) & ~self._faulty
         time = {nodes: sum(node.time for node in self._members(nodes)) for nodes in graph.sets if not nodes & ~groups}
         hosts: dict[NodeSet, Fold | None] = {fold.nodes: fold for fold in (*map(Fold, time), *self.siblings)}
 

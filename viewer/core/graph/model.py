@@ -99,7 +99,7 @@ class _Folder:
         for opened in self._options.expanded:  # a set of kernels that is no group is gone into by opening it
             if (node := diagram.nodes.get(opened)) and node.members:
                 diagram = self._row(self._in_one_pass(node.tasks), depth, None)
-                diagram.note, diagram.opened = node.tooltip.partition("\n")[0], {}
+                diagram.note = node.lines[0] if is_above_layers else node.tooltip.partition("\n")[0]
         return diagram
 
     def _below(self, tasks: Ints, depth: int) -> Ints:
@@ -137,14 +137,14 @@ class _Folder:
             to_come[rows] = np.logical_or.accumulate(is_layer[::-1])[::-1]
         outside = layers < 0
         if len(before := tasks[outside & ~begun]):
-            yield self._outside_node(before, _("Before"), _("before the layers"))
+            yield self._loose_node(before, _("Before layers"))
         inside = tasks[~outside]
         for _stack, rows in sorted(groups(stack_of(self._structure, layers[~outside])), key=lambda stack: stack[1][0]):
             yield self._stack_node(inside[rows], among_all_peers)
         if len(between := tasks[outside & begun & to_come]):
-            yield self._outside_node(between, _("Between"), _("between the layers"))
+            yield self._loose_node(between, _("Between layers"))
         if len(after := tasks[outside & begun & ~to_come]):
-            yield self._outside_node(after, _("After"), _("after the layers"))
+            yield self._loose_node(after, _("After layers"))
 
     def _groups_of(self, tasks: Ints, tier: Tier) -> Ints:
         structure, found = self._structure, distinct(self._structure.innermost[tasks])
@@ -168,13 +168,9 @@ class _Folder:
         inside = viewpoint_in(self._structure, typical)
         return replace(set_node(self._part, inside, title, tasks), inside=inside, groups=held)
 
-    def _outside_node(self, tasks: Ints, title: str, in_words: str) -> Node:
-        node = self._loose_node(tasks, title, opens=True)
-        return replace(node, tooltip=f"{in_words}\n{node.tooltip}")
-
-    def _loose_node(self, tasks: Ints, title: str = "", *, opens: bool = False) -> Node:
-        """Kernels that are no group. They go by the type that took longest."""
-        if len(tasks) == 1 and not opens:
+    def _loose_node(self, tasks: Ints, title: str = "") -> Node:
+        """Kernels that are no group. Without a title, they go by the type that took longest."""
+        if len(tasks) == 1 and not title:
             return kernel_node(self._part, int(tasks[0]))
         node = set_node(self._part, f"kernels from {self._tasks.key(int(tasks[0]))} ({len(tasks)})", title, tasks)
         longest = tasks[largest(self._tasks.busy_ns[tasks], MOST_IN_A_ROW)].tolist()
@@ -193,7 +189,7 @@ class _Folder:
         else:
             pieces = np.arange(len(tasks))
 
-        diagram = Diagram(_(_CAPTION), focus=() if focus is None else (focus,), may_fold=False)
+        diagram = Diagram(_(_CAPTION), focus=() if focus is None else (focus,))
         middle = 0 if focus is None else int(pieces[tasks == focus][0])
         first = max(0, middle - self._options.room("earlier", MOST_IN_A_ROW // 2))
         stop = max(middle, MOST_IN_A_ROW // 2) + self._options.room("later", MOST_IN_A_ROW // 2)

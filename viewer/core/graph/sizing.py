@@ -16,7 +16,7 @@ _MIN_WIDTH, _MIN_COMPACT_WIDTH, _MAX_WIDTH = 72, 44, 170
 _WIDEST_UNBROKEN, _WIDEST_UNBROKEN_TASK = 62, 110
 _COMPACT_LINES = 3
 _LEAST_GROWTH_SHARE = 0.3
-_BREAKS = re.compile(r"(?<=[_ .:/])(?=[^_ .:/])|(?<=[a-z])(?=[A-Z])")
+_BREAKS = re.compile(r"(?<=[_ .:/])(?=[^_ .:/])|(?<=[a-z])(?=[A-Z])|(?<=[a-z]\d)(?=[A-Z]{2}|[A-Z][a-z])")
 
 
 @dataclass(frozen=True)

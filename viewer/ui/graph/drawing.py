@@ -17,6 +17,7 @@ from viewer.core.graph.fitting import SMALLEST_LEGIBLE_SCALE, fit_to_room
 from viewer.core.graph.layout import FRAME_TITLE_HEIGHT, MARGIN, Layout, Point
 from viewer.core.graph.sizing import CARDS, CardStyle
 from viewer.core.graph.viewpoints import diagram_at
+from viewer.core.model.arrays import Ints
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.graph.cards import SMALLEST_SCALE_IN_FULL, Look, line_font, paint_node, paint_ring, text_width
 from viewer.ui.preferences.fills import BOUND_FILLS, NEUTRAL_FILL
@@ -88,11 +89,13 @@ def picture_at(
     faulty = [node.id for node in whole.nodes.values() if analysed.marks.category_of(node.tasks)]
     fitted = fit_to_room(whole, analysed.analyses, analysed.on_chain, faulty, options, room_px, text_width)
     diagram, looks = fitted.diagram, {}
+    if diagram.is_of_the_model and not shows_chain:  # in a single row, nearly all is on the path
+        diagram.critical = set()
     for node in diagram.nodes.values():
         category = None if node.kind is NodeKind.STUB else analysed.marks.category_of(node.tasks)
         is_critical = node.id in diagram.critical
         is_dimmed = shows_chain and len(node.tasks) > 0 and not (is_critical or category)
-        looks[node.id] = Look(_cap_of(node, colouring), category, is_critical, is_dimmed)
+        looks[node.id] = Look(_cap_of(node, colouring, analysed.part.tasks.busy_ns), category, is_critical, is_dimmed)
     fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
     return Picture(diagram, fitted.layout, fitted.style, looks, fault)
 
@@ -105,17 +108,17 @@ def picture_for_a_page(viewpoint: Viewpoint, analysed: AnalysedPart, colouring: 
     return picture_at(viewpoint, analysed, DiagramOptions(), colouring, False, (room_px[0], _LONGEST_ON_A_PAGE_PX))
 
 
-def _cap_of(node: Node, colouring: Colouring) -> str | None:
-    """The commonest colour of its tasks. A fold takes that of its largest node."""
+def _cap_of(node: Node, colouring: Colouring, busy_ns: Ints) -> str | None:
+    """The colour of most of its tasks' time. A fold takes that of its largest node."""
     if node.kind not in CARDS:
         return None
-    if node.members:
-        return _cap_of(max(node.members, key=lambda member: member.time), colouring)
+    if node.kind is NodeKind.FOLD:
+        return _cap_of(max(node.members, key=lambda member: member.time), colouring, busy_ns)
     if not len(node.tasks):
         return NEUTRAL_FILL if node.component is None else BOUND_FILLS[node.component]
     sample = node.tasks[:: 1 + len(node.tasks) // _COLOUR_SAMPLE]
-    colours, counts = np.unique(colouring.of_tasks(sample), return_counts=True)
-    return QColor.fromRgba(int(colours[counts.argmax()])).name()
+    colours, place = np.unique(colouring.of_tasks(sample), return_inverse=True)
+    return QColor.fromRgba(int(colours[np.bincount(place, busy_ns[sample] + 1).argmax()])).name()
 
 
 def paint_picture(

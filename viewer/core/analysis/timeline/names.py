@@ -70,7 +70,7 @@ def _names_of_all_kernels(part: Part) -> Text:
     mixed = distinct(task[1:][(task[1:] == task[:-1]) & (kernels.ids[1:] != kernels.ids[:-1])])
     _names, firsts, place = np.unique(names.ids[mixed], return_index=True, return_inverse=True)
     joint = Text.of(joint_name(kernels_of(part, task)) for task in mixed[firsts].tolist())
-    return names.with_rows(mask_of(mixed, len(names)), joint.take(place)) if len(mixed) else names
+    return names.with_rows(mask_of(mixed, len(names)), joint.take(place))
 
 
 def kernels_of(part: Part, task: int) -> list[str]:

@@ -108,7 +108,8 @@ def test_the_operator_graph_and_the_way_to_it(samples):
 
 
 def test_without_dependencies_every_edge_is_marked_inferred(samples):
-    shown = diagram(samples / "msprof/pt-level2", Viewpoint(Level.TASK, 20))
+    in_no_module = np.flatnonzero(analyses_of(samples / "msprof/pt-level2").structure.labels.module.equals(""))
+    shown = diagram(samples / "msprof/pt-level2", Viewpoint(Level.TASK, int(in_no_module[5])))
     assert {edge.kind for edge in shown.edges.values()} == {EdgeKind.INFERRED}
     assert {edge.label for edge in shown.edges.values()} == {"stream", "calls", "launch"}
 
@@ -126,13 +127,13 @@ def test_layout_keeps_nodes_apart_and_acyclic_edges_running_right(tmp_path, grap
         assert all(layout.boxes[a].x + layout.boxes[a].width < layout.boxes[b].x for a, b in edges)
 
 
-def test_a_diagram_is_worth_showing_only_with_edges_or_launches(samples):
+def test_a_diagram_is_worth_showing_only_with_edges_launches_or_a_model(samples):
     def worth(folder):
         analyses = analyses_of(samples / folder)
         return [is_worth_showing(analyses, Viewpoint(level)) for level in (Level.RUN, Level.TASK)]
 
     assert worth("pypto/sim-attention") == [True, True]
-    assert worth("msprof/pt-level2") == [False, True]
+    assert worth("msprof/pt-level2") == [True, True]
     assert worth("chrome/clang19-time-trace.json") == [False, False]
 
 

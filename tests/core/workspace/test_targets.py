@@ -16,7 +16,7 @@ def analysed(path):
 
 
 def fields(selection):
-    return vars(selection) | {"tasks": selection.tasks.tolist()}
+    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in vars(selection).items()}
 
 
 def test_every_kind_of_selection_comes_back_from_its_target(tmp_path):

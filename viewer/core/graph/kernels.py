@@ -20,14 +20,14 @@ _MOST_TYPES, _MOST_TYPES_NAMED = 10, 4
 def kernel_node(part: Part, task: int) -> Node:
     """It goes by its type, since a kernel's name can run to hundreds of letters."""
     node, time = task_node(part, task), units.duration(int(part.tasks.busy_ns[task]))
-    lines = _short(part.tasks.op_type[task] or node.lines[0]), time
+    lines = _short(part.traits.operator[task] or node.lines[0]), time
     return replace(node, lines=lines, tooltip=f"{node.lines[0][:300]}\n{time}")
 
 
 def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
     """Without a title, it goes by the type that took longest."""
     types, times_ns = _types_by_time(part, tasks)
-    names = [_short(part.tasks.op_type.values[number]) for number in types[:_MOST_TYPES_NAMED].tolist()]
+    names = [_short(part.traits.operator.values[number]) for number in types[:_MOST_TYPES_NAMED].tolist()]
     time = units.duration(int(times_ns.sum()))
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
     lines = (title, time) if title else (names[0], others, time)
@@ -40,23 +40,23 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
 def by_type(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     """For more kernels than a row can show. Going into a type leads to its longest kernel."""
     diagram = Diagram(_("Kernels by type, the most time first. No dependencies are recorded."), may_fold=False)
-    types, ids = _types_by_time(part, tasks)[0], part.tasks.op_type.ids[tasks]
+    types, ids = _types_by_time(part, tasks)[0], part.traits.operator.ids[tasks]
     room = options.room("types", _MOST_TYPES)
     for number in types[:room].tolist():
         alike = tasks[ids == number]
         longest = Viewpoint(Level.TASK, int(alike[part.tasks.busy_ns[alike].argmax()]))
-        diagram.add(replace(set_node(part, Viewpoint(Level.TYPE, number), "", alike), inside=longest))
+        diagram.add(replace(set_node(part, ("type", number), "", alike), inside=longest))
     if len(types) > room:
         diagram.add(more_node("types", len(types) - room, tasks[np.isin(ids, types[room:])]))
     return diagram
 
 
 def _types_by_time(part: Part, tasks: Ints) -> tuple[Ints, Ints]:
-    types, place = np.unique(part.tasks.op_type.ids[tasks], return_inverse=True)
+    types, place = np.unique(part.traits.operator.ids[tasks], return_inverse=True)
     times_ns = sum_by(place, part.tasks.busy_ns[tasks], len(types))
     order = np.argsort(-times_ns, kind="stable")
     return types[order], times_ns[order]
 
 
 def _short(name: str) -> str:
-    return short_forms(name)[-1] or _("unnamed")
+    return short_forms(name)[-1].removesuffix("_kernel") or _("unnamed")

@@ -23,6 +23,7 @@ from viewer.core.model.arrays import NONE, Ints, distinct, groups, largest, run_
 from viewer.core.model.tasks import Role
 
 _CAPTION = N_("The model as it ran. Arrows are only the order in time, as no dependencies are recorded.")
+_FEWEST_AROUND_A_KERNEL = 3
 _MOST_TURNS = 24
 """Past this, groups that take turns are drawn once each."""
 
@@ -39,6 +40,8 @@ def model_diagram(analyses: Analyses, viewpoint: Viewpoint, options: DiagramOpti
     folder = _Folder(analyses, structure, options)
     if trail := groups_down_to(structure, viewpoint):
         task = viewpoint.subject if viewpoint.level is Level.TASK else None
+        while task is not None and _says_little(analyses, structure, trail):
+            trail.pop()
         diagram = folder.fold(tasks_of(structure, np.array(trail[-1:])), len(trail), task)
         note = _which(analyses, structure, trail[-1])
     else:
@@ -52,6 +55,13 @@ def model_diagram(analyses: Analyses, viewpoint: Viewpoint, options: DiagramOpti
     diagram.note = " · ".join(filter(None, [diagram.note or note, is_inferred and _("inferred")]))
     diagram.is_of_the_model = True
     return diagram
+
+
+def _says_little(analyses: Analyses, structure: Structure, trail: list[int]) -> bool:
+    """Whether the last group has hardly more than one kernel, and lies in a layer or a module that may have more."""
+    assert analyses.group_times is not None
+    is_nested = len(trail) > 1 and structure.tier[trail[-2]] >= Tier.LAYER
+    return bool(is_nested and analyses.group_times.task_count[trail[-1]] < _FEWEST_AROUND_A_KERNEL)
 
 
 def _typical_steps(analyses: Analyses, structure: Structure) -> Ints:
@@ -184,6 +194,7 @@ class _Folder:
             children = groups_at(self._structure, tasks, depth + 1)
         if (children >= 0).any():
             pieces = self._pieces(tasks, children, focus)
+            children[tasks == focus] = NONE
         elif len(tasks) > MOST_IN_A_ROW and focus is None:
             return by_type(self._part, tasks, self._options)
         else:

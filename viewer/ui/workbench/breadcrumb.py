@@ -28,6 +28,7 @@ class _Crumb(QWidget):
         super().__init__()
         self.button = QToolButton(autoRaise=True)
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.button.setStyleSheet("QToolButton { padding: 2px 1px }")
         self.button.setMinimumWidth(_NARROWEST_PX)
         self.button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.menu = QMenu(self)

@@ -20,7 +20,10 @@ from viewer.core.analysis.replay.segments import PathSegments, segments_of
 from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.structure.finding import structure_of
+from viewer.core.analysis.structure.iterations import LikeIterations, like_iterations
+from viewer.core.analysis.structure.mfu import GroupMfu
 from viewer.core.analysis.structure.peers import Peers
+from viewer.core.analysis.structure.standouts import Standout, standouts_of
 from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.analysis.task_graph.batches import Batches
@@ -201,4 +204,15 @@ class Analyses:
 
     @cached_property
     def group_times(self) -> GroupTimes | None:
-        return GroupTimes.of(self.part.tasks, self.structure) if self.structure else None
+        return None if self.structure is None else GroupTimes.of(self.part.tasks, self.structure)
+
+    @cached_property
+    def iterations(self) -> list[LikeIterations]:
+        return like_iterations(self.peers, self.group_times) if self.peers and self.group_times else []
+
+    @cached_property
+    def standouts(self) -> list[Standout]:
+        return standouts_of(self.peers, self.group_times) if self.peers and self.group_times else []
+
+    def mfu(self, hints: UserHints) -> GroupMfu | None:
+        return GroupMfu.of(self.part, self.group_times, self.efficiency(hints)) if self.group_times else None

@@ -7,6 +7,7 @@ from viewer.core.analysis.device.overlap import Overlap, overlap_of
 from viewer.core.analysis.kernels.limiters import Limit, LimitedTasks
 from viewer.core.commands.result import Result
 from viewer.core.export.memory import memory_document
+from viewer.core.export.structure import structure_document
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.summary import summary_page
@@ -48,6 +49,7 @@ def _document(trace: Trace, diagnosis: Diagnosis, *, with_other_parts_notes: boo
         "simulated": part.capture.is_simulated,
         "memory": memory_document(part),
         "limiters": [_limiter_document(limiter) for limiter in limiters] or None,
+        **structure_document(analyses, diagnosis.mfu),
     }
 
 

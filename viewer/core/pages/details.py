@@ -20,6 +20,7 @@ from viewer.core.model.sweep import Sweep
 from viewer.core.pages.edges import write_edges
 from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.finding import FindingCommand, write_finding
+from viewer.core.pages.group import write_groups
 from viewer.core.pages.host import write_host_during, write_host_on_path
 from viewer.core.pages.idle_cores import write_causes
 from viewer.core.pages.page import Page
@@ -58,6 +59,8 @@ def details_page(
         write_slice(page, evidence, selection.slice, shown.origin_ns)
     elif selection.viewpoint.level is Level.CHAIN and evidence.analyses.chain:
         _write_chain(page, evidence, evidence.analyses.chain)
+    elif len(selection.groups):
+        write_groups(page, evidence, selection, hints)
     elif len(selection.tasks):
         _write_set(page, evidence, selection.tasks, selection.title)
     else:

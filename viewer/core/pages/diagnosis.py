@@ -1,9 +1,13 @@
 """What every page that gives the answer starts from."""
 
+from functools import cached_property
+
 from viewer.core import units
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.analysis.diagnosis.verdict import verdict_of
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.analysis.structure.mfu import GroupMfu
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import _
@@ -20,14 +24,22 @@ class Diagnosis(Evidence):
     """A part's evidence, with the verdict on its whole run or on a range of it."""
 
     def __init__(
-        self, analysed: AnalysedPart, time_range: TimeRange | None = None, cluster: Cluster | None = None
+        self,
+        analysed: AnalysedPart,
+        time_range: TimeRange | None = None,
+        cluster: Cluster | None = None,
+        hints: UserHints = NO_HINTS,
     ) -> None:
         super().__init__(analysed)
         self.time_range = time_range if self.part.tasks.span_ns else None
         self.scope, self.cluster = scope_of(self.part, self.time_range), cluster
         self._peer_waits_ns = waits_by_task_ns(self.part, cluster)
         self.verdict = verdict_of(self.analyses, self.scope, self._peer_waits_ns)
-        self.division = self.verdict.division
+        self.division, self._hints = self.verdict.division, hints
+
+    @cached_property
+    def mfu(self) -> GroupMfu | None:
+        return self.analyses.mfu(self._hints)
 
     @property
     def peer_waits_in_range_ns(self) -> Ints:

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from itertools import cycle
 
-import numpy as np
-
 from viewer.core import units
-from viewer.core.analysis.device.overlap import step_windows
 from viewer.core.analysis.diagnosis.division import Division, Portion, Spent
 from viewer.core.analysis.diagnosis.verdict import BlockVerdict, CoreVerdict, FloorVerdict, PathVerdict, Verdict
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.scope import TimeRange, hull
+from viewer.core.analysis.structure.iterations import LikeIterations, iterations_or_whole
+from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
 from viewer.core.pages.page import Headline, Share
 from viewer.core.pages.portions import hue_of, label_of, target_of_portions
+from viewer.core.pages.structure import mfu_text, tokens_text
 from viewer.core.pages.text import WAITING_HUES, Hue, RichText, join, sentence
 from viewer.core.pages.verdict import remarks_on, why_sentence
 from viewer.core.workspace.analysed import AnalysedPart
@@ -23,23 +24,32 @@ from viewer.core.workspace.analysed import AnalysedPart
 _MOST_SHARES, LEAST_SHARE = 5, 0.02
 _ALIKE_STEPS = 1.25
 """The longest step over the shortest, up to which their mean stands for them all."""
+_PER_STEP = {
+    None: N_("{time} a step"),
+    Phase.PREFILL: N_("{time} a prefill step"),
+    Phase.DECODE: N_("{time} a decode step"),
+    Phase.MIXED: N_("{time} a mixed step"),
+}
 
 
 def part_headline(
-    analysed: AnalysedPart, time_range: TimeRange | None = None, cluster: Cluster | None = None
+    analysed: AnalysedPart,
+    time_range: TimeRange | None = None,
+    cluster: Cluster | None = None,
+    hints: UserHints = NO_HINTS,
 ) -> Headline:
     """The headline of a whole part, or of a range on its own clock."""
-    return headline_of(Diagnosis(analysed, time_range, cluster))
+    return headline_of(Diagnosis(analysed, time_range, cluster, hints))
 
 
 def headline_of(diagnosis: Diagnosis) -> Headline:
     if not diagnosis.division.portions:
         return _without_timings(diagnosis)
     steps = _like_steps(diagnosis)
-    division = diagnosis.division.scaled_to(round(diagnosis.division.length_ns / (steps or 1)))
+    division = diagnosis.division.scaled_to(round(diagnosis.division.length_ns / (len(steps.groups) if steps else 1)))
     figure = units.duration(division.length_ns)
     return Headline(
-        _("{time} a step").format(time=figure) if steps else figure,
+        _(_PER_STEP[steps.phase]).format(time=figure) if steps else figure,
         " · ".join(_caption(diagnosis, steps)),
         tuple(_shares(diagnosis, division)),
         why_sentence(diagnosis),
@@ -79,16 +89,16 @@ def _shares(diagnosis: Diagnosis, division: Division) -> Iterator[Share]:
         yield share(_("Other"), Hue.NEUTRAL, minor)
 
 
-def _like_steps(diagnosis: Diagnosis) -> int:
-    """How many steps the run is, if it is nothing else and they take about as long as each other. Otherwise 0."""
-    windows, span_ns = list(step_windows(diagnosis.analyses.step_extents).values()), diagnosis.part.tasks.span_ns
-    if diagnosis.time_range or not windows or (windows[0][0], windows[-1][1]) != span_ns:
-        return 0
-    lengths_ns = np.diff(windows)
-    return len(windows) if lengths_ns.max() <= _ALIKE_STEPS * lengths_ns.min() else 0
+def _like_steps(diagnosis: Diagnosis) -> LikeIterations | None:
+    """The run's steps, if it is nothing else and they take about as long as each other."""
+    if diagnosis.time_range or len(diagnosis.analyses.iterations) != 1:
+        return None
+    (steps,) = diagnosis.analyses.iterations
+    is_all = steps.times_ns.sum() == diagnosis.division.length_ns
+    return steps if is_all and steps.times_ns.max() <= _ALIKE_STEPS * steps.times_ns.min() else None
 
 
-def _caption(diagnosis: Diagnosis, like_steps: int) -> Iterator[str]:
+def _caption(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterator[str]:
     capture = diagnosis.part.capture
     if capture.is_simulated:
         yield _(capture.timing.value)
@@ -100,10 +110,24 @@ def _caption(diagnosis: Diagnosis, like_steps: int) -> Iterator[str]:
         yield _("from first task to last")
     if diagnosis.division.share(Spent.UNRECORDED_WORK) >= LEAST_SHARE:
         yield _("partly inferred")
+    if not diagnosis.time_range:
+        yield from _step_figures(diagnosis, like_steps)
 
 
-def _what_the_figure_is(diagnosis: Diagnosis, like_steps: int) -> str:
-    verdict, tasks, steps = diagnosis.verdict, diagnosis.part.tasks, len(diagnosis.analyses.step_extents)
+def _step_figures(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterator[str]:
+    """What a typical step takes, unless the figure says so; and the MFU, unless too little is known of it."""
+    kinds = diagnosis.analyses.iterations
+    if like_steps is None:
+        yield from (_(_PER_STEP[kind.phase]).format(time=units.duration(kind.median_ns)) for kind in kinds)
+    elif rate := like_steps.tokens_per_s:
+        yield tokens_text(rate)
+    if diagnosis.mfu and (mfu := diagnosis.mfu.of_groups(iterations_or_whole(kinds))) and not mfu.is_lower_bound:
+        message = _("MFU {share} of an assumed peak") if diagnosis.mfu.is_peak_assumed else _("MFU {share}")
+        yield message.format(share=mfu_text(mfu))
+
+
+def _what_the_figure_is(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> str:
+    verdict, tasks = diagnosis.verdict, diagnosis.part.tasks
     if tasks.span_ns is None:
         return _("the tasks' times added up")
     if (focus_ns := diagnosis.part.capture.focus_ns) and hull([focus_ns, tasks.span_ns]) != focus_ns:
@@ -113,12 +137,22 @@ def _what_the_figure_is(diagnosis: Diagnosis, like_steps: int) -> str:
         return messages[type(verdict)].format(time=units.duration(verdict.floor_ns))
     if isinstance(verdict, BlockVerdict):
         return ngettext("{count:,} kernel", "{count:,} kernels end to end", len(tasks)).format(count=len(tasks))
-    if steps == 1:
-        return _("one step captured")
+    return _steps_captured(diagnosis, like_steps)
+
+
+def _steps_captured(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> str:
+    structure, kinds = diagnosis.analyses.structure, diagnosis.analyses.iterations
+    if not (structure and kinds):
+        return ""
+    count, length_ns = sum(len(kind.groups) for kind in kinds), diagnosis.division.length_ns
     if like_steps:
-        message = _("mean of {count:,} steps, {time} in all")
-        return message.format(count=steps, time=units.duration(verdict.division.length_ns))
-    return _("{count:,} steps in all").format(count=steps) if steps else ""
+        words = _("mean of {count:,} steps, {time} in all") if count > 1 else _("one step captured")
+    elif sum(int(kind.times_ns.sum()) for kind in kinds) >= (1 - LEAST_SHARE) * length_ns:
+        words = _("{count:,} steps in all") if count > 1 else _("one step captured")
+    else:
+        words = ngettext("holds one whole step", "holds {count:,} whole steps", count)
+    words = words.format(count=count, time=units.duration(length_ns))
+    return _("{steps} (inferred)").format(steps=words) if Tier.ITERATION in structure.labels.inferred else words
 
 
 def _without_timings(diagnosis: Diagnosis) -> Headline:

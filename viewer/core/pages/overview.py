@@ -5,6 +5,7 @@ from dataclasses import replace
 from viewer.core import units
 from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.analysis.breakdown.operators import longest_in_all
+from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.kernels.bounds import Bound, how_to_learn_bounds
 from viewer.core.analysis.kernels.wording import merged_by_words
 from viewer.core.analysis.lookup.task_filter import TaskFilter
@@ -18,6 +19,8 @@ from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import BOUND_HUES, Evidence
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Segments, whole_percent
+from viewer.core.pages.standouts import write_standouts
+from viewer.core.pages.structure import write_structure
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
 from viewer.core.workspace.analysed import AnalysedPart
 
@@ -27,23 +30,30 @@ _INDENT = "\u00a0" * 4
 
 
 def overview_page(
-    analysed: AnalysedPart, task_filter: TaskFilter, scope: Scope, cluster: Cluster | None = None
+    analysed: AnalysedPart,
+    task_filter: TaskFilter,
+    scope: Scope,
+    cluster: Cluster | None = None,
+    hints: UserHints = NO_HINTS,
 ) -> Page:
     page = Page()
-    write_detail(page, Diagnosis(analysed, scope.time_range, cluster), task_filter, scope)
+    write_detail(page, Diagnosis(analysed, scope.time_range, cluster, hints), task_filter, scope)
     return page
 
 
 def write_detail(page: Page, diagnosis: Diagnosis, task_filter: TaskFilter, scope: Scope) -> None:
     """The causes take no filter, since the time of the tasks left out would read as idle."""
+    if not diagnosis.time_range:
+        write_standouts(page, diagnosis)
     write_causes_of_length(page, diagnosis)
+    write_structure(page, diagnosis)
     if scope.work.any():
-        _write_top_operators(page, diagnosis, scope)
+        write_top_operators(page, diagnosis, scope)
         _write_limits(page, diagnosis, scope, task_filter)
     _write_totals(page, diagnosis, scope)
 
 
-def _write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
+def write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:
     tasks = evidence.part.tasks
     names = tasks.name if evidence.part.calls else tasks.op_type
     top, rows = longest_in_all(evidence.part, names, scope, _TOP_OPERATORS), []

@@ -117,7 +117,7 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
 
 def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
     """The answer, then the pictures, then the detail."""
-    analysed, diagnosis = shown.analysed, Diagnosis(shown.analysed, None, contents.cluster)
+    analysed, diagnosis = shown.analysed, Diagnosis(shown.analysed, None, contents.cluster, contents.hints)
     advice_report = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
     findings = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, diagnosis)])
     yield Section(_("How long, and why"), [_verdict(contents, shown, diagnosis)])

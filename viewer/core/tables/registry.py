@@ -13,11 +13,12 @@ from viewer.core.tables.ranks import RANK_STEPS, RANKS
 from viewer.core.tables.slices import SLICES
 from viewer.core.tables.spec import JobTable, PartTable
 from viewer.core.tables.steps import STEPS
+from viewer.core.tables.structure import STRUCTURE
 from viewer.core.tables.tasks import TASKS
 
 _ALL: list[PartTable | JobTable] = [
-    BLOCKS, INSTRUCTIONS, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS, HOST,
-    COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, ADVICE,
+    BLOCKS, INSTRUCTIONS, STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
+    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}
 PART_TABLES = {table.name: table for table in _ALL if isinstance(table, PartTable)}

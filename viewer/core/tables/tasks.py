@@ -9,6 +9,7 @@ import pyarrow as pa
 from viewer.core.analysis import arrow
 from viewer.core.analysis.kernels.bounds import BOUND_KEYS, Bound
 from viewer.core.analysis.kernels.wording import limits_in_words
+from viewer.core.analysis.structure.labels import Labels
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import (
     NO_TIME,
@@ -36,8 +37,11 @@ from viewer.core.tables.rates import (
     rate_cells,
 )
 from viewer.core.tables.spec import PartTable, Request, Rows
+from viewer.core.tables.structure import ITERATION, LAYER, PHASE, place_cells
 
 COMPONENT_COLUMNS = ("memory_time_s", "communication_time_s", "mma_ops_time_s", "gp_ops_time_s")
+_MODULE = Column("module", Message("Module"), TEXT, Message("The path of the module that it belongs to"), 220)
+_PLACE_COLUMNS = ITERATION, PHASE, LAYER, _MODULE
 _Makers = dict[str, Callable[[], pa.Array]]
 """By key. A part may have millions of tasks, so only the columns that are wanted are made."""
 
@@ -58,6 +62,9 @@ def _rows(request: Request) -> Rows:
     if request.wants(LIMITED_BY.key) and analyses.bounds:
         words = limits_in_words(analyses.bounds, analyses.limiters, rows)
         cells[LIMITED_BY.key], columns = arrow.text(words), [*pipes, limited_by_column(words)]
+    if request.part.kernels and request.wants(*(column.key for column in _PLACE_COLUMNS)):
+        labels = Labels.none(len(request.part.tasks)) if analyses.structure is None else analyses.structure.labels
+        cells |= {**place_cells(labels, rows), "module": arrow.text(labels.path.take(rows))}
     return Rows(pa.table(cells), task=rows, columns=columns)
 
 
@@ -193,8 +200,9 @@ TASKS = PartTable(
         ),
         *RATE_COLUMNS,
         LIMITED_BY,
+        *_PLACE_COLUMNS,
     ),
-    shown="name duration_ns start_ns limited_by lane key kind replay_slack_ns busiest_pipe_ratio lost_ns tflops "
-    "gb_per_s share_of_peak wait_ns stream_gap_ns type stream_id task_id batch_id subtask_id model_id step_id "
-    "input_shapes output_shapes",
+    shown="name duration_ns start_ns limited_by lane key kind iteration phase layer module replay_slack_ns "
+    "busiest_pipe_ratio lost_ns tflops gb_per_s share_of_peak wait_ns stream_gap_ns type stream_id task_id batch_id "
+    "subtask_id model_id step_id input_shapes output_shapes",
 )

@@ -28,7 +28,7 @@ class PartHeadline(HeadlineStrip):
         race_button.setToolTip(_("Show the findings, and what was checked"))
         race_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.followed.connect(state.link_followed)
-        for signal in (state.scope_changed, state.cluster_changed):
+        for signal in (state.scope_changed, state.cluster_changed, state.hints_changed):
             signal.connect(self._timer.start)
         for signal in (state.part_changed, state.emptied):
             signal.connect(self._forget)
@@ -45,7 +45,7 @@ class PartHeadline(HeadlineStrip):
     def _refresh(self) -> None:
         state = self._state
         if state.is_open and self.isVisible():
-            asked = state.current, state.shown.on_clock(state.time_range), state.cluster
+            asked = state.current, state.shown.on_clock(state.time_range), state.cluster, state.hints
             if asked != self._asked:
                 self._asked = asked
                 state.runner.start(self, partial(part_headline, *asked), self.show_headline)

@@ -25,10 +25,11 @@ class Overview(Tab):
         self.setLayout(column(self.text, self.scope, grow=self.text))
         self.text.followed.connect(state.link_followed)
         state.cluster_changed.connect(self.invalidate)
+        state.hints_changed.connect(self.invalidate)
 
     def prepare(self) -> Callable[[Scope], Page]:
         state = self.state
-        return partial(overview_page, state.current, state.filter, cluster=state.cluster)
+        return partial(overview_page, state.current, state.filter, cluster=state.cluster, hints=state.hints)
 
     def present(self, result: Page) -> None:
         self.text.show_page(result, keep_scroll=self._is_same_part)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from viewer.core.analysis.kernels.operands import Operand
 from viewer.core.model.traits import Trait
 
+RECOMPUTED_IN_BACKWARD = 1 / 5
+"""One of the five matmuls of a backward kernel makes the scores again."""
 _CAUSAL_MASK = (2048, 2048)
 """Ascend's causal modes take this compressed mask, whatever the lengths are."""
 _STATISTICS_WIDTH, _WIDEST_HEAD = 8, 576

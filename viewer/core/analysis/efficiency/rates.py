@@ -94,6 +94,10 @@ class Efficiency:
     def of_workloads(self, numbers: Ints, time_ns: Ints | Floats) -> Rates:
         return Rates(take_rows(self._demands, numbers), np.where(time_ns > 0, time_ns, np.nan))
 
+    def at_peak_ns(self) -> Floats:
+        """How long each task's operations take at the matrix unit's peak. NaN is unknown."""
+        return self._demands.computing_ns[self.workloads.of_task]
+
     @cached_property
     def _demands(self) -> Demands:
         """By workload, with one more row for NONE."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.analysis.structure.tree import Structure
-from viewer.core.model.arrays import NONE, Ints, gather, max_by, min_by, number_rows, pair_keys, sum_by
+from viewer.core.model.arrays import NONE, Flags, Ints, gather, max_by, min_by, number_rows, pair_keys, sum_by
 from viewer.core.model.columns import Ragged
 
 
@@ -16,7 +16,8 @@ from viewer.core.model.columns import Ragged
 class Peers:
     """The tree with peers merged. It has one row per place, each after its parent.
 
-    All of a stack's layers in one phase are one place. Prefill, decode and mixed iterations are three.
+    All of a stack's layers in one phase are one place. Prefill, decode and mixed iterations are three, and
+    those that the capture cuts short are apart from the whole ones.
     """
 
     place: Ints
@@ -65,8 +66,15 @@ def serving_phase(structure: Structure) -> Ints:
     return np.where(least < most, int(Phase.MIXED), most)
 
 
+def is_whole_iteration(structure: Structure) -> Flags:
+    labels = structure.labels
+    is_whole = np.array([iteration.is_whole for iteration in labels.iterations], np.bool_)
+    return gather(is_whole, labels.iteration[structure.first_task], False) & (structure.tier == Tier.ITERATION)
+
+
 def _kinds(structure: Structure) -> Ints:
     """What tells a group from those of its siblings that are not its peers."""
     labels, first = structure.labels, structure.first_task
-    by_tier = serving_phase(structure) + 1, labels.phase[first], stack_of(structure, labels.layer[first])
+    of_iteration = np.where(is_whole_iteration(structure), serving_phase(structure) + 2, 0)
+    by_tier = of_iteration, labels.phase[first], stack_of(structure, labels.layer[first])
     return np.choose(structure.tier, [*by_tier, structure.module.ids]).astype(np.int64) * len(Tier) + structure.tier

@@ -81,6 +81,10 @@ class GroupTimes:
             totals.of(innermost[work[computes]], tasks.busy_ns[work[computes]]),
         )
 
+    @property
+    def structure(self) -> Structure:
+        return self.totals.structure
+
     @cached_property
     def time_ns(self) -> Ints:
         return self.computing_ns + self.communication_ns + self.idle_ns

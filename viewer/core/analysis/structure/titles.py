@@ -6,6 +6,8 @@ from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.analysis.structure.peers import serving_phase, stack_of
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.messages import Term, _
+from viewer.core.model.arrays import Ints, number_rows, pair_keys
+from viewer.core.model.columns import Text
 
 
 def group_title(structure: Structure, group: int) -> str:
@@ -22,6 +24,25 @@ def group_title(structure: Structure, group: int) -> str:
     return f"{phase.label} {labels.microbatch[task] + 1}" if (phases == phase).sum() > 1 else phase.label
 
 
+def group_titles(structure: Structure) -> Text:
+    """Every group's title. Each distinct one is made once."""
+    labels, first, tier = structure.labels, structure.first_task, structure.tier
+    phases = np.flatnonzero(tier == Tier.PHASE)
+    alike = number_rows(pair_keys(structure.parent[phases] + 1, labels.phase[first[phases]]))[0]
+    number = np.zeros(len(structure), np.int64)
+    number[phases] = (labels.microbatch[first[phases]] + 1) * (np.bincount(alike)[alike] > 1)
+    by_tier = labels.iteration[first], number * len(Phase) + labels.phase[first], labels.layer[first]
+    titles, examples = number_rows(pair_keys(tier, np.choose(tier, [*by_tier, structure.module.ids])))
+    return Text.of(group_title(structure, group) for group in examples.tolist()).take(titles)
+
+
+def title_of_peers(structure: Structure, groups: Ints) -> str:
+    """What some peers are called: `Layers` if they differ in their numbers, and `Layer 12` if they do not."""
+    first, labels = int(groups[0]), structure.labels
+    is_one_layer = structure.tier[first] == Tier.LAYER and np.ptp(labels.layer[structure.first_task[groups]]) == 0
+    return group_title(structure, first) if len(groups) == 1 or is_one_layer else peers_title(structure, first)
+
+
 def trail_title(structure: Structure, group: int) -> str:
     """Such as `Step 13 › Forward 2 › Layer 12`."""
     return " › ".join(group_title(structure, outer) for outer in structure.trail(group))
@@ -31,6 +52,8 @@ def peers_title(structure: Structure, group: int) -> str:
     """What a group and its peers are called together, such as `Steps`, `Forward`, `Layers` or `Attention`."""
     labels, task, tier = structure.labels, int(structure.first_task[group]), structure.tier[group]
     if tier == Tier.ITERATION:
+        if not labels.iterations[labels.iteration[task]].is_whole:
+            return _("Incomplete steps")
         titles = {Phase.PREFILL: _("Prefill steps"), Phase.DECODE: _("Decode steps"), Phase.MIXED: _("Mixed steps")}
         return titles.get(serving_phase(structure)[group], _("Steps"))
     if tier == Tier.LAYER:

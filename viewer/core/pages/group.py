@@ -1,0 +1,100 @@
+"""The page for a selected iteration, phase, layer or module, or for several."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.efficiency.rates import UserHints
+from viewer.core.analysis.scope import scope_of
+from viewer.core.analysis.structure.iterations import LikeIterations, tokens_of
+from viewer.core.analysis.structure.labels import Tier
+from viewer.core.analysis.structure.peers import Peers, is_whole_iteration
+from viewer.core.analysis.structure.time_tree import Branch, TimeTree
+from viewer.core.analysis.structure.times import GroupTimes
+from viewer.core.analysis.structure.titles import group_title, title_of_peers
+from viewer.core.analysis.structure.tree import Structure
+from viewer.core.messages import _
+from viewer.core.model.arrays import Ints, mask_of
+from viewer.core.pages.evidence import Evidence
+from viewer.core.pages.overview import write_top_operators
+from viewer.core.pages.page import Page, whole_percent
+from viewer.core.pages.standouts import write_standout
+from viewer.core.pages.structure import SPENT_HUES, group_link, spent_segments, tokens_text, write_branches, write_mfu
+from viewer.core.pages.text import RichText, bold, faint, join, sentence, swatch
+from viewer.core.workspace.selection import Selection
+
+_MOST_STANDOUTS = 2
+
+
+def write_groups(page: Page, evidence: Evidence, selection: Selection, hints: UserHints) -> None:
+    analyses, groups = evidence.analyses, selection.groups
+    peers, mfu = analyses.peers, analyses.mfu(hints)
+    assert peers is not None
+    assert mfu is not None
+    structure, branch = mfu.times.structure, TimeTree(peers, mfu.times, ()).branch(groups, ())
+    page.title(selection.title or title_of_peers(structure, groups))
+    _write_place(page, evidence, structure, groups)
+    _write_time(page, branch)
+    page.values(_figures(evidence, peers, mfu.times, groups))
+    write_mfu(page, mfu, groups)
+
+    standouts = [standout for standout in analyses.standouts if np.isin(standout.groups, groups).any()]
+    if standouts:
+        page.heading(_("Stands out"))
+    for standout in standouts[:_MOST_STANDOUTS]:
+        write_standout(page, evidence, standout)
+    write_branches(page, evidence, branch, mfu, _("Inside it") if len(groups) == 1 else _("Inside the mean one"))
+    write_top_operators(
+        page, evidence, scope_of(evidence.part, None, mask_of(selection.tasks, len(evidence.part.tasks)))
+    )
+
+
+def _write_place(page: Page, evidence: Evidence, structure: Structure, groups: Ints) -> None:
+    """The groups that all of these are in, and how far they can be trusted."""
+    parents, remarks = structure.parent[groups], []
+    while np.ptp(parents) and parents.min() >= 0:
+        parents = structure.parent[parents]
+    trail = [group_link(evidence, group_title(structure, one), one) for one in structure.trail(int(parents.min()))]
+    if trail:
+        remarks.append(sentence(_("In {groups}."), groups=join(*trail, separator=" › ")))
+    if np.isin(structure.tier[groups], list(structure.labels.inferred)).any():
+        remarks.append(faint(_("Inferred from the kernels.")))
+    if ((structure.tier[groups] == Tier.ITERATION) & ~is_whole_iteration(structure)[groups]).any():
+        remarks.append(faint(_("The capture holds only a part of it.")))
+    if remarks:
+        page.sentences(*remarks)
+
+
+def _write_time(page: Page, branch: Branch) -> None:
+    whole_ns, labels = max(1, branch.time_ns), (_("Computing"), _("Communication"), _("Device idle"))
+    page.wide_bar(spent_segments(branch.spent_ns, whole_ns))
+    rows = [
+        (swatch(hue, label), join(units.duration(time_ns), " ", faint(whole_percent(time_ns / whole_ns))))
+        for hue, label, time_ns in zip(SPENT_HUES, labels, branch.spent_ns, strict=True)
+        if time_ns
+    ]
+    page.values([(join(_("Time")), bold(units.duration(branch.time_ns))), *rows])
+
+
+def _figures(evidence: Evidence, peers: Peers, times: GroupTimes, groups: Ints) -> Iterator[tuple[str, object]]:
+    structure, times_ns = times.structure, times.time_ns[groups]
+
+    def timed(group: int) -> RichText:
+        return join(
+            group_link(evidence, group_title(structure, group), group), " ", units.duration(times.time_ns[group])
+        )
+
+    yield _("Tasks"), f"{int(times.task_count[groups].sum()):,}"
+    if len(groups) > 1:
+        yield _("Count"), f"{len(groups):,}"
+        yield _("Mean"), units.duration(times_ns.mean())
+        yield _("Longest"), timed(int(groups[times_ns.argmax()]))
+    elif len(alike := peers.of_group(int(groups[0]))) > 1:
+        everyone = group_link(evidence, _("all {count:,}").format(count=len(alike)), alike)
+        median = units.duration(float(np.median(times.time_ns[alike])))
+        yield _("Its peers"), sentence(_("{time}, the median of {all}"), time=median, all=everyone)
+    if (structure.tier[groups] == Tier.ITERATION).all():
+        steps = LikeIterations(None, groups, times_ns, tokens_of(structure, groups))
+        if rate := steps.tokens_per_s:
+            yield _("Tokens"), f"{int(steps.tokens.clip(min=0).sum()):,} · {tokens_text(rate)}"

@@ -1,0 +1,136 @@
+"""The model in words: its iterations and layers, what a step takes, and its MFU."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.analysis.efficiency.wording import device_sentence
+from viewer.core.analysis.prose import translated
+from viewer.core.analysis.structure.iterations import LikeIterations, covered_share, iterations_or_whole
+from viewer.core.analysis.structure.labels import Tier
+from viewer.core.analysis.structure.mfu import GroupMfu, Mfu
+from viewer.core.analysis.structure.time_tree import Branch, Rest, TimeTree
+from viewer.core.analysis.structure.times import GroupTimes
+from viewer.core.analysis.structure.titles import peers_title
+from viewer.core.messages import _, ngettext
+from viewer.core.model.arrays import Ints
+from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.evidence import Evidence, and_more
+from viewer.core.pages.page import Page, Segments, whole_percent
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, sentence, shortened
+from viewer.core.workspace.pointing import target_of_groups
+
+SPENT_HUES = Hue.BUSY, Hue.COMMUNICATION, Hue.WAITING
+"""For computing, communication and idle."""
+_MOST_BARS = 10
+
+
+def write_structure(page: Page, diagnosis: Diagnosis) -> None:
+    analyses, mfu = diagnosis.analyses, diagnosis.mfu
+    if mfu is None or diagnosis.time_range:
+        return
+    groups, kinds = iterations_or_whole(analyses.iterations), analyses.iterations
+    if not (len(mfu.times.structure) or mfu.of_groups(groups)):
+        return
+    page.heading(_("The model"))
+    page.sentences(*found_sentences(mfu.times, kinds))
+    page.values(_step_figures(diagnosis, kind) for kind in kinds if kind.phase is not None or len(kind.groups) > 1)
+    write_mfu(page, mfu, groups)
+    if analyses.peers and not any(kind.phase is not None for kind in kinds):
+        steps = TimeTree(analyses.peers, mfu.times, ()).branch(groups, ())
+        write_branches(page, diagnosis, steps, mfu, _("Time in the mean step") if kinds else _("Time by group"))
+
+
+def found_sentences(times: GroupTimes, kinds: list[LikeIterations]) -> Iterator[RichText]:
+    """What was found, whether it is inferred, and how much it covers."""
+    labels, count = times.structure.labels, sum(len(kind.groups) for kind in kinds)
+    share = whole_percent(covered_share(times))
+    if count:
+        steps = ngettext("{count:,} whole step", "{count:,} whole steps", count).format(count=count)
+        yield _found(steps, is_inferred=Tier.ITERATION in labels.inferred)
+    if labels.stacks:
+        layers = _("{count} layers").format(count=" + ".join(map(str, labels.stacks)))
+        yield _found(layers, is_inferred=Tier.LAYER in labels.inferred)
+        yield sentence(_("The layers hold {share} of the kernels' time."), share=share)
+    else:
+        yield join(_("No repeated layers were found."))
+        if count and share != whole_percent(1):
+            yield sentence(_("The whole steps hold {share} of the kernels' time."), share=share)
+
+
+def mfu_text(mfu: Mfu) -> str:
+    percent = whole_percent(mfu.value) if mfu.value >= 0.1 else f"{100 * mfu.value:.2g}%"
+    return f"≥\u00a0{percent}" if mfu.is_lower_bound else percent
+
+
+def write_mfu(page: Page, mfu: GroupMfu, groups: Ints) -> None:
+    if found := mfu.of_groups(groups):
+        message = _("**MFU {mfu}**, counting idle time. Operations are known for {share} of the kernels' time.")
+        figure = sentence(message, mfu=mfu_text(found), share=whole_percent(found.known_share))
+        page.sentences(figure, faint(translated(device_sentence(mfu.efficiency))))
+    elif mfu.times.kernel_time_ns[groups].any() and mfu.unknown_ns[groups].any():
+        page.paragraph(faint(why_no_mfu(mfu)))
+
+
+def why_no_mfu(mfu: GroupMfu) -> str:
+    if not mfu.has_peak:
+        return _("MFU is unknown, as the device's peak is.")
+    return _("MFU is unknown, as the operations of its matrix kernels are.")
+
+
+def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu, heading: str) -> None:
+    """What the mean of some groups is made of. Of many parts, the longest."""
+    children, count, whole_ns = parent.children, len(parent.groups), max(1, parent.time_ns)
+    longest = set(sorted(children, key=lambda child: -child.time_ns)[:_MOST_BARS])
+    rows = []
+    for child in (child for child in children if child in longest):
+        found = None if child.rest else mfu.of_groups(child.groups)
+        value = join(units.duration(child.time_ns / count), faint(f" · MFU {mfu_text(found)}") if found else "")
+        rows.append((_branch_link(evidence, child, count), spent_segments(child.spent_ns, whole_ns), value))
+    if rows:
+        page.heading(heading)
+        has_mfu = mfu.of_groups(parent.groups) is not None
+        page.bars(rows, label_percent=38 if has_mfu else 50, value_percent=44 if has_mfu else 24)
+    if len(children) > len(rows):
+        page.paragraph(faint(and_more(len(children) - len(rows))))
+
+
+def spent_segments(spent_ns: tuple[int, int, int], whole_ns: int) -> Segments:
+    return [(hue, time_ns / whole_ns) for hue, time_ns in zip(SPENT_HUES, spent_ns, strict=True)]
+
+
+def group_link(evidence: Evidence, text: object, groups: Ints | int) -> RichText:
+    return link(text, target_of_groups(evidence.analysed, np.atleast_1d(groups)))
+
+
+def _found(what: str, *, is_inferred: bool) -> RichText:
+    message = _("{what}, inferred from the kernels.") if is_inferred else _("{what}, marked in the trace.")
+    return sentence(message, what=bold(what))
+
+
+def _step_figures(evidence: Evidence, kind: LikeIterations) -> tuple[RichText, RichText]:
+    structure, count, rate = evidence.analyses.structure, len(kind.groups), kind.tokens_per_s
+    assert structure is not None
+    figures = [bold(_("{time} a step").format(time=units.duration(kind.mean_ns)))]
+    if count > 1:
+        message = _("mean of {count:,}, median {time}")
+        figures.append(join(message.format(count=count, time=units.duration(kind.median_ns))))
+    if rate:
+        figures.append(join(tokens_text(rate)))
+    title = peers_title(structure, int(kind.groups[0]))
+    return group_link(evidence, title, kind.groups), join(*figures, separator=" · ")
+
+
+def tokens_text(tokens_per_s: float) -> str:
+    return _("{rate} tokens/s").format(rate=units.rate(tokens_per_s))
+
+
+def _branch_link(evidence: Evidence, branch: Branch, parents: int) -> RichText:
+    title = branch.title
+    if branch.rest is Rest.IDLE:
+        return join(title)
+    if branch.rest:
+        return evidence.tasks(title, branch.tasks_of_rest(evidence.part.tasks), title)
+    each = len(branch.groups) / parents
+    return join(group_link(evidence, shortened(title, 28), branch.groups), faint(f" ×{each:.4g}") if each != 1 else "")

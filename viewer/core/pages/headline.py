@@ -118,7 +118,9 @@ def _step_figures(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> It
     """What a typical step takes, unless the figure says so; and the MFU, unless too little is known of it."""
     kinds = diagnosis.analyses.iterations
     if like_steps is None:
-        yield from (_(_PER_STEP[kind.phase]).format(time=units.duration(kind.median_ns)) for kind in kinds)
+        for kind in kinds:
+            figure = _(_PER_STEP[kind.phase]).format(time=units.duration(kind.median_ns))
+            yield _("median {figure}").format(figure=figure) if len(kind.groups) > 1 else figure
     elif rate := like_steps.tokens_per_s:
         yield tokens_text(rate)
     if diagnosis.mfu and (mfu := diagnosis.mfu.of_groups(iterations_or_whole(kinds))) and not mfu.is_lower_bound:
@@ -150,7 +152,7 @@ def _steps_captured(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> 
     elif sum(int(kind.times_ns.sum()) for kind in kinds) >= (1 - LEAST_SHARE) * length_ns:
         words = _("{count:,} steps in all") if count > 1 else _("one step captured")
     else:
-        words = ngettext("holds one whole step", "holds {count:,} whole steps", count)
+        words = ngettext("holds {count:,} whole step", "holds {count:,} whole steps", count)
     words = words.format(count=count, time=units.duration(length_ns))
     return _("{steps} (inferred)").format(steps=words) if Tier.ITERATION in structure.labels.inferred else words
 

@@ -13,8 +13,8 @@ from viewer.core.analysis.structure.mfu import GroupMfu, Mfu
 from viewer.core.analysis.structure.time_tree import Branch, Rest, TimeTree
 from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.structure.titles import peers_title
-from viewer.core.messages import _, ngettext
-from viewer.core.model.arrays import Ints
+from viewer.core.messages import _, in_a_row, ngettext
+from viewer.core.model.arrays import NONE, Ints
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.page import Page, Segments, whole_percent
@@ -57,6 +57,17 @@ def found_sentences(times: GroupTimes, kinds: list[LikeIterations]) -> Iterator[
         yield join(_("No repeated layers were found."))
         if count and share != whole_percent(1):
             yield sentence(_("The whole steps hold {share} of the kernels' time."), share=share)
+
+
+def caveats_line(mfu: GroupMfu) -> str:
+    """What the figures of a tree rest on, where that is not the trace itself."""
+    inferred, has_mfu = mfu.times.structure.labels.inferred, mfu.at_peak_ns[NONE] > 0
+    names = _("steps"), _("phases"), _("layers"), _("modules")
+    tiers = [names[tier] for tier in sorted(inferred)]
+    return in_a_row(
+        _("Inferred: {levels}.").format(levels=_(units.listed(tiers))) if tiers else "",
+        translated(device_sentence(mfu.efficiency)) if has_mfu and mfu.is_peak_assumed else "",
+    )
 
 
 def mfu_text(mfu: Mfu) -> str:

@@ -18,7 +18,7 @@ from viewer.core.messages import ENGLISH, N_, Message, Term, speaking
 from viewer.core.model.arrays import NONE, Ints, gather, no_rows
 from viewer.core.model.columns import Text
 from viewer.core.tables.columns import COUNT, DURATION, FLAG, INSTANT, NUMBER, SHARE, TEXT, Column
-from viewer.core.tables.spec import PartTable, Request, Rows, TableSpec
+from viewer.core.tables.spec import PartTable, Request, Rows
 
 ITERATION = Column(
     "iteration", Message("Iteration"), NUMBER, Message("As the trace numbers it, or else counted from 1")
@@ -48,15 +48,15 @@ SPENT = (
     ),
     Column("idle_ns", Message("Idle"), DURATION, Message("Its copies, and the gaps between its tasks")),
 )
-_NAME = Column("name", Message("Name"), TEXT, Message("As on the timeline"), 300, is_main=True)
-_MFU = Column(
+NAME = Column("name", Message("Name"), TEXT, Message("As on the timeline"), 300, is_main=True)
+MFU = Column(
     "mfu",
     Message("MFU"),
     SHARE,
     Message("Its matrix operations over its time, as a share of the peak. Recomputation is left out"),
     is_main=True,
 )
-_KNOWN = Column(
+KNOWN_SHARE = Column(
     "known_share",
     Message("Operations known"),
     SHARE,
@@ -103,8 +103,8 @@ def _rows(request: Request) -> Rows:
         "idle_ns": times.idle_ns[rows],
         "tasks": times.task_count[rows],
         "kernel_time_ns": times.kernel_time_ns[rows],
-        _MFU.key: arrow.floats(value),
-        _KNOWN.key: arrow.floats(known_share),
+        MFU.key: arrow.floats(value),
+        KNOWN_SHARE.key: arrow.floats(known_share),
         "tokens": arrow.ids(tokens),
         "whole": pa.array(is_whole_iteration(structure)[rows], mask=~is_iteration),
         "inferred": np.isin(tier, list(labels.inferred)),
@@ -124,17 +124,21 @@ def _module_paths(structure: Structure, peers: Peers | None) -> Text:
     return Text.of(paths).take(peers.place)
 
 
-def branch_rows(branches: Sequence[Branch], mfu: GroupMfu) -> Rows:
-    cells = []
+def branch_table(branches: Sequence[Branch], mfu: GroupMfu | None) -> pa.Table:
+    """It has the columns of `TIME_TREE`."""
+    rows = []
     for branch in branches:
-        count = len(branch.groups) if branch.rest is None else None
-        found = mfu.of_groups(branch.groups) if count else None
-        each_ns = round(branch.time_ns / count) if count else None
-        figures = (found.value, found.known_share) if found else (None, None)
-        cells.append((branch.title, branch.time_ns, count, figures[0], each_ns, *branch.spent_ns, figures[1]))
+        row: dict[str, object] = {NAME.key: branch.title, TIME.key: branch.time_ns}
+        row |= {column.key: time_ns for column, time_ns in zip(SPENT, branch.spent_ns, strict=True)}
+        if branch.rest is None:
+            row |= {"count": len(branch.groups), "mean_ns": round(branch.time_ns / len(branch.groups))}
+            if mfu and (found := mfu.of_groups(branch.groups)):
+                row |= {MFU.key: found.value, KNOWN_SHARE.key: found.known_share}
+        rows.append(row)
     types = {TEXT: pa.string(), SHARE: pa.float64()}
-    schema = pa.schema({column.key: types.get(column.unit, pa.int64()) for column in TIME_TREE.columns})
-    return Rows(pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in cells], schema))
+    return pa.Table.from_pylist(
+        rows, pa.schema({column.key: types.get(column.unit, pa.int64()) for column in TIME_TREE})
+    )
 
 
 STRUCTURE = PartTable(
@@ -145,11 +149,12 @@ STRUCTURE = PartTable(
     build=_rows,
     applies=lambda analyses: analyses.structure is not None,
     otherwise=N_("it has no iterations or layers, which are found in profiles that have their kernels' start times"),
+    has_tab=True,
     columns=(
         Column("id", Message("Id"), NUMBER, Message("Names the group within its part")),
         Column("parent", Message("Parent"), NUMBER, Message("The id of the group that it is in")),
         Column("level", Message("Level"), TEXT, Message("One of iteration, phase, layer and module")),
-        _NAME,
+        NAME,
         ITERATION,
         PHASE,
         LAYER,
@@ -162,26 +167,21 @@ STRUCTURE = PartTable(
         Column(
             "kernel_time_ns", Message("Kernel time"), DURATION, Message("The durations of its kernels that compute")
         ),
-        _MFU,
-        _KNOWN,
+        MFU,
+        KNOWN_SHARE,
         Column("tokens", Message("Tokens"), COUNT, Message("Of an iteration, where an annotation says")),
         Column("whole", Message("Whole"), FLAG, Message("Whether the capture holds all of the iteration")),
         Column("inferred", Message("Inferred"), FLAG, Message("Whether its level was found without markers")),
         Column("stands_out", Message("Stands out"), FLAG, Message("Whether it takes far longer than its peers")),
     ),
 )
-TIME_TREE = TableSpec(
-    name=STRUCTURE.name,
-    title=STRUCTURE.title,
-    about=STRUCTURE.about,
-    columns=(
-        _NAME,
-        TIME,
-        Column("count", Message("Count"), COUNT, Message("How many groups the row stands for"), is_main=True),
-        _MFU,
-        Column("each_ns", Message("Mean"), DURATION, Message("The time of one of them")),
-        *SPENT,
-        _KNOWN,
-    ),
+TIME_TREE = (
+    NAME,
+    TIME,
+    Column("count", Message("Count"), COUNT, Message("How many groups the row stands for"), is_main=True),
+    MFU,
+    Column("mean_ns", Message("Mean"), DURATION, Message("The time of one of them")),
+    *SPENT,
+    KNOWN_SHARE,
 )
-"""The rows of a `TimeTree` that are in view. Only the window has it."""
+"""The columns of the Structure tab, whose rows merge peers."""

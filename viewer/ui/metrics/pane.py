@@ -21,6 +21,7 @@ from viewer.ui.metrics.hot_spots import HotSpotsTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.steps import StepsTab
+from viewer.ui.metrics.structure import StructureTab
 from viewer.ui.metrics.tab import Tab, scope_text
 from viewer.ui.metrics.table_tab import TableTab
 from viewer.ui.state.view_state import ViewState
@@ -29,6 +30,7 @@ from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_
 _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "blocks": BlocksTab,
     "instructions": HotSpotsTab,
+    "structure": StructureTab,
     "operators": OperatorsTab,
     "steps": StepsTab,
     "efficiency": EfficiencyTab,

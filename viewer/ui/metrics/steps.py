@@ -86,6 +86,8 @@ class StepsTab(TableTab):
     def _remark(self, rows: Rows) -> str:
         if self.spec is STEPS:
             is_unmarked = len(rows.table) and rows.table["step"].null_count
+            if is_unmarked and self.state.current.analyses.iterations:
+                return _("The profiler numbered no steps. The Structure tab has those that were found in other ways.")
             return (
                 _("No steps are marked. The PyTorch Profiler marks them when given a schedule.") if is_unmarked else ""
             )

@@ -38,7 +38,9 @@ class SortableTable(CopyingTableView):
     """Both give the row of the Arrow table, however the view is sorted."""
     rows_changed = Signal()
 
-    def __init__(self, runner: BackgroundRunner, model: type[TableModel] = TableModel) -> None:
+    def __init__(
+        self, runner: BackgroundRunner, model: type[TableModel] = TableModel, *, is_sortable: bool = True
+    ) -> None:
         super().__init__(runner)
         self.source = model(self)
         self.show_model(self.source, self.source.lines_at)
@@ -52,8 +54,8 @@ class SortableTable(CopyingTableView):
         """Whether the user wants to see a column, by its key."""
         self.columns_menu, self._sorting_menu = QMenu(_("Columns"), self), QMenu(_("Sort By"), self)
         self.columns_menu.aboutToShow.connect(self._fill_menu)
-        self.horizontalHeader().setSectionsClickable(True)
-        self.horizontalHeader().setSortIndicatorShown(True)
+        self.horizontalHeader().setSectionsClickable(is_sortable)
+        self.horizontalHeader().setSortIndicatorShown(is_sortable)
         self.horizontalHeader().sectionClicked.connect(self._sort_by)
         self.selectionModel().currentRowChanged.connect(self._chosen)
         self.activated.connect(self._activated)
@@ -187,7 +189,8 @@ class SortableTable(CopyingTableView):
         menu, sorting = self.columns_menu, self._sorting_menu
         menu.clear()
         sorting.clear()
-        menu.addMenu(sorting)
+        if self.horizontalHeader().sectionsClickable():
+            menu.addMenu(sorting)
         menu.addAction(_("Usual Columns"), self._forget_asked).setEnabled(bool(self._asked))
         menu.addSeparator()
         for place, column in enumerate(self.source.columns):

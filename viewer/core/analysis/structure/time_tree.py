@@ -140,13 +140,13 @@ def unfolded_rows(branches: list[Branch], unfolded: Collection[BranchKey]) -> It
             yield from ((depth + 1, inner) for depth, inner in unfolded_rows(branch.children, unfolded))
 
 
-def longest_trail(branches: list[Branch]) -> Iterator[Branch]:
-    """The longest row that can be unfolded, the longest under that, and so on, down to a layer's modules."""
+def first_unfolded(branches: list[Branch]) -> Iterator[Branch]:
+    """The rows to open with: the longest that has children, the longest under that, and so on down to the layers."""
     longest = max((one for one in branches if one.has_children), key=lambda one: one.time_ns, default=None)
     if longest:
         yield longest
         if longest.tree.structure.tier[longest.groups[0]] != Tier.LAYER:
-            yield from longest_trail(longest.children)
+            yield from first_unfolded(longest.children)
 
 
 def groups_within(structure: Structure, begin_ns: int, end_ns: int) -> Ints:

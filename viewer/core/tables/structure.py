@@ -129,7 +129,7 @@ def branch_table(branches: Sequence[Branch], mfu: GroupMfu | None) -> pa.Table:
     rows = []
     for branch in branches:
         row: dict[str, object] = {NAME.key: branch.title, TIME.key: branch.time_ns}
-        row |= {column.key: time_ns for column, time_ns in zip(SPENT, branch.spent_ns, strict=True)}
+        row |= {column.key: time_ns or None for column, time_ns in zip(SPENT, branch.spent_ns, strict=True)}
         if branch.rest is None:
             row |= {"count": len(branch.groups), "mean_ns": round(branch.time_ns / len(branch.groups))}
             if mfu and (found := mfu.of_groups(branch.groups)):

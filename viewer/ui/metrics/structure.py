@@ -137,4 +137,4 @@ def _tree_of(analyses: Analyses, hints: UserHints, roots: Ints | None, merges_pe
         standouts_line(tree.structure, analyses.standouts),
         caveats_line(mfu),
     )
-    return _MadeTree(top, mfu, frozenset(branch.key for branch in first_unfolded(top)), remark)
+    return _MadeTree(top, mfu, frozenset(first_unfolded(top)), remark)

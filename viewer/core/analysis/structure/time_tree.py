@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.peers import Peers
 from viewer.core.analysis.structure.standouts import Standout
 from viewer.core.analysis.structure.times import GroupTimes
@@ -21,6 +20,7 @@ from viewer.core.model.tasks import Role, Tasks
 from viewer.core.progress import checkpoint
 
 BranchKey = tuple[int, ...]
+_ROWS_AT_FIRST = 16
 
 
 class Rest(Enum):
@@ -133,20 +133,25 @@ class Branch:
 
 
 def unfolded_rows(branches: list[Branch], unfolded: Collection[BranchKey]) -> Iterator[tuple[int, Branch]]:
-    """Each row that is in view, after its depth."""
-    for branch in branches:
+    """Each row that is in view, after its depth. Merged peers go longest first, and single groups in time order."""
+    is_merged = bool(branches) and branches[0].tree.merges_peers
+    for branch in sorted(branches, key=lambda branch: -branch.time_ns) if is_merged else branches:
         yield 0, branch
         if branch.key in unfolded:
             yield from ((depth + 1, inner) for depth, inner in unfolded_rows(branch.children, unfolded))
 
 
-def first_unfolded(branches: list[Branch]) -> Iterator[Branch]:
-    """The rows to open with: the longest that has children, the longest under that, and so on down to the layers."""
-    longest = max((one for one in branches if one.has_children), key=lambda one: one.time_ns, default=None)
-    if longest:
-        yield longest
-        if longest.tree.structure.tier[longest.groups[0]] != Tier.LAYER:
-            yield from first_unfolded(longest.children)
+def first_unfolded(top: list[Branch]) -> set[BranchKey]:
+    """The rows to open with: the longest that has children, the longest under that, and so on while all fit a pane."""
+    unfolded: set[BranchKey] = set()
+    branches, count = top, len(top)
+    while longest := max((one for one in branches if one.has_children), key=lambda one: one.time_ns, default=None):
+        branches = longest.children
+        count += len(branches)
+        if unfolded and count > _ROWS_AT_FIRST:
+            break
+        unfolded.add(longest.key)
+    return unfolded
 
 
 def groups_within(structure: Structure, begin_ns: int, end_ns: int) -> Ints:

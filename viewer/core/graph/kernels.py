@@ -32,7 +32,7 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
     lines = (title, time) if title else (names[0], others, time)
     count = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", len(tasks))
-    tooltip = [count.format(count=len(tasks), time=time)]
+    tooltip = [*filter(None, [title]), count.format(count=len(tasks), time=time)]
     tooltip += [f"{name}: {units.duration(ns)}" for name, ns in zip(names, times_ns.tolist(), strict=False)]
     return Node(node_id, NodeKind.GROUP, lines, tasks, tooltip="\n".join(tooltip), time=int(times_ns.sum()))
 

@@ -18,12 +18,14 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, 
 from viewer.core.graph.groups import groups_down_to, median_of, tasks_of, viewpoint_in
 from viewer.core.graph.kernels import MOST_IN_A_ROW, by_type, kernel_node, set_node
 from viewer.core.graph.nodes import more_node
-from viewer.core.messages import N_, _
-from viewer.core.model.arrays import NONE, Ints, distinct, groups, largest, run_starts
+from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, largest, run_starts
 from viewer.core.model.tasks import Role
 
 _CAPTION = N_("The model as it ran. Arrows are only the order in time, as no dependencies are recorded.")
 _FEWEST_AROUND_A_KERNEL = 3
+_LEAST_SHARE = 0.04
+"""Of a step's kernel time, for what runs outside the layers of a phase to have a node of its own."""
 _MOST_TURNS = 24
 """Past this, groups that take turns are drawn once each."""
 
@@ -98,7 +100,7 @@ class _Folder:
 
     def fold(self, tasks: Ints, depth: int, focus: int | None = None, *, among_all_peers: bool = False) -> Diagram:
         """`depth` groups lie around all of the tasks."""
-        tasks = tasks[np.argsort(self._tasks.start_ns[tasks], kind="stable")]
+        tasks = self._in_time_order(tasks)
         working = tasks[(self._tasks.role[tasks] != Role.WAIT) | (tasks == focus)]
         tasks = working if len(working) else tasks
         is_above_layers = self._structure.tier[self._below(tasks, depth)].min(initial=Tier.MODULE) <= Tier.LAYER
@@ -109,52 +111,60 @@ class _Folder:
         for opened in self._options.expanded:  # a set of kernels that is no group is gone into by opening it
             if (node := diagram.nodes.get(opened)) and node.members:
                 diagram = self._row(self._in_one_pass(node.tasks), depth, None)
-                diagram.note = node.lines[0] if is_above_layers else node.tooltip.partition("\n")[0]
+                diagram.note = " ".join(node.lines[:-1])
         return diagram
+
+    def _in_time_order(self, tasks: Ints) -> Ints:
+        return tasks[np.argsort(self._tasks.start_ns[tasks], kind="stable")]
 
     def _below(self, tasks: Ints, depth: int) -> Ints:
         children = groups_at(self._structure, tasks, depth + 1)
         return distinct(children[children >= 0])
 
     def _in_one_pass(self, tasks: Ints) -> Ints:
-        return tasks[self._labels.microbatch[tasks] == self._labels.microbatch[tasks[0]]]
+        """Those of the first microbatch, if all are of one phase."""
+        phases, passes = self._labels.phase[tasks], self._labels.microbatch[tasks]
+        return tasks[passes == passes[0]] if (phases == phases[0]).all() else tasks
 
     def _stacks(self, tasks: Ints, among_all_peers: bool) -> Diagram:
-        """A frame for each phase, with its microbatches added up."""
-        diagram, phases = Diagram(_(_CAPTION), may_fold=False), self._labels.phase[tasks]
-        in_turn = sorted(groups(phases + 1), key=lambda phase: (phase[0] == 0, phase[1][0]))
-        for number, rows in in_turn:
-            phase = None if number == 0 else Phase(number - 1)
-            nodes = list(self._sections(tasks[rows], phase, among_all_peers))
-            _add_row(diagram, nodes)
-            if len(in_turn) > 1:
-                title, passes = phase.label if phase is not None else _("Other"), self._labels.microbatch[tasks[rows]]
-                count = len(distinct(passes))
-                diagram.frames[f"{title} ×{count}" if count > 1 else title] = [node.id for node in nodes]
-        diagram.frames_are_in_turn = False
+        """Phase after phase, with its microbatches added up. Collectives and odds and ends stand apart."""
+        labels, diagram = self._labels, Diagram(_(_CAPTION), may_fold=False)
+        is_collective = (self._tasks.role[tasks] == Role.COMMUNICATION) & (labels.layer[tasks] < 0)
+        kernels = tasks[~is_collective]
+        in_turn = sorted((rows for _phase, rows in groups(labels.phase[kernels] + 1)), key=lambda rows: rows[0])
+        nodes = [node for rows in in_turn for node in self._sections(kernels[rows], len(in_turn) > 1, among_all_peers)]
+        least_ns = _LEAST_SHARE * sum(node.time for node in nodes) * (len(in_turn) > 1)
+        row = [node for node in nodes if len(node.groups) or (node.time >= least_ns and node.lines[0] != _("Other"))]
+        _add_row(diagram, row)
+        if is_collective.any():
+            diagram.add(self._loose_node(tasks[is_collective], _("Communication")))
+        if rest := [node.tasks for node in nodes if node not in row]:
+            diagram.add(self._loose_node(self._in_time_order(np.concatenate(rest)), _("Other")))
         return diagram
 
-    def _sections(self, tasks: Ints, phase: Phase | None, among_all_peers: bool) -> Iterator[Node]:
+    def _sections(self, tasks: Ints, names_phase: bool, among_all_peers: bool) -> Iterator[Node]:
         """One phase's stacks, and what runs before, between and after their layers."""
-        layers = self._labels.layer[tasks]
-        if not (layers >= 0).any():
-            yield self._phase_node(tasks) if phase is not None else self._loose_node(tasks)
+        layers, phase = self._labels.layer[tasks], int(self._labels.phase[tasks[0]])
+        outside = layers < 0
+        if outside.all():
+            yield self._phase_node(tasks) if phase >= 0 else self._loose_node(tasks, _("Other"))
             return
         begun, to_come = np.zeros((2, len(tasks)), np.bool_)
         for _pass, rows in groups(self._labels.microbatch[tasks]):
-            is_layer = layers[rows] >= 0
-            begun[rows] = np.logical_or.accumulate(is_layer)
-            to_come[rows] = np.logical_or.accumulate(is_layer[::-1])[::-1]
-        outside = layers < 0
-        if len(before := tasks[outside & ~begun]):
-            yield self._loose_node(before, _("Before layers"))
-        inside = tasks[~outside]
+            begun[rows] = np.logical_or.accumulate(~outside[rows])
+            to_come[rows] = np.logical_or.accumulate(~outside[rows][::-1])[::-1]
+        title = Phase(phase).label if names_phase and phase >= 0 else ""
+
+        def around(is_there: Flags, where: str) -> Iterator[Node]:
+            if is_there.any():
+                node = self._loose_node(tasks[is_there], title or where.capitalize())
+                yield replace(node, lines=(title, where, node.lines[-1])) if title else node
+
+        yield from around(outside & ~begun, _("before layers"))
         for _stack, rows in sorted(groups(stack_of(self._structure, layers[~outside])), key=lambda stack: stack[1][0]):
-            yield self._stack_node(inside[rows], among_all_peers)
-        if len(between := tasks[outside & begun & to_come]):
-            yield self._loose_node(between, _("Between layers"))
-        if len(after := tasks[outside & begun & ~to_come]):
-            yield self._loose_node(after, _("After layers"))
+            yield self._stack_node(tasks[~outside][rows], title, among_all_peers)
+        yield from around(outside & begun & to_come, _("between layers"))
+        yield from around(outside & begun & ~to_come, _("after layers"))
 
     def _groups_of(self, tasks: Ints, tier: Tier) -> Ints:
         structure, found = self._structure, distinct(self._structure.innermost[tasks])
@@ -162,12 +172,13 @@ class _Folder:
             found = distinct(np.where(is_deeper, structure.parent[found], found))
         return found
 
-    def _stack_node(self, tasks: Ints, among_all_peers: bool) -> Node:
+    def _stack_node(self, tasks: Ints, title: str, among_all_peers: bool) -> Node:
         assert self._analyses.peers is not None
-        layers = self._groups_of(tasks, Tier.LAYER)
+        layers, count = self._groups_of(tasks, Tier.LAYER), len(distinct(self._labels.layer[tasks]))
         typical = median_of(self._analyses, self._analyses.peers.of_group(layers[0]) if among_all_peers else layers)
-        node = self._group_node(peers_title(self._structure, typical), tasks, layers, typical)
-        return replace(node, lines=(node.lines[0], f"×{len(distinct(self._labels.layer[tasks])):,}", node.lines[1]))
+        node = self._group_node(title or peers_title(self._structure, typical), tasks, layers, typical)
+        size = ngettext("{count:,} layer", "{count:,} layers", count).format(count=count) if title else f"×{count:,}"
+        return replace(node, lines=(node.lines[0], size, node.lines[1]))
 
     def _phase_node(self, tasks: Ints) -> Node:
         passes = self._groups_of(tasks, Tier.PHASE)

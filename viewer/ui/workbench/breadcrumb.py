@@ -19,7 +19,7 @@ from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.controls import faint_label, fitted, menu_text, row
 from viewer.ui.widgets.page_view import tooltip
 
-_WIDEST_PX, _NARROWEST_PX, _MOST_LEVELS = 260, 36, 8
+_WIDEST_PX, _NARROWEST_PX, _MOST_LEVELS = 260, 80, 8
 _CHOOSER_PX, _MOST_SIBLINGS = 14, 100
 
 
@@ -29,7 +29,6 @@ class _Crumb(QWidget):
         self.button = QToolButton(autoRaise=True)
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.button.setStyleSheet("QToolButton { padding: 2px 1px }")
-        self.button.setMinimumWidth(_NARROWEST_PX)
         self.button.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.menu = QMenu(self)
         self.chooser = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup, text="▾")
@@ -47,6 +46,7 @@ class _Crumb(QWidget):
         font.setBold(is_here)
         self.button.setFont(font)
         self.button.setText(menu_text(fitted(self.button.fontMetrics(), title, _WIDEST_PX)))
+        self.button.setMinimumWidth(min(self.button.sizeHint().width(), _NARROWEST_PX))
         self.button.setToolTip(tooltip(title))
         self.button.setAccessibleName(title)
         self.chooser.setAccessibleName(_("Others beside {title}").format(title=title))

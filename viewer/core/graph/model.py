@@ -110,8 +110,7 @@ class _Folder:
             diagram = self._row(tasks, depth, focus)
         for opened in self._options.expanded:  # a set of kernels that is no group is gone into by opening it
             if (node := diagram.nodes.get(opened)) and node.members:
-                diagram = self._row(self._in_one_pass(node.tasks), depth, None)
-                diagram.note = " ".join(node.lines[:-1])
+                diagram = self._opened(node, depth)
         return diagram
 
     def _in_time_order(self, tasks: Ints) -> Ints:
@@ -121,10 +120,17 @@ class _Folder:
         children = groups_at(self._structure, tasks, depth + 1)
         return distinct(children[children >= 0])
 
-    def _in_one_pass(self, tasks: Ints) -> Ints:
-        """Those of the first microbatch, if all are of one phase."""
-        phases, passes = self._labels.phase[tasks], self._labels.microbatch[tasks]
-        return tasks[passes == passes[0]] if (phases == phases[0]).all() else tasks
+    def _opened(self, node: Node, depth: int) -> Diagram:
+        """Of several microbatches, it shows the first."""
+        phases, passes = self._labels.phase[node.tasks], self._labels.microbatch[node.tasks]
+        if node.kind is NodeKind.STUB or (phases != phases[0]).any():
+            diagram = by_type(self._part, node.tasks, self._options)
+        else:
+            diagram = self._row(node.tasks[passes == passes[0]], depth, None)
+        diagram.note = " ".join(node.lines[:-1] or node.lines)
+        if node.kind is not NodeKind.STUB and (count := len(distinct(passes))) > 1:
+            diagram.note = _("{title}, one of {count:,}").format(title=diagram.note, count=count)
+        return diagram
 
     def _stacks(self, tasks: Ints, among_all_peers: bool) -> Diagram:
         """Phase after phase, with its microbatches added up. Collectives and odds and ends stand apart."""
@@ -137,9 +143,9 @@ class _Folder:
         row = [node for node in nodes if len(node.groups) or (node.time >= least_ns and node.lines[0] != _("Other"))]
         _add_row(diagram, row)
         if is_collective.any():
-            diagram.add(self._loose_node(tasks[is_collective], _("Communication")))
+            diagram.add(_aside(self._loose_node(tasks[is_collective], _("Communication"))))
         if rest := [node.tasks for node in nodes if node not in row]:
-            diagram.add(self._loose_node(self._in_time_order(np.concatenate(rest)), _("Other")))
+            diagram.add(_aside(self._loose_node(self._in_time_order(np.concatenate(rest)), _("Other"))))
         return diagram
 
     def _sections(self, tasks: Ints, names_phase: bool, among_all_peers: bool) -> Iterator[Node]:
@@ -243,6 +249,11 @@ class _Folder:
         node = self._group_node(group_title(self._structure, group), tasks, np.array([group]), group)
         is_first_turn = self._structure.first_task[group] in tasks
         return node if is_first_turn else replace(node, id=(node.id, int(tasks[0])))
+
+
+def _aside(node: Node) -> Node:
+    """A pill. As a card, a long wait for another rank would dwarf the model."""
+    return replace(node, kind=NodeKind.STUB, lines=(" · ".join(node.lines),))
 
 
 def _add_row(diagram: Diagram, nodes: Sequence[Node]) -> None:

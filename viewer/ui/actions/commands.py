@@ -20,6 +20,7 @@ from viewer.ui.actions.reporting import report_writer
 from viewer.ui.actions.saved_views import Views
 from viewer.ui.controllers import moves
 from viewer.ui.controllers.aligner import Aligner
+from viewer.ui.controllers.corrector import Corrector
 from viewer.ui.controllers.opener import Opener
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.preferences.settings import Settings
@@ -37,7 +38,7 @@ class Commands(QObject):
         super().__init__(state)
         self._state, self._opener, self._workbench = state, opener, workbench
         self.settings, self.sources, self.aligner = settings, sources, Aligner(state)
-        self.views = Views(state, opener, workbench)
+        self.views, self.corrector = Views(state, opener, workbench), Corrector(state, opener)
 
     def open_path(self, path: Path) -> None:
         self._opener.open(self._opener.sources([path]))

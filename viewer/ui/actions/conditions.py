@@ -1,5 +1,7 @@
 """What must be in view for an action to make sense."""
 
+from viewer.core.model.part import Starts
+from viewer.core.model.tasks import Role
 from viewer.core.tables.spec import PartTable
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.workbench.bar import WorkbenchTab
@@ -82,6 +84,16 @@ class Conditions:
 
     def has_slice_selected(self) -> bool:
         return self.shows_trace() and self._state.selection.slice is not None
+
+    def has_kernel_selected(self) -> bool:
+        """One that computes, in a run that can be read again."""
+        if not self.shows_trace() or (task := self._state.selection.task) is None:
+            return False
+        part, run = self._state.current.part, self._state.current.run
+        return bool(part.kernels and run.files and part.tasks.is_work[task] and part.tasks.role[task] == Role.COMPUTE)
+
+    def is_corrected(self) -> bool:
+        return self.shows_trace() and self._state.current.run.source.starts != Starts()
 
     def can_undo_alignment(self) -> bool:
         return self.shows_trace() and self._state.workspace.can_undo_alignment

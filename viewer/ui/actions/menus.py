@@ -211,6 +211,16 @@ class Menus(QObject):
         add(_("&Pin or Unpin the Selected Lane"), "P", timeline.pin_selected_lane)
         add(_("&Hide the Selected Lane"), "H", timeline.hide_selected_lane)
         add(_("Show Hidden Lanes"), "Shift+H", timeline.show_hidden_lanes)
+        menu.addSeparator()
+        self._corrections(menu.addMenu(_("Correct the Structur&e")))
+
+    def _corrections(self, menu: QMenu) -> None:
+        corrector, add = self._commands.corrector, partial(self._add, menu)
+        self._view.timeline.canvas.kernel_actions = [
+            add(_("Starts an &Iteration"), "", corrector.start_iterations, self._when.has_kernel_selected),
+            add(_("Starts a &Layer"), "", corrector.start_layers, self._when.has_kernel_selected),
+            add(_("&Undo the Corrections"), "", corrector.undo, self._when.is_corrected),
+        ]
 
     def _list_marks(self, menu: QMenu) -> None:
         viewport = self._state.viewport

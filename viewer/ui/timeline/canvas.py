@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QColor,
     QContextMenuEvent,
     QHelpEvent,
@@ -61,6 +62,8 @@ class TimelineCanvas(QWidget):
         self._state, self._scroll_bar = state, scroll_bar
         self._drag: _Drag | None = None
         self._pointer_x: float | None = None
+        self.kernel_actions: list[QAction] = []
+        """What the context menu of a profile's kernel offers. They act on the selection."""
         self.row_cursor = RowCursor(self.rows)
         self.setAccessibleName(_("Timeline"))
         self.setAccessibleDescription(_("The arrow keys go through rows and slices. Space folds a row."))
@@ -227,21 +230,33 @@ class TimelineCanvas(QWidget):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         mark, row = self._mark_at(QPointF(event.pos())), self.frame().row_at(event.pos().y())
         place = event.globalPos()
-        if event.reason() == QContextMenuEvent.Reason.Keyboard and self.row_cursor.row:
+        is_from_keys = event.reason() == QContextMenuEvent.Reason.Keyboard
+        if is_from_keys and self.row_cursor.row:
             mark, row = None, self.row_cursor.row
             place = self.mapToGlobal(self.frame().gutter_rect(row).center())
-        if mark is None and (row is None or (row.lane is None and row.counter is None)):
-            return
+        if row and not is_from_keys:
+            self._select_kernel_at(row, QPointF(event.pos()))
         menu, rows = QMenu(self), self.rows
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if mark:
             menu.addAction(_("Edit the Text…"), lambda: self.mark_text_wanted.emit(mark))
             menu.addAction(_("Remove the Mark"), lambda: self._state.viewport.remove_marks([mark]))
-        elif row:
+        elif row and (row.lane is not None or row.counter):
             pin = _("Unpin Lane") if row.key in rows.pinned_keys else _("Pin Lane")
             menu.addAction(pin, lambda: self.toggle(rows.pinned_keys, row))
             menu.addAction(_("Hide Lane"), lambda: self.toggle(rows.hidden, row))
-        menu.popup(place)
+        if not mark and (offered := [action for action in self.kernel_actions if action.isEnabled()]):
+            menu.addSeparator()
+            menu.addActions(offered)
+        if menu.isEmpty():
+            menu.deleteLater()
+        else:
+            menu.popup(place)
+
+    def _select_kernel_at(self, row: Row, point: QPointF) -> None:
+        hit, part = self.frame().slice_at(point), self.frame().owner_of(row).analysed.part
+        if hit and self.kernel_actions and part.kernels and part.slices.task[hit[1]] >= 0:
+            self._select_on(row, hit[1])
 
     def _is_on_a_group(self, point: QPointF) -> bool:
         row = self.frame().row_at(point.y())

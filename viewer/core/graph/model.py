@@ -14,7 +14,7 @@ from viewer.core.analysis.structure.naming import groups_at
 from viewer.core.analysis.structure.peers import stack_of
 from viewer.core.analysis.structure.titles import group_title, peers_title
 from viewer.core.analysis.structure.tree import Structure
-from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, Node, Viewpoint
+from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.groups import groups_down_to, median_of, tasks_of, viewpoint_in
 from viewer.core.graph.kernels import MOST_IN_A_ROW, by_type, kernel_node, set_node
 from viewer.core.graph.nodes import more_node

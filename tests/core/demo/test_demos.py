@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import viewer
+from viewer.core.analysis.structure.labels import Phase
 from viewer.core.demo.kinds import Demo
 from viewer.core.demo.training import LOGGING_NS, STEPS, write_comparison, write_slow_rank
 from viewer.core.demo.transformer import COLLECTIVE, LAYERS, Variant, forward, update
@@ -56,7 +57,10 @@ def test_both_runs_get_advice():
     folder = Source.of_demo(Demo.COMPARISON).path
     transposing_ns = pytest.approx(STEPS * 2 * LAYERS * (3000 + 2 * 2 * 4096 * 6144 / 1200), rel=0.02)
     waiting_ns = pytest.approx(STEPS * LOGGING_NS, rel=0.06)
-    assert savings_ns(folder / "before") == {"synchronisation": waiting_ns, "conversions": transposing_ns}
+    before = savings_ns(folder / "before")
+    fusing_ns = STEPS * (planned_ns(Variant(fuses_norm=False)) - planned_ns(Variant()))
+    assert 0.8 * fusing_ns < before.pop("fused_operator") < fusing_ns  # what the later run gains by it
+    assert before == {"synchronisation": waiting_ns, "conversions": transposing_ns}
     assert savings_ns(folder / "after") == {"conversions": transposing_ns}
 
 
@@ -67,6 +71,16 @@ def test_the_cluster_names_the_slow_rank_and_advice_says_why():
     assert (cluster["collectives"], cluster["cautions"], cluster["notes"]) == (4 * LAYERS * STEPS, [], [])
     assert savings_ns(job, "rank5")["frequency_drop"] == pytest.approx(STEPS * excess_ns, rel=0.02)
     assert savings_ns(job, "rank0")["late_peer"] == pytest.approx(STEPS * excess_ns, rel=0.05)
+
+
+def test_the_model_has_layers_modules_and_phases():
+    analyses = viewer.load(Source.of_demo(Demo.COMPARISON).path / "after").analysed().analyses
+    labels, is_attention = analyses.structure.labels, analyses.part.traits.family.equals("attention")
+    assert (len(labels.iterations), labels.stacks, labels.inferred) == (STEPS, (LAYERS,), frozenset())
+    assert set(labels.module.take(is_attention).tolist()) == {"Attention"}
+    assert set(zip(labels.phase[is_attention], labels.layer[is_attention], strict=True)) == {
+        (phase, layer) for phase in (Phase.FORWARD, Phase.BACKWARD) for layer in range(LAYERS)
+    }
 
 
 def test_listing_the_demos_is_cheap():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
-from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
+from viewer.core.advice.rule import AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
@@ -25,6 +25,8 @@ class Advice(NamedTuple):
 
     @property
     def basis(self) -> str:
+        if not self.suggestion.is_bound:
+            return Message("An estimate, predicted by a replay in which {what}.", what=self.suggestion.remedy_in_words)
         return Message("An upper bound, predicted by a replay in which {what}.", what=self.suggestion.remedy_in_words)
 
 
@@ -49,16 +51,12 @@ def advise(context: AdviceContext) -> AdviceReport:
         try:
             needed(not context.part.capture.is_excerpt, _EXCERPT)
             needed(context.span_ns, context.part.capture.how_to_record_timings or N_("no task is timed"))
-            suggestions = list(rule.suggest(context))
+            savings_ns = context.savings_ns(rule.suggest)
         except MissingInputError as lack:
             coverage.append(RuleCoverage(rule, lack.args[0]))
             continue
         coverage.append(RuleCoverage(rule, None))
-        for suggestion in suggestions:
-            saving_ns = context.span_ns - predict(Scenario(context.analyses, suggestion.remedy)).predicted_ns
-            saving_ns -= suggestion.claimed_ns
-            if saving_ns >= LEAST_SHARE * context.span_ns:
-                advice.append(Advice(rule.name, suggestion, saving_ns))
+        advice += [Advice(rule.name, suggestion, saving_ns) for suggestion, saving_ns in savings_ns.items()]
     return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns)
 
 

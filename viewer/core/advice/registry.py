@@ -1,6 +1,7 @@
 """Every advice rule."""
 
 from viewer.core.advice.collectives import exposed_transfer, late_peer
+from viewer.core.advice.fusion import head, known_chains, optimizer, other_chains, repeated_work
 from viewer.core.advice.graphs import batch_barrier, many_to_many, repeated_copy, small_tasks, waves
 from viewer.core.advice.host import (
     compilation,
@@ -27,6 +28,11 @@ RULES = (
     AdviceRule("compilation", N_("Operator compilation"), compilation.suggest),
     AdviceRule("graph_update", N_("Updates to a captured graph"), graph_update.suggest),
     AdviceRule("ai_cpu", N_("Operators on the AI CPU"), ai_cpu.suggest),
+    AdviceRule("heavy_head", N_("A heavy head after the layers"), head.suggest),
+    AdviceRule("repeated_work", N_("Work that every layer repeats"), repeated_work.suggest),
+    AdviceRule("fused_operator", N_("Chains that have a fused operator"), known_chains.suggest),
+    AdviceRule("fused_optimizer", N_("Unfused optimizers"), optimizer.suggest),
+    AdviceRule("elementwise_chain", N_("Other elementwise chains"), other_chains.suggest),
     AdviceRule("conversions", N_("Format and dtype conversions"), conversions.suggest),
     AdviceRule("few_blocks", N_("Kernels on too few cores"), few_blocks.suggest),
     AdviceRule("block_imbalance", N_("Uneven blocks"), block_imbalance.suggest),

@@ -1,9 +1,14 @@
 """What an advice rule is given, and what it gives back."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
@@ -14,7 +19,8 @@ from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
-from viewer.core.whatif.changes import Change
+from viewer.core.whatif.changes import Change, Scenario
+from viewer.core.whatif.predicting import predict
 
 Value = TypeVar("Value")
 OTHER_KIND = N_("not for this kind of trace")
@@ -59,6 +65,8 @@ class Suggestion:
     """The part of the remedy's saving that more specific advice claims."""
     is_estimated: bool = False
     """The remedy rests on an estimate of how fast tasks would become, and not only on measured times."""
+    is_bound: bool = True
+    """No fix could save more than the remedy does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +77,7 @@ class AdviceContext:
     hints: UserHints = NO_HINTS
     cluster: Cluster | None = None
     sweep: Sweep | None = None
+    _results: dict[object, Any] = field(default_factory=dict, init=False)
 
     @property
     def part(self) -> Part:
@@ -92,6 +101,34 @@ class AdviceContext:
         in_graph: Flags = (self.part.kernels.model >= 0) | (self.analyses.graph_launches >= 0)
         return in_graph
 
+    def once(self, compute: Callable[[AdviceContext], Value]) -> Value:
+        """What several rules need, computed for the first that asks."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: Value = self._results[compute]
+        return result
+
+    def savings_ns(self, suggest: Suggest) -> dict[Suggestion, int]:
+        """A rule's suggestions that save enough, each with its saving by replay."""
+        if suggest not in self._results:
+            savings_ns = {
+                found: self.span_ns - predict(Scenario(self.analyses, found.remedy)).predicted_ns - found.claimed_ns
+                for found in suggest(self)
+            }
+            least_ns = LEAST_SHARE * self.span_ns
+            self._results[suggest] = {found: gain_ns for found, gain_ns in savings_ns.items() if gain_ns >= least_ns}
+        worthwhile: dict[Suggestion, int] = self._results[suggest]
+        return worthwhile
+
+    def advised_on(self, *rules: Suggest) -> Flags:
+        """Which tasks the advice of these rules is about."""
+        is_named = np.zeros(len(self.part.tasks), np.bool_)
+        for suggest in rules:
+            with suppress(MissingInputError):
+                for suggestion in self.savings_ns(suggest):
+                    is_named[suggestion.tasks] = True
+        return is_named
+
     def time_of(self, tasks: Ints) -> str:
         return units.duration(int(self.part.tasks.busy_ns[tasks].sum()))
 
@@ -101,13 +138,16 @@ class AdviceContext:
         return tuple(sorted({call.source for call in calls} - {""}))
 
 
+Suggest = Callable[[AdviceContext], Iterator[Suggestion]]
+
+
 @dataclass(frozen=True)
 class AdviceRule:
     name: str
     """Its id in JSON and CSV."""
     title: str
     """What it looks for, in words."""
-    suggest: Callable[[AdviceContext], Iterator[Suggestion]]
+    suggest: Suggest
 
 
 def costliest(key: Text, tasks: Ints, cost_ns: Ints, count: int) -> list[tuple[str, Ints]]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from viewer.core.demo.profiler import FULL_MHZ, PYTHON, Rank
-from viewer.core.demo.transformer import COLLECTIVE, Kernel, Operator, Variant, forward, update
+from viewer.core.demo.transformer import COLLECTIVE, ForwardCall, Kernel, Variant, forward, update
 
 STEPS = 3
 BEFORE, AFTER, PARALLEL = Variant(fuses_norm=False), Variant(down_slowdown=1.2), Variant(is_parallel=True)
@@ -62,7 +62,7 @@ def _train(ranks: Sequence[Rank], variant: Variant, logs_the_loss: bool) -> None
                 _run(ranks, update())
 
 
-def _forward(ranks: Sequence[Rank], numbered: Iterable[tuple[int, Operator]], depth: int = 0) -> None:
+def _forward(ranks: Sequence[Rank], numbered: Iterable[tuple[int, ForwardCall]], depth: int = 0) -> None:
     """Call each module of this depth around the operators that are in it."""
     for module, inside in groupby(numbered, lambda pair: pair[1].modules[depth : depth + 1]):
         if module:

@@ -45,7 +45,7 @@ class Variant:
     """Each half of a layer ends in an all-reduce."""
 
 
-class Operator(NamedTuple):
+class ForwardCall(NamedTuple):
     """A call of the forward pass, and what autograd does for it."""
 
     kernel: Kernel
@@ -55,11 +55,11 @@ class Operator(NamedTuple):
     """Those that it is called in, outermost first."""
 
 
-def forward(variant: Variant) -> Iterator[Operator]:
+def forward(variant: Variant) -> Iterator[ForwardCall]:
     yield from _inside("Transformer_0", _model(variant))
     gradient = _vector("aten::mse_loss_backward", "MseLossGrad", (_HIDDEN, _HIDDEN), _HIDDEN)
     loss = _vector("aten::mse_loss", "MseLoss", (_HIDDEN, _HIDDEN), (1,))
-    yield Operator(loss, "MseLossBackward0", (gradient,), ("MSELoss_0",))
+    yield ForwardCall(loss, "MseLossBackward0", (gradient,), ("MSELoss_0",))
 
 
 def update() -> Iterator[Kernel]:
@@ -67,19 +67,19 @@ def update() -> Iterator[Kernel]:
         yield _vector("npu::npu_apply_adam_w", "ApplyAdamW", (weight,) * 4, weight)
 
 
-def _inside(module: str, operators: Iterable[Operator]) -> Iterator[Operator]:
+def _inside(module: str, operators: Iterable[ForwardCall]) -> Iterator[ForwardCall]:
     return (operator._replace(modules=(module, *operator.modules)) for operator in operators)
 
 
-def _model(variant: Variant) -> Iterator[Operator]:
+def _model(variant: Variant) -> Iterator[ForwardCall]:
     gradient = _vector("aten::embedding_dense_backward", "EmbeddingDenseGrad", (_HIDDEN, _PER_TOKEN), _TABLE)
     embedding = _vector("aten::embedding", "GatherV2", (_TABLE, _PER_TOKEN), _HIDDEN)
-    yield Operator(embedding, "EmbeddingBackward0", (gradient,), ("Embedding_0",))
+    yield ForwardCall(embedding, "EmbeddingBackward0", (gradient,), ("Embedding_0",))
     for layer in range(LAYERS):
         yield from _inside(f"DecoderLayer_{layer}", _layer(variant, layer))
 
 
-def _layer(variant: Variant, layer: int) -> Iterator[Operator]:
+def _layer(variant: Variant, layer: int) -> Iterator[ForwardCall]:
     halves = {f"Attention_{layer}": _self_attention(layer), f"MLP_{layer}": _mlp(variant, layer)}
     for half, (module, operators) in enumerate(halves.items()):
         first, *rest = _norm(variant)
@@ -87,41 +87,41 @@ def _layer(variant: Variant, layer: int) -> Iterator[Operator]:
         first = first._replace(gradients=(*first.gradients, *_residual(variant)))
         yield from _inside(f"RMSNorm_{2 * layer + half}", (first, *rest))
         yield from _inside(module, operators)
-        yield from map(Operator, _residual(variant))
+        yield from map(ForwardCall, _residual(variant))
 
 
-def _self_attention(layer: int) -> Iterator[Operator]:
+def _self_attention(layer: int) -> Iterator[ForwardCall]:
     yield _linear("qkv", layer)
     gradient = _vector("aten::contiguous", "Transpose", ((3, *_BY_HEAD),), _QKV)
-    yield Operator(_vector("aten::contiguous", "Transpose", (_QKV,), (3, *_BY_HEAD)), "CloneBackward0", (gradient,))
+    yield ForwardCall(_vector("aten::contiguous", "Transpose", (_QKV,), (3, *_BY_HEAD)), "CloneBackward0", (gradient,))
     gradient = _attention("npu::npu_fusion_attention_grad", "FlashAttentionScoreGrad", matmuls=5, outputs=3)
     attention = _attention("npu::npu_fusion_attention", "FlashAttentionScore", matmuls=2, outputs=1)
-    yield Operator(attention, "NpuFusionAttentionBackward0", (gradient,))
+    yield ForwardCall(attention, "NpuFusionAttentionBackward0", (gradient,))
     yield _linear("out", layer)
 
 
-def _mlp(variant: Variant, layer: int) -> Iterator[Operator]:
+def _mlp(variant: Variant, layer: int) -> Iterator[ForwardCall]:
     yield _linear("up", layer)
     gradient = _vector("aten::gelu_backward", "GeluGrad", (_WIDE, _WIDE), _WIDE, vec=0.88)
-    yield Operator(_vector("aten::gelu", "Gelu", (_WIDE,), _WIDE, vec=0.86), "GeluBackward0", (gradient,))
+    yield ForwardCall(_vector("aten::gelu", "Gelu", (_WIDE,), _WIDE, vec=0.86), "GeluBackward0", (gradient,))
     down = _linear("down", layer)
     yield down._replace(kernel=_slowed(down.kernel, variant.down_slowdown))
 
 
-def _norm(variant: Variant) -> Iterator[Operator]:
+def _norm(variant: Variant) -> Iterator[ForwardCall]:
     if variant.fuses_norm:
         gradient = _vector("npu::npu_rms_norm_backward", "RmsNormGrad", (_HIDDEN, _HIDDEN, _WEIGHT), _HIDDEN, vec=0.74)
         norm = _vector("npu::npu_rms_norm", "RmsNorm", (_HIDDEN, _WEIGHT), _HIDDEN, vec=0.71)
-        yield Operator(norm, "NpuRmsNormBackward0", (gradient,))
+        yield ForwardCall(norm, "NpuRmsNormBackward0", (gradient,))
         return
     gradient = _vector("aten::sub", "Sub", (_HIDDEN, _HIDDEN), _HIDDEN)
-    yield Operator(_vector("aten::pow", "Pows", (_HIDDEN,), _HIDDEN), "PowBackward0", (gradient,))
-    yield Operator(_vector("aten::mean", "ReduceMean", (_HIDDEN,), _PER_TOKEN))
-    yield Operator(_vector("aten::rsqrt", "Rsqrt", (_PER_TOKEN,), _PER_TOKEN))
+    yield ForwardCall(_vector("aten::pow", "Pows", (_HIDDEN,), _HIDDEN), "PowBackward0", (gradient,))
+    yield ForwardCall(_vector("aten::mean", "ReduceMean", (_HIDDEN,), _PER_TOKEN))
+    yield ForwardCall(_vector("aten::rsqrt", "Rsqrt", (_PER_TOKEN,), _PER_TOKEN))
     for factor in (_PER_TOKEN, _WEIGHT):
         product = _vector("aten::mul", "Mul", (_HIDDEN, factor), _HIDDEN)
         of_factor = _vector("aten::mul", "Mul", (_HIDDEN, _HIDDEN), _HIDDEN)
-        yield Operator(
+        yield ForwardCall(
             product, "MulBackward0", (of_factor, _vector("aten::sum", "ReduceSum", (_HIDDEN,), factor), product)
         )
 
@@ -133,13 +133,13 @@ def _residual(variant: Variant) -> Iterator[Kernel]:
     yield _vector("aten::add", "Add", (_HIDDEN, _HIDDEN), _HIDDEN)
 
 
-def _linear(name: str, layer: int) -> Operator:
+def _linear(name: str, layer: int) -> ForwardCall:
     """The gradients of its input and of its weight each take one operand transposed."""
     k, n = _PROJECTIONS[name]
     of_input = replace(_matmul(_TOKENS, n, k), inputs=((_TOKENS, n), (k, n)))
     of_weight = replace(_matmul(k, _TOKENS, n), inputs=((_TOKENS, k), (_TOKENS, n)))
     instance = len(_PROJECTIONS) * layer + list(_PROJECTIONS).index(name)
-    return Operator(_matmul(_TOKENS, k, n), "MmBackward0", (of_input, of_weight), (f"Linear_{instance}",))
+    return ForwardCall(_matmul(_TOKENS, k, n), "MmBackward0", (of_input, of_weight), (f"Linear_{instance}",))
 
 
 def _matmul(m: int, k: int, n: int) -> Kernel:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag, auto
+from itertools import takewhile
 
 import numpy as np
 from strenum import StrEnum
@@ -63,6 +64,45 @@ class Purpose(IntEnum):
     OPTIMIZER = 9
 
 
+class Primitive(StrEnum):
+    """What a simple kernel computes: the steps that a fused operator takes at once."""
+
+    ADD = "add"
+    SUB = "sub"
+    MUL = "mul"
+    DIV = "div"
+    NEG = "neg"
+    POWER = "power"
+    SQRT = "sqrt"
+    RSQRT = "rsqrt"
+    EXP = "exp"
+    LOG = "log"
+    SIN = "sin"
+    COS = "cos"
+    SILU = "silu"
+    MASK = "mask"
+    CAST = "cast"
+    POINTWISE = "pointwise"
+    """Any other function of each element."""
+    MEAN = "mean"
+    SUM = "sum"
+    MAX = "max"
+    COPY = "copy"
+    CONCAT = "concat"
+    FILL = "fill"
+    TRIANGLE = "triangle"
+    DROPOUT = "dropout"
+    SOFTMAX = "softmax"
+    LOG_SOFTMAX = "log_softmax"
+    NLL_LOSS = "nll_loss"
+    RMS_NORM = "rms_norm"
+    MATMUL = "matmul"
+
+
+FUSIBLE = tuple(takewhile(lambda operation: operation is not Primitive.COPY, Primitive))
+"""Functions of each element, and reductions. They are listed first."""
+
+
 class Trait(IntFlag):
     MATMUL = auto()
     """Its first two inputs are the matrices that it multiplies."""
@@ -99,11 +139,13 @@ class Traits:
     """Both are the task's, without the numbers that tell one call or one compilation from the next."""
     operator: Text
     """The type; or where none was recorded, the one that the name ends in."""
+    operation: Text
+    """An `Primitive`, or empty. Matmuls are known by their family."""
 
     @staticmethod
     def none() -> Traits:
         no_text = Text.of([])
-        return Traits(no_rows(), no_rows(), no_rows(), no_text, no_text, no_text, no_text, no_text)
+        return Traits(no_rows(), no_rows(), no_rows(), no_text, no_text, no_text, no_text, no_text, no_text)
 
     def has(self, trait: Trait) -> Flags:
         return (self.flags & int(trait)).astype(np.bool_)

@@ -59,7 +59,9 @@ def _nothing_found(advice_report: AdviceReport) -> str:
 
 def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
     time, share = units.duration(advice.saving_ns), f"{advice.saving_ns / advice_report.span_ns:.0%}"
-    return bold(_("Saves up to {time} ({share})").format(time=time, share=share))
+    is_bound = advice.suggestion.is_bound
+    saving = _("Saves up to {time} ({share})") if is_bound else _("Saves about {time} ({share})")
+    return bold(saving.format(time=time, share=share))
 
 
 def advice_cards(evidence: Evidence, advice_report: AdviceReport) -> list[Card]:

@@ -14,6 +14,7 @@ from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Engine, Family, Purpose, Trait, Traits
 from viewer.core.progress import checkpoint
 from viewer.core.readers import spellings
+from viewer.core.readers.operations import operation_of
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONG_NUMBER = re.compile(r"\b[\da-f]{8,}\b|\d\d+")
@@ -77,27 +78,30 @@ def _traits(part: Part) -> Traits:
     flags[np.flatnonzero(communicates)[is_pair]] |= Trait.PAIR
 
     is_scoped = types.where(spellings.SCOPED_NAME.fullmatch)
+    bare = unnumbered.map(spellings.type_in_name)
+    # A C++ template's arguments say what it does.
+    is_template = (tasks.role == Role.COMPUTE) & tasks.name.where(lambda name: "<" in name)
+    telling = bare.with_rows(is_template, tasks.name.take(is_template))
     return Traits(
         engine=engine,
         flags=flags,
         purpose=np.array(list(map(_purpose_of, unnumbered.values)), np.int8)[unnumbered.ids],
-        family=_families(part, unnumbered.map(spellings.type_in_name), engine),
+        family=_families(part, bare, telling.map(family_of), engine),
         exchange=Text.repeat("", len(tasks)).with_rows(communicates, exchange),
         name=stems if tasks.name is tasks.op_type else tasks.name.compact().map(spellings.without_call_number),
         op_type=stems.with_rows(is_scoped, operator.take(is_scoped)),
         operator=operator,
+        operation=telling.map(operation_of) if part.kernels else Text.repeat("", len(tasks)),
     )
 
 
-def _families(part: Part, operator: Text, engine: Ints) -> Text:
-    """By the operator, except for a C++ template that computes, whose arguments say what it does.
+def _families(part: Part, operator: Text, family: Text, engine: Ints) -> Text:
+    """Each task's family, given the one that its name would have if it computed.
 
     A task graph's names are its author's, such as `qk`. But all that a cube core can do is multiply matrices.
     """
     tasks = part.tasks
     computes, is_collective = tasks.role == Role.COMPUTE, tasks.role == Role.COMMUNICATION
-    is_template = computes & tasks.name.where(lambda name: "<" in name)
-    family = operator.with_rows(is_template, tasks.name.take(is_template)).map(family_of)
     family = family.with_rows(is_collective, operator.take(is_collective).compact().map(exchange_of))
     family = family.map(lambda name: Family.OTHER_COLLECTIVE.value if name == Family.ROOTED else name)
     family = family.replaced(~computes & ~is_collective, Family.OTHER.value)

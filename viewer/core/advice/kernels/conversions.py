@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
+from viewer.core.advice.fusion.other_chains import fused_tasks
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
@@ -27,9 +28,9 @@ _KINDS = {
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     part = context.part
     needed(part.kernels and not part.capture.is_simulated, OTHER_KIND)
-    types, is_on_the_cpu = part.traits.operator, part.traits.runs_on(Engine.CPU)
+    types, has_other_advice = part.traits.operator, part.traits.runs_on(Engine.CPU) | fused_tasks(context)
     for trait, how in _KINDS.items():
-        if len(tasks := np.flatnonzero(part.traits.has(trait) & part.tasks.is_work & ~is_on_the_cpu)):
+        if len(tasks := np.flatnonzero(part.traits.has(trait) & part.tasks.is_work & ~has_other_advice)):
             ((name, _own),) = costliest(types, tasks, part.tasks.busy_ns + 1, 1)
             before, after, between = _costliest_place(part, types, tasks)
             where = N_("The largest part, {time}, is between {before} and {after}.")

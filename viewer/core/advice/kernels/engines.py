@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from viewer.core.advice.fusion.other_chains import fused_tasks
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, needed
 from viewer.core.analysis.breakdown.blocks import balance_of
 from viewer.core.messages import N_
@@ -53,5 +54,5 @@ def blocks_and_cores(context: AdviceContext) -> tuple[Ints, Ints]:
         cores = np.select([engine == Engine.VECTOR, engine == Engine.CUBE], [vector_cores, cube_cores])
     needed((blocks > 0).any(), how_to_describe_kernels(context))
     needed(cube_cores, _NO_CORE_COUNT)
-    counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS)
+    counts = (blocks > 0) & (cores > 0) & (tasks.busy_ns >= LONG_NS) & ~fused_tasks(context)
     return blocks * counts, cores * counts

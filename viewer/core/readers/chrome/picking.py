@@ -76,6 +76,7 @@ _PICKS: tuple[dict[str, Callable[[list[Any]], Any]], ...] = (
     dict.fromkeys(("Collective name", "Process Group Name", "Process Group Ranks", "dtype", *_COUNTS), _texts),
     {"Total Allocated": _integers, **dict.fromkeys(_ALLOCATION_IDS, _integers), "Bytes": _signed},
     {"correlation": _integers},
+    {"domain": _texts},
     dict.fromkeys(("wait_on_stream", "wait_on_cuda_event_record_corr_id", "stream"), _integers),
     {"simulation_shapes": _texts, "Inputs": _texts, "Output": _texts},
     {"event-hint": _texts, "hashOrder-hint": _texts, "taskId": _integers, "wrapId": _integers},

@@ -16,6 +16,7 @@ from viewer.core.model.notes import NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import Lane, Links, Slices
+from viewer.core.readers.autograd import with_autograd_links
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
 from viewer.core.readers.kineto.activities import function_name, is_launch, is_task, roles
 from viewer.core.readers.kineto.collectives import communication_of, describing_slices, types_of
@@ -74,7 +75,7 @@ def _part(name: str, timeline: ChromeTimeline, notes: NoteLog) -> Part:
         slices,
         tasks,
         (*(memory.counters if memory else ()), *timeline.counters),
-        links,
+        with_autograd_links(links, slices, timeline.events),
         timeline.events,
         kernels=kernels,
         components=Components.unknown(len(rows)).with_collectives(communicates, tasks.busy_ns),

@@ -212,7 +212,7 @@ def _collectives(
 def _device_timeline(
     on_streams: _DeviceTasks, collectives: _DeviceTasks, planes: DrawnGroups, host: Host
 ) -> DeviceTimeline:
-    stream_lanes, stream_draft = stream_slices(on_streams.rows, first_lane=len(host.lanes))
+    stream_lanes, stream_draft = stream_slices(_with_range_names(on_streams, host), first_lane=len(host.lanes))
     lanes = (*host.lanes, *stream_lanes, *planes.lanes)
     planes_draft = replace(planes.draft, lane=planes.draft.lane + len(host.lanes) + len(stream_lanes))
     on_device, order = arrange(lanes, concat_rows([stream_draft, planes_draft]))
@@ -221,7 +221,16 @@ def _device_timeline(
     calls = [gather(rows, find(connections, tasks.connection), NONE) for connections, rows in host.launches]
     source, target = np.concatenate(calls), np.tile(candidates, len(calls))
     linked = (source >= 0) & np.tile(tasks.connection >= 0, len(calls))
-    links = Links(source[linked], target[linked])
+    links = concat_rows([Links(source[linked], target[linked]), host.links])
     return DeviceTimeline(
         lanes, slices, candidates, tasks.rows, tasks.is_work, links=links, communication=planes.communication
     )
+
+
+def _with_range_names(tasks: _DeviceTasks, host: Host) -> KernelRows:
+    """An mstx range's task on a stream has only its type for a name."""
+    if not len(host.range_name):
+        return tasks.rows
+    place = find(host.range_connection, tasks.connection)
+    is_range = (place >= 0) & (tasks.connection >= 0) & ~tasks.is_work
+    return replace(tasks.rows, name=tasks.rows.name.with_rows(is_range, host.range_name.take(place[is_range])))

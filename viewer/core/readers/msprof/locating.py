@@ -27,6 +27,7 @@ from viewer.core.readers.msprof.file_kinds import (
     newest_export,
     rank_in_name,
 )
+from viewer.core.readers.msprof.marker_files import MARKER_FILES
 from viewer.core.readers.msprof.memory import MEMORY_FILES
 from viewer.core.readers.msprof.peeking import ExpectedRank, expected_numbers, stated_level, stated_rank
 from viewer.core.readers.msprof.run import RankFiles, part_name, read_rank
@@ -210,15 +211,16 @@ def _plans_of_rank(folder: Path, files: _Kinds, rank_infos: list[Path], beside: 
         for file, kind in files.items():
             by_stem.setdefault(file.parent / _USUAL_SUFFIX.sub("", file.name), {})[file] = kind
         return [_rival_plan(folder, pieces, rank_infos) for pieces in by_stem.values()]
-    plan = _plan(folder, replace(rank, memory_tables=_memory_tables(beside)), rank_infos, notes)
+    memory_tables, marker_files = _newest_of_each_kind(MEMORY_FILES, beside), _newest_of_each_kind(MARKER_FILES, beside)
+    plan = _plan(folder, replace(rank, memory_tables=memory_tables, marker_files=marker_files), rank_infos, notes)
     return [replace(plan, summaries=_summary_plan(plan.name, plan.rank, beside))]
 
 
-def _memory_tables(beside: Sequence[Path]) -> tuple[Path, ...]:
-    """Of each kind, the pieces of the newest export."""
+def _newest_of_each_kind(names: re.Pattern[str], beside: Sequence[Path]) -> tuple[Path, ...]:
+    """The pieces of the newest exports. The pattern's group is the kind."""
     by_kind: dict[str, list[Path]] = {}
     for file in beside:
-        if match := MEMORY_FILES.fullmatch(usual_name(file.name)):
+        if match := names.fullmatch(usual_name(file.name)):
             by_kind.setdefault(match[1], []).append(file)
     return tuple(piece for paths in by_kind.values() for piece in export_around(max(paths), paths))
 
@@ -276,6 +278,7 @@ def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -
         device=device if number is None else None,
         is_name_known=is_certain,
         metadata_files=tuple(rank_infos),
+        marker_files=rank.marker_files,
     )
 
 

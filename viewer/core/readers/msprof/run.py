@@ -16,6 +16,7 @@ from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof.chips import combined
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
+from viewer.core.readers.msprof.marker_files import with_marker_files
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
 from viewer.core.readers.msprof.replays import with_empty_replays
 from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, with_starts_if_any
@@ -42,6 +43,7 @@ class RankFiles:
     task_times: tuple[Path, ...] = ()
     profiler_level: str = ""
     memory_tables: tuple[Path, ...] = ()
+    marker_files: tuple[Path, ...] = ()
     chips: Mapping[int, Chip] = field(default_factory=dict)
     """By device, as `info.json` states them."""
 
@@ -61,6 +63,7 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
 def read_rank(asked_for: Path, rank: RankFiles, notes: NoteLog) -> Contents:
     attempts = Attempts(asked_for, notes)
     if parts := _read_parts(rank, attempts, notes):
+        parts = with_marker_files(parts, rank.marker_files, bool(rank.traces or rank.databases), attempts, notes)
         memory = read_memory(rank.memory_tables, rank.databases, attempts)
         return Contents(FORMAT, [_with_memory(part, memory, is_only_device=len(parts) == 1) for part in parts])
     raise attempts.nothing_read(N_("it holds no tasks"))

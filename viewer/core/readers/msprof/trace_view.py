@@ -11,7 +11,9 @@ from viewer.core.model.communication import Communication
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.timeline import Lane
+from viewer.core.readers.autograd import with_autograd_links
 from viewer.core.readers.chrome.timeline import ChromeTimeline, Thread
+from viewer.core.readers.msprof.mstx import with_module_ranges
 from viewer.core.readers.msprof.planes import PlaneSteps, communication_of
 from viewer.core.readers.msprof.rows import COMMUNICATION, HARDWARE, DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.task_types import has_operator, is_kernel, listed_kernels
@@ -57,7 +59,8 @@ def _with_thread(lane: Lane, thread: Thread) -> Lane:
 
 
 def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> DeviceTimeline:
-    slices = timeline.slices
+    links = timeline.links(notes)
+    slices = with_module_ranges(timeline, links)
     is_collective = timeline.on_lanes(_holds_collectives)
     rows = np.flatnonzero(is_collective | timeline.on_lanes(lambda _, thread: thread.process_name == HARDWARE))
     is_collective = is_collective[rows]
@@ -85,7 +88,7 @@ def _device_timeline(timeline: ChromeTimeline, device: int, notes: NoteLog) -> D
         described,
         is_listed | is_collective,
         timeline.counters,
-        timeline.links(notes),
+        with_autograd_links(links, slices, timeline.events),
         timeline.events,
         _communication(timeline, rows[is_collective]) if is_collective.any() else None,
     )

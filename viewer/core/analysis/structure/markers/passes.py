@@ -16,15 +16,13 @@ def pass_starts_ns(marks: Marks, autograd: Autograd, modules: ModuleCalls, tree:
         starts_ns = np.sort(marks.ranges(marks.calls.runtime.markers.forward).start_ns)
     if not len(starts_ns):
         starts_ns = _first_operators_ns(marks, autograd)
-    # The first forward task after a backward pass begins one too, and takes the place of the next start.
     forward_ns, backward_ns = (np.sort(marks.launched_ns[phase == own]) for own in (Phase.FORWARD, Phase.BACKWARD))
     if not len(backward_ns):
         return starts_ns
-    backward_before = np.searchsorted(backward_ns, forward_ns)
-    resumed_ns = forward_ns[run_starts(backward_before)]
-    after_backward, place = np.searchsorted(backward_ns, starts_ns), np.arange(len(starts_ns))
-    is_further = ~run_starts(after_backward) & (place > 0)
-    return distinct(np.append(resumed_ns, starts_ns[is_further]))
+    # After a backward pass, the next forward one begins at its mark or its first task, whichever comes first.
+    further_ns = starts_ns[~run_starts(np.searchsorted(backward_ns, starts_ns))]
+    either_ns = np.sort(np.append(starts_ns, forward_ns))
+    return distinct(np.append(either_ns[run_starts(np.searchsorted(backward_ns, either_ns))], further_ns))
 
 
 def microbatches(marks: Marks, autograd: Autograd, starts_ns: Ints, iteration: Ints, phase: Ints) -> Ints:

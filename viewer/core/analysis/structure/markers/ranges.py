@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from viewer.core.analysis.host.host_calls import HostCalls
-from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, groups, max_by, min_by, no_rows, run_starts
+from viewer.core.model.arrays import (
+    NO_TIME,
+    NONE,
+    Flags,
+    Ints,
+    distinct,
+    gather,
+    groups,
+    max_by,
+    min_by,
+    no_rows,
+    run_starts,
+)
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
+from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.timeline import Links
 from viewer.core.progress import checkpoint
 
@@ -92,23 +105,17 @@ class Marks:
 
     @staticmethod
     def of(part: Part, host: HostCalls) -> Marks:
-        """Where no task has a launch, the ranges on the device's own lanes serve."""
-        call_of = np.full(len(part.slices), NONE, np.int32)
-        call_of[host.slice] = np.arange(len(host), dtype=np.int32)
-        source, target, task = (
-            call_of[part.links.source],
-            call_of[part.links.target],
-            part.slices.task[part.links.target],
-        )
-        is_launch, is_between_calls = (source >= 0) & (task >= 0), (source >= 0) & (target >= 0)
-        if not is_launch.any():
-            return _on_the_device(part, host)
-        origin = _earliest(host, source[is_launch], task[is_launch], len(part.tasks))
-        marks = Marks(host, origin, no_rows(), Links(source[is_between_calls], target[is_between_calls]))
-        origin = _before_the_queue(marks)
-        order, launched_ns = part.tasks.start_order, np.empty(len(origin), np.int64)
-        launched_ns[order] = gather(host.start_ns, carried_on(origin[order]), NO_TIME)
-        return replace(marks, origin=origin, launched_ns=launched_ns)
+        """The ranges on the device's own lanes serve only if no thread that launches tasks has any."""
+        on_host, patterns = _on_the_host(part, host), _range_patterns(host.runtime)
+        slices, searches = part.slices, [re.compile(pattern).search for pattern in patterns]
+        is_of_device = np.array([not lane.thread for lane in part.lanes], np.bool_)
+        rows = np.flatnonzero(is_of_device[slices.lane] & (slices.task < 0))
+        rows = rows[slices.name.take(rows).compact().where(lambda name: any(search(name) for search in searches))]
+        if not len(rows):
+            return on_host
+        launching_threads = distinct(host.thread[on_host.origin[on_host.origin >= 0]])
+        is_marked = np.isin(on_host.ranges(*patterns).thread, launching_threads).any()
+        return on_host if is_marked else _on_the_device(part, host.runtime, rows)
 
     def ranges(self, *patterns: str) -> Ranges:
         """The calls whose names fit any of the patterns."""
@@ -130,6 +137,23 @@ def carried_on(values: Ints) -> Ints:
     return values[np.maximum.accumulate(np.where(values >= 0, np.arange(len(values)), 0))]
 
 
+def _range_patterns(runtime: RuntimeNames) -> list[str]:
+    names = runtime.markers
+    phases = names.forward, names.backward, names.optimizer, names.prefill, names.decode
+    return [runtime.module, names.layer_range, names.autograd_node, *names.serving_steps, *phases]
+
+
+def _on_the_host(part: Part, host: HostCalls) -> Marks:
+    call_of, links = np.full(len(part.slices), NONE, np.int32), part.links
+    call_of[host.slice] = np.arange(len(host), dtype=np.int32)
+    source, target, task = call_of[links.source], call_of[links.target], part.slices.task[links.target]
+    is_launch, is_between_calls = (source >= 0) & (task >= 0), (source >= 0) & (target >= 0)
+    origin = _before_the_queue(host, _earliest(host, source[is_launch], task[is_launch], len(part.tasks)))
+    order, launched_ns = part.tasks.start_order, np.empty(len(origin), np.int64)
+    launched_ns[order] = gather(host.start_ns, carried_on(origin[order]), NO_TIME)
+    return Marks(host, origin, launched_ns, Links(source[is_between_calls], target[is_between_calls]))
+
+
 def _earliest(host: HostCalls, call: Ints, task: Ints, task_count: int) -> Ints:
     """The runtime's launch is linked to a task too, but may be on a thread of its own."""
     start_ns = host.start_ns[call]
@@ -137,25 +161,23 @@ def _earliest(host: HostCalls, call: Ints, task: Ints, task_count: int) -> Ints:
     return max_by(task[is_first], call[is_first], task_count, NONE)
 
 
-def _before_the_queue(marks: Marks) -> Ints:
+def _before_the_queue(host: HostCalls, origin: Ints) -> Ints:
     """The origins, with the call that queued a task in place of a launch by the queue's thread."""
-    dequeues = marks.ranges(marks.calls.runtime.dequeue)
+    dequeues = Ranges(host, np.flatnonzero(host.named(host.runtime.dequeue)))
     threads = dequeues.thread[run_starts(dequeues.thread)]
-    queued = np.flatnonzero(np.isin(gather(marks.calls.thread, marks.origin, NONE), threads)) if len(threads) else []
+    queued = np.flatnonzero(np.isin(gather(host.thread, origin, NONE), threads))
     if not len(queued):
-        return marks.origin
-    put, taken = marks.calls.queue_pairs
+        return origin
+    put, taken = host.queue_pairs
     put_by = max_by(np.searchsorted(dequeues.rows, taken), put, len(dequeues), NONE)
-    asker, origin = gather(put_by, dequeues.around(marks.origin[queued]), NONE), marks.origin.copy()
+    asker, origin = gather(put_by, dequeues.around(origin[queued]), NONE), origin.copy()
     origin[queued] = np.where(asker >= 0, asker, origin[queued])
     return origin
 
 
-def _on_the_device(part: Part, host: HostCalls) -> Marks:
-    """As if one thread had made every range, and had launched each task at its middle."""
+def _on_the_device(part: Part, runtime: RuntimeNames, rows: Ints) -> Marks:
+    """As if one thread had made these slices, and had launched each task at its middle."""
     slices, tasks = part.slices, part.tasks
-    is_of_device = np.array([not lane.thread for lane in part.lanes], np.bool_)
-    rows = np.flatnonzero(is_of_device[slices.lane] & slices.is_span & (slices.task < 0))
     middle_ns = tasks.start_ns + tasks.duration_ns // 2
     start_ns, end_ns = np.append(slices.start_ns[rows], middle_ns), np.append(slices.end_ns[rows], middle_ns)
     name = Text.concat([slices.name.take(rows).compact(), Text.repeat("", len(tasks))])
@@ -163,7 +185,5 @@ def _on_the_device(part: Part, host: HostCalls) -> Marks:
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))
     shown, thread = np.append(rows, tasks.first_slice)[order], np.zeros(len(order), np.int64)
-    calls = HostCalls(
-        ("",), shown, thread, name.take(order), start_ns[order], end_ns[order], host.runtime, Links.none()
-    )
+    calls = HostCalls(("",), shown, thread, name.take(order), start_ns[order], end_ns[order], runtime, Links.none())
     return Marks(calls, place[len(rows) :], middle_ns, Links.none())

@@ -1,0 +1,1 @@
+"""Infers a model's structure from the repeats in its kernels. Start with `inferring.py`."""

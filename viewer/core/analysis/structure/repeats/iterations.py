@@ -1,0 +1,170 @@
+"""Finds the iterations of a model that has layers, from the order of its stacks and the kernels between them."""
+
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from viewer.core.analysis.structure.repeats.cutting import Stretch, best_cut, with_partial_ends
+from viewer.core.analysis.structure.repeats.matching import best_prefix
+from viewer.core.analysis.structure.repeats.passes import StackPasses
+from viewer.core.analysis.structure.repeats.sequence import OPTIMIZER, SAMPLING, KernelSequence
+from viewer.core.model.arrays import run_offsets
+
+_LONGEST_PERIOD = 1_024
+_LONGEST_END = 4_096
+
+Round = tuple[int, int]
+"""An iteration's first stack pass, and the one after its last."""
+
+
+def iterations_by_stacks(sequence: KernelSequence, passes: StackPasses) -> list[Stretch]:
+    rounds = _by_optimizer(sequence, passes) or _with_microbatches(sequence, passes, _by_period(sequence, passes))
+    if len(rounds) < 2:
+        return [Stretch(0, len(sequence), not passes.starts_cut and not passes.ends_cut)]
+    epilogue, prologue = _around_the_cut(sequence, passes, rounds)
+
+    @cache
+    def cut_in(gap: str, is_last: bool) -> int:
+        length, common = best_prefix(prologue[:_LONGEST_END][::-1], gap[::-1])
+        if not is_last and len(prologue) <= _LONGEST_END and 2 * common >= len(prologue):
+            return len(gap) - length
+        if len(epilogue) > _LONGEST_END:
+            return min(len(epilogue), len(gap))
+        length, common = best_prefix(epilogue, gap)
+        if 2 * common >= len(epilogue):
+            return length
+        return min(len(epilogue), len(gap)) if is_last else max(0, len(gap) - len(prologue))
+
+    gaps, end = [first for first, _stop in rounds], rounds[-1][1]
+    cuts = [passes.gap_start(gap) + cut_in(passes.gaps[gap], False) for gap in gaps]
+    cuts.append(passes.gap_start(end) + cut_in(passes.gaps[end], True))
+    counts = [stop - first for first, stop in rounds]
+    usual = Counter(counts[1:-1] or [max(counts)]).most_common(1)[0][0]
+    stretches = [Stretch(start, stop) for start, stop in pairwise(cuts)]
+    lead, tail = passes.gaps[0], passes.gaps[-1]
+    if not gaps[0] and (counts[0] < usual or passes.starts_cut or (lead != prologue and prologue.endswith(lead))):
+        stretches[0] = Stretch(0, cuts[1], False)
+    if end == len(passes) and (
+        counts[-1] < usual or passes.ends_cut or (tail != epilogue and epilogue.startswith(tail))
+    ):
+        stretches[-1] = Stretch(cuts[-2], len(sequence), False)
+    longest = max(stretches, key=lambda one: one.stop - one.start)
+    return with_partial_ends(sequence.text, stretches, sequence.text[longest.start : longest.stop])
+
+
+def _by_optimizer(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
+    updates = cache(lambda gap: sequence.has(gap, OPTIMIZER))
+    ends = [gap for gap in range(1, len(passes) + 1) if updates(passes.gaps[gap])]
+    return list(pairwise(sorted({0, *ends, len(passes)}))) if ends else []
+
+
+def _by_period(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
+    """By the shortest order of stacks that most of them keep repeating."""
+    text = passes.text
+    start, stop, period = _longest_repeat(passes)
+    if not period:
+        return []
+    first = start + _first_in_period(sequence, passes, start, stop, period)
+    word = (text[start : start + period] * 2)[first - start :][:period]
+    firsts, found = [], text.find(word)
+    while found >= 0:
+        firsts.append(found)
+        found = text.find(word, found + period)
+    if not firsts:
+        return []
+    end = firsts[-1] + period
+    before = [0] if firsts[0] and word.endswith(text[: firsts[0]]) else []
+    after = [len(text)] if end < len(text) and word.startswith(text[end:]) else []
+    return list(pairwise([*before, *firsts, end, *after]))
+
+
+def _longest_repeat(passes: StackPasses) -> tuple[int, int, int]:
+    """The start, stop and period of the longest stretch of stack passes that repeats, or zeros."""
+    letters, gaps = np.fromiter(map(ord, passes.text), np.int32), passes.gaps
+    count, best = len(letters), (0, 0, 0)
+    for period in range(1, min(count, _LONGEST_PERIOD)):
+        repeats = letters[period:] == letters[:-period]
+        offsets = run_offsets(repeats)
+        run = int((np.diff(offsets) * repeats[offsets[:-1]]).argmax())
+        start, stop = int(offsets[run]), int(offsets[run + 1]) + period
+        if not repeats[start] or stop - start <= best[1] - best[0]:
+            continue
+        word = set(passes.text[start : start + period])
+        if passes.backward and not (word & passes.backward and word - passes.backward):
+            continue  # microbatches
+        ends_repeat = set(gaps[0]) <= {*gaps[period], *passes.stacks[0].unit}
+        ends_repeat &= set(gaps[-1]) <= {*gaps[-1 - period], *passes.stacks[-1].unit}
+        if stop - start >= 2 * period or (stop - start == count and ends_repeat):
+            best = start, stop, period
+        if best[1] - best[0] > 0.9 * count:
+            break
+    start, stop, period = best
+    in_word = set(passes.text[start : start + period])
+    outside = Counter(letter for letter in passes.text if letter not in in_word)
+    is_most = 2 * outside.total() < count or (max(outside.values()) == 1 and count >= 2 * period + 2)
+    return best if is_most else (0, 0, 0)
+
+
+def _first_in_period(sequence: KernelSequence, passes: StackPasses, start: int, stop: int, period: int) -> int:
+    """Which stack of the period starts an iteration."""
+
+    def votes(offset: int) -> tuple[float, int]:
+        gaps = range(start + (offset or period), stop, period)
+        if not gaps:
+            return 0, 0
+        gap, before, after = passes.gaps[gaps[0]], passes.text[gaps[0] - 1], passes.text[gaps[0]]
+        signs = (
+            (5, not offset and not (passes.starts_cut and not start)),
+            (4, (stop - start) % period == offset and not (passes.ends_cut and stop == len(passes))),
+            (10, before in passes.backward and after not in passes.backward),
+            (10, not passes.backward and sequence.has(gap, SAMPLING)),
+            (6, offset == pausing),
+        )
+        return sum(weight for weight, holds in signs if holds), len(gap)
+
+    def pause_ns(gap: int) -> int:
+        return int(sequence.idle_before_ns[passes.gap_start(gap) : passes.stacks[gap].start + 1].max())
+
+    pauses_ns = [min(map(pause_ns, range(start + (at or period), stop, period)[:3]), default=0) for at in range(period)]
+    longest_ns, *others_ns = sorted(pauses_ns, reverse=True)
+    pausing = pauses_ns.index(longest_ns) if longest_ns > 3 * max(others_ns, default=0) + 2_000 else None
+    return max(range(period), key=votes)
+
+
+def _with_microbatches(sequence: KernelSequence, passes: StackPasses, rounds: list[Round]) -> list[Round]:
+    """Like passes are microbatches if other kernels run after every so many of them."""
+    if len(rounds) < 4 or (not passes.backward and sequence.has(passes.gaps[rounds[1][0]], SAMPLING)):
+        return rounds
+    units = [tuple(stack.unit for stack in passes.stacks[first:stop]) for first, stop in rounds]
+    places = defaultdict(list)
+    letters_of = cache(set)
+    for place, (first, _stop) in enumerate(rounds[1:], 1):
+        for letter in letters_of(passes.gaps[first]):
+            places[letter].append(place)
+    at_the_ends = {*passes.gaps[0], *passes.gaps[-1]}
+    for letter, found in sorted(places.items(), key=lambda item: len(item[1])):
+        step = found[1] - found[0] if len(found) > 1 else found[0]
+        if len(found) == 1 and not (letter in at_the_ends and 2 * step == len(rounds)):
+            continue
+        if step < 2 or found != list(range((found[0] - 1) % step + 1, len(rounds), step)):
+            continue
+        kinds = set(units[found[0] : found[0] + step])
+        if len(kinds) == 1 or len(kinds) == step:  # or else a prefill starts each batch of decodes
+            return list(pairwise([rounds[0][0], *(rounds[place][0] for place in found), rounds[-1][1]]))
+    return rounds
+
+
+def _around_the_cut(sequence: KernelSequence, passes: StackPasses, rounds: list[Round]) -> tuple[str, str]:
+    """The kernels that usually follow an iteration's last stack, and those that lead to the next one's first."""
+    between = [first for first, _stop in rounds[1:]]
+    gap = Counter(passes.gaps[first] for first in between).most_common(1)[0][0]
+    places = [passes.gap_start(first) for first in between if passes.gaps[first] == gap]
+    lead, tail = passes.gaps[rounds[0][0]][-_LONGEST_END:], passes.gaps[rounds[-1][1]][:_LONGEST_END]
+    starts_whole = not passes.starts_cut and rounds[0][1] - rounds[0][0] >= rounds[1][1] - rounds[1][0]
+    ends_whole = not passes.ends_cut and rounds[-1][1] - rounds[-1][0] >= rounds[-2][1] - rounds[-2][0]
+    start = len(gap) - best_prefix(lead[::-1], gap[::-1]).length if starts_whole else None
+    end = best_prefix(tail, gap).length if ends_whole else None
+    cut = best_cut(sequence, gap, places, start, end)
+    return gap[:cut], gap[cut:]

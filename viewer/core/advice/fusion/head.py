@@ -74,12 +74,14 @@ def _fuse_the_loss(context: AdviceContext, losses: Ragged, is_outside: Flags) ->
         count=round(len(losses.values) / len(losses)),
     )
     fix = calls.fix_for(context, Message("Fuse the loss"), calls.CROSS_ENTROPY)
+    lead = _lead_over_other_stages(context)
+    rest = Message("The logits' matmuls stay, so move layers off this stage too.") if lead else ""
     yield from estimate(
         context,
         losses.values,
         stays.astype(float),
-        _cause(context, what, head_ns),
-        fix._replace(how=sentences(passes, fix.how)),
+        _cause(what, head_ns, int(sequence.time_ns.sum()), lead),
+        fix._replace(how=sentences(passes, fix.how, rest)),
         Message("the loss and its gradient each take one pass over the logits, and the matmuls stay"),
     )
 
@@ -94,10 +96,9 @@ def _head_ns(sequence: KernelSequence, losses: Ragged, is_outside: Flags) -> int
     return int(sequence.time_ns[in_head].sum())
 
 
-def _cause(context: AdviceContext, what: str, head_ns: int) -> str:
-    time, computing_ns = units.duration(head_ns), int(context.once(KernelSequence.of).time_ns.sum())
-    lead = _lead_over_other_stages(context)
-    if lead < _NOTABLE_SHARE:
+def _cause(what: str, head_ns: int, computing_ns: int, lead: float) -> str:
+    time = units.duration(head_ns)
+    if not lead:
         cause = N_("The logits and {what} take {time}, which is {share} of all computing.")
         return Message(cause, what=what, time=time, share=f"{head_ns / computing_ns:.0%}")
     if head_ns >= _WHOLE_SHARE * lead * computing_ns:
@@ -108,14 +109,15 @@ def _cause(context: AdviceContext, what: str, head_ns: int) -> str:
 
 
 def _lead_over_other_stages(context: AdviceContext) -> float:
-    """The share of its computing by which this rank's pipeline stage exceeds the next heaviest."""
+    """The share of its computing by which this rank's pipeline stage exceeds the next heaviest, if that is notable."""
     cluster = context.cluster
     member = cluster.member_named(context.part.name) if cluster else None
     if cluster is None or member is None:
         return 0
     by_stage_ns = cluster.computing_by_stage_ns
     own_ns = by_stage_ns.pop(int(cluster.stage[member]), 0)
-    return 1 - max(by_stage_ns.values()) / own_ns if by_stage_ns and own_ns else 0
+    lead = 1 - max(by_stage_ns.values()) / own_ns if by_stage_ns and own_ns else 0
+    return lead if lead >= _NOTABLE_SHARE else 0
 
 
 def _keep_the_last_logits(context: AdviceContext, is_outside: Flags) -> Iterator[Suggestion]:

@@ -17,16 +17,15 @@ def marked_phases(marks: Marks, autograd: Autograd, modules: ModuleCalls, in_mod
     # Recomputed code need not be in a module, but autograd then makes nodes of its operators.
     is_run_again = gather(operators.rows, in_operator, NONE) > gather(autograd.nodes.rows, autograd.node, NEVER)
     is_forward = in_module | (in_operator >= 0) | marks.ranges(names.forward).during(time_ns)
+    in_optimizer = marks.ranges(names.optimizer).around(marks.origin) >= 0
     tests = {
         Phase.RECOMPUTE: in_module & gather(modules.is_recomputed, modules.around_task, False) | is_run_again,
-        Phase.OPTIMIZER: (marks.ranges(names.optimizer).around(marks.origin) >= 0) & ~in_module,
+        Phase.OPTIMIZER: in_optimizer & ~in_module & ~autograd.is_backward,  # its step may run a closure
         Phase.BACKWARD: autograd.is_backward | marks.ranges(names.backward).during(time_ns),
         Phase.PREFILL: marks.ranges(names.prefill).during(time_ns),
         Phase.DECODE: marks.ranges(names.decode).during(time_ns),
         Phase.FORWARD: is_forward,
     }
-    # An optimizer's step may call the model, and backward, through a closure.
-    tests[Phase.OPTIMIZER] &= ~autograd.is_backward
     return np.select(list(tests.values()), list(tests), NONE)
 
 

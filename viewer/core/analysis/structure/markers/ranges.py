@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,12 +18,14 @@ from viewer.core.model.arrays import (
     distinct,
     gather,
     groups,
+    mask_of,
     max_by,
     min_by,
     no_rows,
     run_starts,
 )
 from viewer.core.model.columns import Text
+from viewer.core.model.marker_names import NOTHING
 from viewer.core.model.part import Part
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.timeline import Links
@@ -65,6 +68,11 @@ class Ranges:
         self._climb(parent, parent, middle_ns)
         return parent
 
+    def named(self, *patterns: str) -> Ranges:
+        """Those whose names fit any of the patterns."""
+        fits = np.array(list(map(_search_for(patterns), self.name.values)), np.bool_)
+        return Ranges(self.calls, self.rows[fits[self.name.ids]] if fits.any() else no_rows())
+
     def around(self, calls: Ints) -> Ints:
         """The innermost range that is or holds each call, or NONE."""
         if not len(self):
@@ -93,9 +101,10 @@ class Ranges:
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """A part's calls, and the one that asked for each task."""
+    """A part's markers, and the call that asked for each task."""
 
-    calls: HostCalls
+    marked: Ranges
+    """The calls that are markers of any kind. One pass over all calls finds them, and the rest need no second look."""
     origin: Ints
     """By task: the framework's call that launched it, or NONE."""
     launched_ns: Ints
@@ -106,30 +115,22 @@ class Marks:
     @staticmethod
     def of(part: Part, host: HostCalls) -> Marks:
         """The ranges on the device's own lanes serve only if no thread that launches tasks has any."""
-        on_host, patterns = _on_the_host(part, host), _range_patterns(host.runtime)
-        slices, searches = part.slices, [re.compile(pattern).search for pattern in patterns]
+        on_host, patterns, slices = _on_the_host(part, host), _range_patterns(host.runtime), part.slices
         is_of_device = np.array([not lane.thread for lane in part.lanes], np.bool_)
         rows = np.flatnonzero(is_of_device[slices.lane] & (slices.task < 0))
-        rows = rows[slices.name.take(rows).compact().where(lambda name: any(search(name) for search in searches))]
+        rows = rows[slices.name.take(rows).compact().where(_search_for(patterns))]
         if not len(rows):
             return on_host
         launching_threads = distinct(host.thread[on_host.origin[on_host.origin >= 0]])
         is_marked = np.isin(on_host.ranges(*patterns).thread, launching_threads).any()
         return on_host if is_marked else _on_the_device(part, host.runtime, rows)
 
-    def ranges(self, *patterns: str) -> Ranges:
-        """The calls whose names fit any of the patterns."""
-        searches, names = [re.compile(pattern).search for pattern in patterns], self.calls.name
-        fitting = [name for name in self._used_names for search in searches if search(names.values[name])]
-        if not fitting:
-            return Ranges(self.calls, no_rows())
-        fits = np.zeros(len(names.values), np.bool_)
-        fits[fitting] = True
-        return Ranges(self.calls, np.flatnonzero(fits.take(names.ids)))
+    @property
+    def calls(self) -> HostCalls:
+        return self.marked.calls
 
-    @cached_property
-    def _used_names(self) -> list[int]:
-        return np.flatnonzero(np.bincount(self.calls.name.ids)).tolist()
+    def ranges(self, *patterns: str) -> Ranges:
+        return self.marked.named(*patterns)
 
 
 def carried_on(values: Ints) -> Ints:
@@ -140,7 +141,14 @@ def carried_on(values: Ints) -> Ints:
 def _range_patterns(runtime: RuntimeNames) -> list[str]:
     names = runtime.markers
     phases = names.forward, names.backward, names.optimizer, names.prefill, names.decode
-    return [runtime.module, names.layer_range, names.autograd_node, *names.serving_steps, *phases]
+    nodes = names.autograd_node, names.bare_autograd_node
+    return [runtime.module, names.layer_range, *names.serving_steps, *phases, *nodes]
+
+
+def _search_for(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """One pattern for all, without their groups' names, which may clash."""
+    search = re.compile(re.sub(r"\(\?P<\w+>", "(", "|".join(patterns) or NOTHING)).search
+    return lambda name: bool(search(name))
 
 
 def _on_the_host(part: Part, host: HostCalls) -> Marks:
@@ -148,10 +156,21 @@ def _on_the_host(part: Part, host: HostCalls) -> Marks:
     call_of[host.slice] = np.arange(len(host), dtype=np.int32)
     source, target, task = call_of[links.source], call_of[links.target], part.slices.task[links.target]
     is_launch, is_between_calls = (source >= 0) & (task >= 0), (source >= 0) & (target >= 0)
-    origin = _before_the_queue(host, _earliest(host, source[is_launch], task[is_launch], len(part.tasks)))
+    marked = _markers_among(host)
+    origin = _before_the_queue(
+        marked.named(host.runtime.dequeue), _earliest(host, source[is_launch], task[is_launch], len(part.tasks))
+    )
     order, launched_ns = part.tasks.start_order, np.empty(len(origin), np.int64)
     launched_ns[order] = gather(host.start_ns, carried_on(origin[order]), NO_TIME)
-    return Marks(host, origin, launched_ns, Links(source[is_between_calls], target[is_between_calls]))
+    return Marks(marked, origin, launched_ns, Links(source[is_between_calls], target[is_between_calls]))
+
+
+def _markers_among(host: HostCalls) -> Ranges:
+    """Only the names in use are searched, as every kernel's name is among the others."""
+    names, is_marker = host.name, _search_for([*_range_patterns(host.runtime), host.runtime.dequeue])
+    fits = mask_of(names.ids, len(names.values))
+    fits[fits] = [is_marker(names.values[used]) for used in np.flatnonzero(fits).tolist()]
+    return Ranges(host, np.flatnonzero(fits[names.ids]))
 
 
 def _earliest(host: HostCalls, call: Ints, task: Ints, task_count: int) -> Ints:
@@ -161,10 +180,9 @@ def _earliest(host: HostCalls, call: Ints, task: Ints, task_count: int) -> Ints:
     return max_by(task[is_first], call[is_first], task_count, NONE)
 
 
-def _before_the_queue(host: HostCalls, origin: Ints) -> Ints:
+def _before_the_queue(dequeues: Ranges, origin: Ints) -> Ints:
     """The origins, with the call that queued a task in place of a launch by the queue's thread."""
-    dequeues = Ranges(host, np.flatnonzero(host.named(host.runtime.dequeue)))
-    threads = dequeues.thread[run_starts(dequeues.thread)]
+    host, threads = dequeues.calls, dequeues.thread[run_starts(dequeues.thread)]
     queued = np.flatnonzero(np.isin(gather(host.thread, origin, NONE), threads))
     if not len(queued):
         return origin
@@ -186,4 +204,4 @@ def _on_the_device(part: Part, runtime: RuntimeNames, rows: Ints) -> Marks:
     place[order] = np.arange(len(order))
     shown, thread = np.append(rows, tasks.first_slice)[order], np.zeros(len(order), np.int64)
     calls = HostCalls(("",), shown, thread, name.take(order), start_ns[order], end_ns[order], runtime, Links.none())
-    return Marks(calls, place[len(rows) :], middle_ns, Links.none())
+    return Marks(Ranges(calls, np.sort(place[: len(rows)])), place[len(rows) :], middle_ns, Links.none())

@@ -256,3 +256,14 @@ def test_the_last_stage_of_a_real_pipeline_has_the_heavy_head(samples):
     (head,) = advice_of(job, "heavy_head", part="rank2")
     assert "fp32 cross-entropy take 171.1 ms, which explains the whole 169.5 ms imbalance" in head["title"]
     assert advice_of(job, "heavy_head", part="rank0") == []
+    for rank in ("rank0", "rank2"):
+        (tables,) = advice_of(job, "repeated_work", part=rank)
+        assert (
+            f"14 layers each repeat Cos, Mul, Cast and Sin on the same shapes: {14 * 2 * 12} kernels" in tables["title"]
+        )
+
+
+def test_a_real_eager_model_spells_out_three_fused_operators(samples):
+    advice = advice_of(viewer.load(samples / "models/hf-qwen1.5-0.5b.json.gz"), "fused_operator")
+    assert [piece["action"] for piece in advice] == ["Fuse RMSNorm", "Fuse the rotary embedding", "Fuse SwiGLU"]
+    assert not any("torch_npu" in piece["fix"] for piece in advice)

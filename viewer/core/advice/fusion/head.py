@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.fusion import calls
 from viewer.core.advice.fusion.pricing import estimate, is_longest
-from viewer.core.advice.fusion.sequence import KernelSequence
+from viewer.core.advice.fusion.sequence import StreamOrder
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.analysis.kernels.operands import plain_dtype
 from viewer.core.analysis.prose import sentences
@@ -27,7 +27,7 @@ _TOKENS_FOR_FREE = 256
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     is_outside = (sequence.layer < 0) & (sequence.phase != Phase.OPTIMIZER)
     losses = _losses(sequence, is_outside)
     if len(losses):
@@ -36,7 +36,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         yield from _keep_the_last_logits(context, is_outside)
 
 
-def _losses(sequence: KernelSequence, is_outside: Flags) -> Ragged:
+def _losses(sequence: StreamOrder, is_outside: Flags) -> Ragged:
     """The kernels of each cross-entropy and its gradient that pass over the logits. They lie between two matmuls."""
     runs = sequence.runs(is_outside & ~sequence.does(Primitive.MATMUL), sequence.starts_iteration)
 
@@ -58,7 +58,7 @@ def _losses(sequence: KernelSequence, is_outside: Flags) -> Ragged:
 
 
 def _fuse_the_loss(context: AdviceContext, losses: Ragged, is_outside: Flags) -> Iterator[Suggestion]:
-    sequence, kernels = context.once(KernelSequence.of), context.part.kernels
+    sequence, kernels = context.once(StreamOrder.of), context.part.kernels
     assert kernels
     head_ns, stays = _head_ns(sequence, losses, is_outside), is_longest(sequence, losses)
     if head_ns < _NOTABLE_SHARE * sequence.time_ns.sum():
@@ -86,7 +86,7 @@ def _fuse_the_loss(context: AdviceContext, losses: Ragged, is_outside: Flags) ->
     )
 
 
-def _head_ns(sequence: KernelSequence, losses: Ragged, is_outside: Flags) -> int:
+def _head_ns(sequence: StreamOrder, losses: Ragged, is_outside: Flags) -> int:
     """The time of all that writes or reads the logits. Without shapes, of the losses and the matmul before each."""
     matmuls = np.flatnonzero(sequence.does(Primitive.MATMUL))
     before = np.searchsorted(matmuls, losses.firsts) - 1
@@ -122,7 +122,7 @@ def _lead_over_other_stages(context: AdviceContext) -> float:
 
 def _keep_the_last_logits(context: AdviceContext, is_outside: Flags) -> Iterator[Suggestion]:
     """A prefill's matmul after the layers that widens as many tokens as the layers had."""
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     matmuls = np.flatnonzero(sequence.does(Primitive.MATMUL))
     last, logits = matmuls[:-1], matmuls[1:]
     hidden, weight = sequence.input_sizes[logits, :2].T

@@ -8,7 +8,7 @@ import numpy as np
 from viewer.core.advice.fusion import calls
 from viewer.core.advice.fusion.calls import FusedCall, fix_for
 from viewer.core.advice.fusion.pricing import OPERAND_SHARE, cost_of, estimate, how_often, is_longest
-from viewer.core.advice.fusion.sequence import KernelSequence
+from viewer.core.advice.fusion.sequence import StreamOrder
 from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.analysis.structure.labels import Phase
 from viewer.core.errors import as_message
@@ -43,7 +43,7 @@ _ATTENTION = _Fusion(
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     for fusion in (_RMS_NORM, _ROTARY, _SWIGLU, _ATTENTION):
         yield from _fused(context, fusion, sequence.matches(fusion.pattern))
     if not sequence.is_training:
@@ -57,7 +57,7 @@ def _fused(context: AdviceContext, fusion: _Fusion, chains: Ragged) -> Iterator[
     """A fused kernel passes over the data once, as the chain's longest did. Matmuls keep their time."""
     if not len(chains):
         return
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     is_vector = ~sequence.does(Primitive.MATMUL)[chains.values]
     kept = is_longest(sequence, chains, is_vector).astype(float)
     if fusion is _ADD_RMS_NORM:  # the residual is still read, and the sum still written
@@ -85,7 +85,7 @@ def _fused(context: AdviceContext, fusion: _Fusion, chains: Ragged) -> Iterator[
     )
 
 
-def _gradients(sequence: KernelSequence, is_fused: Flags) -> Ragged:
+def _gradients(sequence: StreamOrder, is_fused: Flags) -> Ragged:
     """The backward chains of the modules that do nothing else."""
     path, is_backward = sequence.labels.path.take(sequence.task), sequence.phase == Phase.BACKWARD
     is_replaced = mask_of(path.ids[is_fused], len(path.values))

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core.advice.fusion import calls
 from viewer.core.advice.fusion.pricing import cost_of, estimate
-from viewer.core.advice.fusion.sequence import KernelSequence
+from viewer.core.advice.fusion.sequence import StreamOrder
 from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.analysis.structure.labels import Phase
 from viewer.core.messages import N_, Message
@@ -18,7 +18,7 @@ _LEAST_KERNELS, _MOSTLY = 50, 0.9
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     """Joining the parameters moves as many bytes as before. Only each kernel's start-up goes."""
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     in_optimizer = sequence.phase == Phase.OPTIMIZER
     rows = np.flatnonzero(in_optimizer & sequence.does(*FUSIBLE, Primitive.COPY, Primitive.FILL))
     steps = len(distinct(sequence.labels.iteration[sequence.task[rows]]))

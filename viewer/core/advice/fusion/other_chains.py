@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core.advice.fusion import calls, head, known_chains, optimizer, repeated_work
 from viewer.core.advice.fusion.pricing import OPERAND_SHARE, cost_of, estimate, how_often, is_longest
-from viewer.core.advice.fusion.sequence import KernelSequence
+from viewer.core.advice.fusion.sequence import StreamOrder
 from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.structure.labels import Phase
@@ -20,9 +20,10 @@ _MORE_SPECIFIC = head.suggest, repeated_work.suggest, known_chains.suggest, opti
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     is_free = ~context.advised_on(*_MORE_SPECIFIC)[sequence.task] & (sequence.phase != Phase.OPTIMIZER)
-    begins = sequence.is_cut | ~sequence.may_read_previous | run_starts(sequence.labels.module.ids[sequence.task])
+    begins = sequence.is_cut | sequence.starts_iteration | ~sequence.may_read_previous
+    begins |= run_starts(sequence.phase, sequence.labels.module.ids[sequence.task])
     chains = sequence.runs(sequence.does(*FUSIBLE) & is_free, begins)
     chains = chains.take((chains.counts >= _SHORTEST) & (chains.counts <= _LONGEST) & _is_varied(sequence, chains))
     if not len(chains):
@@ -40,13 +41,13 @@ def fused_tasks(context: AdviceContext) -> Flags:
     return context.advised_on(*_MORE_SPECIFIC, suggest)
 
 
-def _is_varied(sequence: KernelSequence, chains: Ragged) -> Flags:
+def _is_varied(sequence: StreamOrder, chains: Ragged) -> Flags:
     """One operation over and over is a loop over separate tensors."""
     changes = run_starts(chains.owners, sequence.operation.ids[chains.values])
     return np.bincount(chains.owners[changes], minlength=len(chains)) > 1
 
 
-def _kinds(sequence: KernelSequence, chains: Ragged) -> Ints:
+def _kinds(sequence: StreamOrder, chains: Ragged) -> Ints:
     """One number for the chains that have the same operators in the same order."""
     operator = sequence.part.traits.operator.ids[sequence.task[chains.values]].astype(np.int64)
     table = np.full((int(chains.counts.max()), len(chains)), -1, np.int32)
@@ -56,7 +57,7 @@ def _kinds(sequence: KernelSequence, chains: Ragged) -> Ints:
     return number_by_first_use(*table)[0]
 
 
-def _fused(context: AdviceContext, sequence: KernelSequence, chains: Ragged) -> Iterator[Suggestion]:
+def _fused(context: AdviceContext, sequence: StreamOrder, chains: Ragged) -> Iterator[Suggestion]:
     names = [_name(sequence, row) for row in chains[0].tolist()]
     chain = " → ".join(names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
     cause = N_("These {kernels} kernels each write their result to memory; they run {how_often}, and take {time}.")
@@ -71,7 +72,7 @@ def _fused(context: AdviceContext, sequence: KernelSequence, chains: Ragged) -> 
     )
 
 
-def _name(sequence: KernelSequence, row: int) -> str:
+def _name(sequence: StreamOrder, row: int) -> str:
     """A GPU's elementwise kernels share one template, so their operation says more than their name."""
     if sequence.part.capture.is_ascend:
         return sequence.part.traits.operator[int(sequence.task[row])]

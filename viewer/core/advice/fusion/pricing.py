@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.fusion.sequence import LONGEST_LAUNCH_NS, KernelSequence
+from viewer.core.advice.fusion.sequence import LONGEST_LAUNCH_NS, StreamOrder
 from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, Fix, Suggestion
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
@@ -20,7 +20,7 @@ OPERAND_SHARE = 1 / 3
 """A kernel that joins two tensors moves three. Fused into a chain, it still reads one."""
 
 
-def is_longest(sequence: KernelSequence, chains: Ragged, among: Flags | bool = True) -> Flags:
+def is_longest(sequence: StreamOrder, chains: Ragged, among: Flags | bool = True) -> Flags:
     """For each kernel of the chains, whether it is the first of the longest in its own."""
     time_ns, owners = np.where(among, sequence.time_ns[chains.values], -1), chains.owners
     places = np.flatnonzero((time_ns == max_by(owners, time_ns, len(chains))[owners]) & among)
@@ -36,7 +36,7 @@ def estimate(
     One that keeps less than all is no longer a kernel of its own, so the gap before it goes too. The host's recorded
     work stays as it was, since the advice on slow launches counts that.
     """
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     changed, gone = sequence.task[rows], sequence.task[rows[kept < 1]]
     most_ns = (sequence.time_ns[rows] * (1 - kept)).sum() + sequence.gap_ns[rows[kept < 1]].sum()
     if most_ns >= LEAST_SHARE * context.span_ns:
@@ -46,14 +46,14 @@ def estimate(
 
 def cost_of(context: AdviceContext, rows: Ints) -> str:
     """The time of these kernels, and of the gaps before them if those are longer and would go too."""
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     time_ns, gaps_ns = int(sequence.time_ns[rows].sum()), int(sequence.gap_ns[rows].sum())
     if gaps_ns <= time_ns or (context.analyses.launching_calls >= 0).any():
         return units.duration(time_ns)
     return Message("{time} plus {gaps} of gaps", time=units.duration(time_ns), gaps=units.duration(gaps_ns))
 
 
-def how_often(sequence: KernelSequence, chains: Ragged) -> str:
+def how_often(sequence: StreamOrder, chains: Ragged) -> str:
     """Such as `48 times in 24 layers`."""
     layers = len(distinct(np.append(sequence.layer[chains.firsts], -1))) - 1
     if layers > 1:

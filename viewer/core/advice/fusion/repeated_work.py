@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.fusion.pricing import cost_of, estimate
-from viewer.core.advice.fusion.sequence import KernelSequence
+from viewer.core.advice.fusion.sequence import StreamOrder
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, needed
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.structure.labels import Phase
@@ -20,7 +20,7 @@ _NO_LAYERS = N_("no layers were found")
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     """A profile names no tensors. So only what is known to come from positions or from constants is named."""
-    sequence = context.once(KernelSequence.of)
+    sequence = context.once(StreamOrder.of)
     in_layer = (sequence.layer >= 0) & (sequence.phase != Phase.BACKWARD)
     needed(in_layer.any(), _NO_LAYERS)
     rotary = Fix(
@@ -33,7 +33,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             yield from _once(context, fix, np.flatnonzero(_with_what_follows(sequence, seeds) & in_layer))
 
 
-def _rotary_tables(sequence: KernelSequence, in_layer: Flags) -> Flags:
+def _rotary_tables(sequence: StreamOrder, in_layer: Flags) -> Flags:
     """Cosines and sines in the same layer, of much less than the activations. A sine alone is an activation."""
     multiplies = in_layer & sequence.does(Primitive.MATMUL)
     activations = np.minimum(sequence.input_sizes[:, 0], sequence.output_size)[multiplies].max(initial=0)
@@ -43,13 +43,13 @@ def _rotary_tables(sequence: KernelSequence, in_layer: Flags) -> Flags:
     return has_both
 
 
-def _masks(sequence: KernelSequence) -> Flags:
+def _masks(sequence: StreamOrder) -> Flags:
     """A triangle of a constant."""
     chains = sequence.matches("fill triangle")
     return mask_of(chains.take(sequence.may_read_previous[chains.firsts + 1]).values, len(sequence))
 
 
-def _with_what_follows(sequence: KernelSequence, seeds: Flags) -> Flags:
+def _with_what_follows(sequence: StreamOrder, seeds: Flags) -> Flags:
     """Kernels that take nothing but the result of the one before, such as a scaling or a cast."""
     sizes = sequence.input_sizes
     has_one_input = (sizes[:, 0] > 0) & (sizes[:, 1:] <= 1).all(axis=1)
@@ -62,7 +62,7 @@ def _with_what_follows(sequence: KernelSequence, seeds: Flags) -> Flags:
 
 def _once(context: AdviceContext, fix: Fix, rows: Ints) -> Iterator[Suggestion]:
     """In each pass, the first layer that runs an operator on some shapes keeps it."""
-    sequence, kernels = context.once(KernelSequence.of), context.part.kernels
+    sequence, kernels = context.once(StreamOrder.of), context.part.kernels
     assert kernels
     task, labels, layer = sequence.task[rows], sequence.labels, sequence.layer[rows]
     of_pass = labels.iteration[task], labels.phase[task], labels.microbatch[task]

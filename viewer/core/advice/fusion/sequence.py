@@ -27,7 +27,7 @@ _OTHER, _MOST_INPUTS = "_", 3
 
 
 @dataclass(frozen=True, eq=False)
-class KernelSequence:
+class StreamOrder:
     """One row per kernel that computes, by stream and start. A chain is a list of these rows."""
 
     part: Part
@@ -35,14 +35,14 @@ class KernelSequence:
     task: Ints
 
     @staticmethod
-    def of(context: AdviceContext) -> KernelSequence:
+    def of(context: AdviceContext) -> StreamOrder:
         part, structure = context.part, context.analyses.structure
         kernels = needed(None if part.capture.is_simulated else part.kernels, OTHER_KIND)
         computes = part.tasks.is_work & (part.tasks.role == Role.COMPUTE) & ~part.traits.has(Trait.SETS_MEMORY)
         task = np.flatnonzero(computes)
         needed(len(task), OTHER_KIND)
         task = task[np.lexsort((part.tasks.start_ns[task], kernels.stream[task]))]
-        return KernelSequence(part, Labels.none(len(part.tasks)) if structure is None else structure.labels, task)
+        return StreamOrder(part, Labels.none(len(part.tasks)) if structure is None else structure.labels, task)
 
     def __len__(self) -> int:
         return len(self.task)
@@ -81,13 +81,14 @@ class KernelSequence:
 
     @cached_property
     def is_cut(self) -> Flags:
-        """Which kernels cannot be fused with the one before: a phase ends, or a whole collective runs, between them."""
-        tasks = self.part.tasks
+        """Which kernels cannot be fused with the one before: it is on another stream, or a collective is between."""
+        tasks, kernels = self.part.tasks, self.part.kernels
+        assert kernels
         collectives = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMMUNICATION))
         collectives = collectives[np.argsort(tasks.start_ns[collectives], kind="stable")]
         following = np.searchsorted(tasks.start_ns[collectives], np.roll(tasks.end_ns[self.task], 1))
         waits = np.append(tasks.end_ns[collectives], NEVER)[following] <= tasks.start_ns[self.task]
-        is_cut: Flags = self.starts_iteration | run_starts(self.phase) | waits
+        is_cut: Flags = run_starts(kernels.stream[self.task]) | waits
         return is_cut
 
     @cached_property

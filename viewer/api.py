@@ -74,12 +74,13 @@ def compare(
     part: str | Sequence[str] | None = None,
     step: int | Sequence[int] | None = None,
     skip_steps: Collection[int] = (),
-    warm_up: int = 0,
+    warm_up: int | None = None,
 ) -> dict[str, Any]:
     """Each later run against the first, with the difference broken down. A lone folder stands for all its runs.
 
     `part` and `step` are one for all, or a list with one for each side. With a list, one run is enough.
     Without `part`, every part is compared, and the one that got slowest is set out.
+    Without `warm_up`, the first steps are left out if they look like one.
     """
     if by not in list(MatchBy) or per not in (None, *Per):
         raise NpuscopeError(f"`by` is one of {', '.join(MatchBy)}, and `per` one of {', '.join(Per)}")

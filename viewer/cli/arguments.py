@@ -81,7 +81,13 @@ def _compare_parser() -> Parser:
     add("paths", nargs="+", type=Path, metavar="PATH", help=_("the base first; or one folder of runs, oldest first"))
     add("--json", action="store_true", help=_("print JSON"))
     add("--csv", type=Path, metavar="FILE", help=_("also write every row as CSV"))
-    add("--by", choices=("type", "name", "shape", "family"), default="type", help=_("how operators are matched (type)"))
+    add(
+        "--by",
+        choices=("type", "name", "shape", "family", "phase", "layer", "module"),
+        default="type",
+        metavar="WHAT",
+        help=_("match by type (the default), name, shape, family, phase, layer or module"),
+    )
     add("--per", choices=("step", "run"), help=_("by default the mean step, if every run has steps"))
     add(
         "--part", action="append", default=[], metavar="NAME", help=_("a rank, device or model; once, or once for each")
@@ -95,7 +101,12 @@ def _compare_parser() -> Parser:
         help=_("only this step; once, or once for each"),
     )
     add("--skip-steps", action="extend", default=[], type=_counts, metavar="N,N", help=_("leave out these steps"))
-    add("--warm-up", default=0, type=_count, metavar="N", help=_("leave out the first N steps of each run"))
+    add(
+        "--warm-up",
+        type=_count,
+        metavar="N",
+        help=_("leave out the first N steps of each run, not those that look slow"),
+    )
     add(
         "--fail-above",
         type=_percent,

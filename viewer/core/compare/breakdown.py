@@ -1,6 +1,9 @@
 """A run's time, split into rows that add up to it exactly. Two breakdowns therefore subtract."""
 
+from collections import Counter
 from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
 
 import numpy as np
 
@@ -40,14 +43,21 @@ class _Stretches:
 
 def profile_breakdown(side: Side, row_of_task: Text) -> Breakdown:
     """An instant goes to the compute task that is running, else to the collective, else to a cause of idleness."""
+    windows, weighted = side.timing.windows, []
+    for stratum in side.timing.strata:
+        counted = Intervals(windows.start_ns[stratum.places], windows.end_ns[stratum.places])
+        weighted.append((_stretches(side, row_of_task, counted.gaps(*_all_time(side))), stratum.weight))
+    return _summed(weighted)
+
+
+def _stretches(side: Side, row_of_task: Text, not_counted: Intervals) -> list[_Stretches]:
     tasks = side.part.tasks
-    not_counted = side.timing.windows.gaps(*_all_time(side))
     pieces, busy = [], Intervals.union(tasks.start_ns[:0], tasks.end_ns[:0])
     for role in (Role.COMPUTE, Role.COMMUNICATION):
         rows = _in_start_order(tasks, tasks.is_work & (tasks.role == role))
         pieces.append(_Stretches(rows, row_of_task.take(rows), _time_as_earliest(tasks, rows, not_counted | busy)))
         busy |= Intervals.union(tasks.start_ns[rows], tasks.end_ns[rows])
-    return _summed([*pieces, _idle_pieces(side, busy, not_counted)], len(side.timing.times_ns))
+    return [*pieces, _idle_pieces(side, busy, not_counted)]
 
 
 def _all_time(side: Side) -> TimeRange:
@@ -101,13 +111,21 @@ def chain_breakdown(side: Side, row_of_task: Text) -> Breakdown:
         FOR_DISPATCH: chain.wait_ns - for_batch_ns - for_hubs_ns,
     }
     waited = [_Stretches(chain.tasks, Text.repeat(row, len(batch)), time_ns) for row, time_ns in waits_ns.items()]
-    return _summed([_Stretches(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns), *waited], step_count=1)
+    runs = _Stretches(chain.tasks, row_of_task.take(chain.tasks), chain.run_ns)
+    return _summed([([runs, *waited], Fraction(1))])
 
 
-def _summed(pieces: list[_Stretches], step_count: int) -> Breakdown:
-    joined = concat_rows([take_rows(piece, piece.time_ns > 0) for piece in pieces])
-    rows = joined.row.compact()
-    totals_ns = sum_by(rows.ids, joined.time_ns, len(rows.values)).tolist()
-    by_name = dict(sorted(zip(rows.values, totals_ns, strict=True)))  # so that like runs are rounded alike
-    means_ns = means_that_add_up(list(by_name.values()), step_count)
-    return Breakdown(dict(zip(by_name, means_ns, strict=True)), Members(joined.task, rows))
+def _summed(weighted: list[tuple[list[_Stretches], Fraction]]) -> Breakdown:
+    common = lcm(*(weight.denominator for _pieces, weight in weighted))
+    totals_ns, members = Counter[str](), []
+    for pieces, weight in weighted:
+        joined = concat_rows([take_rows(piece, piece.time_ns > 0) for piece in pieces])
+        rows = joined.row.compact()
+        for name, total_ns in zip(
+            rows.values, sum_by(rows.ids, joined.time_ns, len(rows.values)).tolist(), strict=True
+        ):
+            totals_ns[name] += total_ns * int(weight * common)
+        members.append(Members(joined.task, rows))
+    names = sorted(totals_ns)  # so that like runs are rounded alike
+    means_ns = means_that_add_up([totals_ns[name] for name in names], common)
+    return Breakdown(dict(zip(names, means_ns, strict=True)), concat_rows(members))

@@ -1,17 +1,36 @@
 """Reasons not to take a difference at face value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from viewer.core import units
 from viewer.core.analysis.prose import sentences
+from viewer.core.analysis.structure.labels import Tier
+from viewer.core.compare.kinds import changed_mix, unlike_steps, unpaired_kinds
 from viewer.core.compare.matching import MatchBy, Matching
 from viewer.core.compare.operators import OperatorChanges
 from viewer.core.compare.side import Side
-from viewer.core.compare.timing import Per
+from viewer.core.compare.timing import Per, Timing, mean_ns
 from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
+from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind
+
+_MOST_NAMED = 4
+_ON_GROUPS = {
+    Tier.PHASE: (
+        N_("No phases were found in {runs}, so operators are matched by type."),
+        N_("The phases of {runs} are inferred."),
+    ),
+    Tier.LAYER: (
+        N_("No layers were found in {runs}, so operators are matched by type."),
+        N_("The layers of {runs} are inferred."),
+    ),
+    Tier.MODULE: (
+        N_("No modules were found in {runs}, so operators are matched by type."),
+        N_("The modules of {runs} are inferred."),
+    ),
+}
 
 
 def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: OperatorChanges) -> Iterator[str]:
@@ -35,6 +54,7 @@ def cautions(base: Side, new: Side, by: MatchBy, matching: Matching, operators: 
         message = N_("About {time} of the difference is the replay's own error, which shows with nothing changed.")
         yield Message(message, time=units.difference(error_ns))
     if are_times_known:
+        yield from unlike_steps(base.timing, new.timing)
         yield from _on_steps(base, new)
         yield from _on_a_slow_end(new)
 
@@ -56,6 +76,7 @@ def doubts(base: Side, new: Side, matching: Matching, operators: OperatorChanges
     yield from _on_simulation(base, new)
     yield from islice(_on_levels(base, new, matching), 1)
     yield from _on_a_slow_end(new)
+    yield from unlike_steps(base.timing, new.timing)
     for side in (base, new):
         tasks = side.part.tasks
         if side.part.kernels and side.timing.is_known and not tasks.is_timed.all():
@@ -87,7 +108,8 @@ def _on_simulation(base: Side, new: Side) -> Iterator[str]:
 
 def _on_steps(base: Side, new: Side) -> Iterator[str]:
     counts = len(base.timing.steps), len(new.timing.steps)
-    if base.timing.per is Per.RUN and all(counts) and counts[0] != counts[1]:
+    are_marked = not (base.timing.is_inferred or new.timing.is_inferred)
+    if base.timing.per is Per.RUN and are_marked and all(counts) and counts[0] != counts[1]:
         message = N_("Whole runs are compared, though one has {base} steps and the other {new}.")
         yield Message(message, base=counts[0], new=counts[1])
     if not all(counts) and max(counts) > 1:
@@ -96,26 +118,61 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
     if not base.timing.counts_gaps and any(side.timing.usual_gap_ns > 0 for side in (base, new)):
         message = N_("No step follows the one in {run}, so the idle time between steps is left out on both sides.")
         yield Message(message, run=new.label if base.timing.shows_a_gap else base.label)
-    for side in (base, new):
-        if side.timing.surplus:
-            yield Message(
-                "The last step of {run} is left out, as the other run has no counterpart to it.",
-                "The last {count:,} steps of {run} are left out, as the other run has no counterpart to them.",
-                count=len(side.timing.surplus),
-                run=side.label,
-            )
-        for left_out in sorted(side.timing.left_out - side.timing.skipped - side.timing.surplus):
-            if left_out in side.timing.partial:
-                message = N_("Step {step} of {run} is left out: it has fewer tasks, as if only some were captured.")
-            else:
-                message = N_("Step {step} of {run} looks like a warm-up, and is left out as the runs differ in length.")
-            yield Message(message, step=left_out, run=side.label)
-        if (step := side.timing.likely_warm_up) is not None:
-            message = N_("Step {step} of {run} looks like a warm-up. Leave it out, or it may hide a change.")
-            yield Message(message, step=step, run=side.label)
-        if (step := side.timing.likely_stall) is not None:
-            message = N_("Step {step} of {run} took far longer than most. Leave it out, or it may hide a change.")
-            yield Message(message, step=step, run=side.label)
+    if base.timing.per is Per.STEP:
+        yield from filter(None, [changed_mix(base.timing, new.timing)])
+        for side in (base, new):
+            yield from _on_what_counts(side.timing, side.label)
+
+
+def _on_what_counts(timing: Timing, run: str) -> Iterator[str]:
+    if timing.is_inferred:
+        message = N_(
+            "{run} marks no steps, so they are inferred from its repeating kernels, and cover {share:.0%} of it."
+        )
+        steps = [facts.extent for facts in timing.facts.values() if not facts.is_partial] or [timing.span]
+        share = (steps[-1][1] - steps[0][0]) / max(1, timing.span[1] - timing.span[0])
+        yield Message(message, run=run, share=share)
+    yield from unpaired_kinds(timing, run)
+    if timing.surplus:
+        yield Message(
+            "The last step of {run} is left out, as the other run has no counterpart to it.",
+            "The last {count:,} steps of {run} are left out, as the other run has no counterpart to them.",
+            count=len(timing.surplus),
+            run=run,
+        )
+    for step in sorted(timing.partial & timing.left_out - timing.skipped):
+        message = N_("Step {step} of {run} is left out: it has fewer tasks, as if only some were captured.")
+        yield Message(message, step=step, run=run)
+    for kind, warm_up in timing.by_kind(sorted(timing.warm_up)).items():
+        took_ns, usual_ns = (timing.times_of(steps) for steps in (warm_up, timing.kinds[kind]))
+        yield Message(
+            "Step {steps} of {run} is left out as a warm-up: it took {time}, and the others {usual}.",
+            "Steps {steps} of {run} are left out as a warm-up: on average they took {time}, and the others {usual}.",
+            count=len(warm_up),
+            steps=units.listed([str(step) for step in warm_up[:_MOST_NAMED]], len(warm_up)),
+            run=run,
+            time=units.duration(mean_ns(sum(took_ns), len(took_ns))),
+            usual=units.duration(mean_ns(sum(usual_ns), len(usual_ns))),
+        )
+    for step in timing.long_steps:
+        message = N_("Step {step} of {run} took far longer than most. Leave it out, or it may hide a change.")
+        yield Message(message, step=step, run=run)
+
+
+def on_groups(base: Side, new: Side, tier: Tier, rows: Sequence[Text | None]) -> Iterator[str]:
+    """`rows` are each side's by that tier, if it has any."""
+    lacking, inferred = _ON_GROUPS[tier]
+    if lackers := [side for side, found in zip((base, new), rows, strict=True) if found is None]:
+        yield Message(lacking, runs=units.listed([side.label for side in lackers]))
+        return
+    labels = {side.label: side.analyses.structure.labels for side in (base, new) if side.analyses.structure}
+    if runs := [run for run in labels if tier in labels[run].inferred]:
+        yield Message(inferred, runs=units.listed(runs))
+    if 0 < len(runs) < len(labels):
+        yield Message("The other run marks them, so the two may be cut or named differently.")
+    counts = [sum(found.stacks) for found in labels.values()]
+    if tier is Tier.LAYER and len(set(counts)) > 1:
+        yield Message("The base has {base:,} layers and the new run {new:,}.", base=counts[0], new=counts[1])
 
 
 def _on_levels(base: Side, new: Side, matching: Matching) -> Iterator[str]:

@@ -4,15 +4,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from viewer.core.analysis.structure.labels import Tier
+from viewer.core.compare.alike import alike
 from viewer.core.compare.breakdown import ALL_IDLE, IDLE_ROWS, Breakdown, chain_breakdown, profile_breakdown
-from viewer.core.compare.cautions import cautions, doubts, unknown_times
+from viewer.core.compare.cautions import cautions, doubts, on_groups, unknown_times
 from viewer.core.compare.graphs import GraphChanges, graph_changes
+from viewer.core.compare.groups import group_rows
+from viewer.core.compare.kinds import nothing_in_common, unpaired_kinds
 from viewer.core.compare.matching import MatchBy, Matching, RowNames
 from viewer.core.compare.operators import OperatorChanges, operator_changes
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Members, Side
-from viewer.core.compare.timing import alike
-from viewer.core.compare.unequal_work import UnequalWork, unequal_work
+from viewer.core.compare.unequal_work import UnequalWork, are_steps_unlike, unequal_work
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
@@ -40,6 +43,8 @@ class Comparison:
     base: Side
     new: Side
     breakdowns: tuple[Breakdown, Breakdown]
+    tier: Tier | None
+    """Set if the rows of the breakdowns and of `operators` are phases, layers or modules."""
     operators: OperatorChanges
     problems: OperatorChanges | None
     """Where operators are matched by family: the same tasks, by family and size."""
@@ -104,40 +109,65 @@ def _largest_first(causes: Iterable[Cause]) -> list[Cause]:
 
 def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparison:
     report(Message("Comparing {new} with {base}", new=new.label, base=base.label))
-    base_timing, new_timing = alike(base.timing, new.timing)
-    base, new = replace(base, timing=base_timing), replace(new, timing=new_timing)
     matching = Matching(base.part, new.part)
+    base, new, on_steps = _measured_alike(base, new, matching)
+    groups, group_cautions = _groups(base, new, by)
     by_family = by is MatchBy.FAMILY
-    base_rows, new_rows = matching.families if by_family else matching.types
-    unknown = tuple(unknown_times(base, new))
+    base_rows, new_rows = groups or (matching.families if by_family else matching.types)
+    unknown, is_unlike = tuple(unknown_times(base, new)), nothing_in_common(base.timing, new.timing) is not None
     are_graphs = not unknown and base.analyses.is_timed_graph and new.analyses.is_timed_graph
 
     def breakdown(side: Side, rows: Text) -> Breakdown:
-        if unknown:
+        if unknown or is_unlike:
             return Breakdown({}, Members.none())
         return chain_breakdown(side, rows) if are_graphs else profile_breakdown(side, rows)
 
     def changes(rows: RowNames) -> OperatorChanges:
         """None if tasks were lost, as they would seem to be gone, or to run less often."""
-        return OperatorChanges.none() if base.damage or new.damage else operator_changes(base, rows[0], new, rows[1])
+        if base.damage or new.damage or is_unlike:
+            return OperatorChanges.none()
+        return operator_changes(base, rows[0], new, rows[1])
 
     operators = changes(matching.by(by))
-    unequal = None if unknown else unequal_work(base, new, matching.types)
+    unequal = None if unknown or is_unlike else unequal_work(base, new, matching.types)
+    change = PartChange.between(
+        new.part.name,
+        base.timing,
+        new.timing,
+        obstacles=(unequal.reason,) if unequal else unknown,
+        doubts=tuple(doubts(base, new, matching, operators)),
+    )
+    omissions = (*unpaired_kinds(base.timing, base.label), *unpaired_kinds(new.timing, new.label))
+    others = (*group_cautions, *cautions(base, new, by, matching, operators), *(unequal.cautions if unequal else ()))
     return Comparison(
         base=base,
         new=new,
         breakdowns=(breakdown(base, base_rows), breakdown(new, new_rows)),
-        operators=operators,
+        tier=by.tier if groups else None,
+        operators=changes(groups) if groups else operators,
         problems=changes(matching.problems()) if by_family else None,
         both_have_shapes=matching.both_have_shapes,
         graphs=graph_changes(base, new, matching.types) if are_graphs else None,
-        cautions=(*unknown, *cautions(base, new, by, matching, operators), *(unequal.cautions if unequal else ())),
+        cautions=(*unknown, *on_steps, *(() if is_unlike else others)),
         unequal_work=unequal,
-        change=PartChange.between(
-            new.part.name,
-            base.timing,
-            new.timing,
-            obstacles=(unequal.reason,) if unequal else unknown,
-            doubts=tuple(doubts(base, new, matching, operators)),
-        ),
+        change=replace(change, omissions=omissions),
     )
+
+
+def _measured_alike(base: Side, new: Side, matching: Matching) -> tuple[Side, Side, tuple[str, ...]]:
+    """The sides with the time that counts, and why that is their whole runs if it was to be their steps."""
+    base_timing, new_timing = alike(base.timing, new.timing)
+    base, new = replace(base, timing=base_timing), replace(new, timing=new_timing)
+    if nothing_in_common(base_timing, new_timing) or not are_steps_unlike(base, new, matching.types):
+        return base, new, ()
+    why = Message("The inferred steps of the two runs do not hold the same work, so whole runs are compared.")
+    return replace(base, timing=base_timing.whole_run()), replace(new, timing=new_timing.whole_run()), (why,)
+
+
+def _groups(base: Side, new: Side, by: MatchBy) -> tuple[RowNames | None, tuple[str, ...]]:
+    """The rows, if groups are asked for and both sides have them; and what to bear in mind."""
+    if by.tier is None:
+        return None, ()
+    before, after = group_rows(base.analyses, by.tier), group_rows(new.analyses, by.tier)
+    rows = None if before is None or after is None else (before, after)
+    return rows, tuple(on_groups(base, new, by.tier, (before, after)))

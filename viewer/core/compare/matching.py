@@ -11,6 +11,7 @@ from strenum import StrEnum
 
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.kernels.matmuls import matmul_of
+from viewer.core.analysis.structure.labels import Tier
 from viewer.core.compare.leaves import LeafMatch, match_leaves
 from viewer.core.model.arrays import find
 from viewer.core.model.columns import Text
@@ -29,6 +30,14 @@ class MatchBy(StrEnum):
     NAME = "name"
     SHAPE = "shape"
     FAMILY = "family"
+    PHASE = "phase"
+    LAYER = "layer"
+    MODULE = "module"
+
+    @property
+    def tier(self) -> Tier | None:
+        """Set if it pairs groups of the model, and not operators."""
+        return Tier.__members__.get(self.name)
 
 
 class Matching:

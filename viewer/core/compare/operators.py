@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
 
 import numpy as np
 from strenum import StrEnum
@@ -111,26 +112,27 @@ def operator_changes(base: Side, base_rows: Text, new: Side, new_rows: Text) -> 
 def _usages(side: Side, row_of_task: Text) -> tuple[dict[str, Usage], Members]:
     calls = calls_of(side.part, scope_of(side.part, passes=side.window_of_task >= 0), row_of_task)
     members = Members(calls.task, calls.name.compact())
-    row, names, steps = members.row.ids, members.row.values, len(side.timing.times_ns)
-    cell, firsts = number_by_first_use(row, side.window_of_task[calls.task])  # one for each row and step
-    cell_row, cell_ns = row[firsts], sum_by(cell, calls.busy_ns, len(firsts))
-    is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
-    figures = zip(
-        names,
-        np.bincount(row, minlength=len(names)).tolist(),
-        sum_by(row, calls.executions, len(names)).tolist(),
-        sum_by(cell_row, cell_ns, len(names)).tolist(),
-        np.where(is_in_every_step, min_by(cell_row, cell_ns, len(names)), 0).tolist(),
-        max_by(cell_row, cell_ns, len(names)).tolist(),
-        strict=True,
-    )
+    row, names, window = members.row.ids, members.row.values, side.window_of_task[calls.task]
+    cell, firsts = number_by_first_use(row, window)  # one for each row and step
+    cells = np.bincount(cell), sum_by(cell, calls.executions, len(firsts)), sum_by(cell, calls.busy_ns, len(firsts))
+    strata = side.timing.strata
+    common = lcm(*(stratum.weight.denominator for stratum in strata))
+    totals = np.zeros((5, len(names)), object)  # of Python's integers, which no weight overflows
+    for stratum in strata:
+        inside, steps = np.isin(window[firsts], stratum.places), len(stratum.places)
+        cell_row, (count, runs, cell_ns) = row[firsts][inside], (column[inside] for column in cells)
+        is_in_every_step = np.bincount(cell_row, minlength=len(names)) == steps
+        least_ns = np.where(is_in_every_step, min_by(cell_row, cell_ns, len(names)), 0)
+        sums = np.array([sum_by(cell_row, column, len(names)) for column in (count, runs, cell_ns)], object)
+        extremes = np.array([least_ns, max_by(cell_row, cell_ns, len(names), 0)], object)
+        totals += np.concatenate([sums, extremes * steps]) * int(stratum.weight * common)
     usages = {
         name: Usage(
-            Fraction(count, steps),
-            Spread(least, mean_ns(total, steps), most),
+            Fraction(count, common),
+            Spread(mean_ns(least, common), mean_ns(total, common), mean_ns(most, common)),
             mean_ns(total, runs),
-            Fraction(runs, steps),
+            Fraction(runs, common),
         )
-        for name, count, runs, total, least, most in figures
+        for name, (count, runs, total, least, most) in zip(names, totals.T.tolist(), strict=True)
     }
     return usages, members

@@ -9,6 +9,7 @@ import numpy as np
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.scope import scope_of
 from viewer.core.checks.findings import Report
+from viewer.core.compare.steps import step_of_task
 from viewer.core.compare.timing import Per, Timing
 from viewer.core.model.arrays import NONE, Ints, distinct, find, no_rows
 from viewer.core.model.columns import Text
@@ -47,8 +48,9 @@ class Side:
         is_work = scope_of(self.part).work
         if kernels is None or self.timing.per is Per.RUN:
             return np.where(is_work, 0, NONE)
-        window = find(np.array(self.timing.kept_steps), kernels.step)
-        stepless = np.flatnonzero((kernels.step < 0) & (kernels.step != BEFORE_FIRST_STEP))
+        step = step_of_task(self.analyses)
+        window = find(np.array(self.timing.kept_steps), step)
+        stepless = np.flatnonzero((step < 0) & (kernels.step != BEFORE_FIRST_STEP))
         last_begun = np.searchsorted(windows.start_ns, tasks.start_ns[stepless], "right") - 1
         window[stepless] = np.where(tasks.start_ns[stepless] < windows.end_ns[last_begun], last_begun, NONE)
         return np.where(is_work, window, NONE)
@@ -56,8 +58,8 @@ class Side:
     @cached_property
     def task_count(self) -> float:
         """How many tasks did work: in the mean step, where steps are compared."""
-        step_count = len(self.timing.kept_steps) if self.timing.per is Per.STEP else 1
-        return int((self.window_of_task != NONE).sum()) / step_count
+        counts = np.bincount(self.window_of_task + 1, minlength=len(self.timing.times_ns) + 1)[1:]
+        return float(sum(stratum.weight * int(counts[stratum.places].sum()) for stratum in self.timing.strata))
 
     @cached_property
     def batch_count(self) -> int:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from viewer.core.compare.alike import alike
 from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.parts import PartChange
-from viewer.core.compare.timing import Timing, alike
+from viewer.core.compare.timing import Timing
 
 
 @dataclass(frozen=True)

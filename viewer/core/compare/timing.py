@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from statistics import median, median_low
@@ -12,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from strenum import StrEnum
 
-from viewer.core.analysis.device.overlap import step_extents, step_windows
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange, scope_of
+from viewer.core.analysis.structure.labels import Phase
+from viewer.core.analysis.structure.warm_up import CLEARLY_LONGER, FAR_LONGER
+from viewer.core.compare.steps import StepFacts, steps_of
 from viewer.core.model.arrays import distinct
-from viewer.core.model.part import Part
-
-_FAR_LONGER, _CLEARLY_LONGER = 1.5, 1.05
 
 
 class Per(StrEnum):
@@ -27,71 +29,128 @@ class Per(StrEnum):
 
 
 @dataclass(frozen=True)
+class Stratum:
+    """The steps of one kind that count, such as the decode steps; or else the whole run."""
+
+    kind: Phase | None
+    places: list[int]
+    """Among the timing's windows."""
+    times_ns: list[int]
+    share: Fraction
+    """Its weight in the mean step."""
+
+    @property
+    def weight(self) -> Fraction:
+        """Of one of its steps."""
+        return self.share / len(self.places)
+
+    @property
+    def spread(self) -> Spread:
+        return Spread(min(self.times_ns), mean_ns(sum(self.times_ns), len(self.times_ns)), max(self.times_ns))
+
+
+@dataclass(frozen=True)
 class Timing:
     """The times of a run and its steps. It is small, so those of many runs can be kept without their tasks."""
 
     span: TimeRange
-    extents: Mapping[int, TimeRange]
-    """From each step's first task to the end of its last, in time order."""
+    facts: Mapping[int, StepFacts]
+    """By step, in time order."""
     is_known: bool = True
     """False if tasks or their starts were lost. The times then only say where to look, and must not be shown."""
     per: Per = Per.RUN
     skipped: frozenset[int] = frozenset()
     """The steps that the user left out."""
-    partial: frozenset[int] = frozenset()
-    """A first or last step of which only some was captured."""
+    finds_warm_up: bool = True
+    """False if the user has said how long it is."""
+    warm_up: frozenset[int] = frozenset()
+    """`alike` sets this and all that follow."""
+    unpaired: frozenset[int] = frozenset()
+    """The steps of a kind that the other run lacks."""
     surplus: frozenset[int] = frozenset()
     """The last steps, for which the other run has no counterpart."""
-    warm_up: frozenset[int] = frozenset()
+    mix: Mapping[Phase | None, int] = field(default_factory=dict)
+    """How many steps of each kind the base has. If it is empty, kinds are not told apart."""
     counts_gaps: bool = True
-    """Whether a step includes the idle time before the next. `alike` sets this and the two before."""
+    """Whether a step includes the idle time before the next."""
 
     @staticmethod
-    def of(part: Part) -> Timing | None:
+    def of(analyses: Analyses) -> Timing | None:
         """A part's timing, or None if no task has even a duration."""
+        part = analyses.part
         if part.tasks.span_ns is None:
             if not (part.kernels and scope_of(part).work.any()):
                 return None
             steps = distinct(part.kernels.step[part.kernels.step >= 0]).tolist()
-            return Timing((0, 0), dict.fromkeys(steps, (0, 0)), is_known=False)
-        extents = step_extents(part)
-        extents = {step: extents[step] for step in step_windows(extents)}
-        return Timing(part.tasks.span_ns, extents, partial=_partial_steps(part, list(extents)))
+            return Timing((0, 0), dict.fromkeys(steps, StepFacts((0, 0))), is_known=False)
+        return Timing(part.tasks.span_ns, steps_of(analyses))
 
-    def per_step(self, leaving_out: Collection[int] = ()) -> Timing:
-        return replace(self, per=Per.STEP, skipped=frozenset(leaving_out).intersection(self.extents))
+    def per_step(self, leaving_out: Collection[int] = (), finds_warm_up: bool = True) -> Timing:
+        skipped = frozenset(leaving_out).intersection(self.facts)
+        return replace(self, per=Per.STEP, skipped=skipped, finds_warm_up=finds_warm_up)
 
     def only(self, step: int) -> Timing:
-        return self.per_step(self.extents.keys() - {step})
+        return self.per_step(self.facts.keys() - {step}, finds_warm_up=False)
+
+    def whole_run(self) -> Timing:
+        return Timing(self.span, self.facts, self.is_known)
+
+    @cached_property
+    def is_inferred(self) -> bool:
+        return any(facts.is_inferred for facts in self.facts.values())
+
+    @cached_property
+    def partial(self) -> frozenset[int]:
+        return frozenset(step for step, facts in self.facts.items() if facts.is_partial)
 
     @cached_property
     def left_out(self) -> frozenset[int]:
-        """A partial step or a warm-up does count if the user has left no other."""
+        """A partial step does count if the user has left no other."""
         if self.per is Per.RUN:
             return frozenset()
-        left_out = self.skipped | self.partial | self.surplus | self.warm_up
-        return left_out if len(left_out) < len(self.extents) else self.skipped
+        left_out = self.skipped | self.partial | self.warm_up | self.unpaired | self.surplus
+        return left_out if len(left_out) < len(self.facts) else self.skipped
 
-    @property
+    @cached_property
     def kept_steps(self) -> list[int]:
-        return [step for step in self.extents if step not in self.left_out]
+        return [step for step in self.facts if step not in self.left_out]
+
+    @cached_property
+    def kinds(self) -> dict[Phase | None, list[int]]:
+        """The steps that count, by kind."""
+        return self.by_kind(self.kept_steps)
+
+    def by_kind(self, steps: Iterable[int]) -> dict[Phase | None, list[int]]:
+        kinds = defaultdict(list)
+        for step in steps:
+            kinds[self.facts[step].kind].append(step)
+        return dict(kinds)
 
     @cached_property
     def steps(self) -> dict[int, TimeRange]:
         """Each runs to the next one's first task. Nothing follows the last, so it is given the usual gap."""
-        gaps_ns = self._gaps_ns | dict.fromkeys(list(self.extents)[-1:], self.usual_gap_ns)
+        gaps_ns = self._gaps_ns | dict.fromkeys(list(self.facts)[-1:], self.usual_gap_ns)
         if not self.counts_gaps:
             gaps_ns = {step: min(0, gap_ns) for step, gap_ns in gaps_ns.items()}
-        return {step: (begin_ns, end_ns + gaps_ns[step]) for step, (begin_ns, end_ns) in self.extents.items()}
+        return {step: (facts.extent[0], facts.extent[1] + gaps_ns[step]) for step, facts in self.facts.items()}
+
+    def times_of(self, steps: Iterable[int]) -> list[int]:
+        return [self.steps[step][1] - self.steps[step][0] for step in steps]
+
+    def mean_tokens(self, steps: Sequence[int]) -> float | None:
+        """None unless all of them say."""
+        tokens = [count for step in steps if (count := self.facts[step].tokens) is not None]
+        return sum(tokens) / len(steps) if tokens and len(tokens) == len(steps) else None
 
     @cached_property
     def usual_gap_ns(self) -> int:
         """The median time from a step's last end to the next step's first start. It is negative where they overlap."""
         if not self._gaps_ns:
             return 0
-        kept_ns = [gap_ns for step, gap_ns in self._gaps_ns.items() if step not in self.left_out]
-        gap_ns, (begin_ns, end_ns) = median_low(kept_ns or self._gaps_ns.values()), list(self.extents.values())[-1]
-        return gap_ns if begin_ns < end_ns + gap_ns else 0
+        last = list(self.facts.values())[-1]
+        kept = [step for step in self._gaps_ns if step not in self.left_out] or list(self._gaps_ns)
+        gap_ns = median_low(self._gaps_ns[step] for step in self.by_kind(kept).get(last.kind, kept))
+        return gap_ns if last.extent[0] < last.extent[1] + gap_ns else 0
 
     @property
     def shows_a_gap(self) -> bool:
@@ -101,14 +160,14 @@ class Timing:
     @property
     def estimated_gap_ns(self) -> int:
         """What the last step was given, if it counts."""
-        if self.per is Per.RUN or (last := list(self.extents)[-1]) in self.left_out:
+        if self.per is Per.RUN or (last := list(self.facts)[-1]) in self.left_out:
             return 0
-        return self.steps[last][1] - self.extents[last][1]
+        return self.steps[last][1] - self.facts[last].extent[1]
 
     @cached_property
     def _gaps_ns(self) -> dict[int, int]:
-        pairs = pairwise(self.extents.items())
-        return {step: next_begin_ns - end_ns for (step, (_, end_ns)), (_, (next_begin_ns, _)) in pairs}
+        pairs = pairwise(self.facts.items())
+        return {step: following.extent[0] - facts.extent[1] for (step, facts), (_, following) in pairs}
 
     @cached_property
     def windows(self) -> Intervals:
@@ -122,84 +181,78 @@ class Timing:
         times_ns: list[int] = (windows.end_ns - windows.start_ns).tolist()
         return times_ns
 
-    @property
-    def time_ns(self) -> int:
-        return mean_ns(sum(self.times_ns), len(self.times_ns))
+    @cached_property
+    def strata(self) -> list[Stratum]:
+        """What the mean step is made of. Each kind weighs as it does in the base, so a changed mix moves nothing."""
+        if not self.mix:
+            return [Stratum(None, list(range(len(self.times_ns))), self.times_ns, Fraction(1))]
+        place, total = {step: place for place, step in enumerate(self.kept_steps)}, sum(self.mix.values())
+        return [
+            Stratum(
+                kind,
+                [place[step] for step in self.kinds[kind]],
+                self.times_of(self.kinds[kind]),
+                Fraction(count, total),
+            )
+            for kind, count in self.mix.items()
+        ]
 
-    @property
-    def spread(self) -> Spread:
-        times_ns = self.times_ns
-        return Spread(min(times_ns), mean_ns(sum(times_ns), len(times_ns)), max(times_ns))
+    def steps_in(self, stratum: Stratum) -> list[int]:
+        return [self.kept_steps[place] for place in stratum.places] if self.per is Per.STEP else []
+
+    @cached_property
+    def time_ns(self) -> int:
+        return mean_ns(sum(stratum.weight * sum(stratum.times_ns) for stratum in self.strata))
 
     def differs_by_noise_from(self, other: Timing) -> bool:
-        return self.time_ns != other.time_ns and self.spread.agrees_with(other.spread)
+        pairs = zip(self.strata, other.strata, strict=True)
+        return self.time_ns != other.time_ns and all(ours.spread.agrees_with(theirs.spread) for ours, theirs in pairs)
 
     @property
-    def likely_warm_up(self) -> int | None:
-        """The first step that counts, if it took far longer than the others."""
-        first_ns, *others_ns = self.times_ns
-        return self.kept_steps[0] if others_ns and first_ns > _FAR_LONGER * median(others_ns) else None
-
-    @property
-    def likely_stall(self) -> int | None:
-        """The longest step after the first that counts, if it took far longer than most."""
-        times_ns = self.times_ns
-        longest_ns = max(times_ns[1:], default=0)
-        return self.kept_steps[times_ns.index(longest_ns, 1)] if longest_ns > _FAR_LONGER * median(times_ns) else None
+    def long_steps(self) -> list[int]:
+        """Of each kind, the longest that counts, if it took far longer than most of the others."""
+        found = []
+        for stratum in self.strata:
+            *others_ns, longest_ns = sorted(stratum.times_ns)
+            if others_ns and longest_ns > FAR_LONGER * median(others_ns):
+                found.append(self.steps_in(stratum)[stratum.times_ns.index(longest_ns)])
+        return found
 
     @property
     def ends_slowly(self) -> bool:
-        """Whether the surplus steps are, on average, clearly longer than any that counts."""
-        times_ns = [self.steps[step][1] - self.steps[step][0] for step in self.surplus]
-        return bool(times_ns) and sum(times_ns) / len(times_ns) > _CLEARLY_LONGER * max(self.times_ns)
+        """Whether the surplus steps are, on average, clearly longer than any of their kind that counts."""
+        return any(
+            sum(self.times_of(steps)) / len(steps) > CLEARLY_LONGER * max(self.times_of(self.kinds[kind]))
+            for kind, steps in self.by_kind(self.surplus).items()
+        )
 
-    @property
-    def begins_slowly(self) -> bool:
-        """Whether the first step that was captured counts, and is clearly the longest or far longer than most."""
-        first_ns, *others_ns = self.times_ns
-        if not others_ns or self.kept_steps[0] != next(iter(self.extents)):
-            return False
-        return first_ns > min(_CLEARLY_LONGER * max(others_ns), _FAR_LONGER * median(others_ns))
+    def excess_ns(self, stratum: Stratum) -> int:
+        """The time that was left out unasked, and that the mean step does not account for.
 
+        That is what a warm-up or a partial step took beyond a usual one, and all before and after inferred steps.
+        """
+        if self.per is Per.RUN:
+            return 0
+        steps = (self.warm_up | self.partial) & self.left_out - self.skipped
+        times_ns = self.times_of(self.by_kind(steps).get(stratum.kind, ()) if self.mix else steps)
+        usual_ns = stratum.spread.mean_ns
+        return sum(max(0, time_ns - usual_ns) for time_ns in times_ns) + self.outside_ns
 
-def alike(base: Timing, new: Timing) -> tuple[Timing, Timing]:
-    """The two, measured so that neither gains by how many steps it has.
-
-    A warm-up, or a step that recurs every so often, weighs more among fewer steps. Where that is most of the
-    difference, only as many steps count as both runs have.
-    """
-    if base.per is Per.RUN:
-        return base, new
-    whole = _with_gaps_alike(*(replace(timing, surplus=frozenset(), warm_up=frozenset()) for timing in (base, new)))
-    count = min(len(timing.kept_steps) for timing in whole)
-    first = _with_gaps_alike(*(replace(timing, surplus=frozenset(timing.kept_steps[count:])) for timing in whole))
-    whole_ns, first_ns = (after.time_ns - before.time_ns for before, after in (whole, first))
-    if 2 * abs(whole_ns - first_ns) <= max(abs(whole_ns), abs(first_ns)):
-        return whole
-    if all(timing.begins_slowly for timing in first):  # or it would drown the few others
-        return _with_gaps_alike(*(replace(timing, warm_up=frozenset(timing.kept_steps[:1])) for timing in first))
-    return first
+    @cached_property
+    def outside_ns(self) -> int:
+        """The time before and after inferred steps, unless the user has left out the step at that end."""
+        if not self.is_inferred:
+            return 0
+        first, last = next(iter(self.facts)), list(self.facts)[-1]
+        before_ns = self.facts[first].extent[0] - self.span[0]
+        after_ns = self.span[1] - max(facts.extent[1] for facts in self.facts.values())
+        return (0 if first in self.skipped else before_ns) + (0 if last in self.skipped else after_ns)
 
 
-def _with_gaps_alike(*timings: Timing) -> tuple[Timing, Timing]:
-    """A last step alone has no gap to go by, so then neither counts gaps."""
-    base, new = (replace(timing, counts_gaps=all(timing.shows_a_gap for timing in timings)) for timing in timings)
-    return base, new
-
-
-def _partial_steps(part: Part, steps: Sequence[int]) -> frozenset[int]:
-    """The first or the last, if the capture seems to have cut into it."""
-    if part.kernels is None or len(steps) < 2:
-        return frozenset()
-    if len(steps) == 2:
-        first, last = (part.tasks.op_type.ids[part.kernels.step == step] for step in steps)  # tasks are in start order
-        if len(last) < len(first):
-            return frozenset(steps[1:] if np.array_equal(last, first[: len(last)]) else ())
-        return frozenset(steps[:1] if len(first) < len(last) and np.array_equal(first, last[-len(first) :]) else ())
-    numbers, counts = np.unique(part.kernels.step, return_counts=True)
-    counts = counts[np.searchsorted(numbers, steps)]
-    ends = ((0, counts[1] == counts[2]), (-1, counts[-2] == counts[-3]))
-    return frozenset(steps[end] for end, is_regular in ends if is_regular and counts[end] < counts[1:-1].min())
+def are_steps_comparable(timings: Collection[Timing]) -> bool:
+    """Whether steps are compared by default. Runs that each seem to be one step are compared whole."""
+    is_one_pass = all(timing.is_inferred and len(timing.facts) == 1 for timing in timings)
+    return all(timing.facts for timing in timings) and not is_one_pass
 
 
 class Spread(NamedTuple):
@@ -214,7 +267,7 @@ class Spread(NamedTuple):
         return self.least_ns <= other.mean_ns <= self.most_ns or other.least_ns <= self.mean_ns <= other.most_ns
 
 
-def mean_ns(total_ns: int, count: int) -> int:
+def mean_ns(total_ns: int | Fraction, count: int | Fraction = 1) -> int:
     """Rounded without floats, which would lose nanoseconds."""
     return (2 * total_ns + count) // (2 * count)
 

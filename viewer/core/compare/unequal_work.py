@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import gcd
 
-import numpy as np
-
+from viewer.core.compare.kinds import changed_mix
 from viewer.core.compare.matching import RowNames
 from viewer.core.compare.operators import OperatorChange, operator_changes
 from viewer.core.compare.side import Side
-from viewer.core.compare.timing import Per, Timing, alike
+from viewer.core.compare.timing import Per
 from viewer.core.messages import N_, Message
-from viewer.core.model.columns import Text
 
 _MOST, _NEARLY_ALL, _TELLING = 0.5, 0.8, 0.1
 
@@ -21,15 +18,13 @@ class UnequalWork:
     """The evidence that two runs did different amounts of work, and what can be compared all the same."""
 
     reason: str
-    repetitions: tuple[Timing, Timing] | None = None
-    """Where each run is one sequence of kernels over and over: those, as steps."""
     kernel_times_ns: tuple[int, int] | None = None
     """What the new run's kernels would have taken at the base's means, and what they took."""
-    are_steps_marked: bool = False
+    has_steps: bool = False
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        if self.are_steps_marked:
+        if self.has_steps:
             return ()
         return (Message("Mark the steps in both runs, or capture equally many iterations of each."),)
 
@@ -38,20 +33,27 @@ def unequal_work(base: Side, new: Side, types: RowNames) -> UnequalWork | None:
     """How two profiles' work differs. A task graph with more tasks is the same work, cut finer, and has none."""
     if base.timing.per is Per.STEP or not (base.part.kernels and new.part.kernels):
         return None
-    labels = {"base": base.label, "new": new.label}
-    if base.timing.steps and new.timing.steps:
-        counts = len(base.timing.steps), len(new.timing.steps)
+    if mix := changed_mix(base.timing, new.timing):
+        return UnequalWork(mix, has_steps=True)
+    counts = len(base.timing.steps), len(new.timing.steps)
+    if all(counts) and not (base.timing.is_inferred or new.timing.is_inferred):
         message = N_("The number of steps is {base_count:,} in {base} and {new_count:,} in {new}.")
-        reason = Message(message, base_count=counts[0], new_count=counts[1], **labels)
-        return None if counts[0] == counts[1] else UnequalWork(reason, are_steps_marked=True)
+        reason = Message(message, base_count=counts[0], new_count=counts[1], base=base.label, new=new.label)
+        return None if counts[0] == counts[1] else UnequalWork(reason, has_steps=True)
+    return _by_counts(base, new, types)
 
+
+def are_steps_unlike(base: Side, new: Side, types: RowNames) -> bool:
+    """Whether an inferred step seems to be several of the other run's, as when only every other one has changed."""
+    timings = base.timing, new.timing
+    is_inferred = all(timing.per is Per.STEP for timing in timings) and any(timing.is_inferred for timing in timings)
+    return is_inferred and _by_counts(base, new, types) is not None
+
+
+def _by_counts(base: Side, new: Side, types: RowNames) -> UnequalWork | None:
     operators = operator_changes(base, types[0], new, types[1])
     if not (shared := operators.shared) or operators.share_almost_nothing:
         return None
-    if repetitions := _repetitions(base, new, types, shared):
-        counts = len(repetitions[0].steps), len(repetitions[1].steps)
-        message = N_("One sequence of kernels runs {base_count:,}× in {base} and {new_count:,}× in {new}.")
-        return UnequalWork(Message(message, base_count=counts[0], new_count=counts[1], **labels), repetitions)
     for sign, label in ((1, new.label), (-1, base.label)):
         if _counts_matter(base, new, shared, [row for row in shared if sign * (row.new.count - row.base.count) > 0]):
             message = N_("Most of the work runs more often in {run}, which may hold more iterations.")
@@ -71,32 +73,3 @@ def _counts_matter(base: Side, new: Side, shared: Sequence[OperatorChange], move
     is_loop = len(moved) > _MOST * len(shared) or repeated_ns > _NEARLY_ALL * total_ns
     explained_ns = abs(sum(row.by_count_ns for row in moved)) / total_ns * base.timing.time_ns
     return is_loop and explained_ns > _TELLING * abs(new.timing.time_ns - base.timing.time_ns)
-
-
-def _repetitions(
-    base: Side, new: Side, types: RowNames, shared: Sequence[OperatorChange]
-) -> tuple[Timing, Timing] | None:
-    """The shortest that both runs divide into, if every operator's count grew or shrank by one factor."""
-    ratio, *other_ratios = {row.new.count / row.base.count for row in shared}
-    if other_ratios or ratio == 1:
-        return None
-    most = gcd(*(int(row.base.count) for row in shared)) // ratio.denominator
-    for factor in (factor for factor in range(most, 0, -1) if most % factor == 0):
-        before = _divided(base, types[0], factor * ratio.denominator)
-        if before and (after := _divided(new, types[1], factor * ratio.numerator)):
-            return alike(before, after)
-    return None
-
-
-def _divided(side: Side, type_of_task: Text, count: int) -> Timing | None:
-    """The run as so many steps, if its tasks in start order fall into stretches that have the same operators."""
-    tasks = side.part.tasks
-    work = np.flatnonzero(tasks.is_work)
-    if len(work) % count:
-        return None
-    rows = work[np.argsort(tasks.start_ns[work], kind="stable")].reshape(count, -1)
-    types = np.sort(type_of_task.ids[rows], axis=1)
-    if (types != types[0]).any():
-        return None
-    extents = zip(tasks.start_ns[rows[:, 0]].tolist(), tasks.end_ns[rows].max(axis=1).tolist(), strict=True)
-    return Timing(side.timing.span, dict(enumerate(extents))).per_step()

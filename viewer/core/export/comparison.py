@@ -8,8 +8,9 @@ from typing import Any
 from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.gate import Gate
 from viewer.core.compare.graphs import GraphChanges
+from viewer.core.compare.kinds import kind_key
 from viewer.core.compare.operators import OperatorChange, OperatorStatus
-from viewer.core.compare.parts import PartChange
+from viewer.core.compare.parts import KindChange, PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import standings_in
 from viewer.core.export.memory import memory_document
@@ -55,6 +56,7 @@ def _csv_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
     yield from ({"kind": "breakdown", **labels, "name": row["what"], **row} for row in document["breakdown"])
     for kind, key in (("operator", "operators"), ("shape", "shapes"), ("unmatched", "unmatched")):
         yield from ({"kind": kind, **labels, **row} for row in document[key] or ())
+    yield from ({**row, **labels, "kind": "steps", "name": row["kind"]} for row in document["kinds"])
     yield from ({"kind": "part", **labels, "name": row["part"], **row} for row in document["parts"])
 
 
@@ -70,9 +72,16 @@ def _run(side: Side, is_best: bool) -> dict[str, Any]:
         "steps": len(timing.kept_steps),
         "part": side.part.name,
         "step_times": [
-            {"step": step, "time_ns": known(end_ns - begin_ns), "left_out": step in timing.left_out}
+            {
+                "step": step,
+                "time_ns": known(end_ns - begin_ns),
+                "left_out": step in timing.left_out,
+                "warm_up": step in timing.warm_up,
+                "kind": (kind := timing.facts[step].kind) and kind.key,
+            }
             for step, (begin_ns, end_ns) in timing.steps.items()
         ],
+        "steps_inferred": timing.is_inferred,
         "min_ns": known(min(timing.times_ns)),
         "max_ns": known(max(timing.times_ns)),
         "estimated_gap_ns": known(timing.estimated_gap_ns),
@@ -113,6 +122,19 @@ def _change(change: PartChange) -> dict[str, Any]:
         "delta_ns": change.delta_ns,
         "noise": change.is_noise,
         "incomparable": list(change.obstacles),
+        "kinds": [_kind(kind) for kind in change.kinds if len(change.kinds) > 1 or kind.kind],
+    }
+
+
+def _kind(change: KindChange) -> dict[str, Any]:
+    return {
+        "kind": kind_key(change.kind),
+        "base_count": len(change.base.places),
+        "new_count": len(change.new.places),
+        "base_ns": change.base_ns,
+        "new_ns": change.new_ns,
+        "delta_ns": change.new_ns - change.base_ns,
+        "noise": change.is_noise,
     }
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from viewer.core import units
 from viewer.core.compare.comparison import Comparison
+from viewer.core.compare.kinds import kind_name
 from viewer.core.compare.operators import OperatorChange, OperatorStatus, Usage
-from viewer.core.compare.parts import PartChange
+from viewer.core.compare.parts import KindChange, PartChange
 from viewer.core.compare.side import Side
 from viewer.core.compare.standings import Standing, standings_in
 from viewer.core.compare.timing import Per, Timing
@@ -19,6 +20,7 @@ from viewer.core.pages.comparison_answer import (
     count_in_words,
     hue_of,
     largest_causes,
+    rows_title,
 )
 from viewer.core.pages.comparison_verdict import cause_name
 from viewer.core.pages.graph_changes import write_graph_changes
@@ -94,6 +96,7 @@ def comparisons_page(comparisons: Sequence[Comparison]) -> Page:
         if len(comparisons) > 1:
             page.heading(_("{new} against {base}").format(new=comparison.new.label, base=base.label))
             _write_answer(page, comparison)
+        _write_kinds(page, comparison.change.kinds)
         _write_parts(page, comparison.parts)
     fastest = min(
         comparisons, key=lambda comparison: math.inf if comparison.change.obstacles else comparison.change.ratio
@@ -163,6 +166,24 @@ def _difference(change: PartChange) -> str:
     return "" if change.obstacles or change.delta_ns is None else units.difference(change.delta_ns)
 
 
+def _write_kinds(page: Page, kinds: Sequence[KindChange]) -> None:
+    if len(kinds) < 2:
+        return
+    rows = (
+        (
+            _(kind_name(kind.kind)),
+            f"{len(kind.base.places):,} → {len(kind.new.places):,}",
+            units.duration(kind.base_ns),
+            units.duration(kind.new_ns),
+            units.difference(kind.new_ns - kind.base_ns),
+            _("noise") if kind.is_noise else "",
+        )
+        for kind in kinds
+    )
+    page.heading(_("By kind of step"))
+    page.grid((_("Kind"), _("Steps"), _("Base"), _("New"), _("Difference"), ""), rows, numbers=(1, 2, 3, 4))
+
+
 def _write_parts(page: Page, parts: Sequence[PartChange]) -> None:
     """The slowest first, and then why any could not be compared."""
     if not parts:
@@ -198,7 +219,7 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
     if comparison.delta_ns is not None:
         page.heading(title, f" ({which})" if which else "")
         page.grid((_("Cause"), _("Base"), _("New"), _("Difference")), rows, numbers=(1, 2, 3))
-    _write_operators(page, _("Operators"), comparison.operators.rows)
+    _write_operators(page, rows_title(comparison), comparison.operators.rows)
     if comparison.problems:
         is_matched = {row: bool(row.base.count and row.new.count) for row in comparison.problems.rows}
         title = _("Matched shapes") if comparison.both_have_shapes else _("Matched, without shapes")
@@ -215,7 +236,7 @@ def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> 
     def cells(row: OperatorChange) -> tuple[str, ...]:
         sides = row.base, row.new
         return (
-            shortened(row.name),
+            shortened(cause_name(row.name)),
             both(*map(_count_and_executions, sides)),
             both(*("–" if side.mean_ns is None else units.duration(side.mean_ns) for side in sides)),
             both(*(units.duration(side.total_ns) for side in sides)),

@@ -5,9 +5,11 @@ from enum import Enum, auto
 
 from viewer.core import units
 from viewer.core.analysis.breakdown.memory import peak_in
+from viewer.core.analysis.structure.labels import Tier
 from viewer.core.compare.comparison import Cause, Comparison
+from viewer.core.compare.kinds import kind_name
 from viewer.core.compare.timing import Per
-from viewer.core.messages import N_, _, ngettext
+from viewer.core.messages import N_, Term, _, ngettext
 from viewer.core.pages.comparison_verdict import cause_name, lead_sentence, share_in_words
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Card, Headline
@@ -39,7 +41,8 @@ def comparison_headline(comparison: Comparison) -> Headline:
 
 def _change(comparison: Comparison) -> str:
     delta_ns = comparison.delta_ns or 0
-    if comparison.is_noise or (comparison.new.timing.ends_slowly and delta_ns <= 0):
+    may_hide_a_loss = comparison.new.timing.ends_slowly or comparison.change.leaves_out_a_slowdown
+    if comparison.is_noise or (may_hide_a_loss and delta_ns <= 0):
         return _("No clear change")
     if not delta_ns:
         return _("No change")
@@ -57,8 +60,17 @@ def _between_ranks(comparison: Comparison) -> Iterator[RichText]:
 def _count_changes(comparison: Comparison) -> Iterator[RichText]:
     """Nothing is said of a damaged run, whose lost tasks would seem to be gone."""
     base, new = comparison.base, comparison.new
-    if base.damage or new.damage:
+    if base.damage or new.damage or comparison.change.has_nothing_in_common:
         return
+    if base.timing.per is Per.STEP:
+        for kind in comparison.change.kinds:
+            tokens = (
+                base.timing.mean_tokens(base.timing.steps_in(kind.base)),
+                new.timing.mean_tokens(new.timing.steps_in(kind.new)),
+            )
+            if tokens[0] and tokens[1] and round(tokens[0]) != round(tokens[1]):
+                message = _("Tokens in a {kind} step: **{base:,.0f} → {new:,.0f}**.")
+                yield sentence(message, kind=_(kind_name(kind.kind)), base=tokens[0], new=tokens[1])
     if base.batch_count != new.batch_count:
         yield sentence(_("Batches: **{base:,} → {new:,}**."), base=base.batch_count, new=new.batch_count)
     before, after = count_in_words(base.task_count), count_in_words(new.task_count)
@@ -89,7 +101,10 @@ def comparison_cards(comparison: Comparison) -> list[Card]:
         count = ngettext("{count:,} finding is new", "{count:,} findings are new", len(came)).format(count=len(came))
         buttons = ((_("Show"), ComparisonLink.FINDINGS),)
         cards.append(Card(_("Check what the new run broke"), bold(count), join(_(came[0].message)), buttons=buttons))
-    if comparison.change.obstacles:
+    if comparison.change.has_nothing_in_common:
+        need = _("Prefill is compared only with prefill, and decode with decode.")
+        cards.append(Card(_("Capture the same kind of step in both runs"), RichText(), join(need)))
+    elif comparison.change.obstacles:
         need = _("A comparison needs two whole captures of the same work, with their start times.")
         cards.append(Card(_("Capture the runs again"), RichText(), join(need)))
     elif comparison.is_noise and not comparison.own_cause_between_ranks:
@@ -123,7 +138,20 @@ def times_in_words(comparison: Comparison, cause: Cause) -> str:
     return message.format(base=units.duration(cause.base_ns), new=units.duration(cause.new_ns))
 
 
+def rows_title(comparison: Comparison | None) -> str:
+    """What the rows of `operators` are."""
+    titles = {Tier.PHASE: _("Phases"), Tier.LAYER: _(Term("Layers", "of a model")), Tier.MODULE: _("Modules")}
+    return titles[comparison.tier] if comparison and comparison.tier else _("Operators")
+
+
 def causes_title(comparison: Comparison | None) -> str:
+    if comparison and comparison.tier:
+        titles = {
+            Tier.PHASE: _("Change by phase"),
+            Tier.LAYER: _("Change by layer"),
+            Tier.MODULE: _("Change by module"),
+        }
+        return titles[comparison.tier]
     return _("Change on the critical path") if comparison and comparison.graphs else _("Change by cause")
 
 

@@ -1,11 +1,14 @@
 """The sentence that says how much faster or slower a run is, and why."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from viewer.core import units
 from viewer.core.analysis.host.launches import GapCause
 from viewer.core.compare.breakdown import ALL_IDLE, FOR_BATCH, FOR_DISPATCH, FOR_HUBS, IDLE_ROWS
 from viewer.core.compare.comparison import Cause, Comparison
+from viewer.core.compare.groups import row_in_words
+from viewer.core.compare.kinds import kind_name
+from viewer.core.compare.parts import PartChange
 from viewer.core.compare.timing import Per
 from viewer.core.compare.unequal_work import UnequalWork
 from viewer.core.messages import N_, _
@@ -27,10 +30,10 @@ _HOW_MUCH = {
     (Per.RUN, True): N_("**{time} slower**, {percent}"),
     (Per.RUN, False): N_("**{time} faster**, {percent}"),
 }
-_EACH_ITERATION = {
-    1: N_("It is **{percent} slower** an iteration: {base} before, {new} now."),
-    0: N_("An iteration takes {new} in both."),
-    -1: N_("It is **{percent} faster** an iteration: {base} before, {new} now."),
+_EACH_KIND = {
+    1: N_("The {kind} steps are **{percent} slower**."),
+    0: N_("The {kind} steps take as long as before."),
+    -1: N_("The {kind} steps are **{percent} faster**."),
 }
 _KERNEL_FOR_KERNEL = {
     1: N_("One for one, the kernels that both have take {percent} more time."),
@@ -40,7 +43,7 @@ _KERNEL_FOR_KERNEL = {
 
 
 def cause_name(what: str) -> str:
-    return _(_WAITS_IN_WORDS[what]) if what in _WAITS_IN_WORDS else what
+    return _(_WAITS_IN_WORDS[what]) if what in _WAITS_IN_WORDS else row_in_words(what)
 
 
 def lead_sentence(comparison: Comparison, name_of: Callable[[str], str] = cause_name) -> RichText:
@@ -62,6 +65,12 @@ def lead_sentence(comparison: Comparison, name_of: Callable[[str], str] = cause_
 
 def _verdict(comparison: Comparison, name_of: Callable[[str], str]) -> RichText:
     delta_ns, sides = comparison.delta_ns, (comparison.base, comparison.new)
+    if comparison.change.has_nothing_in_common:
+        return join(
+            sentence(_("**No step has a counterpart in the other run.**")),
+            _(comparison.change.obstacles[0]),
+            separator=" ",
+        )
     if delta_ns is None:
         unknown = next(side for side in sides if not side.timing.is_known)
         return sentence(_("**Cannot be compared**: the time of {run} is unknown."), run=unknown.label)
@@ -69,32 +78,38 @@ def _verdict(comparison: Comparison, name_of: Callable[[str], str]) -> RichText:
         return _on_unequal_work(comparison.unequal_work)
     if comparison.new.timing.ends_slowly and delta_ns <= 0:
         return sentence(_("**The later steps of {run} are slower**; the first ones are not."), run=comparison.new.label)
-    if not delta_ns:
-        return _no_change(comparison.telling_causes, name_of)
-    verdict = _difference_and_cause(comparison, delta_ns, name_of)
+    pieces: list[str | RichText] = [
+        _difference_and_cause(comparison, delta_ns, name_of)
+        if delta_ns
+        else _no_change(comparison.telling_causes, name_of),
+        *_by_kind(comparison.change),
+    ]
     lone = [side.label for side in sides if side.timing.per is Per.STEP and len(side.timing.kept_steps) == 1]
-    if not lone:
-        return verdict
-    message = _("This is from one step of each run.") if len(lone) > 1 else _("This is from one step of {run}.")
-    return join(verdict, message.format(run=lone[0]), separator=" ")
+    if lone and delta_ns:
+        message = _("This is from one step of each run.") if len(lone) > 1 else _("This is from one step of {run}.")
+        pieces.append(message.format(run=lone[0]))
+    if comparison.change.leaves_out_a_slowdown:
+        message = _("But **{run} takes {time} longer** in its warm-up and outside whole steps, which are left out.")
+        excess_ns = max(kind.new_excess_ns - kind.base_excess_ns for kind in comparison.change.kinds)
+        pieces.append(sentence(message, run=comparison.new.label, time=units.duration(excess_ns)))
+    return join(*pieces, separator=" ")
 
 
 def _on_unequal_work(unequal: UnequalWork) -> RichText:
     pieces = [sentence(_("**The whole runs cannot be compared.**")), _(unequal.reason)]
-    if unequal.repetitions:
-        base_ns, new_ns = (timing.time_ns for timing in unequal.repetitions)
-        pieces.append(_for_like_work(_EACH_ITERATION, base_ns, new_ns))
-    elif unequal.kernel_times_ns:
-        pieces.append(_for_like_work(_KERNEL_FOR_KERNEL, *unequal.kernel_times_ns))
+    if unequal.kernel_times_ns:
+        base_ns, new_ns = unequal.kernel_times_ns
+        message = _(_KERNEL_FOR_KERNEL[(new_ns > base_ns) - (new_ns < base_ns)])
+        pieces.append(sentence(message, percent=share_in_words(new_ns - base_ns, base_ns)))
     return join(*pieces, separator=" ")
 
 
-def _for_like_work(messages: Mapping[int, str], base_ns: int, new_ns: int) -> RichText:
-    delta_ns = new_ns - base_ns
-    message = _(messages[(delta_ns > 0) - (delta_ns < 0)])
-    return sentence(
-        message, percent=share_in_words(delta_ns, base_ns), base=units.duration(base_ns), new=units.duration(new_ns)
-    )
+def _by_kind(change: PartChange) -> Iterator[RichText]:
+    """One kind of step may have gained what another lost."""
+    for kind in change.kinds if len(change.kinds) > 1 else ():
+        delta_ns = kind.new_ns - kind.base_ns
+        message = _(_EACH_KIND[(delta_ns > 0) - (delta_ns < 0)])
+        yield sentence(message, kind=_(kind_name(kind.kind)), percent=share_in_words(delta_ns, kind.base_ns))
 
 
 def _difference_and_cause(comparison: Comparison, delta_ns: int, name_of: Callable[[str], str]) -> RichText:

@@ -166,4 +166,6 @@ class ViewCapture:
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:
-        return SavedSide(PartRef(self._run_ids[pick.run.key], pick.part), pick.step, sorted(pick.left_out))
+        return SavedSide(
+            PartRef(self._run_ids[pick.run.key], pick.part), pick.step, sorted(pick.left_out), pick.counts_warm_up
+        )

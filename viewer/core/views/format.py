@@ -174,12 +174,13 @@ class SavedSide(_Record):
     of: PartRef
     step: Count | None = None
     left_out: list[Count] = []
+    counts_warm_up: bool = False
 
 
 class SavedComparison(_Record):
     base: SavedSide
     new: SavedSide
-    by: Literal["type", "name", "shape", "family"]
+    by: Literal["type", "name", "shape", "family", "phase", "layer", "module"]
     per: Literal["step", "run"]
 
 

@@ -243,7 +243,11 @@ class Restoring:
 
     def _pick(self, saved: SavedSide) -> Pick | None:
         analysed = self._part(saved.of)
-        return Pick(analysed.run, saved.of.part, saved.step, frozenset(saved.left_out)) if analysed else None
+        return (
+            Pick(analysed.run, saved.of.part, saved.step, frozenset(saved.left_out), saved.counts_warm_up)
+            if analysed
+            else None
+        )
 
     def _stand_on(self, current: AnalysedPart) -> None:
         view, here = self._view, self._view_position

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from viewer.core import units
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.compare.side import Side
-from viewer.core.compare.timing import Per, Timing
+from viewer.core.compare.timing import Per, Timing, are_steps_comparable
 from viewer.core.errors import InputError, NpuscopeError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note
-from viewer.core.model.part import Part
 from viewer.core.names import labels_of
 from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
 from viewer.core.readers.scan import Inventory
@@ -32,8 +32,8 @@ class StepChoice:
     only: Sequence[int] = ()
     """One step for all sides, or one for each."""
     skipped: Collection[int] = ()
-    warm_up: int = 0
-    """How many of each run's first steps to leave out."""
+    warm_up: int | None = None
+    """How many of each run's first steps to leave out. By default, those that look like a warm-up."""
 
     @property
     def is_about_steps(self) -> bool:
@@ -99,7 +99,7 @@ def chosen_sides(choices: Sequence[SideChoice], steps: StepChoice) -> list[Side]
     timings = [timing_of(part, label) for part, label in zip(analysed, labels, strict=True)]
     if steps.per is Per.RUN and steps.is_about_steps:
         raise NpuscopeError(N_("steps cannot be chosen or left out where whole runs are compared"))
-    if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and all(timing.steps for timing in timings)):
+    if steps.per is Per.STEP or steps.is_about_steps or (steps.per is None and are_steps_comparable(timings)):
         timings = [_per_step(*side, steps) for side in zip(timings, labels, only, strict=True)]
         if unknown := [step for step in steps.skipped if not any(step in timing.steps for timing in timings)]:
             raise NpuscopeError(Message("no run has a step {step} to leave out", step=unknown[0]))
@@ -116,15 +116,15 @@ def _how_to_get_two(trace: Trace) -> str:
 
 
 def timing_of(analysed: AnalysedPart, label: str) -> Timing:
-    timing = timing_if_any(analysed.run, analysed.part)
+    timing = timing_if_any(analysed.run, analysed.analyses)
     if timing is None:
         raise IncomparableError(Message("{run} has no timed tasks, so there is nothing to compare", run=label))
     return timing
 
 
-def timing_if_any(run: Run, part: Part) -> Timing | None:
-    timing = Timing.of(part)
-    is_damaged = any(note.kind.loses_data for note in _notes_on(run, part.name))
+def timing_if_any(run: Run, analyses: Analyses) -> Timing | None:
+    timing = Timing.of(analyses)
+    is_damaged = any(note.kind.loses_data for note in _notes_on(run, analyses.part.name))
     return replace(timing, is_known=False) if timing and is_damaged else timing
 
 
@@ -160,7 +160,7 @@ def _per_step(timing: Timing, label: str, only: int | None, steps: StepChoice) -
         )
     if only is not None:
         return timing.only(only)
-    timing = timing.per_step({*steps.skipped, *list(timing.steps)[: steps.warm_up]})
+    timing = timing.per_step({*steps.skipped, *list(timing.steps)[: steps.warm_up or 0]}, steps.warm_up is None)
     if not timing.kept_steps:
         raise NpuscopeError(Message("every step of {run} was left out", run=label))
     return timing

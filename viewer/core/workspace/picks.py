@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
-from viewer.core.compare.timing import Per, Timing
+from viewer.core.compare.side import Side
+from viewer.core.compare.steps import steps_of
+from viewer.core.compare.timing import Per, Timing, are_steps_comparable
 from viewer.core.errors import NpuscopeError
 from viewer.core.messages import N_, Message, _
 from viewer.core.progress import report
@@ -29,6 +32,7 @@ class Pick:
     step: int | None = None
     """None for the mean of the steps that are not left out."""
     left_out: frozenset[int] = frozenset()
+    counts_warm_up: bool = False
 
     @staticmethod
     def like(run: Run, part: str, left_out: frozenset[int] = frozenset()) -> "Pick":
@@ -41,7 +45,7 @@ class Pick:
             return timing
         if self.step is not None and self.step in timing.steps:
             return timing.only(self.step)
-        return timing.per_step(self.left_out if timing.steps.keys() - self.left_out else ())
+        return timing.per_step(self.left_out if timing.steps.keys() - self.left_out else (), not self.counts_warm_up)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +55,7 @@ class ComparedParts:
 
     def anchors(self, workspace: Workspace) -> tuple[Anchor, Anchor]:
         """Each side's zero: the start of the time that counts. Two ranks in one step share it, so lateness shows."""
-        base, new = (
-            Step(side.timing.kept_steps[0], 0) if side.timing.per is Per.STEP else FirstTask()
-            for side in (self.comparison.base, self.comparison.new)
-        )
+        base, new = _anchor(self.comparison.base), _anchor(self.comparison.new)
         run, cluster = self.parts[0].run, workspace.clusters.get(self.parts[0].run.plan)
         if cluster is None or self.parts[1].run is not run or self.parts[0] is self.parts[1] or base != new:
             return base, new
@@ -63,6 +64,14 @@ class ComparedParts:
         if base_ns is None or new_ns is None or (zero_ns := base.time_in(self.parts[:1])) is None:
             return base, new
         return base, Moment(zero_ns - base_ns + new_ns)
+
+
+def _anchor(side: Side) -> Anchor:
+    if side.timing.per is Per.RUN:
+        return FirstTask()
+    step = side.timing.kept_steps[0]
+    is_marked = not side.timing.is_inferred and step in side.analyses.step_extents
+    return Step(step, 0) if is_marked or not side.timing.is_known else Moment(side.timing.steps[step][0])
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,7 @@ class ComparisonRequest:
         parts = base, _analysed(self.new, [base, *in_memory])
         labels = labels_of_sides([run_labels[pick.run] for pick in picks], parts, [pick.step for pick in picks])
         timings = list(map(timing_of, parts, labels))
-        per = self.per if all(timing.steps for timing in timings) else Per.RUN
+        per = self.per if are_steps_comparable(timings) else Per.RUN
         counted = [pick.counted(timing, per) for pick, timing in zip(picks, timings, strict=True)]
         base_side, new_side = map(side_of, parts, labels, counted)
         comparison = compare_sides(base_side, new_side, self.by)
@@ -117,7 +126,7 @@ def comparisons_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, C
     for other in run.part_names:
         if other != name:
             choices[_("{part} of this run").format(part=other)] = ComparisonRequest(Pick(run, other), here)
-    if len(steps := list(analysed.analyses.step_extents)) > 1:
+    if len(steps := [step for step, facts in steps_of(analysed.analyses).items() if not facts.is_partial]) > 1:
         choices[_("Another step of this run")] = ComparisonRequest(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
     return choices
 
@@ -150,5 +159,5 @@ def timings_of(picks: Sequence[Pick]) -> list[Timing | None]:
             timings.append(None)
         else:
             part = next((part for part in parts if part.name == pick.part), parts[0])
-            timings.append(timing_if_any(pick.run, part))
+            timings.append(timing_if_any(pick.run, Analyses(part)))
     return timings

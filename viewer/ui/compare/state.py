@@ -77,7 +77,8 @@ class ComparisonState(QObject):
             for pick, timing in known.items()
             if base.is_known and timing.is_known and (timing.steps or base.per is Per.RUN)
         }
-        return dict(zip(counted, standings(base, list(counted.values())), strict=True))
+        ranked = zip(counted, standings(base, list(counted.values())), strict=True)
+        return {pick: standing for pick, standing in ranked if not standing.change.obstacles}
 
     def _take(self, answer: ComparedParts | None, refusal: str = "") -> None:
         self.answer, self.refusal = answer, refusal

@@ -61,7 +61,7 @@ class StepBars(QWidget):
         if isinstance(event, QHelpEvent) and self._timing and (step := self._step_at(event.pos().x())) is not None:
             begin_ns, end_ns = self._timing.steps[step]
             action = _("Click to count it again") if step in self._timing.left_out else _("Click to leave it out")
-            if step in self._timing.left_out - self._timing.skipped:
+            if step in self._timing.left_out - self._timing.skipped - self._timing.warm_up:
                 action = _("It is left out, as the caution says")
             about = _("Step {step}: {time}").format(step=step, time=units.duration(end_ns - begin_ns))
             QToolTip.showText(event.globalPos(), tooltip(f"{about}\n{action}"), self)
@@ -85,7 +85,10 @@ class StepBars(QWidget):
         question = self._state.question
         if self._timing and question and step is not None and self._timing.kept_steps != [step]:
             pick = question.base if self._is_base else question.new
-            self._state.pick(self._is_base, replace(pick, step=None, left_out=self._timing.skipped ^ {step}))
+            left_out = self._timing.skipped
+            if step in self._timing.warm_up:  # from here on, the user says which of its steps count
+                pick, left_out = replace(pick, counts_warm_up=True), left_out | self._timing.warm_up
+            self._state.pick(self._is_base, replace(pick, step=None, left_out=left_out ^ {step}))
 
     def _step_at(self, x: float) -> int | None:
         if self._timing is None:

@@ -10,7 +10,7 @@ from viewer.core.compare.operators import OperatorChanges
 from viewer.core.export.comparison import operator_document
 from viewer.core.messages import Message, _
 from viewer.core.pages.comparison import change_in_words, spread_in_words, standing_in_words
-from viewer.core.pages.comparison_answer import count_in_words
+from viewer.core.pages.comparison_answer import count_in_words, rows_title
 from viewer.core.pages.comparison_verdict import cause_name
 from viewer.core.pages.graph_changes import write_graph_changes
 from viewer.core.pages.page import Page
@@ -42,6 +42,10 @@ _OPERATOR_COLUMNS = (
         "by_count_ns", Message("By count"), DIFFERENCE, Message("The difference if each task took as long as before")
     ),
     Column("by_speed_ns", Message("By speed"), DIFFERENCE, Message("The rest of the difference")),
+)
+_GROUP_COLUMNS = (
+    Column("name", Message("Name"), Unit(TEXT.name, cause_name), widest_px=260, is_main=True),
+    *_OPERATOR_COLUMNS[1:],
 )
 _RUN_COLUMNS = (
     Column("name", Message("Run"), widest_px=170, is_main=True),
@@ -93,7 +97,10 @@ class ComparisonTables(QTabWidget):
             for cause in (comparison.telling_causes if comparison else ())
         ]
         self.causes.show_table(pa.Table.from_pylist(causes), _CAUSE_COLUMNS)
-        self._show_changes(self.operators, comparison.operators if comparison else None)
+        is_of_groups = bool(comparison and comparison.tier)
+        self._show_changes(self.operators, comparison.operators if comparison else None, is_of_groups)
+        self.setTabText(self.indexOf(self.operators), rows_title(comparison))
+        self.operators.setAccessibleName(rows_title(comparison))
         self._show_changes(self.shapes, comparison.problems if comparison else None)
         show_tab(self, self.indexOf(self.shapes), bool(comparison and comparison.problems))
         has_shapes = comparison and comparison.both_have_shapes
@@ -101,8 +108,8 @@ class ComparisonTables(QTabWidget):
         self.show_graph_changes()
         self._load_runs()
 
-    def _show_changes(self, table: SortableTable, changes: OperatorChanges | None) -> None:
-        show = partial(table.show_table, columns=_OPERATOR_COLUMNS)
+    def _show_changes(self, table: SortableTable, changes: OperatorChanges | None, is_of_groups: bool = False) -> None:
+        show = partial(table.show_table, columns=_GROUP_COLUMNS if is_of_groups else _OPERATOR_COLUMNS)
         show(pa.table({}))
         self._state.runner.start((self, table), partial(_operator_table, changes), show)
 

@@ -40,6 +40,9 @@ _MATCH_TITLES = {
     MatchBy.NAME: N_("Match by name"),
     MatchBy.SHAPE: N_("Match by shape"),
     MatchBy.FAMILY: N_("Match by family"),
+    MatchBy.PHASE: N_("Match by phase"),
+    MatchBy.LAYER: N_("Match by layer"),
+    MatchBy.MODULE: N_("Match by module"),
 }
 _SHARES_OF_HEIGHT, _SHARES_WITH_CORES = (4000, 6000), (2800, 7200)
 """Of the figures, and of the timelines."""
@@ -58,7 +61,7 @@ class ComparisonView(QWidget):
         self.export_button = IconButton("ph.export", _("Save the comparison as CSV or JSON"))
         self.close_button = IconButton("ph.x", _("End the comparison"))
         self.match_by = narrow_combo(13)
-        self.match_by.setAccessibleName(_("How operators are paired"))
+        self.match_by.setAccessibleName(_("How tasks are paired"))
         self.match_by.addItems([_(title) for title in _MATCH_TITLES.values()])
         self._body = panels(Qt.Orientation.Vertical, self._figures(), Panel(self.timelines))
         self._shares = _SHARES_OF_HEIGHT

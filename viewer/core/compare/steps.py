@@ -1,0 +1,81 @@
+"""A part's steps: the iterations that its trace marks, or else those that are inferred from its kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.device.overlap import step_windows
+from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.structure.labels import Labels, Phase, Tier
+from viewer.core.analysis.structure.peers import serving_phase
+from viewer.core.model.arrays import NONE, Ints, gather
+from viewer.core.model.part import Part
+
+
+@dataclass(frozen=True)
+class StepFacts:
+    extent: TimeRange
+    """From its first task to the end of its last."""
+    kind: Phase | None = None
+    """Prefill, decode or mixed, if it serves requests."""
+    tokens: int | None = None
+    is_partial: bool = False
+    """Whether it is the first or last, and only some of it was captured."""
+    is_inferred: bool = False
+
+
+def step_of_task(analyses: Analyses) -> Ints:
+    """Each task's step number, which is negative if it has none."""
+    part, structure = analyses.part, analyses.structure
+    if structure is None:
+        return part.kernels.step if part.kernels else np.full(len(part.tasks), NONE)
+    return gather(_numbers(structure.labels), structure.labels.iteration, NONE)
+
+
+def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
+    """By number, in time order."""
+    if (structure := analyses.structure) is None:
+        return {}
+    labels, groups = structure.labels, np.flatnonzero(structure.tier == Tier.ITERATION)
+    places = labels.iteration[structure.first_task[groups]]
+    columns = structure.start_ns[groups], _numbers(labels)[places], structure.end_ns[groups]
+    rows = zip(*(column.tolist() for column in (*columns, places, serving_phase(structure)[groups])), strict=True)
+    found = {
+        number: ((begin_ns, end_ns), labels.iterations[place], Phase(kind) if kind >= 0 else None)
+        for begin_ns, number, end_ns, place, kind in sorted(rows)
+        if number >= 0
+    }
+    steps = list(step_windows({number: extent for number, (extent, _, _) in found.items()}))
+    partial = {step for step in (*steps[:1], *steps[-1:]) if not found[step][1].is_whole}
+    if not any(kind for _, _, kind in found.values()):  # a decode step may well have fewer tasks than a prefill step
+        partial.update(_cut_steps(analyses.part, step_of_task(analyses), steps))
+    return {
+        step: StepFacts(extent, kind, iteration.tokens, step in partial, iteration.is_inferred)
+        for step, (extent, iteration, kind) in zip(steps, map(found.__getitem__, steps), strict=True)
+    }
+
+
+def _numbers(labels: Labels) -> Ints:
+    """By iteration. Where some are marked, the others are what ran before or after the recording, and get NONE."""
+    numbers = np.array([iteration.number for iteration in labels.iterations], np.int64)
+    is_marked = np.array([not iteration.is_inferred for iteration in labels.iterations], np.bool_)
+    counts = is_marked | ~is_marked.any()
+    are_distinct = len(set(numbers[counts].tolist())) == counts.sum()
+    return np.where(counts, numbers if are_distinct else np.cumsum(counts), NONE)
+
+
+def _cut_steps(part: Part, step: Ints, steps: Sequence[int]) -> Sequence[int]:
+    """The first or the last, if its tasks show that the capture cut into it."""
+    if len(steps) < 2:
+        return ()
+    if len(steps) == 2:
+        first, last = (part.tasks.op_type.ids[step == number] for number in steps)  # tasks are in start order
+        if len(last) < len(first):
+            return steps[1:] if np.array_equal(last, first[: len(last)]) else ()
+        return steps[:1] if len(first) < len(last) and np.array_equal(first, last[-len(first) :]) else ()
+    numbers, counts = np.unique(step, return_counts=True)
+    counts = counts[np.searchsorted(numbers, steps)]
+    ends = ((0, counts[1] == counts[2]), (-1, counts[-2] == counts[-3]))
+    return [steps[end] for end, is_regular in ends if is_regular and counts[end] < counts[1:-1].min()]

@@ -105,7 +105,7 @@ def _compare_parser() -> Parser:
         "--warm-up",
         type=_count,
         metavar="N",
-        help=_("leave out the first N steps of each run, not those that look slow"),
+        help=_("leave out the first N steps of each run; by default, any that look like a warm-up"),
     )
     add(
         "--fail-above",

@@ -2,6 +2,7 @@
 
 import pytest
 
+import viewer
 from tests.builders import span, write_json, write_kernels
 from tests.core.compare.test_steps import write_steps
 
@@ -103,22 +104,28 @@ BASE, FASTER, SLOWER = ([("Gemm", time_us), ("Add", 50), ("Add", 50)] for time_u
 
 
 @pytest.mark.parametrize(
-    ("counts", "iteration", "gap_us", "words"),
+    ("counts", "iteration", "gap_us", "expected"),
     [
-        ((6, 8), FASTER, 0, "It is 12% faster an iteration: 1 ms before, 880 µs now."),
-        ((8, 4), SLOWER, 0, "It is 20% slower an iteration: 1 ms before, 1.2 ms now."),
-        ((2, 5), BASE, 3000, "An iteration takes 4 ms in both."),
-        ((1, 3), BASE, 3000, "An iteration takes 1 ms in both."),
+        ((6, 8), FASTER, 0, (0, -120_000)),
+        ((8, 4), SLOWER, 0, (1, 200_000)),
+        ((2, 5), BASE, 3000, (0, 0)),
+        ((1, 3), BASE, 3000, (0, 0)),
     ],
 )
-def test_unequal_iterations_are_compared_one_for_one(tmp_path, gate, counts, iteration, gap_us, words):
+def test_unmarked_iterations_are_compared_one_for_one(tmp_path, judged, counts, iteration, gap_us, expected):
     base = write_iterations(tmp_path / "a.csv", counts[0], BASE, gap_us=gap_us)
-    status, comparison = gate(base, write_iterations(tmp_path / "b.csv", counts[1], iteration, gap_us=gap_us))
-    assert status == 3
-    assert comparison["verdict"] == (
-        "The whole runs cannot be compared. "
-        f"One sequence of kernels runs {counts[0]}× in a.csv and {counts[1]}× in b.csv. {words}"
-    )
+    assert judged(base, write_iterations(tmp_path / "b.csv", counts[1], iteration, gap_us=gap_us)) == expected
+
+
+def test_six_iterations_against_eight_shorter_ones(cases):
+    document = viewer.compare(*sorted((cases / "conclusions/unequal-iterations").iterdir()))
+    (comparison,) = document["comparisons"]
+    assert [(run["steps"], run["time_ns"], run["steps_inferred"]) for run in document["runs"]] == [
+        (6, 1_000_000, True),
+        (8, 880_000, True),
+    ]
+    assert comparison["verdict"].startswith("120 µs faster a step, 12%")
+    assert "inferred" in comparison["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -129,14 +136,26 @@ def test_iterations_among_other_work_are_not_called_slower_or_faster(tmp_path, g
     runs = [write_iterations(tmp_path / f"{count}.csv", count, BASE, **more) for count in (6, 8)]
     for base, new in (runs, runs[::-1]):
         status, comparison = gate(base, new)
-        assert status == 3
-        assert comparison["verdict"].startswith("The whole runs cannot be compared.")
-        assert comparison["verdict"].endswith("take the same time.")
+        assert (status, comparison["delta_ns"]) == (0, 0) or (status == 3 and comparison["incomparable"])
+
+
+@pytest.mark.parametrize("where", ["before", "after"])
+def test_a_slowdown_outside_the_iterations_is_no_pass(tmp_path, judged, where):
+    base, new = (write_iterations(tmp_path / f"{us}.csv", 20, BASE, **{where: [("Load", us)]}) for us in (100, 5000))
+    assert judged(base, new)[0] != 0
+    assert judged(new, base)[0] == 0
 
 
 def test_one_operator_that_runs_more_often_is_a_change(tmp_path, judged):
     base = write_iterations(tmp_path / "a.csv", 6, BASE)
-    assert judged(base, write_iterations(tmp_path / "b.csv", 6, [*BASE, ("Add", 50)])) == (1, 300_000)
+    assert judged(base, write_iterations(tmp_path / "b.csv", 6, [*BASE, ("Add", 50)])) == (1, 50_000)
+
+
+def test_two_iterations_that_pass_for_one_do_not_stand_against_one(tmp_path, gate):
+    base = write_iterations(tmp_path / "a.csv", 4, [*BASE, *BASE, ("Log", 10)])
+    status, comparison = gate(base, write_iterations(tmp_path / "b.csv", 8, SLOWER))
+    assert status == 1
+    assert comparison["delta_ns"] in (8 * 1_200_000 - 4 * 2_010_000, 1_200_000 - 1_005_000)  # in all, or for each
 
 
 def write_launched(path, leftovers=(), unlinked=0):

@@ -67,7 +67,7 @@ def test_a_last_step_without_its_gap_is_neither_a_change_nor_a_spread(tmp_path):
 @pytest.mark.parametrize("options", [{"warm_up": 1}, {"skip_steps": [1, 5]}, {"step": [2, 7]}])
 def test_a_warm_up_can_be_left_out(tmp_path, options):
     base, new = {"matmuls_us": [900, 90, 90]}, {"matmuls_us": [500, 80, 80], "first_step": 5}
-    assert "Step 1 of a.csv looks like a warm-up" in compare_steps(tmp_path, base, new)[1]["notes"][0]
+    assert "Step 1 of a.csv is left out as a warm-up" in compare_steps(tmp_path, base, new)[1]["notes"][0]
     comparison = compare_steps(tmp_path, base, new, **options)[1]
     assert (comparison["delta_ns"], comparison["notes"]) == (-10_000, [])
     assert [row["delta_ns"] for row in comparison["breakdown"]] == [-10_000, 0]

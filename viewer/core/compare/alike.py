@@ -80,22 +80,16 @@ def _equally_long(pair: Pair) -> Pair:
 
     A step that recurs every so often weighs more among fewer steps.
     """
-
-    def cut(timing: Timing) -> Timing:
-        surplus = (
-            step
-            for stratum, count in zip(timing.strata, counts, strict=True)
-            for step in timing.steps_in(stratum)[count:]
-        )
-        return replace(timing, surplus=frozenset(surplus))
-
-    whole = _measured_alike(pair)
-    counts = [
-        min(len(ours.places), len(theirs.places)) for ours, theirs in zip(*(run.strata for run in whole), strict=True)
-    ]
-    first = _measured_alike(_each(whole, cut), whole[0])
+    base, new = whole = _measured_alike(pair)
+    first = _measured_alike((_cut(base, new), _cut(new, base)), mix_of=base)
     whole_ns, first_ns = (after.time_ns - before.time_ns for before, after in (whole, first))
     return whole if 2 * abs(whole_ns - first_ns) <= max(abs(whole_ns), abs(first_ns)) else first
+
+
+def _cut(timing: Timing, other: Timing) -> Timing:
+    pairs = zip(timing.strata, other.strata, strict=True)
+    surplus = (step for ours, theirs in pairs for step in timing.steps_in(ours)[len(theirs.places) :])
+    return replace(timing, surplus=frozenset(surplus))
 
 
 def _measured_alike(pair: Pair, mix_of: Timing | None = None) -> Pair:

@@ -55,7 +55,7 @@ def changed_mix(base: Timing, new: Timing) -> Message | None:
     ]
     if base.per is Per.RUN:
         return Message("The mix of steps changed: {counts}.", counts=units.listed(counts))
-    message = N_("The mix of steps changed: {counts}. Both runs are weighted by the base's, so that moves nothing.")
+    message = N_("The mix of steps changed: {counts}. Both runs are averaged with the base's mix.")
     return Message(message, counts=units.listed(counts))
 
 
@@ -69,12 +69,18 @@ def unpaired_kinds(timing: Timing, label: str) -> Iterator[Message]:
         yield Message(message, kinds=_listed(timing.by_kind(sorted(timing.unpaired))), run=label)
 
 
-def unlike_steps(base: Timing, new: Timing) -> Iterator[Message]:
-    """Why the steps that stand against each other may not have done the same work."""
+def changed_tokens(base: Timing, new: Timing) -> dict[Phase | None, tuple[float, float]]:
+    """The mean tokens in a step of each run, for each kind in which they differ."""
+    changed = {}
     for kind in (kind for kind in base.kinds if kind in new.kinds):
         before, after = base.mean_tokens(base.kinds[kind]), new.mean_tokens(new.kinds[kind])
         if before is not None and after is not None and abs(after - before) > _SAME_TOKENS * before:
-            message = N_(
-                "A {kind} step has {base:,g} tokens in the base and {new:,g} in the new run: the work differs."
-            )
-            yield Message(message, kind=kind_name(kind), base=round(before, 1), new=round(after, 1))
+            changed[kind] = round(before, 1), round(after, 1)
+    return changed
+
+
+def unlike_steps(base: Timing, new: Timing) -> Iterator[Message]:
+    """Why steps of one kind may not have done the same work."""
+    if changed := changed_tokens(base, new):
+        message = N_("The {kinds} steps of the two runs differ in their tokens, so their times say little of speed.")
+        yield Message(message, kinds=_listed(changed))

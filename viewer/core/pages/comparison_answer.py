@@ -7,7 +7,7 @@ from viewer.core import units
 from viewer.core.analysis.breakdown.memory import peak_in
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.compare.comparison import Cause, Comparison
-from viewer.core.compare.kinds import kind_name
+from viewer.core.compare.kinds import changed_tokens, kind_name
 from viewer.core.compare.timing import Per
 from viewer.core.messages import N_, Term, _, ngettext
 from viewer.core.pages.comparison_verdict import cause_name, lead_sentence, share_in_words
@@ -62,15 +62,9 @@ def _count_changes(comparison: Comparison) -> Iterator[RichText]:
     base, new = comparison.base, comparison.new
     if base.damage or new.damage or comparison.change.has_nothing_in_common:
         return
-    if base.timing.per is Per.STEP:
-        for kind in comparison.change.kinds:
-            tokens = (
-                base.timing.mean_tokens(base.timing.steps_in(kind.base)),
-                new.timing.mean_tokens(new.timing.steps_in(kind.new)),
-            )
-            if tokens[0] and tokens[1] and round(tokens[0]) != round(tokens[1]):
-                message = _("Tokens in a {kind} step: **{base:,.0f} → {new:,.0f}**.")
-                yield sentence(message, kind=_(kind_name(kind.kind)), base=tokens[0], new=tokens[1])
+    for kind, tokens in changed_tokens(base.timing, new.timing).items():
+        message = _("Tokens in a {kind} step: **{base:,g} → {new:,g}**.")
+        yield sentence(message, kind=_(kind_name(kind)), base=tokens[0], new=tokens[1])
     if base.batch_count != new.batch_count:
         yield sentence(_("Batches: **{base:,} → {new:,}**."), base=base.batch_count, new=new.batch_count)
     before, after = count_in_words(base.task_count), count_in_words(new.task_count)

@@ -117,8 +117,8 @@ def test_unmarked_iterations_are_compared_one_for_one(tmp_path, judged, counts, 
     assert judged(base, write_iterations(tmp_path / "b.csv", counts[1], iteration, gap_us=gap_us)) == expected
 
 
-def test_six_iterations_against_eight_shorter_ones(cases):
-    document = viewer.compare(*sorted((cases / "conclusions/unequal-iterations").iterdir()))
+def test_six_iterations_against_eight_shorter_ones(samples):
+    document = viewer.compare(*sorted((samples / "cases/conclusions/unequal-iterations").iterdir()))
     (comparison,) = document["comparisons"]
     assert [(run["steps"], run["time_ns"], run["steps_inferred"]) for run in document["runs"]] == [
         (6, 1_000_000, True),

@@ -3,7 +3,7 @@
 import pytest
 
 import viewer
-from tests.builders import span, write_json
+from tests.builders import span, write_json, write_kernels
 
 LAYERS = 4
 
@@ -93,10 +93,11 @@ def test_the_groups_add_up_to_the_change(runs, cli, by, row):
     assert f"Change by {by}" in cli("compare", *paths, "--by", by)[1]
 
 
-def test_without_such_groups_operators_are_matched_by_type(cases):
-    (comparison,) = viewer.compare(*sorted((cases / "compare").iterdir())[:2], by="layer")["comparisons"]
+def test_without_such_groups_operators_are_matched_by_type(tmp_path):
+    paths = (write_kernels(tmp_path / f"{time_us}.csv", ("Add", 1, time_us)) for time_us in (10, 15))
+    (comparison,) = viewer.compare(*paths, by="layer")["comparisons"]
     assert comparison["notes"][0].startswith("No layers were found")
-    assert sum(row["delta_ns"] for row in comparison["breakdown"]) == comparison["delta_ns"]
+    assert [(row["what"], row["delta_ns"]) for row in comparison["breakdown"]] == [("Add", 5000)]
 
 
 def test_real_prefill_against_real_decode(samples, gate):

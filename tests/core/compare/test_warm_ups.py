@@ -55,8 +55,9 @@ def test_a_warm_up_that_only_the_new_run_has_is_in_the_verdict(runs, gate, cli):
     assert [gate(*paths, "--warm-up", count)[0] for count in "01"] == [1, 0]
 
 
-def test_the_first_iteration_of_a_real_run(samples):
+def test_a_real_run_against_its_first_two_iterations(samples):
     """Its notes give 48 ms for the first of ten, and 15 to 17 for the others."""
-    run = samples / "models/mindspore-alexnet-graph"
-    found = viewer.compare(run, run)["runs"][0]
-    assert [step["step"] for step in found["step_times"] if step["left_out"]] == [1]
+    paths = samples / "models/mindspore-alexnet-graph", samples / "msprof/prof-2023-graph"
+    document = viewer.compare(*paths, part="device0")
+    assert [run["step_times"][0]["warm_up"] for run in document["runs"]] == [True, True]
+    assert document["comparisons"][0]["delta_ns"] == 0

@@ -64,7 +64,7 @@ def _warm_up_count(timing: Timing, steps: Sequence[int], other: Timing, other_st
     )
     count, other_count = warm_up_count(*ours), warm_up_count(*theirs)
     if _is_all_warm_up(ours[0], theirs[0], other_count) or _is_all_warm_up(theirs[0], ours[0], count):
-        return 0
+        return min(count, other_count)  # so that the first steps of both stand against each other
     return max([count, *(slow for slow in slow_starts(*ours) if slow <= other_count)])
 
 

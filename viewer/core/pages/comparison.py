@@ -32,12 +32,14 @@ _LABEL_AND_VALUE_PERCENT = 28, 12
 _MINOR_SHARE = 0.1
 
 
-def change_in_words(row: OperatorChange) -> str:
+def change_in_words(row: OperatorChange, is_group: bool = False) -> str:
     """Whether it ran more often, or slower, or both."""
     if row.status is not OperatorStatus.CHANGED:
         return {OperatorStatus.SAME: _("same"), OperatorStatus.NEW: _("new"), OperatorStatus.GONE: _("gone")}[
             row.status
         ]
+    if is_group:
+        return _change_of_group(row)
     least_ns = _MINOR_SHARE * (abs(row.by_count_ns) + abs(row.by_speed_ns))
     words = []
     if row.new.count == row.base.count and row.new.executions != row.base.executions:
@@ -47,6 +49,16 @@ def change_in_words(row: OperatorChange) -> str:
         words.append(_("more often") if row.new.count > row.base.count else _("less often"))
     if abs(row.by_speed_ns) > least_ns:
         words.append(_("slower") if row.by_speed_ns > 0 else _("faster"))
+    return ", ".join(words)
+
+
+def _change_of_group(row: OperatorChange) -> str:
+    """Its tasks are of many sizes, so their number and their mean explain nothing of its total."""
+    words = []
+    if not row.base.total.agrees_with(row.new.total):
+        words.append(_("slower") if row.delta_ns > 0 else _("faster"))
+    if row.new.count != row.base.count:
+        words.append(_("more tasks") if row.new.count > row.base.count else _("fewer tasks"))
     return ", ".join(words)
 
 
@@ -219,7 +231,7 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
     if comparison.delta_ns is not None:
         page.heading(title, f" ({which})" if which else "")
         page.grid((_("Cause"), _("Base"), _("New"), _("Difference")), rows, numbers=(1, 2, 3))
-    _write_operators(page, rows_title(comparison), comparison.operators.rows)
+    _write_operators(page, rows_title(comparison), comparison.operators.rows, comparison.tier is not None)
     if comparison.problems:
         is_matched = {row: bool(row.base.count and row.new.count) for row in comparison.problems.rows}
         title = _("Matched shapes") if comparison.both_have_shapes else _("Matched, without shapes")
@@ -229,7 +241,7 @@ def _write_details(page: Page, comparison: Comparison, of_run: str) -> None:
         write_graph_changes(page, comparison.graphs)
 
 
-def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> None:
+def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange], are_groups: bool = False) -> None:
     def both(base: str, new: str) -> str:
         return base if base == new else f"{base} → {new}"
 
@@ -241,7 +253,7 @@ def _write_operators(page: Page, title: str, rows: Sequence[OperatorChange]) -> 
             both(*("–" if side.mean_ns is None else units.duration(side.mean_ns) for side in sides)),
             both(*(units.duration(side.total_ns) for side in sides)),
             units.difference(row.delta_ns),
-            change_in_words(row),
+            change_in_words(row, are_groups),
         )
 
     if not rows:

@@ -45,7 +45,10 @@ _OPERATOR_COLUMNS = (
 )
 _GROUP_COLUMNS = (
     Column("name", Message("Name"), Unit(TEXT.name, cause_name), widest_px=260, is_main=True),
-    *_OPERATOR_COLUMNS[1:],
+    *_TIMES,
+    Column("change", Message("Change")),
+    Column("base_count", Message("Base count"), _MEAN_COUNT),
+    Column("new_count", Message("New count"), _MEAN_COUNT),
 )
 _RUN_COLUMNS = (
     Column("name", Message("Run"), widest_px=170, is_main=True),
@@ -111,7 +114,7 @@ class ComparisonTables(QTabWidget):
     def _show_changes(self, table: SortableTable, changes: OperatorChanges | None, is_of_groups: bool = False) -> None:
         show = partial(table.show_table, columns=_GROUP_COLUMNS if is_of_groups else _OPERATOR_COLUMNS)
         show(pa.table({}))
-        self._state.runner.start((self, table), partial(_operator_table, changes), show)
+        self._state.runner.start((self, table), partial(_operator_table, changes, is_of_groups), show)
 
     def _load_runs(self) -> None:
         state, picks = self._state, self._state.candidates()
@@ -152,9 +155,11 @@ class ComparisonTables(QTabWidget):
         self.cause_chosen.emit(name)
 
 
-def _operator_table(changes: OperatorChanges | None) -> pa.Table:
+def _operator_table(changes: OperatorChanges | None, is_of_groups: bool) -> pa.Table:
     rows = changes.rows if changes else ()
-    table = pa.Table.from_pylist([operator_document(row) | {"change": change_in_words(row)} for row in rows])
+    table = pa.Table.from_pylist(
+        [operator_document(row) | {"change": change_in_words(row, is_of_groups)} for row in rows]
+    )
     if rows and all(usage.executions == usage.count for row in rows for usage in (row.base, row.new)):
         return table.drop_columns(["base_executions", "new_executions"])
     return table

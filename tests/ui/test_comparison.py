@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from tests.builders import write_job, write_kernels
+from tests.core.compare.test_kinds_and_groups import write_serving
 from tests.core.compare.test_steps import write_steps
 from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.what_if import open_prediction, what_if
@@ -35,7 +36,7 @@ def older(path):
 
 @pytest.fixture
 def view(ui, tmp_path, compare_with):
-    ui.open(write_steps(tmp_path / "new.csv", [500, 102, 102]), older(write_steps(tmp_path / "old.csv", [90] * 2)))
+    ui.open(write_steps(tmp_path / "new.csv", [102, 102, 102]), older(write_steps(tmp_path / "old.csv", [90] * 2)))
     return compare_with("old.csv")
 
 
@@ -93,14 +94,27 @@ def test_the_card_shows_the_cause_that_cost_most(ui, view):
     assert lit(view) == [[0, 2], [0, 2, 4]]
 
 
-def test_a_step_is_left_out_with_a_click(ui, view):
-    assert view.isVisible()
-    assert "looks like a warm-up" in str(view.cards.remark.shown)
-    ui.click(view.step_bars[1], view.step_bars[1].bar_rect(0).center())
+def test_a_warm_up_is_counted_with_a_click_and_left_out_with_another(ui, tmp_path, compare_with):
+    ui.open(write_steps(tmp_path / "new.csv", [500, 102, 102]), older(write_steps(tmp_path / "old.csv", [90] * 3)))
+    view = compare_with("old.csv")
+    assert "left out as a warm-up" in str(view.cards.remark.shown)
+    for kept_steps in ([1, 2, 3], [2, 3]):
+        ui.click(view.step_bars[1], view.step_bars[1].bar_rect(0).center())
+        assert view.state.answer.comparison.new.timing.kept_steps == kept_steps
     assert str(view.headline.why.shown) == "12 µs slower a step, 12%; MatMulV2 is 100% of it."
     assert [side.state.shown.origin_ns for side in view.timelines.sides] == [1000, 511_000]
     ui.click(view.swap_button)
     assert str(view.headline.why.shown).startswith("12 µs faster")
+
+
+def test_a_layer_lights_its_tasks(ui, tmp_path, compare_with):
+    ui.open(write_serving(tmp_path / "b.json", "D", slow_layer_us=25), older(write_serving(tmp_path / "a.json", "D")))
+    view = compare_with("a.json")
+    choose(ui, view.match_by, "Match by layer")
+    assert view.tables.tabText(view.tables.currentIndex()) == "Layers"
+    assert "layer 2 is 100% of it" in str(view.headline.why.shown)
+    ui.click_cell(view.tables.operators, 0)
+    assert lit(view) == [[4, 5], [4, 5]]
 
 
 def test_a_row_lights_its_tasks_in_both_timelines(ui, view):

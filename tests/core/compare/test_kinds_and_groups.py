@@ -8,15 +8,19 @@ from tests.builders import span, write_json, write_kernels
 LAYERS = 4
 
 
-def write_serving(path, kinds, prefill_us=1000, decode_us=100, batch=8, slow_layer_us=0):
+def write_serving(path, kinds, prefill_us=1000, decode_us=100, batch=8, slow_layer_us=0, copies_early=False):
     """`kinds` has a P or a D for each step. Each layer has an attention of the step's time, and an MLP of 10 µs."""
-    events, now_us = [], 1000
+    events, now_us, step_us = [], 1000, 1000
 
     def host(name, begin_us, category):
         events.append(span(name, begin_us, now_us - begin_us, 70, 70, cat=category))
 
     for kind in kinds:
-        step_us = now_us
+        last_us, step_us = step_us, now_us
+        if copies_early:  # only its launch says whose it is
+            arguments = {"correlation": len(events), "device": 0, "stream": 8}
+            events.append(span("cudaLaunchKernel", now_us + 0.25, 0.25, 70, 70, cat="cuda_runtime", args=arguments))
+            events.append(span("gather", last_us + 3, 1, 8, 0, cat="kernel", args=arguments))
         for layer in range(LAYERS):
             layer_us = now_us
             attention_us = prefill_us if kind == "P" else decode_us
@@ -47,6 +51,13 @@ def test_a_changed_mix_is_no_change_in_speed(runs, gate, kinds):
     assert {row["status"] for row in comparison["operators"]} == {"same"}
     assert comparison["notes"][0].startswith("The mix of steps changed: prefill 1 → ")
     assert gate(*runs("PDDD", kinds), "--per", "run")[0] == 3
+
+
+def test_a_step_that_begins_early_is_not_charged_for_the_one_before(tmp_path):
+    run = write_serving(tmp_path / "a.json", "DPDDD", copies_early=True)
+    assert [step["time_ns"] for step in viewer.compare(run, run)["runs"][0]["step_times"]] == [
+        time_us * 1000 for time_us in (440, 4040, 440, 440, 440)
+    ]
 
 
 def test_faster_prefill_hides_no_slower_decode(runs, gate):

@@ -1,7 +1,8 @@
 """A part's steps: the iterations that its trace marks, or else those that are inferred from its kernels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,19 +43,33 @@ def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
     places = labels.iteration[structure.first_task[groups]]
     columns = structure.start_ns[groups], _numbers(labels)[places], structure.end_ns[groups]
     rows = zip(*(column.tolist() for column in (*columns, places, serving_phase(structure)[groups])), strict=True)
-    found = {
-        number: ((begin_ns, end_ns), labels.iterations[place], Phase(kind) if kind >= 0 else None)
-        for begin_ns, number, end_ns, place, kind in sorted(rows)
-        if number >= 0
-    }
-    steps = list(step_windows({number: extent for number, (extent, _, _) in found.items()}))
-    partial = {step for step in (*steps[:1], *steps[-1:]) if not found[step][1].is_whole}
-    if not any(kind for _, _, kind in found.values()):  # a decode step may well have fewer tasks than a prefill step
-        partial.update(_cut_steps(analyses.part, step_of_task(analyses), steps))
-    return {
-        step: StepFacts(extent, kind, iteration.tokens, step in partial, iteration.is_inferred)
-        for step, (extent, iteration, kind) in zip(steps, map(found.__getitem__, steps), strict=True)
-    }
+    steps = {}
+    for begin_ns, number, end_ns, place, kind in rows:
+        if number >= 0:
+            found, phase = labels.iterations[place], Phase(kind) if kind >= 0 else None
+            steps[number] = StepFacts((begin_ns, end_ns), phase, found.tokens, not found.is_whole, found.is_inferred)
+    steps = _in_time_order(steps)
+    for step in list(steps)[1:-1]:
+        steps[step] = replace(steps[step], is_partial=False)
+    if any(facts.kind for facts in steps.values()):  # a decode step may well have fewer tasks than a prefill step
+        return _one_after_another(steps)
+    cut = _cut_steps(analyses.part, step_of_task(analyses), list(steps))
+    return steps | {step: replace(steps[step], is_partial=True) for step in cut}
+
+
+def _one_after_another(steps: dict[int, StepFacts]) -> dict[int, StepFacts]:
+    """A server copies a step's inputs while the one before still runs. That must not charge a prefill to a decode."""
+    later = {}
+    for (_, before), (step, facts) in pairwise(steps.items()):
+        if facts.extent[0] < before.extent[1] < facts.extent[1]:
+            later[step] = replace(facts, extent=(before.extent[1], facts.extent[1]))
+    return _in_time_order(steps | later)
+
+
+def _in_time_order(steps: dict[int, StepFacts]) -> dict[int, StepFacts]:
+    """Without those that have no time of their own."""
+    in_order = sorted(steps, key=lambda step: (steps[step].extent[0], step))
+    return {step: steps[step] for step in step_windows({step: steps[step].extent for step in in_order})}
 
 
 def _numbers(labels: Labels) -> Ints:

@@ -88,8 +88,17 @@ def spread_in_words(timing: Timing) -> str:
         return _("step {step}").format(step=steps[0])
     if not timing.is_known:
         return _("{count:,} steps").format(count=len(steps))
+    if len(timing.kinds) > 1:
+        counts = [f"{len(steps):,} {_(kind_name(kind))}" for kind, steps in timing.kinds.items()]
+        return _("{counts} steps").format(counts=_(units.listed(counts)))
     least, most = units.duration(min(timing.times_ns)), units.duration(max(timing.times_ns))
     return _("{count:,} steps, {least} to {most}").format(count=len(steps), least=least, most=most)
+
+
+def step_title(timing: Timing, step: int) -> str:
+    if kind := timing.facts[step].kind:
+        return _("Step {step} ({kind})").format(step=step, kind=_(kind_name(kind)))
+    return _("Step {step}").format(step=step)
 
 
 def standing_in_words(standing: Standing, is_base: bool) -> str:

@@ -78,12 +78,12 @@ def _verdict(comparison: Comparison, name_of: Callable[[str], str]) -> RichText:
         return _on_unequal_work(comparison.unequal_work)
     if comparison.new.timing.ends_slowly and delta_ns <= 0:
         return sentence(_("**The later steps of {run} are slower**; the first ones are not."), run=comparison.new.label)
-    pieces: list[str | RichText] = [
-        _difference_and_cause(comparison, delta_ns, name_of)
-        if delta_ns
-        else _no_change(comparison.telling_causes, name_of),
-        *_by_kind(comparison.change),
-    ]
+    pieces: list[str | RichText] = list(_by_kind(comparison.change))
+    if delta_ns:
+        in_all = _difference_and_cause(comparison, delta_ns, name_of)
+    else:
+        in_all = _no_change(comparison.telling_causes, name_of)
+    pieces.append(sentence(_("Together: {verdict}"), verdict=in_all) if pieces else in_all)
     lone = [side.label for side in sides if side.timing.per is Per.STEP and len(side.timing.kept_steps) == 1]
     if lone and delta_ns:
         message = _("This is from one step of each run.") if len(lone) > 1 else _("This is from one step of {run}.")

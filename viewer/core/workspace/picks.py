@@ -10,7 +10,6 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison, compare_sides
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.side import Side
-from viewer.core.compare.steps import steps_of
 from viewer.core.compare.timing import Per, Timing, are_steps_comparable
 from viewer.core.errors import NpuscopeError
 from viewer.core.messages import N_, Message, _
@@ -66,12 +65,22 @@ class ComparedParts:
         return base, Moment(zero_ns - base_ns + new_ns)
 
 
+@dataclass(frozen=True)
+class _StepStart(Moment):
+    """The start of a step whose number the profiler did not write on its kernels."""
+
+    number: int
+
+    def __str__(self) -> str:
+        return _("step {number}").format(number=self.number)
+
+
 def _anchor(side: Side) -> Anchor:
     if side.timing.per is Per.RUN:
         return FirstTask()
     step = side.timing.kept_steps[0]
-    is_marked = not side.timing.is_inferred and step in side.analyses.step_extents
-    return Step(step, 0) if is_marked or not side.timing.is_known else Moment(side.timing.steps[step][0])
+    is_numbered = not side.timing.is_inferred and step in side.analyses.step_extents
+    return Step(step, 0) if is_numbered or not side.timing.is_known else _StepStart(side.timing.steps[step][0], step)
 
 
 @dataclass(frozen=True)
@@ -126,9 +135,15 @@ def comparisons_for(analysed: AnalysedPart, workspace: Workspace) -> dict[str, C
     for other in run.part_names:
         if other != name:
             choices[_("{part} of this run").format(part=other)] = ComparisonRequest(Pick(run, other), here)
-    if len(steps := [step for step, facts in steps_of(analysed.analyses).items() if not facts.is_partial]) > 1:
+    if len(steps := _commonest_steps(analysed.analyses)) > 1:
         choices[_("Another step of this run")] = ComparisonRequest(Pick(run, name, steps[0]), Pick(run, name, steps[1]))
     return choices
+
+
+def _commonest_steps(analyses: Analyses) -> list[int]:
+    """The whole steps of the kind that has most."""
+    timing = Timing.of(analyses)
+    return max(timing.per_step().kinds.values(), key=len, default=[]) if timing and timing.is_known else []
 
 
 def slow_against_typical(run: Run | None, cluster: Cluster) -> ComparisonRequest | None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
-from viewer.core.compare.timing import Per
+from viewer.core.compare.timing import Per, are_steps_comparable
 from viewer.core.messages import _
+from viewer.core.pages.comparison import step_title
 from viewer.core.workspace.picks import Pick
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.widgets.controls import faint_label, narrow_combo, row
@@ -52,13 +53,12 @@ class SidePicker(QWidget):
         _fill(self.part, pick.run.part_names, pick.part)
         self.part.setVisible(self.part.count() > 1)
         timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
-        have_steps = bool(timings) and all(timing.steps for timing in timings)
+        have_steps = bool(timings) and are_steps_comparable(timings)
         self._steps = list(timings[0 if self._is_base else 1].steps) if have_steps else []
-        _fill(
-            self.step, [_("Mean step"), _("Whole run"), *(_("Step {step}").format(step=step) for step in self._steps)]
-        )
+        titles = (step_title(timings[0 if self._is_base else 1], step) for step in self._steps)
+        _fill(self.step, [_("Mean step"), _("Whole run"), *titles])
         chosen = 2 + self._steps.index(pick.step) if pick.step in self._steps else 0
-        self.step.setCurrentIndex(1 if question.per is Per.RUN else chosen)
+        self.step.setCurrentIndex(1 if have_steps and timings[0].per is Per.RUN else chosen)
         self.step.setVisible(have_steps)
 
     def _pick_run(self, place: int) -> None:

@@ -22,8 +22,7 @@ def test_the_last_bar_lights_all_that_it_stands_for(ui, tmp_path):
 def test_the_only_step_that_counts_cannot_be_left_out(ui, tmp_path):
     ui.open(write_steps(tmp_path / "old.csv", [90, 90]), write_steps(tmp_path / "new.csv", [500, 100]))
     view = compare_with(ui, "new.csv")
-    for place in (0, 1):
-        ui.click(view.step_bars[1], view.step_bars[1].bar_rect(place).center())
+    ui.click(view.step_bars[1], view.step_bars[1].bar_rect(1).center())  # the first is a warm-up
     assert str(view.headline.why.shown).startswith("10 µs slower")
 
 

@@ -13,7 +13,9 @@ from viewer.core.workspace.source import Source
 def test_a_step_without_the_operator_is_part_of_its_spread(tmp_path):
     """Save takes 0 or 10 µs in the base and 0 or 12 in the new run: means of 5 and 6."""
     runs = (
-        write_kernels(tmp_path / f"{us}.csv", ("Add", 1, 5, 1), ("Add", 6, 5, 2), ("Save", 11, us, 2))
+        write_kernels(
+            tmp_path / f"{us}.csv", ("Add", 1, 5, 1), ("Add", 6, 5, 1), ("Add", 11, 5, 2), ("Save", 16, us, 2)
+        )
         for us in (10, 12)
     )
     assert statuses(compared(*runs)["operators"])["Save"] == "same"

@@ -1,6 +1,5 @@
 """A part's steps: the iterations that its trace marks, or else those that are inferred from its kernels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -12,7 +11,6 @@ from viewer.core.analysis.scope import TimeRange
 from viewer.core.analysis.structure.labels import Labels, Phase, Tier
 from viewer.core.analysis.structure.peers import serving_phase
 from viewer.core.model.arrays import NONE, Ints, gather
-from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True)
@@ -51,10 +49,7 @@ def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
     steps = _in_time_order(steps)
     for step in list(steps)[1:-1]:
         steps[step] = replace(steps[step], is_partial=False)
-    if any(facts.kind for facts in steps.values()):  # a decode step may well have fewer tasks than a prefill step
-        return _one_after_another(steps)
-    cut = _cut_steps(analyses.part, step_of_task(analyses), list(steps))
-    return steps | {step: replace(steps[step], is_partial=True) for step in cut}
+    return _one_after_another(steps) if any(facts.kind for facts in steps.values()) else steps
 
 
 def _one_after_another(steps: dict[int, StepFacts]) -> dict[int, StepFacts]:
@@ -79,18 +74,3 @@ def _numbers(labels: Labels) -> Ints:
     counts = is_marked | ~is_marked.any()
     are_distinct = len(set(numbers[counts].tolist())) == counts.sum()
     return np.where(counts, numbers if are_distinct else np.cumsum(counts), NONE)
-
-
-def _cut_steps(part: Part, step: Ints, steps: Sequence[int]) -> Sequence[int]:
-    """The first or the last, if its tasks show that the capture cut into it."""
-    if len(steps) < 2:
-        return ()
-    if len(steps) == 2:
-        first, last = (part.tasks.op_type.ids[step == number] for number in steps)  # tasks are in start order
-        if len(last) < len(first):
-            return steps[1:] if np.array_equal(last, first[: len(last)]) else ()
-        return steps[:1] if len(first) < len(last) and np.array_equal(first, last[-len(first) :]) else ()
-    numbers, counts = np.unique(step, return_counts=True)
-    counts = counts[np.searchsorted(numbers, steps)]
-    ends = ((0, counts[1] == counts[2]), (-1, counts[-2] == counts[-3]))
-    return [steps[end] for end, is_regular in ends if is_regular and counts[end] < counts[1:-1].min()]

@@ -109,12 +109,24 @@ BASE, FASTER, SLOWER = ([("Gemm", time_us), ("Add", 50), ("Add", 50)] for time_u
         ((6, 8), FASTER, 0, (0, -120_000)),
         ((8, 4), SLOWER, 0, (1, 200_000)),
         ((2, 5), BASE, 3000, (0, 0)),
-        ((1, 3), BASE, 3000, (0, 0)),
     ],
 )
 def test_unmarked_iterations_are_compared_one_for_one(tmp_path, judged, counts, iteration, gap_us, expected):
     base = write_iterations(tmp_path / "a.csv", counts[0], BASE, gap_us=gap_us)
     assert judged(base, write_iterations(tmp_path / "b.csv", counts[1], iteration, gap_us=gap_us)) == expected
+
+
+def test_a_lone_iteration_is_not_called_faster_than_one_of_many(tmp_path, gate):
+    runs = (write_iterations(tmp_path / f"{count}.csv", count, BASE, gap_us=3000) for count in (1, 5))
+    status, comparison = gate(*runs)
+    assert (status, comparison["delta_ns"]) == (0, 0) or (status == 3 and comparison["incomparable"])
+
+
+@pytest.mark.parametrize(("count", "time_us", "status"), [(20, 100, 0), (40, 100, 3), (40, 110, 1), (12, 100, 0)])
+def test_one_operator_in_a_longer_loop_can_fail_but_not_pass(tmp_path, judged, count, time_us, status):
+    base = write_iterations(tmp_path / "a.csv", 20, [("Gemm", 100)])
+    new = write_iterations(tmp_path / "b.csv", count, [("Gemm", time_us)])
+    assert judged(base, new) == (status, (time_us - 100) * 1000)
 
 
 def test_six_iterations_against_eight_shorter_ones(samples):

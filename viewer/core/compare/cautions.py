@@ -112,7 +112,7 @@ def _on_steps(base: Side, new: Side) -> Iterator[str]:
     if base.timing.per is Per.RUN and are_marked and all(counts) and counts[0] != counts[1]:
         message = N_("Whole runs are compared, though one has {base} steps and the other {new}.")
         yield Message(message, base=counts[0], new=counts[1])
-    if not all(counts) and max(counts) > 1:
+    if are_marked and not all(counts) and max(counts) > 1:
         message = N_("Only {run} has steps, so all {count} of them stand against the whole of the other run.")
         yield Message(message, run=base.label if counts[0] else new.label, count=max(counts))
     if not base.timing.counts_gaps and any(side.timing.usual_gap_ns > 0 for side in (base, new)):

@@ -15,7 +15,7 @@ from viewer.core.compare.matching import MatchBy, Matching, RowNames
 from viewer.core.compare.operators import OperatorChanges, operator_changes
 from viewer.core.compare.parts import PartChange
 from viewer.core.compare.side import Members, Side
-from viewer.core.compare.unequal_work import UnequalWork, are_steps_unlike, unequal_work
+from viewer.core.compare.unequal_work import UnequalWork, are_steps_unlike, more_of_one_operator, unequal_work
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
@@ -137,8 +137,14 @@ def compare_sides(base: Side, new: Side, by: MatchBy = MatchBy.TYPE) -> Comparis
         obstacles=(unequal.reason,) if unequal else unknown,
         doubts=tuple(doubts(base, new, matching, operators)),
     )
-    omissions = (*unpaired_kinds(base.timing, base.label), *unpaired_kinds(new.timing, new.label))
-    others = (*group_cautions, *cautions(base, new, by, matching, operators), *(unequal.cautions if unequal else ()))
+    on_loop = tuple(more_of_one_operator(base, new, matching.types))
+    omissions = (*unpaired_kinds(base.timing, base.label), *unpaired_kinds(new.timing, new.label), *on_loop)
+    others = (
+        *group_cautions,
+        *on_loop,
+        *cautions(base, new, by, matching, operators),
+        *(unequal.cautions if unequal else ()),
+    )
     return Comparison(
         base=base,
         new=new,

@@ -22,6 +22,8 @@ from viewer.core.analysis.structure.warm_up import CLEARLY_LONGER, FAR_LONGER
 from viewer.core.compare.steps import StepFacts, steps_of
 from viewer.core.model.arrays import distinct
 
+_ENOUGH_TASKS_TO_INFER = 10
+
 
 class Per(StrEnum):
     STEP = "step"
@@ -56,6 +58,7 @@ class Timing:
     span: TimeRange
     facts: Mapping[int, StepFacts]
     """By step, in time order."""
+    task_count: int
     is_known: bool = True
     """False if tasks or their starts were lost. The times then only say where to look, and must not be shown."""
     per: Per = Per.RUN
@@ -82,8 +85,8 @@ class Timing:
             if not (part.kernels and scope_of(part).work.any()):
                 return None
             steps = distinct(part.kernels.step[part.kernels.step >= 0]).tolist()
-            return Timing((0, 0), dict.fromkeys(steps, StepFacts((0, 0))), is_known=False)
-        return Timing(part.tasks.span_ns, steps_of(analyses))
+            return Timing((0, 0), dict.fromkeys(steps, StepFacts((0, 0))), len(part.tasks), is_known=False)
+        return Timing(part.tasks.span_ns, steps_of(analyses), len(part.tasks))
 
     def per_step(self, leaving_out: Collection[int] = (), finds_warm_up: bool = True) -> Timing:
         skipped = frozenset(leaving_out).intersection(self.facts)
@@ -93,7 +96,7 @@ class Timing:
         return self.per_step(self.facts.keys() - {step}, finds_warm_up=False)
 
     def whole_run(self) -> Timing:
-        return Timing(self.span, self.facts, self.is_known)
+        return Timing(self.span, self.facts, self.task_count, self.is_known)
 
     @cached_property
     def is_inferred(self) -> bool:
@@ -250,9 +253,11 @@ class Timing:
 
 
 def are_steps_comparable(timings: Collection[Timing]) -> bool:
-    """Whether steps are compared by default. Runs that each seem to be one step are compared whole."""
-    is_one_pass = all(timing.is_inferred and len(timing.facts) == 1 for timing in timings)
-    return all(timing.facts for timing in timings) and not is_one_pass
+    """Whether steps are compared by default: all runs have them, and they are marked or there are repeats to show."""
+    return all(timing.facts for timing in timings) and any(
+        not timing.is_inferred or (len(timing.facts) > 1 and timing.task_count >= _ENOUGH_TASKS_TO_INFER)
+        for timing in timings
+    )
 
 
 class Spread(NamedTuple):

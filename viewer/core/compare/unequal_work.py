@@ -1,11 +1,11 @@
 """Notices when whole runs are compared though one holds more iterations than the other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from viewer.core.compare.kinds import changed_mix
 from viewer.core.compare.matching import RowNames
-from viewer.core.compare.operators import OperatorChange, operator_changes
+from viewer.core.compare.operators import OperatorChange, OperatorChanges, operator_changes
 from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per
 from viewer.core.messages import N_, Message
@@ -40,18 +40,32 @@ def unequal_work(base: Side, new: Side, types: RowNames) -> UnequalWork | None:
         message = N_("The number of steps is {base_count:,} in {base} and {new_count:,} in {new}.")
         reason = Message(message, base_count=counts[0], new_count=counts[1], base=base.label, new=new.label)
         return None if counts[0] == counts[1] else UnequalWork(reason, has_steps=True)
-    return _by_counts(base, new, types)
+    return _by_counts(base, new, operator_changes(base, types[0], new, types[1]))
 
 
 def are_steps_unlike(base: Side, new: Side, types: RowNames) -> bool:
-    """Whether an inferred step seems to be several of the other run's, as when only every other one has changed."""
-    timings = base.timing, new.timing
-    is_inferred = all(timing.per is Per.STEP for timing in timings) and any(timing.is_inferred for timing in timings)
-    return is_inferred and _by_counts(base, new, types) is not None
-
-
-def _by_counts(base: Side, new: Side, types: RowNames) -> UnequalWork | None:
+    """Whether an inferred step seems to be several of the other run's, or to lack work that lies outside it."""
+    if base.timing.per is Per.RUN or not (base.timing.is_inferred or new.timing.is_inferred):
+        return False
     operators = operator_changes(base, types[0], new, types[1])
+    in_both_runs = set(types[0].compact().values) & set(types[1].compact().values)
+    lone = (row for row in operators.rows if row.name in in_both_runs and not (row.base.count and row.new.count))
+    total_ns = sum(max(row.base.total_ns, row.new.total_ns) for row in operators.rows)
+    return sum(abs(row.delta_ns) for row in lone) > _MOST * total_ns or _by_counts(base, new, operators) is not None
+
+
+def more_of_one_operator(base: Side, new: Side, types: RowNames) -> Iterator[str]:
+    """In a loop of one operator, nothing tells more iterations from more work in each."""
+    if base.timing.per is Per.STEP and new.timing.is_inferred and len(new.timing.steps) > len(base.timing.steps):
+        names = types[1].take(new.window_of_task >= 0).compact().values
+        if len(names) == 1:
+            message = N_(
+                "{run} only repeats {name}, and more often. That may be more iterations, or more work in each."
+            )
+            yield Message(message, run=new.label, name=names[0])
+
+
+def _by_counts(base: Side, new: Side, operators: OperatorChanges) -> UnequalWork | None:
     if not (shared := operators.shared) or operators.share_almost_nothing:
         return None
     for sign, label in ((1, new.label), (-1, base.label)):

@@ -10,7 +10,11 @@ from viewer.core.messages import N_, _
 from viewer.core.model.columns import Text
 from viewer.core.model.tasks import Role
 
-_ELSEWHERE = {Tier.PHASE: N_("in no phase"), Tier.LAYER: N_("outside the layers"), Tier.MODULE: N_("in no module")}
+_ELSEWHERE = {
+    Tier.PHASE: N_("work in no phase"),
+    Tier.LAYER: N_("work outside the layers"),
+    Tier.MODULE: N_("work in no module"),
+}
 _COMMUNICATION = N_("communication")
 _OF_A_GROUP = f": {_COMMUNICATION}"
 _PHASES = {phase.key: phase for phase in Phase}

@@ -46,6 +46,7 @@ def test_summary_json(cli, run):
         "simulated": False,
         "memory": None,
         "limiters": None,
+        **dict.fromkeys(("structure", "mfu", "mfu_basis", "step_times", "standouts")),
     }
     assert (status, err.count("npuscope: note:")) == (0, 3)
 

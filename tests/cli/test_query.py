@@ -73,7 +73,7 @@ def test_a_missing_table_is_explained(cli, graph, job):
         (["SELEC 1"], 'Parser Error: syntax error at or near "SELEC"'),
         (["SELECT duration FROM tasks"], '"duration_ns"'),
         (["SELECT step_id FROM tasks"], 'column "step_id" not found'),
-        (["FROM taks"], "slices, steps and tasks"),
+        (["FROM taks"], "steps, structure and tasks"),
         (["SELECT name::INT FROM tasks"], "Conversion Error"),
         (["FROM tasks", "--part", "rank1"], "no part is named 'rank1'"),
         ([], "SQL and a PATH are required"),

@@ -162,7 +162,7 @@ def test_the_rank_that_is_waited_for_is_named(tmp_path):
         ([("a", 1, 30, 1), ("a", 81, 20, 1)], "100 µs a step", "one step captured", "50 µs"),
         ([("a", 1, 90, 1), ("a", 101, 100, 2)], "100 µs a step", "mean of 2 steps, 200 µs in all", "95 µs"),
         ([("a", 1, 90, 1), ("a", 101, 300, 2)], "400 µs", "2 steps in all", "390 µs"),
-        ([("a", 1, 90), ("a", 101, 100, 2)], "200 µs", "one step captured", "190 µs"),
+        ([("b", 1, 90), ("a", 101, 100, 2)], "200 µs", "holds 1 whole step · 100 µs a step", "190 µs"),
     ],
     ids=["one", "alike", "unlike", "work before the step"],
 )

@@ -204,7 +204,7 @@ class Analyses:
 
     @cached_property
     def group_times(self) -> GroupTimes | None:
-        return None if self.structure is None else GroupTimes.of(self.part.tasks, self.structure)
+        return None if self.structure is None else GroupTimes.of(self.part, self.structure, self.launching_calls)
 
     @cached_property
     def iterations(self) -> list[LikeIterations]:

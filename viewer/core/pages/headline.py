@@ -95,7 +95,16 @@ def _like_steps(diagnosis: Diagnosis) -> LikeIterations | None:
         return None
     (steps,) = diagnosis.analyses.iterations
     is_all = steps.times_ns.sum() == diagnosis.division.length_ns
-    return steps if is_all and steps.times_ns.max() <= _ALIKE_STEPS * steps.times_ns.min() else None
+    return steps if is_all and _are_alike(steps) else None
+
+
+def _are_alike(steps: LikeIterations) -> bool:
+    return bool(steps.times_ns.max() <= _ALIKE_STEPS * steps.times_ns.min())
+
+
+def _has_a_typical_step(steps: LikeIterations) -> bool:
+    """The median of two is like neither, if they differ."""
+    return len(steps.groups) > 2 or _are_alike(steps)
 
 
 def _caption(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterator[str]:
@@ -118,10 +127,10 @@ def _step_figures(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> It
     """What a typical step takes, unless the figure says so; and the MFU, unless too little is known of it."""
     kinds = diagnosis.analyses.iterations
     if like_steps is None:
-        for kind in kinds:
+        for kind in filter(_has_a_typical_step, kinds):
             figure = _(_PER_STEP[kind.phase]).format(time=units.duration(kind.median_ns))
             yield _("median {figure}").format(figure=figure) if len(kind.groups) > 1 else figure
-    elif rate := like_steps.tokens_per_s:
+    if len(kinds) == 1 and (rate := kinds[0].tokens_per_s):
         yield tokens_text(rate)
     if diagnosis.mfu and (mfu := diagnosis.mfu.of_groups(iterations_or_whole(kinds))) and not mfu.is_lower_bound:
         message = _("MFU {share} of an assumed peak") if diagnosis.mfu.is_peak_assumed else _("MFU {share}")

@@ -160,6 +160,8 @@ def _irregular(structure: Structure, peers: Peers, layers: list[Standout]) -> li
 
 
 def _is_mostly_waiting(layer: Standout, times: GroupTimes) -> bool:
-    """Otherwise its kernels are slow, and those have been judged already."""
-    more_work_ns = times.kernel_time_ns[layer.worst] - times.kernel_time_ns[layer.typical]
-    return bool(2 * more_work_ns < layer.time_ns - layer.typical_ns)
+    """Slow kernels have been judged already. Gradients go out in buckets, so a collective that peers lack is usual."""
+    waiting_ns = times.idle_ns[[layer.worst, layer.typical]]
+    if times.communication_ns[layer.typical]:
+        waiting_ns = waiting_ns + times.communication_ns[[layer.worst, layer.typical]]
+    return bool(2 * (waiting_ns[0] - waiting_ns[1]) > layer.time_ns - layer.typical_ns)

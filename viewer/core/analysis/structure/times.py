@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from viewer.core.analysis.arrow import number_by_first_use
+from viewer.core.analysis.host.launches import stalled_ns
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.tree import Structure
-from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, groups, sum_by
-from viewer.core.model.tasks import Role, Tasks
+from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, groups, mask_of, sum_by
+from viewer.core.model.part import Part
+from viewer.core.model.tasks import Role
 from viewer.core.progress import checkpoint
 
 
@@ -61,8 +64,8 @@ class GroupTimes:
     """The durations of the kernels that compute, added up. Unlike `computing_ns`, it counts overlaps twice."""
 
     @staticmethod
-    def of(tasks: Tasks, structure: Structure) -> GroupTimes:
-        totals, innermost = Totals(structure), structure.innermost
+    def of(part: Part, structure: Structure, launching_calls: Ints) -> GroupTimes:
+        tasks, totals, innermost = part.tasks, Totals(structure), structure.innermost
         work = tasks.start_order[tasks.is_work[tasks.start_order]]
         computes, communicates = (tasks.role[work] == role for role in (Role.COMPUTE, Role.COMMUNICATION))
         taken, spent_ns = Intervals(work[:0], work[:0]), []
@@ -76,7 +79,7 @@ class GroupTimes:
             totals,
             computing_ns,
             communication_ns,
-            copying_ns + totals.of(*_gaps(tasks, structure, work)),
+            copying_ns + totals.of(*_gaps(part, structure, work, launching_calls)),
             totals.of(innermost[work], np.ones(len(work), np.int64)),
             totals.of(innermost[work[computes]], tasks.busy_ns[work[computes]]),
         )
@@ -96,9 +99,9 @@ def _not_yet_covered(start_ns: Ints, end_ns: Ints) -> tuple[Ints, Ints]:
     return np.maximum(start_ns, np.append(NO_TIME, reach_ns)[:-1]), reach_ns
 
 
-def _gaps(tasks: Tasks, structure: Structure, in_start_order: Ints) -> tuple[Ints, Ints]:
+def _gaps(part: Part, structure: Structure, in_start_order: Ints, launching_calls: Ints) -> tuple[Ints, Ints]:
     """The group and the length of each stretch in which nothing runs."""
-    start_ns, end_ns = tasks.start_ns[in_start_order], tasks.end_ns[in_start_order]
+    start_ns, end_ns = part.tasks.start_ns[in_start_order], part.tasks.end_ns[in_start_order]
     reach_ns = np.maximum.accumulate(end_ns)
     last_to_end = np.maximum.accumulate(np.arange(len(end_ns)) * (end_ns == reach_ns))
     places = np.flatnonzero(start_ns[1:] > reach_ns[:-1])
@@ -106,7 +109,14 @@ def _gaps(tasks: Tasks, structure: Structure, in_start_order: Ints) -> tuple[Int
     owner = _around_both(structure, before, after)
     loose = np.flatnonzero(owner < 0)
     owner[loose] = _iteration_at(structure, reach_ns[places[loose]])
-    return owner, start_ns[places + 1] - reach_ns[places]
+    length_ns = start_ns[places + 1] - reach_ns[places]
+
+    # A stream's first task that was launched long before it began waited for work from before the capture.
+    lane = gather(part.slices.lane, part.tasks.first_slice[in_start_order], NONE)
+    opening = np.flatnonzero(mask_of(number_by_first_use(lane)[1], len(lane))[places + 1])
+    calls, begin_ns = launching_calls[in_start_order[places[opening] + 1]], reach_ns[places[opening]]
+    owner[opening[2 * stalled_ns(part, calls, begin_ns, begin_ns + length_ns[opening]) > length_ns[opening]]] = NONE
+    return owner, length_ns
 
 
 def _around_both(structure: Structure, one: Ints, other: Ints) -> Ints:

@@ -158,6 +158,14 @@ def test_a_slowdown_outside_the_iterations_is_no_pass(tmp_path, judged, where):
     assert judged(new, base)[0] == 0
 
 
+@pytest.mark.parametrize(("gemm_us", "status"), [(400, 0), (900, 3)])
+def test_a_slowdown_in_a_partial_iteration_is_no_pass(tmp_path, judged, gemm_us, status):
+    iteration = [("Embed", 10), ("Gemm", 400), ("Norm", 20), ("Attention", 500), ("Add", 70)]
+    base = write_iterations(tmp_path / "a.csv", 4, iteration)
+    new = write_iterations(tmp_path / "b.csv", 4, iteration, after=[("Embed", 10), ("Gemm", gemm_us)])
+    assert judged(base, new) == (status, 0)
+
+
 def test_one_operator_that_runs_more_often_is_a_change(tmp_path, judged):
     base = write_iterations(tmp_path / "a.csv", 6, BASE)
     assert judged(base, write_iterations(tmp_path / "b.csv", 6, [*BASE, ("Add", 50)])) == (1, 50_000)

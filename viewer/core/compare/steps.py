@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.device.overlap import step_windows
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.analysis.structure.labels import Labels, Phase, Tier
 from viewer.core.analysis.structure.peers import serving_phase
-from viewer.core.model.arrays import NONE, Ints, gather
+from viewer.core.model.arrays import NONE, Ints, gather, sum_by
+from viewer.core.model.tasks import Role
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class StepFacts:
     is_partial: bool = False
     """Whether it is the first or last, and only some of it was captured."""
     is_inferred: bool = False
+    lag_ns: int = 0
+    """For a partial one: how much longer its kernels took than the same ones do in a whole step."""
 
 
 def step_of_task(analyses: Analyses) -> Ints:
@@ -49,7 +53,25 @@ def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
     steps = _in_time_order(steps)
     for step in list(steps)[1:-1]:
         steps[step] = replace(steps[step], is_partial=False)
+    steps |= _with_lags(analyses, steps)
     return _one_after_another(steps) if any(facts.kind for facts in steps.values()) else steps
+
+
+def _with_lags(analyses: Analyses, steps: dict[int, StepFacts]) -> dict[int, StepFacts]:
+    """The partial steps. An operator that no whole step has counts in full."""
+    part, partial = analyses.part, {step: facts for step, facts in steps.items() if facts.is_partial}
+    if not (partial and part.kernels):
+        return {}
+    rows = np.flatnonzero(part.tasks.is_work & (part.tasks.role == Role.COMPUTE))
+    operator, firsts = number_by_first_use(part.traits.operator.ids[rows], part.kernels.input_shapes.ids[rows])
+    step, time_ns = step_of_task(analyses)[rows], part.tasks.duration_ns[rows]
+    for number, facts in partial.items():
+        peers = [peer for peer, other in steps.items() if not other.is_partial and facts.kind in (None, other.kind)]
+        is_peer = np.isin(step, peers)
+        counts = np.bincount(operator[is_peer], minlength=len(firsts)).clip(min=1)
+        usual_ns = sum_by(operator[is_peer], time_ns[is_peer], len(firsts)) // counts
+        partial[number] = replace(facts, lag_ns=int((time_ns - usual_ns[operator])[step == number].sum()))
+    return partial
 
 
 def _one_after_another(steps: dict[int, StepFacts]) -> dict[int, StepFacts]:

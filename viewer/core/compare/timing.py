@@ -232,14 +232,17 @@ class Timing:
     def excess_ns(self, stratum: Stratum) -> int:
         """The time that was left out unasked, and that the mean step does not account for.
 
-        That is what a warm-up or a partial step took beyond a usual one, and all before and after inferred steps.
+        That is what a warm-up or a partial step took beyond the usual, and all before and after inferred steps.
         """
         if self.per is Per.RUN:
             return 0
-        steps = (self.warm_up | self.partial) & self.left_out - self.skipped
-        times_ns = self.times_of(self.by_kind(steps).get(stratum.kind, ()) if self.mix else steps)
-        usual_ns = stratum.spread.mean_ns
-        return sum(max(0, time_ns - usual_ns) for time_ns in times_ns) + self.outside_ns
+        steps = [
+            step
+            for step in (self.warm_up | self.partial) & self.left_out - self.skipped
+            if not self.mix or self.facts[step].kind in (None, stratum.kind)
+        ]
+        usual_ns, times_ns = stratum.spread.mean_ns, zip(steps, self.times_of(steps), strict=True)
+        return self.outside_ns + sum(max(0, time_ns - usual_ns, self.facts[step].lag_ns) for step, time_ns in times_ns)
 
     @cached_property
     def outside_ns(self) -> int:

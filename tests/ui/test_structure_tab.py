@@ -48,7 +48,7 @@ def test_the_keyboard_folds_and_a_chosen_row_leaves_the_tree_alone(ui, tab):
     ui.settle()
     assert (table.currentIndex().row(), ui.state.within.title) == (1, inside[0])
     assert (titles(tab, 0), titles(tab, 1)) == (["Steps"], inside)
-    assert "Inside the mean one" in ui.details
+    assert "Inside them" in ui.details
     ui.press(Qt.Key.Key_Left)  # the longest row opens unfolded
     ui.press(Qt.Key.Key_Left)
     assert table.currentIndex().row() == 0

@@ -18,6 +18,7 @@ from viewer.core.pages.idle_cores import cores_in_words, write_idle_cores
 from viewer.core.pages.kernel_insides import write_hot_lines, write_pipe_loads
 from viewer.core.pages.page import Page, whole_percent
 from viewer.core.pages.portions import label_of, target_of_portions
+from viewer.core.pages.standouts import write_standouts
 from viewer.core.pages.text import Hue, RichText, faint, link
 from viewer.core.pages.verdict import remarks_on
 
@@ -25,6 +26,8 @@ from viewer.core.pages.verdict import remarks_on
 def write_causes_of_length(page: Page, diagnosis: Diagnosis) -> None:
     if remarks := list(remarks_on(diagnosis)):
         page.sentences(*remarks)
+    if not diagnosis.time_range:
+        write_standouts(page, diagnosis)
     if isinstance(diagnosis.verdict, FloorVerdict):
         write_idle_cores(page, diagnosis, diagnosis.scope)
         _write_cores(page, diagnosis)

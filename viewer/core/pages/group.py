@@ -35,8 +35,8 @@ def write_groups(page: Page, evidence: Evidence, selection: Selection, hints: Us
     structure, branch = mfu.times.structure, TimeTree(peers, mfu.times, ()).branch(groups, ())
     page.title(selection.title or title_of_peers(structure, groups))
     _write_place(page, evidence, structure, groups)
-    _write_time(page, branch)
-    page.values(_figures(evidence, peers, mfu.times, groups))
+    page.wide_bar(spent_segments(branch.spent_ns, max(1, branch.time_ns)))
+    page.values([*_times(branch), *_figures(evidence, peers, mfu.times, groups)])
     write_mfu(page, mfu, groups)
 
     standouts = [standout for standout in analyses.standouts if np.isin(standout.groups, groups).any()]
@@ -44,7 +44,7 @@ def write_groups(page: Page, evidence: Evidence, selection: Selection, hints: Us
         page.heading(_("Stands out"))
     for standout in standouts[:_MOST_STANDOUTS]:
         write_standout(page, evidence, standout)
-    write_branches(page, evidence, branch, mfu, _("Inside it") if len(groups) == 1 else _("Inside the mean one"))
+    write_branches(page, evidence, branch, mfu, _("Inside it") if len(groups) == 1 else _("Inside them"))
     write_top_operators(
         page, evidence, scope_of(evidence.part, None, mask_of(selection.tasks, len(evidence.part.tasks)))
     )
@@ -66,15 +66,12 @@ def _write_place(page: Page, evidence: Evidence, structure: Structure, groups: I
         page.sentences(*remarks)
 
 
-def _write_time(page: Page, branch: Branch) -> None:
-    whole_ns, labels = max(1, branch.time_ns), (_("Computing"), _("Communication"), _("Device idle"))
-    page.wide_bar(spent_segments(branch.spent_ns, whole_ns))
-    rows = [
-        (swatch(hue, label), join(units.duration(time_ns), " ", faint(whole_percent(time_ns / whole_ns))))
-        for hue, label, time_ns in zip(SPENT_HUES, labels, branch.spent_ns, strict=True)
-        if time_ns
-    ]
-    page.values([(join(_("Time")), bold(units.duration(branch.time_ns))), *rows])
+def _times(branch: Branch) -> Iterator[tuple[object, RichText]]:
+    yield _("Time"), bold(units.duration(branch.time_ns))
+    labels = _("Computing"), _("Communication"), _("Device idle")
+    for hue, label, time_ns in zip(SPENT_HUES, labels, branch.spent_ns, strict=True):
+        if time_ns:
+            yield swatch(hue, label), join(units.duration(time_ns), " ", faint(whole_percent(time_ns / branch.time_ns)))
 
 
 def _figures(evidence: Evidence, peers: Peers, times: GroupTimes, groups: Ints) -> Iterator[tuple[str, object]]:

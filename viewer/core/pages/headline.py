@@ -117,10 +117,10 @@ def _caption(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterato
         yield meaning
     elif not capture.is_simulated:
         yield _("from first task to last")
-    if diagnosis.division.share(Spent.UNRECORDED_WORK) >= LEAST_SHARE:
-        yield _("partly inferred")
     if not diagnosis.time_range:
         yield from _step_figures(diagnosis, like_steps)
+    if diagnosis.division.share(Spent.UNRECORDED_WORK) >= LEAST_SHARE:
+        yield _("partly inferred")
 
 
 def _step_figures(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterator[str]:

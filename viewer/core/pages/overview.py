@@ -19,7 +19,6 @@ from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import BOUND_HUES, Evidence
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Segments, whole_percent
-from viewer.core.pages.standouts import write_standouts
 from viewer.core.pages.structure import write_structure
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
 from viewer.core.workspace.analysed import AnalysedPart
@@ -43,8 +42,6 @@ def overview_page(
 
 def write_detail(page: Page, diagnosis: Diagnosis, task_filter: TaskFilter, scope: Scope) -> None:
     """The causes take no filter, since the time of the tasks left out would read as idle."""
-    if not diagnosis.time_range:
-        write_standouts(page, diagnosis)
     write_causes_of_length(page, diagnosis)
     write_structure(page, diagnosis)
     if scope.work.any():

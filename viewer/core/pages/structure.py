@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.efficiency.wording import device_sentence
-from viewer.core.analysis.prose import translated
 from viewer.core.analysis.structure.iterations import LikeIterations, covered_share, iterations_or_whole
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.mfu import GroupMfu, Mfu
@@ -34,15 +32,26 @@ def write_structure(page: Page, diagnosis: Diagnosis) -> None:
     if not (len(mfu.times.structure) or mfu.of_groups(groups)):
         return
     page.heading(_("The model"))
-    page.sentences(*found_sentences(mfu.times, kinds))
+    page.sentences(*_found_sentences(mfu.times, kinds))
     page.values(_step_figures(diagnosis, kind) for kind in kinds if kind.phase is not None or len(kind.groups) > 1)
     write_mfu(page, mfu, groups)
-    if analyses.peers and not any(kind.phase is not None for kind in kinds):
-        steps = TimeTree(analyses.peers, mfu.times, ()).branch(groups, ())
-        write_branches(page, diagnosis, steps, mfu, _("Time in the mean step") if kinds else _("Time by group"))
+    if analyses.peers is None:
+        return
+    tree = TimeTree(analyses.peers, mfu.times, ())
+    for kind in kinds:
+        steps = tree.branch(kind.groups, ())
+        if kind.phase is None:
+            heading = _("Time in the mean step")
+        else:
+            heading = _("{steps}, on average").format(steps=peers_title(tree.structure, int(kind.groups[0])))
+        write_branches(
+            page, diagnosis, steps.children[0] if len(steps.children) == 1 else steps, mfu, heading, len(kind.groups)
+        )
+    if not kinds:
+        write_branches(page, diagnosis, tree.whole, mfu, _("Time by group"))
 
 
-def found_sentences(times: GroupTimes, kinds: list[LikeIterations]) -> Iterator[RichText]:
+def _found_sentences(times: GroupTimes, kinds: list[LikeIterations]) -> Iterator[RichText]:
     """What was found, whether it is inferred, and how much it covers."""
     labels, count = times.structure.labels, sum(len(kind.groups) for kind in kinds)
     share = whole_percent(covered_share(times))
@@ -66,7 +75,7 @@ def caveats_line(mfu: GroupMfu) -> str:
     tiers = [names[tier] for tier in sorted(inferred)]
     return in_a_row(
         _("Inferred: {levels}.").format(levels=_(units.listed(tiers))) if tiers else "",
-        translated(device_sentence(mfu.efficiency)) if has_mfu and mfu.is_peak_assumed else "",
+        _peak_sentence(mfu) if has_mfu and mfu.is_peak_assumed else "",
     )
 
 
@@ -79,25 +88,35 @@ def write_mfu(page: Page, mfu: GroupMfu, groups: Ints) -> None:
     if found := mfu.of_groups(groups):
         message = _("**MFU {mfu}**, counting idle time. Operations are known for {share} of the kernels' time.")
         figure = sentence(message, mfu=mfu_text(found), share=whole_percent(found.known_share))
-        page.sentences(figure, faint(translated(device_sentence(mfu.efficiency))))
+        page.sentences(figure, faint(_peak_sentence(mfu)))
     elif mfu.times.kernel_time_ns[groups].any() and mfu.unknown_ns[groups].any():
-        page.paragraph(faint(why_no_mfu(mfu)))
+        page.paragraph(faint(_why_no_mfu(mfu)))
 
 
-def why_no_mfu(mfu: GroupMfu) -> str:
+def _peak_sentence(mfu: GroupMfu) -> str:
+    if mfu.is_peak_assumed:
+        message = _("The trace does not name its device, so the peaks of {device} are assumed.")
+    elif mfu.efficiency.guess:
+        message = _("The peaks are those of {device}, which is inferred.")
+    else:
+        message = _("The peaks are those of {device}, as you chose.")
+    return message.format(device=mfu.efficiency.device.name)
+
+
+def _why_no_mfu(mfu: GroupMfu) -> str:
     if not mfu.has_peak:
-        return _("MFU is unknown, as the device's peak is.")
-    return _("MFU is unknown, as the operations of its matrix kernels are.")
+        return _("The device's peak is unknown, so there is no MFU.")
+    return _("The matrix kernels' operations are unknown, so there is no MFU.")
 
 
-def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu, heading: str) -> None:
-    """What the mean of some groups is made of. Of many parts, the longest."""
-    children, count, whole_ns = parent.children, len(parent.groups), max(1, parent.time_ns)
+def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu, heading: str, count: int = 1) -> None:
+    """What some groups' time is made of, divided by `count`. Of many parts, the longest."""
+    children, whole_ns = parent.children, max(1, parent.time_ns)
     longest = set(sorted(children, key=lambda child: -child.time_ns)[:_MOST_BARS])
     rows = []
     for child in (child for child in children if child in longest):
         found = None if child.rest else mfu.of_groups(child.groups)
-        value = join(units.duration(child.time_ns / count), faint(f" · MFU {mfu_text(found)}") if found else "")
+        value = join(faint(f"MFU {mfu_text(found)} · ") if found else "", units.duration(child.time_ns / count))
         rows.append((_branch_link(evidence, child, count), spent_segments(child.spent_ns, whole_ns), value))
     if rows:
         page.heading(heading)

@@ -20,6 +20,8 @@ from viewer.ui.widgets.cells import PLAIN, BarPiece, CellLook, TableModel, Wordi
 from viewer.ui.widgets.table import SortableTable
 
 _INDENT, _FOLDED, _UNFOLDED = "\u2003", "▸\u2002", "▾\u2002"
+_THINNEST_PIECE = 0.01
+"""Of a bar. A thinner piece would be drawn wider than it is, and hide its neighbour."""
 _COMMANDS = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -38,6 +40,8 @@ class TreeModel(TableModel):
     """A time's bar is divided by what the device did."""
 
     tree_rows: Sequence[TreeRow] = ()
+    longest_ns = 1
+    """The time of a full bar."""
 
     def wording(self) -> Wording:
         tree_rows, table = self.tree_rows, self.table
@@ -56,9 +60,13 @@ class TreeModel(TableModel):
         return CellLook(ink=QColor(theme().faint)) if branch.rest else PLAIN
 
     def bar(self, shown_row: int, column: int) -> list[BarPiece]:
-        longest_ns, spent_ns = max(1, self.extremes[column][1]), self.tree_rows[shown_row].branch.spent_ns
-        pieces = zip(pairwise(accumulate((ns / longest_ns for ns in spent_ns), initial=0)), SPENT_HUES, strict=True)
-        return [BarPiece(begin, end, QColor(theme().palette[hue])) for (begin, end), hue in pieces if end > begin]
+        spent_ns = self.tree_rows[shown_row].branch.spent_ns
+        ends = (min(1, end_ns / self.longest_ns) for end_ns in accumulate(spent_ns, initial=0))
+        return [
+            BarPiece(begin, end, QColor(theme().palette[hue]))
+            for (begin, end), hue, time_ns in zip(pairwise(ends), SPENT_HUES, spent_ns, strict=True)
+            if end - begin >= _THINNEST_PIECE or time_ns == max(spent_ns) > 0
+        ]
 
 
 class TreeTable(SortableTable):
@@ -73,6 +81,7 @@ class TreeTable(SortableTable):
 
     def show_tree(self, top: list[Branch], mfu: GroupMfu | None) -> None:
         self._top, self._mfu = top, mfu
+        self.source.longest_ns = max([1, *(branch.time_ns for branch in top if branch.rest is None)])
         self._show_rows()
 
     def branch(self, row: int) -> Branch:

@@ -97,6 +97,8 @@ class Branch:
 
     @property
     def title(self) -> str:
+        if self.rest is Rest.IDLE and self.groups[0] == NONE:
+            return _("Idle or unrecorded")
         return _(self.rest.value) if self.rest else title_of_peers(self.tree.structure, self.groups)
 
     @property

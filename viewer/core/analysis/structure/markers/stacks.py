@@ -48,25 +48,29 @@ class _StackSearch:
         return stacks
 
     def _stacks_of(self, run: Siblings) -> list[LayerStack]:
-        """A run is a stack, unless its members hold the real ones: as stages of one, or as an encoder and a decoder."""
-        inner = [self._main_run(member, is_one_of_two=len(run) == 2) for member in run]
+        """A run is a stack, unless its members hold the real ones: as stages of one, or as models of their own."""
+        inner = [self._main_run(member, may_be_shallow=len(run) == 2) for member in run]
         if not all(inner):
             return [self._layers(run)]
-        are_stages = all(len(self._members(member)) <= len(own) + 1 for member, own in zip(run, inner, strict=True))
-        if are_stages and len(run) > 2:
+        if len(run) > 2 and all(map(self._is_stage, run, inner)):
             return [self._layers([layer for own in inner for layer in own])]
         return [stack for member in run for stack in self.stacks_below(member)]
 
-    def _main_run(self, node: ModuleNode, is_one_of_two: bool) -> Siblings:
-        """The layers that do most of a module's work. A layer's experts repeat too, but are shallow."""
-        for run in self._runs(self._members(node)):
-            is_alone = is_one_of_two and len(run) > 2 and not self._is_beside_attention(node, run)
-            if 2 * _tasks(run) > node.tasks and (is_alone or all(unwrapped(layer).height > 1 for layer in run)):
-                return run
-        return []
+    def _is_stage(self, node: ModuleNode, layers: Siblings) -> bool:
+        """Beside its layers it has at most one module, such as one that lowers the resolution."""
+        return layers[0] in self._members(node) and len(self._members(node)) <= len(layers) + 1
 
-    def _is_beside_attention(self, node: ModuleNode, run: Siblings) -> bool:
-        return any(self._is(self._names.attention, other) for other in set(self._members(node)) - set(run))
+    def _main_run(self, node: ModuleNode, may_be_shallow: bool) -> Siblings:
+        """The layers that do most of a module's work. Experts repeat too, but are shallow, and follow attention."""
+        members = self._members(node)
+        has_attention = any(self._is(self._names.attention, member) for member in members)
+        for run in self._runs(members):
+            are_layers = all(unwrapped(layer).height > 1 for layer in run) or (may_be_shallow and len(run) > 2)
+            are_halves = len(self._layers(run)) < len(run)
+            if 2 * _tasks(run) > node.tasks and (are_halves or (are_layers and not has_attention)):
+                return run
+        main = [member for member in members if 2 * member.tasks > node.tasks and not has_attention]
+        return self._main_run(main[0], may_be_shallow=False) if main else []
 
     def _layers(self, run: Siblings) -> LayerStack:
         are_halves = len(run) % 2 == 0 and all(self._is(self._names.attention, first) for first in run[::2])
@@ -103,7 +107,7 @@ class _StackSearch:
         return runs
 
     def _may_be_layer(self, node: ModuleNode) -> bool:
-        if self._is(self._names.basic_module, node):
+        if unwrapped(node).height < 2 and self._is(self._names.basic_module, node):
             return False
         return bool(node.children) or node.tasks >= _FEWEST_TASKS_OF_A_LEAF * node.calls
 

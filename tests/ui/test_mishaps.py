@@ -65,6 +65,9 @@ def test_an_error_in_a_slot_is_shown_once(ui, monkeypatch):
 
 
 def test_an_error_in_a_slot_fails_a_screenshot(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(DetailsPane, "_refresh", lambda _: 1 / 0)
+    def fail(_pane):
+        raise ZeroDivisionError("x")  # PySide 6.12 crashes on the interpreter's own errors in an event handler
+
+    monkeypatch.setattr(DetailsPane, "_refresh", fail)
     status, _, err = cli("screenshot", "--demo", "-o", tmp_path / "out.png")
     assert (status, "ZeroDivisionError" in err, (tmp_path / "out.png").exists()) == (2, True, False)

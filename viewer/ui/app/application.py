@@ -28,7 +28,8 @@ def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         app = QApplication(["npuscope"])
-    app.setStyle("Fusion")  # the one style that follows our palette everywhere
+    if app.style().name() != "fusion":  # setting it again would restyle every widget
+        app.setStyle("Fusion")  # the one style that follows our palette everywhere
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     return app
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import qInstallMessageHandler
+from PySide6.QtCore import QCoreApplication, QEvent, qInstallMessageHandler
 
 from viewer.core.analysis.lookup.search import tasks_called
 from viewer.core.errors import InputError, NpuscopeError
@@ -54,6 +54,8 @@ def unattended_window(
     finally:
         sys.excepthook = usual_hook
         window.close()
+        window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def show_part(window: MainWindow, name: str) -> None:

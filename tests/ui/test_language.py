@@ -69,5 +69,5 @@ def test_an_export_from_a_chinese_window_is_english(new_window, save_as):
 
 def test_the_palette_of_a_chinese_window_also_knows_the_english_names(new_window):
     apply_language("zh")
-    ui = new_window().open().command("metrics advice")
-    assert ui.metrics.by_name["advice"].isVisible()
+    ui = new_window().open().command("views advice")
+    assert ui.bench.advice_view.isVisible()

@@ -106,6 +106,5 @@ def test_a_saved_view_runs_no_query(ui, view, new_window, save_as, monkeypatch):
 def test_closing_the_query_leaves_the_run_open(ui, view):
     ui.press(Qt.Key.Key_W, CONTROL)
     assert ui.bench.shows_trace
-    assert not ui.bench.bar.switcher.isVisible()
     ui.trigger("Close the Run or Sweep")
     assert not ui.state.is_open

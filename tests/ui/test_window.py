@@ -160,7 +160,7 @@ def test_every_pane_draws_every_sample(ui, samples):
             if step == 3:
                 ui.state.set_time_range((ui.in_view[0], sum(ui.in_view) // 2))
             if step and len(ui.tasks):
-                ui.state.select_task(step * len(ui.tasks) // 6)
+                ui.state.select_task(step * len(ui.tasks) // (len(ColourBy) + 1))
             ui.settle().window.grab()
             assert "unexpected error" not in ui.view.graph.caption.text()
 

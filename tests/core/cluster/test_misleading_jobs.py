@@ -1,6 +1,7 @@
 """Jobs whose names, order or step times suggest a wait, a clock or a slow rank that is not there, or hide one."""
 
 import random
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -288,7 +289,7 @@ def test_the_cluster_and_the_advice_agree_on_real_waits(samples, name, transit_m
     summary, waited_ns = viewer.summary(trace), viewer.cluster(trace)["ranks"][0]["waited_ns"]
     assert (summary["overlap"]["communication_ns"] - waited_ns) / 1e6 == pytest.approx(transit_ms, abs=0.5)
     in_verdict, in_advice = summary["verdict"], viewer.advise(trace)["advice"][0]["title"]
-    assert in_verdict.split(": ")[1].split(" of ")[0] == in_advice.split(": ")[1].split(" of ")[0]
+    assert re.findall(r"rank \d+", in_verdict) == re.findall(r"rank \d+", in_advice) != []
 
 
 @pytest.mark.parametrize(

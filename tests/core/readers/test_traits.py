@@ -102,6 +102,8 @@ MAY_SPELL = {
     "core/demo": "it writes files as the producers do",
     "core/export/graph_stats.py": "it writes PyPTO's health report",
     "core/units.py": "it shortens labels, and concludes nothing",
+    "core/analysis/timeline/names.py": "it shortens labels too",
+    "core/pages/idle_cores.py": "it puts a kind of core into words",
     "core/workspace/privacy.py": "it tells a path from an ONNX name in any text",
     "cli/arguments.py": "its help gives examples",
 }

@@ -2,7 +2,6 @@
 
 from PySide6.QtGui import QShowEvent
 
-from viewer.core.messages import _
 from viewer.core.pages.advice import advice_cards, advice_remark
 from viewer.core.pages.evidence import Evidence
 from viewer.ui.state.view_state import ViewState
@@ -14,7 +13,6 @@ class AdvicePane(CardList):
         super().__init__(in_full=in_full)
         self._state = state
         self.is_following_a_link = False
-        self.setAccessibleName(_("What to change"))
         self.followed.connect(self._follow)
         state.advice_report_changed.connect(self._refresh)
 

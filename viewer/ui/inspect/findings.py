@@ -48,7 +48,7 @@ class FindingsPane(QWidget):
         self._page = 0
         self.views: list[CauseView] = []
         self.coverage = FittedPageView(_("What was checked"), _TALLEST_COVERAGE_PX)
-        self.scroller = CardScroller(self.coverage)
+        self.scroller = CardScroller(_("Findings"), self.coverage)
         self.filters = {field: narrow_combo(4) for field in _FIELDS}
         self.stepper = Stepper(_("Previous finding (Shift+N)"), _("Next finding (N)"))
         self.pager = Stepper(_("Previous causes"), _("Next causes"))

@@ -17,6 +17,7 @@ from viewer.ui.widgets.panel import GAP_PX
 
 _BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_")
 """Where a line of code may wrap, besides at its spaces."""
+_NARROWEST_BUTTON_PX = 40
 
 
 class _CardCommand(Enum):
@@ -89,7 +90,7 @@ class CardView(QFrame):
         self.buttons = {title: QPushButton(menu_text(title)) for title in titles}
         self._overflowing = None
         for place, button in enumerate(self.buttons.values()):
-            button.setMinimumWidth(min(button.sizeHint().width(), 60))  # or a long title would widen the card
+            button.setMinimumWidth(_NARROWEST_BUTTON_PX)  # or a long title would widen the card
             button.clicked.connect(self._press)
             self.button_row.insertWidget(place, button)
         self._wrap_buttons()
@@ -123,8 +124,8 @@ class CardView(QFrame):
 class CardScroller(QScrollArea):
     """Card views one under another, above a footer."""
 
-    def __init__(self, footer: QWidget) -> None:
-        super().__init__(widgetResizable=True)
+    def __init__(self, name: str, footer: QWidget) -> None:
+        super().__init__(widgetResizable=True, accessibleName=name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self._shown: Sequence[CardView] = ()
         self._cards, body = column(), QWidget()
@@ -155,7 +156,7 @@ class CardList(CardScroller):
 
     def __init__(self, *, in_full: bool = False) -> None:
         self.remark = TextLabel()
-        super().__init__(self.remark)
+        super().__init__(_("What to change"), self.remark)
         self._in_full = in_full
         self.views: list[CardView] = []
         self.remark.setMargin(GAP_PX)

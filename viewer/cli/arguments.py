@@ -258,6 +258,12 @@ def _add_common(parser: Parser) -> None:
         metavar="N",
         help=_("how many a PyPTO device has, if its files list only busy ones"),
     )
+    starts = {
+        "--iteration-start": _("the name or type of the kernel that starts each iteration"),
+        "--layer-start": _("the name or type of the kernel that starts each layer"),
+    }
+    for flag, meaning in starts.items():
+        parser.add_argument(flag, default="", metavar="NAME", help=meaning)
     parser.add_argument("--no-cache", action="store_true", help=_("neither read nor write the cache of large traces"))
     _add_language(parser)
 

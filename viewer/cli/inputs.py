@@ -9,6 +9,7 @@ from viewer.cli.terminal import showing_progress, warn
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.part import Starts
 from viewer.core.model.sweep import Sweep
 from viewer.core.views.format import is_view
 from viewer.core.views.inputs import runs_meant_by
@@ -19,8 +20,9 @@ from viewer.core.workspace.trace import Trace
 
 def sources_of(arguments: Namespace) -> list[Source]:
     """The sources that the arguments name, for the commands that take several paths."""
+    starts = Starts(arguments.iteration_start, arguments.layer_start)
     sources = [
-        Source(path, arguments.ticks_per_us, not arguments.no_cache, cube_cores=arguments.cube_cores)
+        Source(path, arguments.ticks_per_us, not arguments.no_cache, cube_cores=arguments.cube_cores, starts=starts)
         for path in arguments.paths
     ]
     return [Source.of_demo(), *sources] if arguments.demo else sources

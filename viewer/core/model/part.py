@@ -45,6 +45,9 @@ class Starts:
     iteration: str = ""
     layer: str = ""
 
+    def or_else(self, iteration: str, layer: str) -> Starts:
+        return Starts(self.iteration or iteration, self.layer or layer)
+
 
 @dataclass(frozen=True)
 class Capture:

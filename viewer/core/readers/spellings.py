@@ -47,7 +47,7 @@ PURPOSES = (
     (Purpose.ROUTING, r"\b(moe|experts?|rout(er|ing)|gating|grouped mat ?mul)\b"),
     (Purpose.PREFILL, r"prompt flash|(prefill|context).*\b(attention|attn)|\b(attention|attn|fmha)\b.*prefill"),
     (Purpose.DECODE, r"incre flash|(paged|decode) (attention|attn)|\b(attention|attn|flash|mla) decod"),
-    (Purpose.SAMPLING, r"\b(arg ?max(?! with value)|multinomial|sampl(e|er|ing))\b"),
+    (Purpose.SAMPLING, r"\b((?<!with )arg ?max(?! with value)|multinomial|sampl(e|er|ing))\b"),
     (Purpose.SOFTMAX, r"soft ?max"),
     (Purpose.LOOKUP, r"^(?!.*\b(rotary|rope)\b).*\b(embed|embeddings?|gather|index select)\b"),
     (Purpose.FILL, r"\b(ones like|fill)\b"),
@@ -59,7 +59,7 @@ _LINEAR_LAYER = r"(\w+_)?linear(_int\d+|_all_reduce|_all_gather|_reduce_scatter)
 _TYPE_TRAITS = {
     Trait.MATMUL: re.compile(rf"(?i:matmul)|^aten\.(mm|bmm|addmm|linear)\.|^tensor_cast\.{_LINEAR_LAYER}"),
     Trait.BIAS_FIRST: re.compile(r"^aten\.addmm"),
-    Trait.BACKWARD: re.compile(r"(?i)grad|backward|bwd"),
+    Trait.BACKWARD: re.compile(r"(?i)(?<!wino)grad|backward|backprop|bwd"),
     Trait.FULL_BLOCK_TABLE: re.compile(r"^tensor_cast\.attention"),
     Trait.PARTIAL_ACCESS: re.compile(r"(?i)strided|view|slice|like"),
     Trait.WITH_COLLECTIVE: re.compile(r"(?i)all_?(reduce|gather|to_?all)|reduce_?scatter"),

@@ -134,6 +134,8 @@ class ViewCapture:
             first_rank=naming.path_below(run.source, run.plan.parts[0].path),
             ticks_per_us=run.source.ticks_per_us,
             cube_cores=run.source.cube_cores,
+            iteration_start=run.source.starts.iteration,
+            layer_start=run.source.starts.layer,
         )
 
     def _part(self, analysed: AnalysedPart) -> SavedPart:

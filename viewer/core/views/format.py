@@ -128,6 +128,8 @@ class Measured(_Record, tag="measured", tag_field="kind"):
     """Of all its files. A remembered view has none."""
     first_rank: FileName = ""
     """Its path below the input, which stays the same when other runs come or go."""
+    iteration_start: str = ""
+    layer_start: str = ""
 
 
 class Predicted(_Record, tag="predicted", tag_field="kind"):

@@ -49,7 +49,8 @@ def runs_meant_by(source: Source, *, to_compare: bool = False) -> list[Source]:
         if saved.input not in sources:
             raise _missing(source.path, next(iter(missing), saved.path))
         rate, cores = source.ticks_per_us or saved.ticks_per_us, source.cube_cores or saved.cube_cores
-        found = replace(sources[saved.input], ticks_per_us=rate, cube_cores=cores)
+        starts = source.starts.or_else(saved.iteration_start, saved.layer_start)
+        found = replace(sources[saved.input], ticks_per_us=rate, cube_cores=cores, starts=starts)
         run = run_named_by(saved, [Run(plan, found) for plan in found.scan().runs])
         if run is None:
             raise _missing(source.path, str(found.path / (saved.path or saved.first_rank)))

@@ -175,9 +175,12 @@ class Restoring:
             )
             return None
         rate, cores = source.ticks_per_us or saved.ticks_per_us, source.cube_cores or saved.cube_cores
-        if (rate, cores) != (source.ticks_per_us, source.cube_cores):
-            run = Run(run.plan, replace(source, ticks_per_us=rate, cube_cores=cores))
-        if rate != saved.ticks_per_us or has_run_changed(saved, run):
+        has_changed = has_run_changed(saved, run)
+        # Another capture may not have the kernels that were named.
+        starts = source.starts if has_changed else source.starts.or_else(saved.iteration_start, saved.layer_start)
+        if (rate, cores, starts) != (source.ticks_per_us, source.cube_cores, source.starts):
+            run = Run(run.plan, replace(source, ticks_per_us=rate, cube_cores=cores, starts=starts))
+        if rate != saved.ticks_per_us or has_changed:
             self._changed_runs.add(number)
             self._remark_on_change(run.plan.path)
         return run

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from viewer.core import units
+from viewer.core.analysis.structure.repeats.corrections import kernels_named, no_such_kernel
 from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
@@ -45,6 +46,7 @@ class Run:
         self._digests: dict[Path, str] = {}
         self._names = PartNames(plan)
         self._outcomes: dict[PartPlan, _Outcome] = {}
+        self._found_starts: set[str] = set()
 
     @property
     def part_names(self) -> list[str]:
@@ -200,7 +202,27 @@ class Run:
                 for plan, read in parts.items()
                 for name, part in zip(self._names.of(plan), read, strict=True)
             }
-            return [replace(named[name], name=name) for name in self._names.in_order if name in named]
+            starts = self.source.starts
+            read = [replace(named[name], name=name, starts=starts) for name in self._names.in_order if name in named]
+        for kernel in filter(None, (starts.iteration, starts.layer)):
+            self._look_for_start(kernel, read)
+        return read
+
+    def _look_for_start(self, kernel: str, parts: list[Part]) -> None:
+        """A kernel that no rank has is a mistake. One that only some have, as in a pipeline, gets a note."""
+        lacking = [part for part in parts if part.kernels is None or not kernels_named(part, kernel).any()]
+        if len(lacking) < len(parts):
+            self._found_starts.add(kernel)
+        elif parts and kernel not in self._found_starts:
+            raise InputError(self.source.path, no_such_kernel(parts[0], kernel))
+        for part in lacking:
+            what = Message(
+                "{part} has no kernel {name!r}, so its structure is not corrected", part=part.name, name=kernel
+            )
+            plan = self.plan_of(part.name)
+            with _learning:
+                notes = (*self._outcomes[plan].notes, Note(NoteKind.MISSING, str(plan.path), what))
+                self._outcomes[plan] = replace(self._outcomes[plan], notes=notes)
 
     def no_such_part(self, name: str) -> NpuscopeError:
         lost = (outcome.failure for plan, outcome in self._outcomes.items() if plan.name == name)

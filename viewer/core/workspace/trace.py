@@ -7,7 +7,7 @@ from pathlib import Path
 from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.notes import Note
-from viewer.core.model.part import Part
+from viewer.core.model.part import Part, Starts
 from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.newest import scan_for_newest
@@ -105,6 +105,8 @@ def load(
     use_cache: bool = True,
     lazy: bool = False,
     cube_cores: int | None = None,
+    iteration_start: str = "",
+    layer_start: str = "",
 ) -> Trace:
     """Read a file or a folder, recognised by its content. Raises `NpuscopeError` if it cannot be read.
 
@@ -112,6 +114,9 @@ def load(
 
     `ticks_per_us` is the clock rate of raw PyPTO timings, and `cube_cores` the size of a device whose files list
     only the cores that ran. With `lazy`, a rank is read only when it is asked for, and is let go when the next is.
+    `iteration_start` and `layer_start` correct the structure: each is the name or type of the kernel that starts one.
     """
-    source = Source(Path(path), ticks_per_us, use_cache, cube_cores=cube_cores)
+    source = Source(
+        Path(path), ticks_per_us, use_cache, cube_cores=cube_cores, starts=Starts(iteration_start, layer_start)
+    )
     return Trace(source, scan_for_newest(source), lazy=lazy)

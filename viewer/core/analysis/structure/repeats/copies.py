@@ -140,6 +140,8 @@ def _inexact_copy(sequence: KernelSequence, layer: str, text: str) -> Copy | Non
     start = stop - length
     if start > _MOST_STRAYS + len(layer) // 4 or 3 * common <= 2 * len(layer):
         return None
+    if sequence.has("".join(set(text[start:stop]) - set(layer)), LOOKUP) and stop - start > common + 1:
+        return None  # the model starts again within it
     classes = sequence.classes
     if start and text[start] != layer[0] and classes(text[start - 1]) == classes(layer[0]):
         start -= 1  # its first kernel has another name

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cache
 from itertools import pairwise
 
@@ -11,10 +12,11 @@ from viewer.core.analysis.structure.labels import Iteration, Labels, Tier
 from viewer.core.analysis.structure.repeats.copies import Stack, is_stray
 from viewer.core.analysis.structure.repeats.matching import best_prefix
 from viewer.core.analysis.structure.repeats.sequence import BREAK, KernelSequence
+from viewer.core.messages import Message
 from viewer.core.model.arrays import NONE, Flags, distinct
 from viewer.core.model.part import Part
 
-_LONGEST_COMPARED = 4_096
+_LONGEST_COMPARED = _MOST_SUGGESTED = 4_096
 
 
 def kernels_named(part: Part, name: str) -> Flags:
@@ -22,6 +24,17 @@ def kernels_named(part: Part, name: str) -> Flags:
     tasks, traits = part.tasks, part.traits
     columns = tasks.name, tasks.op_type, traits.name, traits.operator
     return tasks.is_work & np.logical_or.reduce([column.equals(name) for column in columns])
+
+
+def no_such_kernel(part: Part, name: str) -> Message:
+    """Why a name cannot start anything, with the one that may have been meant."""
+    known = part.traits.operator.values[:_MOST_SUGGESTED] if part.kernels else ()
+    close = [other for other in known if name.lower() in other.lower()] or get_close_matches(name, known, 1)
+    if not close:
+        return Message("no kernel has the name or type {name!r}", name=name)
+    return Message(
+        "no kernel has the name or type {name!r}; the closest is {other!r}", name=name, other=min(close, key=len)
+    )
 
 
 def corrected(part: Part, marked: Labels) -> Labels:

@@ -14,6 +14,7 @@ from viewer.core.model.arrays import run_offsets
 
 _LONGEST_PERIOD = 1_024
 _LONGEST_END = 4_096
+_MOST_AFTER_BACKWARD = 8
 
 Round = tuple[int, int]
 """An iteration's first stack pass, and the one after its last."""
@@ -135,6 +136,8 @@ def _first_in_period(sequence: KernelSequence, passes: StackPasses, start: int, 
 
 def _with_microbatches(sequence: KernelSequence, passes: StackPasses, rounds: list[Round]) -> list[Round]:
     """Like passes are microbatches if other kernels run after every so many of them."""
+    if len(rounds) > 1 and passes.backward and _updates_only_at_the_end(passes, rounds):
+        return []
     if len(rounds) < 4 or (not passes.backward and sequence.has(passes.gaps[rounds[1][0]], SAMPLING)):
         return rounds
     units = [tuple(stack.unit for stack in passes.stacks[first:stop]) for first, stop in rounds]
@@ -156,6 +159,14 @@ def _with_microbatches(sequence: KernelSequence, passes: StackPasses, rounds: li
     return rounds
 
 
+def _updates_only_at_the_end(passes: StackPasses, rounds: list[Round]) -> bool:
+    """Whether there is hardly room for an optimizer between the passes, while new kernels follow the last."""
+    between = {passes.gaps[first] for first, _stop in rounds[1:]}
+    known = set("".join(between))
+    is_tight = max(map(len, between)) <= len(passes.gaps[0]) + _MOST_AFTER_BACKWARD
+    return is_tight and sum(letter not in known for letter in passes.gaps[-1]) > 1
+
+
 def _around_the_cut(sequence: KernelSequence, passes: StackPasses, rounds: list[Round]) -> tuple[str, str]:
     """The kernels that usually follow an iteration's last stack, and those that lead to the next one's first."""
     between = [first for first, _stop in rounds[1:]]
@@ -166,5 +177,9 @@ def _around_the_cut(sequence: KernelSequence, passes: StackPasses, rounds: list[
     ends_whole = not passes.ends_cut and rounds[-1][1] - rounds[-1][0] >= rounds[-2][1] - rounds[-2][0]
     start = len(gap) - best_prefix(lead[::-1], gap[::-1]).length if starts_whole else None
     end = best_prefix(tail, gap).length if ends_whole else None
+    if start == 0 and len(lead) > len(gap):  # it has more of an earlier iteration
+        start = None
+    if end == len(gap) < len(tail):
+        end = None
     cut = best_cut(sequence, gap, places, start, end)
     return gap[:cut], gap[cut:]

@@ -17,8 +17,12 @@ _LEAST_SHARE = 0.6
 
 
 def iterations_by_loop(sequence: KernelSequence) -> list[Stretch]:
-    """By the rarest kernel that comes at even distances with like kernels in between."""
+    """By the exact period, or else by the rarest kernel that comes at even distances with like kernels in between."""
     text = sequence.text
+    period = text.find(text[: (len(text) + 1) // 2], 1)
+    if period > 0 and text.startswith(text[period:]):
+        places: Ints = np.arange(0, len(text), period)
+        return _stretches(sequence, places, text[:period]) if len(places) <= MOST_ITERATIONS else []
     letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
     best: tuple[Ints, str] | None = None
     for anchor in _even_letters(letters):
@@ -27,9 +31,6 @@ def iterations_by_loop(sequence: KernelSequence) -> list[Stretch]:
             best = places, body
         if best and len(best[0]) > 3:  # fewer may be stray kernels that lie evenly by chance
             break
-    if best is None and (period := text.find(text[: (len(text) + 1) // 2], 1)) > 0:  # no kernel comes only once in it
-        places = np.arange(0, len(text), period)
-        best = (places, body) if (body := _body(sequence, places)) else None
     return _stretches(sequence, *best) if best and len(best[0]) <= MOST_ITERATIONS else []
 
 

@@ -2,12 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from viewer.core.analysis.structure.repeats.copies import Stack, stacks_of
 from viewer.core.analysis.structure.repeats.matching import similarity
-from viewer.core.analysis.structure.repeats.sequence import BREAK, CONVOLUTION, HEAVY, NORM, UNKNOWN, KernelSequence
-from viewer.core.analysis.structure.repeats.units import attends, differ_in_kind, divided, proposed_units, rotated
+from viewer.core.analysis.structure.repeats.sequence import (
+    BREAK,
+    CONVOLUTION,
+    HEAVY,
+    LOOKUP,
+    NORM,
+    SAMPLING,
+    UNKNOWN,
+    KernelSequence,
+)
+from viewer.core.analysis.structure.repeats.units import (
+    attends,
+    block_count,
+    is_another_kind,
+    divided,
+    proposed_units,
+    rotated,
+)
 from viewer.core.progress import checkpoint
 
 _MOST_KINDS = 12
@@ -31,17 +47,40 @@ class _Proposal:
 
 def find_stacks(sequence: KernelSequence, text: str) -> list[Stack]:
     """In order. `text` is the sequence's, with breaks in place of any kernels that are not to be searched."""
-    stacks: list[Stack] = []
-    rest, searched = text, len(text) - text.count(BREAK)
-    for _ in range(_MOST_KINDS):
-        layers = _best_layers(sequence, _sample(rest), is_first=not stacks)
-        found = stacks_of(sequence, layers, rest) if layers else []
+    kinds = _kinds_of_layer(sequence, text)
+    stacks = [stack for _layers, found in kinds for stack in found]
+    if len(kinds) > 1:  # what is roughly one kind may be exactly another
+        stacks, cores = [], [_cores(found, layers, text) for layers, found in kinds]
+        for place, (layers, _found) in enumerate(kinds):
+            taken = [(stack.start, stack.stop) for stack in stacks] + list(chain(*cores[place + 1 :]))
+            stacks += stacks_of(sequence, layers, _without(text, taken))
+    stacks = _of_some_weight(sequence, sorted(stacks, key=lambda stack: stack.start))
+    stacks = _merged(_with_odd_layers(sequence, stacks, text))
+    return _mended(stacks, text) if _are_the_model(sequence, stacks, len(text) - text.count(BREAK)) else []
+
+
+def _kinds_of_layer(sequence: KernelSequence, text: str) -> list[tuple[list[str], list[Stack]]]:
+    """Largest first: the layers that take turns in a stack, and their stacks in what the earlier kinds left."""
+    kinds: list[tuple[list[str], list[Stack]]] = []
+    while len(kinds) < _MOST_KINDS:
+        layers = _best_layers(sequence, _sample(text), [layer for layers, _found in kinds for layer in layers])
+        found = stacks_of(sequence, layers, text) if layers else []
         if not found:
             break
-        stacks += found
-        rest = _without(rest, found)
-    stacks = _merged(_with_odd_layers(_of_some_weight(sequence, sorted(stacks, key=lambda one: one.start)), text))
-    return _mended(stacks, text) if _are_the_model(sequence, stacks, searched) else []
+        kinds.append((layers, found))
+        text = _without(text, _cores(found, layers, text))
+    return kinds
+
+
+def _cores(stacks: list[Stack], layers: list[str], text: str) -> list[tuple[int, int]]:
+    """Each stack from its first exact layer to its last; or all of each, if no stack has two."""
+    cores = []
+    for stack in stacks:
+        if not stack.edits:
+            cores.append((stack.start, stack.stop))
+        elif len(exact := [(start, stop) for start, stop in pairwise(stack.bounds) if text[start:stop] in layers]) > 1:
+            cores.append((exact[0][0], exact[-1][1]))
+    return cores or [(stack.start, stack.stop) for stack in stacks]
 
 
 def _sample(text: str) -> str:
@@ -53,30 +92,42 @@ def _sample(text: str) -> str:
     return BREAK.join((text[:third], text[middle - third // 2 : middle + third // 2], text[-third:]))
 
 
-def _without(text: str, stacks: list[Stack]) -> str:
-    pieces, done = [], 0
-    for stack in stacks:
-        pieces += text[done : stack.start], BREAK * (stack.stop - stack.start)
-        done = stack.stop
+def _without(text: str, stretches: list[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, stop in sorted(stretches):
+        pieces += text[done:start], BREAK * (stop - max(start, done))
+        done = max(done, stop)
     return "".join(pieces) + text[done:]
 
 
-def _best_layers(sequence: KernelSequence, text: str, *, is_first: bool) -> list[str]:
+def _best_layers(sequence: KernelSequence, text: str, known: list[str]) -> list[str]:
     """The kinds of layer that make up the largest stack."""
     proposals = []
     for unit in proposed_units(sequence, text):
         checkpoint()
         unit = rotated(sequence, unit, text)
+        if unit * 2 not in text and any(similarity(unit, layer) >= 0.5 for layer in known):
+            continue  # scraps of those
         stacks = stacks_of(sequence, [unit], text)
         covered = sum(stack.stop - stack.start for stack in stacks)
         if covered >= len(text) / 20:
             proposals.append(_Proposal(unit, divided(sequence, unit), stacks, covered))
-    for proposal in sorted(proposals, key=lambda one: (-one.score, len(one.unit))):
-        is_iteration = is_first and _fills_the_trace(sequence, proposal, text)
-        if proposal.score >= proposal.covered / 3 and not is_iteration:
-            if not any(_holds_stack(sequence, proposal, inner) for inner in proposals):
-                return proposal.layers
-    return []
+    sound = [
+        proposal
+        for proposal in sorted(proposals, key=lambda one: (-one.score, len(one.unit)))
+        if proposal.score >= proposal.covered / 3
+        and not (not known and _fills_the_trace(sequence, proposal, text))
+        and not any(_holds_stack(sequence, proposal, inner) for inner in proposals)
+    ]
+    return next((one.layers for one in sound if not any(_is_fragment(one, other, text) for other in sound)), [])
+
+
+def _is_fragment(inner: _Proposal, outer: _Proposal, text: str) -> bool:
+    """Whether a unit only passes for the rest of a longer one, as attention's half of a layer may for the MLP's."""
+    is_rough = 3 * sum(stack.edits for stack in inner.stacks) >= sum(map(len, inner.stacks))
+    is_longer = 1.5 * len(inner.unit) <= len(outer.unit) <= 4 * len(inner.unit)
+    return is_rough and is_longer and inner.unit in outer.unit * 2 and outer.unit * 2 in text
 
 
 def _fills_the_trace(sequence: KernelSequence, proposal: _Proposal, text: str) -> bool:
@@ -104,9 +155,14 @@ def _holds_stack(sequence: KernelSequence, outer: _Proposal, inner: _Proposal) -
         return False
     if sequence.has(outer.unit, HEAVY) and not sequence.has(inner.unit, HEAVY + UNKNOWN):
         return False
-    if len(outer.layers) > 1 and differ_in_kind(outer.layers):
+    is_half = block_count(sequence, inner.unit) == 1 and block_count(sequence, outer.unit) == 3
+    if is_half and not sequence.has(outer.unit, LOOKUP + SAMPLING):  # a decoder attends twice
         return False
-    return inner.unit * 2 in outer.unit * 2
+    start = (outer.unit * 2).find(inner.unit * 2)
+    if start < 0:
+        return False
+    rest = (outer.unit * 2)[start : start + len(outer.unit)].replace(inner.unit, "")
+    return len(outer.layers) < 3 or not is_another_kind(sequence, inner.unit, rest)
 
 
 def _of_some_weight(sequence: KernelSequence, stacks: list[Stack]) -> list[Stack]:
@@ -129,16 +185,16 @@ def _of_some_weight(sequence: KernelSequence, stacks: list[Stack]) -> list[Stack
     return [stack for stack in stacks if stack.unit in kept]
 
 
-def _with_odd_layers(stacks: list[Stack], text: str) -> list[Stack]:
-    """With any lone layer before a stack that starts as its layers do, such as a dense one before those with experts."""
+def _with_odd_layers(sequence: KernelSequence, stacks: list[Stack], text: str) -> list[Stack]:
+    """With any lone layer before a stack that starts as its layers do, as a dense one does before those with experts."""
     for done, stack in zip([0, *(stack.stop for stack in stacks)], stacks, strict=False):
         unit = stack.unit
         opening = unit[1 : max(4, (len(unit) + 2) // 3)]  # a first layer's norm may have another name
-        earliest = max(done + 1, stack.start - 2 * len(unit))
-        start = text.rfind(opening, earliest, stack.start - 1) - 1
-        if len(unit) >= 6 and start >= 0 and BREAK not in text[start : stack.start]:
-            is_cut_short = start <= len(unit) and unit.endswith(text[start : stack.start])
-            if not is_cut_short and (start > done or (done and stack.start - start >= len(unit) / 2)):
+        start = text.rfind(opening, max(done + 1, stack.start - 2 * len(unit)), max(0, stack.start - 1)) - 1
+        odd = text[start : stack.start] if start >= 0 and len(unit) >= 6 else ""
+        if 2 * len(odd) >= len(unit) > 0 and unit[1:] not in odd and not unit.endswith(odd):
+            foreign = "".join(set(odd) - set(unit))
+            if BREAK not in odd and not sequence.has(foreign, LOOKUP + SAMPLING):
                 stack.starts.insert(0, start)
     return stacks
 

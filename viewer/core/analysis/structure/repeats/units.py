@@ -8,6 +8,7 @@ from viewer.core.analysis.structure.repeats.matching import common_length, exact
 from viewer.core.analysis.structure.repeats.sequence import (
     ANY_ATTENTION,
     BREAK,
+    LOOKUP,
     LOSS,
     MATMUL,
     NORM,
@@ -58,6 +59,11 @@ def _may_be_a_layer(sequence: KernelSequence, unit: str) -> bool:
 def attends(sequence: KernelSequence, unit: str) -> bool:
     """Whether it has attention, fused or not."""
     return sequence.has(unit, ANY_ATTENTION + SOFTMAX)
+
+
+def block_count(sequence: KernelSequence, unit: str) -> int:
+    """How many times a norm leads to a matmul: once for attention, and once for an MLP."""
+    return sum(block.start() < len(unit) for block in _BLOCK.finditer(sequence.classes(unit * 2)))
 
 
 def rotated(sequence: KernelSequence, unit: str, text: str) -> str:
@@ -122,10 +128,10 @@ def _take_turns(sequence: KernelSequence, layers: list[str]) -> bool:
     alike = sum(map(similarity, layers, layers[1:] + layers[:1])) / len(layers)
     marks = ANY_ATTENTION if sequence.has("".join(layers), ANY_ATTENTION) else SOFTMAX
     attending = [sequence.has(layer, marks) for layer in layers]
-    blocks = [len(_BLOCK.findall(sequence.classes(layer * 2), 0, len(layer) + 1)) for layer in layers]
-    if min(blocks) >= 2 and (all(attending) or (any(attending) and len(layers) == 2)):
+    blocks = [block_count(sequence, layer) for layer in layers]
+    if min(blocks) >= 2 and any(attending):
         return alike >= 0.4
-    if len(layers) == 2 and attending[0] != attending[1]:  # attention, then an MLP
+    if any(attending) != all(attending) and (max(blocks) or len(layers) == 2):  # attention, then an MLP
         return False
     if min(blocks) < 2 <= max(blocks):  # attention to itself, then to an encoder with an MLP
         return False
@@ -134,8 +140,9 @@ def _take_turns(sequence: KernelSequence, layers: list[str]) -> bool:
     return alike >= 0.7 and (all(attending) or min(sizes) >= 5)
 
 
-def differ_in_kind(layers: list[str]) -> bool:
-    """Whether the odd ones have other kernels in place of the usual, and not just more, such as a model's head."""
-    usual = max(layers, key=lambda layer: (layers.count(layer), -len(layer)))
-    commons = [(layer, common_length(usual, layer)) for layer in layers]
-    return all(len(layer) - common <= 2 * (len(usual) - common) + 1 for layer, common in commons)
+def is_another_kind(sequence: KernelSequence, layer: str, other: str) -> bool:
+    """Whether it has other kernels in place of some of the layer's, and not just more, such as a model's head."""
+    common = common_length(layer, other)
+    if sequence.has("".join(set(other) - set(layer)), LOOKUP + SAMPLING) or similarity(layer, other) < 0.4:
+        return False
+    return len(other) - common <= 2 * (len(layer) - common) + 1

@@ -50,5 +50,5 @@ def _forward_calls(marks: Marks, nodes: Ranges, accumulates: Flags) -> Ints:
 def _is_on_its_thread(marks: Marks, node: Ints) -> Flags:
     thread, count = gather(marks.calls.thread, marks.origin, NONE) + 1, len(marks.calls.threads) + 1
     in_nodes, launches = np.bincount(thread[node >= 0], minlength=count), np.bincount(thread, minlength=count)
-    is_autograds: Flags = in_nodes > _NEARLY_ALL * launches
-    return is_autograds[thread] & (np.count_nonzero(launches[1:]) > 1)
+    is_on_it: Flags = (in_nodes > _NEARLY_ALL * launches)[thread] & (np.count_nonzero(launches[1:]) > 1)
+    return is_on_it

@@ -88,7 +88,8 @@ class Ranges:
             return np.zeros(len(time_ns), np.bool_)
         order = np.argsort(self.start_ns, kind="stable")
         reach_ns = np.append(NO_TIME, np.maximum.accumulate(self.end_ns[order]))
-        return np.less(time_ns, reach_ns[np.searchsorted(self.start_ns[order], time_ns, "right")])
+        is_within: Flags = time_ns < reach_ns[np.searchsorted(self.start_ns[order], time_ns, "right")]
+        return is_within
 
     def _climb(self, found: Ints, parent: Ints, time_ns: Ints) -> None:
         """Move outwards from each range that has ended by its time."""

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, clustering, comparing, opening, querying, replaying, stalls, window
+from benchmarks import checking, clustering, comparing, opening, querying, replaying, stalls, structuring, window
 
 
 def main() -> None:
@@ -21,6 +21,7 @@ def main() -> None:
         "shapes": lambda: checking.hard_shapes(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
         "replay": lambda: replaying.replays(arguments.folder),
+        "structure": lambda: structuring.structures(arguments.folder),
         "query": lambda: querying.group_by(arguments.folder),
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,

@@ -7,6 +7,7 @@ from viewer.core.model.communication import Communication
 from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.kernel_insides import Blocks, Instructions
 from viewer.core.model.memory import Memory
 from viewer.core.model.runtime import StatedWaits
@@ -19,6 +20,7 @@ SCHEMAS: dict[str, type] = {
         Arguments,
         Blocks,
         Communication,
+        CompiledKernels,
         Dump,
         EdgeOrigins,
         HealthReport,

@@ -19,7 +19,7 @@ from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, min_by, no_rows
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, gather, mask_of, min_by, no_rows
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.notes import Note
@@ -161,6 +161,11 @@ class AnalysedPart:
     def interval_tracks(self) -> list[IntervalTrack]:
         tracks = critical_path_track(self.analyses, self.names.of_task), idle_device_track(self.part)
         return [track.prepared() for track in (*structure_tracks(self.analyses), *tracks) if track]
+
+    @cached_property
+    def slow_groups(self) -> Ints:
+        """The steps and layers that stand out from their peers, rising."""
+        return distinct(np.concatenate([no_rows(), *(standout.groups for standout in self.analyses.standouts)]))
 
     @cached_property
     def batch_starts(self) -> tuple[Ints, Ints]:

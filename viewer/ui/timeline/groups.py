@@ -49,11 +49,15 @@ class GroupPainter:
 
         lefts, widths, fills = lefts[is_group], widths[is_group], fills[is_group]
         is_selected = (find_sorted(self._state.selection.groups, groups) >= 0) & (widths >= _BORDER_MIN_PX * ratio)
+        is_slow = (find_sorted(self._state.current.slow_groups, groups) >= 0) & is_lit
         painter.setFont(canvas_font(11))
-        for place in np.flatnonzero(is_selected | (widths >= _LABEL_MIN_PX * ratio)).tolist():
+        for place in np.flatnonzero(is_selected | is_slow | (widths >= _LABEL_MIN_PX * ratio)).tolist():
             bar = QRectF(box.left() + lefts[place] / ratio, box.top(), widths[place] / ratio - 1, box.height())
             painter.setPen(QColor(ink_on(QColor.fromRgba(int(fills[place]))) if is_lit[place] else theme().faint))
             painter.drawText(bar, Qt.AlignmentFlag.AlignCenter, self._label(int(groups[place]), bar.width()))
+            if is_slow[place]:
+                line = QRectF(bar.left(), bar.bottom() - 1, max(2, bar.width()), 3)
+                painter.fillRect(line, QColor(theme().doubtful))
             if is_selected[place]:
                 painter.setPen(QPen(QColor(theme().ink), 1.5))
                 painter.drawRect(bar)

@@ -67,6 +67,7 @@ def _group_hint(shown: ShownPart, group: int, is_inferred: bool) -> str:
         " · ".join([trail_title(structure, group), *[_("inferred")] * is_inferred]),
         _("{length} at {start}").format(length=length, start=start),
         *(text.format(time=units.duration(int(ns[group]))) for text, ns in shares.items() if ns[group]),
+        *[_("It takes far longer than its peers.")] * (group in shown.analysed.slow_groups),
         _("Double-click to go inside"),
     ]
     return "\n".join(lines)

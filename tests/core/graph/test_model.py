@@ -1,0 +1,73 @@
+"""A profile's model in the graph. The expected values are from the samples' notes."""
+
+import numpy as np
+import pytest
+
+from tests.builders import analyses_of, write_kernels
+from viewer.core.analysis.timeline.names import by_name
+from viewer.core.graph.diagram import DiagramOptions, Level, NodeKind, Viewpoint
+from viewer.core.graph.viewpoints import breadcrumb, diagram_at
+from viewer.core.model.tasks import Role
+from viewer.core.workspace.interval_tracks import structure_tracks
+from viewer.core.workspace.selection import Selection
+
+MODELS = [
+    "models/hf-qwen1.5-0.5b.json.gz",
+    "models/resnet18-ddp-recompute.json.gz",
+    "models/mindspore-alexnet-graph",
+    "models/vllm-gptoss/decode.json.gz",
+    "msprof/pt-level2",
+]
+
+
+def diagram(analyses, viewpoint, **options):
+    return diagram_at(viewpoint, analyses, None, DiagramOptions(**options), None)
+
+
+def test_a_stack_leads_to_its_median_layer_and_that_to_its_modules(samples):
+    analyses = analyses_of(samples / "models/sglang-qwen3-8b/prefill.json.gz")
+    (stack,) = (node for node in diagram(analyses, Viewpoint()).nodes.values() if "×36" in node.lines)
+    assert (len(stack.tasks), stack.time) == (36 * 14, 491_972_778)
+    layer = diagram(analyses, stack.inside)
+    assert layer.note == "one prefill layer, median of 36"
+    sizes = {node.lines[0]: len(node.tasks) for node in layer.nodes.values()}
+    assert (sizes["Qwen3Attention"], sizes["Qwen2MLP"]) == (324 // 36, 108 // 36)
+    times_ns = [
+        analyses.part.tasks.busy_ns[Selection.of_groups(analyses, np.array([g])).tasks].sum() for g in stack.groups
+    ]
+    assert sum(node.time for node in layer.nodes.values()) == sorted(times_ns)[17]
+
+
+@pytest.mark.parametrize("sample", MODELS)
+def test_each_picture_holds_each_task_of_its_group_once(samples, sample):
+    analyses = analyses_of(samples / sample)
+    for place in range(len(analyses.peers)):
+        selection = Selection.of_groups(analyses, analyses.peers.groups[place][:1])
+        shown = diagram(analyses, selection.viewpoint)
+        working = selection.tasks[analyses.part.tasks.role[selection.tasks] != Role.WAIT]
+        assert sorted(task for node in shown.nodes.values() for task in node.tasks) == working.tolist()
+        for node in (node for node in shown.nodes.values() if node.members):
+            assert diagram(analyses, selection.viewpoint, expanded=(node.id,)).nodes.keys() != shown.nodes.keys()
+        at_task = Viewpoint(Level.TASK, int(working[-1]))
+        assert at_task.subject in diagram(analyses, at_task).nodes
+        assert selection.viewpoint in [viewpoint for _title, viewpoint in breadcrumb(analyses, at_task)]
+
+
+@pytest.mark.parametrize("sample", MODELS)
+def test_the_bars_of_a_track_never_overlap(samples, sample):
+    for track in structure_tracks(analyses_of(samples / sample)):
+        assert (np.diff(np.column_stack([track.start_ns, track.end_ns]).ravel()) >= 0).all()
+
+
+def test_kernels_with_no_structure_go_by_type(tmp_path):
+    kernels = [(f"Op{number}", 100 * number, 1 + number) for number in range(45)]
+    nodes = list(
+        diagram(analyses_of(write_kernels(tmp_path / "kernel_details.csv", *kernels)), Viewpoint()).nodes.values()
+    )
+    assert [node.time for node in nodes[:2]] == [45_000, 44_000]
+    assert (nodes[-1].kind, nodes[-1].lines) == (NodeKind.MORE, ("+35 more",))
+
+
+def test_a_task_with_a_cube_and_a_vector_kernel_is_named_after_both(samples):
+    names = by_name(analyses_of(samples / "pypto/simpler-decode").part).numbers
+    assert [name for name in names if name.startswith("fa_fused")] == ["fa_fused"]

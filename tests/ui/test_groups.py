@@ -105,8 +105,9 @@ def test_the_breadcrumb_lists_siblings_and_back_returns(ui, training):
     ui.open(training).click(ui.timeline, point_on(ui, "Layer", 0))
     menu = ui.bench.bar.breadcrumb.levels[2].menu
     menu.aboutToShow.emit()
-    assert [action.text().split("\t")[0] for action in menu.actions()] == [f"Layer {number}" for number in range(4)]
-    menu.actions()[3].trigger()
+    titles = [action.text().split("\t")[0] for action in menu.actions()]
+    assert titles[1:-1] == [f"Layer {number}" for number in range(4)]  # between the embedding and the loss
+    menu.actions()[4].trigger()
     assert ui.settle().trail == ["Step 1", "Forward", "Layer 3"]
     assert ui.trigger("Back").state.within.title == "Step 1 › Forward › Layer 0"
 

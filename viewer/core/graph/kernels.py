@@ -30,7 +30,7 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
     names = [_short(part.traits.operator.values[number]) for number in types[:_MOST_TYPES_NAMED].tolist()]
     time = units.duration(int(times_ns.sum()))
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
-    lines = (title, time) if title else (names[0], others, time)
+    lines = (title, time) if title else (names[0], others, time) if len(tasks) > 1 else (names[0], time)
     count = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", len(tasks))
     tooltip = [*filter(None, [title]), count.format(count=len(tasks), time=time)]
     tooltip += [f"{name}: {units.duration(ns)}" for name, ns in zip(names, times_ns.tolist(), strict=False)]
@@ -40,6 +40,7 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
 def by_type(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:
     """For more kernels than a row can show. Going into a type leads to its longest kernel."""
     diagram = Diagram(_("Kernels by type, the most time first. No dependencies are recorded."), may_fold=False)
+    diagram.note = _("by type")
     types, ids = _types_by_time(part, tasks)[0], part.traits.operator.ids[tasks]
     room = options.room("types", _MOST_TYPES)
     for number in types[:room].tolist():
@@ -59,4 +60,4 @@ def _types_by_time(part: Part, tasks: Ints) -> tuple[Ints, Ints]:
 
 
 def _short(name: str) -> str:
-    return short_forms(name)[-1].removesuffix("_kernel") or _("unnamed")
+    return short_forms(name)[1].removesuffix("_kernel").rstrip("_") or _("unnamed")

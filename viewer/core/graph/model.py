@@ -11,7 +11,7 @@ import numpy as np
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.analysis.structure.naming import groups_at
-from viewer.core.analysis.structure.peers import stack_of
+from viewer.core.analysis.structure.peers import is_whole_iteration, stack_of
 from viewer.core.analysis.structure.titles import group_title, peers_title
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, Node, NodeKind, Viewpoint
@@ -19,13 +19,14 @@ from viewer.core.graph.groups import groups_down_to, median_of, tasks_of, viewpo
 from viewer.core.graph.kernels import MOST_IN_A_ROW, by_type, kernel_node, set_node
 from viewer.core.graph.nodes import more_node
 from viewer.core.messages import N_, _, ngettext
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, largest, run_starts
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, largest, run_starts, sum_by
 from viewer.core.model.tasks import Role
 
 _CAPTION = N_("The model as it ran. Arrows are only the order in time, as no dependencies are recorded.")
 _FEWEST_AROUND_A_KERNEL = 3
 _LEAST_SHARE = 0.04
 """Of a step's kernel time, for what runs outside the layers of a phase to have a node of its own."""
+_NEARLY_ALL = 0.9
 _MOST_TURNS = 24
 """Past this, groups that take turns are drawn once each."""
 
@@ -69,7 +70,8 @@ def _says_little(analyses: Analyses, structure: Structure, trail: list[int]) -> 
 def _typical_steps(analyses: Analyses, structure: Structure) -> Ints:
     """One of each kind: a prefill step says nothing of a decode step."""
     assert analyses.peers is not None
-    steps = np.flatnonzero(structure.tier == Tier.ITERATION)
+    is_whole = is_whole_iteration(structure)
+    steps = np.flatnonzero(is_whole if is_whole.any() else structure.tier == Tier.ITERATION)
     return np.array(
         [median_of(analyses, steps[rows]) for _place, rows in groups(analyses.peers.place[steps])], np.int64
     )
@@ -104,7 +106,8 @@ class _Folder:
         working = tasks[(self._tasks.role[tasks] != Role.WAIT) | (tasks == focus)]
         tasks = working if len(working) else tasks
         is_above_layers = self._structure.tier[self._below(tasks, depth)].min(initial=Tier.MODULE) <= Tier.LAYER
-        if is_above_layers and (self._labels.layer[tasks] >= 0).any():
+        has_phases = len(distinct(self._labels.phase[tasks][self._labels.phase[tasks] >= 0])) > 1
+        if is_above_layers and (has_phases or (self._labels.layer[tasks] >= 0).any()):
             diagram = self._stacks(tasks, among_all_peers)
         else:
             diagram = self._row(tasks, depth, focus)
@@ -163,7 +166,8 @@ class _Folder:
 
         def around(is_there: Flags, where: str) -> Iterator[Node]:
             if is_there.any():
-                node = self._loose_node(tasks[is_there], title or where.capitalize())
+                where = self._chief_modules(tasks[is_there]) or where
+                node = self._loose_node(tasks[is_there], title or where[0].upper() + where[1:])
                 yield replace(node, lines=(title, where, node.lines[-1])) if title else node
 
         yield from around(outside & ~begun, _("before layers"))
@@ -171,6 +175,16 @@ class _Folder:
             yield self._stack_node(tasks[~outside][rows], title, among_all_peers)
         yield from around(outside & begun & to_come, _("between layers"))
         yield from around(outside & begun & ~to_come, _("after layers"))
+
+    def _chief_modules(self, tasks: Ints) -> str:
+        """The one or two outermost modules that have nearly all of the time, if any do."""
+        modules = self._labels.module.take(tasks).compact().map(lambda path: path.partition("/")[0])
+        times_ns = sum_by(modules.ids, self._tasks.busy_ns[tasks], len(modules.values))
+        longest = [number for number in np.argsort(-times_ns)[:2].tolist() if modules.values[number]]
+        for count in range(1, len(longest) + 1):
+            if times_ns[longest[:count]].sum() >= _NEARLY_ALL * times_ns.sum():
+                return ", ".join(modules.values[number] for number in longest[:count])
+        return ""
 
     def _groups_of(self, tasks: Ints, tier: Tier) -> Ints:
         structure, found = self._structure, distinct(self._structure.innermost[tasks])
@@ -213,7 +227,7 @@ class _Folder:
             pieces = self._pieces(tasks, children, focus)
             children[tasks == focus] = NONE
         elif len(tasks) > MOST_IN_A_ROW and focus is None:
-            return by_type(self._part, tasks, self._options)
+            return replace(by_type(self._part, tasks, self._options), note="")
         else:
             pieces = np.arange(len(tasks))
 

@@ -16,6 +16,7 @@ def notes_on(diagram: Diagram) -> list[str]:
     nodes = diagram.nodes.values()
     notes = (
         diagram.note or (any(node.time for node in nodes) and _("size shows time")),
+        diagram.is_of_the_model and _("kernel time"),
         diagram.hides_edges and _("implied arrows hidden"),
         _shows_path(diagram) and _("bold is the critical path"),
         any(node.inside or node.members for node in nodes) and _("double-click to go inside"),
@@ -24,9 +25,13 @@ def notes_on(diagram: Diagram) -> list[str]:
 
 
 def explanation(diagram: Diagram) -> str:
+    if diagram.is_of_the_model:
+        taller = _("A taller card took more time. It is that of the kernels, without the idle time between them.")
+    else:
+        taller = _("A taller card took more time, summed over all cores.")
     lines = (
         diagram.caption,
-        any(node.time for node in diagram.nodes.values()) and _("A taller card took more time, summed over all cores."),
+        any(node.time for node in diagram.nodes.values()) and taller,
         _shows_path(diagram) and _("Bold outlines and arrows are the critical path."),
         diagram.hides_edges and _("An arrow is hidden where a longer path joins the same two nodes. See Options."),
         _("Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."),

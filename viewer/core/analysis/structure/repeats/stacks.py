@@ -19,8 +19,8 @@ from viewer.core.analysis.structure.repeats.sequence import (
 from viewer.core.analysis.structure.repeats.units import (
     attends,
     block_count,
-    is_another_kind,
     divided,
+    is_another_kind,
     proposed_units,
     rotated,
 )

@@ -25,6 +25,7 @@ def main() -> None:
         "query": lambda: querying.group_by(arguments.folder),
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,
+        "tracks": lambda: window.group_tracks(arguments.folder),
         "stalls": lambda: stalls.measure(arguments.folder, arguments.tour),
         "graph": lambda: window.neighbourhoods(arguments.folder),
         "reopen": lambda: window.reopening(arguments.folder),

@@ -2,7 +2,9 @@
 
 import gc
 import time
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +66,6 @@ def show(window: MainWindow, opened: Opened) -> None:
 
 
 def _frame_ms(window: MainWindow, opened: Opened) -> float:
-    """The 95th percentile, while zooming in 40 steps and out again, and panning at each."""
     show(window, opened)
     view = window.workbench.trace_view
     for dock in view.docks:  # opening a run brings them back
@@ -73,6 +74,11 @@ def _frame_ms(window: MainWindow, opened: Opened) -> float:
     QCoreApplication.processEvents()
     lanes_in_view = sum(not row.is_heading for row, *_ in view.timeline.canvas.frame().visible(pinned=False))
     expect("that the lanes fill the window", lanes_in_view >= LANES - 2, True)
+    return _zooming_ms(window)
+
+
+def _zooming_ms(window: MainWindow) -> float:
+    """The 95th percentile, while zooming in 40 steps and out again, and panning at each."""
     viewport, times_s = window.state.viewport, []
     for factor in [1.4] * 40 + [1 / 1.4] * 40:
         for move in (partial(viewport.zoom, factor, 0.37), partial(viewport.pan, 0.1), partial(viewport.pan, -0.1)):
@@ -92,6 +98,27 @@ def frames() -> None:
     result("a frame of pan and zoom, 10M slices", "", "", large, 16, " ms")
     result("the same, against 10,000 slices", f"{large:.1f} ms", f"{small:.1f} ms", large / small, 1.5)
     result("the same on 2,000 lanes", f"{many:.1f} ms", f"{LANES} lanes", many / large, 1.5)
+    window.close()
+
+
+def group_tracks(folder: Path) -> None:
+    steps, layers, layer = 2500, 40, ("RmsNorm", "MatMulV2", "FlashAttentionScore", "Add", "MatMulV3", "SwiGlu")
+    names = ("GatherV2", *layer * layers, "ArgMaxV2")
+
+    def lines() -> Iterator[str]:
+        yield "Device_id,Step Id,Task ID,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us)\n"
+        for task, (step, name) in enumerate(product(range(1, steps + 1), names)):
+            yield f"0,{step},{task},2,{name},{name},AI_CORE,{10 * task},8\n"
+
+    keep_responsive(application())
+    window = new_window()
+    show(window, open_sources([Source(inputs.generated(folder / "layers" / "kernel_details.csv", lines))]))
+    layer_track = next(track for track in window.state.current.interval_tracks if track.title == "Layer")
+    assert layer_track.group is not None
+    expect("the layers", len(layer_track), steps * layers)
+    window.state.select_groups(layer_track.group[::layers])
+    window.state.runner.settle()
+    result("a frame of pan and zoom, 100,000 layers", "", "", _zooming_ms(window), 16, " ms")
     window.close()
 
 

@@ -51,8 +51,7 @@ def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
             found, phase = labels.iterations[place], Phase(kind) if kind >= 0 else None
             steps[number] = StepFacts((begin_ns, end_ns), phase, found.tokens, not found.is_whole, found.is_inferred)
     steps = _in_time_order(steps)
-    for step in list(steps)[1:-1]:
-        steps[step] = replace(steps[step], is_partial=False)
+    steps |= {step: replace(steps[step], is_partial=False) for step in list(steps)[1:-1] if steps[step].is_partial}
     steps |= _with_lags(analyses, steps)
     return _one_after_another(steps) if any(facts.kind for facts in steps.values()) else steps
 

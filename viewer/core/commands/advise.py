@@ -7,6 +7,7 @@ from typing import Any
 from viewer.core.advice import advising
 from viewer.core.advice.advising import AdviceReport
 from viewer.core.advice.rule import AdviceContext
+from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.commands.result import Result
 from viewer.core.errors import about
@@ -28,22 +29,25 @@ def run_advise(trace: Trace, part: str | None, device: str | None, shapes: Mappi
         hints, cluster = hints_for(analysed.analyses, device, shapes), cluster_around(trace.run, analysed.part)
         advice_report = advising.advise(AdviceContext(analysed.analyses, hints, cluster))
     return Result(
-        partial(_document, analysed, cluster, advice_report), partial(_page, analysed, cluster, advice_report)
+        partial(_document, analysed, cluster, hints, advice_report),
+        partial(_page, analysed, cluster, hints, advice_report),
     )
 
 
-def _page(analysed: AnalysedPart, cluster: Cluster | None, advice_report: AdviceReport) -> Page:
+def _page(analysed: AnalysedPart, cluster: Cluster | None, hints: UserHints, advice_report: AdviceReport) -> Page:
     page = advice_page(Evidence(analysed), advice_report)
-    page.blocks.insert(0, part_headline(analysed, None, cluster))
+    page.blocks.insert(0, part_headline(analysed, None, cluster, hints))
     return page
 
 
-def _document(analysed: AnalysedPart, cluster: Cluster | None, advice_report: AdviceReport) -> dict[str, Any]:
+def _document(
+    analysed: AnalysedPart, cluster: Cluster | None, hints: UserHints, advice_report: AdviceReport
+) -> dict[str, Any]:
     suggestions = [advice.suggestion for advice in advice_report.advice]
     return {
         "part": analysed.part.name,
         "span_ns": advice_report.span_ns if analysed.part.tasks.span_ns else None,
-        "verdict": str(advice_verdict(Diagnosis(analysed, None, cluster), advice_report)),
+        "verdict": str(advice_verdict(Diagnosis(analysed, None, cluster, hints), advice_report)),
         "advice": [
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
             for row, suggestion in zip(advice_table(advice_report).to_pylist(), suggestions, strict=True)

@@ -69,7 +69,8 @@ def serving_phase(structure: Structure) -> Ints:
 def is_whole_iteration(structure: Structure) -> Flags:
     labels = structure.labels
     is_whole = np.array([iteration.is_whole for iteration in labels.iterations], np.bool_)
-    return gather(is_whole, labels.iteration[structure.first_task], False) & (structure.tier == Tier.ITERATION)
+    iteration = np.where(structure.tier == Tier.ITERATION, labels.iteration[structure.first_task], NONE)
+    return gather(is_whole, iteration, False)
 
 
 def _kinds(structure: Structure) -> Ints:

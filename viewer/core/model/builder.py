@@ -12,6 +12,7 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints, groups, max_by, min_by
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Communication
 from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.memory import Memory
 from viewer.core.model.nesting import depths
@@ -228,6 +229,9 @@ def finished(part: Part) -> Part:
 def _freeze(value: object) -> None:
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
+    elif isinstance(value, CompiledKernels):
+        for member in (*value.kernels, value.of_task):
+            _freeze(member)
     elif is_dataclass(value):
         for member in vars(value).values():
             _freeze(member)

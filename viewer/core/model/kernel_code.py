@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.columns import Ragged, Text
 
@@ -41,16 +43,27 @@ class Statements:
     from_pipe: Ints
     """Where an operation starts, the pipe that sets a flag, or the one that a barrier drains: NONE for all of them."""
     to_pipe: Ints
-    """Where an operation ends, or the pipe that waits for a flag."""
+    """Where an operation ends, or the pipe that waits for a flag. A barrier repeats `from_pipe`."""
     event: Ints
     """A flag's id."""
     cycles: Ints
     """The compiler's estimate, or NONE. Flags and barriers take 0."""
     source: Text
     """`file:line`."""
+    is_spill: Flags
+    """It copies a tensor out to make room, or back in again."""
 
     def __len__(self) -> int:
         return len(self.does)
+
+    @property
+    def is_operation(self) -> Flags:
+        return np.equal(self.does, Does.OPERATE)
+
+    @property
+    def pipe(self) -> Ints:
+        """The pipe that each runs on. An operation that takes two is on its last, and an all-pipe barrier on NONE."""
+        return np.where(self.does == Does.SET_FLAG, self.from_pipe, self.to_pipe)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +78,11 @@ class ByteAccesses:
     end: Ints
     allocation: Ints
     """A row of the kernel's allocations, or NONE."""
+    storage: Ints
+    """For a tensor in device memory that has no address yet, and so the range [0, 0): what tells it from the others.
+    NONE for any other."""
+    tensor: Text
+    """Its name. A shared kernel names only its first caller's tensors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +94,7 @@ class BufferAllocations:
     end: Ints
     born: Ints
     freed: Ints
-    """Both in the compiler's cycles, or in statements if the kernel has no cycles."""
+    """Both in the compiler's cycles, or in statements if the kernel has no cycles. NONE if the file does not say."""
     tensor: Text
     """Its name, shape and type, as far as they are known."""
     spilled_bytes: Ints
@@ -94,7 +112,13 @@ class KernelCode:
     accesses: ByteAccesses
     allocations: BufferAllocations
     not_understood: str = ""
-    """Why it cannot be checked, if it cannot."""
+    """Why it cannot be checked, if it cannot: a clause that is marked with `N_`, as the cache keeps no `Message`."""
+    culprit: str = ""
+    """The opcode or statement that was not understood."""
+    needs_vector_barriers: bool = True
+    """False if the chip may be one whose vector core keeps each pipe's operations in order by itself."""
+    longest_short_chain_bytes: int | None = None
+    """A vector operation needs no barrier to read exactly the range that an earlier one wrote, if that is longer."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.dump import Dump
 from viewer.core.model.program import Leaf, Program
 from viewer.core.readers.cores import HUB
-from viewer.core.readers.pypto.program import short_name
+from viewer.core.readers.pypto.program_json import short_name
 from viewer.core.readers.pypto.topology import Topology
 
 _UNNAMED_ROOT = "root"

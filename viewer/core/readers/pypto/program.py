@@ -9,7 +9,7 @@ import numpy as np
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, number_rows
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.program import DEVICE_MEMORY, Call, Leaf, Operator, Program, Region, Root, Tensor
+from viewer.core.model.program import Call, Leaf, Operator, Program, Region, Root, Tensor
 from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto import program_json as stored
@@ -18,28 +18,11 @@ from viewer.core.readers.pypto.regions import boxes_of, expression
 from viewer.core.readers.pypto.tiles import tile_of
 from viewer.core.readers.pypto.topology import StaticTask, Topology, static_topology
 
-# fmt: off
 _MOVES = re.compile("COPY|_TO_|VIEW|ASSEMBLE|RESHAPE|ALLOC")
-_MEMORIES = {
-    0: "UB", 1: "L1", 2: "L0A", 3: "L0B", 4: "L0C", **dict.fromkeys(range(5, 12), "FIX"), 12: "BT", 13: "L2",
-    14: "L3", 15: DEVICE_MEMORY, 16: "host", 19: "workspace", 20: "VREG", 21: "L0AMX", 22: "L0BMX",
-}
-_DTYPES = dict(enumerate([
-    ("INT4", 4), ("INT8", 8), ("INT16", 16), ("INT32", 32), ("INT64", 64), ("FP8", 8), ("FP16", 16),
-    ("FP32", 32), ("BF16", 16), ("HF4", 4), ("HF8", 8), ("UINT8", 8), ("UINT16", 16), ("UINT32", 32),
-    ("UINT64", 64), ("BOOL", 8), ("DOUBLE", 64), ("FP8", 8), ("FP8", 8), ("FP8", 8), ("FP4x2", 8),
-    ("FP4x2", 8), ("FP4", 4), ("FP4", 4),
-]))
-# fmt: on
 
 
 def read_functions(path: Path, notes: NoteLog) -> list[stored.Function]:
     return read_json(path, stored.Document, notes, record_depth=2).functions
-
-
-def short_name(function_name: str) -> str:
-    """`norm` for `TENSOR_norm_Unroll1_PATH0_hiddenfunc0_root`: the name that its author gave it."""
-    return re.sub(r"^TENSOR_|_Unroll1(?!\d)|_PATH0(?!\d)|_hiddenfunc0(?!\d)|_root$", "", function_name)
 
 
 def static_root(functions: list[stored.Function]) -> stored.Function | None:
@@ -55,10 +38,15 @@ def embedded_topology(functions: list[stored.Function]) -> Topology | None:
     return static_topology([StaticTask(entry.esg_id, entry.out_graph) for entry in root.topo.entrys])
 
 
+def called_leaves(functions: list[stored.Function]) -> list[stored.Function]:
+    callees = {signed(operation.calleehash) for root in functions if root.is_root for operation in root.operations}
+    callees.discard(0)
+    return [function for function in functions if signed(function.hash) in callees and not function.is_root]
+
+
 def join_program(functions: list[stored.Function], topology: Topology, path: Path, notes: NoteLog) -> Program:
     roots = [function for function in functions if function.is_root]
-    callees = {signed(operation.calleehash) for root in roots for operation in root.operations}
-    leaves = [f for f in functions if signed(f.hash) in callees - {0} and not f.is_root]
+    leaves = called_leaves(functions)
     leaf_numbers = {signed(leaf.hash): number for number, leaf in enumerate(leaves)}
 
     models: list[Root] = []
@@ -81,8 +69,8 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
             calls.append(
                 Call(
                     root=len(models),
-                    label=_label(operation).label,
-                    source=_source(operation),
+                    label=operation.label.label,
+                    source=operation.source,
                     leaf=leaf,
                     leaf_index=leaf_indexes.get(callee.funcmagic) if callee else None,
                     cycles=cycles.get(operation.subgraphid),
@@ -91,7 +79,7 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
                 )
             )
         boundary = tuple(tensor.raw_magic for tensor in tensors.of(root.boundary))
-        models.append(Root(short_name(root.rawname), _indexes(loop), boundary))
+        models.append(Root(stored.short_name(root.rawname), _indexes(loop), boundary))
 
     if topology.is_static:
         call_of_task = np.where(topology.ident < (len(calls) if len(roots) == 1 else 0), topology.ident, NONE)
@@ -112,8 +100,8 @@ class _Tensors:
 
     def _model(self, tensor: stored.JsonTensor) -> Tensor:
         raw = self.raw.setdefault(tensor.rawtensor, stored.RawTensor(tensor.rawtensor))
-        dtype, bits = _DTYPES.get(raw.datatype, ("", 0))
-        memory = _MEMORIES.get(tensor.mem_type.asis, "") if tensor.mem_type else ""
+        dtype, bits = stored.DTYPES.get(raw.datatype, ("", 0))
+        memory = stored.MEMORIES.get(tensor.memory, "")
         return Tensor(tensor.magic, raw.rawmagic, raw.symbol, tensor.shape, dtype, bits, memory)
 
 
@@ -126,9 +114,9 @@ def _leaf(function: stored.Function) -> Leaf:
         tile = tile_of(op.opcode, inputs + outputs, op.tile)
         is_matmul, is_move = op.opcode.startswith("A_MUL"), bool(_MOVES.search(op.opcode))
         operators.append(
-            Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, _source(op), tile, is_matmul, is_move)
+            Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, op.source, tile, is_matmul, is_move)
         )
-    return Leaf(short_name(function.rawname or function.func_magicname), tuple(operators), tuple(function.boundary))
+    return Leaf(function.name, tuple(operators), tuple(function.boundary))
 
 
 def _regions(
@@ -177,14 +165,3 @@ def _cycles_by_subgraph(tile: stored.Function | None) -> dict[int, int]:
     for operation in tile.operations if tile else ():
         cycles[operation.subgraphid] += operation.latency
     return cycles
-
-
-def _label(operation: stored.Operation) -> stored.Label:
-    label = operation.semantic_label
-    return label if isinstance(label, stored.Label) else stored.Label(label or "")
-
-
-def _source(operation: stored.Operation) -> str:
-    label = _label(operation)
-    file, line = (operation.file, operation.line) if operation.file else (label.filename, label.lineno)
-    return f"{file}:{line}" if file else ""

@@ -27,6 +27,7 @@ from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
 from viewer.core.readers.pypto.misplaced import in_their_batches
 from viewer.core.readers.pypto.pmu import read_pmu
 from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
+from viewer.core.readers.pypto.program_kernels import compiled_kernels
 from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
 from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us
 from viewer.core.readers.pypto.topology import Topology, in_key_order, infer_op_bits, read_dynamic, read_static
@@ -98,6 +99,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
         notes.add(NoteKind.ASSUMED, files[SWIMLANE], what, swimlane.guessed_edges)
     topology = _with_all_that_is_known(graph, timings, swimlane, notes)
     program = join_program(functions, topology, files[PROGRAM], notes) if functions else None
+    kernels = compiled_kernels(functions, program, files[PROGRAM], notes) if functions and program else None
     dump = read_dump(files, topology, attempts, notes)
 
     roots, labels = naming.root_names(topology, program, dump), naming.task_labels(topology, program)
@@ -130,7 +132,7 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
         calls=_calls(topology, roots, is_whole=not notes.incomplete(files.get(DYNAMIC_GRAPH))),
         program=program,
         components=attempts.read(files.get(PMU), lambda path, notes: read_pmu(path, tasks, notes)),
-        tables=ExtraTables(dump),
+        tables=ExtraTables(kernels, dump),
         capture=replace(
             _ADVICE if program is None else _ADVICE_WITH_PROGRAM,
             focus_ns=focus_of(slices, asked_for, notes),

@@ -94,7 +94,7 @@ def test_the_keys_select_go_in_and_step_to_a_peer(ui, training):
 def test_the_graph_leads_from_the_stacks_through_a_typical_layer_to_its_kernels(ui, training):
     ui.open(training)
     assert ui.view.docks.graph.isVisible()
-    ui.double_click(ui.graph, ui.graph.position_of(node(ui, "Forward", "4 layers").id))
+    ui.double_click(ui.graph, ui.graph.position_of(node(ui, "Forward layers", "×4").id))
     assert ui.graph.picture.diagram.note == "one forward layer, median of 12"
     ui.double_click(ui.graph, ui.graph.position_of(node(ui, "MLP").id))
     assert ui.trail[-1] == "MLP"

@@ -27,15 +27,25 @@ def diagram(analyses, viewpoint, **options):
 def test_a_stack_leads_to_its_median_layer_and_that_to_its_modules(samples):
     analyses = analyses_of(samples / "models/sglang-qwen3-8b/prefill.json.gz")
     (stack,) = (node for node in diagram(analyses, Viewpoint()).nodes.values() if "×36" in node.lines)
-    assert (len(stack.tasks), stack.time) == (36 * 14, 491_972_778)
+    assert (len(stack.tasks), analyses.part.tasks.busy_ns[stack.tasks].sum()) == (36 * 14, 491_972_778)
     layer = diagram(analyses, stack.inside)
     assert layer.note == "one prefill layer, median of 36"
     sizes = {node.lines[0]: len(node.tasks) for node in layer.nodes.values()}
     assert (sizes["Qwen3Attention"], sizes["Qwen2MLP"]) == (324 // 36, 108 // 36)
-    times_ns = [
-        analyses.part.tasks.busy_ns[Selection.of_groups(analyses, np.array([g])).tasks].sum() for g in stack.groups
-    ]
-    assert sum(node.time for node in layer.nodes.values()) == sorted(times_ns)[17]
+    in_layer = np.concatenate([node.tasks for node in layer.nodes.values()])
+    by_layer_ns = analyses.part.tasks.busy_ns[stack.tasks].reshape(36, 14).sum(axis=1)
+    assert analyses.part.tasks.busy_ns[in_layer].sum() == np.sort(by_layer_ns)[17]
+
+
+def test_a_phase_has_one_time_in_the_graph_on_its_track_and_in_the_table(samples):
+    analyses = analyses_of(samples / "msprof/pt-level2")
+    phases = structure_tracks(analyses)[1]
+    cards = [node for node in diagram(analyses, Viewpoint()).nodes.values() if len(node.groups)]
+    assert [node.lines[0] for node in cards] == ["Forward", "Backward", "Optimizer"]
+    for node in cards:
+        assert node.time == analyses.group_times.time_ns[node.groups[0]]
+        on_track_ns = (phases.end_ns - phases.start_ns)[phases.group == node.groups[0]].sum()
+        assert on_track_ns == pytest.approx(node.time, rel=0.05)
 
 
 @pytest.mark.parametrize("sample", MODELS)
@@ -45,7 +55,8 @@ def test_each_picture_holds_each_task_of_its_group_once(samples, sample):
         selection = Selection.of_groups(analyses, analyses.peers.groups[place][:1])
         shown = diagram(analyses, selection.viewpoint)
         working = selection.tasks[analyses.part.tasks.role[selection.tasks] != Role.WAIT]
-        assert sorted(task for node in shown.nodes.values() for task in node.tasks) == working.tolist()
+        held = np.concatenate([node.tasks for node in shown.nodes.values()])
+        assert np.sort(held[analyses.part.tasks.role[held] != Role.WAIT]).tolist() == working.tolist()
         for node in (node for node in shown.nodes.values() if node.members):
             assert diagram(analyses, selection.viewpoint, expanded=(node.id,)).nodes.keys() != shown.nodes.keys()
         at_task = Viewpoint(Level.TASK, int(working[-1]))

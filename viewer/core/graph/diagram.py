@@ -123,6 +123,8 @@ class Node:
     """Those of a fold, or the longest of a set of kernels."""
     groups: Ints = field(default_factory=no_rows)
     """The steps, phases, layers or modules that it stands for."""
+    phase: int | None = None
+    """The `Phase` or NONE, if it is a phase or a large part of one. It then has that phase's colour."""
 
     @property
     def title(self) -> str:

@@ -24,17 +24,18 @@ def kernel_node(part: Part, task: int) -> Node:
     return replace(node, lines=lines, tooltip=f"{node.lines[0][:300]}\n{time}")
 
 
-def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints) -> Node:
-    """Without a title, it goes by the type that took longest."""
+def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints, time_ns: int | None = None) -> Node:
+    """Without a title, it goes by the type that took longest. By default its time is that of the kernels."""
     types, times_ns = _types_by_time(part, tasks)
     names = [_short(part.traits.operator.values[number]) for number in types[:_MOST_TYPES_NAMED].tolist()]
-    time = units.duration(int(times_ns.sum()))
+    time_ns = int(times_ns.sum()) if time_ns is None else time_ns
+    time = units.duration(time_ns)
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
     lines = (title, time) if title else (names[0], others, time) if len(tasks) > 1 else (names[0], time)
     count = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", len(tasks))
-    tooltip = [*filter(None, [title]), count.format(count=len(tasks), time=time)]
+    tooltip = [*filter(None, [title]), count.format(count=len(tasks), time=units.duration(int(times_ns.sum())))]
     tooltip += [f"{name}: {units.duration(ns)}" for name, ns in zip(names, times_ns.tolist(), strict=False)]
-    return Node(node_id, NodeKind.GROUP, lines, tasks, tooltip="\n".join(tooltip), time=int(times_ns.sum()))
+    return Node(node_id, NodeKind.GROUP, lines, tasks, tooltip="\n".join(tooltip), time=time_ns)
 
 
 def by_type(part: Part, tasks: Ints, options: DiagramOptions) -> Diagram:

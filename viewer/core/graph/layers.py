@@ -93,7 +93,7 @@ def layer_numbers(nodes: list[Hashable], edges: list[EdgeId]) -> dict[Hashable, 
     for node in reversed(order):  # one with more edges out than in moves on, next to the first to need it
         if len(later[node]) > incoming[node]:
             layer[node] = min(layer[target] for target in later[node]) - 1
-    first = min(layer.values())
+    first = min(layer.values(), default=0)
     return {node: number - first for node, number in layer.items()}
 
 

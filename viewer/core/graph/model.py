@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.analysis.structure.naming import groups_at
@@ -18,15 +19,15 @@ from viewer.core.graph.diagram import Diagram, DiagramOptions, EdgeKind, Level, 
 from viewer.core.graph.groups import groups_down_to, median_of, tasks_of, viewpoint_in
 from viewer.core.graph.kernels import MOST_IN_A_ROW, by_type, kernel_node, set_node
 from viewer.core.graph.nodes import more_node
-from viewer.core.messages import N_, _, ngettext
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, groups, largest, run_starts, sum_by
+from viewer.core.messages import N_, _
+from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather, groups, largest, run_starts, sum_by
 from viewer.core.model.tasks import Role
 
 _CAPTION = N_("The model as it ran. Arrows are only the order in time, as no dependencies are recorded.")
 _FEWEST_AROUND_A_KERNEL = 3
 _LEAST_SHARE = 0.04
 """Of a step's kernel time, for what runs outside the layers of a phase to have a node of its own."""
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _ALL_BUT_NOTHING = 0.9, 0.98
 _MOST_TURNS = 24
 """Past this, groups that take turns are drawn once each."""
 
@@ -103,8 +104,6 @@ class _Folder:
     def fold(self, tasks: Ints, depth: int, focus: int | None = None, *, among_all_peers: bool = False) -> Diagram:
         """`depth` groups lie around all of the tasks."""
         tasks = self._in_time_order(tasks)
-        working = tasks[(self._tasks.role[tasks] != Role.WAIT) | (tasks == focus)]
-        tasks = working if len(working) else tasks
         is_above_layers = self._structure.tier[self._below(tasks, depth)].min(initial=Tier.MODULE) <= Tier.LAYER
         has_phases = len(distinct(self._labels.phase[tasks][self._labels.phase[tasks] >= 0])) > 1
         if is_above_layers and (has_phases or (self._labels.layer[tasks] >= 0).any()):
@@ -138,25 +137,52 @@ class _Folder:
     def _stacks(self, tasks: Ints, among_all_peers: bool) -> Diagram:
         """Phase after phase, with its microbatches added up. Collectives and odds and ends stand apart."""
         labels, diagram = self._labels, Diagram(_(_CAPTION), may_fold=False)
-        is_collective = (self._tasks.role[tasks] == Role.COMMUNICATION) & (labels.layer[tasks] < 0)
-        kernels = tasks[~is_collective]
+        phases, is_in_layer = labels.phase[tasks], labels.layer[tasks] >= 0
+        is_in_a_card = is_in_layer | ((phases >= 0) & ~np.isin(phases, phases[is_in_layer]))
+        is_aside = ~is_in_a_card & np.isin(self._tasks.role[tasks], (Role.COMMUNICATION, Role.WAIT))
+        kernels = tasks[~is_aside]
         in_turn = sorted((rows for _phase, rows in groups(labels.phase[kernels] + 1)), key=lambda rows: rows[0])
         nodes = [node for rows in in_turn for node in self._sections(kernels[rows], len(in_turn) > 1, among_all_peers)]
         least_ns = _LEAST_SHARE * sum(node.time for node in nodes) * (len(in_turn) > 1)
-        row = [node for node in nodes if len(node.groups) or (node.time >= least_ns and node.lines[0] != _("Other"))]
+        row = [node for node in nodes if node.phase is not None and (len(node.groups) or node.time >= least_ns)]
         _add_row(diagram, row)
-        if is_collective.any():
-            diagram.add(_aside(self._loose_node(tasks[is_collective], _("Communication"))))
+
+        (whole_ns, exposed_ns), shown = self._times_of(tasks), [self._times_of(node.tasks) for node in row]
+        exposed_ns = max(0, exposed_ns - sum(ns for _all, ns in shown)) if is_aside.any() else 0
+        if is_aside.any():
+            diagram.add(self._aside(tasks[is_aside], _("Communication"), exposed_ns))
         if rest := [node.tasks for node in nodes if node not in row]:
-            diagram.add(_aside(self._loose_node(self._in_time_order(np.concatenate(rest)), _("Other"))))
+            rest_ns = max(0, whole_ns - exposed_ns - sum(node.time for node in row))
+            diagram.add(self._aside(self._in_time_order(np.concatenate(rest)), _("Other and idle"), rest_ns))
         return diagram
+
+    def _aside(self, tasks: Ints, title: str, time_ns: int) -> Node:
+        """A pill. As a card, a long wait for another rank would dwarf the model."""
+        return replace(self._loose_node(tasks, title), kind=NodeKind.STUB, lines=(title, units.duration(time_ns)))
+
+    def _times_of(self, tasks: Ints) -> tuple[int, int]:
+        """Their time and their exposed communication. Whole groups count as in the structure table, idle and all."""
+        structure, times = self._structure, self._analyses.group_times
+        assert times is not None
+        chain = [structure.innermost[tasks]]
+        while (chain[-1] >= 0).any():
+            chain.append(gather(structure.parent, chain[-1], NONE))
+        around, counts = np.unique(chain, return_counts=True)
+        whole = around[(around >= 0) & (counts == times.task_count[around])]
+        outermost, loose = whole[~np.isin(structure.parent[whole], whole)], tasks[~np.isin(chain[0], whole)]
+        time_ns = times.time_ns[outermost].sum() + self._tasks.busy_ns[loose].sum()
+        collectives = loose[self._tasks.role[loose] == Role.COMMUNICATION]
+        return int(time_ns), int(times.communication_ns[outermost].sum() + self._tasks.busy_ns[collectives].sum())
+
+    def _set_node(self, node_id: Hashable, title: str, tasks: Ints) -> Node:
+        return set_node(self._part, node_id, title, tasks, self._times_of(tasks)[0])
 
     def _sections(self, tasks: Ints, names_phase: bool, among_all_peers: bool) -> Iterator[Node]:
         """One phase's stacks, and what runs before, between and after their layers."""
         layers, phase = self._labels.layer[tasks], int(self._labels.phase[tasks[0]])
         outside = layers < 0
         if outside.all():
-            yield self._phase_node(tasks) if phase >= 0 else self._loose_node(tasks, _("Other"))
+            yield replace(self._phase_node(tasks), phase=phase) if phase >= 0 else self._loose_node(tasks)
             return
         begun, to_come = np.zeros((2, len(tasks)), np.bool_)
         for _pass, rows in groups(self._labels.microbatch[tasks]):
@@ -167,12 +193,12 @@ class _Folder:
         def around(is_there: Flags, where: str) -> Iterator[Node]:
             if is_there.any():
                 where = self._chief_modules(tasks[is_there]) or where
-                node = self._loose_node(tasks[is_there], title or where[0].upper() + where[1:])
-                yield replace(node, lines=(title, where, node.lines[-1])) if title else node
+                node = replace(self._loose_node(tasks[is_there], where), phase=phase)
+                yield replace(node, lines=(where, title.lower(), node.lines[-1])) if title else node
 
         yield from around(outside & ~begun, _("before layers"))
         for _stack, rows in sorted(groups(stack_of(self._structure, layers[~outside])), key=lambda stack: stack[1][0]):
-            yield self._stack_node(tasks[~outside][rows], title, among_all_peers)
+            yield replace(self._stack_node(tasks[~outside][rows], title, among_all_peers), phase=phase)
         yield from around(outside & begun & to_come, _("between layers"))
         yield from around(outside & begun & ~to_come, _("after layers"))
 
@@ -196,9 +222,9 @@ class _Folder:
         assert self._analyses.peers is not None
         layers, count = self._groups_of(tasks, Tier.LAYER), len(distinct(self._labels.layer[tasks]))
         typical = median_of(self._analyses, self._analyses.peers.of_group(layers[0]) if among_all_peers else layers)
-        node = self._group_node(title or peers_title(self._structure, typical), tasks, layers, typical)
-        size = ngettext("{count:,} layer", "{count:,} layers", count).format(count=count) if title else f"×{count:,}"
-        return replace(node, lines=(node.lines[0], size, node.lines[1]))
+        title = _("{phase} layers").format(phase=title) if title else peers_title(self._structure, typical)
+        node = self._group_node(title, tasks, layers, typical)
+        return replace(node, lines=(title, f"×{count:,}", node.lines[1]))
 
     def _phase_node(self, tasks: Ints) -> Node:
         passes = self._groups_of(tasks, Tier.PHASE)
@@ -207,22 +233,29 @@ class _Folder:
 
     def _group_node(self, title: str, tasks: Ints, held: Ints, typical: int) -> Node:
         inside = viewpoint_in(self._structure, typical)
-        return replace(set_node(self._part, inside, title, tasks), inside=inside, groups=held)
+        return replace(self._set_node(inside, title, tasks), inside=inside, groups=held)
 
     def _loose_node(self, tasks: Ints, title: str = "") -> Node:
         """Kernels that are no group. Without a title, they go by the type that took longest."""
         if len(tasks) == 1 and not title:
             return kernel_node(self._part, int(tasks[0]))
-        node = set_node(self._part, f"kernels from {self._tasks.key(int(tasks[0]))} ({len(tasks)})", title, tasks)
+        node = self._set_node(f"kernels from {self._tasks.key(int(tasks[0]))} ({len(tasks)})", title, tasks)
         longest = tasks[largest(self._tasks.busy_ns[tasks], MOST_IN_A_ROW)].tolist()
         return replace(node, members=tuple(kernel_node(self._part, task) for task in longest))
 
     def _row(self, tasks: Ints, depth: int, focus: int | None) -> Diagram:
-        """The groups and the kernels one level down, past any level that has only one group."""
-        children = groups_at(self._structure, tasks, depth + 1)
-        while children[0] >= 0 and (children == children[0]).all():
-            depth += 1
-            children = groups_at(self._structure, tasks, depth + 1)
+        """The groups and the kernels one level down. A group that is nearly all of them gives way to its own."""
+        children, busy_ns = groups_at(self._structure, tasks, depth + 1), self._tasks.busy_ns[tasks] + 1
+        while True:
+            found, place = np.unique(children, return_inverse=True)
+            shares = np.bincount(place, busy_ns) / busy_ns.sum()
+            if (chief := int(found[shares.argmax()])) == NONE or shares.max() < _ALL_BUT_NOTHING:
+                break
+            is_inside, depth = children == chief, len(self._structure.trail(chief))
+            children[is_inside] = groups_at(self._structure, tasks[is_inside], depth + 1)
+        is_drawn = (children >= 0) | (self._tasks.role[tasks] != Role.WAIT) | (tasks == focus)
+        if is_drawn.any():
+            tasks, children = tasks[is_drawn], children[is_drawn]
         if (children >= 0).any():
             pieces = self._pieces(tasks, children, focus)
             children[tasks == focus] = NONE
@@ -263,11 +296,6 @@ class _Folder:
         node = self._group_node(group_title(self._structure, group), tasks, np.array([group]), group)
         is_first_turn = self._structure.first_task[group] in tasks
         return node if is_first_turn else replace(node, id=(node.id, int(tasks[0])))
-
-
-def _aside(node: Node) -> Node:
-    """A pill. As a card, a long wait for another rank would dwarf the model."""
-    return replace(node, kind=NodeKind.STUB, lines=(" · ".join(node.lines),))
 
 
 def _add_row(diagram: Diagram, nodes: Sequence[Node]) -> None:

@@ -14,7 +14,7 @@ CARDS = (NodeKind.TASK, NodeKind.GROUP, NodeKind.FOLD, NodeKind.HOST, NodeKind.O
 """The other kinds take no time, and are drawn as plain pills."""
 _MIN_WIDTH, _MIN_COMPACT_WIDTH, _MAX_WIDTH = 72, 44, 170
 _WIDEST_UNBROKEN, _WIDEST_UNBROKEN_TASK = 62, 110
-_COMPACT_LINES = 3
+_COMPACT_LINES, _SHORTEST_LINE = 3, 4
 _LEAST_GROWTH_SHARE = 0.3
 _BREAKS = re.compile(r"(?<=[_ .:/])(?=[^_ .:/])|(?<=[a-z])(?=[A-Z])|(?<=[a-z]\d)(?=[A-Z]{2}|[A-Z][a-z])")
 
@@ -33,7 +33,7 @@ class CardStyle:
         details = [line for line in details if line]
         if not self.is_compact or node.kind not in CARDS:
             return [name], details
-        ways = [[name[: at.start()].rstrip(), name[at.start() :]] for at in _BREAKS.finditer(name)]
+        ways = [[name[: at.start()].rstrip(), name[at.start() :]] for at in _BREAKS.finditer(name, _SHORTEST_LINE)]
         is_task = node.kind is NodeKind.TASK
         widest = [
             _WIDEST_UNBROKEN_TASK if is_task else _WIDEST_UNBROKEN,

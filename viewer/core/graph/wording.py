@@ -16,7 +16,6 @@ def notes_on(diagram: Diagram) -> list[str]:
     nodes = diagram.nodes.values()
     notes = (
         diagram.note or (any(node.time for node in nodes) and _("size shows time")),
-        diagram.is_of_the_model and _("kernel time"),
         diagram.hides_edges and _("implied arrows hidden"),
         _shows_path(diagram) and _("bold is the critical path"),
         any(node.inside or node.members for node in nodes) and _("double-click to go inside"),
@@ -26,7 +25,7 @@ def notes_on(diagram: Diagram) -> list[str]:
 
 def explanation(diagram: Diagram) -> str:
     if diagram.is_of_the_model:
-        taller = _("A taller card took more time. It is that of the kernels, without the idle time between them.")
+        taller = _("A taller card took more time. A group's time includes the idle time within it.")
     else:
         taller = _("A taller card took more time, summed over all cores.")
     lines = (

@@ -14,7 +14,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.replay.segments import HOST_WORK, segment_names
 from viewer.core.analysis.structure.labels import Tier
-from viewer.core.analysis.structure.tree import Structure
+from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob, waits_by_task_ns
@@ -28,14 +28,20 @@ from viewer.core.model.arrays import (
     Ints,
     gather,
     mask_of,
+    max_by,
+    min_by,
     no_rows,
     offsets_of,
     run_starts,
+    sum_by,
 )
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role, Tasks
 from viewer.core.model.timeline import Slices
+
+_LEAST_TURN = 0.03
+"""Of a group's longest turn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +99,8 @@ class IntervalTrack:
 
 def structure_tracks(analyses: Analyses) -> list[IntervalTrack]:
     """One each for steps, phases and layers, where they are known."""
-    structure, tasks = analyses.structure, analyses.part.tasks
-    if structure is None:
+    structure, times, tasks = analyses.structure, analyses.group_times, analyses.part.tasks
+    if structure is None or times is None:
         return []
     titles = {Tier.ITERATION: _("Step"), Tier.PHASE: _("Phase"), Tier.LAYER: _("Layer")}
     meaning = _("Click one to limit the tables to it. Double-click or Enter goes in, and Esc comes out.")
@@ -105,7 +111,7 @@ def structure_tracks(analyses: Analyses) -> list[IntervalTrack]:
             group = np.where(is_deeper, gather(structure.parent, group, NONE), group)
         is_held = gather(structure.tier, group, NONE) == tier
         if is_held.any():
-            turn, start_ns, end_ns = _turns(structure, tasks, in_order[is_held], group[is_held])
+            turn, start_ns, end_ns = _turns(times, tasks, in_order[is_held], group[is_held])
             track = IntervalTrack(
                 titles[tier],
                 meaning,
@@ -121,18 +127,25 @@ def structure_tracks(analyses: Analyses) -> list[IntervalTrack]:
     return tracks
 
 
-def _turns(structure: Structure, tasks: Tasks, in_order: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
+def _turns(times: GroupTimes, tasks: Tasks, in_order: Ints, group: Ints) -> tuple[Ints, Ints, Ints]:
     """Each turn's group, start and end. Kernels decide whose turn it is, as a collective may outlast its group."""
-    computes = tasks.role[in_order] == Role.COMPUTE
+    structure, computes = times.structure, tasks.role[in_order] == Role.COMPUTE
     decides = computes | ~mask_of(group[computes], len(structure))[group]
     in_order, group = in_order[decides], group[decides]
+    run = np.cumsum(run_starts(group)) - 1
+    run_ns = sum_by(run, tasks.busy_ns[in_order], int(run[-1]) + 1)[run]
+    counts = run_ns >= _LEAST_TURN * max_by(group, run_ns, len(structure))[group]  # or a stray kernel splits a bar
+    in_order, group = in_order[counts], group[counts]
     firsts = np.flatnonzero(run_starts(group))
     turn, start_ns = group[firsts], tasks.start_ns[in_order[firsts]]
-    end_ns = np.maximum.reduceat(tasks.end_ns[in_order], firsts)
-    if structure.tier[turn[0]] == Tier.ITERATION:  # a step also has its first and last waits
-        start_ns = np.maximum(structure.start_ns[turn], np.append(NO_TIME, np.minimum(end_ns[:-1], start_ns[1:])))
-        end_ns = structure.end_ns[turn]
-    return turn, start_ns, np.minimum(end_ns, np.append(start_ns[1:], NEVER))
+    end_ns = np.minimum(np.maximum.reduceat(tasks.end_ns[in_order], firsts), np.append(start_ns[1:], NEVER))
+
+    # As far as the neighbours leave room, a group's bars reach over all the time that the tables give it.
+    places = np.arange(len(turn))
+    is_first, is_last = (places == pick(turn, places, len(structure))[turn] for pick in (min_by, max_by))
+    own_end_ns = np.maximum(structure.end_ns[turn], structure.start_ns[turn] + times.time_ns[turn])
+    start_ns = np.where(is_first, np.maximum(structure.start_ns[turn], np.append(NO_TIME, end_ns[:-1])), start_ns)
+    return turn, start_ns, np.where(is_last, np.minimum(own_end_ns, np.append(start_ns[1:], NEVER)), end_ns)
 
 
 def critical_path_track(analyses: Analyses, task_names: Text) -> IntervalTrack | None:

@@ -20,7 +20,7 @@ from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.model.arrays import Ints
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.graph.cards import SMALLEST_SCALE_IN_FULL, Look, line_font, paint_node, paint_ring, text_width
-from viewer.ui.preferences.fills import BOUND_FILLS, NEUTRAL_FILL
+from viewer.ui.preferences.fills import BOUND_FILLS, NEUTRAL_FILL, PHASE_FILLS, STEP_FILL
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.colouring import Colouring
 from viewer.ui.widgets.arrows import curve_through, draw_arrow
@@ -112,6 +112,8 @@ def _cap_of(node: Node, colouring: Colouring, busy_ns: Ints) -> str | None:
     """The colour of most of its tasks' time. A fold takes that of its largest node."""
     if node.kind not in CARDS:
         return None
+    if node.phase is not None:
+        return (*PHASE_FILLS, STEP_FILL)[node.phase]
     if node.kind is NodeKind.FOLD:
         return _cap_of(max(node.members, key=lambda member: member.time), colouring, busy_ns)
     if not len(node.tasks):

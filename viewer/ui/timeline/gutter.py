@@ -77,10 +77,13 @@ class GutterPainter:
                 self._painter.drawRoundedRect(QRectF(4, top + 1, self._right_px - 2, height - 4), 4, 4)
         line = QRect(_TITLE_X, top, self._right_px - _TITLE_X, height - 2)
         x = self._write(row.title, line, self._theme.accent if is_lit else self._theme.ink, bold=True) + 4
-        if row.intervals.is_inferred:
+        owner = self._frame.label_of(self._rows.owner_of_tracks(row)) if row.intervals.group is not None else ""
+        if remark := " · ".join(filter(None, [owner, row.intervals.is_inferred and _("inferred")])):
             self._painter.setFont(canvas_font(10))
             self._painter.setPen(QColor(self._theme.faint))
-            self._painter.drawText(line.adjusted(x - _TITLE_X, 1, 0, 0), _LEFT_CENTRE, _("inferred"))
+            rest = line.adjusted(x - _TITLE_X, 1, 0, 0)
+            remark = self._painter.fontMetrics().elidedText(remark, Qt.TextElideMode.ElideLeft, rest.width() + 4)
+            self._painter.drawText(rest, _LEFT_CENTRE, remark if owner else _("inferred"))
 
     def remark(self, row: Row, top: int, height: int) -> None:
         """A row that stands for lanes: unused cores, or those that it folds."""

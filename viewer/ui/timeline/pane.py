@@ -1,7 +1,7 @@
 """The timeline pane: the lanes, and what the menus do to them."""
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QInputDialog, QScrollBar, QStackedWidget, QWidget
 
@@ -30,6 +30,9 @@ _LEAST_FOR_TRACKS_PX = 170
 
 
 class TimelinePane(QStackedWidget):
+    rows_added = Signal()
+    """Another part or track has come, so it may want more height."""
+
     def __init__(self, state: ViewState, thinnest_track_px: int = THINNEST_TRACK_PX) -> None:
         super().__init__()
         self.state, self._thinnest_track_px = state, thinnest_track_px
@@ -58,6 +61,7 @@ class TimelinePane(QStackedWidget):
         state.emptied.connect(self._forget)
         state.shown_parts_changed.connect(self._load)
         state.part_changed.connect(self._choose_page)
+        self._pinned_tracks.changed.connect(self.rows_added)
         state.part_chosen.connect(self._reveal_part)
         state.selection_changed.connect(self._leave_restored_view)
         state.reveal_wanted.connect(self._reveal)
@@ -82,6 +86,8 @@ class TimelinePane(QStackedWidget):
         rows = self.canvas.rows
         work_px = rows.work_height_px + (TRACK_PX - rows.core_px) * rows.core_track_count
         all_px = work_px - rows.work_height_px + rows.pinned.height_px + rows.scrolling.height_px
+        left_out_px = sum(map(height_of_track, self._pinned_tracks.tracks)) - rows.intervals_height_px
+        work_px, all_px = work_px + left_out_px, all_px + left_out_px
         lanes_px = max(_LEAST_WANTED_PX, work_px, min(all_px, work_px + _FOR_THE_HOST_PX))
         return RULER_PX + lanes_px + 8
 
@@ -211,7 +217,9 @@ class TimelinePane(QStackedWidget):
         """Scroll to its first heading, unless its lanes are in view already."""
         rows, frame = self.canvas.rows, self.canvas.frame()
         headers = [group for group in rows.groups if self.canvas.rows.part_of(group) == self.state.current_place]
-        if headers and not frame.scrolling_top_px <= frame.top_of(headers[0]) <= frame.height_px - _LEAST_SHOWN_PX:
+        has_groups = any(track.group is not None for track in self._pinned_tracks.tracks)  # they belong over its lanes
+        lowest_px = frame.scrolling_top_px if has_groups else frame.height_px - _LEAST_SHOWN_PX
+        if headers and not frame.scrolling_top_px <= frame.top_of(headers[0]) <= lowest_px:
             self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[headers[0]]])
         self.keep_selection_in_view()
 

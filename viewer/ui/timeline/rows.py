@@ -97,6 +97,15 @@ class TimelineRows:
         self._interval_rows = [Row((*part, "", track.title), track.title, intervals=track) for track in tracks]
         self.pinned = self._stacked([*self._interval_rows, *rows])
 
+    @property
+    def intervals_height_px(self) -> int:
+        return sum(map(self._height_px, self._interval_rows))
+
+    def owner_of_tracks(self, row: Row) -> str:
+        """The part that the first track names as its own, while others are shown too."""
+        is_needed = len(self._shown_parts) > 1 and row is self._interval_rows[0]
+        return self._shown_parts[self.part_of(row)].analysed.part.name if is_needed and self._owners else ""
+
     def part_of(self, row: Row) -> int:
         """A place among the shown parts."""
         return self._place_of_part[row.key[:2]]

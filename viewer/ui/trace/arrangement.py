@@ -96,6 +96,12 @@ class Arrangement(QObject):
             self.enlarge(None)
         self._apply()
 
+    def grow_timeline(self, timeline_px: int) -> None:
+        """It never shrinks so, or the panes would jump from rank to rank."""
+        if timeline_px > self._timeline_px:
+            self._timeline_px = timeline_px
+            self.size_panes()
+
     def enlarge(self, pane: QWidget | None) -> None:
         """Give one of the three main panes the room of the other two."""
         if pane is self.enlarged:

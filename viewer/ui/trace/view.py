@@ -65,6 +65,7 @@ class TraceView(QMainWindow):
         self.arrangement.changed.connect(self._follow_arrangement)
         self.headline.race_button.clicked.connect(self.show_findings)
         self.findings.details_wanted.connect(partial(self.arrangement.bring_up, self.docks.details))
+        self.timeline.rows_added.connect(self._make_room_for_rows)
         state.emptied.connect(self.fit_panes)
         state.selection_changed.connect(self._turn_to_selection)
 
@@ -77,9 +78,16 @@ class TraceView(QMainWindow):
             docks.findings: race_status(analysed) is not None,
             docks.graph: is_worth_showing(analysed.analyses, Viewpoint()),
         }
-        wanted_px = self.headline.sizeHint().height() + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
-        self.arrangement.fit([dock for dock, is_wanted in has_content.items() if not is_wanted], wanted_px)
+        self.arrangement.fit([dock for dock, is_wanted in has_content.items() if not is_wanted], self._wanted_px)
         self._turn_to_selection()
+
+    @property
+    def _wanted_px(self) -> int:
+        return self.headline.sizeHint().height() + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
+
+    def _make_room_for_rows(self) -> None:
+        if self._state.is_open:
+            self.arrangement.grow_timeline(self._wanted_px)
 
     def toggle_enlarged(self, pane: QWidget | None = None) -> None:
         """By default, the pane that has the keys."""

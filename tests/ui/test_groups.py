@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
-from tests.builders import write_kernels
+from tests.builders import write_kernels, write_rank
 from viewer.core.demo.training import write_comparison
 from viewer.core.model.part import Starts
 from viewer.ui.timeline.hints import hint_at
@@ -140,3 +140,11 @@ def test_a_kernels_context_menu_corrects_the_steps(ui, tmp_path):
     steps = track(ui.settle(), "Step").intervals
     assert (steps.start_ns - steps.start_ns[0]).tolist() == [0, 30_000, 50_000]
     assert ui.trigger("Undo the Corrections").state.current.run.source.starts == Starts()
+
+
+def test_the_chosen_ranks_lanes_lie_right_under_its_tracks(ui, tmp_path):
+    for rank in range(2):
+        write_rank(tmp_path / f"rank{rank}_ascend_pt", rank, ("Add", 0, 5, 1), ("Add", 10, 5, 2))
+    ui.open(tmp_path).window.navigator.choose(ui.state.current.run, "rank1")
+    rows = ui.settle().timeline.rows
+    assert [rows.owner_of(group) for group in rows.groups] == ["rank1", "rank0"]

@@ -138,7 +138,8 @@ class _Folder:
         """Phase after phase, with its microbatches added up. Collectives and odds and ends stand apart."""
         labels, diagram = self._labels, Diagram(_(_CAPTION), may_fold=False)
         phases, is_in_layer = labels.phase[tasks], labels.layer[tasks] >= 0
-        is_in_a_card = is_in_layer | ((phases >= 0) & ~np.isin(phases, phases[is_in_layer]))
+        is_in_module = gather(self._structure.tier, self._structure.innermost[tasks], NONE) == Tier.MODULE
+        is_in_a_card = is_in_layer | is_in_module | ((phases >= 0) & ~np.isin(phases, phases[is_in_layer]))
         is_aside = ~is_in_a_card & np.isin(self._tasks.role[tasks], (Role.COMMUNICATION, Role.WAIT))
         kernels = tasks[~is_aside]
         in_turn = sorted((rows for _phase, rows in groups(labels.phase[kernels] + 1)), key=lambda rows: rows[0])
@@ -209,7 +210,8 @@ class _Folder:
         longest = [number for number in np.argsort(-times_ns)[:2].tolist() if modules.values[number]]
         for count in range(1, len(longest) + 1):
             if times_ns[longest[:count]].sum() >= _NEARLY_ALL * times_ns.sum():
-                return ", ".join(modules.values[number] for number in longest[:count])
+                in_turn = sorted(longest[:count], key=lambda number: int((modules.ids == number).argmax()))
+                return ", ".join(modules.values[number] for number in in_turn)
         return ""
 
     def _groups_of(self, tasks: Ints, tier: Tier) -> Ints:

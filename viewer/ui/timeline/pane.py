@@ -215,11 +215,11 @@ class TimelinePane(QStackedWidget):
 
     def _reveal_part(self) -> None:
         """Scroll to its first heading, unless its lanes are in view already."""
+        if any(track.group is not None for track in self._pinned_tracks.tracks):  # its lanes belong under them
+            self.canvas.rows.put_first(self.state.current.key)
         rows, frame = self.canvas.rows, self.canvas.frame()
         headers = [group for group in rows.groups if self.canvas.rows.part_of(group) == self.state.current_place]
-        has_groups = any(track.group is not None for track in self._pinned_tracks.tracks)  # they belong over its lanes
-        lowest_px = frame.scrolling_top_px if has_groups else frame.height_px - _LEAST_SHOWN_PX
-        if headers and not frame.scrolling_top_px <= frame.top_of(headers[0]) <= lowest_px:
+        if headers and not frame.scrolling_top_px <= frame.top_of(headers[0]) <= frame.height_px - _LEAST_SHOWN_PX:
             self.scroll_bar.setValue(rows.scrolling.tops_px[rows.scrolling.place_of[headers[0]]])
         self.keep_selection_in_view()
 

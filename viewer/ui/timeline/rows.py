@@ -67,6 +67,7 @@ class TimelineRows:
         self._pin_headings: list[Row] = []
         """For each part, what says where its pinned lanes are from. None are needed while there is only one."""
         self._arranged: set[PartKey] = set()
+        self._first: PartKey | None = None
 
     @property
     def pinned_parts(self) -> set[PartKey]:
@@ -90,6 +91,11 @@ class TimelineRows:
                 self._pin_headings.append(Row(shown.analysed.key, _("Pinned from {part}").format(part=shown.title)))
         self.groups = self._like_beside_like()
         self.restack()
+
+    def put_first(self, part: PartKey) -> None:
+        """Put a part's lanes before those of the other parts of its run."""
+        self._first = part
+        self.load(self._shown_parts)
 
     def show_intervals(self, part: PartKey, tracks: Sequence[IntervalTrack]) -> None:
         """Pin these tracks of one part on top, in place of any others."""
@@ -220,7 +226,10 @@ class TimelineRows:
         Runs take turns, so that like lies above like.
         """
         runs = [shown.analysed.run for shown in self._shown_parts]
-        place_in_run = [runs[:place].count(run) for place, run in enumerate(runs)]
+        in_turn = sorted(range(len(runs)), key=lambda place: self._shown_parts[place].analysed.key != self._first)
+        place_in_run = {
+            place: sum(runs[other] is runs[place] for other in in_turn[:turn]) for turn, place in enumerate(in_turn)
+        }
         turns: dict[tuple[int, bool, bool], Iterator[int]] = defaultdict(count)
         order = {}
         for group in self.groups:

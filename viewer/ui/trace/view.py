@@ -27,7 +27,7 @@ from viewer.ui.widgets.controls import IconButton, focus_within, row
 from viewer.ui.widgets.headline import under_headline
 from viewer.ui.widgets.panel import Panel
 
-_TIMELINE_FRAME_PX = 50
+_TIMELINE_FRAME_PX, _LEAST_HEADLINE_PX = 50, 76
 
 
 class TraceView(QMainWindow):
@@ -83,7 +83,8 @@ class TraceView(QMainWindow):
 
     @property
     def _wanted_px(self) -> int:
-        return self.headline.sizeHint().height() + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
+        headline_px = max(self.headline.sizeHint().height(), _LEAST_HEADLINE_PX)  # it may still be empty
+        return headline_px + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
 
     def _make_room_for_rows(self) -> None:
         if self._state.is_open:

@@ -32,9 +32,9 @@ def test_a_stack_leads_to_its_median_layer_and_that_to_its_modules(samples):
     assert layer.note == "one prefill layer, median of 36"
     sizes = {node.lines[0]: len(node.tasks) for node in layer.nodes.values()}
     assert (sizes["Qwen3Attention"], sizes["Qwen2MLP"]) == (324 // 36, 108 // 36)
-    in_layer = np.concatenate([node.tasks for node in layer.nodes.values()])
-    by_layer_ns = analyses.part.tasks.busy_ns[stack.tasks].reshape(36, 14).sum(axis=1)
-    assert analyses.part.tasks.busy_ns[in_layer].sum() == np.sort(by_layer_ns)[17]
+    in_layer, tasks = np.concatenate([node.tasks for node in layer.nodes.values()]), analyses.part.tasks
+    lengths_ns = tasks.end_ns[stack.tasks[13::14]] - tasks.start_ns[stack.tasks[::14]]
+    assert tasks.end_ns[in_layer].max() - tasks.start_ns[in_layer].min() == np.sort(lengths_ns)[17]
 
 
 def test_a_phase_has_one_time_in_the_graph_on_its_track_and_in_the_table(samples):

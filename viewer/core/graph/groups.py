@@ -53,7 +53,7 @@ def tasks_of(structure: Structure, groups: Ints) -> Ints:
 
 
 def median_of(analyses: Analyses, groups: Ints) -> int:
-    """The group with the median kernel time. A step that was only partly captured counts only if all were."""
+    """The group with the median time. A step that was only partly captured counts only if all were."""
     structure, times = analyses.structure, analyses.group_times
     assert structure is not None
     assert times is not None
@@ -61,4 +61,4 @@ def median_of(analyses: Analyses, groups: Ints) -> int:
     is_whole = np.array([*(iteration.is_whole for iteration in labels.iterations), True])
     whole = groups[is_whole[labels.iteration[structure.first_task[groups]]]]
     groups = np.sort(whole if len(whole) else groups)
-    return int(groups[np.argsort(times.kernel_time_ns[groups], kind="stable")[(len(groups) - 1) // 2]])
+    return int(groups[np.argsort(times.time_ns[groups], kind="stable")[(len(groups) - 1) // 2]])

@@ -42,7 +42,7 @@ def model_diagram(analyses: Analyses, viewpoint: Viewpoint, options: DiagramOpti
         note = _which(analyses, structure, int(steps[0])) if len(steps) == 1 else note
     shown = np.concatenate([np.array(trail[-1:], np.int64), *(node.groups for node in diagram.nodes.values())])
     is_inferred = not structure.labels.inferred.isdisjoint(distinct(structure.tier[shown]).tolist())
-    diagram.note = " · ".join(filter(None, [diagram.note or note, is_inferred and _("inferred")]))
+    diagram.note = " · ".join(filter(None, [diagram.note or note, _("inferred") if is_inferred else ""]))
     diagram.is_of_the_model = True
     return diagram
 

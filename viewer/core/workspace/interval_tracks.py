@@ -104,7 +104,7 @@ def structure_tracks(analyses: Analyses) -> list[IntervalTrack]:
         return []
     titles = {Tier.ITERATION: _("Step"), Tier.PHASE: _("Phase"), Tier.LAYER: _("Layer")}
     meaning = _("Click one to limit the tables to it. Double-click or Enter goes in, and Esc comes out.")
-    in_order, tracks = tasks.start_order[tasks.is_work[tasks.start_order]], []
+    in_order, tracks = tasks.start_order[tasks.is_work[tasks.start_order]], list[IntervalTrack]()
     group = structure.innermost[in_order]
     for tier in reversed(titles):
         while (is_deeper := gather(structure.tier, group, NONE) > tier).any():

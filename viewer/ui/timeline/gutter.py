@@ -78,7 +78,7 @@ class GutterPainter:
         line = QRect(_TITLE_X, top, self._right_px - _TITLE_X, height - 2)
         x = self._write(row.title, line, self._theme.accent if is_lit else self._theme.ink, bold=True) + 4
         owner = self._frame.label_of(self._rows.owner_of_tracks(row)) if row.intervals.group is not None else ""
-        if remark := " · ".join(filter(None, [owner, row.intervals.is_inferred and _("inferred")])):
+        if remark := " · ".join(filter(None, [owner, _("inferred") if row.intervals.is_inferred else ""])):
             self._painter.setFont(canvas_font(10))
             self._painter.setPen(QColor(self._theme.faint))
             rest = line.adjusted(x - _TITLE_X, 1, 0, 0)

@@ -49,6 +49,14 @@ def below_shared_folder(files: Sequence[PurePath]) -> list[str]:
     return [str(type(file)(*file.parts[depth:])) for file in files]
 
 
+def without_shared_ending(labels: Sequence[str]) -> list[str]:
+    """`a` and `b` for `a.trace.json` and `b.trace.json`, for where there is little room."""
+    pieces = [label.split(".") for label in labels]
+    while min(map(len, pieces)) > 1 and len({own[-1] for own in pieces}) == 1 and pieces[0][-1].isalpha():
+        pieces = [own[:-1] for own in pieces]
+    return [".".join(own) or label for own, label in zip(pieces, labels, strict=True)]
+
+
 def labels_of(paths: Sequence[PurePath]) -> list[str]:
     """A short name for each path that tells it from the others: `control` for `exp/control/PROF_0001`.
 

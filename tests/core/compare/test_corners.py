@@ -31,7 +31,7 @@ def test_a_stepless_task_is_left_out_with_the_step_around_it(tmp_path):
 def test_the_main_cause_goes_the_way_of_the_whole(tmp_path):
     base = write_kernels(tmp_path / "a.csv", ("A", 1, 20), ("B", 21, 10), ("C", 31, 10))
     new = write_kernels(tmp_path / "b.csv", ("A", 1, 10), ("B", 11, 18), ("C", 29, 16))
-    assert compared(base, new)["verdict"].startswith("4 µs slower, 10%; B alone is +8 µs")
+    assert compared(base, new)["verdict"].startswith("4 µs slower, 10%; B is +8 µs")
 
 
 def test_a_batch_of_matmuls_matches_one_of_as_many_rows(tmp_path):

@@ -243,7 +243,7 @@ def test_families_are_not_said_to_match_by_shapes_that_are_missing(tmp_path, cli
 def test_a_cause_that_the_rest_nearly_cancels(tmp_path):
     base = write_kernels(tmp_path / "a.csv", ("Add", 1, 10), ("Mul", 11, 20))
     new = write_kernels(tmp_path / "b.csv", ("Add", 1, 20), ("Mul", 21, 11))
-    assert compared(base, new)["verdict"].endswith("Add alone is +10 µs, and the rest offsets most of it.")
+    assert compared(base, new)["verdict"].endswith("Add is +10 µs, and everything else together −9 µs.")
 
 
 def test_one_run_alone_is_told_how_to_become_two(tmp_path, cli):

@@ -1,9 +1,11 @@
 """One run against a base."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.compare.alike import alike
 from viewer.core.compare.breakdown import ALL_IDLE, IDLE_ROWS, Breakdown, chain_breakdown, profile_breakdown
@@ -20,6 +22,7 @@ from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.tasks import Role
+from viewer.core.model.traits import Family
 from viewer.core.progress import report
 
 
@@ -97,6 +100,24 @@ class Comparison:
             )
 
         return next((cause for cause in self.telling_causes if cause.delta_ns and is_own(cause)), None)
+
+    @cached_property
+    def net_costs_ns(self) -> dict[str, int]:
+        """By cause: its difference, or its family's if that is less, as where one kernel replaced another."""
+        family_of: dict[str, str] = {}
+        for side, breakdown in zip((self.base, self.new), self.breakdowns, strict=True):
+            members = breakdown.members
+            for first in () if self.tier or self.graphs else number_by_first_use(members.row.ids)[1].tolist():
+                if members.row[first] not in IDLE_ROWS.values():
+                    family_of[members.row[first]] = side.part.traits.family[int(members.tasks[first])]
+        causes, by_family = self.telling_causes, Counter[str]()
+        for cause in causes:
+            if (family := family_of.get(cause.what, Family.OTHER)) != Family.OTHER:
+                by_family[family] += cause.delta_ns
+        return {
+            cause.what: min(cause.delta_ns, by_family.get(family_of.get(cause.what, ""), cause.delta_ns))
+            for cause in causes
+        }
 
     def tasks_behind(self, whats: Collection[str]) -> tuple[Ints, Ints]:
         rows = {*whats, *(IDLE_ROWS.values() if ALL_IDLE in whats else ())}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +12,12 @@ from viewer.core.analysis.scope import scope_of
 from viewer.core.checks.findings import Report
 from viewer.core.compare.steps import step_of_task
 from viewer.core.compare.timing import Per, Timing
-from viewer.core.model.arrays import NONE, Ints, distinct, find, no_rows
+from viewer.core.model.arrays import NONE, Ints, distinct, find, no_rows, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.model.steps import BEFORE_FIRST_STEP
+from viewer.core.model.tasks import Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +60,17 @@ class Side:
     @cached_property
     def task_count(self) -> float:
         """How many tasks did work: in the mean step, where steps are compared."""
-        counts = np.bincount(self.window_of_task + 1, minlength=len(self.timing.times_ns) + 1)[1:]
-        return float(sum(stratum.weight * int(counts[stratum.places].sum()) for stratum in self.timing.strata))
+        return float(self._mean(np.ones(len(self.part.tasks), np.int64)))
+
+    @cached_property
+    def copy_ns(self) -> int:
+        """The time of the copies that count."""
+        tasks = self.part.tasks
+        return round(self._mean(np.where(tasks.is_timed & (tasks.role == Role.COPY), tasks.duration_ns, 0)))
+
+    def _mean(self, by_task: Ints) -> Fraction:
+        totals = sum_by(self.window_of_task + 1, by_task, len(self.timing.times_ns) + 1)[1:]
+        return sum((stratum.weight * int(totals[stratum.places].sum()) for stratum in self.timing.strata), Fraction())
 
     @cached_property
     def batch_count(self) -> int:

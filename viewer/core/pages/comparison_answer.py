@@ -15,6 +15,7 @@ from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Card, Headline
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence, shortened
 
+_WORTH_A_LOOK, _LONGEST_NAME = 0.005, 72
 _COSTS = {Per.STEP: N_("It costs **{time} more** a step"), Per.RUN: N_("It costs **{time} more**")}
 
 
@@ -80,12 +81,16 @@ def count_in_words(count: float) -> str:
 
 
 def first_cause(comparison: Comparison) -> Cause | None:
-    """The cause to look at first: the one that cost most or, if none cost anything, the one that saved most."""
+    """The cause to look at first: the one that cost most or, if none is worth a look, the one that saved most."""
     if comparison.change.obstacles:
         return None
     causes = [cause for cause in comparison.telling_causes if cause.delta_ns]
     costly = (cause for cause in causes if cause.delta_ns > 0)
-    return comparison.own_cause_between_ranks or next(costly, None) or next(iter(causes), None)
+    if (comparison.delta_ns or 0) < 0:
+        least_ns = _WORTH_A_LOOK * comparison.base.timing.time_ns
+        costly = (cause for cause in costly if comparison.net_costs_ns[cause.what] > least_ns)
+    saving = (cause for cause in causes if cause.delta_ns < 0)
+    return comparison.own_cause_between_ranks or next(costly, None) or next(saving, None)
 
 
 def comparison_cards(comparison: Comparison) -> list[Card]:
@@ -110,7 +115,7 @@ def comparison_cards(comparison: Comparison) -> list[Card]:
 
 
 def _cause_card(comparison: Comparison, cause: Cause) -> Card:
-    name, time = shortened(cause_name(cause.what)), units.duration(abs(cause.delta_ns))
+    name, time = shortened(cause_name(cause.what), _LONGEST_NAME), units.duration(abs(cause.delta_ns))
     why = join(*_between_ranks(comparison), times_in_words(comparison, cause), separator=" ")
     buttons = ((_("Show"), ComparisonLink.FIRST_CAUSE),)
     if cause.delta_ns > 0:
@@ -157,9 +162,16 @@ def comparison_remarks(comparison: Comparison) -> Iterator[RichText]:
         yield faint(
             _("Peak memory: {base} before; {new} now.").format(base=peak_in_words(base), new=peak_in_words(new))
         )
+    if comparison.breakdowns[0].time_ns and not comparison.graphs:
+        copy_ns = comparison.new.copy_ns - comparison.base.copy_ns
+        if abs(copy_ns) > _WORTH_A_LOOK * comparison.base.timing.time_ns:
+            message = _("Copies changed by {time}. They have no bar: time in which only a copy runs counts as idle.")
+            yield faint(message.format(time=units.difference(copy_ns)))
     gaps_ns = comparison.base.timing.estimated_gap_ns, comparison.new.timing.estimated_gap_ns
     if comparison.delta_ns is not None and any(gaps_ns):
-        message = _("The gap after the last step is estimated from the others: {base} before; {new} now.")
+        message = _(
+            "A step includes the idle time until the next. The last step is given the usual one: {base} before; {new} now."
+        )
         yield faint(message.format(base=units.duration(gaps_ns[0]), new=units.duration(gaps_ns[1])))
 
 

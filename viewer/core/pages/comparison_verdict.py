@@ -124,14 +124,13 @@ def _difference_and_cause(comparison: Comparison, delta_ns: int, name_of: Callab
             _("{how_much}; that is inside the spread of the steps, so it may be **noise**."), how_much=how_much
         )
     main = next(cause for cause in causes if cause.delta_ns * delta_ns > 0)
-    if abs(main.delta_ns) > 2 * abs(delta_ns):
-        message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets most of it.")
-    elif abs(main.delta_ns) > abs(delta_ns):
-        message = _("{how_much}; **{cause}** alone is {time}, and the rest offsets some of it.")
+    if abs(main.delta_ns) > abs(delta_ns):
+        message = _("{how_much}; **{cause}** is {time}, and everything else together {rest}.")
     else:
         message = _("{how_much}; **{cause}** is {share} of it.")
     time, share = units.difference(main.delta_ns), share_in_words(main.delta_ns, delta_ns)
-    return sentence(message, how_much=how_much, cause=shortened(name_of(main.what)), time=time, share=share)
+    cause, rest = shortened(name_of(main.what)), units.difference(delta_ns - main.delta_ns)
+    return sentence(message, how_much=how_much, cause=cause, time=time, share=share, rest=rest)
 
 
 def _no_change(causes: Sequence[Cause], name_of: Callable[[str], str]) -> RichText:

@@ -56,7 +56,7 @@ class Step:
         return min(steps[number][0] for steps in extents if number in steps)
 
     def __str__(self) -> str:
-        return _("step {number}").format(number=self.number)
+        return _("start of step {number}").format(number=self.number)
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class _StepStart(Moment):
     number: int
 
     def __str__(self) -> str:
-        return _("step {number}").format(number=self.number)
+        return _("start of step {number}").format(number=self.number)
 
 
 def _anchor(side: Side) -> Anchor:

@@ -11,6 +11,7 @@ from viewer.core.compare.comparison import Comparison
 from viewer.core.compare.matching import MatchBy
 from viewer.core.export.comparison import write_comparisons
 from viewer.core.messages import N_, _
+from viewer.core.names import without_shared_ending
 from viewer.core.pages.comparison_answer import (
     ComparisonLink,
     causes_title,
@@ -160,7 +161,9 @@ class ComparisonView(QWidget):
 
 
 def _length_rows(comparison: Comparison) -> list[BarRow]:
-    sides = (comparison.base, Hue.NEUTRAL), (comparison.new, Hue.BUSY)
+    sides = comparison.base, comparison.new
+    labels = without_shared_ending([side.label for side in sides])
     return [
-        BarRow(side.label, [(hue, side.timing.time_ns)], units.duration(side.timing.time_ns)) for side, hue in sides
+        BarRow(label, [(hue, side.timing.time_ns)], units.duration(side.timing.time_ns))
+        for side, label, hue in zip(sides, labels, (Hue.NEUTRAL, Hue.BUSY), strict=True)
     ]

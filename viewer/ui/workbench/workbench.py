@@ -9,6 +9,7 @@ from viewer.core.messages import _
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note
 from viewer.core.model.sweep import Sweep
+from viewer.core.names import without_shared_ending
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.page import Headline
@@ -230,8 +231,8 @@ class Workbench(QWidget):
             self._stack.setCurrentWidget(self.comparison_view)
             self.status.show_nothing()
             picks = question.base, question.new
-            base, new = (
-                pick.part if picks[0].run is picks[1].run else state.workspace.label(pick.run) for pick in picks
+            base, new = without_shared_ending(
+                [pick.part if picks[0].run is picks[1].run else state.workspace.label(pick.run) for pick in picks]
             )
             name = _("{new} against {base}").format(new=new, base=base)
             notes = question.new.run.source.notes or question.base.run.source.notes

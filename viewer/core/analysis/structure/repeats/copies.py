@@ -17,7 +17,7 @@ _MOST_STRAYS = 2
 
 
 @dataclass(eq=False)
-class Stack:
+class LayerStack:
     """Layers that follow one another."""
 
     unit: str
@@ -37,12 +37,12 @@ class Stack:
     def bounds(self) -> list[int]:
         return [*self.starts, self.stop]
 
-    def joined(self, later: Stack) -> Stack:
+    def joined(self, later: LayerStack) -> LayerStack:
         unit = self.unit if len(self) >= len(later) else later.unit
-        return Stack(unit, self.starts + later.starts, later.stop, self.edits + later.edits)
+        return LayerStack(unit, self.starts + later.starts, later.stop, self.edits + later.edits)
 
 
-def stacks_of(sequence: KernelSequence, layers: list[str], text: str) -> list[Stack]:
+def stacks_of(sequence: KernelSequence, layers: list[str], text: str) -> list[LayerStack]:
     """The runs of two or more of these kinds of layer."""
     unit = max(layers, key=layers.count)
     joins = cache(partial(is_stray, sequence))
@@ -53,12 +53,13 @@ def stacks_of(sequence: KernelSequence, layers: list[str], text: str) -> list[St
             runs[-1].append(copy)
         else:
             runs.append([copy])
-    passes = (_trimmed(one, layers, text) for run in runs if len(run) > 1 for one in _passes(run, unit, text))
-    return [
-        Stack(unit, [copy[0] for copy in run], run[-1][1], sum(copy[2] for copy in run))
-        for run in passes
-        if len(run) > 1
-    ]
+    passes = (_trimmed(one, layers, text) for run in runs if len(run) > 1 for one in _passes(sequence, run, unit, text))
+    return [LayerStack(unit, [copy[0] for copy in run], run[-1][1], _edits(run)) for run in passes if len(run) > 1]
+
+
+def _edits(run: list[Copy]) -> int:
+    """Within the copies, and between them."""
+    return run[-1][1] - run[0][0] - sum(stop - start - edits for start, stop, edits in run)
 
 
 def is_stray(sequence: KernelSequence, between: str) -> bool:
@@ -69,7 +70,7 @@ def is_stray(sequence: KernelSequence, between: str) -> bool:
     return len(between) <= 1 or not others
 
 
-def _passes(run: list[Copy], unit: str, text: str) -> list[list[Copy]]:
+def _passes(sequence: KernelSequence, run: list[Copy], unit: str, text: str) -> list[list[Copy]]:
     """The run, cut where it holds what also leads into it or follows it: there the model starts again."""
     start, stop = run[0][0], run[-1][1]
     cuts = [0]
@@ -79,7 +80,7 @@ def _passes(run: list[Copy], unit: str, text: str) -> list[list[Copy]]:
             before = text[max(0, start - len(between)) : start].rjust(len(between), BREAK)
             after = text[stop : stop + len(between)]
             ends = {after[:length] + before[length:] for length in range(len(between) + 1)}
-            if between in ends and not set(between) <= set(unit):
+            if between in ends and between not in unit and sequence.classes(between).strip(POINTWISE):
                 cuts.append(place)
     return [run[first:last] for first, last in pairwise([*cuts, len(run)])]
 

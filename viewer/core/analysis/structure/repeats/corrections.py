@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.core.analysis.structure.labels import Iteration, Labels, Tier
-from viewer.core.analysis.structure.repeats.copies import Stack, is_stray
+from viewer.core.analysis.structure.repeats.copies import LayerStack, is_stray
 from viewer.core.analysis.structure.repeats.matching import best_prefix
 from viewer.core.analysis.structure.repeats.sequence import BREAK, KernelSequence
 from viewer.core.messages import Message
@@ -59,7 +59,7 @@ def _with_iterations(part: Part, marked: Labels, is_start: Flags) -> Labels:
     return replace(marked, iteration=iteration, iterations=iterations, microbatch=microbatch, inferred=inferred)
 
 
-def stacks_starting_at(sequence: KernelSequence, starts: list[int], limits: list[int]) -> list[Stack]:
+def stacks_starting_at(sequence: KernelSequence, starts: list[int], limits: list[int]) -> list[LayerStack]:
     """A layer runs to the next start. The last of a stack is as long as the others, and never passes a limit."""
     text = sequence.text
     limit_of = np.array([*limits, len(text)])[np.searchsorted(limits, starts, "right")].tolist()
@@ -68,6 +68,8 @@ def stacks_starting_at(sequence: KernelSequence, starts: list[int], limits: list
     is_last = [stop >= limit or BREAK in piece for stop, limit, piece in zip(following, limit_of, pieces, strict=True)]
     counts = Counter(piece for piece, last in zip(pieces, is_last, strict=True) if not last)
     usual = sorted(counts, key=lambda piece: (-counts[piece], len(piece)))[:4]
+    if not usual or counts[usual[0]] <= sum(is_last):  # no layer is like another of its stack
+        usual = []
 
     @cache
     def size_if_last(piece: str, must_end: bool) -> int | None:
@@ -86,5 +88,5 @@ def stacks_starting_at(sequence: KernelSequence, starts: list[int], limits: list
     for first, stop in pairwise([0, *ends]):
         size = sizes[stop - 1] or 0
         if own := starts[first : stop - (not size)]:
-            stacks.append(Stack(usual[0] if usual else pieces[0], own, starts[stop - 1] + size))
+            stacks.append(LayerStack(usual[0] if usual else pieces[0], own, starts[stop - 1] + size))
     return stacks

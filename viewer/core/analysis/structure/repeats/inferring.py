@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.core.analysis.structure.labels import Iteration, Labels, Phase, Tier
-from viewer.core.analysis.structure.repeats.copies import Stack
+from viewer.core.analysis.structure.markers.iterations import with_cut_ends
+from viewer.core.analysis.structure.repeats.copies import LayerStack
 from viewer.core.analysis.structure.repeats.corrections import kernels_named, stacks_starting_at
 from viewer.core.analysis.structure.repeats.cutting import Stretch
 from viewer.core.analysis.structure.repeats.iterations import iterations_by_stacks
@@ -47,7 +48,7 @@ def with_inferred(part: Part, marked: Labels) -> Labels:
     return _with_serving_phases(part, _filled_in(labels, found, place), gather(found.module, place, 0))
 
 
-def _inferred_iterations(sequence: KernelSequence, stacks: list[Stack]) -> list[Stretch]:
+def _inferred_iterations(sequence: KernelSequence, stacks: list[LayerStack]) -> list[Stretch]:
     if stacks:
         return iterations_by_stacks(sequence, passes_of(sequence, stacks))
     is_one_step = sequence.is_backward(sequence.text) and sequence.has(sequence.text, OPTIMIZER)
@@ -133,8 +134,8 @@ def _blanked(sequence: KernelSequence, by_task: Flags) -> str:
 
 
 def _corrected_stacks(
-    sequence: KernelSequence, inferred: list[Stack], starts: list[int], iterations: list[Stretch]
-) -> list[Stack]:
+    sequence: KernelSequence, inferred: list[LayerStack], starts: list[int], iterations: list[Stretch]
+) -> list[LayerStack]:
     """The user's, and any backward ones that have none of their kernels."""
     stacks = stacks_starting_at(sequence, starts, [one.stop for one in iterations])
     is_free = _numbered([Stretch(stack.start, stack.stop) for stack in stacks], len(sequence)) < 0
@@ -173,4 +174,10 @@ def _with_serving_phases(part: Part, labels: Labels, module: Ints) -> Labels:
     phase = gather(serving_phases(part, which, len(firsts), labels.layer, module), which, NONE)
     if (phase < 0).all():
         return labels
-    return replace(labels, phase=np.where(phase >= 0, phase, labels.phase), inferred=labels.inferred | {Tier.PHASE})
+    labels = replace(labels, phase=np.where(phase >= 0, phase, labels.phase), inferred=labels.inferred | {Tier.PHASE})
+    if part.starts.iteration or any(iteration.is_inferred for iteration in labels.iterations):
+        return labels
+    # A prefill among decodes may have been taken for one of them that was cut short.
+    return with_cut_ends(
+        replace(labels, iterations=tuple(replace(one, is_whole=True) for one in labels.iterations)), part
+    )

@@ -10,7 +10,7 @@ from viewer.core.analysis.structure.repeats.cutting import Stretch, best_cut, wi
 from viewer.core.analysis.structure.repeats.matching import best_prefix
 from viewer.core.analysis.structure.repeats.passes import StackPasses
 from viewer.core.analysis.structure.repeats.sequence import OPTIMIZER, SAMPLING, KernelSequence
-from viewer.core.model.arrays import run_offsets
+from viewer.core.model.arrays import offsets_of, run_offsets
 
 _LONGEST_PERIOD = 1_024
 _LONGEST_END = 4_096
@@ -28,6 +28,8 @@ def iterations_by_stacks(sequence: KernelSequence, passes: StackPasses) -> list[
 
     @cache
     def cut_in(gap: str, is_last: bool) -> int:
+        if epilogue and gap.startswith(epilogue):
+            return len(epilogue)
         length, common = best_prefix(prologue[:_LONGEST_END][::-1], gap[::-1])
         if not is_last and len(prologue) <= _LONGEST_END and 2 * common >= len(prologue):
             return len(gap) - length
@@ -40,6 +42,7 @@ def iterations_by_stacks(sequence: KernelSequence, passes: StackPasses) -> list[
 
     gaps, end = [first for first, _stop in rounds], rounds[-1][1]
     cuts = [passes.gap_start(gap) + cut_in(passes.gaps[gap], False) for gap in gaps]
+    cuts[0] = passes.gap_start(gaps[0]) + _start_in_lead(passes.gaps[gaps[0]], epilogue, prologue, passes.gaps[1:])
     cuts.append(passes.gap_start(end) + cut_in(passes.gaps[end], True))
     counts = [stop - first for first, stop in rounds]
     usual = Counter(counts[1:-1] or [max(counts)]).most_common(1)[0][0]
@@ -55,6 +58,17 @@ def iterations_by_stacks(sequence: KernelSequence, passes: StackPasses) -> list[
     return with_partial_ends(sequence.text, stretches, sequence.text[longest.start : longest.stop])
 
 
+def _start_in_lead(lead: str, epilogue: str, prologue: str, later_gaps: list[str]) -> int:
+    """Where the first iteration starts in the kernels before it. A prefill's prologue may not be the usual one."""
+    if epilogue + lead in later_gaps:
+        return 0
+    length, common = best_prefix(prologue[-_LONGEST_END:][::-1], lead[::-1])
+    start = len(lead) - length if 2 * common >= len(prologue) else max(0, len(lead) - len(prologue))
+    return (
+        0 if not lead.endswith(prologue) and start <= len(prologue) and not epilogue.endswith(lead[:start]) else start
+    )
+
+
 def _by_optimizer(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
     updates = cache(lambda gap: sequence.has(gap, OPTIMIZER))
     ends = [gap for gap in range(1, len(passes) + 1) if updates(passes.gaps[gap])]
@@ -64,7 +78,7 @@ def _by_optimizer(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
 def _by_period(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
     """By the shortest order of stacks that most of them keep repeating."""
     text = passes.text
-    start, stop, period = _longest_repeat(passes)
+    start, stop, period = _longest_repeat(sequence, passes)
     if not period:
         return []
     first = start + _first_in_period(sequence, passes, start, stop, period)
@@ -81,31 +95,42 @@ def _by_period(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
     return list(pairwise([*before, *firsts, end, *after]))
 
 
-def _longest_repeat(passes: StackPasses) -> tuple[int, int, int]:
-    """The start, stop and period of the longest stretch of stack passes that repeats, or zeros."""
-    letters, gaps = np.fromiter(map(ord, passes.text), np.int32), passes.gaps
-    count, best = len(letters), (0, 0, 0)
-    for period in range(1, min(count, _LONGEST_PERIOD)):
+def _longest_repeat(sequence: KernelSequence, passes: StackPasses) -> tuple[int, int, int]:
+    """The start, stop and period of the stretch of stack passes that repeats for the longest time, or zeros."""
+    letters = np.fromiter(map(ord, passes.text), np.int32)
+    before_ns = offsets_of(np.array([1 + sequence.time_ns(stack.start, stack.stop) for stack in passes.stacks]))
+    best, best_ns = (0, 0, 0), 0
+    for period in range(1, min(len(letters), _LONGEST_PERIOD)):
         repeats = letters[period:] == letters[:-period]
         offsets = run_offsets(repeats)
-        run = int((np.diff(offsets) * repeats[offsets[:-1]]).argmax())
-        start, stop = int(offsets[run]), int(offsets[run + 1]) + period
-        if not repeats[start] or stop - start <= best[1] - best[0]:
-            continue
-        word = set(passes.text[start : start + period])
-        if passes.backward and not (word & passes.backward and word - passes.backward):
-            continue  # microbatches
-        ends_repeat = set(gaps[0]) <= {*gaps[period], *passes.stacks[0].unit}
-        ends_repeat &= set(gaps[-1]) <= {*gaps[-1 - period], *passes.stacks[-1].unit}
-        if stop - start >= 2 * period or (stop - start == count and ends_repeat):
-            best = start, stop, period
-        if best[1] - best[0] > 0.9 * count:
+        times_ns = (before_ns[offsets[1:] + period] - before_ns[offsets[:-1]]) * repeats[offsets[:-1]]
+        run = int(times_ns.argmax())
+        repeat = int(offsets[run]), int(offsets[run + 1]) + period, period
+        if times_ns[run] > best_ns and _may_be_iterations(passes, *repeat):
+            best, best_ns = repeat, int(times_ns[run])
+        if best_ns > 0.9 * before_ns[-1]:
             break
     start, stop, period = best
-    in_word = set(passes.text[start : start + period])
-    outside = Counter(letter for letter in passes.text if letter not in in_word)
-    is_most = 2 * outside.total() < count or (max(outside.values()) == 1 and count >= 2 * period + 2)
-    return best if is_most else (0, 0, 0)
+    word = set(passes.text[start : start + period])
+    outside = Counter(letter for letter in passes.text if letter not in word)
+    is_most = 2 * outside.total() < len(letters)
+    # Encoders before a loop run once or twice. A stack that runs as often as the loop is another microbatch's.
+    is_main_loop = (
+        period and 2 * best_ns > before_ns[-1] and max(outside.values(), default=0) < (stop - start) // period
+    )
+    return best if is_most or is_main_loop else (0, 0, 0)
+
+
+def _may_be_iterations(passes: StackPasses, start: int, stop: int, period: int) -> bool:
+    word, gaps = set(passes.text[start : start + period]), passes.gaps
+    if passes.backward and not (word & passes.backward and word - passes.backward):
+        return False  # microbatches
+    if stop - start >= 2 * period:
+        return True
+    starts_alike = set(gaps[0]) <= {*gaps[period], *passes.stacks[0].unit}
+    return (
+        stop - start == len(passes) and starts_alike and set(gaps[-1]) <= {*gaps[-1 - period], *passes.stacks[-1].unit}
+    )
 
 
 def _first_in_period(sequence: KernelSequence, passes: StackPasses, start: int, stop: int, period: int) -> int:
@@ -152,6 +177,8 @@ def _with_microbatches(sequence: KernelSequence, passes: StackPasses, rounds: li
         if len(found) == 1 and not (letter in at_the_ends and 2 * step == len(rounds)):
             continue
         if step < 2 or found != list(range((found[0] - 1) % step + 1, len(rounds), step)):
+            continue
+        if len(found) - 1 + (found[0] == step) + (found[-1] + step == len(rounds)) < 2:  # whole iterations
             continue
         kinds = set(units[found[0] : found[0] + step])
         if len(kinds) == 1 or len(kinds) == step:  # or else a prefill starts each batch of decodes

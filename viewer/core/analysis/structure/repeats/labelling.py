@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
@@ -14,26 +13,25 @@ from viewer.core.analysis.structure.labels import Phase
 from viewer.core.analysis.structure.repeats.cutting import Stretch
 from viewer.core.analysis.structure.repeats.matching import best_prefix
 from viewer.core.analysis.structure.repeats.modules import (
-    InferredModule,
     modules_after_layers,
     modules_before_layers,
     modules_in_layer,
 )
 from viewer.core.analysis.structure.repeats.passes import StackPasses
 from viewer.core.analysis.structure.repeats.sequence import (
-    FILL,
-    LOOKUP,
-    LOSS,
-    MATMUL,
     OPTIMIZER,
     KernelSequence,
+)
+from viewer.core.analysis.structure.repeats.training import (
+    GRADIENT,
+    backward_without_layers,
+    end_of_backward,
+    start_of_backward,
+    start_of_next_backward,
 )
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.progress import checkpoint
 
-_BACKWARD = re.compile("[A-Z]")
-_LAST_BACKWARD = re.compile(".*[A-Z]", re.DOTALL)
-_SECOND_MATMULS = re.compile(f"{MATMUL}[^{MATMUL}]{{3,}}(?={MATMUL})")
 _LONGEST_PROLOGUE = 1_024
 
 
@@ -85,71 +83,65 @@ def _first_layers(passes: StackPasses, order: str) -> dict[str, int]:
 
 
 class _Labeller:
+    """Writes one iteration at a time into columns that have a row for each letter of the sequence."""
+
     def __init__(self, sequence: KernelSequence, passes: StackPasses, usual_order: str) -> None:
         self._sequence, self._passes, self._usual_order = sequence, passes, usual_order
         self.columns = np.zeros((4, len(sequence)), np.int32)
         self._phase, self._microbatch, self._layer, self._module = self.columns
         self._phase[:] = self._layer[:] = NONE
         self._classes = sequence.classes(sequence.text)
-        self._trains = bool(_BACKWARD.search(self._classes))
-        self.has_work = self._trains or bool(passes.stacks)
-        self._forward_units = {stack.unit for stack in passes.stacks}
-        self._forward_units = {unit for unit in self._forward_units if not sequence.is_backward(unit)}
+        self._has_gradients = bool(GRADIENT.search(self._classes))
+        self.has_work = self._has_gradients or bool(passes.stacks)
+        self._forward_units = {unit for unit in {one.unit for one in passes.stacks} if not sequence.is_backward(unit)}
         self._in_layer = cache(self._modules_and_recomputed)
 
     def label(self, iteration: Stretch, stacks: range) -> None:
         passes, (start, stop, is_whole) = self._passes, iteration
+        if not stacks:
+            self._label_without_layers(start, stop)
+            return
         order = passes.text[stacks.start : stacks.stop]
         numbers = _first_layers(passes, order) | ({} if is_whole else _first_layers(passes, self._usual_order))
-        is_training = self._trains and (not is_whole or bool(_BACKWARD.search(self._classes, start, stop)))
-        if not stacks:
-            if is_training:
-                self._label_without_layers(start, stop)
-            return
-        first_of = {}
+        trains = self._has_gradients and (not is_whole or bool(GRADIENT.search(self._classes, start, stop)))
+        # With no gradient named, one stack can only be a forward one, which matters once it has others to be told from.
+        knows_phases = trains or (len(numbers) == 1 and (len(order) > 1 or OPTIMIZER in self._classes[start:stop]))
+        prologue = self._sequence.text[start : passes.stacks[stacks[0]].start][-_LONGEST_PROLOGUE:]
+        first_by_direction = {letter in passes.backward: letter for letter in reversed(order)}
         turns: Counter[str] = Counter()
-        done, previous = start, None
-        for stack, letter in zip(stacks, order, strict=True):
-            is_backward, bounds = letter in passes.backward, passes.stacks[stack]
-            first_of.setdefault(is_backward, letter)
-            gap = slice(done, bounds.start)
-            if previous is None:
-                cut = done
-            elif letter == first_of[is_backward]:
-                cut = self._cut_between(
-                    gap, previous in passes.backward, is_backward, start, passes.stacks[stacks[0]].start
-                )
-                self._label_after(slice(done, cut), previous in passes.backward, is_training)
-            else:
-                cut = bounds.start  # between two stacks of one pass
-            if letter == first_of[is_backward]:
-                self._label_before(slice(cut, bounds.start), is_backward)
-            if is_training:
-                self._phase[cut:stop] = Phase.BACKWARD if is_backward else Phase.FORWARD
-            self._microbatch[cut:stop] = turns[letter]
-            self._label_stack(stack, numbers[letter], is_backward)
+        done, was_backward = start, False
+        for place, letter in zip(stacks, order, strict=True):
+            stack, is_backward = passes.stacks[place], letter in passes.backward
+            cut = stack.start
+            if letter == first_by_direction[is_backward]:  # a pass starts
+                cut = done + (self._cut(done, stack.start, was_backward, is_backward, prologue) if turns else 0)
+                self._label_ends(done, cut, is_head=not was_backward, is_backward=was_backward, trains=trains)
+                self._label_ends(cut, stack.start, is_head=is_backward, is_backward=is_backward, trains=trains)
+            following = passes.stacks[place + 1].start if place + 1 < stacks.stop else stop
+            if knows_phases:
+                self._phase[cut:following] = Phase.BACKWARD if is_backward else Phase.FORWARD
+            self._microbatch[cut:following] = turns[letter]
+            self._label_stack(place, numbers[letter], is_backward)
             turns[letter] += 1
-            done, previous = bounds.stop, letter
-        if not is_training:
-            self._label_after(slice(done, stop), False, False)
-            self._label_update(done, stop, done if OPTIMIZER in self._classes[done:stop] else stop, exactly=True)
-        elif previous in passes.backward:
-            end = self._end_of_backward(done, stop)
-            self._label_after(slice(done, end), True, True)
-            self._label_update(done, stop, end)
-        else:
-            self._label_without_layers(done, stop)
+            done, was_backward = stack.stop, is_backward
+        self._label_rest(done, stop, was_backward, trains)
 
-    def _label_stack(self, stack: int, first: int, is_backward: bool) -> None:
+    def _cut(self, start: int, stop: int, was_backward: bool, is_backward: bool, prologue: str) -> int:
+        """How many of the kernels between two passes are the first's."""
+        if is_backward:
+            return (start_of_next_backward if was_backward else start_of_backward)(self._classes[start:stop])
+        return stop - start - best_prefix(prologue[::-1], self._sequence.text[start:stop][::-1]).length
+
+    def _label_stack(self, place: int, first: int, is_backward: bool) -> None:
         passes = self._passes
-        bounds, step = passes.stacks[stack].bounds, -1 if is_backward else 1
-        if not stack and passes.starts_cut:
+        bounds, step = passes.stacks[place].bounds, -1 if is_backward else 1
+        if not place and passes.starts_cut:
             first += step * (passes.sizes[passes.text[0]] - len(passes.stacks[0]))
-        numbers = (first + step * np.arange(len(bounds) - 1)).clip(min=0)
-        self._layer[bounds[0] : bounds[-1]] = np.repeat(numbers, np.diff(bounds))
         layers = [self._in_layer(self._sequence.text[start:stop], is_backward) for start, stop in pairwise(bounds)]
-        self._set_modules(bounds[0], b"".join(modules for modules, _count in layers))
-        for start, (_modules, recomputed) in zip(bounds, layers, strict=False):
+        numbers = np.arange(first, first + step * len(layers), step)
+        self._layer[bounds[0] : bounds[-1]] = np.maximum(numbers, 0).repeat([len(one) for one, _count in layers])
+        self._set_modules(bounds[0], b"".join([modules for modules, _count in layers]))
+        for start, (_modules, recomputed) in zip(bounds, layers if is_backward else (), strict=False):
             if recomputed:
                 self._phase[start : start + recomputed] = Phase.RECOMPUTE
 
@@ -157,71 +149,41 @@ class _Labeller:
         """Each kernel's module, and how many at the start of a backward layer run its forward layer again."""
         classes = self._sequence.classes(layer)
         if not is_backward:
-            return modules_in_layer(classes), 0
-        gradient = _BACKWARD.search(classes)
-        before = layer[: gradient.start()] if gradient else ""
-        matches = ((unit, best_prefix(unit, before)) for unit in self._forward_units)
+            return modules_in_layer(classes.lower()), 0
+        gradient = GRADIENT.search(classes)
+        matches = (
+            (unit, best_prefix(unit, layer[: gradient.start() if gradient else 0])) for unit in self._forward_units
+        )
         count = max((match.length for unit, match in matches if 3 * match.common > 2 * len(unit)), default=0)
         return modules_in_layer(classes[:count]) + modules_in_layer(classes[count:][::-1].lower())[::-1], count
 
-    def _cut_between(
-        self, gap: slice, after_backward: bool, before_backward: bool, start: int, first_layer: int
-    ) -> int:
-        """Where one pass ends and the next begins. The iteration's own start shows how a forward pass does."""
-        if before_backward and not after_backward:
-            return self._start_of_backward(gap.start, gap.stop)
-        if before_backward:
-            lookup = self._classes.rfind(LOOKUP.upper(), gap.start, gap.stop)
-            seed = self._classes.rfind(FILL, gap.start, gap.stop)
-            return max(gap.start, lookup + 1, seed)
-        text = self._sequence.text
-        prologue = text[max(start, first_layer - _LONGEST_PROLOGUE) : first_layer]
-        return int(gap.stop) - best_prefix(prologue[::-1], text[gap][::-1]).length
-
-    def _start_of_backward(self, start: int, stop: int) -> int:
-        """At the fill that makes the first gradient. The head's gradients are plain matmuls, so names come too late."""
-        named = _BACKWARD.search(self._classes, start, stop)
-        latest = named.start() if named else stop
-        loss = self._classes.rfind(LOSS, start, latest)
-        second = _SECOND_MATMULS.search(self._classes, start, latest) if loss < 0 else None
-        latest = second.end() if second else latest
-        seed = self._classes.rfind(FILL, max(start, loss, second.start() if second else start), latest)
-        return seed if seed >= 0 else loss + 1 if loss >= 0 else latest
-
-    def _end_of_backward(self, start: int, stop: int) -> int:
-        update = self._classes.find(OPTIMIZER, start, stop)
-        named = _LAST_BACKWARD.match(self._classes, start, update if update >= 0 else stop)
-        end = named.end() if named else start
-        return max(end, self._classes.rfind(MATMUL, end, update if update >= 0 else stop) + 1)
+    def _label_rest(self, start: int, stop: int, after_backward: bool, trains: bool) -> None:
+        """What follows an iteration's last stack."""
+        classes = self._classes[start:stop]
+        if trains and not after_backward:
+            self._label_without_layers(start, stop)
+            return
+        end = start + (end_of_backward(classes) if after_backward else len(classes.partition(OPTIMIZER)[0]))
+        self._label_ends(start, end, is_head=not after_backward, is_backward=after_backward, trains=trains)
+        self._label_update(end, stop)
 
     def _label_without_layers(self, start: int, stop: int) -> None:
-        if named := _BACKWARD.search(self._classes, start, stop):
-            loss = self._classes.rfind(LOSS, start, named.start())
-            first = self._start_of_backward(loss, stop) if loss >= 0 else named.start()
-            end = self._end_of_backward(named.start(), stop)
+        if backward := backward_without_layers(self._classes[start:stop]):
+            first, end = start + backward[0], start + backward[1]
             self._phase[start:first], self._phase[first:end] = Phase.FORWARD, Phase.BACKWARD
-            self._label_update(end, stop, end)
+            self._label_update(end, stop)
 
-    def _label_update(self, start: int, stop: int, end_of_passes: int, *, exactly: bool = False) -> None:
+    def _label_update(self, start: int, stop: int) -> None:
         """What follows the last gradient is the optimizer's if one is named there, and is otherwise unknown."""
-        update = self._classes.find(OPTIMIZER, start, stop)
-        rest = slice(update if exactly and update >= 0 else end_of_passes, stop)
-        self._phase[rest] = Phase.OPTIMIZER if update >= 0 else NONE
-        self._microbatch[rest], self._module[rest] = 0, InferredModule.NONE
+        self._phase[start:stop] = Phase.OPTIMIZER if OPTIMIZER in self._classes[start:stop] else NONE
+        self._microbatch[start:stop] = 0
 
-    def _label_before(self, gap: slice, is_backward: bool) -> None:
-        classes = self._classes[gap].lower()
-        if is_backward:
-            self._set_modules(gap.start, modules_after_layers(classes[::-1], is_training=True)[::-1])
-        else:
-            self._set_modules(gap.start, modules_before_layers(classes))
-
-    def _label_after(self, gap: slice, is_backward: bool, is_training: bool) -> None:
-        classes = self._classes[gap].lower()
-        if is_backward:
-            self._set_modules(gap.start, modules_before_layers(classes[::-1])[::-1])
-        else:
-            self._set_modules(gap.start, modules_after_layers(classes, is_training=is_training))
+    def _label_ends(self, start: int, stop: int, *, is_head: bool, is_backward: bool, trains: bool) -> None:
+        """The modules above the last layer, or below the first. A backward pass runs through them in reverse."""
+        step = -1 if is_backward else 1
+        classes = self._classes[start:stop].lower()[::step]
+        modules = modules_after_layers(classes, is_training=trains) if is_head else modules_before_layers(classes)
+        self._set_modules(start, modules[::step])
 
     def _set_modules(self, start: int, modules: bytes) -> None:
         self._module[start : start + len(modules)] = np.frombuffer(modules, np.uint8)

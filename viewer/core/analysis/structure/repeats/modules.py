@@ -33,47 +33,42 @@ class InferredModule(IntEnum):
 
 
 MODULE_NAMES = ("", *(module.name.lower() for module in InferredModule if module))
-_LIGHT = f"[^{HEAVY}]"
-_MULTIPLIES = f"[{MATMUL}{ROUTING}]"
+
+_LIGHT = f"[^{HEAVY}{SOFTMAX}]"
 _UNFUSED_NORM = f"[{POINTWISE}{UNKNOWN}]{{4,}}"
+_INPUT_NORM = re.compile(f"{_LIGHT}*{NORM}|{_UNFUSED_NORM}")
+_TO_THE_OUTPUT_PROJECTION = (
+    re.compile(f".*[{ANY_ATTENTION}][^{HEAVY}]*{MATMUL}"),
+    re.compile(f"[^{SOFTMAX}]*{SOFTMAX}(?:[^{HEAVY}]*{MATMUL}){{1,2}}"),  # the first matmul is with the values
+)
+_SECOND_NORM = (
+    re.compile(f"[^{NORM}]*({NORM}+)"),
+    re.compile(f".({_UNFUSED_NORM})"),  # the first adds the residual
+    re.compile(f"{_LIGHT}*()"),
+)
 
 
 def modules_in_layer(classes: str) -> bytes:
     """A module for each kernel of a forward layer. Without attention to go by, there are none."""
-    marks = ANY_ATTENTION if re.search(f"[{ANY_ATTENTION}]", classes) else SOFTMAX
-    last_attention = max(map(classes.rfind, marks))
-    projection = re.compile(f"{_LIGHT}*{MATMUL}").match(classes, last_attention + 1)
-    if last_attention < 0 or not projection:
+    attention = _first_match(_TO_THE_OUTPUT_PROJECTION, classes, 0)
+    second_norm = _first_match(_SECOND_NORM, classes, attention.end()) if attention else None
+    if not second_norm:
         return InferredModule.NONE.times(len(classes))
-    if marks == SOFTMAX:  # that matmul was with the values
-        projection = re.compile(f"{_LIGHT}*{MATMUL}").match(classes, projection.end()) or projection
-    first_heavy = re.match(f"{_LIGHT}*", classes).end()  # type: ignore[union-attr]
-    first_heavy = min(first_heavy, last_attention)
-    has_norm = NORM in classes[:first_heavy] or first_heavy >= 4
-    attention = max(
-        classes.rfind(NORM, 0, first_heavy) + 1, 0 if NORM in classes[:first_heavy] else first_heavy * has_norm
+    input_norm = _INPUT_NORM.match(classes)
+    attention_start, (attention_stop, mlp_start) = input_norm.end() if input_norm else 0, second_norm.span(1)
+    mlp = classes[mlp_start:].rstrip(NORM)  # a norm may follow its block
+    kind = InferredModule.MOE if ROUTING in mlp else InferredModule.MLP if MATMUL in mlp else InferredModule.NONE
+    return (
+        InferredModule.NORM.times(attention_start)
+        + InferredModule.ATTENTION.times(attention_stop - attention_start)
+        + InferredModule.NORM.times(mlp_start - attention_stop)
+        + kind.times(len(mlp))
+        + InferredModule.NORM.times(len(classes) - mlp_start - len(mlp))
     )
-    norm = re.compile(f"{NORM}+").search(classes, projection.end())
-    unfused = re.compile(_UNFUSED_NORM).match(classes, projection.end())
-    if norm:
-        norm_start, mlp = norm.span()
-    elif unfused:
-        norm_start, mlp = unfused.start() + 1, unfused.end()  # the first adds the residual
-    else:
-        following = re.compile(_MULTIPLIES).search(classes, projection.end())
-        norm_start = mlp = following.start() if following else len(classes)
-    has_mlp = re.search(_MULTIPLIES, classes[mlp:])
-    mlp_kind = InferredModule.MOE if ROUTING in classes[mlp:] else InferredModule.MLP
-    mlp_stop = max(mlp, len(classes.rstrip(NORM)))  # a norm may follow its block
-    return b"".join(
-        (
-            InferredModule.NORM.times(attention),
-            InferredModule.ATTENTION.times(norm_start - attention),
-            InferredModule.NORM.times(mlp - norm_start),
-            (mlp_kind if has_mlp else InferredModule.NONE).times(mlp_stop - mlp),
-            InferredModule.NORM.times(len(classes) - mlp_stop),
-        )
-    )
+
+
+def _first_match(patterns: tuple[re.Pattern[str], ...], classes: str, start: int) -> re.Match[str] | None:
+    return next(filter(None, (pattern.match(classes, start) for pattern in patterns)), None)
 
 
 def modules_before_layers(classes: str) -> bytes:
@@ -85,6 +80,8 @@ def modules_before_layers(classes: str) -> bytes:
 def modules_after_layers(classes: str, *, is_training: bool) -> bytes:
     """The head, to its last matmul, and then the loss or the sampling."""
     head = classes.rfind(MATMUL) + 1
-    samples = not is_training and SAMPLING in classes[head:]
-    rest = InferredModule.LOSS if is_training and head else InferredModule.SAMPLING if samples else InferredModule.NONE
+    if is_training:
+        rest = InferredModule.LOSS if head else InferredModule.NONE
+    else:
+        rest = InferredModule.SAMPLING if SAMPLING in classes[head:] else InferredModule.NONE
     return InferredModule.HEAD.times(head) + rest.times(len(classes) - head)

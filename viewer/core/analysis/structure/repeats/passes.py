@@ -4,16 +4,24 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from viewer.core.analysis.structure.repeats.copies import Stack
+from viewer.core.analysis.structure.repeats.copies import LayerStack
 from viewer.core.analysis.structure.repeats.matching import similarity
-from viewer.core.analysis.structure.repeats.sequence import BREAK, DECODE, PREFILL, SAMPLING, KernelSequence
+from viewer.core.analysis.structure.repeats.sequence import (
+    BREAK,
+    DECODE,
+    MATMUL,
+    PREFILL,
+    SAMPLING,
+    UNKNOWN,
+    KernelSequence,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class StackPasses:
     """Each pass through a stack, in order."""
 
-    stacks: list[Stack]
+    stacks: list[LayerStack]
     text: str
     """A letter for each. Prefill and decode have the same, although their kernels differ."""
     sizes: dict[str, int]
@@ -32,13 +40,15 @@ class StackPasses:
         return self.stacks[gap - 1].stop if gap else 0
 
 
-def passes_of(sequence: KernelSequence, stacks: list[Stack]) -> StackPasses:
+def passes_of(sequence: KernelSequence, stacks: list[LayerStack]) -> StackPasses:
     edges = [0, *(edge for stack in stacks for edge in (stack.start, stack.stop)), len(sequence)]
     gaps = [sequence.text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
     kinds = [(stack.unit, len(stack)) for stack in stacks]
     if not stacks:
         return StackPasses([], "", {}, set(), gaps, False, False)
     starts_cut, ends_cut = _is_cut(kinds, gaps[0]), _is_cut(kinds[::-1], gaps[-1])
+    if len(stacks) == 2 and not sequence.has(gaps[1], MATMUL + SAMPLING + UNKNOWN):  # no head lies between them
+        starts_cut = ends_cut = False
     if starts_cut:
         kinds[0] = _uncut(kinds)
     if ends_cut:
@@ -92,9 +102,9 @@ def _letters(sequence: KernelSequence, kinds: list[StackKind], gaps: list[str]) 
             return False
         if all(sequence.has(after[kind], SAMPLING) for kind in (one, other)):
             return True
-        if all(sequence.has(kind[0], PREFILL + DECODE) for kind in (one, other)):
-            if sequence.has(one[0], DECODE) != sequence.has(other[0], DECODE):
-                return True
+        are_named = all(sequence.has(kind[0], PREFILL + DECODE) for kind in (one, other))
+        if are_named and sequence.has(one[0], DECODE) != sequence.has(other[0], DECODE):
+            return True
         shorter, longer = sorted((after[one], after[other]), key=len)
         if not shorter or sequence.is_backward(one[0]):
             return similarity(one[0], other[0]) >= 0.8

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints, gather, number_rows, offsets_of, run_starts
+from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Family, Purpose, Trait
@@ -50,10 +51,10 @@ class KernelSequence:
     def of(part: Part, iteration: Ints) -> KernelSequence:
         """With a break wherever the tasks' `iteration` changes."""
         tasks, task = part.tasks, _main_kernels(part)
-        operator = part.traits.operator.ids[task]
-        example = np.full(len(part.traits.operator.values), NONE)
-        example[operator] = task
-        letter = np.cumsum(example >= 0)[operator] % sys.maxunicode
+        operator = _operators(part).take(task)
+        example = np.full(len(operator.values), NONE)
+        example[operator.ids] = task
+        letter = np.cumsum(example >= 0)[operator.ids] % sys.maxunicode
         classes = BREAK + _classes(part, example[example >= 0])
         idle_ns = (tasks.start_ns[task] - np.roll(tasks.end_ns[task], 1)).clip(min=0)
         breaks = np.flatnonzero(run_starts(iteration[task]))[1:]
@@ -95,6 +96,16 @@ class KernelSequence:
     def values(self, by_task: Ints) -> Ints:
         """A column of the tasks, by letter."""
         return gather(by_task, self.task, NONE)
+
+
+def _operators(part: Part) -> Text:
+    """A C++ template's arguments say what it does, except that a matmul's only say how it is tiled."""
+    traits = part.traits
+    is_template = traits.name.where(lambda name: "<" in name)
+    if not is_template.any():
+        return traits.operator
+    is_template &= ~traits.family.equals(Family.MATMUL, Family.ATTENTION)
+    return traits.operator.with_rows(is_template, traits.name.take(is_template))
 
 
 def _main_kernels(part: Part) -> Ints:

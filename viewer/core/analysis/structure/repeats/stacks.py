@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from viewer.core.analysis.structure.repeats.copies import Stack, stacks_of
+from viewer.core.analysis.structure.repeats.copies import LayerStack, stacks_of
 from viewer.core.analysis.structure.repeats.matching import similarity
 from viewer.core.analysis.structure.repeats.sequence import (
     BREAK,
@@ -37,7 +37,7 @@ class _Proposal:
     unit: str
     layers: list[str]
     """The unit, divided."""
-    stacks: list[Stack]
+    stacks: list[LayerStack]
     covered: int
 
     @property
@@ -45,7 +45,7 @@ class _Proposal:
         return self.covered - 3 * sum(stack.edits for stack in self.stacks)
 
 
-def find_stacks(sequence: KernelSequence, text: str) -> list[Stack]:
+def find_stacks(sequence: KernelSequence, text: str) -> list[LayerStack]:
     """In order. `text` is the sequence's, with breaks in place of any kernels that are not to be searched."""
     kinds = _kinds_of_layer(sequence, text)
     stacks = [stack for _layers, found in kinds for stack in found]
@@ -54,14 +54,14 @@ def find_stacks(sequence: KernelSequence, text: str) -> list[Stack]:
         for place, (layers, _found) in enumerate(kinds):
             taken = [(stack.start, stack.stop) for stack in stacks] + list(chain(*cores[place + 1 :]))
             stacks += stacks_of(sequence, layers, _without(text, taken))
-    stacks = _of_some_weight(sequence, sorted(stacks, key=lambda stack: stack.start))
+    stacks = _of_some_weight(sequence, _merged(sorted(stacks, key=lambda stack: stack.start)))
     stacks = _merged(_with_odd_layers(sequence, stacks, text))
     return _mended(stacks, text) if _are_the_model(sequence, stacks, len(text) - text.count(BREAK)) else []
 
 
-def _kinds_of_layer(sequence: KernelSequence, text: str) -> list[tuple[list[str], list[Stack]]]:
+def _kinds_of_layer(sequence: KernelSequence, text: str) -> list[tuple[list[str], list[LayerStack]]]:
     """Largest first: the layers that take turns in a stack, and their stacks in what the earlier kinds left."""
-    kinds: list[tuple[list[str], list[Stack]]] = []
+    kinds: list[tuple[list[str], list[LayerStack]]] = []
     while len(kinds) < _MOST_KINDS:
         layers = _best_layers(sequence, _sample(text), [layer for layers, _found in kinds for layer in layers])
         found = stacks_of(sequence, layers, text) if layers else []
@@ -72,7 +72,7 @@ def _kinds_of_layer(sequence: KernelSequence, text: str) -> list[tuple[list[str]
     return kinds
 
 
-def _cores(stacks: list[Stack], layers: list[str], text: str) -> list[tuple[int, int]]:
+def _cores(stacks: list[LayerStack], layers: list[str], text: str) -> list[tuple[int, int]]:
     """Each stack from its first exact layer to its last; or all of each, if no stack has two."""
     cores = []
     for stack in stacks:
@@ -136,15 +136,14 @@ def _fills_the_trace(sequence: KernelSequence, proposal: _Proposal, text: str) -
     betweens = [text[one.stop : other.start] for one, other in pairwise(stacks)]
     betweens = [between for between in betweens if between != BREAK]
     sizes = Counter(map(len, stacks[1:-1]))
-    are_strays = (
-        len(stacks) > 3 and 2 * max(sizes.values()) <= sizes.total() and max(map(len, betweens), default=0) <= 3
-    )
+    are_uneven = len(stacks) > 3 and 2 * max(sizes.values()) <= sizes.total()
+    are_strays = are_uneven and all(len(between) <= 3 for between in betweens)
     if betweens and not are_strays:
         return False
     before, after = text[: stacks[0].start], text[stacks[-1].stop :]
     if attends(sequence, unit) and sequence.has(unit, NORM):  # a pipeline's stage may lack either end
         return own.issuperset(before + after) and BREAK not in sequence.text
-    return own.issuperset(before + after) or not before or not after
+    return own.issuperset(before + after) or text.startswith(unit) or text.endswith(unit)
 
 
 def _holds_stack(sequence: KernelSequence, outer: _Proposal, inner: _Proposal) -> bool:
@@ -165,7 +164,7 @@ def _holds_stack(sequence: KernelSequence, outer: _Proposal, inner: _Proposal) -
     return len(outer.layers) < 3 or not is_another_kind(sequence, inner.unit, rest)
 
 
-def _of_some_weight(sequence: KernelSequence, stacks: list[Stack]) -> list[Stack]:
+def _of_some_weight(sequence: KernelSequence, stacks: list[LayerStack]) -> list[LayerStack]:
     """Without the small loops that a model has beside its layers, such as those over its parameters."""
     times_ns: Counter[str] = Counter()
     for stack in stacks:
@@ -178,14 +177,14 @@ def _of_some_weight(sequence: KernelSequence, stacks: list[Stack]) -> list[Stack
         if attends(sequence, unit):
             return True
         if any_is_heavy and not sequence.has(unit, HEAVY):
-            return share >= 0.1 and sequence.has(unit, UNKNOWN)
+            return share >= 0.1 and 2 * sequence.classes(unit).lower().count(UNKNOWN) > len(unit)
         return share >= (0.1 if any_attends else 0.02)
 
     kept = set(filter(counts, times_ns))
     return [stack for stack in stacks if stack.unit in kept]
 
 
-def _with_odd_layers(sequence: KernelSequence, stacks: list[Stack], text: str) -> list[Stack]:
+def _with_odd_layers(sequence: KernelSequence, stacks: list[LayerStack], text: str) -> list[LayerStack]:
     """With any lone layer before a stack that starts as its layers do, as a dense one does before those with experts."""
     for done, stack in zip([0, *(stack.stop for stack in stacks)], stacks, strict=False):
         unit = stack.unit
@@ -199,9 +198,9 @@ def _with_odd_layers(sequence: KernelSequence, stacks: list[Stack], text: str) -
     return stacks
 
 
-def _merged(stacks: list[Stack]) -> list[Stack]:
+def _merged(stacks: list[LayerStack]) -> list[LayerStack]:
     """With a few layers of one kind joined to the many like them that they touch."""
-    merged: list[Stack] = []
+    merged: list[LayerStack] = []
     for stack in stacks:
         if merged and merged[-1].stop == stack.start and _are_one_stack(merged[-1], stack):
             merged[-1] = merged[-1].joined(stack)
@@ -210,15 +209,15 @@ def _merged(stacks: list[Stack]) -> list[Stack]:
     return merged
 
 
-def _are_one_stack(one: Stack, other: Stack) -> bool:
+def _are_one_stack(one: LayerStack, other: LayerStack) -> bool:
     fewer, more = sorted((len(one), len(other)))
     return similarity(one.unit, other.unit) >= (0.3 if fewer <= min(_FEW_LAYERS, more / 2) else 0.9)
 
 
-def _mended(stacks: list[Stack], text: str) -> list[Stack]:
+def _mended(stacks: list[LayerStack], text: str) -> list[LayerStack]:
     """With the two pieces joined of any stack that stray kernels broke. The other iterations show its size."""
     counts = Counter((stack.unit, len(stack)) for stack in stacks)
-    mended: list[Stack] = []
+    mended: list[LayerStack] = []
     for stack in stacks:
         last = mended[-1] if mended else None
         if last and last.unit == stack.unit and BREAK not in text[last.stop : stack.start]:
@@ -231,7 +230,7 @@ def _mended(stacks: list[Stack], text: str) -> list[Stack]:
     return mended
 
 
-def _are_the_model(sequence: KernelSequence, stacks: list[Stack], searched: int) -> bool:
+def _are_the_model(sequence: KernelSequence, stacks: list[LayerStack], searched: int) -> bool:
     """Whether they cover enough. A few like convolutions in a network without layers do not."""
     if not stacks:
         return False
@@ -243,7 +242,8 @@ def _are_the_model(sequence: KernelSequence, stacks: list[Stack], searched: int)
     if not has_attention and any(sequence.has(unit, CONVOLUTION) for unit in units):
         # A library picks other kernels for each shape, so that only scraps of such a network repeat.
         kinds = {(stack.unit, len(stack)) for stack in stacks[1:-1]}
-        if len(kinds) > _FEW_LAYERS or (len(units) > 1 and longest < _FEW_LAYERS):
+        is_rough = longest < _FEW_LAYERS or 50 * sum(stack.edits for stack in stacks) > count
+        if len(kinds) > _FEW_LAYERS or (len(units) > 1 and is_rough):
             return False
     is_telling = has_attention or longest >= 8
     return share >= (0.15 if is_telling else 0.45)

@@ -69,18 +69,24 @@ def block_count(sequence: KernelSequence, unit: str) -> int:
 def rotated(sequence: KernelSequence, unit: str, text: str) -> str:
     """The unit, turned to start where its layer does. That shows where its runs give way to other kernels."""
     size = len(unit)
-    runs = list(exact_runs(unit, text))
-    first, before = _usual_reach(unit[::-1], [text[max(0, start - 2 * size) : start][::-1] for start, _stop in runs])
-    last, _after = _usual_reach(unit, [text[stop : stop + 2 * size] for _start, stop in runs])
+    before_runs: Counter[str] = Counter()
+    after_runs: Counter[str] = Counter()
+    for start, stop in exact_runs(unit, text):
+        before_runs[text[max(0, start - 2 * size) : start][::-1]] += stop - start
+        after_runs[text[stop : stop + 2 * size]] += stop - start
+    first, before = _usual_reach(unit[::-1], before_runs)
+    last, _after = _usual_reach(unit, after_runs)
     first = -(first if first is not None else -(last or 0))
     spare = (last - first) % size if last is not None else 0
     classes = sequence.classes(unit)
     if sequence.is_backward(unit):  # the final norm comes first, and looks like the end of one more layer
         cut = first + spare if spare <= size / 2 else first
-    elif size - spare <= size / 3 and classes[first % size] != NORM:  # the first layer starts in another way
+    elif (
+        size - spare <= max(2, size / 3) and spare > size / 2 and classes[first % size] != NORM
+    ):  # the outer layers lack kernels
         lacking = size - spare
         norms = [cut for cut in range(first - lacking - 2, first) if classes[cut % size] == NORM]
-        cut = norms[0] if norms else first - lacking
+        cut = norms[0] if norms else first - (1 if lacking == 2 else lacking)  # each may lack one
     else:  # the final norm looks like the start of one more layer, and the first norm may have another name
         earliest = first - (sequence.classes(before) == NORM)
         latest = first + (spare if spare <= size / 2 else 0)
@@ -88,14 +94,14 @@ def rotated(sequence: KernelSequence, unit: str, text: str) -> str:
     return unit[cut % size :] + unit[: cut % size]
 
 
-def _usual_reach(unit: str, beyond_runs: list[str]) -> tuple[int | None, str]:
+def _usual_reach(unit: str, beyond_runs: Counter[str]) -> tuple[int | None, str]:
     """How far into the unit the repeating usually goes on beyond a run, and the letter that ends it."""
     votes: Counter[tuple[int, str]] = Counter()
-    for text, count in Counter(beyond_runs).most_common(_MOST_ENDS):
+    for text, count in beyond_runs.most_common(_MOST_ENDS):
         done, read = reach(unit, text)
         if read < 2 * len(unit) - 2:  # or else only a stray kernel ended the run
             ender = text[read : read + 1].strip(BREAK)
-            votes[done % len(unit), ender] += count * 2 if ender else 1  # a capture may be cut anywhere
+            votes[done % len(unit), ender] += count * (4 if ender else 1)  # a capture may be cut anywhere
     return votes.most_common(1)[0][0] if votes else (None, "")
 
 

@@ -79,7 +79,8 @@ def _shares(diagnosis: Diagnosis, division: Division) -> Iterator[Share]:
         target = target_of_portions(diagnosis, portions)
         return Share(label, hue, time_ns / division.length_ns, units.duration(time_ns), target)
 
-    minor, ambers = minor_portions(division), cycle(WAITING_HUES)
+    # A profile keeps the first amber for its peers, so that each wait has the colour of its track.
+    minor, ambers = minor_portions(division), cycle(WAITING_HUES[1:] if diagnosis.part.kernels else WAITING_HUES)
     work = [portion for portion in division.portions if portion.spent.is_work]
     waits = sorted((portion for portion in division.portions if portion not in work), key=lambda wait: -wait.time_ns)
     for portion in work + waits:

@@ -36,7 +36,7 @@ _LOOKS = {
     Spent.TRANSFERS: _Look(N_("Transfers"), N_("Collectives that transfer while nothing computes"), Hue.COMMUNICATION),
     Spent.COMMUNICATION: _Look(N_("Communication"), N_("Collectives that computing does not hide"), Hue.COMMUNICATION),
     Spent.COPIES: _Look(N_("Copies"), N_("Copies, or the kernels that waited for them"), Hue.MEMORY),
-    Spent.PEERS: _Look(N_("Waiting for peers"), N_("Collectives that waited longest for other ranks")),
+    Spent.PEERS: _Look(N_("Waiting for peers"), N_("Collectives that waited longest for other ranks"), Hue.WAITING),
     Spent.HOST: _Look(N_("Waiting for the host"), N_("Kernels that the host launched late")),
     Spent.QUEUED_KERNELS: _Look(N_("Gaps between kernels"), N_("Queued kernels with the longest gaps before them")),
     Spent.DISPATCH: _Look(N_("Dispatch"), N_("Tasks whose late dispatch cost the most")),

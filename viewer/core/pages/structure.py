@@ -19,7 +19,7 @@ from viewer.core.pages.page import Page, Segments, whole_percent
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, sentence, shortened
 from viewer.core.workspace.pointing import target_of_groups
 
-SPENT_HUES = Hue.BUSY, Hue.COMMUNICATION, Hue.WAITING
+SPENT_HUES = Hue.BUSY, Hue.COMMUNICATION, Hue.SECOND_WAITING
 """For computing, communication and idle."""
 _MOST_BARS = 10
 
@@ -72,9 +72,10 @@ def caveats_line(mfu: GroupMfu) -> str:
     """What the figures of a tree rest on, where that is not the trace itself."""
     inferred, has_mfu = mfu.times.structure.labels.inferred, mfu.at_peak_ns[NONE] > 0
     names = _("steps"), _("phases"), _("layers"), _("modules")
-    tiers = [names[tier] for tier in sorted(inferred)]
+    tiers, whole = [names[tier] for tier in sorted(inferred)], mfu.of_groups(np.array([NONE]))
     return in_a_row(
-        _("Inferred: {levels}.").format(levels=_(units.listed(tiers))) if tiers else "",
+        _("The {levels} are inferred from the kernels.").format(levels=_(units.listed(tiers))) if tiers else "",
+        _("≥ means that some kernels' operations are unknown.") if whole and whole.is_lower_bound else "",
         _peak_sentence(mfu) if has_mfu and mfu.is_peak_assumed else "",
     )
 

@@ -16,7 +16,7 @@ from viewer.core.messages import _, in_a_row
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.standouts import standouts_line
 from viewer.core.pages.structure import SPENT_HUES, caveats_line
-from viewer.core.tables.structure import SPENT, STRUCTURE
+from viewer.core.tables.structure import STRUCTURE
 from viewer.ui.metrics.buttons import ChoiceButton, HeaderButton
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.metrics.tree_table import TreeTable
@@ -82,8 +82,9 @@ class StructureTab(Tab):
         if (keys := [branch.key for branch in result.top]) != self._shown_keys:
             self._shown_keys, self.table.unfolded = keys, set(result.unfolded)
         self.table.show_tree(result.top, result.mfu)
-        uses = zip(SPENT, SPENT_HUES, zip(*(branch.spent_ns for branch in result.top), strict=True), strict=False)
-        self.legend.show_entries(LegendEntry(theme().palette[hue], use.heading) for use, hue, ns in uses if any(ns))
+        titles = _("Computing"), _("Transfers and waiting for peers"), _("Idle")
+        uses = zip(titles, SPENT_HUES, zip(*(branch.spent_ns for branch in result.top), strict=True), strict=False)
+        self.legend.show_entries(LegendEntry(theme().palette[hue], title) for title, hue, ns in uses if any(ns))
         self.hint.setText(result.remark)
         self.hint.setVisible(bool(result.remark))
         self._follow_selection()

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.peers import Peers
 from viewer.core.analysis.structure.standouts import Standout
 from viewer.core.analysis.structure.times import GroupTimes
@@ -106,6 +107,10 @@ class Branch:
         return sum(self.spent_ns)
 
     @property
+    def is_phase(self) -> bool:
+        return self.rest is None and bool(self.tree.structure.tier[self.groups[0]] == Tier.PHASE)
+
+    @property
     def stands_out(self) -> bool:
         return self.rest is None and bool(self.tree.standout_of[self.groups[0]] >= 0)
 
@@ -135,9 +140,9 @@ class Branch:
 
 
 def unfolded_rows(branches: list[Branch], unfolded: Collection[BranchKey]) -> Iterator[tuple[int, Branch]]:
-    """Each row that is in view, after its depth. Merged peers go longest first, and single groups in time order."""
-    is_merged = bool(branches) and branches[0].tree.merges_peers
-    for branch in sorted(branches, key=lambda branch: -branch.time_ns) if is_merged else branches:
+    """Each row that is in view, after its depth. Merged peers go longest first; phases and single groups, in turn."""
+    is_in_turn = any(not branch.tree.merges_peers or branch.is_phase for branch in branches)
+    for branch in branches if is_in_turn else sorted(branches, key=lambda branch: -branch.time_ns):
         yield 0, branch
         if branch.key in unfolded:
             yield from ((depth + 1, inner) for depth, inner in unfolded_rows(branch.children, unfolded))

@@ -94,7 +94,7 @@ def test_the_keys_select_go_in_and_step_to_a_peer(ui, training):
 def test_the_graph_leads_from_the_stacks_through_a_typical_layer_to_its_kernels(ui, training):
     ui.open(training)
     assert ui.view.docks.graph.isVisible()
-    ui.double_click(ui.graph, ui.graph.position_of(node(ui, "Forward layers", "×4").id))
+    ui.double_click(ui.graph, ui.graph.position_of(node(ui, "Forward layers ×4").id))
     assert ui.graph.picture.diagram.note == "one forward layer, median of 12"
     ui.double_click(ui.graph, ui.graph.position_of(node(ui, "MLP").id))
     assert ui.trail[-1] == "MLP"
@@ -114,7 +114,7 @@ def test_the_breadcrumb_lists_siblings_and_back_returns(ui, training):
 
 def test_a_stack_stays_selected_through_a_reload_and_a_saved_view(ui, new_window, training, save_as):
     ui.open(training).double_click(ui.timeline, point_on(ui, "Phase", 4))
-    ui.click_node(node(ui, "Layers").id)
+    ui.click_node(node(ui, "Layers ×4").id)
 
     def place(ui):
         return ui.trail, ui.state.within.title, ui.state.selection.tasks.tolist()

@@ -26,7 +26,7 @@ def diagram(analyses, viewpoint, **options):
 
 def test_a_stack_leads_to_its_median_layer_and_that_to_its_modules(samples):
     analyses = analyses_of(samples / "models/sglang-qwen3-8b/prefill.json.gz")
-    (stack,) = (node for node in diagram(analyses, Viewpoint()).nodes.values() if "×36" in node.lines)
+    (stack,) = (node for node in diagram(analyses, Viewpoint()).nodes.values() if node.lines[0] == "Layers ×36")
     assert (len(stack.tasks), analyses.part.tasks.busy_ns[stack.tasks].sum()) == (36 * 14, 491_972_778)
     layer = diagram(analyses, stack.inside)
     assert layer.note == "one prefill layer, median of 36"
@@ -68,6 +68,13 @@ def test_each_picture_holds_each_task_of_its_group_once(samples, sample):
 def test_the_bars_of_a_track_never_overlap(samples, sample):
     for track in structure_tracks(analyses_of(samples / sample)):
         assert (np.diff(np.column_stack([track.start_ns, track.end_ns]).ravel()) >= 0).all()
+
+
+def test_a_steps_bar_leaves_out_the_wait_that_its_time_leaves_out(samples):
+    """The step's range lasts 465 ms on the host, and its kernels 9.8 ms."""
+    step, phase, _layers = structure_tracks(analyses_of(samples / "models/sglang-qwen3-8b/decode.json.gz"))
+    for track in (step, phase):
+        assert 9_765_437 <= (track.end_ns - track.start_ns).sum() < 11_000_000
 
 
 def test_kernels_with_no_structure_go_by_type(tmp_path):

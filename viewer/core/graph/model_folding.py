@@ -130,7 +130,9 @@ class ModelFolder:
 
         def around(is_there: Flags, where: str) -> Iterator[Node]:
             if is_there.any():
-                where = self._chief_modules(tasks[is_there]) or where
+                time_ns, exposed_ns = self._times_of(tasks[is_there])
+                chief = _("Communication") if 2 * exposed_ns > time_ns else self._chief_modules(tasks[is_there])
+                where = chief or where
                 node = replace(self._loose_node(tasks[is_there], where), phase=phase)
                 yield replace(node, lines=(where, title.lower(), node.lines[-1])) if title else node
 
@@ -162,8 +164,7 @@ class ModelFolder:
         layers, count = self._groups_of(tasks, Tier.LAYER), len(distinct(self._labels.layer[tasks]))
         typical = median_of(self._analyses, self._analyses.peers.of_group(layers[0]) if among_all_peers else layers)
         title = _("{phase} layers").format(phase=title) if title else peers_title(self._structure, typical)
-        node = self._group_node(title, tasks, layers, typical)
-        return replace(node, lines=(title, f"×{count:,}", node.lines[1]))
+        return self._group_node(f"{title} ×{count:,}", tasks, layers, typical)
 
     def _phase_node(self, tasks: Ints) -> Node:
         passes = self._groups_of(tasks, Tier.PHASE)

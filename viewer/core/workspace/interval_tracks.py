@@ -143,8 +143,10 @@ def _turns(times: GroupTimes, tasks: Tasks, in_order: Ints, group: Ints) -> tupl
     # As far as the neighbours leave room, a group's bars reach over all the time that the tables give it.
     places = np.arange(len(turn))
     is_first, is_last = (places == pick(turn, places, len(structure))[turn] for pick in (min_by, max_by))
-    own_end_ns = np.maximum(structure.end_ns[turn], structure.start_ns[turn] + times.time_ns[turn])
-    start_ns = np.where(is_first, np.maximum(structure.start_ns[turn], np.append(NO_TIME, end_ns[:-1])), start_ns)
+    own_start_ns = times.counted_from_ns(turn)
+    own_end_ns = np.maximum(structure.end_ns[turn], own_start_ns + times.time_ns[turn])
+    start_ns = np.where(is_first, np.maximum(own_start_ns, np.append(NO_TIME, end_ns[:-1])), start_ns)
+    start_ns = np.minimum(start_ns, end_ns)
     return turn, start_ns, np.where(is_last, np.minimum(own_end_ns, np.append(start_ns[1:], NEVER)), end_ns)
 
 

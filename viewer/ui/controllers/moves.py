@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.groups import median_of, viewpoint_in
 from viewer.core.graph.nodes import neighbours
@@ -103,8 +103,10 @@ def leave_group(state: ViewState) -> None:
 
 
 def zoom_to_groups(state: ViewState) -> None:
-    if stretch := selected_time(state):
-        state.viewport.frame(*stretch, margin_parts=25)
+    times, groups = state.current.analyses.group_times, state.selection.groups
+    if times and len(groups):
+        stretch = int(times.counted_from_ns(groups).min()), int(times.structure.end_ns[groups].max())
+        state.viewport.frame(*shifted(stretch, -state.shown.origin_ns), margin_parts=25)
 
 
 def clear(state: ViewState) -> None:

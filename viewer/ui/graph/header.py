@@ -107,7 +107,9 @@ class GraphHeader(QWidget):
             layout.activate()
         texts = (" · ".join(self._notes[:count]) for count in range(len(self._notes), 0, -1))
         metrics, room_px = self.note.fontMetrics(), self.note.width()
-        first = metrics.elidedText("".join(self._notes[:1]), Qt.TextElideMode.ElideRight, room_px)
+        first, *remarks = "".join(self._notes[:1]).split(" · ")  # such as "inferred", which must show
+        kept = "".join(f" · {remark}" for remark in remarks)
+        first = metrics.elidedText(first, Qt.TextElideMode.ElideRight, room_px - metrics.horizontalAdvance(kept)) + kept
         self.note.setText(next((text for text in texts if metrics.horizontalAdvance(text) <= room_px), first))
 
     def _option(self, text: str) -> QAction:

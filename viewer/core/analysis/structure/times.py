@@ -88,6 +88,16 @@ class GroupTimes:
     def structure(self) -> Structure:
         return self.totals.structure
 
+    def counted_from_ns(self, groups: Ints) -> Ints:
+        """When these groups start, but for a long wait early in their step that its time leaves out."""
+        structure, steps = self.structure, groups
+        while (is_inner := structure.parent[steps] >= 0).any():
+            steps = np.where(is_inner, structure.parent[steps], steps)
+        start_ns, from_ns = structure.start_ns[groups], structure.end_ns[steps] - self.time_ns[steps]
+        has_waited = from_ns - structure.start_ns[steps] > self.time_ns[steps]
+        is_cut = has_waited & (structure.tier[steps] == Tier.ITERATION) & (from_ns < structure.end_ns[groups])
+        return np.where(is_cut, np.maximum(start_ns, from_ns), start_ns)
+
     @cached_property
     def time_ns(self) -> Ints:
         return self.computing_ns + self.communication_ns + self.idle_ns

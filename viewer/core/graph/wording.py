@@ -29,6 +29,7 @@ def explanation(diagram: Diagram) -> str:
     else:
         taller = _("A taller card took more time, summed over all cores.")
     lines = (
+        diagram.is_of_the_model and diagram.note,
         diagram.caption,
         any(node.time for node in diagram.nodes.values()) and taller,
         _shows_path(diagram) and _("Bold outlines and arrows are the critical path."),

@@ -13,7 +13,7 @@ from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Communication
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.kernel_code import CompiledKernels
-from viewer.core.model.kernel_insides import Blocks
+from viewer.core.model.kernel_insides import Blocks, MemoryPaths, RecordedRooflines
 from viewer.core.model.memory import Memory
 from viewer.core.model.nesting import depths
 from viewer.core.model.notes import NoteKind, NoteLog
@@ -24,7 +24,7 @@ from viewer.core.model.tasks import KeyStyle, Role, Tasks
 from viewer.core.model.timeline import Lane, Links, Slices
 from viewer.core.progress import report
 
-_TIMED_TABLES = (Blocks, Communication, Memory, StatedWaits)
+_TIMED_TABLES = (Blocks, Communication, Memory, MemoryPaths, RecordedRooflines, StatedWaits)
 _WILD_DISTANCE_NS = 60 * 10**9
 _WILD_DISTANCE_IN_SPANS = 1000
 

@@ -8,7 +8,14 @@ from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.kernel_code import CompiledKernels
-from viewer.core.model.kernel_insides import Blocks, Instructions
+from viewer.core.model.kernel_insides import (
+    Blocks,
+    CodeCounts,
+    CountedWork,
+    Instructions,
+    MemoryPaths,
+    RecordedRooflines,
+)
 from viewer.core.model.memory import Memory
 from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.scheduling import Scheduling
@@ -19,13 +26,17 @@ SCHEMAS: dict[str, type] = {
     for schema in (
         Arguments,
         Blocks,
+        CodeCounts,
         Communication,
         CompiledKernels,
+        CountedWork,
         Dump,
         EdgeOrigins,
         HealthReport,
         Instructions,
         Memory,
+        MemoryPaths,
+        RecordedRooflines,
         Scheduling,
         StatedWaits,
     )

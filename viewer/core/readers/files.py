@@ -38,10 +38,10 @@ _COPY_MARK = re.compile(
 
 
 class TextFile:
-    """A file's text, block by block."""
+    """A file's text, block by block. `within` says which bytes hold it, if it is only part of the file."""
 
-    def __init__(self, path: Path, notes: NoteLog) -> None:
-        self.path = path
+    def __init__(self, path: Path, notes: NoteLog, within: range | None = None) -> None:
+        self.path, self._within = path, within
         self.verbatim = True
         """Whether offsets in the text read so far are offsets in the file."""
         self.version = ""
@@ -82,9 +82,14 @@ class TextFile:
             total = max(1, os.fstat(file.fileno()).st_size)
             self.version = version_of(file)
             zipped = file.read(2) == b"\x1f\x8b"
-            self.verbatim = not zipped
-            file.seek(0)
-            for block in self._unzipped(file, size) if zipped else iter(lambda: file.read(size), b""):
+            self.verbatim = not zipped and self._within is None
+            if (within := self._within) is not None:
+                file.seek(within.start)
+                stored: Iterator[bytes] = (file.read(min(size, within.stop - start)) for start in within[::size])
+            else:
+                file.seek(0)
+                stored = self._unzipped(file, size) if zipped else iter(lambda: file.read(size), b"")
+            for block in stored:
                 report(Message("Reading {file}", file=self.path.name), file.tell() / total)
                 yield block
 

@@ -57,7 +57,7 @@ class PartPlan:
     path: Path
     """The folder or file that stands for it."""
     files: tuple[Path, ...]
-    """The files that its tasks come from. Its cache entry is keyed on them and on `marker_files`."""
+    """The files that its tasks come from. Its cache entry is keyed on them and on `side_files`."""
     read: Callable[[ReadOptions, NoteLog], Contents]
     notes: tuple[Note, ...] = ()
     """On its files that were passed over."""
@@ -72,8 +72,8 @@ class PartPlan:
     summaries: SummaryPlan | None = None
     metadata_files: tuple[Path, ...] = ()
     """Those of `files` that hold no times, and that may be the same in the next capture."""
-    marker_files: tuple[Path, ...] = ()
-    """Files that only mark ranges. They are in no digest, so views and marks hold with or without them."""
+    side_files: tuple[Path, ...] = ()
+    """Files that only add to the others. They are in no digest, so views and marks hold with or without them."""
 
     @property
     def folder(self) -> Path:

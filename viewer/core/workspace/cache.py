@@ -58,7 +58,7 @@ def entry_for(plan: PartPlan, options: ReadOptions) -> Path | None:
     """Where the plan's reading belongs, or None if it is too small to keep."""
     if text_bytes(plan.files) < MIN_SOURCE_BYTES:
         return None
-    return _entry((*plan.files, *plan.marker_files), options, plan.name)
+    return _entry((*plan.files, *plan.side_files), options, plan.name)
 
 
 def entry_for_records(plan: PartPlan, is_thorough: bool) -> Path:

@@ -66,8 +66,8 @@ class Run:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """The files of every part, read or not."""
-        marker_files = (file for part in self.plan.parts for file in part.marker_files)
-        return tuple(str(file.resolve()) for file in (*self.plan.files, *marker_files))
+        side_files = (file for part in self.plan.parts for file in part.side_files)
+        return tuple(str(file.resolve()) for file in (*self.plan.files, *side_files))
 
     def take_digests(self, plan: PartPlan) -> None:
         """Digest a rank's files as it is read to be shown, since they may change before a mark or view is saved."""

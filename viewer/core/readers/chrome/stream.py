@@ -56,12 +56,14 @@ def looks_like_trace(head: str) -> bool:
     return bool(re.match(r'\s*\[\s*\{.*?"ph"\s*:|\s*\{.*?"traceEvents"\s*:', head, re.S))
 
 
-def read_events(paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES) -> EventFile:
+def read_events(
+    paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES, within: range | None = None
+) -> EventFile:
     decoded: list[ChromeEvents] = []
     blocks: list[EventBlock] = []
     properties: dict[str, Any] = {}
     for path in paths:
-        properties |= _Reading(TextFile(path, notes), notes, decoded, blocks).read(block_bytes)
+        properties |= _Reading(TextFile(path, notes, within), notes, decoded, blocks).read(block_bytes)
     events = ChromeEvents.concat(decoded or [no_events()])
     while decoded:  # freeing them all in one step would keep the GIL for too long
         decoded.pop()

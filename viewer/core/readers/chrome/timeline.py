@@ -134,9 +134,9 @@ class ChromeTimeline:
         return find_sorted(self.picked[name].event, self.slices.event[rows])
 
 
-def read_timeline(paths: Sequence[Path], notes: NoteLog) -> ChromeTimeline:
-    """Several paths are pieces of one trace, in order."""
-    file = read_events(paths, notes)
+def read_timeline(paths: Sequence[Path], notes: NoteLog, within: range | None = None) -> ChromeTimeline:
+    """Several paths are pieces of one trace, in order. `within` is for a trace that is only some bytes of its file."""
+    file = read_events(paths, notes, within=within)
     what = N_("it is an excerpt of one time range; near its edges, the device may look idle when it was not")
     notes.add(NoteKind.CUT_SHORT, file.path, what, HEADER_KEY in file.properties)  # whichever reader takes it
     events, spans = file.events, file.events.spans

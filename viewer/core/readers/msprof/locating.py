@@ -278,7 +278,7 @@ def _plan(path: Path, rank: RankFiles, rank_infos: list[Path], notes: NoteLog) -
         device=device if number is None else None,
         is_name_known=is_certain,
         metadata_files=tuple(rank_infos),
-        marker_files=rank.marker_files,
+        side_files=rank.marker_files,
     )
 
 

@@ -5,7 +5,7 @@ One kernel's files lie in the `OPPROF_*` folder itself. With several, each launc
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,8 @@ from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.names import natural_key
 from viewer.core.readers.msprof_op.board import BLOCKS, KERNELS, LaunchFiles, read_board
-from viewer.core.readers.msprof_op.simulator import CORE, read_simulations
+from viewer.core.readers.msprof_op.container import FILE_NAME, is_of_simulator, looks_like_container
+from viewer.core.readers.msprof_op.simulator import CORE, SimulationFiles, read_simulations
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 
@@ -29,6 +30,7 @@ class FileRole(Enum):
     TRACE = auto()
     SUMS = auto()
     """By instruction or by source line. The trace holds the same, and more."""
+    VISUALIZED = auto()
     BY_PRODUCT = auto()
 
 
@@ -36,7 +38,7 @@ _NAMES = {
     FileRole.KERNELS: re.compile(r"OpBasicInfo(_\d+)?\.csv"),
     FileRole.BLOCKS: re.compile(rf"({_BLOCK_TABLES})(_\d+)?\.csv"),
     FileRole.SUMS: re.compile(r".*_(instr|code)_exe(_\d+)?\.csv"),
-    FileRole.BY_PRODUCT: re.compile(r"visualize_data\.bin"),
+    FileRole.VISUALIZED: re.compile(re.escape(FILE_NAME)),
 }
 
 
@@ -64,10 +66,16 @@ def _root_of(launch: Path) -> Path:
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
-    """Any one table stands for its folder."""
+    """Any one table stands for its folder. `visualize_data.bin` is whole by itself, under any name."""
+    if file.name == FILE_NAME or (not file.head and looks_like_container(file.path)):
+        if is_of_simulator(file.path):
+            return _simulator_plan(file.path, {file.folder: SimulationFiles((), file.path)})
+        return _board_plan(file.path, [LaunchFiles(None, (), file.path)])
     if (_role_by_name(file) or _role_by_content(file)) not in (FileRole.KERNELS, FileRole.BLOCKS):
         return None
-    beside = [Entry.at(path) for path in sorted(file.folder.glob("*.csv")) if path.is_file()]
+    beside = [
+        Entry.at(path) for path in sorted([*file.folder.glob("*.csv"), file.folder / FILE_NAME]) if path.is_file()
+    ]
     roles = {other.name: role for other in beside if (role := _role_by_name(other))}
     roles[file.name] = _role_by_name(file) or _role_by_content(file) or FileRole.BLOCKS
     return _board_plan(file.path, _launches(file.folder, roles))
@@ -77,31 +85,51 @@ def _plans_in(claimed: ClaimedFiles[FileRole]) -> list[PartPlan]:
     boards: defaultdict[Path, list[LaunchFiles]] = defaultdict(list)
     simulations: defaultdict[Path, dict[Path, bool]] = defaultdict(dict)
     for folder, roles in claimed.roles.items():
-        if launches := _launches(folder, roles):
+        is_simulated = _is_simulated(folder, roles)
+        if launches := _launches(folder, roles, with_visualized=not is_simulated):
             boards[_within(claimed.root, _root_of(folder))] += launches
-        if {FileRole.TRACE, FileRole.SUMS}.intersection(roles.values()):
+        if is_simulated or {FileRole.TRACE, FileRole.SUMS}.intersection(roles.values()):
             home = folder.parent if CORE.fullmatch(folder.name) and folder != claimed.root else folder
             simulations[home][folder] = FileRole.TRACE in roles.values()
-    by_root: defaultdict[Path, dict[Path, list[Path]]] = defaultdict(dict)
+    by_root: defaultdict[Path, dict[Path, SimulationFiles]] = defaultdict(dict)
     for home, folders in simulations.items():
         launch = home.parent if home.name == _SIMULATOR else home
-        if traces := _traces(home, folders, claimed.notes):
-            by_root[_within(claimed.root, _root_of(launch))][launch] = traces
+        visualized = home / FILE_NAME if FILE_NAME in claimed.roles.get(home, ()) else None
+        traces = _traces(home, folders, claimed.notes) if any(folders.values()) or not visualized else []
+        if traces or visualized:
+            by_root[_within(claimed.root, _root_of(launch))][launch] = SimulationFiles(tuple(traces), visualized)
     return [*map(_board_plan, boards, boards.values()), *map(_simulator_plan, by_root, by_root.values())]
+
+
+def _is_simulated(folder: Path, roles: Mapping[str, FileRole]) -> bool:
+    """Whether the folder has a simulator's `visualize_data.bin`. It is opened only if nothing else tells."""
+    if FILE_NAME not in roles or {FileRole.KERNELS, FileRole.BLOCKS}.intersection(roles.values()):
+        return False
+    return folder.name == _SIMULATOR or is_of_simulator(folder / FILE_NAME)
 
 
 def _within(scanned: Path, folder: Path) -> Path:
     return folder if folder.is_relative_to(scanned) else scanned
 
 
-def _launches(folder: Path, roles: Mapping[str, FileRole]) -> list[LaunchFiles]:
+def _launches(folder: Path, roles: Mapping[str, FileRole], with_visualized: bool = True) -> list[LaunchFiles]:
     """Where several launches were copied into one folder, the times in their names tell them apart."""
     kernels, blocks = (
         [folder / name for name in roles if roles[name] is role] for role in (FileRole.KERNELS, FileRole.BLOCKS)
     )
+    visualized = folder / FILE_NAME if with_visualized and FILE_NAME in roles else None
     if len(kernels) < 2:
-        return [LaunchFiles(next(iter(kernels), None), tuple(blocks))] if kernels or blocks else []
-    return [LaunchFiles(kernel, tuple(path for path in blocks if _stamp(path) == _stamp(kernel))) for kernel in kernels]
+        launch = LaunchFiles(next(iter(kernels), None), tuple(blocks), visualized)
+        return [launch] if launch.files else []
+    last = max(kernels, key=_stamp)  # each copy's binary file replaced the one before
+    return [
+        LaunchFiles(
+            kernel,
+            tuple(path for path in blocks if _stamp(path) == _stamp(kernel)),
+            visualized if kernel == last else None,
+        )
+        for kernel in kernels
+    ]
 
 
 def _stamp(path: Path) -> str:
@@ -121,16 +149,27 @@ def _traces(home: Path, has_trace: Mapping[Path, bool], notes: NoteLog) -> list[
 
 def _board_plan(path: Path, launches: list[LaunchFiles]) -> PartPlan:
     in_order = sorted(launches, key=lambda launch: (_stamp(launch.files[0]), natural_key(str(launch.files[0]))))
-    files = tuple(file for launch in in_order for file in launch.files)
-    return PartPlan("main", path, files, partial(read_board, path, in_order), is_name_known=False)
+    files, side_files = _main_and_side_files([(launch.tables, launch.visualized) for launch in in_order])
+    read = partial(read_board, path, in_order)
+    return PartPlan("main", path, files, read, is_name_known=False, side_files=side_files)
 
 
-def _simulator_plan(root: Path, by_launch: Mapping[Path, list[Path]]) -> PartPlan:
+def _simulator_plan(root: Path, by_launch: Mapping[Path, SimulationFiles]) -> PartPlan:
     launches = sorted(by_launch, key=lambda launch: natural_key(str(launch)))
     names = ["-".join(launch.relative_to(root).parts) or "main" for launch in launches] if launches[1:] else ["main"]
-    traces = {name: by_launch[launch] for name, launch in zip(names, launches, strict=True)}
-    files = tuple(file for paths in traces.values() for file in paths)
-    return PartPlan(names[0], root, files, partial(read_simulations, root, traces), is_name_known=len(names) == 1)
+    by_name = {name: by_launch[launch] for name, launch in zip(names, launches, strict=True)}
+    files, side_files = _main_and_side_files(list(by_name.values()))
+    read = partial(read_simulations, root, by_name)
+    return PartPlan(names[0], root, files, read, is_name_known=len(names) == 1, side_files=side_files)
+
+
+def _main_and_side_files(
+    launches: Sequence[tuple[Sequence[Path], Path | None]],
+) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    """`visualize_data.bin` is in a digest only where nothing else is, so saved views hold with or without it."""
+    texts = tuple(file for files, _ in launches for file in files)
+    visualized = tuple(file for _, file in launches if file)
+    return (texts, visualized) if texts else (visualized, ())
 
 
 READER = Reader(

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from viewer.core.model.arrays import NONE, Ints, mask_of
 from viewer.core.model.builder import SliceDraft, arrange, draft_of, focus_of, in_start_order, tasks_from_slices
 from viewer.core.model.columns import Text, concat_rows
 from viewer.core.model.extra_tables import ExtraTables
-from viewer.core.model.kernel_insides import Instructions
+from viewer.core.model.kernel_insides import CodeCounts, Instructions
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Arrows, Edges, Role
@@ -21,6 +22,8 @@ from viewer.core.model.timeline import EventIndex, Lane, Links
 from viewer.core.names import natural_key
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.msprof_op import FORMAT
+from viewer.core.readers.msprof_op.code_counts import read_code_counts
+from viewer.core.readers.msprof_op.container import Container, SectionType
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.tolerance import Attempts
 
@@ -30,6 +33,14 @@ _NO_INSTRUCTIONS = ("cache_time", "ccu_time")
 """Newer versions draw how long an instruction took to be fetched and issued."""
 _SET, _WAIT = re.compile(r"set_(flag|event)", re.IGNORECASE), re.compile(r"wait_(flag|event)", re.IGNORECASE)
 _TOOLKIT = re.compile(r"/(tikcpp|tikcfw|ascendc/include|asc/(impl|include)|ccec_compiler|bisheng\w*|auto_gen)/")
+
+
+class SimulationFiles(NamedTuple):
+    """The files of one launch."""
+
+    traces: tuple[Path, ...]
+    visualized: Path | None = None
+    """It holds the trace of all cores again, which is read only if there is no other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +62,31 @@ def interpret(timeline: ChromeTimeline, notes: NoteLog) -> Contents | None:
     )
 
 
-def read_simulations(asked_for: Path, traces: Mapping[str, Sequence[Path]], _: ReadOptions, notes: NoteLog) -> Contents:
+def read_simulations(
+    asked_for: Path, launches: Mapping[str, SimulationFiles], _: ReadOptions, notes: NoteLog
+) -> Contents:
     """Each launch has a clock of its own, and so is a part."""
     attempts, parts = Attempts(asked_for, notes), []
-    for name, paths in traces.items():
-        timelines = (attempts.read(path, lambda file, notes: read_timeline([file], notes)) for path in paths)
+    for name, launch in launches.items():
+        timelines = [attempts.read(path, lambda file, notes: read_timeline([file], notes)) for path in launch.traces]
+        if not any(timelines):
+            timelines = [attempts.read(launch.visualized, _read_contained_timeline)]
         if drawn := [timeline for timeline in timelines if timeline and len(timeline.slices)]:
-            parts.append(_part(name, drawn, notes))
+            code = attempts.read(launch.visualized, lambda file, notes: read_code_counts(Container(file, notes), NONE))
+            parts.append(_part(name, drawn, notes, code))
     if not parts:
         raise attempts.nothing_read(N_("its traces hold no instruction"))
     return Contents(FORMAT, parts)
 
 
-def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Part:
+def _read_contained_timeline(path: Path, notes: NoteLog) -> ChromeTimeline:
+    container = Container(path, NoteLog())  # its flaws are noted when its counts are read
+    if not (payloads := container.payloads(SectionType.TRACE)):
+        raise container.refusal(N_("it holds neither a kernel's duration nor a simulator's trace"))
+    return read_timeline([path], notes, payloads[-1])
+
+
+def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog, code: CodeCounts | None = None) -> Part:
     lanes_of_files = [_lanes(timeline) for timeline in timelines]
     lanes = tuple(dict.fromkeys(lane for drawn in lanes_of_files for lane in drawn))
     lanes = tuple(sorted(lanes, key=lambda lane: (natural_key(lane.group), not lane.is_pipe)))
@@ -88,7 +111,8 @@ def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Par
         NoteKind.MISSING, timelines[0].path, N_("a flag is waited for, but the trace does not show who sets it"), unmet
     )
     arrows = Arrows(source, target, tasks.start_ns[source], tasks.end_ns[target])
-    instructions = Instructions(described.address.take(order[rows]), described.stack.take(order[rows]).map(_users_line))
+    address, line = described.address.take(order[rows]), described.stack.take(order[rows]).map(_users_line)
+    instructions = Instructions(address, line.or_else(_lines_at(address, code)) if code else line)
     return Part(
         name,
         lanes,
@@ -97,7 +121,7 @@ def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog) -> Par
         tuple(counter for timeline in timelines for counter in timeline.counters),
         events=events,
         edges=Edges.between(source, target, len(tasks), arrows),
-        tables=ExtraTables(instructions),
+        tables=ExtraTables(instructions, code),
         capture=Capture(
             focus_ns=focus_of(slices, timelines[0].path, notes),
             incomplete=notes.incomplete(*(timeline.path for timeline in timelines)),
@@ -147,6 +171,11 @@ def _set_and_wait_pairs(name: Text, core: Text, flag: Text) -> tuple[Ints, Ints]
     pairs = [(pending.popleft(), task) for task in waits if (pending := sets[core[task], flag[task]])]
     source, target = np.array(pairs, np.int64).reshape(-1, 2).T
     return source, target
+
+
+def _lines_at(address: Text, code: CodeCounts) -> Text:
+    lines = dict(zip(code.address.tolist(), code.source.tolist(), strict=True)) | {"": ""}
+    return address.map(lambda one: _users_line(lines.get(one, "")))
 
 
 def _users_line(stack: str) -> str:

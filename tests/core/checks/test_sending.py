@@ -24,8 +24,8 @@ def test_missing_edges_and_the_overlap(tmp_path, cli, times, overlap_ns):
     assert (finding["sources"], finding["missing_edges"], finding["overlap_ns"]) == ([], [[key(0), key(1)]], overlap_ns)
     cli("check", run, "--ticks-per-us", 1000, "--csv", tmp_path / "out.csv")
     header, row = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    assert header[-4:] == ["tasks", "sources", "missing_edges", "overlap_ns"]
-    assert row[-2:] == [f"{key(0)}->{key(1)}", "" if overlap_ns is None else str(overlap_ns)]
+    assert header[8:12] == ["tasks", "sources", "missing_edges", "overlap_ns"]
+    assert row[10:12] == [f"{key(0)}->{key(1)}", "" if overlap_ns is None else str(overlap_ns)]
 
 
 def test_overlapping_writes_point_at_the_kernel_and_lost_edges_at_the_framework(tmp_path):

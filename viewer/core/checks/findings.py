@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 from strenum import StrEnum
 
+from viewer.core import units
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message, _
+from viewer.core.model.kernel_code import CorePipe
 from viewer.core.model.notes import Note
 
 _MOST_LOSSES_NAMED = 4
@@ -84,6 +87,50 @@ class Conflict(NamedTuple):
         return offset, tuple(end - start for start, end in zip(offset, ends, strict=True))
 
 
+class Hazard(Enum):
+    READ_AFTER_WRITE = auto()
+    WRITE_AFTER_READ = auto()
+    WRITE_AFTER_WRITE = auto()
+    WAIT_WITHOUT_SET = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class KernelFault:
+    """Two operations of a kernel that may race, the earlier first; or one wait that nothing sets."""
+
+    kernel: int
+    """A place in the part's compiled kernels."""
+    key: str
+    name: str
+    statements: tuple[int, ...]
+    """Rows of the kernel's statements."""
+    operations: tuple[int, ...]
+    """Their opmagics, or their lines of generated code."""
+    opcodes: tuple[str, ...]
+    sources: tuple[str, ...]
+    hazard: Hazard
+    pipes: tuple[CorePipe, CorePipe]
+    """The pipe that should set the flag, and the one that should wait. If they are one, it needs a barrier."""
+    steps: tuple[Message, ...]
+    """What to add, a phrase for each place."""
+    buffer: str = ""
+    begin: int = 0
+    end: int = 0
+    """The half-open range that both touch. It is empty for a tensor that has no address."""
+    tensor: str = ""
+    """The name of such a tensor."""
+
+    @property
+    def needs(self) -> Message:
+        return units.with_commas(self.steps)
+
+    @property
+    def shared_bytes(self) -> Message:
+        if self.begin == self.end:
+            return Message("{tensor} in {buffer}", tensor=self.tensor or Message("a tensor"), buffer=self.buffer)
+        return Message("bytes {box} of {tensor}", box=f"[{self.begin}:{self.end}]", tensor=self.buffer)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding:
     """One problem that a check found. Tasks are rows of the part's tasks."""
@@ -100,6 +147,8 @@ class Finding:
     """Edges that were lost, or that would order the tasks."""
     illegal_edges: tuple[tuple[int, int], ...] = ()
     conflict: Conflict | None = None
+    in_kernel: KernelFault | None = None
+    """With one, `tasks` are all that call the kernel."""
     rule: str = ""
 
 
@@ -124,6 +173,7 @@ def counted(unit: str, count: int) -> Message:
         "argument": Message("{count:,} argument", "{count:,} arguments", count=count),
         "cell": Message("{count:,} cell", "{count:,} cells", count=count),
         "edge": Message("{count:,} edge", "{count:,} edges", count=count),
+        "kernel": Message("{count:,} kernel", "{count:,} kernels", count=count),
         "operand": Message("{count:,} operand", "{count:,} operands", count=count),
         "read": Message("{count:,} read", "{count:,} reads", count=count),
         "region": Message("{count:,} region", "{count:,} regions", count=count),

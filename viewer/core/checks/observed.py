@@ -20,6 +20,8 @@ class ClosestPair:
 
 def closest_pair(finding: Finding, tasks: Tasks) -> ClosestPair | None:
     """Of the finding's pairs, the one that came nearest to colliding. None if no pair is timed."""
+    if finding.in_kernel:
+        return None
     pairs = (finding.absent_edges or finding.illegal_edges)[:_MOST_PAIRS]
     if finding.category is Category.OVERLAP and len(finding.tasks) <= _MOST_TASKS_PAIRED:
         pairs = tuple(combinations(finding.tasks, 2))

@@ -10,6 +10,7 @@ from viewer.core.checks import (
     cell_write_conflict,
     graph_structure,
     memory_overlap,
+    pipe_race,
     region_conflict,
     static_integrity,
     stitch_legality,
@@ -17,10 +18,20 @@ from viewer.core.checks import (
     unordered_read,
 )
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Severity, counted
-from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS, NotApplicableError, Outcome, Rule, RuleInput, RuleName
+from viewer.core.checks.rule import (
+    DEFAULT_TOLERANCE_NS,
+    NO_GRAPH,
+    NotApplicableError,
+    Outcome,
+    Rule,
+    RuleInput,
+    RuleName,
+    needed,
+)
 from viewer.core.errors import all_causes, as_message
 from viewer.core.messages import N_, Message, _
 from viewer.core.model.arrays import mask_of
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.progress import report
 
 RULES = (
@@ -44,6 +55,7 @@ RULES = (
         finds_races=True,
         names_what_it_skips=True,
     ),
+    Rule("rule_pipe_race", N_("Races inside a kernel"), "kernel", pipe_race.check, looks_inside_kernels=True),
 )
 RULE_TITLES = {rule.name: rule.title for rule in RULES}
 _ONLY_PYPTO_HAS_A_GRAPH = N_(
@@ -63,11 +75,13 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
         return _unchecked(
             rules, N_("a prediction"), Message("A prediction is no evidence. Make the change, and check that run.")
         )
+    no_graph = ""
     if part.edges is None:
         advice = as_message(capture.how_to_record_graph or _ONLY_PYPTO_HAS_A_GRAPH)
         no_graph = Message("The trace records no dependencies. {advice}", advice=advice)
-        return _unchecked(rules, N_("no recorded graph"), no_graph).with_caveat(lost)
-    given = RuleInput(analyses, part.edges, tolerance_ns)
+        if part.tables.get(CompiledKernels) is None:
+            return _unchecked(rules, NO_GRAPH, no_graph).with_caveat(lost)
+    given = RuleInput(analyses, tolerance_ns)
     outcomes = {}
     for done, rule in enumerate(rules):
         report(_("Checking {rule}").format(rule=_(rule.title).lower()), done / len(rules))
@@ -77,11 +91,12 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
         for rule, outcome in outcomes.items()
         for caveat in outcome.caveats
     ]
-    races, races_reason = _how_far_races_were_checked(given, outcomes)
+    between_tasks = (Races.UNCHECKED, no_graph) if no_graph else _how_far_races_were_checked(given, outcomes)
+    races, races_reason = _with_kernels(*between_tasks, outcomes)
     findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
     findings.sort(key=lambda finding: _CATEGORY_ORDER[finding.category])
     coverage = tuple(_coverage(rule, outcome) for rule, outcome in outcomes.items())
-    return Report(tuple(findings), coverage, races, races_reason, sentences(*caveats)).with_caveat(lost)
+    return Report(tuple(findings), coverage, races, races_reason, sentences(no_graph, *caveats)).with_caveat(lost)
 
 
 def _unchecked(rules: tuple[Rule, ...], in_brief: str, reason: str) -> Report:
@@ -92,6 +107,8 @@ def _unchecked(rules: tuple[Rule, ...], in_brief: str, reason: str) -> Report:
 def _outcome_of(rule: Rule, given: RuleInput) -> Outcome:
     outcome = Outcome(rule.name)
     try:
+        if not rule.looks_inside_kernels:
+            needed(given.part.edges, NO_GRAPH)
         rule.check(given, outcome)
     except NotApplicableError as error:
         outcome.remarks.append(error.args[0])
@@ -144,6 +161,20 @@ def _how_far_races_were_checked(given: RuleInput, outcomes: dict[Rule, Outcome])
     if given.analyses.batches.ran_side_by_side:
         return Races.PARTLY, Message("Batches ran side by side, and tasks of different batches are not compared.")
     return Races.CHECKED, ""
+
+
+def _with_kernels(races: Races, reason: str, outcomes: dict[Rule, Outcome]) -> tuple[Races, str]:
+    """How far races were checked, given how far those between tasks were."""
+    inside = {rule: outcome for rule, outcome in outcomes.items() if rule.looks_inside_kernels}
+    if races is Races.UNCHECKED and (count := sum(outcome.checked for outcome in inside.values())):
+        checked = Message(
+            "The code inside {kernels} was checked, but not the order of tasks.", kernels=counted("kernel", count)
+        )
+        reason = sentences(checked, reason)
+    if undecided := [gap for rule, outcome in inside.items() for gap in _left_undecided(rule, outcome)]:
+        reason = sentences(reason, Message("Not checked: {what}.", what=all_causes(*undecided)))
+        return Races.PARTLY if races is Races.CHECKED else races, reason
+    return races, reason
 
 
 def _left_undecided(rule: Rule, outcome: Outcome) -> list[str]:

@@ -21,6 +21,7 @@ from viewer.core.progress import checkpoint
 DEFAULT_TOLERANCE_NS = 1000
 """On a real device a successor's start can be stamped up to about 0.7 us before its predecessor's end."""
 OTHER_KIND = N_("not for this kind of trace")
+NO_GRAPH = N_("no recorded graph")
 Needed = TypeVar("Needed")
 
 
@@ -35,15 +36,18 @@ def needed(value: Needed | None, otherwise: str) -> Needed:
 
 
 class RuleInput:
-    """A part that has a graph, under check."""
+    """A part under check."""
 
-    def __init__(self, analyses: Analyses, edges: Edges, tolerance_ns: int) -> None:
+    def __init__(self, analyses: Analyses, tolerance_ns: int) -> None:
         self.analyses = analyses
         self.part = analyses.part
         self.tasks = analyses.part.tasks
-        self.edges = edges
         self.tolerance_ns = tolerance_ns
         self._shared: dict[Callable[..., Any], Any] = {}
+
+    @cached_property
+    def edges(self) -> Edges:
+        return needed(self.part.edges, NO_GRAPH)
 
     @cached_property
     def dump(self) -> Dump:
@@ -107,6 +111,9 @@ class Rule:
     unit: str
     check: Callable[[RuleInput, Outcome], None]
     finds_races: bool = False
+    """Between tasks."""
+    looks_inside_kernels: bool = False
+    """It needs no graph. What it leaves undecided keeps races from counting as checked, but it cannot make them so."""
     names_what_it_skips: bool = False
     """Its reasons for skipping begin with a noun of their own, since they count something other than `unit`."""
 

@@ -127,7 +127,8 @@ def _as_used(stamped: Tile, matmuls: list[Operator]) -> Tile:
 
 def _identity(finding: Finding, row_of_task: Text) -> Hashable:
     """What stays the same when tasks are numbered anew."""
-    return finding.rule, finding.category, finding.severity, frozenset(row_of_task[task] for task in finding.tasks)
+    tasks, fault = frozenset(row_of_task[task] for task in finding.tasks), finding.in_kernel
+    return finding.rule, finding.category, finding.severity, tasks, fault and (fault.hazard, fault.opcodes)
 
 
 def _beyond(findings: list[tuple[Hashable, Finding]], others: list[tuple[Hashable, Finding]]) -> tuple[Finding, ...]:

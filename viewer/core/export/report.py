@@ -22,11 +22,16 @@ _CSV_COLUMNS = (
     "sources",
     "missing_edges",
     "overlap_ns",
+    "kernel",
+    "operations",
+    "buffer",
+    "bytes",
+    "needs",
 )
 
 
 def finding_document(finding: Finding, part: Part) -> dict[str, Any]:
-    pair = closest_pair(finding, part.tasks)
+    pair, fault = closest_pair(finding, part.tasks), finding.in_kernel
     return {
         "category": str(finding.category),
         "rule": finding.rule,
@@ -40,6 +45,11 @@ def finding_document(finding: Finding, part: Part) -> dict[str, Any]:
         "sources": list(sources_of(part, finding)),
         "missing_edges": [[part.tasks.key(source), part.tasks.key(target)] for source, target in finding.absent_edges],
         "overlap_ns": None if pair is None else max(0, pair.together_ns),
+        "kernel": fault and fault.key,
+        "operations": list(fault.operations) if fault else [],
+        "buffer": (fault and fault.buffer) or None,
+        "bytes": [fault.begin, fault.end] if fault and fault.begin < fault.end else None,
+        "needs": fault and fault.needs,
     }
 
 
@@ -77,5 +87,7 @@ def _csv_row(finding: dict[str, Any]) -> list[object]:
         "tasks": " ".join(finding["tasks"]),
         "sources": "; ".join(finding["sources"]),
         "missing_edges": " ".join(map("->".join, finding["missing_edges"])),
+        "operations": " ".join(map(str, finding["operations"])),
+        "bytes": " ".join(map(str, finding["bytes"] or ())),
     }
     return [cells[column] for column in _CSV_COLUMNS]

@@ -126,3 +126,5 @@ class CompiledKernels:
     kernels: tuple[KernelCode, ...]
     of_task: Ragged
     """Places in `kernels`. A mixed task calls two, and a hub none."""
+    has_addresses: bool = True
+    """False if the compiler placed no tensor of any kernel, so that the files have nothing to check."""

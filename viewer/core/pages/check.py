@@ -32,6 +32,8 @@ def check_page(report: Report, part: Part, checked_parts: Sequence[str]) -> Page
         say("  " + " · ".join([first.category.label, _(RULE_TITLES[first.rule]), *group.sources]))
         for place in group.places[:room]:
             say(f"  {_(report.findings[place].message)}")
+        if first.in_kernel:
+            say("  " + _("needs: {edge}").format(edge=_(first.in_kernel.needs)))
         count, room = len(group.places), max(0, room - len(group.places))
         shared = _("These {count:,} have one cause.").format(count=count) if count > 1 else ""
         if remark := f"{shared} {culprit_sentence(group)}".strip():

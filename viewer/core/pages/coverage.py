@@ -3,6 +3,7 @@
 from viewer.core.checks.findings import Category, Coverage, Races, Report, Status
 from viewer.core.checks.rule import OTHER_KIND
 from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, bold, coloured, faint, join, sentence
 from viewer.core.workspace.analysed import AnalysedPart
@@ -18,7 +19,7 @@ def can_have_races(analysed: AnalysedPart) -> bool:
     """Whether the input comes from a runtime that orders tasks by their data, as PyPTO does, or has findings."""
     part, capture = analysed.part, analysed.part.capture
     is_task_graph = capture.how_to_record_graph or (part.edges is not None and capture.how_to_record_accesses)
-    return bool(is_task_graph or analysed.report.findings)
+    return bool(is_task_graph or part.tables.get(CompiledKernels) or analysed.report.findings)
 
 
 def race_status(analysed: AnalysedPart) -> tuple[str, Hue] | None:
@@ -77,6 +78,7 @@ def coverage_page(report: Report) -> Page:
         return page
     applicable = [entry for entry in report.coverage if entry.reason != OTHER_KIND]
     unsettled = what_is_open(report) if report.races is Races.CHECKED else _(report.caveat)  # or it is said above
+    unsettled = "" if unsettled in _(report.races_reason) else unsettled
     page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), bold(unsettled))
     page.heading(_("{ran} of {total} checks ran").format(ran=len(ran), total=len(applicable)))
     for entry in ran:

@@ -13,6 +13,7 @@ from viewer.core.checks.registry import RULE_TITLES
 from viewer.core.messages import _, ngettext
 from viewer.core.model.part import Part
 from viewer.core.pages.evidence import CATEGORY_HUES, SYMBOLS, Evidence, and_more
+from viewer.core.pages.kernel_fault import callers_sentence, fault_rows, fault_title, missing_sync
 from viewer.core.pages.markdown import markdown
 from viewer.core.pages.page import Card, Listing, Page
 from viewer.core.pages.text import (
@@ -48,6 +49,8 @@ def fault_in_brief(part: Part, finding: Finding) -> str:
     def name(task: int) -> str:
         return shortened(part.tasks.name[task], _LONGEST_NAME)
 
+    if finding.in_kernel:
+        return fault_title(finding.in_kernel)
     tensor = shortened(finding.tensor or _("slot {slot}").format(slot=finding.slot), _LONGEST_NAME)
     if finding.category is Category.LINKAGE:
         return _illegal_linkage(finding, tensor)
@@ -87,14 +90,15 @@ def finding_card(evidence: Evidence, group: FindingGroup, number: int) -> Card:
         place = f"{shortened(PureWindowsPath(line.file).name, _LONGEST_FILE_NAME)}:{line.number}"
         buttons.append((_("Open {place}").format(place=place), line))
     happened = sentence(_("In this run, {what}."), what=_what_happened(finding, part)) if finding.absent_edges else ""
+    callers = callers_sentence(len(finding.tasks)) if finding.in_kernel else ""
     details = link(_("See it in Details."), FindingCommand.SHOW_DETAILS)
     return Card(
         title=fault_in_brief(part, finding),
         gain=_gravity(finding),
         cause=join(_("{clause}.").format(clause=_(finding.message))),
-        code=_missing_edges(part, finding),
+        code=missing_sync(finding.in_kernel) if finding.in_kernel else _missing_edges(part, finding),
         buttons=tuple(buttons),
-        detail=join(*filter(None, [happened, culprit_sentence(group), details]), separator=" "),
+        detail=join(*filter(None, [happened, callers, culprit_sentence(group), details]), separator=" "),
     )
 
 
@@ -113,6 +117,8 @@ def culprit_sentence(group: FindingGroup) -> RichText:
     """The sentence about the likely culprit, which is inferred from the kind of finding alone."""
     if group.culprit is None:
         return RichText()
+    if group.first.in_kernel:
+        return sentence(_("It points at **the compiler**, which inserts the flags and barriers. Report it there."))
     if group.culprit is Culprit.FRAMEWORK:
         return sentence(_("It points at **the framework**, which draws and keeps the edges. Report it there."))
     if group.first.category is Category.OVERLAP:
@@ -162,7 +168,8 @@ def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     )
     page.paragraph(_("{clause}.").format(clause=_(finding.message)))
     page.sentences(culprit_sentence(group), alike.format(count=others) if others else "")
-    rows = _task_rows(evidence, finding)
+    rows = fault_rows(evidence, finding.in_kernel) if finding.in_kernel else []
+    rows += _task_rows(evidence, finding)
     for label, edges in ((_("Missing edge"), finding.absent_edges), (_("Edge at fault"), finding.illegal_edges)):
         rows += [(label, join(*map(evidence.task, edge), separator=" → ")) for edge in edges[:_MOST_EDGES]]
     rows += [

@@ -52,7 +52,8 @@ def compiled_kernels(
     leaf_of_call = np.array([NONE if call.leaf is None else call.leaf for call in program.calls], np.int64)
     leaf = gather(leaf_of_call, program.call_of_task, NONE)
     tasks = np.flatnonzero(leaf >= 0)
-    return CompiledKernels(tuple(kernels), Ragged.grouped(tasks, leaf[tasks], len(leaf)))
+    has_addresses = any(len(kernel.allocations.begin) for kernel in kernels)
+    return CompiledKernels(tuple(kernels), Ragged.grouped(tasks, leaf[tasks], len(leaf)), has_addresses)
 
 
 def kernel_of(leaf: stored.Function) -> KernelCode:

@@ -17,6 +17,7 @@ from viewer.core.model.kernel_insides import (
     RecordedRooflines,
 )
 from viewer.core.model.memory import Memory
+from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.scheduling import Scheduling
 
@@ -36,6 +37,7 @@ SCHEMAS: dict[str, type] = {
         Instructions,
         Memory,
         MemoryPaths,
+        PassDumps,
         RecordedRooflines,
         Scheduling,
         StatedWaits,

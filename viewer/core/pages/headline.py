@@ -12,9 +12,11 @@ from viewer.core.analysis.structure.iterations import LikeIterations, iterations
 from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_, _, ngettext
+from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
 from viewer.core.pages.page import Headline, Share
+from viewer.core.pages.passes import dumps_headline
 from viewer.core.pages.portions import hue_of, label_of, target_of_portions
 from viewer.core.pages.structure import mfu_text, tokens_text
 from viewer.core.pages.text import WAITING_HUES, Hue, RichText, join, sentence
@@ -181,4 +183,5 @@ def _without_timings(diagnosis: Diagnosis) -> Headline:
     if captured_ns:
         why = join(_("No task on a device was recorded, so there is no time to divide."))
         return Headline(units.duration(captured_ns[1] - captured_ns[0]), _("the whole capture"), why=why)
-    return Headline(_("No tasks"), _("no timings"))
+    dumps = part.tables.get(PassDumps)
+    return dumps_headline(dumps) if dumps else Headline(_("No tasks"), _("no timings"))

@@ -13,12 +13,14 @@ from viewer.core.analysis.scope import Scope, scope_of
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import distinct
+from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.pages.causes import write_causes_of_length
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import BOUND_HUES, Evidence
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Segments, whole_percent
+from viewer.core.pages.passes import write_functions
 from viewer.core.pages.structure import write_structure
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
 from viewer.core.workspace.analysed import AnalysedPart
@@ -47,7 +49,11 @@ def write_detail(page: Page, diagnosis: Diagnosis, task_filter: TaskFilter, scop
     if scope.work.any():
         write_top_operators(page, diagnosis, scope)
         _write_limits(page, diagnosis, scope, task_filter)
-    _write_totals(page, diagnosis, scope)
+    dumps = diagnosis.part.tables.get(PassDumps)
+    if len(diagnosis.part.tasks) or dumps is None:
+        _write_totals(page, diagnosis, scope)
+    if dumps:
+        write_functions(page, dumps, diagnosis.whole_part)
 
 
 def write_top_operators(page: Page, evidence: Evidence, scope: Scope) -> None:

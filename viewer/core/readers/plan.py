@@ -74,6 +74,8 @@ class PartPlan:
     """Those of `files` that hold no times, and that may be the same in the next capture."""
     side_files: tuple[Path, ...] = ()
     """Files that only add to the others. They are in no digest, so views and marks hold with or without them."""
+    dump_folder: Path | None = None
+    """Where its compiler's pass dumps are, if there are any. They too are in no digest."""
 
     @property
     def folder(self) -> Path:

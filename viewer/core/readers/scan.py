@@ -14,6 +14,7 @@ from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
 from viewer.core.readers.leftovers import note_archives, note_lost_evidence, note_lost_traces, notes_on_unread_files
 from viewer.core.readers.msprof import locating as msprof
 from viewer.core.readers.msprof_op import locating as msprof_op
+from viewer.core.readers.pass_dumps import locating as pass_dumps
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
@@ -29,8 +30,10 @@ READERS: tuple[Reader[Any], ...] = (
     msprof_op.READER,
     msprof.READER,
     any_chrome.READER,
+    pass_dumps.READER,
 )
 """The first to claim a file gets it."""
+_COMPILERS = (pypto3.READER.producer, pypto.READER.producer)
 _UNKNOWN_FILE = N_("it is not a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep")
 _UNKNOWN_FOLDER = N_(
     "nothing in this folder is a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
@@ -82,7 +85,8 @@ def _scan_file(file: Path) -> Inventory:
         return Inventory(file, file.resolve(), sweep_files=(file,))
     for reader in READERS:
         if plan := reader.plan_around(entry):
-            return Inventory(file, file.resolve(), (RunPlan(reader.producer, file.resolve(), (plan,)),))
+            run = RunPlan(reader.producer, file.resolve(), (plan,))
+            return Inventory(file, file.resolve(), tuple(pass_dumps.with_dump_folders([run], _COMPILERS)))
     raise explain_refusal(file, _UNKNOWN_FILE)
 
 
@@ -123,6 +127,7 @@ class _FolderScan:
             runs += found
             passed_over += _passed_over(reader, claimed, found)
         self._unread += passed_over
+        runs = pass_dumps.with_dump_folders(runs, _COMPILERS)
         note_archives(self._unread, runs, self._notes)
         runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
         if not (runs or self._sweep_files or (summarised and summaries_will_do)):

@@ -19,6 +19,7 @@ from viewer.core.views.format import (
     SavedLane,
     SavedMark,
     SavedPart,
+    SavedPasses,
     SavedRun,
     SavedSide,
     SavedView,
@@ -165,6 +166,7 @@ class ViewCapture:
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
             view.selection = naming.saved_selection(here.current, here.selection)
             view.graph = saved_graph(here.current.analyses, here.selection.viewpoint, here.graph)
+            view.passes = here.selection.passes and SavedPasses(**asdict(here.selection.passes))
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:

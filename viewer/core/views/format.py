@@ -210,6 +210,16 @@ class SavedGraph(_Record):
     """The point in the middle of the pane, and the zoom."""
 
 
+class SavedPasses(_Record):
+    """A place in the compiler's pass dumps."""
+
+    function: str
+    after: str = ""
+    """A pass's name, or nothing for the function as it was before its first."""
+    operation: int | None = None
+    line: str = ""
+
+
 class SavedView(_Record):
     npuscope_view: int
     inputs: Annotated[list[SavedInput], Meta(min_length=1)]
@@ -235,6 +245,7 @@ class SavedView(_Record):
     graph: SavedGraph = msgspec.field(default_factory=SavedGraph)
     search: str = ""
     search_is_regex: bool = False
+    passes: SavedPasses | None = None
 
 
 class _Versioned(msgspec.Struct):

@@ -15,6 +15,7 @@ from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import InputError, NpuscopeError, explained
 from viewer.core.messages import Message, _
+from viewer.core.model.pass_dumps import PassDumps, PassPlace
 from viewer.core.views import naming
 from viewer.core.views.format import (
     Measured,
@@ -263,6 +264,12 @@ class Restoring:
             here.selection = replace(about, viewpoint=viewpoint)
         if viewpoint or view.graph.level is None:
             here.graph = graph_choices(view.graph)
+        if view.passes:
+            dumps, place = current.part.tables.get(PassDumps), PassPlace(**msgspec.structs.asdict(view.passes))
+            if dumps and dumps.has(place):
+                here.selection = replace(here.selection, passes=place)
+            else:
+                self._result.remarks.append(_("The pass dump that the view showed is missing."))
 
     def _remark_on_sweep_and_job(self) -> None:
         view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job

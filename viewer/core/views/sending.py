@@ -57,6 +57,8 @@ def _cut_paths_in_names(view: SavedView) -> None:
     selection.tasks = list(map(without_folders, selection.tasks))
     view.graph.tasks, view.search = list(map(without_folders, view.graph.tasks)), without_folders(view.search)
     lanes = [lane for part in parts for lane in (*part.pinned, *part.hidden, *(part.collapsed or ()), part.top_lane)]
+    if view.passes:
+        view.passes.line = without_folders(view.passes.line)
     for lane in filter(None, [*lanes, selection.slice.lane if selection.slice else None]):
         lane.group, lane.lane = without_folders(lane.group), lane.lane and without_folders(lane.lane)
     predictions = [run.source.changes for run in view.runs if isinstance(run.source, Predicted)]

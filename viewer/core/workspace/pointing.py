@@ -10,6 +10,7 @@ from viewer.core.analysis.structure.naming import depths_of, groups_at
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
+from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import EdgeKeys, GraphKey, GroupKeys, SliceKey, Target, TaskKeys
@@ -19,7 +20,7 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
     part = analysed.part
     if len(selection.groups):
         target = target_of_groups(analysed, selection.groups, selection.title)
-        return replace(target, graph=graph_key(part, selection.viewpoint))
+        return replace(target, graph=graph_key(part, selection.viewpoint), passes=selection.passes)
     return Target(
         *analysed.key,
         task=None if selection.task is None else part.tasks.key(selection.task),
@@ -30,6 +31,7 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
         finding=selection.finding,
         graph=graph_key(part, selection.viewpoint),
         item=selection.item,
+        passes=selection.passes,
     )
 
 
@@ -53,6 +55,12 @@ def selection_of_groups(analysed: AnalysedPart, first_tasks: Ints, depths: Seque
 
 def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
     """As much of the target as the part has. `standing_at` serves if the target does not place the graph pane."""
+    selection, dumps = _selection_in_run(analysed, target, standing_at), analysed.part.tables.get(PassDumps)
+    is_dumped = dumps and target.passes and dumps.has(target.passes)
+    return replace(selection, passes=target.passes) if is_dumped else selection
+
+
+def _selection_in_run(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
     part = analysed.part
     task = None if target.task is None else part.tasks.find(target.task)
     row = None if target.slice is None else slice_row(part, target.slice)

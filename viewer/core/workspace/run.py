@@ -12,11 +12,13 @@ from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.readers.plan import PartPlan as PartPlan  # the views know a rank by it
 from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace import cache
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.part_names import PartNames
+from viewer.core.workspace.pass_history import history_of
 from viewer.core.workspace.source import Source
 
 FEW_PARTS = 8
@@ -32,6 +34,12 @@ class _Outcome:
     format: str | None
     notes: tuple[Note, ...]
     failure: InputError | None = None
+    dumps: PassDumps | None = None
+
+    @property
+    def notes_so_far(self) -> tuple[Note, ...]:
+        """Pass dumps are read only as they are shown, so their notes come later."""
+        return self.notes + (history_of(self.dumps).notes if self.dumps else ())
 
 
 class Run:
@@ -110,7 +118,7 @@ class Run:
         wanted = None if only_part is None else self.plan_of(only_part)
         outcomes = ((plan, self._outcomes[plan]) for plan in self.plan.parts if plan in self._outcomes)
         kept = (outcome for plan, outcome in outcomes if wanted in (None, plan) or outcome.failure)
-        return (*self.notes, *(note for outcome in kept for note in outcome.notes))
+        return (*self.notes, *(note for outcome in kept for note in outcome.notes_so_far))
 
     def losses(self, only_part: str | None = None) -> tuple[Note, ...]:
         """The notes on ranks, folders and files that no rule could see: all so far, or those in one part's folder."""
@@ -193,7 +201,9 @@ class Run:
                 # A copy, as the error's own traceback would keep all that had been read.
                 parts[plan], outcomes[plan] = (), _Outcome(None, lost, InputError(*error.args))
             else:
-                parts[plan], outcomes[plan] = reading.parts, _Outcome(reading.format, plan.notes + reading.notes)
+                dumps = next((part.tables.get(PassDumps) for part in reading.parts), None)
+                parts[plan] = reading.parts
+                outcomes[plan] = _Outcome(reading.format, plan.notes + reading.notes, dumps=dumps)
         with _learning:
             self._outcomes |= outcomes
             self._names.learn({plan: [part.name for part in read] for plan, read in parts.items()})

@@ -19,6 +19,7 @@ from viewer.core.graph.groups import groups_around, groups_down_to, median_of, t
 from viewer.core.graph.viewpoints import breadcrumb
 from viewer.core.model.arrays import Ints, distinct, find_sorted, no_rows
 from viewer.core.model.part import Part
+from viewer.core.model.pass_dumps import PassPlace
 from viewer.core.workspace.target import EdgeKeys, Item, TaskKeys
 
 
@@ -43,6 +44,8 @@ class Selection:
     """The iterations, phases, layers or modules that `tasks` are all the tasks of, rising."""
     outer_groups: Ints = field(default_factory=no_rows)
     """Those around them, rising."""
+    passes: PassPlace | None = None
+    """Set while the graph pane shows the compiler's pass dumps in place of the viewpoint."""
 
     @staticmethod
     def of_task(part: Part, task: int, viewpoint: Viewpoint | None = None) -> Selection:

@@ -13,6 +13,7 @@ from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Starts
 from viewer.core.model.sweep import Sweep
 from viewer.core.progress import report
+from viewer.core.readers.pass_dumps.locating import read_or_fall_back, with_dumps
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.scan import Inventory, scan
 from viewer.core.readers.sweeps.reading import read_sweep
@@ -66,8 +67,8 @@ class Source:
         try:
             entry = cache.entry_for(plan, options) if self.use_cache else None
             if entry and (cached := cache.fetch(entry, Reading)):
-                return cached
-            format_name, parts = plan.read(options, notes)
+                return with_dumps(cached, plan)
+            format_name, parts = read_or_fall_back(plan, options, notes)
         except OSError as error:
             raise InputError.unreadable(plan.path, error) from error
         reading = Reading(format_name, tuple(finished(with_traits(part)) for part in parts), notes.notes)
@@ -75,7 +76,7 @@ class Source:
             report(N_("Writing the cache"))
             cache.store(entry, reading)
             cache.make_room_for(entry)
-        return reading
+        return with_dumps(reading, plan)
 
 
 def sweep_in(*inventories: Inventory) -> Sweep:

@@ -14,6 +14,7 @@ from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level
 from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.pass_dumps import PassPlace
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,7 @@ class Target:
     item: Item | None = None
     groups: GroupKeys | None = None
     """Stands for their tasks."""
+    passes: PassPlace | None = None
 
 
 @dataclass(frozen=True)

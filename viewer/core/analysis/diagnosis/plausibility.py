@@ -9,6 +9,7 @@ from viewer.core.analysis.diagnosis.idle_device import empty_graph_launches
 from viewer.core.messages import N_, Message
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
+from viewer.core.model.pass_dumps import PassDumps
 
 
 def notes_on_figures(analyses: Analyses, path: Path) -> tuple[Note, ...]:
@@ -18,7 +19,7 @@ def notes_on_figures(analyses: Analyses, path: Path) -> tuple[Note, ...]:
 def _remarks(analyses: Analyses) -> Iterator[tuple[NoteKind, str, int]]:
     part, tasks = analyses.part, analyses.part.tasks
     is_profile = part.kernels is not None  # its reader says why it is empty, and how to capture more
-    if not len(tasks) and not is_profile and part.tables.get(HealthReport) is None:
+    if not len(tasks) and not is_profile and not (part.tables.get(HealthReport) or part.tables.get(PassDumps)):
         yield NoteKind.MISSING, Message("it holds no tasks, so there are no figures"), 1
     if tasks.span_ns is None:
         return

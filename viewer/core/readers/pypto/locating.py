@@ -29,7 +29,6 @@ _DEEPEST_RUN = 3
 _BY_PRODUCT = "by-product"
 _BY_PRODUCT_NAMES = ("bubble_analysis.log", "tmp_topo_json.json", "mem_overview.txt", "mem_workspace_range.csv")
 _RANK_FOLDER = re.compile(r"rank[-_]?\d+")
-_COMPILER_PASS = re.compile(r"Pass_\d+_\w+")
 
 
 def _folder_meant(path: Path) -> Path | None:
@@ -107,7 +106,7 @@ def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
 
 def _role_by_name(entry: Entry) -> str | None:
     if entry.is_folder:
-        return _BY_PRODUCT if _COMPILER_PASS.fullmatch(entry.name) else None
+        return None
     if entry.name == SWIMLANE and entry.head.strip() and not looks_like_swimlane(entry.head):
         return None
     is_simulators = "_simulate." in entry.name and (entry.folder.name in _SUBFOLDERS or not entry.name[0].isalpha())

@@ -1,0 +1,1 @@
+"""What a compiler pass changed in a function."""

@@ -1,0 +1,54 @@
+"""Passes and their counts, in words."""
+
+from viewer.core.messages import _, in_a_row
+from viewer.core.model.pass_dumps import WHOLE_PROGRAM, CompilerPass, DumpedFunction, PassDumps
+from viewer.core.units import with_commas
+from viewer.core.workspace.pass_history import PassCounts
+
+
+def function_title(function: DumpedFunction) -> str:
+    return _("the whole program") if function.name == WHOLE_PROGRAM else function.title
+
+
+def pass_title(compiler_pass: CompilerPass) -> str:
+    return compiler_pass.name if compiler_pass.number is None else f"{compiler_pass.number} {compiler_pass.name}"
+
+
+def position_text(dumps: PassDumps, function: DumpedFunction, after: str) -> str:
+    """Such as `after pass 34 of 36, InsertSync`."""
+    files = function.files_of(after)
+    if files is None:
+        return _("before {name}").format(name=function.passes[0].compiler_pass.name)
+    name, number = files.compiler_pass.name, files.compiler_pass.number
+    if files.compiler_pass == function.failed_pass:
+        return _("before {name}, which failed").format(name=name)
+    if number is None:
+        return _("after {name}").format(name=name)
+    return _("after pass {number} of {last}, {name}").format(number=number, last=dumps.last_number, name=name)
+
+
+def counts_text(counts: PassCounts) -> str:
+    """Such as `6 added, 14 removed`. Empty where they are unknown."""
+    if counts.changes_nothing:
+        return _("no change")
+    pieces = (
+        (counts.added, _("{count:,} added")),
+        (counts.removed, _("{count:,} removed")),
+        (counts.changed, _("{count:,} changed")),
+        (counts.is_reordered, _("reordered")),
+    )
+    words = [message.format(count=count) for count, message in pieces if count]
+    return _(with_commas(words)) if words else ""
+
+
+def why_unknown(function: DumpedFunction, after: str, damage: list[str]) -> str:
+    """Why what a pass did cannot be shown. `damage` are the notes on its dumps."""
+    files = function.files_of(after)
+    if damage or files is None:
+        return in_a_row(*(_("{note}.").format(note=note) for note in damage))
+    if files.compiler_pass == function.failed_pass:
+        message = _("{name} left no After dump, so compiling seems to have failed in it. This is what it was given.")
+        return message.format(name=files.compiler_pass.name)
+    if not files.after:
+        return _("This pass left no After dump of this function, so this is what it was given.")
+    return _("There is no dump from before this pass, so what it changed is unknown.")

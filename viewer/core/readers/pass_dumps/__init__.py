@@ -1,0 +1,1 @@
+"""The dumps that the PyPTO compilers write around each pass."""

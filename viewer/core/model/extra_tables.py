@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from viewer.core.model.arguments import Arguments
 from viewer.core.model.communication import Communication
+from viewer.core.model.compiler_hints import CompilerHints
 from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
@@ -20,6 +21,7 @@ from viewer.core.model.memory import Memory
 from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.model.runtime import StatedWaits
 from viewer.core.model.scheduling import Scheduling
+from viewer.core.model.task_counters import TaskCounters
 
 Table = TypeVar("Table")
 SCHEMAS: dict[str, type] = {
@@ -31,6 +33,7 @@ SCHEMAS: dict[str, type] = {
         Communication,
         CompiledKernels,
         CountedWork,
+        CompilerHints,
         Dump,
         EdgeOrigins,
         HealthReport,
@@ -41,6 +44,7 @@ SCHEMAS: dict[str, type] = {
         RecordedRooflines,
         Scheduling,
         StatedWaits,
+        TaskCounters,
     )
 }
 

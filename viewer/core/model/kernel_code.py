@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -119,6 +119,8 @@ class KernelCode:
     """False if the chip may be one whose vector core keeps each pipe's operations in order by itself."""
     longest_short_chain_bytes: int | None = None
     """A vector operation needs no barrier to read exactly the range that an earlier one wrote, if that is longer."""
+    capacity_bytes: dict[str, int] = field(default_factory=dict)
+    """By buffer, where the compiler states how much of it a kernel may use."""
 
 
 @dataclass(frozen=True, eq=False)

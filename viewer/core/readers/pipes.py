@@ -1,17 +1,23 @@
 """Bound components from the hardware's pipe counters."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core.messages import N_
 from viewer.core.model.arrays import Flags, Floats
 from viewer.core.model.columns import Readings, Text
 from viewer.core.model.components import NEAR_FULL, Components
+from viewer.core.model.tasks import Tasks
 
 PIPES = ("mac", "vec", "scalar", "mte1", "mte2", "mte3", "fixpipe")
 _MEMORY_PIPES = ("mte2", "mte3", "fixpipe")
 _DECIDING_PIPES = ("mac", "vec", *_MEMORY_PIPES)
+_BUSY_COUNTER = re.compile(r"(cube|vec|scalar|mte[123]|fix)[a-z]*[ _](?:instr[ _])?busy", re.I)
+_COUNTED_PIPES = {"cube": "mac", "fix": "fixpipe"}
 
 
 class Pipe(NamedTuple):
@@ -55,6 +61,19 @@ def components_from_pipes(pipes: Sequence[Pipe], duration_s: Floats, source: str
         busiest_ratio=np.where(busiest > 0, busiest_ratio, np.nan),
         pipes=Readings.of(ratios, count),
     )
+
+
+def pipe_counted_by(counter: str) -> str | None:
+    """The pipe whose busy cycles a PMU counter of this name counts."""
+    match = _BUSY_COUNTER.search(counter)
+    return match and _COUNTED_PIPES.get(match[1].lower(), match[1].lower())
+
+
+def components_from_cycles(pipes: Sequence[Pipe], tasks: Tasks) -> Components:
+    """PMU counters may come from a run of their own, and need no clock to say what limits a task."""
+    shares = components_from_pipes(pipes, np.ones(len(tasks)), N_("PMU cycle counters"))
+    duration_s = np.where(tasks.is_work, tasks.busy_ns / 1e9, np.nan)
+    return replace(shares, seconds=shares.seconds * duration_s[:, None], shares=shares.seconds)
 
 
 def _may_hide_its_bound(pipes: Sequence[Pipe], count: int) -> Flags:

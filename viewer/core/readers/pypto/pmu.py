@@ -1,7 +1,5 @@
 """`tilefwk_prof_pmu.csv`: how many cycles each pipe of a core was busy, per task."""
 
-import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,7 @@ from viewer.core.model.arrays import find_sorted, pair_keys, sum_by
 from viewer.core.model.components import Components
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.tasks import Tasks
-from viewer.core.readers.pipes import Pipe, components_from_pipes
+from viewer.core.readers.pipes import Pipe, components_from_cycles, pipe_counted_by
 from viewer.core.readers.tables import read_table
 from viewer.core.readers.tables.schema import Schema
 
@@ -21,8 +19,6 @@ SCHEMA = Schema(
     required=("batch", "ident", "cycles"),
     keep_others=True,
 )
-_BUSY_COUNTER = re.compile(r"(cube|vec|scalar|mte[123]|fix)[a-z]*[ _](?:instr[ _])?busy", re.I)
-_PIPE_NAMES = {"cube": "mac", "fix": "fixpipe"}
 
 
 def read_pmu(path: Path, tasks: Tasks, notes: NoteLog) -> Components | None:
@@ -38,14 +34,10 @@ def read_pmu(path: Path, tasks: Tasks, notes: NoteLog) -> Components | None:
     whole = np.ones(len(tasks))
     pipes = []
     for column in table.cells:
-        if match := _BUSY_COUNTER.search(column):
-            name = match[1].lower()
+        if name := pipe_counted_by(column):
             busy = sum_by(task, np.nan_to_num(table.floats(column)), len(tasks))
-            pipes.append(Pipe("", _PIPE_NAMES.get(name, name), busy / total, whole))
+            pipes.append(Pipe("", name, busy / total, whole))
     if not pipes:
         notes.add(NoteKind.MISSING, path, N_("its event group has no pipe counters, so it gives no bounds"))
         return None
-    # The counters come from a run of their own, and need no clock to say what limits a task.
-    shares = components_from_pipes(pipes, whole, N_("PMU cycle counters"))
-    duration_s = np.where(tasks.is_work, tasks.busy_ns / 1e9, np.nan)
-    return replace(shares, seconds=shares.seconds * duration_s[:, None], shares=shares.seconds)
+    return components_from_cycles(pipes, tasks)

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from viewer.core.model.notes import NoteLog
+from viewer.core.model.part import Part
+from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto3.deps import DepsTask
 from viewer.core.readers.pypto3.executions import Execution, LaunchTimings
@@ -36,6 +39,17 @@ class KernelNames:
 
     def of_task_that_never_ran(self, task_id: int, drawn: str) -> str:
         return self._name(self._slots(task_id), drawn)
+
+    def called_by_each_task(self, part: Part) -> list[list[str]]:
+        """The kernels whose names are known. A mixed task calls two, and a graph those of its nodes."""
+        known = set(self._name_map.values()) | {run.kernel for run in self._drawn.values()} - {""}
+        called = []
+        for task, task_id in enumerate(part.tasks.ident.view(np.uint64).tolist()):
+            checkpoint()
+            planned = [self._name_map.get(kernel, "") for kernel in self._slots(task_id)]
+            ran = part.slices.name.take(part.executions[task]).tolist()
+            called.append([name for name in dict.fromkeys(planned + ran) if name in known])
+        return called
 
     def _slots(self, task_id: int) -> list[int]:
         return self._submitted[task_id].kernel_ids if task_id in self._submitted else []

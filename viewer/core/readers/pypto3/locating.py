@@ -1,4 +1,4 @@
-"""Makes a plan of each device's files, from a folder above them or from any one of them."""
+"""Makes a plan of each device's files and their build folder, from a folder above them or from any one of them."""
 
 import re
 from collections.abc import Mapping
@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from viewer.core.messages import Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
+from viewer.core.readers.pypto3.build_folder import BuildFiles
 from viewer.core.readers.pypto3.run import DeviceFiles, read_device
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
@@ -17,7 +19,7 @@ from viewer.core.readers.walking import neighbours
 
 _USUAL_NAME = re.compile(
     r"(?P<deps>deps)\.json|(?P<records>(?:l2|chip)_(?:swimlane|perf)_records.*)\.json"
-    r"|(?P<names>name_map.*)\.json|(?P<swimlane>merged_swimlane_.*)\.json"
+    r"|(?P<names>name_map.*)\.json|(?P<swimlane>merged_swimlane_.*)\.json|(?P<pmu>pmu)\.csv"
 )
 """Each group is named as the field of `DeviceFiles` that such a file fills."""
 _DEPS, _RECORDS = "deps.json", re.compile(r"(l2|chip)_(swimlane|perf)_records\.json")
@@ -25,21 +27,38 @@ _DEEPEST_RUN = 4
 _DEPS_KEYS = (('"kernel_ids"',), ('"start_offset"',), ('"pred"', '"succ"'), ('"tasks"', '"tensors"', '"edges"'))
 """Any one of these sets marks a `deps.json`. The last is all that a run with no tasks has."""
 _DEVICE_FOLDER = re.compile(r"rank(\d{1,9})/d(\d{1,9})$")
+_CODE_FOLDER = "ptoas"
+_REPORTS = {"memory_after_AllocateMemoryAddr.txt": "memory", "perf_hints.log": "hints"}
+_BUILD_ROLES = ("code", "config", *_REPORTS.values())
+"""They are named as the fields of `BuildFiles`."""
+_DEEPEST_IN_A_BUILD = 3
+"""As in `dfx_outputs/rank0/d0`."""
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
     role, notes = _role_by_content(file), NoteLog()
+    if (file.name.endswith(".cpp") and "ptoas_auto_sync_tail" in file.head) or _role_in_a_build(file) == "code":
+        return _plan("main", file.path, {}, BuildFiles((file.path,)), notes)
     if role is None:
         return None
     files = {}
     for other in neighbours(file.folder, notes, _holds_evidence):
-        if its_role := _role_by_name(other) or ("deps" if other.name == _DEPS else None):
+        if its_role := _role_in_a_run(other) or ("deps" if other.name == _DEPS else None):
             files[its_role] = other.path
-    return _plan("main", file.path, files | {role: file.path}, notes)
+    return _plan("main", file.path, files | {role: file.path}, BuildFiles(), notes)
 
 
 def _plans_in(claimed: ClaimedFiles[str]) -> list[PartPlan]:
-    folders = _each_once([folder for folder, roles in claimed.roles.items() if set(roles.values()) != {"names"}])
+    builds = _builds_in(claimed)
+    run_roles = {
+        folder: {name: role for name, role in roles.items() if role not in _BUILD_ROLES}
+        for folder, roles in claimed.roles.items()
+    }
+    folders = _each_once([folder for folder, roles in run_roles.items() if set(roles.values()) - {"names"}])
+    homes = {
+        folder: next((up for up in (folder, *folder.parents[:_DEEPEST_IN_A_BUILD]) if up in builds), None)
+        for folder in folders
+    }
     numbered = {folder: numbers for folder in folders if folder != claimed.root and (numbers := _numbers_of(folder))}
     ranks, devices = {rank for rank, _ in numbered.values()}, set(numbered.values())
     is_one_job = len(devices) == len(numbered)
@@ -47,12 +66,13 @@ def _plans_in(claimed: ClaimedFiles[str]) -> list[PartPlan]:
 
     def plan(folder: Path) -> PartPlan:
         notes = NoteLog()
-        files = _one_file_per_role(folder, claimed.roles[folder], notes)
+        files = _one_file_per_role(folder, run_roles[folder], notes)
+        build = builds[home] if (home := homes[folder]) else BuildFiles()
         if folder not in numbered:
-            return _plan("main", folder, files, notes)
+            return _plan("main", folder, files, build, notes)
         rank, device = numbered[folder]
         name = f"rank{rank}-device{device}" if names_need_device else f"rank{rank}"
-        return _plan(name, folder, files, notes, rank, device)
+        return _plan(name, folder, files, build, notes, rank, device)
 
     def is_stray(folder: Path) -> bool:
         marks = (name for name, role in claimed.roles[folder].items() if role in ("deps", "records"))
@@ -65,7 +85,25 @@ def _plans_in(claimed: ClaimedFiles[str]) -> list[PartPlan]:
             "the ranks' numbers leave a gap, first at rank{rank}; nothing is known of such a rank", rank=first
         )
         claimed.notes.add(NoteKind.DAMAGED, claimed.root, what, absent)
-    return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders]
+    never_run = [
+        replace(_plan("main", home, {}, build, NoteLog()), is_stray=bool(folders) or home != claimed.root)
+        for home, build in builds.items()
+        if home not in homes.values()
+    ]
+    return [replace(plan(folder), is_stray=is_stray(folder)) for folder in folders] + never_run
+
+
+def _builds_in(claimed: ClaimedFiles[str]) -> dict[Path, BuildFiles]:
+    """By build folder. If `ptoas/` or `report/` was opened by itself, that stands for it."""
+    builds: dict[Path, BuildFiles] = {}
+    for folder, roles in claimed.roles.items():
+        for name, role in roles.items():
+            if role in _BUILD_ROLES:
+                home = folder if role == "config" or folder == claimed.root else folder.parent
+                build = builds.get(home, BuildFiles())
+                found: Any = (*build.code, folder / name) if role == "code" else folder / name
+                builds[home] = replace(build, **{role: found})
+    return {home: build for home, build in builds.items() if build.paths != (build.config,)}
 
 
 def _each_once(folders: list[Path]) -> list[Path]:
@@ -84,11 +122,20 @@ def _numbers_of(folder: Path) -> tuple[int, int] | None:
 
 
 def _plan(
-    name: str, path: Path, files: Mapping[str, Path], notes: NoteLog, rank: int | None = None, device: int | None = None
+    name: str,
+    path: Path,
+    files: Mapping[str, Path],
+    build: BuildFiles,
+    notes: NoteLog,
+    rank: int | None = None,
+    device: int | None = None,
 ) -> PartPlan:
-    read = partial(read_device, path if rank is None else path.parent, name, device, DeviceFiles(**files))
+    read = partial(read_device, path if rank is None else path.parent, name, device, DeviceFiles(**files), build)
     own_device = None if name == f"rank{rank}" else device  # the same rank on another device is another run
-    return PartPlan(name, path, tuple(files.values()), read, notes.notes, rank, own_device)
+    recorded = tuple(file for role, file in files.items() if role != "pmu")
+    own = recorded if files.keys() - {"pmu", "names"} else tuple(files.values()) or build.paths
+    extra = tuple(file for file in (*files.values(), *build.paths) if file not in own)
+    return PartPlan(name, path, own, read, notes.notes, rank, own_device, marker_files=extra)
 
 
 def _one_file_per_role(folder: Path, roles: Mapping[str, str], notes: NoteLog) -> dict[str, Path]:
@@ -102,11 +149,25 @@ def _one_file_per_role(folder: Path, roles: Mapping[str, str], notes: NoteLog) -
 
 
 def _role_by_name(file: Entry) -> str | None:
+    return _role_in_a_run(file) or _role_in_a_build(file)
+
+
+def _role_in_a_build(file: Entry) -> str | None:
+    if file.is_folder:
+        return None
+    if file.name == "kernel_config.py":
+        return "config" if (file.folder / _CODE_FOLDER).is_dir() else None
+    if file.name.endswith(".cpp"):
+        return "code" if file.folder.name == _CODE_FOLDER else None
+    return _REPORTS.get(file.name) if file.folder.name == "report" else None
+
+
+def _role_in_a_run(file: Entry) -> str | None:
     """Other tools write a `deps.json` too, so a name counts only if the content agrees or is empty."""
     match = _USUAL_NAME.fullmatch(file.name)
     if match is None or file.is_folder:
         return None
-    needs_proof = match.lastgroup in ("deps", "swimlane") and file.head.strip()
+    needs_proof = match.lastgroup == "pmu" or (match.lastgroup in ("deps", "swimlane") and file.head.strip())
     return match.lastgroup if not needs_proof or _role_by_content(file) == match.lastgroup else None
 
 
@@ -119,6 +180,8 @@ def _role_by_content(file: Entry) -> str | None:
     text = file.head
     if looks_like_swimlane(text):
         return "swimlane"
+    if file.name.endswith(".csv") and "pmu_total_cycles" in text and "func_id" in text:
+        return "pmu"
     if not text.lstrip().startswith("{") or '"ph"' in text:
         return None
     if '"callable_id_to_name"' in text:

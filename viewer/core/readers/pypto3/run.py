@@ -1,24 +1,35 @@
-"""Reads one device's dependencies, timings and kernel names, and gives a part for each launch."""
+"""Reads one device's dependencies, timings, counters and kernels, and gives a part for each launch."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from viewer.core.messages import N_
+from viewer.core.model.builder import no_slices, timed_tasks
+from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Capture
+from viewer.core.model.part import Capture, Part
+from viewer.core.model.tasks import KeyStyle, Role
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.plan import Contents, ReadOptions
+from viewer.core.readers.pypto3.build_folder import Build, BuildFiles, core_type_of, read_build
 from viewer.core.readers.pypto3.deps import read_deps
 from viewer.core.readers.pypto3.executions import Launch, LaunchTimings
 from viewer.core.readers.pypto3.kernel_names import KernelNames, read_name_map
 from viewer.core.readers.pypto3.part import DeviceRecording, part_of
+from viewer.core.readers.pypto3.pmu import counters_of, read_pmu
 from viewer.core.readers.pypto3.records import read_records
 from viewer.core.readers.pypto3.swimlane import read_swimlane
 from viewer.core.readers.tolerance import Attempts
 
 _NUMBERING = CoreNumbering(first=0, fewest_cube_cores=1)
 _ADVICE = Capture(
-    how_to_learn_bounds=N_("The records of PyPTO 3 hold no pipe counters."),
+    how_to_learn_bounds=N_(
+        "A run with --enable-pmu 2 (enable_pmu=2 in its RunConfig) writes pipe counters to pmu.csv."
+    ),
     how_to_record_graph=N_("A run with --enable-dep-gen (enable_dep_gen in its CallConfig) writes them to deps.json."),
     how_to_record_accesses=N_(
         "A run with --enable-dep-gen (enable_dep_gen in its CallConfig) lists each task's arguments in deps.json."
@@ -33,18 +44,34 @@ class DeviceFiles:
     records: Path | None = None
     names: Path | None = None
     swimlane: Path | None = None
+    pmu: Path | None = None
 
 
 def read_device(
-    asked_for: Path, name: str, number: int | None, files: DeviceFiles, options: ReadOptions, notes: NoteLog
+    asked_for: Path,
+    name: str,
+    number: int | None,
+    files: DeviceFiles,
+    build_files: BuildFiles,
+    options: ReadOptions,
+    notes: NoteLog,
 ) -> Contents:
     attempts = Attempts(asked_for, notes)
     deps, name_map = attempts.read(files.deps, read_deps), attempts.read(files.names, read_name_map)
     records = attempts.read(files.records, read_records)
     swimlane = None if records and deps and name_map else attempts.read(files.swimlane, read_swimlane)
-    if not (records or swimlane or deps):
-        raise attempts.nothing_read(N_("this run has neither deps.json nor swimlane records"))
-    timings = records or swimlane or LaunchTimings(asked_for, [], True, {None: Launch()})
+    pmu = attempts.read(files.pmu, read_pmu)
+    build = read_build(build_files, attempts, notes)
+    if not (records or swimlane or deps or pmu):
+        if not (build.kernels or build.hints):
+            raise attempts.nothing_read(N_("this run has neither deps.json nor swimlane records"))
+        what = N_("no run was found with this build, so each kernel is listed as one task with no timing")
+        notes.add(NoteKind.MISSING, asked_for, what)
+        return _without_a_run(name, build, notes.incomplete(files.deps, files.records, files.swimlane))
+    counted = pmu.tasks if pmu and not (records or swimlane or deps) else {}
+    timings = (
+        records or swimlane or LaunchTimings(asked_for, [], True, {None: Launch(never_ran=dict.fromkeys(counted, ""))})
+    )
     if not (records or swimlane):
         notes.add(NoteKind.MISSING, asked_for, N_("the run has no swimlane records, so no timings"))
     elif not any(launch.executions for launch in timings.launches.values()):
@@ -56,13 +83,17 @@ def read_device(
         timings.cores, assumed_cube_cores = with_idle_cores(
             timings.cores, _NUMBERING, options.cube_cores, timings.path, notes
         )
-    names = KernelNames(name_map or {}, deps.tasks if deps else {}, swimlane)
+    submitted = deps.tasks if deps else counted
+    names = KernelNames(name_map or build.name_map, submitted, swimlane)
     device = DeviceRecording(timings, deps, names, edges_path=(deps or swimlane or timings).path)
     epochs = sorted(timings.launches, key=lambda epoch: epoch or 0)
-    parts = [
-        part_of(_part_name(name, place, len(epochs)), device, timings.launches[epoch], notes)
-        for place, epoch in enumerate(epochs, 1)
-    ]
+    parts = []
+    for place, epoch in enumerate(epochs, 1):
+        part = part_of(_part_name(name, place, len(epochs)), device, timings.launches[epoch], notes)
+        components, counters = counters_of(part.tasks, pmu.of_launch(epoch), submitted, notes) if pmu else (None, None)
+        kernels = build.compiled(names.called_by_each_task(part)) if build.kernels else None
+        tables = ExtraTables(*part.tables.by_schema.values(), kernels, build.hints, counters)
+        parts.append(replace(part, components=components, tables=tables))
     if deps is None and any(part.edges is None for part in parts):
         notes.add(NoteKind.MISSING, asked_for, N_("the run has no deps.json, so no task graph"))
     capture = replace(
@@ -73,6 +104,19 @@ def read_device(
     )
     return Contents(
         "pypto3", [replace(part, capture=replace(capture, focus_ns=part.capture.focus_ns)) for part in parts]
+    )
+
+
+def _without_a_run(name: str, build: Build, incomplete: tuple[str, ...]) -> Contents:
+    """As after only compiling. Each kernel stands as a task, which is how it is listed, found and entered."""
+    names, slices = [kernel.key for kernel in build.kernels], no_slices()
+    count, titles = len(names), Text.of(names)
+    zeros, kinds = np.zeros(count, np.int64), Text.of(map(core_type_of, build.kernels))
+    tasks = timed_tasks(slices, KeyStyle.ORDINAL, zeros, np.arange(count), titles, titles, kinds, zeros + Role.COMPUTE)
+    kernels = CompiledKernels(build.kernels, Ragged.of([[place] for place in range(count)])) if count else None
+    capture = replace(_ADVICE, incomplete=incomplete)
+    return Contents(
+        "pypto3", [Part(name, (), slices, tasks, tables=ExtraTables(kernels, build.hints), capture=capture)]
     )
 
 

@@ -5,7 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import viewer
@@ -27,13 +27,18 @@ def structures(folder: Path) -> None:
     result("the same", f"{plain_s:.2f} s", f"a quarter of them: {fewer_s:.2f} s", plain_s / fewer_s, 5)
     stray_s = _seconds(folder, _with_strays, _KERNELS, (_LAYERS,))
     result("the same with 1 stray kernel in 200", f"{stray_s:.2f} s", "", stray_s, _LIMIT_S, " s")
+    short_s = _seconds(folder, _short, _KERNELS, (2,))
+    result("the same in iterations of 28 kernels", f"{short_s:.2f} s", "", short_s, _LIMIT_S, " s")
     random_s = _seconds(folder, _without_repeats, _KERNELS, ())
     result("the same with no repeats", f"{random_s:.2f} s", f"with repeats: {plain_s:.2f} s", random_s / plain_s, 1)
 
 
 def _repeating() -> Iterator[str]:
-    while True:
-        yield from _ITERATION
+    return cycle(_ITERATION)
+
+
+def _short() -> Iterator[str]:
+    return cycle([*_ITERATION[: 1 + 2 * len(_LAYER)], *_ITERATION[-3:]])
 
 
 def _with_strays() -> Iterator[str]:
@@ -45,8 +50,7 @@ def _with_strays() -> Iterator[str]:
 
 
 def _without_repeats() -> Iterator[str]:
-    noise, names = random.Random(2), [*set(_LAYER), *(f"Op{number}x" for number in range(50))]
-    names.sort()
+    noise, names = random.Random(2), [*dict.fromkeys(_LAYER), *(f"Op{number}x" for number in range(50))]
     while True:
         yield noise.choice(names)
 

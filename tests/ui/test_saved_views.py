@@ -14,6 +14,7 @@ from tests.core.compare.test_steps import write_steps
 from tests.core.whatif.test_faster_link import late_rank
 from viewer.core.analysis.efficiency.devices import device_named
 from viewer.core.analysis.efficiency.rates import UserHints
+from viewer.core.model.part import Starts
 from viewer.core.views.folders import views_folder
 from viewer.core.views.format import VERSION
 from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleType
@@ -289,3 +290,12 @@ def test_the_next_file_is_offered_in_the_folder_of_the_last(ui, save_as, monkeyp
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: offered.append(given[2]) or ("", ""))
     ui.trigger("Save View…")
     assert offered == [str(folder / "view.npuscope")]
+
+
+def test_a_corrected_structure_is_kept(ui, tmp_path, save_as, new_window, cli):
+    path = write_kernels(tmp_path / "kernel_details.csv", *((name, at * 10, 5) for at, name in enumerate("SabScdeSf")))
+    opened(ui, path).window.opener.reload_run(starts=Starts(layer="S"))
+    view = save_as("corrected.npuscope")
+    ui.settle().trigger("Save View…")
+    assert new_window().drop(view).settle().state.current.analyses.structure.labels.stacks == (3,)
+    assert json.loads(cli("summary", view, "--json")[1])["structure"]["layers"] == [3]

@@ -27,6 +27,7 @@ FAMILIES = (
     (Family.ATTENTION, r"attention|\b(attn|[fx]?mha|sdpa?|flash|mla|fa|ifa|pfa)\b"),
     (Family.CONVERSION, r"\b(nchw to nhwc|nhwc to nchw)\b"),  # cuDNN's, before its name makes them convolutions
     (Family.CONVOLUTION, r"\b(de)?conv\b|convol|\b(fprop|dgrad|wgrad|winograd|[shi]cudnn|cutlass cudnn|fft)\b"),
+    (Family.CONVOLUTION, r"\bigemm (fwd|bwd|wrw)\b"),  # MIOpen's
     (Family.MATMUL, r"mat ?mul|gem[mv]\b|\b(g?mm|bmm|addmm|baddbmm|linear|cijk|nvjet|xmma|split kreduce)\b"),
     (Family.NORMALISATION, r"(layer|rms|batch|group|instance) ?norm|\b(bn|bninfer|bntraining)\b|soft ?max"),
     (Family.OTHER, r"\b(reduce kernel|scatter|index|mem ?set|mem ?cpy)\b"),

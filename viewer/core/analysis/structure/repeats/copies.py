@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from viewer.core.analysis.structure.repeats.matching import best_prefix, repeated_at_start
 from viewer.core.analysis.structure.repeats.sequence import BREAK, FILL, LOOKUP, POINTWISE, KernelSequence
+from viewer.core.model.arrays import Ints
 from viewer.core.progress import checkpoint
 
 Copy = tuple[int, int, int]
@@ -57,9 +58,14 @@ def stacks_of(sequence: KernelSequence, layers: list[str], text: str) -> list[La
     return [LayerStack(unit, [copy[0] for copy in run], run[-1][1], _edits(run)) for run in passes if len(run) > 1]
 
 
+def stack_times_ns(sequence: KernelSequence, stacks: list[LayerStack]) -> Ints:
+    before_ns = sequence.busy_before_ns
+    return before_ns[[stack.stop for stack in stacks]] - before_ns[[stack.starts[0] for stack in stacks]]
+
+
 def _edits(run: list[Copy]) -> int:
     """Within the copies, and between them."""
-    return run[-1][1] - run[0][0] - sum(stop - start - edits for start, stop, edits in run)
+    return run[-1][1] - run[0][0] - sum([stop - start - edits for start, stop, edits in run])
 
 
 def is_stray(sequence: KernelSequence, between: str) -> bool:
@@ -82,6 +88,8 @@ def _passes(sequence: KernelSequence, run: list[Copy], unit: str, text: str) -> 
             ends = {after[:length] + before[length:] for length in range(len(between) + 1)}
             if between in ends and between not in unit and sequence.classes(between).strip(POINTWISE):
                 cuts.append(place)
+    if len(cuts) == 1:
+        return [run]
     return [run[first:last] for first, last in pairwise([*cuts, len(run)])]
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +23,7 @@ def kernels_named(part: Part, name: str) -> Flags:
     """The timed tasks that have this name or type."""
     tasks, traits = part.tasks, part.traits
     columns = tasks.name, tasks.op_type, traits.name, traits.operator
-    return tasks.is_work & np.logical_or.reduce([column.equals(name) for column in columns])
+    return tasks.is_work & reduce(np.logical_or, (column.equals(name) for column in columns))
 
 
 def no_such_kernel(part: Part, name: str) -> Message:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core.analysis.structure.repeats.sequence import BREAK, LOOKUP, OPTIMIZER, SAMPLING, KernelSequence
+from viewer.core.model.arrays import Floats
 
 _MOST_PLACES = 64
+_LEAST_PAUSE_NS = 2_000
 
 
 class Stretch(NamedTuple):
@@ -48,8 +50,13 @@ def _longest_pause(sequence: KernelSequence, places: list[int], length: int) -> 
     """How far after each of the places the device usually idles, if that pause stands out from all the others."""
     rows = np.array(places[:_MOST_PLACES])[:, None] + np.arange(length)
     idle_ns = np.median(sequence.idle_before_ns[rows.clip(max=len(sequence) - 1)], axis=0)
+    return outstanding_pause(idle_ns) if length > 1 else None
+
+
+def outstanding_pause(idle_ns: Floats) -> int | None:
+    """Which of these pauses is far longer than all the others."""
     longest = int(idle_ns.argmax())
-    return longest if length > 1 and idle_ns[longest] > 3 * np.delete(idle_ns, longest).max() + 2_000 else None
+    return longest if idle_ns[longest] > 3 * np.delete(idle_ns, longest).max(initial=0) + _LEAST_PAUSE_NS else None
 
 
 def with_partial_ends(text: str, stretches: list[Stretch], usual: str) -> list[Stretch]:

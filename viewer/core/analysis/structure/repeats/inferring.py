@@ -15,7 +15,7 @@ from viewer.core.analysis.structure.repeats.iterations import iterations_by_stac
 from viewer.core.analysis.structure.repeats.labelling import KernelLabels, label_kernels
 from viewer.core.analysis.structure.repeats.loops import iterations_beside, iterations_by_loop
 from viewer.core.analysis.structure.repeats.modules import MODULE_NAMES
-from viewer.core.analysis.structure.repeats.passes import passes_of
+from viewer.core.analysis.structure.repeats.passes import StackPasses, passes_of
 from viewer.core.analysis.structure.repeats.sequence import BREAK, OPTIMIZER, KernelSequence
 from viewer.core.analysis.structure.repeats.serving import serving_phases
 from viewer.core.analysis.structure.repeats.stacks import find_stacks
@@ -32,25 +32,26 @@ def with_inferred(part: Part, marked: Labels) -> Labels:
         return marked
     place = sequence.places(part)
     labels = _with_neighbours(sequence, place, marked) if marked.iterations else marked
-    stacks = find_stacks(sequence, _text_to_search(part, sequence, labels))
-    stretches = _stretches(sequence, labels) if labels.iterations else _inferred_iterations(sequence, stacks)
+    passes = passes_of(sequence, find_stacks(sequence, _text_to_search(part, sequence, labels)))
+    stretches = _stretches(sequence, labels) if labels.iterations else _inferred_iterations(sequence, passes)
     if part.starts.layer and len(starts := distinct(place[kernels_named(part, part.starts.layer)])):
         is_refuted = not labels.iterations and len(stretches) >= len(starts) > 1  # those were the layers
-        stacks = _corrected_stacks(sequence, stacks, starts.tolist(), [] if is_refuted else stretches)
-        stretches = _inferred_iterations(sequence, stacks) if is_refuted or not stretches else stretches
+        stacks = _corrected_stacks(sequence, passes.stacks, starts.tolist(), [] if is_refuted else stretches)
+        passes = passes_of(sequence, stacks)
+        stretches = _inferred_iterations(sequence, passes) if is_refuted or not stretches else stretches
     if stretches and not labels.iterations:
         iterations = tuple(Iteration(number, one.is_whole, True) for number, one in enumerate(stretches, 1))
         iteration = gather(_numbered(stretches, len(sequence)), place, NONE)
         labels = replace(
             labels, iteration=iteration, iterations=iterations, inferred=labels.inferred | {Tier.ITERATION}
         )
-    found = label_kernels(sequence, passes_of(sequence, stacks), stretches)
+    found = label_kernels(sequence, passes, stretches)
     return _with_serving_phases(part, _filled_in(labels, found, place), gather(found.module, place, 0))
 
 
-def _inferred_iterations(sequence: KernelSequence, stacks: list[LayerStack]) -> list[Stretch]:
-    if stacks:
-        return iterations_by_stacks(sequence, passes_of(sequence, stacks))
+def _inferred_iterations(sequence: KernelSequence, passes: StackPasses) -> list[Stretch]:
+    if passes.stacks:
+        return iterations_by_stacks(sequence, passes)
     is_one_step = sequence.is_backward(sequence.text) and sequence.has(sequence.text, OPTIMIZER)
     return iterations_by_loop(sequence) or ([Stretch(0, len(sequence))] if is_one_step else [])
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from viewer.core.analysis.structure.repeats.cutting import Stretch, best_cut, with_partial_ends
+from viewer.core.analysis.structure.repeats.copies import stack_times_ns
+from viewer.core.analysis.structure.repeats.cutting import Stretch, best_cut, outstanding_pause, with_partial_ends
 from viewer.core.analysis.structure.repeats.matching import best_prefix
 from viewer.core.analysis.structure.repeats.passes import StackPasses
 from viewer.core.analysis.structure.repeats.sequence import OPTIMIZER, SAMPLING, KernelSequence
@@ -98,7 +99,7 @@ def _by_period(sequence: KernelSequence, passes: StackPasses) -> list[Round]:
 def _longest_repeat(sequence: KernelSequence, passes: StackPasses) -> tuple[int, int, int]:
     """The start, stop and period of the stretch of stack passes that repeats for the longest time, or zeros."""
     letters = np.fromiter(map(ord, passes.text), np.int32)
-    before_ns = offsets_of(np.array([1 + sequence.time_ns(stack.start, stack.stop) for stack in passes.stacks]))
+    before_ns = offsets_of(1 + stack_times_ns(sequence, passes.stacks))
     best, best_ns = (0, 0, 0), 0
     for period in range(1, min(len(letters), _LONGEST_PERIOD)):
         repeats = letters[period:] == letters[:-period]
@@ -154,8 +155,7 @@ def _first_in_period(sequence: KernelSequence, passes: StackPasses, start: int, 
         return int(sequence.idle_before_ns[passes.gap_start(gap) : passes.stacks[gap].start + 1].max())
 
     pauses_ns = [min(map(pause_ns, range(start + (at or period), stop, period)[:3]), default=0) for at in range(period)]
-    longest_ns, *others_ns = sorted(pauses_ns, reverse=True)
-    pausing = pauses_ns.index(longest_ns) if longest_ns > 3 * max(others_ns, default=0) + 2_000 else None
+    pausing = outstanding_pause(np.array(pauses_ns, np.float64))
     return max(range(period), key=votes)
 
 
@@ -167,9 +167,8 @@ def _with_microbatches(sequence: KernelSequence, passes: StackPasses, rounds: li
         return rounds
     units = [tuple(stack.unit for stack in passes.stacks[first:stop]) for first, stop in rounds]
     places = defaultdict(list)
-    letters_of = cache(set)
     for place, (first, _stop) in enumerate(rounds[1:], 1):
-        for letter in letters_of(passes.gaps[first]):
+        for letter in set(passes.gaps[first]):
             places[letter].append(place)
     at_the_ends = {*passes.gaps[0], *passes.gaps[-1]}
     for letter, found in sorted(places.items(), key=lambda item: len(item[1])):

@@ -68,7 +68,7 @@ def label_kernels(sequence: KernelSequence, passes: StackPasses, iterations: lis
 
 def _sizes(passes: StackPasses, order: str) -> tuple[int, ...]:
     forward = [letter for letter in dict.fromkeys(order) if letter not in passes.backward]
-    return tuple(passes.sizes[letter] for letter in forward or reversed(dict.fromkeys(order)))
+    return tuple(passes.sizes[letter] for letter in forward or dict.fromkeys(order[::-1]))
 
 
 def _first_layers(passes: StackPasses, order: str) -> dict[str, int]:

@@ -109,8 +109,8 @@ def iterations_beside(text: str, usual: str, start: int, stop: int) -> tuple[lis
 
 
 def _whole_copies(text: str, usual: str) -> list[tuple[int, int]]:
-    copies, start = [], 0
-    ending = usual[-8:]
+    copies: list[tuple[int, int]] = []
+    start, ending = 0, usual[-8:]
     while len(copies) < MOST_ITERATIONS:
         stop = start + len(usual)
         if not text.startswith(usual, start):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from viewer.core.analysis.structure.repeats.sequence import BREAK
@@ -76,6 +77,7 @@ def reach(unit: str, text: str) -> tuple[int, int]:
     return done, read
 
 
+@lru_cache(maxsize=256)
 def repeated_at_start(text: str, shortest: int, longest: int) -> str:
     """The shortest string of such a length that the text starts with twice, if there is one."""
     match = re.match(rf"(?s)(.{{{shortest},{longest}}}?)\1", text)

@@ -41,8 +41,8 @@ class StackPasses:
 
 
 def passes_of(sequence: KernelSequence, stacks: list[LayerStack]) -> StackPasses:
-    edges = [0, *(edge for stack in stacks for edge in (stack.start, stack.stop)), len(sequence)]
-    gaps = [sequence.text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    bounds = zip([0, *(stack.stop for stack in stacks)], [*(stack.start for stack in stacks), None], strict=True)
+    gaps = [sequence.text[start:stop] for start, stop in bounds]
     kinds = [(stack.unit, len(stack)) for stack in stacks]
     if not stacks:
         return StackPasses([], "", {}, set(), gaps, False, False)
@@ -91,10 +91,9 @@ def _usual_sizes(kinds: list[StackKind]) -> dict[StackKind, StackKind]:
 
 def _letters(sequence: KernelSequence, kinds: list[StackKind], gaps: list[str]) -> dict[StackKind, str]:
     """Kinds of one size share a letter if the same head follows them."""
-    following: dict[StackKind, Counter[str]] = {kind: Counter() for kind in kinds}
-    for kind, gap in zip(kinds, gaps[1:], strict=True):
-        following[kind][gap.partition(BREAK)[0]] += 1
-    after = {kind: counts.most_common(1)[0][0] for kind, counts in following.items()}
+    after = dict.fromkeys(kinds, "")
+    for (kind, gap), _count in reversed(Counter(zip(kinds, gaps[1:], strict=True)).most_common()):
+        after[kind] = gap.partition(BREAK)[0]
     runs_again = {kind for kind, later in pairwise(kinds) if kind == later}
 
     def are_one(one: StackKind, other: StackKind) -> bool:

@@ -112,7 +112,7 @@ def _main_kernels(part: Part) -> Ints:
     """Streams that take turns are all kept, since each piece of a replayed graph may have its own."""
     tasks = part.tasks
     order = tasks.start_order
-    task = order[(tasks.is_work & (tasks.role == Role.COMPUTE))[order]]
+    task: Ints = order[(tasks.is_work & (tasks.role == Role.COMPUTE))[order]]
     if part.kernels is None or not len(task) or not np.ptp(part.kernels.stream[task]):
         return task
     stream, firsts = number_rows(part.kernels.stream[task])
@@ -123,13 +123,14 @@ def _main_kernels(part: Part) -> Ints:
     operator = part.traits.operator.ids[task]
     has_one_operator = np.bincount(stream, operator != operator[firsts][stream]) == 0
     is_aside = (concurrent >= _CONCURRENT_SHARE * counts) | (has_one_operator & (counts < counts.max() / 2))
-    return task[is_busiest | ~is_aside[stream]]
+    is_kept: Flags = is_busiest | ~is_aside[stream]
+    return task[is_kept]
 
 
 def _overlaps(start_ns: Ints, end_ns: Ints, is_main: Flags) -> Flags:
     """Which kernels run while one of the main ones does."""
     last = np.searchsorted(start_ns[is_main], end_ns) - 1
-    return (last >= 0) & (end_ns[is_main][last] > start_ns)
+    return np.logical_and(last >= 0, end_ns[is_main][last] > start_ns)
 
 
 def _classes(part: Part, task: Ints) -> str:

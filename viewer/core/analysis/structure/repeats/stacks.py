@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from viewer.core.analysis.structure.repeats.copies import LayerStack, stacks_of
+from viewer.core.analysis.structure.repeats.copies import LayerStack, stack_times_ns, stacks_of
 from viewer.core.analysis.structure.repeats.matching import similarity
 from viewer.core.analysis.structure.repeats.sequence import (
     BREAK,
@@ -107,8 +107,8 @@ def _best_layers(sequence: KernelSequence, text: str, known: list[str]) -> list[
     for unit in proposed_units(sequence, text):
         checkpoint()
         unit = rotated(sequence, unit, text)
-        if unit * 2 not in text and any(similarity(unit, layer) >= 0.5 for layer in known):
-            continue  # scraps of those
+        if unit * 2 not in text and any(len(unit) < 8 or similarity(unit, layer) >= 0.5 for layer in known):
+            continue  # scraps of those, or of what lies around them
         stacks = stacks_of(sequence, [unit], text)
         covered = sum(stack.stop - stack.start for stack in stacks)
         if covered >= len(text) / 20:
@@ -134,7 +134,7 @@ def _fills_the_trace(sequence: KernelSequence, proposal: _Proposal, text: str) -
     """Whether its copies are iterations. Layers leave other kernels over, such as the embedding and the head."""
     stacks, unit, own = proposal.stacks, proposal.unit, {*proposal.unit, BREAK}
     betweens = [text[one.stop : other.start] for one, other in pairwise(stacks)]
-    betweens = [between for between in betweens if between != BREAK]
+    betweens = [between for between in betweens if BREAK not in between or not own.issuperset(between)]
     sizes = Counter(map(len, stacks[1:-1]))
     are_uneven = len(stacks) > 3 and 2 * max(sizes.values()) <= sizes.total()
     are_strays = are_uneven and all(len(between) <= 3 for between in betweens)
@@ -167,8 +167,8 @@ def _holds_stack(sequence: KernelSequence, outer: _Proposal, inner: _Proposal) -
 def _of_some_weight(sequence: KernelSequence, stacks: list[LayerStack]) -> list[LayerStack]:
     """Without the small loops that a model has beside its layers, such as those over its parameters."""
     times_ns: Counter[str] = Counter()
-    for stack in stacks:
-        times_ns[stack.unit] += sequence.time_ns(stack.start, stack.stop)
+    for stack, time_ns in zip(stacks, stack_times_ns(sequence, stacks).tolist(), strict=True):
+        times_ns[stack.unit] += time_ns
     any_attends = any(attends(sequence, unit) for unit in times_ns)
     any_is_heavy = any(sequence.has(unit, HEAVY) for unit in times_ns)
 
@@ -185,7 +185,7 @@ def _of_some_weight(sequence: KernelSequence, stacks: list[LayerStack]) -> list[
 
 
 def _with_odd_layers(sequence: KernelSequence, stacks: list[LayerStack], text: str) -> list[LayerStack]:
-    """With any lone layer before a stack that starts as its layers do, as a dense one does before those with experts."""
+    """With any lone layer before a stack that starts as its layers do, such as a dense one before experts."""
     for done, stack in zip([0, *(stack.stop for stack in stacks)], stacks, strict=False):
         unit = stack.unit
         opening = unit[1 : max(4, (len(unit) + 2) // 3)]  # a first layer's norm may have another name
@@ -217,6 +217,8 @@ def _are_one_stack(one: LayerStack, other: LayerStack) -> bool:
 def _mended(stacks: list[LayerStack], text: str) -> list[LayerStack]:
     """With the two pieces joined of any stack that stray kernels broke. The other iterations show its size."""
     counts = Counter((stack.unit, len(stack)) for stack in stacks)
+    if len(counts) == 1:
+        return stacks
     mended: list[LayerStack] = []
     for stack in stacks:
         last = mended[-1] if mended else None
@@ -235,7 +237,7 @@ def _are_the_model(sequence: KernelSequence, stacks: list[LayerStack], searched:
     if not stacks:
         return False
     count = sum(stack.stop - stack.start for stack in stacks)
-    time_ns = sum(sequence.time_ns(stack.start, stack.stop) for stack in stacks)
+    time_ns = int(stack_times_ns(sequence, stacks).sum())
     share = max(count / searched, sequence.share(0, time_ns))
     units, longest = {stack.unit for stack in stacks}, max(map(len, stacks))
     has_attention = any(attends(sequence, unit) for unit in units)

@@ -21,7 +21,7 @@ from viewer.core.analysis.structure.repeats.sequence import (
 )
 
 SHORTEST, LONGEST = 3, 2_048
-_MOST_ANCHORS, _MOST_PROPOSALS, _MOST_ENDS = 256, 24, 16
+_MOST_ANCHORS, _MOST_PROPOSALS, _MOST_ENDS = 256, 24, 128
 _MOST_IN_A_CYCLE = 8
 _BLOCK = re.compile(f"{NORM}{POINTWISE}*[{MATMUL}{ROUTING}]")
 """How attention and an MLP each start. A norm of queries or keys is followed by no matmul."""

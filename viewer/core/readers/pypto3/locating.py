@@ -135,7 +135,7 @@ def _plan(
     recorded = tuple(file for role, file in files.items() if role != "pmu")
     own = recorded if files.keys() - {"pmu", "names"} else tuple(files.values()) or build.paths
     extra = tuple(file for file in (*files.values(), *build.paths) if file not in own)
-    return PartPlan(name, path, own, read, notes.notes, rank, own_device, marker_files=extra)
+    return PartPlan(name, path, own, read, notes.notes, rank, own_device, side_files=extra)
 
 
 def _one_file_per_role(folder: Path, roles: Mapping[str, str], notes: NoteLog) -> dict[str, Path]:

@@ -71,7 +71,7 @@ def test_a_prediction_joins_the_runs_once_and_compares(ui, tab):
 
 def test_operators_show_what_twice_the_speed_would_save(ui, tab):
     model = ui.show_tab(ui.metrics.by_name["operators"]).table.source
-    assert model.text(0, [column.title for column in model.columns].index("If 2× as fast")) == "100 ns"
+    assert model.text(0, [column.title for column in model.columns].index("Saved at 2× speed")) == "100 ns"
 
 
 def test_the_path_lights_the_host_and_is_drawn_as_inferred(profile):

@@ -77,7 +77,7 @@ def test_a_slow_sibling_and_one_with_a_finding_stay_in_view():
 
 def test_a_small_step_joins_only_a_node_that_its_arrows_are_true_of():
     shown = fully_folded(groups([("q", 500), ("k", 400), ("norm", 20), ("rope", 900)], [(0, 2), (1, 2), (2, 3)]))
-    assert [node.lines[:2] for node in shown.nodes.values()] == [("q",), ("k",), ("rope", "+1 small")]
+    assert [node.lines for node in shown.nodes.values()] == [("q",), ("k",), ("rope", "900 ns", "+1 other")]
 
 
 def test_a_real_layer_folds_its_siblings_and_opens_them(samples):

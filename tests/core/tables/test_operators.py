@@ -81,5 +81,6 @@ def test_each_half_of_a_real_mixed_kernel_has_its_own_name(samples, tmp_path, cl
     assert halves == [("AIC", 24, 3.78), ("AIV", 48, 7.54)]
     cli("report", samples / "pypto/simpler-decode", "-o", tmp_path / "report.html")
     report = html.unescape(re.sub(r"\s*<[^>]*>\s*", " ", (tmp_path / "report.html").read_text()))
-    assert re.search(r"fa_fused_aiv +7\.54\sms +28\.5% +1( +7\.54\sms){2} +48 +AIV", report)
+    assert re.search(r"fa_fused_aiv +7\.54\sms +28\.5% +48 +1( +7\.54\sms){2} +AIV", report)
+    assert re.search(r"Sum over cores +Share +Executions +Tasks", report)
     assert "11.32" not in report

@@ -20,6 +20,7 @@ _GROWTHS = (0.34, 0.24, 0.16, 0.1)
 _MOST_GROWTH, _MOST_TASK_GROWTH = 130, 56
 _MOST_UNFOLDED_GROUPS, _MOST_EDGES_PER_NODE = 12, 2
 """Past either, siblings are folded however large the pane is."""
+_MOST_FOLDS_UNDONE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,18 @@ def fit_to_room(
         return diagram
 
     @cache
-    def fits(count: int, is_compact: bool) -> bool:
+    def scale_with(count: int, is_compact: bool) -> float:
         layout = lay_out(folded(count), room, CardStyle(measure, growths[-2 if groups else -1], is_compact))
-        return layout.scale_in(room) >= SMALLEST_LEGIBLE_SCALE
+        return layout.scale_in(room)
+
+    def fits(count: int, is_compact: bool) -> bool:
+        return scale_with(count, is_compact) >= SMALLEST_LEGIBLE_SCALE
 
     # What was opened has no say in this, or opening one fold would close another.
     count = fewest if fits(fewest, False) else _first(fewest, most, lambda count: fits(count, True))
+    if not fits(count, True):  # the last folds can shorten a graph into one that is too tall
+        last = range(max(fewest, most - _MOST_FOLDS_UNDONE), most + 1)
+        count = max(reversed(last), key=lambda count: scale_with(count, True))
     if fewest < count < len(plan.siblings):  # half of the siblings folded would look like a difference between them
         count = len(plan.siblings)
     diagram, style = folded(count, options.expanded), CardStyle(measure, is_compact=not fits(count, False))

@@ -13,7 +13,7 @@ from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Node, NodeKind
 from viewer.core.graph.layers import layer_numbers
 from viewer.core.graph.merging import MergedGraph, NodeSet, places_in, set_of
 from viewer.core.graph.nodes import MOST_PAIRS_KEPT, count_and_time
-from viewer.core.messages import _
+from viewer.core.messages import _, ngettext
 from viewer.core.progress import checkpoint
 
 FOLD_PREFIX = "fold "
@@ -183,10 +183,13 @@ class FoldPlan:
         if fold.name:
             return _fold_node(fold.id, fold.name, f"×{len(members):,}", members)
         if fold.host is None:
-            return _fold_node(fold.id, _("small steps"), f"×{len(members):,}", members)
+            return _fold_node(fold.id, _("small operators"), f"×{len(members):,}", members)
         named = self._members(fold.host.nodes)
-        others = _("+{count:,} small").format(count=len(members) - len(named))
-        return _fold_node(fold.id, fold.host.name or named[0].lines[0], others, members)
+        count = len(members) - len(named)
+        others = ngettext("+{count:,} other", "+{count:,} others", count).format(count=count)
+        node = _fold_node(fold.id, fold.host.name or named[0].lines[0], others, members)
+        # The time under a name is that name's own, as in the table. The tooltip has the whole.
+        return replace(node, lines=tuple(filter(None, (node.lines[0], _time_of(named), others))))
 
 
 def _stem(node: Node) -> str:
@@ -210,11 +213,16 @@ def _largest(members: Sequence[Node]) -> Node:
     return max(members, key=lambda member: member.time)
 
 
+def _time_of(members: Sequence[Node]) -> str:
+    if not (time := sum(member.time for member in members)):
+        return ""
+    return _("{count:,} cyc").format(count=time) if members[0].kind is NodeKind.OPERATOR else units.duration(time)
+
+
 def _fold_node(fold_id: str, name: str, count: str, members: Sequence[Node]) -> Node:
     largest, time = _largest(members), sum(member.time for member in members)
     tasks = np.sort(np.concatenate([member.tasks for member in members]))
-    in_words = _("{count:,} cyc").format(count=time) if largest.kind is NodeKind.OPERATOR else units.duration(time)
-    lines = name, count, in_words if time else ""
+    lines = name, count, _time_of(members)
     names = list(dict.fromkeys(member.lines[0] for member in sorted(members, key=lambda member: -member.time)))
     contents = _(units.listed(names[:_MOST_NAMES_LISTED], len(names)))
     tooltip = "\n".join([contents, count_and_time(len(tasks), time) if len(tasks) else " · ".join(lines[1:])])

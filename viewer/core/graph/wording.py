@@ -14,9 +14,13 @@ _EDGE_HINTS = {
 def notes_on(diagram: Diagram) -> list[str]:
     """A few words each, the most needed first."""
     nodes = diagram.nodes.values()
+    is_summed = not diagram.is_of_the_model and any(
+        node.kind is NodeKind.GROUP or len(node.tasks) > 1 for node in nodes
+    )
+    size = _("size shows time, summed over cores") if is_summed else _("size shows time")
     notes = (
-        diagram.note or (any(node.time for node in nodes) and _("size shows time")),
-        diagram.hides_edges and _("implied arrows hidden"),
+        diagram.note or (any(node.time for node in nodes) and size),
+        diagram.hides_edges and _("redundant arrows hidden"),
         _shows_path(diagram) and _("bold is the critical path"),
         any(node.inside or node.members for node in nodes) and _("double-click to go inside"),
     )
@@ -32,6 +36,8 @@ def explanation(diagram: Diagram) -> str:
         diagram.is_of_the_model and diagram.note,
         diagram.caption,
         any(node.time for node in diagram.nodes.values()) and taller,
+        any(node.members for node in diagram.nodes.values())
+        and _("A stack of cards holds several operators. A * stands for the part in which their names differ."),
         _shows_path(diagram) and _("Bold outlines and arrows are the critical path."),
         diagram.hides_edges and _("An arrow is hidden where a longer path joins the same two nodes. See Options."),
         _("Click a task to walk to it, or an edge to learn why it exists. Shift+click for the paths to a task."),

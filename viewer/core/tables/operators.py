@@ -42,8 +42,18 @@ def _rows(request: Request) -> Rows:
     redundant = ["executions", "execution_mean_ns"] if table["executions"] == table["count"] else []
     redundant += [] if COMMUNICATION in table["share_of"].to_pylist() else ["share_of"]
     table = pa.table([*table.columns, *cells.values()], [*table.column_names, *cells])
+    if analyses.core_loads:
+        columns = [*columns, *_summed_over_cores(is_spread="executions" not in redundant)]
     rows = Rows(table, tasks=tasks, columns=columns, redundant=redundant)
     return with_savings(rows, request) if request.wants(SAVING) else rows
+
+
+def _summed_over_cores(*, is_spread: bool) -> list[Column]:
+    """Titles for times that can exceed the run's length. `is_spread` if some task runs on several cores at once."""
+    titles = {"total_ns": Message("Sum over cores")}
+    if is_spread:
+        titles |= {"count": Message("Tasks"), "mean_ns": Message("Mean sum"), "max_ns": Message("Max sum")}
+    return [replace(column, title=titles[column.key]) for column in OPERATORS.columns if column.key in titles]
 
 
 def with_savings(rows: Rows, request: Request) -> Rows:
@@ -90,11 +100,11 @@ OPERATORS = PartTable(
             "total_ns",
             Message("Total"),
             DURATION,
-            Message("Their busy time, within any selected range"),
+            Message("Their busy time on all cores together, within any selected range"),
             is_main=True,
         ),
         Column("self_ns", Message("Self"), DURATION, Message("Total, less the time of nested tasks")),
-        Column("mean_ns", Message("Mean"), DURATION, Message("Of one task")),
+        Column("mean_ns", Message("Mean"), DURATION, Message("Of one task, on all its cores together")),
         Column("p50_ns", "p50", DURATION, Message("The median task")),
         Column("p99_ns", "p99", DURATION, Message("The 99th percentile of the tasks, by nearest rank")),
         Column("min_ns", Message("Min"), DURATION, Message("The shortest task")),
@@ -125,7 +135,9 @@ OPERATORS = PartTable(
             Message("A task that is spread over many cores runs once on each"),
         ),
         Column("execution_mean_ns", Message("Mean execution"), DURATION, Message("Of one task on one core")),
-        Column(SAVING, Message("If 2× as fast"), DURATION, Message("The predicted saving of the whole run")),
+        Column(
+            SAVING, Message("Saved at 2× speed"), DURATION, Message("How much shorter the whole run is predicted to be")
+        ),
         *LIMITER_COLUMNS,
         LIMITED_BY,
         Column(
@@ -136,7 +148,7 @@ OPERATORS = PartTable(
             240,
         ),
     ),
-    shown=f"name input_shapes total_ns share share_of count limited_by {SAVING} mean_ns max_ns busiest_pipe_ratio "
-    "executions execution_mean_ns main_shapes kind self_ns p50_ns p99_ns memory_share communication_share mma_share "
+    shown=f"name input_shapes total_ns share share_of executions count limited_by {SAVING} execution_mean_ns mean_ns "
+    "max_ns busiest_pipe_ratio main_shapes kind self_ns p50_ns p99_ns memory_share communication_share mma_share "
     "gp_share",
 )

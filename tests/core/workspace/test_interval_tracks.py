@@ -58,3 +58,11 @@ def test_our_lane_names_are_translated_and_their_keys_are_not(tmp_path, monkeypa
 def test_a_task_with_a_wild_timestamp_is_not_the_first(samples):
     analysed = viewer.load(samples / "edge-cases/zero-timestamp.json").analysed(None)
     assert FirstTask().time_in([analysed]) == 1_790_000_000_000_000_000
+
+
+def test_the_path_shows_the_wait_for_a_core_that_the_headline_counts(tmp_path):
+    # Two unrelated tasks of 300 and 200 ns share a core while others idle, so the floor is 300 ns.
+    write_graph(tmp_path, 3, [], times={0: (0, 0, 300), 1: (0, 310, 510), 2: (1, 0, 10)})
+    (path,) = viewer.load(tmp_path, ticks_per_us=1000).analysed(None).interval_tracks
+    waits = [(path.label[row], path.start_ns[row], path.end_ns[row]) for row in path.is_wait.nonzero()[0]]
+    assert waits == [("waiting for a core", 100, 300), ("dispatch", 300, 310)]

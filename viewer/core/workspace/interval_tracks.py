@@ -11,14 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.diagnosis.queues import with_queues
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.replay.segments import HOST_WORK, segment_names
+from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.segments import HOST_WORK, WAIT_NAMES, segment_names
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob, waits_by_task_ns
-from viewer.core.messages import _
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import (
     NEVER,
     NO_TIME,
@@ -154,7 +156,11 @@ def critical_path_track(analyses: Analyses, task_names: Text) -> IntervalTrack |
     segments = analyses.segments
     if segments is None or segments.is_wait.all():
         return None
+    segments, is_queue = with_queues(analyses, segments)
     label, is_task = segment_names(analyses.part, segments).compact(), segments.task >= 0
+    if analyses.core_loads:  # in the headline's words
+        is_dispatch = segments.is_wait & np.isin(segments.wait, (NONE, Wait.START, Wait.CORE))
+        label = label.replaced(is_dispatch, WAIT_NAMES[Wait.DEPENDENCY]).replaced(is_queue, N_("waiting for a core"))
     is_ours = segments.is_wait | label.equals(HOST_WORK)
     label = label.with_rows(is_ours, label.take(is_ours).compact().map(_))
     label = label.with_rows(is_task, task_names.take(segments.task[is_task]).compact())

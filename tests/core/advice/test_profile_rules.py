@@ -132,7 +132,7 @@ def test_a_late_peer_is_told_from_a_transfer(tmp_path):
     job = SimulatedJob(2, 1, device={1: 1.5})
     trace = viewer.load(job.write(tmp_path, tables=True))
     (late,) = advice_of(trace, "late_peer", part="rank0")
-    assert (late["saving_ns"] / 1000, "waits for rank 1" in late["title"]) == (pytest.approx(job.waited_us[0]), True)
+    assert (late["saving_ns"] / 1000, "for rank 1," in late["title"]) == (pytest.approx(job.waited_us[0]), True)
     assert savings_us(trace, "exposed_transfer", part="rank0") == [job.matched * TRANSFER_US]
     assert savings_us(trace, "late_peer", part="rank1") == []
 
@@ -158,5 +158,11 @@ def test_savings_do_not_add_up(tmp_path):
 
 def test_a_real_rank_is_told_whom_it_waits_for(samples):
     first = viewer.advise(viewer.load(samples / "msprof/pt-level2"))["advice"][0]
-    assert (first["rule"], "waits for rank 5" in first["title"]) == ("late_peer", True)
+    assert (first["rule"], "for rank 5," in first["title"]) == ("late_peer", True)
     assert first["saving_ns"] == pytest.approx(85e6, rel=0.02)
+
+
+def test_only_a_lighter_stage_is_told_to_lighten_the_heaviest(samples):
+    trace = viewer.load(samples / "msprof/pt-pipeline-4rank")
+    light, heavy = (str(advice_of(trace, "late_peer", part=rank)[0]) for rank in ("rank0", "rank2"))
+    assert ("layers off stage 1" in light, "layers off stage 1" in heavy) == (True, False)

@@ -8,6 +8,10 @@ from typing import NamedTuple
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
+from viewer.core.analysis.diagnosis.division import Portion
+from viewer.core.analysis.diagnosis.verdict import verdict_of
+from viewer.core.analysis.scope import scope_of
+from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
@@ -15,6 +19,7 @@ from viewer.core.progress import report
 from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
 from viewer.core.whatif.predicting import Prediction, predict
 
+_NOTABLE_SHARE = 0.1
 _EXCERPT = N_("an excerpt lacks what led up to it; ask for advice on the whole capture")
 
 
@@ -42,6 +47,8 @@ class AdviceReport:
     """Largest saving first."""
     coverage: Sequence[RuleCoverage]
     span_ns: int
+    unanswered: Portion | None = None
+    """The run's largest wait, if it is notable and all the advice would not recover half of it."""
 
 
 def advise(context: AdviceContext) -> AdviceReport:
@@ -57,7 +64,14 @@ def advise(context: AdviceContext) -> AdviceReport:
             continue
         coverage.append(RuleCoverage(rule, None))
         advice += [Advice(rule.name, suggestion, saving_ns) for suggestion, saving_ns in savings_ns.items()]
-    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns)
+    unanswered = _unanswered_wait(context, sum(piece.saving_ns for piece in advice)) if advice else None
+    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns, unanswered)
+
+
+def _unanswered_wait(context: AdviceContext, saving_ns: int) -> Portion | None:
+    part = context.part
+    wait = verdict_of(context.analyses, scope_of(part), waits_by_task_ns(part, context.cluster)).division.largest_wait
+    return wait if wait and wait.time_ns > max(_NOTABLE_SHARE * context.span_ns, 2 * saving_ns) else None
 
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:

@@ -8,11 +8,13 @@ from viewer.core import units
 from viewer.core.advice.advising import Advice, AdviceReport, together
 from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.messages import _
+from viewer.core.analysis.diagnosis.division import Spent
+from viewer.core.messages import _, in_a_row
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.page import Card, Page
+from viewer.core.pages.portions import label_of_wait
 from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, sentence
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
@@ -37,6 +39,8 @@ def advice_page(evidence: Evidence, advice_report: AdviceReport) -> Page:
 
 def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
     page = Page()
+    if advice_report.unanswered:
+        page.paragraph(_unanswered(advice_report))
     if len(advice_report.advice) > 1:
         joint = together(analyses, advice_report.advice)
         saving_ns = joint.replayed_ns - joint.predicted_ns
@@ -57,6 +61,17 @@ def _nothing_found(advice_report: AdviceReport) -> str:
     return _("Nothing was found that would save {share:.0%} of the run or more.").format(share=LEAST_SHARE)
 
 
+def _unanswered(advice_report: AdviceReport) -> str:
+    wait = advice_report.unanswered
+    assert wait is not None
+    message = _("“{cause}” costs more, {time}, but no change was found that would remove most of it.")
+    dispatch = _("It is the runtime's delay in starting ready tasks. What-if shows what faster dispatch would save.")
+    return in_a_row(
+        message.format(cause=label_of_wait(wait.spent), time=units.duration(wait.time_ns)),
+        dispatch if wait.spent is Spent.DISPATCH else "",
+    )
+
+
 def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
     time, share = units.duration(advice.saving_ns), f"{advice.saving_ns / advice_report.span_ns:.0%}"
     is_bound = advice.suggestion.is_bound
@@ -74,7 +89,7 @@ def advice_remark(advice_report: AdviceReport | None) -> RichText:
     if advice_report is None:
         return faint(_("Looking for what to change…"))
     if advice_report.advice:
-        return RichText()
+        return faint(_unanswered(advice_report)) if advice_report.unanswered else RichText()
     lacks = Counter(lack for _rule, lack in advice_report.coverage if lack and lack != OTHER_KIND)
     hints = [
         _("Some causes could not be looked for: {reason}.").format(reason=_(lack))

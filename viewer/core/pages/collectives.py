@@ -12,7 +12,7 @@ from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, shortened
+from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, shortened
 from viewer.core.tables.collectives import collectives_table
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.target import Target
@@ -97,7 +97,11 @@ def awaited_rank(diagnosis: Diagnosis) -> RichText:
     wait_ns = diagnosis.peer_waits_in_range_ns[rank.task]
     row = int(rows[firsts[sum_by(awaited, wait_ns, len(firsts)).argmax()]])
     if not cluster.waits.is_for_absent[row]:
-        return _part_link(cluster.records[matched.member[matched.last[row]]].name, diagnosis.analysed.run)
+        member = matched.member[matched.last[row]]
+        name, stage = _part_link(cluster.records[member].name, diagnosis.analysed.run), int(cluster.stage[member])
+        if stage == cluster.stage[matched.member[row]]:
+            return name
+        return sentence(_("{rank} in stage {stage}, as a pipeline's stages take turns"), rank=name, stage=stage)
     peer = cluster.absent_peer(row)
     if peer.rank is not None:
         return join(_("rank {rank}").format(rank=peer.rank))

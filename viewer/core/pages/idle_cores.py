@@ -19,7 +19,7 @@ _WORDS = {
     IdleFor.OTHER_TASKS: N_("other tasks"),
     IdleFor.BATCH: N_("the batch before"),
     IdleFor.SUBMISSION: N_("the orchestrator to submit tasks"),
-    IdleFor.SCHEDULER: N_("dispatch by a busy scheduler"),
+    IdleFor.SCHEDULER: N_("a busy scheduler to start tasks"),
     IdleFor.DISPATCH: N_("dispatch"),
     IdleFor.NOTHING: N_("work that never came"),
 }

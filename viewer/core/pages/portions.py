@@ -28,7 +28,7 @@ _LOOKS = {
     Spent.CORE_WORK: _Look(N_("{cores} work"), N_("Tasks on the {cores}"), Hue.BUSY),
     Spent.PATH_WORK: _Look(N_("Critical path works"), N_("Tasks on the critical path"), Hue.BUSY),
     Spent.COMPUTING: _Look(N_("Computing"), N_("Kernels that compute"), Hue.BUSY),
-    Spent.BLOCK_WORK: _Look(N_("Average block works"), N_("Kernels whose blocks were timed"), Hue.BUSY),
+    Spent.BLOCK_WORK: _Look(N_("Work, if spread evenly"), N_("Kernels whose blocks were timed"), Hue.BUSY),
     Spent.BUSIEST_PIPE: _Look(N_("{pipe} works"), N_("Instructions on {pipe} of {core}"), Hue.BUSY),
     Spent.OTHER_PIPES: _Look(N_("Only other pipes work"), N_("Instructions that run while {pipe} is idle"), Hue.AMOUNT),
     Spent.OTHER_CORES: _Look(N_("Only other cores work"), N_("Instructions that run while {core} is idle"), Hue.VECTOR),
@@ -55,6 +55,11 @@ _LOOKS = {
 def label_of(diagnosis: Diagnosis, spent: Spent) -> str:
     label = _filled(diagnosis, _LOOKS[spent].label)
     return label[0].upper() + label[1:]
+
+
+def label_of_wait(spent: Spent) -> str:
+    """No wait's label names a core or a pipe, so it needs no diagnosis."""
+    return _(_LOOKS[spent].label)
 
 
 def hue_of(spent: Spent) -> Hue | None:

@@ -38,7 +38,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     fix = _how_to_hide(context, waited, worst, name)
     fix = fix._replace(how=sentences(fix.how, *_sizes(context.part, waited, exposed_ns)))
     if is_sure:
-        cause = N_("Nothing computes while data is transferred, most of all in {name}.")
+        cause = N_("For {time}, data is transferred with no computing beside it, most of all in {name}.")
         remedy = Message("computing hides them")
     else:
         cause = N_("Nothing computes during some collectives, most of all {name}, and they may be waits.")
@@ -49,7 +49,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         )
         fix = Fix(Message("Find out whether {name} waits or transfers", name=name), sentences(first, fix.how))
     yield Suggestion(
-        Message(cause, name=name),
+        Message(cause, name=name, time=units.duration(exposed_ns[rows].sum())),
         fix,
         [Scaling(tasks, 1 - exposed_ns[rows] / columns.busy_ns[tasks])],
         remedy,

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from viewer.core import units
 from viewer.core.advice.collectives.waits import waited_by
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest, needed
+from viewer.core.analysis.prose import sentences
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits
 from viewer.core.messages import N_, Message
@@ -25,14 +27,15 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         rows = np.flatnonzero(waited.culprit.equals(rank) & (share > _NOTABLE_SHARE))
         tasks, wait_ns = waited.task[rows], waited.culprit_ns[rows]
         cause = Message(
-            "This rank waits for {rank} during {share} of its time in {count:,} collective.",
-            "This rank waits for {rank} during {share} of its time in {count:,} collectives.",
+            "This rank waits {time} for {rank}, in {count:,} collective.",
+            "This rank waits {time} for {rank}, in {count:,} collectives.",
             rank=rank,
-            share=f"{wait_ns.sum() / busy_ns[tasks].sum():.0%}",
+            time=units.duration(wait_ns.sum()),
             count=len(rows),
         )
         if 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum():
-            fix = _in_a_pipeline(context.cluster)
+            bubble = Message("That is the pipeline's bubble: its stages wait for each other in turn.")
+            cause, fix = sentences(cause, bubble), _in_a_pipeline(context.cluster, context.part.name)
         else:
             how = N_(
                 "Nothing on this rank will help. Open the profile of {rank}, and see what it does before it arrives."
@@ -47,13 +50,15 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         )
 
 
-def _in_a_pipeline(cluster: Cluster | None) -> Fix:
-    by_stage_ns = cluster.computing_by_stage_ns if cluster else {}
-    if len(by_stage_ns) < 2:
+def _in_a_pipeline(cluster: Cluster | None, part_name: str) -> Fix:
+    if cluster is None or len(by_stage_ns := cluster.computing_by_stage_ns) < 2:
         return Fix(
             Message("Use more micro-batches, or even out the stages"),
-            Message("That is a pipeline's bubble. Use more micro-batches, or even out the stages."),
+            Message("More micro-batches, or stages that take equally long, make the bubble smaller."),
         )
-    stage = max(by_stage_ns, key=by_stage_ns.__getitem__)
-    how = N_("That is a pipeline's bubble. Use more micro-batches, or move layers off stage {stage}, the heaviest.")
+    stage, member = max(by_stage_ns, key=by_stage_ns.__getitem__), cluster.member_named(part_name)
+    if member is not None and cluster.stage[member] == stage:
+        how = N_("Stage {stage} is this rank's, and the heaviest. It waits mostly while the pipeline fills and drains.")
+        return Fix(Message("Use more micro-batches"), Message(how, stage=stage))
+    how = N_("Use more micro-batches, or move layers off stage {stage}, the heaviest.")
     return Fix(Message("Use more micro-batches, or lighten stage {stage}", stage=stage), Message(how, stage=stage))

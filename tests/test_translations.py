@@ -89,7 +89,7 @@ def test_a_word_with_two_meanings_has_two_translations():
 
 def test_chinese_has_spaces_only_beside_latin():
     with speaking("zh"):
-        assert _(listed([Message("Computing"), Message("Free")])) == "计算和空闲"
+        assert _(listed([Message("Computing"), Message("Idle")])) == "计算和空闲"
         assert _(listed(["Add", "我的 算子"])) == "Add 和我的 算子"
     assert str(sentence("等待 {one} 和 {other} 结束", one=bold("通信"), other="Add")) == "等待通信和 Add 结束"
     assert str(join(bold("甲。"), "Two.", "Three.", separator=" ")) == in_a_row("甲。", "", "Two.", "Three.")

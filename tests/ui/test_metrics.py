@@ -79,7 +79,7 @@ def test_a_bound_filters_the_other_panes(ui, profile):
 
 def test_a_step_selects_its_range_and_a_gap_says_why_it_was_idle(ui, profile):
     tab = ui.open(profile).show_tab(ui.metrics.by_name["steps"])
-    assert (column(tab.table, "Duration"), column(tab.table, "Free")) == (["60 µs", "40 µs"], ["15 µs", "23 µs"])
+    assert (column(tab.table, "Duration"), column(tab.table, "Device idle")) == (["60 µs", "40 µs"], ["15 µs", "23 µs"])
     place = [shown.key for shown in tab.table.source.columns].index("duration_ns")
     assert [piece[:2] for piece in tab.table.source.bar(0, place)] == [(0, 0.75), (0.75, 1)]
     ui.click_cell(tab.table, 1)

@@ -23,7 +23,7 @@ from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
 from viewer.core.pages.headline import part_headline
 from viewer.core.pages.overview import overview_page
-from viewer.core.pages.page import Headline, Page, Share
+from viewer.core.pages.page import Headline, Page, Share, adding_up
 from viewer.core.pages.text import WAITING_HUES, Hue, link, sentence
 from viewer.core.workspace.job import cluster_around
 from viewer.core.workspace.target import SweepCase
@@ -181,7 +181,7 @@ def test_small_shares_are_shown_together_and_listed_in_the_details(tmp_path):
 
 def test_blocks_of_100_and_20_us_wait_40_for_the_slowest(tmp_path):
     assert shares_of(analysed_at(write_launch(tmp_path))) == {
-        "Average block works": ("60 µs", [0]),
+        "Work, if spread evenly": ("60 µs", [0]),
         "Waiting for the slowest block": ("40 µs", [0]),
         "Other": ("1 µs", [0]),
     }
@@ -233,3 +233,16 @@ def test_an_arguments_stars_and_braces_stay_text():
     assert str(text) == "Slow: a**b{c} and this"
     assert [piece.text for piece in text.spans if piece.is_bold] == ["Slow"]
     assert [piece.leads_to for piece in text.spans if piece.leads_to] == [SweepCase(3)]
+
+
+@pytest.mark.parametrize(
+    ("percents", "labels"),
+    [
+        ([6.6, 2.8, 70.55, 19.2, 0.85], ["6%", "3%", "71%", "19%", "1%"]),
+        ([33.4, 33.35, 33.25], ["33%", "33%", "34%"]),
+        ([99.8, 0.2], ["100%", "<1%"]),
+    ],
+)
+def test_a_bar_is_labelled_with_100_percent_in_all(percents, labels):
+    shares = adding_up(Share("", Hue.BUSY, percent / 100, "") for percent in percents)
+    assert [share.percent for share in shares] == labels

@@ -20,7 +20,7 @@ from viewer.core.pages.cluster_verdict import (
     notable_wait_for_absent,
     rank_names,
 )
-from viewer.core.pages.page import Card, Headline, Page, Share
+from viewer.core.pages.page import Card, Headline, Page, Share, adding_up
 from viewer.core.pages.text import Destination, Hue, RichText, bold, coloured, faint, join, sentence
 from viewer.core.tables.ranks import RANKS
 from viewer.core.workspace.picks import slow_against_typical
@@ -84,7 +84,7 @@ def cluster_headline(cluster: Cluster) -> Headline:
     )
     figure = (_("{time} a step") if _has_steps(cluster) else "{time}").format(time=units.duration(step_ns))
     caption = _("mean of {count:,} ranks").format(count=count) if count > 1 else cluster.records[steps.members[0]].name
-    return Headline(figure, caption, tuple(shares), why)
+    return Headline(figure, caption, adding_up(shares), why)
 
 
 def _has_steps(cluster: Cluster) -> bool:
@@ -173,7 +173,7 @@ def cluster_remarks(cluster: Cluster) -> Iterator[RichText]:
     """The cautions, and then what the figures rest on."""
     yield from map(join, cautions(cluster))
     if MeanSteps.of(cluster.figures).pieces_ns[StepPiece.WAITING].any():
-        yield faint(_("Waiting is estimated: a wait that computing hid may be counted in place of communication."))
+        yield faint(_("Communication and waiting are measured together. How they divide is estimated."))
     if len(cluster.records) > 1:
         counts = _("{ranks:,} ranks, with {collectives:,} collectives matched.")
         yield faint(counts.format(ranks=len(cluster.records), collectives=cluster.matched.count))

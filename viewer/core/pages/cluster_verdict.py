@@ -31,16 +31,18 @@ def cluster_verdict(cluster: Cluster) -> RichText:
         too = [others.format(ranks=_(units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1)))] if names[1:] else []
         return join(lead, *too, *_more_work(cluster), *_one_step(cluster), separator=" ")
     is_partial = cluster.absent or any(note.kind.loses_data for note in cluster.notes)
-    for_absent = list(_wait_for_absent(cluster))
+    for_absent, imbalance = list(_wait_for_absent(cluster)), list(_imbalance(cluster))
     if len(cluster.records) == 1:
         lead = sentence(_("**One rank cannot be set against others.**"))
     elif np.bincount(cluster.stage).max() == 1:
         lead = sentence(_("**No two ranks do the same work**, so none can be called slow."))
     elif is_partial or for_absent or _undivided_share(cluster) > _LARGE_SHARE:
         lead = sentence(_("**None of these {count:,} ranks is slow.**"), count=len(cluster.records))
+    elif imbalance:
+        lead = join(imbalance.pop(), _("Within a stage, no rank is slow."), separator=" ")
     else:
         lead = sentence(_("**No rank is slow.**"))
-    more = *for_absent, *_more_work(cluster), *_ahead_of_most(cluster), *_imbalance(cluster), *_one_step(cluster)
+    more = *for_absent, *_more_work(cluster), *_ahead_of_most(cluster), *imbalance, *_one_step(cluster)
     return join(lead, *more, separator=" ")
 
 

@@ -15,7 +15,7 @@ from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
-from viewer.core.pages.page import Headline, Share
+from viewer.core.pages.page import Headline, Share, adding_up
 from viewer.core.pages.passes import dumps_headline
 from viewer.core.pages.portions import hue_of, label_of, target_of_portions
 from viewer.core.pages.structure import mfu_text, tokens_text
@@ -53,7 +53,7 @@ def headline_of(diagnosis: Diagnosis) -> Headline:
     return Headline(
         _(_PER_STEP[steps.phase]).format(time=figure) if steps else figure,
         " · ".join(_caption(diagnosis, steps)),
-        tuple(_shares(diagnosis, division)),
+        adding_up(_shares(diagnosis, division)),
         why_sentence(diagnosis),
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import pyarrow as pa
@@ -78,10 +78,24 @@ class Share:
     amount: str
     """The same in the headline's unit, such as `258 µs`."""
     leads_to: Destination | None = None
+    rounding: int = 0
+    """The percentage points that it gains or loses so that the bar's labels add up to 100."""
 
     @property
     def percent(self) -> str:
-        return whole_percent(self.fraction)
+        points = round(100 * self.fraction) + self.rounding
+        return "<1%" if self.fraction and not points else f"{points}%"
+
+
+def adding_up(shares: Iterable[Share]) -> tuple[Share, ...]:
+    """A whole's shares, rounded by largest remainder. The two largest round as usual, as sentences quote them."""
+    rounded = list(shares)
+    points = [100 * share.fraction for share in rounded]
+    missing = 100 - sum(map(round, points))
+    step, smaller = (1 if missing > 0 else -1), sorted(range(len(points)), key=points.__getitem__)[:-2]
+    for place in sorted(smaller, key=lambda place: step * (round(points[place]) - points[place]))[: abs(missing)]:
+        rounded[place] = replace(rounded[place], rounding=step)
+    return tuple(rounded)
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,16 @@ FIGURE_COLUMNS = {
         COMPUTING, meaning=Message("While any kernel computes, less the waits for other ranks inside kernels")
     ),
     RankFigure.EXPOSED: replace(
-        EXPOSED, meaning=Message("Communication while no kernel computes, and the waits inside kernels")
+        EXPOSED,
+        title=Message("Comm. + waiting"),
+        meaning=Message("Communication while no kernel computes, and the waits inside kernels"),
     ),
     RankFigure.FREE: FREE,
     RankFigure.WAITED: Column(
-        "waited_ns", Message("Wait suffered"), DURATION, Message("How long it waited in collectives for other ranks")
+        "waited_ns",
+        Message("Waiting for peers"),
+        DURATION,
+        Message("How long it waited in collectives for other ranks"),
     ),
     RankFigure.CAUSED: Column(
         "caused_ns", Message("Wait caused"), DURATION, Message("How long the others waited where it came last")

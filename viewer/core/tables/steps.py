@@ -20,7 +20,12 @@ EXPOSED = Column(
     DURATION,
     Message("Communication while no kernel computes"),
 )
-FREE = Column("free_ns", Message("Free"), DURATION, Message("While the device neither computes nor communicates"))
+FREE = Column(
+    "free_ns",
+    Message("Device idle"),
+    DURATION,
+    Message("While it neither computes nor communicates; the profiler's Free"),
+)
 _COLUMNS = (
     Column("step", Message("Step"), NUMBER, Message("The step's number"), is_main=True),
     Column("start_ns", Message("Start"), INSTANT, Message("When it began")),

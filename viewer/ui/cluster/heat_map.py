@@ -11,9 +11,10 @@ from PySide6.QtGui import QColor
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints
+from viewer.core.pages.text import Hue
 from viewer.core.tables.columns import DURATION, Column
 from viewer.core.tables.ranks import STEP_PREFIX
-from viewer.ui.preferences.fills import INK_ON_FILL, ramp_colour
+from viewer.ui.preferences.theme import theme, translucent
 from viewer.ui.widgets.cells import PLAIN, CellLook, TableModel
 from viewer.ui.widgets.plots import LegendEntry
 
@@ -21,11 +22,17 @@ _NOTABLE_SHARE = 0.1
 """Of a step. Smaller differences stay pale, or noise would look like a finding."""
 _LEAST_SHADED = 0.1
 """Of a column's scale."""
+_DEEPEST_ALPHA = 130
+
+
+def _shade(excess: float) -> QColor:
+    """A tint of one colour that the bars above do not use, under which the theme's own ink stays legible."""
+    return translucent(theme().palette[Hue.SLOWER], round(_DEEPEST_ALPHA * excess))
 
 
 def heat_legend() -> list[LegendEntry]:
-    labels = {0.5: _("above the median"), 1: _("far above it")}
-    return [LegendEntry(ramp_colour(fraction).name(), label) for fraction, label in labels.items()]
+    labels = {0.4: _("above the median"), 1: _("far above it")}
+    return [LegendEntry(_shade(fraction).name(QColor.NameFormat.HexArgb), label) for fraction, label in labels.items()]
 
 
 class HeatMapModel(TableModel):
@@ -53,4 +60,4 @@ class HeatMapModel(TableModel):
             return PLAIN
         usual, extent = self._scales[column.key]
         excess = (value - usual) / extent
-        return CellLook(ramp_colour(excess), QColor(INK_ON_FILL)) if excess >= _LEAST_SHADED else PLAIN
+        return CellLook(_shade(excess)) if excess >= _LEAST_SHADED else PLAIN

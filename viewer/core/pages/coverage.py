@@ -81,6 +81,8 @@ def coverage_page(report: Report) -> Page:
     unsettled = "" if unsettled in _(report.races_reason) else unsettled
     page.sentences(sentence(_("{status}: {tally}."), status=status, tally=_(report.tally)), bold(unsettled))
     page.heading(_("{ran} of {total} checks ran").format(ran=len(ran), total=len(applicable)))
+    if report.races is Races.CHECKED and len(ran) < len(applicable):
+        page.paragraph(_("That was enough to check for races."))
     for entry in ran:
         page.paragraph(_(entry.title), faint(" · ", " · ".join(filter(None, [_(entry.extent), _why(entry)]))))
     idle: dict[str, list[str]] = {}
@@ -90,7 +92,9 @@ def coverage_page(report: Report) -> Page:
     if idle:
         page.heading(_("Did not run"))
     for reason, titles in idle.items():
-        page.paragraph(sentence(_("{what}: {reason}."), what=" · ".join(titles), reason=faint(reason)))
+        count = ngettext("{count:,} check", "{count:,} checks", len(titles)).format(count=len(titles))
+        lead = sentence(_("{what}: {reason}."), what=count, reason=reason)
+        page.paragraph(lead, *(faint("\n• ", title) for title in titles))
     return page
 
 

@@ -109,7 +109,8 @@ def _gravity(finding: Finding) -> RichText:
 
 def _missing_edges(part: Part, finding: Finding) -> str:
     edges = finding.absent_edges
-    lines = [_("needs: {edge}").format(edge=" → ".join(map(part.label, edge))) for edge in edges[:_MOST_EDGES]]
+    line = _("missing order: {edge}") if finding.category is Category.OVERLAP else _("needs: {edge}")
+    lines = [line.format(edge=" → ".join(map(part.label, edge))) for edge in edges[:_MOST_EDGES]]
     return "\n".join([*lines, and_more(len(edges) - len(lines))] if len(edges) > len(lines) else lines)
 
 
@@ -120,10 +121,14 @@ def culprit_sentence(group: FindingGroup) -> RichText:
     if group.first.in_kernel:
         return sentence(_("It points at **the compiler**, which inserts the flags and barriers. Report it there."))
     if group.culprit is Culprit.FRAMEWORK:
-        return sentence(_("It points at **the framework**, which draws and keeps the edges. Report it there."))
+        return sentence(
+            _("The likely fault is in **the framework**, which draws and keeps the edges. Report it there.")
+        )
     if group.first.category is Category.OVERLAP:
-        return sentence(_("It points at **the kernel**, whose offsets and shapes decide who writes where."))
-    return sentence(_("It points at **the kernel's orchestration**, which must ask for this order itself."))
+        return sentence(
+            _("The likely fault is in **the kernel's offsets or shapes**. Separate the regions, or order the tasks.")
+        )
+    return sentence(_("The likely fault is in **the kernel's orchestration**, which must ask for this order itself."))
 
 
 def finding_markdown(evidence: Evidence, number: int, excerpts: Sequence[Excerpt]) -> str:

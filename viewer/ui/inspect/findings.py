@@ -113,6 +113,8 @@ class FindingsPane(QWidget):
         self._group_of = {number: place for place, group in enumerate(self._groups) for number in group.places}
         count = len(self._group_of)
         self.stepper.label.setText(ngettext("{count:,} finding", "{count:,} findings", count).format(count=count))
+        for button in (self.stepper.back, self.stepper.on):  # a lone card has the same two
+            button.setVisible(len(self._groups) > 1)
         self._show_page(0)
         self._follow_selection()
 

@@ -35,13 +35,12 @@ _FIRST_COUNTERS = {
 
 
 def blocks_of_kernel(analyses: Analyses, task: int | None) -> tuple[Balance | None, Rows]:
-    """By default of the main kernel. The type of core that the balance is about comes first."""
+    """By default of the main kernel. The slowest block comes first."""
     blocks = analyses.part.tables.get(Blocks)
     assert blocks is not None
     task = main_kernel(analyses.part, blocks) if task is None else task
     rows, balance = np.flatnonzero(blocks.task == task), balance_of(blocks, task)
-    is_other = ~blocks.core_type.take(rows).equals(balance.core_type if balance else "")
-    return balance, _blocks(analyses.part, rows[np.argsort(is_other, kind="stable")])
+    return balance, _blocks(analyses.part, rows[np.argsort(-blocks.time_ns[rows], kind="stable")])
 
 
 def _blocks(part: Part, rows: Ints | slice) -> Rows:

@@ -11,14 +11,16 @@ from viewer.core import units
 from viewer.core.analysis.breakdown.blocks import Balance
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
+from viewer.core.model.arrays import Floats
 from viewer.core.pages.kernel_insides import balance_sentence
-from viewer.core.pages.text import Hue
 from viewer.core.tables.kernel import BLOCKS, blocks_of_kernel
 from viewer.core.tables.spec import Rows
 from viewer.ui.metrics.table_tab import NO_ROWS, TableTab
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.plots import Chart, Glyph, LegendEntry
+
+_BLOCK_WIDTH = 0.84
 
 
 class BlocksTab(TableTab):
@@ -28,9 +30,11 @@ class BlocksTab(TableTab):
         super().__init__(state, BLOCKS)
         self._task: int | None = None
         self._balance: Balance | None = None
+        self._bar_xs: Floats = np.zeros(0)
         self.chart = Chart(_("How long each block took"))
         self.add_chart(self.chart)
         self.chart.clicked.connect(self._take_click)
+        state.looks_changed.connect(self._draw)
 
     def prepare(self) -> Callable[[Scope], tuple[Balance | None, Rows]]:
         request, task = self.request(), self._task
@@ -41,7 +45,10 @@ class BlocksTab(TableTab):
     def present(self, result: tuple[Balance | None, Rows]) -> None:
         (self._balance, rows), part = result, self.state.current.part
         super().present(rows)
-        self.say(str(balance_sentence(part, self._balance)) if self._balance else _("It has no blocks."))
+        if self._balance is None:
+            self.say(_("It has no blocks."))
+        else:  # of a lone kernel, the headline says it
+            self.say(str(balance_sentence(part, self._balance)) if len(part.tasks) > 1 else "")
         self._draw()
 
     def forget(self) -> None:
@@ -60,33 +67,43 @@ class BlocksTab(TableTab):
             self._task = self.state.selection.task
             self.invalidate()
 
-    def row_fill(self) -> Callable[[int], QColor]:
-        return lambda table_row: QColor(theme().palette[self._hue_of(table_row)])
+    def row_fill(self) -> Callable[[int], QColor] | None:
+        """The kernel's colour on the timeline for the cores that set its length, and grey for the others."""
+        of_kernel = super().row_fill()
+        return of_kernel and (lambda row: of_kernel(row) if self._sets_length(row) else QColor(theme().faint))
 
-    def _hue_of(self, table_row: int) -> Hue:
-        return Hue.CUBE if "cube" in (self.rows.table["core"][table_row].as_py() or "") else Hue.VECTOR
+    def _is_cube(self, table_row: int) -> bool:
+        return "cube" in (self.rows.table["core"][table_row].as_py() or "")
+
+    def _sets_length(self, table_row: int) -> bool:
+        return self._is_cube(table_row) == self._is_cube(0)  # the slowest block comes first
 
     def _draw(self) -> None:
-        if self._balance is None:
+        if self._balance is None or (fill_of := self.row_fill()) is None:
             self.chart.clear()
             return
-        table, palette = self.rows.table, theme().palette
-        hues = list(map(self._hue_of, range(len(table))))
-        cores = {Hue.CUBE: _("cube core"), Hue.VECTOR: _("vector core")}
+        table = self.rows.table
+        fills = [fill_of(row).name() for row in range(len(table))]
+        cores = {fill: _("cube core") if self._is_cube(row) else _("vector core") for row, fill in enumerate(fills)}
         mean = _("mean, {time}").format(time=units.duration(self._balance.mean_ns))
-        legend = [LegendEntry(palette[hue], name) for hue, name in cores.items() if hue in hues]
-        plot = self.chart.reset(_("block"), _("time (µs)"), [*legend, LegendEntry(theme().ink, mean, Glyph.DASHES)])
-        fills = [theme().ink if place == self.chosen_row else palette[hue] for place, hue in enumerate(hues)]
-        places, blocks = np.arange(len(table)), table["block"].to_pylist()
-        time_us = table["time_ns"].to_numpy() / 1000
-        plot.addItem(pg.BarGraphItem(x=places, height=time_us, width=0.7, brushes=fills, pens=fills))
+        legend = [*map(LegendEntry, cores, cores.values()), LegendEntry(theme().ink, mean, Glyph.DASHES)]
+        plot = self.chart.reset(_("block"), _("time (µs)"), legend)
+        if self.chosen_row is not None:
+            fills[self.chosen_row] = theme().ink
+        # The cores of one block stand side by side over its number.
+        blocks, time_us = table["block"].to_numpy(), table["time_ns"].to_numpy() / 1000
+        names, core = np.unique([name or "" for name in table["core"].to_pylist()], return_inverse=True)
+        width = _BLOCK_WIDTH / len(names)
+        self._bar_xs = blocks + (core - (len(names) - 1) / 2) * width
+        plot.addItem(pg.BarGraphItem(x=self._bar_xs, height=time_us, width=width, brushes=fills, pen=pg.mkPen(None)))
         plot.addItem(
             pg.InfiniteLine(self._balance.mean_ns / 1000, 0, pg.mkPen(theme().ink, style=Qt.PenStyle.DashLine))
         )
-        ticks = [(place, str(blocks[place])) for place in places[:: 2 + len(table) // 24 * 2].tolist()]
-        plot.getAxis("bottom").setTicks([ticks])
+        numbers = np.unique(blocks).tolist()
+        plot.getAxis("bottom").setTicks([[(number, str(number)) for number in numbers[:: 1 + len(numbers) // 12]]])
 
     def _take_click(self, point: QPointF) -> None:
-        if 0 <= (place := round(point.x())) < len(self.rows.table):
-            self.table.follow(place)
-            self.choose(place)
+        distances = np.abs(self._bar_xs - point.x())
+        if self._balance and distances.min() <= _BLOCK_WIDTH:
+            self.table.follow(row := int(distances.argmin()))
+            self.choose(row)

@@ -275,7 +275,7 @@ def _part(
     components, blocks = _components(kernels.duration_ns, blocks), take_rows(blocks, blocks.number >= 0)
     longest_ns = max_by(blocks.core_type.ids, blocks.time_ns, len(blocks.core_type.values))
     lane, firsts = number_rows(-longest_ns[blocks.core_type.ids], blocks.core_type.ids, blocks.number, blocks.core.ids)
-    lanes = [Lane(Message("Kernels"), Message("Kernel"))]
+    lanes = [Lane(Message("Kernels"), Message("Start to end"))]
     lanes += [
         Lane(
             Message("Blocks on {kind} cores", kind=blocks.core_type[row]),

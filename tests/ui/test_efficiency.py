@@ -10,6 +10,7 @@ from viewer.ui.workbench.workbench import WorkbenchTab
 def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
     tab = ui.open(write_kernels(tmp_path / "t.csv", kernel("N/A", "N/A"))).show_tab(ui.metrics.by_name["efficiency"])
     ui.click_cell(tab.table, 0)
+    assert not ui.bench.bar.switcher.isTabVisible(WorkbenchTab.ROOFLINE)
     QTest.keyClicks(tab.shape, "1000x1000x1000")
     QTest.keyClick(tab.shape, Qt.Key.Key_Return)
     pick(tab.device, "Atlas 800 A2, 313T")
@@ -17,6 +18,7 @@ def test_a_typed_shape_and_a_chosen_device_reach_every_pane(ui, tmp_path):
     assert (column(tab.table, "TFLOP/s"), column(tab.table, "Of peak")) == (["200"], ["63.9%"])
     assert "200 TFLOP/s, 63.9% of the peak" in ui.details
     assert "The shape was typed in." in ui.details
+    assert ui.bench.bar.switcher.isTabVisible(WorkbenchTab.ROOFLINE)
 
 
 def test_the_saving_over_the_model_goes_to_what_if(ui, tmp_path):

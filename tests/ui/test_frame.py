@@ -10,6 +10,7 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tests.builders import write_kernels, write_one_case
+from tests.core.tuner import synthetic
 from tests.ui.driver import ALT
 from viewer.core.demo.kinds import Demo
 from viewer.ui.preferences.theme import DARK, theme
@@ -75,6 +76,8 @@ def test_the_views_suit_the_input(ui, kernels, diamond, tmp_path):
     ui.open(write_one_case(tmp_path / "sweep.csv"))
     assert (names(), ui.bench.bar.search.isVisible()) == (["Sweep"], False)
     ui.trigger("Close the Run or Sweep").open(kernels)
+    assert names() == ["Trace", "Advice", "What-if", "Query"]  # with no shapes, a roofline would be empty
+    ui.open(synthetic.write_kernels(tmp_path / "shaped.csv", synthetic.kernel("256,1024;1024,512", "256,512")))
     assert names() == ["Trace", "Advice", "What-if", "Roofline", "Query"]
     ui.turn(WorkbenchTab.ROOFLINE).open(diamond)
     assert (names(), ui.bench.shows_trace) == (["Trace", "Advice", "What-if", "Query"], True)

@@ -17,7 +17,7 @@ from viewer.core.pages.sweep import baseline_sentence
 from viewer.core.tuner.case_table import as_shown
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.tuner.answer import SweepAnswerWidgets
-from viewer.ui.tuner.cases import CaseTable
+from viewer.ui.tuner.cases import STAR, CaseTable
 from viewer.ui.tuner.details import CaseDetails
 from viewer.ui.tuner.filter_bar import FilterBar
 from viewer.ui.tuner.heat_map import HeatMap
@@ -128,7 +128,7 @@ class TunerView(QWidget):
         tally = row(self.tally, self.pick_button, self.export_button, grow=self.tally, margin=0)
         charts = shared_out(across, (Panel(self.heat_map), 55), (Panel(self.spread), 45))
         body = shared_out(down, (charts, 48), (Panel(cases, _("Cases"), tally), 52))
-        side = shared_out(down, (Panel(self.answer.cards, _("What to do")), 57), (Panel(self.details), 43))
+        side = shared_out(down, (Panel(self.answer.cards, _("What to do")), 50), (Panel(self.details), 50))
         self.setLayout(answer_layout(self.headline, body, side))
 
     def _cases(self, which: str) -> Ints:
@@ -156,6 +156,7 @@ class TunerView(QWidget):
         pieces = (
             cases.format(count=len(rows), total=total),
             _("{count:,} within {percent:g}% of the best").format(count=near_best, percent=state.near_percent),
+            _("{mark} the ten fastest").format(mark=STAR) if state.ranking.is_top[rows].any() else "",
             _("{count:,} not measured").format(count=unmeasured) if unmeasured else "",
             _("medians of {count:,} samples").format(count=len(state.ranked.samples)) if state.sweep.repeats else "",
             baseline_sentence(state.ranking, state.baseline, rows),

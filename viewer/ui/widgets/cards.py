@@ -15,13 +15,20 @@ from viewer.ui.widgets.controls import column, menu_text, plain_label, row
 from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.widgets.panel import GAP_PX
 
-_BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_")
+_BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_|=(?=\S{20})")
 """Where a line of code may wrap, besides at its spaces."""
+_DASH_OF_A_FLAG = re.compile(r"-(?=[-\w])")
+_MAY_BREAK, _NO_BREAK = "\u200b", "\u2060"
 _NARROWEST_BUTTON_PX = 40
 
 
 class _CardCommand(Enum):
     UNFOLD = auto()
+
+
+def _unbroken(word: str) -> str:
+    """Chinese may wrap between any two characters."""
+    return word if word.isascii() else _NO_BREAK.join(word)
 
 
 class CardView(QFrame):
@@ -55,12 +62,16 @@ class CardView(QFrame):
         self.card = card
         self.setAccessibleName(card.title)
         is_folded = card.detail and not in_full
-        cause = join(card.cause, link(_("More"), _CardCommand.UNFOLD), separator=" ") if is_folded else card.cause
+        cause = (
+            join(card.cause, link(_unbroken(_("More")), _CardCommand.UNFOLD), separator=" ")
+            if is_folded
+            else card.cause
+        )
         texts = bold(card.title), card.gain, cause, card.detail if in_full else RichText()
         for label, text in zip((self.title, self.gain, self.cause, self.detail), texts, strict=True):
             label.show_text(text)
             label.setVisible(bool(text))
-        self.code.setText(_BREAKABLE.sub("\\g<0>\u200b", card.code))
+        self.code.setText(_DASH_OF_A_FLAG.sub(f"-{_NO_BREAK}", _BREAKABLE.sub(rf"\g<0>{_MAY_BREAK}", card.code)))
         self.code.setVisible(bool(card.code))
         titles = [title for title, _destination in card.buttons] + ([_("Copy")] if card.code else [])
         if titles != list(self.buttons):

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from viewer.core.analysis.efficiency.roofline import has_points
 from viewer.core.messages import _
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note
@@ -15,7 +16,6 @@ from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_n
 from viewer.core.pages.page import Headline
 from viewer.core.pages.text import TriedAdvice
 from viewer.core.tables.advice import ADVICE
-from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest
 from viewer.core.workspace.target import Scalings, SweepCase, Target
@@ -95,6 +95,7 @@ class Workbench(QWidget):
         state.theme_changed.connect(self.tuner_view.refresh_theme)
         state.theme_changed.connect(self.comparison_view.refresh_theme)
         self.comparison_view.state.asked.connect(self._refresh)
+        state.hints_changed.connect(self._refresh)  # a typed shape may give the roofline its first point
         state.part_chosen.connect(self._turn_to_chosen_part)
         state.link_followed.connect(self._follow_link)
         self.query_view.followed.connect(state.link_followed)
@@ -149,7 +150,7 @@ class Workbench(QWidget):
             WorkbenchTab.SWEEP: workspace.sweep is not None,
             WorkbenchTab.ADVICE: analyses and ADVICE.applies(analyses),
             WorkbenchTab.WHAT_IF: analyses and ADVICE.applies(analyses),
-            WorkbenchTab.ROOFLINE: analyses and EFFICIENCY.applies(analyses),
+            WorkbenchTab.ROOFLINE: analyses and has_points(analyses.efficiency(state.hints)),
             WorkbenchTab.QUERY: workspace.runs or workspace.lone_job,
         }
         return [tab for tab in WorkbenchTab if has_content[tab]]

@@ -27,6 +27,10 @@ class Roofline:
     """Matmuls of unknown size."""
 
 
+def has_points(efficiency: Efficiency) -> bool:
+    return any(workload.operations and workload.size_bytes for workload in efficiency.workloads.distinct)
+
+
 def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:
     workloads = efficiency.workloads
     tasks = np.flatnonzero(scope.work & (workloads.of_task >= 0))

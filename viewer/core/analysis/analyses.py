@@ -180,7 +180,7 @@ class Analyses:
         return guess_device(self.part)
 
     def efficiency(self, hints: UserHints) -> Efficiency:
-        return Efficiency(self.workloads, self.device_guess, self.part.tasks.busy_ns, hints)
+        return Efficiency(self.workloads, self.device_guess, self.part, hints)
 
     @cached_property
     def records(self) -> ProfilerFigures:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from viewer.core import units
+from viewer.core.analysis.efficiency.counted import CountedPoints
 from viewer.core.analysis.efficiency.rates import Efficiency, Rates
 from viewer.core.analysis.efficiency.roofline import Roofline
 from viewer.core.analysis.efficiency.wording import device_sentence
@@ -87,6 +88,12 @@ def write_efficiency(page: Page, evidence: Evidence, efficiency: Efficiency, tas
             page.paragraph(remark)
         assumption = _(workload.assumption) if workload.assumption else ""
         page.sentences(faint(assumption), faint(_(device_sentence(efficiency))))
+    elif len(rows := np.flatnonzero(efficiency.counted.task == task)):
+        points = efficiency.counted
+        nearest = int(rows[np.nan_to_num(points.share_of_roof[rows]).argmax()])
+        page.heading(_("How near the device's peak"))
+        page.values(_counted_rows(points, int(rows[0]) if points.is_derived[nearest] else nearest))
+        page.sentences(faint(_origin_of_point(efficiency, nearest)))
 
 
 def write_pipes(page: Page, ratios: dict[str, float]) -> None:
@@ -99,7 +106,11 @@ def write_pipes(page: Page, ratios: dict[str, float]) -> None:
     )
 
 
-def point_hint(part: Part, efficiency: Efficiency, task: int) -> str:
+def point_hint(part: Part, roofline: Roofline, dtype: str, task: int) -> str:
+    efficiency, points = roofline.efficiency, roofline.efficiency.counted
+    if len(rows := np.flatnonzero((points.task == task) & points.roofs.equals(dtype))):
+        figures = (f"{label}: {value}" for label, value in _counted_rows(points, int(rows[0])) if value)
+        return "\n".join([shortened(part.tasks.name[task]), *figures])
     workload, rates = (
         efficiency.workloads.distinct[efficiency.workloads.of_task[task]],
         efficiency.of_tasks(np.array([task])),
@@ -118,12 +129,29 @@ def point_label(roofline: Roofline, row: int, total_ns: int) -> str:
     return " ".join(filter(None, [shortened(workload.op_type, 28), size, "·", units.duration(total_ns)]))
 
 
+def roof_labels(roofline: Roofline, dtype: str) -> tuple[str, str]:
+    """Of the memory roof and of the compute roof. Recorded ones keep the profiler's figures."""
+    device = roofline.roofs(dtype)
+    peak = units.rate(device.peak_tflops[dtype])
+    if roofline.is_recorded(dtype):
+        memory = _("Memory roof: {rate} TB/s").format(rate=units.rate(device.gb_per_s / 1e3))
+    else:
+        memory = _("Memory roof: {rate} TiB/s").format(rate=units.rate(device.bandwidth_tib_s))
+    if roofline.counted_under(dtype) is None:
+        return memory, _("Cube roof: {rate} TFLOP/s in {dtype}").format(rate=peak, dtype=dtype)
+    return memory, _("Compute roof: {rate} TFLOP/s").format(rate=peak)
+
+
 def roofline_caption(roofline: Roofline, dtype: str) -> str:
     shares = roofline.share_of_roof[roofline.dtype.equals(dtype)]
     if not len(shares):
         return _("No matmul or attention has known shapes. Type them under Efficiency.")
-    if not roofline.efficiency.has_peaks:
-        return _(device_sentence(roofline.efficiency))
+    counted = roofline.counted_under(dtype)
+    origin = (
+        _(device_sentence(roofline.efficiency)) if counted is None else _origin_of_point(roofline.efficiency, counted)
+    )
+    if not (roofline.efficiency.has_peaks or roofline.is_recorded(dtype)):
+        return origin
     if np.isnan(shares).all():
         return _("The device has no known peak for {dtype}. Type one above.").format(dtype=dtype)
     median = ngettext(
@@ -146,7 +174,28 @@ def roofline_caption(roofline: Roofline, dtype: str) -> str:
         remarks.append(message.format(count=count))
     if any(workload.is_on_one_core for workload in roofline.efficiency.workloads.distinct):
         remarks.append(_("Each task is drawn as if every cube core ran one."))
-    return in_a_row(*remarks, _(device_sentence(roofline.efficiency)))
+    if roofline.is_recorded(dtype) and len(shares) > 1:
+        remarks.append(_("The roofs drawn are those of the longest kernel."))
+    return in_a_row(*remarks, origin)
+
+
+def _origin_of_point(efficiency: Efficiency, row: int) -> str:
+    if not efficiency.counted.is_derived[row]:
+        return _("The point and its roofs are as the profiler recorded them.")
+    derived = _("Derived from the counted operations, and the bytes that the cores read and wrote through L2.")
+    return in_a_row(derived, _(device_sentence(efficiency)))
+
+
+def _counted_rows(points: CountedPoints, row: int) -> list[tuple[str, RichText | str | None]]:
+    share = points.share_of_roof[row]
+    roof = _("{share} of the memory roof") if points.is_under_memory_roof[row] else _("{share} of the compute roof")
+    return [
+        (_("Roofs"), points.roofs[row]),
+        (_("Arithmetic"), _rate_text(points.tflops[row], "TFLOP/s", points.peak_tflops[row])),
+        (_(Term("Data", "bytes a second")), _rate_text(points.gb_per_s[row], "GB/s", points.peak_gb_per_s[row])),
+        (_("FLOP/byte"), units.rate(points.intensity[row])),
+        (_("Reaches"), None if np.isnan(share) else roof.format(share=units.percent(share))),
+    ]
 
 
 def _limited(evidence: Evidence, task: int) -> LimitedTasks | None:
@@ -154,16 +203,17 @@ def _limited(evidence: Evidence, task: int) -> LimitedTasks | None:
     return limiters.of_task(task) if limiters and limiters.limit[task] != Limit.UNKNOWN else None
 
 
-def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
-    def rate(value: float, unit: str, peak: float) -> RichText | None:
-        share = "" if np.isnan(peak) else _(", {share} of the peak").format(share=units.percent(value / peak))
-        return None if np.isnan(value) else join(bold(units.rate(value), " ", unit), share)
+def _rate_text(value: float, unit: str, peak: float) -> RichText | None:
+    share = "" if np.isnan(peak) else _(", {share} of the peak").format(share=units.percent(value / peak))
+    return None if np.isnan(value) else join(bold(units.rate(value), " ", unit), share)
 
+
+def _rate_rows(rates: Rates) -> list[tuple[str, RichText | None]]:
     demands, lost_ns = rates.demands, rates.lost_ns[0]
     lost = _("{lost}; at the peaks it would take {least}")
     return [
-        (_("Arithmetic"), rate(rates.tflops[0], "TFLOP/s", demands.peak_tflops[0])),
-        (_(Term("Data", "bytes a second")), rate(rates.gb_per_s[0], "GB/s", demands.peak_gb_per_s[0])),
+        (_("Arithmetic"), _rate_text(rates.tflops[0], "TFLOP/s", demands.peak_tflops[0])),
+        (_(Term("Data", "bytes a second")), _rate_text(rates.gb_per_s[0], "GB/s", demands.peak_gb_per_s[0])),
         (
             _("Time lost"),
             None

@@ -6,6 +6,7 @@ from viewer.core.tables.dependencies import CRITICAL_PATH, EDGES
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.tables.host import HOST
 from viewer.core.tables.kernel import BLOCKS, INSTRUCTIONS
+from viewer.core.tables.kernel_counters import MEMORY_PATHS, ROOFLINE, SOURCE_LINES
 from viewer.core.tables.memory import MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.passes import PASSES
@@ -18,7 +19,8 @@ from viewer.core.tables.structure import STRUCTURE
 from viewer.core.tables.tasks import TASKS
 
 _ALL: list[PartTable | JobTable] = [
-    BLOCKS, INSTRUCTIONS, STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
+    BLOCKS, MEMORY_PATHS, ROOFLINE, INSTRUCTIONS, SOURCE_LINES,
+    STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
     HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}

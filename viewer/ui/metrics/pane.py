@@ -17,8 +17,9 @@ from viewer.ui.metrics.efficiency import EfficiencyTab
 from viewer.ui.metrics.graph_stats import GraphStatsTab
 from viewer.ui.metrics.header import MetricsHeader
 from viewer.ui.metrics.host import HostTab
-from viewer.ui.metrics.hot_spots import HotSpotsTab
+from viewer.ui.metrics.hot_spots import HotSpotsTab, SourceLinesTab
 from viewer.ui.metrics.memory import MemoryTab
+from viewer.ui.metrics.memory_paths import MemoryPathsTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.steps import StepsTab
 from viewer.ui.metrics.structure import StructureTab
@@ -29,7 +30,9 @@ from viewer.ui.widgets.controls import column, plain_label, row, show_tab, tool_
 
 _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "blocks": BlocksTab,
+    "memory-paths": MemoryPathsTab,
     "instructions": HotSpotsTab,
+    "source-lines": SourceLinesTab,
     "structure": StructureTab,
     "operators": OperatorsTab,
     "steps": StepsTab,

@@ -11,12 +11,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 
-from viewer.core import units
-from viewer.core.analysis.efficiency.devices import Device
 from viewer.core.analysis.efficiency.roofline import Roofline, largest_kernels
 from viewer.core.messages import _
 from viewer.core.model.arrays import Floats, Ints
-from viewer.core.pages.efficiency import point_label
+from viewer.core.pages.efficiency import point_label, roof_labels
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.colouring import Colouring
 from viewer.ui.widgets.plots import Chart, Glyph, LegendEntry
@@ -53,10 +51,9 @@ class RooflineChart(Chart):
         self.plot.getViewBox().sigResized.connect(self._place_labels)
         return points
 
-    def draw(
-        self, roofline: Roofline, dtype: str, device: Device, colouring: Colouring, selected_task: int | None
-    ) -> None:
-        rows, has_roofs = np.flatnonzero(roofline.dtype.equals(dtype)), roofline.efficiency.has_peaks
+    def draw(self, roofline: Roofline, dtype: str, colouring: Colouring, selected_task: int | None) -> None:
+        rows, device = np.flatnonzero(roofline.dtype.equals(dtype)), roofline.roofs(dtype)
+        has_roofs = roofline.efficiency.has_peaks or roofline.is_recorded(dtype)
         largest, selected = largest_kernels(roofline, rows, _MOST_LABELS), rows[roofline.tasks[rows] == selected_task]
         self._named_tasks, self._selected_task = [int(roofline.tasks[row]) for row, _total_ns in largest], selected_task
         named = np.array([*(row for row, _total_ns in largest), *selected], np.int64)
@@ -80,7 +77,8 @@ class RooflineChart(Chart):
         along = np.geomspace(xs[0], xs[2], 100)
         self._roof = np.log10([along, device.attainable_tflops(along, dtype)])
         points = np.log10([roofline.intensity[drawn], roofline.tflops[drawn]])
-        self._roof_labels = self._draw_roofs(np.log10(xs), np.log10(roof), points, device, dtype) if has_roofs else []
+        names = roof_labels(roofline, dtype)
+        self._roof_labels = self._draw_roofs(np.log10(xs), np.log10(roof), points, *names) if has_roofs else []
 
         x, y = np.log10(roofline.intensity), np.log10(roofline.tflops)
         brushes = {fill: pg.mkBrush(translucent(fill, 170)) for fill in set(fills)}
@@ -111,15 +109,13 @@ class RooflineChart(Chart):
             place = tasks.index(self._selected_task) + step if self._selected_task in tasks else 0
             self.task_chosen.emit(tasks[place % len(tasks)])
 
-    def _draw_roofs(self, xs: Floats, ys: Floats, points: Floats, device: Device, dtype: str) -> list[pg.TextItem]:
+    def _draw_roofs(self, xs: Floats, ys: Floats, points: Floats, memory: str, compute: str) -> list[pg.TextItem]:
         self.plot.plot(xs, ys, pen=pg.mkPen(theme().ink, width=1.5), antialias=True)
-        memory = _("Memory roof: {rate} TiB/s").format(rate=units.rate(device.bandwidth_tib_s))
-        cube = _("Cube roof: {rate} TFLOP/s in {dtype}").format(rate=units.rate(device.peak_tflops[dtype]), dtype=dtype)
         spots = np.array([np.interp((0.5, 0.2, 0.8), (0, 1), ends[:2]) for ends in (xs, ys)])
         x, y = max(spots.T, key=lambda spot: np.hypot(*(points - spot[:, None])).min(initial=np.inf))  # the clearest
         slope = self._label(memory, theme().faint, x, y, rotateAxis=(1, 1))
         slope.setAnchor((0.5, 1))
-        level = self._label(cube, theme().faint, xs[2], ys[2])
+        level = self._label(compute, theme().faint, xs[2], ys[2])
         level.setAnchor((1, 1))
         return [slope, level]
 

@@ -8,10 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from viewer.core.analysis.efficiency.counted import CountedPoints, counted_points
 from viewer.core.analysis.efficiency.devices import Device, DeviceGuess
 from viewer.core.analysis.efficiency.workloads import Workloads
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.columns import take_rows
+from viewer.core.model.part import Part
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,17 @@ class Rates:
 
 
 class Efficiency:
-    def __init__(self, recorded: Workloads, guess: DeviceGuess, busy_ns: Ints, hints: UserHints) -> None:
+    def __init__(self, recorded: Workloads, guess: DeviceGuess, part: Part, hints: UserHints) -> None:
         self.workloads, self.device = recorded.with_typed_shapes(hints.shapes), hints.device or guess.device
         self.guess = None if hints.device else guess
         """None where the user named the device."""
         self.has_peaks = bool(hints.device or guess.fitting)
         """False where the profile shows that its device is none of the known ones."""
-        self._busy_ns = busy_ns
+        self._busy_ns, self._tables = part.tasks.busy_ns, part.tables
+
+    @cached_property
+    def counted(self) -> CountedPoints:
+        return counted_points(self._tables, self._busy_ns, self.device if self.has_peaks else None)
 
     def of_tasks(self, tasks: Ints) -> Rates:
         return self.of_workloads(self.workloads.of_task[tasks], self._busy_ns[tasks])

@@ -18,6 +18,7 @@ SAMPLES = [
     "models/pt-alexnet-memory",
     "msprof-op/OPPROF_20250304172135_UZXJVIHHTTNZFAJD",
     "msprof-op/OPPROF_20250306113833_JOEPNZFYBHYXRDUT",
+    "kernels/visualize-matmul",
 ]
 
 

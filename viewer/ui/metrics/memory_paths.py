@@ -100,4 +100,4 @@ class MemoryPathsTab(TableTab):
         more = ngettext("{count} more path is in the table.", "{count} more paths are in the table.", count)
         key = in_a_row(key, more.format(count=count)) if count else key
         kernel = shortened(table["kernel"][0].as_py() or "", 28)
-        self.say(kernel if self.table_button.isChecked() else _("{kernel}: {key}").format(kernel=kernel, key=key))
+        self.say(kernel if self.table_button.isChecked() else f"{kernel} · {key}")

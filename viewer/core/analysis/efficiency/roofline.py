@@ -75,7 +75,7 @@ def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:
         tflops=np.append((rates.tflops * cores[numbers])[known], counted.tflops),
         share_of_roof=np.append(rates.share_of_roof[known], counted.share_of_roof),
         counted_row=np.append(np.full(len(dtype), NONE), counted_rows),
-        left_out=int((is_matmul & ~known).sum()),
+        left_out=int((is_matmul & ~np.isin(tasks, drawn)).sum()),
     )
 
 

@@ -50,7 +50,8 @@ class Roofline:
 
 
 def has_points(efficiency: Efficiency) -> bool:
-    return any(workload.operations and workload.size_bytes for workload in efficiency.workloads.distinct)
+    has_shapes = any(workload.operations and workload.size_bytes for workload in efficiency.workloads.distinct)
+    return has_shapes or len(efficiency.counted.task) > 0
 
 
 def roofline_of(efficiency: Efficiency, scope: Scope) -> Roofline:

@@ -65,3 +65,15 @@ def test_the_iteration_before_the_marked_ones_is_labelled_like_them(samples):
     assert [one.number for one in labels.iterations if one.is_whole] == [14, 15, 16, 17]
     recomputes = (labels.phase == Phase.RECOMPUTE) & (part.tasks.role == Role.COMPUTE)
     assert recomputes.sum() == 591 // 3 * 4
+
+
+def test_without_types_an_operator_is_backward_only_in_a_backward_call(samples):
+    part = viewer.load(samples / "msprof/pt-level0").part()
+    labels = Analyses(part).structure.labels
+    for call, phase in (
+        ("aclnnMaxPool2dWithMask_", Phase.FORWARD),
+        ("aclnnMaxPool2dWithMaskBackward_", Phase.BACKWARD),
+    ):
+        assert set(labels.phase[part.tasks.name.where(lambda name, call=call: name.startswith(call))].tolist()) == {
+            phase
+        }

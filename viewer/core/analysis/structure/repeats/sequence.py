@@ -51,10 +51,12 @@ class KernelSequence:
     def of(part: Part, iteration: Ints) -> KernelSequence:
         """With a break wherever the tasks' `iteration` changes."""
         tasks, task = part.tasks, _main_kernels(part)
-        operator = _operators(part).take(task)
-        example = np.full(len(operator.values), NONE)
-        example[operator.ids] = task
-        letter = np.cumsum(example >= 0)[operator.ids] % sys.maxunicode
+        operators = _operators(part)
+        # A name such as a backward call's Cast says more than the operator that it ends in.
+        operator = 2 * operators.ids[task] + part.traits.has(Trait.BACKWARD)[task]
+        example = np.full(2 * len(operators.values), NONE)
+        example[operator] = task
+        letter = np.cumsum(example >= 0)[operator] % sys.maxunicode
         classes = BREAK + _classes(part, example[example >= 0])
         idle_ns = (tasks.start_ns[task] - np.roll(tasks.end_ns[task], 1)).clip(min=0)
         breaks = np.flatnonzero(run_starts(iteration[task]))[1:]

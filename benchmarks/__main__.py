@@ -6,7 +6,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import checking, clustering, comparing, opening, querying, replaying, stalls, structuring, window
+from benchmarks import (
+    checking,
+    clustering,
+    comparing,
+    opening,
+    pipe_races,
+    querying,
+    replaying,
+    stalls,
+    structuring,
+    window,
+)
 
 
 def main() -> None:
@@ -19,6 +30,7 @@ def main() -> None:
         "stepping": lambda: window.stepping(arguments.folder),
         "check": lambda: checking.dump(arguments.folder),
         "shapes": lambda: checking.hard_shapes(arguments.folder),
+        "pipes": lambda: pipe_races.kernels(arguments.folder),
         "compare": lambda: comparing.profiles(arguments.folder),
         "replay": lambda: replaying.replays(arguments.folder),
         "structure": lambda: structuring.structures(arguments.folder),

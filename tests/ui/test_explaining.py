@@ -110,5 +110,5 @@ def test_an_edge_does_not_ask_for_a_file_that_the_run_has(ui, samples):
 def test_the_operator_graph_and_details_agree_on_the_cycles(ui, samples):
     part = ui.open(samples / "pypto/sim-attention").state.current.part
     caption = stand_at(ui, Level.OPERATORS, part.find_task("0-10-17")).caption
-    cycles = 8 * 73 + 13 * 137  # of its 21 operators
+    cycles = 1251  # the compiler's totalCycles; the latencies of its 21 operators add up to 2,365
     assert (f"{cycles:,} cycles" in caption, f"{cycles:,} cycles" in ui.details) == (True, True)

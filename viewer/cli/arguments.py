@@ -247,7 +247,7 @@ def _add_worker_options(parser: Parser) -> None:
 
 
 def _add_demo(parser: Parser) -> None:
-    parser.add_argument("--demo", action="store_true", help=_("use a synthetic PyPTO run with three planted faults"))
+    parser.add_argument("--demo", action="store_true", help=_("use a synthetic PyPTO run with four planted faults"))
 
 
 def _add_common(parser: Parser) -> None:

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+import viewer
+from tests.builders import analyses_of
 from tests.leaves import KERNEL_SAMPLES, barrier, ddr, expected_leaves, flag, kernels_of, op, sync, ub, write_leaves
 from viewer.core.analysis.pipes.flags import flag_partners
+from viewer.core.analysis.pipes.length import estimated_cycles, length_with_fewer_loads
 from viewer.core.analysis.pipes.schedule import OrderedBy, ordering_edges, schedule_of
 from viewer.core.model.kernel_code import CorePipe
 
@@ -43,3 +46,21 @@ def test_edges_say_what_orders_them(tmp_path):
         (6, 8, OrderedBy.BARRIER, 7),
     }
     assert schedule_of(kernel.statements).length == 30 + 30 + 10
+
+
+def test_the_table_of_operations_is_the_schedule(samples):
+    rows = viewer.table(viewer.load(samples / "kernels/sim-views"), "operations").to_pylist()
+    keys = ("kernel", "operation", "opcode", "pipe", "start_cycle", "end_cycle")
+    leaves = expected_leaves(samples, "kernels/sim-views")
+    expected = [[key, *entry] for key, leaf in leaves.items() for entry in leaf["timeline"]]
+    assert sorted([row[key] for key in keys] for row in rows) == sorted(expected)
+    assert any(row["source"].startswith("kernels.py:") for row in rows if row["source"])
+
+
+def test_a_load_that_other_work_hides_adds_nothing_to_the_length(tmp_path):
+    load, exp = op("COPY_IN", [ddr(1)], [ub(0, 8)], 40), op("EXP", [ub(0, 8)], [ub(0, 8)], 60)
+    body = [load, *flag("MTE2", "V"), exp, op("COPY_IN", [ddr(1)], [ub(8, 16)], 40)]
+    part = analyses_of(write_leaves(tmp_path, body, [*body, op("CV_SYNC_DST")])).part
+    assert (estimated_cycles(part, 0), length_with_fewer_loads(part, 0, 0.5)) == (100, 0.8)
+    assert estimated_cycles(part, 1) is None
+    assert viewer.table(viewer.load(tmp_path), "operations")["end_cycle"].to_pylist() == [40, 100, 80, None, None, None]

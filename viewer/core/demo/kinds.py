@@ -18,7 +18,8 @@ class Demo(StrEnum):
 
 _NOTES = {
     Demo.RACE: N_(
-        "This run is synthetic: its graph and times are made up, and it has one planted fault of each category."
+        "This run is synthetic: its graph and times are made up, and it has four planted faults: one of each "
+        "category between tasks, and a race inside a kernel."
     ),
     Demo.COMPARISON: N_(
         "These runs are synthetic: their times are made up. The later one fuses RMSNorm and no longer waits for the "

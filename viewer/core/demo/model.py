@@ -1,4 +1,4 @@
-"""A made-up attention layer, its schedule on made-up cores, and three planted faults.
+"""A made-up attention layer, its schedule on made-up cores, and four planted faults.
 
 Every root has the same shape: four tasks each compute a quarter of a tile, and a fifth joins them.
 """
@@ -53,6 +53,7 @@ ROOTS = (
 TENSORS = ("x", "x_norm", "qkv", "probs")
 """By slot. Root i reads slot i and writes slot i + 1."""
 RACED_TILE, LOST_EDGE_TILE, WRONG_SLOT_TILE = 4, 7, 10
+LOST_FLAG_SUBGRAPH = "softmax"
 
 
 @dataclass(eq=False)

@@ -1,16 +1,10 @@
 """The demo's `program.json`."""
 
-from typing import Any
-
+from viewer.core.demo.leaves import FP16, MEMORIES, SOURCE_FILE, Json, leaf_code
 from viewer.core.demo.model import JOIN, PARTS, ROOTS, TENSORS, TILE_COLUMNS, TILE_ROWS, TILES, DemoRoot, Subgraph
 
-_UB, _L1, _L0A, _L0B, _L0C, _DDR = 0, 1, 2, 3, 4, 15
-_FP16 = 6
-_SOURCE_FILE = "synthetic_layer.py"
 _INPUT, _PARTIAL, _OUTPUT = 1, 2, 3
 _PART_COLUMNS = TILE_COLUMNS // PARTS
-
-Json = dict[str, Any]
 
 
 def root_hash(root: int) -> int:
@@ -33,7 +27,7 @@ def program_document() -> Json:
 def _functions(number: int, root: DemoRoot) -> list[Json]:
     leaves = [_leaf(number, 0, root.part, _INPUT, _PARTIAL), _leaf(number, JOIN, root.join, _PARTIAL, _OUTPUT)]
     calls = [_call(number, op, root.join if op == JOIN else root.part) for op in range(PARTS + 1)]
-    cycles = [sum(op["latency"] for op in leaf["operations"]) for leaf in leaves]
+    cycles = [sum(op["latency"] for op in leaf["operations"] if "ooperands" in op) for leaf in leaves]
     tile_ops = [{"subgraphid": op, "latency": cycles[op == JOIN]} for op in range(PARTS + 1)]
     magic = root_hash(number)
     graph = {
@@ -53,9 +47,10 @@ def _device_tensors(root: int) -> Json:
     named = {_INPUT: (TENSORS[root], whole), _PARTIAL: ("partial", tile), _OUTPUT: (TENSORS[root + 1], whole)}
     return {
         "tensors": [
-            {"magic": m, "rawtensor": m, "shape": s, "mem_type": {"asis": _DDR}} for m, (_, s) in named.items()
+            {"magic": m, "rawtensor": m, "shape": s, "mem_type": {"asis": MEMORIES["DDR"]}}
+            for m, (_, s) in named.items()
         ],
-        "rawtensors": [{"rawmagic": m, "symbol": n, "rawshape": s, "datatype": _FP16} for m, (n, s) in named.items()],
+        "rawtensors": [{"rawmagic": m, "symbol": n, "rawshape": s, "datatype": FP16} for m, (n, s) in named.items()],
     }
 
 
@@ -71,33 +66,14 @@ def _call(root: int, op_index: int, subgraph: Subgraph) -> Json:
         "ioperands": [_PARTIAL if is_join else _INPUT],
         "ooperands": [_OUTPUT if is_join else _PARTIAL],
         "attr": [leaf_hash(root, op_index), 2, *operand, *operand],
-        "semantic_label": {"label": subgraph.label, "filename": _SOURCE_FILE, "lineno": subgraph.line},
+        "semantic_label": {"label": subgraph.label, "filename": SOURCE_FILE, "lineno": subgraph.line},
     }
 
 
 def _leaf(root: int, op_index: int, subgraph: Subgraph, source: int, target: int) -> Json:
-    leaf = _device_tensors(root)
-    shape = [TILE_ROWS, TILE_COLUMNS if op_index == JOIN else _PART_COLUMNS]
-    operations: list[Json] = []
-
-    def step(opcode: str, latency: int, inputs: list[int], memory: int) -> int:
-        magic = target if memory == _DDR else 100 + len(operations)
-        if memory != _DDR:
-            leaf["tensors"].append({"magic": magic, "rawtensor": magic, "shape": shape, "mem_type": {"asis": memory}})
-            leaf["rawtensors"].append({"rawmagic": magic, "rawshape": shape, "datatype": _FP16})
-        operations.append({"opmagic": len(operations), "opcode": opcode, "latency": latency})
-        operations[-1] |= {"ioperands": inputs, "ooperands": [magic], "file": _SOURCE_FILE, "line": subgraph.line}
-        return magic
-
-    if subgraph.core_type == "AIC":
-        left = step("L1_TO_L0A", 40, [step("COPY_IN", 70, [source], _L1)], _L0A)
-        right = step("L1_TO_L0B", 40, [step("COPY_IN", 70, [source], _L1)], _L0B)
-        result = step(subgraph.opcodes[0], 2 * subgraph.ticks, [left, right], _L0C)
-    else:
-        result = step("COPY_IN", 140, [source], _UB)
-        for opcode in subgraph.opcodes:
-            result = step(opcode, 65, [result], _UB)
-    step("COPY_OUT", 110, [result], _DDR)
+    leaf = leaf_code(subgraph, (TILE_ROWS, TILE_COLUMNS if op_index == JOIN else _PART_COLUMNS), source, target)
+    for key, records in _device_tensors(root).items():
+        leaf[key] += records
     magic, name = leaf_hash(root, op_index), f"TENSOR_{ROOTS[root].name}_leaf{int(op_index == JOIN)}"
     leaf |= {"incasts": [source], "outcasts": [target]}
-    return leaf | {"hash": str(magic), "funcmagic": magic, "rawname": name, "graphtype": 3, "operations": operations}
+    return leaf | {"hash": str(magic), "funcmagic": magic, "rawname": name, "graphtype": 3}

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 
 from viewer.core.analysis.kernels.bounds import component_of
 from viewer.core.analysis.lookup.touches import TensorKey, key_of
+from viewer.core.analysis.pipes.length import estimated_cycles
 from viewer.core.graph.diagram import Diagram, DiagramOptions, Edge, InnerOperator, InnerTensor, Node, NodeKind
 from viewer.core.graph.nodes import more_node
 from viewer.core.messages import _, in_a_row, ngettext
@@ -32,12 +33,14 @@ def outer_tensors(part: Part, task: int) -> dict[int, tuple[TensorKey, Tensor]]:
 def operator_graph(part: Part, task: int, leaf: Leaf, options: DiagramOptions) -> Diagram:
     operators = [(place, op) for place, op in enumerate(leaf.operators) if op.inputs or op.outputs]
     shown, outer = operators[: options.room("more", _MOST_OPERATORS)], outer_tensors(part, task)
-    cycles, syncs = sum(operator.latency for _place, operator in operators), len(leaf.operators) - len(operators)
+    cycles, syncs = estimated_cycles(part, task), len(leaf.operators) - len(operators)
     caption = ngettext(
         "{count:,} operator, {cycles:,} cycles by the compiler's estimate.",
         "{count:,} operators, {cycles:,} cycles by the compiler's estimate.",
         len(operators),
     )
+    if cycles is None:
+        caption = ngettext("{count:,} operator.", "{count:,} operators.", len(operators))
     diagram = Diagram(caption.format(count=len(operators), cycles=cycles), note=_("size shows estimated cycles"))
     if syncs:
         left_out = ngettext(

@@ -68,12 +68,12 @@ def _write_shape(page: Page, evidence: Evidence, stats: GraphStats, edge_count: 
             extremes(_("Fan-in"), stats.fan_in, _number),
             extremes(_("Fan-out"), stats.fan_out, _number),
             extremes(_("Duration"), stats.duration_ns, units.duration),
-            extremes(_("Est. cycles"), stats.cycles, lambda cycles: f"{int(cycles):,}"),
+            extremes(_("Summed latency"), stats.cycles, lambda cycles: _("{count:,} cyc").format(count=int(cycles))),
             (_("Peak memory"), memory and held_by(units.byte_size(memory.most), memory.most_tasks, _("Peak memory"))),
         ]
     )
     if stats.cycles is None and evidence.part.calls:
-        page.paragraph(faint(_("Estimated cycles and peak memory come from program.json.")))
+        page.paragraph(faint(_("Latencies and peak memory come from program.json.")))
 
 
 def _number(value: float) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.efficiency.rates import Efficiency
 from viewer.core.analysis.host.launches import launch_chain
+from viewer.core.analysis.pipes.length import estimated_cycles
 from viewer.core.analysis.structure.titles import group_title
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -151,8 +152,10 @@ def _origin(evidence: Evidence, task: int) -> _Rows:
         rows.append((_("Root"), message.format(root=calls.root_name[task], instance=instance, operation=operation)))
     if program and (call := program.call(task)):
         rows.append((_("Source"), evidence.source(call.source)))
-        if call.cycles:
-            rows.append((_("Estimate"), _("{count:,} cycles, without synchronisation").format(count=call.cycles)))
+        if cycles := estimated_cycles(evidence.part, task):
+            rows.append((_("Estimate"), _("{count:,} cycles").format(count=cycles)))
+        elif call.cycles:
+            rows.append((_("Summed latency"), _("{count:,} cycles").format(count=call.cycles)))
     return rows
 
 

@@ -8,6 +8,7 @@ from viewer.core.tables.host import HOST
 from viewer.core.tables.kernel import BLOCKS, INSTRUCTIONS
 from viewer.core.tables.kernel_counters import MEMORY_PATHS, ROOFLINE, SOURCE_LINES
 from viewer.core.tables.memory import MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP
+from viewer.core.tables.operations import OPERATIONS
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.passes import PASSES
 from viewer.core.tables.problems import PROBLEMS
@@ -21,7 +22,7 @@ from viewer.core.tables.tasks import TASKS
 _ALL: list[PartTable | JobTable] = [
     BLOCKS, MEMORY_PATHS, ROOFLINE, INSTRUCTIONS, SOURCE_LINES,
     STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
-    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, PASSES, ADVICE,
+    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}
 PART_TABLES = {table.name: table for table in _ALL if isinstance(table, PartTable)}

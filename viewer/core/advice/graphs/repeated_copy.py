@@ -10,6 +10,7 @@ from viewer.core import units
 from viewer.core.advice.graphs.cores import cores_of, merge_setting, tile_setting
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.lookup.touches import touches_of
+from viewer.core.analysis.pipes.length import length_with_fewer_loads
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
@@ -37,7 +38,10 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         repeated = 1 - needed_bytes / copied_bytes
         if not needed_bytes or repeated < _LEAST_REPEATED_SHARE:
             continue
-        copying = sum(op.latency for op in _copies_in(leaf)) / max(1, sum(op.latency for op in leaf.operators))
+        factor = length_with_fewer_loads(part, int(tasks[0]), 1 - repeated)
+        if factor is None:  # with no flags to go by, the operators are taken to run one after another
+            copying = sum(op.latency for op in _copies_in(leaf)) / max(1, sum(op.latency for op in leaf.operators))
+            factor = 1 - copying * repeated
         if readers > 1:
             cause = N_("{readers:,} {name} tasks each load the same part of {tensor}; {share} of their loads could go.")
             setting = "cube_l1_reuse_setting" if core.engine is Engine.CUBE else "vec_nbuffer_setting"
@@ -54,7 +58,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         yield Suggestion(
             Message(cause, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
             fix,
-            [Scaling(tasks, 1 - copying * repeated)],
+            [Scaling(tasks, factor)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
             sources=context.sources_of(tasks),

@@ -34,7 +34,7 @@ def _seconds(folder: Path, count: int, operations: int, is_ragged: bool) -> tupl
     path = folder / f"kernels-{count}x{operations}{'-ragged' * is_ragged}" / "program.json"
     generated(path, partial(_program, count, operations, is_ragged))
     started = time.process_time()
-    trace = viewer.load(path.parent, cache=False)
+    trace = viewer.load(path.parent, use_cache=False)
     trace.part()
     reading_s, times_s = time.process_time() - started, []
     for _ in range(_REPEATS):

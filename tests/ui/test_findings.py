@@ -51,6 +51,14 @@ def test_a_card_has_the_fault_the_missing_edge_and_the_source(ui):
     assert QGuiApplication.clipboard().text() == "needs: 0-55-3 → 0-55-4"
 
 
+def test_a_race_inside_a_kernel_has_its_missing_flag_and_lights_every_task_of_the_kernel(ui):
+    view = ui.open().view.findings.views[3]
+    assert view.card.code == "needs: set V → MTE2 after EXP\n       wait before COPY_IN"
+    analysed = ui.state.current
+    assert [analysed.part.tasks.name[task] for task in analysed.report.findings[3].tasks] == ["softmax"] * 12
+    assert (analysed.marks.of_task[list(analysed.report.findings[3].tasks)] >= 0).all()
+
+
 def test_no_button_is_cut_in_a_narrow_pane(ui):
     ui.open().view.show_findings()
     buttons = [button for view in ui.settle().view.findings.views for button in view.buttons.values()]
@@ -61,12 +69,12 @@ def test_no_button_is_cut_in_a_narrow_pane(ui):
 def test_the_selected_card_unfolds_and_ctrl_c_copies_it(ui):
     pane = ui.open().view.findings
     ui.press(Key.Key_N, SHIFT)
-    assert (ui.state.selection.finding, edge_kinds(ui)) == (3, {EdgeKind.ILLEGAL})
-    assert [view.detail.isVisible() for view in pane.views] == [False, False, False, True]
+    assert (ui.state.selection.finding, edge_kinds(ui)) == (4, {EdgeKind.ILLEGAL})
+    assert [view.detail.isVisible() for view in pane.views] == [False, False, False, False, True]
     assert not any(combo.isVisible() for combo in pane.filters.values())
-    pane.views[3].setFocus()
+    pane.views[4].setFocus()
     ui.press(Key.Key_C, CONTROL)
-    assert ui.state.current.report.findings[3].message in QGuiApplication.clipboard().text()
+    assert ui.state.current.report.findings[4].message in QGuiApplication.clipboard().text()
 
 
 def test_many_causes_come_in_pages_and_next_follows_the_filter(ui, tmp_path):
@@ -106,7 +114,7 @@ def test_coverage_is_in_view_and_a_trace_without_tasks_has_no_findings_tab(ui, d
     ui.view.show_findings()
     assert coverage.isVisible()
     assert coverage.toPlainText().startswith("Races not checked")
-    assert ("2 of 8 checks" in coverage.toPlainText(), "rule_" in coverage.toPlainText()) == (True, False)
+    assert ("2 of 9 checks" in coverage.toPlainText(), "rule_" in coverage.toPlainText()) == (True, False)
     ui.open(write_json(tmp_path / "t.json", [span("a", 0, 1)]))
     assert not coverage.isVisible()
 

@@ -30,6 +30,7 @@ def test_the_demo_has_a_fault_of_each_category():
         ("ConcurrentWriteOverlap", "rule_cell_write_conflict"),
         ("MissingDependency", "rule_static_integrity"),
         ("MissingDependency", "rule_region_conflict"),
+        ("MissingDependency", "rule_pipe_race"),
         ("IllegalReadWriteLinkage", "rule_stitch_legality"),
     ]
     assert [entry["rule"] for entry in report["coverage"]] == [rule.name for rule in RULES]

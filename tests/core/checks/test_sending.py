@@ -30,7 +30,7 @@ def test_missing_edges_and_the_overlap(tmp_path, cli, times, overlap_ns):
 
 def test_overlapping_writes_point_at_the_kernel_and_lost_edges_at_the_framework(tmp_path):
     report = viewer.check(viewer.load(write_demo(tmp_path / "run")))
-    assert [group["points_at"] for group in report["groups"]] == ["kernel", "framework", "framework", "framework"]
+    assert [group["points_at"] for group in report["groups"]] == ["kernel", *["framework"] * 4]
     assert all(source.startswith("synthetic_layer.py:") for source in report["findings"][0]["sources"] or [""])
 
 

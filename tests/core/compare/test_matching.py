@@ -181,9 +181,8 @@ def test_tiles_floors_and_graph_figures(tmp_path):
 def test_findings_that_came_and_went(tmp_path):
     whole, without_dump = write_demo(tmp_path / "a"), write_demo(tmp_path / "b")
     shutil.rmtree(without_dump / "dep_verify_dump")
-    findings = [
-        finding for finding in viewer.check(viewer.load(whole))["findings"] if finding["rule"] != "rule_region_conflict"
-    ]
+    need_no_dump = ("rule_region_conflict", "rule_pipe_race")
+    findings = [item for item in viewer.check(viewer.load(whole))["findings"] if item["rule"] not in need_no_dump]
     assert len(findings) == 3
     graph = compared(whole, without_dump)["graph"]
     assert (graph["findings_came"], graph["findings_went"]) == ([], findings)

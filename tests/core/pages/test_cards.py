@@ -60,6 +60,7 @@ def test_each_planted_fault_is_named_by_its_tasks_and_tensor(tmp_path):
         "accumulate tasks overwrite each other in qkv",
         "softmax does not wait for scores",
         "softmax reads partial while scores may be writing it",
+        "COPY_IN may overwrite what EXP still reads",
         "An edge for x_norm is not what the compiler declared",
     ]
-    assert race_status(analysed) == ("4 findings", Hue.BAD)
+    assert race_status(analysed) == ("5 findings", Hue.BAD)

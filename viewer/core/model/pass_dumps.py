@@ -103,6 +103,10 @@ class PassDumps:
             return replace(self.functions[0], name=name, title=name)
         return self._by_name.get(name)
 
+    def leaf(self, kernel: str) -> DumpedFunction | None:
+        """The block graph with this hash."""
+        return next((function for function in self.functions if kernel and function.kernel == kernel), None)
+
     def has(self, place: PassPlace) -> bool:
         function = self.function(place.function)
         return function is not None and (place.after == START or function.files_of(place.after) is not None)
@@ -117,8 +121,7 @@ class PassDumps:
 
     def place_of_kernel(self, kernel: str) -> PassPlace | None:
         """The last dump of the kernel with this hash or name."""
-        leaves = (function for function in self.functions if function.kernel == kernel)
-        function = self.function(kernel) if self.is_text else next(leaves, None)
+        function = self.function(kernel) if self.is_text else self.leaf(kernel)
         return PassPlace(function.name, function.passes[-1].compiler_pass.key) if kernel and function else None
 
     def for_kernel(self, kernel: str) -> PassDumps:

@@ -8,7 +8,7 @@ from viewer.core.messages import _
 from viewer.core.model.pass_dumps import WHOLE_PROGRAM, DumpedFunction, PassDumps
 from viewer.core.workspace.pass_history import history_of
 
-MOST_LINES = 4000
+MOST_LINES, _LONGEST_CONTEXT = 4000, 60
 
 
 def text_after_pass(dumps: PassDumps, function: DumpedFunction, after: str) -> list[DiffLine]:
@@ -30,5 +30,12 @@ def _lines(dumps: PassDumps, function: DumpedFunction, after: str) -> Iterator[D
         if not is_different:
             yield from (DiffLine(LineKind.KEPT, line) for line in now)
         elif before != now:
-            for line in diff_lines(before, now):
-                yield line._replace(text=f"{line.text} {name}") if line.kind is LineKind.HEADING else line
+            yield from (_for_reading(line, name) for line in diff_lines(before, now))
+
+
+def _for_reading(line: DiffLine, function: str) -> DiffLine:
+    """Types make lines very long, so those that only stand beside a change are cut."""
+    if line.kind is LineKind.HEADING:
+        return line._replace(text=f"{line.text} {function}")
+    is_cut = line.kind is LineKind.KEPT and len(line.text) > _LONGEST_CONTEXT
+    return line._replace(text=f"{line.text[:_LONGEST_CONTEXT]}…") if is_cut else line

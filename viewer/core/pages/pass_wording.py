@@ -1,9 +1,11 @@
 """Passes and their counts, in words."""
 
+from dataclasses import replace
+
 from viewer.core.messages import _, in_a_row
-from viewer.core.model.pass_dumps import WHOLE_PROGRAM, CompilerPass, DumpedFunction, PassDumps
+from viewer.core.model.pass_dumps import WHOLE_PROGRAM, CompilerPass, DumpedFunction, GraphLevel, PassDumps
 from viewer.core.units import with_commas
-from viewer.core.workspace.pass_history import PassCounts
+from viewer.core.workspace.pass_history import PassCounts, history_of
 
 
 def function_title(function: DumpedFunction) -> str:
@@ -41,11 +43,27 @@ def counts_text(counts: PassCounts) -> str:
     return _(with_commas(words)) if words else ""
 
 
-def why_unknown(function: DumpedFunction, after: str, damage: list[str]) -> str:
-    """Why what a pass did cannot be shown. `damage` are the notes on its dumps."""
+def pass_caption(dumps: PassDumps, function: DumpedFunction, after: str) -> str:
+    """What is drawn after a pass, in a line. It reads that pass's dumps."""
     files = function.files_of(after)
-    if damage or files is None:
-        return in_a_row(*(_("{note}.").format(note=note) for note in damage))
+    counts = history_of(dumps).counts(function.name, files or function.passes[0])
+    if why := why_unknown(dumps, function, after):
+        return why
+    if dumps.is_text:
+        return _("Lines: {changes}").format(changes=counts_text(counts)) if files else ""
+    scene = history_of(dumps).scene(function, after)
+    graph = _((scene.graph.level if scene else GraphLevel.OTHER).value)
+    return f"{graph} · {counts_text(counts)}" if files else graph
+
+
+def why_unknown(dumps: PassDumps, function: DumpedFunction, after: str) -> str:
+    """Why what a pass did cannot be shown, if it cannot. It reads that pass's dumps."""
+    history, files = history_of(dumps), function.files_of(after)
+    shown = files or replace(function.passes[0], after="")
+    if history.counts(function.name, files or function.passes[0]).is_known:
+        return ""
+    if (damage := history.notes_on([shown])) or files is None:
+        return in_a_row(*(_("{note}.").format(note=_(note.message)) for note in damage))
     if files.compiler_pass == function.failed_pass:
         message = _("{name} left no After dump, so compiling seems to have failed in it. This is what it was given.")
         return message.format(name=files.compiler_pass.name)

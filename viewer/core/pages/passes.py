@@ -40,7 +40,7 @@ def dumps_headline(dumps: PassDumps) -> Headline:
         why = _("These are the compiler's dumps alone, with no timings. The last is from after {name}.")
         return Headline(passes, why=join(why.format(name=dumps.passes[-1].name)))
     function, failed = dumps.failures[0]
-    why = _("{name} has a Before dump of {function} and no After dump, so compiling seems to have failed in it.")
+    why = _("**{function}** was dumped before {name} but not after it, so compiling seems to have failed there.")
     figure = _("Failed in {name}").format(name=failed.name)
     return Headline(figure, passes, why=sentence(why, name=failed.name, function=function.title))
 
@@ -116,15 +116,15 @@ class _PassPage:
                 (_("Lines") if self._dumps.is_text else _("This pass"), counts_text(counts) if files else None),
             ]
         )
-        if files and not counts.is_known:
-            damage = [_(note.message) for note in self._history.notes_on([files])]
-            page.paragraph(why_unknown(function, self._place.after, damage))
+        if why := why_unknown(self._dumps, function, self._place.after):
+            page.paragraph(why)
         if scene:
             self._write_operations(scene)
         elif self._dumps.is_text:
             self._write_texts()
         path = (files.after or files.before) if files else function.passes[0].before
         if path:
+            page.heading(_("Dump"))
             page.paragraph(faint(shortened(Path(path).name, 60)))
 
     def _write_operations(self, scene: PassScene) -> None:
@@ -187,8 +187,7 @@ class _PassPage:
         if magic not in scene.graph.operations:
             page.paragraph(faint(_("It is not in the graph after this pass.")))
         line = SourceLine.of(operation.source)
-        callees = (each for each in self._dumps.functions if each.kernel and each.kernel == operation.callee)
-        callee = next(callees, None)
+        callee = self._dumps.leaf(operation.callee)
         page.values(
             [
                 (_("Source"), link(PureWindowsPath(operation.source).name, line) if line else operation.source),
@@ -225,7 +224,7 @@ class _PassPage:
         if first.files is None:
             yield join(_("It was there before the first dumped pass."))
         elif not first.is_certain or first.after is None:
-            yield said(_("It is first seen in a dump of **{name}**; an earlier dump is missing."), first)
+            yield said(_("**{name}** or an earlier pass made it; a dump that would tell is missing."), first)
         elif first.after.opcode == operation.opcode:
             yield said(_("**{name}** made it."), first)
         else:

@@ -56,12 +56,18 @@ def _events(
     known = first.operations.get(magic) if first else None
     if known:
         yield OperationEvent(function, None, None, known)
+    gap: PassFiles | None = None
     for files in passes:
         difference = history.difference(files)
+        # What happened in a pass with a lost dump shows in the next sound one.
+        sound = [(gap, files.before)] if gap else []
+        for blamed, path in sound + ([(files, files.after)] if difference is None else []):
+            if (graph := history.graphs.get(path)) and (found := graph.operations.get(magic)) != known:
+                yield OperationEvent(function, blamed, known, known := found, is_certain=False)
         if difference is None:
-            if (graph := history.graphs.get(files.after)) and graph.operations.get(magic) != known:
-                yield OperationEvent(function, files, known, known := graph.operations.get(magic), is_certain=False)
+            gap = None if history.graphs.get(files.after) else files
             continue
+        gap = None
         before, after = difference.changed.get(magic, (difference.removed.get(magic), difference.added.get(magic)))
         if before or after:
             yield OperationEvent(function, files, before, known := after)

@@ -3,6 +3,7 @@
 from viewer.core.model.part import Starts
 from viewer.core.model.tasks import Role
 from viewer.core.tables.spec import PartTable
+from viewer.ui.controllers.pass_moves import current_dumps
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.workbench.bar import WorkbenchTab
 from viewer.ui.workbench.workbench import Workbench
@@ -75,6 +76,9 @@ class Conditions:
 
     def has_tab(self, tab: WorkbenchTab) -> bool:
         return tab in self._workbench.tabs
+
+    def has_pass_dumps(self) -> bool:
+        return self.shows_trace() and current_dumps(self._state) is not None
 
     def has_critical_path(self) -> bool:
         return self.shows_trace() and self._state.current.analyses.chain is not None

@@ -18,6 +18,7 @@ from viewer.ui.actions.conditions import Conditions
 from viewer.ui.actions.palette import Palette
 from viewer.ui.controllers import moves
 from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.controllers.pass_moves import toggle_passes
 from viewer.ui.preferences.language import SYSTEM
 from viewer.ui.state.colouring import ColourBy
 from viewer.ui.state.view_state import ViewState
@@ -251,7 +252,7 @@ class Menus(QObject):
         add(_("C&lear the Range or Selection"), "Esc", self._commands.clear, when.shows_a_timeline)
 
     def _graph(self, menu: QMenu) -> None:
-        graph, add = self._view.graph, partial(self._add, menu)
+        graph, graphs, add = self._view.graph, self._view.graphs, partial(self._add, menu)
         self._window.menuBar().addMenu(menu)
         keys = {graph.header.by_type: "T", graph.header.hide_hubs: "U", graph.header.hide_redundant: "R"}
         for action, key in keys.items():
@@ -259,10 +260,15 @@ class Menus(QObject):
             self._enable_when(action, self._when.shows_trace)
         menu.addSeparator()
         add(_("Go &Into the Selection"), "I", partial(moves.go_in, self._state))
-        add(_("Go &Out"), "Backspace", graph.come_out, only_in=graph)
-        add(_("&Fit the Whole Graph"), "G", graph.canvas.fit)
+        add(_("Go &Out"), "Backspace", lambda: graphs.in_view.come_out(), only_in=graphs)
+        add(_("&Fit the Whole Graph"), "G", lambda: graphs.in_view.canvas.fit())
         menu.addSeparator()
-        add(_("&Save as PNG, SVG or DOT…"), "Ctrl+Shift+G", graph.save_picture)
+        stepper, has_dumps = graphs.passes.header.stepper, self._when.has_pass_dumps
+        add(_("&Compiler Passes On or Off"), "O", partial(toggle_passes, self._state), has_dumps)
+        add(_("&Previous Pass"), "<", partial(stepper.step, -1), has_dumps)
+        add(_("&Next Pass"), ">", partial(stepper.step, 1), has_dumps)
+        menu.addSeparator()
+        add(_("&Save as PNG, SVG or DOT…"), "Ctrl+Shift+G", lambda: graphs.in_view.save_picture())
 
     def _appearance(self, menu: QMenu) -> None:
         commands, view, add = self._commands, self._view, partial(self._add, menu)

@@ -8,6 +8,7 @@ from viewer.core.graph.groups import median_of, viewpoint_in
 from viewer.core.graph.nodes import neighbours
 from viewer.core.model.arrays import NONE, distinct
 from viewer.core.workspace.selection import Selection
+from viewer.ui.controllers.pass_moves import leave_passes
 from viewer.ui.state.view_state import ViewState
 
 
@@ -110,9 +111,11 @@ def zoom_to_groups(state: ViewState) -> None:
 
 
 def clear(state: ViewState) -> None:
-    """One layer at a time: the range, the selection, each group around it, the filters, the critical path."""
+    """One layer at a time: range, passes, selection, each group around it, filters, critical path."""
     if state.time_range:
         state.set_time_range(None)
+    elif state.selection.passes:
+        leave_passes(state)
     elif len(state.selection.groups):
         leave_group(state)
     elif state.within:

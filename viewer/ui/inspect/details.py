@@ -1,6 +1,7 @@
 """The Details pane."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,11 @@ from viewer.core.pages.details import details_page, gap_page, write_args
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import FindingCommand, finding_markdown, write_excerpts
 from viewer.core.pages.page import Page
+from viewer.core.pages.passes import passes_page
 from viewer.core.pages.text import link
+from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.source_files import Excerpt, SourceLine
+from viewer.ui.controllers.pass_moves import current_dumps, shown_place
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.inspect.conflict import ConflictView
 from viewer.ui.preferences.theme import theme
@@ -68,6 +72,10 @@ class DetailsPane(QWidget):
         state.runner.cancel(self)
         if not state.is_open or not self.isVisible():
             self.text.show_page(Page())
+            return
+        if (dumps := current_dumps(state)) and (place := shown_place(state)):
+            here = replace(target_of(state.current, selection), passes=place)
+            self._show_when_written(partial(passes_page, dumps, here))
             return
         if selection.gap:  # its causes take a pass over the whole run
             self._show_when_written(partial(gap_page, state.current, selection))

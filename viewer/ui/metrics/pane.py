@@ -21,6 +21,7 @@ from viewer.ui.metrics.hot_spots import HotSpotsTab, SourceLinesTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.memory_paths import MemoryPathsTab
 from viewer.ui.metrics.operators import OperatorsTab
+from viewer.ui.metrics.passes import PassesTab
 from viewer.ui.metrics.steps import StepsTab
 from viewer.ui.metrics.structure import StructureTab
 from viewer.ui.metrics.tab import Tab, scope_text
@@ -40,6 +41,7 @@ _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "host": HostTab,
     "collectives": CollectivesTab,
     "memory": MemoryTab,
+    "passes": PassesTab,
 }
 """Those that add something to their table, such as a plot."""
 

@@ -226,7 +226,7 @@ class ViewState(QObject):
 
     def look_from(self, viewpoint: Viewpoint) -> None:
         """Move the graph pane, and keep the selection."""
-        self.select(replace(self.selection, viewpoint=viewpoint), reveal=False)
+        self.select(replace(self.selection, viewpoint=viewpoint, passes=None), reveal=False)
 
     def set_time_range(self, time_range: TimeRange | None) -> None:
         if time_range != self.time_range:

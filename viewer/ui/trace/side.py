@@ -9,6 +9,7 @@ from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
 from viewer.core.pages.overview import overview_page
 from viewer.core.pages.page import Page
+from viewer.ui.controllers.pass_moves import shown_place
 from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.metrics.pane import ScopeLine
 from viewer.ui.metrics.tab import Tab
@@ -49,4 +50,4 @@ class SideDetails(QStackedWidget):
         state.selection_changed.connect(self._follow_selection)
 
     def _follow_selection(self) -> None:
-        self.setCurrentWidget(self._details if self._state.selection else self.overview)
+        self.setCurrentWidget(self._details if self._state.selection or shown_place(self._state) else self.overview)

@@ -10,8 +10,12 @@ from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.viewpoints import is_worth_showing
 from viewer.core.messages import _
 from viewer.core.pages.coverage import race_status
+from viewer.core.tables.passes import PASSES
+from viewer.core.workspace.pass_places import has_only_dumps
+from viewer.ui.controllers.pass_moves import shown_place
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.graph.pane import GraphPane
+from viewer.ui.graph.stack import GraphStack
 from viewer.ui.inspect.advice import AdvicePane
 from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.inspect.findings import FindingsPane
@@ -28,6 +32,7 @@ from viewer.ui.widgets.headline import under_headline
 from viewer.ui.widgets.panel import Panel
 
 _TIMELINE_FRAME_PX, _LEAST_HEADLINE_PX = 50, 76
+_UNLIMITED_PX = (1 << 24) - 1
 
 
 class TraceView(QMainWindow):
@@ -35,9 +40,10 @@ class TraceView(QMainWindow):
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self._state = state
-        self._had_selection = self._had_finding = False
+        self._had_selection = self._had_finding = self._had_passes = False
         self.headline, self.timeline = PartHeadline(state), TimelinePane(state)
         self.graph, self.metrics = GraphPane(state), MetricsPane(state)
+        self.graphs = GraphStack(state, self.graph)
         self.advice, self.details = AdvicePane(state), DetailsPane(state, sources)
         side_details = SideDetails(state, self.details)
         self.overview = side_details.overview
@@ -45,15 +51,15 @@ class TraceView(QMainWindow):
         enlarge = [IconButton("ph.arrows-out-simple", _("Enlarge this pane, or restore it (E)")) for _pane in range(3)]
 
         header = row(self.timeline.header, enlarge[0], grow=self.timeline.header, margin=0)
-        timeline, middle = Panel(self.timeline, _("Timeline"), header), QWidget()
-        middle.setLayout(under_headline(self.headline, timeline))
+        self._timeline_panel, middle = Panel(self.timeline, _("Timeline"), header), QWidget()
+        middle.setLayout(under_headline(self.headline, self._timeline_panel))
         self.setCentralWidget(middle)
         self.docks = PaneDocks(
             PaneDock(self, "overview", _("What to change"), self.advice),
             PaneDock(self, "details", _("Details"), side_details),
             PaneDock(self, "findings", _("Findings"), self.findings),
             PaneDock(self, "notes", _("Notes"), self.notes),
-            PaneDock(self, "graph", _("Dependencies"), self.graph, self.graph.header, enlarge[1]),
+            PaneDock(self, "graph", _("Dependencies"), self.graphs, self.graphs.header, enlarge[1]),
             PaneDock(self, "metrics", _("Metrics"), self.metrics, self.metrics.header, enlarge[2]),
         )
         self.enlarge_buttons = dict(zip((middle, self.docks.graph, self.docks.metrics), enlarge, strict=True))
@@ -74,9 +80,12 @@ class TraceView(QMainWindow):
             self.arrangement.fit(self.docks)
             return
         docks, analysed = self.docks, self._state.current
+        only_dumps = has_only_dumps(analysed.part)
+        self._timeline_panel.setHidden(only_dumps)
+        self.centralWidget().setMaximumHeight(_LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
         has_content = {
             docks.findings: race_status(analysed) is not None,
-            docks.graph: is_worth_showing(analysed.analyses, Viewpoint()),
+            docks.graph: only_dumps or is_worth_showing(analysed.analyses, Viewpoint()),
         }
         self.arrangement.fit([dock for dock, is_wanted in has_content.items() if not is_wanted], self._wanted_px)
         self._turn_to_selection()
@@ -144,9 +153,20 @@ class TraceView(QMainWindow):
             button.set_icon("ph.arrows-in-simple" if pane is self.arrangement.enlarged else "ph.arrows-out-simple")
         self.timeline.keep_selection_in_view()
 
+    def _turn_to_passes(self, *, is_arriving: bool) -> None:
+        self._had_selection, self._had_finding = True, False
+        self.arrangement.turn_to(self.docks.details)
+        self.arrangement.turn_to(self.docks.graph)
+        if is_arriving:
+            self.metrics.tabs.setCurrentWidget(self.metrics.by_name[PASSES.name])
+
     def _turn_to_selection(self) -> None:
         """Turn the side pane to the selection, unless the user is reading advice, or the details of findings."""
         selection, docks = self._state.selection, self.docks
+        had_passes, self._had_passes = self._had_passes, shown_place(self._state) is not None
+        if self._had_passes:
+            self._turn_to_passes(is_arriving=not had_passes)
+            return
         if selection.finding is not None and not (self._had_finding and docks.details.is_in_front):
             self.arrangement.turn_to(docks.findings)
         elif selection and not self.advice.is_following_a_link:

@@ -115,7 +115,7 @@ def _function(name: str, by_function: dict[str, _Files], passes: dict[_Turn, Com
         steps.append(PassFiles(passes[turn], before, files[turn].get("After", ""), is_made))
     title = re.sub(r"_\d+$", "", short_name(parent or name)) or name
     if cut:
-        title = f"{title} leaf {int(cut[2])}" if cut[2] else f"{title} root"
+        title = f"{title} leaf{int(cut[2])}" if cut[2] else f"{title} root"
     return DumpedFunction(name, title, tuple(steps), parent, cut[3] or "" if cut else "")
 
 

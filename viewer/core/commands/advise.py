@@ -1,6 +1,7 @@
 """`advise`: what to change, largest saving first."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.commands.result import Result
 from viewer.core.errors import about
 from viewer.core.pages.advice import advice_page, advice_verdict
+from viewer.core.pages.compiler_hints import hints_of
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.headline import part_headline
@@ -52,5 +54,6 @@ def _document(
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
             for row, suggestion in zip(advice_table(advice_report).to_pylist(), suggestions, strict=True)
         ],
+        "compiler_hints": [asdict(hint) for hint in hints_of(analysed.part)],
         "coverage": [{"rule": rule.name, "ran": lack is None, "reason": lack} for rule, lack in advice_report.coverage],
     }

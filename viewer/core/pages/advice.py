@@ -10,6 +10,7 @@ from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.messages import _, in_a_row
+from viewer.core.pages.compiler_hints import hint_cards
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.headline import verdict_text
@@ -80,8 +81,9 @@ def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
 
 
 def advice_cards(evidence: Evidence, advice_report: AdviceReport) -> list[Card]:
-    """One card for each piece of advice, in the report's order."""
-    return [_card(evidence, advice_report, number) for number in range(len(advice_report.advice))]
+    """One card for each piece of advice, in the report's order, and then the compiler's hints."""
+    cards = [_card(evidence, advice_report, number) for number in range(len(advice_report.advice))]
+    return cards + hint_cards(evidence.part)
 
 
 def advice_remark(advice_report: AdviceReport | None) -> RichText:
@@ -92,7 +94,7 @@ def advice_remark(advice_report: AdviceReport | None) -> RichText:
         return faint(_unanswered(advice_report)) if advice_report.unanswered else RichText()
     lacks = Counter(lack for _rule, lack in advice_report.coverage if lack and lack != OTHER_KIND)
     hints = [
-        _("Some causes could not be looked for: {reason}.").format(reason=_(lack))
+        _("Some causes could not be looked for: {reason}.").format(reason=_(lack).rstrip(".。"))
         for lack, _count in lacks.most_common(1)
     ]
     return join(_nothing_found(advice_report), *map(faint, hints), separator=" ")
@@ -112,7 +114,7 @@ def _coverage_page(advice_report: AdviceReport) -> Page:
         page.heading(_("Could not look for"))
     for lack, titles in by_lack.items():
         what = _("Anything") if len(titles) == len(advice_report.coverage) else " · ".join(titles)
-        page.paragraph(sentence(_("{what}: {reason}."), what=what, reason=faint(_(lack or ""))))
+        page.paragraph(sentence(_("{what}: {reason}."), what=what, reason=faint(_(lack or "").rstrip(".。"))))
     return page
 
 

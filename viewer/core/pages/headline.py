@@ -178,7 +178,11 @@ def _without_timings(diagnosis: Diagnosis) -> Headline:
             "The files hold {count:,} dependencies between tasks, but not how long the tasks took.",
             edges,
         )
-        why = sentence(message, count=edges)
+        why = (
+            sentence(message, count=edges)
+            if part.edges is not None
+            else join(_("The files do not say when or for how long they ran."))
+        )
         return Headline(task_count(len(part.tasks)), _("no timings"), why=why)
     if captured_ns:
         why = join(_("No task on a device was recorded, so there is no time to divide."))

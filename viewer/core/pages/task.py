@@ -13,6 +13,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
+from viewer.core.model.task_counters import TaskCounters
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.collectives import row_of_task, write_collective
@@ -94,6 +95,7 @@ def write_task(
     write_settings(page, evidence, task)
     write_operands(page, evidence, task)
     _write_record(page, evidence, task)
+    _write_counters(page, evidence, task)
     if part.calls:
         leaf_hash = int(part.calls.leaf_hash[task]) % (1 << 64)
         page.heading(_("Ids"))
@@ -208,6 +210,13 @@ def _write_record(page: Page, evidence: Evidence, task: int) -> None:
             (_("File's clock"), f"{tasks.start_ns[task]} ns" if tasks.is_timed[task] else None),
         ]
     )
+
+
+def _write_counters(page: Page, evidence: Evidence, task: int) -> None:
+    counters = evidence.part.tables.get(TaskCounters)
+    if counts := counters and counters.counts.of_row(task):
+        page.heading(_("PMU counters, over all its cores"))
+        page.values((name, f"{count:,.0f}") for name, count in counts.items())
 
 
 def _tensors(shapes: str, dtypes: str, formats: str) -> str:

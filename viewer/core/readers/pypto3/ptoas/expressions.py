@@ -21,8 +21,8 @@ _CONSTANT = re.compile(r"[\d.]+([eE][-+]?\d+)?[fF]?|\w+(::\w+)+|[A-Z][A-Z_]+|nul
 _HARMLESS_CALLS = frozenset(
     ["get_block_idx", "get_block_num", "get_subblockid", "get_subblockdim", "PTOAS__GLOBAL_TENSOR_DATA"]
 )
-_MOST_TOKENS = 400
-"""It bounds the depth of recursion. The longest seen has 110."""
+_MOST_TOKENS, _MOST_BRACKETS = 400, 80
+"""They bound the depth of recursion."""
 
 
 def _quotient(left: int, right: int) -> int | None:
@@ -104,7 +104,7 @@ class _Parser:
         self._tokens = ["", *reversed(_TOKEN.findall(text))]
         """The next one is last."""
         self._variables: list[str] = []
-        if len(self._tokens) > _MOST_TOKENS:
+        if len(self._tokens) > _MOST_TOKENS or text.count("(") + text.count("[") > _MOST_BRACKETS:
             raise NotUnderstoodError
 
     def listed(self, closing: str) -> list[Expression]:

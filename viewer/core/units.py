@@ -1,9 +1,10 @@
 """Quantities as people read them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from viewer.core.messages import Message
+from viewer.core.messages import Message, _, ngettext
 
 _TIME_UNITS = ((1_000_000_000, "s"), (1_000_000, "ms"), (1_000, "µs"))
 _BOILERPLATE = re.compile(
@@ -33,6 +34,28 @@ def instant(ns: int, resolution_ns: int = 1) -> str:
     decimals = len(str(scale)) - len(str(resolution_ns))
     fraction = f".{size % scale:0{len(str(scale)) - 1}d}"[: decimals + 1] if decimals > 0 else ""
     return f"{'-' if ns < 0 else ''}{size // scale}{fraction} {unit}" if ns else "0"
+
+
+def cycles(count: float) -> str:
+    return ngettext("{count:,} cycle", "{count:,} cycles", round(count)).format(count=round(count))
+
+
+def operations(count: float) -> str:
+    return ngettext("{count:,} operation", "{count:,} operations", round(count)).format(count=round(count))
+
+
+@dataclass(frozen=True)
+class TimeUnit:
+    """How the numbers along a part's axis are written."""
+
+    duration: Callable[[float], str]
+    instant: Callable[[int], str]
+
+
+NANOSECONDS = TimeUnit(duration, instant)
+CYCLES = TimeUnit(cycles, lambda cycle: _("cycle {number:,}").format(number=cycle))
+OPERATIONS = TimeUnit(operations, lambda place: _("place {number:,}").format(number=place))
+"""For a kernel whose operations have only their order."""
 
 
 def byte_size(size: int) -> str:

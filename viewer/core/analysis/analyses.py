@@ -14,7 +14,7 @@ from viewer.core.analysis.kernels.limiters import Limiters, limiters_of
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
-from viewer.core.analysis.replay.pipes import pipe_network
+from viewer.core.analysis.replay.pipes import pipe_network, scheduled_network
 from viewer.core.analysis.replay.profiles import profile_network
 from viewer.core.analysis.replay.segments import PathSegments, segments_of
 from viewer.core.analysis.replay.streams import graph_launches
@@ -71,11 +71,12 @@ class Analyses:
     def _is_scheduled(self) -> bool:
         """Its tasks are timed, and start when a scheduler picks them, not in the order of a stream or a program."""
         part = self.part
-        return part.tasks.span_ns is not None and part.kernels is None and part.tables.get(Instructions) is None
+        is_in_order = part.kernels or part.inside or part.tables.get(Instructions)
+        return part.tasks.span_ns is not None and not is_in_order
 
     @property
     def is_path_inferred(self) -> bool:
-        return not self.is_timed_graph
+        return not (self.is_timed_graph or self.part.inside)
 
     @cached_property
     def dag(self) -> Dag:
@@ -136,6 +137,8 @@ class Analyses:
     def network(self) -> Network | None:
         if self.graph_network or self.part.tasks.span_ns is None:
             return self.graph_network.network if self.graph_network else None
+        if (inside := self.part.inside) and self.part.edges:
+            return scheduled_network(self.part, self.part.edges) if inside.is_scheduled else None
         if self.part.kernels is None and self.part.edges:
             return pipe_network(self.part, self.part.edges)
         return profile_network(self.part, self.host_calls)

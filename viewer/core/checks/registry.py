@@ -99,6 +99,18 @@ def run_checks(analyses: Analyses, tolerance_ns: int = DEFAULT_TOLERANCE_NS, rul
     return Report(tuple(findings), coverage, races, races_reason, sentences(no_graph, *caveats)).with_caveat(lost)
 
 
+def check_kernel(analyses: Analyses) -> Report:
+    """For the inside of a kernel, which is all that it looks at."""
+    given = RuleInput(analyses, DEFAULT_TOLERANCE_NS)
+    outcomes = {rule: _outcome_of(rule, given) for rule in RULES if rule.looks_inside_kernels}
+    findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
+    findings.sort(key=lambda finding: _CATEGORY_ORDER[finding.category])
+    coverage = tuple(_coverage(rule, outcome) for rule, outcome in outcomes.items())
+    if not any(outcome.checked for outcome in outcomes.values()):
+        return Report((), coverage, Races.UNCHECKED, Message("This kernel is not understood."))
+    return Report(tuple(findings), coverage, *_with_kernels(Races.CHECKED, "", outcomes))
+
+
 def _unchecked(rules: tuple[Rule, ...], in_brief: str, reason: str) -> Report:
     nothing = tuple(Coverage(rule.name, rule.title, rule.unit, 0, 0, in_brief) for rule in rules)
     return Report((), nothing, Races.UNCHECKED, reason, reason)

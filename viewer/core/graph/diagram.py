@@ -125,6 +125,12 @@ class Node:
     """The steps, phases, layers or modules that it stands for."""
     phase: int | None = None
     """The `Phase` or NONE, if it is a phase or a large part of one. It then has that phase's colour."""
+    has_kernel: bool = False
+    """It is a task whose code is known, so that going into it leads to its pipes."""
+
+    @property
+    def leads_inside(self) -> bool:
+        return self.has_kernel or self.inside is not None
 
     @property
     def title(self) -> str:

@@ -11,6 +11,7 @@ from viewer.core.graph.diagram import Diagram, Edge, EdgeKind, Level, Node, Node
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints, distinct, no_rows
 from viewer.core.model.columns import Ragged
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.part import Part
 from viewer.core.model.traits import Engine
 from viewer.core.progress import checkpoint
@@ -25,9 +26,10 @@ def task_node(part: Part, task: int) -> Node:
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or part.traits.engine[task] == Engine.UNRECORDED else tasks.kind[task]
     lines = tasks.name[task], *filter(None, [timing, part.label(task), "" if timing else kind])
-    inside = Viewpoint(Level.OPERATORS, task) if part.program and part.program.leaf(task) else None
+    compiled = part.tables.get(CompiledKernels)
+    has_kernel = compiled is not None and len(compiled.of_task[task]) > 0
     node_kind = NodeKind.HUB if tasks.is_hub[task] else NodeKind.TASK
-    return Node(task, node_kind, lines, np.array([task]), inside, time=int(tasks.busy_ns[task]))
+    return Node(task, node_kind, lines, np.array([task]), time=int(tasks.busy_ns[task]), has_kernel=has_kernel)
 
 
 def group_node(part: Part, title: str, tasks: Ints, group: Viewpoint) -> Node:

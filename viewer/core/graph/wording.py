@@ -22,7 +22,7 @@ def notes_on(diagram: Diagram) -> list[str]:
         diagram.note or (any(node.time for node in nodes) and size),
         diagram.hides_edges and _("redundant arrows hidden"),
         _shows_path(diagram) and _("bold is the critical path"),
-        any(node.inside or node.members for node in nodes) and _("double-click to go inside"),
+        any(node.leads_inside or node.members for node in nodes) and _("double-click to go inside"),
     )
     return [note for note in notes if note]
 
@@ -54,7 +54,7 @@ def node_hint(diagram: Diagram, node: Node) -> str:
     lines = (
         node.tooltip or "\n".join(filter(None, node.lines)),
         node.id in diagram.critical and _("On the critical path"),
-        _("Double-click to open") if node.members else node.inside and _("Double-click to go inside"),
+        _("Double-click to open") if node.members else node.leads_inside and _("Double-click to go inside"),
     )
     return "\n".join(line for line in lines if line)
 

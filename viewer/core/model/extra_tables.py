@@ -8,6 +8,7 @@ from viewer.core.model.compiler_hints import CompilerHints
 from viewer.core.model.dump import Dump
 from viewer.core.model.edge_origins import EdgeOrigins
 from viewer.core.model.health_report import HealthReport
+from viewer.core.model.inside import KernelInside
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.kernel_insides import (
     Blocks,
@@ -38,6 +39,7 @@ SCHEMAS: dict[str, type] = {
         EdgeOrigins,
         HealthReport,
         Instructions,
+        KernelInside,
         Memory,
         MemoryPaths,
         PassDumps,

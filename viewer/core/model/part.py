@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from viewer.core import units
 from viewer.core.messages import N_
 from viewer.core.model.calls import Calls
 from viewer.core.model.columns import Ragged
 from viewer.core.model.components import Components
 from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.inside import KernelInside
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.program import Program
 from viewer.core.model.runtime import RuntimeNames
@@ -128,8 +130,21 @@ class Part:
         """Each task's slices, in start order."""
         return slices_by_task(self.slices, len(self.tasks))
 
+    @property
+    def inside(self) -> KernelInside | None:
+        """Set where the part is the inside of one kernel."""
+        return self.tables.get(KernelInside)
+
+    @property
+    def time_unit(self) -> units.TimeUnit:
+        if inside := self.inside:
+            return units.CYCLES if inside.is_scheduled else units.OPERATIONS
+        return units.NANOSECONDS
+
     def label(self, task: int) -> str:
         """The id that people know a task by. Its key is for programs."""
+        if inside := self.inside:
+            return str(inside.kernel.statements.ident[inside.statement[task]])
         if self.calls is None:
             return self.tasks.key(task)
         return self.calls.label(int(self.tasks.batch[task]), int(self.tasks.ident[task]))

@@ -15,7 +15,7 @@ from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.pointing import graph_key, target_of
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import SourceLine
-from viewer.core.workspace.target import Target, TaskKeys
+from viewer.core.workspace.target import TaskKeys
 
 BOUND_HUES = {
     Bound.MEMORY: Hue.MEMORY,
@@ -43,7 +43,7 @@ def and_more(count: int) -> str:
 class Evidence:
     def __init__(self, analysed: AnalysedPart) -> None:
         self.analysed, self.part, self.analyses = analysed, analysed.part, analysed.analyses
-        self.whole_part = Target(*analysed.key)
+        self.whole_part = analysed.whole
 
     def task(self, task: int) -> RichText:
         tasks = self.part.tasks

@@ -25,5 +25,7 @@ _ALL: list[PartTable | JobTable] = [
     HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}
+KERNEL_TABLES = ("operations", "buffers", "passes")
+"""The names of those that make sense inside a kernel."""
 PART_TABLES = {table.name: table for table in _ALL if isinstance(table, PartTable)}
 JOB_TABLES = {table.name: table for table in _ALL if isinstance(table, JobTable)}

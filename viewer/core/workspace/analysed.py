@@ -33,6 +33,7 @@ from viewer.core.workspace.interval_tracks import (
 )
 from viewer.core.workspace.outline import Outline
 from viewer.core.workspace.run import Run
+from viewer.core.workspace.target import Target
 
 CATEGORIES = tuple(Category)
 _OVERVIEW_BINS = 1024
@@ -74,6 +75,16 @@ class AnalysedPart:
             if isinstance(member, cached_property):
                 getattr(self, name)
         return self
+
+    @property
+    def outer(self) -> "AnalysedPart":
+        """The run's part: this one, unless this is the inside of one of its kernels."""
+        return self
+
+    @property
+    def whole(self) -> Target:
+        """What leads to it as a whole."""
+        return Target(*self.key)
 
     @property
     def notes(self) -> tuple[Note, ...]:

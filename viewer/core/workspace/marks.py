@@ -21,7 +21,10 @@ class Mark:
 
     @property
     def title(self) -> str:
-        length = units.duration(self.length_ns) if self.length_ns else ""
+        return self.title_in(units.NANOSECONDS)
+
+    def title_in(self, unit: units.TimeUnit) -> str:
+        length = unit.duration(self.length_ns) if self.length_ns else ""
         return " · ".join(filter(None, [self.text, length])) or _("mark")
 
     def shifted(self, by_ns: int) -> Mark:

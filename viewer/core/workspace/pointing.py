@@ -21,8 +21,8 @@ def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
     if len(selection.groups):
         target = target_of_groups(analysed, selection.groups, selection.title)
         return replace(target, graph=graph_key(part, selection.viewpoint), passes=selection.passes)
-    return Target(
-        *analysed.key,
+    return replace(
+        analysed.whole,
         task=None if selection.task is None else part.tasks.key(selection.task),
         tasks=TaskKeys(part.tasks.key_numbers(selection.tasks)),
         title=selection.title,

@@ -72,6 +72,14 @@ class EdgeKeys:
     count: int
 
 
+@dataclass(frozen=True)
+class KernelKey:
+    """A compiled kernel, and the task through which it is entered."""
+
+    kernel: str
+    task: str | None = None
+
+
 Item = EdgeKeys | TensorKey | InnerOperator | InnerTensor
 """What can be selected besides tasks, slices, gaps and findings."""
 
@@ -98,6 +106,8 @@ class Target:
     groups: GroupKeys | None = None
     """Stands for their tasks."""
     passes: PassPlace | None = None
+    kernel: KernelKey | None = None
+    """With one, the fields above are about that kernel's inside."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,11 @@ class Views(QObject):
         self._timeline, self._what_if = workbench.trace_view.timeline, workbench.what_if_view
         self._graph, self._search = workbench.trace_view.graph, workbench.bar.search
         self._marker = Marker(state, opener.views_folder)
+        self._in_run = ViewPosition()
+        """Where the user was when they last went inside a kernel."""
+        state.going_inside.connect(self._note_place_in_run)
+        state.came_out.connect(self._return_to_run)
+        state.emptied.connect(self._forget_place_in_run)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)
 
@@ -74,8 +79,22 @@ class Views(QObject):
                 message = _("This view could not be remembered: {cause}").format(cause=_(explained(error)))
                 self._state.runner.announced.emit(message)
 
+    def _note_place_in_run(self) -> None:
+        self._in_run = self._view_position()
+
+    def _forget_place_in_run(self) -> None:
+        self._in_run = ViewPosition()
+
+    def _return_to_run(self) -> None:
+        """The state has put back what it holds itself."""
+        here, self._in_run = self._in_run, ViewPosition()
+        self._restore_panes(here)
+        self._turn_as_left(here)
+
     def _view_position(self) -> ViewPosition:
         state, viewport = self._state, self._state.viewport
+        if state.kernel:
+            return self._in_run
         here = ViewPosition(question=self._workbench.comparison_view.state.question)
         here.tab = next((name for name, tab in _TABS.items() if tab is self._workbench.tab), here.tab)  # no query
         if state.is_open:
@@ -107,15 +126,21 @@ class Views(QObject):
                 state.viewport.show(*in_view_ns)
         if restored.opened.runs:
             self._what_if.restore(here.what_ifs)
-            self._timeline.restore(here.lanes)
-            self._graph.restore(here.graph)
-            self._search.regex.setChecked(here.search_is_regex)
-            self._search.edit.setText(here.search)
+            self._restore_panes(here)
             if here.colour_by:
                 state.set_colour_by(_COLOURS[here.colour_by])
         if here.question:
             self._workbench.compare(here.question)
         self._workbench.turn(_TABS[here.tab])
+        self._turn_as_left(here)
+
+    def _restore_panes(self, here: ViewPosition) -> None:
+        self._timeline.restore(here.lanes)
+        self._graph.restore(here.graph)
+        self._search.regex.setChecked(here.search_is_regex)
+        self._search.edit.setText(here.search)
+
+    def _turn_as_left(self, here: ViewPosition) -> None:
         view = self._workbench.trace_view
         QTimer.singleShot(0, view, partial(view.turn_as_left, here.metrics_tab))  # once the panes are fitted
 

@@ -6,8 +6,11 @@ from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.groups import median_of, viewpoint_in
 from viewer.core.graph.nodes import neighbours
+from viewer.core.messages import _
 from viewer.core.model.arrays import NONE, distinct
+from viewer.core.workspace.inside import kernel_run_by, target_inside, target_of_fault
 from viewer.core.workspace.selection import Selection
+from viewer.core.workspace.target import Target
 from viewer.ui.controllers.pass_moves import leave_passes
 from viewer.ui.state.view_state import ViewState
 
@@ -76,11 +79,34 @@ def go_to(state: ViewState, viewpoint: Viewpoint) -> None:
         state.look_from(viewpoint)
 
 
+def way_inside(state: ViewState) -> Target | None:
+    """What leads into the kernel of the selected task or finding, if the files hold its code."""
+    analysed, selection = state.current, state.selection
+    if not state.kernel and selection.finding is not None and analysed.report.findings[selection.finding].in_kernel:
+        return target_of_fault(analysed, selection.finding)
+    place = None if selection.task is None else kernel_run_by(analysed.part, selection.task, selection.slice)
+    return None if place is None else target_inside(analysed, place, selection.task)
+
+
+def go_inside(state: ViewState, task: int) -> None:
+    """Select a task, unless it or a finding in its kernel is selected, and go into its kernel."""
+    number, analysed = state.selection.finding, state.current
+    finding = None if number is None or state.kernel else analysed.report.findings[number]
+    if number is not None and finding and finding.in_kernel and task in finding.tasks:
+        state.link_followed.emit(target_of_fault(analysed, number, task))
+        return
+    if state.selection.task != task:
+        state.select(Selection.of_task(analysed.part, task, state.selection.viewpoint), reveal=False)
+    go_in(state)
+
+
 def go_in(state: ViewState) -> None:
-    """Into a task's operators; or zoom to a group, and from there on to the first group in it."""
-    selection, program, structure = state.selection, state.current.part.program, state.current.analyses.structure
-    if selection.task is not None and program and program.leaf(selection.task):
-        go_to(state, Viewpoint(Level.OPERATORS, selection.task))
+    """Into a task's kernel; or zoom to a group, and from there on to the first group in it."""
+    selection, part, structure = state.selection, state.current.part, state.current.analyses.structure
+    if target := way_inside(state):
+        state.link_followed.emit(target)
+    elif selection.task is not None and part.edges and not part.inside:
+        state.runner.announced.emit(_("The files hold no code for this task. It is in program.json, or in ptoas."))
     elif structure and len(selection.groups):
         group, before = median_of(state.current.analyses, selection.groups), state.viewport.in_view_ns
         go_to(state, viewpoint_in(structure, group))
@@ -93,6 +119,10 @@ def go_out(state: ViewState) -> None:
     trail = state.selection.trail(state.current.analyses)
     if len(trail) > 1:
         go_to(state, trail[-2][1])
+    elif state.selection and state.kernel:
+        state.clear_selection()
+    else:
+        state.come_out()
 
 
 def leave_group(state: ViewState) -> None:
@@ -111,7 +141,7 @@ def zoom_to_groups(state: ViewState) -> None:
 
 
 def clear(state: ViewState) -> None:
-    """One layer at a time: range, passes, selection, each group around it, filters, critical path."""
+    """One layer at a time: range, passes, selection, each group around it, filters, critical path, kernel."""
     if state.time_range:
         state.set_time_range(None)
     elif state.selection.passes:
@@ -126,5 +156,7 @@ def clear(state: ViewState) -> None:
         state.filter_by_legend(())
     elif state.filter.bound is not None:
         state.set_filter(None, state.filter.matches)
+    elif state.kernel and not state.shows_chain:
+        state.come_out()
     else:
         state.show_chain(False)

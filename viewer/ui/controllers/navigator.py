@@ -1,5 +1,6 @@
 """Takes the user to any target in the workspace, reading its part first if that is not in memory."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -9,8 +10,9 @@ from viewer.core.analysis.scope import shifted
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import AnalysedKernel, open_kernel
 from viewer.core.workspace.opening import PartGroup, part_named, read_part_group
-from viewer.core.workspace.pointing import selection_at
+from viewer.core.workspace.pointing import selection_at, target_of
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import Target
@@ -31,7 +33,7 @@ class Navigator(QObject):
     @property
     def bound_for(self) -> Target | None:
         """The part that is being read, or else the current one."""
-        return self._being_read or (Target(*self._state.current.key) if self._state.is_open else None)
+        return self._being_read or (self._state.current.outer.whole if self._state.is_open else None)
 
     def choose(self, run: Run, part: str = "") -> None:
         """Go to a part of a run: by default the one that was looked at last, or else the first."""
@@ -79,7 +81,7 @@ class Navigator(QObject):
     def enter(self, part: AnalysedPart, *, remember: bool = True) -> None:
         """Show a part as a whole, with its first finding selected."""
         state, viewport = self._state, self._state.viewport
-        is_first, was_at_home = not state.is_open, viewport.is_at_home
+        is_first, was_at_home = not state.is_open, viewport.is_at_home and not state.kernel
         selection = Selection.of_finding(part.report, 0) if part.report.findings else Selection()
         state.stand_on(part, selection, reveal=False, remember=remember)
         if is_first:
@@ -98,8 +100,28 @@ class Navigator(QObject):
             return
         state.workspace.show(part_group, keeping=state.pinned_parts)
         part = part_named(part_group, target.part)
+        if target.kernel is None:
+            self._stand_at(target, remember, part)
+        elif (kernel := state.kernel) and kernel.outer is part and kernel.whole.kernel == target.kernel:
+            self._stand_at(target, remember, kernel)
+        else:
+            if not state.is_open or state.current.outer is not part:
+                self.enter(part, remember=False)
+            arrive = partial(self._arrive_inside, target, remember)
+            state.runner.start(self, partial(open_kernel, part, target.kernel), arrive, self._fail)
+            state.runner.progressed.emit(self, _("Going inside"), None)
+
+    def _arrive_inside(self, target: Target, remember: bool, kernel: AnalysedKernel | None) -> None:
+        state = self._state
+        if kernel is None:
+            state.runner.announced.emit(_("That kernel is no longer there."))
+        elif state.is_open and state.current.outer is kernel.outer:
+            self._stand_at(replace(target, kernel=kernel.whole.kernel), remember, kernel)
+
+    def _stand_at(self, target: Target, remember: bool, part: AnalysedPart) -> None:
+        state = self._state
         is_here = state.is_open and state.current is part
-        if target == Target(target.run, target.part):
+        if target == Target(target.run, target.part, kernel=target.kernel):
             self.enter(part, remember=remember)
         elif target.bound is not None and is_here:
             self._filter_by(target.bound)
@@ -114,7 +136,11 @@ class Navigator(QObject):
         else:
             standing_at = state.selection.viewpoint if is_here else Viewpoint()
             selection = selection_at(part, target, standing_at)
-            if not selection and not is_here:
+            place = state.place_in_run
+            if place and place.shown.analysed is part and target == target_of(part, place.selection):
+                state.come_out(remember=remember)
+                return
+            if not is_here and (not selection or target.kernel):
                 self.enter(part, remember=False)
             state.stand_on(part, selection, remember=remember)
 

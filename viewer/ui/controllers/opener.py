@@ -103,7 +103,7 @@ class Opener(QObject):
             if run is None or not run.files:
                 self._start_next()
                 return
-            names = [shown.analysed.part.name for shown in self._state.shown_parts if shown.analysed.run is run]
+            names = [shown.analysed.part.name for shown in self._workspace.shown_parts() if shown.analysed.run is run]
             rate = ticks_per_us or run.source.ticks_per_us
             source = replace(run.source, ticks_per_us=rate, cube_cores=cube_cores or run.source.cube_cores)
             source = replace(source, starts=starts or source.starts)
@@ -193,6 +193,8 @@ class Opener(QObject):
         state, run, bound_for = self._state, opened.runs[0], self._navigator.bound_for
         if bound_for is None or not state.is_open:
             return
+        inside = state.kernel and target_of(state.kernel, state.selection)
+        state.come_out(remember=False)
         target = target_of(state.current, state.selection)
         self._workspace.take(opened, keeping={*state.pinned_parts, state.current.key})
         state.history.forget(lambda earlier: earlier.run == run.key and earlier.part not in run.part_names)
@@ -201,6 +203,8 @@ class Opener(QObject):
             state.stand_on(part, selection_at(part, target, Viewpoint()), reveal=False, remember=False)
             if not state.viewport.touches(state.viewport.home_ns):
                 state.viewport.go_home()
+            if inside:
+                self._navigator.go(inside, remember=False)
         else:
             self._navigator.enter(opened.part_groups[0][0], remember=target.part not in run.part_names)
         if bound_for.run == run.key and bound_for.part not in ("", state.current.part.name):

@@ -21,7 +21,7 @@ from viewer.core.pages.evidence import Evidence
 from viewer.core.views.view_position import GraphChoices
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
-from viewer.ui.controllers.moves import go_out, go_to
+from viewer.ui.controllers.moves import go_inside, go_out, go_to
 from viewer.ui.graph.canvas import GraphCanvas
 from viewer.ui.graph.drawing import Picture, picture_at
 from viewer.ui.graph.files import FORMATS, write_picture
@@ -160,7 +160,7 @@ class GraphPane(QWidget):
         viewpoint = state.selection.viewpoint
         self._part, self._laid_out_for = state.current, self.canvas.size()
         self._wanted = GraphStop(viewpoint, self._expanded[viewpoint])
-        self.canvas.can_escape = self._wanted != GraphStop(Viewpoint())
+        self.canvas.can_escape = self._wanted != GraphStop(Viewpoint()) or state.kernel is not None
         options = replace(self.header.options, expanded=self._wanted.expanded)
         draw = partial(picture_at, viewpoint, self._part, options, state.colouring, state.shows_chain, self.canvas.room)
         state.runner.start(self, draw, partial(self._show, self._wanted), self._show_caption)
@@ -268,9 +268,11 @@ class GraphPane(QWidget):
             if self._shown == self._wanted:  # or the node belongs to a picture that is on its way out
                 self._expanded[state.selection.viewpoint] += (str(node.id),)
                 self._redraw()
+        elif node.has_kernel:
+            go_inside(state, int(node.tasks[0]))
         elif node.inside:
             go_to(state, node.inside)
         elif node.id != self.canvas.selected:
             self._click(node)
-        elif node.kind is NodeKind.TASK and state.current.part.calls:
-            state.runner.announced.emit(_("The operators inside a task come from program.json, which has none for it."))
+        elif node.kind is NodeKind.TASK:
+            go_inside(state, int(node.tasks[0]))

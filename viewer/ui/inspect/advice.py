@@ -22,7 +22,7 @@ class AdvicePane(CardList):
     def _refresh(self) -> None:
         state = self._state
         report = state.advice_report if self.isVisible() and state.is_open else None
-        self.show_cards(advice_cards(Evidence(state.current), report) if report else [], advice_remark(report))
+        self.show_cards(advice_cards(Evidence(state.current.outer), report) if report else [], advice_remark(report))
 
     def _follow(self, destination: object) -> None:
         self.is_following_a_link = True

@@ -9,7 +9,7 @@ from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.dependencies import EDGES
 from viewer.core.tables.kernel import INSTRUCTIONS
 from viewer.core.tables.operators import OPERATORS
-from viewer.core.tables.registry import TABLES
+from viewer.core.tables.registry import KERNEL_TABLES, TABLES
 from viewer.core.tables.tasks import TASKS
 from viewer.ui.metrics.blocks import BlocksTab
 from viewer.ui.metrics.collectives import CollectivesTab
@@ -94,7 +94,8 @@ class MetricsPane(QWidget):
     def _choose_tabs(self) -> None:
         """Where no tab has anything to say, Operators stays, and says why."""
         tabs, analyses = self.tabs, self._state.current.analyses
-        wanted = [tab for tab in self.by_name.values() if tab.applies(analyses)] or [self.by_name[OPERATORS.name]]
+        offered = (tab for name, tab in self.by_name.items() if name in KERNEL_TABLES or not analyses.part.inside)
+        wanted = [tab for tab in offered if tab.applies(analyses)] or [self.by_name[OPERATORS.name]]
         first = next((tab for tab in wanted if tab is not self.by_name[TASKS.name]), wanted[0])
         stays = tabs.currentWidget() in wanted and tabs.isTabVisible(tabs.indexOf(first))  # or it is a new kind of part
         for place, tab in enumerate(self.by_name.values()):

@@ -20,8 +20,9 @@ from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.spec import PartTable, Request, Rows, TableSpec
 from viewer.core.tables.tasks import TASKS
+from viewer.core.workspace.inside import kernels_of_task
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import Target
+from viewer.ui.controllers.moves import go_inside
 from viewer.ui.metrics.beside import WithChart
 from viewer.ui.metrics.buttons import ChoiceButton, HeaderButton
 from viewer.ui.metrics.row_fills import fill_of_row
@@ -73,6 +74,7 @@ class TableTab(Tab):
         self.filter_button.toggled.connect(self._show_filter)
         self.filter.textChanged.connect(self.table.set_filter)
         self.table.row_chosen.connect(self.choose)
+        self.table.row_activated.connect(self._go_inside)
         self.table.rows_changed.connect(self._count_rows)
         self.table.rows_changed.connect(self.follow_selection)
         state.selection_changed.connect(self.follow_selection)
@@ -143,7 +145,7 @@ class TableTab(Tab):
             self.state.select(Selection.of_slice(self.state.current.part, int(rows.slice[table_row]), gap))
         elif rows.stretch is not None:
             begin_ns, end_ns = rows.stretch[table_row].tolist()
-            self.state.link_followed.emit(Target(*self.state.current.key, time_range=(begin_ns, end_ns)))
+            self.state.link_followed.emit(replace(self.state.current.whole, time_range=(begin_ns, end_ns)))
 
     def title_of(self, table_row: int) -> str:
         return self.rows.table[0][table_row].as_py() or ""
@@ -163,6 +165,11 @@ class TableTab(Tab):
             return chosen if rows.tasks and chosen is not None and selection.is_set(rows.tasks[chosen]) else None
         having = rows.having(selection.task)
         return chosen if chosen in having else next(iter(having), None)
+
+    def _go_inside(self, table_row: int) -> None:
+        task = NONE if self.rows.task is None else int(self.rows.task[table_row])
+        if task != NONE and kernels_of_task(self.state.current.part, task):
+            go_inside(self.state, task)
 
     def _recolour(self) -> None:
         fill = self.row_fill()

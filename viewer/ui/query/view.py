@@ -115,7 +115,7 @@ class QueryView(QWidget):
         elif self.isVisible() and self._listed != [*workspace.runs, workspace.lone_job]:
             self._listed = [*workspace.runs, workspace.lone_job]
             if self._state.is_open:  # until it is known which columns this input has
-                self._show_tables(declared_tables(self._state.current.analyses))
+                self._show_tables(declared_tables(self._state.current.outer.analyses))
             work = partial(list_tables, open_runs(workspace), _MOST_SLICES_LOOKED_INTO)
             runner.start(self.table_list, work, lambda listing: self._show_tables(listing[0]))
 

@@ -21,6 +21,7 @@ from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
 from viewer.core.tables.spec import Request
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.history import History
+from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.job import cluster_around
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
@@ -41,6 +42,19 @@ class Highlight:
     """Which slices that are no task stand out too."""
 
 
+@dataclass(frozen=True, eq=False)
+class PlaceInRun:
+    """Where the user was when they went inside a kernel."""
+
+    shown: ShownPart
+    selection: Selection
+    in_view: TimeRange
+    time_range: TimeRange | None
+    filter: TaskFilter
+    shows_chain: bool
+    colours: Colours
+
+
 class ViewState(QObject):
     """The state that all panes share. It never waits for a file: `Navigator` and `Opener` read parts, then call it."""
 
@@ -52,6 +66,10 @@ class ViewState(QObject):
     """Which parts are on the timeline, or where on its axis."""
     run_changed = Signal()
     part_changed = Signal()
+    going_inside = Signal()
+    """The run is about to give way to one of its kernels."""
+    came_out = Signal()
+    """The part that was left for one of its kernels is current again."""
     selection_changed = Signal()
     reveal_wanted = Signal()
     """The selection was made somewhere else, and should be scrolled to."""
@@ -91,6 +109,8 @@ class ViewState(QObject):
         self.highlight: Highlight | None = None
         self.advice_report: AdviceReport | None = None
         """The advice on the current part, once it has been worked out."""
+        self.place_in_run: PlaceInRun | None = None
+        """Set while the current part is the inside of a kernel."""
         self._current: AnalysedPart | None = None
 
     @property
@@ -102,6 +122,11 @@ class ViewState(QObject):
         """The part that the selection is in, and that all panes but the timeline are about."""
         assert self._current is not None
         return self._current
+
+    @property
+    def kernel(self) -> AnalysedKernel | None:
+        """The current part, if that is the inside of a kernel. It is then alone on the timeline."""
+        return self._current if isinstance(self._current, AnalysedKernel) else None
 
     @property
     def current_place(self) -> int:
@@ -146,16 +171,18 @@ class ViewState(QObject):
     def empty(self) -> None:
         self._current, self.shown_parts, self.time_range, self.highlight = None, (), None, None
         self.selection, self.filter, self.shows_chain = Selection(), TaskFilter(), False
-        self.within, self.colours = None, Colours()
+        self.within, self.colours, self.place_in_run = None, Colours(), None
         self.emptied.emit()
 
     def stand_on(self, part: AnalysedPart, selection: Selection, *, reveal: bool = True, remember: bool = True) -> None:
         """Select in any part that the workspace shows, and catch up with whatever else has changed in it."""
+        crosses_a_kernel = part is not self._current and (self.kernel is not None or part is not part.outer)
+        left = self._change_level(part) if crosses_a_kernel else None
         before, self._current, self.selection = self._current, part, selection
         was_within = self.within
         self.within = selection.limit_after(was_within if before is part else None)
         if before is not part:
-            self.filter = TaskFilter()
+            self.filter = left.filter if left and left.shown.analysed is part else TaskFilter()
             self.shows_chain &= part.analyses.chain is not None
         if remember:
             self.history.visit(target_of(part, selection))
@@ -166,6 +193,10 @@ class ViewState(QObject):
         self._relight()
         if before is not part or has_new_shown_parts:
             self.viewport.set_bounds(home_of(self.shown_parts, part.run), extent_of(self.shown_parts))
+            if left:
+                self._return_to(left)
+            elif crosses_a_kernel:
+                self.viewport.start_afresh()
             changes = [self.shown_parts_changed] if has_new_shown_parts else []
             changes += [self.run_changed] if before is None or before.run.key != part.run.key else []
             changes += [self.part_changed] if before is not part else []
@@ -174,12 +205,41 @@ class ViewState(QObject):
         elif self.within is not was_within:
             self.scope_changed.emit()
         self.selection_changed.emit()
+        if left and left.shown.analysed is part:
+            self.came_out.emit()
         if reveal:
             self.reveal_wanted.emit()
 
+    def come_out(self, *, remember: bool = True) -> None:
+        """Leave a kernel for the place in the run from which it was entered."""
+        if (kernel := self.kernel) and (place := self.place_in_run):
+            is_as_left = place.shown.analysed is kernel.outer
+            self.stand_on(kernel.outer, place.selection if is_as_left else Selection(), reveal=False, remember=remember)
+
+    def _change_level(self, part: AnalysedPart) -> PlaceInRun | None:
+        """Put the run's place aside on the way into a kernel. On the way out, take it up again and return it."""
+        place = self.place_in_run
+        if place and part is part.outer:
+            self.place_in_run, self.colours, self.shows_chain = None, place.colours, place.shows_chain
+            return place
+        if place is None:
+            self.going_inside.emit()
+            in_view, chain = self.viewport.in_view_ns, self.shows_chain
+            self.place_in_run = PlaceInRun(
+                self.shown, self.selection, in_view, self.time_range, self.filter, chain, self.colours
+            )
+        self.time_range, self.shows_chain, self.colours = None, False, Colours()
+        return None
+
+    def _return_to(self, place: PlaceInRun) -> None:
+        is_same_part = place.shown.analysed is self._current
+        moved_ns = place.shown.origin_ns - self.shown.origin_ns if is_same_part else 0
+        self.time_range = shifted(place.time_range, moved_ns) if place.time_range and is_same_part else None
+        self.viewport.recall(shifted(place.in_view, moved_ns))
+
     def catch_up(self) -> None:
         """Follow a change to the workspace that left the current part in it. The view stays on the same slices."""
-        if self.is_open:
+        if self.is_open and not self.kernel:
             moved_ns = self.shown.origin_ns - self.workspace.alignment.origin_ns(self.current)
             self.time_range = self.time_range and shifted(self.time_range, moved_ns)
             self.viewport.shift(moved_ns)
@@ -277,7 +337,8 @@ class ViewState(QObject):
         self.scope_changed.emit()
 
     def _take_shown_parts(self) -> bool:
-        shown_parts = self.workspace.shown_parts()
+        kernel, workspace = self.kernel, self.workspace
+        shown_parts = (ShownPart(kernel, 0, workspace.label(kernel.run)),) if kernel else workspace.shown_parts()
         if shown_parts == self.shown_parts:
             return False
         self.shown_parts = shown_parts

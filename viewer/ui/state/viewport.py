@@ -53,6 +53,11 @@ class Viewport(QObject):
         self.go_home()
         self._past.clear()
 
+    def recall(self, in_view_ns: TimeRange) -> None:
+        """Show this stretch of an axis that has replaced the last, so that there is nothing to undo."""
+        self.show(*in_view_ns)
+        self._past.clear()
+
     def shift(self, by_ns: int) -> None:
         """Follow a run that has moved along the axis, so that the view stays on the same slices."""
         self.begin_ns, self.end_ns = self.begin_ns + by_ns, self.end_ns + by_ns

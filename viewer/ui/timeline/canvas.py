@@ -24,7 +24,7 @@ from viewer.core.messages import _
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
-from viewer.ui.controllers.moves import go_in, zoom_to_groups
+from viewer.ui.controllers.moves import go_in, way_inside, zoom_to_groups
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
@@ -32,7 +32,14 @@ from viewer.ui.timeline.frame import NAMES_PX, RULER_PX, Frame
 from viewer.ui.timeline.hints import description_of, hint_at
 from viewer.ui.timeline.keys import ROW_STEPS, TIME_STEPS, RowCursor
 from viewer.ui.timeline.lanes import LanePainter
-from viewer.ui.timeline.overlays import SelectionPainter, mark_at, paint_batch_starts, paint_ruler, paint_stretch
+from viewer.ui.timeline.overlays import (
+    SelectionPainter,
+    mark_at,
+    paint_batch_starts,
+    paint_kernel_ruler,
+    paint_ruler,
+    paint_stretch,
+)
 from viewer.ui.timeline.rows import TRACK_PX, TimelineRows
 from viewer.ui.widgets.page_view import tooltip
 
@@ -64,6 +71,8 @@ class TimelineCanvas(QWidget):
         self._pointer_x: float | None = None
         self.kernel_actions: list[QAction] = []
         """What the context menu of a profile's kernel offers. They act on the selection."""
+        self.leads_inside = False
+        """Whether a double-click or Enter on a task goes into its kernel."""
         self.row_cursor = RowCursor(self.rows)
         self.setAccessibleName(_("Timeline"))
         self.setAccessibleDescription(_("The arrow keys go through rows and slices. Space folds a row."))
@@ -125,7 +134,10 @@ class TimelineCanvas(QWidget):
             if not state.is_open:
                 return
             frame = self.frame()
-            paint_ruler(painter, frame, self.label_of(state.workspace.alignment.zero_in_words(state.current)))
+            if state.kernel:
+                paint_kernel_ruler(painter, frame, state.kernel.inside)
+            else:
+                paint_ruler(painter, frame, self.label_of(state.workspace.alignment.zero_in_words(state.current)))
             lanes = LanePainter(painter, frame, state)
             with_names = event.region().intersects(self._names_rect())
             lanes.paint(True, with_names)
@@ -223,7 +235,10 @@ class TimelineCanvas(QWidget):
         elif hit := self.frame().slice_at(event.position()):
             shown, row = self._state.shown_parts[hit[0]], hit[1]
             slices, origin_ns = shown.analysed.part.slices, shown.origin_ns
-            self._state.viewport.frame(int(slices.start_ns[row]) - origin_ns, int(slices.end_ns[row]) - origin_ns)
+            if self._state.selection.slice == row and self._can_go_inside:
+                go_in(self._state)
+            else:
+                self._state.viewport.frame(int(slices.start_ns[row]) - origin_ns, int(slices.end_ns[row]) - origin_ns)
         else:
             self.mousePressEvent(event)
 
@@ -263,11 +278,16 @@ class TimelineCanvas(QWidget):
         is_of_groups = row is not None and row.intervals is not None and row.intervals.group is not None
         return row is not None and is_of_groups and self.frame().interval_at(row, point.x()) is not None
 
+    @property
+    def _can_go_inside(self) -> bool:
+        return self.leads_inside and self._state.is_open and way_inside(self._state) is not None
+
     def _goes_in(self, event: QKeyEvent) -> bool:
-        """Enter does, while a group is selected. Otherwise it goes to the next match of the search."""
+        """Enter does, from a group; and from a task with a kernel, unless a search has matches to go through."""
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        return is_enter and is_plain and len(self._state.selection.groups) > 0
+        is_on_a_kernel = self._can_go_inside and self._state.filter.matches is None
+        return is_enter and is_plain and (len(self._state.selection.groups) > 0 or is_on_a_kernel)
 
     def _mark_at(self, point: QPointF) -> Mark | None:
         return mark_at(self.frame(), self._state.viewport.marks, point)

@@ -50,10 +50,10 @@ class Marker(QObject):
 
     def _search(self) -> None:
         self._show()
-        self._state.runner.start(self, self._book.search_work(self._state.shown_parts), self._take_found)
+        self._state.runner.start(self, self._book.search_work(self._state.workspace.shown_parts()), self._take_found)
 
     def _take_found(self, found: list[FoundMark]) -> None:
-        self._book.take(found, self._state.shown_parts, self._state.workspace.alignment)
+        self._book.take(found, self._state.workspace.shown_parts(), self._state.workspace.alignment)
         self._show()
 
     def _close(self) -> None:
@@ -62,5 +62,6 @@ class Marker(QObject):
         self._show()
 
     def _show(self) -> None:
-        self._shown = self._book.on_axis(self._state.shown_parts, self._state.workspace.alignment)
+        state = self._state
+        self._shown = {} if state.kernel else self._book.on_axis(state.shown_parts, state.workspace.alignment)
         self._state.viewport.show_marks(self._shown)

@@ -1,6 +1,6 @@
 """What is painted over the rows: the ruler, ranges and marks, the selection and its arrows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from viewer.core.analysis.replay.segments import PathSegments
 from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest
+from viewer.core.model.inside import KernelInside
 from viewer.core.workspace.marks import Mark
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
@@ -29,22 +30,32 @@ def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
     ticks = frame.ticks_ns
     is_deep = abs(axis.begin_ns) > 10_000 * ticks.step
     zero_ns = ticks.start if is_deep else 0
-    painter.setFont(canvas_font())
-    line, grid, metrics = QColor(theme().line), QColor(theme().window), painter.fontMetrics()
-    painter.setPen(QColor(theme().faint))
-    for tick_ns in ticks:
-        x = round(axis.x(tick_ns))
-        painter.fillRect(x, RULER_PX - 6, 1, 6, line)
-        painter.fillRect(x, RULER_PX, 1, frame.height_px, grid)
-        text = ("+" if is_deep else "") + units.instant(tick_ns - zero_ns, ticks.step)
-        if x + 3 + metrics.horizontalAdvance(text) <= axis.right_px:
-            painter.drawText(x + 3, RULER_PX - 4, text)
+    sign = "+" if is_deep else ""
+    _paint_ticks(painter, frame, {tick_ns: sign + units.instant(tick_ns - zero_ns, ticks.step) for tick_ns in ticks})
     painter.setPen(QColor(theme().ink))
     if is_deep:
         painter.drawText(6, RULER_PX - 4, units.instant(zero_ns, ticks.step))
     elif zero_in_words:
-        zero = metrics.elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
+        zero = painter.fontMetrics().elidedText(zero_in_words, Qt.TextElideMode.ElideMiddle, axis.left_px - 10)
         painter.drawText(6, RULER_PX - 4, zero)
+
+
+def paint_kernel_ruler(painter: QPainter, frame: Frame, inside: KernelInside) -> None:
+    """The corner says what is counted."""
+    _paint_ticks(painter, frame, {tick: f"{tick:,}" for tick in frame.ticks_ns if tick >= 0})
+    painter.drawText(6, RULER_PX - 4, _("cycles, estimated") if inside.is_scheduled else _("order in the code"))
+
+
+def _paint_ticks(painter: QPainter, frame: Frame, texts: Mapping[int, str]) -> None:
+    painter.setFont(canvas_font())
+    line, grid, metrics = QColor(theme().line), QColor(theme().window), painter.fontMetrics()
+    painter.setPen(QColor(theme().faint))
+    for tick_ns, text in texts.items():
+        x = round(frame.axis.x(tick_ns))
+        painter.fillRect(x, RULER_PX - 6, 1, 6, line)
+        painter.fillRect(x, RULER_PX, 1, frame.height_px, grid)
+        if x + 3 + metrics.horizontalAdvance(text) <= frame.axis.right_px:
+            painter.drawText(x + 3, RULER_PX - 4, text)
 
 
 def paint_stretch(painter: QPainter, frame: Frame, mark: Mark, colour: str) -> None:
@@ -69,7 +80,8 @@ def label_of(frame: Frame, mark: Mark) -> tuple[QRectF, str] | None:
     left, right = map(axis.x, mark.stretch)
     if right < axis.left_px or left > axis.right_px:
         return None
-    text = metrics.elidedText(" ".join(mark.title.split()), Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL_PX)
+    title = mark.title_in(frame.part(0).time_unit)
+    text = metrics.elidedText(" ".join(title.split()), Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL_PX)
     width = metrics.horizontalAdvance(text) + 12
     middle = (max(left, axis.left_px) + min(right, axis.right_px)) / 2
     left = max(axis.left_px, min(middle - width / 2, axis.right_px - width))

@@ -46,7 +46,7 @@ class TraceView(QMainWindow):
         self.graphs = GraphStack(state, self.graph)
         self.advice, self.details = AdvicePane(state), DetailsPane(state, sources)
         side_details = SideDetails(state, self.details)
-        self.overview = side_details.overview
+        self.overview, self.timeline.canvas.leads_inside = side_details.overview, True
         self.findings, self.notes = FindingsPane(state), NotesPane(state)
         enlarge = [IconButton("ph.arrows-out-simple", _("Enlarge this pane, or restore it (E)")) for _pane in range(3)]
 

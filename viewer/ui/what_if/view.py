@@ -92,7 +92,7 @@ class WhatIfView(Tab):
         """Add this advice to the changes."""
         state = self.state
         if state.advice_report:
-            change = following(state.current.part, state.advice_report.advice[tried.number])
+            change = following(state.current.outer.part, state.advice_report.advice[tried.number])
             if change not in self.changes.listed():
                 self.changes.add(change)
 
@@ -104,7 +104,7 @@ class WhatIfView(Tab):
 
     @property
     def _measured(self) -> AnalysedPart:
-        return measured_behind(self.state.current)
+        return measured_behind(self.state.current.outer)
 
     def prepare(self) -> Callable[[Scope], tuple[Page, Prediction | None]]:
         if self._scroller.widget() is None:

@@ -1,5 +1,7 @@
 """The breadcrumb: the run, its rank, and the way down to where the graph stands."""
 
+from functools import partial
+
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QToolButton, QWidget
@@ -8,10 +10,12 @@ from viewer.core import units
 from viewer.core.analysis.structure.titles import group_title
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.graph.groups import groups_down_to, siblings_of, viewpoint_in
+from viewer.core.graph.viewpoints import breadcrumb
 from viewer.core.messages import _
 from viewer.core.model.arrays import NONE
 from viewer.core.pages.evidence import and_more
 from viewer.core.pages.text import shortened
+from viewer.core.workspace.inside import AnalysedKernel
 from viewer.ui.controllers.moves import go_to
 from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.preferences.theme import theme
@@ -21,6 +25,13 @@ from viewer.ui.widgets.page_view import tooltip
 
 _WIDEST_PX, _NARROWEST_PX, _MOST_LEVELS = 260, 80, 8
 _CHOOSER_PX, _MOST_SIBLINGS = 14, 100
+
+
+def _trail_to(kernel: AnalysedKernel) -> list[tuple[str, Viewpoint]]:
+    """The way down to its task, whose place it takes."""
+    if kernel.task is None:
+        return breadcrumb(kernel.outer.analyses, Viewpoint())
+    return breadcrumb(kernel.outer.analyses, Viewpoint(Level.TASK, kernel.task))[:-1]
 
 
 class _Crumb(QWidget):
@@ -95,10 +106,13 @@ class Breadcrumb(QWidget):
         self.trail: list[tuple[str, Viewpoint]] = []
         self.run, self.part, self._before_part = _Crumb(is_first=True), _PartChooser(), faint_label("›")
         self.levels = [_Crumb() for _level in range(_MOST_LEVELS)]
-        self.setLayout(row(self.run, self._before_part, self.part, *self.levels, None, margin=0))
+        self.kernel = _Crumb()
+        self.setLayout(row(self.run, self._before_part, self.part, *self.levels, self.kernel, None, margin=0))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.run.button.clicked.connect(self.run_clicked)
         self.part.textActivated.connect(self._choose_part)
+        self.kernel.button.clicked.connect(state.clear_selection)
+        self.kernel.menu.aboutToShow.connect(self._list_kernels)
         for crumb in self.levels:
             crumb.button.clicked.connect(self._go_to_level)
             crumb.menu.aboutToShow.connect(self._list_siblings)
@@ -114,7 +128,8 @@ class Breadcrumb(QWidget):
     def _refresh(self) -> None:
         state = self._state
         has_levels = self._has_levels and state.is_open
-        trail = state.selection.trail(state.current.analyses) if has_levels else []
+        kernel = state.kernel if has_levels else None
+        trail = _trail_to(kernel) if kernel else state.selection.trail(state.current.analyses) if has_levels else []
         if len(trail) > 1 and trail[1][1].level is Level.GROUP:  # then the whole run is in the first crumb's menu
             del trail[0]
         self.trail = trail[-_MOST_LEVELS:]
@@ -122,9 +137,22 @@ class Breadcrumb(QWidget):
         self._list_parts(state.current.run.part_names if self._has_parts and state.is_open else [])
         for place, crumb in enumerate(self.levels):
             if place < len(self.trail):
-                crumb.show_title(self.trail[place][0], is_here=place == len(self.trail) - 1)
+                crumb.show_title(self.trail[place][0], is_here=not kernel and place == len(self.trail) - 1)
                 crumb.chooser.setVisible(self.trail[place][1].level is Level.GROUP)
             crumb.setVisible(place < len(self.trail))
+        if kernel:
+            self.kernel.show_title(kernel.title, is_here=True)
+            self.kernel.chooser.setVisible(len(kernel.siblings) > 1)
+        self.kernel.setVisible(kernel is not None)
+
+    def _list_kernels(self) -> None:
+        """The cube and the vector kernel of a mixed task."""
+        self.kernel.menu.clear()
+        if kernel := self._state.kernel:
+            for name, target in kernel.siblings.items():
+                action = self.kernel.menu.addAction(menu_text(shortened(name)), partial(self._navigator.go, target))
+                action.setCheckable(True)
+                action.setChecked(target == kernel.whole)
 
     def _list_parts(self, names: list[str]) -> None:
         if names != self._listed:
@@ -144,7 +172,9 @@ class Breadcrumb(QWidget):
 
     def _go_to_level(self) -> None:
         place = next(place for place, crumb in enumerate(self.levels) if crumb.button is self.sender())
-        go_to(self._state, self.trail[place][1])
+        viewpoint = self.trail[place][1]
+        self._state.come_out(remember=False)
+        go_to(self._state, viewpoint)
         self.level_clicked.emit()
 
     def _list_siblings(self) -> None:

@@ -73,7 +73,7 @@ class RunList(Panel):
             for place, run in enumerate(self._runs):
                 item = self.list.item(place)
                 item.setText(workspace.label(run))
-                item.setData(_DETAIL, run_in_brief(run, self._state.shown_parts))
+                item.setData(_DETAIL, run_in_brief(run, self._state.workspace.shown_parts()))
                 item.setToolTip(tooltip("\n".join([str(run.plan.path), _(run.failure.cause) if run.failure else ""])))
             keys = [run.key for run in self._runs]
             self.list.setCurrentRow(keys.index(bound_for.run) if bound_for and bound_for.run in keys else -1)

@@ -142,7 +142,7 @@ class Workbench(QWidget):
     def tabs(self) -> list[WorkbenchTab]:
         """The tabs that have something to show."""
         state, workspace = self._state, self._state.workspace
-        analyses = state.current.analyses if state.is_open else None
+        analyses = state.current.analyses if state.is_open and not state.kernel else None
         has_content = {
             WorkbenchTab.TRACE: workspace.runs,
             WorkbenchTab.CLUSTER: self.summariser.has_several_ranks,
@@ -159,7 +159,7 @@ class Workbench(QWidget):
         """The headlines that have been shown of whole inputs."""
         state = self._state
         strips: dict[Path, HeadlineStrip] = {}
-        if state.is_open and not state.time_range and not state.current.part.capture.is_predicted:
+        if state.is_open and not (state.time_range or state.kernel or state.current.part.capture.is_predicted):
             strips[state.current.run.source.path] = self.trace_view.headline
         if (job := self.summariser.job) and self.summariser.cluster:
             strips[job.source.path] = self.cluster_view.headline
@@ -306,6 +306,7 @@ class Workbench(QWidget):
         if self.tab.is_about_a_part and WorkbenchTab.CLUSTER in self.tabs:
             self.turn(WorkbenchTab.CLUSTER)
         elif self.tab.is_about_a_part and self._state.is_open:
+            self._state.come_out(remember=False)
             self._state.clear_selection()
             self._turn_to_trace()
 

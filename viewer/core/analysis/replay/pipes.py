@@ -1,4 +1,4 @@
-"""A simulated kernel as a network: its flags, the order on each pipe, and what a stalled instruction waited for."""
+"""A kernel as a network: its flags, the order on each pipe, and what a stalled instruction waited for."""
 
 import numpy as np
 
@@ -12,8 +12,16 @@ _LONGEST_ISSUE_NS = 2
 """A few cycles. An instruction that starts any later than its known causes allow was held up by something else."""
 
 
+def scheduled_network(part: Part, edges: Edges) -> Network:
+    """A compiled kernel, each of whose operations starts as soon as its edges allow."""
+    tasks = part.tasks
+    events = Events(tasks.start_ns, tasks.duration_ns, tasks.first_slice, np.full(len(tasks), NONE))
+    waits = Waiting.of(Wait.DEPENDENCY, edges.source, edges.target)
+    return Network.in_time_order(events, [waits], np.arange(len(tasks)))
+
+
 def pipe_network(part: Part, flags: Edges) -> Network:
-    """An event is an instruction. A wait for a flag has no length, and comes when it is over."""
+    """A simulated kernel, whose events are instructions. A wait for a flag has no length, and comes when it is over."""
     tasks, lane = part.tasks, part.slices.lane[part.tasks.first_slice]
     time_ns = np.where(tasks.role == Role.WAIT, tasks.end_ns, tasks.start_ns)
     events = Events(time_ns, tasks.end_ns - time_ns, tasks.first_slice, np.full(len(tasks), NONE))

@@ -11,6 +11,7 @@ from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.host.launches import launching_calls
 from viewer.core.analysis.kernels.bounds import Bounds, bounds_of
 from viewer.core.analysis.kernels.limiters import Limiters, limiters_of
+from viewer.core.analysis.pipes.buffers import BufferUse, buffer_uses
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
@@ -37,6 +38,7 @@ from viewer.core.analysis.waiting.idle_cores import IdleCause, idle_causes
 from viewer.core.analysis.waiting.waits import Waits, ready_counters, waits_of
 from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, no_rows
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.kernel_insides import Instructions
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
@@ -173,6 +175,12 @@ class Analyses:
     @cached_property
     def limiters(self) -> Limiters | None:
         return limiters_of(self.part.components)
+
+    @cached_property
+    def buffer_uses(self) -> list[list[BufferUse]]:
+        """For each compiled kernel."""
+        compiled = self.part.tables.get(CompiledKernels)
+        return list(map(buffer_uses, compiled.kernels)) if compiled else []
 
     @cached_property
     def workloads(self) -> Workloads:

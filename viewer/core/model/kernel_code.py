@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Ints
+from viewer.core.model.arrays import Flags, Ints, groups
 from viewer.core.model.columns import Ragged, Text
 
 
@@ -100,6 +101,23 @@ class BufferAllocations:
     spilled_bytes: Ints
     """How much of it was copied out to make room."""
 
+    @cached_property
+    def highest_addresses(self) -> dict[str, int]:
+        """By buffer: where its last allocation ends."""
+        return {self.buffer.values[number]: int(self.end[rows].max()) for number, rows in groups(self.buffer.ids)}
+
+    @cached_property
+    def peaks(self) -> dict[str, int]:
+        """By buffer: the most bytes alive at once. A buffer is left out if a lifetime in it is unknown."""
+        peaks = {}
+        for number, rows in groups(self.buffer.ids):
+            if (self.born[rows] >= 0).all():
+                buffer, size = self.buffer.values[number], self.end[rows] - self.begin[rows]
+                frees_first = np.argsort(np.append(self.freed[rows], self.born[rows]), kind="stable")
+                peak = int(np.cumsum(np.append(-size, size)[frees_first]).max())
+                peaks[buffer] = min(peak, self.highest_addresses[buffer])  # in a faulty kernel, two may share bytes
+        return peaks
+
 
 @dataclass(frozen=True, eq=False)
 class KernelCode:
@@ -121,6 +139,11 @@ class KernelCode:
     """A vector operation needs no barrier to read exactly the range that an earlier one wrote, if that is longer."""
     capacity_bytes: dict[str, int] = field(default_factory=dict)
     """By buffer, where the compiler states how much of it a kernel may use."""
+    assumed_chip: str = ""
+    assumed_capacity_bytes: dict[str, int] = field(default_factory=dict)
+    """Those of the chip that the program fits, if there is one."""
+    has_fixed_slots: bool = False
+    """Its allocations are slots that tiles take turns in. No two share an address, and lives count statements."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.task_counters import TaskCounters
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
+from viewer.core.pages.buffers import write_buffers
 from viewer.core.pages.collectives import row_of_task, write_collective
 from viewer.core.pages.efficiency import limit_of_task, write_efficiency, write_limit
 from viewer.core.pages.evidence import Evidence, and_more
@@ -92,6 +93,7 @@ def write_task(
     write_efficiency(page, evidence, efficiency, task)
     if row is not None:
         write_origin(page, evidence, row)
+    write_buffers(page, evidence, task)
     write_settings(page, evidence, task)
     write_operands(page, evidence, task)
     _write_record(page, evidence, task)

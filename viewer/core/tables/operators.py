@@ -15,6 +15,7 @@ from viewer.core.model.arrays import (
     sum_by,
 )
 from viewer.core.model.columns import Ragged, Text
+from viewer.core.tables.buffers import OPERATOR_BUFFER_COLUMNS, buffer_cells
 from viewer.core.tables.columns import (
     COUNT,
     DURATION,
@@ -41,6 +42,9 @@ def _rows(request: Request) -> Rows:
         cells["main_shapes"] = _main_shapes(part.kernels.input_shapes, part.tasks.busy_ns, tasks)
     redundant = ["executions", "execution_mean_ns"] if table["executions"] == table["count"] else []
     redundant += [] if COMMUNICATION in table["share_of"].to_pylist() else ["share_of"]
+    of_buffers, buffer_columns = buffer_cells(analyses, table["name"].to_pylist(), tasks)
+    cells, columns = cells | of_buffers, [*columns, *buffer_columns]
+    redundant += ["spilled_bytes"] if of_buffers and not any(of_buffers["spilled_bytes"].to_pylist()) else []
     table = pa.table([*table.columns, *cells.values()], [*table.column_names, *cells])
     if analyses.core_loads:
         columns = [*columns, *_summed_over_cores(is_spread="executions" not in redundant)]
@@ -147,8 +151,9 @@ OPERATORS = PartTable(
             Message("The input shapes with the most time, + how many others"),
             240,
         ),
+        *OPERATOR_BUFFER_COLUMNS,
     ),
-    shown=f"name input_shapes total_ns share share_of executions count limited_by {SAVING} execution_mean_ns mean_ns "
-    "max_ns busiest_pipe_ratio main_shapes kind self_ns p50_ns p99_ns memory_share communication_share mma_share "
-    "gp_share",
+    shown=f"name input_shapes total_ns share share_of executions count limited_by {SAVING} spilled_bytes "
+    "fullest_buffer buffer_share execution_mean_ns mean_ns max_ns busiest_pipe_ratio main_shapes kind self_ns p50_ns "
+    "p99_ns memory_share communication_share mma_share gp_share",
 )

@@ -1,6 +1,7 @@
 """The list of all tables. The window's tabs and its Export menu keep this order."""
 
 from viewer.core.tables.advice import ADVICE
+from viewer.core.tables.buffers import BUFFERS
 from viewer.core.tables.collectives import COLLECTIVES
 from viewer.core.tables.dependencies import CRITICAL_PATH, EDGES
 from viewer.core.tables.efficiency import EFFICIENCY
@@ -22,7 +23,7 @@ from viewer.core.tables.tasks import TASKS
 _ALL: list[PartTable | JobTable] = [
     BLOCKS, MEMORY_PATHS, ROOFLINE, INSTRUCTIONS, SOURCE_LINES,
     STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
-    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, PASSES, ADVICE,
+    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, BUFFERS, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}
 KERNEL_TABLES = ("operations", "buffers", "passes")

@@ -11,6 +11,7 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto import dump, pmu, topology
 from viewer.core.readers.pypto.run import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE, read_run
+from viewer.core.readers.pypto.schedule_reports import reports_beside
 from viewer.core.readers.pypto.swimlane import looks_like_swimlane
 from viewer.core.readers.pypto.timings import SIMULATOR_FOLDER
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
@@ -101,7 +102,9 @@ def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
         other = files.pop(SWIMLANE if kept == RAW_TIMINGS else RAW_TIMINGS)
         what = Message("it lies apart from {file}, so it may be another run's", file=files[kept].name)
         notes.add(NoteKind.SKIPPED, other, what)
-    return PartPlan("main", path, tuple(files.values()), partial(read_run, path, files), notes.notes)
+    reports = reports_beside(files[PROGRAM]) if PROGRAM in files else ()
+    read = partial(read_run, path, files, reports)
+    return PartPlan("main", path, tuple(files.values()), read, notes.notes, side_files=reports)
 
 
 def _role_by_name(entry: Entry) -> str | None:

@@ -1,7 +1,7 @@
 """Joins the files of one run by task key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Edges, KeyStyle, Role
 from viewer.core.model.timeline import Slices
 from viewer.core.progress import report
+from viewer.core.readers.capacities import A2_OR_A3, ASCEND_950, with_capacities
 from viewer.core.readers.cores import HUB
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.plan import Contents, ReadOptions
@@ -28,6 +29,7 @@ from viewer.core.readers.pypto.misplaced import in_their_batches
 from viewer.core.readers.pypto.pmu import read_pmu
 from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
 from viewer.core.readers.pypto.program_kernels import compiled_kernels
+from viewer.core.readers.pypto.schedule_reports import reported_capacities
 from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
 from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us
 from viewer.core.readers.pypto.topology import Topology, in_key_order, infer_op_bits, read_dynamic, read_static
@@ -62,8 +64,10 @@ _ADVICE_WITH_PROGRAM = replace(
 )
 
 
-def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, notes: NoteLog) -> Contents:
-    """Read a PyPTO run. `files` are keyed by their usual names."""
+def read_run(
+    asked_for: Path, files: Mapping[str, Path], reports: Sequence[Path], options: ReadOptions, notes: NoteLog
+) -> Contents:
+    """Read a PyPTO run. `files` are keyed by their usual names, and `reports` are the scheduler's."""
     attempts = Attempts(asked_for, notes)
     functions = attempts.read(files.get(PROGRAM), read_functions)
     graph = attempts.read(files.get(DYNAMIC_GRAPH), read_dynamic) or attempts.read(files.get(STATIC_GRAPH), read_static)
@@ -100,6 +104,10 @@ def read_run(asked_for: Path, files: Mapping[str, Path], options: ReadOptions, n
     topology = _with_all_that_is_known(graph, timings, swimlane, notes)
     program = join_program(functions, topology, files[PROGRAM], notes) if functions else None
     kernels = compiled_kernels(functions, program, files[PROGRAM], notes) if functions and program else None
+    if kernels:
+        stated = reported_capacities(reports, kernels.kernels, attempts, notes)
+        chip = ASCEND_950 if timings and timings.has_clock_of_950 else A2_OR_A3
+        kernels = replace(kernels, kernels=with_capacities(kernels.kernels, stated, likely_chip=chip))
     dump = read_dump(files, topology, attempts, notes)
 
     roots, labels = naming.root_names(topology, program, dump), naming.task_labels(topology, program)

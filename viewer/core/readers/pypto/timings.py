@@ -35,6 +35,7 @@ class Timings:
     """In ticks as read from raw records; in nanoseconds after `in_nanoseconds`, or from a swimlane."""
     event: Ints
     simulated: bool = False
+    has_clock_of_950: bool = False
 
     @property
     def keys(self) -> Ints:
@@ -53,7 +54,8 @@ class Timings:
         return _SIMULATOR_TICKS_PER_US if self.simulated else _A2_TICKS_PER_US
 
     def in_nanoseconds(self, ticks_per_us: float) -> Timings:
-        return replace(self, start=ticks_to_ns(self.start, ticks_per_us), end=ticks_to_ns(self.end, ticks_per_us))
+        start, end = ticks_to_ns(self.start, ticks_per_us), ticks_to_ns(self.end, ticks_per_us)
+        return replace(self, start=start, end=end, has_clock_of_950=ticks_per_us == _ASCEND_950_TICKS_PER_US)
 
 
 class _Execution(msgspec.Struct, rename="camel", gc=False):

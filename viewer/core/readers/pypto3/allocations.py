@@ -23,6 +23,7 @@ def with_allocations(kernel: KernelCode, reported: ReportedMemory | None) -> Ker
         allocations=allocations,
         accesses=replace(kernel.accesses, allocation=_slot_of_each(kernel.accesses, allocations)),
         capacity_bytes=reported.capacity_bytes if reported else {},
+        has_fixed_slots=True,
     )
 
 

@@ -10,6 +10,7 @@ from viewer.core.model.columns import Ragged
 from viewer.core.model.compiler_hints import CompilerHints
 from viewer.core.model.kernel_code import CompiledKernels, KernelCode
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.readers.capacities import with_capacities
 from viewer.core.readers.files import read_text
 from viewer.core.readers.pypto3.allocations import has_a_slot_for_every_tile, with_allocations
 from viewer.core.readers.pypto3.memory_report import ReportedMemory, read_memory_report
@@ -18,6 +19,7 @@ from viewer.core.readers.pypto3.ptoas.reading import read_generated, unchecked_k
 from viewer.core.readers.tolerance import Attempts
 
 _CONFIGURED_KERNEL = re.compile(r'"func_id":\s*(\d{1,9}),\s*"name":\s*"(\w+)"')
+_WITHHELD_BYTES = {"UB": 8 << 10}
 _NO_CODE = N_("its generated code was not found in ptoas/")
 
 
@@ -59,8 +61,10 @@ def read_build(files: BuildFiles, attempts: Attempts, notes: NoteLog) -> Build:
             key = f"{kernel.name} ({path.name})" if kernel.name in kernels else kernel.name
             kernels[key] = replace(kernel, key=key)
     kernels |= {name: unchecked_kernel(name, _NO_CODE) for name in reported if name not in kernels}
+    placed = [_with_memory(kernel, reported.get(key), files.memory, notes) for key, kernel in kernels.items()]
+    limits = {buffer: size for memory in reported.values() for buffer, size in memory.capacity_bytes.items()}
     return Build(
-        tuple(_with_memory(kernel, reported.get(key), files.memory, notes) for key, kernel in kernels.items()),
+        with_capacities(placed, limits, withheld=_WITHHELD_BYTES),
         attempts.read(files.hints, read_perf_hints),
         attempts.read(files.config, _read_kernel_names) or {},
     )

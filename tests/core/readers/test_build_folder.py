@@ -170,6 +170,12 @@ def test_pipe_ratios_add_up_a_task_s_rows_on_each_type_of_core(build):
     )
 
 
+def test_busy_cycles_far_above_the_total_are_skipped(build):
+    write_pmu(build, "0,24,0x0,0,1,100,90,0,10,1,2", "0,25,0x0,0,1,1,900,0,0,1,2")
+    assert analyses_of(build).part.components.pipes.of_row(0)["aiv vec"] == pytest.approx(0.9)
+    assert "far above the row's total" in messages(viewer.load(build))
+
+
 def test_memory_requests_are_kept_and_give_no_bound(build):
     rows = "0,24,0x0,0,1,100,5,4,1", "0,24,0x0,0,1,100,30,4,2", "0,25,0x0,0,1,100,40,4,2"
     write_pmu(build, *rows, counters="ub_read_req", more=",run_epoch")

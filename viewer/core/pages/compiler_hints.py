@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 from pathlib import PureWindowsPath
 
 from viewer.core.messages import _, ngettext
@@ -13,7 +12,7 @@ from viewer.core.pages.text import RichText, faint, join, link
 from viewer.core.workspace.source_files import SourceLine
 
 _MOST_KINDS, _MOST_PLACES = 20, 40
-_WHOLE_CLAUSES = re.compile(r"[;.] .*")
+_CLAUSE_END = re.compile(r"[;.] ")
 
 
 def hints_of(part: Part) -> Sequence[CompilerHint]:
@@ -49,8 +48,8 @@ def _card(hints: Sequence[CompilerHint]) -> Card:
 
 def _shared_ending(texts: Sequence[str]) -> str:
     """The recommendation that hints of one kind all end in, which need be read only once."""
-    clauses = _WHOLE_CLAUSES.search(commonprefix([text[::-1] for text in texts])[::-1])
-    return clauses[0] if clauses else ""
+    endings = (texts[0][end.start() :] for end in _CLAUSE_END.finditer(texts[0]))
+    return next((ending for ending in endings if all(text.endswith(ending) for text in texts)), "")
 
 
 def _at_its_place(hint: CompilerHint, text: str) -> RichText:

@@ -16,7 +16,7 @@ _OCCURRENCES = re.compile(r" \((\d{1,9}) occurrences at this source location\)$"
 def read_perf_hints(path: Path, notes: NoteLog) -> CompilerHints | None:
     hints = []
     for number, line in enumerate(read_text(path, notes).decode(errors="replace").splitlines(), 1):
-        if match := _HINT.fullmatch(line.strip()):
+        if match := _HINT.fullmatch(" ".join(line.split())):
             hints.append(_hint(*match.groups()))
         elif line.strip():
             notes.add(NoteKind.SKIPPED, path, N_("a line that is no hint was skipped"), where=at_line(number))

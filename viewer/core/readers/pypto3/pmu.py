@@ -32,6 +32,8 @@ SCHEMA = Schema(
 _TASK_ID = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 _SIDES = ("aic", "aiv")
 """By `core_type`. CANN's PyPTO numbers them the other way round."""
+_HIGHEST_RATIO = 2
+"""The counters are not read at one instant, so a ratio may be a little over 1."""
 _ABSENT_PIPES = {"aic": ("vec",), "aiv": ("mac", "mte1", "fixpipe")}
 
 
@@ -96,6 +98,10 @@ def counters_of(
             continue
         for core_type, side in enumerate(_SIDES):
             chosen = (rows.core_type == core_type) & (rows.cycles > 0) & ~np.isnan(counts)
+            is_impossible = chosen & (counts > _HIGHEST_RATIO * rows.cycles)
+            what = N_("a pipe's busy cycles are far above the row's total, and were skipped")
+            notes.add(NoteKind.SUSPECT, rows.path, what, int(is_impossible.sum()))
+            chosen &= ~is_impossible
             if chosen.any() and name not in _ABSENT_PIPES[side]:
                 ratio = summed(counts, chosen) / summed(rows.cycles.astype(np.float64), chosen)
                 pipes.append(Pipe(side, name, ratio, np.ones(len(tasks))))

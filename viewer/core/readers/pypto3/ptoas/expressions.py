@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from viewer.core.readers.pypto3.ptoas.refusal import NotUnderstoodError
@@ -70,9 +71,10 @@ def converted(value: int | None, type_name: str) -> int | None:
     return (value - lowest) % (1 << bits) + lowest
 
 
-def parse_expressions(text: str) -> list[Expression]:
+@lru_cache(maxsize=1 << 12)  # tiles share their shapes and addresses
+def parse_expressions(text: str) -> tuple[Expression, ...]:
     """Those between the commas. Raises `NotUnderstoodError` for anything that could have an effect."""
-    return _Parser(text).listed("")
+    return tuple(_Parser(text).listed(""))
 
 
 def parse_expression(text: str) -> Expression:

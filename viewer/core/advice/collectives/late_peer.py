@@ -26,7 +26,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     for rank, _rows in costliest(waited.culprit, np.flatnonzero(share > 0.5), waited.culprit_ns, _MOST_RANKS):
         rows = np.flatnonzero(waited.culprit.equals(rank) & (share > _NOTABLE_SHARE))
         tasks, wait_ns = waited.task[rows], waited.culprit_ns[rows]
-        cause = Message(
+        cause: str = Message(
             "This rank waits {time} for {rank}, in {count:,} collective.",
             "This rank waits {time} for {rank}, in {count:,} collectives.",
             rank=rank,

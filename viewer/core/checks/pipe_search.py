@@ -9,7 +9,8 @@ from viewer.core.model.kernel_code import CorePipe, Does, KernelCode
 from viewer.core.progress import checkpoint
 
 Finished = list[int]
-"""For each pipe, the row up to which the operations that end on it have finished. It is replaced, never changed."""
+"""For each pipe, the row up to which the operations that end on it have finished. Once shared, it is not changed."""
+_NO_MORE = NONE, NONE
 _OPERATE, _SET_FLAG, _WAIT_FLAG = int(Does.OPERATE), int(Does.SET_FLAG), int(Does.WAIT_FLAG)
 
 
@@ -25,10 +26,17 @@ def unordered_pairs(kernel: KernelCode, partners: Ints) -> Iterator[UnorderedPai
     code, chains = kernel.statements, _LongChains(kernel)
     last_pipe = code.to_pipe.tolist()
     conflicts = zip(*(rows.tolist() for rows in latest_conflicts(kernel)), strict=True)
-    earlier, later = next(conflicts, (NONE, NONE))
+    earlier, later = next(conflicts, _NO_MORE)
     known = [[NONE] * len(CorePipe)] * len(CorePipe)
-    issued = known.copy()  # what a set would carry, so it includes what the pipe knows
-    carried: list[Finished] = []  # by a set at each row, or right after it
+    latest = [NONE] * len(CorePipe)
+    brought: dict[int, Finished] = {}  # what the operations that end on a pipe knew on the one that they started on
+    records: dict[int, Finished] = {}  # what each operation knew, and what each set carries
+
+    def issued(pipe: int) -> Finished:
+        finished = _both(known[pipe], brought[pipe]) if pipe in brought else known[pipe].copy()
+        finished[pipe] = latest[pipe]
+        return finished
+
     columns = (code.does.tolist(), code.from_pipe.tolist(), last_pipe, partners.tolist())
     for row, (does, first, last, partner) in enumerate(zip(*columns, strict=True)):
         if does == _OPERATE:
@@ -38,23 +46,22 @@ def unordered_pairs(kernel: KernelCode, partners: Ints) -> Iterator[UnorderedPai
                     earlier = chains.not_excused(earlier, row, known[first][pipe])
                     if earlier != NONE:
                         yield UnorderedPair(earlier, row)
-                        learnt = issued[first] if pipe == first else carried[earlier]
-                        known[first], issued[first] = _both(known[first], learnt), _both(issued[first], learnt)
-                earlier, later = next(conflicts, (NONE, NONE))
-            finished = issued[last] = issued[last].copy() if first == last else _both(issued[last], known[first])
-            finished[last] = row
-            carried.append(finished)
-            continue
-        carried.append(issued[first])
-        if does == _WAIT_FLAG:
+                        mended = issued(first) if pipe == first else _both(known[first], records[earlier])
+                        mended[pipe] = max(mended[pipe], earlier)
+                        known[first] = mended
+                earlier, later = next(conflicts, _NO_MORE)
+            records[row], latest[last] = known[first], row
+            if first != last:
+                brought[last] = _both(brought.get(last, known[first]), known[first])
+        elif does == _SET_FLAG:
+            records[row] = issued(first)
+        elif does == _WAIT_FLAG:
             if partner != NONE:
-                learnt = carried[partner]
-                known[last], issued[last] = _both(known[last], learnt), _both(issued[last], learnt)
-        elif does != _SET_FLAG:
-            if first == NONE:
-                known, issued = [[row] * len(CorePipe)] * len(CorePipe), [[row] * len(CorePipe)] * len(CorePipe)
-            else:
-                known[first] = issued[first]
+                known[last] = _both(known[last], records.pop(partner))
+        elif first == NONE:
+            known[:] = [latest.copy()] * len(CorePipe)
+        else:
+            known[first] = issued(first)
 
 
 def _both(one: Finished, other: Finished) -> Finished:

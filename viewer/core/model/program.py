@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 from viewer.core.model.arrays import Ints
 
@@ -40,8 +41,7 @@ class Tile:
         return ", ".join(str(list(shape)) for shape in self.shapes)
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(NamedTuple):
     magic: int
     opcode: str
     latency: int

@@ -2,6 +2,7 @@
 
 import collections
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +97,7 @@ class _Tensors:
         self._by_magic = {tensor.magic: self._model(tensor) for tensor in function.tensors}
 
     def of(self, magics: list[int]) -> tuple[Tensor, ...]:
-        return tuple(self._by_magic[magic] for magic in magics if magic in self._by_magic)
+        return tuple(filter(None, map(self._by_magic.get, magics)))
 
     def _model(self, tensor: stored.JsonTensor) -> Tensor:
         raw = self.raw.setdefault(tensor.rawtensor, stored.RawTensor(tensor.rawtensor))
@@ -112,11 +113,17 @@ def _leaf(function: stored.Function) -> Leaf:
     for op in function.operations:
         inputs, outputs = tensors.of(op.ioperands), tensors.of(op.ooperands)
         tile = tile_of(op.opcode, inputs + outputs, op.tile)
-        is_matmul, is_move = op.opcode.startswith("A_MUL"), bool(_MOVES.search(op.opcode))
+        is_matmul, is_move = _nature_of(op.opcode)
         operators.append(
             Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, op.source, tile, is_matmul, is_move)
         )
     return Leaf(function.name, tuple(operators), tuple(function.boundary))
+
+
+@lru_cache(maxsize=1024)
+def _nature_of(opcode: str) -> tuple[bool, bool]:
+    """Whether it multiplies matrices, and whether it only moves data."""
+    return opcode.startswith("A_MUL"), bool(_MOVES.search(opcode))
 
 
 def _regions(

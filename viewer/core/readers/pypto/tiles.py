@@ -16,10 +16,9 @@ class _Settings(msgspec.Struct):
 
 
 def tile_of(opcode: str, operands: tuple[Tensor, ...], stored: msgspec.Raw) -> Tile | None:
-    cube, vector = _tiles(bytes(stored))
     if opcode.startswith(("A_MUL", "AT_MUL")):
-        return cube
-    return vector if any(tensor.memory == "UB" for tensor in operands) else None
+        return _tiles(bytes(stored))[0]
+    return _tiles(bytes(stored))[1] if "UB" in [tensor.memory for tensor in operands] else None
 
 
 @lru_cache(maxsize=256)

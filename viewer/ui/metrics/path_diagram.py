@@ -127,12 +127,11 @@ class PathDiagram(QWidget):
 
     def routes(self) -> dict[DrawnPath, _Route]:
         boxes, pairs = self.boxes(), {(path.core, *path.ends) for path in self.paths}
-        return {
-            path: _route(
-                path.ends, *(boxes[_key(end, path)] for end in path.ends), (path.core, *path.ends[::-1]) in pairs
-            )
-            for path in self.paths
-        }
+        routes = {}
+        for path in self.paths:
+            source, target = (boxes[_key(end, path)] for end in path.ends)
+            routes[path] = _route(path.ends, source, target, has_way_back=(path.core, *path.ends[::-1]) in pairs)
+        return routes
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.paths:

@@ -39,9 +39,7 @@ _PATHS = {
     },
 }  # fmt: skip
 """By core, and then by `memory_path`. 20 to 25 are an inference chip's, and those from 39 an Ascend 950's."""
-_PATH_NUMBERS = {
-    path: (core, *map(Station, ends.split())) for core, paths in _PATHS.items() for path, ends in paths.items()
-}
+_PATH_NUMBERS = {path: (core, ends) for core, paths in _PATHS.items() for path, ends in paths.items()}
 _TABLE_NAME = re.compile(r"(Pipe|GM|HBM)(?: (Cube|Vector Core[01]))?")
 _TABLE_CORES = {"Cube": _CUBE, "Vector Core0": _VECTOR0, "Vector Core1": _VECTOR1}
 _CUBE_PIPES = ("mte1", "fixpipe")
@@ -93,6 +91,7 @@ class _UnitFigures(msgspec.Struct):
 
 class _UnitCycles(msgspec.Struct):
     ratio: Figure = None
+    cycle: Figure = None
     total_cycles: Figure = None
 
 
@@ -226,7 +225,7 @@ class _CoreReading:
             for core, unit in ((_CUBE, block.cube), (_VECTOR0, block.vector0), (_VECTOR1, block.vector1)):
                 if unit:
                     self._set(block.core_no, core, "total_cycles", as_number(unit.total_cycles))
-                    self._set_busy(block.core_no, core, "cube" if core == _CUBE else "vec", unit.ratio)
+                    self._set_busy(block.core_no, core, "cube" if core == _CUBE else "vec", unit.ratio, unit.cycle)
 
     def take_loads(self, entries: Sequence[_UnitFigure]) -> None:
         for entry in entries:
@@ -270,7 +269,7 @@ class _CoreReading:
         if match[1] == "Pipe":
             pipe = row.lower().replace("fixp", "fixpipe")
             if not (core.startswith("vector") and pipe in _CUBE_PIPES):
-                self._set_busy(block, core, pipe, cells.get("active rate(%)"))
+                self._set_busy(block, core, pipe, cells.get("active rate(%)"), cells.get("cycle"))
         elif row.endswith(" Main Memory"):
             way = row.partition(" ")[0].lower()
             self._set(block, core, f"main_mem_{way}_bw(gb/s)", as_number(cells.get("throughput(GB/s)")))
@@ -278,9 +277,12 @@ class _CoreReading:
                 block, core, f"{way}_main_memory_datas(kb)", as_number(cells.get("requests")) * REQUEST_BYTES / 1024
             )
 
-    def _set_busy(self, block: Figure, core: str, pipe: str, percent: Figure) -> None:
+    def _set_busy(self, block: Figure, core: str, pipe: str, percent: Figure, cycles: Figure = None) -> None:
+        """The cycles come first, as the writer turns a share of over 100% into 0."""
         if (key := self.key(block, core)) in self.figures:
-            self._set(block, core, f"{pipe}_time(us)", self.figures[key]["time(us)"] * as_number(percent) / 100)
+            figures = self.figures[key]
+            for share in (as_number(cycles) / (figures.get("total_cycles") or math.nan), as_number(percent) / 100):
+                self._set(block, core, f"{pipe}_time(us)", figures["time(us)"] * share)
 
     def _set(self, block: Figure, core: str, name: str, value: float) -> None:
         """The first section that has a figure decides it."""
@@ -298,7 +300,8 @@ def _paths(
                 what = Message("memory path {path} is not known, and was skipped", path=str(entry.memory_path))
                 container.notes.add(NoteKind.SKIPPED, container.path, what)
             elif entry.display and not math.isnan(rate):
-                core, source, target = _PATH_NUMBERS[int(path)]
+                core, ends = _PATH_NUMBERS[int(path)]
+                source, target = map(Station, ends.split())
                 size_bytes = as_number(entry.request) * REQUEST_BYTES if source == Station.HBM else math.nan
                 if key := cores.key(block.core_no, core):
                     yield PathKey(*key, source, target), PathFigures(rate, size_bytes, as_number(entry.peak_ratio))

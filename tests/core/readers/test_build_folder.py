@@ -7,6 +7,7 @@ import viewer
 from tests.builders import analyses_of, case, coverage, found, messages, opened_workspace, write, write_json
 from tests.builds import SCALE, kernel, tile, write_code, write_memory_report
 from tests.leaves import kernels_of
+from viewer.core.graph.kernels import kernel_node, set_node
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.task_counters import TaskCounters
 from viewer.core.pages.compiler_hints import hint_cards
@@ -191,3 +192,9 @@ def test_counters_alone_give_the_tasks_their_kernels_and_bounds(build):
     )
     assert called(build) == [["scale"], ["both_aic", "both_aiv"]]
     assert np.argmax(analyses_of(build).part.components.shares, axis=1).tolist() == [0, 2]  # memory, then the cube
+
+
+def test_a_kernel_that_never_ran_is_drawn_without_a_time(tmp_path):
+    write_code(tmp_path, kernel("scale", *SCALE))
+    part = analyses_of(tmp_path).part
+    assert kernel_node(part, 0).lines == set_node(part, 0, "", np.array([0])).lines == ("scale",)

@@ -19,9 +19,10 @@ _MOST_TYPES, _MOST_TYPES_NAMED = 10, 4
 
 def kernel_node(part: Part, task: int) -> Node:
     """It goes by its type, since a kernel's name can run to hundreds of letters."""
-    node, time = task_node(part, task), units.duration(int(part.tasks.busy_ns[task]))
-    lines = _short(part.traits.operator[task] or node.lines[0]), time
-    return replace(node, lines=lines, tooltip=f"{node.lines[0][:300]}\n{time}")
+    node = task_node(part, task)
+    time = [units.duration(int(part.tasks.busy_ns[task]))] if part.tasks.has_duration[task] else []
+    lines = _short(part.traits.operator[task] or node.lines[0]), *time
+    return replace(node, lines=lines, tooltip="\n".join([node.lines[0][:300], *time]))
 
 
 def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints, time_ns: int | None = None) -> Node:
@@ -32,6 +33,8 @@ def set_node(part: Part, node_id: Hashable, title: str, tasks: Ints, time_ns: in
     time = units.duration(time_ns)
     others = f"×{len(tasks):,}" if len(types) == 1 else _("+{count:,} more").format(count=len(tasks) - 1)
     lines = (title, time) if title else (names[0], others, time) if len(tasks) > 1 else (names[0], time)
+    if not (time_ns or part.tasks.has_duration[tasks].any()):  # as in a build that never ran
+        return Node(node_id, NodeKind.GROUP, lines[:-1], tasks, tooltip="\n".join(names))
     count = ngettext("{count:,} kernel takes {time}", "{count:,} kernels take {time}", len(tasks))
     tooltip = [*filter(None, [title]), count.format(count=len(tasks), time=units.duration(int(times_ns.sum())))]
     tooltip += [f"{name}: {units.duration(ns)}" for name, ns in zip(names, times_ns.tolist(), strict=False)]

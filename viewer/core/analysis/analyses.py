@@ -11,6 +11,7 @@ from viewer.core.analysis.host.host_calls import HostCalls
 from viewer.core.analysis.host.launches import launching_calls
 from viewer.core.analysis.kernels.bounds import Bounds, bounds_of
 from viewer.core.analysis.kernels.limiters import Limiters, limiters_of
+from viewer.core.analysis.pipes.buffer_map import BufferMap, buffer_map
 from viewer.core.analysis.pipes.buffers import BufferUse, buffer_uses
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
 from viewer.core.analysis.replay.network import Network
@@ -181,6 +182,10 @@ class Analyses:
         """For each compiled kernel."""
         compiled = self.part.tables.get(CompiledKernels)
         return list(map(buffer_uses, compiled.kernels)) if compiled else []
+
+    @cached_property
+    def buffer_map(self) -> BufferMap | None:
+        return buffer_map(self.part.inside, self.part.tasks) if self.part.inside else None
 
     @cached_property
     def workloads(self) -> Workloads:

@@ -112,11 +112,17 @@ class BufferAllocations:
         peaks = {}
         for number, rows in groups(self.buffer.ids):
             if (self.born[rows] >= 0).all():
-                buffer, size = self.buffer.values[number], self.end[rows] - self.begin[rows]
-                frees_first = np.argsort(np.append(self.freed[rows], self.born[rows]), kind="stable")
-                peak = int(np.cumsum(np.append(-size, size)[frees_first]).max())
-                peaks[buffer] = min(peak, self.highest_addresses[buffer])  # in a faulty kernel, two may share bytes
+                buffer = self.buffer.values[number]
+                # In a faulty kernel, two may share bytes.
+                peaks[buffer] = min(self.peak_among(rows)[0], self.highest_addresses[buffer])
         return peaks
+
+    def peak_among(self, rows: Ints) -> tuple[int, int]:
+        """The most bytes that these hold at once, and when they first do."""
+        size, moments = self.end[rows] - self.begin[rows], np.append(self.freed[rows], self.born[rows])
+        frees_first = np.argsort(moments, kind="stable")
+        alive = np.cumsum(np.append(-size, size)[frees_first])
+        return int(alive.max()), int(moments[frees_first[alive.argmax()]])
 
 
 @dataclass(frozen=True, eq=False)

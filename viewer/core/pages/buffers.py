@@ -11,6 +11,16 @@ from viewer.core.pages.page import Page, Segments, whole_percent
 from viewer.core.pages.text import Hue, faint, shortened
 
 
+def buffer_title(buffer: str) -> str:
+    return _("Unified buffer") if buffer == "UB" else buffer
+
+
+def peak_of(use: BufferUse) -> str:
+    """`peak 128 of 184 KiB`. A highest address that stands in for the peak is not called one."""
+    message = _("peak {amount}") if use.needed_bytes == use.peak_bytes else _("up to {amount}")
+    return message.format(amount=amount_of(use))
+
+
 def amount_of(use: BufferUse) -> str:
     """`128 of 184 KiB`."""
     needed = units.byte_size(use.needed_bytes)

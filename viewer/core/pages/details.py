@@ -17,6 +17,7 @@ from viewer.core.graph.diagram import InnerTensor, Level
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, largest
 from viewer.core.model.sweep import Sweep
+from viewer.core.pages.allocations import write_in_buffer
 from viewer.core.pages.edges import write_edges
 from viewer.core.pages.evidence import Evidence, and_more
 from viewer.core.pages.finding import FindingCommand, write_finding
@@ -31,7 +32,7 @@ from viewer.core.pages.text import Hue, bold, faint, link, sentence, swatch
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.shown_parts import ShownPart
-from viewer.core.workspace.target import EdgeKeys
+from viewer.core.workspace.target import BufferKey, EdgeKeys
 
 _MOST_CHAIN_TASKS, _MOST_ARGS, _MOST_FINDINGS, _MOST_NAMED = 40, 100, 5, 4
 
@@ -72,6 +73,8 @@ def _write_item(page: Page, evidence: Evidence, selection: Selection) -> None:
     part, item, task = evidence.part, selection.item, selection.task
     if isinstance(item, EdgeKeys):
         write_edges(page, evidence, selection.edges, item.count)
+    elif isinstance(item, BufferKey):
+        write_in_buffer(page, evidence, item)
     elif isinstance(item, TensorKey):
         write_tensor(page, evidence, item)
     elif task is not None and part.program and (leaf := part.program.leaf(task)):

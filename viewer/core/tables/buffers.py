@@ -89,6 +89,7 @@ BUFFERS = PartTable(
     about=N_("One row for each compiled kernel and each on-chip buffer that it uses."),
     build=_rows,
     applies=lambda analyses: any(analyses.buffer_uses),
+    has_tab=True,
     otherwise=N_("it has no kernels with addresses; program.json has them, or in PyPTO 3 the build folder"),
     columns=(
         Column("kernel", Message("Kernel"), TEXT, Message("The leaf's hash, or the kernel's name")),

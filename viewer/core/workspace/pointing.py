@@ -13,7 +13,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import EdgeKeys, GraphKey, GroupKeys, SliceKey, Target, TaskKeys
+from viewer.core.workspace.target import BufferKey, EdgeKeys, GraphKey, GroupKeys, SliceKey, Target, TaskKeys
 
 
 def target_of(analysed: AnalysedPart, selection: Selection) -> Target:
@@ -78,7 +78,9 @@ def _selection_in_run(analysed: AnalysedPart, target: Target, standing_at: Viewp
         selection = Selection.of_task(part, task)
     else:
         selection = Selection(tasks=tasks, title=target.title, viewpoint=standing_at if len(tasks) else Viewpoint())
-    if isinstance(target.item, TensorKey):
+    if isinstance(target.item, BufferKey):
+        selection = Selection.of_buffer(analysed.analyses, target.item)
+    elif isinstance(target.item, TensorKey):
         selection = Selection.of_tensor(part, target.item, standing_at)
     elif isinstance(target.item, EdgeKeys) and len(tasks) == len(target.tasks):
         ends = (

@@ -20,7 +20,7 @@ from viewer.core.graph.viewpoints import breadcrumb
 from viewer.core.model.arrays import Ints, distinct, find_sorted, no_rows
 from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassPlace
-from viewer.core.workspace.target import EdgeKeys, Item, TaskKeys
+from viewer.core.workspace.target import BufferKey, EdgeKeys, Item, TaskKeys
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +92,18 @@ class Selection:
     @staticmethod
     def of_tensor(part: Part, tensor: TensorKey, viewpoint: Viewpoint) -> Selection:
         return Selection(tasks=np.union1d(*users_of(part, tensor)), viewpoint=viewpoint, item=tensor)
+
+    @staticmethod
+    def of_buffer(analyses: Analyses, key: BufferKey) -> Selection:
+        """With the operations that touch it. Nothing is selected if the kernel has no such buffer or allocation."""
+        boxes = analyses.buffer_map
+        rows = boxes.drawn.get(key.buffer) if boxes else None
+        if boxes is None or rows is None or (key.allocation is not None and key.allocation not in rows):
+            return Selection()
+        if key.allocation is None:
+            return Selection(tasks=distinct(boxes.users.take(rows).values), item=key)
+        viewpoint = Viewpoint(Level.TASK, int(boxes.writer[key.allocation]))
+        return Selection(tasks=boxes.users[key.allocation], viewpoint=viewpoint, item=key)
 
     @staticmethod
     def at(analyses: Analyses, viewpoint: Viewpoint) -> Selection:

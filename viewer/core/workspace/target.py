@@ -80,7 +80,15 @@ class KernelKey:
     task: str | None = None
 
 
-Item = EdgeKeys | TensorKey | InnerOperator | InnerTensor
+@dataclass(frozen=True)
+class BufferKey:
+    """Inside a kernel: an on-chip buffer, or one of its allocations."""
+
+    buffer: str
+    allocation: int | None = None
+
+
+Item = BufferKey | EdgeKeys | TensorKey | InnerOperator | InnerTensor
 """What can be selected besides tasks, slices, gaps and findings."""
 
 

@@ -12,6 +12,7 @@ from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.registry import KERNEL_TABLES, TABLES
 from viewer.core.tables.tasks import TASKS
 from viewer.ui.metrics.blocks import BlocksTab
+from viewer.ui.metrics.buffers import BuffersTab
 from viewer.ui.metrics.collectives import CollectivesTab
 from viewer.ui.metrics.efficiency import EfficiencyTab
 from viewer.ui.metrics.graph_stats import GraphStatsTab
@@ -41,6 +42,7 @@ _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "host": HostTab,
     "collectives": CollectivesTab,
     "memory": MemoryTab,
+    "buffers": BuffersTab,
     "passes": PassesTab,
 }
 """Those that add something to their table, such as a plot."""

@@ -13,6 +13,7 @@ from viewer.core.views.view_position import LaneChoices
 from viewer.core.workspace.marks import Mark
 from viewer.ui.controllers.moves import selected_time
 from viewer.ui.state.view_state import ViewState
+from viewer.ui.timeline.buffer_canvas import BufferCanvas
 from viewer.ui.timeline.canvas import TimelineCanvas
 from viewer.ui.timeline.frame import RULER_PX
 from viewer.ui.timeline.header import TimelineHeader
@@ -48,7 +49,9 @@ class TimelinePane(QStackedWidget):
         self.scroll_bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent; }")
         self._pinned_tracks = PinnedTracks(state, self)
         self._lanes, self._nothing = QWidget(), PageView(_("Timeline"))
-        layout = row(self.canvas, self.scroll_bar, grow=self.canvas, margin=0)
+        self.buffers = BufferCanvas(state, self.canvas)
+        self._canvases = column(self.canvas, self.buffers, grow=self.canvas)
+        layout = row(self._canvases, self.scroll_bar, margin=0)
         layout.setSpacing(0)
         self._lanes.setLayout(layout)
         self._nothing.setMinimumHeight(60)
@@ -83,6 +86,8 @@ class TimelinePane(QStackedWidget):
         """The height for the lanes with tasks, and a few of the host's."""
         if not self.has_lanes:
             return 0
+        if self.buffers.uses:
+            return self._pipes_px + self.buffers.wanted_height_px
         rows = self.canvas.rows
         work_px = rows.work_height_px + (TRACK_PX - rows.core_px) * rows.core_track_count
         all_px = work_px - rows.work_height_px + rows.pinned.height_px + rows.scrolling.height_px
@@ -112,7 +117,19 @@ class TimelinePane(QStackedWidget):
         rows.show_intervals(state.current.key, tracks)
         if self._fits_cores:
             rows.fit_cores(self.height() - RULER_PX, self._thinnest_track_px)
+        self._fit_buffers()
         self.canvas.fit_scroll_bar()
+
+    @property
+    def _pipes_px(self) -> int:
+        return RULER_PX + self.canvas.rows.pinned.height_px + self.canvas.rows.scrolling.height_px + 4
+
+    def _fit_buffers(self) -> None:
+        """Inside a kernel they get the height that the pipes leave. Where that is too little, the pipes scroll."""
+        buffers_px = max(self.height() - self._pipes_px, min(self.buffers.least_height_px, self.height() // 2))
+        self.buffers.setVisible(bool(self.buffers.uses))
+        self._canvases.setStretchFactor(self.canvas, max(1, self.height() - buffers_px))
+        self._canvases.setStretchFactor(self.buffers, buffers_px)
 
     def set_all_collapsed(self, collapsed: bool) -> None:
         rows = self.canvas.rows

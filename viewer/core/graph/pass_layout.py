@@ -1,14 +1,15 @@
 """Holds a function's layout still from pass to pass: every operation that it ever has gets a place of its own."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 
 from viewer.core.analysis.pass_changes.graphs import PassScene
-from viewer.core.graph.diagram import Diagram, Node
+from viewer.core.graph.diagram import Diagram
 from viewer.core.graph.fitting import SMALLEST_LEGIBLE_SCALE, Fitted
 from viewer.core.graph.layout import Box, Layout, Point, lay_out
-from viewer.core.graph.pass_graph import Stack, scene_diagram
+from viewer.core.graph.pass_graph import MOST_DRAWN_WHOLE, Stack, scene_diagram
 from viewer.core.graph.sizing import CAP_HEIGHT, LINE_HEIGHT, PADDING, CardStyle, Measure
 
 _STACKED_HEIGHT = CAP_HEIGHT + LINE_HEIGHT + PADDING
@@ -23,65 +24,77 @@ class _GivenSizes(CardStyle):
         return dict(self.given)
 
 
+@dataclass(frozen=True, eq=False)
+class _JointLayout:
+    """Of several scenes together. A card's box has room above and below it for the most that is ever stacked there."""
+
+    layout: Layout
+    slots: Mapping[Hashable, tuple[int, int]]
+    is_turned: bool = False
+
+
 def held_still(
     scene: PassScene, scenes: Sequence[PassScene], around: int | None, room: Point, measure: Measure
 ) -> Fitted:
     """One scene's diagram, with its nodes where they stand in the layout of all the `scenes` together."""
-    style, together = CardStyle(measure), Diagram()
+    around = around if len(scene.graph.operations) > MOST_DRAWN_WHOLE else None
+    diagram, stacks = scene_diagram(scene, around)
+    joint = _joint_layout(tuple(dict.fromkeys(scenes)), around, room, measure)
+    return Fitted(diagram, _cut_out(joint, diagram, stacks), CardStyle(measure))
+
+
+@lru_cache(maxsize=1)
+def _joint_layout(scenes: tuple[PassScene, ...], around: int | None, room: Point, measure: Measure) -> _JointLayout:
+    together = Diagram()
     sizes: dict[Hashable, tuple[float, float]] = {}
     slots: dict[Hashable, tuple[int, int]] = {}
-    for each in {(other.graph, other.before): other for other in scenes}.values():
-        diagram, stacks = scene_diagram(each, around)
-        own_sizes, stacked = style.sizes(diagram), {magic for stack in stacks.values() for magic in chain(*stack)}
-        for node in (node for node in diagram.nodes if node not in stacked):
-            above, below = stacks.get(node, ([], [])) if isinstance(node, int) else ([], [])
-            width, height = sizes.get(node, (0, 0))
+    for scene in scenes:
+        diagram, stacks = scene_diagram(scene, around)
+        own_sizes = CardStyle(measure).sizes(diagram)
+        for node, above, below in _cards(diagram, stacks):
+            (width, height), (most_above, most_below) = sizes.get(node, (0, 0)), slots.get(node, (0, 0))
             widths = (own_sizes[one][0] for one in (node, *above, *below))
             sizes[node] = max(width, *widths), max(height, own_sizes[node][1])
-            most_above, most_below = slots.get(node, (0, 0))
             slots[node] = max(most_above, len(above)), max(most_below, len(below))
-            together.add(Node(node, diagram.nodes[node].kind, ()))
+            together.add(diagram.nodes[node])
         together.edges |= diagram.edges
-    diagram, stacks = scene_diagram(scene, around)
     if not sizes:
-        return Fitted(diagram, Layout(), style)
-
+        return _JointLayout(Layout(), slots)
     given = {node: (width, height + sum(slots[node]) * _STACKED_PITCH) for node, (width, height) in sizes.items()}
-    layout, is_turned = lay_out(together, room, _GivenSizes(measure, given=given)), False
-    if layout.scale_in(room) < SMALLEST_LEGIBLE_SCALE and room[1] > room[0]:
-        turned = lay_out(together, room, _GivenSizes(measure, given=given), is_turned=True)
-        layout, is_turned = max((layout, False), (turned, True), key=lambda choice: choice[0].scale_in(room))
-    return Fitted(diagram, _cut_out(layout, diagram, stacks, slots, is_turned), style)
+    style = _GivenSizes(measure, given=given)
+    choices = [_JointLayout(lay_out(together, room, style), slots)]
+    if choices[0].layout.scale_in(room) < SMALLEST_LEGIBLE_SCALE and room[1] > room[0]:
+        choices.append(_JointLayout(lay_out(together, room, style, is_turned=True), slots, is_turned=True))
+    return max(choices, key=lambda choice: choice.layout.scale_in(room))
 
 
-def _cut_out(
-    whole: Layout,
-    diagram: Diagram,
-    stacks: Mapping[int, Stack],
-    slots: Mapping[Hashable, tuple[int, int]],
-    is_turned: bool,
-) -> Layout:
-    """A card's box has room above and below it for the most that is ever stacked there."""
-    layout = Layout(width=whole.width, height=whole.height)
+def _cards(diagram: Diagram, stacks: Mapping[int, Stack]) -> Iterator[tuple[Hashable, list[int], list[int]]]:
+    """Each node that is stacked on no other, with those above and below it."""
+    stacked = {magic for stack in stacks.values() for magic in chain(*stack)}
+    for node in diagram.nodes:
+        if node not in stacked:
+            above, below = stacks.get(node, ([], [])) if isinstance(node, int) else ([], [])
+            yield node, above, below
+
+
+def _cut_out(joint: _JointLayout, diagram: Diagram, stacks: Mapping[int, Stack]) -> Layout:
+    layout = Layout(width=joint.layout.width, height=joint.layout.height)
     entries: dict[Hashable, float] = {}
     exits: dict[Hashable, float] = {}
-    stacked = {magic for stack in stacks.values() for magic in chain(*stack)}
-    for node in (node for node in diagram.nodes if node not in stacked):
-        x, y, width, height = whole.boxes[node]
-        top, bottom = y + slots[node][0] * _STACKED_PITCH, y + height - slots[node][1] * _STACKED_PITCH
+    for node, above, below in _cards(diagram, stacks):
+        (x, y, width, height), (most_above, most_below) = joint.layout.boxes[node], joint.slots[node]
+        top, bottom = y + most_above * _STACKED_PITCH, y + height - most_below * _STACKED_PITCH
         layout.boxes[node] = Box(x, top, width, bottom - top)
-        above, below = stacks.get(node, ([], [])) if isinstance(node, int) else ([], [])
         for place, magic in enumerate(reversed(above), 1):
             layout.boxes[magic] = Box(x, top - place * _STACKED_PITCH, width, _STACKED_HEIGHT)
         for place, magic in enumerate(below, 1):
             layout.boxes[magic] = Box(x, bottom + place * _STACKED_PITCH - _STACKED_HEIGHT, width, _STACKED_HEIGHT)
-        entries[node] = top - len(above) * _STACKED_PITCH if is_turned else (top + bottom) / 2
-        exits[node] = bottom + len(below) * _STACKED_PITCH if is_turned else (top + bottom) / 2
+        entries[node] = top - len(above) * _STACKED_PITCH if joint.is_turned else (top + bottom) / 2
+        exits[node] = bottom + len(below) * _STACKED_PITCH if joint.is_turned else (top + bottom) / 2
+    moved = 1 if joint.is_turned else 2  # sideways, the control point moves with its end
     for source, target in diagram.edges:
-        route = list(whole.routes[source, target])
-        for place, y in ((0, exits[source]), (-1, entries[target])):
-            route[place] = route[place][0], y
-        for place, y in () if is_turned else ((1, exits[source]), (-2, entries[target])):
-            route[place] = route[place][0], y
+        route = list(joint.layout.routes[source, target])
+        route[:moved] = [(x, exits[source]) for x, _y in route[:moved]]
+        route[-moved:] = [(x, entries[target]) for x, _y in route[-moved:]]
         layout.routes[source, target] = route
     return layout

@@ -166,7 +166,7 @@ class ViewCapture:
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
             view.selection = naming.saved_selection(here.current, here.selection)
             view.graph = saved_graph(here.current.analyses, here.selection.viewpoint, here.graph)
-            view.passes = here.selection.passes and SavedPasses(**asdict(here.selection.passes))
+            view.passes = SavedPasses(**asdict(here.selection.passes)) if here.selection.passes else None
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:

@@ -96,10 +96,12 @@ class PassHistory:
         files = function.files_of(after)
         if files is None:
             graph = self.graphs.get(function.passes[0].before)
-            return graph and PassScene(graph)
+            return PassScene(graph) if graph else None
         before = self.graphs.get(files.before)
         graph, difference = self.graphs.get(files.after) or before, self.difference(files)
-        return graph and (PassScene(graph, before, difference) if difference else PassScene(graph))
+        if graph is None:
+            return None
+        return PassScene(graph, before, difference) if difference else PassScene(graph)
 
     def scenes_beside(self, function: DumpedFunction, after: str, most_operations: int) -> list[PassScene]:
         """That scene among those before and after it, for as long as they are of its level and no larger than this."""
@@ -145,7 +147,7 @@ class PassHistory:
         counts = PassCounts(before, after, level=shown.level if shown else None)
         if difference is None:
             return counts
-        added, removed, changed = map(len, (difference.added, difference.removed, difference.changed))
+        added, removed, changed = len(difference.added), len(difference.removed), len(difference.changed)
         return replace(counts, added=added, removed=removed, changed=changed, is_reordered=difference.is_reordered)
 
     def _text_counts(self, function: str, files: PassFiles) -> PassCounts:

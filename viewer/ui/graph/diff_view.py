@@ -36,7 +36,8 @@ class _DiffColours(QSyntaxHighlighter):
 
 class DiffView(QPlainTextEdit):
     def __init__(self) -> None:
-        super().__init__(readOnly=True, tabChangesFocus=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self._colours = _DiffColours(self.document())
         self.setAccessibleName(_("What this pass changed"))
         self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))

@@ -53,6 +53,7 @@ class TraceView(QMainWindow):
         header = row(self.timeline.header, enlarge[0], grow=self.timeline.header, margin=0)
         self._timeline_panel, middle = Panel(self.timeline, _("Timeline"), header), QWidget()
         middle.setLayout(under_headline(self.headline, self._timeline_panel))
+        self._middle = middle
         self.setCentralWidget(middle)
         self.docks = PaneDocks(
             PaneDock(self, "overview", _("What to change"), self.advice),
@@ -82,7 +83,7 @@ class TraceView(QMainWindow):
         docks, analysed = self.docks, self._state.current
         only_dumps = has_only_dumps(analysed.part)
         self._timeline_panel.setHidden(only_dumps)
-        self.centralWidget().setMaximumHeight(_LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
+        self._middle.setMaximumHeight(_LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
         has_content = {
             docks.findings: race_status(analysed) is not None,
             docks.graph: only_dumps or is_worth_showing(analysed.analyses, Viewpoint()),

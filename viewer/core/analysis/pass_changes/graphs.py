@@ -40,13 +40,13 @@ def graph_difference(before: DumpedGraph, after: DumpedGraph) -> GraphDifference
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PassScene:
     """A function's graph as a pass left it, with what that pass did."""
 
     graph: DumpedGraph
     before: DumpedGraph | None = None
-    difference: GraphDifference = field(default_factory=GraphDifference)
+    difference: GraphDifference = field(default_factory=GraphDifference, compare=False)
 
     @property
     def ghosts(self) -> dict[int, DumpedOperation]:

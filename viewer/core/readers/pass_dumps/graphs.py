@@ -17,9 +17,9 @@ _LEVELS = {0: GraphLevel.TENSOR, 1: GraphLevel.TILE, 2: GraphLevel.EXECUTE, 3: G
 _SAID_ELSEWHERE = ("opmagic", "opcode", "ioperands", "ooperands", "magic", "rawmagic", "kind", "static")
 """`static` repeats other fields."""
 _RECORDS_AT_ONCE = 256
-_OPERATION, _TENSOR, _RAW_TENSOR = (
-    msgspec.json.Decoder(schema, strict=False) for schema in (stored.Operation, stored.JsonTensor, stored.RawTensor)
-)
+_OPERATION = msgspec.json.Decoder(stored.Operation, strict=False)
+_TENSOR = msgspec.json.Decoder(stored.JsonTensor, strict=False)
+_RAW_TENSOR = msgspec.json.Decoder(stored.RawTensor, strict=False)
 _FIELDS = msgspec.json.Decoder(dict[str, Any])
 
 

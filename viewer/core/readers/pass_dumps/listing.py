@@ -106,7 +106,7 @@ def _passes(turns: Sequence[_Turn]) -> dict[_Turn, CompilerPass]:
 def _function(name: str, by_function: dict[str, _Files], passes: dict[_Turn, CompilerPass]) -> DumpedFunction:
     files, cut = by_function[name], _CUT_FROM.fullmatch(name)
     parent = cut[1] if cut else ""
-    steps = []
+    steps: list[PassFiles] = []
     for turn in sorted(files):
         # The pass before left what this one found, so its dump stands in for one that is missing.
         earlier = (sides for other, sides in files.items() if other[:3] == (*turn[:2], turn.number - 1))

@@ -218,6 +218,7 @@ def _command_parser(command: str) -> Parser:
         parser.add_argument("--include-private", action="store_true", help=_("keep paths, source code and call stacks"))
     if command == "screenshot":
         parser.add_argument("--select", metavar="KEY", help=_("a task to select, by its key or as 0-11-4"))
+        parser.add_argument("--inside", metavar="KEY", help=_("a task to go inside; or a kernel, by its name or hash"))
         parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help=_("in pixels (1600x1000)"))
         parser.add_argument("--theme", choices=("light", "dark"), default="light", help=_("the colours (light)"))
     _add_demo(parser)

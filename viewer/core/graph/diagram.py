@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.model.arrays import Ints, no_rows
 
 
@@ -21,8 +20,6 @@ class Level(Enum):
     """A step, a phase, a layer or a module. The subject is its first task, and the other number its depth."""
     TASK = auto()
     """A task among its neighbours."""
-    OPERATORS = auto()
-    """The operator graph inside a task."""
     SLICE = auto()
     """A slice that is no task, with what it launched."""
     PATHS = auto()
@@ -39,20 +36,6 @@ class Viewpoint:
     level: Level = Level.RUN
     subject: int = 0
     other: int = 0
-
-
-@dataclass(frozen=True)
-class InnerOperator:
-    """An operator of the selected task's leaf."""
-
-    place: int
-
-
-@dataclass(frozen=True)
-class InnerTensor:
-    """A tensor that never leaves the selected task."""
-
-    magic: int
 
 
 ALL = 1_000_000
@@ -112,13 +95,9 @@ class Node:
     inside: Viewpoint | None = None
     """Where going into it leads."""
     slice: int | None = None
-    component: int | None = None
-    """The `Bound` that an operator's time counts towards."""
     tooltip: str = ""
-    item: InnerOperator | InnerTensor | TensorKey | None = None
-    """What a click selects, where that is no task."""
     time: int = 0
-    """What its size shows: nanoseconds on all cores, or an operator's cycles."""
+    """What its size shows: nanoseconds on all cores."""
     members: tuple[Node, ...] = ()
     """Those of a fold, or the longest of a set of kernels."""
     groups: Ints = field(default_factory=no_rows)
@@ -147,8 +126,6 @@ class Edge:
     pairs: tuple[tuple[int, int], ...] = ()
     """The recorded edges that it stands for, or the first of very many."""
     count: int = 0
-    item: InnerTensor | TensorKey | None = None
-    """What it carries between operators."""
     tooltip: str = ""
 
 

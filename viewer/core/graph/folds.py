@@ -214,13 +214,12 @@ def _largest(members: Sequence[Node]) -> Node:
 
 
 def _time_of(members: Sequence[Node]) -> str:
-    if not (time := sum(member.time for member in members)):
-        return ""
-    return _("{count:,} cyc").format(count=time) if members[0].kind is NodeKind.OPERATOR else units.duration(time)
+    time = sum(member.time for member in members)
+    return units.duration(time) if time else ""
 
 
 def _fold_node(fold_id: str, name: str, count: str, members: Sequence[Node]) -> Node:
-    largest, time = _largest(members), sum(member.time for member in members)
+    time = sum(member.time for member in members)
     tasks = np.sort(np.concatenate([member.tasks for member in members]))
     lines = name, count, _time_of(members)
     names = list(dict.fromkeys(member.lines[0] for member in sorted(members, key=lambda member: -member.time)))
@@ -231,7 +230,6 @@ def _fold_node(fold_id: str, name: str, count: str, members: Sequence[Node]) -> 
         NodeKind.FOLD,
         tuple(filter(None, lines)),
         tasks,
-        component=largest.component,
         tooltip=tooltip,
         time=time,
         members=tuple(members),
@@ -242,5 +240,4 @@ def _joined(one: Edge, other: Edge) -> Edge:
     """One arrow for two between the same nodes."""
     kind = EdgeKind.RECORDED if EdgeKind.RECORDED in (one.kind, other.kind) else one.kind
     pairs, count = (one.pairs + other.pairs)[:MOST_PAIRS_KEPT], one.count + other.count
-    item, tooltip = (one.item, one.tooltip) if one.item == other.item else (None, _("Data: several tensors"))
-    return Edge(one.source, one.target, kind, pairs=pairs, count=count, item=item, tooltip=tooltip)
+    return Edge(one.source, one.target, kind, pairs=pairs, count=count, tooltip=one.tooltip)

@@ -23,6 +23,11 @@ _MOST_BUNDLES = 600
 def task_node(part: Part, task: int) -> Node:
     """A task's node, whose id is the task's row."""
     tasks = part.tasks
+    if inside := part.inside:
+        cycles = int(inside.kernel.statements.cycles[inside.statement[task]])
+        detail = units.cycles(cycles) if cycles >= 0 else _("line {number}").format(number=part.label(task))
+        hint = "\n".join([part.title(task), _(tasks.kind[task]), detail])
+        return Node(task, NodeKind.TASK, (tasks.name[task], detail), np.array([task]), tooltip=hint)
     timing = units.duration(int(tasks.duration_ns[task])) if tasks.is_work[task] else ""
     kind = "" if tasks.is_hub[task] or part.traits.engine[task] == Engine.UNRECORDED else tasks.kind[task]
     lines = tasks.name[task], *filter(None, [timing, part.label(task), "" if timing else kind])

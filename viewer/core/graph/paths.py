@@ -44,6 +44,16 @@ def between(analyses: Analyses, one: int, other: int, options: DiagramOptions) -
     return diagram
 
 
+def shortest_path(part: Part, first: int, last: int) -> list[int]:
+    """Its tasks, with both ends. Empty if there is none."""
+    assert part.edges is not None
+    toward_last = _search(part.edges.predecessors, last, len(part.tasks) + 1)
+    path = [first] if first in toward_last else []
+    while path and path[-1] != last:
+        path.append(toward_last[path[-1]])
+    return path
+
+
 def chain_diagram(part: Part, chain: Chain, options: DiagramOptions) -> Diagram:
     room = options.room("earlier", MOST_TASKS)
     tasks, waits_ns = chain.tasks[-room:].tolist(), chain.wait_ns[-room:].tolist()

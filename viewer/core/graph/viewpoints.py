@@ -13,7 +13,7 @@ from viewer.core.graph.groups import crumbs_down_to, is_in_the_model
 from viewer.core.graph.kernels import by_type
 from viewer.core.graph.model import has_model, model_diagram
 from viewer.core.graph.neighbourhood import neighbourhood
-from viewer.core.graph.operator_graph import operator_graph
+from viewer.core.graph.operations import MOST_OPERATIONS, kernel_diagram
 from viewer.core.graph.surroundings import add_batch_before, add_stubs, frame_batches
 from viewer.core.messages import _
 from viewer.core.model.arrays import Flags
@@ -25,7 +25,7 @@ def is_worth_showing(analyses: Analyses, viewpoint: Viewpoint) -> bool:
     part = analyses.part
     if has_model(analyses.structure):
         return True
-    if viewpoint.level is Level.OPERATORS or (part.edges is not None and len(part.tasks) > 1):
+    if part.edges is not None and len(part.tasks) > (0 if part.inside else 1):
         return True
     if viewpoint.level is Level.CHAIN:
         return len(part.tasks) > 1
@@ -35,6 +35,8 @@ def is_worth_showing(analyses: Analyses, viewpoint: Viewpoint) -> bool:
 
 def has_depths(analyses: Analyses, viewpoint: Viewpoint) -> bool:
     """Whether the diagram there is of so many steps before and after a task. In a layer, it is of the layer."""
+    if analyses.part.inside:
+        return viewpoint.level in (Level.TASK, Level.WITNESS) and len(analyses.part.tasks) > MOST_OPERATIONS
     return viewpoint.level is Level.TASK and not is_in_the_model(analyses.structure, viewpoint)
 
 
@@ -42,12 +44,12 @@ def diagram_at(
     viewpoint: Viewpoint, analyses: Analyses, report: Report, options: DiagramOptions, notable: Flags
 ) -> Diagram:
     part, subject = analyses.part, viewpoint.subject
+    if part.inside:
+        return kernel_diagram(viewpoint, analyses, report, options, notable)
     if viewpoint.level is Level.SLICE:
         return inferred.around_slice(part, subject)
     if not len(part.tasks):
         return Diagram(_("This file has no tasks, and so no graph."), needs_caption=True)
-    if viewpoint.level is Level.OPERATORS and part.program and (leaf := part.program.leaf(subject)):
-        return operator_graph(part, subject, leaf, options)
     if viewpoint.level is Level.TYPE:
         tasks = np.flatnonzero(part.tasks.op_type.ids == subject)
         if len(tasks) == 1:
@@ -97,10 +99,10 @@ def diagram_at(
 def breadcrumb(analyses: Analyses, viewpoint: Viewpoint) -> list[tuple[str, Viewpoint]]:
     """Each viewpoint from the whole run down to this one, with its title."""
     trail = [(_("the whole run"), Viewpoint()), *crumbs_down_to(analyses.structure, viewpoint)]
-    if viewpoint.level is Level.GROUP:
+    if viewpoint.level is Level.GROUP or analyses.part.inside:  # a kernel has no levels
         return trail
     part, calls, subject = analyses.part, analyses.part.calls, viewpoint.subject
-    is_task = viewpoint.level in (Level.TASK, Level.OPERATORS)
+    is_task = viewpoint.level is Level.TASK
     if calls and folding.has_instances(part) and (is_task or viewpoint.level is Level.INSTANCE):
         instance = int(calls.instance[subject]) if is_task else subject
         if len(calls.instance_offsets) - 1 > folding.MOST_GROUPS and len(calls.root_name.values) > 1:
@@ -119,7 +121,7 @@ def breadcrumb(analyses: Analyses, viewpoint: Viewpoint) -> list[tuple[str, View
 def way_in(analyses: Analyses, diagram: Diagram, inner: Viewpoint) -> Hashable:
     """The id of the diagram's node that holds a viewpoint further in, or None."""
     ids: set[Hashable] = {viewpoint for _title, viewpoint in breadcrumb(analyses, inner)}
-    if inner.level in (Level.TASK, Level.OPERATORS):
+    if inner.level is Level.TASK:
         ids |= {inner.subject, Viewpoint(Level.TYPE, int(analyses.part.tasks.op_type.ids[inner.subject]))}
     return diagram.holder_of(lambda node: node.id in ids)
 
@@ -137,4 +139,4 @@ def _title(part: Part, viewpoint: Viewpoint) -> str:
             return _("paths between {one} and {other}").format(one=one, other=other)
         case Level.WITNESS:
             return _("finding {number}").format(number=viewpoint.subject + 1)
-    return _("the critical path") if viewpoint.level is Level.CHAIN else _("inside the task")
+    return _("the critical path")

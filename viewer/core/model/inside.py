@@ -1,22 +1,23 @@
 """What a part adds when it is the inside of one kernel: its lanes are pipes, and its tasks are operations."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from viewer.core.messages import N_, Term
+from viewer.core.messages import Message, Term
 from viewer.core.model.arrays import Ints
 from viewer.core.model.kernel_code import CorePipe, KernelCode
 from viewer.core.model.tasks import Edges
 
 PIPE_TITLES = {
-    CorePipe.MTE2: N_("Load (MTE2)"),
-    CorePipe.MTE1: N_("To L0 (MTE1)"),
-    CorePipe.M: N_("Cube (M)"),
-    CorePipe.FIX: N_("From L0C (FIX)"),
-    CorePipe.V: N_("Vector (V)"),
-    CorePipe.S: N_("Scalar (S)"),
-    CorePipe.MTE3: N_("Store (MTE3)"),
+    CorePipe.MTE2: Message("Load (MTE2)"),
+    CorePipe.MTE1: Message("To L0 (MTE1)"),
+    CorePipe.M: Message("Cube (M)"),
+    CorePipe.FIX: Message("From L0C (FIX)"),
+    CorePipe.V: Message("Vector (V)"),
+    CorePipe.S: Message("Scalar (S)"),
+    CorePipe.MTE3: Message("Store (MTE3)"),
 }
 PIPES = Term("Pipes", "of a core, as lanes")
 
@@ -42,7 +43,7 @@ class KernelInside:
     def length(self) -> int:
         return int(self.end.max(initial=0))
 
-    @property
+    @cached_property
     def pipe(self) -> Ints:
         """Each task's `CorePipe`."""
         return self.kernel.statements.to_pipe[self.statement]

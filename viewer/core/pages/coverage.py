@@ -28,7 +28,9 @@ def race_status(analysed: AnalysedPart) -> tuple[str, Hue] | None:
         return None
     report = analysed.report
     if count := len(report.findings):
-        if all(finding.category is Category.OVERLAP for finding in report.findings):
+        if analysed.part.inside:
+            text = ngettext("{count:,} finding in this kernel", "{count:,} findings in this kernel", count)
+        elif all(finding.category is Category.OVERLAP for finding in report.findings):
             text = ngettext("{count:,} race", "{count:,} races", count)
         else:
             text = ngettext("{count:,} finding", "{count:,} findings", count)

@@ -13,7 +13,7 @@ from viewer.core.analysis.host.launches import GapCause
 from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.replay.path import Chain
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.graph.diagram import InnerTensor, Level
+from viewer.core.graph.diagram import Level
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, largest
 from viewer.core.model.sweep import Sweep
@@ -24,12 +24,14 @@ from viewer.core.pages.finding import FindingCommand, write_finding
 from viewer.core.pages.group import write_groups
 from viewer.core.pages.host import write_host_during, write_host_on_path
 from viewer.core.pages.idle_cores import write_causes
+from viewer.core.pages.operation import write_operation, write_operation_edge, write_operations, write_pipe_gap
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep import write_tuning_advice
 from viewer.core.pages.task import write_slice, write_task
-from viewer.core.pages.tensors import write_inner_tensor, write_operator, write_tensor
+from viewer.core.pages.tensors import write_tensor
 from viewer.core.pages.text import Hue, bold, faint, link, sentence, swatch
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.shown_parts import ShownPart
 from viewer.core.workspace.target import BufferKey, EdgeKeys
@@ -49,6 +51,8 @@ def details_page(
     if selection.finding is not None:
         write_finding(page, evidence, selection.finding)
         page.paragraph(link(_("Copy as Markdown"), FindingCommand.COPY))
+    elif isinstance(shown.analysed, AnalysedKernel) and selection:
+        _write_in_kernel(page, shown.analysed, selection)
     elif selection.item:
         _write_item(page, evidence, selection)
     elif selection.task is not None:
@@ -70,18 +74,22 @@ def details_page(
 
 
 def _write_item(page: Page, evidence: Evidence, selection: Selection) -> None:
-    part, item, task = evidence.part, selection.item, selection.task
+    item = selection.item
     if isinstance(item, EdgeKeys):
         write_edges(page, evidence, selection.edges, item.count)
     elif isinstance(item, BufferKey):
         write_in_buffer(page, evidence, item)
     elif isinstance(item, TensorKey):
         write_tensor(page, evidence, item)
-    elif task is not None and part.program and (leaf := part.program.leaf(task)):
-        if isinstance(item, InnerTensor):
-            write_inner_tensor(page, evidence, task, leaf, item)
-        elif item and item.place < len(leaf.operators):
-            write_operator(page, evidence, task, leaf, item)
+
+
+def _write_in_kernel(page: Page, kernel: AnalysedKernel, selection: Selection) -> None:
+    if selection.edges:
+        write_operation_edge(page, kernel, *selection.edges[0])
+    elif selection.task is not None:
+        write_operation(page, kernel, selection.task)
+    else:
+        write_operations(page, kernel, selection.tasks, selection.title)
 
 
 def write_args(page: Page, args: Mapping[str, Any]) -> None:
@@ -98,6 +106,9 @@ def gap_page(analysed: AnalysedPart, selection: Selection) -> Page:
     page, evidence, part, gap, next_slice = Page(), Evidence(analysed), analysed.part, selection.gap, selection.slice
     assert gap
     assert next_slice is not None
+    if isinstance(analysed, AnalysedKernel):
+        write_pipe_gap(page, analysed, gap, int(part.slices.task[next_slice]))
+        return page
     lane, length = part.lanes[part.slices.lane[next_slice]], units.duration(gap[1] - gap[0])
     page.title(_("{lane} idle for {time}").format(lane=lane.name, time=length))
     page.paragraph(sentence(_("It then ran {task}."), task=evidence.task(int(part.slices.task[next_slice]))))

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from viewer.core.analysis.lookup.edge_reasons import EdgeCause, EdgeReason, reasons_for
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.evidence import Evidence, and_more
+from viewer.core.pages.operation import edge_rows
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import RichText, bold, faint, join, sentence
+from viewer.core.workspace.inside import AnalysedKernel
 
 _MOST_REASONS, _MOST_PAIRS = 6, 8
 _WORDS = {
@@ -66,6 +68,8 @@ def write_edges(page: Page, evidence: Evidence, pairs: Pairs, count: int) -> Non
 
 
 def edges_in_brief(evidence: Evidence, pairs: Pairs) -> str:
+    if isinstance(evidence.analysed, AnalysedKernel):
+        return "\n".join(f"{label}: {value}" for label, value in edge_rows(evidence.analysed, *pairs[0]))
     lines = []
     for (cause, is_inferred), reasons in _reasons(evidence, pairs).items():
         title, meaning = map(_, _WORDS[cause])

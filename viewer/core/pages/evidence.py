@@ -7,15 +7,16 @@ from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.checks.findings import Category
-from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level, Viewpoint
+from viewer.core.graph.diagram import Viewpoint
 from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
+from viewer.core.model.kernel_code import CorePipe
 from viewer.core.pages.text import Hue, RichText, coloured, join, link, shortened
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.pointing import graph_key, target_of
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import SourceLine
-from viewer.core.workspace.target import TaskKeys
+from viewer.core.workspace.target import Target, TaskKeys
 
 BOUND_HUES = {
     Bound.MEMORY: Hue.MEMORY,
@@ -29,6 +30,7 @@ CATEGORY_HUES = {
     Category.MISSING: Hue.MISSING_DEPENDENCY,
     Category.LINKAGE: Hue.ILLEGAL_LINKAGE,
 }
+PIPE_HUES = {pipe: Hue[f"PIPE_{pipe.name}"] for pipe in CorePipe}
 SYMBOLS = {Category.OVERLAP: "◆", Category.MISSING: "▲", Category.LINKAGE: "●"}
 
 
@@ -53,11 +55,6 @@ class Evidence:
     def tensor(self, tensor: TensorKey) -> RichText:
         return link(shortened(tensor.name), replace(self.whole_part, item=tensor))
 
-    def inside(self, text: object, task: int, item: InnerOperator | InnerTensor) -> RichText:
-        """Something in a task's operator graph."""
-        selection = Selection.of_task(self.part, task, Viewpoint(Level.OPERATORS, task))
-        return link(text, target_of(self.analysed, replace(selection, item=item)))
-
     def source(self, reference: str) -> RichText:
         """`file:line`, as a link that opens it."""
         line = SourceLine.of(reference)
@@ -65,9 +62,12 @@ class Evidence:
 
     def tasks(self, text: object, tasks: Ints, title: str) -> RichText:
         """A link that selects tasks. `title` names the set once it is selected."""
+        return link(text, self.target_of_tasks(tasks, title))
+
+    def target_of_tasks(self, tasks: Ints, title: str) -> Target:
         if len(tasks) == 1:
-            return link(text, replace(self.whole_part, task=self.part.tasks.key(int(tasks[0]))))
-        return link(text, replace(self.whole_part, tasks=TaskKeys(self.part.tasks.key_numbers(tasks)), title=title))
+            return replace(self.whole_part, task=self.part.tasks.key(int(tasks[0])))
+        return replace(self.whole_part, tasks=TaskKeys(self.part.tasks.key_numbers(tasks)), title=title)
 
     def first_tasks(self, tasks: Ints, title: str, most: int = 3) -> RichText:
         """The first few, then a link to them all."""

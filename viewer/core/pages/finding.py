@@ -29,9 +29,11 @@ from viewer.core.pages.text import (
     shortened,
     swatch,
 )
+from viewer.core.workspace.inside import AnalysedKernel, target_of_fault
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import Excerpt, SourceLine
+from viewer.core.workspace.target import Target
 
 _MOST_TASKS, _MOST_EDGES = 8, 3
 _LONGEST_NAME, _LONGEST_FILE_NAME = 32, 24
@@ -83,14 +85,19 @@ def finding_card(evidence: Evidence, group: FindingGroup, number: int) -> Card:
     """The card of a cause, which shows its finding of this number."""
     part, report = evidence.part, evidence.analysed.report
     finding = report.findings[number]
-    buttons: list[tuple[str, Destination]] = [
-        (_("Show"), target_of(evidence.analysed, Selection.of_finding(report, number)))
-    ]
+    buttons: list[tuple[str, Destination]] = [(_("Show"), _where_it_shows(evidence, number))]
     if line := next(filter(None, map(SourceLine.of, group.sources)), None):
         place = f"{shortened(PureWindowsPath(line.file).name, _LONGEST_FILE_NAME)}:{line.number}"
         buttons.append((_("Open {place}").format(place=place), line))
-    happened = sentence(_("In this run, {what}."), what=_what_happened(finding, part)) if finding.absent_edges else ""
-    callers = callers_sentence(len(finding.tasks)) if finding.in_kernel else ""
+    if finding.in_kernel:
+        analysed = evidence.analysed
+        extent = join(
+            callers_sentence(len(analysed.callers if isinstance(analysed, AnalysedKernel) else finding.tasks))
+        )
+    elif finding.absent_edges:
+        extent = sentence(_("In this run, {what}."), what=_what_happened(finding, part))
+    else:
+        extent = RichText()
     details = link(_("See it in Details."), FindingCommand.SHOW_DETAILS)
     return Card(
         title=fault_in_brief(part, finding),
@@ -98,8 +105,16 @@ def finding_card(evidence: Evidence, group: FindingGroup, number: int) -> Card:
         cause=join(_("{clause}.").format(clause=_(finding.message))),
         code=missing_sync(finding.in_kernel) if finding.in_kernel else _missing_edges(part, finding),
         buttons=tuple(buttons),
-        detail=join(*filter(None, [happened, callers, culprit_sentence(group), details]), separator=" "),
+        detail=join(*filter(None, [extent, culprit_sentence(group), details]), separator=" "),
     )
+
+
+def _where_it_shows(evidence: Evidence, number: int) -> Target:
+    """A fault of a kernel is seen inside it."""
+    analysed = evidence.analysed
+    if analysed.report.findings[number].in_kernel and not analysed.part.inside:
+        return target_of_fault(analysed, number)
+    return target_of(analysed, Selection.of_finding(analysed.report, number))
 
 
 def _gravity(finding: Finding) -> RichText:
@@ -174,11 +189,14 @@ def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     page.paragraph(_("{clause}.").format(clause=_(finding.message)))
     page.sentences(culprit_sentence(group), alike.format(count=others) if others else "")
     rows = fault_rows(evidence, finding.in_kernel) if finding.in_kernel else []
-    rows += _task_rows(evidence, finding)
+    if finding.in_kernel and not evidence.part.inside:
+        page.paragraph(link(_("Show it inside the kernel"), _where_it_shows(evidence, number)))
+    rows += [] if evidence.part.inside else _task_rows(evidence, finding)
     for label, edges in ((_("Missing edge"), finding.absent_edges), (_("Edge at fault"), finding.illegal_edges)):
         rows += [(label, join(*map(evidence.task, edge), separator=" → ")) for edge in edges[:_MOST_EDGES]]
+    is_between_tasks = finding.absent_edges and not finding.in_kernel
     rows += [
-        (_("In this run"), _what_happened(finding, evidence.part) if finding.absent_edges else None),
+        (_("In this run"), _what_happened(finding, evidence.part) if is_between_tasks else None),
         (_("Tensor"), finding.tensor),
         (_("Slot"), finding.slot),
         (_("Function"), finding.func),

@@ -15,6 +15,7 @@ from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import task_count
+from viewer.core.pages.kernel_overview import kernel_headline
 from viewer.core.pages.page import Headline, Share, adding_up
 from viewer.core.pages.passes import dumps_headline
 from viewer.core.pages.portions import hue_of, label_of, target_of_portions
@@ -22,6 +23,7 @@ from viewer.core.pages.structure import mfu_text, tokens_text
 from viewer.core.pages.text import WAITING_HUES, Hue, RichText, join, sentence
 from viewer.core.pages.verdict import remarks_on, why_sentence
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import AnalysedKernel
 
 _MOST_SHARES, LEAST_SHARE = 5, 0.02
 _ALIKE_STEPS = 1.25
@@ -41,6 +43,8 @@ def part_headline(
     hints: UserHints = NO_HINTS,
 ) -> Headline:
     """The headline of a whole part, or of a range on its own clock."""
+    if isinstance(analysed, AnalysedKernel):
+        return kernel_headline(analysed, time_range)
     return headline_of(Diagnosis(analysed, time_range, cluster, hints))
 
 

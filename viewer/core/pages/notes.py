@@ -76,6 +76,9 @@ def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:
 
 def no_timings_page(part: Part) -> Page:
     page = Page()
+    if part.inside:
+        page.heading(_("None of this kernel's operations is known."))
+        return page
     page.heading(_("No timings, so no timeline"))
     if how_to_record := part.capture.how_to_record_timings:
         page.sentences(_(how_to_record), "" if part.edges is None else _("The graph and the checks need none."))

@@ -18,12 +18,14 @@ from viewer.core.pages.causes import write_causes_of_length
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.efficiency import limiter_name
 from viewer.core.pages.evidence import BOUND_HUES, Evidence
+from viewer.core.pages.kernel_overview import write_kernel
 from viewer.core.pages.memory import peak_in_words
 from viewer.core.pages.page import Page, Segments, whole_percent
 from viewer.core.pages.passes import write_functions
 from viewer.core.pages.structure import write_structure
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, shortened, swatch
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import AnalysedKernel
 
 _TOP_OPERATORS, _TOP_LIMITERS = 5, 2
 _NOTABLE_UNKNOWN_SHARE, _NOTABLE_LIMIT_SHARE = 0.05, 0.01
@@ -38,7 +40,10 @@ def overview_page(
     hints: UserHints = NO_HINTS,
 ) -> Page:
     page = Page()
-    write_detail(page, Diagnosis(analysed, scope.time_range, cluster, hints), task_filter, scope)
+    if isinstance(analysed, AnalysedKernel):
+        write_kernel(page, analysed)
+    else:
+        write_detail(page, Diagnosis(analysed, scope.time_range, cluster, hints), task_filter, scope)
     return page
 
 

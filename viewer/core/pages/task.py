@@ -13,6 +13,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.task_counters import TaskCounters
 from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
@@ -25,6 +26,7 @@ from viewer.core.pages.kernel_insides import insides_of_task
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import write_operands, write_settings
 from viewer.core.pages.text import RichText, bold, faint, join, link, shortened
+from viewer.core.workspace.inside import kernels_of_task, target_inside
 from viewer.core.workspace.pointing import target_of_groups
 
 _LONGEST_TITLE, _MOST_FINDINGS, _MOST_LAUNCHES, _MOST_TENSORS = 300, 5, 4, 8
@@ -80,8 +82,12 @@ def write_task(
     for number in evidence.analysed.marks.findings_of_task[task][:_MOST_FINDINGS].tolist():
         page.paragraph(evidence.finding(number))
     page.values(rows if row is None else rows + _launches(evidence, row))
-    if part.program and part.program.leaf(task):
-        page.paragraph(evidence.in_graph(_("Open its operator graph"), Viewpoint(Level.OPERATORS, task)))
+    if compiled := part.tables.get(CompiledKernels):
+        places = kernels_of_task(part, task)
+        for place in places:
+            words = _("Go inside {kernel}") if len(places) > 1 else _("Go inside: its pipes and on-chip memory")
+            target = target_inside(evidence.analysed, place, task)
+            page.paragraph(link(words.format(kernel=shortened(compiled.kernels[place].name)), target))
     if (
         cluster
         and tasks.role[task] == Role.COMMUNICATION

@@ -53,6 +53,13 @@ class Hue(Enum):
     VECTOR = auto()
     FIRST_ACCESS = auto()
     SECOND_ACCESS = auto()
+    PIPE_MTE2 = auto()
+    PIPE_MTE1 = auto()
+    PIPE_M = auto()
+    PIPE_FIX = auto()
+    PIPE_V = auto()
+    PIPE_S = auto()
+    PIPE_MTE3 = auto()
 
 
 WAITING_HUES = Hue.WAITING, Hue.SECOND_WAITING, Hue.THIRD_WAITING

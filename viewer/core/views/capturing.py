@@ -19,12 +19,11 @@ from viewer.core.views.format import (
     SavedLane,
     SavedMark,
     SavedPart,
-    SavedPasses,
     SavedRun,
     SavedSide,
     SavedView,
 )
-from viewer.core.views.graph_place import saved_graph
+from viewer.core.views.place import save_place, saved_inside
 from viewer.core.views.view_position import GraphChoices, ViewPosition
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
@@ -96,6 +95,7 @@ class ViewCapture:
             selection=Selection(),
             graph=GraphChoices(replace(view_position.graph.options, expanded=())),
             shows_chain=False,
+            inside=None,
             in_view_ns=view_position.in_view_ns and shifted(view_position.in_view_ns, by_ns),
             time_range_ns=None,
             marks=[mark.shifted(by_ns) for mark in view_position.marks],
@@ -162,11 +162,9 @@ class ViewCapture:
             view.comparison = SavedComparison(*sides, question.by.value, question.per.value)
         if here.current:
             view.current = PartRef(self._run_ids[here.current.run.key], here.current.part.name)
-            view.in_view_ns, view.time_range_ns = here.in_view_ns, here.time_range_ns
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
-            view.selection = naming.saved_selection(here.current, here.selection)
-            view.graph = saved_graph(here.current.analyses, here.selection.viewpoint, here.graph)
-            view.passes = SavedPasses(**asdict(here.selection.passes)) if here.selection.passes else None
+            save_place(view, here)
+            view.inside = here.inside and saved_inside(here.inside)
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:

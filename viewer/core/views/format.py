@@ -66,6 +66,7 @@ class SavedSelection(_Record):
     gap_ns: Stretch | None = None
     task: TaskName | None = None
     is_inside_task: bool = False
+    """Only older views set it. `read_view` turns it into a `SavedInside`."""
     tasks: list[TaskName] = []
     title: str = ""
     finding_rule: str | None = None
@@ -220,6 +221,21 @@ class SavedPasses(_Record):
     line: str = ""
 
 
+class SavedInside(_Record):
+    """The kernel that the user is inside, and their place in it. Its times count cycles, or else operations."""
+
+    kernel: str
+    """A leaf's hash or a kernel's name. If the task no longer runs it, the task's own kernel is shown."""
+    task: TaskName | None = None
+    in_view_ns: Stretch | None = None
+    time_range_ns: Stretch | None = None
+    selection: SavedSelection = msgspec.field(default_factory=SavedSelection)
+    shows_chain: bool = False
+    metrics_tab: str = ""
+    graph: SavedGraph = msgspec.field(default_factory=SavedGraph)
+    passes: SavedPasses | None = None
+
+
 class SavedView(_Record):
     npuscope_view: int
     inputs: Annotated[list[SavedInput], Meta(min_length=1)]
@@ -246,6 +262,8 @@ class SavedView(_Record):
     search: str = ""
     search_is_regex: bool = False
     passes: SavedPasses | None = None
+    inside: SavedInside | None = None
+    """With one, the fields above say where leaving that kernel leads."""
 
 
 class _Versioned(msgspec.Struct):
@@ -262,7 +280,7 @@ def read_view(path: Path) -> SavedView:
         version = msgspec.convert(json.loads(text), _Versioned).npuscope_view
         if version <= VERSION:
             view = msgspec.convert(json.loads(text, object_hook=_from_format_1 if version == 1 else None), SavedView)
-            return _from_format_2(view) if version <= 2 else view
+            return _from_operator_graph(_from_format_2(view) if version <= 2 else view)
     except OSError as error:
         raise InputError.unreadable(path, error) from error
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
@@ -286,6 +304,15 @@ def _from_format_2(view: SavedView) -> SavedView:
     """Until format 3, Advice, What-if and Roofline were tabs of the metrics, which are part of the trace view."""
     if tab := _METRICS_TABS_IN_FORMAT_2.get(view.metrics_tab):
         view.tab, view.metrics_tab = tab if view.tab == "trace" else view.tab, ""
+    return view
+
+
+def _from_operator_graph(view: SavedView) -> SavedView:
+    """The graph once had a level for a task's operators. Such a view opens inside that task."""
+    if view.selection.is_inside_task or view.graph.level == "operators":
+        task = next(iter(view.graph.tasks), view.selection.task)
+        view.inside = SavedInside("", task)
+        view.graph = msgspec.structs.replace(view.graph, level="task", tasks=[task or ""], expanded=[], camera=None)
     return view
 
 

@@ -19,7 +19,6 @@ _LEVELS: dict[LevelName, Level] = {
     "instance": Level.INSTANCE,
     "type": Level.TYPE,
     "task": Level.TASK,
-    "operators": Level.OPERATORS,
     "paths": Level.PATHS,
     "chain": Level.CHAIN,
 }
@@ -70,7 +69,7 @@ def graph_choices(saved: SavedGraph) -> GraphChoices:
 
 def viewpoint_of(part: Part, saved: SavedGraph) -> Viewpoint | None:
     """None if the view names none, or if the part lacks what it names."""
-    level = _LEVELS[saved.level] if saved.level else None
+    level = _LEVELS.get(saved.level) if saved.level else None
     level = Level.GROUP if saved.group_depth else level
     match level, tasks_named(part.tasks, saved.tasks).tolist():
         case ((Level.RUN | Level.CHAIN) as level, []):
@@ -85,8 +84,6 @@ def viewpoint_of(part: Part, saved: SavedGraph) -> Viewpoint | None:
             return Viewpoint(Level.GROUP, task, saved.group_depth)
         case Level.TASK, [task]:
             return Viewpoint(Level.TASK, task)
-        case Level.OPERATORS, [task] if part.program and part.program.leaf(task):
-            return Viewpoint(Level.OPERATORS, task)
         case Level.PATHS, [one, other] if part.edges:
             return Viewpoint(Level.PATHS, one, other)
     return None

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from viewer.core.analysis.structure.naming import depths_of
-from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import KeyStyle, Tasks
@@ -95,7 +94,6 @@ def saved_selection(analysed: AnalysedPart, selection: Selection) -> SavedSelect
         saved.slice = SavedSlice(SavedLane(key.group, key.lane, key.lane_twin), key.depth, key.start_ns, key.twin)
     if selection.task is not None:
         (saved.task,) = task_names(part.tasks, np.array([selection.task]))
-        saved.is_inside_task = selection.viewpoint.level is Level.OPERATORS
     if (structure := analysed.analyses.structure) and 0 < len(selection.groups) <= _MOST_SELECTED:
         names = task_names(part.tasks, structure.first_task[selection.groups])
         saved.groups = list(zip(names, depths_of(structure, selection.groups).tolist(), strict=True))
@@ -118,8 +116,6 @@ def selection_of(analysed: AnalysedPart, saved: SavedSelection) -> Selection:
     if saved.groups:
         names, depths = zip(*saved.groups, strict=True)
         return selection_of_groups(analysed, tasks_named(part.tasks, names), depths, saved.title)
-    if saved.is_inside_task and len(task) and part.program and part.program.leaf(int(task[0])):
-        return Selection.at(analysed.analyses, Viewpoint(Level.OPERATORS, int(task[0])))
     if saved.slice:
         lane, place = lane_in_full(part, saved.slice.lane), saved.slice
         key = SliceKey(lane.group, lane.lane or "", lane.twin, place.depth, place.start_ns, place.twin)

@@ -10,12 +10,10 @@ from msgspec.structs import astuple
 
 from viewer.core.analysis.efficiency.devices import Device
 from viewer.core.analysis.efficiency.rates import UserHints
-from viewer.core.analysis.scope import TimeRange
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import InputError, NpuscopeError, explained
 from viewer.core.messages import Message, _
-from viewer.core.model.pass_dumps import PassDumps, PassPlace
 from viewer.core.views import naming
 from viewer.core.views.format import (
     Measured,
@@ -28,8 +26,9 @@ from viewer.core.views.format import (
     SavedView,
     is_view,
 )
-from viewer.core.views.graph_place import graph_choices, graph_options, viewpoint_of
+from viewer.core.views.graph_place import graph_options
 from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
+from viewer.core.views.place import position_inside, restore_place
 from viewer.core.views.view_position import GraphChoices, ViewPosition
 from viewer.core.workspace.alignment import Anchor, Occurrence, Start
 from viewer.core.workspace.analysed import AnalysedPart
@@ -38,7 +37,6 @@ from viewer.core.workspace.opening import Opened, PartGroup, open_sources, read_
 from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.run import Run
-from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.what_if import open_prediction, what_if
 from viewer.core.workspace.workspace import Workspace
@@ -255,21 +253,9 @@ class Restoring:
 
     def _stand_on(self, current: AnalysedPart) -> None:
         view, here = self._view, self._view_position
-        here.current, here.selection = current, naming.selection_of(current, view.selection)
-        here.in_view_ns, here.time_range_ns = _forwards(view.in_view_ns), _forwards(view.time_range_ns)
+        restore_place(here, current, view, self._result.remarks)
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
-        here.shows_chain = view.shows_chain
-        if viewpoint := viewpoint_of(current.part, view.graph):
-            about = here.selection or Selection.at(current.analyses, viewpoint)  # a large set of tasks is not saved
-            here.selection = replace(about, viewpoint=viewpoint)
-        if viewpoint or view.graph.level is None:
-            here.graph = graph_choices(view.graph)
-        if view.passes:
-            dumps, place = current.part.tables.get(PassDumps), PassPlace(**msgspec.structs.asdict(view.passes))
-            if dumps and dumps.has(place):
-                here.selection = replace(here.selection, passes=place)
-            else:
-                self._result.remarks.append(_("The pass dump that the view showed is missing."))
+        here.inside = view.inside and position_inside(current, view.inside, self._result.remarks)
 
     def _remark_on_sweep_and_job(self) -> None:
         view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job
@@ -282,7 +268,3 @@ class Restoring:
         remark = _("{path} has changed since the view was saved.").format(path=path)
         if remark not in self._result.remarks:
             self._result.remarks.append(remark)
-
-
-def _forwards(stretch: TimeRange | None) -> TimeRange | None:
-    return stretch if stretch and stretch[0] < stretch[1] else None

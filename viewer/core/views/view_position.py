@@ -50,3 +50,5 @@ class ViewPosition:
     shows_chain: bool = False
     colour_by: ColourName | None = None
     """None until the user chooses."""
+    inside: "ViewPosition | None" = None
+    """The user's place in a kernel of the current part, if they are inside one."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from viewer.core.analysis.pipes.waits import FlagArrows, PipeWaits, flag_arrows, pipe_waits
 from viewer.core.checks.findings import Finding, KernelFault, Report
 from viewer.core.checks.registry import check_kernel
 from viewer.core.messages import _
@@ -29,6 +30,8 @@ class AnalysedKernel(AnalysedPart):
         self._outer, self.place, self.task = outer, place, task
         self.inside: KernelInside = inside
         self.key = outer.run.key, f"{outer.part.name} › {inside.kernel.key}"
+        self.waits: PipeWaits = pipe_waits(self.part)
+        self.flags: FlagArrows = flag_arrows(self.part, self.waits)
         leaf = leaf_of(outer.part, place)
         self._operators = operators_by_magic(leaf) if leaf else {}
 
@@ -41,8 +44,17 @@ class AnalysedKernel(AnalysedPart):
         return target_inside(self.outer, self.place, self.task)
 
     @property
+    def name(self) -> str:
+        """A leaf goes by its task's name, as its own is the compiler's."""
+        kernel = self.inside.kernel
+        is_named = self.task is None or kernel.name == kernel.key
+        return (kernel.name or kernel.key) if is_named else self.outer.part.tasks.name[self.task or 0]
+
+    @property
     def title(self) -> str:
-        return title_of_kernel(self.outer.part, self.place, self.task)
+        if self.task is None:
+            return self.name
+        return _("inside {name} ({task})").format(name=self.name, task=self.outer.part.label(self.task))
 
     @property
     def siblings(self) -> dict[str, Target]:
@@ -65,9 +77,7 @@ class AnalysedKernel(AnalysedPart):
     @cached_property
     def callers(self) -> list[int]:
         """The run's tasks that have this kernel."""
-        of_task = _compiled(self.outer.part).of_task
-        callers: list[int] = of_task.owners[of_task.values == self.place].tolist()
-        return callers
+        return _callers(self.outer.part, self.place)
 
     @cached_property
     def report(self) -> Report:
@@ -95,18 +105,18 @@ def kernel_run_by(part: Part, task: int, slice_row: int | None = None) -> int | 
     return next(named, next(iter(places), None))
 
 
-def title_of_kernel(part: Part, place: int, task: int | None) -> str:
-    """A leaf goes by its task, as its own name is the compiler's."""
-    kernel = _compiled(part).kernels[place]
-    if task is None:
-        return kernel.name or kernel.key
-    name = kernel.name if kernel.name == kernel.key else part.tasks.name[task]
-    return _("inside {name} ({task})").format(name=name, task=part.label(task))
-
-
 def target_inside(outer: AnalysedPart, place: int, task: int | None) -> Target:
     key = KernelKey(_compiled(outer.part).kernels[place].key, None if task is None else outer.part.tasks.key(task))
     return replace(outer.whole, kernel=key)
+
+
+def kernel_called(outer: AnalysedPart, name: str) -> Target | None:
+    """The kernel with this name or hash, in the first task that runs it."""
+    compiled = outer.part.tables.get(CompiledKernels)
+    for place, kernel in enumerate(compiled.kernels if compiled else ()):
+        if name in (kernel.key, kernel.name):
+            return target_inside(outer, place, next(iter(_callers(outer.part, place)), None))
+    return None
 
 
 def target_of_fault(outer: AnalysedPart, number: int, task: int | None = None) -> Target:
@@ -143,6 +153,12 @@ def open_kernel(outer: AnalysedPart, key: KernelKey) -> AnalysedKernel | None:
     kernel = AnalysedKernel(outer, places[0], task if of_task else None)
     kernel.prepared()
     return kernel
+
+
+def _callers(part: Part, place: int) -> list[int]:
+    of_task = _compiled(part).of_task
+    callers: list[int] = of_task.owners[of_task.values == place].tolist()
+    return callers
 
 
 def _compiled(part: Part) -> CompiledKernels:

@@ -167,6 +167,8 @@ def critical_path_track(analyses: Analyses, task_names: Text) -> IntervalTrack |
     running = np.flatnonzero(~segments.is_wait)
     next_to_run = running[np.searchsorted(running, np.arange(len(segments))).clip(max=len(running) - 1)]
     meaning = _("What decided when the run ended. Amber is waiting. Click the title, or press C, to light it.")
+    if analyses.part.inside:
+        meaning = _("The operations that decide the kernel's length. Click the title, or press C, to light them.")
     return IntervalTrack(
         _("Critical path"),
         meaning,

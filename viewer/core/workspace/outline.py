@@ -49,6 +49,8 @@ class Row:
     is_core: bool = False
     """One of many alike, which are made thin so that all are in view; or the heading of such."""
     is_pipe: bool = False
+    is_in_kernel: bool = False
+    """A pipe of a compiled kernel. It is taller than other lanes, and leaves room for the flags' arrows."""
 
     @property
     def is_heading(self) -> bool:
@@ -125,6 +127,7 @@ class Outline:
             row = Row((*group.key, lane.name, str(place)), translated(lane.name), place, tracks)
             row.group, row.category, row.is_pipe = lane.group, finding_on_lane.get(place), lane.is_pipe
             row.is_secondary = not (has_tasks[place] or has_blocks[place])
+            row.is_in_kernel = self._part.inside is not None
             row.is_core = bool(lane.core_type or has_blocks[place])
             if lane.thread and row.is_secondary:
                 row.collapsed_depths = _telling_depths(self._part.slices, tracks)

@@ -98,7 +98,7 @@ def graph_key(part: Part, viewpoint: Viewpoint) -> GraphKey:
     subject, tasks = viewpoint.subject, part.tasks
     names: tuple[str, ...] = ()
     match viewpoint.level:
-        case Level.TASK | Level.OPERATORS:
+        case Level.TASK:
             names = (tasks.key(subject),)
         case Level.GROUP:
             return GraphKey(Level.GROUP, (tasks.key(subject),), viewpoint.other)

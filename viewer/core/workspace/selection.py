@@ -37,7 +37,7 @@ class Selection:
     """The idle time before `slice`."""
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     item: Item | None = None
-    """An edge or a tensor, whose tasks are lit; or something inside the task."""
+    """An edge or a tensor, whose tasks are lit."""
     edges: tuple[tuple[int, int], ...] = ()
     """Those that the item names."""
     groups: Ints = field(default_factory=no_rows)
@@ -111,7 +111,7 @@ class Selection:
         part, level, subject = analyses.part, viewpoint.level, viewpoint.subject
         if level is Level.GROUP:
             return Selection.of_groups(analyses, np.array(groups_down_to(analyses.structure, viewpoint)[-1:], np.int64))
-        if level in (Level.TASK, Level.OPERATORS):
+        if level is Level.TASK:
             return Selection.of_task(part, subject, viewpoint)
         if level is Level.INSTANCE and part.calls:
             tasks = part.calls.tasks_of(subject)

@@ -12,7 +12,7 @@ import numpy as np
 from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.touches import TensorKey
 from viewer.core.analysis.scope import TimeRange
-from viewer.core.graph.diagram import InnerOperator, InnerTensor, Level
+from viewer.core.graph.diagram import Level
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.model.pass_dumps import PassPlace
 
@@ -88,7 +88,7 @@ class BufferKey:
     allocation: int | None = None
 
 
-Item = BufferKey | EdgeKeys | TensorKey | InnerOperator | InnerTensor
+Item = BufferKey | EdgeKeys | TensorKey
 """What can be selected besides tasks, slices, gaps and findings."""
 
 

@@ -67,7 +67,7 @@ class Commands(QObject):
             self._opener.add(sources)
 
     def ask_for_baseline(self) -> None:
-        analysed, workspace = self._state.current, self._state.workspace
+        analysed, workspace = self._state.current.outer, self._state.workspace
         here, choices = Pick(analysed.run, analysed.part.name), comparisons_for(analysed, workspace)
         from_disk = {_("A folder on disk…"): self._ask_for_folder, _("A file on disk…"): self._ask_for_files}
         label = _("Compare {run} with this. Of two runs, the older is the base.").format(
@@ -140,14 +140,14 @@ class Commands(QObject):
 
     def ask_clock_rate(self) -> None:
         label = _("Ticks per µs (A2 and A3: 50, Ascend 950: 1000, the simulator: 1800)")
-        rate = self._state.current.part.capture.assumed_ticks_per_us or 50
+        rate = self._state.current.outer.part.capture.assumed_ticks_per_us or 50
         rate, accepted = QInputDialog.getDouble(self._workbench, _("Clock Rate"), label, rate, 0.01, 100_000, 2)
         if accepted:
             self._opener.reload_run(rate)
 
     def ask_core_count(self) -> None:
         label = _("Cube cores of the device. It has twice as many vector cores.")
-        count = self._state.current.part.capture.assumed_cube_cores or 24
+        count = self._state.current.outer.part.capture.assumed_cube_cores or 24
         count, accepted = QInputDialog.getInt(self._workbench, _("Core Count"), label, count, 1, 1000)
         if accepted:
             self._opener.reload_run(cube_cores=count)

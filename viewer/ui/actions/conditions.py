@@ -2,6 +2,7 @@
 
 from viewer.core.model.part import Starts
 from viewer.core.model.tasks import Role
+from viewer.core.tables.registry import KERNEL_TABLES
 from viewer.core.tables.spec import PartTable
 from viewer.ui.controllers.pass_moves import current_dumps
 from viewer.ui.state.view_state import ViewState
@@ -18,6 +19,10 @@ class Conditions:
 
     def shows_trace(self) -> bool:
         return self._state.is_open and self._workbench.shows_trace
+
+    def shows_time(self) -> bool:
+        """The timeline is in view, with the run's time on its axis and not a kernel's cycles."""
+        return self.shows_trace() and not self._state.kernel
 
     def shows_part(self) -> bool:
         return self._state.is_open and self._workbench.tab.is_about_a_part
@@ -63,15 +68,23 @@ class Conditions:
         return self.shows_run() and len(self._state.current.run.part_names) > 1
 
     def has_assumed_clock_rate(self) -> bool:
-        return self.shows_run() and self._state.current.part.capture.assumed_ticks_per_us is not None
+        return self.shows_run() and self._state.current.outer.part.capture.assumed_ticks_per_us is not None
 
     def has_assumed_core_count(self) -> bool:
-        return self.shows_run() and self._state.current.part.capture.assumed_cube_cores is not None
+        return self.shows_run() and self._state.current.outer.part.capture.assumed_cube_cores is not None
+
+    def is_inside(self) -> bool:
+        return self.shows_trace() and self._state.kernel is not None
+
+    def has_run_figures(self) -> bool:
+        return self.shows_run() and not self._state.kernel
 
     def has_steps(self) -> bool:
         return self.shows_trace() and self._state.current.has_steps
 
     def can_export(self, table: PartTable) -> bool:
+        if self._state.kernel and table.name not in KERNEL_TABLES:
+            return False
         return self.shows_part() and (not table.otherwise or table.applies(self._state.current.analyses))
 
     def has_tab(self, tab: WorkbenchTab) -> bool:
@@ -87,7 +100,7 @@ class Conditions:
         return self.shows_trace() and self._state.selection.finding is not None
 
     def has_slice_selected(self) -> bool:
-        return self.shows_trace() and self._state.selection.slice is not None
+        return self.shows_time() and self._state.selection.slice is not None
 
     def has_kernel_selected(self) -> bool:
         """One that computes, in a run that can be read again."""
@@ -100,4 +113,4 @@ class Conditions:
         return self.shows_trace() and self._state.current.run.source.starts != Starts()
 
     def can_undo_alignment(self) -> bool:
-        return self.shows_trace() and self._state.workspace.can_undo_alignment
+        return self.shows_time() and self._state.workspace.can_undo_alignment

@@ -130,7 +130,7 @@ class Menus(QObject):
     def _export(self, menu: QMenu) -> None:
         workbench, when, add = self._workbench, self._when, partial(self._add, menu)
         export = partial(self._state.export, workbench)
-        add(_("The Time Range as a Tr&ace…"), "Ctrl+Shift+E", self._commands.export_range)
+        add(_("The Time Range as a Tr&ace…"), "Ctrl+Shift+E", self._commands.export_range, self._when.shows_time)
         add(_("The Timeline as P&NG…"), "Ctrl+Shift+S", self._view.timeline.save_picture)
         menu.addSeparator()
         for table in TABLES.values():
@@ -140,12 +140,12 @@ class Menus(QObject):
             else:
                 add(title, keys, partial(export, table.name), partial(when.can_export, table))
         menu.addSeparator()
-        add(_("&Graph Statistics…"), "", partial(export, GRAPH_STATS), when.shows_run)
+        add(_("&Graph Statistics…"), "", partial(export, GRAPH_STATS), when.has_run_figures)
         add(_("&Findings…"), "", self._view.findings.export)
         add(_("&Comparison…"), "", workbench.comparison_view.export, when.shows_compared_runs)
         add(_("The &Query's Result…"), "", workbench.query_view.export, when.has_query_result)
         menu.addSeparator()
-        add(_("Every &Matmul as a Tuner Case…"), "", partial(export, TUNER_CASES))
+        add(_("Every &Matmul as a Tuner Case…"), "", partial(export, TUNER_CASES), self._when.shows_time)
         add(_("All Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "all"), when.has_sweep)
         add(_("Filtered Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "filtered"), when.has_sweep)
         add(_("Selected Sweep Cases…"), "", partial(workbench.tuner_view.export_cases, "selected"), when.has_sweep)
@@ -174,11 +174,13 @@ class Menus(QObject):
         add(_("Run the Query"), "Ctrl+Return|Ctrl+Enter", query.run, when.shows_query)
         add(_("Cancel the Query"), "Ctrl+.", query.cancel, when.is_querying)
         menu.addSeparator()
-        by_start = add(_("Align by &Start"), "", aligner.by_start)
-        by_task = add(_("Align by the &First Task"), "", aligner.by_first_task)
+        by_start = add(_("Align by &Start"), "", aligner.by_start, self._when.shows_time)
+        by_task = add(_("Align by the &First Task"), "", aligner.by_first_task, self._when.shows_time)
         by_step = add(_("Align by a S&tep…"), "", self._commands.ask_step_to_align_by, when.has_steps)
         by_slice = add(_("&Align by the Selected Slice"), "Shift+A", aligner.by_selected_slice, when.has_slice_selected)
-        self._ranks_apart = add(_("Align Each Rank by &Itself"), "", aligner.toggle_moving_parts_apart)
+        self._ranks_apart = add(
+            _("Align Each Rank by &Itself"), "", aligner.toggle_moving_parts_apart, self._when.shows_time
+        )
         self._ranks_apart.setCheckable(True)
         undo = add(_("&Undo Alignment"), "Ctrl+Z", aligner.undo, when.can_undo_alignment)
         beside_list = QMenu(self._workbench.run_list)
@@ -199,11 +201,16 @@ class Menus(QObject):
         add(_("&Undo Zoom"), "Backspace", state.viewport.undo, only_in=timeline)
         add_move(_("Reset &Zoom"), "Ctrl+0", lambda pane: pane.state.viewport.go_home())
         menu.addSeparator()
-        add(_("&Mark or Unmark"), "M", timeline.toggle_mark)
-        add(_("Mark with a &Text…"), "Ctrl+M", timeline.mark_with_text)
+        add(_("&Mark or Unmark"), "M", timeline.toggle_mark, self._when.shows_time)
+        add(_("Mark with a &Text…"), "Ctrl+M", timeline.mark_with_text, self._when.shows_time)
         marks = menu.addMenu(_("&Go to a Mark"))
         marks.aboutToShow.connect(partial(self._list_marks, marks))
-        add(_("Remove All Marks"), "Shift+M", lambda: state.viewport.remove_marks(state.viewport.marks))
+        add(
+            _("Remove All Marks"),
+            "Shift+M",
+            lambda: state.viewport.remove_marks(state.viewport.marks),
+            self._when.shows_time,
+        )
         add(_("All Stored Marks…"), "", self._commands.views.list_marks, self._when.always)
         menu.addSeparator()
         add_move(_("&Compact Lanes On or Off"), "L", TimelinePane.toggle_compact)
@@ -261,6 +268,7 @@ class Menus(QObject):
         menu.addSeparator()
         add(_("Go &Into the Selection"), "I", partial(moves.go_in, self._state))
         add(_("Go &Out"), "Backspace", lambda: graphs.in_view.come_out(), only_in=graphs)
+        add(_("&Leave the Task"), "Shift+I", self._state.come_out, self._when.is_inside)
         add(_("&Fit the Whole Graph"), "G", lambda: graphs.in_view.canvas.fit())
         menu.addSeparator()
         stepper, has_dumps = graphs.passes.header.stepper, self._when.has_pass_dumps

@@ -32,6 +32,7 @@ def report_writer(
     state: ViewState, workbench: Workbench, sources: Sources, *, quotes_source: bool = False
 ) -> Callable[[Path, Inputs], None]:
     """It takes a snapshot now, and returns the slow work. `quotes_source` asks for source code, but for no paths."""
+    state.come_out()  # a report is about the run
     workspace, includes_private = state.workspace, state.saver.includes_private
     contents = ReportContents(title=workbench.title, cluster=workbench.summariser.cluster, sweep=workspace.sweep)
     contents.view_remarks = workspace.view_remarks

@@ -1,5 +1,6 @@
 """Saves, remembers and restores where the user is."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -53,7 +54,7 @@ class Views(QObject):
         self._in_run = ViewPosition()
         """Where the user was when they last went inside a kernel."""
         state.going_inside.connect(self._note_place_in_run)
-        state.came_out.connect(self._return_to_run)
+        state.level_changed.connect(self._return_to_run)
         state.emptied.connect(self._forget_place_in_run)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)
@@ -80,21 +81,26 @@ class Views(QObject):
                 self._state.runner.announced.emit(message)
 
     def _note_place_in_run(self) -> None:
-        self._in_run = self._view_position()
+        self._in_run = self._position_in_part()
+        self._search.edit.clear()  # it was for the run's tasks, and would dim every operation
 
     def _forget_place_in_run(self) -> None:
         self._in_run = ViewPosition()
 
     def _return_to_run(self) -> None:
         """The state has put back what it holds itself."""
-        here, self._in_run = self._in_run, ViewPosition()
-        self._restore_panes(here)
-        self._turn_as_left(here)
+        if not self._state.kernel:
+            here, self._in_run = self._in_run, ViewPosition()
+            if here.current is self._state.current:
+                self._restore_panes(here)
+                self._turn_as_left(here)
 
     def _view_position(self) -> ViewPosition:
+        here = self._position_in_part()
+        return replace(self._in_run, question=here.question, tab=here.tab, inside=here) if self._state.kernel else here
+
+    def _position_in_part(self) -> ViewPosition:
         state, viewport = self._state, self._state.viewport
-        if state.kernel:
-            return self._in_run
         here = ViewPosition(question=self._workbench.comparison_view.state.question)
         here.tab = next((name for name, tab in _TABS.items() if tab is self._workbench.tab), here.tab)  # no query
         if state.is_open:
@@ -115,24 +121,32 @@ class Views(QObject):
         if here is None:
             return
         if here.current:
-            state.stand_on(here.current, here.selection, reveal=False)
-            if here.shows_chain:
-                state.show_chain(True)
-                state.select(here.selection or state.selection, reveal=False)
-            shown = state.shown
-            self._marker.show_from_view(mark.shifted(-shown.origin_ns) for mark in here.marks)
-            state.set_time_range(shown.on_axis(here.time_range_ns))
-            if in_view_ns := shown.on_axis(here.in_view_ns):
-                state.viewport.show(*in_view_ns)
+            self._stand_in_part(here)
+            self._marker.show_from_view(mark.shifted(-state.shown.origin_ns) for mark in here.marks)
         if restored.opened.runs:
             self._what_if.restore(here.what_ifs)
             self._restore_panes(here)
             if here.colour_by:
                 state.set_colour_by(_COLOURS[here.colour_by])
+        if here.inside:
+            self._stand_in_part(here.inside)
+            self._graph.restore(here.inside.graph)
+            self._in_run = replace(self._in_run, metrics_tab=here.metrics_tab, lanes=here.lanes)
         if here.question:
             self._workbench.compare(here.question)
         self._workbench.turn(_TABS[here.tab])
-        self._turn_as_left(here)
+        self._turn_as_left(here.inside or here)
+
+    def _stand_in_part(self, here: ViewPosition) -> None:
+        state = self._state
+        assert here.current is not None
+        state.stand_on(here.current, here.selection, reveal=False)
+        if here.shows_chain:
+            state.show_chain(True)
+            state.select(here.selection or state.selection, reveal=False)
+        state.set_time_range(state.shown.on_axis(here.time_range_ns))
+        if in_view_ns := state.shown.on_axis(here.in_view_ns):
+            state.viewport.show(*in_view_ns)
 
     def _restore_panes(self, here: ViewPosition) -> None:
         self._timeline.restore(here.lanes)

@@ -12,6 +12,7 @@ from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import N_, Message, language
 from viewer.core.views.remembering import open_as_left
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import kernel_called
 from viewer.core.workspace.newest import by_age
 from viewer.core.workspace.opening import PartGroup, part_named, read_part_group
 from viewer.core.workspace.picks import ComparisonRequest, Pick
@@ -20,6 +21,7 @@ from viewer.core.workspace.source import Source
 from viewer.core.workspace.workspace import Workspace
 from viewer.ui.app.application import application
 from viewer.ui.app.window import MainWindow
+from viewer.ui.controllers.moves import way_inside
 from viewer.ui.preferences.language import apply_language
 
 
@@ -97,6 +99,20 @@ def select_task(window: MainWindow, key: str, path: Path) -> None:
     if window.workbench.shows_cluster:
         window.navigator.enter(state.current)
     state.select_task(tasks[0])
+    state.runner.settle()
+
+
+def go_inside(window: MainWindow, key: str, path: Path) -> None:
+    """`key` names a kernel or a task."""
+    state = window.state
+    state.come_out()
+    target = kernel_called(state.current, key) if state.is_open else None
+    if target is None:
+        select_task(window, key, path)
+        target = way_inside(state)
+    if target is None:
+        raise InputError(path, Message("the files hold no code for the task {key!r}", key=key))
+    window.navigator.go(target)
     state.runner.settle()
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from viewer.core.analysis.kernels.bounds import Bound
-from viewer.core.analysis.scope import shifted
+from viewer.core.analysis.scope import TimeRange, shifted
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import _
 from viewer.core.workspace.analysed import AnalysedPart
@@ -75,6 +75,17 @@ class Navigator(QObject):
         self._being_read = target
         self.bound_for_changed.emit()
 
+    def return_inside(self, target: Target, in_view: TimeRange | None) -> None:
+        """Go back into a kernel of the current part, which has been read anew."""
+
+        def arrive(kernel: AnalysedKernel | None) -> None:
+            self._arrive_inside(target, False, kernel)
+            if in_view and kernel and self._state.kernel is kernel:
+                self._state.viewport.recall(in_view)
+
+        assert target.kernel is not None
+        self._state.runner.start(self, partial(open_kernel, self._state.current, target.kernel), arrive, self._fail)
+
     def stop(self) -> None:
         self._state.runner.cancel(self)
 
@@ -100,7 +111,12 @@ class Navigator(QObject):
             return
         state.workspace.show(part_group, keeping=state.pinned_parts)
         part = part_named(part_group, target.part)
-        if target.kernel is None:
+        place = state.place_in_run
+        if place and place.shown.analysed is part and target == target_of(part, place.selection):
+            state.come_out(remember=remember)
+        elif target.kernel is None:
+            if place and place.shown.analysed is part:
+                state.come_out(remember=False)
             self._stand_at(target, remember, part)
         elif (kernel := state.kernel) and kernel.outer is part and kernel.whole.kernel == target.kernel:
             self._stand_at(target, remember, kernel)
@@ -136,10 +152,6 @@ class Navigator(QObject):
         else:
             standing_at = state.selection.viewpoint if is_here else Viewpoint()
             selection = selection_at(part, target, standing_at)
-            place = state.place_in_run
-            if place and place.shown.analysed is part and target == target_of(part, place.selection):
-                state.come_out(remember=remember)
-                return
             if not is_here and (not selection or target.kernel):
                 self.enter(part, remember=False)
             state.stand_on(part, selection, remember=remember)

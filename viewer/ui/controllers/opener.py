@@ -194,6 +194,7 @@ class Opener(QObject):
         if bound_for is None or not state.is_open:
             return
         inside = state.kernel and target_of(state.kernel, state.selection)
+        in_view = None if state.viewport.is_at_home else state.viewport.in_view_ns
         state.come_out(remember=False)
         target = target_of(state.current, state.selection)
         self._workspace.take(opened, keeping={*state.pinned_parts, state.current.key})
@@ -204,7 +205,7 @@ class Opener(QObject):
             if not state.viewport.touches(state.viewport.home_ns):
                 state.viewport.go_home()
             if inside:
-                self._navigator.go(inside, remember=False)
+                self._navigator.return_inside(inside, in_view)
         else:
             self._navigator.enter(opened.part_groups[0][0], remember=target.part not in run.part_names)
         if bound_for.run == run.key and bound_for.part not in ("", state.current.part.name):

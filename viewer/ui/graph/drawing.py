@@ -20,7 +20,7 @@ from viewer.core.graph.viewpoints import diagram_at
 from viewer.core.model.arrays import Ints
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.graph.cards import SMALLEST_SCALE_IN_FULL, Look, line_font, paint_node, paint_ring, text_width
-from viewer.ui.preferences.fills import BOUND_FILLS, NEUTRAL_FILL, PHASE_FILLS, STEP_FILL
+from viewer.ui.preferences.fills import NEUTRAL_FILL, PHASE_FILLS, STEP_FILL
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.colouring import Colouring
 from viewer.ui.widgets.arrows import curve_through, draw_arrow
@@ -97,6 +97,8 @@ def picture_at(
         is_dimmed = shows_chain and len(node.tasks) > 0 and not (is_critical or category)
         looks[node.id] = Look(_cap_of(node, colouring, analysed.part.tasks.busy_ns), category, is_critical, is_dimmed)
     fault = analysed.report.findings[viewpoint.subject].category if viewpoint.level is Level.WITNESS else None
+    if analysed.part.inside and analysed.report.findings:  # every missing flag is drawn there
+        fault = fault or analysed.report.findings[0].category
     return Picture(diagram, fitted.layout, fitted.style, looks, fault)
 
 
@@ -117,7 +119,7 @@ def _cap_of(node: Node, colouring: Colouring, busy_ns: Ints) -> str | None:
     if node.kind is NodeKind.FOLD:
         return _cap_of(max(node.members, key=lambda member: member.time), colouring, busy_ns)
     if not len(node.tasks):
-        return NEUTRAL_FILL if node.component is None else BOUND_FILLS[node.component]
+        return NEUTRAL_FILL
     sample = node.tasks[:: 1 + len(node.tasks) // _COLOUR_SAMPLE]
     colours, place = np.unique(colouring.of_tasks(sample), return_inverse=True)
     return QColor.fromRgba(int(colours[np.bincount(place, busy_ns[sample] + 1).argmax()])).name()

@@ -9,8 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from viewer.core.analysis.lookup.touches import TensorKey
-from viewer.core.graph.diagram import Edge, InnerOperator, InnerTensor, Level, Node, NodeKind, Viewpoint
+from viewer.core.graph.diagram import Edge, Level, Node, NodeKind, Viewpoint
 from viewer.core.graph.folds import FOLD_PREFIX
 from viewer.core.graph.viewpoints import breadcrumb, has_depths, way_in
 from viewer.core.graph.walking import Camera
@@ -121,9 +120,8 @@ class GraphPane(QWidget):
 
     def _mark_selected(self) -> None:
         selection, diagram = self._state.selection, self.canvas.picture.diagram
-        if item := selection.item:
-            edges = (edge for edge in diagram.edges.values() if edge.item == item or edge == self._clicked_edge)
-            self.canvas.selected = diagram.holder_of(lambda node: node.item == item) or next(edges, None)
+        if selection.edges:
+            self.canvas.selected = next((edge for edge in diagram.edges.values() if edge == self._clicked_edge), None)
         elif selection.task is not None or selection.slice is not None:
             node_id = selection.task if selection.task is not None else ("slice", selection.slice)
             self.canvas.selected = diagram.holder_of(lambda node: node.id == node_id)
@@ -221,23 +219,12 @@ class GraphPane(QWidget):
         if edge.pairs:
             viewpoint = state.selection.viewpoint
             state.select(Selection.of_edges(state.current.part, edge.pairs, edge.count, viewpoint))
-        elif edge.item:
-            self._select_item(edge.item)
         else:
             state.runner.announced.emit(self._describe(edge))
-
-    def _select_item(self, item: InnerOperator | InnerTensor | TensorKey) -> None:
-        part, viewpoint, self._clicked_edge = self._state.current.part, self._state.selection.viewpoint, None
-        if isinstance(item, TensorKey):
-            self._state.select(Selection.of_tensor(part, item, viewpoint))
-        else:
-            self._state.select(replace(Selection.at(self._state.current.analyses, viewpoint), item=item))
 
     def _click(self, node: Node | Edge) -> None:
         if isinstance(node, Edge):
             self._click_edge(node)
-        elif node.item:
-            self._select_item(node.item)
         elif node.kind in (NodeKind.STUB, NodeKind.MORE):
             self._go_into(node)
         elif len(node.groups):

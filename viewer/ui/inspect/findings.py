@@ -78,7 +78,7 @@ class FindingsPane(QWidget):
         step_finding(self._state, list(self._group_of), step)
 
     def export(self) -> None:
-        report, part = self._state.current.report, self._state.current.part
+        report, part = self._state.current.outer.report, self._state.current.outer.part
 
         def write(path: Path, inputs: Inputs) -> None:
             if path.suffix.lower() == ".json":

@@ -21,6 +21,7 @@ from viewer.ui.metrics.host import HostTab
 from viewer.ui.metrics.hot_spots import HotSpotsTab, SourceLinesTab
 from viewer.ui.metrics.memory import MemoryTab
 from viewer.ui.metrics.memory_paths import MemoryPathsTab
+from viewer.ui.metrics.operations import OperationsTab
 from viewer.ui.metrics.operators import OperatorsTab
 from viewer.ui.metrics.passes import PassesTab
 from viewer.ui.metrics.steps import StepsTab
@@ -37,6 +38,7 @@ _OWN_TABS: dict[str, Callable[[ViewState], Tab]] = {
     "source-lines": SourceLinesTab,
     "structure": StructureTab,
     "operators": OperatorsTab,
+    "operations": OperationsTab,
     "steps": StepsTab,
     "efficiency": EfficiencyTab,
     "host": HostTab,

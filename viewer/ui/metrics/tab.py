@@ -8,7 +8,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.scope import Scope
 from viewer.core.messages import _
@@ -78,7 +77,7 @@ def scope_text(state: ViewState) -> str:
     """The groups, the range and the filter in words; empty if there are none."""
     limits = [state.within.title] if state.within else []
     if state.time_range:
-        begin, end = map(units.duration, state.time_range)
+        begin, end = map(state.current.part.time_unit.duration, state.time_range)
         limits.append(_("{begin} to {end}").format(begin=begin, end=end))
     if state.filter.bound is not None:
         limits.append(_("bound {bound}").format(bound=state.filter.bound.label))

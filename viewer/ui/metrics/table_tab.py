@@ -167,7 +167,9 @@ class TableTab(Tab):
         return chosen if chosen in having else next(iter(having), None)
 
     def _go_inside(self, table_row: int) -> None:
-        task = NONE if self.rows.task is None else int(self.rows.task[table_row])
+        rows = self.rows
+        tasks = rows.tasks[table_row] if rows.tasks is not None else [] if rows.task is None else [rows.task[table_row]]
+        task = int(tasks[0]) if len(tasks) == 1 else NONE
         if task != NONE and kernels_of_task(self.state.current.part, task):
             go_inside(self.state, task)
 

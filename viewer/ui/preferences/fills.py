@@ -17,6 +17,8 @@ NEUTRAL_FILL = "#B8BFCA"
 BACKGROUND_FILL = "#DDE1E6"
 """For slices that are no task."""
 BOUND_FILLS = (FILLS[4], FILLS[3], FILLS[0], FILLS[1], NEUTRAL_FILL)
+PIPE_FILLS = (FILLS[0], FILLS[3], FILLS[5], FILLS[4], FILLS[1], FILLS[6], FILLS[2])
+"""By `CorePipe`. Loads are blue, and computing is green."""
 ACCESS_FILLS = FILLS[3], FILLS[4]
 """For the two regions of a conflict."""
 RAMP_FILLS = ("#CDE9F0", "#98D0E8", "#6BB0E2", "#6A8FDB", "#8A6AD4")

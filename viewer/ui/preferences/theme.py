@@ -8,11 +8,19 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from viewer.core.checks.findings import Category
-from viewer.core.pages.evidence import BOUND_HUES, CATEGORY_HUES
+from viewer.core.pages.evidence import BOUND_HUES, CATEGORY_HUES, PIPE_HUES
 from viewer.core.pages.html import Palette
 from viewer.core.pages.text import WAITING_HUES, Hue
 from viewer.core.resources import resource
-from viewer.ui.preferences.fills import ACCESS_FILLS, AMOUNT_FILL, BOUND_FILLS, BUSY_FILL, FILLS, WAITING_FILLS
+from viewer.ui.preferences.fills import (
+    ACCESS_FILLS,
+    AMOUNT_FILL,
+    BOUND_FILLS,
+    BUSY_FILL,
+    FILLS,
+    PIPE_FILLS,
+    WAITING_FILLS,
+)
 
 MODES = ("system", "light", "dark")
 
@@ -49,6 +57,7 @@ class Theme:
             Hue.BUSY: BUSY_FILL,
             **dict(zip(WAITING_HUES, WAITING_FILLS, strict=True)),
             **{hue: BOUND_FILLS[bound] for bound, hue in BOUND_HUES.items()},
+            **{hue: PIPE_FILLS[pipe] for pipe, hue in PIPE_HUES.items()},
             Hue.FIRST_ACCESS: ACCESS_FILLS[0],
             Hue.SECOND_ACCESS: ACCESS_FILLS[1],
         }

@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.analysis.kernels.bounds import Bound
 from viewer.core.analysis.lookup.task_filter import LegendChoice
 from viewer.core.analysis.timeline.names import FAMILY_TITLES, TaskClasses
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import NONE, Ints, distinct
+from viewer.core.model.inside import PIPE_TITLES
 from viewer.core.model.part import Timed
 from viewer.core.model.tasks import Role
 from viewer.core.workspace.analysed import AnalysedPart
@@ -24,6 +24,7 @@ from viewer.ui.preferences.fills import (
     FILLS,
     HOST_FILLS,
     NEUTRAL_FILL,
+    PIPE_FILLS,
     RAMP_FILLS,
     WAITING_FILLS,
     argb,
@@ -33,6 +34,7 @@ from viewer.ui.preferences.theme import DARK, theme
 _SAMPLE = 100_000
 _NEUTRAL, _BACKGROUND, _WAITING, _HELD_UP = argb(NEUTRAL_FILL, BACKGROUND_FILL, WAITING_FILLS[0], WAITING_FILLS[2])
 _HOST = argb(*HOST_FILLS)
+_PIPE_FILLS: dict[str, str] = {title: PIPE_FILLS[pipe] for pipe, title in PIPE_TITLES.items()}
 _FAMILY_FILLS = dict(zip(FAMILY_TITLES, FILLS, strict=True))
 
 
@@ -54,6 +56,8 @@ _NOT_GIVEN = {
 
 def _most_telling(parts: Sequence[AnalysedPart]) -> ColourBy:
     """Names, unless a profile has too many to tell apart. A model of a run is about its bounds."""
+    if any(analysed.part.inside for analysed in parts):
+        return ColourBy.KIND
     if not all(analysed.part.kernels for analysed in parts):
         return ColourBy.NAME
     if all(analysed.part.capture.timing is Timed.SIMULATED and analysed.analyses.bounds for analysed in parts):
@@ -102,6 +106,11 @@ class Colouring:
             self._by_class(analysed.names, name_fills, str)
         elif colour_by is ColourBy.FAMILY:
             self._by_class(analysed.families, _FAMILY_FILLS, lambda family: _(FAMILY_TITLES[family]))
+        elif colour_by is ColourBy.KIND and self._part.inside:
+            self.entries = [(_PIPE_FILLS[title], _(title)) for title in tasks.kind.values]
+            self._entry_of = tasks.kind.ids.__getitem__
+        elif self._part.inside and not self._part.inside.is_scheduled:
+            self.remark = _(_NOT_GIVEN[colour_by])
         elif colour_by is ColourBy.KIND:
             kinds = TaskClasses.of(self._part, tasks.kind)
             self._by_class(kinds, dict(zip(sorted(kinds.shares), FILLS, strict=False)), str)
@@ -166,7 +175,7 @@ class Colouring:
         work = np.flatnonzero(is_work)
         sample = np.sort(values_ns[work[:: 1 + len(work) // _SAMPLE]])
         steps = distinct(sample[[int(share * len(sample)) for share in quantiles]])
-        labels = [*(f"≤ {units.duration(step)}" for step in steps.tolist()), _("more")]
+        labels = [*(f"≤ {self._part.time_unit.duration(step)}" for step in steps.tolist()), _("more")]
         self.entries = list(zip(fills, labels, strict=False))
         self._entry_of = lambda rows: np.where(
             is_work[rows], (values_ns[rows] > steps[:, None]).sum(axis=0, dtype=np.int8), NONE

@@ -68,8 +68,8 @@ class ViewState(QObject):
     part_changed = Signal()
     going_inside = Signal()
     """The run is about to give way to one of its kernels."""
-    came_out = Signal()
-    """The part that was left for one of its kernels is current again."""
+    level_changed = Signal()
+    """The user has gone into a kernel, or come out of one."""
     selection_changed = Signal()
     reveal_wanted = Signal()
     """The selection was made somewhere else, and should be scrolled to."""
@@ -205,16 +205,15 @@ class ViewState(QObject):
         elif self.within is not was_within:
             self.scope_changed.emit()
         self.selection_changed.emit()
-        if left and left.shown.analysed is part:
-            self.came_out.emit()
+        if crosses_a_kernel:
+            self.level_changed.emit()
         if reveal:
             self.reveal_wanted.emit()
 
     def come_out(self, *, remember: bool = True) -> None:
         """Leave a kernel for the place in the run from which it was entered."""
-        if (kernel := self.kernel) and (place := self.place_in_run):
-            is_as_left = place.shown.analysed is kernel.outer
-            self.stand_on(kernel.outer, place.selection if is_as_left else Selection(), reveal=False, remember=remember)
+        if place := self.place_in_run:
+            self.stand_on(place.shown.analysed, place.selection, reveal=False, remember=remember)
 
     def _change_level(self, part: AnalysedPart) -> PlaceInRun | None:
         """Put the run's place aside on the way into a kernel. On the way out, take it up again and return it."""

@@ -155,7 +155,7 @@ class TimelineCanvas(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._state.is_open:
             mark = self._mark_at(QPointF(event.pos()))
-            hint = mark.title if mark else hint_at(self.frame(), QPointF(event.pos()))
+            hint = mark.title if mark else hint_at(self.frame(), QPointF(event.pos()), self.leads_inside)
             QToolTip.showText(event.globalPos(), tooltip(hint) if hint else "", self)
             return True
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._goes_in(event):

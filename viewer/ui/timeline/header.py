@@ -27,13 +27,23 @@ class TimelineHeader(QWidget):
         self.colour_by.setMenu(menu)
         self.colour_by.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.colour_by.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the lanes
-        self.setLayout(row(self.legend, self.colour_by, grow=self.legend, margin=0))
+        self.out = tool_button(_("Back to the run (Esc)"), _("Leave this task, for where you were"), self._come_out)
+        self.out.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.out.hide()
+        self.setLayout(row(self.legend, self.colour_by, self.out, grow=self.legend, margin=0))
         state.looks_changed.connect(self._follow_state)
 
     def _choose(self, choice: ColourBy, _is_checked: bool = True) -> None:
         self._state.set_colour_by(choice)
 
+    def _come_out(self) -> None:
+        self._state.come_out()
+
     def _follow_state(self) -> None:
-        choice = self._state.colours.by
+        choice, is_inside = self._state.colours.by, self._state.kernel is not None
+        self.out.setVisible(is_inside)
+        self.choices[ColourBy.KIND].setText(_("pipe") if is_inside else _(ColourBy.KIND.value))
+        for of_tasks in (ColourBy.BOUND, ColourBy.FAMILY):
+            self.choices[of_tasks].setVisible(not is_inside)
         self.choices[choice].setChecked(True)
-        self.colour_by.setText(_("Colour: {choice}").format(choice=_(choice.value)) + " ▾")
+        self.colour_by.setText(_("Colour: {choice}").format(choice=self.choices[choice].text()) + " ▾")

@@ -7,13 +7,14 @@ from viewer.core import units
 from viewer.core.analysis.structure.titles import trail_title
 from viewer.core.messages import _
 from viewer.core.model.timeline import SliceFlag
+from viewer.core.workspace.inside import kernels_of_task
 from viewer.core.workspace.interval_tracks import IntervalTrack
 from viewer.core.workspace.outline import Row
 from viewer.core.workspace.shown_parts import ShownPart
 from viewer.ui.timeline.frame import Frame
 
 
-def hint_at(frame: Frame, point: QPointF) -> str:
+def hint_at(frame: Frame, point: QPointF, leads_inside: bool = False) -> str:
     row = frame.row_at(point.y())
     if row is None:
         return ""
@@ -27,7 +28,7 @@ def hint_at(frame: Frame, point: QPointF) -> str:
         reading = _("no sample") if np.isnan(value) else f"{value:,.6g} {row.counter.unit}"
         return f"{row.title}: {reading}".strip()
     hit = frame.slice_at(point)
-    return _slice_hint(frame.shown_parts[hit[0]], hit[1]) if hit else ""
+    return _slice_hint(frame.shown_parts[hit[0]], hit[1], leads_inside) if hit else ""
 
 
 def description_of(frame: Frame, row: Row) -> str:
@@ -48,7 +49,8 @@ def _interval_hint(shown: ShownPart, track: IntervalTrack, interval: int) -> str
     start_ns, label = int(track.start_ns[interval]), track.label[interval]
     if track.is_path and track.is_wait[interval]:
         label = _("Waiting: {cause}").format(cause=label)
-    length, start = units.duration(int(track.end_ns[interval]) - start_ns), units.instant(start_ns - shown.origin_ns)
+    unit = shown.analysed.part.time_unit
+    length, start = unit.duration(int(track.end_ns[interval]) - start_ns), unit.instant(start_ns - shown.origin_ns)
     return "\n".join([label, _("{length} at {start}").format(length=length, start=start)])
 
 
@@ -73,17 +75,23 @@ def _group_hint(shown: ShownPart, group: int, is_inferred: bool) -> str:
     return "\n".join(lines)
 
 
-def _slice_hint(shown: ShownPart, row: int) -> str:
+def _slice_hint(shown: ShownPart, row: int, leads_inside: bool) -> str:
     analysed, origin_ns = shown.analysed, shown.origin_ns
     slices, task = analysed.part.slices, int(analysed.part.slices.task[row])
     start_ns, flags = int(slices.start_ns[row]), int(slices.flags[row])
-    length = _("instant") if flags & SliceFlag.INSTANT else units.duration(int(slices.end_ns[row]) - start_ns)
+    unit, inside = analysed.part.time_unit, analysed.part.inside
+    length = _("instant") if flags & SliceFlag.INSTANT else unit.duration(int(slices.end_ns[row]) - start_ns)
     when = _("{length} at {start}, unfinished") if flags & SliceFlag.UNFINISHED else _("{length} at {start}")
     lines = [analysed.part.title(task) if task >= 0 else slices.name[row]]
-    lines.append(when.format(length=length, start=units.instant(start_ns - origin_ns)))
+    if inside is None or inside.is_scheduled:
+        when = _("{length} at {start}, estimated") if inside else when
+        lines.append(when.format(length=length, start=unit.instant(start_ns - origin_ns)))
+    if inside and (source := inside.kernel.statements.source[inside.statement[task]]):
+        lines.append(source)
     if task >= 0:
         if (slack_ns := analysed.analyses.replay_slack_ns) is not None and slack_ns[task] >= 0:
-            lines.append(_("Replay slack {time}").format(time=units.duration(int(slack_ns[task]))))
+            lines.append(_("Replay slack {time}").format(time=unit.duration(int(slack_ns[task]))))
         findings = (analysed.report.findings[place] for place in analysed.marks.findings_of_task[task][:3].tolist())
         lines += [f"{_(finding.category.label)}: {_(finding.message)}" for finding in findings]
+        lines += [_("Double-click to go inside")] if leads_inside and kernels_of_task(analysed.part, task) else []
     return "\n".join(lines)

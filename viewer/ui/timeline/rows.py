@@ -20,6 +20,7 @@ TEXT_MIN_PX = 13
 """A track that is thinner bears no text."""
 
 _GROUP_GAP_PX, _REMARK_PX = 5, 14
+_PIPE_PX, _UNDER_PIPE_PX = 20, 6
 _BESIDE_PX = 28
 """The height of a heading that stands beside its lanes."""
 
@@ -130,6 +131,8 @@ class TimelineRows:
     def track_px_of(self, row: Row) -> int:
         if row.is_core:
             return self.track_px if row.key in self.pinned_keys else self.core_px
+        if row.is_in_kernel and self.track_px == TRACK_PX:
+            return _PIPE_PX
         return _BESIDE_PX if row in self._heading_beside else self.track_px
 
     def forget(self) -> None:
@@ -250,6 +253,8 @@ class TimelineRows:
         return RowStack(rows, list(map(self._height_px, rows)))
 
     def _height_px(self, row: Row) -> int:
+        if row.is_in_kernel:
+            return self.track_px_of(row) + _UNDER_PIPE_PX
         if row.tracks:
             return self.track_px_of(row) * (len(self.shown_tracks(row)) if len(row.tracks) > 1 else 1)
         if row.is_heading:

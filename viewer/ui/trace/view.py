@@ -74,6 +74,7 @@ class TraceView(QMainWindow):
         self.findings.details_wanted.connect(partial(self.arrangement.bring_up, self.docks.details))
         self.timeline.rows_added.connect(self._make_room_for_rows)
         state.emptied.connect(self.fit_panes)
+        state.level_changed.connect(self.fit_panes)
         state.selection_changed.connect(self._turn_to_selection)
 
     def fit_panes(self) -> None:
@@ -85,6 +86,7 @@ class TraceView(QMainWindow):
         self._timeline_panel.setHidden(only_dumps)
         self._middle.setMaximumHeight(_LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
         has_content = {
+            docks.advice: not self._state.kernel,
             docks.findings: race_status(analysed) is not None,
             docks.graph: only_dumps or is_worth_showing(analysed.analyses, Viewpoint()),
         }
@@ -170,10 +172,10 @@ class TraceView(QMainWindow):
             return
         if selection.finding is not None and not (self._had_finding and docks.details.is_in_front):
             self.arrangement.turn_to(docks.findings)
-        elif selection and not self.advice.is_following_a_link:
+        elif (selection and not self.advice.is_following_a_link) or self._state.kernel:
             self.arrangement.turn_to(docks.details)
         elif not selection and self._had_selection:
             self.arrangement.turn_to(docks.advice)
         self._had_selection, self._had_finding = bool(selection), selection.finding is not None
-        if selection.viewpoint.level in (Level.OPERATORS, Level.PATHS, Level.CHAIN, Level.WITNESS):
+        if selection.viewpoint.level in (Level.PATHS, Level.CHAIN, Level.WITNESS):
             self.arrangement.turn_to(docks.graph)

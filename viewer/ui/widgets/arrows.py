@@ -1,7 +1,8 @@
-"""Curved arrows, as the timeline and the graph both draw them."""
+"""Arrows, as the timeline and the graph both draw them."""
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import hypot
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
@@ -19,6 +20,14 @@ def draw_arrow(painter: QPainter, points: Sequence[QPointF], pen: QPen) -> None:
         pull = QPointF(max(distance / 2, min(18, abs(end.y() - start.y()) / 2)), 0)
         path.cubicTo(start + pull, end - pull, end)
     painter.strokePath(path, pen)
+    _draw_head(painter, tip, back, pen)
+
+
+def draw_straight_arrow(painter: QPainter, tail: QPointF, tip: QPointF, pen: QPen) -> None:
+    heading = tip - tail
+    back = heading * _HEAD / (hypot(heading.x(), heading.y()) or 1)
+    painter.setPen(pen)
+    painter.drawLine(tail, tip - back)
     _draw_head(painter, tip, back, pen)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
+from viewer.core import units
 from viewer.core.messages import _, ngettext
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
@@ -44,7 +45,9 @@ class StatusBar(QStatusBar):
     def show_part(self, analysed: AnalysedPart) -> None:
         part, notes = analysed.part, analysed.notes
         counts = [task_count(len(part.tasks))]
-        if part.edges:
+        if part.inside:
+            counts = [_("Inside a kernel"), units.operations(len(part.tasks))]
+        elif part.edges:
             counts.append(ngettext("{count:,} edge", "{count:,} edges", len(part.edges)).format(count=len(part.edges)))
         else:
             counts.append(_("no recorded edges"))
@@ -52,7 +55,7 @@ class StatusBar(QStatusBar):
             counts.insert(0, _("Predicted timings"))
         elif any(note.kind is NoteKind.SYNTHETIC for note in notes):
             counts.insert(0, _("Synthetic demo data"))
-        elif part.capture.is_simulated:
+        elif part.capture.is_simulated and not part.inside:
             counts.insert(0, _("Simulated timings"))
         self.counts.setText(" · ".join(counts))
         self.show_notes(notes)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -65,7 +65,9 @@ def tasks_called(part: Part, text: str) -> Flags:
     """The tasks that a text names, as a task or root instance is shown: `0-11-4`, `qk (0-11-4)`, `heads #11, op 4`."""
     tasks, calls = part.tasks, part.calls
     found = np.zeros(len(tasks), np.bool_)
-    if (task := part.find_task(text)) is not None:
+    if inside := part.inside:  # the turns of a loop share their number
+        found = inside.kernel.statements.ident[inside.statement].astype(str) == text
+    elif (task := part.find_task(text)) is not None:
         found[task] = True
     elif (title := _TITLE.fullmatch(text)) and (task := part.find_task(title[1])) is not None:
         found[task] = part.title(task).casefold() == text.casefold()
@@ -86,15 +88,18 @@ def _identified(part: Part, text: str) -> Flags:
         found |= calls.leaf_hash.view(np.uint64) == np.uint64(text)
     if program and re.fullmatch(r".+:\d+", text):
         found |= _on_source_line(program, text)
+    if (inside := part.inside) and re.fullmatch(r".+:\d+", text):
+        found |= inside.kernel.statements.source.where(partial(_is_line, text))[inside.statement]
     return found
+
+
+def _is_line(line: str, source: str) -> bool:
+    return f"/{source}".replace("\\", "/").endswith(f"/{line.lstrip('/')}")
 
 
 def _on_source_line(program: Program, line: str) -> Flags:
     """A task is on its call's line, and on those of the operators inside it."""
-
-    def is_that(source: str) -> bool:
-        return f"/{source}".replace("\\", "/").endswith(f"/{line.lstrip('/')}")
-
+    is_that = partial(_is_line, line)
     leaves = [any(is_that(operator.source) for operator in leaf.operators) for leaf in program.leaves]
     calls = [is_that(call.source) or (call.leaf is not None and leaves[call.leaf]) for call in program.calls]
     return gather(np.array(calls, np.bool_), program.call_of_task, False)

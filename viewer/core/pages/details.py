@@ -51,10 +51,13 @@ def details_page(
     if selection.finding is not None:
         write_finding(page, evidence, selection.finding)
         page.paragraph(link(_("Copy as Markdown"), FindingCommand.COPY))
-    elif isinstance(shown.analysed, AnalysedKernel) and selection:
-        _write_in_kernel(page, shown.analysed, selection)
     elif selection.item:
         _write_item(page, evidence, selection)
+    elif isinstance(kernel := shown.analysed, AnalysedKernel) and selection:
+        if selection.task is None:
+            write_operations(page, kernel, selection.tasks, selection.title)
+        else:
+            write_operation(page, kernel, selection.task)
     elif selection.task is not None:
         efficiency = evidence.analyses.efficiency(hints)
         write_task(page, evidence, selection.task, selection.slice, shown.origin_ns, cluster, efficiency)
@@ -75,21 +78,14 @@ def details_page(
 
 def _write_item(page: Page, evidence: Evidence, selection: Selection) -> None:
     item = selection.item
-    if isinstance(item, EdgeKeys):
+    if isinstance(item, EdgeKeys) and isinstance(evidence.analysed, AnalysedKernel):
+        write_operation_edge(page, evidence.analysed, *selection.edges[0])
+    elif isinstance(item, EdgeKeys):
         write_edges(page, evidence, selection.edges, item.count)
     elif isinstance(item, BufferKey):
         write_in_buffer(page, evidence, item)
     elif isinstance(item, TensorKey):
         write_tensor(page, evidence, item)
-
-
-def _write_in_kernel(page: Page, kernel: AnalysedKernel, selection: Selection) -> None:
-    if selection.edges:
-        write_operation_edge(page, kernel, *selection.edges[0])
-    elif selection.task is not None:
-        write_operation(page, kernel, selection.task)
-    else:
-        write_operations(page, kernel, selection.tasks, selection.title)
 
 
 def write_args(page: Page, args: Mapping[str, Any]) -> None:

@@ -87,8 +87,6 @@ def _selection_in_run(analysed: AnalysedPart, target: Target, standing_at: Viewp
             part.tasks.with_key_numbers(keys.numbers).tolist() for keys in (target.item.sources, target.item.targets)
         )
         selection = Selection.of_edges(part, list(zip(*ends, strict=True)), target.item.count, standing_at)
-    elif target.item and selection.task is not None:
-        selection = replace(selection, item=target.item)
     if target.graph and (viewpoint := _viewpoint(part, target.graph)):
         return replace(selection, viewpoint=viewpoint) if selection else Selection.at(analysed.analyses, viewpoint)
     return selection

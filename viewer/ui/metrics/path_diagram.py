@@ -101,7 +101,7 @@ class PathDiagram(QWidget):
         first = 0 if min(places, default=_MIDDLE) < _MIDDLE else _MIDDLE
         last = _MIDDLE + len(_CUBE_SIDE) if max(places, default=_MIDDLE) > _MIDDLE else _MIDDLE
         room_px, count = min(self.width() - 20, _MOST_WIDTH_PX), last - first + 1
-        box_px = min(76, max(36, room_px / 17))
+        box_px = min(76, max(38, room_px / (2.4 * count)))
         gap_px = min(_MOST_GAP_PX, (room_px - count * box_px) / max(1, count - 1))
         height_px = min(max(self.height() - 8, _LEAST_HEIGHT_PX), _MOST_HEIGHT_PX)
         left_px = (self.width() - count * (box_px + gap_px) + gap_px) / 2

@@ -116,7 +116,7 @@ def _write_syncs(page: Page, kernel: AnalysedKernel, task: int) -> None:
     rows: _Rows = []
     for label, pairs in (
         (_("Waits for"), [(other, task) for other in part.edges.predecessors[task].tolist()]),
-        (_("Holds up"), [(task, other) for other in part.edges.successors[task].tolist()]),
+        (_("Awaited by"), [(task, other) for other in part.edges.successors[task].tolist()]),
     ):
         for source, target in pairs[:_MOST_LISTED]:
             other = evidence.task(source if target == task else target)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import (
+    buffers,
     checking,
     clustering,
     comparing,
@@ -37,6 +38,7 @@ def main() -> None:
         "query": lambda: querying.group_by(arguments.folder),
         "cluster": lambda: clustering.clusters(arguments.folder, arguments.msprof_analyze),
         "frames": window.frames,
+        "buffers": lambda: buffers.frames(arguments.folder),
         "tracks": lambda: window.group_tracks(arguments.folder),
         "stalls": lambda: stalls.measure(arguments.folder, arguments.tour),
         "graph": lambda: window.neighbourhoods(arguments.folder),

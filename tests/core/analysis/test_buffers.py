@@ -127,3 +127,7 @@ def test_the_fullest_buffer_goes_by_share():
     boxes = ("L1", 0, 256 * KIB, 0, 1), ("L0A", 0, 64 * KIB, 0, 1)
     use = fullest(buffer_uses(with_capacities([kernel_with(*boxes)], {})[0]))
     assert room_to_grow(use).startswith("L0A is 100% full")
+
+
+def test_reloading_a_spill_is_no_reason_to_enlarge_a_tile(samples):
+    assert "repeated_copy" not in {row["rule"] for row in rows_of(samples / "kernels/sim-spill", "advice")}

@@ -9,7 +9,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.pipes.buffer_map import BufferMap
 from viewer.core.analysis.pipes.buffers import BufferUse
 from viewer.core.messages import _, ngettext
-from viewer.core.model.arrays import Ints, distinct, largest
+from viewer.core.model.arrays import Ints, distinct
 from viewer.core.model.inside import KernelInside
 from viewer.core.pages.buffers import amount_of, basis_of, buffer_title, peak_of, room_to_grow, spills_of
 from viewer.core.pages.evidence import Evidence, and_more
@@ -60,12 +60,12 @@ def _write_buffer(page: Page, evidence: Evidence, use: BufferUse) -> None:
     inside, boxes = _mapped(evidence.analyses)
     allocations, drawn = inside.kernel.allocations, boxes.drawn[use.buffer]
     rows = np.flatnonzero(allocations.buffer.equals(use.buffer))
+    is_peak = use.needed_bytes == use.peak_bytes
     page.title(buffer_title(use.buffer))
     page.values(
         [
-            (_("Must fit"), bold(amount_of(use))),
-            (_("Most at once"), None if use.peak_bytes is None else units.byte_size(use.peak_bytes)),
-            (_("Highest address"), units.byte_size(use.highest_address)),
+            (_("Peak"), bold(amount_of(use)) if is_peak else use.peak_bytes and units.byte_size(use.peak_bytes)),
+            (_("Highest address"), units.byte_size(use.highest_address) if is_peak else bold(amount_of(use))),
             (_("Spilled"), spills_of(use)),
             (_("Allocations"), f"{len(rows):,}"),
         ]
@@ -98,7 +98,7 @@ def _list(page: Page, evidence: Evidence, heading: str, rows: Ints) -> None:
     sizes = allocations.end - allocations.begin
     if len(rows):
         page.heading(heading)
-        shown = rows[largest(sizes[rows], _MOST_LISTED)].tolist()
+        shown = rows[np.argsort(-sizes[rows], kind="stable")[:_MOST_LISTED]].tolist()
         page.values((units.byte_size(int(sizes[row])), _link(evidence, row)) for row in shown)
     if len(rows) > _MOST_LISTED:
         page.paragraph(faint(and_more(len(rows) - _MOST_LISTED)))

@@ -14,10 +14,6 @@ from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.tables.columns import BYTES, COUNT, SHARE, TEXT, Column
 from viewer.core.tables.spec import PartTable, Request, Rows
 
-_ASSUMED_CAPACITY = Message("Capacity (assumed)")
-_USE = Message(
-    "The peak's share of the capacity. For PyPTO 3 and for files without lifetimes, that of the highest address"
-)
 OPERATOR_BUFFER_COLUMNS = (
     Column(
         "fullest_buffer",
@@ -26,7 +22,9 @@ OPERATOR_BUFFER_COLUMNS = (
         Message("The on-chip buffer that its kernels fill most"),
     ),
     Column("buffer_share", Message("Peak use"), SHARE, Message("That buffer's `share` in the `buffers` table")),
-    Column("spilled_bytes", Message("Spilled"), BYTES, Message("The most that one of its kernels spills")),
+    Column(
+        "spilled_bytes", Message("Spilled"), BYTES, Message("The most that one of its kernels spills"), is_main=True
+    ),
 )
 
 
@@ -67,15 +65,25 @@ def _rows(request: Request) -> Rows:
     }
     callers = Ragged.grouped(compiled.of_task.values, compiled.of_task.owners, len(compiled.kernels))
     tasks = callers.take(np.array([place for place, _use in listed], np.int64))
-    is_assumed = any(use.assumed_chip for use in uses)
-    return Rows(
-        pa.table(cells),
-        tasks=tasks,
-        columns=[replace(_CAPACITY, title=_ASSUMED_CAPACITY)] if is_assumed else [],
-        redundant=() if is_assumed else ("assumed_chip",),
-    )
+    columns, redundant = [], ["assumed_chip"]
+    if any(use.assumed_chip for use in uses):
+        columns, redundant = [replace(_CAPACITY, title=Message("Capacity (assumed)"))], []
+    if any(use.needed_bytes != use.peak_bytes for use in uses):
+        columns += [replace(_HIGHEST, is_main=True), replace(_SHARE, title=Message("Reached"))]
+    redundant += ["spills", "spilled_bytes"] if all(kernel.has_fixed_slots for kernel in kernels) else []
+    return Rows(pa.table(cells), tasks=tasks, columns=columns, redundant=redundant)
 
 
+_HIGHEST = Column("highest_address", Message("Highest address"), BYTES, Message("Where the last allocation ends"))
+_SHARE = Column(
+    "share",
+    Message("Peak use"),
+    SHARE,
+    Message(
+        "The peak's share of the capacity. For PyPTO 3 and for files without lifetimes, that of the highest address"
+    ),
+    is_main=True,
+)
 _CAPACITY = Column(
     "capacity_bytes",
     Message("Capacity"),
@@ -98,8 +106,8 @@ BUFFERS = PartTable(
         Column("peak_bytes", Message("Peak"), BYTES, Message("The most bytes alive at once"), is_main=True),
         Column("spilled_bytes", Message("Spilled"), BYTES, Message("What is copied out to make room"), is_main=True),
         Column("spills", Message("Spills"), COUNT, Message("How many tensors are copied out")),
-        Column("highest_address", Message("Highest address"), BYTES, Message("Where the last allocation ends")),
-        Column("share", Message("Peak use"), SHARE, _USE, is_main=True),
+        _HIGHEST,
+        _SHARE,
         Column(
             "assumed_chip",
             Message("Assumed chip"),

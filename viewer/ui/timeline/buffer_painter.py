@@ -22,7 +22,7 @@ from viewer.ui.timeline.shapes import solid
 _TITLE_X, _LINE_PX = 18, 14
 _LABEL_MIN_PX, _TEXT_MIN_PX, _BORDER_MIN_PX, _SPILL_GAP_PX = 22, 11, 4, 12
 _MOST_LABELS, _MOST_OUTLINES, _MOST_SPILLS = 60, 32, 60
-_IN_USE, _THIN, _DIMMED, _HELD = 0.45, 0.8, 0.3, 0.35
+_IN_USE, _THIN, _DIMMED, _HELD = 0.45, 0.8, 0.45, 0.35
 """How strong a box's colour is. The last two multiply: for one that is not lit, and before its first write."""
 _LEFT_CENTRE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 _RIGHT_CENTRE = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -105,7 +105,9 @@ class BufferPainter:
     def _outlines(self, fills: Ints) -> None:
         item, lit = self._state.selection.item, np.flatnonzero(self._is_lit & self._has_lit)
         is_one = isinstance(item, BufferKey) and item.allocation is not None
-        for place in lit.tolist() if len(lit) <= _MOST_OUTLINES else ():
+        if len(lit) > _MOST_OUTLINES or item == BufferKey(self._band.use.buffer):
+            return
+        for place in lit.tolist():
             self._painter.setPen(QColor(theme().ink) if is_one else QColor.fromRgb(int(fills[place])))
             self._painter.drawRect(self._edges.rect(place).adjusted(0, 0, -1, -1))
 

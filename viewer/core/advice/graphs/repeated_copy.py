@@ -13,6 +13,7 @@ from viewer.core.analysis.lookup.touches import touches_of
 from viewer.core.analysis.pipes.length import length_with_fewer_loads
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 from viewer.core.model.traits import Engine
 from viewer.core.whatif.changes import Scaling
@@ -29,6 +30,8 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     known = np.flatnonzero(part.tasks.is_work & (program.call_of_task >= 0))
     for name, tasks in costliest(part.tasks.name, known, context.on_chain_ns, _MOST_TYPES):
         if (leaf := program.leaf(int(tasks[0]))) is None or not (copied_bytes := _copied_bytes(leaf)):
+            continue
+        if _spills(context, int(tasks[0])):  # its reloads are for want of room, and this advice would take more
             continue
         siblings = tasks[part.tasks.batch[tasks] == part.tasks.batch[tasks[0]]]
         core, cores = cores_of(part, tasks)
@@ -64,6 +67,12 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             sources=context.sources_of(tasks),
             is_estimated=True,
         )
+
+
+def _spills(context: AdviceContext, task: int) -> bool:
+    compiled = context.part.tables.get(CompiledKernels)
+    places = compiled.of_task[task].tolist() if compiled else []
+    return any(use.spills for place in places for use in context.analyses.buffer_uses[place])
 
 
 def _copies_in(leaf: Leaf) -> list[Operator]:

@@ -31,6 +31,7 @@ from PySide6.QtWidgets import (
 )
 
 from tests.builders import write_one_case
+from tests.pass_dumps import write_compilation, write_text_dumps
 from tests.ui.driver import CONTROL, PLAIN, SHIFT
 from viewer.core.demo.kinds import Demo
 from viewer.core.workspace.source import Source
@@ -109,7 +110,7 @@ def leaves_of(parent):
 
 class Monkey:
     def __init__(self, ui, demo, seed, folder, monkeypatch):
-        self.ui, self.random, self.log, self.states = ui, random.Random(f"{demo} {seed}"), [], []
+        self.ui, self.random, self.log, self.states = ui, random.Random(f"{demo if isinstance(demo, Demo) else demo.name} {seed}"), [], []
         self._scheduler = Scheduler(ui.window, monkeypatch)
         folder.mkdir(parents=True)
         self._is_patient = seed == 0
@@ -125,7 +126,8 @@ class Monkey:
         }
         for (dialog, name), answer in answers.items():
             monkeypatch.setattr(dialog, name, answer)
-        ui.window.opener.open([Source.of_demo(demo), Source(write_one_case(folder.parent / "sweep.csv"))])
+        source = Source.of_demo(demo) if isinstance(demo, Demo) else Source(demo)
+        ui.window.opener.open([source, Source(write_one_case(folder.parent / "sweep.csv"))])
         self.ways = [way for way, _action in commands_of(ui.settle().window)]
         self._in_reach = leaves_of(ui.bench)
 
@@ -217,6 +219,12 @@ def test_nothing_breaks(ui, tmp_path, monkeypatch, demo, seed):
     monkey = Monkey(ui, demo, seed, tmp_path / "saved", monkeypatch)
     monkey.play()
     assert len(set(monkey.log) & set(monkey.ways)) > 50
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("write_dumps", [write_compilation, write_text_dumps])
+def test_nothing_breaks_in_pass_dumps_alone(ui, tmp_path, monkeypatch, write_dumps, seed):
+    Monkey(ui, write_dumps(tmp_path / "dumps"), seed, tmp_path / "saved", monkeypatch).play()
 
 
 def test_a_seed_repeats_on_a_slower_machine(new_window, tmp_path, monkeypatch):

@@ -84,6 +84,24 @@ def test_a_selected_task_leads_to_its_own_leaf(ui, samples):
     assert (place.function.split("_")[-1], place.after) == ("4223187723971340465", "CodegenPreproc")
 
 
+def test_inside_a_task_an_operation_leads_to_the_pass_that_made_it(ui, new_window, pane, samples, save_as):
+    ui.open(samples / "kernels/sim-history")
+    ui.state.select_task(0)
+    ui.trigger("Go Into the Selection")
+    assert ui.show_tab(ui.metrics.by_name["passes"]).rows.table["after"].to_pylist()[-1] == 28
+    ui.click_task(ui.tasks.op_type.where(lambda opcode: opcode == "L1_TO_L0A").argmax())
+    ui.click_link(ui.view.details.text, "Which pass made it?")
+    assert "ExpandFunction made it, as VIEW. GenerateMoveOp turned it from VIEW into L1_TO_L0A." in ui.details
+    ui.trigger("Previous Pass").trigger("Previous Pass")
+    assert pane.header.position.text() == "after pass 34 of 36, InsertSync ▾"
+    view = save_as("inside.npuscope")
+    ui.trigger("Save View…")
+    reopened = new_window().open(view).state
+    assert (reopened.kernel is not None, shown_place(reopened)) == (True, shown_place(ui.state))
+    ui.trigger("Clear the Range or Selection").trigger("Clear the Range or Selection")
+    assert (ui.state.kernel is not None, pane.isVisible()) == (True, False)
+
+
 def test_a_saved_view_keeps_the_function_the_pass_and_the_operation(ui, new_window, pane, tmp_path, save_as):
     ui.open(write_compilation(tmp_path / "dumps"))
     choose(ui, pane.header.function, "leaf0")

@@ -1,5 +1,7 @@
 """Details inside a kernel: an operation, an edge, a gap, the critical path, or a set of operations."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viewer.core import units
@@ -16,9 +18,10 @@ from viewer.core.model.program import Tensor
 from viewer.core.pages.evidence import PIPE_HUES, Evidence, and_more
 from viewer.core.pages.page import Page
 from viewer.core.pages.tensors import tile_row
-from viewer.core.pages.text import RichText, bold, faint, join, sentence, shortened, swatch
+from viewer.core.pages.text import RichText, bold, faint, join, link, sentence, shortened, swatch
 from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.kernel_part import operands_of
+from viewer.core.workspace.pass_places import place_of_task
 
 _MOST_OPERANDS, _MOST_LISTED, _MOST_FINDINGS, _MOST_ON_PATH, _MOST_FOLLOWED_BACK = 16, 6, 5, 40, 6
 
@@ -52,6 +55,9 @@ def write_operation(page: Page, kernel: AnalysedKernel, task: int) -> None:
             *([tile_row(operator.tile)] if operator and operator.tile else []),
         ]
     )
+    if place := place_of_task(kernel.part, task):
+        target = replace(evidence.whole_part, task=tasks.key(task), passes=place)
+        page.paragraph(link(_("Which pass made it?"), target))
     _write_operands(page, kernel, task)
     _write_syncs(page, kernel, task)
 

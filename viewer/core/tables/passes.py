@@ -90,7 +90,6 @@ PASSES = PartTable(
             Message("No."),
             NUMBER,
             Message("The compiler's number for the pass, unless it runs before or after the numbered ones"),
-            is_main=True,
         ),
     ),
     shown="number pass before after added removed changed graph",

@@ -1,5 +1,7 @@
 """Which place in a part's pass dumps is shown, and which one showing them leads to."""
 
+from dataclasses import replace
+
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassDumps, PassPlace
@@ -19,12 +21,20 @@ def place_shown(part: Part, selection: Selection) -> PassPlace | None:
 
 
 def place_wanted(part: Part, selection: Selection) -> PassPlace | None:
-    """The place shown; or else the last dump of the selected task's kernel, or the part's first place."""
-    dumps, compiled = part.tables.get(PassDumps), part.tables.get(CompiledKernels)
+    """The place shown; or else that of the selected task, or the part's first."""
+    dumps = part.tables.get(PassDumps)
     if dumps is None or selection.passes:
         return selection.passes
-    keys = []
-    if selection.task is not None:
-        kernels = compiled.of_task[selection.task].tolist() if compiled else []
-        keys = [compiled.kernels[kernel].key for kernel in kernels if compiled]
-    return next(filter(None, map(dumps.place_of_kernel, keys)), dumps.first)
+    return (None if selection.task is None else place_of_task(part, selection.task)) or dumps.first
+
+
+def place_of_task(part: Part, task: int) -> PassPlace | None:
+    """The last dump of a task's kernel. Inside a kernel a task is an operation, which is then followed."""
+    dumps, compiled, inside = part.tables.get(PassDumps), part.tables.get(CompiledKernels), part.inside
+    if dumps is None or compiled is None:
+        return None
+    if inside is None:
+        keys = (compiled.kernels[kernel].key for kernel in compiled.of_task[task].tolist())
+        return next(filter(None, map(dumps.place_of_kernel, keys)), None)
+    place, magic = dumps.place_of_kernel(inside.kernel.key), int(inside.kernel.statements.ident[inside.statement[task]])
+    return replace(place, operation=magic) if place and not dumps.is_text else None

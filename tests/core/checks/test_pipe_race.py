@@ -122,6 +122,12 @@ def test_without_any_vector_barrier_the_pairs_on_one_pipe_stay_unchecked(tmp_pat
     assert "leaf0 100" in coverage(tmp_path, RULE)["reason"]
 
 
+def test_a_leaf_that_cannot_be_read_is_named_and_costs_only_itself(tmp_path):
+    write_leaves(tmp_path, [op("EXP", [ub("zero", 8)], [ub(0, 8)])], [*CLEAN, LOAD])
+    assert [finding["kernel"] for finding in found(tmp_path, RULE)] == ["101"]
+    assert "100: its code could not be read" in coverage(tmp_path, RULE)["reason"]
+
+
 def edited_softmax(samples, folder, edit):
     program = json.loads((samples / "pypto/sim-softmax/program.json").read_text())
     edit(next(function for function in program["functions"] if function.get("graphtype") == 3))

@@ -80,6 +80,7 @@ def test_old_spellings(tmp_path, dot):
         ([*LOAD, sync("BAR.X", "V", "V")], "unknown way"),
         ([*LOAD, op("SYNC_SRC")], "unknown way"),
         ([*LOAD, op("EXP", [ub(0, 0)], [ub(0, 8)])], "no addresses"),
+        ([*LOAD, op("EXP", [ub(0, 2**64 - 1, life_range=[0, 2**64 - 1])], [ub(0, 8)])], "no addresses"),
         ([*LOAD, op("EXP", [ub(8, 4)], [ub(0, 8)])], "damaged"),
         (leaf(0, [LOAD[0], LOAD[-1]], phase=False), "before its flags"),
     ],

@@ -188,10 +188,12 @@ def write_finding(page: Page, evidence: Evidence, number: int) -> None:
     )
     page.paragraph(_("{clause}.").format(clause=_(finding.message)))
     page.sentences(culprit_sentence(group), alike.format(count=others) if others else "")
-    rows = fault_rows(evidence, finding.in_kernel) if finding.in_kernel else []
-    if finding.in_kernel and not evidence.part.inside:
-        page.paragraph(link(_("Show it inside the kernel"), _where_it_shows(evidence, number)))
-    rows += [] if evidence.part.inside else _task_rows(evidence, finding)
+    if fault := finding.in_kernel:
+        rows = fault_rows(evidence, fault, () if evidence.part.inside else finding.tasks)
+        if not evidence.part.inside:
+            page.paragraph(link(_("Show it inside the kernel"), _where_it_shows(evidence, number)))
+    else:
+        rows = _task_rows(evidence, finding)
     for label, edges in ((_("Missing edge"), finding.absent_edges), (_("Edge at fault"), finding.illegal_edges)):
         rows += [(label, join(*map(evidence.task, edge), separator=" → ")) for edge in edges[:_MOST_EDGES]]
     is_between_tasks = finding.absent_edges and not finding.in_kernel

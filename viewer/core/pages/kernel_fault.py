@@ -1,9 +1,13 @@
 """A fault inside a kernel, in plain words."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from viewer.core.checks.findings import Hazard, KernelFault
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.pages.evidence import Evidence
-from viewer.core.pages.text import Hue, join, shortened, swatch
+from viewer.core.pages.text import join, shortened
 
 _LONGEST_OPCODE = 32
 _TITLES = {
@@ -33,7 +37,7 @@ def callers_sentence(count: int) -> str:
     return message.format(count=count) if count else ""
 
 
-def fault_rows(evidence: Evidence, fault: KernelFault) -> list[tuple[object, object]]:
+def fault_rows(evidence: Evidence, fault: KernelFault, callers: Sequence[int]) -> list[tuple[object, object]]:
     roles = {
         Hazard.READ_AFTER_WRITE: (_("Writes"), _("Reads")),
         Hazard.WRITE_AFTER_READ: (_("Reads"), _("Writes")),
@@ -46,11 +50,11 @@ def fault_rows(evidence: Evidence, fault: KernelFault) -> list[tuple[object, obj
             opcode=fault.opcodes[place], number=fault.operations[place], pipe=pipe.name
         )
         source = [evidence.source(fault.sources[place])] if fault.sources[place] else []
-        hue = (Hue.FIRST_ACCESS, Hue.SECOND_ACCESS)[place]
-        rows.append((swatch(hue, role), join(operation, *source, separator=", ")))
+        rows.append((role, join(operation, *source, separator=", ")))
     return [
         *rows,
         (_("Both touch"), _(fault.shared_bytes) if fault.buffer else None),
         (_("Needs"), _(fault.needs)),
+        (_("Tasks"), evidence.first_tasks(np.array(callers, np.int64), fault.name or fault.key)),
         (_("Hash"), None if fault.key == fault.name else fault.key),
     ]

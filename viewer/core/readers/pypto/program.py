@@ -39,9 +39,12 @@ def embedded_topology(functions: list[stored.Function]) -> Topology | None:
     return static_topology([StaticTask(entry.esg_id, entry.out_graph) for entry in root.topo.entrys])
 
 
+def callee_hashes(functions: list[stored.Function]) -> set[int]:
+    return {signed(operation.calleehash) for root in functions if root.is_root for operation in root.operations} - {0}
+
+
 def called_leaves(functions: list[stored.Function]) -> list[stored.Function]:
-    callees = {signed(operation.calleehash) for root in functions if root.is_root for operation in root.operations}
-    callees.discard(0)
+    callees = callee_hashes(functions)
     return [function for function in functions if signed(function.hash) in callees and not function.is_root]
 
 

@@ -22,7 +22,7 @@ DTYPES = dict(enumerate([
     ("FP4x2", 8), ("FP4", 4), ("FP4", 4),
 ]))
 # fmt: on
-Span = tuple[Number, Number]
+Span = tuple[int, int]
 
 
 def short_name(function_name: str) -> str:
@@ -93,7 +93,7 @@ class JsonTensor(msgspec.Struct, gc=False):
     mem_type: MemoryType | None = None
     mem_range: Span | dict[str, Span] | None = None
     """Old files have one for each subgraph."""
-    mem_id: Number = -1
+    mem_id: int = -1
     life_range: Span = (-1, -1)
     oldest_mem_type: MemoryType | None = msgspec.field(default=None, name="mem.type")
     oldest_mem_range: Span | dict[str, Span] | None = msgspec.field(default=None, name="mem.range")

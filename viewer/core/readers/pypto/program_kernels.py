@@ -16,7 +16,7 @@ from viewer.core.model.program import Program
 from viewer.core.progress import checkpoint
 from viewer.core.readers.pypto import program_json as stored
 from viewer.core.readers.pypto.json_types import signed
-from viewer.core.readers.pypto.program import called_leaves
+from viewer.core.readers.pypto.program import called_leaves, callee_hashes
 from viewer.core.readers.pypto.program_pipes import ALL_PIPES, OFF_CHIP, PIPES_BY_NUMBER, has_pipe, pipes_of
 
 _FLAGS = {"SYNC_SRC": Does.SET_FLAG, "SYNC_DST": Does.WAIT_FLAG}
@@ -28,19 +28,25 @@ _BUFFERS = stored.MEMORIES | {number: f"FIX{number - 5}" for number in range(6, 
 """The fix pipe's small buffers share a name, but not their addresses."""
 _MOST_CYCLES = 1 << 36
 _MOST_EVENTS = 1 << 16
+_WILD = 1 << 48
+"""No address, id or cycle is this large, but an unset one may be written as an unsigned -1."""
 
 _MIXED = N_("it mixes cube and vector code")
 _UNKNOWN_SYNC = N_("it synchronises in an unknown way")
 _NO_ADDRESSES = N_("its tensors have no addresses")
 _NO_FLAGS = N_("it was written before its flags were inserted")
 _DAMAGED = N_("its code is damaged")
+_LOST = N_("its code could not be read")
 
 
 def compiled_kernels(
     functions: list[stored.Function], program: Program, path: Path, notes: NoteLog
 ) -> CompiledKernels | None:
-    """A kernel for each of the program's leaves, in their order."""
+    """A kernel for each of the program's leaves, in their order, and then an empty one for each that was lost."""
     kernels = [kernel_of(leaf) for leaf in called_leaves(functions)]
+    if notes.incomplete(path):
+        lost = sorted(set(map(_key_of, callee_hashes(functions))) - {kernel.key for kernel in kernels})
+        kernels += [KernelDraft().finished(key, "", not_understood=_LOST) for key in lost]
     if not kernels:
         return None
     for kernel in kernels:
@@ -59,6 +65,10 @@ def compiled_kernels(
 def kernel_of(leaf: stored.Function) -> KernelCode:
     checkpoint()
     return _LeafReader(leaf).read()
+
+
+def _key_of(signed_hash: int) -> str:
+    return str(signed_hash % (1 << 64))
 
 
 class _LeafReader:
@@ -88,7 +98,7 @@ class _LeafReader:
             self._obstacles.setdefault(_NO_FLAGS, "")
         reasons = (_NO_ADDRESSES, _DAMAGED, _MIXED, _UNKNOWN_SYNC, _NO_FLAGS)
         reason = next(filter(self._obstacles.__contains__, reasons), "")
-        key, culprit = str(signed(self._leaf.hash) % (1 << 64)), self._obstacles.get(reason, "")
+        key, culprit = _key_of(signed(self._leaf.hash)), self._obstacles.get(reason, "")
         return self._draft.finished(key, self._leaf.name, not_understood=reason, culprit=culprit)
 
     def _add_flag(self, operation: stored.Operation) -> None:
@@ -148,9 +158,9 @@ class _LeafReader:
         buffer, raw = _BUFFERS.get(tensor.memory, ""), self._raw.get(tensor.rawtensor)
         name, (begin, end) = raw.symbol if raw else "", self._range_of(tensor)
         if buffer in OFF_CHIP:
-            storage = tensor.mem_id if tensor.mem_id >= 0 else max(tensor.rawtensor, 0)
+            storage = tensor.mem_id if 0 <= tensor.mem_id < _WILD else max(tensor.rawtensor, 0)
             return ByteRange(buffer, begin, end, NONE, NONE if begin or end else storage, name)
-        if not buffer or begin < 0 or (begin == end and 0 not in tensor.shape):
+        if not buffer or (begin == end and 0 not in tensor.shape):
             self._unplaced.add(tensor.magic)
             return ByteRange(buffer, 0, 0, tensor=name)
         allocation = self._allocate(tensor, buffer, begin, end) if begin < end else NONE
@@ -159,15 +169,15 @@ class _LeafReader:
     def _range_of(self, tensor: stored.JsonTensor) -> stored.Span:
         stated = tensor.mem_range or tensor.oldest_mem_range or (0, 0)
         if isinstance(stated, dict):
-            return next(iter(stated.values())) if len(stated) == 1 else stated.get(self._subgraph, (0, 0))
-        return stated
+            stated = next(iter(stated.values())) if len(stated) == 1 else stated.get(self._subgraph, (0, 0))
+        return stated if 0 <= min(stated) <= max(stated) < _WILD else (0, 0)
 
     def _allocate(self, tensor: stored.JsonTensor, buffer: str, begin: int, end: int) -> int:
         """Views and results made in place share an allocation, and only the tensor that it was made for has a life."""
         rows = self._draft.allocations
         key = (buffer, tensor.mem_id) if tensor.mem_id >= 0 else (buffer, begin, end, tensor.rawtensor)
         row = self._allocations.setdefault(key, len(rows))
-        born, freed = tensor.life_range if 0 <= tensor.life_range[0] <= tensor.life_range[1] else (NONE, NONE)
+        born, freed = tensor.life_range if 0 <= tensor.life_range[0] <= tensor.life_range[1] < _WILD else (NONE, NONE)
         if row == len(rows):
             rows.append(AllocationRow(buffer, begin, end, born, freed, self._described(tensor)))
             return row

@@ -65,7 +65,7 @@ def test_a_box_leads_to_its_operations_and_source_line(ui, enter):
     canvas = enter(CLEAN)
     ui.click(canvas, point(canvas, 250, 90))
     assert ui.lit.tolist() == [False, True, True]
-    for words in ("64 KiB", "[65,536, 131,072)", "cycles 0 to 300", "k.py:7", "Written by EXP", "Read by COPY_OUT"):
+    for words in ("64 KiB", "[65536:131072]", "cycles 0 to 300", "k.py:7", "Written by EXP", "Read by COPY_OUT"):
         assert words in ui.details
     ui.click_link(ui.view.details.text, "Unified buffer")
     assert "128 of 192 KiB" in ui.details
@@ -80,6 +80,8 @@ def test_selecting_an_operation_dims_the_other_boxes(ui, enter):
     ui.click_task(0)
     assert colour(canvas, 165, 20) == x
     assert colour(canvas, 165, 80).lightness() > y.lightness()
+    ui.click_link(ui.view.details.text, "UB [0:65536]")
+    assert ui.state.selection.item == BufferKey("UB", 0)
 
 
 def test_the_keyboard_and_the_tab_go_through_buffers_and_boxes(ui, enter):
@@ -114,3 +116,10 @@ def test_a_selected_race_has_its_shared_bytes_outlined(ui, enter):
     ui.state.select_finding(0, reveal=False)
     rows = red_rows()
     assert (rows[0], rows[-1]) == pytest.approx((point(canvas, 0, 48).y(), point(canvas, 0, 16).y()), abs=2)
+
+
+def test_very_many_boxes_keep_their_places(ui, enter):
+    tiles = (held(tile + 1, 32 * (tile % 2), 128 if tile >= 1000 else 64, [tile, tile + 1]) for tile in range(2000))
+    canvas = enter([op("COPY_IN", [ddr(0)], [tile], 1) for tile in tiles])
+    is_empty = [colour(canvas, *at) == QColor(theme().base) for at in ((530, 50), (530, 100), (1530, 100), (1530, 150))]
+    assert is_empty == [False, True, False, True]

@@ -110,7 +110,12 @@ def leaves_of(parent):
 
 class Monkey:
     def __init__(self, ui, demo, seed, folder, monkeypatch):
-        self.ui, self.random, self.log, self.states = ui, random.Random(f"{demo if isinstance(demo, Demo) else demo.name} {seed}"), [], []
+        self.ui, self.random, self.log, self.states = (
+            ui,
+            random.Random(f"{demo if isinstance(demo, Demo) else demo.name} {seed}"),
+            [],
+            [],
+        )
         self._scheduler = Scheduler(ui.window, monkeypatch)
         folder.mkdir(parents=True)
         self._is_patient = seed == 0

@@ -43,7 +43,7 @@ def buffer_hint(analyses: Analyses, key: BufferKey) -> str:
         allocation_titles(analyses, row)[0],
         _bytes(inside, row),
         _("First used by {operation}").format(operation=analyses.part.tasks.name[writer]),
-        inside.kernel.statements.source[int(inside.statement[writer])],
+        _source(inside, boxes, row),
         _("Spilled: it is copied out to make room") if boxes.spill[row] >= 0 else "",
     ]
     return "\n".join(filter(None, lines))
@@ -108,7 +108,7 @@ def _write_allocation(page: Page, evidence: Evidence, row: int) -> None:
     inside, boxes = _mapped(evidence.analyses)
     kernel, allocations, accesses = inside.kernel, inside.kernel.allocations, inside.kernel.accesses
     buffer, born, freed = allocations.buffer[row], int(allocations.born[row]), int(allocations.freed[row])
-    writer, spill = int(boxes.writer[row]), int(boxes.spill[row])
+    spill = int(boxes.spill[row])
     if kernel.has_fixed_slots:
         life = _("statements {first:,} to {last:,}, as the compiler counts them").format(first=born, last=freed - 1)
     else:
@@ -119,9 +119,9 @@ def _write_allocation(page: Page, evidence: Evidence, row: int) -> None:
             (_("Size"), bold(units.byte_size(int(allocations.end[row] - allocations.begin[row])))),
             (_("Tensor"), None if kernel.has_fixed_slots else shortened(allocations.tensor[row], 120)),
             (_("Buffer"), link(buffer_title(buffer), replace(evidence.whole_part, item=BufferKey(buffer)))),
-            (_("Addresses"), f"[{allocations.begin[row]:,}, {allocations.end[row]:,})"),
+            (_("Addresses"), f"[{allocations.begin[row]}:{allocations.end[row]}]"),
             (_("Alive"), life if born >= 0 else None),
-            (_("Source"), evidence.source(kernel.statements.source[int(inside.statement[writer])])),
+            (_("Source"), evidence.source(_source(inside, boxes, row))),
             (_("Spilled by"), evidence.task(spill) if spill >= 0 else None),
         ]
     )
@@ -141,6 +141,11 @@ def _write_allocation(page: Page, evidence: Evidence, row: int) -> None:
 def _link(evidence: Evidence, row: int) -> RichText:
     key = BufferKey(_mapped(evidence.analyses)[0].kernel.allocations.buffer[row], row)
     return link(allocation_titles(evidence.analyses, row)[0], replace(evidence.whole_part, item=key))
+
+
+def _source(inside: KernelInside, boxes: BufferMap, row: int) -> str:
+    """The line of its first operation that has one. Copies that the compiler adds have none."""
+    return next(filter(None, inside.kernel.statements.source.take(inside.statement[boxes.users[row]]).tolist()), "")
 
 
 def _bytes(inside: KernelInside, row: int) -> str:

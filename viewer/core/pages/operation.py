@@ -22,6 +22,7 @@ from viewer.core.pages.text import RichText, bold, faint, join, link, sentence, 
 from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.kernel_part import operands_of
 from viewer.core.workspace.pass_places import place_of_task
+from viewer.core.workspace.target import BufferKey
 
 _MOST_OPERANDS, _MOST_LISTED, _MOST_FINDINGS, _MOST_ON_PATH, _MOST_FOLLOWED_BACK = 16, 6, 5, 40, 6
 
@@ -83,10 +84,13 @@ def _timing(kernel: AnalysedKernel, task: int) -> _Rows:
 def _write_operands(page: Page, kernel: AnalysedKernel, task: int) -> None:
     touches, operator = touches_of(kernel.inside.kernel, int(kernel.inside.statement[task])), kernel.operator(task)
     tensors = (*operator.inputs, *operator.outputs) if operator else ()
+    accesses = kernel.inside.kernel.accesses
+    boxes = accesses.allocation[accesses.statement == kernel.inside.statement[task]].tolist()
     rows: _Rows = []
     for place, touch in enumerate(touches[:_MOST_OPERANDS]):
         what = _tensor(kernel, tensors[place]) if len(tensors) == len(touches) else join(touch.tensor)
-        lines = filter(None, [what, faint(_place_of(touch))])
+        box = replace(kernel.whole, item=BufferKey(touch.buffer, boxes[place]))
+        lines = filter(None, [what, faint(_place_of(touch)) if boxes[place] == NONE else link(_place_of(touch), box)])
         rows.append((_("Writes") if touch.writes else _("Reads"), join(*lines, separator="\n")))
     if len(touches) > _MOST_OPERANDS:
         rows.append(("", faint(and_more(len(touches) - _MOST_OPERANDS))))

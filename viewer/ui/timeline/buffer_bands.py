@@ -81,7 +81,7 @@ class BufferBand:
         top = self.ys(self.allocations.end[rows]).clip(0, self.plot.height() - _THINNEST_PX)
         right = np.maximum(self.xs(boxes.end[rows]), left + 1)
         bottom = self.ys(self.allocations.begin[rows]).clip(top + _THINNEST_PX, self.plot.height())
-        return BoxEdges(rows, left, np.minimum(self.xs(boxes.written[rows]), right - 1), right, top, bottom)
+        return BoxEdges(rows, left, self.xs(boxes.written[rows]), right, top, bottom)
 
     def box_at(self, point: QPointF) -> int | None:
         """The allocation under a point, or within a few pixels of it. Of several, the smallest."""

@@ -1,9 +1,9 @@
-"""Paints one on-chip buffer: its boxes as one picture, and over that the few that have room for more."""
+"""Paints one on-chip buffer: its name, its capacity, its boxes and what is marked on them."""
 
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from viewer.core import units
@@ -22,6 +22,7 @@ from viewer.ui.timeline.shapes import solid
 _TITLE_X, _LINE_PX = 18, 14
 _LABEL_MIN_PX, _TEXT_MIN_PX, _BORDER_MIN_PX, _SPILL_GAP_PX = 22, 11, 4, 12
 _MOST_LABELS, _MOST_OUTLINES, _MOST_SPILLS = 60, 32, 60
+_MOST_ONE_BY_ONE, _MOST_PICTURE_ROWS = 800, 192
 _IN_USE, _THIN, _DIMMED, _HELD = 0.45, 0.8, 0.45, 0.35
 """How strong a box's colour is. The last two multiply: for one that is not lit, and before its first write."""
 _LEFT_CENTRE = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
@@ -92,15 +93,21 @@ class BufferPainter:
             painter.drawText(line.adjusted(0, 0, -4, 0), _RIGHT_CENTRE, text)
 
     def _boxes(self, fills: Ints) -> None:
-        edges, width, height = self._edges, self._band.plot.width(), self._band.plot.height()
+        """Each is a pale rectangle up to its first write, if that is in view, and a stronger one from there."""
+        edges = self._edges
         is_wide, is_tall = edges.right - edges.left >= _BORDER_MIN_PX, edges.bottom - edges.top >= _BORDER_MIN_PX
-        # A gap of a pixel parts the boxes that can spare it.
-        box = boxes_by_pixel(edges.left, edges.right - is_wide, edges.top + is_tall, edges.bottom, width, height)
+        right, top = edges.right - is_wide, edges.top + is_tall  # a gap parts the boxes that can spare a pixel
+        written = np.where(is_wide, edges.written.clip(edges.left, right), edges.left)
         strength = np.where(is_wide & is_tall, _IN_USE, _THIN) * np.where(self._is_lit, 1, _DIMMED)
-        in_use, held = (np.append(_tinted(fills, share), np.uint32(0)) for share in (strength, strength * _HELD))
-        is_in_use = np.arange(width, dtype=np.int16) >= np.append(edges.written, 0).astype(np.int16)[box]
-        pixels = np.where(is_in_use, in_use[box], held[box])
-        self._painter.drawImage(0, 0, QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied))
+        held, in_use = np.flatnonzero(edges.left < written), np.flatnonzero(written < right)
+        box = np.append(held, in_use)
+        _fill(
+            self._painter,
+            self._band.plot.size(),
+            (np.append(edges.left[held], written[in_use]), np.append(written[held], right[in_use])),
+            (top[box], edges.bottom[box]),
+            _tinted(fills[box], np.append(strength[held] * _HELD, strength[in_use])),
+        )
 
     def _outlines(self, fills: Ints) -> None:
         item, lit = self._state.selection.item, np.flatnonzero(self._is_lit & self._has_lit)
@@ -167,6 +174,20 @@ class BufferPainter:
 
     def _elided(self, text: str, width_px: int) -> str:
         return self._painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width_px)
+
+
+def _fill(painter: QPainter, size: QSize, xs: tuple[Ints, Ints], ys: tuple[Ints, Ints], colours: Ints) -> None:
+    """A few rectangles one by one. Many become one picture, which has fewer rows than a tall band."""
+    if len(colours) <= _MOST_ONE_BY_ONE:
+        for left, right, top, bottom, colour in zip(*(column.tolist() for column in (*xs, *ys, colours)), strict=True):
+            painter.fillRect(left, top, right - left, bottom - top, QColor.fromRgb(colour))
+        return
+    rows = min(size.height(), _MOST_PICTURE_ROWS)
+    tops, bottoms = (y * rows // size.height() for y in ys)
+    shown = boxes_by_pixel(*xs, tops, np.maximum(bottoms, tops + 1), size.width(), rows)
+    pixels = np.append(colours, np.uint32(0)).take(shown)
+    image = QImage(pixels.data, size.width(), rows, QImage.Format.Format_ARGB32_Premultiplied)
+    painter.drawImage(QRect(QPoint(), size), image)
 
 
 def _tinted(fills: Ints, strength: Floats) -> Ints:

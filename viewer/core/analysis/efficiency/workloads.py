@@ -12,6 +12,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.efficiency.attention import Attention, attention_of
+from viewer.core.analysis.efficiency.convolutions import Convolution, Shape, convolution_of, plain_filters
 from viewer.core.analysis.kernels.matmuls import Matmul, matmul_of, matmul_tasks
 from viewer.core.analysis.kernels.operands import ELEMENT_BYTES, operands_of, plain_dtype
 from viewer.core.errors import RefusalError, as_message
@@ -32,6 +33,8 @@ _TYPED_IN, _UNMASKED, _CAUSAL, _ONE_CORE = (
     N_("The mask is taken to be causal, so masked scores do not count."),
     N_("It runs on one core, and is held against that core's share of the peaks."),
 )
+_PADDED = N_("The filter is recorded only in blocks, so the channels that pad them count too.")
+_IN_HF32 = N_("It is taken to compute in HF32, as fp32 convolutions do by default.")
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,9 @@ def workloads_of(part: Part) -> Workloads:
     numbers, firsts = number_by_first_use(*(key[rows] for key in keys))
     of_task = np.full(len(tasks), NONE, np.int32)
     of_task[rows] = numbers
-    examples = rows[firsts].tolist()
-    return Workloads([_workload(part, examples[place]) for block in blocks(len(examples)) for place in block], of_task)
+    examples, filters = rows[firsts].tolist(), plain_filters(part)
+    distinct = [_workload(part, examples[place], filters) for block in blocks(len(examples)) for place in block]
+    return Workloads(distinct, of_task)
 
 
 def with_typed_shape(workload: Workload, text: str) -> Workload:
@@ -117,7 +121,7 @@ def with_typed_shape(workload: Workload, text: str) -> Workload:
     return replace(typed, operations=matmul.operations, size_bytes=size_bytes, matmul=matmul)
 
 
-def _workload(part: Part, task: int) -> Workload:
+def _workload(part: Part, task: int, filters: Mapping[Shape, Shape]) -> Workload:
     traits, kernels = part.traits.of(task), part.kernels
     unsized = Workload(part.tasks.op_type[task], is_backward=Trait.BACKWARD in traits)
     if part.program and (leaf := part.program.leaf(task)):
@@ -138,8 +142,22 @@ def _workload(part: Part, task: int) -> Workload:
         return replace(
             unsized, size=size, operations=attention.operations, size_bytes=size_bytes, assumption=assumption
         )
+    if family == Family.CONVOLUTION and (convolution := convolution_of(part, task, filters)):
+        return _of_convolution(unsized, convolution)
     is_streaming = family in _STREAMING_FAMILIES and Trait.PARTIAL_ACCESS not in traits
     return replace(unsized, size_bytes=size_bytes) if is_streaming else unsized
+
+
+def _of_convolution(unsized: Workload, convolution: Convolution) -> Workload:
+    shape, is_hf32 = "×".join(map(str, convolution.filter)), convolution.dtype == "fp32"
+    return replace(
+        unsized,
+        size=Message("{shape} at {count:,} positions", shape=shape, count=convolution.positions),
+        dtype="hf32" if is_hf32 else convolution.dtype,
+        operations=convolution.operations,
+        size_bytes=convolution.size_bytes,
+        assumption=_PADDED if convolution.is_padded else _IN_HF32 if is_hf32 else "",
+    )
 
 
 def _of_leaf(unsized: Workload, leaf: Leaf) -> Workload:

@@ -43,8 +43,12 @@ def plain_dtype(spelled: str) -> str:
     return f"fp{narrow[1]}" if narrow else _DTYPES.get(name, name)
 
 
+def sizes_of(shape: str) -> tuple[int, ...]:
+    return tuple(max(0, int(size)) if len(size) <= 12 else 0 for size in re.findall(r"-?\d+", shape))
+
+
 def _operand(shape: str, dtype: str, layout: str) -> Operand:
-    sizes = tuple(max(0, int(size)) if len(size) <= 12 else 0 for size in re.findall(r"-?\d+", shape))
+    sizes = sizes_of(shape)
     if "NZ" in layout and len(sizes) >= 4 and sizes[-2] == _FRACTAL_ROWS:
         *batch, across, down, rows, columns = sizes
         return Operand((*batch, down * rows, across * columns), plain_dtype(dtype), (rows, columns))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Engine, Family, Trait
 
 NEARLY_ALL = 0.95
+_LEAST_COUNTED = 0.2
+"""Of the time of the kernels that may multiply matrices. With less, even a lower bound would mislead."""
 _MATRIX_FAMILIES = Family.MATMUL, Family.ATTENTION, Family.CONVOLUTION
 
 
@@ -38,6 +41,8 @@ class GroupMfu:
     has_peak: bool
     times: GroupTimes
     at_peak_ns: Floats
+    counted_ns: Ints
+    """The time of kernels whose operations and peak are known."""
     unknown_ns: Ints
     """The time of kernels that may use the matrix unit, and whose operations or peak are unknown."""
 
@@ -49,13 +54,15 @@ class GroupMfu:
         at_peak_ns[part.traits.family.equals(Family.ATTENTION) & part.traits.has(Trait.BACKWARD)] *= (
             1 - RECOMPUTED_IN_BACKWARD
         )
-        counted = np.flatnonzero((at_peak_ns > 0) & tasks.is_work & (times.structure.labels.phase != Phase.RECOMPUTE))
+        is_counted = (at_peak_ns > 0) & tasks.is_work
+        useful = np.flatnonzero(is_counted & (times.structure.labels.phase != Phase.RECOMPUTE))
         owner = times.structure.innermost
         return GroupMfu(
             efficiency,
             has_peak,
             times,
-            totals.of(owner[counted], at_peak_ns[counted]),
+            totals.of(owner[useful], at_peak_ns[useful]),
+            totals.of(owner[is_counted], tasks.busy_ns[is_counted]),
             totals.of(owner[is_unknown], tasks.busy_ns[is_unknown]),
         )
 
@@ -65,12 +72,12 @@ class GroupMfu:
         return self.efficiency.guess is not None and not self.efficiency.guess.clues
 
     def of_groups(self, groups: Ints) -> Mfu | None:
-        """Of some groups together, none inside another. None if they have no operations that are known."""
+        """Of some groups together, none inside another. None if too few of their operations are known."""
         at_peak_ns, time_ns = float(self.at_peak_ns[groups].sum()), int(self.times.time_ns[groups].sum())
-        if not (at_peak_ns and time_ns):
+        unknown_ns = int(self.unknown_ns[groups].sum())
+        if not (at_peak_ns and time_ns) or self._margin_ns[groups].sum() < 0:
             return None
-        kernel_time_ns = max(1, int(self.times.kernel_time_ns[groups].sum()))
-        return Mfu(at_peak_ns / time_ns, 1 - int(self.unknown_ns[groups].sum()) / kernel_time_ns)
+        return Mfu(at_peak_ns / time_ns, 1 - unknown_ns / max(1, int(self.times.kernel_time_ns[groups].sum())))
 
     def of_each(self, groups: Ints) -> tuple[Floats, Floats]:
         """Each group's MFU and known share. NaN is unknown."""
@@ -78,7 +85,13 @@ class GroupMfu:
             np.where(column[groups] > 0, column[groups], np.nan)
             for column in (self.at_peak_ns, self.times.time_ns, self.times.kernel_time_ns)
         )
-        return at_peak_ns / time_ns, 1 - self.unknown_ns[groups] / kernel_time_ns
+        value = np.where(self._margin_ns[groups] < 0, np.nan, at_peak_ns / time_ns)
+        return value, 1 - self.unknown_ns[groups] / kernel_time_ns
+
+    @cached_property
+    def _margin_ns(self) -> Floats:
+        """How much more of the kernels' time is counted than an MFU needs."""
+        return self.counted_ns - _LEAST_COUNTED * (self.counted_ns + self.unknown_ns)
 
 
 def _has_peak(part: Part, efficiency: Efficiency) -> bool:

@@ -127,6 +127,16 @@ def test_a_stack_stays_selected_through_a_reload_and_a_saved_view(ui, new_window
     assert place(new_window().open(view)) == before
 
 
+def test_a_saved_view_keeps_the_limit_while_a_kernel_inside_it_is_selected(ui, new_window, training, save_as):
+    ui.open(training).click(ui.timeline, point_on(ui, "Layer", 1))
+    in_layer = listed_tasks(ui)
+    ui.state.select_task(in_layer[2])
+    view = save_as("kernel.npuscope")
+    ui.trigger("Save View…")
+    reopened = new_window().open(view)
+    assert (reopened.state.selection.task, listed_tasks(reopened)) == (in_layer[2], in_layer)
+
+
 def test_a_kernels_context_menu_corrects_the_steps(ui, tmp_path):
     names = ["Load", "Add", "Mul", "Load", "Exp", "Load", "Sub", "Neg", "Abs"]
     ui.open(write_kernels(tmp_path / "kernel_details.csv", *((name, 10 * at, 8) for at, name in enumerate(names))))

@@ -93,6 +93,7 @@ class ViewCapture:
             view_position,
             current=self._shown[0],
             selection=Selection(),
+            within=None,
             graph=GraphChoices(replace(view_position.graph.options, expanded=())),
             shows_chain=False,
             inside=None,
@@ -164,6 +165,8 @@ class ViewCapture:
             view.current = PartRef(self._run_ids[here.current.run.key], here.current.part.name)
             view.marks = [SavedMark(mark.stretch, mark.text) for mark in here.marks]
             save_place(view, here)
+            if here.within and not len(here.selection.groups):
+                view.within = naming.saved_selection(here.current, here.within)
             view.inside = here.inside and saved_inside(here.inside)
             view.search, view.search_is_regex = here.search, here.search_is_regex
 

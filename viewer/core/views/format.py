@@ -254,6 +254,8 @@ class SavedView(_Record):
     time_range_ns: Stretch | None = None
     marks: list[SavedMark] = []
     selection: SavedSelection = msgspec.field(default_factory=SavedSelection)
+    within: SavedSelection | None = None
+    """The groups that the tables stay limited to, while something inside them is selected."""
     shows_chain: bool = False
     colour_by: ColourName | None = None
     metrics_tab: str = ""

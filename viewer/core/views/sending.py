@@ -52,9 +52,12 @@ def _withhold_path(saved: SavedInput) -> None:
 def _cut_paths_in_names(view: SavedView) -> None:
     """A trace may name a lane, a task or a slice by a file."""
     selection, parts = view.selection, [part for run in view.runs for part in run.parts]
-    view.alignment.name, selection.title = without_folders(view.alignment.name), without_folders(selection.title)
+    view.alignment.name = without_folders(view.alignment.name)
     selection.task = selection.task and without_folders(selection.task)
     selection.tasks = list(map(without_folders, selection.tasks))
+    for saved in filter(None, (selection, view.within)):
+        saved.title = without_folders(saved.title)
+        saved.groups = [(without_folders(task), depth) for task, depth in saved.groups]
     view.graph.tasks, view.search = list(map(without_folders, view.graph.tasks)), without_folders(view.search)
     lanes = [lane for part in parts for lane in (*part.pinned, *part.hidden, *(part.collapsed or ()), part.top_lane)]
     if view.passes:

@@ -36,6 +36,8 @@ class ViewPosition:
 
     current: AnalysedPart | None = None
     selection: Selection = field(default_factory=Selection)
+    within: Selection | None = None
+    """The groups that the tables are limited to."""
     in_view_ns: TimeRange | None = None
     time_range_ns: TimeRange | None = None
     marks: list[Mark] = field(default_factory=list)

@@ -106,6 +106,7 @@ class Views(QObject):
         if state.is_open:
             shown = state.shown
             here.current, here.selection, here.shows_chain = state.current, state.selection, state.shows_chain
+            here.within = state.within
             here.in_view_ns = None if viewport.is_at_home else shown.on_clock((viewport.begin_ns, viewport.end_ns))
             here.time_range_ns = shown.on_clock(state.time_range)
             here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
@@ -140,6 +141,8 @@ class Views(QObject):
     def _stand_in_part(self, here: ViewPosition) -> None:
         state = self._state
         assert here.current is not None
+        if here.within:
+            state.stand_on(here.current, here.within, reveal=False, remember=False)
         state.stand_on(here.current, here.selection, reveal=False)
         if here.shows_chain:
             state.show_chain(True)

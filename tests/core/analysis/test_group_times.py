@@ -16,10 +16,13 @@ from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.structure.labels import Iteration, Labels, Phase
 from viewer.core.analysis.structure.standouts import kernels_that_differ
 from viewer.core.analysis.structure.time_tree import TimeTree
+from viewer.core.analysis.structure.times import peer_waits_by_group_ns
 from viewer.core.analysis.structure.titles import group_title, group_titles, trail_title
 from viewer.core.analysis.structure.tree import Structure
+from viewer.core.compare.timing import Timing
 from viewer.core.model.arrays import NONE
 from viewer.core.model.columns import Text
+from viewer.core.model.tasks import Role
 from viewer.core.tables.spec import Request
 from viewer.core.tables.structure import STRUCTURE
 
@@ -126,7 +129,7 @@ def test_peers_keep_stacks_and_kinds_of_step_apart(tmp_path):
     steps = [Iteration(1, tokens=500), Iteration(2, tokens=4), Iteration(3, tokens=6), Iteration(4, is_whole=False)]
     analyses = labelled(tmp_path, kernels, steps, (3, 2))
     prefill, decode, cut = TimeTree(analyses.peers, analyses.group_times, ()).top()
-    assert [row.title for row in (prefill, decode, cut)] == ["Step 1", "Decode steps", "Step 4"]
+    assert [row.title for row in (prefill, decode, cut)] == ["Step 1", "Decode steps", "Step 4 (incomplete)"]
     stacks = [(row.title, len(row.groups)) for row in decode.children[0].children]
     assert stacks == [("Layers 0 to 2", 6), ("Layers 3 to 4", 4)]
     figures = [(kind.phase, kind.mean_ns, kind.tokens_per_s) for kind in analyses.iterations]
@@ -241,3 +244,48 @@ def test_the_tables_of_a_real_model_have_its_known_figures(samples):
         {"ns": 7_982_521}
     ]
     assert viewer.summary(trace)["standouts"] == []
+
+
+def test_the_headline_and_a_comparison_are_about_the_step_and_not_the_wait_before_it(samples):
+    trace = viewer.load(samples / "models/sglang-qwen3-8b/decode.json.gz")
+    summary, analyses = viewer.summary(trace), trace.analysed().analyses
+    (decode,) = summary["step_times"]
+    assert summary["verdict"].startswith("10.45 ms a decode step")
+    assert "The device mostly computes" in summary["verdict"]
+    assert "A first wait of 463.3 ms is left out" in summary["verdict"]
+    assert sum(summary["time_spent_ns"].values()) == summary["span_ns"]
+    assert Timing.of(analyses).per_step().time_ns == decode["mean_ns"]
+
+
+def test_there_is_no_mfu_where_few_of_the_operations_are_counted(tmp_path):
+    analyses = labelled(tmp_path, [Ran(0, 10, type="MatMulV2"), Ran(10, 90, type="Conv2D")])
+    assert mfu_by_name(analyses, NO_HINTS) == {"Step 1": (None, pytest.approx(0.1))}
+    assert analyses.mfu(NO_HINTS).of_groups(np.array([NONE])) is None
+
+
+def test_the_optimizer_comes_last_although_it_clears_gradients_early(tmp_path):
+    phases = Phase.FORWARD, Phase.OPTIMIZER, Phase.BACKWARD, Phase.OPTIMIZER
+    analyses = labelled(tmp_path, [Ran(10 * turn, 10, 0, phase) for turn, phase in enumerate(phases)])
+    (step,), structure = TimeTree(analyses.peers, analyses.group_times, ()).top(), analyses.structure
+    expected = ["Forward", "Backward", "Optimizer"]
+    assert [row.title for row in step.children] == expected
+    assert [group_title(structure, group) for group in structure.children(0)] == expected
+
+
+def test_a_wait_for_peers_counts_only_while_nothing_else_works(tmp_path):
+    """The collective waits from 10 to 40 µs, and a kernel hides the first 5 of those."""
+    kernels = [Ran(0, 15, 0, Phase.BACKWARD, 0), Ran(10, 50, 0, Phase.BACKWARD, type="hcom_allReduce_")]
+    analyses = labelled(tmp_path, kernels, stacks=(1,))
+    by_task_ns = np.where(analyses.part.tasks.role == Role.COMMUNICATION, 30_000, 0)
+    waits_ns = peer_waits_by_group_ns(analyses.part, analyses.group_times.totals, by_task_ns)
+    (step,) = TimeTree(analyses.peers, analyses.group_times, (), waits_ns=waits_ns).top()
+    assert step.bar_ns == (15_000, 20_000, 25_000, 0)
+    assert [row.bar_ns for row in step.children[0].children] == [(15_000, 0, 0, 0), (0, 20_000, 25_000, 0)]
+
+
+def test_the_buckets_of_an_unmarked_step_are_in_no_module_either(samples):
+    trace = viewer.load(samples / "models/resnet18-ddp-recompute.json.gz")
+    inside = "FROM structure WHERE phase = 'backward' AND level IN ('layer', 'module')"
+    assert viewer.query(trace, f"SELECT max(communication_ns) ns {inside}").to_pylist() == [{"ns": 0}]
+    steps = viewer.query(trace, "SELECT inferred FROM structure WHERE whole ORDER BY iteration")
+    assert steps["inferred"].to_pylist() == [True, False, False, False]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.diagnosis.division import Portion
+from viewer.core.analysis.diagnosis.division import Portion, Spent
 from viewer.core.analysis.diagnosis.verdict import verdict_of
 from viewer.core.analysis.scope import scope_of
 from viewer.core.cluster.one_rank import waits_by_task_ns
@@ -46,7 +46,8 @@ class AdviceReport:
     advice: Sequence[Advice]
     """Largest saving first."""
     coverage: Sequence[RuleCoverage]
-    span_ns: int
+    length_ns: int
+    """What the savings are shares of."""
     unanswered: Portion | None = None
     """The run's largest wait, if it is notable and all the advice would not recover half of it."""
 
@@ -65,13 +66,14 @@ def advise(context: AdviceContext) -> AdviceReport:
         coverage.append(RuleCoverage(rule, None))
         advice += [Advice(rule.name, suggestion, saving_ns) for suggestion, saving_ns in savings_ns.items()]
     unanswered = _unanswered_wait(context, sum(piece.saving_ns for piece in advice)) if advice else None
-    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.span_ns, unanswered)
+    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.length_ns, unanswered)
 
 
 def _unanswered_wait(context: AdviceContext, saving_ns: int) -> Portion | None:
     part = context.part
-    wait = verdict_of(context.analyses, scope_of(part), waits_by_task_ns(part, context.cluster)).division.largest_wait
-    return wait if wait and wait.time_ns > max(_NOTABLE_SHARE * context.span_ns, 2 * saving_ns) else None
+    division = verdict_of(context.analyses, scope_of(part), waits_by_task_ns(part, context.cluster)).division
+    wait = division.less(Spent.UNRECORDED_WORK, context.analyses.backlog_ns).largest_wait
+    return wait if wait and wait.time_ns > max(_NOTABLE_SHARE * context.length_ns, 2 * saving_ns) else None
 
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:

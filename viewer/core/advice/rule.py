@@ -88,6 +88,11 @@ class AdviceContext:
         begin_ns, end_ns = self.part.tasks.span_ns or (0, 0)
         return end_ns - begin_ns
 
+    @property
+    def length_ns(self) -> int:
+        """What savings are shares of: the span, less any wait for work from before the capture."""
+        return self.span_ns - self.analyses.backlog_ns
+
     @cached_property
     def on_chain_ns(self) -> Ints:
         """Each task's time on the critical path. Where nothing says what waits for what, all of it counts."""
@@ -115,7 +120,7 @@ class AdviceContext:
                 found: self.span_ns - predict(Scenario(self.analyses, found.remedy)).predicted_ns - found.claimed_ns
                 for found in suggest(self)
             }
-            least_ns = LEAST_SHARE * self.span_ns
+            least_ns = LEAST_SHARE * self.length_ns
             self._results[suggest] = {found: gain_ns for found, gain_ns in savings_ns.items() if gain_ns >= least_ns}
         worthwhile: dict[Suggestion, int] = self._results[suggest]
         return worthwhile

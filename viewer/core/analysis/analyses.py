@@ -226,6 +226,11 @@ class Analyses:
     def iterations(self) -> list[LikeIterations]:
         return like_iterations(self.peers, self.group_times) if self.peers and self.group_times else []
 
+    @property
+    def backlog_ns(self) -> int:
+        """How long the run waited for work from before the capture, if it has whole iterations to be judged by."""
+        return self.group_times.backlog_ns if self.group_times and self.iterations else 0
+
     @cached_property
     def standouts(self) -> list[Standout]:
         return standouts_of(self.peers, self.group_times) if self.peers and self.group_times else []

@@ -48,7 +48,7 @@ def _document(
     suggestions = [advice.suggestion for advice in advice_report.advice]
     return {
         "part": analysed.part.name,
-        "span_ns": advice_report.span_ns if analysed.part.tasks.span_ns else None,
+        "span_ns": advice_report.length_ns + analysed.analyses.backlog_ns if analysed.part.tasks.span_ns else None,
         "verdict": str(advice_verdict(Diagnosis(analysed, None, cluster, hints), advice_report)),
         "advice": [
             row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}

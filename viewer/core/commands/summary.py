@@ -29,6 +29,7 @@ def _document(trace: Trace, diagnosis: Diagnosis, *, with_other_parts_notes: boo
     breakdown = analyses.bounds.breakdown(scope.work, scope.time_ns) if analyses.bounds else {}
     limiters = analyses.limiters.breakdown(scope.work, scope.time_ns) if analyses.limiters else []
     floors = {"dependency_ns": floor.floor_ns if floor else None, "work_ns": analyses.work_floor_ns}
+    spent_ns = {portion.spent.name.lower(): portion.time_ns for portion in diagnosis.verdict.division.portions}
     return {
         "format": trace.format,
         "parts": trace.part_names,
@@ -44,8 +45,7 @@ def _document(trace: Trace, diagnosis: Diagnosis, *, with_other_parts_notes: boo
         "floors": floors if floor or analyses.core_loads else None,
         "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in notes],
         "verdict": str(verdict_text(diagnosis)) or None,
-        "time_spent_ns": {portion.spent.name.lower(): portion.time_ns for portion in diagnosis.division.portions}
-        or None,
+        "time_spent_ns": spent_ns or None,
         "simulated": part.capture.is_simulated,
         "memory": memory_document(part),
         "limiters": [_limiter_document(limiter) for limiter in limiters] or None,

@@ -18,7 +18,7 @@ from viewer.core.model.tasks import Role
 @dataclass(frozen=True)
 class StepFacts:
     extent: TimeRange
-    """From its first task to the end of its last."""
+    """From its first task to the end of its last, without a wait for work from before the capture."""
     kind: Phase | None = None
     """Prefill, decode or mixed, if it serves requests."""
     tokens: int | None = None
@@ -39,11 +39,12 @@ def step_of_task(analyses: Analyses) -> Ints:
 
 def steps_of(analyses: Analyses) -> dict[int, StepFacts]:
     """By number, in time order."""
-    if (structure := analyses.structure) is None:
+    if (times := analyses.group_times) is None:
         return {}
+    structure = times.structure
     labels, groups = structure.labels, np.flatnonzero(structure.tier == Tier.ITERATION)
     places = labels.iteration[structure.first_task[groups]]
-    columns = structure.start_ns[groups], _numbers(labels)[places], structure.end_ns[groups]
+    columns = times.counted_from_ns(groups), _numbers(labels)[places], structure.end_ns[groups]
     rows = zip(*(column.tolist() for column in (*columns, places, serving_phase(structure)[groups])), strict=True)
     steps = {}
     for begin_ns, number, end_ns, place, kind in rows:

@@ -21,7 +21,7 @@ def structure_document(analyses: Analyses, mfu: GroupMfu | None) -> dict[str, An
     found = mfu.of_groups(iterations_or_whole(kinds))
     return {
         "structure": {
-            "iterations": sum(len(kind.groups) for kind in kinds),
+            "iterations": sum(len(kind.groups) for kind in kinds) + structure.labels.unlisted_iterations,
             "layers": list(map(int, structure.labels.stacks)),
             "coverage": covered_share(mfu.times),
             "inferred": not structure.labels.inferred.isdisjoint((Tier.ITERATION, Tier.LAYER)),

@@ -48,7 +48,7 @@ def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
         message = _("Savings do not add up. All of these together would save up to **{time}** ({share}).")
         page.heading(_("All together"))
         page.paragraph(
-            sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.span_ns))
+            sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.length_ns))
         )
     page.blocks += _coverage_page(advice_report).blocks
     return page
@@ -74,7 +74,7 @@ def _unanswered(advice_report: AdviceReport) -> str:
 
 
 def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
-    time, share = units.duration(advice.saving_ns), f"{advice.saving_ns / advice_report.span_ns:.0%}"
+    time, share = units.duration(advice.saving_ns), f"{advice.saving_ns / advice_report.length_ns:.0%}"
     is_bound = advice.suggestion.is_bound
     saving = _("Saves up to {time} ({share})") if is_bound else _("Saves about {time} ({share})")
     return bold(saving.format(time=time, share=share))

@@ -68,7 +68,7 @@ def details_page(
     elif selection.viewpoint.level is Level.CHAIN and evidence.analyses.chain:
         _write_chain(page, evidence, evidence.analyses.chain)
     elif len(selection.groups):
-        write_groups(page, evidence, selection, hints)
+        write_groups(page, evidence, selection, hints, cluster)
     elif len(selection.tasks):
         _write_set(page, evidence, selection.tasks, selection.title)
     else:

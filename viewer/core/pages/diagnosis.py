@@ -9,7 +9,6 @@ from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.scope import TimeRange, scope_of
 from viewer.core.analysis.structure.mfu import GroupMfu
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import _
 from viewer.core.model.arrays import NEVER, NO_TIME, Ints, sum_by
 from viewer.core.pages.evidence import Evidence
@@ -33,9 +32,16 @@ class Diagnosis(Evidence):
         super().__init__(analysed)
         self.time_range = time_range if self.part.tasks.span_ns else None
         self.scope, self.cluster = scope_of(self.part, self.time_range), cluster
-        self._peer_waits_ns = waits_by_task_ns(self.part, cluster)
-        self.verdict = verdict_of(self.analyses, self.scope, self._peer_waits_ns)
-        self.division, self._hints = self.verdict.division, hints
+        self.in_job, self._hints = analysed.in_job(cluster), hints
+        self._peer_waits_ns = self.in_job.waits_by_task_ns
+        if self.time_range:
+            self.verdict, unrecorded_ns = verdict_of(self.analyses, self.scope, self._peer_waits_ns), 0
+        else:
+            self.verdict = self.in_job.verdict
+            unrecorded_ns = self.verdict.division.time_ns(Spent.UNRECORDED_WORK)
+        self.backlog_ns = min(unrecorded_ns, self.analyses.backlog_ns)
+        """The wait for work from before the capture. The division leaves it out, so as to be about the steps."""
+        self.division = self.verdict.division.less(Spent.UNRECORDED_WORK, self.backlog_ns)
 
     @cached_property
     def mfu(self) -> GroupMfu | None:

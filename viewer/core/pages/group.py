@@ -14,28 +14,40 @@ from viewer.core.analysis.structure.time_tree import Branch, TimeTree
 from viewer.core.analysis.structure.times import GroupTimes
 from viewer.core.analysis.structure.titles import group_title, title_of_peers
 from viewer.core.analysis.structure.tree import Structure
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, mask_of
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.overview import write_top_operators
 from viewer.core.pages.page import Page, whole_percent
 from viewer.core.pages.standouts import write_standout
-from viewer.core.pages.structure import SPENT_HUES, group_link, spent_segments, tokens_text, write_branches, write_mfu
+from viewer.core.pages.structure import (
+    BAR_HUES,
+    bar_labels,
+    bar_segments,
+    group_link,
+    tokens_text,
+    write_branches,
+    write_mfu,
+)
 from viewer.core.pages.text import RichText, bold, faint, join, sentence, swatch
 from viewer.core.workspace.selection import Selection
 
 _MOST_STANDOUTS = 2
 
 
-def write_groups(page: Page, evidence: Evidence, selection: Selection, hints: UserHints) -> None:
+def write_groups(
+    page: Page, evidence: Evidence, selection: Selection, hints: UserHints, cluster: Cluster | None
+) -> None:
     analyses, groups = evidence.analyses, selection.groups
     peers, mfu = analyses.peers, analyses.mfu(hints)
     assert peers is not None
     assert mfu is not None
-    structure, branch = mfu.times.structure, TimeTree(peers, mfu.times, ()).branch(groups, ())
+    tree = TimeTree(peers, mfu.times, (), waits_ns=evidence.analysed.in_job(cluster).waits_by_group_ns)
+    structure, branch = tree.structure, tree.branch(groups, ())
     page.title(selection.title or title_of_peers(structure, groups))
     _write_place(page, evidence, structure, groups)
-    page.wide_bar(spent_segments(branch.spent_ns, max(1, branch.time_ns)))
+    page.wide_bar(bar_segments(branch, max(1, branch.time_ns)))
     page.values([*_times(branch), *_figures(evidence, peers, mfu.times, groups)])
     write_mfu(page, mfu, groups)
 
@@ -58,7 +70,7 @@ def _write_place(page: Page, evidence: Evidence, structure: Structure, groups: I
     trail = [group_link(evidence, group_title(structure, one), one) for one in structure.trail(int(parents.min()))]
     if trail:
         remarks.append(sentence(_("In {groups}."), groups=join(*trail, separator=" › ")))
-    if np.isin(structure.tier[groups], list(structure.labels.inferred)).any():
+    if structure.is_inferred(groups).all():
         remarks.append(faint(_("Inferred from the kernels.")))
     if ((structure.tier[groups] == Tier.ITERATION) & ~is_whole_iteration(structure)[groups]).any():
         remarks.append(faint(_("The capture holds only a part of it.")))
@@ -68,8 +80,7 @@ def _write_place(page: Page, evidence: Evidence, structure: Structure, groups: I
 
 def _times(branch: Branch) -> Iterator[tuple[object, RichText]]:
     yield _("Time"), bold(units.duration(branch.time_ns))
-    labels = _("Computing"), _("Communication"), _("Device idle")
-    for hue, label, time_ns in zip(SPENT_HUES, labels, branch.spent_ns, strict=True):
+    for hue, label, time_ns in zip(BAR_HUES, bar_labels(branch), branch.bar_ns, strict=True):
         if time_ns:
             yield swatch(hue, label), join(units.duration(time_ns), " ", faint(whole_percent(time_ns / branch.time_ns)))
 

@@ -126,6 +126,8 @@ def _caption(diagnosis: Diagnosis, like_steps: LikeIterations | None) -> Iterato
         yield _("from first task to last")
     if not diagnosis.time_range:
         yield from _step_figures(diagnosis, like_steps)
+    if diagnosis.backlog_ns >= LEAST_SHARE * diagnosis.division.length_ns > 0:
+        yield _("after {time} of unrecorded work").format(time=units.duration(diagnosis.backlog_ns))
     if diagnosis.division.share(Spent.UNRECORDED_WORK) >= LEAST_SHARE:
         yield _("partly inferred")
 

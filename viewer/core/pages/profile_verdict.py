@@ -46,7 +46,10 @@ def profile_remarks(diagnosis: Diagnosis) -> Iterator[RichText]:
     if is_notable(Spent.COMMUNICATION):
         message = _("Some of the communication may be waiting for other ranks. To find out, {remedy}.")
         yield sentence(message, remedy=_(how_to_tell_waits(part, diagnosis.cluster)))
-    if is_notable(Spent.UNRECORDED_WORK):
+    if has_backlog := diagnosis.backlog_ns > _NOTABLE_SHARE * division.length_ns:
+        message = _("A first wait of {time} is left out: the device probably ran kernels that the capture lacks.")
+        yield sentence(message, time=units.duration(diagnosis.backlog_ns))
+    if has_backlog or is_notable(Spent.UNRECORDED_WORK):
         yield join(_("Synchronise before the profiler starts, or capture several steps, to record every kernel."))
     if is_notable(Spent.QUEUED_KERNELS):
         yield join(_("Fewer and larger kernels would close the gaps between them."))

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.structure.iterations import LikeIterations, covered_share, iterations_or_whole
-from viewer.core.analysis.structure.labels import Tier
+from viewer.core.analysis.structure.labels import MOST_ITERATIONS, Tier
 from viewer.core.analysis.structure.mfu import GroupMfu, Mfu
 from viewer.core.analysis.structure.time_tree import Branch, Rest, TimeTree
 from viewer.core.analysis.structure.times import GroupTimes
@@ -19,8 +19,8 @@ from viewer.core.pages.page import Page, Segments, whole_percent
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, sentence, shortened
 from viewer.core.workspace.pointing import target_of_groups
 
-SPENT_HUES = Hue.BUSY, Hue.COMMUNICATION, Hue.SECOND_WAITING
-"""For computing, communication and idle."""
+BAR_HUES = Hue.BUSY, Hue.COMMUNICATION, Hue.WAITING, Hue.SECOND_WAITING
+"""For the pieces of `Branch.bar_ns`."""
 _MOST_BARS = 10
 
 
@@ -29,7 +29,7 @@ def write_structure(page: Page, diagnosis: Diagnosis) -> None:
     if mfu is None or diagnosis.time_range:
         return
     groups, kinds = iterations_or_whole(analyses.iterations), analyses.iterations
-    if not (len(mfu.times.structure) or mfu.of_groups(groups)):
+    if not (len(structure := mfu.times.structure) or structure.labels.unlisted_iterations or mfu.of_groups(groups)):
         return
     page.heading(_("The model"))
     page.sentences(*_found_sentences(mfu.times, kinds))
@@ -37,7 +37,7 @@ def write_structure(page: Page, diagnosis: Diagnosis) -> None:
     write_mfu(page, mfu, groups)
     if analyses.peers is None:
         return
-    tree = TimeTree(analyses.peers, mfu.times, ())
+    tree = TimeTree(analyses.peers, mfu.times, (), waits_ns=diagnosis.in_job.waits_by_group_ns)
     for kind in kinds:
         steps = tree.branch(kind.groups, ())
         if kind.phase is None:
@@ -57,7 +57,15 @@ def _found_sentences(times: GroupTimes, kinds: list[LikeIterations]) -> Iterator
     share = whole_percent(covered_share(times))
     if count:
         steps = ngettext("{count:,} whole step", "{count:,} whole steps", count).format(count=count)
-        yield _found(steps, is_inferred=Tier.ITERATION in labels.inferred)
+        inferred = int(times.structure.is_inferred(iterations_or_whole(kinds)).sum())
+        if 0 < inferred < count:
+            message = _("{what}: {marked:,} marked in the trace, and {inferred:,} inferred from the kernels.")
+            yield sentence(message, what=bold(steps), marked=count - inferred, inferred=inferred)
+        else:
+            yield _found(steps, is_inferred=inferred > 0)
+    if labels.unlisted_iterations:
+        message = _("The kernels repeat {count:,} times. Over {limit:,} steps without layers are not listed.")
+        yield sentence(message, count=labels.unlisted_iterations, limit=MOST_ITERATIONS)
     if labels.stacks:
         layers = _("{count} layers").format(count=" + ".join(map(str, labels.stacks)))
         yield _found(layers, is_inferred=Tier.LAYER in labels.inferred)
@@ -107,7 +115,7 @@ def _peak_sentence(mfu: GroupMfu) -> str:
 def _why_no_mfu(mfu: GroupMfu) -> str:
     if not mfu.has_peak:
         return _("The device's peak is unknown, so there is no MFU.")
-    return _("The matrix kernels' operations are unknown, so there is no MFU.")
+    return _("Too few of the matrix kernels' operations are known to give an MFU.")
 
 
 def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu, heading: str, count: int = 1) -> None:
@@ -118,7 +126,7 @@ def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu
     for child in (child for child in children if child in longest):
         found = None if child.rest else mfu.of_groups(child.groups)
         value = join(faint(f"MFU {mfu_text(found)} · ") if found else "", units.duration(child.time_ns / count))
-        rows.append((_branch_link(evidence, child, count), spent_segments(child.spent_ns, whole_ns), value))
+        rows.append((_branch_link(evidence, child, count), bar_segments(child, whole_ns), value))
     if rows:
         page.heading(heading)
         has_mfu = mfu.of_groups(parent.groups) is not None
@@ -127,8 +135,15 @@ def write_branches(page: Page, evidence: Evidence, parent: Branch, mfu: GroupMfu
         page.paragraph(faint(and_more(len(children) - len(rows))))
 
 
-def spent_segments(spent_ns: tuple[int, int, int], whole_ns: int) -> Segments:
-    return [(hue, time_ns / whole_ns) for hue, time_ns in zip(SPENT_HUES, spent_ns, strict=True)]
+def bar_segments(branch: Branch, whole_ns: int) -> Segments:
+    return [(hue, time_ns / whole_ns) for hue, time_ns in zip(BAR_HUES, branch.bar_ns, strict=True)]
+
+
+def bar_labels(*branches: Branch) -> tuple[str, str, str, str]:
+    """What the pieces of their bars are called."""
+    tells_waits = any(branch.wait_ns for branch in branches)
+    communication = _("Transfers") if tells_waits else _("Communication")
+    return _("Computing"), communication, _("Waiting for peers"), _("Device idle")
 
 
 def group_link(evidence: Evidence, text: object, groups: Ints | int) -> RichText:

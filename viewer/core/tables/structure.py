@@ -107,7 +107,7 @@ def _rows(request: Request) -> Rows:
         KNOWN_SHARE.key: arrow.floats(known_share),
         "tokens": arrow.ids(tokens),
         "whole": pa.array(is_whole_iteration(structure)[rows], mask=~is_iteration),
-        "inferred": np.isin(tier, list(labels.inferred)),
+        "inferred": structure.is_inferred(rows),
         "stands_out": np.isin(rows, np.concatenate([no_rows(), *(one.groups for one in analyses.standouts)])),
     }
     stretch = np.column_stack([structure.start_ns[rows], structure.end_ns[rows]])
@@ -171,7 +171,7 @@ STRUCTURE = PartTable(
         KNOWN_SHARE,
         Column("tokens", Message("Tokens"), COUNT, Message("Of an iteration, where an annotation says")),
         Column("whole", Message("Whole"), FLAG, Message("Whether the capture holds all of the iteration")),
-        Column("inferred", Message("Inferred"), FLAG, Message("Whether its level was found without markers")),
+        Column("inferred", Message("Inferred"), FLAG, Message("Whether it was found without markers")),
         Column("stands_out", Message("Stands out"), FLAG, Message("Whether it takes far longer than its peers")),
     ),
 )

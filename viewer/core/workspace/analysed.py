@@ -19,12 +19,14 @@ from viewer.core.analysis.timeline.pixels import SlicesByPixel
 from viewer.core.checks.causes import FindingGroup, groups_of
 from viewer.core.checks.findings import Category, Report
 from viewer.core.checks.registry import run_checks
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, distinct, gather, mask_of, min_by, no_rows
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.kernel_insides import Blocks
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.workspace.in_job import AnalysesInJob
 from viewer.core.workspace.interval_tracks import (
     IntervalTrack,
     critical_path_track,
@@ -67,6 +69,13 @@ class AnalysedPart:
     def __init__(self, run: Run, part: Part) -> None:
         self.run, self.part, self.analyses = run, part, Analyses(part)
         self.key: PartKey = run.key, part.name
+        self._in_job = AnalysesInJob(self.analyses, None)
+
+    def in_job(self, cluster: Cluster | None) -> AnalysesInJob:
+        """Those for the latest cluster are kept."""
+        if (kept := self._in_job).cluster is not cluster:
+            kept = self._in_job = AnalysesInJob(self.analyses, cluster)
+        return kept
 
     def prepared(self) -> "AnalysedPart":
         """This part with everything worked out. The window calls it in the background, so that no click waits."""

@@ -15,8 +15,9 @@ from viewer.core.analysis.structure.time_tree import Branch, BranchKey, Rest, Ti
 from viewer.core.messages import _, in_a_row
 from viewer.core.model.arrays import Ints
 from viewer.core.pages.standouts import standouts_line
-from viewer.core.pages.structure import SPENT_HUES, caveats_line
+from viewer.core.pages.structure import BAR_HUES, bar_labels, caveats_line
 from viewer.core.tables.structure import STRUCTURE
+from viewer.core.workspace.in_job import AnalysesInJob
 from viewer.ui.metrics.buttons import ChoiceButton, HeaderButton
 from viewer.ui.metrics.tab import Tab
 from viewer.ui.metrics.tree_table import TreeTable
@@ -62,6 +63,7 @@ class StructureTab(Tab):
         state.scope_changed.connect(self._follow_groups)
         state.selection_changed.connect(self._follow_selection)
         state.hints_changed.connect(self.invalidate)
+        state.cluster_changed.connect(self.invalidate)
 
     def applies(self, analyses: Analyses) -> bool:
         """Marked steps with nothing inside them are in the Steps tab."""
@@ -76,14 +78,14 @@ class StructureTab(Tab):
 
     def prepare(self) -> Callable[[Scope], _MadeTree]:
         state = self.state
-        return partial(_tree_of, state.current.analyses, state.hints, self._roots, self.merging.value)
+        return partial(_tree_of, state.current.in_job(state.cluster), state.hints, self._roots, self.merging.value)
 
     def present(self, result: _MadeTree) -> None:
         if (keys := [branch.key for branch in result.top]) != self._shown_keys:
             self._shown_keys, self.table.unfolded = keys, set(result.unfolded)
         self.table.show_tree(result.top, result.mfu)
-        titles = _("Computing"), _("Transfers and waiting for peers"), _("Idle")
-        uses = zip(titles, SPENT_HUES, zip(*(branch.spent_ns for branch in result.top), strict=True), strict=False)
+        pieces_ns = zip(*(branch.bar_ns for branch in result.top), strict=True)
+        uses = zip(bar_labels(*result.top), BAR_HUES, pieces_ns, strict=False)
         self.legend.show_entries(LegendEntry(theme().palette[hue], title) for title, hue, ns in uses if any(ns))
         self.hint.setText(result.remark)
         self.hint.setVisible(bool(result.remark))
@@ -123,12 +125,15 @@ def _stands_for(branch: Branch, groups: Ints) -> bool:
     return branch.rest is None and len(branch.groups) == len(groups) and np.array_equal(np.sort(branch.groups), groups)
 
 
-def _tree_of(analyses: Analyses, hints: UserHints, roots: Ints | None, merges_peers: bool, scope: Scope) -> _MadeTree:
+def _tree_of(
+    in_job: AnalysesInJob, hints: UserHints, roots: Ints | None, merges_peers: bool, scope: Scope
+) -> _MadeTree:
     """It takes no filter: the time of the tasks left out would read as idle."""
+    analyses = in_job.analyses
     peers, mfu = analyses.peers, analyses.mfu(hints)
     if peers is None or mfu is None:
         return _MadeTree([])
-    tree = TimeTree(peers, mfu.times, analyses.standouts, merges_peers)
+    tree = TimeTree(peers, mfu.times, analyses.standouts, merges_peers, in_job.waits_by_group_ns)
     if roots is None and scope.time_range:
         roots = groups_within(tree.structure, *scope.time_range)
     top = tree.top(roots)

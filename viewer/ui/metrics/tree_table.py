@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 
 from viewer.core.analysis.structure.mfu import GroupMfu, Mfu
 from viewer.core.analysis.structure.time_tree import Branch, BranchKey, unfolded_rows
-from viewer.core.pages.structure import SPENT_HUES, mfu_text
+from viewer.core.pages.structure import BAR_HUES, mfu_text
 from viewer.core.pages.text import Hue
 from viewer.core.tables.columns import Column
 from viewer.core.tables.structure import KNOWN_SHARE, MFU, NAME, TIME_TREE, branch_table
@@ -60,12 +60,12 @@ class TreeModel(TableModel):
         return CellLook(ink=QColor(theme().faint)) if branch.rest else PLAIN
 
     def bar(self, shown_row: int, column: int) -> list[BarPiece]:
-        spent_ns = self.tree_rows[shown_row].branch.spent_ns
-        ends = (min(1, end_ns / self.longest_ns) for end_ns in accumulate(spent_ns, initial=0))
+        bar_ns = self.tree_rows[shown_row].branch.bar_ns
+        ends = (min(1, end_ns / self.longest_ns) for end_ns in accumulate(bar_ns, initial=0))
         return [
             BarPiece(begin, end, QColor(theme().palette[hue]))
-            for (begin, end), hue, time_ns in zip(pairwise(ends), SPENT_HUES, spent_ns, strict=True)
-            if end - begin >= _THINNEST_PIECE or time_ns == max(spent_ns) > 0
+            for (begin, end), hue, time_ns in zip(pairwise(ends), BAR_HUES, bar_ns, strict=True)
+            if end - begin >= _THINNEST_PIECE or time_ns == max(bar_ns) > 0
         ]
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import viewer
 from tests.core.analysis.structure import synthetic
 from tests.core.analysis.structure.synthetic import (
     ATTENTION,
@@ -21,9 +22,13 @@ from tests.core.analysis.structure.synthetic import (
     labels_of,
     plain,
     stack,
+    write_model,
 )
+from tests.core.pages.reading import text_of
 from viewer.core.analysis.structure.labels import Phase, Tier
 from viewer.core.analysis.structure.repeats.matching import common_length
+from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.summary import summary_page
 
 
 def forward(layers, **fields):
@@ -215,3 +220,10 @@ def test_any_kernels_get_consistent_labels(tmp_path_factory, pieces, runs, start
     assert set(labels.iteration.tolist()) - {-1} == set(range(len(labels.iterations)))
     assert (labels.layer >= 0).any() == bool(labels.stacks)
     assert (labels.iteration[labels.layer >= 0] >= 0).all()
+
+
+def test_a_loop_that_is_too_long_to_list_is_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr("viewer.core.analysis.structure.repeats.inferring.MOST_ITERATIONS", 10)
+    trace = viewer.load(write_model(tmp_path, plain(["MatMulV3", "Add"] * 20 + ["MatMulV3"])))
+    assert viewer.summary(trace)["structure"]["iterations"] == 20
+    assert "The kernels repeat 20 times." in text_of(summary_page(Diagnosis(trace.analysed()), ""))

@@ -39,7 +39,7 @@ def estimate(
     sequence = context.once(StreamOrder.of)
     changed, gone = sequence.task[rows], sequence.task[rows[kept < 1]]
     most_ns = (sequence.time_ns[rows] * (1 - kept)).sum() + sequence.gap_ns[rows[kept < 1]].sum()
-    if most_ns >= LEAST_SHARE * context.span_ns:
+    if most_ns >= LEAST_SHARE * context.length_ns:
         remedy = [Scaling(changed, kept), Trim(partial(_gaps_ns, context.part, gone))]
         yield Suggestion(cause, fix, remedy, in_words, np.sort(changed), is_estimated=True, is_bound=False)
 

@@ -33,7 +33,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     unexplained = device_idle(context.part) - explained
     claimed_ns = _claimed_by_synchronisation_ns(context, paused)
     idle_ns = sum((on_path & unexplained).total_ns for on_path in on_the_path(analyses).values()) - claimed_ns
-    if idle_ns < _LEAST_IDLE_SHARE * context.span_ns:
+    if idle_ns < _LEAST_IDLE_SHARE * context.length_ns:
         return
     costs, worst = _costliest_calls(context, unexplained, idle_ns)
     late_ns = unexplained.between(idle.gaps.start_ns, idle.gaps.end_ns) * (idle.reason == IdleReason.HOST)
@@ -82,7 +82,7 @@ def _claimed_by_synchronisation_ns(context: AdviceContext, paused: Ints) -> int:
     saving_ns, no_pauses = context.span_ns - span_ns(no_waits), Trim(partial(pauses.time_under_ns, context, paused))
     if len(paused) and saving_ns:
         saving_ns = min(saving_ns, span_ns(no_pauses) - span_ns(no_pauses, no_waits))
-    return saving_ns if saving_ns >= LEAST_SHARE * context.span_ns else 0
+    return saving_ns if saving_ns >= LEAST_SHARE * context.length_ns else 0
 
 
 def _costliest_calls(context: AdviceContext, during: Intervals, idle_ns: int) -> tuple[str, int]:

@@ -100,6 +100,12 @@ class Division:
     def share(self, *spent: Spent) -> float:
         return self.time_ns(*spent) / max(1, self.length_ns)
 
+    def less(self, spent: Spent, time_ns: int) -> "Division":
+        """This division with some of one portion's time left out."""
+        return Division.of(
+            replace(one, time_ns=max(0, one.time_ns - time_ns)) if one.spent is spent else one for one in self.portions
+        )
+
     def scaled_to(self, length_ns: int) -> "Division":
         """The same shares of another length. Rounding the running total keeps the sum exact."""
         whole_ns, so_far_ns, begin_ns, portions = self.length_ns, 0, 0, []

@@ -11,6 +11,9 @@ from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.columns import Text
 
+MOST_ITERATIONS = 100_000
+"""A loop without layers that goes round more often is only counted."""
+
 
 class Tier(IntEnum):
     """What a group of tasks is, from the outermost in."""
@@ -69,6 +72,8 @@ class Labels:
     stacks: tuple[int, ...] = ()
     """How many layers each stack has in one forward pass."""
     inferred: frozenset[Tier] = frozenset()
+    unlisted_iterations: int = 0
+    """How many there are, if that is too many to list."""
 
     @staticmethod
     def none(count: int) -> Labels:

@@ -38,6 +38,8 @@ class TimeTree:
     times: GroupTimes
     standouts: Collection[Standout]
     merges_peers: bool = True
+    waits_ns: Ints | None = None
+    """By group: the part of its communication that is known to be a wait for other ranks."""
 
     @property
     def structure(self) -> Structure:
@@ -54,11 +56,12 @@ class TimeTree:
     def branch(self, members: Ints, key: BranchKey) -> Branch:
         columns = self.times.computing_ns, self.times.communication_ns, self.times.idle_ns
         computing_ns, communication_ns, idle_ns = (int(column[members].sum()) for column in columns)
-        return Branch(self, key, members, (computing_ns, communication_ns, idle_ns))
+        wait_ns = 0 if self.waits_ns is None else int(self.waits_ns[members].sum())
+        return Branch(self, key, members, (computing_ns, communication_ns, idle_ns), wait_ns)
 
     def branches(self, members: Ints, above: BranchKey) -> list[Branch]:
         """A row for each set of peers, in time order. One that stands out has its own."""
-        members = members[np.argsort(self.structure.start_ns[members], kind="stable")]
+        members = self.structure.in_turn(members)
         kind = self.peers.place[members] if self.merges_peers else members
         standout = self.standout_of[members]
         numbers, firsts = number_rows(kind, standout)
@@ -94,7 +97,15 @@ class Branch:
     """Only NONE, for the whole part."""
     spent_ns: tuple[int, int, int]
     """Computing, communication and idle."""
+    wait_ns: int
+    """The part of its communication that is a wait for other ranks."""
     rest: Rest | None = None
+
+    @property
+    def bar_ns(self) -> tuple[int, int, int, int]:
+        """Computing, communication less the known waits, those waits, and idle."""
+        computing_ns, communication_ns, idle_ns = self.spent_ns
+        return computing_ns, communication_ns - self.wait_ns, self.wait_ns, idle_ns
 
     @property
     def title(self) -> str:
@@ -129,7 +140,8 @@ class Branch:
         for place, rest in enumerate(Rest):
             if time_ns := self.spent_ns[place] - sum(child.spent_ns[place] for child in children):
                 spent_ns = (time_ns * (place == 0), time_ns * (place == 1), time_ns * (place == 2))
-                rests.append(Branch(self.tree, (*self.key, NONE, place), self.groups, spent_ns, rest))
+                wait_ns = self.wait_ns - sum(child.wait_ns for child in children) if rest is Rest.COMMUNICATION else 0
+                rests.append(Branch(self.tree, (*self.key, NONE, place), self.groups, spent_ns, wait_ns, rest))
         return children + rests
 
     def tasks_of_rest(self, tasks: Tasks) -> Ints:

@@ -14,7 +14,7 @@ from viewer.core.analysis.host.launches import stalled_ns
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.structure.labels import Tier
 from viewer.core.analysis.structure.tree import Structure
-from viewer.core.model.arrays import NO_TIME, NONE, Ints, gather, groups, mask_of, sum_by
+from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints, gather, groups, mask_of, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.progress import checkpoint
@@ -62,6 +62,8 @@ class GroupTimes:
     task_count: Ints
     kernel_time_ns: Ints
     """The durations of the kernels that compute, added up. Unlike `computing_ns`, it counts overlaps twice."""
+    backlog_ns: int
+    """How long the first tasks waited for work from before the capture. That time is in no group."""
 
     @staticmethod
     def of(part: Part, structure: Structure, launching_calls: Ints) -> GroupTimes:
@@ -75,13 +77,15 @@ class GroupTimes:
             spent_ns.append(totals.of(innermost[rows], end_ns - start_ns - taken.between(start_ns, end_ns)))
             taken |= Intervals(start_ns, end_ns)
         computing_ns, communication_ns, copying_ns = spent_ns
+        gap_owners, gaps_ns, is_backlog = _gaps(part, structure, work, launching_calls)
         return GroupTimes(
             totals,
             computing_ns,
             communication_ns,
-            copying_ns + totals.of(*_gaps(part, structure, work, launching_calls)),
+            copying_ns + totals.of(np.where(is_backlog, NONE, gap_owners), gaps_ns),
             totals.of(innermost[work], np.ones(len(work), np.int64)),
             totals.of(innermost[work[computes]], tasks.busy_ns[work[computes]]),
+            int(gaps_ns[is_backlog].sum()),
         )
 
     @property
@@ -103,14 +107,27 @@ class GroupTimes:
         return self.computing_ns + self.communication_ns + self.idle_ns
 
 
+def peer_waits_by_group_ns(part: Part, totals: Totals, waits_by_task_ns: Ints) -> Ints:
+    """The part of each group's communication in which nothing is transferred. A collective waits first."""
+    tasks = part.tasks
+    if not (waits_by_task_ns > 0).any():
+        return np.zeros(len(totals.structure) + 1, np.int64)
+    work = tasks.start_order[tasks.is_work[tasks.start_order]]
+    collectives = work[tasks.role[work] == Role.COMMUNICATION]
+    busy = work[np.isin(tasks.role[work], (Role.COMPUTE, Role.COMMUNICATION))]
+    working = Intervals.union(tasks.start_ns[busy] + waits_by_task_ns[busy].clip(min=0), tasks.end_ns[busy])
+    start_ns, end_ns = _not_yet_covered(tasks.start_ns[collectives], tasks.end_ns[collectives])
+    return totals.of(totals.structure.innermost[collectives], end_ns - start_ns - working.between(start_ns, end_ns))
+
+
 def _not_yet_covered(start_ns: Ints, end_ns: Ints) -> tuple[Ints, Ints]:
     """The part of each interval, in start order, that none before it covers."""
     reach_ns = np.maximum.accumulate(end_ns)
     return np.maximum(start_ns, np.append(NO_TIME, reach_ns)[:-1]), reach_ns
 
 
-def _gaps(part: Part, structure: Structure, in_start_order: Ints, launching_calls: Ints) -> tuple[Ints, Ints]:
-    """The group and the length of each stretch in which nothing runs."""
+def _gaps(part: Part, structure: Structure, in_start_order: Ints, launching_calls: Ints) -> tuple[Ints, Ints, Flags]:
+    """The group and the length of each stretch in which nothing runs, and whether it is a backlog."""
     start_ns, end_ns = part.tasks.start_ns[in_start_order], part.tasks.end_ns[in_start_order]
     reach_ns = np.maximum.accumulate(end_ns)
     last_to_end = np.maximum.accumulate(np.arange(len(end_ns)) * (end_ns == reach_ns))
@@ -125,8 +142,8 @@ def _gaps(part: Part, structure: Structure, in_start_order: Ints, launching_call
     lane = gather(part.slices.lane, part.tasks.first_slice[in_start_order], NONE)
     opening = np.flatnonzero(mask_of(number_by_first_use(lane)[1], len(lane))[places + 1])
     calls, begin_ns = launching_calls[in_start_order[places[opening] + 1]], reach_ns[places[opening]]
-    owner[opening[2 * stalled_ns(part, calls, begin_ns, begin_ns + length_ns[opening]) > length_ns[opening]]] = NONE
-    return owner, length_ns
+    stalled = opening[2 * stalled_ns(part, calls, begin_ns, begin_ns + length_ns[opening]) > length_ns[opening]]
+    return owner, length_ns, mask_of(stalled, len(owner))
 
 
 def _around_both(structure: Structure, one: Ints, other: Ints) -> Ints:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.core.analysis.structure.labels import Phase, Tier
+from viewer.core.analysis.structure.labels import Iteration, Phase, Tier
 from viewer.core.analysis.structure.peers import serving_phase, stack_of
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.messages import Term, _
@@ -14,7 +14,7 @@ def group_title(structure: Structure, group: int) -> str:
     """Such as `Step 13`, `Forward 2`, `Layer 12` or `Attention`. A phase has a number only among microbatches."""
     labels, task, tier = structure.labels, int(structure.first_task[group]), structure.tier[group]
     if tier == Tier.ITERATION:
-        return _("Step {number}").format(number=labels.iterations[labels.iteration[task]].number)
+        return _("Step {number}").format(number=_iteration_of(structure, group).number)
     if tier == Tier.LAYER:
         return _("Layer {number}").format(number=labels.layer[task])
     if tier == Tier.MODULE:
@@ -39,6 +39,8 @@ def group_titles(structure: Structure) -> Text:
 def title_of_peers(structure: Structure, groups: Ints) -> str:
     """What some peers are called: `Layers` if they differ in their numbers, and `Layer 12` if they do not."""
     first, labels = int(groups[0]), structure.labels
+    if len(groups) == 1 and structure.tier[first] == Tier.ITERATION and not _iteration_of(structure, first).is_whole:
+        return _("{step} (incomplete)").format(step=group_title(structure, first))
     is_one_layer = structure.tier[first] == Tier.LAYER and np.ptp(labels.layer[structure.first_task[groups]]) == 0
     return group_title(structure, first) if len(groups) == 1 or is_one_layer else peers_title(structure, first)
 
@@ -52,7 +54,7 @@ def peers_title(structure: Structure, group: int) -> str:
     """What a group and its peers are called together, such as `Steps`, `Forward`, `Layers` or `Attention`."""
     labels, task, tier = structure.labels, int(structure.first_task[group]), structure.tier[group]
     if tier == Tier.ITERATION:
-        if not labels.iterations[labels.iteration[task]].is_whole:
+        if not _iteration_of(structure, group).is_whole:
             return _("Incomplete steps")
         titles = {Phase.PREFILL: _("Prefill steps"), Phase.DECODE: _("Decode steps"), Phase.MIXED: _("Mixed steps")}
         return titles.get(serving_phase(structure)[group], _("Steps"))
@@ -62,3 +64,7 @@ def peers_title(structure: Structure, group: int) -> str:
             return _(Term("Layers", "of a model"))
         return _("Layers {first} to {last}").format(first=bounds[stack], last=bounds[stack + 1] - 1)
     return structure.module[group] if tier == Tier.MODULE else Phase(labels.phase[task]).label
+
+
+def _iteration_of(structure: Structure, group: int) -> Iteration:
+    return structure.labels.iterations[int(structure.labels.iteration[structure.first_task[group]])]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.analysis.structure.labels import Labels, Tier
+from viewer.core.analysis.structure.labels import Labels, Phase, Tier
 from viewer.core.model.arrays import NONE, Flags, Ints, gather, max_by, min_by, number_rows, pair_keys
 from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.tasks import Tasks
@@ -60,8 +60,21 @@ class Structure:
 
     def children(self, group: int) -> Ints:
         """In time order. Those of NONE are the outermost groups."""
-        children = self._children[group + 1]
-        return children[np.argsort(self.start_ns[children], kind="stable")]
+        return self.in_turn(self._children[group + 1])
+
+    def in_turn(self, groups: Ints) -> Ints:
+        """By their starts. The optimizer goes by its end, as it may clear the gradients long before its update."""
+        phase = self.labels.phase[self.first_task[groups]]
+        is_optimizer = (self.tier[groups] == Tier.PHASE) & (phase == Phase.OPTIMIZER)
+        return groups[np.argsort(np.where(is_optimizer, self.end_ns[groups], self.start_ns[groups]), kind="stable")]
+
+    def is_inferred(self, groups: Ints) -> Flags:
+        """Which of these no marker gave. All that is in an unmarked iteration beside marked ones is inferred."""
+        labels = self.labels
+        is_beside = np.array([iteration.is_inferred for iteration in labels.iterations], np.bool_)
+        is_beside &= Tier.ITERATION not in labels.inferred
+        in_one_beside = gather(is_beside, labels.iteration[self.first_task[groups]], False)
+        return np.logical_or(np.isin(self.tier[groups], list(labels.inferred)), in_one_beside)
 
     def trail(self, group: int) -> list[int]:
         """The groups from the outermost down to this one."""

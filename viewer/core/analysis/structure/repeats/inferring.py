@@ -6,22 +6,34 @@ from itertools import pairwise
 
 import numpy as np
 
-from viewer.core.analysis.structure.labels import Iteration, Labels, Phase, Tier
+from viewer.core.analysis.structure.labels import MOST_ITERATIONS, Iteration, Labels, Phase, Tier
 from viewer.core.analysis.structure.markers.iterations import with_cut_ends
 from viewer.core.analysis.structure.repeats.copies import LayerStack
 from viewer.core.analysis.structure.repeats.corrections import kernels_named, stacks_starting_at
 from viewer.core.analysis.structure.repeats.cutting import Stretch
 from viewer.core.analysis.structure.repeats.iterations import iterations_by_stacks
 from viewer.core.analysis.structure.repeats.labelling import KernelLabels, label_kernels
-from viewer.core.analysis.structure.repeats.loops import iterations_beside, iterations_by_loop
+from viewer.core.analysis.structure.repeats.loops import KernelLoop, iterations_beside, iterations_by_loop, main_loop
 from viewer.core.analysis.structure.repeats.modules import MODULE_NAMES
 from viewer.core.analysis.structure.repeats.passes import StackPasses, passes_of
 from viewer.core.analysis.structure.repeats.sequence import BREAK, OPTIMIZER, KernelSequence
 from viewer.core.analysis.structure.repeats.serving import serving_phases
 from viewer.core.analysis.structure.repeats.stacks import find_stacks
-from viewer.core.model.arrays import NONE, Flags, Ints, distinct, gather, number_rows, pair_keys, ranges, run_offsets
+from viewer.core.model.arrays import (
+    NONE,
+    Flags,
+    Ints,
+    distinct,
+    gather,
+    number_rows,
+    pair_keys,
+    ranges,
+    run_offsets,
+    run_starts,
+)
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
+from viewer.core.model.tasks import Role
 
 _MODULES_OF_A_MODEL = 5
 
@@ -31,14 +43,18 @@ def with_inferred(part: Part, marked: Labels) -> Labels:
     if len(sequence) < 2:
         return marked
     place = sequence.places(part)
-    labels = _with_neighbours(sequence, place, marked) if marked.iterations else marked
+    labels = _with_neighbours(part, sequence, place, marked) if marked.iterations else marked
     passes = passes_of(sequence, find_stacks(sequence, _text_to_search(part, sequence, labels)))
-    stretches = _stretches(sequence, labels) if labels.iterations else _inferred_iterations(sequence, passes)
+    loop = None if labels.iterations or passes.stacks else main_loop(sequence)
+    if loop and len(loop.places) > MOST_ITERATIONS and not part.starts.layer:
+        count = int((loop.places + len(loop.body) <= len(sequence)).sum())
+        return replace(labels, unlisted_iterations=count, inferred=labels.inferred | {Tier.ITERATION})
+    stretches = _stretches(sequence, labels) if labels.iterations else _inferred_iterations(sequence, passes, loop)
     if part.starts.layer and len(starts := distinct(place[kernels_named(part, part.starts.layer)])):
         is_refuted = not labels.iterations and len(stretches) >= len(starts) > 1  # those were the layers
         stacks = _corrected_stacks(sequence, passes.stacks, starts.tolist(), [] if is_refuted else stretches)
         passes = passes_of(sequence, stacks)
-        stretches = _inferred_iterations(sequence, passes) if is_refuted or not stretches else stretches
+        stretches = _inferred_iterations(sequence, passes, loop) if is_refuted or not stretches else stretches
     if stretches and not labels.iterations:
         iterations = tuple(Iteration(number, one.is_whole, True) for number, one in enumerate(stretches, 1))
         iteration = gather(_numbered(stretches, len(sequence)), place, NONE)
@@ -46,14 +62,15 @@ def with_inferred(part: Part, marked: Labels) -> Labels:
             labels, iteration=iteration, iterations=iterations, inferred=labels.inferred | {Tier.ITERATION}
         )
     found = label_kernels(sequence, passes, stretches)
-    return _with_serving_phases(part, _filled_in(labels, found, place), gather(found.module, place, 0))
+    return _with_serving_phases(part, _filled_in(part, labels, found, place), gather(found.module, place, 0))
 
 
-def _inferred_iterations(sequence: KernelSequence, passes: StackPasses) -> list[Stretch]:
+def _inferred_iterations(sequence: KernelSequence, passes: StackPasses, loop: KernelLoop | None) -> list[Stretch]:
     if passes.stacks:
         return iterations_by_stacks(sequence, passes)
     is_one_step = sequence.is_backward(sequence.text) and sequence.has(sequence.text, OPTIMIZER)
-    return iterations_by_loop(sequence) or ([Stretch(0, len(sequence))] if is_one_step else [])
+    repeated = iterations_by_loop(sequence, loop) if loop else []
+    return repeated or ([Stretch(0, len(sequence))] if is_one_step else [])
 
 
 def _stretches(sequence: KernelSequence, labels: Labels) -> list[Stretch]:
@@ -76,7 +93,7 @@ def _numbered(stretches: list[Stretch], size: int) -> Ints:
     return numbers
 
 
-def _with_neighbours(sequence: KernelSequence, place: Ints, marked: Labels) -> Labels:
+def _with_neighbours(part: Part, sequence: KernelSequence, place: Ints, marked: Labels) -> Labels:
     """With the iterations that ran before and after the marked ones, as those launched before recording do."""
     stretches, text = _stretches(sequence, marked), sequence.text
     if not stretches or (stretches[0].start == 0 and stretches[-1].stop == len(text)):
@@ -104,7 +121,7 @@ def _with_neighbours(sequence: KernelSequence, place: Ints, marked: Labels) -> L
             like[start:stop] = np.arange(model.stop - (stop - start), model.stop)
         elif usual.startswith(text[start:stop]):
             like[start:stop] = np.arange(model.start, model.start + stop - start)
-    twin = gather(sequence.task, gather(like, place, NONE), NONE)
+    twin = _twins(part, sequence, place, gather(like, place, NONE), model)
     twin = np.where((marked.iteration < 0) & (marked.phase < 0) & (twin >= 0), twin, np.arange(len(twin)))
     return replace(
         marked,
@@ -116,6 +133,17 @@ def _with_neighbours(sequence: KernelSequence, place: Ints, marked: Labels) -> L
         module=marked.module.take(twin),
         path=marked.path.take(twin),
     )
+
+
+def _twins(part: Part, sequence: KernelSequence, place: Ints, like: Ints, model: Stretch) -> Ints:
+    """By task: the kernel at the place that it is like; or for a collective, the model's collective nearest to that."""
+    twin, communicates = gather(sequence.task, like, NONE), part.tasks.role == Role.COMMUNICATION
+    ours = np.flatnonzero(communicates & (like >= 0))
+    theirs = np.flatnonzero(communicates & (place >= model.start) & (place < model.stop))
+    if len(theirs):
+        theirs = theirs[np.argsort(place[theirs], kind="stable")]
+        twin[ours] = theirs[np.searchsorted((place[theirs[:-1]] + place[theirs[1:]]) / 2, like[ours])]
+    return twin
 
 
 def _text_to_search(part: Part, sequence: KernelSequence, labels: Labels) -> str:
@@ -144,12 +172,13 @@ def _corrected_stacks(
     return sorted(stacks + backward, key=lambda stack: stack.start)
 
 
-def _filled_in(labels: Labels, found: KernelLabels, place: Ints) -> Labels:
+def _filled_in(part: Part, labels: Labels, found: KernelLabels, place: Ints) -> Labels:
     """What is marked stays. Only a module that holds several inferred layers gives way to those within each."""
     phase, layer = gather(found.phase, place, NONE), gather(found.layer, place, NONE)
     phase[(labels.phase >= 0) | (labels.iteration < 0)] = NONE
     layer[(labels.layer >= 0) | (labels.iteration < 0) | (labels.phase == Phase.OPTIMIZER)] = NONE
-    module = Text(gather(found.module, place, 0), MODULE_NAMES)
+    module, buckets = Text(gather(found.module, place, 0), MODULE_NAMES), _gradient_buckets(part, found, place)
+    layer[buckets], module.ids[buckets] = NONE, 0
     takes_module = (layer >= 0) | (~labels.module.where(bool) & (module.ids > 0) & (labels.phase != Phase.OPTIMIZER))
     added = {Tier.PHASE: phase >= 0, Tier.LAYER: layer >= 0, Tier.MODULE: takes_module & (module.ids > 0)}
     return replace(
@@ -164,6 +193,21 @@ def _filled_in(labels: Labels, found: KernelLabels, place: Ints) -> Labels:
         stacks=labels.stacks or (found.stacks if added[Tier.LAYER].any() else ()),
         inferred=labels.inferred | {tier for tier, is_added in added.items() if is_added.any()},
     )
+
+
+def _gradient_buckets(part: Part, found: KernelLabels, place: Ints) -> Ints:
+    """The backward collectives of a kind that most layers lack. Such a one reduces the gradients of many modules."""
+    rows = np.flatnonzero((part.tasks.role == Role.COMMUNICATION) & (place >= 0))
+    rows = rows[found.phase[place[rows]] == Phase.BACKWARD]
+    if not len(rows) or part.kernels is None:
+        return rows
+    is_start = run_starts(found.layer, found.phase) & (found.layer >= 0) & (found.phase == Phase.BACKWARD)
+    kind, firsts = number_rows(part.traits.operator.ids[rows], part.kernels.stream[rows])
+    in_layer = found.layer[place[rows]] >= 0
+    once_a_layer = number_rows(kind[in_layer], np.cumsum(is_start)[place[rows[in_layer]]])[1]
+    layer_counts = np.bincount(kind[in_layer][once_a_layer], minlength=len(firsts))
+    buckets: Ints = rows[2 * layer_counts[kind] <= is_start.sum()]
+    return buckets
 
 
 def _with_serving_phases(part: Part, labels: Labels, module: Ints) -> Labels:

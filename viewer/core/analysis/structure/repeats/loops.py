@@ -2,36 +2,44 @@
 
 from collections import Counter
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core.analysis.structure.labels import MOST_ITERATIONS
 from viewer.core.analysis.structure.repeats.cutting import Stretch, best_cut, with_partial_ends
 from viewer.core.analysis.structure.repeats.matching import reach, similarity
 from viewer.core.analysis.structure.repeats.sequence import KernelSequence
 from viewer.core.model.arrays import Ints, max_by, min_by, stable_order
 
-MOST_ITERATIONS = 100_000
 _MOST_ANCHORS, _MOST_COMPARED = 24, 16
 _LONGEST_REACH = 50_000
 _LEAST_SHARE = 0.6
 
 
-def iterations_by_loop(sequence: KernelSequence) -> list[Stretch]:
+class KernelLoop(NamedTuple):
+    """Kernels that repeat through most of the sequence."""
+
+    places: Ints
+    """Where each copy of the body starts. The last may be cut short."""
+    body: str
+
+
+def main_loop(sequence: KernelSequence) -> KernelLoop | None:
     """By the exact period, or else by the rarest kernel that comes at even distances with like kernels in between."""
     text = sequence.text
     period = text.find(text[: (len(text) + 1) // 2], 1)
     if period > 0 and text.startswith(text[period:]):
-        places: Ints = np.arange(0, len(text), period)
-        return _stretches(sequence, places, text[:period]) if len(places) <= MOST_ITERATIONS else []
+        return KernelLoop(np.arange(0, len(text), period), text[:period])
     letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
-    best: tuple[Ints, str] | None = None
+    best: KernelLoop | None = None
     for anchor in _even_letters(letters):
         places = np.flatnonzero(letters == anchor)
-        if (body := _body(sequence, places)) and (best is None or len(set(best[1]) - set(body)) <= 2):
-            best = places, body
-        if best and len(best[0]) > 3:  # fewer may be stray kernels that lie evenly by chance
+        if (body := _body(sequence, places)) and (best is None or len(set(best.body) - set(body)) <= 2):
+            best = KernelLoop(places, body)
+        if best and len(best.places) > 3:  # fewer may be stray kernels that lie evenly by chance
             break
-    return _stretches(sequence, *best) if best and len(best[0]) <= MOST_ITERATIONS else []
+    return best
 
 
 def _even_letters(letters: Ints) -> list[int]:
@@ -70,8 +78,8 @@ def _reaches(text: str, body: str, first: int, last: int) -> tuple[tuple[int, in
     return reach(body[::-1], text[max(0, first - size) : first][::-1]), reach(body, text[last : last + size * 2])
 
 
-def _stretches(sequence: KernelSequence, places: Ints, body: str) -> list[Stretch]:
-    text, size, anchors = sequence.text, len(body), places.tolist()
+def iterations_by_loop(sequence: KernelSequence, loop: KernelLoop) -> list[Stretch]:
+    text, body, size, anchors = sequence.text, loop.body, len(loop.body), loop.places.tolist()
     (before, read_before), (after, read_after) = _reaches(text, body, anchors[0], anchors[-1])
     usual = [place for place in anchors[:256] if text.startswith(body, place)]
     cut = best_cut(sequence, body, usual, -before % size, after % size, is_loop=True)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,7 +121,7 @@ class Cluster:
 
 def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     report(N_("Matching collectives"))
-    records = sorted(records, key=lambda record: (record.rank is None, record.rank or 0, natural_key(record.name)))
+    records = sorted(records, key=rank_order)
     collectives = [record.communication.collectives for record in records]
     member = np.repeat(np.arange(len(records), dtype=np.int32), list(map(len, collectives)))
     goes_by_order = any(record.communication.goes_by_order for record in records)
@@ -138,6 +138,10 @@ def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:
     figures, roles = figures_of(records, matched, waits), places_by_role(records)
     slow = slow_ranks(figures, matched, stage, _works(records), is_whole=not absent)
     return Cluster(records, matched, waits, figures, stage, slow, numbering, links, unplaced, absent, notes, roles)
+
+
+def rank_order(record: RankRecord) -> tuple[Any, ...]:
+    return record.rank is None, record.rank or 0, natural_key(record.name)
 
 
 def _works(records: Sequence[RankRecord]) -> Works:

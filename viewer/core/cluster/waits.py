@@ -32,6 +32,7 @@ class CollectiveWaits:
     """For whom, numbered within the group. NONE if no record says."""
     culprit_ns: Ints
     """The part of the wait that is for the last to arrive, present or not."""
+    has_all_members: Flags
 
 
 def waits_of(
@@ -47,9 +48,8 @@ def waits_of(
     peer = np.where(is_for_absent, np.where(rows.peer[last] >= 0, rows.peer[last], rows.peer), NONE)
     for_absent_ns = np.where((peer >= 0) & (rows.peer == peer), np.minimum(rows.peer_wait_ns, wait_ns), wait_ns)
     is_seen = is_known | matched.is_matched | (rows.peer >= 0)
-    return CollectiveWaits(
-        wait_ns, is_seen, is_known, is_for_absent, peer, np.where(is_for_absent, for_absent_ns, matched.wait_ns)
-    )
+    culprit_ns = np.where(is_for_absent, for_absent_ns, matched.wait_ns)
+    return CollectiveWaits(wait_ns, is_seen, is_known, is_for_absent, peer, culprit_ns, is_whole)
 
 
 def _has_all_members(

@@ -15,7 +15,7 @@ from viewer.core.analysis.replay.placing import replay_on_cores
 from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Ints, gather, pair_keys
+from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
@@ -71,14 +71,14 @@ def predict(scenario: Scenario) -> Prediction:
 
 
 def replay_with(network: Network, scenario: Scenario) -> Replay:
-    part, (duration_ns, delay_ns) = scenario.part, _changed_times(network, scenario)
+    part, (duration_ns, delay_ns) = scenario.part, changed_times(network, scenario, _factors_keeping_waits(scenario))
     start_ns = network.replay(duration_ns, delay_ns)
     return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), part.lanes)
 
 
 def _on_cores(graph: GraphNetwork, scenario: Scenario) -> Replay:
     part, network, lanes = scenario.part, graph.network, _with_more_cores(scenario)
-    duration_ns, delay_ns = _changed_times(network, scenario)
+    duration_ns, delay_ns = changed_times(network, scenario, _factors_keeping_waits(scenario))
     core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * scenario.wait_factors[Wait.CORE]).astype(np.int64)
     types = [lane.core_type for lane in lanes]
     cores = {name: [n for n, kind in enumerate(types) if kind == name][: scenario.cores.get(name)] for name in types}
@@ -94,11 +94,16 @@ def _with_more_cores(scenario: Scenario) -> tuple[Lane, ...]:
     return tuple(lanes)
 
 
-def _changed_times(network: Network, scenario: Scenario) -> tuple[Ints, Ints]:
-    part, of_task, waits_ns = scenario.part, scenario.task_factors, scenario.waits_ns
-    if waits_ns is not None:
-        kept = np.where(waits_ns >= 0, waits_ns / part.tasks.busy_ns.clip(min=1), 1)
-        of_task = kept + (1 - kept) * of_task
+def _factors_keeping_waits(scenario: Scenario) -> Floats:
+    if (waits_ns := scenario.waits_ns) is None:
+        return scenario.task_factors
+    kept = np.where(waits_ns >= 0, waits_ns / scenario.part.tasks.busy_ns.clip(min=1), 1)
+    return kept + (1 - kept) * scenario.task_factors
+
+
+def changed_times(network: Network, scenario: Scenario, of_task: Floats) -> tuple[Ints, Ints]:
+    """Each event's duration and each edge's delay, with these factors by task."""
+    part = scenario.part
     duration_ns, delay_ns = network.scaled(gather(of_task, work_of_events(part, network), 1.0), scenario.wait_factors)
     for cut in scenario.cuts:
         cut_ns = cut(network)
@@ -114,7 +119,14 @@ def can_scale(part: Part, tasks: Ints, waits_ns: Ints) -> bool:
 
 def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) -> int:
     is_work = work_of_events(part, network) >= 0
-    return int((start_ns + duration_ns)[is_work].max() - start_ns[is_work].min())
+    return int((start_ns + duration_ns)[is_work].max() - start_ns[is_work].min()) + rounding_ns(part, network)
+
+
+def rounding_ns(part: Part, network: Network) -> int:
+    """How much longer the tasks' span is than their slices', where the two come from files that round differently."""
+    assert part.tasks.span_ns
+    is_work, events, (begin_ns, end_ns) = work_of_events(part, network) >= 0, network.events, part.tasks.span_ns
+    return end_ns - begin_ns - int(events.end_ns[is_work].max() - events.time_ns[is_work].min())
 
 
 def _check_cores(scenario: Scenario) -> None:

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, is_dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,8 @@ _WORTH_PROCESSES_BYTES, _BYTES_PER_RANK = 32 << 20, 100_000
 _MOST_LOOKED_INTO, _LARGEST_LOOKED_INTO_BYTES = 2, 512 << 20
 _NOTABLE_SHARE_OF_EXCESS = 0.25
 
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True)
 class WorkerOptions:
@@ -65,7 +67,7 @@ class Job:
         """A small job's timelines are all read. Of a large one, summaries do, unless a sample belies them."""
         is_small = len(self.ranks) <= FEW_PARTS and sum(map(_timeline_bytes, self.ranks)) <= SMALL_BYTES
         found = self._summarise(self.ranks, is_small, worker_options)
-        cluster = self._join(found)
+        cluster = self.join(found)
         closer, sample = ([], []) if is_small else (_worth_a_closer_look(cluster, found), _sample(cluster, found))
         if not (closer or sample):
             return cluster
@@ -76,9 +78,9 @@ class Job:
         elif not closer:
             return cluster
         del cluster
-        return self._join(found | {plan: read[plan] for plan in closer if read[plan].records})
+        return self.join(found | {plan: read[plan] for plan in closer if read[plan].records})
 
-    def _join(self, found: dict[PartPlan, Records]) -> Cluster:
+    def join(self, found: dict[PartPlan, Records]) -> Cluster:
         notes = notes_on_job(self.plan)
         notes += [note for plan in self.ranks for note in found[plan].notes]
         records = [record for plan in self.ranks for record in found[plan].records]
@@ -98,12 +100,13 @@ class Job:
             with suppress(OSError):
                 entries[plan] = cache.entry_for_records(plan, is_thorough)
                 if kept := cache.fetch(entries[plan], Records):
-                    found[plan] = _compact(kept)
+                    found[plan] = compact(kept)
         missing = [plan for plan in plans if plan not in found]
-        with closing(_mapped(missing, is_thorough, worker_options)) as results:
+        work = partial(summarise, is_thorough=is_thorough)
+        with closing(map_ranks(work, missing, is_thorough, worker_options)) as results:
             for plan, result in results:
                 report(N_("Summarising ranks"), len(found) / len(plans))
-                found[plan] = _lost(plan, _cause(result)) if isinstance(result, Exception) else _compact(result)
+                found[plan] = left_out(plan, result) if isinstance(result, Exception) else compact(result)
                 if plan in entries and not any(note.kind.loses_data for note in found[plan].notes):
                     cache.store(entries[plan], found[plan])
         if missing and missing[-1] in entries:
@@ -120,18 +123,28 @@ def cluster_around(run: Run, part: Part) -> Cluster | None:
 
 
 def summarise(plan: PartPlan, is_thorough: bool) -> Records:
-    """A rank's records, from its summaries; and from its timeline too, if they fall short or `is_thorough`."""
+    return read_rank(plan, is_thorough)[0]
+
+
+def read_rank(plan: PartPlan, is_thorough: bool) -> tuple[Records, Sequence[Part]]:
+    """A rank's records, from its summaries; and from its timeline too, if they fall short or `is_thorough`.
+
+    With them comes the part behind each, if the timeline was read.
+    """
     notes = NoteLog()
     try:
         summary = plan.summaries.read(notes) if plan.summaries else None
         if summary and summary.steps and summary.communication.collectives and not (is_thorough and plan.files):
-            return Records((summary,), notes.notes)
-        return Records(_from_timeline(plan, summary, notes), notes.notes)
+            return Records((summary,), notes.notes), ()
+        records, parts = _from_timeline(plan, summary, notes)
+        return Records(records, notes.notes), parts
     except Exception as error:  # one rank must not cost the others
-        return Records((), (*notes.notes, *_lost(plan, _cause(error)).notes))
+        return Records((), (*notes.notes, *left_out(plan, error).notes)), ()
 
 
-def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -> tuple[RankRecord, ...]:
+def _from_timeline(
+    plan: PartPlan, summary: RankRecord | None, notes: NoteLog
+) -> tuple[tuple[RankRecord, ...], Sequence[Part]]:
     own_notes = NoteLog()
     try:
         with as_a_worker():
@@ -143,19 +156,19 @@ def _from_timeline(plan: PartPlan, summary: RankRecord | None, notes: NoteLog) -
             raise
         what = Message("only the summaries count, because {cause}", cause=error.cause)
         notes.add(NoteKind.DAMAGED, error.path, what, bool(plan.files))
-        return (summary,)
+        return (summary,), ()
     for note in own_notes.notes:
         notes.add(note.kind, Path(note.path), note.what, note.count * note.kind.loses_data, note.where)
     if any(part.kernels is None for part in parts):
         raise InputError(plan.path, N_("it is no profile of a device"))
     records = tuple(record_of(part, rank_in_words(part.name)) for part in parts)
-    return (combined(summary, records[0]),) if summary and len(records) == 1 else records
+    return (combined(summary, records[0]),) if summary and len(records) == 1 else records, parts
 
 
-def _mapped(
-    plans: Sequence[PartPlan], is_thorough: bool, worker_options: WorkerOptions
-) -> Generator[tuple[PartPlan, Records | Exception], None, None]:
-    work = partial(summarise, is_thorough=is_thorough)
+def map_ranks(
+    work: Callable[[PartPlan], Found], plans: Sequence[PartPlan], is_thorough: bool, worker_options: WorkerOptions
+) -> Generator[tuple[PartPlan, Found | Exception], None, None]:
+    """Each plan with what `work` made of it. `is_thorough` says whether that reads timelines."""
     if worker_options.scheduler:
         return map_on_cluster(work, plans, worker_options.scheduler, worker_options.warn)
     is_large = sum(_bytes_to_read(plan, is_thorough) for plan in plans) > _WORTH_PROCESSES_BYTES
@@ -214,7 +227,7 @@ def _summaries_mislead(cluster: Cluster, read: Sequence[RankRecord]) -> bool:
     return bool(extra_ns[0] > _NOTABLE_SHARE_OF_EXCESS * worst.excess_ns)
 
 
-def _compact(found: Records) -> Records:
+def compact(found: Records) -> Records:
     """Ranks share their collectives' names. A copy of each column lets go of the cache's file."""
     return replace(found, records=tuple(map(_copied, found.records)))
 
@@ -230,10 +243,7 @@ def _copied(value: Any) -> Any:
     return value
 
 
-def _cause(error: Exception) -> Message:
-    return error.cause if isinstance(error, InputError) else explained(error)
-
-
-def _lost(plan: PartPlan, cause: Message) -> Records:
+def left_out(plan: PartPlan, error: Exception) -> Records:
+    cause = error.cause if isinstance(error, InputError) else explained(error)
     what = Message("{rank} was left out, because {cause}", rank=plan.name, cause=cause)
     return Records((), (Note(NoteKind.DAMAGED, str(plan.path), what),))

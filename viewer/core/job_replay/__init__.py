@@ -1,0 +1,1 @@
+"""One replay across a job's ranks, which are joined at their collectives."""

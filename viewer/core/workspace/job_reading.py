@@ -1,0 +1,78 @@
+"""Reads each rank of a job once, here or on other machines, and keeps only what a replay of the job needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from viewer.core.cluster.cluster import rank_order
+from viewer.core.errors import InputError, NpuscopeError
+from viewer.core.job_replay.job_network import JobNetwork
+from viewer.core.job_replay.rank_paths import RankPaths
+from viewer.core.job_replay.rank_to_replay import RankToReplay
+from viewer.core.messages import N_
+from viewer.core.model.communication import RankRecord
+from viewer.core.progress import report
+from viewer.core.readers.plan import PartPlan, Records
+from viewer.core.workspace.job import Job, WorkerOptions, compact, left_out, map_ranks, read_rank
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True, eq=False)
+class AskedJob(Generic[Answer]):
+    network: JobNetwork
+    answers: Sequence[Answer]
+    """By member."""
+
+
+@dataclass(frozen=True, eq=False)
+class _AskedRank(Generic[Answer]):
+    found: Records
+    replies: Sequence[tuple[RankPaths, Answer]] = ()
+    """For each record."""
+    refusal: NpuscopeError | None = None
+
+
+def ask_ranks(job: Job, ask: Callable[[RankToReplay], Answer], worker_options: WorkerOptions) -> AskedJob[Answer]:
+    """The job's network, and what `ask` made of each rank. It and its answers must be small, and fit for pickling.
+
+    An `NpuscopeError` that it raises is raised here. Any other failure costs only that rank.
+    """
+    found: dict[PartPlan, Records] = {}
+    replies: dict[RankRecord, tuple[RankPaths, Answer]] = {}
+    with closing(map_ranks(partial(_ask_rank, ask=ask), job.ranks, True, worker_options)) as results:
+        for plan, result in results:
+            report(N_("Replaying ranks"), len(found) / len(job.ranks))
+            asked = _AskedRank(left_out(plan, result)) if isinstance(result, Exception) else result
+            if asked.refusal:
+                raise asked.refusal
+            found[plan] = compact(asked.found)
+            replies.update(zip(found[plan].records, asked.replies, strict=True))
+    cluster = job.join(found)
+    in_order = sorted((record for plan in job.ranks for record in found[plan].records), key=rank_order)
+    paths, answers = zip(*map(replies.pop, in_order), strict=True)
+    del found, in_order
+    return AskedJob(JobNetwork(cluster, paths), answers)
+
+
+def job_network(job: Job, worker_options: WorkerOptions) -> JobNetwork:
+    return ask_ranks(job, _nothing, worker_options).network
+
+
+def _nothing(_rank: RankToReplay) -> None:
+    return None
+
+
+def _ask_rank(plan: PartPlan, ask: Callable[[RankToReplay], Answer]) -> _AskedRank[Answer]:
+    found, parts = read_rank(plan, is_thorough=True)
+    ranks = [RankToReplay(record, parts[place] if parts else None) for place, record in enumerate(found.records)]
+    try:
+        return _AskedRank(found, [(rank.measured, ask(rank)) for rank in ranks])
+    except Exception as error:  # one rank must not cost the others
+        if isinstance(error, NpuscopeError) and not isinstance(error, InputError):
+            return _AskedRank(found, refusal=error.with_traceback(None))
+        return _AskedRank(Records((), (*found.notes, *left_out(plan, error).notes)))

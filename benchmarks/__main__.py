@@ -40,6 +40,7 @@ def main() -> None:
         "frames": window.frames,
         "buffers": lambda: buffers.frames(arguments.folder),
         "tracks": lambda: window.group_tracks(arguments.folder),
+        "inside": lambda: window.kernel_frames(arguments.folder),
         "stalls": lambda: stalls.measure(arguments.folder, arguments.tour),
         "graph": lambda: window.neighbourhoods(arguments.folder),
         "reopen": lambda: window.reopening(arguments.folder),

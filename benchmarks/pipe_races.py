@@ -29,12 +29,17 @@ def kernels(folder: Path) -> None:
     result("the same with every tile at bytes of its own", f"{ragged_s:.2f} s", "", ragged_s, 2, " s")
 
 
+def program(folder: Path, count: int, operations: int, is_ragged: bool = False) -> Path:
+    """The folder of a run with so many kernels, of which the first has a race."""
+    path = folder / f"kernels-{count}x{operations}{'-ragged' * is_ragged}" / "program.json"
+    return generated(path, partial(_program, count, operations, is_ragged)).parent
+
+
 def _seconds(folder: Path, count: int, operations: int, is_ragged: bool) -> tuple[float, float]:
     """Every rule on the loaded run, and the loading."""
-    path = folder / f"kernels-{count}x{operations}{'-ragged' * is_ragged}" / "program.json"
-    generated(path, partial(_program, count, operations, is_ragged))
+    path = program(folder, count, operations, is_ragged)
     started = time.process_time()
-    trace = viewer.load(path.parent, use_cache=False)
+    trace = viewer.load(path, use_cache=False)
     trace.part()
     reading_s, times_s = time.process_time() - started, []
     for _ in range(_REPEATS):

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks import graphs, inputs
+from benchmarks import graphs, inputs, pipe_races
 from benchmarks.measure import clear_cache, expect, result
 from benchmarks.training_job import training_job
 from benchmarks.window import LANES, new_window, show, synthetic_run
@@ -19,6 +19,7 @@ from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.source import Source
 from viewer.ui.app.application import application, keep_responsive
 from viewer.ui.app.window import MainWindow
+from viewer.ui.controllers.moves import go_in
 from viewer.ui.timeline.hints import hint_at
 from viewer.ui.workbench.bar import WorkbenchTab
 
@@ -136,6 +137,21 @@ def _cluster(window: MainWindow, folder: Path) -> Steps:
     yield "bandwidth", partial(view.tabs.setCurrentWidget, view.matrix)
 
 
+def _kernel(window: MainWindow, folder: Path) -> Steps:
+    state, tabs = window.state, window.workbench.trace_view.metrics.tabs
+    yield "open", partial(window.commands.open_path, pipe_races.program(folder, 1, 20_000))
+    yield "select its task", partial(state.select_task, 0)
+    yield "go inside", partial(go_in, state)
+    expect("the operations", len(state.current.part.tasks), 20_000)
+    yield "show the race", partial(state.select_finding, 0)
+    yield "select", partial(state.select_task, 10_000)
+    yield "critical path", partial(state.show_chain, True)
+    yield "clear", state.clear_selection
+    for place in filter(tabs.isTabVisible, range(tabs.count())):
+        yield tabs.tabText(place), partial(tabs.setCurrentIndex, place)
+    yield "come out", state.come_out
+
+
 TOURS = {
     "loading": (_loading, "loading 10M events"),
     "timeline": (_timeline, "10M slices"),
@@ -145,6 +161,7 @@ TOURS = {
     "comparison": (_comparison, "two profiles of 1M kernels"),
     "profile": (_profile, "advice and what-if on 1M kernels and launches"),
     "graph": (_graph, "advice and what-if on a graph of 1M tasks"),
+    "kernel": (_kernel, "inside a kernel of 20,000 operations"),
     "cluster": (_cluster, "a job of 1,024 ranks"),
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 from PySide6.QtCore import QCoreApplication
 
-from benchmarks import graphs, inputs
+from benchmarks import graphs, inputs, pipe_races
 from benchmarks.measure import MB, expect, result
 from viewer.core.graph.diagram import DiagramOptions, Level, Viewpoint
 from viewer.core.model.builder import arrange, draft_slices, in_start_order, tasks_from_slices
@@ -25,6 +25,7 @@ from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.ui.app.application import application, keep_responsive
 from viewer.ui.app.window import MainWindow
+from viewer.ui.controllers.moves import go_in
 from viewer.ui.graph.drawing import picture_at
 from viewer.ui.state.colouring import Colours
 
@@ -119,6 +120,22 @@ def group_tracks(folder: Path) -> None:
     window.state.select_groups(layer_track.group[::layers])
     window.state.runner.settle()
     result("a frame of pan and zoom, 100,000 layers", "", "", _zooming_ms(window), 16, " ms")
+    window.close()
+
+
+def kernel_frames(folder: Path) -> None:
+    keep_responsive(application())
+    window = new_window()
+    show(window, open_sources([Source(pipe_races.program(folder, 1, 20_000))]))
+    started = time.process_time()
+    go_in(window.state)
+    window.state.runner.settle()
+    result("going inside a kernel of 20,000 operations", f"{time.process_time() - started:.2f} s")
+    expect("the operations", len(window.state.current.part.tasks), 20_000)
+    window.state.clear_selection()
+    window.state.viewport.go_home()
+    window.state.runner.settle()
+    result("a frame of pan and zoom in it", "", "", _zooming_ms(window), 16, " ms")
     window.close()
 
 

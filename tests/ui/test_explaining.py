@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from tests.builders import argument, write, write_batches, write_deps, write_graph
 from tests.ui.driver import ALT
-from viewer.core.graph.diagram import InnerOperator, Level, NodeKind, Viewpoint
+from viewer.core.graph.diagram import Level, NodeKind, Viewpoint
 from viewer.ui.controllers.moves import go_to
 
 
@@ -29,20 +29,6 @@ def test_an_edge_leads_to_its_tensor_and_that_to_its_users(ui):
     for _ in range(2):
         ui.press(Qt.Key.Key_Left, ALT)
     assert ui.details.startswith("An edge")
-
-
-def test_operators_and_their_tensors_can_be_selected(ui):
-    diagram = stand_at(ui.open(), Level.OPERATORS, 4)
-    ui.click_node(InnerOperator(0))
-    assert ui.details.startswith("COPY_IN")
-    ui.click_link(ui.view.details.text, "tensor 100")
-    assert "Written by COPY_IN" in ui.details
-    (output,) = [node.id for node in diagram.nodes.values() if node.lines[0] == "x_norm"]
-    ui.click_node(output)
-    assert (ui.trail[-1], len(set(ui.state.current.part.calls.root_name.take(ui.state.selection.tasks).tolist()))) == (
-        "inside the task",
-        2,
-    )
 
 
 def test_a_stub_can_be_followed(ui, diamond):
@@ -105,10 +91,3 @@ def test_an_edge_does_not_ask_for_a_file_that_the_run_has(ui, samples):
     edge = next(iter(ui.open(samples / "pypto/sim-attention").graph.picture.diagram.edges.values()))
     ui.click(ui.graph, ui.graph.middle_of(edge))
     assert ("runtime_debug_mode=3" in ui.details, "program.json" in ui.details) == (True, False)
-
-
-def test_the_operator_graph_and_details_agree_on_the_cycles(ui, samples):
-    part = ui.open(samples / "pypto/sim-attention").state.current.part
-    caption = stand_at(ui, Level.OPERATORS, part.find_task("0-10-17")).caption
-    cycles = 1251  # the compiler's totalCycles; the latencies of its 21 operators add up to 2,365
-    assert (f"{cycles:,} cycles" in caption, f"{cycles:,} cycles" in ui.details) == (True, True)

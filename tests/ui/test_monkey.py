@@ -39,6 +39,7 @@ from viewer.ui.actions.palette import commands_of
 from viewer.ui.background import runner
 from viewer.ui.background.throttle import Throttle
 from viewer.ui.state import viewport
+from viewer.ui.workbench.bar import WorkbenchTab
 
 SEEDS = range(int(os.environ.get("NPUSCOPE_MONKEY_SEEDS", "1")))
 TYPED = ("", "mat", "0-1-4", "(", "<b>", "矩阵", "3", "m>128")
@@ -136,7 +137,7 @@ class Monkey:
         self.ways = [way for way, _action in commands_of(ui.settle().window)]
         self._in_reach = leaves_of(ui.bench)
 
-    def play(self, most_commands=None):
+    def play(self, most_commands=None, before_each=lambda: None):
         """Runs the commands in a random order, and pokes twice after each."""
         ui, sample = self.ui, self.random.sample
         usual = [way for way in self.ways if not any(word in way for word in STARTS_AFRESH)]
@@ -145,6 +146,7 @@ class Monkey:
             for way in (sample(usual, len(usual)) + sample(last, len(last)))[:most_commands]:
                 if not ui.bench.shows_trace and ui.state.is_open and self.random.random() < 0.3:
                     self.run_command("View › Switch to the Next View")
+                before_each()
                 self.run_command(way)
                 self.poke()
                 self.poke()
@@ -230,6 +232,21 @@ def test_nothing_breaks(ui, tmp_path, monkeypatch, demo, seed):
 @pytest.mark.parametrize("write_dumps", [write_compilation, write_text_dumps])
 def test_nothing_breaks_in_pass_dumps_alone(ui, tmp_path, monkeypatch, write_dumps, seed):
     Monkey(ui, write_dumps(tmp_path / "dumps"), seed, tmp_path / "saved", monkeypatch).play()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_nothing_breaks_inside_a_task(ui, tmp_path, monkeypatch, seed):
+    monkey, times_inside = Monkey(ui, Demo.RACE, seed, tmp_path / "saved", monkeypatch), []
+
+    def go_back_in():
+        if ui.state.is_open and not ui.state.kernel and len(ui.tasks):
+            ui.bench.turn(WorkbenchTab.TRACE)
+            ui.state.select_task(monkey.random.randrange(len(ui.tasks)))
+            monkey.run_command("Graph › Go Into the Selection")
+        times_inside.append(ui.state.kernel is not None)
+
+    monkey.play(before_each=go_back_in)
+    assert sum(times_inside) > 50
 
 
 def test_a_seed_repeats_on_a_slower_machine(new_window, tmp_path, monkeypatch):

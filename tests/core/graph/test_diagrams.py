@@ -10,7 +10,7 @@ from viewer.core.graph.diagram import ALL, DiagramOptions, EdgeKind, Level, Node
 from viewer.core.graph.layout import lay_out
 from viewer.core.graph.nodes import remove_redundant_edges
 from viewer.core.graph.sizing import CardStyle
-from viewer.core.graph.viewpoints import breadcrumb, diagram_at, is_worth_showing
+from viewer.core.graph.viewpoints import diagram_at, is_worth_showing
 
 STYLE = CardStyle(lambda line, _is_name: 7 * len(line))
 WHOLE = {
@@ -93,20 +93,6 @@ def test_types_stay_connected_with_hubs_hidden(samples):
     assert names == [("rmsnorm", "proj"), ("proj", "softmax")]
 
 
-def test_the_operator_graph_and_the_way_to_it(samples):
-    folder = samples / "pypto/sim-attention"
-    shown = diagram(folder, Viewpoint(Level.OPERATORS, 1))
-    titles = {(shown.nodes[a].lines[0], shown.nodes[b].lines[0]) for a, b in shown.edges}
-    assert titles >= {("q", "COPY_IN"), ("COPY_IN", "L1_TO_L0A"), ("L1_TO_L0A", "A_MUL_B"), ("A_MUL_B", "COPY_OUT")}
-    assert ("A_MUL_B", "64×128 FP32 L0C", "137 cyc", "kernels.py:15") in [node.lines for node in shown.nodes.values()]
-    assert [title for title, _ in breadcrumb(analyses_of(folder), Viewpoint(Level.OPERATORS, 1))] == [
-        "the whole run",
-        "heads #0",
-        "qk (0-0-1)",
-        "inside the task",
-    ]
-
-
 def test_without_dependencies_every_edge_is_marked_inferred(samples):
     in_no_module = np.flatnonzero(analyses_of(samples / "msprof/pt-level2").structure.labels.module.equals(""))
     shown = diagram(samples / "msprof/pt-level2", Viewpoint(Level.TASK, int(in_no_module[5])))
@@ -165,8 +151,3 @@ def test_batches_are_framed_and_join_the_chain(tmp_path):
     assert list(lay_out(diagram(folder, Viewpoint()), (600, 280), STYLE).frames) == ["Batch 0", "Batch 1"]
     for viewpoint in (Viewpoint(Level.CHAIN), Viewpoint(Level.TASK, 1)):
         assert diagram(folder, viewpoint).edges[0, 1].label.startswith("batch before")
-
-
-def test_a_copy_out_shows_its_tile(samples):
-    shown = diagram(samples / "pypto/sim-attention", Viewpoint(Level.OPERATORS, 9))
-    assert [node.lines[1] for node in shown.nodes.values() if node.lines[0] == "COPY_OUT"] == ["16×512 FP16 UB"]

@@ -22,7 +22,7 @@ def fields(selection):
 def test_every_kind_of_selection_comes_back_from_its_target(tmp_path):
     demo = analysed(write_demo(tmp_path / "run"))
     part = demo.part
-    levels = (Level.ROOT, Level.INSTANCE, Level.TYPE, Level.OPERATORS)
+    levels = (Level.ROOT, Level.INSTANCE, Level.TYPE, Level.TASK)
     selections = [
         Selection(),
         Selection.of_task(part, 7),

@@ -48,7 +48,7 @@ def why_not_understood(code: KernelCode) -> str:
     if not code.not_understood:
         return ""
     reason = f"{_(code.not_understood)} ({code.culprit})" if code.culprit else _(code.not_understood)
-    return _("This kernel is not understood: {reason}.").format(reason=reason)
+    return _("It is neither checked nor timed, because {reason}.").format(reason=reason)
 
 
 def _shares(kernel: AnalysedKernel, tasks: Ints, amounts: Ints, unit: units.TimeUnit, title: str) -> tuple[Share, ...]:

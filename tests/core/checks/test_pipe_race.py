@@ -262,3 +262,10 @@ def test_an_excused_chain_does_not_hide_an_earlier_race():
     assert np.array_equal(pairs_in(compiled(program, 3)), [(0, 2)])
     assert pairs_in(compiled(program[1:], 7)) == []
     assert pairs_in(compiled(program[1:], 8)) == [(0, 1)]
+
+
+def test_an_operation_on_two_pipes_passes_on_what_its_first_pipe_knew(tmp_path):
+    sort = op("BITSORT", [ub(256, 320)], [ub(320, 384)])
+    store = [*flag("V", "MTE3"), op("COPY_OUT", [ub(0, 64)], [ddr(2)])]
+    assert operations(tmp_path / "through", LOAD, *flag("MTE2", "S"), sort, *store) == []
+    assert operations(tmp_path / "too late", LOAD, sort, *flag("MTE2", "S"), *store) == [[0, 6]]

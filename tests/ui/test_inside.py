@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
@@ -142,9 +143,12 @@ def test_show_leads_from_a_pipe_race_to_its_operations(ui):
     (missing,) = [edge for edge in ui.graph.picture.diagram.edges.values() if edge.kind is EdgeKind.ABSENT]
     assert [ui.tasks.op_type[task] for task in (missing.source, missing.target)] == ["EXP", "COPY_IN"]
     assert ui.lit.nonzero()[0].tolist() == [missing.source, missing.target]
-    between_y = round(ui.slice_rect(missing.target).bottom()) + 3
+    one, other = ui.slice_rect(missing.source), ui.slice_rect(missing.target)
     image, red = ui.timeline.grab().toImage(), QColor(theme().categories[1])
-    assert any(image.pixelColor(x, between_y) == red for x in range(image.width()))
+    between = product(
+        range(round(other.left()), round(one.right()) - 10), range(round(other.bottom()) + 1, round(one.top()))
+    )
+    assert sum(image.pixelColor(x, y) == red for x, y in between) > 20
 
 
 def test_every_time_is_in_cycles(attention):
@@ -197,10 +201,12 @@ def test_search_finds_a_source_line(attention, qtbot):
 
 
 def test_a_build_folder_with_no_run_leads_to_its_kernels(ui, tmp_path):
-    write_code(tmp_path, kernel("k", tile("a", 0), "TLOAD(a, gm);"), kernel("odd", "mystery();"))
+    write_code(tmp_path, kernel("load", tile("a", 0), "TLOAD(a, gm);"), kernel("odd", "mystery();"))
+    ui.open(tmp_path)
     seen = []
-    for task in range(len(ui.open(tmp_path).tasks)):
-        seen.append(go_inside(ui, task).overview)
+    for name in ("load", "odd"):
+        ui.click_link(ui.view.timeline.currentWidget(), name)
+        seen.append(ui.overview)
         ui.window.grab()
         ui.trigger("Leave the Task")
     assert seen[0].startswith("1 operation in the order of the code")

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from viewer.core.messages import N_, _, in_a_row
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.pages.evidence import and_more
 from viewer.core.pages.page import Page
-from viewer.core.pages.text import Hue, bold, coloured, faint
+from viewer.core.pages.text import Hue, bold, coloured, faint, join, link, shortened
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.inside import target_in_first_caller
 from viewer.core.workspace.workspace import Workspace
 
 _KIND_LABELS = {
@@ -24,7 +25,7 @@ _KIND_LABELS = {
     NoteKind.SUSPECT: N_("Suspect"),
     NoteKind.SYNTHETIC: N_("Synthetic"),
 }
-_MOST_NOTES, _MOST_FILES = 600, 30
+_MOST_NOTES, _MOST_FILES, _MOST_KERNELS = 600, 30, 100
 
 
 def part_notes_page(workspace: Workspace, analysed: AnalysedPart) -> Page:
@@ -74,12 +75,20 @@ def _write_files(page: Page, heading: str, files: Sequence[Path]) -> None:
             page.paragraph(faint(and_more(len(files) - _MOST_FILES)))
 
 
-def no_timings_page(part: Part) -> Page:
-    page = Page()
+def no_timings_page(analysed: AnalysedPart) -> Page:
+    page, part = Page(), analysed.part
     if part.inside:
         page.heading(_("None of this kernel's operations is known."))
         return page
     page.heading(_("No timings, so no timeline"))
     if how_to_record := part.capture.how_to_record_timings:
         page.sentences(_(how_to_record), "" if part.edges is None else _("The graph and the checks need none."))
+    if (compiled := part.tables.get(CompiledKernels)) and part.edges is None:  # or the graph leads to them
+        page.heading(_("Go inside a kernel"))
+        links = [
+            link(shortened(kernel.name or kernel.key), target_in_first_caller(analysed, place))
+            for place, kernel in enumerate(compiled.kernels[:_MOST_KERNELS])
+        ]
+        more = [and_more(len(compiled.kernels) - len(links))] if len(compiled.kernels) > len(links) else []
+        page.paragraph(join(*links, *more, separator=" · "))
     return page

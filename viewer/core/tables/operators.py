@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from viewer.core.analysis import arrow
+from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.breakdown.operators import COMMUNICATION, COMPUTE, Grouping, Operators, operators_of
 from viewer.core.cluster.one_rank import waits_by_task_ns
 from viewer.core.messages import N_, Message, Term
@@ -15,6 +16,7 @@ from viewer.core.model.arrays import (
     sum_by,
 )
 from viewer.core.model.columns import Ragged, Text
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.tables.buffers import OPERATOR_BUFFER_COLUMNS, buffer_cells
 from viewer.core.tables.columns import (
     COUNT,
@@ -79,13 +81,19 @@ def _main_shapes(input_shapes: Text, busy_ns: Ints, tasks: Ragged) -> pa.Array:
     return arrow.text(Text.of(f"{main}  +{count - 1:,}" if main and count > 1 else main for main, count in mains))
 
 
+def _may_have_times(analyses: Analyses) -> bool:
+    """A profile may have durations with no starts. A graph or a build that never ran has neither."""
+    part = analyses.part
+    return part.tasks.span_ns is not None or not (part.edges or part.tables.get(CompiledKernels))
+
+
 OPERATORS = PartTable(
     name="operators",
     title=N_("Operators"),
     about=N_("One row for each operator type and kind, largest total first."),
     remark=N_("Each half of a mixed kernel has a row. Its saving is that of both halves being twice as fast."),
     build=_rows,
-    applies=lambda analyses: analyses.part.tasks.span_ns is not None or analyses.part.edges is None,
+    applies=_may_have_times,
     groupings={"": N_("By type"), Grouping.NAME: N_("By name"), Grouping.TYPE_AND_SHAPE: N_("By type and shape")},
     has_tab=True,
     columns=(

@@ -110,12 +110,16 @@ def target_inside(outer: AnalysedPart, place: int, task: int | None) -> Target:
     return replace(outer.whole, kernel=key)
 
 
+def target_in_first_caller(outer: AnalysedPart, place: int) -> Target:
+    return target_inside(outer, place, next(iter(_callers(outer.part, place)), None))
+
+
 def kernel_called(outer: AnalysedPart, name: str) -> Target | None:
     """The kernel with this name or hash, in the first task that runs it."""
     compiled = outer.part.tables.get(CompiledKernels)
     for place, kernel in enumerate(compiled.kernels if compiled else ()):
         if name in (kernel.key, kernel.name):
-            return target_inside(outer, place, next(iter(_callers(outer.part, place)), None))
+            return target_in_first_caller(outer, place)
     return None
 
 

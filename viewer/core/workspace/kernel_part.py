@@ -83,11 +83,14 @@ def _inside(kernel: KernelCode, leaf: Leaf | None) -> tuple[KernelInside, Edges]
 def _names(inside: KernelInside, leaf: Leaf, operands: dict[int, Tensor]) -> Text:
     """A copy goes by its tensor in device memory, as in `COPY_IN x`."""
 
-    def name(operator: Operator) -> str:
+    def name(operator: Operator, is_spill: bool) -> str:
         checkpoint()
+        if is_spill:
+            return f"{operator.opcode} (spill)"
         tensors = (*operator.outputs, *operator.inputs)
         off_chip = (operands.get(tensor.magic, tensor).name for tensor in tensors if tensor.memory == DEVICE_MEMORY)
         return f"{operator.opcode} {next(off_chip, '')}".rstrip()
 
     code, operators = inside.kernel.statements, operators_by_magic(leaf)
-    return Text.of(name(operators[magic]) for magic in code.ident[inside.statement].tolist())
+    magics, spills = (column[inside.statement].tolist() for column in (code.ident, code.is_spill))
+    return Text.of(map(name, map(operators.__getitem__, magics), spills))

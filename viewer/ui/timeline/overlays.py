@@ -13,16 +13,16 @@ from viewer.core.graph.nodes import neighbours
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest
 from viewer.core.model.inside import KernelInside
-from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.marks import Mark
 from viewer.ui.preferences.theme import canvas_font, theme, translucent
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.axis import Axis
 from viewer.ui.timeline.frame import OVERVIEW_PX, RULER_PX, Frame
-from viewer.ui.widgets.arrows import draw_arrow, draw_straight_arrow
+from viewer.ui.timeline.kernel_arrows import KernelArrowPainter
+from viewer.ui.widgets.arrows import draw_arrow
 
 _MOST_ARROWS, _MOST_CHAIN_ARROWS = 48, 300
-_BATCH_GAP_PX, _WIDEST_LABEL_PX, _PX_PER_FLAG = 12, 280, 12
+_BATCH_GAP_PX, _WIDEST_LABEL_PX = 12, 280
 
 
 def paint_ruler(painter: QPainter, frame: Frame, zero_in_words: str) -> None:
@@ -128,10 +128,18 @@ class SelectionPainter:
         painter.save()
         painter.setClipRect(QRect(axis.left_px, RULER_PX, axis.width_px, self._frame.height_px))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if kernel := self._state.kernel:
-            self._flags(kernel)
+        if self._state.kernel:
+            KernelArrowPainter(painter, self._frame, self._state.kernel).paint(self._state)
+        else:
+            self._arrows()
+        if selection.slice is not None:
+            self._outline(selection.slice)
+        painter.restore()
+
+    def _arrows(self) -> None:
+        selection = self._selection
         if self._state.shows_chain:
-            self._chain(axis)
+            self._chain(self._axis)
         if selection.finding is not None:
             finding = self._state.current.report.findings[selection.finding]
             colour = QColor(theme().of_category(finding.category))
@@ -140,25 +148,9 @@ class SelectionPainter:
         self._task_arrows(selection.edges, QPen(QColor(theme().accent), 1.6))
         if selection.slice is not None:
             self._dependencies(selection.slice)
-            self._outline(selection.slice)
-        painter.restore()
 
     def _rect(self, row: int) -> QRectF:
         return self._frame.rect_of(self._place, row)
-
-    def _flags(self, kernel: AnalysedKernel) -> None:
-        """A kernel's flags, and the missing ones. Where they crowd, those that hold nothing up are left out first."""
-        flags, tasks, axis = kernel.flags, self._part.tasks, self._axis
-        in_view = (tasks.end_ns[flags.source] <= axis.end_ns) & (tasks.start_ns[flags.target] >= axis.begin_ns)
-        most = axis.width_px // _PX_PER_FLAG
-        is_dimmed = self._state.highlight is not None or self._selection.slice is not None
-        for is_drawn, is_counted, alpha in ((~flags.holds_up, in_view, 100), (flags.holds_up, flags.holds_up, 255)):
-            if np.count_nonzero(in_view & is_counted) <= most:
-                pairs = zip(*(ends[in_view & is_drawn].tolist() for ends in (flags.source, flags.target)), strict=True)
-                self._task_arrows(pairs, QPen(translucent(theme().ink, alpha // (1 + is_dimmed)), 1))
-        for finding in kernel.report.findings[:_MOST_ARROWS] if self._selection.finding is None else ():
-            colour = QColor(theme().of_category(finding.category))
-            self._task_arrows(finding.absent_edges, QPen(colour, 2, Qt.PenStyle.DashLine))
 
     def _outline(self, selected: int) -> None:
         task, gap = self._selection.task, self._selection.gap
@@ -201,9 +193,7 @@ class SelectionPainter:
         style = Qt.PenStyle.DashLine if self._state.current.analyses.is_path_inferred else Qt.PenStyle.SolidLine
         is_pipelined = any(lane.is_pipe for lane in self._part.lanes)  # an arrow for each overlap would hide them all
         for one, other in pairwise(rects if has_arrows else ()):
-            if self._part.inside:
-                self._between_pipes(one, other, QPen(QColor(theme().ink), 1.6))
-            elif not is_pipelined or other.left() >= one.right() > one.left() + 4:
+            if not is_pipelined or other.left() >= one.right() > one.left() + 4:
                 self._arrow(QPointF(one.right(), one.center().y()), other, QPen(QColor(theme().ink), 1.4, style))
 
     def _segment_rect(self, segments: PathSegments, segment: int) -> QRectF:
@@ -219,19 +209,8 @@ class SelectionPainter:
         tasks = self._part.tasks
         for source, target in edges:
             if tasks.is_timed[source] and tasks.is_timed[target]:
-                tail, head = self._rect(int(self._part.executions[source][-1])), self._rect(tasks.first_slice[target])
-                if self._part.inside and pen.style() is Qt.PenStyle.SolidLine:
-                    self._between_pipes(tail, head, pen)
-                else:
-                    self._arrow(QPointF(tail.right(), tail.center().y()), head, pen)
-
-    def _between_pipes(self, source: QRectF, target: QRectF, pen: QPen) -> None:
-        """From corner to corner, so that it crosses no name. Within a pipe the order is plain without an arrow."""
-        if source.top() != target.top():
-            is_down = source.top() < target.top()
-            tail_y, tip_y = (source.bottom(), target.top()) if is_down else (source.top(), target.bottom())
-            tail_y = source.center().y() if abs(target.left() - source.right()) < _PX_PER_FLAG else tail_y
-            draw_straight_arrow(self._painter, QPointF(source.right(), tail_y), QPointF(target.left(), tip_y), pen)
+                tail = self._rect(int(self._part.executions[source][-1]))
+                self._arrow(QPointF(tail.right(), tail.center().y()), self._rect(tasks.first_slice[target]), pen)
 
     def _arrow(self, tail: QPointF, target: QRectF, pen: QPen) -> None:
         ends = tail, QPointF(target.left(), target.center().y())

@@ -60,6 +60,7 @@ class TimelinePane(QStackedWidget):
 
         self.canvas.mark_text_wanted.connect(self._ask_for_text)
         self.canvas.selected_elsewhere.connect(self._scroll_to_selection)
+        self._nothing.followed.connect(state.link_followed)
         self._pinned_tracks.changed.connect(self._fit_rows)
         state.emptied.connect(self._forget)
         state.shown_parts_changed.connect(self._load)
@@ -241,7 +242,7 @@ class TimelinePane(QStackedWidget):
         self.keep_selection_in_view()
 
     def _explain_emptiness(self) -> None:
-        self._nothing.show_page(no_timings_page(self.state.current.part))
+        self._nothing.show_page(no_timings_page(self.state.current))
 
     def _reveal(self) -> None:
         state, selection = self.state, self.state.selection

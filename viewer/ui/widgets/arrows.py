@@ -1,13 +1,15 @@
 """Arrows, as the timeline and the graph both draw them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from math import hypot
+from itertools import pairwise, starmap
 
-from PySide6.QtCore import QPointF, Qt
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 
-_HEAD = 6.0
+from viewer.core.model.arrays import Floats
+
+_HEAD, _OPEN_HEAD = 6.0, 3.5
 
 
 def draw_arrow(painter: QPainter, points: Sequence[QPointF], pen: QPen) -> None:
@@ -23,12 +25,15 @@ def draw_arrow(painter: QPainter, points: Sequence[QPointF], pen: QPen) -> None:
     _draw_head(painter, tip, back, pen)
 
 
-def draw_straight_arrow(painter: QPainter, tail: QPointF, tip: QPointF, pen: QPen) -> None:
-    heading = tip - tail
-    back = heading * _HEAD / (hypot(heading.x(), heading.y()) or 1)
-    painter.setPen(pen)
-    painter.drawLine(tail, tip - back)
-    _draw_head(painter, tip, back, pen)
+def draw_straight_arrows(painter: QPainter, ends: Floats, pen: QPen) -> None:
+    """`ends` has a row for each: the x and y of its tail, and those of its tip. Heads are two strokes, for speed."""
+    tail, tip = ends[:, :2], ends[:, 2:]
+    back = (tip - tail) * (_OPEN_HEAD + pen.widthF()) / np.hypot(*(tip - tail).T).clip(min=1)[:, None]
+    spread = back[:, ::-1] * (-0.6, 0.6)
+    heads = np.vstack([np.hstack([tip - back + side, tip]) for side in (spread, -spread)])
+    for strokes, style in ((ends, pen.style()), (heads, Qt.PenStyle.SolidLine)):
+        painter.setPen(QPen(pen.color(), pen.widthF(), style))
+        painter.drawLines(list(starmap(QLineF, strokes.tolist())))
 
 
 def curve_through(points: Sequence[QPointF]) -> QPainterPath:

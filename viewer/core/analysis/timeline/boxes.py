@@ -23,4 +23,5 @@ def boxes_by_pixel(left: Ints, right: Ints, top: Ints, bottom: Ints, width: int,
         if half := run // 2:
             sides[half:] = np.maximum(sides[half:], sides[:-half])
     furthest = np.maximum.accumulate(sides, axis=1)
-    return np.where(furthest >= np.arange(1, width + 1, dtype=kind) << shift, furthest & (1 << shift) - 1, NONE)
+    past_pixel = (np.arange(1, width + 1) << shift).astype(kind)
+    return np.where(furthest >= past_pixel, furthest & (1 << shift) - 1, NONE)

@@ -11,8 +11,8 @@ from pathlib import Path
 import viewer
 from benchmarks.inputs import generated
 from benchmarks.measure import expect, result
-from viewer.core.analysis.host.host_calls import HostCalls
-from viewer.core.analysis.structure.finding import structure_of
+from viewer.core.analysis.analyses import Analyses
+from viewer.core.workspace.interval_tracks import structure_tracks
 
 _KERNELS, _LAYERS, _REPEATS, _LIMIT_S = 1_000_000, 32, 3, 1.5
 _LAYER = "RmsNorm MatMulV3 RotaryMul Cast FlashAttentionScore MatMulV3 Add RmsNorm MatMulV3 SwiGlu MatMulV3 Add".split()  # noqa: SIM905
@@ -62,13 +62,17 @@ def _lines(names: Callable[[], Iterator[str]], count: int) -> Iterator[str]:
 
 
 def _seconds(folder: Path, names: Callable[[], Iterator[str]], count: int, stacks: tuple[int, ...]) -> float:
-    """The markers, the inference and the tree of groups: all that structure adds to opening."""
+    """All that structure adds to opening: the groups, their times, those that stand out, and the tracks."""
     path = folder / f"structure{names.__name__}-{count}" / "kernel_details.csv"
     part = viewer.load(generated(path, partial(_lines, names, count))).part()
-    host_calls, times_s = HostCalls.of(part), []
-    for _ in range(_REPEATS):
+    times_s = []
+    for _turn in range(_REPEATS):
+        analyses = Analyses(part)
+        _ = analyses.host_calls, analyses.launching_calls, part.traits
         started = time.process_time()
-        structure = structure_of(part, host_calls)
+        structure, _ = analyses.structure, (analyses.iterations, analyses.standouts)
+        for track in structure_tracks(analyses):
+            track.prepared()
         times_s.append(time.process_time() - started)
         assert structure is not None
         expect("the stacks", structure.labels.stacks, stacks)

@@ -163,8 +163,13 @@ def test_an_unmarked_iteration_before_the_marked_ones_counts(tmp_path):
     assert labels.layer[9:].tolist() == [kernel.layer for kernel in kernels[9:]]
 
 
+def with_experts(count):
+    return [*ATTENTION, "RmsNorm", "MatMulV2", "TopK", *["Index", "MatMulV3", "Swish", "IndexAdd"] * count, "Add"]
+
+
 ENCODER_AND_DECODER = plain(EMBEDDING) + stack([LAYER] * 24) + plain(["RmsNorm", "GatherV2"]) + stack([LAYER] * 12)
 EXPERT_LOOP = [*ATTENTION, "RmsNorm", "MatMulV2", "TopK", *["Index", "MatMulV3", "Swish", "MatMulV3", "IndexAdd"] * 8]
+ODD_FIRST = ["RmsNormV2", *LAYER[1:]]
 HYBRID = [["RmsNorm", "MatMulV3", "CausalScan", "MatMulV3", "Add", *MLP]] * 3 + [LAYER]
 CONVOLUTIONS = ["Conv2D", "BatchNorm", "Relu", "Conv2D", "BatchNorm", "Add", "Relu"]
 noise = random.Random(0)
@@ -174,6 +179,9 @@ CASES = {
     "two stacks of one size": (plain(("pq" + "abcde" * 6 + "r" + "fghij" * 6 + "st") * 3), 3, [6, 6]),
     "two stacks that touch": ((plain("pq") + stack(["abcde"] * 24 + ["fghijk"] * 12) + plain("st")) * 2, 2, [24, 12]),
     "a loop over experts in each layer": (forward([EXPERT_LOOP] * 6), 1, [6]),
+    "a loop over the experts that have tokens": (forward(map(with_experts, [4, 8, 5, 7, 6, 3, 9, 5])) * 2, 2, [8]),
+    "a draft model of one layer": ((forward([ODD_FIRST, *[LAYER] * 11]) + forward([ODD_FIRST])) * 4, 4, [12]),
+    "a draft model of two layers": ((forward([LAYER] * 12) + forward([LAYER] * 2) * 3) * 4, 4, [12, 2]),
     "linear and full attention": (forward(HYBRID * 6) * 2, 2, [24]),
     "an odd number of alternating layers": (forward(([LAYER, attending_with("SlidingAttention")] * 5)[:9]), 1, [9]),
     "every kernel twice in a layer": (plain("p") + stack(["abcacb"] * 7) + plain("qr"), 1, [7]),

@@ -75,7 +75,7 @@ class GroupTimes:
             checkpoint()
             start_ns, end_ns = _not_yet_covered(tasks.start_ns[rows], tasks.end_ns[rows])
             spent_ns.append(totals.of(innermost[rows], end_ns - start_ns - taken.between(start_ns, end_ns)))
-            taken |= Intervals(start_ns, end_ns)
+            taken = taken | Intervals(start_ns, end_ns) if len(rows) else taken
         computing_ns, communication_ns, copying_ns = spent_ns
         gap_owners, gaps_ns, is_backlog = _gaps(part, structure, work, launching_calls)
         return GroupTimes(

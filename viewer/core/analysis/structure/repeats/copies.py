@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import pairwise
 
 from viewer.core.analysis.structure.repeats.matching import best_prefix, repeated_at_start
-from viewer.core.analysis.structure.repeats.sequence import BREAK, FILL, LOOKUP, POINTWISE, KernelSequence
+from viewer.core.analysis.structure.repeats.sequence import BREAK, FILL, LOOKUP, POINTWISE, SAMPLING, KernelSequence
 from viewer.core.model.arrays import Ints
 from viewer.core.progress import checkpoint
 
@@ -54,8 +54,15 @@ def stacks_of(sequence: KernelSequence, layers: list[str], text: str) -> list[La
             runs[-1].append(copy)
         else:
             runs.append([copy])
-    passes = (_trimmed(one, layers, text) for run in runs if len(run) > 1 for one in _passes(sequence, run, unit, text))
-    return [LayerStack(unit, [copy[0] for copy in run], run[-1][1], _edits(run)) for run in passes if len(run) > 1]
+    starts_longer = cache(partial(_starts_a_longer_layer, sequence, layers))
+    stacks = []
+    for one in (one for run in runs if len(run) > 1 for one in _passes(sequence, run, unit, text)):
+        start, stop = one[-1][:2]
+        if len(one) > 2 and starts_longer(text[start : start + 6 * (stop - start)], stop - start):
+            one.pop()
+        if len(one) > 1:
+            stacks.append(LayerStack(unit, [copy[0] for copy in one], one[-1][1], _edits(one)))
+    return stacks
 
 
 def stack_times_ns(sequence: KernelSequence, stacks: list[LayerStack]) -> Ints:
@@ -93,12 +100,15 @@ def _passes(sequence: KernelSequence, run: list[Copy], unit: str, text: str) -> 
     return [run[first:last] for first, last in pairwise([*cuts, len(run)])]
 
 
-def _trimmed(run: list[Copy], layers: list[str], text: str) -> list[Copy]:
-    """The run without a last copy that only starts a longer kind of layer, such as a decoder's."""
-    start, stop, _edits = run[-1]
-    size = stop - start
-    longer = repeated_at_start(text[start : start + 6 * size], size + 1, 3 * size)
-    return run[:-1] if longer and len(run) > 2 and BREAK not in longer and longer not in layers else run
+def _starts_a_longer_layer(sequence: KernelSequence, layers: list[str], text: str, size: int) -> bool:
+    """Whether the copy at the text's start is only the start of a longer kind of layer, such as a decoder's."""
+    longer = repeated_at_start(text, size + 1, 3 * size)
+    return _is_another_layer(sequence, longer) and longer not in layers
+
+
+def _is_another_layer(sequence: KernelSequence, repeat: str) -> bool:
+    """One that samples a token is a whole pass, such as a draft model's."""
+    return len(set(repeat)) > 2 and BREAK not in repeat and not sequence.has(repeat, SAMPLING)
 
 
 def _copies(sequence: KernelSequence, layers: list[str], text: str) -> list[Copy]:
@@ -133,8 +143,9 @@ def _inexact_copies(sequence: KernelSequence, layers: list[str], text: str) -> l
         if not found:
             break
         start, stop, edits = min(found, key=lambda copy: copy[2])
-        if any(len(set(repeated_at_start(window[at:], size // 2 + 1, 3 * size))) > 2 for at in {0, start}):
-            break  # another kind of layer starts here
+        repeats = (repeated_at_start(window[at:], size // 2 + 1, 3 * size) for at in {0, start})
+        if any(_is_another_layer(sequence, repeat) for repeat in repeats):
+            break
         copies.append((done + start, done + stop, edits))
         done += stop
         checkpoint()

@@ -16,6 +16,7 @@ from viewer.core.analysis.structure.repeats.sequence import (
     UNKNOWN,
     KernelSequence,
 )
+from viewer.core.analysis.structure.repeats.uneven import stacks_by_attention
 from viewer.core.analysis.structure.repeats.units import (
     attends,
     block_count,
@@ -56,6 +57,8 @@ def find_stacks(sequence: KernelSequence, text: str) -> list[LayerStack]:
             stacks += stacks_of(sequence, layers, _without(text, taken))
     stacks = _of_some_weight(sequence, _merged(sorted(stacks, key=lambda stack: stack.start)))
     stacks = _merged(_with_odd_layers(sequence, stacks, text))
+    if stacks and not any(attends(sequence, text[stack.start : stack.stop]) for stack in stacks):
+        stacks = stacks_by_attention(sequence, text) or stacks  # those may be loops inside the layers
     return _mended(stacks, text) if _are_the_model(sequence, stacks, len(text) - text.count(BREAK)) else []
 
 
@@ -109,6 +112,8 @@ def _best_layers(sequence: KernelSequence, text: str, known: list[str]) -> list[
         unit = rotated(sequence, unit, text)
         if unit * 2 not in text and any(len(unit) < 8 or similarity(unit, layer) >= 0.5 for layer in known):
             continue  # scraps of those, or of what lies around them
+        if sequence.has(unit, SAMPLING) and any(layer[1:] in unit * 2 for layer in known):
+            continue  # a short pass through those, such as a draft model's
         stacks = stacks_of(sequence, [unit], text)
         covered = sum(stack.stop - stack.start for stack in stacks)
         if covered >= len(text) / 20:

@@ -23,7 +23,7 @@ from viewer.core.analysis.structure.repeats.sequence import (
 SHORTEST, LONGEST = 3, 2_048
 _MOST_ANCHORS, _MOST_PROPOSALS, _MOST_ENDS = 256, 24, 128
 _MOST_IN_A_CYCLE = 8
-_BLOCK = re.compile(f"{NORM}{POINTWISE}*[{MATMUL}{ROUTING}]")
+BLOCK = re.compile(f"{NORM}{POINTWISE}*[{MATMUL}{ROUTING}]")
 """How attention and an MLP each start. A norm of queries or keys is followed by no matmul."""
 
 
@@ -63,7 +63,7 @@ def attends(sequence: KernelSequence, unit: str) -> bool:
 
 def block_count(sequence: KernelSequence, unit: str) -> int:
     """How many times a norm leads to a matmul: once for attention, and once for an MLP."""
-    return sum(block.start() < len(unit) for block in _BLOCK.finditer(sequence.classes(unit * 2)))
+    return sum(block.start() < len(unit) for block in BLOCK.finditer(sequence.classes(unit * 2)))
 
 
 def rotated(sequence: KernelSequence, unit: str, text: str) -> str:

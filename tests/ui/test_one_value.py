@@ -64,7 +64,8 @@ def test_the_window_and_the_api_agree(path, ui, save_as):
     shown = [tabs.widget(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
     assert all(tab.export_button for tab in shown)
     for tab in (ui.show_tab(tab) for tab in shown if isinstance(tab, TableTab)):
-        model, declared = tab.table.source, {column.key: column.title for column in tab.spec.columns}
+        columns = (*tab.spec.columns, *tab.rows.columns)  # a table may retitle a column to suit its input
+        model, declared = tab.table.source, {column.key: column.title for column in columns}
         expected = viewer.table(trace, tab.spec.name, part).to_pylist()
         assert sorted(model.table.to_pylist(), key=str) == sorted(expected, key=str), tab.spec.name
         assert all(declared.get(column.key, column.title) == column.title for column in model.columns)

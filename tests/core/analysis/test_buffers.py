@@ -110,6 +110,16 @@ def test_the_likely_chip_comes_first_and_the_compiler_may_withhold_some():
     assert buffer_uses(kernel)[0].capacity_bytes == 240 * KIB
 
 
+@pytest.mark.parametrize(("ticks_per_us", "chip"), [(50, "Ascend A2/A3"), (1000, "Ascend 950")])
+def test_the_clock_rate_tells_the_chip(tmp_path, ticks_per_us, chip):
+    write_leaves(tmp_path, loads((0, 8, 0, 10)))
+    records = [{"blockIdx": 0, "coreType": "AIV", "tasks": [{"taskId": 0, "execStart": 1, "execEnd": 9}]}]
+    write_json(tmp_path / "tilefwk_L1_prof_data.json", records)
+    assert viewer.table(viewer.load(tmp_path, ticks_per_us=ticks_per_us), "buffers")["assumed_chip"].to_pylist() == [
+        chip
+    ]
+
+
 def test_without_lifetimes_the_peak_is_unknown(tmp_path):
     [[use]] = analyses_of(write_leaves(tmp_path, loads((0, 8, -1, -1), (88, 96, -1, -1)))).buffer_uses
     assert (use.peak_bytes, use.share) == (None, 0.5)

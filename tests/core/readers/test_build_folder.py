@@ -111,6 +111,12 @@ def test_the_memory_report_gives_limits_and_slots(build):
     assert code.allocations.tensor.take(code.accesses.allocation[:3]).tolist() == ["mem_vec_1"] * 2 + ["mem_vec_2"]
 
 
+def test_without_a_report_the_limit_is_assumed_to_be_the_compilers(build):
+    rows = viewer.table(viewer.load(build), "buffers").to_pylist()
+    limits = {(row["capacity_bytes"], row["assumed_chip"]) for row in rows if row["buffer"] == "UB"}
+    assert limits == {(184 * 1024, "Ascend A2/A3")}
+
+
 def test_without_a_report_tiles_that_overlap_share_a_slot(tmp_path):
     tiles = tile("a", 0), tile("b", 128), tile("c", 384), tile("m", 0, "Mat")
     write_code(tmp_path, kernel("k", *tiles, *(f"TLOAD({name}, gm);" for name in "acbm")))

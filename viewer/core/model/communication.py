@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows
 from viewer.core.model.columns import Text
+from viewer.core.model.rank_paths import RankPaths
 from viewer.core.model.runtime import RuntimeNames
 from viewer.core.model.traits import Family
 
@@ -157,4 +158,5 @@ class RankRecord:
     stage: int | None = None
     """Of the pipeline, where the profile says."""
     work: Work | None = None
-    """None where only summaries were read."""
+    paths: RankPaths | None = None
+    """Both are None where only summaries were read."""

@@ -254,6 +254,7 @@ def test_the_headline_and_a_comparison_are_about_the_step_and_not_the_wait_befor
     assert "The device mostly computes" in summary["verdict"]
     assert "A first wait of 463.3 ms is left out" in summary["verdict"]
     assert sum(summary["time_spent_ns"].values()) == summary["span_ns"]
+    assert np.ptp(trace.analysed().home_ns) == decode["mean_ns"]
     assert Timing.of(analyses).per_step().time_ns == decode["mean_ns"]
 
 

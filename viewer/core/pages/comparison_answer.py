@@ -170,7 +170,8 @@ def comparison_remarks(comparison: Comparison) -> Iterator[RichText]:
     gaps_ns = comparison.base.timing.estimated_gap_ns, comparison.new.timing.estimated_gap_ns
     if comparison.delta_ns is not None and any(gaps_ns):
         message = _(
-            "A step includes the idle time until the next. The last step is given the usual one: {base} before; {new} now."
+            "A step includes the idle time until the next. "
+            "The last step is given the usual one: {base} before; {new} now."
         )
         yield faint(message.format(base=units.duration(gaps_ns[0]), new=units.duration(gaps_ns[1])))
 

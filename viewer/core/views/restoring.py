@@ -254,7 +254,7 @@ class Restoring:
     def _stand_on(self, current: AnalysedPart) -> None:
         view, here = self._view, self._view_position
         restore_place(here, current, view, self._result.remarks)
-        here.within = view.within and naming.selection_of(current, view.within)
+        here.within = naming.selection_of(current, view.within) if view.within else None
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
         here.inside = view.inside and position_inside(current, view.inside, self._result.remarks)
 

@@ -229,8 +229,10 @@ class AnalysedPart:
 
     @cached_property
     def home_ns(self) -> TimeRange | None:
-        """What the timeline opens on: the work, or all of an excerpt."""
-        work = self.work_ns
+        """What the timeline opens on: the work, without a long wait before its first step; or all of an excerpt."""
+        work, times = self.work_ns, self.analyses.group_times
+        if work and times and 2 * self.analyses.backlog_ns > work[1] - work[0]:
+            work = max(work[0], int(times.counted_from_ns(times.structure.children(NONE)).min())), work[1]
         return work if work and work[0] < work[1] and not self.part.capture.is_excerpt else self.captured_ns
 
     @cached_property

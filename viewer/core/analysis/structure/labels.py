@@ -55,7 +55,7 @@ class Iteration:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The columns have one row per task. What is unknown is NONE, or empty."""
+    """Each task's iteration, phase, layer and module. What is unknown is NONE, or empty."""
 
     iteration: Ints
     """A place in `iterations`."""

@@ -24,6 +24,8 @@ _MATRIX_FAMILIES = Family.MATMUL, Family.ATTENTION, Family.CONVOLUTION
 
 @dataclass(frozen=True)
 class Mfu:
+    """An MFU, with how much of the work it rests on."""
+
     value: float
     known_share: float
     """Of the kernels' time: that in kernels whose matrix operations are counted, or that have none."""
@@ -35,7 +37,7 @@ class Mfu:
 
 @dataclass(frozen=True, eq=False)
 class GroupMfu:
-    """The columns are `Totals`. Work that is done again to save memory takes time, but is not the model's."""
+    """What each group's MFU is made of, as `Totals`. Recomputation takes time, but is not the model's work."""
 
     efficiency: Efficiency
     has_peak: bool
@@ -91,7 +93,7 @@ class GroupMfu:
     @cached_property
     def _margin_ns(self) -> Floats:
         """How much more of the kernels' time is counted than an MFU needs."""
-        return self.counted_ns - _LEAST_COUNTED * (self.counted_ns + self.unknown_ns)
+        return self.counted_ns - _LEAST_COUNTED * (self.counted_ns + self.unknown_ns).astype(np.float64)
 
 
 def _has_peak(part: Part, efficiency: Efficiency) -> bool:

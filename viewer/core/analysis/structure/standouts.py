@@ -67,7 +67,7 @@ class KernelDifference:
 
 
 def standouts_of(peers: Peers, times: GroupTimes) -> list[Standout]:
-    """The costliest first."""
+    """The iterations and layers that stand out, the costliest first."""
     structure = times.structure
     iterations, kinds = _comparable_iterations(structure, peers)
     found = list(_standouts(iterations, kinds, iterations, times.time_ns, _SLOW_ITERATION, is_by_kernel_time=False))

@@ -34,6 +34,8 @@ class Rest(Enum):
 
 @dataclass(frozen=True, eq=False)
 class TimeTree:
+    """What the rows of a tree of time are made from."""
+
     peers: Peers
     times: GroupTimes
     standouts: Collection[Standout]

@@ -47,7 +47,7 @@ class Totals:
 
 @dataclass(frozen=True, eq=False)
 class GroupTimes:
-    """The columns are `Totals`. Each instant from the first task to the last counts once, so groups add up.
+    """Each group's time, as `Totals`. Each instant from the first task to the last counts once, so groups add up.
 
     An instant goes to a kernel that computes, else to a collective, else to a copy; among several, to the first to
     start. A gap goes to the smallest group that holds the tasks on both its sides; between iterations, to the earlier.

@@ -16,7 +16,7 @@ from viewer.core.progress import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """One row per group, each after its parent. A tier that is unknown for a task is skipped."""
+    """The tree of groups, with one row for each, after its parent's. A tier that is unknown for a task is skipped."""
 
     labels: Labels
     parent: Ints
@@ -74,7 +74,8 @@ class Structure:
         is_beside = np.array([iteration.is_inferred for iteration in labels.iterations], np.bool_)
         is_beside &= Tier.ITERATION not in labels.inferred
         in_one_beside = gather(is_beside, labels.iteration[self.first_task[groups]], False)
-        return np.logical_or(np.isin(self.tier[groups], list(labels.inferred)), in_one_beside)
+        is_inferred: Flags = np.isin(self.tier[groups], list(labels.inferred)) | in_one_beside
+        return is_inferred
 
     def trail(self, group: int) -> list[int]:
         """The groups from the outermost down to this one."""

@@ -15,6 +15,8 @@ _NEARLY_ALL = 0.8
 
 @dataclass(frozen=True, eq=False)
 class Autograd:
+    """Autograd's nodes, and the tasks that they launched."""
+
     nodes: Ranges
     forward_call: Ints
     """By node: the operator that made it, or NONE. One that stores a gradient has that of the node before it."""

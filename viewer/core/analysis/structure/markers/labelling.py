@@ -27,7 +27,7 @@ from viewer.core.model.tasks import Role
 
 
 def marked_labels(part: Part, host_calls: HostCalls) -> Labels:
-    """What no marker says is left unknown. A task belongs to the ranges around its launch, not around its own time."""
+    """The labels that markers give. A task belongs to the ranges around its launch, not around its own time."""
     assert part.kernels is not None
     marks, tree = Marks.of(part, host_calls), ModuleTree(part.capture.runtime.markers)
     autograd = Autograd.of(marks)

@@ -38,7 +38,7 @@ class ModuleNode:
 
 
 class ModuleTree:
-    """Its nodes are numbered as they are added, so each comes after its parent."""
+    """A model's modules. The nodes are numbered as they are added, so each comes after its parent."""
 
     def __init__(self, names: MarkerNames) -> None:
         self.names, self.root = names, ModuleNode(NONE, "", "", None)
@@ -66,6 +66,8 @@ class ModuleTree:
 
 @dataclass(frozen=True, eq=False)
 class ModuleCalls:
+    """The ranges in which modules were called, and the tasks that they launched."""
+
     ranges: Ranges
     node: Ints
     """By call: its module's number in the tree."""

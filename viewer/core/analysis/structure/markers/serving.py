@@ -16,7 +16,7 @@ _PHASE_GROUPS = {"is_prefill": Phase.PREFILL, "is_decode": Phase.DECODE, "is_mix
 
 @dataclass(frozen=True, eq=False)
 class ServingSteps:
-    """In time order. Each lasts until the next, as sampling often follows the annotated range."""
+    """A server's annotated steps, in time order. Each lasts until the next, as sampling often follows its range."""
 
     start_ns: Ints
     phase: Ints

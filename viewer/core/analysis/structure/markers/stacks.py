@@ -18,7 +18,7 @@ _LEAST_SHARE_OF_A_PAIR = 0.25
 
 
 def stacks_in(tree: ModuleTree) -> list[LayerStack]:
-    """In the order of a forward pass."""
+    """The stacks of layers, in the order of a forward pass."""
     return _StackSearch(tree).stacks_below(tree.root)
 
 

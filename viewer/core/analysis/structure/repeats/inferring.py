@@ -197,7 +197,7 @@ def _filled_in(part: Part, labels: Labels, found: KernelLabels, place: Ints) -> 
 
 def _gradient_buckets(part: Part, found: KernelLabels, place: Ints) -> Ints:
     """The backward collectives of a kind that most layers lack. Such a one reduces the gradients of many modules."""
-    rows = np.flatnonzero((part.tasks.role == Role.COMMUNICATION) & (place >= 0))
+    rows: Ints = np.flatnonzero((part.tasks.role == Role.COMMUNICATION) & (place >= 0))
     rows = rows[found.phase[place[rows]] == Phase.BACKWARD]
     if not len(rows) or part.kernels is None:
         return rows

@@ -37,7 +37,7 @@ _LONGEST_PROLOGUE = 1_024
 
 @dataclass(frozen=True, eq=False)
 class KernelLabels:
-    """The columns have one row for each letter of the sequence."""
+    """The inferred labels, with one row for each letter of the sequence."""
 
     phase: Ints
     microbatch: Ints

@@ -35,6 +35,8 @@ _FEW_LAYERS = 4
 
 @dataclass(frozen=True)
 class _Proposal:
+    """A string of kernels that may be a layer, with the stacks that it would make."""
+
     unit: str
     layers: list[str]
     """The unit, divided."""
@@ -47,7 +49,7 @@ class _Proposal:
 
 
 def find_stacks(sequence: KernelSequence, text: str) -> list[LayerStack]:
-    """In order. `text` is the sequence's, with breaks in place of any kernels that are not to be searched."""
+    """The stacks, in order. `text` is the sequence's, with breaks in place of kernels that are not to be searched."""
     kinds = _kinds_of_layer(sequence, text)
     stacks = [stack for _layers, found in kinds for stack in found]
     if len(kinds) > 1:  # what is roughly one kind may be exactly another

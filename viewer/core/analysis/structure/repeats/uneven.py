@@ -14,7 +14,7 @@ _ATTENTION = re.compile(f"[{ANY_ATTENTION}]")
 
 
 def stacks_by_attention(sequence: KernelSequence, text: str) -> list[LayerStack]:
-    """A layer starts at the norm before its attention. A kernel that most layers lack ends the stack."""
+    """The stacks whose layers start at the norm before their attention. A kernel that most layers lack ends one."""
     starts = _layer_starts(sequence.classes(text), text)
     pieces = [text[start:stop] for start, stop in pairwise([*starts, len(text)])]
     if len(pieces) < _FEWEST_LAYERS:
@@ -36,7 +36,7 @@ def stacks_by_attention(sequence: KernelSequence, text: str) -> list[LayerStack]
 
 
 def _layer_starts(classes: str, text: str) -> list[int]:
-    """None, unless nearly all run the same kernels from their norm to their attention."""
+    """Where the layers start. Empty unless nearly all run the same kernels from their norm to their attention."""
     openings, done = [], 0
     for attention in _ATTENTION.finditer(classes):
         blocks = list(BLOCK.finditer(classes, max(done, attention.start() - _LONGEST_OPENING), attention.start()))

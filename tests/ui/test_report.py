@@ -53,7 +53,7 @@ def test_the_demos_report_has_each_finding_with_its_witness_and_source_lines(cli
     assert list(page.sections)[1:] == [*titles, "Load Notes"]
     assert all(words in page["Findings"] for words in ("Write race", "Missing edge", "line_23 < 1"))
     assert "softmax" in page["Timeline"]  # the legend
-    assert [picture.width() > 300 for picture in page.pictures] == [True] * (4 + 2)  # the lost edge breaks two rules
+    assert [picture.width() > 300 for picture in page.pictures] == [True] * (5 + 2)  # the lost edge breaks two rules
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
 
 

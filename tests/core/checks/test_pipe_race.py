@@ -1,14 +1,13 @@
 import copy
 import csv
 import json
+import random
 from collections import defaultdict, deque
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import viewer
 from tests.builders import analyses_of, coverage, found, write_json
@@ -157,28 +156,35 @@ def test_kernels_are_checked_without_a_graph_but_clean_ones_pass_nothing(tmp_pat
 
 
 V, S = CorePipe.V, CorePipe.S
-pipes = st.sampled_from([V, V, S, CorePipe.MTE2, CorePipe.MTE3])
-ranges = st.one_of(
-    st.builds(lambda at, size: ByteRange("UB", at, at + size), st.integers(0, 5), st.integers(0, 4)),
-    st.sampled_from([ByteRange("UB", 0, 4), ByteRange("UB", 4, 8), ByteRange("L1", 0, 4), ByteRange("DDR", 0, 4)]),
-    st.builds(lambda storage: ByteRange("DDR", 0, 0, storage=storage), st.integers(0, 1)),
-)
-on_pipes = st.one_of(
-    pipes.map(lambda pipe: (pipe, pipe)), st.sampled_from([(V, V), (V, V), (S, V), (S, CorePipe.MTE2)])
-)
-flags = st.tuples(st.tuples(pipes, pipes), st.integers(0, 1))
-operation = st.tuples(st.just(Does.OPERATE), on_pipes, st.lists(ranges, max_size=2), st.lists(ranges, max_size=2))
-programs = st.lists(
-    st.one_of(
-        operation.map(lambda statement: [statement]),
-        operation.map(lambda statement: [statement, statement]),
-        flags.map(lambda flag: [(Does.SET_FLAG, *flag), (Does.WAIT_FLAG, *flag)]),
-        st.builds(lambda does, flag: [(does, *flag)], st.sampled_from([Does.SET_FLAG, Does.WAIT_FLAG]), flags),
-        st.one_of(pipes, st.just(-1)).map(lambda pipe: [(Does.BARRIER, pipe)]),
-    ),
-    min_size=4,
-    max_size=20,
-).map(lambda pieces: [statement for piece in pieces for statement in piece])
+
+
+def random_program(noise):
+    """Few pipes and few bytes, so that most operations conflict and most flags matter."""
+    pipes = noise.sample([V, S, CorePipe.MTE2, CorePipe.MTE3], noise.randint(1, 4))
+    usual = [ByteRange("UB", 0, 4), ByteRange("UB", 4, 8), ByteRange("L1", 0, 4), ByteRange("DDR", 0, 4)]
+    usual += [ByteRange("DDR", 0, 0, storage=storage) for storage in (0, 1)]
+
+    def operands():
+        begin = noise.randint(0, 5)
+        return noise.sample(
+            [*usual, *usual[:2], ByteRange("UB", begin, begin + noise.randint(0, 4))], noise.randint(0, 2)
+        )
+
+    program = []
+    for _ in range(noise.randint(4, 30)):
+        one, other, event = noise.choice(pipes), noise.choice(pipes), noise.randint(0, 1)
+        set_, wait = ((does, (one, other), event) for does in (Does.SET_FLAG, Does.WAIT_FLAG))
+        choices = [
+            [(Does.OPERATE, (one, one), operands(), operands())],
+            [(Does.OPERATE, (one, other), operands(), operands())],
+            [set_, wait],
+            [set_],
+            [wait],
+            [(Does.BARRIER, one)],
+            [(Does.BARRIER, -1)],
+        ]
+        program += noise.choices(choices, [12, 3, 8, 2, 2, 4, 1])[0]
+    return program
 
 
 def compiled(program, threshold):
@@ -246,14 +252,14 @@ def mended(program, pairs):
 
 
 @pytest.mark.parametrize("most_segments", [0, 1000])
-@given(program=programs, threshold=st.sampled_from([None, 3]))
-@settings(max_examples=250, deadline=None)
-def test_every_finding_is_a_race_and_mending_them_leaves_none(most_segments, program, threshold):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(conflicts, "_MOST_SEGMENTS_PER_ACCESS", most_segments)
+def test_every_finding_is_a_race_and_mending_them_leaves_none(monkeypatch, most_segments):
+    monkeypatch.setattr(conflicts, "_MOST_SEGMENTS_PER_ACCESS", most_segments)
+    noise = random.Random(most_segments)
+    for _ in range(1000):
+        program, threshold = random_program(noise), noise.choice([None, 3])
         pairs = pairs_in(compiled(program, threshold))
-    assert set(pairs) <= races_by_brute_force(program, threshold)
-    assert races_by_brute_force(mended(program, pairs), threshold) == set()
+        assert set(pairs) <= races_by_brute_force(program, threshold), program
+        assert races_by_brute_force(mended(program, pairs), threshold) == set(), program
 
 
 def test_an_excused_chain_does_not_hide_an_earlier_race():

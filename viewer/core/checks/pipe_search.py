@@ -80,7 +80,7 @@ class _LongChains:
     def not_excused(self, earlier: int, later: int, known: int) -> int:
         """The last operation after `known`, on the pipe of `earlier`, that must be ordered before `later`; or NONE."""
         code, threshold = self._kernel.statements, self._kernel.longest_short_chain_bytes
-        if threshold is None or not code.to_pipe[earlier] == code.from_pipe[later] == CorePipe.V:
+        if threshold is None or {code.to_pipe[earlier], code.from_pipe[later], code.to_pipe[later]} != {CorePipe.V}:
             return earlier
         checkpoint()
         for row in range(self._rows_seen, later):

@@ -15,7 +15,7 @@ from viewer.core.commands.cluster import cluster_result
 from viewer.core.commands.compare import run_compare
 from viewer.core.commands.export import run_export, run_table
 from viewer.core.commands.summary import run_summary
-from viewer.core.commands.whatif import run_whatif
+from viewer.core.commands.whatif import job_prediction_result, run_whatif
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
 from viewer.core.errors import NpuscopeError, about
@@ -26,10 +26,13 @@ from viewer.core.query.running import run_query
 from viewer.core.query.runs import runs_of_traces
 from viewer.core.tables.spec import Request
 from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
+from viewer.core.whatif.changes import parse_changes
 from viewer.core.workspace.comparing import StepChoice
 from viewer.core.workspace.job import Job, WorkerOptions
+from viewer.core.workspace.job_reading import opened_as_job
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.trace import Trace, load
+from viewer.core.workspace.what_if import what_if_job
 
 __all__ = [
     "NpuscopeError",
@@ -99,9 +102,10 @@ def advise(
 
 
 def whatif(
-    trace: Trace,
+    trace: Trace | str | os.PathLike[str],
     *,
     part: str | None = None,
+    only: Iterable[str] = (),
     scale: Mapping[str, float] | None = None,
     host: float = 1,
     communication: float = 1,
@@ -110,12 +114,21 @@ def whatif(
     add_edges: Iterable[tuple[str, str]] = (),
     remove_edges: Iterable[tuple[str, str]] = (),
     add_missing_edges: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> dict[str, Any]:
     """The span that a replay predicts with these changes. A factor multiplies time, so 0.5 is twice as fast.
 
-    `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys.
+    `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys. In a job they apply to
+    every rank, or `only` to some; `part` replays one rank alone. With a path, one rank is in memory at a time.
     """
-    return _plain(run_whatif(trace, part, locals()).document())
+    only = [only] if isinstance(only, str) else list(only)
+    options = dict(locals())
+    opened = opened_as_job(trace if isinstance(trace, Trace) else Source(Path(trace)), part)
+    if isinstance(opened, Trace):
+        return _plain(run_whatif(opened, part, options).document())
+    prediction = what_if_job(opened, parse_changes(options), only, WorkerOptions(workers, scheduler))
+    return _plain(job_prediction_result(prediction).document())
 
 
 def cluster(

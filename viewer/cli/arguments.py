@@ -163,7 +163,7 @@ def _command_parser(command: str) -> Parser:
         parser.add_argument(
             "--part", metavar="NAME", help=_("a rank, device or model; by default the first, and for check all")
         )
-    if command in ("cluster", "export"):
+    if command in ("cluster", "export", "whatif"):
         _add_worker_options(parser)
     if command in ("summary", "check", "advise", "whatif", "cluster"):
         parser.add_argument("--json", action="store_true", help=_("print JSON"))
@@ -230,6 +230,7 @@ def _add_changes(parser: Parser) -> None:
     """Each flag's `dest` is the tag of a kind in `whatif/changes.py`, which is too heavy to import for parsing."""
     add = parser.add_argument_group(_("changes"), _("A factor multiplies time, so 0.5 is twice as fast.")).add_argument
     many = partial(add, action="append", default=[])
+    many("--only", metavar="PART", help=_("in a job, change only this rank; by default all are changed"))
     many("--scale", type=_type_and_factor, metavar="TYPE=FACTOR", help=_("the tasks of an operator type"))
     add("--host", type=_factor, default=1, metavar="F", help=_("all of the host's work, but not its waits"))
     add("--communication", type=_factor, default=1, metavar="F", help=_("every collective"))

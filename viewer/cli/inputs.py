@@ -42,6 +42,14 @@ def newest_run_in(source: Source) -> Source:
     return replace(source, only_run=(runs[0].producer, runs[0].path))
 
 
+def read_with_notes(trace: Trace, part_name: str | None) -> None:
+    """Read the chosen part, and print its notes."""
+    with showing_progress():
+        part = trace.part(part_name)
+    for note in trace.run.notes_so_far(None if part_name is None else part.name):
+        warn(note.message)
+
+
 class Input:
     """The one run or sweep that a command is about. Load notes go to stderr."""
 
@@ -65,9 +73,7 @@ class Input:
 
     def trace_with_part(self) -> Trace:
         """The trace, once the chosen part is read and its notes are printed."""
-        with showing_progress():
-            part = self.trace.part(self._part_name)
-        self.print_notes(None if self._part_name is None else part.name)
+        read_with_notes(self.trace, self._part_name)
         return self.trace
 
     def print_notes(self, only_part: str | None = None) -> None:

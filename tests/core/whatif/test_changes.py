@@ -64,7 +64,7 @@ def test_every_kind_has_a_flag_and_a_keyword():
     assert parse_changes(vars(parse(["whatif", "--demo", *flags.split()]))) == EVERY_KIND
     assert tuple(map(type, EVERY_KIND)) == KINDS
     keywords = set(inspect.signature(viewer.whatif).parameters) - {"trace", "part"}
-    assert keywords == {kind.__struct_config__.tag for kind in KINDS}
+    assert keywords - {"only", "workers", "scheduler"} == {kind.__struct_config__.tag for kind in KINDS}
 
 
 def view_with(folder, version, changes):

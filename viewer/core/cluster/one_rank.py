@@ -46,9 +46,13 @@ def waits_by_task_ns(part: Part, cluster: Cluster | None) -> Ints:
 
 def how_to_tell_waits(part: Part, cluster: Cluster | None) -> Message:
     """What the user can do, and has not done, so that waits can be told from transfers."""
+    return what_tells_waits(cluster, part.capture.describes_kernels)
+
+
+def what_tells_waits(cluster: Cluster | None, describes_kernels: bool | None) -> Message:
     lacks_ranks = cluster is None or len(cluster.records) == 1 or bool(cluster.absent)
     knows_its_size = cluster is not None and any(record.communication.world_size for record in cluster.records)
-    if part.capture.describes_kernels is False and not knows_its_size:
+    if describes_kernels is False and not knows_its_size:
         return Message("profile at Level1 or higher")
     if lacks_ranks:
         return Message("open the profiles of all ranks together")

@@ -32,14 +32,15 @@ class CollectiveWaits:
     """For whom, numbered within the group. NONE if no record says."""
     culprit_ns: Ints
     """The part of the wait that is for the last to arrive, present or not."""
-    has_all_members: Flags
+    lacks_members: Flags
+    """Some member is known to be absent. Where nothing says how large the job is, none is."""
 
 
 def waits_of(
     matched: Matched, records: Sequence[RankRecord], numbering: Numbering, absent: Sequence[int]
 ) -> CollectiveWaits:
     rows, last = matched.rows, matched.last
-    is_whole = _has_all_members(matched, records, numbering, absent)
+    is_whole, lacks_members = _membership(matched, records, numbering, absent)
     transfer_ns = np.where(rows.transfer_ns[last] >= 0, rows.transfer_ns[last], rows.transfer_ns)
     recorded_ns = np.maximum(np.where(transfer_ns >= 0, rows.duration_ns - transfer_ns, 0), rows.peer_wait_ns)
     wait_ns = np.where(is_whole, matched.wait_ns, recorded_ns.clip(matched.wait_ns, rows.duration_ns))
@@ -49,13 +50,16 @@ def waits_of(
     for_absent_ns = np.where((peer >= 0) & (rows.peer == peer), np.minimum(rows.peer_wait_ns, wait_ns), wait_ns)
     is_seen = is_known | matched.is_matched | (rows.peer >= 0)
     culprit_ns = np.where(is_for_absent, for_absent_ns, matched.wait_ns)
-    return CollectiveWaits(wait_ns, is_seen, is_known, is_for_absent, peer, culprit_ns, is_whole)
+    return CollectiveWaits(wait_ns, is_seen, is_known, is_for_absent, peer, culprit_ns, lacks_members)
 
 
-def _has_all_members(
+def _membership(
     matched: Matched, records: Sequence[RankRecord], numbering: Numbering, absent: Sequence[int]
-) -> Flags:
-    """By the size of its group; or else because the job lacks no rank."""
+) -> tuple[Flags, Flags]:
+    """Which collectives are known to have all of their members, and which to lack some.
+
+    The size of its group tells; or else whether the job lacks a rank.
+    """
     group, count = matched.rows.group, matched.member_count
     size, present = (
         np.array(list(map(numbering.size_of, group.values)), np.int64),
@@ -68,4 +72,5 @@ def _has_all_members(
     has_all_present = (count == present[group.ids]) | group.equals(IN_KERNELS)
     by_size = (size[group.ids] > 0) & (count >= size[group.ids])
     has_all: Flags = by_size | (matched.is_matched & (matched.rows.is_pair | (has_all_present & is_whole_job)))
-    return has_all
+    may_have_all = matched.is_matched & has_all_present & (size[group.ids] == 0)
+    return has_all, ~has_all & ~(may_have_all & (not absent and len(records) >= world_size))

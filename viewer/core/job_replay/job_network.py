@@ -18,7 +18,9 @@ from viewer.core.job_replay.longest_paths import longest_paths
 from viewer.core.job_replay.meetings import absent_arrivals, meetings_of
 from viewer.core.job_replay.rank_paths import FINISH, ORIGIN, RankPaths, arrival_node
 from viewer.core.job_replay.summaries import paths_from_summaries
-from viewer.core.model.arrays import NONE, Floats, Ints, gather, min_by, offsets_of
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, min_by, offsets_of
+
+_MOST_ABSENT_SHARE = 0.25
 
 
 class _Edges(NamedTuple):
@@ -64,7 +66,8 @@ class JobNetwork:
         first_node = offsets_of(np.array([rank.node_count for rank in ranks]))
         member = self.cluster.matched.member
         arrival = first_node[member] + arrival_node(np.arange(len(member)) - self.first_row[member])
-        transfer_ns = self._transfers_ns(np.concatenate([rank.transfer_factor for rank in ranks]))
+        factor = np.where(self.is_divided, self.shared_factors(ranks), 1)
+        transfer_ns = np.rint(self.transfer_ns * factor).astype(np.int64)
         pieces = [
             _Edges(first + rank.stretches.source, first + rank.stretches.target, rank.stretches.length_ns)
             for first, rank in zip(first_node[:-1], ranks, strict=True)
@@ -80,16 +83,27 @@ class JobNetwork:
             self, ranks, first_node, arrival, transfer_ns, time_ns, gather(source, cause, NONE), cause, unmet
         )
 
-    def _transfers_ns(self, factor: Floats) -> Ints:
-        """A collective's members share its transfer, so a change to one's holds for all. Of several, the slowest does.
-
-        A transfer that cannot be told from a wait is not scaled.
-        """
-        key, transfer_ns = self.cluster.matched.key, self.duration_ns - self.meetings.wait_ns
+    def shared_factors(self, ranks: Sequence[RankPaths]) -> Floats:
+        """By row. A collective's members share its transfer, so one's factor holds for all; of several, the largest."""
+        key, factor = self.cluster.matched.key, np.concatenate([rank.transfer_factor for rank in ranks])
         shared = np.full(int(key.max(initial=0)) + 1, -1.0)
         np.maximum.at(shared, key[factor != 1], factor[factor != 1])
-        is_scaled = (shared[key] >= 0) & self.cluster.waits.is_known
-        return np.where(is_scaled, np.rint(transfer_ns * shared[key]).astype(np.int64), transfer_ns)
+        return np.where(shared[key] >= 0, shared[key], 1.0)
+
+    @cached_property
+    def transfer_ns(self) -> Ints:
+        """By row, as measured."""
+        return (self.duration_ns - self.meetings.wait_ns).clip(min=0)
+
+    @cached_property
+    def is_divided(self) -> Flags:
+        """By row: whether its transfer can be told from its wait, and so be scaled.
+
+        The shortest member's duration will do unless many are absent, as one of those may then have come last.
+        """
+        cluster = self.cluster
+        lacks_few = 0 < len(cluster.absent) <= _MOST_ABSENT_SHARE * (len(cluster.absent) + len(cluster.records))
+        return cluster.waits.is_known | (cluster.matched.is_matched & (lacks_few | ~cluster.waits.lacks_members))
 
     def _collectives(self, arrival: Ints, first_meeting: int, transfer_ns: Ints, keeps_pace: bool) -> list[_Edges]:
         meetings, arrival_ns = self.meetings, self.arrival_ns
@@ -148,3 +162,18 @@ class JobReplay:
         """By row: the wait for other members."""
         in_collective_ns = self.time_ns[self.arrival + 1] - self.time_ns[self.arrival]
         return np.where(self.network.duration_ns >= 0, in_collective_ns - self.transfer_ns, 0)
+
+    @property
+    def scaled_ns(self) -> int:
+        """The measured time of the transfers that were scaled, over all members."""
+        return int(self.network.transfer_ns[self._is_to_scale & self.network.is_divided].sum())
+
+    @property
+    def undivided_ns(self) -> int:
+        """That of the collectives which were to be scaled, but cannot be."""
+        return int(self.network.transfer_ns[self._is_to_scale & ~self.network.is_divided].sum())
+
+    @cached_property
+    def _is_to_scale(self) -> Flags:
+        is_to_scale: Flags = self.network.shared_factors(self.ranks) != 1
+        return is_to_scale

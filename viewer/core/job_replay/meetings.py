@@ -100,7 +100,7 @@ def absent_arrivals(cluster: Cluster, meetings: Meetings, arrival_ns: Ints, dura
     count, rows = len(meetings), np.flatnonzero(meetings.attends >= 0)
     meeting, early_ns = meetings.attends[rows], meetings.early_ns[rows]
     was_last = min_by(meeting, early_ns, count)[meeting] > 0
-    is_short = was_last | (~cluster.waits.has_all_members[rows] & (meeting == cluster.matched.key[rows]))
+    is_short = was_last | (cluster.waits.lacks_members[rows] & (meeting == cluster.matched.key[rows]))
     rows, meeting, early_ns, was_last = rows[is_short], meeting[is_short], early_ns[is_short], was_last[is_short]
 
     order = np.lexsort((early_ns, meeting))

@@ -13,7 +13,7 @@ from viewer.core.job_replay.summaries import exposed_share, paths_from_summaries
 from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Change, ScaleCommunication, Scenario
+from viewer.core.whatif.changes import Change, ScaleCommunication, Scenario, checked_factor
 
 
 class RankToReplay:
@@ -44,5 +44,6 @@ class RankToReplay:
         paths = self.measured
         for change in changes:
             if isinstance(change, ScaleCommunication):
-                paths = paths.with_transfers(1 + (change.factor - 1) * exposed_share(paths, self.record.steps))
+                gained = (1 - checked_factor(change.factor)) * exposed_share(paths, self.record.steps)
+                paths = paths.with_transfers(1 - gained)
         return paths

@@ -1,5 +1,7 @@
 """A prediction, and what it assumes."""
 
+from collections.abc import Sequence
+
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.errors import RefusalError
@@ -17,16 +19,21 @@ def prediction_page(analyses: Analyses, prediction: Prediction) -> Page:
     if prediction.scenario.cores:
         rows.append((_("Replayed unchanged"), Hue.AMOUNT, prediction.replayed_ns))
     rows.append((bold(_("Predicted")), Hue.BUSY, prediction.predicted_ns))
+    span_bars(page, rows)
+    page.heading(_("What the prediction assumes"))
+    for assumption in assumptions_of(analyses, prediction):
+        page.paragraph(faint(assumption))
+    return page
+
+
+def span_bars(page: Page, rows: Sequence[tuple[object, Hue, int]]) -> None:
+    """A bar for each label, colour and time."""
     longest_ns = max(1, *(time_ns for _label, _hue, time_ns in rows))
     page.bars(
         ((label, [(hue, ns / longest_ns)], units.duration(ns)) for label, hue, ns in rows),
         label_percent=22,
         value_percent=14,
     )
-    page.heading(_("What the prediction assumes"))
-    for assumption in assumptions_of(analyses, prediction):
-        page.paragraph(faint(assumption))
-    return page
 
 
 def _outcome(prediction: Prediction) -> RichText:

@@ -1,13 +1,13 @@
 """What a prediction takes for granted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.device_time import main_peer
-from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
-from viewer.core.messages import _
+from viewer.core.messages import N_, _
 from viewer.core.model.arrays import mask_of
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
@@ -15,21 +15,26 @@ from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import ScaleCommunication, ScaleHost, Scenario
 from viewer.core.whatif.predicting import Prediction
 
+SAME_DURATIONS = N_("Each task takes as long as it did, unless it is scaled, whatever runs beside it.")
+NO_HOST = N_("It records no host work, so scaling the host changes nothing.")
+NO_COLLECTIVES = N_("It has no collectives, so scaling communication changes nothing.")
+SIMULATED = N_("The run's own times are simulated, not measured.")
+
 
 def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
     part, scenario = analyses.part, prediction.scenario
     of_kind = _of_graph if part.kernels is None else _of_profile
     found = [
         *_warnings(analyses, prediction),
-        _("Each task takes as long as it did, unless it is scaled, whatever runs beside it."),
+        _(SAME_DURATIONS),
         *of_kind(analyses, prediction),
     ]
     if scenario.has(ScaleHost) and not (prediction.replay.network.events.thread >= 0).any():
-        found.append(_("It records no host work, so scaling the host changes nothing."))
+        found.append(_(NO_HOST))
     if scenario.has(ScaleCommunication) and not (part.tasks.role == Role.COMMUNICATION).any():
-        found.append(_("It has no collectives, so scaling communication changes nothing."))
+        found.append(_(NO_COLLECTIVES))
     if part.capture.is_simulated:
-        found.append(_("The run's own times are simulated, not measured."))
+        found.append(_(SIMULATED))
     if part.capture.incomplete:
         found.append(_("Some of the run could not be read, and is not replayed."))
     return found
@@ -79,18 +84,23 @@ def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
         yield _("Nested slices only stretch with the outermost one, so scaling them alone changes nothing.")
 
 
-def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
-    part, kinds = analyses.part, prediction.replay.network.edges.kind
-    yield _(
+def of_inferred_network(network: Network) -> Iterator[str]:
+    """What holds for any replay of a profile. The texts are not yet translated."""
+    yield N_(
         "A profile records no dependencies. They are inferred from launches, stream order, event waits and "
         "synchronising calls."
     )
-    if not (kinds == Wait.LAUNCH).any():
-        yield _(
+    if not (network.edges.kind == Wait.LAUNCH).any():
+        yield N_(
             "It records no launches, so the device's idle gaps keep their length, though the host may set their end."
         )
-    if (kinds == Wait.QUEUE).any():
-        yield _("The task queue never fills.")
+    if (network.edges.kind == Wait.QUEUE).any():
+        yield N_("The task queue never fills.")
+
+
+def _of_profile(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
+    part = analyses.part
+    yield from map(_, of_inferred_network(prediction.replay.network))
     if (part.tasks.role == Role.COMMUNICATION).any() and not _removes_waits(prediction.scenario):
         yield _("Other ranks arrive as they did, relative to this one: a collective's time includes its wait for them.")
     yield from _of_transfers(part, prediction.scenario)
@@ -108,5 +118,9 @@ def _of_transfers(part: Part, scenario: Scenario) -> Iterator[str]:
             yield message.format(time=units.duration(undivided_ns))
     known = part.tables.get(Communication)
     if scenario.has(ScaleCommunication) and known and known.communicating_types:
-        message = _("Kernels that communicate are not scaled with communication. Scale them by type: {types}.")
-        yield message.format(types=_(units.listed(known.communicating_types)))
+        yield kernels_left_unscaled(known.communicating_types)
+
+
+def kernels_left_unscaled(types: Sequence[str]) -> str:
+    message = _("Kernels that communicate are not scaled with communication. Scale them by type: {types}.")
+    return message.format(types=_(units.listed(types)))

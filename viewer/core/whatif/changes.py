@@ -32,6 +32,17 @@ Factor = Annotated[float, Meta(ge=0, le=MOST_FACTOR)]
 Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
 
 
+class NoSuchTypeError(RefusalError):
+    """A part runs no task of the type that is to be scaled. Its arguments are the message and that type."""
+
+    @property
+    def name(self) -> str:
+        return str(self.args[1])
+
+    def __str__(self) -> str:
+        return str(self.message)
+
+
 @dataclass(eq=False)
 class Scenario:
     """The inputs of a replay, after each change of a list has been applied to them."""
@@ -60,12 +71,16 @@ class Scenario:
 
     @property
     def in_words(self) -> Message:
-        words = [text for change in self.changes if (text := change.describe())]
-        words += [f"{count} {core_type}" for core_type, count in self.cores.items()]
+        words: list[str] = [f"{count} {core_type}" for core_type, count in self.cores.items()]
         for sign, edges in (("+", set(self.added_edges)), ("−", set(self.removed_edges))):
             if edges:
                 words.append(Message("{sign}{count:,} edge", "{sign}{count:,} edges", sign=sign, count=len(edges)))
-        return units.with_commas(words) if words else Message("no change")
+        return in_words(self.changes, words)
+
+
+def in_words(changes: Sequence[Change], more: Sequence[str] = ()) -> Message:
+    words = [*filter(None, (change.describe() for change in changes)), *more]
+    return units.with_commas(words) if words else Message("no change")
 
 
 class Change(Struct, tag_field="kind"):
@@ -113,7 +128,8 @@ class ScaleType(_Scale, tag="scale"):
                 return Scaling(found, self.factor).apply(scenario)
         known = types_by_time(scenario.part)
         types = units.listed(difflib.get_close_matches(name, known, 5, 0.5) or known[:5], len(known))
-        raise RefusalError(Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types))
+        cause = Message("no timed task has the type {name}; it has {types}", name=repr(name), types=types)
+        raise NoSuchTypeError(cause, name)
 
 
 class ScaleSelection(_Scale):
@@ -145,7 +161,7 @@ class ScaleHost(_ScaleAll, tag="host"):
         return [(N_("Scale the Host"), cls(USUAL_FACTOR))] if len(analyses.host_calls) else []
 
     def apply(self, scenario: Scenario) -> None:
-        scenario.wait_factors[list(HOST_WAITS)] *= _checked(self.factor)
+        scenario.wait_factors[list(HOST_WAITS)] *= checked_factor(self.factor)
 
 
 class ScaleCommunication(_ScaleAll, tag="communication"):
@@ -157,7 +173,7 @@ class ScaleCommunication(_ScaleAll, tag="communication"):
         return [(N_("Scale Communication"), cls(USUAL_FACTOR))] if has_collectives else []
 
     def apply(self, scenario: Scenario) -> None:
-        scenario.task_factors[scenario.part.tasks.role == Role.COMMUNICATION] *= _checked(self.factor)
+        scenario.task_factors[scenario.part.tasks.role == Role.COMMUNICATION] *= checked_factor(self.factor)
 
 
 class ScaleDispatch(_ScaleAll, tag="dispatch"):
@@ -168,7 +184,7 @@ class ScaleDispatch(_ScaleAll, tag="dispatch"):
         return [(N_("Scale Dispatch"), cls(USUAL_FACTOR))]
 
     def apply(self, scenario: Scenario) -> None:
-        scenario.wait_factors[list(DISPATCH_WAITS)] *= _checked(self.factor)
+        scenario.wait_factors[list(DISPATCH_WAITS)] *= checked_factor(self.factor)
 
 
 class SetCores(Change, tag="cores"):
@@ -270,7 +286,7 @@ class Scaling(Change):
     factor: float | Floats
 
     def apply(self, scenario: Scenario) -> None:
-        scenario.task_factors[self.tasks] *= _checked(self.factor)
+        scenario.task_factors[self.tasks] *= checked_factor(self.factor)
 
 
 class Trim(Change):
@@ -297,7 +313,7 @@ def _scaled(what: str, factor: float) -> str:
     return "" if factor == 1 else Message("{what} ×{factor:g}", what=what, factor=factor)
 
 
-def _checked(factor: float | Floats) -> float | Floats:
+def checked_factor(factor: float | Floats) -> float | Floats:
     if not np.all((factor >= 0) & (factor <= MOST_FACTOR)):
         raise NpuscopeError(Message("{factor} is not a factor from 0 to {most}", factor=factor, most=MOST_FACTOR))
     return factor

@@ -21,7 +21,7 @@ from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
 from viewer.core.whatif.changes import WHOLE_EDGE, Edge, Scenario
 
-_MOST_UNDIVIDED_SHARE = 0.05
+MOST_UNDIVIDED_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,12 @@ def changed_times(network: Network, scenario: Scenario, of_task: Floats) -> tupl
 def can_scale(part: Part, tasks: Ints, waits_ns: Ints) -> bool:
     """Whether the transfers of nearly all of these tasks can be told from their waits."""
     scalable_ns = part.tasks.busy_ns[tasks] - waits_ns[tasks].clip(min=0)
-    return bool(scalable_ns[waits_ns[tasks] < 0].sum() <= _MOST_UNDIVIDED_SHARE * scalable_ns.sum())
+    return bool(scalable_ns[waits_ns[tasks] < 0].sum() <= MOST_UNDIVIDED_SHARE * scalable_ns.sum())
+
+
+def undivided_refusal(remedy: Message) -> RefusalError:
+    cause = N_("only transfers can be scaled, and here they cannot be told from waits for other ranks; {remedy}")
+    return RefusalError(Message(cause, remedy=remedy))
 
 
 def _span_ns(part: Part, network: Network, start_ns: Ints, duration_ns: Ints) -> int:

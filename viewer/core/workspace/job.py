@@ -24,8 +24,7 @@ from viewer.core.model.part import Part
 from viewer.core.processes import as_a_worker, map_in_processes
 from viewer.core.progress import report
 from viewer.core.readers.grouping import rank_in_words
-from viewer.core.readers.plan import PartPlan, ReadOptions, Records, RunPlan
-from viewer.core.readers.traits import with_traits
+from viewer.core.readers.plan import PartPlan, Records, RunPlan
 from viewer.core.remote import map_on_cluster
 from viewer.core.workspace import cache
 from viewer.core.workspace.newest import newest_job, notes_on_job
@@ -123,10 +122,10 @@ def cluster_around(run: Run, part: Part) -> Cluster | None:
 
 
 def summarise(plan: PartPlan, is_thorough: bool) -> Records:
-    return read_rank(plan, is_thorough)[0]
+    return read_records(plan, is_thorough, Source(plan.path, use_cache=False))[0]
 
 
-def read_rank(plan: PartPlan, is_thorough: bool) -> tuple[Records, Sequence[Part]]:
+def read_records(plan: PartPlan, is_thorough: bool, source: Source) -> tuple[Records, Sequence[Part]]:
     """A rank's records, from its summaries; and from its timeline too, if they fall short or `is_thorough`.
 
     With them comes the part behind each, if the timeline was read.
@@ -136,19 +135,19 @@ def read_rank(plan: PartPlan, is_thorough: bool) -> tuple[Records, Sequence[Part
         summary = plan.summaries.read(notes) if plan.summaries else None
         if summary and summary.steps and summary.communication.collectives and not (is_thorough and plan.files):
             return Records((summary,), notes.notes), ()
-        records, parts = _from_timeline(plan, summary, notes)
+        records, parts = _from_timeline(plan, summary, notes, source)
         return Records(records, notes.notes), parts
     except Exception as error:  # one rank must not cost the others
         return Records((), (*notes.notes, *left_out(plan, error).notes)), ()
 
 
 def _from_timeline(
-    plan: PartPlan, summary: RankRecord | None, notes: NoteLog
+    plan: PartPlan, summary: RankRecord | None, notes: NoteLog, source: Source
 ) -> tuple[tuple[RankRecord, ...], Sequence[Part]]:
-    own_notes = NoteLog()
     try:
         with as_a_worker():
-            parts = list(map(with_traits, plan.read(ReadOptions(), own_notes).parts))
+            reading = source.read(plan, NoteLog())
+        parts = [replace(part, starts=source.starts) for part in reading.parts]
         if all(part.kernels and part.tasks.span_ns is None for part in parts):
             raise InputError(plan.path, N_("it has no timed tasks"))
     except InputError as error:
@@ -157,7 +156,7 @@ def _from_timeline(
         what = Message("only the summaries count, because {cause}", cause=error.cause)
         notes.add(NoteKind.DAMAGED, error.path, what, bool(plan.files))
         return (summary,), ()
-    for note in own_notes.notes:
+    for note in reading.notes:
         notes.add(note.kind, Path(note.path), note.what, note.count * note.kind.loses_data, note.where)
     if any(part.kernels is None for part in parts):
         raise InputError(plan.path, N_("it is no profile of a device"))

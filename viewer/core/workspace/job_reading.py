@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -15,9 +15,15 @@ from viewer.core.job_replay.rank_paths import RankPaths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.messages import N_
 from viewer.core.model.communication import RankRecord
+from viewer.core.model.notes import NoteLog
+from viewer.core.model.part import Part
 from viewer.core.progress import report
 from viewer.core.readers.plan import PartPlan, Records
-from viewer.core.workspace.job import Job, WorkerOptions, compact, left_out, map_ranks, read_rank
+from viewer.core.workspace.job import Job, WorkerOptions, compact, left_out, map_ranks, read_records
+from viewer.core.workspace.newest import scan_for_newest
+from viewer.core.workspace.run import FEW_PARTS
+from viewer.core.workspace.source import Source
+from viewer.core.workspace.trace import Trace
 
 Answer = TypeVar("Answer")
 
@@ -37,6 +43,36 @@ class _AskedRank(Generic[Answer]):
     refusal: NpuscopeError | None = None
 
 
+def opened_as_job(given: Trace | Source, part: str | None) -> Job | Trace:
+    """The whole job, if it is one of several profiled ranks and no `part` is asked for; or else the trace."""
+    if isinstance(given, Source):
+        try:
+            given = Trace(given, scan_for_newest(given), lazy=True)
+        except InputError as error:
+            with suppress(InputError):  # ranks that left only summaries are no trace
+                if part is None and len((job := Job.at(given)).ranks) > 1:
+                    return job
+            raise error from None
+    return Job(given.run.plan, given.run.source) if part is None and _is_job(given) else given
+
+
+def _is_job(trace: Trace) -> bool:
+    """A simulator's models, or a task graph's devices, are several parts too."""
+    plan = trace.run.plan
+    if len(plan.ranks) == 1:
+        return _is_profile(trace.part()) and len(trace.part_names) > 1
+    if any(rank.summaries for rank in plan.ranks):
+        return True
+    for rank in plan.parts:
+        with suppress(InputError):
+            return all(map(_is_profile, trace.run.source.read(rank, NoteLog()).parts))
+    return False
+
+
+def _is_profile(part: Part) -> bool:
+    return part.kernels is not None and not part.capture.is_simulated
+
+
 def ask_ranks(job: Job, ask: Callable[[RankToReplay], Answer], worker_options: WorkerOptions) -> AskedJob[Answer]:
     """The job's network, and what `ask` made of each rank. It and its answers must be small, and fit for pickling.
 
@@ -44,7 +80,9 @@ def ask_ranks(job: Job, ask: Callable[[RankToReplay], Answer], worker_options: W
     """
     found: dict[PartPlan, Records] = {}
     replies: dict[RankRecord, tuple[RankPaths, Answer]] = {}
-    with closing(map_ranks(partial(_ask_rank, ask=ask), job.ranks, True, worker_options)) as results:
+    is_cached = job.source.use_cache and len(job.ranks) <= FEW_PARTS and not worker_options.scheduler
+    work = partial(_ask_rank, ask=ask, source=replace(job.source, use_cache=is_cached))
+    with closing(map_ranks(work, job.ranks, True, worker_options)) as results:
         for plan, result in results:
             report(N_("Replaying ranks"), len(found) / len(job.ranks))
             asked = _AskedRank(left_out(plan, result)) if isinstance(result, Exception) else result
@@ -67,8 +105,8 @@ def _nothing(_rank: RankToReplay) -> None:
     return None
 
 
-def _ask_rank(plan: PartPlan, ask: Callable[[RankToReplay], Answer]) -> _AskedRank[Answer]:
-    found, parts = read_rank(plan, is_thorough=True)
+def _ask_rank(plan: PartPlan, ask: Callable[[RankToReplay], Answer], source: Source) -> _AskedRank[Answer]:
+    found, parts = read_records(plan, True, source)
     ranks = [RankToReplay(record, parts[place] if parts else None) for place, record in enumerate(found.records)]
     try:
         return _AskedRank(found, [(rank.measured, ask(rank)) for rank in ranks])

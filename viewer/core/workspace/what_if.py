@@ -1,7 +1,7 @@
 """A question for the replay, as people ask it; and the run that its answer stands for."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,18 +11,20 @@ from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits, waits_by_task_ns
 from viewer.core.cluster.records import collective_tasks
-from viewer.core.errors import RefusalError
+from viewer.core.errors import InputError, NpuscopeError, RefusalError, about
+from viewer.core.job_replay.job_prediction import JobPrediction, change_rank, is_meant, predict_job
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
 from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
-from viewer.core.whatif.predicting import Prediction, can_scale, predict
+from viewer.core.whatif.predicting import Prediction, can_scale, predict, undivided_refusal
 from viewer.core.whatif.retiming import predicted_part
 from viewer.core.workspace.analysed import AnalysedPart
-from viewer.core.workspace.job import cluster_around
+from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
+from viewer.core.workspace.job_reading import ask_ranks
 from viewer.core.workspace.opening import Opened, read_part_group
-from viewer.core.workspace.run import Run
+from viewer.core.workspace.run import Run, listed_names
 
 
 def what_if(
@@ -50,11 +52,32 @@ def what_if(
         cluster = cluster or cluster_around(analysed.run, part)
         scenario.waits_ns = waits_by_task_ns(part, cluster)
         if not can_scale(part, scaled, scenario.waits_ns):
-            cause = N_(
-                "only transfers can be scaled, and here they cannot be told from waits for other ranks; {remedy}"
-            )
-            raise RefusalError(Message(cause, remedy=how_to_tell_waits(part, cluster)))
+            raise undivided_refusal(how_to_tell_waits(part, cluster))
     return predict(scenario)
+
+
+def what_if_job(
+    job: Job, changes: Sequence[Change], only: Collection[str], worker_options: WorkerOptions
+) -> JobPrediction:
+    """One replay of all the ranks, with the changes on each, or only on those that are named."""
+    only, expected = frozenset(only), [plan.name for plan in job.ranks]
+    if all(plan.is_name_known for plan in job.ranks):  # a slip should not cost a reading of every rank
+        _check_names(job, [name for name in only if name.rpartition("-")[0] not in expected], expected)
+    with about(job.source.path):
+        asked = ask_ranks(job, partial(change_rank, changes=changes, only=only), worker_options)
+        cluster = asked.network.cluster
+        _check_names(job, only, [record.name for record in cluster.records], cluster.notes)
+        return predict_job(asked.network, changes, only, asked.answers)
+
+
+def _check_names(job: Job, only: Collection[str], names: Sequence[str], notes: Sequence[Note] = ()) -> None:
+    for wanted in sorted(only):
+        if not any(is_meant(name, [wanted]) for name in names):
+            paths = {str(plan.path) for plan in job.ranks if plan.name == wanted}
+            if lost := [note for note in notes if note.path in paths]:
+                raise InputError(job.source.path, lost[-1].what)
+            what = N_("{path}: no part is named {name!r}; it has {parts}")
+            raise NpuscopeError(Message(what, path=job.source.path, name=wanted, parts=listed_names(names)))
 
 
 class PredictedRun(Run):

@@ -138,7 +138,7 @@ class SimulatedRank:
                 if task.start is None:
                     task.start, has_moved = max(task.earliest, self._free[stream] + task.gap_us), True
                     if task.meeting:
-                        task.meeting.arrivals.setdefault(self.number, task.start)
+                        task.meeting.arrivals[self.number] = task.start
                 if (released := _released(task)) is None:
                     break
                 task.end = self._free[stream] = max(task.start, released) + task.us

@@ -63,8 +63,8 @@ class TrainingJob:
     expert_load: dict = field(default_factory=dict)
     scale: dict = field(default_factory=dict)
     """For each rank, a factor for each type of kernel."""
-    pinned: dict = field(default_factory=dict)
-    """For some collectives, when some of the members arrive, whatever they did before."""
+    communication: dict = field(default_factory=dict)
+    """A factor for every collective that the rank takes part in."""
     clocks_us: dict = field(default_factory=dict)
     drift_ppm: dict = field(default_factory=dict)
 
@@ -91,20 +91,13 @@ class TrainingJob:
     def again(self, **fields):
         return replace(self, **fields)
 
-    def changed(self, *, scale=None, host=1, communication=1, only=None, absent=()):
-        """Run again with the changes that `whatif` takes. `absent` ranks arrive at each collective when they did."""
+    def changed(self, *, scale=None, host=1, communication=1, only=None):
+        """Run again with the changes that `whatif` takes."""
         ranks = range(self.count) if only is None else only
-
-        def times(factors, factor):
-            return factors | {rank: factors.get(rank, 1) * factor for rank in ranks}
-
-        pinned = {
-            key: {rank: us for rank, us in meeting.arrivals.items() if rank in absent}
-            for key, meeting in self.meetings.items()
-        }
-        scales = self.scale | {rank: self.scale.get(rank, {}) | (scale or {}) for rank in ranks}
         return self.again(
-            host=times(self.host, host), link=times(self.link, communication), scale=scales, pinned=pinned
+            host=self.host | {rank: self.host.get(rank, 1) * host for rank in ranks},
+            scale=dict.fromkeys(ranks, scale or {}),
+            communication=dict.fromkeys(ranks, communication),
         )
 
     @property
@@ -207,10 +200,12 @@ class _Trainer:
         self.rank.hand_over(MAIN)
 
     def _update(self):
-        self._finish(self.reduced if self.job.overlap else self._start("dp", "allReduce", 4 * self.layers))
+        tables = self.job.head * ((self.stage == 0) + self.is_last)  # the embedding's weights and the head's, in layers
+        unreduced = tables + (0 if self.job.overlap else self.layers)
+        self._finish(self._start("dp", "allReduce", 4 * unreduced) if unreduced else self.reduced)
         self._kernels([("LpNormV2", 0.25)])
         self._finish(self._start("default_group", "allReduce", 0.2))
-        self._kernels([("ApplyAdamW", 0.5)] * self.layers)
+        self._kernels([("ApplyAdamW", 0.5)] * self.layers + [("ApplyAdamW", 0.5 * tables)] * bool(tables))
 
     def _kernels(self, kernels):
         for kernel in kernels:
@@ -251,6 +246,6 @@ class _Trainer:
         if key not in self.meetings:
             noise = 1 + job.noise * random.Random(f"{job.seed} {key}").uniform(-1, 1)
             us, slowest = units * job.transfer_us, max(job.link.get(rank, 1) for rank in members)
-            arrivals = dict(job.pinned.get(key, {}))
-            self.meetings[key] = Meeting(group, members, us * noise * slowest, round(us * _BYTES_PER_US), arrivals)
+            factor = max((job.communication[rank] for rank in members if rank in job.communication), default=1)
+            self.meetings[key] = Meeting(group, members, us * noise * slowest * factor, round(us * _BYTES_PER_US))
         return self.meetings[key]

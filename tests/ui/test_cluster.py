@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.core.cluster.jobs import SimulatedJob
+from tests.simulated.training import TrainingJob
 from viewer.core.workspace.source import Source
 
 
@@ -93,3 +94,18 @@ def test_cancelled_work_can_be_started_again(ui, tmp_path):
     assert str(view.headline.why.shown) == "The ranks are not summarised."
     ui.click(view.start_button)
     assert view.ranks.source.rowCount() == 8
+
+
+def test_stages_and_experts_have_tabs_where_they_apply(ui, view, tmp_path):
+    def titles():
+        return [view.tabs.tabText(place) for place in range(view.tabs.count()) if view.tabs.isTabVisible(place)]
+
+    assert {"Stages", "Experts"}.isdisjoint(titles())
+    ui.trigger("Close the Run or Sweep")
+    job = TrainingJob(dp=2, pp=2, microbatches=2, layers=(2, 3), experts="kernels")
+    ui.open(job.write(tmp_path / "pipeline", timeline=False))
+    assert {"Stages", "Experts"} <= set(titles())
+    stages = view.parallelism[0]
+    assert str(stages.lead.shown).startswith("Stage 0 has the largest bubble")
+    stages.table.row_activated.emit(1)
+    assert ui.settle().state.current.part.name == "rank2"

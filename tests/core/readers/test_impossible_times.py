@@ -80,7 +80,7 @@ def test_an_unstamped_step_mark_moves_no_kernel_to_its_step(tmp_path):
 def test_every_export_survives_untimed_kernels(tmp_path, cli, timed):
     path = write_table(tmp_path, [*timed, Task("MatMul", 0, 5), Task("MatMul", 0, 5)])
     refused = ["graph-stats", "host", "memory", "memory-at-peak", "memory-by-step", "blocks", "instructions"]
-    refused += [] if timed else ["critical-path", "collectives", "ranks", "rank-steps"]
+    refused += [] if timed else ["critical-path", "collectives", "ranks", "rank-steps", "stages", "experts"]
     for what in EXPORTS:
         assert cli("export", what, path, "-o", tmp_path / what)[0] == (2 if what in refused else 0)
     assert (tmp_path / "tasks").read_text().splitlines()[-1].startswith(f"{len(timed) + 1},MatMul,AI_CORE,,,,,,")

@@ -43,6 +43,10 @@ def floats(values: Floats) -> pa.Array:
     return pa.array(np.ascontiguousarray(values), mask=np.isnan(values))
 
 
+def rounded(values: Floats) -> pa.Array:
+    return pa.array(np.rint(np.nan_to_num(values)).astype(np.int64), mask=np.isnan(values))
+
+
 def keys(tasks: Tasks, rows: Ints) -> pa.Array:
     def digits(values: Ints) -> pa.Array:
         return pc.cast(pa.array(values), pa.string())

@@ -7,12 +7,12 @@ import numpy as np
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.device.overlap import overlap_by_step, overlap_of
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.model.arrays import NONE, Flags, Ints, find_in_turn, gather, sum_by
+from viewer.core.model.arrays import NONE, Flags, Ints, find_in_turn, gather, mask_of, sum_by
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.communication import IN_KERNELS, Collectives, Communication, RankRecord, StepTimes, Work
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.model.traits import Family, Trait
+from viewer.core.model.traits import Family, Purpose, Trait
 
 
 def record_of(part: Part, rank: int | None) -> RankRecord:
@@ -37,6 +37,7 @@ def communication_of(part: Part) -> Communication:
         Collectives.timed(_names(part, rows), tasks.start_ns[rows], tasks.duration_ns[rows], family, is_pair),
         group=Text(is_kernel.astype(np.int32), ("", IN_KERNELS)),
         ran_before=_ran_before(part, rows),
+        follows_experts=_follows_experts(part, rows, family),
         is_in_kernel=is_kernel | is_inside,
     )
     if part.kernels:
@@ -150,6 +151,13 @@ def _ran_before(part: Part, collectives: Ints) -> Text:
     return tasks.op_type.gather(gather(compute, ended - 1, NONE)).compact()
 
 
+def _follows_experts(part: Part, collectives: Ints, family: Text) -> Flags:
+    tasks, exchanges = part.tasks, np.flatnonzero(family.equals(Family.ALL_TO_ALL))
+    is_expert = tasks.is_work & (part.traits.purpose == Purpose.ROUTING) & part.traits.family.equals(Family.MATMUL)
+    ended = np.searchsorted(np.sort(tasks.end_ns[is_expert]), tasks.start_ns[collectives[exchanges]], "right")
+    return mask_of(exchanges[np.diff(ended, prepend=0) > 0], len(collectives))
+
+
 def _filled_in(base: Collectives, other: Collectives) -> Collectives:
     """What it does not know is taken from the other's rows."""
     twin = _twins(base.name, other.name)
@@ -170,5 +178,6 @@ def _filled_in(base: Collectives, other: Collectives) -> Collectives:
         peer=number(base.peer, other.peer),
         peer_wait_ns=number(base.peer_wait_ns, other.peer_wait_ns),
         ran_before=base.ran_before.or_else(other.ran_before.gather(twin)),
+        follows_experts=base.follows_experts | gather(other.follows_experts, twin, False),
         is_in_kernel=base.is_in_kernel | gather(other.is_in_kernel, twin, False),
     )

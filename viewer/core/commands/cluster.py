@@ -7,6 +7,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.commands.result import Result
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.cluster_verdict import cautions, cluster_verdict
+from viewer.core.pages.parallelism import PARALLELISM_TABLES
 from viewer.core.tables.ranks import RANKS
 
 
@@ -26,6 +27,7 @@ def _document(cluster: Cluster) -> dict[str, Any]:
             {"part": cluster.records[member].name, "extra_ns": round(extra_ns)}
             for member, extra_ns in cluster.busier.items()
         ],
+        **{spec.name: spec.rows(cluster, None).table.to_pylist() for spec in PARALLELISM_TABLES},
         "absent": list(cluster.absent),
         "verdict": str(cluster_verdict(cluster)),
         "cautions": list(cautions(cluster)),

@@ -40,6 +40,8 @@ class Collectives:
     peer_wait_ns: Ints
     ran_before: Text
     """The compute task that ended last before it."""
+    follows_experts: Flags
+    """It is an all-to-all, and experts multiplied their tokens since the one before."""
     is_in_kernel: Flags
     """It is, or runs inside, a kernel that communicates. The profiler counts its time as computing."""
 
@@ -62,6 +64,7 @@ class Collectives:
             peer=no_number,
             peer_wait_ns=no_number,
             ran_before=no_text,
+            follows_experts=np.broadcast_to(False, len(name)),
             is_in_kernel=np.broadcast_to(False, len(name)),
         )
 
@@ -146,6 +149,16 @@ class Work:
     """Of one kernel, over all steps."""
 
 
+@dataclass(frozen=True, order=True)
+class PassTimes:
+    """The forward and backward passes of a pipeline's rank in its mean step, without its waits for other stages."""
+
+    total_ns: int
+    layer_ns: int
+    """The median layer's part of that."""
+    layers: int
+
+
 @dataclass(frozen=True, eq=False)
 class RankRecord:
     """What a cluster needs of one rank. It is small, whatever the size of the rank's profile."""
@@ -160,3 +173,5 @@ class RankRecord:
     work: Work | None = None
     paths: RankPaths | None = None
     """Both are None where only summaries were read."""
+    """None where only summaries were read."""
+    passes: PassTimes | None = None

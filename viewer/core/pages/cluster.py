@@ -9,6 +9,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.cluster.blame import SlowRank, SlowRankCause
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.experts import has_busy_experts
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.cluster.mean_steps import MeanSteps, StepPiece
 from viewer.core.messages import N_, _, ngettext
@@ -21,6 +22,7 @@ from viewer.core.pages.cluster_verdict import (
     rank_names,
 )
 from viewer.core.pages.page import Card, Headline, Page, Share, adding_up
+from viewer.core.pages.parallelism import write_parallelism
 from viewer.core.pages.text import Destination, Hue, RichText, bold, coloured, faint, join, sentence
 from viewer.core.tables.ranks import RANKS
 from viewer.core.workspace.picks import slow_against_typical
@@ -63,6 +65,13 @@ _REMEDIES = {
         N_("It comes late to collectives, and its own times do not show why."),
     ),
 }
+_BUSY_EXPERTS = (
+    N_("Spread the tokens of {rank} over other experts"),
+    N_(
+        "It computes for {own} a step, against {usual} on {peer}, but only its experts take longer. "
+        "They probably get more tokens: look at the router's balance, and at which experts it holds."
+    ),
+)
 _MOST_RANKS_PRINTED = 32
 
 
@@ -114,6 +123,8 @@ def _slow_rank_card(cluster: Cluster, slow: SlowRank, run: Run | None) -> Card:
     title, cause = map(_, _REMEDIES[slow.cause])
     own_ns, usual_ns = np.nan_to_num(cluster.figures.mean_ns(cluster.telling_figure)[[slow.member, slow.typical]])
     peer = cluster.records[slow.typical].name
+    if has_busy_experts(cluster, slow):
+        title, cause = map(_, _BUSY_EXPERTS)
     buttons: list[tuple[str, Destination]] = []
     if slow.cause is SlowRankCause.LINK:
         buttons.append((_("Bandwidth"), ClusterLink.BANDWIDTH))
@@ -185,6 +196,7 @@ def cluster_page(cluster: Cluster) -> Page:
     page.sentences(*cluster_remarks(cluster))
     page.blocks.append(cluster_card(cluster))
     _write_steps(page, cluster)
+    write_parallelism(page, cluster)
     members = telling_members(cluster, range(len(cluster.records)), _MOST_RANKS_PRINTED)
     page.heading(_("Over the whole capture"))
     page.table(RANKS.rows(cluster, None).table.take(members), RANKS.columns)

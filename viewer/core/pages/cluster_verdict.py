@@ -7,6 +7,7 @@ import numpy as np
 from viewer.core import units
 from viewer.core.cluster.blame import SlowRankCause
 from viewer.core.cluster.cluster import Cluster, Peer
+from viewer.core.cluster.experts import has_busy_experts
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.arrays import NONE, number_rows, sum_by
@@ -19,6 +20,7 @@ _SLOW = {
     SlowRankCause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
     SlowRankCause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
 }
+_BUSY_EXPERTS = N_("**{rank} is slow**: its **experts** compute longer, which costs {time} a step.")
 _IMBALANCE, _NOTABLE_SHARE, _LARGE_SHARE = 1.1, 0.05, 1 / 3
 _MOST_NAMED = 3
 
@@ -26,7 +28,8 @@ _MOST_NAMED = 3
 def cluster_verdict(cluster: Cluster) -> RichText:
     if cluster.slow:
         names, worst = [cluster.records[slow.member].name for slow in cluster.slow], cluster.slow[0]
-        lead = sentence(_(_SLOW[worst.cause]), rank=names[0], time=units.duration(worst.excess_ns))
+        message = _BUSY_EXPERTS if has_busy_experts(cluster, worst) else _SLOW[worst.cause]
+        lead = sentence(_(message), rank=names[0], time=units.duration(worst.excess_ns))
         others = ngettext("{ranks} is slow too.", "{ranks} are slow too.", len(names) - 1)
         too = [others.format(ranks=_(units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1)))] if names[1:] else []
         return join(lead, *too, *_more_work(cluster), *_one_step(cluster), separator=" ")

@@ -147,7 +147,7 @@ class Gathered:
             raise run.run.no_such_part(str(run.only_part))
         for stack, spec in stacks:
             self._add(stack, run, spec.rows(cluster, None if run.only_part is None else names.index(run.only_part)))
-            stack.applies = True
+            stack.applies |= spec.applies_to_job(cluster)
         timelines = set(run.run.part_names)
         for name in names if run.only_part is None else [run.only_part]:
             self.origins[run.label, name] = Origin(run.label, run.run.key, name, name in timelines)

@@ -5,6 +5,7 @@ from viewer.core.tables.buffers import BUFFERS
 from viewer.core.tables.collectives import COLLECTIVES
 from viewer.core.tables.dependencies import CRITICAL_PATH, EDGES
 from viewer.core.tables.efficiency import EFFICIENCY
+from viewer.core.tables.experts import EXPERTS
 from viewer.core.tables.host import HOST
 from viewer.core.tables.kernel import BLOCKS, INSTRUCTIONS
 from viewer.core.tables.kernel_counters import MEMORY_PATHS, ROOFLINE, SOURCE_LINES
@@ -16,6 +17,7 @@ from viewer.core.tables.problems import PROBLEMS
 from viewer.core.tables.ranks import RANK_STEPS, RANKS
 from viewer.core.tables.slices import SLICES
 from viewer.core.tables.spec import JobTable, PartTable
+from viewer.core.tables.stages import STAGES
 from viewer.core.tables.steps import STEPS
 from viewer.core.tables.structure import STRUCTURE
 from viewer.core.tables.tasks import TASKS
@@ -23,7 +25,8 @@ from viewer.core.tables.tasks import TASKS
 _ALL: list[PartTable | JobTable] = [
     BLOCKS, MEMORY_PATHS, ROOFLINE, INSTRUCTIONS, SOURCE_LINES,
     STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
-    HOST, COLLECTIVES, RANKS, RANK_STEPS, MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, BUFFERS, PASSES, ADVICE,
+    HOST, COLLECTIVES, RANKS, RANK_STEPS, STAGES, EXPERTS,
+    MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, BUFFERS, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}
 KERNEL_TABLES = ("operations", "buffers", "passes")

@@ -136,6 +136,8 @@ class JobTable(TableSpec):
 
     rows: Callable[[Cluster, int | None], Rows]
     """Of every member, or of one."""
+    applies_to_job: Callable[[Cluster], bool] = lambda _cluster: True
+    """Any other job has no rows."""
 
     def rows_of_part(self, cluster: Cluster, part: str | None) -> Rows:
         member = None if part is None else cluster.member_named(part)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from viewer.core.cluster.cluster import Cluster, join
+from viewer.core.cluster.passes import pass_times
 from viewer.core.cluster.records import collective_tasks, combined, record_of
 from viewer.core.cluster.work import extra_work
 from viewer.core.errors import InputError, all_causes, explained
@@ -160,7 +161,7 @@ def _from_timeline(
         notes.add(note.kind, Path(note.path), note.what, note.count * note.kind.loses_data, note.where)
     if any(part.kernels is None for part in parts):
         raise InputError(plan.path, N_("it is no profile of a device"))
-    records = tuple(record_of(part, rank_in_words(part.name)) for part in parts)
+    records = tuple(replace(record_of(part, rank_in_words(part.name)), passes=pass_times(part)) for part in parts)
     return (combined(summary, records[0]),) if summary and len(records) == 1 else records, parts
 
 
@@ -200,10 +201,13 @@ def _few(found: dict[PartPlan, Records], names: Collection[str], count: int) -> 
 
 
 def _worth_a_closer_look(cluster: Cluster, found: dict[PartPlan, Records]) -> list[PartPlan]:
-    """Only a timeline tells what a slow rank ran before it was late, or which absent rank the others wait for."""
+    """Only a timeline tells what a slow rank ran before it was late, which absent rank is waited for, or the layers."""
     wanted = {cluster.records[slow.member].name for slow in cluster.slow[:_MOST_LOOKED_INTO]}
     if cluster.absent and not wanted:
         wanted = {record.name for record in cluster.records}
+    if not wanted and len(computing_ns := cluster.computing_by_stage_ns) > 1:
+        ends = (pick(computing_ns, key=computing_ns.__getitem__) for pick in (max, min))
+        wanted = {cluster.records[np.flatnonzero(cluster.stage == stage)[0]].name for stage in ends}
     return _few(found, wanted, _MOST_LOOKED_INTO)
 
 

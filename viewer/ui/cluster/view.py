@@ -17,6 +17,7 @@ from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.pages.cluster import ClusterLink, cluster_card, cluster_headline, cluster_remarks, steps_title
 from viewer.core.pages.collectives import collective_page
 from viewer.core.pages.page import Headline, Page
+from viewer.core.pages.parallelism import PARALLELISM_TABLES
 from viewer.core.pages.text import Destination, join
 from viewer.core.tables.collectives import COLLECTIVES, collectives_table, longest_waits
 from viewer.core.tables.ranks import RANKS, heat_map
@@ -25,6 +26,7 @@ from viewer.core.workspace.picks import slow_against_typical
 from viewer.core.workspace.target import Target
 from viewer.ui.cluster.heat_map import HeatMapModel, heat_legend
 from viewer.ui.cluster.matrix import BandwidthMatrix
+from viewer.ui.cluster.parallelism import ParallelismTab
 from viewer.ui.cluster.steps import RankBars
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.state.view_state import ViewState
@@ -65,6 +67,7 @@ class ClusterView(QWidget):
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
         self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in RankFigure])
         self._legend = PlotLegend()
+        self.parallelism = [ParallelismTab(spec, state.runner) for spec in PARALLELISM_TABLES]
         self._assemble()
 
         state.cluster_changed.connect(self._refresh)
@@ -98,6 +101,9 @@ class ClusterView(QWidget):
         self.tabs.addTab(ranks, _("Ranks"))
         self.tabs.addTab(self.collectives, _("Collectives, by longest wait"))
         self.tabs.addTab(self.matrix, _("Bandwidth"))
+        for tab in self.parallelism:
+            self.tabs.addTab(tab, _(tab.spec.title))
+            tab.rank_activated.connect(self._open_rank)
         self.tabs.setCornerWidget(export)
         export.setMenu(menu := QMenu(self))
         export.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
@@ -162,6 +168,8 @@ class ClusterView(QWidget):
         self._show_ranks()
         self.matrix.show_links(cluster.links, cluster.unplaced_links)
         self._legend.show_entries(heat_legend())
+        for tab in self.parallelism:
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), tab.show_cluster(cluster))
         self.bars.show_cluster(cluster)
         self._steps.title.setText(steps_title(cluster))
         self._body.setSizes([_PANEL_FRAME_PX + self.bars.height_for(min(len(cluster.records), _MOST_BARS_AT_FIRST)), 1])

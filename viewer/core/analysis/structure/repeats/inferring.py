@@ -16,6 +16,7 @@ from viewer.core.analysis.structure.repeats.labelling import KernelLabels, label
 from viewer.core.analysis.structure.repeats.loops import KernelLoop, iterations_beside, iterations_by_loop, main_loop
 from viewer.core.analysis.structure.repeats.modules import MODULE_NAMES
 from viewer.core.analysis.structure.repeats.passes import StackPasses, passes_of
+from viewer.core.analysis.structure.repeats.pipelines import cut_at_sends, sends_and_receives
 from viewer.core.analysis.structure.repeats.sequence import BREAK, OPTIMIZER, KernelSequence
 from viewer.core.analysis.structure.repeats.serving import serving_phases
 from viewer.core.analysis.structure.repeats.stacks import find_stacks
@@ -44,7 +45,8 @@ def with_inferred(part: Part, marked: Labels) -> Labels:
         return marked
     place = sequence.places(part)
     labels = _with_neighbours(part, sequence, place, marked) if marked.iterations else marked
-    passes = passes_of(sequence, find_stacks(sequence, _text_to_search(part, sequence, labels)))
+    stacks = find_stacks(sequence, _text_to_search(part, sequence, labels))
+    passes = passes_of(sequence, cut_at_sends(stacks, distinct(place[sends_and_receives(part)]) + 1))
     loop = None if labels.iterations or passes.stacks else main_loop(sequence)
     if loop and len(loop.places) > MOST_ITERATIONS and not part.starts.layer:
         count = int((loop.places + len(loop.body) <= len(sequence)).sum())

@@ -173,5 +173,5 @@ class RankRecord:
     work: Work | None = None
     paths: RankPaths | None = None
     """Both are None where only summaries were read."""
-    """None where only summaries were read."""
     passes: PassTimes | None = None
+    """Only a pipeline's rank whose layers were found has them."""

@@ -27,7 +27,7 @@ def _pieces(stack: LayerStack, sends: Ints) -> Iterator[LayerStack]:
     nearest = np.rint(np.interp(inside, bounds, np.arange(len(bounds)))).astype(np.int64)
     cuts = distinct(np.concatenate([[0], nearest, [len(stack)]]))
     sizes = np.diff(cuts)
-    if 2 * len(inside) >= len(stack) or np.ptp(sizes):
+    if 2 * np.count_nonzero(nearest % len(stack)) >= len(stack) or np.ptp(sizes):
         yield stack
         return
     for first, stop in pairwise(cuts.tolist()):

@@ -4,14 +4,18 @@ import json
 import re
 from itertools import product
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton
 
+from tests.builders import write_json
 from tests.builds import kernel, tile, write_code
 from tests.ui.driver import ALT, SHIFT
 from viewer.core.graph.diagram import EdgeKind, Level, Viewpoint
+from viewer.core.model.pass_dumps import PassPlace
+from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import SourceLine
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.colouring import ColourBy
@@ -118,6 +122,17 @@ def test_a_saved_view_keeps_the_kernel_and_the_way_out(ui, new_window, save_as):
     assert place_in_run(again.trigger("Leave the Task")) == before
 
 
+def test_a_view_saved_inside_holds_no_folder_of_the_sources(ui, save_as):
+    path, state = save_as("view.npuscope"), go_inside(ui.open()).state
+    state.select(
+        Selection(tasks=np.arange(2), title="/home/someone/a.py", passes=PassPlace("f", line="/home/someone/a.py:3"))
+    )
+    ui.window.commands.views.save()
+    state.clear_selection()
+    ui.settle()
+    assert ("a.py:3" in path.read_text(), "someone" in path.read_text()) == (True, False)
+
+
 def test_a_view_of_the_former_operator_graph_opens_inside(ui, new_window, save_as):
     path = save_as("view.npuscope")
     ui.open().state.select_task(TASK)
@@ -211,6 +226,19 @@ def test_a_build_folder_with_no_run_leads_to_its_kernels(ui, tmp_path):
         ui.trigger("Leave the Task")
     assert seen[0].startswith("1 operation in the order of the code")
     assert "mystery" in seen[1]
+
+
+def test_the_breadcrumb_offers_a_mixed_tasks_other_kernel(ui, tmp_path):
+    task = {"task_id": "0", "kernel_ids": [0, 1, 1], "args": []}
+    write_json(tmp_path / "dfx_outputs/deps.json", {"tasks": [task], "tensors": [], "edges": []})
+    write_json(tmp_path / "dfx_outputs/name_map_a.json", {"callable_id_to_name": {0: "k_aic", 1: "k_aiv"}})
+    write_code(tmp_path, kernel("k_aic"), kernel("k_aiv", tile("a", 0), "TLOAD(a, gm);"))
+    crumb = go_inside(ui.open(tmp_path), 0).bench.bar.breadcrumb.kernel
+    crumb.menu.aboutToShow.emit()
+    offered = [(action.text(), action.isChecked()) for action in crumb.menu.actions()]
+    assert (crumb.chooser.isVisible(), offered) == (True, [("k_aic", True), ("k_aiv", False)])
+    assert ui.trigger("k_aiv").tasks.name.tolist() == ["TLOAD"]
+    assert ui.trigger("Leave the Task").state.selection.task == 0
 
 
 def test_screenshot_goes_inside(cli, samples, tmp_path):

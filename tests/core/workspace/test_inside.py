@@ -1,5 +1,7 @@
 """The inside of a kernel, as a part."""
 
+import random
+
 import pytest
 
 from tests.builds import kernel, loop, set_flag, tile, wait_flag, write_code
@@ -69,6 +71,27 @@ def test_every_sample_leaf_has_the_compilers_length(samples, folder):
         headline = part_headline(AnalysedKernel(run, place, None))
         assert headline.figure == f"{expected[code.key]['last_life_end']:,} cycles"
         assert sum(share.fraction for share in headline.shares) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_in_any_program_the_path_has_no_gap_and_a_gap_ends_with_its_cause(tmp_path, seed):
+    noise, pipes, body = random.Random(seed), ["MTE2", "V", "MTE3", "S"], [op("EXP", [ub(0, 32)], [ub(0, 32)])]
+    for _ in range(60):
+        place, (setter, waiter), cycles = 32 * noise.randrange(3), noise.sample(pipes, 2), noise.choice([0, 7, 50])
+        here, opcode = ub(place, place + 32), noise.choice(["EXP", "BITSORT"])
+        choices = [
+            op("COPY_IN", [ddr(1)], [here], cycles),
+            op(opcode, [here], [here], cycles),
+            op("COPY_OUT", [here], [ddr(2)], cycles),
+            sync("SYNC_SRC", setter, waiter),
+            sync("SYNC_DST", setter, waiter),
+            barrier(noise.choice([setter, setter, "ALL"])),
+        ]
+        body.append(noise.choice(choices))
+    opened = inside(write_leaves(tmp_path, body))
+    tasks, is_held = opened.part.tasks, opened.waits.idle > 0
+    assert tasks.busy_ns[opened.chain_tasks].sum() == tasks.end_ns.max() == opened.inside.length
+    assert tasks.end_ns[opened.waits.released_by[is_held]].tolist() == tasks.start_ns[is_held].tolist()
 
 
 def test_data_flows_through_a_view(tmp_path):

@@ -33,7 +33,7 @@ def kernel_diagram(
     elif viewpoint.level is Level.PATHS:
         diagram = _order_of(part, inside, sorted((viewpoint.subject, viewpoint.other)), options)
     else:
-        focus = {Level.TASK: (viewpoint.subject,)}.get(viewpoint.level, ())
+        focus: tuple[int, ...] = (viewpoint.subject,) if viewpoint.level is Level.TASK else ()
         focus = report.findings[viewpoint.subject].tasks if viewpoint.level is Level.WITNESS else focus
         diagram = _data_flow(replace(part, edges=inside.data_flow), focus, options, notable)
         shown = [report.findings[viewpoint.subject]] if viewpoint.level is Level.WITNESS else report.findings

@@ -167,7 +167,7 @@ class ViewCapture:
             save_place(view, here)
             if here.within and not len(here.selection.groups):
                 view.within = naming.saved_selection(here.current, here.within)
-            view.inside = here.inside and saved_inside(here.inside)
+            view.inside = saved_inside(here.inside) if here.inside else None
             view.search, view.search_is_regex = here.search, here.search_is_regex
 
     def _side(self, pick: Pick) -> SavedSide:

@@ -256,7 +256,7 @@ class Restoring:
         restore_place(here, current, view, self._result.remarks)
         here.within = naming.selection_of(current, view.within) if view.within else None
         here.marks = [Mark((min(mark.stretch_ns), max(mark.stretch_ns)), mark.text) for mark in view.marks]
-        here.inside = view.inside and position_inside(current, view.inside, self._result.remarks)
+        here.inside = position_inside(current, view.inside, self._result.remarks) if view.inside else None
 
     def _remark_on_sweep_and_job(self) -> None:
         view, sweep, job = self._view, self._opened.sweep, self._opened.lone_job

@@ -8,7 +8,7 @@ from pathlib import Path
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.writer import write_bytes
 from viewer.core.views.folders import views_folder
-from viewer.core.views.format import Predicted, SavedInput, SavedScaling, SavedView
+from viewer.core.views.format import Predicted, SavedInput, SavedInside, SavedScaling, SavedView
 from viewer.core.workspace.privacy import user_names_in, without_folders
 
 
@@ -51,18 +51,20 @@ def _withhold_path(saved: SavedInput) -> None:
 
 def _cut_paths_in_names(view: SavedView) -> None:
     """A trace may name a lane, a task or a slice by a file."""
-    selection, parts = view.selection, [part for run in view.runs for part in run.parts]
-    view.alignment.name = without_folders(view.alignment.name)
-    selection.task = selection.task and without_folders(selection.task)
-    selection.tasks = list(map(without_folders, selection.tasks))
-    for saved in filter(None, (selection, view.within)):
-        saved.title = without_folders(saved.title)
-        saved.groups = [(without_folders(task), depth) for task, depth in saved.groups]
-    view.graph.tasks, view.search = list(map(without_folders, view.graph.tasks)), without_folders(view.search)
+    parts = [part for run in view.runs for part in run.parts]
+    view.alignment.name, view.search = without_folders(view.alignment.name), without_folders(view.search)
     lanes = [lane for part in parts for lane in (*part.pinned, *part.hidden, *(part.collapsed or ()), part.top_lane)]
-    if view.passes:
-        view.passes.line = without_folders(view.passes.line)
-    for lane in filter(None, [*lanes, selection.slice.lane if selection.slice else None]):
+    places: list[SavedView | SavedInside] = [view, view.inside] if view.inside else [view]
+    for place in places:
+        place.graph.tasks = list(map(without_folders, place.graph.tasks))
+        if place.passes:
+            place.passes.line = without_folders(place.passes.line)
+    for selection in filter(None, [view.within, *(place.selection for place in places)]):
+        selection.task = selection.task and without_folders(selection.task)
+        selection.tasks, selection.title = list(map(without_folders, selection.tasks)), without_folders(selection.title)
+        selection.groups = [(without_folders(task), depth) for task, depth in selection.groups]
+        lanes += [selection.slice.lane] if selection.slice else []
+    for lane in filter(None, lanes):
         lane.group, lane.lane = without_folders(lane.group), lane.lane and without_folders(lane.lane)
     predictions = [run.source.changes for run in view.runs if isinstance(run.source, Predicted)]
     changes = [change for listed in (*predictions, *(part.what_if for part in parts)) for change in listed]

@@ -69,7 +69,7 @@ def _inside(kernel: KernelCode, leaf: Leaf | None) -> tuple[KernelInside, Edges]
     rows, done = np.flatnonzero(code.is_operation), np.cumsum(code.is_operation)
     # Without all of its flags, a schedule would let operations overlap that never do.
     is_scheduled = schedule.has_cycles and schedule.length > 0 and not kernel.not_understood
-    start, end = (schedule.start, schedule.end) if is_scheduled else (done - code.is_operation, done)
+    start, end = (schedule.start, schedule.end) if is_scheduled else (np.where(code.is_operation, done - 1, done), done)
 
     def between(source: Ints, target: Ints) -> Edges:
         return Edges.between(done[source] - 1, done[target] - 1, len(rows))

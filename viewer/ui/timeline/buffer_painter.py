@@ -1,6 +1,6 @@
 """Paints one on-chip buffer: its name, its capacity, its boxes and what is marked on them."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
@@ -124,7 +124,8 @@ class BufferPainter:
         widths, heights = edges.right - edges.left, edges.bottom - edges.top
         roomy = np.flatnonzero((widths >= _LABEL_MIN_PX) & (heights >= _TEXT_MIN_PX))
         painter.setFont(canvas_font(10))
-        advance = cache(painter.fontMetrics().horizontalAdvance)
+        metrics = painter.fontMetrics()
+        advance = cache(partial(metrics.horizontalAdvance))  # given a bare method, it makes Qt write its help text
         for place in roomy[largest(widths[roomy] * heights[roomy], _MOST_LABELS)].tolist():
             box, titles = edges.rect(place), allocation_titles(self._state.current.analyses, int(edges.row[place]))
             written = max(int(edges.written[place]), box.left())

@@ -33,12 +33,13 @@ class KernelArrowPainter:
             before, after = edges.predecessors[task], edges.successors[task]
             self._arrows(before, np.full(len(before), task), QPen(QColor(ink), 1.4))
             self._arrows(np.full(len(after), task), after, QPen(QColor(theme().accent), 1.4))
-        for edge in selection.edges:
-            self._arrows(*np.array(edge)[:, None], QPen(QColor(theme().accent), 1.6))
+        for source, target in selection.edges:
+            self._arrows(np.array([source]), np.array([target]), QPen(QColor(theme().accent), 1.6))
         for number, finding in enumerate(kernel.report.findings):
             if finding.absent_edges and selection.finding in (None, number):
                 pen = QPen(QColor(theme().of_category(finding.category)), 2, Qt.PenStyle.DashLine)
-                self._arrows(*np.array(finding.absent_edges).T, pen, on_one_pipe_too=True)
+                sources, targets = np.array(finding.absent_edges).T
+                self._arrows(sources, targets, pen, on_one_pipe_too=True)
 
     def _flags(self, is_dimmed: bool) -> None:
         """Where they crowd, those that hold nothing up are left out first."""

@@ -1,6 +1,7 @@
 """How long a task's kernel takes, by the compiler's estimates."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -8,11 +9,16 @@ from viewer.core.analysis.pipes.schedule import schedule_of
 from viewer.core.model.kernel_code import CompiledKernels, CorePipe, Statements
 from viewer.core.model.part import Part
 
+_lengths: WeakKeyDictionary[Statements, int] = WeakKeyDictionary()
+"""Details ask again at each refresh, on the window's thread."""
+
 
 def estimated_cycles(part: Part, task: int) -> int | None:
     """The length of its schedule. Pipes overlap, so that is less than the sum of its latencies."""
     code = _timed_code(part, task)
-    return None if code is None else schedule_of(code).length
+    if code is not None and code not in _lengths:
+        _lengths[code] = schedule_of(code).length
+    return None if code is None else _lengths[code]
 
 
 def length_with_fewer_loads(part: Part, task: int, share_kept: float) -> float | None:

@@ -136,7 +136,8 @@ class CardScroller(QScrollArea):
     """Card views one under another, above a footer."""
 
     def __init__(self, name: str, footer: QWidget) -> None:
-        super().__init__(widgetResizable=True, accessibleName=name)
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self._shown: Sequence[CardView] = ()
         self._cards, body = column(), QWidget()

@@ -11,12 +11,11 @@ import numpy as np
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.aligning import align
 from viewer.core.cluster.clocks import Clocks, clocks_of
-from viewer.core.model.arrays import NEVER, NONE, Flags, Floats, Ints, max_by, min_by, sum_by, turns
+from viewer.core.cluster.pairing import pairs_by_their_ends
+from viewer.core.model.arrays import NONE, Flags, Ints, max_by, min_by, turns
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Collectives
 from viewer.core.model.runtime import RuntimeNames
-
-_PAIR_ENDS_WITHIN_NS, _NEARLY_ALL = 500_000, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ def match(rows: Collectives, member: Ints, member_count: int, goes_by_order: boo
 
     is_doubtful = rows.is_pair & (members_of_groups(rows.group, member)[rows.group.ids] > 2)
     if is_doubtful.any():
-        key = _pairs_by_their_ends(key, is_doubtful, rows.group.ids, member, end_ns, clocks(~is_doubtful & ~rooted))
+        key = pairs_by_their_ends(key, is_doubtful, rows.group.ids, member, end_ns, clocks(~is_doubtful & ~rooted))
     return Matched(rows, member, key, clocks(~rooted), rooted, alignment.shifted, alignment.unaligned)
 
 
@@ -111,41 +110,3 @@ def _turns(key: Ints, member: Ints) -> Ints:
 
 def members_of_groups(group: Text, member: Ints) -> Ints:
     return np.bincount(group.ids[number_by_first_use(group.ids, member)[1]], minlength=len(group.values))
-
-
-def _pairs_by_their_ends(
-    key: Ints, is_doubtful: Flags, group: Ints, member: Ints, end_ns: Ints, clocks: Clocks
-) -> Ints:
-    """In a longer pipeline each rank counts its own sends, so a name says nothing. The two sides do end together.
-
-    Where nothing else links the clocks, they are taken for one if that pairs nearly all of a group's rows. Failing
-    that, names must do, if each is on exactly two members.
-    """
-    rows, count = np.flatnonzero(is_doubtful), int(group.max()) + 1
-
-    def share_of_group(passes: Flags) -> Floats:
-        shares: Floats = sum_by(group[rows], passes * 1.0, count)[group[rows]] / np.bincount(group[rows])[group[rows]]
-        return shares
-
-    reference = clocks.reference[member[rows]]
-    has_one_clock = (min_by(group[rows], reference, count) == max_by(group[rows], reference, count))[group[rows]]
-    first = _first_of_each_pair(
-        group[rows], member[rows], end_ns[rows] - clocks.offset_ns[member[rows]] * has_one_clock
-    )
-    goes_by_ends = has_one_clock | (share_of_group(np.bincount(first)[first] == 2) >= _NEARLY_ALL)
-    goes_by_name = ~goes_by_ends & (share_of_group(np.bincount(key)[key[rows]] == 2) == 1)
-    key = key.astype(np.int64)
-    key[rows[~goes_by_name]] = key.max() + 1 + np.where(goes_by_ends, first, np.arange(len(rows)))[~goes_by_name]
-    return key
-
-
-def _first_of_each_pair(group: Ints, member: Ints, end_ns: Ints) -> Ints:
-    """For each row, the earlier of itself and the row that ends with it."""
-    first, order = np.arange(len(group)), np.lexsort((end_ns, group))
-    one, other = order[:-1], order[1:]
-    could_pair = (group[one] == group[other]) & (member[one] != member[other])
-    apart_ns = np.where(could_pair, end_ns[other] - end_ns[one], NEVER)
-    around_ns = np.concatenate([[NEVER], apart_ns, [NEVER]])
-    is_pair = (apart_ns <= _PAIR_ENDS_WITHIN_NS) & (apart_ns < around_ns[:-2]) & (apart_ns <= around_ns[2:])
-    first[other[is_pair]] = one[is_pair]
-    return first

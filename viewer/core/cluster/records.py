@@ -71,6 +71,18 @@ def tasks_of_rows(part: Part, rows: Collectives) -> Ints:
     return gather(tasks, _twins(rows.name, _names(part, tasks)), NONE)
 
 
+def kernels_around(part: Part, collectives: Ints) -> Ints:
+    """For each of these tasks, the kernel whose communication it is; or else itself. NONE stays NONE."""
+    tasks, known = part.tasks, part.tables.get(Communication)
+    if not (known and known.communicating_types):
+        return collectives
+    is_kernel, is_inside = _communicating_kernels(part)
+    kernels = np.flatnonzero(tasks.is_work & tasks.op_type.equals(*known.communicating_types) & ~is_kernel)
+    kernels = kernels[np.argsort(tasks.start_ns[kernels], kind="stable")]
+    last = gather(kernels, np.searchsorted(tasks.start_ns[kernels], tasks.start_ns[collectives], "right") - 1, NONE)
+    return np.where(gather(is_inside, collectives, False) & (last >= 0), last, collectives)
+
+
 def _names(part: Part, tasks: Ints) -> Text:
     """NCCL's are C++ signatures, and a kernel's may differ from rank to rank."""
     known, types = part.tables.get(Communication), part.tasks.op_type.take(tasks).compact()

@@ -11,6 +11,7 @@ import numpy as np
 
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.cluster.records import kernels_around
 from viewer.core.job_replay.rank_paths import FINISH, FIRST_ARRIVAL, ORIGIN, RankPaths, Stretches, arrival_node
 from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, gather, mask_of, max_by, min_by, run_starts
 from viewer.core.model.part import Part
@@ -36,19 +37,24 @@ def reduce_rank(scenario: Scenario, tasks: Ints) -> RankPaths:
     assert part.tasks.span_ns
     events, task_of_event, zero_ns = network.events, work_of_events(part, network), part.tasks.span_ns[0]
     work = np.flatnonzero(task_of_event >= 0)
-    event_of_row = gather(max_by(task_of_event[work], work, len(part.tasks), NONE), tasks, NONE)
+    event_of_task = max_by(task_of_event[work], work, len(part.tasks), NONE)
+    outer = kernels_around(part, tasks)
+    rows = np.flatnonzero(gather(event_of_task, outer, NONE) >= 0)
+    lead = min_by(outer[rows], rows, len(part.tasks))[outer[rows]]  # a kernel waits in its first collective
+    event_of_row, ends_with = np.full(len(tasks), NONE), np.full(len(events), NONE)
+    event_of_row[lead] = event_of_task[outer[lead]]
     factors = scenario.task_factors.copy()
-    factors[tasks[tasks >= 0]] = 1
-    duration_ns, delay_ns = changed_times(network, scenario, factors)
+    for task in (tasks[rows], outer[rows]):
+        factors[task], ends_with[event_of_task[task]] = 1, lead
 
-    walk = _Walk(part, network, event_of_row, duration_ns, delay_ns)
+    walk = _Walk(part, network, event_of_row, ends_with, *changed_times(network, scenario, factors))
     return RankPaths(
         stretches=walk.stretches(),
         node_count=walk.node_count,
         begin_ns=walk.begin_ns - rounding_ns(part, network),
         arrival_ns=gather(events.time_ns, event_of_row, zero_ns) - zero_ns,
         duration_ns=gather(events.duration_ns, event_of_row, NONE),
-        transfer_factor=gather(scenario.task_factors, tasks, 1.0),
+        transfer_factor=gather(scenario.task_factors, outer, 1.0),
         zero_ns=zero_ns,
     )
 
@@ -60,12 +66,14 @@ class _Walk:
     finish, to which one leads from each task that may be the last.
     """
 
-    def __init__(self, part: Part, network: Network, event_of_row: Ints, duration_ns: Ints, delay_ns: Ints) -> None:
+    def __init__(
+        self, part: Part, network: Network, event_of_row: Ints, ends_with: Ints, duration_ns: Ints, delay_ns: Ints
+    ) -> None:
+        """`ends_with` is by event: the row that it is, or that runs in the same kernel as it does, or NONE."""
         assert part.tasks.span_ns
         count, rows = len(network.events), np.flatnonzero(event_of_row >= 0)
         origin, finish = count + len(event_of_row), count + len(event_of_row) + 1
-        task, row_of_event = work_of_events(part, network), np.full(count, NONE)
-        row_of_event[event_of_row[rows]] = rows
+        task, end_ns = work_of_events(part, network), network.events.end_ns
 
         is_kept = delay_ns != -WHOLE_EDGE
         source, target, delay_ns = network.edges.source[is_kept], network.edges.target[is_kept], delay_ns[is_kept]
@@ -76,11 +84,13 @@ class _Walk:
         source, target = np.append(source, lasts), np.append(target, np.full(len(lasts), finish))
         delay_ns, host_ns = (np.pad(column, (0, len(lasts))) for column in (delay_ns, host_ns))
 
-        leaves_end = (row_of_event[source] >= 0) & _is_after(delay_ns, duration_ns[source])
-        length_ns = np.where(leaves_end, 0, duration_ns[source]) + delay_ns
-        computes = (gather(part.tasks.role, task, NONE) == Role.COMPUTE) & (row_of_event < 0)
+        row = ends_with[source]
+        leaves_end = (row >= 0) & _is_after(delay_ns, duration_ns[source])
+        after_end_ns = end_ns[source] - gather(end_ns, gather(event_of_row, row, NONE), 0)
+        length_ns = np.where(leaves_end, after_end_ns, duration_ns[source]) + delay_ns
+        computes = (gather(part.tasks.role, task, NONE) == Role.COMPUTE) & (ends_with < 0)
         computing_ns = np.where(computes[source], np.minimum(duration_ns[source], length_ns).clip(min=0), 0)
-        source = np.where(leaves_end, count + row_of_event[source], source)
+        source = np.where(leaves_end, count + row, source)
 
         no_time = np.zeros(len(firsts), np.int64)
         source, target = np.append(np.full(len(firsts), origin), source), np.append(firsts, target)

@@ -103,18 +103,22 @@ def rank_folder(job_folder: Path, rank: int) -> Path:
     return job_folder / f"node{rank // 8}_{4000 + rank}_20260101120000000_ascend_pt"
 
 
-def _kernel_lines(rows: int) -> Iterator[str]:
+def kernel_header() -> str:
     def counters(side: str, *pipes: str) -> str:
         columns = (f"{side}_{pipe}_{what}" for pipe in pipes for what in ("time(us)", "ratio"))
         return f"{side}_total_cycles,{','.join(columns)},{side}_icache_miss_rate"
 
-    yield (
+    return (
         "Step Id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start Time(us),Duration(us),"
         "Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,Input Data Types,Input Formats,"
         "Output Shapes,Output Data Types,Output Formats,Context ID,"
         f"aicore_time(us),{counters('aic', 'mac', 'scalar', 'mte1', 'mte2', 'fixpipe')},"
         f"aiv_time(us),{counters('aiv', 'vec', 'scalar', 'mte2', 'mte3')},cube_utilization(%)\n"
     )
+
+
+def _kernel_lines(rows: int) -> Iterator[str]:
+    yield kernel_header()
     noise = random.Random(2)
     measured = [
         ",".join(str(noise.randrange(10**6)) if n in (1, 14) else f"{noise.random():.3f}" for n in range(25))

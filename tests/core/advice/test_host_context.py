@@ -231,7 +231,9 @@ def test_a_share_under_half_is_not_called_most(tmp_path):
 
 def test_the_real_decode_step_waits_behind_the_step_before(samples):
     answer = viewer.advise(viewer.load(samples / "models/sglang-qwen3-8b/decode.json.gz"))
-    assert (answer["advice"], "Synchronise before the profiler starts" in answer["verdict"]) == ([], True)
+    assert "Synchronise before the profiler starts" in answer["verdict"]
+    # Only the host's late launches after that wait can be mended, and they take under 0.7 ms of the step.
+    assert [(item["rule"], item["saving_ns"] < 700_000) for item in answer["advice"]] == [("synchronisation", True)]
 
 
 def test_an_excerpt_gets_no_advice(tmp_path, cli):

@@ -1,5 +1,6 @@
 """The peaks of known devices, and which of them a profile ran on."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -34,6 +35,12 @@ class Device:
     @property
     def gb_per_s(self) -> float:
         return self.bandwidth_tib_s * 2**40 / 1e9
+
+    def peak_for(self, dtype: str, default: float = math.nan) -> float:
+        """In TFLOP/s. Unless one is given, HF32's is taken as half of fp16's, as on the Atlas 350."""
+        if dtype == "hf32" and dtype not in self.peak_tflops:
+            return self.peak_for("fp16", 2 * default) / 2
+        return self.peak_tflops.get(dtype, default)
 
     def ridge(self, dtype: str) -> float:
         """The operations per byte at which memory stops being the limit."""

@@ -110,6 +110,6 @@ class Efficiency:
         device, rows = self.device, []
         for workload in self.workloads.distinct:
             share = (1 / device.cube_cores if workload.is_on_one_core else 1) if self.has_peaks else np.nan
-            peaks = share * device.peak_tflops.get(workload.dtype, np.nan), share * device.gb_per_s
+            peaks = share * device.peak_for(workload.dtype), share * device.gb_per_s
             rows.append((workload.operations or np.nan, workload.size_bytes or np.nan, *peaks))
         return Demands(*np.array([*rows, [np.nan] * 4], np.float64).T)

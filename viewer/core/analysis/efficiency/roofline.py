@@ -44,7 +44,7 @@ class Roofline:
         """The device, with the one compute peak that these points lie under."""
         device, points, row = self.efficiency.device, self.efficiency.counted, self.counted_under(dtype)
         if row is None or np.isnan(points.peak_tflops[row]):
-            return replace(device, peak_tflops={dtype: device.peak_tflops.get(dtype, device.peak_tflops["fp16"])})
+            return replace(device, peak_tflops={dtype: device.peak_for(dtype, device.peak_tflops["fp16"])})
         bandwidth_tib_s = float(points.peak_gb_per_s[row]) * 1e9 / 2**40
         return replace(device, peak_tflops={dtype: float(points.peak_tflops[row])}, bandwidth_tib_s=bandwidth_tib_s)
 

@@ -151,7 +151,7 @@ def test_duckdb_is_imported_only_for_a_query():
 def test_the_manual_has_the_examples_of_the_window_and_they_run(rows, graph, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/querying.md").read_text()
     assert re.findall(r"### (.*)\n+```sql\n([^`]*)\n```", manual) == [(e.title, e.sql) for e in EXAMPLES]
-    job = SimulatedJob(tp=2, dp=2, steps=2, device={3: 1.5}).write(tmp_path / "slow", tables=True)
+    job = SimulatedJob(tp=2, dp=2, steps=2, device={3: 1.5}).write(tmp_path / "slow", table=True)
     answers = [rows(example.sql, graph, job) for example in EXAMPLES]
     assert all(answers)
     assert answers[-1][0][1] == "rank3"

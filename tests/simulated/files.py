@@ -65,7 +65,8 @@ def _task_names(rank):
 
 
 def _neighbour(rank, meeting):
-    return meeting.members[(meeting.members.index(rank.number) + 1) % len(meeting.members)]
+    ring = meeting.members if len(meeting.members) > 1 else meeting.group.ranks
+    return ring[(ring.index(rank.number) + 1) % len(ring)]
 
 
 def write_trace_view(path, rank, clock, level=1):

@@ -125,6 +125,11 @@ class TrainingJob:
         meetings = (meeting for meeting in self.meetings.values() if role in (None, meeting.group.role))
         return sum(meeting.ready - meeting.arrivals[rank] for meeting in meetings if rank in meeting.members)
 
+    def caused_us(self, rank):
+        """The others' waits where it came last."""
+        meetings = (meeting for meeting in self.meetings.values() if meeting.last == rank)
+        return sum(meeting.ready - arrival for meeting in meetings for arrival in meeting.arrivals.values())
+
     def write(self, folder, *, ranks=None, **what):
         """`ranks` are those that were profiled. `files.write_ascend` says what else may be left out."""
         for rank in range(self.count) if ranks is None else ranks:

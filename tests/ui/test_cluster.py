@@ -9,7 +9,7 @@ from viewer.core.workspace.source import Source
 
 @pytest.fixture
 def view(ui, tmp_path):
-    ui.open(SimulatedJob(device={5: 1.5}, clocks_us={5: 90_000_000}).write(tmp_path / "job", tables=True))
+    ui.open(SimulatedJob(device={5: 1.5}, clocks_us={5: 90_000_000}).write(tmp_path / "job", table=True))
     return ui.bench.cluster_view
 
 
@@ -50,7 +50,7 @@ def test_the_slow_rank_keeps_its_bar_where_few_fit(view):
 def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
     ends_ns = {shown.on_axis(shown.analysed.part.tasks.span_ns)[1] for shown in ui.state.shown_parts}
     assert len(ui.state.shown_parts) == 8
-    assert max(ends_ns) - min(ends_ns) <= 1000
+    assert max(ends_ns) - min(ends_ns) <= 250_000  # the slow rank's last kernel takes 200 µs longer
     assert 0 < max(ends_ns) < 10**9
 
 
@@ -59,7 +59,7 @@ def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
     ui.click(compare)
     comparison = ui.bench.comparison_view
     assert comparison.state.question.new.part == "rank5"
-    assert "the largest difference is MatMul, +" in str(comparison.cards.views[0].card.cause)
+    assert "the largest difference is MatMulV3, +" in str(comparison.cards.views[0].card.cause)
     base_ns, new_ns = (side.state.shown.origin_ns for side in comparison.timelines.sides)
     assert new_ns - base_ns == pytest.approx(90 * 10**9, abs=1000)
 
@@ -73,7 +73,7 @@ def test_a_collective_names_the_last_to_arrive(ui, view):
 
 
 def test_summaries_alone_open_reload_and_close(ui, tmp_path):
-    ui.open(SimulatedJob(host={1: 5}).write(tmp_path))
+    ui.open(SimulatedJob(host={1: 60}).write(tmp_path))
     view = ui.bench.cluster_view
     assert (ui.bench.shows_cluster, view.cards.views[0].buttons) == (True, {})
     SimulatedJob().write(tmp_path)

@@ -1,8 +1,8 @@
 """Synthetic jobs whose ranks follow one script, and wait for each other at each collective."""
 
 from tests.builders import span, write, write_json
-from tests.core.cluster.jobs import EPOCH_US
 from tests.core.readers.profiles import kernel, launch, write_trace
+from tests.simulated.files import EPOCH_US
 
 
 class Lockstep:

@@ -26,7 +26,7 @@ def test_a_step_is_divided_without_counting_a_wait_twice():
     ("fault", "action"),
     [
         ({"device": {5: 1.3}}, "Check the device of rank5"),
-        ({"host": {1: 5}}, "Check the host of rank1"),
+        ({"host": {1: 60}}, "Check the host of rank1"),
         ({}, "Look inside one rank"),
     ],
 )

@@ -8,14 +8,16 @@ import pytest
 
 import viewer
 from tests.builders import write, write_json
-from tests.core.cluster.jobs import COMPUTE_US, GAP_US, TRANSFER_US, SimulatedJob
+from tests.core.cluster.jobs import COMPUTE_US, TRANSFER_US, SimulatedJob
+from tests.core.cluster.lockstep import column_us
+from tests.simulated.files import step_times_us
 from viewer.core.readers.msprof.groups import group_id
 from viewer.core.workspace import job as jobs
 
 FORMS = {
     "summaries": {},
     "without metadata": {"metadata": False},
-    "kernel tables": {"summaries": False, "tables": True},
+    "kernel tables": {"summaries": False, "table": True},
 }
 
 
@@ -37,22 +39,22 @@ def output(folder, rank):
 def test_waits_and_clocks_are_the_simulators(tmp_path, form):
     job = SimulatedJob(2, 2, 2, device={1: 1.2}, clocks_us={3: 180_000_000, 6: -5000})
     answer = viewer.cluster(job.write(tmp_path, **FORMS[form]))
-    assert (answer["collectives"], answer["absent"]) == (job.matched, [])
+    assert (answer["collectives"], answer["absent"]) == (len(job.meetings), [])
     assert [rank["part"] for rank in answer["ranks"]] == [f"rank{rank}" for rank in range(8)]
-    for key, expected_us in (("waited_ns", job.waited_us), ("clock_offset_ns", [0, 0, 0, 180_000_000, 0, 0, -5000, 0])):
-        assert [rank[key] / 1000 for rank in answer["ranks"]] == pytest.approx(expected_us, abs=1)
-    assert answer["ranks"][1]["caused_ns"] / 1000 == pytest.approx(job.caused_us[1], rel=0.2)  # ties go to the first
-    assert sum(rank["caused_ns"] for rank in answer["ranks"]) / 1000 == pytest.approx(sum(job.caused_us), abs=1)
+    offsets_us = [0, 0, 0, 180_000_000, 0, 0, -5000, 0]
+    assert column_us(answer, "clock_offset_ns") == pytest.approx(offsets_us, abs=1)
+    for key, truth in (("waited_ns", job.waited_us), ("caused_ns", job.caused_us)):
+        assert column_us(answer, key) == pytest.approx(list(map(truth, range(8))), abs=5)
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(
-    ("fault", "cause", "cost_us"),
-    [({"device": {5: 1.3}}, "device", 4 * COMPUTE_US * 0.3), ({"host": {5: 4}}, "host", 4 * GAP_US * 3)],
-)
-def test_the_slow_rank_is_named_and_its_partner_is_innocent(tmp_path, form, fault, cause, cost_us):
+@pytest.mark.parametrize(("fault", "cause"), [({"device": {5: 1.3}}, "device"), ({"host": {5: 60}}, "host")])
+def test_the_slow_rank_is_named_and_its_partner_is_innocent(tmp_path, form, fault, cause):
     """Rank 4 is last in its own `dp` group, but only because it waited for rank 5."""
-    answer = viewer.cluster(SimulatedJob(2, 4, 2, **fault).write(tmp_path, **FORMS[form]))
+    job = SimulatedJob(2, 4, 2, **fault)
+    own_us = [sum(computing + free for computing, _, free in step_times_us(job.ranks[n]).values()) for n in (5, 6)]
+    cost_us = 0.3 * COMPUTE_US if cause == "device" else (own_us[0] - own_us[1]) / job.steps
+    answer = viewer.cluster(job.write(tmp_path, **FORMS[form]))
     assert slow(answer) == [("rank5", cause)]
     assert answer["slow"][0]["excess_ns"] / 1000 == pytest.approx(cost_us, rel=0.1)
     assert answer["verdict"].startswith(f"rank5 is slow: its {cause}")
@@ -60,29 +62,28 @@ def test_the_slow_rank_is_named_and_its_partner_is_innocent(tmp_path, form, faul
 
 def test_a_slow_link(tmp_path):
     answer = viewer.cluster(SimulatedJob(link={2: 3}).write(tmp_path))
-    assert answer["slow"] == [{"part": "rank2", "cause": "link", "excess_ns": 6 * 2 * TRANSFER_US * 1000}]
+    excess_ns = pytest.approx((4 + 4 + 0.2) * 2 * TRANSFER_US * 1000, rel=0.04)  # over tp, dp and the whole job
+    assert answer["slow"] == [{"part": "rank2", "cause": "link", "excess_ns": excess_ns}]
 
 
 def test_a_slow_link_under_nccl(tmp_path):
-    job = SimulatedJob(2, 4, link={5: 4})
-    assert ("rank5", "link") in slow(viewer.cluster(job.write_kineto(tmp_path)))
+    job = SimulatedJob(2, 4, link={5: 4}, cuda=True)
+    assert ("rank5", "link") in slow(viewer.cluster(job.write(tmp_path)))
 
 
 def test_a_pipeline_that_nothing_else_links_is_paired_by_its_ends(tmp_path):
     job = SimulatedJob(1, 1, 4)
-    for rank, rows in job.collectives.items():
-        job.collectives[rank] = [row for row in rows if "allReduce" not in row[0]]
+    for rank in job.ranks:
+        rank.tasks = [task for task in rank.tasks if task.name != "allReduce"]
     answer = viewer.cluster(job.write(tmp_path))
-    assert (answer["collectives"], {rank["clock_offset_ns"] for rank in answer["ranks"]}) == (3 * 4, {0})
+    assert answer["collectives"] == 3 * 2 * 4
+    assert column_us(answer, "clock_offset_ns") == pytest.approx([0] * 4, abs=1)
 
 
 def test_ranks_that_only_pass_data_around_do_the_same_work(tmp_path):
     job = SimulatedJob(4, 1, device={2: 1.3})
-    for rank, rows in job.collectives.items():
-        renamed = (
-            name.replace("allReduce", "batchSendRecv") if n % 5 < 4 else name for n, (name, *_) in enumerate(rows)
-        )
-        job.collectives[rank] = [(name, *row[1:]) for name, row in zip(renamed, rows, strict=True)]
+    for task in (task for rank in job.ranks for task in rank.tasks if task.meeting):
+        task.name = "batchSendRecv" if task.meeting.group.role == "tp" else task.name
     assert slow(viewer.cluster(job.write(tmp_path, metadata=False))) == [("rank2", "device")]
 
 
@@ -114,25 +115,21 @@ def test_a_healthy_job_has_no_slow_rank(tmp_path, seed):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_heavier_stage_is_no_slow_rank(tmp_path, form):
     """With four stages, each rank counts its own sends, so they are paired by their ends."""
-    job = SimulatedJob(1, 2, 4, stage_load=(1, 1, 2, 1), clocks_us={4: 7_000_000})
+    job = SimulatedJob(1, 2, 4, layers=(1, 1, 2, 1), clocks_us={4: 7_000_000})
     answer = viewer.cluster(job.write(tmp_path, **FORMS[form]))
-    assert (answer["slow"], answer["collectives"]) == ([], job.matched)
+    assert (answer["slow"], answer["collectives"]) == ([], len(job.meetings))
     assert "The stages are imbalanced: stage 2 computes" in answer["verdict"]
-    assert [rank["waited_ns"] / 1000 for rank in answer["ranks"]] == pytest.approx(job.waited_us, abs=1)
+    assert column_us(answer, "waited_ns") == pytest.approx(list(map(job.waited_us, range(8))), abs=5)
 
 
 def test_nccl_goes_by_group_and_order(tmp_path, cli):
-    job = SimulatedJob(device={3: 1.3}, clocks_us={1: 60_000_000})
-    answer = viewer.cluster(job.write_kineto(tmp_path))
-    assert (slow(answer), answer["collectives"]) == ([("rank3", "device")], job.matched)
-    assert answer["ranks"][1]["clock_offset_ns"] == 60 * 10**9
+    job = SimulatedJob(device={3: 1.3}, clocks_us={1: 60_000_000}, cuda=True, noise=0)
+    answer = viewer.cluster(job.write(tmp_path))
+    assert (slow(answer), answer["collectives"]) == ([("rank3", "device")], len(job.meetings))
+    assert answer["ranks"][1]["clock_offset_ns"] == pytest.approx(60 * 10**9, abs=1000)
     first = collectives(cli, tmp_path, "--part", "rank2")[0]
-    assert (first["last_arriver"], first["ran_before"], first["bytes"], first["gb_per_s"]) == (
-        "rank3",
-        "gemm",
-        "20000000",
-        "20.0",
-    )
+    assert (first["last_arriver"], first["ran_before"], first["bytes"]) == ("rank3", "MatMulV3", "20000000")
+    assert float(first["gb_per_s"]) == pytest.approx(20, rel=0.001)
 
 
 def test_groups_that_share_their_last_digits_stay_apart(tmp_path):
@@ -184,7 +181,7 @@ def test_ranks_with_only_summaries_are_no_parts(tmp_path):
     job.write(tmp_path / "job")
     with pytest.raises(viewer.NpuscopeError, match="only summaries"):
         viewer.load(tmp_path / "job")
-    trace = viewer.load(job.write(tmp_path / "job", ranks=[1], tables=True))
+    trace = viewer.load(job.write(tmp_path / "job", ranks=[1], table=True))
     assert (trace.part_names, len(viewer.cluster(trace)["ranks"])) == (["rank1"], 4)
     shutil.copytree(tmp_path / "job", tmp_path / "another")
     answer = viewer.cluster(tmp_path)
@@ -192,8 +189,8 @@ def test_ranks_with_only_summaries_are_no_parts(tmp_path):
 
 
 def test_a_large_job_reads_only_its_slow_ranks_timeline(tmp_path, cli):
-    SimulatedJob(2, 6, device={5: 1.3}).write(tmp_path, tables=True)
-    known = {row["last_arriver"] for row in collectives(cli, tmp_path) if row["ran_before"] == "MatMul"}
+    SimulatedJob(2, 6, device={5: 1.3}).write(tmp_path, table=True)
+    known = {row["last_arriver"] for row in collectives(cli, tmp_path) if row["ran_before"] == "MatMulV3"}
     assert known == {"rank5"}
 
 

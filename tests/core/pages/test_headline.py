@@ -146,11 +146,13 @@ def test_computing_hides_communication_whose_waits_are_unknown(tmp_path):
 
 def test_the_rank_that_is_waited_for_is_named(tmp_path):
     job = SimulatedJob(1, 2, steps=1, device={1: 3})
-    trace = viewer.load(job.write(tmp_path, tables=True))
+    trace = viewer.load(job.write(tmp_path, table=True))
     analysed = trace.analysed("rank0")
     cluster = cluster_around(trace.run, analysed.part)
     headline = part_headline(analysed, None, cluster)
-    assert shares_of(analysed, None, cluster)["Waiting for peers"] == (f"{job.waited_us[0] / 1000:.4g} ms", [4])
+    longest = max((task for task in job.ranks[0].work if task.meeting), key=lambda task: task.end - task.start)
+    row = sum(task.start < longest.start for task in job.ranks[0].work)
+    assert shares_of(analysed, None, cluster)["Waiting for peers"] == (f"{job.waited_us(0) / 1000:.4g} ms", [row])
     assert str(headline.why).endswith("most of all for rank1.")
     details = overview_page(analysed, TaskFilter(), scope_of(analysed.part), cluster)
     assert text_of(details).count("Collectives that waited longest hcom_allReduce") == 1

@@ -1,163 +1,61 @@
-"""Simulated machines that share no code with the replay. One seed gives the same delays, whatever is changed."""
+"""Simulated runs on one device. They share no code with the replay, and a seed gives the same delays each time."""
 
 import random
 from collections import defaultdict
 
-from tests.builders import TOPOLOGY_HEADER, span, task_id, write, write_json
-from tests.core.readers.profiles import process, write_trace
+from tests.builders import TOPOLOGY_HEADER, task_id, write, write_json
+from tests.simulated.files import RankClock, write_kineto, write_trace_view
+from tests.simulated.machine import AUTOGRAD, COMPUTE, MAIN, AscendRank, CommGroup, CudaRank, Meeting, simulate
 
-MAIN, AUTOGRAD, QUEUE = 11, 12, 13
-COMPUTE, TRANSFER = 2, 4
+TRANSFER = 4
 
 
-class Job:
-    """Training steps: forward on the main thread, backward on autograd's, and collectives on a second stream."""
+class OneRankJob:
+    """Training steps: forward on the main thread, backward on autograd's, and collectives on a second stream.
+
+    No other member is ever late, so all of a collective's time is transfer.
+    """
 
     def __init__(self, kernel_us, *, seed=0, host=1, communication=1, scale=None):
-        self.random, self.events = random.Random(seed), []
-        self._host, self._scale = host, {"AllReduce": communication, **(scale or {})}
-        self.now, self.free, self.thread, self.ran = 1000.0, defaultdict(float), MAIN, []
+        self.rank, self._kernel_us = self.RANK(seed=seed, host=host), kernel_us
+        self._scale = {"allReduce": communication, **(scale or {})}
+        simulate({self.rank: self._train()})
+        self.span_ns = self.rank.span_ns
+
+    def _train(self):
+        rank = self.rank
         for _ in range(3):
-            self._layers(kernel_us, 30)
-            self._hand_over(AUTOGRAD)
+            self._layers(30)
+            rank.hand_over(AUTOGRAD)
             for _ in range(4):
-                self._layers(kernel_us, 10)
-                self.order(COMPUTE, TRANSFER)
-                self._operator("AllReduce", TRANSFER, 8 * kernel_us)
-            self._hand_over(MAIN)
-            self.order(TRANSFER, COMPUTE)
-            self._layers(kernel_us, 3)
-            self.synchronise()
+                self._layers(10)
+                meeting = Meeting(self.GROUP, (0,), self._us("allReduce", 8), 1 << 20)
+                reduced = rank.collective("allReduce", TRANSFER, meeting)
+            rank.hand_over(MAIN)
+            rank.wait(COMPUTE, reduced)
+            self._layers(3)
+            yield from rank.synchronise()
 
-    @property
-    def span_ns(self):
-        return 1000 * (max(end for _, end in self.ran) - min(start for start, _ in self.ran))
+    def _layers(self, count):
+        for name, units in [("MatMul", 1.6), ("Add", 0.4)] * count:
+            self.rank.operator(name, self._us(name, units))
 
-    def about(self, us):
-        return us * self.random.uniform(0.8, 1.2)
-
-    def work(self, us):
-        return self.about(us) * self._host
-
-    def record(self, name, start, end, tid, pid, **more):
-        start, end = round(start, 3), round(end, 3)
-        self.events.append(span(name, start, round(end - start, 3), tid, pid, **more))
-
-    def _layers(self, kernel_us, count):
-        for _ in range(count):
-            self._operator("MatMul", COMPUTE, 1.6 * kernel_us)
-            self._operator("Add", COMPUTE, 0.4 * kernel_us)
-
-    def _operator(self, name, stream, us):
-        start = self.now = self.now + self.work(5)
-        self.now += self.work(10)
-        self.launch(name, stream, self.about(us) * self._scale.get(name, 1))
-        self.now += self.work(1)
-        self.record(f"aten::{name.lower()}", start, self.now, self.thread, 100, cat="cpu_op")
-
-    def _hand_over(self, thread):
-        self.now, self.thread = self.now + self.about(20), thread
-
-    def occupy(self, stream, launched, us):
-        start = max(launched + self.about(6), self.free[stream] + self.about(1))
-        self.free[stream] = start + us
-        return start, start + us
+    def _us(self, name, units):
+        return self.rank.about(units * self._kernel_us) * self._scale.get(name, 1)
 
 
-class CudaJob(Job):
-    """Each launch is a call of the thread itself, and the profile states each event wait."""
-
-    NAMES = {"AllReduce": "ncclKernel_AllReduce"}  # noqa: RUF012
+class CudaJob(OneRankJob):
+    RANK, GROUP = CudaRank, CommGroup("dp", (0,))
 
     def write(self, folder):
-        return write_trace(folder / "kineto.json", self.events)
-
-    def _call(self, name, end):
-        correlation, start, self.now = len(self.events), self.now, end
-        self.record(name, start, end, self.thread, 100, cat="cuda_runtime", args={"correlation": correlation})
-        return correlation
-
-    def launch(self, name, stream, us):
-        args = {"correlation": self._call("cudaLaunchKernel", self.now + self.work(4)), "stream": stream, "device": 0}
-        if stream == TRANSFER:  # a group of one, so that all of its time is transfer
-            args |= {"Collective name": "allreduce", "Process Group Ranks": "[0]"}
-        self.ran.append(self.occupy(stream, self.now, us))
-        self.record(self.NAMES.get(name, name), *self.ran[-1], stream, 0, cat="kernel", args=args)
-
-    def order(self, first, then):
-        recorded, waiting = (
-            self._call(f"cuda{n}", self.now + self.work(2)) for n in ("EventRecord", "StreamWaitEvent")
-        )
-        self.free[then] = max(self.free[then], self.free[first] + self.about(2))
-        args = {"wait_on_stream": first, "wait_on_cuda_event_record_corr_id": recorded, "stream": then}
-        self.record(
-            "Stream Wait Event", self.now, self.now, then, 0, cat="cuda_sync", args=args | {"correlation": waiting}
-        )
-
-    def synchronise(self):
-        self._call("cudaDeviceSynchronize", max(self.now + self.work(3), max(self.free.values()) + self.about(4)))
+        return write_kineto(folder / "kineto.json", self.rank, RankClock(), 1)
 
 
-class AscendJob(Job):
-    """Launches go through the task queue, and events are tasks on the streams."""
-
-    queue_free = 0
+class AscendJob(OneRankJob):
+    RANK, GROUP = AscendRank, CommGroup("dp", (0, 1))
 
     def write(self, folder):
-        names = {100: "Python", 200: "CANN", 300: "Ascend Hardware", 400: "Communication"}
-        plane = {"ph": "M", "name": "thread_name", "pid": 400, "tid": 1, "args": {"name": "Plane 0"}}
-        return write_json(folder / "trace_view.json", [*map(process, names, names.values()), plane, *self.events])
-
-    def _flow(self, category, tail, head):
-        number = len(self.events)
-        for phase, (ts, tid, pid) in (("s", tail), ("f", head)):
-            ends = {"ts": round(ts, 3), "tid": tid, "pid": pid, "bp": "e"}
-            self.events.append({"ph": phase, "name": category, "cat": category, "id": number, **ends})
-
-    def _through_the_queue(self, call):
-        put, self.now = self.now, self.now + self.work(2)
-        taken = max(self.now + self.about(3), self.queue_free + self.work(1))
-        called = taken + self.work(1)
-        self.queue_free = called + self.work(6)
-        self.record("Enqueue", put, self.now, self.thread, 100, cat="enqueue")
-        self.record("Dequeue", taken, self.queue_free, QUEUE, 100, cat="dequeue")
-        self._flow("async_task_queue", (put, self.thread, 100), (taken, QUEUE, 100))
-        self.record(call, called, self.queue_free, QUEUE, 200)
-        return called, QUEUE, 200
-
-    def _task(self, name, start, end, stream, task_type):
-        self.record(name, start, end, stream, 300, args={"Task Type": task_type, "Task Id": len(self.events)})
-
-    def launch(self, name, stream, us):
-        call = self._through_the_queue("Node@launch")
-        start, end = self.occupy(stream, self.queue_free, us)
-        self.ran.append((start, end))
-        if stream == TRANSFER:
-            self.record(f"hcom_allReduce__1_{len(self.ran)}_1", start, end, 0, 400)
-            moved = {"src rank": 0, "dst rank": 1, "link type": "HCCS", "size(Byte)": 1 << 20}
-            self.record("Memcpy", start, end, 1, 400, args=moved)
-        else:
-            self._task(name, start, end, stream, "AI_CORE")
-        self._flow("HostToDevice", call, (start, 0, 400) if stream == TRANSFER else (start, stream, 300))
-        if stream == TRANSFER:
-            self._record_event(stream)
-
-    def _record_event(self, stream):
-        self._through_the_queue("AscendCL@aclrtRecordEvent")
-        self._task("EVENT_RECORD", *self.occupy(stream, self.queue_free, 0.02), stream, "EVENT_RECORD")
-
-    def order(self, first, then):
-        if first != TRANSFER:  # each collective has recorded its own
-            self._record_event(first)
-        self._through_the_queue("AscendCL@aclrtStreamWaitEvent")
-        start, end = self.occupy(then, self.queue_free, 0.02)
-        self.free[then] = max(end, self.free[first] + self.about(0.5))
-        self._task("EVENT_WAIT", start, self.free[then], then, "EVENT_WAIT")
-
-    def synchronise(self):
-        start = max(self.now + self.work(1), self.queue_free + self.about(2))
-        self.now = max(start + self.work(3), max(self.free.values()) + self.about(4))
-        self.record("AscendCL@aclrtSynchronizeDevice", start, self.now, self.thread, 200)
+        return write_trace_view(folder / "trace_view.json", self.rank, RankClock())
 
 
 class GraphRun:

@@ -160,7 +160,8 @@ def _by_link(matched: Matched, peers: Ints, steps: Ints, least_ns: float, is_who
         users = np.flatnonzero(size)
         pace = transit_ns[users] / size[users]
         typical = int(np.argsort(pace, kind="stable")[(len(users) - 1) // 2])
-        over_ns = transfer_ns[users] * (1 - pace[typical] / pace) / steps[users]
+        unhindered = np.quantile(pace, 0.25, method="lower")  # a typical rank may share a group with the slow one
+        over_ns = transfer_ns[users] * (1 - unhindered / pace) / steps[users]
         is_slow = (pace > _SLOW_LINK * pace[typical]) & (over_ns > least_ns)
         is_slow &= pace - pace[typical] >= _MAIN_SHARE * (pace.max() - pace[typical])
         for place in np.flatnonzero(is_slow).tolist():

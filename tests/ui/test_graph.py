@@ -34,8 +34,9 @@ def test_double_click_goes_in_and_backspace_goes_out(ui):
     ui.double_click(ui.graph, ui.graph.position_of(instance.id))
     assert (ui.trail, len(nodes(ui, NodeKind.TASK)), ui.lit.sum()) == (["the whole run", "norm #0"], 5, 5)
     ui.double_click(ui.graph, ui.graph.position_of(4))
-    assert ui.trail == ["the whole run", "norm #0", "rms_scale (0-0-4)", "inside the task"]
-    assert [node.lines[0] for node in nodes(ui, NodeKind.OPERATOR)] == ["COPY_IN", "ROWSUM", "SQRT", "DIV", "COPY_OUT"]
+    assert ui.state.kernel.title == "inside rms_scale (0-0-4)"
+    drawn = [node.lines[0].split()[0] for node in nodes(ui, NodeKind.TASK)]
+    assert drawn[:5] == ["COPY_IN", "ROWSUM", "SQRT", "DIV", "COPY_OUT"]
     for depth in (3, 2, 1):
         ui.press(Key.Key_Backspace)
         assert len(ui.trail) == depth

@@ -8,6 +8,9 @@ from tests.builds import kernel, loop, set_flag, tile, wait_flag, write_code
 from tests.leaves import KERNEL_SAMPLES, barrier, ddr, expected_leaves, flag, op, sync, ub, write_leaves
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.pages.headline import part_headline
+from viewer.core.pages.kernel_overview import write_kernel
+from viewer.core.pages.markdown import markdown
+from viewer.core.pages.page import Page
 from viewer.core.workspace.inside import AnalysedKernel, open_kernel, target_of_fault
 from viewer.core.workspace.opening import open_sources
 from viewer.core.workspace.source import Source
@@ -92,6 +95,14 @@ def test_in_any_program_the_path_has_no_gap_and_a_gap_ends_with_its_cause(tmp_pa
     tasks, is_held = opened.part.tasks, opened.waits.idle > 0
     assert tasks.busy_ns[opened.chain_tasks].sum() == tasks.end_ns.max() == opened.inside.length
     assert tasks.end_ns[opened.waits.released_by[is_held]].tolist() == tasks.start_ns[is_held].tolist()
+
+
+def test_a_leaf_with_views_gives_the_compilers_longer_total_too(samples):
+    run = run_at(samples / "kernels/sim-views")
+    pages = [Page() for _kernel in run.part.tables.get(CompiledKernels).kernels]
+    for place, page in enumerate(pages):
+        write_kernel(page, AnalysedKernel(run, place, None))
+    assert sorted("389 cycles" in markdown(page) for page in pages) == [False, False, True]
 
 
 def test_data_flows_through_a_view(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from viewer.core.analysis.pipes.conflicts import Touch, conflicts_between, latest_conflicts, touches_of
+from viewer.core.analysis.pipes.conflicts import ByteTouch, conflicts_between, latest_conflicts, touches_of
 from viewer.core.model.arrays import NONE, Ints
 from viewer.core.model.kernel_code import CorePipe, Does, KernelCode
 from viewer.core.progress import checkpoint
@@ -74,7 +74,7 @@ class _LongChains:
     def __init__(self, kernel: KernelCode) -> None:
         self._kernel = kernel
         self._rows_seen = 0
-        self._latest_alike: dict[tuple[bool, tuple[Touch, ...]], int] = {}
+        self._latest_alike: dict[tuple[bool, tuple[ByteTouch, ...]], int] = {}
         """The last operation to end on the vector pipe with such accesses, oldest first."""
 
     def not_excused(self, earlier: int, later: int, known: int) -> int:

@@ -75,11 +75,21 @@ def write_kernel(page: Page, kernel: AnalysedKernel) -> None:
             (_("Flags"), f"{does[Does.WAIT_FLAG]:,}"),
             (_("Barriers"), f"{does[Does.BARRIER]:,}"),
             (_("Summed latency"), work),
+            (_("Compiler's total"), _stated_length(kernel)),
             (_("Hash"), None if code.key == code.name else code.key),
         ]
     )
     if len(np.unique(code.statements.ident[kernel.inside.statement])) < len(tasks):
         page.paragraph(faint(_("A loop is drawn for two turns at most, however many it makes.")))
+
+
+def _stated_length(kernel: AnalysedKernel) -> RichText | None:
+    """The end of the last tensor's life, where that is later than the end of what is drawn."""
+    stated = int(kernel.inside.kernel.allocations.freed.max(initial=0))
+    if not kernel.inside.is_scheduled or stated <= kernel.inside.length:
+        return None
+    why = _("a flag or a barrier is missing here") if kernel.report.findings else _("it also charges for views")
+    return join(units.cycles(stated), " ", faint(why))
 
 
 def _its_task(outer: Evidence, task: int) -> RichText:

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.lookup.touches import key_of
-from viewer.core.analysis.pipes.conflicts import Touch, touches_of
+from viewer.core.analysis.pipes.conflicts import ByteTouch, touches_of
 from viewer.core.analysis.pipes.waits import sync_between, sync_name
 from viewer.core.analysis.scope import TimeRange
 from viewer.core.messages import _
@@ -114,7 +114,7 @@ def _tensor(kernel: AnalysedKernel, tensor: Tensor) -> RichText:
     return join(*filter(None, [name, "×".join(map(str, tensor.shape)) or _("scalar"), tensor.dtype]), separator=" ")
 
 
-def _place_of(touch: Touch) -> str:
+def _place_of(touch: ByteTouch) -> str:
     if touch.begin == touch.end:
         return touch.buffer
     return f"{touch.buffer} [{touch.begin}:{touch.end}] · {units.byte_size(touch.end - touch.begin)}"

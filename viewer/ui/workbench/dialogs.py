@@ -13,7 +13,7 @@ from viewer.ui.widgets.page_view import PageView
 _MOUSE = {
     N_("The mouse on the timeline"): {
         N_("Click"): N_("select a slice, or explain a gap"),
-        N_("Double-click"): N_("zoom to a slice, a step, a phase or a layer, or edit a mark's text"),
+        N_("Double-click"): N_("go inside a task, zoom to any other slice or a group, or edit a mark's text"),
         N_("Drag"): N_("select and measure a range"),
         N_("Shift+drag, Ctrl+drag"): N_("pan"),
         N_("Ctrl+wheel"): N_("zoom at the pointer"),

@@ -13,7 +13,7 @@ _MOST_SEGMENTS_PER_ACCESS = 24
 """On average. Beyond it, a step for each access is quicker than a row for each of its segments."""
 
 
-class Touch(NamedTuple):
+class ByteTouch(NamedTuple):
     """A row of a kernel's accesses."""
 
     writes: bool
@@ -23,23 +23,23 @@ class Touch(NamedTuple):
     storage: int
     tensor: str
 
-    def meets(self, other: "Touch") -> bool:
+    def meets(self, other: "ByteTouch") -> bool:
         if (self.buffer, self.storage) != (other.buffer, other.storage):
             return False
         return self.storage != NONE or max(self.begin, other.begin) < min(self.end, other.end)
 
 
-def touches_of(kernel: KernelCode, statement: int) -> tuple[Touch, ...]:
+def touches_of(kernel: KernelCode, statement: int) -> tuple[ByteTouch, ...]:
     table = kernel.accesses
     rows = slice(*table.statement.searchsorted(np.array([statement, statement + 1], table.statement.dtype)))
     ranges_ = (column[rows].tolist() for column in (table.begin, table.end, table.storage))
     buffers, tensors = ([text.values[id_] for id_ in text.ids[rows].tolist()] for text in (table.buffer, table.tensor))
-    return tuple(map(Touch, table.writes[rows].tolist(), buffers, *ranges_, tensors))
+    return tuple(map(ByteTouch, table.writes[rows].tolist(), buffers, *ranges_, tensors))
 
 
 def conflicts_between(
-    earlier: tuple[Touch, ...], later: tuple[Touch, ...], start_on_one_pipe: bool
-) -> list[tuple[Touch, Touch]]:
+    earlier: tuple[ByteTouch, ...], later: tuple[ByteTouch, ...], start_on_one_pipe: bool
+) -> list[tuple[ByteTouch, ByteTouch]]:
     """The accesses of two operations that conflict: reads of what was written first, and pairs of writes last."""
     pairs = [
         (one, other)

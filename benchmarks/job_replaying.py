@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from viewer.core.workspace.job import Job, WorkerOptions, map_ranks, summarise
 from viewer.core.workspace.source import Source
-for _ in map_ranks(partial(summarise, is_thorough=True), Job.at(Source(Path(sys.argv[1]))).ranks, True, WorkerOptions()):
+job = Job.at(Source(Path(sys.argv[1])))
+for _ in map_ranks(partial(summarise, is_thorough=True), job.ranks, True, WorkerOptions()):
     pass
 """
 """The same processes read the same files into the ranks' records, and nothing is kept or joined."""

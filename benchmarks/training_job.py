@@ -1,4 +1,4 @@
-"""Generates the summaries and kernel tables of a data- and tensor-parallel job, with every field that the PyTorch Profiler writes."""
+"""Generates a data- and tensor-parallel job's tables, with every field that the PyTorch Profiler writes."""
 
 import json
 import random

@@ -34,7 +34,7 @@ def span_alone_ns(paths):
 @pytest.mark.parametrize("largest_reach", [1, 2, 6])
 @pytest.mark.parametrize("cuda", [False, True])
 def test_any_changes_give_the_same_span(tmp_path, monkeypatch, largest_reach, cuda):
-    monkeypatch.setattr("viewer.core.job_replay.reducing._LARGEST_REACH", largest_reach)
+    monkeypatch.setattr("viewer.core.job_replay.reaches._LARGEST_REACH", largest_reach)
     rank, random = first_rank(tmp_path, layers=3, kernel_us=40, cuda=cuda), np.random.default_rng(1)
     tasks = np.arange(len(rank.analyses.part.tasks))
     for _ in range(10):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.cluster.records import tasks_of_rows
 from viewer.core.job_replay.rank_paths import RankPaths
-from viewer.core.job_replay.reducing import reduce_rank
+from viewer.core.job_replay.reducing import Reducer
 from viewer.core.job_replay.summaries import exposed_share, paths_from_summaries
 from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import RankRecord
@@ -31,19 +32,27 @@ class RankToReplay:
     @cached_property
     def measured(self) -> RankPaths:
         if self.analyses:
-            return reduce_rank(Scenario(self.analyses), self.tasks)
+            return self._reducer.paths(Scenario(self.analyses))
         collectives = self.record.communication.collectives
         return paths_from_summaries(collectives.start_ns, collectives.duration_ns, self.record.steps)
 
     def paths(self, changes: Sequence[Change] | Scenario) -> RankPaths:
         """A factor on a collective scales its transfer. Summaries can follow only a change to all communication."""
+        if self.analyses and not isinstance(changes, Scenario):
+            changes = Scenario(self.analyses, changes)
         if isinstance(changes, Scenario):
-            return reduce_rank(changes, self.tasks)
-        if self.analyses and changes:
-            return reduce_rank(Scenario(self.analyses, changes), self.tasks)
+            if self._reducer.changes_stretches(changes):
+                return self._reducer.paths(changes)
+            return replace(self.measured, transfer_factor=self._reducer.transfer_factors(changes))
         paths = self.measured
         for change in changes:
             if isinstance(change, ScaleCommunication):
                 gained = (1 - checked_factor(change.factor)) * exposed_share(paths, self.record.steps)
                 paths = paths.with_transfers(1 - gained)
         return paths
+
+    @cached_property
+    def _reducer(self) -> Reducer:
+        assert self.analyses
+        assert self.analyses.network
+        return Reducer(self.analyses.part, self.analyses.network, self.tasks)

@@ -66,13 +66,13 @@ def operands_of(outer: Part, task: int | None) -> dict[int, Tensor]:
 
 def _inside(kernel: KernelCode, leaf: Leaf | None) -> tuple[KernelInside, Edges]:
     code, schedule = kernel.statements, schedule_of(kernel.statements)
-    rows, done = np.flatnonzero(code.is_operation), np.cumsum(code.is_operation)
+    rows, so_far = np.flatnonzero(code.is_operation), offsets_of(code.is_operation.astype(np.int64))
     # Without all of its flags, a schedule would let operations overlap that never do.
     is_scheduled = schedule.has_cycles and schedule.length > 0 and not kernel.not_understood
-    start, end = (schedule.start, schedule.end) if is_scheduled else (np.where(code.is_operation, done - 1, done), done)
+    start, end = (schedule.start, schedule.end) if is_scheduled else (so_far[:-1], so_far[1:])
 
     def between(source: Ints, target: Ints) -> Edges:
-        return Edges.between(done[source] - 1, done[target] - 1, len(rows))
+        return Edges.between(so_far[source], so_far[target], len(rows))
 
     order = ordering_edges(code)
     through = order.through[np.argsort(pair_keys(order.source, order.target))]

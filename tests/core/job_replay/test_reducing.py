@@ -31,7 +31,7 @@ def span_alone_ns(paths):
     return time_ns[1] - paths.begin_ns
 
 
-@pytest.mark.parametrize("largest_reach", [1, 2, 6])
+@pytest.mark.parametrize("largest_reach", [1, 2, 4])
 @pytest.mark.parametrize("cuda", [False, True])
 def test_any_changes_give_the_same_span(tmp_path, monkeypatch, largest_reach, cuda):
     monkeypatch.setattr("viewer.core.job_replay.reaches._LARGEST_REACH", largest_reach)

@@ -16,10 +16,9 @@ from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, mask_of, max_by, 
 from viewer.core.model.columns import take_rows
 from viewer.core.progress import blocks, checkpoint
 
-_LARGEST_REACH = 6
+_LARGEST_REACH = 4
 _BITS = 48
 """A length is one Python integer of three fields: its time, and the computing and the host's work in that."""
-_UNREACHED = -(1 << 4 * _BITS)
 
 Reach = dict[int, int]
 
@@ -81,14 +80,13 @@ class _Walk:
                 if held is None:
                     held, base = reach, offset
                 elif reach is held:
-                    base = max(base, offset)
+                    base = offset if offset > base else base
                 else:
-                    offset -= base
+                    lead = offset - base
                     for start, so_far in reach.items():
-                        if so_far + offset > held.get(start, _UNREACHED):
-                            held = {**held, start: so_far + offset}
-                    if len(held) > _LARGEST_REACH:
-                        held, base = self._made_smaller(held, base), 0
+                        if start not in held or so_far + lead > held[start]:
+                            held, base = self._merged(held, base, reach, offset)
+                            break
                 if closes:
                     if is_early and len(held) == 1 and ORIGIN in held:
                         begin_ns = min(begin_ns, held[ORIGIN] + base >> 2 * _BITS)
@@ -108,6 +106,14 @@ class _Walk:
         )
         host_ns = np.minimum(host_ns, (length_ns - computing_ns).clip(min=0))  # it begins before the first task
         return Stretches(np.array(source, np.int32), np.array(target, np.int32), length_ns, computing_ns, host_ns)
+
+    def _merged(self, held: Reach, base: int, reach: Reach, offset: int) -> tuple[Reach, int]:
+        """The longer of each. Where `reach` has them all it is kept, so that the next merge with it is quick."""
+        merged, lead = reach, base - offset
+        for start, so_far in held.items():
+            if start not in reach or so_far + lead > reach[start]:
+                merged = {**merged, start: so_far + lead}
+        return (merged, offset) if len(merged) <= _LARGEST_REACH else (self._made_smaller(merged, offset), 0)
 
     def _made_smaller(self, reach: Reach, base: int) -> Reach:
         needed = self._needed(reach)

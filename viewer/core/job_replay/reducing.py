@@ -24,6 +24,7 @@ from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import WHOLE_EDGE, Scenario
 from viewer.core.whatif.predicting import changed_times, rounding_ns
 
+_EDGES_BETWEEN_TASKS = 6
 _LONGEST_SLIGHT_OVERLAP_NS = 25_000
 """What starts longer than this before a collective ends did not wait for that end."""
 
@@ -95,7 +96,7 @@ class Reducer:
         first_ns, no_time = network.first_times_ns()[firsts] - self._zero_ns, np.zeros(len(firsts), np.int64)
         from_origin = Stretches(np.full(len(firsts), self._origin), firsts, first_ns, no_time, no_time)
 
-        lasts = np.flatnonzero(self._is_work & ~mask_of(source[self._is_work[target] & (delay_ns >= 0)], count))
+        lasts = self._may_be_last(source[delay_ns >= 0], target[delay_ns >= 0])
         lasts, no_time = lasts[np.argsort(network.rank[lasts])], np.zeros(len(lasts), np.int64)
         source, target = np.append(source, lasts), np.append(target, np.full(len(lasts), self._finish))
         delay_ns, host_ns = np.append(delay_ns, no_time), np.append(host_ns, no_time)
@@ -107,6 +108,13 @@ class Reducer:
         computing_ns = np.where(self._computes[source], np.minimum(duration_ns[source], length_ns).clip(min=0), 0)
         source = np.where(leaves_end, count + row, source)
         return concat_rows([from_origin, Stretches(source, target, length_ns, computing_ns, host_ns)])
+
+    def _may_be_last(self, source: Ints, target: Ints) -> Ints:
+        """The tasks that no other follows within a few of these edges, as through an event's record and wait."""
+        is_followed = np.zeros(len(self._is_work), np.bool_)
+        for _ in range(_EDGES_BETWEEN_TASKS):
+            is_followed[source[(self._is_work | is_followed)[target]]] = True
+        return np.flatnonzero(self._is_work & ~is_followed)
 
 
 def _is_after(delay_ns: Ints, duration_ns: Ints) -> Flags:

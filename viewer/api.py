@@ -114,6 +114,8 @@ def whatif(
     add_edges: Iterable[tuple[str, str]] = (),
     remove_edges: Iterable[tuple[str, str]] = (),
     add_missing_edges: bool = False,
+    move_layers: Iterable[tuple[int, int, int]] = (),
+    even_stages: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> dict[str, Any]:
@@ -121,6 +123,7 @@ def whatif(
 
     `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys. In a job they apply to
     every rank, or `only` to some; `part` replays one rank alone. With a path, one rank is in memory at a time.
+    A move of layers is two stages of a pipeline, and how many go from the first to the second.
     """
     only = [only] if isinstance(only, str) else list(only)
     options = dict(locals())

@@ -240,6 +240,8 @@ def _add_changes(parser: Parser) -> None:
     edge("--add-edge", dest="add_edges", help=_("make the second task wait for the first"))
     edge("--remove-edge", dest="remove_edges", help=_("drop a recorded dependency"))
     add("--add-missing-edges", action="store_true", help=_("add every edge that `check` finds missing"))
+    many("--move-layers", type=_layer_move, metavar="FROM,TO=N", help=_("in a pipeline, from one stage to another"))
+    add("--even-stages", action="store_true", help=_("give all stages of a pipeline the same load"))
 
 
 def _add_worker_options(parser: Parser) -> None:
@@ -309,6 +311,12 @@ def _factor(text: str) -> float:
 def _type_and_factor(text: str) -> tuple[str, float]:
     name, factor = _name_and_value(text, "MatMulV2=0.5")
     return name, _factor(factor)
+
+
+def _layer_move(text: str) -> tuple[int, ...]:
+    if not (match := re.fullmatch(r"(\d{1,9}), ?(\d{1,9})=(\d{1,9})", text)):
+        raise _refusal(_("{text} is not two stages and a number of layers, such as 3,2=1"), text)
+    return tuple(map(int, match.groups()))
 
 
 def _type_and_shape(text: str) -> tuple[str, str]:

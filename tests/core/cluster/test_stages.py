@@ -102,3 +102,63 @@ def test_the_real_pipeline(samples):
     first, second = viewer.cluster(samples / "msprof/pt-pipeline-4rank")["stages"]
     assert (first["layers"], second["layers"]) == (14, 14)
     assert first["bubble_ns"] == pytest.approx(312e6, rel=0.05)
+
+
+def predicted_ns(folder, **changes):
+    return [rank["predicted_ns"] for rank in viewer.whatif(folder, **changes)["ranks"]]
+
+
+@pytest.mark.parametrize(
+    ("job", "move", "layers"),
+    [
+        (TrainingJob(pp=4, microbatches=6, layers=3, head=2, steps=1), (3, 2, 1), (3, 3, 4, 2)),
+        (TrainingJob(pp=3, tp=2, microbatches=3, layers=(1, 4, 2), steps=1), (1, 0, 2), (3, 2, 2)),
+        (TrainingJob(pp=2, dp=2, microbatches=2, layers=4, head=3, schedule="gpipe", steps=1), (1, 0, 3), (7, 1)),
+        (TrainingJob(pp=2, microbatches=4, layers=6, head=8, kernel_us=12), (1, 0, 4), (10, 2)),
+        (TrainingJob(pp=2, microbatches=3, layers=(4, 2), cuda=True, clocks_us={1: 6e7}), (1, 0, 1), (5, 1)),
+    ],
+    ids=["heavy head", "a stage of one layer", "too many", "host-bound", "the wrong way"],
+)
+def test_a_move_is_priced_as_the_simulator_runs_it(tmp_path, job, move, layers):
+    again = job.again(layers=layers)
+    assert abs(again.spans_ns[0] / job.spans_ns[0] - 1) > 0.04
+    assert predicted_ns(job.write(tmp_path), move_layers=[move]) == pytest.approx(again.spans_ns, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "files", [{}, {"table": False}, {"ranks": [0, 2, 4]}], ids=["tables", "summaries", "one of dp"]
+)
+def test_evening_out_is_priced_as_equal_stages_run(tmp_path, files):
+    job = TrainingJob(dp=2, pp=3, microbatches=5, layers=(2, 4, 4), head=2, steps=1)
+    spans_ns = job.again(layers=(4, 4, 2)).spans_ns
+    expected_ns = [spans_ns[rank] for rank in files.get("ranks", range(6))]
+    folder = job.write(tmp_path, timeline=False, **files)
+    assert predicted_ns(folder, even_stages=True) == pytest.approx(expected_ns, rel=0.03)
+
+
+def test_a_move_says_what_it_assumes(tmp_path, cli):
+    TrainingJob(pp=2, microbatches=4, layers=(2, 4), head=0).write(tmp_path, timeline=False)
+    printed = " ".join(cli("whatif", tmp_path, "--move-layers", "1,0=1")[1].split())
+    assert "With 1 layer moved from stage 1 to stage 0, the job is predicted to be" in printed
+    assert "stage 0 ×1.50 and stage 1 ×0.75" in printed
+
+
+@pytest.mark.parametrize(
+    ("stages", "table", "words", "cause"),
+    [
+        (2, True, "--move-layers 1,0=3", "stage 1 cannot give up more than 2 layers"),
+        (2, True, "--move-layers 2,0=1", "it has no stage 2; it has 0 and 1"),
+        (2, True, "--move-layers 1,1=1", "two different stages"),
+        (2, True, "--move-layers 1,0=0", "from 1 up"),
+        (2, True, "--move-layers 1,0", "such as 3,2=1"),
+        (2, True, "--move-layers 1,0=1 --even-stages", "not both"),
+        (2, True, "--even-stages --part rank0", "only in a whole job"),
+        (2, True, "--even-stages --only rank0", "--only cannot confine"),
+        (2, False, "--move-layers 1,0=1", "no layers were found"),
+        (1, True, "--even-stages", "it is no pipeline"),
+    ],
+)
+def test_what_cannot_be_moved_is_refused(tmp_path, cli, stages, table, words, cause):
+    TrainingJob(dp=2 // stages, pp=stages).write(tmp_path, timeline=False, table=table)
+    status, _out, err = cli("whatif", tmp_path, *words.split())
+    assert (status, cause in err) == (2, True), err

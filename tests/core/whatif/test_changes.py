@@ -14,6 +14,8 @@ from viewer.core.whatif.changes import (
     KINDS,
     AddEdge,
     AddMissingEdges,
+    EvenStages,
+    MoveLayers,
     RemoveEdge,
     ScaleCommunication,
     ScaleDispatch,
@@ -34,6 +36,7 @@ EVERY_KIND = [
     RemoveEdge("0:3", "0:4"),
     AddMissingEdges(),
 ]
+OF_A_JOB = [MoveLayers(3, 2, 1), EvenStages()]
 IN_FORMAT_1 = {
     "types": [["Add", 0.5]],
     "selections": [{"title": "two", "tasks": ["0:1", "0:2"], "factor": 3}],
@@ -60,9 +63,9 @@ IN_FORMAT_2 = [
 
 def test_every_kind_has_a_flag_and_a_keyword():
     flags = "--scale Add=0.5 --host 2 --communication 0.25 --dispatch 0 --cores AIC=24 --add-edge 0:1,0:2"
-    flags += " --remove-edge 0:3,0:4 --add-missing-edges"
-    assert parse_changes(vars(parse(["whatif", "--demo", *flags.split()]))) == EVERY_KIND
-    assert tuple(map(type, EVERY_KIND)) == KINDS
+    flags += " --remove-edge 0:3,0:4 --add-missing-edges --move-layers 3,2=1 --even-stages"
+    assert parse_changes(vars(parse(["whatif", "--demo", *flags.split()]))) == EVERY_KIND + OF_A_JOB
+    assert tuple(map(type, EVERY_KIND + OF_A_JOB)) == KINDS
     keywords = set(inspect.signature(viewer.whatif).parameters) - {"trace", "part"}
     assert keywords - {"only", "workers", "scheduler"} == {kind.__struct_config__.tag for kind in KINDS}
 

@@ -119,6 +119,8 @@ def moving_factors(stages: Sequence[Stage], moves: Sequence[LayerMove]) -> dict[
     """By stage: how many times as long it would take after these moves."""
     by_number, gained = {stage.number: stage for stage in _comparable(stages)}, dict[int, int]()
     for move in moves:
+        if move.source == move.target or not (move.layers >= 1 and move.layers % 1 == 0):
+            raise RefusalError(Message("a move takes two different stages, and a whole number of layers from 1 up"))
         for number, layers in ((move.source, -move.layers), (move.target, move.layers)):
             if number not in by_number:
                 known = units.listed(list(map(str, by_number)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from viewer.core import units
 from viewer.core.job_replay.job_prediction import JobPrediction, ranks_lacking
-from viewer.core.messages import _, ngettext
+from viewer.core.messages import Message, _, ngettext
 from viewer.core.whatif.assumptions import NO_COLLECTIVES, NO_HOST, SAME_DURATIONS, SIMULATED, kernels_left_unscaled
 from viewer.core.whatif.changes import ScaleCommunication, ScaleHost
 
@@ -16,6 +16,7 @@ def job_assumptions(prediction: JobPrediction) -> list[str]:
     of_timelines = dict.fromkeys(text for rank in prediction.ranks for text in rank.assumptions)
     return [
         *_on_the_main_wait(prediction),
+        *_on_stages(prediction),
         *_on_missing_ranks(prediction),
         *_on_summaries(prediction),
         *_on_changes(prediction),
@@ -42,6 +43,17 @@ def _on_the_main_wait(prediction: JobPrediction) -> Iterator[str]:
         yield message.format(rank=longest[0].rank)
 
 
+def _on_stages(prediction: JobPrediction) -> Iterator[str]:
+    if factors := sorted(prediction.stage_factors.items()):
+        each = [Message("stage {number} ×{factor:.2f}", number=number, factor=factor) for number, factor in factors]
+        message = _(
+            "All that a stage does follows its load, with its launches, its optimizer and its own collectives: "
+            "{stages}. Sends and receives stay as they were."
+        )
+        yield message.format(stages=_(units.listed(each[:8], len(each))))
+        yield _("Whether the layers fit in a stage's memory is not checked.")
+
+
 def _on_missing_ranks(prediction: JobPrediction) -> Iterator[str]:
     cluster, network = prediction.cluster, prediction.network
     lost = list({note.path: note for note in cluster.notes if note.kind.loses_data}.values())
@@ -51,7 +63,9 @@ def _on_missing_ranks(prediction: JobPrediction) -> Iterator[str]:
     if absent := cluster.absent:
         ranks = units.listed(list(map(str, absent[:8])), len(absent))
         yield ngettext("Rank {ranks} is absent.", "Ranks {ranks} are absent.", len(absent)).format(ranks=_(ranks))
-    if len(network.absent.row):
+    if len(network.absent.row) and prediction.absent_keep_pace:
+        yield _("A member that was not profiled is taken to gain or lose as much as those that were.")
+    elif len(network.absent.row):
         yield _(
             "A member that was not profiled is not changed. It arrives when it did, counted from the end of its "
             "previous collective."
@@ -64,7 +78,15 @@ def _on_missing_ranks(prediction: JobPrediction) -> Iterator[str]:
 
 
 def _on_summaries(prediction: JobPrediction) -> Iterator[str]:
-    if members := [member for member, rank in enumerate(prediction.network.ranks) if rank.is_from_summaries]:
+    members = [member for member, rank in enumerate(prediction.network.ranks) if rank.is_from_summaries]
+    if members and prediction.stage_factors:
+        message = ngettext(
+            "{ranks} has only summaries. Its time between collectives follows its stage, and nothing else.",
+            "{ranks} have only summaries. Their time between collectives follows their stage, and nothing else.",
+            len(members),
+        )
+        yield message.format(ranks=_named(prediction, members))
+    elif members:
         message = ngettext(
             "{ranks} has only summaries, with no kernels and no host. Its time between collectives stays as it was, "
             "and only the share of communication that was exposed is scaled.",

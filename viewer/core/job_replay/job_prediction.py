@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from viewer.core.errors import RefusalError
 from viewer.core.job_replay.job_network import JobNetwork, JobReplay
 from viewer.core.job_replay.rank_paths import RankPaths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
+from viewer.core.job_replay.restaging import has_whole_pipelines, restaged, stage_factors
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import groups
 from viewer.core.model.tasks import Role
@@ -24,6 +25,7 @@ from viewer.core.whatif.changes import (
     NoSuchTypeError,
     ScaleCommunication,
     Scenario,
+    StageChange,
     in_words,
 )
 from viewer.core.whatif.predicting import MOST_UNDIVIDED_SHARE, predict, undivided_refusal
@@ -51,6 +53,8 @@ class JobPrediction:
     only: Collection[str]
     ranks: Sequence[ChangedRank]
     replay: JobReplay
+    stage_factors: Mapping[int, float]
+    """Empty unless work is shifted between a pipeline's stages."""
 
     @property
     def cluster(self) -> Cluster:
@@ -62,12 +66,16 @@ class JobPrediction:
 
     @property
     def changed(self) -> dict[int, RankPaths]:
-        return _changed_paths(self.ranks)
+        return restaged(self.network, self.stage_factors, _changed_paths(self.ranks))
+
+    @property
+    def absent_keep_pace(self) -> bool:
+        return bool(self.stage_factors) and has_whole_pipelines(self.cluster)
 
     @property
     def unreached(self) -> list[int]:
         """The members for which some change is meant, but whose summaries cannot follow it."""
-        if not any(change.describe() and not isinstance(change, ScaleCommunication) for change in self.changes):
+        if not any(change.describe() and _needs_kernels(change) for change in self.changes):
             return []
         return [member for member, paths in self.changed.items() if paths.is_from_summaries]
 
@@ -92,7 +100,8 @@ def is_meant(name: str, only: Collection[str]) -> bool:
 
 def change_rank(rank: RankToReplay, changes: Sequence[Change], only: Collection[str]) -> ChangedRank:
     """A rank's answer to a what-if, worked out where the rank is read."""
-    changes = changes if (meant := is_meant(rank.record.name, only)) else ()
+    meant = is_meant(rank.record.name, only)
+    changes = [change for change in changes if meant and not isinstance(change, StageChange)]
     if rank.analyses is None:
         return ChangedRank(rank.paths(changes) if meant else None)
     part, network = rank.analyses.part, rank.analyses.network
@@ -123,10 +132,14 @@ def predict_job(
     """`ranks` are the answers of `change_rank`, by member."""
     changed = _changed_paths(ranks)
     _check_kernels_are_known(changes, [ranks[member] for member in changed if not changed[member].is_from_summaries])
-    replay = network.replay(changed)
-    if (undivided_ns := replay.undivided_ns) > MOST_UNDIVIDED_SHARE * (undivided_ns + replay.scaled_ns):
+    if (factors := stage_factors(network.cluster, changes)) and only:
+        raise RefusalError(Message("work moves between whole stages, so --only cannot confine that"))
+    keeps_pace = bool(factors) and has_whole_pipelines(network.cluster)
+    replay = network.replay(restaged(network, factors, changed), absent_keep_pace=keeps_pace)
+    is_asked = not all(isinstance(change, StageChange) for change in changes)
+    if is_asked and replay.undivided_ns > MOST_UNDIVIDED_SHARE * (replay.undivided_ns + replay.scaled_ns):
         raise undivided_refusal(what_tells_waits(network.cluster, ranks[0].describes_kernels))
-    return JobPrediction(network, changes, only, ranks, replay)
+    return JobPrediction(network, changes, only, ranks, replay, factors)
 
 
 def ranks_lacking(ranks: Sequence[ChangedRank]) -> Counter[str]:
@@ -138,8 +151,12 @@ def _changed_paths(ranks: Sequence[ChangedRank]) -> dict[int, RankPaths]:
     return {member: rank.paths for member, rank in enumerate(ranks) if rank.paths}
 
 
+def _needs_kernels(change: Change) -> bool:
+    return not isinstance(change, ScaleCommunication | StageChange)
+
+
 def _check_kernels_are_known(changes: Sequence[Change], with_timeline: Sequence[ChangedRank]) -> None:
-    if not with_timeline and any(not isinstance(change, ScaleCommunication) for change in changes):
+    if not with_timeline and any(map(_needs_kernels, changes)):
         cause = N_("the ranks to change have only summaries, in which nothing but communication can be scaled")
         raise RefusalError(Message(cause))
     for name, count in ranks_lacking(with_timeline).items():

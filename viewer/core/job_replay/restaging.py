@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.stages import LayerMove, evening_factors, moving_factors, pipeline_stages, promising_moves
+from viewer.core.errors import RefusalError
 from viewer.core.job_replay.job_network import JobNetwork
-from viewer.core.job_replay.rank_paths import RankPaths
+from viewer.core.messages import Message
 from viewer.core.model.arrays import max_by, min_by
+from viewer.core.model.rank_paths import RankPaths
+from viewer.core.whatif.changes import Change, EvenStages, MoveLayers
 
 _MOST_MOVES_REPLAYED = 6
 _NEGLIGIBLE_SHARE = 0.005
@@ -20,6 +24,21 @@ _NEGLIGIBLE_SHARE = 0.005
 class PricedMove(NamedTuple):
     move: LayerMove
     saving_ns: int
+
+
+def stage_factors(cluster: Cluster, changes: Sequence[Change]) -> dict[int, float]:
+    """By stage: how many times as long these changes make it take. Empty if none of them shifts work."""
+    moves = [LayerMove(one.from_stage, one.to_stage, one.count) for one in changes if isinstance(one, MoveLayers)]
+    if any(isinstance(change, EvenStages) for change in changes):
+        if moves:
+            raise RefusalError(Message("the stages can be evened out, or layers moved, but not both"))
+        return evening_factors(pipeline_stages(cluster))
+    return moving_factors(pipeline_stages(cluster), moves) if moves else {}
+
+
+def has_whole_pipelines(cluster: Cluster) -> bool:
+    """Then any rank that is absent is of a stage that is open, and a shift of work changes it too."""
+    return bool(cluster.matched.is_matched[cluster.matched.rows.is_pair].all())
 
 
 def restaged(
@@ -58,4 +77,5 @@ def best_move(network: JobNetwork) -> PricedMove | None:
 
 
 def _saving_ns(network: JobNetwork, factors: Mapping[int, float]) -> int:
-    return network.measured.span_ns - network.replay(restaged(network, factors)).span_ns
+    replay = network.replay(restaged(network, factors), absent_keep_pace=has_whole_pipelines(network.cluster))
+    return network.measured.span_ns - replay.span_ns

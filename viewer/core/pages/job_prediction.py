@@ -40,12 +40,19 @@ def job_prediction_page(prediction: JobPrediction) -> Page:
 def _outcome(prediction: JobPrediction) -> RichText:
     measured_ns = prediction.network.measured.span_ns
     gain_ns = measured_ns - prediction.replay.span_ns
+    time, share = units.duration(abs(gain_ns)), units.percent(abs(gain_ns) / max(1, measured_ns))
     if gain_ns > 0:
-        message = _("With {changes} on {ranks}, the job is predicted to be **{time} faster** ({share}).")
+        message = _("With {changes}, the job is predicted to be **{time} faster** ({share}).")
     elif gain_ns < 0:
-        message = _("With {changes} on {ranks}, the job is predicted to be **{time} slower** ({share}).")
+        message = _("With {changes}, the job is predicted to be **{time} slower** ({share}).")
     else:
-        message = _("With {changes} on {ranks}, the job is predicted to take **just as long**.")
+        message = _("With {changes}, the job is predicted to take **just as long**.")
+    return sentence(message, changes=_changes_and_ranks(prediction), time=time, share=share)
+
+
+def _changes_and_ranks(prediction: JobPrediction) -> str:
+    if prediction.stage_factors:
+        return _(prediction.in_words)
     members = sorted(prediction.changed.keys() - prediction.unreached)
     if len(members) < len(prediction.ranks) or len(members) == 1:
         ranks = rank_names(prediction.cluster, members)
@@ -53,8 +60,7 @@ def _outcome(prediction: JobPrediction) -> RichText:
         ranks = _("the {count:,} profiled ranks").format(count=len(members))
     else:
         ranks = _("all {count:,} ranks").format(count=len(members))
-    time, share = units.duration(abs(gain_ns)), units.percent(abs(gain_ns) / max(1, measured_ns))
-    return sentence(message, changes=_(prediction.in_words), ranks=ranks, time=time, share=share)
+    return _("{changes} on {ranks}").format(changes=_(prediction.in_words), ranks=ranks)
 
 
 def _move(prediction: JobPrediction, before: JobBottleneck, after: JobBottleneck) -> RichText:

@@ -251,9 +251,44 @@ class AddMissingEdges(Change, tag="add_missing_edges"):
         scenario.added_edges += missing
 
 
+class StageChange(Change):
+    """Shifts work between a pipeline's stages, which only the replay of a whole job can follow."""
+
+    def apply(self, _scenario: Scenario) -> None:
+        raise RefusalError(Message("work can be moved between stages only in a whole job, not in one rank"))
+
+
+class MoveLayers(StageChange, tag="move_layers"):
+    title = N_("Layers from stage {from_stage} to {to_stage}")
+    from_stage: int
+    to_stage: int
+    count: int = 1
+
+    def describe(self) -> str:
+        return Message(
+            "{count:,} layer moved from stage {source} to stage {target}",
+            "{count:,} layers moved from stage {source} to stage {target}",
+            count=self.count,
+            source=self.from_stage,
+            target=self.to_stage,
+        )
+
+
+class EvenStages(StageChange, tag="even_stages"):
+    title = N_("Even out the stages")
+
+    @classmethod
+    def parse(cls, argument: bool) -> list[Change]:
+        return [cls()] if argument else []
+
+    def describe(self) -> str:
+        return Message("the stages evened out")
+
+
 NamedChange = (
     ScaleType | ScaleHost | ScaleCommunication | ScaleDispatch | SetCores | AddEdge | RemoveEdge | AddMissingEdges
-)
+    | MoveLayers | EvenStages
+)  # fmt: skip
 """The kinds that go by names alone. Each one's tag is its argument of `viewer.whatif`."""
 KINDS: tuple[type[Change], ...] = get_args(NamedChange)
 

@@ -19,6 +19,7 @@ from viewer.core.whatif.changes import ScaleHost, ScaleType
 from viewer.core.workspace.source import Source
 from viewer.ui.app.unattended import go_to_what_matters, unattended_window
 from viewer.ui.app.window import MainWindow
+from viewer.ui.controllers.moves import way_inside
 from viewer.ui.widgets.saving import png_bytes
 from viewer.ui.workbench.bar import WorkbenchTab
 
@@ -59,6 +60,12 @@ def _unselected(window: MainWindow) -> None:
     window.state.clear_selection()
 
 
+def _inside(window: MainWindow) -> None:
+    state = window.state
+    state.select_finding([finding.rule for finding in state.current.report.findings].index("rule_pipe_race"))
+    window.navigator.go(way_inside(state))
+
+
 def _compared(window: MainWindow) -> None:
     go_to_what_matters(window, None)
 
@@ -83,6 +90,7 @@ def main(names: list[str]) -> None:
         pictures = {
             "finding": (race, _as_opened, ENGLISH),
             "run": (race, _unselected, ENGLISH),
+            "inside": (race, _inside, ENGLISH),
             "advice": (two_runs, _alone, ENGLISH),
             "what-if": (two_runs, _with_changes, ENGLISH),
             "comparison": (two_runs, _compared, ENGLISH),

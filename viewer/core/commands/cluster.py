@@ -5,6 +5,7 @@ from typing import Any
 
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.commands.result import Result
+from viewer.core.job_replay.measured_path import CAUSES, MeasuredPath
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.cluster_verdict import cautions, cluster_verdict
 from viewer.core.pages.parallelism import PARALLELISM_TABLES
@@ -29,10 +30,24 @@ def _document(cluster: Cluster) -> dict[str, Any]:
         ],
         **{spec.name: spec.rows(cluster, None).table.to_pylist() for spec in PARALLELISM_TABLES},
         "absent": list(cluster.absent),
+        "critical_path": _path_document(MeasuredPath.of(cluster)),
         "verdict": str(cluster_verdict(cluster)),
         "cautions": list(cautions(cluster)),
         "notes": [
             {"kind": str(note.kind), "count": note.count, "message": note.message_about(note.path)}
             for note in cluster.notes
         ],
+    }
+
+
+def _path_document(path: MeasuredPath) -> dict[str, Any]:
+    names = [record.name for record in path.cluster.records]
+    return {
+        "total_ns": path.total_ns,
+        **dict(zip(CAUSES, path.times_ns.sum(axis=0).tolist(), strict=True)),
+        "ranks": [
+            {"part": names[member] if member >= 0 else None, **dict(zip(CAUSES, times_ns.tolist(), strict=True))}
+            for member, times_ns in path.by_member_ns.items()
+        ],
+        "from_summaries": [names[member] for member in path.summarised],
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from viewer.core.job_replay.job_network import JobReplay
-from viewer.core.job_replay.job_path import job_path
+from viewer.core.job_replay.measured_path import whole_path
 from viewer.core.messages import N_
 from viewer.core.model.arrays import sum_by
 
@@ -36,7 +36,7 @@ class JobBottleneck:
 
 def bottleneck_of(replay: JobReplay) -> JobBottleneck:
     """Among equal ranks the path picks one by chance, so a rank counts only if speeding it alone helps the job."""
-    path = job_path(replay)
+    path = whole_path(replay)
     columns = path.computing_ns, path.host_ns, path.idle_ns, path.transfer_ns, path.unknown_ns
     times_ns = {kind: int(column.sum()) for kind, column in zip(PathTime, columns, strict=True)}
     own_ns = sum_by(path.member[path.member >= 0], path.own_ns[path.member >= 0], len(replay.ranks))

@@ -52,6 +52,17 @@ class JobNetwork:
         ]
         return JobNetwork(cluster, ranks)
 
+    @staticmethod
+    def of(cluster: Cluster) -> JobNetwork:
+        """It reads nothing more. A rank whose timeline the cluster did not need goes by its summaries."""
+        rows, member = cluster.matched.rows, cluster.matched.member
+        bounds = np.searchsorted(member, np.arange(len(cluster.records) + 1)).tolist()
+        ranks = [
+            record.paths or paths_from_summaries(rows.start_ns[start:stop], rows.duration_ns[start:stop], record.steps)
+            for record, start, stop in zip(cluster.records, bounds, bounds[1:], strict=False)
+        ]
+        return JobNetwork(cluster, ranks)
+
     @cached_property
     def measured(self) -> JobReplay:
         """The replay with nothing changed."""

@@ -12,6 +12,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.experts import has_busy_experts
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.cluster.mean_steps import MeanSteps, StepPiece
+from viewer.core.job_replay.measured_path import MeasuredPath
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.arrays import NONE
 from viewer.core.pages.cluster_verdict import (
@@ -21,6 +22,7 @@ from viewer.core.pages.cluster_verdict import (
     notable_wait_for_absent,
     rank_names,
 )
+from viewer.core.pages.job_path import write_job_path
 from viewer.core.pages.page import Card, Headline, Page, Share, adding_up
 from viewer.core.pages.parallelism import write_parallelism
 from viewer.core.pages.text import Destination, Hue, RichText, bold, coloured, faint, join, sentence
@@ -196,6 +198,8 @@ def cluster_page(cluster: Cluster) -> Page:
     page.sentences(*cluster_remarks(cluster))
     page.blocks.append(cluster_card(cluster))
     _write_steps(page, cluster)
+    if len(cluster.records) > 1:
+        write_job_path(page, MeasuredPath.of(cluster))
     write_parallelism(page, cluster)
     members = telling_members(cluster, range(len(cluster.records)), _MOST_RANKS_PRINTED)
     page.heading(_("Over the whole capture"))

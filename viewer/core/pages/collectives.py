@@ -11,6 +11,7 @@ from viewer.core.model.arrays import NONE, largest, number_rows, sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 from viewer.core.pages.diagnosis import Diagnosis
+from viewer.core.pages.following import absent_rank, write_waits_behind
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, RichText, coloured, faint, join, link, sentence, shortened
 from viewer.core.tables.collectives import collectives_table
@@ -37,6 +38,7 @@ def write_collective(page: Page, cluster: Cluster, row: int, run: Run | None) ->
     matched, (cells,) = cluster.matched, collectives_table(cluster, np.array([row])).to_pylist()
     last = cells["last_arriver"] and _part_link(cells["last_arriver"], run)
     is_divided, wait_ns = cells["wait_ns"] is not None, cluster.waits.wait_ns
+    write_waits_behind(page, cluster, row, run)
     page.values(
         [
             (_("Wait"), units.duration(cells["wait_ns"]) if is_divided else _("unknown: no other member is open")),
@@ -102,12 +104,7 @@ def awaited_rank(diagnosis: Diagnosis) -> RichText:
         if stage == cluster.stage[matched.member[row]]:
             return name
         return sentence(_("{rank} in stage {stage}, as a pipeline's stages take turns"), rank=name, stage=stage)
-    peer = cluster.absent_peer(row)
-    if peer.rank is not None:
-        return join(_("rank {rank}").format(rank=peer.rank))
-    if peer.number >= 0:
-        return join(_("rank {number} of the group").format(number=peer.number))
-    return join(_("one whose profile is not open"))
+    return join(absent_rank(cluster, row) or _("one whose profile is not open"))
 
 
 def _peer(cluster: Cluster, number: int | None, rank: int | None, wait_ns: int | None) -> str | None:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from viewer.core import units
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.job_replay.bottleneck import JobBottleneck, PathTime, bottleneck_of
 from viewer.core.job_replay.job_assumptions import job_assumptions
+from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.job_prediction import JobPrediction
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest, sum_by
@@ -34,6 +36,17 @@ def job_prediction_page(prediction: JobPrediction) -> Page:
     page.heading(_("What the prediction assumes"))
     for assumption in job_assumptions(prediction):
         page.paragraph(faint(assumption))
+    return page
+
+
+def job_invitation_page(cluster: Cluster | None, *, lacks_ranks: bool) -> Page:
+    figure = units.duration(JobNetwork.of(cluster).measured.span_ns) if cluster else "…"
+    if lacks_ranks:
+        why = sentence(_("**Tick the ranks to change.** The others are replayed as they are."))
+    else:
+        why = sentence(_("**What would a change gain?** Add a change, and the ranks are replayed together."))
+    page = Page([Headline(figure, _("the job, with no change"), why=why)])
+    page.paragraph(faint(_("A factor multiplies time, so 0.5 is twice as fast.")))
     return page
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.errors import RefusalError
+from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.messages import _
 from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence
@@ -57,6 +57,7 @@ def invitation_page(analyses: Analyses) -> Page:
     return page
 
 
-def refusal_page(error: RefusalError) -> Page:
-    why = join(_("This cannot be replayed: {cause}.").format(cause=_(error.message)))
+def refusal_page(error: NpuscopeError) -> Page:
+    cause = error.cause if isinstance(error, InputError) else error.message
+    why = join(_("This cannot be replayed: {cause}.").format(cause=_(cause)))
     return Page([Headline(_("No prediction"), why=why)])

@@ -10,12 +10,12 @@ from viewer.core.analysis.host.launches import launch_chain
 from viewer.core.analysis.pipes.length import estimated_cycles
 from viewer.core.analysis.structure.titles import group_title
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.records import collective_tasks
 from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.task_counters import TaskCounters
-from viewer.core.model.tasks import Role
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.buffers import write_buffers
 from viewer.core.pages.collectives import row_of_task, write_collective
@@ -88,11 +88,7 @@ def write_task(
             words = _("Go inside {kernel}") if len(places) > 1 else _("Go inside: its pipes and on-chip memory")
             target = target_inside(evidence.analysed, place, task)
             page.paragraph(link(words.format(kernel=shortened(compiled.kernels[place].name)), target))
-    if (
-        cluster
-        and tasks.role[task] == Role.COMMUNICATION
-        and (collective := row_of_task(cluster, part, task)) is not None
-    ):
+    if cluster and task in collective_tasks(part) and (collective := row_of_task(cluster, part, task)) is not None:
         page.heading(_("Across its group"))
         write_collective(page, cluster, collective, evidence.analysed.run)
     write_limit(page, evidence, task)

@@ -10,7 +10,6 @@ from string import Formatter
 
 from viewer.core.messages import space_after, spaced_for
 from viewer.core.units import bare_name
-from viewer.core.whatif.changes import Change
 from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import Scalings, SweepCase, Target
@@ -24,16 +23,7 @@ class TriedAdvice:
     """Its place in the advice report."""
 
 
-@dataclass(frozen=True, eq=False)
-class TriedOnJob:
-    """Changes that are to be tried in What-if, on the whole job."""
-
-    changes: tuple[Change, ...]
-    only: tuple[str, ...] = ()
-    """The ranks to change. By default all."""
-
-
-Destination = Target | Scalings | SweepCase | TriedAdvice | TriedOnJob | SourceLine | Path | Enum
+Destination = Target | Scalings | SweepCase | TriedAdvice | SourceLine | Path | Enum
 """Where a link leads. A path is something to open, and an enum member is a command of whoever shows the page."""
 
 

@@ -7,6 +7,7 @@ from viewer.core.tables.dependencies import CRITICAL_PATH, EDGES
 from viewer.core.tables.efficiency import EFFICIENCY
 from viewer.core.tables.experts import EXPERTS
 from viewer.core.tables.host import HOST
+from viewer.core.tables.job_path import JOB_PATH
 from viewer.core.tables.kernel import BLOCKS, INSTRUCTIONS
 from viewer.core.tables.kernel_counters import MEMORY_PATHS, ROOFLINE, SOURCE_LINES
 from viewer.core.tables.memory import MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP
@@ -25,7 +26,8 @@ from viewer.core.tables.tasks import TASKS
 _ALL: list[PartTable | JobTable] = [
     BLOCKS, MEMORY_PATHS, ROOFLINE, INSTRUCTIONS, SOURCE_LINES,
     STRUCTURE, OPERATORS, TASKS, SLICES, EDGES, CRITICAL_PATH, STEPS, EFFICIENCY, PROBLEMS,
-    HOST, COLLECTIVES, RANKS, RANK_STEPS, STAGES, EXPERTS,
+    HOST, COLLECTIVES, RANKS, RANK_STEPS, JOB_PATH,
+    STAGES, EXPERTS,
     MEMORY, MEMORY_AT_PEAK, MEMORY_BY_STEP, OPERATIONS, BUFFERS, PASSES, ADVICE,
 ]  # fmt: skip
 TABLES = {table.name: table for table in _ALL}

@@ -24,7 +24,7 @@ from viewer.core.views.format import (
     SavedView,
 )
 from viewer.core.views.place import save_place, saved_inside
-from viewer.core.views.view_position import GraphChoices, ViewPosition
+from viewer.core.views.view_position import LONE_JOB, GraphChoices, ViewPosition
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.opening import part_named
@@ -86,7 +86,7 @@ class ViewCapture:
         if view_position.current is None or view_position.current in self._shown:
             return view_position
         if not self._shown:
-            return ViewPosition(what_ifs=view_position.what_ifs)
+            return ViewPosition(what_ifs=view_position.what_ifs, what_if_ranks=view_position.what_if_ranks)
         origin_ns = self._workspace.alignment.origin_ns
         by_ns = origin_ns(self._shown[0]) - origin_ns(view_position.current)
         return replace(
@@ -121,7 +121,8 @@ class ViewCapture:
                 if len(what_if) < len(changes):
                     message = _("The what-if changes to selected tasks of {part} were left out; show it and save again")
                     self.left_out.append(message.format(part=name))
-                parts.setdefault(name, SavedPart(name, is_shown=False)).what_if = what_if
+                part = parts.setdefault(name, SavedPart(name, is_shown=False))
+                part.what_if, part.what_if_ranks = what_if, self._view_position.what_if_ranks.get((run_key, name))
         saved.parts = list(parts.values())
         return saved
 
@@ -158,6 +159,9 @@ class ViewCapture:
         view.alignment = naming.saved_alignment(self._workspace.alignment)
         view.colour_by, view.shows_chain, view.metrics_tab = here.colour_by, here.shows_chain, here.metrics_tab
         view.tab = "trace" if here.tab == "sweep" and not self._sweep_files else here.tab
+        if self._job and (changes := here.what_ifs.get(LONE_JOB)):
+            view.job_what_if = naming.saved_changes(None, changes)
+            view.job_what_if_ranks = here.what_if_ranks[LONE_JOB]
         if question and question.base.run.key in self._run_ids and question.new.run.key in self._run_ids:
             sides = self._side(question.base), self._side(question.new)
             view.comparison = SavedComparison(*sides, question.by.value, question.per.value)

@@ -94,6 +94,8 @@ class SavedPart(_Record):
     top_lane: SavedLane | None = None
     """Set in the part that the timeline is scrolled to."""
     what_if: list[SavedChange] = []
+    what_if_ranks: list[str] | None = None
+    """The ranks to change in a replay of the whole job, or none for all. With no list, it is replayed alone."""
     digest: str = ""
     """Of the files of its rank."""
 
@@ -246,6 +248,9 @@ class SavedView(_Record):
     sweep_digest: str = ""
     job_digest: str = ""
     """These two take the place of the fingerprints."""
+    job_what_if: list[SavedChange] = []
+    job_what_if_ranks: list[str] = []
+    """Both are for a job that left only summaries."""
     alignment: SavedAlignment = msgspec.field(default_factory=SavedAlignment)
     comparison: SavedComparison | None = None
     tab: TabName = "trace"

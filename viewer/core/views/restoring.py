@@ -22,6 +22,7 @@ from viewer.core.views.format import (
     SavedLane,
     SavedPart,
     SavedRun,
+    SavedScaling,
     SavedSide,
     SavedView,
     is_view,
@@ -29,7 +30,7 @@ from viewer.core.views.format import (
 from viewer.core.views.graph_place import graph_options
 from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
 from viewer.core.views.place import position_inside, restore_place
-from viewer.core.views.view_position import GraphChoices, ViewPosition
+from viewer.core.views.view_position import LONE_JOB, GraphChoices, ViewPosition
 from viewer.core.workspace.alignment import Anchor, Occurrence, Start
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.marks import Mark
@@ -96,6 +97,10 @@ class Restoring:
             search=view.search,
             search_is_regex=view.search_is_regex,
         )
+        if view.job_what_if and opened.lone_job:
+            changes = [change for change in view.job_what_if if not isinstance(change, SavedScaling)]
+            self._view_position.what_ifs[LONE_JOB] = [*changes]
+            self._view_position.what_if_ranks[LONE_JOB] = view.job_what_if_ranks
         self._runs: dict[int, Run] = {}
         self._read: list[PartGroup] = list(opened.part_groups)
         self._shown: list[PartGroup] = []
@@ -210,6 +215,8 @@ class Restoring:
             self._shown.append(self._part_group_of(analysed))
         if saved.what_if:
             self._view_position.what_ifs[analysed.key] = naming.changes_of(analysed.part.tasks, saved.what_if)
+        if saved.what_if_ranks is not None:
+            self._view_position.what_if_ranks[analysed.key] = saved.what_if_ranks
         if saved.collapsed is not None:
             lanes.collapsed[analysed.key] = keys(saved.collapsed)
         if saved.top_lane:

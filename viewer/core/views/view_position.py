@@ -13,6 +13,9 @@ from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import ComparisonRequest
 from viewer.core.workspace.selection import Selection
 
+LONE_JOB: PartKey = "", ""
+"""The key of the what-if on a job that left only summaries, and so has no part."""
+
 
 @dataclass
 class LaneChoices:
@@ -46,6 +49,8 @@ class ViewPosition:
     search: str = ""
     search_is_regex: bool = False
     what_ifs: dict[PartKey, list[Change]] = field(default_factory=dict)
+    what_if_ranks: dict[PartKey, list[str]] = field(default_factory=dict)
+    """For those that are replayed with the whole job: the ranks to change, or none for all."""
     question: ComparisonRequest | None = None
     tab: TabName = "trace"
     metrics_tab: str = ""

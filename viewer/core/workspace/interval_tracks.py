@@ -63,6 +63,8 @@ class IntervalTrack:
     """Its title lights the critical path."""
     are_gaps: bool = False
     """Each interval is the idle time before its slice."""
+    are_peer_waits: bool = False
+    """Each interval leads to the rank that it waited for."""
     group: Ints | None = None
     """The step, phase or layer that each interval is, or is a turn of. It is selected in place of the slice."""
 
@@ -217,12 +219,13 @@ def peer_waits_track(part: Part, cluster: Cluster | None) -> IntervalTrack | Non
     start_ns = np.maximum(tasks.start_ns[waiting], np.maximum.accumulate(np.append(NO_TIME, end_ns[:-1])))
     track = IntervalTrack(
         _("Waits for ranks"),
-        _("The time that each collective spent waiting for other ranks, drawn from its start."),
+        _("Each collective's wait for other ranks, drawn from its start. Click one, or press Enter, to follow it."),
         start_ns,
         end_ns,
         _whom_each_waits_for(RankInJob.of(part, cluster), len(tasks)).take(waiting),
         tasks.first_slice[waiting],
         np.ones(len(waiting), np.bool_),
+        are_peer_waits=True,
     )
     return take_rows(track, start_ns < end_ns).prepared()
 

@@ -17,6 +17,7 @@ from viewer.core.cluster.passes import pass_times
 from viewer.core.cluster.records import collective_tasks, combined, record_of
 from viewer.core.cluster.work import extra_work
 from viewer.core.errors import InputError, all_causes, explained
+from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import RankRecord
@@ -123,7 +124,14 @@ def cluster_around(run: Run, part: Part) -> Cluster | None:
 
 
 def summarise(plan: PartPlan, is_thorough: bool) -> Records:
-    return read_records(plan, is_thorough, Source(plan.path, use_cache=False))[0]
+    """The rank's records. One from a timeline has its paths, so that the job's critical path needs no more reading."""
+    found, parts = read_records(plan, is_thorough, Source(plan.path, use_cache=False))
+    return replace(found, records=tuple(map(_with_paths, found.records, parts))) if parts else found
+
+
+def _with_paths(record: RankRecord, part: Part) -> RankRecord:
+    rank = RankToReplay(record, part)
+    return replace(record, paths=rank.measured) if rank.analyses else record
 
 
 def read_records(plan: PartPlan, is_thorough: bool, source: Source) -> tuple[Records, Sequence[Part]]:

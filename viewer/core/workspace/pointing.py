@@ -11,6 +11,7 @@ from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassDumps
+from viewer.core.model.tasks import Role
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import BufferKey, EdgeKeys, GraphKey, GroupKeys, SliceKey, Target, TaskKeys
@@ -63,6 +64,8 @@ def selection_at(analysed: AnalysedPart, target: Target, standing_at: Viewpoint)
 def _selection_in_run(analysed: AnalysedPart, target: Target, standing_at: Viewpoint) -> Selection:
     part = analysed.part
     task = None if target.task is None else part.tasks.find(target.task)
+    if target.lead_up:
+        task = _last_kernel_by(part, target.lead_up[1])
     row = None if target.slice is None else slice_row(part, target.slice)
     tasks = part.tasks.with_key_numbers(target.tasks.numbers)
     if target.finding is not None:
@@ -90,6 +93,15 @@ def _selection_in_run(analysed: AnalysedPart, target: Target, standing_at: Viewp
     if target.graph and (viewpoint := _viewpoint(part, target.graph)):
         return replace(selection, viewpoint=viewpoint) if selection else Selection.at(analysed.analyses, viewpoint)
     return selection
+
+
+def _last_kernel_by(part: Part, time_ns: int) -> int | None:
+    """Failing that, the first task, which the host may have launched late."""
+    tasks = part.tasks
+    ended = np.flatnonzero(tasks.is_work & (tasks.role == Role.COMPUTE) & (tasks.end_ns <= time_ns))
+    if len(ended):
+        return int(ended[tasks.end_ns[ended].argmax()])
+    return next(iter(tasks.start_order[tasks.is_work[tasks.start_order]][:1].tolist()), None)
 
 
 def graph_key(part: Part, viewpoint: Viewpoint) -> GraphKey:

@@ -114,6 +114,10 @@ class Target:
     groups: GroupKeys | None = None
     """Stands for their tasks."""
     passes: PassPlace | None = None
+    lead_up: TimeRange | None = None
+    """A stretch that other ranks waited for. It stands for the last kernel to end in it, and the title says why."""
+    is_job: bool = False
+    """It stands for all of the run's ranks."""
     kernel: KernelKey | None = None
     """With one, the fields above are about that kernel's inside."""
 

@@ -1,5 +1,6 @@
 """What must be in view for an action to make sense."""
 
+from viewer.core.cluster.records import collective_tasks
 from viewer.core.model.part import Starts
 from viewer.core.model.tasks import Role
 from viewer.core.tables.registry import KERNEL_TABLES
@@ -108,6 +109,12 @@ class Conditions:
             return False
         part, run = self._state.current.part, self._state.current.run
         return bool(part.kernels and run.files and part.tasks.is_work[task] and part.tasks.role[task] == Role.COMPUTE)
+
+    def has_collective_selected(self) -> bool:
+        state, task = self._state, self._state.selection.task
+        if not self.shows_time() or task is None or state.cluster is None:
+            return False
+        return task in collective_tasks(state.current.part)
 
     def is_corrected(self) -> bool:
         return self.shows_trace() and self._state.current.run.source.starts != Starts()

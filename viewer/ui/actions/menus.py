@@ -17,6 +17,7 @@ from viewer.ui.actions.commands import Commands
 from viewer.ui.actions.conditions import Conditions
 from viewer.ui.actions.palette import Palette
 from viewer.ui.controllers import moves
+from viewer.ui.controllers.following import follow_selected_wait
 from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.controllers.pass_moves import toggle_passes
 from viewer.ui.preferences.language import SYSTEM
@@ -266,6 +267,7 @@ class Menus(QObject):
             action.setShortcut(QKeySequence(key))
             self._enable_when(action, self._when.shows_trace)
         menu.addSeparator()
+        add(_("Follow the &Wait"), "B", partial(follow_selected_wait, self._state), self._when.has_collective_selected)
         add(_("Go &Into the Selection"), "I", partial(moves.go_in, self._state))
         add(_("Go &Out"), "Backspace", lambda: graphs.in_view.come_out(), only_in=graphs)
         add(_("&Leave the Task"), "Shift+I", self._state.come_out, self._when.is_inside)

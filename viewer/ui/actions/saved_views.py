@@ -103,6 +103,7 @@ class Views(QObject):
         state, viewport = self._state, self._state.viewport
         here = ViewPosition(question=self._workbench.comparison_view.state.question)
         here.tab = next((name for name, tab in _TABS.items() if tab is self._workbench.tab), here.tab)  # no query
+        here.what_ifs, here.what_if_ranks = self._what_if.what_ifs(), self._what_if.what_if_ranks()
         if state.is_open:
             shown = state.shown
             here.current, here.selection, here.shows_chain = state.current, state.selection, state.shows_chain
@@ -110,7 +111,7 @@ class Views(QObject):
             here.in_view_ns = None if viewport.is_at_home else shown.on_clock((viewport.begin_ns, viewport.end_ns))
             here.time_range_ns = shown.on_clock(state.time_range)
             here.marks = [mark.shifted(shown.origin_ns) for mark in viewport.marks]
-            here.lanes, here.what_ifs = self._timeline.lane_choices(), self._what_if.what_ifs()
+            here.lanes = self._timeline.lane_choices()
             here.graph = self._graph.choices()
             here.search, here.search_is_regex = self._search.edit.text(), self._search.regex.isChecked()
             here.metrics_tab = self._workbench.trace_view.metrics_tab
@@ -124,8 +125,8 @@ class Views(QObject):
         if here.current:
             self._stand_in_part(here)
             self._marker.show_from_view(mark.shifted(-state.shown.origin_ns) for mark in here.marks)
+        self._what_if.restore(here.what_ifs, here.what_if_ranks)
         if restored.opened.runs:
-            self._what_if.restore(here.what_ifs)
             self._restore_panes(here)
             if here.colour_by:
                 state.set_colour_by(_COLOURS[here.colour_by])

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QTabWidget, QWidget
 
 from viewer.core.cluster.cluster import Cluster
@@ -16,10 +18,14 @@ from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
 from viewer.core.pages.cluster import ClusterLink, cluster_card, cluster_headline, cluster_remarks, steps_title
 from viewer.core.pages.collectives import collective_page
+from viewer.core.pages.following import Followed, follow_wait
+from viewer.core.pages.job_path import follow_leg
 from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.parallelism import PARALLELISM_TABLES
-from viewer.core.pages.text import Destination, join
+from viewer.core.pages.text import Destination, Hue, join
 from viewer.core.tables.collectives import COLLECTIVES, collectives_table, longest_waits
+from viewer.core.tables.columns import Column
+from viewer.core.tables.job_path import JOB_PATH
 from viewer.core.tables.ranks import RANKS, heat_map
 from viewer.core.tables.spec import JobTable, Rows
 from viewer.core.workspace.picks import slow_against_typical
@@ -27,11 +33,14 @@ from viewer.core.workspace.target import Target
 from viewer.ui.cluster.heat_map import HeatMapModel, heat_legend
 from viewer.ui.cluster.matrix import BandwidthMatrix
 from viewer.ui.cluster.parallelism import ParallelismTab
+from viewer.ui.cluster.path_panel import PathPanel
 from viewer.ui.cluster.steps import RankBars
 from viewer.ui.controllers.summariser import Summariser
+from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.widgets.answer_layout import answer_layout, shared_out
 from viewer.ui.widgets.cards import CardList
+from viewer.ui.widgets.cells import PLAIN, CellLook, TableModel
 from viewer.ui.widgets.controls import IconButton, column, narrow_combo, row
 from viewer.ui.widgets.headline import HeadlineStrip
 from viewer.ui.widgets.page_view import PageView
@@ -47,7 +56,14 @@ _FIGURE_OF_PIECE = {
     StepPiece.IDLE: RankFigure.FREE,
 }
 """The figure that shows which ranks a piece of the headline comes from."""
-_MOST_BARS_AT_FIRST, _PANEL_FRAME_PX = 8, 36
+_MOST_BARS_AT_FIRST, _PANEL_FRAME_PX, _MOST_FOR_PICTURES = 8, 36, 2 / 3
+_CULPRIT_KEYS = "last_arriver", "ran_before"
+"""The columns of the collectives in which a click follows the wait."""
+
+
+class _CollectivesModel(TableModel):
+    def look(self, column: Column, row: int, value: Any) -> CellLook:
+        return CellLook(ink=QColor(theme().palette[Hue.LINK])) if column.key in _CULPRIT_KEYS else PLAIN
 
 
 class ClusterView(QWidget):
@@ -56,17 +72,18 @@ class ClusterView(QWidget):
         self._state, self._summariser = state, summariser
         self._cluster: Cluster | None = None
         self._collective_rows: Ints = no_rows()
-        self._collective_shown = 0
+        self._collective_shown, self._was_shown = 0, False
         self.start_button, self.cards, self.bars = QPushButton(_("Summarise the Ranks")), CardList(), RankBars()
         self.headline, self.details, self.matrix = (
             HeadlineStrip(self.start_button),
             PageView(_("Collective")),
             BandwidthMatrix(),
         )
-        self.ranks, self.collectives = SortableTable(state.runner, HeatMapModel), SortableTable(state.runner)
+        self.ranks = SortableTable(state.runner, HeatMapModel)
+        self.collectives = SortableTable(state.runner, _CollectivesModel)
         self.figure, self.group_by, self.tabs = narrow_combo(24), narrow_combo(14), QTabWidget(documentMode=True)
         self.figure.addItems([_("Each step: {figure}").format(figure=_(figure.value).lower()) for figure in RankFigure])
-        self._legend = PlotLegend()
+        self._legend, self.path = PlotLegend(), PathPanel(state)
         self.parallelism = [ParallelismTab(spec, state.runner) for spec in PARALLELISM_TABLES]
         self._assemble()
 
@@ -78,11 +95,15 @@ class ClusterView(QWidget):
         self.bars.activated.connect(self._open_bar)
         self.ranks.row_activated.connect(self._open_row)
         self.collectives.row_chosen.connect(self._show_collective)
+        self.collectives.row_activated.connect(self._follow_wait)
+        self.collectives.clicked.connect(self._follow_if_on_a_culprit)
+        self.path.chart.followed.connect(self._follow_leg)
+        self.path.found.connect(self._share_out_height)
         self.matrix.rank_activated.connect(self._open_rank_numbered)
         self.tabs.currentChanged.connect(self._show_details_if_wanted)
         self.headline.followed.connect(self._show_piece)
         self.cards.followed.connect(self._follow)
-        self.details.followed.connect(state.link_followed)
+        self.details.followed.connect(self._leave_for)
         self.start_button.clicked.connect(summariser.start)
 
     def export(self, spec: JobTable) -> None:
@@ -109,6 +130,7 @@ class ClusterView(QWidget):
         export.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
         for title, spec in ((_("Export Ranks…"), RANKS), (_("Export Collectives…"), COLLECTIVES)):
             menu.addAction(title, partial(self.export, spec))
+        menu.addAction(_("Export the Critical Path…"), partial(self.export, JOB_PATH))
         names = {
             self.figure: _("Figure for each step"),
             self.group_by: _("Order of the ranks"),
@@ -119,8 +141,8 @@ class ClusterView(QWidget):
             widget.setAccessibleName(name)
         self._steps = Panel(self.bars, self.bars.accessibleName(), None, self.bars.caption)
         self._tables, self._collective = Panel(self.tabs), Panel(self.details)
-        self._body = panels(Qt.Orientation.Vertical, self._steps, self._tables)
-        self._body.setStretchFactor(1, 1)
+        self._body = panels(Qt.Orientation.Vertical, self._steps, self.path, self._tables)
+        self._body.setStretchFactor(2, 1)
         side = shared_out(Qt.Orientation.Vertical, (Panel(self.cards, _("What to do")), 50), (self._collective, 50))
         self._collective.hide()
         self.setLayout(answer_layout(self.headline, self._body, side))
@@ -129,7 +151,7 @@ class ClusterView(QWidget):
         cluster = self._summariser.cluster
         is_new, self._cluster = cluster is not self._cluster, cluster
         self._show_answer()
-        for panel in (self._steps, self._tables):
+        for panel in (self._steps, self.path, self._tables):
             panel.setVisible(cluster is not None)
         self.start_button.setVisible(cluster is None and not self._summariser.is_working)
         if not is_new:
@@ -137,6 +159,7 @@ class ClusterView(QWidget):
         self._state.runner.cancel(self)
         self.collectives.show_table(pa.table({}), ())
         self.details.show_page(Page())
+        self.path.show_cluster(cluster)
         if cluster:
             self._show_cluster(cluster)
 
@@ -172,13 +195,25 @@ class ClusterView(QWidget):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), tab.show_cluster(cluster))
         self.bars.show_cluster(cluster)
         self._steps.title.setText(steps_title(cluster))
-        self._body.setSizes([_PANEL_FRAME_PX + self.bars.height_for(min(len(cluster.records), _MOST_BARS_AT_FIRST)), 1])
 
         def work() -> tuple[Ints, pa.Table]:
             rows = longest_waits(cluster)
             return rows, collectives_table(cluster, rows)
 
         self._state.runner.start(self, work, self._show_collectives)
+
+    def _share_out_height(self) -> None:
+        """The tables get what is left, but never less than a third."""
+        count = min(len(self._cluster.records) if self._cluster else 0, _MOST_BARS_AT_FIRST)
+        sizes_px = [_PANEL_FRAME_PX + self.bars.height_for(count), self.path.wanted_px]
+        room_px = self._body.height() - 2 * self._body.handleWidth()
+        sizes_px = [round(size_px * min(1, _MOST_FOR_PICTURES * room_px / sum(sizes_px))) for size_px in sizes_px]
+        self._body.setSizes([*sizes_px, room_px - sum(sizes_px)])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._was_shown:  # only now has it its size
+            self._was_shown = True
+            self._share_out_height()
 
     def _show_ranks(self) -> None:
         if self._cluster:
@@ -230,9 +265,34 @@ class ClusterView(QWidget):
     def _open_rank(self, name: str) -> None:
         run = self._summariser.run
         if run and name in run.part_names:
-            self._state.link_followed.emit(Target(run.key, name))
+            self._leave_for(Target(run.key, name))
         else:
             self._state.runner.announced.emit(_("{rank} left only summaries, so it has no timeline.").format(rank=name))
+
+    def _follow_leg(self, leg: int) -> None:
+        if path := self.path.chart.path:
+            self._go_behind(follow_leg(path, leg, self._summariser.run))
+
+    def _follow_if_on_a_culprit(self, index: QModelIndex) -> None:
+        source = self.collectives.source
+        if source.columns[index.column()].key in _CULPRIT_KEYS:
+            self._follow_wait(int(source.rows[index.row()]))
+
+    def _follow_wait(self, table_row: int) -> None:
+        if self._cluster:
+            self._go_behind(follow_wait(self._cluster, int(self._collective_rows[table_row]), self._summariser.run))
+
+    def _go_behind(self, followed: Followed) -> None:
+        if followed.target:
+            self._leave_for(followed.target)
+        else:
+            self._state.runner.announced.emit(followed.words)
+
+    def _leave_for(self, destination: Destination) -> None:
+        """Back then returns to this view."""
+        if isinstance(destination, Target):
+            self._state.history.visit(Target(destination.run, "", is_job=True))
+        self._state.link_followed.emit(destination)
 
     def _follow(self, destination: Destination) -> None:
         if destination is ClusterLink.BANDWIDTH:

@@ -22,6 +22,9 @@ from viewer.ui.state.view_state import ViewState
 
 class Navigator(QObject):
     bound_for_changed = Signal()
+    job_wanted = Signal()
+    """The history has led back to a job as a whole."""
+    selection_reached = Signal()
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -66,6 +69,11 @@ class Navigator(QObject):
         if run is None:
             return
         self.stop()
+        if target.is_job:
+            if state.is_open and state.current.run is not run:
+                self.go(Target(run.key, ""), remember=False)
+            self.job_wanted.emit()
+            return
         if part_group := state.workspace.in_memory(run, name):
             self._arrive(target, remember, part_group)
             return
@@ -155,6 +163,16 @@ class Navigator(QObject):
             if not is_here and (not selection or target.kernel):
                 self.enter(part, remember=False)
             state.stand_on(part, selection, remember=remember)
+            self.selection_reached.emit()
+            if target.lead_up:
+                self._show_lead_up(target.lead_up)
+                state.runner.announced.emit(target.title)
+
+    def _show_lead_up(self, lead_up: TimeRange) -> None:
+        """With the whole of the kernel that was selected for it."""
+        state, task = self._state, self._state.selection.task
+        begin_ns = lead_up[0] if task is None else min(lead_up[0], int(state.current.part.tasks.start_ns[task]))
+        state.viewport.frame(*shifted((begin_ns, lead_up[1]), -state.shown.origin_ns))
 
     def _filter_by(self, bound: Bound) -> None:
         state = self._state

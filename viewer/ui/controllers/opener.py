@@ -198,7 +198,7 @@ class Opener(QObject):
         state.come_out(remember=False)
         target = target_of(state.current, state.selection)
         self._workspace.take(opened, keeping={*state.pinned_parts, state.current.key})
-        state.history.forget(lambda earlier: earlier.run == run.key and earlier.part not in run.part_names)
+        state.history.forget(lambda earlier: earlier.run == run.key and earlier.part not in ("", *run.part_names))
         parts = [shown.analysed for shown in self._workspace.shown_parts()]
         if part := next((part for part in parts if part.key == state.current.key), None):
             state.stand_on(part, selection_at(part, target, Viewpoint()), reveal=False, remember=False)

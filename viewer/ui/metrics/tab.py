@@ -41,6 +41,14 @@ class Tab(QWidget):
         """Whether it has anything to say of a part."""
         return True
 
+    @property
+    def has_subject(self) -> bool:
+        return self.state.is_open
+
+    def start(self) -> None:
+        work, scope = self.prepare(), self.state.scope_work(within_groups=self.is_limited_to_groups)
+        self.state.runner.start(self, lambda: work(scope()), self.present)
+
     def prepare(self) -> Callable[[Scope], Any]:
         """Capture the inputs here, on the GUI thread, and return the work."""
         raise NotImplementedError
@@ -66,11 +74,9 @@ class Tab(QWidget):
         self._timer.start()
 
     def _refresh(self) -> None:
-        state = self.state
-        if self._is_stale and self.isVisible() and state.is_open:
+        if self._is_stale and self.isVisible() and self.has_subject:
             self._is_stale = False
-            work, scope = self.prepare(), state.scope_work(within_groups=self.is_limited_to_groups)
-            state.runner.start(self, lambda: work(scope()), self.present)
+            self.start()
 
 
 def scope_text(state: ViewState) -> str:

@@ -24,6 +24,7 @@ from viewer.core.messages import _
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import Row, RowKey
 from viewer.core.workspace.selection import Selection
+from viewer.ui.controllers.following import follow_selected_wait
 from viewer.ui.controllers.moves import go_in, way_inside, zoom_to_groups
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
@@ -41,6 +42,7 @@ from viewer.ui.timeline.overlays import (
     paint_stretch,
 )
 from viewer.ui.timeline.rows import TRACK_PX, TimelineRows
+from viewer.ui.timeline.wait_arrows import WaitArrows
 from viewer.ui.widgets.page_view import tooltip
 
 _ZOOM_PER_NOTCH = 1.35
@@ -74,6 +76,8 @@ class TimelineCanvas(QWidget):
         self.leads_inside = False
         """Whether a double-click or Enter on a task goes into its kernel."""
         self.row_cursor = RowCursor(self.rows)
+        self.wait_arrows = WaitArrows(state, self)
+        self.wait_arrows.changed.connect(self.update_times)
         self.setAccessibleName(_("Timeline"))
         self.setAccessibleDescription(_("The arrow keys go through rows and slices. Space folds a row."))
         self.setMouseTracking(True)
@@ -147,6 +151,7 @@ class TimelineCanvas(QWidget):
                 paint_stretch(painter, frame, mark, theme().good)
             if stretch := (self._drag and self._drag.stretch) or state.time_range:
                 paint_stretch(painter, frame, Mark(stretch), theme().accent)
+            self.wait_arrows.paint(painter, frame)
             SelectionPainter(painter, frame, state).paint()
             if self.hasFocus() and (row := self.row_cursor.row):
                 painter.setPen(QColor(theme().accent))
@@ -175,6 +180,8 @@ class TimelineCanvas(QWidget):
         elif key in TIME_STEPS and row:
             if (found := self.row_cursor.step_time(self.frame(), row, TIME_STEPS[key])) is not None:
                 self._select_on(row, found)
+        elif self._goes_in(event) and _is_of_waits(row):
+            follow_selected_wait(self._state)
         elif self._goes_in(event):
             go_in(self._state)
         elif key == Qt.Key.Key_Space and row:
@@ -283,11 +290,12 @@ class TimelineCanvas(QWidget):
         return self.leads_inside and self._state.is_open and way_inside(self._state) is not None
 
     def _goes_in(self, event: QKeyEvent) -> bool:
-        """Enter does, from a group; and from a task with a kernel, unless a search has matches to go through."""
+        """Enter does, from a group or a wait; and from a task with a kernel, unless a search has matches."""
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         is_on_a_kernel = self._can_go_inside and self._state.filter.matches is None
-        return is_enter and is_plain and (len(self._state.selection.groups) > 0 or is_on_a_kernel)
+        is_on_a_wait = _is_of_waits(self.row_cursor.row)
+        return is_enter and is_plain and (len(self._state.selection.groups) > 0 or is_on_a_kernel or is_on_a_wait)
 
     def _mark_at(self, point: QPointF) -> Mark | None:
         return mark_at(self.frame(), self._state.viewport.marks, point)
@@ -301,6 +309,8 @@ class TimelineCanvas(QWidget):
             self._press_title(row)
         elif row and (interval := frame.interval_at(row, x_px)) is not None:
             self._select_on(row, interval)
+            if _is_of_waits(row):
+                follow_selected_wait(state)
         elif row and (hit := frame.slice_at(point)):
             self._select_on(row, hit[1])
         elif row and (
@@ -337,3 +347,7 @@ class TimelineCanvas(QWidget):
             top_px = frame.top_of(row)
             by_px = min(top_px - frame.scrolling_top_px, max(0, top_px + 2 * TRACK_PX - frame.height_px))
             self._scroll_bar.setValue(self._scroll_bar.value() + by_px)
+
+
+def _is_of_waits(row: Row | None) -> bool:
+    return row is not None and row.intervals is not None and row.intervals.are_peer_waits

@@ -22,6 +22,7 @@ from viewer.core.whatif.changes import (
     AddMissingEdges,
     Change,
     RemoveEdge,
+    ScaleCommunication,
     ScaleSelection,
     ScaleType,
 )
@@ -84,6 +85,10 @@ class ChangeList(QWidget):
             entry(menu, _("Remove an Edge"), RemoveEdge(*ends))
             has_missing = any(finding.absent_edges for finding in analysed.report.findings)
             entry(menu, _("Add the Edges That the Findings Miss"), AddMissingEdges(), has_missing)
+
+    def offer_for_summaries(self, menu: QMenu) -> None:
+        """Fill a menu for a job that left no timeline."""
+        menu.addAction(_("Scale Communication"), partial(self.add, ScaleCommunication(USUAL_FACTOR)))
 
     def add(self, change: Change) -> None:
         fields = asdict(change)

@@ -65,7 +65,7 @@ class Workbench(QWidget):
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
         self.cluster_view, self.query_view = ClusterView(state, self.summariser), QueryView(state)
-        self.advice_view, self.what_if_view = AdviceView(state), WhatIfView(state)
+        self.advice_view, self.what_if_view = AdviceView(state), WhatIfView(state, self.summariser)
         self.roofline = RooflineTab(state)
         self._part_views: dict[WorkbenchTab, QWidget] = {
             WorkbenchTab.TRACE: self.trace_view,
@@ -97,6 +97,8 @@ class Workbench(QWidget):
         self.comparison_view.state.asked.connect(self._refresh)
         state.hints_changed.connect(self._refresh)  # a typed shape may give the roofline its first point
         state.part_chosen.connect(self._turn_to_chosen_part)
+        navigator.job_wanted.connect(self._turn_to_cluster)
+        navigator.selection_reached.connect(self._leave_cluster)
         state.link_followed.connect(self._follow_link)
         self.query_view.followed.connect(state.link_followed)
         state.run_derived.connect(self._turn_to_trace)
@@ -149,7 +151,7 @@ class Workbench(QWidget):
             WorkbenchTab.COMPARISON: self.comparison_view.state.question,
             WorkbenchTab.SWEEP: workspace.sweep is not None,
             WorkbenchTab.ADVICE: analyses and ADVICE.applies(analyses),
-            WorkbenchTab.WHAT_IF: analyses and ADVICE.applies(analyses),
+            WorkbenchTab.WHAT_IF: ADVICE.applies(analyses) if analyses else workspace.lone_job and not state.is_open,
             WorkbenchTab.ROOFLINE: analyses and has_points(analyses.efficiency(state.hints)),
             WorkbenchTab.QUERY: workspace.runs or workspace.lone_job,
         }
@@ -244,6 +246,10 @@ class Workbench(QWidget):
             notes = job.source.notes
             if cluster := self.summariser.cluster:
                 self.status.show_notes(cluster.notes)
+        elif tab is WorkbenchTab.WHAT_IF and not state.is_open and (job := state.workspace.lone_job):
+            self._stack.setCurrentWidget(self.what_if_view)
+            self.status.show_nothing()
+            name, notes = job.plan.path.name, job.source.notes
         elif tab is WorkbenchTab.QUERY:
             self._stack.setCurrentWidget(self.query_view)
             self.status.show_nothing()
@@ -301,6 +307,15 @@ class Workbench(QWidget):
 
     def _turn_to_trace(self) -> None:
         self.turn(WorkbenchTab.TRACE)
+
+    def _turn_to_cluster(self) -> None:
+        self.turn(WorkbenchTab.CLUSTER)
+
+    def _leave_cluster(self) -> None:
+        if self.shows_cluster:
+            self._turn_to_trace()
+            self.trace_view.timeline.canvas.setFocus()
+            QTimer.singleShot(0, self, self.trace_view.timeline.keep_selection_in_view)  # once it has its size
 
     def _turn_to_whole_run(self) -> None:
         if self.tab.is_about_a_part and WorkbenchTab.CLUSTER in self.tabs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewer.core.advice.registry import RULES
-from viewer.core.advice.rule import AdviceContext, AdviceRule, MissingInputError, Suggestion, needed
+from viewer.core.advice.rule import AdviceContext, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Portion, Spent
 from viewer.core.analysis.diagnosis.verdict import verdict_of
@@ -28,15 +28,10 @@ class Advice(NamedTuple):
     suggestion: Suggestion
     saving_ns: int
 
-    @property
-    def basis(self) -> str:
-        if not self.suggestion.is_bound:
-            return Message("An estimate, predicted by a replay in which {what}.", what=self.suggestion.remedy_in_words)
-        return Message("An upper bound, predicted by a replay in which {what}.", what=self.suggestion.remedy_in_words)
-
 
 class RuleCoverage(NamedTuple):
-    rule: AdviceRule
+    rule: str
+    title: str
     lack: str | None
     """Why it could not run. Not yet translated."""
 
@@ -57,16 +52,20 @@ def advise(context: AdviceContext) -> AdviceReport:
     for done, rule in enumerate(RULES):
         report(N_("Looking for what to change"), done / len(RULES))
         try:
-            needed(not context.part.capture.is_excerpt, _EXCERPT)
-            needed(context.span_ns, context.part.capture.how_to_record_timings or N_("no task is timed"))
+            check_can_advise(context)
             savings_ns = context.savings_ns(rule.suggest)
         except MissingInputError as lack:
-            coverage.append(RuleCoverage(rule, lack.args[0]))
+            coverage.append(RuleCoverage(rule.name, rule.title, lack.args[0]))
             continue
-        coverage.append(RuleCoverage(rule, None))
+        coverage.append(RuleCoverage(rule.name, rule.title, None))
         advice += [Advice(rule.name, suggestion, saving_ns) for suggestion, saving_ns in savings_ns.items()]
     unanswered = _unanswered_wait(context, sum(piece.saving_ns for piece in advice)) if advice else None
     return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.length_ns, unanswered)
+
+
+def check_can_advise(context: AdviceContext) -> None:
+    needed(not context.part.capture.is_excerpt, _EXCERPT)
+    needed(context.span_ns, context.part.capture.how_to_record_timings or N_("no task is timed"))
 
 
 def _unanswered_wait(context: AdviceContext, saving_ns: int) -> Portion | None:

@@ -14,7 +14,7 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
@@ -67,6 +67,14 @@ class Suggestion:
     """The remedy rests on an estimate of how fast tasks would become, and not only on measured times."""
     is_bound: bool = True
     """No fix could save more than the remedy does."""
+    parts: tuple[str, ...] | None = None
+    """The ranks on which to act, if that is not the one that gets the advice."""
+
+    @property
+    def basis(self) -> str:
+        if not self.is_bound:
+            return Message("An estimate, predicted by a replay in which {what}.", what=self.remedy_in_words)
+        return Message("An upper bound, predicted by a replay in which {what}.", what=self.remedy_in_words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,17 +121,15 @@ class AdviceContext:
         result: Value = self._results[compute]
         return result
 
-    def savings_ns(self, suggest: Suggest) -> dict[Suggestion, int]:
+    def savings_ns(self, suggest: Suggest, least_share: float = LEAST_SHARE) -> dict[Suggestion, int]:
         """A rule's suggestions that save enough, each with its saving by replay."""
         if suggest not in self._results:
-            savings_ns = {
+            self._results[suggest] = {
                 found: self.span_ns - predict(Scenario(self.analyses, found.remedy)).predicted_ns - found.claimed_ns
                 for found in suggest(self)
             }
-            least_ns = LEAST_SHARE * self.length_ns
-            self._results[suggest] = {found: gain_ns for found, gain_ns in savings_ns.items() if gain_ns >= least_ns}
-        worthwhile: dict[Suggestion, int] = self._results[suggest]
-        return worthwhile
+        least_ns = least_share * self.length_ns
+        return {found: gain_ns for found, gain_ns in self._results[suggest].items() if gain_ns >= least_ns}
 
     def advised_on(self, *rules: Suggest) -> Flags:
         """Which tasks the advice of these rules is about."""

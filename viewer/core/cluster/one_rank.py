@@ -7,7 +7,7 @@ import numpy as np
 from viewer.core.cluster.cluster import Cluster, join
 from viewer.core.cluster.records import collective_tasks, record_of, tasks_of_rows
 from viewer.core.messages import Message
-from viewer.core.model.arrays import NONE, Ints
+from viewer.core.model.arrays import NONE, Ints, sum_by
 from viewer.core.model.columns import take_rows
 from viewer.core.model.part import Part
 
@@ -28,6 +28,23 @@ class RankInJob:
         rows = np.flatnonzero(cluster.matched.member == cluster.member_named(part.name))
         task = tasks_of_rows(part, take_rows(cluster.matched.rows, rows))
         return RankInJob(cluster, rows[task >= 0], task[task >= 0])
+
+
+def where_waits_begin(cluster: Cluster, awaited: int) -> int | None:
+    """The rank that is to blame when `awaited` comes last: the first that the cluster names, along the longest waits.
+
+    None if it names none. A rank that was only held up comes last too, so the last to arrive proves nothing.
+    """
+    matched, blamed = cluster.matched, [*(slow.member for slow in cluster.slow), *cluster.busier]
+    for_present_ns, seen = matched.wait_ns * ~cluster.waits.is_for_absent, {awaited}
+    while blamed and awaited not in blamed:
+        own = np.flatnonzero(matched.member == awaited)
+        by_last_ns = sum_by(matched.member[matched.last[own]], for_present_ns[own], len(cluster.records))
+        by_last_ns[list(seen)] = 0
+        if not by_last_ns.any():
+            return blamed[0]
+        seen.add(awaited := int(by_last_ns.argmax()))
+    return awaited if blamed else None
 
 
 def waits_by_task_ns(part: Part, cluster: Cluster | None) -> Ints:

@@ -68,11 +68,15 @@ class JobNetwork:
         """The replay with nothing changed."""
         return self.replay({})
 
-    def replay(self, changed: Mapping[int, RankPaths], *, absent_keep_pace: bool = False) -> JobReplay:
+    def replay(
+        self, changed: Mapping[int, RankPaths], *, absent_keep_pace: bool = False, absent_on_time: bool = False
+    ) -> JobReplay:
         """The job with other paths for some members.
 
         With `absent_keep_pace`, members that were not profiled gain or lose as much as those that were.
+        With `absent_on_time`, nobody waits for them at all.
         """
+        absent_keep_pace |= absent_on_time
         ranks = [changed.get(member, rank) for member, rank in enumerate(self.ranks)]
         first_node = offsets_of(np.array([rank.node_count for rank in ranks]))
         member = self.cluster.matched.member
@@ -83,7 +87,7 @@ class JobNetwork:
             _Edges(first + rank.stretches.source, first + rank.stretches.target, rank.stretches.length_ns)
             for first, rank in zip(first_node[:-1], ranks, strict=True)
         ]
-        pieces += self._collectives(arrival, int(first_node[-1]), transfer_ns, absent_keep_pace)
+        pieces += self._collectives(arrival, int(first_node[-1]), transfer_ns, absent_keep_pace, absent_on_time)
         if not absent_keep_pace:
             pieces.append(self._absent_members(arrival, first_node))
         source, target, length_ns = map(np.concatenate, zip(*pieces, strict=True))
@@ -116,14 +120,15 @@ class JobNetwork:
         lacks_few = 0 < len(cluster.absent) <= _MOST_ABSENT_SHARE * (len(cluster.absent) + len(cluster.records))
         return cluster.waits.is_known | (cluster.matched.is_matched & (lacks_few | ~cluster.waits.lacks_members))
 
-    def _collectives(self, arrival: Ints, first_meeting: int, transfer_ns: Ints, keeps_pace: bool) -> list[_Edges]:
+    def _collectives(self, arrival: Ints, first_meeting: int, transfer_ns: Ints, keeps_pace: bool, on_time: bool) -> list[_Edges]:
         meetings, arrival_ns = self.meetings, self.arrival_ns
         timed, joined = np.flatnonzero(self.duration_ns >= 0), np.flatnonzero(meetings.attends >= 0)
         kept_wait_ns = np.where(meetings.attends >= 0, 0, meetings.wait_ns)
         early_ns, later = meetings.early_ns[joined], np.flatnonzero(meetings.after_previous_ns >= 0)
-        if keeps_pace:
-            early_ns = early_ns - min_by(meetings.attends[joined], early_ns, len(meetings))[meetings.attends[joined]]
         end_ns = (arrival_ns + meetings.wait_ns + transfer_ns)[joined]
+        if keeps_pace:
+            for_absent_ns = min_by(meetings.attends[joined], early_ns, len(meetings))[meetings.attends[joined]]
+            early_ns, end_ns = early_ns - for_absent_ns, end_ns - on_time * for_absent_ns
         return [
             _Edges(arrival[timed], arrival[timed] + 1, (kept_wait_ns + transfer_ns)[timed]),
             _Edges(arrival[joined], first_meeting + meetings.attends[joined], -arrival_ns[joined] - early_ns),

@@ -4,7 +4,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.cluster.one_rank import RankInJob
+from viewer.core.cluster.one_rank import RankInJob, where_waits_begin
 from viewer.core.cluster.records import tasks_of_rows
 from viewer.core.messages import _
 from viewer.core.model.arrays import NONE, largest, number_rows, sum_by
@@ -101,6 +101,10 @@ def awaited_rank(diagnosis: Diagnosis) -> RichText:
     if not cluster.waits.is_for_absent[row]:
         member = matched.member[matched.last[row]]
         name, stage = _part_link(cluster.records[member].name, diagnosis.analysed.run), int(cluster.stage[member])
+        origin = where_waits_begin(cluster, int(member))
+        if origin is not None and origin not in (member, matched.member[row]):
+            first = _part_link(cluster.records[origin].name, diagnosis.analysed.run)
+            return sentence(_("{rank}, through {neighbour}"), rank=first, neighbour=name)
         if stage == cluster.stage[matched.member[row]]:
             return name
         return sentence(_("{rank} in stage {stage}, as a pipeline's stages take turns"), rank=name, stage=stage)

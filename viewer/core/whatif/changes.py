@@ -314,6 +314,20 @@ class FollowAdvice(Change, tag="advice"):
             change.apply(scenario)
 
 
+class FollowJobAdvice(Change, tag="job_advice"):
+    """Removes the cause that a piece of advice on a job names. Its rule and its action say which piece that is."""
+
+    name: str
+    rule: str
+    parts: tuple[str, ...]
+
+    def describe(self) -> str:
+        return Message("the advice “{action}”", action=self.name)
+
+    def apply(self, scenario: Scenario) -> None:
+        raise RefusalError(Message("the advice “{action}” needs a replay of the whole job", action=self.name))
+
+
 class Scaling(Change):
     """Scales tasks by row, with one factor or one for each. Only advice makes this kind and the next two."""
 

@@ -25,10 +25,8 @@ _SERIAL_NUMBERS = re.compile(r"_[\d_]*$")
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     waited, columns = waited_by(context), context.part.tasks
-    is_compute = columns.is_work & (columns.role == Role.COMPUTE)
-    computing = Intervals.union(columns.start_ns[is_compute], columns.end_ns[is_compute])
     begin_ns, end_ns = columns.start_ns[waited.task] + waited.wait_ns, columns.end_ns[waited.task]
-    exposed_ns = end_ns - begin_ns - computing.between(begin_ns, end_ns)
+    exposed_ns = end_ns - begin_ns - computing_in(context.part).between(begin_ns, end_ns)
     if not len(rows := np.flatnonzero(exposed_ns > 0)):
         return
     operators = context.part.traits.operator.take(waited.task)
@@ -55,6 +53,11 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         remedy,
         tasks,
     )
+
+
+def computing_in(part: Part) -> Intervals:
+    is_compute = part.tasks.is_work & (part.tasks.role == Role.COMPUTE)
+    return Intervals.union(part.tasks.start_ns[is_compute], part.tasks.end_ns[is_compute])
 
 
 def _how_to_hide(context: AdviceContext, waited: RankWaits, rows: Ints, name: str) -> Fix:

@@ -9,7 +9,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import RankInJob
 from viewer.core.cluster.records import collective_tasks
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Flags, Ints
+from viewer.core.model.arrays import NONE, Flags, Ints
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.communication import Collectives
 
@@ -25,7 +25,10 @@ class RankWaits:
     is_known: Flags
     culprit_ns: Ints
     """These four are as in the cluster's `Waits`."""
-    culprit: Text
+    awaited: Text
+    """The last to arrive, in words."""
+    awaited_member: Ints
+    """NONE if it is absent."""
     is_between_stages: Flags
 
 
@@ -44,18 +47,21 @@ def waited_by(context: AdviceContext) -> RankWaits:
         is_seen=waits.is_seen,
         is_known=waits.is_known,
         culprit_ns=np.minimum(waits.culprit_ns, busy_ns),
-        culprit=Text.of(_culprit(cluster, row) for row in rows.tolist()),
+        awaited=Text.of(_awaited(cluster, row) for row in rows.tolist()),
+        awaited_member=np.where(waits.is_for_absent, NONE, matched.member[matched.last[rows]]),
         is_between_stages=matched.rows.is_pair[rows] | (stage != last_stage),
     )
 
 
-def _culprit(cluster: Cluster, row: int) -> str:
-    if cluster.waits.is_for_absent[row]:
-        rank, number = cluster.absent_peer(row)
-        if rank is None:
-            return Message("rank {number} of its group", number=number) if number >= 0 else Message("an absent rank")
-    else:
-        last = cluster.records[int(cluster.matched.member[cluster.matched.last[row]])]
-        if (rank := last.rank) is None:
-            return last.name
+def rank_in_a_sentence(cluster: Cluster, member: int) -> str:
+    record = cluster.records[member]
+    return record.name if record.rank is None else Message("rank {rank}", rank=record.rank)
+
+
+def _awaited(cluster: Cluster, row: int) -> str:
+    if not cluster.waits.is_for_absent[row]:
+        return rank_in_a_sentence(cluster, int(cluster.matched.member[cluster.matched.last[row]]))
+    rank, number = cluster.absent_peer(row)
+    if rank is None:
+        return Message("rank {number} of its group", number=number) if number >= 0 else Message("an absent rank")
     return Message("rank {rank}", rank=rank)

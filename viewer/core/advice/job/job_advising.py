@@ -1,0 +1,159 @@
+"""Prices the advice on a job by what the job would save, and ranks it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from viewer.core import units
+from viewer.core.advice.advising import RuleCoverage
+from viewer.core.advice.job.faults import FAULT_TITLES, LATE_PEER, SLOW_RANK, UNEVEN_STAGES, UNEVEN_WORK, faults
+from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, Mend, Proposal, names_of
+from viewer.core.advice.job.shared import RankAdvice, on_every_rank, rank_coverage, remedy_on, shared_advice
+from viewer.core.advice.job.transfers import EXPOSED_TRANSFER, exposed_transfers
+from viewer.core.advice.registry import RULES
+from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, AdviceContext
+from viewer.core.analysis.prose import sentences
+from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.one_rank import what_tells_waits
+from viewer.core.cluster.symptoms import imbalanced_stages
+from viewer.core.job_replay.job_network import JobNetwork
+from viewer.core.messages import N_, Message
+from viewer.core.model.arrays import NONE
+from viewer.core.progress import report
+
+_EXPLAINS = 0.6, 1.25
+"""Advice that only slow ranks get is the cause of their fault if it saves between these shares of what that costs."""
+_SYMPTOMS = "low_efficiency", "host_bound"
+"""Their fixes change code that the healthy ranks run too."""
+_NEEDS_A_TIMELINE = N_("it needs the ranks' timelines or kernel tables, and only summaries were read")
+
+
+@dataclass(frozen=True, eq=False)
+class JobAdviceReport:
+    cluster: Cluster
+    advice: Sequence[JobAdvice]
+    """Largest saving first."""
+    coverage: Sequence[RuleCoverage]
+    span_ns: int
+    together_ns: int
+    """What all of it would save."""
+    summarised: Sequence[int]
+    """The members of which only summaries were read."""
+    has_absent: bool
+
+    @property
+    def steps(self) -> int | None:
+        """None if the capture marks none."""
+        figures = self.cluster.figures
+        return int(figures.step_counts.max()) if (figures.steps != NONE).any() else None
+
+    @property
+    def faults(self) -> list[JobAdvice]:
+        return [advice for advice in self.advice if advice.is_fault]
+
+
+def advise_job(network: JobNetwork, ranks: Sequence[RankAdvice]) -> JobAdviceReport:
+    """`ranks` are the answers of `advise_rank`, by member."""
+    cluster, unchanged, span_ns = network.cluster, ChangedJob(network), network.measured.span_ns
+    edits = [*exposed_transfers(network, [rank.exposed_ns for rank in ranks]), *faults(network)]
+    proposals, priced = [*shared_advice(network, ranks), *edits], []
+    for done, (advice, mend) in enumerate(proposals):
+        report(N_("Looking for what to change"), done / len(proposals))
+        priced.append(Proposal(replace(advice, saving_ns=max(0, mend(unchanged).saving_ns())), mend))
+    priced = list(_with_hidden_faults(unchanged, _less_claims(priced)))
+    kept = [one for one in priced if one.advice.saving_ns >= LEAST_SHARE * span_ns or _is_in_verdict(one.advice)]
+    ranked = sorted(_explained_once(cluster, [one.advice for one in kept]), key=lambda one: -one.saving_ns)
+
+    together_ns = max((advice.saving_ns for advice in ranked), default=0)
+    if len(ranked) > 1:
+        on_ranks = {member: rank.together for member, rank in enumerate(ranks) if rank.together}
+        mends = [mend for _advice, mend in kept if any(mend is edit.mend for edit in edits)]
+        together_ns = max(together_ns, mended(on_every_rank(on_ranks, unchanged), mends).saving_ns())
+    coverage = [*_job_coverage(network), *rank_coverage(ranks, _NEEDS_A_TIMELINE)]
+    summarised = [member for member, paths in enumerate(network.ranks) if paths.is_from_summaries]
+    return JobAdviceReport(cluster, ranked, coverage, span_ns, together_ns, summarised, len(network.absent.row) > 0)
+
+
+def mended(job: ChangedJob, mends: Sequence[Mend]) -> ChangedJob:
+    return reduce(lambda changed, mend: mend(changed), mends, job)
+
+
+def in_detail(advice: JobAdvice, context: AdviceContext) -> JobAdvice:
+    """The advice with its example's tasks, and in the words that the example gets now that the job is known."""
+    found = remedy_on(context, advice.stands_for) if advice.stands_for else []
+    if not found:
+        return advice
+    words = advice.suggestion if advice.rule == SLOW_RANK else found[0]
+    tasks = np.unique(np.concatenate([suggestion.tasks for suggestion in found]))
+    return replace(advice, suggestion=replace(words, remedy=(), tasks=tasks, call=found[0].call))
+
+
+def _is_in_verdict(advice: JobAdvice) -> bool:
+    """The cluster names these ranks, so their advice stays even if something else hides what they cost."""
+    return advice.is_fault and advice.rule != UNEVEN_STAGES
+
+
+def _less_claims(priced: Sequence[Proposal]) -> list[Proposal]:
+    """Slow launches leave to the advice on synchronising what that saves, as they do on one rank."""
+    claimed_ns = sum(advice.saving_ns for advice, _mend in priced if advice.rule == "synchronisation")
+    return [
+        Proposal(replace(advice, saving_ns=advice.saving_ns - min(claimed_ns, advice.suggestion.claimed_ns)), mend)
+        for advice, mend in priced
+    ]
+
+
+def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[Proposal]) -> Iterator[Proposal]:
+    """A slow rank costs little while another is slower, so each is told what mending all of them would save."""
+    cluster, slow = unchanged.network.cluster, [one for one in priced if one.advice.rule == SLOW_RANK]
+    all_ns = mended(unchanged, [mend for _advice, mend in slow]).saving_ns() if len(slow) > 1 else 0
+    for advice, mend in priced:
+        if all_ns and advice.rule == SLOW_RANK:
+            others = [rank.member for rank in cluster.slow if rank.member not in advice.members]
+            steps = int(cluster.figures.step_counts.max())
+            both = Message(
+                "With {ranks} mended too, the job would save {time} a step.",
+                ranks=names_of(cluster, others),
+                time=units.duration(all_ns / steps),
+            )
+            advice = replace(advice, suggestion=replace(advice.suggestion, cause=sentences(advice.suggestion.cause, both)))
+        yield Proposal(advice, mend)
+
+
+def _explained_once(cluster: Cluster, advice: Sequence[JobAdvice]) -> list[JobAdvice]:
+    """What only the slow ranks are advised becomes part of their own advice, if it is the same fault."""
+    result = list(advice)
+    for fault in (one for one in advice if one.rule == SLOW_RANK and cluster.slow):
+        least_ns, most_ns = (share * fault.saving_ns for share in _EXPLAINS)
+        own = [one for one in result if one.stands_for and not one.is_fault and {*one.members} <= {*fault.members}]
+        symptoms = [one for one in own if one.rule in _SYMPTOMS and one.saving_ns <= most_ns]
+        causes = [one for one in own if least_ns <= one.saving_ns <= most_ns and one.rule not in _SYMPTOMS]
+        cause = max(causes, key=lambda one: one.saving_ns, default=None)
+        result = [one for one in result if one not in (fault, cause, *symptoms)]
+        if cause:
+            words, why = fault.suggestion, cause.suggestion
+            fix = why.fix._replace(action=words.fix.action)
+            words = replace(words, cause=sentences(words.cause, why.cause), fix=fix, sources=why.sources)
+            fault = replace(fault, suggestion=words)
+        if shown := cause or next(iter(symptoms), None):
+            fault = replace(fault, example=shown.example, stands_for=shown.stands_for)
+        result.append(fault)
+    return result
+
+
+def _job_coverage(network: JobNetwork) -> Iterator[RuleCoverage]:
+    cluster = network.cluster
+    alone = None if np.bincount(cluster.stage).max() > 1 else N_("no two ranks do the same work")
+    has_kernels = sum(record.work is not None for record in cluster.records) > 1
+    undivided = Message("nothing tells its waits from its transfers; {remedy}", remedy=what_tells_waits(cluster, None))
+    silent = None if len(cluster.matched.key) else N_("it has no collectives")
+    lacks = {
+        SLOW_RANK: alone,
+        UNEVEN_WORK: alone or (None if has_kernels else _NEEDS_A_TIMELINE),
+        UNEVEN_STAGES: None if cluster.stage.max() > 0 else OTHER_KIND,
+        LATE_PEER: silent or (None if cluster.waits.is_seen.any() else undivided),
+        EXPOSED_TRANSFER: silent or (None if network.is_divided.any() else undivided),
+    }
+    titles = {rule.name: rule.title for rule in RULES} | FAULT_TITLES
+    return (RuleCoverage(name, titles[name], lack) for name, lack in lacks.items())

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from viewer.core.analysis.kernels.bounds import classify_statistics
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
-from viewer.core.commands.advise import run_advise
+from viewer.core.commands.advise import advised_job, job_advice_result, run_advise
 from viewer.core.commands.check import run_check
-from viewer.core.commands.cluster import cluster_result
+from viewer.core.commands.cluster import run_cluster
 from viewer.core.commands.compare import run_compare
 from viewer.core.commands.export import run_export, run_table
 from viewer.core.commands.summary import run_summary
@@ -95,10 +95,23 @@ def compare(
 
 
 def advise(
-    trace: Trace, *, part: str | None = None, device: str | None = None, shapes: Mapping[str, str] | None = None
+    trace: Trace | str | os.PathLike[str],
+    *,
+    part: str | None = None,
+    device: str | None = None,
+    shapes: Mapping[str, str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> dict[str, Any]:
-    """What to change, largest predicted saving first, and which rules could run."""
-    return _plain(run_advise(trace, part, device, shapes or {}).document())
+    """What to change, largest predicted saving first, and which rules could run.
+
+    In a job the savings are the job's; `part` advises one rank alone. With a path, one rank is in memory at a time.
+    """
+    opened = opened_as_job(trace if isinstance(trace, Trace) else Source(Path(trace)), part)
+    if isinstance(opened, Trace):
+        return _plain(run_advise(opened, part, device, shapes or {}).document())
+    advised = advised_job(opened, device, shapes or {}, WorkerOptions(workers, scheduler))
+    return _plain(job_advice_result(advised).document())
 
 
 def whatif(
@@ -139,7 +152,7 @@ def cluster(
 ) -> dict[str, Any]:
     """Each rank's times, and which is slow. With a path, no timeline is read that the summaries make needless."""
     ranks = Job(job.run.plan, job.run.source) if isinstance(job, Trace) else Job.at(Source(Path(job)))
-    return _plain(cluster_result(ranks.cluster(WorkerOptions(workers, scheduler))).document())
+    return _plain(run_cluster(ranks, WorkerOptions(workers, scheduler))[1].document())
 
 
 def graph_stats(trace: Trace, *, part: str | None = None) -> dict[str, Any]:

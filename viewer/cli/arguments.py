@@ -163,7 +163,7 @@ def _command_parser(command: str) -> Parser:
         parser.add_argument(
             "--part", metavar="NAME", help=_("a rank, device or model; by default the first, and for check all")
         )
-    if command in ("cluster", "export", "whatif"):
+    if command in ("cluster", "export", "advise", "whatif"):
         _add_worker_options(parser)
     if command in ("summary", "check", "advise", "whatif", "cluster"):
         parser.add_argument("--json", action="store_true", help=_("print JSON"))

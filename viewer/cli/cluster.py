@@ -5,14 +5,15 @@ from argparse import Namespace
 from viewer.cli.inputs import one_source_of
 from viewer.cli.pages import print_result
 from viewer.cli.terminal import showing_progress, warn
-from viewer.core.commands.cluster import cluster_result
+from viewer.core.commands.cluster import run_cluster
 from viewer.core.workspace.job import Job, WorkerOptions
 
 
 def run(arguments: Namespace) -> int:
     with showing_progress():
-        cluster = Job.at(one_source_of(arguments)).cluster(WorkerOptions(arguments.workers, arguments.scheduler, warn))
+        worker_options = WorkerOptions(arguments.workers, arguments.scheduler, warn)
+        cluster, result = run_cluster(Job.at(one_source_of(arguments)), worker_options)
     for note in cluster.notes:
         warn(note.message_about(note.path))  # ranks name their files alike
-    print_result(cluster_result(cluster), arguments.json)
+    print_result(result, arguments.json)
     return 0

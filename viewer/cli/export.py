@@ -5,21 +5,26 @@ from argparse import Namespace
 from viewer.cli import tuner
 from viewer.cli.inputs import Input, one_source_of
 from viewer.cli.terminal import showing_progress, warn
-from viewer.core.commands.export import export_of_job, run_export
+from viewer.core.commands.export import export_job_advice, export_of_job, run_export
 from viewer.core.errors import InputError
 from viewer.core.export.chrome_trace import write_range
 from viewer.core.export.kinds import TUNER_CASES
+from viewer.core.tables.advice import ADVICE
 from viewer.core.tables.registry import JOB_TABLES
 from viewer.core.workspace.alignment import Start
 from viewer.core.workspace.job import Job, WorkerOptions
+from viewer.core.workspace.job_reading import opened_as_job
 from viewer.core.workspace.trace import Trace
 
 
 def run(arguments: Namespace) -> int:
     what, output, part = arguments.what, arguments.output, arguments.part
-    if what in JOB_TABLES:
+    worker_options = WorkerOptions(arguments.workers, arguments.scheduler, warn)
+    if what == ADVICE.name and isinstance(job := opened_as_job(one_source_of(arguments), part), Job):
         with showing_progress():
-            worker_options = WorkerOptions(arguments.workers, arguments.scheduler, warn)
+            notes = export_job_advice(job, output, arguments.device, dict(arguments.shape), worker_options)
+    elif what in JOB_TABLES:
+        with showing_progress():
             notes = export_of_job(Job.at(one_source_of(arguments)), what, output, part, worker_options)
     elif what == TUNER_CASES:
         return tuner.export(arguments, Input(arguments))

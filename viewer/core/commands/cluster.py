@@ -9,14 +9,19 @@ from viewer.core.job_replay.measured_path import CAUSES, MeasuredPath
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.cluster_verdict import cautions, cluster_verdict
 from viewer.core.pages.parallelism import PARALLELISM_TABLES
+from viewer.core.tables.advice import job_advice_table
 from viewer.core.tables.ranks import RANKS
+from viewer.core.workspace.job import Job, WorkerOptions
+from viewer.core.workspace.job_advice import AdvisedJob, faults_of_job
 
 
-def cluster_result(cluster: Cluster) -> Result:
-    return Result(partial(_document, cluster), partial(cluster_page, cluster))
+def run_cluster(job: Job, worker_options: WorkerOptions) -> tuple[Cluster, Result]:
+    cluster = job.cluster(worker_options)
+    advised = faults_of_job(job, cluster, worker_options)
+    return cluster, Result(partial(_document, cluster, advised), partial(cluster_page, cluster, advised))
 
 
-def _document(cluster: Cluster) -> dict[str, Any]:
+def _document(cluster: Cluster, advised: AdvisedJob | None) -> dict[str, Any]:
     return {
         "ranks": RANKS.rows(cluster, None).table.drop_columns("slow").to_pylist(),
         "collectives": cluster.matched.count,
@@ -31,7 +36,8 @@ def _document(cluster: Cluster) -> dict[str, Any]:
         **{spec.name: spec.rows(cluster, None).table.to_pylist() for spec in PARALLELISM_TABLES},
         "absent": list(cluster.absent),
         "critical_path": _path_document(MeasuredPath.of(cluster)),
-        "verdict": str(cluster_verdict(cluster)),
+        "verdict": str(cluster_verdict(cluster, advised)),
+        "advice": job_advice_table(advised.report).to_pylist() if advised else [],
         "cautions": list(cautions(cluster)),
         "notes": [
             {"kind": str(note.kind), "count": note.count, "message": note.message_about(note.path)}

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from viewer.core.commands.advise import advised_job
 from viewer.core.errors import NpuscopeError, about
 from viewer.core.export.kinds import GRAPH_STATS, TUNER_CASES, export_part
 from viewer.core.export.tables import plain_table, write_table
+from viewer.core.tables.advice import ADVICE, job_advice_table
 from viewer.core.tables.registry import JOB_TABLES, TABLES
 from viewer.core.tables.spec import JobTable, Request
 from viewer.core.workspace.hints import hints_for
 from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
+from viewer.core.workspace.job_reading import opened_as_job
 from viewer.core.workspace.trace import Trace
 
 EXPORTS = (*TABLES, GRAPH_STATS, TUNER_CASES)
@@ -23,6 +26,8 @@ def run_table(trace: Trace, name: str, part: str | None, device: str | None, sha
     spec = TABLES.get(name.replace("_", "-"))
     if spec is None:
         raise NpuscopeError(f"no table is named {name!r}; choose from {', '.join(TABLES)}")
+    if spec is ADVICE and isinstance(job := opened_as_job(trace, part), Job):
+        return job_advice_table(advised_job(job, device, shapes, WorkerOptions()).report)
     with about(trace.path):
         if isinstance(spec, JobTable):
             return plain_table(
@@ -39,6 +44,8 @@ def run_export(
         raise NpuscopeError(f"cannot export {what!r}; choose from {', '.join(EXPORTS)}")
     if what in JOB_TABLES:
         return export_of_job(Job(trace.run.plan, trace.run.source), what, path, part, WorkerOptions())
+    if what == ADVICE.name and isinstance(job := opened_as_job(trace, part), Job):
+        return export_job_advice(job, path, device, shapes, WorkerOptions())
     with about(trace.path):
         return [note.message for note in export_part(what, _request(trace, part, device, shapes), path, trace.files)]
 
@@ -49,6 +56,14 @@ def export_of_job(job: Job, what: str, path: Path, part: str | None, worker_opti
     with about(job.source.path):
         write_table(path, JOB_TABLES[what].rows_of_part(cluster, part).table, job.plan.files)
     return [note.message_about(note.path) for note in cluster.notes]  # ranks name their files alike
+
+
+def export_job_advice(
+    job: Job, path: Path, device: str | None, shapes: Mapping[str, str], worker_options: WorkerOptions
+) -> list[str]:
+    report = advised_job(job, device, shapes, worker_options).report
+    write_table(path, job_advice_table(report), job.plan.files)
+    return [note.message_about(note.path) for note in report.cluster.notes]
 
 
 def _request(trace: Trace, part: str | None, device: str | None, shapes: Mapping[str, str]) -> Request:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from viewer.core.export.writer import Inputs, json_text, replacing, write_bytes, write_csv
 from viewer.core.progress import report
@@ -40,6 +41,11 @@ def _rows(table: pa.Table, activity: str) -> Iterator[Sequence[object]]:
     yield table.column_names
     for start in range(0, len(table), _ROWS_AT_ONCE):
         report(activity, start / len(table))
-        yield from zip(
-            *(column.to_pylist() for column in plain_table(table.slice(start, _ROWS_AT_ONCE)).columns), strict=True
-        )
+        yield from zip(*map(_cells, plain_table(table.slice(start, _ROWS_AT_ONCE)).columns), strict=True)
+
+
+def _cells(column: pa.ChunkedArray) -> list[object]:
+    """A list of names is one cell, with commas between them."""
+    is_names = column.type == pa.list_(pa.string())
+    cells: list[object] = (pc.binary_join(column, ", ") if is_names else column).to_pylist()
+    return cells

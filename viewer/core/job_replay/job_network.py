@@ -120,7 +120,9 @@ class JobNetwork:
         lacks_few = 0 < len(cluster.absent) <= _MOST_ABSENT_SHARE * (len(cluster.absent) + len(cluster.records))
         return cluster.waits.is_known | (cluster.matched.is_matched & (lacks_few | ~cluster.waits.lacks_members))
 
-    def _collectives(self, arrival: Ints, first_meeting: int, transfer_ns: Ints, keeps_pace: bool, on_time: bool) -> list[_Edges]:
+    def _collectives(
+        self, arrival: Ints, first_meeting: int, transfer_ns: Ints, keeps_pace: bool, on_time: bool
+    ) -> list[_Edges]:
         meetings, arrival_ns = self.meetings, self.arrival_ns
         timed, joined = np.flatnonzero(self.duration_ns >= 0), np.flatnonzero(meetings.attends >= 0)
         kept_wait_ns = np.where(meetings.attends >= 0, 0, meetings.wait_ns)

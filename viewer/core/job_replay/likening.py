@@ -10,8 +10,8 @@ from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.longest_paths import longest_paths
-from viewer.core.model.rank_paths import FINISH, FIRST_ARRIVAL, ORIGIN, RankPaths, Stretches, arrival_node
 from viewer.core.model.arrays import Floats, Ints, groups, turns
+from viewer.core.model.rank_paths import FINISH, FIRST_ARRIVAL, ORIGIN, RankPaths, Stretches, arrival_node
 
 _MOST_PEERS_ASKED = 15
 
@@ -53,9 +53,9 @@ def like_peer(network: JobNetwork, member: int, own: RankPaths, peer: int, peer_
     return replace(own, stretches=stretches, node_count=peer_paths.node_count, begin_ns=peer_paths.begin_ns)
 
 
-def gaining_alike(network: JobNetwork, member: int, peer: int, changed: RankPaths) -> RankPaths:
+def gaining_alike(network: JobNetwork, member: int, own: RankPaths, peer: int, changed: RankPaths) -> RankPaths:
     """A member that has only summaries, with each stretch as much shorter as the same stretch of a changed peer."""
-    own, twin = network.ranks[member], twin_rows(network, member, peer)
+    twin = twin_rows(network, member, peer)
     gained_ns = _times_alone_ns(network.ranks[peer]) - _times_alone_ns(changed)
     gained_ns[1:] -= network.ranks[peer].begin_ns - changed.begin_ns
     old = own.stretches
@@ -78,13 +78,13 @@ def usual_link_factors(network: JobNetwork, member: int, typical: int) -> Floats
     matched, transfer_ns = cluster.matched, network.transfer_ns
     peers = np.flatnonzero(cluster.stage == cluster.stage[member])
     asked = np.random.default_rng(0).permutation(peers)[:_MOST_PEERS_ASKED].tolist()  # a stride may stay in one group
-    twins = [
-        rows_of(network, peer)[twin] for peer in asked if (twin := twin_rows(network, member, peer)) is not None
-    ]
+    twins = [rows_of(network, peer)[twin] for peer in asked if (twin := twin_rows(network, member, peer)) is not None]
 
     def pace(of: Ints) -> float:
         moving = of[(matched.rows.size_bytes[of] > 0) & (matched.rows.transit_ns[of] > 0)]
-        return float(matched.rows.transit_ns[moving].sum() / matched.rows.size_bytes[moving].sum()) if len(moving) else 0
+        return (
+            float(matched.rows.transit_ns[moving].sum() / matched.rows.size_bytes[moving].sum()) if len(moving) else 0
+        )
 
     factors, typical_rows = np.ones(len(rows)), rows_of(network, typical)
     for _group, places in groups(matched.rows.group.ids[rows]):
@@ -110,7 +110,10 @@ def _ratio(network: JobNetwork, figure: RankFigure, member: int, peer: int) -> f
 def _times_alone_ns(paths: RankPaths) -> Ints:
     """When the rank starts, finishes, and reaches and leaves each collective, if those keep their durations."""
     rows, stretches = np.flatnonzero(paths.is_timed), paths.stretches
-    source, target = np.append(stretches.source, arrival_node(rows)), np.append(stretches.target, arrival_node(rows) + 1)
+    source, target = (
+        np.append(stretches.source, arrival_node(rows)),
+        np.append(stretches.target, arrival_node(rows) + 1),
+    )
     length_ns = np.append(stretches.length_ns, paths.duration_ns[rows])
     time_ns = longest_paths(source, target, length_ns, paths.node_count, paths.node_count)[0]
     return time_ns[: FIRST_ARRIVAL + 2 * len(paths.arrival_ns)]

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from viewer.core import units
-from viewer.core.advice.advising import Advice, AdviceReport, together
-from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, Suggestion
+from viewer.core.advice.advising import Advice, AdviceReport, RuleCoverage, following, together
+from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.messages import _, in_a_row
@@ -17,9 +16,7 @@ from viewer.core.pages.headline import verdict_text
 from viewer.core.pages.page import Card, Page
 from viewer.core.pages.portions import label_of_wait
 from viewer.core.pages.text import Hue, RichText, TriedAdvice, bold, coloured, faint, join, sentence
-from viewer.core.workspace.pointing import target_of
-from viewer.core.workspace.selection import Selection
-from viewer.core.workspace.target import Target, TaskKeys
+from viewer.core.workspace.job_advice import target_of_suggestion
 
 _MOST_SOURCES = 2
 
@@ -50,7 +47,7 @@ def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
         page.paragraph(
             sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.length_ns))
         )
-    page.blocks += _coverage_page(advice_report).blocks
+    page.blocks += coverage_page(advice_report.coverage).blocks
     return page
 
 
@@ -80,9 +77,9 @@ def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
     return bold(saving.format(time=time, share=share))
 
 
-def advice_cards(evidence: Evidence, advice_report: AdviceReport) -> list[Card]:
-    """One card for each piece of advice, in the report's order, and then the compiler's hints."""
-    cards = [_card(evidence, advice_report, number) for number in range(len(advice_report.advice))]
+def advice_cards(evidence: Evidence, advice_report: AdviceReport, scope: str = "") -> list[Card]:
+    """One card for each piece of advice, and then the compiler's hints. `scope` says whose the savings are."""
+    cards = [_card(evidence, advice_report, advice, scope) for advice in advice_report.advice]
     return cards + hint_cards(evidence.part)
 
 
@@ -92,7 +89,7 @@ def advice_remark(advice_report: AdviceReport | None) -> RichText:
         return faint(_("Looking for what to change…"))
     if advice_report.advice:
         return faint(_unanswered(advice_report)) if advice_report.unanswered else RichText()
-    lacks = Counter(lack for _rule, lack in advice_report.coverage if lack and lack != OTHER_KIND)
+    lacks = Counter(rule.lack for rule in advice_report.coverage if rule.lack and rule.lack != OTHER_KIND)
     hints = [
         _("Some causes could not be looked for: {reason}.").format(reason=_(lack).rstrip(".。"))
         for lack, _count in lacks.most_common(1)
@@ -100,11 +97,11 @@ def advice_remark(advice_report: AdviceReport | None) -> RichText:
     return join(_nothing_found(advice_report), *map(faint, hints), separator=" ")
 
 
-def _coverage_page(advice_report: AdviceReport) -> Page:
+def coverage_page(coverage: Sequence[RuleCoverage]) -> Page:
     """What was looked for, and what could not be. Rules for other kinds of trace are left out."""
     by_lack: dict[str | None, list[str]] = {}
-    for rule, lack in advice_report.coverage:
-        by_lack.setdefault(lack, []).append(_(rule.title))
+    for rule in coverage:
+        by_lack.setdefault(rule.lack, []).append(_(rule.title))
     by_lack.pop(OTHER_KIND, None)
     page = Page()
     if ran := by_lack.pop(None, None):
@@ -113,34 +110,25 @@ def _coverage_page(advice_report: AdviceReport) -> Page:
     if by_lack:
         page.heading(_("Could not look for"))
     for lack, titles in by_lack.items():
-        what = _("Anything") if len(titles) == len(advice_report.coverage) else " · ".join(titles)
+        what = _("Anything") if len(titles) == len(coverage) else " · ".join(titles)
         page.paragraph(sentence(_("{what}: {reason}."), what=what, reason=faint(_(lack or "").rstrip(".。"))))
     return page
 
 
-def _card(evidence: Evidence, advice_report: AdviceReport, number: int) -> Card:
-    advice = advice_report.advice[number]
-    suggestion, target = advice.suggestion, _target(evidence, advice.suggestion)
+def _card(evidence: Evidence, advice_report: AdviceReport, advice: Advice, scope: str) -> Card:
+    suggestion, target = advice.suggestion, target_of_suggestion(evidence.analysed, advice.suggestion)
     rests_on = _("estimated") if suggestion.is_estimated else _("replayed")
+    tried = TriedAdvice(following(evidence.part, advice))
     return Card(
         title=_(suggestion.fix.action),
-        gain=join(coloured(Hue.GOOD, _saving(advice, advice_report)), faint(rests_on), separator=" "),
-        cause=join(*filter(None, [_(suggestion.cause), _where(evidence, suggestion.sources)]), separator=" "),
+        gain=join(coloured(Hue.GOOD, _saving(advice, advice_report)), faint(scope or rests_on), separator=" "),
+        cause=join(*filter(None, [_(suggestion.cause), source_links(suggestion.sources)]), separator=" "),
         code=suggestion.fix.code.rstrip(),
-        buttons=(*([(_("Show"), target)] if target else []), (_("Try in What-if"), TriedAdvice(number))),
-        detail=join(_(suggestion.fix.how), faint(_(advice.basis)), separator=" "),
+        buttons=(*([(_("Show"), target)] if target else []), (_("Try in What-if"), tried)),
+        detail=join(_(suggestion.fix.how), faint(_(suggestion.basis)), separator=" "),
     )
 
 
-def _where(evidence: Evidence, sources: Sequence[str]) -> RichText:
-    links = join(*map(evidence.source, sources[:_MOST_SOURCES]), separator=", ")
+def source_links(sources: Sequence[str]) -> RichText:
+    links = join(*map(Evidence.source, sources[:_MOST_SOURCES]), separator=", ")
     return sentence(_("See {sources}."), sources=links) if links else links
-
-
-def _target(evidence: Evidence, suggestion: Suggestion) -> Target | None:
-    if suggestion.call >= 0:
-        return target_of(evidence.analysed, Selection.of_slice(evidence.part, suggestion.call))
-    if len(suggestion.tasks) == 1:
-        return replace(evidence.whole_part, task=evidence.part.tasks.key(int(suggestion.tasks[0])))
-    keys = TaskKeys(evidence.part.tasks.key_numbers(suggestion.tasks))
-    return replace(evidence.whole_part, tasks=keys, title=_(suggestion.fix.action)) if keys else None

@@ -5,34 +5,46 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from viewer.core import units
+from viewer.core.advice.job.faults import SLOW_RANK
+from viewer.core.advice.job.job_advising import JobAdviceReport
 from viewer.core.cluster.blame import SlowRankCause
-from viewer.core.cluster.cluster import Cluster, Peer
+from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.experts import has_busy_experts
-from viewer.core.cluster.figures import RankFigure
+from viewer.core.cluster.symptoms import imbalanced_stages, longest_step_ns, notable_wait_for_absent
 from viewer.core.messages import N_, _, ngettext
 from viewer.core.model.arrays import NONE, number_rows, sum_by
 from viewer.core.model.communication import IN_KERNELS
+from viewer.core.pages.job_advice import saving_text
 from viewer.core.pages.text import RichText, join, sentence
+from viewer.core.workspace.job_advice import AdvisedJob
 
 _SLOW = {
-    SlowRankCause.DEVICE: N_("**{rank} is slow**: its **device** computes longer, which costs {time} a step."),
-    SlowRankCause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle, which costs {time} a step."),
-    SlowRankCause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly, which costs {time} a step."),
-    SlowRankCause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause, which costs {time} a step."),
+    SlowRankCause.DEVICE: N_("**{rank} is slow**: its **device** computes longer."),
+    SlowRankCause.HOST: N_("**{rank} is slow**: its **host** leaves the device idle."),
+    SlowRankCause.LINK: N_("**{rank} is slow**: its **link** moves data more slowly."),
+    SlowRankCause.UNKNOWN: N_("**{rank} is slow** for an **unknown** cause."),
 }
-_BUSY_EXPERTS = N_("**{rank} is slow**: its **experts** compute longer, which costs {time} a step.")
-_IMBALANCE, _NOTABLE_SHARE, _LARGE_SHARE = 1.1, 0.05, 1 / 3
+_BUSY_EXPERTS = N_("**{rank} is slow**: its **experts** compute longer.")
+_LARGE_SHARE = 1 / 3
 _MOST_NAMED = 3
 
 
-def cluster_verdict(cluster: Cluster) -> RichText:
+def cluster_verdict(cluster: Cluster, advised: AdvisedJob | None = None) -> RichText:
+    """With the advice, it says what a slow rank costs."""
     if cluster.slow:
         names, worst = [cluster.records[slow.member].name for slow in cluster.slow], cluster.slow[0]
         message = _BUSY_EXPERTS if has_busy_experts(cluster, worst) else _SLOW[worst.cause]
-        lead = sentence(_(message), rank=names[0], time=units.duration(worst.excess_ns))
+        lead = sentence(_(message), rank=names[0])
         others = ngettext("{ranks} is slow too.", "{ranks} are slow too.", len(names) - 1)
         too = [others.format(ranks=_(units.listed(names[1 : 1 + _MOST_NAMED], len(names) - 1)))] if names[1:] else []
-        return join(lead, *too, *_more_work(cluster), *_one_step(cluster), separator=" ")
+        return join(
+            lead,
+            *too,
+            *_costs(advised.report if advised else None),
+            *_more_work(cluster),
+            *_one_step(cluster),
+            separator=" ",
+        )
     is_partial = cluster.absent or any(note.kind.loses_data for note in cluster.notes)
     for_absent, imbalance = list(_wait_for_absent(cluster)), list(_imbalance(cluster))
     if len(cluster.records) == 1:
@@ -49,24 +61,21 @@ def cluster_verdict(cluster: Cluster) -> RichText:
     return join(lead, *more, separator=" ")
 
 
-def _longest_step_ns(cluster: Cluster) -> float:
-    step_ns = sum(
-        cluster.figures.mean_ns(figure) for figure in (RankFigure.COMPUTING, RankFigure.EXPOSED, RankFigure.FREE)
-    )
-    return float(np.nan_to_num(step_ns).max())
+def _costs(report: JobAdviceReport | None) -> Iterator[str]:
+    slow = [advice for advice in report.advice if advice.rule == SLOW_RANK] if report else []
+    if report and slow:
+        message = _("That costs the job {time}.") if len(slow) == 1 else _("Mending {ranks} alone would save {time}.")
+        yield message.format(
+            ranks=rank_names(report.cluster, slow[0].members), time=saving_text(report, slow[0].saving_ns)
+        )
 
 
 def _undivided_share(cluster: Cluster) -> float:
     """Of a step, the most that any rank spends in collectives which may hide a wait for a rank that is absent."""
-    matched, waits, step_ns = cluster.matched, cluster.waits, _longest_step_ns(cluster)
+    matched, waits, step_ns = cluster.matched, cluster.waits, longest_step_ns(cluster)
     undivided_ns = (matched.rows.duration_ns - waits.wait_ns) * (matched.is_matched & ~waits.is_known)
     by_member_ns = sum_by(matched.member, undivided_ns, len(cluster.records)) / cluster.figures.step_counts
     return float(by_member_ns.max()) / step_ns if step_ns else 0
-
-
-def notable_wait_for_absent(cluster: Cluster) -> tuple[Peer, float] | None:
-    longest = cluster.longest_wait_for_absent()
-    return longest if longest and longest[1] > _NOTABLE_SHARE * _longest_step_ns(cluster) else None
 
 
 def _wait_for_absent(cluster: Cluster) -> Iterator[RichText]:
@@ -110,14 +119,6 @@ def _one_step(cluster: Cluster) -> Iterator[str]:
             yield _("Only one step was captured, and others may differ.")
         elif cluster.slow:
             yield _("The capture marks no steps, so it counts as one, and this may be chance.")
-
-
-def imbalanced_stages(cluster: Cluster) -> tuple[int, int] | None:
-    """The stages that compute most and least, if they differ enough to matter."""
-    by_stage = cluster.computing_by_stage_ns
-    if by_stage and max(by_stage.values()) > _IMBALANCE * min(by_stage.values()):
-        return max(by_stage, key=by_stage.__getitem__), min(by_stage, key=by_stage.__getitem__)
-    return None
 
 
 def _imbalance(cluster: Cluster) -> Iterator[RichText]:

@@ -55,7 +55,8 @@ class Evidence:
     def tensor(self, tensor: TensorKey) -> RichText:
         return link(shortened(tensor.name), replace(self.whole_part, item=tensor))
 
-    def source(self, reference: str) -> RichText:
+    @staticmethod
+    def source(reference: str) -> RichText:
         """`file:line`, as a link that opens it."""
         line = SourceLine.of(reference)
         return join(reference) if line is None else link(shortened(reference), line)

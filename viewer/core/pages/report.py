@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core import units
-from viewer.core.advice.advising import AdviceReport, advise
+from viewer.core.advice.advising import advise
 from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.breakdown.operators import Grouping
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
@@ -26,6 +26,7 @@ from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import write_excerpts, write_finding
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.headline import headline_of
+from viewer.core.pages.job_advice import job_advice_in_all
 from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
@@ -34,6 +35,7 @@ from viewer.core.pages.text import faint
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.spec import Request
 from viewer.core.workspace.analysed import AnalysedPart
+from viewer.core.workspace.job_advice import AdvisedJob
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.privacy import is_stack_frame
 from viewer.core.workspace.run import listed_names
@@ -78,6 +80,7 @@ class ReportContents:
     marks: Sequence[Mark] = ()
     unread: Sequence[Path] = ()
     cluster: Cluster | None = None
+    job_advice: AdvisedJob | None = None
     comparison: Comparison | None = None
     sweep: Sweep | None = None
     timeline: RenderedPicture | None = None
@@ -105,7 +108,7 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
     if contents.comparison:
         yield Section(_("Comparison"), [comparisons_page([contents.comparison])])
     if contents.cluster and len(contents.cluster.records) > 1:
-        yield Section(_("Cluster"), [cluster_page(contents.cluster)])
+        yield Section(_("Cluster"), [_job(contents.cluster, contents.job_advice)])
     if contents.shown and (health := contents.shown.analysed.part.tables.get(HealthReport)):
         yield Section(_("Overview"), [health_report_page(health)])
     elif contents.shown:
@@ -115,15 +118,23 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
     yield Section(_("Load Notes"), list(_notes(contents)))
 
 
+def _job(cluster: Cluster, advised: AdvisedJob | None) -> Page:
+    page = cluster_page(cluster, advised)
+    if advised and advised.report.is_complete:
+        page.blocks += job_advice_in_all(advised.report).blocks
+    return page
+
+
 def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section]:
     """The answer, then the pictures, then the detail."""
     analysed, diagnosis = shown.analysed, Diagnosis(shown.analysed, None, contents.cluster, contents.hints)
-    advice_report = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
     findings = Section(_("Findings"), [coverage_page(analysed.report), *_findings(contents, diagnosis)])
     yield Section(_("How long, and why"), [_verdict(contents, shown, diagnosis)])
     if analysed.report.findings:
         yield findings
-    yield Section(_("What to change"), [_advice(diagnosis, advice_report)])
+    if not (contents.job_advice and contents.job_advice.report.is_complete):  # or else the cluster has given it
+        context = AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep)
+        yield Section(_("What to change"), [advice_page(diagnosis, advise(context))])
     if contents.timeline:
         caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
         if contents.redact and any(map(is_stack_frame, analysed.part.slices.name.values)):
@@ -153,10 +164,6 @@ def _detail(diagnosis: Diagnosis) -> Page:
     page = Page()
     write_detail(page, diagnosis, TaskFilter(), diagnosis.scope)
     return page
-
-
-def _advice(evidence: Evidence, advice_report: AdviceReport) -> Page:
-    return advice_page(evidence, advice_report)
 
 
 def _findings(contents: ReportContents, evidence: Evidence) -> Iterator[Page | Figure]:

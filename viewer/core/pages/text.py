@@ -10,6 +10,7 @@ from string import Formatter
 
 from viewer.core.messages import space_after, spaced_for
 from viewer.core.units import bare_name
+from viewer.core.whatif.changes import FollowAdvice, FollowJobAdvice
 from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.source_files import SourceLine
 from viewer.core.workspace.target import Scalings, SweepCase, Target
@@ -19,8 +20,7 @@ from viewer.core.workspace.target import Scalings, SweepCase, Target
 class TriedAdvice:
     """A piece of advice whose remedy is to be tried in What-if."""
 
-    number: int
-    """Its place in the advice report."""
+    change: FollowAdvice | FollowJobAdvice
 
 
 Destination = Target | Scalings | SweepCase | TriedAdvice | SourceLine | Path | Enum

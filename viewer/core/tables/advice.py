@@ -1,38 +1,63 @@
 """The table of advice."""
 
+from collections.abc import Iterable, Sequence
+
 import pyarrow as pa
 
 from viewer.core.advice.advising import AdviceReport, advise
-from viewer.core.advice.rule import AdviceContext
+from viewer.core.advice.job.job_advising import JobAdviceReport
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.messages import N_, Message
-from viewer.core.tables.columns import DURATION, TEXT, Column
+from viewer.core.tables.columns import DURATION, TEXT, Column, Unit
 from viewer.core.tables.spec import PartTable, Request, Rows
 
+_NAMES = Unit("a list of names", ", ".join)
 
-def advice_table(advice_report: AdviceReport) -> pa.Table:
-    rows = [
-        {
-            "rule": advice.rule,
-            "title": advice.suggestion.cause,
-            "saving_ns": advice.saving_ns,
-            "basis": advice.basis,
-            "fix": advice.suggestion.fix.how,
-            "action": advice.suggestion.fix.action,
-        }
-        for advice in advice_report.advice
-    ]
-    types = {column.key: pa.int64() if column.unit is DURATION else pa.string() for column in ADVICE.columns}
-    return pa.Table.from_pylist(rows, pa.schema(types))
+
+def advice_table(advice_report: AdviceReport, part: str) -> pa.Table:
+    return _table(
+        _row(rule, suggestion, saving_ns, [part] if suggestion.parts is None else suggestion.parts)
+        for rule, suggestion, saving_ns in advice_report.advice
+    )
+
+
+def job_advice_table(report: JobAdviceReport) -> pa.Table:
+    names = [record.name for record in report.cluster.records]
+    return _table(
+        _row(advice.rule, advice.suggestion, advice.saving_ns, [names[member] for member in advice.members])
+        for advice in report.advice
+    )
+
+
+def _row(rule: str, suggestion: Suggestion, saving_ns: int, parts: Sequence[str]) -> dict[str, object]:
+    return {
+        "rule": rule,
+        "title": suggestion.cause,
+        "saving_ns": saving_ns,
+        "basis": suggestion.basis,
+        "fix": suggestion.fix.how,
+        "action": suggestion.fix.action,
+        "parts": list(parts),
+    }
+
+
+def _table(rows: Iterable[dict[str, object]]) -> pa.Table:
+    types = {DURATION: pa.int64(), TEXT: pa.string(), _NAMES: pa.list_(pa.string())}
+    return pa.Table.from_pylist(list(rows), pa.schema({column.key: types[column.unit] for column in ADVICE.columns}))
 
 
 def _rows(request: Request) -> Rows:
-    return Rows(advice_table(advise(AdviceContext(request.analyses, request.hints, request.cluster()))))
+    advice_report = advise(AdviceContext(request.analyses, request.hints, request.cluster()))
+    return Rows(advice_table(advice_report, request.part.name))
 
 
 ADVICE = PartTable(
     name="advice",
     title=N_("Advice"),
     about=N_("One row for each piece of advice, largest saving first."),
+    remark=N_(
+        "For a job, `export` and `viewer.table` give the job's advice unless a part is named. SQL has each rank's."
+    ),
     build=_rows,
     applies=lambda analyses: analyses.network is not None,
     has_tab=True,
@@ -43,5 +68,6 @@ ADVICE = PartTable(
         Column("basis", Message("Basis"), TEXT, Message("What the saving rests on")),
         Column("fix", Message("Fix"), TEXT, Message("What to change")),
         Column("action", Message("Action"), TEXT, Message("The same in a few words")),
+        Column("parts", Message("Act on"), _NAMES, Message("The ranks or other parts on which to act")),
     ),
 )

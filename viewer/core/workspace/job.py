@@ -64,9 +64,13 @@ class Job:
     def ranks(self) -> tuple[PartPlan, ...]:
         return (*self.plan.parts, *self.plan.summarised)
 
+    @property
+    def timeline_bytes(self) -> int:
+        return sum(map(_timeline_bytes, self.ranks))
+
     def cluster(self, worker_options: WorkerOptions) -> Cluster:
         """A small job's timelines are all read. Of a large one, summaries do, unless a sample belies them."""
-        is_small = len(self.ranks) <= FEW_PARTS and sum(map(_timeline_bytes, self.ranks)) <= SMALL_BYTES
+        is_small = len(self.ranks) <= FEW_PARTS and self.timeline_bytes <= SMALL_BYTES
         found = self._summarise(self.ranks, is_small, worker_options)
         cluster = self.join(found)
         closer, sample = ([], []) if is_small else (_worth_a_closer_look(cluster, found), _sample(cluster, found))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from viewer.core.advice.advising import remedy_of
+from viewer.core.advice.job.following import follow_on_rank, predict_following
 from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.cluster.cluster import Cluster
@@ -17,7 +18,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
-from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
+from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, Scenario
 from viewer.core.whatif.predicting import Prediction, can_scale, predict, undivided_refusal
 from viewer.core.whatif.retiming import predicted_part
 from viewer.core.workspace.analysed import AnalysedPart
@@ -57,13 +58,22 @@ def what_if(
 
 
 def what_if_job(
-    job: Job, changes: Sequence[Change], only: Collection[str], worker_options: WorkerOptions
+    job: Job,
+    changes: Sequence[Change],
+    only: Collection[str],
+    worker_options: WorkerOptions,
+    hints: UserHints = NO_HINTS,
+    sweep: Sweep | None = None,
 ) -> JobPrediction:
     """One replay of all the ranks, with the changes on each, or only on those that are named."""
     only, expected = frozenset(only), [plan.name for plan in job.ranks]
     if all(plan.is_name_known for plan in job.ranks):  # a slip should not cost a reading of every rank
         _check_names(job, [name for name in only if name.rpartition("-")[0] not in expected], expected)
     with about(job.source.path):
+        if any(isinstance(change, FollowJobAdvice) for change in changes):
+            follow = partial(follow_on_rank, changes=changes, only=only, hints=hints, sweep=sweep)
+            following = ask_ranks(job, follow, worker_options)
+            return predict_following(following.network, changes, only, following.answers)
         asked = ask_ranks(job, partial(change_rank, changes=changes, only=only), worker_options)
         cluster = asked.network.cluster
         _check_names(job, only, [record.name for record in cluster.records], cluster.notes)

@@ -35,7 +35,7 @@ def report_writer(
     state.come_out()  # a report is about the run
     workspace, includes_private = state.workspace, state.saver.includes_private
     contents = ReportContents(title=workbench.title, cluster=workbench.summariser.cluster, sweep=workspace.sweep)
-    contents.view_remarks = workspace.view_remarks
+    contents.view_remarks, contents.job_advice = workspace.view_remarks, state.job_advice
     contents.redact = None if includes_private else Redactor([source.path for source in open_sources_of(workspace)])
     if state.is_open:
         contents.shown, contents.hints, contents.marks = state.shown, state.hints, state.viewport.marks

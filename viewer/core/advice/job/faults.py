@@ -12,6 +12,7 @@ from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, Mend, Proposal,
 from viewer.core.advice.rule import Fix, Suggestion
 from viewer.core.cluster.blame import SlowRank, SlowRankCause
 from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.experts import has_busy_experts
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.cluster.stages import evening_factors, moving_factors, pipeline_stages
 from viewer.core.cluster.symptoms import imbalanced_stages, notable_wait_for_absent
@@ -50,6 +51,11 @@ _SLOW = {
         N_("Compare its timeline with a peer's."),
     ),
 }
+_BUSY_EXPERTS = (
+    N_("Spread the tokens of {ranks} over other experts"),
+    N_("{rank} computes for {own} a step, against {usual} on {peer}, but only its experts take longer."),
+    N_("They probably get more tokens: look at the router's balance, and at which experts it holds."),
+)
 _AS_SLOW = 0.75
 """A rank with this share of another's excess, for the same cause, has the same fault."""
 
@@ -82,7 +88,7 @@ def _alike(slow_ranks: Sequence[SlowRank]) -> list[list[SlowRank]]:
 
 def _slow(cluster: Cluster, alike: Sequence[SlowRank]) -> Proposal:
     worst, members = alike[0], [slow.member for slow in alike]
-    action, cause, how = _SLOW[worst.cause]
+    action, cause, how = _BUSY_EXPERTS if has_busy_experts(cluster, worst) else _SLOW[worst.cause]
     figure = RankFigure.FREE if worst.cause is SlowRankCause.HOST else RankFigure.COMPUTING
     pair, ranks = [worst.member, worst.typical], names_of(cluster, sorted(members))
     own, usual = map(units.duration, np.nan_to_num(cluster.figures.mean_ns(figure)[pair]))
@@ -193,6 +199,8 @@ def _stages(network: JobNetwork) -> Iterator[Proposal]:
                 light=light,
             )
             factors, in_words = moving_factors(stages, [best.move]), Message("each stage's times follow its layers")
+        elif any(stage.layers for stage in stages):
+            return  # no whole layer can be moved with any gain
         else:
             action = Message("Move work from stage {heavy} to stage {light}", heavy=heavy, light=light)
             factors, in_words = evening_factors(stages), Message("all stages have the same load")

@@ -17,7 +17,6 @@ from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, AdviceContext
 from viewer.core.analysis.prose import sentences
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import what_tells_waits
-from viewer.core.cluster.symptoms import imbalanced_stages
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE
@@ -42,6 +41,8 @@ class JobAdviceReport:
     summarised: Sequence[int]
     """The members of which only summaries were read."""
     has_absent: bool
+    is_complete: bool
+    """Otherwise only faults were looked for."""
 
     @property
     def steps(self) -> int | None:
@@ -49,31 +50,49 @@ class JobAdviceReport:
         figures = self.cluster.figures
         return int(figures.step_counts.max()) if (figures.steps != NONE).any() else None
 
-    @property
-    def faults(self) -> list[JobAdvice]:
-        return [advice for advice in self.advice if advice.is_fault]
-
 
 def advise_job(network: JobNetwork, ranks: Sequence[RankAdvice]) -> JobAdviceReport:
     """`ranks` are the answers of `advise_rank`, by member."""
-    cluster, unchanged, span_ns = network.cluster, ChangedJob(network), network.measured.span_ns
     edits = [*exposed_transfers(network, [rank.exposed_ns for rank in ranks]), *faults(network)]
-    proposals, priced = [*shared_advice(network, ranks), *edits], []
+    kept = _worthwhile(network, [*shared_advice(network, ranks), *edits])
+    found = _report(network, _explained_once(network.cluster, [advice for advice, _mend in kept]))
+    together_ns = found.together_ns
+    if len(found.advice) > 1:
+        on_ranks = {member: rank.together for member, rank in enumerate(ranks) if rank.together}
+        mends = [mend for _advice, mend in kept if any(mend is edit.mend for edit in edits)]
+        together_ns = max(together_ns, mended(on_every_rank(on_ranks, ChangedJob(network)), mends).saving_ns())
+    coverage = [*_job_coverage(network), *rank_coverage(ranks, _NEEDS_A_TIMELINE)]
+    return replace(found, coverage=coverage, together_ns=together_ns, is_complete=True)
+
+
+def advise_on_faults(network: JobNetwork) -> JobAdviceReport:
+    """The part of the advice that prices the cluster's verdict."""
+    return _report(network, [advice for advice, _mend in _worthwhile(network, list(faults(network)))])
+
+
+def _worthwhile(network: JobNetwork, proposals: Sequence[Proposal]) -> list[Proposal]:
+    unchanged, least_ns, priced = ChangedJob(network), LEAST_SHARE * network.measured.span_ns, []
     for done, (advice, mend) in enumerate(proposals):
         report(N_("Looking for what to change"), done / len(proposals))
         priced.append(Proposal(replace(advice, saving_ns=max(0, mend(unchanged).saving_ns())), mend))
-    priced = list(_with_hidden_faults(unchanged, _less_claims(priced)))
-    kept = [one for one in priced if one.advice.saving_ns >= LEAST_SHARE * span_ns or _is_in_verdict(one.advice)]
-    ranked = sorted(_explained_once(cluster, [one.advice for one in kept]), key=lambda one: -one.saving_ns)
+    return [
+        proposal
+        for proposal in _with_hidden_faults(unchanged, _less_claims(priced))
+        if proposal.advice.saving_ns >= least_ns or _is_in_verdict(proposal.advice)
+    ]
 
-    together_ns = max((advice.saving_ns for advice in ranked), default=0)
-    if len(ranked) > 1:
-        on_ranks = {member: rank.together for member, rank in enumerate(ranks) if rank.together}
-        mends = [mend for _advice, mend in kept if any(mend is edit.mend for edit in edits)]
-        together_ns = max(together_ns, mended(on_every_rank(on_ranks, unchanged), mends).saving_ns())
-    coverage = [*_job_coverage(network), *rank_coverage(ranks, _NEEDS_A_TIMELINE)]
-    summarised = [member for member, paths in enumerate(network.ranks) if paths.is_from_summaries]
-    return JobAdviceReport(cluster, ranked, coverage, span_ns, together_ns, summarised, len(network.absent.row) > 0)
+
+def _report(network: JobNetwork, advice: Sequence[JobAdvice]) -> JobAdviceReport:
+    return JobAdviceReport(
+        network.cluster,
+        sorted(advice, key=lambda one: (-one.saving_ns, not one.is_fault)),
+        coverage=(),
+        span_ns=network.measured.span_ns,
+        together_ns=max((one.saving_ns for one in advice), default=0),
+        summarised=[member for member, paths in enumerate(network.ranks) if paths.is_from_summaries],
+        has_absent=len(network.absent.row) > 0,
+        is_complete=False,
+    )
 
 
 def mended(job: ChangedJob, mends: Sequence[Mend]) -> ChangedJob:
@@ -117,7 +136,9 @@ def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[Proposal]) -> It
                 ranks=names_of(cluster, others),
                 time=units.duration(all_ns / steps),
             )
-            advice = replace(advice, suggestion=replace(advice.suggestion, cause=sentences(advice.suggestion.cause, both)))
+            advice = replace(
+                advice, suggestion=replace(advice.suggestion, cause=sentences(advice.suggestion.cause, both))
+            )
         yield Proposal(advice, mend)
 
 

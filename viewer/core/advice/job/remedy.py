@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from viewer.core import units
-from viewer.core.advice.advising import Advice
 from viewer.core.advice.rule import Suggestion
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.job_replay.job_network import JobNetwork, JobReplay
-from viewer.core.model.rank_paths import RankPaths
 from viewer.core.messages import Message
+from viewer.core.model.rank_paths import RankPaths
 
 _MOST_NAMED = 3
 

@@ -14,9 +14,9 @@ from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, MissingInputErro
 from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.likening import gaining_alike
-from viewer.core.model.rank_paths import RankPaths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.model.arrays import NONE, Ints, groups, no_rows
+from viewer.core.model.rank_paths import RankPaths
 from viewer.core.model.sweep import Sweep
 
 RANK_RULES = tuple(rule for rule in RULES if rule.name not in (LATE_PEER, EXPOSED_TRANSFER))
@@ -67,7 +67,9 @@ def advise_rank(rank: RankToReplay, hints: UserHints, sweep: Sweep | None) -> Ra
         return rank.paths([change for suggestion in suggestions for change in suggestion.remedy])
 
     found = {
-        key: FoundOnRank(words_of(max(savings_ns, key=savings_ns.__getitem__)), sum(savings_ns.values()), paths(list(savings_ns)))
+        key: FoundOnRank(
+            words_of(max(savings_ns, key=savings_ns.__getitem__)), sum(savings_ns.values()), paths(list(savings_ns))
+        )
         for key, savings_ns in alike.items()
     }
     notable = [key for key in found if found[key].saving_ns >= LEAST_SHARE * context.length_ns]
@@ -79,9 +81,9 @@ def advise_rank(rank: RankToReplay, hints: UserHints, sweep: Sweep | None) -> Ra
 
 def remedy_on(context: AdviceContext, key: AdviceKey) -> list[Suggestion]:
     """A rank's suggestions that make up a piece of the job's advice, largest saving first."""
-    (rule,) = [rule for rule in RULES if rule.name == key.rule] or [None]
+    rule = next(rule for rule in RULES if rule.name == key.rule)
     try:
-        savings_ns = context.savings_ns(rule.suggest, _LEAST_SHARE_ON_A_RANK) if rule else {}
+        savings_ns = context.savings_ns(rule.suggest, _LEAST_SHARE_ON_A_RANK)
     except MissingInputError:
         return []
     return sorted((one for one in savings_ns if key_of(key.rule, one) == key), key=lambda one: -savings_ns[one])
@@ -92,7 +94,7 @@ def words_of(suggestion: Suggestion) -> Suggestion:
 
 
 def shared_advice(network: JobNetwork, ranks: Sequence[RankAdvice]) -> Iterator[Proposal]:
-    """One proposal for each piece of advice, however many ranks get it. It replaces their paths, so it comes first."""
+    """One proposal for each piece of advice, however many ranks get it."""
     by_key: dict[AdviceKey, dict[int, FoundOnRank]] = {}
     for member, rank in enumerate(ranks):
         for key, found in rank.found.items():
@@ -108,7 +110,7 @@ def on_every_rank(paths: Mapping[int, RankPaths], job: ChangedJob) -> ChangedJob
     """Ranks run the same code. So those with no timeline, or no profile, gain what most of their stage does."""
     network = job.network
     followers = {
-        member: gaining_alike(network, member, peer, paths[peer])
+        member: gaining_alike(network, member, job.paths_of(member), peer, paths[peer])
         for member, peer in _followers(network, list(paths)).items()
     }
     return replace(job.with_paths({**paths, **followers}), absent_keep_pace=bool(_common_in(network, list(paths))))

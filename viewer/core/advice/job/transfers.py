@@ -14,7 +14,7 @@ from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.likening import rows_of
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.job_replay.summaries import exposed_share
-from viewer.core.messages import N_, Message
+from viewer.core.messages import Message
 from viewer.core.model.arrays import Floats, Ints, gather
 
 EXPOSED_TRANSFER = "exposed_transfer"
@@ -45,7 +45,9 @@ def exposed_transfers(network: JobNetwork, exposed_ns: Sequence[Ints | None]) ->
         return
     example = telling_example(network, total_ns)
     suggestion = Suggestion(
-        Message(N_("For about {time}, data is transferred with no computing beside it."), time=units.duration(total_ns[example])),
+        Message(
+            "For about {time}, data is transferred with no computing beside it.", time=units.duration(total_ns[example])
+        ),
         Fix(
             Message("Overlap communication with computing"),
             Message("Split or move them, so that computing that does not need their result runs beside them."),

@@ -63,8 +63,9 @@ class Cluster:
 
     @property
     def computing_by_stage_ns(self) -> dict[int, float]:
-        """Each stage's computing time in the mean step."""
+        """Each stage's computing time in the mean step. A slow rank does not make its stage heavy."""
         computing_ns = self.figures.mean_ns(RankFigure.COMPUTING)
+        computing_ns[[slow.member for slow in self.slow]] = np.nan
         known = np.flatnonzero(~np.isnan(computing_ns))
         return {stage: float(computing_ns[known[rows]].mean()) for stage, rows in groups(self.stage[known])}
 

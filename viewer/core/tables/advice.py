@@ -55,9 +55,7 @@ ADVICE = PartTable(
     name="advice",
     title=N_("Advice"),
     about=N_("One row for each piece of advice, largest saving first."),
-    remark=N_(
-        "For a job, `export` and `viewer.table` give the job's advice unless a part is named. SQL has each rank's."
-    ),
+    remark=N_("For a job it is the job's advice, unless a part is named. SQL has each rank's own."),
     build=_rows,
     applies=lambda analyses: analyses.network is not None,
     has_tab=True,

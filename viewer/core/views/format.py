@@ -16,7 +16,7 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
-from viewer.core.whatif.changes import Cores, Factor, FollowAdvice, NamedChange, parse_changes
+from viewer.core.whatif.changes import Cores, Factor, FollowAdvice, FollowJobAdvice, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
 SUFFIX, VERSION = VIEW_SUFFIX, 3
@@ -80,7 +80,7 @@ class SavedScaling(_Record, tag="selection", tag_field="kind"):
     factor: Factor
 
 
-SavedChange = NamedChange | FollowAdvice | SavedScaling
+SavedChange = NamedChange | FollowAdvice | FollowJobAdvice | SavedScaling
 
 
 class SavedPart(_Record):

@@ -20,7 +20,7 @@ from viewer.core.views.format import (
     SavedSlice,
     TaskName,
 )
-from viewer.core.whatif.changes import Change, FollowAdvice, NamedChange, ScaleSelection
+from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, NamedChange, ScaleSelection
 from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey
@@ -130,6 +130,8 @@ def saved_changes(tasks: Tasks | None, changes: Sequence[Change]) -> list[SavedC
     for change in changes:
         if isinstance(change, FollowAdvice):
             saved.append(FollowAdvice(without_folders(str(change.name)), change.rule, change.task))
+        elif isinstance(change, FollowJobAdvice):
+            saved.append(FollowJobAdvice(without_folders(str(change.name)), change.rule, change.parts))
         elif not isinstance(change, ScaleSelection):
             assert isinstance(change, NamedChange)
             saved.append(change)

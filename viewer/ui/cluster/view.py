@@ -16,13 +16,14 @@ from viewer.core.cluster.mean_steps import StepPiece
 from viewer.core.export.tables import write_table
 from viewer.core.messages import _
 from viewer.core.model.arrays import Ints, no_rows
-from viewer.core.pages.cluster import ClusterLink, cluster_card, cluster_headline, cluster_remarks, steps_title
+from viewer.core.pages.cluster import cluster_cards, cluster_headline, cluster_remarks, steps_title
 from viewer.core.pages.collectives import collective_page
 from viewer.core.pages.following import Followed, follow_wait
+from viewer.core.pages.job_advice import ClusterLink, job_advice_limits
 from viewer.core.pages.job_path import follow_leg
 from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.parallelism import PARALLELISM_TABLES
-from viewer.core.pages.text import Destination, Hue, join
+from viewer.core.pages.text import Destination, Hue, faint, join
 from viewer.core.tables.collectives import COLLECTIVES, collectives_table, longest_waits
 from viewer.core.tables.columns import Column
 from viewer.core.tables.job_path import JOB_PATH
@@ -35,6 +36,7 @@ from viewer.ui.cluster.matrix import BandwidthMatrix
 from viewer.ui.cluster.parallelism import ParallelismTab
 from viewer.ui.cluster.path_panel import PathPanel
 from viewer.ui.cluster.steps import RankBars
+from viewer.ui.controllers.job_adviser import JobAdviser
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
@@ -67,9 +69,9 @@ class _CollectivesModel(TableModel):
 
 
 class ClusterView(QWidget):
-    def __init__(self, state: ViewState, summariser: Summariser) -> None:
+    def __init__(self, state: ViewState, summariser: Summariser, job_adviser: JobAdviser) -> None:
         super().__init__()
-        self._state, self._summariser = state, summariser
+        self._state, self._summariser, self._job_adviser = state, summariser, job_adviser
         self._cluster: Cluster | None = None
         self._collective_rows: Ints = no_rows()
         self._collective_shown, self._was_shown = 0, False
@@ -88,6 +90,7 @@ class ClusterView(QWidget):
         self._assemble()
 
         state.cluster_changed.connect(self._refresh)
+        state.job_advice_changed.connect(self._show_answer)
         state.theme_changed.connect(self._follow_theme)
         self.figure.activated.connect(self._show_ranks)
         self.group_by.activated.connect(self._show_ranks)
@@ -166,10 +169,11 @@ class ClusterView(QWidget):
     def _show_answer(self) -> None:
         cluster, summariser = self._cluster, self._summariser
         if cluster:
-            self.headline.show_headline(cluster_headline(cluster))
-            self.cards.show_cards(
-                [cluster_card(cluster, summariser.run)], join(*cluster_remarks(cluster), separator="\n")
-            )
+            advised, progress = self._state.job_advice, self._job_adviser.remark
+            limits = job_advice_limits(advised.report) if advised and advised.report.advice else ()
+            remarks = filter(None, [faint(progress), *cluster_remarks(cluster), *map(faint, limits)])
+            self.headline.show_headline(cluster_headline(cluster, advised))
+            self.cards.show_cards(cluster_cards(cluster, advised, summariser.run), join(*remarks, separator="\n"))
         else:
             waiting = _("Summarising the ranks…") if summariser.is_working else _("The ranks are not summarised.")
             self.headline.show_headline(Headline(_("Cluster"), why=join(summariser.failure or waiting)))

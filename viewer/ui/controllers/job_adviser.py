@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QTimer
 
 from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.messages import _
-from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace.job_advice import AdvisedJob, advise_on_job, faults_of_job, is_quick_to_read
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.state.view_state import ViewState

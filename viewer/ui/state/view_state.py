@@ -23,6 +23,7 @@ from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.history import History
 from viewer.core.workspace.inside import AnalysedKernel
 from viewer.core.workspace.job import cluster_around
+from viewer.core.workspace.job_advice import AdvisedJob
 from viewer.core.workspace.pointing import target_of
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.shown_parts import ShownPart, ShownParts, extent_of, home_of
@@ -86,6 +87,7 @@ class ViewState(QObject):
     cluster_changed = Signal()
     """A job has been summarised, or the work on that has begun or ended."""
     advice_report_changed = Signal()
+    job_advice_changed = Signal()
     run_derived = Signal(object)
     """With an `Opened` that came from no file, and that should join the runs."""
     comparison_wanted = Signal(object)
@@ -109,6 +111,8 @@ class ViewState(QObject):
         self.highlight: Highlight | None = None
         self.advice_report: AdviceReport | None = None
         """The advice on the current part, once it has been worked out."""
+        self.job_advice: AdvisedJob | None = None
+        """The same for the job in view."""
         self.place_in_run: PlaceInRun | None = None
         """Set while the current part is the inside of a kernel."""
         self._current: AnalysedPart | None = None

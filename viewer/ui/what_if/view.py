@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
-from viewer.core.advice.advising import following
 from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.scope import Scope
 from viewer.core.commands.whatif import job_prediction_result, prediction_document
@@ -119,11 +118,8 @@ class WhatIfView(Tab):
 
     def try_advice(self, tried: TriedAdvice) -> None:
         """Add this advice to the changes."""
-        state = self.state
-        if state.advice_report:
-            change = following(state.current.outer.part, state.advice_report.advice[tried.number])
-            if change not in self.changes.listed():
-                self.changes.add(change)
+        if tried.change not in self.changes.listed():
+            self.changes.add(tried.change)
 
     @property
     def _key(self) -> PartKey:

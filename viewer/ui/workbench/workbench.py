@@ -23,6 +23,7 @@ from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
 from viewer.ui.compare.view import ComparisonView
 from viewer.ui.controllers.adviser import Adviser
+from viewer.ui.controllers.job_adviser import JobAdviser
 from viewer.ui.controllers.navigator import Navigator
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.controllers.summariser import Summariser
@@ -64,8 +65,10 @@ class Workbench(QWidget):
         self.trace_view, self.tuner_view = TraceView(state, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
-        self.cluster_view, self.query_view = ClusterView(state, self.summariser), QueryView(state)
-        self.advice_view, self.what_if_view = AdviceView(state), WhatIfView(state, self.summariser)
+        self.job_adviser = JobAdviser(state, self.summariser)
+        self.cluster_view, self.query_view = ClusterView(state, self.summariser, self.job_adviser), QueryView(state)
+        self.advice_view = AdviceView(state, self.summariser, self.job_adviser)
+        self.what_if_view = WhatIfView(state, self.summariser)
         self.roofline = RooflineTab(state)
         self._part_views: dict[WorkbenchTab, QWidget] = {
             WorkbenchTab.TRACE: self.trace_view,

@@ -75,7 +75,7 @@ def _fuse_the_loss(context: AdviceContext, losses: Ragged, is_outside: Flags) ->
     )
     fix = calls.fix_for(context, Message("Fuse the loss"), calls.CROSS_ENTROPY)
     lead = _lead_over_other_stages(context)
-    rest = Message("The logits' matmuls stay, so move layers off this stage too.") if lead else ""
+    rest = Message("The logits' matmuls stay, and with them part of the imbalance.") if lead else ""
     yield from estimate(
         context,
         losses.values,

@@ -15,6 +15,7 @@ from viewer.core.advice.job.transfers import EXPOSED_TRANSFER, exposed_transfers
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND, AdviceContext
 from viewer.core.analysis.prose import sentences
+from viewer.core.cluster.blame import SlowRankCause
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import what_tells_waits
 from viewer.core.job_replay.job_network import JobNetwork
@@ -77,7 +78,7 @@ def _worthwhile(network: JobNetwork, proposals: Sequence[Proposal]) -> list[Prop
         priced.append(Proposal(replace(advice, saving_ns=max(0, mend(unchanged).saving_ns())), mend))
     return [
         proposal
-        for proposal in _with_hidden_faults(unchanged, _less_claims(priced))
+        for proposal in _with_hidden_faults(unchanged, list(_less_claims(network.cluster, priced)))
         if proposal.advice.saving_ns >= least_ns or _is_in_verdict(proposal.advice)
     ]
 
@@ -105,6 +106,7 @@ def in_detail(advice: JobAdvice, context: AdviceContext) -> JobAdvice:
     if not found:
         return advice
     words = advice.suggestion if advice.rule == SLOW_RANK else found[0]
+    words = replace(words, remedy_in_words=advice.suggestion.remedy_in_words) if advice.claimed_ns else words
     tasks = np.unique(np.concatenate([suggestion.tasks for suggestion in found]))
     return replace(advice, suggestion=replace(words, remedy=(), tasks=tasks, call=found[0].call))
 
@@ -114,13 +116,23 @@ def _is_in_verdict(advice: JobAdvice) -> bool:
     return advice.is_fault and advice.rule != UNEVEN_STAGES
 
 
-def _less_claims(priced: Sequence[Proposal]) -> list[Proposal]:
-    """Slow launches leave to the advice on synchronising what that saves, as they do on one rank."""
-    claimed_ns = sum(advice.saving_ns for advice, _mend in priced if advice.rule == "synchronisation")
-    return [
-        Proposal(replace(advice, saving_ns=advice.saving_ns - min(claimed_ns, advice.suggestion.claimed_ns)), mend)
-        for advice, mend in priced
-    ]
+def _less_claims(cluster: Cluster, priced: Sequence[Proposal]) -> Iterator[Proposal]:
+    """General advice leaves to more specific advice what that saves.
+
+    So slow launches leave out synchronising, as on one rank, and exposed transfers leave out a slow link.
+    """
+    on_slow_links = {slow.member for slow in cluster.slow if slow.cause is SlowRankCause.LINK}
+    by_links_ns = sum(
+        one.saving_ns for one, _mend in priced if one.rule == SLOW_RANK and on_slow_links & {*one.members}
+    )
+    by_syncs_ns = sum(one.saving_ns for one, _mend in priced if one.rule == "synchronisation")
+    for advice, mend in priced:
+        claimed_ns = min(by_syncs_ns, advice.suggestion.claimed_ns)
+        if advice.rule == EXPOSED_TRANSFER and (claimed_ns := by_links_ns):
+            less = N_("computing hides them, less the {time} that mending the slow link saves")
+            in_words = Message(less, time=units.duration(claimed_ns))
+            advice = replace(advice, suggestion=replace(advice.suggestion, remedy_in_words=in_words))
+        yield Proposal(replace(advice, saving_ns=advice.saving_ns - claimed_ns, claimed_ns=claimed_ns), mend)
 
 
 def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[Proposal]) -> Iterator[Proposal]:
@@ -149,6 +161,7 @@ def _explained_once(cluster: Cluster, advice: Sequence[JobAdvice]) -> list[JobAd
         least_ns, most_ns = (share * fault.saving_ns for share in _EXPLAINS)
         own = [one for one in result if one.stands_for and not one.is_fault and {*one.members} <= {*fault.members}]
         symptoms = [one for one in own if one.rule in _SYMPTOMS and one.saving_ns <= most_ns]
+        symptoms += [one for one in own if one.rule == "synchronisation" and one.saving_ns < least_ns]
         causes = [one for one in own if least_ns <= one.saving_ns <= most_ns and one.rule not in _SYMPTOMS]
         cause = max(causes, key=lambda one: one.saving_ns, default=None)
         result = [one for one in result if one not in (fault, cause, *symptoms)]

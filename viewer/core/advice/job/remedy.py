@@ -59,6 +59,8 @@ class JobAdvice:
     """The ranks on which to act. There are none if the fault is on a rank that was not profiled."""
     saving_ns: int = 0
     """Of the job's span."""
+    claimed_ns: int = 0
+    """What its remedy saves beyond that, which more specific advice counts."""
     example: int | None = None
     """The member that shows the evidence."""
     stands_for: AdviceKey | None = None

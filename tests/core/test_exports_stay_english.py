@@ -14,7 +14,7 @@ from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.lookup.task_filter import TaskFilter
 from viewer.core.analysis.scope import scope_of
 from viewer.core.commands.advise import run_advise
-from viewer.core.commands.cluster import cluster_result
+from viewer.core.commands.cluster import run_cluster
 from viewer.core.commands.summary import run_summary
 from viewer.core.commands.whatif import prediction_document
 from viewer.core.compare.comparison import compare_sides
@@ -27,7 +27,6 @@ from viewer.core.export.tables import write_table
 from viewer.core.export.writer import write_json
 from viewer.core.messages import ENGLISH, Message, _, speaking
 from viewer.core.pages.advice import advice_page
-from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
 from viewer.core.pages.coverage import coverage_page
 from viewer.core.pages.evidence import Evidence
@@ -82,11 +81,11 @@ def exports_of(path: Path, base: Path, folder: Path) -> dict[str, bytes]:
 
 
 def cluster_exports_of(path: Path, folder: Path) -> dict[str, bytes]:
-    cluster = Job.at(api.load(path).run.source).cluster(WorkerOptions())
-    cluster_page(cluster)
+    cluster, result = run_cluster(Job.at(api.load(path).run.source), WorkerOptions())
+    result.page()
     folder.mkdir()
     with speaking(ENGLISH):
-        write_json(folder / "cluster.json", cluster_result(cluster).document(), ())
+        write_json(folder / "cluster.json", result.document(), ())
         for name, table in JOB_TABLES.items():
             write_table(folder / name, table.rows(cluster, None).table, ())
     return contents(folder)

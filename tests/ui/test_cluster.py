@@ -55,7 +55,7 @@ def test_the_timeline_allows_for_clocks_that_are_minutes_apart(ui, view):
 
 
 def test_one_click_compares_the_slow_rank_with_a_typical_one(ui, view):
-    compare, _open = view.cards.views[0].buttons.values()
+    compare, _open, _try = view.cards.views[0].buttons.values()
     ui.click(compare)
     comparison = ui.bench.comparison_view
     assert comparison.state.question.new.part == "rank5"
@@ -75,7 +75,7 @@ def test_a_collective_names_the_last_to_arrive(ui, view):
 def test_summaries_alone_open_reload_and_close(ui, tmp_path):
     ui.open(SimulatedJob(host={1: 60}).write(tmp_path))
     view = ui.bench.cluster_view
-    assert (ui.bench.shows_cluster, view.cards.views[0].buttons) == (True, {})
+    assert (ui.bench.shows_cluster, list(view.cards.views[0].buttons)) == (True, ["Try in What-if"])
     SimulatedJob().write(tmp_path)
     ui.trigger("Reload")
     assert str(view.headline.why.shown).startswith("No rank is slow.")

@@ -160,7 +160,7 @@ def test_savings_do_not_add_up(tmp_path):
 
 
 def test_a_real_rank_is_told_whom_it_waits_for(samples):
-    first = viewer.advise(viewer.load(samples / "msprof/pt-level2"))["advice"][0]
+    first = viewer.advise(viewer.load(samples / "msprof/pt-level2"), part="rank0")["advice"][0]
     assert (first["rule"], "for rank 5," in first["title"]) == ("late_peer", True)
     assert first["saving_ns"] == pytest.approx(85e6, rel=0.02)
 

@@ -38,7 +38,7 @@ def test_the_answer_comes_before_the_picture_and_the_table(tmp_path, cli, fault,
 
 @pytest.mark.parametrize(
     ("job", "action"),
-    [("pt-level2", "Capture rank 5 too"), ("pt-pipeline-4rank", "Move work from stage 1 to stage 0")],
+    [("pt-level2", "Capture rank 5 too"), ("pt-pipeline-4rank", "Look inside stage 1")],
 )
 def test_the_real_jobs(samples, cli, job, action):
     assert action in cli("cluster", samples / "msprof" / job)[1]

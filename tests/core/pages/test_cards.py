@@ -8,7 +8,7 @@ from viewer.core.pages.advice import advice_cards, advice_remark
 from viewer.core.pages.coverage import race_status
 from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import fault_in_brief
-from viewer.core.pages.text import Hue, TriedAdvice
+from viewer.core.pages.text import Hue
 from viewer.core.workspace.job import cluster_around
 
 
@@ -32,7 +32,7 @@ def test_the_first_card_leads_with_the_action(samples, sample, action, rests_on)
     # Only there is the largest wait, 14% of 957 µs, over twice what the cards save.
     assert str(advice_remark(report))[:25] == ("“Dispatch” costs more, 13" if "simpler" in sample else "")
     assert dict(card.buttons).keys() == {"Show", "Try in What-if"}
-    assert card.buttons[-1][1] == TriedAdvice(0)
+    assert card.buttons[-1][1].change.name == action
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import how_to_tell_waits, where_waits_begin
 from viewer.core.cluster.symptoms import notable_wait_for_absent
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Ints, groups, sum_by
+from viewer.core.model.arrays import NONE, Ints, groups, sum_by
 from viewer.core.model.columns import Text
 from viewer.core.whatif.changes import Scaling
 
@@ -49,9 +49,9 @@ def _causes(context: AdviceContext, waited: RankWaits) -> tuple[Text, dict[str, 
     parts: dict[str, tuple[str, ...] | None] = {_STAGES: None, _NOBODY: None}
     if cluster := context.cluster:
         own, for_absent = cluster.member_named(context.part.name), notable_wait_for_absent(cluster)
-        for awaited, rows in groups(waited.awaited_member):
-            if (origin := where_waits_begin(cluster, awaited)) not in (None, own):
-                assert origin is not None
+        for awaited, rows in (group for group in groups(waited.awaited_member) if group[0] != NONE):
+            origin = where_waits_begin(cluster, awaited)
+            if origin is not None and origin != own:
                 cause = rank_in_a_sentence(cluster, origin)
                 parts[cause] = (cluster.records[origin].name,)
             elif origin is None and for_absent and for_absent[0].rank is not None and _held_up(cluster, awaited):

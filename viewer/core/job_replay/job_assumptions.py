@@ -35,7 +35,7 @@ def _on_the_main_wait(prediction: JobPrediction) -> Iterator[str]:
     cluster = prediction.cluster
     for_absent_ns = cluster.waits.culprit_ns[cluster.waits.is_for_absent].sum()
     longest = cluster.longest_wait_for_absent() if 2 * for_absent_ns > cluster.matched.rows.duration_ns.sum() else None
-    if longest and longest[0].rank is not None:
+    if longest and longest[0].rank is not None and not prediction.absent_keep_pace:
         message = _(
             "Most of the time in these ranks' collectives is a wait for rank {rank}, which was not profiled. "
             "A faster link would not shorten that, and a gain on these ranks would only lengthen it."

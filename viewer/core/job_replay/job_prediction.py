@@ -55,6 +55,9 @@ class JobPrediction:
     replay: JobReplay
     stage_factors: Mapping[int, float]
     """Empty unless work is shifted between a pipeline's stages."""
+    absent_keep_pace: bool
+    follows_advice: bool = False
+    """Advice on a job says for itself what becomes of the ranks that have no timeline."""
 
     @property
     def cluster(self) -> Cluster:
@@ -69,20 +72,16 @@ class JobPrediction:
         return restaged(self.network, self.stage_factors, _changed_paths(self.ranks))
 
     @property
-    def absent_keep_pace(self) -> bool:
-        return bool(self.stage_factors) and has_whole_pipelines(self.cluster)
-
-    @property
     def unreached(self) -> list[int]:
         """The members for which some change is meant, but whose summaries cannot follow it."""
-        if not any(change.describe() and _needs_kernels(change) for change in self.changes):
+        if self.follows_advice or not any(change.describe() and _needs_kernels(change) for change in self.changes):
             return []
         return [member for member, paths in self.changed.items() if paths.is_from_summaries]
 
     @cached_property
     def if_all_alike(self) -> JobReplay | None:
         """The job if the ranks that are absent, or have only summaries, changed as the rest do. None without such."""
-        if self.only or not (self.unreached or len(self.network.absent.row)):
+        if self.only or self.follows_advice or not (self.unreached or len(self.network.absent.row)):
             return None
         changed, unreached = self.changed, set(self.unreached)
         for _stage, members in groups(self.cluster.stage):
@@ -139,7 +138,7 @@ def predict_job(
     is_asked = not all(isinstance(change, StageChange) for change in changes)
     if is_asked and replay.undivided_ns > MOST_UNDIVIDED_SHARE * (replay.undivided_ns + replay.scaled_ns):
         raise undivided_refusal(what_tells_waits(network.cluster, ranks[0].describes_kernels))
-    return JobPrediction(network, changes, only, ranks, replay, factors)
+    return JobPrediction(network, changes, only, ranks, replay, factors, keeps_pace)
 
 
 def ranks_lacking(ranks: Sequence[ChangedRank]) -> Counter[str]:

@@ -64,7 +64,10 @@ def faults_of_job(job: Job, cluster: Cluster, worker_options: WorkerOptions) -> 
     """What the cluster's verdict costs, or None if it blames nobody. A large job is replayed from its summaries."""
     if not has_a_fault(cluster):
         return None
-    network = job_network(job, worker_options) if is_quick_to_read(job) else JobNetwork.from_summaries(cluster)
+    if sum(record.paths is not None for record in cluster.records) >= len(job.plan.parts):
+        network = JobNetwork.of(cluster)
+    else:
+        network = job_network(job, worker_options) if is_quick_to_read(job) else JobNetwork.from_summaries(cluster)
     return AdvisedJob(advise_on_faults(network))
 
 

@@ -19,7 +19,7 @@ from viewer.core.cluster.symptoms import imbalanced_stages, notable_wait_for_abs
 from viewer.core.errors import RefusalError
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.likening import like_peer, usual_link_factors
-from viewer.core.job_replay.restaging import best_move, restaged
+from viewer.core.job_replay.restaging import best_move, has_whole_pipelines, restaged
 from viewer.core.messages import N_, Message
 
 SLOW_RANK, UNEVEN_WORK, UNEVEN_STAGES, LATE_PEER = "slow_rank", "uneven_work", "uneven_stages", "late_peer"
@@ -214,6 +214,11 @@ def _stages(network: JobNetwork) -> Iterator[Proposal]:
             Message(cause, heavy=heavy, light=light, most=most, least=least),
             Fix(action, Message(how, heavy=heavy, ranks=names_of(cluster, np.flatnonzero(cluster.stage == heavy)))),
             in_words,
-            lambda job: job.with_paths(restaged(network, factors, job.paths)),
+            partial(_restaged, factors),
         )
         yield Proposal(replace(advice, suggestion=replace(advice.suggestion, is_estimated=True, is_bound=False)), mend)
+
+
+def _restaged(factors: Mapping[int, float], job: ChangedJob) -> ChangedJob:
+    keeps_pace = job.absent_keep_pace or has_whole_pipelines(job.network.cluster)
+    return replace(job.with_paths(restaged(job.network, factors, job.paths)), absent_keep_pace=keeps_pace)

@@ -16,6 +16,7 @@ from viewer.core.errors import RefusalError
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.job_prediction import ChangedRank, JobPrediction, change_rank, is_meant, predict_job
 from viewer.core.job_replay.rank_to_replay import RankToReplay
+from viewer.core.job_replay.restaging import restaged
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
@@ -62,7 +63,8 @@ def predict_following(
     """`ranks` are the answers of `follow_on_rank`, by member."""
     advice, others = _divided(changes)
     prediction = predict_job(network, others, only, [rank.changed for rank in ranks])
-    job, keys = ChangedJob(network, prediction.changed), set(map(_key, advice))
+    paths = {member: rank.changed.paths for member, rank in enumerate(ranks) if rank.changed.paths}
+    job, keys = ChangedJob(network, paths, prediction.absent_keep_pace), set(map(_key, advice))
     job = on_every_rank({member: job.paths_of(member) for member, rank in enumerate(ranks) if rank.followed}, job)
     proposals = [*exposed_transfers(network, [rank.exposed_ns for rank in ranks]), *faults(network)]
     mends = {_key(following_on_job(network.cluster, proposed)): mend for proposed, mend in proposals}
@@ -71,7 +73,14 @@ def predict_following(
             raise RefusalError(Message("the advice “{action}” no longer applies", action=change.name))
     job = mended(job, [mend for key, mend in mends.items() if key in keys])
     changed = [replace(rank, paths=job.paths.get(member)) for member, rank in enumerate(prediction.ranks)]
-    return replace(prediction, changes=changes, ranks=changed, replay=job.replay())
+    return replace(
+        prediction,
+        changes=changes,
+        ranks=changed,
+        replay=job.with_paths(restaged(network, prediction.stage_factors, job.paths)).replay(),
+        absent_keep_pace=job.absent_keep_pace or job.absent_on_time,
+        follows_advice=True,
+    )
 
 
 def _divided(changes: Sequence[Change]) -> tuple[list[FollowJobAdvice], list[Change]]:

@@ -113,7 +113,8 @@ def on_every_rank(paths: Mapping[int, RankPaths], job: ChangedJob) -> ChangedJob
         member: gaining_alike(network, member, job.paths_of(member), peer, paths[peer])
         for member, peer in _followers(network, list(paths)).items()
     }
-    return replace(job.with_paths({**paths, **followers}), absent_keep_pace=bool(_common_in(network, list(paths))))
+    keeps_pace = job.absent_keep_pace or bool(_common_in(network, list(paths)))
+    return replace(job.with_paths({**paths, **followers}), absent_keep_pace=keeps_pace)
 
 
 def _followers(network: JobNetwork, members: Sequence[int]) -> dict[int, int]:

@@ -6,6 +6,7 @@ import pytest
 
 import viewer
 from tests.core.cluster.lockstep import Lockstep
+from tests.simulated.training import TrainingJob
 
 
 def straggler(count=4, kind="AllReduce", **how):
@@ -135,6 +136,13 @@ def test_a_pipeline_that_only_sends_needs_no_common_clock(tmp_path, clocks_us):
     folder = pipeline(3000).write_ascend(tmp_path, clocks_us=clocks_us, summaries=True, world_size=4)
     assert predicted_us(folder) == pipeline(3000).now
     assert predicted_us(folder, scale={"gemm": 0.5}, only=["rank2"]) == pipeline(1500).now
+
+
+def test_groups_overlap_on_a_kernel_table_s_one_lane(tmp_path):
+    job, change = TrainingJob(tp=2, dp=2, pp=2, microbatches=2, device={5: 1.5}), {"scale": {"MatMulV3": 0.4}}
+    expected_us = [ns / 1000 for ns in job.changed(only=[5], **change).spans_ns]
+    folder = job.write(tmp_path, timeline=False)
+    assert predicted_us(folder, only=["rank5"], **change) == pytest.approx(expected_us, rel=0.01)
 
 
 def test_a_member_that_was_not_profiled_is_not_changed(tmp_path, cli):

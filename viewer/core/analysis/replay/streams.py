@@ -43,7 +43,7 @@ class Operations:
 
     slice: Ints
     stream: Ints
-    """A lane. A collective is on the stream that it holds up, if that can be told, and not on its own lane."""
+    """Mostly a lane. A collective is on the stream that it holds up, if that can be told, or else on its group's."""
     start_ns: Ints
     end_ns: Ints
     is_task: Flags
@@ -126,6 +126,7 @@ def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
     slices, stream = part.slices, part.slices.lane[rows].astype(np.int64)
     is_collective = gather(part.tasks.role, slices.task[rows], NONE) == Role.COMMUNICATION
     apart = np.flatnonzero(is_collective & ~np.isin(stream, slices.lane[records]))
+    stream[apart] = _by_group(part, rows[apart])
     records = records[np.argsort(slices.start_ns[records], kind="stable")]
     end_ns = slices.end_ns[rows[apart]]
     following = np.append(records, NONE)[np.searchsorted(slices.start_ns[records], end_ns)]
@@ -135,6 +136,15 @@ def _streams(part: Part, rows: Ints, records: Ints) -> Ints:
         if 2 * len(votes) >= len(places):
             stream[apart[places]] = np.bincount(votes).argmax()
     return stream
+
+
+def _by_group(part: Part, collectives: Ints) -> Ints:
+    """Their streams. A kernel table has all on one lane, but only those of one group run one after another."""
+    digits, lane = re.compile(part.capture.runtime.group_digits), part.slices.lane[collectives].astype(np.int64)
+    group = part.slices.name.take(collectives).compact().map(lambda name: "".join(digits.findall(name)[:1])).ids
+    number, firsts = number_rows(lane, group)
+    is_shared = np.bincount(lane[firsts])[lane] > 1
+    return np.where(is_shared, len(part.lanes) + number, lane)
 
 
 def _linked_calls(part: Part, host: HostCalls) -> Ints:

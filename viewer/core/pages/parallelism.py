@@ -18,6 +18,7 @@ from viewer.core.tables.stages import STAGES
 
 _NOTABLE_SHARE = 0.05
 """Of the experts' time. Shorter waits are noise."""
+_MOST_OF_IT, _FAR_MORE = 0.75, 2.5
 _MOST_RANKS_PRINTED = 32
 
 
@@ -42,7 +43,7 @@ def _about_experts(cluster: Cluster) -> Iterator[RichText]:
     def culprit(caused_ns: Floats) -> int | None:
         """The one that causes far more than its share of the waiting."""
         caused_ns = np.nan_to_num(caused_ns)
-        is_clear = caused_ns.max() > min(0.75, 3 / len(caused_ns), 0.5 + 0.5 / len(caused_ns)) * caused_ns.sum()
+        is_clear = caused_ns.max() > min(_MOST_OF_IT * caused_ns.sum(), _FAR_MORE * caused_ns.mean())
         return int(caused_ns.argmax()) if is_clear else None
 
     def name(row: int) -> str:
@@ -53,14 +54,14 @@ def _about_experts(cluster: Cluster) -> Iterator[RichText]:
     elif max(dispatch_ns, combine_ns) <= _NOTABLE_SHARE * experts_ns:
         yield sentence(_("**The experts are evenly loaded**: the ranks hardly wait in dispatch or combine."))
     if combine_ns > _NOTABLE_SHARE * experts_ns:
-        yield sentence(_("A rank waits **{time} a step in combine**."), time=units.duration(combine_ns))
+        yield sentence(_("On average, a rank waits **{time} a step in combine**."), time=units.duration(combine_ns))
         if (row := culprit(loads.combine_caused_ns)) is not None and loads.load[row] > 0:
             message = _("The longest wait is for **{rank}**, whose experts take {load} times the mean.")
             yield sentence(message, rank=name(row), load=f"{loads.load[row]:.2f}")
         elif np.nan_to_num(loads.combine_caused_ns).any():
             yield join(_("No one rank is the cause: which has the busiest experts varies."))
     if dispatch_ns > _NOTABLE_SHARE * experts_ns:
-        message = _("A rank waits **{time} a step in dispatch**.")
+        message = _("On average, a rank waits **{time} a step in dispatch**.")
         yield sentence(message, time=units.duration(dispatch_ns))
         if (row := culprit(loads.dispatch_caused_ns)) is not None:
             yield sentence(_("The longest wait is for **{rank}**, which comes late."), rank=name(row))

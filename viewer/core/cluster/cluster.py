@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from viewer.core.names import natural_key
 from viewer.core.progress import report
 
 _CLOCK_ERROR_NS = 100_000
+
+Found = TypeVar("Found")
 
 
 class Peer(NamedTuple):
@@ -118,6 +121,19 @@ class Cluster:
             for peer, by_member in waits.items()
         }
         return max(means_ns.items(), key=lambda entry: entry[1], default=None)
+
+
+def once_per_cluster(analyse: Callable[[Cluster], Found]) -> Callable[[Cluster], Found]:
+    """Keeps an analysis for as long as its cluster lives. The analysis must not refer to the cluster."""
+    kept = WeakKeyDictionary[Cluster, Found]()
+
+    @wraps(analyse)
+    def once(cluster: Cluster) -> Found:
+        if cluster not in kept:
+            kept[cluster] = analyse(cluster)
+        return kept[cluster]
+
+    return once
 
 
 def join(records: Sequence[RankRecord], notes: Sequence[Note] = ()) -> Cluster:

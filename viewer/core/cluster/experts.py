@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.cluster.blame import SlowRank, SlowRankCause
-from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.cluster import Cluster, once_per_cluster
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, max_by, sum_by, turns
 from viewer.core.model.communication import IN_KERNELS
@@ -44,6 +44,7 @@ class ExpertLoads:
         return self.experts_ns / np.where(self.peers_ns > 0, self.peers_ns, np.nan)
 
 
+@once_per_cluster
 def expert_loads(cluster: Cluster) -> ExpertLoads:
     matched, count = cluster.matched, len(cluster.records)
     rows = _exchanges(cluster)

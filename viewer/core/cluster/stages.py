@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core import units
-from viewer.core.cluster.cluster import Cluster
+from viewer.core.cluster.cluster import Cluster, once_per_cluster
 from viewer.core.cluster.figures import RankFigure
 from viewer.core.errors import RefusalError
 from viewer.core.messages import Message
@@ -52,7 +52,8 @@ def _is_pipeline(cluster: Cluster) -> bool:
     return has_group or bool(cluster.stage.max() > 0)
 
 
-def pipeline_stages(cluster: Cluster) -> list[Stage]:
+@once_per_cluster
+def pipeline_stages(cluster: Cluster) -> Sequence[Stage]:
     """Those that have an open rank, in order. A job that is no pipeline has none."""
     if not _is_pipeline(cluster):
         return []

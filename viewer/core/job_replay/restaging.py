@@ -61,11 +61,6 @@ def restaged(
     return paths
 
 
-def evening_saving_ns(network: JobNetwork) -> int:
-    """What the job would gain if all stages had the same load. It is refused for a job that is no pipeline."""
-    return _saving_ns(network, evening_factors(pipeline_stages(network.cluster)))
-
-
 def best_move(network: JobNetwork) -> PricedMove | None:
     """The move of layers that gains most. None if none gains, or no layers are known."""
     stages, best = pipeline_stages(network.cluster), None

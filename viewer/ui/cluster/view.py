@@ -128,6 +128,7 @@ class ClusterView(QWidget):
         for tab in self.parallelism:
             self.tabs.addTab(tab, _(tab.spec.title))
             tab.rank_activated.connect(self._open_rank)
+            tab.applies_changed.connect(partial(self.tabs.setTabVisible, self.tabs.indexOf(tab)))
         self.tabs.setCornerWidget(export)
         export.setMenu(menu := QMenu(self))
         export.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
@@ -196,7 +197,7 @@ class ClusterView(QWidget):
         self.matrix.show_links(cluster.links, cluster.unplaced_links)
         self._legend.show_entries(heat_legend())
         for tab in self.parallelism:
-            self.tabs.setTabVisible(self.tabs.indexOf(tab), tab.show_cluster(cluster))
+            tab.show_cluster(cluster)
         self.bars.show_cluster(cluster)
         self._steps.title.setText(steps_title(cluster))
 

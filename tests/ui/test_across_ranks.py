@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
 import viewer
 from tests.simulated.training import TrainingJob
@@ -169,6 +170,45 @@ def test_selected_tasks_are_scaled_on_their_own_rank_only(ui, view):
     what_if.menu.aboutToShow.emit()
     next(action for action in what_if.menu.actions() if action.text() == "Scale the Selection").trigger()
     assert "on rank3, the job is predicted" in str(ui.settle() and what_if.headline.headline.why)
+
+
+def test_a_card_is_tried_with_its_ranks_even_after_one_rank_alone(ui, view):
+    what_if = tried(ui, AppliedTo.ALONE)
+    what_if.changes.clear()
+    ui.bench.turn(WorkbenchTab.CLUSTER)
+    ui.click(
+        next(
+            button
+            for button in ui.settle() and view.cards.findChildren(QPushButton)
+            if button.isVisible() and button.text() == "Try in What-if"
+        )
+    )
+    assert (ui.bench.tab, what_if.ranks.applied_to, what_if.ranks.ticked) == (
+        WorkbenchTab.WHAT_IF,
+        AppliedTo.CHOSEN,
+        ["rank3"],
+    )
+    figure, unit = what_if.headline.headline.figure.split()
+    assert (float(figure) * 1e6, unit) == (pytest.approx(max(JOB.again(device={}).spans_ns), rel=0.03), "ms")
+
+
+def test_a_pipelines_menu_moves_layers(ui, tmp_path):
+    job = TrainingJob(pp=2, microbatches=4, layers=(4, 2))
+    what_if = ui.open(job.write(tmp_path, timeline=False)).trigger("What If…").bench.what_if_view
+    what_if.menu.aboutToShow.emit()
+    moves = next(action for action in what_if.menu.actions() if action.text() == "Move Layers").menu()
+    moves.actions()[0].trigger()
+    figure, unit = ui.settle() and what_if.headline.headline.figure.split()
+    assert (float(figure) * 1e6, unit) == (pytest.approx(max(job.again(layers=3).spans_ns), rel=0.03), "ms")
+
+
+def test_enter_follows_a_wait_in_its_track(ui, view):
+    canvas, row, longest = waits_track(ui)
+    for _ in range(canvas.rows.pinned.place_of[row] + 1):
+        QTest.keyClick(canvas, Key.Key_Down)
+    ui.state.select_slice(int(row.intervals.slice[longest]))
+    QTest.keyClick(canvas, Key.Key_Return)
+    assert_is_on_a_kernel_of(ui, "rank3")
 
 
 @pytest.mark.parametrize(("applied_to", "only"), [(AppliedTo.ALL, []), (AppliedTo.CHOSEN, ["rank1", "rank3"])])

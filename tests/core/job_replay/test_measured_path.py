@@ -98,4 +98,4 @@ def test_a_wait_for_a_rank_that_was_not_profiled_says_so(tmp_path):
     assert target is None
     assert words.endswith("whose profile is not open.")
     (members, share), *_ = sorted(path_rows(MeasuredPath.of(cluster), 4), key=lambda row: -row[1].fraction)
-    assert (members, share.label) == ([-1], "Not profiled")
+    assert (members, share.label) == ([-1], "Absent ranks")

@@ -16,9 +16,9 @@ import numpy as np
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.job_replay.longest_paths import longest_paths
 from viewer.core.job_replay.meetings import absent_arrivals, meetings_of
-from viewer.core.job_replay.rank_paths import FINISH, ORIGIN, RankPaths, arrival_node
 from viewer.core.job_replay.summaries import paths_from_summaries
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, min_by, offsets_of
+from viewer.core.model.rank_paths import FINISH, ORIGIN, RankPaths, arrival_node
 
 _MOST_ABSENT_SHARE = 0.25
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.job_replay.job_network import JobReplay
-from viewer.core.job_replay.rank_paths import FINISH
 from viewer.core.model.arrays import NONE, Ints, find, find_sorted, gather, max_by, scalars, sum_by
+from viewer.core.model.rank_paths import FINISH
 
 
 @dataclass(frozen=True, eq=False)

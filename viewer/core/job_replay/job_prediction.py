@@ -13,11 +13,11 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.cluster.one_rank import what_tells_waits
 from viewer.core.errors import RefusalError
 from viewer.core.job_replay.job_network import JobNetwork, JobReplay
-from viewer.core.job_replay.rank_paths import RankPaths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.job_replay.restaging import has_whole_pipelines, restaged, stage_factors
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import groups
+from viewer.core.model.rank_paths import RankPaths
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.assumptions import of_inferred_network
 from viewer.core.whatif.changes import (

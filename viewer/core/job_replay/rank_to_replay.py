@@ -8,12 +8,12 @@ from functools import cached_property
 
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.cluster.records import tasks_of_rows
-from viewer.core.job_replay.rank_paths import RankPaths
 from viewer.core.job_replay.reducing import Reducer
 from viewer.core.job_replay.summaries import exposed_share, paths_from_summaries
 from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.part import Part
+from viewer.core.model.rank_paths import RankPaths
 from viewer.core.whatif.changes import Change, ScaleCommunication, Scenario, checked_factor
 
 

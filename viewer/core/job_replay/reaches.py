@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core.job_replay.rank_paths import FINISH, ORIGIN, Stretches
 from viewer.core.model.arrays import NEVER, NONE, Flags, Ints, mask_of, max_by, run_starts
 from viewer.core.model.columns import take_rows
+from viewer.core.model.rank_paths import FINISH, ORIGIN, Stretches
 from viewer.core.progress import blocks, checkpoint
 
 _LARGEST_REACH = 4

@@ -7,7 +7,11 @@ import numpy as np
 from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.cluster.records import kernels_around
-from viewer.core.job_replay.rank_paths import (
+from viewer.core.job_replay.reaches import reached
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, max_by, min_by
+from viewer.core.model.columns import concat_rows
+from viewer.core.model.part import Part
+from viewer.core.model.rank_paths import (
     FINISH,
     FIRST_ARRIVAL,
     ORIGIN,
@@ -16,10 +20,6 @@ from viewer.core.job_replay.rank_paths import (
     arrival_node,
     end_node,
 )
-from viewer.core.job_replay.reaches import reached
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, mask_of, max_by, min_by
-from viewer.core.model.columns import concat_rows
-from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import WHOLE_EDGE, Scenario
 from viewer.core.whatif.predicting import changed_times, rounding_ns

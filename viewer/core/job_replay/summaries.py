@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.job_replay.rank_paths import (
+from viewer.core.model.arrays import NONE, Ints, gather, mask_of
+from viewer.core.model.communication import StepTimes
+from viewer.core.model.rank_paths import (
     FINISH,
     FIRST_ARRIVAL,
     ORIGIN,
@@ -14,8 +16,6 @@ from viewer.core.job_replay.rank_paths import (
     arrival_node,
     end_node,
 )
-from viewer.core.model.arrays import NONE, Ints, gather, mask_of
-from viewer.core.model.communication import StepTimes
 
 
 def paths_from_summaries(start_ns: Ints, duration_ns: Ints, steps: StepTimes | None) -> RankPaths:

@@ -51,7 +51,9 @@ def _times_of(path: MeasuredPath, members: Sequence[int]) -> Ints:
 def _title_of(path: MeasuredPath, members: Sequence[int]) -> str:
     if len(members) > 1:
         return _("{count:,} others").format(count=len(members))
-    return _("Not profiled") if members[0] == NONE else path.cluster.records[members[0]].name
+    if members[0] != NONE:
+        return path.cluster.records[members[0]].name
+    return _("Absent ranks") if (path.legs.until[path.legs.member == NONE] != NONE).any() else _("Not profiled")
 
 
 def path_summary(path: MeasuredPath) -> str:

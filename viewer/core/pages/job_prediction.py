@@ -7,7 +7,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.job_replay.bottleneck import JobBottleneck, PathTime, bottleneck_of
 from viewer.core.job_replay.job_assumptions import job_assumptions
 from viewer.core.job_replay.job_network import JobNetwork
-from viewer.core.job_replay.job_prediction import JobPrediction
+from viewer.core.job_replay.job_prediction import JobPrediction, is_meant
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest, sum_by
 from viewer.core.pages.cluster_verdict import rank_names
@@ -99,9 +99,15 @@ def _list_ranks(page: Page, prediction: JobPrediction) -> None:
     cluster, replays = prediction.cluster, (prediction.network.measured, prediction.replay)
     count = len(cluster.records)
     waits_ns = [sum_by(cluster.matched.member, replay.waits_ns, count) for replay in replays]
-    members = largest(-np.minimum(*waits_ns), _MOST_RANKS_LISTED).tolist()
+    is_chosen = np.array(
+        [bool(prediction.only) and is_meant(record.name, prediction.only) for record in cluster.records]
+    )
+    members = largest(np.where(is_chosen, 1, -np.minimum(*waits_ns)), _MOST_RANKS_LISTED).tolist()
     if len(members) == count:
         page.heading(_("Ranks"))
+    elif prediction.only:
+        heading = _("{count:,} of {total:,} ranks: those changed, and those that wait least")
+        page.heading(heading.format(count=len(members), total=count))
     else:
         page.heading(_("The {count:,} of {total:,} ranks that wait least").format(count=len(members), total=count))
     columns = *(replay.spans_ns for replay in replays), *waits_ns

@@ -11,12 +11,12 @@ from typing import Generic, TypeVar
 from viewer.core.cluster.cluster import rank_order
 from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.job_replay.job_network import JobNetwork
-from viewer.core.job_replay.rank_paths import RankPaths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.messages import N_
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.part import Part
+from viewer.core.model.rank_paths import RankPaths
 from viewer.core.progress import report
 from viewer.core.readers.plan import PartPlan, Records
 from viewer.core.workspace.job import Job, WorkerOptions, compact, left_out, map_ranks, read_records

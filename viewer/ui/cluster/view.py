@@ -303,6 +303,6 @@ class ClusterView(QWidget):
         if destination is ClusterLink.BANDWIDTH:
             self.tabs.setCurrentWidget(self.matrix)
         elif destination is not ClusterLink.COMPARISON:
-            self._state.link_followed.emit(destination)
+            self._leave_for(destination)
         elif self._cluster and (question := slow_against_typical(self._summariser.run, self._cluster)):
             self._state.comparison_wanted.emit(question)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from viewer.core.whatif.changes import (
     AddEdge,
     AddMissingEdges,
     Change,
+    EvenStages,
+    MoveLayers,
     RemoveEdge,
     ScaleCommunication,
     ScaleSelection,
@@ -89,6 +92,15 @@ class ChangeList(QWidget):
     def offer_for_summaries(self, menu: QMenu) -> None:
         """Fill a menu for a job that left no timeline."""
         menu.addAction(_("Scale Communication"), partial(self.add, ScaleCommunication(USUAL_FACTOR)))
+
+    def offer_for_stages(self, menu: QMenu, stages: Sequence[int]) -> None:
+        if len(stages) > 1:
+            menu.addSeparator()
+            moves = menu.addMenu(_("Move Layers"))
+            for source, target in (move for pair in pairwise(stages) for move in (pair, pair[::-1])):
+                text = _("From Stage {source} to {target}").format(source=source, target=target)
+                moves.addAction(text, partial(self.add, MoveLayers(source, target)))
+            menu.addAction(_("Even Out the Stages"), partial(self.add, EvenStages()))
 
     def add(self, change: Change) -> None:
         fields = asdict(change)

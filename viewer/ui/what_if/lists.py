@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from viewer.core.whatif.changes import Change, FollowAdvice, ScaleSelection
+from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, ScaleSelection, StageChange
 from viewer.core.workspace.analysed import PartKey
 from viewer.ui.what_if.changes import ChangeList
 from viewer.ui.what_if.ranks import AppliedTo
@@ -21,17 +21,36 @@ class WhatIf:
         return self.ticked if self.applied_to is AppliedTo.CHOSEN else []
 
     @property
+    def is_of_one_rank(self) -> bool:
+        """Whether some change names tasks, which only the rank on which it was made has."""
+        return self._has(FollowAdvice, ScaleSelection)
+
+    @property
     def possible(self) -> list[AppliedTo]:
-        """Selected tasks are those of one rank, and its own advice is priced on it alone."""
-        kinds = {type(change) for change, _editors in self.changes.rows.values()}
-        if FollowAdvice in kinds:
+        """One rank's own advice is priced on it alone. Of changes that exclude each other, the replay says why."""
+        if self._has(FollowAdvice):
             return [AppliedTo.ALONE]
-        return [AppliedTo.CHOSEN, AppliedTo.ALONE] if ScaleSelection in kinds else list(AppliedTo)
+        is_possible = {
+            AppliedTo.ALL: not self.is_of_one_rank,
+            AppliedTo.CHOSEN: self.is_of_one_rank or not self._has(StageChange),
+            AppliedTo.ALONE: not self._has(FollowJobAdvice, StageChange),
+        }
+        return [choice for choice in AppliedTo if is_possible[choice]]
+
+    @property
+    def advised_ranks(self) -> list[str]:
+        """Advice on a job brings its own ranks. These are they, if the list has nothing else."""
+        changes = self.changes.listed()
+        advice = [change for change in changes if isinstance(change, FollowJobAdvice)]
+        return [part for change in advice for part in change.parts] if len(advice) == len(changes) else []
 
     @property
     def is_shared(self) -> bool:
         """Whether it stays in view on whichever of the job's ranks the user stands."""
-        return self.applied_to is not AppliedTo.ALONE and AppliedTo.ALL in self.possible
+        return self.applied_to is not AppliedTo.ALONE and not self.is_of_one_rank
+
+    def _has(self, *kinds: type[Change]) -> bool:
+        return any(isinstance(change, kinds) for change, _editors in self.changes.rows.values())
 
 
 class WhatIfs:
@@ -53,7 +72,7 @@ class WhatIfs:
         """After an edit on a part. A list that is no longer shared stays with that part, and joins any that it had."""
         if what_if.applied_to not in (possible := what_if.possible):
             what_if.applied_to = possible[0]
-        if AppliedTo.ALL not in possible:
+        if what_if.is_of_one_rank:
             what_if.ticked = [key[1]]
         if not what_if.is_shared and (earlier := self._by_part.get(key)) is not what_if:
             self._by_part = {other: kept for other, kept in self._by_part.items() if kept is not what_if}

@@ -65,6 +65,8 @@ class RankChooser(QWidget):
                 item.setCheckState(Qt.CheckState.Checked if item.text() in wanted else Qt.CheckState.Unchecked)
         self.names.setVisible(applied_to is AppliedTo.CHOSEN)
         self.names.setEnabled(AppliedTo.ALL in possible)
+        if len(ticked) == 1 and ticked[0] in names:
+            self.names.scrollToItem(self.names.item(names.index(ticked[0])))
 
     def _fill(self, names: Sequence[str]) -> None:
         self._listed = names

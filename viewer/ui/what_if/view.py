@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QWidget
 
 from viewer.core.analysis.efficiency.rates import NO_HINTS
 from viewer.core.analysis.scope import Scope
+from viewer.core.cluster.stages import pipeline_stages
 from viewer.core.commands.whatif import job_prediction_result, prediction_document
 from viewer.core.errors import NpuscopeError, RefusalError
 from viewer.core.export.writer import write_json
@@ -23,7 +24,7 @@ from viewer.core.views.view_position import LONE_JOB
 from viewer.core.whatif.changes import Change
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
-from viewer.core.workspace.job import Job, WorkerOptions
+from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest, Pick
 from viewer.core.workspace.target import Scalings
@@ -84,6 +85,8 @@ class WhatIfView(Tab):
         state.emptied.connect(self._forget_lists)
         state.cluster_changed.connect(self._invite_again)
         state.runner.ended.connect(self._notice_end)
+        for signal in (state.hints_changed, state.sweep_changed):
+            signal.connect(self._forget_answer)
 
     @property
     def changes(self) -> ChangeList:
@@ -171,8 +174,10 @@ class WhatIfView(Tab):
             self._job_answer = job, listed, answer
             self.present(answer)
 
-        work = partial(_answer_for_job, job, listed.changes.listed(), listed.only, self._summariser.worker_options)
-        self.state.runner.start(self, work, take)
+        state, options = self.state, self._summariser.worker_options
+        hints = state.workspace.hints.get(self._key[0], NO_HINTS)
+        predict = partial(what_if_job, job, listed.changes.listed(), listed.only, options, hints, state.workspace.sweep)
+        self.state.runner.start(self, partial(_answer_for_job, predict), take)
         self.state.runner.progressed.emit(self, _("Replaying ranks"), None)
         self._is_replaying_job = True
         self.present((Page([Headline("…", why=join(_("Replaying the job, which reads each of its ranks…")))]), None))
@@ -185,19 +190,28 @@ class WhatIfView(Tab):
             self.present((Page([Headline(_("No prediction"), why=why)]), None))
 
     def _show_ranks(self) -> None:
-        listed = self._what_if
-        possible = [choice for choice in listed.possible if self.state.is_open or choice is not AppliedTo.ALONE]
-        self.ranks.setVisible(self._job is not None)
-        self.ranks.show_choice(self._rank_names, listed.applied_to, listed.ticked, possible)
+        listed, names = self._what_if, self._rank_names
+        self.ranks.setVisible(bool(names))
+        if advised := listed.advised_ranks:
+            applied_to = AppliedTo.ALL if set(advised) >= set(names) else AppliedTo.CHOSEN
+            self.ranks.show_choice(names, applied_to, advised, [applied_to])
+        else:
+            possible = [choice for choice in listed.possible if self.state.is_open or choice is not AppliedTo.ALONE]
+            self.ranks.show_choice(names, listed.applied_to, listed.ticked, possible)
 
     def _take_ranks(self) -> None:
         """At first, the rank that the user stands on is the one chosen."""
+        if self._what_if.advised_ranks:
+            return
         is_new = self.ranks.applied_to is not self._what_if.applied_to and self.state.is_open
         self.apply_to(self.ranks.applied_to, self.ranks.ticked or [self._key[1]] * is_new)
 
     def _take_edit(self, listed: WhatIf) -> None:
-        self._job_answer = None
         self._lists.settle(listed, self._key)
+        self._forget_answer()
+
+    def _forget_answer(self) -> None:
+        self._job_answer = None
         self.invalidate()
 
     def _invite_again(self) -> None:
@@ -267,6 +281,8 @@ class WhatIfView(Tab):
             self.changes.offer(self.menu, self._measured, self.state.selection)
         else:
             self.changes.offer_for_summaries(self.menu)
+        if (job := self._job) and (cluster := self.state.workspace.clusters.get(job.plan)):
+            self.changes.offer_for_stages(self.menu, [stage.number for stage in pipeline_stages(cluster)])
 
     def _show_as_run(self) -> None:
         self._derive(self.state.run_derived.emit)
@@ -288,9 +304,9 @@ class WhatIfView(Tab):
             self.state.comparison_wanted.emit(ComparisonRequest(Pick(run, part), Pick(opened.runs[0], part)))
 
 
-def _answer_for_job(job: Job, changes: Sequence[Change], only: Sequence[str], options: WorkerOptions) -> Answer:
+def _answer_for_job(predict: Callable[[], JobPrediction]) -> Answer:
     try:
-        prediction = what_if_job(job, changes, only, options)
+        prediction = predict()
     except NpuscopeError as error:
         return refusal_page(error), None
     return job_prediction_page(prediction), prediction

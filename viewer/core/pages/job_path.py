@@ -17,7 +17,7 @@ from viewer.core.workspace.run import Run
 CAUSE_HUES = Hue.BUSY, Hue.THIRD_WAITING, Hue.SECOND_WAITING, Hue.NEUTRAL, Hue.COMMUNICATION
 _CAUSE_LABELS = N_("Computing"), N_("Waiting for the host"), N_("Device idle"), N_("Not profiled"), N_("Communication")
 """Both are in the order of `CAUSES`."""
-_MOST_ROWS_PRINTED = 6
+_MOST_ROWS_PRINTED, _LEAST_SHARE = 6, 0.02
 
 
 def cause_shares(path: MeasuredPath) -> tuple[Share, ...]:
@@ -33,7 +33,8 @@ def path_rows(path: MeasuredPath, most: int) -> list[tuple[list[int], Share]]:
     members = [member for member in path.by_member_ns if member != NONE]
     absent = [[NONE]] if NONE in path.by_member_ns else []
     room = max(1, most - len(absent))
-    named = members if len(members) <= room else members[: room - 1]
+    notable = [member for member in members if path.by_member_ns[member].sum() >= _LEAST_SHARE * path.total_ns]
+    named = members if len(members) <= room else notable[: room - 1]
     rows = [[member] for member in sorted(named)] + list(filter(None, [members[len(named) :]])) + absent
     times_ns = [int(_times_of(path, row).sum()) for row in rows]
     shares = (

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.job_replay.measured_path import MeasuredPath
 from viewer.core.messages import _
-from viewer.core.pages.job_path import cause_shares, path_caution, path_summary
+from viewer.core.pages.job_path import cause_shares, path_caution, path_rows, path_summary
 from viewer.ui.cluster.path_chart import PathChart
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.view_state import ViewState
@@ -40,10 +40,10 @@ class PathPanel(Panel):
 
     @property
     def wanted_px(self) -> int:
-        rows = len(self.chart.path.by_member_ns) if self.chart.path else 2
+        rows = len(path_rows(self.chart.path, _MOST_ROWS_AT_FIRST)) if self.chart.path else 2
         around_px = self.title.sizeHint().height() + 14 + self.legend.fontMetrics().height() + 4
         around_px += self.caution.fontMetrics().height() * bool(self.caution.text())
-        return around_px + self.chart.height_for(min(rows, _MOST_ROWS_AT_FIRST))
+        return around_px + self.chart.height_for(rows)
 
     def show_cluster(self, cluster: Cluster | None) -> None:
         self._state.runner.cancel(self)

@@ -63,9 +63,9 @@ def pipeline_stages(cluster: Cluster) -> Sequence[Stage]:
     stages = []
     for number, members in groups(cluster.stage):
         passes = _usual([found for member in members if (found := cluster.records[member].passes)])
-        means_ns = (_mean(times_ns[members]) for times_ns in (step_ns, computing_ns, bubbles_ns))
+        step, computing, bubble = (_mean(times_ns[members]) for times_ns in (step_ns, computing_ns, bubbles_ns))
         layers = (passes.layers, passes.total_ns, passes.layer_ns) if passes else (None, np.nan, np.nan)
-        stages.append(Stage(number, members, *means_ns, *layers))
+        stages.append(Stage(number, members, step, computing, bubble, *layers))
     return _with_loads_filled_in(stages)
 
 

@@ -47,7 +47,7 @@ def _about_experts(cluster: Cluster) -> Iterator[RichText]:
         return int(caused_ns.argmax()) if is_clear else None
 
     def name(row: int) -> str:
-        return cluster.records[loads.members[row]].name
+        return cluster.records[int(loads.members[row])].name
 
     if np.isnan(loads.dispatch_wait_ns).all():
         yield join(_("The waits in dispatch and combine are unknown without the other ranks."))

@@ -62,11 +62,12 @@ def test_a_worker_is_killed_mid_run(start, scheduler, tmp_path, monkeypatch):
     assert [slow["part"] for slow in expected["slow"]] == ["rank7"]
 
 
-def test_a_what_if_runs_on_the_workers(start, scheduler, tmp_path):
+def test_a_what_if_and_advice_run_on_the_workers(start, scheduler, tmp_path):
     job, address = SimulatedJob(2, 2).write(tmp_path / "job", table=True), scheduler[1]
     start("worker", address, "--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
     changes = {"scale": {"MatMulV3": 0.5}, "communication": 2}
     assert viewer.whatif(job, scheduler=address, **changes) == viewer.whatif(job, **changes)
+    assert viewer.advise(job, scheduler=address) == viewer.advise(job)
 
 
 @pytest.fixture

@@ -79,7 +79,14 @@ def _on_missing_ranks(prediction: JobPrediction) -> Iterator[str]:
 
 def _on_summaries(prediction: JobPrediction) -> Iterator[str]:
     members = [member for member, rank in enumerate(prediction.network.ranks) if rank.is_from_summaries]
-    if members and prediction.stage_factors:
+    if members and prediction.follows_advice:
+        message = ngettext(
+            "{ranks} has only summaries, so what the advice changes on it is estimated.",
+            "{ranks} have only summaries, so what the advice changes on them is estimated.",
+            len(members),
+        )
+        yield message.format(ranks=_named(prediction, members))
+    elif members and prediction.stage_factors:
         message = ngettext(
             "{ranks} has only summaries. Its time between collectives follows its stage, and nothing else.",
             "{ranks} have only summaries. Their time between collectives follows their stage, and nothing else.",

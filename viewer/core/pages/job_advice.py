@@ -5,8 +5,8 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from viewer.core import units
-from viewer.core.advice.advising import AdviceReport
-from viewer.core.advice.job.faults import LATE_PEER, SLOW_RANK
+from viewer.core.advice.advising import Advice, AdviceReport
+from viewer.core.advice.job.faults import LATE_PEER, SLOW_RANK, UNEVEN_WORK
 from viewer.core.advice.job.following import following_on_job
 from viewer.core.advice.job.job_advising import JobAdviceReport
 from viewer.core.advice.job.remedy import JobAdvice, names_of
@@ -51,14 +51,20 @@ def rank_cards(evidence: Evidence, own: AdviceReport, advised: AdvisedJob) -> li
         if here and member in advice.members and (target := target_of_suggestion(analysed, here)):
             card = replace(card, buttons=((_("Show"), target), card.buttons[-1]))
         cards.append(card)
-    covered = {advice.stands_for for advice in wanted if member in advice.members}
-    names_a_rank = any(advice.rule in (SLOW_RANK, LATE_PEER) for advice in wanted)
-    alone = advice_cards(evidence, own, _("this rank alone"))
-    for advice, card in zip(own.advice, alone, strict=False):
-        is_same_fault = advice.rule == LATE_PEER and names_a_rank and advice.suggestion.parts is not None
-        if key_of(advice.rule, advice.suggestion) not in covered and not is_same_fault:
-            cards.append(card)
-    return cards + alone[len(own.advice) :]
+    return cards + cards_for_rank_alone(evidence, own, advised)
+
+
+def cards_for_rank_alone(evidence: Evidence, own: AdviceReport, advised: AdvisedJob) -> list[Card]:
+    """A rank's own cards, less those that the job's advice says already."""
+    of_job, member = advised.report.advice, advised.report.cluster.member_named(evidence.part.name)
+    covered = {advice.stands_for for advice in of_job if member in advice.members}
+    names_a_rank = any(advice.rule in (SLOW_RANK, UNEVEN_WORK, LATE_PEER) for advice in of_job)
+
+    def is_new(advice: Advice) -> bool:
+        is_same_fault = names_a_rank and advice.rule == LATE_PEER and advice.suggestion.parts is not None
+        return not is_same_fault and key_of(advice.rule, advice.suggestion) not in covered
+
+    return advice_cards(evidence, replace(own, advice=list(filter(is_new, own.advice))), _("this rank alone"))
 
 
 def job_advice_page(advised: AdvisedJob) -> Page:
@@ -108,7 +114,7 @@ def job_advice_limits(report: JobAdviceReport) -> Iterator[str]:
 
 def _card(advised: AdvisedJob, advice: JobAdvice, run: Run | None, in_cluster: bool) -> Card:
     report, suggestion = advised.report, advice.suggestion
-    cause = _(suggestion.cause), source_links(suggestion.sources), _where_to_act(report, advice)
+    cause = _(suggestion.cause), source_links(suggestion.sources)
     notes = _(suggestion.basis), *_whose_figures(report, advice)
     return Card(
         title=_(suggestion.fix.action),
@@ -131,7 +137,8 @@ def _gain(report: JobAdviceReport, advice: JobAdvice) -> RichText:
     scope = _("whole job")
     if is_rough or advice.suggestion.is_estimated:
         scope = _("whole job, from summaries") if is_rough else _("whole job, estimated")
-    return join(coloured(Hue.GOOD, bold(saving.format(time=time, share=share))), faint(scope), separator=" ")
+    where = join(*filter(None, [faint(scope), _where_to_act(report, advice)]), separator=" · ")
+    return join(coloured(Hue.GOOD, bold(saving.format(time=time, share=share))), where, separator="\n")
 
 
 def _where_to_act(report: JobAdviceReport, advice: JobAdvice) -> RichText:
@@ -142,7 +149,7 @@ def _where_to_act(report: JobAdviceReport, advice: JobAdvice) -> RichText:
         ranks = (_("the {count:,} profiled ranks") if report.has_absent else _("all {count:,} ranks")).format(
             count=count
         )
-    return sentence(_("Act on **{ranks}**."), ranks=ranks) if count else RichText()
+    return sentence(_("act on **{ranks}**"), ranks=ranks) if count else RichText()
 
 
 def _whose_figures(report: JobAdviceReport, advice: JobAdvice) -> Iterator[str]:
@@ -150,7 +157,9 @@ def _whose_figures(report: JobAdviceReport, advice: JobAdvice) -> Iterator[str]:
         message = _("That is {time} over {count:,} steps.")
         yield message.format(time=units.duration(advice.saving_ns), count=report.steps)
     if advice.example is not None and len(advice.members) > 1 and not advice.is_fault:
-        yield _("The cause gives the figures of {rank}.").format(rank=report.cluster.records[advice.example].name)
+        yield _("The cause gives the figures of {rank}, over the whole capture.").format(
+            rank=report.cluster.records[advice.example].name
+        )
 
 
 def _buttons(advised: AdvisedJob, advice: JobAdvice, run: Run, in_cluster: bool) -> Iterator[tuple[str, Destination]]:

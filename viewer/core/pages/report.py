@@ -26,7 +26,7 @@ from viewer.core.pages.evidence import Evidence
 from viewer.core.pages.finding import write_excerpts, write_finding
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.headline import headline_of
-from viewer.core.pages.job_advice import job_advice_in_all
+from viewer.core.pages.job_advice import cards_for_rank_alone, job_advice_in_all
 from viewer.core.pages.notes import cluster_notes_page, notes_page, sweep_notes_page, urgent_notes
 from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
@@ -132,9 +132,11 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     yield Section(_("How long, and why"), [_verdict(contents, shown, diagnosis)])
     if analysed.report.findings:
         yield findings
-    if not (contents.job_advice and contents.job_advice.report.is_complete):  # or else the cluster has given it
-        context = AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep)
-        yield Section(_("What to change"), [advice_page(diagnosis, advise(context))])
+    own = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
+    if not contents.job_advice:
+        yield Section(_("What to change"), [advice_page(diagnosis, own)])
+    elif cards := cards_for_rank_alone(diagnosis, own, contents.job_advice):  # the cluster has given the rest
+        yield Section(_("What else to change on this rank"), [Page([*cards])])
     if contents.timeline:
         caption = _("Each row is a core, stream or thread. A badge marks a finding, and green stretches are marks.")
         if contents.redact and any(map(is_stack_frame, analysed.part.slices.name.values)):

@@ -126,6 +126,10 @@ class ChangeList(QWidget):
         for line in list(self.rows):
             self._remove(line)
 
+    def drop(self, kind: type[Change]) -> None:
+        for line in [line for line, (change, _editors) in self.rows.items() if isinstance(change, kind)]:
+            self._remove(line)
+
     def _editor(self, field: str, value: Any) -> Editor | None:
         """The editor of a change's field, if a field of that name can be edited."""
         box: QDoubleSpinBox | QSpinBox

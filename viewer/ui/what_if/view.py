@@ -21,7 +21,7 @@ from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
 from viewer.core.pages.text import TriedAdvice, join
 from viewer.core.views.view_position import LONE_JOB
-from viewer.core.whatif.changes import Change
+from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice
 from viewer.core.whatif.predicting import Prediction
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.job import Job
@@ -120,7 +120,8 @@ class WhatIfView(Tab):
         self._take_edit(what_if)
 
     def try_advice(self, tried: TriedAdvice) -> None:
-        """Add this advice to the changes."""
+        """Add this advice to the changes. Advice for the job and for one rank alone cannot be replayed together."""
+        self.changes.drop(FollowAdvice if isinstance(tried.change, FollowJobAdvice) else FollowJobAdvice)
         if tried.change not in self.changes.listed():
             self.changes.add(tried.change)
 

@@ -131,6 +131,7 @@ def _cluster(window: MainWindow, folder: Path) -> Steps:
     view = window.workbench.cluster_view
     yield "open", partial(window.commands.open_path, training_job(folder, 1024))
     expect("the ranks in view", len(view.ranks.source.rows) >= 1024, True)
+    expect("a critical path", bool(view.path.chart.rows), True)
     yield "another figure", partial(view.figure.activated.emit, 1)
     yield "sort", partial(view.ranks.horizontalHeader().sectionClicked.emit, 2)
     yield "choose a collective", partial(view.collectives.selectRow, 0)

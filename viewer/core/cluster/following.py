@@ -6,7 +6,7 @@ It compares durations, and times on one rank's own clock, so the ranks' clocks n
 import numpy as np
 
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.model.arrays import NONE, Ints, sum_by
+from viewer.core.model.arrays import NONE, Flags, Ints, sum_by
 
 _MOST_OF_A_WAIT = 0.5
 
@@ -49,12 +49,13 @@ def _earlier_in_other_groups(cluster: Cluster, row: int) -> Ints:
     """Its member's collectives before it, less those that all of its own members left together."""
     matched, group = cluster.matched, cluster.matched.rows.group.ids
     rows = np.arange(np.searchsorted(matched.member, matched.member[row]), row)
-    return rows[(group[rows] != group[row]) | matched.rows.is_pair[rows] | matched.rows.is_in_kernel[rows]]
+    is_other: Flags = (group[rows] != group[row]) | matched.rows.is_pair[rows] | matched.rows.is_in_kernel[rows]
+    return rows[is_other]
 
 
 def _in_step_of(cluster: Cluster, row: int, rows: Ints) -> Ints:
-    step = cluster.matched.rows.step
-    return rows[step[rows] == step[row]]
+    is_in_it: Flags = cluster.matched.rows.step[rows] == cluster.matched.rows.step[row]
+    return rows[is_in_it]
 
 
 def _for_most_awaited(cluster: Cluster, rows: Ints, held_ns: Ints) -> int:

@@ -61,7 +61,7 @@ def whole_path(replay: JobReplay) -> JobPath:
     """The path over exactly the job's length.
 
     It may begin on a rank whose first task is before or after that of the rank on which it ends. If a little after,
-    its device was idle until then; if long after, its capture had not begun.
+    its device was idle until then; if long after, its capture is taken not to have begun.
     """
     legs = job_path(replay)
     times_ns = _without_overlaps(_times_ns(legs))
@@ -75,7 +75,7 @@ def whole_path(replay: JobReplay) -> JobPath:
     if lacking_ns > _SLIGHT_SHARE * replay.span_ns:
         unseen = {field.name: np.array([0 if field.name.endswith("_ns") else NONE]) for field in fields(legs)}
         legs = concat_rows([JobPath(**unseen | {"unknown_ns": np.array([lacking_ns])}), legs])
-    return take_rows(legs, _times_ns(legs).any(axis=1))
+    return take_rows(legs, np.flatnonzero(_times_ns(legs).any(axis=1)))
 
 
 def _without_overlaps(times_ns: Ints) -> Ints:
@@ -88,4 +88,5 @@ def _shrunk(times_ns: Ints, totals_ns: Ints) -> Ints:
     """Each row in proportion, so that it adds up to its total exactly."""
     so_far_ns = times_ns.cumsum(axis=1)
     so_far_ns = np.rint(so_far_ns * (totals_ns / so_far_ns[:, -1].clip(min=1))[:, None]).astype(np.int64)
-    return np.diff(so_far_ns, axis=1, prepend=0)
+    shrunk_ns: Ints = np.diff(so_far_ns, axis=1, prepend=0)
+    return shrunk_ns

@@ -80,4 +80,4 @@ def _behind(cluster: Cluster, row: int) -> tuple[str, TimeRange]:
 
 
 def _rank_of(cluster: Cluster, row: int) -> str:
-    return cluster.records[cluster.matched.member[row]].name
+    return cluster.records[int(cluster.matched.member[row])].name

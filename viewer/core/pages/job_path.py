@@ -29,7 +29,7 @@ def cause_shares(path: MeasuredPath) -> tuple[Share, ...]:
 
 
 def path_rows(path: MeasuredPath, most: int) -> list[tuple[list[int], Share]]:
-    """The members in each row of a picture, and their share. Those with least time share a row if they must."""
+    """The members in each row of a picture, and their share. If there are too many, the lesser ones share a row."""
     members = [member for member in path.by_member_ns if member != NONE]
     absent = [[NONE]] if NONE in path.by_member_ns else []
     room = max(1, most - len(absent))
@@ -101,7 +101,7 @@ def _leg_in_words(path: MeasuredPath, leg: int) -> str:
     cluster, member, until = path.cluster, int(path.legs.member[leg]), int(path.legs.until[leg])
     time = units.duration(int(path.times_ns[leg].sum()))
     if until == NONE and member == NONE:
-        return _("{time} before the capture of the next rank on the path began.").format(time=time)
+        return _("{time} before the first task of the next rank on the path.").format(time=time)
     if until == NONE:
         return _("{time} on {rank}, up to its end.").format(time=time, rank=cluster.records[member].name)
     if member != NONE:

@@ -38,7 +38,8 @@ class WaitArrows(QObject):
 
     def longest(self, frame: Frame) -> Floats:
         """Likewise, of the waits whose lanes are in sight."""
-        axis, waits, ends = frame.axis, self._waits, [np.empty((0, 4))]
+        axis, waits = frame.axis, self._waits
+        ends: list[Floats] = [np.empty((0, 4))]
         if waits is not None:
             in_sight = (row for is_pinned in (True, False) for row, _top, _height in frame.visible(is_pinned))
             lanes = [(frame.rows.part_of(row), row.lane) for row in in_sight if row.lane is not None]
@@ -73,7 +74,7 @@ class WaitArrows(QObject):
             head = _in_sight(frame, int(waits.place[row]), int(waits.slice[row]))
             tip_y = head.top() if tail.top() < head.top() else head.bottom()
             ends[arrow] = tail.left(), tail.center().y(), frame.axis.x(waits.end_ns[row]), tip_y
-        return ends[ends[:, 1] != ends[:, 3]]
+        return np.delete(ends, ends[:, 1] == ends[:, 3], axis=0)  # both are behind one edge
 
     def _find(self) -> None:
         state, self._waits = self._state, None

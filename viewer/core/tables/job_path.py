@@ -9,6 +9,7 @@ from viewer.core.job_replay.measured_path import CAUSES, MeasuredPath
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, gather
 from viewer.core.model.columns import Text
+from viewer.core.tables.collectives import COLLECTIVES
 from viewer.core.tables.columns import DURATION, FLAG, NUMBER, TEXT, Column
 from viewer.core.tables.spec import JobTable, Rows
 
@@ -37,6 +38,7 @@ JOB_PATH = JobTable(
     title=N_("Critical path of the job"),
     about=N_("One row for each leg, in time order: one rank's way to a collective, and then the transfer."),
     remark=N_("The legs add up to the job's length, which is that of its longest rank. The path is inferred."),
+    applies=COLLECTIVES.applies,
     rows=_rows,
     columns=(
         Column("part", Message("Rank"), TEXT, Message("The part's name. Empty for time that no profile covers")),

@@ -22,6 +22,7 @@ from viewer.core.model.kernel_code import CorePipe, Does
 from viewer.core.model.kernel_draft import ByteRange, KernelDraft
 from viewer.core.readers.pypto.program_json import Function
 from viewer.core.readers.pypto.program_kernels import kernel_of
+from viewer.core.readers.pypto.program_leaves import read_leaf
 
 RULE = "rule_pipe_race"
 LOAD, EXP = op("COPY_IN", [ddr(1)], [ub(0, 64)]), op("EXP", [ub(32, 96)], [ub(128, 192)], file="k.py", line=18)
@@ -50,7 +51,8 @@ def test_deleting_a_needed_flag_or_barrier_gives_a_race_and_a_redundant_one_none
         whole = msgspec.json.decode(json.dumps(functions[key]), type=Function, strict=False)
         for mutant in expected["mutants"]:
             kept = [operation for operation in whole.operations if operation.opmagic not in mutant["delete"]]
-            kernel = kernel_of(msgspec.structs.replace(whole, operations=kept))
+            function = msgspec.structs.replace(whole, operations=kept)
+            kernel = kernel_of(function, read_leaf(function))
             races = [kernel.statements.ident[list(pair)].tolist() for pair in pairs_in(kernel)]
             assert not kernel.not_understood
             assert races[:1] == ([mutant["first_race"][:2]] if mutant["needed"] else []), (key, mutant)

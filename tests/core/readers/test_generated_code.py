@@ -3,11 +3,15 @@
 import pytest
 
 import viewer
-from tests.builders import coverage, found, messages, write
+from tests.builders import coverage, found, write
 from tests.builds import PREAMBLE, SCALE, TAIL, kernel, line_of, loop, set_flag, tile, wait_flag, write_code
 from tests.leaves import kernels_of
+from viewer.core.checks.findings import Races
 from viewer.core.model.kernel_code import CorePipe
 from viewer.core.readers.pypto3.ptoas.expressions import parse_expression
+from viewer.core.workspace.inside import open_kernel, target_of_fault
+from viewer.core.workspace.opening import open_sources
+from viewer.core.workspace.source import Source
 
 RULE = "rule_pipe_race"
 TILES = (tile("a", 0), tile("b", 256), tile("c", 512))
@@ -116,15 +120,36 @@ def test_conditions_are_evaluated(tmp_path):
     assert opcodes(read(tmp_path, *TILES, loop("i", 8, branch("i == 0")))) == ["TEXP", "TSQRT"]
 
 
-def test_a_branch_that_is_never_taken_adds_no_turns_and_no_note(tmp_path):
+def test_a_branch_that_is_never_taken_adds_no_turns_and_no_doubt(tmp_path):
     assert opcodes(read(tmp_path, *TILES, loop("i", 8, branch("i == 100")))) == ["TSQRT"] * 2
-    assert "not checked" not in messages(viewer.load(tmp_path))
+    assert "a branch" not in viewer.check(viewer.load(tmp_path))["races_reason"]
 
 
-def test_an_unknown_condition_takes_its_first_branch_and_says_so(tmp_path):
-    assert opcodes(read(tmp_path, *TILES, branch("n > 3"))) == ["TEXP"]
-    line = line_of(tmp_path / "ptoas/k.cpp", "TSQRT")
-    assert f"line {line}: a branch that only some inputs" in messages(viewer.load(tmp_path))
+def test_an_unknown_condition_is_drawn_with_its_first_branch_and_has_an_else_path(tmp_path):
+    code = read(tmp_path, *TILES, branch("n > 3"))
+    assert (opcodes(code), opcodes(code.else_path), code.unreached_line) == (["TEXP"], ["TSQRT"], 0)
+
+
+def test_a_race_in_an_else_branch_is_found_and_shown(tmp_path):
+    body = "if (n > 3) {\nTEXP(b, a);\n} else {\nTLOAD(c, gm);\nTSTORE(gm, c);\n}"
+    assert races(write_code(tmp_path, kernel("k", *TILES, body))) == {("TLOAD(c, gm);", "TSTORE(gm, c);")}
+    assert ([race["kernel"] for race in found(tmp_path, RULE)], coverage(tmp_path, RULE)["checked"]) == (["k"], 1)
+    run = open_sources([Source(tmp_path)]).part_groups[0][0]
+    shown = open_kernel(run, target_of_fault(run, 0).kernel)
+    assert [shown.part.tasks.name[task] for task in shown.report.findings[0].tasks] == ["TLOAD", "TSTORE"]
+    assert (shown.name, list(shown.siblings), shown.callers) == ("k (else)", ["k", "k (else)"], [0])
+    first = open_kernel(run, shown.siblings["k"].kernel).report
+    assert (first.findings, first.races) == ((), Races.PARTLY)
+
+
+def test_a_race_that_both_branches_share_is_told_once(tmp_path):
+    write_code(tmp_path, kernel("k", *TILES, "TLOAD(c, gm);", "TSTORE(gm, c);", branch("n > 3")))
+    assert len(found(tmp_path, RULE)) == 1
+
+
+def test_a_branch_that_neither_path_takes_is_named_as_not_checked(tmp_path):
+    path = write_code(tmp_path, kernel("k", *TILES, f"if (n > 0) {{\n{branch('n > 3')}\n}}"))
+    assert f"take, at k:{line_of(path, 'TSQRT')}." in viewer.check(viewer.load(tmp_path))["races_reason"]
 
 
 def test_a_race_in_the_last_turn_only_is_found(tmp_path):

@@ -1,8 +1,10 @@
+import shutil
+
 import numpy as np
 import pytest
 
 import viewer
-from tests.builders import analyses_of, messages
+from tests.builders import analyses_of, coverage, found, messages, write_json
 from tests.leaves import (
     KERNEL_SAMPLES,
     barrier,
@@ -17,10 +19,16 @@ from tests.leaves import (
     ub,
     write_leaves,
 )
+from viewer.core.checks.registry import run_checks
 from viewer.core.model.kernel_code import CompiledKernels, CorePipe, Does
 from viewer.core.workspace import cache
+from viewer.core.workspace.kernel_part import kernel_part
+
+RULE = "rule_pipe_race"
 
 LOAD = [op("COPY_IN", [ddr(1)], [ub(0, 64)]), *flag("MTE2", "V"), op("EXP", [ub(0, 64)], [ub(0, 64)])]
+UNFLAGGED = [LOAD[0], LOAD[-1]]
+OLD = {"mem_type": {"asis": 0}, "mem_range": {"19": [0, 64]}}
 
 
 def rows(*columns):
@@ -82,7 +90,8 @@ def test_old_spellings(tmp_path, dot):
         ([*LOAD, op("EXP", [ub(0, 0)], [ub(0, 8)])], "no addresses"),
         ([*LOAD, op("EXP", [ub(0, 2**64 - 1, life_range=[0, 2**64 - 1])], [ub(0, 8)])], "no addresses"),
         ([*LOAD, op("EXP", [ub(8, 4)], [ub(0, 8)])], "damaged"),
-        (leaf(0, [LOAD[0], LOAD[-1]], phase=False), "before its flags"),
+        ([*LOAD, op("", [ub(0, 8)], [ub(0, 8)])], "damaged"),
+        (leaf(0, [op("EXP", [OLD], [OLD])] * 2, phase=False), "before its flags"),
     ],
 )
 def test_what_is_not_understood_is_said(tmp_path, body, reason):
@@ -111,3 +120,36 @@ def test_kernels_survive_the_cache(tmp_path, monkeypatch):
     assert compiled.of_task.values.tolist() == [1, 0, 1, 2]
     assert compiled.kernels[0].statements.opcode.tolist() == ["COPY_IN", "SYNC_SRC", "SYNC_DST", "EXP"]
     assert compiled.kernels[1].culprit == "WAIT_FLAG_DEV"
+
+
+def test_a_called_leaf_with_no_flag_at_all_races(tmp_path):
+    write_leaves(tmp_path, leaf(0, UNFLAGGED, phase=False))
+    assert [race["operations"] for race in found(tmp_path, RULE)] == [[0, 1]]
+
+
+def test_leaves_with_no_root_are_checked_unless_they_have_no_flags_yet(tmp_path):
+    write_json(tmp_path / "program.json", {"functions": [leaf(0, UNFLAGGED), leaf(1, UNFLAGGED, phase=False)]})
+    assert [race["kernel"] for race in found(tmp_path, RULE)] == ["100"]
+    assert "101: it was written before its flags" in coverage(tmp_path, RULE)["reason"]
+
+
+def test_a_leaf_that_is_called_but_absent_is_named_and_can_be_entered(tmp_path):
+    write_leaves(tmp_path, LOAD, calls=[0, 1])
+    assert "101: the file does not hold its code" in coverage(tmp_path, RULE)["reason"]
+    assert len(kernel_part(analyses_of(tmp_path).part, 1, None).tasks) == 0
+
+
+def test_a_dynamic_program_opens_without_its_run(samples, tmp_path):
+    shutil.copy(samples / "pypto/sim-attention/program.json", tmp_path)
+    report, part = viewer.check(viewer.load(tmp_path)), analyses_of(tmp_path).part
+    assert (report["races"], report["findings"], coverage(tmp_path, RULE)["checked"]) == ("unchecked", [], 11)
+    place = [kernel.key for kernel in kernels_of(tmp_path)].index("7585357632298743562")
+    assert kernel_part(part, place, place).inside.length == 1251
+
+
+def test_operators_are_made_only_when_asked_for(samples):
+    analyses = analyses_of(samples / "pypto/sim-softmax")
+    run_checks(analyses)
+    [only] = analyses.part.program.leaves
+    assert "operators" not in vars(only)
+    assert [operator.opcode for operator in only.operators].count("BAR.V") == 6

@@ -99,7 +99,7 @@ class KernelFault:
     """Two operations of a kernel that may race, the earlier first; or one wait that nothing sets."""
 
     kernel: int
-    """A place in the part's compiled kernels."""
+    """A place in the `paths` of the part's compiled kernels."""
     key: str
     name: str
     statements: tuple[int, ...]

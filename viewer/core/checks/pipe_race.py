@@ -1,6 +1,7 @@
 """Inside a kernel, a flag or a barrier orders every two operations that conflict, and every wait has a set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -45,9 +46,11 @@ def check(given: RuleInput, outcome: Outcome) -> None:
             obstacles.setdefault(kernel.not_understood, []).append(name)
             continue
         outcome.checked += 1
-        partners, in_doubt = flag_partners(kernel.statements), set[str]()
-        for faults in (_lone_waits(place, kernel, partners), _races(place, kernel, partners, in_doubt)):
-            _report(outcome, kernel, _each_once(faults), callers[place].tolist())
+        found_before, in_doubt, tasks = len(outcome.findings), set[str](), callers[place].tolist()
+        _check_path(outcome, place, kernel, tasks, in_doubt)
+        if kernel.else_path and len(outcome.findings) == found_before:  # it would repeat what both paths share
+            path = compiled.paths.index(kernel.else_path)
+            _check_path(outcome, path, replace(kernel.else_path, key=kernel.key), tasks, in_doubt)
         without_barriers += in_doubt
 
     for reason, names in obstacles.items():
@@ -57,6 +60,15 @@ def check(given: RuleInput, outcome: Outcome) -> None:
     if without_barriers:
         doubt = N_("the order on each pipe of {names}, as no vector barrier shows that this chip needs any")
         outcome.doubts.append(Message(doubt, names=_listed(without_barriers)))
+    if partly := [f"{_title(each)}:{each.unreached_line}" for each in compiled.kernels if each.unreached_line]:
+        doubt = N_("a branch that only some inputs or late turns of a loop take, at {lines}")
+        outcome.doubts.append(Message(doubt, lines=_listed(partly)))
+
+
+def _check_path(outcome: Outcome, place: int, code: KernelCode, tasks: list[int], in_doubt: set[str]) -> None:
+    partners = flag_partners(code.statements)
+    for faults in (_lone_waits(place, code, partners), _races(place, code, partners, in_doubt)):
+        _report(outcome, code, _each_once(faults), tasks)
 
 
 def _report(outcome: Outcome, kernel: KernelCode, faults: Iterator[KernelFault], tasks: list[int]) -> None:

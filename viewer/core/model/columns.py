@@ -122,6 +122,14 @@ class Ragged:
     def __getitem__(self, row: int) -> Ints:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
+    def tolist(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[begin:end] for begin, end in itertools.pairwise(self.offsets.tolist())]
+
+    def any_of(self, is_wanted: Flags) -> Flags:
+        """Which lists hold a row that is wanted. NONE never is."""
+        return np.bincount(self.owners[np.append(is_wanted, False)[self.values]], minlength=len(self)) > 0
+
     @property
     def counts(self) -> Ints:
         return np.diff(self.offsets)

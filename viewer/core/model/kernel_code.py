@@ -150,6 +150,10 @@ class KernelCode:
     """Those of the chip that the program fits, if there is one."""
     has_fixed_slots: bool = False
     """Its allocations are slots that tiles take turns in. No two share an address, and lives count statements."""
+    else_path: KernelCode | None = None
+    """The code when every condition that only a run can decide is false, if that reaches other operations."""
+    unreached_line: int = 0
+    """The first line with an operation that a run may reach and that neither path has, or 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,3 +163,14 @@ class CompiledKernels:
     """Places in `kernels`. A mixed task calls two, and a hub none."""
     has_addresses: bool = True
     """False if the compiler placed no tensor of any kernel, so that the files have nothing to check."""
+
+    @cached_property
+    def paths(self) -> tuple[KernelCode, ...]:
+        """All code that can be checked and drawn: the kernels in their places, and then their else paths."""
+        return (*self.kernels, *(kernel.else_path for kernel in self.kernels if kernel.else_path))
+
+    def owner_of(self, path: int) -> int:
+        """The place of the kernel that one of `paths` belongs to."""
+        if path < len(self.kernels):
+            return path
+        return next(place for place, kernel in enumerate(self.kernels) if kernel.else_path is self.paths[path])

@@ -79,6 +79,11 @@ class KernelDraft:
         )
 
 
+def unchecked_kernel(name: str, why: str, culprit: str = "") -> KernelCode:
+    """A kernel whose code is unknown. It is listed, so that it is not taken for checked."""
+    return KernelDraft().finished(name, name, not_understood=why, culprit=culprit)
+
+
 def _columns(rows: Sequence[tuple[Any, ...]], *kinds: type) -> list[Any]:
     columns = zip(*rows, strict=True) if rows else [()] * len(kinds)
     return [

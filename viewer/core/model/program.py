@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Flags, Ints
+from viewer.core.model.columns import Ragged, Text
 
 DEVICE_MEMORY = "DDR"
 
@@ -56,17 +58,79 @@ class Operator(NamedTuple):
     """It copies, views or allocates, and computes nothing."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class TensorColumns:
+    """A function's tensors. The columns are the fields of `Tensor`."""
+
+    magic: Ints
+    raw_magic: Ints
+    name: Text
+    shape: Ragged
+    dtype: Text
+    element_bits: Ints
+    memory: Text
+
+    def tolist(self) -> list[Tensor]:
+        before, after = (self.magic, self.raw_magic, self.name), (self.dtype, self.element_bits, self.memory)
+        shapes = map(tuple, self.shape.tolist())
+        return list(map(Tensor, *(each.tolist() for each in before), shapes, *(each.tolist() for each in after)))
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorColumns:
+    """A leaf's operators in scheduled order. The columns are the fields of `Operator`."""
+
+    magic: Ints
+    opcode: Text
+    latency: Ints
+    inputs: Ragged
+    outputs: Ragged
+    """Both are rows of the leaf's tensors, and NONE for a tensor that it does not list."""
+    source: Text
+    tile: Ints
+    """A place in the leaf's `tile_settings`, or NONE."""
+    is_matmul: Flags
+    is_move: Flags
+
+
+@dataclass(frozen=True, eq=False)
 class Leaf:
+    """A subgraph as it was compiled for one core."""
+
     name: str
-    operators: tuple[Operator, ...]
-    """In scheduled order."""
+    tensors: TensorColumns
+    columns: OperatorColumns
+    tile_settings: tuple[Tile, ...]
     boundary: tuple[int, ...]
     """The magic that stands here for each operand of a call. A shared leaf names only its first caller's tensors."""
 
+    @cached_property
+    def operators(self) -> tuple[Operator, ...]:
+        """In scheduled order. They are made on demand, as a large program has millions."""
+        code, tensors, tiles = self.columns, self.tensors.tolist(), (*self.tile_settings, None)
+        operands = (
+            [tuple([tensors[row] for row in rows if row >= 0]) for rows in column.tolist()]
+            for column in (code.inputs, code.outputs)
+        )
+        return tuple(
+            map(
+                Operator,
+                *(column.tolist() for column in (code.magic, code.opcode, code.latency)),
+                *operands,
+                code.source.tolist(),
+                map(tiles.__getitem__, code.tile.tolist()),
+                code.is_matmul.tolist(),
+                code.is_move.tolist(),
+            )
+        )
+
     @property
     def tiles(self) -> set[Tile]:
-        return {operator.tile for operator in self.operators if operator.tile}
+        return set(self.tile_settings)
+
+    def touches(self, is_wanted: Flags) -> Flags:
+        """Which operators read or write one of these tensors."""
+        return self.columns.inputs.any_of(is_wanted) | self.columns.outputs.any_of(is_wanted)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ Palette = Mapping[Hue, str]
 
 _LONGEST_TEXT = 2000
 _BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=([nµm]?s|[KMG]iB)\b)")
+_LONG_WORD = re.compile(r"\w{36,}", re.ASCII)
 _THINNEST_SEGMENT = 0.004
 _PARAGRAPH_STYLES = {
     Style.BANNER: "margin:2px 0 4px 0; font-size:28px; font-weight:bold",
@@ -39,14 +40,19 @@ def escaped(text: str) -> str:
     return html.escape(_BEFORE_A_UNIT.sub("\u00a0", text)).replace("\n", "<br>")
 
 
+def _breakable(text: str) -> str:
+    """A label wraps only between words, and would clip a kernel's name that ends in a hash."""
+    return _LONG_WORD.sub(lambda word: "\u200b".join(word[0]), text)
+
+
 def _legend_entry(share: Share) -> RichText:
     text = f"{share.label} {share.percent}".replace(" ", "\u00a0")
     return swatch(share.hue, text if share.leads_to is None else link(text, share.leads_to))
 
 
 class HtmlWriter:
-    def __init__(self, palette: Palette, *, has_links: bool = True) -> None:
-        self._palette, self._has_links = palette, has_links
+    def __init__(self, palette: Palette, *, has_links: bool = True, breaks_long_words: bool = False) -> None:
+        self._palette, self._has_links, self._breaks_long_words = palette, has_links, breaks_long_words
         self.destinations: list[Destination] = []
         """A link's address is `link:` and its place in this list."""
 
@@ -57,7 +63,8 @@ class HtmlWriter:
         return "".join(map(self._span, text.spans))
 
     def _span(self, span: Span) -> str:
-        markup = f"<b>{escaped(span.text)}</b>" if span.is_bold else escaped(span.text)
+        text = escaped(_breakable(span.text) if self._breaks_long_words else span.text)
+        markup = f"<b>{text}</b>" if span.is_bold else text
         hue = None if span.hue is Hue.LINK and not self._has_links else span.hue
         colour = f"color:{self._palette[hue]}" if hue else ""
         if span.leads_to is None or not self._has_links:
@@ -91,7 +98,7 @@ class HtmlWriter:
                 )
                 return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(cells)}</table>'
             case WideBar(segments):
-                return self._bar(segments)
+                return self._bar(segments, style="margin-bottom:8px")
             case Grid():
                 return self._grid(block)
             case Listing(lines, marked):
@@ -131,11 +138,11 @@ class HtmlWriter:
         lines = (f"<tr>{''.join(cell(*placed) for placed in enumerate(row))}</tr>" for row in rows)
         return f'<table cellspacing="0" cellpadding="1">{"".join(lines)}</table>'
 
-    def _bar(self, segments: Segments) -> str:
+    def _bar(self, segments: Segments, style: str = "") -> str:
         rest = 1 - sum(fraction for _, fraction in segments)
         cells = (
             f'<td width="{100 * fraction:.1f}%" bgcolor="{self._palette[hue]}" style="font-size:8px"></td>'
             for hue, fraction in (*segments, (Hue.EMPTY, rest))
             if fraction >= _THINNEST_SEGMENT
         )
-        return f'<table width="100%" cellspacing="0" cellpadding="0"><tr>{"".join(cells)}</tr></table>'
+        return f'<table width="100%" cellspacing="0" cellpadding="0" style="{style}"><tr>{"".join(cells)}</tr></table>'

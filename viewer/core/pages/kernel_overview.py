@@ -10,7 +10,7 @@ from viewer.core.model.kernel_code import CorePipe, Does, KernelCode
 from viewer.core.pages.evidence import PIPE_HUES, Evidence, task_count
 from viewer.core.pages.operation import pipe_swatch, pipe_title
 from viewer.core.pages.page import Headline, Page, Share, adding_up, whole_percent
-from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence
+from viewer.core.pages.text import Hue, RichText, bold, faint, join, link, sentence
 from viewer.core.workspace.inside import AnalysedKernel
 
 
@@ -81,6 +81,9 @@ def write_kernel(page: Page, kernel: AnalysedKernel) -> None:
     )
     if len(np.unique(code.statements.ident[kernel.inside.statement])) < len(tasks):
         page.paragraph(faint(_("A loop is drawn for two turns at most, however many it makes.")))
+    if code.else_path:
+        words = _("Where only a run can decide a condition, the first branch is drawn. The others are in {path}.")
+        page.paragraph(sentence(words, path=link(code.else_path.key, kernel.siblings[code.else_path.key])))
 
 
 def _stated_length(kernel: AnalysedKernel) -> RichText | None:
@@ -104,10 +107,10 @@ def _write_pipes(page: Page, kernel: AnalysedKernel) -> None:
     for pipe, rows in groups(inside.pipe):
         busy, idle = int(tasks.busy_ns[rows].sum()), int(waits.idle[rows].sum())
         page.sentences(bold(pipe_swatch(pipe)), faint(_("works {time}").format(time=units.cycles(busy))))
-        page.wide_bar([(PIPE_HUES[CorePipe(pipe)], busy / inside.length), (Hue.WAITING, idle / inside.length)])
         held = rows[(waits.idle[rows] > 0) & (waits.released_by[rows] != NONE)]
         for other, places in groups(inside.pipe[waits.released_by[held]]):
             longest = int(held[places][waits.idle[held[places]].argmax()])
             gap = int(tasks.start_ns[longest] - waits.idle[longest]), int(tasks.start_ns[longest])
             time = evidence.gap(units.cycles(int(waits.idle[held[places]].sum())), gap, int(tasks.first_slice[longest]))
             page.paragraph(sentence(_("Waits {time} for {pipe}."), time=time, pipe=pipe_title(other)))
+        page.wide_bar([(PIPE_HUES[CorePipe(pipe)], busy / inside.length), (Hue.WAITING, idle / inside.length)])

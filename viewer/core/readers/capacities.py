@@ -34,12 +34,14 @@ def with_capacities(
         if all(highest.get(buffer, 0) <= size == stated.get(buffer, size) for buffer, size in sizes.items()):
             chip, assumed = name, sizes
             break
-    return tuple(
-        replace(
+
+    def told(kernel: KernelCode) -> KernelCode:
+        return replace(
             kernel,
             capacity_bytes={**stated, **kernel.capacity_bytes},
             assumed_chip=chip,
             assumed_capacity_bytes=assumed,
+            else_path=kernel.else_path and told(kernel.else_path),
         )
-        for kernel in kernels
-    )
+
+    return tuple(map(told, kernels))

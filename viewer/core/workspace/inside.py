@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from viewer.core.analysis.pipes.waits import FlagArrows, PipeWaits, flag_arrows, pipe_waits
-from viewer.core.checks.findings import Finding, KernelFault, Report
+from viewer.core.checks.findings import Finding, KernelFault, Races, Report
 from viewer.core.checks.registry import check_kernel
-from viewer.core.messages import _
+from viewer.core.messages import Message, _
 from viewer.core.model.inside import KernelInside
 from viewer.core.model.kernel_code import CompiledKernels, KernelCode
 from viewer.core.model.notes import Note
@@ -47,6 +47,8 @@ class AnalysedKernel(AnalysedPart):
     def name(self) -> str:
         """A leaf goes by its task's name, as its own is the compiler's."""
         kernel = self.inside.kernel
+        if self.place >= len(_compiled(self.outer.part).kernels):
+            return kernel.key
         is_named = self.task is None or kernel.name == kernel.key
         return (kernel.name or kernel.key) if is_named else self.outer.part.tasks.name[self.task or 0]
 
@@ -58,10 +60,15 @@ class AnalysedKernel(AnalysedPart):
 
     @property
     def siblings(self) -> dict[str, Target]:
-        """Its task's kernels by name, itself among them."""
-        kernels = _compiled(self.outer.part).kernels
-        places = [self.place] if self.task is None else kernels_of_task(self.outer.part, self.task)
-        return {kernels[place].name: target_inside(self.outer, place, self.task) for place in places}
+        """Its task's kernels by name, and their else paths. It is among them."""
+        compiled, siblings = _compiled(self.outer.part), {}
+        own = [compiled.owner_of(self.place)] if self.task is None else kernels_of_task(self.outer.part, self.task)
+        for place in own:
+            kernel = compiled.kernels[place]
+            siblings[kernel.name] = target_inside(self.outer, place, self.task)
+            if path := kernel.else_path:
+                siblings[path.key] = target_inside(self.outer, compiled.paths.index(path), self.task)
+        return siblings
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -83,6 +90,9 @@ class AnalysedKernel(AnalysedPart):
     def report(self) -> Report:
         """The kernel's own findings, whose tasks are its operations."""
         report = check_kernel(self.analyses)
+        if any(finding.in_kernel and finding.in_kernel.kernel for finding in report.findings):
+            why = Message("Its else path, which is not drawn here, has a finding. See the findings of the run.")
+            return replace(report, findings=(), races=Races.PARTLY, races_reason=why)
         return replace(report, findings=tuple(self._among_operations(finding) for finding in report.findings))
 
     def _among_operations(self, finding: Finding) -> Finding:
@@ -106,7 +116,7 @@ def kernel_run_by(part: Part, task: int, slice_row: int | None = None) -> int | 
 
 
 def target_inside(outer: AnalysedPart, place: int, task: int | None) -> Target:
-    key = KernelKey(_compiled(outer.part).kernels[place].key, None if task is None else outer.part.tasks.key(task))
+    key = KernelKey(_compiled(outer.part).paths[place].key, None if task is None else outer.part.tasks.key(task))
     return replace(outer.whole, kernel=key)
 
 
@@ -117,7 +127,7 @@ def target_in_first_caller(outer: AnalysedPart, place: int) -> Target:
 def kernel_called(outer: AnalysedPart, name: str) -> Target | None:
     """The kernel with this name or hash, in the first task that runs it."""
     compiled = outer.part.tables.get(CompiledKernels)
-    for place, kernel in enumerate(compiled.kernels if compiled else ()):
+    for place, kernel in enumerate(compiled.paths if compiled else ()):
         if name in (kernel.key, kernel.name):
             return target_in_first_caller(outer, place)
     return None
@@ -129,7 +139,7 @@ def target_of_fault(outer: AnalysedPart, number: int, task: int | None = None) -
     fault, callers = findings[number].in_kernel, findings[number].tasks
     assert fault is not None
     before = sum(other.in_kernel is not None and other.in_kernel.kernel == fault.kernel for other in findings[:number])
-    operations = operations_at_fault(_compiled(outer.part).kernels[fault.kernel], fault)
+    operations = operations_at_fault(_compiled(outer.part).paths[fault.kernel], fault)
     target = target_inside(outer, fault.kernel, task if task in callers else next(iter(callers), None))
     return replace(target, finding=before, tasks=TaskKeys(np.array(operations, np.int64)))
 
@@ -150,8 +160,8 @@ def open_kernel(outer: AnalysedPart, key: KernelKey) -> AnalysedKernel | None:
     if compiled is None:
         return None
     of_task = [] if task is None else kernels_of_task(outer.part, task)
-    named = [place for place, kernel in enumerate(compiled.kernels) if kernel.key == key.kernel]
-    places = [place for place in named if place in of_task] or of_task or named
+    named = [place for place, kernel in enumerate(compiled.paths) if kernel.key == key.kernel]
+    places = [place for place in named if compiled.owner_of(place) in of_task] or of_task or named
     if not places:
         return None
     kernel = AnalysedKernel(outer, places[0], task if of_task else None)
@@ -160,8 +170,8 @@ def open_kernel(outer: AnalysedPart, key: KernelKey) -> AnalysedKernel | None:
 
 
 def _callers(part: Part, place: int) -> list[int]:
-    of_task = _compiled(part).of_task
-    callers: list[int] = of_task.owners[of_task.values == place].tolist()
+    compiled = _compiled(part)
+    callers: list[int] = compiled.of_task.owners[compiled.of_task.values == compiled.owner_of(place)].tolist()
     return callers
 
 

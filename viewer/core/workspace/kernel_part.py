@@ -25,7 +25,7 @@ def kernel_part(outer: Part, place: int, task: int | None) -> Part:
     """The inside of one of a part's compiled kernels. Its tensors have the names that this task gives them."""
     compiled, dumps = outer.tables.get(CompiledKernels), outer.tables.get(PassDumps)
     assert compiled is not None
-    kernel, leaf = compiled.kernels[place], leaf_of(outer, place)
+    kernel, leaf = compiled.paths[place], leaf_of(outer, place)
     inside, edges = _inside(kernel, leaf)
     rows, tasks = inside.statement, np.arange(len(inside.statement))
     pipes, lane = np.unique(inside.pipe, return_inverse=True)
@@ -49,7 +49,7 @@ def kernel_part(outer: Part, place: int, task: int | None) -> Part:
 
 def leaf_of(outer: Part, place: int) -> Leaf | None:
     """What `program.json` says of a compiled kernel's tensors and tiles."""
-    return outer.program.leaves[place] if outer.program else None
+    return outer.program.leaves[place] if outer.program and place < len(outer.program.leaves) else None
 
 
 def operators_by_magic(leaf: Leaf) -> dict[int, Operator]:

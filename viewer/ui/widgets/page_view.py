@@ -76,7 +76,7 @@ class TextLabel(QLabel):
         self.show_text(text or RichText())
 
     def show_text(self, text: RichText) -> None:
-        writer = HtmlWriter(theme().palette)
+        writer = HtmlWriter(theme().palette, breaks_long_words=True)
         self.setText(writer.text(text))
         self.shown, self._destinations = text, writer.destinations
         by_mouse, by_keys = (

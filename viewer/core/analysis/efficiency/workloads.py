@@ -162,6 +162,8 @@ def _of_convolution(unsized: Workload, convolution: Convolution) -> Workload:
 
 def _of_leaf(unsized: Workload, leaf: Leaf) -> Workload:
     """A PyPTO task multiplies tiles. A copy names the whole tensor on one side, and the tile on the other."""
+    if not leaf.columns.is_matmul.any():
+        return unsized
     products = [op for op in leaf.operators if op.is_matmul and op.inputs and op.outputs]
     sizes = []
     for product in products:

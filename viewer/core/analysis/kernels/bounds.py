@@ -9,7 +9,7 @@ from viewer.core.messages import N_, Term, _
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, sum_by
 from viewer.core.model.components import Components, Times, resolve_times
 from viewer.core.model.part import Part
-from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
+from viewer.core.model.program import DEVICE_MEMORY, Leaf
 
 
 class Bound(IntEnum):
@@ -101,16 +101,6 @@ def how_to_learn_bounds(part: Part) -> str:
     )
 
 
-def component_of(operator: Operator) -> Bound:
-    """The component that an operator's time counts towards; UNKNOWN for on-chip moves and synchronisation."""
-    tensors = operator.inputs + operator.outputs
-    if any(tensor.memory == DEVICE_MEMORY for tensor in tensors):
-        return Bound.MEMORY
-    if operator.is_matmul:
-        return Bound.MMA
-    return Bound.GP if tensors and not operator.is_move else Bound.UNKNOWN
-
-
 def _estimate(part: Part) -> Components | None:
     program, tasks = part.program, part.tasks
     if program is None or tasks.span_ns is None:
@@ -123,7 +113,11 @@ def _estimate(part: Part) -> Components | None:
 
 
 def _latency_shares(leaf: Leaf) -> list[float]:
-    cycles = [0] * len(Bound)
-    for operator in leaf.operators:
-        cycles[component_of(operator)] += operator.latency
-    return [*(cycles[component] / max(1, sum(cycles)) for component in range(4)), 0.0]
+    """Each component's share of the latencies. On-chip moves and synchronisation count towards none."""
+    code = leaf.columns
+    in_device_memory = leaf.tensors.memory.equals(DEVICE_MEMORY)
+    computes = leaf.touches(np.ones_like(in_device_memory)) & ~code.is_move
+    tests = [leaf.touches(in_device_memory), code.is_matmul, computes]
+    component = np.select(tests, [Bound.MEMORY, Bound.MMA, Bound.GP], Bound.UNKNOWN)
+    cycles = np.bincount(component, code.latency, minlength=len(Bound))
+    return [*(cycles[:4] / max(1, cycles.sum())).tolist(), 0.0]

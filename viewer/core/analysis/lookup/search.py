@@ -100,6 +100,6 @@ def _is_line(line: str, source: str) -> bool:
 def _on_source_line(program: Program, line: str) -> Flags:
     """A task is on its call's line, and on those of the operators inside it."""
     is_that = partial(_is_line, line)
-    leaves = [any(is_that(operator.source) for operator in leaf.operators) for leaf in program.leaves]
+    leaves = [any(map(is_that, leaf.columns.source.values)) for leaf in program.leaves]
     calls = [is_that(call.source) or (call.leaf is not None and leaves[call.leaf]) for call in program.calls]
     return gather(np.array(calls, np.bool_), program.call_of_task, False)

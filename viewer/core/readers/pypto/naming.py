@@ -39,7 +39,7 @@ def task_labels(topology: Topology, program: Program | None) -> Text:
 def task_kinds(topology: Topology, program: Program | None) -> Text:
     if program is None:
         return topology.core_type
-    of_leaf = Text.of([*map(_core_type_of, program.leaves), ""])
+    of_leaf = Text.of([*map(core_type_of, program.leaves), ""])
     return topology.core_type.or_else(of_leaf.take(_leaves(topology, program)))
 
 
@@ -88,8 +88,9 @@ def _leaves(topology: Topology, program: Program | None) -> Ints:
     return gather(of_call, program.call_of_task, NONE)
 
 
-def _core_type_of(leaf: Leaf) -> str:
-    memories = {tensor.memory for operator in leaf.operators for tensor in operator.outputs}
+def core_type_of(leaf: Leaf) -> str:
+    written = leaf.columns.outputs.values
+    memories = leaf.tensors.memory.take(written[written >= 0]).compact().values
     on_cube = any(memory.startswith(("L0", "L1")) for memory in memories)
     return ("MIX" if "UB" in memories else "AIC") if on_cube else "AIV"
 

@@ -1,8 +1,7 @@
 """`program.json`: the compiled functions, joined to the tasks that ran them."""
 
 import collections
-import re
-from functools import lru_cache
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +9,14 @@ import numpy as np
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, number_rows
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.program import Call, Leaf, Operator, Program, Region, Root, Tensor
+from viewer.core.model.program import Call, Program, Region, Root, Tensor
 from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto import program_json as stored
 from viewer.core.readers.pypto.json_types import signed
+from viewer.core.readers.pypto.program_leaves import read_leaf, tensor_columns
 from viewer.core.readers.pypto.regions import boxes_of, expression
-from viewer.core.readers.pypto.tiles import tile_of
 from viewer.core.readers.pypto.topology import StaticTask, Topology, static_topology
-
-_MOVES = re.compile("COPY|_TO_|VIEW|ASSEMBLE|RESHAPE|ALLOC")
 
 
 def read_functions(path: Path, notes: NoteLog) -> list[stored.Function]:
@@ -43,14 +40,16 @@ def callee_hashes(functions: list[stored.Function]) -> set[int]:
     return {signed(operation.calleehash) for root in functions if root.is_root for operation in root.operations} - {0}
 
 
-def called_leaves(functions: list[stored.Function]) -> list[stored.Function]:
+def leaves_in(functions: list[stored.Function]) -> list[stored.Function]:
+    """Those that a root calls. If there are none, as in a file that was trimmed or cut short, all block graphs."""
     callees = callee_hashes(functions)
-    return [function for function in functions if signed(function.hash) in callees and not function.is_root]
+    called = [function for function in functions if signed(function.hash) in callees and not function.is_root]
+    return called or [function for function in functions if function.graphtype == stored.LEAF_GRAPH]
 
 
 def join_program(functions: list[stored.Function], topology: Topology, path: Path, notes: NoteLog) -> Program:
     roots = [function for function in functions if function.is_root]
-    leaves = called_leaves(functions)
+    leaves = leaves_in(functions)
     leaf_numbers = {signed(leaf.hash): number for number, leaf in enumerate(leaves)}
 
     models: list[Root] = []
@@ -91,42 +90,19 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
         numbers, firsts = number_rows(topology.root_hash, topology.opmagic)
         keys = zip(topology.root_hash[firsts].tolist(), topology.opmagic[firsts].tolist(), strict=True)
         call_of_task = np.array([call_numbers.get(key, NONE) for key in keys], np.int64)[numbers]
-    return Program(tuple(models), tuple(calls), tuple(map(_leaf, leaves)), call_of_task)
+    return Program(tuple(models), tuple(calls), tuple(map(read_leaf, leaves)), call_of_task)
 
 
 class _Tensors:
     def __init__(self, function: stored.Function) -> None:
-        self.raw = {raw.rawmagic: raw for raw in function.rawtensors}
-        self._by_magic = {tensor.magic: self._model(tensor) for tensor in function.tensors}
+        self._raw_shapes = {raw.rawmagic: raw.rawshape for raw in function.rawtensors}
+        self._by_magic = {tensor.magic: tensor for tensor in tensor_columns(function).tolist()}
 
-    def of(self, magics: list[int]) -> tuple[Tensor, ...]:
+    def of(self, magics: Iterable[int]) -> tuple[Tensor, ...]:
         return tuple(filter(None, map(self._by_magic.get, magics)))
 
-    def _model(self, tensor: stored.JsonTensor) -> Tensor:
-        raw = self.raw.setdefault(tensor.rawtensor, stored.RawTensor(tensor.rawtensor))
-        dtype, bits = stored.DTYPES.get(raw.datatype, ("", 0))
-        memory = stored.MEMORIES.get(tensor.memory, "")
-        return Tensor(tensor.magic, raw.rawmagic, raw.symbol, tensor.shape, dtype, bits, memory)
-
-
-def _leaf(function: stored.Function) -> Leaf:
-    checkpoint()
-    tensors = _Tensors(function)
-    operators = []
-    for op in function.operations:
-        inputs, outputs = tensors.of(op.ioperands), tensors.of(op.ooperands)
-        tile = tile_of(op.opcode, inputs + outputs, op.tile)
-        is_matmul, is_move = _nature_of(op.opcode)
-        operators.append(
-            Operator(op.opmagic, op.opcode, op.latency, inputs, outputs, op.source, tile, is_matmul, is_move)
-        )
-    return Leaf(function.name, tuple(operators), tuple(function.boundary))
-
-
-@lru_cache(maxsize=1024)
-def _nature_of(opcode: str) -> tuple[bool, bool]:
-    """Whether it multiplies matrices, and whether it only moves data."""
-    return opcode.startswith("A_MUL"), bool(_MOVES.search(opcode))
+    def raw_shape(self, tensor: Tensor) -> tuple[int, ...]:
+        return self._raw_shapes.get(tensor.raw_magic, ())
 
 
 def _regions(
@@ -141,7 +117,7 @@ def _regions(
     for place, (tensor, (offset, shape)) in enumerate(zip(operands, boxes, strict=True)):
         writes = place >= len(call.ioperands)
         atomic = writes and leaf is not None and _adds_atomically(leaf, tensor.raw_magic)
-        regions.append(Region(tensor, writes, atomic, offset, shape, tensors.raw[tensor.raw_magic].rawshape))
+        regions.append(Region(tensor, writes, atomic, offset, shape, tensors.raw_shape(tensor)))
     return tuple(regions)
 
 

@@ -36,7 +36,7 @@ class Label(msgspec.Struct):
     lineno: int = 0
 
 
-class SyncQueue(msgspec.Struct, gc=False):
+class SyncQueue(msgspec.Struct, gc=False, frozen=True):
     pipe_id: int = -1
     trig_pipe: int = -1
     event_id: int = -1
@@ -45,8 +45,8 @@ class SyncQueue(msgspec.Struct, gc=False):
 class Operation(msgspec.Struct, gc=False):
     opmagic: Number = -1
     opcode: str = ""
-    ioperands: list[int] = []
-    ooperands: list[int] = []
+    ioperands: tuple[int, ...] = ()
+    ooperands: tuple[int, ...] = ()
     latency: Number = 0
     subgraphid: int = -1
     semantic_label: Label | str | list[str] | None = None

@@ -14,6 +14,7 @@ from viewer.core.model.builder import arrange, draft_slices, focus_of, no_slices
 from viewer.core.model.calls import Calls, MergeGroup, label_of
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.extra_tables import ExtraTables
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Capture, Part
 from viewer.core.model.tasks import Edges, KeyStyle, Role
@@ -22,12 +23,15 @@ from viewer.core.progress import report
 from viewer.core.readers.capacities import A2_OR_A3, ASCEND_950, with_capacities
 from viewer.core.readers.cores import HUB
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
+from viewer.core.readers.kernel_list import kernels_as_tasks
+from viewer.core.readers.pass_dumps.listing import GRAPH_DUMP
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto import naming
 from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
 from viewer.core.readers.pypto.misplaced import in_their_batches
 from viewer.core.readers.pypto.pmu import read_pmu
 from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
+from viewer.core.readers.pypto.program_json import Function
 from viewer.core.readers.pypto.program_kernels import compiled_kernels
 from viewer.core.readers.pypto.schedule_reports import reported_capacities
 from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
@@ -76,6 +80,8 @@ def read_run(
     swimlane = attempts.read(files.get(SWIMLANE), partial(read_swimlane, with_edges=graph is None))
     timings, assumed_rate = _timings(attempts.read(files.get(RAW_TIMINGS), read_raw), swimlane, options, notes)
     if graph is None and timings is None:
+        if functions and (part := _without_a_run(asked_for, files, functions, reports, attempts, notes)):
+            return Contents("pypto", [part])
         raise attempts.nothing_read(
             Message(
                 "this run has neither a task graph ({one} or {other}) nor timings",
@@ -105,9 +111,8 @@ def read_run(
     program = join_program(functions, topology, files[PROGRAM], notes) if functions else None
     kernels = compiled_kernels(functions, program, files[PROGRAM], notes) if functions and program else None
     if kernels:
-        stated = reported_capacities(reports, kernels.kernels, attempts, notes)
         chip = ASCEND_950 if timings and timings.has_clock_of_950 else A2_OR_A3
-        kernels = replace(kernels, kernels=with_capacities(kernels.kernels, stated, likely_chip=chip))
+        kernels = _with_capacities(kernels, reports, chip, attempts, notes)
     dump = read_dump(files, topology, attempts, notes)
 
     roots, labels = naming.root_names(topology, program, dump), naming.task_labels(topology, program)
@@ -151,6 +156,40 @@ def read_run(
         ),
     )
     return Contents("pypto", [part])
+
+
+def _without_a_run(
+    asked_for: Path,
+    files: Mapping[str, Path],
+    functions: list[Function],
+    reports: Sequence[Path],
+    attempts: Attempts,
+    notes: NoteLog,
+) -> Part | None:
+    """A program's kernels, if it has any with addresses. A pass dump looks like a program, but opens as a dump."""
+    path = files[PROGRAM]
+    if GRAPH_DUMP.fullmatch(path.name):
+        return None
+    program = join_program(functions, Topology.bare(no_rows(), no_rows(), infer_op_bits(no_rows())), path, notes)
+    kernels = compiled_kernels(functions, program, path, notes)
+    if not (kernels and kernels.has_addresses):
+        return None
+    kernels = _with_capacities(kernels, reports, A2_OR_A3, attempts, notes)
+    lacking = len(kernels.kernels) - len(program.leaves)
+    kinds = [*map(naming.core_type_of, program.leaves), *[""] * lacking]
+    titles = [kernel.name or kernel.key for kernel in kernels.kernels]
+    part = kernels_as_tasks("main", kernels, titles, kinds, asked_for, notes)
+    first_calls = {call.leaf: place for place, call in reversed(list(enumerate(program.calls)))}
+    call_of_task = np.array([first_calls.get(leaf, NONE) for leaf in range(len(kinds))], np.int64)
+    capture = replace(_ADVICE_WITH_PROGRAM, incomplete=notes.incomplete(*map(files.get, _EVIDENCE)))
+    return replace(part, program=replace(program, call_of_task=call_of_task), capture=capture)
+
+
+def _with_capacities(
+    compiled: CompiledKernels, reports: Sequence[Path], likely_chip: str, attempts: Attempts, notes: NoteLog
+) -> CompiledKernels:
+    stated = reported_capacities(reports, compiled.kernels, attempts, notes)
+    return replace(compiled, kernels=with_capacities(compiled.kernels, stated, likely_chip=likely_chip))
 
 
 def _timings(

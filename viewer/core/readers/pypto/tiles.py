@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import msgspec
 
-from viewer.core.model.program import Tensor, Tile
+from viewer.core.model.program import Tile
 
 _CUBE_WORDS = 14
 
@@ -15,15 +15,9 @@ class _Settings(msgspec.Struct):
     """Seven 64-bit numbers as 32-bit words, low word first: two for m, three for k and two for n."""
 
 
-def tile_of(opcode: str, operands: tuple[Tensor, ...], stored: msgspec.Raw) -> Tile | None:
-    if opcode.startswith(("A_MUL", "AT_MUL")):
-        return _tiles(bytes(stored))[0]
-    return _tiles(bytes(stored))[1] if "UB" in [tensor.memory for tensor in operands] else None
-
-
 @lru_cache(maxsize=256)
-def _tiles(stored: bytes) -> tuple[Tile | None, Tile | None]:
-    """None for one that is unset, or laid out in a way that no known version writes."""
+def tiles_in(stored: bytes) -> tuple[Tile | None, Tile | None]:
+    """The cube's tile and the vector's. None for one that is unset, or laid out as no known version writes it."""
     try:
         settings = msgspec.json.decode(stored, type=_Settings)
     except msgspec.ValidationError:

@@ -24,6 +24,7 @@ def with_allocations(kernel: KernelCode, reported: ReportedMemory | None) -> Ker
         accesses=replace(kernel.accesses, allocation=_slot_of_each(kernel.accesses, allocations)),
         capacity_bytes=reported.capacity_bytes if reported else {},
         has_fixed_slots=True,
+        else_path=kernel.else_path and with_allocations(kernel.else_path, reported),
     )
 
 

@@ -9,13 +9,14 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Ragged
 from viewer.core.model.compiler_hints import CompilerHints
 from viewer.core.model.kernel_code import CompiledKernels, KernelCode
+from viewer.core.model.kernel_draft import unchecked_kernel
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.capacities import with_capacities
 from viewer.core.readers.files import read_text
 from viewer.core.readers.pypto3.allocations import has_a_slot_for_every_tile, with_allocations
 from viewer.core.readers.pypto3.memory_report import ReportedMemory, read_memory_report
 from viewer.core.readers.pypto3.perf_hints import read_perf_hints
-from viewer.core.readers.pypto3.ptoas.reading import read_generated, unchecked_kernel
+from viewer.core.readers.pypto3.ptoas.reading import read_generated
 from viewer.core.readers.tolerance import Attempts
 
 _CONFIGURED_KERNEL = re.compile(r'"func_id":\s*(\d{1,9}),\s*"name":\s*"(\w+)"')

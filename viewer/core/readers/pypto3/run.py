@@ -3,17 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from viewer.core.messages import N_
-from viewer.core.model.builder import no_slices, timed_tasks
-from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.extra_tables import ExtraTables
-from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Capture, Part
-from viewer.core.model.tasks import KeyStyle, Role
+from viewer.core.model.part import Capture
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
+from viewer.core.readers.kernel_list import kernels_as_tasks
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto3.build_folder import Build, BuildFiles, core_type_of, read_build
 from viewer.core.readers.pypto3.deps import read_deps
@@ -65,9 +60,8 @@ def read_device(
     if not (records or swimlane or deps or pmu):
         if not (build.kernels or build.hints):
             raise attempts.nothing_read(N_("this run has neither deps.json nor swimlane records"))
-        what = N_("no run was found with this build, so each kernel is listed as one task with no timing")
-        notes.add(NoteKind.MISSING, asked_for, what)
-        return _without_a_run(name, build, notes.incomplete(files.deps, files.records, files.swimlane))
+        capture = replace(_ADVICE, incomplete=notes.incomplete(files.deps, files.records, files.swimlane))
+        return _without_a_run(name, build, capture, asked_for, notes)
     counted = pmu.tasks if pmu and not (records or swimlane or deps) else {}
     timings = (
         records or swimlane or LaunchTimings(asked_for, [], True, {None: Launch(never_ran=dict.fromkeys(counted, ""))})
@@ -107,17 +101,11 @@ def read_device(
     )
 
 
-def _without_a_run(name: str, build: Build, incomplete: tuple[str, ...]) -> Contents:
-    """As after only compiling. Each kernel stands as a task, which is how it is listed, found and entered."""
-    names, slices = [kernel.key for kernel in build.kernels], no_slices()
-    count, titles = len(names), Text.of(names)
-    zeros, kinds = np.zeros(count, np.int64), Text.of(map(core_type_of, build.kernels))
-    tasks = timed_tasks(slices, KeyStyle.ORDINAL, zeros, np.arange(count), titles, titles, kinds, zeros + Role.COMPUTE)
-    kernels = CompiledKernels(build.kernels, Ragged.of([[place] for place in range(count)])) if count else None
-    capture = replace(_ADVICE, incomplete=incomplete)
-    return Contents(
-        "pypto3", [Part(name, (), slices, tasks, tables=ExtraTables(kernels, build.hints), capture=capture)]
-    )
+def _without_a_run(name: str, build: Build, capture: Capture, asked_for: Path, notes: NoteLog) -> Contents:
+    titles, kinds = [kernel.key for kernel in build.kernels], list(map(core_type_of, build.kernels))
+    part = kernels_as_tasks(name, build.compiled([]), titles, kinds, asked_for, notes)
+    tables = ExtraTables(*part.tables.by_schema.values(), build.hints)
+    return Contents("pypto3", [replace(part, tables=tables, capture=capture)])
 
 
 def _borrow_edges(records: LaunchTimings, swimlane: LaunchTimings) -> None:

@@ -1,7 +1,7 @@
 """Follows a kernel's loops and branches, and lists what the core issues.
 
 Two turns of a loop show every race between turns, unless its turns differ: a tile moves, or a branch is first taken
-later on. Only then are more turns followed.
+later on. Only then are more turns followed. A condition that only a run can decide is taken to be as `guess` says.
 """
 
 from collections.abc import Sequence
@@ -34,11 +34,11 @@ _FEW_TURNS, _MANY_TURNS = (2, 2), (64, 8)
 """The most turns of a loop whose count is known, and the turns of any other."""
 
 
-def unroll(body: Sequence[CppNode], parameters: Sequence[str], file: str) -> "Unrolled":
-    short = Unrolled(body, parameters, file, _FEW_TURNS)
+def unroll(body: Sequence[CppNode], parameters: Sequence[str], file: str, *, guess: bool) -> "Unrolled":
+    short = Unrolled(body, parameters, file, _FEW_TURNS, guess)
     if short.has_cut_a_loop and (short.line_moving_a_tile or short.unreached):
         with suppress(_TooLongError):
-            long = Unrolled(body, parameters, file, _MANY_TURNS)
+            long = Unrolled(body, parameters, file, _MANY_TURNS, guess)
             if short.line_moving_a_tile or long.unreached != short.unreached:
                 return long
             short.has_cut_a_loop = long.has_cut_a_loop
@@ -53,15 +53,18 @@ class _TooLongError(NotUnderstoodError):
 
 
 class Unrolled:
-    def __init__(self, body: Sequence[CppNode], parameters: Sequence[str], file: str, turns: tuple[int, int]) -> None:
+    def __init__(
+        self, body: Sequence[CppNode], parameters: Sequence[str], file: str, turns: tuple[int, int], guess: bool
+    ) -> None:
         self.draft = KernelDraft()
-        self.has_cut_a_loop = self.has_guessed = False
+        self.has_cut_a_loop = False
+        self._guessed_away: set[int] = set()
         self.line_moving_a_tile = 0
         """The first line that gives its tile another address than it did before, or 0."""
         nodes = list(every_node(body))
         self.unreached = {node.line for node in nodes if isinstance(node.statement, TileInstruction)}
         """Lines of instructions."""
-        self._file, self._turns = file, turns
+        self._file, self._turns, self._guess = file, turns, guess
         self._steps_left = len(nodes) + MAX_REPEATED_STATEMENTS
         self._values: dict[str, int | None] = dict.fromkeys(parameters)
         self._types: dict[str, str] = {}
@@ -72,9 +75,9 @@ class Unrolled:
         self._follow(body)
 
     @property
-    def first_unchecked_line(self) -> int | None:
-        """An instruction that was not reached, though a run might reach it."""
-        return min(self.unreached, default=None) if self.has_cut_a_loop or self.has_guessed else None
+    def left_to_a_run(self) -> set[int]:
+        """The lines of instructions that were not reached, though a run might reach them."""
+        return self.unreached if self.has_cut_a_loop else self.unreached & self._guessed_away
 
     def _follow(self, nodes: Sequence[CppNode]) -> None:
         for node in nodes:
@@ -115,9 +118,16 @@ class Unrolled:
             case ForStatement():
                 self._repeat(statement, node.body)
             case IfStatement():
-                holds = self._value(statement.condition)
-                self.has_guessed |= holds is None
-                self._follow(node.body if holds is None or holds else node.otherwise)
+                self._branch(statement, node)
+
+    def _branch(self, statement: IfStatement, node: CppNode) -> None:
+        holds = self._value(statement.condition)
+        if holds is None:
+            holds = self._guess
+            if node.line not in self._guessed_away:
+                skipped = every_node(node.otherwise if holds else node.body)
+                self._guessed_away |= {node.line, *(each.line for each in skipped)}
+        self._follow(node.body if holds else node.otherwise)
 
     def _require_scalars(self, variables: frozenset[str]) -> None:
         """A tile in an expression could be read or written through it."""

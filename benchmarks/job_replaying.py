@@ -32,3 +32,12 @@ def job_replays(folder: Path, few: int = 256, many: int = 1024, repeats: int = 3
         result(f"{work}: time", large, f"reading them: {reading}", large.seconds / reading.seconds, 1.5)
         result(f"{work}: growth", "", f"{few} ranks: {small}", large.seconds / small.seconds, 1.1 * many / few)
         result(f"{work}: memory", "", "", large.peak_mb, 1000, " MB")
+    _job_advice([training_job(folder, ranks, with_kernels=True) for ranks in (few, many)], few, many)
+
+
+def _job_advice(jobs: list[Path], few: int, many: int) -> None:
+    small, large = costs(*(npuscope("advise", job, "--json") for job in jobs), repeats=1, before_each=clear_cache)
+    expect("ranks advised", len(large.document["parts"]), many)
+    work = f"`advise`, {many:,} ranks' kernels"
+    result(f"{work}: growth", large, f"{few} ranks: {small}", large.seconds / small.seconds, 1.1 * many / few)
+    result(f"{work}: memory", "", "", large.peak_mb, 1000, " MB")

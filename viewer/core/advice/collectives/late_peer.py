@@ -83,8 +83,8 @@ def _words(context: AdviceContext, waited: RankWaits, rows: Ints, cause: str) ->
         bubble = Message("That is the pipeline's bubble: its stages wait for each other in turn.")
         return sentences(waits, bubble), _in_a_pipeline(context.cluster, context.part.name)
     if cause == _NOBODY:
-        how = Message("Look for pauses that strike now one rank and now another, and for batches of unequal size.")
-        fix = Fix(Message("Find out why the ranks arrive at different times"), how)
+        how = N_("Look for pauses that strike now one rank and now another, and for batches of unequal size.")
+        fix = Fix(Message("Find out why the ranks arrive at different times"), Message(how))
         return sentences(waits, Message("None of them is slow.")), fix
     through = Message("The delay comes through {rank}, which is held up itself.", rank=awaited)
     is_in_a_pipeline = 2 * wait_ns[waited.is_between_stages[rows]].sum() > wait_ns.sum()

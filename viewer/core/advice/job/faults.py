@@ -146,7 +146,7 @@ def _more_work(cluster: Cluster) -> Iterator[Proposal]:
     if not extra_ns:
         return
     members, unusual = sorted(extra_ns, key=lambda member: -extra_ns[member]), [slow.member for slow in cluster.slow]
-    peer_of = {}
+    peer_of: dict[int, int] = {}
     for stage in set(cluster.stage[members].tolist()):
         peers = np.setdiff1d(np.flatnonzero(cluster.stage == stage), members).tolist()
         peer = next((peer for peer in peers if peer not in unusual), peers[0])

@@ -7,15 +7,14 @@ from benchmarks.training_job import span_ns, training_job
 
 _READING = """
 import sys
-from functools import partial
 from pathlib import Path
-from viewer.core.workspace.job import Job, WorkerOptions, map_ranks, summarise
+from viewer.core.workspace.job import Job, WorkerOptions, map_ranks, read_records
 from viewer.core.workspace.source import Source
-job = Job.at(Source(Path(sys.argv[1])))
-for _ in map_ranks(partial(summarise, is_thorough=True), job.ranks, True, WorkerOptions()):
+job = Job.at(Source(Path(sys.argv[1]), use_cache=False))
+for _ in map_ranks(lambda plan: read_records(plan, True, job.source)[0], job.ranks, True, WorkerOptions()):
     pass
 """
-"""The same processes read the same files into the ranks' records, and nothing is kept or joined."""
+"""The same processes read the same files into the ranks' records, and nothing is reduced, kept or joined."""
 
 
 def job_replays(folder: Path, few: int = 256, many: int = 1024, repeats: int = 3) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.cluster.records import tasks_of_rows
 from viewer.core.job_replay.reducing import Reducer
-from viewer.core.job_replay.summaries import exposed_share, paths_from_summaries
+from viewer.core.job_replay.summaries import felt_factor, paths_from_summaries
 from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.part import Part
@@ -47,8 +47,7 @@ class RankToReplay:
         paths = self.measured
         for change in changes:
             if isinstance(change, ScaleCommunication):
-                gained = (1 - checked_factor(change.factor)) * exposed_share(paths, self.record.steps)
-                paths = paths.with_transfers(1 - gained)
+                paths = paths.with_transfers(felt_factor(paths, self.record.steps, checked_factor(change.factor)))
         return paths
 
     @cached_property

@@ -59,8 +59,18 @@ def exposed_share(paths: RankPaths, steps: StepTimes | None) -> float:
     """The share of the time in a rank's collectives that its computing does not hide."""
     if steps is None or (steps.exposed_ns < 0).any():
         return 1.0
-    running = Intervals.union(paths.arrival_ns, paths.arrival_ns + paths.duration_ns)
-    return min(1.0, int(steps.exposed_ns.sum()) / max(1, running.total_ns))
+    return min(1.0, int(steps.exposed_ns.sum()) / _in_collectives_ns(paths))
+
+
+def felt_factor(paths: RankPaths, steps: StepTimes | None, factor: float) -> float:
+    """What a factor on communication comes to, given that computing hides some of it, but no more than its own time."""
+    hidden = 1 - exposed_share(paths, steps)
+    most_hidden = max(hidden, _totals_ns(steps)[0] / _in_collectives_ns(paths))
+    return factor + hidden - min(factor * hidden, most_hidden)
+
+
+def _in_collectives_ns(paths: RankPaths) -> int:
+    return max(1, Intervals.union(paths.arrival_ns, paths.arrival_ns + paths.duration_ns).total_ns)
 
 
 def _totals_ns(steps: StepTimes | None) -> list[int]:

@@ -135,7 +135,9 @@ def summarise(plan: PartPlan, is_thorough: bool) -> Records:
 
 def _with_paths(record: RankRecord, part: Part) -> RankRecord:
     rank = RankToReplay(record, part)
-    return replace(record, paths=rank.measured) if rank.analyses else record
+    with suppress(Exception):  # one rank must not cost the others, and its summaries can stand in
+        return replace(record, paths=rank.measured) if rank.analyses else record
+    return record
 
 
 def read_records(plan: PartPlan, is_thorough: bool, source: Source) -> tuple[Records, Sequence[Part]]:

@@ -133,7 +133,9 @@ def test_what_is_kept_can_still_be_translated(demo, monkeypatch):
     analysed = api.load(demo).analysed()
     report, advice = analysed.report, advise(AdviceContext(analysed.analyses, NO_HINTS)).advice
     texts = [finding.message for finding in report.findings] + [rule.reason for rule in report.coverage if rule.reason]
-    texts += [text for piece in advice for text in (piece.suggestion.cause, *piece.suggestion.fix[:2], piece.basis)]
+    texts += [
+        text for piece in advice for text in (piece.suggestion.cause, *piece.suggestion.fix[:2], piece.suggestion.basis)
+    ]
     speak_in_brackets(monkeypatch)
     assert report.findings
     assert advice

@@ -37,7 +37,7 @@ def tables_of(trace):
 
 
 def as_in_csv(value):
-    return "" if value is None else str(value)
+    return "" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
 
 
 def test_files_and_the_api_agree(path, tmp_path, cli):

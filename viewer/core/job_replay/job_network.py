@@ -167,7 +167,8 @@ class JobReplay:
     @cached_property
     def spans_ns(self) -> Ints:
         """By member."""
-        spans_ns: Ints = self.time_ns[self.first_node[:-1] + FINISH] - [rank.begin_ns for rank in self.ranks]
+        begins_ns = np.array([rank.begin_ns for rank in self.ranks], np.int64)
+        spans_ns: Ints = self.time_ns[self.first_node[:-1] + FINISH] - begins_ns
         return spans_ns
 
     @property

@@ -47,7 +47,8 @@ class RankToReplay:
         paths = self.measured
         for change in changes:
             if isinstance(change, ScaleCommunication):
-                paths = paths.with_transfers(felt_factor(paths, self.record.steps, checked_factor(change.factor)))
+                factor = float(checked_factor(change.factor))
+                paths = paths.with_transfers(felt_factor(paths, self.record.steps, factor))
         return paths
 
     @cached_property

@@ -15,11 +15,13 @@ from tests.builds import kernel, tile, write_code
 from tests.ui.driver import ALT, SHIFT
 from viewer.core.graph.diagram import EdgeKind, Level, Viewpoint
 from viewer.core.model.pass_dumps import PassPlace
+from viewer.core.pages.text import bold
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.source_files import SourceLine
 from viewer.ui.preferences.theme import theme
 from viewer.ui.state.colouring import ColourBy
 from viewer.ui.timeline.hints import hint_at
+from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.workbench.bar import WorkbenchTab
 
 TASK = 4
@@ -248,3 +250,8 @@ def test_screenshot_goes_inside(cli, samples, tmp_path):
 
     assert taken("--inside", "0-0-18") != taken("--select", "0-0-18")
     assert "no task has the key" in taken("--inside", "nothing")
+
+
+def test_a_kernel_s_long_name_wraps_in_a_narrow_label(ui):
+    label = TextLabel(bold("MatmulLeakyreluCustom_0a4ecf73240c8db04ac5059db7c787a7_2_mix_aic"))
+    assert label.heightForWidth(150) > 2 * label.heightForWidth(2000)

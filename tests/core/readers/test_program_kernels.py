@@ -90,6 +90,8 @@ def test_old_spellings(tmp_path, dot):
         ([*LOAD, op("EXP", [ub(0, 0)], [ub(0, 8)])], "no addresses"),
         ([*LOAD, op("EXP", [ub(0, 2**64 - 1, life_range=[0, 2**64 - 1])], [ub(0, 8)])], "no addresses"),
         ([*LOAD, op("EXP", [ub(8, 4)], [ub(0, 8)])], "damaged"),
+        ([*LOAD, op("COPY_IN", [], [ub(0, 8)])], "damaged"),
+        ([*LOAD, op("COPY_OUT", [ub(0, 8)])], "damaged"),
         ([*LOAD, op("", [ub(0, 8)], [ub(0, 8)])], "damaged"),
         (leaf(0, [op("EXP", [OLD], [OLD])] * 2, phase=False), "before its flags"),
     ],

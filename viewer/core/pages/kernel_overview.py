@@ -76,7 +76,7 @@ def write_kernel(page: Page, kernel: AnalysedKernel) -> None:
             (_("Barriers"), f"{does[Does.BARRIER]:,}"),
             (_("Summed latency"), work),
             (_("Compiler's total"), _stated_length(kernel)),
-            (_("Hash"), None if code.key == code.name else code.key),
+            (_("Hash"), code.key if code.key.isdecimal() else None),
         ]
     )
     if len(np.unique(code.statements.ident[kernel.inside.statement])) < len(tasks):

@@ -41,7 +41,7 @@ def kernel_part(outer: Part, place: int, task: int | None) -> Part:
         slices,
         timed_tasks(slices, KeyStyle.ORDINAL, zeros, tasks, name, opcode, kind, zeros),
         edges=edges,
-        tables=ExtraTables(inside, alone, dumps and dumps.for_kernel(kernel.key)),
+        tables=ExtraTables(inside, alone, dumps and dumps.for_kernel(compiled.kernels[compiled.owner_of(place)].key)),
         capture=Capture(focus_ns=(0, inside.length), is_simulated=True, chip=outer.capture.chip),
     )
     return finished(with_traits(part))

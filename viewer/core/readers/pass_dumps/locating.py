@@ -61,14 +61,19 @@ def with_dumps(reading: Reading, plan: PartPlan) -> Reading:
 
 
 def read_or_fall_back(plan: PartPlan, options: ReadOptions, notes: NoteLog) -> Contents:
-    """Read a plan. If it is one file that makes no run, such as a program that never ran, its dumps open alone."""
+    """Read a plan. If it is one dump, or one file that makes no run, its dumps open alone."""
+
+    def has_only_dumps_beside() -> bool:
+        return len(plan.files) == 1 and plan.dump_folder is not None and has_dumps(plan.dump_folder)
+
+    if GRAPH_DUMP.fullmatch(plan.path.name) and has_only_dumps_beside():
+        return _no_tasks(options, notes)
     try:
         return plan.read(options, notes)
     except InputError as error:
-        if len(plan.files) != 1 or plan.dump_folder is None or not has_dumps(plan.dump_folder):
+        if not has_only_dumps_beside():
             raise
-        if not GRAPH_DUMP.fullmatch(plan.path.name):
-            notes.add(NoteKind.MISSING, error.path, error.cause)
+        notes.add(NoteKind.MISSING, error.path, error.cause)
         return _no_tasks(options, notes)
 
 

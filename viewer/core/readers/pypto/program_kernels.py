@@ -191,7 +191,9 @@ class _LeafReader:
         if (leaf.touches(places.is_unplaced) & self._is_operation).any():
             yield _NO_ADDRESSES, ""
         is_damaged = leaf.touches(places.end < places.begin) | code.opcode.equals("")
+        is_copy = code.opcode.where(lambda opcode: "COPY" in opcode)  # its pipe follows from both of its sides
         for operands in (code.inputs, code.outputs):
+            is_damaged |= is_copy & (operands.counts == 0)
             is_damaged[operands.owners[operands.values == NONE]] = True
         culprits: dict[str, Flags] = {
             _DAMAGED: is_damaged & self._is_operation,

@@ -24,7 +24,6 @@ from viewer.core.readers.capacities import A2_OR_A3, ASCEND_950, with_capacities
 from viewer.core.readers.cores import HUB
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.kernel_list import kernels_as_tasks
-from viewer.core.readers.pass_dumps.listing import GRAPH_DUMP
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.pypto import naming
 from viewer.core.readers.pypto.dump import SCHEMAS, read_dump
@@ -166,10 +165,8 @@ def _without_a_run(
     attempts: Attempts,
     notes: NoteLog,
 ) -> Part | None:
-    """A program's kernels, if it has any with addresses. A pass dump looks like a program, but opens as a dump."""
+    """A program's kernels, if it has any with addresses."""
     path = files[PROGRAM]
-    if GRAPH_DUMP.fullmatch(path.name):
-        return None
     program = join_program(functions, Topology.bare(no_rows(), no_rows(), infer_op_bits(no_rows())), path, notes)
     kernels = compiled_kernels(functions, program, path, notes)
     if not (kernels and kernels.has_addresses):

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 from viewer.core.workspace.job import Job, WorkerOptions, map_ranks, read_records
 from viewer.core.workspace.source import Source
-job = Job.at(Source(Path(sys.argv[1]), use_cache=False))
-for _ in map_ranks(lambda plan: read_records(plan, True, job.source)[0], job.ranks, True, WorkerOptions()):
+source = Source(Path(sys.argv[1]), use_cache=False)
+for _ in map_ranks(lambda plan: read_records(plan, True, source)[0], Job.at(source).ranks, True, WorkerOptions()):
     pass
 """
 """The same processes read the same files into the ranks' records, and nothing is reduced, kept or joined."""

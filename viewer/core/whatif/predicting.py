@@ -98,7 +98,8 @@ def _factors_keeping_waits(scenario: Scenario) -> Floats:
     if (waits_ns := scenario.waits_ns) is None:
         return scenario.task_factors
     kept = np.where(waits_ns >= 0, waits_ns / scenario.part.tasks.busy_ns.clip(min=1), 1)
-    return kept + (1 - kept) * scenario.task_factors
+    factors: Floats = kept + (1 - kept) * scenario.task_factors
+    return factors
 
 
 def changed_times(network: Network, scenario: Scenario, of_task: Floats) -> tuple[Ints, Ints]:

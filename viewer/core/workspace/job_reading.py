@@ -45,15 +45,14 @@ class _AskedRank(Generic[Answer]):
 
 def opened_as_job(given: Trace | Source, part: str | None) -> Job | Trace:
     """The whole job, if it is one of several profiled ranks and no `part` is asked for; or else the trace."""
-    if isinstance(given, Source):
-        try:
-            given = Trace(given, scan_for_newest(given), lazy=True)
-        except InputError as error:
-            with suppress(InputError):  # ranks that left only summaries are no trace
-                if part is None and len((job := Job.at(given)).ranks) > 1:
-                    return job
-            raise error from None
-    return Job(given.run.plan, given.run.source) if part is None and _is_job(given) else given
+    try:
+        trace = Trace(given, scan_for_newest(given), lazy=True) if isinstance(given, Source) else given
+    except InputError as error:
+        with suppress(InputError):  # ranks that left only summaries are no trace
+            if isinstance(given, Source) and part is None and len((job := Job.at(given)).ranks) > 1:
+                return job
+        raise error from None
+    return Job(trace.run.plan, trace.run.source) if part is None and _is_job(trace) else trace
 
 
 def _is_job(trace: Trace) -> bool:

@@ -26,6 +26,7 @@ from viewer.core.model.arrays import (
     Ints,
     distinct,
     gather,
+    no_rows,
     number_rows,
     pair_keys,
     ranges,
@@ -202,7 +203,7 @@ def _gradient_buckets(part: Part, found: KernelLabels, place: Ints) -> Ints:
     rows: Ints = np.flatnonzero((part.tasks.role == Role.COMMUNICATION) & (place >= 0))
     rows = rows[found.phase[place[rows]] == Phase.BACKWARD]
     if not len(rows) or part.kernels is None:
-        return rows
+        return no_rows()
     is_start = run_starts(found.layer, found.phase) & (found.layer >= 0) & (found.phase == Phase.BACKWARD)
     kind, firsts = number_rows(part.traits.operator.ids[rows], part.kernels.stream[rows])
     in_layer = found.layer[place[rows]] >= 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, is_dataclass, replace
 from functools import partial
@@ -30,6 +30,7 @@ from viewer.core.readers.plan import PartPlan, Records, RunPlan
 from viewer.core.remote import map_on_cluster
 from viewer.core.workspace import cache
 from viewer.core.workspace.newest import newest_job, notes_on_job
+from viewer.core.workspace.part_names import PartNames
 from viewer.core.workspace.run import FEW_PARTS, SMALL_BYTES, Run
 from viewer.core.workspace.source import Source
 
@@ -40,6 +41,8 @@ _MOST_LOOKED_INTO, _LARGEST_LOOKED_INTO_BYTES = 2, 512 << 20
 _NOTABLE_SHARE_OF_EXCESS = 0.25
 
 Found = TypeVar("Found")
+Renamings = Mapping[tuple[Path, str], str]
+"""The distinct name of each rank whose own clashes with another's, by its plan's path and that own name."""
 
 
 @dataclass(frozen=True)
@@ -68,18 +71,32 @@ class Job:
     def timeline_bytes(self) -> int:
         return sum(map(_timeline_bytes, self.ranks))
 
+    def renamings(self, own_names: Mapping[PartPlan, Sequence[str]] | None = None) -> Renamings:
+        """As the run names its parts. Without the names that reading found, it goes by those that are expected."""
+        own_names = own_names or {plan: [plan.name] for plan in self.ranks}
+        names = PartNames(replace(self.plan, parts=self.ranks))
+        names.learn(own_names)
+        pairs = ((plan, pair) for plan in self.ranks for pair in zip(own_names[plan], names.of(plan), strict=True))
+        return {(plan.path, own): distinct for plan, (own, distinct) in pairs if own != distinct}
+
     def cluster(self, worker_options: WorkerOptions) -> Cluster:
         """A small job's timelines are all read. Of a large one, summaries do, unless a sample belies them."""
         is_small = len(self.ranks) <= FEW_PARTS and self.timeline_bytes <= SMALL_BYTES
         found = self._summarise(self.ranks, is_small, worker_options)
+        renamings = self.renamings({plan: [record.name for record in found[plan].records] for plan in self.ranks})
+
+        def named(read: dict[PartPlan, Records]) -> dict[PartPlan, Records]:
+            return {plan: renamed(plan, records, renamings) for plan, records in read.items()}
+
+        found = named(found)
         cluster = self.join(found)
         closer, sample = ([], []) if is_small else (_worth_a_closer_look(cluster, found), _sample(cluster, found))
         if not (closer or sample):
             return cluster
-        read = self._summarise(list(dict.fromkeys([*closer, *sample])), True, worker_options)
+        read = named(self._summarise(list(dict.fromkeys([*closer, *sample])), True, worker_options))
         if _summaries_mislead(cluster, [record for records in read.values() for record in records.records]):
             closer = _not_yet_read(found)
-            read |= self._summarise([plan for plan in closer if plan not in read], True, worker_options)
+            read |= named(self._summarise([plan for plan in closer if plan not in read], True, worker_options))
         elif not closer:
             return cluster
         del cluster
@@ -242,6 +259,11 @@ def _summaries_mislead(cluster: Cluster, read: Sequence[RankRecord]) -> bool:
         [works.get(cluster.records[member].name) for member in (worst.member, worst.typical)]
     )
     return bool(extra_ns[0] > _NOTABLE_SHARE_OF_EXCESS * worst.excess_ns)
+
+
+def renamed(plan: PartPlan, found: Records, renamings: Renamings) -> Records:
+    records = (replace(one, name=renamings.get((plan.path, one.name), one.name)) for one in found.records)
+    return replace(found, records=tuple(records)) if renamings else found
 
 
 def compact(found: Records) -> Records:

@@ -13,13 +13,12 @@ from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.messages import N_
-from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import NoteLog
 from viewer.core.model.part import Part
 from viewer.core.model.rank_paths import RankPaths
 from viewer.core.progress import report
 from viewer.core.readers.plan import PartPlan, Records
-from viewer.core.workspace.job import Job, WorkerOptions, compact, left_out, map_ranks, read_records
+from viewer.core.workspace.job import Job, Renamings, WorkerOptions, compact, left_out, map_ranks, read_records, renamed
 from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.run import FEW_PARTS
 from viewer.core.workspace.source import Source
@@ -41,6 +40,8 @@ class _AskedRank(Generic[Answer]):
     replies: Sequence[tuple[RankPaths, Answer]] = ()
     """For each record."""
     refusal: NpuscopeError | None = None
+    own_names: Sequence[str] = ()
+    """What the reader calls each record."""
 
 
 def opened_as_job(given: Trace | Source, part: str | None) -> Job | Trace:
@@ -77,23 +78,35 @@ def ask_ranks(job: Job, ask: Callable[[RankToReplay], Answer], worker_options: W
 
     An `NpuscopeError` that it raises is raised here. Any other failure costs only that rank.
     """
-    found: dict[PartPlan, Records] = {}
-    replies: dict[RankRecord, tuple[RankPaths, Answer]] = {}
-    is_cached = job.source.use_cache and len(job.ranks) <= FEW_PARTS and not worker_options.scheduler
-    work = partial(_ask_rank, ask=ask, source=replace(job.source, use_cache=is_cached))
-    with closing(map_ranks(work, job.ranks, True, worker_options)) as results:
-        for plan, result in results:
-            report(N_("Replaying ranks"), len(found) / len(job.ranks))
-            asked = _AskedRank(left_out(plan, result)) if isinstance(result, Exception) else result
-            if asked.refusal:
-                raise asked.refusal
-            found[plan] = compact(asked.found)
-            replies.update(zip(found[plan].records, asked.replies, strict=True))
+    asked = _ask_each(job, ask, renamings := job.renamings(), worker_options)
+    own_names = {plan: asked[plan].own_names for plan in job.ranks}
+    used = {key: renamings[key] for plan in asked for own in own_names[plan] if (key := (plan.path, own)) in renamings}
+    if used != (renamings := job.renamings(own_names)):  # `ask` may go by names, and reading proved them wrong
+        asked = _ask_each(job, ask, renamings, worker_options)
+    found = {plan: rank.found for plan, rank in asked.items()}
+    replies = dict(pair for rank in asked.values() for pair in zip(rank.found.records, rank.replies, strict=True))
+    del asked
     cluster = job.join(found)
     in_order = sorted((record for plan in job.ranks for record in found[plan].records), key=rank_order)
     paths, answers = zip(*map(replies.pop, in_order), strict=True)
     del found, in_order
     return AskedJob(JobNetwork(cluster, paths), answers)
+
+
+def _ask_each(
+    job: Job, ask: Callable[[RankToReplay], Answer], renamings: Renamings, worker_options: WorkerOptions
+) -> dict[PartPlan, _AskedRank[Answer]]:
+    answered: dict[PartPlan, _AskedRank[Answer]] = {}
+    is_cached = job.source.use_cache and len(job.ranks) <= FEW_PARTS and not worker_options.scheduler
+    work = partial(_ask_rank, ask=ask, source=replace(job.source, use_cache=is_cached), renamings=renamings)
+    with closing(map_ranks(work, job.ranks, True, worker_options)) as results:
+        for plan, result in results:
+            report(N_("Replaying ranks"), len(answered) / len(job.ranks))
+            asked = _AskedRank(left_out(plan, result)) if isinstance(result, Exception) else result
+            if asked.refusal:
+                raise asked.refusal
+            answered[plan] = replace(asked, found=compact(asked.found))
+    return answered
 
 
 def job_network(job: Job, worker_options: WorkerOptions) -> JobNetwork:
@@ -104,11 +117,14 @@ def _nothing(_rank: RankToReplay) -> None:
     return None
 
 
-def _ask_rank(plan: PartPlan, ask: Callable[[RankToReplay], Answer], source: Source) -> _AskedRank[Answer]:
+def _ask_rank(
+    plan: PartPlan, ask: Callable[[RankToReplay], Answer], source: Source, renamings: Renamings
+) -> _AskedRank[Answer]:
     found, parts = read_records(plan, True, source)
+    own_names, found = [record.name for record in found.records], renamed(plan, found, renamings)
     ranks = [RankToReplay(record, parts[place] if parts else None) for place, record in enumerate(found.records)]
     try:
-        return _AskedRank(found, [(rank.measured, ask(rank)) for rank in ranks])
+        return _AskedRank(found, [(rank.measured, ask(rank)) for rank in ranks], own_names=own_names)
     except Exception as error:  # one rank must not cost the others
         if isinstance(error, NpuscopeError) and not isinstance(error, InputError):
             return _AskedRank(found, refusal=error.with_traceback(None))

@@ -66,7 +66,8 @@ def what_if_job(
     sweep: Sweep | None = None,
 ) -> JobPrediction:
     """One replay of all the ranks, with the changes on each, or only on those that are named."""
-    only, expected = frozenset(only), [plan.name for plan in job.ranks]
+    only, renamings = frozenset(only), job.renamings()
+    expected = [renamings.get((plan.path, plan.name), plan.name) for plan in job.ranks]
     if all(plan.is_name_known for plan in job.ranks):  # a slip should not cost a reading of every rank
         _check_names(job, [name for name in only if name.rpartition("-")[0] not in expected], expected)
     with about(job.source.path):

@@ -63,6 +63,15 @@ def test_no_rank_is_the_bottleneck_of_an_even_job(tmp_path, cli):
     assert "moves from computing to transfers." in cli("whatif", job.write_kineto(tmp_path), "--scale", "gemm=0.1")[1]
 
 
+def test_a_rank_that_is_barely_behind_its_peers_is_not_the_bottleneck(tmp_path, cli):
+    job = Lockstep(4)
+    for _ in range(6):
+        job.compute("gemm", 1000, [0, 1, 2])
+        job.compute("gemm", 1040, [3])
+        job.meet("AllReduce", 200)
+    assert "is still computing." in cli("whatif", job.write_kineto(tmp_path))[1]
+
+
 def test_a_part_is_still_replayed_alone(tmp_path):
     answer = viewer.whatif(straggler().write_kineto(tmp_path), part="rank0", scale={"gemm": 0.5})
     assert (answer["predicted_ns"], "ranks" in answer) == (6 * 900_000, False)

@@ -11,7 +11,8 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import sum_by
 
 _LEAST_SHARE_OF_PATH, _LEAST_SHARE_OF_RANKS = 0.2, 0.5
-_TRIAL_FACTOR, _LEAST_GAIN = 0.9, 0.03
+_TRIAL_FACTOR, _LEAST_GAIN, _LEAST_GAIN_IF_SLOW = 0.9, 0.05, 0.03
+"""A rank that the cluster does not call slow may merely come last more often, so it needs the larger gain."""
 
 
 class PathTime(Enum):
@@ -44,6 +45,7 @@ def bottleneck_of(replay: JobReplay) -> JobBottleneck:
     if own_ns[member] > max(_LEAST_SHARE_OF_PATH * path.total_ns, _LEAST_SHARE_OF_RANKS * own_ns.sum()):
         faster = replay.ranks[member].scaled(_TRIAL_FACTOR, _TRIAL_FACTOR, _TRIAL_FACTOR)
         trial = replay.network.replay(dict(enumerate(replay.ranks)) | {member: faster})
-        if replay.span_ns - trial.span_ns > _LEAST_GAIN * own_ns[member]:
+        is_slow = any(slow.member == member for slow in replay.network.cluster.slow)
+        if replay.span_ns - trial.span_ns > (_LEAST_GAIN_IF_SLOW if is_slow else _LEAST_GAIN) * own_ns[member]:
             return JobBottleneck(times_ns, member)
     return JobBottleneck(times_ns, None)

@@ -66,3 +66,10 @@ def test_a_large_job_is_read_whole_only_for_the_advice_view(ui, job, tmp_path, m
 def test_another_run_never_shows_the_jobs_advice(ui, job, tmp_path, diamond):
     ui.open(job.write(tmp_path / "job")).open(diamond)
     assert (ui.state.job_advice, any("rank2" in view.card.title for view in ui.view.advice.views)) == (None, False)
+
+
+def test_what_if_offers_advice_for_ranks_other_than_the_open_one(ui, samples):
+    """Only the last stage has the loss."""
+    ui.open(samples / "msprof/pt-pipeline-4rank").turn(WorkbenchTab.WHAT_IF)
+    assert ui.state.current.part.name == "rank0"
+    assert "Fuse the loss" in [view.card.title for view in ui.bench.what_if_view.advice.views]

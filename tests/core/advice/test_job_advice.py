@@ -6,7 +6,9 @@ import json
 import pytest
 
 import viewer
+from tests.builders import span, write
 from tests.core.cluster.lockstep import Lockstep
+from tests.core.readers.profiles import kernel, launch, write_trace
 from tests.simulated.training import TrainingJob
 from viewer.core.advice.job.following import following_on_job
 from viewer.core.analysis.efficiency.rates import NO_HINTS
@@ -181,3 +183,61 @@ def test_the_command_the_table_and_the_cluster_agree(tmp_path, cli):
     cli("export", "advice", folder, "-o", tmp_path / "advice.csv")
     written = list(csv.DictReader((tmp_path / "advice.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [row["parts"] for row in written] == [", ".join(row["parts"]) for row in rows]
+
+
+def lockstep_with_a_slow_rank(count):
+    """In each of 3 steps, rank 1 computes for 1,500 µs and the others for 1,000. Then 200 µs of transfer."""
+    job = Lockstep(count)
+    for job.step in (1, 2, 3):
+        job.compute("MatMul", 1500, [1])
+        job.compute("MatMul", 1000, [rank for rank in job.ranks if rank != 1])
+        job.meet("allReduce", 200)
+    return job
+
+
+@pytest.mark.parametrize(("device", "own"), [(None, "main"), (0, "device0")])
+def test_ranks_whose_files_do_not_name_them_are_told_apart_as_the_parts_are(tmp_path, device, own):
+    lockstep_with_a_slow_rank(4).write_ascend(tmp_path / "full")
+    for rank, table in enumerate(sorted((tmp_path / "full").glob("*/*/kernel_details.csv"))):
+        head, *rows = table.read_text().splitlines()
+        lines = [head, *rows] if device is None else [f"Device_id,{head}", *(f"{device},{row}" for row in rows)]
+        write(tmp_path / "bare" / f"rank{rank}" / table.name, *lines)
+    trace, names = viewer.load(tmp_path / "bare"), [f"rank{rank} {own}" for rank in range(4)]
+    assert trace.part_names == names == [rank["part"] for rank in viewer.cluster(tmp_path / "bare")["ranks"]]
+    assert viewer.advise(trace)["advice"][0]["parts"] == [names[1]]
+    assert viewer.advise(trace, part=names[0])["advice"][0]["parts"] == [names[1]]
+    for only, predicted_us in ((names[1], 3 * 1200), (names[2], 3 * 1700)):
+        ranks = viewer.whatif(trace, scale={"MatMul": 0.5}, only=[only])["ranks"]
+        assert [(rank["part"], rank["predicted_ns"]) for rank in ranks] == [(n, predicted_us * 1000) for n in names]
+
+
+def test_transfers_that_the_job_priced_without_waits_are_not_said_to_include_them(tmp_path):
+    answer = viewer.advise(lockstep_with_a_slow_rank(4).write_ascend(tmp_path))
+    (row,) = rows_of(answer, "exposed_transfer")
+    assert (row["saving_ns"], row["action"]) == (3 * 200_000, "Overlap communication with computing")
+    assert "waits" not in row["basis"]
+    assert "These 4 are taken to be all." in " ".join(answer["cautions"])
+
+
+def test_a_lost_kernel_does_not_make_a_rank_absent(samples):
+    assert "not profiled" not in str(viewer.advise(samples / "cases/conclusions/first-kernels-lost")["cautions"])
+
+
+def test_a_slow_host_is_not_blamed_only_on_a_wait_that_every_rank_has(tmp_path):
+    """Each rank waits for its device after each step. Rank 1 then takes 3 ms longer to begin the next."""
+    for rank in range(4):
+        events = []
+        for step in range(4):
+            begin, late = 10**6 + 7300 * step, 3000 * (rank == 1)
+            at, number = begin + late, 3 * step + 1
+            reduce = kernel(number + 1, at + 4005, 3293 - late, "ncclDevKernel_AllReduce")
+            reduce["args"] |= {"Collective name": "allreduce", "Process Group Ranks": "[0, 1, 2, 3]"}
+            events += [
+                span(f"ProfilerStep#{step}", begin - 0.5, 7300, 100, 100, cat="user_annotation"),
+                *(launch(number, at), kernel(number, at + 5, 4000, "gemm"), launch(number + 1, at + 20), reduce),
+                span("cudaDeviceSynchronize", at + 40, 7259 - late, 100, 100, cat="cuda_runtime"),
+            ]
+        write_trace(tmp_path / f"{rank}.json", events, distributedInfo={"rank": rank, "world_size": 4})
+    first = viewer.advise(tmp_path)["advice"][0]
+    assert (first["action"], "cudaDeviceSynchronize" in first["title"]) == ("Check the host of rank1", True)
+    assert first["fix"].startswith("Look at its data loading")

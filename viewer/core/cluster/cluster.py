@@ -55,6 +55,12 @@ class Cluster:
     places_by_role: dict[str, list[int | None]]
 
     @property
+    def has_every_rank(self) -> bool:
+        """Whether that is known. One of them may still have lost its record of a collective."""
+        world_size = max(record.communication.world_size for record in self.records)
+        return not self.absent and 0 < world_size <= len(self.records)
+
+    @property
     def telling_figure(self) -> RankFigure:
         """The one in which the slow rank stands out. A rank that was only held up causes waiting too."""
         by_cause = {

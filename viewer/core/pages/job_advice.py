@@ -40,12 +40,13 @@ def job_cards(advised: AdvisedJob, run: Run | None = None, *, in_cluster: bool =
     return [_card(advised, advice, run, in_cluster) for advice in advised.report.advice]
 
 
-def rank_cards(evidence: Evidence, own: AdviceReport, advised: AdvisedJob) -> list[Card]:
-    """A rank's side pane: the job's cards for faults and for this rank, and then what would help this rank alone."""
+def rank_cards(evidence: Evidence, own: AdviceReport, advised: AdvisedJob, *, of_all_ranks: bool) -> list[Card]:
+    """A side pane: the job's cards for faults and for this rank, or all of them; then what helps this rank alone."""
     report, analysed = advised.report, evidence.analysed
     member = report.cluster.member_named(analysed.part.name)
     by_key = {key_of(advice.rule, advice.suggestion): advice.suggestion for advice in reversed(own.advice)}
-    wanted, cards = [advice for advice in report.advice if advice.is_fault or member in advice.members], []
+    wanted = [advice for advice in report.advice if of_all_ranks or advice.is_fault or member in advice.members]
+    cards = []
     for advice in wanted:
         card, here = _card(advised, advice, analysed.run, False), advice.stands_for and by_key.get(advice.stands_for)
         if here and member in advice.members and (target := target_of_suggestion(analysed, here)):
@@ -108,8 +109,18 @@ def job_advice_limits(report: JobAdviceReport) -> Iterator[str]:
             len(summarised),
         )
         yield message.format(ranks=_(names_of(cluster, summarised)))
+    is_size_unknown = not (report.has_absent or cluster.has_every_rank)
+    if is_size_unknown and (cluster.matched.is_matched & ~cluster.waits.is_known).any():
+        message = _("Nothing says how many ranks the job has. These {count:,} are taken to be all.")
+        yield message.format(count=len(cluster.records))
     if report.has_absent:
         yield _("Ranks that were not profiled are taken to gain from a change to most ranks, and from no other.")
+
+
+def all_ranks(count: int, has_absent: bool) -> str:
+    if has_absent:
+        return _("the {count:,} profiled ranks").format(count=count)
+    return _("both ranks") if count == 2 else _("all {count:,} ranks").format(count=count)
 
 
 def _card(advised: AdvisedJob, advice: JobAdvice, run: Run | None, in_cluster: bool) -> Card:
@@ -146,9 +157,7 @@ def _where_to_act(report: JobAdviceReport, advice: JobAdvice) -> RichText:
     if count < len(cluster.records):
         ranks = _(names_of(cluster, advice.members))
     else:
-        ranks = (_("the {count:,} profiled ranks") if report.has_absent else _("all {count:,} ranks")).format(
-            count=count
-        )
+        ranks = all_ranks(count, report.has_absent)
     return sentence(_("act on **{ranks}**"), ranks=ranks) if count else RichText()
 
 

@@ -11,6 +11,7 @@ from viewer.core.job_replay.job_prediction import JobPrediction, is_meant
 from viewer.core.messages import _
 from viewer.core.model.arrays import largest, sum_by
 from viewer.core.pages.cluster_verdict import rank_names
+from viewer.core.pages.job_advice import all_ranks
 from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.prediction import span_bars
 from viewer.core.pages.text import Hue, RichText, bold, faint, join, sentence
@@ -69,10 +70,9 @@ def _changes_and_ranks(prediction: JobPrediction) -> str:
     members = sorted(prediction.changed.keys() - prediction.unreached)
     if len(members) < len(prediction.ranks) or len(members) == 1:
         ranks = rank_names(prediction.cluster, members)
-    elif len(prediction.network.absent.row):
-        ranks = _("the {count:,} profiled ranks").format(count=len(members))
     else:
-        ranks = _("all {count:,} ranks").format(count=len(members))
+        has_absent = len(prediction.network.absent.row) > 0 and not prediction.cluster.has_every_rank
+        ranks = all_ranks(len(members), has_absent)
     return _("{changes} on {ranks}").format(changes=_(prediction.in_words), ranks=ranks)
 
 

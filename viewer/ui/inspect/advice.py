@@ -13,9 +13,9 @@ from viewer.ui.widgets.cards import CardList
 class AdvicePane(CardList):
     """A rank's cards give the job's savings, once those are known."""
 
-    def __init__(self, state: ViewState, *, in_full: bool = False) -> None:
+    def __init__(self, state: ViewState, *, in_full: bool = False, of_all_ranks: bool = False) -> None:
         super().__init__(in_full=in_full)
-        self._state = state
+        self._state, self._of_all_ranks = state, of_all_ranks
         self.is_following_a_link = False
         self.followed.connect(self._follow)
         state.advice_report_changed.connect(self.refresh)
@@ -30,7 +30,7 @@ class AdvicePane(CardList):
         if report is None:
             self.show_cards([], advice_remark(None))
         elif state.job_advice:
-            cards = rank_cards(Evidence(state.current.outer), report, state.job_advice)
+            cards = rank_cards(Evidence(state.current.outer), report, state.job_advice, of_all_ranks=self._of_all_ranks)
             self.show_cards(cards, RichText() if cards else advice_remark(report))
         else:
             self.show_cards(advice_cards(Evidence(state.current.outer), report), advice_remark(report))

@@ -64,7 +64,7 @@ class WhatIfView(Tab):
         self.add_button.setMenu(self.menu)
         self.show_button, self.compare_button = QPushButton(_("Show as a Run")), QPushButton(_("Compare"))
         self.export_button = IconButton("ph.export", _("Save the prediction, as JSON"))
-        self.headline, self.advice = HeadlineStrip(), AdvicePane(state)
+        self.headline, self.advice = HeadlineStrip(), AdvicePane(state, of_all_ranks=True)
         changes, middle = QWidget(), QWidget()
         buttons = row(self.show_button, self.compare_button, margin=GAP_PX)
         changes.setLayout(column(self.ranks, self._scroller, buttons, grow=self._scroller))

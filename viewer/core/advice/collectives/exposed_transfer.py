@@ -19,6 +19,8 @@ from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Family
 from viewer.core.whatif.changes import Scaling
 
+WAITS_INCLUDED = Message("computing hides them, waits included")
+"""The remedy where a rank's waits cannot be told from its transfers."""
 _SMALL_BYTES, _NOTABLE_SHARE = 1 << 20, 0.25
 _SERIAL_NUMBERS = re.compile(r"_[\d_]*$")
 
@@ -40,7 +42,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         remedy = Message("computing hides them")
     else:
         cause = N_("Nothing computes during some collectives, most of all {name}, and they may be waits.")
-        remedy = Message("computing hides them, waits included")
+        remedy = WAITS_INCLUDED
         first = Message(
             "First tell waits from transfers: {remedy}. What follows helps only with transfers.",
             remedy=how_to_tell_waits(context.part, context.cluster),

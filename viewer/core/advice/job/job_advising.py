@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.advising import RuleCoverage
+from viewer.core.advice.collectives.exposed_transfer import WAITS_INCLUDED
 from viewer.core.advice.job.faults import FAULT_TITLES, LATE_PEER, SLOW_RANK, UNEVEN_STAGES, UNEVEN_WORK, faults
 from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, Mend, Proposal, names_of
 from viewer.core.advice.job.shared import RankAdvice, on_every_rank, rank_coverage, remedy_on, shared_advice
@@ -91,7 +92,7 @@ def _report(network: JobNetwork, advice: Sequence[JobAdvice]) -> JobAdviceReport
         span_ns=network.measured.span_ns,
         together_ns=max((one.saving_ns for one in advice), default=0),
         summarised=[member for member, paths in enumerate(network.ranks) if paths.is_from_summaries],
-        has_absent=len(network.absent.row) > 0,
+        has_absent=len(network.absent.row) > 0 and not network.cluster.has_every_rank,
         is_complete=False,
     )
 
@@ -105,7 +106,8 @@ def in_detail(advice: JobAdvice, context: AdviceContext) -> JobAdvice:
     found = remedy_on(context, advice.stands_for) if advice.stands_for else []
     if not found:
         return advice
-    words = advice.suggestion if advice.rule == SLOW_RANK else found[0]
+    keeps_words = advice.rule == SLOW_RANK or found[0].remedy_in_words == WAITS_INCLUDED  # the job left waits out
+    words = advice.suggestion if keeps_words else found[0]
     words = replace(words, remedy_in_words=advice.suggestion.remedy_in_words) if advice.claimed_ns else words
     tasks = np.unique(np.concatenate([suggestion.tasks for suggestion in found]))
     return replace(advice, suggestion=replace(words, remedy=(), tasks=tasks, call=found[0].call))
@@ -168,6 +170,8 @@ def _explained_once(cluster: Cluster, advice: Sequence[JobAdvice]) -> list[JobAd
         if cause:
             words, why = fault.suggestion, cause.suggestion
             fix = why.fix._replace(action=words.fix.action)
+            if cause.rule == "synchronisation":  # peers may wait just as often, and lose nothing as their host is quick
+                fix = fix._replace(how=sentences(words.fix.how, fix.how))
             words = replace(words, cause=sentences(words.cause, why.cause), fix=fix, sources=why.sources)
             fault = replace(fault, suggestion=words)
         if shown := cause or next(iter(symptoms), None):

@@ -165,8 +165,8 @@ def test_many_runs_get_a_row_each_with_the_best_marked(ui, tmp_path, compare_wit
 
 
 def test_a_baseline_from_disk_and_a_new_capture(ui, tmp_path, compare_with, monkeypatch, save_as):
-    ui.open(write_kernels(tmp_path / "new.csv", ("Add", 1, 8)))
     write_kernels(tmp_path / "old/kernel_details.csv", ("Add", 1, 10))
+    ui.open(write_kernels(tmp_path / "new.csv", ("Add", 1, 8)))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "old"))
     view = compare_with("A folder on disk…")
     assert str(view.headline.why.shown).startswith("2 µs faster")

@@ -50,7 +50,7 @@ def test_every_command_and_an_error_are_in_chinese(new_window, tmp_path):
     ui = new_window()
     in_english = [way for way, _action in commands_of(ui.window) if not HAN.search(way.rpartition(" › ")[2])]
     titles = {way.rpartition(" › ")[2].removesuffix("…") for way in in_english}
-    assert titles <= {"English", "Host", "Step", "Block", "Roofline"}
+    assert titles <= {"English", "Host", "Step", "Stage", "Block", "Roofline"}
     (tmp_path / "empty.json").touch()
     (box,) = ui.open(tmp_path / "empty.json").window.findChildren(QMessageBox)
     assert all(map(HAN.search, (box.text(), box.buttons()[0].text())))

@@ -19,7 +19,7 @@ def headings(table):
 def test_docks_keep_their_names_and_findings_are_translated(ui):
     ui.open()
     assert all(dock.windowTitle().startswith(MARK) and dock.objectName().isascii() for dock in ui.view.docks)
-    assert [view.card.title[:1] for view in ui.view.findings.views] == [MARK] * 4
+    assert [view.card.title[:1] for view in ui.view.findings.views] == [MARK] * 5
 
 
 def test_operators_can_be_regrouped(ui):

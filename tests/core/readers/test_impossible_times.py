@@ -79,8 +79,10 @@ def test_an_unstamped_step_mark_moves_no_kernel_to_its_step(tmp_path):
 @pytest.mark.parametrize("timed", [[], [Task("MatMul", T, 10)]])
 def test_every_export_survives_untimed_kernels(tmp_path, cli, timed):
     path = write_table(tmp_path, [*timed, Task("MatMul", 0, 5), Task("MatMul", 0, 5)])
-    refused = ["graph-stats", "host", "memory", "memory-at-peak", "memory-by-step", "blocks", "instructions"]
-    refused += [] if timed else ["critical-path", "collectives", "ranks", "rank-steps", "stages", "experts"]
+    refused = ["graph-stats", "host", "memory", "memory-at-peak", "memory-by-step", "operations", "buffers", "passes"]
+    refused += ["blocks", "instructions", "memory-paths", "roofline", "source-lines"]
+    if not timed:
+        refused += ["critical-path", "structure", "collectives", "ranks", "rank-steps", "job-path", "stages", "experts"]
     for what in EXPORTS:
         assert cli("export", what, path, "-o", tmp_path / what)[0] == (2 if what in refused else 0)
     assert (tmp_path / "tasks").read_text().splitlines()[-1].startswith(f"{len(timed) + 1},MatMul,AI_CORE,,,,,,")

@@ -149,6 +149,7 @@ def neighbourhoods(folder: Path) -> None:
             times_s.append(time.perf_counter() - started)
         return 1000 * float(np.median(times_s))
 
+    application()  # for the fonts
     small, large = median_ms(1), median_ms(16)
     result("a neighbourhood, among 1M tasks", f"{large:.1f} ms", f"65,536 tasks: {small:.1f} ms", large / small, 1.5)
 

@@ -115,6 +115,7 @@ class ComparisonRequest:
         if self.base.run is not self.new.run and any(len(pick.run.part_names) > 1 for pick in picks):
             message = N_("This is {part} alone. Pick the other parts too, or use `npuscope compare`, which covers all.")
             comparison = replace(comparison, cautions=(Message(message, part=self.new.part), *comparison.cautions))
+        _too_slow_for_the_window = comparison.net_costs_ns, base_side.task_count, new_side.task_count
         return ComparedParts(parts, comparison)
 
 

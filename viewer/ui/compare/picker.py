@@ -13,6 +13,8 @@ from viewer.ui.compare.state import ComparisonState
 from viewer.ui.widgets.controls import faint_label, narrow_combo, row
 from viewer.ui.widgets.page_view import tooltip
 
+_MOST_STEPS_LISTED = 2000
+
 
 class SidePicker(QWidget):
     def __init__(self, state: ComparisonState, is_base: bool) -> None:
@@ -55,6 +57,7 @@ class SidePicker(QWidget):
         timings = [answer.comparison.base.timing, answer.comparison.new.timing] if answer else []
         have_steps = bool(timings) and are_steps_comparable(timings)
         self._steps = list(timings[0 if self._is_base else 1].steps) if have_steps else []
+        del self._steps[_MOST_STEPS_LISTED:]
         titles = (step_title(timings[0 if self._is_base else 1], step) for step in self._steps)
         _fill(self.step, [_("Mean step"), _("Whole run"), *titles])
         chosen = 2 + self._steps.index(pick.step) if pick.step in self._steps else 0

@@ -1,6 +1,8 @@
 """One side's steps as bars. A click or the space bar leaves a step out of the mean, or takes it back."""
 
 from dataclasses import replace
+from itertools import islice
+from math import ceil
 
 from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -34,7 +36,7 @@ class StepBars(QWidget):
     def bar_rect(self, place: int) -> QRectF:
         """The whole height in which the bar stands."""
         assert self._timing
-        width_px = min(_WIDEST_BAR_PX, (self.width() - 2 * _MARGIN_PX) / len(self._timing.steps))
+        width_px = min(_WIDEST_BAR_PX, max(1, self.width() - 2 * _MARGIN_PX) / len(self._timing.steps))
         return QRectF(_MARGIN_PX + place * width_px, _CAPTION_PX, width_px, _HEIGHT_PX - _CAPTION_PX - 4)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -46,7 +48,8 @@ class StepBars(QWidget):
             painter.setPen(QColor(theme().faint))
             painter.drawText(_MARGIN_PX, _CAPTION_PX - 5, spread_in_words(self._timing))
             fill = NEUTRAL_FILL if self._is_base else BUSY_FILL  # as in the headline
-            for place, (step, (begin_ns, end_ns)) in enumerate(self._timing.steps.items()):
+            one_a_pixel = islice(enumerate(self._timing.steps.items()), 0, None, ceil(1 / self.bar_rect(0).width()))
+            for place, (step, (begin_ns, end_ns)) in one_a_pixel:
                 bar = self.bar_rect(place)
                 bar.setTop(bar.bottom() - max(2, bar.height() * min(1, (end_ns - begin_ns) / self._tallest_ns)))
                 bar.setWidth(max(1, 0.85 * bar.width()))

@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--earlier", metavar="COMMAND", help="an earlier npuscope, to time on the same database")
     parser.add_argument("--msprof-analyze", metavar="COMMAND", help="that tool, to time on the same job")
     parser.add_argument(
-        "--folder", type=Path, default=Path(tempfile.gettempdir(), "npuscope-benchmarks"), help="for 4 GB of inputs"
+        "--folder", type=Path, default=Path(tempfile.gettempdir(), "npuscope-benchmarks"), help="for 5 GB of inputs"
     )
     arguments = parser.parse_args()
     os.environ |= {"NPUSCOPE_CACHE_DIR": str(arguments.folder / "cache"), "QT_QPA_PLATFORM": "offscreen"}

@@ -24,6 +24,7 @@ from viewer.core.workspace.source import Source
 from viewer.core.workspace.target import TaskKeys
 from viewer.ui.state.colouring import ColourBy
 from viewer.ui.timeline.overlays import label_of
+from viewer.ui.what_if.ranks import AppliedTo
 
 Key = Qt.Key
 FIXTURES = Path(__file__).with_name("saved-views")
@@ -194,6 +195,7 @@ def test_a_prediction_is_made_again(ui, diamond, save_as, new_window):
 def test_a_prediction_that_cannot_be_made_again_leaves_the_marks_on_its_run(ui, tmp_path, save_as, new_window):
     job, path = late_rank().write_kineto(tmp_path / "job"), save_as("view.npuscope")
     what_if = ui.open(job).trigger("What If…").bench.what_if_view
+    what_if.apply_to(AppliedTo.ALONE)
     what_if.changes.add(ScaleCommunication(0.5))
     ui.settle().click(what_if.compare_button)
     ui.state.viewport.put_mark(Mark((20_000, 40_000), "mine"))

@@ -19,8 +19,8 @@ def rounds(kind):
     return job
 
 
-def options_named(path):
-    answer = viewer.advise(viewer.load(path))
+def options_named(path, part=None):
+    answer = viewer.advise(viewer.load(path), part=part)
     (fix,) = (advice["fix"] for advice in answer["advice"] if advice["rule"] == "exposed_transfer")
     (coverage,) = (rule for rule in answer["coverage"] if rule["rule"] == "late_peer")
     return [option for option in OPTIONS if option in f"{fix} {coverage}"]
@@ -51,7 +51,7 @@ def test_a_higher_level_is_asked_only_of_level_0(tmp_path, level, expected):
     for info in rounds("allReduce").write_ascend(tmp_path).rglob("profiler_info_*.json"):
         rank = int(re.sub(r"\D", "", info.name))
         write_json(info, {"rank_id": rank, "config": {"experimental_config": {"_profiler_level": level}}})
-    assert ("Level1" in options_named(tmp_path)) == expected
+    assert ("Level1" in options_named(tmp_path, "rank0")) == expected
 
 
 def test_what_runs_beside_computing_is_asynchronous_already(tmp_path):

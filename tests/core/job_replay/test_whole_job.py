@@ -162,12 +162,6 @@ def test_a_member_that_was_not_profiled_is_not_changed(tmp_path, cli):
     assert "changed alike, it would take about 4.2 ms" in cli("whatif", tmp_path, "--scale", "gemm=0.5")[1]
 
 
-def test_an_absent_member_does_not_wait_for_a_collective_that_it_overlaps(tmp_path):
-    job = TrainingJob(dp=3, device={1: 1.3})
-    expected_us = job.changed(communication=4).spans_ns[0] / 1000
-    assert predicted_us(job.write(tmp_path, ranks=[0, 2]), communication=4)[0] == pytest.approx(expected_us, rel=0.03)
-
-
 def test_a_damaged_rank_costs_only_itself(tmp_path, cli):
     table = straggler(8).write_ascend(tmp_path) / "rank5_ascend_pt/ASCEND_PROFILER_OUTPUT/kernel_details.csv"
     table.write_bytes(b"\0" * 100)

@@ -39,7 +39,7 @@ class JobNetwork:
         self.arrival_ns = np.concatenate([rank.arrival_ns for rank in ranks])
         self.duration_ns = np.concatenate([rank.duration_ns for rank in ranks])
         self.meetings = meetings_of(cluster, self.duration_ns)
-        self.absent = absent_arrivals(cluster, self.meetings, ranks)
+        self.absent = absent_arrivals(cluster, self.meetings, self.arrival_ns, self.duration_ns)
 
     @staticmethod
     def from_summaries(cluster: Cluster) -> JobNetwork:

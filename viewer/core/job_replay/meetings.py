@@ -5,14 +5,12 @@ It goes by how long each member waited, never by the time on its clock.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from viewer.core.cluster.cluster import Cluster
-from viewer.core.model.arrays import NONE, Flags, Ints, groups, max_by, min_by, run_starts, sum_by
-from viewer.core.model.rank_paths import ORIGIN, RankPaths, arrival_node, end_node
+from viewer.core.model.arrays import NONE, Flags, Ints, gather, groups, max_by, min_by, run_starts, sum_by
 
 _CLOCK_ERROR_NS = 50_000
 
@@ -49,7 +47,7 @@ class AbsentArrivals:
     row: Ints
     """A member that is present."""
     after: Ints
-    """The row of that member's previous such collective, or NONE."""
+    """The row of that member's last such collective to end before, or NONE."""
 
 
 def meetings_of(cluster: Cluster, duration_ns: Ints) -> Meetings:
@@ -97,8 +95,8 @@ def _last_to_arrive_before(key: Ints, start_ns: Ints, end_ns: Ints) -> Ints:
     return last[len(key) :]
 
 
-def absent_arrivals(cluster: Cluster, meetings: Meetings, ranks: Sequence[RankPaths]) -> AbsentArrivals:
-    """Each comes as long after its previous collective as it did."""
+def absent_arrivals(cluster: Cluster, meetings: Meetings, arrival_ns: Ints, duration_ns: Ints) -> AbsentArrivals:
+    """Each comes as long after its previous collective as it did. The times are by row, on each member's own clock."""
     count, rows = len(meetings), np.flatnonzero(meetings.attends >= 0)
     meeting, early_ns = meetings.attends[rows], meetings.early_ns[rows]
     was_last = min_by(meeting, early_ns, count)[meeting] > 0
@@ -110,24 +108,13 @@ def absent_arrivals(cluster: Cluster, meetings: Meetings, ranks: Sequence[RankPa
     middle = order[firsts + sum_by(meeting, np.ones(len(rows), np.int64), count)[meeting[order[firsts]]] // 2]
     row = min_by(meeting, rows, count)[meeting[middle]]
     absent_early_ns = np.where(was_last[middle], 0, early_ns[middle])
+    came_ns = arrival_ns[row] + meetings.early_ns[row] - absent_early_ns
 
     member, after = cluster.matched.member, np.full(len(row), NONE)
-    shared = dict(groups(member[rows]))
+    end_ns, shared = arrival_ns + duration_ns, dict(groups(member[rows]))
     for one, places in groups(member[row]):
-        first = int(np.searchsorted(member, one))
-        previous = _previous_among(ranks[one], rows[shared[one]] - first)[row[places] - first]
-        after[places] = np.where(previous >= 0, first + previous, NONE)
+        own = rows[shared[one]]
+        own = own[np.argsort(end_ns[own], kind="stable")]
+        by_ns = np.minimum(came_ns[places], end_ns[row[places]] - 1)
+        after[places] = gather(own, np.searchsorted(end_ns[own], by_ns, "right") - 1, NONE)
     return AbsentArrivals(meeting[middle], absent_early_ns, row, after)
-
-
-def _previous_among(paths: RankPaths, among: Ints) -> Ints:
-    """By row: the last of these rows that its computing waited for, or NONE. One that it hid does not count."""
-    stretches, rows = paths.stretches, np.arange(len(paths.arrival_ns))
-    order = np.lexsort((-stretches.length_ns, -stretches.computing_ns, stretches.target))
-    busiest = order[run_starts(stretches.target[order])]
-    back = np.full(paths.node_count, ORIGIN)
-    back[stretches.target[busiest]], back[end_node(rows)] = stretches.source[busiest], arrival_node(rows)
-    back[end_node(among)] = end_node(among)
-    for _ in range(paths.node_count.bit_length()):
-        back = back[back]
-    return paths.rows_of(back[arrival_node(rows)])

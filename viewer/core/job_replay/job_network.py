@@ -42,23 +42,17 @@ class JobNetwork:
         self.absent = absent_arrivals(cluster, self.meetings, self.arrival_ns, self.duration_ns)
 
     @staticmethod
-    def from_summaries(cluster: Cluster) -> JobNetwork:
-        """It reads nothing more, and so knows neither kernels nor what overlaps a collective."""
-        rows, member = cluster.matched.rows, cluster.matched.member
-        bounds = np.searchsorted(member, np.arange(len(cluster.records) + 1)).tolist()
-        ranks = [
-            paths_from_summaries(rows.start_ns[start:stop], rows.duration_ns[start:stop], record.steps)
-            for record, start, stop in zip(cluster.records, bounds, bounds[1:], strict=False)
-        ]
-        return JobNetwork(cluster, ranks)
+    def of(cluster: Cluster, *, only_summaries: bool = False) -> JobNetwork:
+        """It reads nothing more. A rank whose timeline the cluster did not need goes by its summaries.
 
-    @staticmethod
-    def of(cluster: Cluster) -> JobNetwork:
-        """It reads nothing more. A rank whose timeline the cluster did not need goes by its summaries."""
+        With `only_summaries` every rank does, so that none knows kernels or what overlaps a collective.
+        """
         rows, member = cluster.matched.rows, cluster.matched.member
         bounds = np.searchsorted(member, np.arange(len(cluster.records) + 1)).tolist()
         ranks = [
-            record.paths or paths_from_summaries(rows.start_ns[start:stop], rows.duration_ns[start:stop], record.steps)
+            record.paths
+            if record.paths and not only_summaries
+            else paths_from_summaries(rows.start_ns[start:stop], rows.duration_ns[start:stop], record.steps)
             for record, start, stop in zip(cluster.records, bounds, bounds[1:], strict=False)
         ]
         return JobNetwork(cluster, ranks)

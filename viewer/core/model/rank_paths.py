@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints
 
 ORIGIN, FINISH, FIRST_ARRIVAL = 0, 1, 2
 """Nodes. Then come the arrival and the end of each collective in turn, and lastly any at which many paths meet."""
@@ -83,7 +83,3 @@ class RankPaths:
         if not np.array_equal(self.is_timed, peer.is_timed):
             return None
         return replace(self, stretches=peer.stretches, node_count=peer.node_count, begin_ns=peer.begin_ns)
-
-    def by_stretch(self, by_row: Floats, otherwise: float = 1) -> Floats:
-        """A value for each stretch: that of the collective to which it leads."""
-        return gather(by_row, self.rows_of(self.stretches.target), otherwise)

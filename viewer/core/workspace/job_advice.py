@@ -66,8 +66,10 @@ def faults_of_job(job: Job, cluster: Cluster, worker_options: WorkerOptions) -> 
         return None
     if sum(record.paths is not None for record in cluster.records) >= len(job.plan.parts):
         network = JobNetwork.of(cluster)
+    elif is_quick_to_read(job):
+        network = job_network(job, worker_options)
     else:
-        network = job_network(job, worker_options) if is_quick_to_read(job) else JobNetwork.from_summaries(cluster)
+        network = JobNetwork.of(cluster, only_summaries=True)
     return AdvisedJob(advise_on_faults(network))
 
 

@@ -17,6 +17,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
+from viewer.core.model.edits import Edit
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.whatif.changes import Change, Scenario
@@ -69,6 +70,8 @@ class Suggestion:
     """No fix could save more than the remedy does."""
     parts: tuple[str, ...] | None = None
     """The ranks on which to act, if that is not the one that gets the advice."""
+    edits: tuple[Edit, ...] = ()
+    """The changes to the kernel's source, to be made together."""
 
     @property
     def basis(self) -> str:

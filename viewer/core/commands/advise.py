@@ -7,7 +7,7 @@ from typing import Any
 
 from viewer.core.advice import advising
 from viewer.core.advice.advising import AdviceReport, RuleCoverage
-from viewer.core.advice.rule import AdviceContext
+from viewer.core.advice.rule import AdviceContext, Suggestion
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.devices import device_named
 from viewer.core.analysis.efficiency.rates import UserHints
@@ -73,7 +73,7 @@ def _document(
             str(_own_fault(analysed, cluster)),
         ),
         "advice": [
-            row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks), "sources": list(suggestion.sources)}
+            row | {"tasks": analysed.part.tasks.keys_of(suggestion.tasks)} | _in_the_source(suggestion)
             for row, suggestion in zip(
                 advice_table(advice_report, analysed.part.name).to_pylist(), suggestions, strict=True
             )
@@ -113,8 +113,8 @@ def _job_document(advised: AdvisedJob) -> dict[str, Any]:
         | {
             "part": None if advice.example is None else names[advice.example],
             "tasks": advised.shown[advice].task_keys if advice in advised.shown else [],
-            "sources": list(advice.suggestion.sources),
         }
+        | _in_the_source(advice.suggestion)
         for row, advice in zip(job_advice_table(report).to_pylist(), report.advice, strict=True)
     ]
     return {
@@ -128,6 +128,10 @@ def _job_document(advised: AdvisedJob) -> dict[str, Any]:
         "compiler_hints": [],
         "coverage": _coverage(report.coverage),
     }
+
+
+def _in_the_source(suggestion: Suggestion) -> dict[str, Any]:
+    return {"sources": list(suggestion.sources), "edits": [edit.as_json() for edit in suggestion.edits]}
 
 
 def _coverage(coverage: Sequence[RuleCoverage]) -> list[dict[str, Any]]:

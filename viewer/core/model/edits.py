@@ -1,0 +1,62 @@
+"""Changes to a kernel's source: which setting, where, and the Python to paste."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from viewer.core.model.program import Tile
+
+OptionValue = int | Mapping[int | str, int]
+"""A number, or a merge option's count for each key."""
+
+
+@dataclass(frozen=True)
+class TileChange:
+    before: Tile
+    after: Tile
+
+
+@dataclass(frozen=True)
+class OptionChange:
+    name: str
+    """Such as `cube_l1_reuse_setting`."""
+    before: OptionValue | None
+    """None if the kernel does not set it."""
+    after: OptionValue
+    """All of the new value, with whichever of the old keys stay."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    source: str
+    """`file:line` of `old`. Where that line is not known, the line of the first operator that the setting governs."""
+    old: str
+    """Today's setting, in numbers however the source spells it. Empty if `new` is a line to add above `source`."""
+    new: str
+    change: TileChange | OptionChange
+
+    def as_json(self) -> dict[str, str]:
+        return {"source": self.source, "old": self.old, "new": self.new}
+
+
+def tile_call(tile: Tile) -> str:
+    if tile.is_cube:
+        return f"pypto.set_cube_tile_shapes({tile})"
+    return f"pypto.set_vec_tile_shapes({', '.join(map(str, tile.shapes[0]))})"
+
+
+def tile_edit(source: str, before: Tile, after: Tile) -> Edit:
+    return Edit(source, tile_call(before), tile_call(after), TileChange(before, after))
+
+
+def option_edit(source: str, name: str, before: OptionValue | None, after: OptionValue) -> Edit:
+    """`source` is the line that sets the option or, if none does, a line of the kernel above which to set it."""
+    change = OptionChange(name, before, after)
+    if before is None:
+        return Edit(source, "", f"pypto.set_pass_options({name}={_literal(after)})", change)
+    return Edit(source, f"{name}={_literal(before)}", f"{name}={_literal(after)}", change)
+
+
+def _literal(value: OptionValue) -> str:
+    return str(value) if isinstance(value, int) else repr(dict(value)).replace("'", '"')

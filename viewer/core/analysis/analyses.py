@@ -18,6 +18,7 @@ from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
 from viewer.core.analysis.replay.pipes import pipe_network, scheduled_network
 from viewer.core.analysis.replay.profiles import profile_network
+from viewer.core.analysis.replay.schedulers import Schedulers, schedulers_of
 from viewer.core.analysis.replay.segments import PathSegments, segments_of
 from viewer.core.analysis.replay.streams import graph_launches
 from viewer.core.analysis.scope import TimeRange, scope_of
@@ -135,6 +136,10 @@ class Analyses:
     @cached_property
     def graph_network(self) -> GraphNetwork | None:
         return graph_network(self.part, self.dag, self.batches) if self._is_scheduled else None
+
+    @cached_property
+    def schedulers(self) -> Schedulers | None:
+        return schedulers_of(self.part, self.dag) if self.is_timed_graph else None
 
     @cached_property
     def network(self) -> Network | None:

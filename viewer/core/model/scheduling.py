@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from viewer.core.model.arrays import Ints
+from viewer.core.model.arrays import Flags, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,4 +16,5 @@ class Scheduling:
     scheduler: Ints
     start_ns: Ints
     end_ns: Ints
-    """These three have a row for each phase of a scheduler's work."""
+    is_dispatch: Flags
+    """These four have a row for each phase of a scheduler's work. One that does not dispatch tasks retires them."""

@@ -160,17 +160,21 @@ def _timeline(
 def _scheduling(timings: LaunchTimings, launch: Launch, lanes: tuple[Lane, ...], ident: Ints) -> Scheduling | None:
     submits = {span.submitted: span.end_ns for span in launch.activities if span.submitted is not None}
     phases = [
-        (span.scheduler, span.start_ns, span.end_ns)
+        (span.scheduler, span.start_ns, span.end_ns, "dispatch" in span.name)
         for span in launch.activities
         if span.scheduler is not None and span.name not in _IDLE_PHASES and span.end_ns >= span.start_ns
     ]
     if not (submits or phases):
         return None
     feeding = {core.lane: scheduler for core, scheduler in timings.schedulers.items()}
+    scheduler, start_ns, end_ns, is_dispatch = np.array(phases, np.int64).reshape(-1, 4).T.copy()
     return Scheduling(
         gather(as_column(list(submits.values())), find(as_column(list(submits)), ident), NO_TIME),
         np.array([feeding.get(lane, NONE) for lane in lanes], np.int64),
-        *np.array(phases, np.int64).reshape(-1, 3).T.copy(),
+        scheduler,
+        start_ns,
+        end_ns,
+        is_dispatch.astype(np.bool_),
     )
 
 

@@ -97,7 +97,9 @@ def test_problems_are_distinct_worst_first_and_never_unsized(exported):
 def test_experts_with_four_bit_weights(exported):
     name, op_type, time, inputs, _, *rest = kernel("128,512;32,512,256", "128,256", op_type="GroupedMatmul")
     grouped = name, op_type, time, inputs, "FLOAT16;INT4", *rest
-    assert "--group_count=32" in exported("problems", grouped)[0]["command"]
+    (problem,) = exported("problems", grouped)
+    assert (problem["group_count"], problem["command"]) == ("32", "")
+    assert any("has no kernel for" in note for note in exported.notes)
     size_bytes = 2 * 128 * 512 + 32 * 512 * 256 / 2 + 2 * 128 * 256
     assert float(exported("efficiency", grouped)[0]["gb_per_s"]) == pytest.approx(size_bytes / 10_000)
 

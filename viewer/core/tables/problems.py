@@ -14,6 +14,7 @@ from viewer.core.tables.columns import (
 )
 from viewer.core.tables.rates import LOST, TFLOPS, notes_on_the_device
 from viewer.core.tables.spec import PartTable, Request, Rows
+from viewer.core.tuner.catlass import tuner_steps
 from viewer.core.tuner.problems import notes_on_problems, problems_of
 
 
@@ -25,6 +26,7 @@ def _rows(request: Request) -> Rows:
     counts = np.array([len(problem.tasks) for problem in problems], np.int64)
     operations = np.array([matmul.operations for matmul in matmuls], np.float64)
     types = (part.tasks.op_type.take(problem.tasks).compact().values for problem in problems)
+    steps = [tuner_steps(matmul, request.efficiency.device) for matmul in matmuls]
     cells = {
         **{side: pa.array([getattr(matmul, side) for matmul in matmuls], pa.int64()) for side in "mnk"},
         **{name: pa.array([problem.operands[name] for problem in problems], pa.string()) for name in "ABC"},
@@ -36,7 +38,9 @@ def _rows(request: Request) -> Rows:
         "lost_ns": arrow.floats(np.array([problem.lost_ns for problem in problems]).round()).cast(pa.int64()),
         "tflops": arrow.floats((operations * counts / np.where(total_ns > 0, total_ns, np.nan) / 1e3).round(2)),
         "operators": pa.array([" ".join(sorted(names)) for names in types], pa.string()),
-        "command": pa.array([problem.command for problem in problems], pa.string()),
+        "command": pa.array([step.command for step in steps], pa.string()),
+        "build": pa.array([step.build for step in steps], pa.string()),
+        "search_space": pa.array([step.search_space for step in steps], pa.string()),
     }
     notes = [
         *notes_on_problems(part, request.efficiency, problems),
@@ -62,5 +66,7 @@ PROBLEMS = PartTable(
         TFLOPS,
         Column("operators", Message("Operators"), TEXT, Message("The types that compute it")),
         Column("command", Message("Command"), TEXT, Message("The command that tunes it")),
+        Column("build", Message("Build"), TEXT, Message("The command that builds the tuner with its kernels")),
+        Column("search_space", Message("Search space"), TEXT, Message("What to add to CATLASS before that build")),
     ),
 )

@@ -1,4 +1,4 @@
-"""The distinct matmuls of a trace, worst first, each with the command that tunes it."""
+"""The distinct matmuls of a trace, worst first."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from viewer.core.messages import N_
 from viewer.core.model.arrays import Ints, groups
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.tuner.catlass import tuner_steps
 from viewer.core.tuner.from_trace import operand_cell
 
 
@@ -25,15 +26,6 @@ class Problem:
     @property
     def operands(self) -> dict[str, str]:
         return {name: operand_cell(self.matmul, index) for index, name in enumerate("ABC")}
-
-    @property
-    def command(self) -> str:
-        """The tuner filters its kernels by an operand only if it is given both the type and the layout."""
-        sizes = [f"--{side}={getattr(self.matmul, side)}" for side in "mnk"]
-        filters = [f"--{name}={cell}" for name, cell in self.operands.items() if all(cell.split(":"))]
-        filters += [f"--group_count={self.matmul.group_count}"] if self.matmul.group_count else []
-        words = [f"{self.matmul.m}x{self.matmul.n}x{self.matmul.k}", *":".join(self.operands.values()).split(":")]
-        return " ".join(["mstuner_catlass", *sizes, *filters, f"--output={'_'.join(filter(None, words))}.csv"])
 
 
 def problems_of(part: Part, efficiency: Efficiency) -> list[Problem]:
@@ -62,6 +54,9 @@ def notes_on_problems(part: Part, efficiency: Efficiency, problems: list[Problem
     notes.add(NoteKind.MISSING, place, what, int(is_unsized[workloads.of_task].sum()))
     what = N_("the tuner takes no batch, so the command for a batched problem tunes one of its products")
     notes.add(NoteKind.ASSUMED, place, what, sum((problem.matmul.batch_count or 1) > 1 for problem in problems))
+    for problem in problems:
+        if caveat := tuner_steps(problem.matmul, efficiency.device).caveat:
+            notes.add(NoteKind.ASSUMED, place, caveat)
     if not problems and not is_unsized.any():
         notes.add(NoteKind.MISSING, place, N_("it has no matmul that runs as a kernel of its own"))
     return notes.notes

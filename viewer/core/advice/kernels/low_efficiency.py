@@ -8,13 +8,16 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.kernels.engines import LONG_NS, how_to_describe_kernels
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, needed
+from viewer.core.analysis.efficiency.devices import Device
 from viewer.core.analysis.efficiency.rates import Efficiency
+from viewer.core.analysis.kernels.matmuls import Matmul
 from viewer.core.analysis.prose import sentences
 from viewer.core.errors import as_message
 from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.traits import Trait
+from viewer.core.tuner.catlass import tuner_steps
 from viewer.core.tuner.lookup import TunedMatmul, tuned_problems
 from viewer.core.tuner.printing import catlass_types, configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
@@ -94,14 +97,22 @@ def _to_the_roofline(context: AdviceContext, efficiency: Efficiency, problems: l
         if context.hints.device
         else N_("they run at the roofline of {device}, the slowest device that fits the profile")
     )
-    how = Message(
-        "Tune the tiling with mstuner_catlass. Problems to Tune, or export tuner --problems, gives the commands."
-    )
     return Suggestion(
         cause,
-        Fix(Message("Tune the tiling of the {size} matmul", size=problems[0].matmul.size), how, problems[0].command),
+        _how_to_tune(problems[0].matmul, efficiency.device),
         [Scaling(problem.tasks, share) for problem, share in zip(problems, shares, strict=True)],
         Message(remedy, device=efficiency.device.name),
         tasks,
         is_estimated=True,
     )
+
+
+def _how_to_tune(matmul: Matmul, device: Device) -> Fix:
+    action, steps = Message("Tune the tiling of the {size} matmul", size=matmul.size), tuner_steps(matmul, device)
+    if not steps.command:
+        return Fix(action, Message("CATLASS's tuner has no kernel for it, so try other tilings or layouts by hand."))
+    how = Message(
+        "In a checkout of CATLASS, this builds its tuner with the right kernels and runs it. "
+        "Problems to Tune, or export tuner --problems, has the same for every matmul."
+    )
+    return Fix(action, how, steps.script)

@@ -30,6 +30,7 @@ class Matmul:
     is_output_fractal: bool = False
     group_count: int | None = None
     """Set where experts share out the rows of A among several B; or, in their weight gradient, k among several C."""
+    is_grouped_by_k: bool = False
 
     @property
     def size(self) -> str:
@@ -74,7 +75,8 @@ def _describe(inputs: tuple[str, str, str], outputs: tuple[str, str, str], bias_
             layouts = _layout(a, is_a_turned), _layout(b, is_b_turned)
             size_bytes = sum(sizes) if all(sizes) else 0
             batch_count, group_count = _batches_and_groups(a, b, c)
-            return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, bool(c.padding), group_count)
+            by_k = bool(group_count) and len(c.shape) > 2
+            return Matmul(unsized.dtypes, m, n, k, batch_count, layouts, size_bytes, bool(c.padding), group_count, by_k)
     return unsized
 
 

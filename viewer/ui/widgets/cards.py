@@ -20,6 +20,7 @@ _BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_|=(?=\S{20})")
 _DASH_OF_A_FLAG = re.compile(r"-(?=[-\w])")
 _MAY_BREAK, _NO_BREAK = "\u200b", "\u2060"
 _NARROWEST_BUTTON_PX = 40
+_MOST_CODE_LINES = 14
 
 
 class _CardCommand(Enum):
@@ -29,6 +30,14 @@ class _CardCommand(Enum):
 def _unbroken(word: str) -> str:
     """Chinese may wrap between any two characters."""
     return word if word.isascii() else _NO_BREAK.join(word)
+
+
+def _abridged(code: str) -> str:
+    """Of a long script, only the last line, which is the one that the others prepare for."""
+    *earlier, last = code.split("\n")
+    if len(earlier) < _MOST_CODE_LINES:
+        return code
+    return _("# {count} lines come first; Copy takes them all").format(count=len(earlier)) + "\n" + last
 
 
 class CardView(QFrame):
@@ -71,7 +80,8 @@ class CardView(QFrame):
         for label, text in zip((self.title, self.gain, self.cause, self.detail), texts, strict=True):
             label.show_text(text)
             label.setVisible(bool(text))
-        self.code.setText(_DASH_OF_A_FLAG.sub(f"-{_NO_BREAK}", _BREAKABLE.sub(rf"\g<0>{_MAY_BREAK}", card.code)))
+        code = _BREAKABLE.sub(rf"\g<0>{_MAY_BREAK}", _abridged(card.code))
+        self.code.setText(_DASH_OF_A_FLAG.sub(f"-{_NO_BREAK}", code))
         self.code.setVisible(bool(card.code))
         titles = [title for title, _destination in card.buttons] + ([_("Copy")] if card.code else [])
         if titles != list(self.buttons):

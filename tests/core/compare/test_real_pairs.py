@@ -11,7 +11,7 @@ def test_a_tile_that_the_file_stamps_wrongly_is_seen_to_change(samples):
     changed = [
         (row["name"], row["base"], row["new"]) for row in comparison["graph"]["tiles"] if row["base"] != row["new"]
     ]
-    assert changed == [("qk", ["[64], [128], [64]"], ["[128], [128], [128]"])]
+    assert changed == [("qk", ["[64, 64], [128, 128], [64, 64]"], ["[128, 128], [128, 128], [128, 128]"])]
 
 
 def test_the_last_step_of_a_run_that_waits_for_its_loader_is_as_long_as_the_others(samples):

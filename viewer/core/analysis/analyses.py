@@ -35,6 +35,8 @@ from viewer.core.analysis.task_graph.floors import CoreLoad, DependencyFloor, co
 from viewer.core.analysis.task_graph.graph_stats import GraphStats, graph_stats
 from viewer.core.analysis.task_graph.reach import Reach
 from viewer.core.analysis.task_graph.regions import LoopIndexes, loop_indexes
+from viewer.core.analysis.tiling.lines import TiledLine, tiled_lines
+from viewer.core.analysis.tiling.settings import TileSetting, tile_settings
 from viewer.core.analysis.waiting.hold_ups import HoldUps
 from viewer.core.analysis.waiting.idle_cores import IdleCause, idle_causes
 from viewer.core.analysis.waiting.waits import Waits, ready_counters, waits_of
@@ -173,6 +175,15 @@ class Analyses:
     @cached_property
     def loop_indexes(self) -> LoopIndexes | None:
         return loop_indexes(self.part.program, self.part.calls) if self.part.program and self.part.calls else None
+
+    @cached_property
+    def tiled_lines(self) -> list[TiledLine]:
+        return tiled_lines(self.part, self.buffer_uses)
+
+    @cached_property
+    def tile_settings(self) -> list[TileSetting]:
+        """As far as the run alone tells them, without the kernel's source."""
+        return tile_settings(self.tiled_lines)
 
     @cached_property
     def bounds(self) -> Bounds | None:

@@ -5,12 +5,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.checks.findings import Finding, Races
 from viewer.core.compare.matching import RowNames
 from viewer.core.compare.side import Side
 from viewer.core.model.columns import Text
-from viewer.core.model.program import Operator, Tile
+from viewer.core.model.program import Tile
 
 
 class GraphFigure(Enum):
@@ -38,7 +37,7 @@ class FigureChange:
 
 
 @dataclass(frozen=True)
-class TileChange:
+class ComparedTiles:
     """The settings of one row of operators, on one kind of core. They may be the same on both sides."""
 
     name: str
@@ -50,7 +49,7 @@ class TileChange:
 @dataclass(frozen=True)
 class GraphChanges:
     figures: tuple[FigureChange, ...]
-    tiles: tuple[TileChange, ...]
+    tiles: tuple[ComparedTiles, ...]
     came: tuple[Finding, ...]
     went: tuple[Finding, ...]
     """Of the new run, and of the base."""
@@ -62,7 +61,7 @@ def graph_changes(base: Side, new: Side, rows: RowNames) -> GraphChanges:
     before, after = dict(_figures(base)), dict(_figures(new))
     figures = [FigureChange(*key, before.get(key), after.get(key)) for key in before | after]
     old_tiles, new_tiles = _tiles(base, rows[0]), _tiles(new, rows[1])
-    tiles = [TileChange(*key, old_tiles.get(key, ()), new_tiles.get(key, ())) for key in old_tiles | new_tiles]
+    tiles = [ComparedTiles(*key, old_tiles.get(key, ()), new_tiles.get(key, ())) for key in old_tiles | new_tiles]
     old_report, new_report = base.report(), new.report()
     old_findings = [(_identity(finding, rows[0]), finding) for finding in old_report.findings]
     new_findings = [(_identity(finding, rows[1]), finding) for finding in new_report.findings]
@@ -97,32 +96,11 @@ def _figures(side: Side) -> Iterator[tuple[tuple[GraphFigure, str], float]]:
 
 
 def _tiles(side: Side, row_of_task: Text) -> dict[tuple[str, bool], tuple[Tile, ...]]:
-    program = side.part.program
-    if program is None:
-        return {}
-    shaped: dict[tuple[str, Tile], list[Operator]] = {}
-    for task in number_by_first_use(row_of_task.ids, program.call_of_task)[1].tolist():
-        for operator in leaf.operators if (leaf := program.leaf(task)) else ():
-            if operator.tile:
-                shaped.setdefault((row_of_task[task], operator.tile), []).append(operator)
     tiles: dict[tuple[str, bool], set[Tile]] = {}
-    for (row, tile), operators in shaped.items():
-        tiles.setdefault((row, tile.is_cube), set()).add(_as_used(tile, operators) if tile.is_cube else tile)
+    for setting in side.analyses.tile_settings:
+        for row in row_of_task.take(setting.tasks).compact().values:
+            tiles.setdefault((row, setting.is_cube), set()).add(setting.tile)
     return {key: tuple(sorted(settings)) for key, settings in tiles.items()}
-
-
-def _as_used(stamped: Tile, matmuls: list[Operator]) -> Tile:
-    """The m, k and n of the largest operands, where they contradict the setting.
-
-    PyPTO may stamp a matmul with the tile of a later one.
-    """
-    operands = ({tensor.memory: tensor.shape for tensor in matmul.inputs} for matmul in matmuls)
-    pairs = [(shapes.get("L0A", ()), shapes.get("L0B", ())) for shapes in operands]
-    sizes = [(*left, right[1]) for left, right in pairs if len(left) == len(right) == 2]
-    if not sizes:
-        return stamped
-    used = tuple((max(side),) for side in zip(*sizes, strict=True))
-    return stamped if used == tuple(side[:1] for side in stamped.shapes) else Tile(True, used)
 
 
 def _identity(finding: Finding, row_of_task: Text) -> Hashable:

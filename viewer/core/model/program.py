@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
 from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
-from viewer.core.model.arrays import Flags, Ints
-from viewer.core.model.columns import Ragged, Text
+import numpy as np
+
+from viewer.core.model.arrays import Flags, Ints, distinct
+from viewer.core.model.columns import Ragged, Text, take_rows
 
 DEVICE_MEMORY = "DDR"
 
@@ -26,6 +30,13 @@ class Tensor:
     dtype: str
     element_bits: int
     memory: str
+    allocation: int
+    """Tensors with one allocation share their bytes, as a result that is made in place does. NONE if not known."""
+
+    @property
+    def storage(self) -> tuple[int, int]:
+        """What it has in common with the tensors that share its bytes, and with no others."""
+        return (self.allocation, 0) if self.allocation >= 0 else (self.allocation, self.magic)
 
     @property
     def size_bytes(self) -> int:
@@ -42,6 +53,43 @@ class Tile:
     def __str__(self) -> str:
         return ", ".join(str(list(shape)) for shape in self.shapes)
 
+    @staticmethod
+    def of_sides(is_cube: bool, sides: Sequence[int]) -> Tile:
+        """A cube tile that is made so is the same in L1 as in L0."""
+        return Tile(is_cube, tuple((side, side) for side in sides) if is_cube else (tuple(sides),))
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """A vector tile's shape, or a cube tile's m, k and n in L0."""
+        return tuple(shape[0] for shape in self.shapes) if self.is_cube else self.shapes[0]
+
+
+class TileRole(IntEnum):
+    """What an operator does with a tile, which decides how its operands grow with it."""
+
+    NONE = 0
+    """It moves data or synchronises."""
+    MATMUL = auto()
+    ACCUMULATE = auto()
+    """A matmul that adds to an earlier one's result."""
+    ELEMENTWISE = auto()
+    PAIR = auto()
+    """It combines two tiles of an axis that is being reduced."""
+    REDUCE_LAST = auto()
+    REDUCE_OTHER = auto()
+    TRANSPOSE = auto()
+    WHOLE_AXIS = auto()
+    """It sorts, gathers or scatters along an axis, and has its own rules for cutting that."""
+
+
+class Release(Enum):
+    """Which PyPTO compiled a program, as far as its fields tell."""
+
+    UNKNOWN = auto()
+    V0_1 = auto()
+    V0_2 = auto()
+    LATER = auto()
+
 
 class Operator(NamedTuple):
     magic: int
@@ -52,7 +100,10 @@ class Operator(NamedTuple):
     outputs: tuple[Tensor, ...]
     source: str
     """`file:line`, or empty."""
-    tile: Tile | None
+    label: str
+    stamp: Tile | None
+    """The tile that the file gives. It is the last one set in the loop body, and so may be a later operator's."""
+    role: TileRole
     is_matmul: bool
     is_move: bool
     """It copies, views or allocates, and computes nothing."""
@@ -69,9 +120,11 @@ class TensorColumns:
     dtype: Text
     element_bits: Ints
     memory: Text
+    allocation: Ints
 
     def tolist(self) -> list[Tensor]:
-        before, after = (self.magic, self.raw_magic, self.name), (self.dtype, self.element_bits, self.memory)
+        before = self.magic, self.raw_magic, self.name
+        after = self.dtype, self.element_bits, self.memory, self.allocation
         shapes = map(tuple, self.shape.tolist())
         return list(map(Tensor, *(each.tolist() for each in before), shapes, *(each.tolist() for each in after)))
 
@@ -87,8 +140,10 @@ class OperatorColumns:
     outputs: Ragged
     """Both are rows of the leaf's tensors, and NONE for a tensor that it does not list."""
     source: Text
-    tile: Ints
-    """A place in the leaf's `tile_settings`, or NONE."""
+    label: Text
+    stamp: Ints
+    """A place in the leaf's `stamps`, or NONE."""
+    role: Ints
     is_matmul: Flags
     is_move: Flags
 
@@ -100,16 +155,22 @@ class Leaf:
     name: str
     tensors: TensorColumns
     columns: OperatorColumns
-    tile_settings: tuple[Tile, ...]
+    stamps: tuple[Tile, ...]
     boundary: tuple[int, ...]
     """The magic that stands here for each operand of a call. A shared leaf names only its first caller's tensors."""
 
     @cached_property
     def operators(self) -> tuple[Operator, ...]:
         """In scheduled order. They are made on demand, as a large program has millions."""
-        code, tensors, tiles = self.columns, self.tensors.tolist(), (*self.tile_settings, None)
+        return self.operators_at(np.arange(len(self.columns.magic)))
+
+    def operators_at(self, rows: Ints) -> tuple[Operator, ...]:
+        code, stamps = take_rows(self.columns, rows), (*self.stamps, None)
+        used = distinct(np.concatenate([code.inputs.values, code.outputs.values]))
+        used = used[used >= 0]
+        tensors = dict(zip(used.tolist(), take_rows(self.tensors, used).tolist(), strict=True))
         operands = (
-            [tuple([tensors[row] for row in rows if row >= 0]) for rows in column.tolist()]
+            [tuple([tensors[row] for row in listed if row >= 0]) for listed in column.tolist()]
             for column in (code.inputs, code.outputs)
         )
         return tuple(
@@ -118,7 +179,9 @@ class Leaf:
                 *(column.tolist() for column in (code.magic, code.opcode, code.latency)),
                 *operands,
                 code.source.tolist(),
-                map(tiles.__getitem__, code.tile.tolist()),
+                code.label.tolist(),
+                map(stamps.__getitem__, code.stamp.tolist()),
+                map(TileRole, code.role.tolist()),
                 code.is_matmul.tolist(),
                 code.is_move.tolist(),
             )
@@ -126,7 +189,7 @@ class Leaf:
 
     @property
     def tiles(self) -> set[Tile]:
-        return set(self.tile_settings)
+        return set(self.stamps)
 
     def touches(self, is_wanted: Flags) -> Flags:
         """Which operators read or write one of these tensors."""
@@ -143,6 +206,8 @@ class Region:
     offset: tuple[Expression, ...]
     shape: tuple[Expression, ...]
     raw_shape: tuple[int, ...]
+    corner: tuple[int, ...]
+    """A number for each side of `offset`, even one that is no arithmetic. In a root, equal ones are written alike."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +241,7 @@ class Program:
     leaves: tuple[Leaf, ...]
     call_of_task: Ints
     """A place in `calls` for each task; NONE for hubs and for tasks that the program does not hold."""
+    release: Release = Release.UNKNOWN
 
     def call(self, task: int) -> Call | None:
         place = int(self.call_of_task[task])

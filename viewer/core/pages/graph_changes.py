@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from viewer.core import units
 from viewer.core.checks.findings import Finding, Races
-from viewer.core.compare.graphs import FigureChange, GraphChanges, GraphFigure, TileChange
+from viewer.core.compare.graphs import ComparedTiles, FigureChange, GraphChanges, GraphFigure
 from viewer.core.messages import N_, _
 from viewer.core.model.program import Tile
 from viewer.core.pages.page import Page
@@ -56,7 +56,7 @@ def _figure_row(change: FigureChange) -> tuple[object, ...]:
     return _(title).format(core_type=change.core_type), base, faint(new) if base == new else bold(new)
 
 
-def _tile_row(change: TileChange) -> tuple[object, ...]:
+def _tile_row(change: ComparedTiles) -> tuple[object, ...]:
     def listed(tiles: Sequence[Tile]) -> object:
         return join(*tiles, separator="; ") or "–"
 

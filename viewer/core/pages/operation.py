@@ -9,6 +9,7 @@ from viewer.core.analysis.lookup.touches import key_of
 from viewer.core.analysis.pipes.conflicts import ByteTouch, touches_of
 from viewer.core.analysis.pipes.waits import sync_between, sync_name
 from viewer.core.analysis.scope import TimeRange
+from viewer.core.analysis.tiling.settings import tiles_of_operator
 from viewer.core.messages import _
 from viewer.core.model.arrays import NONE, Ints, largest
 from viewer.core.model.inside import PIPE_TITLES, KernelInside
@@ -46,6 +47,7 @@ def write_operation(page: Page, kernel: AnalysedKernel, task: int) -> None:
         page.paragraph(evidence.finding(finding))
     pipes = dict.fromkeys([int(code.from_pipe[row]), int(code.to_pipe[row])])
     cycles = join(bold(units.cycles(int(code.cycles[row]))), " ", faint(_("estimated by the compiler")))
+    tiles = tiles_of_operator(kernel.outer.analyses.tile_settings, kernel.place, operator) if operator else []
     page.values(
         [
             (_("Duration"), cycles if code.cycles[row] >= 0 else faint(_("the compiler gives no estimate"))),
@@ -53,7 +55,7 @@ def write_operation(page: Page, kernel: AnalysedKernel, task: int) -> None:
             *(_timing(kernel, task) if inside.is_scheduled else []),
             (_("Source"), evidence.source(code.source[row])),
             (_("Spill"), _("It copies a tensor out to make room, or back in.") if code.is_spill[row] else None),
-            *([tile_row(operator.tile)] if operator and operator.tile else []),
+            *map(tile_row, tiles),
         ]
     )
     if place := place_of_task(kernel.part, task):

@@ -1,8 +1,9 @@
 """Tensors, and the settings of a task."""
 
 from viewer.core.analysis.lookup.touches import TensorKey, Touch, touches_of, users_of
+from viewer.core.analysis.tiling.settings import TileSetting, settings_of_task
 from viewer.core.graph.folding import instance_title
-from viewer.core.messages import _
+from viewer.core.messages import _, ngettext
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import Tile
 from viewer.core.pages.evidence import Evidence, and_more
@@ -57,14 +58,22 @@ def write_operands(page: Page, evidence: Evidence, task: int) -> None:
 
 def write_settings(page: Page, evidence: Evidence, task: int) -> None:
     """What a tuner changes."""
-    calls, leaf = evidence.part.calls, evidence.part.program and evidence.part.program.leaf(task)
-    rows = [tile_row(tile) for tile in sorted(leaf.tiles, reverse=True)] if leaf else []
+    calls, rows = evidence.part.calls, []
+    for setting in settings_of_task(evidence.analyses.tile_settings, task):
+        rows.append(tile_row(setting.tile))
+        rows.append((_("Tiled shape"), join(" × ".join(map(str, setting.extent)), " ", faint(_merging(setting)))))
     for group in calls.merge_groups(task) if calls else ():
         count = "" if group.subgraph_count is None else f", subGraphCount {group.subgraph_count:,}"
         rows.append(("hashOrder", join(group.hash_order, count, " ", faint(group.setting))))
     if rows:
         page.heading(_("Settings"))
         page.values(rows)
+
+
+def _merging(setting: TileSetting) -> str:
+    tiles = ngettext("{count:,} tile", "{count:,} tiles", setting.tile_count).format(count=setting.tile_count)
+    count = len(setting.tasks)
+    return ngettext("{tiles} in {count:,} task", "{tiles} in {count:,} tasks", count).format(tiles=tiles, count=count)
 
 
 def tile_row(tile: Tile) -> tuple[str, RichText]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -58,6 +58,20 @@ def find_source(line: SourceLine, run_folder: Path, source_folder: Path | None) 
         yield from below(nearby)
 
     return next(filter(os.path.isfile, candidates()), None)
+
+
+def source_reader(run_folder: Path, source_folder: Path | None = None) -> Callable[[str], str | None]:
+    """A function that gives the text of a file that a run names, or None if it cannot be read whole."""
+
+    def read(file: str) -> str | None:
+        line = SourceLine.of(f"{file}:1")
+        if path := line and find_source(line, run_folder.resolve(), source_folder):
+            with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as stream:
+                text = stream.read(_LARGEST_BYTES + 1)
+                return text if len(text) <= _LARGEST_BYTES else None
+        return None
+
+    return read
 
 
 def excerpt_of(line: SourceLine, path: Path) -> Excerpt | None:

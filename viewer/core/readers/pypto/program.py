@@ -9,7 +9,7 @@ import numpy as np
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, number_rows
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.program import Call, Program, Region, Root, Tensor
+from viewer.core.model.program import Call, Program, Region, Release, Root, Tensor
 from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto import program_json as stored
@@ -90,13 +90,26 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
         numbers, firsts = number_rows(topology.root_hash, topology.opmagic)
         keys = zip(topology.root_hash[firsts].tolist(), topology.opmagic[firsts].tolist(), strict=True)
         call_of_task = np.array([call_numbers.get(key, NONE) for key in keys], np.int64)[numbers]
-    return Program(tuple(models), tuple(calls), tuple(map(read_leaf, leaves)), call_of_task)
+    return Program(tuple(models), tuple(calls), tuple(map(read_leaf, leaves)), call_of_task, _release(functions))
+
+
+def _release(functions: list[stored.Function]) -> Release:
+    """No file states its version, but each function lists the pass options of its day."""
+    for function in functions[:1]:
+        if function.partition_algorithm is not None:
+            return Release.LATER
+        if function.vec_nbuffer_mode is not None:
+            return Release.V0_1
+        if function.partition_upper_bound is not None:
+            return Release.V0_2
+    return Release.UNKNOWN
 
 
 class _Tensors:
     def __init__(self, function: stored.Function) -> None:
         self._raw_shapes = {raw.rawmagic: raw.rawshape for raw in function.rawtensors}
         self._by_magic = {tensor.magic: tensor for tensor in tensor_columns(function).tolist()}
+        self.corners: dict[bytes, int] = {}
 
     def of(self, magics: Iterable[int]) -> tuple[Tensor, ...]:
         return tuple(filter(None, map(self._by_magic.get, magics)))
@@ -110,14 +123,14 @@ def _regions(
 ) -> tuple[Region, ...]:
     magics = call.ioperands + call.ooperands
     operands = tensors.of(magics)
-    boxes = boxes_of(call.attr, len(magics), loop.itername if loop else "")
+    boxes = boxes_of(call.attr, len(magics), loop.itername if loop else "", tensors.corners)
     if boxes is None or len(operands) != len(magics):
         return ()
     regions = []
-    for place, (tensor, (offset, shape)) in enumerate(zip(operands, boxes, strict=True)):
+    for place, (tensor, (offset, shape, corner)) in enumerate(zip(operands, boxes, strict=True)):
         writes = place >= len(call.ioperands)
         atomic = writes and leaf is not None and _adds_atomically(leaf, tensor.raw_magic)
-        regions.append(Region(tensor, writes, atomic, offset, shape, tensors.raw_shape(tensor)))
+        regions.append(Region(tensor, writes, atomic, offset, shape, tensors.raw_shape(tensor), corner))
     return tuple(regions)
 
 

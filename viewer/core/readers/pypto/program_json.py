@@ -146,6 +146,9 @@ class Function(msgspec.Struct):
     programs: list[int] = []
     topo: Topo | None = None
     dynamic: Loop | None = None
+    vec_nbuffer_mode: Any = msgspec.field(default=None, name="_vec_nbuffer_mode")
+    partition_upper_bound: Any = msgspec.field(default=None, name="_sg_pg_upperbound")
+    partition_algorithm: Any = msgspec.field(default=None, name="_sg_partition_algorithm")
 
     @property
     def name(self) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 
 from viewer.core.model.arrays import NONE, Ints, no_rows, offsets_of
 from viewer.core.model.columns import Ragged, Text
-from viewer.core.model.program import Leaf, OperatorColumns, TensorColumns, Tile
+from viewer.core.model.program import Leaf, OperatorColumns, TensorColumns, Tile, TileRole
 from viewer.core.progress import checkpoint
 from viewer.core.readers.pypto import program_json as stored
-from viewer.core.readers.pypto.tiles import tiles_in
+from viewer.core.readers.pypto.tiles import role_of, tiles_in
 
 _is_move = lru_cache(maxsize=1024)(re.compile("COPY|_TO_|VIEW|ASSEMBLE|RESHAPE|ALLOC").search)
 _UNLISTED = stored.RawTensor(NONE)
@@ -31,6 +31,7 @@ def tensor_columns(function: stored.Function) -> TensorColumns:
         dtype=Text.of([name for name, _bits in types]),
         element_bits=_ints([bits for _name, bits in types]),
         memory=Text.of([stored.MEMORIES.get(tensor.memory, "") for tensor in tensors]),
+        allocation=_ints([tensor.mem_id if 0 <= tensor.mem_id < 1 << 48 else NONE for tensor in tensors]),
     )
 
 
@@ -44,6 +45,7 @@ def read_leaf(function: stored.Function) -> Leaf:
         return Ragged(offsets_of(np.fromiter(map(len, magics), np.int64, len(magics))), found)
 
     opcode = Text.of([op.opcode for op in operations])
+    role = np.array(list(map(role_of, opcode.values)), np.int8)[opcode.ids]
     columns = OperatorColumns(
         magic=_ints([op.opmagic for op in operations]),
         opcode=opcode,
@@ -51,16 +53,18 @@ def read_leaf(function: stored.Function) -> Leaf:
         inputs=rows([op.ioperands for op in operations]),
         outputs=rows([op.ooperands for op in operations]),
         source=Text.of([op.source if op.file or op.semantic_label else "" for op in operations]),
-        tile=no_rows(),
-        is_matmul=opcode.where(lambda name: name.startswith("A_MUL")),
+        label=Text.of([op.label.label if op.semantic_label else "" for op in operations]),
+        stamp=no_rows(),
+        role=role,
+        is_matmul=(role == TileRole.MATMUL) | (role == TileRole.ACCUMULATE),
         is_move=opcode.where(_is_move),
     )
-    return _with_tiles(Leaf(function.name, tensors, columns, (), tuple(function.boundary)), operations)
+    return _with_stamps(Leaf(function.name, tensors, columns, (), tuple(function.boundary)), operations)
 
 
-def _with_tiles(leaf: Leaf, operations: Sequence[stored.Operation]) -> Leaf:
+def _with_stamps(leaf: Leaf, operations: Sequence[stored.Operation]) -> Leaf:
     """Of the settings that were in force, a matmul is shaped by the cube's, and what touches UB by the vector's."""
-    on_cube = leaf.columns.opcode.where(lambda name: name.startswith(("A_MUL", "AT_MUL")))
+    on_cube = leaf.columns.is_matmul
     on_vector = leaf.touches(leaf.tensors.memory.equals("UB")) & ~on_cube
     tile, places = np.full(len(operations), NONE, np.int32), dict[Tile, int]()
     for kind, is_shaped in enumerate((on_cube, on_vector)):
@@ -69,7 +73,7 @@ def _with_tiles(leaf: Leaf, operations: Sequence[stored.Operation]) -> Leaf:
         tiles = {text: tiles_in(text)[kind] for text in dict.fromkeys(texts)}
         place_of = {text: places.setdefault(each, len(places)) if each else NONE for text, each in tiles.items()}
         tile[is_shaped] = [place_of[text] for text in texts]
-    return replace(leaf, columns=replace(leaf.columns, tile=tile), tile_settings=tuple(places))
+    return replace(leaf, columns=replace(leaf.columns, stamp=tile), stamps=tuple(places))
 
 
 def _ints(values: list[int]) -> Ints:

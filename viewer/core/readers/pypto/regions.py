@@ -11,12 +11,12 @@ _CONSTANT, _SYMBOL, _OPERATION = 0, 1, 2
 _OPERATORS = {3: "+", 4: "-", 5: "*", 6: "/", 7: "%"}
 _MAX_TERMS = 200
 
-Box = tuple[tuple[Expression, ...], tuple[Expression, ...]]
-"""Offset and shape."""
+Box = tuple[tuple[Expression, ...], tuple[Expression, ...], tuple[int, ...]]
+"""Offset, shape and corner, as in a `Region`."""
 
 
-def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str) -> list[Box] | None:
-    """The boxes that an attribute gives, or None if it is not laid out as expected."""
+def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str, corners: dict[bytes, int]) -> list[Box] | None:
+    """The boxes that an attribute gives, or None if it is not laid out as expected. `corners` numbers the offsets."""
     items = msgspec.json.decode(attr)
     boxes, place = [], 2
     try:
@@ -27,7 +27,8 @@ def boxes_of(attr: msgspec.Raw, operand_count: int, index_name: str) -> list[Box
             if spare or rank < 0 or len(sides) != 2 * rank or items[1] < operand_count or not all(map(_is_item, sides)):
                 return None
             terms = [expression(item, index_name) for item in sides]
-            boxes.append((tuple(terms[:rank]), tuple(terms[rank:])))
+            corner = [corners.setdefault(msgspec.json.encode(item), len(corners)) for item in sides[:rank]]
+            boxes.append((tuple(terms[:rank]), tuple(terms[rank:]), tuple(corner)))
             place += 1 + length
     except (TypeError, LookupError):
         return None

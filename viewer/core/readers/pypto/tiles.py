@@ -1,12 +1,23 @@
-"""The tile settings in `program.json`. Every operator carries all that were in force, whether or not they shaped it."""
+"""Tiles in `program.json`: the settings that an operator is stamped with, and what its opcode does with a tile."""
 
+import re
 from functools import lru_cache
 
 import msgspec
 
-from viewer.core.model.program import Tile
+from viewer.core.model.program import Tile, TileRole
 
 _CUBE_WORDS = 14
+_ROLES = {
+    r"A[tT]?_MULACC_.*": TileRole.ACCUMULATE,
+    r"A[tT]?_MUL.*": TileRole.MATMUL,
+    r"PAIR.*": TileRole.PAIR,
+    r"ROW.*LINE": TileRole.REDUCE_OTHER,
+    r"ROW.*": TileRole.REDUCE_LAST,
+    r"TRANSPOSE_.*": TileRole.TRANSPOSE,
+    r".*SORT.*|TOPK.*|EXTRACT.*|GATHER.*|SCATTER.*|INDEX_.*|ONEHOT|CUM_.*|COMP_SWAP|MERGE": TileRole.WHOLE_AXIS,
+    r"(.*COPY(?!SIGN)|.*_TO_|VIEW|ASSEMBLE|RESHAPE|.*ALLOC|.*SYNC|BAR\b|PHASE|.*_FLAG|NOP|HUB).*|": TileRole.NONE,
+}
 
 
 class _Settings(msgspec.Struct):
@@ -28,3 +39,8 @@ def tiles_in(stored: bytes) -> tuple[Tile | None, Tile | None]:
         return None, vector
     k = sizes[2:4] if sizes[3] == sizes[4] else sizes[2:5]  # the third is B's own, and by default the same as A's
     return Tile(True, (sizes[:2], k, sizes[5:])), vector
+
+
+@lru_cache(maxsize=1024)
+def role_of(opcode: str) -> TileRole:
+    return next((role for pattern, role in _ROLES.items() if re.fullmatch(pattern, opcode)), TileRole.ELEMENTWISE)

@@ -1,0 +1,271 @@
+"""Whether another tile would compile, and whether it would spill. The rules are those of PyPTO 0.2.0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import lcm, log2, prod
+
+from viewer.core import units
+from viewer.core.analysis.tiling.extents import BLOCK_BITS, Shape, padded, pieces
+from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine, sides_of
+from viewer.core.analysis.tiling.liveness import least_live_bytes
+from viewer.core.messages import Message
+from viewer.core.model.program import Operator, Tensor, Tile, TileRole
+
+_FRACTAL = 16
+"""The cube works on blocks of 16 rows."""
+_REPEAT_BYTES = 256
+"""What the vector unit handles at once."""
+_MOST_LEAVES_WALKED = 8
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A prediction for one tile."""
+
+    compiles: bool
+    spills: bool = False
+    reason: str = ""
+    """Why it does not compile, or why it spills."""
+    buffer: str = ""
+    share: float = 0
+    """How full the fullest buffer gets."""
+
+    @property
+    def fits(self) -> bool:
+        return self.compiles and not self.spills
+
+
+class FitModel:
+    """The lines that one tile call governs, with their operands scaled to any other tile."""
+
+    def __init__(self, lines: Sequence[TiledLine], today: Tile) -> None:
+        self._lines, self._today = lines, today
+        self._leaves = list({use.place: use for line in lines for use in line.leaves}.values())
+        uses = [use for leaf in self._leaves for use in leaf.buffers]
+        self._capacities = {use.buffer: use.capacity_bytes for use in uses if use.capacity_bytes}
+        self._operators = [
+            (line, operator, sides)
+            for line in lines
+            for operator in line.operators
+            if line.whole and (sides := sides_of(operator))
+        ]
+        self.spills = any(use.spills for use in uses if (use.buffer != "UB") == today.is_cube)
+
+    @cached_property
+    def reduced_axes(self) -> frozenset[int]:
+        return frozenset(_reduced_axis(op) for _line, op, _sides in self._operators if op.role in REDUCTIONS)
+
+    @cached_property
+    def steps(self) -> Shape:
+        """What each side must be a multiple of."""
+        steps = [_FRACTAL if self._today.is_cube else 1] * len(self._today.sides)
+        for _line, operator, sides in self._operators:
+            bits = min((tensor.element_bits for tensor in operator.inputs + operator.outputs[:1]), default=0)
+            if operator.is_matmul:
+                steps[1:] = [lcm(step, padded(1, bits)) for step in steps[1:]]
+            elif len(sides) <= len(steps) and operator.role is TileRole.REDUCE_LAST:
+                steps[len(sides) - 1] = lcm(steps[len(sides) - 1], padded(1, bits))
+        return tuple(steps)
+
+    def fit(self, tile: Tile) -> Fit:
+        if reason := next(self._broken_rules(tile), ""):
+            return Fit(False, reason=reason)
+        needs = self._cube_needs(tile) if tile.is_cube else self._vector_needs(tile.sides)
+        buffer, share = self._fullest(needs)
+        if share > 1:
+            return Fit(False, False, self._overflow(buffer, needs[buffer]), buffer, share)
+        live = {"L1": self._l1_bytes(tile)} if tile.is_cube else {"UB": self._live_bytes(tile.sides)}
+        buffer, share = self._fullest(needs | {name: max(size, needs.get(name, 0)) for name, size in live.items()})
+        if share > 1:
+            reason = Message(
+                "about {size} would be alive at once in {buffer}, which holds {capacity}",
+                size=units.byte_size(live[buffer]),
+                buffer=buffer,
+                capacity=units.byte_size(self._capacities[buffer]),
+            )
+            return Fit(True, True, reason, buffer, share)
+        return Fit(True, buffer=buffer, share=share)
+
+    def _fullest(self, needs: Mapping[str, int]) -> tuple[str, float]:
+        shares = ((name, size / self._capacities[name]) for name, size in needs.items() if name in self._capacities)
+        return max(shares, key=lambda entry: entry[1], default=("", 0))
+
+    def _overflow(self, buffer: str, size: int) -> str:
+        return Message(
+            "one operation would need {size} of {buffer}, which holds {capacity}",
+            size=units.byte_size(size),
+            buffer=buffer,
+            capacity=units.byte_size(self._capacities[buffer]),
+        )
+
+    def _broken_rules(self, tile: Tile) -> Iterator[str]:
+        today = self._today
+        rank = max((len(sides) for _line, _operator, sides in self._operators), default=len(today.sides))
+        if tile.is_cube != today.is_cube or not all(tile.shapes) or not rank <= len(tile.sides) <= len(today.sides):
+            yield Message("the tile must have {count} side", "the tile must have {count} sides", count=len(today.sides))
+        if min(map(min, tile.shapes)) < 1:
+            yield Message("each side must be at least 1")
+        if tile != today and (not self._capacities or any(line.whole is None for line in self._lines)):
+            yield Message("the run does not say how large its operands or its buffers are")
+        for side, now, step in zip(tile.sides, today.sides, self.steps, strict=False):
+            if side % step and side != now:
+                yield Message("{side} is not a multiple of {step}", side=side, step=step)
+        for in_l0, *in_l1 in tile.shapes if tile.is_cube else ():
+            for side in in_l1:
+                if side % in_l0:
+                    yield Message("{side} is not a multiple of {step}", side=side, step=in_l0)
+        for line, operator, sides in self._operators:
+            if operator.role is TileRole.WHOLE_AXIS:
+                yield from self._recut_axes(line, operator, sides, tile)
+
+    def _recut_axes(self, line: TiledLine, operator: Operator, sides: Shape, tile: Tile) -> Iterator[str]:
+        """The file does not say along which axis it works, so it is the last, or any that is whole today."""
+        for axis, (new, now, length) in enumerate(zip(tile.sides, self._today.sides, line.extent, strict=False)):
+            is_whole = now >= length
+            if new < min(now, length) if is_whole else new != now and axis == len(sides) - 1:
+                yield Message("{opcode} may need the side {side} as it is", opcode=operator.opcode, side=now)
+
+    def _cube_needs(self, tile: Tile) -> dict[str, int]:
+        needs = dict.fromkeys(("L0A", "L0B", "L0C", "L1"), 0)
+        for line, operator, _sides in self._operators:
+            m, k, n = _clipped(tile.sides, line)
+            bits = {tensor.memory: tensor.element_bits for tensor in operator.inputs + operator.outputs}
+            elements = {"L0A": padded(m, 16) * k, "L0B": k * n, "L0C": padded(m, 16) * n}
+            for buffer, count in elements.items():
+                needs[buffer] = max(needs[buffer], count * bits.get(buffer, 0) // 8)
+            needs["L1"] = max(needs["L1"], *_loaded_bytes(tile, line, operator))
+        return needs
+
+    def _l1_bytes(self, tile: Tile) -> int:
+        return max((sum(_loaded_bytes(tile, line, operator)) for line, operator, _sides in self._operators), default=0)
+
+    def _vector_needs(self, sides: Shape) -> dict[str, int]:
+        most = 0
+        for line, operator, old in self._operators:
+            new = _regrown(old, line, sides)
+            most = max(most, _operand_bytes(operator, old, new))
+            if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:  # it gains pairs: two in, one out
+                most = max(most, 3 * _size(new, operator.inputs[0].element_bits))
+        return {"UB": most}
+
+    def _live_bytes(self, sides: Shape) -> int:
+        return int(self._correction * self._modelled_live_bytes(sides))
+
+    @cached_property
+    def _correction(self) -> float:
+        """The factor that makes the model agree with the run on whether today's tile spills."""
+        modelled, capacity = self._modelled_live_bytes(self._today.sides), self._capacities.get("UB", 0)
+        if not modelled or self.spills == (modelled > capacity):
+            return 1
+        return (capacity + self._tile_bytes(self._today.sides) * self.spills) / modelled
+
+    def _modelled_live_bytes(self, sides: Shape) -> float:
+        tile_bytes, cuts = self._tile_bytes(sides), self._most_cuts(sides)
+        one_chain = max(self._vector_needs(sides)["UB"], self._tiles_alive * tile_bytes)
+        # What a reduction's result is applied to waits for it. Otherwise only the partial results do.
+        has_more = any(op.role is TileRole.ELEMENTWISE for _line, op, _sides in self._operators)
+        return one_chain + tile_bytes * (cuts - 1 if has_more else max(0, log2(cuts) - 1))
+
+    @cached_property
+    def _tiles_alive(self) -> float:
+        """How many tiles one tile's way through a task keeps alive. A reduction that is cut today hides that."""
+        tile_bytes = self._tile_bytes(self._today.sides)
+        if not tile_bytes or self._most_cuts(self._today.sides) > 1:
+            return 0
+        longest = sorted(self._leaves, key=lambda use: -len(use.leaf.columns.magic))[:_MOST_LEAVES_WALKED]
+        return max(least_live_bytes(use.leaf) for use in longest) / tile_bytes
+
+    def _tile_bytes(self, sides: Shape) -> int:
+        sizes = (
+            _size(_regrown(old, line, sides), max(tensor.element_bits for tensor in op.inputs + op.outputs[:1]))
+            for line, op, old in self._operators
+        )
+        return max(sizes, default=0)
+
+    def _most_cuts(self, sides: Shape) -> int:
+        return max((_cuts(line, op, sides) for line, op, _old in self._operators if op.role in REDUCTIONS), default=1)
+
+
+def _clipped(sides: Shape, line: TiledLine) -> Shape:
+    """A tile never overhangs its tensor."""
+    return tuple(map(min, sides, line.whole.limit if line.whole else sides))
+
+
+def _regrown(old: Shape, line: TiledLine, sides: Shape) -> Shape:
+    """An operator's sides under another tile. One that is shorter than its line's is an edge, or all there is."""
+    if len(old) != len(line.tile.sides):
+        return tuple(sides[: len(old)])
+    clipped = zip(old, line.tile.sides, _clipped(sides, line), strict=True)
+    return tuple(new if side >= full else min(side, new) for side, full, new in clipped)
+
+
+def _loaded_bytes(tile: Tile, line: TiledLine, matmul: Operator) -> tuple[int, int]:
+    """What A and B take of L1. Of the sides in L1, PyPTO heeds only k."""
+    (m, _k, n), depths = _clipped(tile.sides, line), tile.shapes[1]
+    bits = {tensor.memory: tensor.element_bits for tensor in matmul.inputs}
+    depth_a, depth_b = (_clipped((m, depth, n), line)[1] for depth in (depths[min(1, len(depths) - 1)], depths[-1]))
+    return m * depth_a * bits["L0A"] // 8, n * depth_b * bits["L0B"] // 8
+
+
+def _reduced_axis(reduction: Operator) -> int:
+    before, after = sides_of(reduction), reduction.outputs[0].shape if reduction.outputs else ()
+    if reduction.role is TileRole.REDUCE_LAST:
+        return len(before) - 1
+    ones = [axis for axis, side in enumerate(after[: len(before)]) if side == 1]
+    return max(ones, key=before.__getitem__, default=0)
+
+
+def _cuts(line: TiledLine, reduction: Operator, sides: Shape) -> int:
+    """Into how many tiles the reduced axis falls."""
+    axis = _reduced_axis(reduction)
+    return pieces(line.extent[axis], sides[axis]) if axis < len(line.extent) else 1
+
+
+def _size(shape: Shape, element_bits: int) -> int:
+    return prod(shape[:-1]) * padded(shape[-1], element_bits) * element_bits // 8 if shape else 0
+
+
+def _operand_bytes(operator: Operator, old: Shape, new: Shape) -> int:
+    """What an operator's inputs, results and scratch space take of UB together."""
+    operands = {tensor.storage: tensor for tensor in operator.inputs + operator.outputs[:1] if tensor.memory == "UB"}
+    scratch = [tensor for tensor in operator.outputs[1:] if tensor.memory == "UB"]
+    if operator.role in REDUCTIONS and operator.inputs and operator.outputs:
+        axis, bits = _reduced_axis(operator), operator.inputs[0].element_bits
+        result = (*new[:axis], 1, *new[axis + 1 :])
+        total = _size(new, bits) + _size(result, operator.outputs[0].element_bits)
+        is_usual = sum(tensor.size_bytes for tensor in scratch) <= _reduction_scratch(old, axis, bits)
+        return total + (_reduction_scratch(new, axis, bits) if is_usual else _size(new, bits)) * bool(scratch)
+    if operator.role is TileRole.TRANSPOSE:
+        return sum(_transposed_bytes(tensor, new) for tensor in [*operands.values(), *scratch])
+    return sum(_scaled_bytes(tensor, old, new) for tensor in [*operands.values(), *scratch])
+
+
+def _reduction_scratch(sides: Shape, axis: int, bits: int) -> int:
+    """Half of one plane of the tile."""
+    row_bytes = _size(sides[-1:], bits)
+    if axis < len(sides) - 1:
+        return pieces(sides[axis], 2) * padded(sides[-1], 8) * bits // 8
+    if row_bytes <= _REPEAT_BYTES:
+        return BLOCK_BITS // 8
+    return (sides[-2] if len(sides) > 1 else 1) * max(1, row_bytes // (2 * _REPEAT_BYTES)) * _REPEAT_BYTES
+
+
+def _transposed_bytes(tensor: Tensor, sides: Shape) -> int:
+    """Either of the last two sides may come last, and be padded."""
+    swapped = (*sides[:-2], *reversed(sides[-2:]))
+    return max(_size(sides, tensor.element_bits), _size(swapped, tensor.element_bits))
+
+
+def _scaled_bytes(tensor: Tensor, old: Shape, new: Shape) -> int:
+    block = padded(1, tensor.element_bits)
+    if len(tensor.shape) != len(old):  # scratch space, which may hold a row
+        return max(tensor.size_bytes, pieces(tensor.size_bytes * new[-1], old[-1]))
+    shape = []
+    for axis, (side, before, after) in enumerate(zip(tensor.shape, old, new, strict=True)):
+        least = block if axis == len(old) - 1 else 1
+        is_broadcast = side <= least < before and side < before
+        shape.append(side if is_broadcast else after if abs(side - before) < least else pieces(side * after, before))
+    return _size(tuple(shape), tensor.element_bits)

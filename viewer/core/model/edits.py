@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from viewer.core.messages import _
 from viewer.core.model.program import Tile
 
 OptionValue = int | Mapping[int | str, int]
@@ -60,3 +61,19 @@ def option_edit(source: str, name: str, before: OptionValue | None, after: Optio
 
 def _literal(value: OptionValue) -> str:
     return str(value) if isinstance(value, int) else repr(dict(value)).replace("'", '"')
+
+
+def edits_text(edits: Sequence[Edit]) -> str:
+    """Python to paste: each new text, below a comment that says where it goes and what it replaces."""
+    return "\n".join(f"# {_where(edit)}\n{edit.new}" for edit in edits)
+
+
+def _where(edit: Edit) -> str:
+    if not edit.old:
+        return _("{source}, to add").format(source=edit.source) if edit.source else _("to add")
+    old = " ".join(edit.old.split())
+    if isinstance(edit.change, TileChange) and old != tile_call(edit.change.before):
+        old = f"{old} = {edit.change.before}"
+    return (_("{source}, in place of {old}") if edit.source else _("in place of {old}")).format(
+        source=edit.source, old=old
+    )

@@ -124,6 +124,7 @@ def whatif(
     communication: float = 1,
     dispatch: float = 1,
     cores: Mapping[str, int] | None = None,
+    schedulers: int | None = None,
     add_edges: Iterable[tuple[str, str]] = (),
     remove_edges: Iterable[tuple[str, str]] = (),
     add_missing_edges: bool = False,
@@ -137,6 +138,7 @@ def whatif(
     `scale` is by operator type, `cores` by core type, and an edge is a pair of task keys. In a job they apply to
     every rank, or `only` to some; `part` replays one rank alone. With a path, one rank is in memory at a time.
     A move of layers is two stages of a pipeline, and how many go from the first to the second.
+    `schedulers` is how many feed a task graph's cores, whereas `scheduler` is the address of Dask's.
     """
     only = [only] if isinstance(only, str) else list(only)
     options = dict(locals())

@@ -236,6 +236,7 @@ def _add_changes(parser: Parser) -> None:
     add("--communication", type=_factor, default=1, metavar="F", help=_("every collective"))
     add("--dispatch", type=_factor, default=1, metavar="F", help=_("the delay before a task that is ready starts"))
     many("--cores", type=_type_and_count, metavar="AIC=24", help=_("the number of cores of a type"))
+    add("--schedulers", type=_positive_count, metavar="N", help=_("the number of schedulers that feed those cores"))
     edge = partial(many, type=_two_keys, metavar="KEY,KEY")
     edge("--add-edge", dest="add_edges", help=_("make the second task wait for the first"))
     edge("--remove-edge", dest="remove_edges", help=_("drop a recorded dependency"))

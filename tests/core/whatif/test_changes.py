@@ -23,6 +23,7 @@ from viewer.core.whatif.changes import (
     ScaleType,
     Scenario,
     SetCores,
+    SetSchedulers,
     parse_changes,
 )
 
@@ -32,6 +33,7 @@ EVERY_KIND = [
     ScaleCommunication(0.25),
     ScaleDispatch(0),
     SetCores("AIC", 24),
+    SetSchedulers(3),
     AddEdge("0:1", "0:2"),
     RemoveEdge("0:3", "0:4"),
     AddMissingEdges(),
@@ -55,6 +57,7 @@ IN_FORMAT_2 = [
     {"kind": "communication", "factor": 0.25},
     {"kind": "dispatch", "factor": 0},
     {"kind": "cores", "type": "AIC", "count": 24},
+    {"kind": "schedulers", "count": 3},
     {"kind": "add_edges", "source": "0:1", "target": "0:2"},
     {"kind": "remove_edges", "source": "0:3", "target": "0:4"},
     {"kind": "add_missing_edges"},
@@ -62,8 +65,8 @@ IN_FORMAT_2 = [
 
 
 def test_every_kind_has_a_flag_and_a_keyword():
-    flags = "--scale Add=0.5 --host 2 --communication 0.25 --dispatch 0 --cores AIC=24 --add-edge 0:1,0:2"
-    flags += " --remove-edge 0:3,0:4 --add-missing-edges --move-layers 3,2=1 --even-stages"
+    flags = "--scale Add=0.5 --host 2 --communication 0.25 --dispatch 0 --cores AIC=24 --schedulers 3"
+    flags += " --add-edge 0:1,0:2 --remove-edge 0:3,0:4 --add-missing-edges --move-layers 3,2=1 --even-stages"
     assert parse_changes(vars(parse(["whatif", "--demo", *flags.split()]))) == EVERY_KIND + OF_A_JOB
     assert tuple(map(type, EVERY_KIND + OF_A_JOB)) == KINDS
     keywords = set(inspect.signature(viewer.whatif).parameters) - {"trace", "part"}
@@ -79,9 +82,11 @@ def view_with(folder, version, changes):
 @pytest.mark.parametrize(("version", "changes"), [(1, IN_FORMAT_1), (2, IN_FORMAT_2)])
 def test_a_view_holds_every_kind(tmp_path, version, changes):
     (run,) = read_view(view_with(tmp_path, version, changes)).runs
-    assert run.source.changes == run.parts[0].what_if == [SavedScaling("two", ["0:1", "0:2"], 3), *EVERY_KIND]
+    kinds = [change for change in EVERY_KIND if version > 1 or not isinstance(change, SetSchedulers)]
+    assert run.source.changes == run.parts[0].what_if == [SavedScaling("two", ["0:1", "0:2"], 3), *kinds]
     assert run.shapes == {"changes": "1x1x1"}
-    assert json.loads(encoded(run.source.changes)) == IN_FORMAT_2
+    saved = [change for change in IN_FORMAT_2 if version > 1 or change["kind"] != "schedulers"]
+    assert json.loads(encoded(run.source.changes)) == saved
 
 
 @pytest.mark.parametrize("changes", [{"host": -1}, {"types": 3}, {"cores": {"AIC": 0}}, {"selections": [7]}])

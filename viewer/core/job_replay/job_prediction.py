@@ -111,7 +111,7 @@ def change_rank(rank: RankToReplay, changes: Sequence[Change], only: Collection[
             change.apply(scenario)
         except NoSuchTypeError as error:
             lacking.append(NoSuchTypeError(*error.args))  # a copy, as its traceback would keep the rank
-    if scenario.cores or scenario.added_edges or scenario.removed_edges:
+    if scenario.changes_machine or scenario.added_edges or scenario.removed_edges:
         predict(scenario)  # it says why a profile has neither
     busy_ns = part.tasks.busy_ns * (part.tasks.is_work & (part.tasks.role == Role.COMPUTE))
     return ChangedRank(

@@ -16,7 +16,7 @@ def prediction_page(analyses: Analyses, prediction: Prediction) -> Page:
     page = Page([Headline(units.duration(prediction.predicted_ns), _("predicted"), why=_outcome(prediction))])
     measured = _("Simulated") if analyses.part.capture.is_simulated else _("Measured")
     rows: list[tuple[object, Hue, int]] = [(measured, Hue.NEUTRAL, prediction.measured_ns)]
-    if prediction.scenario.cores:
+    if prediction.scenario.changes_machine:
         rows.append((_("Replayed unchanged"), Hue.AMOUNT, prediction.replayed_ns))
     rows.append((bold(_("Predicted")), Hue.BUSY, prediction.predicted_ns))
     span_bars(page, rows)

@@ -7,12 +7,14 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.device_time import main_peer
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
+from viewer.core.analysis.replay.schedulers import Schedulers
 from viewer.core.messages import N_, _
 from viewer.core.model.arrays import mask_of
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.changes import ScaleCommunication, ScaleHost, Scenario
+from viewer.core.whatif.machine import changed_schedulers
 from viewer.core.whatif.predicting import Prediction
 
 SAME_DURATIONS = N_("Each task takes as long as it did, unless it is scaled, whatever runs beside it.")
@@ -64,24 +66,62 @@ def _of_graph(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     part, scenario = analyses.part, prediction.scenario
     if analyses.graph_network is None:
         yield _("Each pipe keeps its order. A stalled instruction is taken to wait for the last to end on its core.")
-    elif scenario.cores:
-        error = units.percent(abs(prediction.replayed_ns / max(1, prediction.measured_ns) - 1))
-        message = _(
-            "Tasks take, in their measured order, the core of their type that is free first. "
-            "With nothing changed that gives {time}, which is {error} from the measured run."
-        )
-        yield message.format(time=units.duration(prediction.replayed_ns), error=error)
+    elif scenario.changes_machine:
+        yield from _of_machine(analyses, prediction)
     else:
         yield _("Each task stays on its core and keeps its turn there, where the scheduler might choose otherwise.")
     if part.edges is None:
         yield _("No dependencies are recorded, so each task keeps its wait after the one before it on its lane.")
     if len(analyses.batches) > 1:
         yield _("A batch begins once those before it have ended.")
-    if scenario.added_edges:
+    if scenario.added_edges and not (scenario.changes_machine and analyses.schedulers):
         yield _("An added edge costs the median delay of the recorded ones.")
     replayed = work_of_events(part, prediction.replay.network)
     if mask_of(replayed[replayed >= 0], len(part.tasks)).sum() < part.tasks.is_work.sum():
         yield _("Nested slices only stretch with the outermost one, so scaling them alone changes nothing.")
+
+
+def _of_machine(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
+    scenario, time = prediction.scenario, units.duration(prediction.replayed_ns)
+    error = units.percent(abs(prediction.replayed_ns / max(1, prediction.measured_ns) - 1))
+    if (measured := analyses.schedulers) is None:
+        message = _(
+            "Tasks take, in their measured order, the core of their type that is free first. "
+            "With nothing changed that gives {time}, which is {error} from the measured run."
+        )
+        yield message.format(time=time, error=error)
+        yield _("No schedulers are recorded or show in the timings, so each task keeps its dispatch delay.")
+        return
+    message = _(
+        "Ready tasks queue for a free core and for its scheduler. "
+        "With nothing changed that gives {time}, which is {error} from the measured run."
+    )
+    yield message.format(time=time, error=error)
+    count = changed_schedulers(scenario, measured).count
+    if scenario.schedulers:
+        message = _("The number of schedulers goes from {before} to {after}, and they share the cores equally.")
+    else:
+        message = _("The number of schedulers stays at {after}, and they share the cores equally.")
+    yield message.format(before=measured.count, after=count)
+    yield _costs_in_words(measured)
+    if not (measured.is_recorded or measured.poll_ns):
+        yield _("The run is too short to show what polling costs, so tasks that now take turns may start later.")
+
+
+def _costs_in_words(schedulers: Schedulers) -> str:
+    def of(cost_ns: float) -> str:
+        return units.duration(round(cost_ns))
+
+    if schedulers.is_recorded:
+        message = _("As recorded, a scheduler spends on average {dispatch} to dispatch a task and {rest} to retire it.")
+        return message.format(dispatch=of(schedulers.dispatch_ns), rest=of(schedulers.completion_ns))
+    costs = [_("{time} to dispatch a task").format(time=of(schedulers.dispatch_ns))]
+    if schedulers.poll_ns:
+        costs.append(_("{time} to poll a core").format(time=of(schedulers.poll_ns)))
+    if schedulers.resolve_ns:
+        costs.append(_("{time} to resolve a successor").format(time=of(schedulers.resolve_ns)))
+    message = _("The schedulers and their costs are inferred from when tasks started: {costs}.")
+    return message.format(costs=_(units.with_commas(costs)))
 
 
 def of_inferred_network(network: Network) -> Iterator[str]:

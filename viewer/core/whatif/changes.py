@@ -14,6 +14,7 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.breakdown.operators import types_by_time
 from viewer.core.analysis.replay.network import DISPATCH_WAITS, HOST_WAITS, Network, Wait
+from viewer.core.analysis.replay.schedulers import MOST_SCHEDULERS
 from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.checks.findings import Report
 from viewer.core.checks.registry import run_checks
@@ -61,10 +62,16 @@ class Scenario:
         self.task_factors, self.wait_factors = np.ones(len(self.part.tasks)), np.ones(len(Wait))
         self.cuts: list[Callable[[Network], Ints]] = []
         self.cores: dict[str, int] = {}
+        self.schedulers: int | None = None
         self.added_edges: list[Edge] = []
         self.removed_edges: list[Edge] = []
         for change in self.changes:
             change.apply(self)
+
+    @property
+    def changes_machine(self) -> bool:
+        """Whether tasks must be placed on cores anew."""
+        return bool(self.cores or self.schedulers)
 
     def has(self, kind: type[Change]) -> bool:
         return any(isinstance(change, kind) and change.describe() for change in self.changes)
@@ -72,6 +79,8 @@ class Scenario:
     @property
     def in_words(self) -> Message:
         words: list[str] = [f"{count} {core_type}" for core_type, count in self.cores.items()]
+        if self.schedulers:
+            words.append(Message("{count:,} scheduler", "{count:,} schedulers", count=self.schedulers))
         for sign, edges in (("+", set(self.added_edges)), ("−", set(self.removed_edges))):
             if edges:
                 words.append(Message("{sign}{count:,} edge", "{sign}{count:,} edges", sign=sign, count=len(edges)))
@@ -100,7 +109,7 @@ class Change(Struct, tag_field="kind"):
         return []
 
     def describe(self) -> str:
-        """Its part of a prediction's title. Cores and edges have none, as the scenario gives their totals."""
+        """Its part of a prediction's title. The machine and edges have none: the scenario gives their totals."""
         return ""
 
     def apply(self, scenario: Scenario) -> None:
@@ -206,6 +215,28 @@ class SetCores(Change, tag="cores"):
         scenario.cores[self.type] = int(self.count)
 
 
+class SetSchedulers(Change, tag="schedulers"):
+    """Sets the number of schedulers, which share the cores of each type equally. Of two, the later holds."""
+
+    title = N_("Schedulers")
+    count: Annotated[int, Meta(ge=1, le=MOST_CORES)]
+    """The window's editor of a count goes as high, and a view must hold what it shows."""
+
+    @classmethod
+    def parse(cls, argument: int) -> list[Change]:
+        return [cls(argument)]
+
+    @classmethod
+    def offers(cls, analyses: Analyses) -> list[tuple[str, Change]]:
+        return [(N_("Change the Schedulers"), cls(analyses.schedulers.count))] if analyses.schedulers else []
+
+    def apply(self, scenario: Scenario) -> None:
+        if self.count not in range(1, MOST_SCHEDULERS + 1):
+            cause = N_("{count} is not a number of schedulers from 1 to {most}")
+            raise NpuscopeError(Message(cause, count=self.count, most=MOST_SCHEDULERS))
+        scenario.schedulers = int(self.count)
+
+
 class _ChangeEdge(Change):
     source: str
     target: str
@@ -286,8 +317,8 @@ class EvenStages(StageChange, tag="even_stages"):
 
 
 NamedChange = (
-    ScaleType | ScaleHost | ScaleCommunication | ScaleDispatch | SetCores | AddEdge | RemoveEdge | AddMissingEdges
-    | MoveLayers | EvenStages
+    ScaleType | ScaleHost | ScaleCommunication | ScaleDispatch | SetCores | SetSchedulers | AddEdge | RemoveEdge
+    | AddMissingEdges | MoveLayers | EvenStages
 )  # fmt: skip
 """The kinds that go by names alone. Each one's tag is its argument of `viewer.whatif`."""
 KINDS: tuple[type[Change], ...] = get_args(NamedChange)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.core import units
 from viewer.core.analysis.replay.graphs import GraphNetwork, Rewiring, graph_network
-from viewer.core.analysis.replay.network import Network, Wait
+from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import work_of_events
-from viewer.core.analysis.replay.placing import replay_on_cores
 from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
@@ -20,6 +18,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
 from viewer.core.whatif.changes import WHOLE_EDGE, Edge, Scenario
+from viewer.core.whatif.machine import check_machine, lanes_of, placed_anew
 
 MOST_UNDIVIDED_SHARE = 0.05
 
@@ -59,8 +58,8 @@ def predict(scenario: Scenario) -> Prediction:
     if scenario.added_edges or scenario.removed_edges:
         edges, rewiring = _rewired(scenario)
         changed = graph_network(part, analyses.dag, analyses.batches, rewiring)
-    if scenario.cores:
-        _check_cores(scenario)
+    if scenario.changes_machine:
+        check_machine(scenario)
         assert graph
         assert changed
         unchanged, replay = _on_cores(graph, Scenario(analyses)), _on_cores(changed, scenario)
@@ -77,21 +76,11 @@ def replay_with(network: Network, scenario: Scenario) -> Replay:
 
 
 def _on_cores(graph: GraphNetwork, scenario: Scenario) -> Replay:
-    part, network, lanes = scenario.part, graph.network, _with_more_cores(scenario)
+    network = graph.network
     duration_ns, delay_ns = changed_times(network, scenario, _factors_keeping_waits(scenario))
-    core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * scenario.wait_factors[Wait.CORE]).astype(np.int64)
-    types = [lane.core_type for lane in lanes]
-    cores = {name: [n for n, kind in enumerate(types) if kind == name][: scenario.cores.get(name)] for name in types}
-    start_ns, lane = replay_on_cores(graph, types, cores, duration_ns, delay_ns, core_delay_ns)
-    return Replay(network, start_ns, duration_ns, _span_ns(part, network, start_ns, duration_ns), lanes, lane)
-
-
-def _with_more_cores(scenario: Scenario) -> tuple[Lane, ...]:
-    lanes = list(scenario.part.lanes)
-    for name, count in scenario.cores.items():
-        alike = [lane for lane in lanes if lane.core_type == name]
-        lanes += [replace(alike[0], name=f"{name} +{number + 1}") for number in range(count - len(alike))]
-    return tuple(lanes)
+    start_ns, lane = placed_anew(graph, scenario, duration_ns, delay_ns)
+    span_ns = _span_ns(scenario.part, network, start_ns, duration_ns)
+    return Replay(network, start_ns, duration_ns, span_ns, lanes_of(scenario), lane)
 
 
 def _factors_keeping_waits(scenario: Scenario) -> Floats:
@@ -133,18 +122,6 @@ def rounding_ns(part: Part, network: Network) -> int:
     assert part.tasks.span_ns
     is_work, events, (begin_ns, end_ns) = work_of_events(part, network) >= 0, network.events, part.tasks.span_ns
     return end_ns - begin_ns - int(events.end_ns[is_work].max() - events.time_ns[is_work].min())
-
-
-def _check_cores(scenario: Scenario) -> None:
-    known = list(dict.fromkeys(lane.core_type for lane in scenario.part.lanes if lane.core_type))
-    if not known:
-        raise RefusalError(Message("it does not say which core each task ran on, so their number cannot be changed"))
-    if unknown := [name for name in scenario.cores if name not in known]:
-        raise RefusalError(
-            Message(
-                "it has no cores of the type {name}; it has {types}", name=repr(unknown[0]), types=units.listed(known)
-            )
-        )
 
 
 def _rewired(scenario: Scenario) -> tuple[Edges, Rewiring]:

@@ -8,6 +8,7 @@ from viewer.core.analysis.analyses import Analyses
 from viewer.core.model.arrays import NONE, Ints, gather, groups
 from viewer.core.model.builder import retimed
 from viewer.core.model.part import Part
+from viewer.core.whatif.machine import kept_core_types
 from viewer.core.whatif.predicting import Prediction, Replay
 
 
@@ -26,16 +27,11 @@ def predicted_part(analyses: Analyses, prediction: Prediction) -> Part:
     start_ns[rows], end_ns[rows] = replay.start_ns[drawn], (replay.start_ns + replay.duration_ns)[last]
     if replay.lane is not None:
         lane[rows] = np.where(replay.lane[drawn] >= 0, replay.lane[drawn], lane[rows])
-    lanes = _without_removed_cores(replay, prediction)
+    lanes = [number for number, core_type in enumerate(kept_core_types(prediction.scenario)) if core_type]
     changed = retimed(replace(part, lanes=replay.lanes, edges=prediction.edges), lane, start_ns, end_ns, lanes)
     error_ns = prediction.replayed_ns - prediction.measured_ns
     capture = replace(changed.capture, is_predicted=True, is_simulated=True, replay_error_ns=error_ns)
     return replace(changed, capture=capture)
-
-
-def _without_removed_cores(replay: Replay, prediction: Prediction) -> list[int]:
-    types, counts = [lane.core_type for lane in replay.lanes], prediction.scenario.cores
-    return [n for n, name in enumerate(types) if name and types[:n].count(name) < counts.get(name, len(types))]
 
 
 def _events_of_lane(analyses: Analyses, replay: Replay, lane: int) -> Ints:

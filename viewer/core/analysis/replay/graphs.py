@@ -33,6 +33,14 @@ class GraphNetwork:
     """For each event, what passes between its core falling free and its start."""
     turn_of_task: Ints
     """Rises along every edge, and otherwise with time."""
+    is_task: Flags
+    """Which events are a task's, and not the start or the end of a batch."""
+
+    @property
+    def is_resolved(self) -> Flags:
+        """Which edges a scheduler resolves: those from a task to its successor."""
+        edges = self.network.edges
+        return self.is_task[edges.source] & self.is_task[edges.target] & (edges.kind != Wait.CORE)
 
 
 def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | None = None) -> GraphNetwork:
@@ -63,7 +71,7 @@ def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | N
     network = Network(
         events, rank, take_rows(edges, order), delays_ns[order], cause, cause_kind, np.arange(len(events))
     )
-    return GraphNetwork(network, lane, core_delay_ns, rank[layout.last_of_task])
+    return GraphNetwork(network, lane, core_delay_ns, rank[layout.last_of_task], layout.is_task)
 
 
 def _in_turn(lane: Ints, rank: Ints) -> Waiting:
@@ -99,6 +107,7 @@ class _EventLayout:
         moments_ns = np.concatenate([task_end_ns[self._gathered], [self._origin_ns], batch_end_ns])
         executions = Events(start_ns, end_ns - start_ns, rows, np.full(len(rows), NONE))
         self.events = concat_rows([executions, Events.moments(moments_ns)])
+        self.is_task = np.arange(len(self.events)) < self._start
         self.lane = np.append(
             np.where(tasks.is_hub[self._task], NONE, slices.lane[rows]), np.full(len(moments_ns), NONE)
         )

@@ -45,12 +45,16 @@ class Schedulers:
 
     @property
     def count(self) -> int:
-        return int(self.of_lane.max()) + 1
+        return len(np.unique(self.of_lane[self.of_lane >= 0]))
 
     @property
     def round_ns(self) -> float:
         """How long a scheduler takes to poll all of its cores."""
         return self.poll_ns * int((self.of_lane >= 0).sum()) / self.count
+
+    def scaled(self, factor: float) -> Schedulers:
+        costs_ns = (self.dispatch_ns, self.completion_ns, self.resolve_ns, self.poll_ns)
+        return Schedulers(self.of_lane, self.is_recorded, *(cost_ns * factor for cost_ns in costs_ns))
 
     def task_ns(self, successors: float = 1) -> float:
         """The time that one task takes of its scheduler, polling aside."""

@@ -1,0 +1,175 @@
+"""Replays a task graph with its schedulers, for which tasks queue as they do for cores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+
+import numpy as np
+
+from viewer.core.analysis.replay.graphs import GraphNetwork
+from viewer.core.analysis.replay.network import Wait
+from viewer.core.analysis.replay.schedulers import Schedulers
+from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups, min_by, offsets_of, scalars
+from viewer.core.model.columns import Text, take_rows
+from viewer.core.progress import checkpoint
+
+_STEPS_PER_CHECKPOINT = 2048
+_ROW_BITS = 32
+_ROW = (1 << _ROW_BITS) - 1
+"""A heap holds a time and an event's rank in one number, which compares faster than a pair."""
+
+
+@dataclass(frozen=True, eq=False)
+class Demands:
+    """What a replay runs. The first two are by edge, and the rest by event."""
+
+    delay_ns: Ints
+    is_dropped: Flags
+    duration_ns: Ints
+    submitted_ns: Ints
+    late_ns: Floats
+    """How much later it is ready than its producers and their resolving explain."""
+    cost_factor: Floats
+    """Scales what it costs a scheduler to resolve and dispatch the event."""
+
+
+@dataclass(eq=False, slots=True)
+class _Poller:
+    free: list[tuple[list[int], list[int]]]
+    """For each type, the heap of its free cores and the heap of ready events, which all schedulers share."""
+    round_ns: int
+    clock_ns: int
+    """When its last poll ended. While it is idle, others end a whole number of rounds later."""
+    running: list[int] = field(default_factory=list)
+    is_idle: bool = False
+
+    def next_step_ns(self) -> float:
+        """When an idle one first has something to dispatch or to retire."""
+        first = self.running[0] if self.running else None
+        for cores, ready in self.free:
+            if cores and ready and (first is None or ready[0] < first):
+                first = ready[0]
+        if first is None:
+            return math.inf
+        wait_ns = max(0, (first >> _ROW_BITS) - self.clock_ns)
+        return self.clock_ns + wait_ns + (-wait_ns % self.round_ns if self.round_ns else 0)
+
+
+def replay_with_schedulers(
+    graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, work: Demands, first_dispatch_ns: int
+) -> tuple[Ints, Ints]:
+    """Each event's start and core. Ready tasks are dispatched first come, first served."""
+    replay = _Queueing(graph, type_of_lane, schedulers, work)
+    replay.run(first_dispatch_ns - replay.origin_ns)
+    rank = graph.network.rank
+    return replay.time_ns[rank] + replay.origin_ns, replay.lane[rank]
+
+
+class _Queueing:
+    """The state of one replay. Events are numbered by rank, and times count from the first."""
+
+    def __init__(self, graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, work: Demands) -> None:
+        network, self._schedulers = graph.network, schedulers
+        in_order, self.origin_ns = np.argsort(network.rank), int(network.events.time_ns.min())
+        self._type_of_lane = np.where(np.array(type_of_lane) != "", Text.of(type_of_lane).ids, NONE).astype(np.int64)
+        core_type = gather(self._type_of_lane, graph.lane, NONE)
+        self._ready: list[list[int]] = [[] for _ in range(self._type_of_lane.max() + 1)]
+
+        kept = np.flatnonzero((network.edges.kind != Wait.CORE) & ~work.is_dropped)
+        kept = kept[np.argsort(network.rank[network.edges.source[kept]], kind="stable")]
+        edges, delay_ns = take_rows(network.edges, kept), work.delay_ns[kept]
+        offsets = offsets_of(np.bincount(network.rank[edges.source], minlength=len(in_order)))
+        is_resolved = graph.is_resolved[kept]
+        spent_ns = np.append(0, np.cumsum(is_resolved * schedulers.resolve_ns * work.cost_factor[edges.target]))
+        resolved_ns = spent_ns[1:] - spent_ns[offsets[network.rank[edges.source]]]
+        # A batch opens when it did. Whatever more its tasks waited, they waited for a scheduler or a core.
+        opening_ns = min_by(edges.source, delay_ns, len(in_order))[edges.source] - schedulers.dispatch_ns
+        unresolved_ns = np.where(core_type[edges.target] < 0, delay_ns, opening_ns)
+        length_ns = np.where(is_resolved, resolved_ns + work.late_ns[edges.target], unresolved_ns)
+
+        self.time_ns = np.maximum(network.first_times_ns(), work.submitted_ns)[in_order] - self.origin_ns
+        self.lane = np.full(len(in_order), NONE)
+        waiting = np.bincount(edges.target, minlength=len(in_order))[in_order]
+        self._firsts: list[int] = np.flatnonzero(waiting == 0).tolist()
+        self._time, self._lane, self._waiting = scalars(self.time_ns), scalars(self.lane), scalars(waiting)
+        self._type, self._duration = scalars(core_type[in_order]), scalars(work.duration_ns[in_order])
+        self._dispatch = scalars(_whole(schedulers.dispatch_ns * work.cost_factor[in_order]))
+        self._retire = scalars(_whole(np.diff(spent_ns[offsets]) + schedulers.completion_ns))
+        self._offsets, self._target = scalars(offsets), scalars(network.rank[edges.target])
+        self._length, self._is_resolved = scalars(_whole(length_ns)), scalars(is_resolved.astype(np.int64))
+
+    def run(self, first_dispatch_ns: int) -> None:
+        of_lane, poll_ns = self._schedulers.of_lane, self._schedulers.poll_ns
+        free_of_lane: dict[int, list[int]] = {}
+        polled_ns, schedulers = [0] * len(of_lane), []
+        for number in np.unique(of_lane[of_lane >= 0]):
+            cores = np.flatnonzero(of_lane == number)
+            free = [(cores[own].tolist(), self._ready[kind]) for kind, own in groups(self._type_of_lane[cores])]
+            free_of_lane |= {core: own for own, _ in free for core in own}
+            for place, core in enumerate(cores.tolist(), 1):
+                polled_ns[core] = round(place * poll_ns)
+            schedulers.append(_Poller(free, round(len(cores) * poll_ns), first_dispatch_ns))
+        for event in self._firsts:
+            self._pass_or_queue(event)
+
+        time, lane, duration, dispatch, retire = self._time, self._lane, self._duration, self._dispatch, self._retire
+        steps_ns: list[float] = [first_dispatch_ns] * len(schedulers)
+        release, steps = self._release, 0
+        while (step_ns := min(steps_ns)) < math.inf:
+            number = steps_ns.index(step_ns)
+            scheduler, now = schedulers[number], int(step_ns)
+            running, until = scheduler.running, (now + 1) << _ROW_BITS
+            for cores, ready in scheduler.free:
+                while cores and ready and ready[0] < until:
+                    event = heappop(ready) & _ROW
+                    time[event] = now = now + dispatch[event]
+                    lane[event] = heappop(cores)
+                    heappush(running, (now + duration[event]) << _ROW_BITS | event)
+            until, has_retired = (now + 1) << _ROW_BITS, False
+            while running and running[0] < until:
+                event = heappop(running) & _ROW
+                core, has_retired = lane[event], True
+                heappush(free_of_lane[core], core)
+                release(event, now + polled_ns[core])
+                now += retire[event]
+            scheduler.clock_ns = now + scheduler.round_ns
+            steps_ns[number] = scheduler.next_step_ns()
+            scheduler.is_idle = steps_ns[number] > scheduler.clock_ns
+            if has_retired and any(self._ready):
+                for other, idle in enumerate(schedulers):
+                    if idle.is_idle and other != number:
+                        steps_ns[other] = idle.next_step_ns()
+            if not (steps := steps + 1) % _STEPS_PER_CHECKPOINT:
+                checkpoint()
+
+    def _pass_or_queue(self, event: int) -> None:
+        if (core_type := self._type[event]) >= 0:
+            heappush(self._ready[core_type], self._time[event] << _ROW_BITS | event)
+        else:
+            self._release(event, self._time[event] + self._duration[event])
+
+    def _release(self, event: int, found_ns: int) -> None:
+        """Tell the successors of an event that it was found ended. Those that need no core pass that on at once."""
+        time, waiting, offsets = self._time, self._waiting, self._offsets
+        passing: list[int] = []
+        while True:
+            for edge in range(offsets[event], offsets[event + 1]):
+                target = self._target[edge]
+                since_ns = found_ns if self._is_resolved[edge] else time[event] + self._duration[event]
+                if (reached := since_ns + self._length[edge]) > time[target]:
+                    time[target] = reached
+                waiting[target] -= 1
+                if not waiting[target]:
+                    core_type = self._type[target]
+                    heappush(self._ready[core_type] if core_type >= 0 else passing, time[target] << _ROW_BITS | target)
+            if not passing:
+                return
+            event = heappop(passing) & _ROW
+            found_ns = time[event] + self._duration[event]
+
+
+def _whole(times_ns: Floats) -> Ints:
+    return np.rint(times_ns).astype(np.int64)

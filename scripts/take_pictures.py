@@ -3,6 +3,7 @@
 It needs no display, but ImageMagick's `convert`, and a CJK font for the Chinese picture.
 """
 
+import json
 import os
 import random
 import subprocess
@@ -12,9 +13,11 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 from viewer.core.demo.kinds import Demo
 from viewer.core.messages import ENGLISH, set_language
+from viewer.core.model.trials import TRIAL_FIELDS
 from viewer.core.whatif.changes import ScaleHost, ScaleType
 from viewer.core.workspace.source import Source
 from viewer.ui.app.unattended import go_to_what_matters, unattended_window
@@ -36,6 +39,35 @@ def _sweep_lines() -> Iterator[str]:
         tiles = f"{rows}x{columns}x{depth}_{rows}x{columns}x64_swizzle{swizzle}"
         name = f"catlass_gemm_00_basic_matmul{'_fp16xRowMajor' * 3}_{tiles}"
         yield f"{case},{time_us:.3f},0,Gemm,{name},{m},{n},{k}{',fp16:row' * 3}\n"
+
+
+def _trial_lines() -> Iterator[str]:
+    """An invented search, which changes one thing at a time in the best trial so far."""
+    choose, sides = random.Random(5), (32, 64, 128, 256)
+    offered = {"m": sides, "k": sides, "n": sides, "cube_l1_reuse_setting": ("", "{-1: 2}", "{-1: 4}")}
+    yield ",".join([*TRIAL_FIELDS[:7], "edits", *(f"kernel.py:24 {name}" for name in offered)]) + "\n"
+    best, best_ns, tried = (64, 64, 64, ""), 10**9, set[tuple[object, ...]]()
+    while (number := len(tried)) <= 40:
+        values: list[Any] = list(best)
+        for place in choose.sample(range(4), choose.choice((1, 2)) if number else 0):
+            values[place] = choose.choice(list(offered.values())[place])
+        m, k, n, reuse = values
+        if (m, k, n, reuse) in tried:
+            continue
+        tried.add((m, k, n, reuse))
+        time_ns = round(
+            ceil(1024 * 1536 / m / n / 24) * (m * n / 3 + 30 * (m + n) * (0.8 if reuse else 1) + 150_000 / k)
+        )
+        origin = "base" if not number else "advice" if number == 1 else "search"
+        if 4 * m * n > 131072:
+            yield f"{number},failed,,size [{4 * m * n}] exceeds MEM_L0C size [131072],{origin},,,,{m},{k},{n},{reuse}\n"
+            continue
+        call = f"pypto.set_cube_tile_shapes([{m}, {m}], [{k}, {k}], [{n}, {n}])"
+        lines = [call, f"pypto.set_pass_options(cube_l1_reuse_setting={reuse})"][: bool(number) + bool(reuse)]
+        edits = json.dumps([{"source": "kernel.py:24", "old": "", "new": "\n".join(lines)}]).replace('"', '""')
+        yield f'{number},ok,{time_ns},,{origin},true,trials/{number:03}/capture,"{edits}",{m},{k},{n},{reuse}\n'
+        if time_ns < best_ns:
+            best, best_ns = (m, k, n, reuse), time_ns
 
 
 def _as_opened(_window: MainWindow) -> None:
@@ -86,6 +118,8 @@ def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sweep = Path(scratch) / "synthetic-sweep.csv"
         sweep.write_text("".join(_sweep_lines()))
+        trials = Path(scratch) / "synthetic-trials.csv"
+        trials.write_text("".join(_trial_lines()))
         race, two_runs, job = map(Source.of_demo, (Demo.RACE, Demo.COMPARISON, Demo.SLOW_RANK))
         pictures = {
             "finding": (race, _as_opened, ENGLISH),
@@ -96,6 +130,7 @@ def main(names: list[str]) -> None:
             "comparison": (two_runs, _compared, ENGLISH),
             "cluster": (job, _as_opened, ENGLISH),
             "sweep": (Source(sweep), _as_opened, ENGLISH),
+            "trials": (Source(trials), _as_opened, ENGLISH),
             "finding-zh": (race, _as_opened, "zh"),
         }
         for name in names or pictures:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         load,
         query,
         summary,
+        sweep,
         table,
         whatif,
     )
@@ -39,6 +40,7 @@ __all__ = [
     "load",
     "query",
     "summary",
+    "sweep",
     "table",
     "whatif",
 ]

@@ -18,7 +18,7 @@ from viewer.core.commands.summary import run_summary
 from viewer.core.commands.whatif import job_prediction_result, run_whatif
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
-from viewer.core.errors import NpuscopeError, about
+from viewer.core.errors import InputError, NpuscopeError, about
 from viewer.core.export.graph_stats import graph_stats_document
 from viewer.core.export.writer import json_text
 from viewer.core.messages import Message
@@ -26,11 +26,12 @@ from viewer.core.query.running import run_query
 from viewer.core.query.runs import runs_of_traces
 from viewer.core.tables.spec import Request
 from viewer.core.tables.tasks import COMPONENT_COLUMNS, TASKS
+from viewer.core.tuner.summary import sweep_summary
 from viewer.core.whatif.changes import parse_changes
 from viewer.core.workspace.comparing import StepChoice
 from viewer.core.workspace.job import Job, WorkerOptions
 from viewer.core.workspace.job_reading import opened_as_job
-from viewer.core.workspace.source import Source
+from viewer.core.workspace.source import Source, sweep_in
 from viewer.core.workspace.trace import Trace, load
 from viewer.core.workspace.what_if import what_if_job
 
@@ -48,6 +49,7 @@ __all__ = [
     "load",
     "query",
     "summary",
+    "sweep",
     "table",
     "whatif",
 ]
@@ -58,6 +60,14 @@ Document = TypeVar("Document")
 def summary(trace: Trace, *, part: str | None = None) -> dict[str, Any]:
     """The overview of one part, by default the first."""
     return _plain(run_summary(trace, part).document())
+
+
+def sweep(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The overview of a tuner's results or of a search's trials, as `npuscope summary --json` prints it."""
+    inventory = Source(Path(path)).scan()
+    if not inventory.sweep_files:
+        raise InputError(Path(path), Message("it holds no tuner sweep, and no trials of a search"))
+    return _plain(sweep_summary(sweep_in(inventory)))
 
 
 def check(

@@ -10,7 +10,7 @@ from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.part import Starts
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep
 from viewer.core.views.format import is_view
 from viewer.core.views.inputs import runs_meant_by
 from viewer.core.workspace.newest import scan_for_newest
@@ -80,7 +80,7 @@ class Input:
         for note in self.trace.run.notes_so_far(only_part):
             warn(note.message)
 
-    def sweep(self) -> Sweep:
+    def sweep(self) -> AnySweep:
         if self._part_name is not None:
             raise InputError(self.path, N_("it is a tuner sweep, which has no parts"))
         with showing_progress():

@@ -8,10 +8,12 @@ from viewer.cli.pages import print_page
 from viewer.cli.terminal import print_json, print_table, say, showing_progress, warn
 from viewer.core import units
 from viewer.core.errors import about
-from viewer.core.export.tuner import write_cases
+from viewer.core.export.tuner import write_cases, write_trials
 from viewer.core.export.writer import json_text
 from viewer.core.messages import _, ngettext
+from viewer.core.model.trial_sweep import TrialSweep
 from viewer.core.pages.sweep_answer import answer_page
+from viewer.core.pages.trials import trials_page
 from viewer.core.tuner.from_trace import sweep_of_part
 from viewer.core.tuner.ranking import ranking_of
 from viewer.core.tuner.summary import sweep_summary
@@ -23,6 +25,9 @@ def summarise(arguments: Namespace, given: Input) -> int:
     summary = sweep_summary(sweep)
     if arguments.json:
         print_json(json_text(summary))
+        return 0
+    if isinstance(sweep, TrialSweep):
+        print_page(trials_page(sweep))
         return 0
     print_page(answer_page(sweep.by_case, ranking_of(sweep.by_case)))
     say(f"\n{given.path} ({sweep.format})")
@@ -42,7 +47,10 @@ def summarise(arguments: Namespace, given: Input) -> int:
 def export(arguments: Namespace, given: Input) -> int:
     inputs: tuple[str, ...] = ()
     if given.is_sweep:
-        sweep = given.sweep().by_case if arguments.top else given.sweep()
+        samples = given.sweep()
+        if isinstance(samples, TrialSweep):
+            return _export_trials(arguments, samples)
+        sweep = samples.by_case if arguments.top else samples
     else:
         analyses = given.trace_with_part().analysed(arguments.part).analyses
         with showing_progress(), about(given.path):
@@ -54,6 +62,13 @@ def export(arguments: Namespace, given: Input) -> int:
     write_cases(arguments.output, sweep, inputs, rows, tiles=arguments.tiles)
     if arguments.top and (size_count := len(ranking_of(sweep).size_names)) > 1:
         warn(f"--top took the fastest of all {size_count:,} sizes together, which favours the small ones")
+    return 0
+
+
+def _export_trials(arguments: Namespace, samples: TrialSweep) -> int:
+    if arguments.tiles:
+        warn(_("--tiles adds nothing to trials, which have a column for each parameter"))
+    write_trials(arguments.output, samples, (), samples.by_case.fastest(arguments.top) if arguments.top else None)
     return 0
 
 

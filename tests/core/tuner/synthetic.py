@@ -1,6 +1,9 @@
 """Small synthetic tuner files and kernel tables. Every duration is invented."""
 
 import csv
+import json
+
+from tests.builders import span, write_json
 
 HEADER = "case_id,task_duration(us),device_id,operation,description,m,n,k,A,B,C"
 FP16 = "fp16:row,fp16:row,fp16:row"
@@ -39,3 +42,37 @@ def write_kernels(path, *kernels):
 def read_rows(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+TRIALS_HEADER = ("trial", "status", "time_ns", "cause", "origin", "simulated", "capture", "edits")
+PARAMETERS = ("k.py:21 side0", "k.py:21 side1", "k.py:30 side0", "k vec_nbuffer_setting", "MODE")
+TRIALS = (
+    (0, 100_000, 8, 256, 4, "", "slow"),
+    (1, 80_000, 16, 256, 4, "", "slow"),
+    (2, "size [147456] exceeds MEM_UB, <b>twice</b>", 64, 512, 4, "", "slow"),
+    (3, 60_000, 16, 512, 4, "{-2: 1, -1: 4}", "-fast"),
+    (4, 125_000, 4, 256, 4, "", "slow"),
+)
+"""Each is a number, a time or a cause, and the parameters' values."""
+
+
+def write_search(folder, trials=TRIALS, *, most_trials=None, simulated="true"):
+    """A folder as `npuscope tune` leaves it. With `most_trials` the search is still running."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [(*TRIALS_HEADER, *PARAMETERS)]
+    for number, outcome, *values in trials:
+        edit = {"source": "k.py:21", "old": "tiles(8, 256)", "new": f"tiles({values[0]}, {values[1]})"}
+        origin, edits = ("search", json.dumps([edit])) if number else ("base", "")
+        if isinstance(outcome, str):
+            rows.append((number, "failed", "", outcome, origin, "", "", edits, *values))
+            continue
+        capture = f"trials/{len(rows) - 1:03}/capture"
+        for place in (capture, "best" if number else "base"):
+            write_json(folder / place / "trace.json", [span("kernel", 0, outcome / 1000)])
+        rows.append((number, "ok", outcome, "", origin, simulated, capture, edits, *values))
+    with (folder / "trials.csv").open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    (folder / "running").unlink(missing_ok=True)
+    if most_trials:
+        (folder / "running").write_text(f"{most_trials}\n")
+    return folder

@@ -7,13 +7,13 @@ import pytest
 from tests.builders import load_sweep
 from tests.core.tuner.synthetic import case, write_sweep
 from viewer.core.pages.sweep_answer import sweep_answer
-from viewer.core.tuner.ranked import RankedSweep
+from viewer.core.tuner.ranked import RankedCases
 
 
 @pytest.fixture
 def answer_to(tmp_path):
     def answer(cases, mine=-1):
-        ranked = RankedSweep.of(load_sweep([write_sweep(tmp_path / "sweep.csv", *cases)]))
+        ranked = RankedCases.of(load_sweep([write_sweep(tmp_path / "sweep.csv", *cases)]))
         return sweep_answer(ranked.sweep, ranked.ranking, ranked.parameters, 0, mine)
 
     return answer

@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.core.model.arrays import Flags, Floats, Ints, number_rows, offsets_of, run_starts, turns
+from viewer.core.model.arrays import Floats, number_rows, offsets_of, run_starts, turns
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import Note
 from viewer.core.model.tiling import Tiling, kind_of, tiling_of
+from viewer.core.model.timed_cases import Repeats, TimedCases, numbers_in
 
 DURATION = "task_duration(us)"
 FIXED_FIELDS = ("case_id", DURATION, "device_id", "operation", "description", "m", "n", "k", "A", "B", "C")
@@ -23,17 +24,8 @@ Cells = Mapping[str, Text]
 """Columns by mstuner's names. All fixed and tile fields are there; any other is an extra."""
 
 
-@dataclass(frozen=True, eq=False)
-class Repeats:
-    """The count and range of each case's measured samples."""
-
-    count: Ints
-    least_us: Floats
-    most_us: Floats
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(TimedCases):
     """A tuner's cases, in run order. Cells stay text, spelled as mstuner spells them, so an export is exact."""
 
     cells: Cells
@@ -45,7 +37,6 @@ class Sweep:
     files: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     repeats: Repeats | None = None
-    """Set where `by_case` has joined any rows."""
 
     def __len__(self) -> int:
         return len(self.source)
@@ -74,10 +65,6 @@ class Sweep:
         """Each case's duration. NaN where not measured, which the tuner writes as zero."""
         written = self.numbers(DURATION)
         return np.where(written > 0, written, np.nan)
-
-    @cached_property
-    def is_measured(self) -> Flags:
-        return ~np.isnan(self.duration_us)
 
     @cached_property
     def kind(self) -> Text:
@@ -112,29 +99,6 @@ class Sweep:
         medians = Text.of(f"{us:.3f}" if n > 1 else "" for us, n in zip(median_us, repeats.count, strict=True))
         cells[DURATION] = medians.or_else(cells[DURATION])
         return replace(take_rows(self, lower), cells=cells, repeats=repeats)
-
-    @cached_property
-    def spread(self) -> Floats:
-        """Each case's range of samples, over their median. NaN without repeats."""
-        if self.repeats is None:
-            return np.full(len(self), np.nan)
-        return np.where(self.repeats.count > 1, self.repeats.most_us - self.repeats.least_us, np.nan) / self.duration_us
-
-    def fastest(self, count: int | None = None, among: Flags | None = None) -> Ints:
-        """Measured cases, fastest first; equal ones in run order."""
-        rows = np.flatnonzero(self.is_measured if among is None else self.is_measured & among)
-        return rows[np.argsort(self.duration_us[rows], kind="stable")][:count]
-
-
-def numbers_in(column: Text) -> Floats:
-    def number(cell: str) -> float:
-        try:
-            value = float(cell)
-        except ValueError:
-            return np.nan
-        return value if abs(value) < 1e20 and "_" not in cell else np.nan
-
-    return np.array([number(cell) for cell in column.values], np.float64)[column.ids]
 
 
 def joined_cells(pieces: Sequence[Cells]) -> Cells:

@@ -7,7 +7,7 @@ from pathlib import Path
 from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep
 from viewer.core.pages.evidence import and_more
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, bold, coloured, faint, join, link, shortened
@@ -33,7 +33,7 @@ def part_notes_page(workspace: Workspace, analysed: AnalysedPart) -> Page:
     return notes_page(analysed.notes, run.plan_of(analysed.part.name).files, workspace.unread.get(run.source, ()))
 
 
-def sweep_notes_page(sweep: Sweep) -> Page:
+def sweep_notes_page(sweep: AnySweep) -> Page:
     return notes_page(sweep.notes, list(map(Path, sweep.files)), unread=())
 
 

@@ -17,6 +17,7 @@ from viewer.core.messages import N_, _, in_a_row
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep, TrialSweep
 from viewer.core.pages.advice import advice_page
 from viewer.core.pages.cluster import cluster_page
 from viewer.core.pages.comparison import comparisons_page
@@ -32,6 +33,7 @@ from viewer.core.pages.overview import write_detail
 from viewer.core.pages.page import Page
 from viewer.core.pages.sweep_answer import sweep_page
 from viewer.core.pages.text import faint
+from viewer.core.pages.trials import trials_page
 from viewer.core.tables.operators import OPERATORS
 from viewer.core.tables.spec import Request
 from viewer.core.workspace.analysed import AnalysedPart
@@ -82,7 +84,7 @@ class ReportContents:
     cluster: Cluster | None = None
     job_advice: AdvisedJob | None = None
     comparison: Comparison | None = None
-    sweep: Sweep | None = None
+    sweep: AnySweep | None = None
     timeline: RenderedPicture | None = None
     legend: Legend = ()
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
@@ -113,7 +115,9 @@ def sections_of(contents: ReportContents) -> Iterator[Section]:
         yield Section(_("Overview"), [health_report_page(health)])
     elif contents.shown:
         yield from _on_the_part(contents, contents.shown)
-    if contents.sweep is not None:
+    if isinstance(contents.sweep, TrialSweep):
+        yield Section(_("Trials"), [trials_page(contents.sweep)])
+    elif contents.sweep is not None:
         yield Section(_("Sweep"), [sweep_page(contents.sweep)])
     yield Section(_("Load Notes"), list(_notes(contents)))
 
@@ -132,7 +136,8 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     yield Section(_("How long, and why"), [_verdict(contents, shown, diagnosis)])
     if analysed.report.findings:
         yield findings
-    own = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, contents.sweep))
+    sweep = contents.sweep if isinstance(contents.sweep, Sweep) else None
+    own = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, sweep))
     if not contents.job_advice:
         yield Section(_("What to change"), [advice_page(diagnosis, own)])
     elif cards := cards_for_rank_alone(diagnosis, own, contents.job_advice):  # the cluster has given the rest

@@ -27,6 +27,15 @@ class SweepAnswer:
     times_us: tuple[tuple[str, Hue, float], ...] = ()
     """The best case and those that it is held against, each with its label."""
 
+    def page(self) -> Page:
+        page = Page([self.headline])
+        if self.times_us:
+            longest_us = max(time_us for _label, _hue, time_us in self.times_us)
+            rows = ((label, [(hue, us / longest_us)], microseconds(us)) for label, hue, us in self.times_us)
+            page.bars(rows, label_percent=12, value_percent=12)
+        page.blocks += self.cards
+        return page
+
 
 def microseconds(time_us: float) -> str:
     return units.duration(1000 * time_us)
@@ -102,16 +111,7 @@ def _next_best(sweep: Sweep, ranking: Ranking, among: Flags) -> str:
 def answer_page(sweep: Sweep, ranking: Ranking) -> Page:
     """The answer for the problem of the fastest case, on which the window opens too."""
     problem = next(iter(ranking.problem[sweep.fastest(1)].tolist()), None)
-    answer = sweep_answer(sweep, ranking, parameters_of(sweep, ranking), problem)
-    page = Page([answer.headline])
-    if answer.times_us:
-        longest_us = max(time_us for _label, _hue, time_us in answer.times_us)
-        rows = (
-            (label, [(hue, time_us / longest_us)], microseconds(time_us)) for label, hue, time_us in answer.times_us
-        )
-        page.bars(rows, label_percent=12, value_percent=12)
-    page.blocks += answer.cards
-    return page
+    return sweep_answer(sweep, ranking, parameters_of(sweep, ranking), problem).page()
 
 
 def sweep_page(samples: Sweep) -> Page:

@@ -14,7 +14,7 @@ from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.run import Run
-from viewer.core.workspace.source import Source
+from viewer.core.workspace.source import Source, no_run_in
 from viewer.core.workspace.trace import Trace
 from viewer.core.workspace.workspace import Workspace
 
@@ -59,7 +59,7 @@ def runs_in(sources: Sequence[Source], only_part: str | None = None) -> list[Que
     for source in sources:
         inventory = source.scan(summaries_will_do=True)
         if not (inventory.runs or inventory.summarised):
-            raise InputError(source.path, N_("it is a tuner sweep, not a trace; SQL is for traces"))
+            raise no_run_in(inventory, N_("it is a tuner sweep, not a trace; SQL is for traces"))
         traces += [Trace(source, replace(inventory, runs=(plan,)), lazy=True) for plan in inventory.runs]
         jobs += [] if inventory.runs else [_of_summaries(Job(plan, source), only_part) for plan in inventory.summarised]
     return _with_distinct_labels([*runs_of_traces(traces, only_part), *jobs])

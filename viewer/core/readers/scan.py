@@ -19,7 +19,7 @@ from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.pypto import locating as pypto
 from viewer.core.readers.pypto3 import locating as pypto3
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
-from viewer.core.readers.sweeps.recognising import sweep_kind
+from viewer.core.readers.sweeps.recognising import SweepFileKind, sweep_kind, trials_file_of
 from viewer.core.readers.walking import walk
 
 READERS: tuple[Reader[Any], ...] = (
@@ -62,6 +62,8 @@ class Inventory:
     """Files that nothing reads."""
     summarised: tuple[RunPlan, ...] = ()
     """Jobs of which no rank has tasks."""
+    trials_file: Path | None = None
+    """The sweep file that will be read, if that holds a search's trials."""
 
 
 def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
@@ -71,6 +73,8 @@ def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
             raise InputError(path, N_("there is no such file or folder"))
         if not (path.is_dir() or path.is_file()):
             raise InputError(path, N_("it is not a regular file; save its contents to one first"))
+        if trials := trials_file_of(path):  # its captures are many, and each opens from its row
+            return Inventory(path, path.resolve(), sweep_files=(trials,), trials_file=trials)
         folder = next(filter(None, (reader.folder_meant(path) for reader in READERS)), path)
         return _FolderScan(path, folder.resolve()).inventory(summaries_will_do) if folder.is_dir() else _scan_file(path)
     except OSError as error:
@@ -81,8 +85,9 @@ def _scan_file(file: Path) -> Inventory:
     if advice := unpacking_advice(file):
         raise InputError(file, advice)
     entry = Entry.at(file)
-    if sweep_kind(entry.head):
-        return Inventory(file, file.resolve(), sweep_files=(file,))
+    if kind := sweep_kind(entry.head):
+        trials = file if kind is SweepFileKind.TRIALS else None
+        return Inventory(file, file.resolve(), sweep_files=(file,), trials_file=trials)
     for reader in READERS:
         if plan := reader.plan_around(entry):
             run = RunPlan(reader.producer, file.resolve(), (plan,))
@@ -105,6 +110,7 @@ class _FolderScan:
             reader: ClaimedFiles(root, self._notes) for reader in READERS
         }
         self._sweep_files: list[Path] = []
+        self._trial_files: list[Path] = []
         self._unread: list[Path] = []
         self._folders: list[Path] = []
         self._has_links = False
@@ -130,17 +136,24 @@ class _FolderScan:
         runs = pass_dumps.with_dump_folders(runs, _COMPILERS)
         note_archives(self._unread, runs, self._notes)
         runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
-        if not (runs or self._sweep_files or (summarised and summaries_will_do)):
+        for path in self._trial_files if runs else ():
+            self._notes.add(NoteKind.SKIPPED, path, N_("a search's trials were not read; open them by themselves"))
+        trial_files = [] if runs else sorted(self._trial_files, key=lambda file: file.stat().st_mtime)
+        sweep_files = (*trial_files, *self._sweep_files)  # the last says which are read
+        if not (runs or sweep_files or (summarised and summaries_will_do)):
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or _UNKNOWN_FOLDER
             raise InputError(self._asked_for, all_causes(cause, *self._unseen()))
         if len(runs) == 1:
             runs = [replace(runs[0], path=self._root)]
-        sweep_files, unread = tuple(self._sweep_files), tuple(self._unread)
+        unread, trials = tuple(self._unread), trial_files[-1] if trial_files and not self._sweep_files else None
         noted_runs, noted_jobs = self._with_notes(runs), self._with_notes(summarised)
-        return Inventory(self._asked_for, self._root, noted_runs, sweep_files, unread, noted_jobs)
+        return Inventory(self._asked_for, self._root, noted_runs, sweep_files, unread, noted_jobs, trials)
 
     def _enters(self, folder: Entry) -> bool:
         self._has_links |= folder.is_link
+        if trials := trials_file_of(folder.path):
+            self._trial_files.append(trials)
+            return False
         self._folders.append(folder.path)
         return not self._claim_by_name(folder)
 
@@ -160,7 +173,10 @@ class _FolderScan:
     def _claim_by_content(self, file: Entry) -> bool:
         if file.folder != self._root and file.name.endswith(_NEVER_DATA):
             return False
-        if sweep_kind(file.head):
+        if (kind := sweep_kind(file.head)) is SweepFileKind.TRIALS:
+            self._trial_files.append(file.path)
+            return True
+        if kind:
             is_near = len(file.folder.parts) - len(self._root.parts) <= _DEEPEST_SWEEP
             (self._sweep_files if is_near else self._unread).append(file.path)
             return True

@@ -1,7 +1,7 @@
 """What varies from case to case, and the durations over it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +12,7 @@ from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups
 from viewer.core.model.columns import Text
 from viewer.core.model.sweep import OUTCOME_FIELDS, Sweep
 from viewer.core.model.tiling import tile_side
+from viewer.core.model.timed_cases import TimedCases
 from viewer.core.tuner.ranking import Ranking
 
 MOST_VALUES = 200
@@ -62,22 +63,29 @@ def sortable_text(text: str) -> str:
 
 
 def parameters_of(sweep: Sweep, ranking: Ranking) -> list[Parameter]:
-    """The parameters that vary, and always L1 M and L1 N if known. One that only restates another is left out."""
+    """The parameters of a tuner's cases that vary, and always L1 M and L1 N if known."""
+    return varying(_candidates(sweep, ranking), always=("L1 M", "L1 N"), never_copies=("L1 M", "L1 N", "L1 K"))
+
+
+def varying(
+    candidates: Iterable[tuple[str, Text]], always: Collection[str] = (), never_copies: Collection[str] = ()
+) -> list[Parameter]:
+    """Those of these titled columns that have several values. One that only restates another is left out."""
     found: list[Parameter] = []
-    for title, column in _candidates(sweep, ranking):
+    for title, column in candidates:
         used = {column.values[number] for number in np.unique(column.ids).tolist()} - {""}
-        if not (1 if title in ("L1 M", "L1 N") else 2) <= len(used) <= MOST_VALUES:
+        if not (1 if title in always else 2) <= len(used) <= MOST_VALUES:
             continue
         values = tuple(sorted(used, key=sortable_text))
         places = {value: place for place, value in enumerate(values)}
         place = np.array([places.get(value, NONE) for value in column.values])[column.ids]
         is_copy = any(other.values == values and np.array_equal(other.place, place) for other in found)
-        if title.startswith("L1") or not is_copy:
+        if title in never_copies or not is_copy:
             found.append(Parameter(title, values, place))
     return found
 
 
-def measure_of(sweep: Sweep, ranking: Ranking, among: Flags) -> Measure:
+def measure_of(sweep: TimedCases, ranking: Ranking, among: Flags) -> Measure:
     """Durations of different problems cannot be compared, but their distances from the best can."""
     is_relative = len(np.unique(ranking.problem[among & sweep.is_measured])) > 1
     return Measure(100 * ranking.behind if is_relative else sweep.duration_us, is_relative)

@@ -13,6 +13,7 @@ import numpy as np
 from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups, number_rows, ranks_within
 from viewer.core.model.columns import Text
 from viewer.core.model.sweep import Sweep
+from viewer.core.model.timed_cases import TimedCases
 
 TOP = 10
 _FAMILY_EXTRAS = ("element_size", "group_count")
@@ -69,24 +70,21 @@ def ranking_of(sweep: Sweep) -> Ranking:
         np.where(m * n * k > 0, NONE, sweep.cells["description"].ids),  # with no size, only the name is left
     )
     problem, problem_firsts = number_rows(size, family)
-
-    fastest = sweep.fastest()
-    rank = np.full(len(sweep), NONE)
-    rank[fastest[np.argsort(problem[fastest], kind="stable")]] = 1 + ranks_within(np.bincount(problem[fastest]))
-    best = np.full(len(problem_firsts), NONE)
-    solved, places = np.unique(problem[fastest], return_index=True)
-    best[solved] = fastest[places]
-    behind = sweep.duration_us / gather(sweep.duration_us, best, np.nan)[problem] - 1
-
     size_names = _size_names(sweep, size_firsts)
     problem_names = tuple(
         size_names[size[row]] + (f", {family_name(sweep, row)}" if family.any() else "")
         for row in problem_firsts.tolist()
     )
-    return Ranking(size, family, problem, rank, behind, _tied(sweep, best[problem]), best, size_names, problem_names)
+    return _ranked(sweep, size, family, problem, size_names, problem_names)
 
 
-def usual_spread_percent(sweep: Sweep) -> float | None:
+def ranking_as_one(sweep: TimedCases) -> Ranking:
+    """For cases that all compute the same."""
+    alike = np.zeros(len(sweep), np.int64)
+    return _ranked(sweep, alike, alike, alike, ("",), ("",))
+
+
+def usual_spread_percent(sweep: TimedCases) -> float | None:
     """How far apart the repeats of one case usually are."""
     spread = sweep.spread[~np.isnan(sweep.spread)]
     return 100 * float(np.median(spread)) if len(spread) else None
@@ -131,11 +129,29 @@ def family_name(sweep: Sweep, row: int) -> str:
     return ", ".join([" ".join(cells[operand][row] for operand in "ABC"), *grouping, *extras])
 
 
+def _ranked(
+    sweep: TimedCases,
+    size: Ints,
+    family: Ints,
+    problem: Ints,
+    size_names: tuple[str, ...],
+    problem_names: tuple[str, ...],
+) -> Ranking:
+    fastest = sweep.fastest()
+    rank = np.full(len(sweep), NONE)
+    rank[fastest[np.argsort(problem[fastest], kind="stable")]] = 1 + ranks_within(np.bincount(problem[fastest]))
+    best = np.full(len(problem_names), NONE)
+    solved, places = np.unique(problem[fastest], return_index=True)
+    best[solved] = fastest[places]
+    behind = sweep.duration_us / gather(sweep.duration_us, best, np.nan)[problem] - 1
+    return Ranking(size, family, problem, rank, behind, _tied(sweep, best[problem]), best, size_names, problem_names)
+
+
 def _configurations(sweep: Sweep) -> Ints:
     return number_rows(*(sweep.text(field).ids for field in ("description", *LAUNCH_OPTIONS)))[0]
 
 
-def _tied(sweep: Sweep, best: Ints) -> Flags:
+def _tied(sweep: TimedCases, best: Ints) -> Flags:
     """One of its samples is no slower than one of the best's."""
     if sweep.repeats is None:
         return np.zeros(len(sweep), np.bool_)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from viewer.core.model.sweep import TILE_FIELDS, Sweep
-from viewer.core.tuner.ranking import TOP, compromises, family_name, ranking_of
+from viewer.core.model.trial_sweep import AnySweep, TrialSweep
+from viewer.core.tuner.ranking import TOP, compromises, family_name, ranking_as_one, ranking_of
+from viewer.core.tuner.trials import changed_settings, edits_of
 
 _TRACE_KEYS = (
     "parts", "part", "slices", "tasks", "edges", "start_ns", "span_ns", "task_time_ns", "bounds", "overlap", "floors",
@@ -13,7 +16,49 @@ _TRACE_KEYS = (
 )  # fmt: skip
 
 
-def sweep_summary(samples: Sweep) -> dict[str, Any]:
+def sweep_summary(samples: AnySweep) -> dict[str, Any]:
+    return _of_trials(samples.by_case) if isinstance(samples, TrialSweep) else _of_cases(samples)
+
+
+def _as_any_summary(sweep: AnySweep) -> dict[str, Any]:
+    notes = [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in sweep.notes]
+    return {"format": sweep.format, **dict.fromkeys(_TRACE_KEYS), "notes": notes}
+
+
+def _of_trials(trials: TrialSweep) -> dict[str, Any]:
+    ranking, fastest = ranking_as_one(trials), trials.fastest(TOP).tolist()
+
+    def time_ns(row: int | None) -> int | None:
+        return int(trials.time_ns[row]) if row is not None and trials.is_measured[row] else None
+
+    def trial(row: int) -> dict[str, Any]:
+        return {
+            "trial": int(trials.number[row]),
+            "status": trials.status[row],
+            "time_ns": time_ns(row),
+            "cause": trials.cause[row],
+            "changes": {setting.name: setting.new for setting in changed_settings(trials, row)},
+            "capture": trials.capture[row],
+            "repeats": int(trials.repeats.count[row]) if trials.repeats else 1,
+            "spread": None if np.isnan(trials.spread[row]) else float(trials.spread[row]),
+            "tied_with_best": bool(ranking.is_tied[row]),
+        }
+
+    return {
+        **_as_any_summary(trials),
+        "cases": len(trials),
+        "measured": int(trials.is_measured.sum()),
+        "running": trials.state.is_running,
+        "simulated": trials.is_simulated,
+        "base_ns": time_ns(trials.base),
+        "best_ns": time_ns(next(iter(fastest), None)),
+        "edits": msgspec.to_builtins(edits_of(trials, fastest[0])) if fastest else [],
+        "top": list(map(trial, fastest)),
+        "failed": list(map(trial, np.flatnonzero(~trials.is_measured).tolist())),
+    }
+
+
+def _of_cases(samples: Sweep) -> dict[str, Any]:
     sweep, ranking = samples.by_case, ranking_of(samples.by_case)
     whole = {field: sweep.numbers(field) for field in ("case_id", "device_id", *"mnk")}
 
@@ -33,9 +78,7 @@ def sweep_summary(samples: Sweep) -> dict[str, Any]:
         }
 
     return {
-        "format": sweep.format,
-        **dict.fromkeys(_TRACE_KEYS),
-        "notes": [{"kind": str(note.kind), "count": note.count, "message": note.message} for note in sweep.notes],
+        **_as_any_summary(sweep),
         "cases": len(samples),
         "measured": int(samples.is_measured.sum()),
         "top": [case(row) for row in sweep.fastest(TOP).tolist()],

@@ -9,7 +9,7 @@ from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.compare.side import Side
 from viewer.core.compare.timing import Per, Timing, are_steps_comparable
-from viewer.core.errors import InputError, NpuscopeError, all_causes
+from viewer.core.errors import NpuscopeError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note
 from viewer.core.names import labels_of
@@ -18,7 +18,7 @@ from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.newest import oldest_first, scan_for_newest
 from viewer.core.workspace.run import Run
-from viewer.core.workspace.source import Source
+from viewer.core.workspace.source import Source, no_run_in
 from viewer.core.workspace.trace import Trace
 
 Item = TypeVar("Item")
@@ -64,7 +64,7 @@ def traces_to_compare(runs: Sequence[Source | Trace]) -> list[Trace]:
 
 def _trace_of(source: Source, inventory: Inventory) -> Trace:
     if not inventory.runs:
-        raise InputError(source.path, _A_SWEEP)
+        raise no_run_in(inventory, _A_SWEEP)
     return Trace(source, inventory, lazy=True)
 
 
@@ -72,7 +72,7 @@ def traces_in(source: Source) -> list[Trace]:
     """The runs of a file or folder, oldest first."""
     inventory = source.scan()
     if means_sweep(inventory):
-        raise InputError(source.path, _A_SWEEP)
+        raise no_run_in(inventory, _A_SWEEP)
     runs = runs_meant(inventory)
     in_order = oldest_first(source, runs) if len(runs) > 1 else None
     return [Trace(source, replace(inventory, runs=(run,)), lazy=True) for run in in_order or runs]

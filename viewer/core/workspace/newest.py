@@ -15,7 +15,7 @@ from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.plan import RunPlan
 from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.run import Run
-from viewer.core.workspace.source import Source
+from viewer.core.workspace.source import Source, no_run_in
 
 _EPOCH_NS = 10**18
 """A clock that has come this far tells the date."""
@@ -40,7 +40,7 @@ def newest_job(source: Source) -> RunPlan:
     inventory = source.scan(summaries_will_do=True)
     jobs = [*inventory.runs, *inventory.summarised]
     if not jobs:
-        raise InputError(source.path, N_("it is a tuner sweep, which has no ranks"))
+        raise no_run_in(inventory, N_("it is a tuner sweep, which has no ranks"))
     candidates = [job for job in jobs if len(job.ranks) > 1] or jobs
     newest = _newest(source, candidates)
     what = N_("this capture of a single rank was not read, as the folder holds a job of several")

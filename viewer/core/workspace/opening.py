@@ -1,16 +1,19 @@
 """The slow half of opening: from paths to runs and analysed parts. It touches no workspace, so any thread may do it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.core.errors import InputError, explained
-from viewer.core.messages import N_
-from viewer.core.model.sweep import Sweep
+from viewer.core.messages import N_, Message
+from viewer.core.model.notes import Note, NoteKind, NoteLog
+from viewer.core.model.trial_sweep import AnySweep, SearchState, TrialSweep
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.scan import Inventory
+from viewer.core.readers.sweeps.trials import read_trials, search_state
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import Job
+from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.run import SMALL_BYTES, Run
 from viewer.core.workspace.source import Source, sweep_in
 
@@ -30,7 +33,7 @@ class Opened:
     part_groups: list[PartGroup] = field(default_factory=list)
     """The first is the one to look at."""
     lone_job: Job | None = None
-    sweep: Sweep | None = None
+    sweep: AnySweep | None = None
     sweep_sources: tuple[Source, ...] = ()
     unread: dict[Source, tuple[Path, ...]] = field(default_factory=dict)
     """For each source that was looked at, the files in it that nothing reads."""
@@ -56,8 +59,21 @@ def open_sources(sources: Sequence[Source], joining: Sequence[Source] = ()) -> O
     opened.unread = {source: inventory.unread for source, inventory in inventories.items()}
     with_sweeps = {source: inventory for source, inventory in inventories.items() if inventory.sweep_files}
     if with_sweeps:
-        _add_sweep(opened, {source: source.scan() for source in joining} | with_sweeps, list(with_sweeps.values()))
+        joined = {source: source.scan() for source in joining}
+        if any(inventory.trials_file for inventory in (*joined.values(), *with_sweeps.values())):
+            joined = {}  # trials mix with nothing, so the new sweep takes the place of the open one
+        _add_sweep(opened, joined | with_sweeps, list(with_sweeps.values()))
     return opened
+
+
+def open_captures(sources: Sequence[Source]) -> Opened:
+    """The one run that each source stands for, and nothing else that it holds. The last is the one to look at."""
+    runs = []
+    for source in sources:
+        if not (plans := scan_for_newest(source).runs):
+            raise InputError(source.path, N_("it holds no capture"))
+        runs.append(Run(plans[0], source))
+    return Opened(runs=runs, part_groups=[read_part_group(run) for run in reversed(runs)])
 
 
 def reopen_sweep(sources: Sequence[Source]) -> Opened:
@@ -65,6 +81,21 @@ def reopen_sweep(sources: Sequence[Source]) -> Opened:
     if not any(inventory.sweep_files for inventory in inventories):
         raise InputError(sources[0].path, N_("it holds no tuner sweep any more"))
     return Opened(sweep=sweep_in(*inventories), sweep_sources=tuple(sources))
+
+
+def as_it_is_now(trials: TrialSweep) -> TrialSweep:
+    """A search, read again if it has grown, ended or resumed. Otherwise it is the same object.
+
+    If its file can no longer be read, it keeps its trials, counts as ended, and has a note of the cause.
+    """
+    try:
+        return trials if search_state(trials.file) == trials.state else read_trials(trials.file, NoteLog())
+    except InputError as error:
+        if trials.state == SearchState():
+            return trials
+        what = Message("these are the trials as last read. {error}", error=explained(error))
+        note = Note(NoteKind.CUT_SHORT, str(trials.file), what)
+        return replace(trials, state=SearchState(), notes=(*trials.notes, note))
 
 
 def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], source: Source) -> Opened:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from viewer.core.demo.kinds import Demo
 from viewer.core.errors import InputError
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.builder import finished
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Starts
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep
+from viewer.core.model.trials import BASE_FOLDER, BEST_FOLDER
 from viewer.core.progress import report
 from viewer.core.readers.pass_dumps.locating import read_or_fall_back, with_dumps
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
@@ -79,5 +80,14 @@ class Source:
         return with_dumps(reading, plan)
 
 
-def sweep_in(*inventories: Inventory) -> Sweep:
+def no_run_in(inventory: Inventory, cause: str) -> InputError:
+    """The error of a command that needs a run and was given a sweep. A search has runs to offer."""
+    folder = inventory.trials_file.parent if inventory.trials_file else None
+    if folder and (folder / BASE_FOLDER).is_dir():
+        template = N_("it holds the trials of a search, not one run; give {base} or {best}, or both to `compare`")
+        cause = Message(template, base=folder / BASE_FOLDER, best=folder / BEST_FOLDER)
+    return InputError(inventory.path, cause)
+
+
+def sweep_in(*inventories: Inventory) -> AnySweep:
     return read_sweep([file for inventory in inventories for file in inventory.sweep_files])

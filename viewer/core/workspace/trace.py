@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from viewer.core.errors import InputError
 from viewer.core.messages import N_
 from viewer.core.model.notes import Note
 from viewer.core.model.part import Part, Starts
@@ -12,7 +11,7 @@ from viewer.core.readers.scan import Inventory
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.newest import scan_for_newest
 from viewer.core.workspace.run import Run
-from viewer.core.workspace.source import Source
+from viewer.core.workspace.source import Source, no_run_in
 
 
 class Trace:
@@ -21,7 +20,7 @@ class Trace:
     def __init__(self, source: Source, inventory: Inventory, *, lazy: bool) -> None:
         if not inventory.runs:
             cause = N_("it is a tuner sweep, not a trace; the window, `summary` and `export tuner` read it")
-            raise InputError(source.path, cause)
+            raise no_run_in(inventory, cause)
         self.run = Run(inventory.runs[0], source)
         self.path = str(inventory.path)
         self._is_lazy = lazy

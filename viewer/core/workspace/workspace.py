@@ -8,6 +8,7 @@ from viewer.core.analysis.efficiency.rates import UserHints
 from viewer.core.analysis.prose import translated
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep, TrialSweep
 from viewer.core.names import labels_of, natural_key
 from viewer.core.readers.plan import RunPlan
 from viewer.core.workspace.alignment import Alignment, Anchor
@@ -27,7 +28,7 @@ class Workspace:
 
     def __init__(self) -> None:
         self.runs: list[Run] = []
-        self.sweep: Sweep | None = None
+        self.sweep: AnySweep | None = None
         self.sweep_sources: tuple[Source, ...] = ()
         self.lone_job: Job | None = None
         """One whose ranks left only summaries, and that so is no run."""
@@ -45,6 +46,16 @@ class Workspace:
         self._shown: list[PartGroup] = []
         self._spare: list[PartGroup] = []
         """In both, the one that was looked at last comes last."""
+
+    @property
+    def matmul_sweep(self) -> Sweep | None:
+        """The sweep, if it is a tuner's, and so may know better times for a trace's matmuls."""
+        return self.sweep if isinstance(self.sweep, Sweep) else None
+
+    @property
+    def trials(self) -> TrialSweep | None:
+        """The sweep, if it is a search's."""
+        return self.sweep if isinstance(self.sweep, TrialSweep) else None
 
     def run(self, key: str) -> Run | None:
         return next((run for run in self.runs if run.key == key), None)

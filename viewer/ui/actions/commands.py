@@ -1,6 +1,7 @@
 """The commands that ask the user something first, or that depend on what is in view."""
 
 import html
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from viewer.core.messages import _
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest, Pick, comparisons_for
+from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.ui.actions.reporting import report_writer
 from viewer.ui.actions.saved_views import Views
@@ -39,6 +41,7 @@ class Commands(QObject):
         self._state, self._opener, self._workbench = state, opener, workbench
         self.settings, self.sources, self.aligner = settings, sources, Aligner(state)
         self.views, self.corrector = Views(state, opener, workbench), Corrector(state, opener)
+        workbench.tuner_view.trial_details.captures_wanted.connect(self._open_trials)
 
     def open_path(self, path: Path) -> None:
         self._opener.open(self._opener.sources([path]))
@@ -57,6 +60,14 @@ class Commands(QObject):
     def _compare_demo_runs(self, opened: Opened) -> None:
         before, after = (Pick.like(run, "") for run in opened.runs)
         self._workbench.compare(ComparisonRequest(before, after))
+
+    def _open_trials(self, labels: Mapping[Path, str]) -> None:
+        self._opener.add_captures(labels, then=self._show_trials)
+
+    def _show_trials(self, runs: Sequence[Run]) -> None:
+        if len(runs) == 2:
+            self._workbench.compare(ComparisonRequest(Pick.like(runs[0], ""), Pick.like(runs[1], "")))
+        self._state.runner.announced.emit(_("Back (Alt+Left) returns to the trials."))
 
     def add_files(self) -> None:
         if sources := self._ask_for_files(_("Add Run from Files")):

@@ -1,5 +1,7 @@
 """What must be in view for an action to make sense."""
 
+from PySide6.QtGui import QAction
+
 from viewer.core.cluster.records import collective_tasks
 from viewer.core.model.part import Starts
 from viewer.core.model.tasks import Role
@@ -58,6 +60,12 @@ class Conditions:
 
     def has_sweep(self) -> bool:
         return self._state.workspace.sweep is not None
+
+    def allows_on_trial(self, action: QAction) -> bool:
+        return self._workbench.sweep_in_view is not None and action.isEnabled()
+
+    def can_go_back(self) -> bool:
+        return self.shows_run() or self._workbench.leads_back_to_trials
 
     def has_cluster(self) -> bool:
         return self._workbench.summariser.cluster is not None

@@ -54,6 +54,8 @@ class Menus(QObject):
         workbench.turned.connect(self._refresh)
         workbench.comparison_view.state.answered.connect(self._refresh)
         workbench.query_view.changed.connect(self._refresh)
+        for action in workbench.tuner_view.trial_details.buttons:
+            action.enabledChanged.connect(self._refresh)
         state.selection_changed.connect(self._refresh)
         self._view.arrangement.changed.connect(self._refresh)
 
@@ -168,6 +170,11 @@ class Menus(QObject):
         menu.addSeparator()
         compare = add(_("&Compare with…"), "Ctrl+D", self._commands.ask_for_baseline)
         self._workbench.run_list.compare_button.clicked.connect(compare.trigger)
+        trial = self._workbench.tuner_view.trial_details
+        add(_("Open the Trial's Capture"), "", trial.open, partial(when.allows_on_trial, trial.open_action))
+        add(
+            _("Compare the Trial with the Base"), "", trial.compare, partial(when.allows_on_trial, trial.compare_action)
+        )
         add(_("&What If…"), "Ctrl+I", *self._turning_to(WorkbenchTab.WHAT_IF))
         menu.addSeparator()
         query = self._workbench.query_view
@@ -241,7 +248,7 @@ class Menus(QObject):
 
     def _go(self, menu: QMenu) -> None:
         state, view, when, add = self._state, self._view, self._when, partial(self._add, menu)
-        add(_("&Back"), "Alt+Left", self._navigator.back, when.shows_run)
+        add(_("&Back"), "Alt+Left", self._workbench.go_back, when.can_go_back)
         add(_("&Forward"), "Alt+Right", self._navigator.forward, when.shows_run)
         menu.addSeparator()
         add(_("Previous Slice"), ",", partial(moves.step_slice, state, -1))

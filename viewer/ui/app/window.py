@@ -71,7 +71,7 @@ class MainWindow(QMainWindow):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:
-            self.navigator.back()
+            self.workbench.go_back()
         elif event.button() == Qt.MouseButton.ForwardButton:
             self.navigator.forward()
 

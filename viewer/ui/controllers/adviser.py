@@ -27,7 +27,7 @@ class Adviser(QObject):
 
     def _follow(self) -> None:
         state = self._state
-        asked = (state.current.outer, state.hints, state.cluster, state.workspace.sweep) if state.is_open else ()
+        asked = (state.current.outer, state.hints, state.cluster, state.workspace.matmul_sweep) if state.is_open else ()
         if asked != self._asked:
             if asked[:1] != self._asked[:1]:
                 self._take(None)
@@ -38,7 +38,9 @@ class Adviser(QObject):
     def _start(self) -> None:
         state = self._state
         if state.is_open:
-            context = AdviceContext(state.current.outer.analyses, state.hints, state.cluster, state.workspace.sweep)
+            context = AdviceContext(
+                state.current.outer.analyses, state.hints, state.cluster, state.workspace.matmul_sweep
+            )
             state.runner.start(self, partial(advise, context), self._take)
 
     def _take(self, advice_report: AdviceReport | None) -> None:

@@ -66,7 +66,7 @@ class JobAdviser(QObject):
         self._jobs = {plan: kept for plan, kept in self._jobs.items() if plan in state.workspace.clusters}
         progress = None
         if job and cluster and len(cluster.records) > 1:
-            asked = cluster, state.hints if self._summariser.run else NO_HINTS, state.workspace.sweep
+            asked = cluster, state.hints if self._summariser.run else NO_HINTS, state.workspace.matmul_sweep
             progress = self._jobs.get(job.plan)
             if progress is None or progress.asked != asked:
                 progress = self._jobs[job.plan] = _Progress(asked, is_quick_to_read(job))
@@ -84,7 +84,7 @@ class JobAdviser(QObject):
                 state.runner.start(self, partial(faults_of_job, job, cluster, options), self._take, self._fail)
             elif progress.wants_every_rank:
                 hints = state.hints if summariser.run else NO_HINTS
-                work = partial(advise_on_job, job, hints, state.workspace.sweep, options)
+                work = partial(advise_on_job, job, hints, state.workspace.matmul_sweep, options)
                 state.runner.start(self, work, self._take, self._fail)
         self._announce()
 

@@ -3,7 +3,7 @@
 import ctypes
 import platform
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from viewer.core.views.format import SavedView, is_view
 from viewer.core.views.remembering import open_as_left
 from viewer.core.views.restoring import Restored, open_view
 from viewer.core.workspace.history import History
-from viewer.core.workspace.opening import Opened, open_sources, reopen_run, reopen_sweep
+from viewer.core.workspace.opening import Opened, open_captures, open_sources, reopen_run, reopen_sweep
 from viewer.core.workspace.pointing import selection_at, target_of
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
@@ -85,6 +85,18 @@ class Opener(QObject):
                 then(opened)
 
         self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), show))
+
+    def add_captures(self, labels: Mapping[Path, str], then: Callable[[Sequence[Run]], None]) -> None:
+        """Add one run from each folder under its label, and start the history afresh at the last."""
+
+        def show(opened: Opened) -> None:
+            for run, label in zip(opened.runs, labels.values(), strict=True):
+                self._workspace.rename(run, label)
+            self._state.history = History()
+            self._add(opened)
+            then(opened.runs)
+
+        self._in_turn(lambda: self._start(partial(open_captures, self.sources(list(labels))), show))
 
     def reload_run(
         self,

@@ -80,7 +80,7 @@ class DetailsPane(QWidget):
         if selection.gap:  # its causes take a pass over the whole run
             self._show_when_written(partial(gap_page, state.current, selection))
             return
-        write = partial(details_page, state.shown, selection, state.workspace.sweep, state.cluster, state.hints)
+        write = partial(details_page, state.shown, selection, state.workspace.matmul_sweep, state.cluster, state.hints)
         if selection.finding is None and len(selection.tasks) > _MOST_TASKS_AT_ONCE:
             self._show_when_written(lambda: write() or Page())
             return

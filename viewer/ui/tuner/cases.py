@@ -5,45 +5,46 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.core.analysis.table_order import visible_rows
-from viewer.core.messages import Message, Term, _
+from viewer.core.messages import _
 from viewer.core.model.arrays import Flags, Ints, mask_of, no_rows
-from viewer.core.model.sweep import TILE_FIELDS, Sweep
-from viewer.core.tables.columns import Column, Unit
+from viewer.core.model.sweep import TILE_FIELDS
+from viewer.core.tables.columns import Column
+from viewer.core.tables.sweeps import BASELINE_MARK, STAR
 from viewer.core.tuner.case_table import EXTRA
-from viewer.core.tuner.ranking import Ranking
 from viewer.ui.background.runner import BackgroundRunner
 from viewer.ui.preferences.theme import theme, translucent
+from viewer.ui.tuner.kinds import SweepKind
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.cells import CellLook, TableModel, Wording
 from viewer.ui.widgets.table import SortableTable
 
 NEAR_BEST_ALPHA = 56
-STAR, MINE = "★", "◆"
-_AS_WRITTEN = Unit("number or text", lambda value: value if isinstance(value, str) else f"{value:.15g}")
-_TILE = Unit("text", lambda key: key.replace("\t", "").removeprefix("swizzle"))
-_BEHIND = Unit("%", lambda percent: f"+{percent:,.1f}%" if percent else _("best"))
 
 
 class CaseModel(TableModel):
+    kind: SweepKind
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         no_cases: Flags = np.zeros(0, np.bool_)
         self.is_top = self.is_near_best = self.is_measured = self.is_tied = self.is_mine = no_cases
+        self.base_values: dict[str, object] = {}
+        """By column. A cell that has the same is faint, so that what a trial changed stands out."""
 
     def wording(self) -> Wording:
-        plain = super().wording()
+        plain, kind = super().wording(), self.kind
         is_top, is_measured, is_tied, is_mine = self.is_top, self.is_measured, self.is_tied, self.is_mine
 
         def marked(column: Column, case: int, value: Any) -> str:
             if column.key == "time" and not is_measured[case]:
-                return _("not measured")
+                return kind.why_unmeasured(case)
             if column.key == "saving" and is_mine[case]:
-                return _("{mark} mine").format(mark=MINE)
+                return _(kind.baseline_name).format(mark=BASELINE_MARK)
             text = plain(column, case, value)
             if column.key == "behind" and is_tied[case]:
                 return _("tied, {behind}").format(behind=text)
@@ -52,9 +53,10 @@ class CaseModel(TableModel):
         return marked
 
     def look(self, column: Column, row: int, value: Any) -> CellLook:
+        is_as_base = column.key in self.base_values and self.base_values[column.key] == value and not self.is_mine[row]
         return CellLook(
             fill=translucent(theme().good, NEAR_BEST_ALPHA) if self.is_near_best[row] else None,
-            ink=None if self.is_measured[row] else QColor(theme().faint),
+            ink=None if self.is_measured[row] and not is_as_base else QColor(theme().faint),
             is_bold=column.key in ("rank", "time") and bool(self.is_top[row]),
         )
 
@@ -74,8 +76,10 @@ class CaseTable(SortableTable):
         self._state = state
         self._order: Ints = no_rows()
         self._passes: Flags = np.zeros(0, np.bool_)
+        self.trial_menu = QMenu(self)
         self.row_chosen.connect(state.select)
         state.opened.connect(self._open)
+        state.grew.connect(self._grow)
         state.filtered.connect(self._refilter)
         state.selected.connect(self._follow_selection)
         state.baseline_changed.connect(self._take_baseline)
@@ -83,16 +87,29 @@ class CaseTable(SortableTable):
     def selected_cases(self) -> Ints:
         return self.source.rows[self.selected_places()]
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self._state.trials is None:
+            super().contextMenuEvent(event)
+        else:
+            self.trial_menu.popup(event.globalPos())
+
     def _open(self) -> None:
-        sweep, ranking = self._state.sweep, self._state.ranking
-        self.source.is_top, self.source.is_measured, self.source.is_tied = (
-            ranking.is_top,
-            sweep.is_measured,
-            ranking.is_tied,
-        )
-        self.source.is_near_best = ranking.within(self._state.near_percent)
-        self._passes = np.ones(len(sweep), np.bool_)
         self._fill(("rank", False))
+
+    def _grow(self) -> None:
+        """The same trials stay selected, and the rows stay where they are scrolled to."""
+        bars = self.horizontalScrollBar(), self.verticalScrollBar()
+        numbers = self.source.table["trial"].to_numpy()[self.selected_cases()]
+        positions = [bar.value() for bar in bars]
+        self._fill(self._sorted_by)
+        self._refilter()
+        selection = QItemSelection()
+        for place in np.flatnonzero(np.isin(self.source.table["trial"].to_numpy()[self.source.rows], numbers)).tolist():
+            selection.select(self.source.index(place, 0), self.source.index(place, self.source.columnCount() - 1))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+        self.updateGeometries()
+        for bar, position in zip(bars, positions, strict=True):
+            bar.setValue(position)
 
     def _take_baseline(self) -> None:
         self._fill(self._sorted_by)
@@ -100,11 +117,19 @@ class CaseTable(SortableTable):
         self._follow_selection()
 
     def _fill(self, sorted_by: tuple[str, bool] | None) -> None:
-        sweep, ranking, baseline = self._state.sweep, self._state.ranking, self._state.baseline
-        self.source.is_mine, self._sorted_by = mask_of(baseline[baseline >= 0], len(sweep)), None
-        self.show_table(table := self._state.ranked.table, _columns(sweep, ranking))
+        state, model, table = self._state, self.source, self._state.ranked.table
+        model.kind, model.is_measured = state.kind, state.sweep.is_measured
+        model.is_top, model.is_tied = state.ranking.is_top, state.ranking.is_tied
+        model.is_near_best = state.ranking.within(state.near_percent)
+        model.is_mine = mask_of(state.baseline[state.baseline >= 0], len(table))
+        base = None if state.trials is None else state.trials.base
+        settings = [] if base is None else [key for key in table.column_names if key.startswith(EXTRA)]
+        model.base_values = {key: table[key][base].as_py() for key in settings}
+        self._passes, self._sorted_by = np.ones(len(table), np.bool_), None
+        self.show_table(table, state.kind.columns())
         self._sorted_by = sorted_by  # here and not in a worker, so that the rows never jump
-        self._order = visible_rows(table, (), "", sorted_by)
+        is_there = sorted_by is not None and sorted_by[0] in table.column_names
+        self._order = visible_rows(table, (), "", sorted_by if is_there else None)
 
     def _refilter(self) -> None:
         self.source.is_near_best = self._state.ranking.within(self._state.near_percent)
@@ -120,74 +145,3 @@ class CaseTable(SortableTable):
     def _follow_selection(self) -> None:
         self.follow(self._state.case)
         self.scrollTo(self.currentIndex())
-
-
-def _percent(form: str) -> Unit:
-    return Unit("%", form.format)
-
-
-def _columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
-    sizes, has_several_sizes = [Column(side, side, _AS_WRITTEN) for side in "mnk"], len(ranking.size_names) > 1
-    operands, has_several_families = [Column(operand, operand) for operand in "ABC"], ranking.family.any()
-    return [
-        Column(
-            "rank",
-            Term("Rank", "by speed"),
-            meaning=Message("Among the cases of one size, types and layouts; {mark} marks the top ten", mark=STAR),
-            is_main=True,
-        ),
-        Column(
-            "time",
-            Message("Time (µs)"),
-            Unit("µs", "{:,.3f}".format),
-            Message("The median of any repeats; zero in the file means not measured"),
-            is_main=True,
-        ),
-        Column(
-            "behind",
-            Message("Behind"),
-            _BEHIND,
-            Message("Slower than the best case of the same size, types and layouts"),
-            is_main=True,
-        ),
-        Column(
-            "saving",
-            Message("Saves"),
-            _percent("{:+,.1f}%"),
-            Message("Against the configuration that is marked as mine"),
-            is_main=True,
-        ),
-        Column(
-            "spread",
-            Message("Spread"),
-            _percent("{:,.1f}%"),
-            Message("From its fastest sample to its slowest, over their median"),
-        ),
-        Column("repeats", Message("Samples")),
-        Column(
-            "tflops",
-            "TFLOP/s",
-            Unit("number", "{:,.2f}".format),
-            Message("2·m·n·k over the time; empty where that is not the work done"),
-        ),
-        *(sizes if has_several_sizes else []),
-        *(operands[:1] if has_several_families else []),
-        Column(
-            "l1_tile_shape",
-            Message("L1 tile"),
-            _TILE,
-            Message("M×N×K; for cutlass_profiler, the thread block's tile"),
-            is_main=True,
-        ),
-        Column("l0_tile_shape", Message("L0 tile"), _TILE, "M×N×K", is_main=True),
-        Column("swizzle", Message("Swizzle"), _TILE, Message("Offset × direction"), is_main=True),
-        Column("kind", Message("Kind")),
-        Column("case_id", Message("Case"), _AS_WRITTEN),
-        *([] if has_several_sizes else sizes),
-        *(operands[1:] if has_several_families else operands),
-        Column("device_id", Message("Device"), _AS_WRITTEN),
-        *([Column("file", Message("File"))] if len(sweep.files) > 1 else []),
-        Column("operation", Message("Operation")),
-        Column("description", Message("Description")),
-        *(Column(EXTRA + field, field, _AS_WRITTEN) for field in sweep.extras),
-    ]

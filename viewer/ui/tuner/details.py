@@ -20,7 +20,7 @@ from viewer.ui.widgets.page_view import PageView
 class CaseDetails(QTabWidget):
     def __init__(self, state: TunerState, view_state: ViewState) -> None:
         super().__init__(documentMode=True)
-        self._state, self._view_state = state, view_state
+        self._state, self._view_state, self._code = state, view_state, ""
         self.block = QPlainTextEdit(readOnly=True, placeholderText=_("Select a case to see it as the tuner prints it"))
         self.block.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
         self.block.setTabChangesFocus(True)
@@ -57,8 +57,9 @@ class CaseDetails(QTabWidget):
         self.setCurrentWidget(self._selected)
 
     def list_problems(self) -> None:
-        work = partial(best_cases_page, self._state.sweep, self._state.ranking)
-        self._state.runner.start(self.problems, work, self.problems.show_page)
+        if (sweep := self._state.cases) is not None:
+            work = partial(best_cases_page, sweep, self._state.ranking)
+            self._state.runner.start(self.problems, work, self.problems.show_page)
 
     def _reveal(self, case: SweepCase) -> None:
         self._state.reveal(case.row)
@@ -72,28 +73,33 @@ class CaseDetails(QTabWidget):
         self._total_for_the_model()
 
     def _total_for_the_model(self) -> None:
-        view = self._view_state
-        has_both = self._state.is_open and view.is_open and view.workspace.sweep is not None
+        view, sweep = self._view_state, self._state.cases
+        has_both = sweep is not None and view.is_open
         show_tab(self, self.indexOf(self.model), has_both)
         view.runner.cancel(self)
         self.model.show_page(Page())
-        if has_both:
+        if sweep is not None and has_both:
             evidence, efficiency = Evidence(view.current), view.current.analyses.efficiency(view.hints)
-            work = partial(model_page, self._state.sweep, evidence, efficiency, view.shown.title)
+            work = partial(model_page, sweep, evidence, efficiency, view.shown.title)
             view.runner.start(self, work, self.model.show_page)
 
     def _show_case(self) -> None:
-        case = self._state.case
-        self.block.setPlainText("" if case is None else case_block(self._state.sweep, case).removesuffix("\n"))
-        self.copy_button.setEnabled(case is not None)
-        self.code_button.setEnabled(case is not None and bool(catlass_types(self._state.sweep, case)))
-        self.mark_button.setEnabled(case is not None and bool(self._state.sweep.is_measured[case]))
+        sweep, case = self._state.cases, self._state.case
+        block, self._code, is_measured = "", "", False
+        if sweep is not None and case is not None:
+            block, self._code, is_measured = (
+                case_block(sweep, case),
+                catlass_types(sweep, case),
+                sweep.is_measured[case],
+            )
+        self.block.setPlainText(block.removesuffix("\n"))
+        self.copy_button.setEnabled(bool(block))
+        self.code_button.setEnabled(bool(self._code))
+        self.mark_button.setEnabled(bool(is_measured))
         self.mark_button.setText(_("Unmark") if case in self._state.baseline else _("Mark as mine"))
 
     def _copy_code(self) -> None:
-        if self._state.case is not None:
-            QGuiApplication.clipboard().setText(catlass_types(self._state.sweep, self._state.case))
+        QGuiApplication.clipboard().setText(self._code)
 
     def _copy(self) -> None:
-        if self._state.case is not None:
-            QGuiApplication.clipboard().setText(case_block(self._state.sweep, self._state.case))
+        QGuiApplication.clipboard().setText(self.block.toPlainText() + "\n")

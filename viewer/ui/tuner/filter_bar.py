@@ -7,26 +7,18 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from viewer.core.analysis.prose import translated
-from viewer.core.messages import N_, _
+from viewer.core.messages import _
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import CheckBox, narrow_combo, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
-
-_FILTER_HELP = N_(
-    "A case must pass every word.\n"
-    "A word is part of a description, tile, type or file name, or a comparison with = != < <= > >=.\n"
-    "Numbers to compare: time, behind, tflops, rank, case, device, m, n, k,\n"
-    "l1m, l1n, l1k, l0m, l0n, l0k, and any extra column."
-)
 
 
 class FilterBar(QWidget):
     def __init__(self, state: TunerState) -> None:
         super().__init__()
         self._state = state
-        self.text = QLineEdit(placeholderText=_("Filter: 64x128   l1k>=192   time<20"), clearButtonEnabled=True)
-        self.text.setAccessibleName(_("Filter the cases"))
-        self.text.setToolTip(tooltip(_(_FILTER_HELP)))
+        self.text = QLineEdit(clearButtonEnabled=True)
+        self.text.setAccessibleName(_("Filter"))
         self.problem = narrow_combo(16)
         self.problem.setAccessibleName(_("Problem"))
         self.percent = QDoubleSpinBox(decimals=1, maximum=1000, suffix=" %")
@@ -51,6 +43,8 @@ class FilterBar(QWidget):
             super().keyPressEvent(event)
 
     def _open(self) -> None:
+        self.text.setPlaceholderText(_(self._state.kind.filter_example))
+        self.text.setToolTip(tooltip(_(self._state.kind.filter_help)))
         names = self._state.ranking.problem_names
         with QSignalBlocker(self.problem):
             self.problem.clear()

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from viewer.core.analysis.prose import translated
-from viewer.core.messages import Term, _, ngettext
+from viewer.core.messages import Term, _
 from viewer.core.tuner.parameters import Measure, Parameter, ParameterGrid, grid_of, measure_of
 from viewer.ui.preferences.fills import INK_ON_FILL, RAMP_FILLS
 from viewer.ui.preferences.theme import canvas_font, theme
-from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, short_value, with_unit
+from viewer.ui.tuner.charts import ParameterCombo, chart_title, short_value, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
@@ -31,11 +31,12 @@ class HeatMap(QWidget):
         super().__init__()
         self._state = state
         self._title, self.canvas = chart_title(), HeatCanvas(state)
-        self.y_choice, self.x_choice = parameter_combo(_("Heat map rows")), parameter_combo(_("Heat map columns"))
+        self.y_choice, self.x_choice = ParameterCombo(_("Heat map rows")), ParameterCombo(_("Heat map columns"))
         bar = row(self._title, None, self.y_choice, plain_label("×"), self.x_choice)
         self.legend = PlotLegend()
         self.setLayout(column(bar, self.legend, self.canvas, grow=self.canvas))
         state.opened.connect(self._open)
+        state.grew.connect(self._grow)
         state.filtered.connect(self._refresh)
         for choice in (self.x_choice, self.y_choice):
             choice.currentIndexChanged.connect(self._choose)
@@ -47,8 +48,16 @@ class HeatMap(QWidget):
     def _open(self) -> None:
         self.show_legend()
         self.canvas.clear()
-        offer(self.y_choice, self._state.parameters, 0)
-        offer(self.x_choice, self._state.parameters, 1)
+        self._offer(keeps_choice=False)
+
+    def _grow(self) -> None:
+        is_chosen = self.x_choice.is_users_choice or self.y_choice.is_users_choice
+        self._offer(keeps_choice=is_chosen or bool(self._state.filters.cell))
+        self._refresh()
+
+    def _offer(self, *, keeps_choice: bool) -> None:
+        for choice, usual in zip((self.y_choice, self.x_choice), self._state.ranked.axes, strict=True):
+            choice.offer(self._state.parameters, usual, keeps_choice=keeps_choice)
 
     def _choose(self) -> None:
         self._state.set_filters(replace(self._state.filters, cell=()))
@@ -93,7 +102,7 @@ class HeatCanvas(QWidget):
 
     def show_grid(self, grid: ParameterGrid, x: Parameter, y: Parameter, measure: Measure) -> None:
         self.grid, self._x, self._y, self._measure = grid if grid.best.size else None, x, y, measure
-        widths = (QFontMetrics(canvas_font()).horizontalAdvance(y.values[place]) for place in grid.y_places)
+        widths = (QFontMetrics(canvas_font()).horizontalAdvance(translated(y.values[place])) for place in grid.y_places)
         self._label_width = min(_WIDEST_LABEL, max(widths, default=0) + 2)
         self.update()
 
@@ -134,7 +143,7 @@ class HeatCanvas(QWidget):
             painter.setFont(canvas_font())
             painter.setPen(QColor(theme().faint))
             if self.grid is None:
-                reason = _("No case shown has both parameters") if self._state.parameters else _("No parameter varies")
+                reason = _("Nothing shown has both parameters") if self._state.parameters else _("No parameter varies")
                 painter.drawText(self.rect(), _CENTRED, reason)
                 return
             self._paint_axes(painter, self.grid)
@@ -162,24 +171,25 @@ class HeatCanvas(QWidget):
         assert self.grid is not None
         best, count = self.grid.best[line, place], int(self.grid.case_count[line, place])
         if np.isnan(best):
-            result = ngettext("{count:,} case, none measured", "{count:,} cases, none measured", count).format(
-                count=count
-            )
+            result = _("{count:,} tried, none measured").format(count=count)
         else:
-            message = ngettext("Best of {count:,} case: {best}", "Best of {count:,} cases: {best}", count)
-            result = message.format(count=count, best=with_unit(best, self._measure))
+            result = _("Best of {count:,}: {best}").format(count=count, best=with_unit(best, self._measure))
         return "\n".join([pick_name(self._pick(line, place)), result, _("Click to list them")])
 
     def _paint_axes(self, painter: QPainter, grid: ParameterGrid) -> None:
         area, cell, metrics = self._area(), self.cell_rect(0, 0), painter.fontMetrics()
         for line in range(0, len(grid.y_places), ceil(13 / max(cell.height(), 0.1))):
-            text = metrics.elidedText(self._y.values[grid.y_places[line]], Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL)
+            text = metrics.elidedText(
+                translated(self._y.values[grid.y_places[line]]), Qt.TextElideMode.ElideMiddle, _WIDEST_LABEL
+            )
             box = QRectF(_LINE, self.cell_rect(line, 0).center().y() - _LINE / 2, self._label_width + 3, _LINE)
             painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
         step = ceil(34 / max(cell.width(), 0.1))
         for place in range(0, len(grid.x_places), step):
             width = int(step * cell.width())
-            text = metrics.elidedText(self._x.values[grid.x_places[place]], Qt.TextElideMode.ElideMiddle, width - 2)
+            text = metrics.elidedText(
+                translated(self._x.values[grid.x_places[place]]), Qt.TextElideMode.ElideMiddle, width - 2
+            )
             left = self.cell_rect(0, place).center().x() - width / 2
             painter.drawText(QRectF(left, area.bottom(), width, _LINE), _CENTRED, text)
         title_box = QRectF(area.left(), area.bottom() + _LINE - 2, area.width(), _LINE)
@@ -193,6 +203,8 @@ class HeatCanvas(QWidget):
         measured = grid.best[~np.isnan(grid.best)]
         least = measured.min() if len(measured) else 1.0
         behind = grid.best if self._measure.is_relative else 100 * (grid.best / least - 1)
+        for line, place in np.argwhere(grid.case_count == 0).tolist() if self._state.kind.is_sparse else ():
+            painter.fillRect(self.cell_rect(line, place).adjusted(0, 0, -1, -1), QColor(theme().stripe))
         for line, place in np.argwhere(grid.case_count).tolist():
             rect, value = self.cell_rect(line, place), grid.best[line, place]
             gap = 1 if min(rect.width(), rect.height()) > 6 else 0
@@ -212,7 +224,7 @@ class HeatCanvas(QWidget):
         picked, case = self._state.filters.cell, self._state.case
         if picked:
             y, x = (place for _parameter, place in picked)
-        elif case is not None:
+        elif case is not None and case < len(self._y.place):  # a new trial may not be in the grid yet
             y, x = int(self._y.place[case]), int(self._x.place[case])
         else:
             return

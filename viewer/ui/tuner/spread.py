@@ -10,12 +10,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
-from viewer.core.messages import _, ngettext
-from viewer.core.model.arrays import Floats
+from viewer.core.analysis.prose import translated
+from viewer.core.messages import _
+from viewer.core.model.arrays import Flags
 from viewer.core.tuner.parameters import Measure, Parameter, ParameterSpread, measure_of, spread_of
 from viewer.ui.preferences.fills import AMOUNT_FILL, INK_ON_FILL, NEUTRAL_FILL
 from viewer.ui.preferences.theme import canvas_font, theme
-from viewer.ui.tuner.charts import chart_title, offer, parameter_combo, with_unit
+from viewer.ui.tuner.charts import ParameterCombo, TimeScale, chart_title, with_unit
 from viewer.ui.tuner.state import Pick, TunerState, pick_name
 from viewer.ui.widgets.controls import column, plain_label, row
 from viewer.ui.widgets.page_view import tooltip
@@ -23,8 +24,8 @@ from viewer.ui.widgets.plots import Glyph, LegendEntry, PlotLegend, new_plot, re
 
 _BOX_WIDTH = 0.6
 _NARROWEST_LABEL_PX = 34
-_LOG_ABOVE_RATIO = 8
-"""A few very slow cases would otherwise flatten the boxes that matter."""
+_FEWEST_FOR_A_BOX = 5
+"""In a sparse sweep. Quartiles of fewer cases would only hide them."""
 
 
 class SpreadPlot(QWidget):
@@ -35,8 +36,8 @@ class SpreadPlot(QWidget):
         super().__init__()
         self._state = state
         self.spread: ParameterSpread | None = None
-        self._is_log = False
-        self._title, self.choice = chart_title(), parameter_combo(_("Parameter of the spread"))
+        self._scale, self._among = TimeScale(), np.zeros(0, np.bool_)
+        self._title, self.choice = chart_title(), ParameterCombo(_("Parameter of the spread"))
         self.plot, self.legend = new_plot(self, 110), PlotLegend()
         self.plot.setAccessibleName(_("Spread of times"))
         self._marker = pg.ScatterPlotItem(size=9)
@@ -44,6 +45,7 @@ class SpreadPlot(QWidget):
             column(row(self._title, None, plain_label(_("by")), self.choice), self.legend, self.plot, grow=self.plot)
         )
         state.opened.connect(self._open)
+        state.grew.connect(self._grow)
         state.filtered.connect(self.refresh)
         state.selected.connect(self._mark_selection)
         self.choice.currentIndexChanged.connect(self._choose)
@@ -61,10 +63,13 @@ class SpreadPlot(QWidget):
             measure = measure_of(sweep, ranking, among)
             return measure, spread_of(parameter, measure, among) if parameter else None
 
-        state.runner.start(self, work, lambda result: self._present(parameter, *result))
+        state.runner.start(self, work, lambda result: self._present(parameter, among, *result))
 
-    def _present(self, parameter: Parameter | None, measure: Measure, spread: ParameterSpread | None) -> None:
+    def _present(
+        self, parameter: Parameter | None, among: Flags, measure: Measure, spread: ParameterSpread | None
+    ) -> None:
         self._measure, self.spread = measure, spread if spread and len(spread.places) else None
+        self._among = among
         if parameter:
             self._parameter = parameter
         self._title.setText(_("Spread of % behind the best") if measure.is_relative else _("Spread of times"))
@@ -72,13 +77,13 @@ class SpreadPlot(QWidget):
         legend = [
             LegendEntry(AMOUNT_FILL, _("middle half")),
             LegendEntry(theme().faint, _("best to worst"), Glyph.LINE),
-            LegendEntry(theme().accent, _("selected case"), Glyph.POINT),
+            LegendEntry(theme().accent, _("selected"), Glyph.POINT),
         ]
         self.legend.show_entries(legend if self.spread else ())
         for side in ("left", "bottom"):
             self.plot.showAxis(side, self.spread is not None)
         if self.spread is None:
-            reason = _("No measured case shown has this parameter") if parameter else _("No parameter varies")
+            reason = _("Nothing shown has a time and this parameter") if parameter else _("No parameter varies")
             self.plot.addItem(text := pg.TextItem(reason, theme().faint, anchor=(0.5, 0.5)))
             text.setFont(canvas_font())
             self.plot.setRange(xRange=(-1, 1), yRange=(-1, 1))
@@ -87,39 +92,50 @@ class SpreadPlot(QWidget):
 
     def _open(self) -> None:
         self.spread = None  # its places are those of the sweep before
-        offer(self.choice, self._state.parameters, self._state.ranked.telling_parameter)
+        self.choice.offer(self._state.parameters, self._state.ranked.telling_parameter)
+
+    def _grow(self) -> None:
+        state, self.spread = self._state, None
+        keeps_choice = self.choice.is_users_choice or bool(state.filters.box)
+        self.choice.offer(state.parameters, state.ranked.telling_parameter, keeps_choice=keeps_choice)
+        self.refresh()
 
     def _choose(self) -> None:
         self._state.set_filters(replace(self._state.filters, box=()))
         self.refresh()
 
     def _draw(self, spread: ParameterSpread) -> None:
-        self._choose_scale(spread.quartiles.min(), spread.quartiles.max())
-        x, (least, lower, median, upper, greatest) = np.arange(len(spread.places)), self._height(spread.quartiles.T)
+        ends = spread.quartiles.min(), spread.quartiles.max()
+        self._scale = TimeScale.fitted(self.plot, *ends, offset=100 * self._measure.is_relative)
+        is_sparse = self._state.kind.is_sparse
+        has_box = spread.case_count >= (_FEWEST_FOR_A_BOX if is_sparse else 1)
+        x, (least, lower, median, upper, greatest) = (
+            np.arange(len(spread.places)),
+            self._scale.height(spread.quartiles.T),
+        )
         picked, outline = self._state.filters.box, pg.mkPen(theme().faint)
-        fills = [AMOUNT_FILL if picked in ((), self._pick(box)) else NEUTRAL_FILL for box in x.tolist()]
+        fills = [AMOUNT_FILL if picked in ((), self._pick(box)) else NEUTRAL_FILL for box in x[has_box].tolist()]
         whiskers = pg.ErrorBarItem(x=x, y=median, top=greatest - median, bottom=median - least, beam=0.25, pen=outline)
         self.plot.addItem(whiskers)
-        self.plot.addItem(pg.BarGraphItem(x=x, width=_BOX_WIDTH, y0=lower, y1=upper, brushes=fills, pen=outline))
-        tall = upper > lower  # a flat box is its own median, and dark ink on it would vanish in the dark theme
-        ends = np.add.outer(x[tall], (-_BOX_WIDTH / 2, _BOX_WIDTH / 2)).ravel()
-        self.plot.addItem(pg.PlotCurveItem(ends, median[tall].repeat(2), connect="pairs", pen=INK_ON_FILL))
+        if has_box.any():
+            sides = {"x": x[has_box], "y0": lower[has_box], "y1": upper[has_box]}
+            self.plot.addItem(pg.BarGraphItem(**sides, width=_BOX_WIDTH, brushes=fills, pen=outline))
+        tall = has_box & (upper > lower)  # a flat box is its own median, and dark ink would vanish in the dark theme
+        edges = np.add.outer(x[tall], (-_BOX_WIDTH / 2, _BOX_WIDTH / 2)).ravel()
+        self.plot.addItem(pg.PlotCurveItem(edges, median[tall].repeat(2), connect="pairs", pen=INK_ON_FILL))
+        if is_sparse:
+            self._draw_each_case(spread)
         self.plot.addItem(self._marker)
         self.plot.setXRange(-0.6, len(x) - 0.4, padding=0)
         self.plot.setYRange(least.min(), max(greatest.max(), least.min() * 1.01, 0.01), padding=0.06)
         self._label_boxes()
         self._mark_selection()
 
-    def _choose_scale(self, least: float, greatest: float) -> None:
-        base = 100 * self._measure.is_relative
-        self._is_log = greatest + base > _LOG_ABOVE_RATIO * (least + base)
-        values: Floats = np.outer(10.0 ** np.arange(1 if base else -3, 13), (1.0, 2.0, 5.0)).ravel()
-        values = np.append(0, values[values >= 50]) if base else values
-        ticks = [(height, f"{value:,.10g}") for height, value in zip(self._height(values), values, strict=True)]
-        self.plot.getAxis("left").setTicks([ticks] if self._is_log else None)
-
-    def _height(self, values: Floats) -> Floats:
-        return np.log10(values + 100 * self._measure.is_relative) if self._is_log else values
+    def _draw_each_case(self, spread: ParameterSpread) -> None:
+        values, place = self._measure.values, self._parameter.place
+        cases = np.flatnonzero(self._among & ~np.isnan(values) & (place >= 0))
+        boxes, heights = np.searchsorted(spread.places, place[cases]), self._scale.height(values[cases])
+        self.plot.addItem(pg.ScatterPlotItem(boxes, heights, size=6, brush=theme().faint, pen=theme().base))
 
     def _label_boxes(self) -> None:
         if self.spread is None:
@@ -128,7 +144,12 @@ class SpreadPlot(QWidget):
         box_px = max(1.0, self.plot.getViewBox().width()) / (len(places) + 0.2)
         step = ceil(_NARROWEST_LABEL_PX / box_px)
         ticks = [
-            (box, metrics.elidedText(self._parameter.values[place], Qt.TextElideMode.ElideMiddle, int(step * box_px)))
+            (
+                box,
+                metrics.elidedText(
+                    translated(self._parameter.values[place]), Qt.TextElideMode.ElideMiddle, int(step * box_px)
+                ),
+            )
             for box, place in enumerate(places)
         ]
         self.plot.getAxis("bottom").setTicks([ticks[::step]])  # unlike an axis title, a tick is plain text
@@ -139,7 +160,7 @@ class SpreadPlot(QWidget):
             self._marker.clear()
             return
         boxes = np.flatnonzero(self.spread.places == self._parameter.place[case])
-        heights = self._height(np.full(len(boxes), self._measure.values[case]))
+        heights = self._scale.height(np.full(len(boxes), self._measure.values[case]))
         self._marker.setData(boxes, heights, brush=theme().accent, pen=theme().base)
 
     def _box_at(self, scene_point: QPointF) -> int | None:
@@ -163,7 +184,7 @@ class SpreadPlot(QWidget):
             return
         least, lower, median, upper, greatest = (with_unit(v, self._measure) for v in self.spread.quartiles[box])
         count = int(self.spread.case_count[box])
-        cases = ngettext("{pick}: {count:,} measured case", "{pick}: {count:,} measured cases", count)
+        cases = _("{pick}: {count:,} measured")
         lines = (
             cases.format(pick=pick_name(self._pick(box)), count=count),
             _("Best {least}, median {median}, worst {greatest}").format(least=least, median=median, greatest=greatest),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -9,14 +10,16 @@ from PySide6.QtCore import QObject, Signal
 from viewer.core.analysis.prose import translated
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.sweep import Sweep
-from viewer.core.tuner.case_table import matching
+from viewer.core.model.trial_sweep import AnySweep, TrialSweep
 from viewer.core.tuner.parameters import Parameter
-from viewer.core.tuner.ranked import RankedSweep
+from viewer.core.tuner.ranked import RankedCases, RankedSweep, ranked_sweep
 from viewer.core.tuner.ranking import Ranking
 from viewer.ui.background.runner import BackgroundRunner
+from viewer.ui.tuner.kinds import SweepKind, kind_of
 
 Pick = tuple[tuple[Parameter, int], ...]
 """Values chosen in a chart: each a parameter and a place among its values."""
+_MATCHING = "matching cases"
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,13 @@ class Filters:
 class TunerState(QObject):
     opened = Signal()
     """Another sweep. The other two follow."""
+    grew = Signal()
+    """A later reading of the same search. The filters and the selected case mean what they did."""
     filtered = Signal()
     selected = Signal()
     baseline_changed = Signal()
 
-    ranked: RankedSweep
+    ranked: RankedSweep[Any]
 
     def __init__(self, runner: BackgroundRunner, parent: QObject) -> None:
         super().__init__(parent)
@@ -47,8 +52,23 @@ class TunerState(QObject):
         self._matches: Flags = np.zeros(0, np.bool_)
 
     @property
-    def sweep(self) -> Sweep:
-        return self.ranked.sweep
+    def kind(self) -> SweepKind:
+        return kind_of(self.ranked)
+
+    @property
+    def sweep(self) -> AnySweep:
+        sweep: AnySweep = self.ranked.sweep
+        return sweep
+
+    @property
+    def cases(self) -> Sweep | None:
+        """The sweep, if it is a tuner's."""
+        return self.sweep if self.is_open and isinstance(self.sweep, Sweep) else None
+
+    @property
+    def trials(self) -> TrialSweep | None:
+        """The sweep, if it is a search's."""
+        return self.sweep if self.is_open and isinstance(self.sweep, TrialSweep) else None
 
     @property
     def ranking(self) -> Ranking:
@@ -63,11 +83,18 @@ class TunerState(QObject):
         problem = self.filters.problem
         return np.ones(len(self.sweep), np.bool_) if problem is None else np.equal(self.ranking.problem, problem)
 
-    def open(self, samples: Sweep) -> None:
-        """Until it has been ranked, the panes keep what they show, and nothing that changes it is taken."""
+    def open(self, samples: AnySweep) -> None:
+        """Until it has been ranked, the panes keep what they show. Only a search that grew stays in use meanwhile."""
+        if self.trials is not None and isinstance(samples, TrialSweep) and samples.file == self.trials.file:
+            self.runner.start(self, partial(ranked_sweep, samples), self._grow)
+            return
+        self.close()
+        self.runner.start(self, partial(ranked_sweep, samples), self._take)
+
+    def close(self) -> None:
         self.is_open = False
-        self.runner.cancel(matching)
-        self.runner.start(self, partial(RankedSweep.of, samples), self._take)
+        self.runner.cancel(self)
+        self.runner.cancel(_MATCHING)
 
     def set_filters(self, filters: Filters) -> None:
         if not self.is_open or filters == self.filters:
@@ -76,9 +103,9 @@ class TunerState(QObject):
         if filters.text == before.text:
             self.filtered.emit()
         elif filters.text:
-            self.runner.start(matching, partial(matching, self.sweep, self.ranking, filters.text), self._take_matches)
+            self.runner.start(_MATCHING, partial(self.ranked.matching, filters.text), self._take_matches)
         else:
-            self.runner.cancel(matching)
+            self.runner.cancel(_MATCHING)
             self._take_matches(np.ones(len(self.sweep), np.bool_))
 
     def set_near_percent(self, percent: float) -> None:
@@ -92,7 +119,7 @@ class TunerState(QObject):
 
     def toggle_baseline(self) -> None:
         """Mark the selected case as the user's own configuration, or drop the marks if it is that already."""
-        if self.is_open and self.case is not None:
+        if self.is_open and self.case is not None and isinstance(self.ranked, RankedCases):
             marked = () if self.case in self.baseline else (*self.ranked.marked, self.case)
             self.runner.start(self, partial(self.ranked.marking, marked), self._take_marks)
 
@@ -118,7 +145,7 @@ class TunerState(QObject):
     def clear_picks(self) -> None:
         self.set_filters(replace(self.filters, cell=(), box=()))
 
-    def _take(self, ranked: RankedSweep) -> None:
+    def _take(self, ranked: RankedSweep[Any]) -> None:
         self.ranked, self.parameters, self.case, self.is_open = ranked, ranked.parameters, ranked.fastest_case, True
         if ranked.usual_spread_percent is not None:
             self.near_percent = round(ranked.usual_spread_percent, 1)
@@ -127,15 +154,33 @@ class TunerState(QObject):
         self.filtered.emit()
         self.selected.emit()
 
+    def _grow(self, ranked: RankedSweep[TrialSweep]) -> None:
+        """Rows and values have new places, so the selection goes by its number, and a pick by its names."""
+        assert self.trials is not None
+        case = ranked.fastest_case if self.case is None else ranked.sweep.row_of(int(self.trials.number[self.case]))
+        cell, box = (_pick_among(ranked.parameters, pick) for pick in (self.filters.cell, self.filters.box))
+        self.runner.cancel(_MATCHING)
+        self.ranked, self.parameters, self.case = ranked, ranked.parameters, case
+        self.filters, self._matches = replace(self.filters, cell=cell, box=box), ranked.matching(self.filters.text)
+        self.grew.emit()
+
     def _take_matches(self, matches: Flags) -> None:
         self._matches = matches
         self.filtered.emit()
 
-    def _take_marks(self, ranked: RankedSweep) -> None:
+    def _take_marks(self, ranked: RankedSweep[Any]) -> None:
         self.ranked = ranked
         self.baseline_changed.emit()
 
 
+def _pick_among(parameters: list[Parameter], pick: Pick) -> Pick:
+    """The same values of a later reading's parameters, or nothing if any has gone."""
+    by_title = {parameter.title: parameter for parameter in parameters}
+    wanted = [(by_title.get(parameter.title), parameter.values[place]) for parameter, place in pick]
+    found = tuple((now, now.values.index(value)) for now, value in wanted if now and value in now.values)
+    return found if len(found) == len(pick) else ()
+
+
 def pick_name(pick: Pick) -> str:
-    names = (f"{translated(parameter.title)} = {parameter.values[place]}" for parameter, place in pick)
+    names = (f"{translated(parameter.title)} = {translated(parameter.values[place])}" for parameter, place in pick)
     return ", ".join(dict.fromkeys(names))

@@ -177,7 +177,9 @@ class WhatIfView(Tab):
 
         state, options = self.state, self._summariser.worker_options
         hints = state.workspace.hints.get(self._key[0], NO_HINTS)
-        predict = partial(what_if_job, job, listed.changes.listed(), listed.only, options, hints, state.workspace.sweep)
+        predict = partial(
+            what_if_job, job, listed.changes.listed(), listed.only, options, hints, state.workspace.matmul_sweep
+        )
         self.state.runner.start(self, partial(_answer_for_job, predict), take)
         self.state.runner.progressed.emit(self, _("Replaying ranks"), None)
         self._is_replaying_job = True
@@ -227,7 +229,7 @@ class WhatIfView(Tab):
     def prepare(self) -> Callable[[Scope], Answer]:
         analysed, changes, has_changes = self._measured, self.changes.listed(), bool(self.changes.rows)
         workspace = self.state.workspace
-        cluster, sweep = workspace.clusters.get(analysed.run.plan), workspace.sweep
+        cluster, sweep = workspace.clusters.get(analysed.run.plan), workspace.matmul_sweep
         hints = workspace.hints.get(analysed.run.key, NO_HINTS)
         self._keep(None)
 

@@ -45,7 +45,7 @@ TAB_TITLES = {
 class NavigationBar(QWidget):
     def __init__(self, state: ViewState, navigator: Navigator, timeline: QWidget) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._leads_back_to_trials = state, False
         self.back_button = IconButton("ph.arrow-left", _("Back (Alt+Left)"))
         self.forward_button = IconButton("ph.arrow-right", _("Forward (Alt+Right)"))
         self.breadcrumb, self.search = Breadcrumb(state, navigator), SearchBox(state, timeline)
@@ -61,7 +61,6 @@ class NavigationBar(QWidget):
         layout.addWidget(self.search)
         layout.setContentsMargins(0, 0, 0, 6)
         self.setLayout(layout)
-        self.back_button.clicked.connect(navigator.back)
         self.forward_button.clicked.connect(navigator.forward)
         state.selection_changed.connect(self._follow_history)
 
@@ -70,11 +69,14 @@ class NavigationBar(QWidget):
             for tab in WorkbenchTab:
                 show_tab(self.switcher, tab, tab in tabs)
             self.switcher.setCurrentIndex(chosen)
+        has_trials = self._state.workspace.trials is not None
+        self.switcher.setTabText(WorkbenchTab.SWEEP, _("Trials") if has_trials else _(TAB_TITLES[WorkbenchTab.SWEEP]))
+        self._leads_back_to_trials = has_trials and chosen is not WorkbenchTab.SWEEP
         self.switcher.setVisible(len(tabs) > 1)
         self.search.setVisible(self._state.is_open)
         self._follow_history()
 
     def _follow_history(self) -> None:
         state = self._state
-        self.back_button.setEnabled(state.is_open and state.history.can_go_back)
+        self.back_button.setEnabled(self._leads_back_to_trials or (state.is_open and state.history.can_go_back))
         self.forward_button.setEnabled(state.is_open and state.history.can_go_forward)

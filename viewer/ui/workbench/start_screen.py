@@ -163,7 +163,7 @@ def _formats_page() -> Page:
                 _("JSON, plain or gzip: trace_view, TensorCast, Kineto and any other; a folder of ranks"),
             ),
             (_("msprof op"), _("an OPPROF folder, from a board or the simulator")),
-            (_("Tuner sweep"), _("CSVs and logs of mstuner, and CSVs of cutlass_profiler")),
+            (_("Tuner sweep"), _("The trials of npuscope tune, and the results of mstuner and cutlass_profiler")),
             (_("Several runs"), _("a folder that holds them, such as PyPTO's output/; or drop one after another")),
             (_("Saved view"), _("a .npuscope file, from File > Save View")),
         ]

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 from viewer.core import units
 from viewer.core.messages import _, ngettext
 from viewer.core.model.notes import Note, NoteKind
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep, TrialSweep
 from viewer.core.pages.evidence import task_count
+from viewer.core.pages.trials import search_status
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.ui.background.runner import BackgroundRunner
 from viewer.ui.widgets.controls import plain_label, row, tool_button
@@ -60,10 +61,12 @@ class StatusBar(QStatusBar):
         self.counts.setText(" · ".join(counts))
         self.show_notes(notes)
 
-    def show_sweep(self, sweep: Sweep) -> None:
-        self.counts.setText(
-            ngettext("{count:,} tuner case", "{count:,} tuner cases", len(sweep)).format(count=len(sweep))
-        )
+    def show_sweep(self, sweep: AnySweep) -> None:
+        if isinstance(sweep, TrialSweep):
+            counts = [*([_("Simulated timings")] if sweep.is_simulated else []), search_status(sweep)]
+        else:
+            counts = [ngettext("{count:,} tuner case", "{count:,} tuner cases", len(sweep)).format(count=len(sweep))]
+        self.counts.setText(" · ".join(counts))
         self.show_notes(sweep.notes)
 
     def show_notes(self, notes: Sequence[Note]) -> None:

@@ -9,7 +9,8 @@ from viewer.core.analysis.efficiency.roofline import has_points
 from viewer.core.messages import _
 from viewer.core.model.health_report import HealthReport
 from viewer.core.model.notes import Note
-from viewer.core.model.sweep import Sweep
+from viewer.core.model.trial_sweep import AnySweep
+from viewer.core.model.trials import TRIALS_FILE
 from viewer.core.names import without_shared_ending
 from viewer.core.pages.graph_stats import health_report_page
 from viewer.core.pages.notes import cluster_notes_page, part_notes_page, sweep_notes_page, urgent_notes
@@ -25,6 +26,7 @@ from viewer.ui.compare.view import ComparisonView
 from viewer.ui.controllers.adviser import Adviser
 from viewer.ui.controllers.job_adviser import JobAdviser
 from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.controllers.search_watcher import SearchWatcher
 from viewer.ui.controllers.sources import Sources
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.inspect.details import DetailsPane
@@ -56,7 +58,7 @@ class Workbench(QWidget):
 
     def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._navigator = state, navigator
         self._wanted = WorkbenchTab.TRACE
         self.title = ""
         """Of what is in view."""
@@ -65,6 +67,7 @@ class Workbench(QWidget):
         self.trace_view, self.tuner_view = TraceView(state, sources), TunerView(state)
         self.comparison_view = ComparisonView(ComparisonState(state))
         self.summariser, self._adviser = Summariser(state), Adviser(state)
+        self.search_watcher = SearchWatcher(state)
         self.job_adviser = JobAdviser(state, self.summariser)
         self.cluster_view, self.query_view = ClusterView(state, self.summariser, self.job_adviser), QueryView(state)
         self.advice_view = AdviceView(state, self.summariser, self.job_adviser)
@@ -95,6 +98,8 @@ class Workbench(QWidget):
             signal.connect(self._refresh)
         state.emptied.connect(self.comparison_view.state.close)
         state.sweep_changed.connect(self._take_sweep)
+        self.search_watcher.moved_on.connect(self._take_later_trials)
+        self.bar.back_button.clicked.connect(self.go_back)
         state.theme_changed.connect(self.tuner_view.refresh_theme)
         state.theme_changed.connect(self.comparison_view.refresh_theme)
         self.comparison_view.state.asked.connect(self._refresh)
@@ -119,7 +124,7 @@ class Workbench(QWidget):
         return self._stack.currentWidget() is self.trace_view
 
     @property
-    def sweep_in_view(self) -> Sweep | None:
+    def sweep_in_view(self) -> AnySweep | None:
         return self._state.workspace.sweep if self._stack.currentWidget() is self.tuner_view else None
 
     @property
@@ -169,8 +174,23 @@ class Workbench(QWidget):
         if (job := self.summariser.job) and self.summariser.cluster:
             strips[job.source.path] = self.cluster_view.headline
         if sweep := state.workspace.sweep:
-            strips[Path(sweep.files[0])] = self.tuner_view.headline
+            strips[state.workspace.sweep_sources[0].path if state.workspace.trials else Path(sweep.files[0])] = (
+                self.tuner_view.headline
+            )
         return {path: strip.headline for path, strip in strips.items() if strip.headline.why}
+
+    @property
+    def leads_back_to_trials(self) -> bool:
+        """Where the history ends, Back returns from a capture or a comparison to the open trials."""
+        has_left = self._state.workspace.trials is not None and self.sweep_in_view is None
+        return has_left and (self.shows_comparison or not self._state.history.can_go_back)
+
+    def go_back(self) -> None:
+        if self.leads_back_to_trials:
+            self.turn(WorkbenchTab.SWEEP)
+            self.tuner_view.table.setFocus()
+        else:
+            self._navigator.back()
 
     def switch_page(self) -> None:
         tabs = self.tabs
@@ -261,7 +281,8 @@ class Workbench(QWidget):
         elif tab is WorkbenchTab.SWEEP and sweep is not None:
             self._stack.setCurrentWidget(self.tuner_view)
             self.status.show_sweep(sweep)
-            notes, name = sweep.notes, Path(sweep.files[0]).name
+            file = Path(sweep.files[0])
+            notes, name = sweep.notes, file.parent.name if file.name == TRIALS_FILE else file.name
         elif state.is_open:
             self._show_part(tab)
             notes, name = state.current.notes, state.shown.title
@@ -301,7 +322,15 @@ class Workbench(QWidget):
     def _take_sweep(self) -> None:
         if (sweep := self._state.workspace.sweep) is not None:
             self.tuner_view.show_sweep(sweep)
+        else:
+            self.tuner_view.state.close()
         self._refresh()
+
+    def _take_later_trials(self) -> None:
+        if (trials := self._state.workspace.trials) is not None:
+            self.tuner_view.show_sweep(trials)
+        if self.sweep_in_view is not None:
+            self._refresh()
 
     def _turn_to_chosen_part(self) -> None:
         if not self.tab.is_about_a_part:

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.core.messages import N_
+from viewer.core.messages import N_, Message
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.sweep import FIXED_FIELDS, Cells, Sweep, joined_cells
+from viewer.core.model.trial_sweep import AnySweep
 from viewer.core.names import below_shared_folder
 from viewer.core.readers.files import explain_refusal, head
 from viewer.core.readers.sweeps.csv_files import read_cutlass_csv, read_mstuner_csv
 from viewer.core.readers.sweeps.recognising import SweepFileKind, sweep_kind
 from viewer.core.readers.sweeps.terminal_log import read_log
+from viewer.core.readers.sweeps.trials import read_trials
 
 _READERS = {
     SweepFileKind.MSTUNER_CSV: read_mstuner_csv,
@@ -23,25 +25,39 @@ _READERS = {
 _REFUSAL = N_("it is not an mstuner CSV, an mstuner log or a cutlass_profiler CSV")
 
 
-def read_sweep(files: Sequence[Path]) -> Sweep:
-    """The cases of these files, one file after another. Raises `InputError` for a file that holds none."""
+def read_sweep(files: Sequence[Path]) -> AnySweep:
+    """The cases of these files, one file after another. Raises `InputError` for a file that holds none.
+
+    Trials mix with nothing. If the last file has trials, it alone is read, and otherwise all that have none.
+    """
     notes = NoteLog()
-    distinct_files = {file.resolve(): file for file in files}
-    kinds = {file: _kind(file) for file in distinct_files.values()}
+    kinds = {file: _kind(file) for file in {file.resolve(): file for file in files}.values()}
+    searches = [file for file, kind in kinds.items() if kind is SweepFileKind.TRIALS]
+    last = next(reversed(kinds))
+    read = [last] if last in searches else [file for file in kinds if file not in searches]
+    for file in kinds:
+        if file not in read:
+            what = Message("{path} was not read, as a search's trials open only by themselves", path=file)
+            notes.add(NoteKind.SKIPPED, last, what)
+    return read_trials(last, notes) if last in searches else _read_cases({file: kinds[file] for file in read}, notes)
+
+
+def _read_cases(kinds: dict[Path, SweepFileKind], notes: NoteLog) -> Sweep:
     pieces = {file: _READERS[kind](file, notes) for file, kind in kinds.items()}
     tables = [pieces[file] for file, kind in kinds.items() if kind is SweepFileKind.MSTUNER_CSV]
     for file, kind in kinds.items():
         if kind is SweepFileKind.MSTUNER_LOG and tables:
             pieces[file] = _without_repeats(pieces[file], tables, file, notes)
 
+    files = [file.resolve() for file in kinds]
     owner = np.repeat(np.arange(len(pieces)), [len(piece["case_id"]) for piece in pieces.values()])
     tools = Text.of("cutlass" if kind is SweepFileKind.CUTLASS_CSV else "mstuner" for kind in kinds.values())
     return Sweep(
         cells=joined_cells(list(pieces.values())),
-        source=Text.of(below_shared_folder(list(distinct_files))).take(owner),
+        source=Text.of(below_shared_folder(files)).take(owner),
         tool=tools.take(owner),
         format=", ".join(tools.values),
-        files=tuple(map(str, distinct_files)),
+        files=tuple(map(str, files)),
         notes=notes.notes,
     )
 

@@ -1,10 +1,14 @@
 """Tells tuner files by their content. Every command asks, so this stays cheap to import and to run."""
 
 import re
+from dataclasses import replace
 from enum import Enum
+from pathlib import Path
 
 from viewer.core.messages import N_
 from viewer.core.model.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS
+from viewer.core.model.trials import BASE_FOLDER, RUNNING_FILE, TRIAL_FIELDS, TRIALS_FILE
+from viewer.core.readers.files import head
 from viewer.core.readers.tables.schema import Schema
 
 KNOWN_EXTRAS = ("batch_count", "element_size", "group_count")
@@ -25,6 +29,15 @@ CUTLASS = Schema(
     required=("description", DURATION, "Provider", "Disposition", *"mnk"),
     keep_others=True,
 )
+TRIALS = Schema(
+    N_("the trials of a search"),
+    {field: (field,) for field in (*TRIAL_FIELDS, "edits")},
+    required=("trial", "status", "time_ns"),
+    keep_others=True,
+    texts=("cause", "capture", "edits"),
+)
+_TRIALS_HEADER = replace(TRIALS, required=tuple(TRIALS.columns))
+"""Other tools' tables have a trial and a status too, so it takes most of the columns to be a search's."""
 _CASE_ID = re.compile(r"case.?id")
 _LOG = re.compile(r"^[ \t]*(case_id : \d+\s+task_duration\(us\) : |Top 10:\s+case_id,)", re.MULTILINE)
 
@@ -33,6 +46,7 @@ class SweepFileKind(Enum):
     MSTUNER_CSV = "mstuner CSV"
     MSTUNER_LOG = "mstuner log"
     CUTLASS_CSV = "cutlass CSV"
+    TRIALS = "trials"
 
 
 def sweep_kind(head: str) -> SweepFileKind | None:
@@ -40,6 +54,8 @@ def sweep_kind(head: str) -> SweepFileKind | None:
     if re.match(r'\s*(\[\s*)?\{\s*"', head):  # JSON
         return None
     lowered = head.lower()
+    if "trial" in lowered and _TRIALS_HEADER.best_header(head):
+        return SweepFileKind.TRIALS
     if not (_CASE_ID.search(lowered) or "disposition" in lowered):  # a kernel table has most of the other columns
         return None
     if _LOG.search(head):
@@ -47,3 +63,13 @@ def sweep_kind(head: str) -> SweepFileKind | None:
     if MSTUNER.best_header(head):
         return SweepFileKind.MSTUNER_CSV
     return SweepFileKind.CUTLASS_CSV if CUTLASS.best_header(head) else None
+
+
+def trials_file_of(folder: Path) -> Path | None:
+    """Its trials, if a search wrote this folder. An export that happens to lie in a folder does not make it one."""
+    file = folder / TRIALS_FILE
+    try:
+        is_a_search = file.is_file() and any((folder / name).exists() for name in (RUNNING_FILE, BASE_FOLDER, "trials"))
+    except OSError:
+        return None  # the scan notes a folder that cannot be read
+    return file if is_a_search and sweep_kind(head(file)) is SweepFileKind.TRIALS else None

@@ -44,7 +44,7 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
-TRIALS_HEADER = ("trial", "status", "time_ns", "cause", "origin", "simulated", "capture", "edits")
+TRIALS_HEADER = ("trial", "status", "time_ns", "cause", "origin", "simulated", "capture", "edits", "best")
 PARAMETERS = ("k.py:21 side0", "k.py:21 side1", "k.py:30 side0", "k vec_nbuffer_setting", "MODE")
 TRIALS = (
     (0, 100_000, 8, 256, 4, "", "slow"),
@@ -56,20 +56,20 @@ TRIALS = (
 """Each is a number, a time or a cause, and the parameters' values."""
 
 
-def write_search(folder, trials=TRIALS, *, most_trials=None, simulated="true"):
+def write_search(folder, trials=TRIALS, *, most_trials=None, best=None):
     """A folder as `npuscope tune` leaves it. With `most_trials` the search is still running."""
     folder.mkdir(parents=True, exist_ok=True)
     rows = [(*TRIALS_HEADER, *PARAMETERS)]
     for number, outcome, *values in trials:
-        edit = {"source": "k.py:21", "old": "tiles(8, 256)", "new": f"tiles({values[0]}, {values[1]})"}
+        edit = {"source": "/home/someone/k.py:21", "old": "tiles(8, 256)", "new": f"tiles({values[0]}, {values[1]})"}
         origin, edits = ("search", json.dumps([edit])) if number else ("base", "")
         if isinstance(outcome, str):
-            rows.append((number, "failed", "", outcome, origin, "", "", edits, *values))
+            rows.append((number, "failed", "", outcome, origin, "", "", edits, "", *values))
             continue
         capture = f"trials/{len(rows) - 1:03}/capture"
         for place in (capture, "best" if number else "base"):
             write_json(folder / place / "trace.json", [span("kernel", 0, outcome / 1000)])
-        rows.append((number, "ok", outcome, "", origin, simulated, capture, edits, *values))
+        rows.append((number, "ok", outcome, "", origin, "true", capture, edits, "true" * (number == best), *values))
     with (folder / "trials.csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
     (folder / "running").unlink(missing_ok=True)

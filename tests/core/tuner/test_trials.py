@@ -10,9 +10,9 @@ import viewer
 from tests.builders import load_sweep, opened_workspace, span, write_json
 from tests.core.tuner.synthetic import TRIALS, case, write_search, write_sweep
 from viewer.core.errors import InputError
-from viewer.core.pages.trials import trials_answer
+from viewer.core.pages.trials import edits_to_paste, trials_answer
 from viewer.core.tuner.ranked import RankedTrials
-from viewer.core.tuner.trials import edits_to_paste, short_names
+from viewer.core.tuner.trials import short_names
 from viewer.core.workspace.opening import as_it_is_now
 
 
@@ -42,7 +42,7 @@ def test_a_search_opens_as_a_sweep_and_no_run(cli, search, inside):
     assert summary == viewer.sweep(search / inside)
     assert (summary["base_ns"], summary["best_ns"]) == (100_000, 60_000)
     assert [trial["trial"] for trial in summary["top"]] == [3, 1, 0, 4]
-    assert summary["edits"] == [{"source": "k.py:21", "old": "tiles(8, 256)", "new": "tiles(16, 512)"}]
+    assert summary["edits"] == [{"source": "/home/someone/k.py:21", "old": "tiles(8, 256)", "new": "tiles(16, 512)"}]
     assert [trial["cause"] for trial in summary["failed"]] == [TRIALS[2][1]]
 
 
@@ -96,7 +96,6 @@ def test_repeats_give_the_lower_median_and_one_failure_spoils_the_trial(tmp_path
         ([], "The base has not run yet", None),
         ([(0, "no module named x", *TRIALS[0][2:])], "No run counted: no module named x", None),
         ([TRIALS[0], TRIALS[4]], "No trial is faster", "Keep your settings"),
-        ([*TRIALS, (0, 55_000, *TRIALS[0][2:]), TRIALS[0]], "cannot tell trial 3 from the base", "Keep your settings"),
         (TRIALS[1:], "no time of the base", "Make the edits of trial 3"),
     ],
 )
@@ -106,6 +105,26 @@ def test_no_gain_is_claimed_that_was_not_shown(tmp_path, runs, why, title):
     assert [(card.title, str(card.gain)) for card in found.cards] == ([(title, "")] if title else [])
 
 
+@pytest.mark.parametrize(
+    ("best", "time_ns", "why"),
+    [(0, 100_000, "cannot tell trial 3 from the base"), (1, 80_000, "Trial 1 takes 20% less")],
+)
+def test_the_best_is_the_one_that_the_search_chose(tmp_path, best, time_ns, why):
+    assert why in str(answer(write_search(tmp_path, best=best)).headline.why)
+    assert viewer.sweep(tmp_path)["best_ns"] == time_ns
+
+
+def test_of_equals_the_chosen_ranks_first(tmp_path):
+    trials = ranked(write_search(tmp_path, [*TRIALS, (5, 60_000, 16, 512, 4, "", "slow")], best=5))
+    assert trials.ranking.rank.tolist() == [4, 3, -1, 2, 5, 1]
+
+
+def test_a_value_that_the_script_chose_is_no_change(tmp_path):
+    write_search(tmp_path, [TRIALS[0], (1, 5, "", "", 4, "", "fast")])
+    assert viewer.sweep(tmp_path)["top"][0]["changes"] == {"MODE": "fast"}
+    assert [parameter.title for parameter in ranked(tmp_path).parameters] == ["MODE"]
+
+
 def test_parameters_are_those_that_vary_under_short_names(search):
     assert {parameter.title: parameter.values for parameter in ranked(search).parameters} == {
         "side0:21": ("4", "8", "16", "64"),
@@ -113,6 +132,7 @@ def test_parameters_are_those_that_vary_under_short_names(search):
         "vec_nbuffer_setting": ("unset", "{-2: 1, -1: 4}"),
         "MODE": ("-fast", "slow"),
     }
+    assert list(short_names(["k opt", "k opt (2)"]).values()) == ["opt", "opt (2)"]
     assert list(short_names(["a.py:1 m", "b.py:1 m", "m", "b.py:2 m"]).values()) == ["a.py:1 m", "b.py:1 m", "m", "m:2"]
 
 
@@ -126,7 +146,7 @@ def test_filter(search, text, numbers):
 
 def test_without_recorded_edits_the_changed_values_are_given(search):
     rewrite(search / "trials.csv", '"[{', '"[[')
-    assert edits_to_paste(ranked(search).sweep, 1) == "# k.py:21 side0\n16"
+    assert edits_to_paste(ranked(search).sweep, 1) == "# k.py:21 side0, in place of 8\n16"
 
 
 def test_an_export_opens_again_and_keeps_only_captures_below_it(cli, search, tmp_path):
@@ -172,9 +192,9 @@ def test_a_moved_folder_finds_its_captures(search, tmp_path):
 
 def test_a_search_runs_until_its_file_is_stale_or_gone(tmp_path):
     trials = load_sweep([write_search(tmp_path / "t", most_trials=40)])
-    assert (trials.state.is_running, trials.state.most_trials, as_it_is_now(trials)) == (True, 40, trials)
+    assert (trials.progress.is_running, trials.progress.most_trials, as_it_is_now(trials)) == (True, 40, trials)
     os.utime(tmp_path / "t/running", (time.time() - 60,) * 2)
-    assert not as_it_is_now(trials).state.is_running
+    assert not as_it_is_now(trials).progress.is_running
     shutil.rmtree(tmp_path / "t")
     lost = as_it_is_now(trials)
-    assert (len(lost), lost.state.is_running, len(lost.notes), as_it_is_now(lost)) == (5, False, 1, lost)
+    assert (len(lost), lost.progress.is_running, len(lost.notes), as_it_is_now(lost)) == (5, False, 1, lost)

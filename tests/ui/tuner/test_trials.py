@@ -50,7 +50,7 @@ def test_a_dropped_search_is_ranked_against_its_base(ui, view, search, qtmodelte
     assert TRIALS[2][1] in view.trial_details.page.toPlainText()
     assert [action.isEnabled() for action in view.table.trial_menu.actions()[:3]] == [False, False, True]
     view.trial_details.copy_action.trigger()
-    assert QGuiApplication.clipboard().text() == "# k.py:21\ntiles(64, 512)"
+    assert QGuiApplication.clipboard().text() == "# k.py:21, in place of tiles(8, 256)\ntiles(64, 512)"
     qtmodeltester.check(view.table.model())
 
 

@@ -40,6 +40,7 @@ def write_trials(path: Path, samples: TrialSweep, inputs: Inputs, trials: Ints |
         "simulated": samples.simulated.take(rows).tolist(),
         "capture": [_capture_from(path.resolve().parent, samples, row) for row in rows.tolist()],
         "edits": samples.edits.take(rows).tolist(),
+        "best": np.where(samples.is_chosen[rows], "true", "").tolist(),
         **{name: column.take(rows).tolist() for name, column in samples.settings.items()},
     }
     write_csv(path, chain([list(columns)], zip(*columns.values(), strict=True)), [*samples.files, *inputs])

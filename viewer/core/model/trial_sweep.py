@@ -13,14 +13,14 @@ import numpy as np
 
 from viewer.core.errors import InputError
 from viewer.core.messages import Message
-from viewer.core.model.arrays import Floats, Ints, offsets_of
+from viewer.core.model.arrays import Flags, Floats, Ints, offsets_of
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import Note
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.timed_cases import Repeats, TimedCases
 
 
-class SearchState(NamedTuple):
+class SearchProgress(NamedTuple):
     """What shows from outside whether a search has moved on."""
 
     file_stamp: tuple[int, ...] = ()
@@ -47,7 +47,9 @@ class TrialSweep(TimedCases):
     """JSON, as in the file."""
     settings: Mapping[str, Text]
     """Each parameter's value in effect, which is empty where nothing set it."""
-    state: SearchState
+    is_chosen: Flags
+    """Whether it is of the trial that the search recommends."""
+    progress: SearchProgress
     notes: tuple[Note, ...] = ()
     repeats: Repeats | None = None
 
@@ -75,6 +77,16 @@ class TrialSweep(TimedCases):
     def base(self) -> int | None:
         """The base's row. An export of some trials may lack it."""
         return self.row_of(0)
+
+    @property
+    def best(self) -> int | None:
+        """The trial to use. Where times are noisy, the search may prefer a simpler one to the fastest."""
+        return next(iter(self.fastest(1, self.is_chosen).tolist() or self.fastest(1).tolist()), None)
+
+    def fastest(self, count: int | None = None, among: Flags | None = None) -> Ints:
+        """Of equals, the recommended trial comes first."""
+        rows = super().fastest(None, among)
+        return rows[np.lexsort((~self.is_chosen[rows], self.time_ns[rows]))][:count]
 
     def row_of(self, number: int) -> int | None:
         return next(iter(np.flatnonzero(self.number == number).tolist()), None)

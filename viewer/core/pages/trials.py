@@ -6,7 +6,6 @@ from itertools import groupby
 import numpy as np
 
 from viewer.core import units
-from viewer.core.analysis.prose import translated
 from viewer.core.messages import _, ngettext
 from viewer.core.model.trial_sweep import TrialSweep
 from viewer.core.model.trials import TRIALS_FILE
@@ -18,10 +17,13 @@ from viewer.core.tuner.trials import (
     ORIGIN_SENTENCES,
     STATUS_WORDS,
     UNSET,
+    TrialEdit,
     changed_settings,
-    edits_to_paste,
+    edits_of,
+    place_and_word,
     short_names,
 )
+from viewer.core.workspace.privacy import without_folders
 from viewer.core.workspace.target import SweepCase
 
 
@@ -35,23 +37,23 @@ def trial_name(trials: TrialSweep, row: int) -> str:
 
 def search_status(trials: TrialSweep) -> str:
     """The base is not counted. An export says nothing of its search."""
-    count, state = int(np.count_nonzero(trials.by_case.number)), trials.state
-    if state.is_running and state.most_trials is not None:
+    count, progress = int(np.count_nonzero(trials.by_case.number)), trials.progress
+    if progress.is_running and progress.most_trials is not None:
         message = _("Search running: {count:,} of at most {most:,} trials")
-    elif state.is_running:
+    elif progress.is_running:
         message = ngettext("Search running: {count:,} trial so far", "Search running: {count:,} trials so far", count)
     elif trials.file.name == TRIALS_FILE:
         message = ngettext("Search ended after {count:,} trial", "Search ended after {count:,} trials", count)
     else:
         message = ngettext("{count:,} trial", "{count:,} trials", count)
-    return message.format(count=count, most=state.most_trials)
+    return message.format(count=count, most=progress.most_trials)
 
 
 def trials_answer(trials: TrialSweep, ranking: Ranking) -> SweepAnswer:
     status = (
-        coloured(Hue.LINK, bold(search_status(trials))) if trials.state.is_running else faint(search_status(trials))
+        coloured(Hue.LINK, bold(search_status(trials))) if trials.progress.is_running else faint(search_status(trials))
     )
-    if (best := int(ranking.best[0])) < 0:
+    if (best := trials.best) is None:
         why = (
             _("The base has not run yet.")
             if not len(trials)
@@ -59,7 +61,7 @@ def trials_answer(trials: TrialSweep, ranking: Ranking) -> SweepAnswer:
         )
         return SweepAnswer(Headline(_("Nothing measured"), why=join(why, status, separator=" ")))
     base = trials.base if trials.base is not None and trials.is_measured[trials.base] else None
-    caption = _("best so far") if trials.state.is_running else _("best time")
+    caption = _("best so far") if trials.progress.is_running else _("best time")
     caption = _("{caption}, simulated").format(caption=caption) if trials.is_simulated else caption
     best_us = float(trials.duration_us[best])
     headline = Headline(
@@ -101,11 +103,20 @@ def trial_page(trials: TrialSweep, ranking: Ranking, row: int) -> Page:
         values = {name: join(column[row]) for name, column in trials.settings.items() if column[row]}
     else:
         changes = changed_settings(trials, row)
-        values = {name: join(faint(old or _(UNSET), " → "), bold(new or _(UNSET))) for name, old, new in changes}
-    for place, names in groupby(values, key=lambda name: name.rpartition(" ")[0]):
+        values = {name: join(faint(old or _(UNSET), " → "), bold(new)) for name, old, new in changes}
+    for place, names in groupby(values, key=lambda name: place_and_word(name)[0]):
         page.heading(place or _("Environment"))
-        page.values((name.rpartition(" ")[2], values[name]) for name in names)
+        page.values((place_and_word(name)[1], values[name]) for name in names)
     return page
+
+
+def edits_to_paste(trials: TrialSweep, row: int) -> str:
+    return "\n".join(f"# {_where(edit)}\n{edit.new}" for edit in edits_of(trials, row))
+
+
+def _where(edit: TrialEdit) -> str:
+    source, old = without_folders(edit.source), " ".join(edit.old.split())
+    return (_("{source}, in place of {old}") if old else _("{source}, to add")).format(source=source, old=old)
 
 
 def _gain(trials: TrialSweep, ranking: Ranking, best: int, base: int | None) -> RichText:
@@ -113,10 +124,10 @@ def _gain(trials: TrialSweep, ranking: Ranking, best: int, base: int | None) -> 
         return sentence(
             _("**Trial {number}** is the fastest. There is no time of the base."), number=trials.number[best]
         )
-    if best == base:
+    if (fastest := int(ranking.best[0])) == base:
         return bold(_("No trial is faster than the base."))
-    if ranking.is_tied[base]:
-        return sentence(_("Repeats **cannot tell trial {number} from the base**."), number=trials.number[best])
+    if best == base:
+        return sentence(_("Repeats **cannot tell trial {number} from the base**."), number=trials.number[fastest])
     return sentence(
         _("Trial {number} takes **{share} less time than the base**."),
         number=trials.number[best],
@@ -126,13 +137,13 @@ def _gain(trials: TrialSweep, ranking: Ranking, best: int, base: int | None) -> 
 
 def _card(trials: TrialSweep, ranking: Ranking, best: int, base: int | None) -> Card:
     show = _("Show"), SweepCase(best)
-    if base is not None and (best == base or ranking.is_tied[base]):
+    if best == base:
         so_far = (
             _("Nothing that was tried so far is faster.")
-            if trials.state.is_running
+            if trials.progress.is_running
             else _("Nothing that was tried is faster.")
         )
-        cause = so_far if best == base else _("The best trial's gain is within the noise.")
+        cause = so_far if ranking.best[0] == base else _("The best trial's gain is within the noise.")
         return Card(_("Keep your settings"), RichText(), join(cause), buttons=(show,))
     gain = RichText()
     if base is not None:
@@ -153,7 +164,12 @@ def _card(trials: TrialSweep, ranking: Ranking, best: int, base: int | None) -> 
     can_compare = base is not None and trials.capture[base] and trials.capture[best]
     buttons = (show, (_("Compare"), TrialCommand.COMPARE_BEST)) if can_compare else (show,)
     title = _("Make the edits of trial {number}").format(number=trials.number[best])
-    return Card(title, gain, join(caution), edits_to_paste(trials, best), buttons)
+    simpler = (
+        _("Repeats cannot tell it from the fastest trial, and it changes less.") if best != ranking.best[0] else ""
+    )
+    return Card(
+        title, gain, join(*filter(None, (simpler, caution)), separator=" "), edits_to_paste(trials, best), buttons
+    )
 
 
 def _time(trials: TrialSweep, row: int) -> str:
@@ -178,8 +194,8 @@ def _changes(trials: TrialSweep, row: int) -> str:
     if row == trials.base:
         return _("the base")
     titles = short_names(trials.settings)
-    return "  ".join(f"{titles[name]}={translated(new or UNSET)}" for name, _old, new in changed_settings(trials, row))
+    return "  ".join(f"{titles[name]}={new}" for name, _old, new in changed_settings(trials, row))
 
 
 def _failure(trials: TrialSweep, row: int) -> str:
-    return trials.cause[row] or _(STATUS_WORDS[trials.status[row]])
+    return without_folders(trials.cause[row]) or _(STATUS_WORDS[trials.status[row]])

@@ -7,10 +7,10 @@ from pathlib import Path
 from viewer.core.errors import InputError, explained
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
-from viewer.core.model.trial_sweep import AnySweep, SearchState, TrialSweep
+from viewer.core.model.trial_sweep import AnySweep, SearchProgress, TrialSweep
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.scan import Inventory
-from viewer.core.readers.sweeps.trials import read_trials, search_state
+from viewer.core.readers.sweeps.trials import read_trials, search_progress
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.newest import scan_for_newest
@@ -89,13 +89,13 @@ def as_it_is_now(trials: TrialSweep) -> TrialSweep:
     If its file can no longer be read, it keeps its trials, counts as ended, and has a note of the cause.
     """
     try:
-        return trials if search_state(trials.file) == trials.state else read_trials(trials.file, NoteLog())
+        return trials if search_progress(trials.file) == trials.progress else read_trials(trials.file, NoteLog())
     except InputError as error:
-        if trials.state == SearchState():
+        if trials.progress == SearchProgress():
             return trials
         what = Message("these are the trials as last read. {error}", error=explained(error))
         note = Note(NoteKind.CUT_SHORT, str(trials.file), what)
-        return replace(trials, state=SearchState(), notes=(*trials.notes, note))
+        return replace(trials, progress=SearchProgress(), notes=(*trials.notes, note))
 
 
 def reopen_run(run: Run, names: Sequence[str], known_files: Collection[str], source: Source) -> Opened:

@@ -65,4 +65,4 @@ class SearchCourse(QWidget):
 
 def _last_number(trials: TrialSweep) -> int:
     """A running search has room for the trials to come, and no axis is so short that its ticks are fractions."""
-    return max(int(trials.number.max()), trials.state.most_trials or 0, 10)
+    return max(int(trials.number.max()), trials.progress.most_trials or 0, 10)

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from viewer.core.errors import InputError, explained
 from viewer.core.messages import _
 from viewer.core.pages.page import Page
-from viewer.core.pages.trials import trial_name, trial_page
-from viewer.core.tuner.trials import edits_to_paste
+from viewer.core.pages.trials import edits_to_paste, trial_name, trial_page
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView

@@ -152,8 +152,9 @@ class TunerView(QWidget):
         self.trial_details.open()
 
     def _follow_card(self, destination: object) -> None:
-        if destination is TrialCommand.COMPARE_BEST and (best := self.state.ranked.fastest_case) is not None:
-            self.state.reveal(best)
+        trials = self.state.trials
+        if destination is TrialCommand.COMPARE_BEST and trials is not None and trials.best is not None:
+            self.state.reveal(trials.best)
             self.trial_details.compare()
 
     def _cases(self, which: str) -> Ints:

@@ -31,12 +31,12 @@ CUTLASS = Schema(
 )
 TRIALS = Schema(
     N_("the trials of a search"),
-    {field: (field,) for field in (*TRIAL_FIELDS, "edits")},
+    {field: (field,) for field in (*TRIAL_FIELDS, "edits", "best")},
     required=("trial", "status", "time_ns"),
     keep_others=True,
     texts=("cause", "capture", "edits"),
 )
-_TRIALS_HEADER = replace(TRIALS, required=tuple(TRIALS.columns))
+_TRIALS_HEADER = replace(TRIALS, required=(*TRIALS.required, "cause", "origin", "simulated", "capture"))
 """Other tools' tables have a trial and a status too, so it takes most of the columns to be a search's."""
 _CASE_ID = re.compile(r"case.?id")
 _LOG = re.compile(r"^[ \t]*(case_id : \d+\s+task_duration\(us\) : |Top 10:\s+case_id,)", re.MULTILINE)

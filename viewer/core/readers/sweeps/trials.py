@@ -12,7 +12,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE
 from viewer.core.model.columns import Text
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.trial_sweep import SearchState, TrialSweep
+from viewer.core.model.trial_sweep import SearchProgress, TrialSweep
 from viewer.core.model.trials import RUNNING_EXPIRES_S, RUNNING_FILE, TRIALS_FILE, TrialStatus
 from viewer.core.readers.sweeps.recognising import TRIALS
 from viewer.core.readers.tables import read_table
@@ -22,7 +22,7 @@ _GUARD_AGAINST_FORMULAS = re.compile(r"^'(?=[-=+@])")
 
 def read_trials(path: Path, notes: NoteLog) -> TrialSweep:
     path = path.resolve()
-    state = search_state(path)  # first, so that a trial that ends while the file is read is not missed
+    progress = search_progress(path)  # first, so that a trial that ends while the file is read is not missed
     table = read_table(path, TRIALS, notes)
     (number,) = table.require_integers("trial")
     status, time_ns = table.text("status").map(str.casefold), table.integers("time_ns")
@@ -49,12 +49,13 @@ def read_trials(path: Path, notes: NoteLog) -> TrialSweep:
         capture=text("capture"),
         edits=text("edits"),
         settings={name: text(name) for name in names},
-        state=state,
+        is_chosen=table.text("best").map(str.casefold).equals("true"),
+        progress=progress,
         notes=notes.notes,
     )
 
 
-def search_state(path: Path) -> SearchState:
+def search_progress(path: Path) -> SearchProgress:
     """It takes two looks at the folder, so it may be asked often. An export beside the search's own file is at rest."""
     try:
         written = path.stat()
@@ -65,5 +66,5 @@ def search_state(path: Path) -> SearchState:
         if path.name == TRIALS_FILE and marker.is_file() and time.time() - marker.stat().st_mtime < RUNNING_EXPIRES_S:
             with marker.open("rb") as file:
                 most = file.read(12).strip()
-            return SearchState(stamp, is_running=True, most_trials=int(most) if most.isdigit() else None)
-    return SearchState(stamp)
+            return SearchProgress(stamp, is_running=True, most_trials=int(most) if most.isdigit() else None)
+    return SearchProgress(stamp)

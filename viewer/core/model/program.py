@@ -32,6 +32,8 @@ class Tensor:
     memory: str
     allocation: int
     """Tensors with one allocation share their bytes, as a result that is made in place does. NONE if not known."""
+    raw_size: int
+    """The elements of all that it is a view of, or 0 if that is not known."""
 
     @property
     def storage(self) -> tuple[int, int]:
@@ -72,6 +74,8 @@ class TileRole(IntEnum):
     MATMUL = auto()
     ACCUMULATE = auto()
     """A matmul that adds to an earlier one's result."""
+    TRANSPOSED_LOAD = auto()
+    """It transposes a matmul's left operand on the way to L0."""
     ELEMENTWISE = auto()
     PAIR = auto()
     """It combines two tiles of an axis that is being reduced."""
@@ -121,10 +125,11 @@ class TensorColumns:
     element_bits: Ints
     memory: Text
     allocation: Ints
+    raw_size: Ints
 
     def tolist(self) -> list[Tensor]:
         before = self.magic, self.raw_magic, self.name
-        after = self.dtype, self.element_bits, self.memory, self.allocation
+        after = self.dtype, self.element_bits, self.memory, self.allocation, self.raw_size
         shapes = map(tuple, self.shape.tolist())
         return list(map(Tensor, *(each.tolist() for each in before), shapes, *(each.tolist() for each in after)))
 
@@ -242,6 +247,8 @@ class Program:
     call_of_task: Ints
     """A place in `calls` for each task; NONE for hubs and for tasks that the program does not hold."""
     release: Release = Release.UNKNOWN
+    source: str = ""
+    """`file:line` of the kernel's own function, or empty."""
 
     def call(self, task: int) -> Call | None:
         place = int(self.call_of_task[task])

@@ -22,6 +22,8 @@ class Extent(NamedTuple):
     """No side is longer than this. It is `shape` where that is certain."""
     repeats: int = 1
     """How many tensors of this shape one loop step tiles, as in a batched matmul."""
+    splits_k: bool = False
+    """A matmul's K is shared out among tasks, in pieces as deep as its tile in L1."""
 
 
 class TouchedBox(NamedTuple):
@@ -75,13 +77,9 @@ def vector_extent(sides: Shape, counts: Collection[int], own: Sequence[TouchedBo
         ]
         return tuple(length if cut else side for length, cut, side in zip(box.shape, is_cut, sides, strict=True))
 
-    boxes = [(seen_by_the_line(box), box.is_whole) for box in own if len(box.shape) == len(sides)]
-    largest, is_whole = max(boxes, key=lambda box: (tile_count(box[0], sides), not box[1]), default=(sides, False))
-    least = tile_count(largest, sides)
-    likely = [shape for shape, _is_whole in boxes if tile_count(shape, sides) in counts]
-    if not likely and is_whole and any(count % least == 0 for count in counts):
-        likely = [largest]  # the line has one opcode several times
-    likely = likely or [
+    boxes = [seen_by_the_line(box) for box in own if len(box.shape) == len(sides)]
+    largest = max(boxes, key=lambda shape: tile_count(shape, sides), default=sides)
+    likely = [shape for shape in boxes if tile_count(shape, sides) in counts] or [
         shape
         for shape in nearby
         if len(shape) == len(sides) and tile_count(shape, sides) in counts and all(map(int.__ge__, shape, largest))
@@ -89,12 +87,15 @@ def vector_extent(sides: Shape, counts: Collection[int], own: Sequence[TouchedBo
     if likely:
         shape = max(likely, key=lambda shape: tile_count(shape, sides))
         return Extent(shape, tuple(map(max, zip(*likely, strict=True))))
-    fewest, most = (pieces(choose(counts), least) for choose in (min, max))
-    return Extent((largest[0] * fewest, *largest[1:]), tuple(length * most for length in largest))
+    fewest, most = (pieces(choose(counts), tile_count(largest, sides)) for choose in (min, max))
+    limit = tuple(length * most for length in largest)
+    if boxes and all(box.is_whole for box in own):  # then the line has one opcode several times
+        return Extent(largest, limit)
+    return Extent((largest[0] * fewest, *largest[1:]), limit)
 
 
 def cube_extent(
-    starts: Sequence[tuple[Shape, int]], depth: int, loads: tuple[int, int], share_a_tensor: bool
+    starts: Sequence[tuple[Shape, int]], depth: int, loads: Shape, share_a_tensor: bool, own: Sequence[TouchedBox]
 ) -> Extent:
     """M, K and N, padded as the cube pads them.
 
@@ -108,6 +109,14 @@ def cube_extent(
         repeats, spare = divmod(outputs, across * down)
         if not spare and (repeats == 1 or not share_a_tensor):
             m, n = heights // (across * repeats), widths // (down * repeats)
-            return Extent((m, depth, n), (m, depth * repeats, n), repeats)  # a split K looks like a batch
+            limit = m, depth * repeats, n  # a split K looks like a batch, but for the shapes of A and B
+            if repeats > 1 and all(any(_is_about(box.shape, two) for box in own) for two in (limit[:2], limit[1:])):
+                return Extent(limit, limit, splits_k=True)
+            return Extent((m, depth, n), limit, repeats)
     widest = max(sides[2] for sides, _count in starts)
     return Extent((heights, depth, widest), (heights, depth * outputs, widths))
+
+
+def _is_about(shape: Shape, matrix: Shape) -> bool:
+    """Whether a shape is that of a matrix or of its transpose, but for padding."""
+    return len(shape) == 2 and all(0 <= b - a < 64 for a, b in zip(sorted(shape), sorted(matrix), strict=True))

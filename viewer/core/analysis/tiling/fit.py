@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from math import lcm, log2, prod
 
 from viewer.core import units
 from viewer.core.analysis.tiling.extents import BLOCK_BITS, Shape, padded, pieces
-from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine, sides_of
+from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine, depths_in_l1, sides_of
 from viewer.core.analysis.tiling.liveness import least_live_bytes
 from viewer.core.messages import Message
-from viewer.core.model.program import Operator, Tensor, Tile, TileRole
+from viewer.core.model.program import Leaf, Operator, Tensor, Tile, TileRole
 
 _FRACTAL = 16
 """The cube works on blocks of 16 rows."""
 _REPEAT_BYTES = 256
 """What the vector unit handles at once."""
-_MOST_LEAVES_WALKED = 8
+_WIDEST_PADDING = 16
+"""A side up to this long may be a reduced one, padded."""
+_MOST_LEAVES_WALKED = _MOST_IN_SCRATCH = 8
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,12 @@ class FitModel:
     def steps(self) -> Shape:
         """What each side must be a multiple of."""
         steps = [_FRACTAL if self._today.is_cube else 1] * len(self._today.sides)
+        transposes_a = any(TileRole.TRANSPOSED_LOAD in use.leaf.columns.role for use in self._leaves)
         for _line, operator, sides in self._operators:
             bits = min((tensor.element_bits for tensor in operator.inputs + operator.outputs[:1]), default=0)
             if operator.is_matmul:
-                steps[1:] = [lcm(step, padded(1, bits)) for step in steps[1:]]
+                first = 0 if transposes_a else 1
+                steps[first:] = [lcm(step, padded(1, bits)) for step in steps[first:]]
             elif len(sides) <= len(steps) and operator.role is TileRole.REDUCE_LAST:
                 steps[len(sides) - 1] = lcm(steps[len(sides) - 1], padded(1, bits))
         return tuple(steps)
@@ -75,7 +80,9 @@ class FitModel:
             return Fit(False, reason=reason)
         needs = self._cube_needs(tile) if tile.is_cube else self._vector_needs(tile.sides)
         buffer, share = self._fullest(needs)
-        if share > 1:
+        if tile == self._today:  # the run knows better than the model
+            needs = {name: min(size, self._capacities.get(name, size)) for name, size in needs.items()}
+        elif share > 1:
             return Fit(False, False, self._overflow(buffer, needs[buffer]), buffer, share)
         live = {"L1": self._l1_bytes(tile)} if tile.is_cube else {"UB": self._live_bytes(tile.sides)}
         buffer, share = self._fullest(needs | {name: max(size, needs.get(name, 0)) for name, size in live.items()})
@@ -146,10 +153,26 @@ class FitModel:
         most = 0
         for line, operator, old in self._operators:
             new = _regrown(old, line, sides)
-            most = max(most, _operand_bytes(operator, old, new))
-            if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:  # it gains pairs: two in, one out
-                most = max(most, 3 * _size(new, operator.inputs[0].element_bits))
+            if operator.role is not TileRole.PAIR:  # which a reduction has only while its axis is cut
+                most = max(most, _operand_bytes(operator, old, new, self._stays_in_place))
+            if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:
+                axis, size = _reduced_axis(operator), _size(new, operator.inputs[0].element_bits)
+                rest = min(new[axis], line.whole.limit[axis] - new[axis]) if line.whole else new[axis]
+                second = (*new[:axis], rest, *new[axis + 1 :])
+                most = max(most, 2 * size + _size(second, operator.inputs[0].element_bits))
         return {"UB": most}
+
+    @cached_property
+    def _stays_in_place(self) -> bool:
+        """Whether a result that overwrites its input still would. It may not where tiles are joined or split."""
+        wholes = [line.whole for line in self._lines if line.whole]
+        lengths = (
+            {side for side in axis if side > _WIDEST_PADDING}
+            for axis in zip_longest(*(w.shape for w in wholes), fillvalue=0)
+        )
+        if any(whole.shape != whole.limit for whole in wholes) or any(len(axis) > 1 for axis in lengths):
+            return False
+        return not any(_moves_within_ub(use.leaf) for use in self._leaves)
 
     def _live_bytes(self, sides: Shape) -> int:
         return int(self._correction * self._modelled_live_bytes(sides))
@@ -167,7 +190,7 @@ class FitModel:
         one_chain = max(self._vector_needs(sides)["UB"], self._tiles_alive * tile_bytes)
         # What a reduction's result is applied to waits for it. Otherwise only the partial results do.
         has_more = any(op.role is TileRole.ELEMENTWISE for _line, op, _sides in self._operators)
-        return one_chain + tile_bytes * (cuts - 1 if has_more else max(0, log2(cuts) - 1))
+        return one_chain + tile_bytes * (cuts - (cuts <= 2) if has_more else max(0, log2(cuts) - 1))
 
     @cached_property
     def _tiles_alive(self) -> float:
@@ -189,6 +212,11 @@ class FitModel:
         return max((_cuts(line, op, sides) for line, op, _old in self._operators if op.role in REDUCTIONS), default=1)
 
 
+def _moves_within_ub(leaf: Leaf) -> bool:
+    code, in_ub = leaf.columns, leaf.tensors.memory.equals("UB")
+    return bool((code.is_move & code.inputs.any_of(in_ub) & code.outputs.any_of(in_ub)).any())
+
+
 def _clipped(sides: Shape, line: TiledLine) -> Shape:
     """A tile never overhangs its tensor."""
     return tuple(map(min, sides, line.whole.limit if line.whole else sides))
@@ -204,9 +232,9 @@ def _regrown(old: Shape, line: TiledLine, sides: Shape) -> Shape:
 
 def _loaded_bytes(tile: Tile, line: TiledLine, matmul: Operator) -> tuple[int, int]:
     """What A and B take of L1. Of the sides in L1, PyPTO heeds only k."""
-    (m, _k, n), depths = _clipped(tile.sides, line), tile.shapes[1]
+    m, _k, n = _clipped(tile.sides, line)
     bits = {tensor.memory: tensor.element_bits for tensor in matmul.inputs}
-    depth_a, depth_b = (_clipped((m, depth, n), line)[1] for depth in (depths[min(1, len(depths) - 1)], depths[-1]))
+    depth_a, depth_b = (_clipped((m, depth, n), line)[1] for depth in depths_in_l1(tile))
     return m * depth_a * bits["L0A"] // 8, n * depth_b * bits["L0B"] // 8
 
 
@@ -228,9 +256,10 @@ def _size(shape: Shape, element_bits: int) -> int:
     return prod(shape[:-1]) * padded(shape[-1], element_bits) * element_bits // 8 if shape else 0
 
 
-def _operand_bytes(operator: Operator, old: Shape, new: Shape) -> int:
+def _operand_bytes(operator: Operator, old: Shape, new: Shape, in_place: bool) -> int:
     """What an operator's inputs, results and scratch space take of UB together."""
-    operands = {tensor.storage: tensor for tensor in operator.inputs + operator.outputs[:1] if tensor.memory == "UB"}
+    in_ub = [tensor for tensor in operator.inputs + operator.outputs[:1] if tensor.memory == "UB"]
+    operands = {tensor.storage if in_place else tensor.magic: tensor for tensor in in_ub}
     scratch = [tensor for tensor in operator.outputs[1:] if tensor.memory == "UB"]
     if operator.role in REDUCTIONS and operator.inputs and operator.outputs:
         axis, bits = _reduced_axis(operator), operator.inputs[0].element_bits
@@ -239,7 +268,7 @@ def _operand_bytes(operator: Operator, old: Shape, new: Shape) -> int:
         is_usual = sum(tensor.size_bytes for tensor in scratch) <= _reduction_scratch(old, axis, bits)
         return total + (_reduction_scratch(new, axis, bits) if is_usual else _size(new, bits)) * bool(scratch)
     if operator.role is TileRole.TRANSPOSE:
-        return sum(_transposed_bytes(tensor, new) for tensor in [*operands.values(), *scratch])
+        return _transposed_bytes([*operands.values(), *scratch], new)
     return sum(_scaled_bytes(tensor, old, new) for tensor in [*operands.values(), *scratch])
 
 
@@ -253,19 +282,24 @@ def _reduction_scratch(sides: Shape, axis: int, bits: int) -> int:
     return (sides[-2] if len(sides) > 1 else 1) * max(1, row_bytes // (2 * _REPEAT_BYTES)) * _REPEAT_BYTES
 
 
-def _transposed_bytes(tensor: Tensor, sides: Shape) -> int:
-    """Either of the last two sides may come last, and be padded."""
-    swapped = (*sides[:-2], *reversed(sides[-2:]))
-    return max(_size(sides, tensor.element_bits), _size(swapped, tensor.element_bits))
+def _transposed_bytes(operands: Sequence[Tensor], sides: Shape) -> int:
+    """A copy swaps outer axes on its way. The last two are swapped in UB, with scratch space padded to 16 rows."""
+    rows = tuple(pieces(side, _FRACTAL) * _FRACTAL for side in sides[-2:-1])
+    shapes = sides, (*sides[:-2], *reversed(sides[-2:])), (*sides[:-2], *rows, sides[-1])
+    return sum(_size(shape, tensor.element_bits) for tensor, shape in zip(operands, shapes, strict=False))
 
 
 def _scaled_bytes(tensor: Tensor, old: Shape, new: Shape) -> int:
-    block = padded(1, tensor.element_bits)
-    if len(tensor.shape) != len(old):  # scratch space, which may hold a row
-        return max(tensor.size_bytes, pieces(tensor.size_bytes * new[-1], old[-1]))
+    block, size = padded(1, tensor.element_bits), max(1, prod(tensor.shape))
+    held = max(size, tensor.raw_size)
+    if len(tensor.shape) != len(old):  # scratch space, for a few tiles, for a few rows, or of a fixed size
+        for before, after in (prod(old), prod(new)), (old[-1], new[-1]):
+            if held % before == 0 and held <= _MOST_IN_SCRATCH * before:
+                return _size((held // before * after,), tensor.element_bits)
+        return _size((held,), tensor.element_bits)
     shape = []
     for axis, (side, before, after) in enumerate(zip(tensor.shape, old, new, strict=True)):
         least = block if axis == len(old) - 1 else 1
         is_broadcast = side <= least < before and side < before
         shape.append(side if is_broadcast else after if abs(side - before) < least else pieces(side * after, before))
-    return _size(tuple(shape), tensor.element_bits)
+    return _size(tuple(shape), tensor.element_bits) * held // size

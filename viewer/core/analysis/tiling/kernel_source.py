@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -40,21 +40,28 @@ class KernelSource:
     def __init__(self, read: Callable[[str], str | None] = lambda _file: None) -> None:
         self._read = read
         self._files: dict[str, ParsedFile | None] = {}
+        self._ran: set[ast.AST] = set()
 
     def can_read(self, file: str) -> bool:
         return self._parsed(file) is not None
 
-    def tile_calls_before(self, source: str, is_cube: bool, ran: Collection[str]) -> list[list[TileCall]] | None:
-        """For each way to an operator's line, the calls that may be the last before it. Branches give several.
+    def note_run(self, sources: Iterable[str]) -> None:
+        """Be told the lines that a run names, so that the functions of other kernels are left aside."""
+        for file, statement in map(self._statement_at, sorted(sources)):
+            if file and statement:
+                self._ran.add(statement if isinstance(statement, Function) else file.scope_of(statement))
 
-        `ran` has the lines of the run's other operators. None means that this line holds no operator.
-        """
+    def holds_operator(self, source: str) -> bool:
+        """Whether an operator can have come from this line."""
+        statement = self._statement_at(source)[1]
+        return statement is not None and _computes(statement)
+
+    def tile_calls_before(self, source: str, is_cube: bool) -> list[list[TileCall]]:
+        """For each way to an operator's line, the calls that may be the last before it. Branches give several."""
         file, statement = self._statement_at(source)
-        if file is None or statement is None or not _computes(statement):
-            return None
-        places = [self._statement_at(other) for other in sorted(ran)]
-        scopes = {other.scope_of(found) for other, found in places if other and found}
-        return _Search([each for each in self._files.values() if each], scopes, is_cube).ways_to(file, statement)
+        if file is None or statement is None:
+            return []
+        return _Search([each for each in self._files.values() if each], self._ran, is_cube).ways_to(file, statement)
 
     def option(self, near: str, name: str) -> OptionUse | None:
         """How the kernel that holds the line `near` sets an option, if its source shows that it does."""
@@ -117,10 +124,10 @@ class KernelSource:
         file, statement = self._statement_at(near)
         if file is None or statement is None or not isinstance(first := file.scope_of(statement), Function):
             return []
-        found = [(file, first)]
+        found, files = [(file, first)], self._files.values()
         for file, function in found:  # it grows
             if _jit_of(function) is None:
-                outer = [(other, other.scope_of(call)) for other, call in _callers(function, self._files.values())]
+                outer = [(other, other.scope_of(call)) for other, call in _callers(function, files, self._ran)]
                 outer.append((file, file.scope_of(function)))
                 found += [
                     (f, scope)
@@ -154,7 +161,7 @@ class _Search:
     def __init__(self, files: Sequence[ParsedFile], scopes_that_ran: Collection[ast.AST], is_cube: bool) -> None:
         self._files, self._ran, self._setter = files, scopes_that_ran, SETTERS[is_cube]
         self._left_by: dict[ast.AST, tuple[list[TileCall], bool]] = {}
-        self._visited: set[ast.AST] = set()
+        self._ways_into: dict[ast.AST, list[tuple[TileCall, ...]]] = {}
 
     def ways_to(self, file: ParsedFile, node: ast.AST, depth: int = 0) -> list[list[TileCall]]:
         found: list[TileCall] = []
@@ -166,11 +173,13 @@ class _Search:
             if is_sure:
                 return [found]
             if isinstance(parent, Function) and _jit_of(parent) is None and depth < _DEEPEST_CALL:
-                callers = [each for each in _callers(parent, self._files) if each[1] not in self._visited]
-                callers = [each for each in callers if each[0].scope_of(each[1]) in self._ran] or callers
-                self._visited.update(call for _file, call in callers)
-                if callers:
-                    return [found + way for other, call in callers for way in self.ways_to(other, call, depth + 1)]
+                if parent not in self._ways_into:
+                    self._ways_into[parent] = []  # which ends a recursion
+                    callers = _callers(parent, self._files, self._ran)
+                    ways = (tuple(way) for other, call in callers for way in self.ways_to(other, call, depth + 1))
+                    self._ways_into[parent] = list(dict.fromkeys(ways))
+                if self._ways_into[parent]:
+                    return [[*found, *way] for way in self._ways_into[parent]]
             node = parent
         return [found]
 
@@ -216,8 +225,18 @@ def _own_name(call: ast.Call) -> str:
     return "" if owner in ("pypto", "torch") else called_name(call)
 
 
-def _callers(function: Function, files: Collection[ParsedFile | None]) -> list[tuple[ParsedFile, ast.Call]]:
-    return [(file, call) for file in files if file for call in file.calls.get(function.name, ()) if _own_name(call)]
+def _callers(
+    function: Function, files: Iterable[ParsedFile | None], ran: Collection[ast.AST]
+) -> list[tuple[ParsedFile, ast.Call]]:
+    """Its calls, but for those in a kernel that did not run."""
+    calls = [(file, call) for file in files if file for call in file.calls.get(function.name, ()) if _own_name(call)]
+    is_known = any(isinstance(scope, Function) and _jit_of(scope) for scope in ran)
+
+    def may_have_run(file: ParsedFile, call: ast.Call) -> bool:
+        kernels = [scope for scope in file.ancestors(call) if isinstance(scope, Function) and _jit_of(scope)]
+        return not (is_known and kernels) or kernels[0] in ran
+
+    return [(file, call) for file, call in calls if may_have_run(file, call)]
 
 
 def _jit_of(function: Function) -> ast.expr | None:

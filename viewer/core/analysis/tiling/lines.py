@@ -56,6 +56,8 @@ class TiledLine:
     tasks: Ints
     steps: int
     """How often the loop body ran."""
+    kernel: str
+    """`file:line` of the kernel's own function, or empty."""
 
     @property
     def extent(self) -> Shape:
@@ -67,8 +69,12 @@ class TiledLine:
 
     def tile_count_with(self, tile: Tile) -> int:
         """In the whole run. The cube's are tiles of the result."""
-        axes = slice(None, None, 2 if tile.is_cube else 1)
-        return self.steps * (self.whole.repeats if self.whole else 1) * tile_count(self.extent[axes], tile.sides[axes])
+        repeats = self.whole.repeats if self.whole else 1
+        if not tile.is_cube:
+            return self.steps * repeats * tile_count(self.extent, tile.sides)
+        if self.whole and self.whole.splits_k:
+            repeats = pieces(self.extent[1], min(depths_in_l1(tile)))
+        return self.steps * repeats * tile_count(self.extent[::2], tile.sides[::2])
 
     def could_come_from(self, tile: Tile) -> bool:
         """Whether setting this tile gives the operands that the line has."""
@@ -79,7 +85,7 @@ class TiledLine:
         bits = {tensor.element_bits for operator in self.operators for tensor in operator.inputs + operator.outputs}
         sides = list(zip(tile.sides, self.tile.sides, self.whole.shape, strict=False))
         if tile.is_cube:
-            depths = zip(_depths_in_l1(tile), _depths_in_l1(self.tile), strict=True)
+            depths = zip(depths_in_l1(tile), depths_in_l1(self.tile), strict=True)
             sides += [(given, used, self.whole.shape[1]) for given, used in depths]
         return all(
             given == used
@@ -148,8 +154,12 @@ class _LoopBody:
 
     def lines(self) -> Iterator[TiledLine]:
         # Matmuls come first, as their shapes may be those of the vector lines around them.
-        for (is_cube, source, label), draft in sorted(self._drafts().items(), key=lambda item: not item[0][0]):
+        drafts = self._drafts()
+        for (is_cube, source, label), draft in sorted(drafts.items(), key=lambda item: not item[0][0]):
             checkpoint()
+            only_copies = all(operator.role is TileRole.NONE for operator in draft.operators.values())
+            if only_copies and (True, source, label) in drafts:
+                continue  # a batched matmul gathers its results, with a tile that PyPTO chooses
             stamp = next((operator.stamp for operator in draft.operators.values() if operator.stamp), None)
             measure = self._cube if is_cube else self._vector
             tile, whole = measure(draft) or (stamp, None)
@@ -161,7 +171,8 @@ class _LoopBody:
                 for place in draft.leaves
             )
             operators, steps = tuple(draft.operators.values()), int(tasks.counts.max())
-            yield TiledLine(source, label, tile, stamp, whole, operators, leaves, np.sort(tasks.values), steps)
+            own, kernel = np.sort(tasks.values), self._program.source
+            yield TiledLine(source, label, tile, stamp, whole, operators, leaves, own, steps, kernel)
 
     def _drafts(self) -> dict[tuple[bool, str, str], _Draft]:
         drafts: dict[tuple[bool, str, str], _Draft] = {}
@@ -220,7 +231,7 @@ class _LoopBody:
         depth_a, depth_b = max(k, depth_a), max(k, depth_b)
         strips = len(boxes_a) // pieces(depth, depth_a), len(boxes_b) // pieces(depth, depth_b)
         share_a_tensor = not {raw for raw, _corner in boxes_a}.isdisjoint(raw for raw, _corner in boxes_b)
-        whole = cube_extent(starts, depth, strips, share_a_tensor)
+        whole = cube_extent(starts, depth, strips, share_a_tensor, self._boxes_of(tuple(draft.leaves)))
         rows, _depth, columns = whole.shape
         self._nearby += [(rows, columns), (rows, depth), (depth, columns), (columns, depth)]
         depths = (k, depth_a) if depth_a == depth_b else (k, depth_a, depth_b)
@@ -247,7 +258,7 @@ class _LoopBody:
         return most // across, boxes
 
 
-def _depths_in_l1(tile: Tile) -> tuple[int, int]:
+def depths_in_l1(tile: Tile) -> tuple[int, int]:
     """Of A, and of B."""
     depths = tile.shapes[1]
     return depths[min(1, len(depths) - 1)], depths[-1]

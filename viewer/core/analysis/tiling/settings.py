@@ -93,7 +93,12 @@ class TileSetting:
         return sum(max(line.tile_count_with(tile) for line in stage) for stage in self._stages)
 
     def with_sides(self, sides: Sequence[int]) -> Tile:
-        return Tile.of_sides(self.is_cube, sides)
+        """A side of the cube's that stays keeps its length in L1. One that changes is as long there as in L0."""
+        tile = Tile.of_sides(self.is_cube, sides)
+        if not self.is_cube:
+            return tile
+        pairs = zip(self.tile.shapes, tile.shapes, strict=True)
+        return Tile(True, tuple(old if old[0] == new[0] else new for old, new in pairs))
 
     def fit(self, tile: Tile) -> Fit:
         """Whether another tile would compile on every line, and whether it would spill."""
@@ -127,10 +132,12 @@ class TileSetting:
 def tile_settings(lines: Sequence[TiledLine], source: KernelSource | None = None) -> list[TileSetting]:
     """In the order of the source."""
     source, ran = source or KernelSource(), {line.source for line in lines}
+    source.note_run(ran | {line.kernel for line in lines})
+    changed = {place_of(each)[0] for each in ran if not source.holds_operator(each)}
     governed: dict[TileCall, list[TiledLine]] = {}
     strays: dict[str, list[TiledLine]] = {}
     for line in lines:
-        calls, caveat = _calls_of(line, source, ran)
+        calls, caveat = _calls_of(line, source, changed)
         for call in calls:
             governed.setdefault(call, []).append(line)
         if not calls:
@@ -174,17 +181,19 @@ def _is_same_file(one: str, other: str) -> bool:
     return one == other or one.endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
-def _calls_of(line: TiledLine, source: KernelSource, ran: set[str]) -> tuple[list[TileCall], str]:
+def _calls_of(line: TiledLine, source: KernelSource, changed: set[str]) -> tuple[list[TileCall], str]:
     """The calls that govern a line, or why none can be named. A helper function has one for each of its callers."""
     file = place_of(line.source)[0]
     if not file:
         return [], Message("The run does not say which source line these operators came from.")
     if not source.can_read(file):
         return [], Message("{file} could not be read, so this is the operator's line, not the tile call's.", file=file)
-    ways = source.tile_calls_before(line.source, line.tile.is_cube, ran)
-    agreeing = [[call for call in way if call.could_set(line)] for way in ways or ()]
-    if ways is None or (any(ways) and not any(agreeing)):
+    if file in changed:
         return [], Message("{file} has changed since the run, so this is the line that the operator had.", file=file)
+    ways = source.tile_calls_before(line.source, line.tile.is_cube)
+    agreeing = [[call for call in way if call.could_set(line)] for way in ways]
+    if any(ways) and not any(agreeing):
+        return [], Message("The run had another tile than {file} sets now, so this is the operator's line.", file=file)
     if not any(agreeing) or any(len(way) > 1 for way in agreeing):
         return [], Message("The source does not show which tile call is in force, so this is the operator's line.")
     return list(dict.fromkeys(call for way in agreeing for call in way)), ""

@@ -26,7 +26,8 @@ def called_name(call: ast.Call) -> str:
 class ParsedFile:
     def __init__(self, name: str, text: str) -> None:
         """Raises what `ast.parse` does."""
-        with warnings.catch_warnings(action="ignore"):  # such as for a bad escape, which is not ours to report
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # such as for a bad escape, which is not ours to report
             self.tree = ast.parse(text)
         self.name, self._lines = name, text.encode().split(b"\n")
         self.parent: dict[ast.AST, ast.AST] = {}

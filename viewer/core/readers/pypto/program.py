@@ -90,7 +90,10 @@ def join_program(functions: list[stored.Function], topology: Topology, path: Pat
         numbers, firsts = number_rows(topology.root_hash, topology.opmagic)
         keys = zip(topology.root_hash[firsts].tolist(), topology.opmagic[firsts].tolist(), strict=True)
         call_of_task = np.array([call_numbers.get(key, NONE) for key in keys], np.int64)[numbers]
-    return Program(tuple(models), tuple(calls), tuple(map(read_leaf, leaves)), call_of_task, _release(functions))
+    kernel = next((f"{f.file}:{f.line}" for f in functions if f.functype == stored.KERNEL_FUNCTION and f.file), "")
+    return Program(
+        tuple(models), tuple(calls), tuple(map(read_leaf, leaves)), call_of_task, _release(functions), kernel
+    )
 
 
 def _release(functions: list[stored.Function]) -> Release:

@@ -9,7 +9,7 @@ from viewer.core.model.program import DEVICE_MEMORY
 from viewer.core.readers.pypto.json_types import Id, Number
 
 ROOT_GRAPH, LEAF_GRAPH = 2, 3
-STATIC_FUNCTION = 1
+STATIC_FUNCTION, KERNEL_FUNCTION = 1, 2
 # fmt: off
 MEMORIES = {
     0: "UB", 1: "L1", 2: "L0A", 3: "L0B", 4: "L0C", **dict.fromkeys(range(5, 12), "FIX"), 12: "BT", 13: "L2",
@@ -133,6 +133,8 @@ class Function(msgspec.Struct):
     funcmagic: int = -1
     func_magicname: str = ""
     rawname: str = ""
+    file: str = ""
+    line: int = 0
     graphtype: int | None = None
     functype: int | None = None
     parent_funcmagic: int | None = None

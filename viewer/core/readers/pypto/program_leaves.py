@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, repeat
+from math import prod
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from viewer.core.model.columns import Ragged, Text
 from viewer.core.model.program import Leaf, OperatorColumns, TensorColumns, Tile, TileRole
 from viewer.core.progress import checkpoint
 from viewer.core.readers.pypto import program_json as stored
+from viewer.core.readers.pypto.program_memory import WILD
 from viewer.core.readers.pypto.tiles import role_of, tiles_in
 
 _is_move = lru_cache(maxsize=1024)(re.compile("COPY|_TO_|VIEW|ASSEMBLE|RESHAPE|ALLOC").search)
@@ -31,7 +33,8 @@ def tensor_columns(function: stored.Function) -> TensorColumns:
         dtype=Text.of([name for name, _bits in types]),
         element_bits=_ints([bits for _name, bits in types]),
         memory=Text.of([stored.MEMORIES.get(tensor.memory, "") for tensor in tensors]),
-        allocation=_ints([tensor.mem_id if 0 <= tensor.mem_id < 1 << 48 else NONE for tensor in tensors]),
+        allocation=_ints([tensor.mem_id if 0 <= tensor.mem_id < WILD else NONE for tensor in tensors]),
+        raw_size=_ints([_size_of(raw.rawshape) for raw in raws]),
     )
 
 
@@ -74,6 +77,12 @@ def _with_stamps(leaf: Leaf, operations: Sequence[stored.Operation]) -> Leaf:
         place_of = {text: places.setdefault(each, len(places)) if each else NONE for text, each in tiles.items()}
         tile[is_shaped] = [place_of[text] for text in texts]
     return replace(leaf, columns=replace(leaf.columns, stamp=tile), stamps=tuple(places))
+
+
+@lru_cache(maxsize=1024)
+def _size_of(shape: tuple[int, ...]) -> int:
+    """0 for one with a side that only a run decides."""
+    return min(prod(shape), WILD) if min(shape, default=0) > 0 else 0
 
 
 def _ints(values: list[int]) -> Ints:

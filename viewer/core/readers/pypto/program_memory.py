@@ -14,7 +14,7 @@ from viewer.core.readers.pypto.program_pipes import OFF_CHIP
 
 _BUFFERS = stored.MEMORIES | {number: f"FIX{number - 5}" for number in range(6, 12)}
 """The fix pipe's small buffers share a name, but not their addresses."""
-_WILD = 1 << 48
+WILD = 1 << 48
 """No address, id or cycle is this large, but an unset one may be written as an unsigned -1."""
 
 
@@ -36,7 +36,7 @@ def places_of(function: stored.Function, columns: TensorColumns) -> tuple[Tensor
     subgraph = str(next((op.subgraphid for op in function.operations if op.subgraphid >= 0), -1))
     buffer = Text.of([_BUFFERS.get(tensor.memory, "") for tensor in tensors])
     begin, end = _spans([_range_of(tensor, subgraph) for tensor in tensors], unset=0)
-    mem_id = np.array([tensor.mem_id if 0 <= tensor.mem_id < _WILD else NONE for tensor in tensors], np.int64)
+    mem_id = np.array([tensor.mem_id if 0 <= tensor.mem_id < WILD else NONE for tensor in tensors], np.int64)
 
     is_off_chip, is_known = buffer.equals(*OFF_CHIP), buffer.where(bool)
     is_empty = np.bincount(columns.shape.owners[columns.shape.values == 0], minlength=len(tensors)) > 0
@@ -87,7 +87,7 @@ def _range_of(tensor: stored.JsonTensor, subgraph: str) -> stored.Span:
 
 def _spans(spans: list[stored.Span], unset: int) -> tuple[Ints, Ints]:
     """Their begins and their ends. Both are `unset` where one is wild."""
-    sound = [span if 0 <= span[0] < _WILD and 0 <= span[1] < _WILD else (unset, unset) for span in spans]
+    sound = [span if 0 <= span[0] < WILD and 0 <= span[1] < WILD else (unset, unset) for span in spans]
     begin, end = np.fromiter(chain.from_iterable(sound), np.int64).reshape(-1, 2).T
     return begin, end
 

@@ -11,6 +11,7 @@ _CUBE_WORDS = 14
 _ROLES = {
     r"A[tT]?_MULACC_.*": TileRole.ACCUMULATE,
     r"A[tT]?_MUL.*": TileRole.MATMUL,
+    r"L1_TO_L0At": TileRole.TRANSPOSED_LOAD,
     r"PAIR.*": TileRole.PAIR,
     r"ROW.*LINE": TileRole.REDUCE_OTHER,
     r"ROW.*": TileRole.REDUCE_LAST,

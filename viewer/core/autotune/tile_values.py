@@ -1,0 +1,107 @@
+"""The tiles that are worth a trial at one tile call."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import lcm, prod
+
+import numpy as np
+
+from viewer.core.analysis.tiling.settings import TileSetting
+from viewer.core.autotune.trial import Setting, SettingKind, Value
+from viewer.core.model.program import Tile
+
+_CUTS = (*range(1, 9), 10, 12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256, 512, 1024)
+"""Into how many equal parts a side may be cut. Their products include those that fill 20, 24, 40 or 48 cores."""
+_MOST_TILES = 400
+_FINEST_CUT, _QUICK_PIECES = 16, 512
+"""The compiler's time grows faster than the pieces in a loop step. So no tile makes more than this multiple of the
+fewest that fit, nor more than this many unless it must."""
+_CUBE_STEP = 16
+_ROW_STEP = 16
+"""A row of so many elements fills whole blocks of 32 bytes, in half or single precision."""
+
+
+def as_tile(setting: Setting, value: Value) -> Tile:
+    assert isinstance(value, tuple)
+    is_cube = setting.kind is SettingKind.CUBE_TILE
+    return Tile(is_cube, value if is_cube else (value,))  # type: ignore[arg-type]
+
+
+def as_value(tile: Tile) -> Value:
+    return tile.shapes if tile.is_cube else tile.shapes[0]
+
+
+def loaded_sides(tile: Tile) -> tuple[int, ...]:
+    """The sides of what is loaded at once. For the cube those are m, k and n, with k's L1 side."""
+    if not tile.is_cube:
+        return tile.shapes[0]
+    m, k, n = tile.shapes
+    return m[0], k[1], n[0]
+
+
+def parts(tiling: TileSetting, sides: Sequence[int]) -> list[int]:
+    """Into how many parts each side of the extent is cut."""
+    return [-(-whole // side) for whole, side in zip(tiling.extent, sides, strict=False)]
+
+
+def tiles_that_fit(tiling: TileSetting, *, with_wider_l1: bool) -> list[Tile]:
+    """Aligned tiles that cut the extent evenly and compile, from the largest down."""
+    *steps, last_step = tiling.steps
+    if tiling.extent[-1] > _ROW_STEP:
+        last_step = lcm(last_step, _ROW_STEP)
+    choices = list(map(_sides, tiling.extent, (*steps, last_step), loaded_sides(tiling.tile)))
+    shapes = np.array(list(product(*choices)))
+    pieces = (-(-np.array(tiling.extent) // shapes)).prod(axis=1)
+    tiles: list[Tile] = []
+    most_pieces = np.inf
+    for row in np.lexsort((-shapes[:, -1], pieces)).tolist():
+        if pieces[row] > most_pieces or len(tiles) >= _MOST_TILES:
+            break
+        sides = tuple(shapes[row].tolist())
+        for tile in _cube_tiles(tiling, sides, with_wider_l1) if tiling.is_cube else [Tile(False, (sides,))]:
+            fit = tiling.fit(tile)
+            if fit.compiles:
+                tiles.append(tile)
+            if fit.fits and most_pieces == np.inf:
+                most_pieces = max(2 * pieces[row], min(_FINEST_CUT * max(pieces[row], 4), _QUICK_PIECES))
+    return tiles
+
+
+def tiles_near(tile: Tile) -> list[Tile]:
+    """For a capture that holds no program: each side from half to four times itself. Trials must show what fits."""
+    if not tile.is_cube:
+        *rows, columns = tile.shapes[0]
+        choices = [*(_scaled(side, 1) for side in rows), _scaled(columns, 2 * _ROW_STEP)]
+        shapes = [sides for sides in product(*choices) if 1 <= 2 * prod(sides) / prod(tile.shapes[0]) <= 64]
+        return [Tile(False, (sides,)) for sides in shapes]
+    levels = [
+        [tuple(side * l0 // axis[0] for side in axis) for l0 in _scaled(axis[0], _CUBE_STEP)] for axis in tile.shapes
+    ]
+    return [Tile(True, shapes) for shapes in product(*levels)]
+
+
+def _scaled(side: int, step: int) -> list[int]:
+    return [side // 2] * (side % (2 * step) == 0) + [side, 2 * side, 4 * side]
+
+
+def _sides(whole: int, step: int, given: int) -> list[int]:
+    """For each number of parts, the least side that makes so few. Powers of two keep copies aligned, so they stay."""
+    even = {-(-whole // (cuts * step)) * step for cuts in _CUTS}
+    powers = {2**power for power in range(whole.bit_length()) if 2**power % step == 0}
+    return sorted(even | powers | ({given} if given < whole else set()))
+
+
+def _cube_tiles(tiling: TileSetting, sides: Sequence[int], with_wider_l1: bool) -> Iterator[Tile]:
+    """L0 takes the largest share of k that fits it, or half of that, which leaves room to load the next."""
+    m, k, n = sides
+    shares = (k // count for count in range(1, k // tiling.steps[1] + 1) if k % (count * tiling.steps[1]) == 0)
+    l0_k = next((share for share in shares if tiling.fit(Tile(True, ((m, m), (share, share), (n, n)))).compiles), 0)
+    if not l0_k:
+        return
+    yield Tile(True, ((m, m), (l0_k, k), (n, n)))
+    if l0_k % (2 * tiling.steps[1]) == 0:
+        yield Tile(True, ((m, m), (l0_k // 2, k), (n, n)))
+    if with_wider_l1 and 2 * m <= tiling.extent[0]:
+        yield Tile(True, ((m, 2 * m), (l0_k, k), (n, n)))
+    if with_wider_l1 and 2 * n <= tiling.extent[2]:
+        yield Tile(True, ((m, m), (l0_k, k), (n, 2 * n)))

@@ -15,6 +15,8 @@ from viewer.core.workspace.source_files import source_reader
 
 UB, L1, L0A, L0B, L0C, DDR = 0, 1, 2, 3, 4, 15
 INT8, FP16, FP32 = 1, 6, 7
+LIBRARY = "site-packages/pypto/operator.py"
+"""Where the synthetic lines past 400 are."""
 
 
 def vec(*sides):
@@ -146,7 +148,7 @@ def program(folder, *leaves, stamp=(), fields=None):
         operands = [tensor for tensor in tensors.values() if tensor[1] == DDR]
         outer |= {tensor[0]: tensor for tensor in operands}
         operations = [
-            {"opcode": opcode, "file": "k.py", "line": line, "tile": {"vec": list(stamp)}}
+            {"opcode": opcode, "file": LIBRARY if line > 400 else "k.py", "line": line, "tile": {"vec": list(stamp)}}
             | {"ioperands": [tensor[0] for tensor in inputs], "ooperands": [tensor[0] for tensor in outputs]}
             for opcode, line, inputs, outputs in operators
         ]
@@ -192,6 +194,16 @@ def test_two_vector_tiles_in_one_leaf_are_told_apart(tmp_path):
 
     settings = program(tmp_path, leaf(0), leaf(16), stamp=[8, 64]).tile_settings
     assert [(setting.source, setting.tile) for setting in settings] == [("k.py:5", vec(16, 64)), ("k.py:7", vec(8, 64))]
+
+
+@pytest.mark.parametrize(
+    "library", [None, "\n" * 399 + "def sigmoid(x):\n    return pypto.exp(x)"], ids=["lost", "read"]
+)
+def test_the_operators_of_a_composite_belong_to_the_users_call(tmp_path, library):
+    files = {"k.py": "pypto.set_vec_tile_shapes(16, 64)\nx = pypto.exp(x)\ny = pypto.sigmoid(x)", LIBRARY: library}
+    lines = program(tmp_path, exp_of([16, 64], [0, 0], line=2), exp_of([16, 64], [0, 0], line=401)).tiled_lines
+    (setting,) = tile_settings(lines, KernelSource(files.get))
+    assert (setting.source, setting.tasks.tolist()) == ("k.py:1", [0, 1])
 
 
 def test_a_transposed_int8_matmul_shows_its_depth_in_l1_and_needs_32_bytes(tmp_path):

@@ -61,7 +61,8 @@ def write_settings(page: Page, evidence: Evidence, task: int) -> None:
     calls, rows = evidence.part.calls, []
     for setting in settings_of_task(evidence.analyses.tile_settings, task):
         rows.append(tile_row(setting.tile))
-        rows.append((_("Tiled shape"), join(" × ".join(map(str, setting.extent)), " ", faint(_merging(setting)))))
+        rows.append((_("Tiled shape"), join(" × ".join(map(str, setting.extent)))))
+        rows.append((_("In the run"), join(_merging(setting))))
     for group in calls.merge_groups(task) if calls else ():
         count = "" if group.subgraph_count is None else f", subGraphCount {group.subgraph_count:,}"
         rows.append(("hashOrder", join(group.hash_order, count, " ", faint(group.setting))))
@@ -78,5 +79,5 @@ def _merging(setting: TileSetting) -> str:
 
 def tile_row(tile: Tile) -> tuple[str, RichText]:
     if tile.is_cube:
-        return _("Cube tile"), join(tile, " ", faint("m, k, n"))
+        return _("Cube tile"), join(tile, " ", faint("m,\N{NO-BREAK SPACE}k,\N{NO-BREAK SPACE}n"))
     return _("Vector tile"), join(tile)

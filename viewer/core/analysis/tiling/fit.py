@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 from math import lcm, log2, prod
 
 from viewer.core import units
 from viewer.core.analysis.tiling.extents import BLOCK_BITS, Shape, padded, pieces
-from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine, depths_in_l1, sides_of
+from viewer.core.analysis.tiling.lines import MOST_SIDES, REDUCTIONS, TiledLine, depths_in_l1, sides_of
 from viewer.core.analysis.tiling.liveness import least_live_bytes
 from viewer.core.messages import Message
 from viewer.core.model.program import Leaf, Operator, Tensor, Tile, TileRole
@@ -153,7 +153,9 @@ class FitModel:
         most = 0
         for line, operator, old in self._operators:
             new = _regrown(old, line, sides)
-            if operator.role is not TileRole.PAIR:  # which a reduction has only while its axis is cut
+            if operator.role is TileRole.TRANSPOSE:
+                most = max(most, _transposed_bytes(operator, line, _clipped(sides, line)))
+            elif operator.role is not TileRole.PAIR:  # which a reduction has only while its axis is cut
                 most = max(most, _operand_bytes(operator, old, new, self._stays_in_place))
             if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:
                 axis, size = _reduced_axis(operator), _size(new, operator.inputs[0].element_bits)
@@ -166,10 +168,8 @@ class FitModel:
     def _stays_in_place(self) -> bool:
         """Whether a result that overwrites its input still would. It may not where tiles are joined or split."""
         wholes = [line.whole for line in self._lines if line.whole]
-        lengths = (
-            {side for side in axis if side > _WIDEST_PADDING}
-            for axis in zip_longest(*(w.shape for w in wholes), fillvalue=0)
-        )
+        axes = zip_longest(*(whole.shape for whole in wholes), fillvalue=0)
+        lengths = ({side for side in axis if side > _WIDEST_PADDING} for axis in axes)
         if any(whole.shape != whole.limit for whole in wholes) or any(len(axis) > 1 for axis in lengths):
             return False
         return not any(_moves_within_ub(use.leaf) for use in self._leaves)
@@ -188,9 +188,10 @@ class FitModel:
     def _modelled_live_bytes(self, sides: Shape) -> float:
         tile_bytes, cuts = self._tile_bytes(sides), self._most_cuts(sides)
         one_chain = max(self._vector_needs(sides)["UB"], self._tiles_alive * tile_bytes)
-        # What a reduction's result is applied to waits for it. Otherwise only the partial results do.
+        # A cut reduction holds partial results, and the tiles that its result is applied to wait for it.
         has_more = any(op.role is TileRole.ELEMENTWISE for _line, op, _sides in self._operators)
-        return one_chain + tile_bytes * (cuts - (cuts <= 2) if has_more else max(0, log2(cuts) - 1))
+        partial = log2(cuts)
+        return one_chain + tile_bytes * (cuts - 1 + partial if has_more else max(0, partial - 1))
 
     @cached_property
     def _tiles_alive(self) -> float:
@@ -267,8 +268,6 @@ def _operand_bytes(operator: Operator, old: Shape, new: Shape, in_place: bool) -
         total = _size(new, bits) + _size(result, operator.outputs[0].element_bits)
         is_usual = sum(tensor.size_bytes for tensor in scratch) <= _reduction_scratch(old, axis, bits)
         return total + (_reduction_scratch(new, axis, bits) if is_usual else _size(new, bits)) * bool(scratch)
-    if operator.role is TileRole.TRANSPOSE:
-        return _transposed_bytes([*operands.values(), *scratch], new)
     return sum(_scaled_bytes(tensor, old, new) for tensor in [*operands.values(), *scratch])
 
 
@@ -282,11 +281,16 @@ def _reduction_scratch(sides: Shape, axis: int, bits: int) -> int:
     return (sides[-2] if len(sides) > 1 else 1) * max(1, row_bytes // (2 * _REPEAT_BYTES)) * _REPEAT_BYTES
 
 
-def _transposed_bytes(operands: Sequence[Tensor], sides: Shape) -> int:
+def _transposed_bytes(operator: Operator, line: TiledLine, sides: Shape) -> int:
     """A copy swaps outer axes on its way. The last two are swapped in UB, with scratch space padded to 16 rows."""
-    rows = tuple(pieces(side, _FRACTAL) * _FRACTAL for side in sides[-2:-1])
-    shapes = sides, (*sides[:-2], *reversed(sides[-2:])), (*sides[:-2], *rows, sides[-1])
-    return sum(_size(shape, tensor.element_bits) for tensor, shape in zip(operands, shapes, strict=False))
+    operands = [tensor for tensor in operator.inputs + operator.outputs if tensor.memory == "UB"]
+    is_one_of_several = len({each.opcode for each in line.operators if each.role is TileRole.TRANSPOSE}) > 2
+    most = 0
+    for *outer, last in permutations(sides[-MOST_SIDES:]) if is_one_of_several else [sides]:
+        rows = [pieces(side, _FRACTAL) * _FRACTAL for side in outer[-1:]]
+        shapes = (*outer, last), (*outer[:-1], last, *outer[-1:]), (*outer[:-1], *rows, last)
+        most = max(most, sum(_size(shape, each.element_bits) for each, shape in zip(operands, shapes, strict=False)))
+    return most
 
 
 def _scaled_bytes(tensor: Tensor, old: Shape, new: Shape) -> int:

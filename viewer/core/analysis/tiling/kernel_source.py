@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,6 +33,11 @@ def place_of(source: str) -> tuple[str, int]:
     """The file and the line of `file:line`."""
     file, _colon, number = source.rpartition(":")
     return (file, int(number)) if number.isascii() and number.isdigit() and len(number) < 10 else ("", 0)
+
+
+def is_library(file: str) -> bool:
+    """Whether it is PyPTO's own. The operators of a composite, such as `pypto.sigmoid`, name a line there."""
+    return bool(re.search(r"(^|/)pypto/(operator|op/\w+|experimental|tensor)\.py$", file))
 
 
 class KernelSource:
@@ -127,7 +133,7 @@ class KernelSource:
         found, files = [(file, first)], self._files.values()
         for file, function in found:  # it grows
             if _jit_of(function) is None:
-                outer = [(other, other.scope_of(call)) for other, call in _callers(function, files, self._ran)]
+                outer = [(other, other.scope_of(call)) for other, call in _callers(file, function, files, self._ran)]
                 outer.append((file, file.scope_of(function)))
                 found += [
                     (f, scope)
@@ -175,7 +181,7 @@ class _Search:
             if isinstance(parent, Function) and _jit_of(parent) is None and depth < _DEEPEST_CALL:
                 if parent not in self._ways_into:
                     self._ways_into[parent] = []  # which ends a recursion
-                    callers = _callers(parent, self._files, self._ran)
+                    callers = _callers(file, parent, self._files, self._ran)
                     ways = (tuple(way) for other, call in callers for way in self.ways_to(other, call, depth + 1))
                     self._ways_into[parent] = list(dict.fromkeys(ways))
                 if self._ways_into[parent]:
@@ -226,10 +232,11 @@ def _own_name(call: ast.Call) -> str:
 
 
 def _callers(
-    function: Function, files: Iterable[ParsedFile | None], ran: Collection[ast.AST]
+    home: ParsedFile, function: Function, files: Iterable[ParsedFile | None], ran: Collection[ast.AST]
 ) -> list[tuple[ParsedFile, ast.Call]]:
     """Its calls, but for those in a kernel that did not run."""
-    calls = [(file, call) for file in files if file for call in file.calls.get(function.name, ()) if _own_name(call)]
+    calls = [(file, call) for file in files if file for call in file.calls.get(function.name, ())]
+    calls = [(file, call) for file, call in calls if is_library(home.name) or _own_name(call)]
     is_known = any(isinstance(scope, Function) and _jit_of(scope) for scope in ran)
 
     def may_have_run(file: ParsedFile, call: ast.Call) -> bool:

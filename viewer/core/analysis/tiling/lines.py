@@ -28,7 +28,7 @@ from viewer.core.model.program import DEVICE_MEMORY, Call, Leaf, Operator, Progr
 from viewer.core.progress import checkpoint
 
 REDUCTIONS = (TileRole.REDUCE_LAST, TileRole.REDUCE_OTHER)
-_MOST_SIDES = 5
+MOST_SIDES = 5
 
 
 class LeafUse(NamedTuple):
@@ -56,6 +56,8 @@ class TiledLine:
     tasks: Ints
     steps: int
     """How often the loop body ran."""
+    root: int
+    """The loop body, as a place in the program's roots."""
     kernel: str
     """`file:line` of the kernel's own function, or empty."""
 
@@ -102,6 +104,8 @@ def sides_of(operator: Operator) -> Shape:
         shapes = {tensor.memory: tensor.shape for tensor in operator.inputs}
         left, right = shapes.get("L0A", ()), shapes.get("L0B", ())
         sides = (*left, right[1]) if len(left) == len(right) == 2 else ()
+    elif operator.role is TileRole.TRANSPOSE and operator.inputs:
+        sides = operator.inputs[0].shape
     else:
         by_result = operator.role in (TileRole.ELEMENTWISE, TileRole.NONE)
         operands = operator.outputs + operator.inputs if by_result else operator.inputs + operator.outputs
@@ -149,6 +153,7 @@ class _LoopBody:
     ) -> None:
         self._program, self._calls_of_leaf, self._tasks_of_call = program, calls_of_leaf, tasks_of_call
         self._buffers_of_leaf, self._whole = buffers_of_leaf, frozenset(program.roots[root].boundary)
+        self._root = root
         self._boxes: dict[tuple[int, ...], list[TouchedBox]] = {}
         self._nearby = [box.shape for box in self._boxes_of(tuple(calls_of_leaf)) if box.is_whole]
 
@@ -172,7 +177,7 @@ class _LoopBody:
             )
             operators, steps = tuple(draft.operators.values()), int(tasks.counts.max())
             own, kernel = np.sort(tasks.values), self._program.source
-            yield TiledLine(source, label, tile, stamp, whole, operators, leaves, own, steps, kernel)
+            yield TiledLine(source, label, tile, stamp, whole, operators, leaves, own, steps, self._root, kernel)
 
     def _drafts(self) -> dict[tuple[bool, str, str], _Draft]:
         drafts: dict[tuple[bool, str, str], _Draft] = {}
@@ -203,6 +208,9 @@ class _LoopBody:
         counted = draft.counted()
         # What sorts or gathers has operands of other shapes than the tile, and so has the last word only if alone.
         counted = [entry for entry in counted if entry[0].role is not TileRole.WHOLE_AXIS] or counted[:1]
+        # Swapping the first axis and the last takes three transposes, of which only the first has the tile's order.
+        later = [*dict.fromkeys(op.opcode for op, _sides, _count in counted if op.role is TileRole.TRANSPOSE)][1:]
+        counted = [entry for entry in counted if entry[0].opcode not in later]
         if not counted:
             return None
         rank = max(len(sides) for _operator, sides, _count in counted)
@@ -282,7 +290,7 @@ def _kinds_of_operator(leaf: Leaf) -> Iterator[tuple[Operator, int]]:
     rows = np.flatnonzero(is_shaped)
     if not len(rows):
         return iter(())
-    sides = (_nth(tensors.shape, axis) for axis in range(min(_MOST_SIDES, int(tensors.shape.counts.max(initial=0)))))
+    sides = (_nth(tensors.shape, axis) for axis in range(min(MOST_SIDES, int(tensors.shape.counts.max(initial=0)))))
     size = number_rows(tensors.element_bits, *sides)[0]
     operands = (_nth(code.inputs, 0), _nth(code.inputs, 1), _nth(code.outputs, 0))
     first, second, result = (gather(tensors.allocation, each, NONE) for each in operands)

@@ -12,7 +12,7 @@ import numpy as np
 
 from viewer.core.analysis.tiling.extents import Shape
 from viewer.core.analysis.tiling.fit import Fit, FitModel
-from viewer.core.analysis.tiling.kernel_source import KernelSource, place_of
+from viewer.core.analysis.tiling.kernel_source import KernelSource, is_library, place_of
 from viewer.core.analysis.tiling.lines import TiledLine, sides_of
 from viewer.core.analysis.tiling.tile_calls import TileCall
 from viewer.core.messages import Message
@@ -45,7 +45,8 @@ class TileSetting:
         """The call's line, or else the first that it governs."""
         if self.call:
             return self.call.source
-        return min((line.source for line in self.lines if line.source), key=place_of, default="")
+        own = (line.source for line in self.lines if _is_the_users(line))
+        return min(own, key=place_of, default=self.lines[0].kernel or self.lines[0].source)
 
     @property
     def labels(self) -> list[str]:
@@ -119,14 +120,14 @@ class TileSetting:
     @cached_property
     def _stages(self) -> list[list[TiledLine]]:
         """The lines, grouped where they share a leaf."""
-        stages: list[tuple[set[int], list[TiledLine]]] = []
+        stages: list[tuple[set[tuple[int, int]], list[TiledLine]]] = []
         for line in self.lines:
-            tasks, lines = set(line.tasks.tolist()), [line]
-            for stage in [stage for stage in stages if not tasks.isdisjoint(stage[0])]:
+            places, lines = _places(line), [line]
+            for stage in [stage for stage in stages if places & stage[0]]:
                 stages.remove(stage)
-                tasks, lines = tasks | stage[0], stage[1] + lines
-            stages.append((tasks, lines))
-        return [lines for _tasks, lines in stages]
+                places, lines = places | stage[0], stage[1] + lines
+            stages.append((places, lines))
+        return [lines for _shared, lines in stages]
 
 
 def tile_settings(lines: Sequence[TiledLine], source: KernelSource | None = None) -> list[TileSetting]:
@@ -135,16 +136,18 @@ def tile_settings(lines: Sequence[TiledLine], source: KernelSource | None = None
     source.note_run(ran | {line.kernel for line in lines})
     changed = {place_of(each)[0] for each in ran if not source.holds_operator(each)}
     governed: dict[TileCall, list[TiledLine]] = {}
-    strays: dict[str, list[TiledLine]] = {}
+    unplaced: dict[TiledLine, str] = {}
     for line in lines:
         calls, caveat = _calls_of(line, source, changed)
         for call in calls:
             governed.setdefault(call, []).append(line)
         if not calls:
-            strays.setdefault(caveat, []).append(line)
-    settings = [TileSetting(call.tile or _tile_of(own), tuple(own), call) for call, own in governed.items()]
-    for caveat, own in strays.items():
-        settings += [TileSetting(tile, tuple(alike), None, caveat) for tile, alike in _by_tile(own).items()]
+            unplaced[line] = caveat
+    tiles = {call: call.tile or _tile_of(own) for call, own in governed.items()}
+    strays = {line: caveat for line, caveat in unplaced.items() if not _adopted(line, governed, tiles)}
+    settings = [TileSetting(tiles[call], tuple(own), call) for call, own in governed.items()]
+    for tile, alike in _by_tile(list(strays)).items():
+        settings.append(TileSetting(tile, tuple(alike), None, strays[max(alike, key=_is_the_users)]))
     return sorted(settings, key=lambda setting: place_of(setting.source))
 
 
@@ -197,6 +200,24 @@ def _calls_of(line: TiledLine, source: KernelSource, changed: set[str]) -> tuple
     if not any(agreeing) or any(len(way) > 1 for way in agreeing):
         return [], Message("The source does not show which tile call is in force, so this is the operator's line.")
     return list(dict.fromkeys(call for way in agreeing for call in way)), ""
+
+
+def _is_the_users(line: TiledLine) -> bool:
+    return bool(line.source) and not is_library(place_of(line.source)[0])
+
+
+def _adopted(line: TiledLine, governed: dict[TileCall, list[TiledLine]], tiles: dict[TileCall, Tile]) -> bool:
+    """Give a line that is not the user's to the calls that may govern it, as their next values must fit it too."""
+    calls = [] if _is_the_users(line) else [call for call in governed if line.could_come_from(tiles[call])]
+    near = [call for call in calls if any(_places(line) & _places(other) for other in governed[call])]
+    for call in near or calls:
+        governed[call].append(line)
+    return bool(calls)
+
+
+def _places(line: TiledLine) -> set[tuple[int, int]]:
+    """Two lines run in the same tasks where these meet."""
+    return {(line.root, use.place) for use in line.leaves}
 
 
 def _candidates(lines: Sequence[TiledLine]) -> Iterator[Tile]:

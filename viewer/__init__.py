@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         summary,
         sweep,
         table,
+        tune,
         whatif,
     )
 
@@ -42,6 +43,7 @@ __all__ = [
     "summary",
     "sweep",
     "table",
+    "tune",
     "whatif",
 ]
 

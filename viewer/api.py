@@ -1,6 +1,7 @@
 """The public API. Each function returns plain data, under the keys that the command line prints."""
 
 import os
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -8,6 +9,7 @@ from typing import Any, TypeVar, cast
 import pyarrow as pa
 
 from viewer.core.analysis.kernels.bounds import classify_statistics
+from viewer.core.autotune.tuning import TuneLimits, TuneListener
 from viewer.core.checks.rule import DEFAULT_TOLERANCE_NS
 from viewer.core.commands.advise import advised_job, job_advice_result, run_advise
 from viewer.core.commands.check import run_check
@@ -15,6 +17,7 @@ from viewer.core.commands.cluster import run_cluster
 from viewer.core.commands.compare import run_compare
 from viewer.core.commands.export import run_export, run_table
 from viewer.core.commands.summary import run_summary
+from viewer.core.commands.tune import run_tune
 from viewer.core.commands.whatif import job_prediction_result, run_whatif
 from viewer.core.compare.matching import MatchBy
 from viewer.core.compare.timing import Per
@@ -51,6 +54,7 @@ __all__ = [
     "summary",
     "sweep",
     "table",
+    "tune",
     "whatif",
 ]
 
@@ -228,6 +232,29 @@ def query(trace: Trace | Sequence[Trace], sql: str, *, part: str | None = None) 
         raise NpuscopeError("`query` takes what `load` returns, or a list of those")
     result = run_query(runs_of_traces(traces, part), sql)
     return result.table.replace_schema_metadata({"notes": json_text(result.notes)} if result.notes else None)
+
+
+def tune(
+    command: str | Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str] = "tuned",
+    *,
+    variables: Mapping[str, Iterable[object]] | None = None,
+    trials: int = 40,
+    timeout: float | None = None,
+    seed: int = 0,
+    capture: str | os.PathLike[str] | None = None,
+) -> dict[str, Any]:
+    """Run a command again and again, and give its fastest settings: `base_ns`, `best_ns`, `trials` and `edits`.
+
+    `variables` lists the values to try for each environment variable, and `timeout` is in seconds for each run.
+    A command in one string is split into words, and no shell sees it. The same call resumes an interrupted search.
+    """
+    words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+    limits, where = TuneLimits(trials, timeout, seed), None if capture is None else Path(capture)
+    result = run_tune(words, Path(output), variables or {}, where, limits, dict(os.environ), TuneListener())
+    if not result.is_complete:
+        raise KeyboardInterrupt
+    return _plain(result.document())
 
 
 def _plain(document: Document) -> Document:

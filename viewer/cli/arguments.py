@@ -17,6 +17,7 @@ COMMANDS = {
     "advise": N_("say what to change, and how much time each change would save"),
     "compare": N_("say how much faster or slower runs are than a base, and why"),
     "whatif": N_("predict how long a run would take with something changed"),
+    "tune": N_("run a command again and again to find its fastest tiles, options and variables"),
     "cluster": N_("say which rank of a job is slow, and why"),
     "query": N_("answer an SQL query over the tables of every rank and run"),
     "export": N_("write tasks, operators, the critical path or another table to a file"),
@@ -25,6 +26,7 @@ COMMANDS = {
     "marks": N_("list the marks that you have made, also those of captures that were replaced"),
 }
 _EXAMPLE_QUERY = 'npuscope query "SELECT type, sum(duration_ns) AS total_ns FROM tasks GROUP BY type" PATH'
+_EXAMPLE_SEARCH = "npuscope tune -o tuned/ -- python kernel.py"
 _WITH_SEVERAL_PATHS = ("screenshot", "report")
 _SEVERAL_PATHS = N_("files or folders, or one saved view; each run starts at zero, on one time axis")
 
@@ -37,6 +39,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         return _compare_parser().parse_intermixed_args(words[1:], argparse.Namespace(command="compare", demo=False))
     if words[0] == "query":
         return _parse_query(words[1:])
+    if words[0] == "tune":
+        return _parse_tune(words[1:])
     if words[0] == "marks":
         return _marks_parser().parse_args(words[1:], argparse.Namespace(command="marks"))
     parser = _command_parser(words[0])
@@ -136,6 +140,39 @@ def _parse_query(words: Sequence[str]) -> argparse.Namespace:
         parser.error(_("--tables does not go with -o"))
     if not (arguments.paths or arguments.demo) or (arguments.sql is None and not arguments.tables):
         parser.error(_("a PATH is required") if arguments.tables else _("SQL and a PATH are required"))
+    return arguments
+
+
+def _parse_tune(words: Sequence[str]) -> argparse.Namespace:
+    parser = Parser("npuscope tune", _(COMMANDS["tune"]), _("For example: {command}").format(command=_EXAMPLE_SEARCH))
+    add = parser.add_argument
+    add("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help=_("what to run; its script is never edited"))
+    add("-o", "--output", type=Path, default="tuned", metavar="FOLDER", help=_("where the results go (tuned)"))
+    add(
+        "--set",
+        type=_name_and_values,
+        action="append",
+        default=[],
+        metavar="NAME=1,2,4",
+        help=_("also try these values of an environment variable"),
+    )
+    add("--trials", type=_positive_count, default=40, metavar="N", help=_("the most settings to try (40)"))
+    add(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help=_("of each run; by default 5 times the base's, and at least 60"),
+    )
+    add("--seed", type=_count, default=0, metavar="N", help=_("of the search's random choices (0)"))
+    add("--capture", type=Path, metavar="PATH", help=_("where the command writes it, if not below the working folder"))
+    add("--json", action="store_true", help=_("print JSON"))
+    _add_language(parser)
+    arguments = parser.parse_args(words, argparse.Namespace(command="tune", variables={}))
+    arguments.words = arguments.words[arguments.words[:1] == ["--"] :]
+    if not arguments.words:
+        parser.error(_("a COMMAND is required, after --"))
+    for name, values in arguments.set:
+        arguments.variables.setdefault(name, []).extend(values)
     return arguments
 
 
@@ -334,6 +371,27 @@ def _name_and_value(text: str, example: str) -> tuple[str, str]:
     if not name:
         raise argparse.ArgumentTypeError(_("{text} is not like {example}").format(text=repr(text), example=example))
     return name, value
+
+
+def _name_and_values(text: str) -> tuple[str, list[str]]:
+    """A comma inside brackets belongs to its value, as in `TILE=[16,64],[32,64]`."""
+    name, _equals, listed = text.partition("=")
+    values, depth = [""], 0
+    for character in listed:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth <= 0:
+            values.append("")
+        else:
+            values[-1] += character
+    if not (re.fullmatch(r"[A-Za-z_]\w*", name) and all(map(str.strip, values))):
+        raise _refusal(_("{text} is not a variable and its values, such as BLOCK=32,64,128"), text)
+    return name, [value.strip() for value in values]
+
+
+def _seconds(text: str) -> float:
+    if not (re.fullmatch(r"\d{1,9}\.?\d*|\.\d+", text) and float(text)):
+        raise _refusal(_("{text} is not a number of seconds above 0"), text)
+    return float(text)
 
 
 def _two_keys(text: str) -> list[str]:

@@ -41,6 +41,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str]) -> int:
+    users_environment = dict(os.environ)
     for name, value in _NO_IDLE_THREADS.items():
         os.environ.setdefault(name, value)
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
@@ -52,6 +53,7 @@ def _run(words: Sequence[str]) -> int:
     except SystemExit:
         flush_stdout()  # the help
         raise
+    arguments.environment = users_environment  # for the command that `tune` runs
     is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
     set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
     # Each command is a module of its own, so that it pays only for its own imports.

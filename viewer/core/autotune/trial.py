@@ -39,6 +39,14 @@ class Setting:
     line: int = 0
     kernel: str = ""
     """The jitted function in which it took effect, if that is known."""
+    call: str = ""
+    """The function of PyPTO's that is called there, or `jit` for a decorator."""
+    flags: str = ""
+    """A cube tile's further arguments, such as `, enable_split_k=True`. They never change."""
+
+    @property
+    def is_in_decorator(self) -> bool:
+        return self.call == "jit"
 
     @property
     def is_tile(self) -> bool:
@@ -91,13 +99,24 @@ class Trial:
     """Tiles and options that the script itself set otherwise, as a variable drives them. No choice overrides those."""
 
     @property
+    def changes(self) -> Choice:
+        """Those of its choice that took effect."""
+        return {setting: value for setting, value in self.choice.items() if setting not in self.driven}
+
+    @property
+    def status(self) -> TrialStatus:
+        """A trial that fails once does not count. The base has counted already, and only loses that run."""
+        failures = (attempt.status for attempt in self.attempts if attempt.status is not TrialStatus.OK)
+        return next(failures, TrialStatus.OK) if self.number else TrialStatus.OK
+
+    @property
     def times_ns(self) -> list[int]:
         return [attempt.time_ns for attempt in self.attempts if attempt.time_ns is not None]
 
     @property
     def time_ns(self) -> int | None:
-        """The median time. None unless every run counted."""
-        return median_low(self.times_ns) if len(self.times_ns) == len(self.attempts) else None
+        """The median time. None unless it counts."""
+        return median_low(self.times_ns) if self.status is TrialStatus.OK else None
 
     @property
     def cause(self) -> str:

@@ -1,0 +1,3 @@
+from pypto.frontend.parser.entry import jit
+
+__all__ = ["jit"]

@@ -1,0 +1,97 @@
+"""Finds the capture that a run has just written, and keeps a copy. The user's own files are only read."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from isal import igzip
+
+from viewer.core.autotune.folder import STATE_FILE
+from viewer.core.errors import InputError
+from viewer.core.progress import checkpoint
+from viewer.core.workspace.source import Source
+
+_DEEPEST = 8
+_NEVER_CAPTURES = {"__pycache__", "node_modules", "site-packages"}
+_SMALL_BYTES, _BULKY_BYTES = 64 << 10, 4 << 20
+
+
+class Watch:
+    """Tells which files at or below a path were written since it was made."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._before = dict(self._stamps())
+
+    @property
+    def root(self) -> Path:
+        return self._path.parent if self._path.is_file() else self._path
+
+    def new_files(self) -> list[Path]:
+        return [Path(file) for file, stamp in self._stamps() if self._before.get(file) != stamp]
+
+    def _stamps(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+        """A copy may keep its original's time of writing, but not its time of change."""
+        for file in [str(self._path)] if self._path.is_file() else _files_below(self._path):
+            with suppress(OSError):
+                status = os.stat(file)  # noqa: PTH116 (paths are slow to make, and there may be very many)
+                yield file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _files_below(folder: Path, depth: int = 0) -> Iterator[str]:
+    """Without what is hidden, environments, and the folders of searches."""
+    checkpoint()
+    try:
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
+        if depth and any(entry.name in (STATE_FILE, "pyvenv.cfg", "conda-meta") for entry in entries):
+            return
+        for entry in entries:
+            if entry.is_file():
+                yield entry.path
+            elif entry.name not in _NEVER_CAPTURES and depth < _DEEPEST and _is_entered(entry, depth):
+                yield from _files_below(Path(entry.path), depth + 1)
+    except OSError:
+        return
+
+
+def _is_entered(entry: os.DirEntry[str], depth: int) -> bool:
+    """A link at the top, such as `output`, often leads to a larger disk."""
+    return entry.is_dir(follow_symlinks=depth == 0)
+
+
+def keep_capture(watch: Watch, staging: Path, kept: Path) -> bool:
+    """Copies the new files that npuscope reads, and small ones beside them. False if they hold no capture."""
+    root = watch.root
+    originals = {file.resolve(): file for file in sorted(watch.new_files(), key=lambda file: file == file.resolve())}
+    for file in originals.values():  # a scan of these links alone cannot take anything stale
+        link = staging / file.relative_to(root)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(file)
+    try:
+        runs = Source(staging).scan().runs
+    except InputError:
+        return False
+    read = [file for run in runs for rank in run.ranks for file in (*rank.all_files, *rank.side_files)]
+    wanted = {originals[file.resolve()] for file in read if file.resolve() in originals}
+    for file in {*wanted, *_small_neighbours(wanted, originals.values())}:
+        _copy(file, kept / file.relative_to(root))
+    return bool(wanted)
+
+
+def _small_neighbours(wanted: Collection[Path], files: Collection[Path]) -> Iterator[Path]:
+    """A profiler's marker files say which rank a folder is."""
+    folders = {folder for file in wanted for folder in file.parents}
+    return (file for file in files if file.parent in folders and file.stat().st_size <= _SMALL_BYTES)
+
+
+def _copy(file: Path, copy: Path) -> None:
+    checkpoint()
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if file.suffix == ".json" and file.stat().st_size > _BULKY_BYTES:
+        with file.open("rb") as plain, igzip.open(f"{copy}.gz", "wb") as packed:
+            shutil.copyfileobj(plain, packed)
+    else:
+        shutil.copyfile(file, copy)

@@ -58,6 +58,7 @@ def test_the_best_value_of_a_variable_is_found(script, cli):
     assert "trial 4/40: " in err
     assert {(row["X"], row["time_ns"]) for row in rows() if row["trial"] == "0"} == {("", "19000")}
     assert len(rows()) == len(runs())
+    assert {row["X"] for row in rows() if row["best"]} == {"3"}
     assert all(Path("tuned", row["capture"], "out/trace.json").is_file() for row in rows())
     assert "19 µs" in (compared := cli("compare", "tuned/base", "tuned/best")[1]).replace(".0", "")
     assert "10 µs" in compared.replace(".0", "")

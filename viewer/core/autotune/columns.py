@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.core.autotune.pasting import edits_of, literal
+from viewer.core.autotune.ranking import best_of
 from viewer.core.autotune.trial import Setting, SettingKind, Trial, Value
 from viewer.core.export.writer import inert
 from viewer.core.model.trials import TRIAL_FIELDS
@@ -17,6 +18,7 @@ def trial_rows(settings: Sequence[Setting], trials: Sequence[Trial], folder: Pat
     """The header, and a row for each run."""
     labels = labels_of_settings(settings)
     yield [*TRIAL_FIELDS, *(labels[setting] + side for setting in settings for side in _cells(setting, setting.given))]
+    best = best_of(trials) if trials else None
     for trial in trials:
         cells: list[object] = []
         for setting in settings:
@@ -33,6 +35,7 @@ def trial_rows(settings: Sequence[Setting], trials: Sequence[Trial], folder: Pat
                 None if attempt.is_simulated is None else json.dumps(attempt.is_simulated),
                 attempt.capture and attempt.capture.relative_to(folder).as_posix(),
                 json.dumps(edits, ensure_ascii=False) if edits else None,
+                "true" if trial is best else None,
                 *cells,
             ]
 

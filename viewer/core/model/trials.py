@@ -5,12 +5,13 @@ from enum import Enum
 TRIALS_FILE = "trials.csv"
 """A row for each run of the command, in UTF-8. It is replaced whole after each."""
 
-TRIAL_FIELDS = ("trial", "status", "time_ns", "cause", "origin", "simulated", "capture", "edits")
+TRIAL_FIELDS = ("trial", "status", "time_ns", "cause", "origin", "simulated", "capture", "edits", "best")
 """The first columns. Each further one is a parameter, with the value in effect, or empty where nothing set it.
 
 Trial 0 is the base, and a repeat is a further row with the same number. `time_ns` is empty unless the status is `ok`.
 `simulated` is `true`, `false`, or empty without a capture. `capture` is a folder relative to the file, or empty.
 `edits` is a JSON list of what to change in the script to get that trial, each with its `source`, `old` and `new`.
+`best` is `true` in the rows of the trial that the search chose, which need not be the fastest where times are noisy.
 """
 
 BASE_FOLDER, BEST_FOLDER = "base", "best"

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, Mend, Proposal, names_of
+from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, JobProposal, Mend, names_of
 from viewer.core.advice.rule import Fix, Suggestion
 from viewer.core.cluster.blame import SlowRank, SlowRankCause
 from viewer.core.cluster.cluster import Cluster
@@ -60,7 +60,7 @@ _AS_SLOW = 0.75
 """A rank with this share of another's excess, for the same cause, has the same fault."""
 
 
-def faults(network: JobNetwork) -> Iterator[Proposal]:
+def faults(network: JobNetwork) -> Iterator[JobProposal]:
     cluster = network.cluster
     yield from (_slow(cluster, alike) for alike in _alike(cluster.slow))
     yield from _absent(cluster)
@@ -69,9 +69,9 @@ def faults(network: JobNetwork) -> Iterator[Proposal]:
     yield from _stages(network)
 
 
-def _proposal(rule: str, members: Sequence[int], cause: str, fix: Fix, in_words: str, mend: Mend) -> Proposal:
+def _proposal(rule: str, members: Sequence[int], cause: str, fix: Fix, in_words: str, mend: Mend) -> JobProposal:
     suggestion, example = Suggestion(cause, fix, (), in_words), members[0] if members else None
-    return Proposal(JobAdvice(rule, suggestion, tuple(sorted(members)), example=example, is_fault=True), mend)
+    return JobProposal(JobAdvice(rule, suggestion, tuple(sorted(members)), example=example, is_fault=True), mend)
 
 
 def _alike(slow_ranks: Sequence[SlowRank]) -> list[list[SlowRank]]:
@@ -86,7 +86,7 @@ def _alike(slow_ranks: Sequence[SlowRank]) -> list[list[SlowRank]]:
     return found
 
 
-def _slow(cluster: Cluster, alike: Sequence[SlowRank]) -> Proposal:
+def _slow(cluster: Cluster, alike: Sequence[SlowRank]) -> JobProposal:
     worst, members = alike[0], [slow.member for slow in alike]
     action, cause, how = _BUSY_EXPERTS if has_busy_experts(cluster, worst) else _SLOW[worst.cause]
     figure = RankFigure.FREE if worst.cause is SlowRankCause.HOST else RankFigure.COMPUTING
@@ -122,7 +122,7 @@ def _with_usual_links(peer_of: Mapping[int, int], job: ChangedJob) -> ChangedJob
     )
 
 
-def _absent(cluster: Cluster) -> Iterator[Proposal]:
+def _absent(cluster: Cluster) -> Iterator[JobProposal]:
     if not (longest := notable_wait_for_absent(cluster)):
         return
     peer, time = longest[0], units.duration(longest[1])
@@ -141,7 +141,7 @@ def _absent(cluster: Cluster) -> Iterator[Proposal]:
     )
 
 
-def _more_work(cluster: Cluster) -> Iterator[Proposal]:
+def _more_work(cluster: Cluster) -> Iterator[JobProposal]:
     extra_ns = cluster.busier
     if not extra_ns:
         return
@@ -162,7 +162,7 @@ def _more_work(cluster: Cluster) -> Iterator[Proposal]:
     )
 
 
-def _behind_a_few(cluster: Cluster) -> Iterator[Proposal]:
+def _behind_a_few(cluster: Cluster) -> Iterator[JobProposal]:
     """Most ranks are slow, so none stands out but those that are not."""
     leads_ns = cluster.fast
     if not leads_ns or cluster.slow:
@@ -180,10 +180,10 @@ def _behind_a_few(cluster: Cluster) -> Iterator[Proposal]:
         Message("its peers are like {rank}", rank=rank),
         partial(_like_peers, peer_of),
     )
-    yield Proposal(replace(advice, example=model), mend)
+    yield JobProposal(replace(advice, example=model), mend)
 
 
-def _stages(network: JobNetwork) -> Iterator[Proposal]:
+def _stages(network: JobNetwork) -> Iterator[JobProposal]:
     cluster = network.cluster
     if not (imbalanced := imbalanced_stages(cluster)):
         return
@@ -216,7 +216,9 @@ def _stages(network: JobNetwork) -> Iterator[Proposal]:
             in_words,
             partial(_restaged, factors),
         )
-        yield Proposal(replace(advice, suggestion=replace(advice.suggestion, is_estimated=True, is_bound=False)), mend)
+        yield JobProposal(
+            replace(advice, suggestion=replace(advice.suggestion, is_estimated=True, is_bound=False)), mend
+        )
 
 
 def _restaged(factors: Mapping[int, float], job: ChangedJob) -> ChangedJob:

@@ -10,7 +10,7 @@ from viewer.core import units
 from viewer.core.advice.advising import RuleCoverage
 from viewer.core.advice.collectives.exposed_transfer import WAITS_INCLUDED
 from viewer.core.advice.job.faults import FAULT_TITLES, LATE_PEER, SLOW_RANK, UNEVEN_STAGES, UNEVEN_WORK, faults
-from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, Mend, Proposal, names_of
+from viewer.core.advice.job.remedy import ChangedJob, JobAdvice, JobProposal, Mend, names_of
 from viewer.core.advice.job.shared import RankAdvice, on_every_rank, rank_coverage, remedy_on, shared_advice
 from viewer.core.advice.job.transfers import EXPOSED_TRANSFER, exposed_transfers
 from viewer.core.advice.registry import RULES
@@ -72,11 +72,11 @@ def advise_on_faults(network: JobNetwork) -> JobAdviceReport:
     return _report(network, [advice for advice, _mend in _worthwhile(network, list(faults(network)))])
 
 
-def _worthwhile(network: JobNetwork, proposals: Sequence[Proposal]) -> list[Proposal]:
+def _worthwhile(network: JobNetwork, proposals: Sequence[JobProposal]) -> list[JobProposal]:
     unchanged, least_ns, priced = ChangedJob(network), LEAST_SHARE * network.measured.span_ns, []
     for done, (advice, mend) in enumerate(proposals):
         report(N_("Looking for what to change"), done / len(proposals))
-        priced.append(Proposal(replace(advice, saving_ns=max(0, mend(unchanged).saving_ns())), mend))
+        priced.append(JobProposal(replace(advice, saving_ns=max(0, mend(unchanged).saving_ns())), mend))
     return [
         proposal
         for proposal in _with_hidden_faults(unchanged, list(_less_claims(network.cluster, priced)))
@@ -118,7 +118,7 @@ def _is_in_verdict(advice: JobAdvice) -> bool:
     return advice.is_fault and advice.rule != UNEVEN_STAGES
 
 
-def _less_claims(cluster: Cluster, priced: Sequence[Proposal]) -> Iterator[Proposal]:
+def _less_claims(cluster: Cluster, priced: Sequence[JobProposal]) -> Iterator[JobProposal]:
     """General advice leaves to more specific advice what that saves.
 
     So slow launches leave out synchronising, as on one rank, and exposed transfers leave out a slow link.
@@ -134,10 +134,10 @@ def _less_claims(cluster: Cluster, priced: Sequence[Proposal]) -> Iterator[Propo
             less = N_("computing hides them, less the {time} that mending the slow link saves")
             in_words = Message(less, time=units.duration(claimed_ns))
             advice = replace(advice, suggestion=replace(advice.suggestion, remedy_in_words=in_words))
-        yield Proposal(replace(advice, saving_ns=advice.saving_ns - claimed_ns, claimed_ns=claimed_ns), mend)
+        yield JobProposal(replace(advice, saving_ns=advice.saving_ns - claimed_ns, claimed_ns=claimed_ns), mend)
 
 
-def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[Proposal]) -> Iterator[Proposal]:
+def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[JobProposal]) -> Iterator[JobProposal]:
     """A slow rank costs little while another is slower, so each is told what mending all of them would save."""
     cluster, slow = unchanged.network.cluster, [one for one in priced if one.advice.rule == SLOW_RANK]
     all_ns = mended(unchanged, [mend for _advice, mend in slow]).saving_ns() if len(slow) > 1 else 0
@@ -153,7 +153,7 @@ def _with_hidden_faults(unchanged: ChangedJob, priced: Sequence[Proposal]) -> It
             advice = replace(
                 advice, suggestion=replace(advice.suggestion, cause=sentences(advice.suggestion.cause, both))
             )
-        yield Proposal(advice, mend)
+        yield JobProposal(advice, mend)
 
 
 def _explained_once(cluster: Cluster, advice: Sequence[JobAdvice]) -> list[JobAdvice]:

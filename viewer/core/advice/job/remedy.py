@@ -69,7 +69,7 @@ class JobAdvice:
     """Some ranks hold up the others, and the cluster's verdict says so."""
 
 
-class Proposal(NamedTuple):
+class JobProposal(NamedTuple):
     """Advice that is not yet priced."""
 
     advice: JobAdvice

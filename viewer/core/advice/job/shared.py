@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from viewer.core.advice.advising import RuleCoverage, check_can_advise
 from viewer.core.advice.job.faults import LATE_PEER
-from viewer.core.advice.job.remedy import AdviceKey, ChangedJob, JobAdvice, Proposal
+from viewer.core.advice.job.remedy import AdviceKey, ChangedJob, JobAdvice, JobProposal
 from viewer.core.advice.job.transfers import EXPOSED_TRANSFER, exposed_by_row_ns, telling_example
 from viewer.core.advice.registry import RULES
 from viewer.core.advice.rule import LEAST_SHARE, AdviceContext, MissingInputError, Suggestion
@@ -93,7 +93,7 @@ def words_of(suggestion: Suggestion) -> Suggestion:
     return replace(suggestion, remedy=(), tasks=no_rows(), call=NONE)
 
 
-def shared_advice(network: JobNetwork, ranks: Sequence[RankAdvice]) -> Iterator[Proposal]:
+def shared_advice(network: JobNetwork, ranks: Sequence[RankAdvice]) -> Iterator[JobProposal]:
     """One proposal for each piece of advice, however many ranks get it."""
     by_key: dict[AdviceKey, dict[int, FoundOnRank]] = {}
     for member, rank in enumerate(ranks):
@@ -103,7 +103,7 @@ def shared_advice(network: JobNetwork, ranks: Sequence[RankAdvice]) -> Iterator[
         example = telling_example(network, {member: found.saving_ns for member, found in by_member.items()})
         members = tuple(sorted({*by_member, *_followers(network, list(by_member))}))
         advice = JobAdvice(key.rule, by_member[example].words, members, example=example, stands_for=key)
-        yield Proposal(advice, partial(on_every_rank, {member: found.paths for member, found in by_member.items()}))
+        yield JobProposal(advice, partial(on_every_rank, {member: found.paths for member, found in by_member.items()}))
 
 
 def on_every_rank(paths: Mapping[int, RankPaths], job: ChangedJob) -> ChangedJob:

@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.collectives.exposed_transfer import computing_in
-from viewer.core.advice.job.remedy import AdviceKey, ChangedJob, JobAdvice, Proposal
+from viewer.core.advice.job.remedy import AdviceKey, ChangedJob, JobAdvice, JobProposal
 from viewer.core.advice.rule import Fix, Suggestion
 from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.job_replay.likening import rows_of
@@ -30,7 +30,7 @@ def exposed_by_row_ns(rank: RankToReplay) -> Ints | None:
     return exposed_ns
 
 
-def exposed_transfers(network: JobNetwork, exposed_ns: Sequence[Ints | None]) -> Iterator[Proposal]:
+def exposed_transfers(network: JobNetwork, exposed_ns: Sequence[Ints | None]) -> Iterator[JobProposal]:
     """`exposed_ns` is by member. A wait comes before its transfer, so computing is taken to hide the wait first."""
     factors: dict[int, Floats] = {}
     total_ns: dict[int, int] = {}
@@ -57,7 +57,7 @@ def exposed_transfers(network: JobNetwork, exposed_ns: Sequence[Ints | None]) ->
     )
     key = AdviceKey(EXPOSED_TRANSFER, "")
     advice = JobAdvice(EXPOSED_TRANSFER, suggestion, tuple(factors), example=example, stands_for=key)
-    yield Proposal(advice, partial(_hide, factors))
+    yield JobProposal(advice, partial(_hide, factors))
 
 
 def telling_example(network: JobNetwork, cost_ns: Mapping[int, int]) -> int:

@@ -31,7 +31,7 @@ CUTLASS = Schema(
 )
 TRIALS = Schema(
     N_("the trials of a search"),
-    {field: (field,) for field in (*TRIAL_FIELDS, "edits", "best")},
+    {field: (field,) for field in TRIAL_FIELDS},
     required=("trial", "status", "time_ns"),
     keep_others=True,
     texts=("cause", "capture", "edits"),

@@ -63,9 +63,10 @@ def placed_anew(graph: GraphNetwork, scenario: Scenario, duration_ns: Ints, dela
     assert analyses.graph_network
     schedulers, share = changed_schedulers(scenario, measured), _untrimmed_share(graph, scenario)
     submitted = gather(submitted_ns(part), work_of_events(part, graph.network), NO_TIME)
-    late_ns = lateness_ns(part, analyses.graph_network, measured) * factor * share
-    work = Demands(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns, share)
-    return replay_with_schedulers(graph, types, schedulers, work, _first_dispatch_ns(graph, measured, schedulers))
+    late_ns = lateness_ns(part, analyses.graph_network, measured)
+    work = Demands(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns * factor * share, share)
+    first_dispatch_ns = int(graph.network.events.time_ns[graph.lane >= 0].min()) - round(measured.dispatch_ns)
+    return replay_with_schedulers(graph, types, schedulers, work, first_dispatch_ns)
 
 
 def kept_core_types(scenario: Scenario) -> list[str]:
@@ -89,11 +90,3 @@ def _untrimmed_share(graph: GraphNetwork, scenario: Scenario) -> Floats:
     count = len(network.events)
     share: Floats = 1 - sum_by(target, cut_ns, count) / sum_by(target, delay_ns, count).clip(min=1)
     return share
-
-
-def _first_dispatch_ns(graph: GraphNetwork, measured: Schedulers, changed: Schedulers) -> int:
-    """As many rounds after the first event as it was."""
-    time_ns = graph.network.events.time_ns
-    lead_ns = float(time_ns[graph.lane >= 0].min() - time_ns.min()) - measured.dispatch_ns
-    stretch = changed.round_ns / measured.round_ns if measured.round_ns and lead_ns > 0 else 1
-    return int(time_ns.min()) + round(lead_ns * stretch)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
 from viewer.core.analysis.replay.graphs import GraphNetwork
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.schedulers import Schedulers
-from viewer.core.model.arrays import NONE, Flags, Floats, Ints, gather, groups, min_by, offsets_of, scalars
+from viewer.core.model.arrays import NEVER, NONE, Flags, Floats, Ints, gather, groups, min_by, offsets_of, scalars
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.progress import checkpoint
 
@@ -36,32 +36,45 @@ class Demands:
     """Scales what it costs a scheduler to resolve and dispatch the event."""
 
 
+class _Heaps(NamedTuple):
+    """For one type of core. A scheduler has its own cores, and shares the events with the others."""
+
+    free_cores: list[int]
+    coming: list[int]
+    """Events whose producers have all been found ended, by when they will be resolved."""
+    ready: list[int]
+
+
 @dataclass(eq=False, slots=True)
 class _Poller:
-    free: list[tuple[list[int], list[int]]]
-    """For each type, the heap of its free cores and the heap of ready events, which all schedulers share."""
+    """A scheduler during a replay. In each step it dispatches what it can, and then polls."""
+
+    heaps: list[_Heaps]
     round_ns: int
     clock_ns: int
-    """When its last poll ended. While it is idle, others end a whole number of rounds later."""
+    """When its poll ends. While it is idle, others end a whole number of rounds later."""
     running: list[int] = field(default_factory=list)
-    is_idle: bool = False
 
-    def next_step_ns(self) -> float:
-        """When an idle one first has something to dispatch or to retire."""
-        first = self.running[0] if self.running else None
-        for cores, ready in self.free:
-            if cores and ready and (first is None or ready[0] < first):
-                first = ready[0]
-        if first is None:
-            return math.inf
-        wait_ns = max(0, (first >> _ROW_BITS) - self.clock_ns)
+    def next_step_ns(self, now_ns: int) -> int:
+        """The end of the first poll, from now on, after which it has a task to dispatch or to retire."""
+        due_ns = self.running[0] >> _ROW_BITS if self.running else NEVER
+        for free_cores, coming, ready in self.heaps:
+            if free_cores and ready:
+                due_ns = now_ns
+            elif free_cores and coming and coming[0] >> _ROW_BITS < due_ns:
+                due_ns = coming[0] >> _ROW_BITS
+        if due_ns == NEVER:
+            return due_ns
+        wait_ns = max(due_ns, now_ns) - self.clock_ns
+        if wait_ns <= 0:
+            return self.clock_ns
         return self.clock_ns + wait_ns + (-wait_ns % self.round_ns if self.round_ns else 0)
 
 
 def replay_with_schedulers(
     graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, work: Demands, first_dispatch_ns: int
 ) -> tuple[Ints, Ints]:
-    """Each event's start and core. Ready tasks are dispatched first come, first served."""
+    """Each event's start and core. Of the tasks that are ready, the first in measured order is dispatched first."""
     replay = _Queueing(graph, type_of_lane, schedulers, work)
     replay.run(first_dispatch_ns - replay.origin_ns)
     rank = graph.network.rank
@@ -76,7 +89,7 @@ class _Queueing:
         in_order, self.origin_ns = np.argsort(network.rank), int(network.events.time_ns.min())
         self._type_of_lane = np.where(np.array(type_of_lane) != "", Text.of(type_of_lane).ids, NONE).astype(np.int64)
         core_type = gather(self._type_of_lane, graph.lane, NONE)
-        self._ready: list[list[int]] = [[] for _ in range(self._type_of_lane.max() + 1)]
+        self._coming: list[list[int]] = [[] for _ in range(self._type_of_lane.max() + 1)]
 
         kept = np.flatnonzero((network.edges.kind != Wait.CORE) & ~work.is_dropped)
         kept = kept[np.argsort(network.rank[network.edges.source[kept]], kind="stable")]
@@ -102,54 +115,54 @@ class _Queueing:
         self._length, self._is_resolved = scalars(_whole(length_ns)), scalars(is_resolved.astype(np.int64))
 
     def run(self, first_dispatch_ns: int) -> None:
-        of_lane, poll_ns = self._schedulers.of_lane, self._schedulers.poll_ns
-        free_of_lane: dict[int, list[int]] = {}
-        polled_ns, schedulers = [0] * len(of_lane), []
-        for number in np.unique(of_lane[of_lane >= 0]):
-            cores = np.flatnonzero(of_lane == number)
-            free = [(cores[own].tolist(), self._ready[kind]) for kind, own in groups(self._type_of_lane[cores])]
-            free_of_lane |= {core: own for own, _ in free for core in own}
-            for place, core in enumerate(cores.tolist(), 1):
-                polled_ns[core] = round(place * poll_ns)
-            schedulers.append(_Poller(free, round(len(cores) * poll_ns), first_dispatch_ns))
+        ready: list[list[int]] = [[] for _ in self._coming]
+        pollers = self._pollers(ready, first_dispatch_ns)
+        free_cores_of = {core: own.free_cores for poller in pollers for own in poller.heaps for core in own.free_cores}
+        polled_ns = _whole(self._schedulers.polled_ns).tolist()
         for event in self._firsts:
-            self._pass_or_queue(event)
+            if (core_type := self._type[event]) >= 0:
+                heappush(self._coming[core_type], self._time[event] << _ROW_BITS | event)
+            else:
+                self._release(event, self._time[event] + self._duration[event])
 
         time, lane, duration, dispatch, retire = self._time, self._lane, self._duration, self._dispatch, self._retire
-        steps_ns: list[float] = [first_dispatch_ns] * len(schedulers)
-        release, steps = self._release, 0
-        while (step_ns := min(steps_ns)) < math.inf:
+        steps_ns, release, steps = [first_dispatch_ns] * len(pollers), self._release, 0
+        while (step_ns := min(steps_ns)) < NEVER:
             number = steps_ns.index(step_ns)
-            scheduler, now = schedulers[number], int(step_ns)
-            running, until = scheduler.running, (now + 1) << _ROW_BITS
-            for cores, ready in scheduler.free:
-                while cores and ready and ready[0] < until:
-                    event = heappop(ready) & _ROW
-                    time[event] = now = now + dispatch[event]
-                    lane[event] = heappop(cores)
-                    heappush(running, (now + duration[event]) << _ROW_BITS | event)
-            until, has_retired = (now + 1) << _ROW_BITS, False
+            poller, now_ns = pollers[number], step_ns
+            running, until = poller.running, (now_ns + 1) << _ROW_BITS
+            for free_cores, coming, own_ready in poller.heaps:
+                while coming and coming[0] < until:
+                    heappush(own_ready, heappop(coming) & _ROW)
+                while free_cores and own_ready:
+                    event = heappop(own_ready)
+                    time[event] = now_ns = now_ns + dispatch[event]
+                    lane[event] = heappop(free_cores)
+                    heappush(running, (now_ns + duration[event]) << _ROW_BITS | event)
+            until, has_retired = (now_ns + 1) << _ROW_BITS, False
             while running and running[0] < until:
                 event = heappop(running) & _ROW
                 core, has_retired = lane[event], True
-                heappush(free_of_lane[core], core)
-                release(event, now + polled_ns[core])
-                now += retire[event]
-            scheduler.clock_ns = now + scheduler.round_ns
-            steps_ns[number] = scheduler.next_step_ns()
-            scheduler.is_idle = steps_ns[number] > scheduler.clock_ns
-            if has_retired and any(self._ready):
-                for other, idle in enumerate(schedulers):
-                    if idle.is_idle and other != number:
-                        steps_ns[other] = idle.next_step_ns()
+                heappush(free_cores_of[core], core)
+                release(event, now_ns + polled_ns[core])
+                now_ns += retire[event]
+            poller.clock_ns = now_ns + poller.round_ns
+            steps_ns[number] = poller.next_step_ns(step_ns)
+            if has_retired and any(self._coming):
+                for other, idle in enumerate(pollers):
+                    if steps_ns[other] > idle.clock_ns and other != number:
+                        steps_ns[other] = idle.next_step_ns(step_ns)
             if not (steps := steps + 1) % _STEPS_PER_CHECKPOINT:
                 checkpoint()
 
-    def _pass_or_queue(self, event: int) -> None:
-        if (core_type := self._type[event]) >= 0:
-            heappush(self._ready[core_type], self._time[event] << _ROW_BITS | event)
-        else:
-            self._release(event, self._time[event] + self._duration[event])
+    def _pollers(self, ready: list[list[int]], clock_ns: int) -> list[_Poller]:
+        of_lane, pollers = self._schedulers.of_lane, []
+        for number in np.unique(of_lane[of_lane >= 0]):
+            cores = np.flatnonzero(of_lane == number)
+            by_type = groups(self._type_of_lane[cores])
+            heaps = [_Heaps(cores[own].tolist(), self._coming[kind], ready[kind]) for kind, own in by_type]
+            pollers.append(_Poller(heaps, round(len(cores) * self._schedulers.poll_ns), clock_ns))
+        return pollers
 
     def _release(self, event: int, found_ns: int) -> None:
         """Tell the successors of an event that it was found ended. Those that need no core pass that on at once."""
@@ -164,7 +177,7 @@ class _Queueing:
                 waiting[target] -= 1
                 if not waiting[target]:
                     core_type = self._type[target]
-                    heappush(self._ready[core_type] if core_type >= 0 else passing, time[target] << _ROW_BITS | target)
+                    heappush(self._coming[core_type] if core_type >= 0 else passing, time[target] << _ROW_BITS | target)
             if not passing:
                 return
             event = heappop(passing) & _ROW

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.core.analysis.intervals import Intervals
-from viewer.core.analysis.replay.rounds import JITTER_NS, Served, commonest, costs_between_rounds
+from viewer.core.analysis.replay.rounds import JITTER_NS, Served, most_common_first, poll_costs
 from viewer.core.analysis.task_graph.dag import Dag
 from viewer.core.model.arrays import NONE, Floats, Ints, groups, no_rows
 from viewer.core.model.columns import take_rows
@@ -24,8 +24,8 @@ from viewer.core.model.scheduling import Scheduling
 MOST_SCHEDULERS = 64
 _MOST_EXECUTIONS = 20_000
 """The first ones tell as much as all."""
-_LEAST_EVEN_GAPS, _LEAST_EVEN_SHARE = 4, 0.2
-_CHANCE = 0.02
+_LEAST_EVEN_GAPS, _FEW_PAUSES = 4, 12
+_CHANCE, _LEAST_SHARE = 0.02, 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,15 @@ class Schedulers:
     def round_ns(self) -> float:
         """How long a scheduler takes to poll all of its cores."""
         return self.poll_ns * int((self.of_lane >= 0).sum()) / self.count
+
+    @property
+    def polled_ns(self) -> Floats:
+        """For each core, how far into a round it has been polled."""
+        polled_ns = np.zeros(len(self.of_lane))
+        for number in np.unique(self.of_lane[self.of_lane >= 0]):
+            cores = np.flatnonzero(self.of_lane == number)
+            polled_ns[cores] = self.poll_ns * (1 + np.arange(len(cores)))
+        return polled_ns
 
     def scaled(self, factor: float) -> Schedulers:
         costs_ns = (self.dispatch_ns, self.completion_ns, self.resolve_ns, self.poll_ns)
@@ -102,18 +111,21 @@ def _inferred(part: Part, dag: Dag) -> Schedulers | None:
     successors = np.bincount(dag.source, minlength=len(part.tasks))[slices.task[rows]]
     runs = Served(slices.lane[rows].astype(np.int64), slices.start_ns[rows], slices.end_ns[rows], successors)
     lanes, gaps_ns = _gaps_to_neighbours(runs)
-    alike_ns = commonest(gaps_ns)
-    if len(alike_ns) < max(_LEAST_EVEN_GAPS, _LEAST_EVEN_SHARE * len(gaps_ns)) or alike_ns.mean() <= 2 * JITTER_NS:
-        return None
-    dispatch_ns, even = float(alike_ns.mean()), lanes[(gaps_ns >= alike_ns[0]) & (gaps_ns <= alike_ns[-1])]
-    if not (possible := list(_possible_shares(types, runs, dispatch_ns))):
-        return None
-    # The most schedulers that leave evenly spaced neighbours with the same one, but for chance.
-    of_lane = next((of for of in possible[::-1] if (of[even] != of[even + 1]).mean() <= _CHANCE), possible[0])
-    served = [take_rows(runs, own) for _, own in groups(of_lane[runs.lane])]
-    round_ns, resolve_ns = costs_between_rounds(served, dispatch_ns)
-    cores_each = int((of_lane == 0).sum())
-    return Schedulers(of_lane, False, dispatch_ns, resolve_ns=resolve_ns, poll_ns=round_ns / cores_each)
+    for alike_ns in most_common_first(gaps_ns):
+        if len(alike_ns) < _LEAST_EVEN_GAPS or (dispatch_ns := float(alike_ns.mean())) <= 2 * JITTER_NS:
+            break
+        if not (possible := list(_possible_shares(types, runs, dispatch_ns))):
+            continue
+        # The most schedulers that leave evenly spaced neighbours with the same one, but for chance.
+        even = lanes[(gaps_ns >= alike_ns[0]) & (gaps_ns <= alike_ns[-1])]
+        of_lane = next((of for of in possible[::-1] if (of[even] != of[even + 1]).mean() <= _CHANCE), possible[0])
+        costs = poll_costs([take_rows(runs, own) for _, own in groups(of_lane[runs.lane])], dispatch_ns)
+        # Even gaps may be chance too. The costs must explain the pauses; where those are few, many gaps must be even.
+        share = costs.explained / costs.pauses if costs.pauses > _FEW_PAUSES else len(even) / len(lanes)
+        if share >= _LEAST_SHARE:
+            poll_ns = costs.round_ns / int((of_lane == 0).sum())
+            return Schedulers(of_lane, False, dispatch_ns, resolve_ns=costs.resolve_ns, poll_ns=poll_ns)
+    return None
 
 
 def _on_cores(part: Part) -> Ints:

@@ -184,6 +184,7 @@ def test_an_edge_tile_is_no_setting_and_a_tile_ends_with_its_tensor(tmp_path):
     rows = [exp_of([16, 512], [0, 0]), exp_of([16, 512], [16, 0]), exp_of([8, 512], [32, 0])]
     (setting,) = program(tmp_path, *rows, stamp=[16, 4096]).tile_settings
     assert (setting.tile, setting.extent, setting.tile_count) == (vec(16, 4096), (40, 512), 3)
+    assert setting.fit(vec(16, 100)).reason == "100 is not a multiple of 8"  # as a view would need
     assert setting.fit(vec(1000, 4096)).share == 2 * 40 * 512 * 4 / (192 * 1024)
 
 

@@ -64,15 +64,17 @@ class FitModel:
     @cached_property
     def steps(self) -> Shape:
         """What each side must be a multiple of."""
-        steps = [_FRACTAL if self._today.is_cube else 1] * len(self._today.sides)
-        transposes_a = any(TileRole.TRANSPOSED_LOAD in use.leaf.columns.role for use in self._leaves)
-        for _line, operator, sides in self._operators:
-            bits = min((tensor.element_bits for tensor in operator.inputs + operator.outputs[:1]), default=0)
-            if operator.is_matmul:
-                first = 0 if transposes_a else 1
-                steps[first:] = [lcm(step, padded(1, bits)) for step in steps[first:]]
-            elif len(sides) <= len(steps) and operator.role is TileRole.REDUCE_LAST:
-                steps[len(sides) - 1] = lcm(steps[len(sides) - 1], padded(1, bits))
+        if self._today.is_cube:
+            step = lcm(_FRACTAL, *(padded(1, op.inputs[0].element_bits) for _line, op, _sides in self._operators))
+            transposes_a = any(TileRole.TRANSPOSED_LOAD in use.leaf.columns.role for use in self._leaves)
+            return step if transposes_a else _FRACTAL, step, step
+        # Reductions and views need 32 bytes in the last side. A view leaves no trace, so any tensor may have one.
+        steps = [1] * len(self._today.sides)
+        for line, operator, sides in self._operators:
+            step = max(padded(1, tensor.element_bits) for tensor in operator.inputs + operator.outputs[:1])
+            steps[-1] = lcm(steps[-1], step, padded(1, line.narrowest_bits))
+            if len(sides) < len(steps):
+                steps[len(sides) - 1] = lcm(steps[len(sides) - 1], step)
         return tuple(steps)
 
     def fit(self, tile: Tile) -> Fit:
@@ -110,8 +112,7 @@ class FitModel:
 
     def _broken_rules(self, tile: Tile) -> Iterator[str]:
         today = self._today
-        rank = max((len(sides) for _line, _operator, sides in self._operators), default=len(today.sides))
-        if tile.is_cube != today.is_cube or not all(tile.shapes) or not rank <= len(tile.sides) <= len(today.sides):
+        if tile.is_cube != today.is_cube or not all(tile.shapes) or len(tile.sides) != len(today.sides):
             yield Message("the tile must have {count} side", "the tile must have {count} sides", count=len(today.sides))
         if min(map(min, tile.shapes)) < 1:
             yield Message("each side must be at least 1")
@@ -188,6 +189,7 @@ class FitModel:
     def _modelled_live_bytes(self, sides: Shape) -> float:
         tile_bytes, cuts = self._tile_bytes(sides), self._most_cuts(sides)
         one_chain = max(self._vector_needs(sides)["UB"], self._tiles_alive * tile_bytes)
+        one_chain += 0 if self._stays_in_place else tile_bytes  # the pieces that a tile is joined from
         # A cut reduction holds partial results, and the tiles that its result is applied to wait for it.
         has_more = any(op.role is TileRole.ELEMENTWISE for _line, op, _sides in self._operators)
         partial = log2(cuts)

@@ -58,6 +58,8 @@ class TiledLine:
     """How often the loop body ran."""
     root: int
     """The loop body, as a place in the program's roots."""
+    narrowest_bits: int
+    """Of an element of any tensor that enters or leaves the loop body, or 0."""
     kernel: str
     """`file:line` of the kernel's own function, or empty."""
 
@@ -155,7 +157,9 @@ class _LoopBody:
         self._buffers_of_leaf, self._whole = buffers_of_leaf, frozenset(program.roots[root].boundary)
         self._root = root
         self._boxes: dict[tuple[int, ...], list[TouchedBox]] = {}
-        self._nearby = [box.shape for box in self._boxes_of(tuple(calls_of_leaf)) if box.is_whole]
+        outer = [box for box in self._boxes_of(tuple(calls_of_leaf)) if box.is_whole]
+        self._nearby = [box.shape for box in outer]
+        self._narrowest_bits = min((box.element_bits for box in outer if box.element_bits), default=0)
 
     def lines(self) -> Iterator[TiledLine]:
         # Matmuls come first, as their shapes may be those of the vector lines around them.
@@ -175,9 +179,20 @@ class _LoopBody:
                 LeafUse(place, self._program.leaves[place], (self._buffers_of_leaf[place : place + 1] or [()])[0])
                 for place in draft.leaves
             )
-            operators, steps = tuple(draft.operators.values()), int(tasks.counts.max())
-            own, kernel = np.sort(tasks.values), self._program.source
-            yield TiledLine(source, label, tile, stamp, whole, operators, leaves, own, steps, self._root, kernel)
+            yield TiledLine(
+                source=source,
+                label=label,
+                tile=tile,
+                stamp=stamp,
+                whole=whole,
+                operators=tuple(draft.operators.values()),
+                leaves=leaves,
+                tasks=np.sort(tasks.values),
+                steps=int(tasks.counts.max()),
+                root=self._root,
+                narrowest_bits=self._narrowest_bits,
+                kernel=self._program.source,
+            )
 
     def _drafts(self) -> dict[tuple[bool, str, str], _Draft]:
         drafts: dict[tuple[bool, str, str], _Draft] = {}

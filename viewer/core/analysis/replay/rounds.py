@@ -64,7 +64,7 @@ def poll_costs(served: Sequence[Served], dispatch_ns: float) -> PollCosts:
         costs_ns = np.concatenate([pauses.possible_resolves_ns(round_ns) for pauses in schedulers])
         for resolve_ns in (0.0, *_commonest(costs_ns)):
             explained = sum(pauses.retrace(round_ns, resolve_ns).explained for pauses in schedulers)
-            if explained > best.explained + 1:  # any guess explains the one pause that it was made from
+            if explained > max(best.explained, 1):  # any guess explains the one pause that it was made from
                 best = PollCosts(round_ns, resolve_ns, explained, count)
     return best
 

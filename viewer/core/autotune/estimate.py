@@ -105,10 +105,10 @@ class Estimate:
     def __init__(self, space: Space, base: BaseReading, points: Ints, loads: Sequence[Mapping[Setting, Load]]) -> None:
         self._stages = []
         for place, dimension in enumerate(space.dimensions):
-            if tiling := base.tilings.get(setting := dimension.setting):
-                seen = [row for row, by_setting in enumerate(loads) if setting in by_setting]
-                own_loads = [loads[row][setting] for row in seen]
-                self._stages.append(Stage(space, place, tiling, base.cores[setting], points[seen], own_loads))
+            call = dimension.setting
+            if seen := {row: by_call[call] for row, by_call in enumerate(loads) if call in by_call}:
+                tiling, cores = base.tilings[call], base.cores[call]
+                self._stages.append(Stage(space, place, tiling, cores, points[list(seen)], list(seen.values())))
         self._space = space
 
     def log_time(self, points: Ints) -> Floats:
@@ -134,7 +134,7 @@ class Estimate:
         ]
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**17)
 def _shape(tiling: TileSetting, tile: Tile) -> Shape:
     sides = [min(side, whole) for side, whole in zip(loaded_sides(tile), tiling.extent, strict=False)]
     cuts = parts(tiling, sides)

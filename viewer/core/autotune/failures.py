@@ -6,12 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from viewer.core.autotune.space import Dimension, Space
-from viewer.core.autotune.tile_values import as_tile
+from viewer.core.autotune.tile_values import as_tile, loaded_sides
 from viewer.core.autotune.trial import SettingKind, Trial
 from viewer.core.model.arrays import Flags, Ints
 from viewer.core.model.trials import TrialStatus
 
 _OVERFLOW = re.compile(r"exceeds MEM_(\w+)")
+_Pattern = dict[int, Flags]
+"""For each dimension that may be to blame, which of its values are as bad."""
 
 
 class Failures:
@@ -23,7 +25,7 @@ class Failures:
 
     def __init__(self, space: Space, trials: Sequence[Trial]) -> None:
         counted = np.array([space.point(trial.choice) for trial in trials if trial.time_ns is not None])
-        self._patterns: list[dict[int, Flags]] = []
+        self._patterns: list[_Pattern] = []
         for trial in trials:
             if trial.time_ns is None and (pattern := _pattern(space, trial, counted)):
                 self._patterns.append(pattern)
@@ -31,30 +33,37 @@ class Failures:
     def rule_out(self, points: Ints) -> Flags:
         is_out = np.zeros(len(points), np.bool_)
         for pattern in self._patterns:
-            is_out |= np.all([is_as_bad[points[:, place]] for place, is_as_bad in pattern.items()], axis=0)
+            is_out |= _matches(pattern, points)
         return is_out
 
 
-def _pattern(space: Space, trial: Trial, counted: Ints) -> dict[int, Flags]:
-    """For each dimension that may be to blame, which of its values are as bad."""
+def _matches(pattern: _Pattern, points: Ints) -> Flags:
+    matches: Flags = np.all([is_as_bad[points[:, place]] for place, is_as_bad in pattern.items()], axis=0)
+    return matches
+
+
+def _pattern(space: Space, trial: Trial, counted: Ints) -> _Pattern:
     point = space.point(trial.choice)
     suspects = {place: space.dimensions[place] for place in np.flatnonzero((counted != point).all(axis=0)).tolist()}
     if any(dimension.setting.kind is SettingKind.VARIABLE for dimension in suspects.values()):
         return {}
-    direction = -1 if any(attempt.status is TrialStatus.TIMEOUT for attempt in trial.attempts) else 0
+    kinds, direction = set[SettingKind](), 1
     if overflow := _OVERFLOW.search(trial.cause):
-        kind = SettingKind.VECTOR_TILE if overflow[1] == "UB" else SettingKind.CUBE_TILE
-        if tiles := {place: dimension for place, dimension in suspects.items() if dimension.setting.kind is kind}:
-            suspects, direction = tiles, 1
-    return {place: _as_bad(dimension, point[place], direction) for place, dimension in suspects.items()}
+        kinds = {SettingKind.VECTOR_TILE if overflow[1] == "UB" else SettingKind.CUBE_TILE}
+    elif any(attempt.status is TrialStatus.TIMEOUT for attempt in trial.attempts):
+        kinds, direction = {SettingKind.VECTOR_TILE, SettingKind.CUBE_TILE}, -1
+    tiles = {place: dimension for place, dimension in suspects.items() if dimension.setting.kind in kinds}
+    wider = {place: _at_least(direction * _sides(dimension), point[place]) for place, dimension in tiles.items()}
+    if wider and not _matches(wider, counted).any():  # or a trial has shown that size was not the cause
+        return wider
+    return {place: np.arange(len(dimension.values)) == point[place] for place, dimension in suspects.items()}
 
 
-def _as_bad(dimension: Dimension, failed: int, direction: int) -> Flags:
-    if not (direction and dimension.setting.is_tile):
-        return np.arange(len(dimension.values)) == failed
+def _sides(dimension: Dimension) -> Ints:
+    """For each tile, its sides in L0 and in L1."""
     tiles = (as_tile(dimension.setting, value) for value in dimension.values)
-    sides = direction * np.array(
-        [[side for axis in tile.shapes for side in axis[: 2 if tile.is_cube else None]] for tile in tiles]
-    )
-    is_as_bad: Flags = (sides >= sides[failed]).all(axis=1)
-    return is_as_bad
+    return np.array([tile.sides + loaded_sides(tile) for tile in tiles])
+
+
+def _at_least(sides: Ints, row: int) -> Flags:
+    return np.all(sides >= sides[row], axis=1)

@@ -91,7 +91,7 @@ class _Outlook:
         self._best = (estimated + self._error.mean(features)).min()  # the least time itself is partly luck
 
     def most_promising(self) -> Ints | None:
-        """A small space is weighed whole. In a large one, it climbs from the best trials by changing a setting or two."""
+        """A small space is weighed whole. In a large one, it climbs from the best trials, a setting or two a step."""
         space = self._space
         if space.size <= _WEIGHED_AT_ONCE:
             points = self._ranked(space.all_points())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from math import isfinite, prod
 
 import numpy as np
@@ -73,7 +74,7 @@ class Space:
         return {setting: value for setting, value in chosen if value != setting.given}
 
     def all_points(self) -> Ints:
-        return np.indices([dimension.offered for dimension in self.dimensions]).reshape(len(self.dimensions), -1).T
+        return np.array(list(product(*(range(dimension.offered) for dimension in self.dimensions))))
 
     def random_points(self, random: np.random.Generator, count: int) -> Ints:
         return random.integers([dimension.offered for dimension in self.dimensions], size=(count, len(self.dimensions)))

@@ -1,18 +1,24 @@
 """The tiles that are worth a trial at one tile call."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
-from math import lcm, prod
+from math import gcd, inf, lcm, prod
 
 import numpy as np
 
 from viewer.core.analysis.tiling.settings import TileSetting
 from viewer.core.autotune.trial import Setting, SettingKind, Value
 from viewer.core.model.program import Tile
+from viewer.core.progress import checkpoint
 
 _CUTS = (*range(1, 9), 10, 12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256, 512, 1024)
 """Into how many equal parts a side may be cut. Their products include those that fill 20, 24, 40 or 48 cores."""
-_MOST_TILES = 400
+_MOST_TILES, _MOST_DEPTHS = 800, 3
+_MOST_SPILL = 1.2
+"""What is alive at once is only modelled, and the best tile is often at the limit. So this much of a buffer may do."""
+_LARGEST_BUFFER_BITS, _SUM_BITS = 8 * 256 * 1024, 32
+"""No chip's UB or L0C holds more. It spares asking whether far larger tiles fit."""
 _FINEST_CUT, _QUICK_PIECES = 16, 512
 """The compiler's time grows faster than the pieces in a loop step. So no tile makes more than this multiple of the
 fewest that fit, nor more than this many unless it must."""
@@ -45,25 +51,17 @@ def parts(tiling: TileSetting, sides: Sequence[int]) -> list[int]:
 
 
 def tiles_that_fit(tiling: TileSetting, *, with_wider_l1: bool) -> list[Tile]:
-    """Aligned tiles that cut the extent evenly and compile, from the largest down."""
-    *steps, last_step = tiling.steps
-    if tiling.extent[-1] > _ROW_STEP:
-        last_step = lcm(last_step, _ROW_STEP)
-    choices = list(map(_sides, tiling.extent, (*steps, last_step), loaded_sides(tiling.tile)))
-    shapes = np.array(list(product(*choices)))
-    pieces = (-(-np.array(tiling.extent) // shapes)).prod(axis=1)
+    """Aligned tiles that cut the extent evenly and compile, from the largest down. One that barely spills is kept."""
     tiles: list[Tile] = []
-    most_pieces = np.inf
-    for row in np.lexsort((-shapes[:, -1], pieces)).tolist():
-        if pieces[row] > most_pieces or len(tiles) >= _MOST_TILES:
+    most_pieces = inf
+    for pieces, tile in _cube_tiles(tiling, with_wider_l1) if tiling.is_cube else _vector_tiles(tiling):
+        if pieces > most_pieces or len(tiles) == _MOST_TILES:
             break
-        sides = tuple(shapes[row].tolist())
-        for tile in _cube_tiles(tiling, sides, with_wider_l1) if tiling.is_cube else [Tile(False, (sides,))]:
-            fit = tiling.fit(tile)
-            if fit.compiles:
-                tiles.append(tile)
-            if fit.fits and most_pieces == np.inf:
-                most_pieces = max(2 * pieces[row], min(_FINEST_CUT * max(pieces[row], 4), _QUICK_PIECES))
+        fit = tiling.fit(tile)
+        if fit.compiles and fit.share <= _MOST_SPILL:
+            tiles.append(tile)
+        if fit.fits and most_pieces == inf:
+            most_pieces = max(2 * pieces, min(_FINEST_CUT * max(pieces, 4), _QUICK_PIECES))
     return tiles
 
 
@@ -91,17 +89,43 @@ def _sides(whole: int, step: int, given: int) -> list[int]:
     return sorted(even | powers | ({given} if given < whole else set()))
 
 
-def _cube_tiles(tiling: TileSetting, sides: Sequence[int], with_wider_l1: bool) -> Iterator[Tile]:
-    """L0 takes the largest share of k that fits it, or half of that, which leaves room to load the next."""
-    m, k, n = sides
-    shares = (k // count for count in range(1, k // tiling.steps[1] + 1) if k % (count * tiling.steps[1]) == 0)
-    l0_k = next((share for share in shares if tiling.fit(Tile(True, ((m, m), (share, share), (n, n)))).compiles), 0)
-    if not l0_k:
-        return
-    yield Tile(True, ((m, m), (l0_k, k), (n, n)))
-    if l0_k % (2 * tiling.steps[1]) == 0:
-        yield Tile(True, ((m, m), (l0_k // 2, k), (n, n)))
-    if with_wider_l1 and 2 * m <= tiling.extent[0]:
-        yield Tile(True, ((m, 2 * m), (l0_k, k), (n, n)))
-    if with_wider_l1 and 2 * n <= tiling.extent[2]:
-        yield Tile(True, ((m, m), (l0_k, k), (n, 2 * n)))
+def _shapes(tiling: TileSetting, most_elements: float) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Sides for a tile, with the pieces that they cut a loop step into: the fewest first, then the longest rows."""
+    *steps, last_step = tiling.steps
+    if tiling.extent[-1] > _ROW_STEP:
+        last_step = lcm(last_step, _ROW_STEP)
+    shapes = np.ones((1, 0), np.int64)
+    for sides in map(_sides, tiling.extent, (*steps, last_step), loaded_sides(tiling.tile)):
+        shapes = np.column_stack([shapes.repeat(len(sides), axis=0), np.tile(sides, len(shapes))])
+        shapes = shapes[shapes.prod(axis=1, dtype=float) <= most_elements]
+    pieces = np.ceil(tiling.extent / shapes).prod(axis=1)
+    for row in np.lexsort((-shapes[:, -1], pieces)):
+        checkpoint()
+        yield int(pieces[row]), tuple(shapes[row].tolist())
+
+
+def _vector_tiles(tiling: TileSetting) -> Iterator[tuple[int, Tile]]:
+    for pieces, sides in _shapes(tiling, _LARGEST_BUFFER_BITS / max(tiling.element_bits, 8)):
+        yield pieces, Tile(False, (sides,))
+
+
+def _cube_tiles(tiling: TileSetting, with_wider_l1: bool) -> Iterator[tuple[int, Tile]]:
+    """L0 takes the largest share of L1's k that fits it, or half of that, which leaves room to load the next.
+
+    Cutting k makes no more tasks, so each m and n gets only its few deepest tiles.
+    """
+    step, depths = tiling.steps[1], Counter[tuple[int, int]]()
+    for pieces, (m, k, n) in _shapes(tiling, inf):
+        if depths[m, n] == _MOST_DEPTHS or m * n * _SUM_BITS > _LARGEST_BUFFER_BITS:
+            continue
+        if tiling.fit(Tile(True, ((m, m), (gcd(step, k), k), (n, n)))).fits:
+            depths[m, n] += 1
+            shares = (Tile(True, ((m, m), (share, k), (n, n))) for share in range(k, 0, -step) if k % share == 0)
+            l0_k = next((tile.sides[1] for tile in shares if tiling.fit(tile).compiles), step)
+            yield pieces, Tile(True, ((m, m), (l0_k, k), (n, n)))
+            if l0_k % (2 * step) == 0:
+                yield pieces, Tile(True, ((m, m), (l0_k // 2, k), (n, n)))
+            if with_wider_l1 and 2 * m <= tiling.extent[0]:
+                yield pieces, Tile(True, ((m, 2 * m), (l0_k, k), (n, n)))
+            if with_wider_l1 and 2 * n <= tiling.extent[2]:
+                yield pieces, Tile(True, ((m, m), (l0_k, k), (n, 2 * n)))

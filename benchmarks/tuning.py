@@ -2,24 +2,23 @@
 
 import argparse
 import csv
+import os
 import statistics
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Sequence
 from importlib.util import find_spec
 from math import inf
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from viewer.core.autotune.search import Search
+from viewer.core.autotune.state import TuneRequest
 from viewer.core.autotune.trial import Attempt, BaseRun, Proposal, Setting, SettingKind, Trial
+from viewer.core.autotune.tuning import TuneLimits, TuneListener, tune
 from viewer.core.model.trials import TrialOrigin, TrialStatus
 
 TRIALS, MARKS, CLOSE = 40, (10, 20, 40), 1.05
-
-
-class Strategy(Protocol):
-    def propose(self, trials: Sequence[Trial], left: int) -> Proposal | None: ...
 
 
 class RandomSearch(Search):
@@ -32,8 +31,8 @@ class RandomSearch(Search):
         return next((Proposal(choice, TrialOrigin.SEARCH) for choice in choices if choice not in tried), None)
 
 
-class ParzenSearch(Search):
-    """Optuna's TPE with its defaults, but told of the base. A point that it repeats costs it no trial."""
+class ParzenSearch(RandomSearch):
+    """Optuna's TPE with its defaults. A point that it repeats costs it no trial."""
 
     def __init__(self, base: BaseRun, seed: int) -> None:
         import optuna
@@ -55,7 +54,7 @@ class ParzenSearch(Search):
                 return Proposal(choice, TrialOrigin.SEARCH)
             self._study.tell(self._asked, repeated[0].time_ns or inf)
         self._asked = None
-        return RandomSearch.propose(self, trials, left)  # type: ignore[arg-type]
+        return super().propose(trials, left)
 
 
 class Grid:
@@ -73,7 +72,7 @@ class Grid:
         }
         self.base, self.best_ns = BaseRun(tuple(variables), variables), min(self._times_ns.values())
 
-    def trials_to_get_close(self, strategy: Strategy) -> float:
+    def trials_to_get_close(self, strategy: Search) -> float:
         """The base, with no variable set, is as slow as the slowest row."""
         trials = [Trial(0, {}, TrialOrigin.BASE, (Attempt(TrialStatus.OK, max(self._times_ns.values())),))]
         while proposal := strategy.propose(trials, max(TRIALS + 1 - len(trials), 1)):
@@ -85,7 +84,7 @@ class Grid:
         return inf
 
 
-def strategies() -> dict[str, Callable[[BaseRun, int], Strategy]]:
+def strategies() -> dict[str, type[Search]]:
     return {"npuscope": Search, "random": RandomSearch} | ({"Optuna TPE": ParzenSearch} if find_spec("optuna") else {})
 
 
@@ -100,13 +99,42 @@ def replay_grids(folder: Path, seeds: int) -> None:
             print(f"| {path.stem} | {name} | {statistics.median(counts):g} | {max(counts):g} | {shares} |", flush=True)
 
 
+def search_kernels(python: str, kernels: Sequence[Path], trials: int, seed: int, folder: Path) -> None:
+    """Real searches, each in a folder of its own, where it resumes."""
+    marks = sorted({min(mark, trials) for mark in (5, *MARKS)})
+    titles = " | ".join(f"Best of {mark}" for mark in marks)
+    print(f"| Kernel | Base, µs | Search | {titles} | Failed |\n|---|---|---|{'---|' * len(marks)}---|")
+    for kernel in kernels:
+        request = TuneRequest([python, str(kernel.resolve())], str(Path.cwd()), {}, None)
+        for name, strategy in (("npuscope", Search), ("random", RandomSearch)):
+            output, limits = folder / f"{kernel.stem}-{name}-{seed}", TuneLimits(trials, None, seed)
+            state, is_complete = tune(request, output, limits, os.environ, TuneListener(), strategy)
+            if not is_complete:
+                return
+            times_us = [(trial.time_ns or inf) / 1000 for trial in state.trials]
+            bests = " | ".join(f"{min(times_us[: mark + 1]):.2f}" for mark in marks)
+            print(f"| {kernel.stem} | {times_us[0]:.2f} | {name} | {bests} | {times_us.count(inf)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.tuning", description=__doc__)
     parser.add_argument("--grids", type=Path, metavar="FOLDER", help="replay the CSV tables of recorded runs here")
     parser.add_argument("--seeds", type=int, default=100, help="how many searches to make of each grid")
+    parser.add_argument("--simulator", metavar="PYTHON", help="a Python that has PyPTO, to run real searches with")
+    parser.add_argument("--trials", type=int, default=TRIALS, help="of each real search")
+    parser.add_argument("--seed", type=int, default=0, help="of each real search")
+    parser.add_argument("--folder", type=Path, help="keep the real searches here, so that they can resume")
+    parser.add_argument("kernels", nargs="*", type=Path, help="scripts to tune; by default, benchmarks/kernels")
     arguments = parser.parse_args()
+    if not (arguments.grids or arguments.simulator):
+        parser.error("give --grids or --simulator")
     if arguments.grids:
         replay_grids(arguments.grids, arguments.seeds)
+    if arguments.simulator:
+        kernels = arguments.kernels or sorted(Path(__file__).with_name("kernels").glob("*.py"))
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = arguments.folder or Path(scratch)
+            search_kernels(arguments.simulator, kernels, arguments.trials, arguments.seed, folder)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,15 @@ class BaseReading:
     """The tile calls that shaped timed tasks."""
     cores: dict[Setting, int] = field(default_factory=dict)
     """How many cores can run each one's tasks."""
+    followers: dict[Setting, Setting] = field(default_factory=dict)
+    """For a call that shaped no task of its own, the last earlier one that gave the same tile.
+
+    Lines that compile alike share a leaf, which names only the first. So their tiles change together.
+    """
     has_batches: bool = False
+
+    def with_followers(self, choice: Choice) -> Choice:
+        return {**choice, **{call: choice[first] for call, first in self.followers.items() if first in choice}}
 
 
 class Readings:
@@ -54,6 +62,12 @@ class Readings:
         runs = self._opened(base)
         for analyses in runs:
             self._read_base(analyses, KernelSource(source_reader(base.capture) if base.capture else None))
+        last_to_give: dict[tuple[str, Value], Setting] = {}
+        for call in (setting for setting in self._settings if setting.is_tile):
+            if call in self.base.tilings:
+                last_to_give[call.kernel, call.given] = call
+            elif first := last_to_give.get((call.kernel, call.given)):
+                self.base.followers[call] = first
         self._loads[base.number] = self._loads_in(runs, base)
 
     def loads(self, trial: Trial) -> Mapping[Setting, Load]:
@@ -110,7 +124,7 @@ class Readings:
         return [line for line in lines if (line.source, line.label, line.tile.is_cube) in known]
 
     def _changes(self, edits: Sequence[Edit], analyses: Analyses) -> Choice:
-        return dict(change for edit in edits for change in self._changes_of(edit, analyses))
+        return self.base.with_followers(dict(change for edit in edits for change in self._changes_of(edit, analyses)))
 
     def _changes_of(self, edit: Edit, analyses: Analyses) -> Iterator[tuple[Setting, Value]]:
         change = edit.change

@@ -47,8 +47,8 @@ class Search:
         return None if point is None else Proposal(space.choice(point), TrialOrigin.SEARCH)
 
     def space(self, trials: Sequence[Trial], untried: Choice | None = None) -> Space:
-        self._read(trials[0])
-        return Space(self._offers, trials, untried or {})
+        reading = self._read(trials[0]).base
+        return Space(self._offers, trials, untried or {}, reading)
 
     def _read(self, base: Trial) -> Readings:
         if self._readings is None:

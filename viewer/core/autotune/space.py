@@ -52,8 +52,11 @@ class Dimension:
 class Space:
     """All the choices that a search can make. A point is a choice, as the place of each dimension's value."""
 
-    def __init__(self, offers: Mapping[Setting, Sequence[Value]], trials: Sequence[Trial], untried: Choice) -> None:
-        driven = frozenset().union(*(trial.driven for trial in trials))
+    def __init__(
+        self, offers: Mapping[Setting, Sequence[Value]], trials: Sequence[Trial], untried: Choice, reading: BaseReading
+    ) -> None:
+        self._reading = reading
+        self.driven = driven = frozenset().union(*(trial.driven for trial in trials))
         self.dimensions = []
         for setting, values in offers.items():
             offered = dict.fromkeys([setting.given] if setting in driven else values)
@@ -71,7 +74,8 @@ class Space:
 
     def choice(self, point: Ints) -> Choice:
         chosen = ((each.setting, each.values[place]) for each, place in zip(self.dimensions, point, strict=True))
-        return {setting: value for setting, value in chosen if value != setting.given}
+        changes = self._reading.with_followers({setting: value for setting, value in chosen if value != setting.given})
+        return {setting: value for setting, value in changes.items() if setting not in self.driven}
 
     def all_points(self) -> Ints:
         return np.array(list(product(*(range(dimension.offered) for dimension in self.dimensions))))
@@ -82,7 +86,9 @@ class Space:
 
 def offers_of(base: BaseRun, reading: BaseReading) -> dict[Setting, tuple[Value, ...]]:
     """The values to try for each setting."""
-    return {setting: tuple(_values(setting, base, reading)) for setting in base.settings}
+    return {
+        setting: tuple(_values(setting, base, reading)) for setting in base.settings if setting not in reading.followers
+    }
 
 
 def merge_count(value: Value) -> int:

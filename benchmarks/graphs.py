@@ -15,9 +15,13 @@ _ACCESS_HEADER = "seqNo,slotIdx,funcIdx,opIdx,taskId,accessType,cellIdxList,allC
 _STAGES, _CHAINED_CALLS, _CALLS_PER_BATCH, _OPS = 16, 4, 1024, 64
 
 
-def timed_graph(folder: Path, tasks: int) -> Path:
-    """Layers with a task for each core, of 1,000 ticks and 100 apart. Each feeds two of the next layer."""
-    layers = tasks // CORES
+def timed_graph(folder: Path, tasks: int, *, is_polled: bool = False) -> Path:
+    """Layers with a task for each core, of 1,000 ticks and 100 apart. Each feeds two of the next layer.
+
+    If `is_polled`, they take 600. A scheduler for each 16 cores starts them 20 apart, and then polls twice for 640.
+    """
+    layers, name = tasks // CORES, f"{'polled' if is_polled else 'graph'}-{tasks}"
+    period, duration, stagger = (1600, 600, 20) if is_polled else (1100, 1000, 0)
 
     def topology() -> Iterator[str]:
         yield _TOPOLOGY_HEADER
@@ -28,14 +32,14 @@ def timed_graph(folder: Path, tasks: int) -> Path:
     def timings() -> Iterator[str]:
         for core in range(CORES):
             runs = (
-                f'{{"taskId": {layer << 16 | core}, "execStart": {1100 * layer}, "execEnd": {1100 * layer + 1000}}}'
-                for layer in range(layers)
+                f'{{"taskId": {layer << 16 | core}, "execStart": {start}, "execEnd": {start + duration}}}'
+                for layer, start in enumerate(range(core % 16 * stagger, layers * period, period))
             )
             yield f'{"," if core else "["}{{"blockIdx": {core}, "coreType": "AIV", "tasks": [{", ".join(runs)}]}}'
         yield "]"
 
-    generated(folder / f"graph-{tasks}" / "dyn_topo.txt", topology)
-    return generated(folder / f"graph-{tasks}" / "tilefwk_L1_prof_data.json", timings).parent
+    generated(folder / name / "dyn_topo.txt", topology)
+    return generated(folder / name / "tilefwk_L1_prof_data.json", timings).parent
 
 
 def dependency_dump(folder: Path, batches: int) -> Path:

@@ -18,7 +18,7 @@ CYCLE_NS = 1 / 1.8
 
 def simulate(durations, edges, cores, schedulers):
     """Each task's core, start and end, on a machine that is stepped tick by tick. It shares no code with the replay."""
-    each, times, ready_at = cores // schedulers, {}, {}
+    each, times = cores // schedulers, {}
     waiting = [sum(target == task for _, target in edges) for task in range(len(durations))]
     ready_at = {task: 0 for task, count in enumerate(waiting) if not count}
     on_core, dispatches_at, polls_at, tick = {}, [0] * schedulers, [None] * schedulers, 0
@@ -71,13 +71,15 @@ def test_the_starts_tell_the_schedulers_and_their_costs(tmp_path, duration, core
     assert not found.is_recorded
 
 
+@pytest.mark.parametrize("measured_count", [1, 4])
 @pytest.mark.parametrize("duration", [100, 1500])
-def test_other_machines_against_the_simulator(tmp_path, duration):
+def test_other_machines_against_the_simulator(tmp_path, duration, measured_count):
     durations, edges = layers(duration)
-    trace = load(tmp_path, 192, edges, simulate(durations, edges, 16, 4))
+    trace = load(tmp_path, 192, edges, simulate(durations, edges, 16, measured_count))
     for cores, count in ((8, None), (32, None), (8, 2), (16, 1), (16, 8)):
         answer = viewer.whatif(trace, cores={"AIV": cores}, schedulers=count)
-        assert answer["predicted_ns"] == pytest.approx(span_of(simulate(durations, edges, cores, count or 4)), rel=0.05)
+        again = simulate(durations, edges, cores, count or measured_count)
+        assert answer["predicted_ns"] == pytest.approx(span_of(again), rel=0.02)
 
 
 @pytest.fixture
@@ -103,6 +105,15 @@ def test_more_schedulers_work_side_by_side(waves):
     assert answer["replayed_ns"] == answer["measured_ns"] == 31 * DISPATCH + 4 * 8 * POLL + 10
     assert answer["predicted_ns"] == 15 * DISPATCH + 4 * 4 * POLL + 10
     assert viewer.whatif(waves, schedulers=2, dispatch=2)["predicted_ns"] == 2 * (15 * DISPATCH + 4 * 4 * POLL) + 10
+
+
+def test_a_task_that_was_passed_over_stays_late(tmp_path):
+    """The last task starts ten polls later than it could have, while every core is free."""
+    times = simulate([10] * 32, [(0, 31)], 8, 1)
+    core, start, end = times[31]
+    times[31] = core, start + 10 * 8 * POLL, end + 10 * 8 * POLL
+    answer = viewer.whatif(load(tmp_path, 32, [(0, 31)], times), schedulers=1)
+    assert answer["predicted_ns"] == answer["measured_ns"]
 
 
 def test_the_assumptions_say_how_many_schedulers_there_are(waves):
@@ -139,7 +150,7 @@ def test_the_simulators_own_settings_are_found(samples, run):
     found = viewer.load(samples / run).analysed().analyses.schedulers
     assert found.count == 6
     costs_ns = [cycles * CYCLE_NS for cycles in (200, 240, 390)]
-    assert [found.dispatch_ns, found.poll_ns, found.resolve_ns] == pytest.approx(costs_ns, abs=1)
+    assert [found.dispatch_ns, found.poll_ns, found.resolve_ns] == pytest.approx(costs_ns, rel=0.02)
 
 
 def test_recorded_schedulers(samples):

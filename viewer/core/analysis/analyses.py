@@ -14,6 +14,7 @@ from viewer.core.analysis.kernels.limiters import Limiters, limiters_of
 from viewer.core.analysis.pipes.buffer_map import BufferMap, buffer_map
 from viewer.core.analysis.pipes.buffers import BufferUse, buffer_uses
 from viewer.core.analysis.replay.graphs import GraphNetwork, graph_network
+from viewer.core.analysis.replay.lateness import lateness_ns
 from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import Chain, CriticalPath, chain_of, critical_path, slack_of_tasks
 from viewer.core.analysis.replay.pipes import pipe_network, scheduled_network
@@ -142,6 +143,11 @@ class Analyses:
     @cached_property
     def schedulers(self) -> Schedulers | None:
         return schedulers_of(self.part, self.dag) if self.is_timed_graph else None
+
+    @cached_property
+    def lateness_ns(self) -> Ints | None:
+        graph = self.graph_network
+        return lateness_ns(self.part, graph, self.schedulers) if graph and self.schedulers else None
 
     @cached_property
     def network(self) -> Network | None:

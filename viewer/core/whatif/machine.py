@@ -8,7 +8,6 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.analysis.replay.graphs import GraphNetwork
-from viewer.core.analysis.replay.lateness import lateness_ns
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
@@ -60,13 +59,13 @@ def placed_anew(graph: GraphNetwork, scenario: Scenario, duration_ns: Ints, dela
         cores = {name: [n for n, kind in enumerate(types) if kind == kept[n] == name] for name in set(types)}
         core_delay_ns = np.rint(graph.core_delay_ns.clip(min=0) * factor).astype(np.int64)
         return replay_on_cores(graph, types, cores, duration_ns, delay_ns, core_delay_ns)
-    assert analyses.graph_network
+    assert analyses.lateness_ns is not None
     schedulers, share = changed_schedulers(scenario, measured), _untrimmed_share(graph, scenario)
     submitted = gather(submitted_ns(part), work_of_events(part, graph.network), NO_TIME)
-    late_ns = lateness_ns(part, analyses.graph_network, measured)
-    work = Demands(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns * factor * share, share)
+    late_ns = analyses.lateness_ns * factor * share
+    demands = Demands(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns, share)
     first_dispatch_ns = int(graph.network.events.time_ns[graph.lane >= 0].min()) - round(measured.dispatch_ns)
-    return replay_with_schedulers(graph, types, schedulers, work, first_dispatch_ns)
+    return replay_with_schedulers(graph, types, schedulers, demands, first_dispatch_ns)
 
 
 def kept_core_types(scenario: Scenario) -> list[str]:

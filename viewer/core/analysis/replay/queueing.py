@@ -43,6 +43,7 @@ class _Heaps(NamedTuple):
     coming: list[int]
     """Events whose producers have all been found ended, by when they will be resolved."""
     ready: list[int]
+    """Those that are resolved, by rank."""
 
 
 @dataclass(eq=False, slots=True)
@@ -72,10 +73,10 @@ class _Poller:
 
 
 def replay_with_schedulers(
-    graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, work: Demands, first_dispatch_ns: int
+    graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, demands: Demands, first_dispatch_ns: int
 ) -> tuple[Ints, Ints]:
     """Each event's start and core. Of the tasks that are ready, the first in measured order is dispatched first."""
-    replay = _Queueing(graph, type_of_lane, schedulers, work)
+    replay = _Queueing(graph, type_of_lane, schedulers, demands)
     replay.run(first_dispatch_ns - replay.origin_ns)
     rank = graph.network.rank
     return replay.time_ns[rank] + replay.origin_ns, replay.lane[rank]
@@ -84,32 +85,34 @@ def replay_with_schedulers(
 class _Queueing:
     """The state of one replay. Events are numbered by rank, and times count from the first."""
 
-    def __init__(self, graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, work: Demands) -> None:
+    def __init__(
+        self, graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, demands: Demands
+    ) -> None:
         network, self._schedulers = graph.network, schedulers
         in_order, self.origin_ns = np.argsort(network.rank), int(network.events.time_ns.min())
         self._type_of_lane = np.where(np.array(type_of_lane) != "", Text.of(type_of_lane).ids, NONE).astype(np.int64)
         core_type = gather(self._type_of_lane, graph.lane, NONE)
         self._coming: list[list[int]] = [[] for _ in range(self._type_of_lane.max() + 1)]
 
-        kept = np.flatnonzero((network.edges.kind != Wait.CORE) & ~work.is_dropped)
+        kept = np.flatnonzero((network.edges.kind != Wait.CORE) & ~demands.is_dropped)
         kept = kept[np.argsort(network.rank[network.edges.source[kept]], kind="stable")]
-        edges, delay_ns = take_rows(network.edges, kept), work.delay_ns[kept]
+        edges, delay_ns = take_rows(network.edges, kept), demands.delay_ns[kept]
         offsets = offsets_of(np.bincount(network.rank[edges.source], minlength=len(in_order)))
         is_resolved = graph.is_resolved[kept]
-        spent_ns = np.append(0, np.cumsum(is_resolved * schedulers.resolve_ns * work.cost_factor[edges.target]))
+        spent_ns = np.append(0, np.cumsum(is_resolved * schedulers.resolve_ns * demands.cost_factor[edges.target]))
         resolved_ns = spent_ns[1:] - spent_ns[offsets[network.rank[edges.source]]]
         # A batch opens when it did. Whatever more its tasks waited, they waited for a scheduler or a core.
         opening_ns = min_by(edges.source, delay_ns, len(in_order))[edges.source] - schedulers.dispatch_ns
         unresolved_ns = np.where(core_type[edges.target] < 0, delay_ns, opening_ns)
-        length_ns = np.where(is_resolved, resolved_ns + work.late_ns[edges.target], unresolved_ns)
+        length_ns = np.where(is_resolved, resolved_ns + demands.late_ns[edges.target], unresolved_ns)
 
-        self.time_ns = np.maximum(network.first_times_ns(), work.submitted_ns)[in_order] - self.origin_ns
+        self.time_ns = np.maximum(network.first_times_ns(), demands.submitted_ns)[in_order] - self.origin_ns
         self.lane = np.full(len(in_order), NONE)
         waiting = np.bincount(edges.target, minlength=len(in_order))[in_order]
         self._firsts: list[int] = np.flatnonzero(waiting == 0).tolist()
         self._time, self._lane, self._waiting = scalars(self.time_ns), scalars(self.lane), scalars(waiting)
-        self._type, self._duration = scalars(core_type[in_order]), scalars(work.duration_ns[in_order])
-        self._dispatch = scalars(_whole(schedulers.dispatch_ns * work.cost_factor[in_order]))
+        self._type, self._duration = scalars(core_type[in_order]), scalars(demands.duration_ns[in_order])
+        self._dispatch = scalars(_whole(schedulers.dispatch_ns * demands.cost_factor[in_order]))
         self._retire = scalars(_whole(np.diff(spent_ns[offsets]) + schedulers.completion_ns))
         self._offsets, self._target = scalars(offsets), scalars(network.rank[edges.target])
         self._length, self._is_resolved = scalars(_whole(length_ns)), scalars(is_resolved.astype(np.int64))

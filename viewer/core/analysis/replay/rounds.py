@@ -55,10 +55,8 @@ class Polls(NamedTuple):
 def poll_costs(served: Sequence[Served], dispatch_ns: float) -> PollCosts:
     """The costs that explain most pauses. What no pause tells is 0."""
     schedulers = [_Pauses(runs, dispatch_ns, -(-_MOST_PAUSES // len(served))) for runs in served]
-    count, rounds_ns = (
-        sum(len(own.length_ns) for own in schedulers),
-        _guessed_rounds_ns(served, schedulers, dispatch_ns),
-    )
+    count = sum(len(pauses.length_ns) for pauses in schedulers)
+    rounds_ns = _guessed_rounds_ns(served, schedulers, dispatch_ns)
     best = PollCosts(rounds_ns[0] if rounds_ns else 0, 0, 0, count)
     for round_ns in rounds_ns:
         costs_ns = np.concatenate([pauses.possible_resolves_ns(round_ns) for pauses in schedulers])

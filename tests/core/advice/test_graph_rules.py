@@ -119,7 +119,7 @@ def test_the_command_is_the_function_and_says_what_did_not_run(tmp_path, cli):
     expected = viewer.advise(graph(tmp_path, in_waves(10)))
     assert json.loads(cli("advise", tmp_path, "--ticks-per-us", 1, "--json")[1]) == expected
     reasons = {rule["rule"]: rule["reason"] for rule in expected["coverage"]}
-    assert (len(reasons), reasons["waves"], "program.json" in reasons["repeated_copy"]) == (24, None, True)
+    assert (len(reasons), reasons["waves"], "program.json" in reasons["repeated_copy"]) == (26, None, True)
     action, printed = "Cut root 0 leaf0 into a multiple of 8 tasks", cli("advise", tmp_path, "--ticks-per-us", 1)[1]
     assert expected["advice"][0]["action"] == action
     assert printed.index(action) < printed.index("Saves up to 75 µs (38%) estimated") < printed.index("take two waves")

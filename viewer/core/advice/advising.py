@@ -1,11 +1,11 @@
 """Runs the rules, prices what they suggest, and ranks it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from viewer.core.advice.registry import RULES
+from viewer.core.advice.registry import RULES, SPILLS
 from viewer.core.advice.rule import AdviceContext, MissingInputError, Suggestion, needed
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Portion, Spent
@@ -39,7 +39,7 @@ class RuleCoverage(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class AdviceReport:
     advice: Sequence[Advice]
-    """Largest saving first."""
+    """Spills first, as they distort the times that other advice rests on, and then the largest saving."""
     coverage: Sequence[RuleCoverage]
     length_ns: int
     """What the savings are shares of."""
@@ -60,7 +60,8 @@ def advise(context: AdviceContext) -> AdviceReport:
         coverage.append(RuleCoverage(rule.name, rule.title, None))
         advice += [Advice(rule.name, suggestion, saving_ns) for suggestion, saving_ns in savings_ns.items()]
     unanswered = _unanswered_wait(context, sum(piece.saving_ns for piece in advice)) if advice else None
-    return AdviceReport(sorted(advice, key=lambda piece: -piece.saving_ns), coverage, context.length_ns, unanswered)
+    advice.sort(key=lambda piece: (piece.rule != SPILLS, -piece.saving_ns))
+    return AdviceReport(advice, coverage, context.length_ns, unanswered)
 
 
 def check_can_advise(context: AdviceContext) -> None:
@@ -77,7 +78,17 @@ def _unanswered_wait(context: AdviceContext, saving_ns: int) -> Portion | None:
 
 def together(analyses: Analyses, advice: Sequence[Advice]) -> Prediction:
     """Savings do not add up: one remedy may move the critical path away from another's tasks."""
-    return predict(Scenario(analyses, [change for item in advice for change in item.suggestion.remedy]))
+    return predict(Scenario(analyses, [change for item in _compatible(advice) for change in item.suggestion.remedy]))
+
+
+def _compatible(advice: Sequence[Advice]) -> Iterator[Advice]:
+    """Edits for the same tasks are alternatives, each priced against today's settings, so only the first counts."""
+    edited: set[int] = set()
+    for item in advice:
+        tasks = item.suggestion.tasks.tolist() if item.suggestion.edits and item.suggestion.margin else []
+        if edited.isdisjoint(tasks):
+            edited.update(tasks)
+            yield item
 
 
 def following(part: Part, advice: Advice) -> FollowAdvice:

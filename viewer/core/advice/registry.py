@@ -2,7 +2,15 @@
 
 from viewer.core.advice.collectives import exposed_transfer, late_peer
 from viewer.core.advice.fusion import head, known_chains, optimizer, other_chains, repeated_work
-from viewer.core.advice.graphs import batch_barrier, many_to_many, repeated_copy, small_tasks, waves
+from viewer.core.advice.graphs import (
+    batch_barrier,
+    many_to_many,
+    repeated_copy,
+    small_loads,
+    small_tasks,
+    spills,
+    waves,
+)
 from viewer.core.advice.host import (
     compilation,
     data_loader,
@@ -15,9 +23,12 @@ from viewer.core.advice.kernels import ai_cpu, block_imbalance, conversions, few
 from viewer.core.advice.rule import AdviceRule
 from viewer.core.messages import N_
 
+SPILLS = "spills"
 RULES = (
+    AdviceRule(SPILLS, N_("Tiles that spill"), spills.suggest),
     AdviceRule("waves", N_("Tasks that leave cores idle"), waves.suggest),
     AdviceRule("small_tasks", N_("Very short tasks"), small_tasks.suggest),
+    AdviceRule("small_loads", N_("Many small loads"), small_loads.suggest),
     AdviceRule("batch_barrier", N_("Waits between batches"), batch_barrier.suggest),
     AdviceRule("many_to_many", N_("All-to-all dependencies"), many_to_many.suggest),
     AdviceRule("repeated_copy", N_("Repeated loads"), repeated_copy.suggest),

@@ -13,6 +13,8 @@ import numpy as np
 from viewer.core import units
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
+from viewer.core.analysis.tiling.kernel_source import KernelSource
+from viewer.core.analysis.tiling.settings import TileSetting, tile_settings
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
@@ -49,6 +51,16 @@ class Fix(NamedTuple):
     """Text to paste, where some is known to be right."""
 
 
+class Margin(NamedTuple):
+    """How far an estimated saving may be off: by a factor either way, and then by a time."""
+
+    factor: float
+    plus_ns: int = 0
+
+    def around(self, saving_ns: int) -> tuple[int, int]:
+        return round(saving_ns / self.factor) - self.plus_ns, round(saving_ns * self.factor) + self.plus_ns
+
+
 @dataclass(frozen=True, eq=False)
 class Suggestion:
     cause: str
@@ -72,6 +84,15 @@ class Suggestion:
     """The ranks on which to act, if that is not the one that gets the advice."""
     edits: tuple[Edit, ...] = ()
     """The changes to the kernel's source, to be made together."""
+    margin: Margin | None = None
+    """For an estimate whose usual error is known."""
+
+    def saving_range_ns(self, saving_ns: int, length_ns: int) -> tuple[int, int] | None:
+        """Where the real saving should lie. It never claims more than two thirds of what the estimate leaves."""
+        if self.margin is None:
+            return None
+        low_ns, high_ns = self.margin.around(saving_ns)
+        return max(0, low_ns), min(high_ns, saving_ns + max(0, length_ns - saving_ns) * 2 // 3)
 
     @property
     def basis(self) -> str:
@@ -88,6 +109,7 @@ class AdviceContext:
     hints: UserHints = NO_HINTS
     cluster: Cluster | None = None
     sweep: Sweep | None = None
+    source: KernelSource = field(default_factory=KernelSource)
     _results: dict[object, Any] = field(default_factory=dict, init=False)
 
     @property
@@ -116,6 +138,10 @@ class AdviceContext:
         assert self.part.kernels
         in_graph: Flags = (self.part.kernels.model >= 0) | (self.analyses.graph_launches >= 0)
         return in_graph
+
+    @cached_property
+    def tile_settings(self) -> list[TileSetting]:
+        return tile_settings(self.analyses.tiled_lines, self.source)
 
     def once(self, compute: Callable[[AdviceContext], Value]) -> Value:
         """What several rules need, computed for the first that asks."""

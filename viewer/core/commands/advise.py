@@ -38,7 +38,9 @@ def run_advise(trace: Trace, part: str | None, device: str | None, shapes: Mappi
     analysed = trace.analysed(part)
     with about(trace.path):
         hints, cluster = hints_for(analysed.analyses, device, shapes), cluster_around(trace.run, analysed.part)
-        advice_report = advising.advise(AdviceContext(analysed.analyses, hints, cluster))
+        advice_report = advising.advise(
+            AdviceContext(analysed.analyses, hints, cluster, None, analysed.kernel_source())
+        )
     return Result(
         partial(_document, analysed, cluster, hints, advice_report),
         partial(_page, analysed, cluster, hints, advice_report),

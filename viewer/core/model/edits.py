@@ -55,11 +55,11 @@ def option_edit(source: str, name: str, before: OptionValue | None, after: Optio
     """`source` is the line that sets the option or, if none does, a line of the kernel above which to set it."""
     change = OptionChange(name, before, after)
     if before is None:
-        return Edit(source, "", f"pypto.set_pass_options({name}={_literal(after)})", change)
-    return Edit(source, f"{name}={_literal(before)}", f"{name}={_literal(after)}", change)
+        return Edit(source, "", f"pypto.set_pass_options({name}={literal(after)})", change)
+    return Edit(source, f"{name}={literal(before)}", f"{name}={literal(after)}", change)
 
 
-def _literal(value: OptionValue) -> str:
+def literal(value: OptionValue) -> str:
     return str(value) if isinstance(value, int) else repr(dict(value)).replace("'", '"')
 
 

@@ -9,6 +9,7 @@ from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.messages import _, in_a_row
+from viewer.core.model.edits import edits_text
 from viewer.core.pages.compiler_hints import hint_cards
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
@@ -42,7 +43,10 @@ def advice_in_all(analyses: Analyses, advice_report: AdviceReport) -> Page:
     if len(advice_report.advice) > 1:
         joint = together(analyses, advice_report.advice)
         saving_ns = joint.replayed_ns - joint.predicted_ns
-        message = _("Savings do not add up. All of these together would save up to **{time}** ({share}).")
+        if all(advice.suggestion.is_bound for advice in advice_report.advice):
+            message = _("Savings do not add up. All of these together would save up to **{time}** ({share}).")
+        else:
+            message = _("Savings do not add up. All of these together would save about **{time}** ({share}).")
         page.heading(_("All together"))
         page.paragraph(
             sentence(message, time=units.duration(saving_ns), share=units.percent(saving_ns / advice_report.length_ns))
@@ -75,6 +79,12 @@ def _saving(advice: Advice, advice_report: AdviceReport) -> RichText:
     is_bound = advice.suggestion.is_bound
     saving = _("Saves up to {time} ({share})") if is_bound else _("Saves about {time} ({share})")
     return bold(saving.format(time=time, share=share))
+
+
+def _rests_on(advice: Advice, advice_report: AdviceReport) -> str:
+    if ends_ns := advice.suggestion.saving_range_ns(advice.saving_ns, advice_report.length_ns):
+        return _("estimated, {low} to {high}").format(low=units.duration(ends_ns[0]), high=units.duration(ends_ns[1]))
+    return _("estimated") if advice.suggestion.is_estimated else _("replayed")
 
 
 def advice_cards(evidence: Evidence, advice_report: AdviceReport, scope: str = "") -> list[Card]:
@@ -117,13 +127,14 @@ def coverage_page(coverage: Sequence[RuleCoverage]) -> Page:
 
 def _card(evidence: Evidence, advice_report: AdviceReport, advice: Advice, scope: str) -> Card:
     suggestion, target = advice.suggestion, target_of_suggestion(evidence.analysed, advice.suggestion)
-    rests_on = _("estimated") if suggestion.is_estimated else _("replayed")
+    rests_on = _rests_on(advice, advice_report)
+    sources = list(dict.fromkeys(edit.source for edit in suggestion.edits if edit.source)) or suggestion.sources
     tried = TriedAdvice(following(evidence.part, advice))
     return Card(
         title=_(suggestion.fix.action),
         gain=join(coloured(Hue.GOOD, _saving(advice, advice_report)), faint(scope or rests_on), separator=" "),
-        cause=join(*filter(None, [_(suggestion.cause), source_links(suggestion.sources)]), separator=" "),
-        code=suggestion.fix.code.rstrip(),
+        cause=join(*filter(None, [_(suggestion.cause), source_links(sources)]), separator=" "),
+        code=edits_text(suggestion.edits) or suggestion.fix.code.rstrip(),
         buttons=(*([(_("Show"), target)] if target else []), (_("Try in What-if"), tried)),
         detail=join(_(suggestion.fix.how), faint(_(suggestion.basis)), separator=" "),
     )

@@ -16,7 +16,13 @@ _NAMES = Unit("a list of names", ", ".join)
 
 def advice_table(advice_report: AdviceReport, part: str) -> pa.Table:
     return _table(
-        _row(rule, suggestion, saving_ns, [part] if suggestion.parts is None else suggestion.parts)
+        _row(
+            rule,
+            suggestion,
+            saving_ns,
+            advice_report.length_ns,
+            [part] if suggestion.parts is None else suggestion.parts,
+        )
         for rule, suggestion, saving_ns in advice_report.advice
     )
 
@@ -24,12 +30,19 @@ def advice_table(advice_report: AdviceReport, part: str) -> pa.Table:
 def job_advice_table(report: JobAdviceReport) -> pa.Table:
     names = [record.name for record in report.cluster.records]
     return _table(
-        _row(advice.rule, advice.suggestion, advice.saving_ns, [names[member] for member in advice.members])
+        _row(
+            advice.rule,
+            advice.suggestion,
+            advice.saving_ns,
+            report.span_ns,
+            [names[member] for member in advice.members],
+        )
         for advice in report.advice
     )
 
 
-def _row(rule: str, suggestion: Suggestion, saving_ns: int, parts: Sequence[str]) -> dict[str, object]:
+def _row(rule: str, suggestion: Suggestion, saving_ns: int, length_ns: int, parts: Sequence[str]) -> dict[str, object]:
+    low_ns, high_ns = suggestion.saving_range_ns(saving_ns, length_ns) or (None, None)
     return {
         "rule": rule,
         "title": suggestion.cause,
@@ -38,6 +51,8 @@ def _row(rule: str, suggestion: Suggestion, saving_ns: int, parts: Sequence[str]
         "fix": suggestion.fix.how,
         "action": suggestion.fix.action,
         "parts": list(parts),
+        "saving_low_ns": low_ns,
+        "saving_high_ns": high_ns,
     }
 
 
@@ -54,7 +69,7 @@ def _rows(request: Request) -> Rows:
 ADVICE = PartTable(
     name="advice",
     title=N_("Advice"),
-    about=N_("One row for each piece of advice, largest saving first."),
+    about=N_("One row for each piece of advice: spills first, and then the largest saving."),
     remark=N_("For a job it is the job's advice, unless a part is named. SQL has each rank's own."),
     build=_rows,
     applies=lambda analyses: analyses.network is not None,
@@ -67,5 +82,9 @@ ADVICE = PartTable(
         Column("fix", Message("Fix"), TEXT, Message("What to change")),
         Column("action", Message("Action"), TEXT, Message("The same in a few words")),
         Column("parts", Message("Act on"), _NAMES, Message("The ranks or other parts on which to act")),
+        Column("saving_low_ns", Message("Low estimate"), DURATION, Message("For a retile, the low end of its range")),
+        Column(
+            "saving_high_ns", Message("High estimate"), DURATION, Message("For a retile, the high end of its range")
+        ),
     ),
 )

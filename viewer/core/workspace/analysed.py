@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from viewer.core.analysis.breakdown.host_time import slices_on_the_path
 from viewer.core.analysis.diagnosis.plausibility import notes_on_figures
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.analysis.scope import TimeRange, hull
+from viewer.core.analysis.tiling.kernel_source import KernelSource
 from viewer.core.analysis.timeline.activity import concurrency, group_activity, pipe_activity
 from viewer.core.analysis.timeline.names import TaskClasses, by_family, by_name
 from viewer.core.analysis.timeline.pixels import SlicesByPixel
@@ -35,6 +37,7 @@ from viewer.core.workspace.interval_tracks import (
 )
 from viewer.core.workspace.outline import Outline
 from viewer.core.workspace.run import Run
+from viewer.core.workspace.source_files import source_reader
 from viewer.core.workspace.target import Target
 
 CATEGORIES = tuple(Category)
@@ -70,6 +73,12 @@ class AnalysedPart:
         self.run, self.part, self.analyses = run, part, Analyses(part)
         self.key: PartKey = run.key, part.name
         self._in_job = AnalysesInJob(self.analyses, None)
+        self.source_folder: Path | None = None
+        """Where the user says that the kernel's source is."""
+
+    def kernel_source(self) -> KernelSource:
+        """The source files as they are now."""
+        return KernelSource(source_reader(self.run.plan_of(self.part.name).folder, self.source_folder))
 
     def in_job(self, cluster: Cluster | None) -> AnalysesInJob:
         """Those for the latest cluster are kept."""

@@ -43,7 +43,7 @@ def what_if(
     advice = [change for change in changes if isinstance(change, FollowAdvice)]
     if advice and len(collectives):
         cluster = cluster or cluster_around(analysed.run, part)
-    context = AdviceContext(analysed.analyses, hints, cluster, sweep)
+    context = AdviceContext(analysed.analyses, hints, cluster, sweep, analysed.kernel_source())
     remedies = {(change.rule, change.task): remedy_of(context, change) for change in advice}
     scenario_of = partial(Scenario, analysed.analyses, check=lambda _analyses: analysed.report, remedies=remedies)
     scenario, advised = scenario_of(changes), scenario_of(advice).task_factors[collectives]

@@ -9,7 +9,11 @@ from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, 
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
+from viewer.core.model.edits import Edit, OptionChange
 from viewer.core.whatif.changes import WHOLE_EDGE, Trim
+
+_GROUP, _STEPS, _WORKSPACE = "runtime_options", "stitch_function_max_num", "max_workspace_kb"
+_MOST_STEPS, _MOST_WORKSPACE_GROWTH = 1024, 2
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
@@ -21,8 +25,8 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             batches=len(context.analyses.batches),
         )
         how = Message(
-            "Raise stitch_function_max_num in runtime_options, or max_workspace_kb if you set that. Too large a value "
-            "costs host time before the first task, and memory."
+            "Raise stitch_function_max_num in runtime_options, up to 1,024. It has no effect where max_workspace_kb is "
+            "set: raise that instead. Too large a value costs host time before the first task, and memory."
         )
         yield Suggestion(
             cause,
@@ -30,7 +34,27 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             [Trim(_barriers)],
             Message("no batch waits for the one before, though it may need its results"),
             np.flatnonzero(waits.is_held_by_batch),
+            edits=_edits(context),
         )
+
+
+def _edits(context: AdviceContext) -> tuple[Edit, ...]:
+    """Room for all loop steps in one batch."""
+    part, batches = context.part, context.analyses.batches
+    near = next((setting.lines[0].source for setting in context.tile_settings), "")
+    if part.calls is None or not near:
+        return ()
+    steps = np.bincount(batches.of_task[part.calls.instance_offsets[:-1]])
+    if workspace := context.source.option(near, _WORKSPACE):
+        if not isinstance(workspace.value, int):
+            return ()
+        wanted_kb = workspace.value * min(len(batches), _MOST_WORKSPACE_GROWTH)
+        return tuple(filter(None, [context.source.option_edit(near, _WORKSPACE, wanted_kb, _GROUP)]))
+    today, wanted = int(steps.max()), min(int(steps.sum()), _MOST_STEPS)
+    if wanted <= today:
+        return ()
+    unseen = Edit(near, f'"{_STEPS}": {today}', f'"{_STEPS}": {wanted}', OptionChange(_STEPS, today, wanted))
+    return (context.source.option_edit(near, _STEPS, wanted, _GROUP) or unseen,)
 
 
 def _barriers(network: Network) -> Ints:

@@ -2,16 +2,28 @@
 
 import numpy as np
 
-from viewer.core.advice.rule import OTHER_KIND, AdviceContext, needed
-from viewer.core.messages import Message
+from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Margin, needed
+from viewer.core.analysis.tiling.options import merge_value
+from viewer.core.analysis.tiling.settings import settings_of_task
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
+from viewer.core.model.edits import literal
 from viewer.core.model.part import Part
+from viewer.core.model.program import Program
 from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
 from viewer.core.model.traits import Engine
 
 SMALL_NS = 10_000
 """A task under this is too short to split, and costs about as much to dispatch as to run."""
+WITHOUT_SHAPES = Margin(3)
+"""For a retile that is priced from today's task times alone, though it would change them."""
+_NO_PROGRAM = N_("it needs the run's program.json")
+
+
+def needed_program(context: AdviceContext) -> Program:
+    needed(context.part.calls and context.analyses.core_loads, OTHER_KIND)
+    return needed(context.part.program, _NO_PROGRAM)
 
 
 def recorded_graph(context: AdviceContext) -> Edges:
@@ -29,20 +41,19 @@ def core_name(core: Lane) -> str:
     return {Engine.CUBE: Message("cube"), Engine.VECTOR: Message("vector")}.get(core.engine, core.core_type)
 
 
-def tile_setting(part: Part, tasks: Ints) -> str:
+def tile_setting(context: AdviceContext, tasks: Ints) -> str:
     """The call that tiles them, with its present arguments where the program has them."""
-    is_cube = cores_of(part, tasks)[0].engine is Engine.CUBE
-    if part.calls is None:
+    is_cube = cores_of(context.part, tasks)[0].engine is Engine.CUBE
+    if context.part.calls is None:
         return Message("the tile shape")
-    leaf = part.program.leaf(int(tasks[0])) if part.program else None
-    tiles = sorted(tile for tile in (leaf.tiles if leaf else ()) if tile.is_cube == is_cube)
+    tiles = [own.tile for own in settings_of_task(context.tile_settings, int(tasks[0])) if own.is_cube == is_cube]
     name = "set_cube_tile_shapes" if is_cube else "set_vec_tile_shapes"
-    return Message("{setting} (now {tile})", setting=name, tile=tiles[0]) if tiles else name
+    return Message("{setting} (now {tile})", setting=name, tile=str(tiles[0])) if tiles else name
 
 
-def merge_setting(part: Part, tasks: Ints, setting: str) -> str:
-    """A pass option, with the key that stands for these tasks. -1 stands for all."""
+def merge_setting(part: Part, tasks: Ints, option: str) -> str:
+    """A pass option, with the key that stands for these tasks, or else a value for all."""
     groups = part.calls.merge_groups(int(tasks[0])) if part.calls else []
-    if key := next((group.hash_order for group in groups if group.setting == setting), None):
-        return Message("{setting} at the hashOrder key {key}", setting=setting, key=key)
-    return Message("{setting} (its key is their hashOrder, or -1 for all)", setting=setting)
+    if key := next((group.hash_order for group in groups if group.setting == option), None):
+        return Message("{setting} at the hashOrder key {key}", setting=option, key=key)
+    return Message("{setting}, such as {value}", setting=option, value=literal(merge_value(part, option, 2, True)))

@@ -1,12 +1,14 @@
 """Every task of one type waits for every task of another, so none can start early."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.advice.graphs.cores import recorded_graph, tile_setting
+from viewer.core.advice.graphs.cores import WITHOUT_SHAPES, recorded_graph, tile_setting
+from viewer.core.advice.graphs.retiling.choosing import is_modelled, with_whole_rows
+from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, distinct, sum_by
@@ -26,7 +28,7 @@ class _Mesh(NamedTuple):
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
-    part, by_types = context.part, _meshes(context.part, recorded_graph(context))
+    by_types = _meshes(context.part, recorded_graph(context))
 
     def on_chain_ns(types: tuple[str, str]) -> int:
         return sum(int(context.on_chain_ns[mesh.consumers].sum()) for mesh in by_types[types])
@@ -34,21 +36,38 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     for before, after in sorted(filter(on_chain_ns, by_types), key=on_chain_ns, reverse=True)[:_MOST_PAIRS]:
         meshes = by_types[before, after]
         main = max(meshes, key=lambda mesh: len(mesh.producers) * len(mesh.consumers))
-        tasks = distinct(np.concatenate([tasks for mesh in meshes for tasks in (mesh.producers, mesh.consumers)]))
-        removed = [(one, other) for mesh in meshes for one in mesh.direct.tolist() for other in mesh.consumers.tolist()]
-        cause = N_("Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.")
-        yield Suggestion(
-            Message(cause, consumers=len(main.consumers), after=after, producers=len(main.producers), before=before),
-            Fix(Message("Tile {before} and {after} along the same axis", before=before, after=after), _how(part, main)),
-            [ReplaceEdges(removed, [edge for mesh in meshes for edge in _matched(part, mesh)])],
-            Message("each waits only for its share of them"),
-            tasks,
-            sources=context.sources_of(tasks),
+        cause = Message(
+            "Each of {consumers:,} {after} tasks waits for all {producers:,} {before} tasks.",
+            consumers=len(main.consumers),
+            after=after,
+            producers=len(main.producers),
+            before=before,
         )
+        action = Message("Tile {before} and {after} along the same axis", before=before, after=after)
+        if not context.once(is_modelled)[main.producers[0]]:
+            yield _without_a_value(context, meshes, cause, Fix(action, _how(context, main)))
+        elif retile := with_whole_rows(context, int(main.producers[0]), int(main.consumers[0])):
+            yield retile_suggestion(context, retile, cause, action)
 
 
-def _how(part: Part, mesh: _Mesh) -> str:
-    one, other = tile_setting(part, mesh.producers), tile_setting(part, mesh.consumers)
+def _without_a_value(context: AdviceContext, meshes: Sequence[_Mesh], cause: str, fix: Fix) -> Suggestion:
+    tasks = distinct(np.concatenate([tasks for mesh in meshes for tasks in (mesh.producers, mesh.consumers)]))
+    removed = [(one, other) for mesh in meshes for one in mesh.direct.tolist() for other in mesh.consumers.tolist()]
+    return Suggestion(
+        cause,
+        fix,
+        [ReplaceEdges(removed, [edge for mesh in meshes for edge in _matched(context.part, mesh)])],
+        Message("each waits only for its share of them"),
+        tasks,
+        sources=context.sources_of(tasks),
+        is_estimated=True,
+        is_bound=False,
+        margin=WITHOUT_SHAPES,
+    )
+
+
+def _how(context: AdviceContext, mesh: _Mesh) -> str:
+    one, other = tile_setting(context, mesh.producers), tile_setting(context, mesh.consumers)
     if one == other:
         return Message("Cut both along the same axis with {setting}, so that each needs only its own.", setting=one)
     fix = N_("Cut both along the same axis, so that each needs only its own: match {one} with {other}.")

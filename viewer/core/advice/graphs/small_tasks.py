@@ -6,9 +6,18 @@ from functools import partial
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import SMALL_NS, cores_of, merge_setting, recorded_graph, tile_setting
+from viewer.core.advice.graphs.cores import (
+    SMALL_NS,
+    WITHOUT_SHAPES,
+    cores_of,
+    merge_setting,
+    recorded_graph,
+    tile_setting,
+)
+from viewer.core.advice.graphs.retiling.choosing import Retile, Symptom, is_modelled
+from viewer.core.advice.graphs.retiling.suggesting import DISPATCH, retile_suggestion, retiles_for
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
-from viewer.core.analysis.replay.network import Network, Wait
+from viewer.core.analysis.replay.network import Network
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
@@ -19,15 +28,36 @@ from viewer.core.whatif.changes import Trim
 _LEAST_COUNT, _MOST_TYPES = 16, 3
 _LEAST_DISPATCH_SHARE = 0.1
 """Of their time on the chain."""
-_DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     recorded_graph(context)
+    yield from (_with_a_value(context, retile) for retile in retiles_for(context, Symptom.SHORT_TASKS))
+    yield from _without_a_value(context)
+
+
+def _action(name: str) -> str:
+    return Message("Run {name} as fewer, larger tasks", name=name)
+
+
+def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
+    stage = retile.stage
+    cause = Message(
+        "{count:,} {name} tasks average only {mean}, and each must be dispatched and load its own data.",
+        count=len(stage.tasks),
+        name=stage.name,
+        mean=units.duration(retile.before.task_ns),
+    )
+    return retile_suggestion(context, retile, cause, _action(stage.name))
+
+
+def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
     part, path = context.part, needed(context.analyses.path, OTHER_KIND)
-    dispatched = (path.task >= 0) & np.isin(path.kind, _DISPATCH)
+    dispatched = (path.task >= 0) & np.isin(path.kind, DISPATCH)
     dispatch_ns = sum_by(path.task[dispatched], path.wait_ns[dispatched], len(part.tasks))
-    is_small = part.tasks.is_work & (part.tasks.busy_ns < SMALL_NS * part.executions.counts)
+    is_small = (
+        part.tasks.is_work & ~context.once(is_modelled) & (part.tasks.busy_ns < SMALL_NS * part.executions.counts)
+    )
     by_name = {
         name: tasks
         for name, tasks in costliest(part.tasks.name, np.flatnonzero(is_small), dispatch_ns, _MOST_TYPES)
@@ -47,16 +77,19 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     yield Suggestion(
         Message(cause, count=count, names=units.listed(list(by_name)), mean=mean, lost=lost),
         Fix(
-            Message("Run {name} as fewer, larger tasks", name=name),
-            Message(how, name=name, tile=tile_setting(part, worst), setting=merge_setting(part, worst, setting)),
+            _action(name),
+            Message(how, name=name, tile=tile_setting(context, worst), setting=merge_setting(part, worst, setting)),
         ),
         [Trim(partial(_dispatch_ns, part, tasks))],
         Message("they start as soon as they are ready"),
         tasks,
         sources=context.sources_of(tasks),
+        is_estimated=True,
+        is_bound=False,
+        margin=WITHOUT_SHAPES,
     )
 
 
 def _dispatch_ns(part: Part, tasks: Ints, network: Network) -> Ints:
     is_theirs = np.isin(work_of_events(part, network)[network.edges.target], tasks)
-    return np.where(is_theirs & np.isin(network.edges.kind, _DISPATCH), network.delay_ns.clip(min=0), 0)
+    return np.where(is_theirs & np.isin(network.edges.kind, DISPATCH), network.delay_ns.clip(min=0), 0)

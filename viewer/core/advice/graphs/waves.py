@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, tile_setting
+from viewer.core.advice.graphs.cores import SMALL_NS, WITHOUT_SHAPES, core_name, cores_of, tile_setting
+from viewer.core.advice.graphs.retiling.choosing import Retile, Symptom, is_modelled
+from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion, retiles_for
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
 from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import N_, Message
@@ -19,6 +21,7 @@ from viewer.core.whatif.changes import Scaling
 _MOST_TYPES, _MOST_NAMED = 32, 3
 _WORTH_SPREADING = 0.9
 """If the cores are any busier than this meanwhile, other tasks fill the holes."""
+_FEW_CORES, _SPLIT = N_("{name} uses only {count} of the {cores} {core} cores."), N_("Split {name} into more tasks")
 
 
 class _Uneven(NamedTuple):
@@ -40,9 +43,10 @@ class _Uneven(NamedTuple):
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:
     part = context.part
     needed(context.analyses.core_loads, OTHER_KIND)
-    busy_cores = cache(partial(_busy_cores, part))
+    yield from (_with_a_value(context, retile) for retile in retiles_for(context, Symptom.IDLE_CORES))
+    busy_cores, others = cache(partial(_busy_cores, part)), part.tasks.is_work & ~context.once(is_modelled)
     found = []
-    for name, tasks in costliest(part.tasks.name, np.flatnonzero(part.tasks.is_work), context.on_chain_ns, _MOST_TYPES):
+    for name, tasks in costliest(part.tasks.name, np.flatnonzero(others), context.on_chain_ns, _MOST_TYPES):
         core, cores = cores_of(part, tasks)
         if core.core_type and (uneven := _uneven(context, name, tasks, len(cores), busy_cores(core.core_type))):
             found.append(uneven)
@@ -52,17 +56,35 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         yield _for_too_few_tasks(context, narrow)
 
 
-def _for_a_thin_last_wave(context: AdviceContext, kernel: _Uneven) -> Suggestion:
-    waves = ceil(kernel.executions / kernel.cores)
-    cause = Message(
+def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
+    stage = retile.stage
+    name, count, core = stage.name, stage.ready_together, core_name(cores_of(context.part, stage.tasks)[0])
+    if count > stage.cores:
+        cause, action = (
+            _thin_last_wave(name, count, stage.cores, core),
+            N_("Cut {name} so that its tasks fill the cores"),
+        )
+    else:
+        cause = Message(_FEW_CORES, name=name, count=count, cores=stage.cores, core=core)
+        action = _SPLIT
+    return retile_suggestion(context, retile, cause, Message(action, name=name))
+
+
+def _thin_last_wave(name: str, count: int, cores: int, core: str) -> str:
+    waves = ceil(count / cores)
+    return Message(
         "{count:,} {name} tasks on {cores} {core} cores take {waves} waves, and the last uses only {last} of them.",
-        count=kernel.executions,
-        name=kernel.name,
-        cores=kernel.cores,
-        core=kernel.core,
+        count=count,
+        name=name,
+        cores=cores,
+        core=core,
         waves={2: Message("two"), 3: Message("three")}.get(waves, waves),
-        last=kernel.executions % kernel.cores,
+        last=count % cores,
     )
+
+
+def _for_a_thin_last_wave(context: AdviceContext, kernel: _Uneven) -> Suggestion:
+    cause = _thin_last_wave(kernel.name, kernel.executions, kernel.cores, kernel.core)
     action = Message("Cut {name} into a multiple of {cores} tasks", name=kernel.name, cores=kernel.cores)
     return _suggestion(context, [kernel], cause, action)
 
@@ -72,13 +94,13 @@ def _for_too_few_tasks(context: AdviceContext, narrow: Sequence[_Uneven]) -> Sug
     if others:
         cause = N_("{name} uses only {count} of the {cores} {core} cores; most also sit idle during {others}.")
     else:
-        cause = N_("{name} uses only {count} of the {cores} {core} cores.")
+        cause = _FEW_CORES
     named = units.listed(others[: _MOST_NAMED - 1], len(others)) if others else ""
     return _suggestion(
         context,
         narrow,
         Message(cause, name=first.name, count=first.at_once, cores=first.cores, core=first.core, others=named),
-        Message("Split {name} into more tasks", name=first.name),
+        Message(_SPLIT, name=first.name),
     )
 
 
@@ -87,12 +109,14 @@ def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], cause: str, a
     how = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
     return Suggestion(
         cause,
-        Fix(action, Message(how, tile=tile_setting(context.part, first.scaling.tasks), cores=first.cores)),
+        Fix(action, Message(how, tile=tile_setting(context, first.scaling.tasks), cores=first.cores)),
         [group.scaling for group in uneven],
         Message("their work is spread evenly over the idle cores"),
         tasks,
         sources=context.sources_of(tasks),
         is_estimated=True,
+        is_bound=False,
+        margin=WITHOUT_SHAPES,
     )
 
 

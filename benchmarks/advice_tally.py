@@ -1,4 +1,4 @@
-"""Follows the first piece of advice on PyPTO's simulator, and counts how often it compiles, helps and saves what it said.
+"""Follows the first piece of advice on PyPTO's simulator, and counts how often it compiles and helps.
 
     python -m benchmarks.advice_tally sim/bin/python [kernel.py ...]
 
@@ -159,7 +159,10 @@ def main() -> None:
     arguments = parser.parse_args()
     attempts = []
     with tempfile.TemporaryDirectory() as scratch:
-        simulator = Simulator(os.path.abspath(arguments.python), (arguments.keep or Path(scratch)).absolute())
+        simulator = Simulator(
+            str(Path(shutil.which(arguments.python) or arguments.python).absolute()),
+            (arguments.keep or Path(scratch)).absolute(),
+        )
         for kernel in map(Path.absolute, arguments.kernels):
             seen: set[str] = set()
             for text in _starts(simulator, kernel, arguments.starts, arguments.seed):

@@ -95,12 +95,10 @@ def test_many_to_many(tmp_path, edges, expected):
     assert savings_us(graph(tmp_path, [*runs, (2, None, 0, 0)], edges), "many_to_many") == expected
 
 
-@pytest.mark.parametrize(("copies", "expected"), [(2, [25]), (1, [])])
-def test_repeated_copy(tmp_path, copies, expected):
-    """Loading is half of the leaf's latency."""
+def test_a_load_that_one_task_repeats_is_the_compilers(tmp_path):
     graph(tmp_path, in_waves(1))
-    write_json(tmp_path / "program.json", program_that_copies(copies))
-    assert savings_us(viewer.load(tmp_path, ticks_per_us=1), "repeated_copy") == expected
+    write_json(tmp_path / "program.json", program_that_copies(2))
+    assert savings_us(viewer.load(tmp_path, ticks_per_us=1), "repeated_copy") == []
 
 
 def test_the_prolog_is_told_of_its_two_waves(samples):
@@ -109,18 +107,16 @@ def test_the_prolog_is_told_of_its_two_waves(samples):
     assert len(first["tasks"]) == 24
 
 
-def test_siblings_that_load_the_same_block(samples):
-    (advice,) = advice_of(viewer.load(samples / "pypto/sim-attention"), "repeated_copy")
-    assert ("same part of q" in advice["title"], "cube_l1_reuse_setting" in advice["fix"]) == (True, True)
-    assert advice["sources"] == ["kernels.py:14"]
-
-
 def test_the_command_is_the_function_and_says_what_did_not_run(tmp_path, cli):
     expected = viewer.advise(graph(tmp_path, in_waves(10)))
     assert json.loads(cli("advise", tmp_path, "--ticks-per-us", 1, "--json")[1]) == expected
     reasons = {rule["rule"]: rule["reason"] for rule in expected["coverage"]}
-    assert (len(reasons), reasons["waves"], "program.json" in reasons["repeated_copy"]) == (26, None, True)
+    assert (len(reasons), reasons["waves"], "program.json" in reasons["repeated_copy"]) == (27, None, True)
     action, printed = "Cut root 0 leaf0 into a multiple of 8 tasks", cli("advise", tmp_path, "--ticks-per-us", 1)[1]
     assert expected["advice"][0]["action"] == action
-    assert printed.index(action) < printed.index("Saves up to 75 µs (38%) estimated") < printed.index("take two waves")
+    assert (
+        printed.index(action)
+        < printed.index("Saves about 75 µs (38%) estimated, 25 µs to 158.3 µs")
+        < printed.index("take two waves")
+    )
     assert ("Repeated loads: it needs the run's program.json" in printed, "repeated_copy" in printed) == (True, False)

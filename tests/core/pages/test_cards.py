@@ -28,7 +28,7 @@ def test_the_first_card_leads_with_the_action(samples, sample, action, rests_on)
     analysed = analysed_from(samples / sample)
     report = advise(AdviceContext(analysed.analyses, cluster=cluster_around(analysed.run, analysed.part)))
     card = advice_cards(Evidence(analysed), report)[0]
-    assert (card.title, str(card.gain).split()[-1]) == (action, rests_on)
+    assert (card.title, str(card.gain).partition(") ")[2].partition(",")[0]) == (action, rests_on)
     # Only there is the largest wait, 14% of 957 µs, over twice what the cards save.
     assert str(advice_remark(report))[:25] == ("“Dispatch” costs more, 13" if "simpler" in sample else "")
     assert dict(card.buttons).keys() == {"Show", "Try in What-if"}

@@ -19,7 +19,7 @@ from viewer.core.cluster.cluster import Cluster
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Flags, Ints, no_rows, sum_by
 from viewer.core.model.columns import Text
-from viewer.core.model.edits import Edit
+from viewer.core.model.edits import Edit, edits_text
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
 from viewer.core.whatif.changes import Change, Scenario
@@ -95,6 +95,11 @@ class Suggestion:
         return max(0, low_ns), min(high_ns, saving_ns + max(0, length_ns - saving_ns) * 2 // 3)
 
     @property
+    def code(self) -> str:
+        """What to paste."""
+        return edits_text(self.edits) or self.fix.code.rstrip()
+
+    @property
     def basis(self) -> str:
         if not self.is_bound:
             return Message("An estimate, predicted by a replay in which {what}.", what=self.remedy_in_words)
@@ -151,14 +156,18 @@ class AdviceContext:
         return result
 
     def savings_ns(self, suggest: Suggest, least_share: float = LEAST_SHARE) -> dict[Suggestion, int]:
-        """A rule's suggestions that save enough, each with its saving by replay."""
+        """A rule's suggestions that save enough, and are sure to save something, each with its saving by replay."""
         if suggest not in self._results:
             self._results[suggest] = {
                 found: self.span_ns - predict(Scenario(self.analyses, found.remedy)).predicted_ns - found.claimed_ns
                 for found in suggest(self)
             }
         least_ns = least_share * self.length_ns
-        return {found: gain_ns for found, gain_ns in self._results[suggest].items() if gain_ns >= least_ns}
+        return {
+            found: gain_ns
+            for found, gain_ns in self._results[suggest].items()
+            if gain_ns >= least_ns and (found.margin is None or found.margin.around(gain_ns)[0] > 0)
+        }
 
     def advised_on(self, *rules: Suggest) -> Flags:
         """Which tasks the advice of these rules is about."""

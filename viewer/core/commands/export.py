@@ -67,5 +67,6 @@ def export_job_advice(
 
 
 def _request(trace: Trace, part: str | None, device: str | None, shapes: Mapping[str, str]) -> Request:
-    analyses = trace.analysed(part).analyses
-    return Request(analyses, hints_for(analyses, device, shapes), partial(cluster_around, trace.run, analyses.part))
+    analysed = trace.analysed(part)
+    hints, cluster = hints_for(analysed.analyses, device, shapes), partial(cluster_around, trace.run, analysed.part)
+    return Request(analysed.analyses, hints, cluster, source=analysed.kernel_source)

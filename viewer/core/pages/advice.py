@@ -9,7 +9,6 @@ from viewer.core.advice.rule import LEAST_SHARE, OTHER_KIND
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.diagnosis.division import Spent
 from viewer.core.messages import _, in_a_row
-from viewer.core.model.edits import edits_text
 from viewer.core.pages.compiler_hints import hint_cards
 from viewer.core.pages.diagnosis import Diagnosis
 from viewer.core.pages.evidence import Evidence
@@ -134,7 +133,7 @@ def _card(evidence: Evidence, advice_report: AdviceReport, advice: Advice, scope
         title=_(suggestion.fix.action),
         gain=join(coloured(Hue.GOOD, _saving(advice, advice_report)), faint(scope or rests_on), separator=" "),
         cause=join(*filter(None, [_(suggestion.cause), source_links(sources)]), separator=" "),
-        code=edits_text(suggestion.edits) or suggestion.fix.code.rstrip(),
+        code=suggestion.code,
         buttons=(*([(_("Show"), target)] if target else []), (_("Try in What-if"), tried)),
         detail=join(_(suggestion.fix.how), faint(_(suggestion.basis)), separator=" "),
     )

@@ -131,7 +131,7 @@ def _card(advised: AdvisedJob, advice: JobAdvice, run: Run | None, in_cluster: b
         title=_(suggestion.fix.action),
         gain=_gain(report, advice),
         cause=join(*filter(None, cause), separator=" "),
-        code=suggestion.fix.code.rstrip(),
+        code=suggestion.code,
         buttons=(
             *(_buttons(advised, advice, run, in_cluster) if run else ()),
             (_("Try in What-if"), TriedAdvice(following_on_job(report.cluster, advice))),

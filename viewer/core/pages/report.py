@@ -10,6 +10,7 @@ from viewer.core.advice.rule import AdviceContext
 from viewer.core.analysis.breakdown.operators import Grouping
 from viewer.core.analysis.efficiency.rates import NO_HINTS, UserHints
 from viewer.core.analysis.lookup.task_filter import TaskFilter
+from viewer.core.analysis.tiling.kernel_source import KernelSource
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.compare.comparison import Comparison
 from viewer.core.graph.diagram import Level, Viewpoint
@@ -89,6 +90,7 @@ class ReportContents:
     legend: Legend = ()
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     draw_graph: Callable[[Viewpoint], RenderedPicture | None] = lambda _viewpoint: None
+    quotes_source: bool = False
     find_source: Callable[[SourceLine], Path | None] = lambda _line: None
     view_remarks: Sequence[str] = ()
     """On what is not as it was when the view was saved."""
@@ -137,7 +139,8 @@ def _on_the_part(contents: ReportContents, shown: ShownPart) -> Iterator[Section
     if analysed.report.findings:
         yield findings
     sweep = contents.sweep if isinstance(contents.sweep, Sweep) else None
-    own = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, sweep))
+    source = analysed.kernel_source() if contents.quotes_source else KernelSource()
+    own = advise(AdviceContext(analysed.analyses, contents.hints, contents.cluster, sweep, source))
     if not contents.job_advice:
         yield Section(_("What to change"), [advice_page(diagnosis, own)])
     elif cards := cards_for_rank_alone(diagnosis, own, contents.job_advice):  # the cluster has given the rest

@@ -114,7 +114,14 @@ class Gathered:
             part, name = analysed.part, analysed.part.name
             communicates |= self._is_for_listing and part.kernels is not None and len(collective_tasks(part)) > 0
             cluster = partial(run.cluster_around, part)
-            request = Request(analysed.analyses, run.hints, cluster, self._keys, is_interactive=self._is_for_listing)
+            request = Request(
+                analysed.analyses,
+                run.hints,
+                cluster,
+                self._keys,
+                is_interactive=self._is_for_listing,
+                source=analysed.kernel_source,
+            )
             for stack, spec in stacks:
                 report(N_("Making the tables"), done / max(len(run.run.part_names), done + 1))
                 applies = spec.applies(analysed.analyses)

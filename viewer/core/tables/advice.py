@@ -62,7 +62,7 @@ def _table(rows: Iterable[dict[str, object]]) -> pa.Table:
 
 
 def _rows(request: Request) -> Rows:
-    advice_report = advise(AdviceContext(request.analyses, request.hints, request.cluster()))
+    advice_report = advise(AdviceContext(request.analyses, request.hints, request.cluster(), None, request.source()))
     return Rows(advice_table(advice_report, request.part.name))
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.efficiency.rates import NO_HINTS, Efficiency, UserHints
 from viewer.core.analysis.scope import Scope, scope_of
+from viewer.core.analysis.tiling.kernel_source import KernelSource
 from viewer.core.cluster.cluster import Cluster
 from viewer.core.errors import RefusalError
 from viewer.core.model.arrays import Flags, Ints
@@ -37,6 +38,7 @@ class Request:
     """For a table of what held at one time."""
     is_interactive: bool = False
     """Someone is watching, so what would take very long stays unknown."""
+    source: Callable[[], KernelSource] = KernelSource
 
     @property
     def part(self) -> Part:

@@ -78,6 +78,8 @@ class AnalysedPart:
 
     def kernel_source(self) -> KernelSource:
         """The source files as they are now."""
+        if self.part.program is None:
+            return KernelSource()
         return KernelSource(source_reader(self.run.plan_of(self.part.name).folder, self.source_folder))
 
     def in_job(self, cluster: Cluster | None) -> AnalysesInJob:

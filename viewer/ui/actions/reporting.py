@@ -43,7 +43,7 @@ def report_writer(
         contents.legend = state.colouring.legend
         contents.draw_graph = partial(_graph, state.current, state.colouring, contents.redact or str)
         if includes_private or quotes_source:
-            contents.find_source = sources.finder()
+            contents.quotes_source, contents.find_source = True, sources.finder()
         if state.selection.viewpoint.level is not Level.WITNESS:  # each finding brings its own
             contents.viewpoint = state.selection.viewpoint
         if workbench.trace_view.timeline.has_lanes:

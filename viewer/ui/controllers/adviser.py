@@ -1,6 +1,8 @@
 """Has the advice on the current part worked out, in the background."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -10,9 +12,9 @@ from viewer.ui.state.view_state import ViewState
 
 
 class Adviser(QObject):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, source_folder: Callable[[], Path | None]) -> None:
         super().__init__(state)
-        self._state = state
+        self._state, self._source_folder = state, source_folder
         self._asked: tuple[object, ...] = ()
         self._timer = QTimer(self, singleShot=True, interval=0)  # the panes are filled first
         self._timer.timeout.connect(self._start)
@@ -23,11 +25,14 @@ class Adviser(QObject):
             state.sweep_changed,
             state.hints_changed,
         ):
-            signal.connect(self._follow)
+            signal.connect(self.follow)
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
+        """Ask again if anything that the advice depends on has changed."""
         state = self._state
-        asked = (state.current.outer, state.hints, state.cluster, state.workspace.matmul_sweep) if state.is_open else ()
+        asked: tuple[object, ...] = ()
+        if state.is_open:
+            asked = state.current.outer, state.hints, state.cluster, state.workspace.matmul_sweep, self._source_folder()
         if asked != self._asked:
             if asked[:1] != self._asked[:1]:
                 self._take(None)
@@ -38,9 +43,9 @@ class Adviser(QObject):
     def _start(self) -> None:
         state = self._state
         if state.is_open:
-            context = AdviceContext(
-                state.current.outer.analyses, state.hints, state.cluster, state.workspace.matmul_sweep
-            )
+            analysed, sweep = state.current.outer, state.workspace.matmul_sweep
+            analysed.source_folder = self._source_folder()
+            context = AdviceContext(analysed.analyses, state.hints, state.cluster, sweep, analysed.kernel_source())
             state.runner.start(self, partial(advise, context), self._take)
 
     def _take(self, advice_report: AdviceReport | None) -> None:

@@ -36,6 +36,9 @@ class Sources(QObject):
         find = self.finder()
         return lambda: [excerpt for line in lines if (path := find(line)) and (excerpt := excerpt_of(line, path))]
 
+    def folder(self) -> Path | None:
+        return self._settings.source_folder
+
     def ask_for_folder(self) -> None:
         start = str(self._settings.source_folder or Path.cwd())
         if name := QFileDialog.getExistingDirectory(self._window, _("Source Folder"), start):

@@ -157,7 +157,7 @@ class ViewState(QObject):
     def table_request(self) -> Request:
         """For a table of the whole current part. A worker may keep it."""
         cluster = self.cluster
-        return Request(self.current.analyses, self.hints, lambda: cluster)
+        return Request(self.current.analyses, self.hints, lambda: cluster, source=self.current.outer.kernel_source)
 
     def scope_work(self, *, within_groups: bool = True) -> Callable[[], Scope]:
         """What works out the scope as it is now. A worker may keep it."""

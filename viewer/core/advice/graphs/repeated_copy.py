@@ -1,4 +1,4 @@
-"""One region of a tensor is copied in again, by the same task or by its siblings."""
+"""Sibling tasks each copy in the same region of a tensor. One task's repeats are the compiler's doing."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.cores import WITHOUT_SHAPES, cores_of, merge_setting, needed_program
-from viewer.core.advice.graphs.retiling.choosing import Retile, Symptom, is_modelled
+from viewer.core.advice.graphs.retiling.choosing import MERGE_OPTIONS, Retile, Symptom, is_modelled
 from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion, retiles_for
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest
 from viewer.core.analysis.lookup.touches import touches_of
@@ -34,7 +34,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
 
 def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
     stage, before, after = retile.stage, retile.before, retile.after
-    _bytes, tensor, readers = _needed_bytes(context, _siblings(context, stage.tasks), max(2, after.merged))
+    _share, tensor, readers = _shared(context, _siblings(context, stage.tasks), max(2, after.merged))
     share = units.percent(max(0, 1 - after.tasks * after.loads / max(1, before.tasks * before.loads)))
     if tensor:
         cause = Message(_SHARED, readers=readers, name=stage.name, tensor=tensor, share=share)
@@ -54,38 +54,25 @@ def _siblings(context: AdviceContext, tasks: Ints) -> Ints:
 
 def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
     part, program = context.part, needed_program(context)
-    known = np.flatnonzero(part.tasks.is_work & (program.call_of_task >= 0))
-    for name, tasks in costliest(part.tasks.name, known, context.on_chain_ns, _MOST_TYPES):
-        if (leaf := program.leaf(int(tasks[0]))) is None or not (copied_bytes := _copied_bytes(leaf)):
-            continue
-        if _spills(context, int(tasks[0])):  # its reloads are for want of room, and this advice would take more
+    others = np.flatnonzero(part.tasks.is_work & ~context.once(is_modelled) & (program.call_of_task >= 0))
+    for name, tasks in costliest(part.tasks.name, others, context.on_chain_ns, _MOST_TYPES):
+        if (leaf := program.leaf(int(tasks[0]))) is None or _spills(context, int(tasks[0])):  # merging takes more room
             continue
         siblings, (core, cores) = _siblings(context, tasks), cores_of(part, tasks)
-        most_merged = 1 if context.once(is_modelled)[tasks[0]] else max(1, len(siblings) / len(cores))
-        needed_bytes, tensor, readers = _needed_bytes(context, siblings, most_merged)
-        repeated = 1 - needed_bytes / copied_bytes
-        if not needed_bytes or repeated < _LEAST_REPEATED_SHARE:
+        repeated, tensor, readers = _shared(context, siblings, max(1, len(siblings) / len(cores)))
+        if repeated < _LEAST_REPEATED_SHARE:
             continue
         factor = length_with_fewer_loads(part, int(tasks[0]), 1 - repeated)
         if factor is None:  # with no flags to go by, the operators are taken to run one after another
             copying = sum(op.latency for op in _copies_in(leaf)) / max(1, sum(op.latency for op in leaf.operators))
             factor = 1 - copying * repeated
-        if readers > 1:
-            cause = _SHARED
-            setting = "cube_l1_reuse_setting" if core.engine is Engine.CUBE else "vec_nbuffer_setting"
-            fix = Fix(
-                Message(_MERGE, name=name, tensor=tensor),
-                Message("Merge those that share it, with {setting}.", setting=merge_setting(part, tasks, setting)),
-            )
-        else:
-            cause = N_("Each {name} task loads the same data more than once; {share} of its loads could go.")
-            fix = Fix(
-                Message("Have {name} load its data once", name=name),
-                Message("Read it once and reuse the result."),
-            )
+        setting = merge_setting(part, tasks, MERGE_OPTIONS[core.engine is Engine.CUBE])
         yield Suggestion(
-            Message(cause, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
-            fix,
+            Message(_SHARED, readers=readers, name=name, tensor=tensor, share=units.percent(repeated)),
+            Fix(
+                Message(_MERGE, name=name, tensor=tensor),
+                Message("Merge those that share it, with {setting}.", setting=setting),
+            ),
             [Scaling(tasks, factor)],
             Message("they skip those loads, whose time is estimated from the compiler's latencies"),
             tasks,
@@ -110,29 +97,22 @@ def _copies_in(leaf: Leaf) -> list[Operator]:
     ]
 
 
-def _copied_bytes(leaf: Leaf) -> int:
-    """Where one source line became several copies of the same box, the compiler made them, and only one counts."""
-    copies = {(op.source, op.inputs[0].magic) if op.source else place: op for place, op in enumerate(_copies_in(leaf))}
-    return sum(op.outputs[0].size_bytes for op in copies.values())
+def _shared(context: AdviceContext, siblings: Ints, most_merged: float) -> tuple[float, str, int]:
+    """The share of their bytes that siblings would not load if they were merged, or 0 if any region is unknown.
 
-
-def _needed_bytes(context: AdviceContext, siblings: Ints, most_merged: float) -> tuple[float, str, int]:
-    """What a task would load if siblings were merged, though never so far as to leave a core without one.
-
-    Also the tensor that gains most by that, and how many read each part of it. 0 if any region is unknown.
+    Also the tensor that gains most by that, and how many read each part of it.
     """
-    siblings = siblings[:_MOST_SAMPLED]
-    reads = [touch for task in siblings.tolist() for touch in touches_of(context.analyses, task) if not touch.writes]
-    bits, total_bytes, worst = _element_bits(context, int(siblings[0])), 0.0, (0.0, "", 1)
+    sampled = siblings[:_MOST_SAMPLED].tolist()
+    reads = [touch for task in sampled for touch in set(touches_of(context.analyses, task)) if not touch.writes]
+    bits, total_bytes, saved_bytes, worst = _element_bits(context, sampled[0]), 0.0, 0.0, (0.0, "", 1)
     for touch, readers in Counter(reads).items():
         if touch.box is None or touch.dtype not in bits:
             return 0, "", 1
         all_bytes = readers * prod(touch.box.shape) * bits[touch.dtype] / 8
-        own_bytes = all_bytes / min(readers, most_merged)
-        total_bytes += own_bytes
-        if all_bytes - own_bytes > worst[0]:
-            worst = all_bytes - own_bytes, touch.tensor.name, readers
-    return total_bytes / len(siblings), worst[1], worst[2]
+        spared_bytes = all_bytes - all_bytes / min(readers, most_merged)
+        total_bytes, saved_bytes = total_bytes + all_bytes, saved_bytes + spared_bytes
+        worst = max(worst, (spared_bytes, touch.tensor.name, readers)) if spared_bytes else worst
+    return saved_bytes / max(1, total_bytes), worst[1], worst[2]
 
 
 def _element_bits(context: AdviceContext, task: int) -> dict[str, int]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -27,6 +28,8 @@ _MOST_SETTINGS = 6
 _MERGE_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16)
 _AS_GOOD = 0.03
 """The model cannot tell apart times that are this close, so the smaller change is taken."""
+_WORTH_AN_EDIT = 0.1
+"""Of the time that is left."""
 _ERROR_OF_SAVING, _ERROR_OF_TIME = 1.2, 0.2
 """A factor on the saving, and a share of the new time. benchmarks/advice_tally.py counts how often they hold."""
 
@@ -65,12 +68,16 @@ class Retile:
 
     @property
     def time_ns(self) -> float:
-        """What is left of the changed stages' part of the critical path."""
-        return sum(stage.path_ns for stage in self.costs) - self.saving_ns
+        """What is left of the changed stages' part of the run."""
+        return sum(self.model.weight_ns[stage] for stage in self.costs) - self.saving_ns
 
     @property
     def margin(self) -> Margin:
-        return Margin(_ERROR_OF_SAVING, round(_ERROR_OF_TIME * self.time_ns))
+        """It is wider if the loop body has other stages, which may hide the gain or share in it."""
+        bodies, weight_ns = {stage.body for stage in self.costs}, self.model.weight_ns
+        others_ns = sum(weight_ns[stage] for stage in weight_ns if stage.body in bodies and stage not in self.costs)
+        others = others_ns / max(1, others_ns + sum(weight_ns[stage] for stage in self.costs))
+        return Margin(_ERROR_OF_SAVING + others, round(_ERROR_OF_TIME * self.time_ns))
 
     @property
     def is_sure_to_gain(self) -> bool:
@@ -113,17 +120,35 @@ def is_modelled(context: AdviceContext) -> Flags:
 
 
 def retiles(context: AdviceContext) -> list[Retile]:
-    """The changes that should gain even if the model errs by as much as it usually does."""
+    """The single changes that should gain even if the model errs by as much as it usually does."""
     model = context.once(cost_model)
-    path_ns: dict[TileSetting, int] = {}
+    found = [_best(model, tunings) for tunings in context.once(_new_tiles_by_setting).values()]
+    found += [_best(model, _new_merges(model.stages, is_cube)) for is_cube in MERGE_OPTIONS]
+    return [retile for retile in found if retile]
+
+
+def joint_retile(context: AdviceContext) -> Retile | None:
+    """New tiles for several settings, if that gains more than for one. Each is chosen given those before it."""
+    model, choices = context.once(cost_model), context.once(_new_tiles_by_setting)
+    singles = (retile for retile in context.once(retiles) if retile.tuning.tiles)
+    if (first := max(singles, key=lambda retile: retile.saving_ns, default=None)) is None:
+        return None
+    joint = first
+    for setting, tunings in choices.items():
+        if setting not in joint.tuning.tiles and (both := _best(model, [joint.tuning | own for own in tunings])):
+            joint = both if both.saving_ns - joint.saving_ns > _WORTH_AN_EDIT * both.time_ns else joint
+    return None if joint is first else joint
+
+
+def _new_tiles_by_setting(context: AdviceContext) -> dict[TileSetting, list[Tuning]]:
+    """For the settings that the run waits for most. Of those that change in step, only the first is listed."""
+    model, weight_ns = context.once(cost_model), Counter[TileSetting]()
     for stage in model.stages:
-        path_ns[stage.setting] = path_ns.get(stage.setting, 0) + stage.path_ns
-    found: list[Retile] = []
-    for setting in sorted(filter(path_ns.__getitem__, path_ns), key=path_ns.__getitem__, reverse=True)[:_MOST_SETTINGS]:
-        if not any(setting in retile.tuning.tiles for retile in found):
-            found += _best(model, _new_tiles(model.stages, setting))
-    for is_cube in MERGE_OPTIONS:
-        found += _best(model, _new_merges(model.stages, is_cube))
+        weight_ns[stage.setting] += round(model.weight_ns[stage])
+    found: dict[TileSetting, list[Tuning]] = {}
+    for setting, _weight_ns in (+weight_ns).most_common(_MOST_SETTINGS):
+        if found.keys().isdisjoint(_fused_with(model.stages, setting)):
+            found[setting] = list(_new_tiles(model.stages, setting))
     return found
 
 
@@ -134,14 +159,12 @@ def with_whole_rows(context: AdviceContext, producer: int, consumer: int) -> Ret
     if before is None or after is None or not after.reduced_axes or before.setting.spills:
         return None
     setting, columns = before.setting, before.line.extent[-1]
-    tunings = _new_tiles(model.stages, setting) if setting.sides[-1] < columns else iter(())
-    found = _best(model, (tuning for tuning in tunings if tuning.tile_of(before).sides[-1] >= columns))
-    advised = [retile.tuning for retile in context.once(retiles)]
-    return next((retile for retile in found if retile.tuning not in advised), None)
+    tunings = context.once(_new_tiles_by_setting).get(setting, []) if setting.sides[-1] < columns else []
+    found = _best(model, [tuning for tuning in tunings if tuning.tile_of(before).sides[-1] >= columns])
+    return found if found and all(found.tuning != retile.tuning for retile in context.once(retiles)) else None
 
 
-def _best(model: CostModel, tunings: Iterator[Tuning]) -> list[Retile]:
-    """One, or none."""
+def _best(model: CostModel, tunings: Iterable[Tuning]) -> Retile | None:
     sure = []
     for tuning in tunings:
         checkpoint()
@@ -150,10 +173,10 @@ def _best(model: CostModel, tunings: Iterator[Tuning]) -> list[Retile]:
         if retile.is_sure_to_gain and all(_fits_merged(stage, tuning, cost) for stage, cost in costs.items()):
             sure.append(retile)
     if not sure:
-        return []
+        return None
     best = max(sure, key=lambda retile: retile.saving_ns)
-    as_good = (retile for retile in sure if retile.saving_ns >= best.saving_ns - _AS_GOOD * best.time_ns)
-    return [min(as_good, key=_distance)]
+    least_ns = best.saving_ns - _AS_GOOD * max(0, best.time_ns)
+    return min((retile for retile in sure if retile.saving_ns >= least_ns), key=_distance)
 
 
 def _distance(retile: Retile) -> tuple[float, ...]:
@@ -175,8 +198,13 @@ def _fits_merged(stage: TileStage, tuning: Tuning, cost: StageCost) -> bool:
     return all(needed_bytes <= use.capacity_bytes for use in uses if use.buffer == "L1" and use.capacity_bytes)
 
 
+def _fused_with(stages: Sequence[TileStage], setting: TileSetting) -> list[TileSetting]:
+    """It is among them."""
+    return list(dict.fromkeys(other for stage in stages if setting in stage.settings for other in stage.settings))
+
+
 def _new_tiles(stages: Sequence[TileStage], setting: TileSetting) -> Iterator[Tuning]:
-    fused = dict.fromkeys(other for stage in stages if setting in stage.settings for other in stage.settings)
+    fused = _fused_with(stages, setting)
     spills = any(other.spills for other in fused)
     for tile in tiles_to_try(setting):
         if tile == setting.tile or (spills and _volume(setting, tile) > _volume(setting, setting.tile)):

@@ -63,6 +63,9 @@ class Tuning:
     merges: Mapping[bool, int] = field(default_factory=dict)
     """How many tiles make a task, by whether they are the cube's."""
 
+    def __or__(self, other: Tuning) -> Tuning:
+        return Tuning({**self.tiles, **other.tiles}, {**self.merges, **other.merges})
+
     def tile_of(self, stage: TileStage) -> Tile:
         return self.tiles.get(stage.setting, stage.setting.tile)
 
@@ -95,6 +98,7 @@ class CostModel:
                 self._forced[stage] = set_merges.get(stage.is_cube, forced)
         self._calibration = {stage: self._calibrated(stage) for stage in stages}
         self.today = {stage: self._cost_today(stage) for stage in stages}
+        self.weight_ns = {stage: self._weight_ns(stage) for stage in stages}
 
     def changed(self, tuning: Tuning) -> dict[TileStage, StageCost]:
         """The stages that would change. One's tile can change how PyPTO merges another's."""
@@ -110,12 +114,18 @@ class CostModel:
         return cost.time_ns / self.today[stage].time_ns
 
     def saving_ns(self, costs: Mapping[TileStage, StageCost]) -> float:
-        """A stage gains only on the critical path, but may lose wherever it is."""
+        """A stage gains only as far as the run waits for it, but may lose wherever it is."""
         factors = ((stage, self.factor(stage, cost)) for stage, cost in costs.items())
         return sum(
-            (1 - factor) * (stage.path_ns if factor < 1 else max(stage.path_ns, self.today[stage].time_ns))
+            (1 - factor) * max(self.weight_ns[stage], self.today[stage].time_ns * (factor > 1))
             for stage, factor in factors
         )
+
+    def _weight_ns(self, stage: TileStage) -> float:
+        """How long the run waits for it. Stages share schedulers, so the critical path tells only half."""
+        body = self._bodies[stage.body]
+        share = self.today[stage].time_ns / sum(self.today[other].time_ns for other in body)
+        return (stage.path_ns + share * sum(other.path_ns for other in body)) / 2
 
     def _merged(self, stage: TileStage, tuning: Tuning) -> int:
         wanted = tuning.merges.get(stage.is_cube) or self._forced.get(stage) or self._own_merge(stage, tuning)

@@ -7,21 +7,24 @@ import numpy as np
 
 from viewer.core import units
 from viewer.core.advice.graphs.retiling.choosing import MERGE_OPTIONS, Retile, Symptom, retiles
+from viewer.core.advice.graphs.retiling.stages import TileStage
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.tiling.options import merge_value
 from viewer.core.messages import N_, Message
-from viewer.core.model.arrays import Floats, Ints, gather
+from viewer.core.model.arrays import Floats, Ints, distinct, gather
 from viewer.core.model.edits import Edit, option_edit
 from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Scaling, Trim
 
 DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
+_CHANGE_CUBE = N_("Change the cube tile from {old} to {new}.")
+_CHANGE_VECTOR = N_("Change the vector tile from {old} to {new}.")
 
 
 def retiles_for(context: AdviceContext, symptom: Symptom) -> Iterator[Retile]:
-    """One for each stage at most. Where a tile and an option would both do, it is the tile unless that gains less."""
+    """One for each stage at most. Where a tile and an option would both do, it is the one that gains more."""
     found = [retile for retile in context.once(retiles) if retile.symptom is symptom]
     for stage in dict.fromkeys(retile.stage for retile in found):
         yield max((retile for retile in found if retile.stage is stage), key=lambda retile: retile.saving_ns)
@@ -31,23 +34,16 @@ def retile_suggestion(context: AdviceContext, retile: Retile, cause: str, action
     part, factors = context.part, np.ones(len(context.part.tasks))
     for stage, cost in retile.costs.items():
         factors[stage.tasks] = retile.model.factor(stage, cost)
-    edits, change = (_merge_edits if retile.tuning.merges else _tile_edits)(context, retile)
-    stage, after = retile.stage, retile.after
-    outcome = Message(
-        "{name} should then run as {count:,} task of about {time}.",
-        "{name} should then run as {count:,} tasks of about {time}.",
-        name=stage.name,
-        count=after.tasks * stage.steps,
-        time=units.duration(after.task_ns),
-    )
+    edits, sentences = (_merge_edits if retile.tuning.merges else _tile_edits)(context, retile)
+    tasks = retile.stage.tasks if len(edits) == 1 else distinct(np.concatenate([stage.tasks for stage in retile.costs]))
     changed = np.flatnonzero(factors != 1)
     return Suggestion(
         cause,
-        Fix(action, _in_turn(change, outcome)),
+        Fix(action, _in_turn(*sentences)),
         [Scaling(changed, factors[changed]), Trim(partial(_shortened_waits_ns, part, factors))],
         Message("these tasks and the waits for them take as long as a model of their loads and dispatch says"),
-        stage.tasks,
-        sources=context.sources_of(stage.tasks),
+        tasks,
+        sources=context.sources_of(tasks),
         is_estimated=True,
         is_bound=False,
         edits=edits,
@@ -55,21 +51,34 @@ def retile_suggestion(context: AdviceContext, retile: Retile, cause: str, action
     )
 
 
-def _tile_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ...], str]:
-    setting, tiles = retile.stage.setting, retile.tuning.tiles
-    change = (
-        N_("Change the cube tile from {old} to {new}.")
-        if setting.is_cube
-        else N_("Change the vector tile from {old} to {new}.")
+def _outcome(retile: Retile, stage: TileStage) -> str:
+    return Message(
+        "{name} should then run as {count:,} task of about {time}.",
+        "{name} should then run as {count:,} tasks of about {time}.",
+        name=stage.name,
+        count=retile.costs[stage].tasks * stage.steps,
+        time=units.duration(retile.costs[stage].task_ns),
     )
-    fused = (
-        Message("PyPTO fused lines that have other tile calls with it, so change those too.") if len(tiles) > 1 else ""
-    )
-    words = _in_turn(Message(change, old=str(setting.tile), new=str(tiles[setting])), fused, setting.caveat)
-    return tuple(own.edit(tile) for own, tile in tiles.items()), words
 
 
-def _merge_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ...], str]:
+def _tile_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ...], list[str]]:
+    tiles = [
+        (setting, retile.tuning.tiles[setting]) for setting in context.tile_settings if setting in retile.tuning.tiles
+    ]
+    sentences: list[str] = []
+    for setting, tile in tiles:
+        sentences.append(
+            Message(_CHANGE_CUBE if tile.is_cube else _CHANGE_VECTOR, old=str(setting.tile), new=str(tile))
+        )
+        if stages := [stage for stage in retile.costs if stage.setting is setting]:
+            sentences.append(_outcome(retile, max(stages, key=retile.model.weight_ns.__getitem__)))
+        else:
+            sentences.append(Message("That keeps its lines in the same tasks as their neighbours."))
+    caveats = dict.fromkeys(setting.caveat for setting, _tile in tiles)
+    return tuple(setting.edit(tile) for setting, tile in tiles), [*sentences, *caveats]
+
+
+def _merge_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ...], list[str]]:
     stage, ((is_cube, count),) = retile.stage, retile.tuning.merges.items()
     option, near = MERGE_OPTIONS[is_cube], stage.line.source
     use = context.source.option(near, option)
@@ -85,7 +94,7 @@ def _merge_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ..
         count=count,
         today=retile.before.merged,
     )
-    return (edit,), words
+    return (edit,), [words, _outcome(retile, stage)]
 
 
 def _shortened_waits_ns(part: Part, factors: Floats, network: Network) -> Ints:

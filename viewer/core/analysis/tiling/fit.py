@@ -159,10 +159,7 @@ class FitModel:
             elif operator.role is not TileRole.PAIR:  # which a reduction has only while its axis is cut
                 most = max(most, _operand_bytes(operator, old, new, self._stays_in_place))
             if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:
-                axis, size = _reduced_axis(operator), _size(new, operator.inputs[0].element_bits)
-                rest = min(new[axis], line.whole.limit[axis] - new[axis]) if line.whole else new[axis]
-                second = (*new[:axis], rest, *new[axis + 1 :])
-                most = max(most, 2 * size + _size(second, operator.inputs[0].element_bits))
+                most = max(most, _pair_bytes(operator, line, new))
         return {"UB": most}
 
     @cached_property
@@ -192,6 +189,8 @@ class FitModel:
         one_chain += 0 if self._stays_in_place else tile_bytes  # the pieces that a tile is joined from
         # A cut reduction holds partial results, and the tiles that its result is applied to wait for it.
         has_more = any(op.role is TileRole.ELEMENTWISE for _line, op, _sides in self._operators)
+        if has_more and cuts == 1 < self._most_cuts(self._today.sides):
+            return one_chain + tile_bytes  # today's cuts hide whether a tile is kept across the reduction
         partial = log2(cuts)
         return one_chain + tile_bytes * (cuts - 1 + partial if has_more else max(0, partial - 1))
 
@@ -222,13 +221,14 @@ def _moves_within_ub(leaf: Leaf) -> bool:
 
 def _clipped(sides: Shape, line: TiledLine) -> Shape:
     """A tile never overhangs its tensor."""
+    sides = (*sides, *line.tile.sides[len(sides) :])
     return tuple(map(min, sides, line.whole.limit if line.whole else sides))
 
 
 def _regrown(old: Shape, line: TiledLine, sides: Shape) -> Shape:
     """An operator's sides under another tile. One that is shorter than its line's is an edge, or all there is."""
     if len(old) != len(line.tile.sides):
-        return tuple(sides[: len(old)])
+        return (*sides, *old[len(sides) :])[: len(old)]
     clipped = zip(old, line.tile.sides, _clipped(sides, line), strict=True)
     return tuple(new if side >= full else min(side, new) for side, full, new in clipped)
 
@@ -252,7 +252,7 @@ def _reduced_axis(reduction: Operator) -> int:
 def _cuts(line: TiledLine, reduction: Operator, sides: Shape) -> int:
     """Into how many tiles the reduced axis falls."""
     axis = _reduced_axis(reduction)
-    return pieces(line.extent[axis], sides[axis]) if axis < len(line.extent) else 1
+    return pieces(line.extent[axis], sides[axis]) if axis < min(len(line.extent), len(sides)) else 1
 
 
 def _size(shape: Shape, element_bits: int) -> int:
@@ -271,6 +271,13 @@ def _operand_bytes(operator: Operator, old: Shape, new: Shape, in_place: bool) -
         is_usual = sum(tensor.size_bytes for tensor in scratch) <= _reduction_scratch(old, axis, bits)
         return total + (_reduction_scratch(new, axis, bits) if is_usual else _size(new, bits)) * bool(scratch)
     return sum(_scaled_bytes(tensor, old, new) for tensor in [*operands.values(), *scratch])
+
+
+def _pair_bytes(reduction: Operator, line: TiledLine, sides: Shape) -> int:
+    """Two tiles of the reduced axis, the second of which may be its edge, and their result."""
+    axis, bits = _reduced_axis(reduction), (reduction.inputs + reduction.outputs)[0].element_bits
+    rest = min(sides[axis], line.whole.limit[axis] - sides[axis]) if line.whole else sides[axis]
+    return 2 * _size(sides, bits) + _size((*sides[:axis], rest, *sides[axis + 1 :]), bits)
 
 
 def _reduction_scratch(sides: Shape, axis: int, bits: int) -> int:

@@ -173,8 +173,8 @@ class _Search:
         found: list[TileCall] = []
         for parent in file.ancestors(node):
             blocks = (getattr(parent, name, None) for name in ("body", "orelse", "finalbody"))
-            block = next((block for block in blocks if isinstance(block, list) and node in block), [node])
-            calls, is_sure = self._left_by_block(file, block[: block.index(node)], depth)
+            earlier = (block[: block.index(node)] for block in blocks if isinstance(block, list) and node in block)
+            calls, is_sure = self._left_by_block(file, next(earlier, []), depth)
             found += calls
             if is_sure:
                 return [found]

@@ -102,6 +102,7 @@ class TiledLine:
 
 def sides_of(operator: Operator) -> Shape:
     """The tile that an operator works on: a matmul's m, k and n, or a vector operand's shape. Empty if unknown."""
+    sides: Shape
     if operator.is_matmul:
         shapes = {tensor.memory: tensor.shape for tensor in operator.inputs}
         left, right = shapes.get("L0A", ()), shapes.get("L0B", ())
@@ -231,13 +232,14 @@ class _LoopBody:
         rank = max(len(sides) for _operator, sides, _count in counted)
         counted = [entry for entry in counted if len(entry[1]) == rank]
         sides = tuple(map(max, zip(*(sides for _operator, sides, _count in counted), strict=True)))
-        counts, full_size = Counter[str](), set()
+        counts, full_size = Counter[object](), set[object]()
         for operator, own_sides, count in counted:
             # An axis of n tiles is reduced by n - 1 pairs and one reduction.
-            opcode = "" if operator.role in (TileRole.PAIR, *REDUCTIONS) else operator.opcode
-            counts[opcode] += count
-            full_size |= {opcode} if own_sides == sides else set()
-        totals = {counts[opcode] for opcode in full_size or counts}
+            types = tuple(tensor.dtype for tensor in operator.outputs[:1])
+            kind = None if operator.role in (TileRole.PAIR, *REDUCTIONS) else (operator.opcode, types)
+            counts[kind] += count
+            full_size |= {kind} if own_sides == sides else set()
+        totals = {counts[kind] for kind in full_size or counts}
         return Tile(False, (sides,)), vector_extent(sides, totals, self._boxes_of(tuple(draft.leaves)), self._nearby)
 
     def _cube(self, draft: _Draft) -> tuple[Tile, Extent] | None:
@@ -292,7 +294,7 @@ def _made_from(leaf: Leaf, rows: Ints, memory: str) -> Ints:
     code, is_wanted = leaf.columns, np.zeros(len(leaf.tensors.magic), bool)
     is_wanted[rows] = True
     inputs = code.inputs.take(code.outputs.any_of(is_wanted)).values
-    return inputs[gather(leaf.tensors.memory.equals(memory), inputs, False)]
+    return np.extract(gather(leaf.tensors.memory.equals(memory), inputs, False), inputs)
 
 
 def _kinds_of_operator(leaf: Leaf) -> Iterator[tuple[Operator, int]]:

@@ -34,9 +34,9 @@ def tiles_in(stored: bytes) -> tuple[Tile | None, Tile | None]:
         settings = msgspec.json.decode(stored, type=_Settings)
     except msgspec.ValidationError:
         return None, None
-    vector = Tile(False, (settings.vec,)) if any(settings.vec) else None
+    vector = Tile(False, (settings.vec,)) if min(settings.vec, default=0) > 0 else None
     sizes, high_words = settings.cube[:_CUBE_WORDS:2], settings.cube[1:_CUBE_WORDS:2]
-    if len(settings.cube) < _CUBE_WORDS or any(high_words) or not any(sizes):
+    if len(settings.cube) < _CUBE_WORDS or any(high_words) or min(sizes) <= 0:
         return None, vector
     k = sizes[2:4] if sizes[3] == sizes[4] else sizes[2:5]  # the third is B's own, and by default the same as A's
     return Tile(True, (sizes[:2], k, sizes[5:])), vector

@@ -77,15 +77,15 @@ def test_a_kernels_tile_is_tuned_and_only_edits_that_matter_are_given(script, cl
     """
     command = script(text)
     before = Path("kernel.py").read_text()
-    result = viewer.tune(command, trials=24)
+    result = viewer.tune(command, trials=16)
     assert (result["base_ns"], result["best_ns"], result["simulated"]) == (20_000, 5_000, True)
     assert [(edit["source"], edit["old"]) for edit in result["edits"]] == [
         (f"{Path('kernel.py').absolute()}:4", "pypto.set_vec_tile_shapes(4)")
     ]
-    assert len(rows()) == len(result["trials"]) + 1 <= 25  # the simulator needs no repeats
+    assert len(rows()) == len(result["trials"]) + 1 <= 17  # the simulator needs no repeats
     assert Path("kernel.py").read_text() == before
     assert not Path("output").exists()
-    page = cli("tune", "--trials", 24, "--", *command)[1]
+    page = cli("tune", "--trials", 16, "--", *command)[1]
     assert "4.00× as fast" in page
     assert result["edits"][0]["new"] in page
     assert "Test the result for correctness" in page
@@ -153,7 +153,9 @@ def test_a_hung_trial_is_stopped_with_its_daemon(script):
     assert has_ended("pid")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda number: number.name
+)
 def test_a_stopped_search_leaves_no_process_and_resumes(script, cli, number):
     words = ["tune", "--set", "X=1,2,3", "--json", "--", *script(HANGS)]
     program = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from viewer.cli.main import main; sys.exit(main())"
@@ -302,3 +304,14 @@ def test_the_command_gets_the_users_environment_which_is_not_stored(script, cli,
     assert cli("tune", "--set", "T=[1,2],[3,4]", "--", *script(VALLEY + checks))[0] == 0
     assert {row["T"] for row in rows()} == {"", "[1,2]", "[3,4]"}
     assert not any(b"a-secret" in file.read_bytes() for file in Path("tuned").rglob("*") if file.is_file())
+
+
+def test_a_capture_is_found_where_the_command_names(script, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere") / "profiles"
+    command = script(PRELUDE + "write_trace(sys.argv[1].split('=')[1] + f'/{x}-{before}/t.json', 9 - x)")
+    assert viewer.tune([*command, f"--output={folder}", "x" * 300], variables={"X": [1]})["best_ns"] == 8_000
+
+
+def test_a_folder_with_an_odd_name_still_gets_the_hook(script):
+    command = script(VALLEY + "\nimport pypto; pypto.set_vec_tile_shapes(4)")
+    assert len(viewer.tune(command, "tuned at 12:30", trials=1)["trials"]) == 1

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from isal import igzip
@@ -15,26 +16,31 @@ from viewer.core.workspace.source import Source
 
 _DEEPEST = 8
 _NEVER_CAPTURES = {"__pycache__", "node_modules", "site-packages"}
-_SMALL_BYTES, _BULKY_BYTES = 64 << 10, 4 << 20
+_SMALL_BYTES, _BULKY_BYTES = 64 << 10, 1 << 20
+_COMPRESSED = "program.json"
+"""It is nearly all of a PyPTO run's size. Some other files are known only by their plain names."""
 
 
 class Watch:
     """Tells which files at or below a path were written since it was made."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._before = dict(self._stamps())
+    def __init__(self, path: Path, most_files: int | None = None) -> None:
+        """With more files than that, it gives up and tells of none."""
+        self.path = path
+        self._before = dict(islice(self._stamps(), most_files))
+        self._has_given_up = len(self._before) == most_files
 
     @property
     def root(self) -> Path:
-        return self._path.parent if self._path.is_file() else self._path
+        return self.path.parent if self.path.is_file() else self.path
 
     def new_files(self) -> list[Path]:
-        return [Path(file) for file, stamp in self._stamps() if self._before.get(file) != stamp]
+        stamps = () if self._has_given_up else self._stamps()
+        return [Path(file) for file, stamp in stamps if self._before.get(file) != stamp]
 
     def _stamps(self) -> Iterator[tuple[str, tuple[int, ...]]]:
         """A copy may keep its original's time of writing, but not its time of change."""
-        for file in [str(self._path)] if self._path.is_file() else _files_below(self._path):
+        for file in [str(self.path)] if os.path.isfile(self.path) else _files_below(self.path):  # noqa: PTH113 (it never raises)
             with suppress(OSError):
                 status = os.stat(file)  # noqa: PTH116 (paths are slow to make, and there may be very many)
                 yield file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -64,8 +70,10 @@ def _is_entered(entry: os.DirEntry[str], depth: int) -> bool:
 
 def keep_capture(watch: Watch, staging: Path, kept: Path) -> bool:
     """Copies the new files that npuscope reads, and small ones beside them. False if they hold no capture."""
-    root = watch.root
     originals = {file.resolve(): file for file in sorted(watch.new_files(), key=lambda file: file == file.resolve())}
+    if not originals:
+        return False
+    root = watch.root
     for file in originals.values():  # a scan of these links alone cannot take anything stale
         link = staging / file.relative_to(root)
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -90,7 +98,7 @@ def _small_neighbours(wanted: Collection[Path], files: Collection[Path]) -> Iter
 def _copy(file: Path, copy: Path) -> None:
     checkpoint()
     copy.parent.mkdir(parents=True, exist_ok=True)
-    if file.suffix == ".json" and file.stat().st_size > _BULKY_BYTES:
+    if file.name == _COMPRESSED and file.stat().st_size > _BULKY_BYTES:
         with file.open("rb") as plain, igzip.open(f"{copy}.gz", "wb") as packed:
             shutil.copyfileobj(plain, packed)
     else:

@@ -11,7 +11,8 @@ from viewer.core.errors import as_message
 from viewer.core.messages import Message
 
 _MOST_BYTES, _MOST_CHARACTERS = 1 << 18, 300
-_LOGGED_ERROR = re.compile(r"^\[ERROR\] \w+\([^)]*\):\S+(?: [\d:.]+)? *(?:\[[^]]*\]:? ?)*(\S.*)", re.MULTILINE)
+_LOGGED_ERROR = re.compile(r"^\[ERROR\] *(?:\w+\([^)]*\):\S*(?: [\d:.]+)?)? *(?:\[[^]]*\]:? ?)*(\S.*)", re.MULTILINE)
+"""Without the process, the time and the module that come first."""
 _EXCEPTION = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)\b.*)((?:\n(?!lib\w).+){0,3})", re.MULTILINE)
 """Its first line, and the next few unless they are a native stack."""
 _CLUTTER = re.compile(r"(?i:err(or)? ?code): ?\w+!?|(, Dump tensor: .*)?, func \w+, file \S+, line \d+.*")
@@ -27,15 +28,15 @@ def cause_of_failure(ended: CommandExit, output: Path, logs: Path) -> str:
         return Message("it cannot be started ({error})", error=as_message(ended.error))
     printed = _COLOUR.sub("", _text_of(output, from_end=True))
     raised = _exception_in(printed)
-    texts = [*(_text_of(file) for file in sorted(logs.rglob("*.log"))), printed]
+    texts = [*(_text_of(file) for file in sorted(logs.rglob("*")) if file.is_file()), printed]
     errors = (error for text in texts for error in _LOGGED_ERROR.findall(text))
     logged = next((_tidy(error) for error in errors if not error.startswith(_HARMLESS)), "")
     if ended.status is None or ended.status < 0:
         name = signal.strsignal(-ended.status) if ended.status else None
         killed = Message("it was killed by signal {number} ({name})", number=-(ended.status or 0), name=name)
         return logged or (killed if name else Message("it was killed"))
-    if raised and _SAYS_NOTHING not in raised:  # the log may also hold errors that PyPTO got over
-        return raised
+    if raised and logged and _SAYS_NOTHING not in raised and logged not in raised:
+        return Message("{cause}; {other_causes}", cause=raised, other_causes=logged)
     if logged or raised:
         return logged or raised
     exited = Message("it exited with status {status}", status=ended.status)

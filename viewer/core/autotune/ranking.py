@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import quantiles
 
-from viewer.core.autotune.trial import Choice, Trial
+from viewer.core.autotune.trial import Choice, Setting, Trial
 
 RUNS_OF_A_LEADER = 5
 _LEADERS = 3
@@ -50,13 +50,21 @@ def best_of(trials: Sequence[Trial]) -> Trial:
 
 
 def untried_undos(trials: Sequence[Trial]) -> list[Choice]:
-    """The best trial less each of its changes in turn. Options come first, as they most often do nothing."""
+    """The best trial less each of its changes in turn. Options come first, as they most often do nothing.
+
+    A change that was undone in vain before some other was dropped is not undone again.
+    """
     changes, tried = best_of(trials).changes, [trial.changes for trial in trials]
-    undos = (
-        {setting: value for setting, value in changes.items() if setting != undone}
-        for undone in sorted(changes, key=lambda setting: setting.is_tile)
-    )
-    return [undo for undo in undos if undo not in tried]
+    forerunners = [choice for choice in tried if choice.items() >= changes.items()]
+    return [
+        _without(changes, setting)
+        for setting in sorted(changes, key=lambda setting: setting.is_tile)
+        if not any(_without(choice, setting) in tried for choice in forerunners)
+    ]
+
+
+def _without(choice: Choice, undone: Setting) -> Choice:
+    return {setting: value for setting, value in choice.items() if setting != undone}
 
 
 def next_to_repeat(trials: Sequence[Trial]) -> Trial | None:
@@ -69,5 +77,8 @@ def next_to_repeat(trials: Sequence[Trial]) -> Trial | None:
         return None
     repeated = [trial for trial in others if len(trial.attempts) > 1]
     joining = [trial for trial in others if len(trial.attempts) == 1][: max(0, _LEADERS - len(repeated))]
-    due = [trial for trial in (trials[0], *repeated, *joining, others[0]) if len(trial.attempts) < RUNS_OF_A_LEADER]
+    leaders = (trials[0], *repeated, *joining, others[0])
+    if all(len(trial.times_ns) > 1 and len(set(trial.times_ns)) == 1 for trial in leaders):
+        return None  # there is no noise after all
+    due = [trial for trial in leaders if len(trial.attempts) < RUNS_OF_A_LEADER]
     return min(due, key=lambda trial: len(trial.attempts), default=None)

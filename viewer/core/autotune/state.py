@@ -37,8 +37,8 @@ class SearchState:
     pypto_version: str | None = None
     hook_has_loaded: bool = False
     base_seconds: float = 0
-    uses_given_folder: bool = False
-    """Whether the base wrote its capture where TILE_FWK_OUTPUT_DIR said."""
+    capture_place: str | None = None
+    """Where the base wrote its capture. None for the folder that it was given in TILE_FWK_OUTPUT_DIR."""
     sources: dict[str, str | None] = field(default_factory=dict)
     """The digest of each of the command's scripts and modules."""
     environment: str = ""

@@ -10,7 +10,7 @@ from viewer.core import units
 from viewer.core.autotune.columns import labels_of_settings
 from viewer.core.autotune.judging import captures_in
 from viewer.core.autotune.pasting import edits_of, literal, shares_its_line
-from viewer.core.autotune.ranking import RUNS_OF_A_LEADER, best_of, is_noisy, ranked, untried_undos
+from viewer.core.autotune.ranking import RUNS_OF_A_LEADER, best_of, is_noisy, next_to_repeat, ranked, untried_undos
 from viewer.core.autotune.state import SearchState
 from viewer.core.autotune.trial import Trial
 from viewer.core.autotune.tuning import why_no_pypto_settings
@@ -125,7 +125,7 @@ def _notes(state: SearchState, is_complete: bool) -> Iterator[str]:
         )
     elif best is base and fastest is not base:
         yield Message("Trial {number} had a lower median, but within the noise.", number=fastest.number)
-    elif best is not base and min(len(base.attempts), len(best.attempts)) < RUNS_OF_A_LEADER:
+    elif best is not base and next_to_repeat(trials):
         yield Message("The base and the best trial are not yet repeated, so the gain may be noise.")
     if is_noisy(trials) and best is not base:
         yield Message("npuscope compares no output values, so test the result for correctness if the command does not.")
@@ -140,5 +140,5 @@ def _notes(state: SearchState, is_complete: bool) -> Iterator[str]:
     if base.capture and base.capture.is_dir() and (count := len(captures_in(base.capture))) > 1:
         yield Message("The command leaves {count} captures, and their times are added up.", count=count)
     runs_python = any(Path(word).name.startswith("python") or word.endswith(".py") for word in state.request.command)
-    if not state.hook_has_loaded and (runs_python or state.uses_given_folder):
+    if not state.hook_has_loaded and (runs_python or state.capture_place is None):
         yield Message("No tile or option was tried: {reason}.", reason=as_message(why_no_pypto_settings(state)))

@@ -131,7 +131,7 @@ class _Tuning:
         run, attempt = self._counted_base(folder)
         state.settings = self._settings_of(run)
         state.pypto_version, state.hook_has_loaded = run.report.pypto_version, run.report.has_loaded
-        state.base_seconds, state.uses_given_folder = run.seconds, run.uses_given_folder
+        state.base_seconds, state.capture_place = run.seconds, run.capture_place
         scripts = [word for word in state.request.command if _is_script(word)]
         files = [*scripts, *run.report.modules, *(setting.file for setting in state.settings)]
         state.sources = digests_of(str(Path(file).absolute()) for file in files if _was_written_before(file, started))

@@ -19,6 +19,7 @@ from viewer.core.autotune.tuning import TuneLimits, TuneListener, tune
 from viewer.core.model.trials import TrialOrigin, TrialStatus
 
 TRIALS, MARKS, CLOSE = 40, (10, 20, 40), 1.05
+_MOST_ASKS = 5
 
 
 class RandomSearch(Search):
@@ -32,7 +33,7 @@ class RandomSearch(Search):
 
 
 class ParzenSearch(RandomSearch):
-    """Optuna's TPE with its defaults. A point that it repeats costs it no trial."""
+    """Optuna's TPE with its defaults. A point that it repeats costs it no trial, and after a few it draws at random."""
 
     def __init__(self, base: BaseRun, seed: int) -> None:
         import optuna
@@ -46,7 +47,7 @@ class ParzenSearch(RandomSearch):
         space = self.space(trials)
         if self._asked:
             self._study.tell(self._asked, trials[-1].time_ns or inf)
-        for _ in range(20):
+        for _ in range(_MOST_ASKS):
             self._asked = self._study.ask()
             point = [self._asked.suggest_int(str(n), 0, each.offered - 1) for n, each in enumerate(space.dimensions)]
             choice = space.choice(np.array(point))
@@ -73,9 +74,9 @@ class Grid:
         self.base, self.best_ns = BaseRun(tuple(variables), variables), min(self._times_ns.values())
 
     def trials_to_get_close(self, strategy: Search) -> float:
-        """The base, with no variable set, is as slow as the slowest row."""
+        """Infinite if the trials run out first. The base, with no variable set, is as slow as the slowest row."""
         trials = [Trial(0, {}, TrialOrigin.BASE, (Attempt(TrialStatus.OK, max(self._times_ns.values())),))]
-        while proposal := strategy.propose(trials, max(TRIALS + 1 - len(trials), 1)):
+        while len(trials) <= TRIALS and (proposal := strategy.propose(trials, TRIALS + 1 - len(trials))):
             time_ns = self._times_ns.get(tuple(str(proposal.choice[setting]) for setting in self.base.settings))
             if time_ns and time_ns <= CLOSE * self.best_ns:
                 return len(trials)
@@ -96,7 +97,8 @@ def replay_grids(folder: Path, seeds: int) -> None:
         for name, strategy in strategies().items():
             counts = [grid.trials_to_get_close(strategy(grid.base, seed)) for seed in range(seeds)]
             shares = " | ".join(f"{sum(count <= mark for count in counts) / seeds:.0%}" for mark in MARKS)
-            print(f"| {path.stem} | {name} | {statistics.median(counts):g} | {max(counts):g} | {shares} |", flush=True)
+            usual, most = (f"{n:g}".replace("inf", f"over {TRIALS}") for n in (statistics.median(counts), max(counts)))
+            print(f"| {path.stem} | {name} | {usual} | {most} | {shares} |", flush=True)
 
 
 def search_kernels(python: str, kernels: Sequence[Path], trials: int, seed: int, folder: Path) -> None:
@@ -119,7 +121,7 @@ def search_kernels(python: str, kernels: Sequence[Path], trials: int, seed: int,
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.tuning", description=__doc__)
     parser.add_argument("--grids", type=Path, metavar="FOLDER", help="replay the CSV tables of recorded runs here")
-    parser.add_argument("--seeds", type=int, default=100, help="how many searches to make of each grid")
+    parser.add_argument("--seeds", type=int, default=50, help="how many searches to make of each grid")
     parser.add_argument("--simulator", metavar="PYTHON", help="a Python that has PyPTO, to run real searches with")
     parser.add_argument("--trials", type=int, default=TRIALS, help="of each real search")
     parser.add_argument("--seed", type=int, default=0, help="of each real search")

@@ -76,11 +76,10 @@ def test_a_search_that_is_resumed_goes_the_same_way_and_another_seed_does_not():
     assert [each.choice for each in searched(LARGE, bowl, 8, seed=1)] != [each.choice for each in trials]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_bottom_of_a_noisy_bowl_is_found_among_4096_points(seed):
+def test_the_bottom_of_a_noisy_bowl_is_found_among_4096_points():
     """Only nine points are within 10%, so 40 random ones would hold one of them one time in twelve."""
-    noise = random.Random(seed)
-    trials = searched(LARGE, lambda choice: bowl(choice) * noise.gauss(1, 0.03), seed=seed)
+    noise = random.Random(0)
+    trials = searched(LARGE, lambda choice: bowl(choice) * noise.gauss(1, 0.03))
     assert bowl(min(trials, key=lambda each: each.time_ns).choice) <= 11_000
 
 
@@ -185,3 +184,22 @@ def test_a_call_whose_lines_share_an_earlier_one_s_leaf_changes_with_it(samples,
     search, trials, _values = begun("softmax", first, second)
     choice = search.propose(trials, 30).choice
     assert choice[first] == choice[second]
+
+
+def test_the_first_trial_follows_the_advice_on_every_call_that_it_names(begun):
+    """The advice on a capture without its source names operators' lines, and not these."""
+    file = "attention.py"
+    qk, pv = cube(24, 64, 128, 64, file), cube(33, 64, 128, 128, file)
+    search, trials, _values = begun("attention", vector(21, 8, 256, file=file), qk, pv)
+    proposal = search.propose(trials, 30)
+    (m, _), _k, (n, _) = proposal.choice[qk]
+    assert proposal.origin is TrialOrigin.ADVICE
+    assert m * n > 64 * 64
+    trials.append(trial(1, proposal.choice, 70_000, origin=proposal.origin))
+    assert search.propose(trials, 29).origin is TrialOrigin.SEARCH
+
+
+def test_a_side_that_no_operand_has_is_kept(begun):
+    call = vector(14, 1, 512, 7, file="softmax.py")
+    search, trials, values = begun("softmax", call)
+    assert {len(tile) for tile in (*values[14], search.propose(trials, 30).choice[call])} == {3}

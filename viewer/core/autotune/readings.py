@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -100,18 +100,17 @@ class Readings:
         base.part = base.part or part
         base.has_batches |= part.calls is not None and len(analyses.batches) > 1
         for call in (setting for setting in self._settings if setting.is_tile and setting not in base.tilings):
-            tiling = setting_at(tilings, f"{call.file}:{call.line}", as_tile(call, call.given))
+            tile = as_tile(call, call.given)  # the hook saw it whole, and the operands may not show every side
+            tiling = setting_at(tilings, f"{call.file}:{call.line}", tile)
             if tiling and len(timed := tiling.tasks[part.tasks.busy_ns[tiling.tasks] > 0]):
-                base.tilings[call], base.cores[call] = tiling, len(cores_of(part, timed)[1])
+                base.tilings[call], base.cores[call] = replace(tiling, tile=tile), len(cores_of(part, timed)[1])
 
     def _loads_in(self, runs: Sequence[Analyses], trial: Trial) -> dict[Setting, Load]:
         loads: dict[Setting, Load] = {}
         for analyses in runs:
             for call in self.base.tilings:
-                lines, tile = (
-                    self._governed(call, analyses.tiled_lines),
-                    as_tile(call, trial.choice.get(call, call.given)),
-                )
+                lines = self._governed(call, analyses.tiled_lines)
+                tile = as_tile(call, trial.choice.get(call, call.given))
                 if lines := [line for line in lines if line.could_come_from(tile)] or lines:
                     tasks = distinct(np.concatenate([line.tasks for line in lines]))
                     if busy_ns := int(analyses.part.tasks.busy_ns[tasks].sum()):
@@ -129,13 +128,13 @@ class Readings:
     def _changes_of(self, edit: Edit, analyses: Analyses) -> Iterator[tuple[Setting, Value]]:
         change = edit.change
         if isinstance(change, TileChange):
-            meant = (
-                each for each in analyses.tile_settings if (each.source, each.tile) == (edit.source, change.before)
-            )
-            lines = [line for tiling in meant for line in tiling.lines]
+            meant = (each for each in analyses.tile_settings if each.source == edit.source)
+            lines = [line for tiling in meant if tiling.tile == change.before for line in tiling.lines]
             for call, tiling in self.base.tilings.items():
-                if self._governed(call, lines) and tiling.fit(change.after).compiles:
-                    yield call, as_value(change.after)
+                sides = change.after.sides
+                tile = change.after if tiling.is_cube else tiling.with_sides(sides + tiling.sides[len(sides) :])
+                if self._governed(call, lines) and tiling.fit(tile).compiles:
+                    yield call, as_value(tile)
         else:
             kernels = {call.kernel for call in self.base.tilings if self._governed(call, analyses.tiled_lines)}
             for option in self._settings:

@@ -17,7 +17,7 @@ from viewer.core.autotune.trial import BaseRun, Choice, Setting, SettingKind, Tr
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.program import Release
 
-_MERGE_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16)
+_MERGE_COUNTS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
 _BATCH_SIZES = (32, 64, 128, 256, 512, 1024)
 _WIDEST_VARIABLE = 4
 """The most steps from a variable's least value to its greatest, however many lie between."""
@@ -56,10 +56,10 @@ class Space:
         self, offers: Mapping[Setting, Sequence[Value]], trials: Sequence[Trial], untried: Choice, reading: BaseReading
     ) -> None:
         self._reading = reading
-        self.driven = driven = frozenset().union(*(trial.driven for trial in trials))
+        self._driven = frozenset().union(*(trial.driven for trial in trials))
         self.dimensions = []
         for setting, values in offers.items():
-            offered = dict.fromkeys([setting.given] if setting in driven else values)
+            offered = dict.fromkeys([setting.given] if setting in self._driven else values)
             tried = (choice.get(setting, setting.given) for choice in (*(trial.choice for trial in trials), untried))
             self.dimensions.append(Dimension(setting, tuple(offered | dict.fromkeys(tried)), len(offered)))
 
@@ -75,7 +75,7 @@ class Space:
     def choice(self, point: Ints) -> Choice:
         chosen = ((each.setting, each.values[place]) for each, place in zip(self.dimensions, point, strict=True))
         changes = self._reading.with_followers({setting: value for setting, value in chosen if value != setting.given})
-        return {setting: value for setting, value in changes.items() if setting not in self.driven}
+        return {setting: value for setting, value in changes.items() if setting not in self._driven}
 
     def all_points(self) -> Ints:
         return np.array(list(product(*(range(dimension.offered) for dimension in self.dimensions))))
@@ -86,9 +86,8 @@ class Space:
 
 def offers_of(base: BaseRun, reading: BaseReading) -> dict[Setting, tuple[Value, ...]]:
     """The values to try for each setting."""
-    return {
-        setting: tuple(_values(setting, base, reading)) for setting in base.settings if setting not in reading.followers
-    }
+    free = (setting for setting in base.settings if setting not in reading.followers)
+    return {setting: tuple(_values(setting, base, reading)) for setting in free}
 
 
 def merge_count(value: Value) -> int:

@@ -5,23 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations, zip_longest
-from math import lcm, log2, prod
+from itertools import zip_longest
+from math import lcm, log2
 
 from viewer.core import units
-from viewer.core.analysis.tiling.extents import BLOCK_BITS, Shape, padded, pieces
-from viewer.core.analysis.tiling.lines import MOST_SIDES, REDUCTIONS, TiledLine, depths_in_l1, sides_of
+from viewer.core.analysis.tiling.extents import Shape, padded
+from viewer.core.analysis.tiling.footprints import (
+    FRACTAL,
+    clipped,
+    cuts_of,
+    loaded_bytes,
+    operand_bytes,
+    pair_bytes,
+    reduced_axis,
+    regrown,
+    transposed_bytes,
+    ub_bytes,
+)
+from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine, sides_of
 from viewer.core.analysis.tiling.liveness import least_live_bytes
 from viewer.core.messages import Message
-from viewer.core.model.program import Leaf, Operator, Tensor, Tile, TileRole
+from viewer.core.model.program import Leaf, Operator, Tile, TileRole
 
-_FRACTAL = 16
-"""The cube works on blocks of 16 rows."""
-_REPEAT_BYTES = 256
-"""What the vector unit handles at once."""
 _WIDEST_PADDING = 16
 """A side up to this long may be a reduced one, padded."""
-_MOST_LEAVES_WALKED = _MOST_IN_SCRATCH = 8
+_MOST_LEAVES_WALKED = 8
 
 
 @dataclass(frozen=True)
@@ -59,15 +67,15 @@ class FitModel:
 
     @cached_property
     def reduced_axes(self) -> frozenset[int]:
-        return frozenset(_reduced_axis(op) for _line, op, _sides in self._operators if op.role in REDUCTIONS)
+        return frozenset(reduced_axis(op) for _line, op, _sides in self._operators if op.role in REDUCTIONS)
 
     @cached_property
     def steps(self) -> Shape:
         """What each side must be a multiple of."""
         if self._today.is_cube:
-            step = lcm(_FRACTAL, *(padded(1, op.inputs[0].element_bits) for _line, op, _sides in self._operators))
+            step = lcm(FRACTAL, *(padded(1, op.inputs[0].element_bits) for _line, op, _sides in self._operators))
             transposes_a = any(TileRole.TRANSPOSED_LOAD in use.leaf.columns.role for use in self._leaves)
-            return step if transposes_a else _FRACTAL, step, step
+            return step if transposes_a else FRACTAL, step, step
         # Reductions and views need 32 bytes in the last side. A view leaves no trace, so any tensor may have one.
         steps = [1] * len(self._today.sides)
         for line, operator, sides in self._operators:
@@ -139,27 +147,27 @@ class FitModel:
     def _cube_needs(self, tile: Tile) -> dict[str, int]:
         needs = dict.fromkeys(("L0A", "L0B", "L0C", "L1"), 0)
         for line, operator, _sides in self._operators:
-            m, k, n = _clipped(tile.sides, line)
+            m, k, n = clipped(tile.sides, line)
             bits = {tensor.memory: tensor.element_bits for tensor in operator.inputs + operator.outputs}
             elements = {"L0A": padded(m, 16) * k, "L0B": k * n, "L0C": padded(m, 16) * n}
             for buffer, count in elements.items():
                 needs[buffer] = max(needs[buffer], count * bits.get(buffer, 0) // 8)
-            needs["L1"] = max(needs["L1"], *_loaded_bytes(tile, line, operator))
+            needs["L1"] = max(needs["L1"], *loaded_bytes(tile, line, operator))
         return needs
 
     def _l1_bytes(self, tile: Tile) -> int:
-        return max((sum(_loaded_bytes(tile, line, operator)) for line, operator, _sides in self._operators), default=0)
+        return max((sum(loaded_bytes(tile, line, operator)) for line, operator, _sides in self._operators), default=0)
 
     def _vector_needs(self, sides: Shape) -> dict[str, int]:
         most = 0
         for line, operator, old in self._operators:
-            new = _regrown(old, line, sides)
+            new = regrown(old, line, sides)
             if operator.role is TileRole.TRANSPOSE:
-                most = max(most, _transposed_bytes(operator, line, _clipped(sides, line)))
+                most = max(most, transposed_bytes(operator, line, clipped(sides, line)))
             elif operator.role is not TileRole.PAIR:  # which a reduction has only while its axis is cut
-                most = max(most, _operand_bytes(operator, old, new, self._stays_in_place))
-            if operator.role in REDUCTIONS and _cuts(line, operator, sides) > 1:
-                most = max(most, _pair_bytes(operator, line, new))
+                most = max(most, operand_bytes(operator, old, new, self._stays_in_place))
+            if operator.role in REDUCTIONS and cuts_of(line, operator, sides) > 1:
+                most = max(most, pair_bytes(operator, line, new))
         return {"UB": most}
 
     @cached_property
@@ -205,114 +213,15 @@ class FitModel:
 
     def _tile_bytes(self, sides: Shape) -> int:
         sizes = (
-            _size(_regrown(old, line, sides), max(tensor.element_bits for tensor in op.inputs + op.outputs[:1]))
+            ub_bytes(regrown(old, line, sides), max(tensor.element_bits for tensor in op.inputs + op.outputs[:1]))
             for line, op, old in self._operators
         )
         return max(sizes, default=0)
 
     def _most_cuts(self, sides: Shape) -> int:
-        return max((_cuts(line, op, sides) for line, op, _old in self._operators if op.role in REDUCTIONS), default=1)
+        return max((cuts_of(line, op, sides) for line, op, _old in self._operators if op.role in REDUCTIONS), default=1)
 
 
 def _moves_within_ub(leaf: Leaf) -> bool:
     code, in_ub = leaf.columns, leaf.tensors.memory.equals("UB")
     return bool((code.is_move & code.inputs.any_of(in_ub) & code.outputs.any_of(in_ub)).any())
-
-
-def _clipped(sides: Shape, line: TiledLine) -> Shape:
-    """A tile never overhangs its tensor."""
-    sides = (*sides, *line.tile.sides[len(sides) :])
-    return tuple(map(min, sides, line.whole.limit if line.whole else sides))
-
-
-def _regrown(old: Shape, line: TiledLine, sides: Shape) -> Shape:
-    """An operator's sides under another tile. One that is shorter than its line's is an edge, or all there is."""
-    if len(old) != len(line.tile.sides):
-        return (*sides, *old[len(sides) :])[: len(old)]
-    clipped = zip(old, line.tile.sides, _clipped(sides, line), strict=True)
-    return tuple(new if side >= full else min(side, new) for side, full, new in clipped)
-
-
-def _loaded_bytes(tile: Tile, line: TiledLine, matmul: Operator) -> tuple[int, int]:
-    """What A and B take of L1. Of the sides in L1, PyPTO heeds only k."""
-    m, _k, n = _clipped(tile.sides, line)
-    bits = {tensor.memory: tensor.element_bits for tensor in matmul.inputs}
-    depth_a, depth_b = (_clipped((m, depth, n), line)[1] for depth in depths_in_l1(tile))
-    return m * depth_a * bits["L0A"] // 8, n * depth_b * bits["L0B"] // 8
-
-
-def _reduced_axis(reduction: Operator) -> int:
-    before, after = sides_of(reduction), reduction.outputs[0].shape if reduction.outputs else ()
-    if reduction.role is TileRole.REDUCE_LAST:
-        return len(before) - 1
-    ones = [axis for axis, side in enumerate(after[: len(before)]) if side == 1]
-    return max(ones, key=before.__getitem__, default=0)
-
-
-def _cuts(line: TiledLine, reduction: Operator, sides: Shape) -> int:
-    """Into how many tiles the reduced axis falls."""
-    axis = _reduced_axis(reduction)
-    return pieces(line.extent[axis], sides[axis]) if axis < min(len(line.extent), len(sides)) else 1
-
-
-def _size(shape: Shape, element_bits: int) -> int:
-    return prod(shape[:-1]) * padded(shape[-1], element_bits) * element_bits // 8 if shape else 0
-
-
-def _operand_bytes(operator: Operator, old: Shape, new: Shape, in_place: bool) -> int:
-    """What an operator's inputs, results and scratch space take of UB together."""
-    in_ub = [tensor for tensor in operator.inputs + operator.outputs[:1] if tensor.memory == "UB"]
-    operands = {tensor.storage if in_place else tensor.magic: tensor for tensor in in_ub}
-    scratch = [tensor for tensor in operator.outputs[1:] if tensor.memory == "UB"]
-    if operator.role in REDUCTIONS and operator.inputs and operator.outputs:
-        axis, bits = _reduced_axis(operator), operator.inputs[0].element_bits
-        result = (*new[:axis], 1, *new[axis + 1 :])
-        total = _size(new, bits) + _size(result, operator.outputs[0].element_bits)
-        is_usual = sum(tensor.size_bytes for tensor in scratch) <= _reduction_scratch(old, axis, bits)
-        return total + (_reduction_scratch(new, axis, bits) if is_usual else _size(new, bits)) * bool(scratch)
-    return sum(_scaled_bytes(tensor, old, new) for tensor in [*operands.values(), *scratch])
-
-
-def _pair_bytes(reduction: Operator, line: TiledLine, sides: Shape) -> int:
-    """Two tiles of the reduced axis, the second of which may be its edge, and their result."""
-    axis, bits = _reduced_axis(reduction), (reduction.inputs + reduction.outputs)[0].element_bits
-    rest = min(sides[axis], line.whole.limit[axis] - sides[axis]) if line.whole else sides[axis]
-    return 2 * _size(sides, bits) + _size((*sides[:axis], rest, *sides[axis + 1 :]), bits)
-
-
-def _reduction_scratch(sides: Shape, axis: int, bits: int) -> int:
-    """Half of one plane of the tile."""
-    row_bytes = _size(sides[-1:], bits)
-    if axis < len(sides) - 1:
-        return pieces(sides[axis], 2) * padded(sides[-1], 8) * bits // 8
-    if row_bytes <= _REPEAT_BYTES:
-        return BLOCK_BITS // 8
-    return (sides[-2] if len(sides) > 1 else 1) * max(1, row_bytes // (2 * _REPEAT_BYTES)) * _REPEAT_BYTES
-
-
-def _transposed_bytes(operator: Operator, line: TiledLine, sides: Shape) -> int:
-    """A copy swaps outer axes on its way. The last two are swapped in UB, with scratch space padded to 16 rows."""
-    operands = [tensor for tensor in operator.inputs + operator.outputs if tensor.memory == "UB"]
-    is_one_of_several = len({each.opcode for each in line.operators if each.role is TileRole.TRANSPOSE}) > 2
-    most = 0
-    for *outer, last in permutations(sides[-MOST_SIDES:]) if is_one_of_several else [sides]:
-        rows = [pieces(side, _FRACTAL) * _FRACTAL for side in outer[-1:]]
-        shapes = (*outer, last), (*outer[:-1], last, *outer[-1:]), (*outer[:-1], *rows, last)
-        most = max(most, sum(_size(shape, each.element_bits) for each, shape in zip(operands, shapes, strict=False)))
-    return most
-
-
-def _scaled_bytes(tensor: Tensor, old: Shape, new: Shape) -> int:
-    block, size = padded(1, tensor.element_bits), max(1, prod(tensor.shape))
-    held = max(size, tensor.raw_size)
-    if len(tensor.shape) != len(old):  # scratch space, for a few tiles, for a few rows, or of a fixed size
-        for before, after in (prod(old), prod(new)), (old[-1], new[-1]):
-            if held % before == 0 and held <= _MOST_IN_SCRATCH * before:
-                return _size((held // before * after,), tensor.element_bits)
-        return _size((held,), tensor.element_bits)
-    shape = []
-    for axis, (side, before, after) in enumerate(zip(tensor.shape, old, new, strict=True)):
-        least = block if axis == len(old) - 1 else 1
-        is_broadcast = side <= least < before and side < before
-        shape.append(side if is_broadcast else after if abs(side - before) < least else pieces(side * after, before))
-    return _size(tuple(shape), tensor.element_bits) * held // size

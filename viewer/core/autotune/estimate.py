@@ -21,12 +21,13 @@ _DISPATCH_NS = 100
 """What one more task adds to a run, as all of them queue for the schedulers."""
 _FIXED_COST_BYTES = 65_536
 """Starting a piece of work costs about as much as moving this much."""
-_SPILL_FACTOR = 2.5
+_SPILL_FACTOR, _CUT_REDUCTION_FACTOR = 2.5, 1.5
+"""How much more work there is if a tile spills, and if a reduction's partial results must be combined."""
 _SELF_MERGED_TASKS = 48
 """Left to itself, PyPTO merges cube tiles for as long as a loop step keeps this many tasks."""
 
 
-class Shape(NamedTuple):
+class TileCost(NamedTuple):
     """What a tile implies, before any trial."""
 
     tiles: float
@@ -45,7 +46,7 @@ class Stage:
         self.place, self._space, self._cores = place, space, cores
         dimension = space.dimensions[place]
         setting = dimension.setting
-        self._shapes = np.array([_shape(tiling, as_tile(setting, value)) for value in dimension.values])
+        self._costs = np.array([_cost(tiling, as_tile(setting, value)) for value in dimension.values])
         names = (CUBE_L1_REUSE, CUBE_NBUFFER) if tiling.is_cube else (VEC_NBUFFER,)
         self.options = {
             other: np.array([merge_count(value) for value in option.values])
@@ -62,7 +63,7 @@ class Stage:
     def coordinates(self, points: Ints) -> Floats:
         """The tile, and how much of each merge takes effect. Counts that come to the same are as good as one point."""
         tile = self._space.dimensions[self.place].coordinates[points[:, self.place]]
-        is_many = self._shapes[points[:, self.place], 1] > _SELF_MERGED_TASKS
+        is_many = self._costs[points[:, self.place], 1] > _SELF_MERGED_TASKS
         is_left_to_pypto = [is_many & (counts[points[:, option]] == 0) for option, counts in self.options.items()]
         return np.column_stack([tile, *np.log2(self._merges(points)), *np.multiply(is_left_to_pypto, 0.5)])
 
@@ -84,7 +85,7 @@ class Stage:
 
     def _merges(self, points: Ints) -> list[Floats]:
         """For each option, how many tiles it makes into one task."""
-        left, merges = self._shapes[points[:, self.place], 1], []
+        left, merges = self._costs[points[:, self.place], 1], []
         for option, counts in self.options.items():
             merges_itself = self._space.dimensions[option].setting.name == CUBE_L1_REUSE
             count = counts[points[:, option]]
@@ -94,7 +95,7 @@ class Stage:
         return merges
 
     def _by_arithmetic(self, points: Ints) -> tuple[Floats, Floats]:
-        tiles, _, work = self._shapes[points[:, self.place]].T
+        tiles, _, work = self._costs[points[:, self.place]].T
         merged = np.prod(self._merges(points), axis=0)
         return tiles / merged, work * (1 + 1 / merged) / 2
 
@@ -135,7 +136,7 @@ class Estimate:
 
 
 @lru_cache(maxsize=2**17)
-def _shape(tiling: TileSetting, tile: Tile) -> Shape:
+def _cost(tiling: TileSetting, tile: Tile) -> TileCost:
     sides = [min(side, whole) for side, whole in zip(loaded_sides(tile), tiling.extent, strict=False)]
     cuts = parts(tiling, sides)
     if tile.is_cube:
@@ -145,4 +146,6 @@ def _shape(tiling: TileSetting, tile: Tile) -> Shape:
     tiles = tiling.tile_count_with(tile)
     pieces = tiles * prod(cuts) / step_tiles
     work = pieces * (_FIXED_COST_BYTES + elements * tiling.element_bits / 8)
-    return Shape(tiles, step_tiles, work * (_SPILL_FACTOR if tiling.fit(tile).spills else 1))
+    if any(count > 1 and axis in tiling.reduced_axes for axis, count in enumerate(cuts)):
+        work *= _CUT_REDUCTION_FACTOR
+    return TileCost(tiles, step_tiles, work * (_SPILL_FACTOR if tiling.fit(tile).spills else 1))

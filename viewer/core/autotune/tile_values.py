@@ -1,6 +1,6 @@
 """The tiles that are worth a trial at one tile call."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import gcd, inf, lcm, prod
@@ -21,7 +21,7 @@ _LARGEST_BUFFER_BITS, _SUM_BITS = 8 * 256 * 1024, 32
 """No chip's UB or L0C holds more. It spares asking whether far larger tiles fit."""
 _FINEST_CUT, _QUICK_PIECES = 16, 512
 """The compiler's time grows faster than the pieces in a loop step. So no tile makes more than this multiple of the
-fewest that fit, nor more than this many unless it must."""
+fewest that fit, nor more than both this many and the base, unless it must."""
 _CUBE_STEP = 16
 _ROW_STEP = 16
 """A row of so many elements fills whole blocks of 32 bytes, in half or single precision."""
@@ -53,7 +53,7 @@ def parts(tiling: TileSetting, sides: Sequence[int]) -> list[int]:
 def tiles_that_fit(tiling: TileSetting, *, with_wider_l1: bool) -> list[Tile]:
     """Aligned tiles that cut the extent evenly and compile, from the largest down. One that barely spills is kept."""
     tiles: list[Tile] = []
-    most_pieces = inf
+    most_pieces, quick_pieces = inf, max(_QUICK_PIECES, prod(parts(tiling, loaded_sides(tiling.tile))))
     for pieces, tile in _cube_tiles(tiling, with_wider_l1) if tiling.is_cube else _vector_tiles(tiling):
         if pieces > most_pieces or len(tiles) == _MOST_TILES:
             break
@@ -61,7 +61,7 @@ def tiles_that_fit(tiling: TileSetting, *, with_wider_l1: bool) -> list[Tile]:
         if fit.compiles and fit.share <= _MOST_SPILL:
             tiles.append(tile)
         if fit.fits and most_pieces == inf:
-            most_pieces = max(2 * pieces, min(_FINEST_CUT * max(pieces, 4), _QUICK_PIECES))
+            most_pieces = max(2 * pieces, min(_FINEST_CUT * max(pieces, 4), quick_pieces))
     return tiles
 
 
@@ -112,14 +112,17 @@ def _vector_tiles(tiling: TileSetting) -> Iterator[tuple[int, Tile]]:
 def _cube_tiles(tiling: TileSetting, with_wider_l1: bool) -> Iterator[tuple[int, Tile]]:
     """L0 takes the largest share of L1's k that fits it, or half of that, which leaves room to load the next.
 
-    Cutting k makes no more tasks, so each m and n gets only its few deepest tiles.
+    Cutting k makes no more tasks, so each m and n gets only a few depths: the deepest that are round, and well apart.
     """
-    step, depths = tiling.steps[1], Counter[tuple[int, int]]()
+    step, whole_k = tiling.steps[1], tiling.extent[1]
+    depths = defaultdict[tuple[int, int], list[int]](list)
     for pieces, (m, k, n) in _shapes(tiling, inf):
-        if depths[m, n] == _MOST_DEPTHS or m * n * _SUM_BITS > _LARGEST_BUFFER_BITS:
+        is_round = k >= whole_k or whole_k % k == 0 or k.bit_count() == 1
+        is_new = len(depths[m, n]) < _MOST_DEPTHS and all(3 * k <= 2 * depth for depth in depths[m, n])
+        if not (is_round and is_new) or m * n * _SUM_BITS > _LARGEST_BUFFER_BITS:
             continue
         if tiling.fit(Tile(True, ((m, m), (gcd(step, k), k), (n, n)))).fits:
-            depths[m, n] += 1
+            depths[m, n].append(k)
             shares = (Tile(True, ((m, m), (share, k), (n, n))) for share in range(k, 0, -step) if k % share == 0)
             l0_k = next((tile.sides[1] for tile in shares if tiling.fit(tile).compiles), step)
             yield pieces, Tile(True, ((m, m), (l0_k, k), (n, n)))

@@ -90,7 +90,7 @@ def test_an_edit_quotes_the_source_and_the_fix_gives_its_numbers(beside_its_sour
     assert (edit["source"], edit["old"]) == ("softmax.py:14", "pypto.set_vec_tile_shapes(TR, TC)")
     assert "from [1, 512] to" in first["fix"]
     assert pasted(kernel.read_text(), [edit]).splitlines()[13] == f"    {edit['new']}"
-    assert f"# softmax.py:14, in place of {edit['old']} = [1, 512]\n      {edit['new']}" in cli("advise", run)[1]
+    assert f"# softmax.py:14, in place of [1, 512]\n      {edit['new']}" in cli("advise", run)[1]
 
 
 def test_a_merge_count_takes_a_key_of_the_runs_version(runs):
@@ -129,11 +129,11 @@ def test_a_range_lies_between_nothing_and_the_run(saving_ns, expected):
 
 def test_edits_print_as_python():
     edits = [
-        tile_edit("k.py:3", Tile.of_sides(False, (1, 512)), Tile.of_sides(False, (16, 512))),
-        option_edit("k.py:3", "vec_nbuffer_setting", None, {-2: 1, -1: 4}),
+        tile_edit("/src/k.py:3", Tile.of_sides(False, (1, 512)), Tile.of_sides(False, (16, 512))),
+        option_edit("/src/k.py:3", "vec_nbuffer_setting", None, {-2: 1, -1: 4}),
     ]
     assert edits_text(edits).splitlines() == [
-        "# k.py:3, in place of pypto.set_vec_tile_shapes(1, 512)",
+        "# k.py:3, in place of [1, 512]",
         "pypto.set_vec_tile_shapes(16, 512)",
         "# k.py:3, to add",
         "pypto.set_pass_options(vec_nbuffer_setting={-2: 1, -1: 4})",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from viewer.core.messages import _
 from viewer.core.model.program import Tile
@@ -65,15 +66,16 @@ def literal(value: OptionValue) -> str:
 
 def edits_text(edits: Sequence[Edit]) -> str:
     """Python to paste: each new text, below a comment that says where it goes and what it replaces."""
-    return "\n".join(f"# {_where(edit)}\n{edit.new}" for edit in edits)
+    files = {PureWindowsPath(edit.source.rpartition(":")[0]) for edit in edits}  # it splits at either slash
+    names_differ = len({file.name for file in files}) == len(files)
+    sources = (PureWindowsPath(edit.source).name if names_differ else edit.source for edit in edits)
+    return "\n".join(f"# {_where(source, edit)}\n{edit.new}" for source, edit in zip(sources, edits, strict=True))
 
 
-def _where(edit: Edit) -> str:
+def _where(source: str, edit: Edit) -> str:
     if not edit.old:
-        return _("{source}, to add").format(source=edit.source) if edit.source else _("to add")
-    old = " ".join(edit.old.split())
-    if isinstance(edit.change, TileChange) and old != tile_call(edit.change.before):
-        old = f"{old} = {edit.change.before}"
-    return (_("{source}, in place of {old}") if edit.source else _("in place of {old}")).format(
-        source=edit.source, old=old
-    )
+        return _("{source}, to add").format(source=source) if source else _("to add")
+    old = str(edit.change.before) if isinstance(edit.change, TileChange) else " ".join(edit.old.split())
+    if isinstance(edit.change, OptionChange) and edit.change.before is None and edit.change.name not in edit.old:
+        return _("{source}, with {option} added").format(source=source, option=edit.change.name)
+    return (_("{source}, in place of {old}") if source else _("in place of {old}")).format(source=source, old=old)

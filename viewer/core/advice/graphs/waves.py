@@ -62,7 +62,7 @@ def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
     if count > stage.cores:
         cause, action = (
             _thin_last_wave(name, count, stage.cores, core),
-            N_("Cut {name} so that its tasks fill the cores"),
+            N_("Retile {name} so that its tasks fill the cores"),
         )
     else:
         cause = Message(_FEW_CORES, name=name, count=count, cores=stage.cores, core=core)

@@ -189,12 +189,12 @@ def _distance(retile: Retile) -> tuple[float, ...]:
 
 
 def _fits_merged(stage: TileStage, tuning: Tuning, cost: StageCost) -> bool:
-    """Merged cube tiles keep all of the operand that they share in L1, beside two pieces of the other."""
+    """Merged cube tiles keep all of the operand that they share in L1, beside a piece of the other."""
     if not stage.is_cube or cost.merged == 1:
         return True
     tile, uses = tuning.tile_of(stage), (use for leaf in stage.line.leaves for use in leaf.buffers)
-    (m, _k, n), depth = stage.clipped(tile.sides), stage.line.extent[1]
-    needed_bytes = max(m, n) * (depth + 2 * min(depth, tile.shapes[1][-1])) * stage.setting.element_bits // 8
+    (shared, own), depth = stage.shared_and_own(tile.sides), stage.line.extent[1]
+    needed_bytes = (shared * depth + own * min(depth, tile.shapes[1][-1])) * stage.setting.element_bits // 8
     return all(needed_bytes <= use.capacity_bytes for use in uses if use.buffer == "L1" and use.capacity_bytes)
 
 

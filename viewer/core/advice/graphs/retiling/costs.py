@@ -47,7 +47,7 @@ class Dispatch(NamedTuple):
 
     @staticmethod
     def of(analyses: Analyses) -> Dispatch:
-        if (found := analyses.schedulers) and found.round_ns:
+        if (found := analyses.schedulers) and (found.is_recorded or (found.round_ns and found.resolve_ns)):
             return Dispatch(found.count, found.task_ns(0), found.resolve_ns, found.round_ns)
         if analyses.part.capture.is_simulated or analyses.graph_network is None:
             return Dispatch()
@@ -198,11 +198,11 @@ class CostModel:
         # One scheduler releases all of a step's first tasks in turn, and has begun before the first starts.
         release_ns = stage.is_first * ready / min(steps, dispatch.schedulers) * dispatch.edge_ns - 2 * dispatch.round_ns
         first_wave = min(1, stage.cores / ready)
-        ramp_ns = max(release_ns * first_wave, serving_ns * first_wave / 2)
+        ramp_ns = max(dispatch.round_ns, release_ns * first_wave, serving_ns * first_wave / 2)
         last_start_ns = max(
             ramp_ns + (waves - 1) * (task_ns + dispatch.gap_ns),
             release_ns,
-            serving_ns + (waves - 1) * dispatch.round_ns,
+            serving_ns * (1 - first_wave / 2) + (waves - 1) * dispatch.round_ns,  # the last wave is retired afterwards
         )
         turns = stage.rounds * links
         return waves, turns * (last_start_ns + task_ns) + (turns - stage.is_first) * dispatch.gap_ns
@@ -227,7 +227,7 @@ def _vector_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
 def _cube_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
     """One task's. Its tiles share one operand, and all but the last piece is multiplied while the next loads."""
     (m, _k, n), depth, bits = stage.clipped(tile.sides), stage.line.extent[1], stage.setting.element_bits
-    shared, own = (m, n) if n < stage.line.extent[2] else (n, m)
+    shared, own = stage.shared_and_own(tile.sides)
     loads_a, loads_b = (pieces(depth, side) for side in (tile.shapes[1][1], tile.shapes[1][-1]))
     loaded_bytes = (shared + merged * own) * depth * bits / 8
     cycles = m * depth * n * bits / _CUBE_BITS_PER_CYCLE / loads_b

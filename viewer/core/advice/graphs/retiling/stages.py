@@ -90,6 +90,11 @@ class TileStage:
     def clipped(self, sides: Shape) -> Shape:
         return tuple(map(min, sides, self.line.extent))
 
+    def shared_and_own(self, sides: Shape) -> tuple[int, int]:
+        """A cube tile's m and n, with that of the operand first which merged tiles share."""
+        m, _k, n = self.clipped(sides)
+        return (m, n) if n < self.line.extent[2] else (n, m)
+
     def results(self, sides: Shape) -> int:
         """The tiles of its result. Each is a task, unless PyPTO merges them."""
         assert self.line.whole

@@ -274,6 +274,13 @@ def test_no_gain_is_claimed_within_the_noise(script):
     assert "Trial 1 had a lower median, but within the noise." in result["notes"]
 
 
+def test_under_noise_an_edit_that_does_not_matter_is_dropped(script):
+    """Setting Y only happens to give times that are 0.5 µs shorter, which is well within their range."""
+    text = "write_trace('t.json', 100 - 50 * x + [0, 2, -2, 1, -1][before % 5] - 0.5 * ('Y' in os.environ))"
+    result = viewer.tune(script(PRELUDE + text), variables={"X": [1], "Y": [1]})
+    assert [edit["new"] for edit in result["edits"]] == ["X=1"]
+
+
 def test_several_captures_add_up(script):
     command = script(PRELUDE + "write_trace('a/t.json', 10 + 5 * x); write_trace('b/t.json', 30 - 7 * x)")
     result = viewer.tune(command, variables={"X": [1]})

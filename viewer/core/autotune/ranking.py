@@ -5,7 +5,7 @@ from statistics import quantiles
 
 from viewer.core.autotune.trial import Choice, Setting, Trial
 
-RUNS_OF_A_LEADER = 5
+RUNS_OF_A_LEADER, RUNS_TO_SEE_NOISE = 5, 3
 _LEADERS = 3
 _SPREADS_APART = 3
 
@@ -36,17 +36,23 @@ def _interquartile_ns(trial: Trial) -> float:
 
 
 def best_of(trials: Sequence[Trial]) -> Trial:
-    """The fastest, or else one with only some of its changes that is not clearly slower. That may be the base."""
-    fastest = ranked(trials)[0]
-    as_good = [
-        trial
-        for trial in ranked(trials)
-        if trial.changes.items() <= fastest.changes.items()
-        and (trial.number == 0 or len(trial.attempts) >= len(fastest.attempts))
-        and not is_clearly_faster(fastest, trial)
-    ]
-    best = min(as_good, key=lambda trial: len(trial.changes))
+    """The trial to recommend. It is the base unless another is clearly faster."""
+    runs = len(ranked(trials)[0].attempts)
+    best = _simplest([trial for trial in trials if trial.number == 0 or len(trial.attempts) >= runs])
     return best if is_clearly_faster(best, trials[0]) else trials[0]
+
+
+def _simplest(trials: Sequence[Trial]) -> Trial:
+    """The fastest, or else one with only some of its changes that seems no slower."""
+    fastest, noise_ns = ranked(trials)[0], 2 * (max(trials[0].times_ns) - min(trials[0].times_ns))
+
+    def is_as_good(trial: Trial) -> bool:
+        if min(len(trial.times_ns), len(fastest.times_ns)) > 1:
+            return not is_clearly_faster(fastest, trial)
+        return (trial.time_ns or 0) <= (fastest.time_ns or 0) + noise_ns  # only the base's runs show the noise yet
+
+    simpler = (trial for trial in ranked(trials) if trial.changes.items() <= fastest.changes.items())
+    return min(filter(is_as_good, simpler), key=lambda trial: len(trial.changes))
 
 
 def untried_undos(trials: Sequence[Trial]) -> list[Choice]:
@@ -54,7 +60,7 @@ def untried_undos(trials: Sequence[Trial]) -> list[Choice]:
 
     A change that was undone in vain before some other was dropped is not undone again.
     """
-    changes, tried = best_of(trials).changes, [trial.changes for trial in trials]
+    changes, tried = _simplest(trials).changes, [trial.changes for trial in trials]
     forerunners = [choice for choice in tried if choice.items() >= changes.items()]
     return [
         _without(changes, setting)
@@ -70,14 +76,14 @@ def _without(choice: Choice, undone: Setting) -> Choice:
 def next_to_repeat(trials: Sequence[Trial]) -> Trial | None:
     """The base and the leaders take turns, so that a drift in the device's speed favours none.
 
-    A trial that comes to lead only because the others' first runs were lucky is repeated too.
+    So does a trial that comes to lead as the others' luck runs out, and one that may be as good with fewer changes.
     """
     others = [trial for trial in ranked(trials) if trial.number]
     if not (others and is_noisy(trials)):
         return None
     repeated = [trial for trial in others if len(trial.attempts) > 1]
     joining = [trial for trial in others if len(trial.attempts) == 1][: max(0, _LEADERS - len(repeated))]
-    leaders = (trials[0], *repeated, *joining, others[0])
+    leaders = (trials[0], *repeated, *joining, others[0], _simplest(trials))
     if all(len(trial.times_ns) > 1 and len(set(trial.times_ns)) == 1 for trial in leaders):
         return None  # there is no noise after all
     due = [trial for trial in leaders if len(trial.attempts) < RUNS_OF_A_LEADER]

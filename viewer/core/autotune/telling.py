@@ -31,7 +31,7 @@ def progress_line(state: SearchState, trial: Trial, most_trials: int) -> str:
     if run > 1:
         name = _("{trial}, run {run}/{count}").format(trial=name, run=run, count=RUNS_OF_A_LEADER)
     outcome = _(attempt.cause) if attempt.time_ns is None else units.duration(attempt.time_ns)
-    if not trial.number:
+    if not trial.number or run > 1:
         return f"{name}: {outcome}"
     best = units.duration(ranked(state.trials)[0].time_ns or 0)
     changes = "; ".join(f"{label} = {value}" for label, value in _changes(state, trial).items())
@@ -132,7 +132,7 @@ def _notes(state: SearchState, is_complete: bool) -> Iterator[str]:
     if unchecked := best.attempts[0].unchecked:
         yield Message("`check` found no error, but could not check everything. {reason}", reason=as_message(unchecked))
     if untried_undos(trials):
-        yield Message("Not every edit was tried without the others, so some may not matter. More --trials will tell.")
+        yield Message("Some edits may not matter, as there were too few trials to undo each. Give more --trials.")
     for source in {f"{each.file}:{each.line}": None for each in best.changes if shares_its_line(each, state.settings)}:
         yield Message(
             "{source} is called with several values. An edit is only for the calls with its old one.", source=source

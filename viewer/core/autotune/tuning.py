@@ -11,7 +11,7 @@ from time import time
 from viewer.core.autotune.attempting import CAPTURE_FOLDER, OUTPUT_FILE, CommandRun, run_once
 from viewer.core.autotune.folder import SearchFolder
 from viewer.core.autotune.judging import Judge
-from viewer.core.autotune.ranking import is_noisy, next_to_repeat, untried_undos
+from viewer.core.autotune.ranking import RUNS_TO_SEE_NOISE, is_noisy, next_to_repeat, untried_undos
 from viewer.core.autotune.search import Search
 from viewer.core.autotune.state import SearchState, TuneRequest, digest_of_environment, digests_of
 from viewer.core.autotune.trial import Attempt, Choice, Proposal, Setting, SettingKind, Trial
@@ -109,6 +109,9 @@ class _Tuning:
             raise NpuscopeError(all_causes(N_("there is nothing to tune"), why_no_pypto_settings(state), _USE_SET))
         search = strategy(state.base_run, self._limits.seed)
         while proposal := self._next_proposal(search):
+            is_undo = proposal.origin is TrialOrigin.UNDO
+            while is_undo and is_noisy(state.trials) and len(state.trials[0].attempts) < RUNS_TO_SEE_NOISE:
+                self._run_trial(state.trials[0])
             self._run_trial(Trial(len(state.trials), proposal.choice, proposal.origin, ()))
         while leader := next_to_repeat(state.trials):
             self._run_trial(leader)

@@ -123,6 +123,10 @@ def test_the_assumptions_say_how_many_schedulers_there_are(waves):
     assert "inferred from when tasks started: 20 ns to dispatch a task, 30 ns to poll a core." in kept
 
 
+def test_the_window_offers_their_number(waves):
+    assert SetSchedulers.offers(waves.analysed().analyses) == [("Change the Schedulers", SetSchedulers(1))]
+
+
 def test_a_prediction_opens_as_a_run(waves):
     analysed = waves.analysed()
     ((predicted,),) = open_prediction(analysed, "run", what_if(analysed, [SetSchedulers(2)])).part_groups
@@ -161,6 +165,12 @@ def test_recorded_schedulers(samples):
     assert found.dispatch_ns == pytest.approx(403_540 / 579)
     answer = viewer.whatif(trace, schedulers=3)
     assert answer["predicted_ns"] == answer["replayed_ns"] == pytest.approx(answer["measured_ns"], rel=0.02)
+
+
+def test_recorded_schedulers_share_a_burst_of_tasks(samples):
+    """They do not poll, so spare cores cost nothing. Its widest stage on vector cores has 48 tasks, for 48 cores."""
+    answer = viewer.whatif(viewer.load(samples / "pypto/simpler-decode"), cores={"AIV": 96})
+    assert answer["predicted_ns"] == pytest.approx(answer["replayed_ns"], rel=0.02)
 
 
 def test_changes_that_were_tried_on_the_simulator(samples):

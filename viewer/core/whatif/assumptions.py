@@ -21,6 +21,7 @@ SAME_DURATIONS = N_("Each task takes as long as it did, unless it is scaled, wha
 NO_HOST = N_("It records no host work, so scaling the host changes nothing.")
 NO_COLLECTIVES = N_("It has no collectives, so scaling communication changes nothing.")
 SIMULATED = N_("The run's own times are simulated, not measured.")
+_FEW_ROUNDS = 12
 
 
 def assumptions_of(analyses: Analyses, prediction: Prediction) -> list[str]:
@@ -106,6 +107,9 @@ def _of_machine(analyses: Analyses, prediction: Prediction) -> Iterator[str]:
     yield _costs_in_words(measured)
     if not (measured.is_recorded or measured.poll_ns):
         yield _("The run is too short to show what polling costs, so tasks that now take turns may start later.")
+    elif measured.round_ns * _FEW_ROUNDS > prediction.predicted_ns:
+        message = _("So short a run may well be off by one poll of a scheduler's cores, which takes {time}.")
+        yield message.format(time=units.duration(round(measured.round_ns)))
 
 
 def _costs_in_words(schedulers: Schedulers) -> str:

@@ -40,7 +40,8 @@ class GraphNetwork:
     def is_resolved(self) -> Flags:
         """Which edges a scheduler resolves: those from a task to its successor."""
         edges = self.network.edges
-        return self.is_task[edges.source] & self.is_task[edges.target] & (edges.kind != Wait.CORE)
+        is_resolved: Flags = self.is_task[edges.source] & self.is_task[edges.target] & (edges.kind != Wait.CORE)
+        return is_resolved
 
 
 def graph_network(part: Part, dag: Dag, batches: Batches, rewiring: Rewiring | None = None) -> GraphNetwork:

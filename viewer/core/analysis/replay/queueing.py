@@ -130,6 +130,8 @@ class _Queueing:
 
         time, lane, duration, dispatch, retire = self._time, self._lane, self._duration, self._dispatch, self._retire
         steps_ns, release, steps = [first_dispatch_ns] * len(pollers), self._release, 0
+        # Recorded costs are by task, with no rounds. Idle schedulers then share a burst of ready tasks at once.
+        one_by_one = self._schedulers.is_recorded
         while (step_ns := min(steps_ns)) < NEVER:
             number = steps_ns.index(step_ns)
             poller, now_ns = pollers[number], step_ns
@@ -142,6 +144,8 @@ class _Queueing:
                     time[event] = now_ns = now_ns + dispatch[event]
                     lane[event] = heappop(free_cores)
                     heappush(running, (now_ns + duration[event]) << _ROW_BITS | event)
+                    if one_by_one:
+                        break
             until, has_retired = (now_ns + 1) << _ROW_BITS, False
             while running and running[0] < until:
                 event = heappop(running) & _ROW

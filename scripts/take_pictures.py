@@ -45,7 +45,7 @@ def _trial_lines() -> Iterator[str]:
     """An invented search, which changes one thing at a time in the best trial so far."""
     choose, sides = random.Random(5), (32, 64, 128, 256)
     offered = {"m": sides, "k": sides, "n": sides, "cube_l1_reuse_setting": ("", "{-1: 2}", "{-1: 4}")}
-    yield ",".join([*TRIAL_FIELDS[:7], "edits", *(f"kernel.py:24 {name}" for name in offered)]) + "\n"
+    yield ",".join([*TRIAL_FIELDS, *(f"kernel.py:24 {name}" for name in offered)]) + "\n"
     best, best_ns, tried = (64, 64, 64, ""), 10**9, set[tuple[object, ...]]()
     while (number := len(tried)) <= 40:
         values: list[Any] = list(best)
@@ -60,12 +60,13 @@ def _trial_lines() -> Iterator[str]:
         )
         origin = "base" if not number else "advice" if number == 1 else "search"
         if 4 * m * n > 131072:
-            yield f"{number},failed,,size [{4 * m * n}] exceeds MEM_L0C size [131072],{origin},,,,{m},{k},{n},{reuse}\n"
+            cause = f"size [{4 * m * n}] exceeds MEM_L0C size [131072]"
+            yield f"{number},failed,,{cause},{origin},,,,,{m},{k},{n},{reuse}\n"
             continue
         call = f"pypto.set_cube_tile_shapes([{m}, {m}], [{k}, {k}], [{n}, {n}])"
         lines = [call, f"pypto.set_pass_options(cube_l1_reuse_setting={reuse})"][: bool(number) + bool(reuse)]
         edits = json.dumps([{"source": "kernel.py:24", "old": "", "new": "\n".join(lines)}]).replace('"', '""')
-        yield f'{number},ok,{time_ns},,{origin},true,trials/{number:03}/capture,"{edits}",{m},{k},{n},{reuse}\n'
+        yield f'{number},ok,{time_ns},,{origin},true,trials/{number:03}/capture,"{edits}",,{m},{k},{n},{reuse}\n'
         if time_ns < best_ns:
             best, best_ns = (m, k, n, reuse), time_ns
 

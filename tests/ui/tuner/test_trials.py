@@ -93,6 +93,7 @@ def test_a_search_grows_from_nothing_and_ends(ui, view, tmp_path):
         assert len(column(view, "Trial")) == count
         assert f"Search running: {count - 1} of at most 40" in ui.bench.status.counts.text()
     assert (view.headline.figure.text(), view.heat_map.canvas.grid.case_count.sum()) == ("60 µs", 5)
+    assert (view.state.case, view.table.selected_cases().tolist()) == (3, [3])
     grow(ui, folder, TRIALS)
     assert "Search ended after 4 trials" in str(view.headline.headline.why)
     ui.trigger("Close the Run or Sweep")

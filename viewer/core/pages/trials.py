@@ -50,22 +50,20 @@ def search_status(trials: TrialSweep) -> str:
 
 
 def trials_answer(trials: TrialSweep, ranking: Ranking) -> SweepAnswer:
-    status = (
-        coloured(Hue.LINK, bold(search_status(trials))) if trials.progress.is_running else faint(search_status(trials))
-    )
+    status = (bold if trials.progress.is_running else faint)(search_status(trials))
     if (best := trials.best) is None:
         why = (
             _("The base has not run yet.")
             if not len(trials)
             else _("No run counted: {cause}").format(cause=_failure(trials, 0))
         )
-        return SweepAnswer(Headline(_("Nothing measured"), why=join(why, status, separator=" ")))
+        return SweepAnswer(Headline(_("Nothing measured"), why=join(why, status, separator="\n")))
     base = trials.base if trials.base is not None and trials.is_measured[trials.base] else None
     caption = _("best so far") if trials.progress.is_running else _("best time")
     caption = _("{caption}, simulated").format(caption=caption) if trials.is_simulated else caption
     best_us = float(trials.duration_us[best])
     headline = Headline(
-        microseconds(best_us), caption, why=join(_gain(trials, ranking, best, base), status, separator=" ")
+        microseconds(best_us), caption, why=join(_gain(trials, ranking, best, base), status, separator="\n")
     )
     if base is None:
         return SweepAnswer(headline, (_card(trials, ranking, best, base),))

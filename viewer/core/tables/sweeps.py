@@ -1,14 +1,14 @@
 """The columns of a sweep's table: a tuner's cases, or a search's trials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from viewer.core.messages import Message, Term, _
 from viewer.core.model.sweep import Sweep
 from viewer.core.model.trial_sweep import TrialSweep
 from viewer.core.tables.columns import Column, Unit
 from viewer.core.tuner.case_table import EXTRA
+from viewer.core.tuner.parameters import Parameter
 from viewer.core.tuner.ranking import Ranking
 from viewer.core.tuner.trials import ORIGIN_WORDS, short_names
 
@@ -90,12 +90,11 @@ def case_columns(sweep: Sweep, ranking: Ranking) -> list[Column]:
     ]
 
 
-def trial_columns(trials: TrialSweep) -> list[Column]:
-    """Parameters that never varied come last, and only as room allows."""
-    titles = short_names(trials.settings)
+def trial_columns(trials: TrialSweep, parameters: Sequence[Parameter]) -> list[Column]:
+    """Parameters that never varied, or that only restate another, come last and as room allows."""
+    titles, varying = short_names(trials.settings), {parameter.title for parameter in parameters}
     settings = [
-        Column(EXTRA + name, titles[name], _SETTING, name, is_main=len(np.unique(cells.ids)) > 1)
-        for name, cells in trials.settings.items()
+        Column(EXTRA + name, titles[name], _SETTING, name, is_main=titles[name] in varying) for name in trials.settings
     ]
     return [
         Column("rank", Term("Rank", "by speed"), meaning=Message("{mark} marks the top ten", mark=STAR), is_main=True),

@@ -77,6 +77,7 @@ class CaseTable(SortableTable):
         self._order: Ints = no_rows()
         self._passes: Flags = np.zeros(0, np.bool_)
         self.trial_menu = QMenu(self)
+        self._asked["cause"] = True  # it comes after the parameters, which may be many
         self.row_chosen.connect(state.select)
         state.opened.connect(self._open)
         state.grew.connect(self._grow)
@@ -99,7 +100,8 @@ class CaseTable(SortableTable):
     def _grow(self) -> None:
         """The same trials stay selected, and the rows stay where they are scrolled to."""
         bars = self.horizontalScrollBar(), self.verticalScrollBar()
-        numbers = self.source.table["trial"].to_numpy()[self.selected_cases()]
+        selected = self.selected_cases()  # a lone one follows the state
+        numbers = self.source.table["trial"].to_numpy()[selected if len(selected) > 1 else selected[:0]]
         positions = [bar.value() for bar in bars]
         self._fill(self._sorted_by)
         self._refilter()

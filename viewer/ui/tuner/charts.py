@@ -12,8 +12,8 @@ from viewer.core.model.arrays import Floats
 from viewer.core.tuner.parameters import Measure, Parameter
 from viewer.ui.widgets.controls import bold_label
 
-_LOG_ABOVE_RATIO = 8
-"""A few very slow cases would otherwise flatten the rest."""
+_LOG_ABOVE_RATIO, _LOG_ABOVE_RATIO_IF_SPARSE = 8, 4
+"""A few very slow cases would otherwise flatten the rest, and a search's trials crowd near its best."""
 
 
 class ParameterCombo(QComboBox):
@@ -52,9 +52,14 @@ class TimeScale:
     """Added to a value before its logarithm is taken: 100 for percentages behind the best, which start at 0."""
 
     @staticmethod
-    def fitted(plot: pg.PlotWidget, least: float, greatest: float, offset: float = 0) -> "TimeScale":
+    def fitted(
+        plot: pg.PlotWidget, least: float, greatest: float, offset: float = 0, *, is_sparse: bool
+    ) -> "TimeScale":
         """The scale for this range. It gives the plot its ticks."""
-        scale = TimeScale(greatest + offset > _LOG_ABOVE_RATIO * (least + offset), offset)
+        scale = TimeScale(
+            greatest + offset > (_LOG_ABOVE_RATIO_IF_SPARSE if is_sparse else _LOG_ABOVE_RATIO) * (least + offset),
+            offset,
+        )
         values: Floats = np.outer(10.0 ** np.arange(1 if offset else -3, 13), (1.0, 2.0, 5.0)).ravel()
         values = np.append(0, values[values >= 50]) if offset else values
         ticks = [(height, f"{value:,.10g}") for height, value in zip(scale.height(values), values, strict=True)]

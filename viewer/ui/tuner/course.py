@@ -41,7 +41,8 @@ class SearchCourse(QWidget):
         legend += [] if trials.base is None else [LegendEntry(theme().faint, _("the base"), Glyph.DASHES)]
         legend += [] if trials.is_measured.all() else [LegendEntry(theme().faint, _("failed"), Glyph.RING)]
         plot = self.chart.reset(_("Trial"), "µs", legend)
-        scale = TimeScale.fitted(plot, float(np.nanmin(trials.duration_us)), float(np.nanmax(trials.duration_us)))
+        times_us = trials.duration_us[trials.is_measured]
+        scale = TimeScale.fitted(plot, times_us.min(), times_us.max(), is_sparse=True)
         numbers, heights, counts = trials.number, scale.height(trials.duration_us), trials.is_measured
         low, high = np.nanmin(heights), np.nanmax(heights)
         heights = np.where(counts, heights, high + _FAILED_ABOVE * (high - low or abs(high)))

@@ -122,7 +122,7 @@ class SearchTrials(SweepKind):
         self.ranked = ranked
 
     def columns(self) -> Sequence[Column]:
-        return trial_columns(self.ranked.sweep)
+        return trial_columns(self.ranked.sweep, self.ranked.parameters)
 
     def answer(self, problem: int | None) -> SweepAnswer:
         return trials_answer(self.ranked.sweep, self.ranked.ranking)

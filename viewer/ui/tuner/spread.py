@@ -105,9 +105,9 @@ class SpreadPlot(QWidget):
         self.refresh()
 
     def _draw(self, spread: ParameterSpread) -> None:
-        ends = spread.quartiles.min(), spread.quartiles.max()
-        self._scale = TimeScale.fitted(self.plot, *ends, offset=100 * self._measure.is_relative)
         is_sparse = self._state.kind.is_sparse
+        ends = spread.quartiles.min(), spread.quartiles.max()
+        self._scale = TimeScale.fitted(self.plot, *ends, offset=100 * self._measure.is_relative, is_sparse=is_sparse)
         has_box = spread.case_count >= (_FEWEST_FOR_A_BOX if is_sparse else 1)
         x, (least, lower, median, upper, greatest) = (
             np.arange(len(spread.places)),

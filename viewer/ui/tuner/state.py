@@ -49,6 +49,8 @@ class TunerState(QObject):
         self.filters = Filters()
         self.near_percent = 5.0
         self.case: int | None = None
+        self._is_users_case = False
+        """Until the user selects a trial, the selection follows the fastest."""
         self._matches: Flags = np.zeros(0, np.bool_)
 
     @property
@@ -114,7 +116,7 @@ class TunerState(QObject):
             self.filtered.emit()
 
     def select(self, case: int) -> None:
-        self.case = case
+        self.case, self._is_users_case = case, True
         self.selected.emit()
 
     def toggle_baseline(self) -> None:
@@ -147,6 +149,7 @@ class TunerState(QObject):
 
     def _take(self, ranked: RankedSweep[Any]) -> None:
         self.ranked, self.parameters, self.case, self.is_open = ranked, ranked.parameters, ranked.fastest_case, True
+        self._is_users_case = False
         if ranked.usual_spread_percent is not None:
             self.near_percent = round(ranked.usual_spread_percent, 1)
         self.filters, self._matches = Filters(), np.ones(len(ranked.sweep), np.bool_)
@@ -157,7 +160,9 @@ class TunerState(QObject):
     def _grow(self, ranked: RankedSweep[TrialSweep]) -> None:
         """Rows and values have new places, so the selection goes by its number, and a pick by its names."""
         assert self.trials is not None
-        case = ranked.fastest_case if self.case is None else ranked.sweep.row_of(int(self.trials.number[self.case]))
+        case = ranked.fastest_case
+        if self._is_users_case and self.case is not None:
+            case = ranked.sweep.row_of(int(self.trials.number[self.case]))
         cell, box = (_pick_among(ranked.parameters, pick) for pick in (self.filters.cell, self.filters.box))
         self.runner.cancel(_MATCHING)
         self.ranked, self.parameters, self.case = ranked, ranked.parameters, case

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -220,6 +221,27 @@ def test_a_folder_of_other_things_is_left_alone(script, cli):
     assert [file.read_text() for file in Path("tuned").iterdir()] == ["mine\n"]
 
 
+def test_a_file_saved_beside_the_best_capture_outlives_it(script):
+    """Whichever value is tried later is faster."""
+    order = "list(dict.fromkeys(Path('runs.txt').read_text().split()))"
+    command = script(PRELUDE + f"write_trace(f'{{x}}.json', 50 - 9 * {order}.index(str(x)))")
+    first = viewer.tune(command, variables={"X": [1, 2]}, trials=1)["edits"]
+    write(Path("tuned/best/mine/notes.txt"), "mine")
+    (second,) = viewer.tune(command, variables={"X": [1, 2]})["edits"]
+    assert [second] != first
+    assert {file.name for file in Path("tuned/best").rglob("*.*")} == {f"{second['new'][-1]}.json", "notes.txt"}
+
+
+def test_a_search_whose_captures_were_deleted_spends_no_trial(script):
+    command = script(VALLEY)
+    viewer.tune(command, variables={"X": [1, 2]}, trials=1)
+    ran = runs()
+    shutil.rmtree("tuned/trials")
+    with pytest.raises(NpuscopeError, match="000/capture is gone"):
+        viewer.tune(command, variables={"X": [1, 2]})
+    assert runs() == ran
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -308,6 +330,7 @@ def test_the_command_gets_the_users_environment_which_is_not_stored(script, cli,
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     monkeypatch.setenv("TOKEN", "a-secret")
     checks = "\nassert 'OPENBLAS_NUM_THREADS' not in os.environ and 'TOKEN' in os.environ"
+    checks += "\nfor file in 'token.txt', 'out/config.json': Path(file).write_text(json.dumps(dict(os.environ)))"
     assert cli("tune", "--set", "T=[1,2],[3,4]", "--", *script(VALLEY + checks))[0] == 0
     assert {row["T"] for row in rows()} == {"", "[1,2]", "[3,4]"}
     assert not any(b"a-secret" in file.read_bytes() for file in Path("tuned").rglob("*") if file.is_file())

@@ -69,7 +69,7 @@ def _is_entered(entry: os.DirEntry[str], depth: int) -> bool:
 
 
 def keep_capture(watch: Watch, staging: Path, kept: Path) -> bool:
-    """Copies the new files that npuscope reads, and small ones beside them. False if they hold no capture."""
+    """Copies the new files that npuscope reads, and no others. False if they hold no capture."""
     originals = {file.resolve(): file for file in sorted(watch.new_files(), key=lambda file: file == file.resolve())}
     if not originals:
         return False
@@ -79,12 +79,14 @@ def keep_capture(watch: Watch, staging: Path, kept: Path) -> bool:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(file)
     try:
-        runs = Source(staging).scan().runs
+        inventory = Source(staging).scan()
     except InputError:
         return False
-    read = [file for run in runs for rank in run.ranks for file in (*rank.all_files, *rank.side_files)]
+    read = [file for run in inventory.runs for rank in run.ranks for file in (*rank.all_files, *rank.side_files)]
     wanted = {originals[file.resolve()] for file in read if file.resolve() in originals}
-    for file in {*wanted, *_small_neighbours(wanted, originals.values())}:
+    unread = {file.resolve() for file in inventory.unread}
+    known = [file for target, file in originals.items() if target not in unread]
+    for file in {*wanted, *_small_neighbours(wanted, known)}:
         _copy(file, kept / file.relative_to(root))
     return bool(wanted)
 

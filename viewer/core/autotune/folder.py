@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -83,8 +83,9 @@ class SearchFolder:
     def save(self, state: SearchState) -> None:
         self._replace(STATE_FILE, json.dumps(state.as_json(self.path), indent=1))
         if state.trials:
-            self._show(BASE_FOLDER, state.trials[0].capture)
-            self._show(BEST_FOLDER, best_of(state.trials).capture)
+            captures = [attempt.capture for trial in state.trials for attempt in trial.attempts if attempt.capture]
+            self._show(BASE_FOLDER, state.trials[0].capture, captures)
+            self._show(BEST_FOLDER, best_of(state.trials).capture, captures)
         table = io.StringIO()
         csv.writer(table, lineterminator="\n").writerows(trial_rows(state.settings, state.trials, self.path))
         self._replace(TRIALS_FILE, table.getvalue())
@@ -96,22 +97,27 @@ class SearchFolder:
             os.fsync(file.fileno())
         (self.path / _PARTIAL).replace(self.path / name)
 
-    def _show(self, name: str, capture: Path | None) -> None:
-        """Makes `base` or `best` a copy of a trial's capture."""
+    def _show(self, name: str, capture: Path | None, captures: Sequence[Path]) -> None:
+        """Makes `base` or `best` a copy of a trial's capture. What the user has saved there stays."""
         if capture is None or self._shown.get(name) == capture or not capture.is_dir():
             return
         new, old = self.path / f".{name}.new", self.path / f".{name}.old"
         for leftover in (new, old):
             shutil.rmtree(leftover, ignore_errors=True)
         shutil.copytree(capture, new, copy_function=_link_or_copy)
+        shown = self.path / name
+        for file in [file.relative_to(shown) for file in shown.rglob("*") if not file.is_dir()]:
+            if not any((each / file).exists() for each in captures):
+                (new / file).parent.mkdir(parents=True, exist_ok=True)
+                _link_or_copy(shown / file, new / file)
         with suppress(FileNotFoundError):
-            (self.path / name).rename(old)
-        new.rename(self.path / name)
+            shown.rename(old)
+        new.rename(shown)
         shutil.rmtree(old, ignore_errors=True)
         self._shown[name] = capture
 
 
-def _link_or_copy(file: str, copy: str) -> None:
+def _link_or_copy(file: str | Path, copy: str | Path) -> None:
     try:
         os.link(file, copy)
     except OSError:

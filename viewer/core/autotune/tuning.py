@@ -11,7 +11,7 @@ from time import time
 from viewer.core.autotune.attempting import CAPTURE_FOLDER, OUTPUT_FILE, CommandRun, run_once
 from viewer.core.autotune.folder import SearchFolder
 from viewer.core.autotune.judging import Judge
-from viewer.core.autotune.ranking import RUNS_TO_SEE_NOISE, is_noisy, next_to_repeat, untried_undos
+from viewer.core.autotune.ranking import RUNS_TO_SEE_NOISE, best_of, is_noisy, next_to_repeat, untried_undos
 from viewer.core.autotune.search import Search
 from viewer.core.autotune.state import SearchState, TuneRequest, digest_of_environment, digests_of
 from viewer.core.autotune.trial import Attempt, Choice, Proposal, Setting, SettingKind, Trial
@@ -82,6 +82,9 @@ def _why_not_resumed(state: SearchState, request: TuneRequest) -> str:
         return Message("its search had other values for --set or --capture")
     if file := state.changed_source():
         return Message("{file} has changed since its search began", file=file)
+    needed = (state.trials[0].attempts[0].capture, best_of(state.trials).capture) if state.trials else ()
+    if lost := next((capture for capture in needed if capture and not capture.is_dir()), None):
+        return Message("its capture {folder} is gone", folder=lost)
     return ""
 
 

@@ -13,6 +13,7 @@ from importlib import import_module
 from viewer.cli.arguments import parse
 from viewer.cli.parser import language_for_parsing
 from viewer.cli.terminal import complain, flush_stdout, hold_closed_streams
+from viewer.core import side_work
 from viewer.core.errors import explained
 from viewer.core.messages import ENGLISH, _, set_language
 
@@ -56,9 +57,10 @@ def _run(words: Sequence[str]) -> int:
     arguments.environment = users_environment  # for the command that `tune` runs
     is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
     set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
-    # Each command is a module of its own, so that it pays only for its own imports.
-    status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
-    flush_stdout()
+    with side_work.on_a_thread():
+        # Each command is a module of its own, so that it pays only for its own imports.
+        status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
+        flush_stdout()
     return status
 
 

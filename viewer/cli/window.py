@@ -4,6 +4,7 @@ from argparse import Namespace
 from importlib.metadata import version
 
 from viewer.cli.display import importing_qt, require_display
+from viewer.core import side_work
 from viewer.core.errors import InputError
 
 
@@ -21,4 +22,6 @@ def run(arguments: Namespace) -> int:
     with importing_qt():
         from viewer.ui.app.application import run_window
     worker_options = WorkerOptions(arguments.workers, arguments.scheduler)
-    return run_window(sources_of(arguments), not arguments.no_cache, worker_options, arguments.language)
+    status = run_window(sources_of(arguments), not arguments.no_cache, worker_options, arguments.language)
+    side_work.give_up()  # whoever closes the window does not want to wait for the cache
+    return status

@@ -15,6 +15,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TypeVar
 
+from viewer.core import side_work
 from viewer.core.progress import checkpoint
 
 Item = TypeVar("Item")
@@ -98,6 +99,7 @@ def keep_freed_memory() -> None:
 def _can_fork() -> bool:
     """A copy of this process is ready at once, with all imported. It is safe if no other thread could hold a lock."""
     with suppress(OSError):
+        side_work.make_way_for_a_fork()
         return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
     return False
 

@@ -24,6 +24,7 @@ import platformdirs
 from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
+from viewer.core import side_work
 from viewer.core.messages import N_, Message
 from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
 from viewer.core.model.part import Part
@@ -82,6 +83,7 @@ def _entry_of_version(files: Sequence[Path], *settings: object) -> Path:
 
 
 def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
+    side_work.wait_for(entry)
     try:
         with entry.open("rb") as file:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -107,6 +109,16 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
     with suppress(OSError):
         entry.touch()  # the least recently used entry goes first
     return _with_texts(reading, _unpacked)
+
+
+def keep(entry: Path, reading: Reading) -> None:
+    """Store a reading and make room for it, as side work."""
+
+    def write() -> None:
+        store(entry, reading)
+        make_room_for(entry)
+
+    side_work.start(entry, write)
 
 
 def store(entry: Path, reading: Kept) -> None:

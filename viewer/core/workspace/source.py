@@ -13,7 +13,6 @@ from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Starts
 from viewer.core.model.trial_sweep import AnySweep
 from viewer.core.model.trials import BASE_FOLDER, BEST_FOLDER
-from viewer.core.progress import report
 from viewer.core.readers.pass_dumps.locating import read_or_fall_back, with_dumps
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.scan import Inventory, scan
@@ -74,9 +73,7 @@ class Source:
             raise InputError.unreadable(plan.path, error) from error
         reading = Reading(format_name, tuple(finished(with_traits(part)) for part in parts), notes.notes)
         if entry:
-            report(N_("Writing the cache"))
-            cache.store(entry, reading)
-            cache.make_room_for(entry)
+            cache.keep(entry, reading)
         return with_dumps(reading, plan)
 
 

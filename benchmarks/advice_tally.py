@@ -156,7 +156,7 @@ def main() -> None:
     parser.add_argument("--starts", type=int, default=5, help="for each kernel, its own tiles included")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the runs there, and reuse those that it has")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     attempts = []
     with tempfile.TemporaryDirectory() as scratch:
         simulator = Simulator(

@@ -93,8 +93,18 @@ def test_an_edit_quotes_the_source_and_the_fix_gives_its_numbers(beside_its_sour
     assert f"# softmax.py:14, in place of [1, 512]\n      {edit['new']}" in cli("advise", run)[1]
 
 
+def test_without_the_source_nothing_says_to_replace_the_operators_line(runs, cli):
+    assert "# the setting that governs softmax.py:18, in place of [1, 512]" in cli("advise", runs / "softmax")[1]
+
+
+def test_a_change_is_named_for_what_it_gains_most_by(runs):
+    """32 tasks fill 24 cores no better than 52 do, but 22 do."""
+    fixes = {piece["rule"]: piece["fix"] for piece in advice_on(runs / "matmul")}
+    assert ("as 32 tasks" in fixes["small_loads"], "as 22 tasks" in fixes["waves"]) == (True, True)
+
+
 def test_a_merge_count_takes_a_key_of_the_runs_version(runs):
-    (advice,) = advice_of(viewer.load(runs / "matmul"), "repeated_copy")
+    (advice,) = advice_of(viewer.load(runs / "matmul"), "waves")
     assert "now merges 5" in advice["fix"]  # 256 tiles in 52 tasks
     assert advice["edits"][0]["new"].startswith("pypto.set_pass_options(cube_l1_reuse_setting={-1: ")
 
@@ -102,7 +112,7 @@ def test_a_merge_count_takes_a_key_of_the_runs_version(runs):
 def test_a_merge_count_keeps_the_keys_that_the_kernel_has(beside_its_source):
     decorator = '@pypto.frontend.jit(pass_options={"cube_l1_reuse_setting": {3: 2}})'
     run, _kernel = beside_its_source("matmul", "@simulated()", decorator)
-    (edit,) = advice_of(viewer.load(run), "repeated_copy")[0]["edits"]
+    (edit,) = advice_of(viewer.load(run), "waves")[0]["edits"]
     assert (edit["source"], edit["old"]) == ("matmul.py:12", '"cube_l1_reuse_setting": {3: 2}')
     assert edit["new"].startswith('"cube_l1_reuse_setting": {3: 2, -1: ')
 
@@ -121,6 +131,15 @@ def test_a_run_without_a_program_gets_estimates_and_no_edits(samples):
         assert first["saving_low_ns"] < first["saving_ns"] < first["saving_high_ns"]
 
 
+def test_a_range_ends_at_what_the_tasks_cost(samples):
+    trace = viewer.load(samples / "pypto/device-mla-prolog")
+    tasks = trace.analysed(None).analyses.part.tasks
+    own = tasks.name.equals("leaf3")
+    assert viewer.advise(trace)["advice"][0]["saving_high_ns"] < 1.05 * (
+        tasks.end_ns[own].max() - tasks.start_ns[own].min()
+    )
+
+
 @pytest.mark.parametrize(("saving_ns", "expected"), [(100, (40, 210)), (10, (0, 30)), (700, (340, 900))])
 def test_a_range_lies_between_nothing_and_the_run(saving_ns, expected):
     suggestion = Suggestion("", Fix("", ""), [], "", margin=Margin(2, 10))
@@ -135,6 +154,6 @@ def test_edits_print_as_python():
     assert edits_text(edits).splitlines() == [
         "# k.py:3, in place of [1, 512]",
         "pypto.set_vec_tile_shapes(16, 512)",
-        "# k.py:3, to add",
+        "# to add above k.py:3",
         "pypto.set_pass_options(vec_nbuffer_setting={-2: 1, -1: 4})",
     ]

@@ -56,9 +56,12 @@ class Margin(NamedTuple):
 
     factor: float
     plus_ns: int = 0
+    most_ns: int | None = None
+    """All the time that the changed tasks cost, if that is known."""
 
     def around(self, saving_ns: int) -> tuple[int, int]:
-        return round(saving_ns / self.factor) - self.plus_ns, round(saving_ns * self.factor) + self.plus_ns
+        low_ns, high_ns = round(saving_ns / self.factor) - self.plus_ns, round(saving_ns * self.factor) + self.plus_ns
+        return low_ns, high_ns if self.most_ns is None else max(saving_ns, min(high_ns, self.most_ns))
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,11 +32,13 @@ class OptionChange:
 @dataclass(frozen=True)
 class Edit:
     source: str
-    """`file:line` of `old`. Where that line is not known, the line of the first operator that the setting governs."""
+    """`file:line` of `old`."""
     old: str
-    """Today's setting, in numbers however the source spells it. Empty if `new` is a line to add above `source`."""
+    """The text to replace. Empty if `new` is a line to add above `source`."""
     new: str
     change: TileChange | OptionChange
+    is_located: bool = True
+    """If not, `source` is the first operator that the setting governs, and `old` is rebuilt from the run."""
 
     def as_json(self) -> dict[str, str]:
         return {"source": self.source, "old": self.old, "new": self.new}
@@ -74,8 +76,10 @@ def edits_text(edits: Sequence[Edit]) -> str:
 
 def _where(source: str, edit: Edit) -> str:
     if not edit.old:
-        return _("{source}, to add").format(source=source) if source else _("to add")
+        return _("to add above {source}").format(source=source) if source else _("to add")
     old = str(edit.change.before) if isinstance(edit.change, TileChange) else " ".join(edit.old.split())
     if isinstance(edit.change, OptionChange) and edit.change.before is None and edit.change.name not in edit.old:
         return _("{source}, with {option} added").format(source=source, option=edit.change.name)
+    if source and not edit.is_located:
+        source = _("the setting that governs {source}").format(source=source)
     return (_("{source}, in place of {old}") if source else _("in place of {old}")).format(source=source, old=old)

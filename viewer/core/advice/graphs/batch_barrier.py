@@ -53,7 +53,8 @@ def _edits(context: AdviceContext) -> tuple[Edit, ...]:
     today, wanted = int(steps.max()), min(int(steps.sum()), _MOST_STEPS)
     if wanted <= today:
         return ()
-    unseen = Edit(near, f'"{_STEPS}": {today}', f'"{_STEPS}": {wanted}', OptionChange(_STEPS, today, wanted))
+    old, new = (f'"{_STEPS}": {count}' for count in (today, wanted))
+    unseen = Edit(near, old, new, OptionChange(_STEPS, today, wanted), is_located=False)
     return (context.source.option_edit(near, _STEPS, wanted, _GROUP) or unseen,)
 
 

@@ -8,6 +8,7 @@ from viewer.core.analysis.tiling.settings import settings_of_task
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.edits import literal
+from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.part import Part
 from viewer.core.model.program import Program
 from viewer.core.model.tasks import Edges
@@ -16,8 +17,7 @@ from viewer.core.model.traits import Engine
 
 SMALL_NS = 10_000
 """A task under this is too short to split, and costs about as much to dispatch as to run."""
-WITHOUT_SHAPES = Margin(3)
-"""For a retile that is priced from today's task times alone, though it would change them."""
+_ERROR_WITHOUT_SHAPES = 3
 _NO_PROGRAM = N_("it needs the run's program.json")
 
 
@@ -29,6 +29,20 @@ def needed_program(context: AdviceContext) -> Program:
 def recorded_graph(context: AdviceContext) -> Edges:
     needed(context.analyses.core_loads, OTHER_KIND)
     return needed(context.part.edges, context.part.capture.how_to_record_graph or OTHER_KIND)
+
+
+def margin_without_shapes(context: AdviceContext, tasks: Ints) -> Margin:
+    """For a retile that is priced from today's task times alone, though it would change them."""
+    if (path := context.analyses.path) is None:
+        return Margin(_ERROR_WITHOUT_SHAPES)
+    return Margin(_ERROR_WITHOUT_SHAPES, most_ns=int((path.wait_ns + path.run_ns)[np.isin(path.task, tasks)].sum()))
+
+
+def is_spilling(context: AdviceContext, task: int) -> bool:
+    """Then neither a larger tile nor a merge is advised, as both take more room."""
+    compiled = context.part.tables.get(CompiledKernels)
+    places = compiled.of_task[task].tolist() if compiled else []
+    return any(use.spills for place in places for use in context.analyses.buffer_uses[place])
 
 
 def cores_of(part: Part, tasks: Ints) -> tuple[Lane, Ints]:
@@ -45,7 +59,7 @@ def tile_setting(context: AdviceContext, tasks: Ints) -> str:
     """The call that tiles them, with its present arguments where the program has them."""
     is_cube = cores_of(context.part, tasks)[0].engine is Engine.CUBE
     if context.part.calls is None:
-        return Message("the tile shape")
+        return Message("the kernel's tiling")
     tiles = [own.tile for own in settings_of_task(context.tile_settings, int(tasks[0])) if own.is_cube == is_cube]
     name = "set_cube_tile_shapes" if is_cube else "set_vec_tile_shapes"
     return Message("{setting} (now {tile})", setting=name, tile=str(tiles[0])) if tiles else name

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.advice.graphs.cores import WITHOUT_SHAPES, recorded_graph, tile_setting
+from viewer.core.advice.graphs.cores import margin_without_shapes, recorded_graph, tile_setting
 from viewer.core.advice.graphs.retiling.choosing import is_modelled, with_whole_rows
 from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion
@@ -62,7 +62,7 @@ def _without_a_value(context: AdviceContext, meshes: Sequence[_Mesh], cause: str
         sources=context.sources_of(tasks),
         is_estimated=True,
         is_bound=False,
-        margin=WITHOUT_SHAPES,
+        margin=margin_without_shapes(context, tasks),
     )
 
 

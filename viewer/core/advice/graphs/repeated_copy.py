@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import WITHOUT_SHAPES, cores_of, merge_setting, needed_program
+from viewer.core.advice.graphs.cores import cores_of, is_spilling, margin_without_shapes, merge_setting, needed_program
 from viewer.core.advice.graphs.retiling.choosing import MERGE_OPTIONS, Retile, Symptom, is_modelled
 from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion, retiles_for
 from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, costliest
@@ -15,7 +15,6 @@ from viewer.core.analysis.lookup.touches import touches_of
 from viewer.core.analysis.pipes.length import length_with_fewer_loads
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
-from viewer.core.model.kernel_code import CompiledKernels
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 from viewer.core.model.traits import Engine
 from viewer.core.whatif.changes import Scaling
@@ -56,7 +55,7 @@ def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
     part, program = context.part, needed_program(context)
     others = np.flatnonzero(part.tasks.is_work & ~context.once(is_modelled) & (program.call_of_task >= 0))
     for name, tasks in costliest(part.tasks.name, others, context.on_chain_ns, _MOST_TYPES):
-        if (leaf := program.leaf(int(tasks[0]))) is None or _spills(context, int(tasks[0])):  # merging takes more room
+        if (leaf := program.leaf(int(tasks[0]))) is None or is_spilling(context, int(tasks[0])):
             continue
         siblings, (core, cores) = _siblings(context, tasks), cores_of(part, tasks)
         repeated, tensor, readers = _shared(context, siblings, max(1, len(siblings) / len(cores)))
@@ -79,14 +78,8 @@ def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
             sources=context.sources_of(tasks),
             is_estimated=True,
             is_bound=False,
-            margin=WITHOUT_SHAPES,
+            margin=margin_without_shapes(context, tasks),
         )
-
-
-def _spills(context: AdviceContext, task: int) -> bool:
-    compiled = context.part.tables.get(CompiledKernels)
-    places = compiled.of_task[task].tolist() if compiled else []
-    return any(use.spills for place in places for use in context.analyses.buffer_uses[place])
 
 
 def _copies_in(leaf: Leaf) -> list[Operator]:

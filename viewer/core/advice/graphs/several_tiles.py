@@ -18,7 +18,7 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
         stages = [stage for stage in retile.costs if stage.setting in retile.tuning.tiles]
         names = list(dict.fromkeys(stage.name for stage in sorted(stages, key=lambda stage: -stage.path_ns)))
         cause = Message(
-            "Each of their tiles costs time, and one alone gains less. Their {before:,} tasks would become {after:,}.",
+            "Changing all their tiles gains more than changing one. Their {before:,} tasks would become {after:,}.",
             before=sum(len(stage.tasks) for stage in stages),
             after=sum(retile.costs[stage].tasks * stage.steps for stage in stages),
         )

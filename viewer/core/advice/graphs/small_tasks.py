@@ -8,8 +8,9 @@ import numpy as np
 from viewer.core import units
 from viewer.core.advice.graphs.cores import (
     SMALL_NS,
-    WITHOUT_SHAPES,
     cores_of,
+    is_spilling,
+    margin_without_shapes,
     merge_setting,
     recorded_graph,
     tile_setting,
@@ -63,6 +64,7 @@ def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
         for name, tasks in costliest(part.tasks.name, np.flatnonzero(is_small), dispatch_ns, _MOST_TYPES)
         if part.executions.counts[tasks].sum() >= _LEAST_COUNT
         and dispatch_ns[tasks].sum() >= _LEAST_DISPATCH_SHARE * context.on_chain_ns[tasks].sum()
+        and not is_spilling(context, int(tasks[0]))
     }
     if not by_name:
         return
@@ -86,7 +88,7 @@ def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:
         sources=context.sources_of(tasks),
         is_estimated=True,
         is_bound=False,
-        margin=WITHOUT_SHAPES,
+        margin=margin_without_shapes(context, tasks),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.core import units
-from viewer.core.advice.graphs.cores import SMALL_NS, WITHOUT_SHAPES, core_name, cores_of, tile_setting
+from viewer.core.advice.graphs.cores import SMALL_NS, core_name, cores_of, margin_without_shapes, tile_setting
 from viewer.core.advice.graphs.retiling.choosing import Retile, Symptom, is_modelled
 from viewer.core.advice.graphs.retiling.suggesting import retile_suggestion, retiles_for
 from viewer.core.advice.rule import OTHER_KIND, AdviceContext, Fix, Suggestion, costliest, needed
@@ -60,10 +60,8 @@ def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
     stage = retile.stage
     name, count, core = stage.name, stage.ready_together, core_name(cores_of(context.part, stage.tasks)[0])
     if count > stage.cores:
-        cause, action = (
-            _thin_last_wave(name, count, stage.cores, core),
-            N_("Retile {name} so that its tasks fill the cores"),
-        )
+        cause = _thin_last_wave(name, count, stage.cores, core)
+        action = N_("Even out {name} over the cores")
     else:
         cause = Message(_FEW_CORES, name=name, count=count, cores=stage.cores, core=core)
         action = _SPLIT
@@ -106,7 +104,7 @@ def _for_too_few_tasks(context: AdviceContext, narrow: Sequence[_Uneven]) -> Sug
 
 def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], cause: str, action: str) -> Suggestion:
     first, tasks = uneven[0], np.sort(np.concatenate([group.scaling.tasks for group in uneven]))
-    how = N_("Change {tile} so that the tasks that are ready together number a multiple of {cores}.")
+    how = N_("Change {tile} so that the number of tasks that are ready together is a multiple of {cores}.")
     return Suggestion(
         cause,
         Fix(action, Message(how, tile=tile_setting(context, first.scaling.tasks), cores=first.cores)),
@@ -116,7 +114,7 @@ def _suggestion(context: AdviceContext, uneven: Sequence[_Uneven], cause: str, a
         sources=context.sources_of(tasks),
         is_estimated=True,
         is_bound=False,
-        margin=WITHOUT_SHAPES,
+        margin=margin_without_shapes(context, tasks),
     )
 
 

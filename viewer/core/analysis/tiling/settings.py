@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from math import prod
@@ -108,7 +108,7 @@ class TileSetting:
     def edit(self, tile: Tile) -> Edit:
         """The call as it is written, and with this tile. If the call is not known, both are spelled in numbers."""
         if self.call is None:
-            return tile_edit(self.source, self.tile, tile)
+            return replace(tile_edit(self.source, self.tile, tile), is_located=False)
         is_known = all(line.could_come_from(self.tile) for line in self.lines)
         new = self.call.rewritten(tile, self.tile if is_known else None)
         return Edit(self.source, self.call.text, new, TileChange(self.tile, tile))

@@ -91,12 +91,21 @@ class Retile:
         ready, cores = self.stage.ready_together, self.stage.cores
         if after.tasks > before.tasks and (ready < cores or (ready % cores and before.task_ns >= SMALL_NS)):
             return Symptom.IDLE_CORES
+        if self._gains_most_by_its_last_wave:
+            return Symptom.IDLE_CORES
         if self.tuning.merges:
             return Symptom.REPEATED_LOADS if self.stage.is_cube else Symptom.SHORT_TASKS
         if before.task_ns < SMALL_NS and after.tasks < before.tasks:
             return Symptom.SHORT_TASKS
-        has_thin_wave = after.waves < before.waves and 0 < ready % cores < cores / 2
-        return Symptom.IDLE_CORES if has_thin_wave else Symptom.SMALL_LOADS
+        return Symptom.SMALL_LOADS
+
+    @property
+    def _gains_most_by_its_last_wave(self) -> bool:
+        """The cores are used more evenly, which counts for more than any work that is spared."""
+        before, after, ready, cores = self.before, self.after, self.stage.ready_together, self.stage.cores
+        work = after.tasks * after.task_ns / (before.tasks * before.task_ns)
+        waves_per_task = after.waves * before.tasks / (before.waves * after.tasks)
+        return ready > cores and 0 < ready % cores < cores / 2 and waves_per_task < min(1, work)
 
 
 def cost_model(context: AdviceContext) -> CostModel:

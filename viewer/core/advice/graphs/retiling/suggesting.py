@@ -19,6 +19,7 @@ from viewer.core.model.part import Part
 from viewer.core.whatif.changes import Scaling, Trim
 
 DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
+_MOST_OUTCOMES = 2
 _CHANGE_CUBE = N_("Change the cube tile from {old} to {new}.")
 _CHANGE_VECTOR = N_("Change the vector tile from {old} to {new}.")
 
@@ -71,7 +72,8 @@ def _tile_edits(context: AdviceContext, retile: Retile) -> tuple[tuple[Edit, ...
             Message(_CHANGE_CUBE if tile.is_cube else _CHANGE_VECTOR, old=str(setting.tile), new=str(tile))
         )
         if stages := [stage for stage in retile.costs if stage.setting is setting]:
-            sentences.append(_outcome(retile, max(stages, key=retile.model.weight_ns.__getitem__)))
+            stages.sort(key=retile.model.weight_ns.__getitem__, reverse=True)
+            sentences += [_outcome(retile, stage) for stage in stages[:_MOST_OUTCOMES]]
         else:
             sentences.append(Message("That keeps its lines in the same tasks as their neighbours."))
     caveats = dict.fromkeys(setting.caveat for setting, _tile in tiles)

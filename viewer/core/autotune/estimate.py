@@ -46,7 +46,8 @@ class Stage:
         self.place, self._space, self._cores = place, space, cores
         dimension = space.dimensions[place]
         setting = dimension.setting
-        self._costs = np.array([_cost(tiling, as_tile(setting, value)) for value in dimension.values])
+        costs = [_cost(tiling, as_tile(setting, value)) for value in dimension.values]
+        self._tiles, self._step_tiles, self._work = np.transpose(costs)
         names = (CUBE_L1_REUSE, CUBE_NBUFFER) if tiling.is_cube else (VEC_NBUFFER,)
         self.options = {
             other: np.array([merge_count(value) for value in option.values])
@@ -56,14 +57,14 @@ class Stage:
             and option.setting.kernel == setting.kernel
         }
         """The count that each value holds, for each dimension that merges these tasks."""
-        features = self._features(points)
-        errors = np.log(np.array(loads) / np.transpose(self._by_arithmetic(points)))
-        self._task_error, self._busy_error = (GaussianProcess(features, error) for error in errors.T)
+        features, (tasks, work) = self._features(points), self._by_arithmetic(points)
+        self._task_error = GaussianProcess(features, np.log(np.array([load.tasks for load in loads]) / tasks))
+        self._busy_error = GaussianProcess(features, np.log(np.array([load.busy_ns for load in loads]) / work))
 
     def coordinates(self, points: Ints) -> Floats:
         """The tile, and how much of each merge takes effect. Counts that come to the same are as good as one point."""
         tile = self._space.dimensions[self.place].coordinates[points[:, self.place]]
-        is_many = self._costs[points[:, self.place], 1] > _SELF_MERGED_TASKS
+        is_many = self._step_tiles[points[:, self.place]] > _SELF_MERGED_TASKS
         is_left_to_pypto = [is_many & (counts[points[:, option]] == 0) for option, counts in self.options.items()]
         return np.column_stack([tile, *np.log2(self._merges(points)), *np.multiply(is_left_to_pypto, 0.5)])
 
@@ -85,19 +86,20 @@ class Stage:
 
     def _merges(self, points: Ints) -> list[Floats]:
         """For each option, how many tiles it makes into one task."""
-        left, merges = self._costs[points[:, self.place], 1], []
+        left, merges = self._step_tiles[points[:, self.place]], []
         for option, counts in self.options.items():
             merges_itself = self._space.dimensions[option].setting.name == CUBE_L1_REUSE
             count = counts[points[:, option]]
-            after = np.ceil(left / np.where(count, count, (merges_itself * left // _SELF_MERGED_TASKS).clip(min=1)))
+            count_if_unset = (left // _SELF_MERGED_TASKS).clip(min=1) if merges_itself else 1
+            after = np.ceil(left / np.where(count, count, count_if_unset))
             merges.append(left / after)
             left = after
         return merges
 
     def _by_arithmetic(self, points: Ints) -> tuple[Floats, Floats]:
-        tiles, _, work = self._costs[points[:, self.place]].T
-        merged = np.prod(self._merges(points), axis=0)
-        return tiles / merged, work * (1 + 1 / merged) / 2
+        """The number of tasks, and their work. Half of a tile's work is taken to be shared with those merged with it."""
+        tile, merged = points[:, self.place], np.prod(self._merges(points), axis=0)
+        return self._tiles[tile] / merged, self._work[tile] * (1 + 1 / merged) / 2
 
 
 class Estimate:

@@ -47,16 +47,21 @@ def _pattern(space: Space, trial: Trial, counted: Ints) -> _Pattern:
     suspects = {place: space.dimensions[place] for place in np.flatnonzero((counted != point).all(axis=0)).tolist()}
     if any(dimension.setting.kind is SettingKind.VARIABLE for dimension in suspects.values()):
         return {}
-    kinds, direction = set[SettingKind](), 1
-    if overflow := _OVERFLOW.search(trial.cause):
-        kinds = {SettingKind.VECTOR_TILE if overflow[1] == "UB" else SettingKind.CUBE_TILE}
-    elif any(attempt.status is TrialStatus.TIMEOUT for attempt in trial.attempts):
-        kinds, direction = {SettingKind.VECTOR_TILE, SettingKind.CUBE_TILE}, -1
+    kinds, direction = _blamed_tiles(trial)
     tiles = {place: dimension for place, dimension in suspects.items() if dimension.setting.kind in kinds}
     wider = {place: _at_least(direction * _sides(dimension), point[place]) for place, dimension in tiles.items()}
     if wider and not _matches(wider, counted).any():  # or a trial has shown that size was not the cause
         return wider
     return {place: np.arange(len(dimension.values)) == point[place] for place, dimension in suspects.items()}
+
+
+def _blamed_tiles(trial: Trial) -> tuple[set[SettingKind], int]:
+    """The kinds of tile whose size may be the cause, with 1 if they were too large and -1 if too small."""
+    if overflow := _OVERFLOW.search(trial.cause):
+        return {SettingKind.VECTOR_TILE if overflow[1] == "UB" else SettingKind.CUBE_TILE}, 1
+    if any(attempt.status is TrialStatus.TIMEOUT for attempt in trial.attempts):
+        return {SettingKind.VECTOR_TILE, SettingKind.CUBE_TILE}, -1
+    return set(), 1
 
 
 def _sides(dimension: Dimension) -> Ints:

@@ -23,6 +23,8 @@ _LEAST_GAIN = 0.02
 """A smaller gain is not sought, or the search would only try the best trial's near twins."""
 _CHANGE_COST = 0.99
 """Of two points that promise the same, the one with fewer edits wins."""
+_LEAST_CHANCE = 0.02
+"""However many of a point's neighbours failed, it keeps this chance of counting."""
 _WEIGHED_AT_ONCE = 3000
 _CLIMBS, _LEADERS = 3, 3
 
@@ -43,7 +45,7 @@ class Search:
         if all(len(dimension.values) == 1 for dimension in space.dimensions):
             return None
         random = np.random.default_rng([self.seed % 2**64, len(trials)])
-        point = _Outlook(space, trials, readings, random).most_promising()
+        point = _Forecast(space, trials, readings, random).most_promising()
         return None if point is None else Proposal(space.choice(point), TrialOrigin.SEARCH)
 
     def space(self, trials: Sequence[Trial], untried: Choice | None = None) -> Space:
@@ -74,38 +76,41 @@ class Search:
         return None
 
 
-class _Outlook:
+class _Forecast:
     """What the trials so far lead one to expect of the others."""
 
     def __init__(self, space: Space, trials: Sequence[Trial], readings: Readings, random: np.random.Generator) -> None:
         self._space, self._random, self._failures = space, random, Failures(space, trials)
         self._tried = np.array([space.point(trial.choice) for trial in trials])
         self._is_counted = np.array([trial.time_ns is not None for trial in trials])
-        counted, points = [trial for trial in trials if trial.time_ns is not None], self._tried[self._is_counted]
+        counted = [trial for trial in trials if trial.time_ns is not None]
+        points = self._tried[self._is_counted]
         log_time = np.log([max(trial.time_ns or 0, 1) for trial in counted])
         self._leaders = points[log_time.argsort(kind="stable")[:_LEADERS]]
         self._estimate = Estimate(space, readings.base, points, list(map(readings.loads, counted)))
         self._weights = self._estimate.weights(self._leaders[0])
         features, estimated = self._features(points), self._estimate.log_time(points)
         self._error = GaussianProcess(features, log_time - estimated)
-        self._best = (estimated + self._error.mean(features)).min()  # the least time itself is partly luck
+        self._best_log_time = (estimated + self._error.mean(features)).min()  # the least time itself is partly luck
 
     def most_promising(self) -> Ints | None:
-        """A small space is weighed whole. In a large one, it climbs from the best trials, a setting or two a step."""
-        space = self._space
-        if space.size <= _WEIGHED_AT_ONCE:
-            points = self._ranked(space.all_points())
-        else:
-            starts = np.array([self._within_offers(leader) for leader in self._leaders])
-            points = space.random_points(self._random, _WEIGHED_AT_ONCE // 10)
-            for _ in range(_CLIMBS):
-                checkpoint()
-                points = self._ranked(np.concatenate([points, starts, self._neighbours(starts)]))
-                points, starts = np.concatenate([points[:_LEADERS], _combined(starts[0], points)]), points[:_LEADERS]
-                if not len(starts):
-                    return None
-            points = self._ranked(points)
+        """A small space is weighed whole."""
+        is_small = self._space.size <= _WEIGHED_AT_ONCE
+        points = self._ranked(self._space.all_points() if is_small else self._climbed())
         return points[0] if len(points) else None
+
+    def _climbed(self) -> Ints:
+        """Promising points of a large space, reached from the best trials by a setting or two a step."""
+        starts = np.array([self._within_offers(leader) for leader in self._leaders])
+        kept = self._space.random_points(self._random, _WEIGHED_AT_ONCE // 10)
+        for _ in range(_CLIMBS):
+            checkpoint()
+            ranked = self._ranked(np.concatenate([kept, starts, self._neighbours(starts)]))
+            if not len(ranked):
+                return ranked
+            kept = np.concatenate([ranked[:_LEADERS], _combined(starts[0], ranked)])
+            starts = ranked[:_LEADERS]
+        return kept
 
     def _features(self, points: Ints) -> list[Features]:
         return self._estimate.features(points, self._weights)
@@ -118,16 +123,21 @@ class _Outlook:
         """Those that are neither tried nor ruled out, by their expected gain times their chance of counting."""
         points = self._random.permutation(points[_is_new(self._tried, points) & ~self._failures.rule_out(points)])
         features = self._features(points)
-        gain = self._error.guess(features).improvement_on(self._best - _LEAST_GAIN - self._estimate.log_time(points))
+        error_to_beat = self._best_log_time - _LEAST_GAIN - self._estimate.log_time(points)
+        gain = self._error.guess(features).improvement_on(error_to_beat)
         promise = gain * _CHANGE_COST ** (points != self._tried[0]).sum(axis=1)
         if not self._is_counted.all():
-            promise *= self._success.mean(features).clip(0.02, 1)
+            promise *= self._success.mean(features).clip(_LEAST_CHANCE, 1)
         ranked = points[(-promise.astype(np.float32)).argsort(kind="stable")]  # the seed breaks ties, and not rounding
+        return self._with_twins_last(ranked)
+
+    def _with_twins_last(self, points: Ints) -> Ints:
+        """Points with equal features should compile to the same code, as when two merge counts both take every tile."""
         tried, untried = (
-            np.hstack([group.coordinates for group in self._features(each)]) for each in (self._tried, ranked)
+            np.hstack([group.coordinates for group in self._features(each)]) for each in (self._tried, points)
         )
         is_new = _is_new(tried, untried)
-        return np.concatenate([ranked[is_new], ranked[~is_new]])  # the rest should compile to what another does
+        return np.concatenate([points[is_new], points[~is_new]])
 
     def _within_offers(self, point: Ints) -> Ints:
         """A variable that was not set gets a value, and a tile that a variable drives loses its own."""
@@ -144,7 +154,7 @@ class _Outlook:
         offered = np.array([dimension.offered for dimension in self._space.dimensions])
         odds = self._weights * np.sqrt(offered - 1)
         points = starts[np.arange(_WEIGHED_AT_ONCE) % len(starts)]
-        for count in (_WEIGHED_AT_ONCE, _WEIGHED_AT_ONCE // 2):
+        for count in (_WEIGHED_AT_ONCE, _WEIGHED_AT_ONCE // 2):  # all get one change, and half a second
             places = self._random.choice(len(offered), count, p=odds / odds.sum())
             points[np.arange(count), places] = self._random.integers(offered[places])
         return points
@@ -159,10 +169,11 @@ def _is_new(known: Ints | Floats, rows: Ints | Floats) -> Flags:
 
 def _combined(start: Ints, ranked: Ints) -> Ints:
     """The best changes to single settings, added one after another. So a trial can change dozens of tile calls."""
-    differs = ranked != start
-    singles = np.flatnonzero(differs.sum(axis=1) == 1)
-    places, first = np.unique(differs[singles].argmax(axis=1), return_index=True)
-    points = np.tile(start, (len(places), 1))
-    for row, (single, place) in enumerate(sorted(zip(singles[first], places, strict=True))):
-        points[row:, place] = ranked[single, place]
+    best_changes: dict[int, int] = {}
+    for point in ranked[(ranked != start).sum(axis=1) == 1]:
+        place = int((point != start).argmax())
+        best_changes.setdefault(place, point[place])
+    points = np.tile(start, (len(best_changes), 1))
+    for row, (place, value) in enumerate(best_changes.items()):
+        points[row:, place] = value
     return points

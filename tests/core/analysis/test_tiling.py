@@ -9,7 +9,7 @@ from tests.builders import write, write_json
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.tiling.kernel_source import KernelSource
 from viewer.core.analysis.tiling.options import CUBE_L1_REUSE, VEC_NBUFFER, merge_value
-from viewer.core.analysis.tiling.settings import setting_at, settings_of_task, tile_settings
+from viewer.core.analysis.tiling.settings import setting_at, settings_of_task, tile_settings, tiles_of_operator
 from viewer.core.model.program import Release, Tile
 from viewer.core.workspace.source_files import source_reader
 
@@ -131,10 +131,14 @@ def test_a_source_that_has_changed_is_not_believed(samples, settings_of, old, ne
     assert caveat in setting.caveat
 
 
-def test_a_task_has_the_tile_of_its_own_matmul(samples):
+def test_a_task_and_its_operator_have_the_tile_of_its_own_matmul(samples):
     analyses = analysed(samples / "tuning/runs/attention")
     task = analyses.part.tasks.name.tolist().index("qk")
     assert [setting.tile for setting in settings_of_task(analyses.tile_settings, task)] == [cube(64, 128, 64)]
+    place = analyses.part.program.call(task).leaf
+    operators = analyses.part.program.leaves[place].operators
+    shown = {op.opcode: tiles for op in operators if (tiles := tiles_of_operator(analyses.tile_settings, place, op))}
+    assert shown == {"A_MUL_B": [cube(64, 128, 64)]}
 
 
 def program(folder, *leaves, stamp=(), fields=None):

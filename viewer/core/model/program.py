@@ -192,10 +192,6 @@ class Leaf:
             )
         )
 
-    @property
-    def tiles(self) -> set[Tile]:
-        return set(self.stamps)
-
     def touches(self, is_wanted: Flags) -> Flags:
         """Which operators read or write one of these tensors."""
         return self.columns.inputs.any_of(is_wanted) | self.columns.outputs.any_of(is_wanted)

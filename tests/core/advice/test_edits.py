@@ -9,6 +9,7 @@ import pytest
 
 import viewer
 from benchmarks.advice_tally import pasted
+from tests.builders import case
 from tests.core.advice.reading import advice_of
 from viewer.core.advice.rule import Fix, Margin, Suggestion
 from viewer.core.model.edits import edits_text, option_edit, tile_edit
@@ -157,3 +158,13 @@ def test_edits_print_as_python():
         "# to add above k.py:3",
         "pypto.set_pass_options(vec_nbuffer_setting={-2: 1, -1: 4})",
     ]
+
+
+def test_matmuls_that_share_their_tasks_get_the_same_rows_and_no_merge_option(tmp_path):
+    """With cube_l1_reuse_setting, the simulator made one task of this run's two, and took 80 µs in place of 55."""
+    trace = viewer.load(case("sim-chained-matmuls", tmp_path))
+    assert not any("setting" in edit["new"] for piece in viewer.advise(trace)["advice"] for edit in piece["edits"])
+    (advice,) = advice_of(trace, "waves")
+    down, up = (arguments(edit["new"])[0][0] for edit in advice["edits"])
+    assert down == up < 256
+    assert f"as {512 // up} tasks" in advice["fix"]

@@ -97,7 +97,7 @@ class Stage:
         return merges
 
     def _by_arithmetic(self, points: Ints) -> tuple[Floats, Floats]:
-        """The number of tasks, and their work. Half of a tile's work is taken to be shared with those merged with it."""
+        """The number of tasks, and their work. Merged tiles are taken to share half of theirs."""
         tile, merged = points[:, self.place], np.prod(self._merges(points), axis=0)
         return self._tiles[tile] / merged, self._work[tile] * (1 + 1 / merged) / 2
 

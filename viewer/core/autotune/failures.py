@@ -71,4 +71,4 @@ def _sides(dimension: Dimension) -> Ints:
 
 
 def _at_least(sides: Ints, row: int) -> Flags:
-    return np.all(sides >= sides[row], axis=1)
+    return np.asarray((sides >= sides[row]).all(axis=1))

@@ -61,7 +61,7 @@ class Readings:
         self.base = BaseReading()
         runs = self._opened(base)
         for analyses in runs:
-            self._read_base(analyses, KernelSource(source_reader(base.capture) if base.capture else None))
+            self._read_base(analyses, KernelSource(source_reader(base.capture)) if base.capture else KernelSource())
         last_to_give: dict[tuple[str, Value], Setting] = {}
         for call in (setting for setting in self._settings if setting.is_tile):
             if call in self.base.tilings:
@@ -143,4 +143,4 @@ class Readings:
 
 
 def option_value(value: OptionValue) -> Value:
-    return value if isinstance(value, int) else tuple(sorted(value.items()))  # type: ignore[arg-type]
+    return value if isinstance(value, int) else tuple(sorted(value.items()))  # type: ignore[return-value]

@@ -119,7 +119,7 @@ def _merges(option: Setting, base: BaseRun, reading: BaseReading) -> Iterator[Va
     calls = [call for call in base.settings if call.kind is kind and call.kernel == option.kernel]
     if reading.part and any(call in reading.tilings or not reading.tilings for call in calls):
         is_off = option.name == CUBE_NBUFFER and option.given is None  # the others merge by themselves unless set to 1
-        today = dict(option.given) if isinstance(option.given, tuple) else None  # type: ignore[arg-type]
+        today: dict[int | str, int] | None = dict(option.given) if isinstance(option.given, tuple) else None  # type: ignore[arg-type]
         for count in _MERGE_COUNTS[is_off:]:
             yield option_value(merge_value(reading.part, option.name, count, independent=True, today=today))
 

@@ -104,6 +104,8 @@ def cube_extent(
     """
     outputs = sum(count for _sides, count in starts)
     heights, widths = (sum(sides[axis] * count for sides, count in starts) for axis in (0, 2))
+    if any(loads):  # an operand that an earlier matmul left on the chip is never loaded
+        loads = tuple(strips or outputs // max(loads) for strips in loads)
     if all(loads) and not any(outputs % strips for strips in loads):
         across, down = (outputs // strips for strips in loads)
         repeats, spare = divmod(outputs, across * down)

@@ -24,8 +24,9 @@ def in_step(setting: TileSetting, tile: Tile, other: TileSetting) -> Tile | None
     """The tile that keeps another setting's lines in the same tasks as this one's, if there plainly is one."""
     if other.tile == setting.tile:
         return tile
-    if setting.is_cube:
-        return None
+    if setting.is_cube:  # matmuls that follow each other share their rows
+        rows = tile.shapes[0]
+        return Tile(True, (rows, *other.tile.shapes[1:])) if other.extent[0] == setting.extent[0] else None
     sides = list(other.sides)
     for axis, (old, new, length) in enumerate(zip(setting.sides, tile.sides, setting.extent, strict=False)):
         if min(old, length) != min(new, length):

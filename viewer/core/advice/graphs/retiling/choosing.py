@@ -114,8 +114,9 @@ def cost_model(context: AdviceContext) -> CostModel:
     for is_cube, option in MERGE_OPTIONS.items():
         near = next((stage.line.source for stage in stages if stage.is_cube == is_cube), "")
         value = use.value if (use := context.source.option(near, option)) else None
-        count = value.get(-1, value.get("DEFAULT")) if isinstance(value, dict) else None
-        if isinstance(count, int) and count > 0 and set(value) <= {-2, -1, "DEFAULT"}:
+        counts = value if isinstance(value, dict) else {}
+        count = counts.get(-1, counts.get("DEFAULT"))
+        if isinstance(count, int) and count > 0 and set(counts) <= {-2, -1, "DEFAULT"}:
             set_merges[is_cube] = count
     return CostModel(context.analyses, stages, set_merges)
 
@@ -231,5 +232,5 @@ def _volume(setting: TileSetting, tile: Tile) -> int:
 def _new_merges(stages: Sequence[TileStage], is_cube: bool) -> Iterator[Tuning]:
     own = [stage for stage in stages if stage.is_cube == is_cube]
     # Merging vector tiles that have neighbours would tie tasks to more of those, which the model does not follow.
-    if own and not any(stage.setting.spills or not (is_cube or stage.is_alone) for stage in own):
+    if own and not any(stage.setting.spills or stage.chain or not (is_cube or stage.is_alone) for stage in own):
         yield from (Tuning(merges={is_cube: count}) for count in _MERGE_COUNTS)

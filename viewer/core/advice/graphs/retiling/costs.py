@@ -16,6 +16,7 @@ import numpy as np
 from viewer.core.advice.graphs.retiling.stages import TileStage, Traffic
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.tiling.extents import pieces
+from viewer.core.analysis.tiling.lines import TiledLine
 from viewer.core.analysis.tiling.settings import TileSetting
 from viewer.core.model.program import Tile
 
@@ -128,6 +129,8 @@ class CostModel:
         return (stage.path_ns + share * sum(other.path_ns for other in body)) / 2
 
     def _merged(self, stage: TileStage, tuning: Tuning) -> int:
+        if stage.chain:
+            return 1
         wanted = tuning.merges.get(stage.is_cube) or self._forced.get(stage) or self._own_merge(stage, tuning)
         return min(wanted, stage.results(tuning.tile_of(stage).sides))
 
@@ -225,10 +228,22 @@ def _vector_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
 
 
 def _cube_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
-    """One task's. Its tiles share one operand, and all but the last piece is multiplied while the next loads."""
-    (m, _k, n), depth, bits = stage.clipped(tile.sides), stage.line.extent[1], stage.setting.element_bits
-    shared, own = stage.shared_and_own(tile.sides)
+    """One task's."""
+    if not stage.chain:
+        return _matmul_traffic(stage.setting, stage.line, tile, merged, stage.shared_and_own(tile.sides))
+    rows, total = stage.clipped(tile.sides)[0], np.zeros(len(Traffic._fields))
+    for setting, line in stage.chain:
+        own = tile if setting is stage.setting else setting.tile
+        m = min(rows, own.sides[0]) if tile == stage.setting.tile else rows
+        n = min(own.sides[2], line.extent[2])
+        total += np.multiply(pieces(rows, m), _matmul_traffic(setting, line, own, pieces(line.extent[2], n), (m, n)))
+    return Traffic(*total.tolist())
+
+
+def _matmul_traffic(setting: TileSetting, line: TiledLine, tile: Tile, count: float, sides: tuple[int, int]) -> Traffic:
+    """Of `count` tiles that share the operand of the first side. All but the last piece is multiplied as one loads."""
+    (shared, own), depth, bits = sides, line.extent[1], setting.element_bits
     loads_a, loads_b = (pieces(depth, side) for side in (tile.shapes[1][1], tile.shapes[1][-1]))
-    loaded_bytes = (shared + merged * own) * depth * bits / 8
-    cycles = m * depth * n * bits / _CUBE_BITS_PER_CYCLE / loads_b
-    return Traffic(loads_a + merged * loads_b, 1, loaded_bytes + m * n * _SUM_BYTES, cycles)
+    loaded_bytes = (shared + count * own) * depth * bits / 8
+    cycles = shared * depth * own * bits / _CUBE_BITS_PER_CYCLE / loads_b
+    return Traffic(loads_a + count * loads_b, 1, loaded_bytes + shared * own * _SUM_BYTES, cycles)

@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.core.advice.graphs.cores import cores_of
 from viewer.core.analysis.analyses import Analyses
-from viewer.core.analysis.tiling.extents import Shape, tile_count
+from viewer.core.analysis.tiling.extents import Shape, pieces, tile_count
 from viewer.core.analysis.tiling.lines import REDUCTIONS, TiledLine
 from viewer.core.analysis.tiling.settings import TileSetting
 from viewer.core.model.arrays import NONE, Ints, distinct, groups, mask_of, min_by, pair_keys, sum_by
@@ -41,7 +41,9 @@ class TileStage:
     settings: tuple[TileSetting, ...]
     """There are several where PyPTO fused their lines into one task. The first is that of `line`."""
     line: TiledLine
-    """The one that has most tiles."""
+    """The one that has most tiles, or in a chain the one that has most rows in a tile."""
+    chain: tuple[tuple[TileSetting, TiledLine], ...]
+    """Its matmuls, if each task takes a band of rows through several. No option parts such a task."""
     reduced_axes: frozenset[int]
     name: str
     tasks: Ints
@@ -98,6 +100,8 @@ class TileStage:
     def results(self, sides: Shape) -> int:
         """The tiles of its result. Each is a task, unless PyPTO merges them."""
         assert self.line.whole
+        if self.chain:
+            return self.line.whole.repeats * pieces(self.line.extent[0], sides[0])
         kept = [axis for axis in range(len(self.line.extent)) if axis not in self.reduced_axes]
         extent, own = (tuple(shape[axis] for axis in kept) for shape in (self.line.extent, sides))
         return self.line.whole.repeats * tile_count(extent, own)
@@ -130,6 +134,17 @@ def _fused(settings: Sequence[TileSetting], count: int) -> Iterator[tuple[list[t
         yield own, distinct(np.concatenate([line.tasks for _setting, line in own]))
 
 
+def _chain_in(lines: Sequence[tuple[TileSetting, TiledLine]], tasks: int) -> tuple[tuple[TileSetting, TiledLine], ...]:
+    """PyPTO fuses a matmul with one that takes its result, into a task for each band of the tallest tile."""
+    if len(lines) < 2 or not all(setting.is_cube and line.whole for setting, line in lines):
+        return ()
+    chain = sorted(lines, key=lambda entry: (entry[1].tile.sides[0], entry[1].extent[1]), reverse=True)
+    tallest = chain[0][1]
+    assert tallest.whole
+    bands = tallest.steps * tallest.whole.repeats * pieces(tallest.extent[0], tallest.tile.sides[0])
+    return tuple(chain) if bands == tasks and len({line.extent[0] for _setting, line in lines}) == 1 else ()
+
+
 class _StageMeasurer:
     def __init__(self, analyses: Analyses) -> None:
         part, path = analyses.part, analyses.path
@@ -146,6 +161,8 @@ class _StageMeasurer:
         assert calls
         assert edges
         setting, line = max(lines, key=lambda entry: (entry[1].tile_count, prod(entry[1].extent)))
+        if chain := _chain_in(lines, len(tasks)):
+            setting, line = chain[0]
         is_plain = all(other.whole and own.is_cube == setting.is_cube for own, other in lines)
         if not is_plain or len(setting.sides) < len(line.extent) or not part.tasks.is_work[tasks].all():
             return None
@@ -161,6 +178,7 @@ class _StageMeasurer:
         return TileStage(
             settings=tuple(dict.fromkeys([setting, *(own for own, _line in lines)])),
             line=line,
+            chain=chain,
             reduced_axes=frozenset({1} if setting.is_cube else reduced_axes),
             name=part.tasks.name[int(tasks[0])],
             tasks=tasks,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from viewer.core.workspace import cache
+from viewer.core.storage import cache_folder
 
 MB = 1e6
 _SAMPLE_INTERVAL_S = 0.01
@@ -40,7 +40,7 @@ def python(program: str, *words: object) -> list[str]:
 
 
 def clear_cache() -> None:
-    shutil.rmtree(cache.folder(), ignore_errors=True)
+    shutil.rmtree(cache_folder.location(), ignore_errors=True)
 
 
 def costs(*commands: Sequence[str], repeats: int = 5, before_each: Callable[[], object] = tuple) -> list[Cost]:

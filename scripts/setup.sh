@@ -13,6 +13,16 @@ qt_packages=(
     libxcb-xfixes0:libxcb-xfixes.so.0 libxcb-xkb1:libxcb-xkb.so.1
 )
 
+can_install() {
+    ((EUID == 0)) && command -v apt-get >/dev/null
+}
+
+install_packages() {
+    echo "Installing $*" >&2
+    apt-get update -qq >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
 ensure_qt_libraries() {
     [[ $(uname) == Linux ]] || return 0
     local installed entry missing=()
@@ -23,13 +33,24 @@ ensure_qt_libraries() {
     [[ -n $(find /usr/share/fonts -name '*.[ot]t[fc]' -print -quit 2>/dev/null) ]] || missing+=(fonts-dejavu-core)
     ((${#missing[@]})) || return 0
 
-    if ((EUID == 0)) && command -v apt-get >/dev/null; then
-        echo "Installing Qt's system libraries: ${missing[*]}" >&2
-        apt-get update -qq >&2
-        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    if can_install; then
+        install_packages "${missing[@]}"
     else
         echo "The window needs system libraries that are missing. On Debian or Ubuntu, run:" >&2
         echo "  sudo apt-get install ${missing[*]}" >&2
+    fi
+}
+
+# The tests start an sshd of their own, on loopback.
+ensure_sshd() {
+    PATH=$PATH:/sbin:/usr/sbin command -v sshd >/dev/null && return 0
+    if can_install; then
+        mkdir -p /etc/ssh
+        # While this file exists, Debian and Ubuntu do not start the system's service.
+        echo "npuscope's tests need only the program. Remove this file to run the service." >/etc/ssh/sshd_not_to_be_run
+        install_packages openssh-server openssh-client
+    else
+        echo "The tests of host:path are skipped, as there is no sshd. It is in the package openssh-server." >&2
     fi
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.ssh_server import running_sshd, server  # noqa: F401
 from viewer.core.messages import ENGLISH, set_language
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -11,6 +11,7 @@ import pytest
 from tests.builders import span, write_graph, write_job, write_json, write_kernels, write_one_case
 from viewer.cli import summary
 from viewer.core.processes import map_in_processes
+from viewer.core.storage import cache_folder
 from viewer.core.workspace import cache
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these need /dev/full, and any bytes in a name")
@@ -156,4 +157,4 @@ def test_a_trace_whose_name_is_not_utf_8_is_cached(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "MIN_SOURCE_BYTES", 0)
     path = trace_with_a_note(tmp_path / NOT_UTF_8)
     assert cli("summary", "--json", path) == cli("summary", "--json", path)
-    assert len(list(cache.folder().iterdir())) == 1
+    assert len(list(cache_folder.location().iterdir())) == 1

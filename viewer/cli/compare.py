@@ -11,6 +11,7 @@ from viewer.core.compare.timing import Per
 from viewer.core.errors import InputError
 from viewer.core.export.comparison import write_comparisons_csv
 from viewer.core.messages import ENGLISH, _, speaking
+from viewer.core.storage.paths import may_exist
 from viewer.core.views.inputs import runs_meant_by
 from viewer.core.workspace.comparing import IncomparableError, StepChoice
 
@@ -21,7 +22,7 @@ def run(arguments: Namespace) -> int:
     try:
         return _compare(arguments)
     except (InputError, IncomparableError) as error:
-        if arguments.fail_above is None or not all(path.exists() for path in arguments.paths):
+        if arguments.fail_above is None or not all(may_exist(path) for path in arguments.paths):
             raise
         complain(_(error.message))  # to a gate, a capture that is too damaged to read is unchecked like any other
         return _EXIT_STATUS[GateStatus.UNCHECKED]

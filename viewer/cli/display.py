@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from viewer.core.errors import NpuscopeError
 
 _WITHOUT_A_WINDOW = "The commands summary, check and export need no display; see npuscope --help."
+_QT_PACKAGES = ("PySide6", "pyqtgraph", "qtawesome")
 _XCB_PACKAGES = {
     "libxcb-cursor.so.0": "libxcb-cursor0",
     "libxcb-icccm.so.4": "libxcb-icccm4",
@@ -16,6 +18,15 @@ _XCB_PACKAGES = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+
+
+def require_qt() -> None:
+    if not all(map(find_spec, _QT_PACKAGES)):
+        raise NpuscopeError(
+            "the window, screenshot and report need Qt, which is not installed. On Linux aarch64 it is an extra: run "
+            'pip install ".[window]" in a checkout. Or open the capture from your workstation, as npuscope host:path. '
+            "The other commands work without it."
+        )
 
 
 def require_display() -> None:
@@ -32,6 +43,7 @@ def require_display() -> None:
 
 @contextmanager
 def importing_qt() -> Iterator[None]:
+    require_qt()
     try:
         yield
     except ImportError as error:

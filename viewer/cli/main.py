@@ -42,6 +42,10 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str]) -> int:
+    if "NPUSCOPE_ASKPASS" in os.environ:  # an ssh that the window started has a question
+        from viewer.core.storage.ssh.askpass import relay
+
+        return relay(" ".join(words))
     users_environment = dict(os.environ)
     for name, value in _NO_IDLE_THREADS.items():
         os.environ.setdefault(name, value)

@@ -3,9 +3,10 @@
 from argparse import Namespace
 from importlib.metadata import version
 
-from viewer.cli.display import importing_qt, require_display
+from viewer.cli.display import importing_qt, require_display, require_qt
 from viewer.core import side_work
 from viewer.core.errors import InputError
+from viewer.core.storage.paths import may_exist
 
 
 def run(arguments: Namespace) -> int:
@@ -13,8 +14,9 @@ def run(arguments: Namespace) -> int:
         print(f"npuscope {version('npuscope')}")
         return 0
     for path in arguments.paths:
-        if not path.exists():
+        if not may_exist(path):
             raise InputError(path, "there is no such file or folder, nor such a command (see npuscope --help)")
+    require_qt()
     require_display()
     from viewer.cli.inputs import sources_of  # --version should not wait for numpy
     from viewer.core.workspace.job import WorkerOptions

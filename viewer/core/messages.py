@@ -16,12 +16,15 @@ from __future__ import annotations
 
 import gettext
 import io
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from numbers import Number
+from operator import methodcaller
+from typing import Any
 
 from viewer.core.resources import resource
 
@@ -169,3 +172,25 @@ def _catalogue(code: str) -> gettext.NullTranslations:
         mofile.write_mo(compiled, pofile.read_po(file, locale=code))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)
+
+
+def packed(text: str) -> str:
+    """Kept text with its template, for storing. It is JSON in ASCII, as no path need be UTF-8."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Message):
+            return [value.template, value.plural, {name: plain(argument) for name, argument in value.arguments.items()}]
+        return value
+
+    return json.dumps(plain(text), default=methodcaller("item"))  # numpy's numbers
+
+
+def unpacked(stored: str) -> str:
+    def restored(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        template, plural, arguments = value
+        return Message(template, plural, **{name: restored(argument) for name, argument in arguments.items()})
+
+    text: str = restored(json.loads(stored))
+    return text

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -246,19 +245,6 @@ def test_a_rank_with_no_timed_tasks_is_not_cleared(tmp_path):
     answer = viewer.cluster(tmp_path)
     assert answer["verdict"] == "None of these 2 ranks is slow."
     assert "rank2 was left out, because it has no timed tasks" in answer["cautions"][0]
-
-
-def test_packed_ranks_are_named(tmp_path):
-    job = SimulatedJob(1, 4).write(tmp_path / "job", ranks=[0, 1], metadata=False)
-    packed = SimulatedJob(1, 4).write(tmp_path / "packed", ranks=[2, 3])
-    for rank, kind in ((2, "zip"), (3, "gztar")):
-        shutil.make_archive(job / f"node_{rank}_ascend_pt", kind, packed, f"node_{rank}_ascend_pt")
-    answer = viewer.cluster(job)
-    assert answer["verdict"] == "None of these 2 ranks is slow."
-    assert [text.split(":")[0] for text in answer["cautions"][:2]] == [
-        "node_2_ascend_pt.zip",
-        "node_3_ascend_pt.tar.gz",
-    ]
 
 
 @pytest.mark.parametrize("device", [{}, {1: 1.5}])

@@ -75,7 +75,9 @@ def mid_run(start, scheduler, tmp_path):
     """The command, once its scheduler's only worker has begun on the ranks; and that worker."""
     job, address = SimulatedJob(4, 24).write(tmp_path / "job"), scheduler[1]
     worker = start("worker", address, "--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
-    script = "import sys, viewer.core.remote as r, viewer.cli.main as m; r._WORKER_TIMEOUT_S = 1; sys.exit(m.main())"
+    script = (
+        "import sys, viewer.core.dask_cluster as r, viewer.cli.main as m; r._WORKER_TIMEOUT_S = 1; sys.exit(m.main())"
+    )
     with distributed.Client(address, set_as_default=False) as watcher:
         watcher.wait_for_workers(1, timeout=90)
         worker.send_signal(signal.SIGSTOP)  # so that it cannot finish first
@@ -108,7 +110,7 @@ def test_a_scheduler_that_has_gone_is_one_line(scheduler, tmp_path, cli, monkeyp
     process, address = scheduler
     process.kill()
     process.wait()
-    monkeypatch.setattr("viewer.core.remote._CONNECT_TIMEOUT_S", 0.5)
+    monkeypatch.setattr("viewer.core.dask_cluster._CONNECT_TIMEOUT_S", 0.5)
     status, out, err = cli("cluster", SimulatedJob().write(tmp_path / "job"), "--scheduler", address)
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert f"{address}: no Dask scheduler answers there" in err

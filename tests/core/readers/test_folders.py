@@ -74,8 +74,8 @@ def test_without_times_in_names_the_clock_tells_and_then_the_files_age(tmp_path)
     assert "2 undated captures; the last by name, b.json, was read" in messages(viewer.load(tmp_path / "ages"))
 
 
-@pytest.mark.parametrize("packing", ["zip", "tar", "gztar", "xztar", "bztar"])
-def test_an_archive_is_refused_by_itself_and_in_a_folder(tmp_path, cli, packing):
+@pytest.mark.parametrize("packing", ["xztar", "bztar"])
+def test_an_archive_of_another_format_is_refused_by_itself_and_in_a_folder(tmp_path, cli, packing):
     archive = shutil.make_archive(tmp_path / "packed/run", packing, write_job(tmp_path / "job", 2))
     for path in (archive, tmp_path / "packed"):
         status, _out, error = cli("summary", path)
@@ -91,10 +91,9 @@ def test_so_are_a_workbook_and_an_archive_under_a_tables_name(tmp_path, cli):
     assert "unpack it" in cli("summary", table.parent)[2]
 
 
-@pytest.mark.parametrize("packing", ["zip", "gztar"])
-def test_a_packed_rank_is_a_caution_until_it_is_unpacked(tmp_path, packing):
+def test_a_rank_that_is_packed_so_is_a_caution_until_it_is_unpacked(tmp_path):
     rank = write_job(tmp_path, 4) / "w3_ascend_pt"
-    archive = shutil.make_archive(rank, packing, tmp_path, rank.name)
+    archive = shutil.make_archive(rank, "xztar", tmp_path, rank.name)
     shutil.rmtree(rank)
     assert any(
         "w3_ascend_pt." in caution and "unpack it" in caution for caution in viewer.cluster(tmp_path)["cautions"]
@@ -108,8 +107,8 @@ def test_a_packed_rank_is_a_caution_until_it_is_unpacked(tmp_path, packing):
 )
 def test_only_an_archive_that_may_be_a_rank_is_a_loss(tmp_path, name, kind):
     write_rank(tmp_path / NEWER, 0)
-    shutil.make_archive(tmp_path / name, "zip", tmp_path / NEWER)
-    assert [(note.kind, note.path) for note in viewer.load(tmp_path).notes] == [(kind, f"{tmp_path / name}.zip")]
+    archive = shutil.make_archive(tmp_path / name, "xztar", tmp_path / NEWER)
+    assert [(note.kind, note.path) for note in viewer.load(tmp_path).notes] == [(kind, archive)]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from viewer.core.pages.trials import edits_to_paste, trials_answer
 from viewer.core.tuner.ranked import RankedTrials
 from viewer.core.tuner.trials import short_names
 from viewer.core.workspace.opening import as_it_is_now
+from viewer.core.workspace.trial_captures import capture_folder
 
 
 @pytest.fixture
@@ -179,15 +180,15 @@ def test_a_capture_stays_inside_the_folder(search, tmp_path, path):
     (search / "link").symlink_to(tmp_path / "outside")
     rewrite(search / "trials.csv", "trials/003/capture", path.format(tmp=tmp_path))
     with pytest.raises(InputError, match="outside its folder"):
-        load_sweep([search]).capture_folder(3)
+        capture_folder(load_sweep([search]), 3)
 
 
 def test_a_moved_folder_finds_its_captures(search, tmp_path):
     trials = load_sweep([search.rename(tmp_path / "moved")])
-    assert trials.capture_folder(3) == tmp_path / "moved/trials/003/capture"
+    assert capture_folder(trials, 3) == tmp_path / "moved/trials/003/capture"
     shutil.rmtree(tmp_path / "moved/trials/003")
     with pytest.raises(InputError, match="is gone"):
-        trials.capture_folder(3)
+        capture_folder(trials, 3)
 
 
 def test_a_search_runs_until_its_file_is_stale_or_gone(tmp_path):

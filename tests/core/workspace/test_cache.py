@@ -14,6 +14,7 @@ from tests.builders import span, write_job, write_json, write_rank
 from viewer.core.demo.files import write_demo
 from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.readers.chrome.args import args_of
+from viewer.core.storage import cache_folder
 from viewer.core.workspace import cache, source
 
 
@@ -92,11 +93,11 @@ def test_each_rank_has_an_entry_of_its_own(readings, tmp_path):
 
 def test_an_entry_over_the_cap_is_not_written_and_evicts_nothing(readings, path, tmp_path, monkeypatch):
     viewer.load(path)
-    (small,) = cache.folder().iterdir()
-    monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 2 * small.stat().st_size)
+    (small,) = cache_folder.location().iterdir()
+    monkeypatch.setattr(cache_folder, "MAX_BYTES", 2 * small.stat().st_size)
     monkeypatch.setattr(cache, "_write", lambda *_: pytest.fail("it was written"))
     viewer.load(write_json(tmp_path / "large.json", [span("a", n, 1) for n in range(1000)]))
-    assert list(cache.folder().iterdir()) == [small]
+    assert list(cache_folder.location().iterdir()) == [small]
 
 
 def test_args_of_a_gzip_file_survive(readings, path):
@@ -133,7 +134,7 @@ def test_a_change_anywhere_in_the_core_is_read_again(readings, path, tmp_path, m
 )
 def test_a_damaged_entry_is_rebuilt_without_a_word(readings, path, damage):
     expected = results(viewer.load(path))
-    (entry,) = cache.folder().iterdir()
+    (entry,) = cache_folder.location().iterdir()
     entry.write_bytes(damage(entry.read_bytes()))
     assert results(viewer.load(path)) == results(viewer.load(path)) == expected
     assert len(readings) == 2
@@ -147,20 +148,20 @@ def test_a_folder_that_cannot_be_written_only_costs_time(readings, path, monkeyp
 
 def test_no_cache_neither_reads_nor_writes(readings, cli, path):
     assert json.loads(cli("summary", path, "--json", "--no-cache")[1])["tasks"] == 1
-    assert not cache.folder().exists()
+    assert not cache_folder.location().exists()
 
 
 def test_the_oldest_entries_go_and_other_files_stay(readings, path, monkeypatch):
     viewer.load(path)
-    (oldest,) = cache.folder().iterdir()
+    (oldest,) = cache_folder.location().iterdir()
     os.utime(oldest, (1, 1))
-    (cache.folder() / "mine.trace").write_bytes(bytes(100_000))
-    monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 1.5 * oldest.stat().st_size)
+    (cache_folder.location() / "mine.trace").write_bytes(bytes(100_000))
+    monkeypatch.setattr(cache_folder, "MAX_BYTES", 1.5 * oldest.stat().st_size)
     viewer.load(path, ticks_per_us=5)
-    assert (oldest.exists(), len(list(cache.folder().iterdir()))) == (False, 2)
+    assert (oldest.exists(), len(list(cache_folder.location().iterdir()))) == (False, 2)
 
 
 def test_several_may_open_one_trace_at_once(readings, path):
     with ThreadPoolExecutor(6) as pool:
         assert {len(trace.part().tasks) for trace in pool.map(viewer.load, [path] * 24)} == {1}
-    assert len(list(cache.folder().iterdir())) == 1
+    assert len(list(cache_folder.location().iterdir())) == 1

@@ -13,6 +13,7 @@ from tests.builders import span, write_json
 from viewer.cli import main
 from viewer.core import side_work
 from viewer.core.progress import checkpoint
+from viewer.core.storage import cache_folder
 from viewer.core.workspace import cache, source
 
 PATIENCE_S = 20
@@ -44,7 +45,7 @@ def disk(monkeypatch):
 
 
 def kept():
-    return [file.suffix for file in cache.folder().iterdir()]
+    return [file.suffix for file in cache_folder.location().iterdir()]
 
 
 def test_the_output_comes_first_and_the_command_ends_with_the_entry(path, disk, cli, monkeypatch):

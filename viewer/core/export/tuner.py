@@ -10,6 +10,8 @@ from viewer.core.export.writer import Inputs, write_csv
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import FIXED_FIELDS, TILE_FIELDS, Sweep
 from viewer.core.model.trial_sweep import TrialSweep
+from viewer.core.storage.paths import is_remote
+from viewer.core.workspace.trial_captures import capture_folder
 
 
 def write_cases(path: Path, sweep: Sweep, inputs: Inputs, rows: Ints | None = None, *, tiles: bool = False) -> None:
@@ -49,6 +51,6 @@ def write_trials(path: Path, samples: TrialSweep, inputs: Inputs, trials: Ints |
 def _capture_from(folder: Path, samples: TrialSweep, row: int) -> str:
     """Empty unless it lies below the folder. Left as it was, it might name another search's capture."""
     try:
-        return samples.capture_folder(row).relative_to(folder).as_posix()
+        return "" if is_remote(samples.file) else capture_folder(samples, row).relative_to(folder).as_posix()
     except (InputError, ValueError):
         return ""

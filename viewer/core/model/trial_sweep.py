@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.errors import InputError
-from viewer.core.messages import Message
 from viewer.core.model.arrays import Flags, Floats, Ints, offsets_of
 from viewer.core.model.columns import Text, take_rows
 from viewer.core.model.notes import Note
@@ -102,22 +99,6 @@ class TrialSweep(TimedCases):
         repeats = Repeats(counts, self.duration_us[least], self.duration_us[most]) if (counts > 1).any() else None
         settings = {name: column.take(rows) for name, column in self.settings.items()}
         return replace(take_rows(self, rows), settings=settings, repeats=repeats)
-
-    def capture_folder(self, row: int) -> Path:
-        """Where a row's capture is. Raises `InputError` unless that is there, and below the file's own folder."""
-        cell, home, number = self.capture[row], self.file.parent, int(self.number[row])
-        if not cell:
-            raise InputError(self.file, Message("trial {number} has no capture", number=number))
-        relative = Path(cell.replace("\\", "/"))
-        with suppress(OSError, ValueError, RuntimeError):  # no such folder, a null byte, a loop of links
-            if relative.anchor or home not in (folder := (home / relative).resolve()).parents:
-                cause = Message(
-                    "the capture of trial {number} lies outside its folder: {path}", number=number, path=cell
-                )
-                raise InputError(self.file, cause)
-            if folder.exists():
-                return folder
-        raise InputError(self.file, Message("the capture of trial {number} is gone: {path}", number=number, path=cell))
 
 
 AnySweep = Sweep | TrialSweep

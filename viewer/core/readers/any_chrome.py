@@ -22,6 +22,7 @@ from viewer.core.readers.msprof import run as msprof
 from viewer.core.readers.msprof_op import simulator
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
+from viewer.core.storage.tree import Piece
 
 PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     tensorcast.interpret,
@@ -49,7 +50,7 @@ def _role_by_content(file: Entry) -> _TraceFile | None:
 
 def _tail(path: Path) -> str:
     """Kineto may state the rank after the events. The end of a gzip file says nothing, and matches nothing."""
-    with opened(path) as file:
+    with opened(path, Piece.END) as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - HEAD_BYTES))
         return file.read().decode("latin-1")
 
@@ -58,7 +59,8 @@ def _plans_in(claimed: ClaimedFiles[_TraceFile]) -> list[PartPlan]:
     """A rank counts only among others, and not those of an `old/` folder further down."""
     by_depth: dict[int, dict[Path, int | None]] = {}
     for folder, roles in claimed.roles.items():
-        by_depth.setdefault(claimed.depth_of(folder), {}).update({folder / name: roles[name].rank for name in roles})
+        for name, role in roles.items():
+            by_depth.setdefault(claimed.depth_of(folder, name), {})[folder / name] = role.rank
     plans = []
     for ranks in by_depth.values():
         is_job = len(set(ranks.values()) - {None}) > 1

@@ -1,31 +1,78 @@
-"""Recognises archives and workbooks, which are not opened, so that the user can be told what to do with them."""
+"""What a scan makes of archives and workbooks: where to begin in those that open, and what to say of the others."""
 
+from contextlib import suppress
+from pathlib import Path
+
+from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
+from viewer.core.storage.archives.kinds import archive_kind, unpacked_name
+from viewer.core.storage.mounts import archive_at
+from viewer.core.storage.paths import local
+from viewer.core.storage.tree import START_BYTES, MemberKind, Piece
 
 SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".xz", ".txz", ".bz2", ".tbz2", ".zst", ".7z", ".rar", ".xlsx", ".xls")
-SIGNATURE_BYTES = 512
+NOT_LOOKED_INTO = N_("this archive was not looked into; open it by itself")
 _WORKBOOK = N_("it is an Excel workbook, which npuscope does not open; save the sheet as CSV")
-_ARCHIVE = N_("it is a {format} archive, which npuscope does not open; unpack it")
+_OTHER_FORMAT = N_("it is a {format} archive, which npuscope does not open; unpack it, or pack it as zip or tar.gz")
 _SIGNATURES = {
-    "zip": (0, (b"PK\x03\x04", b"PK\x05\x06")),
-    "tar": (257, (b"ustar\x00", b"ustar  \x00")),
-    ".xz": (0, (b"\xfd7zXZ\x00",)),
-    "bzip2": (4, (b"1AY&SY",)),
-    "Zstandard": (0, (b"\x28\xb5\x2f\xfd",)),
-    "7z": (0, (b"7z\xbc\xaf\x27\x1c",)),
-    "RAR": (0, (b"Rar!\x1a\x07",)),
+    ".xz": (0, b"\xfd7zXZ\x00"),
+    "bzip2": (4, b"1AY&SY"),
+    "Zstandard": (0, b"\x28\xb5\x2f\xfd"),
+    "7z": (0, b"7z\xbc\xaf\x27\x1c"),
+    "RAR": (0, b"Rar!\x1a\x07"),
 }
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
+_LEVELS_NAMED_BY_A_PROFILER = 3
+
+
+def is_archive(file: Path) -> bool:
+    """Whether it is one that opens, whatever it is called."""
+    start = _start_of(file)
+    return archive_kind(start) is not None and not _is_workbook(file.name, start)
+
+
+def why_not_opened(file: Path) -> Message | None:
+    """What to do with a workbook, or an archive of another format. None for any other file."""
+    return None if is_archive(file) else how_to_unpack(file.name, _start_of(file))
 
 
 def how_to_unpack(name: str, start: bytes) -> Message | None:
-    """What to tell the user about a file of this name and these first bytes. None if it is no archive."""
-    format_name = next((key for key, (at, marks) in _SIGNATURES.items() if start.startswith(marks, at)), None)
-    if name.lower().endswith((".xlsx", ".xls")) and (format_name == "zip" or start.startswith(_OLD_OFFICE_FILE)):
+    """For a file that was taken for text, and has these first bytes. None if it is no archive or workbook."""
+    if _is_workbook(name, start):
         return Message(_WORKBOOK)
-    return Message(_ARCHIVE, format=format_name) if format_name else None
+    if not start.startswith(b"\x1f\x8b") and archive_kind(start):
+        return Message(NOT_LOOKED_INTO)
+    format_name = next((key for key, (at, mark) in _SIGNATURES.items() if start.startswith(mark, at)), None)
+    return Message(_OTHER_FORMAT, format=format_name) if format_name else None
 
 
 def is_about_an_archive(what: str) -> bool:
-    """Whether a note's text came from `how_to_unpack`."""
-    return isinstance(what, Message) and what.template in (_ARCHIVE, _WORKBOOK)
+    """Whether a note's text is one of this module's."""
+    return isinstance(what, Message) and what.template in (NOT_LOOKED_INTO, _OTHER_FORMAT, _WORKBOOK)
+
+
+def packed_in(archive: Path) -> Path:
+    """The file or folder that was packed, without the folders that only lead to it, as an absolute path's do."""
+    tree, name = archive_at(archive), ""
+    way_down: list[Path] = []
+    while len(members := [member for last, member in tree.members_in(name).items() if last[0] != "."]) == 1:
+        if members[0].kind is not MemberKind.FOLDER:
+            if not way_down:
+                return tree.path_of(members[0].name)
+            break
+        way_down.append(tree.path_of(name := members[0].name))
+    namesakes = [folder for folder in way_down if folder.name == unpacked_name(archive.name)]
+    return next(iter(namesakes or way_down[-_LEVELS_NAMED_BY_A_PROFILER:]), tree.root)
+
+
+def _is_workbook(name: str, start: bytes) -> bool:
+    is_zip = start.startswith(b"PK\x03\x04")
+    if name.lower().endswith((".xlsx", ".xlsm", ".xls")):
+        return is_zip or start.startswith(_OLD_OFFICE_FILE)
+    return is_zip and b"[Content_Types].xml" in start and b"xl/" in start
+
+
+def _start_of(file: Path) -> bytes:
+    with suppress(OSError, InputError), local(file, Piece.START).open("rb") as stream:
+        return stream.read(START_BYTES)
+    return b""

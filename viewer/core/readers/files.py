@@ -19,15 +19,16 @@ from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.progress import report
-from viewer.core.readers.archives import SIGNATURE_BYTES, how_to_unpack
+from viewer.core.readers.archives import how_to_unpack
+from viewer.core.storage.archives.limits import expands_too_much, most_unpacked_bytes
+from viewer.core.storage.mounts import FileStatus, inside
+from viewer.core.storage.paths import local, status
+from viewer.core.storage.tree import Piece
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 64 << 10
 GZIP_RATIO = 15
 """About how many times a trace shrinks, for guessing the work in a file."""
-MAX_EXPANSION = 500
-"""Real traces shrink 10 to 40 times under gzip; a file made to fill memory, about 1,000 times."""
-_EXPANSION_GRACE_BYTES = 32 << 20
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 _MAY_CONTINUE_A_CHARACTER = bytes(range(0x30, 0x100))
 _COPY_MARK = re.compile(
@@ -40,8 +41,8 @@ _COPY_MARK = re.compile(
 class TextFile:
     """A file's text, block by block. `within` says which bytes hold it, if it is only part of the file."""
 
-    def __init__(self, path: Path, notes: NoteLog, within: range | None = None) -> None:
-        self.path, self._within = path, within
+    def __init__(self, path: Path, notes: NoteLog, within: range | None = None, piece: Piece = Piece.WHOLE) -> None:
+        self.path, self._within, self._piece = path, within, piece
         self.verbatim = True
         """Whether offsets in the text read so far are offsets in the file."""
         self.version = ""
@@ -78,9 +79,9 @@ class TextFile:
             yield converted
 
     def _stored_blocks(self, size: int) -> Iterator[bytes]:
-        with opened(self.path) as file:
+        with opened(self.path, self._piece) as file:
             total = max(1, os.fstat(file.fileno()).st_size)
-            self.version = version_of(file)
+            self.version = version_of(self.path, file)
             zipped = file.read(2) == b"\x1f\x8b"
             self.verbatim = not zipped and self._within is None
             if (within := self._within) is not None:
@@ -100,7 +101,7 @@ class TextFile:
         """
         done = 0
         with suppress(EOFError, isal_zlib.error, igzip.BadGzipFile), igzip.IGzipFile(fileobj=file) as stream:
-            while done + size <= _most_text_bytes(max(0, file.tell() - igzip.READ_BUFFER_SIZE)):
+            while done + size <= most_unpacked_bytes(max(0, file.tell() - igzip.READ_BUFFER_SIZE)):
                 if not (block := stream.read(size)):
                     return
                 done += len(block)
@@ -114,9 +115,8 @@ class TextFile:
             try:
                 stream.seek(start)
                 while piece := stream.read1(size - len(block)):
-                    if stream.tell() > _most_text_bytes(file.tell()):
-                        cause = Message("it expands over {limit} times, which is the limit", limit=MAX_EXPANSION)
-                        raise InputError(self.path, cause)
+                    if stream.tell() > most_unpacked_bytes(file.tell()):
+                        raise InputError(self.path, expands_too_much())
                     block += piece
                     if len(block) == size:
                         yield bytes(block)
@@ -130,24 +130,19 @@ class TextFile:
         yield bytes(block)
 
 
-def _most_text_bytes(zipped_bytes: int) -> int:
-    return _EXPANSION_GRACE_BYTES + MAX_EXPANSION * zipped_bytes
-
-
-def version_of(file: BinaryIO) -> str:
-    """Differs once the file is written or replaced, even if its size and modification time are put back."""
-    status = os.fstat(file.fileno())
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+def version_of(path: Path, file: BinaryIO) -> str:
+    """Of the file that is open. It differs once the file is written or replaced."""
+    return (status(path) if inside(path) else FileStatus.of(os.fstat(file.fileno()))).version
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    """The file's bytes as stored. A failure to open or read it becomes an InputError."""
+def opened(path: Path, piece: Piece = Piece.WHOLE) -> Iterator[BinaryIO]:
+    """The file's bytes as stored, or at least that piece of them. A failure to open or read becomes an InputError."""
     try:
-        with path.open("rb") as file:
+        with local(path, piece).open("rb") as file:
             yield file
     except OSError as error:
-        raise InputError.unreadable(path, error) from error
+        raise InputError(path, InputError.unreadable(path, error).cause) from error
 
 
 def read_text(path: Path, notes: NoteLog) -> bytes:
@@ -157,18 +152,9 @@ def read_text(path: Path, notes: NoteLog) -> bytes:
 def head(path: Path) -> str:
     """The start of a file's text, to recognise it by. Empty if it has none."""
     try:
-        return next(TextFile(path, NoteLog()).blocks(HEAD_BYTES), b"").decode(errors="replace")
+        return next(TextFile(path, NoteLog(), piece=Piece.START).blocks(HEAD_BYTES), b"").decode(errors="replace")
     except InputError:
         return ""
-
-
-def unpacking_advice(path: Path) -> Message | None:
-    """What to do with a file that is an archive, gzipped or not. None for any other, and for what cannot be read."""
-    with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
-        is_zipped = file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        return how_to_unpack(path.name, (gzip.GzipFile(fileobj=file) if is_zipped else file).read(SIGNATURE_BYTES))
-    return None
 
 
 @lru_cache(maxsize=4096)  # every rank has the same names

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from viewer.core.names import natural_key, shared_depth, time_in_name
 from viewer.core.readers.plan import PartPlan, RunPlan
+from viewer.core.storage.archives.kinds import as_unpacked
 
 MOST_SECONDS_APART = 300
 """The processes of one job start within this of each other. It matters only where they have no ranks."""
@@ -46,7 +47,7 @@ def captured_at_s(path: Path) -> float | None:
 
 def group_into_runs(producer: str, plans: _Plans) -> list[RunPlan]:
     """Oldest first where names tell the time, and otherwise by name."""
-    groups = _split(plans) if plans else []
+    groups = _split_as_unpacked(plans) if plans else []
     folders = [Path(*group[0].path.parts[: shared_depth([plan.path for plan in group])]) for group in groups]
     sharing = Counter(folders)
     runs = [
@@ -69,6 +70,16 @@ def _seat(plan: PartPlan) -> tuple[int | None, int | None]:
     """What no two plans of one run share."""
     rank = _rank(plan)
     return rank, plan.device if rank == plan.rank else None
+
+
+def _split_as_unpacked(plans: _Plans) -> list[_Plans]:
+    """A packed rank counts as lying where its archive does."""
+    if all(as_unpacked(plan.path) == plan.path for plan in plans):
+        return _split(plans)
+    originals = {
+        replace(plan, path=as_unpacked(plan.path), files=tuple(map(as_unpacked, plan.files))): plan for plan in plans
+    }
+    return [[originals[plan] for plan in group] for group in _split(list(originals))]
 
 
 def _split(plans: _Plans) -> list[_Plans]:
@@ -102,7 +113,7 @@ def _split_by_days(plans: _Plans) -> list[_Plans]:
 
 
 def _job_folder(plan: PartPlan) -> Path:
-    return next((up for up in plan.path.parents if not is_named_for_one_process(up.name)), plan.path)
+    return next((up for up in as_unpacked(plan.path).parents if not is_named_for_one_process(up.name)), plan.path)
 
 
 def _split_neighbours(plans: _Plans) -> list[_Plans]:
@@ -161,7 +172,7 @@ def with_summarised_ranks(producer: str, runs: Sequence[RunPlan], summarised: _P
     """Each joins the run that it would be part of if it had tasks. Those of no run make runs that have no parts."""
     ranked = [plan for plan in summarised if plan.rank is not None]
     with_tasks = [plan for run in runs for plan in run.parts if plan.rank is not None]
-    jobs = [list(job) for job in _split([*with_tasks, *ranked])] if ranked else []
+    jobs = [list(job) for job in _split_as_unpacked([*with_tasks, *ranked])] if ranked else []
     by_folder: dict[Path, list[PartPlan]] = {}
     for plan in (plan for plan in summarised if plan.rank is None):
         by_folder.setdefault(_job_folder(plan), []).append(plan)

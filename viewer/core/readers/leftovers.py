@@ -1,7 +1,7 @@
 """Notes on what a scan met and no plan reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,12 @@ from viewer.core import units
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import archives
-from viewer.core.readers.files import head, unpacking_advice
+from viewer.core.readers.files import head
 from viewer.core.readers.grouping import MOST_SECONDS_APART, captured_at_s, is_named_for_one_process
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.reader import Reader
+from viewer.core.storage.archives.kinds import as_unpacked
+from viewer.core.storage.paths import exists, is_file, real
 
 _MOST_NAMED = 5
 _PACKING = re.compile(rf"({'|'.join(map(re.escape, archives.SUFFIXES))})+$", re.IGNORECASE)
@@ -25,11 +27,11 @@ def note_lost_evidence(reader: Reader[Any], plans: Sequence[PartPlan], met: Sequ
         return
     homes = {file.parent for plan in plans for file in plan.files}
     above = homes.union(*(home.parents for home in homes))
-    real_homes = {home.resolve() for home in homes}
+    real_homes = {real(home) for home in homes}
     read = above.union(real_homes, *(home.parents for home in real_homes))
     for path in expected:
         is_beside_the_run = path.parent in (homes if path.suffix else above)
-        if is_beside_the_run and read.isdisjoint([path, path.resolve()]) and not notes.is_damaged(path):
+        if is_beside_the_run and read.isdisjoint([path, real(path)]) and not notes.is_damaged(path):
             notes.add(NoteKind.DAMAGED, path, N_("it should be a part of this run, but nothing could be read from it"))
 
 
@@ -39,23 +41,35 @@ def note_lost_traces(recognised_by_content: Sequence[Path], unread: Sequence[Pat
     suffixes = {file.suffix for file in recognised_by_content}
     for file in unread:
         is_lost = _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n"))
-        if is_lost and not (file.is_file() and unpacking_advice(file)):
+        if is_lost and not (is_file(file) and (archives.is_archive(file) or archives.why_not_opened(file))):
             what = N_("it is named like the traces that were found, but is empty or no trace; a rank may be lost")
             notes.add(NoteKind.DAMAGED, file, what)
 
 
-def note_archives(unread: Sequence[Path], runs: Sequence[RunPlan], notes: NoteLog) -> None:
-    """Names each archive. One that stands where a rank of a run would is a loss to that run."""
-    for file in unread:
-        if _PACKING.search(file.name) and file.is_file() and (advice := unpacking_advice(file)):
-            unpacked = file.with_name(_PACKING.sub("", file.name))
-            is_lost = not unpacked.exists() and any(_would_be_a_rank(unpacked, run) for run in runs)
-            notes.add(NoteKind.DAMAGED if is_lost else NoteKind.SKIPPED, file, advice)
+def packed_ranks(unread: Sequence[Path], runs: Sequence[RunPlan]) -> list[Path]:
+    """The archives, of any format, that stand where a rank of a run would."""
+    unpacked = {file: file.with_name(_PACKING.sub("", file.name)) for file in unread if _PACKING.search(file.name)}
+    return [
+        file
+        for file, rank in unpacked.items()
+        if any(_would_be_a_rank(as_unpacked(rank), run) for run in runs) and not exists(rank)
+    ]
+
+
+def note_archives(unread: Sequence[Path], runs: Sequence[RunPlan], refused: Mapping[Path, str], notes: NoteLog) -> None:
+    """Names each archive that was not read. One that stands where a rank would is a loss to that run."""
+    ranks = packed_ranks(unread, runs)
+    for file in (file for file in unread if _PACKING.search(file.name) and is_file(file)):
+        unopened = Message(archives.NOT_LOOKED_INTO) if archives.is_archive(file) else archives.why_not_opened(file)
+        if cause := refused.get(file) or unopened:
+            notes.add(
+                NoteKind.DAMAGED if file in ranks or (refused.get(file) and not runs) else NoteKind.SKIPPED, file, cause
+            )
 
 
 def _would_be_a_rank(path: Path, run: RunPlan) -> bool:
     """Whether it is named like the run's ranks or nodes beside it, and no time in its name sets it apart."""
-    ranks = [plan.path for plan in run.ranks]
+    ranks = [as_unpacked(plan.path) for plan in run.ranks]
     depth = len(path.parts)
     beside = {Path(*rank.parts[:depth]) for rank in ranks if path.parent in rank.parents}
     if len(ranks) > 1 and len(beside) == 1:  # the whole job is in that one, so this is another job

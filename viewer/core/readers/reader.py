@@ -14,6 +14,7 @@ from typing import Generic, TypeVar
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers.files import head
 from viewer.core.readers.plan import PartPlan
+from viewer.core.storage.archives.kinds import as_unpacked
 
 Role = TypeVar("Role")
 
@@ -51,8 +52,9 @@ class ClaimedFiles(Generic[Role]):
     roles: dict[Path, dict[str, Role]] = field(default_factory=dict)
     """By folder, shallow ones first, and then by name."""
 
-    def depth_of(self, folder: Path) -> int:
-        return len(folder.parts) - len(self.root.parts)
+    def depth_of(self, folder: Path, name: str = "_") -> int:
+        """Of a folder, or of the one that a file of that name would lie in if it were unpacked."""
+        return len(as_unpacked(folder / name).parts) - len(as_unpacked(self.root / "_").parts)
 
 
 def _nothing(_: object) -> None:

@@ -8,10 +8,16 @@ from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.readers import any_chrome, excerpt, health_report
-from viewer.core.readers.archives import is_about_an_archive
-from viewer.core.readers.files import explain_refusal, unpacking_advice
+from viewer.core.readers.archives import is_about_an_archive, is_archive, packed_in, why_not_opened
+from viewer.core.readers.files import explain_refusal, head
 from viewer.core.readers.grouping import group_into_runs, with_summarised_ranks
-from viewer.core.readers.leftovers import note_archives, note_lost_evidence, note_lost_traces, notes_on_unread_files
+from viewer.core.readers.leftovers import (
+    note_archives,
+    note_lost_evidence,
+    note_lost_traces,
+    notes_on_unread_files,
+    packed_ranks,
+)
 from viewer.core.readers.msprof import locating as msprof
 from viewer.core.readers.msprof_op import locating as msprof_op
 from viewer.core.readers.pass_dumps import locating as pass_dumps
@@ -21,6 +27,9 @@ from viewer.core.readers.pypto3 import locating as pypto3
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.sweeps.recognising import SweepFileKind, sweep_kind, trials_file_of
 from viewer.core.readers.walking import walk
+from viewer.core.storage.archives.kinds import is_named_as_archive
+from viewer.core.storage.mounts import notes_below
+from viewer.core.storage.paths import exists, is_dir, is_file, members_in, real, status
 
 READERS: tuple[Reader[Any], ...] = (
     excerpt.READER,
@@ -39,8 +48,8 @@ _UNKNOWN_FOLDER = N_(
     "nothing in this folder is a PyPTO run, an msprof or PyTorch profile, a Chrome trace or a tuner sweep"
 )
 _DEEPEST_SWEEP = 2
-"""Sweeps are joined into one, so those further down, as in an archive, are left alone."""
-_MOST_ARCHIVES_NAMED = 3
+"""Sweeps are joined into one, so those further down, as in a folder of old results, are left alone."""
+_MOST_ARCHIVES_NAMED, _MOST_NESTED_ARCHIVES = 3, 2
 _NEVER_DATA = (
     ".py", ".pyc", ".c", ".cc", ".cpp", ".cce", ".h", ".hpp", ".o", ".so", ".sh", ".md", ".html", ".png", ".jpg",
     ".svg", ".npy", ".pt", ".pth", ".safetensors", ".onnx", ".om",
@@ -69,29 +78,53 @@ class Inventory:
 def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
     """Looks at names, and at the start of files whose names say nothing. Raises `InputError` if it finds nothing."""
     try:
-        if not path.exists():
+        if not exists(path):
             raise InputError(path, N_("there is no such file or folder"))
-        if not (path.is_dir() or path.is_file()):
+        if not (is_dir(path) or is_file(path)):
             raise InputError(path, N_("it is not a regular file; save its contents to one first"))
-        if trials := trials_file_of(path):  # its captures are many, and each opens from its row
-            return Inventory(path, path.resolve(), sweep_files=(trials,), trials_file=trials)
-        folder = next(filter(None, (reader.folder_meant(path) for reader in READERS)), path)
-        return _FolderScan(path, folder.resolve()).inventory(summaries_will_do) if folder.is_dir() else _scan_file(path)
+        meant = packed_in(path) if is_file(path) and _is_meant_as_archive(path) else path
+        if trials := trials_file_of(meant):  # its captures are many, and each opens from its row
+            return Inventory(path, real(meant), sweep_files=(trials,), trials_file=trials)
+        meant = next(filter(None, (reader.folder_meant(meant) for reader in READERS)), meant)
+        if is_dir(meant) or _is_meant_as_archive(meant):
+            return _scan_folder(path, real(meant), summaries_will_do)
+        return _scan_file(path, meant)
     except OSError as error:
         raise InputError.unreadable(path, error) from error
 
 
-def _scan_file(file: Path) -> Inventory:
-    if advice := unpacking_advice(file):
+def _is_meant_as_archive(file: Path) -> bool:
+    return is_archive(file) or (is_named_as_archive(file.name) and not (head(file) or why_not_opened(file)))
+
+
+def _scan_folder(asked_for: Path, root: Path, summaries_will_do: bool) -> Inventory:
+    """A folder may hold any number of unrelated archives, so it is first scanned without them."""
+    found = _FolderScan(asked_for, root, {})
+    for _ in range(_MOST_NESTED_ARCHIVES):
+        if archives := found.archives_to_enter():
+            found = _FolderScan(asked_for, root, found.archives | {file: _refusal_of(file) for file in archives})
+    return found.inventory(summaries_will_do)
+
+
+def _refusal_of(archive: Path) -> str:
+    try:
+        members_in(archive)
+    except InputError as error:
+        return error.cause
+    return ""
+
+
+def _scan_file(asked_for: Path, file: Path) -> Inventory:
+    if advice := why_not_opened(file):
         raise InputError(file, advice)
     entry = Entry.at(file)
     if kind := sweep_kind(entry.head):
         trials = file if kind is SweepFileKind.TRIALS else None
-        return Inventory(file, file.resolve(), sweep_files=(file,), trials_file=trials)
+        return Inventory(asked_for, real(file), sweep_files=(file,), trials_file=trials)
     for reader in READERS:
         if plan := reader.plan_around(entry):
-            run = RunPlan(reader.producer, file.resolve(), (plan,))
-            return Inventory(file, file.resolve(), tuple(pass_dumps.with_dump_folders([run], _COMPILERS)))
+            run = RunPlan(reader.producer, real(file), (plan,), tuple(notes_below(real(file))))
+            return Inventory(asked_for, real(file), tuple(pass_dumps.with_dump_folders([run], _COMPILERS)))
     raise explain_refusal(file, _UNKNOWN_FILE)
 
 
@@ -103,8 +136,10 @@ def _passed_over(reader: Reader[Any], claimed: ClaimedFiles[Any], runs: list[Run
 
 
 class _FolderScan:
-    def __init__(self, asked_for: Path, root: Path) -> None:
+    def __init__(self, asked_for: Path, root: Path, archives: dict[Path, str]) -> None:
         self._asked_for, self._root = asked_for, root
+        self.archives = archives
+        """Those to enter, each with the reason why it cannot be, if there is one."""
         self._notes = NoteLog()
         self._claimed: dict[Reader[Any], ClaimedFiles[Any]] = {
             reader: ClaimedFiles(root, self._notes) for reader in READERS
@@ -116,9 +151,19 @@ class _FolderScan:
         self._has_links = False
         self._renamed: list[Path] = []
         """Those that a reader claimed by their content."""
+        self._runs = self._find_runs()
 
-    def inventory(self, summaries_will_do: bool) -> Inventory:
-        for file in walk(self._root, self._enters, self._notes):
+    def archives_to_enter(self) -> list[Path]:
+        """Those that stand where a rank would. Where nothing else was found, all."""
+        is_empty = not (self._runs or self._sweep_files or self._trial_files)
+        files = self._unread if is_empty else packed_ranks(self._unread, self._runs)
+        return [
+            file for file in files if is_named_as_archive(file.name) and is_file(file) and file not in self.archives
+        ]
+
+    def _find_runs(self) -> list[RunPlan]:
+        entered = {file for file, refusal in self.archives.items() if not refusal}
+        for file in walk(self._root, self._enters, entered, self._notes):
             self._has_links |= file.is_link
             if not file.is_readable or not (self._claim_by_name(file) or self._claim_by_content(file)):
                 self._unread.append(file.path)
@@ -133,12 +178,16 @@ class _FolderScan:
             runs += found
             passed_over += _passed_over(reader, claimed, found)
         self._unread += passed_over
-        runs = pass_dumps.with_dump_folders(runs, _COMPILERS)
-        note_archives(self._unread, runs, self._notes)
-        runs, summarised = [run for run in runs if run.parts], [run for run in runs if not run.parts]
+        return pass_dumps.with_dump_folders(runs, _COMPILERS)
+
+    def inventory(self, summaries_will_do: bool) -> Inventory:
+        note_archives(self._unread, self._runs, self.archives, self._notes)
+        for note in notes_below(self._root):
+            self._notes.add(note.kind, Path(note.path), note.what, note.count)
+        runs, summarised = [run for run in self._runs if run.parts], [run for run in self._runs if not run.parts]
         for path in self._trial_files if runs else ():
             self._notes.add(NoteKind.SKIPPED, path, N_("a search's trials were not read; open them by themselves"))
-        trial_files = [] if runs else sorted(self._trial_files, key=lambda file: file.stat().st_mtime)
+        trial_files = [] if runs else sorted(self._trial_files, key=lambda file: status(file).mtime_ns)
         sweep_files = (*trial_files, *self._sweep_files)  # the last says which are read
         if not (runs or sweep_files or (summarised and summaries_will_do)):
             cause = msprof.explain_absence(self._claimed[msprof.READER]) or _UNKNOWN_FOLDER
@@ -161,9 +210,9 @@ class _FolderScan:
         """What a link such as `latest` leads to counts once, and under its own name."""
         if not self._has_links:
             return plans
-        linked_first = sorted(plans, key=lambda plan: plan.path == plan.path.resolve())
+        linked_first = sorted(plans, key=lambda plan: plan.path == real(plan.path))
         kept = set(
-            {frozenset(file.resolve() for file in plan.files or [plan.path]): plan for plan in linked_first}.values()
+            {frozenset(real(file) for file in plan.files or [plan.path]): plan for plan in linked_first}.values()
         )
         return [plan for plan in plans if plan in kept]
 

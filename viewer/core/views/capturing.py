@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.core.analysis.scope import shifted
 from viewer.core.messages import _
+from viewer.core.storage.paths import real
 from viewer.core.views import naming
 from viewer.core.views.format import (
     VERSION,
@@ -106,7 +107,7 @@ class ViewCapture:
         number = self._input_ids[source.path]
         if source.demo:
             return SavedInput(number, demo=source.demo.value)
-        return SavedInput(number, absolute_path=str(source.path.resolve()))
+        return SavedInput(number, absolute_path=str(real(source.path)))
 
     def _run(self, run: Run) -> SavedRun:
         saved = SavedRun(self._run_ids[run.key], self._source(run), self._workspace.given_label(run))

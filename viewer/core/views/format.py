@@ -16,6 +16,7 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
+from viewer.core.storage.paths import is_remote, local
 from viewer.core.whatif.changes import Cores, Factor, FollowAdvice, FollowJobAdvice, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
@@ -278,12 +279,12 @@ class _Versioned(msgspec.Struct):
 
 
 def is_view(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX and not path.is_dir()
+    return path.suffix.lower() == SUFFIX and (is_remote(path) or not path.is_dir())
 
 
 def read_view(path: Path) -> SavedView:
     try:
-        text = path.read_bytes()
+        text = local(path).read_bytes()
         version = msgspec.convert(json.loads(text), _Versioned).npuscope_view
         if version <= VERSION:
             view = msgspec.convert(json.loads(text, object_hook=_from_format_1 if version == 1 else None), SavedView)

@@ -9,6 +9,10 @@ from pathlib import Path, PureWindowsPath
 from viewer.core.demo.kinds import Demo
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
+from viewer.core.storage.mounts import is_attached
+from viewer.core.storage.paths import exists, real
+from viewer.core.storage.ssh.address import address_in
+from viewer.core.storage.ssh.questions import ask_to_connect
 from viewer.core.views.format import Measured, SavedInput, SavedView, is_view, read_view
 from viewer.core.views.naming import path_below
 from viewer.core.views.sending import path_at
@@ -23,7 +27,7 @@ def sources_in(view: SavedView, file: Path, use_cache: bool) -> tuple[dict[int, 
     for saved in view.inputs:
         if saved.demo:
             sources[saved.id] = Source.of_demo(Demo(saved.demo))
-        elif path := _found(saved, file.resolve().parent):
+        elif path := _found(saved, real(file).parent):
             sources[saved.id] = Source(path, use_cache=use_cache)
         else:
             missing.append(saved.absolute_path or saved.path or saved.name)
@@ -111,13 +115,20 @@ def _differs(run: Run, digest: str, fingerprint: str) -> bool:
 
 
 def _found(saved: SavedInput, folder: Path) -> Path | None:
-    """As it lay from the view; else where it was; else right beside the view. Never on another machine's share."""
+    """As it lay from the view; else where it was; else right beside the view. Never on another machine's share.
+
+    A server that the user has not named since npuscope started is used only if they agree.
+    """
     name = PureWindowsPath(saved.name or saved.absolute_path).name  # it splits at either slash
     for way in (saved.path, saved.absolute_path or path_at(saved.place), name):
+        if address := address_in(Path(way)):
+            if not is_attached(address):
+                ask_to_connect(address)
+            return address.as_path
         is_share = len(PureWindowsPath(way).drive) > len("C:")
-        with suppress(OSError):
-            if way and not is_share and (folder / way).exists():
-                return (folder / way).resolve()
+        with suppress(OSError, InputError):
+            if way and not is_share and exists(path := real(folder / way)):
+                return path
     return None
 
 

@@ -8,6 +8,7 @@ from viewer.core import units
 from viewer.core.messages import N_, _
 from viewer.core.pages.page import Page
 from viewer.core.pages.text import Hue, coloured, faint
+from viewer.core.storage.paths import real
 from viewer.core.views.mark_store import CaptureState, MarkStore, StoredMark, state_of_capture
 
 _STATES = {
@@ -68,7 +69,7 @@ class MarkList:
 
 
 def is_below(mark: StoredMark, path: Path) -> bool:
-    folder = path.resolve()
+    folder = real(path)
     return any(Path(file).is_relative_to(folder) for file in (mark.run, *mark.files))
 
 

@@ -10,6 +10,8 @@ from strenum import StrEnum
 
 from viewer.core.errors import InputError, NpuscopeError
 from viewer.core.export.writer import write_bytes
+from viewer.core.storage.mounts import is_attached
+from viewer.core.storage.ssh.address import address_in
 from viewer.core.views.format import (
     SUFFIX,
     FileName,
@@ -52,7 +54,7 @@ class CaptureState(StrEnum):
 
 def state_of_capture(mark: StoredMark) -> CaptureState:
     """Whether the capture that a mark was made on is still where it was. This may read its files."""
-    if not mark.files:
+    if not mark.files or any((address := address_in(Path(file))) and not is_attached(address) for file in mark.files):
         return CaptureState.UNKNOWN
     are_same = [now == digest for file, digest in mark.files.items() if (now := file_digest(Path(file)))]
     if not are_same:

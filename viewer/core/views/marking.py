@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from viewer.core.analysis.scope import shifted
 from viewer.core.errors import NpuscopeError
+from viewer.core.storage.paths import real
 from viewer.core.views.mark_store import CaptureState, MarkStore, StoredMark, state_of_capture
 from viewer.core.workspace.alignment import Alignment
 from viewer.core.workspace.fingerprint import sampled_fingerprint
@@ -148,11 +149,11 @@ def _marks_on(run: Run, marks: Mapping[str, StoredMark]) -> Iterator[tuple[str, 
 
 
 def _lies_in(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder) or folder.is_relative_to(path.resolve())
+    return real(path).is_relative_to(folder) or folder.is_relative_to(real(path))
 
 
 def _path_of(run: Run) -> str:
-    return str(run.plan.path.resolve())
+    return str(real(run.plan.path))
 
 
 def _paths(rank: PartPlan) -> set[str]:
@@ -164,4 +165,4 @@ def _digests(run: Run, rank: PartPlan) -> dict[str, str]:
 
 
 def _resolved(files: Iterable[Path]) -> list[str]:
-    return [str(file.resolve()) for file in files]
+    return [str(real(file)) for file in files]

@@ -11,6 +11,7 @@ from viewer.core.analysis.structure.naming import depths_of
 from viewer.core.model.arrays import Ints
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import KeyStyle, Tasks
+from viewer.core.storage.paths import real
 from viewer.core.views.format import (
     SavedAlignment,
     SavedChange,
@@ -172,5 +173,5 @@ def anchor_of(saved: SavedAlignment) -> Anchor:
 
 def path_below(source: Source, path: Path) -> str:
     """A path relative to the source. Empty for one that is not below it."""
-    path, root = path.resolve(), source.path.resolve()
+    path, root = real(path), real(source.path)
     return path.relative_to(root).as_posix() if root in path.parents else ""

@@ -11,6 +11,7 @@ import msgspec
 from viewer.core import units
 from viewer.core.errors import InputError, explained
 from viewer.core.messages import Message, _
+from viewer.core.storage.paths import real
 from viewer.core.views.capturing import ViewCapture, open_sources_of
 from viewer.core.views.format import SUFFIX, VERSION, is_view, read_view, write_view
 from viewer.core.views.mark_list import is_below
@@ -51,7 +52,7 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
         view = read_view(file)
     except InputError as error:
         return Restored(opened, remarks=[_(explained(error))])
-    by_path = {str(source.path.resolve()): source for source in sources}
+    by_path = {str(real(source.path)): source for source in sources}
     by_id = {saved.id: by_path[saved.absolute_path] for saved in view.inputs if saved.absolute_path in by_path}
     restoring = Restoring(msgspec.structs.replace(view, marks=[]), by_id, opened)
     # A new capture in the old one's place has another clock, so only what goes by names still holds.
@@ -67,6 +68,6 @@ def open_as_left(sources: Sequence[Source], folder: Path | None) -> Restored:
 
 def _file_for(sources: Sequence[Source], folder: Path, version: int) -> Path:
     """Its name has the version, so that an older npuscope never overwrites what a newer one remembered."""
-    paths = sorted({os.fsencode(source.path.resolve()) for source in sources})
+    paths = sorted({os.fsencode(real(source.path)) for source in sources})
     digest = hashlib.sha256(b"\0".join(paths)).hexdigest()[:24]
     return folder / f"{digest}-v{version}{SUFFIX}"

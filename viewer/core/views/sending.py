@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.core.errors import NpuscopeError
 from viewer.core.export.writer import write_bytes
+from viewer.core.storage.paths import is_remote
 from viewer.core.views.folders import views_folder
 from viewer.core.views.format import Predicted, SavedInput, SavedInside, SavedScaling, SavedView
 from viewer.core.workspace.privacy import user_names_in, without_folders
@@ -19,7 +20,8 @@ def place_in(folder: Path, view: SavedView, *, include_private: bool) -> None:
     """
     for saved in (saved for saved in view.inputs if saved.absolute_path):
         with suppress(ValueError):  # on another drive
-            saved.path = Path(os.path.relpath(saved.absolute_path, folder.resolve())).as_posix()
+            if not is_remote(Path(saved.absolute_path)):
+                saved.path = Path(os.path.relpath(saved.absolute_path, folder.resolve())).as_posix()
         if not include_private:
             _withhold_path(saved)
     if not include_private:

@@ -5,12 +5,10 @@ a footer with a checksum. The cache is disposable, so every failure here only co
 """
 
 import hashlib
-import json
 import mmap
 import os
 import struct
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,39 +18,34 @@ from typing import IO, Any, TypeVar
 
 import msgspec
 import numpy as np
-import platformdirs
 from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from viewer.core import side_work
-from viewer.core.messages import N_, Message
+from viewer.core.messages import N_, packed, unpacked
 from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import Counter, Lane
 from viewer.core.progress import checkpoint, report
 from viewer.core.readers.files import GZIP_RATIO
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, Records
+from viewer.core.storage import cache_folder, copies
+from viewer.core.storage.paths import real, status
 
 MIN_SOURCE_BYTES = 16 << 20
 """Anything smaller is read in a moment anyway."""
-MAX_CACHE_BYTES = 4 << 30
 _FOOTER = struct.Struct("<QI")  # where the description starts; the CRC-32 of all before the footer
 _ALIGNMENT = 64
 _PIECE_BYTES = 32 << 20
-_ABANDONED_AFTER_S = 3600
 _CORE = Path(__file__).parents[1]
 
 Kept = TypeVar("Kept", Reading, Records)
 Titled = TypeVar("Titled", Lane, Counter)
 
 
-def folder() -> Path:
-    return Path(os.environ.get("NPUSCOPE_CACHE_DIR") or platformdirs.user_cache_dir("npuscope"))
-
-
 def text_bytes(files: Sequence[Path]) -> int:
     """About how many bytes there are to parse."""
-    return sum(file.stat().st_size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
+    return sum(status(file).size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
 
 
 def entry_for(plan: PartPlan, options: ReadOptions) -> Path | None:
@@ -76,10 +69,9 @@ def _entry(files: Sequence[Path], *settings: object) -> Path:
 
 
 def _entry_of_version(files: Sequence[Path], *settings: object) -> Path:
-    stats = [file.stat() for file in files]
-    identities = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in stats]
-    key = repr((settings, [file.resolve() for file in files], identities))
-    return folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.trace"
+    identities = [status(file).version for file in files]
+    key = repr((settings, [real(file) for file in files], identities))
+    return cache_folder.location() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.trace"
 
 
 def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
@@ -108,7 +100,7 @@ def fetch(entry: Path, kind: type[Kept]) -> Kept | None:
         return None
     with suppress(OSError):
         entry.touch()  # the least recently used entry goes first
-    return _with_texts(reading, _unpacked)
+    return _with_texts(reading, unpacked)
 
 
 def keep(entry: Path, reading: Reading) -> None:
@@ -116,16 +108,16 @@ def keep(entry: Path, reading: Reading) -> None:
 
     def write() -> None:
         store(entry, reading)
-        make_room_for(entry)
+        make_room()
 
     side_work.start(entry, write)
 
 
 def store(entry: Path, reading: Kept) -> None:
-    """An entry that could not stay under the cap even alone is not written. Call `make_room_for` after the last."""
+    """An entry that could not stay under the cap even alone is not written. Call `make_room` after the last."""
     with suppress(OSError, UnicodeError, OverflowError):
-        arrays, description = _laid_out(_with_texts(reading, _packed))
-        if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > MAX_CACHE_BYTES:
+        arrays, description = _laid_out(_with_texts(reading, packed))
+        if sum(_padded(array.nbytes) for array in arrays) + len(description) + _FOOTER.size > cache_folder.MAX_BYTES:
             return
         entry.parent.mkdir(parents=True, exist_ok=True)
         handle, temporary = tempfile.mkstemp(".partial", dir=entry.parent)
@@ -152,28 +144,6 @@ def _with_titles(part: Part, convert: Callable[[str], str]) -> Part:
         return replace(titled, group=convert(titled.group), name=convert(titled.name))
 
     return replace(part, lanes=tuple(map(converted, part.lanes)), counters=tuple(map(converted, part.counters)))
-
-
-def _packed(text: str) -> str:
-    """As JSON in ASCII. MessagePack's text has no room for a template, and must be UTF-8, which no path need be."""
-
-    def plain(value: object) -> object:
-        if isinstance(value, Message):
-            return [value.template, value.plural, {name: plain(argument) for name, argument in value.arguments.items()}]
-        return value.item() if isinstance(value, np.generic) else value
-
-    return json.dumps(plain(text))
-
-
-def _unpacked(packed: str) -> str:
-    def restored(value: Any) -> Any:
-        if not isinstance(value, list):
-            return value
-        template, plural, arguments = value
-        return Message(template, plural, **{name: restored(argument) for name, argument in arguments.items()})
-
-    text: str = restored(json.loads(packed))
-    return text
 
 
 def _padded(size: int) -> int:
@@ -212,21 +182,8 @@ def _write(file: IO[bytes], arrays: list[NDArray[Any]], description: bytes) -> N
     file.write(description + _FOOTER.pack(start, crc32(description, checksum)))
 
 
-def make_room_for(newest: Path) -> None:
-    with suppress(OSError):
-        _remove_oldest(newest)
-
-
-def _remove_oldest(newest: Path) -> None:
-    for partial in newest.parent.glob("tmp*.partial"):
-        if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
-            partial.unlink()
-    total = newest.stat().st_size
-    others = set(newest.parent.glob("[0-9a-f]" * 32 + ".trace")) - {newest}  # the user's files may be there too
-    for entry in sorted(others, key=lambda entry: entry.stat().st_mtime_ns, reverse=True):
-        total += entry.stat().st_size
-        if total > MAX_CACHE_BYTES:
-            entry.unlink()
+def make_room() -> None:
+    cache_folder.trim(cache_folder.location(), copies.IN_USE_S)
 
 
 @cache

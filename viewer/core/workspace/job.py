@@ -16,6 +16,7 @@ from viewer.core.cluster.cluster import Cluster, join
 from viewer.core.cluster.passes import pass_times
 from viewer.core.cluster.records import collective_tasks, combined, record_of
 from viewer.core.cluster.work import extra_work
+from viewer.core.dask_cluster import map_on_cluster
 from viewer.core.errors import InputError, all_causes, explained
 from viewer.core.job_replay.rank_to_replay import RankToReplay
 from viewer.core.messages import N_, Message
@@ -27,7 +28,9 @@ from viewer.core.processes import as_a_worker, map_in_processes
 from viewer.core.progress import report
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.plan import PartPlan, Records, RunPlan
-from viewer.core.remote import map_on_cluster
+from viewer.core.storage.copies import StorageError
+from viewer.core.storage.mounts import sharing_copies
+from viewer.core.storage.paths import exists, is_remote, is_slow, prefetch
 from viewer.core.workspace import cache
 from viewer.core.workspace.newest import newest_job, notes_on_job
 from viewer.core.workspace.part_names import PartNames
@@ -132,7 +135,7 @@ class Job:
                 if plan in entries and not any(note.kind.loses_data for note in found[plan].notes):
                     cache.store(entries[plan], found[plan])
         if missing and missing[-1] in entries:
-            cache.make_room_for(entries[missing[-1]])
+            cache.make_room()
         return found
 
 
@@ -169,6 +172,8 @@ def read_records(plan: PartPlan, is_thorough: bool, source: Source) -> tuple[Rec
             return Records((summary,), notes.notes), ()
         records, parts = _from_timeline(plan, summary, notes, source)
         return Records(records, notes.notes), parts
+    except StorageError:
+        raise
     except Exception as error:  # one rank must not cost the others
         return Records((), (*notes.notes, *left_out(plan, error).notes)), ()
 
@@ -200,19 +205,25 @@ def map_ranks(
     work: Callable[[PartPlan], Found], plans: Sequence[PartPlan], is_thorough: bool, worker_options: WorkerOptions
 ) -> Generator[tuple[PartPlan, Found | Exception], None, None]:
     """Each plan with what `work` made of it. `is_thorough` says whether that reads timelines."""
+    if worker_options.scheduler and plans and is_remote(plans[0].path):
+        cause = N_("a scheduler's workers cannot use this machine's ssh; give the path as they see it")
+        raise InputError(plans[0].path, cause)
     if worker_options.scheduler:
-        return map_on_cluster(work, plans, worker_options.scheduler, worker_options.warn)
+        return map_on_cluster(sharing_copies(work), plans, worker_options.scheduler, worker_options.warn)
+    prefetch(file for plan in plans if plan.summaries for file in plan.summaries.files)
     is_large = sum(_bytes_to_read(plan, is_thorough) for plan in plans) > _WORTH_PROCESSES_BYTES
     workers = min(len(plans), worker_options.workers or (_MOST_WORKERS if is_large else 1))
-    return map_in_processes(work, plans, workers) if workers > 1 else ((plan, work(plan)) for plan in plans)
+    if workers > 1 and not is_slow(plans[0].path):
+        return map_in_processes(sharing_copies(work), plans, workers)
+    return ((plan, work(plan)) for plan in plans)
 
 
 def _timeline_bytes(plan: PartPlan) -> int:
-    return cache.text_bytes([file for file in plan.files if file.exists()])
+    return cache.text_bytes([file for file in plan.files if exists(file)])
 
 
 def _bytes_to_read(plan: PartPlan, is_thorough: bool) -> int:
-    summaries = [file for file in plan.summaries.files if file.exists()] if plan.summaries else []
+    summaries = [file for file in plan.summaries.files if exists(file)] if plan.summaries else []
     needs_timeline = is_thorough or len(summaries) < 2
     return _BYTES_PER_RANK + cache.text_bytes(summaries) + (_timeline_bytes(plan) if needs_timeline else 0)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from viewer.core import units
 from viewer.core.errors import InputError
@@ -14,6 +15,7 @@ from viewer.core.readers.choosing import SEPARATE_RUN, means_sweep, runs_meant
 from viewer.core.readers.grouping import captured_at_s
 from viewer.core.readers.plan import RunPlan
 from viewer.core.readers.scan import Inventory
+from viewer.core.storage.paths import exists, status
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source, no_run_in
 
@@ -28,7 +30,7 @@ def scan_for_newest(source: Source) -> Inventory:
     if means_sweep(inventory):
         return replace(inventory, runs=())
     runs = runs_meant(inventory)
-    newest = _newest(source, runs)
+    newest = _newest(source, inventory.root, runs)
     other_kinds = [note for note in runs[-1].notes if note.what == SEPARATE_RUN and note not in newest.notes]
     newest = replace(newest, notes=(*newest.notes, *other_kinds))
     path = newest.path if len(runs) > 1 or source.only_run else inventory.path
@@ -42,7 +44,7 @@ def newest_job(source: Source) -> RunPlan:
     if not jobs:
         raise no_run_in(inventory, N_("it is a tuner sweep, which has no ranks"))
     candidates = [job for job in jobs if len(job.ranks) > 1] or jobs
-    newest = _newest(source, candidates)
+    newest = _newest(source, inventory.root, candidates)
     what = N_("this capture of a single rank was not read, as the folder holds a job of several")
     passed_over = (Note(NoteKind.ASSUMED, str(job.path), what) for job in jobs if job not in candidates)
     return replace(newest, notes=(*newest.notes, *passed_over))
@@ -84,12 +86,11 @@ def by_age(runs: Sequence[Run]) -> list[Run]:
     return [run_of[plan] for plan in oldest_first(runs[0].source, list(run_of)) or run_of]
 
 
-def _newest(source: Source, runs: Sequence[RunPlan]) -> RunPlan:
+def _newest(source: Source, root: Path, runs: Sequence[RunPlan]) -> RunPlan:
     if len(runs) == 1:
         return runs[0]
     in_order = oldest_first(source, runs)
     *others, newest = in_order or runs
-    root = source.path.resolve()
     named = (newest, *others[::-1][:_MOST_NAMED])
     names = [os.path.relpath(run.ranks[0].path if run.path == root else run.path, root) for run in named]
     if in_order:
@@ -115,4 +116,4 @@ def _time_on_clock_s(source: Source, run: RunPlan) -> float | None:
 
 def _time_written_s(run: RunPlan) -> float | None:
     """None if its files have gone since it was opened."""
-    return max((file.stat().st_mtime for file in run.files if file.exists()), default=None)
+    return max((status(file).mtime_ns / 1e9 for file in run.files if exists(file)), default=None)

@@ -7,6 +7,8 @@ from pathlib import Path, PurePath
 
 import msgspec
 
+from viewer.core.storage.paths import absolute, real
+
 _CODE = "py|pyx|pyi|ipynb|c|cc|cpp|cxx|cce|cu|cuh|h|hh|hpp|js|ts|rs|go|java|sh"
 _DATA = "so|o|om|json|csv|db|txt|log|gz|zip|tar|bin|pt|pth|ckpt|onnx|safetensors|yaml|yml|ini|npy|npuscope"
 _NAME = r"""[^\s/\\"'`<>|;,:=()\[\]{}*]{1,255}"""
@@ -86,7 +88,7 @@ class Redactor:
     """Rewrites text about the runs at these paths: a path in a run begins at the run, and any other is cut down."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        places = list(dict.fromkeys(place for path in paths for place in (path.resolve(), path.absolute())))
+        places = list(dict.fromkeys(place for path in paths for place in (real(path), absolute(path))))
         labels = [name for place in places for name in user_names_in(place) if _may_be_a_label(name, place, places)]
         self._aliases = {name: f"user{number}" for number, name in enumerate(dict.fromkeys(labels), 1)}
         ways = [(f"{place.parent}{os.sep}", place.name) for place in (*places, *paths) if place.parent.name]

@@ -15,6 +15,7 @@ from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.readers.plan import PartPlan as PartPlan  # the views know a rank by it
 from viewer.core.readers.plan import RunPlan
+from viewer.core.storage.paths import exists, real
 from viewer.core.workspace import cache
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.part_names import PartNames
@@ -75,7 +76,7 @@ class Run:
     def files(self) -> tuple[str, ...]:
         """The files of every part, read or not."""
         side_files = (file for part in self.plan.parts for file in part.side_files)
-        return tuple(str(file.resolve()) for file in (*self.plan.files, *side_files))
+        return tuple(str(real(file)) for file in (*self.plan.files, *side_files))
 
     def take_digests(self, plan: PartPlan) -> None:
         """Digest a rank's files as it is read to be shown, since they may change before a mark or view is saved."""
@@ -99,7 +100,7 @@ class Run:
 
     @cached_property
     def text_bytes(self) -> int:
-        return cache.text_bytes([file for file in self.plan.files if file.exists()])
+        return cache.text_bytes([file for file in self.plan.files if exists(file)])
 
     @property
     def has_few_parts(self) -> bool:

@@ -18,6 +18,8 @@ from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.scan import Inventory, scan
 from viewer.core.readers.sweeps.reading import read_sweep
 from viewer.core.readers.traits import with_traits
+from viewer.core.storage.mounts import looking_afresh, named_by_user
+from viewer.core.storage.paths import is_dir
 from viewer.core.workspace import cache
 
 HAS_CHANGED = N_("it has changed since the view was saved")
@@ -36,6 +38,10 @@ class Source:
     """Since the view that names it was saved."""
     starts: Starts = field(default_factory=Starts)
 
+    def __post_init__(self) -> None:
+        """Making one of `host:path` allows a connection, so ask first if that path came from a file."""
+        object.__setattr__(self, "path", named_by_user(self.path, self.use_cache))
+
     @staticmethod
     def of_demo(demo: Demo = Demo.RACE) -> Source:
         from viewer.core.demo import folders, model  # most commands never need them
@@ -49,7 +55,8 @@ class Source:
         return (Note(NoteKind.SYNTHETIC, str(self.path), self.demo.note),) if self.demo else ()
 
     def scan(self, *, summaries_will_do: bool = False) -> Inventory:
-        inventory = scan(self.path, summaries_will_do=summaries_will_do)
+        with looking_afresh(self.path, self.use_cache):
+            inventory = scan(self.path, summaries_will_do=summaries_will_do)
         runs, summarised = self._meant(inventory.runs), self._meant(inventory.summarised)
         sweep_files = () if self.only_run else inventory.sweep_files
         return replace(inventory, runs=runs, summarised=summarised, sweep_files=sweep_files)
@@ -80,7 +87,7 @@ class Source:
 def no_run_in(inventory: Inventory, cause: str) -> InputError:
     """The error of a command that needs a run and was given a sweep. A search has runs to offer."""
     folder = inventory.trials_file.parent if inventory.trials_file else None
-    if folder and (folder / BASE_FOLDER).is_dir():
+    if folder and is_dir(folder / BASE_FOLDER):
         template = N_("it holds the trials of a search, not one run; give {base} or {best}, or both to `compare`")
         cause = Message(template, base=folder / BASE_FOLDER, best=folder / BEST_FOLDER)
     return InputError(inventory.path, cause)

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
+from viewer.core.errors import InputError
 from viewer.core.progress import checkpoint
+from viewer.core.storage.paths import is_file, local, real
+from viewer.core.storage.ssh.address import address_in
 
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc", ".c", ".h", ".hpp", ".cce")
 _LARGEST_BYTES = 8 << 20
@@ -54,10 +57,16 @@ def find_source(line: SourceLine, run_folder: Path, source_folder: Path | None) 
             yield from below([source_folder])
             yield from _only_file_named(names[-1], source_folder)
         if line.file.startswith("/") and not line.file.startswith("//"):  # never another machine's share
-            yield Path(line.file)
+            yield Path(f"{server.host}:{line.file}") if (server := address_in(run_folder)) else Path(line.file)
         yield from below(nearby)
 
-    return next(filter(os.path.isfile, candidates()), None)
+    return next(filter(_is_there, candidates()), None)
+
+
+def _is_there(path: Path) -> bool:
+    with suppress(OSError, InputError):
+        return is_file(path)
+    return False
 
 
 def source_reader(run_folder: Path, source_folder: Path | None = None) -> Callable[[str], str | None]:
@@ -65,8 +74,8 @@ def source_reader(run_folder: Path, source_folder: Path | None = None) -> Callab
 
     def read(file: str) -> str | None:
         line = SourceLine.of(f"{file}:1")
-        if path := line and find_source(line, run_folder.resolve(), source_folder):
-            with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as stream:
+        if path := line and find_source(line, real(run_folder), source_folder):
+            with suppress(OSError, InputError), local(path).open(encoding="utf-8-sig", errors="replace") as stream:
                 text = stream.read(_LARGEST_BYTES + 1)
                 return text if len(text) <= _LARGEST_BYTES else None
         return None
@@ -75,7 +84,7 @@ def source_reader(run_folder: Path, source_folder: Path | None = None) -> Callab
 
 
 def excerpt_of(line: SourceLine, path: Path) -> Excerpt | None:
-    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+    with suppress(OSError, InputError), local(path).open(encoding="utf-8-sig", errors="replace") as file:
         first = max(1, line.number - _LINES_AROUND)
         lines = file.read(_LARGEST_BYTES).split("\n")[first - 1 : line.number + _LINES_AROUND]
         numbered = dict(enumerate(lines, first))

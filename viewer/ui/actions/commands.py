@@ -13,6 +13,7 @@ from viewer.core.analysis.scope import shifted
 from viewer.core.demo.kinds import Demo
 from viewer.core.export.chrome_trace import write_range
 from viewer.core.messages import _
+from viewer.core.storage.ssh.address import address_in
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest, Pick, comparisons_for
@@ -28,6 +29,7 @@ from viewer.ui.controllers.sources import Sources
 from viewer.ui.preferences.settings import Settings
 from viewer.ui.preferences.theme import apply_theme, style_sheet
 from viewer.ui.state.view_state import ViewState
+from viewer.ui.workbench.remote_dialogs import OpenRemoteDialog
 from viewer.ui.workbench.workbench import Workbench
 
 
@@ -53,6 +55,11 @@ class Commands(QObject):
     def open_folder(self) -> None:
         if sources := self._ask_for_folder(_("Open Folder")):
             self._opener.open(sources)
+
+    def open_remote(self) -> None:
+        dialog = OpenRemoteDialog(self._workbench, list(filter(None, map(address_in, self.settings.recent))))
+        dialog.chosen.connect(self.open_path)
+        dialog.open()
 
     def open_demo(self, demo: Demo) -> None:
         self._opener.open([Source.of_demo(demo)], then=self._compare_demo_runs if demo is Demo.COMPARISON else None)
@@ -214,4 +221,4 @@ class Commands(QObject):
         return self._opener.sources([Path(name)] if name else [])
 
     def _last_folder(self) -> str:
-        return str(next((path.parent for path in self.settings.recent), Path.cwd()))
+        return str(next((path.parent for path in self.settings.recent if not address_in(path)), Path.cwd()))

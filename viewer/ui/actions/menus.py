@@ -104,6 +104,7 @@ class Menus(QObject):
         commands, when, add = self._commands, self._when, partial(self._add, menu)
         add(_("&Open Files…"), "Ctrl+O", commands.open_files, when.always)
         add(_("Open &Folder…"), "Ctrl+Shift+O", commands.open_folder, when.always)
+        add(_("Open Re&mote…"), "Ctrl+Alt+O", commands.open_remote, when.always)
         recent = menu.addMenu(_("Open &Recent"))
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         demos = menu.addMenu(_("Open a Synthetic &Demo"))

@@ -19,6 +19,7 @@ from viewer.core.workspace.source import Source
 from viewer.ui.app.window import MainWindow
 from viewer.ui.preferences.language import apply_language
 from viewer.ui.preferences.settings import Settings
+from viewer.ui.workbench.remote_dialogs import SshQuestioner
 
 _HOUSEKEEPING_MS = 200
 _SWITCH_INTERVAL_S = 0.0005
@@ -77,6 +78,7 @@ class WindowHolder:
         window = MainWindow(self._settings)
         window.commands.language_chosen.connect(self._change_language, Qt.ConnectionType.QueuedConnection)
         show_uncaught_errors(window)
+        SshQuestioner(window)
         window.show()
         return window
 

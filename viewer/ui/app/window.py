@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
         start = self.workbench.start_screen
         start.folder_button.clicked.connect(self.commands.open_folder)
         start.files_button.clicked.connect(self.commands.open_files)
+        start.remote_button.clicked.connect(self.commands.open_remote)
         start.path_chosen.connect(self.commands.open_path)
         start.demo_chosen.connect(self.commands.open_demo)
         self.opener.leaving.connect(self._keep_headlines)

@@ -124,13 +124,14 @@ class BackgroundRunner(QObject):
 
     def _run(self, key: Hashable, monitor: Monitor, work: Callable[[], object]) -> None:
         _yield_to_the_window()
-        result, error = None, None
+        result: object = None
+        error = None
         try:
             with monitor.watching():
                 checkpoint()  # no lull may have come
                 result = work()
-        except Cancelled:
-            return
+        except Cancelled:  # perhaps by the work itself, as when the user declines to log in
+            result = Cancelled
         except Exception as failure:
             error = _(explained(failure))
         with suppress(RuntimeError):  # the window is gone
@@ -142,7 +143,7 @@ class BackgroundRunner(QObject):
             return
         worker = self._current.pop(key)
         self.ended.emit(key)
-        if error is None:
-            worker.done(result)
-        else:
+        if error is not None:
             (worker.failed or self.failed.emit)(error)
+        elif result is not Cancelled:
+            worker.done(result)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QProcess, Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from viewer.core.messages import _
+from viewer.core.storage.paths import real
 from viewer.core.workspace.source_files import Excerpt, SourceLine, excerpt_of, find_source
 from viewer.ui.preferences.settings import Settings
 from viewer.ui.state.view_state import ViewState
@@ -56,7 +57,7 @@ class Sources(QObject):
         return accepted and bool(command.strip())
 
     def finder(self) -> Callable[[SourceLine], Path | None]:
-        run_folder = self._state.current.run.plan_of(self._state.current.part.name).folder.resolve()
+        run_folder = real(self._state.current.run.plan_of(self._state.current.part.name).folder)
         return partial(find_source, run_folder=run_folder, source_folder=self._settings.source_folder)
 
     def _follow_link(self, destination: object) -> None:
@@ -67,6 +68,9 @@ class Sources(QObject):
         if path is None:
             message = _("{file} was not found. Name the folder that holds it with File > Source Folder.")
             self._state.runner.failed.emit(message.format(file=line.file))
+        elif not path.is_file():
+            message = _("{file} is in an archive or on another machine. Name a folder here with File > Source Folder.")
+            self._state.runner.failed.emit(message.format(file=path))
         elif self._settings.editor or self.ask_for_editor():
             command = (
                 self._settings.editor if "{file}" in self._settings.editor else f"{self._settings.editor} {{file}}"

@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, QSettings
 from viewer.core.messages import LANGUAGES
 from viewer.core.names import encodable
 from viewer.core.pages.page import Headline
+from viewer.core.storage.paths import real
 from viewer.core.views.folders import config_folder, views_folder
 from viewer.ui.preferences.language import SYSTEM
 from viewer.ui.preferences.recent import RecentCapture, recent_capture, stored_headline
@@ -40,7 +41,7 @@ class Settings:
         return [Path(str(path)) for path in (stored if isinstance(stored, list) else [stored])]
 
     def remember(self, path: Path) -> None:
-        paths = dict.fromkeys([path.resolve(), *self.recent])
+        paths = dict.fromkeys([real(path), *self.recent])
         # Qt would drop the bytes of a name that are not UTF-8, and so remember another path.
         self._write("recent", [name for name in map(str, paths) if encodable(name) == name][:_MOST_RECENT])
         for key in [key for key in self._values if key.startswith(_HEADLINES)]:
@@ -52,8 +53,8 @@ class Settings:
         return [recent_capture(path, str(self._values.get(_headline_key(path), ""))) for path in self.recent]
 
     def keep_headline(self, path: Path, headline: Headline) -> None:
-        key, stored = _headline_key(path.resolve()), stored_headline(headline)
-        if path.resolve() in self.recent and stored != self._values.get(key):
+        key, stored = _headline_key(real(path)), stored_headline(headline)
+        if real(path) in self.recent and stored != self._values.get(key):
             self._write(key, stored)
 
     @property

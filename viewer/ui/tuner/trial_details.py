@@ -6,10 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from viewer.core.errors import InputError, explained
+from viewer.core.errors import NpuscopeError, explained
 from viewer.core.messages import _
 from viewer.core.pages.page import Page
 from viewer.core.pages.trials import edits_to_paste, trial_name, trial_page
+from viewer.core.workspace.trial_captures import capture_folder
 from viewer.ui.tuner.state import TunerState
 from viewer.ui.widgets.controls import column, row
 from viewer.ui.widgets.page_view import PageView
@@ -69,8 +70,8 @@ class TrialDetails(QWidget):
             self._state.runner.announced.emit(_("{trial} has no capture.").format(trial=trial_name(trials, rows[-1])))
             return
         try:
-            captures = {trials.capture_folder(case): trial_name(trials, case) for case in rows}
-        except InputError as error:
+            captures = {capture_folder(trials, case): trial_name(trials, case) for case in rows}
+        except NpuscopeError as error:
             self._state.runner.failed.emit(_(explained(error)))
         else:
             self.captures_wanted.emit(captures)

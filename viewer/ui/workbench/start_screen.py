@@ -94,7 +94,7 @@ class StartScreen(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.folder_button, self.files_button = QPushButton(_("Open a Folder…")), QPushButton(_("Open Files…"))
-        self.formats_button = QPushButton(_("What It Opens"))
+        self.remote_button, self.formats_button = QPushButton(_("Open Remote…")), QPushButton(_("What It Opens"))
         self.recent_buttons: list[RecentButton] = []
         self.demo_buttons = {demo: DemoButton(demo) for demo in DEMO_TITLES}
         self._recent_title, self._recent = bold_label(_("Recent, as last seen")), column()
@@ -138,15 +138,14 @@ class StartScreen(QScrollArea):
         kinds = faint_label(_("A PyPTO run, an Ascend profile, a Chrome trace, an msprof op folder or a tuner's sweep"))
         for label in (title, kinds):
             label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        lines = column(
-            title, kinds, row(None, self.folder_button, self.files_button, self.formats_button, None), margin=16
-        )
+        buttons = row(None, self.folder_button, self.files_button, self.remote_button, self.formats_button, None)
+        lines = column(title, kinds, buttons, margin=16)
         lines.setSpacing(6)
         place.setLayout(lines)
         return place
 
     def _show_formats(self) -> None:
-        dialogs.show_page(self, _("What It Opens"), _formats_page(), QSize(700, 260))
+        dialogs.show_page(self, _("What It Opens"), _formats_page(), QSize(700, 310))
 
 
 def _formats_page() -> Page:
@@ -165,6 +164,8 @@ def _formats_page() -> Page:
             (_("msprof op"), _("an OPPROF folder, from a board or the simulator")),
             (_("Tuner sweep"), _("The trials of npuscope tune, and the results of mstuner and cutlass_profiler")),
             (_("Several runs"), _("a folder that holds them, such as PyPTO's output/; or drop one after another")),
+            (_("Archive"), _("any of those as .zip, .tar, .tar.gz or .tgz")),
+            (_("Another machine"), _("any of those as host:path, through your own ssh")),
             (_("Saved view"), _("a .npuscope file, from File > Save View")),
         ]
     )

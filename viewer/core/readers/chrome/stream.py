@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ from viewer.core.readers.chrome.events import ChromeEvents
 from viewer.core.readers.chrome.parsing import SEARCHED_BYTES, UNREADABLE, likely_cut
 from viewer.core.readers.chrome.salvage import AFTER_AN_EVENT, events_in, salvage, skip_separators
 from viewer.core.readers.files import BLOCK_BYTES, GZIP_RATIO, TextFile
+from viewer.core.storage.mounts import inside
+from viewer.core.storage.paths import local, status
 
 MAX_EVENT_BYTES = 32 << 20
 _WORTH_WORKERS_BYTES = 24 << 20
@@ -117,8 +120,9 @@ class _Reading:
                 yield block_at(self.file, offset, text)
                 offset += len(text)
 
-        if self.file.path.stat().st_size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES:
-            decoded = map_in_processes(_decode_stored, blocks(self.offset), _MOST_WORKERS)
+        if status(self.file.path).size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES:
+            copy = local(self.file.path) if inside(self.file.path) else None
+            decoded = map_in_processes(partial(_decode_stored, copy), blocks(self.offset), _MOST_WORKERS)
         else:
             decoded = ((block, decode_block(waiting[0])) for block in blocks(self.offset))
         with closing(decoded):
@@ -210,9 +214,9 @@ class _Reading:
         return {}
 
 
-def _decode_stored(block: EventBlock) -> ChromeEvents | None:
+def _decode_stored(copy: Path | None, block: EventBlock) -> ChromeEvents | None:
     try:
-        return decode_block(text_of(block))
+        return decode_block(text_of(block, copy))
     except InputError:  # the file is still being written, so only the parent's copy of the text counts
         return None
 

@@ -13,6 +13,7 @@ from viewer.core.model.arrays import Floats
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Chip
 from viewer.core.readers.documents import read_json
+from viewer.core.storage.paths import glob
 
 _INFO = re.compile(r"info\.json[.\d]*")
 _Count = Annotated[int, msgspec.Meta(ge=0, le=4096)]
@@ -33,7 +34,7 @@ def stated_chips(rank_folder: Path, notes: NoteLog) -> dict[int, Chip]:
     """Each device's chip, from its raw folder. That may be the rank's own folder, in it, or in its `PROF_*`."""
     chips: dict[int, Chip] = {}
     for pattern in ("info.json*", "device_*/info.json*", "PROF_*/device_*/info.json*"):
-        for path in (path for path in rank_folder.glob(pattern) if _INFO.fullmatch(path.name)):
+        for path in (path for path in glob(rank_folder, pattern) if _INFO.fullmatch(path.name)):
             try:
                 devices = read_json(path, _Info, NoteLog()).devices
             except InputError:

@@ -36,6 +36,7 @@ from viewer.core.readers.msprof.text_tables import KERNEL_TABLE
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions, SummaryPlan
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import entries_in, neighbours
+from viewer.core.storage.paths import glob, is_dir, real
 
 _PROFILER_OUTPUTS = ("ASCEND_PROFILER_OUTPUT", "mindstudio_profiler_output")
 _OUTPUT_FOLDERS = (*_PROFILER_OUTPUTS, "timeline", "summary")
@@ -64,7 +65,7 @@ def _folder_meant(path: Path) -> Path | None:
     """A profile's summary stands for the profile."""
     if kind_by_name(path.name) not in _SUMMARIES:
         return None
-    parent = path.parent.resolve()
+    parent = real(path.parent)
     return _rank_folder(parent) if parent.name in _OUTPUT_FOLDERS or _rank_infos_on_disk(parent) else None
 
 
@@ -74,7 +75,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     kind = kind_by_content(file) or named_kind
     if kind not in WITH_TASKS:
         return None
-    folder = _rank_folder(file.folder.resolve())
+    folder = _rank_folder(real(file.folder))
     notes = NoteLog()
     beside = [other.path for near in (file.folder, folder / "summary") for other in neighbours(near, notes)]
     files = dict.fromkeys(export_around(path, [other for other in beside if other.parent == path.parent]), kind)
@@ -298,7 +299,7 @@ def _rank_infos(folder: Path, claimed: ClaimedFiles[FileKind]) -> list[Path]:
 
 
 def _rank_infos_on_disk(folder: Path) -> list[Path]:
-    return sorted(folder.glob("profiler_info*.json"))
+    return glob(folder, "profiler_info*.json")
 
 
 def _profile_of(raw_folder: Path) -> Path | None:
@@ -339,7 +340,7 @@ def _holds_results(name: str) -> bool:
 
 def _is_empty_rank_folder(path: Path) -> bool:
     """One that holds anything gets a note by its files."""
-    return path.name.endswith(("_ascend_pt", "_ascend_ms")) and path.is_dir() and not entries_in(path, NoteLog())
+    return path.name.endswith(("_ascend_pt", "_ascend_ms")) and is_dir(path) and not entries_in(path, NoteLog())
 
 
 READER = Reader(

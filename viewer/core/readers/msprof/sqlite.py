@@ -21,14 +21,17 @@ from viewer.core.errors import InputError, all_causes
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.columns import Text
+from viewer.core.readers.files import opened
 from viewer.core.readers.msprof.sqlite_numbers import ROWS_PER_BATCH, Query, as_float, as_integer
+from viewer.core.storage.paths import is_file, local, real, status
+from viewer.core.storage.tree import Piece
 
 _MOST_PIECES, _MOST_THREADS = 32, 6
 _ALL_ROWS = -1
 
 
 def is_database(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(InputError), opened(path, Piece.START) as file:
         return file.read(16) == b"SQLite format 3\0"
     return False
 
@@ -37,7 +40,7 @@ class SqliteFile:
     """A profiler database. Tables without data are absent and columns vary, so both read as empty or unknown."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, threads: ThreadPoolExecutor) -> None:
-        self.path, self._uri = path, read_only_uri(path.resolve())
+        self.path, self._uri = path, read_only_uri(local(path).resolve())
         self._connection, self._threads = connection, threads
         connection.text_factory = lambda data: data.decode(errors="replace")
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -116,8 +119,8 @@ class SqliteFile:
 
 def unmerged_log(path: Path) -> Path | None:
     """The `-wal` file, if it holds anything. Reading it would mean writing beside the user's files."""
-    log = Path(f"{path.resolve()}-wal")
-    return log if log.is_file() and log.stat().st_size else None
+    log = Path(f"{real(path)}-wal")
+    return log if is_file(log) and status(log).size else None
 
 
 def how_to_merge(log: Path) -> str:
@@ -136,7 +139,7 @@ def read_only_uri(path: PurePath) -> str:
 def open_database(path: Path) -> Iterator[SqliteFile]:
     threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
-        with closing(sqlite3.connect(read_only_uri(path.resolve()), uri=True)) as connection:
+        with closing(sqlite3.connect(read_only_uri(local(path).resolve()), uri=True)) as connection:
             yield SqliteFile(path, connection, threads)
     except sqlite3.Error as error:
         if log := unmerged_log(path):

@@ -16,6 +16,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog, at_byte
 from viewer.core.progress import checkpoint
 from viewer.core.readers.files import opened
+from viewer.core.storage.tree import Piece
 
 FILE_NAME = "visualize_data.bin"
 MOST_SECTION_BYTES = 256 << 20
@@ -137,7 +138,7 @@ class Container:
 
 
 def looks_like_container(path: Path) -> bool:
-    with opened(path) as file:
+    with opened(path, Piece.START) as file:
         return bool(_LIKELY_HEADER.match(file.read(_HEADER.size + 1), _LOW_SIZE_BYTES))
 
 

@@ -18,6 +18,7 @@ from viewer.core.readers.msprof_op.container import FILE_NAME, is_of_simulator, 
 from viewer.core.readers.msprof_op.simulator import CORE, SimulationFiles, read_simulations
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
+from viewer.core.storage.paths import glob, is_file
 
 _SIMULATOR = "simulator"
 _BLOCK_TABLES = "PipeUtilization|ArithmeticUtilization|L2Cache|Memory|MemoryL0|MemoryUB|ResourceConflictRatio"
@@ -74,7 +75,7 @@ def _plan_around(file: Entry) -> PartPlan | None:
     if (_role_by_name(file) or _role_by_content(file)) not in (FileRole.KERNELS, FileRole.BLOCKS):
         return None
     beside = [
-        Entry.at(path) for path in sorted([*file.folder.glob("*.csv"), file.folder / FILE_NAME]) if path.is_file()
+        Entry.at(path) for path in sorted([*glob(file.folder, "*.csv"), file.folder / FILE_NAME]) if is_file(path)
     ]
     roles = {other.name: role for other in beside if (role := _role_by_name(other))}
     roles[file.name] = _role_by_name(file) or _role_by_content(file) or FileRole.BLOCKS

@@ -26,6 +26,7 @@ from viewer.core.readers.msprof_op.code_counts import read_code_counts
 from viewer.core.readers.msprof_op.container import Container, SectionType
 from viewer.core.readers.plan import Contents, ReadOptions
 from viewer.core.readers.tolerance import Attempts
+from viewer.core.storage.paths import real
 
 CORE = re.compile(r"(core|group)\d+(\.\w+)?")
 _NO_PIPES = ("CACHEMISS", "USERMARK")
@@ -132,7 +133,7 @@ def _part(name: str, timelines: Sequence[ChromeTimeline], notes: NoteLog, code: 
 
 def _lanes(timeline: ChromeTimeline) -> list[Lane]:
     """A core's own file spreads a pipe over as many threads as it has instructions in flight. They share one lane."""
-    folder = timeline.path.resolve().parent.name
+    folder = real(timeline.path).parent.name
     lanes = []
     for lane, thread in zip(timeline.lanes, timeline.threads, strict=True):
         process = thread.process_name or thread.pid

@@ -19,6 +19,7 @@ from viewer.core.model.pass_dumps import (
 from viewer.core.progress import checkpoint
 from viewer.core.readers.pypto.program_json import short_name
 from viewer.core.readers.walking import entries_in
+from viewer.core.storage.paths import is_dir
 
 TEXT_FOLDER = "passes_dump"
 PASS_FOLDER = re.compile(r"Pass_\d{1,9}_(\w+)")
@@ -126,7 +127,7 @@ def _told_apart(functions: Sequence[DumpedFunction]) -> tuple[DumpedFunction, ..
 
 
 def _text_dumps(folder: Path, notes: NoteLog) -> PassDumps | None:
-    home = folder / TEXT_FOLDER if (folder / TEXT_FOLDER).is_dir() else folder
+    home = folder / TEXT_FOLDER if is_dir(folder / TEXT_FOLDER) else folder
     files = (entry for entry in entries_in(home, notes) if entry.is_readable and not entry.is_folder)
     paths = {
         _Turn(0, 0, int(dump[1]), dump[2] or ""): str(file.path)

@@ -24,6 +24,7 @@ from viewer.core.readers.pass_dumps.listing import (
 )
 from viewer.core.readers.plan import Contents, PartPlan, Reading, ReadOptions, RunPlan
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
+from viewer.core.storage.paths import absolute
 
 FORMAT = "pypto-passes"
 _DUMPS, _BY_PRODUCT = "dumps", "by-product"
@@ -36,7 +37,7 @@ def with_dump_folders(runs: Sequence[RunPlan], compilers: Collection[str]) -> li
     """Tells the runs of these producers where their dumps would be. Dumps beside a run are no run of their own."""
 
     def told(plan: PartPlan) -> PartPlan:
-        ways_up = (plan.folder.absolute(), *plan.folder.absolute().parents)
+        ways_up = (absolute(plan.folder), *absolute(plan.folder).parents)
         build = next((up for up in ways_up if not _BELOW_THE_BUILD.fullmatch(up.name)), plan.folder)
         return replace(plan, dump_folder=_home_of(build))
 
@@ -48,7 +49,7 @@ def with_dump_folders(runs: Sequence[RunPlan], compilers: Collection[str]) -> li
 def with_dumps(reading: Reading, plan: PartPlan) -> Reading:
     """Lists a plan's dumps for its parts. That is done anew each time, so dumps are in no cache entry and no digest."""
     notes = NoteLog()
-    dumps = list_dumps(plan.dump_folder, notes, plan.path.absolute()) if plan.dump_folder else None
+    dumps = list_dumps(plan.dump_folder, notes, absolute(plan.path)) if plan.dump_folder else None
     if dumps is None:
         if reading.format == FORMAT:
             raise InputError(plan.path, N_("its pass dumps are gone"))
@@ -105,7 +106,7 @@ def _role_by_name(entry: Entry) -> str | None:
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
-    home = _home_of(file.folder.absolute())
+    home = _home_of(absolute(file.folder))
     is_dump = _role_by_name(file) == _DUMPS and has_dumps(home)
     return PartPlan("main", file.path, (), _no_tasks, dump_folder=home) if is_dump else None
 

@@ -16,6 +16,7 @@ from viewer.core.readers.pypto.swimlane import looks_like_swimlane
 from viewer.core.readers.pypto.timings import SIMULATOR_FOLDER
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
+from viewer.core.storage.paths import is_dir, real
 
 _DUMP_FOLDER = "dep_verify_dump"
 _SUBFOLDERS = (SIMULATOR_FOLDER, _DUMP_FOLDER)
@@ -33,7 +34,7 @@ _RANK_FOLDER = re.compile(r"rank[-_]?\d+")
 
 
 def _folder_meant(path: Path) -> Path | None:
-    return path.resolve().parent if path.resolve().name in _SUBFOLDERS and path.is_dir() else None
+    return real(path).parent if real(path).name in _SUBFOLDERS and is_dir(path) else None
 
 
 def _plan_around(file: Entry) -> PartPlan | None:
@@ -96,7 +97,7 @@ def _plans_of_folder(folder: Path, roles: Mapping[Path, str]) -> Iterator[PartPl
 
 
 def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
-    if RAW_TIMINGS in files and SWIMLANE in files and not files[RAW_TIMINGS].parent.samefile(files[SWIMLANE].parent):
+    if RAW_TIMINGS in files and SWIMLANE in files and real(files[RAW_TIMINGS].parent) != real(files[SWIMLANE].parent):
         # One is the device's and one the simulator's. Keep what was asked for, or else the device's.
         kept = max(RAW_TIMINGS, SWIMLANE, key=lambda r: (files[r] == path, files[r].parent.name not in _SUBFOLDERS))
         other = files.pop(SWIMLANE if kept == RAW_TIMINGS else RAW_TIMINGS)

@@ -12,6 +12,7 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.progress import checkpoint
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.tolerance import Attempts
+from viewer.core.storage.paths import glob, is_file
 
 _FOLDERS = ("Pass_*_OoOSchedule", "computation_graph/Strategy_*/Pass_*_OoOSchedule")
 _LEAF_HASH = re.compile(r"_(\d+)_Block_Graph_Health_Report\.json$")
@@ -26,7 +27,7 @@ class _Report(msgspec.Struct, rename="camel"):
 
 def reports_beside(program: Path) -> tuple[Path, ...]:
     patterns = (f"{folder}/*_Block_Graph_Health_Report.json" for folder in _FOLDERS)
-    return tuple(sorted(path for pattern in patterns for path in program.parent.glob(pattern) if path.is_file()))
+    return tuple(sorted(path for pattern in patterns for path in glob(program.parent, pattern) if is_file(path)))
 
 
 def reported_capacities(

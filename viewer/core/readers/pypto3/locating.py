@@ -16,6 +16,7 @@ from viewer.core.readers.pypto3.run import DeviceFiles, read_device
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
+from viewer.core.storage.paths import is_dir, real
 
 _USUAL_NAME = re.compile(
     r"(?P<deps>deps)\.json|(?P<records>(?:l2|chip)_(?:swimlane|perf)_records.*)\.json"
@@ -110,14 +111,14 @@ def _each_once(folders: list[Path]) -> list[Path]:
     """Under its own path, or else the first link to it. A second way to a rank must not pass for another rank."""
     kept: dict[Path, Path] = {}
     for folder in folders:
-        if (real := folder.resolve()) == folder or real not in kept:
-            kept[real] = folder
+        if (resolved := real(folder)) == folder or resolved not in kept:
+            kept[resolved] = folder
     return list(kept.values())
 
 
 def _numbers_of(folder: Path) -> tuple[int, int] | None:
     """The rank and the device."""
-    match = _DEVICE_FOLDER.search(folder.as_posix()) or _DEVICE_FOLDER.search(folder.resolve().as_posix())
+    match = _DEVICE_FOLDER.search(folder.as_posix()) or _DEVICE_FOLDER.search(real(folder).as_posix())
     return (int(match[1]), int(match[2])) if match else None
 
 
@@ -156,7 +157,7 @@ def _role_in_a_build(file: Entry) -> str | None:
     if file.is_folder:
         return None
     if file.name == "kernel_config.py":
-        return "config" if (file.folder / _CODE_FOLDER).is_dir() else None
+        return "config" if is_dir(file.folder / _CODE_FOLDER) else None
     if file.name.endswith(".cpp"):
         return "code" if file.folder.name == _CODE_FOLDER else None
     return _REPORTS.get(file.name) if file.folder.name == "report" else None

@@ -16,6 +16,7 @@ from viewer.core.readers.sweeps.csv_files import read_cutlass_csv, read_mstuner_
 from viewer.core.readers.sweeps.recognising import SweepFileKind, sweep_kind
 from viewer.core.readers.sweeps.terminal_log import read_log
 from viewer.core.readers.sweeps.trials import read_trials
+from viewer.core.storage.paths import real
 
 _READERS = {
     SweepFileKind.MSTUNER_CSV: read_mstuner_csv,
@@ -31,7 +32,7 @@ def read_sweep(files: Sequence[Path]) -> AnySweep:
     Trials mix with nothing. If the last file has trials, it alone is read, and otherwise all that have none.
     """
     notes = NoteLog()
-    kinds = {file: _kind(file) for file in {file.resolve(): file for file in files}.values()}
+    kinds = {file: _kind(file) for file in {real(file): file for file in files}.values()}
     searches = [file for file, kind in kinds.items() if kind is SweepFileKind.TRIALS]
     last = next(reversed(kinds))
     read = [last] if last in searches else [file for file in kinds if file not in searches]
@@ -49,7 +50,7 @@ def _read_cases(kinds: dict[Path, SweepFileKind], notes: NoteLog) -> Sweep:
         if kind is SweepFileKind.MSTUNER_LOG and tables:
             pieces[file] = _without_repeats(pieces[file], tables, file, notes)
 
-    files = [file.resolve() for file in kinds]
+    files = [real(file) for file in kinds]
     owner = np.repeat(np.arange(len(pieces)), [len(piece["case_id"]) for piece in pieces.values()])
     tools = Text.of("cutlass" if kind is SweepFileKind.CUTLASS_CSV else "mstuner" for kind in kinds.values())
     return Sweep(

@@ -10,6 +10,7 @@ from viewer.core.model.sweep import DURATION, FIXED_FIELDS, TILE_FIELDS
 from viewer.core.model.trials import BASE_FOLDER, RUNNING_FILE, TRIAL_FIELDS, TRIALS_FILE
 from viewer.core.readers.files import head
 from viewer.core.readers.tables.schema import Schema
+from viewer.core.storage.paths import exists, is_file
 
 KNOWN_EXTRAS = ("batch_count", "element_size", "group_count")
 """These change the problem, so they are found however their headers were retyped."""
@@ -69,7 +70,7 @@ def trials_file_of(folder: Path) -> Path | None:
     """Its trials, if a search wrote this folder. An export that happens to lie in a folder does not make it one."""
     file = folder / TRIALS_FILE
     try:
-        is_a_search = file.is_file() and any((folder / name).exists() for name in (RUNNING_FILE, BASE_FOLDER, "trials"))
+        is_a_search = is_file(file) and any(exists(folder / name) for name in (RUNNING_FILE, BASE_FOLDER, "trials"))
     except OSError:
         return None  # the scan notes a folder that cannot be read
     return file if is_a_search and sweep_kind(head(file)) is SweepFileKind.TRIALS else None

@@ -16,12 +16,13 @@ from viewer.core.model.trial_sweep import SearchProgress, TrialSweep
 from viewer.core.model.trials import RUNNING_EXPIRES_S, RUNNING_FILE, TRIALS_FILE, TrialStatus
 from viewer.core.readers.sweeps.recognising import TRIALS
 from viewer.core.readers.tables import read_table
+from viewer.core.storage import paths
 
 _GUARD_AGAINST_FORMULAS = re.compile(r"^'(?=[-=+@])")
 
 
 def read_trials(path: Path, notes: NoteLog) -> TrialSweep:
-    path = path.resolve()
+    path = paths.real(path)
     progress = search_progress(path)  # first, so that a trial that ends while the file is read is not missed
     table = read_table(path, TRIALS, notes)
     (number,) = table.require_integers("trial")
@@ -56,12 +57,15 @@ def read_trials(path: Path, notes: NoteLog) -> TrialSweep:
 
 
 def search_progress(path: Path) -> SearchProgress:
-    """It takes two looks at the folder, so it may be asked often. An export beside the search's own file is at rest."""
+    """It takes two looks at the folder, so it may be asked often. An export beside the search's own file is at rest.
+
+    So is a search in an archive or on a server, which only Reload looks at again.
+    """
     try:
-        written = path.stat()
+        written = paths.status(path)
     except OSError as error:
         raise InputError.unreadable(path, error) from error
-    stamp, marker = (written.st_mtime_ns, written.st_size), path.with_name(RUNNING_FILE)
+    stamp, marker = (written.mtime_ns, written.size), path.with_name(RUNNING_FILE)
     with suppress(OSError):
         if path.name == TRIALS_FILE and marker.is_file() and time.time() - marker.stat().st_mtime < RUNNING_EXPIRES_S:
             with marker.open("rb") as file:

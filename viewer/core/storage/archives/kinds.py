@@ -1,0 +1,58 @@
+"""Which archives npuscope opens, by their names and by their first bytes."""
+
+import re
+import zlib
+from contextlib import suppress
+from enum import Enum
+from pathlib import PurePath
+from typing import TypeVar
+
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
+_SUFFIX = re.compile(r"(?<=.)\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
+_TAR_MARKS, _TAR_MARK_AT, _TAR_HEADER_BYTES = (b"ustar\x00", b"ustar  \x00"), 257, 512
+
+AnyPath = TypeVar("AnyPath", bound=PurePath)
+
+
+class ArchiveKind(Enum):
+    ZIP = "zip"
+    TAR = "tar"
+    GZIPPED_TAR = "tar.gz"
+
+
+def is_named_as_archive(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def unpacked_name(name: str) -> str:
+    """`rank3` for `rank3.tar.gz`, and any other name as it is."""
+    return _SUFFIX.sub("", name) if is_named_as_archive(name) else name
+
+
+def as_unpacked(path: AnyPath) -> AnyPath:
+    """Where a file would lie if the archives on its way were unpacked: `job/rank3/a` for `job/rank3.zip/rank3/a`."""
+    if not any(map(is_named_as_archive, path.parts)):
+        return path
+    following = (*path.parts[1:], "")
+    names = (
+        unpacked_name(name)
+        for name, after in zip(path.parts, following, strict=True)
+        if not (is_named_as_archive(name) and unpacked_name(name) in (after, after.partition(".")[0]))
+    )
+    return type(path)(*names)
+
+
+def archive_kind(start: bytes) -> ArchiveKind | None:
+    """What a file is that begins so. A few kilobytes are enough."""
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return ArchiveKind.ZIP
+    if start.startswith(_TAR_MARKS, _TAR_MARK_AT):
+        return ArchiveKind.TAR
+    with suppress(zlib.error):
+        if (
+            zlib.decompressobj(16 + zlib.MAX_WBITS)
+            .decompress(start, _TAR_HEADER_BYTES)
+            .startswith(_TAR_MARKS, _TAR_MARK_AT)
+        ):
+            return ArchiveKind.GZIPPED_TAR
+    return None

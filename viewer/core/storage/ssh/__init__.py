@@ -1,0 +1,1 @@
+"""Reads files on another machine, through the user's own `ssh`."""

@@ -11,6 +11,7 @@ from benchmarks import (
     checking,
     clustering,
     comparing,
+    first_lanes,
     job_replaying,
     opening,
     pipe_races,
@@ -24,6 +25,8 @@ from benchmarks import (
 
 def main() -> None:
     benchmarks: dict[str, Callable[[], None]] = {
+        "lanes": lambda: first_lanes.measure(arguments.folder, arguments.peer),
+        "start": lambda: opening.small_file(arguments.folder),
         "json": lambda: opening.json_trace(arguments.folder, arguments.peer),
         "tiled": lambda: opening.tiled_traces(arguments.folder, arguments.tile, arguments.peer),
         "table": lambda: opening.kernel_table(arguments.folder),

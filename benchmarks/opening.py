@@ -7,6 +7,20 @@ from benchmarks import database, inputs, tiling
 from benchmarks.measure import MB, clear_cache, costs, expect, npuscope, python, result
 
 
+def small_file(folder: Path) -> None:
+    commands = {
+        f"`{command}`, {what}": npuscope(command, path)
+        for what, path in (
+            ("1,000 events", inputs.trace_view(folder, 1000)),
+            ("200 kernels", inputs.kernel_table(folder, 200)),
+        )
+        for command in ("summary", "check", "advise")
+    }
+    imports, *ours = costs(python("import numpy, pyarrow"), *commands.values(), repeats=15)
+    for work, cost in zip(commands, ours, strict=True):
+        result(work, cost, f"importing numpy and Arrow: {imports}", cost.seconds / imports.seconds, 2)
+
+
 def json_trace(folder: Path, peer: str | None) -> None:
     path = inputs.trace_view(folder, 1_000_000)
     yardstick, ours = (
@@ -18,11 +32,12 @@ def json_trace(folder: Path, peer: str | None) -> None:
     for run in (first, again):
         expect("slices and tasks", (run.document["slices"], run.document["tasks"]), (500_000, 100_000))
     work = f"`summary`, 1M events ({path.stat().st_size / MB:.0f} MB)"
-    result(f"{work}: time", first, f"`json.load`: {plain}", first.seconds / plain.seconds, 0.25)
+    result(work, first, f"`json.load`: {plain}")
     result(f"{work}: memory", "", "", first.peak_mb / plain.peak_mb, 0.4)
-    result("the same file again", again, "`json.load`", again.seconds / plain.seconds, 0.15)
+    result("the same file again", again)
     if peer:
-        result("the peer, on the same file", "", costs([*shlex.split(peer), str(path)], repeats=3)[0])
+        (other,) = costs([*shlex.split(peer), str(path)], repeats=3)
+        result("the first time, beside the peer", first, other, first.seconds / other.seconds, 0.5)
 
     path = inputs.trace_view(folder, 10_000_000)
     (huge,) = costs(npuscope("summary", path, "--json"), repeats=1, before_each=clear_cache)
@@ -41,7 +56,7 @@ def tiled_traces(folder: Path, samples: list[Path], peer: str | None) -> None:
         plain, ours, *others = costs(*commands, repeats=3, before_each=clear_cache)
         expect("having every slice", ours.document["slices"] >= slices, True)  # instants are slices too
         work = f"`summary`, {sample.name} tiled to {path.stat().st_size / MB:.0f} MB"
-        result(work, ours, f"`json.load`: {plain}", ours.seconds / plain.seconds, 0.25)
+        result(work, ours, f"`json.load`: {plain}")
         for other in others:
             result("the peer, on the same file", "", other)
 

@@ -27,7 +27,7 @@ def _cube(m: int, l0_k: int, l1_k: int, n: int) -> Value:
 
 PLAIN_GRIDS: dict[str, tuple[list[list[Value]], dict[str, Value]]] = {
     "batched_product": (
-        [[_cube(m, 128, k, n) for m, k, n in product((64, 128), (128, 256), (128, 256))]],
+        [[(64, 128)], [_cube(m, 128, k, n) for m, k, n in product((64, 128), (128, 256, 512), (128, 256))]],
         {"cube_l1_reuse_setting": ((-1, 2),)},
     ),
     "layer_norm": ([[(rows, 768) for rows in (4, 8, 16, 32)]], {"vec_nbuffer_setting": ((-2, 1), (-1, 2))}),

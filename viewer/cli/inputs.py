@@ -11,9 +11,8 @@ from viewer.core.messages import N_
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.part import Starts
 from viewer.core.model.trial_sweep import AnySweep
-from viewer.core.views.format import is_view
-from viewer.core.views.inputs import runs_meant_by
 from viewer.core.workspace.newest import scan_for_newest
+from viewer.core.workspace.recognising import is_view
 from viewer.core.workspace.source import HAS_CHANGED, Source, sweep_in
 from viewer.core.workspace.trace import Trace
 
@@ -29,7 +28,11 @@ def sources_of(arguments: Namespace) -> list[Source]:
 
 
 def one_source_of(arguments: Namespace) -> Source:
-    return runs_meant_by(sources_of(arguments)[0])[0]
+    if not is_view((source := sources_of(arguments)[0]).path):
+        return source
+    from viewer.core.views.inputs import runs_meant_by  # slow to import, as a view may hold anything
+
+    return runs_meant_by(source)[0]
 
 
 def newest_run_in(source: Source) -> Source:

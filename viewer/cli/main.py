@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 
 from viewer.cli.arguments import parse
 from viewer.cli.parser import language_for_parsing
@@ -50,7 +51,7 @@ def _run(words: Sequence[str]) -> int:
     for name, value in _NO_IDLE_THREADS.items():
         os.environ.setdefault(name, value)
     mmap.mmap(-1, _BYTES_TO_START).close()  # fails politely where OpenBLAS, loaded by numpy, would exit with 1
-    gc.set_threshold(50_000)  # importing alone would otherwise start hundreds of collections
+    gc.set_threshold(50_000)  # reading would otherwise start hundreds of collections
     atexit.register(gc.freeze)  # and exiting would take apart every module, only to hand all back to the system
     set_language(language_for_parsing(words))
     try:
@@ -62,10 +63,21 @@ def _run(words: Sequence[str]) -> int:
     is_for_programs = arguments.command == "export" or getattr(arguments, "json", False)
     set_language(ENGLISH if is_for_programs else arguments.language or ENGLISH)
     with side_work.on_a_thread():
-        # Each command is a module of its own, so that it pays only for its own imports.
-        status: int = import_module(f"viewer.cli.{arguments.command}").run(arguments)
+        status: int = _imported(f"viewer.cli.{arguments.command}").run(arguments)
         flush_stdout()
     return status
+
+
+def _imported(command: str) -> ModuleType:
+    """Each command is a module of its own, so that it pays only for its own imports. Those leave no garbage."""
+    if command not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import_module(command)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return import_module(command)
 
 
 def _drop_unwritable_output() -> None:

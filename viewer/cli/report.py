@@ -6,7 +6,7 @@ from argparse import Namespace
 from viewer.cli.display import importing_qt
 from viewer.cli.inputs import sources_of
 from viewer.cli.terminal import showing_progress, warn
-from viewer.core.views.format import is_view
+from viewer.core.workspace.recognising import is_view
 
 _WINDOW_SIZE = 1600, 1200
 

@@ -7,7 +7,7 @@ from viewer.cli.display import importing_qt
 from viewer.cli.inputs import newest_run_in, sources_of
 from viewer.cli.terminal import showing_progress, warn
 from viewer.core.export.writer import write_bytes
-from viewer.core.views.format import is_view
+from viewer.core.workspace.recognising import is_view
 
 
 def run(arguments: Namespace) -> int:

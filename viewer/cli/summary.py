@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from viewer.cli import tuner
 from viewer.cli.inputs import Input
 from viewer.cli.pages import print_result
 from viewer.cli.terminal import showing_progress, warn
@@ -12,6 +11,8 @@ from viewer.core.commands.summary import run_summary
 def run(arguments: Namespace) -> int:
     given = Input(arguments)
     if given.is_sweep:
+        from viewer.cli import tuner
+
         return tuner.summarise(arguments, given)
     trace = given.trace_with_part()
     with showing_progress():

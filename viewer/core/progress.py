@@ -34,6 +34,7 @@ class Monitor:
 
 
 _monitor: ContextVar[Monitor | None] = ContextVar("monitor", default=None)
+_is_reported = ContextVar("is_reported", default=True)
 
 
 def checkpoint() -> None:
@@ -52,8 +53,18 @@ def report(activity: str, fraction: float | None = None) -> None:
     """
     checkpoint()
     monitor = _monitor.get()
-    if monitor and monitor.listener:
+    if monitor and monitor.listener and _is_reported.get():
         monitor.listener(activity, fraction)
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """For a detour that should not move the progress bar. It can still be held up and cancelled."""
+    token = _is_reported.set(False)
+    try:
+        yield
+    finally:
+        _is_reported.reset(token)
 
 
 def blocks(count: int, size: int = 16_384) -> Iterator[range]:

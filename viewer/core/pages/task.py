@@ -15,6 +15,7 @@ from viewer.core.graph.diagram import Level, Viewpoint
 from viewer.core.messages import Term, _
 from viewer.core.model.arrays import NO_TIME, NONE, Ints
 from viewer.core.model.kernel_code import CompiledKernels
+from viewer.core.model.kernels import Kernels
 from viewer.core.model.task_counters import TaskCounters
 from viewer.core.model.timeline import SliceFlag
 from viewer.core.pages.buffers import write_buffers
@@ -38,6 +39,17 @@ def write_slice(page: Page, evidence: Evidence, row: int, origin_ns: int) -> Non
     page.title(shortened(evidence.part.slices.name[row], _LONGEST_TITLE))
     page.values([*_timing(evidence, row, origin_ns), *_launches(evidence, row)])
     write_origin(page, evidence, row)
+
+
+def write_as_recorded(page: Page, evidence: Evidence, row: int, origin_ns: int) -> None:
+    """Only what a slice says of itself, which holds whatever else the capture has."""
+    part, task = evidence.part, int(evidence.part.slices.task[row])
+    page.title(shortened(part.slices.name[row], _LONGEST_TITLE))
+    rows = _timing(evidence, row, origin_ns)
+    if task >= 0:
+        rows.append((_("Type"), " · ".join(filter(None, [shortened(part.tasks.op_type[task]), part.tasks.kind[task]]))))
+        rows += _operands(part.kernels, task) if part.kernels else []
+    page.values(rows)
 
 
 def _place(evidence: Evidence, task: int) -> RichText | None:
@@ -203,14 +215,7 @@ def _write_record(page: Page, evidence: Evidence, task: int) -> None:
             (_(Term("Blocks", "how many")), int(kernels.block_count[task]) if kernels.block_count[task] > 0 else None),
             (_("Wait"), time(records.wait_ns, _("since the device's previous task"))),
             (_("Stream gap"), time(records.stream_gap_ns, _("since its lane's previous task"))),
-            (
-                _("Inputs"),
-                _tensors(kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task]),
-            ),
-            (
-                _("Outputs"),
-                _tensors(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task]),
-            ),
+            *_operands(kernels, task),
             (_("File's clock"), f"{tasks.start_ns[task]} ns" if tasks.is_timed[task] else None),
         ]
     )
@@ -221,6 +226,16 @@ def _write_counters(page: Page, evidence: Evidence, task: int) -> None:
     if counts := counters and counters.counts.of_row(task):
         page.heading(_("PMU counters, over all its cores"))
         page.values((name, f"{count:,.0f}") for name, count in counts.items())
+
+
+def _operands(kernels: Kernels, task: int) -> _Rows:
+    return [
+        (_("Inputs"), _tensors(kernels.input_shapes[task], kernels.input_dtypes[task], kernels.input_formats[task])),
+        (
+            _("Outputs"),
+            _tensors(kernels.output_shapes[task], kernels.output_dtypes[task], kernels.output_formats[task]),
+        ),
+    ]
 
 
 def _tensors(shapes: str, dtypes: str, formats: str) -> str:

@@ -79,10 +79,14 @@ def _plan(path: Path, rank: int | None) -> PartPlan:
 
 
 def _read(path: Path, rank: int | None, _: ReadOptions, notes: NoteLog) -> Contents:
-    timeline = read_timeline([path], notes)
+    timeline = read_timeline([path], notes, preview=lambda first, notes: _interpreted(first, rank, notes).parts)
     if not len(timeline.slices) and not timeline.counters:
         causes = [note.what for note in notes.notes][:1]
         raise InputError(path, all_causes(N_("it holds no slices or counters of a Chrome trace"), *causes))
+    return _interpreted(timeline, rank, notes)
+
+
+def _interpreted(timeline: ChromeTimeline, rank: int | None, notes: NoteLog) -> Contents:
     known = next(filter(None, (interpret(timeline, notes) for interpret in PRODUCERS)), None)
     format_name, parts = known or plain.interpret(timeline, notes)
     if rank is not None:

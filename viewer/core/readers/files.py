@@ -6,7 +6,7 @@ import math
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
@@ -128,6 +128,11 @@ class TextFile:
                 what = Message("the gzip stream breaks off ({error})", error=error)
                 self._notes.add(kind, self.path, what, where=at_byte(file.tell()))
         yield bytes(block)
+
+
+def text_bytes(files: Sequence[Path]) -> int:
+    """About how many bytes there are to parse."""
+    return sum(status(file).size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
 
 
 def version_of(path: Path, file: BinaryIO) -> str:

@@ -16,7 +16,7 @@ from msgspec import Meta
 from viewer.core.errors import InputError
 from viewer.core.export.writer import Inputs, write_bytes
 from viewer.core.messages import N_, Message
-from viewer.core.storage.paths import is_remote, local
+from viewer.core.storage.paths import local
 from viewer.core.whatif.changes import Cores, Factor, FollowAdvice, FollowJobAdvice, NamedChange, parse_changes
 from viewer.core.workspace.recognising import VIEW_SUFFIX
 
@@ -276,10 +276,6 @@ class SavedView(_Record):
 
 class _Versioned(msgspec.Struct):
     npuscope_view: Annotated[int, Meta(ge=1)]
-
-
-def is_view(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX and (is_remote(path) or not path.is_dir())
 
 
 def read_view(path: Path) -> SavedView:

@@ -13,10 +13,11 @@ from viewer.core.storage.mounts import is_attached
 from viewer.core.storage.paths import exists, real
 from viewer.core.storage.ssh.address import address_in
 from viewer.core.storage.ssh.questions import ask_to_connect
-from viewer.core.views.format import Measured, SavedInput, SavedView, is_view, read_view
+from viewer.core.views.format import Measured, SavedInput, SavedView, read_view
 from viewer.core.views.naming import path_below
 from viewer.core.views.sending import path_at
 from viewer.core.workspace.fingerprint import file_digest, joint_digest, sampled_fingerprint
+from viewer.core.workspace.recognising import is_view
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source, sweep_in
 

@@ -13,12 +13,13 @@ from viewer.core.errors import InputError, explained
 from viewer.core.messages import Message, _
 from viewer.core.storage.paths import real
 from viewer.core.views.capturing import ViewCapture, open_sources_of
-from viewer.core.views.format import SUFFIX, VERSION, is_view, read_view, write_view
+from viewer.core.views.format import SUFFIX, VERSION, read_view, write_view
 from viewer.core.views.mark_list import is_below
 from viewer.core.views.mark_store import MarkStore
 from viewer.core.views.restoring import Restored, Restoring, open_view
 from viewer.core.views.view_position import ViewPosition
 from viewer.core.workspace.opening import open_sources
+from viewer.core.workspace.recognising import is_view
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.workspace import Workspace
 

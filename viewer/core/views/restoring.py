@@ -25,7 +25,6 @@ from viewer.core.views.format import (
     SavedScaling,
     SavedSide,
     SavedView,
-    is_view,
 )
 from viewer.core.views.graph_place import graph_options
 from viewer.core.views.inputs import has_job_changed, has_run_changed, has_sweep_changed, run_named_by, sources_in
@@ -37,6 +36,7 @@ from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.opening import Opened, PartGroup, open_sources, read_part_group
 from viewer.core.workspace.outline import RowKey
 from viewer.core.workspace.picks import ComparisonRequest, Pick
+from viewer.core.workspace.recognising import is_view
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.core.workspace.what_if import open_prediction, what_if
@@ -54,6 +54,8 @@ class Restored:
     moves_parts_apart: bool = False
     remarks: list[str] = field(default_factory=list)
     """On what is not as it was when the view was saved."""
+    read_first: list[PartGroup] = field(default_factory=list)
+    """What would have been shown without the view."""
 
     @property
     def is_from_a_file(self) -> bool:
@@ -88,7 +90,7 @@ class Restoring:
 
     def __init__(self, view: SavedView, sources: Mapping[int, Source], opened: Opened) -> None:
         self._view, self._sources, self._opened = view, sources, opened
-        self._result = Restored(opened, anchor=naming.anchor_of(view.alignment))
+        self._result = Restored(opened, anchor=naming.anchor_of(view.alignment), read_first=opened.part_groups)
         self._view_position = ViewPosition(
             tab=view.tab,
             metrics_tab=view.metrics_tab,

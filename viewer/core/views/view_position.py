@@ -24,6 +24,8 @@ class LaneChoices:
     collapsed: dict[PartKey, set[RowKey]] = field(default_factory=dict)
     """A part that is not listed is collapsed as usual."""
     top: RowKey | None = None
+    top_cut_px: int = 0
+    """How much of that row is scrolled out of view. It is not saved."""
 
 
 @dataclass(frozen=True)

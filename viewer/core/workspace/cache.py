@@ -27,7 +27,7 @@ from viewer.core.model.extra_tables import SCHEMAS, ExtraTables
 from viewer.core.model.part import Part
 from viewer.core.model.timeline import Counter, Lane
 from viewer.core.progress import checkpoint, report
-from viewer.core.readers.files import GZIP_RATIO
+from viewer.core.readers.files import text_bytes
 from viewer.core.readers.plan import PartPlan, Reading, ReadOptions, Records
 from viewer.core.storage import cache_folder, copies
 from viewer.core.storage.paths import real, status
@@ -41,11 +41,6 @@ _CORE = Path(__file__).parents[1]
 
 Kept = TypeVar("Kept", Reading, Records)
 Titled = TypeVar("Titled", Lane, Counter)
-
-
-def text_bytes(files: Sequence[Path]) -> int:
-    """About how many bytes there are to parse."""
-    return sum(status(file).size * (GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
 
 
 def entry_for(plan: PartPlan, options: ReadOptions) -> Path | None:

@@ -26,6 +26,7 @@ from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.processes import as_a_worker, map_in_processes
 from viewer.core.progress import report
+from viewer.core.readers.files import text_bytes
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.plan import PartPlan, Records, RunPlan
 from viewer.core.storage.copies import StorageError
@@ -219,13 +220,13 @@ def map_ranks(
 
 
 def _timeline_bytes(plan: PartPlan) -> int:
-    return cache.text_bytes([file for file in plan.files if exists(file)])
+    return text_bytes([file for file in plan.files if exists(file)])
 
 
 def _bytes_to_read(plan: PartPlan, is_thorough: bool) -> int:
     summaries = [file for file in plan.summaries.files if exists(file)] if plan.summaries else []
     needs_timeline = is_thorough or len(summaries) < 2
-    return _BYTES_PER_RANK + cache.text_bytes(summaries) + (_timeline_bytes(plan) if needs_timeline else 0)
+    return _BYTES_PER_RANK + text_bytes(summaries) + (_timeline_bytes(plan) if needs_timeline else 0)
 
 
 def _not_yet_read(found: dict[PartPlan, Records]) -> list[PartPlan]:

@@ -14,6 +14,7 @@ from viewer.core.readers.sweeps.trials import read_trials, search_progress
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.newest import scan_for_newest
+from viewer.core.workspace.previews import offer_preview
 from viewer.core.workspace.run import SMALL_BYTES, Run
 from viewer.core.workspace.source import Source, sweep_in
 
@@ -123,6 +124,8 @@ def read_part_group(run: Run, name: str | None = None) -> PartGroup:
     parts = run.read_first() if name is None or run.is_small else run.read_named(name)
     if name is not None and name not in (*expected, *run.part_names):
         raise run.no_such_part(name)
+    first = run.plan_of(parts[0].name)
+    offer_preview(run, first, [part for part in parts if run.plan_of(part.name) is first])
     for plan in dict.fromkeys(run.plan_of(part.name) for part in parts):
         run.take_digests(plan)
     return tuple(AnalysedPart(run, part).prepared() for part in parts)

@@ -13,6 +13,7 @@ from viewer.core.readers.msprof.locating import is_profilers_own_folder
 from viewer.core.readers.reader import Entry
 from viewer.core.readers.scan import READERS
 from viewer.core.readers.sweeps.recognising import sweep_kind
+from viewer.core.storage.paths import is_remote
 
 VIEW_SUFFIX = ".npuscope"
 _VIEW_KEY = re.compile(r'\s*\{\s*"npuscope_view"')
@@ -28,6 +29,10 @@ class DataKind(Enum):
     HEALTH_REPORT = N_("a health report")
     CAPTURE = N_("a capture's file")
     ARCHIVE = N_("an archive")
+
+
+def is_view(path: Path) -> bool:
+    return path.suffix.lower() == VIEW_SUFFIX and (is_remote(path) or not path.is_dir())
 
 
 def kind_by_content(path: Path) -> DataKind | None:

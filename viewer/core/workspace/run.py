@@ -13,13 +13,13 @@ from viewer.core.messages import Message
 from viewer.core.model.notes import Note, NoteKind, NoteLog
 from viewer.core.model.part import Part
 from viewer.core.model.pass_dumps import PassDumps
+from viewer.core.readers.files import text_bytes
 from viewer.core.readers.plan import PartPlan as PartPlan  # the views know a rank by it
 from viewer.core.readers.plan import RunPlan
 from viewer.core.storage.paths import exists, real
-from viewer.core.workspace import cache
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.part_names import PartNames
-from viewer.core.workspace.pass_history import history_of
+from viewer.core.workspace.previews import previews_of
 from viewer.core.workspace.source import Source
 
 FEW_PARTS = 8
@@ -40,7 +40,11 @@ class _Outcome:
     @property
     def notes_so_far(self) -> tuple[Note, ...]:
         """Pass dumps are read only as they are shown, so their notes come later."""
-        return self.notes + (history_of(self.dumps).notes if self.dumps else ())
+        if self.dumps is None:
+            return self.notes
+        from viewer.core.workspace.pass_history import history_of  # slow to import, and most runs have no dumps
+
+        return self.notes + history_of(self.dumps).notes
 
 
 class Run:
@@ -100,7 +104,7 @@ class Run:
 
     @cached_property
     def text_bytes(self) -> int:
-        return cache.text_bytes([file for file in self.plan.files if exists(file)])
+        return text_bytes([file for file in self.plan.files if exists(file)])
 
     @property
     def has_few_parts(self) -> bool:
@@ -193,7 +197,8 @@ class Run:
         for plan in plans:
             notes = NoteLog()
             try:
-                reading = self.source.read(plan, notes)
+                with previews_of(self, plan, parts):
+                    reading = self.source.read(plan, notes)
             except InputError as error:
                 names = units.listed(self._names.of(plan) or [plan.name])
                 what = Message("{parts} was skipped, because {cause}", parts=names, cause=error.cause)

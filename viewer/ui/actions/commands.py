@@ -116,7 +116,7 @@ class Commands(QObject):
         if self._workbench.shows_comparison:
             self._workbench.comparison_view.clear_lights()
         else:
-            moves.clear(self._state)
+            moves.clear(self._workbench.timeline_in_use.state)
 
     def reload(self) -> None:
         if self._workbench.shows_comparison and (question := self._workbench.comparison_view.state.question):
@@ -129,7 +129,9 @@ class Commands(QObject):
             self._opener.reload_sweep()
 
     def close(self) -> None:
-        if self._workbench.shows_comparison:
+        if self._workbench.shows_preview:
+            self._opener.cancel()
+        elif self._workbench.shows_comparison:
             self._workbench.comparison_view.state.close()
         elif self._workbench.shows_query:
             self._workbench.leave_query()

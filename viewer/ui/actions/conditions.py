@@ -30,8 +30,12 @@ class Conditions:
     def shows_part(self) -> bool:
         return self._state.is_open and self._workbench.tab.is_about_a_part
 
+    def shows_lanes(self) -> bool:
+        """Of a trace, or of one that is still loading."""
+        return self.shows_trace() or self._workbench.shows_preview
+
     def shows_a_timeline(self) -> bool:
-        return self.shows_trace() or self.shows_compared_runs()
+        return self.shows_lanes() or self.shows_compared_runs()
 
     def shows_compared_runs(self) -> bool:
         return self._workbench.shows_comparison and self._workbench.comparison_view.state.answer is not None
@@ -41,6 +45,10 @@ class Conditions:
         return self._state.is_open and (tab.is_about_a_part or tab is WorkbenchTab.CLUSTER)
 
     def shows_input(self) -> bool:
+        """One that is whole."""
+        return self.can_close() and not self._workbench.shows_preview
+
+    def can_close(self) -> bool:
         return self._state.is_open or self._workbench.tab is not WorkbenchTab.TRACE
 
     def shows_query(self) -> bool:

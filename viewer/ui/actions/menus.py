@@ -33,6 +33,12 @@ from viewer.ui.workbench.workbench import Workbench
 _ZOOM_STEP, _PAN_STEP = 1.4, 0.12
 
 
+def _limit_keys(action: QAction, *panes: QWidget) -> None:
+    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    for pane in panes:
+        pane.addAction(action)
+
+
 class Menus(QObject):
     def __init__(
         self, window: QMainWindow, state: ViewState, navigator: Navigator, workbench: Workbench, commands: Commands
@@ -85,9 +91,12 @@ class Menus(QObject):
         action.triggered.connect(lambda: run())
         self._enable_when(action, enabled_when or self._when.shows_trace)
         if only_in:
-            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            only_in.addAction(action)
+            _limit_keys(action, only_in)
         return action
+
+    def _add_to_lanes(self, menu: QMenu, text: str, keys: str, change: Callable[[TimelinePane], object]) -> QAction:
+        """For what can be done while a trace is still loading too."""
+        return self._add(menu, text, keys, lambda: change(self._workbench.timeline_in_use), self._when.shows_lanes)
 
     def _add_choice(self, menu: QMenu, titles: Mapping[str, str], chosen: str, choose: Callable[[str], None]) -> None:
         one_of = QActionGroup(menu)
@@ -115,7 +124,7 @@ class Menus(QObject):
         self._workbench.run_list.add_button.clicked.connect(add_run.trigger)
         add(_("Add Run from F&iles…"), "", commands.add_files, when.always)
         add(_("Re&load"), "F5", commands.reload, when.shows_input)
-        add(_("Close the Ru&n or Sweep"), "Ctrl+W", commands.close, when.shows_input)
+        add(_("Close the Ru&n or Sweep"), "Ctrl+W", commands.close, when.can_close)
         menu.addSeparator()
         add(_("Save &View…"), "Ctrl+S", commands.views.save, when.shows_input)
         add(_("&Write a Report…"), "Ctrl+R", commands.write_report, when.can_report)
@@ -198,6 +207,7 @@ class Menus(QObject):
 
     def _timeline(self, menu: QMenu) -> None:
         state, timeline, add = self._state, self._view.timeline, partial(self._add, menu)
+        add_to_lanes = partial(self._add_to_lanes, menu)
 
         def add_move(text: str, keys: str, move: Callable[[TimelinePane], object]) -> None:
             add(text, keys, lambda: move(self._workbench.timeline_in_use), self._when.shows_a_timeline)
@@ -207,7 +217,8 @@ class Menus(QObject):
         add_move(_("Pan &Left"), "A", lambda pane: pane.state.viewport.pan(-_PAN_STEP))
         add_move(_("Pan &Right"), "D", lambda pane: pane.state.viewport.pan(_PAN_STEP))
         add_move(_("Zoom to the &Selection"), "F|Shift+Z", lambda pane: moves.zoom_to_selection(pane.state))
-        add(_("&Undo Zoom"), "Backspace", state.viewport.undo, only_in=timeline)
+        undo = add_to_lanes(_("&Undo Zoom"), "Backspace", lambda pane: pane.state.viewport.undo())
+        _limit_keys(undo, timeline, self._workbench.preview_view.timeline)
         add_move(_("Reset &Zoom"), "Ctrl+0", lambda pane: pane.state.viewport.go_home())
         menu.addSeparator()
         add(_("&Mark or Unmark"), "M", timeline.toggle_mark, self._when.shows_time)
@@ -223,11 +234,11 @@ class Menus(QObject):
         add(_("All Stored Marks…"), "", self._commands.views.list_marks, self._when.always)
         menu.addSeparator()
         add_move(_("&Compact Lanes On or Off"), "L", TimelinePane.toggle_compact)
-        add(_("Collapse All"), "Ctrl+-", partial(timeline.set_all_collapsed, True))
-        add(_("Expand All"), "Ctrl+=|Ctrl++", partial(timeline.set_all_collapsed, False))
-        add(_("&Pin or Unpin the Selected Lane"), "P", timeline.pin_selected_lane)
-        add(_("&Hide the Selected Lane"), "H", timeline.hide_selected_lane)
-        add(_("Show Hidden Lanes"), "Shift+H", timeline.show_hidden_lanes)
+        add_to_lanes(_("Collapse All"), "Ctrl+-", lambda pane: pane.set_all_collapsed(True))
+        add_to_lanes(_("Expand All"), "Ctrl+=|Ctrl++", lambda pane: pane.set_all_collapsed(False))
+        add_to_lanes(_("&Pin or Unpin the Selected Lane"), "P", TimelinePane.pin_selected_lane)
+        add_to_lanes(_("&Hide the Selected Lane"), "H", TimelinePane.hide_selected_lane)
+        add_to_lanes(_("Show Hidden Lanes"), "Shift+H", TimelinePane.show_hidden_lanes)
         menu.addSeparator()
         self._corrections(menu.addMenu(_("Correct the Structur&e")))
 
@@ -252,8 +263,8 @@ class Menus(QObject):
         add(_("&Back"), "Alt+Left", self._workbench.go_back, when.can_go_back)
         add(_("&Forward"), "Alt+Right", self._navigator.forward, when.shows_run)
         menu.addSeparator()
-        add(_("Previous Slice"), ",", partial(moves.step_slice, state, -1))
-        add(_("Next Slice"), ".", partial(moves.step_slice, state, 1))
+        self._add_to_lanes(menu, _("Previous Slice"), ",", lambda pane: moves.step_slice(pane.state, -1))
+        self._add_to_lanes(menu, _("Next Slice"), ".", lambda pane: moves.step_slice(pane.state, 1))
         add(_("&Producer That Finished Last"), "[", partial(moves.follow_edge, state, True))
         add(_("&Consumer That Started First"), "]", partial(moves.follow_edge, state, False))
         add(_("&Next Finding"), "N", partial(view.findings.step, 1))

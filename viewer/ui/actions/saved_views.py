@@ -58,6 +58,7 @@ class Views(QObject):
         state.emptied.connect(self._forget_place_in_run)
         opener.leaving.connect(self.remember)
         opener.restored.connect(self._stand_at)
+        opener.resumed.connect(self._resume)
 
     def capture(self) -> ViewCapture:
         workspace = self._state.workspace
@@ -138,6 +139,17 @@ class Views(QObject):
             self._workbench.compare(here.question)
         self._workbench.turn(_TABS[here.tab])
         self._turn_as_left(here.inside or here)
+
+    def _resume(self, here: ViewPosition) -> None:
+        """Go on from where the user was in the preview. The lanes of other parts stay as they are."""
+        others = self._timeline.lane_choices()
+        lanes = replace(here.lanes, pinned=others.pinned | here.lanes.pinned, hidden=others.hidden | here.lanes.hidden)
+        self._stand_in_part(here)
+        self._workbench.turn(WorkbenchTab.TRACE)
+        self._timeline.canvas.setFocus()
+        self._timeline.restore(lanes)
+        self._turn_as_left(here)
+        QTimer.singleShot(0, self._timeline, partial(self._timeline.scroll_as_left, lanes))  # once it has its size
 
     def _stand_in_part(self, here: ViewPosition) -> None:
         state = self._state

@@ -84,6 +84,7 @@ class WindowHolder:
 
     def _change_language(self) -> None:
         old = self.window
+        unfinished = old.opener.cancel()
         view = old.commands.views.capture().view
         old.keep_layout()
         self.window = self._new_window(self._settings.language)
@@ -94,6 +95,8 @@ class WindowHolder:
         old.deleteLater()
         if view.inputs:
             self.window.opener.open_view(view)
+        for request in unfinished:
+            request(self.window.opener)
 
 
 def run_window(sources: Sequence[Source], use_cache: bool, worker_options: WorkerOptions, language: str | None) -> int:

@@ -41,6 +41,9 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.workbench.status)
 
         self.opener.opened.connect(self._show_opened)
+        self.opener.previewer.offered.connect(self.workbench.show_preview)
+        self.opener.previewer.ended.connect(self.workbench.end_preview)
+        self.opener.previewer.place_now = self.workbench.preview_view.place
         self.opener.failed.connect(partial(dialogs.show_message, self, _("This cannot be opened")))
         self.opener.view_differs.connect(partial(dialogs.show_message, self, _("The view is not as it was saved")))
         self.state.runner.failed.connect(partial(dialogs.show_message, self, _("This could not be done")))
@@ -80,6 +83,7 @@ class MainWindow(QMainWindow):
         self.settings.keep_layout(self.saveGeometry(), self.workbench.trace_view.arrangement.store())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.opener.cancel()
         self.keep_layout()
         self._keep_headlines()
         self.commands.views.remember()

@@ -1,4 +1,4 @@
-"""Opens, reloads and closes runs and sweeps. The view changes only once the files have been read."""
+"""Opens, reloads and closes runs and sweeps. What is open changes only once the files have been read."""
 
 import ctypes
 import platform
@@ -15,16 +15,19 @@ from viewer.core.errors import explained
 from viewer.core.graph.diagram import Viewpoint
 from viewer.core.messages import _, in_a_row
 from viewer.core.model.part import Starts
-from viewer.core.views.format import SavedView, is_view
+from viewer.core.views.format import SavedView
+from viewer.core.views.preview_place import PlaceInPreview
 from viewer.core.views.remembering import open_as_left
 from viewer.core.views.restoring import Restored, open_view
 from viewer.core.workspace.history import History
 from viewer.core.workspace.opening import Opened, open_captures, open_sources, reopen_run, reopen_sweep
 from viewer.core.workspace.pointing import selection_at, target_of
+from viewer.core.workspace.recognising import is_view
 from viewer.core.workspace.run import Run
 from viewer.core.workspace.source import Source
 from viewer.ui.background.runner import Result
 from viewer.ui.controllers.navigator import Navigator
+from viewer.ui.controllers.previewer import Previewer
 from viewer.ui.state.view_state import ViewState
 
 _MOST_PROBLEMS = 5
@@ -36,6 +39,9 @@ def _return_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+Request = Callable[["Opener"], None]
+
+
 class Opener(QObject):
     """Opens runs, one piece of work at a time. Opening anew drops the others; adding and reloading wait their turn."""
 
@@ -44,12 +50,16 @@ class Opener(QObject):
     leaving = Signal()
     """Runs are about to be closed."""
     restored = Signal(object)  # the Restored
+    resumed = Signal(object)
+    """With the `ViewPosition` to which the user had gone in the preview of what was opened."""
     view_differs = Signal(str)
 
     def __init__(self, state: ViewState, navigator: Navigator) -> None:
         super().__init__(state)
         self._state, self._navigator, self._workspace = state, navigator, state.workspace
         self._waiting: deque[Callable[[], None]] = deque()
+        self._unfinished: list[Request] = []
+        self.previewer = Previewer(state.runner, self)
         self.use_cache = True
         self.views_folder: Path | None = None
         """Where the user's place in each trace is remembered."""
@@ -62,16 +72,18 @@ class Opener(QObject):
         """Runs take the place of the open runs, and a sweep that of the open sweep."""
 
         def show(restored: Restored) -> None:
-            self.show(restored)
+            self.show(restored, self.previewer.take_place())
             if then:
                 then(restored.opened)
 
         self._waiting.clear()
-        self._start(partial(open_as_left, sources, self.views_folder), show)
+        self._start(self.previewer.watched(partial(open_as_left, sources, self.views_folder)), show)
+        self._unfinished = [partial(Opener.open, sources=sources)]
 
     def open_view(self, view: SavedView) -> None:
         """One that is in no file."""
         self._start(partial(open_view, view, Path(), self.use_cache), self.show)
+        self._unfinished = [partial(Opener.open_view, view=view)]
 
     def add(self, sources: Sequence[Source], then: Callable[[Opened], None] | None = None) -> None:
         is_first = not (self._workspace.runs or self._workspace.sweep_sources or self._state.runner.is_running(self))
@@ -80,11 +92,23 @@ class Opener(QObject):
             return
 
         def show(opened: Opened) -> None:
+            place = self.previewer.take_place()
             self._add(opened)
+            self._resume(place, opened)
             if then:
                 then(opened)
 
-        self._in_turn(lambda: self._start(partial(open_sources, sources, self._workspace.sweep_sources), show))
+        def start() -> None:
+            self._start(self.previewer.watched(partial(open_sources, sources, self._workspace.sweep_sources)), show)
+
+        self._in_turn(start)
+        self._unfinished.append(partial(Opener.add, sources=sources))
+
+    def cancel(self) -> list[Request]:
+        """Stop opening. Returns what another opener would have to be asked, to go on."""
+        unfinished = self._unfinished if self._state.runner.is_running(self) else []
+        self._state.runner.cancel(self)
+        return unfinished
 
     def add_captures(self, labels: Mapping[Path, str], then: Callable[[Sequence[Run]], None]) -> None:
         """Add one run from each folder under its label, and start the history afresh at the last."""
@@ -136,8 +160,9 @@ class Opener(QObject):
 
         self._in_turn(start)
 
-    def show(self, restored: Restored) -> None:
-        """Show a restored view in place of what is open."""
+    def show(self, restored: Restored, place: PlaceInPreview | None = None) -> None:
+        """Show a restored view in place of what is open. A `place` that the user has gone to meanwhile comes first."""
+        restored = place.overriding(restored) if place else restored
         if restored.opened.runs or restored.opened.lone_job:
             self.leaving.emit()
             self._navigator.stop()
@@ -148,6 +173,7 @@ class Opener(QObject):
         restored.arrange(self._workspace)
         self._enter(restored.opened)
         self.restored.emit(restored)
+        self._resume(place, restored.opened)
         if restored.is_from_a_file and restored.remarks:
             self.view_differs.emit("\n\n".join(restored.remarks[:_MOST_PROBLEMS]))
         elif restored.remarks or (restored.view_position and restored.view_position.in_view_ns):
@@ -196,6 +222,10 @@ class Opener(QObject):
             self._navigator.enter(opened.part_groups[0][0])
         self._tell_of(opened)
         self.opened.emit(opened)
+
+    def _resume(self, place: PlaceInPreview | None, opened: Opened) -> None:
+        if place and (part_group := place.part_group_among(opened.part_groups)):
+            self.resumed.emit(place.in_whole(part_group))
 
     def _take(self, opened: Opened) -> None:
         self._workspace.take(opened, keeping=self._state.pinned_parts)
@@ -246,6 +276,7 @@ class Opener(QObject):
             self._waiting.append(start)
         else:
             self._waiting.clear()  # left over from work that the user cancelled
+            self._unfinished = []
             start()
 
     def _start(

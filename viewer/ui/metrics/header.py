@@ -86,6 +86,7 @@ class MetricsHeader(QWidget):
                 for place in places:
                     self.bar.addTab(self._tabs.tabText(place))
             self.bar.resize(self.bar.sizeHint())
+            self.bar.updateGeometry()  # a hidden bar does not tell the layout that it has grown
             self.bar.setCurrentIndex(places.index(current) if current in places else 0)
         self._in_bar = places
         self.more.setVisible(places != self._offered())

@@ -95,10 +95,10 @@ class ViewState(QObject):
     link_followed = Signal(object)
     """Any pane may send a link's `Destination`."""
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, runner: BackgroundRunner | None = None) -> None:
         super().__init__(parent)
         self.workspace, self.history, self.colours = Workspace(), History(), Colours()
-        self.runner, self.viewport = BackgroundRunner(self), Viewport(self)
+        self.runner, self.viewport = runner or BackgroundRunner(self), Viewport(self)
         self.saver = Saver(self.runner, self.workspace.input_files)
         self.shown_parts: ShownParts = ()
         self.pinned_parts: set[PartKey] = set()

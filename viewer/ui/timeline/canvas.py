@@ -102,6 +102,10 @@ class TimelineCanvas(QWidget):
     def pointer_time_ns(self) -> int | None:
         return None if self._pointer_x is None else self.frame().axis.time_at(self._pointer_x)
 
+    @property
+    def is_dragged(self) -> bool:
+        return self._drag is not None
+
     def zoom(self, factor: float) -> None:
         """About the pointer if it is over the lanes, else about the selection if in view, else the middle."""
         frame, x, selection = self.frame(), self._pointer_x, self._state.selection
@@ -170,6 +174,8 @@ class TimelineCanvas(QWidget):
             self.fit_scroll_bar()
         elif event.type() == QEvent.Type.Leave:
             self._pointer_x = None
+        elif event.type() == QEvent.Type.Hide:  # the button's release will go elsewhere
+            self._drag = None
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

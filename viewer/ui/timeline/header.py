@@ -33,6 +33,12 @@ class TimelineHeader(QWidget):
         self.setLayout(row(self.legend, self.colour_by, self.out, grow=self.legend, margin=0))
         state.looks_changed.connect(self._follow_state)
 
+    def show_only_the_legend(self) -> None:
+        """Its entries then only explain, and limit nothing."""
+        self.colour_by.hide()
+        self.legend.setEnabled(False)
+        self.legend.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
     def _choose(self, choice: ColourBy, _is_checked: bool = True) -> None:
         self._state.set_colour_by(choice)
 

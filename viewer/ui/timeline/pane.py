@@ -179,8 +179,10 @@ class TimelinePane(QStackedWidget):
         rows, top_px = self.canvas.rows, self.scroll_bar.value()
         keys = [shown.analysed.key for shown in self.state.shown_parts]
         collapsed = {part: {key for key in rows.collapsed if key[:2] == part} for part in keys}
-        top = next((rows.scrolling.rows[place].key for place in rows.scrolling.between(top_px, top_px)), None)
-        return LaneChoices(set(rows.pinned_keys), set(rows.hidden), collapsed, top)
+        lanes = LaneChoices(set(rows.pinned_keys), set(rows.hidden), collapsed)
+        for place in rows.scrolling.between(top_px, top_px):
+            lanes.top, lanes.top_cut_px = rows.scrolling.rows[place].key, top_px - rows.scrolling.tops_px[place]
+        return lanes
 
     def restore(self, lanes: LaneChoices) -> None:
         rows = self.canvas.rows
@@ -189,8 +191,12 @@ class TimelinePane(QStackedWidget):
         rows.collapsed.update(*lanes.collapsed.values())
         self.state.pinned_parts = rows.pinned_parts
         self._restack()
+        self.scroll_as_left(lanes)
+
+    def scroll_as_left(self, lanes: LaneChoices) -> None:
+        rows = self.canvas.rows
         tops_px = zip(rows.scrolling.rows, rows.scrolling.tops_px, strict=False)
-        self.scroll_bar.setValue(next((top_px for row, top_px in tops_px if row.key == lanes.top), 0))
+        self.scroll_bar.setValue(next((px + lanes.top_cut_px for row, px in tops_px if row.key == lanes.top), 0))
         self._is_as_restored = True
 
     def _leave_restored_view(self) -> None:

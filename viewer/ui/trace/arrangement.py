@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QMainWindow, QTabBar, QTabWidget, QWidget
 from viewer.core.messages import _
 from viewer.ui.preferences.settings import LAYOUT_VERSION, PaneLayout
 from viewer.ui.trace.dock import PaneDock
+from viewer.ui.widgets.panel import LEAST_LOWER_SHARE, side_px_in
 
 _AREA = Qt.DockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-_SIDE_SHARE, _LEAST_SIDE_PX, _MOST_SIDE_PX = 0.23, 320, 460
-_LEAST_LOWER_SHARE, _MOST_LOWER_SHARE = 0.34, 0.6
+_MOST_LOWER_SHARE = 0.6
 
 
 class PaneDocks(NamedTuple):
@@ -154,8 +154,8 @@ class Arrangement(QObject):
         if self._is_users:
             return
         window, docks, width, height = self._window, self._docks, self._window.width(), self._window.height()
-        side_px = min(max(_LEAST_SIDE_PX, round(_SIDE_SHARE * width)), _MOST_SIDE_PX)
-        lower_px = round(min(max(height - self._timeline_px, _LEAST_LOWER_SHARE * height), _MOST_LOWER_SHARE * height))
+        side_px = side_px_in(width)
+        lower_px = round(min(max(height - self._timeline_px, LEAST_LOWER_SHARE * height), _MOST_LOWER_SHARE * height))
         if side := [dock for dock in docks.side if not dock.isHidden()]:
             window.resizeDocks(side[:1], [side_px], _ACROSS)
         if (lower := [dock for dock in (docks.graph, docks.metrics) if not dock.isHidden()]) and not self.enlarged:

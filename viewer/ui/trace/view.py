@@ -28,10 +28,10 @@ from viewer.ui.trace.arrangement import Arrangement, PaneDocks
 from viewer.ui.trace.dock import PaneDock
 from viewer.ui.trace.side import SideDetails
 from viewer.ui.widgets.controls import IconButton, focus_within, row
-from viewer.ui.widgets.headline import under_headline
+from viewer.ui.widgets.headline import LEAST_HEADLINE_PX, under_headline
 from viewer.ui.widgets.panel import Panel
 
-_TIMELINE_FRAME_PX, _LEAST_HEADLINE_PX = 50, 76
+_TIMELINE_FRAME_PX = 50
 _UNLIMITED_PX = (1 << 24) - 1
 
 
@@ -84,7 +84,7 @@ class TraceView(QMainWindow):
         docks, analysed = self.docks, self._state.current
         only_dumps = has_only_dumps(analysed.part)
         self._timeline_panel.setHidden(only_dumps)
-        self._middle.setMaximumHeight(_LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
+        self._middle.setMaximumHeight(LEAST_HEADLINE_PX if only_dumps else _UNLIMITED_PX)
         has_content = {
             docks.advice: not self._state.kernel,
             docks.findings: race_status(analysed) is not None,
@@ -95,7 +95,7 @@ class TraceView(QMainWindow):
 
     @property
     def _wanted_px(self) -> int:
-        headline_px = max(self.headline.sizeHint().height(), _LEAST_HEADLINE_PX)  # it may still be empty
+        headline_px = max(self.headline.sizeHint().height(), LEAST_HEADLINE_PX)  # it may still be empty
         return headline_px + self.timeline.wanted_height_px + _TIMELINE_FRAME_PX
 
     def _make_room_for_rows(self) -> None:

@@ -11,6 +11,7 @@ from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.widgets.panel import GAP_PX, Panel
 from viewer.ui.widgets.share_bar import ShareBar
 
+LEAST_HEADLINE_PX = 76
 _LEAST_FIGURE_PX = 150
 
 

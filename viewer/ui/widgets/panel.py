@@ -8,6 +8,9 @@ from viewer.ui.widgets.controls import bold_label, column, row
 GAP_PX = 8
 """Between panels, and around them."""
 SIDE_PX = 340
+LEAST_LOWER_SHARE = 0.34
+"""Of a trace's height, for the panes under the timeline."""
+_SIDE_SHARE, _LEAST_SIDE_PX, _MOST_SIDE_PX = 0.23, 320, 460
 
 
 class Panel(QFrame):
@@ -28,6 +31,11 @@ def panels(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
     for part in parts:
         splitter.addWidget(part)
     return splitter
+
+
+def side_px_in(width_px: int) -> int:
+    """The width of a trace's side pane."""
+    return min(max(_LEAST_SIDE_PX, round(_SIDE_SHARE * width_px)), _MOST_SIDE_PX)
 
 
 def with_side_pane(main: QWidget, side: QWidget) -> QSplitter:

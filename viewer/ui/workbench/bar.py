@@ -24,6 +24,7 @@ class WorkbenchTab(IntEnum):
     WHAT_IF = 5
     ROOFLINE = 6
     QUERY = 7
+    LOADING = 8
 
     @property
     def is_about_a_part(self) -> bool:
@@ -39,6 +40,7 @@ TAB_TITLES = {
     WorkbenchTab.WHAT_IF: N_("What-if"),
     WorkbenchTab.ROOFLINE: N_("Roofline"),
     WorkbenchTab.QUERY: N_("Query"),
+    WorkbenchTab.LOADING: N_("Still loading"),
 }
 
 
@@ -73,7 +75,7 @@ class NavigationBar(QWidget):
         self.switcher.setTabText(WorkbenchTab.SWEEP, _("Trials") if has_trials else _(TAB_TITLES[WorkbenchTab.SWEEP]))
         self._leads_back_to_trials = has_trials and chosen is not WorkbenchTab.SWEEP
         self.switcher.setVisible(len(tabs) > 1)
-        self.search.setVisible(self._state.is_open)
+        self.search.setVisible(self._state.is_open and chosen is not WorkbenchTab.LOADING)
         self._follow_history()
 
     def _follow_history(self) -> None:

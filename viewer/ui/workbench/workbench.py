@@ -19,6 +19,7 @@ from viewer.core.pages.text import TriedAdvice
 from viewer.core.tables.advice import ADVICE
 from viewer.core.workspace.opening import Opened
 from viewer.core.workspace.picks import ComparisonRequest
+from viewer.core.workspace.previewed import PreviewedRank
 from viewer.core.workspace.target import Scalings, SweepCase, Target
 from viewer.ui.cluster.view import ClusterView
 from viewer.ui.compare.state import ComparisonState
@@ -31,6 +32,7 @@ from viewer.ui.controllers.sources import Sources
 from viewer.ui.controllers.summariser import Summariser
 from viewer.ui.inspect.details import DetailsPane
 from viewer.ui.metrics.roofline import RooflineTab
+from viewer.ui.preview.view import PreviewView
 from viewer.ui.query.view import QueryView
 from viewer.ui.state.view_state import ViewState
 from viewer.ui.timeline.pane import TimelinePane
@@ -59,7 +61,7 @@ class Workbench(QWidget):
     def __init__(self, state: ViewState, navigator: Navigator, sources: Sources) -> None:
         super().__init__()
         self._state, self._navigator = state, navigator
-        self._wanted = WorkbenchTab.TRACE
+        self._wanted = self._before_loading = WorkbenchTab.TRACE
         self.title = ""
         """Of what is in view."""
         self.run_list, self.status = RunList(state, navigator), StatusBar(state.runner)
@@ -73,7 +75,7 @@ class Workbench(QWidget):
         self.cluster_view, self.query_view = ClusterView(state, self.summariser, self.job_adviser), QueryView(state)
         self.advice_view = AdviceView(state, self.summariser, self.job_adviser)
         self.what_if_view = WhatIfView(state, self.summariser)
-        self.roofline = RooflineTab(state)
+        self.roofline, self.preview_view = RooflineTab(state), PreviewView(state.runner)
         self._part_views: dict[WorkbenchTab, QWidget] = {
             WorkbenchTab.TRACE: self.trace_view,
             WorkbenchTab.ADVICE: self.advice_view,
@@ -103,6 +105,7 @@ class Workbench(QWidget):
         self.bar.back_button.clicked.connect(self.go_back)
         state.theme_changed.connect(self.tuner_view.refresh_theme)
         state.theme_changed.connect(self.comparison_view.refresh_theme)
+        state.theme_changed.connect(self.preview_view.state.refresh_theme)
         self.comparison_view.state.asked.connect(self._refresh)
         state.hints_changed.connect(self._refresh)  # a typed shape may give the roofline its first point
         state.part_chosen.connect(self._turn_to_chosen_part)
@@ -141,7 +144,13 @@ class Workbench(QWidget):
         return self._stack.currentWidget() is self.query_view
 
     @property
+    def shows_preview(self) -> bool:
+        return self._stack.currentWidget() is self.preview_view
+
+    @property
     def timeline_in_use(self) -> TimelinePane:
+        if self.shows_preview:
+            return self.preview_view.timeline
         return self.comparison_view.timelines.in_use.pane if self.shows_comparison else self.trace_view.timeline
 
     @property
@@ -163,6 +172,7 @@ class Workbench(QWidget):
             WorkbenchTab.WHAT_IF: ADVICE.applies(analyses) if analyses else workspace.lone_job and not state.is_open,
             WorkbenchTab.ROOFLINE: analyses and has_points(analyses.efficiency(state.hints)),
             WorkbenchTab.QUERY: workspace.runs or workspace.lone_job,
+            WorkbenchTab.LOADING: self.preview_view.preview,
         }
         return [tab for tab in WorkbenchTab if has_content[tab]]
 
@@ -216,6 +226,20 @@ class Workbench(QWidget):
         if self.shows_trace:
             self.trace_view.timeline.canvas.setFocus()
 
+    def show_preview(self, preview: PreviewedRank) -> None:
+        """The first comes to the front. What is open stays within reach, under the other tabs."""
+        is_first = self.preview_view.preview is None
+        self.preview_view.show_preview(preview)
+        if is_first:
+            self._before_loading = self._wanted
+            self.turn(WorkbenchTab.LOADING)
+        else:
+            self._refresh()
+
+    def end_preview(self) -> None:
+        self.preview_view.clear()
+        self.turn(self._before_loading if self._wanted is WorkbenchTab.LOADING else self._wanted)
+
     def begin_search(self) -> None:
         if self.shows_query:
             self.query_view.editor.setFocus()
@@ -232,7 +256,7 @@ class Workbench(QWidget):
         self.report_view.document().setDocumentMargin(24)
         self.banner.setObjectName("banner")
         views = self.report_view, self.tuner_view, self.comparison_view, self.cluster_view, self.query_view
-        for view in (self.start_screen, *self._part_views.values(), *views):
+        for view in (self.start_screen, *self._part_views.values(), *views, self.preview_view):
             self._stack.addWidget(view)
         splitter = panels(Qt.Orientation.Horizontal, self.run_list, self._stack)
         splitter.setStretchFactor(1, 1)
@@ -248,13 +272,19 @@ class Workbench(QWidget):
         self._refresh()
         if self.shows_query and not self.bar.switcher.hasFocus():
             self.query_view.editor.setFocus()
+        elif self.shows_preview and not self.bar.switcher.hasFocus():
+            self.preview_view.timeline.canvas.setFocus()
 
     def _refresh(self) -> None:
         state, sweep = self._state, self._state.workspace.sweep
         tab, tabs, question = self.tab, self.tabs, self.comparison_view.state.question
         notes: tuple[Note, ...] = ()
         name = ""
-        if tab is WorkbenchTab.COMPARISON and question:
+        if tab is WorkbenchTab.LOADING and (preview := self.preview_view.preview):
+            self._stack.setCurrentWidget(self.preview_view)
+            self.status.show_nothing()
+            name, notes = _("{name} (loading)").format(name=self.preview_view.title), preview.run.source.notes
+        elif tab is WorkbenchTab.COMPARISON and question:
             self._stack.setCurrentWidget(self.comparison_view)
             self.status.show_nothing()
             picks = question.base, question.new

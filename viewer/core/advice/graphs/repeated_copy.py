@@ -48,7 +48,8 @@ def _with_a_value(context: AdviceContext, retile: Retile) -> Suggestion:
 
 def _siblings(context: AdviceContext, tasks: Ints) -> Ints:
     batch = context.part.tasks.batch
-    return tasks[np.equal(batch[tasks], batch[tasks[0]]).nonzero()]
+    siblings: Ints = tasks[batch[tasks] == batch[tasks[0]]]
+    return siblings
 
 
 def _without_a_value(context: AdviceContext) -> Iterator[Suggestion]:

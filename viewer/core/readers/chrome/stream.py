@@ -8,7 +8,7 @@ that cannot get past is damage, and is left to `salvage`.
 
 import re
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -55,18 +55,27 @@ class EventFile:
     """The keys beside `traceEvents`."""
 
 
+OnBlock = Callable[[Sequence[ChromeEvents], Sequence[EventBlock], dict[str, Any]], None]
+"""Takes all that has been decoded so far, where it lies, and the keys before `traceEvents`."""
+
+
 def looks_like_trace(head: str) -> bool:
     return bool(re.match(r'\s*\[\s*\{.*?"ph"\s*:|\s*\{.*?"traceEvents"\s*:', head, re.S))
 
 
 def read_events(
-    paths: Sequence[Path], notes: NoteLog, block_bytes: int = BLOCK_BYTES, within: range | None = None
+    paths: Sequence[Path],
+    notes: NoteLog,
+    block_bytes: int = BLOCK_BYTES,
+    within: range | None = None,
+    on_block: OnBlock | None = None,
 ) -> EventFile:
+    """`on_block` is told of each block as it is decoded, and of the first before any worker is started."""
     decoded: list[ChromeEvents] = []
     blocks: list[EventBlock] = []
     properties: dict[str, Any] = {}
     for path in paths:
-        properties |= _Reading(TextFile(path, notes, within), notes, decoded, blocks).read(block_bytes)
+        properties |= _Reading(TextFile(path, notes, within), notes, decoded, blocks, on_block).read(block_bytes)
     events = ChromeEvents.concat(decoded or [no_events()])
     while decoded:  # freeing them all in one step would keep the GIL for too long
         decoded.pop()
@@ -81,6 +90,7 @@ class _Reading:
     notes: NoteLog
     decoded: list[ChromeEvents]
     blocks: list[EventBlock]
+    on_block: OnBlock | None
     offset: int = 0
     left: bytes = b""
     """The text from `offset` on that has been read, and not yet understood."""
@@ -90,20 +100,22 @@ class _Reading:
         path, stored = self.file.path, self.file.blocks(block_bytes)
         opening, rest = _split_at_array(path, stored)
         self.offset = len(opening)
+        is_object = opening.lstrip().startswith(b"{")
+        before = _properties(opening + b"]}") if is_object else {}
         with closing(self._decode_all(_cut_at_commas(chain([rest], stored)))) as results:
             for text, block, events in results:
                 if events is not None and not self.left:
                     self._keep(block, events)
                     self.offset += len(text)
-                    continue
-                self.left += text
-                self._keep_whole_events()
-                self._keep_salvaged_events(past_bracket=len(self.left) > MAX_EVENT_BYTES)
+                else:
+                    self.left += text
+                    self._keep_whole_events()
+                    self._keep_salvaged_events(past_bracket=len(self.left) > MAX_EVENT_BYTES)
                 if len(self.left) > MAX_EVENT_BYTES:
                     break
+                if self.on_block and self.blocks:
+                    self.on_block(self.decoded, self.blocks, before or {})
 
-        is_object = opening.lstrip().startswith(b"{")
-        before = _properties(opening + b"]}") if is_object else {}
         if before is None:
             self.notes.add(NoteKind.DAMAGED, path, N_("the text before the events is not valid JSON, and was skipped"))
         return (before or {}) | self._read_end(is_object)
@@ -120,12 +132,15 @@ class _Reading:
                 yield block_at(self.file, offset, text)
                 offset += len(text)
 
-        if status(self.file.path).size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES:
-            copy = local(self.file.path) if inside(self.file.path) else None
-            decoded = map_in_processes(partial(_decode_stored, copy), blocks(self.offset), _MOST_WORKERS)
-        else:
-            decoded = ((block, decode_block(waiting[0])) for block in blocks(self.offset))
-        with closing(decoded):
+        undecoded = blocks(self.offset)
+        is_large = status(self.file.path).size * (1 if self.file.verbatim else GZIP_RATIO) > _WORTH_WORKERS_BYTES
+        for block in islice(undecoded, int(self.on_block is not None) if is_large else None):
+            text = waiting.popleft()
+            yield text, block, decode_block(text)
+        if not is_large:
+            return
+        copy = local(self.file.path) if inside(self.file.path) else None
+        with closing(map_in_processes(partial(_decode_stored, copy), undecoded, _MOST_WORKERS)) as decoded:
             for block, events in decoded:
                 yield waiting.popleft(), block, events
 

@@ -23,8 +23,10 @@ from viewer.core.readers.chrome.events import FlowPoints, Picked, Samples, pid_a
 from viewer.core.readers.chrome.flows import Flows, bind_flows
 from viewer.core.readers.chrome.pairing import pair_spans
 from viewer.core.readers.chrome.picking import TIMES
+from viewer.core.readers.chrome.previews import EventPreviews
 from viewer.core.readers.chrome.processes import Processes
-from viewer.core.readers.chrome.stream import read_events
+from viewer.core.readers.chrome.stream import EventFile, read_events
+from viewer.core.readers.previews import previews_are_wanted
 
 _ASYNC = "\0async "
 """Starts the made-up tid of a lane of async spans, which belong to no thread."""
@@ -134,9 +136,23 @@ class ChromeTimeline:
         return find_sorted(self.picked[name].event, self.slices.event[rows])
 
 
-def read_timeline(paths: Sequence[Path], notes: NoteLog, within: range | None = None) -> ChromeTimeline:
-    """Several paths are pieces of one trace, in order. `within` is for a trace that is only some bytes of its file."""
-    file = read_events(paths, notes, within=within)
+def read_timeline(
+    paths: Sequence[Path],
+    notes: NoteLog,
+    within: range | None = None,
+    preview: Callable[[ChromeTimeline, NoteLog], Sequence[Part]] | None = None,
+) -> ChromeTimeline:
+    """Several paths are pieces of one trace, in order. `within` is for a trace that is only some bytes of its file.
+
+    `preview` makes parts of a timeline that holds only the first events.
+    """
+    on_block = None
+    if preview and previews_are_wanted():
+        on_block = EventPreviews(paths, lambda file, notes: preview(_laid_out(file, notes), notes)).offer_if_due
+    return _laid_out(read_events(paths, notes, within=within, on_block=on_block), notes)
+
+
+def _laid_out(file: EventFile, notes: NoteLog) -> ChromeTimeline:
     what = N_("it is an excerpt of one time range; near its edges, the device may look idle when it was not")
     notes.add(NoteKind.CUT_SHORT, file.path, what, HEADER_KEY in file.properties)  # whichever reader takes it
     events, spans = file.events, file.events.spans

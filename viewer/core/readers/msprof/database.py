@@ -1,6 +1,8 @@
 """`msprof_*.db` and `ascend_pytorch_profiler*.db`, which share a schema."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,9 @@ from viewer.core.model.builder import arrange
 from viewer.core.model.columns import Text, concat_rows, take_rows
 from viewer.core.model.kernels import Kernels
 from viewer.core.model.notes import NoteKind, NoteLog
-from viewer.core.model.part import Chip
+from viewer.core.model.part import Chip, Part
 from viewer.core.model.timeline import Links
-from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, known_ids
+from viewer.core.readers.msprof.rows import ONLY_KERNELS, DeviceTimeline, KernelRows, known_ids
 from viewer.core.readers.msprof.sampled import SampledTables
 from viewer.core.readers.msprof.sqlite import SqliteFile, how_to_merge, open_database, unmerged_log
 from viewer.core.readers.msprof.sqlite_numbers import Query
@@ -38,6 +40,7 @@ from viewer.core.readers.msprof.streams import places_in, stream_slices
 from viewer.core.readers.msprof.task_types import engine_of, is_kernel, is_left_out, note_kernels_without_operator
 from viewer.core.readers.msprof.text_tables import PIPE_COUNTERS
 from viewer.core.readers.pipes import PIPES, Pipe, components_from_pipes
+from viewer.core.readers.previews import offer
 
 _TENSOR_COLUMNS = [f"{side}{what}" for side in ("input", "output") for what in ("Shapes", "DataTypes", "Formats")]
 _TASK_IDS = ("deviceId", "connectionId", "globalTaskId", "contextId", "streamId", "taskId", "modelId")
@@ -46,6 +49,10 @@ _PIPE_COUNTER_ENDS = ("_ratio", "total_time")
 _READ_TABLES = ("TASK", "COMMUNICATION_OP", "CANN_API", "PYTORCH_API")
 _OPERATOR_TABLES = ("COMPUTE_TASK_INFO", "COMMUNICATION_SCHEDULE_TASK_INFO")
 """The second has the AI CPU kernels that drive collectives, which the kernel table lists like any other."""
+
+Timelines = dict[int, DeviceTimeline]
+DevicePreview = Callable[[Timelines, NoteLog], Sequence[Part]]
+"""Makes parts of timelines that have no host yet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +66,7 @@ class _DeviceTasks:
         return self if chosen.all() else take_rows(self, chosen)
 
 
-def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline], int | None]:
+def read_database(path: Path, notes: NoteLog, preview: DevicePreview | None = None) -> tuple[Timelines, int | None]:
     """Each device's timeline, and the rank if the database gives one."""
     with open_database(path) as database:
         if log := unmerged_log(path):
@@ -74,32 +81,47 @@ def read_database(path: Path, notes: NoteLog) -> tuple[dict[int, DeviceTimeline]
                 path, N_("this database holds no timeline; open msprof_*.db or ascend_pytorch_profiler*.db")
             )
         ranks = distinct(database.integers("RANK_DEVICE_MAP", "rankId")["rankId"])
-        return _timelines(database, notes), int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
+        return _timelines(database, notes, preview), int(ranks[0]) if len(ranks) == 1 and ranks[0] >= 0 else None
 
 
-def _timelines(database: SqliteFile, notes: NoteLog) -> dict[int, DeviceTimeline]:
+def _timelines(database: SqliteFile, notes: NoteLog, preview: DevicePreview | None) -> Timelines:
     """Tables are read in the order of asking. Large ones are asked for when there is other work to do meanwhile."""
     stored_tasks = database.integers("TASK", "startNs", "endNs", "taskType", *_TASK_IDS)
     planes = Planes(database, stored_tasks)
     timed_tasks = with_sound_times(database, "TASK", stored_tasks, notes)
     operators, chip = _operators(database), _chip(database)
+    drawn = partial(_by_device, database, database.integers("COMMUNICATION_OP", *_COLLECTIVE_COLUMNS), planes)
+    tasks_with = partial(_stream_tasks, database, timed_tasks, operators, chip)
+    if preview:
+        offer(partial(_without_host, preview, drawn, tasks_with), ONLY_KERNELS)
 
     host_tables = HostTables(database)
     pipe_counters = _ask_for_pipe_counters(database)
-    stored_collectives = database.ask("COMMUNICATION_OP", _COLLECTIVE_COLUMNS)
     host = host_tables.host(notes)
 
     sampled = SampledTables(database)
-    pipes = _pipes(database, pipe_counters.answer(), timed_tasks, chip)
-    tasks = _stream_tasks(database, timed_tasks, operators, pipes, chip, notes)
-    del stored_tasks, timed_tasks, operators, pipes  # the peak of memory is yet to come
-    collectives, group = _collectives(database, stored_collectives.answer(), tasks, notes)
+    tasks = tasks_with(_pipes(database, pipe_counters.answer(), timed_tasks, chip), notes)
+    del stored_tasks, timed_tasks, operators, tasks_with  # the peak of memory is yet to come
+    timelines = drawn(tasks, host, notes)
+    return {device: replace(timeline, counters=sampled.counters_of(device)) for device, timeline in timelines.items()}
+
+
+def _without_host(
+    preview: DevicePreview, drawn: partial[Timelines], tasks_with: partial[_DeviceTasks], notes: NoteLog
+) -> Sequence[Part]:
+    return preview(drawn(tasks_with([], notes), Host(), notes), notes)
+
+
+def _by_device(
+    database: SqliteFile, stored: dict[str, Ints], planes: Planes, tasks: _DeviceTasks, host: Host, notes: NoteLog
+) -> Timelines:
+    collectives, group = _collectives(database, stored, tasks, notes)
     drawn = {}
     for device in distinct(np.append(tasks.rows.kernels.device, collectives.rows.kernels.device)).tolist() or [NONE]:
         is_own = collectives.rows.kernels.device == device
         on_streams, comms = tasks.where(tasks.rows.kernels.device == device), collectives.where(is_own)
-        timeline = _device_timeline(on_streams, comms, planes.of_device(device, comms.rows, group.take(is_own)), host)
-        drawn[device] = replace(timeline, counters=sampled.counters_of(device))
+        own_planes = planes.of_device(device, comms.rows, group.take(is_own))
+        drawn[device] = _device_timeline(on_streams, comms, own_planes, host)
     return drawn
 
 
@@ -115,7 +137,7 @@ def _operators(database: SqliteFile) -> dict[str, Ints]:
 
 
 def _stream_tasks(
-    database: SqliteFile, task: dict[str, Ints], info: dict[str, Ints], pipes: list[Pipe], chip: Chip, notes: NoteLog
+    database: SqliteFile, task: dict[str, Ints], info: dict[str, Ints], chip: Chip, pipes: list[Pipe], notes: NoteLog
 ) -> _DeviceTasks:
     joined = find(info["globalTaskId"], task["globalTaskId"])
 
@@ -219,7 +241,7 @@ def _device_timeline(
     slices, tasks = concat_rows([*host.layers, on_device]), concat_rows([on_streams, collectives])
     candidates = host.slice_count + places_in(order)[: len(tasks.rows)]
     calls = [gather(rows, find(connections, tasks.connection), NONE) for connections, rows in host.launches]
-    source, target = np.concatenate(calls), np.tile(candidates, len(calls))
+    source, target = np.concatenate([no_rows(), *calls]), np.tile(candidates, len(calls))
     linked = (source >= 0) & np.tile(tasks.connection >= 0, len(calls))
     links = concat_rows([Links(source[linked], target[linked]), host.links])
     return DeviceTimeline(

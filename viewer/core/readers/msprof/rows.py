@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from viewer.core.messages import Message
+from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, NONE, Flags, Ints
 from viewer.core.model.columns import Text
 from viewer.core.model.communication import Communication
@@ -15,8 +15,10 @@ from viewer.core.model.kernels import Kernels
 from viewer.core.model.part import Chip
 from viewer.core.model.timeline import Counter, EventIndex, Lane, Links, Slices
 from viewer.core.readers.msprof.task_types import engine_of
+from viewer.core.readers.previews import Loading
 
 HARDWARE, COMMUNICATION = "Ascend Hardware", Message("Communication")
+ONLY_KERNELS = Loading(N_("The host's lanes are still loading."), has_all_kernels=True)
 _NO_ID = 0xFFFFFFFF
 
 

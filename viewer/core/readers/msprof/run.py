@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +14,24 @@ from viewer.core.model.extra_tables import ExtraTables
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.part import Chip, Part
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
+from viewer.core.readers.files import text_bytes
 from viewer.core.readers.msprof.chips import combined
 from viewer.core.readers.msprof.database import read_database
 from viewer.core.readers.msprof.joining import join
 from viewer.core.readers.msprof.marker_files import with_marker_files
 from viewer.core.readers.msprof.memory import RankMemory, read_memory
 from viewer.core.readers.msprof.replays import with_empty_replays
-from viewer.core.readers.msprof.rows import DeviceTimeline, KernelRows, with_starts_if_any
+from viewer.core.readers.msprof.rows import ONLY_KERNELS, DeviceTimeline, KernelRows, with_starts_if_any
 from viewer.core.readers.msprof.runtime import NAMES
 from viewer.core.readers.msprof.streams import timeline_of
 from viewer.core.readers.msprof.text_tables import listed_in_task_time, read_kernel_table, read_task_time
 from viewer.core.readers.msprof.trace_view import is_ascend, timelines_by_device
 from viewer.core.readers.plan import Contents
+from viewer.core.readers.previews import offer, previews_are_wanted, rest_of
 from viewer.core.readers.tolerance import Attempts
 
 FORMAT = "msprof"
+_SLOW_TABLE_BYTES, _FIRST_BYTES = 16 << 20, 2 << 20
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,28 @@ def _with_memory(part: Part, of_rank: RankMemory, is_only_device: bool) -> Part:
 
 
 def _read_parts(rank: RankFiles, attempts: Attempts, notes: NoteLog) -> list[Part]:
+    def first_rows(notes: NoteLog) -> list[Part]:
+        return _parts(rank, _by_device(read_kernel_table(rank.tables[0], notes, range(_FIRST_BYTES))), {}, notes)
+
+    if previews_are_wanted() and text_bytes(rank.tables) > _SLOW_TABLE_BYTES:
+        offer(first_rows, rest_of(rank.tables[0]))
     pieces = [rows for path in rank.tables if (rows := attempts.read(path, read_kernel_table)) is not None]
     tables = _by_device(concat_rows(pieces)) if pieces else {}
 
+    if tables and (rank.traces or rank.databases):
+        offer(lambda notes: _parts(rank, tables, {}, notes), ONLY_KERNELS)
+
+    def first_events(timeline: ChromeTimeline, notes: NoteLog) -> list[Part]:
+        return _parts(rank, {}, timelines_by_device(timeline, notes), notes)
+
+    def read_traces(_: Path, notes: NoteLog) -> ChromeTimeline:
+        return read_timeline(rank.traces, notes, preview=None if tables else first_events)
+
+    read_stored = partial(read_database, preview=None if tables or rank.traces else partial(_parts, rank, {}))
     drawn: dict[int, DeviceTimeline] = {}
-    if rank.traces and (timeline := attempts.read(rank.traces[0], lambda _, notes: read_timeline(rank.traces, notes))):
+    if rank.traces and (timeline := attempts.read(rank.traces[0], read_traces)):
         drawn = timelines_by_device(timeline, notes) if len(timeline.slices) else {}
-    if rank.databases and not (drawn and tables) and (stored := attempts.read(rank.databases[0], read_database)):
+    if rank.databases and not (drawn and tables) and (stored := attempts.read(rank.databases[0], read_stored)):
         rank = rank if rank.number is not None else replace(rank, number=stored[1])
         drawn = stored[0]  # it describes the kernels too, which a timeline alone does not
     listed = [] if drawn else [read for path in rank.task_times if (read := attempts.read(path, read_task_time))]

@@ -80,8 +80,8 @@ TASK_TIME = Schema(
 )
 
 
-def read_kernel_table(path: Path, notes: NoteLog) -> KernelRows:
-    table = read_table(path, KERNEL_TABLE, notes)
+def read_kernel_table(path: Path, notes: NoteLog, within: range | None = None) -> KernelRows:
+    table = read_table(path, KERNEL_TABLE, notes, within)
     start_ns, end_ns = _keep_timed_rows(table)
 
     def tensors(field: str) -> Text:

@@ -10,10 +10,17 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
 from viewer.core.readers.pypto import dump, pmu, topology
-from viewer.core.readers.pypto.run import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE, read_run
+from viewer.core.readers.pypto.roles import (
+    DYNAMIC_GRAPH,
+    PMU,
+    PROGRAM,
+    RAW_TIMINGS,
+    SIMULATOR_FOLDER,
+    STATIC_GRAPH,
+    SWIMLANE,
+)
 from viewer.core.readers.pypto.schedule_reports import reports_beside
 from viewer.core.readers.pypto.swimlane import looks_like_swimlane
-from viewer.core.readers.pypto.timings import SIMULATOR_FOLDER
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
 from viewer.core.storage.paths import is_dir, real
@@ -104,6 +111,8 @@ def _plan(path: Path, files: dict[str, Path], notes: NoteLog) -> PartPlan:
         what = Message("it lies apart from {file}, so it may be another run's", file=files[kept].name)
         notes.add(NoteKind.SKIPPED, other, what)
     reports = reports_beside(files[PROGRAM]) if PROGRAM in files else ()
+    from viewer.core.readers.pypto.run import read_run  # every scan imports this module, and few need that
+
     read = partial(read_run, path, files, reports)
     return PartPlan("main", path, tuple(files.values()), read, notes.notes, side_files=reports)
 

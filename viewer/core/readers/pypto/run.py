@@ -32,14 +32,13 @@ from viewer.core.readers.pypto.pmu import read_pmu
 from viewer.core.readers.pypto.program import embedded_topology, join_program, read_functions
 from viewer.core.readers.pypto.program_json import Function
 from viewer.core.readers.pypto.program_kernels import compiled_kernels
+from viewer.core.readers.pypto.roles import DYNAMIC_GRAPH, PMU, PROGRAM, RAW_TIMINGS, STATIC_GRAPH, SWIMLANE
 from viewer.core.readers.pypto.schedule_reports import reported_capacities
 from viewer.core.readers.pypto.swimlane import Swimlane, read_swimlane
 from viewer.core.readers.pypto.timings import Timings, read_raw, revealed_ticks_per_us
 from viewer.core.readers.pypto.topology import Topology, in_key_order, infer_op_bits, read_dynamic, read_static
 from viewer.core.readers.tolerance import Attempts
 
-DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM = "dyn_topo.txt", "topo.json", "program.json"
-RAW_TIMINGS, SWIMLANE, PMU = "tilefwk_L1_prof_data.json", "merged_swimlane.json", "tilefwk_prof_pmu.csv"
 _EVIDENCE = (DYNAMIC_GRAPH, STATIC_GRAPH, PROGRAM, RAW_TIMINGS, SWIMLANE, *SCHEMAS)
 _NUMBERING = CoreNumbering(first=1, fewest_cube_cores=8)
 _MERGE_HINT = re.compile(r"(?:(\w+Info)\W*)?hashOrder: *([-\w]+)(?:, *subGraphCount: *(\d{1,9}))?")

@@ -14,6 +14,7 @@ from viewer.core.model.columns import Ragged, Text, take_rows
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.model.timeline import Counter, EventIndex
 from viewer.core.progress import blocks
+from viewer.core.readers.chrome import plain
 from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.cores import HUB, Core, core_type
@@ -42,7 +43,7 @@ def looks_like_swimlane(head: str) -> bool:
 
 
 def read_swimlane(path: Path, notes: NoteLog, with_edges: bool) -> Swimlane:
-    timeline = read_timeline([path], notes)
+    timeline = read_timeline([path], notes, preview=plain.parts_of)
     slices = timeline.slices
     is_task = slices.name.where(_NAME.fullmatch) & slices.is_span
     rows = np.flatnonzero(is_task)

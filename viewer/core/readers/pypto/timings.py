@@ -15,8 +15,8 @@ from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.cores import HUB, Core, core_type, never_stamped, ticks_to_ns
 from viewer.core.readers.documents import read_json
 from viewer.core.readers.pypto.json_types import Id, Number, Ticks
+from viewer.core.readers.pypto.roles import SIMULATOR_FOLDER
 
-SIMULATOR_FOLDER = "CostModelSimulationOutput"
 _A2_TICKS_PER_US, _ASCEND_950_TICKS_PER_US, _SIMULATOR_TICKS_PER_US = 50, 1000, 1800
 
 

@@ -17,23 +17,12 @@ from viewer.core.readers.pypto3.allocations import has_a_slot_for_every_tile, wi
 from viewer.core.readers.pypto3.memory_report import ReportedMemory, read_memory_report
 from viewer.core.readers.pypto3.perf_hints import read_perf_hints
 from viewer.core.readers.pypto3.ptoas.reading import read_generated
+from viewer.core.readers.pypto3.roles import BuildFiles
 from viewer.core.readers.tolerance import Attempts
 
 _CONFIGURED_KERNEL = re.compile(r'"func_id":\s*(\d{1,9}),\s*"name":\s*"(\w+)"')
 _WITHHELD_BYTES = {"UB": 8 << 10}
 _NO_CODE = N_("its generated code was not found in ptoas/")
-
-
-@dataclass(frozen=True)
-class BuildFiles:
-    code: tuple[Path, ...] = ()
-    memory: Path | None = None
-    hints: Path | None = None
-    config: Path | None = None
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return (*self.code, *filter(None, (self.memory, self.hints, self.config)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,7 @@ from typing import Any
 from viewer.core.messages import Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.readers.plan import PartPlan
-from viewer.core.readers.pypto3.build_folder import BuildFiles
-from viewer.core.readers.pypto3.run import DeviceFiles, read_device
+from viewer.core.readers.pypto3.roles import BuildFiles, DeviceFiles
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
@@ -131,6 +130,8 @@ def _plan(
     rank: int | None = None,
     device: int | None = None,
 ) -> PartPlan:
+    from viewer.core.readers.pypto3.run import read_device  # every scan imports this module, and few need that
+
     read = partial(read_device, path if rank is None else path.parent, name, device, DeviceFiles(**files), build)
     own_device = None if name == f"rank{rank}" else device  # the same rank on another device is another run
     recorded = tuple(file for role, file in files.items() if role != "pmu")

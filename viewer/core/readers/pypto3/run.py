@@ -1,6 +1,6 @@
 """Reads one device's dependencies, timings, counters and kernels, and gives a part for each launch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.core.messages import N_
@@ -10,13 +10,14 @@ from viewer.core.model.part import Capture
 from viewer.core.readers.idle_cores import CoreNumbering, with_idle_cores
 from viewer.core.readers.kernel_list import kernels_as_tasks
 from viewer.core.readers.plan import Contents, ReadOptions
-from viewer.core.readers.pypto3.build_folder import Build, BuildFiles, core_type_of, read_build
+from viewer.core.readers.pypto3.build_folder import Build, core_type_of, read_build
 from viewer.core.readers.pypto3.deps import read_deps
 from viewer.core.readers.pypto3.executions import Launch, LaunchTimings
 from viewer.core.readers.pypto3.kernel_names import KernelNames, read_name_map
 from viewer.core.readers.pypto3.part import DeviceRecording, part_of
 from viewer.core.readers.pypto3.pmu import counters_of, read_pmu
 from viewer.core.readers.pypto3.records import read_records
+from viewer.core.readers.pypto3.roles import BuildFiles, DeviceFiles
 from viewer.core.readers.pypto3.swimlane import read_swimlane
 from viewer.core.readers.tolerance import Attempts
 
@@ -31,15 +32,6 @@ _ADVICE = Capture(
     ),
     how_to_record_timings=N_("A run with --enable-chip-swimlane writes them to chip_swimlane_records.json."),
 )
-
-
-@dataclass(frozen=True)
-class DeviceFiles:
-    deps: Path | None = None
-    records: Path | None = None
-    names: Path | None = None
-    swimlane: Path | None = None
-    pmu: Path | None = None
 
 
 def read_device(

@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.core.messages import N_
 from viewer.core.model.notes import NoteKind, NoteLog
+from viewer.core.readers.chrome import plain
 from viewer.core.readers.chrome.args import read_again
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
 from viewer.core.readers.cores import Core
@@ -50,7 +51,7 @@ def looks_like_swimlane(head: str) -> bool:
 
 
 def read_swimlane(path: Path, notes: NoteLog) -> LaunchTimings:
-    timeline = read_timeline([path], notes)
+    timeline = read_timeline([path], notes, preview=plain.parts_of)
     processes, slices, extras = timeline.processes, timeline.slices, _extras(timeline, notes)
 
     def core_of(pid: str, tid: str) -> Core | None:

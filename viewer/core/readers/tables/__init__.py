@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from viewer.core.readers.tables.table import Table
 
 
-def read_table(path: Path, schema: Schema, notes: NoteLog) -> Table:
+def read_table(path: Path, schema: Schema, notes: NoteLog, within: range | None = None) -> Table:
     """Arrow is imported only here, so that opening JSON does not wait for it."""
     from viewer.core.readers.tables.reading import read_pieces
 
-    return read_pieces(path, schema, notes)
+    return read_pieces(path, schema, notes, within)

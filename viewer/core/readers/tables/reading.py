@@ -22,8 +22,8 @@ from viewer.core.readers.tables.table import Table
 _PIECE_BYTES = 8 << 20
 
 
-def read_pieces(path: Path, schema: Schema, notes: NoteLog) -> Table:
-    pieces = _whole_lines(path, notes)
+def read_pieces(path: Path, schema: Schema, notes: NoteLog, within: range | None = None) -> Table:
+    pieces = _whole_lines(path, notes, within)
     first = next(pieces)
     header = schema.best_header(first[:HEAD_BYTES].decode(errors="replace"))
     if header is None or schema.missing(header):
@@ -53,10 +53,10 @@ def _joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
 
 
-def _whole_lines(path: Path, notes: NoteLog) -> Iterator[bytes]:
+def _whole_lines(path: Path, notes: NoteLog, within: range | None) -> Iterator[bytes]:
     """At least one piece. Each but the last ends a line, and not inside quotes."""
     left, offset, ends_with_cr = b"", 0, None
-    for block in TextFile(path, notes).blocks(_PIECE_BYTES):
+    for block in TextFile(path, notes, within).blocks(_PIECE_BYTES):
         if ends_with_cr is None:
             ends_with_cr = b"\n" not in block[:HEAD_BYTES]
         left += block.replace(b"\r", b"\n") if ends_with_cr else block

@@ -1,0 +1,1 @@
+"""The view of a capture that is still loading."""

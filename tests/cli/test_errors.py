@@ -158,3 +158,14 @@ def test_a_trace_whose_name_is_not_utf_8_is_cached(cli, tmp_path, monkeypatch):
     path = trace_with_a_note(tmp_path / NOT_UTF_8)
     assert cli("summary", "--json", path) == cli("summary", "--json", path)
     assert len(list(cache_folder.location().iterdir())) == 1
+
+
+@pytest.mark.parametrize("words", [[], ["report", "-o", "r.html"], ["screenshot", "-o", "s.png"], ["summary"]])
+def test_without_qt_the_commands_that_need_it_say_how_to_get_it(words, tmp_path):
+    hidden = "import sys; sys.modules.update(PySide6=None, pyqtgraph=None, qtawesome=None)"
+    script = f"{hidden}; from viewer.cli.main import main; sys.exit(main())"
+    result = subprocess.run(
+        [sys.executable, "-c", script, *words, "--demo"], capture_output=True, text=True, cwd=tmp_path
+    )
+    needs_qt = words != ["summary"]
+    assert (result.returncode, 'pip install ".[window]"' in result.stderr) == (2 * needs_qt, needs_qt)

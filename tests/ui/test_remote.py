@@ -1,5 +1,6 @@
 """Archives and servers in the window."""
 
+import getpass
 import shutil
 import sys
 
@@ -94,3 +95,10 @@ def test_a_saved_view_connects_nowhere_without_asking(ui, qtbot, server, save_as
     questions.ask_with(None)
     status, _out, error = cli("summary", view)
     assert (status, "connects nowhere unless you agree" in error, server.logins) == (2, True, 1 + agrees)
+
+
+def test_a_report_names_neither_the_server_nor_its_folders(server, cli, tmp_path):
+    write_job(server.home / "job", 2)
+    assert cli("report", f"{getpass.getuser()}@npu:job", "-o", tmp_path / "report.html")[0] == 0
+    text = (tmp_path / "report.html").read_text()
+    assert ("rank1" in text, "npu:" in text, str(server.home) in text) == (True, False, False)

@@ -249,3 +249,13 @@ def test_a_copy_that_was_removed_is_made_again_and_none_is_kept_without_the_cach
     assert trace.part("rank11").tasks.busy_ns.tolist() == [12_000]
     shutil.rmtree(cache_folder.location())
     assert (cli("summary", archive, "--no-cache")[0], cache_folder.location().exists()) == (0, False)
+
+
+def test_packed_ranks_share_one_limit_on_what_is_unpacked_unasked(tmp_path, monkeypatch):
+    monkeypatch.setattr(tars, "MOST_FORESEEN_BYTES", 3_000_000)
+    for rank in range(12):
+        write_rank(tmp_path / f"w{rank}_ascend_pt", rank, *(("Add", 10 * n, 5) for n in range(1, 45_000)))
+        pack_in_place(tmp_path / f"w{rank}_ascend_pt", "gztar")
+    trace = viewer.load(tmp_path, lazy=True)
+    assert sum(file.stat().st_size > 1_000_000 for file in copies()) <= 2
+    assert len(trace.part("rank11").tasks) == 44_999

@@ -10,6 +10,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -35,7 +36,13 @@ class Copies:
     def __init__(self, cache: Path, variable: str) -> None:
         """`variable` is the one that moves `cache`."""
         self.folder, self._variable = cache / COPIES, variable
-        self._untrimmed_bytes = 0
+        self._untrimmed_bytes, self._written_at_s = 0, 0.0
+        self._recent_bytes = 0
+
+    @property
+    def recent_bytes(self) -> int:
+        """Those written since the last long pause. They may all be in use, and so beyond trimming."""
+        return self._recent_bytes if time.monotonic() - self._written_at_s < IN_USE_S else 0
 
     def file_for(self, *key: object) -> Path:
         return self.folder / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
@@ -70,6 +77,7 @@ class Copies:
         self.folder.chmod(0o700)  # it fails if the folder is somebody else's
 
     def _make_room(self, size: int) -> None:
+        self._recent_bytes, self._written_at_s = self.recent_bytes + size, time.monotonic()
         self._untrimmed_bytes += size
         if self._untrimmed_bytes > _LARGE_BYTES:
             self._untrimmed_bytes = 0

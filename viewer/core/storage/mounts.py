@@ -105,7 +105,7 @@ def inside(path: Path) -> Inside | None:
     for depth, name in reversed(list(enumerate(path.parts[:-1], 1))):
         if is_named_as_archive(name) or name in _mounted_names:
             root = Path(*path.parts[:depth])
-            if root in _archives or (is_named_as_archive(name) and is_file(root)):
+            if root in _archives or is_file(root):
                 return Inside(archive_at(root), "/".join(path.parts[depth:]))
     if _servers and (address := address_in(path)) and address.host in _servers:
         return Inside(_servers[address.host], address.name)

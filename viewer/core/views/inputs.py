@@ -121,11 +121,12 @@ def _found(saved: SavedInput, folder: Path) -> Path | None:
     A server that the user has not named since npuscope started is used only if they agree.
     """
     name = PureWindowsPath(saved.name or saved.absolute_path).name  # it splits at either slash
-    for way in (saved.path, saved.absolute_path or path_at(saved.place), name):
-        if address := address_in(Path(way)):
-            if not is_attached(address):
-                ask_to_connect(address)
-            return address.as_path
+    where_it_was = saved.absolute_path or path_at(saved.place)
+    if address := address_in(Path(where_it_was)):
+        if not is_attached(address):
+            ask_to_connect(address)
+        return address.as_path
+    for way in (saved.path, where_it_was, name):
         is_share = len(PureWindowsPath(way).drive) > len("C:")
         with suppress(OSError, InputError):
             if way and not is_share and exists(path := real(folder / way)):

@@ -5,7 +5,7 @@ import re
 from viewer.core.storage.tree import Piece
 
 MOST_FORESEEN_BYTES = 2 << 30
-"""The most that one pass over an archive unpacks in case it is wanted."""
+"""The most that is unpacked only in case it is wanted."""
 _RAW_DATA = re.compile(
     r"(^|/)(device_\d+|host)/(data|sqlite)/|(^|_ascend_(pt|ms)/)(FRAMEWORK|logs)/|(^|OPPROF_.*/)dump/|(^|/)\."
 )

@@ -32,13 +32,13 @@ class TarArchive:
         self._path, self._is_gzipped = path, is_gzipped
 
     def list(self, file: BinaryIO, version: str, tree: Tree) -> Listing:
-        listing, kept_bytes, member = ListingBuilder(self._path, version), 0, None
+        listing, member = ListingBuilder(self._path, version), None
         with self._stream(file) as stream:
             try:
                 for entry in self._entries(stream):
                     member = _add(listing, entry)
                     if member and self._is_gzipped and entry.isreg() and member.name not in listing.failures:
-                        kept_bytes += _keep_foreseen(stream, member, tree, MOST_FORESEEN_BYTES - kept_bytes)
+                        _keep_foreseen(stream, member, tree)
                     stream.seek(entry.offset_data + (0 if entry.issparse() or not entry.isreg() else entry.size))
                     member = None
                 stream.check_end()
@@ -97,15 +97,13 @@ def _add(listing: ListingBuilder, entry: tarfile.TarInfo) -> Member | None:
     return None
 
 
-def _keep_foreseen(stream: "_TarStream", member: Member, tree: Tree, room_bytes: int) -> int:
-    """Returns how many bytes it kept."""
+def _keep_foreseen(stream: "_TarStream", member: Member, tree: Tree) -> None:
+    """Each rank of a job may be an archive, so the limit is on what all have unpacked of late."""
     pieces = foreseen_pieces(member.name)
-    if Piece.WHOLE in pieces and member.size > room_bytes:
+    if Piece.WHOLE in pieces and tree.copies.recent_bytes + member.size > MOST_FORESEEN_BYTES:
         pieces = (Piece.START, Piece.END)
-    pieces = tuple(dict.fromkeys(map(member.piece_for, pieces)))
     if pieces:
-        copy_pieces(stream.read, member, pieces, tree)
-    return sum(len(member.bytes_of(piece)) for piece in pieces)
+        copy_pieces(stream.read, member, tuple(dict.fromkeys(map(member.piece_for, pieces))), tree)
 
 
 class _TarStream:

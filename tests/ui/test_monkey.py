@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QEventLoop, QPoint, QPointF, QPropertyAnimation, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer, QVariantAnimation
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -77,8 +77,8 @@ class Scheduler:
         return bool(due)
 
     def end_animations(self):
-        for animation in self._window.findChildren(QPropertyAnimation):
-            if animation.state() is QPropertyAnimation.State.Running:
+        for animation in self._window.findChildren(QVariantAnimation):
+            if animation.state() is QVariantAnimation.State.Running:
                 animation.setCurrentTime(animation.totalDuration())
 
     def run_job(self):

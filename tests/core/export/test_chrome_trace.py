@@ -247,7 +247,7 @@ def test_several_parts_stay_apart_and_an_excerpt_can_be_cut_again(tmp_path):
 
 
 def test_only_the_blocks_that_are_needed_are_read_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream.read_events, "__defaults__", (1000, None))
+    monkeypatch.setattr(stream.read_events, "__defaults__", (1000, None, None))
     trace = chrome(tmp_path, *(span("a", us, 1, args={"n": us}) for us in range(1000)))
     read, text_of = [], slice_args.text_of
     monkeypatch.setattr(slice_args, "text_of", lambda block: read.append(block) or text_of(block))

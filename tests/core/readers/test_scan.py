@@ -195,7 +195,7 @@ def test_a_scan_of_ranks_opens_only_the_files_that_state_their_ranks(tmp_path, m
     write(tmp_path / "w0_ascend_pt/ASCEND_PROFILER_OUTPUT/operator_memory.csv", "Name,Duration(us)")
     write(tmp_path / "w0_ascend_pt/FRAMEWORK/torch.op_range", "raw")
     seen, opened = [], files.opened
-    monkeypatch.setattr(files, "opened", lambda path: seen.append(path.name) or opened(path))
+    monkeypatch.setattr(files, "opened", lambda path, piece: seen.append(path.name) or opened(path, piece))
     scan(tmp_path)
     assert sorted(seen) == [f"profiler_info_{rank}.json" for rank in range(3)]
 

@@ -37,7 +37,7 @@ class TileCost(NamedTuple):
     """In no unit: only its ratio to another tile's is used."""
 
 
-class Stage:
+class StageEstimate:
     """One tile call's tasks. Arithmetic guesses their number and time, and the captures correct the guess."""
 
     def __init__(
@@ -111,7 +111,7 @@ class Estimate:
             call = dimension.setting
             if seen := {row: by_call[call] for row, by_call in enumerate(loads) if call in by_call}:
                 tiling, cores = base.tilings[call], base.cores[call]
-                self._stages.append(Stage(space, place, tiling, cores, points[list(seen)], list(seen.values())))
+                self._stages.append(StageEstimate(space, place, tiling, cores, points[list(seen)], list(seen.values())))
         self._space = space
 
     def log_time(self, points: Ints) -> Floats:

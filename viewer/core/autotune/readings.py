@@ -52,7 +52,7 @@ class BaseReading:
         return {**choice, **{call: choice[first] for call, first in self.followers.items() if first in choice}}
 
 
-class Readings:
+class TrialReadings:
     """Opens a capture when it is first asked about, and keeps only a few figures of any but the base's."""
 
     def __init__(self, base_run: BaseRun, base: Trial) -> None:

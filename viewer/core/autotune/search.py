@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.core.autotune.estimate import Estimate
 from viewer.core.autotune.failures import Failures
-from viewer.core.autotune.readings import Readings
+from viewer.core.autotune.readings import TrialReadings
 from viewer.core.autotune.space import Space, offers_of
 from viewer.core.autotune.surrogate import Features, GaussianProcess
 from viewer.core.autotune.trial import BaseRun, Choice, Proposal, Setting, SettingKind, Trial, Value
@@ -34,7 +34,7 @@ class Search:
 
     def __init__(self, base: BaseRun, seed: int) -> None:
         self._base, self.seed = base, seed
-        self._readings: Readings | None = None
+        self._readings: TrialReadings | None = None
         self._offers: dict[Setting, tuple[Value, ...]] = {}
 
     def propose(self, trials: Sequence[Trial], left: int) -> Proposal | None:
@@ -52,9 +52,9 @@ class Search:
         reading = self._read(trials[0]).base
         return Space(self._offers, trials, untried or {}, reading)
 
-    def _read(self, base: Trial) -> Readings:
+    def _read(self, base: Trial) -> TrialReadings:
         if self._readings is None:
-            self._readings = Readings(self._base, base)
+            self._readings = TrialReadings(self._base, base)
             self._offers = offers_of(self._base, self._readings.base)
         return self._readings
 
@@ -79,7 +79,9 @@ class Search:
 class _Forecast:
     """What the trials so far lead one to expect of the others."""
 
-    def __init__(self, space: Space, trials: Sequence[Trial], readings: Readings, random: np.random.Generator) -> None:
+    def __init__(
+        self, space: Space, trials: Sequence[Trial], readings: TrialReadings, random: np.random.Generator
+    ) -> None:
         self._space, self._random, self._failures = space, random, Failures(space, trials)
         self._tried = np.array([space.point(trial.choice) for trial in trials])
         self._is_counted = np.array([trial.time_ns is not None for trial in trials])

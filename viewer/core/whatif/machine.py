@@ -11,7 +11,7 @@ from viewer.core.analysis.replay.graphs import GraphNetwork
 from viewer.core.analysis.replay.network import Wait
 from viewer.core.analysis.replay.path import work_of_events
 from viewer.core.analysis.replay.placing import replay_on_cores
-from viewer.core.analysis.replay.queueing import Demands, replay_with_schedulers
+from viewer.core.analysis.replay.queueing import QueueInputs, replay_with_schedulers
 from viewer.core.analysis.replay.schedulers import Schedulers, shared_out
 from viewer.core.analysis.waiting.dispatch import submitted_ns
 from viewer.core.errors import RefusalError
@@ -63,7 +63,7 @@ def placed_anew(graph: GraphNetwork, scenario: Scenario, duration_ns: Ints, dela
     schedulers, share = changed_schedulers(scenario, measured), _untrimmed_share(graph, scenario)
     submitted = gather(submitted_ns(part), work_of_events(part, graph.network), NO_TIME)
     late_ns = analyses.lateness_ns * factor * share
-    demands = Demands(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns, share)
+    demands = QueueInputs(delay_ns, delay_ns == -WHOLE_EDGE, duration_ns, submitted, late_ns, share)
     first_dispatch_ns = int(graph.network.events.time_ns[graph.lane >= 0].min()) - round(measured.dispatch_ns)
     return replay_with_schedulers(graph, types, schedulers, demands, first_dispatch_ns)
 

@@ -23,7 +23,7 @@ _ROW = (1 << _ROW_BITS) - 1
 
 
 @dataclass(frozen=True, eq=False)
-class Demands:
+class QueueInputs:
     """What a replay runs. The first two are by edge, and the rest by event."""
 
     delay_ns: Ints
@@ -73,7 +73,11 @@ class _Poller:
 
 
 def replay_with_schedulers(
-    graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, demands: Demands, first_dispatch_ns: int
+    graph: GraphNetwork,
+    type_of_lane: Sequence[str],
+    schedulers: Schedulers,
+    demands: QueueInputs,
+    first_dispatch_ns: int,
 ) -> tuple[Ints, Ints]:
     """Each event's start and core. Of the tasks that are ready, the first in measured order is dispatched first."""
     replay = _Queueing(graph, type_of_lane, schedulers, demands)
@@ -86,7 +90,7 @@ class _Queueing:
     """The state of one replay. Events are numbered by rank, and times count from the first."""
 
     def __init__(
-        self, graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, demands: Demands
+        self, graph: GraphNetwork, type_of_lane: Sequence[str], schedulers: Schedulers, demands: QueueInputs
     ) -> None:
         network, self._schedulers = graph.network, schedulers
         in_order, self.origin_ns = np.argsort(network.rank), int(network.events.time_ns.min())

@@ -14,7 +14,7 @@ _MOST_NAME_CHARACTERS = 4096
 
 
 @dataclass(frozen=True)
-class Listing:
+class ArchiveListing:
     files: list[Member]
     folders: list[str]
     notes: list[Note]
@@ -59,7 +59,7 @@ class ListingBuilder:
     def member_named(self, stored_name: str) -> Member | None:
         return self.members.get("/".join(_names_in(stored_name)))
 
-    def finished(self, *, is_sequential: bool = False) -> Listing:
+    def finished(self, *, is_sequential: bool = False) -> ArchiveListing:
         folders = set(self._folders)
         for name in [*self.members, *self._folders]:
             while (name := name.rpartition("/")[0]) and name not in folders:
@@ -68,7 +68,7 @@ class ListingBuilder:
             del self.members[name]
             what = N_("the archive holds a file and a folder of this name, and the folder was read")
             self.notes.add(NoteKind.ASSUMED, self.archive / name, what)
-        return Listing(
+        return ArchiveListing(
             list(self.members.values()), sorted(folders), list(self.notes.notes), self.failures, is_sequential
         )
 

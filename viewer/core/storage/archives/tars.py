@@ -20,7 +20,7 @@ from viewer.core.progress import report
 from viewer.core.storage.archives import limits
 from viewer.core.storage.archives.copying import BLOCK_BYTES, copy_pieces
 from viewer.core.storage.archives.foresight import MOST_FORESEEN_BYTES, foreseen_pieces
-from viewer.core.storage.archives.listing import Listing, ListingBuilder
+from viewer.core.storage.archives.listing import ArchiveListing, ListingBuilder
 from viewer.core.storage.tree import Failures, Member, Piece, Tree
 
 _CUT_SHORT = N_("the archive is cut short within it; copy the archive again")
@@ -31,7 +31,7 @@ class TarArchive:
     def __init__(self, path: Path, is_gzipped: bool) -> None:
         self._path, self._is_gzipped = path, is_gzipped
 
-    def list(self, file: BinaryIO, version: str, tree: Tree) -> Listing:
+    def list(self, file: BinaryIO, version: str, tree: Tree) -> ArchiveListing:
         listing, member = ListingBuilder(self._path, version), None
         with self._stream(file) as stream:
             try:

@@ -16,7 +16,7 @@ from viewer.core.messages import N_, packed, unpacked
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.storage.archives.foresight import MOST_FORESEEN_BYTES
 from viewer.core.storage.archives.kinds import ArchiveKind, archive_kind
-from viewer.core.storage.archives.listing import Listing
+from viewer.core.storage.archives.listing import ArchiveListing
 from viewer.core.storage.copies import Copies
 from viewer.core.storage.tree import START_BYTES, Failures, Member, MemberKind, Piece, Tree
 
@@ -34,7 +34,7 @@ class ArchiveTree(Tree):
         super().__init__(copies)
         self.root, self._version_now, self._local = root, version, local
         self._archive: ZipArchive | TarArchive | None = None
-        self._listed: Listing | InputError | None = None
+        self._listed: ArchiveListing | InputError | None = None
 
     @property
     def is_slow(self) -> bool:
@@ -43,7 +43,7 @@ class ArchiveTree(Tree):
     @property
     def notes(self) -> list[Note]:
         """On what the listing left out, and on the members that have failed so far."""
-        if not isinstance(self._listed, Listing):
+        if not isinstance(self._listed, ArchiveListing):
             return []
         failed = (Note(NoteKind.DAMAGED, str(self.root / member.name), why) for member, why in self._failures.items())
         return [*self._listed.notes, *failed]
@@ -87,7 +87,7 @@ class ArchiveTree(Tree):
         return folders
 
     @property
-    def _listing(self) -> Listing:
+    def _listing(self) -> ArchiveListing:
         if self._listed is None:
             try:
                 listing = self._saved_listing() or self._new_listing()
@@ -103,7 +103,7 @@ class ArchiveTree(Tree):
     def _listing_file(self) -> Path:
         return self.copies.file_for(str(self.root), self._version, _LISTING_FORMAT)
 
-    def _new_listing(self) -> Listing:
+    def _new_listing(self) -> ArchiveListing:
         with self._reading() as (archive, file):
             listing = archive.list(file, self._version, self)
         files = [(member.name, member.size, member.mtime_ns, member.stamp, member.place) for member in listing.files]
@@ -115,11 +115,11 @@ class ArchiveTree(Tree):
             saved.write(text)
         return listing
 
-    def _saved_listing(self) -> Listing | None:
+    def _saved_listing(self) -> ArchiveListing | None:
         with suppress(OSError, ValueError, TypeError):
             if self.copies.holds(self._listing_file):
                 files, folders, notes, failures, is_sequential = json.loads(self._listing_file.read_bytes())
-                return Listing(
+                return ArchiveListing(
                     [Member(*fields) for fields in files],
                     folders,
                     [Note(NoteKind(kind), path, unpacked(what), count) for kind, path, what, count in notes],

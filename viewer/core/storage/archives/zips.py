@@ -18,7 +18,7 @@ from viewer.core.model.notes import NoteKind
 from viewer.core.progress import checkpoint, report
 from viewer.core.storage.archives import limits
 from viewer.core.storage.archives.copying import copy_pieces
-from viewer.core.storage.archives.listing import Listing, ListingBuilder
+from viewer.core.storage.archives.listing import ArchiveListing, ListingBuilder
 from viewer.core.storage.tree import Failures, Member, Piece, Tree
 
 _IS_ENCRYPTED, _IS_UTF_8 = 0x1, 0x800
@@ -39,7 +39,7 @@ class ZipArchive:
             cause = N_("this zip archive has no index, as it is cut short or damaged; copy it again")
             raise InputError(path, cause) from error
 
-    def list(self, _file: BinaryIO, version: str, _tree: Tree) -> Listing:
+    def list(self, _file: BinaryIO, version: str, _tree: Tree) -> ArchiveListing:
         entries, listing = self._index.infolist(), ListingBuilder(self._path, version)
         unpacked_bytes = sum(entry.file_size for entry in entries)
         limits.check_totals(self._path, len(entries), unpacked_bytes)

@@ -9,7 +9,7 @@ from viewer.core.errors import system_reason
 from viewer.core.messages import N_, Message
 from viewer.core.progress import report
 from viewer.core.storage.ssh.address import server_path
-from viewer.core.storage.ssh.sftp import MOST_OPEN, Packet, Reply, Request, Session, SftpError
+from viewer.core.storage.ssh.sftp import MOST_OPEN, Packet, Reply, Session, SftpError, SftpRequest
 from viewer.core.storage.tree import Failures, Member, Piece, Tree
 
 _READ_BYTES = 32 << 10
@@ -38,7 +38,7 @@ class _Copying:
         self.failures: Failures = {}
 
     def copy_together(self, members: Sequence[Member]) -> None:
-        with self._session.opened([Request.to_open(server_path(member.name)) for member in members]) as results:
+        with self._session.opened([SftpRequest.to_open(server_path(member.name)) for member in members]) as results:
             handles = {}
             for member, result in zip(members, results, strict=True):
                 if isinstance(result, SftpError):
@@ -57,10 +57,12 @@ class _Copying:
     def _blocks(self, member: Member) -> range:
         return member.bytes_of(self._piece)[::_READ_BYTES]
 
-    def _requests(self, member: Member, handle: bytes) -> Iterator[Request]:
+    def _requests(self, member: Member, handle: bytes) -> Iterator[SftpRequest]:
         stop = member.bytes_of(self._piece).stop
-        yield from (Request.to_read(handle, start, min(_READ_BYTES, stop - start)) for start in self._blocks(member))
-        yield Request.about(Packet.FSTAT, handle)
+        yield from (
+            SftpRequest.to_read(handle, start, min(_READ_BYTES, stop - start)) for start in self._blocks(member)
+        )
+        yield SftpRequest.about(Packet.FSTAT, handle)
 
     def _write(self, member: Member, handle: bytes, replies: Iterator[Reply]) -> None:
         activity, stop = (
@@ -79,7 +81,7 @@ class _Copying:
     def _completed(self, data: bytes, handle: bytes, start: int, size: int) -> bytes:
         """A server may give less than it was asked for."""
         while len(data) < size:
-            if not (more := self._session.ask(Request.to_read(handle, start + len(data), size - len(data))).data()):
+            if not (more := self._session.ask(SftpRequest.to_read(handle, start + len(data), size - len(data))).data()):
                 raise EOFError
             data += more
         return data

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from viewer.core.messages import Message
 from viewer.core.progress import report
 from viewer.core.storage.ssh.address import server_path
-from viewer.core.storage.ssh.sftp import MOST_OPEN, Attributes, Packet, Request, Session, SftpError
+from viewer.core.storage.ssh.sftp import MOST_OPEN, Attributes, Packet, Session, SftpError, SftpRequest
 
 _MOST_NAMES = 200_001
 """One more than a scan accepts."""
@@ -24,13 +24,13 @@ def list_folders(session: Session, folders: Sequence[str]) -> Folders:
 def _list_together(session: Session, folders: Sequence[str]) -> Folders:
     names: dict[str, dict[str, Attributes]] = {folder: {} for folder in folders}
     errors: dict[str, SftpError] = {}
-    with session.opened([Request.about(Packet.OPENDIR, server_path(folder)) for folder in folders]) as results:
+    with session.opened([SftpRequest.about(Packet.OPENDIR, server_path(folder)) for folder in folders]) as results:
         errors |= {
             folder: error for folder, error in zip(folders, results, strict=True) if isinstance(error, SftpError)
         }
         handles = {folder: handle for folder, handle in zip(folders, results, strict=True) if isinstance(handle, bytes)}
         while handles:
-            replies = list(session.ask_all(Request.about(Packet.READDIR, handle) for handle in handles.values()))
+            replies = list(session.ask_all(SftpRequest.about(Packet.READDIR, handle) for handle in handles.values()))
             for folder, reply in zip(list(handles), replies, strict=True):
                 try:
                     more = reply.names()

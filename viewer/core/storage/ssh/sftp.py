@@ -60,23 +60,23 @@ class Attributes(NamedTuple):
     mtime_s: int
 
 
-class Request(NamedTuple):
+class SftpRequest(NamedTuple):
     kind: Packet
     body: bytes
 
     @staticmethod
-    def about(kind: Packet, subject: str | bytes) -> Request:
+    def about(kind: Packet, subject: str | bytes) -> SftpRequest:
         """One that takes only a path or a handle."""
         raw = subject if isinstance(subject, bytes) else subject.encode(errors="surrogateescape")
-        return Request(kind, struct.pack(">I", len(raw)) + raw)
+        return SftpRequest(kind, struct.pack(">I", len(raw)) + raw)
 
     @staticmethod
-    def to_open(file: str) -> Request:
-        return Request(Packet.OPEN, Request.about(Packet.OPEN, file).body + struct.pack(">II", _READ_ONLY, 0))
+    def to_open(file: str) -> SftpRequest:
+        return SftpRequest(Packet.OPEN, SftpRequest.about(Packet.OPEN, file).body + struct.pack(">II", _READ_ONLY, 0))
 
     @staticmethod
-    def to_read(handle: bytes, offset: int, size: int) -> Request:
-        return Request(Packet.READ, Request.about(Packet.READ, handle).body + struct.pack(">QI", offset, size))
+    def to_read(handle: bytes, offset: int, size: int) -> SftpRequest:
+        return SftpRequest(Packet.READ, SftpRequest.about(Packet.READ, handle).body + struct.pack(">QI", offset, size))
 
 
 class Reply:
@@ -157,7 +157,7 @@ class Session:
         self._write(struct.pack(">BI", Packet.INIT, _VERSION))
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def send(self, request: Request) -> Future[Reply]:
+    def send(self, request: SftpRequest) -> Future[Reply]:
         reply: Future[Reply] = Future()
         with self._sending:
             number = next(self._ids) % (1 << 32)
@@ -173,10 +173,10 @@ class Session:
             wait([reply], _POLL_S)
         return reply.result()
 
-    def ask(self, request: Request) -> Reply:
+    def ask(self, request: SftpRequest) -> Reply:
         return self.receive(self.send(request))
 
-    def ask_all(self, requests: Iterable[Request]) -> Iterator[Reply]:
+    def ask_all(self, requests: Iterable[SftpRequest]) -> Iterator[Reply]:
         """The replies in order. Many requests cost about one round trip."""
         pending: deque[Future[Reply]] = deque()
         for request in requests:
@@ -187,7 +187,7 @@ class Session:
             yield self.receive(pending.popleft())
 
     @contextmanager
-    def opened(self, requests: Sequence[Request]) -> Iterator[list[bytes | SftpError]]:
+    def opened(self, requests: Sequence[SftpRequest]) -> Iterator[list[bytes | SftpError]]:
         """For each request to open something, its handle or why it has none. The block's end closes them."""
         openings = list(map(self.send, requests))
         try:
@@ -205,7 +205,7 @@ class Session:
         with suppress(SessionEndedError):
             for handle in map(self._handle_from, openings):
                 if isinstance(handle, bytes):
-                    self.send(Request.about(Packet.CLOSE, handle))
+                    self.send(SftpRequest.about(Packet.CLOSE, handle))
 
     def _write(self, packet: bytes) -> None:
         with suppress(OSError, ValueError):  # the listening thread finds that the session has ended

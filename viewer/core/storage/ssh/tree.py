@@ -12,7 +12,7 @@ from viewer.core.storage.ssh.address import Address, server_path
 from viewer.core.storage.ssh.connection import session_with
 from viewer.core.storage.ssh.copying import copy_members
 from viewer.core.storage.ssh.listing import list_folders
-from viewer.core.storage.ssh.sftp import Attributes, Packet, Reply, Request, Session, SftpError
+from viewer.core.storage.ssh.sftp import Attributes, Packet, Reply, Session, SftpError, SftpRequest
 from viewer.core.storage.tree import Failures, Member, MemberKind, Piece, Tree
 
 
@@ -67,7 +67,7 @@ class ServerTree(Tree):
         known = self._lone_members
         if name not in known:
             with session_with(self._host) as session:
-                known[name] = _member_in(session.ask(Request.about(Packet.STAT, server_path(name))), name)
+                known[name] = _member_in(session.ask(SftpRequest.about(Packet.STAT, server_path(name))), name)
         return known[name]
 
     def _fetch(self, members: Sequence[Member], piece: Piece) -> Failures:
@@ -107,7 +107,7 @@ class ServerTree(Tree):
                     listed[folder] = {last: _member(posixpath.join(folder, last), seen) for last, seen in found.items()}
                     links += (posixpath.join(folder, last) for last, seen in found.items() if stat.S_ISLNK(seen.mode))
             self._resolve(session, links)
-            replies = session.ask_all(Request.about(Packet.STAT, server_path(link)) for link in links)
+            replies = session.ask_all(SftpRequest.about(Packet.STAT, server_path(link)) for link in links)
             for link, reply in zip(links, replies, strict=True):
                 folder, last = posixpath.split(link)
                 members, target = listed[folder], _member_in(reply, self.real_name(link))
@@ -117,7 +117,7 @@ class ServerTree(Tree):
 
     def _resolve(self, session: Session, names: Sequence[str]) -> None:
         """Learn where these lead. Outer ones must come first."""
-        replies = session.ask_all(Request.about(Packet.REALPATH, server_path(name)) for name in names)
+        replies = session.ask_all(SftpRequest.about(Packet.REALPATH, server_path(name)) for name in names)
         for name, reply in zip(names, replies, strict=True):
             folder, last = posixpath.split(name)
             in_real_folder = posixpath.join(self.real_name(folder), last) if folder and last else name

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.core.advice.graphs.retiling.stages import TileStage, Traffic
+from viewer.core.advice.graphs.retiling.stages import TaskTraffic, TileStage
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.tiling.extents import pieces
 from viewer.core.analysis.tiling.lines import TiledLine
@@ -163,14 +163,14 @@ class CostModel:
         latency_ns = min(max(0, task_ns - streaming_ns) / max(_copies(traffic), 1e-9), _LONGEST_LOAD_LATENCY_NS)
         return latency_ns, task_ns / max(1, self._task_ns(traffic, latency_ns))
 
-    def _traffic_today(self, stage: TileStage) -> Traffic:
+    def _traffic_today(self, stage: TileStage) -> TaskTraffic:
         if not stage.is_cube:
             return stage.traffic.scaled(1 / stage.task_count, 1 / stage.task_count)
         merged = stage.results(stage.setting.sides) / stage.task_count
         spilled = stage.spilled.scaled(1 / stage.task_count, 1 / stage.task_count)
-        return Traffic(*np.add(_cube_traffic(stage, stage.setting.tile, merged), spilled))
+        return TaskTraffic(*np.add(_cube_traffic(stage, stage.setting.tile, merged), spilled))
 
-    def _task_ns(self, traffic: Traffic, latency_ns: float) -> float:
+    def _task_ns(self, traffic: TaskTraffic, latency_ns: float) -> float:
         return (
             _copies(traffic) * latency_ns + traffic.moved_bytes / self._bytes_per_ns + traffic.cycles / _CYCLES_PER_NS
         )
@@ -215,35 +215,37 @@ def _merged_today(stage: TileStage) -> int:
     return max(1, ceil(stage.results(stage.setting.sides) / stage.task_count - _SAME_COUNT))
 
 
-def _copies(traffic: Traffic) -> float:
+def _copies(traffic: TaskTraffic) -> float:
     return traffic.loads + _STORE_TO_LOAD_LATENCY * traffic.stores
 
 
-def _vector_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
+def _vector_traffic(stage: TileStage, tile: Tile, merged: float) -> TaskTraffic:
     """One task's: today's, less the spills, cut into other tiles."""
     today, sides = stage.setting.sides, tile.sides
     tiles_today, tiles = stage.results(today) * stage.cuts(today), merged * stage.cuts(sides)
     volume = tiles * prod(stage.clipped(sides)) / (tiles_today * prod(stage.clipped(today)))
-    return Traffic(*np.subtract(stage.traffic, stage.spilled).tolist()).scaled(tiles / tiles_today, volume)
+    return TaskTraffic(*np.subtract(stage.traffic, stage.spilled).tolist()).scaled(tiles / tiles_today, volume)
 
 
-def _cube_traffic(stage: TileStage, tile: Tile, merged: float) -> Traffic:
+def _cube_traffic(stage: TileStage, tile: Tile, merged: float) -> TaskTraffic:
     """One task's."""
     if not stage.chain:
         return _matmul_traffic(stage.setting, stage.line, tile, merged, stage.shared_and_own(tile.sides))
-    rows, total = stage.clipped(tile.sides)[0], np.zeros(len(Traffic._fields))
+    rows, total = stage.clipped(tile.sides)[0], np.zeros(len(TaskTraffic._fields))
     for setting, line in stage.chain:
         own = tile if setting is stage.setting else setting.tile
         m = min(rows, own.sides[0]) if tile == stage.setting.tile else rows
         n = min(own.sides[2], line.extent[2])
         total += np.multiply(pieces(rows, m), _matmul_traffic(setting, line, own, pieces(line.extent[2], n), (m, n)))
-    return Traffic(*total.tolist())
+    return TaskTraffic(*total.tolist())
 
 
-def _matmul_traffic(setting: TileSetting, line: TiledLine, tile: Tile, count: float, sides: tuple[int, int]) -> Traffic:
+def _matmul_traffic(
+    setting: TileSetting, line: TiledLine, tile: Tile, count: float, sides: tuple[int, int]
+) -> TaskTraffic:
     """Of `count` tiles that share the operand of the first side. All but the last piece is multiplied as one loads."""
     (shared, own), depth, bits = sides, line.extent[1], setting.element_bits
     loads_a, loads_b = (pieces(depth, side) for side in (tile.shapes[1][1], tile.shapes[1][-1]))
     loaded_bytes = (shared + count * own) * depth * bits / 8
     cycles = shared * depth * own * bits / _CUBE_BITS_PER_CYCLE / loads_b
-    return Traffic(loads_a + count * loads_b, 1, loaded_bytes + shared * own * _SUM_BYTES, cycles)
+    return TaskTraffic(loads_a + count * loads_b, 1, loaded_bytes + shared * own * _SUM_BYTES, cycles)

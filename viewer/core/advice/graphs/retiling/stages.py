@@ -21,7 +21,7 @@ from viewer.core.model.program import DEVICE_MEMORY, Leaf
 from viewer.core.progress import checkpoint
 
 
-class Traffic(NamedTuple):
+class TaskTraffic(NamedTuple):
     """What tasks copy to and from device memory, and what they compute."""
 
     loads: float = 0
@@ -30,8 +30,8 @@ class Traffic(NamedTuple):
     cycles: float = 0
     """Of computing, by the compiler's estimates."""
 
-    def scaled(self, copies: float, volume: float) -> Traffic:
-        return Traffic(self.loads * copies, self.stores * copies, self.moved_bytes * volume, self.cycles * volume)
+    def scaled(self, copies: float, volume: float) -> TaskTraffic:
+        return TaskTraffic(self.loads * copies, self.stores * copies, self.moved_bytes * volume, self.cycles * volume)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,8 @@ class TileStage:
     busy_ns: float
     path_ns: int
     """Its part of the whole run's critical path, with the waits for its tasks."""
-    traffic: Traffic
-    spilled: Traffic
+    traffic: TaskTraffic
+    spilled: TaskTraffic
     """The part of `traffic` that only makes room in a buffer."""
 
     @property
@@ -196,7 +196,7 @@ class _StageMeasurer:
             spilled=spilled.scaled(1 / line.steps, 1 / line.steps),
         )
 
-    def _traffic(self, tasks: Ints) -> tuple[Traffic, Traffic]:
+    def _traffic(self, tasks: Ints) -> tuple[TaskTraffic, TaskTraffic]:
         """Of all these tasks, and of their spills."""
         program = self._part.program
         assert program
@@ -204,12 +204,12 @@ class _StageMeasurer:
         for _call, places in groups(program.call_of_task[tasks]):
             task = int(tasks[places[0]])
             by_leaf.setdefault(program.calls[program.call_of_task[task]].leaf, [task, 0])[1] += len(places)
-        total = np.zeros((2, len(Traffic._fields)))
+        total = np.zeros((2, len(TaskTraffic._fields)))
         for leaf, (task, count) in by_leaf.items():
             checkpoint()
             if leaf is not None:
                 total += count * np.array(_traffic_of(program.leaves[leaf], _spill_copies(self._part, task)))
-        return Traffic(*total[0].tolist()), Traffic(*total[1].tolist())
+        return TaskTraffic(*total[0].tolist()), TaskTraffic(*total[1].tolist())
 
 
 def _spill_copies(part: Part, task: int) -> list[int]:
@@ -219,7 +219,7 @@ def _spill_copies(part: Part, task: int) -> list[int]:
     return [magic for code in codes for magic in code.ident[code.is_spill].tolist()]
 
 
-def _traffic_of(leaf: Leaf, spill_copies: Sequence[int]) -> tuple[Traffic, Traffic]:
+def _traffic_of(leaf: Leaf, spill_copies: Sequence[int]) -> tuple[TaskTraffic, TaskTraffic]:
     code, tensors = leaf.columns, leaf.tensors
     off_chip = tensors.memory.equals(DEVICE_MEMORY)
     is_load = code.inputs.any_of(off_chip) & code.outputs.any_of(~off_chip)
@@ -227,9 +227,9 @@ def _traffic_of(leaf: Leaf, spill_copies: Sequence[int]) -> tuple[Traffic, Traff
     size_bytes = np.array([prod(shape) for shape in tensors.shape.tolist()] + [0], float)
     size_bytes[:-1] *= tensors.element_bits * ~off_chip / 8
 
-    def among(rows: np.ndarray) -> Traffic:
+    def among(rows: np.ndarray) -> TaskTraffic:
         moved = np.append(code.outputs.take(rows & is_load).values, code.inputs.take(rows & is_store).values)
         cycles = code.latency[rows & ~code.is_move & ~is_load & ~is_store].clip(min=0).sum()
-        return Traffic((rows & is_load).sum(), (rows & is_store).sum(), size_bytes[moved].sum(), cycles)
+        return TaskTraffic((rows & is_load).sum(), (rows & is_store).sum(), size_bytes[moved].sum(), cycles)
 
     return among(np.ones(len(code.magic), np.bool_)), among(np.isin(code.magic, spill_copies))

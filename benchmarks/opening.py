@@ -37,7 +37,7 @@ def json_trace(folder: Path, peer: str | None) -> None:
     result("the same file again", again)
     if peer:
         (other,) = costs([*shlex.split(peer), str(path)], repeats=3)
-        result("the first time, beside the peer", first, other, first.seconds / other.seconds, 0.5)
+        result("the first time, beside the peer", first, other)
 
     path = inputs.trace_view(folder, 10_000_000)
     (huge,) = costs(npuscope("summary", path, "--json"), repeats=1, before_each=clear_cache)

@@ -1,26 +1,22 @@
 """Advice and findings as cards: the action, the gain, the cause, text to paste, and buttons."""
 
-import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from viewer.core.messages import _
 from viewer.core.pages.page import Card
 from viewer.core.pages.text import RichText, bold, join, link
-from viewer.ui.widgets.controls import column, menu_text, plain_label, row
+from viewer.ui.widgets.code_label import CodeLabel
+from viewer.ui.widgets.controls import column, menu_text, row
 from viewer.ui.widgets.page_view import TextLabel
 from viewer.ui.widgets.panel import GAP_PX
 
-_BREAKABLE = re.compile(r"(?<=\w)[(<]|::|\.(?=[a-z])|(?<=\w{24})_|=(?=\S{20})")
-"""Where a line of code may wrap, besides at its spaces."""
-_DASH_OF_A_FLAG = re.compile(r"-(?=[-\w])")
-_MAY_BREAK, _NO_BREAK = "\u200b", "\u2060"
+_NO_BREAK = "\u2060"
 _NARROWEST_BUTTON_PX = 40
-_MOST_CODE_LINES = 14
 
 
 class _CardCommand(Enum):
@@ -30,14 +26,6 @@ class _CardCommand(Enum):
 def _unbroken(word: str) -> str:
     """Chinese may wrap between any two characters."""
     return word if word.isascii() else _NO_BREAK.join(word)
-
-
-def _abridged(code: str) -> str:
-    """Of a long script, only the last line, which is the one that the others prepare for."""
-    *earlier, last = code.split("\n")
-    if len(earlier) < _MOST_CODE_LINES:
-        return code
-    return _("# {count} lines come first; Copy takes them all").format(count=len(earlier)) + "\n" + last
 
 
 class CardView(QFrame):
@@ -52,9 +40,7 @@ class CardView(QFrame):
         self.button_row, self._overflow_row = row(None, margin=0), row(None, margin=0)
         self._overflowing: QPushButton | None = None
         self.title, self.gain, self.cause, self.detail = labels = [TextLabel() for _label in range(4)]
-        self.code = plain_label(wrap=True)
-        self.code.setObjectName("code")
-        self.code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.code = CodeLabel()
         self.lines = QVBoxLayout(self)
         self.lines.setContentsMargins(12, 10, 12, 10)
         self.lines.setSpacing(6)
@@ -80,9 +66,7 @@ class CardView(QFrame):
         for label, text in zip((self.title, self.gain, self.cause, self.detail), texts, strict=True):
             label.show_text(text)
             label.setVisible(bool(text))
-        code = _BREAKABLE.sub(rf"\g<0>{_MAY_BREAK}", _abridged(card.code))
-        self.code.setText(_DASH_OF_A_FLAG.sub(f"-{_NO_BREAK}", code))
-        self.code.setVisible(bool(card.code))
+        self.code.show_code(card.code)
         titles = [title for title, _destination in card.buttons] + ([_("Copy")] if card.code else [])
         if titles != list(self.buttons):
             self._replace_buttons(titles)

@@ -20,4 +20,4 @@ def suggest(context: AdviceContext) -> Iterator[Suggestion]:
             count=round((traffic.loads + traffic.stores) * stage.steps),
             size=units.byte_size(round(traffic.moved_bytes / max(1, traffic.loads + traffic.stores))),
         )
-        yield retile_suggestion(context, retile, cause, Message("Have {name} load larger pieces", name=stage.name))
+        yield retile_suggestion(context, retile, cause, Message("Load larger pieces in {name}", name=stage.name))

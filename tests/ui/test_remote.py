@@ -1,6 +1,8 @@
 """Archives and servers in the window."""
 
 import getpass
+import json
+import os
 import shutil
 import sys
 
@@ -11,6 +13,7 @@ from tests.builders import write_job
 from tests.ssh_server import PASSPHRASE
 from viewer.core.storage import mounts
 from viewer.core.storage.ssh import connection, questions
+from viewer.core.workspace.marks import Mark
 from viewer.ui.workbench.remote_dialogs import OpenRemoteDialog, SshQuestionDialog, SshQuestioner
 
 
@@ -102,3 +105,21 @@ def test_a_report_names_neither_the_server_nor_its_folders(server, cli, tmp_path
     assert cli("report", f"{getpass.getuser()}@npu:job", "-o", tmp_path / "report.html")[0] == 0
     text = (tmp_path / "report.html").read_text()
     assert ("rank1" in text, "npu:" in text, str(server.home) in text) == (True, False, False)
+
+
+def test_marks_outlast_a_new_time_on_the_archive_and_are_listed_by_any_spelling(ui, qtbot, server, cli):
+    archive = shutil.make_archive(server.home / "job", "zip", server.home, "job")
+    ask_to_open(ui, qtbot, "npu:~/job.zip")
+    ui.settle().state.viewport.put_mark(Mark((100, 900), "here"))
+    os.utime(archive, (9, 9))
+    assert [mark.text for mark in ui.settle().trigger("Reload").state.viewport.marks] == ["here"]
+    forget_the_server()
+    questions.ask_with(None)
+    assert [mark["capture"] for mark in json.loads(cli("marks", "npu:job.zip", "--json")[1])["marks"]] == ["present"]
+
+
+def test_a_view_that_was_saved_on_the_server_opens_from_here_unchanged(ui, server, save_as, cli):
+    view = save_as(server.home / "view.npuscope")
+    ui.open(server.home / "job").trigger("Save View…")
+    questions.ask_with(None)
+    assert cli("summary", f"npu:{view}")[::2] == (0, "")

@@ -67,6 +67,8 @@ def labels_of(paths: Sequence[PurePath]) -> list[str]:
 
     def label(path: PurePath) -> str:
         if unique := [name for name in path.parts if users[name] == 1]:
+            if unique == [path.parts[0]] and unique[0].endswith(("/", ":")) and not path.drive:  # here, and on a server
+                return unique[0].strip("/") + path.name
             return ([name for name in unique if not _MADE_BY_A_TOOL.fullmatch(name)] or unique)[-1].rstrip("\\")
         return "/".join(name for name in path.parts if users[name] < len(paths)) or path.name
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import viewer
-from tests.builders import messages, span, write, write_job, write_json, write_rank
+from tests.builders import case, messages, span, write, write_job, write_json, write_rank
 from tests.core.cluster.jobs import SimulatedJob
 from tests.core.storage.same_as_folder import SAMPLES, answers
 from tests.core.tuner.synthetic import write_search
@@ -17,6 +17,7 @@ from viewer.core.readers.chrome import stream
 from viewer.core.storage import cache_folder
 from viewer.core.storage.archives import limits, tars
 from viewer.core.workspace.source import Source, sweep_in
+from viewer.core.workspace.source_files import SourceLine, find_source
 from viewer.core.workspace.trial_captures import capture_folder
 
 PACKINGS = ["zip", "tar", "gztar"]
@@ -259,3 +260,41 @@ def test_packed_ranks_share_one_limit_on_what_is_unpacked_unasked(tmp_path, monk
     trace = viewer.load(tmp_path, lazy=True)
     assert sum(file.stat().st_size > 1_000_000 for file in copies()) <= 2
     assert len(trace.part("rank11").tasks) == 44_999
+
+
+@pytest.mark.parametrize("packed", [[2], [0, 1, 2, 3]])
+def test_ranks_may_be_packed_with_their_absolute_paths(tmp_path, packed):
+    job = SimulatedJob(1, 4).write(tmp_path / "job", table=True)
+    expected = viewer.cluster(job)
+    for rank in (job / f"node_{number}_ascend_pt" for number in packed):
+        files = {f"/home/u/a/b/c/d/job/{rank.name}/{name}": data for name, data in files_of(rank).items()}
+        write_tar(job / f"{rank.name}.tgz", files)
+        shutil.rmtree(rank)
+    assert viewer.cluster(job) == expected
+
+
+@pytest.mark.parametrize("name", ["worker1.pt.trace.zip", "worker1.zip"])
+@pytest.mark.parametrize("above", ["", "job/"])
+def test_a_packed_trace_may_have_lost_its_extension(tmp_path, name, above):
+    for rank in range(2):
+        document = {"distributedInfo": {"rank": rank}, "traceEvents": [span("step", 0, 1)]}
+        trace = write_json(tmp_path / f"worker{rank}.pt.trace.json", document)
+    write_zip(tmp_path / name, {above + trace.name: trace.read_bytes()})
+    trace.unlink()
+    assert viewer.load(tmp_path).part_names == ["rank0", "rank1"]
+
+
+def test_a_rank_packed_without_its_own_folder_takes_the_archives_name(tmp_path, cli):
+    job = tmp_path / "job"
+    shutil.copytree(case("pypto3-write-after-read", tmp_path), job / "rank0/d0")
+    shutil.copytree(case("pypto3-dummy-task", tmp_path) / "records", job / "rank1/d0")
+    expected = answers(cli, job, commands=["check"])
+    write_zip(job / "rank1.zip", files_of(job / "rank1"))
+    shutil.rmtree(job / "rank1")
+    assert (answers(cli, job, commands=["check"]), expected[0][1]) == (expected, 1)
+
+
+def test_the_source_is_found_as_far_above_an_archive_as_above_its_folder(tmp_path):
+    source = write(tmp_path / "k.py", "pass")
+    trace = viewer.load(pack_in_place(write_job(tmp_path / "output/run", 2), "zip"))
+    assert find_source(SourceLine("/gone/k.py", 1), trace.run.plan.path, None) == source

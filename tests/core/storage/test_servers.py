@@ -108,6 +108,7 @@ def test_what_exists_here_is_never_an_address(tmp_path, monkeypatch):
         ("unknown:job", "unknown: its host key is not trusted yet"),
         ("changed:job", "changed: its host key has changed"),
         ("disabled:job", "This account is disabled"),
+        ("npu:", "name a folder or a file on that machine"),
         ("npu:nothing", "npu:~/nothing: there is no such file or folder"),
     ],
 )
@@ -186,3 +187,7 @@ def test_a_file_that_changes_during_its_copy_does_not_count(server, large):
 def test_a_schedulers_workers_are_not_sent_to_the_server(job):
     with pytest.raises(NpuscopeError, match="cannot use this machine's ssh"):
         viewer.cluster("npu:job", scheduler="tcp://127.0.0.1:1")
+
+
+def test_a_run_is_told_from_its_twin_on_a_server(job):
+    assert [run["label"] for run in viewer.compare(job, f"npu:{job}")["runs"]] == ["job", "npu:job"]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from viewer.core.errors import InputError
 from viewer.core.messages import N_, Message
-from viewer.core.storage.archives.kinds import archive_kind, unpacked_name
+from viewer.core.storage.archives.kinds import archive_kind
 from viewer.core.storage.mounts import archive_at
 from viewer.core.storage.paths import local
-from viewer.core.storage.tree import START_BYTES, MemberKind, Piece
+from viewer.core.storage.tree import START_BYTES, Piece
 
 SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".xz", ".txz", ".bz2", ".tbz2", ".zst", ".7z", ".rar", ".xlsx", ".xls")
 NOT_LOOKED_INTO = N_("this archive was not looked into; open it by itself")
@@ -22,7 +22,6 @@ _SIGNATURES = {
     "RAR": (0, b"Rar!\x1a\x07"),
 }
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
-_LEVELS_NAMED_BY_A_PROFILER = 3
 
 
 def is_archive(file: Path) -> bool:
@@ -52,17 +51,10 @@ def is_about_an_archive(what: str) -> bool:
 
 
 def packed_in(archive: Path) -> Path:
-    """The file or folder that was packed, without the folders that only lead to it, as an absolute path's do."""
-    tree, name = archive_at(archive), ""
-    way_down: list[Path] = []
-    while len(members := [member for last, member in tree.members_in(name).items() if last[0] != "."]) == 1:
-        if members[0].kind is not MemberKind.FOLDER:
-            if not way_down:
-                return tree.path_of(members[0].name)
-            break
-        way_down.append(tree.path_of(name := members[0].name))
-    namesakes = [folder for folder in way_down if folder.name == unpacked_name(archive.name)]
-    return next(iter(namesakes or way_down[-_LEVELS_NAMED_BY_A_PROFILER:]), tree.root)
+    """What was packed. That is the archive itself, as a folder, if its top has several things."""
+    tree = archive_at(archive)
+    names = [name for name in tree.members_in("") if name[0] != "."]
+    return tree.path_of(tree.top or (names[0] if len(names) == 1 else ""))
 
 
 def _is_workbook(name: str, start: bytes) -> bool:

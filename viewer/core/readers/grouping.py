@@ -10,7 +10,7 @@ from pathlib import Path
 
 from viewer.core.names import natural_key, shared_depth, time_in_name
 from viewer.core.readers.plan import PartPlan, RunPlan
-from viewer.core.storage.archives.kinds import as_unpacked
+from viewer.core.storage.paths import as_unpacked
 
 MOST_SECONDS_APART = 300
 """The processes of one job start within this of each other. It matters only where they have no ranks."""
@@ -74,10 +74,10 @@ def _seat(plan: PartPlan) -> tuple[int | None, int | None]:
 
 def _split_as_unpacked(plans: _Plans) -> list[_Plans]:
     """A packed rank counts as lying where its archive does."""
-    if all(as_unpacked(plan.path) == plan.path for plan in plans):
+    if all(plan.path_as_unpacked == plan.path for plan in plans):  # quick, as nearly always
         return _split(plans)
     originals = {
-        replace(plan, path=as_unpacked(plan.path), files=tuple(map(as_unpacked, plan.files))): plan for plan in plans
+        replace(plan, path=plan.path_as_unpacked, files=tuple(map(as_unpacked, plan.files))): plan for plan in plans
     }
     return [[originals[plan] for plan in group] for group in _split(list(originals))]
 
@@ -113,7 +113,11 @@ def _split_by_days(plans: _Plans) -> list[_Plans]:
 
 
 def _job_folder(plan: PartPlan) -> Path:
-    return next((up for up in as_unpacked(plan.path).parents if not is_named_for_one_process(up.name)), plan.path)
+    return next((up for up in plan.path.parents if not is_named_for_one_process(up.name)), plan.path)
+
+
+def _unpacked_job_folder(plan: PartPlan) -> Path:
+    return _job_folder(replace(plan, path=plan.path_as_unpacked))
 
 
 def _split_neighbours(plans: _Plans) -> list[_Plans]:
@@ -175,9 +179,9 @@ def with_summarised_ranks(producer: str, runs: Sequence[RunPlan], summarised: _P
     jobs = [list(job) for job in _split_as_unpacked([*with_tasks, *ranked])] if ranked else []
     by_folder: dict[Path, list[PartPlan]] = {}
     for plan in (plan for plan in summarised if plan.rank is None):
-        by_folder.setdefault(_job_folder(plan), []).append(plan)
+        by_folder.setdefault(_unpacked_job_folder(plan), []).append(plan)
     for folder, plans in by_folder.items():
-        neighbours = [run.parts[0] for run in runs if _job_folder(run.parts[0]) == folder]
+        neighbours = [run.parts[0] for run in runs if _unpacked_job_folder(run.parts[0]) == folder]
         jobs.append(neighbours + plans if len(neighbours) == 1 else plans)
 
     joined, place_of = list(runs), {plan: place for place, run in enumerate(runs) for plan in run.parts}

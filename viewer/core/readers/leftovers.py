@@ -13,8 +13,7 @@ from viewer.core.readers.files import head
 from viewer.core.readers.grouping import MOST_SECONDS_APART, captured_at_s, is_named_for_one_process
 from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.reader import Reader
-from viewer.core.storage.archives.kinds import as_unpacked
-from viewer.core.storage.paths import exists, is_file, real
+from viewer.core.storage.paths import as_unpacked, exists, is_file, real
 
 _MOST_NAMED = 5
 _PACKING = re.compile(rf"({'|'.join(map(re.escape, archives.SUFFIXES))})+$", re.IGNORECASE)
@@ -69,13 +68,13 @@ def note_archives(unread: Sequence[Path], runs: Sequence[RunPlan], refused: Mapp
 
 def _would_be_a_rank(path: Path, run: RunPlan) -> bool:
     """Whether it is named like the run's ranks or nodes beside it, and no time in its name sets it apart."""
-    ranks = [as_unpacked(plan.path) for plan in run.ranks]
+    ranks = [plan.path_as_unpacked for plan in run.ranks]
     depth = len(path.parts)
     beside = {Path(*rank.parts[:depth]) for rank in ranks if path.parent in rank.parents}
     if len(ranks) > 1 and len(beside) == 1:  # the whole job is in that one, so this is another job
         return False
     is_alike = any(
-        _without_numbers(path) == _PACKING.sub("", _without_numbers(other))
+        f"{_without_numbers(other)}.".startswith(f"{_without_numbers(path)}.")
         or (is_named_for_one_process(path.name) and is_named_for_one_process(other.name))
         for other in beside
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.notes import Note, NoteLog
 from viewer.core.model.part import Part
+from viewer.core.storage.paths import as_unpacked, folder_as_unpacked
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class PartPlan:
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path in self.files else self.path
+
+    @property
+    def path_as_unpacked(self) -> Path:
+        return as_unpacked(self.path) if self.path in self.files else folder_as_unpacked(self.path)
 
     @property
     def data_files(self) -> tuple[Path, ...]:

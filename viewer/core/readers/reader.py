@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 from viewer.core.model.notes import NoteLog
 from viewer.core.readers.files import head
 from viewer.core.readers.plan import PartPlan
-from viewer.core.storage.archives.kinds import as_unpacked
+from viewer.core.storage.paths import as_unpacked
 
 Role = TypeVar("Role")
 

@@ -30,6 +30,7 @@ from viewer.core.readers.walking import walk
 from viewer.core.storage.archives.kinds import is_named_as_archive
 from viewer.core.storage.mounts import notes_below
 from viewer.core.storage.paths import exists, is_dir, is_file, members_in, real, status
+from viewer.core.storage.ssh.address import address_in
 
 READERS: tuple[Reader[Any], ...] = (
     excerpt.READER,
@@ -77,6 +78,8 @@ class Inventory:
 
 def scan(path: Path, *, summaries_will_do: bool = False) -> Inventory:
     """Looks at names, and at the start of files whose names say nothing. Raises `InputError` if it finds nothing."""
+    if (address := address_in(path)) and address.name == "/":
+        raise InputError(path, N_("name a folder or a file on that machine, as in host:~/profiles"))
     try:
         if not exists(path):
             raise InputError(path, N_("there is no such file or folder"))

@@ -9,7 +9,8 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import NoteKind, NoteLog
 from viewer.core.progress import report
 from viewer.core.readers.reader import Entry
-from viewer.core.storage.paths import is_remote, members_in, real
+from viewer.core.storage.mounts import archive_at
+from viewer.core.storage.paths import is_dir, is_remote, members_in, real
 from viewer.core.storage.tree import Member, MemberKind
 
 MAX_DEPTH = 6
@@ -20,7 +21,7 @@ _LEADS_NOWHERE = N_("this link leads nowhere ({error})")
 def walk(root: Path, enters: Callable[[Entry], bool], archives: Collection[Path], notes: NoteLog) -> Iterator[Entry]:
     """All below a resolved folder but the folders themselves and what is hidden, shallow levels first.
 
-    These `archives` count as folders.
+    Each of these `archives` gives way to what was packed in it.
     """
     if members_in(root) is None:  # that the folder itself cannot be read is an error, not a note
         os.scandir(root).close()
@@ -35,10 +36,8 @@ def walk(root: Path, enters: Callable[[Entry], bool], archives: Collection[Path]
             if seen > MAX_ENTRIES:
                 cause = Message("it holds over {limit:,} files; open the run's own folder", limit=MAX_ENTRIES)
                 raise InputError(root, cause)
-            for entry in listed:
-                if archives and entry.path in archives:
-                    next_level.append(entry.path)
-                elif not entry.is_folder:
+            for entry in (_top_of(entry.path) if archives and entry.path in archives else entry for entry in listed):
+                if not entry.is_folder:
                     yield entry
                 elif _is_new(entry, followed) and enters(entry):
                     next_level.append(entry.path)
@@ -46,6 +45,11 @@ def walk(root: Path, enters: Callable[[Entry], bool], archives: Collection[Path]
     if level:
         what = Message("a folder over {limit} levels down was not looked into; open it by itself", limit=MAX_DEPTH)
         notes.add(NoteKind.SKIPPED, level[0], what, len(level))
+
+
+def _top_of(archive: Path) -> Entry:
+    top = archive / archive_at(archive).top
+    return Entry(top.parent, top.name, is_folder=top == archive or is_dir(top))
 
 
 def _is_new(folder: Entry, followed: set[tuple[Path, str]]) -> bool:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from viewer.core.storage.archives.kinds import is_named_as_archive
+from viewer.core.storage.archives.tree import ArchiveTree
 from viewer.core.storage.mounts import inside
 from viewer.core.storage.mounts import is_file as is_file
 from viewer.core.storage.mounts import local as local
@@ -44,6 +45,19 @@ def may_exist(path: Path) -> bool:
 def is_slow(path: Path) -> bool:
     """Whether the files around this one are better fetched by one process, many at once."""
     return is_remote(path) or bool((place := inside(path)) and place.tree.is_slow)
+
+
+def as_unpacked(path: Path) -> Path:
+    """Where it would lie if the archives on its way were unpacked: `job/rank3/a` for `job/rank3.zip/rank3/a`."""
+    place = inside(path)
+    if not (place and isinstance(place.tree, ArchiveTree)):
+        return path
+    return as_unpacked(path.parents[place.name.count("/")]).parent / place.tree.as_unpacked(place.name)
+
+
+def folder_as_unpacked(folder: Path) -> Path:
+    """The same for a folder, which may be an archive itself."""
+    return as_unpacked(folder / "_").parent
 
 
 def members_in(folder: Path) -> Mapping[str, Member] | None:

@@ -111,7 +111,7 @@ def has_sweep_changed(view: SavedView, files: Sequence[str]) -> bool:
 
 def _differs(run: Run, digest: str, fingerprint: str) -> bool:
     if digest:
-        return digest != run.whole_digest()
+        return run.whole_digest() not in ("", digest)
     return bool(fingerprint) and fingerprint != sampled_fingerprint(run.plan.files)
 
 

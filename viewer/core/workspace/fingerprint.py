@@ -8,7 +8,7 @@ from pathlib import Path
 from viewer.core.errors import InputError
 from viewer.core.messages import Message
 from viewer.core.progress import report
-from viewer.core.storage.paths import is_file, is_remote, local, real, status
+from viewer.core.storage.paths import is_file, local, status
 from viewer.core.workspace import cache
 
 _DIGITS, _BLOCK_BYTES = 32, 1 << 20
@@ -16,14 +16,9 @@ _MOST_SAMPLED, _PIECES, _PIECE_BYTES = 32, 16, 16 << 10
 
 
 def file_digest(file: Path, use_cache: bool = True) -> str:
-    """A digest of all of a file's bytes, or "" if it cannot be read. A large file's is kept in the cache.
-
-    A file on a server goes by its path, size and time.
-    """
+    """A digest of all of a file's bytes, or "" if it cannot be read. A large file's is kept in the cache."""
     try:
         size = status(file).size
-        if is_remote(file):  # or saving a view would copy every rank
-            return joint_digest([f"{real(file)} {status(file).version}"])
         if not (use_cache and size >= cache.MIN_SOURCE_BYTES):
             return _hashed(file, size)
         entry = cache.entry_for_file(file, "digest")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from viewer.core.names import natural_key
 from viewer.core.readers.plan import PartPlan, RunPlan
+from viewer.core.storage.paths import folder_as_unpacked
 
 
 class PartNames:
@@ -57,5 +58,5 @@ class PartNames:
         self.in_order = dict(sorted(named, key=lambda entry: natural_key(entry[0])) if len(self._full) > 1 else named)
 
     def _qualified(self, name: str, plan: PartPlan, taken: set[str]) -> str:
-        by_folder = f"{os.path.relpath(plan.folder, self._root)} {name}"
+        by_folder = f"{os.path.relpath(folder_as_unpacked(plan.folder), folder_as_unpacked(self._root))} {name}"
         return by_folder if by_folder not in taken else f"{os.path.relpath(plan.files[0], self._root)} {name}"

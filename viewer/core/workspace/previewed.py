@@ -81,7 +81,7 @@ def previewing_first_rank(show: Callable[[PreviewedRank], object]) -> AbstractCo
     """Of all that this thread reads meanwhile, it keeps to one rank, so that the user is not moved about."""
     first: PartPlan | None = None
 
-    def prepare(preview: Preview) -> None:
+    def prepare(preview: Preview[Run]) -> None:
         nonlocal first
         first = first or preview.plan
         if preview.plan is first:

@@ -7,34 +7,46 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, Generic, Protocol, TypeVar
 
 from viewer.core.messages import N_
 from viewer.core.model.part import Part
-from viewer.core.readers.plan import PartPlan
+from viewer.core.readers.plan import PartPlan, RunPlan
 from viewer.core.readers.previews import Loading as Loading
 from viewer.core.readers.previews import offered_to
-
-if TYPE_CHECKING:
-    from viewer.core.workspace.run import Run
 
 LEAST_BYTES = 16 << 20
 """Less is read before anyone could look at a preview."""
 _OTHER_RANKS = Loading(N_("The other ranks are still loading."), has_all_kernels=True)
 
 
+class _Run(Protocol):
+    plan: RunPlan
+
+    @property
+    def part_names(self) -> list[str]: ...
+    @property
+    def text_bytes(self) -> int: ...
+    @property
+    def is_small(self) -> bool: ...
+    def plan_of(self, name: str) -> PartPlan: ...
+
+
+AnyRun = TypeVar("AnyRun", bound=_Run)
+
+
 @dataclass(frozen=True, eq=False)
-class Preview:
+class Preview(Generic[AnyRun]):
     """Parts of one plan as far as they are known. It takes the place of the preview before it."""
 
-    run: Run
+    run: AnyRun
     plan: PartPlan
     parts: tuple[Part, ...]
     loading: Loading | None
     """None once nothing is left but to analyse them."""
 
 
-PreviewListener = Callable[[Preview], object]
+PreviewListener = Callable[[Preview[Any]], object]
 
 _listener: ContextVar[PreviewListener | None] = ContextVar("listener", default=None)
 
@@ -50,7 +62,7 @@ def previewing(listener: PreviewListener) -> Iterator[None]:
 
 
 @contextmanager
-def previews_of(run: Run, plan: PartPlan, read_before: Mapping[PartPlan, Sequence[Part]]) -> Iterator[None]:
+def previews_of(run: _Run, plan: PartPlan, read_before: Mapping[PartPlan, Sequence[Part]]) -> Iterator[None]:
     """For reading a plan. Of those that are read together, only the first is shown: in pieces, and then whole."""
     shown = [(earlier, parts) for earlier, parts in read_before.items() if parts]
     if len(shown) == 1:
@@ -62,7 +74,7 @@ def previews_of(run: Run, plan: PartPlan, read_before: Mapping[PartPlan, Sequenc
         yield
 
 
-def offer_preview(run: Run, plan: PartPlan, parts: Sequence[Part], loading: Loading | None = None) -> None:
+def offer_preview(run: _Run, plan: PartPlan, parts: Sequence[Part], loading: Loading | None = None) -> None:
     parts = [part for part in parts if len(part.slices)]
     if parts and (listener := _listener.get()) and _is_wanted(run):
         if len(parts) == 1:
@@ -70,5 +82,5 @@ def offer_preview(run: Run, plan: PartPlan, parts: Sequence[Part], loading: Load
         listener(Preview(run, plan, tuple(parts), loading))
 
 
-def _is_wanted(run: Run) -> bool:
+def _is_wanted(run: _Run) -> bool:
     return _listener.get() is not None and run.text_bytes >= LEAST_BYTES * (1 if run.is_small else len(run.plan.parts))

@@ -16,7 +16,7 @@ from viewer.core.model.pass_dumps import PassDumps
 from viewer.core.readers.files import text_bytes
 from viewer.core.readers.plan import PartPlan as PartPlan  # the views know a rank by it
 from viewer.core.readers.plan import RunPlan
-from viewer.core.storage.paths import exists, real
+from viewer.core.storage.paths import exists, is_remote, real
 from viewer.core.workspace.fingerprint import file_digest, joint_digest
 from viewer.core.workspace.part_names import PartNames
 from viewer.core.workspace.previews import previews_of
@@ -97,7 +97,12 @@ class Run:
         return joint_digest(map(self.digest_of, plan.data_files))
 
     def whole_digest(self) -> str:
-        """The digest of every file of every rank. It reads all those that were never shown."""
+        """The digest of every file of every rank. It reads all those that were never shown.
+
+        Empty for a run on a server, as that would copy them all.
+        """
+        if is_remote(self.plan.path):
+            return ""
         return joint_digest(
             f"{rank.name} {self.digest_of(file)}" for rank in self.plan.ranks for file in rank.all_files
         )

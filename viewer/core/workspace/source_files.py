@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path, PureWindowsPath
 
 from viewer.core.errors import InputError
 from viewer.core.progress import checkpoint
-from viewer.core.storage.paths import is_file, local, real
+from viewer.core.storage.paths import folder_as_unpacked, is_file, local, real
 from viewer.core.storage.ssh.address import address_in
 
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc", ".c", ".h", ".hpp", ".cce")
@@ -46,7 +46,8 @@ class Excerpt:
 def find_source(line: SourceLine, run_folder: Path, source_folder: Path | None) -> Path | None:
     """A line's file: in the user's folder, else where the trace says, else above the run, where its script lay."""
     names = PureWindowsPath(line.file).parts  # it splits at either slash
-    nearby = [run_folder, *run_folder.parents[:_LEVELS_ABOVE_A_RUN]]
+    above = (folder.parents[:_LEVELS_ABOVE_A_RUN] for folder in (run_folder, folder_as_unpacked(run_folder)))
+    nearby = list(dict.fromkeys(chain([run_folder], *above)))
 
     def below(folders: Sequence[Path]) -> Iterator[Path]:
         tails = (names[first:] for first in range(bool(PureWindowsPath(line.file).anchor), len(names)))

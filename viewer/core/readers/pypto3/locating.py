@@ -15,7 +15,7 @@ from viewer.core.readers.pypto3.roles import BuildFiles, DeviceFiles
 from viewer.core.readers.pypto3.swimlane import looks_like_swimlane
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
 from viewer.core.readers.walking import neighbours
-from viewer.core.storage.paths import is_dir, real
+from viewer.core.storage.paths import as_unpacked, folder_as_unpacked, is_dir, real
 
 _USUAL_NAME = re.compile(
     r"(?P<deps>deps)\.json|(?P<records>(?:l2|chip)_(?:swimlane|perf)_records.*)\.json"
@@ -117,7 +117,9 @@ def _each_once(folders: list[Path]) -> list[Path]:
 
 def _numbers_of(folder: Path) -> tuple[int, int] | None:
     """The rank and the device."""
-    match = _DEVICE_FOLDER.search(folder.as_posix()) or _DEVICE_FOLDER.search(real(folder).as_posix())
+    match = _DEVICE_FOLDER.search(folder_as_unpacked(folder).as_posix()) or _DEVICE_FOLDER.search(
+        real(folder).as_posix()
+    )
     return (int(match[1]), int(match[2])) if match else None
 
 
@@ -174,7 +176,7 @@ def _role_in_a_run(file: Entry) -> str | None:
 
 
 def _holds_evidence(path: Path) -> bool:
-    is_of_a_device = re.fullmatch(r"rank\d+", path.name) or _DEVICE_FOLDER.search(path.as_posix())
+    is_of_a_device = re.fullmatch(r"rank\d+", path.name) or _DEVICE_FOLDER.search(as_unpacked(path).as_posix())
     return bool(is_of_a_device or path.name == _DEPS or _RECORDS.fullmatch(path.name))
 
 

@@ -4,14 +4,10 @@ import re
 import zlib
 from contextlib import suppress
 from enum import Enum
-from pathlib import PurePath
-from typing import TypeVar
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 _SUFFIX = re.compile(r"(?<=.)\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
 _TAR_MARKS, _TAR_MARK_AT, _TAR_HEADER_BYTES = (b"ustar\x00", b"ustar  \x00"), 257, 512
-
-AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 class ArchiveKind(Enum):
@@ -27,19 +23,6 @@ def is_named_as_archive(name: str) -> bool:
 def unpacked_name(name: str) -> str:
     """`rank3` for `rank3.tar.gz`, and any other name as it is."""
     return _SUFFIX.sub("", name) if is_named_as_archive(name) else name
-
-
-def as_unpacked(path: AnyPath) -> AnyPath:
-    """Where a file would lie if the archives on its way were unpacked: `job/rank3/a` for `job/rank3.zip/rank3/a`."""
-    if not any(map(is_named_as_archive, path.parts)):
-        return path
-    following = (*path.parts[1:], "")
-    names = (
-        unpacked_name(name)
-        for name, after in zip(path.parts, following, strict=True)
-        if not (is_named_as_archive(name) and unpacked_name(name) in (after, after.partition(".")[0]))
-    )
-    return type(path)(*names)
 
 
 def archive_kind(start: bytes) -> ArchiveKind | None:

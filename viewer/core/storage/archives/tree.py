@@ -15,7 +15,7 @@ from viewer.core.errors import InputError
 from viewer.core.messages import N_, packed, unpacked
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.storage.archives.foresight import MOST_FORESEEN_BYTES
-from viewer.core.storage.archives.kinds import ArchiveKind, archive_kind
+from viewer.core.storage.archives.kinds import ArchiveKind, archive_kind, unpacked_name
 from viewer.core.storage.archives.listing import ArchiveListing
 from viewer.core.storage.copies import Copies
 from viewer.core.storage.tree import START_BYTES, Failures, Member, MemberKind, Piece, Tree
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from viewer.core.storage.archives.zips import ZipArchive
 
 _LISTING_FORMAT = 1
+_LEVELS_NAMED_BY_A_PROFILER = 3
 
 
 class ArchiveTree(Tree):
@@ -47,6 +48,28 @@ class ArchiveTree(Tree):
             return []
         failed = (Note(NoteKind.DAMAGED, str(self.root / member.name), why) for member, why in self._failures.items())
         return [*self._listed.notes, *failed]
+
+    @cached_property
+    def top(self) -> str:
+        """The file or folder that was packed, below those that only lead to it, as an absolute path's do."""
+        way_down = [""]
+        while len(names := [last for last in self._folders.get(way_down[-1], ()) if last[0] != "."]) == 1:
+            way_down.append(posixpath.join(way_down[-1], names[0]))
+        folders = [name for name in way_down[1:] if name in self._folders]
+        namesakes = [name for name in way_down[1:] if self._is_named_for(name)]
+        return next(iter(namesakes or folders[-_LEVELS_NAMED_BY_A_PROFILER:]), "")
+
+    def as_unpacked(self, name: str) -> str:
+        """A member's path from the archive's own folder. Unless it is named for its `top`, it counts as a folder."""
+        if self.top and f"{name}/".startswith(f"{self.top}/"):
+            name = name.removeprefix(self.top.removesuffix(posixpath.basename(self.top)))
+            if self._is_named_for(self.top):
+                return name
+        return posixpath.join(unpacked_name(self.root.name), name)
+
+    def _is_named_for(self, name: str) -> bool:
+        """Windows calls the zip of `a.json` just `a.zip`."""
+        return f"{posixpath.basename(name)}.".startswith(f"{unpacked_name(self.root.name)}.")
 
     def path_of(self, name: str) -> Path:
         return self.root / name

@@ -10,6 +10,7 @@ from viewer.core.progress import checkpoint
 from viewer.core.workspace import previews
 from viewer.core.workspace.previewed import previewing_first_rank
 from viewer.ui.controllers import previewer
+from viewer.ui.metrics.header import MetricsHeader
 
 COUNT = 40_000
 
@@ -55,14 +56,14 @@ def test_what_is_loading_is_marked_and_nothing_is_concluded_or_saved(ui, qtbot, 
     view = begin(ui, qtbot, trace)
     assert 0 < len(view.state.current.part.slices) < COUNT
     assert (ui.window.windowTitle(), view.badge.text()) == ("long.json (loading) – npuscope", "Still loading")
+    header = view.findChild(MetricsHeader)
+    qtbot.waitUntil(lambda: header.rect().contains(header.bar.geometry()) and header.bar.width() > 50)
     assert "wait for the whole capture" in view.side.text.toPlainText()
     assert (ui.state.is_open, view.state.current.analyses.path) == (False, None)
     assert enabled(ui).keys() & {"Save View…", "Write a Report…", "Zoom In", "Next Finding"} == {"Zoom In"}
     rest.set()
     assert (ui.settle().bench.shows_trace, len(ui.state.current.part.slices)) == (True, COUNT + 1)
     assert ui.state.viewport.is_at_home
-    header = ui.metrics.header
-    assert header.rect().contains(header.bar.geometry())
 
 
 def test_the_user_keeps_their_place_when_the_rest_arrives(ui, qtbot, trace, rest):

@@ -74,7 +74,7 @@ def job(tmp_path):
 
 @pytest.mark.parametrize(("sample", "packing"), [(name, PACKINGS[n % 3]) for n, name in enumerate(SAMPLES)])
 def test_an_archive_gives_what_its_folder_gives(samples, tmp_path, cli, sample, packing):
-    folder = samples / sample
+    folder = (samples / sample).resolve()
     archive = pack(folder, packing, tmp_path)
     packed = answers(cli, archive, f"{archive}/{folder.name}")
     assert [tuple(str(text).replace(folder.name, "NAME") for text in row) for row in packed] == [

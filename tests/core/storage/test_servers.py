@@ -63,7 +63,8 @@ def while_copying(action):
 
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_a_server_gives_what_the_folder_gives_with_one_login(samples, server, cli, sample):
-    assert answers(cli, f"npu:{samples / sample}") == answers(cli, samples / sample)
+    folder = (samples / sample).resolve()
+    assert answers(cli, f"npu:{folder}") == answers(cli, folder)
     assert server.logins == 1
 
 

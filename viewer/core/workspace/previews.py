@@ -20,7 +20,7 @@ LEAST_BYTES = 16 << 20
 _OTHER_RANKS = Loading(N_("The other ranks are still loading."), has_all_kernels=True)
 
 
-class _Run(Protocol):
+class _RunBeingRead(Protocol):
     plan: RunPlan
 
     @property
@@ -32,7 +32,7 @@ class _Run(Protocol):
     def plan_of(self, name: str) -> PartPlan: ...
 
 
-AnyRun = TypeVar("AnyRun", bound=_Run)
+AnyRun = TypeVar("AnyRun", bound=_RunBeingRead)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def previewing(listener: PreviewListener) -> Iterator[None]:
 
 
 @contextmanager
-def previews_of(run: _Run, plan: PartPlan, read_before: Mapping[PartPlan, Sequence[Part]]) -> Iterator[None]:
+def previews_of(run: _RunBeingRead, plan: PartPlan, read_before: Mapping[PartPlan, Sequence[Part]]) -> Iterator[None]:
     """For reading a plan. Of those that are read together, only the first is shown: in pieces, and then whole."""
     shown = [(earlier, parts) for earlier, parts in read_before.items() if parts]
     if len(shown) == 1:
@@ -74,7 +74,7 @@ def previews_of(run: _Run, plan: PartPlan, read_before: Mapping[PartPlan, Sequen
         yield
 
 
-def offer_preview(run: _Run, plan: PartPlan, parts: Sequence[Part], loading: Loading | None = None) -> None:
+def offer_preview(run: _RunBeingRead, plan: PartPlan, parts: Sequence[Part], loading: Loading | None = None) -> None:
     parts = [part for part in parts if len(part.slices)]
     if parts and (listener := _listener.get()) and _is_wanted(run):
         if len(parts) == 1:
@@ -82,5 +82,5 @@ def offer_preview(run: _Run, plan: PartPlan, parts: Sequence[Part], loading: Loa
         listener(Preview(run, plan, tuple(parts), loading))
 
 
-def _is_wanted(run: _Run) -> bool:
+def _is_wanted(run: _RunBeingRead) -> bool:
     return _listener.get() is not None and run.text_bytes >= LEAST_BYTES * (1 if run.is_small else len(run.plan.parts))

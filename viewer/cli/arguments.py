@@ -1,13 +1,11 @@
 """The command line's grammar."""
 
 import argparse
-import math
-import re
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+from viewer.cli import values
 from viewer.cli.parser import Parser
 from viewer.core.messages import LANGUAGES, N_, _
 
@@ -100,20 +98,20 @@ def _compare_parser() -> Parser:
         "--step",
         action="append",
         default=[],
-        type=_count,
+        type=values.count,
         metavar="N",
         help=_("only this step; once, or once for each"),
     )
-    add("--skip-steps", action="extend", default=[], type=_counts, metavar="N,N", help=_("leave out these steps"))
+    add("--skip-steps", action="extend", default=[], type=values.counts, metavar="N,N", help=_("leave out these steps"))
     add(
         "--warm-up",
-        type=_count,
+        type=values.count,
         metavar="N",
         help=_("leave out the first N steps of each run; by default, any that look like a warm-up"),
     )
     add(
         "--fail-above",
-        type=_percent,
+        type=values.percent,
         metavar="PERCENT",
         help=_("exit 1 if any part is over this much slower than the base's, 3 if one cannot be checked"),
     )
@@ -150,20 +148,20 @@ def _parse_tune(words: Sequence[str]) -> argparse.Namespace:
     add("-o", "--output", type=Path, default="tuned", metavar="FOLDER", help=_("where the results go (tuned)"))
     add(
         "--set",
-        type=_name_and_values,
+        type=values.name_and_values,
         action="append",
         default=[],
         metavar="NAME=1,2,4",
         help=_("also try these values of an environment variable"),
     )
-    add("--trials", type=_positive_count, default=40, metavar="N", help=_("the most settings to try (40)"))
+    add("--trials", type=values.positive_count, default=40, metavar="N", help=_("the most settings to try (40)"))
     add(
         "--timeout",
-        type=_seconds,
+        type=values.seconds,
         metavar="SECONDS",
         help=_("of each run; by default 5 times the base's, and at least 60"),
     )
-    add("--seed", type=_count, default=0, metavar="N", help=_("of the search's random choices (0)"))
+    add("--seed", type=values.count, default=0, metavar="N", help=_("of the search's random choices (0)"))
     add("--capture", type=Path, metavar="PATH", help=_("where the command writes it, if not below the working folder"))
     add("--json", action="store_true", help=_("print JSON"))
     _add_language(parser)
@@ -171,8 +169,8 @@ def _parse_tune(words: Sequence[str]) -> argparse.Namespace:
     arguments.words = arguments.words[arguments.words[:1] == ["--"] :]
     if not arguments.words:
         parser.error(_("a COMMAND is required, after --"))
-    for name, values in arguments.set:
-        arguments.variables.setdefault(name, []).extend(values)
+    for name, listed in arguments.set:
+        arguments.variables.setdefault(name, []).extend(listed)
     return arguments
 
 
@@ -216,18 +214,18 @@ def _command_parser(command: str) -> Parser:
             help=_("pass only if races were checked in full, and nothing suspicious was found"),
         )
         parser.add_argument(
-            "--tolerance-ns", type=_count, default=1000, metavar="N", help=_("how early a task may start (1000)")
+            "--tolerance-ns", type=values.count, default=1000, metavar="N", help=_("how early a task may start (1000)")
         )
     if command == "export":
         parser.add_argument(
-            "--top", type=_positive_count, metavar="N", help=_("tuner: the N fastest cases, fastest first")
+            "--top", type=values.positive_count, metavar="N", help=_("tuner: the N fastest cases, fastest first")
         )
         parser.add_argument("--tiles", action="store_true", help=_("tuner: append the tile and swizzle columns"))
         parser.add_argument(
             "--all", action="store_true", help=_("tuner: every timed task of a trace, not just matmuls")
         )
         parser.add_argument("--problems", action="store_true", help=_("tuner: a row per problem, with its command"))
-        add_time = partial(parser.add_argument, type=_microseconds_as_ns, metavar="US")
+        add_time = partial(parser.add_argument, type=values.microseconds_as_ns, metavar="US")
         add_time("--from-us", dest="from_ns", help=_("trace: where the excerpt begins, from the run's start"))
         add_time("--to-us", dest="to_ns", help=_("trace: where it ends; a FILE that ends in .gz is compressed"))
         parser.add_argument("--include-private", action="store_true", help=_("trace: keep paths and call stacks"))
@@ -237,7 +235,7 @@ def _command_parser(command: str) -> Parser:
         )
         parser.add_argument(
             "--shape",
-            type=_type_and_shape,
+            type=values.type_and_shape,
             action="append",
             default=[],
             metavar="TYPE=MxNxK",
@@ -256,7 +254,9 @@ def _command_parser(command: str) -> Parser:
     if command == "screenshot":
         parser.add_argument("--select", metavar="KEY", help=_("a task to select, by its key or as 0-11-4"))
         parser.add_argument("--inside", metavar="KEY", help=_("a task to go inside; or a kernel, by its name or hash"))
-        parser.add_argument("--size", type=_size, default=(1600, 1000), metavar="WxH", help=_("in pixels (1600x1000)"))
+        parser.add_argument(
+            "--size", type=values.size, default=(1600, 1000), metavar="WxH", help=_("in pixels (1600x1000)")
+        )
         parser.add_argument("--theme", choices=("light", "dark"), default="light", help=_("the colours (light)"))
     _add_demo(parser)
     _add_common(parser)
@@ -268,23 +268,34 @@ def _add_changes(parser: Parser) -> None:
     add = parser.add_argument_group(_("changes"), _("A factor multiplies time, so 0.5 is twice as fast.")).add_argument
     many = partial(add, action="append", default=[])
     many("--only", metavar="PART", help=_("in a job, change only this rank; by default all are changed"))
-    many("--scale", type=_type_and_factor, metavar="TYPE=FACTOR", help=_("the tasks of an operator type"))
-    add("--host", type=_factor, default=1, metavar="F", help=_("all of the host's work, but not its waits"))
-    add("--communication", type=_factor, default=1, metavar="F", help=_("every collective"))
-    add("--dispatch", type=_factor, default=1, metavar="F", help=_("the delay before a task that is ready starts"))
-    many("--cores", type=_type_and_count, metavar="AIC=24", help=_("the number of cores of a type"))
-    add("--schedulers", type=_positive_count, metavar="N", help=_("the number of schedulers that feed those cores"))
-    edge = partial(many, type=_two_keys, metavar="KEY,KEY")
+    many("--scale", type=values.type_and_factor, metavar="TYPE=FACTOR", help=_("the tasks of an operator type"))
+    add("--host", type=values.factor, default=1, metavar="F", help=_("all of the host's work, but not its waits"))
+    add("--communication", type=values.factor, default=1, metavar="F", help=_("every collective"))
+    add(
+        "--dispatch", type=values.factor, default=1, metavar="F", help=_("the delay before a task that is ready starts")
+    )
+    many("--cores", type=values.type_and_count, metavar="AIC=24", help=_("the number of cores of a type"))
+    add(
+        "--schedulers",
+        type=values.positive_count,
+        metavar="N",
+        help=_("the number of schedulers that feed those cores"),
+    )
+    edge = partial(many, type=values.two_keys, metavar="KEY,KEY")
     edge("--add-edge", dest="add_edges", help=_("make the second task wait for the first"))
     edge("--remove-edge", dest="remove_edges", help=_("drop a recorded dependency"))
     add("--add-missing-edges", action="store_true", help=_("add every edge that `check` finds missing"))
-    many("--move-layers", type=_layer_move, metavar="FROM,TO=N", help=_("in a pipeline, from one stage to another"))
+    many(
+        "--move-layers", type=values.layer_move, metavar="FROM,TO=N", help=_("in a pipeline, from one stage to another")
+    )
     add("--even-stages", action="store_true", help=_("give all stages of a pipeline the same load"))
 
 
 def _add_worker_options(parser: Parser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--workers", type=_positive_count, metavar="N", help=_("how many local processes summarise a job's ranks"))
+    add(
+        "--workers", type=values.positive_count, metavar="N", help=_("how many local processes summarise a job's ranks")
+    )
     add("--scheduler", metavar="ADDRESS", help=_("a Dask scheduler whose workers do that, such as tcp://HOST:8786"))
 
 
@@ -293,10 +304,12 @@ def _add_demo(parser: Parser) -> None:
 
 
 def _add_common(parser: Parser) -> None:
-    parser.add_argument("--ticks-per-us", type=_rate, metavar="RATE", help=_("the clock rate of raw PyPTO timings"))
+    parser.add_argument(
+        "--ticks-per-us", type=values.rate, metavar="RATE", help=_("the clock rate of raw PyPTO timings")
+    )
     parser.add_argument(
         "--cube-cores",
-        type=_core_count,
+        type=values.core_count,
         metavar="N",
         help=_("how many a PyPTO device has, if its files list only busy ones"),
     )
@@ -312,115 +325,3 @@ def _add_common(parser: Parser) -> None:
 
 def _add_language(parser: Parser) -> None:
     parser.add_argument("--language", choices=LANGUAGES, help=_("of what people read; JSON and CSV are always English"))
-
-
-def _refusal(message: str, text: str) -> argparse.ArgumentTypeError:
-    return argparse.ArgumentTypeError(message.format(text=repr(text)))
-
-
-def _count(text: str) -> int:
-    if not re.fullmatch(r"\d{1,18}", text):
-        raise _refusal(_("{text} is not a whole number from 0 up"), text)
-    return int(text)
-
-
-def _counts(text: str) -> list[int]:
-    return [_count(item.strip()) for item in text.split(",")]
-
-
-def _microseconds_as_ns(text: str) -> int:
-    if not re.fullmatch(r"-?(\d{1,15}\.?\d{0,9}|\.\d{1,9})", text):
-        raise _refusal(_("{text} is not a time in microseconds, such as 1250.5"), text)
-    return round(Fraction(text) * 1000)
-
-
-def _percent(text: str) -> Fraction:
-    if not re.fullmatch(r"(\d{1,9}\.?\d{0,9}|\.\d{1,9})%?", text):
-        raise _refusal(_("{text} is not a percentage from 0 up, such as 2.5"), text)
-    return Fraction(text.removesuffix("%"))
-
-
-def _factor(text: str) -> float:
-    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
-        raise _refusal(_("{text} is not a factor from 0 up, such as 0.5"), text)
-    return float(text)
-
-
-def _type_and_factor(text: str) -> tuple[str, float]:
-    name, factor = _name_and_value(text, "MatMulV2=0.5")
-    return name, _factor(factor)
-
-
-def _layer_move(text: str) -> tuple[int, ...]:
-    if not (match := re.fullmatch(r"(\d{1,9}), ?(\d{1,9})=(\d{1,9})", text)):
-        raise _refusal(_("{text} is not two stages and a number of layers, such as 3,2=1"), text)
-    return tuple(map(int, match.groups()))
-
-
-def _type_and_shape(text: str) -> tuple[str, str]:
-    return _name_and_value(text, "MatMulV2=512x256x64:bf16")
-
-
-def _type_and_count(text: str) -> tuple[str, int]:
-    name, count = _name_and_value(text, "AIC=24")
-    return name, _core_count(count)
-
-
-def _name_and_value(text: str, example: str) -> tuple[str, str]:
-    name, _equals, value = text.rpartition("=")
-    if not name:
-        raise argparse.ArgumentTypeError(_("{text} is not like {example}").format(text=repr(text), example=example))
-    return name, value
-
-
-def _name_and_values(text: str) -> tuple[str, list[str]]:
-    """A comma inside brackets belongs to its value, as in `TILE=[16,64],[32,64]`."""
-    name, _equals, listed = text.partition("=")
-    values, depth = [""], 0
-    for character in listed:
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth <= 0:
-            values.append("")
-        else:
-            values[-1] += character
-    if not (re.fullmatch(r"[A-Za-z_]\w*", name) and all(map(str.strip, values))):
-        raise _refusal(_("{text} is not a variable and its values, such as BLOCK=32,64,128"), text)
-    return name, [value.strip() for value in values]
-
-
-def _seconds(text: str) -> float:
-    if not (re.fullmatch(r"\d{1,9}\.?\d*|\.\d+", text) and float(text)):
-        raise _refusal(_("{text} is not a number of seconds above 0"), text)
-    return float(text)
-
-
-def _two_keys(text: str) -> list[str]:
-    if len(keys := text.split(",")) != 2:
-        raise _refusal(_("{text} is not two tasks' keys with a comma between them"), text)
-    return keys
-
-
-def _positive_count(text: str) -> int:
-    if not _count(text):
-        raise argparse.ArgumentTypeError(_("it must be at least 1"))
-    return int(text)
-
-
-def _core_count(text: str) -> int:
-    if not 1 <= _count(text) <= 1000:
-        raise _refusal(_("{text} is not a number of cores from 1 to 1000"), text)
-    return int(text)
-
-
-def _rate(text: str) -> float:
-    rate = float(text) if re.fullmatch(r"\d+\.?\d*", text) else math.nan
-    if not 0.01 <= rate <= 100_000:
-        raise _refusal(_("{text} is not a rate from 0.01 to 100000"), text)
-    return rate
-
-
-def _size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)[xX](\d+)", text)
-    if not match or not all(200 <= int(side) <= 8000 for side in match.groups()):
-        raise _refusal(_("{text} is not a size like 1600x1000, with sides from 200 to 8000"), text)
-    return int(match[1]), int(match[2])

@@ -16,8 +16,8 @@ from viewer.core.analysis.structure.labels import Iteration, Labels, Phase
 from viewer.core.analysis.structure.tree import Structure
 from viewer.core.model.arrays import NONE
 from viewer.core.readers.operations import operation_of
-from viewer.core.whatif.changes import Scenario
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Scenario
 
 X, ROW, TABLE, LOGITS = "2048,512", "2048,1", "2048,64", "2048,32000"
 HEADER = "Name,Type,Accelerator Core,Stream ID,Start Time(us),Duration(us),Input Shapes,Input Data Types,Output Shapes"

@@ -8,8 +8,9 @@ from tests.simulated.training import TrainingJob
 from viewer.core.cluster.records import record_of
 from viewer.core.job_replay.longest_paths import longest_paths
 from viewer.core.job_replay.rank_to_replay import RankToReplay
-from viewer.core.whatif.changes import ScaleHost, Scaling, Scenario
+from viewer.core.whatif.changes import ScaleHost
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Scaling, Scenario
 
 
 def first_rank(folder, **fields):

@@ -105,7 +105,7 @@ MAY_SPELL = {
     "core/analysis/timeline/names.py": "it shortens labels too",
     "core/pages/idle_cores.py": "it puts a kind of core into words",
     "core/workspace/privacy.py": "it tells a path from an ONNX name in any text",
-    "cli/arguments.py": "its help gives examples",
+    "cli/values.py": "its refusals give examples",
 }
 
 

@@ -21,11 +21,11 @@ from viewer.core.whatif.changes import (
     ScaleDispatch,
     ScaleHost,
     ScaleType,
-    Scenario,
     SetCores,
     SetSchedulers,
     parse_changes,
 )
+from viewer.core.whatif.scenario import Scenario
 
 EVERY_KIND = [
     ScaleType("Add", 0.5),

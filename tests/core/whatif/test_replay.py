@@ -10,8 +10,9 @@ import viewer
 from tests.builders import analyses_of, key, label, span, write_batches, write_graph, write_json, write_kernels
 from tests.core.readers.profiles import kernel, launch, process, write_trace
 from tests.core.whatif.simulators import AscendJob, CudaJob
-from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleHost, Scaling, Scenario, SetCores
+from viewer.core.whatif.changes import ScaleCommunication, ScaleDispatch, ScaleHost, SetCores
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Scaling, Scenario
 from viewer.core.workspace.what_if import open_prediction, what_if
 
 REAL = (

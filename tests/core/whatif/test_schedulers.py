@@ -8,8 +8,9 @@ import pytest
 import viewer
 from tests.builders import write_graph
 from viewer.cli.arguments import parse
-from viewer.core.whatif.changes import Scenario, SetSchedulers, parse_changes
+from viewer.core.whatif.changes import SetSchedulers, parse_changes
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Scenario
 from viewer.core.workspace.what_if import open_prediction, what_if
 
 DISPATCH, POLL, RESOLVE = 20, 30, 50

@@ -16,8 +16,9 @@ from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.part import Part
 from viewer.core.progress import report
-from viewer.core.whatif.changes import Change, FollowAdvice, Scenario
+from viewer.core.whatif.changes import FollowAdvice
 from viewer.core.whatif.predicting import Prediction, predict
+from viewer.core.whatif.scenario import Change, Scenario
 
 _NOTABLE_SHARE = 0.1
 _EXCERPT = N_("an excerpt lacks what led up to it; ask for advice on the whole capture")

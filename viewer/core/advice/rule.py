@@ -22,8 +22,8 @@ from viewer.core.model.columns import Text
 from viewer.core.model.edits import Edit, edits_text
 from viewer.core.model.part import Part
 from viewer.core.model.sweep import Sweep
-from viewer.core.whatif.changes import Change, Scenario
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Change, Scenario
 
 Value = TypeVar("Value")
 OTHER_KIND = N_("not for this kind of trace")

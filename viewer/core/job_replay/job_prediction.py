@@ -20,15 +20,9 @@ from viewer.core.model.arrays import groups
 from viewer.core.model.rank_paths import RankPaths
 from viewer.core.model.tasks import Role
 from viewer.core.whatif.assumptions import of_inferred_network
-from viewer.core.whatif.changes import (
-    Change,
-    NoSuchTypeError,
-    ScaleCommunication,
-    Scenario,
-    StageChange,
-    in_words,
-)
+from viewer.core.whatif.changes import NoSuchTypeError, ScaleCommunication, StageChange
 from viewer.core.whatif.predicting import MOST_UNDIVIDED_SHARE, predict, undivided_refusal
+from viewer.core.whatif.scenario import Change, Scenario, in_words
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,8 @@ from viewer.core.model.arrays import Ints
 from viewer.core.model.communication import RankRecord
 from viewer.core.model.part import Part
 from viewer.core.model.rank_paths import RankPaths
-from viewer.core.whatif.changes import Change, ScaleCommunication, Scenario, checked_factor
+from viewer.core.whatif.changes import ScaleCommunication
+from viewer.core.whatif.scenario import Change, Scenario, checked_factor
 
 
 class RankToReplay:

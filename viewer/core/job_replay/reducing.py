@@ -21,8 +21,8 @@ from viewer.core.model.rank_paths import (
     end_node,
 )
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import WHOLE_EDGE, Scenario
 from viewer.core.whatif.predicting import changed_times, rounding_ns
+from viewer.core.whatif.scenario import WHOLE_EDGE, Scenario
 
 _EDGES_BETWEEN_TASKS = 6
 _LONGEST_SLIGHT_OVERLAP_NS = 25_000

@@ -14,7 +14,8 @@ from viewer.core.job_replay.job_network import JobNetwork
 from viewer.core.messages import Message
 from viewer.core.model.arrays import max_by, min_by
 from viewer.core.model.rank_paths import RankPaths
-from viewer.core.whatif.changes import Change, EvenStages, MoveLayers
+from viewer.core.whatif.changes import EvenStages, MoveLayers
+from viewer.core.whatif.scenario import Change
 
 _MOST_MOVES_REPLAYED = 6
 _NEGLIGIBLE_SHARE = 0.005

@@ -21,7 +21,8 @@ from viewer.core.views.format import (
     SavedSlice,
     TaskName,
 )
-from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, NamedChange, ScaleSelection
+from viewer.core.whatif.changes import FollowAdvice, FollowJobAdvice, NamedChange, ScaleSelection
+from viewer.core.whatif.scenario import Change
 from viewer.core.workspace.alignment import Alignment, Anchor, FirstTask, Occurrence, Start, Step
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.outline import RowKey

@@ -6,7 +6,7 @@ from viewer.core.analysis.scope import TimeRange
 from viewer.core.graph.diagram import DiagramOptions
 from viewer.core.graph.walking import Camera
 from viewer.core.views.format import ColourName, TabName
-from viewer.core.whatif.changes import Change
+from viewer.core.whatif.scenario import Change
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.marks import Mark
 from viewer.core.workspace.outline import RowKey

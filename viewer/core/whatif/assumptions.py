@@ -13,9 +13,10 @@ from viewer.core.model.arrays import mask_of
 from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
-from viewer.core.whatif.changes import ScaleCommunication, ScaleHost, Scenario
+from viewer.core.whatif.changes import ScaleCommunication, ScaleHost
 from viewer.core.whatif.machine import changed_schedulers
 from viewer.core.whatif.predicting import Prediction
+from viewer.core.whatif.scenario import Scenario
 
 SAME_DURATIONS = N_("Each task takes as long as it did, unless it is scaled, whatever runs beside it.")
 NO_HOST = N_("It records no host work, so scaling the host changes nothing.")

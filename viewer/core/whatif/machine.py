@@ -18,7 +18,7 @@ from viewer.core.errors import RefusalError
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NO_TIME, Floats, Ints, gather, sum_by
 from viewer.core.model.timeline import Lane
-from viewer.core.whatif.changes import WHOLE_EDGE, Scenario
+from viewer.core.whatif.scenario import WHOLE_EDGE, Scenario
 
 
 def check_machine(scenario: Scenario) -> None:

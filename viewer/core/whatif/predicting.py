@@ -17,8 +17,8 @@ from viewer.core.model.arrays import Floats, Ints, gather, pair_keys
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.model.timeline import Lane
-from viewer.core.whatif.changes import WHOLE_EDGE, Edge, Scenario
 from viewer.core.whatif.machine import check_machine, lanes_of, placed_anew
+from viewer.core.whatif.scenario import WHOLE_EDGE, Edge, Scenario
 
 MOST_UNDIVIDED_SHARE = 0.05
 

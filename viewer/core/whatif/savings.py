@@ -7,8 +7,8 @@ from viewer.core.analysis import arrow
 from viewer.core.analysis.analyses import Analyses
 from viewer.core.analysis.breakdown.operators import Operators
 from viewer.core.model.arrays import NO_TIME, Ints, sum_by
-from viewer.core.whatif.changes import Scaling, Scenario
 from viewer.core.whatif.predicting import can_scale, replay_with
+from viewer.core.whatif.scenario import Scaling, Scenario
 
 
 def savings_if_twice_as_fast(analyses: Analyses, operators: Operators, most_steps: int, waits_ns: Ints) -> pa.Array:

@@ -18,9 +18,10 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.notes import Note, NoteKind
 from viewer.core.model.sweep import Sweep
 from viewer.core.readers.plan import Contents, PartPlan, RunPlan
-from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, Scenario
+from viewer.core.whatif.changes import FollowAdvice, FollowJobAdvice
 from viewer.core.whatif.predicting import Prediction, can_scale, predict, undivided_refusal
 from viewer.core.whatif.retiming import predicted_part
+from viewer.core.whatif.scenario import Change, Scenario
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.job import Job, WorkerOptions, cluster_around
 from viewer.core.workspace.job_reading import ask_ranks

@@ -17,11 +17,9 @@ from viewer.core.pages.text import shortened
 from viewer.core.whatif.changes import (
     KINDS,
     MOST_CORES,
-    MOST_FACTOR,
     USUAL_FACTOR,
     AddEdge,
     AddMissingEdges,
-    Change,
     EvenStages,
     MoveLayers,
     RemoveEdge,
@@ -29,6 +27,7 @@ from viewer.core.whatif.changes import (
     ScaleSelection,
     ScaleType,
 )
+from viewer.core.whatif.scenario import MOST_FACTOR, Change
 from viewer.core.workspace.analysed import AnalysedPart
 from viewer.core.workspace.selection import Selection
 from viewer.core.workspace.target import TaskKeys

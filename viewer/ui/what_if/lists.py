@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice, ScaleSelection, StageChange
+from viewer.core.whatif.changes import FollowAdvice, FollowJobAdvice, ScaleSelection, StageChange
+from viewer.core.whatif.scenario import Change
 from viewer.core.workspace.analysed import PartKey
 from viewer.ui.what_if.changes import ChangeList
 from viewer.ui.what_if.ranks import AppliedTo

@@ -21,8 +21,9 @@ from viewer.core.pages.page import Headline, Page
 from viewer.core.pages.prediction import invitation_page, prediction_page, refusal_page
 from viewer.core.pages.text import TriedAdvice, join
 from viewer.core.views.view_position import LONE_JOB
-from viewer.core.whatif.changes import Change, FollowAdvice, FollowJobAdvice
+from viewer.core.whatif.changes import FollowAdvice, FollowJobAdvice
 from viewer.core.whatif.predicting import Prediction
+from viewer.core.whatif.scenario import Change
 from viewer.core.workspace.analysed import AnalysedPart, PartKey
 from viewer.core.workspace.job import Job
 from viewer.core.workspace.opening import Opened

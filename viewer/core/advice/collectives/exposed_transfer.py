@@ -17,7 +17,7 @@ from viewer.core.model.communication import Communication
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Family
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 WAITS_INCLUDED = Message("computing hides them, waits included")
 """The remedy where a rank's waits cannot be told from its transfers."""

@@ -14,7 +14,7 @@ from viewer.core.cluster.symptoms import notable_wait_for_absent
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, groups, sum_by
 from viewer.core.model.columns import Text
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _MOST_RANKS = 2
 _NOTABLE_SHARE = 0.1

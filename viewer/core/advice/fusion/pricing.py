@@ -14,7 +14,7 @@ from viewer.core.messages import Message
 from viewer.core.model.arrays import Flags, Floats, Ints, distinct, gather, mask_of, max_by, min_by
 from viewer.core.model.columns import Ragged
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Scaling, Trim
+from viewer.core.whatif.scenario import Scaling, Trim
 
 OPERAND_SHARE = 1 / 3
 """A kernel that joins two tensors moves three. Fused into a chain, it still reads one."""

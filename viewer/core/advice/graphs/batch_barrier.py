@@ -10,7 +10,7 @@ from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.edits import Edit, OptionChange
-from viewer.core.whatif.changes import WHOLE_EDGE, Trim
+from viewer.core.whatif.scenario import WHOLE_EDGE, Trim
 
 _GROUP, _STEPS, _WORKSPACE = "runtime_options", "stitch_function_max_num", "max_workspace_kb"
 _MOST_STEPS, _MOST_WORKSPACE_GROWTH = 1024, 2

@@ -15,7 +15,7 @@ from viewer.core.model.arrays import Ints, distinct, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Edges
 from viewer.core.progress import checkpoint
-from viewer.core.whatif.changes import Edge, ReplaceEdges
+from viewer.core.whatif.scenario import Edge, ReplaceEdges
 
 _LEAST_ON_EACH_SIDE, _MOST_PAIRS = 4, 2
 

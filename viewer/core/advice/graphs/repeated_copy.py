@@ -17,7 +17,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.program import DEVICE_MEMORY, Leaf, Operator
 from viewer.core.model.traits import Engine
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _MOST_TYPES, _MOST_SAMPLED = 3, 2000
 _LEAST_REPEATED_SHARE = 0.25

@@ -24,7 +24,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, sum_by
 from viewer.core.model.part import Part
 from viewer.core.model.traits import Engine
-from viewer.core.whatif.changes import Trim
+from viewer.core.whatif.scenario import Trim
 
 _LEAST_COUNT, _MOST_TYPES = 16, 3
 _LEAST_DISPATCH_SHARE = 0.1

@@ -16,7 +16,7 @@ from viewer.core.analysis.intervals import Intervals
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Ints, groups, max_by, min_by
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _MOST_TYPES, _MOST_NAMED = 32, 3
 _WORTH_SPREADING = 0.9

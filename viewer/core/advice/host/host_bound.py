@@ -17,8 +17,8 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import HOST_WAITS, Network, Wait
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints
-from viewer.core.whatif.changes import Scenario, Trim
 from viewer.core.whatif.predicting import predict
+from viewer.core.whatif.scenario import Scenario, Trim
 
 _LEAST_IDLE_SHARE, _MOST_CALLS = 0.05, 3
 _FEW_GAPS, _MOSTLY = 3, 0.7

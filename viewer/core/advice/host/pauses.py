@@ -15,7 +15,7 @@ from viewer.core.analysis.replay.network import HOST_WAITS, Network
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import NONE, Ints, gather, groups
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Trim
+from viewer.core.whatif.scenario import Trim
 
 _NO_HOST = N_("it needs the host's calls: open the JSON timeline or the database, profiled with the CPU activity on")
 _FILE_AND_LINE = re.compile(r"(.+)\((\d+)\): ")

@@ -13,7 +13,7 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.analysis.replay.network import Network, Wait
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
-from viewer.core.whatif.changes import WHOLE_EDGE, Trim
+from viewer.core.whatif.scenario import WHOLE_EDGE, Trim
 
 _MOST_NAMED = 2
 _READ_LESS = Message(

@@ -20,7 +20,8 @@ from viewer.core.job_replay.restaging import restaged
 from viewer.core.messages import Message
 from viewer.core.model.arrays import Ints
 from viewer.core.model.sweep import Sweep
-from viewer.core.whatif.changes import Change, FollowJobAdvice
+from viewer.core.whatif.changes import FollowJobAdvice
+from viewer.core.whatif.scenario import Change
 
 _OF_ONE_RANK = {rule.name for rule in RANK_RULES}
 

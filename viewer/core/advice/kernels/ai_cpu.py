@@ -11,7 +11,7 @@ from viewer.core.analysis.kernels.operands import plain_dtype
 from viewer.core.messages import Message
 from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Engine, Trait
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _MOST_NAMED = 3
 

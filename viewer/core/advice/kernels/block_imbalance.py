@@ -12,7 +12,7 @@ from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.kernel_insides import Blocks
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _MOST_TYPES, _UNEVEN = 2, 0.8
 

@@ -16,7 +16,7 @@ from viewer.core.model.columns import Text
 from viewer.core.model.part import Part
 from viewer.core.model.tasks import Role
 from viewer.core.model.traits import Engine, Trait
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _KINDS = {
     Trait.CONVERTS_FORMAT: N_("Keep the tensor in one storage format across them."),

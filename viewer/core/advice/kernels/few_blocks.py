@@ -10,7 +10,7 @@ from viewer.core.analysis.arrow import number_by_first_use
 from viewer.core.analysis.prose import sentences
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import sum_by
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 
 def suggest(context: AdviceContext) -> Iterator[Suggestion]:

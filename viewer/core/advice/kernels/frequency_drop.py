@@ -11,7 +11,7 @@ from viewer.core.advice.rule import AdviceContext, Fix, Suggestion, needed
 from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints
 from viewer.core.model.traits import Engine
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _DROPPED = 0.95
 _NO_TIMELINE = N_("it needs the AI Core Freq counter, which a JSON timeline or a database may have")

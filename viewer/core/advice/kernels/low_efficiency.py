@@ -21,7 +21,7 @@ from viewer.core.tuner.catlass import tuner_steps
 from viewer.core.tuner.lookup import TunedMatmul, tuned_problems
 from viewer.core.tuner.printing import catlass_types, configuration_name
 from viewer.core.tuner.problems import Problem, problems_of
-from viewer.core.whatif.changes import Scaling
+from viewer.core.whatif.scenario import Scaling
 
 _FAR_UNDER = 0.5
 _NO_DEVICE = N_("the profile does not show which device it ran on; name the device")

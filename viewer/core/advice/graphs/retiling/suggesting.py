@@ -16,7 +16,7 @@ from viewer.core.messages import N_, Message
 from viewer.core.model.arrays import Floats, Ints, distinct, gather
 from viewer.core.model.edits import Edit, option_edit
 from viewer.core.model.part import Part
-from viewer.core.whatif.changes import Scaling, Trim
+from viewer.core.whatif.scenario import Scaling, Trim
 
 DISPATCH = (Wait.DEPENDENCY, Wait.CORE)
 _MOST_OUTCOMES = 2

@@ -1,6 +1,5 @@
 """Chrome traces that stand by themselves. Metadata may come last, so the producer is known only after reading."""
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,14 +14,13 @@ from viewer.core.readers import tensorcast
 from viewer.core.readers.chrome import plain
 from viewer.core.readers.chrome.stream import looks_like_trace
 from viewer.core.readers.chrome.timeline import ChromeTimeline, read_timeline
-from viewer.core.readers.files import HEAD_BYTES, opened
+from viewer.core.readers.files import tail
 from viewer.core.readers.grouping import rank_in_words
 from viewer.core.readers.kineto import run as kineto
 from viewer.core.readers.msprof import run as msprof
 from viewer.core.readers.msprof_op import simulator
 from viewer.core.readers.plan import Contents, PartPlan, ReadOptions
 from viewer.core.readers.reader import ClaimedFiles, Entry, Reader
-from viewer.core.storage.tree import Piece
 
 PRODUCERS: tuple[Callable[[ChromeTimeline, NoteLog], Contents | None], ...] = (
     tensorcast.interpret,
@@ -43,16 +41,10 @@ class _TraceFile(NamedTuple):
 def _role_by_content(file: Entry) -> _TraceFile | None:
     if not (looks_like_trace(file.head) or _KINETO_OPENING.match(file.head)):
         return None
-    stated = _STATED_RANK.search(file.head) or _STATED_RANK.search(_tail(file.path))
+    # Kineto may state the rank after the events.
+    stated = _STATED_RANK.search(file.head) or _STATED_RANK.search(tail(file.path).decode("latin-1"))
     ranks = (int(stated[1]) if stated else None, rank_in_words(file.name), rank_in_words(file.folder.name))
     return _TraceFile(next((rank for rank in ranks if rank is not None), None))
-
-
-def _tail(path: Path) -> str:
-    """Kineto may state the rank after the events. The end of a gzip file says nothing, and matches nothing."""
-    with opened(path, Piece.END) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - HEAD_BYTES))
-        return file.read().decode("latin-1")
 
 
 def _plans_in(claimed: ClaimedFiles[_TraceFile]) -> list[PartPlan]:

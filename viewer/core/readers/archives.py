@@ -11,7 +11,7 @@ from viewer.core.storage.paths import local
 from viewer.core.storage.tree import START_BYTES, Piece
 
 SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".xz", ".txz", ".bz2", ".tbz2", ".zst", ".7z", ".rar", ".xlsx", ".xls")
-NOT_LOOKED_INTO = N_("this archive was not looked into; open it by itself")
+_NOT_LOOKED_INTO = N_("this archive was not looked into; open it by itself")
 _WORKBOOK = N_("it is an Excel workbook, which npuscope does not open; save the sheet as CSV")
 _OTHER_FORMAT = N_("it is a {format} archive, which npuscope does not open; unpack it, or pack it as zip or tar.gz")
 _SIGNATURES = {
@@ -26,13 +26,19 @@ _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 
 def is_archive(file: Path) -> bool:
     """Whether it is one that opens, whatever it is called."""
-    start = _start_of(file)
-    return archive_kind(start) is not None and not _is_workbook(file.name, start)
+    return _opens(file.name, _start_of(file))
 
 
 def why_not_opened(file: Path) -> Message | None:
     """What to do with a workbook, or an archive of another format. None for any other file."""
-    return None if is_archive(file) else how_to_unpack(file.name, _start_of(file))
+    start = _start_of(file)
+    return None if _opens(file.name, start) else how_to_unpack(file.name, start)
+
+
+def why_passed_over(file: Path) -> Message | None:
+    """For a file that no reader took. None if it is no workbook, nor an archive of any format."""
+    start = _start_of(file)
+    return Message(_NOT_LOOKED_INTO) if _opens(file.name, start) else how_to_unpack(file.name, start)
 
 
 def how_to_unpack(name: str, start: bytes) -> Message | None:
@@ -40,14 +46,14 @@ def how_to_unpack(name: str, start: bytes) -> Message | None:
     if _is_workbook(name, start):
         return Message(_WORKBOOK)
     if not start.startswith(b"\x1f\x8b") and archive_kind(start):
-        return Message(NOT_LOOKED_INTO)
+        return Message(_NOT_LOOKED_INTO)
     format_name = next((key for key, (at, mark) in _SIGNATURES.items() if start.startswith(mark, at)), None)
     return Message(_OTHER_FORMAT, format=format_name) if format_name else None
 
 
 def is_about_an_archive(what: str) -> bool:
     """Whether a note's text is one of this module's."""
-    return isinstance(what, Message) and what.template in (NOT_LOOKED_INTO, _OTHER_FORMAT, _WORKBOOK)
+    return isinstance(what, Message) and what.template in (_NOT_LOOKED_INTO, _OTHER_FORMAT, _WORKBOOK)
 
 
 def packed_in(archive: Path) -> Path:
@@ -55,6 +61,10 @@ def packed_in(archive: Path) -> Path:
     tree = archive_at(archive)
     names = [name for name in tree.members_in("") if name[0] != "."]
     return tree.path_of(tree.top or (names[0] if len(names) == 1 else ""))
+
+
+def _opens(name: str, start: bytes) -> bool:
+    return archive_kind(start) is not None and not _is_workbook(name, start)
 
 
 def _is_workbook(name: str, start: bytes) -> bool:

@@ -168,6 +168,13 @@ def usual_name(name: str) -> str:
     return _COPY_MARK.sub("", name)
 
 
+def tail(path: Path) -> bytes:
+    """The end of a file as it is stored, so that of a gzip file is no text."""
+    with opened(path, Piece.END) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - HEAD_BYTES))
+        return file.read(HEAD_BYTES)
+
+
 def explain_refusal(file: Path, refusal: str) -> InputError:
     """The `refusal` says what the file is not. It raises the cause where there is a plainer one."""
     notes = NoteLog()

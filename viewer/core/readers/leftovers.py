@@ -40,7 +40,7 @@ def note_lost_traces(recognised_by_content: Sequence[Path], unread: Sequence[Pat
     suffixes = {file.suffix for file in recognised_by_content}
     for file in unread:
         is_lost = _without_numbers(file) in shapes or (file.suffix in suffixes and not head(file).strip("\0 \r\n"))
-        if is_lost and not (is_file(file) and (archives.is_archive(file) or archives.why_not_opened(file))):
+        if is_lost and not (is_file(file) and archives.why_passed_over(file)):
             what = N_("it is named like the traces that were found, but is empty or no trace; a rank may be lost")
             notes.add(NoteKind.DAMAGED, file, what)
 
@@ -59,8 +59,7 @@ def note_archives(unread: Sequence[Path], runs: Sequence[RunPlan], refused: Mapp
     """Names each archive that was not read. One that stands where a rank would is a loss to that run."""
     ranks = packed_ranks(unread, runs)
     for file in (file for file in unread if _PACKING.search(file.name) and is_file(file)):
-        unopened = Message(archives.NOT_LOOKED_INTO) if archives.is_archive(file) else archives.why_not_opened(file)
-        if cause := refused.get(file) or unopened:
+        if cause := refused.get(file) or archives.why_passed_over(file):
             notes.add(
                 NoteKind.DAMAGED if file in ranks or (refused.get(file) and not runs) else NoteKind.SKIPPED, file, cause
             )

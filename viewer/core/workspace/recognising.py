@@ -6,7 +6,7 @@ from pathlib import Path
 
 from viewer.core.messages import N_
 from viewer.core.readers import excerpt, health_report
-from viewer.core.readers.archives import is_archive, why_not_opened
+from viewer.core.readers.archives import why_passed_over
 from viewer.core.readers.files import usual_name
 from viewer.core.readers.msprof.file_kinds import kind_by_name
 from viewer.core.readers.msprof.locating import is_profilers_own_folder
@@ -48,7 +48,7 @@ def kind_by_content(path: Path) -> DataKind | None:
         return DataKind.CAPTURE
     if health_report.READER.plan_around(file):
         return DataKind.HEALTH_REPORT
-    return DataKind.ARCHIVE if is_archive(path) or why_not_opened(path) else None
+    return DataKind.ARCHIVE if why_passed_over(path) else None
 
 
 def kind_by_place(path: Path) -> DataKind | None:

@@ -1,6 +1,5 @@
 """Offers the first events of a large trace a few times while it is read."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,19 +13,19 @@ from viewer.core.readers.chrome.events import ChromeEvents, Metadatum
 from viewer.core.readers.chrome.parsing import likely_cut
 from viewer.core.readers.chrome.salvage import salvage
 from viewer.core.readers.chrome.stream import EventFile
-from viewer.core.readers.files import opened, text_bytes
+from viewer.core.readers.files import tail, text_bytes
 from viewer.core.readers.previews import offer, rest_of
 
 _SHARES = (0, 1 / 20, 1 / 5)
 """Of the text. Each preview is laid out anew, so together they cost a quarter of what laying out the whole does."""
 _LEAST_GROWTH = 2
-_TAIL_BYTES = 64 << 10
 
 
 class EventPreviews:
     def __init__(self, paths: Sequence[Path], interpret: Callable[[EventFile, NoteLog], Sequence[Part]]) -> None:
         self._paths, self._interpret = paths, interpret
-        self._due_bytes = [share * text_bytes(paths) for share in _SHARES]
+        total_bytes = text_bytes(paths)
+        self._due_bytes = [share * total_bytes for share in _SHARES]
 
     def offer_if_due(
         self, decoded: Sequence[ChromeEvents], blocks: Sequence[EventBlock], properties: dict[str, Any]
@@ -45,9 +44,7 @@ class EventPreviews:
     @cached_property
     def _last_metadata(self) -> list[Metadatum]:
         """Kineto names its processes and threads after the events. The end of a gzip file gives nothing."""
-        with opened(self._paths[-1]) as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            tail = file.read(_TAIL_BYTES)
-        start = likely_cut(tail, 0)
-        events = decode_block(b",".join(salvage(tail[start:], past_bracket=False).events)) if start else None
+        end = tail(self._paths[-1])
+        start = likely_cut(end, 0)
+        events = decode_block(b",".join(salvage(end[start:], past_bracket=False).events)) if start else None
         return events.metadata if events else []

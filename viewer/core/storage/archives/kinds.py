@@ -5,8 +5,8 @@ import zlib
 from contextlib import suppress
 from enum import Enum
 
-SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
-_SUFFIX = re.compile(r"(?<=.)\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
+_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
+_SUFFIX = re.compile(rf"(?<=.)({'|'.join(map(re.escape, _SUFFIXES))})$", re.IGNORECASE)
 _TAR_MARKS, _TAR_MARK_AT, _TAR_HEADER_BYTES = (b"ustar\x00", b"ustar  \x00"), 257, 512
 
 
@@ -17,7 +17,7 @@ class ArchiveKind(Enum):
 
 
 def is_named_as_archive(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+    return name.lower().endswith(_SUFFIXES)
 
 
 def unpacked_name(name: str) -> str:
@@ -32,10 +32,7 @@ def archive_kind(start: bytes) -> ArchiveKind | None:
     if start.startswith(_TAR_MARKS, _TAR_MARK_AT):
         return ArchiveKind.TAR
     with suppress(zlib.error):
-        if (
-            zlib.decompressobj(16 + zlib.MAX_WBITS)
-            .decompress(start, _TAR_HEADER_BYTES)
-            .startswith(_TAR_MARKS, _TAR_MARK_AT)
-        ):
+        header = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start, _TAR_HEADER_BYTES)
+        if header.startswith(_TAR_MARKS, _TAR_MARK_AT):
             return ArchiveKind.GZIPPED_TAR
     return None
